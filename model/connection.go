@@ -1,0 +1,33 @@
+package model
+
+// Connection says how to reach the cluster's API.
+type Connection struct {
+	Endpoint string
+	Insecure bool
+	CAFile   string
+	// Token has the form user@realm!id=secret, and is preferred to a ticket and a password.
+	Token              string
+	Ticket, CSRFToken  string
+	Username, Password string
+	// Unreadable says why a setting of the provider block could not be evaluated.
+	Unreadable string
+	// SSH is the provider's ssh block, or nil when there is none.
+	SSH *SSHSettings
+}
+
+// SSHSettings is how the provider logs in to a node to upload a snippet.
+type SSHSettings struct {
+	Username    string
+	Agent       bool
+	HasKey      bool
+	HasPassword bool
+	// Nodes maps a node's name to its host:port.
+	Nodes map[string]string
+}
+
+// Backend is where a root keeps its state.
+type Backend struct {
+	// Type is "local" when the root names none.
+	Type     string
+	Settings Attributes
+}

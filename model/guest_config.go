@@ -1,0 +1,91 @@
+package model
+
+import (
+	"cmp"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// GuestConfig is a guest's configuration as Proxmox holds it: net0, scsi0, cicustom and the rest.
+type GuestConfig map[string]string
+
+var (
+	diskSlot = regexp.MustCompile(`^(rootfs|(scsi|virtio|sata|ide|mp)\d+)$`)
+	nicSlot  = regexp.MustCompile(`^net\d+$`)
+	macValue = regexp.MustCompile(`^([0-9A-Fa-f]{2}:){5}[0-9A-Fa-f]{2}$`)
+)
+
+// Spec describes the live guest that has this configuration.
+func (c GuestConfig) Spec(guest LiveGuest) Spec {
+	agent, memory := Properties(c["agent"]), Properties(c["memory"])
+	spec := Spec{
+		Kind:       guest.Kind,
+		Name:       cmp.Or(c["name"], c["hostname"], guest.Name),
+		VMID:       guest.VMID,
+		Node:       guest.Node,
+		Template:   c["template"] == "1",
+		Cores:      atoi(c["cores"]),
+		Sockets:    atoi(c["sockets"]),
+		MemoryMB:   atoi(cmp.Or(memory[""], memory["current"])),
+		BalloonMB:  atoi(c["balloon"]),
+		Tags:       SplitTags(c["tags"]),
+		Agent:      cmp.Or(agent[""], agent["enabled"]) == "1",
+		Started:    guest.Running(),
+		Protection: c["protection"] == "1",
+		User:       c["ciuser"],
+		Snippets:   slices.Sorted(maps.Values(Properties(c["cicustom"]))),
+	}
+	for _, slot := range slices.SortedFunc(maps.Keys(c), c.compareSlots) {
+		switch {
+		case nicSlot.MatchString(slot):
+			spec.NICs = append(spec.NICs, c.nic(slot))
+		case diskSlot.MatchString(slot):
+			drive := Properties(c[slot])
+			volume := cmp.Or(drive[""], drive["file"], drive["volume"])
+			if strings.Contains(volume, "cloudinit") {
+				spec.CloudInit = true
+			} else if drive["media"] != "cdrom" {
+				size, _ := ParseSize(drive["size"], Byte)
+				spec.Disks = append(spec.Disks, Disk{Slot: slot, Datastore: datastoreOf(volume), SizeGB: size.In(GiB), MountPath: drive["mp"]})
+			}
+		}
+	}
+	return spec
+}
+
+// compareSlots puts boot devices first, and scsi2 before scsi10.
+func (c GuestConfig) compareSlots(a, b string) int {
+	bootOrder := append(strings.Split(Properties(c["boot"])["order"], ";"), "rootfs")
+	rank := func(slot string) int {
+		if at := slices.Index(bootOrder, slot); at >= 0 && !nicSlot.MatchString(slot) {
+			return at
+		}
+		return len(bootOrder)
+	}
+	bus := func(slot string) string { return strings.TrimRight(slot, "0123456789") }
+	return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(bus(a), bus(b)), cmp.Compare(len(a), len(b)), cmp.Compare(a, b))
+}
+
+func (c GuestConfig) nic(slot string) NIC {
+	// A VM keeps its addresses in ipconfigN, a container in the device itself.
+	device := Properties(c[slot] + "," + c["ipconfig"+strings.TrimPrefix(slot, "net")])
+	nic := NIC{
+		Bridge: device["bridge"], VLAN: atoi(device["tag"]),
+		IPv4: device["ip"], Gateway: device["gw"], IPv6: device["ip6"], Gateway6: device["gw6"],
+	}
+	// A VM's MAC is the value of whichever key names its model.
+	for _, value := range device {
+		if macValue.MatchString(value) {
+			nic.MAC = value
+		}
+	}
+	return nic
+}
+
+func atoi(text string) int {
+	number, _ := strconv.Atoi(text)
+	return number
+}

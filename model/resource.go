@@ -1,0 +1,53 @@
+package model
+
+import "fmt"
+
+// Location is a place in one of the user's files. File is relative to the root.
+type Location struct {
+	File string
+	Line int
+}
+
+func (l Location) String() string {
+	if l.Line == 0 {
+		return l.File
+	}
+	return fmt.Sprintf("%s:%d", l.File, l.Line)
+}
+
+// Resource is one instance of a managed resource, in the files or in the state.
+type Resource struct {
+	// Address is spelled as Terraform prints it, module path and key included.
+	Address    string
+	Type       string
+	Attributes Attributes
+}
+
+// Guest is a VM, container or template as the files declare it.
+type Guest struct {
+	Resource
+	Spec
+	// Key is the guest's key in the user's map, or its block's label.
+	Key string
+	// Location is where the guest's own entry starts.
+	Location Location
+	// IgnoreChanges holds dotted attribute paths, or the one word "all".
+	IgnoreChanges  []string
+	PreventDestroy bool
+	// Unknowns says why a fact could not be evaluated.
+	Unknowns map[Fact]string
+}
+
+// RecordedGuest is a VM, container or template as the state holds it.
+type RecordedGuest struct {
+	Resource
+	Spec
+	Tainted bool
+}
+
+// State is what Terraform has recorded for one workspace.
+type State struct {
+	Guests []RecordedGuest
+	// Others holds every managed resource that is not a guest.
+	Others []Resource
+}

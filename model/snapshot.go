@@ -1,0 +1,90 @@
+package model
+
+import "time"
+
+// Snapshot is the cluster as one reading of its resource list showed it.
+// It holds only what the credentials may see, so absent does not mean gone.
+type Snapshot struct {
+	At       time.Time
+	Nodes    []Node
+	Guests   []LiveGuest
+	Storages []Storage
+}
+
+// Node is one host of the cluster.
+type Node struct {
+	Name string
+	// Status is "online", "offline" or "unknown".
+	Status string
+	Uptime time.Duration
+	// CPU is the load as a fraction of Cores.
+	CPU                float64
+	Cores              int
+	MemoryUsed, Memory Size
+}
+
+// Online reports whether the node answers.
+func (n Node) Online() bool { return n.Status == "online" }
+
+// LiveGuest is a VM, container or template as the cluster lists it.
+type LiveGuest struct {
+	VMID int
+	Kind Kind
+	// Name is empty for the first seconds of a new guest.
+	Name string
+	Node string
+	// Status is an open set: "running", "stopped", "paused", "unknown" and others.
+	Status   string
+	Template bool
+	Tags     []string
+	Uptime   time.Duration
+	// CPU is the load as a fraction of Cores.
+	CPU, Cores         float64
+	MemoryUsed, Memory Size
+	Disk               Size
+	Lock, HAState      string
+	Pool               string
+}
+
+// Running reports whether the guest is known to be powered on.
+func (g LiveGuest) Running() bool { return g.Status == "running" }
+
+// Storage is one datastore as one node sees it. A shared one repeats for each node.
+type Storage struct {
+	Name, Node  string
+	Type        string
+	Content     []string
+	Shared      bool
+	Active      bool
+	Used, Total Size
+}
+
+// Node finds a node by name.
+func (s Snapshot) Node(name string) (Node, bool) {
+	for _, node := range s.Nodes {
+		if node.Name == name {
+			return node, true
+		}
+	}
+	return Node{}, false
+}
+
+// Guest finds a guest by VMID.
+func (s Snapshot) Guest(vmid int) (LiveGuest, bool) {
+	for _, guest := range s.Guests {
+		if guest.VMID == vmid {
+			return guest, true
+		}
+	}
+	return LiveGuest{}, false
+}
+
+// Storage finds a datastore on a node.
+func (s Snapshot) Storage(node, name string) (Storage, bool) {
+	for _, storage := range s.Storages {
+		if storage.Node == node && storage.Name == name {
+			return storage, true
+		}
+	}
+	return Storage{}, false
+}

@@ -1,0 +1,133 @@
+package model
+
+import (
+	"slices"
+	"strings"
+)
+
+// Kind tells a virtual machine from a container.
+type Kind string
+
+// The kinds of guest, as the JSON output spells them.
+const (
+	KindVM  Kind = "vm"
+	KindLXC Kind = "lxc"
+)
+
+// Fact names a property of a guest, whatever the provider or the user calls it.
+type Fact string
+
+// The facts that can be traced to the user's files.
+const (
+	FactName    Fact = "name"
+	FactVMID    Fact = "vmid"
+	FactNode    Fact = "node"
+	FactCores   Fact = "cores"
+	FactMemory  Fact = "memory_mb"
+	FactDisk    Fact = "disk_gb"
+	FactIP      Fact = "ip"
+	FactGateway Fact = "gateway"
+	FactTags    Fact = "tags"
+)
+
+// Spec describes a guest in the same terms for all three views. A zero number
+// or an empty string means that the value is unset or cannot be known.
+type Spec struct {
+	Kind      Kind
+	Name      string
+	VMID      int
+	Node      string
+	Template  bool
+	Cores     int
+	Sockets   int
+	MemoryMB  int
+	BalloonMB int
+	// Disks starts with the system disk, and includes mount points.
+	Disks      []Disk
+	NICs       []NIC
+	Tags       []string
+	Agent      bool
+	Started    bool
+	Protection bool
+	CloudInit  bool
+	// User is the account that cloud-init creates.
+	User string
+	// Snippets holds the volume ids of custom cloud-init files.
+	Snippets []string
+	// CloneOf is the VMID of the template that the guest is cloned from.
+	CloneOf int
+}
+
+// Disk is a VM's disk, or a container's root volume or mount point.
+type Disk struct {
+	// Slot is Proxmox's name for it: scsi0, rootfs, mp0.
+	Slot      string
+	Datastore string
+	SizeGB    float64
+	// MountPath is set for a container's mount point.
+	MountPath string
+}
+
+// NIC is a network device with the addresses configured for it.
+type NIC struct {
+	Bridge string
+	VLAN   int
+	MAC    string
+	// IPv4 and IPv6 are as written: a CIDR, "dhcp" or "auto".
+	IPv4, Gateway  string
+	IPv6, Gateway6 string
+}
+
+// IP returns the first IPv4 setting as written, or the first IPv6 one.
+func (s Spec) IP() string {
+	for _, nic := range s.NICs {
+		if nic.IPv4 != "" {
+			return nic.IPv4
+		}
+	}
+	for _, nic := range s.NICs {
+		if nic.IPv6 != "" {
+			return nic.IPv6
+		}
+	}
+	return ""
+}
+
+// DiskGB returns the size of the system disk.
+func (s Spec) DiskGB() float64 {
+	if len(s.Disks) == 0 {
+		return 0
+	}
+	return s.Disks[0].SizeGB
+}
+
+// SplitTags splits a tag list as Proxmox does: on semicolons, commas and spaces.
+func SplitTags(list string) []string {
+	return strings.Fields(strings.NewReplacer(";", " ", ",", " ").Replace(list))
+}
+
+// CanonicalTags returns tags as Proxmox stores them: lower-cased, distinct and sorted.
+func CanonicalTags(tags []string) []string {
+	canonical := make([]string, len(tags))
+	for i, tag := range tags {
+		canonical[i] = strings.ToLower(tag)
+	}
+	slices.Sort(canonical)
+	return slices.Compact(canonical)
+}
+
+// Properties parses a Proxmox property string such as
+// "local-lvm:vm-101-disk-0,size=20G". A leading bare value gets the key "".
+func Properties(text string) map[string]string {
+	properties := map[string]string{}
+	for part := range strings.SplitSeq(text, ",") {
+		key, value, named := strings.Cut(strings.TrimSpace(part), "=")
+		if !named {
+			key, value = "", key
+		}
+		if value != "" {
+			properties[key] = value
+		}
+	}
+	return properties
+}

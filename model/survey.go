@@ -1,0 +1,58 @@
+package model
+
+import "strings"
+
+// SurveyRequest names what a survey reads beyond the snapshot, the version,
+// the permissions and the bridges.
+type SurveyRequest struct {
+	// Configs lists the guests whose configuration is read. AllConfigs reads every guest's.
+	Configs    []int
+	AllConfigs bool
+	// Addresses lists the guests that are asked for their address.
+	Addresses []int
+	// ProbeVMIDs are checked with the cluster, which also knows guests that the caller cannot see.
+	ProbeVMIDs []int
+	// Volumes lists the datastores whose content is read.
+	Volumes []Datastore
+}
+
+// Datastore names a datastore on a node.
+type Datastore struct{ Node, Name string }
+
+// Survey is what the cluster said for a check or a review. A missing key or a
+// nil map means that it could not be read, never that the thing is absent.
+type Survey struct {
+	Snapshot
+	// Version is the Proxmox VE version, such as "9.0.3".
+	Version     string
+	Permissions Permissions
+	// Bridges holds the bridges and SDN networks of each node.
+	Bridges    map[string][]string
+	Configs    map[int]GuestConfig
+	Addresses  map[int]Address
+	TakenVMIDs map[int]bool
+	// Volumes holds the volume ids in each datastore.
+	Volumes map[Datastore][]string
+}
+
+// Permissions maps a path to the caller's privileges there, and each privilege
+// to whether it also holds below that path.
+type Permissions map[string]map[string]bool
+
+// Allows reports whether the caller has a privilege on a path. The nearest
+// listed path decides, as an ACL lower in the tree replaces those above it.
+func (p Permissions) Allows(path, privilege string) bool {
+	for at := path; ; {
+		if privileges, listed := p[at]; listed {
+			propagates, held := privileges[privilege]
+			return held && (propagates || at == path)
+		}
+		if at == "/" {
+			return false
+		}
+		at = at[:max(strings.LastIndexByte(at, '/'), 0)]
+		if at == "" {
+			at = "/"
+		}
+	}
+}
