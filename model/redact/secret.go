@@ -1,0 +1,101 @@
+package redact
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"net/url"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+var (
+	apiToken = regexp.MustCompile(`^(?:PVEAPIToken=)?[^\s=]+@[^\s=!]+![^\s=]+=(\S+)$`)
+	// ordinary matches what could as well be a word, a number or a piece of a name.
+	ordinary    = regexp.MustCompile(`^(?s:.{0,5}|[A-Za-z][a-z]{0,10}|\d{0,9})$`)
+	nameToLeft  = regexp.MustCompile(`[[:alnum:]][_./-]?$`)
+	nameToRight = regexp.MustCompile(`^[_./-]?[[:alnum:]]`)
+	longWord    = regexp.MustCompile(`(?m)^\s*(\S{24,})\s*$`)
+)
+
+// secretParts returns what must be hidden of a secret. A token's id stays readable,
+// as every permission fix names it. The long lines of a key may be quoted one by one.
+func secretParts(secret string) []string {
+	secret = strings.TrimSpace(secret)
+	if match := apiToken.FindStringSubmatch(secret); match != nil {
+		return match[1:]
+	}
+	parts := []string{secret}
+	for _, match := range longWord.FindAllStringSubmatch(secret, -1) {
+		parts = append(parts, match[1])
+	}
+	return parts
+}
+
+// isMaskable rules out values whose mask would give them away and spoil all other text.
+func isMaskable(secret string) bool {
+	return len(secret) >= 4 && !slices.Contains([]string{"true", "false", "null", "sensitive", Mask}, secret)
+}
+
+func isOrdinary(secret string) bool { return ordinary.MatchString(secret) }
+
+// isInsideName reports whether the span is only a piece of a name, such as ubuntu in ubuntu-24.04.
+func isInsideName(text string, s span) bool {
+	return nameToLeft.MatchString(text[max(s.start-2, 0):s.start]) || nameToRight.MatchString(text[s.end:min(s.end+2, len(text))])
+}
+
+// spellings returns a secret as it appears in text, forms, URLs, JSON, HCL and base64.
+func spellings(secret string) []string {
+	unquote := func(quoted string) string { return quoted[1 : len(quoted)-1] }
+	inJSON, _ := json.Marshal(secret)
+	inGo, inForm := unquote(strconv.Quote(secret)), url.QueryEscape(secret)
+	all := []string{
+		secret, inGo, unquote(string(inJSON)), unquote(strconv.Quote(inGo)),
+		strings.NewReplacer("${", "$${", "%{", "%%{").Replace(inGo),
+		inForm, url.QueryEscape(inForm), strings.ReplaceAll(inForm, "+", "%20"), url.PathEscape(secret),
+		base64.StdEncoding.EncodeToString([]byte(secret)),
+	}
+	slices.Sort(all)
+	return slices.Compact(all)
+}
+
+// wrappedPattern matches a secret whose spaces became line breaks inside Terraform's error frame.
+func wrappedPattern(secret string) *regexp.Regexp {
+	words := strings.Fields(strings.ToValidUTF8(secret, " "))
+	if len(words) < 2 {
+		return nil
+	}
+	for i, word := range words {
+		words[i] = regexp.QuoteMeta(word)
+	}
+	// A secret too long to compile is still masked in its literal spellings.
+	pattern, _ := regexp.Compile(strings.Join(words, `[\s│]+`))
+	return pattern
+}
+
+// shapes find credentials that nobody declared. The first group is the secret,
+// and the hint spares ordinary text the pattern.
+var shapes = []struct {
+	hint    string
+	pattern *regexp.Regexp
+}{
+	{"!", regexp.MustCompile(`![\w.-]+=([[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12})`)},
+	{"%21", regexp.MustCompile(`%21[\w.-]+%3[Dd]([[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12})`)},
+	{"PVEAPIToken=", regexp.MustCompile(`PVEAPIToken=[^\s=]+![^\s=]+=([\w-]{8,})`)},
+	{"PVE:", regexp.MustCompile(`PVE:[^\s:]+:[[:xdigit:]]{8}::([\w+/=%]{16,})`)},
+	{"password=", regexp.MustCompile(`(?:cipassword|[?&]password)=([^\s&"\\(]+)`)},
+	{"PRIVATE KEY-----", regexp.MustCompile(`(?s)(-----BEGIN [A-Z ]*PRIVATE KEY-----(?:.*?-----END [A-Z ]*PRIVATE KEY-----|(?:(?:\\n|[\s│])+[\w+/=]{16,})*))`)},
+}
+
+func findShapes(text string) (spans []span) {
+	for _, shape := range shapes {
+		if !strings.Contains(text, shape.hint) {
+			continue
+		}
+		for _, match := range shape.pattern.FindAllStringSubmatchIndex(text, -1) {
+			spans = append(spans, span{match[2], match[3]})
+		}
+	}
+	return spans
+}
