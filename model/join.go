@@ -1,0 +1,184 @@
+package model
+
+import (
+	"cmp"
+	"strconv"
+)
+
+// Sync says how the three views of a guest stand to each other.
+type Sync string
+
+// The states of a joined guest.
+const (
+	InSync    Sync = "in sync"
+	Edited    Sync = "edited"
+	ToCreate  Sync = "to create"
+	ToImport  Sync = "to import"
+	ToDestroy Sync = "to destroy"
+	ToRelease Sync = "to release"
+	Drifted   Sync = "drifted"
+	Missing   Sync = "missing"
+	// Unseen is a recorded guest that the cluster does not list, to a caller that may not see it.
+	Unseen    Sync = "not visible"
+	Unmanaged Sync = "unmanaged"
+	// Unrecorded is any guest while there is no state to compare with.
+	Unrecorded Sync = "no state"
+)
+
+// Views holds what is known of the fleet. A nil State or Snapshot could not be read.
+type Views struct {
+	// HasRoot tells files that declare no guest from files that could not be read.
+	HasRoot  bool
+	Declared []Guest
+	// Moves maps a recorded address to the one that moved blocks give it.
+	Moves map[string]string
+	// Imports maps a declared address to the VMID that an import block names.
+	Imports map[string]int
+	// Releases holds the recorded addresses that a removed block keeps alive.
+	Releases map[string]bool
+	// Edits maps the address of each guest whose files differ from the state to what applying would do.
+	Edits map[string]string
+
+	State *State
+
+	Snapshot    *Snapshot
+	Configs     map[int]GuestConfig
+	Permissions Permissions
+}
+
+// Member is one guest of the fleet, with each view that has it.
+type Member struct {
+	Declared *Guest
+	Recorded *RecordedGuest
+	Live     *LiveGuest
+	Sync     Sync
+	// Edit is what applying the files would do to an edited guest.
+	Edit string
+	// Drift holds what was changed outside Terraform.
+	Drift []Difference
+}
+
+// Join matches files to state by address, and state to cluster by VMID.
+func Join(views Views) []Member {
+	members := pairByAddress(views)
+	if views.Snapshot != nil {
+		members = attachLive(members, views)
+	}
+	for i := range members {
+		member := &members[i]
+		if member.Recorded != nil && member.Live != nil {
+			member.Drift = drift(*member, views.Configs[member.Live.VMID])
+		}
+		if member.Declared != nil {
+			member.Edit = views.Edits[member.Declared.Address]
+		}
+		member.Sync = views.sync(*member)
+	}
+	return members
+}
+
+func pairByAddress(views Views) []Member {
+	members := make([]Member, len(views.Declared))
+	declaredAt := make(map[string]int, len(members))
+	for i := range views.Declared {
+		members[i].Declared = &views.Declared[i]
+		declaredAt[views.Declared[i].Address] = i
+	}
+	if views.State == nil {
+		return members
+	}
+	for i := range views.State.Guests {
+		recorded := &views.State.Guests[i]
+		at, declared := declaredAt[cmp.Or(views.Moves[recorded.Address], recorded.Address)]
+		if declared && members[at].Recorded == nil {
+			members[at].Recorded = recorded
+		} else {
+			members = append(members, Member{Recorded: recorded})
+		}
+	}
+	return members
+}
+
+// attachLive gives the state the first claim on each live guest. A guest that
+// is only declared then takes a live one that can only be itself: the state
+// may be unreadable, or an apply may be creating the guest right now.
+func attachLive(members []Member, views Views) []Member {
+	guests := views.Snapshot.Guests
+	unclaimed := make(map[int]*LiveGuest, len(guests))
+	for i := range guests {
+		unclaimed[guests[i].VMID] = &guests[i]
+	}
+	claim := func(member *Member, vmid int) {
+		member.Live = unclaimed[vmid]
+		delete(unclaimed, vmid)
+	}
+	for i := range members {
+		if recorded := members[i].Recorded; recorded != nil {
+			claim(&members[i], recorded.VMID)
+		}
+	}
+	named := make(map[string][]int, len(unclaimed))
+	for vmid, guest := range unclaimed {
+		named[guest.Name] = append(named[guest.Name], vmid)
+	}
+	for i := range members {
+		if members[i].Recorded == nil {
+			claim(&members[i], views.twinOf(*members[i].Declared, unclaimed, named))
+		}
+	}
+	for i := range guests {
+		if live := unclaimed[guests[i].VMID]; live != nil {
+			members = append(members, Member{Live: live})
+		}
+	}
+	return members
+}
+
+// twinOf returns the VMID of the live guest that an unrecorded one must be, or 0.
+func (v Views) twinOf(guest Guest, unclaimed map[int]*LiveGuest, named map[string][]int) int {
+	if vmid := v.Imports[guest.Address]; vmid != 0 {
+		return vmid
+	}
+	vmid := guest.VMID
+	if namesakes := named[guest.Name]; vmid == 0 && guest.Name != "" && len(namesakes) == 1 {
+		vmid = namesakes[0]
+	}
+	live := unclaimed[vmid]
+	if live == nil || live.Kind != guest.Kind || (live.Name != "" && guest.Name != "" && live.Name != guest.Name) {
+		return 0
+	}
+	return vmid
+}
+
+func (v Views) sync(member Member) Sync {
+	switch {
+	case v.State == nil:
+		return Unrecorded
+	case member.Recorded == nil && member.Declared == nil:
+		return Unmanaged
+	case member.Recorded == nil && v.Imports[member.Declared.Address] != 0:
+		return ToImport
+	case member.Recorded == nil:
+		return ToCreate
+	case member.Declared == nil && v.Releases[member.Recorded.Address]:
+		return ToRelease
+	case member.Declared == nil && v.HasRoot:
+		return ToDestroy
+	case member.Live == nil && v.Snapshot != nil:
+		if v.Permissions.Allows("/vms/"+strconv.Itoa(member.Recorded.VMID), "VM.Audit") {
+			return Missing
+		}
+		return Unseen
+	case member.Edit != "":
+		return Edited
+	case len(member.Drift) > 0:
+		return Drifted
+	default:
+		return InSync
+	}
+}
+
+// Pending reports whether an apply has something to do that the user asked for.
+func (s Sync) Pending() bool {
+	return s == Edited || s == ToCreate || s == ToImport || s == ToDestroy || s == ToRelease
+}

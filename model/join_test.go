@@ -1,0 +1,108 @@
+package model
+
+import (
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+func declaredVM(name string, vmid int) Guest {
+	return Guest{Resource: Resource{Address: "vm." + name, Type: TypeVM}, Spec: Spec{Kind: KindVM, Name: name, VMID: vmid}}
+}
+
+func recordedVM(name string, vmid int) RecordedGuest {
+	return RecordedGuest{
+		Resource: Resource{Address: "vm." + name, Type: TypeVM},
+		Spec:     Spec{Kind: KindVM, Name: name, VMID: vmid, Node: "pve1", Started: true, MemoryMB: 2048, Cores: 2, Tags: []string{"B", "a"}},
+	}
+}
+
+func liveVM(name string, vmid int) LiveGuest {
+	return LiveGuest{VMID: vmid, Kind: KindVM, Name: name, Node: "pve1", Status: "running", Memory: 2 * GiB, Tags: []string{"a", "b"}}
+}
+
+func syncByIdentity(members []Member) map[string]Sync {
+	states := map[string]Sync{}
+	for _, member := range members {
+		states[member.Identity()] = member.Sync
+	}
+	return states
+}
+
+func TestJoinGivesEachGuestItsState(t *testing.T) {
+	migrated := liveVM("migrated", 105)
+	migrated.Node = "pve2"
+	views := Views{
+		HasRoot: true,
+		Declared: []Guest{
+			declaredVM("same", 0), declaredVM("edited", 102), declaredVM("new", 500), declaredVM("migrated", 105),
+			declaredVM("gone", 106), declaredVM("renamed", 0), declaredVM("adopted", 0),
+		},
+		Moves:    map[string]string{"vm.old": "vm.renamed"},
+		Imports:  map[string]int{"vm.adopted": 501},
+		Releases: map[string]bool{"vm.kept": true},
+		Edits:    map[string]string{"vm.edited": "restart", "vm.renamed": "update"},
+		State: &State{Guests: []RecordedGuest{
+			recordedVM("same", 101), recordedVM("edited", 102), recordedVM("removed", 104), recordedVM("migrated", 105),
+			recordedVM("gone", 106), recordedVM("old", 107), recordedVM("kept", 108),
+		}},
+		Snapshot: &Snapshot{Guests: []LiveGuest{
+			liveVM("same", 101), liveVM("edited", 102), liveVM("removed", 104), migrated,
+			liveVM("old", 107), liveVM("kept", 108), liveVM("stranger", 500), liveVM("stray", 501),
+		}},
+		Permissions: Permissions{"/": {"VM.Audit": true}},
+	}
+	want := map[string]Sync{
+		"vm.same": InSync, "vm.edited": Edited, "vm.new": ToCreate, "vm.removed": ToDestroy, "vm.migrated": Drifted,
+		"vm.gone": Missing, "vm.renamed": Edited, "vm.adopted": ToImport, "vm.kept": ToRelease, "500": Unmanaged,
+	}
+	if diff := cmp.Diff(want, syncByIdentity(Join(views))); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestJoinNeverCallsAnUnseenGuestMissing(t *testing.T) {
+	for name, permissions := range map[string]Permissions{
+		"unread":     nil,
+		"no rights":  {},
+		"one denied": {"/": {"VM.Audit": true}, "/vms/101": {}},
+	} {
+		members := Join(Views{
+			HasRoot: true, Declared: []Guest{declaredVM("db", 101)}, State: &State{Guests: []RecordedGuest{recordedVM("db", 101)}},
+			Snapshot: &Snapshot{}, Permissions: permissions,
+		})
+		if members[0].Sync != Unseen {
+			t.Errorf("%s: got %q", name, members[0].Sync)
+		}
+	}
+}
+
+func TestJoinWithoutFilesDestroysNothing(t *testing.T) {
+	members := Join(Views{State: &State{Guests: []RecordedGuest{recordedVM("db", 101)}}})
+	if members[0].Sync != InSync {
+		t.Errorf("got %q", members[0].Sync)
+	}
+}
+
+func TestJoinWithoutStateMatchesOnlyWhatIsUnambiguous(t *testing.T) {
+	members := Join(Views{
+		HasRoot:  true,
+		Declared: []Guest{declaredVM("one", 0), declaredVM("twin", 0)},
+		Snapshot: &Snapshot{Guests: []LiveGuest{liveVM("one", 101), liveVM("twin", 102), liveVM("twin", 103)}},
+	})
+	if len(members) != 4 || members[0].VMID() != 101 || members[1].Live != nil {
+		t.Errorf("got %+v", members)
+	}
+}
+
+func TestDriftSaysWhatDiffersUnlessIgnored(t *testing.T) {
+	declared, recorded, live := declaredVM("db", 101), recordedVM("db", 101), liveVM("db", 101)
+	declared.IgnoreChanges = []string{"node_name"}
+	recorded.Disks = []Disk{{Slot: "scsi0", Datastore: "local-lvm", SizeGB: 50}}
+	live.Node, live.Status = "pve3", "stopped"
+	config := GuestConfig{"cores": "4", "memory": "2049", "scsi0": "local-lvm:vm-101-disk-0,size=70G"}
+	want := []Difference{{"power", "running", "stopped"}, {"cores", "2", "4"}, {"memory", "2G", "2049M"}, {"disk scsi0", "50G", "70G"}}
+	if diff := cmp.Diff(want, drift(Member{Declared: &declared, Recorded: &recorded, Live: &live}, config)); diff != "" {
+		t.Error(diff)
+	}
+}
