@@ -1,0 +1,97 @@
+package kit
+
+import (
+	"charm.land/bubbles/v2/textinput"
+	tea "charm.land/bubbletea/v2"
+)
+
+// NewInput returns a focused one-line text field with no prompt. Its cursor
+// does not blink, so an idle console draws nothing.
+func NewInput() textinput.Model {
+	input := textinput.New()
+	input.Prompt = ""
+	input.SetStyles(textinput.Styles{})
+	// That key would start a clipboard program; the terminal's own paste works.
+	input.KeyMap.Paste.SetEnabled(false)
+	input.Focus()
+	return input
+}
+
+// Type passes a key or a paste to a text field, and reports whether its text changed.
+func Type(input *textinput.Model, msg tea.Msg) bool {
+	switch msg.(type) {
+	case tea.KeyPressMsg, tea.PasteMsg:
+		before := input.Value()
+		*input, _ = input.Update(msg)
+		return input.Value() != before
+	default:
+		return false
+	}
+}
+
+// Filter is the line that narrows a list as the user types.
+type Filter struct {
+	// Changed is called whenever the query changes.
+	Changed func()
+	// Placeholder hints at what can be typed.
+	Placeholder string
+
+	input  textinput.Model
+	typing bool
+}
+
+// NewFilter returns an empty filter.
+func NewFilter(placeholder string, changed func()) *Filter {
+	return &Filter{Changed: changed, Placeholder: placeholder, input: NewInput()}
+}
+
+// Query returns the text in force.
+func (f *Filter) Query() string { return f.input.Value() }
+
+// Set replaces the query, and ends the typing.
+func (f *Filter) Set(query string) {
+	f.input.SetValue(query)
+	f.input.CursorEnd()
+	f.typing = false
+	f.Changed()
+}
+
+// Typing reports whether the filter has the keyboard. Its Keys are then the only ones in force.
+func (f *Filter) Typing() bool { return f.typing }
+
+// Active reports whether the filter has a line to show.
+func (f *Filter) Active() bool { return f.typing || f.Query() != "" }
+
+// Keys returns the bindings that start, keep and clear the filter.
+func (f *Filter) Keys() []Binding {
+	var keys []Binding
+	if f.typing {
+		keys = append(keys, Key("enter", "keep", "Keep the filter", Do(func() { f.typing = false })))
+	} else {
+		keys = append(keys, Key("/", "filter", "Filter the list", Do(func() { f.typing = true })))
+	}
+	if f.Active() {
+		keys = append(keys, Key("esc", "clear", "Clear the filter", Do(func() { f.Set("") })))
+	}
+	return keys
+}
+
+// Update takes the keys and pastes while the user is typing.
+func (f *Filter) Update(msg tea.Msg) {
+	if f.typing && Type(&f.input, msg) {
+		f.Changed()
+	}
+}
+
+// View draws the filter's line.
+func (f *Filter) View() string {
+	line := " " + Accent.Of("/") + " "
+	switch {
+	case !f.typing:
+		return line + f.Query()
+	case f.Query() == "":
+		return line + f.input.View() + Dim.Of(f.Placeholder)
+	default:
+		return line + f.input.View()
+	}
+}

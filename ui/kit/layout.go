@@ -1,0 +1,107 @@
+package kit
+
+import (
+	"math"
+	"strings"
+
+	"charm.land/lipgloss/v2"
+	"github.com/charmbracelet/x/ansi"
+
+	"pvefleet/model"
+	"pvefleet/model/redact"
+)
+
+// Width returns the cells that a styled line takes.
+func Width(line string) int { return ansi.StringWidth(line) }
+
+// Fit cuts or pads a styled line to exactly width cells.
+func Fit(line string, width int) string {
+	if Width(line) > width {
+		line = ansi.Truncate(line, max(width, 0), "…")
+	}
+	return line + strings.Repeat(" ", max(width-Width(line), 0))
+}
+
+// Spread puts left and right at the two ends of a line, cutting left if need be.
+func Spread(left, right string, width int) string {
+	if right == "" {
+		return Fit(left, width)
+	}
+	return Fit(left, width-Width(right)-1) + " " + right
+}
+
+// Rule returns a horizontal line.
+func Rule(width int) string { return Dim.Of(strings.Repeat("─", max(width, 0))) }
+
+// Wrap breaks styled text into lines of at most width cells. Continuation
+// lines keep the indent of the line that they continue, plus hang.
+func Wrap(text string, width, hang int) []string {
+	var lines []string
+	for line := range strings.SplitSeq(text, "\n") {
+		if Width(line) <= width {
+			lines = append(lines, line)
+			continue
+		}
+		content := strings.TrimLeft(line, " ")
+		margin := strings.Repeat(" ", min(len(line)-len(content), width/2))
+		for part := range strings.SplitSeq(lipgloss.Wrap(content, max(width-len(margin)-hang, 1), ""), "\n") {
+			lines = append(lines, margin+part)
+			margin = strings.Repeat(" ", min(len(line)-len(content), width/2)+hang)
+		}
+	}
+	return lines
+}
+
+// Box cuts or pads text to exactly height lines of width cells.
+func Box(text string, width, height int) []string {
+	lines := strings.Split(text, "\n")
+	box := make([]string, max(height, 0))
+	for i := range box {
+		line := ""
+		if i < len(lines) {
+			line = lines[i]
+		}
+		box[i] = Fit(line, width)
+	}
+	return box
+}
+
+// Beside draws two panes with a line between them. They take one cell more than their widths.
+func Beside(left, right string, leftWidth, rightWidth, height int) string {
+	lines := Box(left, leftWidth, height)
+	for i, line := range Box(right, rightWidth, height) {
+		lines[i] += Dim.Of("│") + line
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Bar draws a fraction between 0 and 1.
+func Bar(fraction float64, width int) string {
+	filled := 0
+	if fraction > 0 {
+		filled = int(math.Round(min(fraction, 1) * float64(width)))
+	}
+	return strings.Repeat("█", filled) + Dim.Of(strings.Repeat("░", width-filled))
+}
+
+// Findings draws each finding with its sign, and its fix below it.
+func Findings(findings []model.Finding, width int) []string {
+	var lines []string
+	for _, finding := range findings {
+		sign, style := SeverityMark(finding.Severity)
+		lines = append(lines, Wrap(" "+style.Of(sign)+" "+indentLater(finding.Message), width, 2)...)
+		if finding.Fix != "" {
+			lines = append(lines, Wrap("   "+Dim.Of("Fix:")+" "+indentLater(finding.Fix), width, 0)...)
+		}
+	}
+	return lines
+}
+
+func indentLater(text string) string {
+	return strings.ReplaceAll(redact.PrintableLines(text), "\n", "\n   ")
+}
+
+// Indent makes foreign text printable, and moves each of its lines off the screen's edge.
+func Indent(text string) string {
+	return " " + strings.ReplaceAll(redact.PrintableLines(strings.TrimRight(text, "\n")), "\n", "\n ")
+}

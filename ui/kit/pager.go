@@ -1,0 +1,87 @@
+package kit
+
+import (
+	"fmt"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+
+	"pvefleet/model/redact"
+)
+
+// Scroller is a window on lines that its owner draws afresh each time.
+type Scroller struct {
+	top, page, length int
+}
+
+// Keys returns the bindings that scroll.
+func (s *Scroller) Keys() []Binding {
+	return movementKeys(s.scroll, s.page, s.length)
+}
+
+// Mouse scrolls on a turn of the wheel.
+func (s *Scroller) Mouse(msg tea.Msg) { s.scroll(wheelDistance(msg)) }
+
+func (s *Scroller) scroll(by int) {
+	s.top = max(min(s.top+by, s.length-s.page), 0)
+}
+
+// Reveal makes the next View show the lines from first to last, or as many of them as fit.
+func (s *Scroller) Reveal(first, last, height int) {
+	s.top = min(max(s.top, last-(height-1)+1), first)
+}
+
+// View draws the window. When there are more lines than fit, its last line says so.
+func (s *Scroller) View(lines []string, height int) string {
+	s.length, s.page = len(lines), max(height, 1)
+	if len(lines) <= s.page {
+		s.top = 0
+		return strings.Join(lines, "\n")
+	}
+	s.page = max(height-1, 1)
+	s.scroll(0)
+	end := s.top + s.page
+	return strings.Join(lines[s.top:end], "\n") + "\n" + Dim.Of(fmt.Sprintf(" ↑↓ lines %d–%d of %d", s.top+1, end, len(lines)))
+}
+
+// Pager is a screen of text to read.
+type Pager struct {
+	title string
+	draw  func(width int) []string
+	// Extra holds any further keys.
+	Extra []Binding
+
+	scroller Scroller
+	width    int
+	lines    []string
+}
+
+// NewPager returns a screen that scrolls through the lines that draw gives for a width.
+func NewPager(title string, draw func(width int) []string) *Pager {
+	return &Pager{title: title, draw: draw}
+}
+
+// TextPager returns a screen that scrolls through plain text from any source.
+func TextPager(title, text string) *Pager {
+	return NewPager(title, Paragraphs(text))
+}
+
+// Update implements Screen.
+func (p *Pager) Update(msg tea.Msg) tea.Cmd {
+	p.scroller.Mouse(msg)
+	return nil
+}
+
+// View implements Screen.
+func (p *Pager) View(width, height int) string {
+	if width != p.width {
+		p.width, p.lines = width, p.draw(width)
+	}
+	return Title(p.title) + "\n" + p.scroller.View(p.lines, height-1)
+}
+
+// Keys implements Screen.
+func (p *Pager) Keys() []Binding { return append(p.scroller.Keys(), p.Extra...) }
+
+// Title draws the first line of a screen.
+func Title(text string) string { return " " + Strong.Of(redact.Printable(text)) }
