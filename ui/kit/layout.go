@@ -37,7 +37,7 @@ func Rule(width int) string { return Dim.Of(strings.Repeat("─", max(width, 0))
 // lines keep the indent of the line that they continue, plus hang.
 func Wrap(text string, width, hang int) []string {
 	var lines []string
-	for line := range strings.SplitSeq(text, "\n") {
+	for line := range strings.SplitSeq(strings.ReplaceAll(text, "\t", "    "), "\n") {
 		if Width(line) <= width {
 			lines = append(lines, line)
 			continue

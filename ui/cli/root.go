@@ -1,0 +1,194 @@
+// Package cli is the command line: it parses arguments, calls a use case, and prints the result.
+package cli
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"pvefleet/model"
+	"pvefleet/ui/session"
+)
+
+// Streams are the standard streams of one run.
+type Streams struct {
+	In       io.Reader
+	Out, Err io.Writer
+}
+
+// app is what every command is given. The flags are parsed into its session.
+type app struct {
+	Streams
+	session *session.Session
+	// json is the --json flag, and printedJSON whether its one document is out.
+	json, printedJSON bool
+}
+
+// Run runs one command line, and returns the exit status.
+func Run(version string, args []string, streams Streams) int {
+	a := &app{Streams: streams, session: session.New(session.Options{})}
+	root := a.rootCommand(version)
+	root.SetArgs(args)
+	started := false
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+		if err := cmd.ValidateFlagGroups(); err != nil {
+			return err
+		}
+		started = true
+		return a.checkOptions()
+	}
+	cmd, err := root.ExecuteC()
+	if err == nil {
+		return 0
+	}
+	if !started {
+		err = model.Errorf(model.ErrUsage, "%w\nUsage: %s\nSee: %s --help", err, cmd.UseLine(), cmd.CommandPath())
+	}
+	a.printError(err)
+	return exitStatus(err)
+}
+
+// passedStatus ends a command with the status of a program that it ran, which has said its own piece.
+type passedStatus int
+
+func (passedStatus) Error() string { return "the program failed" }
+
+func exitStatus(err error) int {
+	var passed passedStatus
+	switch {
+	case errors.As(err, &passed):
+		return int(passed)
+	case errors.Is(err, model.ErrUsage):
+		return 2
+	case errors.Is(err, model.ErrRefused):
+		return 3
+	case errors.Is(err, model.ErrTimedOut):
+		return 4
+	default:
+		return 1
+	}
+}
+
+func (a *app) rootCommand(version string) *cobra.Command {
+	root := &cobra.Command{
+		Use:   "pvefleet",
+		Short: "A terminal console for a Proxmox VE fleet that is declared in Terraform",
+		Long: `With no command, pvefleet opens the console on the Terraform root in the current
+directory. To look around first, run: pvefleet demo
+
+Exit status: 0 done, 1 failed, 2 wrong usage, 3 refused, 4 timed out.`,
+		Version:       version,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetIn(a.In)
+	root.SetOut(a.Out)
+	root.SetErr(a.Err)
+	a.addGlobalFlags(root)
+	addGroup(root, "Start:",
+		// a.demoCommand(),
+		// -
+		// a.initCommand(),
+		// -
+		// a.doctorCommand(),
+		// -
+	)
+	addGroup(root, "Edit the files:",
+		// a.listCommand(),
+		// -
+		// a.setCommand(),
+		// -
+		// a.addCommand(),
+		// -
+		// a.renameCommand(),
+		// -
+		// a.removeCommand(),
+		// -
+		// a.adoptCommand(),
+		// -
+		// a.releaseCommand(),
+		// -
+		// a.undoCommand(),
+		// -
+		// a.checkCommand(),
+		// -
+	)
+	addGroup(root, "Plan and apply:",
+		// a.planCommand(),
+		// -
+		// a.reviewCommand(),
+		// -
+		// a.applyCommand(),
+		// -
+		// a.attachCommand(),
+		// -
+		// a.historyCommand(),
+		// -
+		// a.explainCommand(),
+		// -
+	)
+	addGroup(root, "Reach the guests:",
+		// a.statusCommand(),
+		// -
+		// a.waitCommand(),
+		// -
+		// a.sshCommand(),
+		// -
+		// a.inventoryCommand(),
+		// -
+		// a.configureCommand(),
+		// -
+	)
+	return root
+}
+
+func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title})
+	for _, command := range commands {
+		command.GroupID = title
+		root.AddCommand(command)
+	}
+}
+
+func (a *app) addGlobalFlags(root *cobra.Command) {
+	options, flags := &a.session.Options, root.PersistentFlags()
+	flags.StringVarP(&options.Dir, "chdir", "C", ".", "the Terraform root's `DIR`")
+	flags.StringArrayVar(&options.VarFiles, "var-file", nil, "a variable `FILE`, relative to the root; repeatable")
+	flags.StringVar(&options.Terraform, "terraform", "", "`PATH` of Terraform or OpenTofu (PVEFLEET_TERRAFORM)")
+	flags.StringVar(&options.Endpoint, "endpoint", "", "the cluster's `URL`, for pvefleet's own reads")
+	flags.StringVar(&options.CAFile, "ca-file", "", "the `FILE` of the CA that signed the cluster's certificate")
+	flags.BoolVar(&options.Offline, "offline", false, "make no request to the cluster")
+	flags.StringArrayVar(&options.BackendConfig, "backend-config", nil, "a `VALUE` for terraform init; repeatable")
+	flags.IntVar(&options.Parallelism, "parallelism", 0, "run at most `N` Terraform operations at once")
+	flags.BoolVar(&options.Force, "force", false, "go on in spite of blockers")
+	flags.BoolVar(&options.ReadOnly, "read-only", false, "allow no edit and no apply")
+	flags.BoolVar(&a.json, "json", false, "print one JSON document; messages go to stderr")
+}
+
+func (a *app) checkOptions() error {
+	options := &a.session.Options
+	if options.Parallelism < 0 {
+		return model.Errorf(model.ErrUsage, "--parallelism takes a number of 1 or more, not %d", options.Parallelism)
+	}
+	if options.Terraform == "" {
+		options.Terraform = os.Getenv("PVEFLEET_TERRAFORM")
+	}
+	if info, err := os.Stat(options.Dir); err != nil || !info.IsDir() {
+		return model.Errorf(model.ErrUsage, "%s is not a directory: give -C the folder that holds the .tf files", options.Dir)
+	}
+	var err error
+	options.Dir, err = filepath.Abs(options.Dir)
+	return err
+}
+
+// interruptible returns a context that the first Ctrl-C, SIGTERM or hang-up cancels.
+// Further signals do nothing until stop is called, so a command can wind down in peace.
+func interruptible(cmd *cobra.Command) (ctx context.Context, stop func()) {
+	return signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+}

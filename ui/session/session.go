@@ -1,0 +1,32 @@
+// Package session turns the global flags into the root, the cluster, Terraform
+// and the use cases. It is the wiring that the console and the commands share.
+package session
+
+import "pvefleet/model/redact"
+
+// Options holds the flags that every command takes.
+type Options struct {
+	Dir           string
+	VarFiles      []string
+	Terraform     string
+	Endpoint      string
+	CAFile        string
+	Offline       bool
+	BackendConfig []string
+	Parallelism   int
+	Force         bool
+	ReadOnly      bool
+}
+
+// Session opens things on demand, so that each view works without the other two.
+// Its methods are safe for concurrent use.
+type Session struct {
+	Options
+	// Redactor learns the secrets of each root and connection that is opened.
+	Redactor *redact.Redactor
+}
+
+// New returns a session on these options. It reads nothing yet.
+func New(options Options) *Session {
+	return &Session{Options: options, Redactor: redact.New()}
+}
