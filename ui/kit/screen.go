@@ -81,3 +81,9 @@ func Fail(err error) tea.Cmd { return Send(FailureMsg{err}) }
 
 // ShowTab selects a tab.
 func ShowTab(tab Tab) tea.Cmd { return Send(TabMsg{tab}) }
+
+// Draft is a screen that can hold changes that were typed and not saved.
+// The frame asks before it closes one.
+type Draft interface {
+	Unsaved() bool
+}
