@@ -1,0 +1,220 @@
+package edit
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+)
+
+// Add appends a field, a nested block or a list element to a collection. A list ignores the key.
+func (n *Node) Add(key string, value Value) ([]Splice, error) {
+	d := n.doc
+	switch {
+	case n.Kind == Literal || n.Kind == Expression:
+		return nil, n.errorf("nothing can be added here, as it is not written as a list or an object")
+	case n.Kind == Body && !hclsyntax.ValidIdentifier(key):
+		return nil, n.errorf("%q cannot be the name of an argument", key)
+	}
+	key = String(key).Text
+	isBlock := n.Kind == Body && value.Type == BlockType
+	after := n.lastItem(isBlock)
+	if after == nil {
+		return d.insertFirst(n, key, value), nil
+	}
+	return d.insertAfter(after, d.itemText(n, key, value, after), isBlock, false), nil
+}
+
+// lastItem returns the item that a new one follows. In a block, an argument
+// joins the other arguments, and stays ahead of depends_on and nested blocks.
+func (n *Node) lastItem(forBlock bool) *Item {
+	var last *Item
+	for _, item := range n.Items {
+		closing := item.Key == "lifecycle" || item.Key == "depends_on" || item.IsBlock() && !forBlock
+		if n.Kind == Body && n.Owner != nil && closing && last != nil {
+			break
+		}
+		last = item
+	}
+	return last
+}
+
+// itemText writes a new item like the model, with "\n" and no indentation of its own.
+func (d *Document) itemText(parent *Node, key string, value Value, model *Item) string {
+	unit := d.indentUnit(parent)
+	if parent.Kind == Body && value.Type == BlockType {
+		return key + " " + d.spread(value, unit)
+	}
+	text := d.inline(value)
+	switch {
+	case d.Syntax == YAML && parent.indented && value.IsCollection():
+		if parent.Kind == List {
+			return "-" + d.yamlBlock(value, unit, true)
+		}
+		return d.keyText(key, nil) + ":" + d.yamlBlock(value, unit, false)
+	case d.Syntax == YAML:
+		if value.Type == StringType && parent.Kind == List && model != nil {
+			text = quoteYAML(value.Text, d.byteAt(model.Value.Start))
+		}
+	case model == nil && value.hasFields(), model != nil && value.hasFields() && model.Value.Kind == Object && d.spansLines(model.Span):
+		text = d.spread(value, unit)
+	case model == nil || d.spansLines(parent.Span):
+		text = d.fitted(value, unit)
+	}
+	switch {
+	case parent.Kind != List:
+		return d.fieldHead(key, model) + text
+	case parent.indented:
+		return "- " + text
+	}
+	return text
+}
+
+// insertAfter puts an item's text after a sibling. Verbatim text has its line breaks and indentation already.
+func (d *Document) insertAfter(after *Item, text string, isBlock, verbatim bool) []Splice {
+	parent := after.Parent
+	laidOut := func(indentation string) string {
+		if verbatim {
+			return text
+		}
+		return d.lines(text, indentation)
+	}
+	if parent.Kind == Body && !parent.indented && !d.spansLines(Span{parent.Start, after.Start}) {
+		// A one-line block holds a single argument, so it is opened up.
+		outer := d.indentation(parent.Start)
+		inner := outer + d.indentUnit(parent)
+		closer := parent.End - 1
+		return []Splice{
+			d.splice(parent.Start+1, d.skipSpaces(parent.Start+1), d.newline+inner),
+			d.splice(d.skipSpacesBack(closer), closer, d.newline+inner+laidOut(inner)+d.newline+outer),
+		}
+	}
+	tail, endsLine := d.lineTail(after)
+	indentation, ownLines := d.itemIndentation(after)
+	if !parent.indented && !d.isHeredoc(after.Value) && (!endsLine || !ownLines && parent.Kind != Body) {
+		return []Splice{d.splice(after.End, after.End, ","+d.inlineGap(parent)+laidOut(d.indentation(after.End)))}
+	}
+	if !ownLines {
+		indentation = d.indentation(after.Start) + d.indentUnit(parent)
+	}
+	var splices []Splice
+	lead, item := d.newline, laidOut(indentation)
+	switch comma := d.comma(after); {
+	case comma >= 0 && comma < tail:
+		item += ","
+	case !d.needsComma(after):
+	case comma >= tail || d.isHeredoc(after.Value):
+		item = ", " + item
+	default:
+		splices = append(splices, d.splice(after.End, after.End, ","))
+	}
+	if d.wantsBlankLine(after, text, isBlock) && !d.keepsBlankLines(after.Value) {
+		lead += d.newline
+	}
+	tail = d.insertionPoint(after, tail)
+	if tail == len(d.Source) && d.endsInBlockScalar(after.Value) {
+		// A line break after it would become part of the text before it.
+		return []Splice{d.splice(after.Start, after.Start, item+d.newline+indentation)}
+	}
+	return append(splices, d.splice(tail, tail, lead+indentation+item))
+}
+
+// insertionPoint moves past the lines that belong to an item although they hold none of its text.
+func (d *Document) insertionPoint(after *Item, tail int) int {
+	if d.Syntax == HCL && after.Parent.indented && after.sibling(1) == nil {
+		return max(tail, d.lineEnd(len(strings.TrimRight(string(d.Source), " \t\r\n"))))
+	}
+	if d.Syntax != YAML || !after.Parent.indented {
+		return tail
+	}
+	for line := d.nextLine(tail); line < len(d.Source); line = d.nextLine(line) {
+		blank := d.isBlankLine(line)
+		if !blank && (d.byteAt(d.skipSpaces(line)) != '#' || len(d.indentation(line)) <= d.column(after.Start)) {
+			break
+		}
+		if !blank || d.keepsBlankLines(after.Value) {
+			tail = d.lineEnd(line)
+		}
+	}
+	return tail
+}
+
+func (n *Node) lastLeaf() *Node {
+	for n.indented && len(n.Items) > 0 {
+		n = n.Items[len(n.Items)-1].Value
+	}
+	return n
+}
+
+func (d *Document) endsInBlockScalar(n *Node) bool {
+	leaf := n.lastLeaf()
+	return d.Syntax == YAML && leaf.Start < leaf.End && slices.Contains([]byte("|>"), d.byteAt(leaf.Start))
+}
+
+// keepsBlankLines reports whether blank lines after a node are part of its text, as with "|+".
+func (d *Document) keepsBlankLines(n *Node) bool {
+	return d.endsInBlockScalar(n) && strings.Contains(strings.Fields(n.lastLeaf().Text())[0], "+")
+}
+
+// insertFirst puts the first item into an empty collection.
+func (d *Document) insertFirst(parent *Node, key string, value Value) []Splice {
+	text := d.itemText(parent, key, value, nil)
+	if parent.indented {
+		return d.appendParagraph(text)
+	}
+	outer := d.indentation(parent.Start)
+	inner := outer + d.indentUnit(parent)
+	closer := parent.End - 1
+	spread := d.spansLines(parent.Span)
+	if owner := parent.Owner; d.Syntax == YAML && value.hasFields() && parent.End-parent.Start == 2 &&
+		owner != nil && owner.Parent.indented && owner.Parent.Kind == Object && parent.properties == parent.Start {
+		whole := Value{Type: parent.Value().Type, Members: []Member{{key, value}}}
+		end := d.lineEnd(parent.End)
+		return []Splice{
+			d.splice(owner.assign+1, parent.End, ""),
+			d.splice(end, end, d.lines(d.yamlBlock(whole, d.indentUnit(parent), false), strings.Repeat(" ", d.column(owner.Start)))),
+		}
+	}
+	if d.Syntax == HCL && parent.Kind == List && (spread || value.IsCollection()) {
+		text += ","
+	}
+	switch {
+	case d.startsLine(closer):
+		start := d.lineStart(closer)
+		return []Splice{d.splice(start, start, inner+d.lines(text, inner)+d.newline)}
+	case spread, parent.Kind == Body, value.IsCollection() && d.Syntax != YAML:
+		text = d.newline + inner + d.lines(text, inner) + d.newline + outer
+	case d.Syntax == HCL && parent.Kind == Object:
+		text = " " + text + " "
+	}
+	return []Splice{d.splice(d.skipSpacesBack(closer), closer, text)}
+}
+
+// AppendBlock adds a block to the end of an HCL file.
+func (d *Document) AppendBlock(blockType string, labels []string, fields ...Member) []Splice {
+	head := blockType
+	for _, label := range labels {
+		head += " " + quoteHCL(label)
+	}
+	return d.appendParagraph(head + " " + d.spread(BlockOf(fields...), d.indentUnit(d.Root)))
+}
+
+func (d *Document) appendParagraph(text string) []Splice {
+	end := len(d.Source)
+	switch {
+	case end == d.textStart():
+		text += "\n"
+	case d.byteAt(end-1) != '\n':
+		text = "\n\n" + text
+	case d.isBlankLine(end - 1):
+		text += "\n"
+	default:
+		text = "\n" + text + "\n"
+	}
+	return []Splice{d.splice(end, end, d.lines(text, ""))}
+}
+
+func (n *Node) errorf(format string, args ...any) error {
+	return fmt.Errorf("%s:%d: %s", n.doc.File, n.Line(), fmt.Sprintf(format, args...))
+}

@@ -1,0 +1,150 @@
+package edit
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"github.com/gofrs/flock"
+	"github.com/google/renameio/v2"
+)
+
+// ErrChanged says that a file on disk is no longer what the edit was made from.
+var ErrChanged = errors.New("was changed by something else")
+
+// FileChange is one file's content before and after an edit. Nil stands for no file.
+type FileChange struct {
+	// File is relative to the root.
+	File          string
+	Before, After []byte
+}
+
+// lockWait is how long a save waits for another one.
+const lockWait = 10 * time.Second
+
+// Lock keeps other pvefleet processes from saving until unlock is called.
+func Lock(path string) (unlock func(), err error) {
+	ctx, cancel := context.WithTimeout(context.Background(), lockWait)
+	defer cancel()
+	lock := flock.New(path)
+	if _, err := lock.TryLockContext(ctx, 10*time.Millisecond); err != nil {
+		return nil, fmt.Errorf("cannot lock %s, so nothing was saved; try again when any other pvefleet has finished: %w", path, err)
+	}
+	return func() { _ = lock.Unlock() }, nil
+}
+
+// stagedFile is a change whose new content waits beside its target.
+type stagedFile struct {
+	FileChange
+	target  string
+	mode    fs.FileMode
+	pending *renameio.PendingFile
+}
+
+// Save writes all of the changes under dir, or none. A file keeps its mode and
+// owner, and a symbolic link keeps pointing at it.
+func Save(dir string, changes []FileChange) error {
+	files := make([]*stagedFile, len(changes))
+	for i, change := range changes {
+		files[i] = &stagedFile{FileChange: change, target: change.Path(dir), mode: 0o644}
+		defer files[i].discard()
+		if err := files[i].stage(change.After); err != nil {
+			return fmt.Errorf("cannot write %s, so nothing was saved: %w", change.File, err)
+		}
+	}
+	// The files are compared last, which leaves another editor the least time.
+	for _, file := range files {
+		if err := file.verify(); err != nil {
+			return err
+		}
+	}
+	return commit(files)
+}
+
+// Path returns where the file is, for a root in dir.
+func (c FileChange) Path(dir string) string {
+	if filepath.IsAbs(c.File) {
+		return c.File
+	}
+	return filepath.Join(dir, filepath.FromSlash(c.File))
+}
+
+func commit(files []*stagedFile) error {
+	for i, file := range files {
+		err := file.replace()
+		if err == nil {
+			continue
+		}
+		for _, done := range files[:i] {
+			undoErr := done.stage(done.Before)
+			if undoErr == nil {
+				undoErr = done.replace()
+			}
+			if undoErr != nil {
+				return fmt.Errorf("cannot write %s (%w), and %s could not be put back (%w): check both files", file.File, err, done.File, undoErr)
+			}
+		}
+		return fmt.Errorf("cannot write %s, so nothing was saved: %w", file.File, err)
+	}
+	return nil
+}
+
+func (f *stagedFile) stage(content []byte) error {
+	f.pending = nil
+	if target, err := filepath.EvalSymlinks(f.target); err == nil {
+		f.target = target
+	}
+	info, statErr := os.Stat(f.target)
+	if statErr == nil {
+		f.mode = info.Mode().Perm()
+	}
+	if content == nil {
+		return nil
+	}
+	pending, err := renameio.NewPendingFile(f.target,
+		renameio.WithTempDir(filepath.Dir(f.target)), renameio.WithPermissions(f.mode), renameio.WithExistingPermissions())
+	if err != nil {
+		return err
+	}
+	f.pending = pending
+	if statErr == nil {
+		// Only root may give a file away; anyone else owns what they save, as in any editor.
+		owner := info.Sys().(*syscall.Stat_t)
+		_ = pending.Chown(int(owner.Uid), int(owner.Gid))
+	}
+	if _, err := pending.Write(content); err != nil {
+		return err
+	}
+	return pending.Sync()
+}
+
+func (f *stagedFile) verify() error {
+	current, err := os.ReadFile(f.target)
+	missing := errors.Is(err, fs.ErrNotExist)
+	if err != nil && !missing {
+		return fmt.Errorf("cannot read %s, so nothing was saved: %w", f.File, err)
+	}
+	if missing != (f.Before == nil) || !bytes.Equal(current, f.Before) {
+		return fmt.Errorf("%s %w since it was read, so nothing was saved: make the edit again", f.File, ErrChanged)
+	}
+	return nil
+}
+
+func (f *stagedFile) replace() error {
+	if f.pending == nil {
+		return os.Remove(f.target)
+	}
+	return f.pending.CloseAtomicallyReplace()
+}
+
+func (f *stagedFile) discard() {
+	if f.pending != nil {
+		_ = f.pending.Cleanup()
+	}
+}

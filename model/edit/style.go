@@ -1,0 +1,176 @@
+package edit
+
+import (
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+)
+
+// indentUnit returns one level of indentation, as it is used nearest to a node.
+func (d *Document) indentUnit(near *Node) string {
+	unit := ""
+	measure := func(n *Node) {
+		if unit != "" || n.Owner == nil || n.Kind == Expression || len(n.Items) == 0 || !d.startsLine(n.Items[0].Start) {
+			return
+		}
+		if deeper, ok := strings.CutPrefix(d.indentation(n.Items[0].Start), d.indentation(n.Owner.Start)); ok {
+			unit = deeper
+		}
+	}
+	for n := near; n.Owner != nil; n = n.Owner.Parent {
+		measure(n)
+	}
+	if d.Root.Walk(measure); unit != "" {
+		return unit
+	}
+	if items := d.Root.Items; len(items) > 0 && d.indentation(items[0].Start) != "" {
+		return d.indentation(items[0].Start)
+	}
+	return "  "
+}
+
+// itemIndentation returns the indentation for a new line beside an item. It
+// reports false when no sibling starts a line.
+func (d *Document) itemIndentation(beside *Item) (string, bool) {
+	if d.Syntax == YAML && beside.Parent.indented {
+		return strings.Repeat(" ", d.column(beside.Start)), true
+	}
+	for item := beside; item != nil; item = item.sibling(-1) {
+		if d.startsLine(item.Start) {
+			return d.indentation(item.Start), true
+		}
+	}
+	return "", false
+}
+
+// keyText spells a key, in quotes where it must be or where the model's is.
+func (d *Document) keyText(key string, model *Item) string {
+	quote := byte(0)
+	if model != nil && !model.IsBlock() {
+		quote = d.byteAt(model.key.Start)
+	}
+	switch d.Syntax {
+	case HCL:
+		if quote != '"' && hclsyntax.ValidIdentifier(key) && !slices.Contains([]string{"for", "null", "true", "false"}, key) {
+			return key
+		}
+		return quoteHCL(key)
+	case YAML:
+		return quoteYAML(key, quote)
+	}
+	return d.quote(key)
+}
+
+// fieldHead returns a key and its "=" or ":", spaced and aligned as the model's are.
+func (d *Document) fieldHead(key string, model *Item) string {
+	text := d.keyText(key, model)
+	if model == nil || model.IsBlock() {
+		return text + d.assignment()
+	}
+	sign := d.text(Span{model.assign, model.assign + 1})
+	before := d.text(Span{model.key.End, model.assign})
+	after := d.text(Span{model.assign + 1, d.skipSpaces(model.assign + 1)})
+	if strings.Trim(before, " \t") != "" {
+		return text + d.assignment()
+	}
+	shorter := utf8.RuneCountInString(d.text(model.key)) - utf8.RuneCountInString(text)
+	if d.isPadded(model, func(i *Item) int { return i.assign - i.key.End }) {
+		before = strings.Repeat(" ", max(len(before)+shorter, 1))
+	}
+	if d.isPadded(model, func(i *Item) int { return d.skipSpaces(i.assign+1) - i.assign - 1 }) {
+		after = strings.Repeat(" ", max(len(after)+shorter, 1))
+	}
+	if after == "" && (d.Syntax == YAML || !d.isCompact(model)) {
+		after = " "
+	}
+	return text + before + sign + after
+}
+
+func (d *Document) assignment() string {
+	if d.Syntax == HCL {
+		return " = "
+	}
+	return ": "
+}
+
+// isCompact reports whether a field's value touches its sign, as in {"a":1}.
+func (d *Document) isCompact(field *Item) bool { return field.Value.Start == field.assign+1 }
+
+// isPadded reports whether any one-line field in the model's paragraph pads this gap.
+func (d *Document) isPadded(model *Item, gap func(*Item) int) bool {
+	if !d.startsLine(model.Start) && !model.Parent.indented {
+		return false
+	}
+	for _, step := range []int{-1, 1} {
+		for item := model; item != nil && !item.IsBlock(); item = item.sibling(step) {
+			if gap(item) > 1 && (d.startsLine(item.Start) || item.Parent.indented) {
+				return true
+			}
+			if next := item.sibling(step); next == nil || d.spansLines(next.Span) || d.blankLineBetween(item, next) {
+				break
+			}
+		}
+	}
+	return false
+}
+
+func (d *Document) blankLineBetween(a, b *Item) bool {
+	if a.Start > b.Start {
+		a, b = b, a
+	}
+	for line := d.nextLine(a.End); line < d.lineStart(b.Start); line = d.nextLine(line) {
+		if d.isBlankLine(line) {
+			return true
+		}
+	}
+	return false
+}
+
+// wantsBlankLine reports whether new text after an item starts a paragraph of its own.
+func (d *Document) wantsBlankLine(after *Item, text string, isBlock bool) bool {
+	spread := strings.Contains(text, "\n")
+	if isBlock || after.IsBlock() {
+		return true
+	}
+	if after.Parent.Kind == Body {
+		return spread
+	}
+	if !spread && !d.spansLines(after.Span) {
+		return false
+	}
+	return slices.ContainsFunc([]*Item{after.sibling(-1), after.sibling(1)}, func(neighbour *Item) bool {
+		return neighbour != nil && d.blankLineBetween(after, neighbour)
+	})
+}
+
+// needsComma reports whether items on separate lines of a collection have commas between them.
+func (d *Document) needsComma(after *Item) bool {
+	switch parent := after.Parent; {
+	case parent.indented || parent.Kind == Body:
+		return false
+	case parent.Kind == List || d.Syntax != HCL:
+		return true
+	}
+	previous := after.sibling(-1)
+	if previous == nil || d.comma(previous) < 0 || d.isHeredoc(after.Value) {
+		return false
+	}
+	_, endsLine := d.lineTail(previous)
+	return endsLine && d.comma(after.Parent.Items[0]) >= 0
+}
+
+// inlineGap returns the space that follows a comma in a one-line collection.
+func (d *Document) inlineGap(collection *Node) string {
+	first := collection.Items[0]
+	if comma := d.comma(first); comma >= 0 && len(collection.Items) > 1 && collection.Items[1].Start == comma+1 {
+		return ""
+	}
+	if len(collection.Items) == 1 && collection.Kind == Object && d.isCompact(first) {
+		return ""
+	}
+	return " "
+}
+
+func (d *Document) isHeredoc(n *Node) bool { return d.Syntax == HCL && d.hasPrefix(n.Start, "<<") }
