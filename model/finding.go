@@ -23,6 +23,8 @@ type Finding struct {
 	Address string `json:"address,omitempty"`
 	// Path is the dotted attribute that the finding is about, if any.
 	Path string `json:"-"`
+	// Subject is the offending value. With Code, it tells an old finding from a new one after an edit.
+	Subject string `json:"-"`
 }
 
 // HasBlocker reports whether any of the findings is a blocker.

@@ -34,6 +34,8 @@ type Guest struct {
 	// IgnoreChanges holds dotted attribute paths, or the one word "all".
 	IgnoreChanges  []string
 	PreventDestroy bool
+	// ImportID is the id in the import block that targets this guest, if there is one.
+	ImportID string
 	// Unknowns says why a fact could not be evaluated.
 	Unknowns map[Fact]string
 }

@@ -1,0 +1,203 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"net/netip"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"pvefleet/model"
+)
+
+// Allocator hands out names, VMIDs, addresses and nodes that are free in the
+// files, the state and the cluster alike. It never hands one out twice.
+type Allocator struct {
+	*views
+	names     map[string]bool
+	vmids     map[int]bool
+	addresses map[netip.Addr]bool
+	// placed holds the guests that were given a node here.
+	placed []model.Spec
+}
+
+// NewAllocator takes stock of what is in use. A nil state or survey is one that is not available.
+func NewAllocator(fleet Fleet, state *model.State, survey *model.Survey) *Allocator {
+	a := &Allocator{views: newViews(fleet, state, survey), names: map[string]bool{}, vmids: map[int]bool{}, addresses: map[netip.Addr]bool{}}
+	for _, guest := range fleet.Guests {
+		a.Take(guest.Spec)
+		a.names[strings.ToLower(guest.Key)] = true
+		for path, value := range guest.Attributes {
+			if strings.Contains(path, "dns") || path == "nameserver" {
+				a.takeAddresses(strings.Fields(value.Text)...)
+			}
+		}
+	}
+	for _, recorded := range a.recordedAt {
+		a.Take(recorded.Spec)
+	}
+	if survey == nil {
+		return a
+	}
+	for _, live := range survey.Guests {
+		a.Take(survey.Configs[live.VMID].Spec(live))
+		a.takeAddresses(survey.Addresses[live.VMID].IP)
+	}
+	for id, taken := range survey.TakenVMIDs {
+		a.vmids[id] = a.vmids[id] || taken
+	}
+	return a
+}
+
+// Take marks all that a guest uses as no longer free.
+func (a *Allocator) Take(spec model.Spec) {
+	a.names[strings.ToLower(spec.Name)] = true
+	a.vmids[spec.VMID], a.vmids[spec.CloneOf] = true, true
+	for _, nic := range spec.NICs {
+		a.takeAddresses(nic.IPv4, nic.IPv6, nic.Gateway, nic.Gateway6)
+	}
+}
+
+func (a *Allocator) takeAddresses(settings ...string) {
+	for _, setting := range settings {
+		if ip, ok := staticIP(setting); ok {
+			a.addresses[ip] = true
+		}
+	}
+}
+
+// numbered finds the last number that ends a word of a name's first label, so not the 8 of k8s.
+var numbered = regexp.MustCompile(`^((?:[^.]*[^.\d])?)(\d{1,9})((?:[-_.].*)?)$`)
+
+// splitName returns the parts around a name's number. A name with none counts as the first of its kind.
+func splitName(name string) (stem, digits, rest string) {
+	if match := numbered.FindStringSubmatch(name); match != nil {
+		return match[1], match[2], match[3]
+	}
+	host, _, _ := strings.Cut(name, ".")
+	return host + "-", "1", name[len(host):]
+}
+
+// NextName returns the next free name in the pattern of another: web-03 after web-01 and web-02.
+func (a *Allocator) NextName(like string) string {
+	stem, digits, rest := splitName(like)
+	number, _ := strconv.Atoi(digits)
+	for {
+		number++
+		name := fmt.Sprintf("%s%0*d%s", stem, len(digits), number, rest)
+		if !a.names[strings.ToLower(name)] {
+			a.names[strings.ToLower(name)] = true
+			return name
+		}
+	}
+}
+
+// Names returns first itself, and then the free names that continue its pattern.
+func (a *Allocator) Names(first string, count int) []string {
+	a.names[strings.ToLower(first)] = true
+	names := []string{first}
+	for len(names) < count {
+		names = append(names, a.NextName(names[len(names)-1]))
+	}
+	return names
+}
+
+// VMID returns the first free VMID above another, or from 100 up when there is none to follow.
+func (a *Allocator) VMID(after int) int {
+	for id := after + 1; ; id++ {
+		if id < minVMID || id > maxVMID {
+			id = minVMID
+		}
+		if !a.vmids[id] {
+			a.vmids[id] = true
+			return id
+		}
+	}
+}
+
+// Address returns the next free address in the subnet of another, in the same
+// notation. A setting that is no address, such as dhcp, is returned as it is.
+func (a *Allocator) Address(like string) (string, error) {
+	start, static := staticIP(like)
+	if !static {
+		return like, nil
+	}
+	subnet, err := netip.ParsePrefix(like)
+	if err != nil || subnet.IsSingleIP() {
+		// With no subnet to go by, only the last byte varies.
+		subnet = netip.PrefixFrom(start, start.BitLen()-8)
+	}
+	a.addresses[start] = true
+	for _, from := range []netip.Addr{start, subnet.Masked().Addr()} {
+		for ip := from; subnet.Contains(ip); ip = ip.Next() {
+			if run, reserved := a.Reserved.find(ip); reserved {
+				ip = run.Last
+			} else if isHost(subnet, ip) && !a.addresses[ip] {
+				a.addresses[ip] = true
+				return ip.String() + like[len(strings.Split(like, "/")[0]):], nil
+			}
+		}
+	}
+	return "", model.Errorf(model.ErrRefused, "%s has no free address left: give the new guest one in another subnet", subnet.Masked())
+}
+
+// Room returns the memory that a node has free, less that of the guests which are yet to be created there.
+// It reports false when the cluster does not say.
+func (a *Allocator) Room(name string) (model.Size, bool) {
+	if a.survey == nil {
+		return 0, false
+	}
+	node, _ := a.survey.Node(name)
+	free := node.Memory - node.MemoryUsed
+	for i := range a.Guests {
+		if guest := &a.Guests[i]; guest.Node == name && guest.Started {
+			if _, exists := a.live(guest); !exists {
+				free -= memoryOf(guest.Spec)
+			}
+		}
+	}
+	for _, spec := range a.placed {
+		if spec.Node == name {
+			free -= memoryOf(spec)
+		}
+	}
+	return max(free, 0), node.Memory > 0
+}
+
+// Node picks the node for one more guest like this one: among those with room, the one with the
+// fewest of its namesakes, and then the most free memory. It reports false when none has room.
+func (a *Allocator) Node(like model.Spec) (string, bool) {
+	namesakes := a.namesakes(like)
+	var best string
+	var bestRoom model.Size
+	for _, name := range a.candidates(like) {
+		room, known := a.Room(name)
+		if known && room < memoryOf(like) {
+			continue
+		}
+		if best == "" || cmp.Or(cmp.Compare(namesakes[name], namesakes[best]), cmp.Compare(bestRoom, room)) < 0 {
+			best, bestRoom = name, room
+		}
+	}
+	like.Node = best
+	a.placed = append(a.placed, like)
+	return best, best != ""
+}
+
+func (a *Allocator) namesakes(like model.Spec) map[string]int {
+	stem, _, _ := splitName(like.Name)
+	counts := map[string]int{}
+	count := func(spec model.Spec) {
+		if other, _, _ := splitName(spec.Name); other == stem {
+			counts[spec.Node]++
+		}
+	}
+	for _, guest := range a.Guests {
+		count(guest.Spec)
+	}
+	for _, spec := range a.placed {
+		count(spec)
+	}
+	return counts
+}

@@ -1,0 +1,130 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"pvefleet/model"
+)
+
+const freeVMIDFix = "Give it a free VMID."
+
+func (c *inspection) name() {
+	name := c.guest.Name
+	if name == "" {
+		return
+	}
+	path := c.guest.FactPath(model.FactName)
+	if err := Name(c.guest.Kind, name); err != nil {
+		c.report(flaw{"invalid-name", model.Blocker, path, name, "Use only letters, digits and hyphens, as in web-01."}, "%v", err)
+	}
+	if other := firstOther(c.byName[name], c.guest); other != nil && !c.guest.Template {
+		c.report(flaw{"duplicate-name", model.Warning, path, name, "Rename one of them."}, "%s has the same name", other.Address)
+	}
+}
+
+func (c *inspection) tags() {
+	path := c.guest.FactPath(model.FactTags)
+	for i, written := range c.guest.Tags {
+		// Proxmox splits what the provider sends, so one element may hold several tags.
+		for _, tag := range model.SplitTags(written) {
+			if err := Tag(tag); err != nil {
+				c.report(flaw{"invalid-tag", model.Blocker, path, tag, "Write a hyphen or an underscore in place of the other characters."}, "%v", err)
+			} else if lower := strings.ToLower(tag); lower != tag {
+				c.report(flaw{"tag-case", model.Warning, path, tag, "Write " + lower + "."},
+					"Proxmox stores the tag %s in lower case, so no plan will be clean", tag)
+			}
+		}
+		if slices.Index(c.guest.Tags, written) < i {
+			c.report(flaw{"duplicate-tag", model.Warning, path, written, "List it once."},
+				"Proxmox stores the repeated tag %s once, so no plan will be clean", written)
+		}
+	}
+}
+
+func (c *inspection) vmid() {
+	id := c.guest.VMID
+	at := flaw{severity: model.Blocker, path: c.guest.FactPath(model.FactVMID), value: strconv.Itoa(id), fix: freeVMIDFix}
+	if err := VMID(id); err != nil {
+		at.code = "invalid-vmid"
+		c.report(at, "%v", err)
+		return
+	}
+	if id <= 0 || c.ignores(at.path) {
+		return
+	}
+	at.code = "duplicate-vmid"
+	if other := firstOther(c.byVMID[id], c.guest); other != nil {
+		c.report(at, "VMID %d is also given to %s", id, label(other))
+		return
+	}
+	recorded := c.recordedByID[id]
+	if recorded == nil {
+		at.code = "foreign-vmid"
+		c.foreignVMID(at)
+		return
+	}
+	switch owner := c.byAddress[recorded.Address]; {
+	case owner == nil || owner == c.guest:
+	case owner.VMID <= 0 && owner.Name == recorded.Name:
+		c.report(at, "VMID %d is the one that %s was given when it was created", id, label(owner))
+	case recorded.Name != c.guest.Name:
+		at.code, at.severity, at.fix = "vmid-handover", model.Warning, "Free the VMID in one apply and take it in the next."
+		c.report(at, "VMID %d still belongs to %s, and a create can overtake the destroy that frees it", id, recorded.Name)
+	}
+}
+
+// foreignVMID looks in the cluster for a VMID that the state does not hold.
+func (c *inspection) foreignVMID(at flaw) {
+	id := c.guest.VMID
+	if c.survey == nil || c.guest.ImportID != "" {
+		return
+	}
+	live, listed := c.liveByID[id]
+	adoptFix := fmt.Sprintf("Give it a free VMID, or take that guest over with: pvefleet adopt %d", id)
+	switch {
+	case !listed && c.survey.TakenVMIDs[id]:
+		at.severity = blockerIf(c.state != nil)
+		c.report(at, "VMID %d is taken by a guest that this token cannot see", id)
+	case !listed:
+	case live.Kind != c.guest.Kind:
+		c.report(at, "VMID %d belongs to %s", id, describe(live))
+	case live.Name == c.guest.Name || live.Name == "" || c.guest.Name == "":
+		if c.state != nil {
+			at.severity, at.fix = model.Warning, "Check the workspace and the backend. If this is the same guest, import it."
+			c.report(at, "%s has VMID %d but is not in the state, so creating it would fail", describe(live), id)
+		}
+	case c.state != nil:
+		at.fix = adoptFix
+		c.report(at, "VMID %d belongs to %s, which this root does not manage", id, describe(live))
+	default:
+		at.severity, at.fix = model.Warning, adoptFix
+		c.report(at, "VMID %d belongs to %s, which may not be this guest", id, describe(live))
+	}
+}
+
+func firstOther(guests []*model.Guest, self *model.Guest) *model.Guest {
+	for _, guest := range guests {
+		if guest != self {
+			return guest
+		}
+	}
+	return nil
+}
+
+func describe(live model.LiveGuest) string {
+	noun := "VM"
+	switch {
+	case live.Template:
+		noun = "template"
+	case live.Kind == model.KindLXC:
+		noun = "container"
+	}
+	name := live.Name
+	if name == "" {
+		name = strconv.Itoa(live.VMID)
+	}
+	return fmt.Sprintf("the %s %s on %s", noun, name, live.Node)
+}

@@ -1,0 +1,140 @@
+package check
+
+import (
+	"errors"
+	"net/netip"
+	"slices"
+	"strconv"
+	"strings"
+
+	"pvefleet/model"
+)
+
+const freeAddressFix = "Give it a free address."
+
+// A routed block from a hosting provider is this small, and often has its gateway elsewhere.
+const routedHostBits = 3
+
+func (c *inspection) network() {
+	for i, nic := range c.guest.NICs {
+		if err := VLAN(nic.VLAN); err != nil {
+			value := strconv.Itoa(nic.VLAN)
+			c.report(flaw{"invalid-vlan", model.Blocker, c.pathOf(value, "vlan_id", "tag"), value, "Use 1 to 4094, or leave it unset."}, "%v", err)
+		}
+		c.subnet(nic.IPv4, nic.Gateway, 4)
+		c.subnet(nic.IPv6, nic.Gateway6, 6)
+		for _, setting := range []string{nic.IPv4, nic.IPv6} {
+			if ip, ok := staticIP(setting); ok && !c.guest.Template {
+				c.conflicts(i, ip, setting)
+			}
+		}
+	}
+	if c.lacksAddress() {
+		c.report(flaw{"no-address", model.Warning, c.guest.FactPath(model.FactIP), "none", "Set an address with its prefix length, or dhcp."},
+			"cloud-init is on but is given no address")
+	}
+}
+
+func (c *inspection) subnet(setting, gatewayText string, family int) {
+	if err := Address(setting); err != nil {
+		code := "invalid-address"
+		if errors.Is(err, ErrNoPrefix) {
+			code = "address-no-prefix"
+		}
+		c.report(flaw{code, model.Blocker, "", setting, "Write the address, a slash and the subnet's prefix length."}, "%v", err)
+		return
+	}
+	if err := Gateway(gatewayText); err != nil {
+		c.report(flaw{"invalid-gateway", model.Blocker, "", gatewayText, "Write the router's address with no prefix length."}, "%v", err)
+		return
+	}
+	subnet, err := netip.ParsePrefix(setting)
+	if err != nil {
+		if setting == "dhcp" && gatewayText != "" {
+			c.report(flaw{"gateway-with-dhcp", model.Warning, "", gatewayText, "Leave the gateway unset."}, "a gateway cannot be combined with dhcp")
+		}
+		return
+	}
+	ip := subnet.Addr()
+	gateway, _ := netip.ParseAddr(gatewayText)
+	switch hostBits := ip.BitLen() - subnet.Bits(); {
+	case ip.Is4() != (family == 4):
+		c.report(flaw{"invalid-address", model.Blocker, "", setting, "Move it to the setting for its own family."}, "%s is not an IPv%d address", setting, family)
+	case !isHost(subnet, ip):
+		c.report(flaw{"address-not-a-host", blockerIf(ip.Is4()), "", setting, freeAddressFix}, "%s is the network or broadcast address of its subnet", setting)
+	case gateway == ip:
+		c.report(flaw{"address-is-gateway", model.Warning, "", setting, freeAddressFix}, "%s is also its own gateway", ip)
+	case gateway.IsValid() && !subnet.Contains(gateway) && !gateway.IsLinkLocalUnicast() && hostBits > 0:
+		c.report(flaw{"gateway-outside-subnet", blockerIf(ip.Is4() && hostBits > routedHostBits), c.pathOf(gatewayText), gatewayText + " " + subnet.Masked().String(),
+			"Use a gateway inside the subnet, or correct the address or its prefix length."},
+			"gateway %s is outside %s", gateway, subnet.Masked())
+	}
+}
+
+func (c *inspection) conflicts(index int, ip netip.Addr, setting string) {
+	nic := c.guest.NICs[index]
+	at := func(code string, sure bool) flaw {
+		return flaw{code, blockerIf(sure), c.pathOf(setting), ip.String(), freeAddressFix}
+	}
+	if name, reserved := c.Reserved.Holds(ip); reserved {
+		c.report(at("address-reserved", true), "%s is reserved by %s", ip, name)
+	}
+	var rival *model.Guest
+	var sure bool
+	for _, other := range c.byIP[ip] {
+		if other == (claim{c.guest, index}) || other.guest.Template {
+			continue
+		}
+		rival, sure = other.guest, sameSegment(nic, other.guest.NICs[other.index]) && !standsBy(c.guest) && !standsBy(other.guest)
+		if sure {
+			break
+		}
+	}
+	if rival != nil {
+		c.report(at("duplicate-address", sure), "%s is also given to %s", ip, label(rival))
+		return
+	}
+	for _, other := range c.liveByIP[ip] {
+		if c.isRival(other.guest) {
+			foreign := c.state != nil && c.recordedByID[other.guest.VMID] == nil
+			c.report(at("address-in-use", foreign && other.guest.Running() && sameSegment(nic, other.nic) && !standsBy(c.guest)),
+				"%s is in use by %s", ip, describe(other.guest))
+			return
+		}
+	}
+}
+
+// isRival reports whether a live guest is another one than the guest being checked.
+func (c *inspection) isRival(live model.LiveGuest) bool {
+	own, found := c.live(c.guest)
+	isSelf := (found && own.VMID == live.VMID) || live.VMID == c.guest.VMID || strings.HasSuffix("/"+c.guest.ImportID, "/"+strconv.Itoa(live.VMID))
+	if recorded := c.recordedByID[live.VMID]; recorded != nil && c.byAddress[recorded.Address] == nil {
+		// It is about to be destroyed, or is this guest under its old key.
+		return false
+	}
+	return !isSelf && !live.Template
+}
+
+// standsBy reports whether the guest is declared off, so that it may share an address with the one it stands in for.
+func standsBy(guest *model.Guest) bool {
+	return !guest.Started && guest.Type != model.TypeTelmateLXC
+}
+
+// sameSegment takes a NIC whose bridge is not known to be on the same network as any other.
+func sameSegment(a, b model.NIC) bool {
+	return a.Bridge == "" || b.Bridge == "" || (a.Bridge == b.Bridge && a.VLAN == b.VLAN)
+}
+
+func (c *inspection) lacksAddress() bool {
+	guest := c.guest
+	if !guest.CloudInit || guest.Template || guest.IP() != "" || guest.Unknowns[model.FactIP] != "" {
+		return false
+	}
+	for path, value := range guest.Attributes {
+		aboutAddress := strings.Contains(path, "ip_config") || strings.HasPrefix(path, "ipconfig") || slices.Contains([]string{"initialization", "initialization.0"}, path)
+		if (aboutAddress && value.Unknown) || strings.HasSuffix(path, "network_data_file_id") || path == "cicustom" {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,27 @@
+package check
+
+import (
+	"slices"
+
+	"pvefleet/model"
+)
+
+// Request says what the guardrails want to know of the cluster about these guests.
+func Request(guests []model.Guest, state *model.State) model.SurveyRequest {
+	known := newViews(Fleet{Guests: guests}, state, nil)
+	request := model.SurveyRequest{AllConfigs: true}
+	for i := range guests {
+		guest := &guests[i]
+		for _, id := range []int{guest.VMID, guest.CloneOf} {
+			if id >= minVMID && id <= maxVMID && known.recordedByID[id] == nil {
+				request.ProbeVMIDs = append(request.ProbeVMIDs, id)
+			}
+		}
+		if _, volume, store := containerImage(guest); volume != "" && !slices.Contains(request.Volumes, store) {
+			request.Volumes = append(request.Volumes, store)
+		}
+	}
+	slices.Sort(request.ProbeVMIDs)
+	request.ProbeVMIDs = slices.Compact(request.ProbeVMIDs)
+	return request
+}

@@ -1,0 +1,97 @@
+package check
+
+import (
+	"math"
+	"slices"
+	"strconv"
+
+	"pvefleet/model"
+)
+
+func (c *inspection) sizes() {
+	guest := c.guest
+	memoryPath, coresPath := guest.FactPath(model.FactMemory), guest.FactPath(model.FactCores)
+	if memory, set := c.number(memoryPath); set && (memory < minMemoryMB || memory != math.Trunc(memory)) {
+		c.report(flaw{"invalid-memory", model.Blocker, memoryPath, guest.Attributes.Text(memoryPath), "Check the unit: 8 GiB is 8192."},
+			"memory must be a whole number of MiB, at least %d, not %v", minMemoryMB, memory)
+	}
+	// Telmate's containers take 0 for "as many as the node has".
+	if cores, set := c.number(coresPath); set && (cores < 1 || cores != math.Trunc(cores)) && (cores != 0 || guest.Type != model.TypeTelmateLXC) {
+		c.report(flaw{"invalid-cores", model.Blocker, coresPath, guest.Attributes.Text(coresPath), "Give it one core or more."},
+			"cores must be a whole number, at least 1, not %v", cores)
+	}
+	diskPath := guest.FactPath(model.FactDisk)
+	if size, set := c.number(diskPath); set && size < 0 {
+		c.report(flaw{"invalid-disk", model.Blocker, diskPath, guest.Attributes.Text(diskPath), "Give its size in GiB."}, "a disk cannot have the size %v", size)
+	}
+	if guest.MemoryMB > 0 && guest.BalloonMB > guest.MemoryMB {
+		floor := strconv.Itoa(guest.BalloonMB)
+		c.report(flaw{"balloon-above-memory", model.Blocker, c.pathOf(floor, "floating", "balloon"), floor + ">" + strconv.Itoa(guest.MemoryMB),
+			"Lower the balloon floor, or raise the memory."},
+			"the balloon floor of %d MiB is above its memory of %d MiB", guest.BalloonMB, guest.MemoryMB)
+	}
+}
+
+func (c *inspection) number(path string) (float64, bool) {
+	number, err := strconv.ParseFloat(c.guest.Attributes.Text(path), 64)
+	return number, err == nil
+}
+
+func (c *inspection) disks() {
+	existing, sure := c.existingDisks()
+	for i, disk := range c.guest.Disks {
+		// A container is recreated for any change to a mount point, which the impact rules report.
+		if c.guest.Kind == model.KindLXC && i > 0 {
+			break
+		}
+		if size, shrinks := shrinksFrom(disk, existing); shrinks && !c.ignores(c.sizePath(i)) {
+			c.report(flaw{"disk-shrink", blockerIf(sure), c.sizePath(i), disk.Slot + "=" + gigabytes(disk.SizeGB), "Ask for at least " + gigabytes(size) + "."},
+				"a disk cannot shrink: %s has %s, and %s is asked for", disk.Slot, gigabytes(size), gigabytes(disk.SizeGB))
+		}
+	}
+}
+
+// existingDisks returns the disks that the guest has now, and whether it is sure that an apply would keep them.
+func (c *inspection) existingDisks() (disks []model.Disk, sure bool) {
+	guest := c.guest
+	if recorded := c.recorded(guest); recorded != nil {
+		if c.isReplaced(recorded) {
+			return nil, false
+		}
+		disks, sure = recorded.Disks, recorded.Address == guest.Address
+	}
+	live, found := c.live(guest)
+	if !found || c.survey.Configs[live.VMID] == nil || c.isNew(guest) {
+		return disks, sure
+	}
+	// The cluster knows better than the state: a disk may have been grown by hand.
+	return c.survey.Configs[live.VMID].Spec(live).Disks, sure || (c.state == nil && live.VMID == guest.VMID && live.Node == guest.Node)
+}
+
+// isReplaced reports the plain cases in which the guest gets new disks anyway.
+func (c *inspection) isReplaced(recorded *model.RecordedGuest) bool {
+	guest := c.guest
+	moves := guest.Node != "" && guest.Node != recorded.Node && !guest.Attributes.Bool("migrate", false) && !c.ignores(guest.FactPath(model.FactNode))
+	renumbered := guest.VMID > 0 && guest.VMID != recorded.VMID
+	return recorded.Tainted || moves || renumbered || (guest.CloneOf > 0 && guest.CloneOf != recorded.CloneOf && !c.ignores("clone.0.vm_id"))
+}
+
+// shrinksFrom compares whole GiB, as the provider does.
+func shrinksFrom(disk model.Disk, existing []model.Disk) (float64, bool) {
+	at := slices.IndexFunc(existing, func(other model.Disk) bool { return other.Slot == disk.Slot })
+	if at < 0 || disk.Slot == "" || disk.SizeGB <= 0 {
+		return 0, false
+	}
+	return existing[at].SizeGB, disk.SizeGB < math.Floor(existing[at].SizeGB)
+}
+
+func (c *inspection) sizePath(index int) string {
+	if path := "disk." + strconv.Itoa(index) + ".size"; c.guest.Attributes.Has(path) {
+		return path
+	}
+	return c.guest.FactPath(model.FactDisk)
+}
+
+func gigabytes(size float64) string {
+	return strconv.FormatFloat(math.Round(size*10)/10, 'f', -1, 64) + "G"
+}

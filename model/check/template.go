@@ -1,0 +1,96 @@
+package check
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"pvefleet/model"
+)
+
+// source checks the template or image that a guest would be made from. One that exists no longer needs it.
+func (c *inspection) source() {
+	guest := c.guest
+	recorded := c.recorded(guest)
+	_, isLive := c.live(guest)
+	if (recorded != nil && !c.isReplaced(recorded)) || (c.state == nil && isLive) || guest.ImportID != "" {
+		return
+	}
+	if guest.CloneOf > 0 {
+		c.cloneSource()
+	}
+	if c.survey == nil {
+		return
+	}
+	if name := guest.Attributes.Text("clone"); name != "" && len(c.liveByName[name])+len(c.byName[name]) == 0 {
+		c.report(flaw{"unknown-template", model.Warning, "clone", name, oneOf(c.templates())}, "the cluster shows no template named %q", name)
+	}
+	if attribute, volume, store := containerImage(guest); volume != "" {
+		volumes, read := c.survey.Volumes[store]
+		if read && !slices.Contains(volumes, volume) && !c.mayCreate(path.Base(volume), "_file") {
+			c.report(flaw{"unknown-template", model.Warning, attribute, volume, "Download it to that datastore first (pveam download), or correct its name."},
+				"%s shows no container template %s", guest.Node, volume)
+		}
+	}
+}
+
+func (c *inspection) cloneSource() {
+	guest, id := c.guest, c.guest.CloneOf
+	at := flaw{path: c.pathOf(strconv.Itoa(id), "vm_id", "clone_id"), value: strconv.Itoa(id)}
+	if declared := c.byVMID[id]; len(declared) > 0 {
+		c.templateDisks(declared[0].Disks)
+		return
+	}
+	if c.survey == nil {
+		return
+	}
+	template, listed := c.liveByID[id]
+	if !listed {
+		taken, probed := c.survey.TakenVMIDs[id]
+		sure := !taken && (probed || c.sees("/vms/"+at.value, "VM.Audit"))
+		at.code, at.severity, at.fix = "unknown-template", blockerIf(sure && c.state != nil), oneOf(c.templates())
+		c.report(at, "the cluster has no template %d%s", id, unlessHidden(sure))
+		return
+	}
+	const nodePath = "clone.0.node_name"
+	from := guest.Attributes.Text(nodePath)
+	if from == "" && !guest.Attributes.Unknown(nodePath) && guest.Attributes.Has("clone.0") {
+		from = guest.Node
+	}
+	if from != "" && from != template.Node {
+		c.report(flaw{"template-elsewhere", model.Warning, guest.FactPath(model.FactNode), at.value + "@" + from, fmt.Sprintf("Set node_name = %q in the clone block.", template.Node)},
+			"template %d is on %s, but the clone looks for it on %s", id, template.Node, from)
+	}
+	c.templateDisks(c.survey.Configs[id].Spec(template).Disks)
+}
+
+func (c *inspection) templateDisks(inherited []model.Disk) {
+	for i, disk := range c.guest.Disks {
+		if size, shrinks := shrinksFrom(disk, inherited); shrinks {
+			c.report(flaw{"disk-below-template", blockerIf(c.state != nil), c.sizePath(i), disk.Slot + "=" + gigabytes(disk.SizeGB), "Ask for at least " + gigabytes(size) + "."},
+				"a disk cannot shrink: the template's %s has %s, and %s is asked for", disk.Slot, gigabytes(size), gigabytes(disk.SizeGB))
+		}
+	}
+}
+
+func (c *inspection) templates() (names []string) {
+	for _, live := range c.survey.Guests {
+		if live.Template && live.Kind == c.guest.Kind {
+			names = append(names, fmt.Sprintf("%d (%s)", live.VMID, live.Name))
+		}
+	}
+	return names
+}
+
+// containerImage returns the attribute that names a container's image, the image, and where it is stored.
+func containerImage(guest *model.Guest) (attribute, volume string, store model.Datastore) {
+	for _, attribute := range []string{"operating_system.0.template_file_id", "ostemplate"} {
+		volume := guest.Attributes.Text(attribute)
+		if name, _, ok := strings.Cut(volume, ":"); ok && guest.Node != "" {
+			return attribute, volume, model.Datastore{Node: guest.Node, Name: name}
+		}
+	}
+	return "", "", model.Datastore{}
+}
