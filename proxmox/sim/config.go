@@ -1,0 +1,171 @@
+package sim
+
+import (
+	"crypto/sha1"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"pvefleet/model"
+)
+
+var (
+	// callParameters come with a configuration and are no part of it.
+	callParameters = strings.Fields(`vmid node start storage ostemplate password ssh-public-keys pool
+		digest delete skiplock force unique background_delay ignore-unpack-errors`)
+	numericSettings = strings.Fields(`acpi balloon ciupgrade console cores cpuunits kvm numa onboot
+		protection shares sockets swap tablet template tty unprivileged vcpus`)
+	// restartSettings are those that a running VM cannot take.
+	restartSettings = strings.Fields(`acpi bios boot cores cpu machine memory numa ostype scsihw sockets vga`)
+)
+
+// family is a setting's name without its index: scsi0 is a scsi.
+func family(key string) string { return strings.TrimRight(key, "0123456789") }
+
+func privilegeFor(key, value string) string {
+	switch family(key) {
+	case "cores", "sockets", "cpu", "vcpus", "cpulimit", "cpuunits", "numa":
+		return "VM.Config.CPU"
+	case "memory", "balloon", "swap", "shares":
+		return "VM.Config.Memory"
+	case "net", "hostname":
+		return "VM.Config.Network"
+	case "ipconfig", "ciuser", "cipassword", "cicustom", "citype", "ciupgrade", "sshkeys", "nameserver", "searchdomain":
+		return "VM.Config.Cloudinit"
+	case "acpi", "machine", "scsihw", "serial", "tablet", "vga", "kvm":
+		return "VM.Config.HWType"
+	}
+	switch {
+	case isDrive(key) && strings.Contains(value, "media=cdrom"):
+		return "VM.Config.CDROM"
+	case isDrive(key):
+		return "VM.Config.Disk"
+	}
+	return "VM.Config.Options"
+}
+
+// mayConfigure checks the privileges that each of the settings needs.
+func (c *Cluster) mayConfigure(guest *Guest, settings map[string]string) error {
+	for _, key := range slices.Sorted(maps.Keys(settings)) {
+		if slices.Contains(callParameters, key) {
+			continue
+		}
+		if err := c.require("/vms/"+guest.id(), privilegeFor(key, settings[key])); err != nil {
+			return err
+		}
+		if err := c.mayUse(key, settings[key]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// mayUse checks the privilege on the bridge or datastore that a setting names.
+func (c *Cluster) mayUse(key, value string) error {
+	switch properties := model.Properties(value); {
+	case family(key) == "net":
+		return c.require(strings.TrimSuffix("/sdn/zones/localnetwork/"+properties["bridge"]+"/"+properties["tag"], "/"), "SDN.Use")
+	case isDrive(key) && properties["media"] != "cdrom":
+		return c.require("/storage/"+parseDrive(value).datastore, "Datastore.AllocateSpace")
+	}
+	return nil
+}
+
+// configure applies all of the settings, or none.
+func (c *Cluster) configure(guest *Guest, settings map[string]string) error {
+	draft := guest.copy()
+	for _, key := range model.SplitTags(settings["delete"]) {
+		draft.detach(key)
+	}
+	for _, key := range slices.Sorted(maps.Keys(settings)) {
+		if slices.Contains(callParameters, key) {
+			continue
+		}
+		value, err := c.normalSetting(&draft, key, settings[key])
+		if err != nil {
+			return err
+		}
+		if draft.Config[key] = value; value == "" {
+			delete(draft.Config, key)
+		}
+	}
+	if number(draft.Config["balloon"]) > int(memorySize(draft.Config["memory"])/model.MiB) {
+		return errors.New("balloon value too large (must be smaller than assigned memory)")
+	}
+	if guest.Running && guest.Kind == model.KindVM {
+		draft.superseded = map[string]string{}
+		for _, key := range restartSettings {
+			hotplugged := key == "memory" && strings.Contains(draft.Config["hotplug"], "memory")
+			if inEffect := guest.current(key); inEffect != draft.Config[key] && !hotplugged {
+				draft.superseded[key] = inEffect
+			}
+		}
+	}
+	*guest = draft
+	return nil
+}
+
+func (c *Cluster) updateConfig(r *request, guest *Guest) (any, error) {
+	if err := c.mayConfigure(guest, r.params); err != nil {
+		return nil, err
+	}
+	if err := guest.unlocked(); err != nil {
+		return nil, err
+	}
+	return nil, c.configure(guest, r.params)
+}
+
+func (c *Cluster) updateConfigAsTask(r *request, guest *Guest) (any, error) {
+	if _, err := c.updateConfig(r, guest); err != nil {
+		return nil, err
+	}
+	return c.startGuestTask(r, guest, "config", func() error { return nil }, "update "+guest.title()), nil
+}
+
+// shown is a setting as the API gives it out.
+func (g Guest) shown(key, value string) any {
+	switch {
+	case key == "cipassword":
+		return "**********"
+	case slices.Contains(numericSettings, key), key == "memory" && g.Kind == model.KindLXC:
+		return json.Number(value)
+	}
+	return value
+}
+
+func guestConfig(r *request, guest *Guest) (any, error) {
+	config := object{"digest": fmt.Sprintf("%x", sha1.Sum(fmt.Append(nil, guest.Config)))}
+	for key, value := range guest.Config {
+		if r.params["current"] == "1" {
+			value = guest.current(key)
+		}
+		if value != "" {
+			config[key] = guest.shown(key, value)
+		}
+	}
+	return config, nil
+}
+
+func pendingConfig(_ *request, guest *Guest) (any, error) {
+	keys := slices.AppendSeq(slices.Collect(maps.Keys(guest.Config)), maps.Keys(guest.superseded))
+	slices.Sort(keys)
+	rows := []object{}
+	for _, key := range slices.Compact(keys) {
+		row, inEffect, wanted := object{"key": key}, guest.current(key), guest.Config[key]
+		if inEffect != "" {
+			row["value"] = guest.shown(key, inEffect)
+		}
+		switch {
+		case wanted == inEffect:
+		case wanted == "":
+			row["delete"] = 1
+		default:
+			row["pending"] = guest.shown(key, wanted)
+		}
+		rows = append(rows, row)
+	}
+	return rows, nil
+}

@@ -1,0 +1,78 @@
+package sim
+
+import (
+	"encoding/json"
+	"slices"
+	"time"
+
+	"pvefleet/model"
+)
+
+// Faults holds every way in which the cluster can be slow, odd or broken.
+// With the zero value it is a healthy Proxmox VE 9 where everything happens at once.
+type Faults struct {
+	// Latency delays every reply.
+	Latency time.Duration
+	// Outage drops every connection unanswered. Stall keeps it open and never answers.
+	Outage, Stall bool
+	// OfflineNodes answer 595. With two of them, quorum is lost.
+	OfflineNodes []string
+	// PVE8 changes the version and the privileges of the guest agent.
+	PVE8 bool
+
+	// Unauthorized answers 401 to all credentials. A real cluster holds each 401 back for 3 s.
+	Unauthorized      bool
+	UnauthorizedDelay time.Duration
+	// NoPrivileges is a fresh token that has no ACL entry.
+	NoPrivileges      bool
+	MissingPrivileges []string
+	// HiddenGuests are those on which the caller has no privilege.
+	HiddenGuests []int
+	SSHRefused   bool
+
+	// After a start, an agent is silent for AgentSilentFor, then has only link-local addresses for LinkLocalFor.
+	AgentSilentFor, LinkLocalFor time.Duration
+	// Agents fixes the behaviour of some agents, and AllAgents that of the rest.
+	Agents    map[int]Agent
+	AllAgents Agent
+	// AgentReplies replaces the "data" of a running guest's interface list.
+	AgentReplies map[int]json.RawMessage
+
+	// CloneTime is how long a clone takes, and TaskTime how long every other task does.
+	CloneTime, TaskTime time.Duration
+	// HoldClones keeps clones running until it is switched off.
+	HoldClones bool
+	// FailStart lists the guests whose start task fails.
+	FailStart []int
+
+	// StatisticsLag is how long a new guest is listed with no name and the status "unknown".
+	StatisticsLag time.Duration
+	// OddRecords are added to the resource list as they are.
+	OddRecords []json.RawMessage
+	// StorageContent replaces the content types that a datastore allows.
+	StorageContent map[string][]string
+	// UpstreamSize is the size of the file behind every URL, if not the usual 600 MiB.
+	UpstreamSize model.Size
+	// UpstreamGone makes every URL answer 404.
+	UpstreamGone bool
+}
+
+// SetFaults replaces the faults. The cluster keeps the maps and slices, so do not change them afterwards.
+func (c *Cluster) SetFaults(faults Faults) {
+	defer c.lock()()
+	c.faults = faults
+}
+
+// ChangeFaults switches some faults and leaves the others. The function must not call the cluster.
+func (c *Cluster) ChangeFaults(change func(*Faults)) {
+	defer c.lock()()
+	change(&c.faults)
+}
+
+func (c *Cluster) online(node string) bool {
+	return !slices.Contains(c.faults.OfflineNodes, node)
+}
+
+func (c *Cluster) quorate() bool {
+	return len(c.faults.OfflineNodes)*2 < len(nodeNames)
+}

@@ -1,0 +1,171 @@
+package sim
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"time"
+
+	"pvefleet/model"
+)
+
+// Guest is a VM, container or template of the cluster.
+type Guest struct {
+	VMID    int
+	Kind    model.Kind
+	Node    string
+	Running bool
+	// Config includes pending changes, and holds the cloud-init password in clear.
+	Config        model.GuestConfig
+	HAState, Pool string
+
+	createdAt, bootedAt time.Time
+	// superseded holds the values that a running VM still has, "" for none, until it is started again.
+	superseded map[string]string
+}
+
+// dialect holds the words that differ between VMs and containers.
+type dialect struct{ apiType, noun, taskPrefix, configFolder, nameKey string }
+
+var dialects = map[model.Kind]dialect{
+	model.KindVM:  {apiType: "qemu", noun: "VM", taskPrefix: "qm", configFolder: "qemu-server", nameKey: "name"},
+	model.KindLXC: {apiType: "lxc", noun: "CT", taskPrefix: "vz", configFolder: "lxc", nameKey: "hostname"},
+}
+
+// Name is a VM's name or a container's host name.
+func (g Guest) Name() string {
+	return cmp.Or(g.Config[dialects[g.Kind].nameKey], g.title())
+}
+
+// Template reports whether the guest is a template.
+func (g Guest) Template() bool { return g.Config["template"] == "1" }
+
+// Spec describes the guest in the terms of the model.
+func (g Guest) Spec() model.Spec {
+	return g.Config.Spec(model.LiveGuest{VMID: g.VMID, Kind: g.Kind, Node: g.Node, Status: g.status()})
+}
+
+func (g Guest) id() string { return strconv.Itoa(g.VMID) }
+
+func (g Guest) title() string { return dialects[g.Kind].noun + " " + g.id() }
+
+func (g Guest) status() string {
+	if g.Running {
+		return "running"
+	}
+	return "stopped"
+}
+
+// current is the value of a setting that is in effect.
+func (g Guest) current(key string) string {
+	if value, pending := g.superseded[key]; pending && g.Running {
+		return value
+	}
+	return g.Config[key]
+}
+
+func (g Guest) copy() Guest {
+	g.Config, g.superseded = maps.Clone(g.Config), maps.Clone(g.superseded)
+	return g
+}
+
+func (g *Guest) boot() {
+	g.Running, g.bootedAt, g.superseded = true, time.Now(), nil
+}
+
+func (g Guest) unlocked() error {
+	if lock := g.Config["lock"]; lock != "" {
+		return fmt.Errorf("%s is locked (%s)", dialects[g.Kind].noun, lock)
+	}
+	return nil
+}
+
+// Guest returns a copy of one guest.
+func (c *Cluster) Guest(vmid int) (Guest, bool) {
+	defer c.lock()()
+	guest, found := c.guests[vmid]
+	if !found {
+		return Guest{}, false
+	}
+	return guest.copy(), true
+}
+
+// Guests returns a copy of every guest, by VMID.
+func (c *Cluster) Guests() []Guest {
+	defer c.lock()()
+	guests := make([]Guest, 0, len(c.guests))
+	for _, guest := range c.sortedGuests() {
+		guests = append(guests, guest.copy())
+	}
+	return guests
+}
+
+// Add puts guests on the cluster behind Terraform's back, in place of any with the same VMID.
+func (c *Cluster) Add(guests ...Guest) {
+	defer c.lock()()
+	for _, guest := range guests {
+		guest = guest.copy()
+		if guest.bootedAt.IsZero() {
+			guest.bootedAt = longAgo(guest.VMID)
+		}
+		c.guests[guest.VMID] = &guest
+	}
+}
+
+// Edit changes a guest by hand, with immediate effect: its node, power or configuration.
+// It reports whether the guest exists. The function must not call the cluster.
+func (c *Cluster) Edit(vmid int, change func(*Guest)) bool {
+	defer c.lock()()
+	guest, found := c.guests[vmid]
+	if found {
+		wasRunning := guest.Running
+		if change(guest); guest.Running && !wasRunning {
+			guest.boot()
+		}
+	}
+	return found
+}
+
+// Configure changes settings as the web interface would: "scsi1": "local-lvm:10" adds a disk,
+// and what a running VM cannot take at once stays pending.
+func (c *Cluster) Configure(vmid int, settings map[string]string) error {
+	defer c.lock()()
+	guest, found := c.guests[vmid]
+	if !found {
+		return fmt.Errorf("there is no guest %d", vmid)
+	}
+	return c.configure(guest, settings)
+}
+
+// Remove deletes a guest by hand.
+func (c *Cluster) Remove(vmid int) {
+	defer c.lock()()
+	delete(c.guests, vmid)
+}
+
+func (c *Cluster) sortedGuests() []*Guest {
+	return slices.SortedFunc(maps.Values(c.guests), func(a, b *Guest) int { return cmp.Compare(a.VMID, b.VMID) })
+}
+
+// onGuest finds the guest of a call. An empty privilege leaves the check to the handler.
+func (c *Cluster) onGuest(kind model.Kind, privilege string, h guestHandler) handler {
+	return func(r *request) (any, error) {
+		vmid := r.PathValue("vmid")
+		if privilege != "" {
+			if err := c.require("/vms/"+vmid, privilege); err != nil {
+				return nil, err
+			}
+		}
+		guest := c.guests[number(vmid)]
+		if guest == nil || guest.Kind != kind || guest.Node != r.node {
+			return nil, fmt.Errorf("Configuration file 'nodes/%s/%s/%s.conf' does not exist", r.node, dialects[kind].configFolder, vmid)
+		}
+		return h(r, guest)
+	}
+}
+
+func (c *Cluster) startGuestTask(r *request, guest *Guest, verb string, work func() error, log ...string) string {
+	return c.startTask(r, dialects[guest.Kind].taskPrefix+verb, guest.id(), work, log...)
+}

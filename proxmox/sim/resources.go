@@ -1,0 +1,134 @@
+package sim
+
+import (
+	"cmp"
+	"strings"
+	"time"
+
+	"pvefleet/model"
+)
+
+// guestRecord is a guest's row in the resource list.
+type guestRecord struct {
+	ID      string `json:"id"`
+	Type    string `json:"type"`
+	VMID    int    `json:"vmid"`
+	Node    string `json:"node"`
+	Status  string `json:"status"`
+	Tags    string `json:"tags,omitempty"`
+	Lock    string `json:"lock,omitempty"`
+	HAState string `json:"hastate,omitempty"`
+	Pool    string `json:"pool,omitempty"`
+	*statistics
+}
+
+// statistics is the part of a guest's row that a node gathers with some delay.
+type statistics struct {
+	Name       string     `json:"name"`
+	Template   int        `json:"template"`
+	Uptime     int64      `json:"uptime"`
+	CPU        float64    `json:"cpu"`
+	Cores      int        `json:"maxcpu"`
+	MemoryUsed model.Size `json:"mem"`
+	Memory     model.Size `json:"maxmem"`
+	DiskUsed   model.Size `json:"disk"`
+	Disk       model.Size `json:"maxdisk"`
+}
+
+func (g *Guest) record(at time.Time) guestRecord {
+	apiType := dialects[g.Kind].apiType
+	figures := &statistics{
+		Name: g.Name(), Template: flag(g.Template()), Memory: memorySize(g.current("memory")), Disk: g.bootDiskSize(),
+		Cores: min(max(number(g.current("cores")), 1)*max(number(g.current("sockets")), 1), nodeCores),
+	}
+	if g.Running {
+		figures.Uptime = int64(at.Sub(g.bootedAt).Seconds())
+		figures.CPU, figures.MemoryUsed = guestLoad(g.VMID, figures.Memory, at)
+		if g.Kind == model.KindLXC {
+			figures.DiskUsed = figures.Disk / 4
+		}
+	}
+	return guestRecord{
+		ID: apiType + "/" + g.id(), Type: apiType, VMID: g.VMID, Node: g.Node, Status: g.status(),
+		Tags: g.Config["tags"], Lock: g.Config["lock"], HAState: g.HAState, Pool: g.Pool, statistics: figures,
+	}
+}
+
+// bootDiskSize runs for every row of the list, so it does not parse the whole setting.
+func (g *Guest) bootDiskSize() model.Size {
+	_, rest, _ := strings.Cut(cmp.Or(g.Config["rootfs"], g.Config["scsi0"], g.Config["virtio0"], g.Config["sata0"]), ",size=")
+	text, _, _ := strings.Cut(rest, ",")
+	if gibibytes, whole := strings.CutSuffix(text, "G"); whole {
+		return model.Size(number(gibibytes)) * model.GiB
+	}
+	size, _ := model.ParseSize(text, model.Byte)
+	return size
+}
+
+func (c *Cluster) resources(r *request) (any, error) {
+	wants := func(kind string) bool { return cmp.Or(r.params["type"], kind) == kind }
+	list, now := []any{}, time.Now()
+	if wants("vm") {
+		for _, guest := range c.sortedGuests() {
+			if !c.sees(guest) {
+				continue
+			}
+			record := guest.record(now)
+			if now.Sub(guest.createdAt) < c.faults.StatisticsLag {
+				record.Status, record.statistics = "unknown", nil
+			}
+			list = append(list, record)
+		}
+	}
+	for _, node := range nodeNames {
+		if wants("node") {
+			list = append(list, c.nodeRecord(node))
+		}
+		for _, store := range c.visibleDatastores() {
+			if wants("storage") {
+				list = append(list, c.storageRecord(node, store))
+			}
+		}
+		if wants("sdn") && c.holds("SDN.Audit") {
+			list = append(list, object{"id": "sdn/" + node + "/localnetwork", "type": "sdn", "sdn": "localnetwork", "node": node, "status": "ok"})
+		}
+	}
+	for _, record := range c.faults.OddRecords {
+		list = append(list, record)
+	}
+	return list, nil
+}
+
+func (c *Cluster) storageRecord(node string, store datastore) object {
+	record := object{
+		"id": "storage/" + node + "/" + store.name, "type": "storage", "storage": store.name, "node": node, "status": "unknown",
+		"plugintype": store.kind, "content": strings.Join(store.content, ","), "shared": flag(store.shared),
+	}
+	if c.online(node) {
+		record["status"], record["disk"], record["maxdisk"] = "available", store.used(node), store.total
+	}
+	return record
+}
+
+func (c *Cluster) listGuests(kind model.Kind) handler {
+	return func(r *request) (any, error) {
+		list := []guestRecord{}
+		for _, guest := range c.sortedGuests() {
+			if guest.Kind == kind && guest.Node == r.node && c.sees(guest) {
+				list = append(list, guest.record(time.Now()))
+			}
+		}
+		return list, nil
+	}
+}
+
+func guestStatus(_ *request, guest *Guest) (any, error) {
+	record := guest.record(time.Now())
+	return struct {
+		guestRecord
+		CPUs      int            `json:"cpus"`
+		Agent     int            `json:"agent,omitempty"`
+		QMPStatus string         `json:"qmpstatus"`
+		HA        map[string]int `json:"ha"`
+	}{record, record.Cores, flag(guest.Spec().Agent), record.Status, map[string]int{"managed": flag(guest.HAState != "")}}, nil
+}

@@ -1,0 +1,106 @@
+package sim
+
+import (
+	"net/http"
+	"strings"
+
+	"pvefleet/model"
+)
+
+const apiPrefix = "/api2/json"
+
+// handler answers one call with the reply's "data". It runs under the cluster's lock.
+type handler func(*request) (any, error)
+
+// guestHandler answers a call about a guest that exists and that the caller may reach.
+type guestHandler func(*request, *Guest) (any, error)
+
+func (c *Cluster) router() http.Handler {
+	const (
+		node    = "/nodes/{node}"
+		storage = node + "/storage/{storage}"
+		vm      = node + "/qemu/{vmid}"
+		ct      = node + "/lxc/{vmid}"
+	)
+	onVM := func(privilege string, h guestHandler) handler { return c.onGuest(model.KindVM, privilege, h) }
+	onCT := func(privilege string, h guestHandler) handler { return c.onGuest(model.KindLXC, privilege, h) }
+	routes := map[string]handler{
+		"POST /access/ticket":     c.login,
+		"GET /access/permissions": c.permissions,
+
+		"GET /version":                    c.version,
+		"GET /pools":                      emptyList,
+		"GET /cluster/sdn/vnets":          emptyList,
+		"GET /cluster/resources":          c.resources,
+		"GET /cluster/status":             c.clusterStatus,
+		"GET /cluster/nextid":             c.nextID,
+		"GET /cluster/tasks":              c.listTasks,
+		"GET /cluster/ha/resources/{sid}": c.haResource,
+
+		"GET /nodes":                           c.listNodes,
+		"GET " + node + "/version":             c.version,
+		"GET " + node + "/status":              c.nodeStatus,
+		"GET " + node + "/network":             c.nodeNetwork,
+		"GET " + node + "/rrddata":             c.nodeHistory,
+		"GET " + node + "/tasks":               c.listTasks,
+		"GET " + node + "/tasks/{upid}/status": c.taskStatus,
+		"GET " + node + "/tasks/{upid}/log":    c.taskLog,
+
+		"GET /storage":                               c.listStorageSettings,
+		"GET /storage/{storage}":                     c.storageSettings,
+		"GET " + node + "/storage":                   c.listStorage,
+		"GET " + node + "/query-url-metadata":        c.urlMetadata,
+		"GET " + storage + "/status":                 c.storageStatus,
+		"GET " + storage + "/content":                c.storageContent,
+		"GET " + storage + "/content/{volume...}":    c.volume,
+		"DELETE " + storage + "/content/{volume...}": c.deleteVolume,
+		"POST " + storage + "/download-url":          c.download,
+
+		"POST " + node + "/qemu":                      c.createVM,
+		"POST " + vm + "/clone":                       onVM("VM.Clone", c.clone),
+		"POST " + vm + "/config":                      onVM("", c.updateConfigAsTask),
+		"PUT " + vm + "/cloudinit":                    onVM("VM.Config.Cloudinit", noData),
+		"POST " + vm + "/move_disk":                   onVM("VM.Config.Disk", c.moveDisk),
+		"POST " + vm + "/agent/ping":                  onVM("", c.agentPing),
+		"GET " + vm + "/agent/network-get-interfaces": onVM("", c.agentInterfaces),
+		"POST " + node + "/lxc":                       c.createContainer,
+		"GET " + ct + "/interfaces":                   onCT("VM.Audit", c.containerInterfaces),
+	}
+	for _, kind := range []model.Kind{model.KindVM, model.KindLXC} {
+		list := node + "/" + dialects[kind].apiType
+		guest := list + "/{vmid}"
+		routes["GET "+list] = c.listGuests(kind)
+		routes["GET "+guest+"/config"] = c.onGuest(kind, "VM.Audit", guestConfig)
+		routes["GET "+guest+"/pending"] = c.onGuest(kind, "VM.Audit", pendingConfig)
+		routes["GET "+guest+"/rrddata"] = c.onGuest(kind, "VM.Audit", guestHistory)
+		routes["GET "+guest+"/status/current"] = c.onGuest(kind, "VM.Audit", guestStatus)
+		routes["PUT "+guest+"/config"] = c.onGuest(kind, "", c.updateConfig)
+		routes["PUT "+guest+"/resize"] = c.onGuest(kind, "VM.Config.Disk", c.resize)
+		routes["POST "+guest+"/status/{action}"] = c.onGuest(kind, "VM.PowerMgmt", c.power)
+		routes["POST "+guest+"/migrate"] = c.onGuest(kind, "VM.Migrate", c.migrate)
+		routes["POST "+guest+"/template"] = c.onGuest(kind, "VM.Allocate", c.makeTemplate)
+		routes["DELETE "+guest] = c.onGuest(kind, "VM.Allocate", c.destroy)
+	}
+
+	mux := http.NewServeMux()
+	for route, h := range routes {
+		method, path, _ := strings.Cut(route, " ")
+		mux.Handle(method+" "+apiPrefix+path, c.serveCall(h))
+	}
+	mux.Handle("/", c.serveCall(notImplemented))
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		// Proxmox ignores a closing slash, and the provider sends one on some calls.
+		if r.URL.Path != "/" {
+			r.URL.Path, r.URL.RawPath = strings.TrimSuffix(r.URL.Path, "/"), strings.TrimSuffix(r.URL.RawPath, "/")
+		}
+		mux.ServeHTTP(w, r)
+	})
+}
+
+func emptyList(*request) (any, error) { return []object{}, nil }
+
+func noData(*request, *Guest) (any, error) { return nil, nil }
+
+func notImplemented(r *request) (any, error) {
+	return nil, &apiError{status: http.StatusNotImplemented, reason: "Method '" + r.line() + "' not implemented"}
+}

@@ -1,0 +1,176 @@
+package sim
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const (
+	statusNodeUnreachable = 595
+	forever               = 24 * time.Hour
+)
+
+// object is a JSON object of the API, whose values are of mixed types.
+type object = map[string]any
+
+// request is one API call with its parameters from the query and the body.
+type request struct {
+	*http.Request
+	params map[string]string
+	node   string
+	user   string
+}
+
+func (r *request) line() string { return r.Method + " " + strings.TrimPrefix(r.URL.Path, apiPrefix) }
+
+// apiError is a refusal. Proxmox puts its reason in the status line.
+type apiError struct {
+	status int
+	reason string
+	fields map[string]string
+	delay  time.Duration
+}
+
+func (e *apiError) Error() string { return e.reason }
+
+// errDropped closes the connection with no reply.
+var errDropped = errors.New("connection dropped")
+
+func badParameter(name, problem string) error {
+	return &apiError{status: http.StatusBadRequest, reason: "Parameter verification failed.", fields: map[string]string{name: problem}}
+}
+
+func (c *Cluster) serveCall(h handler) http.HandlerFunc {
+	return func(w http.ResponseWriter, httpRequest *http.Request) {
+		r := &request{Request: httpRequest, params: parameters(httpRequest), node: httpRequest.PathValue("node")}
+		data, err := c.answer(r, h)
+		if err != nil {
+			refuse(w, err)
+			return
+		}
+		w.Header().Set("Content-Type", "application/json;charset=UTF-8")
+		_ = json.NewEncoder(w).Encode(object{"data": data})
+	}
+}
+
+func (c *Cluster) answer(r *request, h handler) (any, error) {
+	if strings.HasSuffix(r.URL.Path, "interfaces") {
+		defer c.beginAgentQuery(r.node)()
+	}
+	data, delay, err := c.dispatch(r, h)
+	if refusal, ok := errors.AsType[*apiError](err); ok {
+		delay += refusal.delay
+	}
+	if delay > 0 {
+		select {
+		case <-time.After(delay):
+		case <-r.Context().Done():
+		case <-c.closed:
+		}
+	}
+	return data, err
+}
+
+func (c *Cluster) dispatch(r *request, h handler) (data any, delay time.Duration, err error) {
+	defer c.lock()()
+	c.counters.requests[r.line()]++
+	if r.Method != http.MethodGet {
+		c.counters.writes = append(c.counters.writes, r.line())
+	}
+	if c.faults.Stall {
+		return nil, forever, errDropped
+	}
+	if err = c.admit(r); err == nil {
+		data, err = h(r)
+	}
+	return data, c.faults.Latency, err
+}
+
+// admit refuses a call that would not get as far as its handler.
+func (c *Cluster) admit(r *request) error {
+	local := r.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr)
+	askedDeadNode := slices.ContainsFunc(c.faults.OfflineNodes, func(node string) bool {
+		return c.nodes[node].api.AddrPort().Port() == local.AddrPort().Port()
+	})
+	if c.faults.Outage || askedDeadNode {
+		return errDropped
+	}
+	if r.line() == "POST /access/ticket" {
+		return nil
+	}
+	if err := c.authenticate(r); err != nil {
+		return err
+	}
+	switch {
+	case r.node != "" && !slices.Contains(nodeNames, r.node):
+		return fmt.Errorf("hostname lookup '%s' failed - failed to get address info for: %[1]s: Name or service not known", r.node)
+	case !c.online(r.node):
+		return &apiError{status: statusNodeUnreachable, reason: "No route to host"}
+	case r.Method != http.MethodGet && !c.quorate():
+		return errors.New("cluster not ready - no quorum?")
+	}
+	return nil
+}
+
+func parameters(r *http.Request) map[string]string {
+	params := map[string]string{}
+	if strings.HasPrefix(r.Header.Get("Content-Type"), "application/json") {
+		var body object
+		decoder := json.NewDecoder(r.Body)
+		decoder.UseNumber()
+		_ = decoder.Decode(&body)
+		for name, value := range body {
+			params[name] = fmt.Sprint(value)
+		}
+	}
+	_ = r.ParseForm()
+	for name, values := range r.Form {
+		params[name] = strings.Join(values, ",")
+	}
+	return params
+}
+
+// refuse takes over the connection, as net/http cannot write a status line of one's own.
+func refuse(w http.ResponseWriter, err error) {
+	conn, out, hijackErr := http.NewResponseController(w).Hijack()
+	if hijackErr != nil {
+		return
+	}
+	defer conn.Close()
+	if errors.Is(err, errDropped) {
+		return
+	}
+	refusal, ok := errors.AsType[*apiError](err)
+	if !ok {
+		refusal = &apiError{status: http.StatusInternalServerError, reason: err.Error()}
+	}
+	reply := object{"data": nil, "message": refusal.reason + "\n"}
+	if refusal.fields != nil {
+		reply["errors"] = refusal.fields
+	}
+	body, _ := json.Marshal(reply)
+	firstLine, _, _ := strings.Cut(refusal.reason, "\n")
+	fmt.Fprintf(out, "HTTP/1.1 %d %s\r\nContent-Type: application/json;charset=UTF-8\r\nContent-Length: %d\r\nConnection: close\r\n\r\n%s",
+		refusal.status, firstLine, len(body), body)
+	out.Flush()
+}
+
+func number(text string) int {
+	n, _ := strconv.Atoi(text)
+	return n
+}
+
+// flag is a boolean as Proxmox writes it.
+func flag(on bool) int {
+	if on {
+		return 1
+	}
+	return 0
+}

@@ -1,0 +1,108 @@
+package sim
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"pvefleet/model"
+)
+
+type datastore struct {
+	name, kind, path string
+	shared           bool
+	content          []string
+	total            model.Size
+}
+
+var datastores = []datastore{
+	{name: "local", kind: "dir", path: "/var/lib/vz", content: []string{"backup", "import", "iso", "snippets", "vztmpl"}, total: 200 * model.GiB},
+	{name: "local-lvm", kind: "lvmthin", content: []string{"images", "rootdir"}, total: 2 * model.TiB},
+	{name: "ceph", kind: "rbd", shared: true, content: []string{"images", "rootdir"}, total: 8 * model.TiB},
+	{name: "nfs", kind: "nfs", path: "/mnt/pve/nfs", shared: true, content: []string{"backup", "import", "iso", "snippets", "vztmpl"}, total: 4 * model.TiB},
+}
+
+func (c *Cluster) datastores() []datastore {
+	stores := slices.Clone(datastores)
+	for i, store := range stores {
+		if content, replaced := c.faults.StorageContent[store.name]; replaced {
+			stores[i].content = content
+		}
+	}
+	return stores
+}
+
+func (c *Cluster) datastore(name string) (datastore, error) {
+	for _, store := range c.datastores() {
+		if store.name == name {
+			return store, nil
+		}
+	}
+	return datastore{}, fmt.Errorf("storage '%s' does not exist", name)
+}
+
+// askedDatastore finds the datastore of a call, for a caller with one of the privileges.
+func (c *Cluster) askedDatastore(r *request, anyOf ...string) (datastore, error) {
+	name := r.PathValue("storage")
+	store, err := c.datastore(name)
+	return store, cmp.Or(c.require("/storage/"+name, anyOf...), err)
+}
+
+// used is a steady figure that differs from node to node, unless the datastore is shared.
+func (d datastore) used(node string) model.Size {
+	if d.shared {
+		node = ""
+	}
+	return d.total / 100 * model.Size(17+len(d.name)+6*slices.Index(nodeNames, node))
+}
+
+func (d datastore) settings() object {
+	settings := object{"storage": d.name, "type": d.kind, "content": strings.Join(d.content, ","), "shared": flag(d.shared)}
+	if d.path != "" {
+		settings["path"] = d.path
+	}
+	return settings
+}
+
+func (d datastore) status(node string) object {
+	return object{
+		"storage": d.name, "type": d.kind, "content": strings.Join(d.content, ","), "shared": flag(d.shared),
+		"active": 1, "enabled": 1, "total": d.total, "used": d.used(node), "avail": d.total - d.used(node),
+	}
+}
+
+func (c *Cluster) storageSettings(r *request) (any, error) {
+	store, err := c.askedDatastore(r, "Datastore.Allocate")
+	return store.settings(), err
+}
+
+func (c *Cluster) storageStatus(r *request) (any, error) {
+	store, err := c.askedDatastore(r, "Datastore.Audit", "Datastore.AllocateSpace")
+	return store.status(r.node), err
+}
+
+func (c *Cluster) visibleDatastores() []datastore {
+	if !c.holds("Datastore.Audit") {
+		return nil
+	}
+	return c.datastores()
+}
+
+func (c *Cluster) listStorageSettings(*request) (any, error) {
+	list := []object{}
+	for _, store := range c.visibleDatastores() {
+		list = append(list, store.settings())
+	}
+	return list, nil
+}
+
+func (c *Cluster) listStorage(r *request) (any, error) {
+	list := []object{}
+	for _, store := range c.visibleDatastores() {
+		if content := r.params["content"]; content == "" || slices.Contains(store.content, content) {
+			list = append(list, store.status(r.node))
+		}
+	}
+	return list, nil
+}
