@@ -11,6 +11,7 @@ const (
 	AddressAgentOff     AddressState = "agent_off"
 	AddressAgentSilent  AddressState = "agent_silent"
 	AddressLinkLocal    AddressState = "link_local"
+	AddressNone         AddressState = "no_address"
 	AddressNoPermission AddressState = "no_permission"
 	AddressNodeOffline  AddressState = "node_offline"
 )
@@ -22,4 +23,7 @@ type Address struct {
 	State AddressState
 	// Detail adds to the state: the link-local address seen so far, or the cluster's refusal.
 	Detail string
+	// Provisional marks a usable address that a booting guest may yet better,
+	// such as IPv6 that came up before the DHCP lease.
+	Provisional bool
 }

@@ -2,7 +2,9 @@ package model
 
 // Connection says how to reach the cluster's API.
 type Connection struct {
+	// Endpoint and Failover each hold one address or a comma-separated list.
 	Endpoint string
+	Failover string
 	Insecure bool
 	CAFile   string
 	// Token has the form user@realm!id=secret, and is preferred to a ticket and a password.

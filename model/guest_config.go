@@ -20,7 +20,7 @@ var (
 
 // Spec describes the live guest that has this configuration.
 func (c GuestConfig) Spec(guest LiveGuest) Spec {
-	agent, memory := Properties(c["agent"]), Properties(c["memory"])
+	memory := Properties(c["memory"])
 	spec := Spec{
 		Kind:       guest.Kind,
 		Name:       cmp.Or(c["name"], c["hostname"], guest.Name),
@@ -32,7 +32,7 @@ func (c GuestConfig) Spec(guest LiveGuest) Spec {
 		MemoryMB:   atoi(cmp.Or(memory[""], memory["current"])),
 		BalloonMB:  atoi(c["balloon"]),
 		Tags:       SplitTags(c["tags"]),
-		Agent:      cmp.Or(agent[""], agent["enabled"]) == "1",
+		Agent:      c.AgentEnabled(),
 		Started:    guest.Running(),
 		Protection: c["protection"] == "1",
 		User:       c["ciuser"],

@@ -44,6 +44,8 @@ type LiveGuest struct {
 	Disk               Size
 	Lock, HAState      string
 	Pool               string
+	// NodeDown is set when the node is not online. The status is then "unknown".
+	NodeDown bool
 }
 
 // Running reports whether the guest is known to be powered on.

@@ -8,8 +8,9 @@ type SurveyRequest struct {
 	// Configs lists the guests whose configuration is read. AllConfigs reads every guest's.
 	Configs    []int
 	AllConfigs bool
-	// Addresses lists the guests that are asked for their address.
-	Addresses []int
+	// Addresses lists the guests that are asked for their address. AllAddresses asks every guest.
+	Addresses    []int
+	AllAddresses bool
 	// ProbeVMIDs are checked with the cluster, which also knows guests that the caller cannot see.
 	ProbeVMIDs []int
 	// Volumes lists the datastores whose content is read.

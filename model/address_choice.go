@@ -1,0 +1,207 @@
+package model
+
+import (
+	"bytes"
+	"net"
+	"net/netip"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Interface is a network interface as a guest reports it.
+type Interface struct {
+	Name, MAC string
+	Addresses []InterfaceAddress
+}
+
+// InterfaceAddress is one address of an interface. Bits is 0 when the guest gives no prefix.
+type InterfaceAddress struct {
+	IP   netip.Addr
+	Bits int
+}
+
+func (a InterfaceAddress) String() string {
+	if a.Bits == 0 {
+		return a.IP.String()
+	}
+	return netip.PrefixFrom(a.IP, a.Bits).String()
+}
+
+// Names decide only for an interface whose MAC the configuration does not know.
+var (
+	internalName = regexp.MustCompile(`(?i)^(lo\d*$|loopback|docker|br-[0-9a-f]{12}$|veth[0-9a-f]|cni|flannel|cali|cilium|lxc|lxd|incus|virbr|` +
+		`podman|kube|nodelocal|weave|antrea|ovn|genev|vxlan|dummy|vrrp|tun|tap|utun|wg|tailscale|zt|zerotier|nebula|ppp|gre|sit|` +
+		`hassio|vmnet|vboxnet|vethernet \((wsl|default switch|nat|docker))|vpn|wireguard|virtualbox|vmware`)
+	uplinkName = regexp.MustCompile(`(?i)^(eth\d|en[a-z]\w*\d|enx|ethernet|bond\d|team\d|vmbr\d|vtnet\d)`)
+)
+
+// ChooseAddress picks the address that a person would connect to: the guest's
+// own on its first network device, never loopback, link-local, a container
+// bridge, a tunnel or a floating address. nics may be empty when the
+// configuration cannot be read.
+func ChooseAddress(interfaces []Interface, nics []NIC) Address {
+	var best *candidate
+	for _, device := range interfaces {
+		for _, address := range device.Addresses {
+			c := newCandidate(device, address, nics)
+			if c.usable(interfaces, nics) && (best == nil || slices.Compare(c.rank(), best.rank()) < 0) {
+				best = &c
+			}
+		}
+	}
+	if best == nil {
+		return blankAddress(interfaces, nics)
+	}
+	return Address{IP: best.IP.String(), State: AddressOK, Provisional: best.provisional(interfaces, nics)}
+}
+
+// candidate is a reported address, with the network device that it belongs to.
+type candidate struct {
+	InterfaceAddress
+	device Interface
+	// slot is the index of nic, or past the last one when no device matches.
+	slot       int
+	nic        NIC
+	configured bool
+}
+
+func newCandidate(device Interface, address InterfaceAddress, nics []NIC) candidate {
+	c := candidate{InterfaceAddress: address, device: device}
+	c.slot = slices.IndexFunc(nics, func(nic NIC) bool {
+		fixed, ok := FixedAddress(c.setting(nic))
+		return ok && fixed.Addr() == c.IP
+	})
+	c.configured = c.slot >= 0
+	if !c.configured {
+		c.slot = slotOf(device, nics)
+	}
+	if c.slot < 0 {
+		c.slot = len(nics)
+	} else {
+		c.nic = nics[c.slot]
+	}
+	return c
+}
+
+func slotOf(device Interface, nics []NIC) int {
+	return slices.IndexFunc(nics, func(nic NIC) bool {
+		return len(hardware(nic.MAC)) > 0 && bytes.Equal(hardware(nic.MAC), hardware(device.MAC))
+	})
+}
+
+// hardware parses a MAC. Tunnels and loopback have none, or all zeroes.
+func hardware(mac string) net.HardwareAddr {
+	parsed, _ := net.ParseMAC(mac)
+	if len(bytes.Trim(parsed, "\x00")) == 0 {
+		return nil
+	}
+	return parsed
+}
+
+func (c candidate) setting(nic NIC) string {
+	if c.IP.Is4() {
+		return nic.IPv4
+	}
+	return nic.IPv6
+}
+
+// alone reports an address with no network around it, which is how floating addresses are announced.
+func (c candidate) alone() bool { return c.Bits == c.IP.BitLen() }
+
+func (c candidate) usable(interfaces []Interface, nics []NIC) bool {
+	switch {
+	case !c.IP.IsGlobalUnicast():
+		return false
+	case c.configured:
+		return true
+	case c.slot == len(nics):
+		return c.looksLikeUplink(interfaces, nics)
+	case !c.alone():
+		return true
+	case c.IP.Is4():
+		// A routed /32 is set up by hand, so it can be the guest's own only where nothing is configured.
+		return c.nic.IPv4 == "" && c.nic.IPv6 == ""
+	}
+	// A DHCPv6 lease is a /128 too.
+	return c.nic.IPv6 == "" || c.nic.IPv6 == "dhcp" || c.nic.IPv6 == "auto"
+}
+
+// looksLikeUplink judges an interface with a MAC of its own: a bridge or bond
+// over the guest's device, a card that is passed through, or something internal.
+func (c candidate) looksLikeUplink(interfaces []Interface, nics []NIC) bool {
+	if internalName.MatchString(c.device.Name) || c.alone() && c.IP.Is4() {
+		return false
+	}
+	if uplinkName.MatchString(c.device.Name) {
+		return true
+	}
+	// A guest is the gateway of its own container networks, and takes their first address.
+	gateway := c.IP == netip.PrefixFrom(c.IP, c.Bits).Masked().Addr().Next()
+	// A device that is part of a bridge or bond has no address at all.
+	deviceInUse := slices.ContainsFunc(interfaces, func(device Interface) bool {
+		return slotOf(device, nics) >= 0 && len(device.Addresses) > 0
+	})
+	return hardware(c.device.MAC) != nil && !gateway && !deviceInUse && !c.alone()
+}
+
+// rank orders candidates, lowest first. Equals keep the guest's order, in which a secondary address follows its primary.
+func (c candidate) rank() []int {
+	unless := func(good bool) int {
+		if good {
+			return 0
+		}
+		return 1
+	}
+	fixed, _ := FixedAddress(c.setting(c.nic))
+	leased := c.IP.Is6() && c.nic.IPv6 == "dhcp"
+	return []int{
+		c.slot,
+		unless(c.configured),
+		unless(!c.alone() || leased),
+		unless(c.IP.Is4()),
+		unless(fixed.Contains(c.IP) || leased && c.alone()),
+		unless(!strings.ContainsAny(c.device.Name, ".:") && !strings.Contains(strings.ToLower(c.device.Name), "vlan")),
+		unless(c.derivedFromMAC()),
+	}
+}
+
+// derivedFromMAC tells a lasting IPv6 address from the temporary ones beside it.
+func (c candidate) derivedFromMAC() bool {
+	mac, ip := hardware(c.device.MAC), c.IP.As16()
+	return c.IP.Is6() && len(mac) == 6 && bytes.Equal(ip[13:], mac[3:])
+}
+
+func (c candidate) provisional(interfaces []Interface, nics []NIC) bool {
+	if c.slot > 0 && c.slot < len(nics) {
+		return nics[0].IPv4 != "" || nics[0].IPv6 != ""
+	}
+	if c.configured {
+		return false
+	}
+	_, fixed := FixedAddress(c.nic.IPv4)
+	awaitsIPv4 := c.nic.IPv4 == "dhcp" || linkLocal(interfaces, nics).Is4()
+	return fixed || c.IP.Is6() && awaitsIPv4
+}
+
+func blankAddress(interfaces []Interface, nics []NIC) Address {
+	if ip := linkLocal(interfaces, nics); ip.IsValid() {
+		return Address{State: AddressLinkLocal, Detail: ip.String()}
+	}
+	return Address{State: AddressNone}
+}
+
+// linkLocal returns a link-local address of the guest's own devices, IPv4 if there is one.
+func linkLocal(interfaces []Interface, nics []NIC) (found netip.Addr) {
+	for _, device := range interfaces {
+		if slotOf(device, nics) < 0 && internalName.MatchString(device.Name) {
+			continue
+		}
+		for _, address := range device.Addresses {
+			if address.IP.IsLinkLocalUnicast() && (!found.IsValid() || found.Is6() && address.IP.Is4()) {
+				found = address.IP
+			}
+		}
+	}
+	return found
+}

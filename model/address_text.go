@@ -1,0 +1,93 @@
+package model
+
+import (
+	"cmp"
+	"net/netip"
+	"strings"
+)
+
+var addressReasons = map[AddressState]struct{ short, long string }{
+	AddressNotAsked:     {"not asked yet", "it has not been asked yet"},
+	AddressStopped:      {"stopped", "it is not running"},
+	AddressAgentOff:     {"agent off", "its guest agent is off: enable the agent and install qemu-guest-agent"},
+	AddressAgentSilent:  {"agent silent", "its guest agent does not answer: it is still booting, or qemu-guest-agent is not running in it"},
+	AddressLinkLocal:    {"link-local only", "it has only a link-local address so far: check DHCP, the bridge and the VLAN"},
+	AddressNone:         {"no address yet", "its network device has no address yet: check DHCP, the bridge and the VLAN"},
+	AddressNoPermission: {"no permission", "the credentials may not ask for it: grant VM.Audit, and for a VM also VM.GuestAgent.Audit (VM.Monitor on Proxmox VE 8)"},
+	AddressNodeOffline:  {"node offline", "its node does not answer"},
+}
+
+// String returns the address, or in two or three words why there is none.
+func (a Address) String() string {
+	return cmp.Or(a.IP, addressReasons[cmp.Or(a.State, AddressNotAsked)].short)
+}
+
+// Why returns the cause of a missing address and what to do about it, as a
+// clause about the guest. It is empty when there is an address.
+func (a Address) Why() string {
+	why := addressReasons[cmp.Or(a.State, AddressNotAsked)].long
+	if why != "" && a.Detail != "" {
+		why += " (" + a.Detail + ")"
+	}
+	return why
+}
+
+// DiffersFrom reports whether the guest answers at another address than the
+// fixed one that is declared for it in that family.
+func (a Address) DiffersFrom(declared Spec) bool {
+	ip, err := netip.ParseAddr(a.IP)
+	if err != nil {
+		return false
+	}
+	differs := false
+	for i, nic := range declared.NICs {
+		setting := nic.IPv6
+		if ip.Is4() {
+			setting = nic.IPv4
+		}
+		fixed, ok := FixedAddress(setting)
+		if ok && fixed.Addr() == ip {
+			return false
+		}
+		differs = differs || ok && i == 0
+	}
+	return differs
+}
+
+// FixedAddress reads an address setting, with or without its prefix. It reports false for "dhcp" and the like.
+func FixedAddress(setting string) (netip.Prefix, bool) {
+	setting = strings.TrimSpace(setting)
+	if ip, err := netip.ParseAddr(setting); err == nil {
+		return netip.PrefixFrom(ip, ip.BitLen()), true
+	}
+	prefix, err := netip.ParsePrefix(setting)
+	return prefix, err == nil
+}
+
+// EvidentAddress returns why a guest has no address when that shows without
+// asking the guest. The configuration may be nil.
+func EvidentAddress(guest LiveGuest, config GuestConfig) (Address, bool) {
+	switch {
+	case guest.NodeDown:
+		return Address{State: AddressNodeOffline}, true
+	case guest.Template:
+		return Address{State: AddressStopped, Detail: "a template"}, true
+	case guest.Status == "stopped":
+		return Address{State: AddressStopped}, true
+	case !guest.Running() && guest.Status != "unknown":
+		return Address{State: AddressStopped, Detail: guest.Status}, true
+	case guest.Kind == KindVM && config != nil && !config.AgentEnabled():
+		return Address{State: AddressAgentOff}, true
+	}
+	return Address{}, false
+}
+
+// AgentEnabled reports whether a VM has the guest agent's device.
+func (c GuestConfig) AgentEnabled() bool {
+	agent := Properties(c["agent"])
+	switch strings.ToLower(cmp.Or(agent[""], agent["enabled"])) {
+	case "1", "on", "yes", "true":
+		return true
+	}
+	return false
+}

@@ -1,0 +1,187 @@
+package watching
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"pvefleet/model"
+)
+
+// loop owns all of a running monitor's state. Requests run in goroutines of
+// their own, and hand back a function that the loop applies.
+type loop struct {
+	ctx      context.Context
+	monitor  *Monitor
+	results  chan func()
+	requests sync.WaitGroup
+
+	view     View
+	roster   *roster
+	applying bool
+
+	refreshAt  time.Time
+	refreshing bool
+	// refreshAgain holds a Refresh that came during one, whose answer may be older than the cause.
+	refreshAgain bool
+	failures     int
+
+	readingExtras   bool
+	settingsAt      time.Time
+	statusForbidden bool
+
+	// publishAt is zero while the last view is up to date.
+	publishAt time.Time
+}
+
+func newLoop(ctx context.Context, monitor *Monitor) *loop {
+	return &loop{ctx: ctx, monitor: monitor, results: make(chan func()), roster: newRoster(), refreshAt: time.Now()}
+}
+
+func (l *loop) run() {
+	defer l.requests.Wait()
+	l.grantWishes()
+	timer := time.NewTimer(0)
+	defer timer.Stop()
+	for {
+		select {
+		case <-l.ctx.Done():
+			return
+		case apply := <-l.results:
+			apply()
+		case <-l.monitor.woken:
+			l.grantWishes()
+		case <-timer.C:
+		}
+		timer.Reset(l.step(time.Now()))
+	}
+}
+
+// step starts whatever is due, and returns how long nothing else will be.
+func (l *loop) step(now time.Time) time.Duration {
+	next := now.Add(time.Hour)
+	due := func(at time.Time) bool {
+		if at.After(now) && at.Before(next) {
+			next = at
+		}
+		return !at.IsZero() && !at.After(now)
+	}
+	if !l.refreshing && due(l.refreshAt) {
+		l.refresh()
+	}
+	if l.view.Err == nil {
+		for _, visit := range l.roster.nextVisits(due, l.applying) {
+			l.visit(visit)
+		}
+	}
+	if due(l.publishAt) {
+		l.publishAt = time.Time{}
+		l.view.Addresses, l.view.Configs = l.roster.readings()
+		l.monitor.deliver(l.view)
+	}
+	return next.Sub(now)
+}
+
+func (l *loop) grantWishes() {
+	wishes, now := l.monitor.takeWishes(), time.Now()
+	l.applying = wishes.applying
+	l.roster.show(wishes.visible, now)
+	l.roster.follow(wishes.follow, now)
+	if wishes.trackedChanged {
+		l.roster.track(wishes.tracked)
+	}
+	if wishes.refresh {
+		l.refreshAt, l.refreshAgain = now, l.refreshing
+	}
+}
+
+// start runs a request, and has the loop apply what it returns.
+func (l *loop) start(request func() (apply func())) {
+	l.requests.Go(func() {
+		select {
+		case l.results <- request():
+		case <-l.ctx.Done():
+		}
+	})
+}
+
+func (l *loop) publishIn(delay time.Duration) {
+	if at := time.Now().Add(delay); l.publishAt.IsZero() || at.Before(l.publishAt) {
+		l.publishAt = at
+	}
+}
+
+// refresh reads the list alone, so that wrong credentials cost a single failed request.
+func (l *loop) refresh() {
+	l.refreshing, l.refreshAgain = true, false
+	l.start(func() func() {
+		snapshot, err := l.monitor.cluster.Snapshot(l.ctx)
+		return func() {
+			l.refreshing = false
+			if err != nil {
+				l.fail(err)
+			} else {
+				l.accept(snapshot)
+			}
+			if l.refreshAgain && !l.view.Halted {
+				l.refreshAt = time.Now()
+			}
+		}
+	})
+}
+
+func (l *loop) fail(err error) {
+	l.failures++
+	l.view.Err, l.view.Stale = err, !l.view.Snapshot.At.IsZero()
+	l.view.Halted = errors.Is(err, model.ErrUnauthorized)
+	l.view.Endpoint = l.monitor.cluster.Endpoint()
+	l.refreshAt = time.Now().Add(backOff(l.failures))
+	if l.view.Halted {
+		l.refreshAt = time.Time{}
+	}
+	l.publishIn(0)
+}
+
+func (l *loop) accept(snapshot model.Snapshot) {
+	now := time.Now()
+	if vanished := l.roster.update(snapshot.Guests, now); vanished {
+		// Lost rights look just like deleted guests.
+		l.view.Permissions = nil
+	}
+	l.view.Snapshot, l.view.Endpoint = snapshot, l.monitor.cluster.Endpoint()
+	l.view.Err, l.view.Stale, l.view.Halted, l.failures = nil, false, false, 0
+	l.refreshAt = now.Add(refreshEvery)
+	if l.applying {
+		l.refreshAt = now.Add(refreshWhileApplying)
+	}
+	l.publishIn(0)
+	if !l.readingExtras {
+		l.readExtras(now)
+	}
+}
+
+// rejected halts the monitor if any request found the credentials refused.
+func (l *loop) rejected(err error) bool {
+	if !errors.Is(err, model.ErrUnauthorized) {
+		return false
+	}
+	l.fail(err)
+	return true
+}
+
+func (l *loop) visit(v visit) {
+	l.start(func() func() {
+		outcome := v.carryOut(l.ctx, l.monitor.cluster)
+		return func() {
+			changed := l.roster.finish(v, outcome, time.Now())
+			switch {
+			case l.rejected(outcome.err) || !changed:
+			case v.urgent:
+				l.publishIn(publishVisibleAfter)
+			default:
+				l.publishIn(publishOthersAfter)
+			}
+		}
+	})
+}

@@ -1,0 +1,95 @@
+package watching
+
+import (
+	"context"
+	"slices"
+	"sync"
+)
+
+// Monitor keeps a View of the cluster fresh. Its methods never block, and may
+// be called from any goroutine, also before Run.
+type Monitor struct {
+	cluster Cluster
+	updates chan View
+	woken   chan struct{}
+
+	mutex  sync.Mutex
+	wishes wishes
+}
+
+// wishes is what the screens have asked for since the loop last looked.
+type wishes struct {
+	visible, tracked []int
+	trackedChanged   bool
+	follow           []int
+	applying         bool
+	refresh          bool
+}
+
+// NewMonitor returns a monitor that does nothing until Run.
+func NewMonitor(cluster Cluster) *Monitor {
+	return &Monitor{cluster: cluster, updates: make(chan View, 1), woken: make(chan struct{}, 1)}
+}
+
+// Run polls the cluster until ctx ends, and then closes Updates. Call it once.
+func (m *Monitor) Run(ctx context.Context) {
+	defer close(m.updates)
+	newLoop(ctx, m).run()
+}
+
+// Updates delivers views. A reader that falls behind gets only the latest.
+func (m *Monitor) Updates() <-chan View { return m.updates }
+
+// Prioritize names the guests on screen, top first. They are asked before all others.
+func (m *Monitor) Prioritize(vmids []int) {
+	m.wish(func(w *wishes) { w.visible = slices.Clone(vmids) })
+}
+
+// Track names the managed guests, whose configuration is read even when they are stopped, so that drift shows.
+func (m *Monitor) Track(vmids []int) {
+	m.wish(func(w *wishes) { w.tracked, w.trackedChanged = slices.Clone(vmids), true })
+}
+
+// Follow reads guests afresh, and keeps asking them until they have an address.
+// They need not exist yet. New and restarted guests are followed without it.
+func (m *Monitor) Follow(vmids []int) {
+	m.wish(func(w *wishes) { w.follow, w.refresh = append(w.follow, vmids...), true })
+}
+
+// SetApplying leaves the nodes to Terraform: one agent query each, and no background round.
+func (m *Monitor) SetApplying(applying bool) {
+	m.cluster.SetApplying(applying)
+	m.wish(func(w *wishes) { w.applying = applying })
+}
+
+// Refresh reads the cluster now, also during a back-off or after rejected credentials.
+func (m *Monitor) Refresh() {
+	m.wish(func(w *wishes) { w.refresh = true })
+}
+
+func (m *Monitor) wish(change func(*wishes)) {
+	m.mutex.Lock()
+	change(&m.wishes)
+	m.mutex.Unlock()
+	select {
+	case m.woken <- struct{}{}:
+	default:
+	}
+}
+
+func (m *Monitor) takeWishes() wishes {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	taken := m.wishes
+	m.wishes.follow, m.wishes.refresh, m.wishes.trackedChanged = nil, false, false
+	return taken
+}
+
+// deliver replaces a view that was not read. The loop is the only sender.
+func (m *Monitor) deliver(view View) {
+	select {
+	case <-m.updates:
+	default:
+	}
+	m.updates <- view
+}

@@ -1,0 +1,201 @@
+package watching
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"pvefleet/model"
+)
+
+// entry is what is known of one guest beyond its row in the list.
+type entry struct {
+	guest   model.LiveGuest
+	config  model.GuestConfig
+	address model.Address
+
+	// needConfig and needAddress say what the next visit reads, and retryAt when it may start.
+	needConfig, needAddress bool
+	retryAt, visitedAt      time.Time
+	visiting                bool
+	// silent marks an agent that is known or likely not to answer.
+	silent bool
+	// epoch changes with the guest, which makes the answer to a visit in flight out of date.
+	epoch int
+	seen  int
+}
+
+// roster decides which guest is read when.
+type roster struct {
+	entries map[int]*entry
+	nodes   map[string]*nodeQueue
+	visible []int
+	tracked map[int]bool
+	// followed holds when each guest stops being followed.
+	followed map[int]time.Time
+
+	updates      int
+	firstRoundAt time.Time
+	endedTasks   map[string]bool
+
+	// The maps of the last view, or nil once they are out of date.
+	addresses map[int]model.Address
+	configs   map[int]model.GuestConfig
+}
+
+func newRoster() *roster {
+	return &roster{entries: map[int]*entry{}, nodes: map[string]*nodeQueue{}, followed: map[int]time.Time{}}
+}
+
+// update takes in a new list, and reports whether guests have left it. It fills
+// in the names that the list lacks for new guests and for those on a dead node.
+func (r *roster) update(guests []model.LiveGuest, now time.Time) (vanished bool) {
+	r.updates++
+	if r.updates == 1 {
+		r.firstRoundAt = now.Add(firstRoundDelay)
+	}
+	for i := range guests {
+		guest := &guests[i]
+		e, known := r.entries[guest.VMID]
+		if !known {
+			e = &entry{guest: *guest}
+			r.entries[guest.VMID] = e
+		}
+		before := e.guest
+		guest.Name = cmp.Or(guest.Name, e.config["name"], e.config["hostname"], before.Name)
+		e.guest, e.seen = *guest, r.updates
+		switch {
+		case !known:
+			r.restart(e, r.updates > 1 || booting(*guest), now)
+		case restarted(before, *guest):
+			r.restart(e, !before.NodeDown || booting(*guest), now)
+		case reconfigured(before, *guest):
+			e.needConfig, e.epoch = true, e.epoch+1
+		}
+	}
+	for vmid, e := range r.entries {
+		if e.seen != r.updates {
+			delete(r.entries, vmid)
+			vanished, r.addresses, r.configs = true, nil, nil
+		}
+	}
+	maps.DeleteFunc(r.followed, func(_ int, until time.Time) bool { return now.After(until) })
+	r.renewOldest(now)
+	r.queueUp()
+	return vanished
+}
+
+func booting(guest model.LiveGuest) bool {
+	return guest.Running() && guest.Uptime > 0 && guest.Uptime < bootTime
+}
+
+func restarted(before, after model.LiveGuest) bool {
+	if before.Status == "unknown" && !before.NodeDown && after.Running() {
+		return false // a new guest whose statistics have only now arrived
+	}
+	return before.Status != after.Status || before.NodeDown != after.NodeDown || before.Kind != after.Kind ||
+		before.Template != after.Template || after.Uptime < before.Uptime
+}
+
+func reconfigured(before, after model.LiveGuest) bool {
+	return before.Node != after.Node || before.Name != after.Name || before.Cores != after.Cores || before.Memory != after.Memory ||
+		before.Disk != after.Disk || before.Lock != after.Lock || !slices.Equal(before.Tags, after.Tags)
+}
+
+// restart forgets a guest's address, and has everything read again.
+func (r *roster) restart(e *entry, follow bool, now time.Time) {
+	address, evident := model.EvidentAddress(e.guest, nil)
+	if !evident {
+		address.State = model.AddressNotAsked
+	}
+	r.setAddress(e, address)
+	e.needConfig, e.needAddress, e.retryAt, e.epoch = true, !evident, now, e.epoch+1
+	e.silent = follow && e.guest.Kind == model.KindVM
+	if follow && !evident {
+		r.followed[e.guest.VMID] = now.Add(followFor)
+	}
+}
+
+// invalidate has a guest read again, and shows what is known until then.
+func (r *roster) invalidate(e *entry, now time.Time) {
+	_, evident := model.EvidentAddress(e.guest, nil)
+	e.needConfig, e.needAddress, e.retryAt, e.epoch = true, !evident, now, e.epoch+1
+}
+
+func (r *roster) follow(vmids []int, now time.Time) {
+	for _, vmid := range vmids {
+		r.followed[vmid] = now.Add(followFor)
+		if e := r.entries[vmid]; e != nil {
+			r.invalidate(e, now)
+		}
+	}
+}
+
+func (r *roster) show(vmids []int, now time.Time) {
+	r.visible = vmids
+	if r.updates > 0 && len(vmids) > 0 && now.Before(r.firstRoundAt) {
+		r.firstRoundAt = now
+	}
+}
+
+func (r *roster) track(vmids []int) {
+	tracked := make(map[int]bool, len(vmids))
+	for _, vmid := range vmids {
+		tracked[vmid] = true
+	}
+	if !maps.Equal(tracked, r.tracked) {
+		r.tracked = tracked
+		r.queueUp()
+	}
+}
+
+// noteTasks has a guest read again when a task on it has ended.
+func (r *roster) noteTasks(tasks []model.Task, now time.Time) {
+	ended := make(map[string]bool, len(tasks))
+	for _, task := range tasks {
+		if task.Running() {
+			continue
+		}
+		ended[task.UPID] = true
+		if e := r.entries[task.VMID]; e != nil && r.endedTasks != nil && !r.endedTasks[task.UPID] {
+			r.invalidate(e, now)
+		}
+	}
+	r.endedTasks = ended
+}
+
+func (r *roster) setAddress(e *entry, address model.Address) (changed bool) {
+	if e.address == address {
+		return false
+	}
+	e.address, r.addresses = address, nil
+	return true
+}
+
+func (r *roster) setConfig(e *entry, config model.GuestConfig) (changed bool) {
+	if maps.Equal(e.config, config) {
+		return false
+	}
+	e.config, r.configs = config, nil
+	return true
+}
+
+// readings returns the maps for a view, and builds them anew only after a change.
+func (r *roster) readings() (map[int]model.Address, map[int]model.GuestConfig) {
+	if r.addresses == nil {
+		r.addresses = make(map[int]model.Address, len(r.entries))
+		for vmid, e := range r.entries {
+			r.addresses[vmid] = e.address
+		}
+	}
+	if r.configs == nil {
+		r.configs = make(map[int]model.GuestConfig, len(r.entries))
+		for vmid, e := range r.entries {
+			if e.config != nil {
+				r.configs[vmid] = e.config
+			}
+		}
+	}
+	return r.addresses, r.configs
+}

@@ -1,0 +1,69 @@
+// Package watching follows the live cluster: it keeps a view of it fresh, waits
+// for guests' addresses, and turns what it finds into an inventory.
+package watching
+
+import (
+	"context"
+
+	"pvefleet/model"
+)
+
+// GuestReader reads the list of guests and what each says about itself. It
+// holds concurrent callers to the limits on a node.
+type GuestReader interface {
+	Snapshot(ctx context.Context) (model.Snapshot, error)
+	Config(ctx context.Context, guest model.LiveGuest) (model.GuestConfig, error)
+	Address(ctx context.Context, guest model.LiveGuest, config model.GuestConfig) (model.Address, error)
+}
+
+// Cluster is what a Monitor reads.
+type Cluster interface {
+	GuestReader
+	Tasks(ctx context.Context) ([]model.Task, error)
+	ClusterStatus(ctx context.Context) (model.ClusterStatus, error)
+	Permissions(ctx context.Context) (model.Permissions, error)
+	Version(ctx context.Context) (string, error)
+	Endpoint() string
+	SetApplying(applying bool)
+}
+
+// View is the cluster as last seen. Views share their maps and slices, so they are read-only.
+type View struct {
+	// Snapshot.At gives the age of the data, and is zero until the cluster has answered.
+	Snapshot model.Snapshot
+	// Addresses has an entry for every guest of the snapshot.
+	Addresses map[int]model.Address
+	// Configs holds the running and the tracked guests that have been read so far.
+	Configs map[int]model.GuestConfig
+	// Permissions is nil while it is not known, and then no guest may be called missing.
+	Permissions model.Permissions
+	Version     string
+	// Cluster is nil when the cluster's status cannot be read.
+	Cluster *model.ClusterStatus
+	Tasks   []model.Task
+	// Endpoint is the host that answered last.
+	Endpoint string
+	// Err says why the last refresh failed. With Stale, the rest is from before that.
+	Err   error
+	Stale bool
+	// Halted is set once the credentials are rejected. Only Refresh tries again.
+	Halted bool
+}
+
+// Survey returns the view in the form that checks take, or nil if the cluster has never answered.
+func (v View) Survey() *model.Survey {
+	if v.Snapshot.At.IsZero() {
+		return nil
+	}
+	return &model.Survey{Snapshot: v.Snapshot, Version: v.Version, Permissions: v.Permissions, Configs: v.Configs, Addresses: v.Addresses}
+}
+
+// RunningTask returns the task that works on a guest now. An open console does not count.
+func (v View) RunningTask(vmid int) (model.Task, bool) {
+	for _, task := range v.Tasks {
+		if task.VMID == vmid && task.Running() && task.Type != "vncproxy" {
+			return task, true
+		}
+	}
+	return model.Task{}, false
+}

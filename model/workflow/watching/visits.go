@@ -1,0 +1,224 @@
+package watching
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"pvefleet/model"
+)
+
+// nodeQueue is the work on one node. Silent agents and the background round
+// share one slow visit, which leaves an agent slot for the rows on screen.
+type nodeQueue struct {
+	urgent  int
+	slow    bool
+	backlog []*entry
+}
+
+// visit reads one guest's configuration, its address, or both.
+type visit struct {
+	guest                   model.LiveGuest
+	config                  model.GuestConfig
+	readConfig, readAddress bool
+	entry                   *entry
+	epoch                   int
+	urgent, slow            bool
+}
+
+type outcome struct {
+	config  model.GuestConfig
+	address model.Address
+	err     error
+}
+
+func (v visit) carryOut(ctx context.Context, cluster GuestReader) outcome {
+	o := outcome{config: v.config}
+	if v.readConfig {
+		config, err := cluster.Config(ctx, v.guest)
+		if err == nil {
+			o.config = config
+		} else if o.err = err; errors.Is(err, model.ErrUnauthorized) {
+			return o
+		}
+	}
+	if v.readAddress {
+		address, err := cluster.Address(ctx, v.guest, o.config)
+		if err == nil {
+			o.address = address
+		}
+		o.err = cmp.Or(err, o.err)
+	}
+	return o
+}
+
+func (r *roster) node(name string) *nodeQueue {
+	if r.nodes[name] == nil {
+		r.nodes[name] = &nodeQueue{}
+	}
+	return r.nodes[name]
+}
+
+// worthReading leaves out stopped guests that nothing is compared with.
+func (r *roster) worthReading(e *entry) bool {
+	_, evident := model.EvidentAddress(e.guest, nil)
+	return !e.guest.NodeDown && (!evident || r.tracked[e.guest.VMID] || e.config != nil)
+}
+
+func (r *roster) pending(e *entry) bool {
+	return e != nil && (e.needConfig || e.needAddress) && !e.visiting && r.entries[e.guest.VMID] == e && r.worthReading(e)
+}
+
+// queueUp lines up each node's background work: managed guests first, silent agents last.
+func (r *roster) queueUp() {
+	for _, node := range r.nodes {
+		node.backlog = nil
+	}
+	for _, e := range r.entries {
+		if r.pending(e) {
+			node := r.node(e.guest.Node)
+			node.backlog = append(node.backlog, e)
+		}
+	}
+	rank := func(e *entry) int {
+		switch {
+		case e.silent:
+			return 2
+		case r.tracked[e.guest.VMID]:
+			return 0
+		}
+		return 1
+	}
+	for _, node := range r.nodes {
+		slices.SortFunc(node.backlog, func(a, b *entry) int {
+			return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a.guest.VMID, b.guest.VMID))
+		})
+	}
+}
+
+// renewOldest is the slow round: it marks the few guests that are most overdue.
+func (r *roster) renewOldest(now time.Time) {
+	dueAt := func(e *entry) time.Time {
+		switch {
+		case slices.Contains(r.visible, e.guest.VMID):
+			return e.visitedAt.Add(renewVisibleAfter)
+		case r.tracked[e.guest.VMID]:
+			return e.visitedAt.Add(renewTrackedAfter)
+		}
+		return e.visitedAt.Add(renewOthersAfter)
+	}
+	var overdue []*entry
+	for _, e := range r.entries {
+		if !e.needConfig && !e.needAddress && !e.visiting && r.worthReading(e) && !dueAt(e).After(now) {
+			overdue = append(overdue, e)
+		}
+	}
+	// Rows on screen go first, or in a large cluster they would wait for the whole round.
+	hidden := func(e *entry) int { return min(slices.Index(r.visible, e.guest.VMID), 0) * -1 }
+	slices.SortFunc(overdue, func(a, b *entry) int {
+		return cmp.Or(cmp.Compare(hidden(a), hidden(b)), dueAt(a).Compare(dueAt(b)))
+	})
+	for _, e := range overdue[:min(len(overdue), renewalsPerRefresh)] {
+		r.invalidate(e, now)
+	}
+}
+
+// nextVisits returns the visits that may start now. due also notes when to look again.
+func (r *roster) nextVisits(due func(time.Time) bool, applying bool) (visits []visit) {
+	var silent []*entry
+	for _, vmid := range slices.Concat(r.visible, slices.Sorted(maps.Keys(r.followed))) {
+		e := r.entries[vmid]
+		switch {
+		case !r.pending(e) || !due(e.retryAt):
+		case e.silent:
+			silent = append(silent, e)
+		case r.node(e.guest.Node).urgent < urgentVisitsPerNode:
+			visits = append(visits, r.begin(e, true, false))
+		}
+	}
+	// Silent agents take turns, or the first would keep the slot to itself.
+	slices.SortStableFunc(silent, func(a, b *entry) int { return a.visitedAt.Compare(b.visitedAt) })
+	for _, e := range silent {
+		if node := r.node(e.guest.Node); !node.slow && node.urgent == 0 && !e.visiting {
+			visits = append(visits, r.begin(e, true, true))
+		}
+	}
+	if applying || !due(r.firstRoundAt) {
+		return visits
+	}
+	for _, node := range r.nodes {
+		for !node.slow && node.urgent == 0 && len(node.backlog) > 0 {
+			e := node.backlog[0]
+			node.backlog = node.backlog[1:]
+			if r.pending(e) && due(e.retryAt) {
+				visits = append(visits, r.begin(e, false, true))
+			}
+		}
+	}
+	return visits
+}
+
+func (r *roster) begin(e *entry, urgent, slow bool) visit {
+	if node := r.node(e.guest.Node); slow {
+		node.slow = true
+	} else {
+		node.urgent++
+	}
+	e.visiting = true
+	return visit{guest: e.guest, config: e.config, readConfig: e.needConfig, readAddress: e.needAddress, entry: e, epoch: e.epoch, urgent: urgent, slow: slow}
+}
+
+// finish takes in a visit's outcome, and reports whether the view has changed.
+func (r *roster) finish(v visit, o outcome, now time.Time) (changed bool) {
+	if node := r.node(v.guest.Node); v.slow {
+		node.slow = false
+	} else {
+		node.urgent--
+	}
+	e := v.entry
+	e.visiting = false
+	if e.epoch != v.epoch {
+		return false
+	}
+	changed = r.setConfig(e, o.config)
+	if o.address.State != "" {
+		changed = r.setAddress(e, o.address) || changed
+		e.silent = o.address.State == model.AddressAgentSilent
+	}
+	e.needConfig, e.needAddress, e.visitedAt = false, false, now
+	if o.err != nil && !errors.Is(o.err, model.ErrForbidden) {
+		e.needConfig, e.needAddress, e.retryAt = v.readConfig, v.readAddress, now.Add(longestBackOff)
+	}
+	r.keepFollowing(e, now)
+	return changed
+}
+
+// keepFollowing plans the next question to a followed guest, less often the longer it takes.
+func (r *roster) keepFollowing(e *entry, now time.Time) {
+	until, followed := r.followed[e.guest.VMID]
+	if _, evident := model.EvidentAddress(e.guest, nil); !followed || evident {
+		return
+	}
+	if settled(e.address) && e.guest.Lock == "" {
+		delete(r.followed, e.guest.VMID)
+		return
+	}
+	waited := followFor - until.Sub(now)
+	// A clone gets its own settings only after it appears, so they are read until it runs.
+	e.needConfig = e.needConfig || !e.guest.Running()
+	e.needAddress, e.retryAt = true, now.Add(followEvery+waited/20)
+}
+
+// settled reports whether asking again would bring nothing better.
+func settled(address model.Address) bool {
+	switch address.State {
+	case model.AddressOK:
+		return !address.Provisional
+	case model.AddressAgentOff, model.AddressNoPermission:
+		return true
+	}
+	return false
+}

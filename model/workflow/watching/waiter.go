@@ -1,0 +1,260 @@
+package watching
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"pvefleet/model"
+)
+
+// A booting guest gets this long to better a provisional address.
+const provisionalGrace = 20 * time.Second
+
+// Target is a guest to wait for.
+type Target struct {
+	// VMID is 0 when only the name is known.
+	VMID int
+	Name string
+	// Declared is the guest as the files or the plan have it, if they do.
+	Declared *model.Spec
+}
+
+// Progress is how far one target has come.
+type Progress struct {
+	Target
+	// Guest has no VMID until the cluster lists the guest.
+	Guest   model.LiveGuest
+	Address model.Address
+	// Done is set once the guest has its address, or is known never to report one.
+	Done bool
+	// Differs is set when the address is not the declared one.
+	Differs bool
+}
+
+// Ready reports whether the guest has a usable address.
+func (p Progress) Ready() bool { return p.Address.IP != "" }
+
+// Label returns the guest's name, or its VMID while it has none.
+func (p Progress) Label() string { return cmp.Or(p.Name, "guest "+strconv.Itoa(p.VMID)) }
+
+// Why says why the guest has no address, or is empty when it has one.
+func (p Progress) Why() string {
+	if !p.Done && p.Guest.VMID == 0 {
+		return "the cluster does not list it: it is not created yet, or the credentials may not see it"
+	}
+	return p.Address.Why()
+}
+
+// Waiter waits until guests have usable addresses.
+type Waiter struct{ cluster GuestReader }
+
+// NewWaiter returns a waiter that reads cluster.
+func NewWaiter(cluster GuestReader) *Waiter { return &Waiter{cluster: cluster} }
+
+// Wait returns when every target is done, with their progress in the same order.
+// Those that can never report are done at once, and are no error. When ctx runs
+// out, the error matches model.ErrTimedOut and names who is stuck and why.
+// onChange, which may be nil, is called for each step of a target, never concurrently.
+func (w *Waiter) Wait(ctx context.Context, targets []Target, onChange func(Progress)) ([]Progress, error) {
+	asking, stop := context.WithCancel(ctx)
+	run := &wait{cluster: w.cluster, onChange: onChange, answers: make(chan answer), states: make([]waitState, len(targets))}
+	for i, target := range targets {
+		run.states[i].Progress = Progress{Target: target, Address: model.Address{State: model.AddressNotAsked}}
+		if address, never := neverReports(target.Declared); never {
+			run.record(i, address, true)
+		}
+	}
+	err := run.untilDone(asking)
+	stop()
+	run.questions.Wait()
+	progress := make([]Progress, len(targets))
+	for i, state := range run.states {
+		progress[i] = state.Progress
+	}
+	if errors.Is(err, context.DeadlineExceeded) {
+		err = timedOut(progress, run.lastFailure)
+	}
+	return progress, err
+}
+
+func neverReports(declared *model.Spec) (model.Address, bool) {
+	switch {
+	case declared == nil:
+		return model.Address{}, false
+	case declared.Template:
+		return model.Address{State: model.AddressStopped, Detail: "a template"}, true
+	case !declared.Started:
+		return model.Address{State: model.AddressStopped, Detail: "declared stopped"}, true
+	}
+	return model.Address{}, false
+}
+
+func timedOut(progress []Progress, lastFailure error) error {
+	var lines []string
+	for _, p := range progress {
+		if !p.Done && !p.Ready() {
+			lines = append(lines, fmt.Sprintf("  %s: %s", p.Label(), p.Why()))
+		}
+	}
+	if len(lines) == 0 {
+		return nil
+	}
+	if lastFailure != nil {
+		lines = append(lines, "  the last reading failed: "+lastFailure.Error())
+	}
+	return model.Errorf(model.ErrTimedOut, "timed out waiting for an address:\n%s", strings.Join(lines, "\n"))
+}
+
+type waitState struct {
+	Progress
+	config           model.GuestConfig
+	asking           bool
+	provisionalSince time.Time
+}
+
+type answer struct {
+	index int
+	outcome
+}
+
+// wait is one call of Wait.
+type wait struct {
+	cluster     GuestReader
+	onChange    func(Progress)
+	states      []waitState
+	answers     chan answer
+	questions   sync.WaitGroup
+	listedAt    time.Time
+	lastFailure error
+}
+
+func (w *wait) done() bool {
+	return !slices.ContainsFunc(w.states, func(s waitState) bool { return !s.Done })
+}
+
+func (w *wait) untilDone(ctx context.Context) error {
+	started := time.Now()
+	tick := time.NewTimer(0)
+	defer tick.Stop()
+	for !w.done() {
+		var err error
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case a := <-w.answers:
+			err = w.accept(a)
+		case <-tick.C:
+			err = w.round(ctx)
+			tick.Reset(min(followEvery/2+time.Since(started)/20, refreshEvery))
+		}
+		if err == nil || ctx.Err() != nil {
+			continue
+		}
+		// An outage is waited out, but only in a cluster that has answered before.
+		if errors.Is(err, model.ErrUnauthorized) || w.listedAt.IsZero() {
+			return err
+		}
+		w.lastFailure = err
+	}
+	return nil
+}
+
+// round asks every target that is not being asked already.
+func (w *wait) round(ctx context.Context) error {
+	if time.Since(w.listedAt) >= refreshWhileApplying {
+		snapshot, err := w.cluster.Snapshot(ctx)
+		if err != nil {
+			return err
+		}
+		w.listedAt, w.lastFailure = time.Now(), nil
+		w.locate(snapshot)
+	}
+	for i := range w.states {
+		if state := &w.states[i]; !state.Done && !state.asking && state.Guest.VMID != 0 {
+			w.ask(ctx, i)
+		}
+	}
+	return nil
+}
+
+func (w *wait) locate(snapshot model.Snapshot) {
+	for i := range w.states {
+		state := &w.states[i]
+		if state.VMID == 0 {
+			if named := guestsNamed(snapshot, state.Name); len(named) == 1 {
+				state.VMID = named[0].VMID
+			}
+		}
+		state.Guest, _ = snapshot.Guest(state.VMID)
+		state.Name = cmp.Or(state.Name, state.Guest.Name)
+	}
+}
+
+func guestsNamed(snapshot model.Snapshot, name string) (named []model.LiveGuest) {
+	for _, guest := range snapshot.Guests {
+		if name != "" && strings.EqualFold(guest.Name, name) {
+			named = append(named, guest)
+		}
+	}
+	return named
+}
+
+func (w *wait) ask(ctx context.Context, index int) {
+	state := &w.states[index]
+	guest := state.Guest
+	if guest.NodeDown || guest.Template {
+		address, _ := model.EvidentAddress(guest, nil)
+		w.record(index, address, guest.Template)
+		return
+	}
+	v := visit{guest: guest, config: state.config, readConfig: state.config == nil || !guest.Running() || guest.Lock != "", readAddress: true}
+	// The list lags a start by up to 10 s, and the guest itself answers at once if it is off.
+	v.guest.Status = "running"
+	state.asking = true
+	w.questions.Go(func() {
+		select {
+		case w.answers <- answer{index, v.carryOut(ctx, w.cluster)}:
+		case <-ctx.Done():
+		}
+	})
+}
+
+func (w *wait) accept(a answer) error {
+	state := &w.states[a.index]
+	state.asking, state.config = false, a.config
+	if a.address.State == "" {
+		return a.err
+	}
+	done := settled(a.address)
+	if a.address.State == model.AddressAgentOff && state.beingSetUp() {
+		done = false
+	}
+	if a.address.Provisional {
+		state.provisionalSince = cmp.Or(state.provisionalSince, time.Now())
+		done = state.Guest.Uptime > bootTime || time.Since(state.provisionalSince) >= provisionalGrace
+	}
+	w.record(a.index, a.address, done)
+	return nil
+}
+
+// beingSetUp reports a clone that still has its template's settings.
+func (s waitState) beingSetUp() bool {
+	return s.Declared != nil && s.Declared.Agent && (s.Guest.Lock != "" || s.Guest.Status == "unknown")
+}
+
+func (w *wait) record(index int, address model.Address, done bool) {
+	state := &w.states[index]
+	changed := state.Address != address || state.Done != done
+	state.Address, state.Done = address, done
+	state.Differs = state.Declared != nil && address.DiffersFrom(*state.Declared)
+	if changed && w.onChange != nil {
+		w.onChange(state.Progress)
+	}
+}

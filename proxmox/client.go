@@ -1,0 +1,120 @@
+// Package proxmox reads a Proxmox VE cluster through its API. It changes
+// nothing there: the only request that is not a GET is a login.
+package proxmox
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"net/url"
+	"strconv"
+	"time"
+
+	pve "github.com/luthermonson/go-proxmox"
+
+	"pvefleet/model"
+)
+
+const apiPath = "/api2/json"
+
+// Client reads one cluster. It is safe for concurrent use, and holds all its
+// callers together to the limits on each node.
+type Client struct {
+	api       *pve.Client
+	transport *transport
+	endpoints []string
+	// tickets is nil when a token is used.
+	tickets  *ticketKeeper
+	identity string
+	limits   nodeLimits
+}
+
+// New checks the connection's settings and returns a client. It makes no request.
+func New(connection model.Connection) (*Client, error) {
+	endpoints, err := connection.Endpoints()
+	if err != nil {
+		return nil, err
+	}
+	if len(endpoints) == 0 {
+		return nil, model.Errorf(model.ErrNoEndpoint, "the cluster's address is not known%s: pass --endpoint https://HOST:8006/ or set PROXMOX_VE_ENDPOINT", because(connection.Unreadable))
+	}
+	transport, err := newTransport(connection)
+	if err != nil {
+		return nil, err
+	}
+	c := &Client{transport: transport, endpoints: endpoints}
+	login, err := c.loginOption(connection)
+	if err != nil {
+		return nil, err
+	}
+	options := []pve.Option{login, pve.WithHTTPClient(transport.client()), pve.WithUserAgent("pvefleet"), pve.WithLogger(&pve.LeveledLogger{})}
+	for _, endpoint := range endpoints[1:] {
+		options = append(options, pve.WithAdditionalEndpoints(endpoint+apiPath))
+	}
+	c.api = pve.NewClient(endpoints[0]+apiPath, options...)
+	return c, nil
+}
+
+// Endpoint returns the host and port that answered last, which changes with a failover.
+func (c *Client) Endpoint() string {
+	if host := c.transport.answering.Load(); host != nil {
+		return *host
+	}
+	first, _ := url.Parse(c.endpoints[0])
+	return first.Host
+}
+
+// Identity returns the user or the token's name, without any secret.
+func (c *Client) Identity() string { return c.identity }
+
+// Close drops the connections that are kept open.
+func (c *Client) Close() { c.transport.CloseIdleConnections() }
+
+// get reads one path, and returns errors as go-proxmox gave them.
+func (c *Client) get(ctx context.Context, path string, reply any) error {
+	ctx, cancel := context.WithTimeout(ctx, time.Duration(len(c.endpoints))*answerTimeout+connectTimeout)
+	defer cancel()
+	if c.tickets == nil {
+		return c.api.Get(ctx, path, reply)
+	}
+	return c.tickets.with(ctx, func() error { return c.api.Get(ctx, path, reply) })
+}
+
+// read returns the reply at path, or an error that says why what was not read.
+func read[T any](ctx context.Context, c *Client, what, path string) (T, error) {
+	var reply T
+	err := c.get(ctx, path, &reply)
+	return reply, c.explain(ctx, what, err)
+}
+
+// readList is read for a list, in which a record of the wrong shape is left empty and spoils no other.
+func readList[T any](ctx context.Context, c *Client, what, path string) ([]T, error) {
+	var records []T
+	err := c.get(ctx, path, &records)
+	if _, odd := errors.AsType[*json.UnmarshalTypeError](err); odd && records != nil {
+		err = nil
+	}
+	return records, c.explain(ctx, what, err)
+}
+
+func nodePath(node string) string { return "/nodes/" + url.PathEscape(node) }
+
+func guestPath(guest model.LiveGuest) string {
+	kind := "/qemu/"
+	if guest.Kind == model.KindLXC {
+		kind = "/lxc/"
+	}
+	return nodePath(guest.Node) + kind + strconv.Itoa(guest.VMID)
+}
+
+func nameOf(guest model.LiveGuest) string {
+	return cmp.Or(guest.Name, "guest "+strconv.Itoa(guest.VMID))
+}
+
+func because(reason string) string {
+	if reason == "" {
+		return ""
+	}
+	return " (" + reason + ")"
+}

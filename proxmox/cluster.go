@@ -1,0 +1,100 @@
+package proxmox
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	pve "github.com/luthermonson/go-proxmox"
+
+	"pvefleet/model"
+)
+
+type versionReply struct{ Version text }
+
+// Version reads the Proxmox VE version of the node that answers, such as "9.0.3".
+func (c *Client) Version(ctx context.Context) (string, error) {
+	reply, err := read[versionReply](ctx, c, "the version", "/version")
+	return string(reply.Version), err
+}
+
+// NodeVersion reads one node's Proxmox VE version. Nodes differ during an upgrade.
+func (c *Client) NodeVersion(ctx context.Context, node string) (string, error) {
+	reply, err := read[versionReply](ctx, c, "the version of "+node, nodePath(node)+"/version")
+	return string(reply.Version), err
+}
+
+// Permissions reads the caller's own privileges. A caller with none gets an empty map, never nil.
+func (c *Client) Permissions(ctx context.Context) (model.Permissions, error) {
+	reply, err := read[map[text]map[text]number](ctx, c, "the permissions", "/access/permissions")
+	if err != nil {
+		return nil, err
+	}
+	permissions := model.Permissions{}
+	for path, privileges := range reply {
+		permissions[string(path)] = map[string]bool{}
+		for privilege, propagates := range privileges {
+			permissions[string(path)][string(privilege)] = propagates != 0
+		}
+	}
+	return permissions, nil
+}
+
+// ClusterStatus reads the cluster's name and quorum. It needs Sys.Audit on /.
+func (c *Client) ClusterStatus(ctx context.Context) (model.ClusterStatus, error) {
+	type member struct {
+		Type, Name, IP text
+		Quorate        number
+	}
+	members, err := readList[member](ctx, c, "the cluster's status", "/cluster/status")
+	if err != nil {
+		return model.ClusterStatus{}, err
+	}
+	status := model.ClusterStatus{Quorate: true, NodeIPs: map[string]string{}}
+	for _, m := range members {
+		switch m.Type {
+		case "cluster":
+			status.Name, status.Quorate = string(m.Name), m.Quorate != 0
+		case "node":
+			status.NodeIPs[string(m.Name)] = string(m.IP)
+		}
+	}
+	return status, nil
+}
+
+// Bridges reads the bridges and SDN networks on a node that the caller may see.
+func (c *Client) Bridges(ctx context.Context, node string) ([]string, error) {
+	devices, err := readList[struct{ Iface text }](ctx, c, "the bridges of "+node, nodePath(node)+"/network?type=any_bridge")
+	var names []string
+	for _, device := range devices {
+		if device.Iface != "" {
+			names = append(names, string(device.Iface))
+		}
+	}
+	slices.Sort(names)
+	return names, err
+}
+
+// Volumes reads the ids of the volumes in a datastore.
+func (c *Client) Volumes(ctx context.Context, datastore model.Datastore) ([]string, error) {
+	path := nodePath(datastore.Node) + "/storage/" + url.PathEscape(datastore.Name) + "/content"
+	volumes, err := readList[struct{ VolID text }](ctx, c, "the content of "+datastore.Name+" on "+datastore.Node, path)
+	ids := make([]string, len(volumes))
+	for i, volume := range volumes {
+		ids[i] = string(volume.VolID)
+	}
+	return ids, err
+}
+
+// VMIDTaken asks whether a VMID is in use, even by a guest that the caller cannot see.
+func (c *Client) VMIDTaken(ctx context.Context, vmid int) (bool, error) {
+	var free number
+	err := c.get(ctx, "/cluster/nextid?vmid="+strconv.Itoa(vmid), &free)
+	if refusal, ok := pve.AsAPIError(err); ok && refusal.StatusCode == http.StatusBadRequest && strings.Contains(refusal.Error(), "already exists") {
+		return true, nil
+	}
+	return false, c.explain(ctx, "whether VMID "+strconv.Itoa(vmid)+" is free", err)
+}

@@ -1,0 +1,86 @@
+package proxmox
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"sync/atomic"
+	"time"
+
+	"pvefleet/model"
+)
+
+const (
+	connectTimeout = 4 * time.Second
+	// answerTimeout is well above the 3 s for which Proxmox holds back a 401,
+	// and above agentTimeout, so that a slow agent causes no failover.
+	answerTimeout = 12 * time.Second
+
+	firstRelayStatus, lastRelayStatus = 595, 599
+)
+
+// transport carries requests to whichever endpoint go-proxmox has chosen.
+type transport struct {
+	*http.Transport
+	answering atomic.Pointer[string]
+}
+
+func newTransport(connection model.Connection) (*transport, error) {
+	config, err := tlsConfig(connection)
+	if err != nil {
+		return nil, err
+	}
+	return &transport{Transport: &http.Transport{
+		Proxy:                 http.ProxyFromEnvironment,
+		DialContext:           (&net.Dialer{Timeout: connectTimeout}).DialContext,
+		TLSClientConfig:       config,
+		TLSHandshakeTimeout:   connectTimeout,
+		ResponseHeaderTimeout: answerTimeout,
+		MaxConnsPerHost:       maxConnections,
+		MaxIdleConnsPerHost:   maxConnections,
+		IdleConnTimeout:       time.Minute,
+	}}, nil
+}
+
+// tlsConfig verifies the certificate unless the user turned that off. Naming a CA turns it on again.
+func tlsConfig(connection model.Connection) (*tls.Config, error) {
+	config := &tls.Config{MinVersion: tls.VersionTLS12, ClientSessionCache: tls.NewLRUClientSessionCache(0)}
+	if connection.CAFile == "" {
+		config.InsecureSkipVerify = connection.Insecure
+		return config, nil
+	}
+	pem, err := os.ReadFile(connection.CAFile)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the CA file: %w; copy /etc/pve/pve-root-ca.pem from a node and name it in --ca-file", err)
+	}
+	config.RootCAs = x509.NewCertPool()
+	if !config.RootCAs.AppendCertsFromPEM(pem) {
+		return nil, fmt.Errorf("%s holds no PEM certificate: copy /etc/pve/pve-root-ca.pem from a node and name it in --ca-file", connection.CAFile)
+	}
+	return config, nil
+}
+
+// client follows no redirect, which could take the credentials to another host.
+func (t *transport) client() *http.Client {
+	return &http.Client{Transport: t, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+}
+
+// RoundTrip implements http.RoundTripper.
+func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := t.Transport.RoundTrip(request)
+	if err != nil {
+		return nil, err
+	}
+	// A dead node is dead from every endpoint. go-proxmox would try them all on
+	// 595 and 596, and then lose the status; it takes 599 as an answer.
+	if response.StatusCode >= firstRelayStatus {
+		response.StatusCode = lastRelayStatus
+	}
+	if response.StatusCode == http.StatusOK {
+		t.answering.Store(&request.URL.Host)
+	}
+	return response, nil
+}
