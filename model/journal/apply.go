@@ -1,0 +1,131 @@
+package journal
+
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"time"
+
+	"pvefleet/model"
+)
+
+// The files of one apply.
+const (
+	recordFile   = "record.json"
+	reviewedFile = "review.json"
+	eventsFile   = "events.jsonl"
+	outcomeFile  = "outcome.json"
+	debugFile    = "debug.log"
+)
+
+// Result is how an apply stands or ended.
+type Result string
+
+// The results, as the JSON output spells them.
+const (
+	Running   Result = "running"
+	Applied   Result = "applied"
+	Failed    Result = "failed"
+	Cancelled Result = "cancelled"
+	Refused   Result = "refused"
+)
+
+// Outcome is the end of an apply.
+type Outcome struct {
+	Result Result    `json:"result"`
+	Ended  time.Time `json:"ended"`
+	// Abrupt is set when Terraform had no chance to save the state and release its lock.
+	Abrupt bool `json:"abrupt,omitempty"`
+	// StateCopy is the path of the copy that a forced stop, or a state that could not be saved, left.
+	StateCopy string `json:"state_copy,omitempty"`
+}
+
+// Request is something asked of a running apply. It is a file, so that any console can
+// ask, asking twice is asking once, and no signal can reach a process that reused the id.
+type Request string
+
+// The requests.
+const (
+	Cancel    Request = "cancel"
+	ForceStop Request = "force-stop"
+)
+
+// Apply is one apply, running or past.
+type Apply struct {
+	ID     string
+	Folder Folder
+	Record
+}
+
+func (a Apply) path(names ...string) string {
+	return a.Folder.Path(append([]string{appliesDir, a.ID}, names...)...)
+}
+
+// DebugLog returns where the apply's debug log is written, if one is asked for.
+func (a Apply) DebugLog() string { return a.path(debugFile) }
+
+// Reviewed reads the plan that the user agreed to.
+func (a Apply) Reviewed() (reviewed Reviewed, err error) {
+	err = readJSON(a.path(reviewedFile), &reviewed)
+	return reviewed, err
+}
+
+// Outcome says whether the apply still runs, or how it ended. One whose process
+// is gone without a word, as after a power cut, has failed abruptly.
+func (a Apply) Outcome() Outcome {
+	if isLocked(a.path(eventsFile)) {
+		return Outcome{Result: Running}
+	}
+	var outcome Outcome
+	if readJSON(a.path(outcomeFile), &outcome) == nil {
+		return outcome
+	}
+	outcome = Outcome{Result: Failed, Abrupt: true, Ended: a.Started}
+	if info, err := os.Stat(a.path(eventsFile)); err == nil {
+		outcome.Ended = info.ModTime()
+	}
+	return outcome
+}
+
+// Finish records the outcome.
+func (a Apply) Finish(outcome Outcome) error { return writeJSON(a.path(outcomeFile), outcome) }
+
+// Ask leaves a request for the process that runs the apply.
+func (a Apply) Ask(request Request) error { return os.WriteFile(a.path(string(request)), nil, 0o600) }
+
+// Asked reports whether the request was made.
+func (a Apply) Asked(request Request) bool {
+	_, err := os.Stat(a.path(string(request)))
+	return !errors.Is(err, fs.ErrNotExist)
+}
+
+// Events reads the whole events written from a byte offset on, and returns the offset to go on from.
+func (a Apply) Events(offset int64) ([]model.Event, int64, error) {
+	file, err := os.Open(a.path(eventsFile))
+	if err != nil {
+		return nil, offset, err
+	}
+	defer file.Close()
+	if _, err := file.Seek(offset, io.SeekStart); err != nil {
+		return nil, offset, err
+	}
+	var events []model.Event
+	for reader := bufio.NewReader(file); ; {
+		line, err := reader.ReadBytes('\n')
+		if errors.Is(err, io.EOF) {
+			return events, offset, nil
+		}
+		if err != nil {
+			return events, offset, err
+		}
+		offset += int64(len(line))
+		// A full disk can cut a line short, and the lines after it still count.
+		var event model.Event
+		if json.Unmarshal(line, &event) == nil {
+			events = append(events, event)
+		}
+	}
+}

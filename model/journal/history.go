@@ -1,0 +1,162 @@
+package journal
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/google/renameio/v2"
+
+	"pvefleet/model"
+)
+
+const (
+	historyVersion = 1
+	appliesDir     = "applies"
+	// keptApplies is how many applies survive pruning, however old they are.
+	keptApplies = 100
+	// keptFor is how long every apply is kept, however many there are.
+	keptFor = 7 * 24 * time.Hour
+)
+
+// ErrNoApply is returned when a root has no apply of the kind asked for.
+var ErrNoApply = errors.New("no such apply")
+
+// Record is what was known of an apply when it began.
+type Record struct {
+	Version   int       `json:"version"`
+	Started   time.Time `json:"started"`
+	User      string    `json:"user"`
+	Commit    string    `json:"commit,omitempty"`
+	Workspace string    `json:"workspace"`
+	Summary   string    `json:"summary"`
+	// Forced is set when the user went on in spite of blockers.
+	Forced bool `json:"forced,omitempty"`
+}
+
+// Step is one resource that an apply sets out to change.
+type Step struct {
+	Address string `json:"address"`
+	Name    string `json:"name"`
+	Impact  string `json:"impact"`
+	// Actions lists the operations that Terraform will report. A move or a forget has none.
+	Actions []string `json:"actions,omitempty"`
+	// Notes holds the review's sentences: why, what is lost, and its findings.
+	Notes []string   `json:"notes,omitempty"`
+	Guest *StepGuest `json:"guest,omitempty"`
+}
+
+// StepGuest is what it takes to follow a guest through an apply.
+type StepGuest struct {
+	Kind model.Kind `json:"kind"`
+	// VMID is 0 when the cluster will choose it.
+	VMID    int  `json:"vmid,omitempty"`
+	Cloned  bool `json:"cloned,omitempty"`
+	Started bool `json:"started,omitempty"`
+	// Agent is set when the guest can report its address.
+	Agent bool `json:"agent,omitempty"`
+}
+
+// Reviewed is the plan that the user agreed to.
+type Reviewed struct {
+	Steps []Step `json:"steps"`
+	// Review is the document that "plan --json" prints.
+	Review json.RawMessage `json:"review"`
+}
+
+// Applies returns the applies of the root, newest first. One that cannot be
+// read is left out, and the error says why.
+func (f Folder) Applies() ([]Apply, error) {
+	entries, err := os.ReadDir(f.Path(appliesDir))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	var applies []Apply
+	for _, entry := range slices.Backward(entries) {
+		if !entry.IsDir() {
+			continue
+		}
+		apply, openErr := f.OpenApply(entry.Name())
+		switch {
+		case openErr == nil:
+			applies = append(applies, apply)
+		case !errors.Is(openErr, fs.ErrNotExist):
+			err = errors.Join(err, openErr)
+		}
+	}
+	return applies, err
+}
+
+// OpenApply reads the record of the apply with this id.
+func (f Folder) OpenApply(id string) (Apply, error) {
+	apply := Apply{ID: id, Folder: f}
+	if err := readJSON(apply.path(recordFile), &apply.Record); err != nil {
+		return Apply{}, err
+	}
+	if apply.Version > historyVersion {
+		return Apply{}, fmt.Errorf("apply %s was recorded by a newer pvefleet (format %d, and this one reads %d): upgrade pvefleet to see it", id, apply.Version, historyVersion)
+	}
+	return apply, nil
+}
+
+// Begin claims the root for one apply and records it. It is refused while another apply runs.
+func (f Folder) Begin(record Record, reviewed Reviewed) (*Claim, error) {
+	rootLock, err := lockFile(f.Path("apply.lock"))
+	if errors.Is(err, errLocked) {
+		return nil, model.Errorf(model.ErrRefused, "another apply is running in this root: follow it with `pvefleet attach`, then plan again")
+	}
+	if err != nil {
+		return nil, err
+	}
+	f.prune(record.Started)
+	record.Version = historyVersion
+	claim := &Claim{RootLock: rootLock, Apply: Apply{ID: record.Started.UTC().Format("20060102-150405.000"), Folder: f, Record: record}}
+	if err := claim.write(reviewed); err != nil {
+		claim.Abandon()
+		return nil, fmt.Errorf("recording the apply: %w", err)
+	}
+	return claim, nil
+}
+
+// prune is best effort: an old log that will not go must not stop an apply.
+func (f Folder) prune(now time.Time) {
+	applies, _ := f.Applies()
+	for _, apply := range applies[min(keptApplies-1, len(applies)):] {
+		if now.Sub(apply.Started) > keptFor {
+			_ = os.RemoveAll(apply.path())
+		}
+	}
+}
+
+// KeepState stores a copy of a state file and returns its path. Copies are never pruned.
+func (f Folder) KeepState(reason string, state []byte) (string, error) {
+	dir, err := f.Sub("state-copies")
+	if err != nil {
+		return "", err
+	}
+	path := Folder(dir).Path(time.Now().UTC().Format("20060102-150405.000") + "-" + reason + ".tfstate")
+	return path, renameio.WriteFile(path, state, 0o600)
+}
+
+func readJSON(path string, into any) error {
+	content, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	if err := json.Unmarshal(content, into); err != nil {
+		return fmt.Errorf("%s is damaged: %w", path, err)
+	}
+	return nil
+}
+
+func writeJSON(path string, value any) error {
+	content, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	return renameio.WriteFile(path, append(content, '\n'), 0o600)
+}

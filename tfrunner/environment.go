@@ -1,0 +1,107 @@
+package tfrunner
+
+import (
+	"cmp"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+const defaultParallelism = 10
+
+var (
+	parallelismArg = regexp.MustCompile(`-parallelism[= ]+["']?(\d+)`)
+	secretName     = regexp.MustCompile(`(?i)secret|passw|passphrase|token|private_key|conn_str|sse_customer_key`)
+	// backendVariable matches the variables that backends and providers take credentials from.
+	backendVariable = regexp.MustCompile(`^(AWS|ARM|GOOGLE|CONSUL|PG|PM|PROXMOX|TF_HTTP|TF_TOKEN)_`)
+	setting         = regexp.MustCompile(`(?m)^\s*([\w-]+)\s*=\s*"?(.*?)"?\s*$`)
+	endpointSetting = regexp.MustCompile(`(?m)^\s*endpoints?\b`)
+)
+
+// parallelism honours TF_CLI_ARGS, which the flag that terraform-exec always passes would override.
+func parallelism(chosen int, command task) int {
+	inherited := 0
+	for _, match := range parallelismArg.FindAllStringSubmatch(os.Getenv("TF_CLI_ARGS")+" "+os.Getenv("TF_CLI_ARGS_"+string(command)), -1) {
+		inherited, _ = strconv.Atoi(match[1])
+	}
+	return cmp.Or(chosen, inherited, defaultParallelism)
+}
+
+// environment is the user's own, with the two settings without which
+// many S3-compatible servers refuse the state after the guests have changed.
+func (r *Runner) environment() []string {
+	environ := os.Environ()
+	if !r.usesCustomS3() {
+		return environ
+	}
+	for _, name := range []string{"AWS_REQUEST_CHECKSUM_CALCULATION", "AWS_RESPONSE_CHECKSUM_VALIDATION"} {
+		if os.Getenv(name) == "" {
+			environ = append(environ, name+"=when_required")
+		}
+	}
+	return environ
+}
+
+func (r *Runner) usesCustomS3() bool {
+	backend := r.options.Backend
+	if backend.Type != "s3" {
+		return false
+	}
+	if backend.Settings.Has("endpoint") || backend.Settings.Has("endpoints") || endpointSetting.MatchString(backendConfigText(r.options)) ||
+		cmp.Or(os.Getenv("AWS_ENDPOINT_URL_S3"), os.Getenv("AWS_ENDPOINT_URL"), os.Getenv("AWS_S3_ENDPOINT")) != "" {
+		return true
+	}
+	// An earlier init may have been given the endpoint.
+	var initialized struct {
+		Backend struct {
+			Config struct {
+				Endpoint  string
+				Endpoints struct{ S3 string }
+			}
+		}
+	}
+	content, _ := os.ReadFile(filepath.Join(r.dataDir(), "terraform.tfstate"))
+	config := &initialized.Backend.Config
+	return json.Unmarshal(content, &initialized) == nil && cmp.Or(config.Endpoint, config.Endpoints.S3) != ""
+}
+
+// backendConfigText returns the --backend-config values, and the files that they name, as lines of settings.
+func backendConfigText(options Options) string {
+	var lines []string
+	for _, value := range options.BackendConfig {
+		if !strings.Contains(value, "=") {
+			if !filepath.IsAbs(value) {
+				value = filepath.Join(options.Dir, value)
+			}
+			// Terraform reports a file that cannot be read.
+			content, _ := os.ReadFile(value)
+			value = string(content)
+		}
+		lines = append(lines, value)
+	}
+	return strings.Join(lines, "\n")
+}
+
+// backendSecrets returns the credentials that reach Terraform without passing through the root's variables.
+func backendSecrets(options Options) (secrets []string) {
+	for _, match := range setting.FindAllStringSubmatch(backendConfigText(options), -1) {
+		if secretName.MatchString(match[1]) {
+			secrets = append(secrets, match[2])
+		}
+	}
+	for name, value := range options.Backend.Settings {
+		if secretName.MatchString(name) {
+			secrets = append(secrets, value.Text)
+		}
+	}
+	for _, variable := range os.Environ() {
+		name, value, _ := strings.Cut(variable, "=")
+		if backendVariable.MatchString(name) && secretName.MatchString(name) && !strings.HasSuffix(name, "_ID") && !strings.HasSuffix(name, "_FILE") {
+			secrets = append(secrets, value)
+		}
+	}
+	return secrets
+}

@@ -1,0 +1,198 @@
+// Package tfrunner runs Terraform or OpenTofu. Every command that takes the state
+// lock runs in a detached child of this binary, so that it outlives the console.
+package tfrunner
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+
+	"github.com/hashicorp/terraform-exec/tfexec"
+
+	"pvefleet/model"
+	"pvefleet/model/journal"
+	"pvefleet/model/redact"
+)
+
+// Options says how to run Terraform in one root.
+type Options struct {
+	Dir string
+	// CLI is the program that the user named, if any. See Find.
+	CLI       string
+	WantsTofu bool
+	// VarFiles and BackendConfig are as Terraform takes them.
+	VarFiles, BackendConfig []string
+	// Parallelism is 0 for what TF_CLI_ARGS says, or else Terraform's default.
+	Parallelism int
+	// DebugLog, like TF_LOG in the environment, keeps a redacted debug log.
+	DebugLog bool
+	Backend  model.Backend
+	Redactor *redact.Redactor
+}
+
+// Runner runs Terraform in one root. It is safe for concurrent use.
+type Runner struct {
+	options Options
+	// backendChecked is set once init has accepted the --backend-config values.
+	backendChecked atomic.Bool
+}
+
+// New returns a Runner. The CLI is looked for when it is first needed.
+func New(options Options) *Runner {
+	if options.Redactor == nil {
+		options.Redactor = redact.New()
+	}
+	options.Redactor.Add(backendSecrets(options)...)
+	return &Runner{options: options}
+}
+
+// Version is the CLI in use, and the providers that the root has selected.
+type Version struct {
+	// Path is the program, and Number its version, such as "1.11.4".
+	Path, Number string
+	// Providers maps a source address to its version.
+	Providers map[string]string
+}
+
+// Version asks the CLI for its version.
+func (r *Runner) Version(ctx context.Context) (Version, error) {
+	path, err := Find(r.options.CLI, r.options.WantsTofu)
+	if err != nil {
+		return Version{}, err
+	}
+	tf, err := tfexec.NewTerraform(r.options.Dir, path)
+	if err != nil {
+		return Version{}, err
+	}
+	number, providers, err := tf.Version(ctx, false)
+	if err != nil {
+		return Version{}, fmt.Errorf("%s version: %w", path, err)
+	}
+	found := Version{Path: path, Number: number.String(), Providers: map[string]string{}}
+	for source, selected := range providers {
+		found.Providers[source] = selected.String()
+	}
+	return found, nil
+}
+
+// Workspace returns the selected workspace. It refuses a TF_WORKSPACE that names
+// another, since terraform-exec drops that variable and would reach the wrong state.
+func (r *Runner) Workspace() (string, error) {
+	content, _ := os.ReadFile(filepath.Join(r.dataDir(), "environment"))
+	selected := cmp.Or(strings.TrimSpace(string(content)), "default")
+	if named := os.Getenv("TF_WORKSPACE"); named != "" && named != selected {
+		return "", model.Errorf(model.ErrRefused, "TF_WORKSPACE names the workspace %q, but %q is selected: unset TF_WORKSPACE, and run `terraform workspace select %s` if that is the one you mean", named, selected, named)
+	}
+	return selected, nil
+}
+
+func (r *Runner) dataDir() string {
+	return r.inRoot(cmp.Or(os.Getenv("TF_DATA_DIR"), ".terraform"))
+}
+
+func (r *Runner) inRoot(path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(r.options.Dir, path)
+}
+
+// Plan makes a saved plan, after init if that is needed. When the plan fails, the error is a
+// *model.TerraformError, and the errored plan is returned too if Terraform saved one.
+// Cancelling ctx, or the death of this process, interrupts Terraform once.
+func (r *Runner) Plan(ctx context.Context, options model.PlanOptions, report func(model.Event)) (model.SavedPlan, error) {
+	_, err := os.Stat(r.dataDir())
+	// Only init compares --backend-config with the backend that the root was last set up for.
+	initFirst := err != nil || len(r.options.BackendConfig) > 0 && !r.backendChecked.Load()
+	reply, err := r.call(ctx, job{Task: taskPlan, Plan: options, InitFirst: initFirst}, report)
+	if err == nil {
+		r.backendChecked.Store(true)
+	}
+	return model.SavedPlan{File: reply.PlanFile, JSON: reply.Output}, err
+}
+
+// PlanText returns Terraform's own rendering of a saved plan, redacted.
+func (r *Runner) PlanText(ctx context.Context, planFile []byte) (string, error) {
+	reply, err := r.call(ctx, job{Task: taskShow, PlanFile: planFile}, nil)
+	return r.options.Redactor.Text(redact.PrintableLines(string(reply.Output))), err
+}
+
+// Apply starts to apply a saved plan and returns at once. From then on the child
+// holds the claim, and reports through the journal alone.
+func (r *Runner) Apply(claim *journal.Claim, planFile []byte, options model.ApplyOptions) error {
+	work, err := r.complete(job{Task: taskApply, PlanFile: planFile, ApplyID: claim.ID, Parallelism: options.Parallelism})
+	if err != nil {
+		return err
+	}
+	if options.DebugLog || work.DebugLog != "" {
+		work.DebugLog = claim.DebugLog()
+	}
+	lifeline, err := r.spawn(work, claim.Log, claim.RootLock)
+	if err != nil {
+		return err
+	}
+	lifeline.Close()
+	return nil
+}
+
+// ForceUnlock removes the lock with this id, whoever holds it.
+func (r *Runner) ForceUnlock(ctx context.Context, lockID string) error {
+	if lockID == "" || strings.HasPrefix(lockID, "-") {
+		return model.Errorf(model.ErrUsage, "%q is not a lock id: `pvefleet plan` prints it when the state is locked", lockID)
+	}
+	_, err := r.call(ctx, job{Task: taskUnlock, Argument: lockID}, nil)
+	return err
+}
+
+// PushState uploads a state file. Terraform refuses one that is older than the backend's, or of another lineage.
+func (r *Runner) PushState(ctx context.Context, path string) error {
+	_, err := r.call(ctx, job{Task: taskPush, Argument: path}, nil)
+	return err
+}
+
+// ErrNotInitialized means that the state cannot be read before the first plan has run init.
+var ErrNotInitialized = errors.New("the backend is not initialized yet: the first plan does that")
+
+// State returns what Terraform has recorded. It takes no lock and never runs init.
+func (r *Runner) State(ctx context.Context) (*model.State, error) {
+	workspace, err := r.Workspace()
+	if err != nil {
+		return nil, err
+	}
+	if path := r.localStatePath(workspace); path != "" {
+		content, err := os.ReadFile(path)
+		if errors.Is(err, os.ErrNotExist) {
+			return &model.State{}, nil
+		}
+		// An encrypted or outdated file is left to the CLI.
+		if state, parseErr := parseState(content, r.options.Redactor); err == nil && parseErr == nil {
+			return state, nil
+		}
+	}
+	reply, err := r.call(ctx, job{Task: taskPull}, nil)
+	if asksForInit(err) {
+		return nil, ErrNotInitialized
+	}
+	if err != nil {
+		return nil, err
+	}
+	return parseState(reply.Output, r.options.Redactor)
+}
+
+// localStatePath is "" unless the state is a file in the usual place, which can be read with no CLI.
+func (r *Runner) localStatePath(workspace string) string {
+	_, err := os.Stat(filepath.Join(r.dataDir(), "terraform.tfstate"))
+	hasBackendBlock := err == nil || len(r.options.Backend.Settings) > 0 || len(r.options.BackendConfig) > 0
+	switch {
+	case hasBackendBlock || r.options.Backend.Type != "local":
+		return ""
+	case workspace == "default":
+		return r.inRoot("terraform.tfstate")
+	}
+	return r.inRoot(filepath.Join("terraform.tfstate.d", workspace, "terraform.tfstate"))
+}

@@ -1,0 +1,162 @@
+package tfrunner
+
+import (
+	"cmp"
+	"context"
+	"encoding/gob"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+
+	"pvefleet/model"
+	"pvefleet/model/journal"
+)
+
+// childFlag is a flag so that a binary without a call to ServeChild stops at once.
+const childFlag = "-run-terraform"
+
+// interruptGrace is how long a cancelled call waits for the lock to be released.
+// A slower Terraform winds down alone, and the next command queues behind it.
+const interruptGrace = 5 * time.Second
+
+type task string
+
+const (
+	taskPlan   task = "plan"
+	taskApply  task = "apply"
+	taskShow   task = "show"
+	taskPull   task = "state pull"
+	taskPush   task = "state push"
+	taskUnlock task = "force-unlock"
+)
+
+// job is a child's whole brief. It holds secrets, so it travels by pipe.
+type job struct {
+	Task                    task
+	Dir, CLI                string
+	Folder                  journal.Folder
+	Secrets                 []string
+	VarFiles, BackendConfig []string
+	Parallelism             int
+	// DebugLog is the path of the debug log to keep, if any.
+	DebugLog  string
+	Plan      model.PlanOptions
+	InitFirst bool
+	PlanFile  []byte
+	ApplyID   string
+	Argument  string
+}
+
+// reply is the answer of a child that somebody waits for.
+type reply struct {
+	PlanFile, Output []byte
+	Failure          *model.TerraformError
+}
+
+// complete fills in what all jobs share.
+func (r *Runner) complete(work job) (_ job, err error) {
+	if _, err := r.Workspace(); err != nil {
+		return work, err
+	}
+	if work.CLI, err = Find(r.options.CLI, r.options.WantsTofu); err != nil {
+		return work, err
+	}
+	if work.Dir, err = filepath.Abs(r.options.Dir); err != nil {
+		return work, err
+	}
+	if work.Folder, err = journal.FolderFor(work.Dir); err != nil {
+		return work, err
+	}
+	work.Secrets = r.options.Redactor.Secrets()
+	work.VarFiles, work.BackendConfig = r.options.VarFiles, r.options.BackendConfig
+	work.Parallelism = parallelism(cmp.Or(work.Parallelism, r.options.Parallelism), work.Task)
+	level := os.Getenv("TF_LOG")
+	if (r.options.DebugLog || level != "" && !strings.EqualFold(level, "off")) && (work.Task == taskPlan || work.Task == taskApply) {
+		work.DebugLog = work.Folder.Path("plan-debug.log")
+	}
+	return work, nil
+}
+
+// spawn starts a child in a session of its own, with two files to report through.
+// It returns the child's input, whose closing tells it that nobody waits any more.
+func (r *Runner) spawn(work job, events, second *os.File) (io.Closer, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	child := exec.Command(self, childFlag)
+	child.Env = r.environment()
+	child.ExtraFiles = []*os.File{events, second}
+	child.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	lifeline, err := child.StdinPipe()
+	if err != nil {
+		return nil, err
+	}
+	if err := child.Start(); err != nil {
+		return nil, fmt.Errorf("starting the process that runs Terraform: %w", err)
+	}
+	err = gob.NewEncoder(lifeline).Encode(work)
+	go child.Wait() //nolint:errcheck // The child reports through its files; this only reaps it.
+	if err != nil {
+		lifeline.Close()
+		return nil, fmt.Errorf("briefing the process that runs Terraform: %w", err)
+	}
+	return lifeline, nil
+}
+
+// call runs a job in a child and waits for its reply. report is only called before call returns.
+func (r *Runner) call(ctx context.Context, work job, report func(model.Event)) (reply, error) {
+	work, err := r.complete(work)
+	if err != nil {
+		return reply{}, err
+	}
+	events, eventsEnd, err := os.Pipe()
+	if err != nil {
+		return reply{}, err
+	}
+	defer events.Close()
+	replies, repliesEnd, err := os.Pipe()
+	if err != nil {
+		eventsEnd.Close()
+		return reply{}, err
+	}
+	defer replies.Close()
+	lifeline, err := r.spawn(work, eventsEnd, repliesEnd)
+	eventsEnd.Close()
+	repliesEnd.Close()
+	if err != nil {
+		return reply{}, err
+	}
+	defer lifeline.Close()
+	defer context.AfterFunc(ctx, func() {
+		lifeline.Close()
+		_ = events.SetReadDeadline(time.Now().Add(interruptGrace))
+	})()
+
+	for decoder := json.NewDecoder(events); ; {
+		var event model.Event
+		if decoder.Decode(&event) != nil {
+			break
+		}
+		if report != nil {
+			report(event)
+		}
+	}
+	if ctx.Err() != nil {
+		return reply{}, ctx.Err()
+	}
+	var answer reply
+	if err := gob.NewDecoder(replies).Decode(&answer); err != nil {
+		return reply{}, fmt.Errorf("the process that ran %s %s ended without a result (%w): run the command again", filepath.Base(work.CLI), work.Task, err)
+	}
+	if answer.Failure != nil {
+		return answer, answer.Failure
+	}
+	return answer, nil
+}

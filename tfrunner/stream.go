@@ -1,0 +1,161 @@
+package tfrunner
+
+import (
+	"encoding/json"
+	"io"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	tfjson "github.com/hashicorp/terraform-json"
+
+	"pvefleet/model"
+	"pvefleet/model/journal"
+	"pvefleet/model/redact"
+)
+
+// message is the part of a line of Terraform's -json output that is used.
+// terraform-json has no types for the hooks.
+type message struct {
+	Type string
+	Text string `json:"@message"`
+	Hook struct {
+		Resource struct{ Addr string }
+		Action   string
+		ID       string `json:"id_value"`
+	}
+	Diagnostic *tfjson.Diagnostic
+	// State is Terraform's last resort, when it can write neither the backend nor errored.tfstate.
+	State json.RawMessage
+}
+
+var eventKinds = map[string]model.EventKind{
+	"refresh_start":    model.EventRefreshing,
+	"refresh_complete": model.EventRefreshed,
+	"apply_start":      model.EventStarted,
+	"apply_complete":   model.EventCompleted,
+	"apply_errored":    model.EventErrored,
+	"change_summary":   model.EventSummary,
+	"diagnostic":       model.EventDiagnostic,
+}
+
+// stream turns Terraform's output into redacted events, and writes them as lines of JSON.
+type stream struct {
+	redactor *redact.Redactor
+	folder   journal.Folder
+	// summarized is set once a command has reported its totals, which an apply does only on success.
+	summarized bool
+	stateCopy  string
+
+	mu     sync.Mutex
+	out    io.Writer
+	errors []model.Diagnostic
+}
+
+// Write takes one whole line, as terraform-exec delivers them. It never fails,
+// since that would end the reading and leave Terraform blocked on its output.
+func (s *stream) Write(line []byte) (int, error) {
+	var parsed message
+	if json.Unmarshal(line, &parsed) != nil && parsed.Type == "" {
+		parsed.Text = string(line)
+	}
+	event := model.Event{Kind: model.EventLog, Message: parsed.Text, Address: parsed.Hook.Resource.Addr, Action: parsed.Hook.Action, ID: parsed.Hook.ID}
+	if kind, known := eventKinds[parsed.Type]; known {
+		event.Kind = kind
+	}
+	switch {
+	case parsed.Diagnostic != nil:
+		event.Diagnostic = diagnosticOf(parsed.Diagnostic)
+	case event.Kind == model.EventSummary:
+		s.summarized = true
+	case len(parsed.State) > 0:
+		s.stateCopy, _ = s.folder.KeepState("unsaved", parsed.State)
+	}
+	if strings.TrimSpace(event.Message) != "" {
+		s.emit(event)
+	}
+	return len(line), nil
+}
+
+func (s *stream) emit(event model.Event) {
+	event.At = time.Now()
+	texts := []*string{&event.Message, &event.Address, &event.ID}
+	if d := event.Diagnostic; d != nil {
+		texts = append(texts, &d.Summary, &d.Detail, &d.Address, &d.File, &d.Code)
+	}
+	for _, text := range texts {
+		*text = strings.TrimSpace(s.redactor.Text(redact.PrintableLines(*text)))
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if d := event.Diagnostic; d != nil && !d.Warning && !slices.Contains(s.errors, *d) {
+		s.errors = append(s.errors, *d)
+	}
+	_ = json.NewEncoder(s.out).Encode(event)
+}
+
+// mute drops all further events.
+func (s *stream) mute() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.out = io.Discard
+}
+
+// takeErrors returns the errors emitted since the last call.
+func (s *stream) takeErrors() []model.Diagnostic {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	taken := s.errors
+	s.errors = nil
+	return taken
+}
+
+var (
+	errorHeading = regexp.MustCompile(`(?m)^Error: `)
+	exitStatus   = regexp.MustCompile(`^exit status \d+\n`)
+	// quotedSource matches the numbered lines of a file in a plain-text error.
+	quotedSource = regexp.MustCompile(`(?m)^ +\d+: .*$`)
+	assignment   = regexp.MustCompile(`(?s)([=:]\s*)["<].*`)
+)
+
+// proseErrors emits and returns the errors of a command that has no -json output.
+func (s *stream) proseErrors(text string) []model.Diagnostic {
+	text = quotedSource.ReplaceAllStringFunc(text, withoutSecretLiteral)
+	parts := errorHeading.Split(text, -1)
+	if len(parts) > 1 {
+		parts = parts[1:]
+	} else if rest := exitStatus.ReplaceAllString(text, ""); strings.TrimSpace(rest) != "" {
+		parts = []string{rest}
+	}
+	for _, part := range parts {
+		// Redacting comes before cutting, as a secret may span the cut.
+		summary, detail, _ := strings.Cut(strings.TrimSpace(s.redactor.Text(part)), "\n")
+		s.emit(model.Event{Kind: model.EventDiagnostic, Message: "Error: " + summary, Diagnostic: &model.Diagnostic{Summary: summary, Detail: detail}})
+	}
+	return s.takeErrors()
+}
+
+func diagnosticOf(from *tfjson.Diagnostic) *model.Diagnostic {
+	diagnostic := &model.Diagnostic{
+		Warning: from.Severity == tfjson.DiagnosticSeverityWarning,
+		Summary: from.Summary, Detail: from.Detail, Address: from.Address,
+	}
+	if from.Range != nil {
+		diagnostic.File, diagnostic.Line = from.Range.Filename, from.Range.Start.Line
+	}
+	// A file that does not parse has not given up its secrets, so lines of variable files are never quoted.
+	if extension := filepath.Ext(diagnostic.File); from.Snippet != nil && (extension == ".tf" || extension == ".tofu") {
+		diagnostic.Code = withoutSecretLiteral(from.Snippet.Code)
+	}
+	return diagnostic
+}
+
+func withoutSecretLiteral(code string) string {
+	if !secretName.MatchString(code) {
+		return code
+	}
+	return assignment.ReplaceAllString(code, "${1}"+redact.Mask)
+}
