@@ -4,6 +4,7 @@ package main
 import (
 	"os"
 
+	"pvefleet/tfrunner"
 	"pvefleet/ui/cli"
 )
 
@@ -11,5 +12,6 @@ import (
 var version = "development"
 
 func main() {
+	tfrunner.ServeChild()
 	os.Exit(cli.Run(version, os.Args[1:], cli.Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}))
 }

@@ -1,0 +1,220 @@
+package tfrunner
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"log"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"pvefleet/model"
+	"pvefleet/model/journal"
+	"pvefleet/model/redact"
+)
+
+const testSecret = "pl@nted s3cret/1"
+
+func TestMain(m *testing.M) {
+	ServeChild()
+	home, err := os.MkdirTemp("", "tfrunner-")
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer os.RemoveAll(home)
+	for name, value := range map[string]string{
+		"HOME": home, "XDG_STATE_HOME": home, "TF_CLI_CONFIG_FILE": os.DevNull,
+		"CHECKPOINT_DISABLE": "1", "AWS_EC2_METADATA_DISABLED": "true",
+	} {
+		os.Setenv(name, value)
+	}
+	m.Run()
+}
+
+func write(t *testing.T, dir, name, content string) {
+	t.Helper()
+	path := filepath.Join(dir, name)
+	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(content), 0o700)); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func newRoot(t *testing.T, mainTF string) *Runner {
+	t.Helper()
+	dir := t.TempDir()
+	write(t, dir, "main.tf", mainTF)
+	return New(Options{Dir: dir, Backend: model.Backend{Type: "local"}, Redactor: redact.New(testSecret)})
+}
+
+func plan(t *testing.T, r *Runner) model.SavedPlan {
+	t.Helper()
+	saved, err := r.Plan(t.Context(), model.PlanOptions{}, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return saved
+}
+
+func startApply(t *testing.T, r *Runner, saved model.SavedPlan, options model.ApplyOptions) journal.Apply {
+	t.Helper()
+	folder, err := journal.FolderFor(r.options.Dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	claim, err := folder.Begin(journal.Record{Started: time.Now()}, journal.Reviewed{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer claim.Close()
+	if err := r.Apply(claim, saved.File, options); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		_ = claim.Ask(journal.ForceStop)
+		ended(t, claim.Apply)
+	})
+	return claim.Apply
+}
+
+func eventually(t *testing.T, what string, holds func() bool) {
+	t.Helper()
+	deadline := time.After(time.Minute)
+	for tick := time.Tick(20 * time.Millisecond); !holds(); {
+		select {
+		case <-tick:
+		case <-deadline:
+			t.Fatalf("gave up waiting until %s", what)
+		}
+	}
+}
+
+func ended(t *testing.T, apply journal.Apply) journal.Outcome {
+	t.Helper()
+	eventually(t, "the apply ends", func() bool { return apply.Outcome().Result != journal.Running })
+	return apply.Outcome()
+}
+
+func logged(apply journal.Apply, text string) bool {
+	events, _, _ := apply.Events(0)
+	return slices.ContainsFunc(events, func(e model.Event) bool { return strings.Contains(e.Message, text) })
+}
+
+func TestApplyKeepsNoSecretAndRefusesAStalePlan(t *testing.T) {
+	t.Parallel()
+	r := newRoot(t, `resource "terraform_data" "a" {
+  for_each = toset(["x\"y"])
+  provisioner "local-exec" { command = "echo '`+testSecret+`'" }
+}`)
+	saved := plan(t, r)
+	if !strings.Contains(string(saved.JSON), `"resource_changes"`) {
+		t.Fatalf("the plan is not JSON: %s", saved.JSON)
+	}
+	if text, err := r.PlanText(t.Context(), saved.File); err != nil || !strings.Contains(text, "will be created") {
+		t.Errorf("PlanText gave %q, %v", text, err)
+	}
+	apply := startApply(t, r, saved, model.ApplyOptions{DebugLog: true})
+	if outcome := ended(t, apply); outcome.Result != journal.Applied || !logged(apply, "(local-exec): "+redact.Mask) {
+		t.Errorf("the apply ended as %+v, or its log lacks the masked line", outcome)
+	}
+	state, err := r.State(t.Context())
+	if err != nil || len(state.Others) != 1 || state.Others[0].Address != `terraform_data.a["x\"y"]` {
+		t.Errorf("the state is %+v, %v", state, err)
+	}
+	if debug, _ := os.ReadFile(apply.DebugLog()); !strings.Contains(string(debug), "[DEBUG]") {
+		t.Errorf("the debug log holds %q", debug)
+	}
+	if outcome := ended(t, startApply(t, r, saved, model.ApplyOptions{})); outcome.Result != journal.Refused {
+		t.Errorf("the same plan, applied again, ended as %+v", outcome)
+	}
+	err = filepath.WalkDir(apply.Folder.Path(), func(path string, entry fs.DirEntry, _ error) error {
+		content, _ := os.ReadFile(path)
+		info, err := entry.Info()
+		if err == nil && (strings.Contains(string(content), testSecret) || entry.Name() == "tfplan" || info.Mode().Perm()&0o077 != 0) {
+			t.Errorf("%s (%v) holds the secret, is a leftover plan, or is not private", path, info.Mode())
+		}
+		return err
+	})
+	if err != nil {
+		t.Error(err)
+	}
+}
+
+func TestInitRunsOnlyWhenTerraformAsksForIt(t *testing.T) {
+	t.Parallel()
+	r := newRoot(t, `module "m" { source = "./m" }`)
+	write(t, r.options.Dir, "m/main.tf", `resource "terraform_data" "a" {}`)
+	write(t, r.options.Dir, ".terraform/environment", "default")
+	for _, want := range []bool{true, false} {
+		initialized := false
+		_, err := r.Plan(t.Context(), model.PlanOptions{}, func(e model.Event) { initialized = initialized || e.Kind == model.EventInitializing })
+		if err != nil || initialized != want {
+			t.Errorf("init ran: %v, want %v; error: %v", initialized, want, err)
+		}
+	}
+}
+
+func TestFailedPlanGivesTheReasonAndNoLineOfAVariableFile(t *testing.T) {
+	t.Parallel()
+	r := newRoot(t, `variable "pw" {}`)
+	write(t, r.options.Dir, "terraform.tfvars", `pw = "never-evaluated" oops`)
+	_, err := r.Plan(t.Context(), model.PlanOptions{}, nil)
+	if _, typed := errors.AsType[*model.TerraformError](err); !typed || !strings.Contains(err.Error(), "terraform.tfvars line 1") || strings.Contains(err.Error(), "never-evaluated") {
+		t.Errorf("got %v", err)
+	}
+}
+
+const slowRoot = `resource "terraform_data" "quick" {}
+resource "terraform_data" "slow" {
+  depends_on = [terraform_data.quick]
+  provisioner "local-exec" { command = "echo waiting; exec sleep 120" }
+}`
+
+func TestStoppingAnApply(t *testing.T) {
+	t.Parallel()
+	for _, request := range []journal.Request{journal.Cancel, journal.ForceStop} {
+		t.Run(string(request), func(t *testing.T) {
+			t.Parallel()
+			r := newRoot(t, slowRoot)
+			apply := startApply(t, r, plan(t, r), model.ApplyOptions{})
+			eventually(t, "the slow resource runs", func() bool { return logged(apply, "(local-exec): waiting") })
+			if _, err := apply.Folder.Begin(journal.Record{Started: time.Now()}, journal.Reviewed{}); !errors.Is(err, model.ErrRefused) {
+				t.Errorf("a second apply gave %v", err)
+			}
+			if err := apply.Ask(request); err != nil {
+				t.Fatal(err)
+			}
+			outcome, forced := ended(t, apply), request == journal.ForceStop
+			stateCopy, _ := os.ReadFile(outcome.StateCopy)
+			if outcome.Result != journal.Cancelled || outcome.Abrupt != forced || strings.Contains(string(stateCopy), `"quick"`) != forced {
+				t.Errorf("the outcome is %+v, with the copy %s", outcome, stateCopy)
+			}
+			// The lock is free, and the state has what was done.
+			if document := string(plan(t, r).JSON); !strings.Contains(document, `"no-op"`) {
+				t.Errorf("the next plan has forgotten the quick resource: %s", document)
+			}
+		})
+	}
+}
+
+func TestAbandonedPlanIsInterruptedOnce(t *testing.T) {
+	t.Parallel()
+	r := newRoot(t, "")
+	write(t, r.options.Dir, ".terraform/environment", "default")
+	write(t, r.options.Dir, "cli", "#!/bin/sh\ntrap 'echo INT >>signals; stop=1' INT\necho ready\nuntil [ $stop ]; do sleep 0.02; done\nexit 1\n")
+	r.options.CLI = filepath.Join(r.options.Dir, "cli")
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	_, err := r.Plan(ctx, model.PlanOptions{}, func(e model.Event) {
+		if e.Message == "ready" {
+			cancel()
+		}
+	})
+	signals, _ := os.ReadFile(filepath.Join(r.options.Dir, "signals"))
+	if !errors.Is(err, context.Canceled) || string(signals) != "INT\n" {
+		t.Errorf("got %v after the signals %q", err, signals)
+	}
+}
