@@ -1,0 +1,148 @@
+package impact
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"pvefleet/model"
+)
+
+// comparison finds the differences between two versions of a resource.
+type comparison struct {
+	*table
+	Options
+	before, after model.Attributes
+}
+
+func (c comparison) differences() []Difference {
+	names := changedNames(c.before, c.after)
+	for _, path := range c.ReplacePaths {
+		name, _, _ := strings.Cut(path, ".")
+		names[name] = true
+	}
+	for _, reading := range c.readings {
+		delete(names, reading)
+	}
+	before, after := c.elements(c.before, names), c.elements(c.after, names)
+	var found []Difference
+	for _, identity := range sortedUnion(before, after) {
+		found = append(found, c.ofElement(before[identity], after[identity])...)
+	}
+	return slices.DeleteFunc(found, c.ignored)
+}
+
+func (c comparison) ofElement(before, after *element) []Difference {
+	either := cmp.Or(after, before)
+	if !either.isBlock || before != nil && after != nil {
+		return c.ofSettings(before, after)
+	}
+	name := Pattern(either.path)
+	if c.after.Unknown(either.path) || c.before.Unknown(either.path) || after == nil && c.inherited(name) {
+		return nil
+	}
+	rule, whole := c.blocks[name]
+	inner := c.ofSettings(before, after)
+	if !whole && (len(inner) > 0 || c.Sides != Planned || c.Replaced) {
+		return inner
+	}
+	presence := Difference{Path: either.path, Label: cmp.Or(either.slot, c.label(name)), pattern: name}
+	if after != nil {
+		presence.After, presence.Effect = c.describe(after), cmp.Or(rule.added, c.effect(name))
+	} else {
+		presence.Before, presence.Effect = c.describe(before), cmp.Or(rule.removed, c.effect(name))
+		presence.oldPath = before.path
+	}
+	// A block that is added in place can still hold a field that forces replacement.
+	forcing := slices.DeleteFunc(inner, func(d Difference) bool {
+		return d.Effect != Replaces || presence.Effect == Replaces || after == nil || slices.Contains(createdWithBlock, d.pattern)
+	})
+	return append(forcing, presence)
+}
+
+// createdWithBlock fields force replacement when they change, but not when their block is added.
+var createdWithBlock = []string{"efi_disk.type", "tpm_state.version"}
+
+// inherited reports whether a block that the files leave out stays as it is:
+// a clone takes it from its template, or the provider reads it from the cluster.
+func (c comparison) inherited(name string) bool {
+	if c.Sides == Pending {
+		return c.blocks[name].slotField == "" && name != "mount_point" && name != "clone" || !c.after.Has(name) && name == "disk"
+	}
+	return c.Sides == Edited && (name == "vga" || name == "network_device") && !c.after.Has(name)
+}
+
+func (c comparison) ofSettings(before, after *element) []Difference {
+	either := cmp.Or(after, before)
+	var old, next map[string]setting
+	if before != nil {
+		old = before.settings
+	}
+	if after != nil {
+		next = after.settings
+	}
+	var found []Difference
+	for _, key := range sortedUnion(old, next) {
+		path, oldPath := either.path+key, cmp.Or(before, after).path+key
+		pattern := Pattern(path)
+		from, to := old[key].Value, next[key].Value
+		if _, set := next[key]; !set && c.after.Unknown(path) {
+			continue // The unknown collection is a difference of its own.
+		}
+		if _, set := old[key]; !set && c.before.Unknown(oldPath) {
+			from.Unknown = true
+		}
+		if !c.differs(path, pattern, from, to) {
+			continue
+		}
+		difference := Difference{
+			Path: path, Label: c.labelIn(either.slot, path), Effect: c.effect(pattern),
+			FirstBootOnly: listed(c.firstBoot, pattern), pattern: pattern, oldPath: oldPath,
+		}
+		difference.Before, difference.After = c.showPair(pattern, from, to)
+		found = append(found, difference)
+	}
+	return found
+}
+
+func (c comparison) differs(path, pattern string, before, after model.Value) bool {
+	computed := listed(c.computed, pattern)
+	switch {
+	case listed(c.readings, pattern):
+		return false
+	case slices.Contains(c.ReplacePaths, path):
+		return true
+	case after.Unknown:
+		// A replacement makes every computed value unknown, which is no news.
+		return c.Sides == Edited && !before.Unknown || c.Sides == Planned && (!c.Replaced || !computed && c.table != noRules)
+	case after.Text == "" && (computed || c.Sides == Pending && c.table == noRules):
+		return false
+	case before.Unknown:
+		return true
+	}
+	from, to := c.orDefault(pattern, before.Text), c.orDefault(pattern, after.Text)
+	if from == to || isZero(from) && isZero(to) {
+		return false
+	}
+	if pattern == "tags" && c.Sides == Pending {
+		return !slices.Equal(tagSet(from), tagSet(to))
+	}
+	equivalent := c.equivalents[pattern]
+	return equivalent == nil || !equivalent(from, to)
+}
+
+func (t *table) orDefault(pattern, text string) string {
+	return cmp.Or(text, t.defaults[pattern])
+}
+
+func isZero(text string) bool { return text == "" || text == "0" || text == "false" }
+
+func tagSet(list string) []string {
+	return model.CanonicalTags(model.SplitTags(strings.ReplaceAll(list, listSeparator, " ")))
+}
+
+func (c comparison) ignored(d Difference) bool {
+	return slices.ContainsFunc(c.IgnoreChanges, func(ignored string) bool {
+		return ignored == "all" || Within(d.Path, ignored) || Within(d.pattern, ignored)
+	})
+}

@@ -1,0 +1,93 @@
+package impact
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"pvefleet/model"
+)
+
+var volumeOwner = regexp.MustCompile(`(?:^|[/:])(?:vm|subvol|base)-(\d+)-[^/]*$`)
+
+// ownDisks returns what is deleted along with a guest. A bind mount, a device
+// that is passed through and a volume of another VMID all outlive it.
+func ownDisks(resource model.Resource) []model.Disk {
+	spec, _ := model.SpecOf(resource)
+	volumes := volumesBySlot(resource)
+	var own []model.Disk
+	for _, disk := range withDefaults(resource, spec.Disks) {
+		owner := volumeOwner.FindStringSubmatch(volumes[disk.Slot])
+		foreign := owner != nil && spec.VMID != 0 && owner[1] != fmt.Sprint(spec.VMID)
+		if !foreign && !strings.HasPrefix(volumes[disk.Slot], "/") {
+			own = append(own, disk)
+		}
+	}
+	return own
+}
+
+func volumesBySlot(resource model.Resource) map[string]string {
+	attributes := resource.Attributes
+	volumes := map[string]string{}
+	for _, disk := range attributes.Elements("disk") {
+		volumes[attributes.Text(disk+".interface")] = attributes.Text(disk + ".path_in_datastore")
+	}
+	for i, mount := range attributes.Elements("mount_point") {
+		volumes[fmt.Sprint("mp", i)] = attributes.Text(mount + ".volume")
+	}
+	return volumes
+}
+
+// withDefaults fills in the datastore that the files leave to the provider.
+func withDefaults(resource model.Resource, disks []model.Disk) []model.Disk {
+	for i, disk := range disks {
+		if disk.MountPath == "" && !resource.Attributes.Has("clone") && !resource.Attributes.Has("id") {
+			disks[i].Datastore = cmp.Or(disk.Datastore, tableFor(resource.Type).defaults["disk.datastore_id"])
+		}
+	}
+	return disks
+}
+
+// detached returns the disks that an update takes off a guest.
+func (a *assessor) detached() []model.Disk {
+	if a.table == noRules {
+		return a.vanished()
+	}
+	var lost []model.Disk
+	for _, d := range a.Differences {
+		if d.After != "" {
+			continue
+		}
+		datastore := a.before.Text(d.Path + ".datastore_id")
+		switch d.pattern {
+		case "disk":
+			lost = append(lost, model.Disk{Slot: d.Label, Datastore: datastore, SizeGB: float64(a.before.Int(d.Path + ".size"))})
+		case "tpm_state":
+			lost = append(lost, model.Disk{Slot: "tpmstate0", Datastore: datastore})
+		}
+	}
+	return lost
+}
+
+// vanished compares the disks of a guest whose provider has no table.
+func (a *assessor) vanished() []model.Disk {
+	before, _ := model.SpecOf(a.old)
+	after, _ := model.SpecOf(a.next)
+	if a.Sides == Pending || a.after.Unknown("disk") || a.after.Unknown("disks") {
+		return nil
+	}
+	return slices.DeleteFunc(before.Disks, func(old model.Disk) bool {
+		return slices.ContainsFunc(after.Disks, func(kept model.Disk) bool { return kept.Slot == old.Slot })
+	})
+}
+
+// foreignVolume returns the volume of a changed disk if the provider takes it
+// for another VM's, as it does with a linked clone's "base-9000-disk-0/vm-101-disk-0".
+func (a *assessor) foreignVolume(d Difference) (volume string, foreign bool) {
+	volume = a.before.Text(parent(d.oldPath) + ".path_in_datastore")
+	vmid := cmp.Or(a.before.Text("id"), a.before.Text("vm_id"))
+	owned := strings.HasPrefix(volume, "vm-"+vmid+"-") || strings.HasPrefix(volume, vmid+"/vm-"+vmid+"-")
+	return volume, a.table == vmTable && volume != "" && vmid != "" && !owned
+}

@@ -1,0 +1,146 @@
+// Package impact holds the provider's rules: which change to a guest is made
+// live, which restarts or recreates it, and which is refused. The form and the
+// plan review both read this one table. What it does not list is unknown.
+package impact
+
+import (
+	"slices"
+
+	"pvefleet/model"
+)
+
+// Impact is what a change does to a resource.
+type Impact string
+
+// The impacts, as the JSON output spells them. None means that nothing changes.
+const (
+	None     Impact = ""
+	Destroy  Impact = "destroy"
+	Recreate Impact = "recreate"
+	Unknown  Impact = "unknown"
+	Stop     Impact = "stop"
+	Restart  Impact = "restart"
+	Update   Impact = "update"
+	Create   Impact = "create"
+	Move     Impact = "move"
+	Import   Impact = "import"
+	Forget   Impact = "forget"
+)
+
+// WorstFirst lists the impacts in the order that a review shows them.
+var WorstFirst = []Impact{Destroy, Recreate, Unknown, Stop, Restart, Update, Create, Move, Import, Forget}
+
+// Rank is the impact's place in WorstFirst, with None last.
+func (i Impact) Rank() int {
+	if at := slices.Index(WorstFirst, i); at >= 0 {
+		return at
+	}
+	return len(WorstFirst)
+}
+
+// Deletes reports whether the existing resource is deleted.
+func (i Impact) Deletes() bool { return i == Destroy || i == Recreate }
+
+// Interrupts reports whether a guest that is kept goes down, or may.
+func (i Impact) Interrupts() bool { return i == Restart || i == Stop || i == Unknown }
+
+// Effect is what the change of one attribute calls for.
+type Effect string
+
+// The effects.
+const (
+	Live Effect = "live"
+	// NeedsRestart can wait for a restart by hand; NeedsPowerOff cannot be written while the VM runs.
+	NeedsRestart  Effect = "restart"
+	NeedsPowerOff Effect = "power-off"
+	NotKnown      Effect = "unknown"
+	Replaces      Effect = "replace"
+)
+
+var effectsWorstFirst = []Effect{Replaces, NotKnown, NeedsPowerOff, NeedsRestart, Live}
+
+func (e Effect) rank() int { return slices.Index(effectsWorstFirst, e) }
+
+// Sides says where the two resources that are compared come from.
+type Sides int
+
+// The kinds of comparison.
+const (
+	// Edited compares two versions of the files. What is unset has the provider's default.
+	Edited Sides = iota
+	// Pending compares the state with the files. What the files cannot tell is taken as unchanged.
+	Pending
+	// Planned compares the two sides of a change in a plan, which has the last word on recreation.
+	Planned
+)
+
+// Options says how to read the two resources.
+type Options struct {
+	Sides Sides
+	// IgnoreChanges holds dotted attribute paths, or the one word "all".
+	IgnoreChanges []string
+	// Replaced and ReplacePaths are the plan's verdict. In an edit, ReplacePaths
+	// names the attributes that take the id of a file that is replaced.
+	Replaced     bool
+	ReplacePaths []string
+}
+
+// Assessment is what a change does to one resource.
+type Assessment struct {
+	Impact Impact
+	// HardStop is set when a restart or stop cuts the power, with no clean shutdown.
+	HardStop bool
+	// Differences come worst first.
+	Differences []Difference
+	// Lost holds the disks and mount points that are deleted or detached.
+	Lost     []model.Disk
+	Findings []model.Finding
+}
+
+// Difference is one changed setting, in words and units that are fit to show.
+type Difference struct {
+	// Path is the attribute on the new side, or on the old side once it is gone.
+	Path string `json:"path"`
+	// Label names the setting as a person would: "memory", "scsi0 size".
+	Label string `json:"label"`
+	// Before is empty for a device that is added, and After for one that is removed.
+	Before string `json:"before"`
+	After  string `json:"after"`
+	Effect Effect `json:"effect"`
+	// FirstBootOnly marks a setting that cloud-init may not apply to an existing guest.
+	FirstBootOnly bool `json:"first_boot_only,omitempty"`
+
+	// pattern is Path without its indexes, and oldPath the attribute on the old side.
+	pattern, oldPath string
+}
+
+// OldPath is the attribute on the old side, where a disk may have another index.
+func (d Difference) OldPath() string { return d.oldPath }
+
+func (d Difference) String() string {
+	switch {
+	case d.Before == "":
+		return d.Label + " added: " + d.After
+	case d.After == "":
+		return d.Label + " removed: " + d.Before
+	}
+	return d.Label + " " + d.Before + " → " + d.After
+}
+
+// Types of the provider's newer guest resources, for which the table has no rules.
+var unruledGuestTypes = []string{
+	"proxmox_vm", "proxmox_virtual_environment_vm2", "proxmox_cloned_vm", "proxmox_virtual_environment_cloned_vm",
+}
+
+// IsGuest reports whether deleting a resource of this type deletes a VM or container.
+func IsGuest(resourceType string) bool {
+	return model.IsGuestType(resourceType) || slices.Contains(unruledGuestTypes, resourceType)
+}
+
+// IsFile reports whether resources of this type are snippets, images or other files in a datastore.
+func IsFile(resourceType string) bool {
+	return resourceType == TypeFile || IsDownload(resourceType)
+}
+
+// IsDownload reports whether resources of this type are files that a node fetches from a URL.
+func IsDownload(resourceType string) bool { return tables[resourceType] == downloadTable }

@@ -1,0 +1,113 @@
+package impact
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"pvefleet/model"
+)
+
+// listSeparator joins the elements of a list of primitives into one value.
+const listSeparator = "\x1f"
+
+// setting is one attribute, with a list of primitives taken as a whole.
+type setting struct {
+	model.Value
+	path string
+}
+
+// element is one instance of a top-level block, or one top-level attribute.
+type element struct {
+	// path is "disk.1" or "tags", and slot the name of a device, such as "scsi1".
+	path, slot string
+	isBlock    bool
+	// settings are keyed by what follows path.
+	settings map[string]setting
+}
+
+// changedNames returns the top-level attributes whose values are not the same on both sides.
+func changedNames(before, after model.Attributes) map[string]bool {
+	names := map[string]bool{}
+	for _, pair := range [][2]model.Attributes{{before, after}, {after, before}} {
+		for path, value := range pair[0] {
+			if other, ok := pair[1][path]; !ok || other.Text != value.Text || other.Unknown != value.Unknown {
+				name, _, _ := strings.Cut(path, ".")
+				names[name] = true
+			}
+		}
+	}
+	return names
+}
+
+// elements groups the named attributes by identity, so that devices pair up by slot.
+func (t *table) elements(attributes model.Attributes, names map[string]bool) map[string]*element {
+	byPath := map[string]*element{}
+	for path, value := range joinLists(attributes, names) {
+		outer, isBlock := path, false
+		if steps := strings.SplitN(path, ".", 3); len(steps) == 3 && isIndex(steps[1]) {
+			outer, isBlock = steps[0]+"."+steps[1], true
+		}
+		if byPath[outer] == nil {
+			byPath[outer] = &element{path: outer, isBlock: isBlock, settings: map[string]setting{}}
+		}
+		byPath[outer].settings[path[len(outer):]] = setting{Value: value, path: path}
+	}
+	byIdentity := make(map[string]*element, len(byPath))
+	for _, path := range slices.Sorted(maps.Keys(byPath)) {
+		found := byPath[path]
+		name, index, _ := strings.Cut(path, ".")
+		switch rule := t.blocks[name]; {
+		case found.isBlock && rule.slotField != "":
+			found.slot = found.settings["."+rule.slotField].Text
+		case found.isBlock && rule.slotPrefix != "":
+			found.slot = rule.slotPrefix + index
+		}
+		identity := name + "." + found.slot
+		if found.slot == "" || byIdentity[identity] != nil {
+			identity = path
+		}
+		byIdentity[identity] = found
+	}
+	return byIdentity
+}
+
+// joinLists returns the named attributes, with each list of primitives as one value.
+func joinLists(attributes model.Attributes, names map[string]bool) model.Attributes {
+	joined := model.Attributes{}
+	lists := map[string][]int{}
+	for path, value := range attributes {
+		if name, _, _ := strings.Cut(path, "."); !names[name] {
+			continue
+		}
+		list := parent(path)
+		if last := strings.TrimPrefix(path, list+"."); list != "" && isIndex(last) {
+			index, _ := strconv.Atoi(last)
+			lists[list] = append(lists[list], index)
+		} else {
+			joined[path] = value
+		}
+	}
+	for list, indexes := range lists {
+		slices.SortFunc(indexes, cmp.Compare)
+		var whole model.Value
+		texts := make([]string, len(indexes))
+		for i, index := range indexes {
+			value := attributes[list+"."+strconv.Itoa(index)]
+			texts[i] = value.Text
+			whole.Unknown = whole.Unknown || value.Unknown
+			whole.Sensitive = whole.Sensitive || value.Sensitive
+		}
+		whole.Text = strings.Join(texts, listSeparator)
+		joined[list] = whole
+	}
+	return joined
+}
+
+func sortedUnion[V any](a, b map[string]V) []string {
+	keys := slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b))
+	slices.Sort(keys)
+	return slices.Compact(keys)
+}

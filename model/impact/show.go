@@ -1,0 +1,120 @@
+package impact
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"pvefleet/model"
+)
+
+// The stand-ins for values that cannot be shown.
+const (
+	ShownUnknown   = "(known after apply)"
+	ShownSensitive = "(sensitive)"
+	shownUnset     = "(unset)"
+)
+
+var (
+	secretName    = regexp.MustCompile(`(?i)(passw(or)?d|passphrase|secret|token|credential|(private|api|access|auth|license)_?key|ticket)|(^|[_-])(pass|pwd?|psk)($|[_-])`)
+	notSecretName = regexp.MustCompile(`(?i)_(id|name|file|path|length|ttl|enabled|auth|authentication)$`)
+)
+
+// IsSecretName reports whether an attribute, variable or field is named like a secret.
+func IsSecretName(name string) bool {
+	return secretName.MatchString(name) && !notSecretName.MatchString(name)
+}
+
+func (t *table) showPair(pattern string, before, after model.Value) (from, to string) {
+	before.Sensitive = before.Sensitive || after.Sensitive
+	after.Sensitive = before.Sensitive
+	from, to = t.show(pattern, before), t.show(pattern, after)
+	if from != to || from == ShownUnknown {
+		return from, to
+	}
+	if _, sized := t.units[pattern]; sized && !before.Sensitive {
+		return before.Text, after.Text // Rounding hid the difference.
+	}
+	return from, strings.TrimSuffix(to, ")") + ", changed" + to[len(strings.TrimSuffix(to, ")")):]
+}
+
+func (t *table) show(pattern string, value model.Value) string {
+	text := t.orDefault(pattern, value.Text)
+	switch {
+	case value.Unknown:
+		return ShownUnknown
+	case text == "":
+		return shownUnset
+	case value.Sensitive || slices.ContainsFunc(strings.Split(pattern, "."), IsSecretName):
+		return ShownSensitive
+	case strings.HasSuffix(pattern, "user_account.keys"):
+		return showKeys(strings.Split(text, listSeparator))
+	}
+	// Whole documents, such as cloud-init data, often hold secrets that nothing marks.
+	if lines := strings.Count(strings.TrimSpace(text), "\n"); lines > 0 {
+		return fmt.Sprintf("(%d lines)", lines+1)
+	}
+	if unit, sized := t.units[pattern]; sized {
+		if size, err := model.ParseSize(text, unit); err == nil {
+			return size.String()
+		}
+	}
+	return strings.ReplaceAll(strings.TrimSpace(text), listSeparator, ", ")
+}
+
+// showKeys names public keys by their comments, as the keys themselves fill a screen.
+func showKeys(keys []string) string {
+	names := make([]string, len(keys))
+	for i, key := range keys {
+		names[i] = "a key"
+		if fields := strings.Fields(key); len(fields) > 2 {
+			names[i] = fields[2]
+		} else if len(fields) == 2 {
+			names[i] = "…" + fields[1][max(len(fields[1])-8, 0):]
+		}
+	}
+	return strings.Join(names, ", ")
+}
+
+// labelIn names a setting of a device by its slot, and a second address by its NIC.
+func (t *table) labelIn(slot, path string) string {
+	pattern := Pattern(path)
+	label := t.label(pattern)
+	if slot != "" {
+		name, _, _ := strings.Cut(pattern, ".")
+		return slot + " " + strings.TrimLeft(strings.TrimPrefix(label, name), ". ")
+	}
+	if rest, ok := strings.CutPrefix(path, "initialization.0.ip_config."); ok {
+		index, _, _ := strings.Cut(rest, ".")
+		if nic, _ := strconv.Atoi(index); nic > 0 {
+			return "net" + index + " " + label
+		}
+	}
+	if t == noRules {
+		return path
+	}
+	return label
+}
+
+// describe sums up a block that is added or removed by its settings that are not defaults.
+func (t *table) describe(block *element) string {
+	var parts []string
+	for _, key := range slices.Sorted(maps.Keys(block.settings)) {
+		value := block.settings[key]
+		pattern := Pattern(value.path)
+		telling := slices.Contains([]string{".size", ".datastore_id", ".bridge"}, key)
+		if value.Unknown || isZero(value.Text) || value.Text == block.slot || listed(t.computed, pattern) ||
+			listed(t.readings, pattern) || value.Text == t.defaults[pattern] && !telling {
+			continue
+		}
+		field := pattern[strings.LastIndexByte(pattern, '.')+1:]
+		parts = append(parts, strings.TrimSuffix(field, "_id")+" "+t.show(pattern, value.Value))
+	}
+	if len(parts) == 0 {
+		return "default settings"
+	}
+	return strings.Join(parts, ", ")
+}

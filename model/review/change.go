@@ -1,0 +1,206 @@
+package review
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"pvefleet/model"
+	"pvefleet/model/impact"
+)
+
+// Change is what a plan or an edit does to one resource. It reads back from its own JSON.
+type Change struct {
+	Address string `json:"address"`
+	// Name is the guest's name in Proxmox. For one that is deleted, it is the name that it has now.
+	Name     string        `json:"name"`
+	Impact   impact.Impact `json:"impact"`
+	HardStop bool          `json:"hard_stop"`
+	// ReplacePaths are the dotted attributes that force the recreation.
+	ReplacePaths []string `json:"replace_paths"`
+	// Causes are worded alike for every guest that one cause hits.
+	Causes   []string        `json:"causes"`
+	Loses    []string        `json:"loses"`
+	Findings []model.Finding `json:"findings"`
+
+	Type string `json:"type"`
+	// Actions are Terraform's own. An edit has none.
+	Actions []string `json:"actions,omitempty"`
+	// Before and After describe a guest. A side that does not exist is zero.
+	Before model.Spec `json:"-"`
+	After  model.Spec `json:"-"`
+	// Guest is set for a VM, container or template.
+	Guest           bool   `json:"guest"`
+	VMID            int    `json:"vmid,omitempty"`
+	Node            string `json:"node,omitempty"`
+	PreviousAddress string `json:"previous_address,omitempty"`
+	Imported        bool   `json:"imported,omitempty"`
+	// Live says how long the guest has run, and at which address, when the cluster was read.
+	Live string `json:"live,omitempty"`
+	// Outline sums up a new guest: "2 cores · 4G · pve3 · 10.0.0.13/24".
+	Outline     string              `json:"outline,omitempty"`
+	Differences []impact.Difference `json:"differences,omitempty"`
+	Remedies    []Remedy            `json:"-"`
+}
+
+// MarshalJSON writes an empty list as [], never as null.
+func (c Change) MarshalJSON() ([]byte, error) {
+	type fields Change
+	c.ReplacePaths, c.Causes, c.Loses = orEmpty(c.ReplacePaths), orEmpty(c.Causes), orEmpty(c.Loses)
+	c.Findings = orEmpty(c.Findings)
+	return json.Marshal(fields(c))
+}
+
+func orEmpty[T any](list []T) []T {
+	if list == nil {
+		return []T{}
+	}
+	return list
+}
+
+// LosesData reports whether a guest is destroyed, is recreated or loses a disk.
+func (c Change) LosesData() bool { return c.Guest && (c.Impact.Deletes() || len(c.Loses) > 0) }
+
+// HasDowntime reports whether a guest is restarted or stopped, or may be.
+func (c Change) HasDowntime() bool { return c.Guest && c.Impact.Interrupts() }
+
+// Blocked reports whether the change has a blocker.
+func (c Change) Blocked() bool { return model.HasBlocker(c.Findings) }
+
+// Is reports whether a user's word means this resource: its name, its key or its address.
+func (c Change) Is(word string) bool {
+	return word != "" && (word == c.Name || word == c.Address || word == keyOf(c.Address) && !isNumber(word))
+}
+
+func isNumber(text string) bool { return strings.Trim(text, "0123456789") == "" }
+
+// Routine reports whether the change can be folded away: it interrupts nothing, deletes nothing and has no warning.
+func (c Change) Routine() bool {
+	warned := slices.ContainsFunc(c.Findings, func(f model.Finding) bool { return f.Severity != model.Note })
+	return !warned && !c.Impact.Deletes() && !c.Impact.Interrupts() && len(c.Loses) == 0
+}
+
+// newChange fills in what does not depend on where the two sides come from.
+func newChange(resource *resourceChange, assessment impact.Assessment) Change {
+	change := Change{
+		Address: resource.address, Name: nameOf(resource), Type: resource.resourceType, Guest: resource.isGuest(),
+		Impact: assessment.Impact, HardStop: assessment.HardStop, ReplacePaths: resource.replacePaths,
+		Differences: assessment.Differences, Findings: assessment.Findings, Imported: resource.imported,
+		Actions: resource.actions, Before: resource.was, After: resource.will,
+		VMID: cmp.Or(resource.was.VMID, resource.will.VMID), Node: cmp.Or(resource.was.Node, resource.will.Node),
+	}
+	if resource.moved() {
+		change.PreviousAddress = resource.previousAddress
+	}
+	switch {
+	case change.Impact == impact.None && resource.imported:
+		change.Impact = impact.Import
+	case change.Impact == impact.None && resource.moved():
+		change.Impact = impact.Move
+	case change.Impact == impact.Create && change.Guest:
+		change.Outline = outline(resource.will)
+	}
+	if change.Guest {
+		change.Loses = describeLosses(assessment.Lost, change.Impact)
+	}
+	return change
+}
+
+func nameOf(resource *resourceChange) string {
+	if !resource.isGuest() {
+		return resource.address
+	}
+	var names []string
+	for _, side := range []model.Resource{resource.next(), resource.old()} {
+		if name := side.Attributes[cmp.Or(side.FactPath(model.FactName), "name")]; !name.Sensitive {
+			names = append(names, name.Text)
+		}
+	}
+	if resource.deletes() {
+		slices.Reverse(names)
+	}
+	if !isNumber(resource.key) {
+		names = append(names, resource.key)
+	}
+	return cmp.Or(append(names, resource.address)...)
+}
+
+func describeLosses(disks []model.Disk, what impact.Impact) []string {
+	if len(disks) == 0 && what.Deletes() {
+		return []string{"any disks that it has (none is declared)"}
+	}
+	var losses []string
+	for _, disk := range disks {
+		losses = append(losses, describeDisk(disk))
+	}
+	return losses
+}
+
+// describeDisk gives "scsi0 (50G on local-lvm)" or "mp0 /data (4G on ceph)".
+func describeDisk(disk model.Disk) string {
+	var details []string
+	if disk.SizeGB > 0 {
+		details = append(details, gigabytes(disk.SizeGB).String())
+	}
+	if disk.Datastore != "" {
+		details = append(details, "on "+disk.Datastore)
+	}
+	name := strings.TrimSpace(cmp.Or(disk.Slot, "a disk") + " " + disk.MountPath)
+	if details == nil {
+		return name
+	}
+	return fmt.Sprintf("%s (%s)", name, strings.Join(details, " "))
+}
+
+func gigabytes(number float64) model.Size { return model.Size(number * float64(model.GiB)) }
+
+func outline(spec model.Spec) string {
+	var parts []string
+	add := func(known bool, part string) {
+		if known {
+			parts = append(parts, part)
+		}
+	}
+	add(spec.Template, "template")
+	add(spec.Kind == model.KindLXC, "container")
+	add(spec.Cores > 0, model.Count(vCPUs(spec), "core"))
+	add(spec.MemoryMB > 0, memoryOf(spec).String())
+	add(spec.DiskGB() > 0, gigabytes(spec.DiskGB()).String()+" disk")
+	add(spec.Node != "", spec.Node)
+	add(spec.IP() != "", spec.IP())
+	return strings.Join(parts, " · ")
+}
+
+func vCPUs(spec model.Spec) int { return spec.Cores * max(spec.Sockets, 1) }
+
+func memoryOf(spec model.Spec) model.Size { return model.Size(spec.MemoryMB) * model.MiB }
+
+// sortChanges puts guests before other resources, and the worst first. A lost disk
+// ranks just below a recreation, and a blocker just below the downtimes.
+func sortChanges(changes []Change) {
+	rank := func(c Change) int {
+		rank := 2 * c.Impact.Rank()
+		if len(c.Loses) > 0 {
+			rank = min(rank, 2*impact.Recreate.Rank()+1)
+		}
+		if c.Blocked() {
+			rank = min(rank, 2*impact.Restart.Rank()+1)
+		}
+		return rank
+	}
+	first := func(a, b bool) int {
+		switch {
+		case a == b:
+			return 0
+		case a:
+			return -1
+		}
+		return 1
+	}
+	slices.SortStableFunc(changes, func(a, b Change) int {
+		return cmp.Or(first(a.Guest, b.Guest), cmp.Compare(rank(a), rank(b)), first(a.Blocked(), b.Blocked()),
+			first(a.HardStop, b.HardStop), cmp.Compare(a.Name, b.Name))
+	})
+}

@@ -1,0 +1,112 @@
+package review
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// configuration is the plan's own summary of the files. It leaves out locals and dynamic blocks.
+type configuration struct {
+	ProviderConfig map[string]struct{ Expressions any } `json:"provider_config"`
+	RootModule     configModule                         `json:"root_module"`
+}
+
+type configModule struct {
+	Resources []struct {
+		Address     string
+		Expressions any
+	}
+	ModuleCalls map[string]struct {
+		Expressions any
+		Module      configModule
+	} `json:"module_calls"`
+	Variables map[string]struct {
+		Default   any
+		Sensitive bool
+	}
+}
+
+// constantsOf returns a tree of expressions with each constant in place of its expression, and no references.
+func constantsOf(expressions any) any {
+	switch tree := expressions.(type) {
+	case []any:
+		constants := make([]any, len(tree))
+		for i, element := range tree {
+			constants[i] = constantsOf(element)
+		}
+		return constants
+	case map[string]any:
+		if constant, ok := tree["constant_value"]; ok {
+			return constant
+		}
+		constants := map[string]any{}
+		for name, member := range tree {
+			constants[name] = constantsOf(member)
+		}
+		return constants
+	}
+	return nil
+}
+
+// references returns what an attribute of a resource block refers to. A module's
+// variable is followed to its call, and a resource gets its module's prefix.
+func (m configModule) references(block, path string) []string {
+	rest, nested := strings.CutPrefix(block, "module.")
+	if !nested {
+		for _, resource := range m.Resources {
+			if resource.Address == block {
+				return referencesAt(resource.Expressions, path)
+			}
+		}
+		return nil
+	}
+	name, inner, _ := strings.Cut(rest, ".")
+	call := m.ModuleCalls[name]
+	var found []string
+	for _, reference := range call.Module.references(inner, path) {
+		switch scope, member, _ := strings.Cut(reference, "."); scope {
+		case "var":
+			argument, _, _ := strings.Cut(blockOf(member), ".")
+			found = append(found, referencesAt(call.Expressions, argument)...)
+		case "each", "count", "local", "path":
+		default:
+			found = append(found, "module."+name+"."+reference)
+		}
+	}
+	return found
+}
+
+// referencesAt returns the references of the expression that holds path, each in its longest form.
+func referencesAt(expressions any, path string) []string {
+	for step := range strings.SplitSeq(path, ".") {
+		switch tree := expressions.(type) {
+		case []any:
+			index, err := strconv.Atoi(step)
+			if err != nil || index < 0 || index >= len(tree) {
+				return nil
+			}
+			expressions = tree[index]
+		case map[string]any:
+			if _, isExpression := tree["references"]; !isExpression {
+				expressions = tree[step]
+			}
+		}
+	}
+	expression, _ := expressions.(map[string]any)
+	listed, _ := expression["references"].([]any)
+	var references []string
+	for _, entry := range listed {
+		reference, _ := entry.(string)
+		// Terraform lists each prefix of a reference after the reference itself.
+		if !slices.ContainsFunc(references, func(longer string) bool { return isPrefixOf(reference, longer) }) {
+			references = append(references, reference)
+		}
+	}
+	return references
+}
+
+func isPrefixOf(short, long string) bool {
+	rest, ok := strings.CutPrefix(long, short)
+	return ok && (rest == "" || rest[0] == '.' || rest[0] == '[')
+}

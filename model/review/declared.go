@@ -1,0 +1,204 @@
+package review
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"pvefleet/model"
+	"pvefleet/model/impact"
+)
+
+// Edit is what is known of an edit beside its guests. Every part may be missing.
+type Edit struct {
+	// Before and After are the two evaluated roots. With them, a guest is seen
+	// to be recreated along with the snippet or image whose id it takes.
+	Before, After Files
+	// State tells the guests that do not exist yet, which have nothing to lose, and the real size of a disk.
+	State *model.State
+	// Moves maps an old address to the new one that a moved block gives it.
+	Moves map[string]string
+	// Imports and Releases hold the addresses that the edit imports, and those that it stops managing.
+	Imports, Releases []string
+}
+
+// Files is an evaluated root, such as *config.Root.
+type Files interface {
+	Resources() []model.Resource
+	// References returns the addresses of the resources that an attribute takes its value from.
+	References(address, attributePath string) []string
+}
+
+// Declared says what an edit will do to each guest once it is applied, the worst first. It needs no plan.
+func Declared(before, after []model.Guest, edit Edit) []Change {
+	e := editReview{Edit: edit, replacedFiles: replacedFiles(edit), recorded: map[string]model.Attributes{}}
+	if edit.State != nil {
+		for _, guest := range edit.State.Guests {
+			e.recorded[guest.Address] = guest.Attributes
+		}
+	}
+	remaining := map[string]*model.Guest{}
+	for i, guest := range before {
+		address := guest.Address
+		if to, moved := edit.Moves[address]; moved && !slices.Contains(edit.Releases, address) {
+			address = to
+		}
+		remaining[address] = &before[i]
+	}
+	changes := []Change{}
+	for _, guest := range after {
+		old := remaining[guest.Address]
+		delete(remaining, guest.Address)
+		if old == nil {
+			changes = append(changes, e.added(guest))
+		} else if change := e.edited(*old, guest); change.Impact != impact.None || len(change.Findings) > 0 {
+			changes = append(changes, change)
+		}
+	}
+	for _, address := range slices.Sorted(maps.Keys(remaining)) {
+		changes = append(changes, e.removed(*remaining[address]))
+	}
+	sortChanges(changes)
+	return changes
+}
+
+type editReview struct {
+	Edit
+	// replacedFiles holds each file that the edit creates or replaces.
+	replacedFiles map[string]bool
+	recorded      map[string]model.Attributes
+}
+
+// unborn reports whether the state is known to lack a guest. One that is
+// recorded under another address, with its VMID, is only waiting for a move.
+func (e editReview) unborn(guest model.Guest) bool {
+	if e.State == nil || e.recorded[guest.Address] != nil {
+		return false
+	}
+	return !slices.ContainsFunc(e.State.Guests, func(recorded model.RecordedGuest) bool {
+		return e.Moves[recorded.Address] == guest.Address || guest.VMID != 0 && recorded.VMID == guest.VMID
+	})
+}
+
+func (e editReview) added(guest model.Guest) Change {
+	resource := &resourceChange{address: guest.Address, resourceType: guest.Type, key: guest.Key, after: guest.Attributes, will: guest.Spec}
+	if resource.imported = slices.Contains(e.Imports, guest.Address); resource.imported {
+		return newChange(resource, impact.Assessment{})
+	}
+	return newChange(resource, impact.Assessment{Impact: impact.Create})
+}
+
+func (e editReview) removed(guest model.Guest) Change {
+	resource := &resourceChange{address: guest.Address, resourceType: guest.Type, key: guest.Key, before: guest.Attributes, was: guest.Spec}
+	if slices.Contains(e.Releases, guest.Address) {
+		return newChange(resource, impact.Assessment{Impact: impact.Forget})
+	}
+	if recorded := e.recorded[guest.Address]; recorded != nil {
+		resource.before = recorded
+	}
+	change := newChange(resource, impact.Removal(resource.old()))
+	change.Causes = []string{"it is removed from the files"}
+	if e.unborn(guest) {
+		change.Loses, change.Findings = nil, nil
+		change.Causes = []string{"it was never created, so nothing is lost"}
+	} else if guest.PreventDestroy {
+		change.Findings = append(change.Findings, preventDestroy(guest.Address))
+	}
+	return change
+}
+
+func (e editReview) edited(before, after model.Guest) Change {
+	forced := e.forcedPaths(after)
+	if before.Address == after.Address && len(forced) == 0 && maps.Equal(before.Attributes, after.Attributes) {
+		return Change{}
+	}
+	resource := &resourceChange{
+		address: after.Address, previousAddress: before.Address, resourceType: after.Type, key: after.Key,
+		before: e.baseline(before, after), after: after.Attributes, was: before.Spec, will: after.Spec,
+	}
+	assessment := impact.Between(resource.old(), resource.next(), impact.Options{IgnoreChanges: after.IgnoreChanges, ReplacePaths: forced})
+	if e.unborn(before) {
+		return newChange(resource, impact.Assessment{Impact: impact.Create, Differences: assessment.Differences})
+	}
+	change := newChange(resource, assessment)
+	for _, difference := range change.Differences {
+		switch {
+		case slices.Contains(forced, difference.Path):
+			change.Causes = append(change.Causes, "its "+difference.Label+" is a file that is created or replaced")
+		case difference.Effect == impact.Replaces:
+			change.Causes = append(change.Causes, difference.String())
+		default:
+			continue
+		}
+		change.ReplacePaths = append(change.ReplacePaths, difference.Path)
+	}
+	if change.Impact == impact.Recreate && after.PreventDestroy {
+		change.Findings = append(change.Findings, preventDestroy(after.Address))
+	}
+	return change
+}
+
+// baseline is the old declaration, with the recorded value of each attribute that the edit
+// changes. Taking back an edit that was never applied is then no change at all.
+func (e editReview) baseline(before, after model.Guest) model.Attributes {
+	recorded := e.recorded[before.Address]
+	baseline := maps.Clone(before.Attributes)
+	for path, value := range before.Attributes {
+		actual, known := recorded[path]
+		block := path[:max(strings.LastIndexByte(path, '.'), 0)]
+		sameSlot := recorded[block+".interface"] == before.Attributes[block+".interface"] || !impact.Within(path, "disk")
+		inList := isNumber(path[strings.LastIndexByte(path, '.')+1:])
+		if known && sameSlot && !inList && !value.Unknown && !value.Sensitive && value != after.Attributes[path] {
+			baseline[path] = actual
+		}
+	}
+	return baseline
+}
+
+func preventDestroy(address string) model.Finding {
+	return model.Finding{
+		Code: "prevent-destroy", Severity: model.Warning, Address: address,
+		Message: "its resource has prevent_destroy, so the next plan will fail",
+		Fix:     "If it is meant to go, take prevent_destroy out of the resource's lifecycle block.",
+	}
+}
+
+func replacedFiles(edit Edit) map[string]bool {
+	if edit.Before == nil || edit.After == nil {
+		return nil
+	}
+	before := map[string]model.Resource{}
+	for _, resource := range edit.Before.Resources() {
+		if to, moved := edit.Moves[resource.Address]; moved {
+			resource.Address = to
+		}
+		before[resource.Address] = resource
+	}
+	replaced := map[string]bool{}
+	for _, file := range edit.After.Resources() {
+		if !impact.IsFile(file.Type) {
+			continue
+		}
+		if old, existed := before[file.Address]; !existed || impact.Between(old, file, impact.Options{}).Impact == impact.Recreate {
+			replaced[file.Address] = true
+		}
+	}
+	return replaced
+}
+
+// forcedPaths returns the attributes that force replacement and take the id of a replaced file, which is then unknown.
+func (e editReview) forcedPaths(guest model.Guest) (paths []string) {
+	if len(e.replacedFiles) == 0 {
+		return nil
+	}
+	for path, value := range guest.Attributes {
+		if !value.Unknown || !strings.HasSuffix(path, "file_id") || !impact.ForcesReplacement(guest.Type, path) {
+			continue
+		}
+		if slices.ContainsFunc(e.After.References(guest.Address, path), func(file string) bool { return e.replacedFiles[file] }) {
+			paths = append(paths, path)
+		}
+	}
+	slices.Sort(paths)
+	return paths
+}

@@ -1,0 +1,201 @@
+package review
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"pvefleet/model/impact"
+)
+
+// decoder reads a plan one resource at a time, so that the whole of it is never in memory as a tree.
+type decoder struct {
+	document []byte
+	json     *json.Decoder
+	flattener
+	plan          Plan
+	seen          map[string]bool
+	formatVersion string
+	variables     map[string]struct{ Value any }
+	configuration configuration
+}
+
+// changeJSON is a change as Terraform writes it. Its values are whatever the provider's schema says.
+type changeJSON struct {
+	Actions         []string
+	Before, After   any
+	AfterUnknown    any     `json:"after_unknown"`
+	BeforeSensitive any     `json:"before_sensitive"`
+	AfterSensitive  any     `json:"after_sensitive"`
+	ReplacePaths    [][]any `json:"replace_paths"`
+	Importing       *struct{}
+}
+
+type resourceJSON struct {
+	Address, Mode, Type, Deposed string
+	PreviousAddress              string `json:"previous_address"`
+	ActionReason                 string `json:"action_reason"`
+	Change                       changeJSON
+}
+
+// checkResult is the outcome of the conditions of one resource, output or check block.
+type checkResult struct {
+	Address   struct{ Kind string }
+	Instances []struct {
+		Address struct {
+			ToDisplay string `json:"to_display"`
+		}
+		Problems []struct{ Message string }
+	}
+}
+
+// skipped takes any JSON value and keeps none of it.
+type skipped struct{}
+
+func (skipped) UnmarshalJSON([]byte) error { return nil }
+
+func newDecoder(document []byte) *decoder {
+	d := &decoder{document: document, json: json.NewDecoder(bytes.NewReader(document)), flattener: newFlattener(), seen: map[string]bool{}}
+	d.json.UseNumber()
+	return d
+}
+
+func (d *decoder) decodePlan() error {
+	if _, err := d.json.Token(); err != nil {
+		return err
+	}
+	for d.json.More() {
+		token, err := d.json.Token()
+		if err != nil {
+			return err
+		}
+		key, _ := token.(string)
+		d.seen[key] = true
+		if err := d.decodeMember(key); err != nil {
+			return err
+		}
+	}
+	_, err := d.json.Token()
+	return err
+}
+
+func (d *decoder) decodeMember(key string) error {
+	switch key {
+	case "format_version":
+		return d.json.Decode(&d.formatVersion)
+	case "errored":
+		return d.json.Decode(&d.plan.Errored)
+	case "complete":
+		var complete bool
+		err := d.json.Decode(&complete)
+		d.plan.Incomplete = !complete
+		return err
+	case "variables":
+		return d.json.Decode(&d.variables)
+	case "configuration":
+		return d.json.Decode(&d.configuration)
+	case "checks":
+		return d.json.Decode(&d.plan.checks)
+	case "output_changes":
+		return d.decodeOutputs()
+	case "resource_changes":
+		return d.decodeResources(func(change *resourceChange) { d.plan.resources = append(d.plan.resources, change) })
+	case "resource_drift":
+		return d.decodeResources(func(change *resourceChange) {
+			if !maps.Equal(change.before, change.after) {
+				d.plan.drift = append(d.plan.drift, change)
+			}
+		})
+	}
+	return d.json.Decode(&skipped{})
+}
+
+func (d *decoder) decodeResources(keep func(*resourceChange)) error {
+	switch token, err := d.json.Token(); {
+	case err != nil || token == nil:
+		return err
+	case token != json.Delim('['):
+		return errors.New("its resources are not a list")
+	}
+	for d.json.More() {
+		var resource resourceJSON
+		if err := d.json.Decode(&resource); err != nil {
+			return err
+		}
+		if resource.Address == "" {
+			return errors.New("one of its resources has no address")
+		}
+		if change := d.resourceChange(resource); resource.Mode != "data" {
+			keep(change)
+		}
+	}
+	_, err := d.json.Token()
+	return err
+}
+
+func (d *decoder) resourceChange(resource resourceJSON) *resourceChange {
+	raw := resource.Change
+	change := &resourceChange{
+		address: resource.Address, previousAddress: resource.PreviousAddress, resourceType: resource.Type,
+		key: keyOf(resource.Address), actions: raw.Actions, reason: resource.ActionReason,
+		deposed: resource.Deposed != "", imported: raw.Importing != nil,
+		before: d.flatten(raw.Before, nil, raw.BeforeSensitive),
+	}
+	if change.does("no-op") {
+		change.after = change.before
+	} else {
+		change.after = d.flatten(raw.After, raw.AfterUnknown, raw.AfterSensitive)
+	}
+	for _, steps := range raw.ReplacePaths {
+		path := make([]string, len(steps))
+		for i, step := range steps {
+			path[i] = fmt.Sprint(step)
+		}
+		change.replacePaths = append(change.replacePaths, strings.Join(path, "."))
+	}
+	slices.Sort(change.replacePaths)
+	return change
+}
+
+func (d *decoder) decodeOutputs() error {
+	var outputs map[string]changeJSON
+	err := d.json.Decode(&outputs)
+	for _, name := range slices.Sorted(maps.Keys(outputs)) {
+		output := outputs[name]
+		d.flatten(output.Before, nil, output.BeforeSensitive)
+		d.flatten(output.After, nil, output.AfterSensitive)
+		if action := plainAction(output.Actions); action != impact.None {
+			d.plan.outputs = append(d.plan.outputs, Output{Name: name, Impact: action})
+		}
+	}
+	return err
+}
+
+func (d *decoder) finish() *Plan {
+	plan := d.plan
+	plan.root = d.configuration.RootModule
+	d.findInputSecrets()
+	plan.secrets = slices.Sorted(maps.Keys(d.secrets))
+	for _, change := range slices.Concat(plan.resources, plan.drift) {
+		change.readSpecs()
+	}
+	return &plan
+}
+
+var plainActions = map[string]impact.Impact{
+	"create": impact.Create, "update": impact.Update, "delete": impact.Destroy, "forget": impact.Forget,
+	"delete create": impact.Recreate, "create delete": impact.Recreate,
+}
+
+// plainAction is Terraform's own word for a list of actions. A list that is new to it is unknown.
+func plainAction(actions []string) impact.Impact {
+	if slices.Equal(actions, []string{"no-op"}) {
+		return impact.None
+	}
+	return cmp.Or(plainActions[strings.Join(actions, " ")], impact.Unknown)
+}

@@ -1,0 +1,128 @@
+package review
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"pvefleet/model"
+	"pvefleet/model/impact"
+)
+
+// Empty reports whether an apply would do nothing. Moves, imports and outputs count as something.
+func (r *Review) Empty() bool { return len(r.Changes) == 0 && len(r.Outputs) == 0 }
+
+// Losses returns the guests that are destroyed, are recreated or lose a disk.
+func (r *Review) Losses() []Change { return r.where(Change.LosesData) }
+
+// Downtime returns the guests that are restarted or stopped, or whose impact is unknown.
+func (r *Review) Downtime() []Change { return r.where(Change.HasDowntime) }
+
+func (r *Review) where(wanted func(Change) bool) (changes []Change) {
+	for _, change := range r.Changes {
+		if wanted(change) {
+			changes = append(changes, change)
+		}
+	}
+	return changes
+}
+
+// Blockers returns every blocker. That of a change has the guest's name before its message.
+func (r *Review) Blockers() []model.Finding {
+	blockers := slices.DeleteFunc(slices.Clone(r.Findings), func(f model.Finding) bool { return f.Severity != model.Blocker })
+	for _, change := range r.Changes {
+		for _, finding := range change.Findings {
+			if finding.Severity == model.Blocker {
+				finding.Message = change.Name + ": " + finding.Message
+				blockers = append(blockers, finding)
+			}
+		}
+	}
+	return blockers
+}
+
+// Summary counts the guests by impact, the worst first: "1 recreate · 2 restart · 3 other resources".
+func (r *Review) Summary() string {
+	counts, others := map[impact.Impact]int{}, 0
+	for _, change := range r.Changes {
+		if change.Guest {
+			counts[change.Impact]++
+		} else {
+			others++
+		}
+	}
+	var parts []string
+	for _, what := range impact.WorstFirst {
+		if counts[what] > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", counts[what], what))
+		}
+	}
+	if detached := len(r.where(func(c Change) bool { return c.LosesData() && !c.Impact.Deletes() })); detached > 0 {
+		parts = slices.Insert(parts, 0, fmt.Sprintf("%d losing a disk", detached))
+	}
+	if others > 0 {
+		parts = append(parts, model.Count(others, "other resource"))
+	}
+	if len(r.Outputs) > 0 {
+		parts = append(parts, model.Count(len(r.Outputs), "output"))
+	}
+	if parts == nil {
+		return "no changes"
+	}
+	return strings.Join(parts, " · ")
+}
+
+// Threshold is the impact that --fail-on names. The zero value lets every impact pass.
+// It implements pflag.Value.
+type Threshold impact.Impact
+
+var gravity = map[impact.Impact]int{impact.Restart: 1, impact.Stop: 2, impact.Unknown: 3, impact.Recreate: 4, impact.Destroy: 4}
+
+// Set reads the flag's value.
+func (t *Threshold) Set(text string) error {
+	named := impact.Impact(strings.ToLower(strings.TrimSpace(text)))
+	if gravity[named] == 0 {
+		return model.Errorf(model.ErrUsage, "give restart, stop, unknown, recreate or destroy")
+	}
+	*t = Threshold(named)
+	return nil
+}
+
+func (t *Threshold) String() string { return string(*t) }
+
+// Type names the flag's value in the help.
+func (*Threshold) Type() string { return "IMPACT" }
+
+func (t *Threshold) metBy(change Change) bool {
+	limit := gravity[impact.Impact(*t)]
+	return limit > 0 && change.Guest && (change.LosesData() || gravity[change.Impact] >= limit)
+}
+
+// Verdict is the outcome of `plan` and `review`: a plain error for a plan that failed, and
+// model.ErrRefused for a guest that meets the threshold, or for a blocker that is not forced.
+func (r *Review) Verdict(failOn Threshold, force bool) error {
+	blockers, met := r.Blockers(), r.where(failOn.metBy)
+	switch {
+	case r.Errored:
+		return errors.New("the plan failed, so it cannot be applied")
+	case len(blockers) > 0 && !force:
+		return model.Errorf(model.ErrRefused, "the plan has %s: %s", model.Count(len(blockers), "blocker"), blockers[0].Message)
+	case len(met) > 0:
+		return model.Errorf(model.ErrRefused, "--fail-on %s is met by %s", failOn, Names(met))
+	}
+	return nil
+}
+
+// Names lists the names of some changes, and counts the rest of a long list.
+func Names(changes []Change) string {
+	const shown = 6
+	var names []string
+	for _, change := range changes[:min(len(changes), shown)] {
+		names = append(names, change.Name)
+	}
+	if len(changes) > shown {
+		return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), len(changes)-shown)
+	}
+	return strings.Join(names, ", ")
+}

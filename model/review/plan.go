@@ -1,0 +1,123 @@
+package review
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"pvefleet/model"
+	"pvefleet/model/impact"
+)
+
+// Plan is what a review needs of the output of `terraform show -json`.
+type Plan struct {
+	// Errored is set when the plan failed. Its changes are then partial and misleading.
+	Errored bool
+	// Incomplete is set when targeting or deferral left changes out.
+	Incomplete bool
+
+	resources []*resourceChange
+	// drift holds what the refresh found changed, null against empty aside.
+	drift   []*resourceChange
+	outputs []Output
+	checks  []checkResult
+	root    configModule
+	secrets []string
+}
+
+// Secrets returns every secret that the plan holds, marked or not. Teach them
+// to the redactor before showing Terraform's own text.
+func (p *Plan) Secrets() []string { return p.secrets }
+
+// resourceChange is one resource instance of a plan. A side that does not exist has no attributes.
+type resourceChange struct {
+	address, previousAddress string
+	resourceType             string
+	// key is the instance's for_each key or count index, or else that of its module.
+	key     string
+	actions []string
+	reason  string
+	// deposed is set for a leftover of a create_before_destroy that failed halfway.
+	deposed, imported bool
+	before, after     model.Attributes
+	replacePaths      []string
+	// was and will are the two sides of a guest.
+	was, will model.Spec
+}
+
+func (c *resourceChange) old() model.Resource {
+	return model.Resource{Address: c.address, Type: c.resourceType, Attributes: c.before}
+}
+
+func (c *resourceChange) next() model.Resource {
+	return model.Resource{Address: c.address, Type: c.resourceType, Attributes: c.after}
+}
+
+func (c *resourceChange) does(actions ...string) bool { return slices.Equal(c.actions, actions) }
+
+func (c *resourceChange) creates() bool { return slices.Contains(c.actions, "create") }
+
+func (c *resourceChange) deletes() bool { return slices.Contains(c.actions, "delete") }
+
+func (c *resourceChange) replaces() bool {
+	return c.does("delete", "create") || c.does("create", "delete")
+}
+
+func (c *resourceChange) moved() bool {
+	return c.previousAddress != "" && c.previousAddress != c.address
+}
+
+func (c *resourceChange) isGuest() bool { return impact.IsGuest(c.resourceType) }
+
+// isBPG reports whether the guest is one whose provider's behaviour is known.
+func (c *resourceChange) isBPG() bool {
+	return c.resourceType == model.TypeVM || c.resourceType == model.TypeContainer
+}
+
+// writes reports whether the apply sends anything to the cluster for this resource.
+func (c *resourceChange) writes() bool { return !c.does("no-op") && !c.does("forget") }
+
+func (c *resourceChange) readSpecs() {
+	if c.before != nil {
+		c.was = specOf(c.old())
+	}
+	switch {
+	case c.does("no-op"):
+		c.will = c.was
+	case c.after != nil:
+		c.will = specOf(c.next())
+	}
+}
+
+// specOf also reads the provider's newer guest resources, as far as they spell things alike.
+func specOf(resource model.Resource) model.Spec {
+	if !impact.IsGuest(resource.Type) {
+		return model.Spec{}
+	}
+	spec, known := model.SpecOf(resource)
+	if !known {
+		spec = model.Spec{Kind: model.KindVM, Name: resource.Attributes.Text("name"), Node: resource.Attributes.Text("node_name")}
+	}
+	if spec.VMID == 0 {
+		spec.VMID = resource.Attributes.Int("id") // An imported container has no vm_id yet.
+	}
+	return spec
+}
+
+var instanceKey = regexp.MustCompile(`\[(?:"((?:[^"\\]|\\.)*)"|(\d+))\]`)
+
+// blockOf returns an address without its instance keys, as the configuration spells it.
+func blockOf(address string) string { return instanceKey.ReplaceAllString(address, "") }
+
+// keyOf returns the last instance key of an address, or "".
+func keyOf(address string) string {
+	if !strings.Contains(address, "[") {
+		return ""
+	}
+	matches := instanceKey.FindAllStringSubmatch(address, -1)
+	if matches == nil {
+		return ""
+	}
+	last := matches[len(matches)-1]
+	return last[1] + last[2]
+}

@@ -1,0 +1,108 @@
+package review
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"pvefleet/model/impact"
+)
+
+var (
+	// assignment finds "password: x" in cloud-init data, "TOKEN=x" in a command, and "?token=x" in a URL.
+	assignment = regexp.MustCompile(`([\w-]+)["']?[ \t]*[:=][ \t]*(?:"([^"\n]+)"|'([^'\n]+)'|([^\s"'&,;|>{\[][^\s"'&]*))`)
+	// commandFlag finds "--token x".
+	commandFlag = regexp.MustCompile(`--([\w-]+)[ \t]+(?:"([^"\n]+)"|'([^'\n]+)'|([^\s"'-][^\s"']*))`)
+	urlPassword = regexp.MustCompile(`://[^\s/:@]*:([^\s/@]+)@`)
+	urlSecret   = regexp.MustCompile(`(?i)[?&][\w-]*(?:signature|sig|token|secret|key|password|credential)=([^\s&"']+)`)
+	// userPassword finds the "root:x" lines of chpasswd.
+	userPassword = regexp.MustCompile(`(?m)(?:^[ \t]*(?:- )?|echo ["']?)[a-z_][\w-]*:([^\s/"'][^\s"']*)`)
+	secretHints  = []string{"pass", "pw", "secret", "token", "key", "credential", "psk"}
+)
+
+// noteSecrets keeps a value that is a secret, and the secrets that are written inside one that is not.
+func (f *flattener) noteSecrets(text string, isSecret bool) {
+	// Proxmox's own mask for a password is no secret.
+	if isSecret && strings.Trim(text, "*") != "" {
+		f.secrets[text] = true
+	}
+	if len(text) < 8 || !strings.ContainsAny(text, ":= ") {
+		return
+	}
+	for _, secret := range secretsInside(text) {
+		f.secrets[secret] = true
+	}
+}
+
+func secretsInside(text string) (secrets []string) {
+	collect := func(pattern *regexp.Regexp) {
+		for _, match := range pattern.FindAllStringSubmatch(text, -1) {
+			secrets = append(secrets, match[1])
+		}
+	}
+	if strings.Contains(text, "://") {
+		collect(urlPassword)
+		collect(urlSecret)
+	}
+	if strings.Contains(text, "chpasswd") {
+		collect(userPassword)
+	}
+	lower := strings.ToLower(text)
+	if !slices.ContainsFunc(secretHints, func(hint string) bool { return strings.Contains(lower, hint) }) {
+		return secrets
+	}
+	for _, pattern := range []*regexp.Regexp{assignment, commandFlag} {
+		for _, match := range pattern.FindAllStringSubmatch(text, -1) {
+			if impact.IsSecretName(match[1]) {
+				secrets = append(secrets, match[2]+match[3]+match[4])
+			}
+		}
+	}
+	return secrets
+}
+
+// lastName returns the last step of a path that is not an index.
+func lastName(path string) string {
+	pattern := impact.Pattern(path)
+	return pattern[strings.LastIndexByte(pattern, '.')+1:]
+}
+
+// findInputSecrets looks where a plan keeps secrets with no mark: variables,
+// their defaults, and the constants of provider blocks and module calls.
+func (d *decoder) findInputSecrets() {
+	root := d.configuration.RootModule
+	for name, variable := range d.variables {
+		d.flatten(map[string]any{name: variable.Value}, nil, root.Variables[name].Sensitive && !isCollectionOfObjects(variable.Value))
+	}
+	for _, provider := range d.configuration.ProviderConfig {
+		d.flatten(constantsOf(provider.Expressions), nil, nil)
+	}
+	d.findModuleSecrets(root)
+}
+
+func (d *decoder) findModuleSecrets(module configModule) {
+	for name, variable := range module.Variables {
+		d.flatten(map[string]any{name: variable.Default}, nil, variable.Sensitive && !isCollectionOfObjects(variable.Default))
+	}
+	for _, call := range module.ModuleCalls {
+		d.flatten(constantsOf(call.Expressions), nil, nil)
+		d.findModuleSecrets(call.Module)
+	}
+}
+
+// isCollectionOfObjects tells a whole fleet that is marked sensitive for the sake of
+// its passwords. Masking each of its names and nodes would leave nothing to read.
+func isCollectionOfObjects(value any) bool {
+	isObject := func(member any) bool { _, ok := member.(map[string]any); return ok }
+	switch value := value.(type) {
+	case []any:
+		return slices.ContainsFunc(value, isObject)
+	case map[string]any:
+		for _, member := range value {
+			if isObject(member) {
+				return true
+			}
+		}
+	}
+	return false
+}

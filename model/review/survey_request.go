@@ -1,0 +1,71 @@
+package review
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"pvefleet/model"
+	"pvefleet/model/impact"
+)
+
+// SurveyRequest names what the cluster must be asked to check this plan.
+func (p *Plan) SurveyRequest() model.SurveyRequest {
+	var request model.SurveyRequest
+	for _, resource := range p.resources {
+		if !resource.isGuest() || !resource.writes() {
+			continue
+		}
+		was, will := resource.was, resource.will
+		request.Configs = append(request.Configs, was.VMID)
+		if resource.creates() {
+			request.Configs = append(request.Configs, will.CloneOf)
+			request.ProbeVMIDs = append(request.ProbeVMIDs, will.VMID)
+		}
+		// Only the guests' own disks tell which of them are linked to a template.
+		request.AllConfigs = request.AllConfigs || was.Template && resource.deletes()
+		if change := assess(resource); was.Started && (change.Impact.Deletes() || change.Impact.Interrupts()) {
+			request.Addresses = append(request.Addresses, was.VMID)
+		}
+		for _, volume := range neededVolumes(resource) {
+			request.Volumes = append(request.Volumes, datastoreOf(will.Node, volume))
+		}
+	}
+	for _, vmids := range []*[]int{&request.Configs, &request.Addresses, &request.ProbeVMIDs} {
+		slices.Sort(*vmids)
+		*vmids = slices.DeleteFunc(slices.Compact(*vmids), func(vmid int) bool { return vmid == 0 })
+	}
+	slices.SortFunc(request.Volumes, func(a, b model.Datastore) int {
+		return cmp.Or(cmp.Compare(a.Node, b.Node), cmp.Compare(a.Name, b.Name))
+	})
+	request.Volumes = slices.Compact(request.Volumes)
+	return request
+}
+
+// neededVolumes returns the ids of the files that a guest needs in order to be created or to start.
+func neededVolumes(resource *resourceChange) []string {
+	if resource.after == nil || resource.will.Node == "" {
+		return nil
+	}
+	volumes := slices.Clone(resource.will.Snippets)
+	if !resource.creates() {
+		// The provider never takes a snippet off a VM, even when the files no longer name one.
+		if len(volumes) == 0 {
+			volumes = slices.Clone(resource.was.Snippets)
+		}
+	} else {
+		for path, value := range resource.after {
+			if strings.HasSuffix(path, ".import_from") || strings.HasSuffix(path, ".template_file_id") ||
+				strings.HasSuffix(path, ".file_id") && impact.Within(path, "disk") {
+				volumes = append(volumes, value.Text)
+			}
+		}
+	}
+	slices.Sort(volumes)
+	return slices.DeleteFunc(volumes, func(volume string) bool { return !strings.Contains(volume, ":") })
+}
+
+func datastoreOf(node, volume string) model.Datastore {
+	name, _, _ := strings.Cut(volume, ":")
+	return model.Datastore{Node: node, Name: name}
+}
