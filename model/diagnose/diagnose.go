@@ -1,0 +1,188 @@
+// Package diagnose gives the cause and the fix of an error from Terraform, the provider or Proxmox.
+package diagnose
+
+import (
+	"cmp"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"pvefleet/model"
+)
+
+// Context makes a fix exact. Every field may be empty.
+type Context struct {
+	// Principal is the token's id, user@realm!id, or the user. It never holds the secret.
+	Principal string
+	// PVEVersion is the cluster's version, such as "9.0.3".
+	PVEVersion string
+	// ProviderVersion is the version in the lock file.
+	ProviderVersion string
+	// CLI is "terraform" or "tofu".
+	CLI string
+}
+
+// PrincipalOf returns who a connection logs in as, or "" when its token is too malformed to tell.
+func PrincipalOf(connection model.Connection) string {
+	if connection.Token == "" {
+		return connection.Username
+	}
+	if id, _, cut := strings.Cut(strings.TrimSpace(connection.Token), "="); cut && tokenID.MatchString(id) {
+		return id
+	}
+	return ""
+}
+
+var tokenID = regexp.MustCompile(`^[^\s@]\S*@[\w.-]+![\w.-]+$`)
+
+// rule recognises one failure. Its cause and fix may hold {placeholders}: the
+// named groups of its signs, and those that values provides.
+type rule struct {
+	code string
+	// severity is Blocker unless it is set.
+	severity model.Severity
+	// signs are regular expressions, any of which marks the failure in a passage whose lines have been joined.
+	signs []string
+	// with and unless, if set, must and must not match the same passage.
+	with, unless string
+	// yieldsTo names the more exact rules that silence this one.
+	yieldsTo   []string
+	cause, fix string
+	// grants holds a path, then the privileges that {grant} gives on it.
+	grants string
+}
+
+type compiledRule struct {
+	rule
+	signs        []*regexp.Regexp
+	with, unless *regexp.Regexp
+}
+
+// rules compiles on first use, since most runs meet no error.
+var rules = sync.OnceValue(func() (compiled []compiledRule) {
+	optional := func(pattern string) *regexp.Regexp {
+		if pattern == "" {
+			return nil
+		}
+		return regexp.MustCompile(pattern)
+	}
+	for _, r := range slices.Concat(accessRules, connectionRules, createRules, changeRules, planRules, inputRules, stateRules) {
+		c := compiledRule{rule: r, with: optional(r.with), unless: optional(r.unless)}
+		for _, sign := range r.signs {
+			c.signs = append(c.signs, regexp.MustCompile(sign))
+		}
+		compiled = append(compiled, c)
+	}
+	return compiled
+})
+
+// Text diagnoses each error in a text: plain, wrapped and boxed by Terraform, a
+// plan, or the -json stream. An error that no rule knows gives no finding.
+func Text(text string, context Context) []model.Finding {
+	var findings []model.Finding
+	seen := map[[3]string]int{}
+	for _, passage := range passages(text) {
+		for _, finding := range diagnose(passage, context) {
+			key := [3]string{finding.Code, finding.Message, finding.Fix}
+			if at, repeated := seen[key]; !repeated {
+				seen[key] = len(findings)
+				findings = append(findings, finding)
+			} else if findings[at].Address != finding.Address {
+				findings[at].Address = ""
+			}
+		}
+	}
+	return findings
+}
+
+func diagnose(p passage, context Context) []model.Finding {
+	var findings []model.Finding
+	var matched []compiledRule
+	for _, r := range rules() {
+		for _, groups := range r.match(p.text) {
+			known := values(p, context, groups)
+			if grant := strings.Fields(fill(r.grants, known)); len(grant) > 1 {
+				context.Principal = cmp.Or(context.Principal, known["principal"])
+				known["grant"] = Grant(context, grant[0], grant[1:]...)
+			}
+			severity := cmp.Or(r.severity, model.Blocker)
+			if p.warning && severity == model.Blocker {
+				severity = model.Warning
+			}
+			matched = append(matched, r)
+			findings = append(findings, model.Finding{Code: r.code, Severity: severity, Message: fill(r.cause, known), Fix: fill(r.fix, known), Address: p.address})
+		}
+	}
+	var kept []model.Finding
+	for i, finding := range findings {
+		if !slices.ContainsFunc(matched, func(other compiledRule) bool { return slices.Contains(matched[i].yieldsTo, other.code) }) {
+			kept = append(kept, finding)
+		}
+	}
+	return kept
+}
+
+// match returns the named groups of each occurrence of the first sign that occurs.
+func (r compiledRule) match(text string) (occurrences []map[string]string) {
+	for _, sign := range r.signs {
+		matches := sign.FindAllStringSubmatch(text, -1)
+		if matches == nil {
+			continue
+		}
+		if (r.with != nil && !r.with.MatchString(text)) || (r.unless != nil && r.unless.MatchString(text)) {
+			return nil
+		}
+		for _, match := range matches {
+			groups := map[string]string{}
+			for i, name := range sign.SubexpNames() {
+				if name != "" && match[i] != "" {
+					groups[name] = match[i]
+				}
+			}
+			occurrences = append(occurrences, groups)
+		}
+		break
+	}
+	return occurrences
+}
+
+// mentions are the facts that a passage may give in passing, whichever rule it matches.
+var mentions = map[string]*regexp.Regexp{
+	"node":      regexp.MustCompile(`(?:\bnodes/|UPID:|on node ')([A-Za-z0-9-]+)`),
+	"vmid":      regexp.MustCompile(`(?:\b(?:VM|CT) "?|/qemu/|/lxc/|/vms/|:qm[a-z]+:)(\d{3,9})\b`),
+	"principal": regexp.MustCompile(`UPID:(?:[^:\s]*:){6}([^:\s]+):`),
+	"lock":      regexp.MustCompile(`Lock Info: ID: ([\w-]+)`),
+	"place":     regexp.MustCompile(`\bon (\S+ line \d+)`),
+}
+
+func values(p passage, context Context, groups map[string]string) map[string]string {
+	known := map[string]string{"cli": cmp.Or(context.CLI, "terraform"), "provider": "the provider", "who": "the token", "resource": "the guest", "place": "the place that it names"}
+	for name, pattern := range mentions {
+		if match := pattern.FindStringSubmatch(p.text); match != nil {
+			known[name] = match[1]
+		}
+	}
+	if context.ProviderVersion != "" {
+		known["provider"] = "the provider (" + context.ProviderVersion + " in the lock file)"
+	}
+	if context.Principal != "" {
+		known["who"] = context.Principal
+	}
+	if p.address != "" {
+		known["resource"], known["address"] = p.address, shellWord(p.address)
+	}
+	maps.Copy(known, groups)
+	return known
+}
+
+var placeholder = regexp.MustCompile(`\{[a-z]+\}`)
+
+// fill leaves <name> where a value is not known, for the user to put in.
+func fill(template string, known map[string]string) string {
+	return placeholder.ReplaceAllStringFunc(template, func(braced string) string {
+		name := strings.Trim(braced, "{}")
+		return cmp.Or(known[name], "<"+name+">")
+	})
+}
