@@ -46,6 +46,15 @@ type Drift struct {
 	Differences []impact.Difference `json:"differences,omitempty"`
 }
 
+// The figures of a node that are not datastores.
+const (
+	LoadMemory = "memory"
+	LoadCores  = "cores"
+)
+
+// From leads from a cause to the one before it.
+const From = " ← "
+
 // Load is one figure of one node, before and after the apply.
 type Load struct {
 	Node string `json:"node"`

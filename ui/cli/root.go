@@ -122,7 +122,7 @@ Exit status: 0 done, 1 failed, 2 wrong usage, 3 refused, 4 timed out.`,
 	addGroup(root, "Plan and apply:",
 		// a.planCommand(),
 		// -
-		// a.reviewCommand(),
+		a.reviewCommand(),
 		// -
 		// a.applyCommand(),
 		// -

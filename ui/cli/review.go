@@ -1,0 +1,114 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"pvefleet/model"
+	"pvefleet/model/review"
+	"pvefleet/ui/report"
+)
+
+// reviewFlags are the flags that `plan`, `apply` and `review` share.
+type reviewFlags struct {
+	markdown bool
+	failOn   review.Threshold
+}
+
+func (f *reviewFlags) register(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&f.markdown, "markdown", false, "print the review as Markdown, for a pull request")
+	cmd.Flags().Var(&f.failOn, "fail-on", "exit 3 if a guest meets this impact or a worse one: restart, stop, unknown, recreate, destroy")
+}
+
+// check is for the start of a command, so that wrong usage costs no plan.
+func (f *reviewFlags) check(a *app) error {
+	if f.markdown && a.json {
+		return model.Errorf(model.ErrUsage, "--markdown and --json are two formats: give one of them")
+	}
+	return nil
+}
+
+func (f *reviewFlags) text(r *review.Review) string {
+	if f.markdown {
+		return report.Markdown(r)
+	}
+	return report.Text(r)
+}
+
+// printReview prints a review in the chosen format, and returns its verdict.
+func (a *app) printReview(r *review.Review, flags reviewFlags) error {
+	if !a.json {
+		a.print(flags.text(r))
+	} else if err := printJSON(a, r); err != nil {
+		return err
+	}
+	return r.Verdict(flags.failOn, a.session.Force)
+}
+
+func (a *app) reviewCommand() *cobra.Command {
+	var flags reviewFlags
+	cmd := &cobra.Command{
+		Use:   "review FILE",
+		Short: "Say what a plan's JSON will really do to each guest",
+		Long: `Reviews the output of "terraform show -json" or "tofu show -json" for a saved plan.
+FILE is - for stdin. It needs no root, no Terraform and no cluster, and names the
+checks that it skips for lack of one. A blocker gives exit status 3.`,
+		Example: `  terraform show -json tfplan | pvefleet review -
+  pvefleet review plan.json --markdown --fail-on recreate`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(_ *cobra.Command, args []string) error {
+			if err := flags.check(a); err != nil {
+				return err
+			}
+			plan, err := a.readPlan(args[0])
+			if err != nil {
+				return err
+			}
+			return a.printReview(review.Of(plan, review.Context{}), flags)
+		},
+	}
+	flags.register(cmd)
+	return cmd
+}
+
+func (a *app) readPlan(name string) (plan *review.Plan, err error) {
+	switch {
+	case name != "-":
+		plan, err = a.readPlanFile(name)
+	case a.canAsk():
+		return nil, model.Errorf(model.ErrUsage, "stdin is a terminal: pipe `terraform show -json tfplan` into it, or name a file")
+	default:
+		name = "stdin"
+		plan, err = review.Parse(a.In)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot review %s: %w", name, err)
+	}
+	return plan, nil
+}
+
+// readPlanFile looks for a relative name in the working directory, and then in that of -C.
+func (a *app) readPlanFile(name string) (*review.Plan, error) {
+	file, err := os.Open(name)
+	if errors.Is(err, fs.ErrNotExist) && !filepath.IsAbs(name) {
+		file, err = os.Open(filepath.Join(a.session.Dir, name))
+	}
+	if err != nil {
+		return nil, errors.Unwrap(err)
+	}
+	defer file.Close()
+	switch info, err := file.Stat(); {
+	case err != nil:
+		return nil, err
+	case info.IsDir():
+		return nil, errors.New("it is a directory. Name the file that `terraform show -json` wrote, or run `pvefleet plan` there")
+	case info.Size() > int64(review.MaxPlanSize):
+		return nil, review.ErrTooLarge
+	}
+	return review.Parse(file)
+}

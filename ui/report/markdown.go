@@ -1,0 +1,141 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"pvefleet/model"
+	"pvefleet/model/redact"
+	"pvefleet/model/review"
+)
+
+// Markdown returns a review as a comment for a pull request, with routine changes folded.
+func Markdown(r *review.Review) string {
+	var m markdown
+	fmt.Fprintf(&m, "### Plan: %s\n", Title(r))
+	if len(r.Findings) > 0 {
+		m.WriteString("\n")
+		m.findings(0, r.Findings)
+	}
+	if r.Errored {
+		return m.String()
+	}
+	guests, others := Split(r.Changes)
+	routine := func(changes []review.Change, wanted bool) []review.Change {
+		return slices.DeleteFunc(slices.Clone(changes), func(c review.Change) bool { return c.Routine() != wanted })
+	}
+	m.changes(routine(guests, false))
+	m.changes(routine(others, false))
+	m.folded("Guests with no downtime", len(routine(guests, true)), func() { m.changes(routine(guests, true)) })
+	m.folded("Other resources and outputs", len(routine(others, true))+len(r.Outputs), func() {
+		m.changes(routine(others, true))
+		for _, output := range r.Outputs {
+			m.item(0, strong(Verb(review.Change{Impact: output.Impact}))+" output "+code(output.Name))
+		}
+	})
+	m.folded(DriftTitle, len(r.Drift), func() {
+		for _, drift := range r.Drift {
+			m.item(0, code(drift.Name)+" "+escape(DriftText(drift)))
+		}
+	})
+	nodes, loads := NodeLoads(r.Capacity)
+	m.folded(CapacityTitle(r), len(nodes), func() {
+		for i, node := range nodes {
+			m.item(0, code(node)+" "+escape(loads[i]))
+		}
+	})
+	m.folded(SkippedTitle(r), len(r.Skipped), func() {
+		for _, check := range r.Skipped {
+			m.item(0, escape(check))
+		}
+	})
+	return strings.ReplaceAll(m.String(), "\n\n\n", "\n\n")
+}
+
+type markdown struct{ strings.Builder }
+
+func (m *markdown) item(depth int, content string) {
+	m.WriteString(strings.Repeat("  ", depth) + "- " + strings.TrimSpace(content) + "\n")
+}
+
+func (m *markdown) folded(title string, size int, content func()) {
+	if size > 0 {
+		fmt.Fprintf(m, "\n<details><summary>%s: %d</summary>\n\n", title, size)
+		content()
+		m.WriteString("\n</details>\n")
+	}
+}
+
+func (m *markdown) changes(changes []review.Change) {
+	if len(changes) > 0 {
+		m.WriteString("\n")
+	}
+	for _, group := range Groups(changes) {
+		first := group.Changes[0]
+		if len(group.Changes) == 1 {
+			m.item(0, strong(Verb(first))+" "+code(first.Name)+" "+escape(Headline(first)))
+		} else {
+			m.item(0, strong(Verb(first))+" "+group.Count())
+		}
+		for _, reason := range group.Reasons {
+			m.item(1, escape(reason))
+		}
+		if len(group.Changes) == 1 {
+			m.details(1, first)
+			continue
+		}
+		m.findings(1, group.Findings)
+		for _, change := range group.Changes {
+			m.item(1, code(change.Name)+" "+escape(Headline(change)))
+			m.details(2, change)
+		}
+	}
+}
+
+func (m *markdown) details(depth int, change review.Change) {
+	if change.Guest {
+		for _, difference := range FurtherDifferences(change) {
+			m.item(depth, escape(DifferenceText(change, difference)))
+		}
+	}
+	m.findings(depth, change.Findings)
+}
+
+func (m *markdown) findings(depth int, findings []model.Finding) {
+	for _, finding := range findings {
+		m.item(depth, strong(string(finding.Severity)+":")+" "+escape(finding.Message))
+		if finding.Fix != "" {
+			m.item(depth+1, "Fix: "+escape(finding.Fix))
+		}
+	}
+}
+
+// strong takes a verb or a severity, and drops the verb's sign.
+func strong(words string) string {
+	if _, word, signed := strings.Cut(words, " "); signed {
+		words = word
+	}
+	return "**" + words + "**"
+}
+
+// escaper keeps text from becoming markup. An empty comment parts what a forge would make a link or a mention of.
+var escaper = strings.NewReplacer(
+	`\`, `\\`, "`", "\\`", "*", `\*`, "_", `\_`, "[", `\[`, "]", `\]`, "|", `\|`, "~", `\~`, "$", `\$`, "#", `\#`,
+	"&", "&amp;", "<", "&lt;", ">", "&gt;", "@", "@<!---->", "://", ":<!---->//", "www.", "www<!---->.",
+)
+
+func escape(text string) string { return escaper.Replace(redact.Printable(text)) }
+
+// code returns a code span, whose fence is longer than any run of backticks in it.
+func code(text string) string {
+	text = redact.Printable(text)
+	fence := "`"
+	for strings.Contains(text, fence) {
+		fence += "`"
+	}
+	if len(fence) > 1 {
+		text = " " + text + " "
+	}
+	return fence + text + fence
+}

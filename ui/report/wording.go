@@ -1,0 +1,185 @@
+// Package report puts a review into words: as text, as Markdown, and as the pieces that the Plan tab lays out.
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"pvefleet/model"
+	"pvefleet/model/impact"
+	"pvefleet/model/review"
+)
+
+const separator = " · "
+
+var signs = map[impact.Impact]string{
+	impact.Destroy: "-", impact.Recreate: "±", impact.Unknown: "?", impact.Stop: "■", impact.Restart: "↻",
+	impact.Update: "~", impact.Create: "+", impact.Move: "→", impact.Import: "←", impact.Forget: "○",
+}
+
+// Verb returns the sign and the word that open a change's line: "± RECREATE".
+func Verb(change review.Change) string {
+	switch {
+	case change.Impact.Deletes():
+	case change.Blocked():
+		return "✗ WILL FAIL"
+	case len(change.Loses) > 0:
+		return "- DETACH"
+	case change.Impact == impact.Update && migrates(change):
+		return "~ MIGRATE"
+	}
+	return signs[change.Impact] + " " + strings.ToUpper(string(change.Impact))
+}
+
+// VerbWidth is the width of the longest verb.
+const VerbWidth = 11
+
+func migrates(change review.Change) bool {
+	return change.Guest && slices.ContainsFunc(change.Differences, func(d impact.Difference) bool { return d.Path == "node_name" })
+}
+
+// Headline says in one line what matters most about a change.
+func Headline(change review.Change) string {
+	var parts []string
+	if len(change.Loses) > 0 {
+		parts = append(parts, "loses "+strings.Join(change.Loses, ", "))
+	}
+	if change.HardStop {
+		parts = append(parts, "power is cut, since its agent is off")
+	}
+	if shown := headlineDifferences(change); len(shown) > 0 {
+		parts = slices.Insert(parts, min(len(change.Loses), 1), differencesText(shown, len(change.Differences)-len(shown)))
+	}
+	if disguised := change.Impact.Interrupts() && !strings.HasSuffix(Verb(change), strings.ToUpper(string(change.Impact))); disguised {
+		parts = append(parts, "impact: "+string(change.Impact))
+	}
+	parts = append(parts, change.Outline, change.Live)
+	if change.PreviousAddress != "" && change.Impact != impact.Forget {
+		parts = append(parts, "moved from "+change.PreviousAddress)
+	}
+	switch {
+	case change.Imported:
+		parts = append(parts, "imported")
+	case change.Impact == impact.Forget:
+		parts = append(parts, "kept, but no longer managed")
+	}
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), separator)
+}
+
+// headlineDifferences returns the few differences that fit a headline. That of a deletion is about the loss.
+func headlineDifferences(change review.Change) []impact.Difference {
+	const most = 2
+	if change.Impact.Deletes() && change.Guest || len(change.Loses) > 0 {
+		return nil
+	}
+	return change.Differences[:min(len(change.Differences), most)]
+}
+
+func differencesText(shown []impact.Difference, more int) string {
+	const longest = 72
+	texts := make([]string, len(shown))
+	for i, difference := range shown {
+		if texts[i] = difference.String(); len(texts[i]) > longest {
+			texts[i] = difference.Label + " changes"
+		}
+	}
+	if more > 0 {
+		texts = append(texts, fmt.Sprintf("%d more", more))
+	}
+	return strings.Join(texts, ", ")
+}
+
+// FurtherDifferences returns the differences that the headline does not spell out.
+func FurtherDifferences(change review.Change) []impact.Difference {
+	headline := Headline(change)
+	return slices.DeleteFunc(slices.Clone(change.Differences), func(d impact.Difference) bool {
+		return strings.Contains(headline, d.String()) || slices.ContainsFunc(change.Causes, func(cause string) bool { return strings.Contains(cause, d.String()) })
+	})
+}
+
+var effectNotes = map[impact.Effect]string{
+	impact.Replaces: "forces replacement", impact.NotKnown: "effect unknown",
+	impact.NeedsPowerOff: "needs power off", impact.NeedsRestart: "needs a restart",
+}
+
+// DifferenceText spells a difference of a change, with what it calls for.
+func DifferenceText(change review.Change, difference impact.Difference) string {
+	note := effectNotes[difference.Effect]
+	if note == "" || !change.Guest && difference.Effect != impact.Replaces {
+		return difference.String()
+	}
+	return difference.String() + " (" + note + ")"
+}
+
+// Title sums up a review: "1 recreate · 2 restart · 1 blocker".
+func Title(r *review.Review) string {
+	if r.Errored {
+		return "the plan failed, and cannot be applied"
+	}
+	if blockers := len(r.Blockers()); blockers > 0 {
+		return r.Summary() + separator + model.Count(blockers, "blocker")
+	}
+	return r.Summary()
+}
+
+// DriftText says what was changed outside Terraform.
+func DriftText(drift review.Drift) string {
+	if drift.Deleted {
+		return "is gone, or can no longer be seen"
+	}
+	texts := make([]string, len(drift.Differences))
+	for i, difference := range drift.Differences {
+		texts[i] = difference.String()
+	}
+	return strings.Join(texts, ", ")
+}
+
+// NodeLoads says for each node what changes: "memory 12G → 16G of 128G · cores 6 → 8 of 32".
+func NodeLoads(loads []review.Load) (nodes, texts []string) {
+	for _, load := range loads {
+		if at := len(nodes) - 1; at >= 0 && nodes[at] == load.Node {
+			texts[at] += separator + loadText(load)
+		} else {
+			nodes, texts = append(nodes, load.Node), append(texts, loadText(load))
+		}
+	}
+	return nodes, texts
+}
+
+func loadText(load review.Load) string {
+	amount := func(figure int64) string {
+		if load.What == review.LoadCores {
+			return strconv.FormatInt(figure, 10)
+		}
+		return model.Size(figure).String()
+	}
+	text := load.What + " " + amount(load.Before)
+	if load.After != load.Before {
+		text += " → " + amount(load.After)
+	}
+	if load.Total > 0 {
+		text += " of " + amount(load.Total)
+	}
+	return text
+}
+
+// CapacityTitle says what the figures of the nodes count.
+func CapacityTitle(r *review.Review) string {
+	if r.ClusterChecked {
+		return "Nodes, before and after"
+	}
+	return "Nodes, before and after (this plan's guests only)"
+}
+
+// SkippedTitle says why some checks were not made.
+func SkippedTitle(r *review.Review) string {
+	if r.ClusterChecked {
+		return "Not checked, since the cluster did not tell"
+	}
+	return "Not checked, since the cluster was not read"
+}
+
+// DriftTitle heads what the refresh found.
+const DriftTitle = "Changed outside Terraform"
