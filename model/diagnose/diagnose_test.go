@@ -76,9 +76,13 @@ Warning: Permission check failed
   on main.tf line 3, in resource "proxmox_virtual_environment_vm" "web":
    3:   description = "Cannot shrink"
 `
-	got := Text(text, Context{})
-	if len(got) != 1 || got[0].Code != "permission-unnamed" || got[0].Severity != model.Warning || got[0].Address != `proxmox_virtual_environment_vm.web["a"]` {
-		t.Errorf("got %+v", got)
+	const address = `proxmox_virtual_environment_vm.web["a"]`
+	own := model.Diagnostic{Warning: true, Summary: "Permission check failed", Address: address, File: "main.tf", Line: 3, Code: `x = "Cannot shrink"`}
+	for _, text := range []string{text, own.String()} {
+		got := Text(text, Context{})
+		if len(got) != 1 || got[0].Code != "permission-unnamed" || got[0].Severity != model.Warning || got[0].Address != address {
+			t.Errorf("got %+v", got)
+		}
 	}
 }
 

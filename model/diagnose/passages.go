@@ -21,15 +21,18 @@ var (
 	// logPrefix is the time that a CI system puts before each line.
 	logPrefix     = regexp.MustCompile(`^\[?\d{4}-\d\d-\d\dT[\d:.]+Z\]? ?`)
 	resourceStart = regexp.MustCompile(`^# (\S.*?) (?:will be|must be|is tainted|has changed|has been deleted|has moved)`)
-	resourceLine  = regexp.MustCompile(`^with (\S+\.\S.*),$`)
+	resourceLine  = regexp.MustCompile(`^with ((?:module|data|\w+_\w+)\.\S.*?),?$`)
 	// quotedSource is a line of the user's own file, whose words are no sign of anything.
 	quotedSource = regexp.MustCompile(`^\s+\d+:( |$)`)
+	// barePlace is how model.Diagnostic introduces such a line, which it indents and does not number.
+	barePlace = regexp.MustCompile(`^on \S+ line \d+$`)
 )
 
 func passages(text string) []passage {
 	var all []passage
 	var current passage
 	var words []string
+	var previous string
 	flush := func() {
 		if current.text = strings.Join(words, " "); current.text != "" {
 			all = append(all, current)
@@ -44,7 +47,8 @@ func passages(text string) []passage {
 			all = append(all, streamed)
 			continue
 		}
-		if quotedSource.MatchString(raw) {
+		quoted := quotedSource.MatchString(raw) || (strings.HasPrefix(raw, "    ") && barePlace.MatchString(previous))
+		if previous = line; quoted {
 			continue
 		}
 		if start := diagnosticStart.FindStringSubmatch(line); start != nil || line == "╵" {
