@@ -42,6 +42,7 @@ func (i *Item) CopyAfter(sibling *Item, key string) ([]Splice, error) {
 		}
 		splices = append(splices, d.splice(start, end, ""))
 	}
+	splices = append(splices, d.pinBlockScalar(i.Value)...)
 	i.Value.Walk(func(n *Node) {
 		if n.anchor != "" && d.byteAt(n.properties) == '&' {
 			splices = append(splices, d.splice(n.properties, d.skipSpaces(n.properties+1+len(n.anchor)), ""))
@@ -55,7 +56,7 @@ func (i *Item) CopyAfter(sibling *Item, key string) ([]Splice, error) {
 	if err != nil {
 		return nil, err
 	}
-	return d.insertAfter(sibling, string(text), i.IsBlock(), true), nil
+	return d.insertAfter(sibling, newItem{text: string(text), isBlock: i.IsBlock(), original: i.Value}), nil
 }
 
 // comments returns the comments inside an item, without their line breaks.

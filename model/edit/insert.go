@@ -2,7 +2,6 @@ package edit
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -23,7 +22,7 @@ func (n *Node) Add(key string, value Value) ([]Splice, error) {
 	if after == nil {
 		return d.insertFirst(n, key, value), nil
 	}
-	return d.insertAfter(after, d.itemText(n, key, value, after), isBlock, false), nil
+	return d.insertAfter(after, newItem{text: d.itemText(n, key, value, after), isBlock: isBlock}), nil
 }
 
 // lastItem returns the item that a new one follows. In a block, an argument
@@ -55,7 +54,7 @@ func (d *Document) itemText(parent *Node, key string, value Value, model *Item) 
 		return d.keyText(key, nil) + ":" + d.yamlBlock(value, unit, false)
 	case d.Syntax == YAML:
 		if value.Type == StringType && parent.Kind == List && model != nil {
-			text = quoteYAML(value.Text, d.byteAt(model.Value.Start))
+			text = quoteYAML(value.Text, d.sharedQuote(parent))
 		}
 	case model == nil && value.hasFields(), model != nil && value.hasFields() && model.Value.Kind == Object && d.spansLines(model.Span):
 		text = d.spread(value, unit)
@@ -71,15 +70,23 @@ func (d *Document) itemText(parent *Node, key string, value Value, model *Item) 
 	return text
 }
 
-// insertAfter puts an item's text after a sibling. Verbatim text has its line breaks and indentation already.
-func (d *Document) insertAfter(after *Item, text string, isBlock, verbatim bool) []Splice {
-	parent := after.Parent
-	laidOut := func(indentation string) string {
-		if verbatim {
-			return text
-		}
-		return d.lines(text, indentation)
+// newItem is the text of an item that is about to be inserted.
+type newItem struct {
+	text    string
+	isBlock bool
+	// original is set for a copy, whose text has its line breaks and indentation already.
+	original *Node
+}
+
+func (d *Document) layOut(item newItem, indentation string) string {
+	if item.original != nil {
+		return item.text
 	}
+	return d.lines(item.text, indentation)
+}
+
+func (d *Document) insertAfter(after *Item, item newItem) []Splice {
+	parent := after.Parent
 	if parent.Kind == Body && !parent.indented && !d.spansLines(Span{parent.Start, after.Start}) {
 		// A one-line block holds a single argument, so it is opened up.
 		outer := d.indentation(parent.Start)
@@ -87,37 +94,46 @@ func (d *Document) insertAfter(after *Item, text string, isBlock, verbatim bool)
 		closer := parent.End - 1
 		return []Splice{
 			d.splice(parent.Start+1, d.skipSpaces(parent.Start+1), d.newline+inner),
-			d.splice(d.skipSpacesBack(closer), closer, d.newline+inner+laidOut(inner)+d.newline+outer),
+			d.splice(d.skipSpacesBack(closer), closer, d.newline+inner+d.layOut(item, inner)+d.newline+outer),
 		}
 	}
-	tail, endsLine := d.lineTail(after)
+	_, endsLine := d.lineTail(after)
 	indentation, ownLines := d.itemIndentation(after)
 	if !parent.indented && !d.isHeredoc(after.Value) && (!endsLine || !ownLines && parent.Kind != Body) {
-		return []Splice{d.splice(after.End, after.End, ","+d.inlineGap(parent)+laidOut(d.indentation(after.End)))}
+		text := d.layOut(item, d.indentation(after.End))
+		if item.original != nil && d.isHeredoc(item.original) {
+			text += d.newline
+		}
+		return []Splice{d.splice(after.End, after.End, ","+d.inlineGap(parent)+text)}
 	}
 	if !ownLines {
 		indentation = d.indentation(after.Start) + d.indentUnit(parent)
 	}
-	var splices []Splice
-	lead, item := d.newline, laidOut(indentation)
+	return d.insertLine(after, item, indentation)
+}
+
+// insertLine puts an item on a line of its own, with a comma where its siblings have one.
+func (d *Document) insertLine(after *Item, item newItem, indentation string) []Splice {
+	splices := d.pinBlockScalar(after.Value)
+	lead, text := d.newline, d.layOut(item, indentation)
+	endsInText := item.original != nil && d.endsInText(item.original)
+	tail, _ := d.lineTail(after)
 	switch comma := d.comma(after); {
-	case comma >= 0 && comma < tail:
-		item += ","
-	case !d.needsComma(after):
+	case comma >= 0 && comma < tail && !endsInText:
+		text += ","
+	case comma >= 0 && comma < tail, !d.needsComma(after):
 	case comma >= tail || d.isHeredoc(after.Value):
-		item = ", " + item
+		text = ", " + text
 	default:
 		splices = append(splices, d.splice(after.End, after.End, ","))
 	}
-	if d.wantsBlankLine(after, text, isBlock) && !d.keepsBlankLines(after.Value) {
+	if d.wantsBlankLine(after, text, item.isBlock) && !d.keepsBlankLines(after.Value) {
 		lead += d.newline
 	}
-	tail = d.insertionPoint(after, tail)
-	if tail == len(d.Source) && d.endsInBlockScalar(after.Value) {
-		// A line break after it would become part of the text before it.
-		return []Splice{d.splice(after.Start, after.Start, item+d.newline+indentation)}
+	if tail = d.insertionPoint(after, tail); tail == len(d.Source) && endsInText {
+		text += d.newline
 	}
-	return append(splices, d.splice(tail, tail, lead+indentation+item))
+	return append(splices, d.splice(tail, tail, lead+indentation+text))
 }
 
 // insertionPoint moves past the lines that belong to an item although they hold none of its text.
@@ -138,23 +154,6 @@ func (d *Document) insertionPoint(after *Item, tail int) int {
 		}
 	}
 	return tail
-}
-
-func (n *Node) lastLeaf() *Node {
-	for n.indented && len(n.Items) > 0 {
-		n = n.Items[len(n.Items)-1].Value
-	}
-	return n
-}
-
-func (d *Document) endsInBlockScalar(n *Node) bool {
-	leaf := n.lastLeaf()
-	return d.Syntax == YAML && leaf.Start < leaf.End && slices.Contains([]byte("|>"), d.byteAt(leaf.Start))
-}
-
-// keepsBlankLines reports whether blank lines after a node are part of its text, as with "|+".
-func (d *Document) keepsBlankLines(n *Node) bool {
-	return d.endsInBlockScalar(n) && strings.Contains(strings.Fields(n.lastLeaf().Text())[0], "+")
 }
 
 // insertFirst puts the first item into an empty collection.

@@ -85,7 +85,7 @@ func (n *Node) stepList(wanted []Member) ([]Splice, error) {
 			return item.Remove()
 		case i > 0 && holds(wanted[i+1:], have):
 			previous := n.Items[i-1]
-			return n.doc.insertAfter(previous, n.doc.itemText(n, "", want, previous), false, false), nil
+			return n.doc.insertAfter(previous, newItem{text: n.doc.itemText(n, "", want, previous)}), nil
 		}
 		if splices, err := item.Value.stepTowards(want); err != nil || len(splices) > 0 {
 			return splices, err
@@ -107,7 +107,7 @@ func (n *Node) rewrite(value Value) []Splice {
 	if n.Owner != nil && d.startsLine(n.Owner.Start) {
 		text = d.lines(d.fitted(value, d.indentUnit(n)), d.indentation(n.Start))
 	}
-	if d.isHeredoc(n) && value.Type == StringType {
+	if d.isHeredoc(n) && value.Type == StringType && strings.Count(value.Text, "\n") == strings.Count(value.Text, d.newline) {
 		if heredoc := []Splice{d.splice(n.Start, n.End, n.heredoc(value.Text))}; n.readsAs(heredoc, value) {
 			return heredoc
 		}
@@ -160,6 +160,9 @@ func (n *Node) rewriteYAML(value Value) []Splice {
 		}
 	}
 	switch {
+	case d.byteAt(n.properties) == '!' && n.anchor == "" && n.Kind == Literal:
+		// A tag would give the new value the old one's type.
+		return []Splice{d.splice(n.properties, n.End, text)}
 	case n.Owner != nil && n.indented && d.startsLine(n.Start):
 		return []Splice{d.splice(n.Owner.assign+1, n.End, " "+text)}
 	case n.Start == n.End:

@@ -174,3 +174,12 @@ func (d *Document) inlineGap(collection *Node) string {
 }
 
 func (d *Document) isHeredoc(n *Node) bool { return d.Syntax == HCL && d.hasPrefix(n.Start, "<<") }
+
+// sharedQuote returns the quote that every element of a list starts with, or 0.
+func (d *Document) sharedQuote(list *Node) byte {
+	quote := d.byteAt(list.Items[0].Value.Start)
+	if slices.ContainsFunc(list.Items, func(item *Item) bool { return d.byteAt(item.Value.Start) != quote }) {
+		return 0
+	}
+	return quote
+}

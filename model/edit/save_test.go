@@ -1,0 +1,99 @@
+package edit
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/gofrs/flock"
+	"github.com/google/go-cmp/cmp"
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func wantFiles(t *testing.T, dir string, want map[string]string) {
+	t.Helper()
+	entries, err := os.ReadDir(dir)
+	must(t, err)
+	got := map[string]string{}
+	for _, entry := range entries {
+		content, _ := os.ReadFile(filepath.Join(dir, entry.Name()))
+		got[entry.Name()] = string(content)
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestSaveKeepsModeAndLinks(t *testing.T) {
+	dir := t.TempDir()
+	target := filepath.Join(dir, "real")
+	must(t, os.WriteFile(target, []byte("old"), 0o600))
+	must(t, os.Chmod(target, 0o662))
+	must(t, os.Symlink("real", filepath.Join(dir, "link")))
+	must(t, os.WriteFile(filepath.Join(dir, "gone"), []byte("x"), 0o600))
+	must(t, Save(dir, []FileChange{{"link", []byte("old"), []byte("new")}, {"fresh", nil, []byte("1")}, {"gone", []byte("x"), nil}}))
+	wantFiles(t, dir, map[string]string{"real": "new", "link": "new", "fresh": "1"})
+	if link, err := os.Readlink(filepath.Join(dir, "link")); link != "real" {
+		t.Errorf("the link became %q: %v", link, err)
+	}
+	info, err := os.Stat(target)
+	must(t, err)
+	if info.Mode().Perm() != 0o662 {
+		t.Errorf("the mode became %v", info.Mode())
+	}
+}
+
+func TestSaveWritesNothingWhenAnyFileHasChanged(t *testing.T) {
+	for name, change := range map[string]FileChange{
+		"edited":  {"b", []byte("stale"), []byte("new")},
+		"created": {"b", nil, []byte("new")},
+		"deleted": {"c", []byte{}, []byte("new")},
+	} {
+		dir := t.TempDir()
+		must(t, os.WriteFile(filepath.Join(dir, "a"), []byte("a"), 0o600))
+		must(t, os.WriteFile(filepath.Join(dir, "b"), []byte("b"), 0o600))
+		if err := Save(dir, []FileChange{{"a", []byte("a"), []byte("new")}, change}); !errors.Is(err, ErrChanged) {
+			t.Errorf("%s: got %v", name, err)
+		}
+		wantFiles(t, dir, map[string]string{"a": "a", "b": "b"})
+	}
+}
+
+func TestAFailedWritePutsTheOtherFilesBack(t *testing.T) {
+	dir := t.TempDir()
+	must(t, os.WriteFile(filepath.Join(dir, "a"), []byte("a"), 0o600))
+	var files []*stagedFile
+	for _, change := range []FileChange{{"a", []byte("a"), []byte("new")}, {"fresh", nil, []byte("new")}, {"b", nil, []byte("new")}} {
+		file := &stagedFile{FileChange: change, target: change.Path(dir), mode: 0o600}
+		must(t, file.stage(change.After))
+		files = append(files, file)
+	}
+	must(t, os.Mkdir(filepath.Join(dir, "b"), 0o700))
+	if err := commit(files); err == nil {
+		t.Error("a file replaced a directory")
+	}
+	files[2].discard()
+	wantFiles(t, dir, map[string]string{"a": "a", "b": ""})
+}
+
+func TestLockKeepsOthersOut(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "lock")
+	unlock, err := Lock(path)
+	must(t, err)
+	other := flock.New(path)
+	defer other.Close()
+	if locked, _ := other.TryLock(); locked {
+		t.Error("the lock was taken twice")
+	}
+	unlock()
+	if locked, _ := other.TryLock(); !locked {
+		t.Error("the lock was not released")
+	}
+}
