@@ -1,0 +1,59 @@
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo development)
+BUILD := -trimpath -ldflags '-s -w -X main.version=$(VERSION:v%=%)'
+TEST := go test -timeout 60m
+# Prints the path of Terraform or OpenTofu, and fetches Terraform first if there is neither.
+TERRAFORM := terraform="$$(bin/pvefleet terraform-path)" && PVEFLEET_TERRAFORM="$$terraform"
+
+export CHECKPOINT_DISABLE := 1
+export AWS_EC2_METADATA_DISABLED := true
+
+.PHONY: build demo install test test-race test-tofu test-provider test-s3 test-ansible lint bench docs picture packages
+
+build:
+	CGO_ENABLED=0 go build $(BUILD) -o bin/pvefleet .
+
+demo: build
+	@$(TERRAFORM) bin/pvefleet demo
+
+install:
+	CGO_ENABLED=0 go install $(BUILD) .
+
+test: build
+	$(TERRAFORM) $(TEST) ./...
+
+# The packages that run goroutines of their own.
+test-race:
+	$(TEST) -race ./proxmox/... ./model/redact ./model/workflow/watching
+
+test-tofu:
+	PVEFLEET_TERRAFORM=tofu $(TEST) ./ui/e2e
+
+# Terraform installs bpg/proxmox itself, from wherever TF_CLI_CONFIG_FILE says.
+test-provider: build
+	$(TERRAFORM) PVEFLEET_TEST_PROVIDER=real $(TEST) -count 1 ./ui/e2e
+
+# Needs minio.
+test-s3: build
+	$(TERRAFORM) $(TEST) -tags s3 -run '^TestS3' ./ui/e2e
+
+# Needs ansible-core, ansible-lint and kubeadm.
+test-ansible: build
+	$(TERRAFORM) $(TEST) -tags ansible -run '^TestAnsible' ./...
+
+lint:
+	go vet -tags s3,ansible ./...
+	golangci-lint run
+
+bench: build
+	$(TERRAFORM) $(TEST) -p 1 -run '^$$' -bench . -benchmem ./...
+
+# Rewrites the generated page of commands and keys. A test fails when it is out of date.
+docs:
+	PVEFLEET_UPDATE=1 go test -count 1 -run '^TestReference' ./ui/cli
+
+picture: build
+	$(TERRAFORM) PVEFLEET_UPDATE=1 go test -count 1 -run '^TestPicture' ./ui/e2e
+
+# Needs goreleaser. The archives and packages go to dist/.
+packages:
+	goreleaser release --snapshot --clean
