@@ -105,3 +105,6 @@ func backendSecrets(options Options) (secrets []string) {
 	}
 	return secrets
 }
+
+// Parallelism returns the number of operations that an apply runs at once by default.
+func (r *Runner) Parallelism() int { return parallelism(r.options.Parallelism, taskApply) }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"slices"
 	"time"
 
 	"pvefleet/model"
@@ -128,4 +129,10 @@ func (a Apply) Events(offset int64) ([]model.Event, int64, error) {
 			events = append(events, event)
 		}
 	}
+}
+
+// IsLatest reports whether no apply has begun since this one.
+func (a Apply) IsLatest() bool {
+	entries, _ := os.ReadDir(a.Folder.Path(appliesDir))
+	return !slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.IsDir() && entry.Name() > a.ID })
 }

@@ -23,8 +23,8 @@ const (
 	keptFor = 7 * 24 * time.Hour
 )
 
-// ErrNoApply is returned when a root has no apply of the kind asked for.
-var ErrNoApply = errors.New("no such apply")
+// ErrApplyRunning refuses a plan or an apply while an apply runs in the same root.
+var ErrApplyRunning = model.Errorf(model.ErrRefused, "an apply is running in this root: follow it with `pvefleet attach`, then plan again")
 
 // Record is what was known of an apply when it began.
 type Record struct {
@@ -38,34 +38,24 @@ type Record struct {
 	Forced bool `json:"forced,omitempty"`
 }
 
-// Step is one resource that an apply sets out to change.
-type Step struct {
-	Address string `json:"address"`
-	Name    string `json:"name"`
-	Impact  string `json:"impact"`
-	// Actions lists the operations that Terraform will report. A move or a forget has none.
-	Actions []string `json:"actions,omitempty"`
-	// Notes holds the review's sentences: why, what is lost, and its findings.
-	Notes []string   `json:"notes,omitempty"`
-	Guest *StepGuest `json:"guest,omitempty"`
-}
-
-// StepGuest is what it takes to follow a guest through an apply.
-type StepGuest struct {
+// Guest is what it takes to follow a guest through an apply.
+type Guest struct {
 	Kind model.Kind `json:"kind"`
 	// VMID is 0 when the cluster will choose it.
 	VMID    int  `json:"vmid,omitempty"`
 	Cloned  bool `json:"cloned,omitempty"`
 	Started bool `json:"started,omitempty"`
-	// Agent is set when the guest can report its address.
-	Agent bool `json:"agent,omitempty"`
+	Agent   bool `json:"agent,omitempty"`
+	// IPv4 is the first network device's setting: a CIDR or "dhcp".
+	IPv4 string `json:"ipv4,omitempty"`
 }
 
 // Reviewed is the plan that the user agreed to.
 type Reviewed struct {
-	Steps []Step `json:"steps"`
 	// Review is the document that "plan --json" prints.
 	Review json.RawMessage `json:"review"`
+	// Guests holds, by address, each guest as the apply means to leave it.
+	Guests map[string]Guest `json:"guests"`
 }
 
 // Applies returns the applies of the root, newest first. One that cannot be
@@ -91,6 +81,18 @@ func (f Folder) Applies() ([]Apply, error) {
 	return applies, err
 }
 
+// RunningApply returns the apply that is running now, if there is one.
+func (f Folder) RunningApply() (Apply, bool) {
+	entries, _ := os.ReadDir(f.Path(appliesDir))
+	for _, entry := range slices.Backward(entries) {
+		if isLocked(f.Path(appliesDir, entry.Name(), eventsFile)) {
+			apply, err := f.OpenApply(entry.Name())
+			return apply, err == nil
+		}
+	}
+	return Apply{}, false
+}
+
 // OpenApply reads the record of the apply with this id.
 func (f Folder) OpenApply(id string) (Apply, error) {
 	apply := Apply{ID: id, Folder: f}
@@ -107,7 +109,7 @@ func (f Folder) OpenApply(id string) (Apply, error) {
 func (f Folder) Begin(record Record, reviewed Reviewed) (*Claim, error) {
 	rootLock, err := lockFile(f.Path("apply.lock"))
 	if errors.Is(err, errLocked) {
-		return nil, model.Errorf(model.ErrRefused, "another apply is running in this root: follow it with `pvefleet attach`, then plan again")
+		return nil, ErrApplyRunning
 	}
 	if err != nil {
 		return nil, err
