@@ -22,7 +22,11 @@ import (
 	"pvefleet/model/redact"
 )
 
-const pollInterval = 50 * time.Millisecond
+const (
+	pollInterval = 50 * time.Millisecond
+	// turnFile is locked by the child whose turn it is to run Terraform.
+	turnFile = "terraform.lock"
+)
 
 // ServeChild does a child's job and exits, if this process is one. Call it first in main.
 func ServeChild() {
@@ -109,7 +113,7 @@ func (c *child) perform(ctx context.Context, answer *reply) (err error) {
 // inTurn runs work once this root's earlier commands have ended, so that they never
 // meet at the state lock, and lends it a private directory for the plan file.
 func (c *child) inTurn(ctx context.Context, work func() error) error {
-	turn := flock.New(c.Folder.Path("terraform.lock"))
+	turn := flock.New(c.Folder.Path(turnFile))
 	defer turn.Close()
 	if free, _ := turn.TryLock(); !free {
 		c.stream.emit(model.Event{Kind: model.EventWaiting, Message: "Waiting for an earlier Terraform command in this root to end"})

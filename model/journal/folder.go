@@ -30,6 +30,16 @@ func FolderFor(rootDir string) (Folder, error) {
 	return Folder(path), err
 }
 
+// FoldersIn returns the folders of all roots under an XDG state directory.
+func FoldersIn(stateHome string) (folders []Folder) {
+	roots := Folder(stateHome).Path("pvefleet", "roots")
+	entries, _ := os.ReadDir(roots)
+	for _, entry := range entries {
+		folders = append(folders, Folder(filepath.Join(roots, entry.Name())))
+	}
+	return folders
+}
+
 // stateHome reads the variable itself, as the library reads it only once at start-up.
 func stateHome() string {
 	if dir := os.Getenv("XDG_STATE_HOME"); filepath.IsAbs(dir) {

@@ -3,7 +3,7 @@ package redact
 
 import (
 	"cmp"
-	"regexp"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -16,13 +16,13 @@ const Mask = "(sensitive)"
 // It is safe for concurrent use. A nil Redactor masks by shape alone.
 type Redactor struct {
 	mu      sync.RWMutex
-	secrets []string
+	secrets map[string]bool
 	// anywhere holds the spellings of secrets that no ordinary text contains.
-	anywhere []string
+	anywhere index
 	// wholeWords holds secrets such as "ubuntu", which are also parts of ordinary names.
-	wholeWords []string
-	// wrapped matches secrets with spaces, at which Terraform may break a line.
-	wrapped []*regexp.Regexp
+	wholeWords index
+	// wrapped holds the words of secrets with spaces, at which Terraform may break a line.
+	wrapped [][]string
 }
 
 // New returns a Redactor that knows these secrets.
@@ -41,7 +41,7 @@ func (r *Redactor) Add(secrets ...string) {
 	defer r.mu.Unlock()
 	for _, secret := range secrets {
 		for _, part := range secretParts(secret) {
-			if isMaskable(part) && !slices.Contains(r.secrets, part) {
+			if isMaskable(part) && !r.secrets[part] {
 				r.learn(part)
 			}
 		}
@@ -49,14 +49,17 @@ func (r *Redactor) Add(secrets ...string) {
 }
 
 func (r *Redactor) learn(secret string) {
-	r.secrets = append(r.secrets, secret)
+	if r.secrets == nil {
+		r.secrets = map[string]bool{}
+	}
+	r.secrets[secret] = true
 	if isOrdinary(secret) {
-		r.wholeWords = append(r.wholeWords, spellings(secret)...)
+		r.wholeWords.add(spellings(secret))
 		return
 	}
-	r.anywhere = append(r.anywhere, spellings(secret)...)
-	if pattern := wrappedPattern(secret); pattern != nil {
-		r.wrapped = append(r.wrapped, pattern)
+	r.anywhere.add(spellings(secret))
+	if words := strings.Fields(secret); len(words) > 1 {
+		r.wrapped = append(r.wrapped, words)
 	}
 }
 
@@ -67,7 +70,7 @@ func (r *Redactor) Secrets() []string {
 	}
 	r.mu.RLock()
 	defer r.mu.RUnlock()
-	return slices.Clone(r.secrets)
+	return slices.Collect(maps.Keys(r.secrets))
 }
 
 // Text masks every secret in text. Use JSON for a JSON document.
@@ -84,31 +87,16 @@ func (r *Redactor) find(text string, withWholeWords bool) []span {
 	}
 	r.mu.RLock()
 	defer r.mu.RUnlock()
-	for _, spelling := range r.anywhere {
-		spans = append(spans, occurrences(text, spelling)...)
-	}
-	for _, pattern := range r.wrapped {
-		for _, match := range pattern.FindAllStringIndex(text, -1) {
-			spans = append(spans, span{match[0], match[1]})
-		}
-	}
+	spans = append(spans, r.anywhere.find(text)...)
 	if withWholeWords {
-		for _, word := range r.wholeWords {
-			spans = append(spans, slices.DeleteFunc(occurrences(text, word), func(s span) bool { return isInsideName(text, s) })...)
+		spans = append(spans, slices.DeleteFunc(r.wholeWords.find(text), func(s span) bool { return isInsideName(text, s) })...)
+	}
+	if strings.Contains(text, "\n") {
+		for _, words := range r.wrapped {
+			spans = append(spans, findWrapped(text, words)...)
 		}
 	}
 	return spans
-}
-
-func occurrences(text, needle string) (spans []span) {
-	for from := 0; ; {
-		at := strings.Index(text[from:], needle)
-		if at < 0 {
-			return spans
-		}
-		spans = append(spans, span{from + at, from + at + len(needle)})
-		from += at + 1
-	}
 }
 
 // mask joins spans that overlap, so that one secret inside another leaves nothing of either.

@@ -2,6 +2,7 @@ package redact
 
 import (
 	"encoding/json"
+	"strconv"
 	"strings"
 	"testing"
 )
@@ -75,5 +76,22 @@ func TestPrintable(t *testing.T) {
 	}
 	if got := PrintableLines(text); got != "red\n\tü\uFFFD" {
 		t.Errorf("PrintableLines gave %q", got)
+	}
+}
+
+func BenchmarkTextWithAPasswordForEachGuest(b *testing.B) {
+	for _, guests := range []int{1000, 10000} {
+		b.Run(strconv.Itoa(guests), func(b *testing.B) {
+			text := strings.Repeat("RESTART web-01  memory 4096 → 8192, password-7!\n", guests)
+			for b.Loop() {
+				r := New()
+				for i := range guests {
+					r.Add("password-" + strconv.Itoa(i) + "!")
+				}
+				if strings.Contains(r.Text(text), "password-7!") {
+					b.Fatal("a password is left")
+				}
+			}
+		})
 	}
 }

@@ -35,7 +35,7 @@ func secretParts(secret string) []string {
 
 // isMaskable rules out values whose mask would give them away and spoil all other text.
 func isMaskable(secret string) bool {
-	return len(secret) >= 4 && !slices.Contains([]string{"true", "false", "null", "sensitive", Mask}, secret)
+	return len(secret) >= shortest && !slices.Contains([]string{"true", "false", "null", "sensitive", Mask}, secret)
 }
 
 func isOrdinary(secret string) bool { return ordinary.MatchString(secret) }
@@ -60,18 +60,22 @@ func spellings(secret string) []string {
 	return slices.Compact(all)
 }
 
-// wrappedPattern matches a secret whose spaces became line breaks inside Terraform's error frame.
-func wrappedPattern(secret string) *regexp.Regexp {
-	words := strings.Fields(strings.ToValidUTF8(secret, " "))
-	if len(words) < 2 {
-		return nil
+// findWrapped finds a secret whose spaces became line breaks inside Terraform's error frame.
+func findWrapped(text string, words []string) (spans []span) {
+	for from := 0; ; from++ {
+		at := strings.Index(text[from:], words[0])
+		if at < 0 {
+			return spans
+		}
+		from += at
+		rest, matches := text[from:], true
+		for i := 0; matches && i < len(words); i++ {
+			rest, matches = strings.CutPrefix(strings.TrimLeft(rest, " \t\r\n│"), words[i])
+		}
+		if matches {
+			spans = append(spans, span{from, len(text) - len(rest)})
+		}
 	}
-	for i, word := range words {
-		words[i] = regexp.QuoteMeta(word)
-	}
-	// A secret too long to compile is still masked in its literal spellings.
-	pattern, _ := regexp.Compile(strings.Join(words, `[\s│]+`))
-	return pattern
 }
 
 // shapes find credentials that nobody declared. The first group is the secret,
