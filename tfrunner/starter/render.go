@@ -12,7 +12,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 )
 
-//go:embed root settings
+//go:embed root settings ansible
 var embedded embed.FS
 
 const secretsFile = "secrets.auto.tfvars"
@@ -34,6 +34,13 @@ func render(options Options) ([]file, error) {
 		return nil, err
 	}
 	files := append([]file{{".gitignore", ignored}}, terraform...)
+	if options.Starter == Kubernetes {
+		playbooks, err := copyOf("ansible", "ansible/")
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, playbooks...)
+	}
 
 	names := []string{"terraform.tfvars"}
 	if options.S3 != nil {

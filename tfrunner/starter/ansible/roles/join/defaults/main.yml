@@ -1,0 +1,2 @@
+---
+join_as_control_plane: false
