@@ -21,7 +21,7 @@ var formatLine = regexp.MustCompile(`(?m)^\s*starter_format\s*=\s*(\d+)`)
 
 // Write creates a root in dir. It never overwrites a file, and it writes all of its files or none.
 func Write(dir string, options Options) error {
-	files, err := render(options.withDefaults())
+	files, err := render(options.WithDefaults())
 	if err != nil {
 		return err
 	}
@@ -41,7 +41,7 @@ func Write(dir string, options Options) error {
 
 // CheckRoom reports why Write would refuse dir, so that nobody fills in a form in vain.
 func CheckRoom(dir, starter string) error {
-	files, err := render(Options{Starter: starter}.withDefaults())
+	files, err := render(Options{Starter: starter}.WithDefaults())
 	if err != nil {
 		return err
 	}

@@ -1,0 +1,210 @@
+// Package starting turns the answers to init's questions, and what the cluster
+// has to offer, into the settings of a new root.
+package starting
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"pvefleet/model"
+	"pvefleet/model/check"
+	"pvefleet/model/diagnose"
+)
+
+// Step says where the form asks a question.
+type Step int
+
+// The connection comes first, since the other choices are read through it.
+const (
+	ConnectionStep Step = iota + 1
+	SettingsStep
+	// FlagOnly questions are left out of the form to keep it short.
+	FlagOnly
+)
+
+// The keys of the answers that do not come from a flag of their own.
+const (
+	EndpointKey = "endpoint"
+	TokenKey    = "token"
+	InsecureKey = "insecure"
+	StarterKey  = "starter"
+)
+
+// Topic is what a question is about. Its Key names both its answer and its flag.
+type Topic struct {
+	Key, Label, Help string
+	Step             Step
+}
+
+// Choice is one answer that is on offer.
+type Choice struct{ Value, Detail string }
+
+// Question is a topic as it stands, given the answers before it.
+type Question struct {
+	Topic
+	Choices []Choice
+	// Default is taken while there is no answer.
+	Default string
+	Problem error
+}
+
+// Interview is one run of init.
+type Interview struct {
+	// Dir is the new root, and Home the user's own directory.
+	Dir, Home string
+	// Inherited is the connection that the environment and the global flags give.
+	Inherited model.Connection
+	// Survey is nil when the cluster was not read.
+	Survey  *model.Survey
+	Answers map[string]string
+}
+
+// Outcome is what the answers come to.
+type Outcome struct {
+	Questions []Question
+	Blueprint Blueprint
+	// Connection reaches the cluster with the answers of the first step.
+	Connection model.Connection
+	// Findings say what must still be done before the root applies.
+	Findings []model.Finding
+}
+
+// rule is how one topic is asked, and what its answer does.
+type rule struct {
+	Topic
+	// when is nil for a question that is always asked.
+	when func(*draft) bool
+	// choices puts the best first. Unless open is set, an answer must be one of them, if there are any.
+	choices func(*draft) []Choice
+	open    bool
+	// suggest gives the default where there are no choices.
+	suggest func(*draft) string
+	accept  func(d *draft, answer string) error
+}
+
+// draft is the outcome while the questions are gone through.
+type draft struct {
+	Interview
+	Outcome
+	// cluster is the survey, or an empty one.
+	cluster   *model.Survey
+	allocator *check.Allocator
+	// These hold the Kubernetes network: the virtual address and the first IPv6 address, with their prefixes.
+	network, network6 netip.Prefix
+	gateway, gateway6 string
+}
+
+var rules = slices.Concat(connectionRules, placeRules, loginRules, networkRules, backendRules)
+
+// Topics lists all that can be asked.
+func Topics() []Topic {
+	topics := make([]Topic, len(rules))
+	for i, rule := range rules {
+		topics[i] = rule.Topic
+	}
+	return topics
+}
+
+// Outcome goes through the questions in order, since each can depend on those before it.
+func (i Interview) Outcome() Outcome {
+	d := &draft{Interview: i, cluster: cmp.Or(i.Survey, &model.Survey{}), allocator: check.NewAllocator(check.Fleet{}, nil, i.Survey)}
+	d.Connection = i.Inherited
+	for _, rule := range rules {
+		if rule.when == nil || rule.when(d) {
+			d.Questions = append(d.Questions, d.ask(rule))
+		}
+	}
+	if d.Outcome.Problem() == nil {
+		d.addTemplates()
+		d.addGuests()
+		d.addFindings()
+	}
+	return d.Outcome
+}
+
+func (d *draft) ask(rule rule) Question {
+	question := Question{Topic: rule.Topic}
+	if rule.choices != nil {
+		question.Choices = rule.choices(d)
+	}
+	if len(question.Choices) > 0 {
+		question.Default = question.Choices[0].Value
+	} else if rule.suggest != nil {
+		question.Default = rule.suggest(d)
+	}
+	answer := cmp.Or(strings.TrimSpace(d.Answers[rule.Key]), question.Default)
+	if !rule.open && len(question.Choices) > 0 {
+		answer, question.Problem = choose(question.Choices, answer)
+	}
+	question.Problem = cmp.Or(question.Problem, rule.accept(d, answer))
+	return question
+}
+
+// choose matches an answer in any case. A wrong one gives the default, so that later questions still make sense.
+func choose(choices []Choice, answer string) (string, error) {
+	values := make([]string, len(choices))
+	for i, choice := range choices {
+		if strings.EqualFold(choice.Value, answer) {
+			return choice.Value, nil
+		}
+		values[i] = choice.Value
+	}
+	return values[0], fmt.Errorf("%q is not on offer: choose from %s", answer, strings.Join(values, ", "))
+}
+
+// Problem names each answer that cannot be used, by its flag.
+func (o Outcome) Problem() error {
+	var problems []error
+	for _, question := range o.Questions {
+		if question.Problem != nil {
+			problems = append(problems, model.Errorf(model.ErrUsage, "--%s: %w", question.Key, question.Problem))
+		}
+	}
+	return errors.Join(problems...)
+}
+
+// Unasked returns an error for each answer that the other answers leave no use for.
+func (i Interview) Unasked(outcome Outcome) error {
+	var problems []error
+	for _, rule := range rules {
+		if i.Answers[rule.Key] != "" && !slices.ContainsFunc(outcome.Questions, func(q Question) bool { return q.Key == rule.Key }) {
+			problems = append(problems, model.Errorf(model.ErrUsage, "--%s has no use with these settings (%s): leave it out", rule.Key, rule.Help))
+		}
+	}
+	return errors.Join(problems...)
+}
+
+// CanConnect reports whether there is a cluster to read, and credentials to read it with.
+func (o Outcome) CanConnect() bool {
+	return o.Connection.Endpoint != "" && o.HasCredentials()
+}
+
+// HasCredentials reports whether a token was typed, or the environment holds any login.
+func (o Outcome) HasCredentials() bool {
+	return cmp.Or(o.Connection.Token, o.Connection.Ticket, o.Connection.Password) != ""
+}
+
+// TokenCommands returns the pveum commands that make a token with no more rights than the root needs.
+func (i Interview) TokenCommands() string {
+	if i.Survey != nil && i.Survey.Version != "" {
+		return diagnose.NewToken(diagnose.Context{PVEVersion: i.Survey.Version})
+	}
+	return fmt.Sprintf("# On Proxmox VE 8, write %s in place of %s.\n%s",
+		diagnose.AgentPrivilege("8"), diagnose.AgentPrivilege("9"), diagnose.NewToken(diagnose.Context{}))
+}
+
+func fixed(choices ...Choice) func(*draft) []Choice {
+	return func(*draft) []Choice { return choices }
+}
+
+func always(text string) func(*draft) string {
+	return func(*draft) string { return text }
+}
+
+func splitList(text string) []string {
+	return strings.Fields(strings.ReplaceAll(text, ",", " "))
+}

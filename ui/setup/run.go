@@ -1,0 +1,67 @@
+package setup
+
+import (
+	"context"
+	"errors"
+	"io"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+
+	"pvefleet/model"
+	"pvefleet/model/redact"
+	"pvefleet/model/workflow/starting"
+	"pvefleet/ui/kit"
+)
+
+// Terminal is where the form runs.
+type Terminal struct {
+	In       io.Reader
+	Out      io.Writer
+	Redactor *redact.Redactor
+}
+
+// Run shows the form, and returns the interview with the user's answers and what the cluster said.
+func Run(ctx context.Context, terminal Terminal, interview starting.Interview, read ReadCluster) (starting.Interview, error) {
+	form := newForm(interview, read)
+	program := tea.NewProgram(&frame{form: form, redactor: terminal.Redactor}, tea.WithContext(ctx), tea.WithInput(terminal.In), tea.WithOutput(terminal.Out))
+	if _, err := program.Run(); err != nil && ctx.Err() == nil && !errors.Is(err, tea.ErrInterrupted) {
+		return interview, err
+	}
+	if !form.accepted {
+		return interview, model.Errorf(model.ErrRefused, "cancelled, so nothing was written")
+	}
+	return form.interview, nil
+}
+
+// frame gives the form a footer. The console's own frame is of no use before there is a root.
+type frame struct {
+	form          *form
+	redactor      *redact.Redactor
+	width, height int
+}
+
+func (*frame) Init() tea.Cmd { return nil }
+
+func (f *frame) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
+	switch msg := msg.(type) {
+	case tea.WindowSizeMsg:
+		f.width, f.height = msg.Width, msg.Height
+	case tea.KeyPressMsg:
+		if msg.String() == "ctrl+c" {
+			return f, tea.Quit
+		}
+		if cmd, bound := kit.Dispatch(f.form.Keys(), msg); bound {
+			return f, cmd
+		}
+	}
+	return f, f.form.Update(msg)
+}
+
+func (f *frame) View() tea.View {
+	body := f.redactor.Text(f.form.View(f.width, f.height-2))
+	lines := append(kit.Box(body, f.width, f.height-2), kit.Rule(f.width), kit.Footer(f.form.Keys(), nil, f.width))
+	view := tea.NewView(strings.Join(lines, "\n"))
+	view.AltScreen = true
+	return view
+}

@@ -1,0 +1,103 @@
+package setup
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"pvefleet/model"
+	"pvefleet/model/redact"
+	"pvefleet/model/workflow/starting"
+	"pvefleet/ui/kit"
+)
+
+const (
+	labelWidth = 25
+	// helpLines is kept free below the questions, however many there are.
+	helpLines = 4
+)
+
+// View implements kit.Screen.
+func (f *form) View(width, height int) string {
+	questions := f.questions()
+	rows := make([]string, len(questions))
+	for i, question := range questions {
+		rows[i] = f.row(question, i == f.cursor, width)
+	}
+	room := max(height-1-helpLines, 2)
+	f.scroller.Reveal(f.cursor, f.cursor, room)
+	title := kit.Spread(kit.Title("New root in "+filepath.Base(f.interview.Dir)), kit.Dim.Of(f.status()+" "), width)
+	lines := strings.Split(title+"\n"+f.scroller.View(rows, room)+"\n", "\n")
+	lines = append(lines, f.below(width)...)
+	return strings.Join(lines[:min(len(lines), max(height, 0))], "\n")
+}
+
+func (f *form) status() string {
+	switch survey := f.interview.Survey; {
+	case f.step == starting.ConnectionStep:
+		return "1 of 2: the cluster"
+	case survey == nil:
+		return "2 of 2: cluster not read"
+	default:
+		return fmt.Sprintf("2 of 2: Proxmox VE %s, %s", redact.Printable(survey.Version), model.Count(len(survey.Nodes), "node"))
+	}
+}
+
+func (f *form) row(question starting.Question, focused bool, width int) string {
+	answer := f.interview.Answers[question.Key]
+	pointer, label, value := " ", question.Label, redact.Printable(answer)
+	if question.Key == starting.TokenKey {
+		value = strings.Repeat("*", min(len(answer), 12))
+	}
+	if focused {
+		pointer, label = kit.Accent.Of("▸"), kit.Accent.Of(label)
+		if !f.cycled {
+			f.input.SetWidth(max(width-labelWidth-6, 1))
+			value = f.input.View()
+		}
+	}
+	if answer == "" {
+		value = kit.Dim.Of(redact.Printable(f.placeholder(question)))
+	}
+	if at := f.chosen(question); at >= 0 {
+		if focused && len(question.Choices) > 1 {
+			value = fmt.Sprintf("‹ %s › %d of %d", strings.TrimRight(value, " "), at+1, len(question.Choices))
+		}
+		value += "  " + kit.Dim.Of(redact.Printable(question.Choices[at].Detail))
+	}
+	sign := " "
+	if question.Problem != nil {
+		sign = kit.Danger.Of("✗")
+	}
+	return kit.Fit(sign+pointer+" "+kit.Fit(label, labelWidth)+value, width)
+}
+
+func (f *form) placeholder(question starting.Question) string {
+	if question.Key == starting.TokenKey && f.outcome.HasCredentials() {
+		return "from the environment"
+	}
+	return cmp.Or(question.Default, "none")
+}
+
+// below draws what matters most now: a failure or a problem, else the help, and then what is left to do.
+func (f *form) below(width int) []string {
+	question := f.current()
+	switch {
+	case f.reading:
+		return []string{" Reading the cluster…"}
+	case f.failure != nil:
+		return kit.Findings([]model.Finding{{Severity: model.Blocker, Message: f.failure.Error()}}, width)
+	case question.Problem != nil:
+		return kit.Findings([]model.Finding{{Severity: model.Blocker, Message: question.Problem.Error()}}, width)
+	}
+	help := strings.ReplaceAll(question.Help, "`", "")
+	lines := append(kit.Wrap(" "+strings.ToUpper(help[:1])+help[1:]+".", width, 0), "")
+	if f.step == starting.SettingsStep {
+		return append(lines, kit.Findings(f.outcome.Findings, width)...)
+	}
+	if !f.outcome.HasCredentials() {
+		lines = append(lines, kit.Wrap(" No token yet? Leave it empty: init ends with the pveum commands that make one. The choices that follow are then not read from the cluster.", width, 0)...)
+	}
+	return lines
+}
