@@ -40,11 +40,12 @@ var (
 // own on its first network device, never loopback, link-local, a container
 // bridge, a tunnel or a floating address. nics may be empty when the
 // configuration cannot be read.
-func ChooseAddress(interfaces []Interface, nics []NIC) Address {
+func ChooseAddress(interfaces []Interface, nics []NIC, floating []netip.Addr) Address {
 	var best *candidate
 	for _, device := range interfaces {
 		for _, address := range device.Addresses {
 			c := newCandidate(device, address, nics)
+			c.reserved = slices.Contains(floating, c.IP)
 			if c.usable(interfaces, nics) && (best == nil || slices.Compare(c.rank(), best.rank()) < 0) {
 				best = &c
 			}
@@ -64,6 +65,8 @@ type candidate struct {
 	slot       int
 	nic        NIC
 	configured bool
+	// reserved is set for an address that the root keeps from its guests.
+	reserved bool
 }
 
 func newCandidate(device Interface, address InterfaceAddress, nics []NIC) candidate {
@@ -115,6 +118,8 @@ func (c candidate) usable(interfaces []Interface, nics []NIC) bool {
 		return false
 	case c.configured:
 		return true
+	case c.reserved && (c.alone() || c.setting(c.nic) != ""):
+		return false
 	case c.slot == len(nics):
 		return c.looksLikeUplink(interfaces, nics)
 	case !c.alone():
@@ -158,6 +163,7 @@ func (c candidate) rank() []int {
 	return []int{
 		c.slot,
 		unless(c.configured),
+		unless(!c.reserved),
 		unless(!c.alone() || leased),
 		unless(c.IP.Is4()),
 		unless(fixed.Contains(c.IP) || leased && c.alone()),

@@ -1,5 +1,7 @@
 package model
 
+import "net/netip"
+
 // Connection says how to reach the cluster's API.
 type Connection struct {
 	// Endpoint and Failover each hold one address or a comma-separated list.
@@ -13,6 +15,8 @@ type Connection struct {
 	Username, Password string
 	// Unreadable says why a setting of the provider block could not be evaluated.
 	Unreadable string
+	// Floating holds the root's reserved addresses, such as a virtual one that moves between guests.
+	Floating []netip.Addr
 	// SSH is the provider's ssh block, or nil when there is none.
 	SSH *SSHSettings
 }

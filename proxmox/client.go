@@ -7,6 +7,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"net/netip"
 	"net/url"
 	"strconv"
 	"time"
@@ -27,6 +28,7 @@ type Client struct {
 	// tickets is nil when a token is used.
 	tickets  *ticketKeeper
 	identity string
+	floating []netip.Addr
 	limits   nodeLimits
 }
 
@@ -43,7 +45,7 @@ func New(connection model.Connection) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Client{transport: transport, endpoints: endpoints}
+	c := &Client{transport: transport, endpoints: endpoints, floating: connection.Floating}
 	login, err := c.loginOption(connection)
 	if err != nil {
 		return nil, err

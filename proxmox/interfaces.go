@@ -46,7 +46,7 @@ func (c *Client) Interfaces(ctx context.Context, guest model.LiveGuest, config m
 	var interfaces []model.Interface
 	address := model.Address{State: model.AddressNotAsked}
 	if err == nil {
-		interfaces, address = readInterfaces(reply, guest, config)
+		interfaces, address = c.readInterfaces(reply, guest, config)
 	} else if blank, ok := blankFor(err); ok && ctx.Err() == nil {
 		address = blank
 	} else {
@@ -99,7 +99,7 @@ type reportedInterface struct {
 
 // readInterfaces ignores decoding errors: the guest writes this reply, and
 // whatever has the right shape is filled in all the same.
-func readInterfaces(reply json.RawMessage, guest model.LiveGuest, config model.GuestConfig) ([]model.Interface, model.Address) {
+func (c *Client) readInterfaces(reply json.RawMessage, guest model.LiveGuest, config model.GuestConfig) ([]model.Interface, model.Address) {
 	if guest.Kind == model.KindVM {
 		var agent struct{ Result json.RawMessage }
 		_ = json.Unmarshal(reply, &agent)
@@ -114,7 +114,7 @@ func readInterfaces(reply json.RawMessage, guest model.LiveGuest, config model.G
 	for i, r := range reported {
 		interfaces[i] = r.parse()
 	}
-	return interfaces, model.ChooseAddress(interfaces, config.Spec(guest).NICs)
+	return interfaces, model.ChooseAddress(interfaces, config.Spec(guest).NICs, c.floating)
 }
 
 func blankForReply(reply json.RawMessage, kind model.Kind) model.Address {

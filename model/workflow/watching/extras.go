@@ -33,7 +33,7 @@ type extras struct {
 func (l *loop) readExtras(now time.Time) {
 	settings := l.view.Permissions == nil || now.Sub(l.settingsAt) >= settingsEvery
 	status := settings || !l.statusForbidden
-	read, cluster := &extras{at: l.view.Snapshot.At}, l.monitor.cluster
+	read, cluster := &extras{at: l.view.Snapshot.At}, l.cluster
 	l.readingExtras = true
 	l.start(func() func() {
 		var group sync.WaitGroup

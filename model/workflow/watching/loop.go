@@ -17,6 +17,8 @@ type loop struct {
 	results  chan func()
 	requests sync.WaitGroup
 
+	// cluster is nil until the first connection.
+	cluster Cluster
 	view     View
 	roster   *roster
 	applying bool
@@ -86,6 +88,9 @@ func (l *loop) step(now time.Time) time.Duration {
 func (l *loop) grantWishes() {
 	wishes, now := l.monitor.takeWishes(), time.Now()
 	l.applying = wishes.applying
+	if l.cluster != nil {
+		l.cluster.SetApplying(l.applying)
+	}
 	l.roster.show(wishes.visible, now)
 	l.roster.follow(wishes.follow, now)
 	if wishes.trackedChanged {
@@ -116,26 +121,48 @@ func (l *loop) publishIn(delay time.Duration) {
 func (l *loop) refresh() {
 	l.refreshing, l.refreshAgain = true, false
 	l.start(func() func() {
-		snapshot, err := l.monitor.cluster.Snapshot(l.ctx)
-		return func() {
-			l.refreshing = false
+		cluster, err := l.monitor.connect()
+		if err != nil {
+			return l.endRefresh(func() { l.fail(err, true) })
+		}
+		snapshot, err := cluster.Snapshot(l.ctx)
+		return l.endRefresh(func() {
+			l.use(cluster)
 			if err != nil {
-				l.fail(err)
+				l.fail(err, errors.Is(err, model.ErrUnauthorized))
 			} else {
 				l.accept(snapshot)
 			}
-			if l.refreshAgain && !l.view.Halted {
-				l.refreshAt = time.Now()
-			}
-		}
+		})
 	})
 }
 
-func (l *loop) fail(err error) {
+func (l *loop) endRefresh(conclude func()) func() {
+	return func() {
+		conclude()
+		l.refreshing = false
+		if l.refreshAgain {
+			l.refreshAt = time.Now()
+		}
+	}
+}
+
+// use switches to a connection. What another one said may not hold for this one.
+func (l *loop) use(cluster Cluster) {
+	l.view.Endpoint = cluster.Endpoint()
+	if cluster == l.cluster {
+		return
+	}
+	l.cluster, l.view.Permissions = cluster, nil
+	cluster.SetApplying(l.applying)
+	for _, e := range l.roster.entries {
+		l.roster.restart(e, false, time.Now())
+	}
+}
+
+func (l *loop) fail(err error, halt bool) {
 	l.failures++
-	l.view.Err, l.view.Stale = err, !l.view.Snapshot.At.IsZero()
-	l.view.Halted = errors.Is(err, model.ErrUnauthorized)
-	l.view.Endpoint = l.monitor.cluster.Endpoint()
+	l.view.Err, l.view.Stale, l.view.Halted = err, !l.view.Snapshot.At.IsZero(), halt
 	l.refreshAt = time.Now().Add(backOff(l.failures))
 	if l.view.Halted {
 		l.refreshAt = time.Time{}
@@ -149,7 +176,7 @@ func (l *loop) accept(snapshot model.Snapshot) {
 		// Lost rights look just like deleted guests.
 		l.view.Permissions = nil
 	}
-	l.view.Snapshot, l.view.Endpoint = snapshot, l.monitor.cluster.Endpoint()
+	l.view.Snapshot = snapshot
 	l.view.Err, l.view.Stale, l.view.Halted, l.failures = nil, false, false, 0
 	l.refreshAt = now.Add(refreshEvery)
 	if l.applying {
@@ -166,13 +193,14 @@ func (l *loop) rejected(err error) bool {
 	if !errors.Is(err, model.ErrUnauthorized) {
 		return false
 	}
-	l.fail(err)
+	l.fail(err, true)
 	return true
 }
 
 func (l *loop) visit(v visit) {
+	cluster := l.cluster
 	l.start(func() func() {
-		outcome := v.carryOut(l.ctx, l.monitor.cluster)
+		outcome := v.carryOut(l.ctx, cluster)
 		return func() {
 			changed := l.roster.finish(v, outcome, time.Now())
 			switch {

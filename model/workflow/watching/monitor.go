@@ -9,7 +9,7 @@ import (
 // Monitor keeps a View of the cluster fresh. Its methods never block, and may
 // be called from any goroutine, also before Run.
 type Monitor struct {
-	cluster Cluster
+	connect func() (Cluster, error)
 	updates chan View
 	woken   chan struct{}
 
@@ -28,7 +28,13 @@ type wishes struct {
 
 // NewMonitor returns a monitor that does nothing until Run.
 func NewMonitor(cluster Cluster) *Monitor {
-	return &Monitor{cluster: cluster, updates: make(chan View, 1), woken: make(chan struct{}, 1)}
+	return NewConnectingMonitor(func() (Cluster, error) { return cluster, nil })
+}
+
+// NewConnectingMonitor returns a monitor that calls connect at each refresh, so
+// the connection may change. While connect fails, the monitor is halted with its error.
+func NewConnectingMonitor(connect func() (Cluster, error)) *Monitor {
+	return &Monitor{connect: connect, updates: make(chan View, 1), woken: make(chan struct{}, 1)}
 }
 
 // Run polls the cluster until ctx ends, and then closes Updates. Call it once.
@@ -58,7 +64,6 @@ func (m *Monitor) Follow(vmids []int) {
 
 // SetApplying leaves the nodes to Terraform: one agent query each, and no background round.
 func (m *Monitor) SetApplying(applying bool) {
-	m.cluster.SetApplying(applying)
 	m.wish(func(w *wishes) { w.applying = applying })
 }
 

@@ -46,7 +46,8 @@ type View struct {
 	// Err says why the last refresh failed. With Stale, the rest is from before that.
 	Err   error
 	Stale bool
-	// Halted is set once the credentials are rejected. Only Refresh tries again.
+	// Halted is set when the connection's settings are lacking or the credentials are rejected.
+	// Only Refresh tries again.
 	Halted bool
 }
 

@@ -194,6 +194,10 @@ func (w *wait) locate(snapshot model.Snapshot) {
 		}
 		state.Guest, _ = snapshot.Guest(state.VMID)
 		state.Name = cmp.Or(state.Name, state.Guest.Name)
+		// A guest that exists is judged by its own settings, since a clone can inherit an agent.
+		if declared := state.Declared; !state.Done && state.Guest.VMID == 0 && declared != nil && declared.Kind == model.KindVM && !declared.Agent {
+			w.record(i, model.Address{State: model.AddressAgentOff}, true)
+		}
 	}
 }
 

@@ -1,0 +1,169 @@
+package watching
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"pvefleet/model"
+)
+
+// Surveyor is what a Directory reads.
+type Surveyor interface {
+	GuestReader
+	Survey(ctx context.Context, request model.SurveyRequest) (*model.Survey, error)
+}
+
+// Directory answers one-off questions about the guests, by the names that they
+// have in the files, the state or the cluster.
+type Directory struct {
+	cluster Surveyor
+	written func(context.Context) model.Views
+}
+
+// NewDirectory returns a directory. written gives the files and the state, as far as they can be read.
+func NewDirectory(cluster Surveyor, written func(context.Context) model.Views) *Directory {
+	return &Directory{cluster: cluster, written: written}
+}
+
+// Census is every guest with its address.
+type Census struct {
+	model.Survey
+	// Members holds the live guests, in order of VMID.
+	Members []model.Member
+	// StateKnown is false when nothing says which guests are managed.
+	StateKnown bool
+}
+
+// Census asks every guest for its address.
+func (d *Directory) Census(ctx context.Context) (*Census, error) {
+	written := d.startReading(ctx)
+	survey, err := d.cluster.Survey(ctx, model.SurveyRequest{AllAddresses: true})
+	if err != nil {
+		return nil, err
+	}
+	views := <-written
+	views.Snapshot, views.Permissions = &survey.Snapshot, survey.Permissions
+	members := slices.DeleteFunc(model.Join(views), func(m model.Member) bool { return m.Live == nil })
+	slices.SortFunc(members, func(a, b model.Member) int { return a.VMID() - b.VMID() })
+	return &Census{Survey: *survey, Members: members, StateKnown: views.State != nil}, nil
+}
+
+// Blind reports credentials that may see no guest, so that an empty list says nothing about the cluster.
+func (c *Census) Blind() bool {
+	return len(c.Members) == 0 && c.Permissions != nil && !c.Permissions.Allows("/vms", "VM.Audit")
+}
+
+// Reading the state runs Terraform, which takes about as long as asking the cluster.
+func (d *Directory) startReading(ctx context.Context) <-chan model.Views {
+	written := make(chan model.Views, 1)
+	go func() { written <- d.written(ctx) }()
+	return written
+}
+
+func (d *Directory) join(ctx context.Context) (model.Views, []model.Member, error) {
+	written := d.startReading(ctx)
+	snapshot, err := d.cluster.Snapshot(ctx)
+	if err != nil {
+		return model.Views{}, nil, err
+	}
+	views := <-written
+	views.Snapshot = &snapshot
+	return views, model.Join(views), ctx.Err()
+}
+
+// Targets returns the named guests for a Waiter. With no names they are the
+// guests that the root declares, or without a root all that are running.
+func (d *Directory) Targets(ctx context.Context, names []string) ([]Target, error) {
+	views, members, err := d.join(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var chosen []model.Member
+	for _, name := range names {
+		member, err := find(members, name)
+		if err != nil {
+			return nil, err
+		}
+		if !slices.ContainsFunc(chosen, func(m model.Member) bool { return m.Identity() == member.Identity() }) {
+			chosen = append(chosen, member)
+		}
+	}
+	if len(names) == 0 {
+		chosen = slices.DeleteFunc(members, func(m model.Member) bool {
+			if views.HasRoot {
+				return m.Declared == nil || m.Template()
+			}
+			return m.Live == nil || !m.Live.Running()
+		})
+	}
+	targets := make([]Target, len(chosen))
+	for i, member := range chosen {
+		targets[i] = targetOf(member, *views.Snapshot)
+	}
+	return targets, nil
+}
+
+func targetOf(member model.Member, snapshot model.Snapshot) Target {
+	target := Target{VMID: member.VMID(), Name: member.Name()}
+	if member.Declared != nil {
+		target.Declared = &member.Declared.Spec
+	}
+	if member.Live == nil {
+		if _, stranger := snapshot.Guest(target.VMID); stranger {
+			target.VMID = 0
+		}
+	}
+	return target
+}
+
+// find takes a name, a key, an address or a VMID. The root's own guests go before their namesakes.
+func find(members []model.Member, name string) (model.Member, error) {
+	name = strings.TrimSpace(name)
+	named := func(m model.Member) bool {
+		return strings.EqualFold(m.Name(), name) || m.Live != nil && strings.EqualFold(m.Live.Name, name)
+	}
+	for _, matches := range []func(model.Member) bool{
+		func(m model.Member) bool { return m.Address() == name },
+		func(m model.Member) bool { return m.Live != nil && strconv.Itoa(m.VMID()) == name },
+		func(m model.Member) bool { return m.Address() != "" && named(m) },
+		func(m model.Member) bool { return m.Declared != nil && m.Declared.Key == name },
+		named,
+		func(m model.Member) bool { return m.VMID() != 0 && strconv.Itoa(m.VMID()) == name },
+	} {
+		found := slices.DeleteFunc(slices.Clone(members), func(m model.Member) bool { return name == "" || !matches(m) })
+		if len(found) == 1 {
+			return found[0], nil
+		}
+		if len(found) > 1 {
+			identities := make([]string, len(found))
+			for i, member := range found {
+				identities[i] = member.Identity()
+			}
+			return model.Member{}, model.Errorf(model.ErrUsage, "%d guests are called %q: name one of %s", len(found), name, strings.Join(identities, ", "))
+		}
+	}
+	return model.Member{}, fmt.Errorf("no guest is called %q in the files or the cluster: `pvefleet status` lists those that the credentials may see", name)
+}
+
+// Login finds how to log in to one guest. user may be empty.
+func (d *Directory) Login(ctx context.Context, name, user string) (Login, error) {
+	_, members, err := d.join(ctx)
+	if err != nil {
+		return Login{}, err
+	}
+	member, err := find(members, name)
+	if err != nil {
+		return Login{}, err
+	}
+	var o outcome
+	if member.Live != nil {
+		o = visit{guest: *member.Live, readConfig: !member.Live.NodeDown, readAddress: true}.carryOut(ctx, d.cluster)
+		if o.address.State == "" {
+			return Login{}, o.err
+		}
+	}
+	return LoginOf(member, o.config, o.address, user)
+}

@@ -1,0 +1,164 @@
+package watching
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"pvefleet/model"
+)
+
+// Only these forms go into an inventory, so no value in it can be a template,
+// a host pattern or a line of ssh's configuration.
+var (
+	plainHost      = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9.-]*$`)
+	plainWord      = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_+.-]*$`)
+	notInGroupName = regexp.MustCompile(`[^a-z0-9_]`)
+)
+
+// ManagedGroup holds the guests that are in the root's state.
+const ManagedGroup = "managed"
+
+// Ansible gives these names a meaning of its own.
+var takenHostNames = []string{"all", "ungrouped", "localhost", ManagedGroup}
+
+// Inventory is the guests that can be connected to, as Ansible's hosts and groups.
+type Inventory struct {
+	Hosts []Host
+	// Groups maps tag_TAG, node_NODE, kind_KIND and managed to the names of their hosts.
+	Groups map[string][]string
+	// Reserved is the root's reserved addresses by name, which playbooks see as reserved_addresses.
+	Reserved map[string]string
+	// Skipped says why each guest that is not stopped was left out.
+	Skipped []string
+}
+
+// Host is one guest of an inventory.
+type Host struct {
+	Name string
+	HostVars
+}
+
+// HostVars are the variables of a host.
+type HostVars struct {
+	IP           string     `json:"ansible_host"`
+	User         string     `json:"ansible_user,omitempty"`
+	VMID         int        `json:"proxmox_vmid"`
+	Node         string     `json:"proxmox_node,omitempty"`
+	Kind         model.Kind `json:"proxmox_kind"`
+	Tags         []string   `json:"proxmox_tags"`
+	DeclaredIPv4 string     `json:"declared_ipv4,omitempty"`
+	DeclaredIPv6 string     `json:"declared_ipv6,omitempty"`
+}
+
+// Inventory lists the guests that have an address: all of them, or only the root's own.
+func (c *Census) Inventory(managedOnly bool) Inventory {
+	inventory := Inventory{Groups: map[string][]string{}}
+	members := slices.DeleteFunc(slices.Clone(c.Members), func(m model.Member) bool {
+		return m.Live.Template || managedOnly && !c.owns(m)
+	})
+	names := c.hostNames(members)
+	for i, member := range members {
+		config, address := c.Configs[member.VMID()], c.Addresses[member.VMID()]
+		ip, _, err := Reach(member, config, address)
+		if err != nil {
+			if address.State != model.AddressStopped {
+				inventory.Skipped = append(inventory.Skipped, err.Error())
+			}
+			continue
+		}
+		inventory.add(Host{Name: names[i], HostVars: hostVars(member, config, ip)}, c.owns(member))
+	}
+	return inventory
+}
+
+// owns goes by the state, and by the files when the state cannot be read.
+func (c *Census) owns(member model.Member) bool {
+	return member.Recorded != nil || !c.StateKnown && member.Declared != nil
+}
+
+// hostNames adds the VMID to a name that is not unique. A managed guest keeps its name against strangers.
+func (c *Census) hostNames(members []model.Member) []string {
+	all, owned := map[string]int{}, map[string]int{}
+	for _, member := range members {
+		name := strings.ToLower(member.Live.Name)
+		all[name]++
+		if c.owns(member) {
+			owned[name]++
+		}
+	}
+	names := make([]string, len(members))
+	for i, member := range members {
+		name := member.Live.Name
+		lower := strings.ToLower(name)
+		// No name in Proxmox has an underscore, so these cannot meet another guest's.
+		suffix := "_" + strconv.Itoa(member.VMID())
+		switch unique := all[lower] == 1 || owned[lower] == 1 && c.owns(member); {
+		case !plainHost.MatchString(name):
+			name = string(member.Kind()) + suffix
+		case !unique || slices.Contains(takenHostNames, lower):
+			name += suffix
+		}
+		names[i] = name
+	}
+	return names
+}
+
+func hostVars(member model.Member, config model.GuestConfig, ip string) HostVars {
+	vars := HostVars{IP: ip, VMID: member.VMID(), Kind: member.Kind(), Tags: []string{}}
+	if user := userOf(member, config); plainUser.MatchString(user) {
+		vars.User = user
+	}
+	if plainWord.MatchString(member.Node()) {
+		vars.Node = member.Node()
+	}
+	for _, tag := range member.Tags() {
+		if plainWord.MatchString(tag) {
+			vars.Tags = append(vars.Tags, tag)
+		}
+	}
+	if nics := config.Spec(*member.Live).NICs; len(nics) > 0 {
+		vars.DeclaredIPv4, vars.DeclaredIPv6 = bare(nics[0].IPv4), bare(nics[0].IPv6)
+	}
+	return vars
+}
+
+func bare(setting string) string {
+	if fixed, ok := model.FixedAddress(setting); ok {
+		return fixed.Addr().String()
+	}
+	return ""
+}
+
+func (i *Inventory) add(host Host, managed bool) {
+	i.Hosts = append(i.Hosts, host)
+	groups := []string{GroupName("kind", string(host.Kind))}
+	if host.Node != "" {
+		groups = append(groups, GroupName("node", host.Node))
+	}
+	for _, tag := range host.Tags {
+		groups = append(groups, GroupName("tag", tag))
+	}
+	if managed {
+		groups = append(groups, ManagedGroup)
+	}
+	slices.Sort(groups)
+	for _, group := range slices.Compact(groups) {
+		i.Groups[group] = append(i.Groups[group], host.Name)
+	}
+}
+
+// GroupName spells a group as Ansible wants it: the tag role-web gives tag_role_web.
+func GroupName(prefix, value string) string {
+	return prefix + "_" + notInGroupName.ReplaceAllString(strings.ToLower(value), "_")
+}
+
+// Host finds a host by its name in the inventory.
+func (i Inventory) Host(name string) (Host, bool) {
+	at := slices.IndexFunc(i.Hosts, func(host Host) bool { return host.Name == name })
+	if at < 0 {
+		return Host{}, false
+	}
+	return i.Hosts[at], true
+}

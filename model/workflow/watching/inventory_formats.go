@@ -1,0 +1,80 @@
+package watching
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/goccy/go-yaml"
+)
+
+type sharedVars struct {
+	Reserved map[string]string `json:"reserved_addresses,omitempty"`
+}
+
+// scriptEntry is a group, or the _meta entry, of Ansible's dynamic inventory protocol.
+type scriptEntry struct {
+	Hosts    []string            `json:"hosts,omitempty"`
+	Children []string            `json:"children,omitempty"`
+	Vars     sharedVars          `json:"vars,omitzero"`
+	HostVars map[string]HostVars `json:"hostvars,omitzero"`
+}
+
+func (i Inventory) hostVars() map[string]HostVars {
+	vars := make(map[string]HostVars, len(i.Hosts))
+	for _, host := range i.Hosts {
+		vars[host.Name] = host.HostVars
+	}
+	return vars
+}
+
+// MarshalJSON writes the answer to --list.
+func (i Inventory) MarshalJSON() ([]byte, error) {
+	// Ansible takes an entry with neither hosts nor children for a host, so "all" always has a child.
+	all := scriptEntry{Children: append(slices.Sorted(maps.Keys(i.Groups)), "ungrouped"), Vars: sharedVars{i.Reserved}}
+	for _, host := range i.Hosts {
+		all.Hosts = append(all.Hosts, host.Name)
+	}
+	document := map[string]scriptEntry{"_meta": {HostVars: i.hostVars()}, "all": all}
+	for name, hosts := range i.Groups {
+		document[name] = scriptEntry{Hosts: hosts}
+	}
+	return json.Marshal(document)
+}
+
+// YAML writes a static inventory file.
+func (i Inventory) YAML() (string, error) {
+	type group struct {
+		Hosts map[string]struct{} `json:"hosts"`
+	}
+	var document struct {
+		All struct {
+			Vars     sharedVars          `json:"vars"`
+			Hosts    map[string]HostVars `json:"hosts"`
+			Children map[string]group    `json:"children"`
+		} `json:"all"`
+	}
+	document.All.Vars, document.All.Hosts, document.All.Children = sharedVars{i.Reserved}, i.hostVars(), map[string]group{}
+	for name, hosts := range i.Groups {
+		document.All.Children[name] = group{Hosts: map[string]struct{}{}}
+		for _, host := range hosts {
+			document.All.Children[name].Hosts[host] = struct{}{}
+		}
+	}
+	text, err := yaml.Marshal(document)
+	return string(text), err
+}
+
+// SSHConfig writes a file for ssh's Include.
+func (i Inventory) SSHConfig() string {
+	blocks := make([]string, len(i.Hosts))
+	for at, host := range i.Hosts {
+		blocks[at] = fmt.Sprintf("Host %s\n  HostName %s\n", host.Name, host.IP)
+		if host.User != "" {
+			blocks[at] += "  User " + host.User + "\n"
+		}
+	}
+	return strings.Join(blocks, "\n")
+}

@@ -1,0 +1,63 @@
+package watching
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+
+	"pvefleet/model"
+)
+
+// plainUser can be neither an option to ssh, nor a token in its configuration, nor a template.
+var plainUser = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.@-]*$`)
+
+// Login is where, and as whom, to connect to a guest.
+type Login struct {
+	IP string
+	// User is empty when the guest's settings name none.
+	User string
+	// Assumed is set when the guest cannot be asked, and IP is the fixed address of its settings.
+	Assumed bool
+}
+
+// LoginOf returns how to log in to a guest: as user if that is given, else as
+// the cloud-init user, or as root in a container. The configuration may be nil.
+func LoginOf(member model.Member, config model.GuestConfig, address model.Address, user string) (Login, error) {
+	ip, assumed, err := Reach(member, config, address)
+	if err != nil {
+		return Login{}, err
+	}
+	user = cmp.Or(user, userOf(member, config))
+	if user != "" && !plainUser.MatchString(user) {
+		return Login{}, fmt.Errorf("%q is not a plain user name, so it is not passed to ssh: name the user with `pvefleet ssh %d --user NAME`", user, member.VMID())
+	}
+	return Login{IP: ip, User: user, Assumed: assumed}, nil
+}
+
+// Reach returns the address to connect to. For a running guest that cannot be
+// asked, it assumes the fixed address in the guest's live settings.
+func Reach(member model.Member, config model.GuestConfig, address model.Address) (ip string, assumed bool, err error) {
+	name := cmp.Or(member.Name(), member.Identity())
+	if member.Live == nil {
+		return "", false, fmt.Errorf("the cluster does not list %s: it is not created yet, or the credentials may not see it", name)
+	}
+	switch address.State {
+	case model.AddressOK:
+		return address.IP, false, nil
+	case model.AddressAgentOff, model.AddressAgentSilent, model.AddressNoPermission:
+		if fixed, ok := model.FixedAddress(config.Spec(*member.Live).IP()); ok && member.Live.Running() && fixed.Addr().IsGlobalUnicast() {
+			return fixed.Addr().String(), true, nil
+		}
+	}
+	return "", false, fmt.Errorf("%s has no address: %s", name, address.Why())
+}
+
+func userOf(member model.Member, config model.GuestConfig) string {
+	if member.Kind() == model.KindLXC {
+		return "root"
+	}
+	if config["ciuser"] == "" && member.Declared != nil {
+		return member.Declared.User
+	}
+	return config["ciuser"]
+}
