@@ -1,6 +1,9 @@
 package model
 
-import "strings"
+import (
+	"strconv"
+	"strings"
+)
 
 // SurveyRequest names what a survey reads beyond the snapshot, the version,
 // the permissions and the bridges.
@@ -39,6 +42,14 @@ type Survey struct {
 // Permissions maps a path to the caller's privileges there, and each privilege
 // to whether it also holds below that path.
 type Permissions map[string]map[string]bool
+
+// Hide records a guest that exists but is not listed. Proxmox leaves a path
+// with no privileges out of its answer, where it looks like one that inherits.
+func (p Permissions) Hide(vmid int) {
+	if p != nil {
+		p["/vms/"+strconv.Itoa(vmid)] = map[string]bool{}
+	}
+}
 
 // Allows reports whether the caller has a privilege on a path. The nearest
 // listed path decides, as an ACL lower in the tree replaces those above it.

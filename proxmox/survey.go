@@ -30,6 +30,11 @@ func (c *Client) Survey(ctx context.Context, request model.SurveyRequest) (*mode
 	if err := cmp.Or(s.group.Wait(), ctx.Err()); err != nil {
 		return nil, err
 	}
+	for vmid, taken := range s.survey.TakenVMIDs {
+		if _, listed := snapshot.Guest(vmid); taken && !listed {
+			s.survey.Permissions.Hide(vmid)
+		}
+	}
 	return &s.survey, nil
 }
 

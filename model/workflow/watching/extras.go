@@ -1,8 +1,10 @@
 package watching
 
 import (
+	"context"
 	"errors"
 	"reflect"
+	"strconv"
 	"sync"
 	"time"
 
@@ -26,14 +28,40 @@ type extras struct {
 	status      reading[model.ClusterStatus]
 	permissions reading[model.Permissions]
 	version     reading[string]
-	// at is the time of the snapshot that they follow.
-	at time.Time
+	// doubts is the loop's count when they were asked for.
+	doubts int
+}
+
+// doubtPermissions withdraws the permissions until they are read again: lost rights look just like deleted guests.
+func (l *loop) doubtPermissions() {
+	l.view.Permissions = nil
+	l.doubts++
+}
+
+// readPermissions also asks whether each absent guest still exists, and counts it as hidden unless it is surely gone.
+func readPermissions(ctx context.Context, cluster Cluster, absent []int) (model.Permissions, error) {
+	permissions, err := cluster.Permissions(ctx)
+	for _, vmid := range absent {
+		if !permissions.Allows("/vms/"+strconv.Itoa(vmid), "VM.Audit") {
+			continue
+		}
+		if taken, err := cluster.VMIDTaken(ctx, vmid); errors.Is(err, model.ErrUnauthorized) {
+			return nil, err
+		} else if taken || err != nil {
+			permissions.Hide(vmid)
+		}
+	}
+	return permissions, err
 }
 
 func (l *loop) readExtras(now time.Time) {
+	if l.readingExtras || l.view.Err != nil || l.view.Snapshot.At.IsZero() {
+		return
+	}
 	settings := l.view.Permissions == nil || now.Sub(l.settingsAt) >= settingsEvery
 	status := settings || !l.statusForbidden
-	read, cluster := &extras{at: l.view.Snapshot.At}, l.cluster
+	read, cluster := &extras{doubts: l.doubts}, l.cluster
+	absent := l.roster.absent()
 	l.readingExtras = true
 	l.start(func() func() {
 		var group sync.WaitGroup
@@ -42,7 +70,7 @@ func (l *loop) readExtras(now time.Time) {
 			group.Go(func() { read.status.set(cluster.ClusterStatus(l.ctx)) })
 		}
 		if settings {
-			group.Go(func() { read.permissions.set(cluster.Permissions(l.ctx)) })
+			group.Go(func() { read.permissions.set(readPermissions(l.ctx, cluster, absent)) })
 			group.Go(func() { read.version.set(cluster.Version(l.ctx)) })
 		}
 		group.Wait()
@@ -66,8 +94,9 @@ func (l *loop) acceptExtras(read *extras) {
 	if read.status.good() {
 		l.view.Cluster = &read.status.value
 	}
-	// Permissions that are older than the list cannot vouch for it.
-	if read.permissions.good() && read.at.Equal(l.view.Snapshot.At) {
+	if read.doubts != l.doubts {
+		l.readExtras(time.Now())
+	} else if read.permissions.good() {
 		l.view.Permissions, l.settingsAt = read.permissions.value, time.Now()
 	}
 	if read.version.good() {

@@ -18,7 +18,7 @@ type loop struct {
 	requests sync.WaitGroup
 
 	// cluster is nil until the first connection.
-	cluster Cluster
+	cluster  Cluster
 	view     View
 	roster   *roster
 	applying bool
@@ -32,6 +32,7 @@ type loop struct {
 	readingExtras   bool
 	settingsAt      time.Time
 	statusForbidden bool
+	doubts          int
 
 	// publishAt is zero while the last view is up to date.
 	publishAt time.Time
@@ -93,8 +94,12 @@ func (l *loop) grantWishes() {
 	}
 	l.roster.show(wishes.visible, now)
 	l.roster.follow(wishes.follow, now)
-	if wishes.trackedChanged {
-		l.roster.track(wishes.tracked)
+	if wishes.trackedChanged && l.roster.track(wishes.tracked) && len(l.roster.absent()) > 0 {
+		l.doubtPermissions()
+		l.readExtras(now)
+		if !l.view.Snapshot.At.IsZero() {
+			l.publishIn(0)
+		}
 	}
 	if wishes.refresh {
 		l.refreshAt, l.refreshAgain = now, l.refreshing
@@ -153,7 +158,8 @@ func (l *loop) use(cluster Cluster) {
 	if cluster == l.cluster {
 		return
 	}
-	l.cluster, l.view.Permissions = cluster, nil
+	l.cluster = cluster
+	l.doubtPermissions()
 	cluster.SetApplying(l.applying)
 	for _, e := range l.roster.entries {
 		l.roster.restart(e, false, time.Now())
@@ -173,8 +179,7 @@ func (l *loop) fail(err error, halt bool) {
 func (l *loop) accept(snapshot model.Snapshot) {
 	now := time.Now()
 	if vanished := l.roster.update(snapshot.Guests, now); vanished {
-		// Lost rights look just like deleted guests.
-		l.view.Permissions = nil
+		l.doubtPermissions()
 	}
 	l.view.Snapshot = snapshot
 	l.view.Err, l.view.Stale, l.view.Halted, l.failures = nil, false, false, 0
@@ -183,9 +188,7 @@ func (l *loop) accept(snapshot model.Snapshot) {
 		l.refreshAt = now.Add(refreshWhileApplying)
 	}
 	l.publishIn(0)
-	if !l.readingExtras {
-		l.readExtras(now)
-	}
+	l.readExtras(now)
 }
 
 // rejected halts the monitor if any request found the credentials refused.

@@ -139,15 +139,27 @@ func (r *roster) show(vmids []int, now time.Time) {
 	}
 }
 
-func (r *roster) track(vmids []int) {
+func (r *roster) track(vmids []int) (changed bool) {
 	tracked := make(map[int]bool, len(vmids))
 	for _, vmid := range vmids {
 		tracked[vmid] = true
 	}
-	if !maps.Equal(tracked, r.tracked) {
-		r.tracked = tracked
-		r.queueUp()
+	if maps.Equal(tracked, r.tracked) {
+		return false
 	}
+	r.tracked = tracked
+	r.queueUp()
+	return true
+}
+
+// absent returns the tracked guests that the list lacks.
+func (r *roster) absent() (vmids []int) {
+	for vmid := range r.tracked {
+		if r.entries[vmid] == nil {
+			vmids = append(vmids, vmid)
+		}
+	}
+	return vmids
 }
 
 // noteTasks has a guest read again when a task on it has ended.

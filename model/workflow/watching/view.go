@@ -22,6 +22,7 @@ type Cluster interface {
 	Tasks(ctx context.Context) ([]model.Task, error)
 	ClusterStatus(ctx context.Context) (model.ClusterStatus, error)
 	Permissions(ctx context.Context) (model.Permissions, error)
+	VMIDTaken(ctx context.Context, vmid int) (bool, error)
 	Version(ctx context.Context) (string, error)
 	Endpoint() string
 	SetApplying(applying bool)
