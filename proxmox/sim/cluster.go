@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"net"
 	"net/http"
 	"sync"
@@ -175,4 +176,14 @@ func (c *Cluster) lock() func() {
 	c.mu.Lock()
 	c.finishDueTasks()
 	return c.mu.Unlock
+}
+
+// CopyFrom adds copies of another cluster's guests and files.
+func (c *Cluster) CopyFrom(other *Cluster) {
+	c.Add(other.Guests()...)
+	unlock := other.lock()
+	files := maps.Clone(other.files)
+	unlock()
+	defer c.lock()()
+	maps.Copy(c.files, files)
 }

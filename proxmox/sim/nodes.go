@@ -9,7 +9,12 @@ import (
 	"pvefleet/model"
 )
 
-const clusterName = "simulated"
+const (
+	clusterName = "simulated"
+	// undialable is neither an address nor a host name. A provider that has no SSH address
+	// for a node dials the first one that the node lists, and must not leave this machine.
+	undialable = "simulated node"
+)
 
 func (c *Cluster) release() (release, version string) {
 	if c.faults.PVE8 {
@@ -106,7 +111,7 @@ func (c *Cluster) nodeStatus(r *request) (any, error) {
 func (c *Cluster) nodeNetwork(r *request) (any, error) {
 	list := []object{}
 	if r.params["type"] == "" {
-		list = append(list, object{"iface": "eno1", "type": "eth", "active": 1, "method": "manual"})
+		list = append(list, object{"iface": "eno1", "type": "eth", "active": 1, "method": "manual", "address": undialable})
 	}
 	if !c.holds("SDN.Use") && !c.holds("SDN.Audit") {
 		return list, nil
@@ -114,8 +119,6 @@ func (c *Cluster) nodeNetwork(r *request) (any, error) {
 	for i, name := range bridges {
 		bridge := object{"iface": name, "type": "bridge", "active": 1, "autostart": 1, "method": "manual", "bridge_vlan_aware": 1}
 		if i == 0 {
-			// A provider with no SSH address for the node dials this one, so it must be neither an address nor a host name.
-			bridge["address"] = "simulated node"
 			bridge["method"], bridge["gateway"] = "static", "10.0.0.1"
 			bridge["cidr"] = fmt.Sprintf("10.0.0.%d/24", 251+slices.Index(nodeNames, r.node))
 		}

@@ -1,0 +1,149 @@
+// Package demo puts the simulated cluster, the stand-in provider and the starter root together,
+// for the demo command and the end-to-end tests.
+package demo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"pvefleet/proxmox/sim"
+	"pvefleet/tfrunner/standin"
+	"pvefleet/tfrunner/starter"
+)
+
+// interruptGrace is how long Terraform gets to wind down before it is killed.
+const interruptGrace = 10 * time.Second
+
+// foreignSettings begin the names of variables that could lead to the user's own cluster, state or plugins.
+var foreignSettings = []string{"PROXMOX_VE_", "PM_", "TF_", "XDG_", "AWS_", "SSH_AUTH_SOCK", "PVEFLEET_"}
+
+// Options says what a sandbox holds.
+type Options struct {
+	Cluster sim.Options
+	// Root adjusts the root's settings before they are written. They begin as those of the demo's fleet.
+	Root func(*starter.Options)
+	// Executable is pvefleet, which also acts as the provider and as ssh.
+	Executable string
+	// Terraform is the path of the CLI.
+	Terraform string
+	// RealProvider lets Terraform install bpg/proxmox, as the user's CLI configuration says.
+	RealProvider bool
+}
+
+// Sandbox is a simulated cluster, a root for it, and an environment that reaches nothing else.
+type Sandbox struct {
+	Cluster *sim.Cluster
+	// Root is the Terraform root, and Home the private home directory.
+	Root, Home string
+	// Env is the whole environment for programs that run in the sandbox.
+	Env       []string
+	terraform string
+}
+
+// NewSandbox starts a cluster and writes everything else into dir. Nothing is applied yet.
+// The caller closes the cluster and removes dir.
+func NewSandbox(dir string, options Options) (*Sandbox, error) {
+	cluster, err := sim.Start(options.Cluster)
+	if err != nil {
+		return nil, err
+	}
+	s := &Sandbox{Cluster: cluster, Root: filepath.Join(dir, "shop"), Home: filepath.Join(dir, "home"), terraform: options.Terraform}
+	if err := errors.Join(s.furnish(dir, options), s.writeRoot(options.Root)); err != nil {
+		cluster.Close()
+		return nil, fmt.Errorf("set up the sandbox in %s: %w", dir, err)
+	}
+	return s, nil
+}
+
+func (s *Sandbox) furnish(dir string, options Options) error {
+	bin, temporary := filepath.Join(dir, "bin"), filepath.Join(dir, "tmp")
+	err := errors.Join(
+		os.MkdirAll(s.Home, 0o700), os.Mkdir(temporary, 0o700), os.Mkdir(bin, 0o700),
+		// The guests' addresses are invented, and may belong to real machines on this network.
+		os.Symlink(options.Executable, filepath.Join(bin, sshName)),
+	)
+	if err != nil {
+		return err
+	}
+	cliConfig := usersCLIConfig()
+	if !options.RealProvider {
+		cliConfig, err = standin.Install(filepath.Join(dir, "mirror"), options.Executable)
+	}
+	s.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool {
+		return slices.ContainsFunc(foreignSettings, func(prefix string) bool { return strings.HasPrefix(variable, prefix) })
+	})
+	s.Env = append(s.Env,
+		"HOME="+s.Home, "TMPDIR="+temporary, "PATH="+bin+string(os.PathListSeparator)+os.Getenv("PATH"),
+		"XDG_STATE_HOME="+s.StateHome(), "PVEFLEET_TERRAFORM="+options.Terraform, "TF_CLI_CONFIG_FILE="+cliConfig,
+		"CHECKPOINT_DISABLE=1", "AWS_EC2_METADATA_DISABLED=true",
+	)
+	return err
+}
+
+// StateHome is the sandbox's XDG_STATE_HOME.
+func (s *Sandbox) StateHome() string { return filepath.Join(s.Home, "state") }
+
+// usersCLIConfig finds the file that Terraform would no longer see from the private home.
+func usersCLIConfig() string {
+	if named := os.Getenv("TF_CLI_CONFIG_FILE"); named != "" {
+		absolute, _ := filepath.Abs(named)
+		return absolute
+	}
+	for _, name := range []string{".terraformrc", ".tofurc"} {
+		file := filepath.Join(os.Getenv("HOME"), name)
+		if _, err := os.Stat(file); err == nil {
+			return file
+		}
+	}
+	return ""
+}
+
+func (s *Sandbox) writeRoot(adjust func(*starter.Options)) error {
+	settings := shop()
+	settings.Endpoint, settings.Token, settings.Insecure = s.Cluster.Endpoint(), sim.Token, true
+	settings.SSH = &starter.SSH{KeyFile: filepath.Join(s.Home, "node-key"), Nodes: map[string]starter.HostPort{}}
+	for node, port := range s.Cluster.SSHPorts() {
+		settings.SSH.Nodes[node] = starter.HostPort{Host: "127.0.0.1", Port: port}
+	}
+	if err := os.WriteFile(settings.SSH.KeyFile, s.Cluster.SSHPrivateKey(), 0o600); err != nil {
+		return err
+	}
+	if adjust != nil {
+		adjust(&settings)
+	}
+	return starter.Write(s.Root, settings)
+}
+
+// Terraform prepares a run of the CLI in the root. Cancelling ctx interrupts it.
+func (s *Sandbox) Terraform(ctx context.Context, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, s.terraform, args...)
+	cmd.Dir, cmd.Env = s.Root, append(slices.Clone(s.Env), "TF_INPUT=0", "TF_IN_AUTOMATION=1")
+	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
+	cmd.WaitDelay = interruptGrace
+	return cmd
+}
+
+// Apply initializes the root and creates its guests.
+func (s *Sandbox) Apply(ctx context.Context) error {
+	for _, args := range [][]string{{"init", "-no-color"}, {"apply", "-no-color", "-auto-approve"}} {
+		var problems strings.Builder
+		cmd := s.Terraform(ctx, args...)
+		cmd.Stderr = &problems
+		if err := cmd.Run(); err != nil {
+			return fmt.Errorf("%s %s on the simulated cluster: %w\n%s", filepath.Base(s.terraform), args[0], err, &problems)
+		}
+	}
+	return nil
+}
+
+// Close stops the cluster.
+func (s *Sandbox) Close() {
+	s.Cluster.Close()
+}
