@@ -101,7 +101,7 @@ func (l *loop) grantWishes() {
 			l.publishIn(0)
 		}
 	}
-	if wishes.refresh {
+	if wishes.refresh || len(wishes.follow) > 0 && l.view.Err == nil {
 		l.refreshAt, l.refreshAgain = now, l.refreshing
 	}
 }

@@ -59,7 +59,7 @@ func (m *Monitor) Track(vmids []int) {
 // Follow reads guests afresh, and keeps asking them until they have an address.
 // They need not exist yet. New and restarted guests are followed without it.
 func (m *Monitor) Follow(vmids []int) {
-	m.wish(func(w *wishes) { w.follow, w.refresh = append(w.follow, vmids...), true })
+	m.wish(func(w *wishes) { w.follow = append(w.follow, vmids...) })
 }
 
 // SetApplying leaves the nodes to Terraform: one agent query each, and no background round.

@@ -25,6 +25,7 @@ const (
 
 	// The first round holds back until the screen has said which rows it shows.
 	firstRoundDelay = 500 * time.Millisecond
+	backlogTurn     = time.Second
 
 	// Answers are gathered into one view for this long.
 	publishVisibleAfter = 40 * time.Millisecond

@@ -17,7 +17,11 @@ type nodeQueue struct {
 	urgent  int
 	slow    bool
 	backlog []*entry
+	// backlogUntil is the backlog's turn after a silent agent, which holds the slow visit for seconds.
+	backlogUntil time.Time
 }
+
+func (n *nodeQueue) idle() bool { return !n.slow && n.urgent == 0 }
 
 // visit reads one guest's configuration, its address, or both.
 type visit struct {
@@ -57,7 +61,7 @@ func (v visit) carryOut(ctx context.Context, cluster GuestReader) outcome {
 
 func (r *roster) node(name string) *nodeQueue {
 	if r.nodes[name] == nil {
-		r.nodes[name] = &nodeQueue{}
+		r.nodes[name] = &nodeQueue{backlogUntil: time.Now()}
 	}
 	return r.nodes[name]
 }
@@ -117,7 +121,12 @@ func (r *roster) renewOldest(now time.Time) {
 		}
 	}
 	// Rows on screen go first, or in a large cluster they would wait for the whole round.
-	hidden := func(e *entry) int { return min(slices.Index(r.visible, e.guest.VMID), 0) * -1 }
+	hidden := func(e *entry) int {
+		if slices.Contains(r.visible, e.guest.VMID) {
+			return 0
+		}
+		return 1
+	}
 	slices.SortFunc(overdue, func(a, b *entry) int {
 		return cmp.Or(cmp.Compare(hidden(a), hidden(b)), dueAt(a).Compare(dueAt(b)))
 	})
@@ -128,6 +137,7 @@ func (r *roster) renewOldest(now time.Time) {
 
 // nextVisits returns the visits that may start now. due also notes when to look again.
 func (r *roster) nextVisits(due func(time.Time) bool, applying bool) (visits []visit) {
+	background := !applying && due(r.firstRoundAt)
 	var silent []*entry
 	for _, vmid := range slices.Concat(r.visible, slices.Sorted(maps.Keys(r.followed))) {
 		e := r.entries[vmid]
@@ -142,15 +152,17 @@ func (r *roster) nextVisits(due func(time.Time) bool, applying bool) (visits []v
 	// Silent agents take turns, or the first would keep the slot to itself.
 	slices.SortStableFunc(silent, func(a, b *entry) int { return a.visitedAt.Compare(b.visitedAt) })
 	for _, e := range silent {
-		if node := r.node(e.guest.Node); !node.slow && node.urgent == 0 && !e.visiting {
+		node := r.node(e.guest.Node)
+		backlogsTurn := background && len(node.backlog) > 0 && !due(node.backlogUntil)
+		if node.idle() && !e.visiting && !backlogsTurn {
 			visits = append(visits, r.begin(e, true, true))
 		}
 	}
-	if applying || !due(r.firstRoundAt) {
+	if !background {
 		return visits
 	}
 	for _, node := range r.nodes {
-		for !node.slow && node.urgent == 0 && len(node.backlog) > 0 {
+		for node.idle() && len(node.backlog) > 0 {
 			e := node.backlog[0]
 			node.backlog = node.backlog[1:]
 			if r.pending(e) && due(e.retryAt) {
@@ -175,6 +187,9 @@ func (r *roster) begin(e *entry, urgent, slow bool) visit {
 func (r *roster) finish(v visit, o outcome, now time.Time) (changed bool) {
 	if node := r.node(v.guest.Node); v.slow {
 		node.slow = false
+		if v.urgent && o.address.State == model.AddressAgentSilent {
+			node.backlogUntil = now.Add(backlogTurn)
+		}
 	} else {
 		node.urgent--
 	}
