@@ -97,8 +97,8 @@ func (d *draft) checkTemplate() {
 	if len(b.VMs) > 0 {
 		smallest = b.VMs[0].DiskGB
 	}
-	switch live, _ := d.cluster.Guest(template.VMID); {
-	case b.Starter == Windows && !d.runsWindows(live):
+	switch {
+	case b.Starter == Windows && !d.cluster.Configs[template.VMID].RunsWindows():
 		d.report(model.Warning, "template-not-windows", fmt.Sprintf("The template %s is not marked as Windows.", template.Name),
 			"Check vm_clone_template_id in terraform.tfvars.")
 	case b.Starter == Windows && template.Node != b.Node && !storage.Shared:

@@ -114,16 +114,11 @@ func (d *draft) templates() []model.LiveGuest {
 	return slices.DeleteFunc(slices.Clone(d.cluster.Guests), func(g model.LiveGuest) bool { return !g.Template || g.Kind != model.KindVM })
 }
 
-func (d *draft) runsWindows(guest model.LiveGuest) bool {
-	// Proxmox's types for Windows are win10, w2k8, wxp and the like.
-	return strings.HasPrefix(d.cluster.Configs[guest.VMID]["ostype"], "w")
-}
-
 func templateChoices(d *draft) (choices []Choice) {
 	if isLinux(d) {
 		choices = []Choice{{buildTemplate, "from a cloud image"}}
 	}
-	for _, template := range preferring(d.templates(), func(g model.LiveGuest) bool { return d.runsWindows(g) != isLinux(d) }) {
+	for _, template := range preferring(d.templates(), func(g model.LiveGuest) bool { return d.cluster.Configs[g.VMID].RunsWindows() != isLinux(d) }) {
 		choices = append(choices, Choice{strconv.Itoa(template.VMID), template.Name + " on " + template.Node})
 	}
 	return choices

@@ -1,0 +1,166 @@
+// Package configuring runs a root's Ansible playbooks on its guests, once those can be reached.
+package configuring
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"pvefleet/model"
+	"pvefleet/model/workflow/watching"
+)
+
+// DefaultTimeout leaves a new guest the time to boot and to install its agent.
+const DefaultTimeout = 10 * time.Minute
+
+// Invocation is one call of ansible-playbook.
+type Invocation struct {
+	// Dir is where Ansible starts, and Playbook an absolute path.
+	Dir, Playbook string
+	// Inventory is the content of a YAML inventory.
+	Inventory string
+	Arguments []string
+}
+
+// Ansible is the user's ansible-playbook.
+type Ansible interface {
+	// Hosts returns the hosts that an invocation would run on, if Ansible can tell beforehand.
+	Hosts(ctx context.Context, invocation Invocation) (hosts []string, known bool)
+	Play(ctx context.Context, invocation Invocation, stdin io.Reader, onLine func(string)) error
+}
+
+// Configurer runs the playbooks of one root.
+type Configurer struct {
+	Root string
+	// Reserved is the root's reserved addresses, which playbooks read from the inventory.
+	Reserved  map[string]string
+	Directory interface {
+		Census(ctx context.Context) (*watching.Census, error)
+	}
+	Waiter interface {
+		Wait(ctx context.Context, targets []watching.Target, onChange func(watching.Progress)) ([]watching.Progress, error)
+	}
+	Ansible Ansible
+	// Knock tries a guest's SSH server once, and returns why it did not answer.
+	Knock func(ctx context.Context, user, ip string) (silence string, err error)
+}
+
+// Request says what to run.
+type Request struct {
+	// Playbook may be empty where there is a site.yml, or only one playbook.
+	Playbook string
+	// Limit is a host pattern of Ansible's, and Arguments are passed on as they are.
+	Limit     string
+	Arguments []string
+	// Timeout bounds the wait. NoWait runs on the guests that have an address now.
+	Timeout time.Duration
+	NoWait  bool
+}
+
+// Step is how far one host has come on the way to answering SSH.
+type Step struct {
+	Host, IP string
+	// Waiting says what for, and is empty once the host is ready.
+	Waiting string
+}
+
+// Run is a playbook that is ready to play.
+type Run struct {
+	// Playbook is as the user would name it.
+	Playbook string
+	// LeftOut says why each of the root's other guests is not in the inventory.
+	LeftOut    []string
+	invocation Invocation
+}
+
+// Prepare waits until each guest that the playbook runs on has an address and answers SSH.
+// onStep is never called concurrently.
+func (c Configurer) Prepare(ctx context.Context, request Request, onStep func(Step)) (*Run, error) {
+	playbook, err := findPlaybook(c.Root, request.Playbook)
+	if err != nil {
+		return nil, err
+	}
+	path := within(c.Root, playbook)
+	run := &Run{Playbook: playbook, invocation: Invocation{Dir: workingDirectory(path), Playbook: path, Arguments: request.Arguments}}
+	if request.Limit != "" {
+		run.invocation.Arguments = append([]string{"--limit=" + request.Limit}, request.Arguments...)
+	}
+	census, err := c.census(ctx)
+	if err != nil {
+		return nil, err
+	}
+	hosts, err := c.hostsOf(ctx, run, census)
+	if err != nil {
+		return nil, err
+	}
+	if !request.NoWait {
+		waiting, stop := context.WithTimeout(ctx, request.Timeout)
+		defer stop()
+		if err := c.waitFor(waiting, census, hosts, onStep); err != nil {
+			return nil, err
+		}
+	}
+	inventory := c.inventory(census)
+	run.LeftOut = inventory.Skipped
+	run.invocation.Inventory, err = inventory.YAML()
+	return run, err
+}
+
+// census names each guest as the root does, since the cluster lists a new one without its name at first.
+func (c Configurer) census(ctx context.Context) (*watching.Census, error) {
+	census, err := c.Directory.Census(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, member := range census.Members {
+		if member.Live.Name == "" {
+			member.Live.Name = member.Name()
+		}
+	}
+	if census.Addresses == nil {
+		census.Addresses = map[int]model.Address{}
+	}
+	return census, nil
+}
+
+// inventory holds only the root's own guests: "hosts: all" must never reach somebody else's.
+func (c Configurer) inventory(census *watching.Census) watching.Inventory {
+	inventory := census.Inventory(true)
+	inventory.Reserved = c.Reserved
+	return inventory
+}
+
+// hostsOf asks Ansible which guests the playbook and its limit select, so that no other is waited for.
+func (c Configurer) hostsOf(ctx context.Context, run *Run, census *watching.Census) ([]watching.Host, error) {
+	// A guest that is still booting must be listed too. Listing hosts connects to none of them.
+	expected := *census
+	expected.Addresses = maps.Clone(census.Addresses)
+	for _, member := range census.Members {
+		if member.Live.Running() || member.Declared != nil && member.Declared.Started {
+			expected.Addresses[member.VMID()] = model.Address{State: model.AddressOK, IP: "pending.invalid"}
+		}
+	}
+	inventory := c.inventory(&expected)
+	if len(inventory.Hosts) == 0 {
+		return nil, errors.New("the cluster shows no running guest of this root: apply first, or check with pvefleet status what the credentials may see")
+	}
+	invocation := run.invocation
+	var err error
+	if invocation.Inventory, err = inventory.YAML(); err != nil {
+		return nil, err
+	}
+	names, known := c.Ansible.Hosts(ctx, invocation)
+	switch {
+	case !known:
+		return inventory.Hosts, ctx.Err()
+	case len(names) == 0:
+		return nil, fmt.Errorf("%s would run on no host: check its hosts, any --limit, and that new guests are applied; the inventory's groups are %s",
+			run.Playbook, strings.Join(slices.Sorted(maps.Keys(inventory.Groups)), ", "))
+	}
+	return slices.DeleteFunc(inventory.Hosts, func(host watching.Host) bool { return !slices.Contains(names, host.Name) }), nil
+}
