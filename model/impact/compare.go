@@ -100,6 +100,7 @@ func (c comparison) ofSettings(before, after *element) []Difference {
 			FirstBootOnly: listed(c.firstBoot, pattern), pattern: pattern, oldPath: oldPath,
 		}
 		difference.Before, difference.After = c.showPair(pattern, from, to)
+		difference.Delta = c.showDelta(pattern, from, to)
 		found = append(found, difference)
 	}
 	return found

@@ -12,16 +12,20 @@ import (
 
 var volumeOwner = regexp.MustCompile(`(?:^|[/:])(?:vm|subvol|base)-(\d+)-[^/]*$`)
 
-// ownDisks returns what is deleted along with a guest. A bind mount, a device
-// that is passed through and a volume of another VMID all outlive it.
+// Outlives reports whether a volume is kept when the guest that uses it is destroyed:
+// a bind mount, a device that is passed through, or a volume of another VMID.
+func Outlives(volume string, vmid int) bool {
+	owner := volumeOwner.FindStringSubmatch(volume)
+	return strings.HasPrefix(volume, "/") || owner != nil && vmid != 0 && owner[1] != fmt.Sprint(vmid)
+}
+
+// ownDisks returns what is deleted along with a guest.
 func ownDisks(resource model.Resource) []model.Disk {
 	spec, _ := model.SpecOf(resource)
 	volumes := volumesBySlot(resource)
 	var own []model.Disk
 	for _, disk := range withDefaults(resource, spec.Disks) {
-		owner := volumeOwner.FindStringSubmatch(volumes[disk.Slot])
-		foreign := owner != nil && spec.VMID != 0 && owner[1] != fmt.Sprint(spec.VMID)
-		if !foreign && !strings.HasPrefix(volumes[disk.Slot], "/") {
+		if !Outlives(volumes[disk.Slot], spec.VMID) {
 			own = append(own, disk)
 		}
 	}

@@ -106,6 +106,8 @@ type Difference struct {
 	// Before is empty for a device that is added, and After for one that is removed.
 	Before string `json:"before"`
 	After  string `json:"after"`
+	// Delta is set for a list of tags or keys, and names only what comes and goes: "+canary -legacy".
+	Delta  string `json:"delta,omitempty"`
 	Effect Effect `json:"effect"`
 	// FirstBootOnly marks a setting that cloud-init may not apply to an existing guest.
 	FirstBootOnly bool `json:"first_boot_only,omitempty"`
@@ -119,6 +121,8 @@ func (d Difference) OldPath() string { return d.oldPath }
 
 func (d Difference) String() string {
 	switch {
+	case d.Delta != "":
+		return d.Label + " " + d.Delta
 	case d.Before == "":
 		return d.Label + " added: " + d.After
 	case d.After == "":

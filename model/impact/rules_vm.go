@@ -91,6 +91,7 @@ var vmTable = &table{
 
 const (
 	defaultHotplug  = "network,disk,usb"
+	keysPattern     = "initialization.user_account.keys"
 	passwordPattern = "initialization.user_account.password"
 )
 
@@ -105,7 +106,7 @@ func withGuestLabels(labels map[string]string) map[string]string {
 		"initialization.ip_config.ipv4.address": "address", "initialization.ip_config.ipv4.gateway": "gateway",
 		"initialization.ip_config.ipv6.address": "IPv6 address", "initialization.ip_config.ipv6.gateway": "IPv6 gateway",
 		"initialization.dns.servers": "DNS servers", "initialization.dns.domain": "DNS domain",
-		"initialization.user_account.keys": "SSH keys", passwordPattern: "password",
+		keysPattern: "SSH keys", passwordPattern: "password",
 	} {
 		labels[pattern] = label
 	}

@@ -38,7 +38,28 @@ func (t *table) showPair(pattern string, before, after model.Value) (from, to st
 	if _, sized := t.units[pattern]; sized && !before.Sensitive {
 		return before.Text, after.Text // Rounding hid the difference.
 	}
-	return from, strings.TrimSuffix(to, ")") + ", changed" + to[len(strings.TrimSuffix(to, ")")):]
+	if inner, bracketed := strings.CutSuffix(to, ")"); bracketed {
+		return from, inner + ", changed)"
+	}
+	return from, to + " (changed)"
+}
+
+// showDelta names the tags or SSH keys that come and go. It is "" for any other setting.
+func (t *table) showDelta(pattern string, before, after model.Value) string {
+	if pattern != "tags" && pattern != keysPattern || t == noRules || before.Unknown || after.Unknown || before.Sensitive || after.Sensitive {
+		return ""
+	}
+	var delta []string
+	only := func(sign string, side, other model.Value) {
+		for member := range strings.SplitSeq(side.Text, listSeparator) {
+			if member != "" && !slices.Contains(strings.Split(other.Text, listSeparator), member) {
+				delta = append(delta, sign+t.show(pattern, model.Value{Text: member}))
+			}
+		}
+	}
+	only("+", after, before)
+	only("-", before, after)
+	return strings.Join(delta, " ")
 }
 
 func (t *table) show(pattern string, value model.Value) string {
@@ -50,7 +71,7 @@ func (t *table) show(pattern string, value model.Value) string {
 		return shownUnset
 	case value.Sensitive || slices.ContainsFunc(strings.Split(pattern, "."), IsSecretName):
 		return ShownSensitive
-	case strings.HasSuffix(pattern, "user_account.keys"):
+	case pattern == keysPattern:
 		return showKeys(strings.Split(text, listSeparator))
 	}
 	// Whole documents, such as cloud-init data, often hold secrets that nothing marks.

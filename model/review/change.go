@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -43,6 +44,9 @@ type Change struct {
 	Outline     string              `json:"outline,omitempty"`
 	Differences []impact.Difference `json:"differences,omitempty"`
 	Remedies    []Remedy            `json:"-"`
+
+	// files are the snippets and images whose change reaches this guest.
+	files []string
 }
 
 // MarshalJSON writes an empty list as [], never as null.
@@ -100,7 +104,7 @@ func newChange(resource *resourceChange, assessment impact.Assessment) Change {
 	case change.Impact == impact.None && resource.moved():
 		change.Impact = impact.Move
 	case change.Impact == impact.Create && change.Guest:
-		change.Outline = outline(resource.will)
+		change.Outline = outline(specOf(withoutSensitive(resource.next())))
 	}
 	if change.Guest {
 		change.Loses = describeLosses(assessment.Lost, change.Impact)
@@ -155,6 +159,12 @@ func describeDisk(disk model.Disk) string {
 }
 
 func gigabytes(number float64) model.Size { return model.Size(number * float64(model.GiB)) }
+
+func withoutSensitive(resource model.Resource) model.Resource {
+	resource.Attributes = maps.Clone(resource.Attributes)
+	maps.DeleteFunc(resource.Attributes, func(_ string, value model.Value) bool { return value.Sensitive })
+	return resource
+}
 
 func outline(spec model.Spec) string {
 	var parts []string

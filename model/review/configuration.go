@@ -1,6 +1,8 @@
 package review
 
 import (
+	"cmp"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -8,8 +10,32 @@ import (
 
 // configuration is the plan's own summary of the files. It leaves out locals and dynamic blocks.
 type configuration struct {
-	ProviderConfig map[string]struct{ Expressions any } `json:"provider_config"`
-	RootModule     configModule                         `json:"root_module"`
+	ProviderConfig map[string]providerConfig `json:"provider_config"`
+	RootModule     configModule              `json:"root_module"`
+}
+
+type providerConfig struct {
+	Name        string
+	FullName    string `json:"full_name"`
+	Expressions map[string]any
+}
+
+// proxmoxProviders returns the provider blocks that name their own cluster or credentials.
+func (c configuration) proxmoxProviders() (providers []providerConfig) {
+	for _, provider := range c.ProviderConfig {
+		if len(provider.Expressions) > 0 && strings.HasSuffix(cmp.Or(provider.FullName, provider.Name), "proxmox") {
+			providers = append(providers, provider)
+		}
+	}
+	return providers
+}
+
+// severalClusters reports whether the root's providers may have different endpoints.
+func (c configuration) severalClusters() bool {
+	providers := c.proxmoxProviders()
+	return slices.ContainsFunc(providers, func(provider providerConfig) bool {
+		return !reflect.DeepEqual(provider.Expressions["endpoint"], providers[0].Expressions["endpoint"])
+	})
 }
 
 type configModule struct {

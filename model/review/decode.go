@@ -22,7 +22,6 @@ type decoder struct {
 	seen          map[string]bool
 	formatVersion string
 	variables     map[string]struct{ Value any }
-	configuration configuration
 }
 
 // changeJSON is a change as Terraform writes it. Its values are whatever the provider's schema says.
@@ -98,7 +97,7 @@ func (d *decoder) decodeMember(key string) error {
 	case "variables":
 		return d.json.Decode(&d.variables)
 	case "configuration":
-		return d.json.Decode(&d.configuration)
+		return d.json.Decode(&d.plan.configuration)
 	case "checks":
 		return d.json.Decode(&d.plan.checks)
 	case "output_changes":
@@ -178,7 +177,6 @@ func (d *decoder) decodeOutputs() error {
 
 func (d *decoder) finish() *Plan {
 	plan := d.plan
-	plan.root = d.configuration.RootModule
 	d.findInputSecrets()
 	plan.secrets = slices.Sorted(maps.Keys(d.secrets))
 	for _, change := range slices.Concat(plan.resources, plan.drift) {

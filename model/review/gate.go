@@ -116,13 +116,17 @@ func (r *Review) Verdict(failOn Threshold, force bool) error {
 
 // Names lists the names of some changes, and counts the rest of a long list.
 func Names(changes []Change) string {
-	const shown = 6
-	var names []string
-	for _, change := range changes[:min(len(changes), shown)] {
-		names = append(names, change.Name)
+	names := make([]string, len(changes))
+	for i, change := range changes {
+		names[i] = change.Name
 	}
-	if len(changes) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), len(changes)-shown)
+	return listNames(names)
+}
+
+func listNames(names []string) string {
+	const shown = 6
+	if len(names) > shown {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
 	}
 	return strings.Join(names, ", ")
 }

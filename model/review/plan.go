@@ -18,11 +18,11 @@ type Plan struct {
 
 	resources []*resourceChange
 	// drift holds what the refresh found changed, null against empty aside.
-	drift   []*resourceChange
-	outputs []Output
-	checks  []checkResult
-	root    configModule
-	secrets []string
+	drift         []*resourceChange
+	outputs       []Output
+	checks        []checkResult
+	configuration configuration
+	secrets       []string
 }
 
 // Secrets returns every secret that the plan holds, marked or not. Teach them

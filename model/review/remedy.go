@@ -1,5 +1,14 @@
 package review
 
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"pvefleet/model"
+	"pvefleet/model/impact"
+)
+
 // RemedyKind names a way out of a change that the user does not want.
 type RemedyKind string
 
@@ -35,7 +44,111 @@ type Remedy struct {
 // Restore is an attribute with the value that the cluster has for it.
 type Restore struct {
 	Address, Path string
-	// Values has one element, unless the attribute IsList. It has none for an attribute that is unset.
-	Values []string
-	IsList bool
+	// Value holds what is at and below Path. It is empty for an attribute that is unset.
+	Value model.Attributes
+}
+
+func (r *reviewer) offerRemedies(s *subject) {
+	if r.plan.Errored && !s.deletes() {
+		return
+	}
+	offer := func(remedy Remedy) {
+		remedy.Address = cmp.Or(remedy.Address, s.address)
+		s.Remedies = append(s.Remedies, remedy)
+	}
+	if s.twin != nil {
+		old, next := s, s.twin
+		if s.creates() {
+			old, next = next, old
+		}
+		offer(Remedy{Kind: RemedyMove, Title: "keep the guest: record the rename with a moved block", From: old.address, Address: next.address})
+	}
+	if restores := s.restores(s.drifts); len(restores) > 0 {
+		offer(Remedy{Kind: RemedyAccept, Title: "accept the drift: write its " + labels(s.drifts) + " into the files", Restores: restores})
+	}
+	if restores, edited := s.editsToRevert(); edited {
+		offer(Remedy{Kind: RemedyRevert, Title: "revert my edit", Restores: restores})
+	}
+	if paths := ignorable(s.replacePaths); s.Impact == impact.Recreate && len(paths) > 0 && reasons[s.reason] == "" && !s.has("index-shift") {
+		names := make([]string, len(paths))
+		for i, path := range paths {
+			names[i] = path[strings.LastIndexByte(path, '.')+1:]
+		}
+		offer(Remedy{Kind: RemedyIgnore, Title: "keep the guest: ignore changes to " + strings.Join(names, ", "), Paths: paths})
+	}
+	if !r.plan.Errored {
+		offer(Remedy{Kind: RemedySkip, Title: "leave this guest out of this apply"})
+	}
+}
+
+// editsToRevert returns the values that edits to this resource, or to one upstream of it, replace.
+// It also reports an edit that has no old value to write back, such as a removal.
+func (s *subject) editsToRevert() (restores []Restore, edited bool) {
+	restores = s.restores(s.edits)
+	edited = len(s.edits) > 0 && !s.imported || s.Impact == impact.Destroy && s.reason != "" || s.twin != nil || s.has("index-shift")
+	for _, upstream := range s.upstream {
+		restores = append(restores, upstream.restores(upstream.edits)...)
+		edited = edited || len(upstream.edits) > 0 || upstream.Impact == impact.Create && len(upstream.Causes) == 0
+	}
+	return restores, edited
+}
+
+// restores returns the value that each setting has now. A whole device has none that an entry could hold.
+func (s *subject) restores(differences []impact.Difference) (restores []Restore) {
+	for _, difference := range differences {
+		if difference.Before == "" || difference.After == "" || difference.Before == impact.ShownSensitive {
+			continue
+		}
+		value := model.Attributes{}
+		for path, recorded := range s.before {
+			if impact.Within(path, difference.OldPath()) {
+				value[difference.Path+strings.TrimPrefix(path, difference.OldPath())] = recorded
+			}
+		}
+		restores = append(restores, Restore{Address: s.address, Path: difference.Path, Value: value})
+	}
+	return restores
+}
+
+func labels(differences []impact.Difference) string {
+	names := make([]string, len(differences))
+	for i, difference := range differences {
+		names[i] = difference.Label
+	}
+	return strings.Join(names, ", ")
+}
+
+// ignorable returns the paths to ignore so that none forces replacement. A clone block is ignored whole.
+func ignorable(replacePaths []string) (paths []string) {
+	for _, path := range replacePaths {
+		if impact.Within(path, "clone") {
+			path = "clone"
+		}
+		if !slices.ContainsFunc(paths, func(outer string) bool { return impact.Within(path, outer) }) {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
+// TargetsWithout returns what to target in order to plan all but these guests. The files that only
+// they need are left out too, and both ends of every move are in, as Terraform insists.
+func (r *Review) TargetsWithout(addresses []string) (targets []string) {
+	unwanted, wanted := map[string]bool{}, map[string]bool{}
+	for _, change := range r.Changes {
+		left := slices.Contains(addresses, change.Address)
+		unwanted[change.Address] = unwanted[change.Address] || left
+		for _, file := range change.files {
+			unwanted[file], wanted[file] = unwanted[file] || left, wanted[file] || !left
+		}
+	}
+	for _, change := range r.Changes {
+		if change.PreviousAddress != "" {
+			targets = append(targets, change.PreviousAddress, change.Address)
+		} else if !unwanted[change.Address] || wanted[change.Address] {
+			targets = append(targets, change.Address)
+		}
+	}
+	slices.Sort(targets)
+	return slices.Compact(targets)
 }

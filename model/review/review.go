@@ -6,7 +6,9 @@ import (
 	"slices"
 
 	"pvefleet/model"
+	"pvefleet/model/check"
 	"pvefleet/model/impact"
+	"pvefleet/model/redact"
 )
 
 // Context is what is known beside the plan. Every part may be missing.
@@ -15,6 +17,12 @@ type Context struct {
 	Survey *model.Survey
 	// Errors are the diagnosed errors of a plan that failed, and the warnings of one that did not.
 	Errors []model.Finding
+	// Connection tells which settings need root's own login, and whether snippets can be uploaded.
+	Connection model.Connection
+	// Secrets are masked along with those of the plan.
+	Secrets []string
+	// Parallelism is the user's limit on operations at once, or 0 for Terraform's own.
+	Parallelism int
 }
 
 // Review is a plan in terms of its consequences. It holds no secret, and reads back from its own JSON.
@@ -44,6 +52,8 @@ type Drift struct {
 	Name        string              `json:"name"`
 	Deleted     bool                `json:"deleted"`
 	Differences []impact.Difference `json:"differences,omitempty"`
+
+	resource *resourceChange
 }
 
 // The figures of a node that are not datastores.
@@ -69,32 +79,25 @@ type Load struct {
 // Of reviews a plan.
 func Of(plan *Plan, context Context) *Review {
 	r := newReviewer(plan, context)
-	r.Errored, r.ClusterChecked = plan.Errored, context.Survey != nil
-	r.Findings = append([]model.Finding{}, context.Errors...)
-	r.Outputs = slices.Clone(plan.outputs)
-	r.Changes = []Change{}
-	for _, resource := range plan.resources {
-		if change := newChange(resource, assess(resource)); change.Impact != impact.None {
-			if s := (subject{resource, &change}); resource.isGuest() && resource.after != nil && resource.writes() {
-				s.checkValues()
-			} else if impact.IsDownload(resource.resourceType) && resource.creates() {
-				s.checkDownload()
-			}
-			r.Changes = append(r.Changes, change)
-		}
+	review := &Review{Errored: plan.Errored, ClusterChecked: context.Survey != nil, Outputs: slices.Clone(plan.outputs)}
+	review.Drift = r.findDrift()
+	r.pairRenames()
+	for _, s := range r.subjects {
+		r.explain(s)
 	}
-	sortChanges(r.Changes)
-	return &r.Review
-}
-
-type reviewer struct {
-	Review
-	Context
-	plan *Plan
-}
-
-func newReviewer(plan *Plan, context Context) *reviewer {
-	return &reviewer{plan: plan, Context: context}
+	if !plan.Errored {
+		r.check()
+		review.Capacity, review.Skipped = r.capacity(), r.skippedChecks()
+	}
+	review.Findings = r.planFindings()
+	review.Changes = make([]Change, len(r.subjects))
+	for i, s := range r.subjects {
+		check.Sort(s.Findings)
+		review.Changes[i] = *s.Change
+	}
+	review.mask(redact.New(slices.Concat(plan.secrets, context.Secrets)...))
+	sortChanges(review.Changes)
+	return review
 }
 
 // assess applies the rule table to a guest, and takes Terraform's word for any other resource.

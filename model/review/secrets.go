@@ -70,11 +70,11 @@ func lastName(path string) string {
 // findInputSecrets looks where a plan keeps secrets with no mark: variables,
 // their defaults, and the constants of provider blocks and module calls.
 func (d *decoder) findInputSecrets() {
-	root := d.configuration.RootModule
+	root := d.plan.configuration.RootModule
 	for name, variable := range d.variables {
 		d.flatten(map[string]any{name: variable.Value}, nil, root.Variables[name].Sensitive && !isCollectionOfObjects(variable.Value))
 	}
-	for _, provider := range d.configuration.ProviderConfig {
+	for _, provider := range d.plan.configuration.ProviderConfig {
 		d.flatten(constantsOf(provider.Expressions), nil, nil)
 	}
 	d.findModuleSecrets(root)

@@ -31,6 +31,11 @@ func (p *Plan) SurveyRequest() model.SurveyRequest {
 			request.Volumes = append(request.Volumes, datastoreOf(will.Node, volume))
 		}
 	}
+	for _, drifted := range p.drift {
+		if drifted.deletes() {
+			request.ProbeVMIDs = append(request.ProbeVMIDs, drifted.was.VMID)
+		}
+	}
 	for _, vmids := range []*[]int{&request.Configs, &request.Addresses, &request.ProbeVMIDs} {
 		slices.Sort(*vmids)
 		*vmids = slices.DeleteFunc(slices.Compact(*vmids), func(vmid int) bool { return vmid == 0 })

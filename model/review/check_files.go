@@ -1,0 +1,188 @@
+package review
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"pvefleet/model"
+	"pvefleet/model/impact"
+)
+
+// extensions lists what Proxmox accepts as the end of a file name, by content type.
+var extensions = map[string][]string{
+	"import": {".qcow2", ".raw", ".vmdk", ".ova"},
+	"iso":    {".iso", ".img"},
+	"vztmpl": {".tar", ".tar.gz", ".tar.xz", ".tar.zst", ".tar.bz2"},
+}
+
+var movingURL = regexp.MustCompile(`\b(current|latest|daily)\b`)
+
+// fileNameOf returns the name that a file gets in its datastore. Without an
+// explicit one, a download takes the server's, which is usually that of the URL.
+func fileNameOf(file model.Attributes) (name string, explicit bool) {
+	if name := cmp.Or(file.Text("file_name"), file.Text("source_raw.0.file_name"), file.Text("source_file.0.file_name")); name != "" {
+		return name, true
+	}
+	source, _, _ := strings.Cut(cmp.Or(file.Text("url"), file.Text("source_file.0.path")), "?")
+	if source == "" {
+		return "", false
+	}
+	return path.Base(source), false
+}
+
+// volumeIDOf returns the id that a file has, or will have.
+func volumeIDOf(file model.Attributes) string {
+	if name, _ := fileNameOf(file); name != "" && file.Text("id") == "" {
+		return file.Text("datastore_id") + ":" + cmp.Or(file.Text("content_type"), "snippets") + "/" + name
+	}
+	return file.Text("id")
+}
+
+func (r *reviewer) checkFile(s *subject) {
+	if !s.creates() {
+		return
+	}
+	s.checkExtension()
+	switch {
+	case impact.IsDownload(s.resourceType):
+		s.checkURL()
+	case s.after.Text("content_type") == "snippets":
+		r.checkUpload(s)
+	}
+	if r.Survey != nil {
+		r.checkFilePlace(s)
+	}
+}
+
+func (s *subject) checkExtension() {
+	content := s.after.Text("content_type")
+	name, explicit := fileNameOf(s.after)
+	allowed := extensions[content]
+	suits := slices.ContainsFunc(allowed, func(extension string) bool { return strings.HasSuffix(strings.ToLower(name), extension) })
+	if allowed == nil || suits || name == "" || s.after.Text("decompression_algorithm") != "" {
+		return
+	}
+	// Newer releases take more extensions, but these two are known to be refused.
+	mixedUp := content == "import" && path.Ext(name) == ".img" || content == "iso" && path.Ext(name) == ".qcow2"
+	if mixedUp || explicit {
+		s.report(blockerIf(mixedUp), "file-extension",
+			fmt.Sprintf("Proxmox refuses %s as %s content, which takes %s", name, content, strings.Join(allowed, ", ")),
+			"Keep the source, and set a file_name that ends in "+allowed[0]+".")
+	}
+}
+
+func (s *subject) checkURL() {
+	const fix = "Set overwrite = false, or use a dated URL with a checksum."
+	if slices.Equal(s.replacePaths, []string{"size"}) {
+		s.report(model.Warning, "image-changed", "nobody edited it: the file at its URL, or the stored copy, has another size now", fix)
+	} else if s.after.Bool("overwrite", true) && movingURL.MatchString(s.after.Text("url")) {
+		s.report(model.Note, "moving-url", "its URL moves on with each release, which will replace the file and what is built from it", fix)
+	}
+}
+
+func (r *reviewer) checkUpload(s *subject) {
+	if r.Connection.Token != "" && r.Connection.SSH == nil {
+		s.report(model.Warning, "snippet-needs-ssh", "a snippet is uploaded over SSH, and the provider has a token but no ssh block",
+			"Add an ssh block with a user, and a key or an agent, unless PROXMOX_VE_SSH_* variables give them.")
+	}
+	if s.replaces() && s.sends("source_raw") && len(s.replacePaths) > 0 && !s.reachesGuests {
+		s.report(model.Note, "first-boot-only", "existing guests are kept, so they do not run the new text",
+			"To run cloud-init again, recreate a guest with --replace.")
+	}
+}
+
+func (r *reviewer) checkFilePlace(s *subject) {
+	node, name, content := s.after.Text("node_name"), s.after.Text("datastore_id"), s.after.Text("content_type")
+	sure := !r.severalClusters
+	if _, known := r.Survey.Node(node); !known {
+		if node != "" && len(r.Survey.Nodes) > 0 {
+			s.report(blockerIf(sure), "unknown-node", fmt.Sprintf("the cluster has no node %q", node), "Spell it as the datacenter tree does.")
+		}
+		return
+	}
+	r.checkOnline(s, node, sure)
+	if name == "" || s.has("node-offline") || r.changesType("storage") {
+		return
+	}
+	storage, found := r.Survey.Storage(node, name)
+	if !found && r.Survey.Permissions.Allows("/storage/"+name, "Datastore.Audit") {
+		s.report(blockerIf(sure), "unknown-datastore", fmt.Sprintf("%s has no datastore %q", node, name), "Correct datastore_id.")
+	} else if content != "" && len(storage.Content) > 0 && !slices.Contains(storage.Content, content) {
+		s.report(blockerIf(sure), "datastore-content", fmt.Sprintf("datastore %s does not take the content type %s", name, content),
+			fmt.Sprintf("Run on a node: pvesm set %s --content %s", name, strings.Join(append(slices.Clone(storage.Content), content), ",")))
+	}
+}
+
+// provides reports whether a managed file is, or will be, where a guest on this node finds it.
+func (r *reviewer) provides(file model.Attributes, volume, node string) bool {
+	if file == nil || volumeIDOf(file) != volume {
+		return false
+	}
+	if at := file.Text("node_name"); at == node || at == "" {
+		return true
+	}
+	if r.Survey == nil {
+		return false
+	}
+	storage, _ := r.Survey.Storage(node, file.Text("datastore_id"))
+	return storage.Shared
+}
+
+// checkDeletedSnippets finds the VMs that are left pointing at a snippet which the plan deletes.
+func (r *reviewer) checkDeletedSnippets() {
+	for _, vm := range r.plan.resources {
+		if vm.resourceType != model.TypeVM || vm.deletes() {
+			continue
+		}
+		for _, volume := range neededVolumes(vm) {
+			files := r.filesByID[volume]
+			at := slices.IndexFunc(files, func(f *resourceChange) bool { return f.deletes() && r.provides(f.before, volume, vm.will.Node) })
+			if at < 0 || slices.ContainsFunc(files, func(f *resourceChange) bool { return r.provides(f.after, volume, vm.will.Node) }) {
+				continue
+			}
+			const fix = "Keep the snippet, or first take it off the VM with: qm set VMID --delete cicustom"
+			if s := r.byAddress[vm.address]; s != nil && s.starts() {
+				// With the snippet on another node too, it may be on storage that they share.
+				outlives := slices.ContainsFunc(files, func(f *resourceChange) bool { return volumeIDOf(f.after) == volume })
+				s.report(blockerIf(r.Survey != nil || !outlives), "snippet-missing",
+					"this plan deletes "+volume+", which the VM still points at, so it will not start again", strings.Replace(fix, "VMID", fmt.Sprint(vm.will.VMID), 1))
+			} else if file := r.byAddress[files[at].address]; file != nil && !file.has("snippet-in-use") {
+				file.report(model.Warning, "snippet-in-use", nameOf(vm)+" still points at it, and will not start again without it", fix)
+			}
+		}
+	}
+}
+
+// checkVolumes finds a snippet or an image that a guest needs, and that its node does not have.
+func (r *reviewer) checkVolumes(s *subject) {
+	if r.Survey == nil || !s.isBPG() {
+		return
+	}
+	for _, volume := range neededVolumes(s.resourceChange) {
+		datastore := datastoreOf(s.will.Node, volume)
+		listed, read := r.Survey.Volumes[datastore]
+		made := slices.ContainsFunc(r.filesByID[volume], func(f *resourceChange) bool { return f.creates() && f.after != nil })
+		if !read || made || slices.Contains(listed, volume) {
+			continue
+		}
+		// The listing leaves out what the token may not use.
+		sure := r.Survey.Permissions.Allows("/storage/"+datastore.Name, "Datastore.Allocate") && !r.severalClusters && !r.unnamedFiles
+		switch snippet := strings.Contains(volume, ":snippets/"); {
+		case snippet && (s.creates() || r.stillPointsAt(s, volume)):
+			s.report(blockerIf(sure && s.starts()), "snippet-missing",
+				fmt.Sprintf("%s is not on %s, and the VM cannot start without it", volume, s.will.Node),
+				fmt.Sprintf("Put the file back, or take it off the VM with: qm set %d --delete cicustom", s.will.VMID))
+		case !snippet && s.resourceType == model.TypeVM:
+			s.report(blockerIf(sure), "image-missing", fmt.Sprintf("%s is not on %s", volume, s.will.Node), "Download it there first, or correct its id.")
+		}
+	}
+}
+
+func (r *reviewer) stillPointsAt(s *subject, volume string) bool {
+	config := r.Survey.Configs[s.was.VMID]
+	return config == nil || strings.Contains(config["cicustom"], volume)
+}

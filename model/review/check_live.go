@@ -1,0 +1,102 @@
+package review
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"pvefleet/model"
+	"pvefleet/model/impact"
+)
+
+// checkLive holds a guest's change to what the cluster says now.
+func (r *reviewer) checkLive(s *subject) {
+	sure := s.isBPG() && !r.severalClusters
+	for _, name := range slices.Compact([]string{s.was.Node, s.will.Node}) {
+		r.checkOnline(s, name, sure)
+	}
+	live, listed := r.live[s.was.VMID]
+	if !listed || live.Kind != s.was.Kind || r.severalClusters && live.Name != s.was.Name {
+		return
+	}
+	if s.Impact.Deletes() || s.Impact.Interrupts() {
+		s.Live = describeLive(live, r.Survey.Addresses[live.VMID])
+	}
+	if live.Node != s.was.Node && s.was.Node != "" {
+		s.report(model.Warning, "guest-moved", fmt.Sprintf("it is on %s now, and the plan has it on %s", live.Node, s.was.Node), "Plan again, with a refresh.")
+	}
+	if live.Lock != "" {
+		s.report(model.Warning, "guest-locked", "it is locked ("+live.Lock+"), and Proxmox refuses changes until that ends", "Wait for the task to finish.")
+	}
+	cleanShutdown := s.Impact.Deletes() && s.was.Agent && !s.before.Bool("stop_on_destroy", false) || s.Impact.Interrupts() && s.will.Agent && !s.HardStop
+	if cleanShutdown && s.resourceType == model.TypeVM && r.Survey.Addresses[live.VMID].State == model.AddressAgentSilent && !s.has("agent-not-running") {
+		s.report(model.Warning, "agent-not-running", "its agent does not answer, so the shutdown can hang for 30 minutes before the power is cut",
+			"Start qemu-guest-agent in the VM, or shut it down yourself first.")
+	}
+	if config := r.Survey.Configs[live.VMID]; config != nil {
+		s.checkConfig(config, live, sure)
+	}
+}
+
+func (r *reviewer) checkOnline(s *subject, name string, sure bool) {
+	if node, known := r.Survey.Node(name); known && !node.Online() {
+		s.report(blockerIf(sure && node.Status == "offline"), "node-offline", fmt.Sprintf("node %s is %s", name, node.Status),
+			"Bring the node back, or leave its guests out of this apply.")
+	}
+}
+
+func describeLive(live model.LiveGuest, address model.Address) string {
+	switch {
+	case live.Template:
+		return "a template"
+	case !live.Running():
+		return live.Status
+	case address.IP != "":
+		return "running for " + model.ShortDuration(live.Uptime) + " at " + address.IP
+	}
+	return "running for " + model.ShortDuration(live.Uptime)
+}
+
+// checkConfig finds what a guest has in Proxmox that the plan does not know of.
+func (s *subject) checkConfig(config model.GuestConfig, live model.LiveGuest, sure bool) {
+	actual := config.Spec(live)
+	unrecorded := slices.DeleteFunc(actual.Disks, func(disk model.Disk) bool { return hasSlot(s.was.Disks, disk.Slot) })
+	switch {
+	case s.Impact.Deletes():
+		if actual.Protection && !s.has("protected") {
+			s.report(blockerIf(sure), "protected", "it is protected now: Proxmox refuses to destroy it, but only after it is shut down",
+				"Plan again, with a refresh.")
+		}
+		s.loseUnrecorded(config, unrecorded)
+	case s.resourceType == model.TypeVM && s.sends("disk") && !s.after.Unknown("disk"):
+		for _, disk := range unrecorded {
+			if hasSlot(s.will.Disks, disk.Slot) {
+				continue
+			}
+			s.Loses = append(s.Loses, describeDisk(disk))
+			const fix = "Declare it in a disk block of its own, or make this change in Proxmox."
+			if slices.Contains(s.after.Texts("boot_order"), disk.Slot) {
+				s.report(blockerIf(sure), "boot-disk-removed", disk.Slot+" is not declared, so the provider tries to remove it, and refuses since it is a boot disk", fix)
+			} else {
+				s.report(model.Warning, "undeclared-disk", disk.Slot+" was attached outside Terraform, and any change to a disk block detaches it", fix)
+			}
+		}
+	}
+}
+
+func (s *subject) loseUnrecorded(config model.GuestConfig, disks []model.Disk) {
+	disks = slices.DeleteFunc(disks, func(disk model.Disk) bool {
+		volume, _, _ := strings.Cut(config[disk.Slot], ",")
+		return impact.Outlives(volume, s.was.VMID)
+	})
+	if len(disks) > 0 && len(s.was.Disks) == 0 {
+		s.Loses = nil // The cluster names what the plan could not.
+	}
+	for _, disk := range disks {
+		s.Loses = append(s.Loses, describeDisk(disk))
+	}
+}
+
+func hasSlot(disks []model.Disk, slot string) bool {
+	return slices.ContainsFunc(disks, func(disk model.Disk) bool { return disk.Slot == slot })
+}

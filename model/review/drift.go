@@ -1,0 +1,44 @@
+package review
+
+import (
+	"cmp"
+	"slices"
+
+	"pvefleet/model/impact"
+)
+
+// findDrift returns what was really changed outside Terraform. Address lists,
+// and other readings that move by themselves, are not changes.
+func (r *reviewer) findDrift() (drifts []Drift) {
+	for _, resource := range r.plan.drift {
+		drift := Drift{Address: resource.address, Name: nameOf(resource), Deleted: resource.deletes(), resource: resource}
+		if !drift.Deleted {
+			drift.Differences = impact.Between(resource.old(), resource.next(), impact.Options{Sides: impact.Planned}).Differences
+			for i := range drift.Differences {
+				drift.Differences[i].Effect = impact.Live
+			}
+		}
+		if drift.Deleted || len(drift.Differences) > 0 {
+			r.drifted[resource.address] = &drift
+			drifts = append(drifts, drift)
+		}
+	}
+	slices.SortStableFunc(drifts, func(a, b Drift) int { return cmp.Compare(a.Name, b.Name) })
+	return drifts
+}
+
+func (r *reviewer) driftOf(s *subject) *Drift {
+	return cmp.Or(r.drifted[s.address], r.drifted[s.previousAddress])
+}
+
+// undoes returns the change made outside Terraform that a planned difference takes back.
+func (r *reviewer) undoes(s *subject, planned impact.Difference) (impact.Difference, bool) {
+	if drift := r.driftOf(s); drift != nil {
+		for _, outside := range drift.Differences {
+			if outside.Label == planned.Label {
+				return outside, true
+			}
+		}
+	}
+	return impact.Difference{}, false
+}

@@ -1,0 +1,174 @@
+package review
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"pvefleet/model"
+	"pvefleet/model/impact"
+)
+
+// reviewer indexes a plan and a survey, so that the review of n guests takes n steps.
+type reviewer struct {
+	Context
+	plan *Plan
+	// subjects are the resources that change, in the plan's order.
+	subjects  []*subject
+	byAddress map[string]*subject
+	// instances holds the changed instances of a block, and keyed those with one key.
+	instances map[string][]*subject
+	keyed     map[instanceOf]*subject
+	// filesByID holds every file that is managed, changed or not, by the volume id that it has or gets.
+	filesByID map[string][]*resourceChange
+	// holders and takers hold the guests that have a VMID now, and those that are created with it.
+	holders, takers map[int][]*resourceChange
+	live            map[int]model.LiveGuest
+	drifted         map[string]*Drift
+	// wide are the findings on the plan as a whole.
+	wide []model.Finding
+	// severalClusters makes VMIDs and the survey unsure, as they hold for one cluster.
+	severalClusters bool
+	notRoot         bool
+	// newSnippets holds the snippets that are created, by key.
+	newSnippets map[string]*subject
+	// changedTypes holds the type of each resource that changes.
+	changedTypes map[string]bool
+	// unnamedFiles is set when the plan makes a file whose id cannot be told, or runs a program that might.
+	unnamedFiles bool
+}
+
+type instanceOf struct{ block, key string }
+
+// subject is one changed resource while it is reviewed.
+type subject struct {
+	*resourceChange
+	*Change
+	// twin is the other half of a rename that has no moved block.
+	twin *subject
+	// The deciding differences come from the user's edits, from drift, or from upstream resources.
+	edits, drifts []impact.Difference
+	upstream      []*subject
+	explained     bool
+	// reachesGuests is set for a file whose change also changes a guest.
+	reachesGuests bool
+}
+
+func newReviewer(plan *Plan, context Context) *reviewer {
+	r := &reviewer{
+		Context: context, plan: plan, severalClusters: plan.configuration.severalClusters(),
+		byAddress: map[string]*subject{}, instances: map[string][]*subject{}, keyed: map[instanceOf]*subject{},
+		filesByID: map[string][]*resourceChange{}, holders: map[int][]*resourceChange{}, takers: map[int][]*resourceChange{},
+		live: map[int]model.LiveGuest{}, drifted: map[string]*Drift{},
+		notRoot: logsInAsOther(plan, context.Connection), newSnippets: map[string]*subject{}, changedTypes: map[string]bool{},
+	}
+	if context.Survey != nil {
+		for _, guest := range context.Survey.Guests {
+			r.live[guest.VMID] = guest
+		}
+	}
+	for _, resource := range plan.resources {
+		r.index(resource)
+		if change := newChange(resource, r.assessLive(resource)); change.Impact != impact.None {
+			r.add(&subject{resourceChange: resource, Change: &change})
+		}
+	}
+	return r
+}
+
+func (r *reviewer) index(resource *resourceChange) {
+	if vmid := resource.was.VMID; vmid > 0 {
+		r.holders[vmid] = append(r.holders[vmid], resource)
+	}
+	if vmid := resource.will.VMID; vmid > 0 && resource.creates() {
+		r.takers[vmid] = append(r.takers[vmid], resource)
+	}
+	if impact.IsFile(resource.resourceType) {
+		for _, id := range slices.Compact([]string{resource.before.Text("id"), volumeIDOf(resource.after)}) {
+			if id != "" {
+				r.filesByID[id] = append(r.filesByID[id], resource)
+			}
+		}
+	}
+}
+
+func (r *reviewer) add(s *subject) {
+	r.subjects = append(r.subjects, s)
+	if s.deposed {
+		return
+	}
+	r.changedTypes[s.resourceType] = true
+	if s.creates() {
+		if s.resourceType == impact.TypeFile {
+			r.newSnippets[s.key] = s
+		}
+		provisions := s.resourceType == "null_resource" || s.resourceType == "terraform_data"
+		r.unnamedFiles = r.unnamedFiles || provisions || impact.IsFile(s.resourceType) && volumeIDOf(s.after) == ""
+	}
+	block := blockOf(s.address)
+	r.byAddress[s.address], r.keyed[instanceOf{block, s.key}] = s, s
+	r.instances[block] = append(r.instances[block], s)
+}
+
+// changesType reports whether the plan changes a resource with this word in its type.
+func (r *reviewer) changesType(word string) bool {
+	for resourceType := range r.changedTypes {
+		if strings.HasPrefix(resourceType, "proxmox_") && slices.Contains(strings.Split(resourceType, "_"), word) {
+			return true
+		}
+	}
+	return false
+}
+
+// assessLive takes the cluster's word that a VM runs, where a plan that skipped the refresh has it stopped.
+func (r *reviewer) assessLive(resource *resourceChange) impact.Assessment {
+	if !resource.isBPG() || !resource.does("update") || resource.was.Started || !r.live[resource.was.VMID].Running() || r.severalClusters {
+		return assess(resource)
+	}
+	running := *resource
+	running.before, running.after = withValue(resource.before, "started", "true"), withValue(resource.after, "started", "true")
+	if assessment := assess(&running); assessment.Impact == impact.Restart {
+		if !resource.will.Started {
+			assessment.Impact = impact.Stop
+		}
+		return assessment
+	}
+	return assess(resource)
+}
+
+func withValue(attributes model.Attributes, path, text string) model.Attributes {
+	changed := model.Attributes{}
+	maps.Copy(changed, attributes)
+	changed[path] = model.Value{Text: text}
+	return changed
+}
+
+func (s *subject) report(severity model.Severity, code, message, fix string) {
+	s.Findings = append(s.Findings, model.Finding{Code: code, Severity: severity, Message: message, Fix: fix, Address: s.address})
+}
+
+func (s *subject) has(code string) bool {
+	return slices.ContainsFunc(s.Findings, func(f model.Finding) bool { return f.Code == code })
+}
+
+// sends reports whether the apply writes an attribute, or one below it, to the cluster.
+func (s *subject) sends(path string) bool {
+	pattern := impact.Pattern(path)
+	return s.creates() || slices.ContainsFunc(s.Differences, func(d impact.Difference) bool {
+		changed := impact.Pattern(d.Path)
+		return impact.Within(changed, pattern) || impact.Within(pattern, changed)
+	})
+}
+
+// starts reports whether the apply powers the guest on.
+func (s *subject) starts() bool {
+	return s.will.Started && s.writes() && (s.creates() || s.Impact == impact.Restart || !s.was.Started)
+}
+
+// blockerIf gives a blocker only for what is sure, since a false one stops a sound apply.
+func blockerIf(sure bool) model.Severity {
+	if sure {
+		return model.Blocker
+	}
+	return model.Warning
+}

@@ -1,0 +1,71 @@
+package review
+
+import (
+	"slices"
+
+	"pvefleet/model"
+	"pvefleet/model/impact"
+)
+
+// clusterCheck is a check that needs the cluster.
+type clusterCheck struct {
+	name string
+	// wanted says whether a change calls for it, and told whether a survey has what it takes.
+	wanted func(*subject) bool
+	told   func(*model.Survey, *subject) bool
+}
+
+var clusterChecks = []clusterCheck{
+	{
+		"VMIDs that are taken, containers migrated by hand, and guests that the token cannot see",
+		func(s *subject) bool { return s.isGuest() && s.creates() },
+		func(survey *model.Survey, s *subject) bool {
+			_, probed := survey.TakenVMIDs[s.will.VMID]
+			return probed || s.will.VMID <= 0 || survey.Permissions.Allows(guestPath(s.will.VMID), "VM.Audit")
+		},
+	},
+	{
+		"unknown or offline nodes, their capacity, and missing datastores and bridges",
+		touchesCluster,
+		func(survey *model.Survey, _ *subject) bool { return len(survey.Nodes) > 0 && len(survey.Storages) > 0 },
+	},
+	{
+		"disks attached by hand, which would be lost",
+		func(s *subject) bool { return s.isGuest() && s.before != nil && (s.deletes() || s.sends("disk")) },
+		func(survey *model.Survey, s *subject) bool { return survey.Configs[s.was.VMID] != nil },
+	},
+	{
+		"snippets and images that are gone",
+		func(s *subject) bool { return s.isBPG() && len(neededVolumes(s.resourceChange)) > 0 },
+		func(survey *model.Survey, s *subject) bool {
+			return !slices.ContainsFunc(neededVolumes(s.resourceChange), func(volume string) bool {
+				_, read := survey.Volumes[datastoreOf(s.will.Node, volume)]
+				return !read
+			})
+		},
+	},
+	{
+		"linked clones of a template that is destroyed",
+		func(s *subject) bool { return s.was.Template && s.deletes() },
+		func(survey *model.Survey, _ *subject) bool { return len(survey.Configs) >= len(survey.Guests) },
+	},
+	{
+		"missing privileges",
+		touchesCluster,
+		func(survey *model.Survey, _ *subject) bool { return survey.Permissions != nil },
+	},
+}
+
+func touchesCluster(s *subject) bool { return s.isGuest() || impact.IsFile(s.resourceType) }
+
+// skippedChecks names the checks that this plan calls for, and that could not be made.
+func (r *reviewer) skippedChecks() (names []string) {
+	for _, check := range clusterChecks {
+		if slices.ContainsFunc(r.subjects, func(s *subject) bool {
+			return s.writes() && check.wanted(s) && (r.Survey == nil || !check.told(r.Survey, s))
+		}) {
+			names = append(names, check.name)
+		}
+	}
+	return names
+}

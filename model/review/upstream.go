@@ -1,0 +1,97 @@
+package review
+
+import (
+	"slices"
+	"strings"
+
+	"pvefleet/model/impact"
+)
+
+// upstreamOf returns the changed resource that a difference comes from, or nil.
+func (r *reviewer) upstreamOf(s *subject, difference impact.Difference) *subject {
+	unknown := s.after.Unknown(difference.Path)
+	if impact.Within(difference.Path, "clone") {
+		for _, template := range r.holders[s.was.CloneOf] {
+			if changed := r.byAddress[template.address]; changed != nil && changed.after != nil && changed.passesOn(difference) {
+				return changed
+			}
+		}
+	}
+	if !unknown {
+		return nil
+	}
+	// The old value is the id of the file that it came from, which holds for dynamic blocks and locals too.
+	if file := nearest(s, r.changedAmong(r.filesByID[s.before.Text(difference.OldPath())])); file != nil {
+		return file
+	}
+	for _, reference := range r.referencesOf(s, difference.Path) {
+		if upstream := r.referenced(s, reference); upstream != nil && upstream != s {
+			return upstream
+		}
+	}
+	if strings.HasSuffix(difference.Path, "_data_file_id") {
+		return r.newSnippets[s.key]
+	}
+	return nil
+}
+
+// passesOn reports whether a template's change is the one that its clone shows.
+func (s *subject) passesOn(difference impact.Difference) bool {
+	switch impact.Pattern(difference.Path) {
+	case "clone.vm_id":
+		return s.was.VMID != s.will.VMID
+	case "clone.node_name":
+		return s.was.Node != s.will.Node
+	}
+	return false
+}
+
+func (r *reviewer) changedAmong(resources []*resourceChange) (changed []*subject) {
+	for _, resource := range resources {
+		if s := r.byAddress[resource.address]; s != nil && s.creates() {
+			changed = append(changed, s)
+		}
+	}
+	return changed
+}
+
+// nearest picks, among the copies of a file, the one on the guest's node.
+func nearest(s *subject, files []*subject) *subject {
+	if len(files) == 0 {
+		return nil
+	}
+	return files[max(slices.IndexFunc(files, func(file *subject) bool { return file.after.Text("node_name") == s.will.Node }), 0)]
+}
+
+// referenced finds the changed instance that a reference, such as "a.b.id" or `a.b["k"]`, means for this guest.
+func (r *reviewer) referenced(s *subject, reference string) *subject {
+	if exact := r.byAddress[reference]; exact != nil {
+		return exact
+	}
+	for block := blockOf(reference); strings.Contains(block, "."); block = block[:strings.LastIndexByte(block, '.')] {
+		instances := r.instances[block]
+		for _, key := range []string{keyOf(reference), s.key, s.will.Node} {
+			if instance := r.keyed[instanceOf{block, key}]; instance != nil {
+				return instance
+			}
+		}
+		if len(instances) == 1 {
+			return instances[0]
+		}
+	}
+	return nil
+}
+
+// noteOwnFiles adds the files that come and go with a guest, which is created or destroyed.
+func (r *reviewer) noteOwnFiles(s *subject) {
+	for _, volume := range s.was.Snippets {
+		for _, file := range r.filesByID[volume] {
+			if file.deletes() {
+				s.files = append(s.files, file.address)
+			}
+		}
+	}
+	if snippet := r.newSnippets[s.key]; snippet != nil && s.creates() {
+		s.files = append(s.files, snippet.address)
+	}
+}
