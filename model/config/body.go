@@ -1,0 +1,197 @@
+package config
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"pvefleet/model"
+)
+
+// metaArguments are Terraform's own, and no attributes of a resource.
+var metaArguments = []string{"count", "for_each", "provider", "depends_on", "lifecycle", "provisioner", "connection"}
+
+// body is an evaluated block.
+type body struct {
+	node     *Node
+	settings []setting
+}
+
+// setting is an argument, or all the nested blocks of one type.
+type setting struct {
+	name string
+	// value is set for an argument, and for blocks whose number is unknown.
+	value  *value
+	blocks []body
+	// repeats holds the for_each of the dynamic blocks.
+	repeats []*value
+}
+
+func (b body) find(name string) *setting {
+	for i := range b.settings {
+		if b.settings[i].name == name {
+			return &b.settings[i]
+		}
+	}
+	return nil
+}
+
+func (s scope) body(n *Node, skip []string) body {
+	result := body{node: n, settings: make([]setting, 0, len(n.Children))}
+	for _, child := range n.Children {
+		name := settingName(child)
+		if slices.Contains(skip, name) {
+			continue
+		}
+		target := result.find(name)
+		if target == nil {
+			result.settings = append(result.settings, setting{name: name})
+			target = &result.settings[len(result.settings)-1]
+		}
+		switch {
+		case child.Kind != Block:
+			target.value = s.evaluate(child)
+		case name == child.Key:
+			target.blocks = append(target.blocks, s.body(child, nil))
+		default:
+			s.dynamic(child, target)
+		}
+	}
+	return result
+}
+
+func (s scope) dynamic(n *Node, target *setting) {
+	forEach, content := n.Child("for_each"), n.Child("content")
+	if forEach == nil || content == nil {
+		target.value = s.failed(n, invalid("a dynamic block needs for_each and content"))
+		return
+	}
+	source, err := iterable(s.evaluate(forEach))
+	if err != nil {
+		source = s.failed(forEach, err)
+	}
+	target.repeats = append(target.repeats, source)
+	if !source.known() {
+		target.value = unknownFrom(source)
+	}
+	iterator := target.name
+	if named := n.Child("iterator").syntax(); named != nil {
+		iterator = hcl.ExprAsKeyword(named)
+	}
+	for i, item := range source.items {
+		if s.steps++; s.steps > maxSteps {
+			target.value = unknown(s.stop(tooMuch(n)).Error())
+			return
+		}
+		target.blocks = append(target.blocks, s.bind(iterator, pair(keyAndValue, source.keyAt(i), item), false).body(content, nil))
+	}
+}
+
+// flatten adds the body's primitives to attributes, under their dotted paths.
+func (b body) flatten(prefix string, attributes model.Attributes) {
+	for _, setting := range b.settings {
+		if setting.value != nil {
+			flattenValue(setting.value, prefix+setting.name, attributes)
+			continue
+		}
+		for i, nested := range setting.blocks {
+			nested.flatten(prefix+setting.name+"."+strconv.Itoa(i)+".", attributes)
+		}
+	}
+}
+
+func flattenValue(v *value, path string, attributes model.Attributes) {
+	switch {
+	case !v.cty.IsKnown():
+		attributes[path] = model.Value{Unknown: true, Sensitive: v.secret}
+	case v.isPrimitive():
+		attributes[path] = model.Value{Text: textOf(v.cty), Sensitive: v.secret || (isCredential(path) && v.cty.Type().FriendlyName() == "string")}
+	}
+	for i, item := range v.items {
+		key := strconv.Itoa(i)
+		if v.keys != nil {
+			key = v.keys[i]
+		}
+		flattenValue(item, path+"."+key, attributes)
+	}
+}
+
+func (b body) attributes() model.Attributes {
+	attributes := model.Attributes{}
+	b.flatten("", attributes)
+	return attributes
+}
+
+func (i *instance) evaluateBody() {
+	i.bodyMemo.name, i.bodyMemo.at = i.address, i.block.Node
+	i.scope.once(&i.bodyMemo, func() *value {
+		i.body = i.scope.body(i.block.Node, metaArguments)
+		return nullValue()
+	})
+}
+
+// attribute answers a reference to a resource: what is configured is known, and the rest is the provider's to say.
+func (i *instance) attribute(name string) (*value, error) {
+	i.evaluateBody()
+	if resourceType := i.block.Labels[0]; name == "id" && i.block.Key == "resource" && (resourceType == model.TypeVM || resourceType == model.TypeContainer) {
+		name = "vm_id"
+	}
+	return blockReference{body: i.body, address: i.address, path: i.address}.attribute(name)
+}
+
+func (i *instance) whole() (*value, error) {
+	return blockReference{address: i.address, path: i.address}.whole()
+}
+
+// blockReference is a resource, or one of its nested blocks, as another expression sees it.
+type blockReference struct {
+	body          body
+	address, path string
+}
+
+func (r blockReference) attribute(name string) (*value, error) {
+	path := r.path + "." + name
+	var result *value
+	switch setting := r.body.find(name); {
+	case setting == nil || (setting.value != nil && setting.value.null()):
+		return blockReference{address: r.address, path: path}.whole()
+	case setting.value != nil:
+		result = setting.value.wrap()
+	default:
+		items := make([]*value, len(setting.blocks))
+		for i, nested := range setting.blocks {
+			items[i] = opened(blockReference{body: nested, address: r.address, path: path}, onlyAtRunTime(path))
+		}
+		result = tupleOf(items)
+	}
+	result.resource = r.address
+	return result, nil
+}
+
+func (r blockReference) whole() (*value, error) {
+	result := unknown(onlyAtRunTime(r.path))
+	result.resource = r.address
+	return result, nil
+}
+
+func onlyAtRunTime(what string) string {
+	return what + " is known only while Terraform runs"
+}
+
+// whyUnknown gives the reason that the attribute at path is unknown, or "" if it is not.
+func (b body) whyUnknown(path []string) string {
+	setting := b.find(path[0])
+	if setting == nil {
+		return ""
+	}
+	if setting.value != nil {
+		return setting.value.why
+	}
+	if len(path) > 2 {
+		if at, err := strconv.Atoi(path[1]); err == nil && at < len(setting.blocks) {
+			return setting.blocks[at].whyUnknown(path[2:])
+		}
+	}
+	return ""
+}

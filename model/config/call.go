@@ -1,0 +1,213 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/convert"
+	"github.com/zclconf/go-cty/cty/function"
+)
+
+// builtin is one of Terraform's functions.
+type builtin struct {
+	// least and most bound the number of arguments. A negative most means any number.
+	least, most int
+	call        func(s scope, arguments []*value) (*value, error)
+}
+
+// changing are the functions whose result differs from one run to the next.
+var changing = []string{"timestamp", "plantimestamp", "uuid", "bcrypt"}
+
+func (s scope) call(expr *hclsyntax.FunctionCallExpr, at *Node) (*value, error) {
+	name := strings.TrimPrefix(expr.Name, "core::")
+	switch {
+	case name == "try" && !expr.ExpandFinal:
+		return s.try(expr.Args, at)
+	case name == "can" && len(expr.Args) == 1:
+		return s.can(expr.Args[0], at)
+	}
+	arguments, err := s.expressions(at, expr.Args...)
+	if err != nil {
+		return nil, err
+	}
+	if last := len(arguments) - 1; expr.ExpandFinal {
+		expanded := arguments[last]
+		if !expanded.known() {
+			return unknownFrom(arguments...), nil
+		}
+		if !expanded.isList() && !expanded.isSet() {
+			return nil, invalid("only a list can be expanded with ..., and this is %s", describe(expanded))
+		}
+		arguments = append(arguments[:last], expanded.items...)
+	}
+	f, implemented := builtins[name]
+	if !implemented {
+		result := unknownFrom(arguments...)
+		if result.why = "pvefleet does not evaluate " + name + "()"; slices.Contains(changing, name) {
+			result.why = onlyAtRunTime(name + "()")
+		}
+		return result, nil
+	}
+	if len(arguments) < f.least || (f.most >= 0 && len(arguments) > f.most) {
+		return nil, invalid("%s() does not take %d arguments", name, len(arguments))
+	}
+	result, err := f.call(s, arguments)
+	if err != nil {
+		return nil, callFailure(name, arguments, err)
+	}
+	s.steps += result.size / 8
+	return result, nil
+}
+
+// callFailure words a function's error, which may quote an argument.
+func callFailure(name string, arguments []*value, err error) error {
+	cause := &failure{cause: err.Error()}
+	if inner, ok := errors.AsType[*failure](err); ok {
+		*cause = *inner
+	} else if slices.ContainsFunc(arguments, func(v *value) bool { return v.secret }) {
+		cause.cause = "a sensitive argument is not suitable"
+	} else if _, panicked := errors.AsType[function.PanicError](err); panicked {
+		cause.cause = "its arguments are not suitable"
+	}
+	for _, argument := range arguments {
+		if cause.absent == nil && argument.null() {
+			cause.absent = absenceOf(argument)
+		}
+	}
+	cause.cause = name + "(): " + cause.cause
+	return cause
+}
+
+func (s scope) try(alternatives []hclsyntax.Expression, at *Node) (*value, error) {
+	s.trying = true
+	var absences []*absence
+	for _, alternative := range alternatives {
+		v, err := s.expression(alternative, at)
+		if err == nil {
+			for _, absent := range slices.Backward(absences) {
+				v = v.wrap()
+				v.absent = absent
+			}
+			return v, nil
+		}
+		if cause, ok := errors.AsType[*failure](err); ok && cause.absent != nil {
+			absences = append(absences, cause.absent)
+		}
+	}
+	return nil, invalid("try(): every alternative fails")
+}
+
+func (s scope) can(expr hclsyntax.Expression, at *Node) (*value, error) {
+	s.trying = true
+	v, err := s.expression(expr, at)
+	if err != nil {
+		result := primitive(cty.False)
+		if cause, ok := errors.AsType[*failure](err); ok {
+			result.absent = cause.absent
+		}
+		return result, s.fatal
+	}
+	if !v.known() {
+		return unknownFrom(v), nil
+	}
+	return computed(cty.True, v), nil
+}
+
+// callPlain calls a cty function as HCL would. The result is unknown if any part of an argument is.
+func callPlain(f function.Function, arguments []*value) (cty.Value, error) {
+	parameters := f.Params()
+	plain := make([]cty.Value, len(arguments))
+	for i, argument := range arguments {
+		if argument.partial {
+			return cty.DynamicVal, nil
+		}
+		parameter := f.VarParam()
+		if i < len(parameters) {
+			parameter = &parameters[i]
+		}
+		var err error
+		if plain[i], err = convert.Convert(argument.cty, parameter.Type); err != nil {
+			return cty.NilVal, fmt.Errorf("argument %d: %w", i+1, err)
+		}
+		if isHuge(plain[i]) {
+			return cty.NilVal, errHugeNumber
+		}
+	}
+	result, err := f.Call(plain)
+	switch {
+	case err != nil:
+		return cty.NilVal, err
+	case isHuge(result):
+		return cty.NilVal, errHugeNumber
+	case result.Type() == cty.String && len(textOf(result)) > int(maxFileSize):
+		return cty.NilVal, errTooLong
+	}
+	return result, nil
+}
+
+var errTooLong = errors.New("the result is larger than pvefleet evaluates")
+
+// computing adapts a cty function whose result is made from all of its arguments.
+func computing(f function.Function) builtin { return adapt(f, computed) }
+
+// rearranging adapts a cty function that only picks and orders the members of its arguments.
+func rearranging(f function.Function) builtin { return adapt(f, rearranged) }
+
+func adapt(f function.Function, wrap func(cty.Value, ...*value) *value) builtin {
+	adapted := builtin{least: len(f.Params()), most: len(f.Params())}
+	if f.VarParam() != nil {
+		adapted.most = -1
+	}
+	adapted.call = func(s scope, arguments []*value) (*value, error) {
+		for _, argument := range arguments {
+			s.steps += argument.size / 8
+		}
+		result, err := callPlain(f, arguments)
+		if err != nil {
+			return nil, err
+		}
+		return wrap(result, arguments...), nil
+	}
+	return adapted
+}
+
+// ofKnown is a function that gives unknown if one of its arguments is. What they hold may be unknown.
+func ofKnown(least, most int, f func(s scope, arguments []*value) (*value, error)) builtin {
+	return builtin{least, most, func(s scope, arguments []*value) (_ *value, err error) {
+		for i := range arguments {
+			if arguments[i], err = arguments[i].closed(); err != nil {
+				return nil, err
+			}
+			if !arguments[i].known() {
+				return unknownFrom(arguments...), nil
+			}
+		}
+		return f(s, arguments)
+	}}
+}
+
+// ofStrings is a function of n strings.
+func ofStrings(n int, f func(s scope, texts []string) (cty.Value, error)) builtin {
+	return ofKnown(n, n, func(s scope, arguments []*value) (*value, error) {
+		texts := make([]string, n)
+		for i, argument := range arguments {
+			if !argument.isPrimitive() {
+				return nil, unsuitable("a string", argument)
+			}
+			texts[i] = textOf(argument.cty)
+		}
+		result, err := f(s, texts)
+		if err != nil {
+			return nil, err
+		}
+		return computed(result, arguments...), nil
+	})
+}
+
+func unsuitable(wanted string, got *value) error {
+	return invalid("it needs %s, and is given %s", wanted, describe(got))
+}

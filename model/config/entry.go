@@ -1,0 +1,252 @@
+package config
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/zclconf/go-cty/cty"
+)
+
+// entry is a place that could be, and in the end is, where one guest is written.
+type entry struct {
+	node *Node
+	// of is the instance that led here. For a member, value is what it holds, in the type declared if there is one.
+	of       *instance
+	value    *value
+	declared *Type
+	// multiplied is set when a loop makes a number of guests out of the member.
+	multiplied bool
+}
+
+func (e *entry) isBlock() bool { return e.value == nil }
+
+// fieldAt returns the path of a node within the entry, and whether it is within it.
+func (e *entry) fieldAt(n *Node) ([]string, bool) {
+	if e == nil || n == nil {
+		return nil, false
+	}
+	if !e.isBlock() {
+		return n.pathFrom(e.node)
+	}
+	for _, part := range e.of.block.parts {
+		if n.Parent == part.Parent && n.Range == part.Range {
+			return nil, true
+		}
+		if path, within := n.pathFrom(part); within {
+			return path, true
+		}
+	}
+	return nil, false
+}
+
+// candidates lists the members that a guest's instances stem from, innermost first, and then its blocks, outermost first.
+func candidates(guest *instance) []*entry {
+	var members, blocks []*entry
+	multiplied := false
+	for i := guest; i != nil; i = i.scope.module.call {
+		finder := memberFinder{of: i, multiplied: multiplied}
+		finder.follow(i.each)
+		for _, pick := range i.picks {
+			// Under count, element(var.hosts, count.index) only spreads the guests.
+			if pick.member.isMap() || (i.each == nil && counts(i.repeat, pick.from)) {
+				finder.follow(pick.member)
+			}
+		}
+		members = append(members, finder.found...)
+		multiplied = multiplied || (i.repeat != nil && i.each == nil && len(finder.found) == 0 && !isSwitch(i.repeat))
+		if !i.block.file.foreign {
+			blocks = slices.Insert(blocks, 0, &entry{node: i.block.parts[0], of: i})
+		}
+	}
+	return append(members, blocks...)
+}
+
+// isSwitch reports whether a count is written as a condition, as in var.enabled ? 1 : 0.
+func isSwitch(count *value) bool {
+	for ; count != nil; count = count.via {
+		if len(count.selectors) == 1 && count.selectors[0].cty.Type() == cty.Bool {
+			return true
+		}
+	}
+	return false
+}
+
+// counts reports whether a count is computed from a collection.
+func counts(count, collection *value) bool {
+	for v := count; v != nil; v = v.via {
+		if v.data == collection.data || slices.ContainsFunc(v.inputs, func(input *value) bool { return input.data == collection.data }) {
+			return true
+		}
+	}
+	return false
+}
+
+// memberFinder follows a value back to the members of collections that are written out.
+type memberFinder struct {
+	of         *instance
+	multiplied bool
+	found      []*entry
+	followed   []*value
+}
+
+func (f *memberFinder) follow(start *value) {
+	if start == nil || slices.Contains(f.followed, start) {
+		return
+	}
+	f.followed = append(f.followed, start)
+	member := &entry{of: f.of, multiplied: f.multiplied}
+	var loops []*binding
+	for v := start; v != nil && member.node == nil; v = v.via {
+		if v.declared != nil {
+			member.declared, member.value = v.declared, v
+		}
+		if v.loop != nil {
+			loops = append(loops, v.loop)
+		}
+		switch {
+		case v.keyOf != nil:
+			f.follow(v.keyOf)
+		case v.merged && v.inputs != nil:
+			f.follow(v.inputs[len(v.inputs)-1])
+		case v.static && v.place.isMember() && !v.place.inForeignConfiguration():
+			member.node, member.value = v.place, cmp.Or(member.value, v)
+			f.found = append(f.found, member)
+		}
+	}
+	for _, loop := range loops {
+		f.followLoop(loop)
+	}
+}
+
+func (f *memberFinder) followLoop(loop *binding) {
+	for b := loop; b != nil; b = b.outer {
+		if b.element {
+			before := len(f.found)
+			f.follow(b.value)
+			f.multiplied = f.multiplied || (len(f.found) == before && b.value.cty.Type() == cty.Number)
+		}
+	}
+}
+
+func (n *Node) inForeignConfiguration() bool {
+	return n.file.foreign && n.Syntax == HCL
+}
+
+// names reports whether the member is keyed by, or holds, one of the names.
+func (e *entry) names(names ...string) bool {
+	if slices.Contains(names, e.node.Key) && e.node.Parent.Kind == Object || slices.Contains(names, textOf(e.value.cty)) {
+		return true
+	}
+	return slices.ContainsFunc(e.value.items, func(item *value) bool {
+		return item.cty.Type() == cty.String && slices.Contains(names, textOf(item.cty))
+	})
+}
+
+// findEntries picks each guest's entry: the place that the fewest other guests
+// stem from. Size tables and shared defaults lose by that rule.
+func (r *Root) findEntries() {
+	all := make([][]*entry, len(r.guests))
+	users := map[*Node]int{}
+	for g, guest := range r.guests {
+		all[g] = candidates(r.instances[guest.Address])
+		for c, candidate := range all[g] {
+			if !slices.ContainsFunc(all[g][:c], func(other *entry) bool { return other.node == candidate.node }) {
+				users[candidate.node]++
+			}
+		}
+	}
+	for g := range r.guests {
+		guest := &r.guests[g]
+		key := r.instances[guest.Address].nearestKey()
+		names := slices.DeleteFunc([]string{guest.Name, key}, func(name string) bool { return name == "" })
+		rank := func(e *entry) int {
+			switch {
+			case e.isBlock():
+				return 4
+			case e.names(names...):
+				return boolRank(e.value.isMap())
+			}
+			return 2 + boolRank(e.value.isMap())
+		}
+		chosen := slices.MinFunc(all[g], func(a, b *entry) int {
+			if byUsers := cmp.Compare(users[a.node], users[b.node]); byUsers != 0 {
+				return byUsers
+			}
+			return cmp.Compare(rank(a), rank(b))
+		})
+		r.entries[guest.Address], r.sharing[chosen.node] = chosen, append(r.sharing[chosen.node], guest.Address)
+		guest.Location, guest.Key = chosen.node.Location, cmp.Or(key, guest.Name)
+		switch {
+		case chosen.isBlock() && (chosen.of.each == nil || key == ""):
+			guest.Key = chosen.node.Labels[len(chosen.node.Labels)-1]
+		case !chosen.isBlock() && chosen.node.Parent.Kind == Object && chosen.node.keyExpr == nil && users[chosen.node] == 1 && !chosen.multiplied:
+			guest.Key = chosen.node.Key
+		}
+	}
+}
+
+// boolRank sorts true first.
+func boolRank(preferred bool) int {
+	if preferred {
+		return 0
+	}
+	return 1
+}
+
+// nearestKey returns the for_each key of the instance, or of the nearest module around it that has one.
+func (i *instance) nearestKey() string {
+	for ; i != nil; i = i.scope.module.call {
+		if i.each != nil {
+			return textOf(i.key.cty)
+		}
+	}
+	return ""
+}
+
+// Entry describes where a guest is written, and with which fields.
+func (r *Root) Entry(address string) (Entry, error) {
+	found := r.entries[address]
+	if found == nil {
+		return Entry{}, r.noSuchGuest(address)
+	}
+	n := found.node
+	described := Entry{
+		Node: n, Body: n.Container(), Collection: n.Parent, Guests: slices.Clone(r.sharing[n]),
+		Variable: r.variableAt(n), Resource: r.instances[address].block.parts[0],
+	}
+	described.Group = found.multiplied || len(described.Guests) > 1
+	described.Fields, described.Typed = r.fieldsOf(address, found)
+	switch {
+	case found.isBlock() && found.of.repeat != nil && !isSwitch(found.of.repeat):
+		described.Shape, described.Group, described.Positional = Counted, true, found.of.each == nil
+	case found.isBlock() && n.Key == "module":
+		described.Shape = ModuleBlock
+	case found.isBlock():
+		described.Shape = ResourceBlock
+	case n.Parent.Kind == List:
+		described.Shape, described.Positional = ListElement, found.of.each == nil || isPosition(found.of.key)
+	default:
+		described.Shape, described.Positional = MapItem, found.of.each == nil
+		described.Duplicate = n.keyExpr == nil && slices.ContainsFunc(n.Parent.Children, func(other *Node) bool { return other != n && other.Key == n.Key })
+	}
+	return described, nil
+}
+
+// isPosition reports whether a key is made from the index of an element, as in { for i, vm in list : i => vm }.
+func isPosition(key *value) bool {
+	for v := key; v != nil; v = v.via {
+		switch {
+		case v.keyOf != nil && v.cty.Type() == cty.Number:
+			return true
+		case v.keyOf != nil:
+			for member := v.keyOf; member != nil; member = member.via {
+				if member.key != nil {
+					return isPosition(member.key)
+				}
+			}
+		case v.isPrimitive() && slices.ContainsFunc(v.inputs, isPosition):
+			return true
+		}
+	}
+	return false
+}

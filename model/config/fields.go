@@ -1,0 +1,238 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"pvefleet/model"
+)
+
+// fieldsOf lists the fields of a guest's entry, and says whether they are declared.
+func (r *Root) fieldsOf(address string, e *entry) (fields []Field, typed bool) {
+	switch {
+	case e.isBlock() && e.node.Key == "module":
+		return e.of.scope.module.children[e.of].arguments(), true
+	case e.isBlock():
+		return e.of.body.fields(), false
+	case e.declared != nil && e.declared.Kind == ObjectType:
+		fields, typed = withDefaults(e.declared).Fields, true
+	case e.value.isMap():
+		fields = r.siblingFields(address, e)
+	}
+	for i, field := range fields {
+		if member := e.value.member(field.Name); member != nil {
+			field = field.holding(member)
+			if field.Node = e.node.At(field.Name); field.Node == nil {
+				field.Inherited = writtenAt(member)
+			}
+		} else if field.Value = field.Default; field.Value == cty.NilVal {
+			field.Value = cty.NullVal(field.Type.constraint)
+		}
+		fields[i] = field
+	}
+	return fields, typed
+}
+
+// holding returns the field with v as its value.
+func (f Field) holding(v *value) Field {
+	f.Value, f.Unknown = v.cty, v.why
+	f.Sensitive = f.Sensitive || v.secret || (looksSecret(f.Name) && f.Type.Kind != BoolType && f.Type.Kind != NumberType)
+	return f
+}
+
+// constantOf evaluates a default in its type. It gives cty.NilVal when there is none.
+func constantOf(n *Node, t *Type) cty.Value {
+	if n == nil {
+		return cty.NilVal
+	}
+	// The load has reported any mistake in it already, so this evaluator's findings are dropped.
+	m := newEvaluator(newFileSet(""), nil).instantiate(nil)
+	v, _ := m.converter(&block{Node: n, parts: []*Node{n}, name: n.Key}).convert(m.constants().evaluate(n), t)
+	return v.cty
+}
+
+// withDefaults returns a copy of t in which every field, at any depth, has its Default.
+func withDefaults(t *Type) *Type {
+	filled := *t
+	if t.Elem != nil {
+		filled.Elem = withDefaults(t.Elem)
+	}
+	filled.Fields = slices.Clone(t.Fields)
+	for i, field := range t.Fields {
+		filled.Fields[i].Type = withDefaults(field.Type)
+		if field.defaultNode != nil {
+			filled.Fields[i].Default = constantOf(field.defaultNode, field.Type)
+		}
+	}
+	return &filled
+}
+
+// arguments lists a module's variables as the fields of its call.
+func (m *moduleInstance) arguments() (fields []Field) {
+	for _, variable := range m.config.all("variable") {
+		field := m.describeVariable(variable)
+		if field.Node = m.call.block.Child(field.Name); field.Node == nil {
+			field.Inherited = field.defaultNode
+		}
+		fields = append(fields, field)
+	}
+	if count := m.call.block.Child("count"); count != nil {
+		fields = append(fields, Field{Name: "count", Type: typeFor(cty.Number), Node: count}.holding(m.call.repeat))
+	}
+	return fields
+}
+
+// fields lists the arguments and nested blocks of a resource. A block is an object, and a repeated one a list.
+func (b body) fields() (fields []Field) {
+	for _, setting := range b.settings {
+		v := setting.asValue()
+		field := Field{Name: setting.name, Type: inferType([]*value{v}), Optional: true, Node: b.node.Child(setting.name)}
+		if field.Node != nil {
+			field.Help = field.Node.comment()
+		}
+		fields = append(fields, field.holding(v))
+	}
+	return fields
+}
+
+func (s setting) asValue() *value {
+	if s.value != nil {
+		return s.value
+	}
+	objects := make([]*value, len(s.blocks))
+	for i, nested := range s.blocks {
+		members := map[string]*value{}
+		for _, inner := range nested.settings {
+			members[inner.name] = inner.asValue()
+		}
+		objects[i] = objectOf(members)
+		objects[i].place, objects[i].static = nested.node, true
+	}
+	if len(objects) == 1 && s.repeats == nil {
+		return objects[0]
+	}
+	return tupleOf(objects)
+}
+
+// siblingFields takes the fields of an untyped entry from itself, from its
+// siblings, and from what the configuration asks it for.
+func (r *Root) siblingFields(address string, e *entry) []Field {
+	samples := []*value{e.value}
+	for _, sibling := range e.node.Parent.Children {
+		if guests := r.sharing[sibling]; sibling != e.node && len(guests) > 0 && r.entries[guests[0]].value.isMap() {
+			samples = append(samples, r.entries[guests[0]].value)
+		}
+	}
+	t := inferType(samples)
+	for _, fallback := range r.trace(address, "").fallbacks {
+		t.addOptional(fallback.field, fallback.value)
+	}
+	for i, field := range t.Fields {
+		if e.declared != nil && e.declared.Elem != nil && e.declared.Elem != anyType {
+			t.Fields[i].Type = withDefaults(e.declared.Elem)
+		}
+		if own := e.node.At(field.Name); own != nil {
+			t.Fields[i].Help = own.comment()
+		}
+	}
+	return t.Fields
+}
+
+// addOptional notes in an inferred type that the field at path may be left out, and what holds then.
+func (t *Type) addOptional(path []string, standIn *value) {
+	if t.Kind != ObjectType || len(path) == 0 {
+		return
+	}
+	at := slices.IndexFunc(t.Fields, func(field Field) bool { return field.Name == path[0] })
+	if at < 0 {
+		at, t.Fields = len(t.Fields), append(t.Fields, Field{Name: path[0], Optional: true, Type: &Type{Kind: ObjectType, constraint: cty.DynamicPseudoType}})
+		if len(path) == 1 {
+			t.Fields[at].Type = inferType([]*value{standIn})
+		}
+	}
+	if field := &t.Fields[at]; len(path) > 1 {
+		field.Type.addOptional(path[1:], standIn)
+	} else if field.Optional = true; standIn.present() && !standIn.secret {
+		field.Default = standIn.cty
+	}
+}
+
+// inferType describes what the samples have in common, with an object's fields in the order in which they are written.
+func inferType(samples []*value) *Type {
+	samples = slices.DeleteFunc(slices.Clone(samples), func(v *value) bool { return !v.present() })
+	if len(samples) == 0 {
+		return anyType
+	}
+	if samples[0].isPrimitive() {
+		return typeFor(samples[0].cty.Type())
+	}
+	var names []string
+	var elements []*value
+	members := map[string][]*value{}
+	for _, sample := range samples {
+		elements = append(elements, sample.items...)
+		for _, name := range writtenOrder(sample) {
+			if members[name] == nil {
+				names = append(names, name)
+			}
+			members[name] = append(members[name], sample.member(name))
+		}
+	}
+	if !samples[0].isMap() {
+		return collectionType(ListType, inferType(elements))
+	}
+	t := &Type{Kind: ObjectType, constraint: cty.DynamicPseudoType}
+	for _, name := range names {
+		t.Fields = append(t.Fields, Field{Name: name, Type: inferType(members[name]), Optional: len(members[name]) < len(samples), Sensitive: looksSecret(name)})
+	}
+	return t
+}
+
+// writtenOrder returns the keys of an object: first those written in it, as written, then any that it inherits.
+func writtenOrder(object *value) []string {
+	var container *Node
+	for v := object; v != nil && container == nil; v = v.via {
+		container = v.place.Container()
+	}
+	position := map[string]int{}
+	if container != nil {
+		for i, child := range container.Children {
+			position[settingName(child)] = i - len(container.Children)
+		}
+	}
+	return slices.SortedStableFunc(slices.Values(object.keys), func(a, b string) int { return cmp.Compare(position[a], position[b]) })
+}
+
+// checkSpelling warns of a field in an untyped entry that nothing reads, and that is close to one that is read.
+func (r *Root) checkSpelling(e *evaluator) {
+	read := slices.Sorted(maps.Keys(e.namesRead))
+	meant := map[string]string{}
+	for _, guest := range r.guests {
+		found := r.entries[guest.Address]
+		body := found.node.Container()
+		if found.isBlock() || body == nil || body.Kind != Object || (found.declared != nil && found.declared.Kind == ObjectType) {
+			continue
+		}
+		for _, field := range body.Children {
+			if e.namesRead[field.Key] || field.mergesIn {
+				continue
+			}
+			if _, seen := meant[field.Key]; !seen {
+				meant[field.Key] = closest(field.Key, read)
+			}
+			// ipv6 beside ipv4 is another field, and no slip.
+			if name := meant[field.Key]; name != "" && len(name) > 3 && body.Child(name) == nil && !strings.ContainsAny(name+field.Key, "0123456789") {
+				e.report(model.Finding{
+					Code: "unknown-field", Severity: model.Warning, Address: guest.Address,
+					Message: fmt.Sprintf("nothing reads %s, so it has no effect", field.Name()),
+					Fix:     fmt.Sprintf("Did you mean %s? Correct it at %s.", name, field.Location),
+				})
+			}
+		}
+	}
+}

@@ -1,0 +1,83 @@
+package config
+
+import (
+	"crypto"
+	"encoding/base64"
+	"errors"
+	"net"
+	"regexp"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/zclconf/go-cty/cty"
+)
+
+func comparing(test func(text, part string) bool) builtin {
+	return ofStrings(2, func(_ scope, texts []string) (cty.Value, error) { return cty.BoolVal(test(texts[0], texts[1])), nil })
+}
+
+// replace takes what is between slashes for a regular expression.
+func replace(_ scope, texts []string) (cty.Value, error) {
+	text, pattern, replacement := texts[0], texts[1], texts[2]
+	if len(text)*len(replacement) > 16*int(maxFileSize) {
+		return cty.NilVal, errTooLong
+	}
+	if len(pattern) < 2 || pattern[0] != '/' || pattern[len(pattern)-1] != '/' {
+		return cty.StringVal(strings.ReplaceAll(text, pattern, replacement)), nil
+	}
+	expression, err := regexp.Compile(pattern[1 : len(pattern)-1])
+	if err != nil {
+		return cty.NilVal, err
+	}
+	return cty.StringVal(expression.ReplaceAllString(text, replacement)), nil
+}
+
+var hugePadding = regexp.MustCompile(`^\d{6,}$|%[^a-zA-Z%]*\d{6,}`)
+
+// withoutHugePadding refuses a first argument that asks for 100,000 characters of padding or more.
+func withoutHugePadding(f builtin) builtin {
+	return builtin{f.least, f.most, func(s scope, arguments []*value) (*value, error) {
+		if hugePadding.MatchString(textOf(arguments[0].cty)) {
+			return nil, errTooLong
+		}
+		return f.call(s, arguments)
+	}}
+}
+
+func base64Decode(_ scope, texts []string) (cty.Value, error) {
+	decoded, err := base64.StdEncoding.DecodeString(texts[0])
+	if err != nil || !utf8.Valid(decoded) {
+		return cty.NilVal, errors.New("the argument is not UTF-8 text in Base64")
+	}
+	return cty.StringVal(string(decoded)), nil
+}
+
+func compareTimes(_ scope, texts []string) (cty.Value, error) {
+	first, firstErr := time.Parse(time.RFC3339, texts[0])
+	second, secondErr := time.Parse(time.RFC3339, texts[1])
+	if firstErr != nil || secondErr != nil {
+		return cty.NilVal, errors.New("it takes two RFC 3339 timestamps")
+	}
+	return cty.NumberIntVal(int64(first.Compare(second))), nil
+}
+
+func netmask(_ scope, texts []string) (cty.Value, error) {
+	_, network, err := net.ParseCIDR(texts[0])
+	if err != nil || network.IP.To4() == nil {
+		return cty.NilVal, errors.New("it takes an IPv4 address with a prefix length")
+	}
+	return cty.StringVal(net.IP(network.Mask).String()), nil
+}
+
+func digest(algorithm crypto.Hash, encode func([]byte) string) func([]byte) string {
+	return func(content []byte) string {
+		hash := algorithm.New()
+		hash.Write(content)
+		return encode(hash.Sum(nil))
+	}
+}
+
+func ofText(f func([]byte) string) builtin {
+	return ofStrings(1, func(_ scope, texts []string) (cty.Value, error) { return cty.StringVal(f([]byte(texts[0]))), nil })
+}

@@ -1,0 +1,166 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2/hclwrite"
+	"github.com/zclconf/go-cty/cty"
+
+	"pvefleet/model"
+)
+
+// instance is one repetition of a resource or module block.
+type instance struct {
+	block   *block
+	address string
+	// scope is where the block's arguments are evaluated. Its module is the one that holds the block.
+	scope scope
+	// key is each.key or count.index, and each is each.value. Either may be nil.
+	key, each *value
+	// repeat is the value of the block's for_each or count, if it has one.
+	repeat *value
+	// picks are the members that were looked up by the key.
+	picks []pick
+
+	// body is a resource's arguments, once evaluated.
+	body     body
+	bodyMemo memo
+}
+
+type pick struct{ member, from *value }
+
+// feed is a for_each or count that leads to guests of these kinds.
+type feed struct {
+	repeat *value
+	kinds  []model.Kind
+}
+
+// expand makes the instances of a block. It returns the value that a reference to the block has.
+// kinds is what the block can declare, for the report when its instances cannot be known.
+func (m *moduleInstance) expand(b *block, kinds []model.Kind, open func(*instance) *value) *value {
+	s := m.scope()
+	create := func(suffix string, key, each, repeat *value) *value {
+		if m.instances++; m.instances > maxInstances {
+			return unknown(m.tooManyInstances(b).Error())
+		}
+		i := &instance{block: b, address: m.prefix + b.name + suffix, scope: s, each: each, repeat: repeat}
+		i.bind(key)
+		return open(i)
+	}
+	argument := cmp.Or(b.Child("for_each"), b.Child("count"))
+	if argument == nil {
+		return m.ifEnabled(b, func() *value { return create("", nil, nil, nil) })
+	}
+	repeat := s.evaluate(argument)
+	if len(kinds) > 0 {
+		m.feeds = append(m.feeds, feed{repeat: repeat, kinds: kinds})
+	}
+	expandBy := m.expandForEach
+	if argument.Key == "count" {
+		expandBy = m.expandCount
+	}
+	result, err := expandBy(b, repeat, create)
+	if err != nil {
+		result = m.failed(argument, err)
+	}
+	if !result.known() && len(kinds) > 0 {
+		m.report(model.Finding{
+			Code: codeUnknownGuests, Severity: model.Warning, Address: m.prefix + b.name,
+			Message: fmt.Sprintf("the guests of %s are unknown: %s", m.prefix+b.name, result.why),
+			Fix:     fmt.Sprintf("They are listed once the %s at %s can be read from the files.", argument.Key, argument.Location),
+		})
+	}
+	return result
+}
+
+// ifEnabled follows OpenTofu's lifecycle argument that switches a single instance off.
+func (m *moduleInstance) ifEnabled(b *block, create func() *value) *value {
+	if enabled := b.Child("lifecycle").Child("enabled"); enabled != nil && textOf(m.scope().evaluate(enabled).cty) == "false" {
+		return nullValue()
+	}
+	return create()
+}
+
+func (e *evaluator) tooManyInstances(b *block) error {
+	return e.stop(limitError(b.Location, b.name+" takes the root past 50,000 instances, which is the most that pvefleet evaluates", "Check its count or for_each, or split the root."))
+}
+
+type creator func(suffix string, key, each, repeat *value) *value
+
+func (m *moduleInstance) expandCount(b *block, count *value, create creator) (*value, error) {
+	if !count.known() {
+		return unknownFrom(count), nil
+	}
+	n, err := wholeNumber(count)
+	if err != nil || n < 0 {
+		return nil, invalid("count must be a whole number, zero or more")
+	}
+	if n > maxInstances {
+		return unknown(m.tooManyInstances(b).Error()), nil
+	}
+	items := make([]*value, n)
+	for i := range items {
+		items[i] = create("["+strconv.Itoa(i)+"]", primitive(cty.NumberIntVal(int64(i))), nil, count)
+	}
+	return tupleOf(items), nil
+}
+
+func (m *moduleInstance) expandForEach(b *block, source *value, create creator) (*value, error) {
+	source, err := iterable(source)
+	switch {
+	case err != nil:
+		return nil, err
+	case !source.known():
+		return unknownFrom(source), nil
+	case source.isList() && len(source.items) > 0:
+		return nil, invalid("for_each takes a map or a set of strings, and this is a list; wrap it in toset()")
+	case len(source.items) > maxInstances:
+		return unknown(m.tooManyInstances(b).Error()), nil
+	}
+	members := make(map[string]*value, len(source.items))
+	for i, item := range source.items {
+		key := source.keyAt(i)
+		if key.null() || key.cty.Type() != cty.String || key.secret {
+			return nil, invalid("the keys of for_each must be strings that are not sensitive")
+		}
+		name := key.cty.AsString()
+		members[name] = create(KeySuffix(name), key, item, source).wrap()
+		members[name].key, members[name].loop = key, &binding{value: item, element: true}
+	}
+	return objectOf(members), nil
+}
+
+// KeySuffix spells a for_each key as it stands in an address: ["web-01"].
+func KeySuffix(key string) string {
+	if strings.ContainsFunc(key, func(r rune) bool { return r < ' ' || r > '~' || strings.ContainsRune(`"\{`, r) }) {
+		return "[" + string(hclwrite.TokensForValue(cty.StringVal(key)).Bytes()) + "]"
+	}
+	return `["` + key + `"]`
+}
+
+// bind brings each or count into the instance's scope.
+func (i *instance) bind(key *value) {
+	if key == nil {
+		return
+	}
+	i.key = &value{data: &data{cty: key.cty, instance: i}, via: key}
+	switch {
+	case i.each == nil:
+		i.scope = i.scope.bind("count", pair([]string{"index"}, i.key), false)
+	case i.each == key:
+		i.scope = i.scope.bind("each", pair(keyAndValue, i.key, i.key), false)
+	default:
+		i.scope = i.scope.bind("each", pair(keyAndValue, i.key, i.each), false)
+	}
+}
+
+var keyAndValue = []string{"key", "value"}
+
+// pair is the object behind each, count or an iterator. Only its attributes
+// are ever read, so it does without the cost of a cty object.
+func pair(keys []string, items ...*value) *value {
+	return collection(cty.EmptyObjectVal, keys, items)
+}

@@ -1,0 +1,158 @@
+package config
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"pvefleet/model"
+)
+
+// Options says which root to load, and what Terraform would be given.
+type Options struct {
+	Dir string
+	// VarFiles are as in -var-file: relative to Dir, the strongest last.
+	VarFiles []string
+	// Environ is the environment, as os.Environ gives it. Nil means an empty one.
+	Environ []string
+	// Overlay replaces files by name, relative to Dir. A nil content hides the file.
+	Overlay map[string][]byte
+}
+
+// Load evaluates a root. It fails only when no sense can be made of the
+// files; whatever else is wrong with them is in the root's findings.
+func Load(options Options) (*Root, error) {
+	dir, err := filepath.Abs(options.Dir)
+	if err != nil {
+		return nil, fmt.Errorf("finding %s: %w", options.Dir, err)
+	}
+	return load(newFileSet(dir).with(options.Overlay), parseEnvironment(options.Environ), options.VarFiles)
+}
+
+// With evaluates the root again as if some files had other contents. It reads and parses only those.
+func (r *Root) With(overlay map[string][]byte) (*Root, error) {
+	return load(r.files.with(overlay), r.env, r.namedVarFiles)
+}
+
+func newEvaluator(files *fileSet, env environment) *evaluator {
+	return &evaluator{
+		files: files, env: env, modules: map[string]*module{}, decoded: map[*Node]*value{}, reported: map[model.Finding]bool{},
+		secrets: map[string]bool{}, secretNames: map[string]bool{}, namesRead: map[string]bool{},
+	}
+}
+
+func load(files *fileSet, env environment, varFiles []string) (*Root, error) {
+	e := newEvaluator(files, env)
+	e.workspace, e.installed = env.workspace(files), installedModules(env.dataDir(files))
+	config, err := e.loadModule(".", false)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, model.Errorf(ErrNoRoot, "%s holds no Terraform files: name a root with -C, or write one with `pvefleet init`", files.dir)
+	} else if err != nil {
+		return nil, err
+	}
+	m := e.instantiate(config)
+	r := &Root{
+		files: files, env: env, namedVarFiles: varFiles, workspace: e.workspace,
+		instances: map[string]*instance{}, entries: map[string]*entry{}, sharing: map[*Node][]string{},
+	}
+	if r.varFiles, err = m.readAssignments(varFiles); err != nil {
+		return nil, err
+	}
+	if m.evaluateAll(); e.fatal != nil {
+		return nil, e.fatal
+	}
+	r.readRefactoring(m)
+	r.collectGuests(e)
+	r.findEntries()
+	r.sortGuests()
+	r.checkSpelling(e)
+	r.feeds, r.connection, r.backend = e.feeds, r.mainProvider(m).connection(), m.backend()
+	r.indexVariables(m)
+	m.learnAllSecrets()
+	r.findings, r.secrets, r.tofu = e.findings, slices.Sorted(maps.Keys(e.secrets)), e.tofu || lockedByTofu(files.dir)
+	if e.fatal != nil {
+		return nil, e.fatal
+	}
+	return r, nil
+}
+
+func lockedByTofu(dir string) bool {
+	// A root that has never been initialised has no lock file, and no preference.
+	lock, _ := os.ReadFile(filepath.Join(dir, ".terraform.lock.hcl"))
+	return bytes.Contains(lock, []byte(`provider "registry.opentofu.org/`))
+}
+
+var facts = []model.Fact{
+	model.FactName, model.FactVMID, model.FactNode, model.FactCores, model.FactMemory,
+	model.FactDisk, model.FactIP, model.FactGateway, model.FactTags,
+}
+
+func (r *Root) collectGuests(e *evaluator) {
+	importIDs := map[string]string{}
+	for _, imported := range r.imports {
+		importIDs[imported.To] = imported.ID
+	}
+	for _, i := range e.resources {
+		resource := model.Resource{Address: i.address, Type: i.block.Labels[0], Attributes: i.body.attributes()}
+		r.resources, r.instances[i.address] = append(r.resources, resource), i
+		hasUnknown := false
+		for path, attribute := range resource.Attributes {
+			if hasUnknown = hasUnknown || attribute.Unknown; attribute.Sensitive && isCredential(path) {
+				e.learnSecret(attribute.Text)
+			}
+		}
+		spec, isGuest := model.SpecOf(resource)
+		if !isGuest {
+			continue
+		}
+		lifecycle := i.block.Child("lifecycle")
+		guest := model.Guest{
+			Resource: resource, Spec: spec, ImportID: importIDs[i.address],
+			IgnoreChanges: ignoredPaths(lifecycle.Child("ignore_changes")), PreventDestroy: lifecycle.Child("prevent_destroy").text() == "true",
+		}
+		if hasUnknown {
+			guest.Unknowns = unknownFacts(resource, i.body)
+		}
+		r.guests = append(r.guests, guest)
+	}
+}
+
+// sortGuests puts the guests in the order of their entries.
+func (r *Root) sortGuests() {
+	slices.SortStableFunc(r.guests, func(a, b model.Guest) int {
+		return cmp.Or(cmp.Compare(a.Location.File, b.Location.File), cmp.Compare(a.Location.Line, b.Location.Line))
+	})
+}
+
+func unknownFacts(resource model.Resource, b body) (unknowns map[model.Fact]string) {
+	for _, fact := range facts {
+		if why := b.whyUnknown(strings.Split(resource.FactPath(fact), ".")); why != "" {
+			if unknowns == nil {
+				unknowns = map[model.Fact]string{}
+			}
+			unknowns[fact] = why
+		}
+	}
+	return unknowns
+}
+
+func ignoredPaths(n *Node) (paths []string) {
+	if n == nil {
+		return nil
+	}
+	for _, element := range append([]*Node{n}, n.Children...) {
+		if expr := element.syntax(); expr != nil && element.Kind != List {
+			for _, traversal := range expr.Variables() {
+				paths = append(paths, strings.Join(pathOf(traversal), "."))
+			}
+		}
+	}
+	return paths
+}

@@ -1,0 +1,182 @@
+package config
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+)
+
+// Move is a moved block. Its addresses are absolute, also when the block is in a module.
+type Move struct {
+	From, To string
+	Node     *Node
+}
+
+// Import is an import block, or one instance of one that has for_each. ID is "" when it is unknown.
+type Import struct {
+	To, ID string
+	Node   *Node
+}
+
+// Removal is a removed block.
+type Removal struct {
+	From    string
+	Destroy bool
+	Node    *Node
+}
+
+// Moves lists the moved blocks.
+func (r *Root) Moves() []Move { return slices.Clone(r.moves) }
+
+// Imports lists the import blocks.
+func (r *Root) Imports() []Import { return slices.Clone(r.imports) }
+
+// Removals lists the removed blocks.
+func (r *Root) Removals() []Removal { return slices.Clone(r.removals) }
+
+// Apply returns the address that the move gives an instance, and whether it moves that instance at all.
+func (m Move) Apply(address string) (string, bool) {
+	rest, matches := strings.CutPrefix(address, m.From)
+	// Only a move that names no key on either side takes every instance along.
+	whole := !strings.HasSuffix(m.From, "]") && !strings.HasSuffix(m.To, "]")
+	if matches && (rest == "" || rest[0] == '.' || (rest[0] == '[' && whole)) {
+		return m.To + rest, true
+	}
+	return address, false
+}
+
+// MovedTo follows the moved blocks from an address in the state to the one that the next plan gives it.
+func (r *Root) MovedTo(address string) string {
+	used := make([]bool, len(r.moves))
+	for i := 0; i < len(r.moves); i++ {
+		if moved, applies := r.moves[i].Apply(address); applies && !used[i] {
+			address, used[i], i = moved, true, -1
+		}
+	}
+	return address
+}
+
+// Covers reports whether the block is about an instance. It names no keys, so it is about every instance.
+func (r Removal) Covers(address string) bool {
+	plain := WithoutKeys(address)
+	return plain == WithoutKeys(r.From) || strings.HasPrefix(plain, WithoutKeys(r.From)+".")
+}
+
+// Releases reports whether the next plan forgets the recorded instance at address, and keeps what it stands for.
+func (r *Root) Releases(address string) bool {
+	address = r.MovedTo(address)
+	return r.instances[address] == nil && slices.ContainsFunc(r.removals, func(removal Removal) bool { return !removal.Destroy && removal.Covers(address) })
+}
+
+// SplitAddress cuts an address into its steps, each with its key: module.a["x"] and proxmox_vm.b[0].
+func SplitAddress(address string) (steps []string) {
+	traversal, _ := hclsyntax.ParseTraversalAbs([]byte(address), "", hcl.InitialPos)
+	names := 0
+	for _, step := range traversal {
+		if _, isKey := step.(hcl.TraverseIndex); !isKey {
+			if names++; names%2 == 1 {
+				steps = append(steps, "")
+			}
+		}
+		steps[len(steps)-1] = strings.TrimPrefix(steps[len(steps)-1]+spell(hcl.Traversal{step}), ".")
+	}
+	return steps
+}
+
+// WithoutKeys returns the address of the block that an instance comes from.
+func WithoutKeys(address string) string {
+	if !strings.Contains(address, "[") {
+		return address
+	}
+	steps := SplitAddress(address)
+	for i, step := range steps {
+		steps[i], _, _ = strings.Cut(step, "[")
+	}
+	return strings.Join(steps, ".")
+}
+
+func spell(traversal hcl.Traversal) string {
+	var address strings.Builder
+	for _, step := range traversal {
+		switch step := step.(type) {
+		case hcl.TraverseRoot:
+			address.WriteString(step.Name)
+		case hcl.TraverseAttr:
+			address.WriteString("." + step.Name)
+		case hcl.TraverseIndex:
+			address.WriteString(spellKey(step.Key))
+		}
+	}
+	return address.String()
+}
+
+func spellKey(key cty.Value) string {
+	switch {
+	case key.Type() == cty.String:
+		return KeySuffix(textOf(key))
+	case isHuge(key):
+		return "[]"
+	}
+	return "[" + textOf(key) + "]"
+}
+
+// address spells the address that an argument holds. Only in an import block can its keys be computed.
+func (s scope) address(expr hclsyntax.Expression, at *Node) string {
+	switch expr := expr.(type) {
+	case *hclsyntax.ScopeTraversalExpr:
+		return s.module.prefix + spell(expr.Traversal)
+	case *hclsyntax.RelativeTraversalExpr:
+		return s.address(expr.Source, at) + spell(expr.Traversal)
+	case *hclsyntax.IndexExpr:
+		if key, err := s.expression(expr.Key, at); err == nil {
+			return s.address(expr.Collection, at) + spellKey(key.cty)
+		}
+	}
+	return ""
+}
+
+func (r *Root) readRefactoring(m *moduleInstance) {
+	s := m.scope()
+	for _, b := range m.config.blocks {
+		switch from, to := b.Child("from"), b.Child("to"); {
+		case b.Key == "moved" && from != nil && to != nil:
+			if move := (Move{From: s.address(from.syntax(), from), To: s.address(to.syntax(), to), Node: b.Node}); move.From != "" && move.To != "" {
+				r.moves = append(r.moves, move)
+			}
+		case b.Key == "removed" && from != nil:
+			r.removals = append(r.removals, Removal{From: s.address(from.syntax(), from), Destroy: b.At("lifecycle", "destroy").text() != "false", Node: b.Node})
+			// OpenTofu forgets when the block has no lifecycle.
+			if m.tofu && b.Child("lifecycle") == nil {
+				r.removals[len(r.removals)-1].Destroy = false
+			}
+		case b.Key == "import" && to != nil:
+			r.readImport(s, b)
+		}
+		for _, call := range m.members[b] {
+			if child := m.children[call]; child != nil {
+				r.readRefactoring(child)
+			}
+		}
+	}
+}
+
+func (r *Root) readImport(s scope, b *block) {
+	scopes := []scope{s}
+	if forEach := b.Child("for_each"); forEach != nil {
+		source := s.evaluate(forEach)
+		scopes = nil
+		for i, item := range source.items {
+			scopes = append(scopes, s.bind("each", pair(keyAndValue, source.keyAt(i), item), false))
+		}
+	}
+	for _, s := range scopes {
+		imported := Import{To: s.address(b.Child("to").syntax(), b.Child("to")), Node: b.Node}
+		if id := b.Child("id"); id != nil {
+			imported.ID = textOf(s.evaluate(id).cty)
+		}
+		r.imports = append(r.imports, imported)
+	}
+}

@@ -1,0 +1,167 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/convert"
+)
+
+// bound returns the innermost binding of a name, or nil.
+func (s scope) bound(name string) *value {
+	for b := s.bindings; b != nil; b = b.outer {
+		if b.name == name {
+			return b.value
+		}
+	}
+	return nil
+}
+
+func (s scope) reference(traversal hcl.Traversal) (*value, error) {
+	root := traversal.RootName()
+	if v := s.bound(root); v != nil {
+		return s.traverse(v, traversal[1:])
+	}
+	if s.module == nil {
+		// The word is not repeated: in a variable file it is often a secret without its quotes.
+		return nil, invalid("it refers to a name that is not available there; if it is meant as text, put it in quotes")
+	}
+	length := 2
+	if root == "data" || root == "ephemeral" || root == "resource" {
+		length = 3
+	}
+	names := pathOf(traversal[:min(length, len(traversal))])
+	if len(names) < length {
+		return nil, invalid("it has a bare word where a value belongs; if it is meant as text, put it in quotes")
+	}
+	v, err := s.module.named(names)
+	if err != nil {
+		return nil, err
+	}
+	return s.traverse(v, traversal[length:])
+}
+
+// pathOf spells the steps of a traversal.
+func pathOf(traversal hcl.Traversal) []string {
+	path := make([]string, 0, len(traversal))
+	for _, step := range traversal {
+		switch step := step.(type) {
+		case hcl.TraverseRoot:
+			path = append(path, step.Name)
+		case hcl.TraverseAttr:
+			path = append(path, step.Name)
+		case hcl.TraverseIndex:
+			if !isHuge(step.Key) {
+				path = append(path, textOf(step.Key))
+			}
+		}
+	}
+	return path
+}
+
+func (s scope) traverse(v *value, steps hcl.Traversal) (_ *value, err error) {
+	for i, step := range steps {
+		switch step := step.(type) {
+		case hcl.TraverseAttr:
+			v, err = s.attribute(v, step.Name)
+		case hcl.TraverseIndex:
+			v, err = s.element(v, primitive(step.Key))
+		}
+		if cause, ok := errors.AsType[*failure](err); ok && cause.absent != nil {
+			longer := *cause.absent
+			longer.path = slices.Concat(longer.path, pathOf(steps[i+1:]))
+			return nil, &failure{cause: cause.cause, certain: cause.certain, absent: &longer}
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return v, nil
+}
+
+func (s scope) attribute(v *value, name string) (*value, error) {
+	s.namesRead[name] = true
+	var member *value
+	switch {
+	case v.open != nil:
+		return v.open.attribute(name)
+	case !v.known():
+		member = unknownFrom(v)
+	default:
+		member = v.member(name)
+	}
+	if member == nil {
+		return nil, &failure{cause: fmt.Sprintf("%s has no attribute %q", subject(v), name), certain: true, absent: &absence{in: []*value{v}, path: []string{name}}}
+	}
+	return &value{data: member.data, via: member, parent: v, step: name}, nil
+}
+
+// subject names a value by the place where it was last written out.
+func subject(v *value) string {
+	for link := v; link != nil && v.isMap(); link = link.via {
+		if link.static && link.place.Container() != nil {
+			return link.place.Name()
+		}
+	}
+	return describe(v)
+}
+
+// index takes a member by a computed key. A key that comes from each.key or
+// count.index ties that instance to the member, which may be its entry.
+func (s scope) index(v, key *value) (*value, error) {
+	member, err := s.element(v, key)
+	if err != nil {
+		return nil, err
+	}
+	return picked(member, v, key), nil
+}
+
+func picked(member, from, key *value) *value {
+	if key.instance != nil {
+		key.instance.picks = append(key.instance.picks, pick{member: member, from: from})
+	}
+	member = member.wrap()
+	member.selectors = []*value{key}
+	return member
+}
+
+func (s scope) element(v, key *value) (*value, error) {
+	switch {
+	case !v.known() || !key.known():
+		return unknownFrom(v, key), nil
+	case !key.isPrimitive() || isHuge(key.cty):
+		return nil, &failure{cause: "an index is " + describe(key), certain: true, absent: absenceOf(key)}
+	case v.isList():
+		at, err := wholeNumber(key)
+		if err != nil || at < 0 || at >= len(v.items) {
+			return nil, invalid("a list of %d has no element %s", len(v.items), quoted(key))
+		}
+		return &value{data: v.items[at].data, via: v.items[at], parent: v, step: strconv.Itoa(at)}, nil
+	case v.isSet():
+		return nil, invalid("a set has no order, so it cannot be indexed")
+	case key.secret && v.open == nil && v.member(textOf(key.cty)) == nil:
+		return nil, invalid("%s has no member with a sensitive key", subject(v))
+	}
+	return s.attribute(v, textOf(key.cty))
+}
+
+func wholeNumber(v *value) (int, error) {
+	if number, err := convert.Convert(v.cty, cty.Number); err == nil && number.IsKnown() && !number.IsNull() {
+		if whole, accuracy := number.AsBigFloat().Int64(); accuracy == 0 {
+			return int(whole), nil
+		}
+	}
+	return 0, invalid("a whole number is required")
+}
+
+// quoted spells a primitive for a message, unless it is a secret.
+func quoted(v *value) string {
+	if v.secret {
+		return "(sensitive)"
+	}
+	return strconv.Quote(textOf(v.cty))
+}

@@ -1,0 +1,250 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"pvefleet/model"
+)
+
+const (
+	// maxSteps and maxValueSize stop expressions that multiply without end.
+	maxSteps     = 20_000_000
+	maxValueSize = 2_000_000
+	maxDepth     = 50_000
+)
+
+// evaluator holds what one evaluation of a root has found so far.
+type evaluator struct {
+	files     *fileSet
+	env       environment
+	workspace string
+	tofu      bool
+	modules   map[string]*module
+	installed map[string]string
+	// decoded holds the value of each YAML or JSON document.
+	decoded map[*Node]*value
+
+	resources []*instance
+	// feeds holds each for_each and count that leads to guests.
+	feeds    []feed
+	findings []model.Finding
+	reported map[model.Finding]bool
+	secrets  map[string]bool
+	// secretNames remembers which names look like those of secrets.
+	secretNames map[string]bool
+	// namesRead holds every attribute name that an expression or a type has asked for.
+	namesRead map[string]bool
+
+	// pending names the locals, variables, outputs and resources that are being evaluated, outermost first.
+	pending                 []*memo
+	steps, depth, instances int
+	// fatal ends the evaluation: a cycle, a limit, or a file that cannot be parsed.
+	fatal error
+}
+
+// scope is what an expression can see. It is passed by value and narrowed.
+type scope struct {
+	*evaluator
+	// module is nil in a variable file or a template, which see no part of the configuration.
+	module   *moduleInstance
+	bindings *binding
+	// repeated is set where an expression is evaluated more than once.
+	repeated bool
+	// trying makes a failure reach the caller, instead of becoming a finding and an unknown.
+	trying bool
+	// templates counts the templates that are being rendered.
+	templates int
+}
+
+// binding is a name that a for expression, a dynamic block, each or count brings into scope.
+type binding struct {
+	name  string
+	value *value
+	outer *binding
+	// element is set for the value variable of a for expression.
+	element bool
+}
+
+func (s scope) bind(name string, v *value, element bool) scope {
+	s.bindings = &binding{name: name, value: v, outer: s.bindings, element: element}
+	s.repeated = true
+	return s
+}
+
+func (e *evaluator) report(finding model.Finding) {
+	if !e.reported[finding] {
+		e.reported[finding] = true
+		e.findings = append(e.findings, finding)
+	}
+}
+
+func (e *evaluator) stop(err error) error {
+	if e.fatal == nil {
+		e.fatal = err
+	}
+	return e.fatal
+}
+
+// memo is something that is evaluated once, on first use.
+type memo struct {
+	name    string
+	at      *Node
+	running bool
+	value   *value
+}
+
+// once evaluates a memo, or ends the evaluation if that needs the memo itself.
+func (e *evaluator) once(m *memo, evaluate func() *value) *value {
+	if m.value != nil {
+		return m.value
+	}
+	if m.running {
+		var names []string
+		for _, link := range e.pending[slices.Index(e.pending, m):] {
+			names = append(names, link.name)
+		}
+		cycle := strings.Join(append(names, m.name), " → ")
+		return unknown(e.stop(&FileError{Location: m.at.Location, Cause: "these refer to each other in a cycle: " + cycle, Fix: "Take one of the references out."}).Error())
+	}
+	m.running, e.pending = true, append(e.pending, m)
+	m.value = evaluate()
+	m.running, e.pending = false, e.pending[:len(e.pending)-1]
+	return m.value
+}
+
+// evaluate gives the value that is written at n. If that fails, it reports why and gives unknown.
+func (s scope) evaluate(n *Node) *value {
+	s.trying = false
+	v, err := s.place(n)
+	if err != nil {
+		return unknown(err.Error())
+	}
+	return v
+}
+
+// place evaluates n, and notes in the value's history that it is written there.
+func (s scope) place(n *Node) (*value, error) {
+	v, err := s.contents(n)
+	if err != nil {
+		if s.trying || s.fatal != nil {
+			return nil, cmp.Or(s.fatal, err)
+		}
+		v = s.failed(n, err)
+	} else if n.Kind == Expression {
+		v = v.wrap()
+	}
+	if v.size > maxValueSize {
+		return nil, s.stop(tooMuch(n))
+	}
+	v.place, v.static = n, !s.repeated
+	return v, nil
+}
+
+func tooMuch(n *Node) error {
+	return limitError(n.Location, "this expression builds more data than pvefleet evaluates", "Make its loops or values smaller.")
+}
+
+// failed reports a failure at n, and returns the unknown that takes the value's place.
+// The line is in the fix, so that the message stays the same when an edit moves it.
+func (e *evaluator) failed(n *Node, err error) *value {
+	severity := model.Warning
+	result := unknown(fmt.Sprintf("%s: %s", n.Location, err))
+	if cause, ok := errors.AsType[*failure](err); ok {
+		result.absent = cause.absent
+		if cause.certain {
+			severity = model.Blocker
+		}
+	}
+	e.report(model.Finding{
+		Code: "invalid-expression", Severity: severity,
+		Message: fmt.Sprintf("%s cannot be evaluated: %s", n.Name(), err),
+		Fix:     fmt.Sprintf("Correct the expression at %s, or the value that it reads.", n.Location),
+	})
+	return result
+}
+
+func (s scope) contents(n *Node) (*value, error) {
+	if s.steps++; s.steps > maxSteps {
+		return nil, s.stop(tooMuch(n))
+	}
+	switch {
+	case n.Kind == Object:
+		return s.object(n)
+	case n.Kind == List:
+		items := make([]*value, len(n.Children))
+		for i, child := range n.Children {
+			var err error
+			if items[i], err = s.place(child); err != nil {
+				return nil, err
+			}
+		}
+		return tupleOf(items), nil
+	case n.Kind == Block:
+		return nil, invalid("it is written as a block, and has to be an argument with an equals sign")
+	case n.alias != nil:
+		return s.place(n.alias)
+	case n.literal != cty.NilVal && (n.Kind == Literal || n.expr == nil):
+		return primitive(n.literal), nil
+	}
+	return s.expression(n.expr, n)
+}
+
+func (s scope) object(n *Node) (*value, error) {
+	members := make(map[string]*value, len(n.Children))
+	for i, child := range n.Children {
+		member, err := s.place(child)
+		if err != nil {
+			return nil, err
+		}
+		name := child.Key
+		switch {
+		case child.mergesIn:
+			inherit(members, member, &value{data: member.data, place: n, static: !s.repeated})
+			continue
+		case child.keyExpr != nil:
+			if member.key, err = s.key(child.keyExpr, child); err != nil {
+				return nil, err
+			}
+			if !member.key.known() {
+				return unknownFrom(member.key), nil
+			}
+			name = textOf(member.key.cty)
+		case members[name] != nil && members[name].place != nil:
+			s.duplicate(child, n.Children[:i])
+		}
+		members[name] = member
+	}
+	return objectOf(members), nil
+}
+
+// inherit copies the members that YAML's "<<" brings into an object.
+func inherit(members map[string]*value, merged, object *value) {
+	sources := []*value{merged}
+	if merged.isList() {
+		sources = merged.items
+	}
+	for _, source := range sources {
+		for i, key := range source.keys {
+			members[key] = source.items[i].wrap()
+			members[key].absent = &absence{in: []*value{object}, path: []string{key}, merge: true}
+		}
+	}
+}
+
+func (e *evaluator) duplicate(later *Node, earlier []*Node) {
+	first := slices.IndexFunc(earlier, func(n *Node) bool { return n.Key == later.Key })
+	if first < 0 || later.file.foreign {
+		return
+	}
+	e.report(model.Finding{
+		Code: "duplicate-key", Severity: model.Blocker,
+		Message: fmt.Sprintf("%s is written twice in %s, and Terraform silently keeps only the last", later.Name(), later.File),
+		Fix:     fmt.Sprintf("Rename or delete one of %s and %s.", earlier[first].Location, later.Location),
+	})
+}

@@ -1,0 +1,102 @@
+package config
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+)
+
+var (
+	secretWord = regexp.MustCompile(`(?i)(password|passwd|passphrase|(^|_)pass|secret|token|ticket|(private|secret|access|api|auth|sse_customer)_?key|credentials|conn_str)s?$`)
+	// credentialNames are the attributes that the providers themselves treat as sensitive.
+	credentialNames = []string{"password", "private_key", "api_token", "token_secret"}
+)
+
+// looksSecret reports whether a name says that its value is a secret. People often leave out sensitive = true.
+func looksSecret(name string) bool {
+	return secretWord.MatchString(name)
+}
+
+func isCredential(path string) bool {
+	for _, name := range credentialNames {
+		if strings.HasSuffix(path, name) {
+			return true
+		}
+	}
+	return false
+}
+
+// learnSecrets notes the strings in v that are sensitive, or that go by the name of a secret.
+func (e *evaluator) learnSecrets(name string, v *value) {
+	if v.isPrimitive() && v.cty.Type() == cty.String && (v.secret || e.isSecretName(name)) {
+		e.learnSecret(v.cty.AsString())
+	}
+	for i, item := range v.items {
+		if v.keys != nil {
+			e.learnSecrets(v.keys[i], item)
+		} else {
+			e.learnSecrets(name, item)
+		}
+	}
+}
+
+// isSecretName is looksSecret with a memory, since a fleet repeats a few names many times.
+func (e *evaluator) isSecretName(name string) bool {
+	secret, seen := e.secretNames[name]
+	if !seen {
+		secret = looksSecret(name)
+		e.secretNames[name] = secret
+	}
+	return secret
+}
+
+func (e *evaluator) learnSecret(text string) {
+	if text == "" {
+		return
+	}
+	e.secrets[text] = true
+	// The half after the equals sign is what must stay hidden of a Proxmox token.
+	if id, secret, ok := strings.Cut(text, "="); ok && secret != "" && strings.Contains(id, "!") {
+		e.secrets[secret] = true
+	}
+}
+
+// learnWritten notes the secrets among the literals below n, whether or not
+// they are in force: a diff can show a shadowed or unused one too.
+func (e *evaluator) learnWritten(n *Node, secret bool) {
+	if n.Kind == Block && n.Key == "variable" && len(n.Labels) == 1 {
+		if fallback := n.Child("default"); fallback != nil {
+			e.learnWritten(fallback, n.Child("sensitive").text() == "true" || (fallback.Kind == Literal && e.isSecretName(n.Labels[0])))
+		}
+		return
+	}
+	if n.Kind == Literal && n.literal.Type() == cty.String && (secret || e.isSecretName(n.Key)) {
+		e.learnSecret(n.text())
+	}
+	for _, child := range n.Children {
+		e.learnWritten(child, secret)
+	}
+}
+
+func (m *moduleInstance) learnAllSecrets() {
+	for _, tree := range m.files.trees {
+		if !tree.file.foreign {
+			m.learnWritten(tree, false)
+		}
+	}
+	for name, places := range m.assignments {
+		for _, place := range places {
+			if isSensitive(m.config.named["var."+name]) || place.Syntax == Environment {
+				m.learnWritten(place, isSensitive(m.config.named["var."+name]))
+			}
+		}
+	}
+	for name, text := range m.env {
+		provider := strings.HasPrefix(name, "PROXMOX_VE_") || strings.HasPrefix(name, "PM_")
+		terraform := strings.HasPrefix(name, "AWS_") || strings.HasPrefix(name, "TF_") || strings.HasPrefix(name, "CONSUL_")
+		if ((provider || terraform) && looksSecret(name)) || strings.HasPrefix(name, "TF_TOKEN_") {
+			m.learnSecret(text)
+		}
+	}
+}

@@ -1,0 +1,88 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/agext/levenshtein"
+
+	"pvefleet/model"
+)
+
+// CodeMissingVariable is the code of the finding for a variable of the root that nothing sets.
+const CodeMissingVariable = "missing-variable"
+
+// codeUnknownGuests is the code of the finding for a count or for_each that cannot be evaluated.
+const codeUnknownGuests = "unknown-guests"
+
+// validate runs a variable's validation blocks.
+func (m *moduleInstance) validate(variable *block) {
+	v := m.valueOf(variable)
+	subject := "variable " + variable.Labels[0]
+	if m.call != nil {
+		subject = fmt.Sprintf("argument %s of %s", variable.Labels[0], m.call.address)
+	}
+	for _, rule := range variable.blocks("validation") {
+		if outcome := m.scope().check(rule, subject, ""); outcome != nil && outcome.partial && !v.partial && m.call == nil {
+			m.report(model.Finding{
+				Code: "validation-deferred", Severity: model.Note,
+				Message: fmt.Sprintf("a rule for %s is checked at plan time: %s", subject, outcome.why),
+				Fix:     fmt.Sprintf("Run `pvefleet plan` to check the rule at %s.", rule.Location),
+			})
+		}
+	}
+}
+
+func (i *instance) checkPreconditions() {
+	for _, rule := range i.block.Child("lifecycle").blocks("precondition") {
+		i.scope.check(rule, i.address, i.address)
+	}
+}
+
+// check reports a rule that is false, and returns its outcome. One that cannot be evaluated is left to the plan.
+func (s scope) check(rule *Node, subject, address string) *value {
+	condition := rule.Child("condition")
+	if condition == nil {
+		return nil
+	}
+	s.trying = true
+	outcome, err := s.place(condition)
+	if err != nil {
+		return unknown(err.Error())
+	}
+	if textOf(outcome.cty) != "false" {
+		return outcome
+	}
+	explanation := "its condition is false"
+	if written := rule.Child("error_message"); written != nil {
+		if message, err := s.place(written); err == nil && !message.secret {
+			explanation = cmp.Or(strings.Join(strings.Fields(textOf(message.cty)), " "), explanation)
+		}
+	}
+	s.report(model.Finding{
+		Code: "validation", Severity: model.Blocker, Address: address,
+		Message: fmt.Sprintf("%s fails its %s: %s", subject, rule.Key, explanation),
+		Fix:     fmt.Sprintf("Change the value so that it meets the rule at %s.", rule.Location),
+	})
+	return outcome
+}
+
+// closest returns the candidate that name is most likely a misspelling of, or "".
+func closest(name string, candidates []string) (best string) {
+	least := min(len(name)/3, 2) + 1
+	for _, candidate := range candidates {
+		if distance := levenshtein.Distance(strings.ToLower(name), strings.ToLower(candidate), nil); distance < least {
+			best, least = candidate, distance
+		}
+	}
+	return best
+}
+
+// didYouMean returns a sentence and a space, or "".
+func didYouMean(name string, candidates []string) string {
+	if best := closest(name, candidates); best != "" {
+		return "Did you mean " + best + "? "
+	}
+	return ""
+}
