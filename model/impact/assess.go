@@ -84,7 +84,7 @@ func (a *assessor) refine() {
 		switch {
 		case d.pattern == "node_name" && migrates, Within(d.pattern, "cpu") && cpuLive, Within(d.pattern, "memory") && memoryLive:
 			a.Differences[i].Effect = Live
-		case d.pattern == passwordPattern && a.Sides == Edited && d.Before != shownUnset:
+		case d.pattern == passwordPattern && a.Sides == Edited && d.Before != ShownUnset:
 			a.Differences[i].Effect = Live // It is never sent.
 		case d.pattern == "disk.size" && !a.hotplugs("disk") && !a.shrinks(d):
 			a.Differences[i].Effect = NeedsRestart

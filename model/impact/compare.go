@@ -69,7 +69,7 @@ func (c comparison) inherited(name string) bool {
 	if c.Sides == Pending {
 		return c.blocks[name].slotField == "" && name != "mount_point" && name != "clone" || !c.after.Has(name) && name == "disk"
 	}
-	return c.Sides == Edited && (name == "vga" || name == "network_device") && !c.after.Has(name)
+	return c.Sides == Edited && slices.Contains(computedBlocks, name) && !c.after.Has(name)
 }
 
 func (c comparison) ofSettings(before, after *element) []Difference {
@@ -115,6 +115,7 @@ func (c comparison) differs(path, pattern string, before, after model.Value) boo
 		return true
 	case after.Unknown:
 		// A replacement makes every computed value unknown, which is no news.
+		computed = computed || slices.Contains(computedBlocks, pattern)
 		return c.Sides == Edited && !before.Unknown || c.Sides == Planned && (!c.Replaced || !computed && c.table != noRules)
 	case after.Text == "" && (computed || c.Sides == Pending && c.table == noRules):
 		return false

@@ -85,7 +85,7 @@ func (a *assessor) cautions() {
 	var firstBoot []string
 	for _, d := range a.Differences {
 		switch {
-		case d.pattern == passwordPattern && a.Sides == Edited && d.Before != shownUnset:
+		case d.pattern == passwordPattern && a.Sides == Edited && d.Before != ShownUnset:
 			a.report(model.Warning, "password-not-sent", d.Path,
 				"once a VM has a password, the provider never sends a new one",
 				"Change it inside the guest, or recreate the VM with --replace.")

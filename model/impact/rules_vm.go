@@ -95,6 +95,9 @@ const (
 	passwordPattern = "initialization.user_account.password"
 )
 
+// computedBlocks are read from the cluster when the files have none of them.
+var computedBlocks = []string{"vga", "network_device"}
+
 // nodeBound devices are taken off a VM, powered down, before it migrates.
 var nodeBound = []string{"hostpci", "usb", "numa"}
 

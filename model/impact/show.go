@@ -15,7 +15,7 @@ import (
 const (
 	ShownUnknown   = "(known after apply)"
 	ShownSensitive = "(sensitive)"
-	shownUnset     = "(unset)"
+	ShownUnset     = "(unset)"
 )
 
 var (
@@ -68,7 +68,7 @@ func (t *table) show(pattern string, value model.Value) string {
 	case value.Unknown:
 		return ShownUnknown
 	case text == "":
-		return shownUnset
+		return ShownUnset
 	case value.Sensitive || slices.ContainsFunc(strings.Split(pattern, "."), IsSecretName):
 		return ShownSensitive
 	case pattern == keysPattern:

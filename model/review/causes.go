@@ -104,10 +104,9 @@ func renameCause(old, next *subject) string {
 // causeOf traces one difference: to the import, to drift, to another resource, or to the user's files.
 func (r *reviewer) causeOf(s *subject, difference impact.Difference) string {
 	if outside, found := r.undoes(s, difference); found {
-		s.drifts = append(s.drifts, difference)
 		return "it was changed outside Terraform (" + outside.String() + "), and the files still say otherwise"
 	}
-	if s.imported && difference.Effect == impact.Replaces {
+	if s.imported && difference.Effect == impact.Replaces && (difference.Before == "" || difference.Before == impact.ShownUnset) {
 		return "an import cannot read back its " + difference.Label + ", which the files set"
 	}
 	if upstream := r.upstreamOf(s, difference); upstream != nil {

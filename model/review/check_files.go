@@ -138,22 +138,33 @@ func (r *reviewer) checkDeletedSnippets() {
 		if vm.resourceType != model.TypeVM || vm.deletes() {
 			continue
 		}
-		for _, volume := range neededVolumes(vm) {
-			files := r.filesByID[volume]
-			at := slices.IndexFunc(files, func(f *resourceChange) bool { return f.deletes() && r.provides(f.before, volume, vm.will.Node) })
-			if at < 0 || slices.ContainsFunc(files, func(f *resourceChange) bool { return r.provides(f.after, volume, vm.will.Node) }) {
-				continue
-			}
-			const fix = "Keep the snippet, or first take it off the VM with: qm set VMID --delete cicustom"
-			if s := r.byAddress[vm.address]; s != nil && s.starts() {
-				// With the snippet on another node too, it may be on storage that they share.
-				outlives := slices.ContainsFunc(files, func(f *resourceChange) bool { return volumeIDOf(f.after) == volume })
-				s.report(blockerIf(r.Survey != nil || !outlives), "snippet-missing",
-					"this plan deletes "+volume+", which the VM still points at, so it will not start again", strings.Replace(fix, "VMID", fmt.Sprint(vm.will.VMID), 1))
-			} else if file := r.byAddress[files[at].address]; file != nil && !file.has("snippet-in-use") {
-				file.report(model.Warning, "snippet-in-use", nameOf(vm)+" still points at it, and will not start again without it", fix)
-			}
+		volumes := neededVolumes(vm)
+		if vm.does("forget") {
+			volumes = vm.was.Snippets
 		}
+		for _, volume := range volumes {
+			r.checkDeletedSnippet(vm, volume)
+		}
+	}
+}
+
+func (r *reviewer) checkDeletedSnippet(vm *resourceChange, volume string) {
+	files, node := r.filesByID[volume], cmp.Or(vm.will.Node, vm.was.Node)
+	if slices.ContainsFunc(files, func(f *resourceChange) bool { return r.provides(f.after, volume, node) }) {
+		return
+	}
+	at := slices.IndexFunc(files, func(f *resourceChange) bool { return f.deletes() && r.provides(f.before, volume, node) })
+	if at < 0 {
+		return
+	}
+	fix := fmt.Sprintf("Keep the snippet, or first take it off the VM with: qm set %d --delete cicustom", vm.was.VMID)
+	if s := r.byAddress[vm.address]; s != nil && s.starts() {
+		// A copy on another node may be on storage that the two share.
+		copied := slices.ContainsFunc(files, func(f *resourceChange) bool { return volumeIDOf(f.after) == volume })
+		s.report(blockerIf((r.Survey != nil || !copied) && !r.unnamedFiles), "snippet-missing",
+			"this plan deletes "+volume+", which the VM still points at, so it will not start again", fix)
+	} else if file := r.byAddress[files[at].address]; file != nil && !file.has("snippet-in-use") {
+		file.report(model.Warning, "snippet-in-use", nameOf(vm)+" still points at it, and will not start again without it", fix)
 	}
 }
 

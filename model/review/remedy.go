@@ -63,8 +63,12 @@ func (r *reviewer) offerRemedies(s *subject) {
 		}
 		offer(Remedy{Kind: RemedyMove, Title: "keep the guest: record the rename with a moved block", From: old.address, Address: next.address})
 	}
-	if restores := s.restores(s.drifts); len(restores) > 0 {
-		offer(Remedy{Kind: RemedyAccept, Title: "accept the drift: write its " + labels(s.drifts) + " into the files", Restores: restores})
+	drifts := slices.DeleteFunc(slices.Clone(s.Differences), func(d impact.Difference) bool {
+		_, drifted := r.undoes(s, d)
+		return !drifted
+	})
+	if restores := s.restores(drifts); len(restores) > 0 {
+		offer(Remedy{Kind: RemedyAccept, Title: "accept the drift: write its " + labels(drifts) + " into the files", Restores: restores})
 	}
 	if restores, edited := s.editsToRevert(); edited {
 		offer(Remedy{Kind: RemedyRevert, Title: "revert my edit", Restores: restores})

@@ -46,10 +46,10 @@ type subject struct {
 	*Change
 	// twin is the other half of a rename that has no moved block.
 	twin *subject
-	// The deciding differences come from the user's edits, from drift, or from upstream resources.
-	edits, drifts []impact.Difference
-	upstream      []*subject
-	explained     bool
+	// edits are the deciding differences that come from the user's files, and not from upstream resources.
+	edits     []impact.Difference
+	upstream  []*subject
+	explained bool
 	// reachesGuests is set for a file whose change also changes a guest.
 	reachesGuests bool
 }

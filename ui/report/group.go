@@ -22,7 +22,7 @@ func Groups(changes []review.Change) []Group {
 	var groups []Group
 	byCause := map[string]int{}
 	for _, change := range changes {
-		key := Verb(change) + "\n" + strings.Join(change.Causes, "\n")
+		key := Verb(change) + "\n" + strings.Join(slices.Concat(change.Causes, change.ReplacePaths), "\n")
 		if at, found := byCause[key]; found && len(change.Causes) > 0 {
 			groups[at].Changes = append(groups[at].Changes, change)
 			continue
@@ -52,6 +52,9 @@ func (g *Group) explain(saidFor map[string]string) {
 		}
 	}
 	g.Reasons = slices.Compact(g.Reasons)
+	if first.Guest && len(first.ReplacePaths) > 0 {
+		g.Reasons = append(g.Reasons, "forced by "+strings.Join(first.ReplacePaths, ", "))
+	}
 }
 
 func (g *Group) shareFindings() {

@@ -91,11 +91,12 @@ func differencesText(shown []impact.Difference, more int) string {
 	return strings.Join(texts, ", ")
 }
 
-// FurtherDifferences returns the differences that the headline does not spell out.
+// FurtherDifferences returns the differences that neither the headline nor the causes spell out.
 func FurtherDifferences(change review.Change) []impact.Difference {
 	headline := Headline(change)
 	return slices.DeleteFunc(slices.Clone(change.Differences), func(d impact.Difference) bool {
-		return strings.Contains(headline, d.String()) || slices.ContainsFunc(change.Causes, func(cause string) bool { return strings.Contains(cause, d.String()) })
+		fromUpstream := d.Effect == impact.Replaces && d.After == impact.ShownUnknown
+		return fromUpstream || strings.Contains(headline, d.String()) || slices.ContainsFunc(change.Causes, func(cause string) bool { return strings.Contains(cause, d.String()) })
 	})
 }
 
