@@ -12,31 +12,6 @@ import (
 	"pvefleet/model"
 )
 
-// Context makes a fix exact. Every field may be empty.
-type Context struct {
-	// Principal is the token's id, user@realm!id, or the user. It never holds the secret.
-	Principal string
-	// PVEVersion is the cluster's version, such as "9.0.3".
-	PVEVersion string
-	// ProviderVersion is the version in the lock file.
-	ProviderVersion string
-	// CLI is "terraform" or "tofu".
-	CLI string
-}
-
-// PrincipalOf returns who a connection logs in as, or "" when its token is too malformed to tell.
-func PrincipalOf(connection model.Connection) string {
-	if connection.Token == "" {
-		return connection.Username
-	}
-	if id, _, cut := strings.Cut(strings.TrimSpace(connection.Token), "="); cut && tokenID.MatchString(id) {
-		return id
-	}
-	return ""
-}
-
-var tokenID = regexp.MustCompile(`^[^\s@]\S*@[\w.-]+![\w.-]+$`)
-
 // rule recognises one failure. Its cause and fix may hold {placeholders}: the
 // named groups of its signs, and those that values provides.
 type rule struct {

@@ -164,3 +164,10 @@ func TestRecordedErrors(t *testing.T) {
 		}
 	}
 }
+
+func TestLockedProviderVersion(t *testing.T) {
+	lock := "provider \"a/hashicorp/local\" {\n  version = \"2.5.0\"\n}\nprovider \"a/bpg/proxmox\" {\r\n  version     = \"0.111.1\"\n}"
+	if got := LockedProviderVersion([]byte(lock)); got != "0.111.1" {
+		t.Errorf("got %q", got)
+	}
+}

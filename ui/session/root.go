@@ -13,5 +13,6 @@ func (s *Session) LoadRoot() (*config.Root, error) {
 		return nil, err
 	}
 	s.Redactor.Add(root.Secrets()...)
+	s.noteRoot(root)
 	return root, nil
 }

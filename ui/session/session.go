@@ -24,6 +24,8 @@ type Session struct {
 	Options
 	// Redactor learns the secrets of each root and connection that is opened.
 	Redactor *redact.Redactor
+
+	setup setup
 }
 
 // New returns a session on these options. It reads nothing yet.

@@ -1,0 +1,43 @@
+package diagnose
+
+import (
+	"regexp"
+	"strings"
+
+	"pvefleet/model"
+)
+
+// Context makes a fix exact. Every field may be empty.
+type Context struct {
+	// Principal is the token's id, user@realm!id, or the user. It never holds the secret.
+	Principal string
+	// PVEVersion is the cluster's version, such as "9.0.3".
+	PVEVersion string
+	// ProviderVersion is the version in the lock file.
+	ProviderVersion string
+	// CLI is "terraform" or "tofu".
+	CLI string
+}
+
+// PrincipalOf returns who a connection logs in as, or "" when its token is too malformed to tell.
+func PrincipalOf(connection model.Connection) string {
+	if connection.Token == "" {
+		return connection.Username
+	}
+	if id, _, cut := strings.Cut(strings.TrimSpace(connection.Token), "="); cut && tokenID.MatchString(id) {
+		return id
+	}
+	return ""
+}
+
+var tokenID = regexp.MustCompile(`^[^\s@]\S*@[\w.-]+![\w.-]+$`)
+
+var lockedProvider = regexp.MustCompile(`(?i)provider "[^"]*/(?:bpg|telmate)/proxmox" \{\s*version\s*= "([^"]+)"`)
+
+// LockedProviderVersion returns the Proxmox provider's version in the content of a lock file, or "".
+func LockedProviderVersion(lockFile []byte) string {
+	if match := lockedProvider.FindSubmatch(lockFile); match != nil {
+		return string(match[1])
+	}
+	return ""
+}
