@@ -47,9 +47,9 @@ lint:
 bench: build
 	$(TERRAFORM) $(TEST) -p 1 -run '^$$' -bench . -benchmem ./...
 
-# Rewrites the generated page of commands and keys. A test fails when it is out of date.
+# Rewrites the generated pages of commands and keys. A test fails when they are out of date.
 docs:
-	PVEFLEET_UPDATE=1 go test -count 1 -run '^TestReference' ./ui/cli
+	PVEFLEET_UPDATE=1 go test -count 1 -run '^TestReference' ./ui ./ui/cli
 
 picture: build
 	$(TERRAFORM) PVEFLEET_UPDATE=1 go test -count 1 -run '^TestPicture' ./ui/e2e

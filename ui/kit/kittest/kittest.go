@@ -162,10 +162,15 @@ func (d *Driver) Golden(name string) *Driver {
 	return d
 }
 
-// Compare compares text with testdata/NAME.golden, or writes that file when PVEFLEET_UPDATE is set.
+// Compare compares text with testdata/NAME.golden.
 func Compare(t testing.TB, name, got string) {
 	t.Helper()
-	path := filepath.Join("testdata", name+".golden")
+	CompareFile(t, filepath.Join("testdata", name+".golden"), got)
+}
+
+// CompareFile compares text with a file, or writes that file when PVEFLEET_UPDATE is set.
+func CompareFile(t testing.TB, path, got string) {
+	t.Helper()
 	if os.Getenv("PVEFLEET_UPDATE") != "" {
 		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(got), 0o644)); err != nil {
 			t.Fatal(err)
@@ -176,6 +181,6 @@ func Compare(t testing.TB, name, got string) {
 		t.Fatalf("%v: PVEFLEET_UPDATE=1 writes it", err)
 	}
 	if got != string(want) {
-		t.Errorf("the screen differs (PVEFLEET_UPDATE=1 accepts it):\n%s", udiff.Unified(path, "got", string(want), got))
+		t.Errorf("the text differs (PVEFLEET_UPDATE=1 accepts it):\n%s", udiff.Unified(path, "got", string(want), got))
 	}
 }
