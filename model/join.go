@@ -2,6 +2,7 @@ package model
 
 import (
 	"cmp"
+	"path"
 	"strconv"
 )
 
@@ -32,8 +33,6 @@ type Views struct {
 	Declared []Guest
 	// Moves maps a recorded address to the one that moved blocks give it.
 	Moves map[string]string
-	// Imports maps a declared address to the VMID that an import block names.
-	Imports map[string]int
 	// Releases holds the recorded addresses that a removed block keeps alive.
 	Releases map[string]bool
 	// Edits maps the address of each guest whose files differ from the state to what applying would do.
@@ -123,7 +122,7 @@ func attachLive(members []Member, views Views) []Member {
 	}
 	for i := range members {
 		if members[i].Recorded == nil {
-			claim(&members[i], views.twinOf(*members[i].Declared, unclaimed, named))
+			claim(&members[i], twinOf(*members[i].Declared, unclaimed, named))
 		}
 	}
 	for i := range guests {
@@ -135,8 +134,8 @@ func attachLive(members []Member, views Views) []Member {
 }
 
 // twinOf returns the VMID of the live guest that an unrecorded one must be, or 0.
-func (v Views) twinOf(guest Guest, unclaimed map[int]*LiveGuest, named map[string][]int) int {
-	if vmid := v.Imports[guest.Address]; vmid != 0 {
+func twinOf(guest Guest, unclaimed map[int]*LiveGuest, named map[string][]int) int {
+	if vmid := guest.importedVMID(); vmid != 0 {
 		return vmid
 	}
 	vmid := guest.VMID
@@ -150,13 +149,16 @@ func (v Views) twinOf(guest Guest, unclaimed map[int]*LiveGuest, named map[strin
 	return vmid
 }
 
+// importedVMID reads the end of an import id: node/vmid, or node/qemu/vmid.
+func (g Guest) importedVMID() int { return atoi(path.Base(g.ImportID)) }
+
 func (v Views) sync(member Member) Sync {
 	switch {
 	case v.State == nil:
 		return Unrecorded
 	case member.Recorded == nil && member.Declared == nil:
 		return Unmanaged
-	case member.Recorded == nil && v.Imports[member.Declared.Address] != 0:
+	case member.Recorded == nil && member.Declared.ImportID != "":
 		return ToImport
 	case member.Recorded == nil:
 		return ToCreate

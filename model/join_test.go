@@ -32,14 +32,15 @@ func syncByIdentity(members []Member) map[string]Sync {
 func TestJoinGivesEachGuestItsState(t *testing.T) {
 	migrated := liveVM("migrated", 105)
 	migrated.Node = "pve2"
+	adopted := declaredVM("adopted", 0)
+	adopted.ImportID = "pve1/501"
 	views := Views{
 		HasRoot: true,
 		Declared: []Guest{
 			declaredVM("same", 0), declaredVM("edited", 102), declaredVM("new", 500), declaredVM("migrated", 105),
-			declaredVM("gone", 106), declaredVM("renamed", 0), declaredVM("adopted", 0),
+			declaredVM("gone", 106), declaredVM("renamed", 0), adopted,
 		},
 		Moves:    map[string]string{"vm.old": "vm.renamed"},
-		Imports:  map[string]int{"vm.adopted": 501},
 		Releases: map[string]bool{"vm.kept": true},
 		Edits:    map[string]string{"vm.edited": "restart", "vm.renamed": "update"},
 		State: &State{Guests: []RecordedGuest{

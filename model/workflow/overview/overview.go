@@ -1,0 +1,44 @@
+// Package overview gathers what the join needs from a root and its state.
+package overview
+
+import (
+	"cmp"
+
+	"pvefleet/model"
+	"pvefleet/model/config"
+	"pvefleet/model/impact"
+)
+
+// Written returns the declared and recorded views, with what applying each edit
+// would do. Either argument may be nil. The caller adds the live view.
+func Written(root *config.Root, state *model.State) model.Views {
+	views := model.Views{State: state}
+	if root == nil {
+		return views
+	}
+	views.HasRoot, views.Declared = true, root.Guests()
+	if state == nil {
+		return views
+	}
+	views.Moves, views.Releases, views.Edits = map[string]string{}, map[string]bool{}, map[string]string{}
+	for _, recorded := range state.Guests {
+		views.Moves[recorded.Address], views.Releases[recorded.Address] = root.MovedTo(recorded.Address), root.Releases(recorded.Address)
+	}
+	for _, member := range model.Join(views) {
+		if member.Declared != nil && member.Recorded != nil {
+			views.Edits[member.Declared.Address] = string(pendingImpact(*member.Recorded, *member.Declared))
+		}
+	}
+	return views
+}
+
+func pendingImpact(recorded model.RecordedGuest, declared model.Guest) impact.Impact {
+	if recorded.Tainted {
+		return impact.Recreate
+	}
+	assessment := impact.Between(recorded.Resource, declared.Resource, impact.Options{Sides: impact.Pending, IgnoreChanges: declared.IgnoreChanges})
+	if recorded.Address != declared.Address {
+		return cmp.Or(assessment.Impact, impact.Move)
+	}
+	return assessment.Impact
+}
