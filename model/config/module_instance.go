@@ -157,7 +157,7 @@ func (m *moduleInstance) source(b *block, callPath string) (*module, error) {
 	}
 	dir, foreign := filepath.Join(m.config.dir, source), m.config.foreign
 	finding := model.Finding{
-		Code: "module-missing", Severity: model.Blocker,
+		Code: codeModuleMissing, Severity: model.Blocker,
 		Message: fmt.Sprintf("%s%s has no Terraform files in %s", m.prefix, b.name, dir),
 		Fix:     fmt.Sprintf("Correct the source at %s.", b.Location),
 	}
@@ -165,7 +165,7 @@ func (m *moduleInstance) source(b *block, callPath string) (*module, error) {
 		dir, foreign = m.installed[callPath], true
 		// The source is not quoted, since its URL may hold a token.
 		finding = model.Finding{
-			Code: "module-not-installed", Severity: model.Warning,
+			Code: codeModuleNotInstalled, Severity: model.Warning,
 			Message: fmt.Sprintf("module.%s is not installed, so any guests in it are unknown", strings.ReplaceAll(callPath, ".", ".module.")),
 			Fix:     "Run `pvefleet plan` or `terraform init` to download it.",
 		}

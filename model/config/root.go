@@ -135,7 +135,7 @@ func (r *Root) noSuchGuest(wanted string) error {
 		names[i] = guest.Name
 	}
 	for _, finding := range r.findings {
-		if finding.Code == codeUnknownGuests {
+		if HidesGuests(finding) {
 			return fmt.Errorf("no guest named %q is declared, and %s", wanted, finding.Message)
 		}
 	}

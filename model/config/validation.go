@@ -13,8 +13,16 @@ import (
 // CodeMissingVariable is the code of the finding for a variable of the root that nothing sets.
 const CodeMissingVariable = "missing-variable"
 
-// codeUnknownGuests is the code of the finding for a count or for_each that cannot be evaluated.
-const codeUnknownGuests = "unknown-guests"
+const (
+	codeUnknownGuests      = "unknown-guests"
+	codeModuleMissing      = "module-missing"
+	codeModuleNotInstalled = "module-not-installed"
+)
+
+// HidesGuests reports whether a finding means that the root may declare more guests than it lists.
+func HidesGuests(finding model.Finding) bool {
+	return finding.Code == codeUnknownGuests || finding.Code == codeModuleMissing || finding.Code == codeModuleNotInstalled
+}
 
 // validate runs a variable's validation blocks.
 func (m *moduleInstance) validate(variable *block) {

@@ -50,7 +50,7 @@ func Run(version string, args []string, streams Streams) int {
 	if !started {
 		err = model.Errorf(model.ErrUsage, "%w\nUsage: %s\nSee: %s --help", err, cmd.UseLine(), cmd.CommandPath())
 	}
-	a.printError(err)
+	a.printError(a.withRootsBelow(err))
 	return exitStatus(err)
 }
 
@@ -91,16 +91,15 @@ Exit status: 0 done, 1 failed, 2 wrong usage, 3 refused, 4 timed out.`,
 	root.SetOut(a.Out)
 	root.SetErr(a.Err)
 	a.addGlobalFlags(root)
-	addGroup(root, "Start:",
-		// a.demoCommand(),
-		// -
-		// a.initCommand(),
-		// -
-		// a.doctorCommand(),
-		// -
-	)
+	addGroup(root, "Start:")// a.demoCommand(),
+	// -
+	// a.initCommand(),
+	// -
+	// a.doctorCommand(),
+	// -
+
 	addGroup(root, "Edit the files:",
-		// a.listCommand(),
+		a.listCommand(),
 		// -
 		// a.setCommand(),
 		// -
@@ -133,18 +132,17 @@ Exit status: 0 done, 1 failed, 2 wrong usage, 3 refused, 4 timed out.`,
 		// a.explainCommand(),
 		// -
 	)
-	addGroup(root, "Reach the guests:",
-		// a.statusCommand(),
-		// -
-		// a.waitCommand(),
-		// -
-		// a.sshCommand(),
-		// -
-		// a.inventoryCommand(),
-		// -
-		// a.configureCommand(),
-		// -
-	)
+	addGroup(root, "Reach the guests:")// a.statusCommand(),
+	// -
+	// a.waitCommand(),
+	// -
+	// a.sshCommand(),
+	// -
+	// a.inventoryCommand(),
+	// -
+	// a.configureCommand(),
+	// -
+
 	return root
 }
 

@@ -1,0 +1,163 @@
+package config
+
+import (
+	"bytes"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// A search goes breadth first and stops at these bounds, so that it is quick even in a home directory.
+const (
+	maxRootDepth    = 6
+	maxVarFileDepth = 3
+	maxDirectories  = 5_000
+)
+
+var skippedDirectories = []string{"node_modules", "vendor", "venv", "__pycache__"}
+
+// Site is a Terraform root that has to do with Proxmox.
+type Site struct {
+	// Dir is relative to the directory that was searched.
+	Dir string
+	// VarFiles are the variable files that Terraform reads only when they are named, relative to the root.
+	VarFiles []string
+}
+
+// Discover finds the roots in and below a directory. The modules that they call are no roots.
+func Discover(dir string) []Site {
+	e := newEvaluator(newFileSet(dir), nil)
+	var dirs []string
+	walk(dir, ".", maxRootDepth, func(relative string, names []string) bool {
+		if len(configurationFiles(names)) > 0 {
+			dirs = append(dirs, relative)
+		}
+		return true
+	})
+	called := map[string]bool{}
+	for _, relative := range dirs {
+		for _, source := range e.localCalls(relative) {
+			called[source] = true
+		}
+	}
+	var sites []Site
+	for _, relative := range slices.Sorted(slices.Values(dirs)) {
+		if !called[relative] && !e.isSpareModule(relative) && e.mentionsProxmox(relative, nil) {
+			sites = append(sites, Site{Dir: relative, VarFiles: VarFileChoices(filepath.Join(dir, relative))})
+		}
+	}
+	return sites
+}
+
+// walk visits directories below base with the names of their files, and goes into those for which visit says so.
+func walk(base, start string, depth int, visit func(relative string, names []string) bool) {
+	level, visited := []string{start}, 0
+	for range depth + 1 {
+		var next []string
+		for _, relative := range level[:min(len(level), maxDirectories-visited)] {
+			visited++
+			// A directory that cannot be read has nothing to offer.
+			entries, _ := os.ReadDir(filepath.Join(base, relative))
+			names, below := split(relative, entries)
+			if visit(relative, names) {
+				next = append(next, below...)
+			}
+		}
+		level = next
+	}
+}
+
+func split(dir string, entries []fs.DirEntry) (names, below []string) {
+	for _, entry := range entries {
+		switch name := entry.Name(); {
+		case !entry.IsDir():
+			names = append(names, name)
+		case !strings.HasPrefix(name, ".") && !slices.Contains(skippedDirectories, name):
+			below = append(below, filepath.Join(dir, name))
+		}
+	}
+	return names, below
+}
+
+// localCalls returns the directories of the local modules that a directory calls.
+func (e *evaluator) localCalls(dir string) (dirs []string) {
+	// A root that does not parse is still offered, so that opening it can say what is wrong.
+	if config, err := e.loadModule(dir, false); err == nil {
+		for _, call := range config.all("module") {
+			if source := call.Child("source").text(); isLocalSource(source) {
+				dirs = append(dirs, filepath.Join(dir, source))
+			}
+		}
+	}
+	return dirs
+}
+
+// isSpareModule recognises a module that nothing calls at present.
+func (e *evaluator) isSpareModule(dir string) bool {
+	config := e.modules[dir]
+	return slices.Contains(strings.Split(dir, string(filepath.Separator)), "modules") && (config == nil || len(config.all("provider")) == 0)
+}
+
+func (e *evaluator) mentionsProxmox(dir string, seen []string) bool {
+	if slices.Contains(seen, dir) {
+		return false
+	}
+	names, _ := e.files.list(dir)
+	for _, name := range configurationFiles(names) {
+		if f, err := e.files.read(filepath.Join(dir, name), false); err == nil && bytes.Contains(f.source, []byte("proxmox")) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(e.localCalls(dir), func(source string) bool { return e.mentionsProxmox(source, append(seen, dir)) })
+}
+
+// VarFileChoices finds the files that set variables of the root in dir, but only when
+// they are named with -var-file. It looks below the root, and in the folders beside it.
+func VarFileChoices(dir string) []string {
+	e := newEvaluator(newFileSet(dir), nil)
+	config, err := e.loadModule(".", false)
+	if err != nil {
+		return nil
+	}
+	var choices []string
+	visit := func(relative string, names []string) bool {
+		if relative != "." && len(configurationFiles(names)) > 0 {
+			return false
+		}
+		for _, name := range names {
+			automatic := relative == "." && slices.Contains(automaticVarFiles(names), name)
+			if path := filepath.Join(relative, name); !automatic && strings.HasSuffix(strings.TrimSuffix(name, ".json"), ".tfvars") && e.setsVariableOf(config, path) {
+				choices = append(choices, path)
+			}
+		}
+		return true
+	}
+	walk(dir, ".", maxVarFileDepth, visit)
+	for _, beside := range []string{"env", "envs", "environments", "vars", "tfvars"} {
+		if beside != filepath.Base(dir) {
+			walk(dir, filepath.Join("..", beside), 1, visit)
+		}
+	}
+	slices.Sort(choices)
+	return choices
+}
+
+// setsVariableOf tells a variable file from a backend's settings, which often have the same extension.
+func (e *evaluator) setsVariableOf(config *module, name string) bool {
+	top, err := e.parseByName(name, false, jsonData)
+	return err != nil || slices.ContainsFunc(top.Children, func(n *Node) bool { return config.named["var."+n.Key] != nil })
+}
+
+// LacksVarFile reports whether variables have no value, and one of these files would give them one.
+func (r *Root) LacksVarFile(choices []string) bool {
+	e := newEvaluator(newFileSet(r.Dir()), nil)
+	for _, name := range choices {
+		top, err := e.parseByName(name, false, jsonData)
+		if err == nil && slices.ContainsFunc(r.variables, func(v Variable) bool { return v.Node == nil && top.Child(v.Name) != nil }) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,59 @@
+package cli
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"pvefleet/model"
+	"pvefleet/model/config"
+)
+
+// varFileAdvice names the variable files to choose from, if the root needs one.
+func varFileAdvice(root *config.Root) string {
+	if !slices.ContainsFunc(root.Findings(), func(f model.Finding) bool { return f.Code == config.CodeMissingVariable }) {
+		return ""
+	}
+	choices := config.VarFileChoices(root.Dir())
+	if !root.LacksVarFile(choices) {
+		return ""
+	}
+	return "This root needs one of its variable files:\n  --var-file " + strings.Join(choices, "\n  --var-file ")
+}
+
+// rootsBelow names the roots to choose from below a directory, on lines of their own.
+func rootsBelow(dir string) string {
+	var lines strings.Builder
+	for _, site := range config.Discover(dir) {
+		if site.Dir != "." {
+			lines.WriteString("\n  -C " + fromWorkingDirectory(dir, site.Dir))
+		}
+	}
+	if lines.Len() == 0 {
+		return ""
+	}
+	return "\nChoose one of the roots below it:" + lines.String()
+}
+
+// withRootsBelow adds the roots that the user may have meant to an error for want of one.
+func (a *app) withRootsBelow(err error) error {
+	if !errors.Is(err, config.ErrNoRoot) {
+		return err
+	}
+	if roots := rootsBelow(a.session.Dir); roots != "" {
+		return model.Errorf(config.ErrNoRoot, "%s holds no Terraform files.%s", a.session.Dir, roots)
+	}
+	return err
+}
+
+func fromWorkingDirectory(dir, below string) string {
+	path := filepath.Join(dir, below)
+	if working, err := os.Getwd(); err == nil {
+		if relative, err := filepath.Rel(working, path); err == nil && filepath.IsLocal(relative) {
+			return relative
+		}
+	}
+	return path
+}

@@ -1,0 +1,166 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"pvefleet/model"
+	"pvefleet/model/config"
+)
+
+// listedGuest is a guest as `list --json` spells it.
+type listedGuest struct {
+	Name     *string    `json:"name"`
+	Key      string     `json:"key"`
+	Address  string     `json:"address"`
+	Kind     model.Kind `json:"kind"`
+	Template bool       `json:"template"`
+	File     string     `json:"file"`
+	Line     *int       `json:"line"`
+	VMID     *int       `json:"vmid"`
+	Node     *string    `json:"node"`
+	Cores    *int       `json:"cores"`
+	MemoryMB *int       `json:"memory_mb"`
+	DiskGB   *float64   `json:"disk_gb"`
+	IP       *string    `json:"ip"`
+	Tags     []string   `json:"tags"`
+	// Unknown gives the reason for each null that is not simply unset.
+	Unknown map[model.Fact]string `json:"unknown,omitempty"`
+}
+
+func (a *app) listCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "list",
+		Short: "List the guests that the files declare",
+		Long: `Evaluates the root as Terraform would, and lists its VMs, containers and templates.
+It reads files only. A dash is a value that the files leave to Proxmox or to a
+template. A question mark is one that only a plan can know; the reason follows the table.`,
+		Example: `  pvefleet list
+  pvefleet list -C infra --var-file envs/live.tfvars --json`,
+		Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			root, err := a.session.LoadRoot()
+			if err != nil {
+				return err
+			}
+			return a.list(root)
+		},
+	}
+}
+
+func (a *app) list(root *config.Root) error {
+	guests := make([]listedGuest, 0, len(root.Guests()))
+	for _, guest := range root.Guests() {
+		guests = append(guests, listed(guest))
+	}
+	findings := root.Findings()
+	gaps := slices.DeleteFunc(slices.Clone(findings), func(f model.Finding) bool { return !config.HidesGuests(f) })
+	advice := varFileAdvice(root)
+	if len(guests) == 0 && len(gaps) > 0 && model.HasBlocker(findings) {
+		blockers := slices.DeleteFunc(findings, func(f model.Finding) bool { return f.Severity != model.Blocker })
+		if advice != "" {
+			return fmt.Errorf("%s\n%s", gaps[0].Message, advice)
+		}
+		return fmt.Errorf("%s\n%s", gaps[0].Message, findingsText(blockers))
+	}
+	switch {
+	case a.json:
+		if err := printJSON(a, struct {
+			Guests    []listedGuest   `json:"guests"`
+			Workspace string          `json:"workspace"`
+			Findings  []model.Finding `json:"findings"`
+		}{guests, root.Workspace(), orEmpty(findings)}); err != nil {
+			return err
+		}
+	case len(guests) > 0:
+		a.printGuests(guests)
+	case len(gaps) == 0:
+		a.note("%s declares no Proxmox guests.%s", root.Dir(), rootsBelow(root.Dir()))
+	}
+	a.note("%s", findingsText(gaps)+advice)
+	if others := len(findings) - len(gaps); others > 0 && advice == "" {
+		a.note("`pvefleet check` has %s about these files.", model.Count(others, "finding"))
+	}
+	return nil
+}
+
+func listed(guest model.Guest) listedGuest {
+	entry := listedGuest{
+		Key: guest.Key, Address: guest.Address, Kind: guest.Kind, Template: guest.Template,
+		File: guest.Location.File, Line: orNull(guest.Location.Line), Unknown: map[model.Fact]string{},
+	}
+	shown := func(fact model.Fact) bool {
+		if why := guest.Unknowns[fact]; why != "" {
+			entry.Unknown[fact] = why
+		} else if guest.Attributes[guest.FactPath(fact)].Sensitive {
+			entry.Unknown[fact] = "it is sensitive"
+		}
+		return entry.Unknown[fact] == ""
+	}
+	entry.Name = ifShown(shown(model.FactName), guest.Name)
+	entry.VMID = ifShown(shown(model.FactVMID), guest.VMID)
+	entry.Node = ifShown(shown(model.FactNode), guest.Node)
+	entry.Cores = ifShown(shown(model.FactCores), guest.Cores)
+	entry.MemoryMB = ifShown(shown(model.FactMemory), guest.MemoryMB)
+	entry.DiskGB = ifShown(shown(model.FactDisk), guest.DiskGB())
+	entry.IP = ifShown(shown(model.FactIP), guest.IP())
+	if shown(model.FactTags) {
+		entry.Tags = orEmpty(guest.Tags)
+	}
+	return entry
+}
+
+func ifShown[T comparable](shown bool, value T) *T {
+	if !shown {
+		return nil
+	}
+	return orNull(value)
+}
+
+func spelled[T any](value *T, spell func(T) string) string {
+	if value == nil {
+		return ""
+	}
+	return spell(*value)
+}
+
+func (a *app) printGuests(guests []listedGuest) {
+	rows := [][]string{{"NAME", "KIND", "VMID", "NODE", "CORES", "MEMORY", "DISK", "IP", "TAGS", "FILE"}}
+	var reasons []string
+	for _, g := range guests {
+		cell := func(fact model.Fact, text string) string {
+			why := g.Unknown[fact]
+			if why == "" {
+				return text
+			}
+			if reason := fmt.Sprintf("? %s: %s", fact, why); !slices.Contains(reasons, reason) {
+				reasons = append(reasons, reason)
+			}
+			return "?"
+		}
+		name, kind := cell(model.FactName, spelled(g.Name, strings.Clone)), string(g.Kind)
+		if g.Name == nil {
+			name = strings.TrimSpace(name + " (" + g.Key + ")")
+		}
+		if g.Template {
+			kind += " template"
+		}
+		rows = append(rows, []string{
+			name, kind,
+			cell(model.FactVMID, spelled(g.VMID, strconv.Itoa)),
+			cell(model.FactNode, spelled(g.Node, strings.Clone)),
+			cell(model.FactCores, spelled(g.Cores, strconv.Itoa)),
+			cell(model.FactMemory, spelled(g.MemoryMB, func(mb int) string { return (model.Size(mb) * model.MiB).String() })),
+			cell(model.FactDisk, spelled(g.DiskGB, func(gb float64) string { return model.Size(gb * float64(model.GiB)).String() })),
+			cell(model.FactIP, spelled(g.IP, strings.Clone)),
+			cell(model.FactTags, strings.Join(g.Tags, ",")),
+			strings.TrimSuffix(g.File+":"+spelled(g.Line, strconv.Itoa), ":"),
+		})
+	}
+	a.printTable(rows)
+	a.note("%s", strings.Join(reasons, "\n"))
+}
