@@ -45,6 +45,7 @@ const (
 	EventDiagnostic   EventKind = "diagnostic"
 	EventSummary      EventKind = "summary"
 	EventCancelling   EventKind = "cancelling"
+	EventDebugLog     EventKind = "debug-log"
 	EventLog          EventKind = "log"
 )
 

@@ -133,7 +133,7 @@ func (c *child) inTurn(ctx context.Context, work func() error) error {
 			return fmt.Errorf("keeping the debug log: %w", err)
 		}
 		defer finish()
-		c.stream.emit(model.Event{Kind: model.EventLog, Message: "Debug log: " + c.DebugLog})
+		c.stream.emit(model.Event{Kind: model.EventDebugLog, Message: "Debug log: " + c.DebugLog})
 	}
 	return work()
 }

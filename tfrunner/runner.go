@@ -29,10 +29,8 @@ type Options struct {
 	VarFiles, BackendConfig []string
 	// Parallelism is 0 for what TF_CLI_ARGS says, or else Terraform's default.
 	Parallelism int
-	// DebugLog, like TF_LOG in the environment, keeps a redacted debug log.
-	DebugLog bool
-	Backend  model.Backend
-	Redactor *redact.Redactor
+	Backend     model.Backend
+	Redactor    *redact.Redactor
 }
 
 // Runner runs Terraform in one root. It is safe for concurrent use.

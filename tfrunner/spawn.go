@@ -77,7 +77,7 @@ func (r *Runner) complete(work job) (_ job, err error) {
 	work.VarFiles, work.BackendConfig = r.options.VarFiles, r.options.BackendConfig
 	work.Parallelism = parallelism(cmp.Or(work.Parallelism, r.options.Parallelism), work.Task)
 	level := os.Getenv("TF_LOG")
-	if (r.options.DebugLog || level != "" && !strings.EqualFold(level, "off")) && (work.Task == taskPlan || work.Task == taskApply) {
+	if level != "" && !strings.EqualFold(level, "off") && (work.Task == taskPlan || work.Task == taskApply) {
 		work.DebugLog = work.Folder.Path("plan-debug.log")
 	}
 	return work, nil

@@ -1,0 +1,135 @@
+package applying
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"pvefleet/model"
+	"pvefleet/model/workflow/watching"
+)
+
+// addressWatch follows each guest that an apply boots until it has an address.
+type addressWatch struct {
+	ctx     context.Context
+	stop    context.CancelFunc
+	waiter  func() *watching.Waiter
+	watches map[int]*guestWatch
+}
+
+// guestWatch is one call of the waiter. A guest gets one while it is created, and a final one after.
+type guestWatch struct {
+	final bool
+	stop  context.CancelFunc
+
+	mu    sync.Mutex
+	seen  watching.Progress
+	ended bool
+}
+
+func newAddressWatch(ctx context.Context, sources Sources) *addressWatch {
+	w := &addressWatch{watches: map[int]*guestWatch{}}
+	w.ctx, w.stop = context.WithCancel(ctx)
+	w.waiter = sync.OnceValue(func() *watching.Waiter {
+		cluster, err := sources.Cluster()
+		if err != nil {
+			return nil
+		}
+		return watching.NewWaiter(&sharedListing{GuestReader: cluster})
+	})
+	return w
+}
+
+// sync starts and ends the watches that the steps call for, and copies what they saw into the steps.
+func (w *addressWatch) sync(steps []Step, wanted bool) (changed, awaiting bool) {
+	for i := range steps {
+		step := &steps[i]
+		// A restart is only watched once it is over, or the old address would pass for the new.
+		due := wanted && step.comesUp() && (step.State == Done || step.State == Running && step.operation == opCreate)
+		watch := w.watches[i]
+		if watch != nil && (!due || watch.final != (step.State == Done)) {
+			watch.stop()
+		}
+		if due && (watch == nil || watch.final != (step.State == Done)) && w.waiter() != nil {
+			watch = w.start(step)
+			w.watches[i] = watch
+		}
+		if watch != nil {
+			changed = watch.copyTo(step, due) || changed
+			awaiting = awaiting || step.Awaited
+		}
+	}
+	return changed, awaiting
+}
+
+func (w *addressWatch) start(step *Step) *guestWatch {
+	ctx, stop := context.WithCancel(w.ctx)
+	watch := &guestWatch{final: step.State == Done, stop: stop, seen: step.Seen}
+	guest := step.target
+	target := watching.Target{VMID: guest.VMID, Name: step.Name, Declared: &model.Spec{
+		Kind: guest.Kind, Started: true, Agent: guest.Agent, NICs: []model.NIC{{IPv4: guest.IPv4}},
+	}}
+	go func() {
+		defer stop()
+		// A cluster that cannot be read leaves the address unknown, and is no fault of the apply.
+		_, _ = w.waiter().Wait(ctx, []watching.Target{target}, func(seen watching.Progress) {
+			watch.mu.Lock()
+			defer watch.mu.Unlock()
+			watch.seen = seen
+		})
+		watch.mu.Lock()
+		defer watch.mu.Unlock()
+		watch.ended = true
+	}()
+	return watch
+}
+
+func (g *guestWatch) copyTo(step *Step, due bool) (changed bool) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	awaited := due && g.final && !g.ended
+	changed = step.Seen.Address != g.seen.Address || step.Seen.Guest.Lock != g.seen.Guest.Lock || step.Awaited != awaited
+	switch {
+	case awaited:
+		step.Ended = time.Time{}
+	case step.Awaited:
+		step.Ended = time.Now()
+	}
+	step.Seen, step.Awaited = g.seen, awaited
+	return changed
+}
+
+// missingAddresses warns of each guest that was waited for in vain.
+func missingAddresses(steps []Step) (findings []model.Finding) {
+	for _, step := range steps {
+		if seen := step.Seen; step.State == Done && seen.Address.State != "" && !seen.Done && !seen.Ready() {
+			findings = append(findings, model.Finding{
+				Code: "no-address", Severity: model.Warning, Address: step.Address,
+				Message: step.Name + " has no address yet: " + seen.Why(),
+				Fix:     "To go on waiting, run `pvefleet wait " + step.Name + "`.",
+			})
+		}
+	}
+	return findings
+}
+
+// sharedListing lets all the watches share one reading of the cluster's list a second.
+type sharedListing struct {
+	watching.GuestReader
+	mu       sync.Mutex
+	readAt   time.Time
+	snapshot model.Snapshot
+}
+
+func (s *sharedListing) Snapshot(ctx context.Context) (model.Snapshot, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if time.Since(s.readAt) < time.Second {
+		return s.snapshot, nil
+	}
+	snapshot, err := s.GuestReader.Snapshot(ctx)
+	if err == nil {
+		s.snapshot, s.readAt = snapshot, time.Now()
+	}
+	return snapshot, err
+}

@@ -1,0 +1,92 @@
+package applying
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"pvefleet/model"
+	"pvefleet/model/review"
+)
+
+// Consent is what a script allows in advance, with --yes.
+type Consent struct {
+	AllowDowntime bool
+	// AllowLoss holds lists of names, keys or addresses, separated by commas, or the word "all".
+	AllowLoss []string
+}
+
+// Check refuses a plan that does more harm than was allowed, and names the flags that would allow it.
+func (c Consent) Check(reviewed *review.Review) error {
+	var reasons []string
+	// A key may hold a comma, so each list also counts as one word.
+	words := slices.Concat(c.AllowLoss, strings.Split(strings.Join(c.AllowLoss, ","), ","))
+	lost := slices.DeleteFunc(reviewed.Losses(), func(change review.Change) bool {
+		return slices.ContainsFunc(words, func(word string) bool {
+			word = strings.TrimSpace(word)
+			return word == "all" || change.Is(word)
+		})
+	})
+	if len(lost) > 0 {
+		names := make([]string, len(lost))
+		for i, change := range lost {
+			names[i] = change.Name
+		}
+		reasons = append(reasons, fmt.Sprintf("%s would lose data: allow that with --allow-loss %s", review.Names(lost), strings.Join(names, ",")))
+	}
+	if down := reviewed.Downtime(); len(down) > 0 && !c.AllowDowntime {
+		reasons = append(reasons, review.Names(down)+" would or might go down: allow that with --allow-downtime")
+	}
+	if reasons == nil {
+		return nil
+	}
+	return model.Errorf(model.ErrRefused, "nothing was applied\n  %s", strings.Join(reasons, "\n  "))
+}
+
+// Confirmation is what a person is asked before an apply.
+type Confirmation struct {
+	Ask string
+	// Typed is the answer that must be typed. It is empty when a plain yes will do.
+	Typed string
+}
+
+// ConfirmationFor asks for the name of the one guest that loses data, or for the number of many.
+func ConfirmationFor(reviewed *review.Review) Confirmation {
+	lost, down := reviewed.Losses(), reviewed.Downtime()
+	switch {
+	case len(lost) == 1:
+		return Confirmation{Typed: lost[0].Name, Ask: lost[0].Name + " loses data for good. Type its name to apply:"}
+	case len(lost) > 1:
+		return Confirmation{Typed: strconv.Itoa(len(lost)), Ask: fmt.Sprintf("%d guests lose data for good. Type their number to apply:", len(lost))}
+	case len(down) > 0:
+		return Confirmation{Ask: "Apply this plan, with downtime for " + review.Names(down) + "?"}
+	}
+	return Confirmation{Ask: "Apply this plan?"}
+}
+
+const (
+	// crowd is the number of clones of one template from which Proxmox's locks start to time out.
+	crowd = 4
+	// GentleParallelism is what is suggested for such a crowd.
+	GentleParallelism = 2
+)
+
+// Parallelism returns the number of operations that an apply runs at once unless it is told otherwise.
+func (p *Planned) Parallelism() int { return p.terraform.Parallelism() }
+
+// Crowding says why GentleParallelism would be safer than this parallelism, or is empty.
+func (p *Planned) Crowding(parallelism int) string {
+	clones, most := map[int]int{}, 0
+	for _, change := range p.Review.Changes {
+		if source := change.After.CloneOf; source != 0 && slices.Contains(operationsOf(change), opCreate) {
+			if clones[source]++; clones[source] > clones[most] {
+				most = source
+			}
+		}
+	}
+	if clones[most] < crowd || parallelism <= GentleParallelism {
+		return ""
+	}
+	return fmt.Sprintf("%d guests are cloned from template %d, and clones that run at once can time out on its lock", clones[most], most)
+}

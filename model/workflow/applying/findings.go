@@ -1,0 +1,80 @@
+package applying
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"pvefleet/model"
+)
+
+// outsideFindings gathers what a review cannot read in the plan document.
+func (p *Planned) outsideFindings(warnings []model.Diagnostic) (findings []model.Finding) {
+	var diagnostics []model.Diagnostic
+	if failure, failed := errors.AsType[*model.TerraformError](p.Failure); failed {
+		diagnostics = failure.Diagnostics
+	}
+	findings = explain(slices.Concat(diagnostics, warnings), p.sources.Diagnose)
+	if hasUnsavedState(p.sources.Dir) {
+		findings = append(findings, unsavedStateFinding)
+	}
+	for _, name := range []string{"TF_CLI_ARGS", "TF_CLI_ARGS_plan"} {
+		if strings.Contains(os.Getenv(name), "-var") {
+			findings = append(findings, model.Finding{
+				Code: "variables-in-cli-args", Severity: model.Warning,
+				Message: name + " passes variables to Terraform, and they may override the files that pvefleet shows and edits",
+				Fix:     "Unset it, and give pvefleet the files with --var-file.",
+			})
+		}
+	}
+	return findings
+}
+
+// explain turns diagnostics into findings that hold the original text, each followed by its
+// cause and fix where those are known. One message that hits many resources is said once.
+func explain(diagnostics []model.Diagnostic, diagnose func(text string) []model.Finding) (findings []model.Finding) {
+	type sameness struct{ summary, detail string }
+	counts := map[sameness]int{}
+	for _, d := range diagnostics {
+		counts[sameness{d.Summary, d.Detail}]++
+	}
+	for _, d := range diagnostics {
+		count := counts[sameness{d.Summary, d.Detail}]
+		if count == 0 {
+			continue
+		}
+		delete(counts, sameness{d.Summary, d.Detail})
+		finding := model.Finding{Code: "terraform-error", Severity: model.Blocker, Message: d.String(), Address: d.Address}
+		if d.Warning {
+			finding.Code, finding.Severity = "terraform-warning", model.Warning
+		}
+		finding.Message = strings.TrimPrefix(finding.Message, "Warning: ")
+		if count > 1 && d.Address != "" {
+			finding.Message += fmt.Sprintf("\n(and the same for %s)", model.Count(count-1, "other resource"))
+		}
+		if lock := d.HeldLock(); lock != nil {
+			findings = append(findings, lockFinding(*lock))
+			continue
+		}
+		findings = append(findings, finding)
+		for _, diagnosis := range diagnose(d.String()) {
+			if d.Warning {
+				diagnosis.Severity = model.Warning
+			}
+			if !slices.Contains(findings, diagnosis) {
+				findings = append(findings, diagnosis)
+			}
+		}
+	}
+	return findings
+}
+
+func unreadCluster(err error) model.Finding {
+	return model.Finding{
+		Code: "cluster-not-read", Severity: model.Warning,
+		Message: "The cluster could not be read, so the checks that need it were skipped: " + err.Error(),
+		Fix:     "Run `pvefleet doctor`.",
+	}
+}

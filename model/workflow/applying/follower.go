@@ -1,0 +1,77 @@
+package applying
+
+import (
+	"context"
+	"time"
+
+	"pvefleet/model"
+	"pvefleet/model/journal"
+)
+
+const (
+	followEvery = 50 * time.Millisecond
+	// DefaultAddressWait is how long after the end of an apply its guests' addresses are awaited.
+	DefaultAddressWait = 2 * time.Minute
+)
+
+// Follower follows an apply through its journal, whoever started it, and on to its guests' addresses.
+type Follower struct {
+	Sources
+	AddressWait time.Duration
+}
+
+// Follow calls report, never concurrently, for each change until the progress is settled,
+// and returns the last. Cancelling ctx ends only the following: the apply runs on.
+func (f Follower) Follow(ctx context.Context, apply journal.Apply, report func(Progress)) (Progress, error) {
+	t, err := newTracker(apply)
+	if err != nil {
+		return Progress{}, err
+	}
+	addresses := newAddressWatch(ctx, f.Sources)
+	defer addresses.stop()
+	for tick, changed := time.Tick(followEvery), true; ; changed = false {
+		advanced, err := t.advance()
+		if err != nil {
+			return t.snapshot(), err
+		}
+		if advanced && t.Result != journal.Running {
+			t.Findings = f.account(ctx, t.Progress)
+		}
+		wanted := t.Result == journal.Running || t.Result == journal.Applied && time.Since(t.Ended) < f.AddressWait && apply.IsLatest()
+		moved, awaiting := addresses.sync(t.Steps, wanted)
+		t.Settled = t.Result != journal.Running && !awaiting
+		if t.Settled {
+			t.Findings = append(t.Findings, missingAddresses(t.Steps)...)
+		}
+		if changed || advanced || moved || t.Settled {
+			report(t.snapshot())
+		}
+		if t.Settled {
+			return t.snapshot(), nil
+		}
+		select {
+		case <-ctx.Done():
+			return t.snapshot(), ctx.Err()
+		case <-tick:
+		}
+	}
+}
+
+// Recorded returns an apply as its journal has it now, with no look at the state or the cluster.
+func (f Follower) Recorded(apply journal.Apply) (Progress, error) {
+	t, err := newTracker(apply)
+	if err != nil {
+		return Progress{}, err
+	}
+	_, err = t.advance()
+	t.Findings, t.Settled = f.told(t.Progress), t.Result != journal.Running
+	return t.Progress, err
+}
+
+// Unreadable is the last progress of an apply whose journal could not be followed.
+func Unreadable(apply journal.Apply, err error) Progress {
+	return Progress{
+		Apply: apply, Outcome: journal.Outcome{Result: journal.Failed, Ended: time.Now()}, Settled: true,
+		Findings: []model.Finding{{Code: "journal-unreadable", Severity: model.Blocker, Message: "The apply cannot be followed, and may still be running: " + err.Error()}},
+	}
+}

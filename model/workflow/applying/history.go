@@ -1,0 +1,73 @@
+package applying
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"pvefleet/model/journal"
+)
+
+// History reads the applies of one root. It needs neither the files, Terraform nor the cluster.
+type History struct{ Dir string }
+
+// List returns the applies, newest first, and an error too if some could not be read.
+func (h History) List() ([]journal.Apply, error) {
+	folder, err := journal.FolderFor(h.Dir)
+	if err != nil {
+		return nil, err
+	}
+	return folder.Applies()
+}
+
+// Running returns the apply that is running now, if there is one.
+func (h History) Running() (journal.Apply, bool) {
+	folder, err := journal.FolderFor(h.Dir)
+	if err != nil {
+		return journal.Apply{}, false
+	}
+	return folder.RunningApply()
+}
+
+// Find returns the latest apply whose id starts with prefix. The empty prefix gives the running or last one.
+func (h History) Find(prefix string) (journal.Apply, error) {
+	applies, err := h.List()
+	at := slices.IndexFunc(applies, func(apply journal.Apply) bool { return strings.HasPrefix(apply.ID, prefix) })
+	switch {
+	// One that cannot be read may be the last, and an older one must not pass for it.
+	case at >= 0 && (prefix != "" || err == nil || applies[at].IsLatest()):
+		return applies[at], nil
+	case err != nil:
+		return journal.Apply{}, err
+	case prefix == "":
+		return journal.Apply{}, errors.New("pvefleet has run no apply in this root: start one with `pvefleet apply`")
+	}
+	return journal.Apply{}, fmt.Errorf("this root has no apply %s: `pvefleet history` lists them", prefix)
+}
+
+// Log returns all that Terraform said during an apply, redacted.
+func Log(apply journal.Apply) (string, error) {
+	events, _, err := apply.Events(0)
+	var log strings.Builder
+	for _, event := range events {
+		text := event.Message
+		if event.Diagnostic != nil {
+			text = event.Diagnostic.String()
+		}
+		fmt.Fprintf(&log, "%s %s\n", event.At.Local().Format("15:04:05"), strings.ReplaceAll(text, "\n", "\n         "))
+	}
+	return log.String(), err
+}
+
+// Provenance says who started an apply, when, and from what.
+func Provenance(apply journal.Apply) string {
+	text := fmt.Sprintf("%s · %s · workspace %s", apply.Started.Local().Format("2006-01-02 15:04:05"), apply.User, apply.Workspace)
+	if apply.Commit != "" {
+		text += " · commit " + apply.Commit
+	}
+	if apply.Forced {
+		text += " · blockers overridden"
+	}
+	return text
+}

@@ -1,0 +1,200 @@
+// Package applying plans, asks for consent, applies exactly the reviewed plan,
+// follows the apply to each guest's address, and recovers from one that went wrong.
+package applying
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"pvefleet/model"
+	"pvefleet/model/config"
+	"pvefleet/model/journal"
+	"pvefleet/model/redact"
+	"pvefleet/model/review"
+	"pvefleet/model/workflow/watching"
+)
+
+// Terraform runs the CLI in one root.
+type Terraform interface {
+	Plan(ctx context.Context, options model.PlanOptions, report func(model.Event)) (model.SavedPlan, error)
+	PlanText(ctx context.Context, planFile []byte) (string, error)
+	Apply(claim *journal.Claim, planFile []byte, options model.ApplyOptions) error
+	Parallelism() int
+	Workspace() (string, error)
+	State(ctx context.Context) (*model.State, error)
+	PushState(ctx context.Context, path string) error
+	ForceUnlock(ctx context.Context, lockID string) error
+}
+
+// Cluster reads the live cluster.
+type Cluster interface {
+	watching.GuestReader
+	Survey(ctx context.Context, request model.SurveyRequest) (*model.Survey, error)
+}
+
+// Sources opens what the use cases work on, each when it is first needed.
+type Sources struct {
+	// Dir is the root's directory.
+	Dir string
+	// Root evaluates the files afresh.
+	Root      func() (*config.Root, error)
+	Terraform func(*config.Root) Terraform
+	Cluster   func() (Cluster, error)
+	Redactor  *redact.Redactor
+	// Diagnose returns the cause and fix of an error, where they are known.
+	Diagnose func(text string) []model.Finding
+}
+
+// PlanOptions selects the kind of plan. Replace and Targets take names, keys or addresses.
+type PlanOptions = model.PlanOptions
+
+// Planner makes reviewed plans.
+type Planner struct {
+	Sources
+	// Offline and Endpoint are the flags of those names, which a plan cannot honour.
+	Offline  bool
+	Endpoint string
+}
+
+// Planned is a saved plan with its review. It lives in memory, so there is nothing to clean up.
+type Planned struct {
+	// Review is never nil. That of a failed plan is errored, and holds the errors among its findings.
+	Review *review.Review
+	Root   *config.Root
+	// Survey is nil when the cluster could not be read.
+	Survey *model.Survey
+	// Options holds addresses, whatever the caller gave.
+	Options   PlanOptions
+	Workspace string
+	At        time.Time
+	// Failure says why the plan failed, or is nil.
+	Failure error
+
+	sources   Sources
+	terraform Terraform
+	file      []byte
+	plan      *review.Plan
+	// findings are those that come from outside the plan document.
+	findings []model.Finding
+}
+
+// Plan runs init when needed, plans and reviews. A plan that Terraform rejects is no error:
+// see Planned.Failure. report, which may be nil, is only called before Plan returns.
+func (p Planner) Plan(ctx context.Context, options PlanOptions, report func(PlanProgress)) (*Planned, error) {
+	planned, err := p.prepare(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	survey := p.surveyAhead(ctx)
+	tracker := planTracker{report: report}
+	var reloadErr error
+	saved, failure := planned.terraform.Plan(ctx, planned.Options, func(event model.Event) {
+		// init installs modules, which hold guests and count as files of the plan.
+		if event.Kind == model.EventPlanning && tracker.Stage == Initializing {
+			planned.Root, reloadErr = p.Root()
+		}
+		tracker.take(event)
+	})
+	if _, rejected := errors.AsType[*model.TerraformError](failure); failure != nil && !rejected {
+		return nil, failure
+	}
+	if reloadErr != nil {
+		return nil, reloadErr
+	}
+	tracker.enter(Reviewing)
+	planned.file, planned.Failure, planned.At = saved.File, failure, time.Now()
+	if planned.plan, err = parse(saved.JSON, failure); err != nil {
+		return nil, err
+	}
+	p.Redactor.Add(planned.plan.Secrets()...)
+	planned.findings = planned.outsideFindings(tracker.warnings)
+	if failure == nil {
+		if planned.Survey, err = survey(planned.plan.SurveyRequest()); err != nil {
+			planned.findings = append(planned.findings, unreadCluster(err))
+		}
+	}
+	planned.Review = planned.reviewWith(planned.Survey)
+	return planned, ctx.Err()
+}
+
+// prepare refuses what can be refused before Terraform starts.
+func (p Planner) prepare(ctx context.Context, options PlanOptions) (planned *Planned, err error) {
+	if p.Offline {
+		return nil, model.Errorf(model.ErrRefused, "a plan makes the provider call the cluster, which --offline forbids: leave the flag out, or use `pvefleet check`")
+	}
+	if err := checkOptions(options); err != nil {
+		return nil, err
+	}
+	planned = &Planned{sources: p.Sources}
+	if planned.Root, err = p.Root(); err != nil {
+		return nil, err
+	}
+	if err := checkEndpoint(p.Endpoint, planned.Root.Connection()); err != nil {
+		return nil, err
+	}
+	if _, running := (History{Dir: p.Dir}).Running(); running {
+		return nil, journal.ErrApplyRunning
+	}
+	planned.terraform = p.Terraform(planned.Root)
+	if planned.Workspace, err = planned.terraform.Workspace(); err != nil {
+		return nil, err
+	}
+	if options.Replace, err = planned.addresses(ctx, options.Replace); err != nil {
+		return nil, err
+	}
+	options.Targets, err = planned.addresses(ctx, options.Targets)
+	planned.Options = options
+	return planned, err
+}
+
+func parse(document []byte, failure error) (*review.Plan, error) {
+	plan, err := review.Parse(bytes.NewReader(document))
+	switch {
+	case err != nil && failure != nil:
+		plan = &review.Plan{}
+	case err != nil:
+		return nil, fmt.Errorf("reading the plan: %w", err)
+	}
+	plan.Errored = plan.Errored || failure != nil
+	return plan, nil
+}
+
+func (p *Planned) reviewWith(survey *model.Survey) *review.Review {
+	return review.Of(p.plan, review.Context{Survey: survey, Errors: p.findings})
+}
+
+// Idle reports whether an apply would do nothing. A refresh-only plan always has the state to write.
+func (p *Planned) Idle() bool { return p.Review.Empty() && !p.Options.RefreshOnly }
+
+// Text returns Terraform's own rendering of the plan, redacted.
+func (p *Planned) Text(ctx context.Context) (string, error) {
+	if p.file == nil {
+		return "", p.Failure
+	}
+	return p.terraform.PlanText(ctx, p.file)
+}
+
+// Stale returns a refusal if the files, variables or workspace have changed since the
+// plan. A changed state is caught by Terraform itself, under the state lock.
+func (p *Planned) Stale() error {
+	workspace, err := p.terraform.Workspace()
+	if err != nil {
+		return err
+	}
+	if workspace != p.Workspace {
+		return stale("the workspace has changed from " + p.Workspace + " to " + workspace)
+	}
+	root, err := p.sources.Root()
+	if err != nil {
+		return stale("the files no longer load (" + err.Error() + ")")
+	}
+	if root.Fingerprint() != p.Root.Fingerprint() {
+		return stale(changedFiles(p.Root, root) + " changed")
+	}
+	return nil
+}

@@ -1,0 +1,203 @@
+package applying
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"pvefleet/model"
+	"pvefleet/model/journal"
+	"pvefleet/model/review"
+)
+
+// Progress is an apply as it stands at one moment.
+type Progress struct {
+	Apply journal.Apply
+	journal.Outcome
+	Review *review.Review
+	// Steps are in the review's order.
+	Steps []Step
+	// Cancelling is set once Terraform has been interrupted.
+	Cancelling bool
+	// DebugLog says where the debug log is written, if one is.
+	DebugLog    string
+	Diagnostics []model.Diagnostic
+	// Findings hold Terraform's errors and warnings with their diagnoses, and what
+	// a failure has left behind. They are filled in when the apply has ended.
+	Findings []model.Finding
+	// Settled is set on the last progress: the apply has ended, and no address is awaited.
+	Settled bool
+}
+
+// In returns the steps that are in one of these states.
+func (p Progress) In(states ...StepState) (steps []Step) {
+	for _, step := range p.Steps {
+		if slices.Contains(states, step.State) {
+			steps = append(steps, step)
+		}
+	}
+	return steps
+}
+
+// Count returns how many steps are in a state.
+func (p Progress) Count(state StepState) (count int) {
+	for i := range p.Steps {
+		if p.Steps[i].State == state {
+			count++
+		}
+	}
+	return count
+}
+
+// Tally counts the steps by state: "3 done · 1 failed · 2 never started".
+func (p Progress) Tally() string {
+	var parts []string
+	for _, state := range []StepState{Done, Failed, Unfinished, Running, Pending} {
+		if count := p.Count(state); count > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", count, state))
+		}
+	}
+	return cmp.Or(strings.Join(parts, " · "), "no resource to change")
+}
+
+// Err returns the result as a command's error, or nil for an apply that went well.
+func (p Progress) Err() error {
+	switch p.Result {
+	case journal.Applied:
+		return nil
+	case journal.Refused:
+		return stale("the state has changed")
+	case journal.Cancelled:
+		return errors.New("the apply was cancelled: plan again to see what is left to do")
+	case journal.Running:
+		return errors.New("the apply is still running: follow it with `pvefleet attach`")
+	}
+	return errors.New("the apply failed: put right what is reported above, then plan again to see what is left to do")
+}
+
+// HeldLock returns the state lock that made the apply fail, or nil.
+func (p Progress) HeldLock() *model.StateLock {
+	return HeldLock(&model.TerraformError{Diagnostics: p.Diagnostics})
+}
+
+// tracker folds the journal of an apply into its progress.
+type tracker struct {
+	Progress
+	// byAddress holds several steps for one address when a deposed object is destroyed too.
+	byAddress map[string][]int
+	offset    int64
+}
+
+func newTracker(apply journal.Apply) (*tracker, error) {
+	reviewed, err := apply.Reviewed()
+	t := &tracker{Progress: Progress{Apply: apply, Outcome: journal.Outcome{Result: journal.Running}, Review: &review.Review{}}, byAddress: map[string][]int{}}
+	if err == nil {
+		err = json.Unmarshal(reviewed.Review, t.Review)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("reading apply %s: %w", apply.ID, err)
+	}
+	for i, change := range t.Review.Changes {
+		t.Steps = append(t.Steps, Step{Change: change, State: Pending, target: reviewed.Guests[change.Address]})
+		t.byAddress[change.Address] = append(t.byAddress[change.Address], i)
+	}
+	return t, nil
+}
+
+// advance reads what is new in the journal, and reports whether there was anything.
+func (t *tracker) advance() (bool, error) {
+	if t.Result != journal.Running {
+		return false, nil
+	}
+	// The outcome is read first, so that no event can come after it.
+	outcome := t.Apply.Outcome()
+	events, offset, err := t.Apply.Events(t.offset)
+	t.offset = offset
+	for _, event := range events {
+		t.take(event)
+	}
+	if outcome.Result != journal.Running {
+		t.end(outcome)
+		return true, err
+	}
+	return len(events) > 0, err
+}
+
+func (t *tracker) take(event model.Event) {
+	switch event.Kind {
+	case model.EventCancelling:
+		t.Cancelling = true
+	case model.EventDebugLog:
+		t.DebugLog = event.Message
+	case model.EventDiagnostic:
+		if d := event.Diagnostic; d != nil && (!t.Cancelling || !isEchoOfInterrupt(*d)) {
+			t.Diagnostics = append(t.Diagnostics, *d)
+		}
+	case model.EventStarted, model.EventCompleted, model.EventErrored:
+		if step := t.stepFor(event); step != nil {
+			step.take(event)
+		}
+	}
+}
+
+func isEchoOfInterrupt(d model.Diagnostic) bool {
+	return d.Summary == "execution halted" || d.Summary == "context canceled"
+}
+
+func (t *tracker) stepFor(event model.Event) *Step {
+	indexes := t.byAddress[event.Address]
+	if len(indexes) == 0 || event.Action == "read" {
+		return nil
+	}
+	at := slices.IndexFunc(indexes, func(i int) bool { return slices.Contains(t.Steps[i].remaining(), event.Action) })
+	return &t.Steps[indexes[max(at, 0)]]
+}
+
+func (s *Step) take(event model.Event) {
+	s.Started, s.operation = cmp.Or(s.Started, event.At), event.Action
+	switch event.Kind {
+	case model.EventStarted:
+		s.State, s.Ended = Running, time.Time{}
+	case model.EventErrored:
+		s.State, s.Ended = Failed, event.At
+	default:
+		s.completed = append(slices.Clip(s.completed), event.Action)
+		if vmid, err := strconv.Atoi(event.ID); err == nil && event.Action == opCreate {
+			s.target.VMID = vmid
+		}
+		if len(s.remaining()) == 0 {
+			s.State, s.Ended = Done, event.At
+		}
+	}
+}
+
+func (t *tracker) end(outcome journal.Outcome) {
+	t.Outcome = outcome
+	failedAt := map[string]bool{}
+	for _, d := range t.Diagnostics {
+		failedAt[d.Address] = failedAt[d.Address] || !d.Warning
+	}
+	for i := range t.Steps {
+		step := &t.Steps[i]
+		switch {
+		case outcome.Result == journal.Applied && step.State != Done:
+			step.State, step.Ended = Done, outcome.Ended
+		case step.State == Running && failedAt[step.Address] && !slices.Contains(step.completed, step.operation):
+			step.State, step.Ended = Failed, outcome.Ended
+		case step.State == Running:
+			step.State, step.Ended = Unfinished, outcome.Ended
+		}
+	}
+}
+
+// snapshot returns a copy that later events leave alone.
+func (t *tracker) snapshot() Progress {
+	progress := t.Progress
+	progress.Steps, progress.Diagnostics = slices.Clone(t.Steps), slices.Clip(t.Diagnostics)
+	return progress
+}

@@ -1,0 +1,154 @@
+package applying
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"pvefleet/model"
+	"pvefleet/model/journal"
+)
+
+const unsavedStateFile = "errored.tfstate"
+
+// The words that confirm what cannot be taken back.
+const (
+	UnlockWord    = "unlock"
+	ForceStopWord = "stop"
+)
+
+// What a person must know before typing those words, or pushing a state.
+const (
+	UnlockRisk    = "Remove the lock only if the run that took it is dead. If it still runs, two runs will write the state, and guests will go missing from it."
+	ForceStopRisk = "Terraform is killed at once, after a copy of the state is kept. A guest that is being created stays on the cluster and is missing from the state, and a remote state stays locked. Cancelling and waiting loses nothing."
+	PushAdvice    = "An earlier apply could not save its state, and left it in errored.tfstate. Until that is pushed, Terraform does not know of the guests which that apply made. Terraform refuses the push if the backend's state is newer."
+)
+
+// UnsavedStateCode is the code of the finding about errored.tfstate.
+const UnsavedStateCode = "errored-state"
+
+var unsavedStateFinding = model.Finding{
+	Code: UnsavedStateCode, Severity: model.Blocker,
+	Message: "errored.tfstate holds a state that an earlier apply could not save, so this plan starts from an outdated one",
+	Fix:     "Run `pvefleet recover` to push it to the backend, or move the file away if that was done already.",
+}
+
+// ErrUnsavedState refuses an apply while errored.tfstate lies in the root.
+var ErrUnsavedState = model.Errorf(model.ErrRefused, "%s. %s", unsavedStateFinding.Message, unsavedStateFinding.Fix)
+
+func hasUnsavedState(dir string) bool {
+	_, err := os.Stat(filepath.Join(dir, unsavedStateFile))
+	return err == nil
+}
+
+func keepUnsavedState(dir string, folder journal.Folder) (string, error) {
+	state, err := os.ReadFile(filepath.Join(dir, unsavedStateFile))
+	if err != nil {
+		return "", err
+	}
+	return folder.KeepState("errored", state)
+}
+
+// HeldLock returns the state lock that made a command fail, or nil.
+func HeldLock(err error) *model.StateLock {
+	if failure, failed := errors.AsType[*model.TerraformError](err); failed {
+		for _, diagnostic := range failure.Diagnostics {
+			if lock := diagnostic.HeldLock(); lock != nil {
+				return lock
+			}
+		}
+	}
+	return nil
+}
+
+// DescribeLock says who holds a lock and since when.
+func DescribeLock(lock model.StateLock) string {
+	text := fmt.Sprintf("The state is locked by %s for %s", lock.Who, lock.Operation)
+	if !lock.Since.IsZero() {
+		text += fmt.Sprintf(" since %s (%s ago)", lock.Since.Local().Format("2006-01-02 15:04:05 MST"), model.ShortDuration(time.Since(lock.Since)))
+	}
+	return text
+}
+
+func lockFinding(lock model.StateLock) model.Finding {
+	return model.Finding{
+		Code: "state-locked", Severity: model.Blocker,
+		Message: "Error acquiring the state lock. " + DescribeLock(lock),
+		Fix:     "Wait for that run to end. Only if it is dead, run `pvefleet unlock " + lock.ID + "`.",
+	}
+}
+
+// Recovery puts the state right after a run that went wrong.
+type Recovery struct {
+	Sources
+	ReadOnly bool
+}
+
+// HasUnsavedState reports whether errored.tfstate lies in the root.
+func (r Recovery) HasUnsavedState() bool { return hasUnsavedState(r.Dir) }
+
+func (r Recovery) terraform() (Terraform, error) {
+	if r.ReadOnly {
+		return nil, ErrReadOnly
+	}
+	if _, running := (History{Dir: r.Dir}).Running(); running {
+		return nil, journal.ErrApplyRunning
+	}
+	root, err := r.Root()
+	if err != nil {
+		return nil, err
+	}
+	return r.Terraform(root), nil
+}
+
+// PushUnsavedState pushes errored.tfstate, and only then moves it out of the root. It returns where to.
+func (r Recovery) PushUnsavedState(ctx context.Context) (string, error) {
+	terraform, err := r.terraform()
+	if err != nil {
+		return "", err
+	}
+	folder, err := journal.FolderFor(r.Dir)
+	if err != nil {
+		return "", err
+	}
+	path := filepath.Join(r.Dir, unsavedStateFile)
+	if err := terraform.PushState(ctx, path); err != nil {
+		return "", fmt.Errorf("%s is kept: %w", unsavedStateFile, err)
+	}
+	kept, err := keepUnsavedState(r.Dir, folder)
+	if err != nil {
+		return "", err
+	}
+	return kept, os.Remove(path)
+}
+
+// Unlock removes a state lock. The caller has had UnlockWord typed.
+func (r Recovery) Unlock(ctx context.Context, lockID string) error {
+	terraform, err := r.terraform()
+	if err != nil {
+		return err
+	}
+	return terraform.ForceUnlock(ctx, lockID)
+}
+
+// Cancel has a running apply interrupted once, however often it is called.
+func (r Recovery) Cancel(apply journal.Apply) error { return r.ask(apply, journal.Cancel) }
+
+// ForceStop has a running apply killed. The caller has had ForceStopWord typed.
+// The interrupt goes first, as it makes Terraform upload the state that it has so far.
+func (r Recovery) ForceStop(apply journal.Apply) error {
+	if err := r.Cancel(apply); err != nil {
+		return err
+	}
+	return r.ask(apply, journal.ForceStop)
+}
+
+func (r Recovery) ask(apply journal.Apply, request journal.Request) error {
+	if r.ReadOnly {
+		return ErrReadOnly
+	}
+	return apply.Ask(request)
+}
