@@ -25,6 +25,8 @@ type Session struct {
 	// Redactor learns the secrets of each root and connection that is opened.
 	Redactor *redact.Redactor
 
+	runners runnerCache
+
 	setup setup
 }
 
