@@ -103,13 +103,12 @@ func (c *Cluster) Guests() []Guest {
 }
 
 // Add puts guests on the cluster behind Terraform's back, in place of any with the same VMID.
+// Those that run have been up for days.
 func (c *Cluster) Add(guests ...Guest) {
 	defer c.lock()()
 	for _, guest := range guests {
 		guest = guest.copy()
-		if guest.bootedAt.IsZero() {
-			guest.bootedAt = longAgo(guest.VMID)
-		}
+		guest.createdAt, guest.bootedAt = time.Time{}, longAgo(guest.VMID)
 		c.guests[guest.VMID] = &guest
 	}
 }

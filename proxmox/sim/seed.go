@@ -46,7 +46,7 @@ func macAddress(vmid, device int) string {
 	return fmt.Sprintf("BC:24:11:%02X:%02X:%02X", (device<<3^vmid>>16)&0xff, vmid>>8&0xff, vmid&0xff)
 }
 
-// seededAddress gives VMID 500 the address 10.20.0.10, and its successors those that follow.
+// seededAddress gives VMID 500 the address 10.20.0.10, and its neighbours those next to it.
 func seededAddress(vmid int) string {
 	const hostsPerBlock, blocks = 240, 250
 	n := (vmid + hostsPerBlock*blocks - 500) % (hostsPerBlock * blocks)

@@ -1,6 +1,9 @@
 package demo
 
-import "pvefleet/tfrunner/starter"
+import (
+	"pvefleet/proxmox/sim"
+	"pvefleet/tfrunner/starter"
+)
 
 // shop is the demo's fleet: a proxy, two web servers and a database, on shared storage.
 func shop() starter.Options {
@@ -20,4 +23,17 @@ func shop() starter.Options {
 			{Name: "proxy-01", VMID: 205, Node: "pve3", Cores: 1, MemoryMB: 512, DiskGB: 8, Address: "10.0.0.5/24", Gateway: gateway, Tags: []string{"role-proxy"}},
 		},
 	}
+}
+
+// neighbours are the guests that someone made by hand.
+func neighbours() []sim.Guest {
+	legacy := sim.NewVM(400, "old-shop", "pve1")
+	legacy.Config["tags"] = "team-ops"
+	nas := sim.NewVM(401, "nas", "pve2")
+	nas.Config["tags"], nas.Config["memory"], nas.Config["agent"] = "team-ops", "16384", "0"
+	dns := sim.NewContainer(402, "dns", "pve3")
+	dns.Config["memory"] = "512"
+	wiki := sim.NewVM(403, "wiki", "pve3")
+	wiki.Running = false
+	return []sim.Guest{legacy, nas, dns, wiki}
 }

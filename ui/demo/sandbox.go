@@ -14,12 +14,13 @@ import (
 	"time"
 
 	"pvefleet/proxmox/sim"
+	"pvefleet/tfrunner"
 	"pvefleet/tfrunner/standin"
 	"pvefleet/tfrunner/starter"
 )
 
-// interruptGrace is how long Terraform gets to wind down before it is killed.
-const interruptGrace = 10 * time.Second
+// stopTimeout is how long Terraform gets to wind down.
+const stopTimeout = 30 * time.Second
 
 // foreignSettings begin the names of variables that could lead to the user's own cluster, state or plugins.
 var foreignSettings = []string{"PROXMOX_VE_", "PM_", "TF_", "XDG_", "AWS_", "SSH_AUTH_SOCK", "PVEFLEET_"}
@@ -43,21 +44,20 @@ type Sandbox struct {
 	// Root is the Terraform root, and Home the private home directory.
 	Root, Home string
 	// Env is the whole environment for programs that run in the sandbox.
-	Env       []string
-	terraform string
+	Env []string
+
+	dir, terraform string
 }
 
-// NewSandbox starts a cluster and writes everything else into dir. Nothing is applied yet.
-// The caller closes the cluster and removes dir.
+// NewSandbox starts a cluster and writes everything else into dir, which Close removes. Nothing is applied yet.
 func NewSandbox(dir string, options Options) (*Sandbox, error) {
 	cluster, err := sim.Start(options.Cluster)
 	if err != nil {
 		return nil, err
 	}
-	s := &Sandbox{Cluster: cluster, Root: filepath.Join(dir, "shop"), Home: filepath.Join(dir, "home"), terraform: options.Terraform}
+	s := &Sandbox{Cluster: cluster, Root: filepath.Join(dir, "shop"), Home: filepath.Join(dir, "home"), dir: dir, terraform: options.Terraform}
 	if err := errors.Join(s.furnish(dir, options), s.writeRoot(options.Root)); err != nil {
-		cluster.Close()
-		return nil, fmt.Errorf("set up the sandbox in %s: %w", dir, err)
+		return nil, errors.Join(fmt.Errorf("set up the sandbox in %s: %w", dir, err), s.Close())
 	}
 	return s, nil
 }
@@ -81,14 +81,13 @@ func (s *Sandbox) furnish(dir string, options Options) error {
 	})
 	s.Env = append(s.Env,
 		"HOME="+s.Home, "TMPDIR="+temporary, "PATH="+bin+string(os.PathListSeparator)+os.Getenv("PATH"),
-		"XDG_STATE_HOME="+s.StateHome(), "PVEFLEET_TERRAFORM="+options.Terraform, "TF_CLI_CONFIG_FILE="+cliConfig,
+		"XDG_STATE_HOME="+s.stateHome(), "PVEFLEET_TERRAFORM="+options.Terraform, "TF_CLI_CONFIG_FILE="+cliConfig,
 		"CHECKPOINT_DISABLE=1", "AWS_EC2_METADATA_DISABLED=true",
 	)
 	return err
 }
 
-// StateHome is the sandbox's XDG_STATE_HOME.
-func (s *Sandbox) StateHome() string { return filepath.Join(s.Home, "state") }
+func (s *Sandbox) stateHome() string { return filepath.Join(s.Home, "state") }
 
 // usersCLIConfig finds the file that Terraform would no longer see from the private home.
 func usersCLIConfig() string {
@@ -121,21 +120,13 @@ func (s *Sandbox) writeRoot(adjust func(*starter.Options)) error {
 	return starter.Write(s.Root, settings)
 }
 
-// Terraform prepares a run of the CLI in the root. Cancelling ctx interrupts it.
-func (s *Sandbox) Terraform(ctx context.Context, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, s.terraform, args...)
-	cmd.Dir, cmd.Env = s.Root, append(slices.Clone(s.Env), "TF_INPUT=0", "TF_IN_AUTOMATION=1")
-	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
-	cmd.WaitDelay = interruptGrace
-	return cmd
-}
-
 // Apply initializes the root and creates its guests.
 func (s *Sandbox) Apply(ctx context.Context) error {
 	for _, args := range [][]string{{"init", "-no-color"}, {"apply", "-no-color", "-auto-approve"}} {
 		var problems strings.Builder
-		cmd := s.Terraform(ctx, args...)
-		cmd.Stderr = &problems
+		cmd := exec.CommandContext(ctx, s.terraform, args...)
+		cmd.Dir, cmd.Env, cmd.Stderr = s.Root, s.Env, &problems
+		cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(os.Interrupt) }, stopTimeout
 		if err := cmd.Run(); err != nil {
 			return fmt.Errorf("%s %s on the simulated cluster: %w\n%s", filepath.Base(s.terraform), args[0], err, &problems)
 		}
@@ -143,7 +134,11 @@ func (s *Sandbox) Apply(ctx context.Context) error {
 	return nil
 }
 
-// Close stops the cluster.
-func (s *Sandbox) Close() {
+// Close ends any plan or apply that still runs in the sandbox, stops the cluster, and removes the folder.
+func (s *Sandbox) Close() error {
+	ctx, cancel := context.WithTimeout(context.Background(), stopTimeout)
+	defer cancel()
+	// With the cluster gone, nothing that Terraform waits for can keep it.
 	s.Cluster.Close()
+	return errors.Join(tfrunner.StopAll(ctx, s.stateHome()), os.RemoveAll(s.dir))
 }

@@ -78,7 +78,7 @@ func newLab(t *testing.T, options ...labOption) *lab {
 	must(t, err)
 	sandbox, err := demo.NewSandbox(dir, setup.Options)
 	must(t, err)
-	t.Cleanup(sandbox.Close)
+	t.Cleanup(func() { must(t, sandbox.Close()) })
 	l := &lab{t: t, cluster: sandbox.Cluster, dir: sandbox.Root, home: sandbox.Home, env: sandbox.Env}
 	if !setup.empty {
 		l.copyAppliedFleet()

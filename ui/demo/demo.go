@@ -1,0 +1,100 @@
+package demo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"pvefleet/proxmox/sim"
+)
+
+// MaxGuests is the most unmanaged guests that a demo can be asked for.
+const MaxGuests = 50_000
+
+// lifelike slows the cluster just enough to watch a guest come up.
+var lifelike = sim.Faults{
+	Latency:   5 * time.Millisecond,
+	CloneTime: 3 * time.Second, TaskTime: 700 * time.Millisecond,
+	AgentSilentFor: 4 * time.Second, LinkLocalFor: 3 * time.Second,
+}
+
+// Demo is a sandbox with its fleet applied, ready for a person to try.
+type Demo struct {
+	*Sandbox
+	realProvider bool
+}
+
+// Open builds the demo in a temporary folder, with some more unmanaged guests than its own few.
+// It then gives this process the sandbox's environment. The caller must Close it.
+func Open(ctx context.Context, terraform string, extraGuests int, realProvider bool) (*Demo, error) {
+	executable, err := os.Executable()
+	if err != nil {
+		return nil, fmt.Errorf("find this program, which also acts as the provider: %w", err)
+	}
+	dir, err := os.MkdirTemp("", "pvefleet-demo-")
+	if err != nil {
+		return nil, fmt.Errorf("make a folder for the demo (TMPDIR says where): %w", err)
+	}
+	sandbox, err := NewSandbox(dir, Options{
+		Cluster: sim.Options{Guests: extraGuests}, Executable: executable, Terraform: terraform, RealProvider: realProvider,
+	})
+	if err != nil {
+		return nil, errors.Join(err, os.RemoveAll(dir))
+	}
+	if err = sandbox.Apply(ctx); err == nil {
+		err = sandbox.enter()
+	}
+	if err != nil {
+		return nil, errors.Join(err, sandbox.Close())
+	}
+	// Added again, the fleet has been up for weeks.
+	sandbox.Cluster.Add(sandbox.Cluster.Guests()...)
+	sandbox.Cluster.Add(neighbours()...)
+	sandbox.Cluster.SetFaults(lifelike)
+	return &Demo{Sandbox: sandbox, realProvider: realProvider}, nil
+}
+
+func (s *Sandbox) enter() error {
+	os.Clearenv()
+	for _, variable := range s.Env {
+		name, value, _ := strings.Cut(variable, "=")
+		if err := os.Setenv(name, value); err != nil {
+			return fmt.Errorf("set %s: %w", name, err)
+		}
+	}
+	return nil
+}
+
+// Badge says in a few words what is simulated.
+func (d *Demo) Badge() string {
+	if d.realProvider {
+		return "simulated cluster"
+	}
+	return "simulated"
+}
+
+// Welcome says what is simulated, and suggests things to try.
+func (d *Demo) Welcome() string {
+	simulated := "The cluster and the provider are simulated. Terraform and its files are real."
+	if d.realProvider {
+		simulated = "The cluster is simulated. Terraform, its files and the provider are real."
+	}
+	return simulated + `
+Nothing here can reach a real guest, and everything is deleted when you quit.
+
+Things to try, on the Fleet tab:
+
+  Restart   Press e on db-01 and raise its memory. The form warns as you type.
+  Recreate  Press e on proxy-01 and change its node_name. A container cannot
+            migrate, so the plan shows the disk that would be lost.
+  Grow      Press c on web-02 to copy it, and watch the new VM get its address.
+  Adopt     Bring the unmanaged old-shop under Terraform. ? lists the keys.
+
+After an edit, p plans it and u takes it back.
+The root is in ` + d.Root + `
+
+Press esc to begin.`
+}
