@@ -139,5 +139,8 @@ func (r *reviewer) upstreamCause(s *subject, difference impact.Difference, upstr
 	if len(upstream.Causes) > 0 {
 		return cause + From + upstream.Causes[0]
 	}
+	if flag := r.switchOf(upstream); flag != "" {
+		return cause + From + flag
+	}
 	return cause
 }

@@ -85,7 +85,7 @@ func (s *subject) checkURL() {
 }
 
 func (r *reviewer) checkUpload(s *subject) {
-	if r.Connection.Token != "" && r.Connection.SSH == nil {
+	if r.connection.Token != "" && r.connection.SSH == nil {
 		s.report(model.Warning, "snippet-needs-ssh", "a snippet is uploaded over SSH, and the provider has a token but no ssh block",
 			"Add an ssh block with a user, and a key or an agent, unless PROXMOX_VE_SSH_* variables give them.")
 	}

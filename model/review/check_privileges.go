@@ -28,7 +28,7 @@ func (r *reviewer) checkPrivileges() {
 	}
 	// Another provider block may log in as someone else, and the plan itself may grant rights.
 	sure := len(r.plan.configuration.proxmoxProviders()) <= 1 && !r.changesType("acl") && !r.changesType("role")
-	context := diagnose.Context{Principal: diagnose.PrincipalOf(r.Connection), PVEVersion: r.Survey.Version}
+	context := diagnose.Context{Principal: diagnose.PrincipalOf(r.connection), PVEVersion: r.Survey.Version}
 	for _, s := range r.subjects {
 		missing := slices.DeleteFunc(r.needs(s), func(n need) bool { return r.Survey.Permissions.Allows(n.path, n.privilege) })
 		if len(missing) == 0 {

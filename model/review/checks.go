@@ -179,7 +179,23 @@ func (r *reviewer) planFindings() []model.Finding {
 			Code: "plan-partial", Severity: model.Note, Message: "this plan covers only some resources, so other changes may remain",
 		})
 	}
-	findings = append(findings, r.wide...)
+	findings = append(append(findings, r.wide...), r.silentMistakes()...)
 	check.Sort(findings)
 	return findings
 }
+
+// silentMistakes returns what Terraform passes over in the files, such as a key that is written twice.
+func (r *reviewer) silentMistakes() (findings []model.Finding) {
+	if r.Root == nil || r.plan.Errored {
+		return nil
+	}
+	for _, finding := range r.Root.Findings() {
+		if slices.Contains(passedOver, finding.Code) {
+			finding.Severity = model.Warning
+			findings = append(findings, finding)
+		}
+	}
+	return findings
+}
+
+var passedOver = []string{"duplicate-key", "unknown-field"}

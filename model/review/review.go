@@ -7,20 +7,19 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/check"
+	"pvefleet/model/config"
 	"pvefleet/model/impact"
 	"pvefleet/model/redact"
 )
 
 // Context is what is known beside the plan. Every part may be missing.
 type Context struct {
+	// Root is the files that the plan was made from. With it, a cause has a file and a line.
+	Root *config.Root
 	// Survey is what the cluster said to the plan's SurveyRequest.
 	Survey *model.Survey
 	// Errors are the diagnosed errors of a plan that failed, and the warnings of one that did not.
 	Errors []model.Finding
-	// Connection tells which settings need root's own login, and whether snippets can be uploaded.
-	Connection model.Connection
-	// Secrets are masked along with those of the plan.
-	Secrets []string
 	// Parallelism is the user's limit on operations at once, or 0 for Terraform's own.
 	Parallelism int
 }
@@ -95,7 +94,11 @@ func Of(plan *Plan, context Context) *Review {
 		check.Sort(s.Findings)
 		review.Changes[i] = *s.Change
 	}
-	review.mask(redact.New(slices.Concat(plan.secrets, context.Secrets)...))
+	redactor := redact.New(plan.secrets...)
+	if context.Root != nil {
+		redactor.Add(context.Root.Secrets()...)
+	}
+	review.mask(redactor)
 	sortChanges(review.Changes)
 	return review
 }

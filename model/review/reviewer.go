@@ -29,7 +29,9 @@ type reviewer struct {
 	wide []model.Finding
 	// severalClusters makes VMIDs and the survey unsure, as they hold for one cluster.
 	severalClusters bool
-	notRoot         bool
+	connection      model.Connection
+	// notRoot is set when the provider is known not to use the root@pam login.
+	notRoot bool
 	// newSnippets holds the snippets that are created, by key.
 	newSnippets map[string]*subject
 	// changedTypes holds the type of each resource that changes.
@@ -60,8 +62,12 @@ func newReviewer(plan *Plan, context Context) *reviewer {
 		byAddress: map[string]*subject{}, instances: map[string][]*subject{}, keyed: map[instanceOf]*subject{},
 		filesByID: map[string][]*resourceChange{}, holders: map[int][]*resourceChange{}, takers: map[int][]*resourceChange{},
 		live: map[int]model.LiveGuest{}, drifted: map[string]*Drift{},
-		notRoot: logsInAsOther(plan, context.Connection), newSnippets: map[string]*subject{}, changedTypes: map[string]bool{},
+		newSnippets: map[string]*subject{}, changedTypes: map[string]bool{},
 	}
+	if context.Root != nil {
+		r.connection = context.Root.Connection()
+	}
+	r.notRoot = logsInAsOther(plan, r.connection)
 	if context.Survey != nil {
 		for _, guest := range context.Survey.Guests {
 			r.live[guest.VMID] = guest
