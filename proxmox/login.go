@@ -28,9 +28,17 @@ var (
 	ticketFormat = regexp.MustCompile(`^PVE:([^:]+):([0-9A-Fa-f]{8}):`)
 )
 
+// IsToken tells an API token from a password.
+func IsToken(secret string) bool { return tokenFormat.MatchString(bareToken(secret)) }
+
+// bareToken takes a token as it is pasted, also from an Authorization header.
+func bareToken(token string) string {
+	return strings.TrimPrefix(strings.TrimSpace(token), "PVEAPIToken=")
+}
+
 // loginOption chooses among the credentials in the provider's order: token, ticket, password.
 func (c *Client) loginOption(connection model.Connection) (pve.Option, error) {
-	if token := strings.TrimPrefix(strings.TrimSpace(connection.Token), "PVEAPIToken="); token != "" {
+	if token := bareToken(connection.Token); token != "" {
 		parts := tokenFormat.FindStringSubmatch(token)
 		if parts == nil {
 			return nil, model.Errorf(model.ErrUnauthorized, "the API token must be in the format USER@REALM!NAME=SECRET: correct it, and in a shell put it in single quotes so that the ! is kept")

@@ -28,6 +28,7 @@ type Session struct {
 	runners runnerCache
 
 	setup setup
+	link  link
 }
 
 // New returns a session on these options. It reads nothing yet.

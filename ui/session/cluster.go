@@ -1,0 +1,139 @@
+package session
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"reflect"
+	"sync"
+
+	"pvefleet/model"
+	"pvefleet/model/config"
+	"pvefleet/model/workflow/watching"
+	"pvefleet/proxmox"
+)
+
+// ErrOffline is why there is no cluster under --offline.
+var ErrOffline = errors.New("--offline allows no request to the cluster")
+
+// link is the session's connection, which follows the root as it was last loaded.
+type link struct {
+	mutex   sync.Mutex
+	loaded  bool
+	root    *config.Root
+	rootErr error
+	// typed holds the credentials that the user entered, and the endpoint that they were meant for.
+	typed model.Connection
+
+	connection model.Connection
+	client     *proxmox.Client
+	monitor    *watching.Monitor
+}
+
+// noteRoot keeps the last root that could be read, so that a syntax error does not end the live views.
+func (s *Session) noteRoot(root *config.Root, err error) {
+	s.link.mutex.Lock()
+	defer s.link.mutex.Unlock()
+	s.link.loaded, s.link.root, s.link.rootErr = true, cmp.Or(root, s.link.root), err
+	s.reconnect()
+}
+
+// lastRoot returns the root as it was last loaded, and loads it if it never was.
+func (s *Session) lastRoot() (*config.Root, error) {
+	s.link.mutex.Lock()
+	loaded, root, err := s.link.loaded, s.link.root, s.link.rootErr
+	s.link.mutex.Unlock()
+	if !loaded {
+		return s.LoadRoot()
+	}
+	return root, err
+}
+
+// reconnect drops the client if its settings have changed. The caller holds the lock.
+func (s *Session) reconnect() {
+	l := &s.link
+	var connection model.Connection
+	if l.root != nil {
+		connection = l.root.Connection()
+	} else {
+		connection = config.ConnectionFrom(os.Environ())
+		if l.rootErr != nil && !errors.Is(l.rootErr, config.ErrNoRoot) {
+			connection.Unreadable = fmt.Sprintf("the files cannot be read: %v", l.rootErr)
+		}
+	}
+	connection.Endpoint = cmp.Or(s.Endpoint, connection.Endpoint)
+	connection.Failover = os.Getenv("PVEFLEET_FAILOVER")
+	connection.CAFile = cmp.Or(s.CAFile, os.Getenv("PVEFLEET_CA_FILE"))
+	if typed := l.typed; typed.Endpoint != "" && typed.Endpoint == connection.Endpoint {
+		connection.Token, connection.Ticket, connection.Username, connection.Password = typed.Token, "", typed.Username, typed.Password
+	}
+	s.Redactor.Add(connection.Token, connection.Ticket, connection.CSRFToken, connection.Password)
+	if reflect.DeepEqual(connection, l.connection) {
+		return
+	}
+	if l.client != nil {
+		l.client.Close()
+	}
+	l.connection, l.client = connection, nil
+	if l.monitor != nil {
+		l.monitor.Refresh()
+	}
+}
+
+// Connection returns the settings for pvefleet's own reads: the flags, then the provider block, then the environment.
+func (s *Session) Connection() model.Connection {
+	_, _ = s.lastRoot()
+	s.link.mutex.Lock()
+	defer s.link.mutex.Unlock()
+	return s.link.connection
+}
+
+// LogIn uses a secret that the user typed, for this session's reads only: an API token, or the password of user.
+func (s *Session) LogIn(user, secret string) {
+	typed := model.Connection{Endpoint: s.Connection().Endpoint, Username: user, Password: secret}
+	if user == "" || proxmox.IsToken(secret) {
+		typed.Token, typed.Password = secret, ""
+	}
+	s.link.mutex.Lock()
+	defer s.link.mutex.Unlock()
+	s.link.typed = typed
+	s.reconnect()
+}
+
+// Cluster returns the client that all of the session shares. It makes no request, and needs no root.
+func (s *Session) Cluster() (*proxmox.Client, error) {
+	if s.Offline {
+		return nil, ErrOffline
+	}
+	_, _ = s.lastRoot()
+	s.link.mutex.Lock()
+	defer s.link.mutex.Unlock()
+	var err error
+	if s.link.client == nil {
+		s.link.client, err = proxmox.New(s.link.connection)
+	}
+	return s.link.client, err
+}
+
+// Monitor returns the session's one monitor, which the console runs. It follows changes of the connection.
+func (s *Session) Monitor() (*watching.Monitor, error) {
+	if _, err := s.Cluster(); err != nil {
+		return nil, err
+	}
+	s.link.mutex.Lock()
+	defer s.link.mutex.Unlock()
+	if s.link.monitor == nil {
+		s.link.monitor = watching.NewConnectingMonitor(func() (watching.Cluster, error) { return s.Cluster() })
+	}
+	return s.link.monitor, nil
+}
+
+// Waiter returns a waiter that shares the session's limits on each node.
+func (s *Session) Waiter() (*watching.Waiter, error) {
+	cluster, err := s.Cluster()
+	if err != nil {
+		return nil, err
+	}
+	return watching.NewWaiter(cluster), nil
+}
