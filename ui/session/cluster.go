@@ -31,8 +31,8 @@ type link struct {
 	monitor    *watching.Monitor
 }
 
-// noteRoot keeps the last root that could be read, so that a syntax error does not end the live views.
-func (s *Session) noteRoot(root *config.Root, err error) {
+// followRoot keeps the last root that could be read, so that a syntax error does not end the live views.
+func (s *Session) followRoot(root *config.Root, err error) {
 	s.link.mutex.Lock()
 	defer s.link.mutex.Unlock()
 	s.link.loaded, s.link.root, s.link.rootErr = true, cmp.Or(root, s.link.root), err
@@ -56,6 +56,7 @@ func (s *Session) reconnect() {
 	var connection model.Connection
 	if l.root != nil {
 		connection = l.root.Connection()
+		connection.Floating = floatingAddresses(l.root)
 	} else {
 		connection = config.ConnectionFrom(os.Environ())
 		if l.rootErr != nil && !errors.Is(l.rootErr, config.ErrNoRoot) {

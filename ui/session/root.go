@@ -9,7 +9,7 @@ import (
 // LoadRoot evaluates the root afresh, and teaches the redactor its secrets.
 func (s *Session) LoadRoot() (*config.Root, error) {
 	root, err := config.Load(config.Options{Dir: s.Dir, VarFiles: s.VarFiles, Environ: os.Environ()})
-	s.noteRoot(root, err)
+	s.followRoot(root, err)
 	if err != nil {
 		return nil, err
 	}

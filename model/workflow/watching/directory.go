@@ -20,11 +20,20 @@ type Surveyor interface {
 // have in the files, the state or the cluster.
 type Directory struct {
 	cluster Surveyor
-	written func(context.Context) model.Views
+	written func(context.Context) Written
 }
 
-// NewDirectory returns a directory. written gives the files and the state, as far as they can be read.
-func NewDirectory(cluster Surveyor, written func(context.Context) model.Views) *Directory {
+// Written is the files and the state, as far as they can be read.
+type Written struct {
+	model.Views
+	// RootErr is nil also when there is no root at all.
+	RootErr, StateErr error
+	// Reserved is the root's reserved addresses by name.
+	Reserved map[string]string
+}
+
+// NewDirectory returns a directory.
+func NewDirectory(cluster Surveyor, written func(context.Context) Written) *Directory {
 	return &Directory{cluster: cluster, written: written}
 }
 
@@ -35,6 +44,7 @@ type Census struct {
 	Members []model.Member
 	// StateKnown is false when nothing says which guests are managed.
 	StateKnown bool
+	Written    Written
 }
 
 // Census asks every guest for its address.
@@ -46,9 +56,9 @@ func (d *Directory) Census(ctx context.Context) (*Census, error) {
 	}
 	views := <-written
 	views.Snapshot, views.Permissions = &survey.Snapshot, survey.Permissions
-	members := slices.DeleteFunc(model.Join(views), func(m model.Member) bool { return m.Live == nil })
+	members := slices.DeleteFunc(model.Join(views.Views), func(m model.Member) bool { return m.Live == nil })
 	slices.SortFunc(members, func(a, b model.Member) int { return a.VMID() - b.VMID() })
-	return &Census{Survey: *survey, Members: members, StateKnown: views.State != nil}, nil
+	return &Census{Survey: *survey, Members: members, StateKnown: views.State != nil, Written: views}, nil
 }
 
 // Blind reports credentials that may see no guest, so that an empty list says nothing about the cluster.
@@ -57,21 +67,21 @@ func (c *Census) Blind() bool {
 }
 
 // Reading the state runs Terraform, which takes about as long as asking the cluster.
-func (d *Directory) startReading(ctx context.Context) <-chan model.Views {
-	written := make(chan model.Views, 1)
+func (d *Directory) startReading(ctx context.Context) <-chan Written {
+	written := make(chan Written, 1)
 	go func() { written <- d.written(ctx) }()
 	return written
 }
 
-func (d *Directory) join(ctx context.Context) (model.Views, []model.Member, error) {
+func (d *Directory) join(ctx context.Context) (Written, []model.Member, error) {
 	written := d.startReading(ctx)
 	snapshot, err := d.cluster.Snapshot(ctx)
 	if err != nil {
-		return model.Views{}, nil, err
+		return Written{}, nil, err
 	}
 	views := <-written
 	views.Snapshot = &snapshot
-	return views, model.Join(views), ctx.Err()
+	return views, model.Join(views.Views), ctx.Err()
 }
 
 // Targets returns the named guests for a Waiter. With no names they are the
@@ -80,6 +90,9 @@ func (d *Directory) Targets(ctx context.Context, names []string) ([]Target, erro
 	views, members, err := d.join(ctx)
 	if err != nil {
 		return nil, err
+	}
+	if len(names) == 0 && views.RootErr != nil {
+		return nil, fmt.Errorf("cannot tell which guests to wait for: %w", views.RootErr)
 	}
 	var chosen []model.Member
 	for _, name := range names {

@@ -1,6 +1,7 @@
 package watching
 
 import (
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -14,6 +15,7 @@ import (
 var (
 	plainHost      = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9.-]*$`)
 	plainWord      = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_+.-]*$`)
+	plainAddress   = regexp.MustCompile(`^[0-9A-Fa-f.:/ -]+$`)
 	notInGroupName = regexp.MustCompile(`[^a-z0-9_]`)
 )
 
@@ -54,7 +56,10 @@ type HostVars struct {
 
 // Inventory lists the guests that have an address: all of them, or only the root's own.
 func (c *Census) Inventory(managedOnly bool) Inventory {
-	inventory := Inventory{Groups: map[string][]string{}}
+	inventory := Inventory{Groups: map[string][]string{}, Reserved: maps.Clone(c.Written.Reserved)}
+	maps.DeleteFunc(inventory.Reserved, func(name, address string) bool {
+		return !plainWord.MatchString(name) || !plainAddress.MatchString(address)
+	})
 	members := slices.DeleteFunc(slices.Clone(c.Members), func(m model.Member) bool {
 		return m.Live.Template || managedOnly && !c.owns(m)
 	})
