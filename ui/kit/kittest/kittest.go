@@ -41,20 +41,29 @@ func (d *Driver) Top() kit.Screen { return d.stack[len(d.stack)-1] }
 
 // Run runs a command, and delivers what it produces.
 func (d *Driver) Run(cmd tea.Cmd) *Driver {
+	Unfold(cmd, func(msg tea.Msg) {
+		if d.Drop == nil || !d.Drop(msg) {
+			d.Sent = append(d.Sent, msg)
+			d.Send(msg)
+		}
+	})
+	return d
+}
+
+// Unfold runs a command, and each command of a batch or sequence in turn, passing on their messages.
+func Unfold(cmd tea.Cmd, deliver func(tea.Msg)) {
 	if cmd == nil {
-		return d
+		return
 	}
 	msg := cmd()
 	// tea.Sequence keeps its message type private, but like tea.Batch it is a list of commands.
 	if list := reflect.ValueOf(msg); list.Kind() == reflect.Slice && list.CanConvert(reflect.TypeFor[tea.BatchMsg]()) {
 		for _, part := range list.Convert(reflect.TypeFor[tea.BatchMsg]()).Interface().(tea.BatchMsg) {
-			d.Run(part)
+			Unfold(part, deliver)
 		}
-	} else if msg != nil && (d.Drop == nil || !d.Drop(msg)) {
-		d.Sent = append(d.Sent, msg)
-		d.Send(msg)
+	} else if msg != nil {
+		deliver(msg)
 	}
-	return d
 }
 
 // Send delivers a message to every screen.
