@@ -22,15 +22,17 @@ const (
 	// Unseen is a recorded guest that the cluster does not list, to a caller that may not see it.
 	Unseen    Sync = "not visible"
 	Unmanaged Sync = "unmanaged"
+	// RecordedOnly is a guest in the state while the files cannot be read whole.
+	RecordedOnly Sync = "in the state"
 	// Unrecorded is any guest while there is no state to compare with.
 	Unrecorded Sync = "no state"
 )
 
 // Views holds what is known of the fleet. A nil State or Snapshot could not be read.
 type Views struct {
-	// HasRoot tells files that declare no guest from files that could not be read.
-	HasRoot  bool
 	Declared []Guest
+	// AllDeclared is set when the files could be read whole, so that a guest they lack is really gone from them.
+	AllDeclared bool
 	// Moves maps a recorded address to the one that moved blocks give it.
 	Moves map[string]string
 	// Releases holds the recorded addresses that a removed block keeps alive.
@@ -164,7 +166,7 @@ func (v Views) sync(member Member) Sync {
 		return ToCreate
 	case member.Declared == nil && v.Releases[member.Recorded.Address]:
 		return ToRelease
-	case member.Declared == nil && v.HasRoot:
+	case member.Declared == nil && v.AllDeclared:
 		return ToDestroy
 	case member.Live == nil && v.Snapshot != nil:
 		if v.Permissions.Allows("/vms/"+strconv.Itoa(member.Recorded.VMID), "VM.Audit") {
@@ -175,6 +177,8 @@ func (v Views) sync(member Member) Sync {
 		return Edited
 	case len(member.Drift) > 0:
 		return Drifted
+	case member.Declared == nil:
+		return RecordedOnly
 	default:
 		return InSync
 	}

@@ -35,7 +35,7 @@ func TestJoinGivesEachGuestItsState(t *testing.T) {
 	adopted := declaredVM("adopted", 0)
 	adopted.ImportID = "pve1/501"
 	views := Views{
-		HasRoot: true,
+		AllDeclared: true,
 		Declared: []Guest{
 			declaredVM("same", 0), declaredVM("edited", 102), declaredVM("new", 500), declaredVM("migrated", 105),
 			declaredVM("gone", 106), declaredVM("renamed", 0), adopted,
@@ -69,7 +69,7 @@ func TestJoinNeverCallsAnUnseenGuestMissing(t *testing.T) {
 		"one denied": {"/": {"VM.Audit": true}, "/vms/101": {}},
 	} {
 		members := Join(Views{
-			HasRoot: true, Declared: []Guest{declaredVM("db", 101)}, State: &State{Guests: []RecordedGuest{recordedVM("db", 101)}},
+			AllDeclared: true, Declared: []Guest{declaredVM("db", 101)}, State: &State{Guests: []RecordedGuest{recordedVM("db", 101)}},
 			Snapshot: &Snapshot{}, Permissions: permissions,
 		})
 		if members[0].Sync != Unseen {
@@ -80,16 +80,16 @@ func TestJoinNeverCallsAnUnseenGuestMissing(t *testing.T) {
 
 func TestJoinWithoutFilesDestroysNothing(t *testing.T) {
 	members := Join(Views{State: &State{Guests: []RecordedGuest{recordedVM("db", 101)}}})
-	if members[0].Sync != InSync {
+	if members[0].Sync != RecordedOnly {
 		t.Errorf("got %q", members[0].Sync)
 	}
 }
 
 func TestJoinWithoutStateMatchesOnlyWhatIsUnambiguous(t *testing.T) {
 	members := Join(Views{
-		HasRoot:  true,
-		Declared: []Guest{declaredVM("one", 0), declaredVM("twin", 0)},
-		Snapshot: &Snapshot{Guests: []LiveGuest{liveVM("one", 101), liveVM("twin", 102), liveVM("twin", 103)}},
+		AllDeclared: true,
+		Declared:    []Guest{declaredVM("one", 0), declaredVM("twin", 0)},
+		Snapshot:    &Snapshot{Guests: []LiveGuest{liveVM("one", 101), liveVM("twin", 102), liveVM("twin", 103)}},
 	})
 	if len(members) != 4 || members[0].VMID() != 101 || members[1].Live != nil {
 		t.Errorf("got %+v", members)

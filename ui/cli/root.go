@@ -86,12 +86,13 @@ Exit status: 0 done, 1 failed, 2 wrong usage, 3 refused, 4 timed out.`,
 		Version:       version,
 		SilenceErrors: true,
 		SilenceUsage:  true,
+		RunE:          a.openConsole,
 	}
 	root.SetIn(a.In)
 	root.SetOut(a.Out)
 	root.SetErr(a.Err)
 	a.addGlobalFlags(root)
-	addGroup(root, "Start:")// a.demoCommand(),
+	addGroup(root, "Start:") // a.demoCommand(),
 	// -
 	// a.initCommand(),
 	// -
@@ -132,7 +133,7 @@ Exit status: 0 done, 1 failed, 2 wrong usage, 3 refused, 4 timed out.`,
 		// a.explainCommand(),
 		// -
 	)
-	addGroup(root, "Reach the guests:")// a.statusCommand(),
+	addGroup(root, "Reach the guests:") // a.statusCommand(),
 	// -
 	// a.waitCommand(),
 	// -
@@ -143,6 +144,8 @@ Exit status: 0 done, 1 failed, 2 wrong usage, 3 refused, 4 timed out.`,
 	// a.configureCommand(),
 	// -
 
+	root.AddCommand(manualCommand())
+	a.addCompletions(root)
 	return root
 }
 

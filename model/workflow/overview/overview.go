@@ -3,6 +3,7 @@ package overview
 
 import (
 	"cmp"
+	"slices"
 
 	"pvefleet/model"
 	"pvefleet/model/config"
@@ -16,7 +17,7 @@ func Written(root *config.Root, state *model.State) model.Views {
 	if root == nil {
 		return views
 	}
-	views.HasRoot, views.Declared = true, root.Guests()
+	views.Declared, views.AllDeclared = root.Guests(), !slices.ContainsFunc(root.Findings(), config.HidesGuests)
 	if state == nil {
 		return views
 	}

@@ -106,7 +106,7 @@ func (d *Directory) Targets(ctx context.Context, names []string) ([]Target, erro
 	}
 	if len(names) == 0 {
 		chosen = slices.DeleteFunc(members, func(m model.Member) bool {
-			if views.HasRoot {
+			if views.AllDeclared {
 				return m.Declared == nil || m.Template()
 			}
 			return m.Live == nil || !m.Live.Running()

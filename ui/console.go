@@ -1,0 +1,46 @@
+// Package ui is the console's frame: it runs the screens, feeds them the
+// fleet, and draws the header, tabs and footer around them.
+package ui
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"pvefleet/ui/kit"
+	"pvefleet/ui/session"
+)
+
+// Options says how the console presents itself.
+type Options struct {
+	// Badge stands beside the tabs on every screen. About 20 characters fit.
+	Badge string
+	// First, if set, is opened over the Fleet tab at the start.
+	First kit.Screen
+}
+
+// Run shows the console until the user quits or ctx ends.
+func Run(ctx context.Context, s *session.Session, options Options) (err error) {
+	for s != nil && err == nil {
+		s, err = runSession(ctx, s, options)
+		options.First = nil
+	}
+	if ctx.Err() != nil || errors.Is(err, tea.ErrInterrupted) {
+		return nil
+	}
+	return err
+}
+
+func runSession(ctx context.Context, s *session.Session, options Options) (next *session.Session, err error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	f := newFrame(ctx, s, options)
+	_, err = tea.NewProgram(f, tea.WithContext(ctx)).Run()
+	return f.next, err
+}
+
+func newFrame(ctx context.Context, s *session.Session, options Options) *frame {
+	return &frame{session: s, options: options, feed: newFeed(ctx, s), tabs: newTabs(s), now: time.Now}
+}

@@ -1,0 +1,159 @@
+// Package fleet is the Fleet tab: every guest, with its declared, recorded and live views joined.
+package fleet
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+
+	"pvefleet/model"
+	"pvefleet/model/config"
+	"pvefleet/ui/event"
+	"pvefleet/ui/kit"
+	"pvefleet/ui/session"
+)
+
+const (
+	// paneFrom is the width from which the selected guest is summed up beside the table.
+	paneFrom  = 150
+	paneWidth = 44
+)
+
+type screen struct {
+	session *session.Session
+	fleet   event.Fleet
+	// all holds every row in order, and the table those that pass the filter.
+	all    []row
+	table  kit.Table[row]
+	filter *kit.Filter
+	order  order
+	marked map[string]bool
+	// prioritized holds the guests that the monitor was last told are in view.
+	prioritized []int
+}
+
+// New returns the Fleet tab.
+func New(s *session.Session) kit.Screen {
+	fleet := &screen{session: s, marked: map[string]bool{}}
+	fleet.table = kit.Table[row]{
+		Identity: row.Identity,
+		Marked:   func(r row) bool { return fleet.marked[r.Identity()] },
+	}
+	fleet.filter = kit.NewFilter("text  tag:role-web  node:pve1  status:running  is:edited  -is:template", fleet.narrow)
+	return fleet
+}
+
+func (s *screen) Typing() bool { return s.filter.Typing() }
+
+func (s *screen) Update(msg tea.Msg) tea.Cmd {
+	switch msg := msg.(type) {
+	case event.Fleet:
+		s.fleet, s.all = msg, rowsOf(msg)
+		s.arrange()
+	case event.FilterFleet:
+		s.filter.Set(msg.Query)
+	case tea.MouseMsg:
+		s.table.Mouse(msg, 0)
+	default:
+		s.filter.Update(msg)
+	}
+	return nil
+}
+
+func (s *screen) arrange() {
+	s.table.Columns = s.order.columns(s.fleet)
+	slices.SortStableFunc(s.all, s.order.compare)
+	s.narrow()
+}
+
+func (s *screen) narrow() {
+	query := parseQuery(s.filter.Query())
+	selected, _ := s.table.Selected()
+	s.table.SetRows(slices.DeleteFunc(slices.Clone(s.all), func(r row) bool { return !query.matches(r) }))
+	// A guest that was renamed, adopted or released has a new identity, but the same VMID.
+	if now, exists := s.table.Selected(); exists && selected.Member != nil && now.Identity() != selected.Identity() && selected.VMID() != 0 {
+		if at := slices.IndexFunc(s.table.Rows(), func(r row) bool { return r.VMID() == selected.VMID() }); at >= 0 {
+			s.table.Select(s.table.Rows()[at].Identity())
+		}
+	}
+}
+
+func (s *screen) View(width, height int) string {
+	selected, exists := s.table.Selected()
+	if !exists {
+		return strings.Join(append(kit.Box(strings.Join(kit.Paragraphs("\n"+s.emptyText())(width), "\n"), width, height-1), s.statusLine(width)), "\n")
+	}
+	var body string
+	if width >= paneFrom {
+		body = kit.Beside(s.table.View(width-paneWidth-2, height-1), pane(selected, paneWidth), width-paneWidth-1, paneWidth, height-1)
+	} else {
+		body = strings.Join(kit.Box(s.table.View(width-1, height-1), width, height-1), "\n")
+	}
+	s.prioritize()
+	return body + "\n" + s.statusLine(width)
+}
+
+// prioritize runs at drawing time, since only then is it known which rows are in view. It never blocks.
+func (s *screen) prioritize() {
+	var vmids []int
+	for _, r := range s.table.Visible() {
+		if r.Live != nil {
+			vmids = append(vmids, r.Live.VMID)
+		}
+	}
+	if s.fleet.Prioritize != nil && !slices.Equal(vmids, s.prioritized) {
+		s.prioritized = vmids
+		s.fleet.Prioritize(vmids)
+	}
+}
+
+func (s *screen) statusLine(width int) string {
+	count := model.Count(len(s.all), "guest")
+	if shown := len(s.table.Rows()); shown != len(s.all) {
+		count = fmt.Sprintf("%d of %s", shown, count)
+	}
+	if marks := len(s.markedRows()); marks > 0 {
+		count = fmt.Sprintf("%d marked · %s", marks, count)
+	}
+	left := ""
+	if selected, exists := s.table.Selected(); s.filter.Active() {
+		left = s.filter.View()
+	} else if exists && width < paneFrom {
+		left = " " + kit.Dim.Of(selected.remark())
+	}
+	return kit.Spread(left, " "+kit.Dim.Of(count)+" ", width)
+}
+
+func (s *screen) emptyText() string {
+	switch {
+	case len(s.all) > 0:
+		return "No guest matches. " + parseQuery(s.filter.Query()).hint(s.all)
+	case s.fleet.Root != nil:
+		return "This root declares no guest yet. Press a to add one."
+	case errors.Is(s.fleet.RootErr, config.ErrNoRoot) && s.fleet.Live.Err == nil && !s.fleet.Live.Snapshot.At.IsZero():
+		return "The cluster lists no guest that these credentials may see. The Doctor tab checks their rights."
+	case errors.Is(s.fleet.RootErr, config.ErrNoRoot):
+		return `There are no Terraform files in this folder.
+
+  pvefleet -C DIR     opens the root in DIR
+  pvefleet init DIR   writes a new root for your cluster
+  pvefleet demo       shows a simulated cluster
+
+To look at a cluster with no root, set PROXMOX_VE_ENDPOINT and PROXMOX_VE_API_TOKEN.`
+	case s.fleet.RootErr != nil:
+		return s.session.Redactor.Text(s.fleet.RootErr.Error()) + "\n\nMend the file in your editor. It is read again as soon as you save it."
+	default:
+		return "Reading the files…"
+	}
+}
+
+// markedRows returns the marked guests, also those that the filter hides.
+func (s *screen) markedRows() []row {
+	if len(s.marked) == 0 {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(s.all), func(r row) bool { return !s.marked[r.Identity()] })
+}

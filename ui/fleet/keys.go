@@ -1,0 +1,102 @@
+package fleet
+
+import (
+	"slices"
+
+	tea "charm.land/bubbletea/v2"
+
+	"pvefleet/model"
+	"pvefleet/ui/event"
+	"pvefleet/ui/kit"
+)
+
+// selection is what a key acts on.
+type selection struct {
+	fleet event.Fleet
+	// member is the row under the cursor. It has none of the three views when there are no rows.
+	member model.Member
+	exists bool
+	// marked holds the marked guests that the files declare.
+	marked []model.Guest
+}
+
+func (s *screen) selection() selection {
+	chosen := selection{fleet: s.fleet}
+	if selected, exists := s.table.Selected(); exists {
+		chosen.member, chosen.exists = *selected.Member, true
+	}
+	for _, r := range s.markedRows() {
+		if r.Declared != nil {
+			chosen.marked = append(chosen.marked, *r.Declared)
+		}
+	}
+	return chosen
+}
+
+func (s *screen) Keys() []kit.Binding {
+	if s.filter.Typing() {
+		return s.filter.Keys()
+	}
+	chosen := s.selection()
+	return slices.Concat(
+		// editKeys(s.session, chosen),
+		// -
+		planKeys(chosen),
+		// guestKeys(s.session, chosen),
+		// -
+		s.filter.Keys(),
+		s.listKeys(chosen),
+		// rootKeys(s.session, chosen),
+		// -
+		s.table.Keys(),
+	)
+}
+
+func planKeys(chosen selection) []kit.Binding {
+	const noRoot = "There is no Terraform root to plan."
+	plan := func(request event.Plan) func() tea.Cmd {
+		return func() tea.Cmd { return tea.Sequence(kit.ShowTab(kit.PlanTab), kit.Send(request)) }
+	}
+	var replace []string
+	for _, guest := range chosen.marked {
+		replace = append(replace, guest.Address)
+	}
+	if len(replace) == 0 && chosen.member.Declared != nil {
+		replace = []string{chosen.member.Address()}
+	}
+	return []kit.Binding{
+		kit.Key("p", "plan", "Plan, and review what would happen", plan(event.Plan{})).Unless(chosen.fleet.Root == nil, noRoot),
+		kit.Key("R", "", "Plan to recreate this guest, or the marked ones, which runs cloud-init again", plan(event.Plan{Replace: replace})).
+			Unless(len(replace) == 0, "Only a declared guest can be recreated."),
+	}
+}
+
+func (s *screen) listKeys(chosen selection) []kit.Binding {
+	const noRows = "There is no guest in the list."
+	keys := []kit.Binding{
+		kit.Key("space", "mark", "Mark or unmark this guest", kit.Do(s.toggleMark)).Unless(!chosen.exists, noRows),
+		kit.Key("*", "", "Mark every guest that the filter shows, such as all of one tag", kit.Do(s.markShown)).Unless(!chosen.exists, noRows),
+		kit.Key("o", "sort", "Sort by a column", s.chooseOrder),
+		kit.Key("O", "", "Reverse the order", kit.Do(s.reverseOrder)),
+	}
+	if len(s.marked) > 0 {
+		keys = append(keys, kit.Key("esc", "", "Clear the marks", kit.Do(func() { clear(s.marked) })))
+	}
+	return keys
+}
+
+func (s *screen) toggleMark() {
+	selected, _ := s.table.Selected()
+	if identity := selected.Identity(); s.marked[identity] {
+		delete(s.marked, identity)
+	} else {
+		s.marked[identity] = true
+	}
+	s.table.Next()
+}
+
+func (s *screen) markShown() {
+	for _, r := range s.table.Rows() {
+		s.marked[r.Identity()] = true
+	}
+}

@@ -1,0 +1,69 @@
+package fleet
+
+import (
+	"cmp"
+	"errors"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+
+	"pvefleet/model/config"
+	"pvefleet/ui/event"
+	"pvefleet/ui/kit"
+)
+
+// order is how the rows are sorted. With no column, the root's own guests come first, by name.
+type order struct {
+	column   *column
+	reversed bool
+}
+
+func (o order) compare(a, b row) int {
+	var first int
+	if o.column != nil {
+		first = o.column.compare(a, b)
+	} else {
+		first = cmp.Compare(a.group, b.group)
+	}
+	if first == 0 {
+		first = compareNames(a, b)
+	}
+	if o.reversed {
+		return -first
+	}
+	return first
+}
+
+// columns keeps the sorted column on screen, and drops Terraform's where there is no root.
+func (o order) columns(fleet event.Fleet) (shown []kit.Column[row]) {
+	for i, c := range columns {
+		if c.Title == "TERRAFORM" && errors.Is(fleet.RootErr, config.ErrNoRoot) {
+			continue
+		}
+		if o.column == &columns[i] {
+			c.Spare = 0
+			c.Title += map[bool]string{false: "↑", true: "↓"}[o.reversed]
+		}
+		shown = append(shown, c.Column)
+	}
+	return shown
+}
+
+func (s *screen) chooseOrder() tea.Cmd {
+	choice := func(label string, c *column) kit.Choice {
+		return kit.Choice{Label: label, Run: kit.Do(func() {
+			s.order = order{column: c}
+			s.arrange()
+		})}
+	}
+	choices := []kit.Choice{choice("managed first", nil)}
+	for i := range columns {
+		choices = append(choices, choice(strings.ToLower(columns[i].Title), &columns[i]))
+	}
+	return kit.Open(kit.Menu(kit.Question{Title: "Sort the fleet", Ask: "By which column? O reverses the order."}, choices))
+}
+
+func (s *screen) reverseOrder() {
+	s.order.reversed = !s.order.reversed
+	s.arrange()
+}

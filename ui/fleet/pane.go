@@ -1,0 +1,71 @@
+package fleet
+
+import (
+	"fmt"
+	"strings"
+
+	"pvefleet/model"
+	"pvefleet/model/redact"
+	"pvefleet/ui/kit"
+)
+
+// pane sums up the selected guest beside the table.
+func pane(r row, width int) string {
+	const labelWidth = 9
+	lines := []string{kit.Title(r.Name()), ""}
+	add := func(label string, values ...string) {
+		for _, value := range values {
+			for _, line := range kit.Wrap(value, width-labelWidth-2, 0) {
+				if line != "" {
+					lines = append(lines, " "+kit.Fit(kit.Dim.Of(label), labelWidth)+line)
+					label = ""
+				}
+			}
+		}
+	}
+	styled := func(cell kit.Cell) string { return cell.Style.Of(redact.Printable(cell.Text)) }
+	add("status", styled(statusCell(r)))
+	add("uptime", styled(uptimeCell(r)))
+	add("address", styled(addressCell(r)))
+	if cores := r.Cores(); cores > 0 {
+		add("cores", fmt.Sprint(cores))
+	}
+	add("cpu", usage(r, r.figures().CPU)+cpuCell(r).Text)
+	if memory := r.Memory(); memory > 0 {
+		add("memory", usage(r, r.figures().MemoryUsed.In(memory))+memoryCell(r).Text)
+	}
+	add("disks", diskLines(r)...)
+	add("tags", redact.PrintableLines(strings.Join(r.Tags(), "\n")))
+	if r.Declared != nil {
+		add("file", redact.Printable(r.Declared.Location.String()))
+	}
+	for _, remark := range r.remarks() {
+		lines = append(append(lines, ""), kit.Paragraphs(remark)(width-1)...)
+	}
+	return strings.Join(lines, "\n")
+}
+
+func usage(r row, fraction float64) string {
+	if !r.running() || r.stale {
+		return ""
+	}
+	return kit.Bar(fraction, 14) + " "
+}
+
+func diskLines(r row) (lines []string) {
+	var disks []model.Disk
+	if r.Recorded != nil {
+		disks = r.Recorded.Disks
+	} else if r.Declared != nil {
+		disks = r.Declared.Disks
+	}
+	for _, disk := range disks {
+		if disk.SizeGB > 0 {
+			lines = append(lines, redact.Printable(fmt.Sprintf("%s %gG %s", disk.Slot, disk.SizeGB, disk.Datastore)))
+		}
+	}
+	if len(lines) == 0 && r.Disk() > 0 {
+		return []string{r.Disk().String()}
+	}
+	return lines
+}

@@ -1,0 +1,113 @@
+package fleet
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"pvefleet/model"
+	"pvefleet/model/redact"
+	"pvefleet/ui/event"
+)
+
+// row is a member of the fleet, with what the cluster says of it beyond the list.
+type row struct {
+	*model.Member
+	// sortName and group are worked out once, since sorting asks for them many times.
+	sortName string
+	group    int
+	address  model.Address
+	// task is what the cluster is doing to the guest now.
+	task  string
+	stale bool
+}
+
+func rowsOf(fleet event.Fleet) []row {
+	tasks := map[int]string{}
+	for _, task := range fleet.Live.Tasks {
+		if running, found := fleet.Live.RunningTask(task.VMID); found {
+			tasks[task.VMID] = running.Action()
+		}
+	}
+	rows := make([]row, len(fleet.Members))
+	for i := range rows {
+		member := &fleet.Members[i]
+		rows[i] = row{Member: member, sortName: strings.ToLower(member.Name()), group: groupOf(member), stale: fleet.Live.Stale}
+		if member.Live != nil {
+			rows[i].address, rows[i].task = fleet.Live.Addresses[member.Live.VMID], tasks[member.Live.VMID]
+		}
+	}
+	return rows
+}
+
+// groupOf puts managed guests before unmanaged ones, and templates last among each.
+func groupOf(member *model.Member) (group int) {
+	if member.Address() == "" {
+		group += 2
+	}
+	if member.Template() {
+		group++
+	}
+	return group
+}
+
+// status is "" for a guest that the cluster does not list.
+func (r row) status() string {
+	switch {
+	case r.Live == nil:
+		return ""
+	case r.Live.Template:
+		return "template"
+	default:
+		return r.Live.Status
+	}
+}
+
+func (r row) running() bool { return r.Live != nil && r.Live.Running() }
+
+// strayAddress reports a guest that answers elsewhere than it should. An edit that is not applied yet does not count.
+func (r row) strayAddress() bool {
+	if r.Recorded != nil {
+		return r.address.DiffersFrom(r.Recorded.Spec)
+	}
+	return r.Declared != nil && r.address.DiffersFrom(r.Declared.Spec)
+}
+
+// remarks explains what the table can only hint at, most pressing first.
+func (r row) remarks() (remarks []string) {
+	switch r.Sync {
+	case model.Missing:
+		remarks = append(remarks, "In the state, but not on the cluster. An apply creates it anew.")
+	case model.Unseen:
+		remarks = append(remarks, "In the state, but these credentials may not see it.")
+	case model.ToDestroy:
+		remarks = append(remarks, "No longer in the files. An apply destroys it and its disks.")
+	}
+	if r.Recorded != nil && r.Recorded.Tainted {
+		remarks = append(remarks, "Tainted by a failed create. An apply recreates it.")
+	}
+	for _, difference := range r.Drift {
+		remarks = append(remarks, fmt.Sprintf("Changed by hand: %s %s → %s.", difference.What, difference.Recorded, difference.Live))
+	}
+	if r.strayAddress() {
+		remarks = append(remarks, fmt.Sprintf("It answers at %s, but %s is declared.", r.address.IP, r.DeclaredIP()))
+	}
+	if r.Declared != nil {
+		for _, fact := range slices.Sorted(maps.Keys(r.Declared.Unknowns)) {
+			remarks = append(remarks, fmt.Sprintf("Unknown %s: %s.", fact, r.Declared.Unknowns[fact]))
+		}
+	}
+	if r.running() && r.address.IP == "" && r.address.State != model.AddressNotAsked {
+		remarks = append(remarks, "No address: "+r.address.Why()+".")
+	}
+	return remarks
+}
+
+// remark is the one line under the table: the most pressing remark, or else the tags.
+func (r row) remark() string {
+	if remarks := r.remarks(); len(remarks) > 0 {
+		return redact.Printable(remarks[0])
+	}
+	return redact.Printable(strings.Join(r.Tags(), " "))
+}

@@ -1,0 +1,170 @@
+package ui
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"pvefleet/model/redact"
+	"pvefleet/ui/event"
+	"pvefleet/ui/kit"
+	"pvefleet/ui/session"
+)
+
+const (
+	minWidth, minHeight = 60, 16
+	// linesAbove is the height of the header, the tabs and their rule.
+	linesAbove = 3
+)
+
+// frame draws the header, tabs and footer, and routes each message to its screens.
+type frame struct {
+	session *session.Session
+	options Options
+	feed    *feed
+	tabs    []tab
+	current int
+	// stack holds the screens opened over the tabs, topmost last.
+	stack      []kit.Screen
+	quitPrompt kit.Screen
+
+	fleet         event.Fleet
+	problems      []problem
+	applying      bool
+	notice        string
+	width, height int
+	now           func() time.Time
+	// next is the session to open once this one has ended.
+	next *session.Session
+}
+
+type clockTicked struct{}
+
+func tickClock() tea.Cmd {
+	return tea.Every(time.Second, func(time.Time) tea.Msg { return clockTicked{} })
+}
+
+func (f *frame) Init() tea.Cmd {
+	cmds := []tea.Cmd{f.feed.start(), tickClock(), kit.Send(event.Started{})}
+	if f.options.First != nil {
+		cmds = append(cmds, f.open(f.options.First))
+	}
+	return tea.Batch(cmds...)
+}
+
+func (f *frame) top() kit.Screen {
+	if len(f.stack) > 0 {
+		return f.stack[len(f.stack)-1]
+	}
+	return f.tabs[f.current].screen
+}
+
+func (f *frame) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
+	return f, f.update(msg)
+}
+
+func (f *frame) update(msg tea.Msg) tea.Cmd {
+	switch msg := msg.(type) {
+	case clockTicked:
+		return tickClock()
+	case tea.WindowSizeMsg:
+		f.width, f.height = msg.Width, msg.Height
+	case tea.KeyPressMsg:
+		return f.press(msg)
+	case tea.MouseClickMsg:
+		return f.click(msg)
+	case tea.PasteMsg, tea.MouseMsg:
+		return f.top().Update(msg)
+	case kit.OpenMsg:
+		return f.open(msg.Screen)
+	case kit.CloseMsg:
+		f.stack = slices.DeleteFunc(f.stack, func(screen kit.Screen) bool { return screen == msg.Screen })
+	case kit.NoticeMsg:
+		f.notice = msg.Text
+	case kit.FailureMsg:
+		return f.open(f.failureScreen(msg.Err))
+	case kit.TabMsg:
+		return f.show(slices.IndexFunc(f.tabs, func(t tab) bool { return t.name == msg.Tab }))
+	case event.Reopen:
+		f.next = msg.Session
+		return tea.Quit
+	case event.Fleet:
+		f.fleet, f.problems = msg, problemsOf(msg)
+	case event.Applying:
+		f.applying = msg.Running
+	}
+	return tea.Batch(f.feed.update(msg), f.broadcast(msg))
+}
+
+func (f *frame) broadcast(msg tea.Msg) tea.Cmd {
+	var cmds []tea.Cmd
+	for _, tab := range f.tabs {
+		cmds = append(cmds, tab.screen.Update(msg))
+	}
+	for _, screen := range f.stack {
+		cmds = append(cmds, screen.Update(msg))
+	}
+	return tea.Batch(cmds...)
+}
+
+// open starts a screen off with the fleet as it stands.
+func (f *frame) open(screen kit.Screen) tea.Cmd {
+	f.stack = append(f.stack, screen)
+	return tea.Batch(screen.Update(f.fleet), screen.Update(kit.Shown{}))
+}
+
+func (f *frame) show(tab int) tea.Cmd {
+	if tab < 0 {
+		return nil
+	}
+	f.current = tab
+	return f.tabs[tab].screen.Update(kit.Shown{})
+}
+
+func (f *frame) click(msg tea.MouseClickMsg) tea.Cmd {
+	if msg.Y == 1 && !kit.IsTyping(f.top()) {
+		return f.switchTo(f.tabAt(msg.X))
+	}
+	msg.Y -= linesAbove + len(f.problemLines())
+	return f.top().Update(msg)
+}
+
+func (f *frame) tooSmall() bool { return f.width < minWidth || f.height < minHeight }
+
+func (f *frame) View() tea.View {
+	view := tea.NewView(f.session.Redactor.Text(f.draw()))
+	view.AltScreen = true
+	view.MouseMode = tea.MouseModeCellMotion
+	return view
+}
+
+func (f *frame) draw() string {
+	if f.width == 0 {
+		return ""
+	}
+	if f.tooSmall() {
+		text := fmt.Sprintf("The terminal is %dx%d. pvefleet needs %dx%d or more. Enlarge it, or press ctrl+c to quit.", f.width, f.height, minWidth, minHeight)
+		return strings.Join(kit.Wrap(text, f.width, 0), "\n")
+	}
+	var below []string
+	if f.notice == "" {
+		below = append(below, kit.Rule(f.width))
+	} else {
+		below = kit.Wrap(" "+redact.Printable(f.notice), f.width-1, 0)
+		below = kit.Box(strings.Join(below, "\n"), f.width, min(len(below), 3))
+		for i, line := range below {
+			below[i] = kit.Selected.Of(line)
+		}
+	}
+	below = append(below, f.footer())
+	above := append([]string{f.header(), f.tabLine(), kit.Rule(f.width)}, f.problemLines()...)
+	height := f.height - len(above) - len(below)
+	return strings.Join(slices.Concat(
+		above,
+		kit.Box(f.top().View(f.width, height), f.width, height),
+		below,
+	), "\n")
+}

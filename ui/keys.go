@@ -1,0 +1,98 @@
+package ui
+
+import (
+	"slices"
+	"strconv"
+
+	tea "charm.land/bubbletea/v2"
+
+	"pvefleet/ui/kit"
+)
+
+func (f *frame) press(key tea.KeyPressMsg) tea.Cmd {
+	f.notice = ""
+	if f.width > 0 && f.tooSmall() {
+		// No key may confirm what cannot be read.
+		if key.String() == "ctrl+c" {
+			return tea.Quit
+		}
+		return nil
+	}
+	if cmd, bound := kit.Dispatch(append(f.screenKeys(), f.frameKeys()...), key); bound {
+		return cmd
+	}
+	return f.top().Update(key)
+}
+
+func (f *frame) screenKeys() []kit.Binding {
+	keys := slices.Clone(f.top().Keys())
+	for i, key := range keys {
+		keys[i] = key.Unless(key.Writes && f.session.ReadOnly, "The console was opened with --read-only.")
+	}
+	return keys
+}
+
+// frameKeys are in force wherever the screen does not bind the same key.
+func (f *frame) frameKeys() []kit.Binding {
+	var keys []kit.Binding
+	if len(f.stack) > 0 {
+		keys = append(keys, kit.Key("esc", "back", "Go back", kit.Do(func() { f.stack = f.stack[:len(f.stack)-1] })))
+	}
+	if kit.IsTyping(f.top()) {
+		return append(keys, kit.Key("f1", "", "Show the keys", f.showHelp), kit.Key("ctrl+c", "", "Quit", f.quit))
+	}
+	for i, tab := range f.tabs {
+		keys = append(keys, kit.Key(strconv.Itoa(i+1), "", "Go to "+string(tab.name), func() tea.Cmd { return f.switchTo(i) }))
+	}
+	if len(f.stack) == 0 {
+		step := func(by int) func() tea.Cmd {
+			return func() tea.Cmd { return f.switchTo((f.current + by + len(f.tabs)) % len(f.tabs)) }
+		}
+		keys = append(keys,
+			kit.Key("right l tab", "", "Go to the next tab", step(1)),
+			kit.Key("left h shift+tab", "", "Go to the previous tab", step(-1)),
+			kit.Key("ctrl+r", "", "Read the files, the state and the cluster again", f.feed.refresh),
+			kit.Key("!", "", "Show what could not be read, and why", func() tea.Cmd { return f.open(f.problemsScreen()) }).
+				Unless(len(f.problems) == 0, "Nothing has failed."),
+		)
+	}
+	return append(keys,
+		kit.Key("? f1", "help", "Show the keys", f.showHelp),
+		kit.Key("q ctrl+c", "", "Quit. A running apply goes on.", f.quit),
+	)
+}
+
+func (f *frame) footer() string {
+	keys := f.screenKeys()
+	pinned := slices.DeleteFunc(f.frameKeys(), func(own kit.Binding) bool {
+		return slices.ContainsFunc(keys, func(key kit.Binding) bool { return slices.Contains(key.Keys, own.Keys[0]) })
+	})
+	return kit.Footer(keys, pinned, f.width)
+}
+
+func (f *frame) unsaved() bool {
+	return slices.ContainsFunc(f.stack, func(screen kit.Screen) bool {
+		draft, isDraft := screen.(kit.Draft)
+		return isDraft && draft.Unsaved()
+	})
+}
+
+func (f *frame) switchTo(tab int) tea.Cmd {
+	if tab < 0 {
+		return nil
+	}
+	if f.unsaved() {
+		return kit.Notify("Save or discard your changes first.")
+	}
+	f.stack = nil
+	return f.show(tab)
+}
+
+func (f *frame) quit() tea.Cmd {
+	if f.top() == f.quitPrompt || !f.unsaved() {
+		return tea.Quit
+	}
+	question := kit.Question{Title: "Your changes are not saved", Ask: "Quit and lose them?"}
+	f.quitPrompt = kit.Confirm(question, "quit", func() tea.Cmd { return tea.Quit })
+	return f.open(f.quitPrompt)
+}

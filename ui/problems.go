@@ -1,0 +1,85 @@
+package ui
+
+import (
+	"errors"
+	"strings"
+
+	"pvefleet/model"
+	"pvefleet/model/config"
+	"pvefleet/model/redact"
+	"pvefleet/ui/event"
+	"pvefleet/ui/kit"
+	"pvefleet/ui/session"
+)
+
+// problem is why one of the three views is not whole.
+type problem struct {
+	view string
+	err  error
+}
+
+func problemsOf(fleet event.Fleet) (problems []problem) {
+	hasFiles := !errors.Is(fleet.RootErr, config.ErrNoRoot)
+	if fleet.RootErr != nil && hasFiles {
+		problems = append(problems, problem{"Files", fleet.RootErr})
+	}
+	if fleet.Root != nil {
+		for _, finding := range fleet.Root.Findings() {
+			if finding.Severity == model.Blocker || config.HidesGuests(finding) {
+				problems = append(problems, problem{"Files", errors.New(finding.Message + "\n" + finding.Fix)})
+			}
+		}
+	}
+	if err := fleet.Live.Err; err != nil && !errors.Is(err, session.ErrOffline) {
+		problems = append(problems, problem{"Cluster", err})
+	}
+	// Terraform cannot read the state of a root that it cannot parse, which is said already.
+	if fleet.StateErr != nil && fleet.RootErr == nil {
+		problems = append(problems, problem{"State", fleet.StateErr})
+	}
+	return problems
+}
+
+// problemLines gives each view that has a problem one line above the tab.
+func (f *frame) problemLines() (lines []string) {
+	if len(f.stack) > 0 {
+		return nil
+	}
+	for i, problem := range f.problems {
+		if i > 0 && f.problems[i-1].view == problem.view {
+			continue
+		}
+		summary, _, _ := strings.Cut(problem.err.Error(), "\n")
+		text := " " + kit.Danger.Of("✗ "+problem.view+":") + " " + redact.Printable(f.session.Redactor.Text(summary))
+		lines = append(lines, kit.Spread(text, " "+kit.Accent.Of("!")+" more ", f.width))
+	}
+	return lines
+}
+
+func (f *frame) problemsScreen() kit.Screen {
+	problems := f.problems
+	return kit.NewPager("What could not be read", func(width int) (lines []string) {
+		for _, problem := range problems {
+			lines = append(append(lines, "", " "+kit.Danger.Of(problem.view)), f.explain(problem.err, width)...)
+		}
+		return append(lines, "", kit.Dim.Of(" The other views still work. Files are read again as soon as they change."))
+	})
+}
+
+func (f *frame) failureScreen(err error) kit.Screen {
+	title := "That did not work"
+	if errors.Is(err, model.ErrRefused) {
+		title = "Refused"
+	}
+	return kit.NewPager(title, func(width int) []string { return append([]string{""}, f.explain(err, width)...) })
+}
+
+// explain masks the text before it is wrapped, since a secret cut in two would no longer be found.
+func (f *frame) explain(err error, width int) []string {
+	text := f.session.Redactor.Text(err.Error())
+	lines := kit.Paragraphs(text)(width)
+	if findings := f.session.Diagnose(text); len(findings) > 0 {
+		lines = append(append(lines, ""), kit.Findings(findings, width)...)
+	}
+	return lines
+}

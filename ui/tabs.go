@@ -1,0 +1,27 @@
+package ui
+
+import (
+	"pvefleet/ui/fleet"
+	"pvefleet/ui/kit"
+	"pvefleet/ui/session"
+)
+
+type tab struct {
+	name   kit.Tab
+	screen kit.Screen
+}
+
+func newTabs(s *session.Session) []tab {
+	return []tab{
+		{kit.FleetTab, fleet.New(s)},
+		{kit.NodesTab, kit.TextPager("Nodes", "")},
+		// -
+		{kit.TagsTab, kit.TextPager("Tags", "")},
+		// -
+		{kit.PlanTab, kit.TextPager("Plan", "")},
+		// -
+		{kit.ActivityTab, kit.TextPager("Activity", "")},
+		// -
+		{kit.DoctorTab, kit.TextPager("Doctor", "")},
+	}
+}
