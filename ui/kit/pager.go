@@ -16,11 +16,11 @@ type Scroller struct {
 
 // Keys returns the bindings that scroll.
 func (s *Scroller) Keys() []Binding {
-	return movementKeys(s.scroll, s.page, s.length)
+	return MovementKeys(s.scroll, s.page, s.length)
 }
 
 // Mouse scrolls on a turn of the wheel.
-func (s *Scroller) Mouse(msg tea.Msg) { s.scroll(wheelDistance(msg)) }
+func (s *Scroller) Mouse(msg tea.Msg) { s.scroll(WheelDistance(msg)) }
 
 func (s *Scroller) scroll(by int) {
 	s.top = max(min(s.top+by, s.length-s.page), 0)

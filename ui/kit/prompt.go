@@ -176,7 +176,7 @@ func Menu(question Question, choices []Choice) Screen {
 }
 
 func (m *menu) Update(msg tea.Msg) tea.Cmd {
-	m.table.move(wheelDistance(msg))
+	m.table.move(WheelDistance(msg))
 	return nil
 }
 

@@ -97,10 +97,11 @@ func (t *Table[Row]) move(by int) {
 
 // Keys returns the bindings that move the cursor.
 func (t *Table[Row]) Keys() []Binding {
-	return movementKeys(t.move, t.page, len(t.rows))
+	return MovementKeys(t.move, t.page, len(t.rows))
 }
 
-func movementKeys(move func(by int), page, length int) []Binding {
+// MovementKeys returns the bindings that move through a list of this length, page rows at a time.
+func MovementKeys(move func(by int), page, length int) []Binding {
 	by := func(distance int) func() tea.Cmd { return Do(func() { move(distance) }) }
 	return []Binding{
 		Key("up k", "", "Move up", by(-1)),
@@ -114,7 +115,7 @@ func movementKeys(move func(by int), page, length int) []Binding {
 
 // Mouse scrolls or selects. above is the number of lines that the screen draws above the table.
 func (t *Table[Row]) Mouse(msg tea.Msg, above int) {
-	t.move(wheelDistance(msg))
+	t.move(WheelDistance(msg))
 	if click, ok := msg.(tea.MouseClickMsg); ok {
 		if line := click.Y - above - 1; line >= 0 && line < len(t.Visible()) {
 			t.cursor = t.top + line
@@ -122,7 +123,8 @@ func (t *Table[Row]) Mouse(msg tea.Msg, above int) {
 	}
 }
 
-func wheelDistance(msg tea.Msg) int {
+// WheelDistance returns the lines that a turn of the mouse wheel moves by, and 0 for any other message.
+func WheelDistance(msg tea.Msg) int {
 	wheel, _ := msg.(tea.MouseWheelMsg)
 	switch wheel.Button {
 	case tea.MouseWheelUp:
