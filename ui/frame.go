@@ -33,6 +33,7 @@ type frame struct {
 
 	fleet         event.Fleet
 	problems      []problem
+	pending       int
 	applying      bool
 	notice        string
 	width, height int
@@ -92,7 +93,7 @@ func (f *frame) update(msg tea.Msg) tea.Cmd {
 		f.next = msg.Session
 		return tea.Quit
 	case event.Fleet:
-		f.fleet, f.problems = msg, problemsOf(msg)
+		f.fleet, f.problems, f.pending = msg, problemsOf(msg), countPending(msg.Members)
 	case event.Applying:
 		f.applying = msg.Running
 	}

@@ -73,18 +73,21 @@ func (f *frame) freshness() string {
 	}
 }
 
-func (f *frame) work() string {
-	pending := 0
-	for _, member := range f.fleet.Members {
-		if member.Sync.Pending() {
+func countPending(members []model.Member) (pending int) {
+	for i := range members {
+		if members[i].Sync.Pending() {
 			pending++
 		}
 	}
+	return pending
+}
+
+func (f *frame) work() string {
 	switch {
 	case f.applying:
 		return kit.Caution.Of("applying")
-	case pending > 0:
-		return kit.Caution.Of(model.Count(pending, "edit") + " not applied")
+	case f.pending > 0:
+		return kit.Caution.Of(model.Count(f.pending, "edit") + " not applied")
 	default:
 		return ""
 	}

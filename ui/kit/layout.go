@@ -16,10 +16,12 @@ func Width(line string) int { return ansi.StringWidth(line) }
 
 // Fit cuts or pads a styled line to exactly width cells.
 func Fit(line string, width int) string {
-	if Width(line) > width {
+	taken := Width(line)
+	if taken > width {
 		line = ansi.Truncate(line, max(width, 0), "…")
+		taken = Width(line)
 	}
-	return line + strings.Repeat(" ", max(width-Width(line), 0))
+	return line + strings.Repeat(" ", max(width-taken, 0))
 }
 
 // Spread puts left and right at the two ends of a line, cutting left if need be.
