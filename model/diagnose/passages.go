@@ -39,7 +39,7 @@ func passages(text string) []passage {
 		}
 		current, words = passage{}, nil
 	}
-	for raw := range strings.Lines(redact.PrintableLines(strings.TrimPrefix(text, "\uFEFF"))) {
+	for raw := range strings.Lines(redact.PrintableLines(text)) {
 		raw = strings.TrimLeft(logPrefix.ReplaceAllString(strings.TrimRight(raw, "\n"), ""), "│|")
 		line := strings.Trim(raw, " \t│╷")
 		if streamed, ok := streamPassage(line); ok {

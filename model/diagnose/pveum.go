@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"pvefleet/model"
 )
 
 // The privilege that lets a caller ask a VM's agent for its addresses, before and since version 9.
@@ -22,6 +24,11 @@ func AgentPrivilege(pveVersion string) string {
 		return agentPrivilege8
 	}
 	return agentPrivilege9
+}
+
+// DependsOnVersion reports whether a finding's fix names a privilege that only some versions have.
+func DependsOnVersion(finding model.Finding) bool {
+	return strings.Contains(finding.Fix, "--privs "+agentPrivilege8) || strings.Contains(finding.Fix, "--privs "+agentPrivilege9)
 }
 
 // Grant returns the commands, one a line, that give the context's token and its user privileges on a path.

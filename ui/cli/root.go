@@ -116,7 +116,7 @@ Exit status: 0 done, 1 failed, 2 wrong usage, 3 refused, 4 timed out.`,
 		// -
 		// a.undoCommand(),
 		// -
-		// a.checkCommand(),
+		a.checkCommand(),
 		// -
 	)
 	addGroup(root, "Plan and apply:",
@@ -130,7 +130,7 @@ Exit status: 0 done, 1 failed, 2 wrong usage, 3 refused, 4 timed out.`,
 		// -
 		// a.historyCommand(),
 		// -
-		// a.explainCommand(),
+		a.explainCommand(),
 		// -
 	)
 	addGroup(root, "Reach the guests:") // a.statusCommand(),

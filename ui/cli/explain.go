@@ -1,0 +1,92 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"pvefleet/model"
+	"pvefleet/model/diagnose"
+)
+
+const (
+	// explainLimit is far above any log of a run, and keeps a wrong file from filling the memory.
+	explainLimit    = 64 * model.MiB
+	versionDeadline = 5 * time.Second
+)
+
+func (a *app) explainCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "explain [FILE]",
+		Short: "Give the cause and the fix of an error",
+		Long: `Reads the output of Terraform, OpenTofu or Proxmox from FILE or stdin, and gives the
+cause and the fix of each error that it knows. It takes plain or coloured text, a
+plan's text and the -json stream. In a root, the fixes name that root's token.`,
+		Example: `  terraform apply 2>&1 | pvefleet explain
+  pvefleet explain ci.log`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			text, err := a.readErrorText(append(args, "-")[0])
+			if err != nil {
+				return err
+			}
+			// A root only makes the fixes more exact, and its own error may be the one to explain.
+			_, _ = a.session.LoadRoot()
+			findings := a.session.Diagnose(text)
+			if slices.ContainsFunc(findings, diagnose.DependsOnVersion) && a.learnVersion(cmd.Context()) {
+				findings = a.session.Diagnose(text)
+			}
+			return a.printFindings(findings, "No error that pvefleet knows is in this text, so it offers no diagnosis.")
+		},
+	}
+}
+
+func (a *app) readErrorText(name string) (string, error) {
+	source := a.In
+	if name != "-" {
+		file, err := os.Open(name)
+		if errors.Is(err, fs.ErrNotExist) && !filepath.IsAbs(name) {
+			file, err = os.Open(filepath.Join(a.session.Dir, name))
+		}
+		if err != nil {
+			return "", fmt.Errorf("cannot read %s: %w", name, errors.Unwrap(err))
+		}
+		defer file.Close()
+		source = file
+	} else if name = "stdin"; a.canAsk() {
+		a.note("Paste the error, then press Ctrl-D.")
+	}
+	content, err := io.ReadAll(io.LimitReader(transform.NewReader(source, unicode.BOMOverride(transform.Nop)), int64(explainLimit)+1))
+	switch {
+	case err != nil:
+		return "", fmt.Errorf("cannot read %s: %w", name, err)
+	case len(content) > int(explainLimit):
+		return "", fmt.Errorf("%s is larger than %s: pass only its end, as with tail", name, explainLimit)
+	case strings.TrimSpace(string(content)) == "":
+		return "", model.Errorf(model.ErrUsage, "%s is empty. Terraform writes its errors to stderr, so pipe them with 2>&1", name)
+	}
+	return string(content), nil
+}
+
+func (a *app) learnVersion(ctx context.Context) bool {
+	cluster, err := a.session.Cluster()
+	if err != nil {
+		return false
+	}
+	ctx, cancel := context.WithTimeout(ctx, versionDeadline)
+	defer cancel()
+	version, err := cluster.Version(ctx)
+	a.session.NoteVersion(version)
+	return err == nil
+}
