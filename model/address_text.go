@@ -54,6 +54,14 @@ func (a Address) DiffersFrom(declared Spec) bool {
 	return differs
 }
 
+// Strays reports a guest that answers elsewhere than it should. An edit that is not applied yet does not count.
+func (m Member) Strays(address Address) bool {
+	if m.Recorded != nil {
+		return address.DiffersFrom(m.Recorded.Spec)
+	}
+	return m.Declared != nil && address.DiffersFrom(m.Declared.Spec)
+}
+
 // FixedAddress reads an address setting, with or without its prefix. It reports false for "dhcp" and the like.
 func FixedAddress(setting string) (netip.Prefix, bool) {
 	setting = strings.TrimSpace(setting)

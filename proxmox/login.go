@@ -23,28 +23,17 @@ const (
 	refusalLasts = 2 * time.Second
 )
 
-var (
-	tokenFormat  = regexp.MustCompile(`^([^\s:/]+@[^\s@!=]+![^\s!=]+)=([[:graph:]]+)$`)
-	ticketFormat = regexp.MustCompile(`^PVE:([^:]+):([0-9A-Fa-f]{8}):`)
-)
-
-// IsToken tells an API token from a password.
-func IsToken(secret string) bool { return tokenFormat.MatchString(bareToken(secret)) }
-
-// bareToken takes a token as it is pasted, also from an Authorization header.
-func bareToken(token string) string {
-	return strings.TrimPrefix(strings.TrimSpace(token), "PVEAPIToken=")
-}
+var ticketFormat = regexp.MustCompile(`^PVE:([^:]+):([0-9A-Fa-f]{8}):`)
 
 // loginOption chooses among the credentials in the provider's order: token, ticket, password.
 func (c *Client) loginOption(connection model.Connection) (pve.Option, error) {
-	if token := bareToken(connection.Token); token != "" {
-		parts := tokenFormat.FindStringSubmatch(token)
-		if parts == nil {
+	if strings.TrimSpace(connection.Token) != "" {
+		id, secret, ok := model.ParseToken(connection.Token)
+		if !ok {
 			return nil, model.Errorf(model.ErrUnauthorized, "the API token must be in the format USER@REALM!NAME=SECRET: correct it, and in a shell put it in single quotes so that the ! is kept")
 		}
-		c.identity = parts[1]
-		return pve.WithAPIToken(parts[1], parts[2]), nil
+		c.identity = id
+		return pve.WithAPIToken(id, secret), nil
 	}
 	keeper := &ticketKeeper{user: strings.TrimSpace(connection.Username), password: connection.Password, request: c.requestTicket}
 	switch ticket := strings.TrimSpace(connection.Ticket); {

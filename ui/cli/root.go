@@ -133,17 +133,18 @@ Exit status: 0 done, 1 failed, 2 wrong usage, 3 refused, 4 timed out.`,
 		a.explainCommand(),
 		// -
 	)
-	addGroup(root, "Reach the guests:") // a.statusCommand(),
-	// -
-	// a.waitCommand(),
-	// -
-	// a.sshCommand(),
-	// -
-	// a.inventoryCommand(),
-	// -
-	// a.configureCommand(),
-	// -
-
+	addGroup(root, "Reach the guests:",
+		a.statusCommand(),
+		// -
+		a.waitCommand(),
+		// -
+		a.sshCommand(),
+		// -
+		a.inventoryCommand(),
+		// -
+		// a.configureCommand(),
+		// -
+	)
 	root.AddCommand(manualCommand())
 	a.addCompletions(root)
 	return root

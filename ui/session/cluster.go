@@ -90,10 +90,20 @@ func (s *Session) Connection() model.Connection {
 	return s.link.connection
 }
 
+// LoginNotice says why a secret is asked for, and where it goes.
+func (s *Session) LoginNotice() string {
+	connection := s.Connection()
+	notice := "What you type is sent to " + connection.Endpoint + " for pvefleet's own reads. It is not stored, and Terraform does not get it."
+	if connection.Unreadable == "" {
+		return notice
+	}
+	return connection.Unreadable + ".\n" + notice
+}
+
 // LogIn uses a secret that the user typed, for this session's reads only: an API token, or the password of user.
 func (s *Session) LogIn(user, secret string) {
 	typed := model.Connection{Endpoint: s.Connection().Endpoint, Username: user, Password: secret}
-	if user == "" || proxmox.IsToken(secret) {
+	if _, _, isToken := model.ParseToken(secret); isToken {
 		typed.Token, typed.Password = secret, ""
 	}
 	s.link.mutex.Lock()

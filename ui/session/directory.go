@@ -30,7 +30,7 @@ func (s *Session) writtenViews(ctx context.Context) watching.Written {
 		return watching.Written{RootErr: err}
 	}
 	state, err := s.Runner(root).State(ctx)
-	return watching.Written{Views: overview.Written(root, state), StateErr: err, Reserved: namedAddresses(root)}
+	return watching.Written{Views: overview.Written(root, state), HasRoot: true, StateErr: err, Reserved: namedAddresses(root)}
 }
 
 // namedAddresses reads the variable reserved_addresses, where it maps names to addresses.

@@ -26,6 +26,7 @@ type Directory struct {
 // Written is the files and the state, as far as they can be read.
 type Written struct {
 	model.Views
+	HasRoot bool
 	// RootErr is nil also when there is no root at all.
 	RootErr, StateErr error
 	// Reserved is the root's reserved addresses by name.
@@ -106,7 +107,7 @@ func (d *Directory) Targets(ctx context.Context, names []string) ([]Target, erro
 	}
 	if len(names) == 0 {
 		chosen = slices.DeleteFunc(members, func(m model.Member) bool {
-			if views.AllDeclared {
+			if views.HasRoot {
 				return m.Declared == nil || m.Template()
 			}
 			return m.Live == nil || !m.Live.Running()

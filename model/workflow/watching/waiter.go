@@ -52,6 +52,25 @@ func (p Progress) Why() string {
 	return p.Address.Why()
 }
 
+// Stage returns how far the guest has come, in a few words.
+func (p Progress) Stage() string {
+	if p.Address.State == model.AddressLinkLocal || p.Address.Provisional {
+		return "only " + cmp.Or(p.Address.IP, p.Address.Detail) + " so far"
+	}
+	return p.Address.String()
+}
+
+// NeverReporting returns an error that names the guests which are done and have no address, if there are any.
+func NeverReporting(progress []Progress) error {
+	var errs []error
+	for _, p := range progress {
+		if p.Done && !p.Ready() {
+			errs = append(errs, fmt.Errorf("%s will not report an address: %s", p.Label(), p.Why()))
+		}
+	}
+	return errors.Join(errs...)
+}
+
 // Waiter waits until guests have usable addresses.
 type Waiter struct{ cluster GuestReader }
 

@@ -1,0 +1,87 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"pvefleet/model"
+	"pvefleet/model/workflow/watching"
+)
+
+type inventoryFlags struct {
+	list, managed bool
+	host, format  string
+}
+
+func (a *app) inventoryCommand() *cobra.Command {
+	var flags inventoryFlags
+	command := &cobra.Command{
+		Use:   "inventory",
+		Short: "Print the guests as an Ansible inventory or an ssh configuration",
+		Long: `Prints every guest that has an address, in the groups tag_TAG, node_NODE,
+kind_vm, kind_lxc and managed. It speaks Ansible's dynamic inventory protocol, so
+an executable file with these two lines is an inventory:
+
+  #!/bin/sh
+  exec pvefleet -C /path/to/root inventory "$@"`,
+		Example: "  pvefleet inventory --format yaml > hosts.yml\n  pvefleet inventory --managed --format ssh > ~/.ssh/fleet.conf",
+		Args:    cobra.NoArgs,
+		RunE:    func(cmd *cobra.Command, _ []string) error { return a.inventory(cmd, flags) },
+	}
+	command.Flags().BoolVar(&flags.list, "list", false, "answer Ansible: all hosts and groups, as JSON")
+	command.Flags().StringVar(&flags.host, "host", "", "answer Ansible: the variables of the host `NAME`, as JSON")
+	command.Flags().StringVar(&flags.format, "format", "json", "the `FORMAT`: json, yaml or ssh")
+	command.Flags().BoolVar(&flags.managed, "managed", false, "only the guests of this root")
+	command.MarkFlagsMutuallyExclusive("list", "host", "format")
+	return command
+}
+
+func (a *app) inventory(cmd *cobra.Command, flags inventoryFlags) error {
+	if !slices.Contains([]string{"json", "yaml", "ssh"}, flags.format) {
+		return model.Errorf(model.ErrUsage, "--format takes json, yaml or ssh, not %q", flags.format)
+	}
+	if a.json && flags.format != "json" {
+		return model.Errorf(model.ErrUsage, "--json and --format %s ask for two formats: drop one", flags.format)
+	}
+	census, err := a.census(cmd)
+	if err != nil {
+		return err
+	}
+	if flags.managed && !census.Written.HasRoot {
+		return cmp.Or(census.Written.RootErr, model.Errorf(model.ErrUsage, "--managed needs a Terraform root, and %s holds none: name it with -C", a.session.Dir))
+	}
+	inventory := census.Inventory(flags.managed)
+	if cmd.Flags().Changed("host") {
+		return a.printHost(inventory, flags.host)
+	}
+	// Ansible shows anything on stderr as an error.
+	if !flags.list {
+		for _, reason := range inventory.Skipped {
+			a.note("Left out: %s", reason)
+		}
+	}
+	switch flags.format {
+	case "yaml":
+		text, err := inventory.YAML()
+		if err != nil {
+			return fmt.Errorf("encoding the inventory: %w", err)
+		}
+		a.print(text)
+		return nil
+	case "ssh":
+		a.print(inventory.SSHConfig())
+		return nil
+	}
+	return printJSON(a, inventory)
+}
+
+// printHost answers with an empty object for an unknown host, as the protocol has it.
+func (a *app) printHost(inventory watching.Inventory, name string) error {
+	if host, found := inventory.Host(name); found {
+		return printJSON(a, host.HostVars)
+	}
+	return printJSON(a, struct{}{})
+}

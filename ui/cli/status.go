@@ -1,0 +1,128 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"pvefleet/model"
+	"pvefleet/model/workflow/watching"
+)
+
+func (a *app) statusCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "status",
+		Short: "Show the live cluster, with each guest's address",
+		Long: `Lists the nodes and every guest that the credentials may see, and asks each
+running guest for its address. It needs no Terraform root.`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			census, err := a.census(cmd)
+			if err != nil {
+				return err
+			}
+			if err := cmp.Or(census.Written.RootErr, census.Written.StateErr); err != nil {
+				a.note("Which guests Terraform manages is not known: %v", err)
+			}
+			if a.json {
+				return printJSON(a, statusDocumentOf(census))
+			}
+			a.printStatus(census)
+			return nil
+		},
+	}
+}
+
+func (a *app) census(cmd *cobra.Command) (*watching.Census, error) {
+	ctx, stop := interruptible(cmd)
+	defer stop()
+	directory, err := a.directory(ctx)
+	if err != nil {
+		return nil, err
+	}
+	census, err := directory.Census(ctx)
+	if err == nil && census.Blind() {
+		a.note("These credentials may see no guest, so the cluster need not be empty: grant VM.Audit on /vms to the token and its user.")
+	}
+	return census, err
+}
+
+type statusDocument struct {
+	Nodes  []nodeStatus  `json:"nodes"`
+	Guests []guestStatus `json:"guests"`
+}
+
+type nodeStatus struct {
+	Name   string `json:"name"`
+	Status string `json:"status"`
+}
+
+type guestStatus struct {
+	VMID     int                `json:"vmid"`
+	Name     *string            `json:"name"`
+	Node     *string            `json:"node"`
+	Kind     model.Kind         `json:"kind"`
+	Template bool               `json:"template"`
+	Status   string             `json:"status"`
+	Tags     []string           `json:"tags"`
+	IP       *string            `json:"ip"`
+	IPState  model.AddressState `json:"ip_state"`
+	// IPDiffers is set when the guest answers at another address than it was given.
+	IPDiffers bool    `json:"ip_differs"`
+	Managed   *bool   `json:"managed"`
+	Address   *string `json:"address"`
+}
+
+func statusDocumentOf(census *watching.Census) statusDocument {
+	document := statusDocument{Nodes: []nodeStatus{}, Guests: []guestStatus{}}
+	for _, node := range census.Nodes {
+		document.Nodes = append(document.Nodes, nodeStatus{node.Name, node.Status})
+	}
+	for _, member := range census.Members {
+		live, address := member.Live, census.Addresses[member.VMID()]
+		guest := guestStatus{
+			VMID: live.VMID, Name: orNull(cmp.Or(live.Name, member.Name())), Node: orNull(live.Node), Kind: live.Kind, Template: live.Template,
+			Status: live.Status, Tags: orEmpty(live.Tags), Address: orNull(member.Address()),
+			IP: orNull(address.IP), IPState: cmp.Or(address.State, model.AddressNotAsked), IPDiffers: member.Strays(address),
+		}
+		if census.StateKnown {
+			guest.Managed = new(member.Recorded != nil)
+		}
+		document.Guests = append(document.Guests, guest)
+	}
+	return document
+}
+
+func (a *app) printStatus(census *watching.Census) {
+	nodes := [][]string{{"NODE", "STATUS", "CPU", "MEMORY", "GUESTS"}}
+	for _, node := range census.Nodes {
+		row := []string{node.Name, node.Status, "", "", strconv.Itoa(census.Allocated(node.Name).Guests)}
+		if node.Online() && node.Memory > 0 {
+			row[2], row[3] = fmt.Sprintf("%.0f%%", node.CPU*100), fmt.Sprintf("%s/%s", node.MemoryUsed, node.Memory)
+		}
+		nodes = append(nodes, row)
+	}
+	a.printTable(nodes)
+	guests := [][]string{{"NAME", "ID", "NODE", "KIND", "STATUS", "ADDRESS", "TERRAFORM", "TAGS"}}
+	for _, member := range census.Members {
+		live, address := member.Live, census.Addresses[member.VMID()]
+		status, where, sync := live.Status, address.String(), string(member.Sync)
+		if live.Template {
+			status, where = "template", ""
+		}
+		if member.Strays(address) {
+			where += " (not " + member.DeclaredIP() + ")"
+		}
+		if !census.StateKnown {
+			sync = ""
+		}
+		guests = append(guests, []string{cmp.Or(live.Name, member.Name()), strconv.Itoa(live.VMID), live.Node, string(live.Kind), status, where, sync, strings.Join(live.Tags, ",")})
+	}
+	if len(census.Members) > 0 {
+		a.print("\n")
+		a.printTable(guests)
+	}
+}

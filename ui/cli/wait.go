@@ -1,0 +1,118 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"pvefleet/model"
+	"pvefleet/model/workflow/watching"
+)
+
+func (a *app) waitCommand() *cobra.Command {
+	timeout := positiveDuration(5 * time.Minute)
+	command := &cobra.Command{
+		Use:   "wait [NAME...]",
+		Short: "Wait until each guest has a usable address",
+		Long: `Waits for the named guests, or else for all that the root declares. With no root
+it waits for every running guest.
+
+A guest that can never report, because its agent is off or it is declared
+stopped, is not waited for. That fails the command only if the guest was named.
+A time-out exits 4, and says who is stuck and why.`,
+		Example: "  pvefleet wait web-03 --timeout 2m",
+		RunE: func(cmd *cobra.Command, names []string) error {
+			ctx, stop := interruptible(cmd)
+			defer stop()
+			progress, err := a.wait(ctx, names, time.Duration(timeout))
+			if progress == nil {
+				return err
+			}
+			if err == nil && len(names) > 0 {
+				err = watching.NeverReporting(progress)
+			}
+			return errors.Join(err, a.printAddresses(progress))
+		},
+	}
+	command.Flags().Var(&timeout, "timeout", "give up after this long, such as 90s or 10m")
+	return command
+}
+
+func (a *app) wait(ctx context.Context, names []string, timeout time.Duration) ([]watching.Progress, error) {
+	directory, err := a.directory(ctx)
+	if err != nil {
+		return nil, err
+	}
+	targets, err := directory.Targets(ctx, names)
+	if err != nil {
+		return nil, err
+	}
+	waiter, err := a.session.Waiter()
+	if err != nil {
+		return nil, err
+	}
+	if len(targets) == 0 {
+		a.note("There is no guest to wait for.")
+	}
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	return waiter.Wait(ctx, targets, func(p watching.Progress) {
+		switch {
+		case p.Differs:
+			a.note("%s answers at %s, but %s is declared", p.Label(), p.Address.IP, p.Declared.IP())
+		case p.Done && !p.Ready() && len(names) == 0:
+			a.note("%s is not waited for: %s", p.Label(), p.Why())
+		case !p.Done:
+			a.note("%s: waiting, %s", p.Label(), p.Stage())
+		}
+	})
+}
+
+func (a *app) printAddresses(progress []watching.Progress) error {
+	type guest struct {
+		VMID    *int               `json:"vmid"`
+		Name    *string            `json:"name"`
+		IP      *string            `json:"ip"`
+		IPState model.AddressState `json:"ip_state"`
+	}
+	guests, rows := []guest{}, [][]string{{"NAME", "ID", "ADDRESS"}}
+	for _, p := range progress {
+		guests = append(guests, guest{orNull(p.VMID), orNull(p.Name), orNull(p.Address.IP), p.Address.State})
+		if p.Ready() {
+			rows = append(rows, []string{p.Name, strconv.Itoa(p.VMID), p.Address.IP})
+		}
+	}
+	if a.json {
+		return printJSON(a, struct {
+			Guests []guest `json:"guests"`
+		}{guests})
+	}
+	if len(rows) > 1 {
+		a.printTable(rows)
+	}
+	return nil
+}
+
+// positiveDuration is a flag that takes a duration, or a bare number of seconds.
+type positiveDuration time.Duration
+
+func (d *positiveDuration) Set(text string) error {
+	text = strings.ToLower(strings.TrimSpace(text))
+	if _, err := strconv.ParseFloat(text, 64); err == nil {
+		text += "s"
+	}
+	duration, err := time.ParseDuration(text)
+	if err != nil || duration <= 0 {
+		return errors.New("write a time above zero, such as 90s or 10m")
+	}
+	*d = positiveDuration(duration)
+	return nil
+}
+
+func (d *positiveDuration) String() string { return time.Duration(*d).String() }
+
+func (*positiveDuration) Type() string { return "DURATION" }
