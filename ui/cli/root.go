@@ -120,15 +120,18 @@ Exit status: 0 done, 1 failed, 2 wrong usage, 3 refused, 4 timed out.`,
 		// -
 	)
 	addGroup(root, "Plan and apply:",
-		// a.planCommand(),
+		a.planCommand(),
 		// -
 		a.reviewCommand(),
 		// -
-		// a.applyCommand(),
+		a.applyCommand(),
 		// -
-		// a.attachCommand(),
+		a.attachCommand(),
 		// -
-		// a.historyCommand(),
+		a.historyCommand(),
+		a.recoverCommand(),
+		a.unlockCommand(),
+		a.terraformPathCommand(),
 		// -
 		a.explainCommand(),
 		// -

@@ -22,7 +22,7 @@ const patience = 3 * time.Minute
 
 // lab is one test's own cluster, root and home directory.
 type lab struct {
-	t       *testing.T
+	t       testing.TB
 	cluster *sim.Cluster
 	// dir is the Terraform root.
 	dir, home string
@@ -66,7 +66,7 @@ var appliedFleet = sync.OnceValues(func() (*demo.Sandbox, error) {
 
 // newLab returns the demo's fleet, applied: the VMs web-01 (101), web-02 (102) and db-01 (121), the
 // container proxy-01 (205) and the template 9000, beside the unmanaged legacy-01 to legacy-04 (500 to 503).
-func newLab(t *testing.T, options ...labOption) *lab {
+func newLab(t testing.TB, options ...labOption) *lab {
 	t.Helper()
 	setup := labSetup{Options: sandboxOptions()}
 	setup.Cluster.Guests = 4
@@ -99,7 +99,7 @@ func (l *lab) copyAppliedFleet() {
 	}
 }
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
@@ -191,7 +191,7 @@ func (l *lab) eventually(what string, condition func() bool) {
 
 // result is what a program printed, and how it ended.
 type result struct {
-	t                    *testing.T
+	t                    testing.TB
 	line, stdout, stderr string
 	status               int
 }

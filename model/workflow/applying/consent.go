@@ -64,29 +64,3 @@ func ConfirmationFor(reviewed *review.Review) Confirmation {
 	}
 	return Confirmation{Ask: "Apply this plan?"}
 }
-
-const (
-	// crowd is the number of clones of one template from which Proxmox's locks start to time out.
-	crowd = 4
-	// GentleParallelism is what is suggested for such a crowd.
-	GentleParallelism = 2
-)
-
-// Parallelism returns the number of operations that an apply runs at once unless it is told otherwise.
-func (p *Planned) Parallelism() int { return p.terraform.Parallelism() }
-
-// Crowding says why GentleParallelism would be safer than this parallelism, or is empty.
-func (p *Planned) Crowding(parallelism int) string {
-	clones, most := map[int]int{}, 0
-	for _, change := range p.Review.Changes {
-		if source := change.After.CloneOf; source != 0 && slices.Contains(operationsOf(change), opCreate) {
-			if clones[source]++; clones[source] > clones[most] {
-				most = source
-			}
-		}
-	}
-	if clones[most] < crowd || parallelism <= GentleParallelism {
-		return ""
-	}
-	return fmt.Sprintf("%d guests are cloned from template %d, and clones that run at once can time out on its lock", clones[most], most)
-}

@@ -69,7 +69,9 @@ type Planned struct {
 	// Options holds addresses, whatever the caller gave.
 	Options   PlanOptions
 	Workspace string
-	At        time.Time
+	// Parallelism is the number of operations that the apply runs at once unless it is told otherwise.
+	Parallelism int
+	At          time.Time
 	// Failure says why the plan failed, or is nil.
 	Failure error
 
@@ -141,6 +143,7 @@ func (p Planner) prepare(ctx context.Context, options PlanOptions) (planned *Pla
 		return nil, journal.ErrApplyRunning
 	}
 	planned.terraform = p.Terraform(planned.Root)
+	planned.Parallelism = planned.terraform.Parallelism()
 	if planned.Workspace, err = planned.terraform.Workspace(); err != nil {
 		return nil, err
 	}
@@ -165,7 +168,9 @@ func parse(document []byte, failure error) (*review.Plan, error) {
 }
 
 func (p *Planned) reviewWith(survey *model.Survey) *review.Review {
-	return review.Of(p.plan, review.Context{Survey: survey, Errors: p.findings})
+	return review.Of(p.plan, review.Context{
+		Survey: survey, Errors: p.findings, Root: p.Root, Parallelism: p.Parallelism,
+	})
 }
 
 // Idle reports whether an apply would do nothing. A refresh-only plan always has the state to write.

@@ -1,0 +1,191 @@
+// Package activity is the tab that lists the root's applies and the cluster's tasks.
+package activity
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"pvefleet/model"
+	"pvefleet/model/redact"
+	"pvefleet/ui/apply"
+	"pvefleet/ui/event"
+	"pvefleet/ui/kit"
+	"pvefleet/ui/session"
+)
+
+const taskLogTimeout = 15 * time.Second
+
+type tab struct {
+	session *session.Session
+	watch   *apply.Watch
+	now     func() time.Time
+	fleet   event.Fleet
+
+	applies     []applyRow
+	unreadable  error
+	applyTable  kit.Table[applyRow]
+	taskTable   kit.Table[taskRow]
+	filter      *kit.Filter
+	showsTasks  bool
+	linesAbove  int
+	tasksAreOld bool
+}
+
+type appliesRead struct {
+	rows []applyRow
+	err  error
+}
+
+// New returns the tab. It also follows any running apply for the whole console.
+func New(s *session.Session) kit.Screen {
+	t := &tab{session: s, watch: apply.NewWatch(s), now: time.Now}
+	t.applyTable, t.taskTable = t.newApplyTable(), t.newTaskTable()
+	t.filter = kit.NewFilter("a name, user, node or result", t.fill)
+	return t
+}
+
+func (t *tab) Update(msg tea.Msg) tea.Cmd {
+	switch msg := msg.(type) {
+	case kit.Shown, event.Applying, event.StateChanged:
+		return t.readApplies
+	case appliesRead:
+		t.applies, t.unreadable = msg.rows, msg.err
+		t.fill()
+	case event.Fleet:
+		t.fleet, t.tasksAreOld = msg, true
+	case tea.MouseMsg:
+		if t.showsTasks {
+			t.taskTable.Mouse(msg, t.linesAbove)
+		} else {
+			t.applyTable.Mouse(msg, t.linesAbove)
+		}
+	}
+	t.filter.Update(msg)
+	return t.watch.Update(msg)
+}
+
+func (t *tab) readApplies() tea.Msg {
+	applies, err := t.session.History().List()
+	rows := make([]applyRow, len(applies))
+	for i, apply := range applies {
+		rows[i] = applyRow{apply, apply.Outcome()}
+	}
+	return appliesRead{rows, err}
+}
+
+func (t *tab) fill() {
+	t.tasksAreOld = false
+	t.applyTable.SetRows(matching(t.applies, t.applyTable.Columns, t.filter.Query()))
+	t.taskTable.SetRows(matching(taskRows(t.fleet.Live), t.taskTable.Columns, t.filter.Query()))
+}
+
+// matching keeps the rows in which each word of the query is found in some column.
+func matching[Row any](rows []Row, columns []kit.Column[Row], query string) []Row {
+	words := strings.Fields(strings.ToLower(query))
+	return slices.DeleteFunc(slices.Clone(rows), func(row Row) bool {
+		return slices.ContainsFunc(words, func(word string) bool {
+			return !slices.ContainsFunc(columns, func(column kit.Column[Row]) bool {
+				return strings.Contains(strings.ToLower(column.Cell(row).Text), word)
+			})
+		})
+	})
+}
+
+func (t *tab) Typing() bool { return t.filter.Typing() }
+
+func (t *tab) Keys() []kit.Binding {
+	if t.filter.Typing() {
+		return t.filter.Keys()
+	}
+	toggle := kit.Do(func() { t.showsTasks = !t.showsTasks })
+	if t.showsTasks {
+		row, exists := t.taskTable.Selected()
+		return slices.Concat(t.taskTable.Keys(), []kit.Binding{
+			kit.Key("enter", "log", "Show the task's log", func() tea.Cmd { return t.showTaskLog(row) }).Unless(!exists, "There is no task."),
+			kit.Key("t", "applies", "Switch to the applies", toggle),
+		}, t.filter.Keys())
+	}
+	row, exists := t.applyTable.Selected()
+	return slices.Concat(t.applyTable.Keys(), []kit.Binding{
+		kit.Key("enter", "open", "Show the apply: its steps, review and log", func() tea.Cmd { return t.watch.Open(row.Apply) }).Unless(!exists, "There is no apply."),
+		kit.Key("t", "cluster tasks", "Switch to the cluster's tasks", toggle),
+	}, t.filter.Keys())
+}
+
+func (t *tab) showTaskLog(row taskRow) tea.Cmd {
+	s := t.session
+	return func() tea.Msg {
+		cluster, err := s.Cluster()
+		if err != nil {
+			return kit.FailureMsg{Err: err}
+		}
+		ctx, cancel := context.WithTimeout(context.Background(), taskLogTimeout)
+		defer cancel()
+		lines, err := cluster.TaskLog(ctx, row.Task)
+		if err != nil {
+			return kit.FailureMsg{Err: err}
+		}
+		log := s.Redactor.Text(strings.Join(lines, "\n"))
+		var findings []model.Finding
+		if row.Failed() {
+			findings = s.Diagnose(s.Redactor.Text(row.Status))
+		}
+		return kit.OpenMsg{Screen: kit.NewPager(row.Action()+" "+row.subject+" on "+row.Node+", by "+row.User, func(width int) []string {
+			return append(kit.Findings(findings, width), kit.Paragraphs(log)(width)...)
+		})}
+	}
+}
+
+func (t *tab) View(width, height int) string {
+	if t.tasksAreOld {
+		t.fill()
+	}
+	lines := []string{t.heading(width)}
+	if t.filter.Active() {
+		lines = append(lines, t.filter.View())
+	}
+	if t.unreadable != nil && !t.showsTasks {
+		lines = append(lines, kit.Fit(" "+kit.Caution.Of("! "+redact.Printable(t.unreadable.Error())), width))
+	}
+	t.linesAbove = len(lines)
+	switch room := height - len(lines); {
+	case t.showsTasks && len(t.taskTable.Rows()) > 0:
+		lines = append(lines, t.taskTable.View(width, room))
+	case !t.showsTasks && len(t.applyTable.Rows()) > 0:
+		lines = append(lines, t.applyTable.View(width, room))
+	default:
+		lines = append(lines, kit.Paragraphs("\n"+t.whyEmpty())(width)...)
+	}
+	return strings.Join(lines, "\n")
+}
+
+func (t *tab) heading(width int) string {
+	applies, tasks, age := kit.Accent.Of("[Applies]"), kit.Dim.Of(" Cluster tasks "), ""
+	if t.showsTasks {
+		applies, tasks = kit.Dim.Of(" Applies "), kit.Accent.Of("[Cluster tasks]")
+		if live := t.fleet.Live; live.Stale {
+			age = kit.Caution.Of("as of " + t.ago(live.Snapshot.At) + " ")
+		}
+	}
+	return kit.Spread(" "+applies+" "+tasks, age, width)
+}
+
+func (t *tab) whyEmpty() string {
+	switch {
+	case t.filter.Query() != "":
+		return "Nothing matches the filter."
+	case !t.showsTasks:
+		return "pvefleet has run no apply in this root on this machine. Plan on tab 4, and apply from there."
+	case t.fleet.Live.Err != nil:
+		return "The cluster's tasks cannot be read: " + t.session.Redactor.Text(t.fleet.Live.Err.Error())
+	case t.fleet.Live.Snapshot.At.IsZero():
+		return "The cluster has not answered yet."
+	}
+	return "The cluster lists no recent task. Without Sys.Audit, only your own are listed."
+}
+
+func (t *tab) ago(at time.Time) string { return model.ShortDuration(t.now().Sub(at)) + " ago" }

@@ -1,0 +1,91 @@
+package activity
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"pvefleet/model"
+	"pvefleet/model/journal"
+	"pvefleet/model/workflow/watching"
+	"pvefleet/ui/apply"
+	"pvefleet/ui/kit"
+)
+
+type applyRow struct {
+	journal.Apply
+	outcome journal.Outcome
+}
+
+type taskRow struct {
+	model.Task
+	// subject is the task's target, with the guest's name when the cluster lists one.
+	subject string
+}
+
+func taskRows(live watching.View) []taskRow {
+	names := make(map[int]string, len(live.Snapshot.Guests))
+	for _, guest := range live.Snapshot.Guests {
+		names[guest.VMID] = guest.Name
+	}
+	rows := make([]taskRow, len(live.Tasks))
+	for i, task := range live.Tasks {
+		rows[i] = taskRow{Task: task, subject: task.Target}
+		if name := names[task.VMID]; name != "" {
+			rows[i].subject = name + " (" + task.Target + ")"
+		}
+	}
+	slices.SortStableFunc(rows, func(a, b taskRow) int { return b.Started.Compare(a.Started) })
+	return rows
+}
+
+func plain[Row any](text func(Row) string) func(Row) kit.Cell {
+	return func(row Row) kit.Cell { return kit.Cell{Text: text(row)} }
+}
+
+func (t *tab) took(started, ended time.Time) string {
+	return model.ShortDuration(cmp.Or(ended, t.now()).Sub(started))
+}
+
+func (t *tab) newApplyTable() kit.Table[applyRow] {
+	return kit.Table[applyRow]{
+		Identity: func(row applyRow) string { return row.ID },
+		Columns: []kit.Column[applyRow]{
+			{Title: "WHEN", Cell: plain(func(row applyRow) string { return t.ago(row.Started) })},
+			{Title: "RESULT", Cell: func(row applyRow) kit.Cell { return apply.ResultCell(row.outcome.Result) }},
+			{Title: "TOOK", Right: true, Spare: 2, Cell: plain(func(row applyRow) string { return t.took(row.Started, row.outcome.Ended) })},
+			{Title: "WHO", Min: 10, Cell: plain(func(row applyRow) string { return row.User })},
+			{Title: "COMMIT", Spare: 1, Cell: plain(func(row applyRow) string { return cmp.Or(row.Commit, "–") })},
+			{Title: "WORKSPACE", Spare: 3, Cell: plain(func(row applyRow) string { return row.Workspace })},
+			{Title: "CHANGES", Min: 24, Cell: plain(func(row applyRow) string { return row.Summary })},
+			{Title: "ID", Spare: 4, Cell: func(row applyRow) kit.Cell { return kit.Cell{Text: row.ID, Style: kit.Dim} }},
+		},
+	}
+}
+
+func (t *tab) newTaskTable() kit.Table[taskRow] {
+	return kit.Table[taskRow]{
+		Identity: func(row taskRow) string { return row.UPID },
+		Columns: []kit.Column[taskRow]{
+			{Title: "WHEN", Cell: plain(func(row taskRow) string { return t.ago(row.Started) })},
+			{Title: "TASK", Min: 10, Cell: plain(taskRow.Action)},
+			{Title: "ON", Min: 14, Cell: plain(func(row taskRow) string { return row.subject })},
+			{Title: "NODE", Min: 6, Cell: plain(func(row taskRow) string { return row.Node })},
+			{Title: "TOOK", Right: true, Spare: 1, Cell: plain(func(row taskRow) string { return t.took(row.Started, row.Ended) })},
+			{Title: "WHO", Min: 12, Spare: 2, Cell: plain(func(row taskRow) string { return row.User })},
+			{Title: "RESULT", Min: 24, Cell: t.taskResult},
+		},
+	}
+}
+
+func (t *tab) taskResult(row taskRow) kit.Cell {
+	switch {
+	case row.Running():
+		return kit.Cell{Text: "running", Style: kit.Accent}
+	case row.Failed():
+		return kit.Cell{Text: "✗ " + t.session.Redactor.Text(row.Status), Style: kit.Danger}
+	case row.Status != "OK":
+		return kit.Cell{Text: "! " + row.Status, Style: kit.Caution}
+	}
+	return kit.Cell{Text: "✓ OK", Style: kit.Good}
+}

@@ -1,0 +1,136 @@
+// Package apply holds the screens from the confirmation of a plan to the end of its apply, and the ways back from a failure.
+package apply
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+
+	"pvefleet/model"
+	"pvefleet/model/redact"
+	"pvefleet/model/review"
+	"pvefleet/model/workflow/applying"
+	"pvefleet/ui/kit"
+	"pvefleet/ui/report"
+	"pvefleet/ui/session"
+)
+
+// gentleParallelism is what Proxmox's storage locks bear when one template is cloned many times.
+const gentleParallelism = 2
+
+// Start asks for the confirmation that a plan calls for, applies it, and opens its progress.
+func Start(s *session.Session, planned *applying.Planned) tea.Cmd {
+	if err := s.Applier().Admit(planned); err != nil {
+		return fail(s, err)
+	}
+	if planned.Idle() {
+		return kit.Notify("There is nothing to apply.")
+	}
+	return func() tea.Msg {
+		// Nobody should type a name for a plan that is then refused.
+		if err := planned.Stale(); err != nil {
+			return refuse(s, planned, err)()
+		}
+		return kit.OpenMsg{Screen: newConfirmation(planned, func(options model.ApplyOptions) tea.Cmd { return launch(s, planned, options) })}
+	}
+}
+
+func launch(s *session.Session, planned *applying.Planned, options model.ApplyOptions) tea.Cmd {
+	return work("Checking the files and the cluster once more", func(ctx context.Context) tea.Cmd {
+		apply, err := s.Applier().Start(ctx, planned, options)
+		if err != nil && ctx.Err() != nil {
+			return kit.Notify("Nothing was applied.")
+		}
+		if err != nil {
+			return refuse(s, planned, err)
+		}
+		return kit.Send(found{apply: apply, show: true})
+	})
+}
+
+// confirmation adds the settings of this one apply to the kit's prompt.
+type confirmation struct {
+	kit.Screen
+	planned *applying.Planned
+	options model.ApplyOptions
+}
+
+func newConfirmation(planned *applying.Planned, start func(model.ApplyOptions) tea.Cmd) *confirmation {
+	c := &confirmation{planned: planned, options: model.ApplyOptions{Parallelism: planned.Parallelism}}
+	asked := applying.ConfirmationFor(planned.Review)
+	question := kit.Question{Title: "Apply to workspace " + planned.Workspace + ": " + report.Title(planned.Review), Body: c.body, Ask: asked.Ask}
+	yes := func() tea.Cmd { return tea.Sequence(kit.Close(c), start(c.options)) }
+	if asked.Typed == "" {
+		c.Screen = kit.Confirm(question, "apply", yes)
+	} else {
+		c.Screen = kit.TypedConfirm(question, asked.Typed, yes)
+	}
+	return c
+}
+
+func (c *confirmation) Typing() bool { return kit.IsTyping(c.Screen) }
+
+func (c *confirmation) Keys() []kit.Binding {
+	keys := c.Screen.Keys()
+	for i, key := range keys {
+		if slices.Contains(key.Keys, "esc") {
+			keys[i].Run = func() tea.Cmd { return kit.Close(c) }
+		}
+	}
+	return append(keys,
+		kit.Key("ctrl+p", "parallelism", "Change how many operations run at once", kit.Do(c.lowerParallelism)),
+		kit.Key("ctrl+l", "debug log", "Keep Terraform's debug log of this apply, redacted", kit.Do(func() { c.options.DebugLog = !c.options.DebugLog })),
+	)
+}
+
+// lowerParallelism steps down to the suggested number, to 1, and round to the usual one.
+func (c *confirmation) lowerParallelism() {
+	switch {
+	case c.options.Parallelism > gentleParallelism:
+		c.options.Parallelism = gentleParallelism
+	case c.options.Parallelism > 1:
+		c.options.Parallelism = 1
+	default:
+		c.options.Parallelism = c.planned.Parallelism
+	}
+}
+
+func (c *confirmation) body(width int) []string {
+	reviewed := c.planned.Review
+	settings := " " + model.Count(c.options.Parallelism, "operation") + " at once"
+	if c.options.DebugLog {
+		settings += " · with a debug log"
+	}
+	lines := []string{kit.Dim.Of(settings)}
+	for _, finding := range reviewed.Findings {
+		if finding.Code == "parallel-clones" && c.options.Parallelism > gentleParallelism {
+			finding.Fix = fmt.Sprintf("ctrl+p runs %d at once.", gentleParallelism)
+			lines = append(lines, kit.Findings([]model.Finding{finding}, width)...)
+		}
+	}
+	if blockers := reviewed.Blockers(); len(blockers) > 0 {
+		lines = append(append(lines, "", " "+kit.Danger.Of("Overridden by --force")), kit.Findings(blockers, width)...)
+	}
+	rest := slices.DeleteFunc(slices.Clone(reviewed.Changes), func(c review.Change) bool { return c.LosesData() || c.HasDowntime() || !c.Guest && !c.Impact.Deletes() })
+	down := slices.DeleteFunc(reviewed.Downtime(), review.Change.LosesData)
+	return slices.Concat(lines,
+		section(kit.Danger, "Lost for good", reviewed.Losses(), width),
+		section(kit.Caution, "Downtime", down, width),
+		section(kit.Strong, "Other changes", rest, width),
+	)
+}
+
+func section(style kit.Style, title string, changes []review.Change, width int) []string {
+	if len(changes) == 0 {
+		return nil
+	}
+	lines := []string{"", " " + style.Of(fmt.Sprintf("%s (%d)", title, len(changes)))}
+	for _, change := range changes {
+		line := fmt.Sprintf(" %-*s %s  %s", report.VerbWidth, report.Verb(change), change.Name, report.Headline(change))
+		lines = append(lines, kit.Wrap(strings.TrimRight(redact.Printable(line), " "), width, 2)...)
+	}
+	return lines
+}

@@ -1,0 +1,145 @@
+package apply
+
+import (
+	"slices"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"pvefleet/model"
+	"pvefleet/model/journal"
+	"pvefleet/model/workflow/applying"
+	"pvefleet/ui/event"
+	"pvefleet/ui/kit"
+	"pvefleet/ui/report"
+	"pvefleet/ui/session"
+)
+
+const spinEvery = 200 * time.Millisecond
+
+// progressScreen shows one apply, running or past.
+type progressScreen struct {
+	session  *session.Session
+	progress applying.Progress
+	scroller kit.Scroller
+	now      func() time.Time
+	// cancelled is set from the key on, before Terraform has been heard to stop.
+	cancelled bool
+}
+
+type spun struct{ screen *progressScreen }
+
+func newProgressScreen(s *session.Session, progress applying.Progress) *progressScreen {
+	return &progressScreen{session: s, progress: progress, now: time.Now}
+}
+
+func (p *progressScreen) Update(msg tea.Msg) tea.Cmd {
+	switch msg := msg.(type) {
+	case progressed:
+		if msg.progress.Apply.ID == p.progress.Apply.ID {
+			p.progress = msg.progress
+		}
+	case kit.Shown:
+		return p.spin()
+	case spun:
+		if msg.screen == p {
+			return p.spin()
+		}
+	}
+	p.scroller.Mouse(msg)
+	return nil
+}
+
+func (p *progressScreen) spin() tea.Cmd {
+	if p.progress.Settled {
+		return nil
+	}
+	return tea.Tick(spinEvery, func(time.Time) tea.Msg { return spun{p} })
+}
+
+func (p *progressScreen) running() bool { return p.progress.Result == journal.Running }
+
+func (p *progressScreen) cancelling() bool { return p.cancelled || p.progress.Cancelling }
+
+func (p *progressScreen) Keys() []kit.Binding {
+	keys := p.scroller.Keys()
+	switch {
+	case !p.running():
+		keys = append(keys, p.keysAfterwards()...)
+	case p.session.ReadOnly:
+	case p.cancelling():
+		keys = append(keys,
+			kit.Key("ctrl+c c", "", "Nothing: Terraform is interrupted only once", nil).Unless(true, "Already cancelled. Terraform is finishing what is running, so that the state is saved."),
+			kit.Key("K", "force stop", "Kill Terraform, at the risk of guests outside the state", p.askToForceStop),
+		)
+	default:
+		keys = append(keys,
+			kit.Key("c", "cancel", "Ask, then let what is running finish and start nothing new", p.askToCancel),
+			kit.Key("ctrl+c", "", "Cancel without asking", p.cancel),
+		)
+	}
+	return append(keys,
+		kit.Key("o", "log", "Show Terraform's output", p.showLog),
+		kit.Key("r", "review", "Show the review that was agreed to", func() tea.Cmd {
+			return kit.Open(kit.TextPager("Review of apply "+p.progress.Apply.ID, report.Text(p.progress.Review)))
+		}).Unless(p.progress.Review == nil, "The review has not been read yet."),
+	)
+}
+
+func (p *progressScreen) keysAfterwards() []kit.Binding {
+	keys := []kit.Binding{
+		kit.Key("enter", "fleet", "Go to the fleet", func() tea.Cmd { return tea.Sequence(kit.Close(p), kit.ShowTab(kit.FleetTab)) }),
+		kit.Key("p", "plan", "Plan again", func() tea.Cmd { return tea.Sequence(kit.Close(p), kit.ShowTab(kit.PlanTab), kit.Send(event.Plan{})) }),
+	}
+	if lock := p.progress.HeldLock(); lock != nil {
+		keys = append(keys, kit.Key("U", "unlock", "Remove the state lock", func() tea.Cmd { return kit.Open(unlockPrompt(p.session, *lock)) }).Writing())
+	}
+	if slices.ContainsFunc(p.progress.Findings, func(f model.Finding) bool { return f.Code == applying.UnsavedStateCode }) {
+		keys = append(keys, kit.Key("P", "push state", "Push errored.tfstate to the backend", func() tea.Cmd { return kit.Open(pushPrompt(p.session)) }).Writing())
+	}
+	return keys
+}
+
+func (p *progressScreen) askToCancel() tea.Cmd {
+	question := kit.Question{
+		Title: "Cancel the apply",
+		Body:  kit.Paragraphs("\nTerraform starts nothing new, finishes what is running, however long that takes, and saves the state. What is done stays done."),
+		Ask:   "Cancel the apply?",
+	}
+	return kit.Open(kit.Confirm(question, "interrupt", p.cancel))
+}
+
+func (p *progressScreen) cancel() tea.Cmd {
+	p.cancelled = true
+	return p.ask(p.session.Recovery().Cancel)
+}
+
+func (p *progressScreen) askToForceStop() tea.Cmd {
+	text := "\n" + applying.ForceStopRisk + "\n"
+	for _, step := range p.progress.In(applying.Running) {
+		text += "\nStill running: " + step.Label()
+	}
+	question := kit.Question{Title: "Stop Terraform by force", Body: kit.Paragraphs(text), Ask: "Type " + applying.ForceStopWord + " to kill it:"}
+	return kit.Open(kit.TypedConfirm(question, applying.ForceStopWord, func() tea.Cmd { return p.ask(p.session.Recovery().ForceStop) }))
+}
+
+func (p *progressScreen) ask(request func(journal.Apply) error) tea.Cmd {
+	apply := p.progress.Apply
+	return func() tea.Msg {
+		if err := request(apply); err != nil {
+			return kit.FailureMsg{Err: err}
+		}
+		return nil
+	}
+}
+
+func (p *progressScreen) showLog() tea.Cmd {
+	apply := p.progress.Apply
+	return func() tea.Msg {
+		log, err := applying.Log(apply)
+		if err != nil {
+			return kit.FailureMsg{Err: err}
+		}
+		return kit.OpenMsg{Screen: kit.TextPager("Log of apply "+apply.ID, log)}
+	}
+}

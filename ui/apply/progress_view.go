@@ -1,0 +1,157 @@
+package apply
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"pvefleet/model/journal"
+	"pvefleet/model/redact"
+	"pvefleet/model/workflow/applying"
+	"pvefleet/ui/kit"
+)
+
+const barWidth = 16
+
+var spinner = []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
+
+// ResultCell returns the sign, word and style of a result.
+func ResultCell(result journal.Result) kit.Cell {
+	switch result {
+	case journal.Applied:
+		return kit.Cell{Text: "✓ Applied", Style: kit.Good}
+	case journal.Running:
+		return kit.Cell{Text: "Applying", Style: kit.Accent}
+	case journal.Cancelled:
+		return kit.Cell{Text: "■ Cancelled", Style: kit.Caution}
+	case journal.Refused:
+		return kit.Cell{Text: "✗ Refused", Style: kit.Caution}
+	}
+	return kit.Cell{Text: "✗ Failed", Style: kit.Danger}
+}
+
+func (p *progressScreen) View(width, height int) string {
+	above := append([]string{p.heading(width)}, p.remarks(width)...)
+	room := height - len(above)
+	steps := p.orderedSteps(room)
+	// What went wrong comes first, then why, then all the rest.
+	troubled := 0
+	for !p.running() && troubled < len(steps) && urgency(steps[troubled]) == 0 {
+		troubled++
+	}
+	rows := p.rows(steps, width)
+	findings := kit.Findings(p.progress.Findings, width)
+	if len(findings) > 0 {
+		findings = append([]string{""}, findings...)
+	}
+	lines := slices.Concat(rows, findings)
+	if troubled > 0 && len(lines) > room {
+		lines = slices.Concat(rows[:troubled], findings, []string{""}, rows[troubled:])
+	}
+	return strings.Join(above, "\n") + "\n" + p.scroller.View(lines, room)
+}
+
+func (p *progressScreen) heading(width int) string {
+	progress, result, aside := p.progress, ResultCell(p.progress.Result), ""
+	switch {
+	case p.running() && p.cancelling():
+		result, aside = kit.Cell{Text: "Cancelling", Style: kit.Caution}, "safe to quit: it saves the state"
+	case p.running():
+		aside = "safe to quit: it keeps running"
+	case !progress.Settled:
+		aside = "waiting for addresses"
+	}
+	done, total := progress.Count(applying.Done), len(progress.Steps)
+	elapsed := cmp.Or(progress.Ended, p.now()).Sub(progress.Apply.Started)
+	left := fmt.Sprintf(" %s  %s  %d/%d   %s", result.Style.Of(result.Text), kit.Bar(float64(done)/float64(max(total, 1)), barWidth), done, total, clock(elapsed))
+	return kit.Spread(left, kit.Dim.Of(aside+" "), width)
+}
+
+func (p *progressScreen) remarks(width int) []string {
+	progress := p.progress
+	lines := []string{kit.Fit(kit.Dim.Of(" "+redact.Printable(applying.Provenance(progress.Apply))), width)}
+	say := func(text string) { lines = append(lines, kit.Paragraphs(text)(width)...) }
+	if progress.DebugLog != "" {
+		say(progress.DebugLog)
+	}
+	switch {
+	case p.running() && p.cancelling():
+		say(fmt.Sprintf("Nothing new starts. Waiting for the %d still running, however long it takes.", progress.Count(applying.Running)))
+	case progress.Result == journal.Refused:
+		say(progress.Err().Error())
+	case !p.running() && progress.Result != journal.Applied:
+		say(progress.Tally())
+	}
+	return append(lines, "")
+}
+
+// orderedSteps keeps the review's order while all steps fit and none has failed, so that rows stand still.
+func (p *progressScreen) orderedSteps(room int) []*applying.Step {
+	steps := make([]*applying.Step, len(p.progress.Steps))
+	for i := range steps {
+		steps[i] = &p.progress.Steps[i]
+	}
+	if len(steps) > room || !p.running() && p.progress.Result != journal.Applied {
+		slices.SortStableFunc(steps, func(a, b *applying.Step) int { return cmp.Compare(urgency(a), urgency(b)) })
+	}
+	return steps
+}
+
+func urgency(step *applying.Step) int {
+	switch {
+	case step.State == applying.Failed || step.State == applying.Unfinished:
+		return 0
+	case step.State == applying.Running || step.Awaited:
+		return 1
+	case step.State == applying.Pending:
+		return 2
+	}
+	return 3
+}
+
+func (p *progressScreen) rows(steps []*applying.Step, width int) []string {
+	now, guestWidth := p.now(), 0
+	for _, step := range steps {
+		if step.Guest {
+			guestWidth = min(max(guestWidth, kit.Width(step.Label())), width/3)
+		}
+	}
+	rows := make([]string, len(steps))
+	for i, step := range steps {
+		label, trail, elapsed := redact.Printable(step.Label()), redact.Printable(step.Trail()), ""
+		if !step.Started.IsZero() {
+			elapsed = clock(step.Elapsed(now))
+		}
+		if step.State == applying.Pending && !p.running() {
+			trail = string(step.State) + " (" + trail + ")"
+		}
+		if step.Guest {
+			label = kit.Strong.Of(kit.Fit(label, guestWidth))
+		} else {
+			label = kit.Dim.Of(kit.Fit(label, min(kit.Width(label), width*2/3)))
+		}
+		rows[i] = kit.Spread(" "+sign(step, now)+" "+label+"  "+trail, kit.Dim.Of(elapsed+" "), width)
+	}
+	return rows
+}
+
+func sign(step *applying.Step, now time.Time) string {
+	switch {
+	case step.State == applying.Running || step.Awaited:
+		return kit.Accent.Of(string(spinner[now.UnixMilli()/spinEvery.Milliseconds()%int64(len(spinner))]))
+	case step.State == applying.Done:
+		return kit.Good.Of("✓")
+	case step.State == applying.Failed:
+		return kit.Danger.Of("✗")
+	case step.State == applying.Unfinished:
+		return kit.Caution.Of("!")
+	}
+	return kit.Dim.Of("·")
+}
+
+func clock(elapsed time.Duration) string {
+	seconds := max(int(elapsed.Seconds()), 0)
+	return fmt.Sprintf("%d:%02d", seconds/60, seconds%60)
+}

@@ -1,0 +1,141 @@
+package apply
+
+import (
+	"context"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"pvefleet/model/journal"
+	"pvefleet/model/workflow/applying"
+	"pvefleet/ui/event"
+	"pvefleet/ui/kit"
+	"pvefleet/ui/session"
+)
+
+// lookEvery is how soon an apply that another console started is noticed.
+const lookEvery = 2 * time.Second
+
+type (
+	lookAgain struct{}
+	// found is a running apply. With show, its screen is opened.
+	found struct {
+		apply journal.Apply
+		show  bool
+	}
+	// progressed goes to the watch and to every open screen of that apply.
+	progressed struct {
+		progress applying.Progress
+		// next waits for the progress after this one.
+		next tea.Cmd
+	}
+)
+
+// Watch follows the root's running apply for as long as the console is open, whether
+// or not its screen is, and tells the console when one starts and ends.
+type Watch struct {
+	session *session.Session
+	// latest is the apply that is followed, or was last.
+	latest  applying.Progress
+	running bool
+}
+
+// NewWatch returns a watch. Pass it every message.
+func NewWatch(s *session.Session) *Watch { return &Watch{session: s} }
+
+func lookForApply(s *session.Session, show bool) tea.Cmd {
+	return func() tea.Msg {
+		if apply, running := s.History().Running(); running {
+			return found{apply: apply, show: show}
+		}
+		return nil
+	}
+}
+
+// Update takes the console's messages.
+func (w *Watch) Update(msg tea.Msg) tea.Cmd {
+	switch msg := msg.(type) {
+	case event.Started, lookAgain:
+		return tea.Batch(lookForApply(w.session, msg == event.Started{}), tea.Tick(lookEvery, func(time.Time) tea.Msg { return lookAgain{} }))
+	case found:
+		return w.follow(msg)
+	case progressed:
+		if msg.progress.Apply.ID != w.latest.Apply.ID {
+			return msg.next
+		}
+		w.latest = msg.progress
+		if !w.running || w.latest.Result == journal.Running {
+			return msg.next
+		}
+		w.running = false
+		return tea.Batch(kit.Send(event.Applying{}), kit.Send(event.StateChanged{}), w.announceFailure(), msg.next)
+	}
+	return nil
+}
+
+func (w *Watch) announceFailure() tea.Cmd {
+	if w.latest.Result == journal.Applied {
+		return nil
+	}
+	return kit.Notify("The apply ended as %s: %s. Activity (5) keeps its account.", w.latest.Result, w.latest.Tally())
+}
+
+func (w *Watch) follow(msg found) tea.Cmd {
+	var announce, show, next tea.Cmd
+	if msg.apply.ID != w.latest.Apply.ID {
+		w.latest, w.running = applying.Progress{Apply: msg.apply, Outcome: journal.Outcome{Result: journal.Running}}, true
+		announce, next = kit.Send(event.Applying{Running: true}), stream(w.session.Follower(), msg.apply)
+	}
+	if msg.show {
+		show = w.Open(msg.apply)
+	}
+	return tea.Sequence(announce, show, next)
+}
+
+// stream follows in the background, and keeps only the newest progress for a console that is busy.
+func stream(follower applying.Follower, apply journal.Apply) tea.Cmd {
+	updates := make(chan applying.Progress, 1)
+	publish := func(progress applying.Progress) {
+		select {
+		case <-updates:
+		default:
+		}
+		updates <- progress
+	}
+	var next tea.Cmd
+	next = func() tea.Msg {
+		if progress, open := <-updates; open {
+			return progressed{progress: progress, next: next}
+		}
+		return nil
+	}
+	return func() tea.Msg {
+		go func() {
+			defer close(updates)
+			if _, err := follower.Follow(context.Background(), apply, publish); err != nil {
+				publish(applying.Unreadable(apply, err))
+			}
+		}()
+		return next()
+	}
+}
+
+// Open shows an apply, running or past.
+func (w *Watch) Open(apply journal.Apply) tea.Cmd {
+	s := w.session
+	if apply.ID == w.latest.Apply.ID {
+		return kit.Open(newProgressScreen(s, w.latest))
+	}
+	return work("Reading the apply", func(ctx context.Context) tea.Cmd {
+		if apply.Outcome().Result == journal.Running {
+			return kit.Send(found{apply: apply, show: true})
+		}
+		follower := s.Follower()
+		follower.AddressWait = 0
+		progress, err := follower.Follow(ctx, apply, func(applying.Progress) {})
+		if err != nil {
+			return kit.Fail(err)
+		}
+		return kit.Open(newProgressScreen(s, progress))
+	})
+}

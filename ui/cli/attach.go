@@ -1,0 +1,194 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"pvefleet/model"
+	"pvefleet/model/journal"
+	"pvefleet/model/review"
+	"pvefleet/model/workflow/applying"
+)
+
+func addressWaitFlag(cmd *cobra.Command, wait *time.Duration) {
+	cmd.Flags().DurationVar(wait, "wait", applying.DefaultAddressWait, "how long after the apply to wait for addresses; 0 does not wait")
+}
+
+func (a *app) attachCommand() *cobra.Command {
+	var (
+		cancel, forceStop bool
+		confirm           string
+		addressWait       time.Duration
+	)
+	cmd := &cobra.Command{
+		Use:   "attach",
+		Short: "Follow the running or last apply, and exit with its result",
+		Long: `Follows the apply that is running in this root, whoever started it, or tells how the
+last one ended. Ctrl-C ends only the following.`,
+		Example: `  pvefleet attach
+  pvefleet attach --cancel`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			apply, err := a.session.History().Find("")
+			if err != nil {
+				return err
+			}
+			switch {
+			case !cancel && !forceStop:
+			case apply.Outcome().Result != journal.Running:
+				a.note("No apply is running, so there is nothing to stop.")
+			case cancel:
+				err = a.session.Recovery().Cancel(apply)
+			default:
+				if err = a.confirmRisk(cmd, applying.ForceStopRisk, applying.ForceStopWord, confirm); err == nil {
+					err = a.session.Recovery().ForceStop(apply)
+				}
+			}
+			if err != nil {
+				return err
+			}
+			a.note("Apply %s, started by %s: %s", apply.ID, apply.User, apply.Summary)
+			return a.follow(cmd.Context(), apply, addressWait, nil)
+		},
+	}
+	cmd.Flags().BoolVar(&cancel, "cancel", false, "interrupt Terraform once, and wait until it has saved the state")
+	cmd.Flags().BoolVar(&forceStop, "force-stop", false, "kill Terraform, after a typed confirmation; guests may be left outside the state")
+	cmd.Flags().StringVar(&confirm, "confirm", "", "the `WORD` that --force-stop asks for, where there is no terminal")
+	cmd.MarkFlagsMutuallyExclusive("cancel", "force-stop")
+	addressWaitFlag(cmd, &addressWait)
+	return cmd
+}
+
+// follow prints an apply's progress and result. With interrupts, Ctrl-C cancels the apply.
+// Any other signal ends this process as usual, which the apply does not notice.
+func (a *app) follow(ctx context.Context, apply journal.Apply, addressWait time.Duration, interrupts chan os.Signal) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	var ended atomic.Bool
+	owned := interrupts != nil
+	if !owned {
+		interrupts = make(chan os.Signal, 1)
+		signal.Notify(interrupts, os.Interrupt)
+	}
+	go func() {
+		for range interrupts {
+			switch {
+			case !owned || ended.Load() && apply.Outcome().Result == journal.Applied:
+				stop()
+			case apply.Asked(journal.Cancel):
+				a.note("Already cancelled. Terraform is finishing what is running, so that the state is saved.\nTo kill it instead, run `pvefleet attach --force-stop` in another terminal.")
+			default:
+				if err := a.session.Recovery().Cancel(apply); err != nil {
+					a.note("The apply could not be cancelled: %v", err)
+				}
+			}
+		}
+	}()
+	follower, printer := a.session.Follower(), progressPrinter{app: a, trails: map[int]string{}}
+	follower.AddressWait = addressWait
+	progress, err := follower.Follow(ctx, apply, func(progress applying.Progress) {
+		ended.Store(progress.Result != journal.Running)
+		printer.print(progress)
+	})
+	if err != nil && !errors.Is(err, context.Canceled) {
+		return err
+	}
+	if progress.Result != journal.Running {
+		a.print(accountText(progress))
+	}
+	if a.json {
+		return errors.Join(progress.Err(), printJSON(a, newApplyDocument(progress, progress.Err())))
+	}
+	return progress.Err()
+}
+
+// progressPrinter writes a line whenever a step moves on.
+type progressPrinter struct {
+	*app
+	trails               map[int]string
+	cancelling, debugLog bool
+}
+
+func (p *progressPrinter) print(progress applying.Progress) {
+	if progress.DebugLog != "" && !p.debugLog {
+		p.debugLog = true
+		p.note("%s", progress.DebugLog)
+	}
+	if progress.Settled {
+		return
+	}
+	for i, step := range progress.Steps {
+		if trail := step.Trail(); step.State != applying.Pending && trail != p.trails[i] {
+			p.trails[i] = trail
+			p.note("%s: %s", step.Label(), trail)
+		}
+	}
+	if progress.Cancelling && !p.cancelling {
+		p.cancelling = true
+		p.note("Cancelling: nothing new starts, and the state is saved once the running steps end.")
+		for _, step := range progress.In(applying.Running) {
+			p.note("  still running: %s", step.Label())
+		}
+	}
+}
+
+// accountText tells what became of each step, and what is left behind.
+func accountText(progress applying.Progress) string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "\nResult: %s after %s (%s)\n", progress.Result, model.ShortDuration(progress.Ended.Sub(progress.Apply.Started)), progress.Tally())
+	for _, state := range []applying.StepState{applying.Done, applying.Failed, applying.Unfinished, applying.Running, applying.Pending} {
+		for _, step := range progress.In(state) {
+			if step.Guest || progress.Result != journal.Applied {
+				fmt.Fprintf(&text, "  %-*s  %s: %s\n", stateWidth(progress), state, step.Label(), step.Trail())
+			}
+		}
+	}
+	if len(progress.Findings) > 0 {
+		text.WriteString("\n" + findingsText(progress.Findings))
+	}
+	return text.String()
+}
+
+func stateWidth(progress applying.Progress) int {
+	if progress.Result == journal.Applied {
+		return 0
+	}
+	return len(applying.Pending)
+}
+
+// applyDocument is the review that was applied, with the result.
+type applyDocument struct {
+	review.Review
+	Result journal.Result `json:"result"`
+	ID     *string        `json:"id"`
+	Error  *string        `json:"error"`
+	Steps  []stepDocument `json:"steps"`
+}
+
+type stepDocument struct {
+	Address string             `json:"address"`
+	Name    string             `json:"name"`
+	State   applying.StepState `json:"state"`
+	IP      *string            `json:"ip"`
+}
+
+func newApplyDocument(progress applying.Progress, err error) applyDocument {
+	document := applyDocument{Review: *progress.Review, Result: progress.Result, ID: orNull(progress.Apply.ID), Steps: []stepDocument{}}
+	document.Findings = orEmpty(slices.Concat(document.Findings, progress.Findings))
+	if err != nil {
+		document.Error = new(err.Error())
+	}
+	for _, step := range progress.Steps {
+		document.Steps = append(document.Steps, stepDocument{step.Address, step.Name, step.State, orNull(step.Seen.Address.IP)})
+	}
+	return document
+}

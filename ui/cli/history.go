@@ -1,0 +1,102 @@
+package cli
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"pvefleet/model"
+	"pvefleet/model/journal"
+	"pvefleet/model/workflow/applying"
+	"pvefleet/ui/report"
+)
+
+type historyEntry struct {
+	ID        string         `json:"id"`
+	Started   time.Time      `json:"started"`
+	Ended     *time.Time     `json:"ended"`
+	User      string         `json:"user"`
+	Commit    *string        `json:"commit"`
+	Workspace string         `json:"workspace"`
+	Summary   string         `json:"summary"`
+	Forced    bool           `json:"forced"`
+	Result    journal.Result `json:"result"`
+}
+
+func (a *app) historyCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "history [ID]",
+		Short: "List past applies, or show one with its review and log",
+		Long: `Lists the applies that pvefleet has run in this root on this machine, newest first.
+With an id, the start of one, or "last", it prints that apply's review, outcome and log.`,
+		Example: `  pvefleet history
+  pvefleet history last`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(_ *cobra.Command, args []string) error {
+			switch {
+			case len(args) == 0:
+				return a.listApplies()
+			case args[0] == "last":
+				return a.showApply("")
+			}
+			return a.showApply(args[0])
+		},
+	}
+}
+
+func (a *app) listApplies() error {
+	applies, unreadable := a.session.History().List()
+	entries := []historyEntry{}
+	rows := [][]string{{"ID", "WHEN", "TOOK", "WHO", "COMMIT", "WORKSPACE", "RESULT", "CHANGES"}}
+	for _, apply := range applies {
+		outcome, took := apply.Outcome(), ""
+		if outcome.Result != journal.Running {
+			took = model.ShortDuration(outcome.Ended.Sub(apply.Started))
+		}
+		entries = append(entries, historyEntry{
+			apply.ID, apply.Started, orNull(outcome.Ended), apply.User, orNull(apply.Commit), apply.Workspace, apply.Summary, apply.Forced, outcome.Result,
+		})
+		rows = append(rows, []string{
+			apply.ID, model.ShortDuration(time.Since(apply.Started)) + " ago", took, apply.User, apply.Commit, apply.Workspace, string(outcome.Result), apply.Summary,
+		})
+	}
+	switch {
+	case a.json:
+		if err := printJSON(a, map[string][]historyEntry{"applies": entries}); err != nil {
+			return err
+		}
+	case len(applies) > 0:
+		a.printTable(rows)
+	case unreadable == nil:
+		a.print("pvefleet has run no apply in this root.")
+	}
+	return unreadable
+}
+
+func (a *app) showApply(id string) error {
+	apply, err := a.session.History().Find(id)
+	if err != nil {
+		return err
+	}
+	progress, err := a.session.Follower().Recorded(apply)
+	if err != nil {
+		return err
+	}
+	log, err := applying.Log(apply)
+	if err != nil {
+		return err
+	}
+	if a.json {
+		return printJSON(a, struct {
+			applyDocument
+			Log string `json:"log"`
+		}{newApplyDocument(progress, nil), log})
+	}
+	account := "\nResult: still running\n"
+	if progress.Result != journal.Running {
+		account = accountText(progress)
+	}
+	a.print(fmt.Sprintf("Apply %s\n%s\n\n%s%s\nLog\n%s", apply.ID, applying.Provenance(apply), report.Text(progress.Review), account, log))
+	return nil
+}
