@@ -19,9 +19,6 @@ func (r *reviewer) checkLive(s *subject) {
 	if !listed || live.Kind != s.was.Kind || r.severalClusters && live.Name != s.was.Name {
 		return
 	}
-	if s.Impact.Deletes() || s.Impact.Interrupts() {
-		s.Live = describeLive(live, r.Survey.Addresses[live.VMID])
-	}
 	if live.Node != s.was.Node && s.was.Node != "" {
 		s.report(model.Warning, "guest-moved", fmt.Sprintf("it is on %s now, and the plan has it on %s", live.Node, s.was.Node), "Plan again, with a refresh.")
 	}
@@ -35,6 +32,9 @@ func (r *reviewer) checkLive(s *subject) {
 	}
 	if config := r.Survey.Configs[live.VMID]; config != nil {
 		s.checkConfig(config, live, sure)
+	}
+	if s.LosesData() || s.HasDowntime() {
+		s.Live = describeLive(live, r.Survey.Addresses[live.VMID])
 	}
 }
 

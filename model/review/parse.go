@@ -23,8 +23,10 @@ const howToMakeOne = "Make one with: terraform plan -out=tfplan && terraform sho
 var ErrTooLarge = errors.New("it is over 512 MiB, which is too large to review. Plan a part of the fleet with -target")
 
 // Parse reads the output of `terraform show -json` or `tofu show -json` for a saved plan.
-func Parse(input io.Reader) (*Plan, error) {
-	limited := &io.LimitedReader{R: input, N: int64(MaxPlanSize) + 1}
+func Parse(input io.Reader) (*Plan, error) { return parseUpTo(input, MaxPlanSize) }
+
+func parseUpTo(input io.Reader, limit model.Size) (*Plan, error) {
+	limited := &io.LimitedReader{R: input, N: int64(limit) + 1}
 	document, err := io.ReadAll(transform.NewReader(limited, unicode.BOMOverride(transform.Nop)))
 	switch {
 	case limited.N == 0:

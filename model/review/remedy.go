@@ -81,7 +81,7 @@ func (r *reviewer) offerRemedies(s *subject) {
 		offer(Remedy{Kind: RemedyIgnore, Title: "keep the guest: ignore changes to " + strings.Join(names, ", "), Paths: paths})
 	}
 	if !r.plan.Errored {
-		offer(Remedy{Kind: RemedySkip, Title: "leave this guest out of this apply"})
+		offer(Remedy{Kind: RemedySkip, Title: "leave it out of this apply"})
 	}
 }
 
@@ -155,4 +155,14 @@ func (r *Review) TargetsWithout(addresses []string) (targets []string) {
 	}
 	slices.Sort(targets)
 	return slices.Compact(targets)
+}
+
+// Omits returns a refusal if a plan that was to leave out these guests still changes one of them.
+func (r *Review) Omits(addresses []string) error {
+	kept := r.where(func(c Change) bool { return slices.Contains(addresses, c.Address) && c.Impact != impact.Move })
+	if len(kept) == 0 || r.Errored {
+		return nil
+	}
+	return model.Errorf(model.ErrRefused, "%s cannot be left out: Terraform adds it back, since it is being moved or "+
+		"something else in the plan depends on it. Plan again, and revert its edit or leave that out too", Names(kept))
 }

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -22,7 +23,7 @@ func Groups(changes []review.Change) []Group {
 	var groups []Group
 	byCause := map[string]int{}
 	for _, change := range changes {
-		key := Verb(change) + "\n" + strings.Join(slices.Concat(change.Causes, change.ReplacePaths), "\n")
+		key := Verb(change) + kindOf(change) + "\n" + strings.Join(slices.Concat(change.Causes, change.ReplacePaths), "\n")
 		if at, found := byCause[key]; found && len(change.Causes) > 0 {
 			groups[at].Changes = append(groups[at].Changes, change)
 			continue
@@ -36,6 +37,14 @@ func Groups(changes []review.Change) []Group {
 		groups[i].shareFindings()
 	}
 	return groups
+}
+
+// kindOf keeps resources of different types apart, while VMs and containers may share a group.
+func kindOf(change review.Change) string {
+	if change.Guest {
+		return ""
+	}
+	return change.Type
 }
 
 func (g *Group) explain(saidFor map[string]string) {
@@ -94,4 +103,26 @@ func (g Group) Count() string {
 		return model.Count(len(g.Changes), "guest")
 	}
 	return model.Count(len(g.Changes), "resource")
+}
+
+// Headline names the members of a group, and sums up what is worst for them.
+func (g Group) Headline() string {
+	lost, cut := 0, 0
+	for _, change := range g.Changes {
+		lost += len(change.Loses)
+		if change.HardStop {
+			cut++
+		}
+	}
+	var parts []string
+	if lost > 0 {
+		parts = append(parts, "lose "+model.Count(lost, "disk"))
+	}
+	if cut > 0 {
+		parts = append(parts, fmt.Sprintf("power is cut for %d", cut))
+	}
+	if first := g.Changes[0]; !first.Guest {
+		return first.Type
+	}
+	return strings.Join(append(parts, review.Names(g.Changes)), separator)
 }

@@ -1,0 +1,35 @@
+package impact
+
+import (
+	"encoding/json"
+	"os"
+	"strings"
+	"testing"
+)
+
+// The list holds each attribute of bpg/proxmox 0.111.1, as `terraform providers schema -json` gives them.
+func TestEveryAttributeOfTheProviderHasARule(t *testing.T) {
+	document, err := os.ReadFile("testdata/attributes.json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var byType map[string]string
+	if err := json.Unmarshal(document, &byType); err != nil || len(byType) == 0 {
+		t.Fatalf("no attributes: %v", err)
+	}
+	for resourceType, patterns := range byType {
+		rules := tableFor(resourceType)
+		for pattern := range strings.FieldsSeq(patterns) {
+			if rules.effect(pattern) == NotKnown && !listed(rules.readings, pattern) {
+				t.Errorf("%s has no rule for %s", resourceType, pattern)
+			}
+		}
+		for _, keyed := range []map[string]string{rules.defaults, rules.labels} {
+			for pattern := range keyed {
+				if !strings.Contains(" "+patterns+" ", " "+pattern+" ") && !strings.Contains(" "+patterns, " "+pattern+".") {
+					t.Errorf("%s has no attribute %s", resourceType, pattern)
+				}
+			}
+		}
+	}
+}

@@ -1,0 +1,69 @@
+package review
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"runtime"
+	"strings"
+	"testing"
+)
+
+// fleetPlan multiplies one guest of a recording, with its snippet, and repeats the
+// values where Terraform does: in the drift, the planned values and the prior state.
+func fleetPlan(b *testing.B, guests int) []byte {
+	var recording, quiet struct {
+		Changes       []json.RawMessage `json:"resource_changes"`
+		Drift         []json.RawMessage `json:"resource_drift"`
+		Configuration json.RawMessage
+	}
+	if err := json.Unmarshal(documentOf(b, "vendor-data-change", "plan.json"), &recording); err != nil {
+		b.Fatal(err)
+	}
+	if err := json.Unmarshal(documentOf(b, "no-changes", "plan.json"), &quiet); err != nil {
+		b.Fatal(err)
+	}
+	multiply := func(resources []json.RawMessage) string {
+		var copies []string
+		for _, resource := range resources {
+			for i := 0; i < guests && bytes.Contains(resource, []byte("db-01")); i++ {
+				copies = append(copies, strings.NewReplacer("db-01", fmt.Sprint("db-", i), "121", fmt.Sprint(10_000+i),
+					"10.0.0.21/24", fmt.Sprintf("10.1.%d.%d/8", i/250, i%250+1), "password-one", fmt.Sprint("password-", i)).Replace(string(resource)))
+			}
+		}
+		return strings.Join(copies, ",")
+	}
+	changes := multiply(recording.Changes)
+	return fmt.Appendf(nil, `{"format_version":"1.2","planned_values":[%s],"resource_drift":[%s],"resource_changes":[%s],"prior_state":[%s],"configuration":%s}`,
+		changes, multiply(quiet.Drift), changes, multiply(quiet.Drift), recording.Configuration)
+}
+
+// BenchmarkReview parses and reviews the worst case: a snippet cascade in which each VM has a password of its own.
+func BenchmarkReview(b *testing.B) {
+	for _, guests := range []int{1000, 10_000} {
+		b.Run(fmt.Sprint(guests, "VMs"), func(b *testing.B) {
+			document := fleetPlan(b, guests)
+			survey := soundCluster(parse(b, string(document)))
+			b.SetBytes(int64(len(document)))
+			b.ReportAllocs()
+			var plan *Plan
+			var review *Review
+			for b.Loop() {
+				var err error
+				if plan, err = Parse(bytes.NewReader(document)); err != nil {
+					b.Fatal(err)
+				}
+				review = Of(plan, Context{Survey: survey})
+			}
+			if lost := len(review.Losses()); lost != guests {
+				b.Fatalf("%d guests are recreated", lost)
+			}
+			var memory runtime.MemStats
+			runtime.GC()
+			runtime.ReadMemStats(&memory)
+			b.ReportMetric(float64(len(document))/1e6, "plan-MB")
+			b.ReportMetric(float64(memory.HeapAlloc)/1e6, "kept-MB")
+			runtime.KeepAlive(plan)
+		})
+	}
+}
