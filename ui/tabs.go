@@ -3,6 +3,7 @@ package ui
 import (
 	"pvefleet/ui/fleet"
 	"pvefleet/ui/kit"
+	"pvefleet/ui/plan"
 	"pvefleet/ui/session"
 )
 
@@ -18,7 +19,7 @@ func newTabs(s *session.Session) []tab {
 		// -
 		{kit.TagsTab, kit.TextPager("Tags", "")},
 		// -
-		{kit.PlanTab, kit.TextPager("Plan", "")},
+		{kit.PlanTab, plan.New(s)},
 		// -
 		{kit.ActivityTab, kit.TextPager("Activity", "")},
 		// -

@@ -1,0 +1,170 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"pvefleet/model"
+	"pvefleet/model/review"
+	"pvefleet/ui/kit"
+	"pvefleet/ui/report"
+)
+
+// manyToShow is the length from which a list that holds no warning starts folded.
+const manyToShow = 7
+
+// item is one entry of the review that the cursor can rest on.
+type item struct {
+	id string
+	// draw gives its lines in the list, and detail all there is to say of it.
+	draw, detail func(width int) []string
+	title        string
+	// changes are those that a remedy on this item is for.
+	changes  []review.Change
+	children []item
+	folded   bool
+}
+
+// outline arranges a review, the worst first. A query keeps only the changes that match, unfolded.
+func outline(r *review.Review, query string) []item {
+	if query != "" {
+		return changeItems(matching(r.Changes, query), false)
+	}
+	var items []item
+	for i, finding := range r.Findings {
+		if finding.Severity != model.Note {
+			items = append(items, findingItem(i, finding))
+		}
+	}
+	if r.Errored {
+		return items
+	}
+	guests, others := report.Split(r.Changes)
+	grave, routine := splitRoutine(guests)
+	graveOthers, routineOthers := splitRoutine(others)
+	items = append(items, changeItems(grave, true)...)
+	if len(routine) < manyToShow {
+		items = append(items, changeItems(routine, true)...)
+	}
+	items = append(items, changeItems(graveOthers, true)...)
+	if len(routine) >= manyToShow {
+		summary := (&review.Review{Changes: routine}).Summary()
+		items = append(items, section("routine", "No downtime: "+summary, true, changeItems(routine, true)))
+	}
+	rest := append(changeItems(routineOthers, true), outputItems(r.Outputs)...)
+	items = append(items, section("others", "Also: "+(&review.Review{Changes: routineOthers, Outputs: r.Outputs}).Summary(), len(guests) > 0 || len(rest) >= manyToShow, rest))
+	for i, finding := range r.Findings {
+		if finding.Severity == model.Note {
+			items = append(items, findingItem(i, finding))
+		}
+	}
+	items = append(items, background(r)...)
+	return slices.DeleteFunc(items, func(i item) bool { return i.draw == nil })
+}
+
+func splitRoutine(changes []review.Change) (grave, routine []review.Change) {
+	for _, change := range changes {
+		if change.Routine() {
+			routine = append(routine, change)
+		} else {
+			grave = append(grave, change)
+		}
+	}
+	return grave, routine
+}
+
+func matching(changes []review.Change, query string) []review.Change {
+	words := strings.Fields(strings.ToLower(query))
+	return slices.DeleteFunc(slices.Clone(changes), func(c review.Change) bool {
+		text := strings.ToLower(strings.Join(append([]string{report.Verb(c), string(c.Impact), c.Name, c.Address, c.Node, report.Headline(c)}, c.Causes...), " "))
+		return slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, word) })
+	})
+}
+
+func changeItems(changes []review.Change, mayFold bool) (items []item) {
+	for _, group := range report.Groups(changes) {
+		first := group.Changes[0]
+		if len(group.Changes) == 1 {
+			items = append(items, changeItem(first, func(width int) []string { return drawSingle(group, width) }))
+			continue
+		}
+		header := item{
+			id: "group " + first.Address, title: group.Count(), changes: group.Changes,
+			draw:   func(width int) []string { return drawGroup(group, width) },
+			detail: func(width int) []string { return groupDetail(group, width) },
+		}
+		warned := false
+		for _, change := range group.Changes {
+			whole := change
+			whole.Findings = slices.Concat(change.Findings, group.Findings)
+			header.children = append(header.children, changeItem(whole, func(width int) []string { return drawMember(change, width) }))
+			warned = warned || len(serious(change.Findings)) > 0
+		}
+		header.folded = mayFold && !warned && (len(group.Changes) >= manyToShow || !first.Guest)
+		items = append(items, header)
+	}
+	return items
+}
+
+func changeItem(change review.Change, draw func(int) []string) item {
+	return item{
+		id: "change " + change.Address + string(change.Impact), title: change.Name, changes: []review.Change{change},
+		draw: draw, detail: func(width int) []string { return changeDetail(change, width) },
+	}
+}
+
+func findingItem(index int, finding model.Finding) item {
+	draw := func(width int) []string { return kit.Findings([]model.Finding{finding}, width) }
+	return item{id: fmt.Sprint("finding ", index), title: string(finding.Severity), draw: draw, detail: draw}
+}
+
+func textItem(id, name, text string) item {
+	draw := func(width int) []string { return wrap(3, strings.TrimSpace(strong(name)+"  "+plain(text)), width) }
+	return item{id: id + " " + name + text, title: name, draw: draw, detail: draw}
+}
+
+func outputItems(outputs []review.Output) (items []item) {
+	for _, output := range outputs {
+		change := review.Change{Address: "output." + output.Name, Name: "output." + output.Name, Impact: output.Impact}
+		items = append(items, changeItem(change, func(width int) []string { return drawHead(change, change.Name, "", width) }))
+	}
+	return items
+}
+
+// section is a heading that folds. With nothing below it, it draws nothing and is dropped.
+func section(id, title string, folded bool, children []item) item {
+	if len(children) == 0 {
+		return item{}
+	}
+	return item{
+		id: id, title: title, folded: folded, children: children,
+		draw: func(width int) []string { return wrap(1, kit.Strong.Of(title), width) },
+		detail: func(width int) (lines []string) {
+			for _, child := range children[:min(len(children), mostInDetail)] {
+				lines = append(lines, child.draw(width)...)
+			}
+			return lines
+		},
+	}
+}
+
+// background holds what is not itself a change: drift, the nodes' room, and the checks that were skipped.
+func background(r *review.Review) []item {
+	var drifts, loads, skipped []item
+	for _, drift := range r.Drift {
+		drifts = append(drifts, textItem("drift", drift.Name, report.DriftText(drift)))
+	}
+	nodes, texts := report.NodeLoads(r.Capacity)
+	for i, node := range nodes {
+		loads = append(loads, textItem("node", node, texts[i]))
+	}
+	for _, check := range r.Skipped {
+		skipped = append(skipped, textItem("skipped", "", check))
+	}
+	return []item{
+		section("drift", fmt.Sprintf("%s: %d", report.DriftTitle, len(drifts)), len(drifts) >= manyToShow, drifts),
+		section("nodes", report.CapacityTitle(r), len(loads) >= manyToShow, loads),
+		section("skipped", fmt.Sprintf("%s: %d", report.SkippedTitle(r), len(skipped)), true, skipped),
+	}
+}

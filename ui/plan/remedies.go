@@ -1,0 +1,78 @@
+package plan
+
+import (
+	"slices"
+
+	tea "charm.land/bubbletea/v2"
+
+	"pvefleet/model/review"
+	"pvefleet/ui/kit"
+)
+
+// remedyKeys has the one key of each remedy, in the order that they are offered.
+var remedyKeys = []struct {
+	kind      review.RemedyKind
+	key, help string
+}{
+	{review.RemedyMove, "m", "Turn a destroy and a create into a moved block"},
+	{review.RemedyAccept, "w", "Accept drift: write what the cluster has into the files"},
+	{review.RemedyRevert, "u", "Revert the edit that causes this change"},
+	{review.RemedyIgnore, "f", "Ignore changes to the attribute that forces the recreation"},
+	{review.RemedySkip, "x", "Leave this guest out of this apply"},
+}
+
+// remediesOf returns the remedies of one kind for the changes of an item.
+func remediesOf(selected item, kind review.RemedyKind) (remedies []review.Remedy) {
+	for _, change := range selected.changes {
+		if at := slices.IndexFunc(change.Remedies, func(r review.Remedy) bool { return r.Kind == kind }); at >= 0 {
+			remedies = append(remedies, change.Remedies[at])
+		}
+	}
+	return remedies
+}
+
+func (t *tab) remedyKeys() (keys []kit.Binding) {
+	selected, _ := t.list.selected()
+	for _, offer := range remedyKeys {
+		remedies := remediesOf(selected, offer.kind)
+		key := kit.Key(offer.key, "", offer.help, func() tea.Cmd { return t.propose(remedies) }).Writing()
+		if offer.kind == review.RemedySkip {
+			key = kit.Key(offer.key, "", offer.help, func() tea.Cmd { return t.leaveOut(remedies) })
+		}
+		keys = append(keys, key.Unless(len(remedies) == 0, "That remedy does not suit this entry.").
+			Unless(t.stale != nil, "The files have changed since this plan. Press p to plan again."))
+	}
+	return keys
+}
+
+// remedyLines offers the ways out of the selected change, where there is something to get out of.
+func (t *tab) remedyLines(selected item, width int) (lines []string) {
+	if len(selected.changes) == 0 || t.stale != nil {
+		return nil
+	}
+	for _, offer := range remedyKeys {
+		remedies := remediesOf(selected, offer.kind)
+		edits := offer.kind != review.RemedySkip
+		if len(remedies) == 0 || edits && t.session.ReadOnly || selected.changes[0].Routine() && offer.kind != review.RemedyAccept && offer.kind != review.RemedyMove {
+			continue
+		}
+		lines = append(lines, wrap(5, kit.Accent.Of(offer.key)+"  "+plain(remedies[0].Title), width)...)
+	}
+	return lines
+}
+
+// leaveOut plans again with all else as targets. The new plan is refused if it still has the guests.
+func (t *tab) leaveOut(remedies []review.Remedy) tea.Cmd {
+	asked := t.request
+	asked.leftOut = slices.Clone(asked.leftOut)
+	for _, remedy := range remedies {
+		asked.leftOut = append(asked.leftOut, remedy.Address)
+	}
+	asked.Replace = slices.DeleteFunc(slices.Clone(asked.Replace), func(address string) bool { return slices.Contains(asked.leftOut, address) })
+	if asked.Targets = t.planned.Review.TargetsWithout(asked.leftOut); len(asked.Targets) == 0 {
+		return kit.Notify("Nothing else is in this plan, so there would be nothing to apply.")
+	}
+	return t.start(asked)
+}
+
+func (t *tab) propose([]review.Remedy) tea.Cmd { return nil }

@@ -1,0 +1,170 @@
+// Package plan is the Plan tab: it plans, shows what would happen to each guest, and offers the ways out.
+package plan
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"pvefleet/model/workflow/applying"
+	"pvefleet/ui/apply"
+	"pvefleet/ui/event"
+	"pvefleet/ui/kit"
+	"pvefleet/ui/session"
+)
+
+type planFunc func(context.Context, applying.PlanOptions, func(applying.PlanProgress)) (*applying.Planned, error)
+
+// request is a plan that the user asked for.
+type request struct {
+	applying.PlanOptions
+	// leftOut holds the addresses of the guests that the plan's targets are to omit.
+	leftOut []string
+}
+
+type tab struct {
+	session *session.Session
+	plan    planFunc
+	now     func() time.Time
+	fleet   event.Fleet
+
+	request request
+	// run is the plan under way. Otherwise there is a planned one, an err, or a status to show.
+	run     *run
+	planned *applying.Planned
+	err     error
+	status  string
+	// stale says why the plan no longer fits the files.
+	stale error
+	// remedied is the fingerprint that the files have once the remedy on show is saved.
+	remedied atomic.Pointer[string]
+
+	list     *list
+	filter   *kit.Filter
+	scroller kit.Scroller
+}
+
+// New returns the Plan tab.
+func New(s *session.Session) kit.Screen {
+	return newTab(s, func(ctx context.Context, options applying.PlanOptions, report func(applying.PlanProgress)) (*applying.Planned, error) {
+		return s.Planner().Plan(ctx, options, report)
+	})
+}
+
+func newTab(s *session.Session, plan planFunc) *tab {
+	t := &tab{session: s, plan: plan, now: time.Now, status: "No plan yet.", list: newList()}
+	t.filter = kit.NewFilter("name, impact or cause", t.rebuild)
+	return t
+}
+
+// checked carries the result of comparing a plan with the files.
+type checked struct {
+	planned *applying.Planned
+	stale   error
+}
+
+func (t *tab) Typing() bool { return t.filter.Typing() }
+
+func (t *tab) Update(msg tea.Msg) tea.Cmd {
+	switch msg := msg.(type) {
+	case event.Plan:
+		return t.start(request{PlanOptions: applying.PlanOptions{Replace: msg.Replace, Destroy: msg.Destroy}})
+	case event.Fleet:
+		return t.follow(msg)
+	case event.Applying:
+		if msg.Running && t.run == nil {
+			t.clear("The last plan has gone to an apply: see Activity.")
+		}
+	case progressed:
+		if msg.run == t.run {
+			t.run.progress = msg.progress
+			return t.run.next
+		}
+	case finished:
+		if msg.run == t.run {
+			return t.finish(msg)
+		}
+	case checked:
+		if msg.planned == t.planned {
+			t.stale = msg.stale
+		}
+	case tea.MouseMsg:
+		t.list.mouse(msg, len(t.banner(t.list.width)))
+		t.scroller.Mouse(msg)
+	default:
+		t.filter.Update(msg)
+	}
+	return nil
+}
+
+// follow plans again after a remedy, and otherwise notices files that changed since the plan.
+func (t *tab) follow(fleet event.Fleet) tea.Cmd {
+	reloaded := fleet.Root != t.fleet.Root || (fleet.RootErr == nil) != (t.fleet.RootErr == nil)
+	t.fleet = fleet
+	if !reloaded {
+		return nil
+	}
+	if expected := t.remedied.Load(); expected != nil && fleet.Root != nil && *expected == fleet.Root.Fingerprint() {
+		return t.start(request{PlanOptions: applying.PlanOptions{
+			Destroy: t.request.Destroy, Replace: t.request.Replace, SkipRefresh: t.request.SkipRefresh,
+		}})
+	}
+	return t.checkFiles()
+}
+
+func (t *tab) checkFiles() tea.Cmd {
+	planned := t.planned
+	if planned == nil || planned.Root == nil {
+		return nil
+	}
+	return func() tea.Msg { return checked{planned, planned.Stale()} }
+}
+
+func (t *tab) clear(status string) {
+	if t.run != nil {
+		t.run.cancel()
+	}
+	t.run, t.planned, t.err, t.stale, t.status = nil, nil, nil, nil, status
+	t.remedied.Store(nil)
+	t.list = newList()
+	t.filter.Set("")
+}
+
+func (t *tab) start(asked request) tea.Cmd {
+	t.clear("")
+	run, cmd := startRun(t.plan, asked.PlanOptions, t.now())
+	t.request, t.run = asked, run
+	return cmd
+}
+
+func (t *tab) finish(result finished) tea.Cmd {
+	t.run = nil
+	if errors.Is(result.err, context.Canceled) {
+		t.status = cancelled
+		return nil
+	}
+	if t.err = result.err; t.err == nil {
+		t.err = result.planned.Review.Omits(t.request.leftOut)
+	}
+	if t.err != nil {
+		return apply.Recover(t.session, t.err)
+	}
+	t.planned = result.planned
+	t.rebuild()
+	if t.planned.Failure != nil {
+		return apply.Recover(t.session, t.planned.Failure)
+	}
+	// An init may have made the state readable, and the files may have changed meanwhile.
+	return tea.Batch(kit.Send(event.StateChanged{}), t.checkFiles())
+}
+
+const cancelled = "The plan was cancelled. Nothing was changed."
+
+func (t *tab) rebuild() {
+	if t.planned != nil {
+		t.list.setItems(outline(t.planned.Review, t.filter.Query()))
+	}
+}

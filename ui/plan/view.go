@@ -1,0 +1,131 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"pvefleet/model"
+	"pvefleet/model/workflow/applying"
+	"pvefleet/ui/kit"
+)
+
+const (
+	// sideBySide is the width from which the details stand beside the list.
+	sideBySide = 140
+	// slowRefresh is the wait after which a dead agent is the likely cause.
+	slowRefresh = 15 * time.Second
+)
+
+func (t *tab) View(width, height int) string {
+	switch {
+	case t.run != nil:
+		return strings.Join(t.progressLines(width), "\n")
+	case t.err != nil:
+		return kit.Title("There is no plan") + "\n" + t.scroller.View(t.errorLines(width), height-1)
+	case t.planned == nil:
+		return strings.Join(t.idleLines(width), "\n")
+	}
+	banner := t.banner(width)
+	height -= len(banner)
+	selected, found := t.list.selected()
+	body := ""
+	switch {
+	case !found && t.filter.Query() != "":
+		body = " No change matches."
+	case !found:
+		body = "\n The cluster is as the files describe it."
+	case width < sideBySide:
+		body = t.list.view(width, height, t.remedyLines)
+	default:
+		right := width * 2 / 5
+		left := width - right - 1
+		body = kit.Beside(t.list.view(left, height, t.remedyLines), strings.Join(selected.detail(right), "\n"), left, right, height)
+	}
+	return strings.Join(append(banner, body), "\n")
+}
+
+// banner is what stays above the review: its sum, what kind of plan it is, and whether it still holds.
+func (t *tab) banner(width int) []string {
+	if t.planned == nil {
+		return nil
+	}
+	review := t.planned.Review
+	summary, right := review.Summary(), kit.Dim.Of(model.ShortDuration(t.now().Sub(t.planned.At))+" ago")
+	if blockers := len(review.Blockers()); review.Errored {
+		summary = kit.Danger.Of("failed, so it cannot be applied")
+	} else if blockers > 0 {
+		right = kit.Danger.Of(model.Count(blockers, "blocker"))
+	}
+	lines := kit.Wrap(" "+kit.Strong.Of("Plan")+"  "+summary, width-kit.Width(right)-3, 6)
+	lines[0] = kit.Spread(lines[0], right+" ", width)
+	if kind := t.request.describe(); kind != "" {
+		lines = append(lines, kit.Fit(" "+kit.Caution.Of(plain(kind)), width))
+	}
+	if t.stale != nil {
+		lines = append(lines, kit.Fit(" "+kit.Caution.Of("! The files have changed since this plan. Press p to plan again."), width))
+	}
+	if t.filter.Active() {
+		lines = append(lines, t.filter.View())
+	}
+	return lines
+}
+
+func (r request) describe() string {
+	var kinds []string
+	add := func(holds bool, kind string) {
+		if holds {
+			kinds = append(kinds, kind)
+		}
+	}
+	add(r.Destroy, "Destroys everything.")
+	add(r.RefreshOnly, "Refresh only: an apply updates the state, and no guest.")
+	add(len(r.Replace) > 0, "Recreates "+model.Count(len(r.Replace), "guest")+" on request.")
+	add(len(r.leftOut) > 0, "Leaves out "+model.Count(len(r.leftOut), "guest")+".")
+	add(r.SkipRefresh, "Made with no refresh, so it does not see drift.")
+	return strings.Join(kinds, " ")
+}
+
+func (t *tab) idleLines(width int) []string {
+	lines := append([]string{kit.Title("Plan"), ""}, wrap(1, t.status+" A plan changes nothing; it shows what an apply would do to each guest.", width)...)
+	lines = append(lines, "")
+	for _, key := range t.planKeys() {
+		lines = append(lines, "   "+kit.Accent.Of(key.Label())+"  "+key.Help)
+	}
+	return lines
+}
+
+func (t *tab) progressLines(width int) []string {
+	progress, elapsed := t.run.progress, t.now().Sub(t.run.started)
+	title := kit.Title(string(cmp.Or(progress.Stage, applying.Planning)) + "…")
+	lines := []string{kit.Spread(title, kit.Dim.Of(model.ShortDuration(elapsed))+" ", width)}
+	if kind := t.request.describe(); kind != "" {
+		lines = append(lines, " "+kit.Caution.Of(kind))
+	}
+	lines = append(lines, "")
+	if progress.Refreshed > 0 {
+		lines = append(lines, " "+model.Count(progress.Refreshed, "resource")+" refreshed")
+	}
+	if progress.Message != "" {
+		lines = append(lines, " "+kit.Dim.Of(plain(progress.Message)))
+	}
+	const shown = 5
+	for _, address := range progress.Waiting[:min(len(progress.Waiting), shown)] {
+		lines = append(lines, " waiting for "+plain(address))
+	}
+	if more := len(progress.Waiting) - shown; more > 0 {
+		lines = append(lines, fmt.Sprintf(" and %d more", more))
+	}
+	if len(progress.Waiting) > 0 && elapsed > slowRefresh {
+		lines = append(lines, "")
+		lines = append(lines, wrap(1, "The provider waits up to 15 minutes for a guest agent that does not answer. Press "+
+			kit.Accent.Of("s")+" to plan without the refresh.", width)...)
+	}
+	return lines
+}
+
+func (t *tab) errorLines(width int) []string {
+	return slices.Concat([]string{""}, kit.Paragraphs(t.err.Error())(width), []string{""}, kit.Findings(t.session.Diagnose(t.err.Error()), width))
+}
