@@ -106,7 +106,7 @@ func flattenValue(v *value, path string, attributes model.Attributes) {
 	case !v.cty.IsKnown():
 		attributes[path] = model.Value{Unknown: true, Sensitive: v.secret}
 	case v.isPrimitive():
-		attributes[path] = model.Value{Text: textOf(v.cty), Sensitive: v.secret || (isCredential(path) && v.cty.Type().FriendlyName() == "string")}
+		attributes[path] = model.Value{Text: textOf(v.cty), Sensitive: v.secret || isCredential(path)}
 	}
 	for i, item := range v.items {
 		key := strconv.Itoa(i)
@@ -118,7 +118,7 @@ func flattenValue(v *value, path string, attributes model.Attributes) {
 }
 
 func (b body) attributes() model.Attributes {
-	attributes := model.Attributes{}
+	attributes := make(model.Attributes, 2*len(b.settings))
 	b.flatten("", attributes)
 	return attributes
 }

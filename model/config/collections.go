@@ -20,7 +20,7 @@ func (r *Root) Collections() []Collection {
 		return &collections[len(collections)-1], true
 	}
 	for _, guest := range r.guests {
-		if e := r.entries[guest.Address]; !e.isBlock() {
+		if e := r.entries[guest.Address]; !e.isBlock() && e.node.Parent != nil {
 			c, added := find(e.node.Parent)
 			if added {
 				c.Fields, c.Typed = r.fieldsOf(guest.Address, e)

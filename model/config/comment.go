@@ -9,7 +9,7 @@ import (
 
 var (
 	trailingComment = regexp.MustCompile(`^[ \t,"']*(?:#|//|/\*)(.*)`)
-	wholeComment    = regexp.MustCompile(`^\s*(?:#|//)(.*)`)
+	wholeComment    = regexp.MustCompile(`^(?:#|//)(.*)`)
 	// commentedOut matches code, and rules drawn with punctuation, which are no help.
 	commentedOut = regexp.MustCompile(`^("?[\w-]+"?\s*=.*|[^\pL\pN]*|.*[-=─#*]{3}.*)$`)
 )
@@ -33,14 +33,15 @@ func (n *Node) comment() string {
 	if match := trailingComment.FindSubmatch(rest); match != nil {
 		return strings.TrimSpace(strings.TrimSuffix(strings.TrimSpace(string(match[1])), "*/"))
 	}
-	return commentAbove(source[:lineStart])
+	// In YAML the lines above may be the end of a block of text, which is indented further.
+	return commentAbove(source[:lineStart], source[lineStart:n.KeyRange.Start])
 }
 
-func commentAbove(before []byte) string {
+func commentAbove(before, indent []byte) string {
 	var lines []string
 	for len(before) > 0 {
 		start := bytes.LastIndexByte(before[:len(before)-1], '\n') + 1
-		match := wholeComment.FindSubmatch(before[start:])
+		match := wholeComment.FindSubmatch(bytes.TrimPrefix(before[start:], indent))
 		if match == nil {
 			break
 		}

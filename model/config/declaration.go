@@ -43,6 +43,8 @@ const (
 	// MapItem and ListElement are members of a collection, in any syntax.
 	MapItem     Shape = "map item"
 	ListElement Shape = "list element"
+	// WholeFile is a YAML or JSON file that declares one guest. It has no Collection.
+	WholeFile Shape = "whole file"
 	// ModuleBlock and ResourceBlock declare the guest by themselves.
 	ModuleBlock   Shape = "module block"
 	ResourceBlock Shape = "resource block"

@@ -108,7 +108,7 @@ func (f *memberFinder) follow(start *value) {
 			f.follow(v.keyOf)
 		case v.merged && v.inputs != nil:
 			f.follow(v.inputs[len(v.inputs)-1])
-		case v.static && v.place.isMember() && !v.place.inForeignConfiguration():
+		case v.static && (v.place.isMember() || v.place.isDocument()) && !v.place.inForeignConfiguration():
 			member.node, member.value = v.place, cmp.Or(member.value, v)
 			f.found = append(f.found, member)
 		}
@@ -128,13 +128,22 @@ func (f *memberFinder) followLoop(loop *binding) {
 	}
 }
 
+func (n *Node) isDocument() bool {
+	return n.Parent == nil && n.Kind == Object && !n.file.foreign
+}
+
+// isMapItem reports whether n is a member with a key, and not an element.
+func (n *Node) isMapItem() bool {
+	return n.Parent != nil && n.Parent.Kind == Object
+}
+
 func (n *Node) inForeignConfiguration() bool {
 	return n.file.foreign && n.Syntax == HCL
 }
 
 // names reports whether the member is keyed by, or holds, one of the names.
 func (e *entry) names(names ...string) bool {
-	if slices.Contains(names, e.node.Key) && e.node.Parent.Kind == Object || slices.Contains(names, textOf(e.value.cty)) {
+	if slices.Contains(names, e.node.Key) && e.node.isMapItem() || slices.Contains(names, textOf(e.value.cty)) {
 		return true
 	}
 	return slices.ContainsFunc(e.value.items, func(item *value) bool {
@@ -179,7 +188,7 @@ func (r *Root) findEntries() {
 		switch {
 		case chosen.isBlock() && (chosen.of.each == nil || key == ""):
 			guest.Key = chosen.node.Labels[len(chosen.node.Labels)-1]
-		case !chosen.isBlock() && chosen.node.Parent.Kind == Object && chosen.node.keyExpr == nil && users[chosen.node] == 1 && !chosen.multiplied:
+		case !chosen.isBlock() && chosen.node.isMapItem() && chosen.node.keyExpr == nil && users[chosen.node] == 1 && !chosen.multiplied:
 			guest.Key = chosen.node.Key
 		}
 	}
@@ -223,6 +232,8 @@ func (r *Root) Entry(address string) (Entry, error) {
 		described.Shape = ModuleBlock
 	case found.isBlock():
 		described.Shape = ResourceBlock
+	case n.Parent == nil:
+		described.Shape = WholeFile
 	case n.Parent.Kind == List:
 		described.Shape, described.Positional = ListElement, found.of.each == nil || isPosition(found.of.key)
 	default:

@@ -123,9 +123,9 @@ func (s setting) asValue() *value {
 // siblings, and from what the configuration asks it for.
 func (r *Root) siblingFields(address string, e *entry) []Field {
 	samples := []*value{e.value}
-	for _, sibling := range e.node.Parent.Children {
-		if guests := r.sharing[sibling]; sibling != e.node && len(guests) > 0 && r.entries[guests[0]].value.isMap() {
-			samples = append(samples, r.entries[guests[0]].value)
+	for _, guest := range r.guests {
+		if sibling := r.entries[guest.Address]; sibling.node.Parent == e.node.Parent && !sibling.isBlock() && sibling.value.isMap() {
+			samples = append(samples, sibling.value)
 		}
 	}
 	t := inferType(samples)

@@ -126,10 +126,10 @@ func init() {
 		"sha512":           ofText(digest(crypto.SHA512, hex.EncodeToString)),
 		"uuidv5":           computing(uuid.V5Func),
 
-		"cidrhost":    computing(cidr.HostFunc),
-		"cidrnetmask": ofStrings(1, netmask),
-		"cidrsubnet":  computing(cidr.SubnetFunc),
-		"cidrsubnets": computing(cidr.SubnetsFunc),
+		"cidrhost":    ofPrefix(computing(cidr.HostFunc)),
+		"cidrnetmask": ofPrefix(ofStrings(1, netmask)),
+		"cidrsubnet":  ofPrefix(computing(cidr.SubnetFunc)),
+		"cidrsubnets": ofPrefix(computing(cidr.SubnetsFunc)),
 
 		"issensitive":  ofKnown(1, 1, isSensitiveValue),
 		"nonsensitive": {1, 1, nonSensitive},

@@ -62,6 +62,18 @@ func compareTimes(_ scope, texts []string) (cty.Value, error) {
 	return cty.NumberIntVal(int64(first.Compare(second))), nil
 }
 
+var leadingZeros = regexp.MustCompile(`(^|[./])0+(\d)`)
+
+// ofPrefix lets a function take 10.0.01.0/24, as Terraform does and Go does not.
+func ofPrefix(f builtin) builtin {
+	return builtin{f.least, f.most, func(s scope, arguments []*value) (*value, error) {
+		if prefix := textOf(arguments[0].cty); leadingZeros.MatchString(prefix) {
+			arguments[0] = computed(cty.StringVal(leadingZeros.ReplaceAllString(prefix, "$1$2")), arguments[0])
+		}
+		return f.call(s, arguments)
+	}}
+}
+
 func netmask(_ scope, texts []string) (cty.Value, error) {
 	_, network, err := net.ParseCIDR(texts[0])
 	if err != nil || network.IP.To4() == nil {

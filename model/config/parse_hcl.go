@@ -10,9 +10,6 @@ import (
 	"pvefleet/model"
 )
 
-// maxOperators bounds one expression, since the parser recurses on operators as it does on brackets.
-const maxOperators = 10_000
-
 func parseHCL(f *file) (*Node, error) {
 	if err := checkNesting(f, hclsyntax.LexConfig); err != nil {
 		return nil, err
@@ -35,8 +32,6 @@ func parseTemplate(f *file) (hclsyntax.Expression, error) {
 	return parseWith(f, hclsyntax.LexTemplate, hclsyntax.ParseTemplate)
 }
 
-type lexer func([]byte, string, hcl.Pos) (hclsyntax.Tokens, hcl.Diagnostics)
-
 func parseWith(f *file, lex lexer, parse func([]byte, string, hcl.Pos) (hclsyntax.Expression, hcl.Diagnostics)) (hclsyntax.Expression, error) {
 	if err := checkNesting(f, lex); err != nil {
 		return nil, err
@@ -46,38 +41,6 @@ func parseWith(f *file, lex lexer, parse func([]byte, string, hcl.Pos) (hclsynta
 		return nil, diagnosticError(f.name, diagnostics)
 	}
 	return expr, nil
-}
-
-// checkNesting refuses what would overflow the parser's stack, which no recover can catch.
-func checkNesting(f *file, lex lexer) error {
-	tokens, _ := lex(f.source, f.name, hcl.InitialPos)
-	operators := []int{0}
-	for _, token := range tokens {
-		depth := len(operators) - 1
-		switch token.Type {
-		case hclsyntax.TokenOBrace, hclsyntax.TokenOBrack, hclsyntax.TokenOParen, hclsyntax.TokenTemplateInterp, hclsyntax.TokenTemplateControl:
-			if token.Type == hclsyntax.TokenOBrack || token.Type == hclsyntax.TokenTemplateControl {
-				operators[depth]++
-			}
-			operators = append(operators, operators[depth])
-		case hclsyntax.TokenCBrace, hclsyntax.TokenCBrack, hclsyntax.TokenCParen, hclsyntax.TokenTemplateSeqEnd:
-			operators = operators[:max(depth, 1)]
-		case hclsyntax.TokenComma, hclsyntax.TokenEqual:
-			operators[depth] = operators[max(depth-1, 0)] * min(depth, 1)
-		case hclsyntax.TokenBang, hclsyntax.TokenMinus, hclsyntax.TokenPlus, hclsyntax.TokenStar, hclsyntax.TokenSlash, hclsyntax.TokenPercent,
-			hclsyntax.TokenQuestion, hclsyntax.TokenAnd, hclsyntax.TokenOr, hclsyntax.TokenEqualOp, hclsyntax.TokenNotEqual,
-			hclsyntax.TokenLessThan, hclsyntax.TokenLessThanEq, hclsyntax.TokenGreaterThan, hclsyntax.TokenGreaterThanEq:
-			operators[depth]++
-		}
-		at := model.Location{File: f.name, Line: token.Range.Start.Line}
-		if len(operators) > maxNesting+1 {
-			return tooDeep(at)
-		}
-		if operators[len(operators)-1] > maxOperators {
-			return limitError(at, "one expression has more than 10,000 operators", "Split it into locals.")
-		}
-	}
-	return nil
 }
 
 // hclBuilder turns HCL's syntax tree into nodes.

@@ -3,6 +3,7 @@ package config
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/agext/levenshtein"
@@ -80,7 +81,12 @@ func (s scope) check(rule *Node, subject, address string) *value {
 func closest(name string, candidates []string) (best string) {
 	least := min(len(name)/3, 2) + 1
 	for _, candidate := range candidates {
-		if distance := levenshtein.Distance(strings.ToLower(name), strings.ToLower(candidate), nil); distance < least {
+		distance := levenshtein.Distance(strings.ToLower(name), strings.ToLower(candidate), nil)
+		// Two letters that have changed places are one slip.
+		if distance == 2 && slices.Equal(slices.Sorted(slices.Values([]rune(name))), slices.Sorted(slices.Values([]rune(candidate)))) {
+			distance = 1
+		}
+		if distance < least {
 			best, least = candidate, distance
 		}
 	}
