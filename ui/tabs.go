@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"pvefleet/ui/activity"
 	"pvefleet/ui/fleet"
 	"pvefleet/ui/kit"
 	"pvefleet/ui/plan"
@@ -21,7 +22,7 @@ func newTabs(s *session.Session) []tab {
 		// -
 		{kit.PlanTab, plan.New(s)},
 		// -
-		{kit.ActivityTab, kit.TextPager("Activity", "")},
+		{kit.ActivityTab, activity.New(s)},
 		// -
 		{kit.DoctorTab, kit.TextPager("Doctor", "")},
 	}
