@@ -124,6 +124,10 @@ func operandsOf(expression hclsyntax.Expression) []hclsyntax.Expression {
 		return []hclsyntax.Expression{e.CollExpr, e.ValExpr}
 	case *hclsyntax.IndexExpr:
 		return []hclsyntax.Expression{e.Collection, e.Key}
+	case *hclsyntax.TemplateExpr:
+		return slices.DeleteFunc(slices.Clone(e.Parts), isLiteral)
+	case *hclsyntax.TemplateWrapExpr:
+		return []hclsyntax.Expression{e.Wrapped}
 	case *hclsyntax.RelativeTraversalExpr:
 		return []hclsyntax.Expression{e.Source}
 	}

@@ -102,19 +102,19 @@ Exit status: 0 done, 1 failed, 2 wrong usage, 3 refused, 4 timed out.`,
 	addGroup(root, "Edit the files:",
 		a.listCommand(),
 		// -
-		// a.setCommand(),
+		a.setCommand(),
 		// -
-		// a.addCommand(),
+		a.addCommand(),
 		// -
 		// a.renameCommand(),
 		// -
-		// a.removeCommand(),
+		a.removeCommand(),
 		// -
 		// a.adoptCommand(),
 		// -
 		// a.releaseCommand(),
 		// -
-		// a.undoCommand(),
+		a.undoCommand(),
 		// -
 		a.checkCommand(),
 		// -

@@ -1,0 +1,188 @@
+package editing
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"pvefleet/model"
+	"pvefleet/model/check"
+	"pvefleet/model/config"
+)
+
+// maxNewGuests keeps a slip of the finger from writing a file of thousands.
+const maxNewGuests = 500
+
+// Add proposes new guests.
+func (e Editor) Add(request AddRequest) (*Proposal, error) {
+	d, missing, err := e.draftAdd(request)
+	if err != nil {
+		return nil, err
+	}
+	if len(missing) > 0 {
+		return nil, &FieldError{Field: missing[0], Err: usage("there is no guest to copy it from, so give a value for %s, as in %s=…", nameList(missing), missing[0])}
+	}
+	added := d.added()
+	return d.Propose(Intent{Kind: kindAdd, Summary: "add " + nameList(labels(added)), Guests: addresses(added), Findings: d.shifts()}), nil
+}
+
+// AddForm returns the fields of the first guest that a request would add. A required one that has no value yet is empty.
+func (e Editor) AddForm(request AddRequest) (Form, error) {
+	request.Count = 1
+	d, missing, err := e.draftAdd(request)
+	if err != nil {
+		return Form{}, err
+	}
+	form, err := d.form(d.added()[0])
+	for i, field := range form.Fields {
+		if slices.Contains(missing, field.Path) {
+			form.Fields[i].Text, form.Fields[i].Written = "", false
+		}
+	}
+	return form, err
+}
+
+// draftAdd also returns the required fields for which it had no value.
+func (e Editor) draftAdd(request AddRequest) (d *Draft, missing []string, err error) {
+	d = e.NewDraft()
+	if request.Name = strings.TrimSpace(request.Name); request.Count < 0 || request.Count > maxNewGuests {
+		return nil, nil, usage("the number of new guests must be from 1 to %d", maxNewGuests)
+	}
+	if err := d.checkNewName(request.Name); err != nil {
+		return nil, nil, err
+	}
+	from, err := d.patternFor(request)
+	if err != nil {
+		return nil, nil, err
+	}
+	names := d.allocator().Names(request.Name, max(request.Count, 1))
+	if from.like == nil {
+		return d.addFirst(*from.into, names, request)
+	}
+	if d, err = d.addLike(from, names, request.Like == ""); err != nil {
+		return nil, nil, err
+	}
+	d, err = d.customise(request, from.like)
+	return d, nil, err
+}
+
+func (d *Draft) checkNewName(name string) error {
+	if name == "" {
+		return usage("give the new guest a name")
+	}
+	for _, guest := range d.root.Guests() {
+		if strings.EqualFold(guest.Name, name) || strings.EqualFold(guest.Key, name) && len(d.root.Origins(guest.Address, "count")) == 0 {
+			return model.Errorf(model.ErrRefused, "%s is already declared, at %s: choose another name, such as %s", name, guest.Location, d.allocator().NextName(name))
+		}
+	}
+	return nil
+}
+
+func (d *Draft) allocator() *check.Allocator {
+	return check.NewAllocator(check.FleetOf(d.root), d.editor.State, d.editor.Survey)
+}
+
+// added returns the guests that the draft has gained. One that only shifted to another address is not new.
+func (d *Draft) added() []model.Guest {
+	known := map[string]int{}
+	identify := func(guest model.Guest) string { return guest.Type + cmp.Or(guest.Name, guest.Address) }
+	for _, guest := range d.editor.Root.Guests() {
+		known[identify(guest)]++
+	}
+	return slices.DeleteFunc(d.root.Guests(), func(guest model.Guest) bool {
+		known[identify(guest)]--
+		return known[identify(guest)] >= 0
+	})
+}
+
+// addLike raises the count that the model guest comes from, if that gives the names; otherwise it copies the entry.
+func (d *Draft) addLike(from pattern, names []string, withDefaults bool) (*Draft, error) {
+	like := *from.like
+	entry, err := d.entry(like)
+	if err != nil {
+		return nil, err
+	}
+	if entry.Group {
+		grown := d.recount(like, entry, len(names))
+		if grown != nil && slices.ContainsFunc(grown.added(), func(g model.Guest) bool { return g.Name == names[0] || g.Key == names[0] }) {
+			return grown, nil
+		}
+		if grown != nil && !d.isNamedInEntry(like, entry) {
+			return nil, model.Errorf(model.ErrRefused, "%s is one of a counted set whose names are computed, at %s: the next one is %s, so add it by that name",
+				label(like), entry.Node.Location, label(grown.added()[0]))
+		}
+	}
+	next, err := d.copyEntry(from, entry, names, withDefaults)
+	if err != nil {
+		return nil, err
+	}
+	if len(next.added()) == 0 {
+		return nil, next.declaresNothing(entry.Node)
+	}
+	if entry.Group && len(names) == 1 {
+		copied := next.added()
+		if entry, err := next.entry(copied[0]); err == nil && len(copied) > 1 {
+			next = cmp.Or(next.recount(copied[0], entry, 1-len(copied)), next)
+		}
+	}
+	return next, nil
+}
+
+func (d *Draft) declaresNothing(near *config.Node) error {
+	reason := "the configuration makes no guest of it"
+	if caused := check.Caused(d.editor.Root.Findings(), d.root.Findings()); len(caused) > 0 {
+		reason = caused[0].Message
+	}
+	return model.Errorf(model.ErrRefused, "a new entry in %s would not declare a guest: %s", cmp.Or(near, &config.Node{Location: model.Location{File: defaultVarFile}}).File, reason)
+}
+
+// customise gives the new guests identities of their own, their nodes, and the values that were asked for.
+func (d *Draft) customise(request AddRequest, like *model.Guest) (*Draft, error) {
+	d, err := d.distinguish(like)
+	if err != nil {
+		return nil, err
+	}
+	undecided := d
+	for _, assignment := range request.Assignments {
+		before := d
+		if d, err = d.assign(addresses(d.added()), assignment); err != nil {
+			return nil, err
+		}
+		if len(d.added()) == 0 {
+			return nil, &FieldError{Field: assignment.Field, Err: d.declaresNothing(&config.Node{Location: before.added()[0].Location})}
+		}
+	}
+	if d, err = d.distinguish(nil); err != nil {
+		return nil, err
+	}
+	if request.Spread && d.added()[0].Node == undecided.added()[0].Node {
+		if d, err = d.spread(); err != nil {
+			return nil, err
+		}
+	}
+	// What was replaced in a fresh copy is of no interest.
+	d.notes = slices.DeleteFunc(d.notes, func(f model.Finding) bool { return f.Severity == model.Note })
+	return d, nil
+}
+
+func (d *Draft) spread() (*Draft, error) {
+	allocator, nodes := d.editor.NewDraft().allocator(), map[string]string{}
+	var crowded []string
+	for _, guest := range d.added() {
+		node, found := allocator.Node(guest.Spec)
+		if nodes[guest.Address] = cmp.Or(node, guest.Node); !found {
+			crowded = append(crowded, label(guest))
+		}
+	}
+	next, err := d.solve(addresses(d.added()), false, func(d *Draft, guest model.Guest) (goal, error) {
+		return d.factGoal(guest, model.FactNode, Assignment{Text: nodes[guest.Address]})
+	})
+	if err != nil {
+		return nil, fmt.Errorf("the new guests cannot be spread over the nodes: %w", err)
+	}
+	if len(crowded) > 0 {
+		next.note(model.Finding{Code: "no-room", Severity: model.Warning, Message: "no node has room for " + nameList(crowded) + ", so the node was left as it was"})
+	}
+	return next, nil
+}

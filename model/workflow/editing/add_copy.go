@@ -1,0 +1,272 @@
+package editing
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"pvefleet/model"
+	"pvefleet/model/config"
+	"pvefleet/model/edit"
+)
+
+var (
+	nameField   = regexp.MustCompile(`(?i)name$|^(host|fqdn|label|key|id)$`)
+	notInLabels = regexp.MustCompile(`[^\pL\d_-]`)
+)
+
+// copier writes copies of an entry under new names. It works on the text alone, since a
+// collection in which two entries have one name may not evaluate.
+type copier struct {
+	*Draft
+	like  model.Guest
+	entry config.Entry
+	// names are the places in the entry that hold the guest's name, and surplus those that a copy leaves out.
+	names, surplus []route
+}
+
+func (d *Draft) copyEntry(from pattern, entry config.Entry, names []string, withDefaults bool) (*Draft, error) {
+	c := copier{Draft: d, like: *from.like, entry: entry, names: d.nameFields(*from.like, entry)}
+	if withDefaults && entry.Typed {
+		c.surplus = c.optionalFields()
+	}
+	original, err := d.Node(entry.Node)
+	if err != nil {
+		return nil, err
+	}
+	collection := original.Owner.Parent
+	if from.into != nil && from.into.Node != entry.Collection {
+		if c.Draft, collection, err = d.openCollection(*from.into); err != nil {
+			return nil, err
+		}
+	}
+	if collection.Kind == edit.List && len(c.names) == 0 && !entry.Positional {
+		return nil, model.Errorf(model.ErrRefused, "the entry of %s (%s) does not hold its name, so a copy cannot be given another: add the guest by hand", label(c.like), entry.Node.Location)
+	}
+	start, after := collection.Document(), c.lastRelative(original, collection, names[0])
+	keys := c.keysFor(names)
+	for i, name := range names {
+		copied, err := insertCopy(original, collection, after, keys[i])
+		if err == nil {
+			copied, err = c.adapt(copied, name)
+		}
+		if err != nil {
+			return nil, err
+		}
+		collection, after = copied.Owner.Parent, copied.Owner
+	}
+	return c.With(start.To(collection.Document()))
+}
+
+// lastRelative returns the entry that a copy follows: the last namesake in a map, and otherwise the last of all.
+func (c copier) lastRelative(original, collection *edit.Node, name string) *edit.Item {
+	if collection != original.Owner.Parent {
+		return nil
+	}
+	last := collection.Items[len(collection.Items)-1]
+	if original.Owner.IsBlock() {
+		last = original.Owner
+	}
+	for _, item := range collection.Items {
+		key := item.Key
+		if item.IsBlock() && item.Key == original.Owner.Key {
+			key = item.Labels[len(item.Labels)-1]
+		}
+		if collection.Kind != edit.List && sameStem(model.Guest{Key: key}, name) {
+			last = item
+		}
+	}
+	return last
+}
+
+// insertCopy returns the copy, in a new version of the collection's document.
+func insertCopy(original, collection *edit.Node, after *edit.Item, key string) (*edit.Node, error) {
+	labels := slices.Clone(original.Owner.Labels)
+	taken := collection.Field(key)
+	if len(labels) > 0 {
+		labels[len(labels)-1] = key
+		taken = collection.Block(original.Owner.Key, labels...)
+	}
+	if taken != nil {
+		return nil, model.Errorf(model.ErrRefused, "%s:%d already has an entry named %s, which declares no guest at present: choose another name", collection.Document().File, taken.Value.Line(), key)
+	}
+	if after == nil || original.Document().File != collection.Document().File || original.Owner.Parent.In(collection.Document()) != collection {
+		return addTo(collection, key, original.Value())
+	}
+	index := original.Owner.Index()
+	if sibling := collection.Items[index].Value; sibling.Text() != original.Text() {
+		// Earlier copies went in ahead of the original.
+		index = slices.IndexFunc(collection.Items, func(item *edit.Item) bool { return item.Value.Text() == original.Text() })
+	}
+	splices, err := collection.Items[index].CopyAfter(after, key)
+	if err != nil {
+		return nil, err
+	}
+	return nodeAfter(collection, splices, func(n *edit.Node) *edit.Node { return n.Items[after.Index()+1].Value })
+}
+
+func addTo(collection *edit.Node, key string, value edit.Value) (*edit.Node, error) {
+	splices, err := collection.Add(key, value)
+	if err != nil {
+		return nil, err
+	}
+	return nodeAfter(collection, splices, func(n *edit.Node) *edit.Node { return n.Items[len(n.Items)-1].Value })
+}
+
+// nodeAfter makes splices, and picks a node by way of one that they leave in its position.
+func nodeAfter(node *edit.Node, splices []edit.Splice, pick func(*edit.Node) *edit.Node) (*edit.Node, error) {
+	document, err := node.Document().With(splices)
+	if err != nil {
+		return nil, err
+	}
+	return pick(node.In(document)), nil
+}
+
+// adapt writes the name into a copy, and takes the surplus out.
+func (c copier) adapt(copied *edit.Node, name string) (*edit.Node, error) {
+	change := func(splices []edit.Splice, err error) error {
+		if err == nil && len(splices) > 0 {
+			copied, err = nodeAfter(copied, splices, func(n *edit.Node) *edit.Node { return n })
+		}
+		return err
+	}
+	for _, fields := range c.names {
+		where := placeOf(copied, fields)
+		text, _ := unwrap(c.like.Name, name, where.inForce.Text)
+		if err := change(where.put(edit.String(cmp.Or(text, name)))); err != nil {
+			return nil, err
+		}
+	}
+	for _, fields := range c.surplus {
+		if err := change(placeOf(copied, fields).unset()); err != nil {
+			return nil, err
+		}
+	}
+	return copied, nil
+}
+
+// nameFields returns the field that feeds the guest's name, and those that repeat it or serve as its key.
+func (d *Draft) nameFields(guest model.Guest, entry config.Entry) (found []route) {
+	add := func(fields route) {
+		if !slices.ContainsFunc(found, func(r route) bool { return r.String() == fields.String() }) {
+			found = append(found, fields)
+		}
+	}
+	for _, path := range []string{guest.FactPath(model.FactName), "each.key"} {
+		var best route
+		for _, origin := range d.root.Origins(guest.Address, path) {
+			keys, own := ownKeys(origin)
+			if !own || origin.Role == config.Selects || len(origin.Absent) > 0 {
+				continue
+			}
+			if len(keys) == 0 && origin.Kind == config.Literal && entry.Shape == config.ListElement {
+				add(route{})
+			}
+			fields := follow(nil, entry.Fields, keys)
+			if len(fields) > 0 && kindOf(fields.last()) == config.StringType && (best == nil || isBetterName(fields.last(), best.last())) {
+				best = fields
+			}
+		}
+		if best != nil && (len(found) == 0 || valueOf(best.last()).Text == guest.Key) && !d.isComputedFromKey(guest, best) {
+			add(best)
+		}
+	}
+	for _, field := range entry.Fields {
+		text := valueOf(field).Text
+		if field.Node != nil && field.Node.Kind == config.Literal && nameField.MatchString(field.Name) && text != guest.Node && (text == guest.Name || text == guest.Key) {
+			add(route{field})
+		}
+	}
+	return found
+}
+
+func isBetterName(field, than config.Field) bool {
+	if named := nameField.MatchString(field.Name); named != nameField.MatchString(than.Name) {
+		return named
+	}
+	return len(valueOf(field).Text) > len(valueOf(than).Text)
+}
+
+// isComputedFromKey reports whether the entry's key is the name, and the field only decorates it, as in "${env}-${each.key}".
+func (d *Draft) isComputedFromKey(guest model.Guest, fields route) bool {
+	return d.keyFeeds(guest, guest.FactPath(model.FactName)) && !nameField.MatchString(fields.last().Name)
+}
+
+func (d *Draft) keyFeeds(guest model.Guest, path string) bool {
+	return slices.ContainsFunc(d.root.Origins(guest.Address, path), func(origin config.Origin) bool {
+		return origin.IsKey && origin.Field != nil && len(origin.Field) == 0 && origin.Role != config.Selects
+	})
+}
+
+// isNamedInEntry reports whether a copy of the entry can be given a name of its own.
+func (d *Draft) isNamedInEntry(guest model.Guest, entry config.Entry) bool {
+	if entry.Shape == config.Counted {
+		return slices.ContainsFunc(d.nameFields(guest, entry), func(fields route) bool {
+			return len(fields) > 0 && fields.last().Node != nil && fields.last().Node.Kind == config.Literal
+		})
+	}
+	return len(d.nameFields(guest, entry)) > 0 || d.keyFeeds(guest, guest.FactPath(model.FactName))
+}
+
+// keysFor spells each new key as the model's is related to its name, or to its VMID or address.
+func (c copier) keysFor(names []string) []string {
+	old := c.entry.Node.Key
+	if labels := c.entry.Node.Labels; len(labels) > 0 {
+		old = labels[len(labels)-1]
+	}
+	allocator := c.allocator()
+	keys := make([]string, len(names))
+	for i, name := range names {
+		host, _, _ := strings.Cut(name, ".")
+		switch inner, wrapped := unwrap(c.like.Name, name, old); {
+		case c.keyFeeds(c.like, c.like.FactPath(model.FactVMID)) && isIndex(old):
+			keys[i] = c.numberedKey(old, strconv.Itoa(c.like.VMID), strconv.Itoa(allocator.VMID(c.like.VMID)))
+		case c.keyFeeds(c.like, c.like.FactPath(model.FactIP)) && !isWord(old):
+			address, _ := allocator.Address(c.like.IP())
+			keys[i] = c.numberedKey(old, c.like.IP(), address)
+		case wrapped:
+			keys[i] = inner
+		case c.keyFeeds(c.like, c.like.FactPath(model.FactName)):
+			keys[i] = name
+		case strings.Contains(old, "_") && !strings.Contains(old, "-"):
+			keys[i] = strings.ReplaceAll(host, "-", "_")
+		default:
+			keys[i] = host
+		}
+		if c.entry.Node.Kind == config.Block {
+			if keys[i] = notInLabels.ReplaceAllString(keys[i], "_"); strings.IndexAny(keys[i], "0123456789-") == 0 {
+				keys[i] = "vm_" + keys[i]
+			}
+		}
+	}
+	return keys
+}
+
+func (copier) numberedKey(key, old, wanted string) string {
+	if candidates := rewrites(old, wanted, edit.String(key)); len(candidates) > 0 {
+		return candidates[0].Text
+	}
+	return wanted
+}
+
+// optionalFields returns what a guest that is like no other does without: all that has a default, but for where it is and how it is reached.
+func (c copier) optionalFields() (surplus []route) {
+	feeds := c.feeds(c.like, c.entry)
+	for _, field := range c.entry.Fields {
+		needed := slices.ContainsFunc(c.names, func(r route) bool { return len(r) > 0 && r[0].Name == field.Name })
+		for _, fields := range leaves(nil, []config.Field{field}) {
+			fact := meaningOf(c.like, fields.last(), feeds[fields.String()]).fact
+			needed = needed || fact == model.FactVMID || fact == model.FactIP || fact == model.FactGateway ||
+				slices.ContainsFunc(feeds[fields.String()], networkAttribute.MatchString)
+		}
+		if field.Optional && field.Node != nil && !needed {
+			surplus = append(surplus, route{field})
+		}
+	}
+	return surplus
+}
+
+// networkAttribute matches what an address is of no use without.
+var networkAttribute = regexp.MustCompile(`(bridge|vlan_id|network\.\d+\.tag)$`)

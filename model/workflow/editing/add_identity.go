@@ -1,0 +1,156 @@
+package editing
+
+import (
+	"errors"
+	"maps"
+	"net"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"pvefleet/model"
+	"pvefleet/model/check"
+)
+
+var (
+	addressAttribute = regexp.MustCompile(`^(initialization\.0\.ip_config\.\d+\.ipv[46]\.0\.address|ipconfig\d+|network\.\d+\.ip6?)$`)
+	macAttribute     = regexp.MustCompile(`\.(mac_address|macaddr|hwaddr)$`)
+	staticAddress    = regexp.MustCompile(`(?:^|ip6?=)([\dA-Fa-f]*[.:][\dA-Fa-f.:]+(?:/\d+)?)`)
+)
+
+// distinguish gives each new guest a free VMID, addresses and MACs, wherever it has those of like or of an earlier new guest.
+func (d *Draft) distinguish(like *model.Guest) (*Draft, error) {
+	first := d.added()[0]
+	paths := []string{first.FactPath(model.FactVMID)}
+	for _, path := range slices.Sorted(maps.Keys(first.Attributes)) {
+		if addressAttribute.MatchString(path) || macAttribute.MatchString(path) {
+			paths = append(paths, path)
+		}
+	}
+	for _, path := range paths {
+		wanted, err := d.freeValues(path, like)
+		if err == nil {
+			d, err = d.reassign(wanted, func(model.Guest) string { return path })
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return d, nil
+}
+
+// freeValues returns a new value of the attribute for each new guest that needs one.
+func (d *Draft) freeValues(path string, like *model.Guest) (map[string]string, error) {
+	seen, wanted := map[string]bool{}, map[string]string{}
+	if like != nil {
+		seen[like.Attributes.Text(path)] = true
+	}
+	var allocator *check.Allocator
+	for _, guest := range d.added() {
+		value := guest.Attributes.Text(path)
+		if !seen[value] || value == "" {
+			seen[value] = true
+			continue
+		}
+		if allocator == nil {
+			allocator = d.allocator()
+		}
+		var err error
+		switch {
+		case macAttribute.MatchString(path):
+			wanted[guest.Address] = d.nextMAC(value, seen)
+		case addressAttribute.MatchString(path):
+			wanted[guest.Address], err = nextAddresses(allocator, value)
+		case guest.VMID > 0:
+			wanted[guest.Address] = strconv.Itoa(d.nextVMID(allocator, guest))
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return wanted, nil
+}
+
+// nextVMID skips the VMIDs that would bring a taken address with them, where one number gives both.
+func (d *Draft) nextVMID(allocator *check.Allocator, guest model.Guest) int {
+	const most = 250
+	id := allocator.VMID(guest.VMID)
+	address, static := addressIn(guest.IP())
+	if !static || !d.sharesAField(guest, model.FactVMID, model.FactIP) {
+		return id
+	}
+	for step, free := 0, guest.IP(); step < most; step++ {
+		var err error
+		if free, err = allocator.Address(free); err != nil {
+			break
+		}
+		next, _ := addressIn(free)
+		distance := int(next.As16()[15]) - int(address.As16()[15])
+		for id-guest.VMID < distance {
+			id = allocator.VMID(id)
+		}
+		if id-guest.VMID == distance {
+			break
+		}
+	}
+	return id
+}
+
+func (d *Draft) sharesAField(guest model.Guest, a, b model.Fact) bool {
+	entry, _ := d.root.Entry(guest.Address)
+	for _, attributes := range d.feeds(guest, entry) {
+		if slices.Contains(attributes, guest.FactPath(a)) && slices.Contains(attributes, guest.FactPath(b)) {
+			return true
+		}
+	}
+	return false
+}
+
+// nextAddresses replaces each static address in a setting, which for telmate also holds gateways.
+func nextAddresses(allocator *check.Allocator, setting string) (string, error) {
+	for _, match := range staticAddress.FindAllStringSubmatch(setting, -1) {
+		free, err := allocator.Address(match[1])
+		if err != nil {
+			return "", err
+		}
+		setting = strings.Replace(setting, match[0], strings.TrimSuffix(match[0], match[1])+free, 1)
+	}
+	return setting, nil
+}
+
+// nextMAC counts up from a MAC to one that no declared guest has, and keeps its case.
+func (d *Draft) nextMAC(text string, taken map[string]bool) string {
+	mac, err := net.ParseMAC(text)
+	if err != nil {
+		return text
+	}
+	for _, guest := range d.root.Guests() {
+		for _, nic := range guest.NICs {
+			taken[strings.ToLower(nic.MAC)] = true
+		}
+	}
+	for taken[mac.String()] {
+		for i := len(mac) - 1; i >= 0; i-- {
+			if mac[i]++; mac[i] != 0 {
+				break
+			}
+		}
+	}
+	if taken[mac.String()] = true; text != strings.ToLower(text) {
+		return strings.ToUpper(mac.String())
+	}
+	return mac.String()
+}
+
+// reassign gives an attribute of each guest its wanted value. Where a guest has no field
+// for it, the value stays, and the guardrails say what it repeats.
+func (d *Draft) reassign(wanted map[string]string, pathOf func(model.Guest) string) (*Draft, error) {
+	next, err := d.solve(slices.Sorted(maps.Keys(wanted)), false, func(d *Draft, guest model.Guest) (goal, error) {
+		return d.attributeGoal(guest, scalarAim(guest, pathOf(guest), guess(wanted[guest.Address])), false)
+	})
+	if errors.Is(err, model.ErrRefused) {
+		return d, nil
+	}
+	return next, err
+}

@@ -1,0 +1,63 @@
+package editing
+
+import (
+	"slices"
+	"strconv"
+
+	"pvefleet/model"
+	"pvefleet/model/config"
+	"pvefleet/model/edit"
+)
+
+// recount changes the number, or the switch, from which an entry's guests are counted, so that there
+// are difference more of them and no other guest comes or goes. It returns nil when nothing does that.
+func (d *Draft) recount(guest model.Guest, entry config.Entry, difference int) *Draft {
+	for _, where := range d.countPlaces(guest, entry) {
+		value := edit.Bool(where.inForce.Text != "true")
+		if number, err := strconv.Atoi(where.inForce.Text); err == nil {
+			value = edit.Number(float64(number + difference))
+		}
+		splices, err := where.put(value)
+		if err != nil {
+			continue
+		}
+		next, err := d.With(splices)
+		if err == nil && len(next.root.Guests()) == len(d.root.Guests())+difference && d.keepsAllBut(next, entry.Guests) {
+			return next
+		}
+	}
+	return nil
+}
+
+func (d *Draft) keepsAllBut(after *Draft, addresses []string) bool {
+	return !slices.ContainsFunc(d.root.Guests(), func(guest model.Guest) bool {
+		_, kept := after.guest(guest.Address)
+		return !kept && !slices.Contains(addresses, guest.Address)
+	})
+}
+
+// countPlaces returns the whole numbers and flags that may decide how many guests an entry has.
+func (d *Draft) countPlaces(guest model.Guest, entry config.Entry) (places []place) {
+	if start, err := d.Node(entry.Node); err == nil && entry.Shape != config.Counted {
+		for _, fields := range leaves(nil, entry.Fields) {
+			if valueOf(fields.last()).Text == strconv.Itoa(len(entry.Guests)) {
+				places = append(places, placeOf(start, fields))
+			}
+		}
+	}
+	if entry.Node.Kind != config.Block {
+		return places
+	}
+	trace := tracer{Draft: d, guest: guest, entry: entry}
+	for _, origin := range d.root.Origins(guest.Address, "count") {
+		if origin.Kind != config.Literal || origin.IsKey {
+			continue
+		}
+		for _, from := range trace.constantsIn(origin) {
+			if (from.inForce.Type == edit.BoolType || isIndex(from.inForce.Text)) && len(places) < maxAttempts {
+				places = append(places, from.place)
+			}
+		}
+	}
+	return places
+}

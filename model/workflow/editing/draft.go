@@ -1,0 +1,211 @@
+package editing
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"slices"
+
+	"pvefleet/model"
+	"pvefleet/model/config"
+	"pvefleet/model/edit"
+)
+
+// Draft is the root with some changes made, in memory. A change gives a new
+// Draft, so a candidate can be tried and dropped. It is for one goroutine.
+type Draft struct {
+	editor Editor
+	root   *config.Root
+	// files holds what has changed so far.
+	files     map[string]edit.FileChange
+	documents map[string]*edit.Document
+	guests    map[string]model.Guest
+	// notes tell the user what was done beyond the obvious.
+	notes []model.Finding
+}
+
+// NewDraft returns a draft with no change yet.
+func (e Editor) NewDraft() *Draft {
+	return &Draft{editor: e, root: e.Root, files: map[string]edit.FileChange{}, documents: map[string]*edit.Document{}}
+}
+
+// Root returns the evaluation of the draft.
+func (d *Draft) Root() *config.Root { return d.root }
+
+// Document returns a file as it is in the draft. A file that does not exist is empty.
+func (d *Draft) Document(file string) (*edit.Document, error) {
+	return d.document(file, edit.SyntaxOf(file))
+}
+
+func (d *Draft) document(file string, syntax edit.Syntax) (*edit.Document, error) {
+	if document := d.documents[file]; document != nil {
+		return document, nil
+	}
+	source, err := d.source(file)
+	if err != nil {
+		return nil, err
+	}
+	document, err := edit.Parse(file, syntax, source)
+	d.documents[file] = document
+	return document, err
+}
+
+// source returns nil for a file that does not exist.
+func (d *Draft) source(file string) ([]byte, error) {
+	if change, changed := d.files[file]; changed {
+		return change.After, nil
+	}
+	if source := d.root.Source(file); source != nil {
+		return source, nil
+	}
+	source, err := os.ReadFile(edit.FileChange{File: file}.Path(d.root.Dir()))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return source, err
+}
+
+// Node returns the editable form of a node of the draft's root.
+func (d *Draft) Node(node *config.Node) (*edit.Node, error) {
+	if !node.Editable() {
+		return nil, notEditable(node)
+	}
+	syntax := edit.SyntaxOf(node.File)
+	switch {
+	case node.Syntax == config.YAML:
+		syntax = edit.YAML
+	case node.Syntax == config.HCL:
+		syntax = edit.HCL
+	case syntax != edit.TemplateJSON:
+		syntax = edit.JSON
+	}
+	document, err := d.document(node.File, syntax)
+	if err != nil {
+		return nil, err
+	}
+	if found := counterpart(document, node); found != nil {
+		return found, nil
+	}
+	return nil, fmt.Errorf("%s is written in a form that pvefleet cannot change: edit it by hand", describe(node))
+}
+
+func counterpart(document *edit.Document, node *config.Node) *edit.Node {
+	if node.Parent == nil && node.Kind != config.Literal && node.Kind != config.Expression {
+		return document.Root
+	}
+	if node.Syntax == config.YAML && node.Parent != nil {
+		if parent := counterpart(document, node.Parent); parent != nil {
+			return member(parent, node.Key)
+		}
+		return nil
+	}
+	found := document.At(node.Range.Start)
+	for found.Owner != nil && found.Owner.Parent.Owner != nil && found.Owner.Parent.Start == node.Range.Start && found.Owner.Parent.End <= node.Range.End {
+		found = found.Owner.Parent
+	}
+	if found.Start != node.Range.Start {
+		return nil
+	}
+	return found
+}
+
+func notEditable(node *config.Node) error {
+	switch {
+	case node == nil:
+		return errors.New("the value is not written in any file of this root")
+	case node.Syntax == config.Environment:
+		return model.Errorf(model.ErrRefused, "the value comes from the environment (%s): change it there, or move it to a .tfvars file", node.File)
+	}
+	return model.Errorf(model.ErrRefused, "the value is in %s, which is downloaded or generated, so an edit there would not last", node.Location)
+}
+
+// describe names a place for a message.
+func describe(node *config.Node) string { return fmt.Sprintf("%s (%s)", node.Name(), node.Location) }
+
+// With returns the draft with splices made to its documents, and evaluates it.
+func (d *Draft) With(splices []edit.Splice) (*Draft, error) {
+	byFile := map[string][]edit.Splice{}
+	for _, splice := range splices {
+		byFile[splice.File] = append(byFile[splice.File], splice)
+	}
+	contents := map[string][]byte{}
+	for file, splices := range byFile {
+		source, err := d.source(file)
+		if err == nil {
+			contents[file], err = edit.Apply(source, splices)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return d.withContents(contents)
+}
+
+// withContents replaces whole files. Nil deletes one.
+func (d *Draft) withContents(contents map[string][]byte) (*Draft, error) {
+	if len(contents) == 0 {
+		return d, nil
+	}
+	next := &Draft{editor: d.editor, files: maps.Clone(d.files), documents: maps.Clone(d.documents), notes: slices.Clip(d.notes)}
+	for file, content := range contents {
+		change, changed := d.files[file]
+		if !changed {
+			before, err := d.source(file)
+			if err != nil {
+				return nil, err
+			}
+			change = edit.FileChange{File: file, Before: before}
+		}
+		change.After = content
+		next.files[file] = change
+		delete(next.documents, file)
+	}
+	overlay := map[string][]byte{}
+	for file, change := range next.files {
+		overlay[file] = append([]byte{}, change.After...)
+	}
+	var err error
+	if next.root, err = d.editor.Root.With(overlay); err != nil {
+		return nil, fmt.Errorf("the edit would leave the root unreadable, so it was not made: %w", err)
+	}
+	return next, nil
+}
+
+func (d *Draft) changes() []edit.FileChange {
+	var changes []edit.FileChange
+	for _, file := range slices.Sorted(maps.Keys(d.files)) {
+		if change := d.files[file]; !bytes.Equal(change.Before, change.After) {
+			changes = append(changes, change)
+		}
+	}
+	return changes
+}
+
+func (d *Draft) guest(address string) (model.Guest, bool) {
+	if d.guests == nil {
+		d.guests = map[string]model.Guest{}
+		for _, guest := range d.root.Guests() {
+			d.guests[guest.Address] = guest
+		}
+	}
+	guest, found := d.guests[address]
+	return guest, found
+}
+
+// entry returns where a guest is written, and refuses one whose key is written twice.
+func (d *Draft) entry(guest model.Guest) (config.Entry, error) {
+	entry, err := d.root.Entry(guest.Address)
+	if err == nil && entry.Duplicate {
+		err = model.Errorf(model.ErrRefused, "%s is written twice in %s, and only the last one counts: delete or rename one of them by hand first", guest.Key, entry.Node.File)
+	}
+	return entry, err
+}
+
+func (d *Draft) note(finding model.Finding) {
+	if !slices.Contains(d.notes, finding) {
+		d.notes = append(slices.Clip(d.notes), finding)
+	}
+}

@@ -1,0 +1,98 @@
+package editing
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"pvefleet/model"
+	"pvefleet/model/config"
+	"pvefleet/model/edit"
+	"pvefleet/model/journal"
+	"pvefleet/model/redact"
+)
+
+// Editor proposes edits to one reading of a root. Only Save writes, and every
+// method is safe for concurrent use.
+type Editor struct {
+	Root *config.Root
+	// State and Survey are nil when they are not available.
+	State    *model.State
+	Survey   *model.Survey
+	Redactor *redact.Redactor
+	// Folder holds the undo journal.
+	Folder journal.Folder
+	// Force saves in spite of blockers, and ReadOnly refuses every save.
+	Force, ReadOnly bool
+}
+
+// state does not take an empty state at its word while the cluster is silent: the real one may be
+// kept elsewhere, and a guest that exists must not be treated as one with nothing to lose.
+func (e Editor) state() *model.State {
+	if e.State != nil && len(e.State.Guests) == 0 && e.Survey == nil {
+		return nil
+	}
+	return e.State
+}
+
+// Save writes a proposal's files, all or none, and remembers how to undo it. It
+// fails with edit.ErrChanged when one of them is no longer as it was read.
+func (e Editor) Save(proposal *Proposal) error {
+	if e.ReadOnly {
+		return model.Errorf(model.ErrRefused, "nothing was saved, as pvefleet runs with --read-only")
+	}
+	if err := e.Refusal(proposal); err != nil || proposal.Empty() && proposal.undoes == nil {
+		return err
+	}
+	unlock, err := edit.Lock(e.Folder.EditLock())
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	edits, err := e.Folder.Edits()
+	if errors.Is(err, journal.ErrUndoDamaged) {
+		err = e.Folder.SetEditsAside()
+	}
+	if err != nil {
+		return err
+	}
+	if proposal.undoes != nil {
+		return e.saveUndo(proposal, edits)
+	}
+	// The journal goes first, so that even a crash between two files can be undone.
+	if err := e.Folder.WriteEdits(append(slices.Clip(edits), proposal.record())); err != nil {
+		return fmt.Errorf("nothing was saved: %w", err)
+	}
+	if err := edit.Save(e.Root.Dir(), proposal.changes); err != nil {
+		return errors.Join(err, e.Folder.WriteEdits(edits))
+	}
+	return nil
+}
+
+// Refusal returns the error with which a proposal's blockers stop it, or nil.
+func (e Editor) Refusal(proposal *Proposal) error {
+	if proposal.Blocked() && !e.Force {
+		return model.Errorf(model.ErrRefused, "nothing was saved, as the edit causes a blocker: %s. Mend that, or add --force", proposal.blockers()[0].Message)
+	}
+	return nil
+}
+
+func (e Editor) saveUndo(proposal *Proposal, edits []journal.Edit) error {
+	last := len(edits) - 1
+	if last < 0 || !edits[last].Time.Equal(proposal.undoes.Time) {
+		return fmt.Errorf("the list of edits %w, so nothing was undone: try again", edit.ErrChanged)
+	}
+	if err := edit.Save(e.Root.Dir(), proposal.changes); err != nil {
+		return err
+	}
+	return e.Folder.WriteEdits(edits[:last])
+}
+
+func (p *Proposal) record() journal.Edit {
+	record := journal.Edit{Time: time.Now(), Kind: string(p.intent.Kind), Details: p.intent.Details, Summary: p.Summary, Guests: p.touched}
+	for _, change := range p.changes {
+		record.Files = append(record.Files, journal.ReversalOf(change))
+	}
+	return record
+}

@@ -1,0 +1,193 @@
+package editing
+
+import (
+	"maps"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"pvefleet/model"
+	"pvefleet/model/config"
+	"pvefleet/model/edit"
+	"pvefleet/model/impact"
+)
+
+// meaning is what a field is for, as far as that decides how its input is read.
+type meaning struct {
+	fact       model.Fact
+	subject    Subject
+	attributes []string
+	// unit is what a bare number means, and step what the size must be a multiple of.
+	unit, step model.Size
+	positive   bool
+}
+
+// settableFacts can be assigned by name, whatever the user's file calls them.
+var settableFacts = []model.Fact{
+	model.FactVMID, model.FactNode, model.FactCores, model.FactMemory, model.FactDisk, model.FactIP, model.FactGateway, model.FactTags,
+}
+
+// factNames guess which field is meant for a fact. A guess only ever proposes a candidate, or reads a unit.
+var factNames = map[model.Fact]*regexp.Regexp{
+	model.FactVMID:    regexp.MustCompile(`(?i)^(vm|ct)?_?id$`),
+	model.FactNode:    regexp.MustCompile(`(?i)node|^host$`),
+	model.FactCores:   regexp.MustCompile(`(?i)core|cpu`),
+	model.FactMemory:  regexp.MustCompile(`(?i)mem|(^|_)ram|swap|balloon`),
+	model.FactDisk:    regexp.MustCompile(`(?i)disk|rootfs|(^|_)size`),
+	model.FactIP:      regexp.MustCompile(`(?i)(^|_)ip(v4|config|_|$)|addr|cidr|octet`),
+	model.FactGateway: regexp.MustCompile(`(?i)gateway|(^|_)gw|router`),
+	model.FactTags:    regexp.MustCompile(`(?i)(^|_)tags$`),
+}
+
+var (
+	memoryAttribute = regexp.MustCompile(`^(memory(\.(dedicated|floating|shared|swap))?|balloon|swap)$`)
+	diskAttribute   = regexp.MustCompile(`^(disks?|rootfs|mount_?point)\b.*\.size$`)
+	unitSuffix      = regexp.MustCompile(`(?i:_([mg])i?b|_([mg]))$|([MG])i?[Bb]$`)
+	subjects        = map[Subject]*regexp.Regexp{
+		NodeSubject:      regexp.MustCompile(`^(node_name|target_nodes?)$`),
+		DatastoreSubject: regexp.MustCompile(`(datastore_id|storage|mount_point\.volume)$`),
+		BridgeSubject:    regexp.MustCompile(`bridge$`),
+		TemplateSubject:  regexp.MustCompile(`^clone(\.vm_id|_id)?$`),
+		TagSubject:       regexp.MustCompile(`^tags$`),
+	}
+)
+
+// ownKeys returns an origin's path in the guest's entry, if it lies there.
+func ownKeys(origin config.Origin) ([]string, bool) {
+	return origin.Field, origin.Field != nil && !origin.IsKey
+}
+
+// feeds maps the path of each field of a guest's entry to the attributes that take their value from it.
+func (d *Draft) feeds(guest model.Guest, entry config.Entry) map[string][]string {
+	paths := map[string]bool{}
+	for path := range guest.Attributes {
+		if list, index, _ := cutLast(path); isIndex(index) {
+			path = list
+		}
+		paths[path] = true
+	}
+	for _, fact := range settableFacts {
+		paths[guest.FactPath(fact)] = true
+	}
+	feeds := map[string][]string{}
+	for _, path := range slices.Sorted(maps.Keys(paths)) {
+		for _, origin := range d.root.Origins(guest.Address, path) {
+			keys, own := ownKeys(origin)
+			if !own || origin.Role == config.Selects && len(origin.Absent) == 0 {
+				continue
+			}
+			if field := follow(nil, entry.Fields, keys).String(); !slices.Contains(feeds[field], path) {
+				feeds[field] = append(feeds[field], path)
+			}
+		}
+	}
+	return feeds
+}
+
+func cutLast(path string) (before, last string, found bool) {
+	dot := strings.LastIndexByte(path, '.')
+	return path[:max(dot, 0)], path[dot+1:], dot >= 0
+}
+
+// meaningOf goes by the attributes that a field feeds, and by its name only when it feeds none.
+func meaningOf(guest model.Guest, field config.Field, attributes []string) meaning {
+	if len(attributes) == 0 {
+		return meaningOfName(field)
+	}
+	use := meaning{attributes: attributes}
+	for _, fact := range append([]model.Fact{model.FactName}, settableFacts...) {
+		if use.fact == "" && slices.Contains(attributes, guest.FactPath(fact)) {
+			use.fact = fact
+		}
+	}
+	if use.fact == model.FactTags && (len(attributes) > 1 || isScalar(field) && guest.Attributes.Has("tags.0") && !factNames[model.FactTags].MatchString(field.Name)) {
+		// A role or a stage that is made into a tag is not a list of tags.
+		return meaning{attributes: attributes}
+	}
+	for _, attribute := range attributes {
+		pattern := impact.Pattern(attribute)
+		for subject, matches := range subjects {
+			if use.subject == "" && matches.MatchString(pattern) && (subject != TagSubject || use.fact == model.FactTags) {
+				use.subject = subject
+			}
+		}
+		if unit := attributeUnit(attribute); unit != 0 && use.unit == 0 {
+			use.unit, use.step = unitOf(field, guest.Attributes.Text(attribute), unit), sizeStep(guest, attribute)
+		}
+	}
+	use.positive = use.fact == model.FactCores || use.fact == model.FactMemory
+	return use
+}
+
+func meaningOfName(field config.Field) meaning {
+	var use meaning
+	current := valueOf(field).Text
+	if kindOf(field) == config.NumberType || sizeText.MatchString(current) || kindOf(field) == config.AnyType && unitSuffix.MatchString(field.Name) {
+		switch {
+		case sizeText.MatchString(current):
+			use.unit = model.GiB
+		case factNames[model.FactMemory].MatchString(field.Name):
+			use.unit = unitByName(field.Name, model.MiB)
+		case factNames[model.FactDisk].MatchString(field.Name):
+			use.unit = unitByName(field.Name, model.GiB)
+		}
+	}
+	for word, subject := range map[string]Subject{"datastore": DatastoreSubject, "bridge": BridgeSubject} {
+		if strings.Contains(field.Name, word) {
+			use.subject = subject
+		}
+	}
+	if factNames[model.FactTags].MatchString(field.Name) {
+		use.subject = TagSubject
+	}
+	return use
+}
+
+// attributeUnit returns what a bare number means in an attribute that holds a size, or zero.
+func attributeUnit(attribute string) model.Size {
+	switch pattern := impact.Pattern(attribute); {
+	case memoryAttribute.MatchString(pattern):
+		return model.MiB
+	case diskAttribute.MatchString(pattern):
+		return model.GiB
+	}
+	return 0
+}
+
+func sizeStep(guest model.Guest, attribute string) model.Size {
+	if sizeText.MatchString(guest.Attributes.Text(attribute)) {
+		return 0
+	}
+	return attributeUnit(attribute)
+}
+
+// unitOf compares a field's number with the size that it gives.
+func unitOf(field config.Field, attribute string, attributeUnit model.Size) model.Size {
+	current := valueOf(field)
+	number, _ := strconv.ParseFloat(current.Text, 64)
+	size, err := model.ParseSize(attribute, attributeUnit)
+	if number > 0 && err == nil {
+		for _, unit := range []model.Size{model.MiB, model.GiB, model.KiB, model.TiB, model.Byte} {
+			if math.Abs(size.In(unit)-number) < 1e-9 {
+				return unit
+			}
+		}
+	}
+	if current.Type == edit.StringType && number == 0 && !sizeText.MatchString(current.Text) {
+		return 0
+	}
+	return unitByName(field.Name, attributeUnit)
+}
+
+func unitByName(name string, otherwise model.Size) model.Size {
+	match := unitSuffix.FindStringSubmatch(name)
+	switch {
+	case match == nil:
+		return otherwise
+	case strings.EqualFold(strings.Join(match[1:], ""), "g"):
+		return model.GiB
+	}
+	return model.MiB
+}

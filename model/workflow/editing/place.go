@@ -1,0 +1,252 @@
+package editing
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"pvefleet/model"
+	"pvefleet/model/config"
+	"pvefleet/model/edit"
+)
+
+// place is where a value is written, or would be: a route from a node of a file.
+type place struct {
+	start *edit.Node
+	route route
+	// inForce is the value there now.
+	inForce edit.Value
+	// shared writes through a YAML anchor, so that its aliases follow.
+	shared bool
+}
+
+func placeOf(start *edit.Node, fields route) place {
+	if len(fields) == 0 {
+		return place{start: start, inForce: start.Value()}
+	}
+	return place{start: start, route: fields, inForce: valueOf(fields.last())}
+}
+
+// written returns the deepest node of the route that is written, and what is left of the route.
+func (p place) written() (*edit.Node, route) {
+	node, rest := p.start, p.route
+	for len(rest) > 0 {
+		holder := holderOf(node, rest[0].Name)
+		if holder == nil {
+			break
+		}
+		next, used := member(holder, rest[0].Name), 1
+		if next != nil && next.Kind == edit.Body {
+			blocks, index := holder.Fields(rest[0].Name), 0
+			if len(rest) > 1 && isIndex(rest[1].Name) {
+				index, _ = strconv.Atoi(rest[1].Name)
+				used = 2
+			}
+			if next = nil; index < len(blocks) {
+				next = blocks[index].Value
+			}
+		}
+		if next == nil {
+			break
+		}
+		node, rest = next, rest[used:]
+	}
+	return node, rest
+}
+
+// holderOf returns the collection in which a key of the node's value is written, or
+// would be. It looks through merge() and the conversions, and is nil for any other expression.
+func holderOf(node *edit.Node, key string) *edit.Node {
+	if node.Kind == edit.Literal {
+		return nil
+	}
+	if node.Kind != edit.Expression {
+		return node
+	}
+	if !slices.Contains([]string{"merge", "tomap", "tolist", "toset", "sensitive"}, node.Function) && !strings.HasPrefix(node.Text(), "(") {
+		return nil
+	}
+	var last *edit.Node
+	for _, argument := range slices.Backward(node.Items) {
+		holder := holderOf(argument.Value, key)
+		if holder != nil && member(holder, key) != nil {
+			return holder
+		}
+		if holder == nil && last != nil {
+			break
+		}
+		if last == nil {
+			last = holder
+		}
+	}
+	return last
+}
+
+func member(collection *edit.Node, key string) *edit.Node {
+	if item := collection.Field(key); item != nil {
+		return item.Value
+	}
+	if index, err := strconv.Atoi(key); err == nil && collection.Kind == edit.List && index >= 0 && index < len(collection.Items) {
+		return collection.Items[index].Value
+	}
+	return nil
+}
+
+// put returns the splices that write a value at the place.
+func (p place) put(value edit.Value) ([]edit.Splice, error) {
+	node, rest := p.written()
+	if len(rest) == 0 {
+		return p.replace(node, value)
+	}
+	holder := holderOf(node, rest[0].Name)
+	if holder != nil && holder.Kind == edit.Body && inResource(holder) {
+		return holder.Add(rest[0].Name, nestInBlocks(rest[1:], value))
+	}
+	nested, err := nest(rest, value)
+	switch {
+	case err != nil:
+		return nil, err
+	case holder != nil:
+		return holder.Add(rest[0].Name, nested)
+	case node.Kind == edit.Expression && callsFunctions(node.Document()) && !isIndex(rest[0].Name):
+		// The other fields go on following what they refer to.
+		return node.MergeWith(rest[0].Name, nested), nil
+	case len(rest) == len(p.route):
+		return nil, model.Errorf(model.ErrRefused, "the entry at %s:%d only refers to another, so it has no fields of its own: add --shared to change that one", node.Document().File, node.Line())
+	}
+	whole, err := nest(p.route[len(p.route)-len(rest)-1:], value)
+	if err != nil {
+		return nil, err
+	}
+	return node.Replace(whole)
+}
+
+func callsFunctions(document *edit.Document) bool {
+	return document.Syntax == edit.HCL && !strings.HasSuffix(document.File, ".tfvars")
+}
+
+func inResource(body *edit.Node) bool {
+	for body.Owner != nil && body.Owner.Parent.Owner != nil {
+		body = body.Owner.Parent
+	}
+	return body.Owner != nil && body.Owner.Key == "resource"
+}
+
+// nest returns the first field's value in force, with the end of the route changed.
+func nest(fields route, value edit.Value) (edit.Value, error) {
+	if len(fields) == 1 {
+		return value, nil
+	}
+	inner, err := nest(fields[1:], value)
+	if err != nil {
+		return inner, err
+	}
+	outer, err := minimal(fields[0])
+	if !outer.IsCollection() {
+		outer = edit.ObjectOf()
+		if isIndex(fields[1].Name) {
+			outer = edit.ListOf()
+		}
+	}
+	return withMember(outer, fields[1].Name, inner), err
+}
+
+// nestInBlocks wraps a value in a nested block for each name of the route.
+func nestInBlocks(fields route, value edit.Value) edit.Value {
+	for _, field := range slices.Backward(fields) {
+		if !isIndex(field.Name) {
+			value = edit.BlockOf(edit.Member{Key: field.Name, Value: value})
+		}
+	}
+	return value
+}
+
+func (p place) replace(node *edit.Node, value edit.Value) ([]edit.Splice, error) {
+	if node.Function == "sensitive" && len(node.Items) == 1 {
+		node = node.Items[0].Value
+	}
+	if value.Type == edit.ListType {
+		node, value = keepExpressions(node, p.inForce, value)
+	}
+	if !p.shared && len(node.Aliases()) > 0 {
+		return node.Detach(value)
+	}
+	if written := node.Value(); written.Type != value.Type && written.Text != "" && !value.IsCollection() && written.Type != edit.CodeType {
+		// "8192" stays in quotes, and 8192 out of them, as Terraform converts either.
+		value = retyped(value, written.Type)
+	}
+	return node.Replace(value)
+}
+
+// keepExpressions spares the computed elements of a list, and the lists that it is joined to, while they are still wanted.
+func keepExpressions(node *edit.Node, inForce, wanted edit.Value) (*edit.Node, edit.Value) {
+	if holder := holderOf(node, ""); holder != nil && holder.Kind == edit.List {
+		wanted.Members = slices.Clone(wanted.Members)
+		for i, item := range holder.Items {
+			if item.Value.Kind != edit.Expression || len(holder.Items) != len(inForce.Members) {
+				continue
+			}
+			if at := indexOf(wanted.Members, inForce.Members[i].Value); at >= 0 {
+				wanted.Members[at].Value = item.Value.Value()
+			}
+		}
+		return holder, wanted
+	}
+	if node.Function != "concat" || len(node.Items) == 0 {
+		return node, wanted
+	}
+	own := node.Items[len(node.Items)-1].Value
+	joined := len(inForce.Members) - len(own.Items)
+	if own.Kind != edit.List || joined < 0 {
+		return node, wanted
+	}
+	rest := slices.Clone(wanted.Members)
+	for _, inherited := range inForce.Members[:joined] {
+		at := indexOf(rest, inherited.Value)
+		if at < 0 {
+			return node, wanted
+		}
+		rest = slices.Delete(rest, at, at+1)
+	}
+	return keepExpressions(own, edit.Value{Members: inForce.Members[joined:]}, edit.Value{Type: edit.ListType, Members: rest})
+}
+
+func indexOf(members []edit.Member, value edit.Value) int {
+	return slices.IndexFunc(members, func(m edit.Member) bool { return m.Value.Equal(value) })
+}
+
+// unset returns the splices that delete the place, and none if it is not written.
+func (p place) unset() ([]edit.Splice, error) {
+	node, rest := p.written()
+	if len(rest) == 0 && len(p.route) > 0 {
+		return node.Owner.Remove()
+	}
+	if len(rest) == 0 || !isIndex(p.route.last().Name) || len(p.route) < 2 {
+		return nil, nil
+	}
+	// An element of an inherited list goes when the entry has a list of its own without it.
+	list := place{start: p.start, route: p.route[:len(p.route)-1]}
+	value, err := minimal(list.route.last())
+	index, _ := strconv.Atoi(p.route.last().Name)
+	if err != nil || index >= len(value.Members) {
+		return nil, err
+	}
+	value.Members = slices.Delete(value.Members, index, index+1)
+	return list.put(value)
+}
+
+// overrideNote says which expression a value at the place would take the place of, if any.
+func (p place) overrideNote(guest model.Guest, value edit.Value) []model.Finding {
+	node, rest := p.written()
+	if value.Type == edit.ListType && len(rest) == 0 {
+		node, _ = keepExpressions(node, p.inForce, value)
+	}
+	if len(rest) > 0 || node.Kind != edit.Expression || slices.ContainsFunc(p.route, func(f config.Field) bool { return f.Sensitive }) {
+		return nil
+	}
+	return []model.Finding{{
+		Code: "expression-replaced", Severity: model.Note, Address: guest.Address,
+		Message: fmt.Sprintf("%s: a plain value takes the place of %s", label(guest), strings.Join(strings.Fields(node.Text()), " ")),
+	}}
+}

@@ -1,0 +1,145 @@
+package editing
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"pvefleet/model"
+	"pvefleet/model/check"
+	"pvefleet/model/config"
+	"pvefleet/model/edit"
+	"pvefleet/model/journal"
+	"pvefleet/model/review"
+)
+
+// Kind is the operation that a proposal carries out, as the undo journal stores it.
+type Kind string
+
+const (
+	kindSet    Kind = "set"
+	kindAdd    Kind = "add"
+	kindRemove Kind = "remove"
+	kindUndo   Kind = "undo"
+)
+
+// Intent says what a draft is for.
+type Intent struct {
+	Kind Kind
+	// Summary is a short phrase such as "set memory on db-01". It holds no value, as that may be a secret.
+	Summary string
+	// Details is stored for the kind's entry in undoers.
+	Details map[string]string
+	// Guests holds the addresses that the edit is aimed at.
+	Guests []string
+	// Moves, Imports and Releases are as in review.Edit.
+	Moves             map[string]string
+	Imports, Releases []string
+	// Findings are shown beside those of the guardrails.
+	Findings []model.Finding
+}
+
+// Proposal is an edit that has been evaluated and not yet saved.
+type Proposal struct {
+	Summary string
+	// Diff is a unified diff with secrets masked.
+	Diff string
+	// Files are relative to the root.
+	Files []string
+	// Guests holds the addresses that the edit is aimed at.
+	Guests []string
+	// Changes say what applying the edit will do to each guest, and Findings what else the edit causes.
+	Changes  []review.Change
+	Findings []model.Finding
+	// After is the root as it will be.
+	After *config.Root
+
+	intent  Intent
+	changes []edit.FileChange
+	touched []string
+	undoes  *journal.Edit
+}
+
+// Empty reports whether the files already are as asked.
+func (p *Proposal) Empty() bool { return len(p.changes) == 0 }
+
+// Blocked reports whether the edit causes a blocker.
+func (p *Proposal) Blocked() bool { return len(p.blockers()) > 0 }
+
+func (p *Proposal) blockers() []model.Finding {
+	findings := slices.Clone(p.Findings)
+	for _, change := range p.Changes {
+		findings = append(findings, change.Findings...)
+	}
+	return slices.DeleteFunc(findings, func(f model.Finding) bool { return f.Severity != model.Blocker })
+}
+
+// Propose works out the diff, the consequences and the findings of a draft.
+func (d *Draft) Propose(intent Intent) *Proposal {
+	e, before, after := d.editor, d.editor.Root, d.root
+	p := &Proposal{
+		Summary: intent.Summary, Guests: intent.Guests, After: after, intent: intent, changes: d.changes(),
+		Changes: []review.Change{}, Findings: slices.Concat(intent.Findings, d.notes),
+	}
+	if p.Empty() {
+		return p
+	}
+	for _, change := range p.changes {
+		p.Files = append(p.Files, change.File)
+	}
+	p.Diff = d.maskedDiff(p.changes)
+	p.touched = changedGuests(before, after)
+	p.Changes = review.Declared(before.Guests(), after.Guests(), review.Edit{
+		Before: before, After: after, State: e.state(), Moves: intent.Moves, Imports: intent.Imports, Releases: intent.Releases,
+	})
+	for _, finding := range check.Caused(check.Root(before, e.state(), e.Survey), check.Root(after, e.state(), e.Survey)) {
+		if !saidOfAChange(p.Changes, finding) {
+			p.Findings = append(p.Findings, finding)
+		}
+	}
+	check.Sort(p.Findings)
+	return p
+}
+
+func saidOfAChange(changes []review.Change, finding model.Finding) bool {
+	return slices.ContainsFunc(changes, func(change review.Change) bool {
+		return change.Address == finding.Address && slices.ContainsFunc(change.Findings, func(f model.Finding) bool {
+			return f.Code == finding.Code && f.Severity == finding.Severity
+		})
+	})
+}
+
+// changedGuests returns the addresses of the guests that come, go or differ.
+func changedGuests(before, after *config.Root) []string {
+	remaining := map[string]model.Attributes{}
+	for _, guest := range before.Guests() {
+		remaining[guest.Address] = guest.Attributes
+	}
+	var changed []string
+	for _, guest := range after.Guests() {
+		if old, existed := remaining[guest.Address]; !existed || !maps.Equal(old, guest.Attributes) {
+			changed = append(changed, guest.Address)
+		}
+		delete(remaining, guest.Address)
+	}
+	return append(changed, slices.Sorted(maps.Keys(remaining))...)
+}
+
+// label is what a guest is called in a message.
+func label(guest model.Guest) string { return cmp.Or(guest.Name, guest.Key, guest.Address) }
+
+func labels(guests []model.Guest) []string {
+	names := make([]string, len(guests))
+	for i, guest := range guests {
+		names[i] = label(guest)
+	}
+	return names
+}
+
+func addresses(guests []model.Guest) []string {
+	list := make([]string, len(guests))
+	for i, guest := range guests {
+		list[i] = guest.Address
+	}
+	return list
+}

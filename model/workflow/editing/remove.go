@@ -1,0 +1,186 @@
+package editing
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"pvefleet/model"
+	"pvefleet/model/config"
+	"pvefleet/model/edit"
+)
+
+// Remove proposes to delete guests from the files, so that the next apply destroys them.
+func (e Editor) Remove(request RemoveRequest) (*Proposal, error) {
+	guests, err := e.selectGuests(request.Guests, "")
+	if err != nil {
+		return nil, err
+	}
+	d, err := e.NewDraft().without(guests)
+	if err != nil {
+		return nil, err
+	}
+	return d.Propose(Intent{Kind: kindRemove, Summary: "remove " + nameList(labels(guests)), Guests: addresses(guests), Findings: d.shifts()}), nil
+}
+
+// without returns the draft with these guests gone, and all others still there.
+func (d *Draft) without(guests []model.Guest) (*Draft, error) {
+	var nodes []*config.Node
+	var counted [][]model.Guest
+	for _, guest := range guests {
+		entry, err := d.entry(guest)
+		if err != nil {
+			return nil, err
+		}
+		going := slices.DeleteFunc(slices.Clone(guests), func(g model.Guest) bool { return !slices.Contains(entry.Guests, g.Address) })
+		switch {
+		case going[0].Address != guest.Address:
+		case len(going) < len(entry.Guests) || entry.Node.Kind == config.Block && entry.Node.Child("count") != nil && entry.Node.Child("count").Kind != config.Literal:
+			counted = append(counted, going)
+		default:
+			nodes = append(nodes, entry.Node)
+		}
+	}
+	next, err := d.deleteEntries(nodes)
+	for i := 0; err == nil && i < len(counted); i++ {
+		next, err = next.countDown(counted[i])
+	}
+	if err != nil {
+		return nil, err
+	}
+	if left := len(next.root.Guests()) - len(d.root.Guests()) + len(guests); left != 0 {
+		if err := d.checkSideEffects(next, guests); err != nil {
+			return nil, err
+		}
+	}
+	return next, nil
+}
+
+// checkSideEffects refuses when a removed guest is still declared, or when another goes with it. Templates may follow their guests.
+func (d *Draft) checkSideEffects(after *Draft, removed []model.Guest) error {
+	left := map[string]int{}
+	for _, guest := range after.root.Guests() {
+		left[guest.Type+label(guest)]++
+	}
+	var lost []model.Guest
+	for _, guest := range d.root.Guests() {
+		if slices.Contains(addresses(removed), guest.Address) {
+			continue
+		}
+		if left[guest.Type+label(guest)]--; left[guest.Type+label(guest)] < 0 && !guest.Template {
+			lost = append(lost, guest)
+		}
+	}
+	if len(lost) > 0 {
+		return model.Errorf(model.ErrRefused, "%s would no longer be declared either, so nothing was removed: edit the file by hand", nameList(labels(lost)))
+	}
+	for _, guest := range removed {
+		if left[guest.Type+label(guest)] > 0 {
+			again, _ := after.guest(guest.Address)
+			return model.Errorf(model.ErrRefused, "%s is also declared at %s, which would take over: remove one of the two by hand first", label(guest), cmp.Or(again.Location, guest.Location))
+		}
+	}
+	return nil
+}
+
+// deleteEntries works from the end of each file, so that the entries yet to go keep their positions.
+func (d *Draft) deleteEntries(nodes []*config.Node) (*Draft, error) {
+	slices.SortFunc(nodes, func(a, b *config.Node) int { return b.Range.Start - a.Range.Start })
+	originals, latest := map[string]*edit.Document{}, map[string]*edit.Document{}
+	for _, node := range nodes {
+		written, err := d.Node(node)
+		if err != nil {
+			return nil, err
+		}
+		originals[node.File] = written.Document()
+		current := written.In(cmp.Or(latest[node.File], written.Document()))
+		splices, err := current.Owner.Remove()
+		if err == nil {
+			latest[node.File], err = current.Document().With(splices)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	var splices []edit.Splice
+	for file, original := range originals {
+		splices = append(splices, original.To(latest[file])...)
+	}
+	next, err := d.With(splices)
+	for i := 0; err == nil && i < len(nodes); i++ {
+		next.noteReferences(nodes[i])
+	}
+	return next, err
+}
+
+// countDown lowers the count of a set of guests, which takes away the last ones.
+func (d *Draft) countDown(going []model.Guest) (*Draft, error) {
+	entry, err := d.entry(going[0])
+	if err != nil {
+		return nil, err
+	}
+	staying := d.guestsAt(slices.DeleteFunc(slices.Clone(entry.Guests), func(address string) bool { return slices.Contains(addresses(going), address) }))
+	next := d.recount(going[0], entry, -len(going))
+	switch {
+	case next == nil && len(staying) == 0:
+		return d.deleteEntries([]*config.Node{entry.Node})
+	case next == nil:
+		return nil, model.Errorf(model.ErrRefused, "%s also declares %s: name them all to remove the entry, or split it by hand", describe(entry.Node), nameList(labels(staying)))
+	}
+	if lost := slices.DeleteFunc(staying, func(g model.Guest) bool { _, kept := next.guest(g.Address); return kept }); len(lost) > 0 {
+		return nil, model.Errorf(model.ErrRefused, "%s is counted by position, at %s. Lowering the count would destroy %s instead, as the later guests would have to shift into its place: remove the last one, or give each guest an entry of its own",
+			nameList(labels(going)), entry.Node.Location, nameList(labels(lost)))
+	}
+	return next, nil
+}
+
+// noteReferences finds what still refers to a deleted block, as Terraform would refuse the whole root.
+func (d *Draft) noteReferences(block *config.Node) {
+	if block.Kind != config.Block || len(block.Labels) == 0 {
+		return
+	}
+	name := strings.Join(block.Labels, ".")
+	if block.Key == "module" {
+		name = "module." + name
+	}
+	places := map[string]bool{}
+	for _, file := range d.root.Files() {
+		if path.Dir(file) != path.Dir(block.File) || edit.SyntaxOf(file) != edit.HCL {
+			continue
+		}
+		parsed, _ := hclsyntax.ParseConfig(d.root.Source(file), file, hcl.InitialPos)
+		for _, other := range parsed.Body.(*hclsyntax.Body).Blocks {
+			for _, line := range referencesTo(name, other) {
+				places[model.Location{File: file, Line: line}.String()] = true
+			}
+		}
+	}
+	if len(places) > 0 {
+		d.note(model.Finding{
+			Code: "still-referenced", Severity: model.Blocker,
+			Message: fmt.Sprintf("%s is still referred to at %s, so Terraform would refuse the root", name, nameList(slices.Sorted(maps.Keys(places)))),
+			Fix:     "Take those references out first.",
+		})
+	}
+}
+
+func referencesTo(name string, block *hclsyntax.Block) (lines []int) {
+	if slices.Contains([]string{"moved", "removed", "import"}, block.Type) {
+		return nil
+	}
+	_ = hclsyntax.VisitAll(block, func(node hclsyntax.Node) hcl.Diagnostics {
+		if reference, ok := node.(*hclsyntax.ScopeTraversalExpr); ok && len(reference.Traversal) > 1 {
+			if second, ok := reference.Traversal[1].(hcl.TraverseAttr); ok && reference.Traversal.RootName()+"."+second.Name == name {
+				lines = append(lines, reference.SrcRange.Start.Line)
+			}
+		}
+		return nil
+	})
+	return lines
+}

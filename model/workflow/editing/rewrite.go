@@ -1,0 +1,127 @@
+package editing
+
+import (
+	"math"
+	"math/big"
+	"net/netip"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"pvefleet/model"
+	"pvefleet/model/edit"
+)
+
+// rewrites guesses, the likeliest first, what a source that now holds current must hold for
+// an attribute to go from old to wanted. Evaluating them settles which is right.
+func rewrites(old, wanted string, current edit.Value) []edit.Value {
+	if current.IsCollection() || current.Type == edit.CodeType {
+		return nil
+	}
+	var texts []string
+	if current.Text == old {
+		texts = append(texts, wanted)
+	}
+	texts = append(texts, numberRewrites(old, wanted, current)...)
+	if inner, found := unwrap(old, wanted, current.Text); found {
+		texts = append(texts, inner)
+	}
+	if old != "" && strings.Contains(current.Text, old) {
+		texts = append(texts, strings.Replace(current.Text, old, wanted, 1))
+	}
+	texts = append(append(texts, addressRewrites(old, wanted, current)...), wanted)
+	var values []edit.Value
+	for _, text := range texts {
+		value := edit.String(text)
+		if current.Type != edit.StringType {
+			value = guess(text)
+		}
+		fits := current.Type == edit.NullType || value.Type == current.Type
+		if fits && !value.IsCollection() && !slices.ContainsFunc(values, value.Equal) {
+			values = append(values, value)
+		}
+	}
+	return values
+}
+
+// unwrap returns what is left of wanted without the text that surrounds part in old.
+func unwrap(old, wanted, part string) (string, bool) {
+	for end := len(old); part != ""; {
+		at := strings.LastIndex(old[:end], part)
+		if at < 0 {
+			break
+		}
+		inner, hasPrefix := strings.CutPrefix(wanted, old[:at])
+		if inner, hasSuffix := strings.CutSuffix(inner, old[at+len(part):]); hasPrefix && hasSuffix && inner != "" {
+			return inner, true
+		}
+		end = at + len(part) - 1
+	}
+	return "", false
+}
+
+// numberRewrites covers a source in another unit, and one that has something added to it.
+func numberRewrites(old, wanted string, current edit.Value) (texts []string) {
+	target, isNumber := amount(wanted)
+	if !isNumber {
+		return nil
+	}
+	spell := func(numbers ...float64) []string {
+		for _, number := range numbers {
+			if number >= 0 && number*1024 == math.Trunc(number*1024) {
+				texts = append(texts, edit.Number(number).Text)
+			}
+		}
+		return texts
+	}
+	from, _ := amount(old)
+	source, err := strconv.ParseFloat(current.Text, 64)
+	switch {
+	case current.Type == edit.NullType:
+		return append([]string{wanted}, spell(target, target/1024, target*1024)...)
+	case err != nil:
+		return nil
+	case from == 1024*source || source == 1024*from:
+		return spell(target * source / from)
+	case from == 0:
+		return spell(source+target, target, target/1024)
+	}
+	return spell(source+target-from, target*source/from)
+}
+
+// amount reads a number, or a size such as "20G" in GiB.
+func amount(text string) (float64, bool) {
+	if sizeText.MatchString(text) {
+		size, err := model.ParseSize(text, model.GiB)
+		return size.In(model.GiB), err == nil
+	}
+	number, err := strconv.ParseFloat(text, 64)
+	return number, err == nil && numberPattern.MatchString(text)
+}
+
+var addressPattern = regexp.MustCompile(`(?i)[\da-f]*:[\da-f:]+|\d+(\.\d+){3}`)
+
+// addressIn finds the first IP address in a text such as "ip=10.0.0.5/24,gw=10.0.0.1".
+func addressIn(text string) (netip.Addr, bool) {
+	address, err := netip.ParseAddr(addressPattern.FindString(text))
+	return address, err == nil
+}
+
+// addressRewrites covers a source that is an address with no prefix, or a host's number in its subnet.
+func addressRewrites(old, wanted string, current edit.Value) []string {
+	target, isAddress := addressIn(wanted)
+	from, wasAddress := addressIn(old)
+	host, err := strconv.ParseInt(current.Text, 10, 64)
+	switch {
+	case !isAddress:
+		return nil
+	case wasAddress && err == nil:
+		distance := new(big.Int).Sub(new(big.Int).SetBytes(target.AsSlice()), new(big.Int).SetBytes(from.AsSlice()))
+		if distance.Add(distance, big.NewInt(host)); distance.Sign() >= 0 && distance.BitLen() <= 16 {
+			return []string{distance.String()}
+		}
+		return nil
+	}
+	return []string{target.String(), strconv.Itoa(int(target.As16()[15]))}
+}

@@ -1,0 +1,117 @@
+package editing
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"pvefleet/model"
+	"pvefleet/model/check"
+	"pvefleet/model/config"
+	"pvefleet/model/edit"
+)
+
+const (
+	// readTimeout keeps an edit from waiting long for a cluster or a backend that it can do without.
+	readTimeout = 15 * time.Second
+	// maxSurveys bounds the search past VMIDs that only the cluster knows to be taken.
+	maxSurveys = 8
+	// maxRounds bounds the retries when other processes save at the same time.
+	maxRounds = 20
+)
+
+// Script makes one edit from start to end, with nobody to ask.
+type Script struct {
+	Editor func(*config.Root, *model.State, *model.Survey) (Editor, error)
+	Root   func() (*config.Root, error)
+	State  func(context.Context, *config.Root) (*model.State, error)
+	// Survey is nil when the cluster is not to be asked.
+	Survey func(context.Context, model.SurveyRequest) (*model.Survey, error)
+}
+
+// ScriptOptions says how a Script runs.
+type ScriptOptions struct {
+	DryRun bool
+	// NeedsConfigs reads the configuration of every live guest before the edit is proposed.
+	NeedsConfigs bool
+}
+
+// Run proposes an edit and saves it. When a blocker refuses it, both the proposal and the error are returned.
+func (s Script) Run(ctx context.Context, options ScriptOptions, propose func(Editor) (*Proposal, error)) (proposal *Proposal, err error) {
+	for range maxRounds {
+		var editor Editor
+		if editor, proposal, err = s.propose(ctx, options, propose); err != nil {
+			return nil, err
+		}
+		if options.DryRun {
+			return proposal, editor.Refusal(proposal)
+		}
+		if err = editor.Save(proposal); !errors.Is(err, edit.ErrChanged) {
+			break
+		}
+	}
+	return proposal, err
+}
+
+func (s Script) propose(ctx context.Context, options ScriptOptions, propose func(Editor) (*Proposal, error)) (Editor, *Proposal, error) {
+	root, err := s.Root()
+	if err != nil {
+		return Editor{}, nil, err
+	}
+	reading, cancel := context.WithTimeout(ctx, readTimeout)
+	state, stateErr := s.State(reading, root)
+	cancel()
+	editor, err := s.Editor(root, state, nil)
+	if err != nil {
+		return editor, nil, err
+	}
+	request := check.Request(root.Guests(), state)
+	request.AllConfigs = options.NeedsConfigs
+	var proposal *Proposal
+	var surveyErr error
+	for round, more := 0, true; more && round < maxSurveys; round++ {
+		if s.Survey != nil {
+			reading, cancel := context.WithTimeout(ctx, readTimeout)
+			editor.Survey, surveyErr = s.Survey(reading, request)
+			cancel()
+		}
+		if proposal, err = propose(editor); err != nil {
+			return editor, nil, err
+		}
+		more = editor.Survey != nil && widen(&request, proposal, state)
+	}
+	proposal.noteUnread("the state", stateErr)
+	proposal.noteUnread("the cluster", surveyErr)
+	return editor, proposal, ctx.Err()
+}
+
+// widen adds to a request what the guardrails want to know of the edited guests, and reports whether that is anything new.
+func widen(request *model.SurveyRequest, proposal *Proposal, state *model.State) (more bool) {
+	wanted := check.Request(proposal.After.Guests(), state)
+	for _, id := range wanted.ProbeVMIDs {
+		if !slices.Contains(request.ProbeVMIDs, id) {
+			request.ProbeVMIDs, more = append(request.ProbeVMIDs, id), true
+		}
+	}
+	for _, store := range wanted.Volumes {
+		if !slices.Contains(request.Volumes, store) {
+			request.Volumes, more = append(request.Volumes, store), true
+		}
+	}
+	for _, change := range proposal.Changes {
+		if !request.AllConfigs && len(change.After.NICs) > 0 && !slices.Equal(change.Before.NICs, change.After.NICs) {
+			request.AllConfigs, more = true, true
+		}
+	}
+	return more
+}
+
+func (p *Proposal) noteUnread(view string, err error) {
+	if err != nil && !p.Empty() {
+		p.Findings = append(p.Findings, model.Finding{
+			Code: "not-checked", Severity: model.Note, Message: fmt.Sprintf("the edit was not checked against %s: %v", view, err),
+		})
+	}
+}

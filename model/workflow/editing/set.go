@@ -1,0 +1,185 @@
+package editing
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"pvefleet/model"
+	"pvefleet/model/config"
+)
+
+// Set proposes new values for fields of one or more guests.
+func (e Editor) Set(request SetRequest) (*Proposal, error) {
+	guests, err := e.selectGuests(request.Guests, request.Tag)
+	if err != nil {
+		return nil, err
+	}
+	d, targets := e.NewDraft(), addresses(guests)
+	for _, assignment := range request.Assignments {
+		before := d
+		if d, err = d.assign(targets, assignment); err != nil {
+			return nil, err
+		}
+		targets = before.retarget(d, targets)
+	}
+	summary := fmt.Sprintf("set %s on %s", nameList(assignedFields(request.Assignments)), nameList(labels(guests)))
+	return d.Propose(Intent{Kind: kindSet, Summary: summary, Guests: targets, Findings: d.shifts()}), nil
+}
+
+func assignedFields(assignments []Assignment) (fields []string) {
+	for _, assignment := range assignments {
+		if !slices.Contains(fields, assignment.Field) {
+			fields = append(fields, assignment.Field)
+		}
+	}
+	return fields
+}
+
+func (e Editor) selectGuests(names []string, tag string) ([]model.Guest, error) {
+	var guests []model.Guest
+	chosen := map[string]bool{}
+	choose := func(guest model.Guest) {
+		if !chosen[guest.Address] {
+			guests, chosen[guest.Address] = append(guests, guest), true
+		}
+	}
+	if tag = strings.ToLower(strings.TrimSpace(tag)); tag != "" {
+		for _, guest := range e.Root.Guests() {
+			if slices.Contains(model.CanonicalTags(guest.Tags), tag) {
+				choose(guest)
+			}
+		}
+		if len(guests) == 0 {
+			return nil, fmt.Errorf("no declared guest has the tag %q: see the tags with pvefleet list", tag)
+		}
+	}
+	for _, name := range names {
+		guest, err := e.Root.Find(strings.TrimSpace(name))
+		if err != nil {
+			return nil, err
+		}
+		choose(guest)
+	}
+	if len(guests) == 0 {
+		return nil, usage("name at least one guest, or a tag")
+	}
+	return guests, nil
+}
+
+// retarget follows the guests to which a field, such as their name or kind, gave another address.
+func (d *Draft) retarget(after *Draft, targets []string) []string {
+	kept := slices.DeleteFunc(slices.Clone(targets), func(address string) bool {
+		_, found := after.guest(address)
+		return !found
+	})
+	if len(kept) == len(targets) {
+		return targets
+	}
+	for _, guest := range after.root.Guests() {
+		if _, existed := d.guest(guest.Address); !existed {
+			kept = append(kept, guest.Address)
+		}
+	}
+	return kept
+}
+
+// assign makes one assignment to each of the guests.
+func (d *Draft) assign(targets []string, assignment Assignment) (*Draft, error) {
+	next, err := d.assignOnce(targets, assignment)
+	if err == nil {
+		return next, nil
+	}
+	guest, _ := d.guest(targets[0])
+	if steps := inSteps(guest, assignment); steps != nil {
+		if halfway, err := d.assignOnce(targets, steps[0]); err == nil {
+			if next, err := halfway.assignOnce(targets, steps[1]); err == nil {
+				return next, nil
+			}
+		}
+	}
+	return nil, &FieldError{Field: assignment.Field, Err: err}
+}
+
+func (d *Draft) assignOnce(targets []string, assignment Assignment) (*Draft, error) {
+	return d.solve(targets, assignment.Shared, func(d *Draft, guest model.Guest) (goal, error) {
+		return d.assignmentGoal(guest, assignment)
+	})
+}
+
+// assignmentGoal reads the field's name as the user's file spells it, and failing that as a fact.
+func (d *Draft) assignmentGoal(guest model.Guest, assignment Assignment) (goal, error) {
+	entry, err := d.entry(guest)
+	if err != nil {
+		return goal{}, err
+	}
+	fact := model.Fact(strings.ToLower(assignment.Field))
+	isFact := slices.Contains(settableFacts, fact)
+	fields := follow(nil, entry.Fields, splitPath(assignment.Field))
+	if fields == nil && !isFact {
+		if fields, err = findField(entry.Fields, assignment.Field); err != nil {
+			return goal{}, err
+		}
+	}
+	feeds := d.feeds(guest, entry)
+	if isFact && assignment.Operation == Unset && fields == nil {
+		fields = fieldFeeding(entry, feeds, guest.FactPath(fact))
+	}
+	switch {
+	case isFact && assignment.Operation == Unset && fields == nil:
+		return goal{}, nil
+	case isFact && assignment.Operation != Unset && (fields == nil || standsForFact(guest, fact, fields, feeds, assignment.Text)):
+		return d.factGoal(guest, fact, assignment)
+	case fields == nil:
+		return d.newFieldGoal(guest, entry, assignment)
+	}
+	return d.fieldGoal(guest, entry, fields, meaningOf(guest, fields.last(), feeds[fields.String()]), assignment)
+}
+
+// standsForFact reports whether a field that has a fact's name is better reached as the fact: a field
+// ip that holds part of an address, when a whole one is typed, or tags that others are joined to.
+func standsForFact(guest model.Guest, fact model.Fact, fields route, feeds map[string][]string, text string) bool {
+	_, isAddress := addressIn(text)
+	if fact == model.FactIP && isAddress && !strings.Contains(text, "=") {
+		return slices.Contains(feeds[fields.String()], guest.FactPath(fact)) || !isScalar(fields.last())
+	}
+	return fact == model.FactTags && slices.Contains(feeds[fields.String()], "tags") ||
+		fact != model.FactTags && !isScalar(fields.last()) && !strings.ContainsAny(text, "[{")
+}
+
+func fieldFeeding(entry config.Entry, feeds map[string][]string, attribute string) route {
+	for _, fields := range leaves(nil, entry.Fields) {
+		if slices.Contains(feeds[fields.String()], attribute) && fields.last().Node != nil {
+			return fields
+		}
+	}
+	return nil
+}
+
+// shifts warns of the guests that an edit moves to another address, where Terraform will take them for another guest.
+func (d *Draft) shifts() []model.Finding {
+	addressOf, named := map[string]string{}, map[string]int{}
+	for _, guest := range d.root.Guests() {
+		addressOf[guest.Type+guest.Name] = guest.Address
+		named[guest.Type+guest.Name]++
+	}
+	var moves []string
+	for _, guest := range d.editor.Root.Guests() {
+		if to := addressOf[guest.Type+guest.Name]; guest.Name != "" && named[guest.Type+guest.Name] == 1 && to != guest.Address {
+			moves = append(moves, fmt.Sprintf("%s (%s to %s)", guest.Name, instanceKey(guest.Address), instanceKey(to)))
+		}
+	}
+	if len(moves) == 0 {
+		return nil
+	}
+	return []model.Finding{{
+		Code: "guests-shift", Severity: model.Warning,
+		Message: "other guests shift to a new address: " + nameList(moves) + ". Terraform goes by address, so it will rebuild each from the guest that was there",
+		Fix:     "Key these guests by name with for_each, or move them with terraform state mv before the next apply.",
+	}}
+}
+
+func instanceKey(address string) string {
+	return cmp.Or(address[max(strings.LastIndexByte(address, '['), 0):], address)
+}

@@ -1,0 +1,146 @@
+package editing
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"slices"
+
+	"pvefleet/model"
+	"pvefleet/model/edit"
+	"pvefleet/model/impact"
+)
+
+// goal is what one guest should become, with the edits that may bring that about.
+type goal struct {
+	// attempts are in order of preference. With none, the guest is as it should be.
+	attempts []attempt
+	// met proves an attempt on the draft that results from it.
+	met func(after *Draft) bool
+	// failure is the error when no attempt succeeds.
+	failure error
+	notes   []model.Finding
+}
+
+// attempt is one candidate edit.
+type attempt struct {
+	splices []edit.Splice
+	// place names where it writes, and outside is set when that is not the guest's own entry.
+	place   string
+	outside bool
+	notes   []model.Finding
+}
+
+// planner returns the goal for a guest of a draft.
+type planner func(d *Draft, guest model.Guest) (goal, error)
+
+// solve meets the goal of each guest. Unless shared is set, it changes that value for no other guest.
+func (d *Draft) solve(targets []string, shared bool, plan planner) (*Draft, error) {
+	if len(targets) > 1 {
+		if next := d.solveAtOnce(targets, shared, plan); next != nil {
+			return next, nil
+		}
+	}
+	for _, address := range targets {
+		guest, found := d.guest(address)
+		if !found {
+			continue
+		}
+		want, err := plan(d, guest)
+		if err != nil {
+			return nil, err
+		}
+		if d, err = d.meet(want, guest, targets, shared); err != nil {
+			return nil, err
+		}
+	}
+	return d, nil
+}
+
+// solveAtOnce tries every guest's first attempt in one evaluation, which nearly always does. It returns nil if not.
+func (d *Draft) solveAtOnce(targets []string, shared bool, plan planner) *Draft {
+	var goals []goal
+	var splices []edit.Splice
+	var notes []model.Finding
+	for _, address := range targets {
+		guest, _ := d.guest(address)
+		want, err := plan(d, guest)
+		if err != nil || len(want.attempts) == 0 && want.failure != nil || len(want.attempts) > 0 && want.attempts[0].outside && !shared {
+			return nil
+		}
+		if notes = append(notes, want.notes...); len(want.attempts) > 0 {
+			goals, splices, notes = append(goals, want), append(splices, want.attempts[0].splices...), append(notes, want.attempts[0].notes...)
+		}
+	}
+	next, err := d.With(splices)
+	if err != nil || slices.ContainsFunc(goals, func(g goal) bool { return !g.met(next) }) || !shared && len(d.sharers(next, targets)) > 0 {
+		return nil
+	}
+	for _, note := range notes {
+		next.note(note)
+	}
+	return next
+}
+
+func (d *Draft) meet(want goal, guest model.Guest, targets []string, shared bool) (*Draft, error) {
+	if len(want.attempts) == 0 && want.failure == nil {
+		want.attempts, want.met = []attempt{{}}, func(*Draft) bool { return true }
+	}
+	var refusal, broken error
+	for _, try := range want.attempts {
+		next, err := d.With(try.splices)
+		if broken = cmp.Or(broken, err); err != nil || !want.met(next) {
+			continue
+		}
+		if !shared && (try.outside || len(d.sharers(next, targets)) > 0) {
+			refusal = cmp.Or[error](refusal, &SharedError{Guest: label(guest), Place: try.place, Others: d.sharers(next, []string{guest.Address})})
+			continue
+		}
+		for _, note := range slices.Concat(want.notes, try.notes) {
+			next.note(note)
+		}
+		return next, nil
+	}
+	return nil, cmp.Or(refusal, broken, want.failure, errors.New("the files would not give that value, so nothing was changed"))
+}
+
+// sharers names the other guests that go, or change in the same way as the targets. A guest that only
+// follows, as one whose DNS server is a target's address does, shares nothing.
+func (d *Draft) sharers(after *Draft, targets []string) (names []string) {
+	edited, isTarget := map[string]bool{}, map[string]bool{}
+	for _, address := range targets {
+		before, _ := d.guest(address)
+		if guest, kept := after.guest(address); kept && guest.Name == before.Name {
+			maps.Copy(edited, changedPatterns(before, guest))
+		}
+		isTarget[address] = true
+	}
+	for _, before := range d.root.Guests() {
+		if isTarget[before.Address] {
+			continue
+		}
+		guest, kept := after.guest(before.Address)
+		shares := !kept && !slices.ContainsFunc(after.root.Guests(), func(g model.Guest) bool { return g.Name == before.Name })
+		if kept && !maps.Equal(before.Attributes, guest.Attributes) {
+			for pattern := range changedPatterns(before, guest) {
+				shares = shares || edited[pattern]
+			}
+		}
+		if shares {
+			names = append(names, label(before))
+		}
+	}
+	return names
+}
+
+func changedPatterns(before, after model.Guest) map[string]bool {
+	patterns := map[string]bool{}
+	for _, side := range []model.Attributes{before.Attributes, after.Attributes} {
+		for path := range side {
+			if before.Attributes[path] != after.Attributes[path] {
+				patterns[impact.Pattern(path)] = true
+			}
+		}
+	}
+	return patterns
+}

@@ -1,0 +1,122 @@
+package editing
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"pvefleet/model"
+	"pvefleet/model/journal"
+)
+
+// ErrNothingToUndo says that the journal is empty.
+var ErrNothingToUndo = errors.New("there is no edit to undo")
+
+// undoer takes back a kind of edit for which the old text is not always enough, since the edit may
+// have been applied. It gets the files as they are, and may call Reverted.
+type undoer func(d *Draft, last journal.Edit) (*Draft, Intent, error)
+
+// undoerOf returns how a kind of edit is taken back.
+func undoerOf(Kind) undoer {
+	return undoByText
+}
+
+func undoByText(d *Draft, last journal.Edit) (*Draft, Intent, error) {
+	reverted, err := d.Reverted(last)
+	if err != nil {
+		return nil, Intent{}, err
+	}
+	return reverted, Intent{Findings: reverted.shifts()}, nil
+}
+
+// Undo proposes to take back the last saved edit. The guardrails warn but do not block, as the
+// files were this way before; an undoer's own blocker does.
+func (e Editor) Undo() (*Proposal, error) {
+	last, err := e.LastEdit()
+	if err != nil {
+		return nil, err
+	}
+	d, intent, err := undoerOf(Kind(last.Kind))(e.NewDraft(), last)
+	if err != nil {
+		return nil, err
+	}
+	own := intent.Findings
+	intent.Kind, intent.Summary, intent.Findings = kindUndo, "undo: "+last.Summary, nil
+	proposal := d.Propose(intent)
+	soften(proposal.Findings)
+	for _, change := range proposal.Changes {
+		soften(change.Findings)
+	}
+	proposal.Findings, proposal.undoes = append(own, proposal.Findings...), &last
+	return proposal, nil
+}
+
+func soften(findings []model.Finding) {
+	for i := range findings {
+		if findings[i].Severity == model.Blocker {
+			findings[i].Severity = model.Warning
+		}
+	}
+}
+
+// Discard proposes to forget the last edit and leave the files as they are, so that the one before it can be undone.
+func (e Editor) Discard() (*Proposal, error) {
+	last, err := e.LastEdit()
+	if err != nil {
+		return nil, err
+	}
+	proposal := e.NewDraft().Propose(Intent{Kind: kindUndo, Summary: "forget: " + last.Summary})
+	proposal.undoes = &last
+	return proposal, nil
+}
+
+// LastEdit returns the edit that Undo would take back, or ErrNothingToUndo.
+func (e Editor) LastEdit() (journal.Edit, error) {
+	edits, err := e.Folder.Edits()
+	if err != nil {
+		return journal.Edit{}, err
+	}
+	if len(edits) == 0 {
+		return journal.Edit{}, ErrNothingToUndo
+	}
+	return edits[len(edits)-1], nil
+}
+
+// Reverted returns the draft with the text of an edit put back. Later changes to other lines stay.
+func (d *Draft) Reverted(last journal.Edit) (*Draft, error) {
+	overtaken := func(cause error) error {
+		return model.Errorf(model.ErrRefused, "cannot undo %q: %w. Mend it by hand, then run pvefleet undo --discard to reach the edits before it", last.Summary, cause)
+	}
+	contents, changedSince := map[string][]byte{}, ""
+	for _, reversal := range last.Files {
+		current, err := d.source(reversal.File)
+		if err != nil {
+			return nil, err
+		}
+		if contents[reversal.File], err = reversal.Revert(current); err != nil {
+			return nil, overtaken(err)
+		}
+		if !reversal.Untouched(current) {
+			changedSince = reversal.File
+		}
+	}
+	next, err := d.withContents(contents)
+	if err != nil {
+		return nil, overtaken(err)
+	}
+	// Lines repeat, so those that were found again may belong to another guest.
+	if changed := changedGuests(d.root, next.root); changedSince != "" && len(changed) > 0 && len(last.Guests) > 0 &&
+		!slices.ContainsFunc(changed, func(address string) bool { return slices.Contains(last.Guests, address) }) {
+		return nil, overtaken(fmt.Errorf("%s %w", changedSince, journal.ErrOvertaken))
+	}
+	for _, change := range next.changes() {
+		if !slices.Contains(d.root.Files(), change.File) {
+			next.note(model.Finding{
+				Code: "file-not-read", Severity: model.Warning,
+				Message: change.File + " is not read with the present options, so what the undo does to its guests is not shown",
+				Fix:     "Pass the --var-file that the edit was made with.",
+			})
+		}
+	}
+	return next, nil
+}

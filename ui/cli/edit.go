@@ -1,0 +1,75 @@
+package cli
+
+import (
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"pvefleet/model"
+	"pvefleet/model/review"
+	"pvefleet/model/workflow/editing"
+	"pvefleet/ui/report"
+)
+
+// editResult is the JSON of every edit command.
+type editResult struct {
+	Summary  string          `json:"summary"`
+	Saved    bool            `json:"saved"`
+	Files    []string        `json:"files"`
+	Diff     string          `json:"diff"`
+	Changes  []review.Change `json:"changes"`
+	Findings []model.Finding `json:"findings"`
+}
+
+func addDryRun(cmd *cobra.Command, options *editing.ScriptOptions) {
+	cmd.Flags().BoolVar(&options.DryRun, "dry-run", false, "print the diff and its consequences, and save nothing")
+}
+
+// runEdit proposes and saves an edit, and prints its diff and consequences, also when it is refused.
+func (a *app) runEdit(cmd *cobra.Command, options editing.ScriptOptions, propose func(editing.Editor) (*editing.Proposal, error)) error {
+	ctx, stop := interruptible(cmd)
+	defer stop()
+	proposal, err := a.session.EditScript().Run(ctx, options, propose)
+	if proposal == nil {
+		return err
+	}
+	saved := err == nil && !options.DryRun && !proposal.Empty()
+	var sections []string
+	for _, section := range []string{proposal.Diff, report.Changes(proposal.Changes), findingsText(proposal.Findings)} {
+		if section != "" {
+			sections = append(sections, strings.TrimSuffix(section, "\n"))
+		}
+	}
+	if !a.json {
+		a.print(strings.Join(sections, "\n\n"))
+	} else if err := printJSON(a, editResult{proposal.Summary, saved, orEmpty(proposal.Files), proposal.Diff, orEmpty(proposal.Changes), orEmpty(proposal.Findings)}); err != nil {
+		return err
+	}
+	switch {
+	case err != nil:
+	case saved:
+		a.note("Saved %s (%s). Next: pvefleet plan", strings.Join(proposal.Files, ", "), proposal.Summary)
+	case proposal.Empty():
+		a.note("No file had to change (%s).", proposal.Summary)
+	default:
+		a.note("Dry run: nothing was saved.")
+	}
+	return err
+}
+
+// parseAssignments reads FIELD=VALUE arguments, and then the fields to unset.
+func parseAssignments(arguments, unset []string, shared bool) ([]editing.Assignment, error) {
+	var assignments []editing.Assignment
+	for _, argument := range arguments {
+		assignment, err := editing.ParseAssignment(argument)
+		if err != nil {
+			return nil, err
+		}
+		assignment.Shared = shared
+		assignments = append(assignments, assignment)
+	}
+	for _, field := range unset {
+		assignments = append(assignments, editing.Assignment{Field: strings.TrimSpace(field), Operation: editing.Unset, Shared: shared})
+	}
+	return assignments, nil
+}
