@@ -196,7 +196,7 @@ func TestFieldsFollowTheDeclaration(t *testing.T) {
 
 func TestFieldsOfUntypedEntries(t *testing.T) {
 	same(t, "YAML", describeFields(mustEntry(t, loadFleet(t, "yaml-file"), "climate").Fields),
-		"vm_id number own", "node_name string own", "description string own", "tags list(string) = own", "ipv4 object own", "core_count number =2", "memory number =2048")
+		"vm_id number own", "node_name string own", "description string own", "tags list(string) own", "ipv4 object own", "core_count number =2", "memory number =2048")
 	pump := mustEntry(t, loadFleet(t, "locals-merge-module"), "pump")
 	equal(t, "inherited", pump.Fields[2].Inherited.Name(), "local.usual.cpu_cores")
 	equal(t, "body", strings.HasPrefix(pump.Body.Text(), "{"), true)
