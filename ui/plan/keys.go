@@ -57,6 +57,8 @@ func (t *tab) reviewKeys() []kit.Binding {
 			Unless(planned.Review.Errored, "A plan that failed cannot be applied.").
 			Unless(planned.Idle(), "There is nothing to apply.").
 			Unless(t.stale != nil, "The files have changed since this plan. Press p to plan again."),
+		kit.Key("b", "blocker", "Go to the next blocker", kit.Do(func() { t.list.seek(func(i item) bool { return i.blocked }) })).
+			Unless(t.blockers == 0 || planned.Review.Errored, "This plan has no blocker to go to."),
 		enter,
 		kit.Key("t", "Terraform's text", "Show Terraform's own text of the plan", func() tea.Cmd { return showText(planned) }),
 		kit.Key("z", "", "Unfold everything, or fold it again", kit.Do(t.list.toggleAll)),

@@ -84,11 +84,34 @@ func (l *list) toggleAll() {
 func (l *list) move(by int) { l.cursor = max(min(l.cursor+by, len(l.rows)-1), 0) }
 
 func (l *list) keys() []kit.Binding {
-	page := 1
-	if len(l.drawn) > 0 {
-		page = max(l.drawn[len(l.drawn)-1]-l.drawn[0], 1)
+	keys := kit.MovementKeys(l.move, 1, len(l.rows))
+	// Rows differ in height, so a page is not a number of them: it starts where the last one ended.
+	for i, key := range keys {
+		switch {
+		case len(l.drawn) == 0:
+		case key.Keys[0] == "pgdown":
+			keys[i].Run = kit.Do(func() {
+				l.move(max(l.drawn[len(l.drawn)-1]-l.cursor, 1))
+				l.top = l.cursor
+			})
+		case key.Keys[0] == "pgup":
+			keys[i].Run = kit.Do(func() {
+				l.move(min(l.top-l.cursor, -1))
+				l.top = 0
+			})
+		}
 	}
-	return kit.MovementKeys(l.move, page, len(l.rows))
+	return keys
+}
+
+// seek moves the cursor to the next row that is wanted, going round at the end.
+func (l *list) seek(wanted func(item) bool) {
+	for step := range l.rows {
+		if row := (l.cursor + 1 + step) % len(l.rows); wanted(l.rows[row]) {
+			l.cursor = row
+			return
+		}
+	}
 }
 
 func (l *list) mouse(msg tea.Msg, above int) {

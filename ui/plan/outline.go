@@ -24,6 +24,7 @@ type item struct {
 	changes  []review.Change
 	children []item
 	folded   bool
+	blocked  bool
 }
 
 // outline arranges a review, the worst first. A query keeps only the changes that match, unfolded.
@@ -109,14 +110,14 @@ func changeItems(changes []review.Change, mayFold bool) (items []item) {
 
 func changeItem(change review.Change, draw func(int) []string) item {
 	return item{
-		id: "change " + change.Address + string(change.Impact), title: change.Name, changes: []review.Change{change},
+		id: "change " + change.Address + string(change.Impact), title: change.Name, changes: []review.Change{change}, blocked: change.Blocked(),
 		draw: draw, detail: func(width int) []string { return changeDetail(change, width) },
 	}
 }
 
 func findingItem(index int, finding model.Finding) item {
 	draw := func(width int) []string { return kit.Findings([]model.Finding{finding}, width) }
-	return item{id: fmt.Sprint("finding ", index), title: string(finding.Severity), draw: draw, detail: draw}
+	return item{id: fmt.Sprint("finding ", index), title: string(finding.Severity), blocked: finding.Severity == model.Blocker, draw: draw, detail: draw}
 }
 
 func textItem(id, name, text string) item {

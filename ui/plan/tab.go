@@ -35,8 +35,11 @@ type tab struct {
 	// run is the plan under way. Otherwise there is a planned one, an err, or a status to show.
 	run     *run
 	planned *applying.Planned
-	err     error
-	status  string
+	// summary and blockers are those of the planned review, which is too long to count for every frame.
+	summary  string
+	blockers int
+	err      error
+	status   string
 	// stale says why the plan no longer fits the files.
 	stale error
 	// remedied is the fingerprint that the files have once the remedy on show is saved.
@@ -152,7 +155,7 @@ func (t *tab) finish(result finished) tea.Cmd {
 	if t.err != nil {
 		return apply.Recover(t.session, t.err)
 	}
-	t.planned = result.planned
+	t.planned, t.summary, t.blockers = result.planned, result.planned.Review.Summary(), len(result.planned.Review.Blockers())
 	t.rebuild()
 	if t.planned.Failure != nil {
 		return apply.Recover(t.session, t.planned.Failure)

@@ -52,12 +52,11 @@ func (t *tab) banner(width int) []string {
 	if t.planned == nil {
 		return nil
 	}
-	review := t.planned.Review
-	summary, right := review.Summary(), kit.Dim.Of(model.ShortDuration(t.now().Sub(t.planned.At))+" ago")
-	if blockers := len(review.Blockers()); review.Errored {
+	summary, right := t.summary, kit.Dim.Of(model.ShortDuration(t.now().Sub(t.planned.At))+" ago")
+	if t.planned.Review.Errored {
 		summary = kit.Danger.Of("failed, so it cannot be applied")
-	} else if blockers > 0 {
-		right = kit.Danger.Of(model.Count(blockers, "blocker"))
+	} else if t.blockers > 0 {
+		right = kit.Danger.Of(model.Count(t.blockers, "blocker"))
 	}
 	lines := kit.Wrap(" "+kit.Strong.Of("Plan")+"  "+summary, width-kit.Width(right)-3, 6)
 	lines[0] = kit.Spread(lines[0], right+" ", width)
@@ -89,7 +88,7 @@ func (r request) describe() string {
 }
 
 func (t *tab) idleLines(width int) []string {
-	lines := append([]string{kit.Title("Plan"), ""}, wrap(1, t.status+" A plan changes nothing; it shows what an apply would do to each guest.", width)...)
+	lines := append([]string{kit.Title("Plan"), ""}, kit.Paragraphs(t.status+"\nA plan changes nothing. It shows what an apply would do to each guest.")(width)...)
 	lines = append(lines, "")
 	for _, key := range t.planKeys() {
 		lines = append(lines, "   "+kit.Accent.Of(key.Label())+"  "+key.Help)
@@ -120,8 +119,7 @@ func (t *tab) progressLines(width int) []string {
 	}
 	if len(progress.Waiting) > 0 && elapsed > slowRefresh {
 		lines = append(lines, "")
-		lines = append(lines, wrap(1, "The provider waits up to 15 minutes for a guest agent that does not answer. Press "+
-			kit.Accent.Of("s")+" to plan without the refresh.", width)...)
+		lines = append(lines, kit.Paragraphs("The provider waits up to 15 minutes for a guest agent that does not answer. Press s to plan without the refresh.")(width)...)
 	}
 	return lines
 }

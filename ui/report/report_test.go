@@ -1,0 +1,82 @@
+package report
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"pvefleet/model"
+	"pvefleet/model/impact"
+	"pvefleet/model/review"
+	"pvefleet/ui/kit/kittest"
+)
+
+func reviewOf(t *testing.T, scenario string) *review.Review {
+	t.Helper()
+	file, err := os.Open("../../testdata/recordings/" + scenario + "/plan.json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer file.Close()
+	plan, err := review.Parse(file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return review.Of(plan, review.Context{})
+}
+
+func TestReports(t *testing.T) {
+	for _, scenario := range []string{"ssh-key-change", "rename-without-moved", "drift-changed", "vm-disk-second-removed", "precondition-duplicate-id"} {
+		r := reviewOf(t, scenario)
+		kittest.Compare(t, scenario+".txt", Text(r))
+		kittest.Compare(t, scenario+".md", Markdown(r))
+	}
+}
+
+func TestOneCauseIsSaidOnce(t *testing.T) {
+	const cause = "SSH keys +a ← keys, terraform.tfvars:3"
+	var changes []review.Change
+	for name, what := range map[string]impact.Impact{"a": impact.Recreate, "b": impact.Restart, "c": impact.Restart} {
+		changes = append(changes, review.Change{Name: name, Guest: true, Impact: what, Causes: []string{cause}})
+	}
+	if text := Changes(changes); strings.Count(text, cause) != 1 || !strings.Contains(text, "same cause as") || !strings.Contains(text, "2 guests") {
+		t.Errorf("got:\n%s", text)
+	}
+}
+
+func TestAMoveIsNotNoChanges(t *testing.T) {
+	moved := &review.Review{Changes: []review.Change{{Name: "web", Guest: true, Impact: impact.Move, PreviousAddress: "a.b"}}}
+	if text := Text(moved); !strings.Contains(text, "Plan: 1 move") || !strings.Contains(text, "moved from a.b") {
+		t.Errorf("got:\n%s", text)
+	}
+}
+
+func TestDeletionsAreNeverFolded(t *testing.T) {
+	inSight, _, _ := strings.Cut(Markdown(reviewOf(t, "vendor-data-disable")), "<details>")
+	if strings.Count(inSight, `vendor_data["`) != 3 {
+		t.Errorf("got:\n%s", inSight)
+	}
+}
+
+func TestUsersTextStaysText(t *testing.T) {
+	const hostile = "</details><img src=x> [a](https://x.invalid) @team `*_| \x1b[2J\n# heading"
+	r := &review.Review{Changes: []review.Change{{
+		Name: "``" + hostile, Guest: true, Impact: impact.Restart, Causes: []string{"cause " + hostile},
+		Differences: []impact.Difference{{Label: "description", Before: "x", After: hostile}},
+		Findings:    []model.Finding{{Severity: model.Warning, Message: hostile, Fix: hostile}},
+	}}}
+	markdown := Markdown(r)
+	before, rest, _ := strings.Cut(markdown, "``` ")
+	_, after, closed := strings.Cut(rest, " ```")
+	if !closed {
+		t.Fatalf("the name is not in a code span:\n%s", markdown)
+	}
+	for _, markup := range []string{"</details>", "<img", "[a]", "https://", "@team", "\n#", "\x1b"} {
+		if strings.Contains(before+after, markup) {
+			t.Errorf("%q got through:\n%s", markup, markdown)
+		}
+	}
+	if text := Text(r); strings.Contains(text, "\x1b") || strings.Contains(text, "\n#") {
+		t.Errorf("got:\n%s", text)
+	}
+}
