@@ -39,7 +39,7 @@ func (s *screen) Keys() []kit.Binding {
 	}
 	chosen := s.selection()
 	return slices.Concat(
-		// editKeys(s.session, chosen),
+		editKeys(s.session, chosen),
 		// -
 		planKeys(chosen),
 		// guestKeys(s.session, chosen),

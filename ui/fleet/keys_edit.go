@@ -1,0 +1,35 @@
+package fleet
+
+import (
+	tea "charm.land/bubbletea/v2"
+
+	"pvefleet/model"
+	"pvefleet/ui/form"
+	"pvefleet/ui/kit"
+	"pvefleet/ui/session"
+)
+
+// editKeys returns the keys that change the files. Edit and remove act on the marked guests, if there are any.
+func editKeys(s *session.Session, chosen selection) []kit.Binding {
+	fleet, declared := chosen.fleet, chosen.member.Declared
+	guests := chosen.marked
+	if len(guests) == 0 && declared != nil {
+		guests = []model.Guest{*declared}
+	}
+	const undeclared = "The files do not declare this guest. A adopts an unmanaged one."
+	keys := []kit.Binding{
+		kit.Key("e", "edit", "Edit this guest, or all the marked ones", func() tea.Cmd { return form.Bulk(s, fleet, guests) }).Unless(len(guests) == 0, undeclared),
+		kit.Key("a", "add", "Add a guest", func() tea.Cmd { return form.Add(s, fleet) }),
+		kit.Key("c", "copy", "Add one or more guests like this one", func() tea.Cmd { return form.Copy(s, fleet, *declared) }).Unless(declared == nil, undeclared),
+		kit.Key("d", "", "Remove this guest, or the marked ones, from the files", func() tea.Cmd { return form.Remove(s, fleet, guests) }).Unless(len(guests) == 0, undeclared),
+		kit.Key("v", "", "Edit the root's other variables", func() tea.Cmd { return form.Variables(s, fleet) }),
+		kit.Key("u", "", "Undo the last edit", func() tea.Cmd { return form.Undo(s, fleet) }),
+	}
+	for i, key := range keys {
+		if fleet.Root == nil {
+			key.Disabled = "There is no Terraform root to edit."
+		}
+		keys[i] = key.Writing()
+	}
+	return keys
+}

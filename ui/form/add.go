@@ -1,0 +1,107 @@
+package form
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strconv"
+
+	tea "charm.land/bubbletea/v2"
+
+	"pvefleet/model"
+	"pvefleet/model/check"
+	"pvefleet/model/workflow/editing"
+	"pvefleet/ui/event"
+	"pvefleet/ui/session"
+)
+
+const (
+	nameSetting   = settingPrefix + "name"
+	countSetting  = settingPrefix + "count"
+	spreadSetting = settingPrefix + "spread"
+	intoSetting   = settingPrefix + "into"
+)
+
+// Add opens the form of a new guest.
+func Add(s *session.Session, fleet event.Fleet) tea.Cmd {
+	return openSheet(s, fleet, addition{}.subject("Add a guest"))
+}
+
+// Copy opens the form of more guests like this one.
+func Copy(s *session.Session, fleet event.Fleet, like model.Guest) tea.Cmd {
+	return openSheet(s, fleet, addition{like: like}.subject("Add more like "+nameOf(like)))
+}
+
+// addition is the adding of guests. like is zero when they are no copies.
+type addition struct{ like model.Guest }
+
+func (a addition) subject(title string) subject {
+	return subject{title: title, whole: true, fields: a.fields, propose: func(editor editing.Editor, d draft) (*editing.Proposal, error) {
+		request, err := a.request(editor, d)
+		if err != nil {
+			return nil, err
+		}
+		return editor.Add(request)
+	}}
+}
+
+func (a addition) fields(editor editing.Editor, d draft) (editing.Form, error) {
+	request, err := a.request(editor, d)
+	if err != nil {
+		return editing.Form{}, err
+	}
+	request.Assignments = d.shape
+	form, err := editor.AddForm(request)
+	if err != nil {
+		return editing.Form{}, err
+	}
+	name, _ := a.suggest(editor, d)
+	settings := []editing.FormField{
+		setting(nameSetting, "name", name, "The name of the first new guest. Any others continue its pattern."),
+		setting(countSetting, "how many", "1", "Each gets the next VMID and address that are free in the files and in the cluster."),
+		setting(spreadSetting, "spread", "no", "Put each new guest on the node with room that has the fewest of its kind."),
+	}
+	settings[2].Kind = editing.BoolField
+	if collections := editor.Collections(); a.like.Address == "" && len(collections) > 1 {
+		_, into := a.suggest(editor, draft{})
+		settings = append(settings, setting(intoSetting, "into", into, "Where in the files the guest is written."))
+		settings[3].Subject = collectionSubject
+	}
+	// The name has its line among the settings.
+	form.Fields = append(settings, slices.DeleteFunc(form.Fields, func(f editing.FormField) bool { return f.Fact == model.FactName && f.Text == request.Name })...)
+	return form, nil
+}
+
+func setting(path, label, text, help string) editing.FormField {
+	return editing.FormField{Path: path, Label: label, Text: text, Help: help, Written: true, Required: true}
+}
+
+// suggest returns the collection to add to, and the name that would come next in it.
+func (a addition) suggest(editor editing.Editor, d draft) (name, into string) {
+	last := nameOf(a.like)
+	if collections := editor.Collections(); last == "" && len(collections) > 0 {
+		collection := slices.MaxFunc(collections, func(x, y editing.Collection) int { return cmp.Compare(len(x.Guests), len(y.Guests)) })
+		into = d.setting(intoSetting, collection.Name)
+		if at := slices.IndexFunc(collections, func(c editing.Collection) bool { return c.Name == into }); at >= 0 && len(collections[at].Guests) > 0 {
+			last = collections[at].Guests[len(collections[at].Guests)-1]
+		}
+	}
+	allocator := check.NewAllocator(check.Fleet{Guests: editor.Root.Guests()}, editor.State, editor.Survey)
+	return allocator.NextName(cmp.Or(last, "vm-00")), into
+}
+
+func (a addition) request(editor editing.Editor, d draft) (editing.AddRequest, error) {
+	name, into := a.suggest(editor, d)
+	request := editing.AddRequest{Name: d.setting(nameSetting, name), Like: a.like.Address, Into: into, Assignments: d.assignments()}
+	var err error
+	if request.Name == "" {
+		return request, &editing.FieldError{Field: nameSetting, Err: errors.New("a guest needs a name")}
+	}
+	if request.Count, err = strconv.Atoi(d.setting(countSetting, "1")); err != nil || request.Count < 1 {
+		return request, &editing.FieldError{Field: countSetting, Err: errors.New("type a whole number, 1 or more")}
+	}
+	if request.Spread, err = editing.ParseBool(d.setting(spreadSetting, "no")); err != nil {
+		return request, &editing.FieldError{Field: spreadSetting, Err: err}
+	}
+	return request, nil
+}

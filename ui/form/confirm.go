@@ -1,0 +1,103 @@
+package form
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+
+	"pvefleet/model/edit"
+	"pvefleet/model/review"
+	"pvefleet/model/workflow/editing"
+	"pvefleet/ui/event"
+	"pvefleet/ui/kit"
+)
+
+// confirmation shows a proposal's consequences and its diff, and saves it.
+type confirmation struct {
+	editor   editing.Editor
+	proposal *editing.Proposal
+	// form is the sheet that the proposal came from, if any. It stays open unless the save succeeds.
+	form *sheet
+
+	scroller kit.Scroller
+	width    int
+	lines    []string
+	saving   bool
+}
+
+type saved struct {
+	owner *confirmation
+	err   error
+}
+
+// filesMoved tells a sheet that its save met a file which had been changed meanwhile.
+type filesMoved struct{ owner *sheet }
+
+func (c *confirmation) Update(msg tea.Msg) tea.Cmd {
+	c.scroller.Mouse(msg)
+	result, ok := msg.(saved)
+	if !ok || result.owner != c {
+		return nil
+	}
+	steps := []tea.Cmd{kit.Close(c)}
+	switch {
+	case result.err == nil:
+		if c.form != nil {
+			c.form.draft = draft{}
+			steps = append(steps, kit.Close(c.form))
+		}
+		steps = append(steps, kit.Notify("Saved %s: %s", strings.Join(c.proposal.Files, ", "), c.proposal.Summary))
+	case errors.Is(result.err, edit.ErrChanged) && c.form != nil:
+		steps = append(steps, kit.Send(filesMoved{c.form}))
+	default:
+		steps = append(steps, kit.Fail(result.err))
+	}
+	return tea.Sequence(append(steps, kit.Send(event.FilesChanged{}))...)
+}
+
+func (c *confirmation) View(width, height int) string {
+	if width != c.width {
+		c.width, c.lines = width, changeLines(c.proposal.Changes, width)
+		if len(c.lines) == 0 {
+			c.lines = []string{kit.Dim.Of(" This changes no guest.")}
+		}
+		c.lines = slices.Concat(c.lines, kit.Findings(allFindings(c.proposal.Findings, c.proposal.Changes), width), []string{""}, diffLines(c.proposal.Diff, width))
+	}
+	verdict := kit.Dim.Of("nothing is applied yet ")
+	if c.blocked() {
+		verdict = kit.Danger.Of("✗ blocked ")
+	}
+	return kit.Spread(kit.Title("Save? "+c.proposal.Summary), verdict, width) + "\n" + c.scroller.View(c.lines, height-1)
+}
+
+func (c *confirmation) blocked() bool { return c.proposal.Blocked() && !c.editor.Force }
+
+func (c *confirmation) Keys() []kit.Binding {
+	keys := "y enter"
+	// A second enter comes too easily for an edit that costs a guest.
+	if slices.ContainsFunc(c.proposal.Changes, review.Change.LosesData) {
+		keys = "y"
+	}
+	bindings := []kit.Binding{
+		kit.Key(keys, "save", "Write the files", c.save).Writing().Unless(c.blocked(), "A blocker stops this edit. F saves it anyway."),
+		kit.Key("esc n", "back", "Save nothing", func() tea.Cmd { return kit.Close(c) }).Unless(c.saving, "The files are being written."),
+	}
+	if c.blocked() {
+		bindings = append(bindings, kit.Key("F", "save anyway", "Write the files in spite of the blockers", func() tea.Cmd {
+			c.editor.Force = true
+			return c.save()
+		}).Writing())
+	}
+	return append(bindings, c.scroller.Keys()...)
+}
+
+func (c *confirmation) save() tea.Cmd {
+	if c.saving {
+		return nil
+	}
+	c.saving = true
+	editor := c.editor
+	return func() tea.Msg { return saved{c, editor.Save(c.proposal)} }
+}

@@ -1,0 +1,129 @@
+package form
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"pvefleet/model"
+	"pvefleet/model/check"
+	"pvefleet/model/impact"
+	"pvefleet/model/redact"
+	"pvefleet/model/review"
+	"pvefleet/ui/kit"
+	"pvefleet/ui/report"
+)
+
+// allFindings joins the guardrails' findings with those of the changes, worst first.
+func allFindings(guardrails []model.Finding, changes []review.Change) []model.Finding {
+	findings := slices.Clone(guardrails)
+	for _, change := range changes {
+		for _, finding := range change.Findings {
+			if !strings.Contains(finding.Message, change.Name) {
+				finding.Message = change.Name + ": " + finding.Message
+			}
+			findings = append(findings, finding)
+		}
+	}
+	check.Sort(findings)
+	return findings
+}
+
+func styleOf(change review.Change) kit.Style {
+	switch {
+	case change.LosesData() || change.Blocked():
+		return kit.Danger
+	case change.HasDowntime():
+		return kit.Caution
+	default:
+		return kit.Good
+	}
+}
+
+// changeLines draws what an edit does to each guest, and why.
+func changeLines(changes []review.Change, width int) []string {
+	var lines []string
+	for _, group := range report.Groups(changes) {
+		for _, change := range group.Changes {
+			line := " " + styleOf(change).Of(kit.Fit(report.Verb(change), report.VerbWidth)) + " " +
+				kit.Strong.Of(redact.Printable(change.Name)) + "  " + redact.Printable(report.Headline(change))
+			lines = append(lines, kit.Wrap(line, width, 4)...)
+		}
+		for _, reason := range group.Reasons {
+			lines = append(lines, kit.Wrap("     "+redact.Printable(reason), width, 0)...)
+		}
+	}
+	return lines
+}
+
+var verbs = map[impact.Impact]string{
+	impact.Destroy: "destroys", impact.Recreate: "recreates", impact.Unknown: "unknown effect on", impact.Stop: "stops", impact.Restart: "restarts",
+}
+
+// consequence says in a few words the worst that a change does, and to whom.
+func consequence(changes []review.Change) string {
+	changes = slices.DeleteFunc(slices.Clone(changes), func(c review.Change) bool { return !c.Guest || c.Impact == impact.None })
+	if len(changes) == 0 {
+		return kit.Dim.Of("changes no guest")
+	}
+	worst := changes[0]
+	sign, _, _ := strings.Cut(report.Verb(worst), " ")
+	var names []string
+	for _, change := range changes {
+		if change.Impact == worst.Impact && change.HardStop == worst.HardStop {
+			names = append(names, change.Name)
+		}
+	}
+	words := cmp.Or(verbs[worst.Impact], string(worst.Impact)+"s") + " " + someOf(names, 2)
+	switch {
+	case worst.Impact.Deletes():
+	case len(worst.Loses) > 0:
+		words = "detaches " + worst.Loses[0]
+	case worst.HardStop:
+		words = "hard stop: " + someOf(names, 2)
+	case worst.Impact == impact.Create:
+		words = "not created yet"
+	case worst.Impact == impact.Update && len(names) == 1:
+		words = "no downtime"
+	case worst.Impact == impact.Update:
+		words = "no downtime: " + someOf(names, 2)
+	}
+	if slices.ContainsFunc(worst.Differences, func(d impact.Difference) bool { return d.FirstBootOnly }) {
+		words += ", first boot only"
+	}
+	return styleOf(worst).Of(sign + " " + redact.Printable(words))
+}
+
+// someOf lists names, or counts them when there are more than most.
+func someOf(names []string, most int) string {
+	if len(names) > most {
+		return model.Count(len(names), "guest")
+	}
+	return strings.Join(names, ", ")
+}
+
+// diffLines draws a unified diff. Long lines wrap, since the change may be at their end.
+func diffLines(diff string, width int) []string {
+	var lines []string
+	for line := range strings.Lines(redact.PrintableLines(diff)) {
+		line = strings.TrimRight(line, "\n")
+		style := kit.Plain
+		switch {
+		case strings.HasPrefix(line, "--- ") || strings.HasPrefix(line, "+++ "):
+			style = kit.Strong
+		case strings.HasPrefix(line, "+"):
+			style = kit.Good
+		case strings.HasPrefix(line, "-"):
+			style = kit.Danger
+		case strings.HasPrefix(line, "@@"):
+			style = kit.Dim
+		default:
+			lines = append(lines, kit.Fit(" "+strings.ReplaceAll(line, "\t", "    "), width))
+			continue
+		}
+		for _, part := range kit.Wrap(" "+line, width, 4) {
+			lines = append(lines, style.Of(part))
+		}
+	}
+	return lines
+}

@@ -1,0 +1,66 @@
+package form
+
+import (
+	"slices"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+
+	"pvefleet/model/workflow/editing"
+	"pvefleet/ui/kit"
+)
+
+// add gives a list one more element, or a map one more member.
+func (f *sheet) add() tea.Cmd {
+	r := f.current()
+	grow := func(assignment editing.Assignment) tea.Cmd {
+		next := f.draft.clone()
+		next.shape = append(next.shape, assignment)
+		return f.reshape(next)
+	}
+	if r.Kind == editing.ObjectListField {
+		return grow(editing.Assignment{Field: r.Path, Operation: editing.Append})
+	}
+	prompt := kit.NewPrompt(kit.Question{Title: "Add to " + r.Path, Ask: "Type NAME=VALUE:"}, "", func(answer string) tea.Cmd {
+		name, text, _ := strings.Cut(answer, "=")
+		return grow(editing.Assignment{Field: r.Path + "." + strings.TrimSpace(name), Text: strings.TrimSpace(text)})
+	})
+	prompt.Check = func(answer string) string {
+		if name, _, _ := strings.Cut(answer, "="); strings.TrimSpace(name) == "" {
+			return "It needs a name."
+		}
+		return ""
+	}
+	if r.Sensitive {
+		prompt.Masked()
+	}
+	return kit.Open(prompt)
+}
+
+func (f *sheet) remove() tea.Cmd {
+	r := f.current()
+	next := f.draft.clone()
+	next.remove(r.element, r.elementInList)
+	return f.reshape(next)
+}
+
+// reshape reads the lines again at once, as the next key must find the new ones. The cursor goes to the first new value.
+func (f *sheet) reshape(next draft) tea.Cmd {
+	form, err := f.fields(f.editor, next)
+	if err != nil {
+		return kit.Fail(err)
+	}
+	old := f.rows
+	f.draft, f.fresh = next, true
+	f.setForm(form)
+	if at := slices.IndexFunc(f.rows, func(r row) bool { return r.takesText() && !slices.ContainsFunc(old, r.sameAs) }); at >= 0 && len(f.rows) > len(old) {
+		f.focus(at, 1)
+	}
+	return f.rebased()
+}
+
+// elementName gives the last two parts of a path, as in disks.1.
+func elementName(path string) string {
+	parts := strings.Split(path, ".")
+	return strings.Join(parts[max(len(parts)-2, 0):], ".")
+}

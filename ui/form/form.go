@@ -1,0 +1,121 @@
+// Package form holds the console's editing screens: the form, and the diff that comes before every save.
+package form
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"pvefleet/model"
+	"pvefleet/model/check"
+	"pvefleet/model/workflow/editing"
+	"pvefleet/ui/event"
+	"pvefleet/ui/kit"
+	"pvefleet/ui/session"
+)
+
+// Edit opens the form of one guest.
+func Edit(s *session.Session, fleet event.Fleet, guest model.Guest) tea.Cmd {
+	set := func(editor editing.Editor, assignments []editing.Assignment) (*editing.Proposal, error) {
+		return editor.Set(editing.SetRequest{Guests: []string{guest.Address}, Assignments: assignments})
+	}
+	return openSheet(s, fleet, subjectOf("Edit "+nameOf(guest), set, func(editor editing.Editor) (editing.Form, error) {
+		return editor.Form(guest.Address)
+	}))
+}
+
+// Variables opens the form of the root's variables, other than those that hold guests.
+func Variables(s *session.Session, fleet event.Fleet) tea.Cmd {
+	return openSheet(s, fleet, subjectOf("Edit the root's variables", editing.Editor.SetVariables, func(editor editing.Editor) (editing.Form, error) {
+		return editor.VariablesForm(), nil
+	}))
+}
+
+// subjectOf makes the subject of something that exists. Its lines are read from the files as the draft's shape would leave them.
+func subjectOf(title string, set func(editing.Editor, []editing.Assignment) (*editing.Proposal, error), read func(editing.Editor) (editing.Form, error)) subject {
+	return subject{
+		title: title,
+		fields: func(editor editing.Editor, d draft) (editing.Form, error) {
+			if len(d.shape) > 0 {
+				reshaped, err := set(editor, d.shape)
+				if err != nil {
+					return editing.Form{}, err
+				}
+				editor.Root = cmp.Or(reshaped.After, editor.Root)
+			}
+			return read(editor)
+		},
+		propose: func(editor editing.Editor, d draft) (*editing.Proposal, error) { return set(editor, d.assignments()) },
+	}
+}
+
+// Propose works out an edit in the background, then shows its diff and saves it on the user's word.
+func Propose(s *session.Session, fleet event.Fleet, propose func(editing.Editor) (*editing.Proposal, error)) tea.Cmd {
+	editor, err := editorFor(s, fleet)
+	if err != nil {
+		return kit.Fail(err)
+	}
+	return func() tea.Msg {
+		proposal, err := propose(editor)
+		switch {
+		case errors.Is(err, editing.ErrNothingToUndo):
+			return kit.NoticeMsg{Text: "There is no edit to undo."}
+		case err != nil:
+			return kit.FailureMsg{Err: err}
+		case proposal.Empty():
+			return kit.NoticeMsg{Text: "That changes nothing."}
+		}
+		return kit.OpenMsg{Screen: &confirmation{editor: editor, proposal: proposal}}
+	}
+}
+
+// Remove shows what deleting guests from the files would do.
+func Remove(s *session.Session, fleet event.Fleet, guests []model.Guest) tea.Cmd {
+	return Propose(s, fleet, func(editor editing.Editor) (*editing.Proposal, error) {
+		return editor.Remove(editing.RemoveRequest{Guests: addressesOf(guests)})
+	})
+}
+
+// Undo shows what taking back the last edit would do.
+func Undo(s *session.Session, fleet event.Fleet) tea.Cmd {
+	return Propose(s, fleet, editing.Editor.Undo)
+}
+
+func editorFor(s *session.Session, fleet event.Fleet) (editing.Editor, error) {
+	if fleet.RootErr != nil || fleet.Root == nil {
+		return editing.Editor{}, cmp.Or(fleet.RootErr, errors.New("the files have not been read yet: try again in a moment"))
+	}
+	return s.Editor(fleet.Root, fleet.State, fleet.Live.Survey())
+}
+
+const surveyDeadline = 20 * time.Second
+
+// surveyFor reads what the live feed lacks, such as bridges and foreign addresses.
+// It returns nil on a failure, which the header already shows.
+func surveyFor(s *session.Session, editor editing.Editor) *model.Survey {
+	cluster, err := s.Cluster()
+	if err != nil || editor.Survey == nil {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), surveyDeadline)
+	defer cancel()
+	survey, err := cluster.Survey(ctx, check.Request(editor.Root.Guests(), editor.State))
+	if err != nil {
+		return nil
+	}
+	survey.Addresses = editor.Survey.Addresses
+	return survey
+}
+
+func nameOf(guest model.Guest) string { return cmp.Or(guest.Name, guest.Key, guest.Address) }
+
+func addressesOf(guests []model.Guest) []string {
+	addresses := make([]string, len(guests))
+	for i, guest := range guests {
+		addresses[i] = guest.Address
+	}
+	return addresses
+}

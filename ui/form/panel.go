@@ -1,0 +1,88 @@
+package form
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"pvefleet/model"
+	"pvefleet/model/redact"
+	"pvefleet/model/review"
+	"pvefleet/ui/kit"
+)
+
+// viewPanel draws what is below the fields: the help of the current one, then what the whole edit does.
+func (f *sheet) viewPanel(width, height int) []string {
+	r := f.current()
+	var outcome []string
+	for _, problem := range []error{f.preview.problems[r.Path], f.preview.err} {
+		if problem != nil {
+			outcome = append(outcome, kit.Findings([]model.Finding{{Severity: model.Blocker, Message: problem.Error()}}, width)...)
+		}
+	}
+	own := f.preview.findingsOn(r)
+	outcome = append(outcome, kit.Findings(own, width)...)
+	if f.preview.proposal != nil {
+		outcome = append(outcome, changeLines(f.preview.proposal.Changes[:min(len(f.preview.proposal.Changes), max(height, 0)+1)], width)...)
+	}
+	others := slices.DeleteFunc(f.preview.findings(), func(finding model.Finding) bool { return slices.Contains(own, finding) })
+	outcome = append(outcome, kit.Findings(others[:min(len(others), max(height, 0))], width)...)
+
+	help := f.helpLines(r, width)
+	help = help[:max(min(len(help), max(height-len(outcome), height/2)), 0)]
+	if len(help) > 0 && len(help)+len(outcome) < height {
+		help = append(help, "")
+	}
+	lines := append(help, outcome...)
+	if len(lines) > height && height > 0 {
+		lines = append(lines[:height-1], kit.Dim.Of(" … the rest is shown before you save"))
+	}
+	return lines
+}
+
+func (f *sheet) helpLines(r row, width int) []string {
+	var lines []string
+	if choices := f.choiceLine(); choices != "" {
+		lines = append(lines, kit.Fit(choices, width))
+	}
+	facts := []string{r.Help}
+	if r.Unknown != differs {
+		facts = append(facts, prefixed("Unknown: ", r.Unknown))
+	}
+	if r.Unit > 0 && r.takesText() {
+		facts = append(facts, fmt.Sprintf("A bare number counts %s; 8G and 512M work too", unitNames[r.Unit]))
+	}
+	facts = append(facts, prefixed("From ", r.Source)+prefixed(", shared with ", someOf(r.SharedWith, 6)))
+	for _, place := range f.form.Shadowed {
+		if f.cursor == 0 {
+			facts = append(facts, "This file overrides "+place.String())
+		}
+	}
+	for _, fact := range facts {
+		if fact = strings.TrimPrefix(fact, ", "); fact != "" {
+			for _, line := range kit.Wrap(" "+redact.Printable(strings.Join(strings.Fields(fact), " ")), width, 0) {
+				lines = append(lines, kit.Dim.Of(line))
+			}
+		}
+	}
+	return lines
+}
+
+var unitNames = map[model.Size]string{model.Byte: "bytes", model.KiB: "KiB", model.MiB: "MiB", model.GiB: "GiB", model.TiB: "TiB"}
+
+func (f *sheet) choiceLine() string {
+	const most = 20
+	matches := f.matches()
+	_, word := f.word()
+	var line strings.Builder
+	for i, c := range matches[:min(len(matches), most)] {
+		style := kit.Plain
+		if c.value == word || (i == 0 && f.completion() != "") {
+			style = kit.Accent
+		}
+		line.WriteString(" " + style.Of(redact.Printable(c.value)) + kit.Dim.Of(redact.Printable(prefixed(" ", c.detail))) + "  ")
+	}
+	return line.String()
+}
+
+func matters(change review.Change) bool { return change.LosesData() || change.HasDowntime() }

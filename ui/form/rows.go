@@ -1,0 +1,73 @@
+package form
+
+import (
+	"strings"
+
+	"pvefleet/model/workflow/editing"
+)
+
+// row is one line of a form: a field, or the line after a list or map that adds to it.
+type row struct {
+	editing.FormField
+	adds bool
+	// element is the path of the nearest list element or map member that holds the field, or is the field.
+	element       string
+	elementInList bool
+}
+
+func rowsOf(fields []editing.FormField) []row {
+	var rows, open []row
+	closeTo := func(depth int) {
+		for len(open) > 0 && open[len(open)-1].Depth >= depth {
+			if heading := open[len(open)-1]; heading.Kind != editing.ObjectField {
+				heading.adds, heading.element = true, ""
+				heading.Depth++
+				rows = append(rows, heading)
+			}
+			open = open[:len(open)-1]
+		}
+	}
+	for _, field := range fields {
+		closeTo(field.Depth)
+		r := row{FormField: field}
+		if len(open) > 0 {
+			parent := open[len(open)-1]
+			r.element, r.elementInList = parent.element, parent.elementInList
+			if parent.Kind != editing.ObjectField {
+				r.element, r.elementInList = field.Path, parent.Kind == editing.ObjectListField
+			}
+		}
+		if rows = append(rows, r); r.isHeading() {
+			open = append(open, r)
+		}
+	}
+	closeTo(0)
+	return rows
+}
+
+func (r row) isHeading() bool {
+	return !r.adds && (r.Kind == editing.ObjectField || r.Kind == editing.ObjectListField || r.Kind == editing.MapField)
+}
+
+// takesText reports whether the row holds a value.
+func (r row) takesText() bool { return r.Path != "" && !r.adds && !r.isHeading() }
+
+// selectable leaves out the headings on which no key does anything.
+func (r row) selectable() bool { return !r.isHeading() || r.element == r.Path }
+
+func (r row) sameAs(other row) bool { return r.Path == other.Path && r.adds == other.adds }
+
+// canShare reports whether the value can be changed either for this guest or where it comes from.
+func (r row) canShare() bool { return r.takesText() && r.Source != "" && !r.OnlyShared }
+
+// assignment says what typed text asks for. It reports false when that is no change.
+func (r row) assignment(text string) (editing.Assignment, bool) {
+	cleared := strings.TrimSpace(text) == "" && r.Kind != editing.ListField && !r.Required
+	switch {
+	case strings.TrimSpace(text) == strings.TrimSpace(r.Text), cleared && !r.Written:
+		return editing.Assignment{}, false
+	case cleared:
+		return editing.Assignment{Field: r.Path, Operation: editing.Unset}, true
+	}
+	return editing.Assignment{Field: r.Path, Text: text, Shared: r.OnlyShared}, true
+}

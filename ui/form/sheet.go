@@ -1,0 +1,250 @@
+package form
+
+import (
+	"slices"
+
+	"charm.land/bubbles/v2/textinput"
+	tea "charm.land/bubbletea/v2"
+
+	"pvefleet/model"
+	"pvefleet/model/config"
+	"pvefleet/model/workflow/editing"
+	"pvefleet/ui/event"
+	"pvefleet/ui/kit"
+	"pvefleet/ui/session"
+)
+
+// sheet is the form: one field a line, each with the consequence of its change.
+type sheet struct {
+	subject
+	session *session.Session
+	editor  editing.Editor
+
+	form   editing.Form
+	rows   []row
+	cursor int
+	draft  draft
+	// decided holds the shared values whose reach the user has chosen.
+	decided map[string]bool
+
+	input textinput.Model
+	// fresh is set until the first key in a field, which replaces its text if it is a character.
+	fresh   bool
+	choices []choice
+	top     int
+	// shown maps the lines of the last View to rows, for the mouse.
+	shown map[int]int
+
+	preview preview
+	// revision counts the changes to the draft and to what it rests on. The preview is of revision previewed.
+	revision, previewed int
+	// basis counts only the changes that void what was worked out before.
+	basis, previewBasis int
+	working             bool
+	// saveWanted is set from enter until the preview has caught up.
+	saveWanted bool
+	// banner tells of files that changed while the form was open.
+	banner string
+}
+
+type previewed struct {
+	owner           *sheet
+	revision, basis int
+	preview         preview
+	// form is set when the lines were read again.
+	form *editing.Form
+}
+
+type surveyed struct {
+	owner  *sheet
+	survey *model.Survey
+}
+
+type reloaded struct {
+	owner *sheet
+	root  *config.Root
+	err   error
+}
+
+func openSheet(s *session.Session, fleet event.Fleet, what subject) tea.Cmd {
+	editor, err := editorFor(s, fleet)
+	if err != nil {
+		return kit.Fail(err)
+	}
+	return openWith(s, editor, what)
+}
+
+// openWith reads the fields before it returns, so that keys which are typed ahead find them.
+func openWith(s *session.Session, editor editing.Editor, what subject) tea.Cmd {
+	form, err := what.fields(editor, draft{})
+	if err != nil {
+		return kit.Fail(err)
+	}
+	if len(form.Fields) == 0 {
+		return kit.Notify("%s: there is no field to edit.", what.title)
+	}
+	f := &sheet{subject: what, session: s, editor: editor, input: kit.NewInput(), decided: map[string]bool{}}
+	f.setForm(form)
+	return kit.Open(f)
+}
+
+// Typing implements kit.Typist.
+func (f *sheet) Typing() bool { return true }
+
+// Unsaved implements kit.Draft.
+func (f *sheet) Unsaved() bool { return !f.draft.empty() }
+
+// Update implements kit.Screen.
+func (f *sheet) Update(msg tea.Msg) tea.Cmd {
+	switch msg := msg.(type) {
+	case kit.Shown:
+		editor := f.editor
+		return tea.Batch(f.changed(), func() tea.Msg { return surveyed{f, surveyFor(f.session, editor)} })
+	case tea.KeyPressMsg, tea.PasteMsg:
+		return f.typed(msg)
+	case tea.MouseMsg:
+		f.mouse(msg)
+	case event.Fleet:
+		return f.follow(msg)
+	case previewed:
+		if msg.owner == f {
+			return f.receive(msg)
+		}
+	case surveyed:
+		if msg.owner == f && msg.survey != nil {
+			f.editor.Survey = msg.survey
+			f.choices = choicesFor(f.current(), f.editor)
+			return f.rebased()
+		}
+	case filesMoved:
+		if msg.owner == f {
+			return func() tea.Msg {
+				root, err := f.session.LoadRoot()
+				return reloaded{f, root, err}
+			}
+		}
+	case reloaded:
+		if msg.owner == f {
+			return tea.Batch(f.follow(event.Fleet{Root: msg.root, RootErr: msg.err}), kit.Notify("Nothing was saved: a file had changed. Look again, then save."))
+		}
+	}
+	return nil
+}
+
+// follow puts what was typed on top of files that were changed elsewhere, and takes up a state that came late.
+func (f *sheet) follow(fleet event.Fleet) tea.Cmd {
+	moved := fleet.State != nil && fleet.State != f.editor.State
+	if moved {
+		f.editor.State = fleet.State
+	}
+	switch {
+	case fleet.RootErr != nil:
+		f.banner = "The files no longer load: " + fleet.RootErr.Error()
+	case fleet.Root != nil && (f.banner != "" || fleet.Root.Fingerprint() != f.editor.Root.Fingerprint()):
+		f.banner = "The files changed elsewhere and were read again. What you typed is kept."
+		f.editor.Root, moved = fleet.Root, moved || fleet.Root != f.editor.Root
+	}
+	if !moved {
+		return nil
+	}
+	return f.rebased()
+}
+
+func (f *sheet) rebased() tea.Cmd {
+	f.basis++
+	return f.changed()
+}
+
+func (f *sheet) changed() tea.Cmd {
+	f.revision++
+	return f.work()
+}
+
+// work starts a preview unless one is under way, so however fast the keys come, none waits and none piles up.
+func (f *sheet) work() tea.Cmd {
+	if f.working {
+		return nil
+	}
+	f.working = true
+	result := previewed{owner: f, revision: f.revision, basis: f.basis}
+	what, editor, typed, known := f.subject, f.editor, f.draft.clone(), f.preview.effects
+	stale := f.basis != f.previewBasis
+	return func() tea.Msg {
+		if stale {
+			known = nil
+			if form, err := what.fields(editor, typed); err == nil {
+				result.form = &form
+			}
+		}
+		result.preview = what.evaluate(editor, typed, known)
+		return result
+	}
+}
+
+func (f *sheet) receive(result previewed) tea.Cmd {
+	f.working = false
+	f.preview, f.previewed, f.previewBasis = result.preview, result.revision, result.basis
+	if result.form != nil && result.basis == f.basis {
+		f.setForm(*result.form)
+	}
+	if f.previewed != f.revision {
+		return f.work()
+	}
+	if f.saveWanted {
+		return f.save()
+	}
+	return nil
+}
+
+// setForm keeps the cursor on its field, and leaves a text that is being typed alone.
+func (f *sheet) setForm(form editing.Form) {
+	was := f.current()
+	f.form, f.rows = form, rowsOf(form.Fields)
+	at := slices.IndexFunc(f.rows, was.sameAs)
+	switch {
+	case at < 0:
+		f.focus(min(f.cursor, len(f.rows)-1), 1)
+	case f.fresh:
+		f.focus(at, 1)
+	default:
+		f.cursor = at
+	}
+}
+
+func (f *sheet) current() row {
+	if f.cursor < 0 || f.cursor >= len(f.rows) {
+		return row{}
+	}
+	return f.rows[f.cursor]
+}
+
+// textOf returns what a row holds now.
+func (f *sheet) textOf(r row) string {
+	if typed, ok := f.draft.find(r.Path); ok {
+		return typed.Text
+	}
+	return r.Text
+}
+
+// focus puts the cursor on a row, or on the next in that direction which can take it.
+func (f *sheet) focus(at, direction int) {
+	for range f.rows {
+		if at = (at + len(f.rows)) % len(f.rows); f.rows[at].selectable() {
+			break
+		}
+		at += direction
+	}
+	f.cursor, f.fresh = at, true
+	r := f.current()
+	f.input.EchoMode = textinput.EchoNormal
+	if r.Sensitive {
+		f.input.EchoMode = textinput.EchoPassword
+	}
+	f.input.SetValue(f.textOf(r))
+	f.input.CursorEnd()
+	f.choices = choicesFor(r, f.editor)
+}
+
+func (f *sheet) focusPath(path string) {
+	f.focus(max(slices.IndexFunc(f.rows, func(r row) bool { return r.Path == path }), 0), 1)
+}

@@ -1,0 +1,192 @@
+package form
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"pvefleet/model"
+	"pvefleet/model/redact"
+	"pvefleet/model/workflow/editing"
+	"pvefleet/ui/kit"
+)
+
+const (
+	// wideScreen is the width from which the diff is shown beside the fields.
+	wideScreen = 140
+	// panelLines is the least room for the help and the consequences below the fields.
+	panelLines = 7
+	wasWidth   = 12
+)
+
+// View implements kit.Screen.
+func (f *sheet) View(width, height int) string {
+	if width < wideScreen {
+		return f.viewFields(width, height)
+	}
+	left := max(width*11/20, 84)
+	right := width - left - 1
+	diff := []string{kit.Dim.Of(" The diff appears here as you type.")}
+	if proposal := f.preview.proposal; proposal != nil && !proposal.Empty() {
+		diff = diffLines(proposal.Diff, right)
+	}
+	return kit.Beside(f.viewFields(left, height), strings.Join(diff, "\n"), left, right, height)
+}
+
+func (f *sheet) viewFields(width, height int) string {
+	lines := []string{kit.Spread(kit.Title(f.title), kit.Dim.Of(redact.Printable(f.form.Location.String())+" "), width)}
+	if f.banner != "" {
+		lines = append(lines, kit.Fit(" "+kit.Caution.Of("! "+redact.Printable(f.banner)), width))
+	}
+	room := min(len(f.rows), max(height-len(lines)-min(panelLines, height/2), 1))
+	f.top = max(min(f.top, f.cursor-1, len(f.rows)-room), f.cursor-room+1, 0)
+	labelWidth, valueWidth := f.columns(width)
+	f.shown = map[int]int{}
+	for at := f.top; at < f.top+room; at++ {
+		f.shown[len(lines)] = at
+		lines = append(lines, f.viewRow(at, labelWidth, valueWidth, width))
+	}
+	rule := kit.Rule(width)
+	if room < len(f.rows) {
+		position := fmt.Sprintf(" ↑↓ %d–%d of %d ", f.top+1, f.top+room, len(f.rows))
+		rule = kit.Rule(width-kit.Width(position)-2) + kit.Dim.Of(position) + kit.Rule(2)
+	}
+	lines = append(lines, rule)
+	lines = append(lines, f.viewPanel(width, height-len(lines))...)
+	return strings.Join(lines[:min(len(lines), height)], "\n")
+}
+
+// columns sizes the labels to the longest, and the values to the usual ones: a long value pushes its own notes aside.
+func (f *sheet) columns(width int) (label, value int) {
+	for _, r := range f.rows {
+		label = max(label, 2*r.Depth+kit.Width(r.Label))
+		if size := kit.Width(r.Text); size <= width/5 {
+			value = max(value, size)
+		}
+	}
+	return min(label, width/3) + 2, max(value, 8) + 2
+}
+
+func (f *sheet) viewRow(at, labelWidth, valueWidth, width int) string {
+	r := f.rows[at]
+	marker, style := "   ", kit.Plain
+	if at == f.cursor {
+		marker, style = " "+kit.Accent.Of("▸")+" ", kit.Strong
+	}
+	marker += strings.Repeat("  ", r.Depth)
+	label := redact.Printable(r.Label)
+	switch {
+	case r.adds:
+		return kit.Fit(marker+kit.Dim.Of("+ add to "+label), width)
+	case r.isHeading():
+		return kit.Fit(marker+style.Of(label), width)
+	}
+	line := kit.Fit(marker+style.Of(label), labelWidth+1) + "  "
+	notes := f.notes(r)
+	room := width - kit.Width(line)
+	room = max(room-min(kit.Width(notes), room*2/3), valueWidth)
+	value := f.viewValue(r, at == f.cursor, room-2)
+	return kit.Fit(line+kit.Fit(value, min(max(kit.Width(value)+1, valueWidth-1), room-1))+" "+notes, width)
+}
+
+func (f *sheet) viewValue(r row, focused bool, room int) string {
+	typed, changed := f.draft.find(r.Path)
+	text := f.textOf(r)
+	if focused && !f.fresh && (!isLong(text) || r.Sensitive) {
+		f.input.SetWidth(max(room, 1))
+		// The input places its window only when its cursor moves.
+		f.input.SetCursor(f.input.Position())
+		return strings.TrimRight(f.input.View(), " ")
+	}
+	shown, style := brief(r, text), kit.Plain
+	switch {
+	case changed && typed.Operation == editing.Unset:
+		shown, style = "(default)", kit.Accent
+	case changed:
+		style = kit.Accent
+	case r.Unknown == differs:
+		shown, style = "(varies)", kit.Dim
+	case r.Unknown != "":
+		shown, style = "(unknown)", kit.Dim
+	case !r.Written:
+		style = kit.Dim
+	}
+	if focused {
+		return kit.Selected.Of(kit.Fit(shown, max(min(kit.Width(shown), room), 1)))
+	}
+	return style.Of(shown)
+}
+
+// brief fits a value on one line, and hides a secret.
+func brief(r row, text string) string {
+	first, _, long := strings.Cut(strings.TrimSpace(text), "\n")
+	switch {
+	case r.Sensitive && (text != "" || r.Written):
+		return redact.Mask
+	case long:
+		return redact.Printable(first) + " … " + model.Count(strings.Count(strings.TrimSpace(text), "\n")+1, "line")
+	}
+	return redact.Printable(first)
+}
+
+// notes draws what follows a value: where it comes from or what it was, then what it does.
+func (f *sheet) notes(r row) string {
+	typed, changed := f.draft.find(r.Path)
+	origin := ""
+	switch {
+	case isSetting(r.Path) || (changed && f.whole):
+	case changed && r.Sensitive:
+		origin = "changed"
+	case changed && r.Unknown == differs:
+		origin = "varied"
+	case changed && r.Text == "" && (r.Kind == editing.ListField || r.Unknown != ""):
+	case changed && r.Text == "":
+		origin = "was unset"
+	case changed:
+		origin = kit.Fit("was "+brief(r, r.Text), wasWidth+6)
+	case r.Expression != "":
+		origin = "= " + redact.Printable(r.Expression)
+	case r.OnlyShared:
+		origin = "shared"
+	case !r.Written && r.Text != "":
+		origin = "default"
+	case r.Required && r.Text == "" && !r.Written:
+		origin = "required"
+	}
+	if changed && (typed.Shared || f.preview.shared[r.Path] != nil) {
+		origin = strings.TrimSpace(origin) + ", for all"
+	}
+	origin = strings.TrimSpace(origin)
+	verdict := f.verdict(r)
+	if verdict == "" || (origin == "" && f.whole) {
+		return kit.Dim.Of(origin) + verdict
+	}
+	return kit.Dim.Of(kit.Fit(origin, max(kit.Width(origin)+1, wasWidth-1))) + " " + verdict
+}
+
+// verdict is the most important thing to know about a row's value. It may be one key behind.
+func (f *sheet) verdict(r row) string {
+	if problem := f.preview.problems[r.Path]; problem != nil {
+		return kit.Danger.Of("✗ " + redact.Printable(problem.Error()))
+	}
+	typed, _ := f.preview.draft.find(r.Path)
+	alone, changed := f.preview.effects[typed]
+	findings := f.preview.findingsOn(r)
+	routine := !slices.ContainsFunc(alone.changes, matters)
+	if len(findings) > 0 && (findings[0].Severity == model.Blocker || routine) {
+		sign, style := kit.SeverityMark(findings[0].Severity)
+		return style.Of(sign + " " + redact.Printable(withoutGuest(findings[0].Message)))
+	}
+	if changed {
+		return consequence(alone.changes)
+	}
+	return ""
+}
+
+// withoutGuest drops the "name: " that a finding starts with.
+func withoutGuest(message string) string {
+	if name, rest, cut := strings.Cut(message, ": "); cut && !strings.Contains(name, " ") {
+		return rest
+	}
+	return message
+}
