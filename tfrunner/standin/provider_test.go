@@ -49,7 +49,7 @@ func newBench(t *testing.T) *bench {
 	must(t, err)
 	b := &bench{t: t, cluster: cluster, dir: t.TempDir(), cli: cli, env: []string{
 		"HOME=" + t.TempDir(), "PATH=" + os.Getenv("PATH"), "TF_CLI_CONFIG_FILE=" + cliConfig, "TF_CLI_ARGS=-no-color",
-		"CHECKPOINT_DISABLE=1", "AWS_EC2_METADATA_DISABLED=true",
+		"CHECKPOINT_DISABLE=1", "GOGC=400", "AWS_EC2_METADATA_DISABLED=true",
 		"PROXMOX_VE_ENDPOINT=" + cluster.Endpoint(), "PROXMOX_VE_INSECURE=true",
 		"PROXMOX_VE_USERNAME=" + sim.Username, "PROXMOX_VE_PASSWORD=" + sim.Password,
 	}}

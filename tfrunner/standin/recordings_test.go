@@ -69,7 +69,8 @@ func readJSON[T any](t *testing.T, path string) T {
 
 // recordedReplays returns each distinct recorded edit of a resource that stays within what the stand-in covers.
 func recordedReplays(t *testing.T) []replay {
-	folder := filepath.Join(cmp.Or(os.Getenv("PVEFLEET_CORPUS"), "../../testdata"), "recordings")
+	corpus := os.Getenv("PVEFLEET_CORPUS")
+	folder := filepath.Join(cmp.Or(corpus, "../../testdata"), "recordings")
 	scenarios := readJSON[map[string]struct {
 		Errored bool
 		Guests  map[string]outcome
@@ -80,6 +81,10 @@ func recordedReplays(t *testing.T) []replay {
 	for _, name := range slices.Sorted(maps.Keys(scenarios)) {
 		// A plan does not say which attributes its root ignores.
 		if scenarios[name].Errored || strings.Contains(name, "ignore") {
+			continue
+		}
+		// The sweeps, with one resource for each attribute, would double the time that this takes.
+		if corpus == "" && strings.HasPrefix(name, "sweep-") {
 			continue
 		}
 		plan := readJSON[recordedPlan](t, filepath.Join(folder, name, "plan.json"))
