@@ -2,6 +2,7 @@ package ui
 
 import (
 	"pvefleet/ui/activity"
+	"pvefleet/ui/doctor"
 	"pvefleet/ui/fleet"
 	"pvefleet/ui/kit"
 	"pvefleet/ui/plan"
@@ -24,6 +25,6 @@ func newTabs(s *session.Session) []tab {
 		// -
 		{kit.ActivityTab, activity.New(s)},
 		// -
-		{kit.DoctorTab, kit.TextPager("Doctor", "")},
+		{kit.DoctorTab, doctor.New(s)},
 	}
 }

@@ -74,6 +74,7 @@ func load(files *fileSet, env environment, varFiles []string) (*Root, error) {
 	r.sortGuests()
 	r.checkSpelling(e)
 	r.feeds, r.connection, r.backend = e.feeds, r.mainProvider(m).connection(), m.backend()
+	r.requirements = m.config.requirements()
 	r.indexVariables(m)
 	m.learnAllSecrets()
 	r.findings, r.secrets, r.tofu = e.findings, slices.Sorted(maps.Keys(e.secrets)), e.tofu || lockedByTofu(files.dir)

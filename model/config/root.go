@@ -39,6 +39,8 @@ type Root struct {
 	tofu       bool
 	secrets    []string
 	findings   []model.Finding
+
+	requirements Requirements
 }
 
 // Dir returns the root's absolute path.

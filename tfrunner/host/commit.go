@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"os"
-	"os/exec"
 	"os/user"
 	"strings"
 )
@@ -12,13 +11,12 @@ import (
 // Commit returns the abbreviated commit that dir has checked out, with "+edits" if tracked
 // files in it differ. It is empty outside a repository, and without git.
 func Commit(ctx context.Context, dir string) string {
-	git := func(args ...string) string {
-		// A repository's own settings may name a monitor to start.
-		output, _ := exec.CommandContext(ctx, "git", append([]string{"-C", dir, "--no-optional-locks", "-c", "core.fsmonitor=false"}, args...)...).Output()
+	ask := func(args ...string) string {
+		output, _ := git(ctx, dir, args...).Output()
 		return strings.TrimSpace(string(output))
 	}
-	commit := git("rev-parse", "--quiet", "--verify", "--short", "HEAD")
-	if commit != "" && git("status", "--porcelain", "--untracked-files=no", ".") != "" {
+	commit := ask("rev-parse", "--quiet", "--verify", "--short", "HEAD")
+	if commit != "" && ask("status", "--porcelain", "--untracked-files=no", ".") != "" {
 		return commit + "+edits"
 	}
 	return commit

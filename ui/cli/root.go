@@ -92,13 +92,13 @@ Exit status: 0 done, 1 failed, 2 wrong usage, 3 refused, 4 timed out.`,
 	root.SetOut(a.Out)
 	root.SetErr(a.Err)
 	a.addGlobalFlags(root)
-	addGroup(root, "Start:") // a.demoCommand(),
-	// -
-	// a.initCommand(),
-	// -
-	// a.doctorCommand(),
-	// -
-
+	addGroup(root, "Start:",
+		a.demoCommand(),
+		// -
+		// a.initCommand(),
+		// -
+		a.doctorCommand(),
+	)
 	addGroup(root, "Edit the files:",
 		a.listCommand(),
 		// -

@@ -1,0 +1,131 @@
+package doctor
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"pvefleet/model"
+)
+
+// fileStorageTypes are those that can hold images, templates and snippets.
+var fileStorageTypes = []string{"dir", "nfs", "cifs", "cephfs", "btrfs", "glusterfs"}
+
+func (e *examination) usedNodes() []string {
+	used := map[string]bool{}
+	for _, guest := range e.guests() {
+		used[guest.Node] = true
+	}
+	for _, use := range e.storageUses() {
+		used[use.Node] = true
+	}
+	delete(used, "")
+	return slices.Sorted(maps.Keys(used))
+}
+
+func (e *examination) nodes(c *Check) {
+	var names []string
+	used, online := e.usedNodes(), 0
+	for _, node := range e.survey.Nodes {
+		names = append(names, node.Name)
+		switch {
+		case node.Online():
+			online++
+		case slices.Contains(used, node.Name):
+			c.add(model.Blocker, "node-down", "Bring the node back, or plan with --target for guests elsewhere. Never remove its guests from the state.",
+				"%s is %s, and every plan of this root reads from it", node.Name, node.Status)
+		default:
+			c.add(model.Warning, "node-down", "Bring the node back. Until then its guests are shown as unknown.", "%s is %s", node.Name, node.Status)
+		}
+	}
+	c.Summary = fmt.Sprintf("%d of %d online", online, len(names))
+	switch {
+	case e.status == nil:
+		c.Summary += ", quorum cannot be read"
+	case !e.status.Quorate:
+		c.Summary += ", no quorum"
+		c.add(model.Blocker, "no-quorum", "Bring more than half of the nodes back. `pvecm status` on a node shows the votes.",
+			"the cluster has no quorum, so it refuses every change, also on healthy nodes")
+	case e.status.Name != "":
+		c.Summary += ", quorate"
+	}
+	for _, name := range used {
+		if !slices.Contains(names, name) {
+			c.add(model.Blocker, "unknown-node", "Use one of: "+strings.Join(names, ", ")+". Capitals count, and a domain is no part of the name.",
+				"the root names the node %q, which the cluster does not have", name)
+		}
+	}
+}
+
+// storageFault is one thing wrong with a datastore, on one node or more.
+type storageFault struct{ datastore, content string }
+
+func (e *examination) datastores(c *Check) {
+	if len(e.survey.Storages) == 0 {
+		c.skip("this login sees no datastore")
+		return
+	}
+	missing, inactive, refusing := map[string][]string{}, map[string][]string{}, map[storageFault]model.Storage{}
+	var seen []string
+	for _, use := range e.storageUses() {
+		if node, _ := e.survey.Node(use.Node); !node.Online() || e.declaresStorage(use.Name) {
+			continue
+		}
+		seen = append(seen, use.Name)
+		switch storage, found := e.survey.Storage(use.Node, use.Name); {
+		case !found:
+			missing[use.Name] = append(missing[use.Name], use.Node)
+		case !storage.Active:
+			inactive[use.Name] = append(inactive[use.Name], use.Node)
+		case use.content != "" && len(storage.Content) > 0 && !slices.Contains(storage.Content, use.content):
+			refusing[storageFault{use.Name, use.content}] = storage
+		}
+	}
+	c.Summary = some(seen)
+	if len(seen) == 0 {
+		c.Summary = "the root names none"
+	}
+	for _, name := range slices.Sorted(maps.Keys(missing)) {
+		sure := e.survey.Permissions.Allows("/storage/"+name, "Datastore.Audit")
+		c.add(blockerIf(sure), "datastore-missing", "Use one of: "+e.datastoresFor(missing[name][0], "")+". Or add the node to it under Datacenter > Storage.",
+			"this login sees no datastore %q on %s", name, some(missing[name]))
+	}
+	for _, name := range slices.Sorted(maps.Keys(inactive)) {
+		c.add(model.Blocker, "datastore-inactive", "`pvesm status` on the node says why.", "%s is not available on %s", name, some(inactive[name]))
+	}
+	e.reportContent(c, refusing)
+}
+
+// reportContent gives one command for each datastore, as a second would undo the first.
+func (e *examination) reportContent(c *Check, refusing map[storageFault]model.Storage) {
+	wanted, stores := map[string][]string{}, map[string]model.Storage{}
+	for fault, storage := range refusing {
+		wanted[fault.datastore], stores[fault.datastore] = append(wanted[fault.datastore], fault.content), storage
+	}
+	for _, name := range slices.Sorted(maps.Keys(wanted)) {
+		storage, contents := stores[name], slices.Sorted(slices.Values(wanted[name]))
+		fix := fmt.Sprintf("%spvesm set %s --content %s", asRoot, name, strings.Join(slices.Concat(storage.Content, contents), ","))
+		needsFiles := slices.ContainsFunc(contents, func(content string) bool { return content != "images" && content != "rootdir" })
+		if needsFiles && !slices.Contains(fileStorageTypes, storage.Type) {
+			fix = fmt.Sprintf("A datastore of type %s cannot hold files. Use a directory or a network share, such as: %s", storage.Type, e.datastoresFor(storage.Node, "iso"))
+		}
+		c.add(model.Blocker, "datastore-content", fix, "%s does not allow the content %s, which this root puts there", name, strings.Join(contents, " or "))
+	}
+}
+
+func (e *examination) declaresStorage(name string) bool {
+	return slices.ContainsFunc(e.resources(), func(r model.Resource) bool {
+		return strings.Contains(r.Type, "_storage_") && r.Attributes.Text("id") == name
+	})
+}
+
+func (e *examination) datastoresFor(node, content string) string {
+	var names []string
+	for _, storage := range e.survey.Storages {
+		if storage.Node == node && (content == "" || slices.Contains(storage.Content, content)) {
+			names = append(names, storage.Name)
+		}
+	}
+	return some(names)
+}

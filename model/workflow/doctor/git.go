@@ -1,0 +1,99 @@
+package doctor
+
+import (
+	"os"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"pvefleet/model"
+)
+
+const (
+	largestSearched = 1 << 20
+	// distinctive is the length from which a secret cannot be in a file by chance.
+	distinctive = 16
+)
+
+var stateOrPlan = regexp.MustCompile(`(\.tfstate(\.\d+)?(\.backup)?|\.tfplan|(^|/)tfplan)$`)
+
+func (e *examination) git(c *Check) {
+	if e.repositoryErr != nil {
+		c.skip(e.repositoryErr.Error())
+		return
+	}
+	c.Summary = "tracks no secret and no state"
+	states, secrets := e.private(e.repository.Tracked)
+	if len(states) > 0 {
+		c.add(model.Blocker, "state-in-git", untrack(states)+"\nThe history keeps them, so change the passwords and keys that they hold.",
+			"git tracks %s; a state or a saved plan holds secrets in clear", some(states))
+	}
+	if len(secrets) > 0 {
+		c.add(model.Blocker, "secret-in-git", "Move it to the environment, or to a file that git ignores, such as secrets.auto.tfvars. The history keeps it, so change the secret too.",
+			"git tracks a secret in %s", some(secrets))
+	}
+	if tracked := slices.Concat(states, secrets); len(tracked) > 0 {
+		c.Summary = "tracks " + some(tracked)
+	}
+	states, secrets = e.private(e.repository.Unignored)
+	if exposed := slices.Concat(states, secrets); len(exposed) > 0 {
+		c.add(model.Warning, "not-ignored", "Add *.tfstate*, *.tfplan and the file of secrets to .gitignore.",
+			"the next `git add` would take state or secrets in: %s", some(exposed))
+	}
+}
+
+func untrack(files []string) string {
+	quoted := make([]string, len(files))
+	for i, file := range files {
+		quoted[i] = "'" + strings.ReplaceAll(file, "'", `'\''`) + "'"
+	}
+	return "Add them to .gitignore, and run in the root:\ngit rm --cached -- " + strings.Join(quoted, " ")
+}
+
+// private picks the files of this root that are states or plans, and those that hold one of its secrets.
+func (e *examination) private(files []string) (states, secrets []string) {
+	read, known := e.Root.Files(), e.secrets()
+	for _, file := range files {
+		// Above the root, only the files that it reads and those that set its environment are its business.
+		if strings.HasPrefix(file, "../") && !slices.Contains(read, file) && !strings.HasPrefix(path.Base(file), ".env") {
+			continue
+		}
+		if stateOrPlan.MatchString(file) {
+			states = append(states, file)
+			continue
+		}
+		if info, err := os.Lstat(e.path(file)); err != nil || !info.Mode().IsRegular() || info.Size() > largestSearched {
+			continue
+		}
+		content, _ := os.ReadFile(e.path(file))
+		if text := string(content); slices.ContainsFunc(known, func(secret string) bool { return holds(text, secret) }) {
+			secrets = append(secrets, file)
+		}
+	}
+	return states, secrets
+}
+
+func (e *examination) secrets() []string {
+	_, tokenSecret, _ := strings.Cut(e.Connection.Token, "=")
+	return slices.DeleteFunc(append(slices.Clone(e.Root.Secrets()), tokenSecret, e.Connection.Password), func(secret string) bool {
+		// A variable may be marked sensitive and hold what is public.
+		return secret == "" || strings.HasPrefix(secret, "ssh-") || secret == e.Connection.Endpoint
+	})
+}
+
+// secretSetting matches the start of a line that assigns to a name which speaks of a secret.
+var secretSetting = regexp.MustCompile(`(?i)(pass|secret|token|key)\w*["']?\s*[:=]\s*["']?$`)
+
+// holds wants a short secret, which may be a common word, to be assigned to a telling name.
+func holds(text, secret string) bool {
+	if len(secret) >= distinctive || !strings.Contains(text, secret) {
+		return strings.Contains(text, secret)
+	}
+	for line := range strings.Lines(text) {
+		if at := strings.LastIndex(line, secret); at >= 0 && secretSetting.MatchString(line[:at]) {
+			return true
+		}
+	}
+	return false
+}

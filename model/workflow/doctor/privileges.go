@@ -1,0 +1,122 @@
+package doctor
+
+import (
+	"cmp"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"pvefleet/model"
+	"pvefleet/model/diagnose"
+)
+
+func (n need) metBy(permissions model.Permissions) bool {
+	lacks := func(r right) bool { return !permissions.Allows(r.path, r.privilege) }
+	return !lacks(n.right) || slices.ContainsFunc(n.instead, func(set []right) bool { return !slices.ContainsFunc(set, lacks) })
+}
+
+// lack is what is missing for one purpose.
+type lack struct {
+	purpose    string
+	optional   bool
+	privileges []string
+	paths      []string
+}
+
+func (e *examination) privileges(c *Check) {
+	permissions, context := e.survey.Permissions, e.diagnosis()
+	who := cmp.Or(context.Principal, "this login")
+	if permissions == nil {
+		c.skip("the cluster did not list them")
+		return
+	}
+	if !slices.ContainsFunc(slices.Collect(maps.Values(permissions)), func(held map[string]bool) bool { return len(held) > 0 }) {
+		c.Summary = "none at all"
+		c.add(model.Blocker, "no-rights", asRoot+diagnose.Grant(context, "/", diagnose.FleetPrivileges(e.version)...),
+			"%s logs in but has no rights, so every list is empty. A new token has none until it is given its own, whoever its user is", who)
+		return
+	}
+	lacks := e.lacks()
+	c.Summary = "all that this root needs"
+	if e.Root == nil {
+		c.Summary = "all that the live views need"
+	}
+	var missing []string
+	for _, l := range lacks {
+		missing = append(missing, l.privileges...)
+		c.add(blockerIf(!l.optional), privilegeCode(l.privileges[0], e.version), e.grant(l),
+			"%s lacks %s on %s, needed to %s", who, strings.Join(l.privileges, ", "), strings.ReplaceAll(some(l.paths), anyGuest, "/vms"), l.purpose)
+	}
+	if len(missing) > 0 {
+		c.Summary = "missing " + some(missing)
+	}
+}
+
+func (e *examination) lacks() []lack {
+	var lacks []lack
+	for _, n := range e.needs() {
+		if n.metBy(e.survey.Permissions) {
+			continue
+		}
+		at := slices.IndexFunc(lacks, func(l lack) bool { return l.purpose == n.purpose })
+		if at < 0 {
+			at, lacks = len(lacks), append(lacks, lack{purpose: n.purpose, optional: n.optional})
+		}
+		if !slices.Contains(lacks[at].privileges, n.privilege) {
+			lacks[at].privileges = append(lacks[at].privileges, n.privilege)
+		}
+		lacks[at].paths = append(lacks[at].paths, n.path)
+	}
+	slices.SortStableFunc(lacks, func(a, b lack) int { return cmp.Compare(blockerIf(!a.optional), blockerIf(!b.optional)) })
+	return lacks
+}
+
+// privilegeCode matches the codes of the diagnoses for the same faults.
+func privilegeCode(privilege, pveVersion string) string {
+	return cmp.Or(map[string]string{
+		"SDN.Use": "sdn-use", "Sys.AccessNetwork": "download-privilege", diagnose.AgentPrivilege(pveVersion): "agent-privilege",
+	}[privilege], "missing-privilege")
+}
+
+func (e *examination) grant(l lack) string {
+	const mostPlaces = 3
+	var places []string
+	for _, needed := range l.paths {
+		places = append(places, grantPath(e.survey.Permissions, needed))
+	}
+	places = slices.Compact(slices.Sorted(slices.Values(places)))
+	var recipe []string
+	for _, place := range places[:min(len(places), mostPlaces)] {
+		for line := range strings.SplitSeq(diagnose.Grant(e.diagnosis(), place, l.privileges...), "\n") {
+			if !slices.Contains(recipe, line) {
+				recipe = append(recipe, line)
+			}
+		}
+	}
+	if len(places) > mostPlaces {
+		recipe = append(recipe, "# and likewise on "+some(places[mostPlaces:]))
+	}
+	if slices.Contains(l.privileges, "VM.Monitor") {
+		recipe = append(recipe, "# VM.Monitor is not read-only: it allows every agent command.")
+	}
+	return asRoot + strings.Join(recipe, "\n")
+}
+
+// grantPath finds where the caller's present rights on a path were given. A role added
+// there joins them, where one added lower down would hide them.
+func grantPath(permissions model.Permissions, needed string) string {
+	var held map[string]bool
+	place := strings.TrimSuffix(needed, "/*")
+	for at := place; ; at = path.Dir(at) {
+		if privileges, listed := permissions[at]; listed {
+			if held != nil && !maps.Equal(held, privileges) {
+				return place
+			}
+			held, place = privileges, at
+		}
+		if at == "/" {
+			return place
+		}
+	}
+}

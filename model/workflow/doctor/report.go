@@ -1,0 +1,112 @@
+package doctor
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"pvefleet/model"
+	"pvefleet/model/diagnose"
+)
+
+// Status is how a check came out.
+type Status string
+
+// A check with only notes has passed.
+const (
+	Passed  Status = "ok"
+	Warned  Status = "warning"
+	Failed  Status = "failed"
+	Skipped Status = "skipped"
+)
+
+// Check is one part of the set-up.
+type Check struct {
+	Name   string `json:"name"`
+	Status Status `json:"status"`
+	// Summary says what was seen, or why the check was skipped.
+	Summary  string          `json:"summary"`
+	Findings []model.Finding `json:"-"`
+}
+
+// Report holds every check, in the order in which one depends on another.
+type Report struct {
+	Checks []Check
+}
+
+// Findings returns those of all checks.
+func (r Report) Findings() []model.Finding {
+	var findings []model.Finding
+	for _, check := range r.Checks {
+		findings = append(findings, check.Findings...)
+	}
+	return findings
+}
+
+func (r Report) count(status Status) int {
+	return len(slices.DeleteFunc(slices.Clone(r.Checks), func(c Check) bool { return c.Status != status }))
+}
+
+// Summary counts the checks by how they came out.
+func (r Report) Summary() string {
+	words := map[Status]string{Failed: "failed", Warned: "with warnings", Passed: "passed", Skipped: "skipped"}
+	var parts []string
+	for _, status := range []Status{Failed, Warned, Passed, Skipped} {
+		if count := r.count(status); count > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", count, words[status]))
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+// Verdict is a refusal when a check has failed, unless the user forces it.
+func (r Report) Verdict(force bool) error {
+	if failed := r.count(Failed); failed > 0 && !force {
+		return model.Errorf(model.ErrRefused, "%s failed", model.Count(failed, "check"))
+	}
+	return nil
+}
+
+func (c *Check) add(severity model.Severity, code, fix, format string, args ...any) {
+	c.Findings = append(c.Findings, model.Finding{Code: code, Severity: severity, Message: fmt.Sprintf(format, args...), Fix: fix})
+}
+
+// failWith reports an error in its own words, with the fix of its diagnosis if it has one.
+func (c *Check) failWith(err error, code, fix string, context diagnose.Context) {
+	if known := diagnose.Text(err.Error(), context); len(known) > 0 {
+		fix = cmp.Or(known[0].Fix, fix)
+	}
+	c.add(model.Blocker, code, fix, "%v", err)
+}
+
+func (c *Check) skip(reason string) { c.Status, c.Summary = Skipped, reason }
+
+func (c Check) settled() Check {
+	switch {
+	case model.HasBlocker(c.Findings):
+		c.Status = Failed
+	case slices.ContainsFunc(c.Findings, func(f model.Finding) bool { return f.Severity == model.Warning }):
+		c.Status = Warned
+	case c.Status == "":
+		c.Status = Passed
+	}
+	return c
+}
+
+// some spells the first few of the distinct names, and counts the rest.
+func some(names []string) string {
+	const most = 4
+	names = slices.Compact(slices.Sorted(slices.Values(names)))
+	if len(names) <= most {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:most-1], ", "), len(names)-most+1)
+}
+
+func blockerIf(sure bool) model.Severity {
+	if sure {
+		return model.Blocker
+	}
+	return model.Warning
+}

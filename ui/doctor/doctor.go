@@ -1,0 +1,119 @@
+// Package doctor is the Doctor tab, which shows the checks of the set-up and the fix for each fault.
+package doctor
+
+import (
+	"context"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+
+	"pvefleet/model"
+	"pvefleet/model/redact"
+	"pvefleet/model/workflow/doctor"
+	"pvefleet/ui/event"
+	"pvefleet/ui/kit"
+)
+
+const nameWidth = 14
+
+// Examiner runs the checks.
+type Examiner interface {
+	Examine(ctx context.Context) (doctor.Report, error)
+}
+
+type examined struct {
+	report doctor.Report
+	err    error
+}
+
+type screen struct {
+	examiner Examiner
+	report   doctor.Report
+	running  bool
+	// current is set from the start of a run until the files or the state change.
+	current  bool
+	scroller kit.Scroller
+}
+
+// New returns the tab. It asks nothing until it is shown.
+func New(examiner Examiner) kit.Screen { return &screen{examiner: examiner} }
+
+func (s *screen) examine() tea.Cmd {
+	s.running, s.current = true, true
+	return func() tea.Msg {
+		report, err := s.examiner.Examine(context.Background())
+		return examined{report, err}
+	}
+}
+
+// Update implements kit.Screen.
+func (s *screen) Update(msg tea.Msg) tea.Cmd {
+	switch msg := msg.(type) {
+	case kit.Shown:
+		if !s.current && !s.running {
+			return s.examine()
+		}
+	case event.FilesChanged, event.StateChanged:
+		s.current = false
+	case examined:
+		s.running, s.report = false, msg.report
+		if msg.err != nil {
+			return kit.Fail(msg.err)
+		}
+	default:
+		s.scroller.Mouse(msg)
+	}
+	return nil
+}
+
+// Keys implements kit.Screen.
+func (s *screen) Keys() []kit.Binding {
+	return append(s.scroller.Keys(),
+		kit.Key("r", "check again", "Run every check again", s.examine).Unless(s.running, "The checks are running."),
+		kit.Key("y", "copy fixes", "Copy every finding and its fix", s.copyFixes).Unless(len(s.report.Findings()) == 0, "There is nothing to fix."),
+	)
+}
+
+// copyFixes gives commands whole, which the screen has to wrap.
+func (s *screen) copyFixes() tea.Cmd {
+	var text strings.Builder
+	for _, finding := range s.report.Findings() {
+		text.WriteString(finding.Message + "\n" + finding.Fix + "\n\n")
+	}
+	return tea.Batch(tea.SetClipboard(redact.PrintableLines(text.String())), kit.Notify("Copied %s.", model.Count(len(s.report.Findings()), "finding")))
+}
+
+// View implements kit.Screen.
+func (s *screen) View(width, height int) string {
+	summary := s.report.Summary()
+	if s.running {
+		summary = "checking…"
+	}
+	var lines []string
+	// What is wrong comes first, so that it is on the first screen.
+	for _, status := range []doctor.Status{doctor.Failed, doctor.Warned, doctor.Passed, doctor.Skipped} {
+		for _, check := range s.report.Checks {
+			if check.Status == status {
+				lines = append(lines, draw(check, width)...)
+			}
+		}
+	}
+	return kit.Title("Doctor") + "   " + summary + "\n" + s.scroller.View(lines, height-1)
+}
+
+func draw(check doctor.Check, width int) []string {
+	sign, style := "✓", kit.Good
+	switch check.Status {
+	case doctor.Failed:
+		sign, style = kit.SeverityMark(model.Blocker)
+	case doctor.Warned:
+		sign, style = kit.SeverityMark(model.Warning)
+	case doctor.Skipped:
+		sign, style, check.Summary = "–", kit.Dim, "skipped: "+check.Summary
+	}
+	lines := kit.Wrap(" "+style.Of(sign)+" "+kit.Fit(kit.Strong.Of(check.Name), nameWidth)+redact.Printable(check.Summary), width, nameWidth+2)
+	for _, line := range kit.Findings(check.Findings, width-2) {
+		lines = append(lines, "  "+line)
+	}
+	return lines
+}
