@@ -19,8 +19,10 @@ type TagUse struct {
 
 // TagPrefix returns "role-" for role-web, and "" for a tag of one word.
 func TagPrefix(tag string) string {
-	if at := strings.IndexAny(tag, "-_"); at > 0 && at < len(tag)-1 {
-		return tag[:at+1]
+	for _, separator := range "-_" {
+		if at := strings.IndexRune(tag, separator); at > 0 && at < len(tag)-1 {
+			return tag[:at+1]
+		}
 	}
 	return ""
 }

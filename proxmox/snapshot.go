@@ -74,6 +74,11 @@ func forgetDeadNodesFigures(snapshot model.Snapshot) {
 		if node.Online() {
 			continue
 		}
+		for i := range snapshot.Storages {
+			if storage := &snapshot.Storages[i]; storage.Node == node.Name {
+				storage.Active, storage.Used, storage.Total = false, 0, 0
+			}
+		}
 		for i := range snapshot.Guests {
 			if guest := &snapshot.Guests[i]; guest.Node == node.Name {
 				guest.NodeDown, guest.Status = true, "unknown"

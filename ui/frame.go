@@ -11,6 +11,7 @@ import (
 	"pvefleet/model/redact"
 	"pvefleet/ui/event"
 	"pvefleet/ui/kit"
+	"pvefleet/ui/login"
 	"pvefleet/ui/session"
 )
 
@@ -30,6 +31,7 @@ type frame struct {
 	// stack holds the screens opened over the tabs, topmost last.
 	stack      []kit.Screen
 	quitPrompt kit.Screen
+	loginOffer login.Offer
 
 	fleet         event.Fleet
 	problems      []problem
@@ -94,6 +96,7 @@ func (f *frame) update(msg tea.Msg) tea.Cmd {
 		return tea.Quit
 	case event.Fleet:
 		f.fleet, f.problems, f.pending = msg, problemsOf(msg), countPending(msg.Members)
+		return tea.Batch(f.feed.update(msg), f.broadcast(msg), f.loginOffer.For(f.session, msg))
 	case event.Applying:
 		f.applying = msg.Running
 	}

@@ -5,8 +5,10 @@ import (
 	"pvefleet/ui/doctor"
 	"pvefleet/ui/fleet"
 	"pvefleet/ui/kit"
+	"pvefleet/ui/nodes"
 	"pvefleet/ui/plan"
 	"pvefleet/ui/session"
+	"pvefleet/ui/tags"
 )
 
 type tab struct {
@@ -17,9 +19,9 @@ type tab struct {
 func newTabs(s *session.Session) []tab {
 	return []tab{
 		{kit.FleetTab, fleet.New(s)},
-		{kit.NodesTab, kit.TextPager("Nodes", "")},
+		{kit.NodesTab, nodes.New(s)},
 		// -
-		{kit.TagsTab, kit.TextPager("Tags", "")},
+		{kit.TagsTab, tags.New()},
 		// -
 		{kit.PlanTab, plan.New(s)},
 		// -

@@ -42,7 +42,7 @@ func (s *screen) Keys() []kit.Binding {
 		editKeys(s.session, chosen),
 		// -
 		planKeys(chosen),
-		// guestKeys(s.session, chosen),
+		guestKeys(s.session, chosen),
 		// -
 		s.filter.Keys(),
 		s.listKeys(chosen),

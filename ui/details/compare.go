@@ -1,0 +1,213 @@
+package details
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"pvefleet/model"
+	"pvefleet/model/redact"
+	"pvefleet/ui/kit"
+)
+
+// property is one line of the comparison. Its text is "" for what a view does not say.
+type property struct {
+	label string
+	fact  model.Fact
+	text  func(model.Spec) string
+	// configured marks what the live view knows only from the guest's configuration.
+	configured bool
+}
+
+// specs returns the declared, recorded and live views. One that lacks the guest is nil.
+func (s *screen) specs() (specs [3]*model.Spec) {
+	if s.member.Declared != nil {
+		specs[0] = &s.member.Declared.Spec
+	}
+	if s.member.Recorded != nil {
+		specs[1] = &s.member.Recorded.Spec
+	}
+	if guest := s.member.Live; guest != nil {
+		live := s.configInForce().Spec(*guest)
+		live.Tags = guest.Tags
+		live.MemoryMB = cmp.Or(live.MemoryMB, int(guest.Memory.In(model.MiB)))
+		specs[2] = &live
+	}
+	return specs
+}
+
+// configInForce takes back the changes that wait for a restart.
+func (s *screen) configInForce() model.GuestConfig {
+	config := model.GuestConfig{}
+	maps.Copy(config, s.liveConfig())
+	for _, change := range s.pending.value {
+		if config[change.Key] = change.Current; change.Current == "" {
+			delete(config, change.Key)
+		}
+	}
+	return config
+}
+
+func number(n int) string {
+	if n == 0 {
+		return ""
+	}
+	return strconv.Itoa(n)
+}
+
+func onOff(on bool) string {
+	if on {
+		return "on"
+	}
+	return "off"
+}
+
+// mebibytes spells a size exactly, since two sizes that round alike still differ.
+func mebibytes(n int) string {
+	if n%1024 != 0 {
+		return number(n) + "M"
+	}
+	if n == 0 {
+		return ""
+	}
+	return number(n/1024) + "G"
+}
+
+func properties(specs [3]*model.Spec, kind model.Kind) []property {
+	list := []property{
+		{label: "name", fact: model.FactName, text: func(s model.Spec) string { return s.Name }},
+		{label: "VMID", fact: model.FactVMID, text: func(s model.Spec) string { return number(s.VMID) }},
+		{label: "node", fact: model.FactNode, text: func(s model.Spec) string { return s.Node }},
+		{label: "power", text: func(s model.Spec) string { return onOff(s.Started) }},
+		{label: "cores", fact: model.FactCores, text: func(s model.Spec) string { return number(s.Cores * max(s.Sockets, 1)) }},
+		{label: "memory", fact: model.FactMemory, text: func(s model.Spec) string { return mebibytes(s.MemoryMB) }},
+	}
+	var slots []string
+	devices := 0
+	for _, spec := range specs {
+		if spec == nil {
+			continue
+		}
+		devices = max(devices, len(spec.NICs))
+		for _, disk := range spec.Disks {
+			if !slices.Contains(slots, disk.Slot) {
+				slots = append(slots, disk.Slot)
+			}
+		}
+	}
+	for _, slot := range slots {
+		list = append(list, property{label: cmp.Or(slot, "disk"), text: func(s model.Spec) string { return diskText(s, slot) }})
+	}
+	for i := range devices {
+		list = append(list, deviceProperties(i)...)
+	}
+	list = append(list, property{label: "tags", fact: model.FactTags, text: func(s model.Spec) string { return strings.Join(model.CanonicalTags(s.Tags), " ") }})
+	if kind == model.KindVM {
+		list = append(list, property{label: "agent", configured: true, text: func(s model.Spec) string { return onOff(s.Agent) }})
+	}
+	return append(list, property{label: "protected", configured: true, text: func(s model.Spec) string { return onOff(s.Protection) }})
+}
+
+func diskText(spec model.Spec, slot string) string {
+	at := slices.IndexFunc(spec.Disks, func(disk model.Disk) bool { return disk.Slot == slot })
+	if at < 0 {
+		return ""
+	}
+	disk := spec.Disks[at]
+	return strings.TrimSpace(mebibytes(int(disk.SizeGB*1024)) + " " + disk.Datastore)
+}
+
+func deviceProperties(index int) []property {
+	of := func(text func(model.NIC) string) func(model.Spec) string {
+		return func(s model.Spec) string {
+			if index >= len(s.NICs) {
+				return ""
+			}
+			return text(s.NICs[index])
+		}
+	}
+	return []property{
+		{label: fmt.Sprintf("net%d", index), text: of(func(nic model.NIC) string {
+			if nic.VLAN == 0 {
+				return nic.Bridge
+			}
+			return fmt.Sprintf("%s VLAN %d", nic.Bridge, nic.VLAN)
+		})},
+		{label: " IPv4", fact: model.FactIP, text: of(func(nic model.NIC) string { return nic.IPv4 })},
+		{label: " IPv6", text: of(func(nic model.NIC) string { return nic.IPv6 })},
+	}
+}
+
+// comparison draws the three views side by side, and marks the lines on which they disagree.
+func (s *screen) comparison(width int) []string {
+	specs := s.specs()
+	cellWidth := min((width-labelWidth-3)/3-1, 32)
+	lines := []string{"   " + kit.Dim.Of(kit.Fit("", labelWidth)+kit.Fit("DECLARED", cellWidth+1)+kit.Fit("RECORDED", cellWidth+1)+"LIVE")}
+	for _, p := range properties(specs, s.member.Kind()) {
+		cells := s.cells(p, specs)
+		said := slices.Compact(slices.DeleteFunc(slices.Clone(cells[:]), func(cell string) bool { return cell == "" || cell == unknown }))
+		if cells == [3]string{} {
+			continue
+		}
+		mark, style := "  ", kit.Plain
+		if len(said) > 1 {
+			mark, style = kit.Caution.Of("≠ "), kit.Caution
+		}
+		lines = append(lines, sideBySide(" "+mark+kit.Dim.Of(kit.Fit(redact.Printable(p.label), labelWidth)), cells, style, cellWidth)...)
+	}
+	return lines
+}
+
+const unknown = "unknown"
+
+func (s *screen) cells(p property, specs [3]*model.Spec) (cells [3]string) {
+	for view, spec := range specs {
+		if spec != nil {
+			cells[view] = redact.Printable(p.text(*spec))
+		}
+	}
+	if declared := s.member.Declared; declared != nil && cells[0] == "" && declared.Unknowns[p.fact] != "" {
+		cells[0] = unknown
+	}
+	if live := s.member.Live; live != nil && (p.configured && s.liveConfig() == nil || p.label == "power" && live.Status == unknown) {
+		cells[2] = unknown
+	}
+	return cells
+}
+
+func sideBySide(label string, cells [3]string, style kit.Style, cellWidth int) []string {
+	var wrapped [3][]string
+	height := 1
+	for view, cell := range cells {
+		wrapped[view] = wrapWords(cmp.Or(cell, "–"), cellWidth)
+		height = max(height, len(wrapped[view]))
+	}
+	lines := make([]string, height)
+	for i := range lines {
+		lines[i] = label
+		label = kit.Fit("", kit.Width(label))
+		for _, cell := range wrapped {
+			text := ""
+			if i < len(cell) {
+				text = cell[i]
+			}
+			lines[i] += kit.Fit(style.Of(text), cellWidth) + " "
+		}
+	}
+	return lines
+}
+
+// wrapWords breaks at spaces where it can, since a tag that is broken at its hyphen reads as two.
+func wrapWords(text string, width int) (lines []string) {
+	for word := range strings.FieldsSeq(text) {
+		if last := len(lines) - 1; last >= 0 && kit.Width(lines[last]+" "+word) <= width {
+			lines[last] += " " + word
+		} else {
+			lines = append(lines, kit.Wrap(word, width, 0)...)
+		}
+	}
+	return lines
+}

@@ -1,0 +1,175 @@
+// Package details is the screen of one guest, with the keys that lead to it and into it.
+package details
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"pvefleet/model"
+	"pvefleet/ui/event"
+	"pvefleet/ui/kit"
+	"pvefleet/ui/session"
+)
+
+const (
+	rereadAfter = 30 * time.Second
+	// From this width on, the sections stand in two columns.
+	twoColumnsFrom = 140
+)
+
+// reader is what the screen asks the cluster beyond the shared view.
+type reader interface {
+	Config(ctx context.Context, guest model.LiveGuest) (model.GuestConfig, error)
+	Interfaces(ctx context.Context, guest model.LiveGuest, config model.GuestConfig) ([]model.Interface, model.Address, error)
+	Pending(ctx context.Context, guest model.LiveGuest) ([]model.PendingChange, error)
+	History(ctx context.Context, guest model.LiveGuest) ([]model.Sample, error)
+	GuestTasks(ctx context.Context, guest model.LiveGuest) ([]model.Task, error)
+}
+
+// part is one request's answer. After a failure it keeps the value from before.
+type part[T any] struct {
+	value        T
+	err          error
+	read, asking bool
+}
+
+type network struct {
+	interfaces []model.Interface
+	address    model.Address
+}
+
+type screen struct {
+	connect  func() (reader, error)
+	fleet    event.Fleet
+	member   model.Member
+	gone     bool
+	scroller kit.Scroller
+
+	// askedAt and askedFor say when the parts were last asked for, and in which state the guest was.
+	askedAt  time.Time
+	askedFor guestState
+	config   part[model.GuestConfig]
+	network  part[network]
+	pending  part[[]model.PendingChange]
+	history  part[[]model.Sample]
+	tasks    part[[]model.Task]
+}
+
+type guestState struct {
+	vmid               int
+	node, status, lock string
+	ip                 string
+}
+
+// answered carries an answer to the screen that asked.
+type answered struct {
+	screen *screen
+	store  func()
+}
+
+// New returns the details of a member of the fleet. It follows the guest through refreshes.
+func New(s *session.Session, member model.Member) kit.Screen {
+	return &screen{member: member, connect: func() (reader, error) { return s.Cluster() }}
+}
+
+func (s *screen) Update(msg tea.Msg) tea.Cmd {
+	s.scroller.Mouse(msg)
+	switch msg := msg.(type) {
+	case event.Fleet:
+		s.follow(msg)
+		return s.askIfDue()
+	case answered:
+		if msg.screen == s {
+			msg.store()
+		}
+	}
+	return nil
+}
+
+func (s *screen) follow(fleet event.Fleet) {
+	s.fleet = fleet
+	identity := s.member.Identity()
+	at := slices.IndexFunc(fleet.Members, func(m model.Member) bool { return m.Identity() == identity })
+	if at < 0 && s.member.Live != nil {
+		// It has been adopted, released or renamed.
+		at = slices.IndexFunc(fleet.Members, func(m model.Member) bool { return m.Live != nil && m.Live.VMID == s.member.Live.VMID })
+	}
+	if s.gone = at < 0; s.gone {
+		s.member.Live = nil
+	} else {
+		s.member = fleet.Members[at]
+	}
+}
+
+// askIfDue asks for each part on its own, so that a silent agent holds up no other.
+func (s *screen) askIfDue() tea.Cmd {
+	if s.member.Live == nil || s.member.Live.NodeDown || s.fleet.Live.Err != nil {
+		return nil
+	}
+	guest, config := *s.member.Live, s.liveConfig()
+	state := guestState{guest.VMID, guest.Node, guest.Status, guest.Lock, s.fleet.Live.Addresses[guest.VMID].IP}
+	if state == s.askedFor && time.Since(s.askedAt) < rereadAfter {
+		return nil
+	}
+	s.askedAt, s.askedFor = time.Now(), state
+	return tea.Batch(
+		ask(s, &s.config, reader.Config),
+		ask(s, &s.pending, reader.Pending),
+		ask(s, &s.history, reader.History),
+		ask(s, &s.tasks, reader.GuestTasks),
+		ask(s, &s.network, func(cluster reader, ctx context.Context, guest model.LiveGuest) (answer network, err error) {
+			answer.interfaces, answer.address, err = cluster.Interfaces(ctx, guest, config)
+			return answer, err
+		}),
+	)
+}
+
+func ask[T any](s *screen, p *part[T], read func(reader, context.Context, model.LiveGuest) (T, error)) tea.Cmd {
+	if p.asking {
+		return nil
+	}
+	p.asking = true
+	guest := *s.member.Live
+	return func() tea.Msg {
+		var value T
+		cluster, err := s.connect()
+		if err == nil {
+			value, err = read(cluster, context.Background(), guest)
+		}
+		return answered{s, func() {
+			if p.err, p.asking = err, false; err == nil {
+				p.value, p.read = value, true
+			}
+		}}
+	}
+}
+
+func (s *screen) liveConfig() model.GuestConfig {
+	if s.member.Live == nil {
+		return nil
+	}
+	if s.config.read {
+		return s.config.value
+	}
+	return s.fleet.Live.Configs[s.member.Live.VMID]
+}
+
+func (s *screen) Keys() []kit.Binding {
+	return append(ReachKeys(s.fleet, s.member, "copy the address"), s.scroller.Keys()...)
+}
+
+func (s *screen) View(width, height int) string {
+	var lines []string
+	if width < twoColumnsFrom {
+		lines = slices.Concat(s.overview(width), s.liveSections(width))
+	} else {
+		leftWidth := width / 2
+		left, right := s.overview(leftWidth-1), s.liveSections(width-leftWidth-1)
+		lines = strings.Split(kit.Beside(strings.Join(left, "\n"), strings.Join(right, "\n"), leftWidth, width-leftWidth-1, max(len(left), len(right))), "\n")
+	}
+	return s.title(width) + "\n" + s.scroller.View(lines, height-1)
+}

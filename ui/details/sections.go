@@ -1,0 +1,248 @@
+package details
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"pvefleet/model"
+	"pvefleet/model/redact"
+	"pvefleet/ui/kit"
+)
+
+const labelWidth = 10
+
+// section collects the lines under one heading. All text that it is given is made printable.
+type section struct {
+	width int
+	lines []string
+}
+
+func newSection(title string, width int) *section {
+	return &section{width: width, lines: []string{"", kit.Title(title)}}
+}
+
+func (s *section) add(label, text string) {
+	if text == "" {
+		return
+	}
+	label = redact.Printable(label)
+	if kit.Width(label) >= labelWidth {
+		s.lines = append(s.lines, "   "+kit.Dim.Of(label))
+		label = ""
+	}
+	for _, line := range wrapWords(redact.Printable(text), s.width-labelWidth-4) {
+		s.lines = append(s.lines, "   "+kit.Dim.Of(kit.Fit(label, labelWidth))+line)
+		label = ""
+	}
+}
+
+func (s *section) remark(style kit.Style, text string) {
+	for _, line := range kit.Wrap(redact.Printable(text), s.width-4, 0) {
+		s.lines = append(s.lines, "   "+style.Of(line))
+	}
+}
+
+// end closes a section that shows a part: with its failure, or with why it is empty.
+func end[T any](s *section, p part[T], none string) []string {
+	switch empty := len(s.lines) == 2; {
+	case p.err != nil && !empty:
+		s.remark(kit.Danger, "Out of date: "+p.err.Error())
+	case p.err != nil:
+		s.remark(kit.Danger, p.err.Error())
+	case empty && p.asking && !p.read:
+		s.remark(kit.Dim, "Asking…")
+	case empty && !p.read:
+		s.remark(kit.Dim, "Not read: the guest's node does not answer.")
+	case empty:
+		s.remark(kit.Dim, none)
+	}
+	return s.lines
+}
+
+func (s *screen) title(width int) string {
+	member := s.member
+	facts := []string{map[model.Kind]string{model.KindVM: "VM", model.KindLXC: "container"}[member.Kind()]}
+	if member.Template() {
+		facts[0] += " template"
+	}
+	if live := member.Live; live != nil && !live.Template {
+		status := live.Status
+		if live.Uptime > 0 {
+			status += " for " + model.ShortDuration(live.Uptime)
+		}
+		facts = append(facts, status, s.address().String())
+		if live.Lock != "" {
+			facts = append(facts, "locked")
+		}
+	}
+	sync := string(member.Sync)
+	if member.Edit != "" {
+		sync += ": " + member.Edit
+	}
+	if s.gone {
+		sync = "no longer listed"
+	}
+	return kit.Spread(kit.Title(cmp.Or(member.Name(), member.Identity()))+"  "+redact.Printable(strings.Join(slices.Compact(facts), " · ")), sync+" ", width)
+}
+
+func (s *screen) address() model.Address { return addressOf(s.fleet, s.member) }
+
+// overview is what the files, the state and the list say.
+func (s *screen) overview(width int) []string {
+	terraform := newSection("Terraform", width)
+	terraform.add("address", s.member.Address())
+	if declared := s.member.Declared; declared != nil {
+		terraform.add("file", declared.Location.String())
+		terraform.add("ignores", strings.Join(declared.IgnoreChanges, ", "))
+		for _, fact := range slices.Sorted(maps.Keys(declared.Unknowns)) {
+			terraform.add("unknown", string(fact)+": "+declared.Unknowns[fact])
+		}
+	}
+	for _, difference := range s.member.Drift {
+		terraform.add("drift", fmt.Sprintf("%s %s → %s", difference.What, difference.Recorded, difference.Live))
+	}
+	if s.member.Address() == "" && s.fleet.State != nil {
+		terraform.remark(kit.Dim, "Neither the files nor the state hold this guest.")
+	} else if s.member.Address() == "" {
+		terraform.remark(kit.Dim, "There is no state to compare it with.")
+	}
+	return slices.Concat(s.comparison(width), terraform.lines)
+}
+
+// liveSections is what only the cluster knows.
+func (s *screen) liveSections(width int) []string {
+	if s.member.Live == nil {
+		live := newSection("Live", width)
+		if s.fleet.Live.Snapshot.At.IsZero() {
+			live.remark(kit.Dim, "The cluster has not been read.")
+		} else {
+			live.remark(kit.Dim, "The cluster does not list this guest.")
+		}
+		return live.lines
+	}
+	return slices.Concat(s.usage(width), s.pendingChanges(width), s.interfaces(width), s.disks(width), s.cloudInit(width), s.recentTasks(width))
+}
+
+func (s *screen) usage(width int) []string {
+	live, now := s.member.Live, newSection("State", width)
+	if live.Running() && !s.fleet.Live.Stale {
+		now.add("load", fmt.Sprintf("%.0f%% of %g cores, %s of %s memory", live.CPU*100, live.Cores, live.MemoryUsed, live.Memory))
+	}
+	now.add("lock", cmp.Or(live.Lock, "none"))
+	now.add("HA", cmp.Or(live.HAState, "not managed by HA"))
+	now.add("pool", live.Pool)
+	if live.Template {
+		return now.lines
+	}
+	history := newSection("Last hour", width)
+	if slices.ContainsFunc(s.history.value, func(sample model.Sample) bool { return sample.Measured }) {
+		for _, line := range kit.History(s.history.value, width-4) {
+			history.lines = append(history.lines, "   "+line)
+		}
+	}
+	return append(now.lines, end(history, s.history, "Nothing was measured.")...)
+}
+
+func (s *screen) pendingChanges(width int) []string {
+	pending := newSection("Pending until the next start", width)
+	for _, change := range s.pending.value {
+		pending.add(change.Key, cmp.Or(change.Current, "unset")+" → "+cmp.Or(change.Next, "removed"))
+	}
+	return end(pending, s.pending, "Nothing.")
+}
+
+func (s *screen) interfaces(width int) []string {
+	network, chosen := newSection("Interfaces", width), s.address()
+	for _, device := range s.network.value.interfaces {
+		var words []string
+		for _, address := range device.Addresses {
+			if word := address.String(); address.IP.String() == chosen.IP {
+				words = append(words, "▸"+word)
+			} else {
+				words = append(words, word)
+			}
+		}
+		network.add(cmp.Or(device.Name, "unnamed"), cmp.Or(strings.Join(words, " "), "no address"))
+		if strings.Trim(device.MAC, "0:") != "" {
+			network.add("", "MAC "+device.MAC)
+		}
+	}
+	if why := s.network.value.address.Why(); s.network.read && why != "" {
+		network.remark(kit.Caution, "No address: "+why+".")
+	}
+	if s.member.Strays(chosen) {
+		network.remark(kit.Caution, fmt.Sprintf("It answers at %s, but was given %s.", chosen.IP, s.member.DeclaredIP()))
+	}
+	return end(network, s.network, "None.")
+}
+
+func (s *screen) disks(width int) []string {
+	disks, config := newSection("Disks", width), s.liveConfig()
+	describe := func(slot string) string { return strings.ReplaceAll(config[slot], ",", " ") }
+	for _, disk := range config.Spec(*s.member.Live).Disks {
+		disks.add(disk.Slot, describe(disk.Slot))
+	}
+	for _, slot := range slices.Sorted(maps.Keys(config)) {
+		if strings.HasPrefix(slot, "unused") || slot == "efidisk0" || slot == "tpmstate0" {
+			disks.add(slot, describe(slot))
+		}
+	}
+	return end(disks, s.config, "None.")
+}
+
+func (s *screen) cloudInit(width int) []string {
+	if s.member.Kind() != model.KindVM {
+		return nil
+	}
+	settings, config := newSection("Cloud-init", width), s.liveConfig()
+	settings.add("user", config["ciuser"])
+	if config["cipassword"] != "" {
+		settings.add("password", "set")
+	}
+	for _, key := range keyNames(config["sshkeys"]) {
+		settings.add("ssh key", key)
+	}
+	for _, key := range slices.Sorted(maps.Keys(config)) {
+		if strings.HasPrefix(key, "ipconfig") {
+			settings.add(key, strings.ReplaceAll(config[key], ",", " "))
+		}
+	}
+	settings.add("DNS", config["nameserver"])
+	settings.add("search", config["searchdomain"])
+	settings.add("type", config["citype"])
+	settings.add("upgrade", map[string]string{"0": "off", "1": "on"}[config["ciupgrade"]])
+	for snippet := range strings.SplitSeq(config["cicustom"], ",") {
+		settings.add("cicustom", snippet)
+	}
+	if model.Properties(config["cicustom"])["user"] != "" {
+		settings.remark(kit.Caution, "The user snippet replaces the user, password and keys that are set here.")
+	}
+	if len(settings.lines) > 2 && !config.Spec(*s.member.Live).CloudInit {
+		settings.remark(kit.Caution, "The VM has no cloud-init drive, so none of this reaches it.")
+	}
+	return end(settings, s.config, "Not set.")
+}
+
+// keyNames gives each public key as its type and comment. Proxmox stores the list URL-encoded.
+func keyNames(encoded string) (names []string) {
+	keys, _ := url.PathUnescape(encoded)
+	for line := range strings.Lines(keys) {
+		if fields := strings.Fields(line); len(fields) > 1 {
+			names = append(names, strings.Join(slices.Delete(fields, 1, 2), " "))
+		}
+	}
+	return names
+}
+
+func (s *screen) recentTasks(width int) []string {
+	tasks := newSection("Recent tasks", width)
+	for _, task := range s.tasks.value {
+		tasks.add(model.ShortDuration(time.Since(task.Started))+" ago", fmt.Sprintf("%s by %s: %s", task.Action(), task.User, cmp.Or(task.Status, "running")))
+	}
+	return end(tasks, s.tasks, "None.")
+}

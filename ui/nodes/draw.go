@@ -1,0 +1,188 @@
+package nodes
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"pvefleet/model"
+	"pvefleet/model/redact"
+	"pvefleet/model/workflow/watching"
+	"pvefleet/ui/kit"
+)
+
+const (
+	barWidth  = 6
+	separator = " · "
+)
+
+var columns = []kit.Column[row]{
+	{Title: "NODE", Min: 8, Cell: func(r row) kit.Cell { return kit.Cell{Text: r.Name} }},
+	{Title: "STATUS", Cell: statusCell},
+	{Title: "VERSION", Spare: 1, Cell: func(r row) kit.Cell { return kit.Cell{Text: cmp.Or(r.extra.version, "–")} }},
+	{Title: "UP", Right: true, Spare: 2, Cell: figure(func(r row) string { return model.ShortDuration(r.Uptime) })},
+	{Title: "CPU", Cell: figure(func(r row) string { return load(r.CPU) })},
+	{Title: "MEMORY", Cell: figure(func(r row) string { return load(r.MemoryUsed.In(r.Memory)) })},
+	{Title: "CORES ALLOC", Right: true, Spare: 3, Cell: figure(func(r row) string { return fmt.Sprintf("%s/%d", cores(r.allocated.Cores), r.Cores) })},
+	{Title: "MEMORY ALLOC", Right: true, Spare: 3, Cell: figure(func(r row) string { return fmt.Sprintf("%s/%s", r.allocated.Memory, r.Memory) })},
+	{Title: "GUESTS", Right: true, Cell: func(r row) kit.Cell { return kit.Cell{Text: fmt.Sprint(r.allocated.Guests)} }},
+}
+
+func statusCell(r row) kit.Cell {
+	switch {
+	case r.stale:
+		return kit.Cell{Text: "? " + r.Status, Style: kit.Dim}
+	case r.Online():
+		return kit.Cell{Text: "● online", Style: kit.Good}
+	}
+	return kit.Cell{Text: "✗ " + r.Status, Style: kit.Danger}
+}
+
+// measured is false for a node that is down, and for one that the credentials may not audit.
+func (r row) measured() bool { return r.Online() && r.Memory > 0 }
+
+func figure(text func(row) string) func(row) kit.Cell {
+	return func(r row) kit.Cell {
+		switch {
+		case !r.measured():
+			return kit.Cell{Text: "–", Style: kit.Dim}
+		case r.stale:
+			return kit.Cell{Text: text(r), Style: kit.Dim}
+		}
+		return kit.Cell{Text: text(r)}
+	}
+}
+
+func load(fraction float64) string {
+	return fmt.Sprintf("%s %3.0f%%", kit.Bar(fraction, barWidth), fraction*100)
+}
+
+func cores(count float64) string { return fmt.Sprint(math.Round(count*10) / 10) }
+
+func whyEmpty(err error) string {
+	if err == nil {
+		return "Asking the cluster…"
+	}
+	return "There are no nodes to show: " + err.Error()
+}
+
+func summary(live watching.View, width int) []string {
+	snapshot := live.Snapshot
+	whole, online := snapshot.Capacity()
+	name, quorum := "Cluster", kit.Dim.Of("quorum unknown")
+	switch status := live.Cluster; {
+	case status == nil && live.Permissions != nil && !live.Permissions.Allows("/", "Sys.Audit"):
+		quorum = kit.Dim.Of("quorum needs Sys.Audit")
+	case status == nil || live.Stale:
+	case status.Name == "":
+		name, quorum = "Single node", "no quorum needed"
+	case status.Quorate:
+		name, quorum = status.Name, kit.Good.Of("quorate")
+	default:
+		name, quorum = status.Name, kit.Danger.Of("NO QUORUM: guests cannot be started or changed")
+	}
+	first := fmt.Sprintf("%s  %s%s%d of %s online", kit.Title(name), quorum, separator, online, model.Count(len(snapshot.Nodes), "node"))
+	var totals []string
+	if whole.Memory > 0 {
+		totals = append(totals, "allocated "+allocation(snapshot.Allocated(""), whole))
+	}
+	var used, total model.Size
+	for _, storage := range snapshot.DistinctStorages() {
+		used, total = used+storage.Used, total+storage.Total
+	}
+	if total > 0 {
+		totals = append(totals, fmt.Sprintf("storage %s of %s", used, total))
+	}
+	return append([]string{first}, kit.Wrap(" "+strings.Join(totals, separator), width, 0)...)
+}
+
+func allocation(allocated model.Allocation, node model.Node) string {
+	memory := fmt.Sprintf("%s of %s memory", allocated.Memory, node.Memory)
+	if allocated.Memory > node.Memory {
+		memory = kit.Caution.Of(memory + " (overcommitted)")
+	}
+	return fmt.Sprintf("%s of %d cores, %s", cores(allocated.Cores), node.Cores, memory)
+}
+
+// pane draws one node in height lines. Its guests get the room that is left.
+func pane(r row, live watching.View, width, height int) []string {
+	lines := []string{kit.Title(r.Name)}
+	if live.Cluster != nil {
+		lines[0] += " " + kit.Dim.Of(live.Cluster.NodeIPs[r.Name])
+	}
+	switch {
+	case !r.Online():
+		lines = append(lines, " It does not answer, so the state of its guests is unknown.")
+	case !r.measured():
+		lines = append(lines, kit.Paragraphs("Its figures need Sys.Audit on /nodes/"+r.Name+".")(width)...)
+	default:
+		lines[0] += "  allocated " + allocation(r.allocated, r.Node)
+		lines = append(lines, historyLines(r.extra, width)...)
+		storages := slices.DeleteFunc(slices.Clone(live.Snapshot.Storages), func(s model.Storage) bool { return s.Node != r.Name })
+		lines = append(lines, cut(storageLines(storages, width), height-len(lines)-2, "i lists them all")...)
+	}
+	return append(lines, cut(guestLines(r, live.Snapshot, width, height), height-len(lines), "enter lists them all")...)
+}
+
+func historyLines(read extra, width int) (lines []string) {
+	switch {
+	case read.err != nil:
+		return kit.Paragraphs(read.err.Error())(width)
+	case len(read.history) == 0:
+		return []string{kit.Dim.Of(" No history yet.")}
+	}
+	for _, line := range kit.History(read.history, width-2) {
+		lines = append(lines, " "+line)
+	}
+	return lines
+}
+
+func cut(lines []string, room int, hint string) []string {
+	if len(lines) <= room {
+		return lines
+	}
+	return append(lines[:max(room-1, 0)], kit.Dim.Of(" … "+hint))
+}
+
+func storageLines(storages []model.Storage, width int) (lines []string) {
+	nameWidth, nodeWidth := 0, len("shared")
+	for _, storage := range storages {
+		nameWidth, nodeWidth = max(nameWidth, kit.Width(storage.Name)), max(nodeWidth, kit.Width(storage.Node))
+	}
+	for _, storage := range storages {
+		where, usage := storage.Node, kit.Caution.Of("not available")
+		if storage.Shared {
+			where = "shared"
+		}
+		if storage.Active && storage.Total > 0 {
+			usage = fmt.Sprintf("%s  %s of %s", load(storage.Used.In(storage.Total)), storage.Used, storage.Total)
+		}
+		line := " " + kit.Fit(storage.Name, min(nameWidth, width/4)) + "  " + kit.Dim.Of(kit.Fit(where, nodeWidth)+"  "+kit.Fit(storage.Type, 8)) + " " + usage
+		lines = append(lines, line)
+	}
+	return lines
+}
+
+// guestLines lays a node's guests out in columns, and stops once more than most lines are full.
+func guestLines(r row, snapshot model.Snapshot, width, most int) []string {
+	const cellWidth = 25
+	heading := fmt.Sprintf(" %s, %d running", model.Count(r.allocated.Guests, "guest"), r.allocated.Running)
+	if !r.Online() {
+		heading = " " + model.Count(r.allocated.Guests, "guest")
+	}
+	lines, perLine, drawn := []string{kit.Strong.Of(heading)}, max(width/(cellWidth+1), 1), 0
+	for _, guest := range snapshot.Guests {
+		if guest.Node != r.Name || guest.Template || len(lines) > most {
+			continue
+		}
+		if drawn%perLine == 0 {
+			lines = append(lines, "")
+		}
+		sign := cmp.Or(map[string]string{"running": kit.Good.Of("●"), "stopped": "○"}[guest.Status], "?")
+		lines[len(lines)-1] += " " + kit.Fit(fmt.Sprintf("%s %s %s", sign, kit.Dim.Of(fmt.Sprint(guest.VMID)), redact.Printable(guest.Name)), cellWidth)
+		drawn++
+	}
+	return lines
+}

@@ -1,0 +1,161 @@
+// Package nodes is the Nodes tab: the cluster's hosts, what they hold and what is left.
+package nodes
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"pvefleet/model"
+	"pvefleet/model/workflow/watching"
+	"pvefleet/ui/event"
+	"pvefleet/ui/kit"
+	"pvefleet/ui/session"
+)
+
+// Proxmox adds a point to a node's history each minute.
+const rereadAfter = time.Minute
+
+type reader interface {
+	NodeVersion(ctx context.Context, node string) (string, error)
+	NodeHistory(ctx context.Context, node string) ([]model.Sample, error)
+}
+
+// extra is what is asked of each node, and only while the tab is in view.
+type extra struct {
+	node    string
+	version string
+	history []model.Sample
+	err     error
+}
+
+type row struct {
+	model.Node
+	allocated model.Allocation
+	extra     extra
+	stale     bool
+}
+
+type screen struct {
+	connect func() (reader, error)
+	live    watching.View
+	extras  map[string]extra
+	askedAt time.Time
+	// inView is set by drawing, and cleared by each new view of the cluster.
+	inView bool
+
+	table  kit.Table[row]
+	filter *kit.Filter
+	above  int
+}
+
+// New returns the tab.
+func New(s *session.Session) kit.Screen {
+	return newScreen(func() (reader, error) { return s.Cluster() })
+}
+
+func newScreen(connect func() (reader, error)) *screen {
+	s := &screen{connect: connect, extras: map[string]extra{}}
+	s.table = kit.Table[row]{Columns: columns, Identity: func(r row) string { return r.Name }}
+	s.filter = kit.NewFilter("a node's name or status", s.list)
+	return s
+}
+
+func (s *screen) Update(msg tea.Msg) tea.Cmd {
+	s.filter.Update(msg)
+	s.table.Mouse(msg, s.above)
+	switch msg := msg.(type) {
+	case event.Fleet:
+		wasInView := s.inView
+		s.live, s.inView = msg.Live, false
+		s.list()
+		if wasInView {
+			return s.askIfDue()
+		}
+	case kit.Shown:
+		return s.askIfDue()
+	case extra:
+		s.extras[msg.node] = msg
+		s.list()
+	}
+	return nil
+}
+
+func (s *screen) list() {
+	var rows []row
+	query := strings.ToLower(strings.TrimSpace(s.filter.Query()))
+	for _, node := range s.live.Snapshot.Nodes {
+		if strings.Contains(strings.ToLower(node.Name+" "+node.Status), query) {
+			rows = append(rows, row{Node: node, allocated: s.live.Snapshot.Allocated(node.Name), extra: s.extras[node.Name], stale: s.live.Stale})
+		}
+	}
+	s.table.SetRows(rows)
+}
+
+func (s *screen) askIfDue() tea.Cmd {
+	if s.live.Err != nil || len(s.live.Snapshot.Nodes) == 0 || time.Since(s.askedAt) < rereadAfter {
+		return nil
+	}
+	s.askedAt = time.Now()
+	var cmds []tea.Cmd
+	for _, node := range s.live.Snapshot.Nodes {
+		if node.Online() {
+			cmds = append(cmds, func() tea.Msg { return s.read(node.Name) })
+		}
+	}
+	return tea.Batch(cmds...)
+}
+
+func (s *screen) read(node string) extra {
+	cluster, err := s.connect()
+	if err != nil {
+		return extra{node: node, err: err}
+	}
+	read := extra{node: node}
+	if read.version, read.err = cluster.NodeVersion(context.Background(), node); read.err == nil {
+		read.history, read.err = cluster.NodeHistory(context.Background(), node)
+	}
+	return read
+}
+
+// Typing implements kit.Typist.
+func (s *screen) Typing() bool { return s.filter.Typing() }
+
+func (s *screen) Keys() []kit.Binding {
+	if s.filter.Typing() {
+		return s.filter.Keys()
+	}
+	const noNode = "There is no node in the list."
+	selected, exists := s.table.Selected()
+	return slices.Concat([]kit.Binding{
+		kit.Key("enter", "guests", "Show this node's guests in the fleet", func() tea.Cmd {
+			return tea.Sequence(kit.ShowTab(kit.FleetTab), kit.Send(event.FilterFleet{Query: "node:" + selected.Name}))
+		}).Unless(!exists, noNode),
+		kit.Key("i", "storage", "List the storage of the whole cluster", func() tea.Cmd {
+			storages := s.live.Snapshot.DistinctStorages()
+			return kit.Open(kit.NewPager("Storage, with shared datastores once", func(width int) []string { return storageLines(storages, width) }))
+		}).Unless(len(s.live.Snapshot.Storages) == 0, "No datastore is listed. That needs Datastore.Audit."),
+	}, s.filter.Keys(), s.table.Keys())
+}
+
+func (s *screen) View(width, height int) string {
+	s.inView = true
+	if s.live.Snapshot.At.IsZero() {
+		return strings.Join(kit.Paragraphs("\n"+whyEmpty(s.live.Err))(width), "\n")
+	}
+	lines := summary(s.live, width)
+	if s.filter.Active() {
+		lines = append(lines, s.filter.View())
+	}
+	s.above = len(lines)
+	tableHeight := min(len(s.table.Rows())+1, max(height/3, 4))
+	lines = append(lines, strings.Split(s.table.View(width, tableHeight), "\n")...)
+	if selected, exists := s.table.Selected(); exists {
+		lines = append(lines, kit.Rule(width))
+		lines = append(lines, pane(selected, s.live, width, height-len(lines))...)
+	}
+	return strings.Join(lines[:min(len(lines), height)], "\n")
+}

@@ -1,0 +1,140 @@
+// Package tags is the Tags tab: what each tag holds, and the guests whose tags are out of line.
+package tags
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+
+	"pvefleet/model"
+	"pvefleet/ui/event"
+	"pvefleet/ui/kit"
+)
+
+// More names than these fit on no screen.
+const namesShown = 30
+
+type row struct {
+	model.TagUse
+	// group is set on the first tag of each prefix.
+	group string
+}
+
+var columns = []kit.Column[row]{
+	{Title: "PREFIX", Min: 8, Cell: func(r row) kit.Cell { return kit.Cell{Text: r.group, Style: kit.Strong} }},
+	{Title: "TAG", Min: 22, Cell: func(r row) kit.Cell { return kit.Cell{Text: r.Tag} }},
+	{Title: "GUESTS", Right: true, Cell: func(r row) kit.Cell { return kit.Cell{Text: fmt.Sprint(len(r.Guests))} }},
+	{Title: "CORES", Right: true, Cell: func(r row) kit.Cell { return kit.Cell{Text: fmt.Sprint(math.Round(r.Cores*10) / 10)} }},
+	{Title: "MEMORY", Right: true, Cell: func(r row) kit.Cell { return kit.Cell{Text: r.Memory.String()} }},
+	{Title: "DISK", Right: true, Cell: func(r row) kit.Cell { return kit.Cell{Text: r.Disk.String()} }},
+	{Title: "NAMES", Min: 30, Spare: 1, Cell: func(r row) kit.Cell { return kit.Cell{Text: r.names(), Style: kit.Dim} }},
+}
+
+func (r row) names() string { return strings.Join(r.Guests[:min(len(r.Guests), namesShown)], " ") }
+
+type screen struct {
+	fleet event.Fleet
+	// The totals are worked out only when they are drawn.
+	current  bool
+	uses     []model.TagUse
+	findings []model.Finding
+
+	table  kit.Table[row]
+	filter *kit.Filter
+}
+
+// New returns the tab.
+func New() kit.Screen {
+	s := &screen{table: kit.Table[row]{Columns: columns, Identity: func(r row) string { return r.Tag }}}
+	s.filter = kit.NewFilter("part of a tag", s.list)
+	return s
+}
+
+func (s *screen) Update(msg tea.Msg) tea.Cmd {
+	s.filter.Update(msg)
+	s.table.Mouse(msg, len(s.filterLine()))
+	if fleet, changed := msg.(event.Fleet); changed {
+		s.fleet, s.current = fleet, false
+	}
+	return nil
+}
+
+func (s *screen) catchUp() {
+	if !s.current {
+		s.uses, s.findings, s.current = model.TagUses(s.fleet.Members, s.fleet.Live.Configs), model.TagFindings(s.fleet.Members), true
+		s.list()
+	}
+}
+
+func (s *screen) list() {
+	var rows []row
+	query, lastGroup := strings.ToLower(strings.TrimSpace(s.filter.Query())), ""
+	for _, use := range s.uses {
+		if !strings.Contains(use.Tag, query) {
+			continue
+		}
+		next := row{TagUse: use}
+		if group := cmp.Or(model.TagPrefix(use.Tag), "(none)"); group != lastGroup {
+			next.group, lastGroup = group, group
+		}
+		rows = append(rows, next)
+	}
+	s.table.SetRows(rows)
+}
+
+// Typing implements kit.Typist.
+func (s *screen) Typing() bool { return s.filter.Typing() }
+
+func (s *screen) Keys() []kit.Binding {
+	if s.filter.Typing() {
+		return s.filter.Keys()
+	}
+	s.catchUp()
+	selected, exists := s.table.Selected()
+	return slices.Concat([]kit.Binding{
+		kit.Key("enter", "guests", "Show this tag's guests in the fleet", func() tea.Cmd {
+			return tea.Sequence(kit.ShowTab(kit.FleetTab), kit.Send(event.FilterFleet{Query: "tag:" + selected.Tag}))
+		}).Unless(!exists, "There is no tag in the list."),
+		kit.Key("i", "warnings", "List every guest whose tags are out of line, with the fix", func() tea.Cmd {
+			findings := s.findings
+			return kit.Open(kit.NewPager("Tags out of line", func(width int) []string { return kit.Findings(findings, width) }))
+		}).Unless(len(s.findings) == 0, "No guest's tags are out of line."),
+	}, s.filter.Keys(), s.table.Keys())
+}
+
+func (s *screen) filterLine() []string {
+	if s.filter.Active() {
+		return []string{s.filter.View()}
+	}
+	return nil
+}
+
+func (s *screen) View(width, height int) string {
+	s.catchUp()
+	if len(s.uses) == 0 {
+		return "\n No guest has a tag."
+	}
+	above, below := s.filterLine(), []string{kit.Rule(width)}
+	if selected, exists := s.table.Selected(); exists {
+		below = append(below, kit.Fit(kit.Title(selected.Tag)+" "+kit.Indent(selected.names()), width))
+	} else {
+		below = append(below, " No tag matches.")
+	}
+	below = append(below, s.warnings(width, height/4)...)
+	tableHeight := height - len(above) - len(below)
+	return strings.Join(slices.Concat(above, kit.Box(s.table.View(width, tableHeight), width, tableHeight), below), "\n")
+}
+
+func (s *screen) warnings(width, room int) (lines []string) {
+	for i, finding := range s.findings {
+		if left := len(s.findings) - i; i == room-1 && left > 1 {
+			return append(lines, kit.Dim.Of(fmt.Sprintf("   and %d more", left)))
+		}
+		lines = append(lines, kit.Fit(" "+kit.Caution.Of("!")+kit.Indent(finding.Message), width))
+	}
+	return lines
+}
