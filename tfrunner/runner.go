@@ -167,8 +167,8 @@ func (r *Runner) State(ctx context.Context) (*model.State, error) {
 		if errors.Is(err, os.ErrNotExist) {
 			return &model.State{}, nil
 		}
-		// An encrypted or outdated file is left to the CLI.
-		if state, parseErr := parseState(content, r.options.Redactor); err == nil && parseErr == nil {
+		// A file that is encrypted, outdated or caught while Terraform rewrites it is left to the CLI.
+		if state, err := parseState(content, r.options.Redactor); len(content) > 0 && err == nil {
 			return state, nil
 		}
 	}
@@ -180,6 +180,19 @@ func (r *Runner) State(ctx context.Context) (*model.State, error) {
 		return nil, err
 	}
 	return parseState(reply.Output, r.options.Redactor)
+}
+
+// OrphanedBackup returns the path of the local state's backup when the state itself is
+// an empty file, as a second Ctrl-C on bare Terraform can leave it. Otherwise it is "".
+func (r *Runner) OrphanedBackup() string {
+	workspace, _ := r.Workspace()
+	path := r.localStatePath(workspace)
+	state, stateErr := os.Stat(path)
+	backup, backupErr := os.Stat(path + ".backup")
+	if stateErr != nil || backupErr != nil || state.Size() > 0 || backup.Size() == 0 {
+		return ""
+	}
+	return path + ".backup"
 }
 
 // localStatePath is "" unless the state is a file in the usual place, which can be read with no CLI.

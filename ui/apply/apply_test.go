@@ -134,7 +134,7 @@ func showProgress(t *testing.T, s *session.Session, apply journal.Apply, adjust 
 	}
 	progress.Steps[0].Seen.Address = model.Address{State: model.AddressOK, IP: "10.0.0.13"}
 	adjust(&progress)
-	screen := newProgressScreen(s, progress)
+	screen := newProgressScreen(NewWatch(s), progress)
 	screen.now = func() time.Time { return started.Add(42 * time.Second) }
 	return drive(t, kit.Open(screen))
 }
@@ -180,10 +180,11 @@ func TestWatchTellsTheConsoleOfTheStartAndTheEnd(t *testing.T) {
 	claim := beginApply(t, s)
 	claim.Close()
 	watch := NewWatch(s)
-	driver := drive(t, watch.Update(found{apply: claim.Apply, show: true})).Expect("✗ Failed", "Terraform was killed")
+	driver := drive(t, watch.Update(found{apply: claim.Apply, show: true})).Expect("Applying")
 	for _, msg := range driver.Sent {
 		driver.Run(watch.Update(msg))
 	}
+	driver.Expect("✗ Failed", "Terraform was killed")
 	for _, want := range []tea.Msg{event.Applying{Running: true}, event.Applying{}, event.StateChanged{}} {
 		if !slices.Contains(driver.Sent, want) {
 			t.Errorf("%#v was not sent", want)

@@ -20,6 +20,7 @@ const spinEvery = 200 * time.Millisecond
 // progressScreen shows one apply, running or past.
 type progressScreen struct {
 	session  *session.Session
+	watch    *Watch
 	progress applying.Progress
 	scroller kit.Scroller
 	now      func() time.Time
@@ -29,16 +30,15 @@ type progressScreen struct {
 
 type spun struct{ screen *progressScreen }
 
-func newProgressScreen(s *session.Session, progress applying.Progress) *progressScreen {
-	return &progressScreen{session: s, progress: progress, now: time.Now}
+func newProgressScreen(watch *Watch, progress applying.Progress) *progressScreen {
+	return &progressScreen{session: watch.session, watch: watch, progress: progress, now: time.Now}
 }
 
 func (p *progressScreen) Update(msg tea.Msg) tea.Cmd {
+	if latest := &p.watch.latest; latest.Apply.ID == p.progress.Apply.ID {
+		p.progress = *latest
+	}
 	switch msg := msg.(type) {
-	case progressed:
-		if msg.progress.Apply.ID == p.progress.Apply.ID {
-			p.progress = msg.progress
-		}
 	case kit.Shown:
 		return p.spin()
 	case spun:

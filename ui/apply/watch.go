@@ -23,7 +23,6 @@ type (
 		apply journal.Apply
 		show  bool
 	}
-	// progressed goes to the watch and to every open screen of that apply.
 	progressed struct {
 		progress applying.Progress
 		// next waits for the progress after this one.
@@ -124,7 +123,7 @@ func stream(follower applying.Follower, apply journal.Apply) tea.Cmd {
 func (w *Watch) Open(apply journal.Apply) tea.Cmd {
 	s := w.session
 	if apply.ID == w.latest.Apply.ID {
-		return kit.Open(newProgressScreen(s, w.latest))
+		return kit.Open(newProgressScreen(w, w.latest))
 	}
 	return work("Reading the apply", func(ctx context.Context) tea.Cmd {
 		if apply.Outcome().Result == journal.Running {
@@ -136,6 +135,6 @@ func (w *Watch) Open(apply journal.Apply) tea.Cmd {
 		if err != nil {
 			return kit.Fail(err)
 		}
-		return kit.Open(newProgressScreen(s, progress))
+		return kit.Open(newProgressScreen(w, progress))
 	})
 }

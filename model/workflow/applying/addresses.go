@@ -20,6 +20,8 @@ type addressWatch struct {
 // guestWatch is one call of the waiter. A guest gets one while it is created, and a final one after.
 type guestWatch struct {
 	final bool
+	// timed is unset for a guest that was done before the following began, whose wait nobody measured.
+	timed bool
 	stop  context.CancelFunc
 
 	mu    sync.Mutex
@@ -64,7 +66,7 @@ func (w *addressWatch) sync(steps []Step, wanted bool) (changed, awaiting bool) 
 
 func (w *addressWatch) start(step *Step) *guestWatch {
 	ctx, stop := context.WithCancel(w.ctx)
-	watch := &guestWatch{final: step.State == Done, stop: stop, seen: step.Seen}
+	watch := &guestWatch{final: step.State == Done, timed: time.Since(step.Ended) < time.Second, stop: stop, seen: step.Seen}
 	guest := step.target
 	target := watching.Target{VMID: guest.VMID, Name: step.Name, Declared: &model.Spec{
 		Kind: guest.Kind, Started: true, Agent: guest.Agent, NICs: []model.NIC{{IPv4: guest.IPv4}},
@@ -90,6 +92,7 @@ func (g *guestWatch) copyTo(step *Step, due bool) (changed bool) {
 	awaited := due && g.final && !g.ended
 	changed = step.Seen.Address != g.seen.Address || step.Seen.Guest.Lock != g.seen.Guest.Lock || step.Awaited != awaited
 	switch {
+	case !g.timed:
 	case awaited:
 		step.Ended = time.Time{}
 	case step.Awaited:

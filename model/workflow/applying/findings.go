@@ -20,6 +20,13 @@ func (p *Planned) outsideFindings(warnings []model.Diagnostic) (findings []model
 	if hasUnsavedState(p.sources.Dir) {
 		findings = append(findings, unsavedStateFinding)
 	}
+	if backup := p.terraform.OrphanedBackup(); backup != "" {
+		findings = append(findings, model.Finding{
+			Code: "empty-state", Severity: model.Blocker,
+			Message: "The state file is empty and its backup is not, as after a run that was killed. This plan knows none of the existing guests",
+			Fix:     "Copy " + backup + " over the state file, and plan again.",
+		})
+	}
 	for _, name := range []string{"TF_CLI_ARGS", "TF_CLI_ARGS_plan"} {
 		if strings.Contains(os.Getenv(name), "-var") {
 			findings = append(findings, model.Finding{

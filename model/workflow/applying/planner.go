@@ -23,6 +23,7 @@ type Terraform interface {
 	PlanText(ctx context.Context, planFile []byte) (string, error)
 	Apply(claim *journal.Claim, planFile []byte, options model.ApplyOptions) error
 	Parallelism() int
+	OrphanedBackup() string
 	Workspace() (string, error)
 	State(ctx context.Context) (*model.State, error)
 	PushState(ctx context.Context, path string) error

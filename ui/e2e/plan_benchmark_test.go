@@ -1,0 +1,34 @@
+package e2e
+
+import (
+	"fmt"
+	"testing"
+	"time"
+)
+
+// BenchmarkPlanBesideTerraform alternates the two, so that both meet the same load on the machine.
+func BenchmarkPlanBesideTerraform(b *testing.B) {
+	for _, guests := range []int{10, 100} {
+		b.Run(fmt.Sprintf("guests=%d", guests), func(b *testing.B) {
+			l := newLab(b)
+			for i := range guests - 4 {
+				l.replace("terraform.tfvars", "\nworkloads = {", fmt.Sprintf("\nworkloads = {\napp-%d = { vm_id = %d, memory = 512, disk_size = 10 }", i, 1000+i))
+			}
+			l.terraform("apply", "-auto-approve").ok()
+			l.replace("terraform.tfvars", "= 8192", "= 16384")
+			var bare, ours time.Duration
+			for b.Loop() {
+				started := time.Now()
+				l.terraform("plan", "-out", l.home+"/tfplan").ok()
+				l.terraform("show", "-json", l.home+"/tfplan").ok()
+				between := time.Now()
+				l.run("plan").ok().says("1 restart")
+				bare, ours = bare+between.Sub(started), ours+time.Since(between)
+			}
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(bare.Seconds()/float64(b.N), "terraform-s/op")
+			b.ReportMetric(ours.Seconds()/float64(b.N), "pvefleet-s/op")
+			b.ReportMetric(100*(ours.Seconds()/bare.Seconds()-1), "%-slower")
+		})
+	}
+}
