@@ -78,8 +78,10 @@ type Planned struct {
 
 	sources   Sources
 	terraform Terraform
-	file      []byte
-	plan      *review.Plan
+	// fingerprint is that of the files as they were when Terraform read them.
+	fingerprint string
+	file        []byte
+	plan        *review.Plan
 	// findings are those that come from outside the plan document.
 	findings []model.Finding
 }
@@ -99,7 +101,7 @@ func (p Planner) Plan(ctx context.Context, options PlanOptions, report func(Plan
 	saved, failure := planned.terraform.Plan(ctx, planned.Options, func(event model.Event) {
 		// init installs modules, which hold guests and count as files of the plan.
 		if event.Kind == model.EventPlanning && tracker.Stage == Initializing {
-			planned.Root, reloadErr = p.Root()
+			reloadErr = planned.loadRoot()
 		}
 		tracker.take(event)
 	})
@@ -134,7 +136,7 @@ func (p Planner) prepare(ctx context.Context, options PlanOptions) (planned *Pla
 		return nil, err
 	}
 	planned = &Planned{sources: p.Sources}
-	if planned.Root, err = p.Root(); err != nil {
+	if err := planned.loadRoot(); err != nil {
 		return nil, err
 	}
 	if err := checkEndpoint(p.Endpoint, planned.Root.Connection()); err != nil {
@@ -154,6 +156,13 @@ func (p Planner) prepare(ctx context.Context, options PlanOptions) (planned *Pla
 	options.Targets, err = planned.addresses(ctx, options.Targets)
 	planned.Options = options
 	return planned, err
+}
+
+func (p *Planned) loadRoot() (err error) {
+	if p.Root, err = p.sources.Root(); err == nil {
+		p.fingerprint = p.Root.Fingerprint()
+	}
+	return err
 }
 
 func parse(document []byte, failure error) (*review.Plan, error) {
@@ -199,7 +208,7 @@ func (p *Planned) Stale() error {
 	if err != nil {
 		return stale("the files no longer load (" + err.Error() + ")")
 	}
-	if root.Fingerprint() != p.Root.Fingerprint() {
+	if root.Fingerprint() != p.fingerprint {
 		return stale(changedFiles(p.Root, root) + " changed")
 	}
 	return nil
