@@ -14,12 +14,9 @@ import (
 	"pvefleet/ui/kit"
 )
 
-// ReadCluster surveys the cluster behind a connection. It is nil when no request may be made.
-type ReadCluster func(model.Connection) (*model.Survey, error)
-
 type form struct {
 	interview starting.Interview
-	read      ReadCluster
+	read      starting.ReadCluster
 
 	step    starting.Step
 	outcome starting.Outcome
@@ -38,7 +35,7 @@ type clusterRead struct {
 	err    error
 }
 
-func newForm(interview starting.Interview, read ReadCluster) *form {
+func newForm(interview starting.Interview, read starting.ReadCluster) *form {
 	f := &form{interview: interview, read: read, input: kit.NewInput()}
 	f.interview.Answers = map[string]string{}
 	maps.Copy(f.interview.Answers, interview.Answers)

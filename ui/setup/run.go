@@ -22,7 +22,7 @@ type Terminal struct {
 }
 
 // Run shows the form, and returns the interview with the user's answers and what the cluster said.
-func Run(ctx context.Context, terminal Terminal, interview starting.Interview, read ReadCluster) (starting.Interview, error) {
+func Run(ctx context.Context, terminal Terminal, interview starting.Interview, read starting.ReadCluster) (starting.Interview, error) {
 	form := newForm(interview, read)
 	program := tea.NewProgram(&frame{form: form, redactor: terminal.Redactor}, tea.WithContext(ctx), tea.WithInput(terminal.In), tea.WithOutput(terminal.Out))
 	if _, err := program.Run(); err != nil && ctx.Err() == nil && !errors.Is(err, tea.ErrInterrupted) {

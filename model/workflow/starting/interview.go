@@ -76,8 +76,8 @@ type Outcome struct {
 // rule is how one topic is asked, and what its answer does.
 type rule struct {
 	Topic
-	// when is nil for a question that is always asked.
-	when func(*draft) bool
+	// when is unset for a question that is always asked.
+	when condition
 	// choices puts the best first. Unless open is set, an answer must be one of them, if there are any.
 	choices func(*draft) []Choice
 	open    bool
@@ -85,6 +85,22 @@ type rule struct {
 	suggest func(*draft) string
 	accept  func(d *draft, answer string) error
 }
+
+// condition says when a question is asked, and has the words for when it is not.
+type condition struct {
+	holds     func(*draft) bool
+	otherwise string
+}
+
+var (
+	forLinux      = condition{isLinux, "with the windows starter"}
+	forKubernetes = condition{isKubernetes, "without --starter kubernetes"}
+	withImage     = condition{func(d *draft) bool { return d.Blueprint.CloneTemplate == 0 }, "with an existing template"}
+	withNodeLogin = condition{func(d *draft) bool { return d.Blueprint.SSH != nil }, "without --node-ssh"}
+	withNetwork   = condition{func(d *draft) bool { return d.network.IsValid() }, forKubernetes.otherwise}
+	withIPv6      = condition{func(d *draft) bool { return d.network6.IsValid() }, "without --ipv6"}
+	withBucket    = condition{func(d *draft) bool { return d.Blueprint.S3 != nil }, "without --s3-endpoint"}
+)
 
 // draft is the outcome while the questions are gone through.
 type draft struct {
@@ -114,7 +130,7 @@ func (i Interview) Outcome() Outcome {
 	d := &draft{Interview: i, cluster: cmp.Or(i.Survey, &model.Survey{}), allocator: check.NewAllocator(check.Fleet{}, nil, i.Survey)}
 	d.Connection = i.Inherited
 	for _, rule := range rules {
-		if rule.when == nil || rule.when(d) {
+		if rule.when.holds == nil || rule.when.holds(d) {
 			d.Questions = append(d.Questions, d.ask(rule))
 		}
 	}
@@ -167,15 +183,28 @@ func (o Outcome) Problem() error {
 	return errors.Join(problems...)
 }
 
-// Unasked returns an error for each answer that the other answers leave no use for.
-func (i Interview) Unasked(outcome Outcome) error {
-	var problems []error
-	for _, rule := range rules {
-		if i.Answers[rule.Key] != "" && !slices.ContainsFunc(outcome.Questions, func(q Question) bool { return q.Key == rule.Key }) {
-			problems = append(problems, model.Errorf(model.ErrUsage, "--%s has no use with these settings (%s): leave it out", rule.Key, rule.Help))
+// ReadCluster surveys the cluster behind a connection. It is nil when no request may be made.
+type ReadCluster func(model.Connection) (*model.Survey, error)
+
+// Unattended reads the cluster, if there is one to read, for a run in which nobody is asked.
+// It refuses an answer that the others leave no use for, since nobody would see it dropped.
+func (i Interview) Unattended(read ReadCluster) (Interview, error) {
+	if outcome := i.Outcome(); read != nil && outcome.CanConnect() {
+		var err error
+		if i.Survey, err = read(outcome.Connection); err != nil {
+			return i, fmt.Errorf("%w\nNothing was written. To go on without the cluster, pass --offline", err)
 		}
 	}
-	return errors.Join(problems...)
+	outcome := i.Outcome()
+	if err := outcome.Problem(); err != nil {
+		return i, err
+	}
+	for _, rule := range rules {
+		if i.Answers[rule.Key] != "" && !slices.ContainsFunc(outcome.Questions, func(q Question) bool { return q.Key == rule.Key }) {
+			return i, model.Errorf(model.ErrUsage, "--%s has no use %s: leave it out", rule.Key, rule.when.otherwise)
+		}
+	}
+	return i, nil
 }
 
 // CanConnect reports whether there is a cluster to read, and credentials to read it with.

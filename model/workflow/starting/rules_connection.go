@@ -57,8 +57,6 @@ var connectionRules = []rule{
 
 var bucketName = regexp.MustCompile(`^[A-Za-z0-9][\w.-]{1,253}[A-Za-z0-9]$`)
 
-func hasBucket(d *draft) bool { return d.Blueprint.S3 != nil }
-
 var backendRules = []rule{
 	{
 		Topic: Topic{"s3-endpoint", "S3 server for the state", "the `URL` of a RadosGW or MinIO server that keeps and locks the state; without one it is a local file", SettingsStep},
@@ -72,7 +70,7 @@ var backendRules = []rule{
 	},
 	{
 		Topic:   Topic{"s3-bucket", "Bucket", "the `NAME` of an existing bucket on that S3 server", SettingsStep},
-		when:    hasBucket,
+		when:    withBucket,
 		suggest: always("terraform"),
 		accept: func(d *draft, answer string) error {
 			if d.Blueprint.S3.Bucket = answer; !bucketName.MatchString(answer) {
@@ -83,7 +81,7 @@ var backendRules = []rule{
 	},
 	{
 		Topic: Topic{"s3-key", "Key", "the state's `PATH` in the S3 bucket; by default PROJECT/ENVIRONMENT/terraform.tfstate", FlagOnly},
-		when:  hasBucket,
+		when:  withBucket,
 		accept: func(d *draft, answer string) error {
 			d.Blueprint.S3.Key = strings.Trim(answer, "/")
 			return nil
@@ -91,7 +89,7 @@ var backendRules = []rule{
 	},
 	{
 		Topic: Topic{"s3-region", "Region", "the S3 server's `REGION`, if it checks for another than us-east-1", FlagOnly},
-		when:  hasBucket,
+		when:  withBucket,
 		accept: func(d *draft, answer string) error {
 			d.Blueprint.S3.Region = answer
 			return nil

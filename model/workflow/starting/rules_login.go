@@ -17,12 +17,10 @@ import (
 
 var accountName = regexp.MustCompile(`^[a-z_][a-z0-9_.-]{0,31}$`)
 
-func hasNodeLogin(d *draft) bool { return d.Blueprint.SSH != nil }
-
 var loginRules = []rule{
 	{
-		Topic:   Topic{"user", "Account in the guests", "the `NAME` of the account that cloud-init creates in each VM; not for windows", SettingsStep},
-		when:    isLinux,
+		Topic:   Topic{"user", "Account in the guests", "the `NAME` of the account that cloud-init creates in each VM", SettingsStep},
+		when:    forLinux,
 		suggest: always("ops"),
 		accept: func(d *draft, answer string) error {
 			d.Blueprint.User = answer
@@ -30,15 +28,15 @@ var loginRules = []rule{
 		},
 	},
 	{
-		Topic:   Topic{"ssh-key", "Its public key", "a public key, a `FILE` of them, or none; by default the first in ~/.ssh; not for windows", SettingsStep},
-		when:    isLinux,
+		Topic:   Topic{"ssh-key", "Its public key", "a public key, a `FILE` of them, or none; by default the first in ~/.ssh", SettingsStep},
+		when:    forLinux,
 		choices: func(d *draft) []Choice { return append(d.keyFiles(".pub"), Choice{"none", "nobody can log in"}) },
 		open:    true,
 		accept:  acceptPublicKeys,
 	},
 	{
-		Topic: Topic{"node-ssh", "SSH to the nodes", "how Terraform logs in to the nodes, to store the snippet that installs the guest agent: agent, a private key `FILE`, or no; not for windows", SettingsStep},
-		when:  isLinux,
+		Topic: Topic{"node-ssh", "SSH to the nodes", "how Terraform logs in to the nodes, to store the snippet that installs the guest agent: agent, a private key `FILE`, or no", SettingsStep},
+		when:  forLinux,
 		choices: func(d *draft) []Choice {
 			choices := append([]Choice{{"no", "VMs get no guest agent"}, {"agent", "with ssh-agent; VMs get the guest agent"}}, d.keyFiles("")...)
 			return preferring(choices, func(c Choice) bool { return c.Value == "agent" && d.Blueprint.Starter == Kubernetes })
@@ -48,7 +46,7 @@ var loginRules = []rule{
 	},
 	{
 		Topic:   Topic{"node-ssh-user", "Account on the nodes", "the `NAME` of the account for --node-ssh, if it is not root", FlagOnly},
-		when:    hasNodeLogin,
+		when:    withNodeLogin,
 		suggest: always("root"),
 		accept: func(d *draft, answer string) error {
 			d.Blueprint.SSH.Username = answer
@@ -57,7 +55,7 @@ var loginRules = []rule{
 	},
 	{
 		Topic:  Topic{"node-addresses", "Node addresses", "a `LIST` such as pve1=10.0.0.2,pve2=10.0.0.3:2222, for --node-ssh; by default the cluster tells them", FlagOnly},
-		when:   hasNodeLogin,
+		when:   withNodeLogin,
 		accept: acceptNodeAddresses,
 	},
 }

@@ -23,14 +23,14 @@ func isKubernetes(d *draft) bool { return d.Blueprint.Starter == Kubernetes }
 
 var networkRules = []rule{
 	{
-		Topic:   Topic{virtualAddressKey, "Virtual address", "for kubernetes: the `ADDRESS/PREFIX` that the control planes share; the nodes take the free ones after it", SettingsStep},
-		when:    isKubernetes,
+		Topic:   Topic{virtualAddressKey, "Virtual address", "the `ADDRESS/PREFIX` that the Kubernetes control planes share; the nodes take the free ones after it", SettingsStep},
+		when:    forKubernetes,
 		suggest: suggestVirtualAddress,
 		accept:  acceptVirtualAddress,
 	},
 	{
-		Topic: Topic{"gateway", "Gateway", "for kubernetes: the nodes' IPv4 gateway `ADDRESS`; by default that of their neighbours, or the subnet's first", SettingsStep},
-		when:  func(d *draft) bool { return d.network.IsValid() },
+		Topic: Topic{"gateway", "Gateway", "the Kubernetes nodes' IPv4 gateway `ADDRESS`; by default that of their neighbours, or the subnet's first", SettingsStep},
+		when:  withNetwork,
 		suggest: func(d *draft) string {
 			if subnet, gateway := d.usualNetwork(); subnet == d.network.Masked() {
 				return gateway
@@ -46,8 +46,8 @@ var networkRules = []rule{
 		},
 	},
 	{
-		Topic: Topic{"ipv6", "First IPv6 address", "for kubernetes: the first node's IPv6 `ADDRESS/PREFIX`, which gives the cluster both address families", SettingsStep},
-		when:  isKubernetes,
+		Topic: Topic{"ipv6", "First IPv6 address", "the first Kubernetes node's IPv6 `ADDRESS/PREFIX`, which gives the cluster both address families", SettingsStep},
+		when:  forKubernetes,
 		accept: func(d *draft, answer string) (err error) {
 			if answer == "" {
 				return nil
@@ -57,8 +57,8 @@ var networkRules = []rule{
 		},
 	},
 	{
-		Topic:   Topic{"ipv6-gateway", "IPv6 gateway", "with --ipv6: the nodes' IPv6 gateway `ADDRESS`; by default the subnet's first", SettingsStep},
-		when:    func(d *draft) bool { return d.network6.IsValid() },
+		Topic:   Topic{"ipv6-gateway", "IPv6 gateway", "the Kubernetes nodes' IPv6 gateway `ADDRESS`; by default the subnet's first", SettingsStep},
+		when:    withIPv6,
 		suggest: func(d *draft) string { return d.network6.Masked().Addr().Next().String() },
 		accept: func(d *draft, answer string) error {
 			d.gateway6 = answer
@@ -66,8 +66,8 @@ var networkRules = []rule{
 		},
 	},
 	{
-		Topic: Topic{"nameservers", "DNS servers", "a `LIST` of DNS servers for the guests; by default the node's; not for windows", FlagOnly},
-		when:  isLinux,
+		Topic: Topic{"nameservers", "DNS servers", "a `LIST` of DNS servers for the guests; by default the node's", FlagOnly},
+		when:  forLinux,
 		accept: func(d *draft, answer string) error {
 			d.Blueprint.Nameservers = splitList(answer)
 			for _, server := range d.Blueprint.Nameservers {

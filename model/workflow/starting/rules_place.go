@@ -52,7 +52,7 @@ var placeRules = []rule{
 	},
 	{
 		Topic: Topic{"image-url", "Cloud image", "the `URL` of the cloud image to build the template from", FlagOnly},
-		when:  func(d *draft) bool { return d.Blueprint.CloneTemplate == 0 },
+		when:  withImage,
 		accept: func(d *draft, answer string) error {
 			if d.Blueprint.ImageURL = answer; answer == "" {
 				return nil
@@ -73,8 +73,8 @@ var placeRules = []rule{
 		accept:  setName(func(b *Blueprint) *string { return &b.Datastore }),
 	},
 	{
-		Topic:   Topic{"file-datastore", "Images and snippets on", "the `DATASTORE` for cloud images, container templates and snippets; not for windows", SettingsStep},
-		when:    isLinux,
+		Topic:   Topic{"file-datastore", "Images and snippets on", "the `DATASTORE` for cloud images, container templates and snippets", SettingsStep},
+		when:    forLinux,
 		choices: fileChoices,
 		suggest: always("local"),
 		accept:  setName(func(b *Blueprint) *string { return &b.FileDatastore }),

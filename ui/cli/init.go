@@ -1,0 +1,142 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"pvefleet/model"
+	"pvefleet/model/workflow/starting"
+	"pvefleet/tfrunner/starter"
+	"pvefleet/ui/setup"
+)
+
+func (a *app) initCommand() *cobra.Command {
+	var yes, insecure bool
+	flagged := map[string]*string{}
+	command := &cobra.Command{
+		Use:   "init DIR",
+		Short: "Write a new Terraform root",
+		Long: `Writes plain, commented Terraform that also works without pvefleet. On a terminal it
+asks, with choices from the cluster; --yes takes the flags and the defaults as they are.
+It never overwrites a file, and ends with the pveum commands for a least-privilege token.
+
+The cluster is read with --endpoint or PROXMOX_VE_ENDPOINT, and PROXMOX_VE_API_TOKEN. A
+token from the environment stays there. One that is typed goes to a private file that git ignores.`,
+		Example: `  pvefleet init cloud
+  pvefleet init desktops --starter windows --template 105 --yes
+  pvefleet init k8s --starter kubernetes --virtual-address 10.0.0.50/24 --yes`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			answers := map[string]string{}
+			for key, value := range flagged {
+				if *value != "" {
+					answers[key] = *value
+				}
+			}
+			if cmd.Flags().Changed(starting.InsecureKey) {
+				answers[starting.InsecureKey] = map[bool]string{true: "yes", false: "no"}[insecure]
+			}
+			ctx, stop := interruptible(cmd)
+			defer stop()
+			return a.writeRoot(ctx, args[0], answers, yes)
+		},
+	}
+	flags := command.Flags()
+	flags.SortFlags = false
+	flags.BoolVarP(&yes, "yes", "y", false, "ask nothing: take the flags and the defaults")
+	for _, topic := range starting.Topics() {
+		switch topic.Key {
+		case starting.EndpointKey, starting.TokenKey:
+			// The endpoint is a flag of every command. A token in a flag would show in the list of processes.
+		case starting.InsecureKey:
+			flags.BoolVar(&insecure, topic.Key, false, topic.Help)
+		default:
+			flagged[topic.Key] = flags.String(topic.Key, "", topic.Help)
+		}
+	}
+	return command
+}
+
+func (a *app) writeRoot(ctx context.Context, named string, answers map[string]string, yes bool) error {
+	switch {
+	case a.session.ReadOnly:
+		return model.Errorf(model.ErrRefused, "init writes files, which --read-only forbids")
+	case !yes && a.needTerminal() != nil:
+		return model.Errorf(model.ErrUsage, "init asks its questions on a terminal: pass --yes to take the flags and the defaults as they are")
+	}
+	dir := named
+	if !filepath.IsAbs(dir) {
+		dir = filepath.Join(a.session.Dir, dir)
+	}
+	if err := starter.CheckRoom(dir, answers[starting.StarterKey]); err != nil {
+		return err
+	}
+	var read starting.ReadCluster
+	if !a.session.Offline {
+		read = func(connection model.Connection) (*model.Survey, error) {
+			return a.session.SurveyNewCluster(ctx, connection)
+		}
+	}
+	interview := a.session.Interview(dir, answers)
+	var err error
+	if yes {
+		interview, err = interview.Unattended(read)
+	} else {
+		interview, err = setup.Run(ctx, setup.Terminal{In: a.In, Out: a.Out, Redactor: a.session.Redactor}, interview, read)
+	}
+	if err != nil {
+		return err
+	}
+	outcome := interview.Outcome()
+	a.session.Redactor.Add(outcome.Blueprint.Token)
+	if err := errors.Join(outcome.Problem(), ctx.Err()); err != nil {
+		return err
+	}
+	if err := starter.Write(dir, outcome.Blueprint); err != nil {
+		return err
+	}
+	if a.json {
+		return printJSON(a, struct {
+			Dir           string          `json:"dir"`
+			Starter       string          `json:"starter"`
+			TokenCommands string          `json:"token_commands"`
+			Findings      []model.Finding `json:"findings"`
+		}{dir, outcome.Blueprint.Starter, interview.TokenCommands(), orEmpty(outcome.Findings)})
+	}
+	a.print(welcome(dir, interview, outcome))
+	return nil
+}
+
+// welcome says what was written, and what to do next.
+func welcome(dir string, interview starting.Interview, outcome starting.Outcome) string {
+	indented := func(text string) string { return "  " + strings.ReplaceAll(text, "\n", "\n  ") }
+	blueprint := outcome.Blueprint
+	parts := []string{fmt.Sprintf("Wrote the %s starter to %s. Its settings and guests are in terraform.tfvars.", blueprint.Starter, dir)}
+	if blueprint.Token != "" {
+		parts[0] += "\nThe token is in secrets.auto.tfvars, which only you can read and git ignores."
+	}
+	if len(outcome.Findings) > 0 {
+		parts = append(parts, strings.TrimSuffix(findingsText(outcome.Findings), "\n"))
+	}
+	parts = append(parts, "For a token with no more rights than this root needs, run as root on a node:\n"+indented(interview.TokenCommands()))
+	var steps []string
+	if !outcome.HasCredentials() {
+		steps = append(steps, "export PROXMOX_VE_API_TOKEN='terraform@pve!fleet=SECRET'")
+	}
+	if blueprint.S3 != nil {
+		steps = append(steps, "export AWS_ACCESS_KEY_ID=... AWS_SECRET_ACCESS_KEY=...")
+	}
+	steps = append(steps, "pvefleet doctor")
+	if len(blueprint.VMs) == 0 {
+		steps = append(steps, "pvefleet add web-01 ip_address=dhcp")
+	}
+	steps = append(steps, "pvefleet apply", map[string]string{
+		starting.Cloud: "pvefleet", starting.Windows: "pvefleet wait --json", starting.Kubernetes: "pvefleet configure",
+	}[blueprint.Starter])
+	return strings.Join(append(parts, "Then, in that directory:\n"+indented(strings.Join(steps, "\n"))), "\n\n")
+}
