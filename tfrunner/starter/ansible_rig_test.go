@@ -95,7 +95,7 @@ func (r *rig) play(args ...string) (output string, calls []string, err error) {
 	}
 	listed, err := json.Marshal(inventory)
 	must(r.t, err)
-	r.write("bin/pvefleet", "#!/bin/sh\ntest -e \"$2/terraform.tfvars\" && test \"$1 $3 $4\" = '-C inventory --list' && echo '"+string(listed)+"'\n")
+	r.write("bin/pvefleet", "#!/bin/sh\ntest -e \"$2/terraform.tfvars\" && test \"$1 $3 $4 $5\" = '-C inventory --managed --list' && echo '"+string(listed)+"'\n")
 	r.write("calls", "")
 	overrides, err := json.Marshal(map[string]any{
 		"ansible_connection": "local", "ansible_become": false, "kubernetes_repository": "file://" + r.path("repository"),

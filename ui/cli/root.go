@@ -95,7 +95,7 @@ Exit status: 0 done, 1 failed, 2 wrong usage, 3 refused, 4 timed out.`,
 	addGroup(root, "Start:",
 		a.demoCommand(),
 		// -
-		// a.initCommand(),
+		a.initCommand(),
 		// -
 		a.doctorCommand(),
 	)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"pvefleet/model"
@@ -29,7 +30,7 @@ func (f *form) View(width, height int) string {
 	f.scroller.Reveal(f.cursor, f.cursor, room)
 	title := kit.Spread(kit.Title("New root in "+filepath.Base(f.interview.Dir)), kit.Dim.Of(f.status()+" "), width)
 	lines := strings.Split(title+"\n"+f.scroller.View(rows, room)+"\n", "\n")
-	lines = append(lines, f.below(width)...)
+	lines = append(lines, f.below(width, height-len(lines))...)
 	return strings.Join(lines[:min(len(lines), max(height, 0))], "\n")
 }
 
@@ -81,7 +82,7 @@ func (f *form) placeholder(question starting.Question) string {
 }
 
 // below draws what matters most now: a failure or a problem, else the help, and then what is left to do.
-func (f *form) below(width int) []string {
+func (f *form) below(width, height int) []string {
 	question := f.current()
 	switch {
 	case f.reading:
@@ -91,13 +92,29 @@ func (f *form) below(width int) []string {
 	case question.Problem != nil:
 		return kit.Findings([]model.Finding{{Severity: model.Blocker, Message: question.Problem.Error()}}, width)
 	}
-	help := strings.ReplaceAll(question.Help, "`", "")
+	help := flagValue.ReplaceAllStringFunc(question.Help, asProse)
 	lines := append(kit.Wrap(" "+strings.ToUpper(help[:1])+help[1:]+".", width, 0), "")
 	if f.step == starting.SettingsStep {
-		return append(lines, kit.Findings(f.outcome.Findings, width)...)
+		// Those that do not fit are printed once the root is written.
+		for _, finding := range f.outcome.Findings {
+			if more := kit.Findings([]model.Finding{finding}, width); len(lines)+len(more) <= height {
+				lines = append(lines, more...)
+			}
+		}
+		return lines
 	}
 	if !f.outcome.HasCredentials() {
 		lines = append(lines, kit.Wrap(" No token yet? Leave it empty: init ends with the pveum commands that make one. The choices that follow are then not read from the cluster.", width, 0)...)
 	}
 	return lines
+}
+
+// flagValue is the word of a help text that names its flag's value.
+var flagValue = regexp.MustCompile("`[A-Z/]+`")
+
+func asProse(word string) string {
+	if word = strings.Trim(word, "`"); word == "URL" || word == "VMID" {
+		return word
+	}
+	return strings.ToLower(word)
 }

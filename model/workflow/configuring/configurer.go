@@ -2,6 +2,7 @@
 package configuring
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -37,8 +38,6 @@ type Ansible interface {
 // Configurer runs the playbooks of one root.
 type Configurer struct {
 	Root string
-	// Reserved is the root's reserved addresses, which playbooks read from the inventory.
-	Reserved  map[string]string
 	Directory interface {
 		Census(ctx context.Context) (*watching.Census, error)
 	}
@@ -57,6 +56,8 @@ type Request struct {
 	// Limit is a host pattern of Ansible's, and Arguments are passed on as they are.
 	Limit     string
 	Arguments []string
+	// Everyone adds the guests that the root does not manage, which "hosts: all" must not reach unasked.
+	Everyone bool
 	// Timeout bounds the wait. NoWait runs on the guests that have an address now.
 	Timeout time.Duration
 	NoWait  bool
@@ -69,11 +70,18 @@ type Step struct {
 	Waiting string
 }
 
+func (s Step) String() string {
+	if s.Waiting == "" {
+		return "ready at " + s.IP
+	}
+	return s.Waiting
+}
+
 // Run is a playbook that is ready to play.
 type Run struct {
 	// Playbook is as the user would name it.
 	Playbook string
-	// LeftOut says why each of the root's other guests is not in the inventory.
+	// LeftOut says why each other running guest is not in the inventory.
 	LeftOut    []string
 	invocation Invocation
 }
@@ -94,7 +102,10 @@ func (c Configurer) Prepare(ctx context.Context, request Request, onStep func(St
 	if err != nil {
 		return nil, err
 	}
-	hosts, err := c.hostsOf(ctx, run, census)
+	if err := cmp.Or(census.Written.RootErr, census.Written.StateErr); err != nil && !request.Everyone {
+		return nil, fmt.Errorf("cannot tell which guests are this root's own: %w", err)
+	}
+	hosts, err := c.hostsOf(ctx, run, census, request.Everyone)
 	if err != nil {
 		return nil, err
 	}
@@ -105,7 +116,7 @@ func (c Configurer) Prepare(ctx context.Context, request Request, onStep func(St
 			return nil, err
 		}
 	}
-	inventory := c.inventory(census)
+	inventory := census.Inventory(!request.Everyone)
 	run.LeftOut = inventory.Skipped
 	run.invocation.Inventory, err = inventory.YAML()
 	return run, err
@@ -128,15 +139,8 @@ func (c Configurer) census(ctx context.Context) (*watching.Census, error) {
 	return census, nil
 }
 
-// inventory holds only the root's own guests: "hosts: all" must never reach somebody else's.
-func (c Configurer) inventory(census *watching.Census) watching.Inventory {
-	inventory := census.Inventory(true)
-	inventory.Reserved = c.Reserved
-	return inventory
-}
-
 // hostsOf asks Ansible which guests the playbook and its limit select, so that no other is waited for.
-func (c Configurer) hostsOf(ctx context.Context, run *Run, census *watching.Census) ([]watching.Host, error) {
+func (c Configurer) hostsOf(ctx context.Context, run *Run, census *watching.Census, everyone bool) ([]watching.Host, error) {
 	// A guest that is still booting must be listed too. Listing hosts connects to none of them.
 	expected := *census
 	expected.Addresses = maps.Clone(census.Addresses)
@@ -145,9 +149,9 @@ func (c Configurer) hostsOf(ctx context.Context, run *Run, census *watching.Cens
 			expected.Addresses[member.VMID()] = model.Address{State: model.AddressOK, IP: "pending.invalid"}
 		}
 	}
-	inventory := c.inventory(&expected)
+	inventory := expected.Inventory(!everyone)
 	if len(inventory.Hosts) == 0 {
-		return nil, errors.New("the cluster shows no running guest of this root: apply first, or check with pvefleet status what the credentials may see")
+		return nil, errors.New("the cluster shows no running guest of this root: apply first, check with pvefleet status what the credentials may see, or pass --all for guests that it does not manage")
 	}
 	invocation := run.invocation
 	var err error

@@ -27,7 +27,7 @@ var placeRules = []rule{
 		choices: fixed(
 			Choice{Cloud, "Linux VMs and containers"},
 			Choice{Windows, "linked clones of a Windows template"},
-			Choice{Kubernetes, "six nodes, and their playbooks"},
+			Choice{Kubernetes, "six nodes, with playbooks"},
 		),
 		accept: setName(func(b *Blueprint) *string { return &b.Starter }),
 	},
