@@ -145,7 +145,7 @@ Exit status: 0 done, 1 failed, 2 wrong usage, 3 refused, 4 timed out.`,
 		// -
 		a.inventoryCommand(),
 		// -
-		// a.configureCommand(),
+		a.configureCommand(),
 		// -
 	)
 	root.AddCommand(manualCommand())

@@ -52,7 +52,7 @@ func TestStarterFromFirstApplyToDestroy(t *testing.T) {
 			t.Errorf("the snippet on the node lacks %q:\n%s", part, content)
 		}
 	}
-	// TEMP sameAs(t, "the reported addresses", l.reportedAddresses(), map[string]string{"web-01": "10.0.0.11", "web-02": "10.0.0.12", "db-01": "10.0.0.21", "proxy-01": "10.0.0.5"})
+	sameAs(t, "the reported addresses", l.reportedAddresses(), map[string]string{"web-01": "10.0.0.11", "web-02": "10.0.0.12", "db-01": "10.0.0.21", "proxy-01": "10.0.0.5"})
 
 	// One guest goes, one comes, and one moves to a node that has neither template nor snippet yet.
 	l.replace("tiers.auto.tfvars", `"web-01" = {`, `"web-03" = { vm_id = 150, ip_address = "dhcp", ipv6_address = "fd00::13/64" } # `)

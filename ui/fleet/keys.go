@@ -8,6 +8,7 @@ import (
 	"pvefleet/model"
 	"pvefleet/ui/event"
 	"pvefleet/ui/kit"
+	"pvefleet/ui/playbook"
 )
 
 // selection is what a key acts on.
@@ -48,6 +49,7 @@ func (s *screen) Keys() []kit.Binding {
 		s.listKeys(chosen),
 		// rootKeys(s.session, chosen),
 		// -
+		[]kit.Binding{playbook.Key(s.session, "")},
 		s.table.Keys(),
 	)
 }

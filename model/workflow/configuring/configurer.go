@@ -37,7 +37,7 @@ type Ansible interface {
 
 // Configurer runs the playbooks of one root.
 type Configurer struct {
-	Root string
+	Root      string
 	Directory interface {
 		Census(ctx context.Context) (*watching.Census, error)
 	}
