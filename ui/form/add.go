@@ -22,6 +22,9 @@ const (
 	intoSetting   = settingPrefix + "into"
 )
 
+// nameAttributes ties a finding on a guest's name to the line where it is typed.
+var nameAttributes = []string{"name", "hostname", "initialization.0.hostname"}
+
 // Add opens the form of a new guest.
 func Add(s *session.Session, fleet event.Fleet) tea.Cmd {
 	return openSheet(s, fleet, addition{}.subject("Add a guest"))
@@ -52,7 +55,8 @@ func (a addition) fields(editor editing.Editor, d draft) (editing.Form, error) {
 	}
 	request.Assignments = d.shape
 	form, err := editor.AddForm(request)
-	if err != nil {
+	// Where the first suggestion fails, the settings alone are shown, as another name or place may do.
+	if err != nil && !d.empty() {
 		return editing.Form{}, err
 	}
 	name, _ := a.suggest(editor, d)
@@ -61,7 +65,7 @@ func (a addition) fields(editor editing.Editor, d draft) (editing.Form, error) {
 		setting(countSetting, "how many", "1", "Each gets the next VMID and address that are free in the files and in the cluster."),
 		setting(spreadSetting, "spread", "no", "Put each new guest on the node with room that has the fewest of its kind."),
 	}
-	settings[2].Kind = editing.BoolField
+	settings[0].Attributes, settings[2].Kind = nameAttributes, editing.BoolField
 	if collections := editor.Collections(); a.like.Address == "" && len(collections) > 1 {
 		_, into := a.suggest(editor, draft{})
 		settings = append(settings, setting(intoSetting, "into", into, "Where in the files the guest is written."))
@@ -86,7 +90,11 @@ func (a addition) suggest(editor editing.Editor, d draft) (name, into string) {
 			last = collections[at].Guests[len(collections[at].Guests)-1]
 		}
 	}
-	allocator := check.NewAllocator(check.Fleet{Guests: editor.Root.Guests()}, editor.State, editor.Survey)
+	guests := editor.Root.Guests()
+	if at := slices.IndexFunc(guests, func(g model.Guest) bool { return !g.Template }); last == "" && into == "" && at >= 0 {
+		last = nameOf(guests[at])
+	}
+	allocator := check.NewAllocator(check.Fleet{Guests: guests}, editor.State, editor.Survey)
 	return allocator.NextName(cmp.Or(last, "vm-00")), into
 }
 

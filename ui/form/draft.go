@@ -39,6 +39,12 @@ func (d *draft) revert(path string) {
 	d.values = slices.DeleteFunc(d.values, func(a editing.Assignment) bool { return a.Field == path })
 }
 
+func (d draft) shaped(assignment editing.Assignment) draft {
+	next := d.clone()
+	next.shape = append(next.shape, assignment)
+	return next
+}
+
 // remove deletes an element. What was typed into the later elements of its list moves up with them.
 func (d *draft) remove(element string, inList bool) {
 	d.shape = append(d.shape, editing.Assignment{Field: element, Operation: editing.Unset})

@@ -13,17 +13,12 @@ import (
 // add gives a list one more element, or a map one more member.
 func (f *sheet) add() tea.Cmd {
 	r := f.current()
-	grow := func(assignment editing.Assignment) tea.Cmd {
-		next := f.draft.clone()
-		next.shape = append(next.shape, assignment)
-		return f.reshape(next)
-	}
 	if r.Kind == editing.ObjectListField {
-		return grow(editing.Assignment{Field: r.Path, Operation: editing.Append})
+		return f.reshape(f.draft.shaped(editing.Assignment{Field: r.Path, Operation: editing.Append}))
 	}
-	prompt := kit.NewPrompt(kit.Question{Title: "Add to " + r.Path, Ask: "Type NAME=VALUE:"}, "", func(answer string) tea.Cmd {
+	prompt := kit.NewPrompt(kit.Question{Title: "Add to " + r.Path, Ask: "Type NAME or NAME=VALUE:"}, "", func(answer string) tea.Cmd {
 		name, text, _ := strings.Cut(answer, "=")
-		return grow(editing.Assignment{Field: r.Path + "." + strings.TrimSpace(name), Text: strings.TrimSpace(text)})
+		return f.addMember(r.Path+"."+strings.TrimSpace(name), strings.TrimSpace(text))
 	})
 	prompt.Check = func(answer string) string {
 		if name, _, _ := strings.Cut(answer, "="); strings.TrimSpace(name) == "" {
@@ -35,6 +30,18 @@ func (f *sheet) add() tea.Cmd {
 		prompt.Masked()
 	}
 	return kit.Open(prompt)
+}
+
+// addMember starts a member that is given no value as an empty text or, where that gives no line, as an empty object.
+func (f *sheet) addMember(path, text string) tea.Cmd {
+	member := editing.Assignment{Field: path, Text: text}
+	if text == "" {
+		form, _ := f.fields(f.editor, f.draft.shaped(member))
+		if !slices.ContainsFunc(form.Fields, func(field editing.FormField) bool { return field.Path == path }) {
+			member.Text = "{}"
+		}
+	}
+	return f.reshape(f.draft.shaped(member))
 }
 
 func (f *sheet) remove() tea.Cmd {

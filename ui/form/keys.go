@@ -18,9 +18,8 @@ func (f *sheet) Keys() []kit.Binding {
 	}
 	move := func(by int) func() tea.Cmd { return kit.Do(func() { f.focus(f.cursor+by, by) }) }
 	return append(f.rowKeys(),
-		kit.Key("enter ctrl+s", "", "Show the diff, then save", f.save),
 		kit.Key("esc", "cancel", "Leave the form; it asks first if you have typed anything", f.leave),
-		kit.Key("down tab", "", "Next field", move(1)),
+		kit.Key("down tab", "next", "Next field", move(1)),
 		kit.Key("up shift+tab", "", "Previous field", move(-1)),
 		kit.Key("pgdown", "", "Down a page", kit.Do(func() { f.focus(min(f.cursor+pageRows, len(f.rows)-1), -1) })),
 		kit.Key("pgup", "", "Up a page", kit.Do(func() { f.focus(max(f.cursor-pageRows, 0), 1) })),
@@ -41,7 +40,7 @@ func (f *sheet) rowKeys() []kit.Binding {
 	offer(r.adds, "enter +", "add", "Add an element", f.add)
 	offer(long, "enter", "edit text", "Edit the text", f.openText)
 	offer(r.adds || long, "ctrl+s", "save", "Show the diff, then save", f.save)
-	offer(!r.adds && !long, "enter", "save", "Show the diff, then save", f.save)
+	offer(!r.adds && !long, "enter ctrl+s", "save", "Show the diff, then save", f.save)
 	offer(r.takesText() && r.Kind == editing.BoolField, "space", "switch", "Switch between yes and no", f.cycle)
 	offer(f.completion() != "", "tab", "complete", "Complete the value", func() tea.Cmd { return f.enter(f.completion()) })
 	offer(len(f.choices) > 0 && r.Kind != editing.ListField && r.Kind != editing.BoolField, "ctrl+n", "next choice", "Take the next choice", f.cycle)

@@ -1,6 +1,7 @@
 package form
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,10 +16,8 @@ import (
 func (f *sheet) viewPanel(width, height int) []string {
 	r := f.current()
 	var outcome []string
-	for _, problem := range []error{f.preview.problems[r.Path], f.preview.err} {
-		if problem != nil {
-			outcome = append(outcome, kit.Findings([]model.Finding{{Severity: model.Blocker, Message: problem.Error()}}, width)...)
-		}
+	if problem := cmp.Or(f.preview.problems[r.Path], f.preview.err); problem != nil {
+		outcome = kit.Findings([]model.Finding{{Severity: model.Blocker, Message: problem.Error()}}, width)
 	}
 	own := f.preview.findingsOn(r)
 	outcome = append(outcome, kit.Findings(own, width)...)
@@ -46,6 +45,9 @@ func (f *sheet) helpLines(r row, width int) []string {
 		lines = append(lines, kit.Fit(choices, width))
 	}
 	facts := []string{r.Help}
+	if r.Help == "" && len(r.Attributes) > 0 && !isSetting(r.Path) {
+		facts[0] = "Sets " + strings.ReplaceAll(r.Attributes[0], ".0.", ".")
+	}
 	if r.Unknown != differs {
 		facts = append(facts, prefixed("Unknown: ", r.Unknown))
 	}

@@ -24,6 +24,12 @@ type subject struct {
 type effect struct {
 	changes  []review.Change
 	findings []model.Finding
+	// none is set when the file already holds the value, as 8192 for 8G.
+	none bool
+}
+
+func effectOf(proposal *editing.Proposal) effect {
+	return effect{proposal.Changes, proposal.Findings, proposal.Empty()}
 }
 
 // preview is what a draft would do.
@@ -54,11 +60,11 @@ func (s subject) evaluate(editor editing.Editor, d draft, known map[editing.Assi
 	for _, tried := range sound.values {
 		typed, _ := d.find(tried.Field)
 		if len(sound.values) == 1 && len(sound.shape) == 0 {
-			p.effects[typed] = effect{p.proposal.Changes, p.proposal.Findings}
+			p.effects[typed] = effectOf(p.proposal)
 		} else if old, ok := known[typed]; ok {
 			p.effects[typed] = old
 		} else if alone, err := s.propose(editor, draft{shape: sound.shape, values: []editing.Assignment{tried}}); err == nil {
-			p.effects[typed] = effect{alone.Changes, alone.Findings}
+			p.effects[typed] = effectOf(alone)
 		}
 	}
 	return p
@@ -73,6 +79,8 @@ func (p *preview) absorb(sound *draft) bool {
 	}
 	assignment, typed := sound.find(failure.Field)
 	if !typed {
+		// A required field is still empty.
+		p.problems[failure.Field] = failure.Err
 		return false
 	}
 	p.err = nil
@@ -99,6 +107,9 @@ func (p preview) findingsOn(r row) []model.Finding {
 	typed, _ := p.draft.find(r.Path)
 	alone := allFindings(p.effects[typed].findings, p.effects[typed].changes)
 	return slices.DeleteFunc(p.findings(), func(f model.Finding) bool {
+		if len(p.proposal.Guests) > 0 && f.Address != "" && !slices.Contains(p.proposal.Guests, f.Address) {
+			return !typed.Shared || !slices.Contains(alone, f)
+		}
 		feeds := slices.ContainsFunc(r.Attributes, func(path string) bool { return f.Path != "" && (within(path, f.Path) || within(f.Path, path)) })
 		return !feeds && !slices.Contains(alone, f)
 	})

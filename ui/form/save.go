@@ -17,12 +17,15 @@ func (f *sheet) save() tea.Cmd {
 	for _, r := range f.rows {
 		if problem := f.preview.problems[r.Path]; problem != nil {
 			f.focusPath(r.Path)
-			return kit.Notify("Correct %s first, or revert it with ctrl+r.", r.Label)
+			return kit.Notify("Nothing was saved: %s needs a valid value first.", r.Label)
 		}
 	}
-	for path, problem := range f.preview.problems {
-		f.draft.revert(path)
-		return tea.Batch(f.changed(), kit.Notify("The change to %s was dropped: %v", path, problem))
+	for _, typed := range f.draft.values {
+		// Its line is gone, so it could be neither corrected nor reverted.
+		if problem := f.preview.problems[typed.Field]; problem != nil {
+			f.draft.revert(typed.Field)
+			return tea.Batch(f.changed(), kit.Notify("The change to %s was dropped: %v", typed.Field, problem))
+		}
 	}
 	switch {
 	case f.preview.err != nil:

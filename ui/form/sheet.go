@@ -31,7 +31,9 @@ type sheet struct {
 	// fresh is set until the first key in a field, which replaces its text if it is a character.
 	fresh   bool
 	choices []choice
-	top     int
+	// nodes says how much room each node has.
+	nodes []choice
+	top   int
 	// shown maps the lines of the last View to rows, for the mouse.
 	shown map[int]int
 
@@ -200,6 +202,7 @@ func (f *sheet) receive(result previewed) tea.Cmd {
 func (f *sheet) setForm(form editing.Form) {
 	was := f.current()
 	f.form, f.rows = form, rowsOf(form.Fields)
+	f.nodes = choicesFor(row{FormField: editing.FormField{Path: "node", Subject: editing.NodeSubject}}, f.editor)
 	at := slices.IndexFunc(f.rows, was.sameAs)
 	switch {
 	case at < 0:

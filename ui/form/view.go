@@ -1,6 +1,7 @@
 package form
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -109,7 +110,7 @@ func (f *sheet) viewValue(r row, focused bool, room int) string {
 	case r.Unknown != "":
 		shown, style = "(unknown)", kit.Dim
 	case !r.Written:
-		style = kit.Dim
+		shown, style = cmp.Or(shown, "–"), kit.Dim
 	}
 	if focused {
 		return kit.Selected.Of(kit.Fit(shown, max(min(kit.Width(shown), room), 1)))
@@ -158,6 +159,9 @@ func (f *sheet) notes(r row) string {
 	}
 	origin = strings.TrimSpace(origin)
 	verdict := f.verdict(r)
+	if verdict == "" && r.Subject == editing.NodeSubject {
+		verdict = kit.Dim.Of(f.roomOn(strings.TrimSpace(f.textOf(r))))
+	}
 	if verdict == "" || (origin == "" && f.whole) {
 		return kit.Dim.Of(origin) + verdict
 	}
@@ -175,7 +179,10 @@ func (f *sheet) verdict(r row) string {
 	routine := !slices.ContainsFunc(alone.changes, matters)
 	if len(findings) > 0 && (findings[0].Severity == model.Blocker || routine) {
 		sign, style := kit.SeverityMark(findings[0].Severity)
-		return style.Of(sign + " " + redact.Printable(withoutGuest(findings[0].Message)))
+		return style.Of(sign + " " + redact.Printable(gist(findings[0].Message)))
+	}
+	if changed && alone.none {
+		return kit.Dim.Of("the same value")
 	}
 	if changed {
 		return consequence(alone.changes)
@@ -183,10 +190,17 @@ func (f *sheet) verdict(r row) string {
 	return ""
 }
 
-// withoutGuest drops the "name: " that a finding starts with.
-func withoutGuest(message string) string {
-	if name, rest, cut := strings.Cut(message, ": "); cut && !strings.Contains(name, " ") {
-		return rest
+// gist drops the start of a finding that its row already shows: the guest's name, and the old and new value.
+func gist(message string) string {
+	if head, rest, cut := strings.Cut(message, ": "); cut && (!strings.Contains(head, " ") || strings.Contains(head, "→")) {
+		return gist(rest)
 	}
 	return message
+}
+
+func (f *sheet) roomOn(node string) string {
+	if at := slices.IndexFunc(f.nodes, func(c choice) bool { return c.value == node && c.detail != "" }); at >= 0 {
+		return redact.Printable(node + ": " + f.nodes[at].detail)
+	}
+	return ""
 }
