@@ -219,4 +219,4 @@ func yamlLiteral(source *yaml.Node) Value {
 }
 
 // yamlWord matches the plain scalars that may be something other than a string.
-var yamlWord = regexp.MustCompile(`^(?i:~|null|y|n|yes|no|on|off|true|false|[-+]?\.?\d[\d.]*(e[-+]?\d{1,3})?|0[xo][\da-f]+)$`)
+var yamlWord = regexp.MustCompile(`^(?i:~|null|y|n|yes|no|on|off|true|false|[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d{1,3})?|0[xo][\da-f]+)$`)

@@ -3,6 +3,7 @@ package edit
 import (
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/zclconf/go-cty/cty"
 )
@@ -148,7 +149,12 @@ func (n *Node) Value() Value {
 	case Literal:
 		return n.literal
 	case Expression:
-		return Code(n.Text())
+		// The indentation of its lines is that of the place, unless a heredoc makes it part of the value.
+		text := strings.ReplaceAll(n.Text(), "\r\n", "\n")
+		if !strings.Contains(text, "<<") {
+			text = strings.ReplaceAll(text, "\n"+n.doc.indentation(n.Start), "\n")
+		}
+		return Code(text)
 	}
 	value := Value{Type: map[Kind]Type{List: ListType, Object: ObjectType, Body: BlockType}[n.Kind]}
 	for _, item := range n.Items {

@@ -45,7 +45,7 @@ func ReversalOf(change edit.FileChange) Reversal {
 	for _, digest := range lineDigests(after) {
 		reversal.Lines = append(reversal.Lines, digest...)
 	}
-	for _, diff := range lcs.DiffLines(asStrings(after), asStrings(before)) {
+	for _, diff := range edit.LineDiffs(asStrings(after), asStrings(before)) {
 		written, original := bytes.Join(after[diff.Start:diff.End], nil), bytes.Join(before[diff.ReplStart:diff.ReplEnd], nil)
 		prefix, suffix := edit.CommonEnds(written, original)
 		reversal.Hunks = append(reversal.Hunks, Hunk{

@@ -79,10 +79,6 @@ func (d *Draft) checkNewName(name string) error {
 	return nil
 }
 
-func (d *Draft) allocator() *check.Allocator {
-	return check.NewAllocator(check.FleetOf(d.root), d.editor.State, d.editor.Survey)
-}
-
 // added returns the guests that the draft has gained. One that only shifted to another address is not new.
 func (d *Draft) added() []model.Guest {
 	known := map[string]int{}

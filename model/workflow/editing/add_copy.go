@@ -220,16 +220,14 @@ func (c copier) keysFor(names []string) []string {
 	keys := make([]string, len(names))
 	for i, name := range names {
 		host, _, _ := strings.Cut(name, ".")
-		switch inner, wrapped := unwrap(c.like.Name, name, old); {
+		switch inner, _ := unwrap(c.like.Name, name, old); {
 		case c.keyFeeds(c.like, c.like.FactPath(model.FactVMID)) && isIndex(old):
 			keys[i] = c.numberedKey(old, strconv.Itoa(c.like.VMID), strconv.Itoa(allocator.VMID(c.like.VMID)))
 		case c.keyFeeds(c.like, c.like.FactPath(model.FactIP)) && !isWord(old):
 			address, _ := allocator.Address(c.like.IP())
 			keys[i] = c.numberedKey(old, c.like.IP(), address)
-		case wrapped:
-			keys[i] = inner
 		case c.keyFeeds(c.like, c.like.FactPath(model.FactName)):
-			keys[i] = name
+			keys[i] = cmp.Or(inner, name)
 		case strings.Contains(old, "_") && !strings.Contains(old, "-"):
 			keys[i] = strings.ReplaceAll(host, "-", "_")
 		default:

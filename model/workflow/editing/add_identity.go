@@ -11,6 +11,7 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/check"
+	"pvefleet/model/edit"
 )
 
 var (
@@ -18,6 +19,31 @@ var (
 	macAttribute     = regexp.MustCompile(`\.(mac_address|macaddr|hwaddr)$`)
 	staticAddress    = regexp.MustCompile(`(?:^|ip6?=)([\dA-Fa-f]*[.:][\dA-Fa-f.:]+(?:/\d+)?)`)
 )
+
+// allocator also keeps clear of what the entries that are switched off would use.
+func (d *Draft) allocator() *check.Allocator {
+	allocator := check.NewAllocator(check.FleetOf(d.root), d.editor.State, d.editor.Survey)
+	for _, collection := range d.root.Collections() {
+		if len(collection.Guests) >= len(collection.Node.Children) {
+			continue
+		}
+		written, err := d.Node(collection.Node)
+		if err != nil {
+			continue
+		}
+		written.Walk(func(node *edit.Node) {
+			if node.Kind != edit.Literal {
+				return
+			}
+			spec := model.Spec{NICs: []model.NIC{{IPv4: node.Value().Text}}}
+			if factNames[model.FactVMID].MatchString(node.Owner.Key) {
+				spec.VMID, _ = strconv.Atoi(node.Value().Text)
+			}
+			allocator.Take(spec)
+		})
+	}
+	return allocator
+}
 
 // distinguish gives each new guest a free VMID, addresses and MACs, wherever it has those of like or of an earlier new guest.
 func (d *Draft) distinguish(like *model.Guest) (*Draft, error) {

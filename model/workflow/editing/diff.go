@@ -27,7 +27,7 @@ func (d *Draft) maskedDiff(changes []edit.FileChange) string {
 	var diff strings.Builder
 	for _, change := range changes {
 		before, after := string(change.Before), string(change.After)
-		unified, _ := udiff.ToUnifiedDiff("", "", before, udiff.Lines(before, after), udiff.DefaultContextLines)
+		unified, _ := udiff.ToUnifiedDiff("", "", before, lineEdits(before, after), udiff.DefaultContextLines)
 		fmt.Fprintf(&diff, "--- %s\n+++ %s\n", diffName("a/", change.File, change.Before), diffName("b/", change.File, change.After))
 		oldLines, newLines := masker.lines(change.File, change.Before), masker.lines(change.File, change.After)
 		shift := 0
@@ -36,6 +36,18 @@ func (d *Draft) maskedDiff(changes []edit.FileChange) string {
 		}
 	}
 	return d.editor.Redactor.Text(redactor.Text(diff.String()))
+}
+
+func lineEdits(before, after string) (edits []udiff.Edit) {
+	oldLines, newLines := slices.Collect(strings.Lines(before)), slices.Collect(strings.Lines(after))
+	offsets := make([]int, len(oldLines)+1)
+	for i, line := range oldLines {
+		offsets[i+1] = offsets[i] + len(line)
+	}
+	for _, diff := range edit.LineDiffs(oldLines, newLines) {
+		edits = append(edits, udiff.Edit{Start: offsets[diff.Start], End: offsets[diff.End], New: strings.Join(newLines[diff.ReplStart:diff.ReplEnd], "")})
+	}
+	return edits
 }
 
 func diffName(side, file string, content []byte) string {

@@ -28,6 +28,21 @@ func placeOf(start *edit.Node, fields route) place {
 	return place{start: start, route: fields, inForce: valueOf(fields.last())}
 }
 
+// placeIn returns the place of a field of an entry. An override file that sets it has the last word.
+func (d *Draft) placeIn(entry config.Entry, fields route) (place, error) {
+	node := entry.Node
+	if len(fields) > 0 && node.Kind == config.Block {
+		if written := follow(nil, entry.Fields, fields[:1].keys()); written != nil && written.last().Node != nil {
+			node = written.last().Node.Parent
+		}
+	}
+	start, err := d.Node(node)
+	if err != nil {
+		return place{}, err
+	}
+	return placeOf(start, fields), nil
+}
+
 // written returns the deepest node of the route that is written, and what is left of the route.
 func (p place) written() (*edit.Node, route) {
 	node, rest := p.start, p.route
@@ -37,6 +52,10 @@ func (p place) written() (*edit.Node, route) {
 			break
 		}
 		next, used := member(holder, rest[0].Name), 1
+		if next == nil && rest[0].Name == "0" && holder.Kind == edit.Object && inResource(holder) {
+			// In JSON, a single nested block is an object.
+			next = holder
+		}
 		if next != nil && next.Kind == edit.Body {
 			blocks, index := holder.Fields(rest[0].Name), 0
 			if len(rest) > 1 && isIndex(rest[1].Name) {
@@ -100,7 +119,7 @@ func (p place) put(value edit.Value) ([]edit.Splice, error) {
 		return p.replace(node, value)
 	}
 	holder := holderOf(node, rest[0].Name)
-	if holder != nil && holder.Kind == edit.Body && inResource(holder) {
+	if holder != nil && inResource(holder) {
 		return holder.Add(rest[0].Name, nestInBlocks(rest[1:], value))
 	}
 	nested, err := nest(rest, value)
@@ -126,7 +145,11 @@ func callsFunctions(document *edit.Document) bool {
 	return document.Syntax == edit.HCL && !strings.HasSuffix(document.File, ".tfvars")
 }
 
+// inResource reports whether a node is the inside of a resource, or of a block in one.
 func inResource(body *edit.Node) bool {
+	if body.Kind != edit.Body && (body.Kind != edit.Object || body.Document().Syntax != edit.TemplateJSON) {
+		return false
+	}
 	for body.Owner != nil && body.Owner.Parent.Owner != nil {
 		body = body.Owner.Parent
 	}

@@ -16,11 +16,11 @@ import (
 
 // fieldGoal wants a field of the guest's entry to be what was typed.
 func (d *Draft) fieldGoal(guest model.Guest, entry config.Entry, fields route, use meaning, assignment Assignment) (goal, error) {
-	start, err := d.Node(entry.Node)
+	where, err := d.placeIn(entry, fields)
 	if err != nil {
 		return goal{}, err
 	}
-	own := source{place: placeOf(start, fields), name: describeField(entry.Node, fields)}
+	own := source{place: where, name: describeField(entry.Node, fields)}
 	if assignment.Operation == Unset {
 		return d.unsetGoal(guest, entry, own)
 	}
@@ -28,8 +28,9 @@ func (d *Draft) fieldGoal(guest model.Guest, entry config.Entry, fields route, u
 	if err != nil || fields.last().Unknown == "" && isThere(own.route, fields) && sameValue(valueOf(fields.last()), value) {
 		return goal{}, err
 	}
-	own.place = placeOf(start, fields)
+	own.place = placeOf(where.start, fields)
 	want := goal{
+		attribute: guest.FactPath(use.fact),
 		met: func(after *Draft) bool {
 			edited, err := after.root.Entry(guest.Address)
 			// A field may rename its guest, switch it off, or give it another position.

@@ -17,6 +17,8 @@ type goal struct {
 	attempts []attempt
 	// met proves an attempt on the draft that results from it.
 	met func(after *Draft) bool
+	// attribute, if set, is the one in which another guest must change to count as sharing the value.
+	attribute string
 	// failure is the error when no attempt succeeds.
 	failure error
 	notes   []model.Finding
@@ -73,7 +75,7 @@ func (d *Draft) solveAtOnce(targets []string, shared bool, plan planner) *Draft 
 		}
 	}
 	next, err := d.With(splices)
-	if err != nil || slices.ContainsFunc(goals, func(g goal) bool { return !g.met(next) }) || !shared && len(d.sharers(next, targets)) > 0 {
+	if err != nil || slices.ContainsFunc(goals, func(g goal) bool { return !g.met(next) }) || !shared && len(d.sharers(next, targets, "")) > 0 {
 		return nil
 	}
 	for _, note := range notes {
@@ -92,8 +94,8 @@ func (d *Draft) meet(want goal, guest model.Guest, targets []string, shared bool
 		if broken = cmp.Or(broken, err); err != nil || !want.met(next) {
 			continue
 		}
-		if !shared && (try.outside || len(d.sharers(next, targets)) > 0) {
-			refusal = cmp.Or[error](refusal, &SharedError{Guest: label(guest), Place: try.place, Others: d.sharers(next, []string{guest.Address})})
+		if !shared && (try.outside || len(d.sharers(next, targets, want.attribute)) > 0) {
+			refusal = cmp.Or[error](refusal, &SharedError{Guest: label(guest), Place: try.place, Others: d.sharers(next, []string{guest.Address}, want.attribute)})
 			continue
 		}
 		for _, note := range slices.Concat(want.notes, try.notes) {
@@ -106,7 +108,7 @@ func (d *Draft) meet(want goal, guest model.Guest, targets []string, shared bool
 
 // sharers names the other guests that go, or change in the same way as the targets. A guest that only
 // follows, as one whose DNS server is a target's address does, shares nothing.
-func (d *Draft) sharers(after *Draft, targets []string) (names []string) {
+func (d *Draft) sharers(after *Draft, targets []string, attribute string) (names []string) {
 	edited, isTarget := map[string]bool{}, map[string]bool{}
 	for _, address := range targets {
 		before, _ := d.guest(address)
@@ -123,7 +125,7 @@ func (d *Draft) sharers(after *Draft, targets []string) (names []string) {
 		shares := !kept && !slices.ContainsFunc(after.root.Guests(), func(g model.Guest) bool { return g.Name == before.Name })
 		if kept && !maps.Equal(before.Attributes, guest.Attributes) {
 			for pattern := range changedPatterns(before, guest) {
-				shares = shares || edited[pattern]
+				shares = shares || edited[pattern] && (attribute == "" || pattern == impact.Pattern(attribute))
 			}
 		}
 		if shares {

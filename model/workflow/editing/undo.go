@@ -104,9 +104,7 @@ func (d *Draft) Reverted(last journal.Edit) (*Draft, error) {
 	if err != nil {
 		return nil, overtaken(err)
 	}
-	// Lines repeat, so those that were found again may belong to another guest.
-	if changed := changedGuests(d.root, next.root); changedSince != "" && len(changed) > 0 && len(last.Guests) > 0 &&
-		!slices.ContainsFunc(changed, func(address string) bool { return slices.Contains(last.Guests, address) }) {
+	if changedSince != "" && strays(last, changedGuests(d.root, next.root)) {
 		return nil, overtaken(fmt.Errorf("%s %w", changedSince, journal.ErrOvertaken))
 	}
 	for _, change := range next.changes() {
@@ -119,4 +117,14 @@ func (d *Draft) Reverted(last journal.Edit) (*Draft, error) {
 		}
 	}
 	return next, nil
+}
+
+// strays reports whether an undo would change the wrong guests, as lines repeat and may be found again
+// in another's entry. A value that was set may since have come to be shared by more guests.
+func strays(last journal.Edit, changed []string) bool {
+	others := slices.DeleteFunc(slices.Clone(changed), func(address string) bool { return slices.Contains(last.Guests, address) })
+	if Kind(last.Kind) == kindSet {
+		return len(last.Guests) > 0 && len(others) > 0 && len(others) == len(changed)
+	}
+	return len(others) > 0
 }

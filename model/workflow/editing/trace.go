@@ -1,0 +1,217 @@
+package editing
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"pvefleet/model"
+	"pvefleet/model/config"
+	"pvefleet/model/edit"
+)
+
+// tracer finds the sources of one attribute of one guest.
+type tracer struct {
+	*Draft
+	aim
+	guest   model.Guest
+	entry   config.Entry
+	origins []config.Origin
+	// problem is the first reason for which a source cannot be written.
+	problem error
+}
+
+// sources prefers the guest's own entry. A value that the entry spells out is never sought
+// elsewhere, as that would end at the 1024 in ram_gb * 1024.
+func (t *tracer) sources(shared bool) []source {
+	own, spelledOut := t.ownSources()
+	switch {
+	case spelledOut:
+		return own
+	case shared:
+		return slices.Concat(t.outsideSources(), own, t.resourceSource())
+	}
+	return slices.Concat(own, t.namedSources(own), t.outsideSources(), t.resourceSource())
+}
+
+func (t *tracer) editable(node *config.Node) *edit.Node {
+	found, err := t.Node(node)
+	t.problem = cmp.Or(t.problem, err)
+	return found
+}
+
+func (t *tracer) ownSource(fields route) []source {
+	where, err := t.placeIn(t.entry, fields)
+	if t.problem = cmp.Or(t.problem, err); err != nil {
+		return nil
+	}
+	return []source{{place: where, name: describeField(t.entry.Node, fields)}}
+}
+
+func describeField(entry *config.Node, fields route) string {
+	if written := entry.At(fields.keys()...); written != nil {
+		return describe(written)
+	}
+	return fmt.Sprintf("%s.%s (%s)", entry.Name(), fields, entry.Location)
+}
+
+func (t *tracer) ownSources() (sources []source, spelledOut bool) {
+	if t.entry.Shape == config.Counted {
+		return nil, false
+	}
+	for _, origin := range t.origins {
+		keys, own := ownKeys(origin)
+		fields := follow(nil, t.entry.Fields, keys)
+		if !own || fields == nil && len(keys) > 0 {
+			continue
+		}
+		if len(fields) > 1 && isIndex(fields.last().Name) && t.value.Type == edit.ListType {
+			fields = fields[:len(fields)-1]
+		}
+		unset := len(origin.Absent) > 0 || len(fields) > 0 && !hasValue(fields.last().Value) && fields.last().Unknown == ""
+		if origin.Role == config.Selects && !unset || slices.ContainsFunc(sources, func(s source) bool { return s.route.String() == fields.String() }) {
+			continue
+		}
+		for _, found := range t.ownSource(fields) {
+			sources = slices.Insert(sources, t.rank(sources, fields), found)
+			spelledOut = spelledOut || origin.Leaf && !unset && len(t.candidates(found.inForce)) > 0
+		}
+	}
+	if t.entry.Shape == config.ResourceBlock && (len(sources) == 0 || !spelledOut || t.value.Type != edit.ListType) {
+		sources = t.resourceSource()
+	}
+	return sources, spelledOut
+}
+
+// rank puts a field that is named like the fact ahead of the others that feed it.
+func (t *tracer) rank(sources []source, fields route) int {
+	if t.namedLikeFact(fields) {
+		if at := slices.IndexFunc(sources, func(s source) bool { return !t.namedLikeFact(s.route) }); at >= 0 {
+			return at
+		}
+	}
+	return len(sources)
+}
+
+func (t *tracer) namedLikeFact(fields route) bool {
+	return t.fact != "" && len(fields) > 0 && factNames[t.fact].MatchString(fields.last().Name)
+}
+
+// namedSources are unwritten fields that no origin leads to: one inside an object that is only referred to,
+// as in net = local.lan, or one named like the fact, since while it is null the block that reads it may not exist.
+func (t *tracer) namedSources(known []source) (sources []source) {
+	if t.entry.Shape == config.Counted || t.entry.Shape == config.ResourceBlock {
+		return nil
+	}
+	for _, fields := range leaves(nil, t.entry.Fields) {
+		seen := slices.ContainsFunc(known, func(s source) bool { return s.route.String() == fields.String() })
+		referredTo := slices.ContainsFunc(t.origins, func(o config.Origin) bool { return o.Leaf && o.Role != config.Selects && o.Key == fields.last().Name })
+		if !seen && fields.last().Node == nil && (referredTo || t.namedLikeFact(fields)) {
+			sources = append(sources, t.ownSource(fields)...)
+		}
+	}
+	return sources
+}
+
+// outsideSources are the constants elsewhere that reach the attribute, those that arrive unchanged first.
+func (t *tracer) outsideSources() (sources []source) {
+	origins := slices.Clone(t.origins)
+	slices.SortStableFunc(origins, func(a, b config.Origin) int {
+		return cmp.Or(cmp.Compare(a.Role, b.Role), cmp.Compare(a.Kind, b.Kind))
+	})
+	for _, origin := range origins {
+		if _, own := ownKeys(origin); own && t.entry.Shape != config.Counted || origin.IsKey || origin.Role == config.Selects || len(origin.Absent) > 0 {
+			continue
+		}
+		if origin.Leaf || origin.Kind == config.List || origin.Kind == config.Expression {
+			sources = append(sources, t.constantsIn(origin)...)
+		}
+	}
+	return sources
+}
+
+// constantsIn returns the origin itself if it is constant, and otherwise the numbers that it adds, as in 400 + count.index.
+func (t *tracer) constantsIn(origin config.Origin) (sources []source) {
+	from := source{name: describe(origin.Node), outside: t.entry.Shape != config.Counted || !origin.Within(t.entry.Node)}
+	if variable, found := t.variable(origin.Variable); found && variable.Node == origin.Node {
+		where, err := t.variablePlace(variable, route{variable.Field})
+		if t.problem = cmp.Or(t.problem, err); err != nil {
+			return nil
+		}
+		from.place = where
+		return []source{from}
+	}
+	if !origin.Leaf && !origin.Editable() {
+		return nil
+	}
+	node := t.editable(origin.Node)
+	if node == nil {
+		return nil
+	}
+	from.place = placeOf(node, nil)
+	if origin.Role == config.Direct && (node.Kind == edit.List || node.Kind == edit.Expression) {
+		from.inForce = t.attributeValue()
+	}
+	if node.Kind != edit.Expression || node.IsConstant() {
+		return []source{from}
+	}
+	node.Walk(func(operand *edit.Node) {
+		if operand.Value().Type == edit.NumberType && operand.IsAddend() {
+			from.place = placeOf(operand, nil)
+			sources = append(sources, from)
+		}
+	})
+	return sources
+}
+
+func (t *tracer) attributeValue() edit.Value {
+	if t.value.Type == edit.ListType {
+		return edit.Strings(t.guest.Attributes.Texts(t.path))
+	}
+	return guess(t.guest.Attributes.Text(t.path))
+}
+
+// resourceSource is the attribute in the resource block: the guest's own, or one that does not set it yet.
+func (t *tracer) resourceSource() []source {
+	own := t.entry.Shape == config.ResourceBlock
+	if !own && t.guest.Attributes.Has(t.path) || !t.entry.Resource.Editable() {
+		return nil
+	}
+	start := t.editable(t.entry.Resource)
+	if start == nil {
+		return nil
+	}
+	var fields route
+	for key := range strings.SplitSeq(t.path, ".") {
+		fields = append(fields, config.Field{Name: key})
+	}
+	from := source{place: place{start: start, route: fields, inForce: t.attributeValue()}, name: describe(t.entry.Resource)}
+	if where, err := t.placeIn(t.entry, fields); err == nil && t.entry.Node == t.entry.Resource {
+		from.start = where.start
+	}
+	if _, rest := from.written(); !own && len(rest) == 0 {
+		return nil
+	}
+	from.outside = !own && (t.entry.Shape != config.Counted || t.entry.Node != t.entry.Resource)
+	return []source{from}
+}
+
+// unreachable explains that no source gives the wanted value.
+func (t *tracer) unreachable(tried []source) error {
+	var names []string
+	for _, origin := range t.origins {
+		_, own := ownKeys(origin)
+		if name := describe(origin.Node); (origin.Leaf || own) && len(origin.Absent) == 0 && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	if len(names) == 0 && len(tried) == 0 {
+		return model.Errorf(model.ErrRefused, "%s takes %s from nothing that is written in this root: edit %s by hand", label(t.guest), t.path, describe(t.entry.Resource))
+	}
+	if len(names) == 0 {
+		names = []string{tried[0].name}
+	}
+	return model.Errorf(model.ErrRefused, "%s cannot be given that value by changing one field. Its %s is worked out from %s: set one of those fields by its own name, or edit by hand",
+		label(t.guest), t.path, nameList(names))
+}
