@@ -4,9 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 
-	"github.com/charmbracelet/x/term"
+	"golang.org/x/term"
 
 	"pvefleet/model"
 	"pvefleet/model/redact"
@@ -38,27 +39,29 @@ func (a *app) directory(ctx context.Context) (*watching.Directory, error) {
 	}
 }
 
-// askSecret reads a line without showing it.
+// askSecret reads a line without showing it. Echo is off before the question shows, so a quick paste is hidden too.
 func (a *app) askSecret(ctx context.Context, question string) (string, error) {
-	terminal := a.In.(*os.File).Fd()
-	state, err := term.GetState(terminal)
+	fd := int(a.In.(*os.File).Fd())
+	state, err := term.MakeRaw(fd)
 	if err != nil {
 		return "", fmt.Errorf("cannot hide what is typed: %w", err)
 	}
-	defer fmt.Fprintln(a.Err)
-	_, _ = fmt.Fprint(a.Err, redact.Printable(question)+" ")
-	answers := make(chan []byte, 1)
+	defer func() { _ = term.Restore(fd, state) }()
+	terminal := term.NewTerminal(struct {
+		io.Reader
+		io.Writer
+	}{a.In, a.Err}, "")
+	answers := make(chan string, 1)
 	go func() {
-		line, _ := term.ReadPassword(terminal)
+		line, _ := terminal.ReadPassword(redact.Printable(question) + " ")
 		answers <- line
 	}()
 	select {
 	case answer := <-answers:
-		if len(answer) > 0 {
-			return string(answer), nil
+		if answer != "" {
+			return answer, nil
 		}
 	case <-ctx.Done():
-		_ = term.Restore(terminal, state)
 	}
 	return "", model.Errorf(model.ErrNoCredentials, "no secret was given: set PROXMOX_VE_API_TOKEN, or PROXMOX_VE_USERNAME and PROXMOX_VE_PASSWORD")
 }

@@ -63,7 +63,9 @@ func (i Inventory) YAML() (string, error) {
 			document.All.Children[name].Hosts[host] = struct{}{}
 		}
 	}
-	text, err := yaml.Marshal(document)
+	// Ansible reads YAML 1.1, in which an IPv6 address of digits alone is a number in base 60.
+	quoted := yaml.CustomMarshaler(func(text string) ([]byte, error) { return json.Marshal(text) })
+	text, err := yaml.MarshalWithOptions(document, quoted)
 	return string(text), err
 }
 
