@@ -16,7 +16,7 @@ type comparison struct {
 }
 
 func (c comparison) differences() []Difference {
-	names := changedNames(c.before, c.after)
+	names := c.changedNames()
 	for _, path := range c.ReplacePaths {
 		name, _, _ := strings.Cut(path, ".")
 		names[name] = true
@@ -109,7 +109,7 @@ func (c comparison) ofSettings(before, after *element) []Difference {
 func (c comparison) differs(path, pattern string, before, after model.Value) bool {
 	computed := listed(c.computed, pattern)
 	switch {
-	case listed(c.readings, pattern):
+	case listed(c.readings, pattern), pattern == "started" && c.after.Bool("template", false):
 		return false
 	case slices.Contains(c.ReplacePaths, path):
 		return true

@@ -146,6 +146,7 @@ func TestStateAgainstFiles(t *testing.T) {
 	run(t, []scenario{
 		{name: "in sync", before: recorded, after: declared, options: Options{Sides: Pending}},
 		{name: "edited", before: recorded, after: declared + "memory.0.dedicated=8192", options: Options{Sides: Pending}, want: Restart},
+		{name: "a template has no power state", before: "template=true", after: "started=false", options: Options{Sides: Pending}},
 		{name: "inherited disks", before: recorded, after: declared + "disk=", options: Options{Sides: Pending}},
 	})
 }

@@ -28,15 +28,24 @@ type element struct {
 	settings map[string]setting
 }
 
-// changedNames returns the top-level attributes whose values are not the same on both sides.
-func changedNames(before, after model.Attributes) map[string]bool {
+// changedNames returns the top-level attributes that may differ, so that only they are compared in depth.
+func (c comparison) changedNames() map[string]bool {
 	names := map[string]bool{}
-	for _, pair := range [][2]model.Attributes{{before, after}, {after, before}} {
-		for path, value := range pair[0] {
-			if other, ok := pair[1][path]; !ok || other.Text != value.Text || other.Unknown != value.Unknown {
-				name, _, _ := strings.Cut(path, ".")
-				names[name] = true
-			}
+	note := func(path string, before, after model.Value) {
+		name, _, _ := strings.Cut(path, ".")
+		// A replacement forgets most of what the provider filled in, which is no reason to look closer.
+		if !names[name] && (!c.Replaced || c.differs(path, Pattern(path), before, after)) {
+			names[name] = true
+		}
+	}
+	for path, before := range c.before {
+		if after, ok := c.after[path]; !ok || after.Text != before.Text || after.Unknown != before.Unknown {
+			note(path, before, after)
+		}
+	}
+	for path, after := range c.after {
+		if _, ok := c.before[path]; !ok {
+			note(path, model.Value{}, after)
 		}
 	}
 	return names

@@ -87,7 +87,13 @@ func Within(path, outer string) bool {
 
 // Pattern returns a dotted path without its indexes.
 func Pattern(path string) string {
-	return strings.Join(slices.DeleteFunc(strings.Split(path, "."), isIndex), ".")
+	pattern := make([]byte, 0, 64)
+	for step := range strings.SplitSeq(path, ".") {
+		if !isIndex(step) {
+			pattern = append(append(pattern, '.'), step...)
+		}
+	}
+	return string(pattern[min(len(pattern), 1):])
 }
 
 // Label names an attribute of a resource type as a person would.
@@ -112,7 +118,7 @@ func parent(path string) string {
 }
 
 func isIndex(step string) bool {
-	return step != "" && strings.Trim(step, "0123456789") == ""
+	return step != "" && !strings.ContainsFunc(step, func(r rune) bool { return r < '0' || r > '9' })
 }
 
 func sameMembers(separator string) func(before, after string) bool {

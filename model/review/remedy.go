@@ -33,8 +33,8 @@ type Remedy struct {
 	Title string
 	// Address is the resource that is edited.
 	Address string
-	// From is the old address of a move.
-	From string
+	// Moves maps old addresses to new ones: the guest's, and those of the resources that share its key.
+	Moves map[string]string
 	// Paths are the attributes to ignore.
 	Paths []string
 	// Restores are the values to write.
@@ -61,7 +61,7 @@ func (r *reviewer) offerRemedies(s *subject) {
 		if s.creates() {
 			old, next = next, old
 		}
-		offer(Remedy{Kind: RemedyMove, Title: "keep the guest: record the rename with a moved block", From: old.address, Address: next.address})
+		offer(Remedy{Kind: RemedyMove, Title: "keep the guest: record the rename with a moved block", Moves: r.movesFor(old, next)})
 	}
 	drifts := slices.DeleteFunc(slices.Clone(s.Differences), func(d impact.Difference) bool {
 		_, drifted := r.undoes(s, d)

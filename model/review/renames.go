@@ -74,3 +74,15 @@ func (r *reviewer) shiftedFrom(s *subject) *subject {
 	}
 	return nil
 }
+
+// movesFor returns the moves that record a rename.
+func (r *reviewer) movesFor(old, next *subject) map[string]string {
+	moves := map[string]string{old.address: next.address}
+	for block := range r.instances {
+		gone, come := r.keyed[instanceOf{block, old.key}], r.keyed[instanceOf{block, next.key}]
+		if gone != nil && come != nil && !gone.isGuest() && gone.Impact == impact.Destroy && come.Impact == impact.Create {
+			moves[gone.address] = come.address
+		}
+	}
+	return moves
+}

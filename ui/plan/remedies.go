@@ -6,6 +6,9 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"pvefleet/model/review"
+	"pvefleet/model/workflow/editing"
+	"pvefleet/model/workflow/remedying"
+	"pvefleet/ui/form"
 	"pvefleet/ui/kit"
 )
 
@@ -75,4 +78,13 @@ func (t *tab) leaveOut(remedies []review.Remedy) tea.Cmd {
 	return t.start(asked)
 }
 
-func (t *tab) propose([]review.Remedy) tea.Cmd { return nil }
+// propose shows a remedy as a diff. Once that is saved, the files have its fingerprint, and the tab plans again.
+func (t *tab) propose(remedies []review.Remedy) tea.Cmd {
+	return form.Propose(t.session, t.fleet, func(editor editing.Editor) (*editing.Proposal, error) {
+		proposal, err := remedying.Propose(editor, remedies)
+		if err == nil && !proposal.Empty() {
+			t.remedied.Store(new(proposal.After.Fingerprint()))
+		}
+		return proposal, err
+	})
+}

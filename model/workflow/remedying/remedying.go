@@ -1,0 +1,89 @@
+// Package remedying turns a remedy that a review offers into an ordinary edit of the user's files.
+package remedying
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"pvefleet/model"
+	"pvefleet/model/config"
+	"pvefleet/model/impact"
+	"pvefleet/model/review"
+	"pvefleet/model/workflow/editing"
+)
+
+// Propose returns the edit for one kind of remedy, on one guest or on all that share a cause. It writes nothing.
+func Propose(editor editing.Editor, remedies []review.Remedy) (*editing.Proposal, error) {
+	switch first := remedies[0]; first.Kind {
+	case review.RemedyMove:
+		return move(editor, remedies)
+	case review.RemedyAccept:
+		return editor.Restore(guestRestores(editor.Root, remedies), false)
+	case review.RemedyRevert:
+		return revert(editor, remedies)
+	case review.RemedyIgnore:
+		// ignore_changes holds for a whole resource block, so it covers the other guests of that block.
+		return editor.IgnoreChanges(first.Address, first.Paths...)
+	default:
+		return nil, fmt.Errorf("the remedy %q is not an edit", first.Kind)
+	}
+}
+
+// revert undoes the last edit if that is the cause, which restores its very bytes.
+// An edit that was made earlier, or by hand, is reverted by writing the recorded values.
+func revert(editor editing.Editor, remedies []review.Remedy) (*editing.Proposal, error) {
+	if undo, err := editor.Undo(); err == nil && slices.ContainsFunc(remedies, func(r review.Remedy) bool { return takesBack(editor.Root, undo.After, r) }) {
+		return undo, nil
+	}
+	restores := guestRestores(editor.Root, remedies)
+	if len(restores) == 0 {
+		return nil, model.Errorf(model.ErrRefused, "this is not the last edit that pvefleet saved, and the state does not hold "+
+			"the old text of the files. Take it back in your editor, or with git restore, and plan again")
+	}
+	proposal, err := editor.Restore(restores, len(remedies) > 1)
+	if _, shared := errors.AsType[*editing.SharedError](err); shared {
+		return editor.Restore(restores, true)
+	}
+	return proposal, err
+}
+
+// takesBack reports whether going from one root to the other touches what a remedy is about.
+func takesBack(now, undone *config.Root, remedy review.Remedy) bool {
+	restores := remedy.Restores
+	if len(restores) == 0 {
+		restores = []review.Restore{{Address: remedy.Address}}
+	}
+	return slices.ContainsFunc(restores, func(restore review.Restore) bool {
+		return !maps.Equal(valuesAt(now, restore), valuesAt(undone, restore))
+	})
+}
+
+// valuesAt returns the declared values at a restore's path, or all of its resource's when it has none.
+func valuesAt(root *config.Root, restore review.Restore) model.Attributes {
+	resources := root.Resources()
+	at := slices.IndexFunc(resources, func(r model.Resource) bool { return r.Address == restore.Address })
+	if at < 0 {
+		return nil
+	}
+	values := maps.Clone(resources[at].Attributes)
+	maps.DeleteFunc(values, func(path string, _ model.Value) bool { return restore.Path != "" && !impact.Within(path, restore.Path) })
+	return values
+}
+
+// guestRestores returns each restore once, and only those of guests: a snippet's text has no one field to hold it.
+func guestRestores(root *config.Root, remedies []review.Remedy) (restores []review.Restore) {
+	guests, seen := map[string]bool{}, map[[2]string]bool{}
+	for _, guest := range root.Guests() {
+		guests[guest.Address] = true
+	}
+	for _, remedy := range remedies {
+		for _, restore := range remedy.Restores {
+			if key := [2]string{restore.Address, restore.Path}; guests[restore.Address] && !seen[key] {
+				restores, seen[key] = append(restores, restore), true
+			}
+		}
+	}
+	return restores
+}
