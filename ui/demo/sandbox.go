@@ -19,8 +19,12 @@ import (
 	"pvefleet/tfrunner/starter"
 )
 
-// stopTimeout is how long Terraform gets to wind down.
-const stopTimeout = 30 * time.Second
+const (
+	// stopTimeout is how long Terraform gets to wind down.
+	stopTimeout = 30 * time.Second
+	// longestSocketFolder leaves room for a plugin's socket, whose whole path may have about 100 bytes.
+	longestSocketFolder = 80
+)
 
 // foreignSettings begin the names of variables that could lead to the user's own cluster, state or plugins.
 var foreignSettings = []string{"PROXMOX_VE_", "PM_", "TF_", "XDG_", "AWS_", "SSH_AUTH_SOCK", "PVEFLEET_"}
@@ -80,10 +84,13 @@ func (s *Sandbox) furnish(dir string, options Options) error {
 		return slices.ContainsFunc(foreignSettings, func(prefix string) bool { return strings.HasPrefix(variable, prefix) })
 	})
 	s.Env = append(s.Env,
-		"HOME="+s.Home, "TMPDIR="+temporary, "PATH="+bin+string(os.PathListSeparator)+os.Getenv("PATH"),
+		"HOME="+s.Home, "PATH="+bin+string(os.PathListSeparator)+os.Getenv("PATH"),
 		"XDG_STATE_HOME="+s.stateHome(), "PVEFLEET_TERRAFORM="+options.Terraform, "TF_CLI_CONFIG_FILE="+cliConfig,
 		"CHECKPOINT_DISABLE=1", "AWS_EC2_METADATA_DISABLED=true",
 	)
+	if len(temporary) <= longestSocketFolder {
+		s.Env = append(s.Env, "TMPDIR="+temporary)
+	}
 	return err
 }
 
