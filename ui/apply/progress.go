@@ -11,6 +11,7 @@ import (
 	"pvefleet/model/workflow/applying"
 	"pvefleet/ui/event"
 	"pvefleet/ui/kit"
+	"pvefleet/ui/playbook"
 	"pvefleet/ui/report"
 	"pvefleet/ui/session"
 )
@@ -25,7 +26,8 @@ type progressScreen struct {
 	scroller kit.Scroller
 	now      func() time.Time
 	// cancelled is set from the key on, before Terraform has been heard to stop.
-	cancelled bool
+	cancelled    bool
+	hasPlaybooks bool
 }
 
 type spun struct{ screen *progressScreen }
@@ -40,7 +42,9 @@ func (p *progressScreen) Update(msg tea.Msg) tea.Cmd {
 	}
 	switch msg := msg.(type) {
 	case kit.Shown:
-		return p.spin()
+		return tea.Batch(p.spin(), playbook.Look(p.session))
+	case playbook.Found:
+		p.hasPlaybooks = true
 	case spun:
 		if msg.screen == p {
 			return p.spin()
@@ -90,6 +94,9 @@ func (p *progressScreen) keysAfterwards() []kit.Binding {
 	keys := []kit.Binding{
 		kit.Key("enter", "fleet", "Go to the fleet", func() tea.Cmd { return tea.Sequence(kit.Close(p), kit.ShowTab(kit.FleetTab)) }),
 		kit.Key("p", "plan", "Plan again", func() tea.Cmd { return tea.Sequence(kit.Close(p), kit.ShowTab(kit.PlanTab), kit.Send(event.Plan{})) }),
+	}
+	if p.hasPlaybooks && p.progress.Result == journal.Applied {
+		keys = append(keys, playbook.Key(p.session, "configure"))
 	}
 	if lock := p.progress.HeldLock(); lock != nil {
 		keys = append(keys, kit.Key("U", "unlock", "Remove the state lock", func() tea.Cmd { return kit.Open(unlockPrompt(p.session, *lock)) }).Writing())

@@ -6,8 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
+	"pvefleet/model"
 	"pvefleet/proxmox/sim"
 )
 
@@ -66,6 +66,21 @@ func TestInitCloud(t *testing.T) {
 	}
 }
 
+func TestInitAsksOnATerminal(t *testing.T) {
+	t.Parallel()
+	l := newLab(t, unapplied)
+	term := startTerminal(t, l.command("init", "asked"), 80, 24).expect("1 of 2")
+	term.send(l.cluster.Endpoint(), keyEnter, sim.Token, keyEnter, keyEnter).expect("certificate", "✗")
+	term.send("yes", keyEnter).expect("3 nodes", "local-lvm").send(keyDown, keyDown, "prod", keyCtrlS)
+	if status := term.expect("pvefleet apply").wait(); status != 0 || strings.Contains(term.transcript(), sim.TokenSecret) {
+		t.Errorf("exit status %d, after:\n%s", status, term.transcript())
+	}
+	l.dir = l.path("asked")
+	l.run("add", "web-01", "ip_address=dhcp").ok()
+	l.run("list").ok().says("web-01", "environment-prod")
+	sameAs(t, "the findings", decode[struct{ Findings []model.Finding }](l.run("check", "--json").ok()).Findings, []model.Finding{})
+}
+
 func TestInitWindows(t *testing.T) {
 	t.Parallel()
 	l := newLab(t, unapplied)
@@ -88,7 +103,7 @@ func TestInitWindows(t *testing.T) {
 		clone.Config["bios"] != "ovmf" || clone.Config["efidisk0"] == "" || !strings.Contains(clone.Config["net0"], "firewall=1") {
 		t.Errorf("the clone is %v", clone.Config)
 	}
-	l.run("wait", "--timeout", time.Second.String()).exits(4).says("169.254.")
+	l.run("wait", "--timeout", "3s").exits(4).says("169.254.")
 	l.cluster.SetFaults(sim.Faults{})
 	if address := l.reportedAddresses()["windows-02"]; strings.Count(address, ".") != 3 || strings.HasPrefix(address, "169.254.") {
 		t.Errorf("wait reports %q", address)

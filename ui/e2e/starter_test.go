@@ -54,10 +54,15 @@ func TestStarterFromFirstApplyToDestroy(t *testing.T) {
 	}
 	sameAs(t, "the reported addresses", l.reportedAddresses(), map[string]string{"web-01": "10.0.0.11", "web-02": "10.0.0.12", "db-01": "10.0.0.21", "proxy-01": "10.0.0.5"})
 
-	// One guest goes, one comes, and one moves to a node that has neither template nor snippet yet.
-	l.replace("tiers.auto.tfvars", `"web-01" = {`, `"web-03" = { vm_id = 150, ip_address = "dhcp", ipv6_address = "fd00::13/64" } # `)
+	// One guest goes, two come that use the other fields, and one moves to a node that has neither template nor snippet yet.
+	l.cluster.Add(sim.NewTemplate(800, "by-hand", "pve3", "local-lvm"))
+	l.replace("tiers.auto.tfvars", `"web-01" = {`, `"web-03" = {
+    vm_id = 150, template_vm_id = 800, ip_address = "dhcp", ipv6_address = "fd00::13/64", ipv6_gateway = "fd00::1", bridge = "vmbr1", vlan_id = 30
+    sockets = 2, balloon_minimum = 1024, password = "its-own-password", started = false, extra_disks = [{ interface = "scsi1", size = 5, datastore = "ceph" }]
+  } # `)
+	l.replace("tiers.auto.tfvars", `"proxy-01" = {`, `"files-01" = { vm_id = 151, swap = 0, unprivileged = false, extra_disks = [{ path = "/srv", size = 5 }] }`+"\n"+`"proxy-01" = {`)
 	l.replace("tiers.auto.tfvars", `"web-02" = {`, `"web-02" = { node_name = "pve2",`)
-	sameAs(t, "the plan", l.guestActions(), map[string]string{"web-01": "delete", "web-02": "update", "web-03": "create"})
+	sameAs(t, "the plan", l.guestActions(), map[string]string{"web-01": "delete", "web-02": "update", "web-03": "create", "files-01": "create"})
 	l.terraform("apply", "saved.tfplan").ok()
 	if _, there := l.cluster.File("pve2", snippet); !there || l.guestNamed("web-02").Node != "pve2" || !l.guestNamed("shop-dev-template-pve2").Template() {
 		t.Errorf("pve2 has not got web-02 with its snippet and a template: %v", l.cluster.Files())
@@ -70,6 +75,7 @@ func TestStarterFromFirstApplyToDestroy(t *testing.T) {
 	sameAs(t, "the plan after a change by hand", l.guestActions(), map[string]string{"db-01": "update"})
 
 	l.terraform("destroy", "-auto-approve").ok()
+	l.cluster.Remove(800)
 	if guests, files := l.cluster.Guests(), l.cluster.Files(); len(guests)+len(files) > 0 {
 		t.Errorf("left behind: %v %v", guests, files)
 	}
@@ -97,7 +103,7 @@ cloud_config    = { packages = ["htop"] }
 ssh_public_keys = ["ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIBBBBBBBBBBBBBBBBBBBBBBBBBBBBBBBBBBBBBBBBBBB new@example.invalid"]
 ci_user         = "admin"
 ci_password     = "a-first-password"
-template        = { vm_id = 9100, image_url = "https://images.example.invalid/newer.img", image_datastore = "nfs" }
+template        = { vm_id = 9100, image_url = "https://images.example.invalid/newer.img", image_datastore = "nfs", checksum = "0123456789abcdef" }
 lxc_template    = { url = "https://images.example.invalid/newer.tar.zst", datastore = "nfs" }
 `)
 	l.replace("terraform.tfvars", `"db-01"`, `"db-main"`)

@@ -16,6 +16,19 @@ func Key(s *session.Session, hint string) kit.Binding {
 	}).Writing()
 }
 
+// Found says that the root has a playbook, so that its key is worth a hint.
+type Found struct{}
+
+// Look sends Found if the root has a playbook.
+func Look(s *session.Session) tea.Cmd {
+	return func() tea.Msg {
+		if len(configuring.Playbooks(s.Dir)) == 0 {
+			return nil
+		}
+		return Found{}
+	}
+}
+
 func offer(s *session.Session) tea.Msg {
 	playbooks := configuring.Playbooks(s.Dir)
 	if len(playbooks) == 0 {
