@@ -177,7 +177,7 @@ type guestOutput struct {
 	IPv6 *string `json:"ipv6_address"`
 }
 
-func sameAs[T any](t *testing.T, what string, got, want T) {
+func sameAs[T any](t testing.TB, what string, got, want T) {
 	t.Helper()
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("%s (-want +got):\n%s", what, diff)
