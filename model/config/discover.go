@@ -3,6 +3,7 @@ package config
 import (
 	"bytes"
 	"io/fs"
+	"iter"
 	"os"
 	"path/filepath"
 	"slices"
@@ -160,4 +161,23 @@ func (r *Root) LacksVarFile(choices []string) bool {
 		}
 	}
 	return false
+}
+
+// Alternatives evaluates the root with each variable file that could be named instead of the last one that is.
+func (r *Root) Alternatives() iter.Seq2[string, *Root] {
+	return func(yield func(string, *Root) bool) {
+		last := len(r.namedVarFiles) - 1
+		if last < 0 {
+			return
+		}
+		for _, choice := range VarFileChoices(r.Dir()) {
+			if slices.Contains(r.varFiles, choice) {
+				continue
+			}
+			other, err := load(r.files.with(nil), r.env, append(slices.Clone(r.namedVarFiles[:last]), choice))
+			if err == nil && !yield(choice, other) {
+				return
+			}
+		}
+	}
 }

@@ -80,4 +80,3 @@ func checkTokens(name string, source []byte, lex lexer) error {
 	}
 	return nil
 }
-

@@ -106,13 +106,13 @@ Exit status: 0 done, 1 failed, 2 wrong usage, 3 refused, 4 timed out.`,
 		// -
 		a.addCommand(),
 		// -
-		// a.renameCommand(),
+		a.renameCommand(),
 		// -
 		a.removeCommand(),
 		// -
-		// a.adoptCommand(),
+		a.adoptCommand(),
 		// -
-		// a.releaseCommand(),
+		a.releaseCommand(),
 		// -
 		a.undoCommand(),
 		// -

@@ -23,6 +23,9 @@ func (e Editor) Add(request AddRequest) (*Proposal, error) {
 	if len(missing) > 0 {
 		return nil, &FieldError{Field: missing[0], Err: usage("there is no guest to copy it from, so give a value for %s, as in %s=…", nameList(missing), missing[0])}
 	}
+	if d, err = d.retireLeftovers(); err != nil {
+		return nil, err
+	}
 	added := d.added()
 	return d.Propose(Intent{Kind: kindAdd, Summary: "add " + nameList(labels(added)), Guests: addresses(added), Findings: d.shifts()}), nil
 }

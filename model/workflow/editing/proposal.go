@@ -35,6 +35,9 @@ type Intent struct {
 	// Moves, Imports and Releases are as in review.Edit.
 	Moves             map[string]string
 	Imports, Releases []string
+	// Known replaces what the files alone would say of these guests. Unchanged holds those that only seem to come.
+	Known     []review.Change
+	Unchanged []string
 	// Findings are shown beside those of the guardrails.
 	Findings []model.Finding
 }
@@ -92,6 +95,9 @@ func (d *Draft) Propose(intent Intent) *Proposal {
 	p.Changes = review.Declared(before.Guests(), after.Guests(), review.Edit{
 		Before: before, After: after, State: e.state(), Moves: intent.Moves, Imports: intent.Imports, Releases: intent.Releases,
 	})
+	p.Changes = slices.Insert(slices.DeleteFunc(p.Changes, func(change review.Change) bool {
+		return slices.Contains(intent.Unchanged, change.Address) || slices.ContainsFunc(intent.Known, func(known review.Change) bool { return known.Address == change.Address })
+	}), 0, intent.Known...)
 	for _, finding := range check.Caused(check.Root(before, e.state(), e.Survey), check.Root(after, e.state(), e.Survey)) {
 		if !saidOfAChange(p.Changes, finding) {
 			p.Findings = append(p.Findings, finding)

@@ -23,6 +23,9 @@ func (e Editor) Remove(request RemoveRequest) (*Proposal, error) {
 		return nil, err
 	}
 	d, err := e.NewDraft().without(guests)
+	if err == nil {
+		d, err = d.retireLeftovers()
+	}
 	if err != nil {
 		return nil, err
 	}

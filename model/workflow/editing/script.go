@@ -36,6 +36,8 @@ type ScriptOptions struct {
 	DryRun bool
 	// NeedsConfigs reads the configuration of every live guest before the edit is proposed.
 	NeedsConfigs bool
+	// Inspect is the VMID of a live guest whose configuration and address are read before the edit is proposed.
+	Inspect int
 }
 
 // Run proposes an edit and saves it. When a blocker refuses it, both the proposal and the error are returned.
@@ -69,6 +71,9 @@ func (s Script) propose(ctx context.Context, options ScriptOptions, propose func
 	}
 	request := check.Request(root.Guests(), state)
 	request.AllConfigs = options.NeedsConfigs
+	if options.Inspect != 0 {
+		request.Configs, request.Addresses = append(request.Configs, options.Inspect), append(request.Addresses, options.Inspect)
+	}
 	var proposal *Proposal
 	var surveyErr error
 	for round, more := 0, true; more && round < maxSurveys; round++ {

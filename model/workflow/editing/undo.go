@@ -17,12 +17,23 @@ var ErrNothingToUndo = errors.New("there is no edit to undo")
 type undoer func(d *Draft, last journal.Edit) (*Draft, Intent, error)
 
 // undoerOf returns how a kind of edit is taken back.
-func undoerOf(Kind) undoer {
+func undoerOf(kind Kind) undoer {
+	switch kind {
+	case kindRename:
+		return undoRename
+	case kindAdopt:
+		return undoAdoption
+	case kindRelease:
+		return undoRelease
+	}
 	return undoByText
 }
 
 func undoByText(d *Draft, last journal.Edit) (*Draft, Intent, error) {
 	reverted, err := d.Reverted(last)
+	if err == nil {
+		reverted, err = reverted.retireLeftovers()
+	}
 	if err != nil {
 		return nil, Intent{}, err
 	}

@@ -1,0 +1,142 @@
+package editing
+
+import (
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"pvefleet/model"
+	"pvefleet/model/config"
+	"pvefleet/model/edit"
+)
+
+// pair maps each address that the new name takes away to the one that it brings instead.
+func (r renaming) pair(after *config.Root) map[string]string {
+	gone, come := onlyIn(r.root, after), onlyIn(after, r.root)
+	moves := map[string]string{}
+	for _, from := range gone {
+		block := r.relabelled(config.WithoutKeys(from))
+		inBlock := func(address string) bool { return config.WithoutKeys(address) == block }
+		candidates := slices.DeleteFunc(slices.Clone(come), func(to string) bool { return !inBlock(to) })
+		rivals := slices.DeleteFunc(slices.Clone(gone), func(other string) bool { return config.WithoutKeys(other) != config.WithoutKeys(from) })
+		if len(candidates) > 1 || len(rivals) > 1 {
+			candidates = slices.DeleteFunc(candidates, func(to string) bool { return !r.explains(r.relabelled(from), to) })
+		}
+		if len(candidates) == 1 {
+			moves[from] = candidates[0]
+		}
+	}
+	return moves
+}
+
+// relabelled returns an address with the new label, if the guest's entry is a block.
+func (r renaming) relabelled(address string) string {
+	if r.entry.Node.Kind != config.Block {
+		return address
+	}
+	kind := map[bool]string{true: "module", false: r.entry.Node.Labels[0]}[r.entry.Node.Key == "module"]
+	steps := config.SplitAddress(address)
+	for i, step := range steps {
+		if name, key, _ := strings.Cut(step, "["); name == kind+"."+r.oldKey {
+			steps[i] = strings.TrimSuffix(kind+"."+r.newKey+"["+key, "[")
+			break
+		}
+	}
+	return strings.Join(steps, ".")
+}
+
+// explains reports whether two addresses differ only by the new name in their keys, as in ["web-01-data"].
+func (r renaming) explains(from, to string) bool {
+	return slices.EqualFunc(config.SplitAddress(from), config.SplitAddress(to), func(old, step string) bool {
+		name, key, _ := strings.Cut(old, "[")
+		return old == step || slices.ContainsFunc([][2]string{{r.oldKey, r.newKey}, {r.guest.Name, r.name}}, func(change [2]string) bool {
+			return name+"["+strings.Replace(key, change[0], change[1], 1) == step || name+"["+replaceLast(key, change[0], change[1]) == step
+		})
+	})
+}
+
+// wholeModules replaces the moves of all that is in a module instance by the one move of the module.
+// It then also covers what cannot be evaluated in there.
+func wholeModules(moves map[string]string) map[string]string {
+	outermost, uneven := map[string][2]string{}, map[string]bool{}
+	for from, to := range moves {
+		old, renamed := config.SplitAddress(from), config.SplitAddress(to)
+		at := 0
+		for at < len(old)-1 && old[at] == renamed[at] {
+			at++
+		}
+		outer := strings.Join(old[:at+1], ".")
+		outermost[from] = [2]string{outer, strings.Join(renamed[:at+1], ".")}
+		uneven[outer] = uneven[outer] || !slices.Equal(old[at+1:], renamed[at+1:])
+	}
+	blocks := map[string]string{}
+	for from, outer := range outermost {
+		if uneven[outer[0]] {
+			outer = [2]string{from, moves[from]}
+		}
+		blocks[outer[0]] = outer[1]
+	}
+	return blocks
+}
+
+// followReferences points what refers to a moved address, such as an output or depends_on, at the new one.
+func (d *Draft) followReferences(moves map[string]string) (*Draft, error) {
+	var splices []edit.Splice
+	for _, file := range d.root.Files() {
+		if extension := filepath.Ext(file); filepath.Dir(file) != "." || extension != ".tf" && extension != ".tofu" {
+			continue
+		}
+		parsed, _ := hclsyntax.ParseConfig(d.root.Source(file), file, hcl.InitialPos)
+		for _, block := range parsed.Body.(*hclsyntax.Body).Blocks {
+			if !slices.Contains([]string{"moved", "removed", "import"}, block.Type) {
+				splices = append(splices, redirections(block, moves)...)
+			}
+		}
+	}
+	return d.With(splices)
+}
+
+func redirections(block *hclsyntax.Block, moves map[string]string) (splices []edit.Splice) {
+	_ = hclsyntax.VisitAll(block, func(node hclsyntax.Node) hcl.Diagnostics {
+		reference, ok := node.(*hclsyntax.ScopeTraversalExpr)
+		for steps := 2; ok && steps <= min(len(reference.Traversal), 3); steps++ {
+			if to := moves[config.Spell(reference.Traversal[:steps])]; to != "" {
+				span := reference.Traversal[:steps].SourceRange()
+				splices = append(splices, edit.Splice{File: span.Filename, Span: edit.Span{Start: span.Start.Byte, End: span.End.Byte}, Text: to})
+			}
+		}
+		return nil
+	})
+	return splices
+}
+
+// leftBehind warns of what had the old name in its address, and is not moved.
+func (r renaming) leftBehind(after *Draft, moves map[string]string) []model.Finding {
+	left := map[string]bool{}
+	for _, address := range onlyIn(r.root, after.root) {
+		if moves[address] == "" {
+			left[address] = true
+		}
+	}
+	if state := r.editor.State; state != nil && r.newKey != r.oldKey {
+		declared := declaredAddresses(r.root)
+		for _, other := range state.Others {
+			if address := after.root.MovedTo(other.Address); !declared[other.Address] && strings.Contains(address, config.KeySuffix(r.oldKey)) {
+				left[address] = true
+			}
+		}
+	}
+	if len(left) == 0 {
+		return nil
+	}
+	return []model.Finding{{
+		Code: "not-moved", Severity: model.Warning,
+		Message: fmt.Sprintf("the new address of %s cannot be told from the files, so it may be destroyed and created again", nameList(slices.Sorted(maps.Keys(left)))),
+		Fix:     "Read the plan, and add a moved block for what must stay.",
+	}}
+}

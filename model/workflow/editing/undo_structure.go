@@ -1,0 +1,115 @@
+package editing
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"pvefleet/model"
+	"pvefleet/model/config"
+	"pvefleet/model/journal"
+)
+
+// stateFor returns the state that an edit would have been applied to, or nil if that one is not at hand.
+func (d *Draft) stateFor(last journal.Edit) *model.State {
+	if last.Details["workspace"] != d.root.Workspace() {
+		return nil
+	}
+	return d.editor.State
+}
+
+// undoRename puts the old name back. If the rename may have been applied, the moves are reversed, since deleting them would destroy the guest.
+func undoRename(d *Draft, last journal.Edit) (*Draft, Intent, error) {
+	var forward map[string]string
+	if err := json.Unmarshal([]byte(last.Details["moves"]), &forward); err != nil {
+		return nil, Intent{}, fmt.Errorf("the undo journal's record of %q is damaged: rename the guest back instead", last.Summary)
+	}
+	state := d.stateFor(last)
+	back, instances, applied := map[string]string{}, map[string]string{}, false
+	for from, to := range forward {
+		back[to], applied = from, applied || mayHold(state, to) || mayBring(state, d.root, to) && !mayHold(state, from)
+		for _, resource := range d.root.Resources() {
+			if old, moves := (config.Move{From: to, To: from}).Apply(resource.Address); moves {
+				instances[resource.Address] = old
+			}
+		}
+	}
+	next, whole, err := d.revertedUnless(applied, last)
+	if err == nil && !whole {
+		next, err = next.withMoves(back, state)
+	}
+	return next, Intent{Moves: instances}, err
+}
+
+// undoRelease puts the entry back. If the release may have been applied, the guest is imported again, or Terraform would create a second.
+func undoRelease(d *Draft, last journal.Edit) (*Draft, Intent, error) {
+	var kept []string
+	if err := json.Unmarshal([]byte(last.Details["kept"]), &kept); err != nil {
+		return nil, Intent{}, fmt.Errorf("the undo journal's record of %q is damaged: adopt the guest instead", last.Summary)
+	}
+	address, state := last.Details["address"], d.stateFor(last)
+	applied := slices.Contains(kept, address) && last.Details["recorded"] != "false" && (state == nil || !mayBring(state, d.root, d.root.MovedTo(address)))
+	next, whole, err := d.revertedUnless(applied, last)
+	for i := 0; err == nil && !whole && i < len(kept); i++ {
+		next, err = next.withoutRelease(kept[i])
+	}
+	if err != nil {
+		return nil, Intent{}, err
+	}
+	if !applied {
+		return next, Intent{Unchanged: kept}, nil
+	}
+	guest, declared := next.guest(address)
+	vmid, _ := strconv.Atoi(last.Details["vmid"])
+	live := model.LiveGuest{VMID: vmid, Node: last.Details["node"], Kind: guest.Kind}
+	if survey := d.editor.Survey; survey != nil {
+		if seen, found := survey.Guest(vmid); found {
+			live = seen
+		}
+	}
+	if !declared || live.VMID == 0 {
+		return nil, Intent{}, model.Errorf(model.ErrRefused, "cannot undo %q, as its VMID or its entry is not known: run pvefleet adopt with the VMID, or undo --discard", last.Summary)
+	}
+	return next.imported(guest, live, true)
+}
+
+// undoAdoption takes the entry out. If the import may have been applied, the guest is released, or Terraform would destroy it.
+func undoAdoption(d *Draft, last journal.Edit) (*Draft, Intent, error) {
+	guest, declared := d.guest(last.Details["address"])
+	if !declared {
+		return nil, Intent{}, model.Errorf(model.ErrRefused, "cannot undo %q, as the files do not declare that guest: pass the --var-file that it was adopted with, or run pvefleet undo --discard", last.Summary)
+	}
+	state := d.stateFor(last)
+	applied := mayBring(state, d.root, guest.Address)
+	next, _, err := d.revertedUnless(applied, last)
+	if err != nil {
+		return nil, Intent{}, err
+	}
+	if _, stays := next.guest(guest.Address); stays && applied {
+		// The entry had been written by hand, and without it Terraform would create a second guest.
+		if next, err = next.without([]model.Guest{guest}); err != nil {
+			return nil, Intent{}, err
+		}
+	}
+	kept := []string{guest.Address}
+	if applied {
+		next, kept, err = next.forget(guest, state)
+	} else if block := next.importOf(guest.Address); block != nil {
+		next, err = next.withoutBlock(block)
+	}
+	return next, Intent{Releases: kept}, err
+}
+
+// revertedUnless puts an edit's text back. It leaves the files of blocks to its caller if the
+// edit has been applied or they have changed since, and says whether it put back the whole.
+func (d *Draft) revertedUnless(applied bool, last journal.Edit) (next *Draft, whole bool, err error) {
+	whole = !applied && !slices.ContainsFunc(last.Files, func(reversal journal.Reversal) bool {
+		return isBlockFile(reversal.File) && !reversal.Untouched(d.root.Source(reversal.File))
+	})
+	if !whole {
+		last.Files = slices.DeleteFunc(slices.Clone(last.Files), func(reversal journal.Reversal) bool { return isBlockFile(reversal.File) })
+	}
+	next, err = d.Reverted(last)
+	return next, whole, err
+}
