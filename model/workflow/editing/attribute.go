@@ -84,4 +84,3 @@ func (s source) candidates(target aim) []edit.Value {
 			kind != config.AnyType && value.IsCollection() == isScalar(s.route.last())
 	})
 }
-

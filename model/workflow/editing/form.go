@@ -135,7 +135,7 @@ func (d *Draft) traceSharing(line *FormField, guest model.Guest, entry config.En
 		line.SharedWith = labels(slices.DeleteFunc(d.guestsAt(entry.Guests), func(g model.Guest) bool { return g.Address == guest.Address }))
 	}
 	anchored := field.Node != nil && field.Node.Syntax == config.YAML
-	inherited := field.Node == nil && field.Inherited != nil && !hasValue(field.Default)
+	inherited := field.Node == nil && field.Inherited != nil && (!entry.Typed || !hasValue(field.Default))
 	if len(line.Attributes) > 0 && (line.Expression != "" || inherited || anchored) {
 		d.nameSource(line, guest, anchored)
 	}

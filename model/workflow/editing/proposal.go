@@ -103,6 +103,7 @@ func (d *Draft) Propose(intent Intent) *Proposal {
 			p.Findings = append(p.Findings, finding)
 		}
 	}
+	p.Findings = append(p.Findings, d.ignoredChanges(p.touched)...)
 	check.Sort(p.Findings)
 	return p
 }

@@ -42,11 +42,11 @@ func (e Editor) IgnoreChanges(address string, paths ...string) (*Proposal, error
 }
 
 func (d *Draft) ignore(address, path string) (*Draft, error) {
-	ignores := func(d *Draft) bool {
+	isIgnored := func(d *Draft) bool {
 		guest, _ := d.guest(address)
-		return slices.ContainsFunc(guest.IgnoreChanges, func(ignored string) bool { return ignored == "all" || impact.Within(path, ignored) })
+		return ignores(guest, path)
 	}
-	if ignores(d) {
+	if isIgnored(d) {
 		return d, nil
 	}
 	entry, err := d.root.Entry(address)
@@ -72,7 +72,7 @@ func (d *Draft) ignore(address, path string) (*Draft, error) {
 		return nil, err
 	}
 	next, err := d.With(splices)
-	if err == nil && !ignores(next) {
+	if err == nil && !isIgnored(next) {
 		err = fmt.Errorf("an override file has the last word on the lifecycle of %s: add %s there by hand", describe(entry.Resource), reference.Text)
 	}
 	return next, err

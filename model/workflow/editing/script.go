@@ -85,16 +85,16 @@ func (s Script) propose(ctx context.Context, options ScriptOptions, propose func
 		if proposal, err = propose(editor); err != nil {
 			return editor, nil, err
 		}
-		more = editor.Survey != nil && widen(&request, proposal, state)
+		more = editor.Survey != nil && proposal.Widen(&request, state)
 	}
 	proposal.noteUnread("the state", stateErr)
 	proposal.noteUnread("the cluster", surveyErr)
 	return editor, proposal, ctx.Err()
 }
 
-// widen adds to a request what the guardrails want to know of the edited guests, and reports whether that is anything new.
-func widen(request *model.SurveyRequest, proposal *Proposal, state *model.State) (more bool) {
-	wanted := check.Request(proposal.After.Guests(), state)
+// Widen adds to a request what the guardrails want to know of the edited guests, and reports whether that is anything new.
+func (p *Proposal) Widen(request *model.SurveyRequest, state *model.State) (more bool) {
+	wanted := check.Request(p.After.Guests(), state)
 	for _, id := range wanted.ProbeVMIDs {
 		if !slices.Contains(request.ProbeVMIDs, id) {
 			request.ProbeVMIDs, more = append(request.ProbeVMIDs, id), true
@@ -105,7 +105,11 @@ func widen(request *model.SurveyRequest, proposal *Proposal, state *model.State)
 			request.Volumes, more = append(request.Volumes, store), true
 		}
 	}
-	for _, change := range proposal.Changes {
+	for _, change := range p.Changes {
+		// A disk that was grown by hand shows only in the live configuration.
+		if !request.AllConfigs && change.VMID > 0 && !slices.Contains(request.Configs, change.VMID) && !slices.Equal(change.Before.Disks, change.After.Disks) {
+			request.Configs, more = append(request.Configs, change.VMID), true
+		}
 		if !request.AllConfigs && len(change.After.NICs) > 0 && !slices.Equal(change.Before.NICs, change.After.NICs) {
 			request.AllConfigs, more = true, true
 		}

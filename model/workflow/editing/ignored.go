@@ -1,0 +1,57 @@
+package editing
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"pvefleet/model"
+	"pvefleet/model/impact"
+)
+
+// ignoredChanges tells of the attributes that an edit changes in vain, since ignore_changes lists them.
+func (d *Draft) ignoredChanges(touched []string) (findings []model.Finding) {
+	original, state := d.editor.NewDraft(), d.editor.state()
+	guestsOf := map[string][]model.Guest{}
+	for _, address := range touched {
+		before, existed := original.guest(address)
+		after, kept := d.guest(address)
+		if !existed || !kept || len(after.IgnoreChanges) == 0 ||
+			state != nil && !slices.ContainsFunc(state.Guests, func(g model.RecordedGuest) bool { return g.Address == address }) {
+			continue
+		}
+		for _, path := range ignoredPaths(before, after) {
+			guestsOf[path] = append(guestsOf[path], after)
+		}
+	}
+	for _, path := range slices.Sorted(maps.Keys(guestsOf)) {
+		guests := guestsOf[path]
+		findings = append(findings, model.Finding{
+			Code: "ignored-change", Severity: model.Warning, Address: guests[0].Address, Path: path,
+			Message: fmt.Sprintf("%s: ignore_changes covers %s, so the change applies only to a guest that is created or recreated", nameList(labels(guests)), impact.Label(guests[0].Type, path)),
+		})
+	}
+	return findings
+}
+
+// ignoredPaths takes a list of values as one attribute.
+func ignoredPaths(before, after model.Guest) (paths []string) {
+	for _, side := range []model.Attributes{before.Attributes, after.Attributes} {
+		for path := range side {
+			if before.Attributes[path] == after.Attributes[path] || !ignores(after, path) {
+				continue
+			}
+			if list, index, _ := cutLast(path); isIndex(index) {
+				path = list
+			}
+			if !slices.Contains(paths, path) {
+				paths = append(paths, path)
+			}
+		}
+	}
+	return paths
+}
+
+func ignores(guest model.Guest, path string) bool {
+	return slices.ContainsFunc(guest.IgnoreChanges, func(ignored string) bool { return ignored == "all" || impact.Within(path, ignored) })
+}
