@@ -13,6 +13,9 @@ import (
 	"pvefleet/model/workflow/watching"
 )
 
+// Proxmox holds back a 401 for 3 s, which must not pass for a time-out.
+const leastTimeToAnswer = 10 * time.Second
+
 func (a *app) waitCommand() *cobra.Command {
 	timeout := positiveDuration(5 * time.Minute)
 	command := &cobra.Command{
@@ -47,8 +50,12 @@ func (a *app) wait(ctx context.Context, names []string, timeout time.Duration) (
 	if err != nil {
 		return nil, err
 	}
-	targets, err := directory.Targets(ctx, names)
-	if err != nil {
+	finding, stop := context.WithTimeout(ctx, max(timeout, leastTimeToAnswer))
+	defer stop()
+	targets, err := directory.Targets(finding, names)
+	if errors.Is(err, context.DeadlineExceeded) {
+		return nil, watching.ErrNoAnswerInTime
+	} else if err != nil {
 		return nil, err
 	}
 	waiter, err := a.session.Waiter()

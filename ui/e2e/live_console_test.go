@@ -24,7 +24,7 @@ func TestTheLiveViewsWorkWithoutARootAfterALogin(t *testing.T) {
 	console := withoutCredentials().expect("no credentials", "L log in")
 	console.send("L").expect("API token").send(sim.Username, keyEnter).expect("Password of").send(sim.Password, keyEnter)
 	console.expect("live", "10.20.0.10", "10.20.0.13").send("y").expect("Copied 10.20.0.10")
-	console.send("s").expect("no route for -- 10.20.0.10").send(keyEscape).expect("▸ legacy-01")
+	console.send("s").expect("exit status 255", "no route for -- 10.20.0.10").send(keyEscape).expect("▸ legacy-01")
 	console.send(keyEnter).expect("DECLARED", "20G local-lvm").send("G").expect("▸10.20.0.10/16", "Recent tasks")
 	console.send("2").expect("quorate", "9.0.3", "peak", "shared").send("j", keyEnter).expect("node:pve2", "▸ legacy-02")
 	console.send("3").expect("team-ops").send(keyEnter).expect("tag:team-ops")

@@ -67,11 +67,11 @@ func (r *roster) update(guests []model.LiveGuest, now time.Time) (vanished bool)
 		e.guest, e.seen = *guest, r.updates
 		switch {
 		case !known:
-			r.restart(e, r.updates > 1 || booting(*guest), now)
+			r.restart(e, booting(*guest) || r.updates > 1 && guest.Uptime == 0, now)
 		case restarted(before, *guest):
 			r.restart(e, !before.NodeDown || booting(*guest), now)
 		case reconfigured(before, *guest):
-			e.needConfig, e.epoch = true, e.epoch+1
+			r.invalidate(e, now)
 		}
 	}
 	for vmid, e := range r.entries {

@@ -40,7 +40,9 @@ func TestTheMonitorComesThroughEachFault(t *testing.T) {
 	sync := func(v View) model.Sync {
 		return model.Join(model.Views{State: recorded, Snapshot: &v.Snapshot, Permissions: v.Permissions})[0].Sync
 	}
-	healthy := func(v View) bool { return v.Err == nil && len(v.Snapshot.Guests) == 6 && len(withoutAddress(v, all)) == 0 }
+	healthy := func(v View) bool {
+		return v.Err == nil && len(v.Snapshot.Guests) == 6 && len(withoutAddress(v, all)) == 0
+	}
 	unseen := func(v View) bool {
 		if v.Err == nil && sync(v) == model.Missing {
 			t.Error("a guest that exists is called missing")

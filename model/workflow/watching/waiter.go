@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -17,59 +16,8 @@ import (
 // A booting guest gets this long to better a provisional address.
 const provisionalGrace = 20 * time.Second
 
-// Target is a guest to wait for.
-type Target struct {
-	// VMID is 0 when only the name is known.
-	VMID int
-	Name string
-	// Declared is the guest as the files or the plan have it, if they do.
-	Declared *model.Spec
-}
-
-// Progress is how far one target has come.
-type Progress struct {
-	Target
-	// Guest has no VMID until the cluster lists the guest.
-	Guest   model.LiveGuest
-	Address model.Address
-	// Done is set once the guest has its address, or is known never to report one.
-	Done bool
-	// Differs is set when the address is not the declared one.
-	Differs bool
-}
-
-// Ready reports whether the guest has a usable address.
-func (p Progress) Ready() bool { return p.Address.IP != "" }
-
-// Label returns the guest's name, or its VMID while it has none.
-func (p Progress) Label() string { return cmp.Or(p.Name, "guest "+strconv.Itoa(p.VMID)) }
-
-// Why says why the guest has no address, or is empty when it has one.
-func (p Progress) Why() string {
-	if !p.Done && p.Guest.VMID == 0 {
-		return "the cluster does not list it: it is not created yet, or the credentials may not see it"
-	}
-	return p.Address.Why()
-}
-
-// Stage returns how far the guest has come, in a few words.
-func (p Progress) Stage() string {
-	if p.Address.State == model.AddressLinkLocal || p.Address.Provisional {
-		return "only " + cmp.Or(p.Address.IP, p.Address.Detail) + " so far"
-	}
-	return p.Address.String()
-}
-
-// NeverReporting returns an error that names the guests which are done and have no address, if there are any.
-func NeverReporting(progress []Progress) error {
-	var errs []error
-	for _, p := range progress {
-		if p.Done && !p.Ready() {
-			errs = append(errs, fmt.Errorf("%s will not report an address: %s", p.Label(), p.Why()))
-		}
-	}
-	return errors.Join(errs...)
-}
+// ErrNoAnswerInTime is a time-out that came before the first list of guests.
+var ErrNoAnswerInTime = model.Errorf(model.ErrTimedOut, "timed out before the cluster listed its guests: check the endpoint, or allow more time")
 
 // Waiter waits until guests have usable addresses.
 type Waiter struct{ cluster GuestReader }
@@ -97,7 +45,10 @@ func (w *Waiter) Wait(ctx context.Context, targets []Target, onChange func(Progr
 	for i, state := range run.states {
 		progress[i] = state.Progress
 	}
-	if errors.Is(err, context.DeadlineExceeded) {
+	switch {
+	case errors.Is(err, context.DeadlineExceeded) && run.listedAt.IsZero():
+		err = ErrNoAnswerInTime
+	case errors.Is(err, context.DeadlineExceeded):
 		err = timedOut(progress, run.lastFailure)
 	}
 	return progress, err
