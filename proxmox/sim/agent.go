@@ -2,7 +2,6 @@ package sim
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"net"
 	"net/http"
@@ -64,11 +63,11 @@ func (c *Cluster) agentPing(_ *request, guest *Guest) (any, error) {
 	setting, agent := model.Properties(guest.Config["agent"]), c.agentOf(guest)
 	switch {
 	case cmp.Or(setting[""], setting["enabled"]) != "1":
-		return nil, errors.New("No QEMU guest agent configured")
+		return nil, failed("No QEMU guest agent configured")
 	case !guest.Running:
 		return nil, fmt.Errorf("%s is not running", guest.title())
 	case agent == AgentSilent:
-		return nil, errors.New("QEMU guest agent is not running")
+		return nil, failed("QEMU guest agent is not running")
 	case agent == AgentHanging:
 		return nil, &apiError{status: http.StatusInternalServerError, reason: "QEMU guest agent is not running", delay: agentPingTimeout}
 	}

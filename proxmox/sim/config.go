@@ -158,9 +158,9 @@ func pendingConfig(_ *request, guest *Guest) (any, error) {
 		if inEffect != "" {
 			row["value"] = guest.shown(key, inEffect)
 		}
-		switch {
-		case wanted == inEffect:
-		case wanted == "":
+		switch wanted {
+		case inEffect:
+		case "":
 			row["delete"] = 1
 		default:
 			row["pending"] = guest.shown(key, wanted)

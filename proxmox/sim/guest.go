@@ -159,7 +159,7 @@ func (c *Cluster) onGuest(kind model.Kind, privilege string, h guestHandler) han
 		}
 		guest := c.guests[number(vmid)]
 		if guest == nil || guest.Kind != kind || guest.Node != r.node {
-			return nil, fmt.Errorf("Configuration file 'nodes/%s/%s/%s.conf' does not exist", r.node, dialects[kind].configFolder, vmid)
+			return nil, failed(fmt.Sprintf("Configuration file 'nodes/%s/%s/%s.conf' does not exist", r.node, dialects[kind].configFolder, vmid))
 		}
 		return h(r, guest)
 	}

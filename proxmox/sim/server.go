@@ -43,6 +43,11 @@ func (e *apiError) Error() string { return e.reason }
 // errDropped closes the connection with no reply.
 var errDropped = errors.New("connection dropped")
 
+// failed is a refusal in Proxmox's own words.
+func failed(reason string) *apiError {
+	return &apiError{status: http.StatusInternalServerError, reason: reason}
+}
+
 func badParameter(name, problem string) error {
 	return &apiError{status: http.StatusBadRequest, reason: "Parameter verification failed.", fields: map[string]string{name: problem}}
 }
@@ -149,7 +154,7 @@ func refuse(w http.ResponseWriter, err error) {
 	}
 	refusal, ok := errors.AsType[*apiError](err)
 	if !ok {
-		refusal = &apiError{status: http.StatusInternalServerError, reason: err.Error()}
+		refusal = failed(err.Error())
 	}
 	reply := object{"data": nil, "message": refusal.reason + "\n"}
 	if refusal.fields != nil {

@@ -52,12 +52,12 @@ func replaceOnNewUpstreamSize(_ context.Context, d *schema.ResourceDiff, meta an
 func createDownload(c *client, d *schema.ResourceData) error {
 	v := planned(d)
 	if _, err := c.upstreamSize(v); err != nil {
-		return during("Error initiating file download", fmt.Errorf("Could not get file metadata, unexpected error: %w", err))
+		return during("Error initiating file download", failure("Could not get file metadata, unexpected error: %v", err))
 	}
 	name := cmp.Or(v.text("file_name"), path.Base(v.text("url")))
 	request := params{"url": v.text("url"), "content": v.text("content_type"), "filename": name}
 	if err := c.do(http.MethodPost, storagePath(v)+"/download-url", request); err != nil {
-		return during("Error downloading file from url", fmt.Errorf("Could not download file '%s', unexpected error: error download file by URL: %w", name, err))
+		return during("Error downloading file from url", failure("Could not download file '%s', unexpected error: error download file by URL: %v", name, err))
 	}
 	d.SetId(volumeID(v, name))
 	return readDownload(c, d)

@@ -86,7 +86,7 @@ func (g guest) destroy(powerOff, noun string) error {
 		return ignoreGone(err)
 	}
 	if err := g.do(http.MethodDelete, g.path(""), nil); err != nil {
-		return during(noun+" delete", fmt.Errorf("All attempts fail:\n#1: error deleting %s: %w", noun, err))
+		return during(noun+" delete", failure("All attempts fail:\n#1: error deleting %s: %v", noun, err))
 	}
 	return nil
 }

@@ -110,6 +110,11 @@ func during(step string, err error) error {
 	return report{Severity: diag.Error, Summary: step, Detail: err.Error()}
 }
 
+// failure is an error in the real provider's own words.
+func failure(format string, args ...any) error {
+	return report{Severity: diag.Error, Summary: fmt.Sprintf(format, args...)}
+}
+
 func warning(format string, args ...any) error {
 	return report{Severity: diag.Warning, Summary: fmt.Sprintf(format, args...)}
 }

@@ -127,7 +127,7 @@ func (g guest) cloneVM(d *schema.ResourceData) error {
 		request["target"] = g.node
 	}
 	if g.id, err = g.spawn(v, source.path("clone"), "newid", request); err != nil {
-		return during("VM clone", fmt.Errorf("All attempts fail:\n#1: error cloning VM: %w", err))
+		return during("VM clone", failure("All attempts fail:\n#1: error cloning VM: %v", err))
 	}
 	if source.id = g.id; !shared && source.node != g.node {
 		if err := source.migrate(g.node); err != nil {

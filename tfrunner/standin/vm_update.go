@@ -92,7 +92,7 @@ func (u *vmUpdate) configure() error {
 		}
 	}
 	if err := u.write(before, after); err != nil {
-		return fmt.Errorf("All attempts fail:\n#1: %w", err)
+		return failure("All attempts fail:\n#1: %v", err)
 	}
 	return nil
 }
@@ -113,11 +113,11 @@ func (u *vmUpdate) changeDisk(slot string, has disk, wants values) error {
 	owned := strings.HasPrefix(has.volume, "vm-"+u.id+"-")
 	switch {
 	case size < has.size:
-		return fmt.Errorf("Cannot shrink %s:%s in VM %s, it is not supported!", has.datastore, has.volume, u.id)
+		return failure("Cannot shrink %s:%s in VM %s, it is not supported!", has.datastore, has.volume, u.id)
 	case size > has.size && !owned:
-		return fmt.Errorf("Cannot resize %s:%s in VM %s, it is not owned by this VM!", has.datastore, has.volume, u.id)
+		return failure("Cannot resize %s:%s in VM %s, it is not owned by this VM!", has.datastore, has.volume, u.id)
 	case datastore != has.datastore && !owned:
-		return fmt.Errorf("Cannot move %s:%s to datastore %s in VM %s configuration, it is not owned by this VM!", has.datastore, has.volume, datastore, u.id)
+		return failure("Cannot move %s:%s to datastore %s in VM %s configuration, it is not owned by this VM!", has.datastore, has.volume, datastore, u.id)
 	}
 	if datastore != has.datastore {
 		if err := u.powerOffFor("move disks between datastores"); err != nil {

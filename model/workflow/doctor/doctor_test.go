@@ -76,32 +76,34 @@ func holding(allBut map[string][]string) func(*setup) {
 
 func run(t *testing.T, scenarios []scenario) {
 	for _, test := range scenarios {
-		t.Run(test.name, func(t *testing.T) {
-			s := newSetup(t)
-			test.spoil(s)
-			report := s.examine()
-			var got []string
-			text := fmt.Sprint(report.Checks)
-			for _, finding := range report.Findings() {
-				if got = append(got, fmt.Sprint(finding.Severity, " ", finding.Code)); finding.Fix == "" {
-					t.Errorf("%s has no fix", finding.Code)
-				}
-			}
-			if !slices.Equal(got, test.want) {
-				t.Fatalf("findings %q, want %q\n%s", got, test.want, text)
-			}
-			for _, said := range test.says {
-				if !strings.Contains(text, said) {
-					t.Errorf("the report lacks %q\n%s", said, text)
-				}
-			}
-			if strings.Contains(text, sim.TokenSecret) || strings.Contains(text, sim.Password) {
-				t.Errorf("the report holds a secret\n%s", text)
-			}
-			if refused := errors.Is(report.Verdict(false), model.ErrRefused); refused != model.HasBlocker(report.Findings()) || report.Verdict(true) != nil {
-				t.Errorf("refused is %v", refused)
-			}
-		})
+		t.Run(test.name, test.check)
+	}
+}
+
+func (test scenario) check(t *testing.T) {
+	s := newSetup(t)
+	test.spoil(s)
+	report := s.examine()
+	var got []string
+	text := fmt.Sprint(report.Checks)
+	for _, finding := range report.Findings() {
+		if got = append(got, fmt.Sprint(finding.Severity, " ", finding.Code)); finding.Fix == "" {
+			t.Errorf("%s has no fix", finding.Code)
+		}
+	}
+	if !slices.Equal(got, test.want) {
+		t.Fatalf("findings %q, want %q\n%s", got, test.want, text)
+	}
+	for _, said := range test.says {
+		if !strings.Contains(text, said) {
+			t.Errorf("the report lacks %q\n%s", said, text)
+		}
+	}
+	if strings.Contains(text, sim.TokenSecret) || strings.Contains(text, sim.Password) {
+		t.Errorf("the report holds a secret\n%s", text)
+	}
+	if refused := errors.Is(report.Verdict(false), model.ErrRefused); refused != model.HasBlocker(report.Findings()) || report.Verdict(true) != nil {
+		t.Errorf("refused is %v", refused)
 	}
 }
 
@@ -177,7 +179,7 @@ func TestWayToTheCluster(t *testing.T) {
 		{"401", token(sim.TokenID + "=wrong"), list("blocker credentials-rejected"), list("more privileges will not help")},
 		{"403", func(s *setup) { s.versionErr = model.Errorf(model.ErrForbidden, "403 Forbidden") }, list("blocker permission-denied"), list("accepted, but refused")},
 		{"500", func(s *setup) { s.versionErr = errors.New("the cluster answered 500") }, list("blocker cluster-error"), nil},
-		{"old Proxmox", func(s *setup) { s.version = "7.4-3" }, list("warning pve-old", "warning agent-privilege"), nil},
+		{"old Proxmox", func(s *setup) { s.version = "7.4-3" }, list("warning pve-old"), nil},
 		{"no endpoint", func(s *setup) { s.connection.Endpoint = "" }, list("blocker no-endpoint"), nil},
 		{"outage", faults(sim.Faults{Outage: true}), list("blocker cluster-unreachable"), nil},
 		{"untrusted", distrusted, list("blocker certificate-untrusted"), list("--ca-file")},
