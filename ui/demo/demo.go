@@ -91,9 +91,9 @@ Things to try, on the Fleet tab:
   Recreate  Press e on proxy-01 and change its node_name. A container cannot
             migrate, so the plan shows the disk that would be lost.
   Grow      Press c on web-02 to copy it, and watch the new VM get its address.
-  Adopt     Bring the unmanaged old-shop under Terraform. ? lists the keys.
+  Adopt     Press A on the unmanaged old-shop to bring it under Terraform.
 
-After an edit, p plans it and u takes it back.
+After an edit, p plans it and u takes it back. ? lists every key.
 The root is in ` + d.Root + `
 
 Press esc to begin.`

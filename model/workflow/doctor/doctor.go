@@ -123,7 +123,8 @@ func (e *examination) noRoot() string {
 func (e *examination) files(c *Check) {
 	if errors.Is(e.RootErr, config.ErrNoRoot) {
 		c.Summary = "no Terraform root, so only the live views are checked"
-		c.add(model.Note, "no-root", "Run pvefleet in your Terraform root, name it with -C, or write one with `pvefleet init DIR`.", "%v", e.RootErr)
+		c.add(model.Note, "no-root", "Run pvefleet in your Terraform root, name it with -C, or write one with `pvefleet init DIR`.",
+			"this directory holds no Terraform files")
 		return
 	}
 	if e.Root == nil {
