@@ -70,7 +70,7 @@ func TestInitAsksOnATerminal(t *testing.T) {
 	t.Parallel()
 	l := newLab(t, unapplied)
 	term := startTerminal(t, l.command("init", "asked"), 80, 24).expect("1 of 2")
-	term.send(l.cluster.Endpoint(), keyEnter, sim.Token, keyEnter, keyEnter).expect("certificate", "✗")
+	term.send(l.cluster.Endpoint(), keyEnter, sim.Token, keyEnter, keyEnter).expect("is not trusted", "choose yes")
 	term.send("yes", keyEnter).expect("3 nodes", "local-lvm").send(keyDown, keyDown, "prod", keyCtrlS)
 	if status := term.expect("pvefleet apply").wait(); status != 0 || strings.Contains(term.transcript(), sim.TokenSecret) {
 		t.Errorf("exit status %d, after:\n%s", status, term.transcript())

@@ -1,7 +1,6 @@
 package setup
 
 import (
-	"errors"
 	"strings"
 	"testing"
 
@@ -16,7 +15,7 @@ const token = "terraform@pve!fleet=a-secret-value"
 
 func readCluster(connection model.Connection) (*model.Survey, error) {
 	if !connection.Insecure {
-		return nil, errors.New("the certificate of pve1.example.com is not trusted: pass --ca-file, or accept any certificate")
+		return nil, model.Errorf(model.ErrUntrusted, "the certificate of pve1.example.com is not trusted: pass its CA with --ca-file")
 	}
 	survey := &model.Survey{Version: "9.0.3", Bridges: map[string][]string{}}
 	for _, node := range []string{"pve1", "pve2"} {

@@ -2,6 +2,7 @@ package setup
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"regexp"
@@ -88,7 +89,11 @@ func (f *form) below(width, height int) []string {
 	case f.reading:
 		return []string{" Reading the cluster…"}
 	case f.failure != nil:
-		return kit.Findings([]model.Finding{{Severity: model.Blocker, Message: f.failure.Error()}}, width)
+		fix := "Correct the lines above, or go on without the cluster with ctrl+o."
+		if errors.Is(f.failure, model.ErrUntrusted) {
+			fix = "To accept it unchecked, choose yes above."
+		}
+		return kit.Findings([]model.Finding{{Severity: model.Blocker, Message: f.failure.Error(), Fix: fix}}, width)
 	case question.Problem != nil:
 		return kit.Findings([]model.Finding{{Severity: model.Blocker, Message: question.Problem.Error()}}, width)
 	}

@@ -192,7 +192,11 @@ func (i Interview) Unattended(read ReadCluster) (Interview, error) {
 	if outcome := i.Outcome(); read != nil && outcome.CanConnect() {
 		var err error
 		if i.Survey, err = read(outcome.Connection); err != nil {
-			return i, fmt.Errorf("%w\nNothing was written. To go on without the cluster, pass --offline", err)
+			wayOut := "To go on without the cluster, pass --offline"
+			if errors.Is(err, model.ErrUntrusted) {
+				wayOut = "To accept the certificate unchecked, pass --insecure"
+			}
+			return i, fmt.Errorf("%w\nNothing was written. %s", err, wayOut)
 		}
 	}
 	outcome := i.Outcome()
