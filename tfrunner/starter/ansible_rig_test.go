@@ -34,6 +34,7 @@ func newRig(t *testing.T) *rig {
 	stub, err := filepath.Abs("testdata/system-command.sh")
 	must(t, err)
 	r.write("repository/Release.key", "key")
+	r.write("silent-ssh", "#!/bin/sh\nexit 255\n")
 	must(t, os.Mkdir(r.path("stubs"), 0o755))
 	for _, name := range systemCommands {
 		must(t, os.Symlink(stub, r.path("stubs", name)))
@@ -73,6 +74,7 @@ func (r *rig) add(name, group string, dualStack bool) {
 		name, r.path(name), r.path("calls"), r.path("stubs"), r.python))
 	number := 11 + len(r.hosts)
 	r.hosts[name] = map[string]string{
+		"ansible_connection":         "local",
 		"ansible_host":               fmt.Sprintf("192.0.2.%d", number),
 		"ansible_python_interpreter": r.path(name + ".python"),
 		"node_root":                  r.path(name),
@@ -98,7 +100,7 @@ func (r *rig) play(args ...string) (output string, calls []string, err error) {
 	r.write("bin/pvefleet", "#!/bin/sh\ntest -e \"$2/terraform.tfvars\" && test \"$1 $3 $4 $5\" = '-C inventory --managed --list' && echo '"+string(listed)+"'\n")
 	r.write("calls", "")
 	overrides, err := json.Marshal(map[string]any{
-		"ansible_connection": "local", "ansible_become": false, "kubernetes_repository": "file://" + r.path("repository"),
+		"ansible_ssh_executable": r.path("silent-ssh"), "ansible_become": false, "kubernetes_repository": "file://" + r.path("repository"),
 	})
 	must(r.t, err)
 	output, err = r.run("ansible-playbook", append(args, "--verbose", "--extra-vars", string(overrides))...)

@@ -93,6 +93,16 @@ func TestAnsibleDualStackAndFailures(t *testing.T) {
 	}
 	wantText(t, output, "There is no cluster yet")
 
+	// While one control plane does not answer, it may be the one that holds the cluster.
+	r.add("control-2", controlPlanes, true)
+	r.hosts["control-2"]["ansible_connection"] = "ssh"
+	output, calls, err = r.play("site.yml", "--limit", "control-1")
+	if err == nil || len(clusterSteps(calls)) > 0 {
+		t.Errorf("a cluster was created blindly: %v", calls)
+	}
+	wantText(t, output, "control-2 did not answer")
+	r.groups[controlPlanes] = []string{"control-1"}
+
 	r.write("worker-1/join-fails", "")
 	output, _, err = r.play("site.yml")
 	if err == nil {
