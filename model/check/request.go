@@ -17,6 +17,9 @@ func Request(guests []model.Guest, state *model.State) model.SurveyRequest {
 				request.ProbeVMIDs = append(request.ProbeVMIDs, id)
 			}
 		}
+		if guest.CloneOf > 0 && !slices.Contains(request.Configs, guest.CloneOf) {
+			request.Configs = append(request.Configs, guest.CloneOf)
+		}
 		if _, volume, store := containerImage(guest); volume != "" && !slices.Contains(request.Volumes, store) {
 			request.Volumes = append(request.Volumes, store)
 		}

@@ -63,7 +63,8 @@ func (c *confirmation) View(width, height int) string {
 		if len(c.lines) == 0 {
 			c.lines = []string{kit.Dim.Of(" This changes no guest.")}
 		}
-		c.lines = slices.Concat(c.lines, kit.Findings(allFindings(c.proposal.Findings, c.proposal.Changes), width), []string{""}, diffLines(c.proposal.Diff, width))
+		findings := allFindings(c.proposal.Findings, c.proposal.Changes)
+		c.lines = slices.Concat(c.lines, findingLines(findings, width, len(findings)), []string{""}, diffLines(c.proposal.Diff, width))
 	}
 	verdict := kit.Dim.Of("nothing is applied yet ")
 	if c.blocked() {

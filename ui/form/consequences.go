@@ -29,6 +29,30 @@ func allFindings(guardrails []model.Finding, changes []review.Change) []model.Fi
 	return findings
 }
 
+// findingLines draws at most so many findings. Those that say the same of several guests become one.
+func findingLines(findings []model.Finding, width, most int) []string {
+	var merged []model.Finding
+	guests := map[model.Finding][]string{}
+	for _, finding := range findings {
+		name, message, named := strings.Cut(finding.Message, ": ")
+		if !named || strings.Contains(name, " ") {
+			name, message = "", finding.Message
+		}
+		common := model.Finding{Severity: finding.Severity, Message: message, Fix: finding.Fix}
+		if guests[common] == nil {
+			merged = append(merged, common)
+		}
+		guests[common] = append(guests[common], name)
+	}
+	merged = merged[:max(min(len(merged), most), 0)]
+	for i, finding := range merged {
+		if names := someOf(guests[finding], 8); guests[finding][0] != "" {
+			merged[i].Message = names + ": " + finding.Message
+		}
+	}
+	return kit.Findings(merged, width)
+}
+
 func styleOf(change review.Change) kit.Style {
 	switch {
 	case change.LosesData() || change.Blocked():
@@ -70,7 +94,7 @@ func consequence(changes []review.Change) string {
 	sign, _, _ := strings.Cut(report.Verb(worst), " ")
 	var names []string
 	for _, change := range changes {
-		if change.Impact == worst.Impact && change.HardStop == worst.HardStop {
+		if change.Impact == worst.Impact {
 			names = append(names, change.Name)
 		}
 	}
@@ -79,8 +103,10 @@ func consequence(changes []review.Change) string {
 	case worst.Impact.Deletes():
 	case len(worst.Loses) > 0:
 		words = "detaches " + worst.Loses[0]
+	case worst.HardStop && len(names) == 1:
+		words = "hard stop: " + names[0]
 	case worst.HardStop:
-		words = "hard stop: " + someOf(names, 2)
+		words += ", with a hard stop"
 	case worst.Impact == impact.Create:
 		words = "not created yet"
 	case worst.Impact == impact.Update && len(names) == 1:

@@ -3,14 +3,11 @@ package form
 
 import (
 	"cmp"
-	"context"
 	"errors"
-	"time"
 
 	tea "charm.land/bubbletea/v2"
 
 	"pvefleet/model"
-	"pvefleet/model/check"
 	"pvefleet/model/workflow/editing"
 	"pvefleet/ui/event"
 	"pvefleet/ui/kit"
@@ -101,25 +98,6 @@ func editorFor(s *session.Session, fleet event.Fleet) (editing.Editor, error) {
 		return editing.Editor{}, cmp.Or(fleet.RootErr, errors.New("the files have not been read yet: try again in a moment"))
 	}
 	return s.Editor(fleet.Root, fleet.State, fleet.Live.Survey())
-}
-
-const surveyDeadline = 20 * time.Second
-
-// surveyFor reads what the live feed lacks, such as bridges and foreign addresses.
-// It returns nil on a failure, which the header already shows.
-func surveyFor(s *session.Session, editor editing.Editor) *model.Survey {
-	cluster, err := s.Cluster()
-	if err != nil || editor.Survey == nil {
-		return nil
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), surveyDeadline)
-	defer cancel()
-	survey, err := cluster.Survey(ctx, check.Request(editor.Root.Guests(), editor.State))
-	if err != nil {
-		return nil
-	}
-	survey.Addresses = editor.Survey.Addresses
-	return survey
 }
 
 func nameOf(guest model.Guest) string { return cmp.Or(guest.Name, guest.Key, guest.Address) }

@@ -19,13 +19,14 @@ func (f *sheet) viewPanel(width, height int) []string {
 	if problem := cmp.Or(f.preview.problems[r.Path], f.preview.err); problem != nil {
 		outcome = kit.Findings([]model.Finding{{Severity: model.Blocker, Message: problem.Error()}}, width)
 	}
-	own := f.preview.findingsOn(r)
-	outcome = append(outcome, kit.Findings(own, width)...)
+	// What is wrong with this field comes first, but a mere note must not hide a restart.
+	own := slices.DeleteFunc(f.preview.findingsOn(r), func(finding model.Finding) bool { return finding.Severity == model.Note })
+	outcome = append(outcome, findingLines(own, width, height)...)
 	if f.preview.proposal != nil {
 		outcome = append(outcome, changeLines(f.preview.proposal.Changes[:min(len(f.preview.proposal.Changes), max(height, 0)+1)], width)...)
 	}
 	others := slices.DeleteFunc(f.preview.findings(), func(finding model.Finding) bool { return slices.Contains(own, finding) })
-	outcome = append(outcome, kit.Findings(others[:min(len(others), max(height, 0))], width)...)
+	outcome = append(outcome, findingLines(others, width, height)...)
 
 	help := f.helpLines(r, width)
 	help = help[:max(min(len(help), max(height-len(outcome), height/2)), 0)]
@@ -46,7 +47,9 @@ func (f *sheet) helpLines(r row, width int) []string {
 	}
 	facts := []string{r.Help}
 	if r.Help == "" && len(r.Attributes) > 0 && !isSetting(r.Path) {
-		facts[0] = "Sets " + strings.ReplaceAll(r.Attributes[0], ".0.", ".")
+		if attribute := strings.ReplaceAll(r.Attributes[0], ".0.", "."); attribute != r.Path {
+			facts[0] = "Sets " + attribute
+		}
 	}
 	if r.Unknown != differs {
 		facts = append(facts, prefixed("Unknown: ", r.Unknown))

@@ -11,7 +11,7 @@ import (
 
 // save leads to the diff, by way of any field that is wrong and any shared value whose reach is still open.
 func (f *sheet) save() tea.Cmd {
-	if f.saveWanted = f.previewed != f.revision; f.saveWanted {
+	if f.saveWanted = f.previewed != f.revision || f.inquiry.running; f.saveWanted {
 		return nil
 	}
 	for _, r := range f.rows {

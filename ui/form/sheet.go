@@ -6,7 +6,6 @@ import (
 	"charm.land/bubbles/v2/textinput"
 	tea "charm.land/bubbletea/v2"
 
-	"pvefleet/model"
 	"pvefleet/model/config"
 	"pvefleet/model/workflow/editing"
 	"pvefleet/ui/event"
@@ -37,13 +36,14 @@ type sheet struct {
 	// shown maps the lines of the last View to rows, for the mouse.
 	shown map[int]int
 
+	inquiry inquiry
 	preview preview
 	// revision counts the changes to the draft and to what it rests on. The preview is of revision previewed.
 	revision, previewed int
 	// basis counts only the changes that void what was worked out before.
 	basis, previewBasis int
 	working             bool
-	// saveWanted is set from enter until the preview has caught up.
+	// saveWanted is set from enter until the preview and the cluster have caught up.
 	saveWanted bool
 	// banner tells of files that changed while the form was open.
 	banner string
@@ -55,11 +55,6 @@ type previewed struct {
 	preview         preview
 	// form is set when the lines were read again.
 	form *editing.Form
-}
-
-type surveyed struct {
-	owner  *sheet
-	survey *model.Survey
 }
 
 type reloaded struct {
@@ -100,8 +95,7 @@ func (f *sheet) Unsaved() bool { return !f.draft.empty() }
 func (f *sheet) Update(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
 	case kit.Shown:
-		editor := f.editor
-		return tea.Batch(f.changed(), func() tea.Msg { return surveyed{f, surveyFor(f.session, editor)} })
+		return tea.Batch(f.changed(), f.startInquiry())
 	case tea.KeyPressMsg, tea.PasteMsg:
 		return f.typed(msg)
 	case tea.MouseMsg:
@@ -113,10 +107,8 @@ func (f *sheet) Update(msg tea.Msg) tea.Cmd {
 			return f.receive(msg)
 		}
 	case surveyed:
-		if msg.owner == f && msg.survey != nil {
-			f.editor.Survey = msg.survey
-			f.choices = choicesFor(f.current(), f.editor)
-			return f.rebased()
+		if msg.owner == f {
+			return f.learn(msg.survey)
 		}
 	case filesMoved:
 		if msg.owner == f {
@@ -133,11 +125,14 @@ func (f *sheet) Update(msg tea.Msg) tea.Cmd {
 	return nil
 }
 
-// follow puts what was typed on top of files that were changed elsewhere, and takes up a state that came late.
+// follow puts what was typed on top of files that were changed elsewhere, and takes up a state or a cluster that came late.
 func (f *sheet) follow(fleet event.Fleet) tea.Cmd {
 	moved := fleet.State != nil && fleet.State != f.editor.State
 	if moved {
 		f.editor.State = fleet.State
+	}
+	if live := fleet.Live.Survey(); f.editor.Survey == nil && live != nil {
+		f.editor.Survey, moved = live, true
 	}
 	switch {
 	case fleet.RootErr != nil:
@@ -191,6 +186,9 @@ func (f *sheet) receive(result previewed) tea.Cmd {
 	}
 	if f.previewed != f.revision {
 		return f.work()
+	}
+	if asking := f.inquire(); asking != nil {
+		return asking
 	}
 	if f.saveWanted {
 		return f.save()

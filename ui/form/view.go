@@ -35,7 +35,11 @@ func (f *sheet) View(width, height int) string {
 }
 
 func (f *sheet) viewFields(width, height int) string {
-	lines := []string{kit.Spread(kit.Title(f.title), kit.Dim.Of(redact.Printable(f.form.Location.String())+" "), width)}
+	aside := redact.Printable(f.form.Location.String())
+	if f.saveWanted {
+		aside = "checking…"
+	}
+	lines := []string{kit.Spread(kit.Title(f.title), kit.Dim.Of(aside+" "), width)}
 	if f.banner != "" {
 		lines = append(lines, kit.Fit(" "+kit.Caution.Of("! "+redact.Printable(f.banner)), width))
 	}
