@@ -63,7 +63,7 @@ func (c *confirmation) View(width, height int) string {
 		if len(c.lines) == 0 {
 			c.lines = []string{kit.Dim.Of(" This changes no guest.")}
 		}
-		findings := allFindings(c.proposal.Findings, c.proposal.Changes)
+		findings := allFindings(c.proposal)
 		c.lines = slices.Concat(c.lines, findingLines(findings, width, len(findings)), []string{""}, diffLines(c.proposal.Diff, width))
 	}
 	verdict := kit.Dim.Of("nothing is applied yet ")

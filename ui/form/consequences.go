@@ -10,18 +10,20 @@ import (
 	"pvefleet/model/impact"
 	"pvefleet/model/redact"
 	"pvefleet/model/review"
+	"pvefleet/model/workflow/editing"
 	"pvefleet/ui/kit"
 	"pvefleet/ui/report"
 )
 
 // allFindings joins the guardrails' findings with those of the changes, worst first.
-func allFindings(guardrails []model.Finding, changes []review.Change) []model.Finding {
-	findings := slices.Clone(guardrails)
-	for _, change := range changes {
+func allFindings(proposal *editing.Proposal) []model.Finding {
+	findings := slices.Clone(proposal.Findings)
+	for _, change := range proposal.Changes {
 		for _, finding := range change.Findings {
 			if !strings.Contains(finding.Message, change.Name) {
 				finding.Message = change.Name + ": " + finding.Message
 			}
+			finding.Address = change.Address
 			findings = append(findings, finding)
 		}
 	}

@@ -3,12 +3,10 @@ package form
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"pvefleet/model"
 	"pvefleet/model/redact"
-	"pvefleet/model/review"
 	"pvefleet/ui/kit"
 )
 
@@ -20,12 +18,18 @@ func (f *sheet) viewPanel(width, height int) []string {
 		outcome = kit.Findings([]model.Finding{{Severity: model.Blocker, Message: problem.Error()}}, width)
 	}
 	// What is wrong with this field comes first, but a mere note must not hide a restart.
-	own := slices.DeleteFunc(f.preview.findingsOn(r), func(finding model.Finding) bool { return finding.Severity == model.Note })
+	var own, others []model.Finding
+	for _, finding := range f.preview.findings {
+		if finding.Severity != model.Note && f.preview.concerns(r, finding) {
+			own = append(own, finding)
+		} else {
+			others = append(others, finding)
+		}
+	}
 	outcome = append(outcome, findingLines(own, width, height)...)
 	if f.preview.proposal != nil {
 		outcome = append(outcome, changeLines(f.preview.proposal.Changes[:min(len(f.preview.proposal.Changes), max(height, 0)+1)], width)...)
 	}
-	others := slices.DeleteFunc(f.preview.findings(), func(finding model.Finding) bool { return slices.Contains(own, finding) })
 	outcome = append(outcome, findingLines(others, width, height)...)
 
 	help := f.helpLines(r, width)
@@ -89,5 +93,3 @@ func (f *sheet) choiceLine() string {
 	}
 	return line.String()
 }
-
-func matters(change review.Change) bool { return change.LosesData() || change.HasDowntime() }

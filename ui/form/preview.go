@@ -7,6 +7,7 @@ import (
 	"pvefleet/model"
 	"pvefleet/model/review"
 	"pvefleet/model/workflow/editing"
+	"pvefleet/ui/kit"
 )
 
 // subject is what a form edits.
@@ -22,14 +23,22 @@ type subject struct {
 
 // effect is what one changed field does by itself.
 type effect struct {
-	changes  []review.Change
-	findings []model.Finding
-	// none is set when the file already holds the value, as 8192 for 8G.
-	none bool
+	// words sums it up, and routine is set when it costs no guest any data or uptime.
+	words    string
+	routine  bool
+	findings map[model.Finding]bool
 }
 
 func effectOf(proposal *editing.Proposal) effect {
-	return effect{proposal.Changes, proposal.Findings, proposal.Empty()}
+	e := effect{words: consequence(proposal.Changes), findings: map[model.Finding]bool{}}
+	e.routine = !slices.ContainsFunc(proposal.Changes, func(c review.Change) bool { return c.LosesData() || c.HasDowntime() })
+	if proposal.Empty() {
+		e.words = kit.Dim.Of("the same value")
+	}
+	for _, finding := range allFindings(proposal) {
+		e.findings[finding] = true
+	}
+	return e
 }
 
 // preview is what a draft would do.
@@ -38,6 +47,9 @@ type preview struct {
 	// proposal leaves out the fields that have a problem.
 	proposal *editing.Proposal
 	err      error
+	// findings are the proposal's, worst first, and edited holds the addresses that it is aimed at.
+	findings []model.Finding
+	edited   map[string]bool
 	problems map[string]error
 	effects  map[editing.Assignment]effect
 	// shared holds the fields that turned out to have no place of their own, and were changed for all.
@@ -54,7 +66,14 @@ func (s subject) evaluate(editor editing.Editor, d draft, known map[editing.Assi
 			break
 		}
 	}
-	if p.proposal == nil || s.whole {
+	if p.proposal == nil {
+		return p
+	}
+	p.findings, p.edited = allFindings(p.proposal), map[string]bool{}
+	for _, address := range p.proposal.Guests {
+		p.edited[address] = true
+	}
+	if s.whole {
 		return p
 	}
 	for _, tried := range sound.values {
@@ -94,23 +113,13 @@ func (p *preview) absorb(sound *draft) bool {
 	return !isSetting(failure.Field)
 }
 
-// findings returns those of the whole draft, each once.
-func (p preview) findings() []model.Finding {
-	if p.proposal == nil {
-		return nil
-	}
-	return allFindings(p.proposal.Findings, p.proposal.Changes)
-}
-
-// findingsOn returns the findings that are about one row: by the attribute that it feeds, or because it causes them alone.
-func (p preview) findingsOn(r row) []model.Finding {
+// concerns reports whether a finding is about a row: because it feeds that attribute
+// of a guest that is being edited, or because its change causes the finding by itself.
+func (p preview) concerns(r row, finding model.Finding) bool {
 	typed, _ := p.draft.find(r.Path)
-	alone := allFindings(p.effects[typed].findings, p.effects[typed].changes)
-	return slices.DeleteFunc(p.findings(), func(f model.Finding) bool {
-		if len(p.proposal.Guests) > 0 && f.Address != "" && !slices.Contains(p.proposal.Guests, f.Address) {
-			return !typed.Shared || !slices.Contains(alone, f)
-		}
-		feeds := slices.ContainsFunc(r.Attributes, func(path string) bool { return f.Path != "" && (within(path, f.Path) || within(f.Path, path)) })
-		return !feeds && !slices.Contains(alone, f)
-	})
+	caused := p.effects[typed].findings[finding]
+	if len(p.edited) > 0 && finding.Address != "" && !p.edited[finding.Address] {
+		return caused && typed.Shared
+	}
+	return caused || finding.Path != "" && slices.ContainsFunc(r.Attributes, func(path string) bool { return within(path, finding.Path) || within(finding.Path, path) })
 }

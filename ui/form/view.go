@@ -179,19 +179,13 @@ func (f *sheet) verdict(r row) string {
 	}
 	typed, _ := f.preview.draft.find(r.Path)
 	alone, changed := f.preview.effects[typed]
-	findings := f.preview.findingsOn(r)
-	routine := !slices.ContainsFunc(alone.changes, matters)
-	if len(findings) > 0 && (findings[0].Severity == model.Blocker || routine) {
-		sign, style := kit.SeverityMark(findings[0].Severity)
-		return style.Of(sign + " " + redact.Printable(gist(findings[0].Message)))
+	if at := slices.IndexFunc(f.preview.findings, func(finding model.Finding) bool { return f.preview.concerns(r, finding) }); at >= 0 {
+		if worst := f.preview.findings[at]; worst.Severity == model.Blocker || alone.routine || !changed {
+			sign, style := kit.SeverityMark(worst.Severity)
+			return style.Of(sign + " " + redact.Printable(gist(worst.Message)))
+		}
 	}
-	if changed && alone.none {
-		return kit.Dim.Of("the same value")
-	}
-	if changed {
-		return consequence(alone.changes)
-	}
-	return ""
+	return alone.words
 }
 
 // gist drops the start of a finding that its row already shows: the guest's name, and the old and new value.

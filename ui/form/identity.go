@@ -1,0 +1,62 @@
+package form
+
+import (
+	"cmp"
+	"strconv"
+
+	tea "charm.land/bubbletea/v2"
+
+	"pvefleet/model"
+	"pvefleet/model/workflow/editing"
+	"pvefleet/ui/event"
+	"pvefleet/ui/kit"
+	"pvefleet/ui/session"
+)
+
+// Rename opens the form that gives a guest another name and keeps it.
+func Rename(s *session.Session, fleet event.Fleet, guest model.Guest) tea.Cmd {
+	return openSheet(s, fleet, subject{
+		title: "Rename " + nameOf(guest),
+		fields: func(editing.Editor, draft) (editing.Form, error) {
+			help := "Moved blocks are written with it, so that Terraform keeps the guest."
+			return editing.Form{Location: guest.Location, Fields: []editing.FormField{setting(nameSetting, "new name", nameOf(guest), help)}}, nil
+		},
+		propose: func(editor editing.Editor, d draft) (*editing.Proposal, error) {
+			proposal, err := editor.Rename(editing.RenameRequest{Guest: guest.Address, NewName: d.setting(nameSetting, "")})
+			if err != nil {
+				return nil, &editing.FieldError{Field: nameSetting, Err: err}
+			}
+			return proposal, nil
+		},
+	})
+}
+
+// Release shows what it takes to stop managing a guest, and keep it.
+func Release(s *session.Session, fleet event.Fleet, guest model.Guest) tea.Cmd {
+	return Propose(s, fleet, func(editor editing.Editor) (*editing.Proposal, error) { return editor.Release(guest.Address) })
+}
+
+// Adopt opens the form that brings an unmanaged guest into the files, once its configuration has been read.
+func Adopt(s *session.Session, fleet event.Fleet, guest model.LiveGuest) tea.Cmd {
+	editor, err := editorFor(s, fleet)
+	if err != nil {
+		return kit.Fail(err)
+	}
+	adoption := subject{
+		title: "Adopt " + cmp.Or(guest.Name, strconv.Itoa(guest.VMID)), whole: true,
+		fields: func(editor editing.Editor, _ draft) (editing.Form, error) {
+			fields := []editing.FormField{setting(nameSetting, "name", guest.Name, "Its entry is written from its live configuration, with an import block.")}
+			if len(editor.Collections()) > 1 {
+				fields = append(fields, editing.FormField{Path: intoSetting, Label: "into", Subject: collectionSubject, Help: "Where in the files it is written. Leave it empty for the place that fits."})
+			}
+			return editing.Form{Fields: fields}, nil
+		},
+		propose: func(editor editing.Editor, d draft) (*editing.Proposal, error) {
+			return editor.Adopt(editing.AdoptRequest{VMID: guest.VMID, Name: d.setting(nameSetting, ""), Collection: d.setting(intoSetting, "")})
+		},
+	}
+	return func() tea.Msg {
+		editor.Survey = deepen(s, editor.Survey, model.SurveyRequest{Configs: []int{guest.VMID}})
+		return openWith(s, editor, adoption)()
+	}
+}
