@@ -15,13 +15,6 @@ import (
 	"pvefleet/ui/session"
 )
 
-const (
-	nameSetting   = settingPrefix + "name"
-	countSetting  = settingPrefix + "count"
-	spreadSetting = settingPrefix + "spread"
-	intoSetting   = settingPrefix + "into"
-)
-
 // nameAttributes ties a finding on a guest's name to the line where it is typed.
 var nameAttributes = []string{"name", "hostname", "initialization.0.hostname"}
 
@@ -63,9 +56,9 @@ func (a addition) fields(editor editing.Editor, d draft) (editing.Form, error) {
 	settings := []editing.FormField{
 		setting(nameSetting, "name", name, "The name of the first new guest. Any others continue its pattern."),
 		setting(countSetting, "how many", "1", "Each gets the next VMID and address that are free in the files and in the cluster."),
-		setting(spreadSetting, "spread", "no", "Put each new guest on the node with room that has the fewest of its kind."),
+		flag(spreadSetting, "spread", "Put each new guest on the node with room that has the fewest of its kind."),
 	}
-	settings[0].Attributes, settings[2].Kind = nameAttributes, editing.BoolField
+	settings[0].Attributes = nameAttributes
 	if collections := editor.Collections(); a.like.Address == "" && len(collections) > 1 {
 		_, into := a.suggest(editor, draft{})
 		settings = append(settings, setting(intoSetting, "into", into, "Where in the files the guest is written."))
@@ -74,10 +67,6 @@ func (a addition) fields(editor editing.Editor, d draft) (editing.Form, error) {
 	// The name has its line among the settings.
 	form.Fields = append(settings, slices.DeleteFunc(form.Fields, func(f editing.FormField) bool { return f.Fact == model.FactName && f.Text == request.Name })...)
 	return form, nil
-}
-
-func setting(path, label, text, help string) editing.FormField {
-	return editing.FormField{Path: path, Label: label, Text: text, Help: help, Written: true, Required: true}
 }
 
 // suggest returns the collection to add to, and the name that would come next in it.
@@ -108,8 +97,6 @@ func (a addition) request(editor editing.Editor, d draft) (editing.AddRequest, e
 	if request.Count, err = strconv.Atoi(d.setting(countSetting, "1")); err != nil || request.Count < 1 {
 		return request, &editing.FieldError{Field: countSetting, Err: errors.New("type a whole number, 1 or more")}
 	}
-	if request.Spread, err = editing.ParseBool(d.setting(spreadSetting, "no")); err != nil {
-		return request, &editing.FieldError{Field: spreadSetting, Err: err}
-	}
-	return request, nil
+	request.Spread, err = d.flag(spreadSetting)
+	return request, err
 }

@@ -108,7 +108,7 @@ func consequence(changes []review.Change) string {
 	case worst.HardStop && len(names) == 1:
 		words = "hard stop: " + names[0]
 	case worst.HardStop:
-		words += ", with a hard stop"
+		words += " (hard stop)"
 	case worst.Impact == impact.Create:
 		words = "not created yet"
 	case worst.Impact == impact.Update && len(names) == 1:

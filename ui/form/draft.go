@@ -8,9 +8,6 @@ import (
 	"pvefleet/model/workflow/editing"
 )
 
-// settingPrefix starts the path of a line that steers the edit, such as how many guests to add, and is no field of a file.
-const settingPrefix = ":"
-
 // draft is what has been typed into a form.
 type draft struct {
 	// shape adds and removes elements. It comes first, so the paths in values are those on the screen.
@@ -63,19 +60,9 @@ func (d *draft) remove(element string, inList bool) {
 	}
 }
 
-// setting returns what was typed into a setting, or fallback.
-func (d draft) setting(path, fallback string) string {
-	if typed, ok := d.find(path); ok {
-		return strings.TrimSpace(typed.Text)
-	}
-	return fallback
-}
-
 // assignments returns the changes to fields, in the order that they are made.
 func (d draft) assignments() []editing.Assignment {
 	return slices.DeleteFunc(slices.Concat(d.shape, d.values), func(a editing.Assignment) bool { return isSetting(a.Field) })
 }
-
-func isSetting(path string) bool { return strings.HasPrefix(path, settingPrefix) }
 
 func within(path, ancestor string) bool { return strings.HasPrefix(path+".", ancestor+".") }

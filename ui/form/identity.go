@@ -44,19 +44,30 @@ func Adopt(s *session.Session, fleet event.Fleet, guest model.LiveGuest) tea.Cmd
 	}
 	adoption := subject{
 		title: "Adopt " + cmp.Or(guest.Name, strconv.Itoa(guest.VMID)), whole: true,
-		fields: func(editor editing.Editor, _ draft) (editing.Form, error) {
-			fields := []editing.FormField{setting(nameSetting, "name", guest.Name, "Its entry is written from its live configuration, with an import block.")}
-			if len(editor.Collections()) > 1 {
-				fields = append(fields, editing.FormField{Path: intoSetting, Label: "into", Subject: collectionSubject, Help: "Where in the files it is written. Leave it empty for the place that fits."})
-			}
-			return editing.Form{Fields: fields}, nil
-		},
+		fields: func(editor editing.Editor, _ draft) (editing.Form, error) { return adoptionForm(editor, guest), nil },
 		propose: func(editor editing.Editor, d draft) (*editing.Proposal, error) {
-			return editor.Adopt(editing.AdoptRequest{VMID: guest.VMID, Name: d.setting(nameSetting, ""), Collection: d.setting(intoSetting, "")})
+			keep, err := d.flag(keepSetting)
+			if err != nil {
+				return nil, err
+			}
+			return editor.Adopt(editing.AdoptRequest{VMID: guest.VMID, Name: d.setting(nameSetting, ""), Collection: d.setting(intoSetting, ""), Keep: keep})
 		},
 	}
 	return func() tea.Msg {
 		editor.Survey = deepen(s, editor.Survey, model.SurveyRequest{Configs: []int{guest.VMID}})
 		return openWith(s, editor, adoption)()
 	}
+}
+
+func adoptionForm(editor editing.Editor, guest model.LiveGuest) editing.Form {
+	fields := []editing.FormField{
+		setting(nameSetting, "name", guest.Name, "Its entry is written from its live configuration, with an import block."),
+		flag(keepSetting, "keep", "If the import would recreate the guest, add the cause to ignore_changes. That holds for every guest of the same resource block."),
+	}
+	if len(editor.Collections()) > 1 {
+		fields = append(fields, editing.FormField{
+			Path: intoSetting, Label: "into", Subject: collectionSubject, Help: "Where in the files it is written. Leave it empty for the place that fits.",
+		})
+	}
+	return editing.Form{Fields: fields}
 }

@@ -40,6 +40,7 @@ resource "proxmox_virtual_environment_vm" "vm" {
   tags        = each.value.tags
   description = jsonencode(each.value.labels)
 
+  network_device { bridge = "vmbr0" }
   agent { enabled = each.value.agent }
   cpu { cores = each.value.cores }
   memory { dedicated = each.value.memory }
