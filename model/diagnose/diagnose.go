@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"pvefleet/model"
+	"pvefleet/model/impact"
 )
 
 // rule recognises one failure. Its cause and fix may hold {placeholders}: the
@@ -22,6 +23,8 @@ type rule struct {
 	signs []string
 	// with and unless, if set, must and must not match the same passage.
 	with, unless string
+	// guestsOnly keeps the rule from a passage that is about another kind of resource.
+	guestsOnly bool
 	// yieldsTo names the more exact rules that silence this one.
 	yieldsTo   []string
 	cause, fix string
@@ -76,6 +79,9 @@ func diagnose(p passage, context Context) []model.Finding {
 	var findings []model.Finding
 	var matched []compiledRule
 	for _, r := range rules() {
+		if r.guestsOnly && p.address != "" && !slices.ContainsFunc(strings.Split(p.address, "."), impact.IsGuest) {
+			continue
+		}
 		for _, groups := range r.match(p.text) {
 			known := values(p, context, groups)
 			if grant := strings.Fields(fill(r.grants, known)); len(grant) > 1 {

@@ -94,9 +94,9 @@ func TestFixesAreExact(t *testing.T) {
 			"pveum acl modify /storage/nfs --roles Fleet-Datastore.Audit --users ops@pve\n",
 			"pveum acl modify /storage/nfs --roles Fleet-Datastore.Audit --tokens 'ops@pve!tf'\n",
 		},
-		"Permission check failed (/vms/1, VM.GuestAgent.Audit)": {"--privs VM.Monitor\n"},
-		`# a.b["it's"] is tainted, so must be replaced`:         {`tofu untaint 'a.b["it'\''s"]'`},
-		"json: cannot unmarshal string":                         {"0.70.0 in the lock file"},
+		"Permission check failed (/vms/1, VM.GuestAgent.Audit)":   {"--privs VM.Monitor\n"},
+		`# proxmox_lxc.b["it's"] is tainted, so must be replaced`: {`tofu untaint 'proxmox_lxc.b["it'\''s"]'`},
+		"json: cannot unmarshal string":                           {"0.70.0 in the lock file"},
 		"Error acquiring the state lock\nLock Info:\n ID: 57-3a\n Who: op@desk\n Created: 2026-01-02 05:46:13.30 +0000 UTC": {"op@desk", "2026-01-02 05:46:13 +0000", "force-unlock 57-3a "},
 	} {
 		finding := Text(text, token)[0]

@@ -150,6 +150,14 @@ var changeRules = []rule{
 		fix:      "Install and start qemu-guest-agent in the guest, through vendor data or the template. Until then set agent.wait_for_ip.disabled = true, or a short agent.timeout.",
 	},
 	{
+		code:     "agent-wait",
+		severity: model.Note,
+		signs:    []string{`proxmox_virtual_environment_vm\.\S+: Still (?:creating|modifying)\.\.\. \[(?:id=\d+, )?[1-9]\dm`},
+		yieldsTo: []string{"agent-silent"},
+		cause:    "A VM has been in the making for ten minutes or more. Unless Proxmox still shows its clone or move as a running task, the provider is waiting for a guest agent that does not answer.",
+		fix:      "Install and start qemu-guest-agent in the guest, which ends the wait. Do not kill Terraform: by default it gives up after 15 minutes, with only a warning.",
+	},
+	{
 		code:  "kernel-panic",
 		signs: []string{`Attempted to kill init`},
 		cause: "The guest's kernel panicked. Debian and Ubuntu cloud images do so after a disk resize when the VM has no serial port.",

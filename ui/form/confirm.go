@@ -37,6 +37,9 @@ type filesMoved struct{ owner *sheet }
 
 func (c *confirmation) Update(msg tea.Msg) tea.Cmd {
 	c.scroller.Mouse(msg)
+	if _, opened := msg.(kit.Shown); opened && c.form != nil {
+		c.form.handingOver = false
+	}
 	result, ok := msg.(saved)
 	if !ok || result.owner != c {
 		return nil

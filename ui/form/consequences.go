@@ -93,7 +93,7 @@ func consequence(changes []review.Change) string {
 		return kit.Dim.Of("changes no guest")
 	}
 	worst := changes[0]
-	sign, _, _ := strings.Cut(report.Verb(worst), " ")
+	sign, verb, _ := strings.Cut(report.Verb(worst), " ")
 	var names []string
 	for _, change := range changes {
 		if change.Impact == worst.Impact {
@@ -111,6 +111,8 @@ func consequence(changes []review.Change) string {
 		words += " (hard stop)"
 	case worst.Impact == impact.Create:
 		words = "not created yet"
+	case verb == "MIGRATE":
+		words = "migrates " + someOf(names, 2) + " live"
 	case worst.Impact == impact.Update && len(names) == 1:
 		words = "no downtime"
 	case worst.Impact == impact.Update:

@@ -121,6 +121,19 @@ func TestSecretsReachNoScreen(t *testing.T) {
 	d.holds(tfvars, `"battery-staple"`)
 }
 
+func TestAPastedSecretKeepsItsLines(t *testing.T) {
+	d := newShop(t).edit("db-01").put("password", "first\nsecond\n")
+	d.Press("backspace", "up", "down")
+	d.save().holds(tfvars, `"first\nsecond\n"`)
+}
+
+func TestASecondEnterOpensNoSecondDiff(t *testing.T) {
+	d := newShop(t).edit("db-01").put("cores", "6")
+	opening, _ := kit.Dispatch(d.Top().Keys(), kittest.Key("enter"))
+	d.Press("enter", "y").Run(opening).Press("y").Expect("Fleet")
+	d.holds(tfvars, "cores = 6 memory")
+}
+
 func TestAFileChangedMeanwhileIsNeverOverwritten(t *testing.T) {
 	d := newShop(t).edit("db-01").put("cores", "6")
 	d.Press("enter")

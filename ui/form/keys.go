@@ -13,6 +13,9 @@ const pageRows = 10
 
 // Keys implements kit.Screen.
 func (f *sheet) Keys() []kit.Binding {
+	if f.handingOver {
+		return nil
+	}
 	if f.saveWanted {
 		return []kit.Binding{kit.Key("esc", "back", "Go on editing", kit.Do(func() { f.saveWanted = false }))}
 	}
@@ -57,7 +60,7 @@ func (f *sheet) rowKeys() []kit.Binding {
 
 func (f *sheet) typed(msg tea.Msg) tea.Cmd {
 	r := f.current()
-	if f.saveWanted || !r.takesText() {
+	if f.saveWanted || f.handingOver || !r.takesText() {
 		return nil
 	}
 	text := ""
@@ -90,9 +93,8 @@ func (f *sheet) typed(msg tea.Msg) tea.Cmd {
 
 // enter puts a whole text into the current field.
 func (f *sheet) enter(text string) tea.Cmd {
-	f.input.SetValue(text)
-	f.input.CursorEnd()
-	f.fresh = false
+	f.load(text)
+	f.fresh = isLong(text)
 	return f.record(text)
 }
 

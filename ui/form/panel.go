@@ -55,6 +55,9 @@ func (f *sheet) helpLines(r row, width int) []string {
 			facts[0] = "Sets " + attribute
 		}
 	}
+	if r.Unit > 0 && strings.EqualFold(r.Help, unitNames[r.Unit]) {
+		facts = nil
+	}
 	if r.Unknown != differs {
 		facts = append(facts, prefixed("Unknown: ", r.Unknown))
 	}

@@ -41,6 +41,7 @@ func (f *sheet) save() tea.Cmd {
 			}
 		}
 	}
+	f.handingOver = true
 	return kit.Open(&confirmation{editor: f.editor, proposal: f.preview.proposal, form: f})
 }
 

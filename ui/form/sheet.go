@@ -45,6 +45,8 @@ type sheet struct {
 	working             bool
 	// saveWanted is set from enter until the preview and the cluster have caught up.
 	saveWanted bool
+	// handingOver is set until the diff has opened, so that no further key opens a second one or lands in a field.
+	handingOver bool
 	// banner tells of files that changed while the form was open.
 	banner string
 }
@@ -241,9 +243,17 @@ func (f *sheet) focus(at, direction int) {
 	if r.Sensitive {
 		f.input.EchoMode = textinput.EchoPassword
 	}
-	f.input.SetValue(f.textOf(r))
-	f.input.CursorEnd()
+	f.load(f.textOf(r))
 	f.choices = choicesFor(r, f.editor)
+}
+
+// load fills the one-line input, which would flatten a text of several lines and so is never given one.
+func (f *sheet) load(text string) {
+	if isLong(text) {
+		text = ""
+	}
+	f.input.SetValue(text)
+	f.input.CursorEnd()
 }
 
 func (f *sheet) focusPath(path string) {
