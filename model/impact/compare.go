@@ -92,7 +92,8 @@ func (c comparison) ofSettings(before, after *element) []Difference {
 		if _, set := old[key]; !set && c.before.Unknown(oldPath) {
 			from.Unknown = true
 		}
-		if !c.differs(path, pattern, from, to) {
+		// Terraform keeps computed values by position, so a device that changes place gets its neighbour's.
+		if shifted := path != oldPath && listed(c.computed, pattern); shifted || !c.differs(path, pattern, from, to) {
 			continue
 		}
 		difference := Difference{

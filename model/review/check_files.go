@@ -161,7 +161,7 @@ func (r *reviewer) checkDeletedSnippet(vm *resourceChange, volume string) {
 	if s := r.byAddress[vm.address]; s != nil && s.starts() {
 		// A copy on another node may be on storage that the two share.
 		copied := slices.ContainsFunc(files, func(f *resourceChange) bool { return volumeIDOf(f.after) == volume })
-		s.report(blockerIf((r.Survey != nil || !copied) && !r.unnamedFiles), "snippet-missing",
+		s.report(blockerIf((r.Survey != nil || !copied) && !r.makesUnknownThings), "snippet-missing",
 			"this plan deletes "+volume+", which the VM still points at, so it will not start again", fix)
 	} else if file := r.byAddress[files[at].address]; file != nil && !file.has("snippet-in-use") {
 		file.report(model.Warning, "snippet-in-use", nameOf(vm)+" still points at it, and will not start again without it", fix)
@@ -181,7 +181,7 @@ func (r *reviewer) checkVolumes(s *subject) {
 			continue
 		}
 		// The listing leaves out what the token may not use.
-		sure := r.Survey.Permissions.Allows("/storage/"+datastore.Name, "Datastore.Allocate") && !r.severalClusters && !r.unnamedFiles
+		sure := r.Survey.Permissions.Allows("/storage/"+datastore.Name, "Datastore.Allocate") && !r.severalClusters && !r.makesUnknownThings
 		switch snippet := strings.Contains(volume, ":snippets/"); {
 		case snippet && (s.creates() || r.stillPointsAt(s, volume)):
 			s.report(blockerIf(sure && s.starts()), "snippet-missing",

@@ -45,6 +45,21 @@ func (r *reviewer) checkOnline(s *subject, name string, sure bool) {
 	}
 }
 
+// checkQuorum only warns, as a quorum device or uneven votes can keep half a cluster writable.
+func (r *reviewer) checkQuorum() {
+	if r.Survey == nil || !slices.ContainsFunc(r.subjects, touchesCluster) {
+		return
+	}
+	nodes := r.Survey.Nodes
+	down := slices.DeleteFunc(slices.Clone(nodes), model.Node.Online)
+	if len(down) > 0 && 2*len(down) >= len(nodes) {
+		r.wide = append(r.wide, model.Finding{
+			Code: "no-quorum", Severity: model.Warning, Fix: "Check with: pvecm status",
+			Message: fmt.Sprintf("%d of %d nodes are not online, and without quorum every write fails", len(down), len(nodes)),
+		})
+	}
+}
+
 func describeLive(live model.LiveGuest, address model.Address) string {
 	switch {
 	case live.Template:

@@ -1,11 +1,14 @@
 package review
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"pvefleet/model"
 )
 
 // baseVolume matches the volume of a linked clone, which names its template's: "base-9000-disk-0/vm-101-disk-0".
@@ -66,4 +69,22 @@ func (r *reviewer) lastingLinkedClones() map[int][]string {
 		}
 	}
 	return clones
+}
+
+// checkEFIType finds a clone that asks for another type of EFI disk than its template has.
+func (r *reviewer) checkEFIType(s *subject) {
+	wanted := s.after.Text("efi_disk.0.type")
+	if s.resourceType != model.TypeVM || !s.creates() || s.will.CloneOf == 0 || wanted == "" {
+		return
+	}
+	inherited := ""
+	if templates := slices.Concat(r.takers[s.will.CloneOf], r.holders[s.will.CloneOf]); len(templates) > 0 {
+		inherited = templates[0].after.Text("efi_disk.0.type")
+	} else if r.Survey != nil && r.Survey.Configs[s.will.CloneOf]["efidisk0"] != "" {
+		inherited = cmp.Or(model.Properties(r.Survey.Configs[s.will.CloneOf]["efidisk0"])["efitype"], "2m")
+	}
+	if inherited != "" && inherited != wanted {
+		s.report(blockerIf(!r.severalClusters), "efi-type", fmt.Sprintf("its template has an EFI disk of type %s, which a clone cannot change to %s", inherited, wanted),
+			fmt.Sprintf("Set type = %q in the efi_disk block.", inherited))
+	}
 }

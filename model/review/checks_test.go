@@ -134,6 +134,7 @@ func TestFindingsFromTheCluster(t *testing.T) {
 		{"vm-node", "blocker:unknown-node", func(s *model.Survey) { s.Nodes = s.Nodes[:2] }},
 		{"vm-cores", "blocker:node-offline", func(s *model.Survey) { s.Nodes[0].Status = "offline" }},
 		{"vm-cores", "warning:node-offline", func(s *model.Survey) { s.Nodes[0].Status = "unknown" }},
+		{"vm-cores", "warning:no-quorum", func(s *model.Survey) { s.Nodes[1].Status, s.Nodes[2].Status = "offline", "offline" }},
 		{"vm-cores-too-many", "blocker:too-many-cores", func(*model.Survey) {}},
 		{"vm-tags", "", func(s *model.Survey) { s.Nodes[0].Cores = 1; loseSnippets(s); s.Volumes = nil }},
 		{"vm-memory", "warning:over-capacity warning:too-much-memory", func(s *model.Survey) { s.Nodes[0].Memory = 6 * model.GiB }},
@@ -180,6 +181,28 @@ func TestTheClusterAddsToWhatIsLost(t *testing.T) {
 		lost := named(t, Of(plan, Context{Survey: survey}).Losses(), "db-01")
 		if diff := cmp.Diff(want, lost.Loses); diff != "" || lost.Live != "running for 41d at 10.0.0.21" {
 			t.Errorf("%s: %q %s", scenario, lost.Live, diff)
+		}
+	}
+}
+
+func TestSettingsOfANewClone(t *testing.T) {
+	const builder = `{"address": "terraform_data.build", "type": "terraform_data", "change": {"actions": ["create"], "after": {}}},`
+	for _, c := range []struct{ settings, beside, want string }{
+		{`"clone": [{"vm_id": 9000}], "efi_disk": [{"type": "4m"}]`, "", ""},
+		{`"clone": [{"vm_id": 9000}], "efi_disk": [{"type": "2m"}]`, "", "blocker:efi-type"},
+		{`"clone": [{"vm_id": 9000}], "cpu": [{"cores": 1, "affinity": "0-1"}]`, "", "warning:root-only"},
+		{`"clone": [{"vm_id": 9001}]`, "", "blocker:unknown-template"},
+		{`"clone": [{"vm_id": 9001}]`, builder, "warning:unknown-template"},
+	} {
+		plan := parse(t, `{"format_version": "1.2", "configuration": {
+			"provider_config": {"proxmox": {"name": "proxmox", "expressions": {"api_token": {"references": ["var.token"]}}}},
+			"root_module": {"resources": [{"address": "terraform_data.build", "provisioners": [{"type": "local-exec"}]}]}},
+			"resource_changes": [`+c.beside+`{"address": "proxmox_virtual_environment_vm.a", "type": "proxmox_virtual_environment_vm",
+			"change": {"actions": ["create"], "after": {"node_name": "pve1", `+c.settings+`}}}]}`)
+		survey := soundCluster(plan)
+		survey.Configs[9000]["efidisk0"] = "ceph:base-9000-disk-1,efitype=4m,size=1M"
+		if got := codesOf(Of(plan, Context{Survey: survey})); got != c.want {
+			t.Errorf("%s: got %q, want %q", c.settings, got, c.want)
 		}
 	}
 }

@@ -40,8 +40,9 @@ func (c configuration) severalClusters() bool {
 
 type configModule struct {
 	Resources []struct {
-		Address     string
-		Expressions any
+		Address      string
+		Expressions  any
+		Provisioners []skipped
 	}
 	ModuleCalls map[string]struct {
 		Expressions any
@@ -51,6 +52,20 @@ type configModule struct {
 		Default   any
 		Sensitive bool
 	}
+}
+
+// provisions reports whether a resource block runs a program when it is created.
+func (m configModule) provisions(block string) bool {
+	if rest, nested := strings.CutPrefix(block, "module."); nested {
+		name, inner, _ := strings.Cut(rest, ".")
+		return m.ModuleCalls[name].Module.provisions(inner)
+	}
+	for _, resource := range m.Resources {
+		if resource.Address == block {
+			return len(resource.Provisioners) > 0
+		}
+	}
+	return false
 }
 
 // constantsOf returns a tree of expressions with each constant in place of its expression, and no references.

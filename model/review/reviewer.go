@@ -36,8 +36,8 @@ type reviewer struct {
 	newSnippets map[string]*subject
 	// changedTypes holds the type of each resource that changes.
 	changedTypes map[string]bool
-	// unnamedFiles is set when the plan makes a file whose id cannot be told, or runs a program that might.
-	unnamedFiles bool
+	// makesUnknownThings is set when the plan makes a file whose id cannot be told, or runs a program that may make anything.
+	makesUnknownThings bool
 }
 
 type instanceOf struct{ block, key string }
@@ -108,8 +108,8 @@ func (r *reviewer) add(s *subject) {
 		if s.resourceType == impact.TypeFile {
 			r.newSnippets[s.key] = s
 		}
-		provisions := s.resourceType == "null_resource" || s.resourceType == "terraform_data"
-		r.unnamedFiles = r.unnamedFiles || provisions || impact.IsFile(s.resourceType) && volumeIDOf(s.after) == ""
+		provisions := !s.isGuest() && r.plan.configuration.RootModule.provisions(blockOf(s.address))
+		r.makesUnknownThings = r.makesUnknownThings || provisions || impact.IsFile(s.resourceType) && volumeIDOf(s.after) == ""
 	}
 	block := blockOf(s.address)
 	r.byAddress[s.address], r.keyed[instanceOf{block, s.key}] = s, s

@@ -156,7 +156,7 @@ func TestAClickSelectsTheEntryUnderIt(t *testing.T) {
 func TestKindsOfPlan(t *testing.T) {
 	p := &planner{reviews: []*review.Review{reviewOf(t, recording(t, "no-changes"), review.Context{})}}
 	driver, _ := drive(t, p)
-	driver.Golden("idle").Press("p").Expect("no changes", "as the files describe")
+	driver.Golden("idle").Press("p").Expect("no changes", "nothing to change")
 	driver.Press("s").Expect("no refresh").Press("r").Expect("Refresh only").Press("D").Expect("Destroys everything")
 	driver.Send(event.Plan{Replace: []string{"a.b"}}).Expect("Recreates 1 guest")
 	if got := fmt.Sprint(p.asked); got != fmt.Sprint([]applying.PlanOptions{{}, {SkipRefresh: true}, {RefreshOnly: true}, {Destroy: true}, {Replace: []string{"a.b"}}}) {

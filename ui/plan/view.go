@@ -36,7 +36,7 @@ func (t *tab) View(width, height int) string {
 	case !found && t.filter.Query() != "":
 		body = " No change matches."
 	case !found:
-		body = "\n The cluster is as the files describe it."
+		body = "\n Terraform has nothing to change."
 	case width < sideBySide:
 		body = t.list.view(width, height, t.remedyLines)
 	default:

@@ -35,5 +35,5 @@ func move(editor editing.Editor, remedies []review.Remedy) (*editing.Proposal, e
 			return nil, fmt.Errorf("another moved block has the last word on %s: mend that one by hand", from)
 		}
 	}
-	return draft.Propose(editing.Intent{Kind: kindMove, Summary: "record a rename in " + movedFile}), nil
+	return draft.Propose(editing.Intent{Kind: kindMove, Summary: "record a rename"}), nil
 }

@@ -1,0 +1,68 @@
+package review
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"pvefleet/model"
+	"pvefleet/model/check"
+)
+
+// refusedByProxmox lists the guardrails whose breach fails an apply. The others only warn here.
+var refusedByProxmox = strings.Fields(`invalid-name invalid-tag invalid-vlan invalid-address invalid-gateway invalid-memory
+	address-no-prefix balloon-above-memory unknown-node unknown-datastore datastore-content unknown-bridge
+	unknown-template too-many-cores disk-below-template disk-shrink`)
+
+// knownFromThePlan lists the guardrails that guess at what the plan says for certain.
+var knownFromThePlan = strings.Fields(`duplicate-vmid vmid-handover foreign-vmid node-offline no-address`)
+
+// checkGuardrails holds the guests, as the plan leaves them, to the same rules as the form.
+func (r *reviewer) checkGuardrails() {
+	var fleet check.Fleet
+	var kept model.State
+	for _, resource := range r.plan.resources {
+		switch {
+		case resource.after == nil || resource.does("forget"):
+		case !model.IsGuestType(resource.resourceType):
+			fleet.Resources = append(fleet.Resources, resource.next())
+		default:
+			fleet.Guests = append(fleet.Guests, model.Guest{Resource: resource.next(), Spec: resource.will, Key: resource.key})
+			if !resource.creates() {
+				kept.Guests = append(kept.Guests, model.RecordedGuest{Resource: resource.old(), Spec: resource.was})
+			}
+		}
+	}
+	for _, finding := range fleet.Check(&kept, r.Survey) {
+		if s := r.byAddress[finding.Address]; s != nil && s.writes() && !slices.Contains(knownFromThePlan, finding.Code) {
+			r.adopt(s, finding)
+		}
+	}
+}
+
+// adopt keeps a guardrail's finding where this apply meets it.
+func (r *reviewer) adopt(s *subject, finding model.Finding) {
+	applies := s.sends(finding.Path) || s.sends("node_name")
+	sure := slices.Contains(refusedByProxmox, finding.Code) && s.isBPG() && !r.severalClusters
+	switch finding.Code {
+	case "disk-shrink":
+		applies = s.sends(finding.Path) && !s.creates() && !s.has(finding.Code)
+	case "too-many-cores":
+		applies, sure = applies || s.starts(), sure && s.starts()
+	case "balloon-above-memory":
+		applies = s.sends("memory")
+	case "unknown-template":
+		sure = sure && !r.makesUnknownThings
+	case "unknown-bridge":
+		// Proxmox looks for the bridge only when it plugs the device in.
+		sure = sure && s.will.Started
+	}
+	if !applies {
+		return
+	}
+	if finding.Severity == model.Blocker {
+		finding.Severity = blockerIf(sure)
+	}
+	finding.Message = strings.TrimPrefix(finding.Message, cmp.Or(s.will.Name, s.key, s.address)+": ")
+	s.Findings = append(s.Findings, finding)
+}
