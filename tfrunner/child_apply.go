@@ -16,8 +16,13 @@ import (
 	"pvefleet/model/journal"
 )
 
-// stateCopyTimeout bounds the copy before a forced stop: the backend may be what hangs.
-const stateCopyTimeout = 20 * time.Second
+const (
+	// persistGrace comes between the interrupt and a forced stop. A remote state, and
+	// OpenTofu's local one, are written only every 20 seconds or on an interrupt.
+	persistGrace = 3 * time.Second
+	// stateCopyTimeout bounds the copy before a forced stop: the backend may be what hangs.
+	stateCopyTimeout = 20 * time.Second
+)
 
 // superviseApply runs the apply to its end, whoever watches, and obeys the journal's requests.
 func (c *child) superviseApply() {
@@ -26,6 +31,7 @@ func (c *child) superviseApply() {
 	defer interrupt()
 	done := make(chan journal.Outcome, 1)
 	go func() { done <- c.apply(ctx) }()
+	var interrupted time.Time
 	for tick := time.Tick(pollInterval); ; {
 		select {
 		case outcome := <-done:
@@ -33,11 +39,13 @@ func (c *child) superviseApply() {
 			return
 		case <-tick:
 		}
-		if ctx.Err() == nil && apply.Asked(journal.Cancel) {
+		forced := apply.Asked(journal.ForceStop)
+		if ctx.Err() == nil && (forced || apply.Asked(journal.Cancel)) {
 			c.stream.emit(model.Event{Kind: model.EventCancelling, Message: "Cancelled: Terraform finishes what is running, saves the state and starts nothing new"})
 			interrupt()
+			interrupted = time.Now()
 		}
-		if apply.Asked(journal.ForceStop) {
+		if forced && time.Since(interrupted) >= persistGrace {
 			stateCopy := c.copyState()
 			if len(done) == 0 {
 				c.forceStop(apply, stateCopy)

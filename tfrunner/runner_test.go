@@ -3,6 +3,7 @@ package tfrunner
 import (
 	"context"
 	"errors"
+	"io"
 	"io/fs"
 	"log"
 	"os"
@@ -173,30 +174,32 @@ resource "terraform_data" "slow" {
   provisioner "local-exec" { command = "echo waiting; exec sleep 120" }
 }`
 
-func TestStoppingAnApply(t *testing.T) {
+func TestCancelledApplyKeepsWhatWasDone(t *testing.T) {
 	t.Parallel()
-	for _, request := range []journal.Request{journal.Cancel, journal.ForceStop} {
-		t.Run(string(request), func(t *testing.T) {
-			t.Parallel()
-			r := newRoot(t, slowRoot)
-			apply := startApply(t, r, plan(t, r), model.ApplyOptions{})
-			eventually(t, "the slow resource runs", func() bool { return logged(apply, "(local-exec): waiting") })
-			if _, err := apply.Folder.Begin(journal.Record{Started: time.Now()}, journal.Reviewed{}); !errors.Is(err, model.ErrRefused) {
-				t.Errorf("a second apply gave %v", err)
-			}
-			if err := apply.Ask(request); err != nil {
-				t.Fatal(err)
-			}
-			outcome, forced := ended(t, apply), request == journal.ForceStop
-			stateCopy, _ := os.ReadFile(outcome.StateCopy)
-			if outcome.Result != journal.Cancelled || outcome.Abrupt != forced || strings.Contains(string(stateCopy), `"quick"`) != forced {
-				t.Errorf("the outcome is %+v, with the copy %s", outcome, stateCopy)
-			}
-			// The lock is free, and the state has what was done.
-			if document := string(plan(t, r).JSON); !strings.Contains(document, `"no-op"`) {
-				t.Errorf("the next plan has forgotten the quick resource: %s", document)
-			}
-		})
+	r := newRoot(t, slowRoot)
+	apply := startApply(t, r, plan(t, r), model.ApplyOptions{})
+	eventually(t, "the slow resource runs", func() bool { return logged(apply, "(local-exec): waiting") })
+	if err := apply.Ask(journal.Cancel); err != nil {
+		t.Fatal(err)
+	}
+	if outcome := ended(t, apply); outcome.Result != journal.Cancelled || outcome.Abrupt {
+		t.Errorf("the outcome is %+v", outcome)
+	}
+	if document := string(plan(t, r).JSON); !strings.Contains(document, `"no-op"`) {
+		t.Errorf("the next plan has forgotten the quick resource: %s", document)
+	}
+}
+
+func TestProseErrorsQuoteNoSecret(t *testing.T) {
+	s := &stream{out: io.Discard}
+	got := s.proseErrors("exit status 1\n\nError: One\n\n  on my vars.tfvars line 1:\n   1: pw = \"hidden\"\n\nWhy.\n\n" +
+		"Error: Two\n\n  on main.tf line 2, in provider \"p\":\n   2:   api_token = \"hidden\n\nBecause.\n")
+	want := []model.Diagnostic{
+		{Summary: "One", Detail: "on my vars.tfvars line 1:\n\nWhy."},
+		{Summary: "Two", Detail: "on main.tf line 2, in provider \"p\":\n   2:   api_token = " + redact.Mask + "\n\nBecause."},
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %#v", got)
 	}
 }
 

@@ -116,14 +116,17 @@ func (s *stream) takeErrors() []model.Diagnostic {
 var (
 	errorHeading = regexp.MustCompile(`(?m)^Error: `)
 	exitStatus   = regexp.MustCompile(`^exit status \d+\n`)
-	// quotedSource matches the numbered lines of a file in a plain-text error.
-	quotedSource = regexp.MustCompile(`(?m)^ +\d+: .*$`)
-	assignment   = regexp.MustCompile(`(?s)([=:]\s*)["<].*`)
+	// quotedSource matches the name of a file and its numbered lines in a plain-text error.
+	quotedSource = regexp.MustCompile(`( +on (.+?) line \d+.*\n)((?: *\d+: .*\n)+)`)
+	assignment   = regexp.MustCompile(`(?s)([=:]\s*)["<].*\S`)
 )
 
 // proseErrors emits and returns the errors of a command that has no -json output.
 func (s *stream) proseErrors(text string) []model.Diagnostic {
-	text = quotedSource.ReplaceAllStringFunc(text, withoutSecretLiteral)
+	text = quotedSource.ReplaceAllStringFunc(text, func(quote string) string {
+		match := quotedSource.FindStringSubmatch(quote)
+		return match[1] + quotable(match[2], match[3])
+	})
 	parts := errorHeading.Split(text, -1)
 	if len(parts) > 1 {
 		parts = parts[1:]
@@ -146,16 +149,20 @@ func diagnosticOf(from *tfjson.Diagnostic) *model.Diagnostic {
 	if from.Range != nil {
 		diagnostic.File, diagnostic.Line = from.Range.Filename, from.Range.Start.Line
 	}
-	// A file that does not parse has not given up its secrets, so lines of variable files are never quoted.
-	if extension := filepath.Ext(diagnostic.File); from.Snippet != nil && (extension == ".tf" || extension == ".tofu") {
-		diagnostic.Code = withoutSecretLiteral(from.Snippet.Code)
+	if from.Snippet != nil {
+		diagnostic.Code = quotable(diagnostic.File, from.Snippet.Code)
 	}
 	return diagnostic
 }
 
-func withoutSecretLiteral(code string) string {
-	if !secretName.MatchString(code) {
-		return code
+// quotable returns what may be shown of a file's lines. A file that does not parse
+// has not given up its secrets, so nothing of a variable file is quoted.
+func quotable(file, code string) string {
+	switch extension := filepath.Ext(file); {
+	case extension != ".tf" && extension != ".tofu":
+		return ""
+	case secretName.MatchString(code):
+		return assignment.ReplaceAllString(code, "${1}"+redact.Mask)
 	}
-	return assignment.ReplaceAllString(code, "${1}"+redact.Mask)
+	return code
 }

@@ -107,7 +107,7 @@ func TestPlanExplainsBadInput(t *testing.T) {
 			nil, 1, []string{"certificate", "Fix:"}},
 		"unreachable": {func(l *lab) { l.cluster.Close() }, nil, 1, []string{"connection refused", "Fix:"}},
 		"no Terraform": {func(l *lab) { l.env = append(l.env, "PATH="+l.home, "PVEFLEET_TERRAFORM=") },
-			nil, 1, []string{"neither terraform nor tofu", "--terraform"}},
+			nil, 1, []string{"on PATH: install", "--terraform"}},
 		"offline":           {nil, []string{"--offline"}, 3, []string{"--offline"}},
 		"another endpoint":  {nil, []string{"--endpoint", "https://127.0.0.1:1"}, 3, []string{"the provider will change"}},
 		"another workspace": {func(l *lab) { l.env = append(l.env, "TF_WORKSPACE=prod") }, nil, 3, []string{"workspace select prod"}},

@@ -2,6 +2,8 @@ package e2e
 
 import (
 	"encoding/json"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -121,11 +123,19 @@ func TestApplyOutlivesItsConsole(t *testing.T) {
 func TestForcedStopKeepsTheStateAndNamesTheStray(t *testing.T) {
 	t.Parallel()
 	l := newLab(t)
-	term := l.startSlowClone(false)
+	l.write("quick.tf", `resource "terraform_data" "quick" {}`)
+	term := l.startSlowClone(false).expect("terraform_data.quick: created")
 	l.run("attach", "--force-stop").exits(3).says("--confirm stop")
 	report := l.expectResult(l.run("attach", "--force-stop", "--confirm", "stop", "--json").exits(1), "cancelled")
 	if !report.hasFinding("state-copy") || !report.hasFinding("outside-state") {
 		t.Errorf("the account is %+v", report.Findings)
+	}
+	copies, _ := filepath.Glob(filepath.Join(l.home, "state/pvefleet/roots/*/state-copies/*"))
+	if len(copies) != 1 {
+		t.Fatalf("the copies are %q", copies)
+	}
+	if kept, _ := os.ReadFile(copies[0]); !strings.Contains(string(kept), `"quick"`) || !strings.Contains(l.read("terraform.tfstate"), `"quick"`) {
+		t.Error("what was done before the stop is missing from the state or its copy")
 	}
 	if status := term.expect("stopped while cloning").wait(); status != 1 {
 		t.Errorf("the apply's own command ended with %d", status)

@@ -23,7 +23,7 @@ const (
 // What a person must know before typing those words, or pushing a state.
 const (
 	UnlockRisk    = "Remove the lock only if the run that took it is dead. If it still runs, two runs will write the state, and guests will go missing from it."
-	ForceStopRisk = "Terraform is killed at once, after a copy of the state is kept. A guest that is being created stays on the cluster and is missing from the state, and a remote state stays locked. Cancelling and waiting loses nothing."
+	ForceStopRisk = "Terraform gets a few seconds to save what it has, a copy of the state is kept, and then it is killed. A guest that is being created stays on the cluster and is missing from the state, and a remote state stays locked. Cancelling and waiting loses nothing."
 	PushAdvice    = "An earlier apply could not save its state, and left it in errored.tfstate. Until that is pushed, Terraform does not know of the guests which that apply made. Terraform refuses the push if the backend's state is newer."
 )
 
@@ -138,13 +138,7 @@ func (r Recovery) Unlock(ctx context.Context, lockID string) error {
 func (r Recovery) Cancel(apply journal.Apply) error { return r.ask(apply, journal.Cancel) }
 
 // ForceStop has a running apply killed. The caller has had ForceStopWord typed.
-// The interrupt goes first, as it makes Terraform upload the state that it has so far.
-func (r Recovery) ForceStop(apply journal.Apply) error {
-	if err := r.Cancel(apply); err != nil {
-		return err
-	}
-	return r.ask(apply, journal.ForceStop)
-}
+func (r Recovery) ForceStop(apply journal.Apply) error { return r.ask(apply, journal.ForceStop) }
 
 func (r Recovery) ask(apply journal.Apply, request journal.Request) error {
 	if r.ReadOnly {
