@@ -79,8 +79,16 @@ func (t *tab) readApplies() tea.Msg {
 
 func (t *tab) fill() {
 	t.tasksAreOld = false
-	t.applyTable.SetRows(matching(t.applies, t.applyTable.Columns, t.filter.Query()))
-	t.taskTable.SetRows(matching(taskRows(t.fleet.Live), t.taskTable.Columns, t.filter.Query()))
+	refill(&t.applyTable, t.applies, t.filter.Query())
+	refill(&t.taskTable, taskRows(t.fleet.Live), t.filter.Query())
+}
+
+// refill keeps a cursor that is on the newest row there, so that what comes next stays in view.
+func refill[Row any](table *kit.Table[Row], rows []Row, query string) {
+	if table.Position() == 0 {
+		table.SetRows(nil)
+	}
+	table.SetRows(matching(rows, table.Columns, query))
 }
 
 // matching keeps the rows in which each word of the query is found in some column.

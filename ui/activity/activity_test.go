@@ -48,7 +48,7 @@ func TestActivity(t *testing.T) {
 			{UPID: "b", Node: "pve2", Type: "qmclone", Target: "9000", VMID: 9000, User: "terraform@pve!tf", Started: now.Add(-80 * time.Second)},
 			{UPID: "c", Node: "pve3", Type: "vzdump", User: "root@pam", Started: now.Add(-9 * time.Hour), Ended: now.Add(-8 * time.Hour), Status: "OK"},
 		},
-	}}).Press("t").Golden("tasks").Press("/").Type("DB start").Press("enter").Expect("db-01 (121)")
+	}}).Press("t").Golden("tasks").Press("/").Type("DB start").Press("enter").Expect("121 db-01")
 	if shown := driver.Screen(80, 24); strings.Contains(shown, "clone") {
 		t.Errorf("the filter keeps another task:\n%s", shown)
 	}

@@ -32,7 +32,7 @@ func taskRows(live watching.View) []taskRow {
 	for i, task := range live.Tasks {
 		rows[i] = taskRow{Task: task, subject: task.Target}
 		if name := names[task.VMID]; name != "" {
-			rows[i].subject = name + " (" + task.Target + ")"
+			rows[i].subject = task.Target + " " + name
 		}
 	}
 	slices.SortStableFunc(rows, func(a, b taskRow) int { return b.Started.Compare(a.Started) })
