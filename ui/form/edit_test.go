@@ -51,6 +51,15 @@ func TestConsequencesInAWord(t *testing.T) {
 	}
 }
 
+func TestTheFormNamesWhatOverridesOrIgnoresAChange(t *testing.T) {
+	d := newDesk(t, fleets+"/tfvars-precedence")
+	d.edit("deck-1").Expect("cluster.auto.tfvars wins over", "terraform.tfvars")
+
+	d = newShop(t)
+	d.write("main.tf", strings.Replace(d.read("main.tf"), "  agent {", "  lifecycle { ignore_changes = [memory] }\n  agent {", 1))
+	d.edit("db-01").put("memory", "4G").Expect("ignore_changes")
+}
+
 func TestABadValueKeepsTheOthersAndTheFormOpen(t *testing.T) {
 	d := newShop(t).edit("db-01").put("cores", "many").put("memory", "4G")
 	d.Expect("restarts db-01", "✗").Press("enter").Expect("▸ cores")

@@ -65,11 +65,11 @@ func (f *sheet) helpLines(r row, width int) []string {
 		facts = append(facts, fmt.Sprintf("A bare number counts %s; 8G and 512M work too", unitNames[r.Unit]))
 	}
 	facts = append(facts, prefixed("From ", r.Source)+prefixed(", shared with ", someOf(r.SharedWith, 6)))
+	var shadowed []string
 	for _, place := range f.form.Shadowed {
-		if f.cursor == 0 {
-			facts = append(facts, "This file overrides "+place.String())
-		}
+		shadowed = append(shadowed, place.String())
 	}
+	facts = append(facts, prefixed(f.form.Location.File+" wins over ", strings.Join(shadowed, ", ")))
 	for _, fact := range facts {
 		if fact = strings.TrimPrefix(fact, ", "); fact != "" {
 			for _, line := range kit.Wrap(" "+redact.Printable(strings.Join(strings.Fields(fact), " ")), width, 0) {
