@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [s3, ansible]
+  build-tags: [s3, ansible, picture]
   allow-serial-runners: true
 
 linters:

@@ -1,22 +1,24 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo development)
-BUILD := -trimpath -ldflags '-s -w -X main.version=$(VERSION:v%=%)'
+BUILD := -ldflags '-s -w -X main.version=$(VERSION:v%=%)'
 TEST := go test -timeout 60m
 # Prints the path of Terraform or OpenTofu, and fetches Terraform first if there is neither.
 TERRAFORM := terraform="$$(bin/pvefleet terraform-path)" && PVEFLEET_TERRAFORM="$$terraform"
 
+# The binary and the tests are compiled alike, so that they share the build cache.
+export GOFLAGS := $(shell go env GOFLAGS) -trimpath
 export CHECKPOINT_DISABLE := 1
 export AWS_EC2_METADATA_DISABLED := true
 
 .PHONY: build demo install test test-race test-tofu test-provider test-s3 test-ansible lint bench docs picture packages
 
 build:
-	CGO_ENABLED=0 go build $(BUILD) -o bin/pvefleet .
+	go build $(BUILD) -o bin/pvefleet .
 
 demo: build
 	@$(TERRAFORM) bin/pvefleet demo
 
 install:
-	CGO_ENABLED=0 go install $(BUILD) .
+	go install $(BUILD) .
 
 test: build
 	$(TERRAFORM) $(TEST) ./...
@@ -38,10 +40,10 @@ test-s3: build
 
 # Needs ansible-core, ansible-lint and kubeadm.
 test-ansible: build
-	$(TERRAFORM) $(TEST) -tags ansible -run '^TestAnsible' ./...
+	$(TERRAFORM) $(TEST) -tags ansible -run '^TestAnsible' ./tfrunner/starter ./ui/e2e
 
 lint:
-	go vet -tags s3,ansible ./...
+	go vet -tags s3,ansible,picture ./...
 	golangci-lint run
 
 bench: build
@@ -52,7 +54,7 @@ docs:
 	PVEFLEET_UPDATE=1 go test -count 1 -run '^TestReference' ./ui ./ui/cli
 
 picture: build
-	$(TERRAFORM) PVEFLEET_UPDATE=1 go test -count 1 -run '^TestPicture' ./ui/e2e
+	$(TERRAFORM) go test -count 1 -tags picture -run '^TestPicture' ./ui/e2e
 
 # Needs goreleaser. The archives and packages go to dist/.
 packages:

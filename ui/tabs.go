@@ -20,13 +20,9 @@ func newTabs(s *session.Session) []tab {
 	return []tab{
 		{kit.FleetTab, fleet.New(s)},
 		{kit.NodesTab, nodes.New(s)},
-		// -
 		{kit.TagsTab, tags.New()},
-		// -
 		{kit.PlanTab, plan.New(s)},
-		// -
 		{kit.ActivityTab, activity.New(s)},
-		// -
 		{kit.DoctorTab, doctor.New(s)},
 	}
 }

@@ -24,9 +24,9 @@ const screenDeadline = 3 * time.Minute
 
 // The bytes that a terminal sends for keys without a character.
 const (
-	keyEnter, keyEscape, keyTab = "\r", "\x1b[27u", "\t"
-	keyUp, keyDown              = "\x1b[A", "\x1b[B"
-	keyCtrlC, keyCtrlS          = "\x03", "\x13"
+	keyEnter, keyEscape, keyTab  = "\r", "\x1b[27u", "\t"
+	keyUp, keyDown               = "\x1b[A", "\x1b[B"
+	keyCtrlC, keyCtrlR, keyCtrlS = "\x03", "\x12", "\x13"
 	// keyClear empties a text field whose cursor is at its end.
 	keyClear = "\x15"
 )
