@@ -40,7 +40,7 @@ test-s3: build
 
 # Needs ansible-core, ansible-lint and kubeadm.
 test-ansible: build
-	$(TERRAFORM) $(TEST) -tags ansible -run '^TestAnsible' ./tfrunner/starter ./ui/e2e
+	$(TERRAFORM) $(TEST) -tags ansible -run '^TestAnsible' ./model/workflow/watching ./tfrunner/starter ./ui/e2e
 
 lint:
 	go vet -tags s3,ansible,picture ./...

@@ -34,7 +34,7 @@ func TestMainJobInTheConsole(t *testing.T) {
 		t.Fatalf("the file is now:\n%s", got)
 	}
 	term.choose("proxy-01").send("e").expect("Edit proxy-01").send(keyDown, keyClear, "pve2").expect("recreates proxy-01").save()
-	term.choose("web-02").send("c").expect("Add more like web-02", "CREATE").save("web-03")
+	term.choose("web-02").send("c").expect("Add more like web-02", "CREATE").save("web-03").expect("3 edits not applied")
 	term.choose("web-01").send("d").expect("DESTROY", "web-01", "Save?").send("y").expectMatch(`web-01 .* to destroy`)
 
 	// The review has the worst first, and names what forces a recreation.

@@ -20,7 +20,7 @@ import (
 )
 
 // screenDeadline only bounds a test that has already failed.
-const screenDeadline = 3 * time.Minute
+const screenDeadline = 90 * time.Second
 
 // The bytes that a terminal sends for keys without a character.
 const (
