@@ -80,9 +80,12 @@ func (c *child) answer() (answer reply) {
 		interrupt()
 	}()
 	var err error
-	if c.Task == taskPull {
+	switch c.Task {
+	case taskPull:
 		answer.Output, err = c.pull(ctx)
-	} else {
+	case taskWorkspaces:
+		answer.Output, err = c.listWorkspaces(ctx)
+	default:
 		err = c.inTurn(ctx, func() error { return c.perform(ctx, &answer) })
 	}
 	answer.Failure = c.failure(string(c.Task), err)
@@ -104,6 +107,8 @@ func (c *child) perform(ctx context.Context, answer *reply) (err error) {
 		return c.run("state push", func(tf *tfexec.Terraform) error {
 			return tf.StatePush(context.WithoutCancel(ctx), c.Argument, tfexec.Lock(true))
 		})
+	case taskSelect:
+		return c.run(string(taskSelect), func(tf *tfexec.Terraform) error { return tf.WorkspaceSelect(ctx, c.Argument) })
 	case taskUnlock:
 		return c.run("force-unlock", func(tf *tfexec.Terraform) error { return tf.ForceUnlock(ctx, c.Argument) })
 	}

@@ -34,6 +34,9 @@ const (
 	taskPull   task = "state pull"
 	taskPush   task = "state push"
 	taskUnlock task = "force-unlock"
+
+	taskWorkspaces task = "workspace list"
+	taskSelect     task = "workspace select"
 )
 
 // job is a child's whole brief. It holds secrets, so it travels by pipe.

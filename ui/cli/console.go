@@ -10,6 +10,7 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/ui"
+	"pvefleet/ui/picker"
 	"pvefleet/ui/session"
 )
 
@@ -33,5 +34,8 @@ func (a *app) runConsole(cmd *cobra.Command, s *session.Session, options ui.Opti
 }
 
 func (a *app) openConsole(cmd *cobra.Command, _ []string) error {
-	return a.runConsole(cmd, a.session, ui.Options{})
+	if err := a.needTerminal(); err != nil {
+		return err
+	}
+	return a.runConsole(cmd, a.session, ui.Options{First: picker.AtStart(a.session)})
 }

@@ -47,7 +47,7 @@ func (s *screen) Keys() []kit.Binding {
 		// -
 		s.filter.Keys(),
 		s.listKeys(chosen),
-		// rootKeys(s.session, chosen),
+		rootKeys(s.session, chosen),
 		// -
 		[]kit.Binding{playbook.Key(s.session, "")},
 		s.table.Keys(),

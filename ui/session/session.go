@@ -16,6 +16,8 @@ type Options struct {
 	Parallelism   int
 	Force         bool
 	ReadOnly      bool
+	// SearchDir is where the console looks for other roots. With none, it offers no other.
+	SearchDir string
 }
 
 // Session opens things on demand, so that each view works without the other two.

@@ -165,7 +165,7 @@ func (d *Draft) imported(guest model.Guest, live model.LiveGuest, keep bool) (_ 
 		config = d.editor.Survey.Configs[live.VMID]
 	}
 	first := firstApply(guest, live, config)
-	for _, path := range unreadableIn(first.ReplacePaths) {
+	for _, path := range unreadableIn(first) {
 		if !keep {
 			break
 		}
@@ -180,7 +180,7 @@ func (d *Draft) imported(guest model.Guest, live model.LiveGuest, keep bool) (_ 
 		first.Imported, first.PreviousAddress = true, ""
 		intent.Known = []review.Change{first}
 	}
-	if first.Impact == impact.Recreate {
+	if first.Impact == impact.Recreate || len(unreadableIn(first)) > 0 {
 		intent.Findings = append(intent.Findings, destroysWarning(guest, first, keep))
 	}
 	if survey := d.editor.Survey; survey != nil && survey.Addresses[live.VMID].State == model.AddressAgentSilent {
@@ -212,8 +212,9 @@ func destroysWarning(guest model.Guest, first review.Change, keep bool) model.Fi
 		Message: fmt.Sprintf("the next apply would DESTROY %s and create it anew, because of %s", label(guest), nameList(first.ReplacePaths)),
 		Fix:     "Make the entry agree with the live guest before you apply.",
 	}
-	if paths := unreadableIn(first.ReplacePaths); len(paths) > 0 {
-		finding.Message = fmt.Sprintf("the next apply would DESTROY %s and create it anew, because its resource sets %s, which an import cannot read", label(guest), nameList(paths))
+	if paths := unreadableIn(first); len(paths) > 0 {
+		verb := map[bool]string{true: "would", false: "may"}[first.Impact == impact.Recreate]
+		finding.Message = fmt.Sprintf("the next apply %s DESTROY %s and create it anew, because its resource sets %s, which an import cannot read", verb, label(guest), nameList(paths))
 		finding.Fix = "Add that to the resource's ignore_changes: adopt --keep does, and so does the plan's review."
 	}
 	if keep {

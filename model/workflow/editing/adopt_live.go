@@ -19,7 +19,14 @@ import (
 var unreadable = regexp.MustCompile(`^(clone|clone_id|full_clone|ostemplate|password|ssh_public_keys|initialization\.0\.user_account|` +
 	`operating_system\.0\.template_file_id|initialization\.0\.\w+_file_id|disk\.\d+\.file_id)(\.|$)`)
 
-func unreadableIn(paths []string) (found []string) {
+// unreadableIn returns what recreates an imported guest for that reason, or may, where the provider's rules are not known.
+func unreadableIn(first review.Change) (found []string) {
+	paths := slices.Clone(first.ReplacePaths)
+	for _, difference := range first.Differences {
+		if first.Impact == impact.Unknown {
+			paths = append(paths, difference.Path)
+		}
+	}
 	for _, path := range paths {
 		if match := unreadable.FindStringSubmatch(path); match != nil && !slices.Contains(found, match[1]) {
 			found = append(found, match[1])

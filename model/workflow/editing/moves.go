@@ -100,9 +100,12 @@ func (d *Draft) link(from, to string, state *model.State) (_ *Draft, err error) 
 	needed := mayBring(state, d.editor.Root, from)
 	if d.root.MovedTo(to) == from {
 		needed = mayHold(state, from) || d.isFedBeyond(from, to)
-		if d, err = d.bypass(to); err != nil {
-			return nil, err
-		}
+		d, err = d.bypass(to)
+	} else {
+		d, err = d.clearWayFor(to)
+	}
+	if err != nil {
+		return nil, err
 	}
 	if earlier, found := d.moveTo(to); found && earlier.From != from {
 		if d, err = d.giveWay(earlier, from, state); err != nil {

@@ -132,7 +132,7 @@ func (d *Draft) isInUse(address string) bool {
 
 // withoutRelease deletes the blocks that forget an address.
 func (d *Draft) withoutRelease(address string) (_ *Draft, err error) {
-	if move, found := d.moveFrom(address); found {
+	if move, found := d.moveFrom(address); found && d.root.Releases(address) {
 		if d, err = d.withoutBlock(move.Node); err != nil {
 			return nil, err
 		}

@@ -28,7 +28,9 @@ func undoRename(d *Draft, last journal.Edit) (*Draft, Intent, error) {
 	state := d.stateFor(last)
 	back, instances, applied := map[string]string{}, map[string]string{}, false
 	for from, to := range forward {
-		back[to], applied = from, applied || mayHold(state, to) || mayBring(state, d.root, to) && !mayHold(state, from)
+		// An import that has been written since has to follow the name back as well.
+		imported := slices.ContainsFunc(d.root.Imports(), func(imported config.Import) bool { return under(imported.To, to) })
+		back[to], applied = from, applied || imported || mayHold(state, to) || mayBring(state, d.root, to) && !mayHold(state, from)
 		for _, resource := range d.root.Resources() {
 			if old, moves := (config.Move{From: to, To: from}).Apply(resource.Address); moves {
 				instances[resource.Address] = old
@@ -49,7 +51,11 @@ func undoRelease(d *Draft, last journal.Edit) (*Draft, Intent, error) {
 		return nil, Intent{}, fmt.Errorf("the undo journal's record of %q is damaged: adopt the guest instead", last.Summary)
 	}
 	address, state := last.Details["address"], d.stateFor(last)
-	applied := slices.Contains(kept, address) && last.Details["recorded"] != "false" && (state == nil || !mayBring(state, d.root, d.root.MovedTo(address)))
+	vmid, _ := strconv.Atoi(last.Details["vmid"])
+	if state != nil && slices.ContainsFunc(state.Guests, func(other model.RecordedGuest) bool { return other.Address == address && vmid != 0 && other.VMID != vmid }) {
+		return nil, Intent{}, model.Errorf(model.ErrRefused, "cannot undo %q yet, as the state has another guest at %s: run pvefleet apply first", last.Summary, address)
+	}
+	applied := slices.Contains(kept, address) && last.Details["recorded"] != "false" && (state == nil || !d.root.Releases(address) || !mayBring(state, d.root, d.root.MovedTo(address)))
 	next, whole, err := d.revertedUnless(applied, last)
 	for i := 0; err == nil && !whole && i < len(kept); i++ {
 		next, err = next.withoutRelease(kept[i])
@@ -58,10 +64,10 @@ func undoRelease(d *Draft, last journal.Edit) (*Draft, Intent, error) {
 		return nil, Intent{}, err
 	}
 	if !applied {
-		return next, Intent{Unchanged: kept}, nil
+		next, err = next.retireLeftovers()
+		return next, Intent{Unchanged: kept}, err
 	}
 	guest, declared := next.guest(address)
-	vmid, _ := strconv.Atoi(last.Details["vmid"])
 	live := model.LiveGuest{VMID: vmid, Node: last.Details["node"], Kind: guest.Kind}
 	if survey := d.editor.Survey; survey != nil {
 		if seen, found := survey.Guest(vmid); found {

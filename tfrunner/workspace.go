@@ -1,0 +1,42 @@
+package tfrunner
+
+import (
+	"context"
+	"strings"
+
+	"github.com/hashicorp/terraform-exec/tfexec"
+
+	"pvefleet/model"
+	"pvefleet/model/journal"
+)
+
+// Workspaces lists the backend's workspaces. It never runs init.
+func (r *Runner) Workspaces(ctx context.Context) ([]string, error) {
+	reply, err := r.call(ctx, job{Task: taskWorkspaces}, nil)
+	if asksForInit(err) {
+		return nil, ErrNotInitialized
+	}
+	return strings.Fields(string(reply.Output)), err
+}
+
+// SelectWorkspace makes an existing workspace the root's, for Terraform on the command line too.
+func (r *Runner) SelectWorkspace(ctx context.Context, name string) error {
+	folder, err := journal.FolderFor(r.options.Dir)
+	if err != nil {
+		return err
+	}
+	if _, running := folder.RunningApply(); running {
+		return model.Errorf(model.ErrRefused, "an apply is running in this root: switch the workspace once it has ended")
+	}
+	_, err = r.call(ctx, job{Task: taskSelect, Argument: name}, nil)
+	return err
+}
+
+func (c *child) listWorkspaces(ctx context.Context) (names []byte, err error) {
+	err = c.run(string(taskWorkspaces), func(tf *tfexec.Terraform) error {
+		listed, _, err := tf.WorkspaceList(ctx)
+		names = []byte(strings.Join(listed, "\n"))
+		return err
+	})
+	return names, err
+}

@@ -1,0 +1,16 @@
+package fleet
+
+import (
+	tea "charm.land/bubbletea/v2"
+
+	"pvefleet/ui/kit"
+	"pvefleet/ui/picker"
+	"pvefleet/ui/session"
+)
+
+// rootKeys returns the key that changes what the console looks at.
+func rootKeys(s *session.Session, chosen selection) []kit.Binding {
+	return []kit.Binding{
+		kit.Key("w", "", "Switch the workspace, the variable file or the root", func() tea.Cmd { return picker.Switch(s, chosen.fleet.Root) }),
+	}
+}

@@ -1,0 +1,136 @@
+// Package picker lets the user choose the root, the variable file and the workspace that the console works on.
+package picker
+
+import (
+	"cmp"
+	"errors"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+
+	"pvefleet/model"
+	"pvefleet/model/config"
+	"pvefleet/ui/event"
+	"pvefleet/ui/kit"
+	"pvefleet/ui/session"
+)
+
+const inUse = "in use"
+
+// AtStart returns the choice that has to come first, or nil: of a root when the
+// console starts above some, or of a variable file when the root needs one.
+// It also tells the session where its other roots are.
+func AtStart(s *session.Session) kit.Screen {
+	root, err := s.LoadRoot()
+	if errors.Is(err, config.ErrNoRoot) {
+		s.SearchDir = s.Dir
+		return rootMenu(s, config.Discover(s.Dir))
+	}
+	if s.SearchDir = filepath.Dir(s.Dir); err != nil || !slices.ContainsFunc(root.Findings(), isMissingVariable) {
+		return nil
+	}
+	if choices := config.VarFileChoices(s.Dir); root.LacksVarFile(choices) {
+		return varFileMenu(s.Options, choices, true)
+	}
+	return nil
+}
+
+func isMissingVariable(finding model.Finding) bool { return finding.Code == config.CodeMissingVariable }
+
+// Switch opens the menu of what can be switched. The root is nil when there is none, or it cannot be read.
+func Switch(s *session.Session, root *config.Root) tea.Cmd {
+	var choices []kit.Choice
+	if root != nil {
+		choices = append(choices,
+			kit.Choice{Label: "Workspace", Detail: root.Workspace(), Run: func() tea.Cmd { return chooseWorkspace(s, root) }},
+			kit.Choice{Label: "Variable file", Detail: cmp.Or(strings.Join(s.VarFiles, ", "), "only the automatic ones"), Run: func() tea.Cmd { return chooseVarFile(s) }},
+		)
+	}
+	if s.SearchDir != "" {
+		choices = append(choices, kit.Choice{Label: "Root", Detail: filepath.Base(s.Dir), Run: func() tea.Cmd { return chooseRoot(s) }})
+	}
+	if len(choices) == 0 {
+		return kit.Notify("There is nothing to switch to until the files can be read.")
+	}
+	return kit.Open(kit.Menu(kit.Question{Title: "Switch to another…"}, choices))
+}
+
+func chooseRoot(s *session.Session) tea.Cmd {
+	return func() tea.Msg {
+		if menu := rootMenu(s, config.Discover(s.SearchDir)); menu != nil {
+			return kit.OpenMsg{Screen: menu}
+		}
+		return kit.NoticeMsg{Text: "There is no Proxmox root in or below " + s.SearchDir + "."}
+	}
+}
+
+func rootMenu(s *session.Session, sites []config.Site) kit.Screen {
+	if len(sites) == 0 {
+		return nil
+	}
+	choices := make([]kit.Choice, len(sites))
+	for i, site := range sites {
+		options := s.Options
+		// Variable files and backend settings belong to the root that they were given for.
+		if options.Dir = filepath.Join(s.SearchDir, site.Dir); options.Dir != s.Dir && s.Dir != s.SearchDir {
+			options.VarFiles, options.BackendConfig = nil, nil
+		}
+		choices[i] = kit.Choice{Label: site.Dir, Detail: strings.Join(site.VarFiles, ", "), Run: func() tea.Cmd { return openRoot(options, site) }}
+		if options.Dir == s.Dir {
+			choices[i].Detail = inUse
+		}
+	}
+	return kit.Menu(kit.Question{Title: "Choose a root", Body: kit.Paragraphs("These folders in " + s.SearchDir + " hold Terraform files for Proxmox.")}, choices)
+}
+
+func openRoot(options session.Options, site config.Site) tea.Cmd {
+	return func() tea.Msg {
+		next := session.New(options)
+		if root, err := next.LoadRoot(); err == nil && len(site.VarFiles) > 0 && len(options.VarFiles) == 0 {
+			return kit.OpenMsg{Screen: varFileMenu(options, site.VarFiles, root.LacksVarFile(site.VarFiles))}
+		}
+		return event.Reopen{Session: next}
+	}
+}
+
+func chooseVarFile(s *session.Session) tea.Cmd {
+	return func() tea.Msg {
+		choices := config.VarFileChoices(s.Dir)
+		if len(choices) == 0 {
+			return kit.NoticeMsg{Text: "This root has no variable file besides those that Terraform reads by itself."}
+		}
+		return kit.OpenMsg{Screen: varFileMenu(s.Options, choices, false)}
+	}
+}
+
+func varFileMenu(options session.Options, files []string, needed bool) kit.Screen {
+	// Of several named files, the last is taken for the environment's, and the others for common ones.
+	common := options.VarFiles
+	if !needed && len(common) > 0 {
+		common = common[:len(common)-1]
+	}
+	var choices []kit.Choice
+	add := func(label string, named []string) {
+		chosen := options
+		chosen.VarFiles = named
+		choice := kit.Choice{Label: label, Run: func() tea.Cmd { return openWithWorkspace(session.New(chosen)) }}
+		if slices.Equal(named, options.VarFiles) {
+			choice.Detail = inUse
+		}
+		choices = append(choices, choice)
+	}
+	for _, file := range files {
+		if !slices.Contains(common, file) {
+			add(file, append(slices.Clone(common), file))
+		}
+	}
+	body := "Terraform reads these only when they are named. Edits and plans will use the one that you choose."
+	if needed {
+		body = "Variables of " + filepath.Base(options.Dir) + " have no value without one of these. Edits and plans will use the one that you choose."
+	} else {
+		add("None of these", common)
+	}
+	return kit.Menu(kit.Question{Title: "Choose a variable file", Body: kit.Paragraphs(body)}, choices)
+}

@@ -1,0 +1,97 @@
+package picker
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"pvefleet/model/config"
+	"pvefleet/ui/event"
+	"pvefleet/ui/kit"
+	"pvefleet/ui/session"
+)
+
+// backendTimeout bounds the wait for a remote backend.
+const backendTimeout = 20 * time.Second
+
+func listWorkspaces(s *session.Session, root *config.Root) ([]string, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), backendTimeout)
+	defer cancel()
+	return s.Runner(root).Workspaces(ctx)
+}
+
+func chooseWorkspace(s *session.Session, root *config.Root) tea.Cmd {
+	return tea.Sequence(kit.Notify("Asking Terraform for the workspaces…"), func() tea.Msg {
+		names, err := listWorkspaces(s, root)
+		if err != nil {
+			return kit.FailureMsg{Err: fmt.Errorf("cannot list the workspaces: %w", err)}
+		}
+		choices := make([]kit.Choice, len(names))
+		for i, name := range names {
+			choices[i] = kit.Choice{Label: name, Run: func() tea.Cmd { return selectWorkspace(session.New(withOwnVarFile(s.Options, name)), root, name) }}
+			if name == root.Workspace() {
+				choices[i].Detail = inUse
+			}
+		}
+		body := "Each workspace has a state of its own. The choice also holds for Terraform on the command line. A variable file that is named after it is used with it."
+		return kit.OpenMsg{Screen: kit.Menu(kit.Question{Title: "Choose a workspace", Body: kit.Paragraphs(body)}, choices)}
+	})
+}
+
+func selectWorkspace(next *session.Session, root *config.Root, name string) tea.Cmd {
+	return func() tea.Msg {
+		ctx, cancel := context.WithTimeout(context.Background(), backendTimeout)
+		defer cancel()
+		if err := next.Runner(root).SelectWorkspace(ctx, name); err != nil {
+			return kit.FailureMsg{Err: fmt.Errorf("cannot switch to the workspace %s: %w", name, err)}
+		}
+		return event.Reopen{Session: next}
+	}
+}
+
+// isNamedAfter recognises envs/live.tfvars and live/terraform.tfvars as the files of the workspace live.
+func isNamedAfter(file, workspace string) bool {
+	return slices.Contains(strings.Split(strings.TrimSuffix(strings.TrimSuffix(file, ".json"), ".tfvars"), "/"), workspace)
+}
+
+// withOwnVarFile exchanges the last named variable file for the workspace's own, if it has one.
+// One environment's values with another's state would plan to replace every guest.
+func withOwnVarFile(options session.Options, workspace string) session.Options {
+	for _, file := range config.VarFileChoices(options.Dir) {
+		if isNamedAfter(file, workspace) && !slices.Contains(options.VarFiles, file) {
+			options.VarFiles = append(slices.Clone(options.VarFiles[:max(len(options.VarFiles)-1, 0)]), file)
+			break
+		}
+	}
+	return options
+}
+
+// openWithWorkspace opens a session, after offering the workspace that its variable file is named after.
+func openWithWorkspace(next *session.Session) tea.Cmd {
+	reopen := event.Reopen{Session: next}
+	return func() tea.Msg {
+		root, err := next.LoadRoot()
+		if err != nil || len(next.VarFiles) == 0 {
+			return reopen
+		}
+		file := next.VarFiles[len(next.VarFiles)-1]
+		if isNamedAfter(file, root.Workspace()) {
+			return reopen
+		}
+		// With no Terraform or no backend there is nothing to offer, and editing still works.
+		names, _ := listWorkspaces(next, root)
+		at := slices.IndexFunc(names, func(name string) bool { return isNamedAfter(file, name) })
+		if at < 0 {
+			return reopen
+		}
+		body := fmt.Sprintf("%s is named after the workspace %s, and %s is selected. A plan compares the file with the selected workspace's state.", file, names[at], root.Workspace())
+		return kit.OpenMsg{Screen: kit.Menu(kit.Question{Title: "Switch the workspace too?", Body: kit.Paragraphs(body)}, []kit.Choice{
+			{Label: "Switch to " + names[at], Run: func() tea.Cmd { return selectWorkspace(next, root, names[at]) }},
+			{Label: "Stay in " + root.Workspace(), Run: func() tea.Cmd { return kit.Send(reopen) }},
+		})}
+	}
+}
