@@ -65,7 +65,7 @@ func (a addition) fields(editor editing.Editor, d draft) (editing.Form, error) {
 		settings[3].Subject = collectionSubject
 	}
 	// The name has its line among the settings.
-	form.Fields = append(settings, slices.DeleteFunc(form.Fields, func(f editing.FormField) bool { return f.Fact == model.FactName && f.Text == request.Name })...)
+	form.Fields = slices.Concat(settings, slices.DeleteFunc(form.Fields, func(f editing.FormField) bool { return f.Fact == model.FactName && f.Text == request.Name }))
 	return form, nil
 }
 

@@ -137,7 +137,7 @@ func diffLines(diff string, width int) []string {
 	var lines []string
 	for line := range strings.Lines(redact.PrintableLines(diff)) {
 		line = strings.TrimRight(line, "\n")
-		style := kit.Plain
+		var style kit.Style
 		switch {
 		case strings.HasPrefix(line, "--- ") || strings.HasPrefix(line, "+++ "):
 			style = kit.Strong

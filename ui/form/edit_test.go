@@ -197,31 +197,45 @@ func TestEveryExampleFleetCanBeEditedAndExtended(t *testing.T) {
 		t.Fatal("no example fleets")
 	}
 	for _, root := range roots {
-		t.Run(filepath.Base(filepath.Dir(root)), func(t *testing.T) {
-			d := newDesk(t, filepath.Dir(root))
-			for _, guest := range d.fleet.Root.Guests() {
-				d.Run(Edit(d.session, d.fleet, guest)).Expect("Edit ")
-				for _, size := range [][2]int{{20, 8}, {200, 60}} {
-					d.Screen(size[0], size[1])
-				}
-				d.Press("enter").Expect("Fleet")
-				if guest.Template {
-					continue
-				}
-				if d.Run(Copy(d.session, d.fleet, guest)); d.sheet().preview.proposal == nil {
-					t.Errorf("%s cannot be copied:\n%s", guest.Name, d.Screen(80, 24))
-				}
-				d.Press("esc")
-			}
-			if d.Run(Add(d.session, d.fleet)); d.sheet().preview.proposal == nil {
-				t.Errorf("no guest can be added:\n%s", d.Screen(80, 24))
-			}
-			d.Run(Bulk(d.session, d.fleet, d.fleet.Root.Guests())).Run(Variables(d.session, d.fleet))
-			for _, msg := range d.Sent {
-				if failure, failed := msg.(kit.FailureMsg); failed {
-					t.Error(failure.Err)
-				}
-			}
-		})
+		t.Run(filepath.Base(filepath.Dir(root)), func(t *testing.T) { newDesk(t, filepath.Dir(root)).openEveryForm() })
+	}
+}
+
+func (d *desk) openEveryForm() {
+	for _, guest := range d.fleet.Root.Guests() {
+		d.Run(Edit(d.session, d.fleet, guest)).Expect("Edit ")
+		d.Screen(20, 8)
+		d.Screen(200, 60)
+		d.Press("enter").Expect("Fleet")
+		if guest.Template {
+			continue
+		}
+		if d.Run(Copy(d.session, d.fleet, guest)); d.sheet().preview.proposal == nil {
+			d.t.Errorf("%s cannot be copied:\n%s", guest.Name, d.Screen(80, 24))
+		}
+		d.Press("esc")
+	}
+	if d.Run(Add(d.session, d.fleet)); d.sheet().preview.proposal == nil {
+		d.t.Errorf("no guest can be added:\n%s", d.Screen(80, 24))
+	}
+	d.Run(Bulk(d.session, d.fleet, d.fleet.Root.Guests())).Run(Variables(d.session, d.fleet))
+	for _, msg := range d.Sent {
+		if failure, failed := msg.(kit.FailureMsg); failed {
+			d.t.Error(failure.Err)
+		}
+	}
+}
+
+func TestAnEditRightAfterASaveStartsFromTheSavedFile(t *testing.T) {
+	d := newShop(t)
+	db, web := d.guest("db-01"), d.guest("web-01")
+	behind := d.fleet
+	d.Run(Edit(d.session, behind, db))
+	d.put("cores", "6").save()
+	d.Run(Edit(d.session, behind, db)).Send(behind)
+	d.put("cores", "8").Expect("was 6")
+	d.save().Run(Remove(d.session, behind, []model.Guest{web})).Press("y").Expect("Fleet")
+	if d.holds(tfvars, "cores = 8"); strings.Contains(d.read(tfvars), "web-01") {
+		t.Error("web-01 is still there")
 	}
 }

@@ -2,12 +2,17 @@
 package form
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
+	"os"
+	"path/filepath"
+	"slices"
 
 	tea "charm.land/bubbletea/v2"
 
 	"pvefleet/model"
+	"pvefleet/model/config"
 	"pvefleet/model/workflow/editing"
 	"pvefleet/ui/event"
 	"pvefleet/ui/kit"
@@ -63,11 +68,11 @@ func subjectOf(title string, set func(editing.Editor, []editing.Assignment) (*ed
 
 // Propose works out an edit in the background, then shows its diff and saves it on the user's word.
 func Propose(s *session.Session, fleet event.Fleet, propose func(editing.Editor) (*editing.Proposal, error)) tea.Cmd {
-	editor, err := editorFor(s, fleet)
-	if err != nil {
-		return kit.Fail(err)
-	}
 	return func() tea.Msg {
+		editor, err := editorFor(s, fleet)
+		if err != nil {
+			return kit.FailureMsg{Err: err}
+		}
 		proposal, err := propose(editor)
 		switch {
 		case errors.Is(err, editing.ErrNothingToUndo):
@@ -93,11 +98,26 @@ func Undo(s *session.Session, fleet event.Fleet) tea.Cmd {
 	return Propose(s, fleet, editing.Editor.Undo)
 }
 
-func editorFor(s *session.Session, fleet event.Fleet) (editing.Editor, error) {
-	if fleet.RootErr != nil || fleet.Root == nil {
-		return editing.Editor{}, cmp.Or(fleet.RootErr, errors.New("the files have not been read yet: try again in a moment"))
+// editorFor reads the root afresh when the console's reading is behind the files, as it is just after a save.
+func editorFor(s *session.Session, fleet event.Fleet) (editor editing.Editor, err error) {
+	root := fleet.Root
+	if root == nil || fleet.RootErr != nil || isOutdated(root) {
+		if root, err = s.LoadRoot(); err != nil {
+			return editor, err
+		}
 	}
-	return s.Editor(fleet.Root, fleet.State, fleet.Live.Survey())
+	return s.Editor(root, fleet.State, fleet.Live.Survey())
+}
+
+func isOutdated(root *config.Root) bool {
+	return slices.ContainsFunc(root.Files(), func(name string) bool {
+		path := name
+		if !filepath.IsAbs(name) {
+			path = filepath.Join(root.Dir(), name)
+		}
+		content, err := os.ReadFile(path)
+		return err != nil || !bytes.Equal(content, root.Source(name))
+	})
 }
 
 func nameOf(guest model.Guest) string { return cmp.Or(guest.Name, guest.Key, guest.Address) }

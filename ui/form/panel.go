@@ -3,6 +3,7 @@ package form
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"pvefleet/model"
@@ -37,7 +38,7 @@ func (f *sheet) viewPanel(width, height int) []string {
 	if len(help) > 0 && len(help)+len(outcome) < height {
 		help = append(help, "")
 	}
-	lines := append(help, outcome...)
+	lines := slices.Concat(help, outcome)
 	if len(lines) > height && height > 0 {
 		lines = append(lines[:height-1], kit.Dim.Of(" … the rest is shown before you save"))
 	}

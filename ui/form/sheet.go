@@ -139,7 +139,7 @@ func (f *sheet) follow(fleet event.Fleet) tea.Cmd {
 	switch {
 	case fleet.RootErr != nil:
 		f.banner = "The files no longer load: " + fleet.RootErr.Error()
-	case fleet.Root != nil && (f.banner != "" || fleet.Root.Fingerprint() != f.editor.Root.Fingerprint()):
+	case fleet.Root != nil && (f.banner != "" || fleet.Root.Fingerprint() != f.editor.Root.Fingerprint()) && !isOutdated(fleet.Root):
 		f.banner = "The files changed elsewhere and were read again. What you typed is kept."
 		f.editor.Root, moved = fleet.Root, moved || fleet.Root != f.editor.Root
 	}
