@@ -99,6 +99,8 @@ type Document struct {
 	Root   *Node
 
 	newline string
+	// unit is the indentation of the file that an excerpt was taken from.
+	unit string
 }
 
 const byteOrderMark = "\ufeff"
@@ -130,7 +132,11 @@ func (d *Document) With(splices []Splice) (*Document, error) {
 	if err != nil {
 		return nil, err
 	}
-	return Parse(d.File, d.Syntax, source)
+	next, err := Parse(d.File, d.Syntax, source)
+	if err == nil {
+		next.newline, next.unit = d.newline, d.unit
+	}
+	return next, err
 }
 
 // At returns the innermost node that holds offset. A key stands for its value.

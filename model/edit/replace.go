@@ -8,14 +8,18 @@ import (
 // Replace makes the node hold value. In a collection only the members that
 // differ are touched, so the layout and the comments of the others stay.
 func (n *Node) Replace(value Value) ([]Splice, error) {
-	current := n
+	if !n.sameShape(value) {
+		return n.stepTowards(value)
+	}
+	start, err := n.excerpt()
+	if err != nil {
+		return nil, err
+	}
+	current := start
 	for range 2*value.size() + 2*n.Value().size() {
 		splices, err := current.stepTowards(value)
 		if err != nil || len(splices) == 0 {
-			return n.doc.To(current.doc), err
-		}
-		if current == n && !n.sameShape(value) {
-			return splices, nil
+			return shifted(start.doc.To(current.doc), n.Start-start.Start), err
 		}
 		next, err := current.doc.With(splices)
 		if err != nil {
@@ -26,6 +30,32 @@ func (n *Node) Replace(value Value) ([]Splice, error) {
 		}
 	}
 	return n.rewrite(value), nil
+}
+
+// excerpt returns a bracketed collection in a document of its own, which is quick to parse again at each step.
+func (n *Node) excerpt() (*Node, error) {
+	d := n.doc
+	if n.Kind == Body || d.Syntax == YAML {
+		return n, nil
+	}
+	head := d.indentation(n.Start)
+	if d.Syntax == HCL {
+		head += "value = "
+	}
+	alone, err := Parse(d.File, d.Syntax, []byte(head+n.Text()))
+	if err != nil {
+		return nil, err
+	}
+	alone.newline, alone.unit = d.newline, d.indentUnit(n)
+	return alone.At(len(head)), nil
+}
+
+func shifted(splices []Splice, by int) []Splice {
+	for i := range splices {
+		splices[i].Start += by
+		splices[i].End += by
+	}
+	return splices
 }
 
 func (v Value) size() int {

@@ -10,7 +10,7 @@ import (
 
 // indentUnit returns one level of indentation, as it is used nearest to a node.
 func (d *Document) indentUnit(near *Node) string {
-	unit := ""
+	unit := d.unit
 	measure := func(n *Node) {
 		if unit != "" || n.Owner == nil || n.Kind == Expression || len(n.Items) == 0 || !d.startsLine(n.Items[0].Start) {
 			return
@@ -22,7 +22,10 @@ func (d *Document) indentUnit(near *Node) string {
 	for n := near; n.Owner != nil; n = n.Owner.Parent {
 		measure(n)
 	}
-	if d.Root.Walk(measure); unit != "" {
+	if unit == "" {
+		d.Root.Walk(measure)
+	}
+	if unit != "" {
 		return unit
 	}
 	if items := d.Root.Items; len(items) > 0 && d.indentation(items[0].Start) != "" {

@@ -1,6 +1,7 @@
 package edit
 
 import (
+	"math/big"
 	"slices"
 	"strconv"
 	"strings"
@@ -89,7 +90,12 @@ func FromCty(value cty.Value) (Value, bool) {
 	case t == cty.String:
 		return Value{Type: StringType, Text: value.AsString()}, true
 	case t == cty.Number:
-		return Value{Type: NumberType, Text: value.AsBigFloat().Text('f', -1)}, true
+		number := value.AsBigFloat()
+		// Spelling a big.Float takes as long as parsing the line that it is on.
+		if whole, accuracy := number.Int64(); accuracy == big.Exact {
+			return Value{Type: NumberType, Text: strconv.FormatInt(whole, 10)}, true
+		}
+		return Value{Type: NumberType, Text: number.Text('f', -1)}, true
 	case t == cty.Bool:
 		return Bool(value.True()), true
 	}

@@ -29,7 +29,12 @@ func (d *Draft) maskedDiff(changes []edit.FileChange) string {
 		before, after := string(change.Before), string(change.After)
 		unified, _ := udiff.ToUnifiedDiff("", "", before, lineEdits(before, after), udiff.DefaultContextLines)
 		fmt.Fprintf(&diff, "--- %s\n+++ %s\n", diffName("a/", change.File, change.Before), diffName("b/", change.File, change.After))
-		oldLines, newLines := masker.lines(change.File, change.Before), masker.lines(change.File, change.After)
+		original := d.originals[change.File]
+		if original == nil {
+			original, _ = edit.Parse(change.File, edit.SyntaxOf(change.File), change.Before)
+		}
+		edited, _ := d.Document(change.File)
+		oldLines, newLines := masker.lines(original, change.Before), masker.lines(edited, change.After)
 		shift := 0
 		for _, hunk := range unified.Hunks {
 			shift += writeHunk(&diff, hunk, shift, oldLines, newLines)
@@ -87,9 +92,9 @@ type secretMasker struct {
 	texts, variables map[string]bool
 }
 
-// lines returns a file's lines with each secret masked, and as many as the file has.
-func (m secretMasker) lines(file string, source []byte) []string {
-	if document, err := edit.Parse(file, edit.SyntaxOf(file), source); err == nil {
+// lines returns a file's lines with each secret masked, and as many as the file has. One that does not parse is left to the redactor.
+func (m secretMasker) lines(document *edit.Document, source []byte) []string {
+	if document != nil {
 		if masked, err := edit.Apply(source, m.splices(document.Root, false)); err == nil {
 			source = masked
 		}

@@ -22,6 +22,8 @@ type Draft struct {
 	// files holds what has changed so far.
 	files     map[string]edit.FileChange
 	documents map[string]*edit.Document
+	// originals holds the parsed files of the editor's root, for all the drafts that stem from one.
+	originals map[string]*edit.Document
 	guests    map[string]model.Guest
 	// notes tell the user what was done beyond the obvious.
 	notes []model.Finding
@@ -29,7 +31,7 @@ type Draft struct {
 
 // NewDraft returns a draft with no change yet.
 func (e Editor) NewDraft() *Draft {
-	return &Draft{editor: e, root: e.Root, files: map[string]edit.FileChange{}, documents: map[string]*edit.Document{}}
+	return &Draft{editor: e, root: e.Root, files: map[string]edit.FileChange{}, documents: map[string]*edit.Document{}, originals: map[string]*edit.Document{}}
 }
 
 // Root returns the evaluation of the draft.
@@ -50,6 +52,9 @@ func (d *Draft) document(file string, syntax edit.Syntax) (*edit.Document, error
 	}
 	document, err := edit.Parse(file, syntax, source)
 	d.documents[file] = document
+	if _, changed := d.files[file]; !changed {
+		d.originals[file] = document
+	}
 	return document, err
 }
 
@@ -149,7 +154,7 @@ func (d *Draft) withContents(contents map[string][]byte) (*Draft, error) {
 	if len(contents) == 0 {
 		return d, nil
 	}
-	next := &Draft{editor: d.editor, files: maps.Clone(d.files), documents: maps.Clone(d.documents), notes: slices.Clip(d.notes)}
+	next := &Draft{editor: d.editor, files: maps.Clone(d.files), documents: maps.Clone(d.documents), originals: d.originals, notes: slices.Clip(d.notes)}
 	for file, content := range contents {
 		change, changed := d.files[file]
 		if !changed {
