@@ -8,7 +8,9 @@ import (
 )
 
 // Rename changes an item's key, or a block's last label, and keeps the columns aligned.
-func (i *Item) Rename(key string) []Splice {
+func (i *Item) Rename(key string) []Splice { return i.respell(key, true) }
+
+func (i *Item) respell(key string, replacing bool) []Splice {
 	d := i.Parent.doc
 	key = String(key).Text
 	switch {
@@ -24,14 +26,14 @@ func (i *Item) Rename(key string) []Splice {
 	case d.spansLines(Span{i.key.End, i.Value.properties}) || i.Value.Start == i.Value.End || d.skipSpaces(i.key.End) != i.assign:
 		return []Splice{d.splice(i.key.Start, i.key.End, d.keyText(key, i))}
 	}
-	return []Splice{d.splice(i.key.Start, d.skipSpaces(i.assign+1), d.fieldHead(key, i))}
+	return []Splice{d.splice(i.key.Start, d.skipSpaces(i.assign+1), d.head(key, i, replacing))}
 }
 
 // CopyAfter repeats an item after a sibling, under a new key or last label. Its
 // comments and YAML anchors are left out, since they speak of the original.
 func (i *Item) CopyAfter(sibling *Item, key string) ([]Splice, error) {
 	d := i.Parent.doc
-	splices := i.Rename(key)
+	splices := i.respell(key, false)
 	for _, comment := range d.comments(i) {
 		start, end := d.skipSpacesBack(comment.Start), comment.End
 		if d.startsLine(comment.Start) && d.skipSpaces(end) == d.lineEnd(end) {

@@ -23,6 +23,8 @@ type FileChange struct {
 	// File is relative to the root.
 	File          string
 	Before, After []byte
+	// Private keeps a new file from other users.
+	Private bool
 }
 
 // lockWait is how long a save waits for another one.
@@ -53,6 +55,9 @@ func Save(dir string, changes []FileChange) error {
 	files := make([]*stagedFile, len(changes))
 	for i, change := range changes {
 		files[i] = &stagedFile{FileChange: change, target: change.Path(dir), mode: 0o644}
+		if change.Private {
+			files[i].mode = 0o600
+		}
 		defer files[i].discard()
 		if err := files[i].stage(change.After); err != nil {
 			return fmt.Errorf("cannot write %s, so nothing was saved: %w", change.File, err)

@@ -38,7 +38,7 @@ func TestSaveKeepsModeAndLinks(t *testing.T) {
 	must(t, os.Chmod(target, 0o662))
 	must(t, os.Symlink("real", filepath.Join(dir, "link")))
 	must(t, os.WriteFile(filepath.Join(dir, "gone"), []byte("x"), 0o600))
-	must(t, Save(dir, []FileChange{{"link", []byte("old"), []byte("new")}, {"fresh", nil, []byte("1")}, {"gone", []byte("x"), nil}}))
+	must(t, Save(dir, []FileChange{{"link", []byte("old"), []byte("new"), false}, {"fresh", nil, []byte("1"), false}, {"gone", []byte("x"), nil, false}}))
 	wantFiles(t, dir, map[string]string{"real": "new", "link": "new", "fresh": "1"})
 	if link, err := os.Readlink(filepath.Join(dir, "link")); link != "real" {
 		t.Errorf("the link became %q: %v", link, err)
@@ -52,14 +52,14 @@ func TestSaveKeepsModeAndLinks(t *testing.T) {
 
 func TestSaveWritesNothingWhenAnyFileHasChanged(t *testing.T) {
 	for name, change := range map[string]FileChange{
-		"edited":  {"b", []byte("stale"), []byte("new")},
-		"created": {"b", nil, []byte("new")},
-		"deleted": {"c", []byte{}, []byte("new")},
+		"edited":  {"b", []byte("stale"), []byte("new"), false},
+		"created": {"b", nil, []byte("new"), false},
+		"deleted": {"c", []byte{}, []byte("new"), false},
 	} {
 		dir := t.TempDir()
 		must(t, os.WriteFile(filepath.Join(dir, "a"), []byte("a"), 0o600))
 		must(t, os.WriteFile(filepath.Join(dir, "b"), []byte("b"), 0o600))
-		if err := Save(dir, []FileChange{{"a", []byte("a"), []byte("new")}, change}); !errors.Is(err, ErrChanged) {
+		if err := Save(dir, []FileChange{{"a", []byte("a"), []byte("new"), false}, change}); !errors.Is(err, ErrChanged) {
 			t.Errorf("%s: got %v", name, err)
 		}
 		wantFiles(t, dir, map[string]string{"a": "a", "b": "b"})
@@ -70,7 +70,7 @@ func TestAFailedWritePutsTheOtherFilesBack(t *testing.T) {
 	dir := t.TempDir()
 	must(t, os.WriteFile(filepath.Join(dir, "a"), []byte("a"), 0o600))
 	var files []*stagedFile
-	for _, change := range []FileChange{{"a", []byte("a"), []byte("new")}, {"fresh", nil, []byte("new")}, {"b", nil, []byte("new")}} {
+	for _, change := range []FileChange{{"a", []byte("a"), []byte("new"), false}, {"fresh", nil, []byte("new"), false}, {"b", nil, []byte("new"), false}} {
 		file := &stagedFile{FileChange: change, target: change.Path(dir), mode: 0o600}
 		must(t, file.stage(change.After))
 		files = append(files, file)

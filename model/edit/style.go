@@ -67,7 +67,10 @@ func (d *Document) keyText(key string, model *Item) string {
 }
 
 // fieldHead returns a key and its "=" or ":", spaced and aligned as the model's are.
-func (d *Document) fieldHead(key string, model *Item) string {
+func (d *Document) fieldHead(key string, model *Item) string { return d.head(key, model, false) }
+
+// head is fieldHead for a field that goes beside the model, or one that is replacing it.
+func (d *Document) head(key string, model *Item, replacing bool) string {
 	text := d.keyText(key, model)
 	if model == nil || model.IsBlock() {
 		return text + d.assignment()
@@ -79,10 +82,11 @@ func (d *Document) fieldHead(key string, model *Item) string {
 		return text + d.assignment()
 	}
 	shorter := utf8.RuneCountInString(d.text(model.key)) - utf8.RuneCountInString(text)
-	if d.isPadded(model, func(i *Item) int { return i.assign - i.key.End }) {
+	fields := d.paragraph(model)
+	if d.alignsSigns(fields) && (len(fields) > 1 || !replacing) {
 		before = strings.Repeat(" ", max(len(before)+shorter, 1))
 	}
-	if d.isPadded(model, func(i *Item) int { return d.skipSpaces(i.assign+1) - i.assign - 1 }) {
+	if slices.ContainsFunc(fields, func(i *Item) bool { return d.skipSpaces(i.assign+1) > i.assign+2 }) {
 		after = strings.Repeat(" ", max(len(after)+shorter, 1))
 	}
 	if after == "" && (d.Syntax == YAML || !d.isCompact(model)) {
@@ -101,22 +105,31 @@ func (d *Document) assignment() string {
 // isCompact reports whether a field's value touches its sign, as in {"a":1}.
 func (d *Document) isCompact(field *Item) bool { return field.Value.Start == field.assign+1 }
 
-// isPadded reports whether any one-line field in the model's paragraph pads this gap.
-func (d *Document) isPadded(model *Item, gap func(*Item) int) bool {
-	if !d.startsLine(model.Start) && !model.Parent.indented {
-		return false
+// paragraph returns the model, and the one-line fields around it up to a blank line.
+func (d *Document) paragraph(model *Item) (fields []*Item) {
+	onOwnLine := func(item *Item) bool {
+		return item != nil && !item.IsBlock() && (d.startsLine(item.Start) || item.Parent.indented)
+	}
+	if !onOwnLine(model) {
+		return nil
 	}
 	for _, step := range []int{-1, 1} {
-		for item := model; item != nil && !item.IsBlock(); item = item.sibling(step) {
-			if gap(item) > 1 && (d.startsLine(item.Start) || item.Parent.indented) {
-				return true
-			}
-			if next := item.sibling(step); next == nil || d.spansLines(next.Span) || d.blankLineBetween(item, next) {
-				break
-			}
+		for item := model; onOwnLine(item.sibling(step)) && !d.spansLines(item.sibling(step).Span) && !d.blankLineBetween(item, item.sibling(step)); {
+			item = item.sibling(step)
+			fields = append(fields, item)
 		}
 	}
-	return false
+	return append(fields, model)
+}
+
+// alignsSigns reports whether a paragraph lines up its signs. One that could go either way is taken to follow terraform fmt.
+func (d *Document) alignsSigns(fields []*Item) bool {
+	if slices.ContainsFunc(fields, func(i *Item) bool { return i.assign-i.key.End > 1 }) {
+		return true
+	}
+	return len(fields) > 0 && !slices.ContainsFunc(fields, func(i *Item) bool {
+		return !d.hasPrefix(i.key.End, " =") || d.spansLines(i.Span) || d.column(i.assign) != d.column(fields[0].assign)
+	})
 }
 
 func (d *Document) blankLineBetween(a, b *Item) bool {

@@ -9,6 +9,7 @@ import (
 	"pvefleet/model"
 	"pvefleet/model/check"
 	"pvefleet/model/config"
+	"pvefleet/model/edit"
 )
 
 // maxNewGuests keeps a slip of the finger from writing a file of thousands.
@@ -82,17 +83,22 @@ func (d *Draft) checkNewName(name string) error {
 	return nil
 }
 
-// added returns the guests that the draft has gained. One that only shifted to another address is not new.
+// added returns the guests that the draft has gained. One that only shifted to another address is not
+// new, and a template that is built for the others is not one of them.
 func (d *Draft) added() []model.Guest {
 	known := map[string]int{}
 	identify := func(guest model.Guest) string { return guest.Type + cmp.Or(guest.Name, guest.Address) }
 	for _, guest := range d.editor.Root.Guests() {
 		known[identify(guest)]++
 	}
-	return slices.DeleteFunc(d.root.Guests(), func(guest model.Guest) bool {
+	added := slices.DeleteFunc(d.root.Guests(), func(guest model.Guest) bool {
 		known[identify(guest)]--
 		return known[identify(guest)] >= 0
 	})
+	if slices.ContainsFunc(added, func(guest model.Guest) bool { return !guest.Template }) {
+		added = slices.DeleteFunc(added, func(guest model.Guest) bool { return guest.Template })
+	}
+	return added
 }
 
 // addLike raises the count that the model guest comes from, if that gives the names; otherwise it copies the entry.
@@ -160,9 +166,32 @@ func (d *Draft) customise(request AddRequest, like *model.Guest) (*Draft, error)
 			return nil, err
 		}
 	}
+	if d, err = d.alignAdded(cmp.Or(like, &model.Guest{}).Address); err != nil {
+		return nil, err
+	}
 	// What was replaced in a fresh copy is of no interest.
 	d.notes = slices.DeleteFunc(d.notes, func(f model.Finding) bool { return f.Severity == model.Note })
 	return d, nil
+}
+
+// alignAdded lines up the fields of the new entries, unless the entry that they were copied from is not lined up.
+func (d *Draft) alignAdded(like string) (*Draft, error) {
+	misalignment := func(address string) []edit.Splice {
+		if entry, err := d.root.Entry(address); err == nil && entry.Body != nil && !entry.Group {
+			if body, err := d.Node(entry.Body); err == nil {
+				return body.Align()
+			}
+		}
+		return nil
+	}
+	if len(misalignment(like)) > 0 {
+		return d, nil
+	}
+	var splices []edit.Splice
+	for _, guest := range d.added() {
+		splices = append(splices, misalignment(guest.Address)...)
+	}
+	return d.With(splices)
 }
 
 func (d *Draft) spread() (*Draft, error) {

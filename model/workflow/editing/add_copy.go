@@ -2,6 +2,7 @@ package editing
 
 import (
 	"cmp"
+	"path"
 	"regexp"
 	"slices"
 	"strconv"
@@ -13,8 +14,9 @@ import (
 )
 
 var (
-	nameField   = regexp.MustCompile(`(?i)name$|^(host|fqdn|label|key|id)$`)
-	notInLabels = regexp.MustCompile(`[^\pL\d_-]`)
+	nameField      = regexp.MustCompile(`(?i)name$|^(host|fqdn|label|key|id)$`)
+	notInLabels    = regexp.MustCompile(`[^\pL\d_-]`)
+	notInFileNames = regexp.MustCompile(`[^\pL\d_.-]`)
 )
 
 // copier writes copies of an entry under new names. It works on the text alone, since a
@@ -35,6 +37,9 @@ func (d *Draft) copyEntry(from pattern, entry config.Entry, names []string, with
 	original, err := d.Node(entry.Node)
 	if err != nil {
 		return nil, err
+	}
+	if original.Owner == nil {
+		return c.copyFile(original, names)
 	}
 	collection := original.Owner.Parent
 	if from.into != nil && from.into.Node != entry.Collection {
@@ -58,6 +63,25 @@ func (d *Draft) copyEntry(from pattern, entry config.Entry, names []string, with
 		collection, after = copied.Owner.Parent, copied.Owner
 	}
 	return c.With(start.To(collection.Document()))
+}
+
+// copyFile is for a fleet with a data file for each guest.
+func (c copier) copyFile(original *edit.Node, names []string) (*Draft, error) {
+	folder, base := path.Split(original.Document().File)
+	contents := map[string][]byte{}
+	for _, name := range names {
+		stem, _ := unwrap(c.like.Name, name, strings.TrimSuffix(base, path.Ext(base)))
+		file := folder + notInFileNames.ReplaceAllString(cmp.Or(stem, name), "_") + path.Ext(base)
+		if existing, err := c.source(file); err != nil || existing != nil {
+			return nil, cmp.Or(err, model.Errorf(model.ErrRefused, "%s already exists: choose another name", file))
+		}
+		copied, err := c.adapt(original, name)
+		if err != nil {
+			return nil, err
+		}
+		contents[file] = copied.Document().Source
+	}
+	return c.withContents(contents)
 }
 
 // lastRelative returns the entry that a copy follows: the last namesake in a map, and otherwise the last of all.

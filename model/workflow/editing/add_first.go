@@ -68,7 +68,7 @@ func (d *Draft) addFirst(into destination, names []string, request AddRequest) (
 	return d, d.standIns(seeded, request.Assignments), nil
 }
 
-// firstEntry holds the required fields, and those that are assigned by their own names.
+// firstEntry holds the required fields, with the values that are assigned to them by their own names.
 func firstEntry(into destination, name string, assignments []Assignment) edit.Value {
 	fields := slices.Clone(into.Fields)
 	entry := blank(config.Field{Type: &config.Type{Kind: config.ObjectType, Fields: fields}}, name)
@@ -78,7 +78,7 @@ func firstEntry(into destination, name string, assignments []Assignment) edit.Va
 		for i := 0; !into.Typed && i < len(keys); i++ {
 			target = append(target[:i:i], config.Field{Name: keys[i]})
 		}
-		if len(target) == 0 || assignment.Operation != Put {
+		if len(target) == 0 || target[0].Optional || assignment.Operation != Put {
 			continue
 		}
 		// A value that cannot be read yet is reported when it is assigned in earnest.

@@ -170,7 +170,7 @@ func (d *Draft) withContents(contents map[string][]byte) (*Draft, error) {
 	}
 	overlay := map[string][]byte{}
 	for file, change := range next.files {
-		overlay[file] = append([]byte{}, change.After...)
+		overlay[file] = change.After
 	}
 	var err error
 	if next.root, err = d.editor.Root.With(overlay); err != nil {
@@ -183,6 +183,7 @@ func (d *Draft) changes() []edit.FileChange {
 	var changes []edit.FileChange
 	for _, file := range slices.Sorted(maps.Keys(d.files)) {
 		if change := d.files[file]; !bytes.Equal(change.Before, change.After) {
+			change.Private = change.Before == nil && slices.ContainsFunc(d.root.Secrets(), func(secret string) bool { return bytes.Contains(change.After, []byte(secret)) })
 			changes = append(changes, change)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"pvefleet/model"
@@ -73,7 +74,7 @@ func (e Editor) Save(proposal *Proposal) error {
 // Refusal returns the error with which a proposal's blockers stop it, or nil.
 func (e Editor) Refusal(proposal *Proposal) error {
 	if proposal.Blocked() && !e.Force {
-		return model.Errorf(model.ErrRefused, "nothing was saved, as the edit causes a blocker: %s. Mend that, or add --force", proposal.blockers()[0].Message)
+		return model.Errorf(model.ErrRefused, "nothing was saved, as the edit causes a blocker: %s. Mend that, or add --force", strings.TrimSuffix(proposal.blockers()[0].Message, "."))
 	}
 	return nil
 }

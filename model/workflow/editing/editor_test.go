@@ -116,7 +116,7 @@ func TestIgnoreChanges(t *testing.T) {
 	for fleet, c := range map[string]struct{ guest, want string }{
 		"tfvars-map":      {"till-01", "+  lifecycle {\n+    ignore_changes = [initialization[0].vendor_data_file_id, clone]\n+  }\n"},
 		"locals-map":      {"siren", "+    ignore_changes = [disk, initialization[0].vendor_data_file_id, clone]\n"},
-		"resource-per-vm": {"lift-control", "     prevent_destroy = true\n+    ignore_changes = [initialization[0].vendor_data_file_id, clone]\n"},
+		"resource-per-vm": {"lift-control", "     prevent_destroy = true\n+    ignore_changes  = [initialization[0].vendor_data_file_id, clone]\n"},
 	} {
 		w := exampleBench(t, fleet)
 		proposal := w.proposed(w.editor().IgnoreChanges(c.guest, path, "clone", path))

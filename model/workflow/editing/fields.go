@@ -3,6 +3,7 @@ package editing
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -164,11 +165,30 @@ func follow(above route, fields []config.Field, keys []string) route {
 	case kind == config.MapType, kind == config.AnyType, kind == config.ListType && keys[0] == strconv.Itoa(len(fields)):
 		fresh := element(above.last(), keys[0])
 		if kind == config.ListType && len(fields) > 0 {
-			fresh.Value = fields[len(fields)-1].Value
+			fresh.Value = successor(fields[len(fields)-1].Value)
 		}
 		return follow(above.then(fresh), children(fresh), keys[1:])
 	}
 	return nil
+}
+
+var deviceSlot = regexp.MustCompile(`^(scsi|virtio|sata|ide|mp|net|eth)(\d{1,3})$`)
+
+// successor returns a copy of a disk or a NIC for the next slot: scsi2 after scsi1.
+func successor(value cty.Value) cty.Value {
+	if !hasValue(value) {
+		return value
+	}
+	next, _ := cty.Transform(value, func(_ cty.Path, part cty.Value) (cty.Value, error) {
+		if hasValue(part) && part.Type() == cty.String {
+			if match := deviceSlot.FindStringSubmatch(part.AsString()); match != nil {
+				number, _ := strconv.Atoi(match[2])
+				part = cty.StringVal(match[1] + strconv.Itoa(number+1))
+			}
+		}
+		return part, nil
+	})
+	return next
 }
 
 func isIndex(key string) bool {

@@ -41,6 +41,10 @@ func ignoredPaths(before, after model.Guest) (paths []string) {
 			if before.Attributes[path] == after.Attributes[path] || !ignores(after, path) {
 				continue
 			}
+			if impact.Within(path, "clone") && before.Node != after.Node {
+				// The template only follows the guest to its node.
+				continue
+			}
 			if list, index, _ := cutLast(path); isIndex(index) {
 				path = list
 			}

@@ -95,13 +95,18 @@ func (d *Draft) checkSideEffects(after *Draft, removed []model.Guest) error {
 // deleteEntries works from the end of each file, so that the entries yet to go keep their positions.
 func (d *Draft) deleteEntries(nodes []*config.Node) (*Draft, error) {
 	slices.SortFunc(nodes, func(a, b *config.Node) int { return b.Range.Start - a.Range.Start })
-	originals, latest := map[string]*edit.Document{}, map[string]*edit.Document{}
+	latest := map[string]*edit.Document{}
+	contents := map[string][]byte{}
 	for _, node := range nodes {
 		written, err := d.Node(node)
 		if err != nil {
 			return nil, err
 		}
-		originals[node.File] = written.Document()
+		if written.Owner == nil {
+			// The entry is a file of its own.
+			contents[node.File] = nil
+			continue
+		}
 		current := written.In(cmp.Or(latest[node.File], written.Document()))
 		splices, err := current.Owner.Remove()
 		if err == nil {
@@ -111,11 +116,10 @@ func (d *Draft) deleteEntries(nodes []*config.Node) (*Draft, error) {
 			return nil, err
 		}
 	}
-	var splices []edit.Splice
-	for file, original := range originals {
-		splices = append(splices, original.To(latest[file])...)
+	for file, document := range latest {
+		contents[file] = document.Source
 	}
-	next, err := d.With(splices)
+	next, err := d.withContents(contents)
 	for i := 0; err == nil && i < len(nodes); i++ {
 		next.noteReferences(nodes[i])
 	}

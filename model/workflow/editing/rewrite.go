@@ -67,22 +67,24 @@ func numberRewrites(old, wanted string, current edit.Value) (texts []string) {
 	if !isNumber {
 		return nil
 	}
+	// A unit after the source's number, as in "4G", stays as it is.
+	digits := strings.TrimRight(current.Text, " KMGTiBkmgtb")
 	spell := func(numbers ...float64) []string {
 		for _, number := range numbers {
 			if number >= 0 && number*1024 == math.Trunc(number*1024) {
-				texts = append(texts, edit.Number(number).Text)
+				texts = append(texts, edit.Number(number).Text+current.Text[len(digits):])
 			}
 		}
 		return texts
 	}
 	from, _ := amount(old)
-	source, err := strconv.ParseFloat(current.Text, 64)
+	source, err := strconv.ParseFloat(digits, 64)
 	switch {
 	case current.Type == edit.NullType:
 		return append([]string{wanted}, spell(target, target/1024, target*1024)...)
 	case err != nil:
 		return nil
-	case from == 1024*source || source == 1024*from:
+	case from > 0 && (from == 1024*source || source == 1024*from):
 		return spell(target * source / from)
 	case from == 0:
 		return spell(source+target, target, target/1024)

@@ -107,7 +107,7 @@ func appendObject(fields route, assignment Assignment) (route, edit.Value, error
 	existing := children(list)
 	fresh := element(list, strconv.Itoa(len(existing)))
 	if len(existing) > 0 {
-		fresh.Value = existing[len(existing)-1].Value
+		fresh.Value = successor(existing[len(existing)-1].Value)
 	}
 	value, err := minimal(fresh)
 	switch {

@@ -119,7 +119,7 @@ func (d *Draft) Reverted(last journal.Edit) (*Draft, error) {
 		return nil, overtaken(fmt.Errorf("%s %w", changedSince, journal.ErrOvertaken))
 	}
 	for _, change := range next.changes() {
-		if !slices.Contains(d.root.Files(), change.File) {
+		if !slices.Contains(d.root.Files(), change.File) && !slices.Contains(next.root.Files(), change.File) {
 			next.note(model.Finding{
 				Code: "file-not-read", Severity: model.Warning,
 				Message: change.File + " is not read with the present options, so what the undo does to its guests is not shown",
