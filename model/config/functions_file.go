@@ -84,9 +84,15 @@ func matchingFiles(s scope, texts []string) (cty.Value, error) {
 	if err != nil {
 		return cty.NilVal, err
 	}
+	for name := range s.files.overlay {
+		if matched, _ := doublestar.Match(filepath.Join(dir, texts[1]), s.files.absolute(name)); matched {
+			matches = append(matches, s.files.absolute(name))
+		}
+	}
 	var names []cty.Value
 	for _, match := range matches {
-		if info, err := os.Stat(match); err == nil && info.Mode().IsRegular() {
+		content, overlaid := s.files.overlay[s.files.relative(match)]
+		if info, err := os.Stat(match); content != nil || !overlaid && err == nil && info.Mode().IsRegular() {
 			name, _ := filepath.Rel(dir, match)
 			names = append(names, cty.StringVal(name))
 		}

@@ -20,7 +20,6 @@ func TestEditScripts(t *testing.T) {
 	}
 	testscript.Run(t, testscript.Params{
 		Dir: "../../testdata/scripts/edit",
-ContinueOnError: true,
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			// fleet NAME copies an example fleet, and enters it.
 			"fleet": func(ts *testscript.TestScript, _ bool, args []string) {
