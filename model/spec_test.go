@@ -46,8 +46,8 @@ func TestEveryViewReadsIntoTheSameSpec(t *testing.T) {
 }
 
 func TestParseSizeTakesWhatPeopleType(t *testing.T) {
-	for text, want := range map[string]Size{"8G": 8 * GiB, " 8 GiB ": 8 * GiB, "8gb": 8 * GiB, "8Gi": 8 * GiB, "8192": 8 * GiB, "1.5g": 1536 * MiB, "1T": TiB} {
-		if got, err := ParseSize(text, MiB); got != want || err != nil {
+	for text, want := range map[string]Size{"8G": 8 * GiB, "8 GiB": 8 * GiB, "8gb": 8 * GiB, "8Gi": 8 * GiB, "8192": 8 * GiB, "1.5g": 1536 * MiB, "1T": TiB} {
+		if got, err := ParseSize(" "+text+" ", MiB); got != want || err != nil {
 			t.Errorf("%q: got %v, %v", text, got, err)
 		}
 	}

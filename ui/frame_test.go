@@ -135,9 +135,9 @@ func TestFleetAndHelpScreens(t *testing.T) {
 func TestStaleDataIsNeverShownAsLive(t *testing.T) {
 	c := openFleet(t, 1)
 	fleet := c.frame.fleet
-	fleet.Live.Stale, fleet.Live.Err = true, errors.New("pve.example.com:8006 does not answer\nCheck the network.")
+	fleet.Live.Stale, fleet.Live.Err = true, errors.New("pve.example.com:8006 does not answer\ncheck the network")
 	c.send(fleet).golden("stale")
-	c.press("!").expect("Check the network.")
+	c.press("!").expect("check the network")
 }
 
 func TestSelectionStaysOnItsGuest(t *testing.T) {
@@ -159,7 +159,7 @@ func TestFilter(t *testing.T) {
 		"is:to-create":               "1 of 8",
 		"is:drifted":                 "1 of 8",
 		"is:unmanaged 198.51.100.2 ": "1 of 8",
-		"status:runing":              "Here status: can be running.",
+		"status:up":              "Here status: can be running.",
 	} {
 		c.filter(query).expect(want)
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"pvefleet/model"
+	"pvefleet/tfrunner/host"
 	"pvefleet/ui"
 	"pvefleet/ui/picker"
 	"pvefleet/ui/session"
@@ -30,6 +31,9 @@ func (a *app) runConsole(cmd *cobra.Command, s *session.Session, options ui.Opti
 	// Bubble Tea handles the other signals, and leaves Ctrl-C to a program that it runs, such as ssh.
 	ctx, stop := signal.NotifyContext(cmd.Context(), syscall.SIGHUP, syscall.SIGQUIT)
 	defer stop()
+	if stopGuard, err := host.RestoreTerminalOnCrash(); err == nil {
+		defer stopGuard()
+	}
 	return ui.Run(ctx, s, options)
 }
 

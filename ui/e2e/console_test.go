@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -100,6 +101,21 @@ func TestConsoleStaysUsableThroughBadInput(t *testing.T) {
 	if !strings.Contains(term.transcript(), leavesAlternateScreen) {
 		t.Error("the terminal was not restored")
 	}
+}
+
+func TestTerminalIsRestoredAfterACrash(t *testing.T) {
+	t.Parallel()
+	l := newLab(t, unapplied)
+	// The outer shell stands for the user's, which stays when the console dies.
+	shell := l.program("sh", "-c", `sh -c 'echo $$ >.pid; exec "$0" --offline' "$0"; read -r line; echo "typed $line"`, binary)
+	shell.Env = append(shell.Env, "GOTRACEBACK=none")
+	term := startTerminal(t, shell, 80, 24).expect("db-01")
+	pid, err := strconv.Atoi(strings.TrimSpace(l.read(".pid")))
+	must(t, err)
+	must(t, syscall.Kill(pid, syscall.SIGABRT))
+	l.eventually("the alternate screen is left", func() bool { return strings.Contains(term.transcript(), leavesAlternateScreen) })
+	// In raw mode the return key would not end the line.
+	term.expect("SIGABRT").send("again", keyEnter).expect("typed again")
 }
 
 func TestConsoleNeedsATerminal(t *testing.T) {
