@@ -38,7 +38,9 @@ func (c GuestConfig) Spec(guest LiveGuest) Spec {
 		User:       c["ciuser"],
 		Snippets:   slices.Sorted(maps.Values(Properties(c["cicustom"]))),
 	}
-	for _, slot := range slices.SortedFunc(maps.Keys(c), c.compareSlots) {
+	slots := slices.DeleteFunc(slices.Collect(maps.Keys(c)), func(key string) bool { return !nicSlot.MatchString(key) && !diskSlot.MatchString(key) })
+	slices.SortFunc(slots, c.compareSlots)
+	for _, slot := range slots {
 		switch {
 		case nicSlot.MatchString(slot):
 			spec.NICs = append(spec.NICs, c.nic(slot))

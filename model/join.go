@@ -3,6 +3,7 @@ package model
 import (
 	"cmp"
 	"path"
+	"slices"
 	"strconv"
 )
 
@@ -127,6 +128,7 @@ func attachLive(members []Member, views Views) []Member {
 			claim(&members[i], twinOf(*members[i].Declared, unclaimed, named))
 		}
 	}
+	members = slices.Grow(members, len(unclaimed))
 	for i := range guests {
 		if live := unclaimed[guests[i].VMID]; live != nil {
 			members = append(members, Member{Live: live})

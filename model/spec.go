@@ -3,6 +3,7 @@ package model
 import (
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // Kind tells a virtual machine from a container.
@@ -103,7 +104,7 @@ func (s Spec) DiskGB() float64 {
 
 // SplitTags splits a tag list as Proxmox does: on semicolons, commas and spaces.
 func SplitTags(list string) []string {
-	return strings.Fields(strings.NewReplacer(";", " ", ",", " ").Replace(list))
+	return strings.FieldsFunc(list, func(r rune) bool { return r == ';' || r == ',' || unicode.IsSpace(r) })
 }
 
 // CanonicalTags returns tags as Proxmox stores them: lower-cased, distinct and sorted.

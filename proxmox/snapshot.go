@@ -40,13 +40,16 @@ type resource struct {
 // Snapshot reads nodes, guests and storage in one request. Guests are in order of VMID.
 func (c *Client) Snapshot(ctx context.Context) (model.Snapshot, error) {
 	const what = "the list of guests"
-	resources, err := readList[resource](ctx, c, what, "/cluster/resources")
+	resources, err := readList[*resource](ctx, c, what, "/cluster/resources")
 	if err != nil {
 		return model.Snapshot{}, err
 	}
 	snapshot := model.Snapshot{At: time.Now(), Guests: make([]model.LiveGuest, 0, len(resources))}
-	for i := range resources {
-		switch r := &resources[i]; r.Type {
+	for _, r := range resources {
+		if r == nil {
+			continue
+		}
+		switch r.Type {
 		case "node":
 			snapshot.Nodes = append(snapshot.Nodes, r.node())
 		case "storage":

@@ -5,6 +5,7 @@ package ui
 import (
 	"context"
 	"errors"
+	"runtime/debug"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
@@ -12,6 +13,9 @@ import (
 	"pvefleet/ui/kit"
 	"pvefleet/ui/session"
 )
+
+// collectAtGrowth is in per cent of the live heap.
+const collectAtGrowth = 50
 
 // Options says how the console presents itself.
 type Options struct {
@@ -23,6 +27,8 @@ type Options struct {
 
 // Run shows the console until the user quits or ctx ends.
 func Run(ctx context.Context, s *session.Session, options Options) (err error) {
+	// A console stays open all day, so it trades a little collecting for a smaller heap.
+	defer debug.SetGCPercent(debug.SetGCPercent(collectAtGrowth))
 	for s != nil && err == nil {
 		s, err = runSession(ctx, s, options)
 		options.First = nil

@@ -40,18 +40,16 @@ type frame struct {
 	notice        string
 	width, height int
 	now           func() time.Time
+	clock         clock
+	// drawn is the last view, and unchanged says that it also serves as the next.
+	drawn     string
+	unchanged bool
 	// next is the session to open once this one has ended.
 	next *session.Session
 }
 
-type clockTicked struct{}
-
-func tickClock() tea.Cmd {
-	return tea.Every(time.Second, func(time.Time) tea.Msg { return clockTicked{} })
-}
-
 func (f *frame) Init() tea.Cmd {
-	cmds := []tea.Cmd{f.feed.start(), tickClock(), kit.Send(event.Started{})}
+	cmds := []tea.Cmd{f.feed.start(), f.clock.tick(), kit.Send(event.Started{})}
 	if f.options.First != nil {
 		cmds = append(cmds, f.open(f.options.First))
 	}
@@ -66,13 +64,19 @@ func (f *frame) top() kit.Screen {
 }
 
 func (f *frame) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
-	return f, f.update(msg)
+	wasResting := f.clock.resting
+	cmd := tea.Batch(f.update(msg), f.keepTime(msg))
+	switch msg.(type) {
+	case liveRead, joined, clockTicked:
+		f.unchanged = wasResting && f.clock.resting
+	}
+	return f, cmd
 }
 
 func (f *frame) update(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
 	case clockTicked:
-		return tickClock()
+		return nil
 	case tea.WindowSizeMsg:
 		f.width, f.height = msg.Width, msg.Height
 	case tea.KeyPressMsg:
@@ -139,7 +143,11 @@ func (f *frame) click(msg tea.MouseClickMsg) tea.Cmd {
 func (f *frame) tooSmall() bool { return f.width < minWidth || f.height < minHeight }
 
 func (f *frame) View() tea.View {
-	view := tea.NewView(f.session.Redactor.Text(f.draw()))
+	if !f.unchanged {
+		f.drawn = f.session.Redactor.Text(f.draw())
+	}
+	f.unchanged = false
+	view := tea.NewView(f.drawn)
 	view.AltScreen = true
 	view.MouseMode = tea.MouseModeCellMotion
 	return view

@@ -68,6 +68,8 @@ func (f *frame) freshness() string {
 		return "connecting"
 	case live.Stale:
 		return kit.Danger.Of("STALE, " + age + " old")
+	case f.clock.resting:
+		return kit.Good.Of("live") + " <" + model.ShortDuration(freshFor) + " ago"
 	default:
 		return kit.Good.Of("live") + " " + age + " ago"
 	}
