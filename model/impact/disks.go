@@ -59,6 +59,9 @@ func (a *assessor) detached() []model.Disk {
 	if a.table == noRules {
 		return a.vanished()
 	}
+	if a.table == containerTable {
+		return a.unmounted()
+	}
 	var lost []model.Disk
 	for _, d := range a.Differences {
 		if d.After != "" {
@@ -73,6 +76,19 @@ func (a *assessor) detached() []model.Disk {
 		}
 	}
 	return lost
+}
+
+// unmounted returns the mount points that a container no longer has. Their slots shift, so they go by path.
+func (a *assessor) unmounted() []model.Disk {
+	kept := a.after.Elements("mount_point")
+	if !a.changed("mount_point") || a.after.Unknown("mount_point") || len(kept) >= len(a.before.Elements("mount_point")) {
+		return nil
+	}
+	return slices.DeleteFunc(ownDisks(a.old), func(disk model.Disk) bool {
+		return disk.Slot == "rootfs" || slices.ContainsFunc(kept, func(mount string) bool {
+			return a.after.Text(mount+".path") == disk.MountPath
+		})
+	})
 }
 
 // vanished compares the disks of a guest whose provider has no table.

@@ -135,6 +135,11 @@ func TestThePlanHasTheLastWordOnRecreation(t *testing.T) {
 		{name: "readings", after: "ipv4_addresses=? mac_addresses=?", options: Options{Sides: Planned}, want: Update},
 		{name: "the first of two disks goes", before: "disk.0.path_in_datastore=vm-101-disk-0 disk.1.interface=scsi1 disk.1.size=5 disk.1.path_in_datastore=vm-101-disk-1",
 			after: "disk.0.interface=scsi1 disk.0.size=5 disk.1=", options: Options{Sides: Planned}, want: Update, lost: "scsi0"},
+		{name: "unknown slot", before: "boot_order.0=scsi0", after: "disk.0.interface=?", options: Options{Sides: Planned}, want: Unknown},
+		{name: "unknown disks", before: "boot_order.0=scsi0", after: "disk=?", options: Options{Sides: Planned}, want: Unknown},
+		{name: "a mount point goes in place", resourceType: model.TypeContainer, options: Options{Sides: Planned}, want: Unknown, lost: "mp0",
+			before: "mount_point.0.path=/a mount_point.0.volume=ceph:vm-205-disk-1 mount_point.1.path=/b mount_point.1.volume=ceph:vm-205-disk-2",
+			after:  "mount_point.0.path=/b mount_point.1="},
 		{name: "a block of defaults", after: "serial_device.0.device=socket", options: Options{Sides: Planned}, want: Restart},
 	})
 }

@@ -18,12 +18,14 @@ var vmTable = &table{
 		NeedsRestart: `cpu memory initialization agent acpi bios boot_order keyboard_layout kvm_arguments machine
 			scsi_hardware tablet_device operating_system audio_device efi_disk hostpci usb numa rng serial_device
 			vga virtiofs watchdog amd_sev disk.aio disk.queues`,
+		// Disks are paired by this, so it differs only while it is unknown.
+		NotKnown: `disk.interface`,
 		Live: `name description tags on_boot protection hotplug hook_script_file_id startup smbios cdrom pool_id
 			started migrate reboot reboot_after_update stop_on_destroy purge_on_destroy mac_addresses
 			delete_unreferenced_disks_on_destroy timeout_clone timeout_create timeout_migrate timeout_move_disk
 			timeout_reboot timeout_shutdown_vm timeout_start_vm timeout_stop_vm
 			disk.size disk.cache disk.discard disk.ssd disk.iothread disk.backup disk.replicate disk.serial disk.speed
-			disk.import_from disk.file_format disk.path_in_datastore disk.interface
+			disk.import_from disk.file_format disk.path_in_datastore
 			network_device.bridge network_device.disconnected network_device.enabled network_device.firewall
 			network_device.mac_address network_device.model network_device.mtu network_device.queues
 			network_device.rate_limit network_device.trunks network_device.vlan_id`,

@@ -20,7 +20,7 @@ func TestEveryAttributeOfTheProviderHasARule(t *testing.T) {
 	for resourceType, patterns := range byType {
 		rules := tableFor(resourceType)
 		for pattern := range strings.FieldsSeq(patterns) {
-			if rules.effect(pattern) == NotKnown && !listed(rules.readings, pattern) {
+			if rules.effect(pattern) == NotKnown && rules.effects[pattern] == "" && !listed(rules.readings, pattern) {
 				t.Errorf("%s has no rule for %s", resourceType, pattern)
 			}
 		}

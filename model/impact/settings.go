@@ -52,7 +52,7 @@ func (c comparison) changedNames() map[string]bool {
 }
 
 // elements groups the named attributes by identity, so that devices pair up by slot.
-func (t *table) elements(attributes model.Attributes, names map[string]bool) map[string]*element {
+func (c comparison) elements(attributes model.Attributes, names map[string]bool) map[string]*element {
 	byPath := map[string]*element{}
 	for path, value := range joinLists(attributes, names) {
 		outer, isBlock := path, false
@@ -68,9 +68,13 @@ func (t *table) elements(attributes model.Attributes, names map[string]bool) map
 	for _, path := range slices.Sorted(maps.Keys(byPath)) {
 		found := byPath[path]
 		name, index, _ := strings.Cut(path, ".")
-		switch rule := t.blocks[name]; {
+		switch rule := c.blocks[name]; {
 		case found.isBlock && rule.slotField != "":
-			found.slot = found.settings["."+rule.slotField].Text
+			slot := found.settings["."+rule.slotField]
+			if found.slot = slot.Text; slot.Unknown {
+				// The device is then taken for the one that was in its place, not for a new one.
+				found.slot = c.before.Text(slot.path)
+			}
 		case found.isBlock && rule.slotPrefix != "":
 			found.slot = rule.slotPrefix + index
 		}

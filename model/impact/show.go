@@ -18,6 +18,9 @@ const (
 	ShownUnset     = "(unset)"
 )
 
+// longestShown keeps encoded documents out of sight, as the lines of plain ones are.
+const longestShown = 200
+
 var (
 	secretName    = regexp.MustCompile(`(?i)(passw(or)?d|passphrase|secret|token|credential|(private|api|access|auth|license)_?key|ticket)|(^|[_-])(pass|pwd?|psk)($|[_-])`)
 	notSecretName = regexp.MustCompile(`(?i)_(id|name|file|path|length|ttl|enabled|auth|authentication)$`)
@@ -77,6 +80,9 @@ func (t *table) show(pattern string, value model.Value) string {
 	// Whole documents, such as cloud-init data, often hold secrets that nothing marks.
 	if lines := strings.Count(strings.TrimSpace(text), "\n"); lines > 0 {
 		return fmt.Sprintf("(%d lines)", lines+1)
+	}
+	if len(text) > longestShown && !strings.Contains(text, listSeparator) {
+		return fmt.Sprintf("(%d bytes)", len(text))
 	}
 	if unit, sized := t.units[pattern]; sized {
 		if size, err := model.ParseSize(text, unit); err == nil {

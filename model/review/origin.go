@@ -90,7 +90,7 @@ func nameOrigins(origins []config.Origin) string {
 		name := cmp.Or(strings.Join(append(steps, origin.Absent...), "."), origin.Variable)
 		if len(names) < 2 && !slices.Contains(names, name) {
 			names = append(names, name)
-			places = append(places, strings.TrimPrefix(name+", "+origin.Location.String(), ", "))
+			places = append(places, strings.TrimPrefix(name+", "+origin.String(), ", "))
 		}
 	}
 	return strings.Join(places, " or ")

@@ -5,8 +5,11 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"maps"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -122,16 +125,51 @@ func TestAReviewReadsBackFromItsJSON(t *testing.T) {
 	}
 }
 
-func FuzzReview(f *testing.F) {
-	f.Add([]byte(`{"format_version":"1.2","resource_changes":[{"address":"a.b[0]","type":"proxmox_virtual_environment_vm","change":` +
-		`{"actions":["delete","create"],"before":{"vm_id":1,"disk":[{"interface":"scsi0","size":2}],"clone":[{"vm_id":1}]},` +
-		`"after":{"disk":[{"size":1}],"tags":["a"]},"after_unknown":{"vm_id":true},"replace_paths":[["clone",0,"vm_id"]]}}]}`))
-	f.Fuzz(func(t *testing.T, document []byte) {
-		if plan, err := Parse(bytes.NewReader(document)); err == nil {
+// spoil replaces some values of a JSON tree by values of any other kind.
+func spoil(tree any, random *rand.Rand) any {
+	odd := []any{nil, true, -1, 1e30, "", "x", []any{}, []any{nil, "delete"}, map[string]any{}, map[string]any{"0": []any{true}}}
+	switch tree := tree.(type) {
+	case map[string]any:
+		for _, key := range slices.Sorted(maps.Keys(tree)) {
+			tree[key] = spoil(tree[key], random)
+		}
+	case []any:
+		for i := range tree {
+			tree[i] = spoil(tree[i], random)
+		}
+	}
+	if random.IntN(25) == 0 {
+		return odd[random.IntN(len(odd))]
+	}
+	return tree
+}
+
+func TestValuesOfAnyShapeAreReviewed(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for _, scenario := range []string{"vm-node", "import-lxc", "count-remove-middle", "template-vm-id", "drift-migrated", "vm-disk-second-removed"} {
+		for range 10 {
+			var tree struct {
+				Version string `json:"format_version"`
+				Changes []struct {
+					Address string         `json:"address"`
+					Type    string         `json:"type"`
+					Change  map[string]any `json:"change"`
+				} `json:"resource_changes"`
+			}
+			if err := json.Unmarshal(documentOf(t, scenario, "plan.json"), &tree); err != nil {
+				t.Fatal(err)
+			}
+			for _, resource := range tree.Changes {
+				for _, part := range []string{"before", "after", "after_unknown", "after_sensitive"} {
+					resource.Change[part] = spoil(resource.Change[part], random)
+				}
+			}
+			document, _ := json.Marshal(tree)
+			plan := parse(t, string(document))
 			plan.SurveyRequest()
-			if !json.Valid([]byte(asJSON(t, Of(plan, Context{})))) {
-				t.Error("the review is not JSON")
+			if review := Of(plan, Context{Survey: soundCluster(plan)}); len(review.Changes) != len(tree.Changes) {
+				t.Fatalf("%s: %d of %d changes are shown for:\n%s", scenario, len(review.Changes), len(tree.Changes), document)
 			}
 		}
-	})
+	}
 }

@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -92,12 +91,14 @@ func (a *app) readPlan(name string) (plan *review.Plan, err error) {
 	return plan, nil
 }
 
-// readPlanFile looks for a relative name in the working directory, and then in that of -C.
+// readPlanFile looks for a relative name in the directory of -C, and then in the working one.
 func (a *app) readPlanFile(name string) (*review.Plan, error) {
-	file, err := os.Open(name)
-	if errors.Is(err, fs.ErrNotExist) && !filepath.IsAbs(name) {
-		file, err = os.Open(filepath.Join(a.session.Dir, name))
+	if inRoot := filepath.Join(a.session.Dir, name); !filepath.IsAbs(name) {
+		if _, err := os.Stat(inRoot); err == nil {
+			name = inRoot
+		}
 	}
+	file, err := os.Open(name)
 	if err != nil {
 		return nil, errors.Unwrap(err)
 	}

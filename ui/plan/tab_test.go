@@ -187,7 +187,7 @@ func TestAStalledPlanCanBeCancelledOrSkipTheRefresh(t *testing.T) {
 }
 
 func TestFailures(t *testing.T) {
-	driver, _ := drive(t, &planner{err: errors.New("received an HTTP 401 response - Reason: Authentication failed!")})
+	driver, _ := drive(t, &planner{err: errors.New("received an HTTP 401 response - Reason: Authentication failed")})
 	driver.Press("p").Expect("There is no plan", "HTTP 401", "Fix:")
 
 	driver, _ = planned(t, reviewOf(t, recording(t, "precondition-duplicate-id"), review.Context{}))
