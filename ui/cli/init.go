@@ -88,6 +88,9 @@ func (a *app) writeRoot(ctx context.Context, named string, answers map[string]st
 		interview, err = interview.Unattended(read)
 	} else {
 		interview, err = setup.Run(ctx, setup.Terminal{In: a.In, Out: a.Out, Redactor: a.session.Redactor}, interview, read)
+		if errors.Is(err, model.ErrRefused) && !interview.Outcome().HasCredentials() {
+			a.print(tokenAdvice(interview))
+		}
 	}
 	if err != nil {
 		return err
@@ -112,18 +115,21 @@ func (a *app) writeRoot(ctx context.Context, named string, answers map[string]st
 	return nil
 }
 
+func tokenAdvice(interview starting.Interview) string {
+	return "For a token with no more rights than the root needs, run as root on a node:\n  " + strings.ReplaceAll(interview.TokenCommands(), "\n", "\n  ")
+}
+
 // welcome says what was written, and what to do next.
 func welcome(dir string, interview starting.Interview, outcome starting.Outcome) string {
-	indented := func(text string) string { return "  " + strings.ReplaceAll(text, "\n", "\n  ") }
 	blueprint := outcome.Blueprint
 	parts := []string{fmt.Sprintf("Wrote the %s starter to %s. Its settings and guests are in terraform.tfvars.", blueprint.Starter, dir)}
 	if blueprint.Token != "" {
 		parts[0] += "\nThe token is in secrets.auto.tfvars, which only you can read and git ignores."
 	}
+	parts = append(parts, tokenAdvice(interview))
 	if len(outcome.Findings) > 0 {
 		parts = append(parts, strings.TrimSuffix(findingsText(outcome.Findings), "\n"))
 	}
-	parts = append(parts, "For a token with no more rights than this root needs, run as root on a node:\n"+indented(interview.TokenCommands()))
 	var steps []string
 	if !outcome.HasCredentials() {
 		steps = append(steps, "export PROXMOX_VE_API_TOKEN='terraform@pve!fleet=SECRET'")
@@ -138,5 +144,5 @@ func welcome(dir string, interview starting.Interview, outcome starting.Outcome)
 	steps = append(steps, "pvefleet apply", map[string]string{
 		starting.Cloud: "pvefleet", starting.Windows: "pvefleet wait --json", starting.Kubernetes: "pvefleet configure",
 	}[blueprint.Starter])
-	return strings.Join(append(parts, "Then, in that directory:\n"+indented(strings.Join(steps, "\n"))), "\n\n")
+	return strings.Join(append(parts, "Then, in that directory:\n  "+strings.Join(steps, "\n  ")), "\n\n")
 }

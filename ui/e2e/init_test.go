@@ -69,6 +69,9 @@ func TestInitCloud(t *testing.T) {
 func TestInitAsksOnATerminal(t *testing.T) {
 	t.Parallel()
 	l := newLab(t, unapplied)
+	if status := startTerminal(t, l.command("init", "asked"), 80, 24).expect("No token yet?").send(keyEscape).expect("pveum user token add", "nothing was written").wait(); status != 3 {
+		t.Errorf("leaving the form gives exit status %d", status)
+	}
 	term := startTerminal(t, l.command("init", "asked"), 80, 24).expect("1 of 2")
 	term.send(l.cluster.Endpoint(), keyEnter, sim.Token, keyEnter, keyEnter).expect("is not trusted", "choose yes")
 	term.send("yes", keyEnter).expect("3 nodes", "local-lvm").send(keyDown, keyDown, "prod", keyCtrlS)

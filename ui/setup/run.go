@@ -29,7 +29,7 @@ func Run(ctx context.Context, terminal Terminal, interview starting.Interview, r
 		return interview, err
 	}
 	if !form.accepted {
-		return interview, model.Errorf(model.ErrRefused, "cancelled, so nothing was written")
+		return form.interview, model.Errorf(model.ErrRefused, "cancelled, so nothing was written")
 	}
 	return form.interview, nil
 }

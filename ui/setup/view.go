@@ -109,7 +109,7 @@ func (f *form) below(width, height int) []string {
 		return lines
 	}
 	if !f.outcome.HasCredentials() {
-		lines = append(lines, kit.Wrap(" No token yet? Leave it empty: init ends with the pveum commands that make one. The choices that follow are then not read from the cluster.", width, 0)...)
+		lines = append(lines, kit.Wrap(" No token yet? Press esc for the pveum commands that make one, and run init again. Or go on without one, and without choices from the cluster.", width, 0)...)
 	}
 	return lines
 }

@@ -26,7 +26,7 @@ var connectionRules = []rule{
 		},
 	},
 	{
-		Topic: Topic{TokenKey, "API token", "user@realm!name=secret, kept in a private file that git ignores; leave it empty to use PROXMOX_VE_API_TOKEN", ConnectionStep},
+		Topic: Topic{TokenKey, "API token", "a token as user@realm!name=secret, kept in a private file that git ignores; leave it empty to use PROXMOX_VE_API_TOKEN", ConnectionStep},
 		accept: func(d *draft, answer string) error {
 			if answer == "" {
 				return nil
