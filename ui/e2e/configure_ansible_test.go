@@ -32,3 +32,17 @@ func TestAnsibleRunsWithTheLiveInventory(t *testing.T) {
 		l.run("configure", "--limit", limit).exits(1).says("would run on no host", "tag_role_web")
 	}
 }
+
+// The roles get as far as the first login, so the inventory has given them their groups and the virtual address.
+func TestAnsibleFromAMapEntryToThePlaybooks(t *testing.T) {
+	t.Parallel()
+	l := newLab(t, unapplied)
+	l.env = append(l.env, "LC_ALL=C.UTF-8")
+	l.stub("ssh", `echo "ops@guest: Permission denied (publickey)." >&2; exit 255`)
+	l.initRoot("k8s", append(l.nodeLogin(), "--starter", "kubernetes", "--virtual-address", "10.0.0.50/24")...)
+	l.run("add", "worker-04", "--like", "worker-01").ok()
+	l.run("apply", "--yes").ok()
+	l.run("configure", "--", "--syntax-check").ok().says("ansible/site.yml finished")
+	l.run("configure", "workers", "--limit", "worker-04").exits(1).
+		says("worker-04: ready at 10.0.0.57", "control-01, control-02, control-03 did not answer", "ansible/workers.yml did not finish")
+}

@@ -52,7 +52,10 @@ func (f *form) enter(step starting.Step) {
 func (f *form) questions() []starting.Question {
 	return slices.DeleteFunc(slices.Clone(f.outcome.Questions), func(q starting.Question) bool {
 		_, answered := f.interview.Answers[q.Key]
-		return q.Step != f.step && !(q.Step == starting.FlagOnly && f.step == starting.SettingsStep && answered)
+		if q.Step == starting.FlagOnly && answered {
+			return f.step != starting.SettingsStep
+		}
+		return q.Step != f.step
 	})
 }
 

@@ -134,7 +134,7 @@ func (i Interview) Outcome() Outcome {
 			d.Questions = append(d.Questions, d.ask(rule))
 		}
 	}
-	if d.Outcome.Problem() == nil {
+	if d.Problem() == nil {
 		d.addTemplates()
 		d.addGuests()
 		d.addFindings()

@@ -93,7 +93,8 @@ func parseNetwork(text string, inFamily func(netip.Addr) bool, example string) (
 
 func checkGateway(text string, network netip.Prefix) error {
 	gateway, err := netip.ParseAddr(text)
-	if err != nil || !network.Contains(gateway) && !(network.Addr().Is6() && gateway.Is6() && gateway.IsLinkLocalUnicast()) {
+	linkLocal := network.Addr().Is6() && gateway.Is6() && gateway.IsLinkLocalUnicast()
+	if err != nil || !network.Contains(gateway) && !linkLocal {
 		return fmt.Errorf("%q is not an address in %s: write the gateway without a prefix", text, network.Masked())
 	}
 	return nil
