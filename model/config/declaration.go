@@ -39,6 +39,7 @@ type Origin struct {
 // Shape says how a guest's entry is written.
 type Shape string
 
+// The shapes.
 const (
 	// MapItem and ListElement are members of a collection, in any syntax.
 	MapItem     Shape = "map item"

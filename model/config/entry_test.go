@@ -17,7 +17,7 @@ func leaves(t *testing.T, root *Root, name, path string) (spelled []string) {
 		if !origin.Leaf && origin.Absent == nil && (origin.Field == nil || origin.Role != Selects) {
 			continue
 		}
-		text := origin.Location.String()
+		text := origin.String()
 		if origin.Field != nil {
 			text += " ." + strings.Join(origin.Field, ".")
 		}

@@ -117,7 +117,7 @@ func fleetDirs(t testing.TB) (dirs []string) {
 	return dirs
 }
 
-func loadFleet(t testing.TB, name string, varFiles ...string) *Root {
+func loadFleet(t testing.TB, name string) *Root {
 	t.Helper()
-	return mustLoad(t, Options{Dir: filepath.Join("..", "..", "testdata", "fleets", name), VarFiles: varFiles})
+	return mustLoad(t, Options{Dir: filepath.Join("..", "..", "testdata", "fleets", name)})
 }

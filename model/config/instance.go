@@ -147,10 +147,10 @@ func (i *instance) bind(key *value) {
 		return
 	}
 	i.key = &value{data: &data{cty: key.cty, instance: i}, via: key}
-	switch {
-	case i.each == nil:
+	switch i.each {
+	case nil:
 		i.scope = i.scope.bind("count", pair([]string{"index"}, i.key), false)
-	case i.each == key:
+	case key:
 		i.scope = i.scope.bind("each", pair(keyAndValue, i.key, i.key), false)
 	default:
 		i.scope = i.scope.bind("each", pair(keyAndValue, i.key, i.each), false)

@@ -9,6 +9,8 @@ import (
 	"pvefleet/model/config"
 )
 
+const kindMove Kind = "move"
+
 // under reports whether address is the instance, block or module that outer names, or lies in it.
 func under(address, outer string) bool {
 	_, within := config.Move{From: outer}.Apply(address)
@@ -168,20 +170,19 @@ func (d *Draft) importOf(address string) *config.Node {
 	return nil
 }
 
-// Move proposes a moved block, for a guest whose address has been changed in the files by hand.
-func (e Editor) Move(from, to string) (*Proposal, error) {
-	guest, err := e.Root.Find(to)
-	if err != nil {
-		return nil, err
+// Move proposes moved blocks, from each old address to its new one, for a rename that was made by hand.
+// Undoing it only deletes them, after which the plan shows the destroy and the create again.
+func (e Editor) Move(moves map[string]string) (_ *Proposal, err error) {
+	d := e.NewDraft()
+	for _, from := range slices.Sorted(maps.Keys(moves)) {
+		if d, err = d.link(from, moves[from], nil); err != nil {
+			return nil, err
+		}
+		if d.root.MovedTo(from) != moves[from] {
+			return nil, model.Errorf(model.ErrRefused, "another moved block has the last word on %s: mend that one by hand", from)
+		}
 	}
-	if len(config.SplitAddress(from)) == 0 || declaredAddresses(e.Root)[from] {
-		return nil, model.Errorf(model.ErrRefused, "nothing can be moved from %s: that takes the address of a guest that the files no longer declare", from)
-	}
-	d, err := e.NewDraft().link(from, guest.Address, nil)
-	if err != nil {
-		return nil, err
-	}
-	return d.Propose(Intent{Kind: kindSet, Summary: fmt.Sprintf("record that %s was %s", label(guest), from), Guests: []string{guest.Address}}), nil
+	return d.Propose(Intent{Kind: kindMove, Summary: "record a rename"}), nil
 }
 
 // otherEnvironments warns when another variable file still declares what is moved

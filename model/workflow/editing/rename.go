@@ -185,7 +185,7 @@ func (r renaming) keyedNodes() (nodes []*config.Node) {
 		}
 		for _, origin := range slices.Concat(r.root.Origins(resource.Address, ""), r.root.Origins(resource.Address, "each.key")) {
 			for node := origin.Node; node.Parent != nil && origin.Role != config.Selects; node = node.Parent {
-				if node.Parent.Kind == config.Object && node.Parent.Parent != nil && node.Editable() && !node.Within(r.entry.Node) && r.isParallel(node.Parent, resource) {
+				if node.Key == r.oldKey && node.Parent.Kind == config.Object && node.Parent.Parent != nil && node.Editable() && !node.Within(r.entry.Node) && r.isParallel(node.Parent, resource) {
 					add(node)
 				}
 			}

@@ -18,7 +18,11 @@ import (
 func Propose(editor editing.Editor, remedies []review.Remedy) (*editing.Proposal, error) {
 	switch first := remedies[0]; first.Kind {
 	case review.RemedyMove:
-		return move(editor, remedies)
+		moves := map[string]string{}
+		for _, remedy := range remedies {
+			maps.Copy(moves, remedy.Moves)
+		}
+		return editor.Move(moves)
 	case review.RemedyAccept:
 		return editor.Restore(guestRestores(editor.Root, remedies), false)
 	case review.RemedyRevert:
