@@ -159,7 +159,7 @@ func TestFilter(t *testing.T) {
 		"is:to-create":               "1 of 8",
 		"is:drifted":                 "1 of 8",
 		"is:unmanaged 198.51.100.2 ": "1 of 8",
-		"status:up":              "Here status: can be running.",
+		"status:up":                  "Here status: can be running.",
 	} {
 		c.filter(query).expect(want)
 	}

@@ -94,59 +94,37 @@ Exit status: 0 done, 1 failed, 2 wrong usage, 3 refused, 4 timed out.`,
 	a.addGlobalFlags(root)
 	addGroup(root, "Start:",
 		a.demoCommand(),
-		// -
 		a.initCommand(),
-		// -
 		a.doctorCommand(),
 	)
 	addGroup(root, "Edit the files:",
 		a.listCommand(),
-		// -
 		a.setCommand(),
-		// -
 		a.addCommand(),
-		// -
 		a.renameCommand(),
-		// -
 		a.removeCommand(),
-		// -
 		a.adoptCommand(),
-		// -
 		a.releaseCommand(),
-		// -
 		a.undoCommand(),
-		// -
 		a.checkCommand(),
-		// -
 	)
 	addGroup(root, "Plan and apply:",
 		a.planCommand(),
-		// -
 		a.reviewCommand(),
-		// -
 		a.applyCommand(),
-		// -
 		a.attachCommand(),
-		// -
 		a.historyCommand(),
 		a.recoverCommand(),
 		a.unlockCommand(),
 		a.terraformPathCommand(),
-		// -
 		a.explainCommand(),
-		// -
 	)
 	addGroup(root, "Reach the guests:",
 		a.statusCommand(),
-		// -
 		a.waitCommand(),
-		// -
 		a.sshCommand(),
-		// -
 		a.inventoryCommand(),
-		// -
 		a.configureCommand(),
-		// -
 	)
 	root.AddCommand(manualCommand())
 	a.addCompletions(root)

@@ -12,7 +12,7 @@ func BenchmarkPlanBesideTerraform(b *testing.B) {
 		b.Run(fmt.Sprintf("guests=%d", guests), func(b *testing.B) {
 			l := newLab(b)
 			for i := range guests - 4 {
-				l.replace("terraform.tfvars", "\nworkloads = {", fmt.Sprintf("\nworkloads = {\napp-%d = { vm_id = %d, memory = 512, disk_size = 10 }", i, 1000+i))
+				l.replace("terraform.tfvars", "\nworkloads = {", fmt.Sprintf("\nworkloads = {\napp-%d = { vm_id = %d, memory = 512, ip_address = \"dhcp\" }", i, 1000+i))
 			}
 			l.terraform("apply", "-auto-approve").ok()
 			l.replace("terraform.tfvars", "= 8192", "= 16384")

@@ -41,14 +41,11 @@ func (s *screen) Keys() []kit.Binding {
 	chosen := s.selection()
 	return slices.Concat(
 		editKeys(s.session, chosen),
-		// -
 		planKeys(chosen),
 		guestKeys(s.session, chosen),
-		// -
 		s.filter.Keys(),
 		s.listKeys(chosen),
 		rootKeys(s.session, chosen),
-		// -
 		[]kit.Binding{playbook.Key(s.session, "")},
 		s.table.Keys(),
 	)
