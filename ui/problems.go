@@ -4,6 +4,8 @@ import (
 	"errors"
 	"strings"
 
+	tea "charm.land/bubbletea/v2"
+
 	"pvefleet/model"
 	"pvefleet/model/config"
 	"pvefleet/model/redact"
@@ -57,13 +59,25 @@ func (f *frame) problemLines() (lines []string) {
 }
 
 func (f *frame) problemsScreen() kit.Screen {
-	problems := f.problems
-	return kit.NewPager("What could not be read", func(width int) (lines []string) {
-		for _, problem := range problems {
+	return following{kit.NewPager("What could not be read", func(width int) (lines []string) {
+		if len(f.problems) == 0 {
+			return []string{"", " Everything can be read again."}
+		}
+		for _, problem := range f.problems {
 			lines = append(append(lines, "", " "+kit.Danger.Of(problem.view)), f.explain(problem.err, width)...)
 		}
 		return append(lines, "", kit.Dim.Of(" The other views still work. Files are read again as soon as they change."))
-	})
+	})}
+}
+
+// following is a page that is drawn again whenever the fleet changes.
+type following struct{ *kit.Pager }
+
+func (p following) Update(msg tea.Msg) tea.Cmd {
+	if _, changed := msg.(event.Fleet); changed {
+		p.Redraw()
+	}
+	return p.Pager.Update(msg)
 }
 
 func (f *frame) failureScreen(err error) kit.Screen {

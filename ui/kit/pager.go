@@ -80,6 +80,9 @@ func (p *Pager) View(width, height int) string {
 	return Title(p.title) + "\n" + p.scroller.View(p.lines, height-1)
 }
 
+// Redraw has the lines drawn afresh at the next View.
+func (p *Pager) Redraw() { p.width = 0 }
+
 // Keys implements Screen.
 func (p *Pager) Keys() []Binding { return append(p.scroller.Keys(), p.Extra...) }
 

@@ -3,9 +3,9 @@ package session
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"os"
 	"reflect"
+	"strings"
 	"sync"
 
 	"pvefleet/model"
@@ -60,7 +60,7 @@ func (s *Session) reconnect() {
 	} else {
 		connection = config.ConnectionFrom(os.Environ())
 		if l.rootErr != nil && !errors.Is(l.rootErr, config.ErrNoRoot) {
-			connection.Unreadable = fmt.Sprintf("the files cannot be read: %v", l.rootErr)
+			connection.Unreadable = "the files cannot be read: " + strings.SplitN(l.rootErr.Error(), "\n", 2)[0]
 		}
 	}
 	connection.Endpoint = cmp.Or(s.Endpoint, connection.Endpoint)
