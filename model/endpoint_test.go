@@ -10,7 +10,7 @@ import (
 func TestEndpointsAsPeopleWriteThem(t *testing.T) {
 	for written, want := range map[string]string{
 		"pve.lab":                              "https://pve.lab:8006",
-		" https://PVE.lab:8006/ ":              "https://pve.lab:8006",
+		"https://PVE.lab:8006/\n":              "https://pve.lab:8006",
 		"https://pve.lab:8006/api2/json/":      "https://pve.lab:8006",
 		"https://pve.lab:8006/#v1:0:18:4:::::": "https://pve.lab:8006",
 		"https://pve.lab:443/proxmox/":         "https://pve.lab/proxmox",

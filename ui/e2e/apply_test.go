@@ -39,10 +39,10 @@ func (r applyReport) hasFinding(code string) bool {
 	return slices.ContainsFunc(r.Findings, func(f struct{ Code, Message string }) bool { return f.Code == code })
 }
 
-// declareVM adds a VM to the files by hand. Its address ends in its VMID.
-func (l *lab) declareVM(name string, vmid int, more string) {
+// declareWeb03 adds a VM to the files by hand.
+func (l *lab) declareWeb03(more string) {
 	l.t.Helper()
-	entry := fmt.Sprintf("%q = {\nvm_id = %d\nip_address = \"10.0.0.%d/24\"\ngateway = \"10.0.0.1\"\n%s\n}", name, vmid, vmid, more)
+	entry := "\"web-03\" = {\nvm_id = 103\nip_address = \"10.0.0.103/24\"\ngateway = \"10.0.0.1\"\n" + more + "\n}"
 	l.replace("terraform.tfvars", "\nworkloads = {", "\nworkloads = {\n"+entry)
 }
 
@@ -136,7 +136,7 @@ func TestFailedApplyGivesAnAccountAndLeaksNoSecret(t *testing.T) {
 	_, token, _ := strings.Cut(sim.Token, "=")
 	const inMap, inEnvironment, inVariable = "Map&pa55 w/ord", "env-pa55-w0rd", "variable-s3cret-9"
 	l.env = append(l.env, "TF_VAR_ci_password="+inEnvironment, "TF_LOG=DEBUG")
-	l.declareVM("web-03", 103, fmt.Sprintf("password = %q", inMap))
+	l.declareWeb03(fmt.Sprintf("password = %q", inMap))
 	l.replace("terraform.tfvars", "= 8192", "= 16384")
 	l.write("extra.tf", `variable "join" { sensitive = true }
 resource "terraform_data" "leak" {
@@ -190,7 +190,7 @@ func TestOnlyTheReviewedPlanIsApplied(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			l := newLab(t)
-			l.declareVM("web-03", 103, "")
+			l.declareWeb03("")
 			term := startTerminal(t, l.command("apply"), 200, 50).expect("Apply this plan? [y/N]")
 			tc.meanwhile(l)
 			if status := term.send("y", keyEnter).expect(tc.says, "plan again").wait(); status != 3 || len(l.cluster.Writes()) > 0 {

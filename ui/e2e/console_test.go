@@ -62,7 +62,7 @@ func TestMainJobInTheConsole(t *testing.T) {
 	if db, proxy, web := l.guest(121), l.guest(205), l.guest(103); db.Config["memory"] != "16384" || proxy.Node != "pve2" || web.Config["name"] != "web-03" {
 		t.Errorf("the cluster has %+v, %+v and %+v", db, proxy, web)
 	}
-	term.send("p").expect("No changes")
+	term.send("p").expect("Terraform has nothing to change")
 	term.send("1").expect("/ web-01").choose("web-03").expectMatch(`web-03 +103 +pve2 +● running .* 10\.0\.0\.13 +in sync`)
 	if status := term.send("q").wait(); status != 0 {
 		t.Errorf("exit status %d", status)
@@ -113,9 +113,12 @@ func TestTerminalIsRestoredAfterACrash(t *testing.T) {
 	pid, err := strconv.Atoi(strings.TrimSpace(l.read(".pid")))
 	must(t, err)
 	must(t, syscall.Kill(pid, syscall.SIGABRT))
-	l.eventually("the alternate screen is left", func() bool { return strings.Contains(term.transcript(), leavesAlternateScreen) })
+	l.eventually("the crash is reported where it can be read", func() bool {
+		_, after, _ := strings.Cut(term.transcript(), leavesAlternateScreen)
+		return strings.Contains(after, "SIGABRT")
+	})
 	// In raw mode the return key would not end the line.
-	term.expect("SIGABRT").send("again", keyEnter).expect("typed again")
+	term.send("again", keyEnter).expect("typed again")
 }
 
 func TestConsoleNeedsATerminal(t *testing.T) {

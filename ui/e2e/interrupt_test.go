@@ -33,7 +33,7 @@ var mishaps = map[string]struct {
 // startSlowClone returns once the clone of web-03 is under way. It lasts until releaseClones.
 func (l *lab) startSlowClone(console bool) *terminal {
 	l.t.Helper()
-	l.declareVM("web-03", 103, "")
+	l.declareWeb03("")
 	l.write("later.tf", `resource "terraform_data" "later" { depends_on = [proxmox_virtual_environment_vm.workload] }`)
 	l.cluster.SetFaults(sim.Faults{HoldClones: true})
 	var term *terminal

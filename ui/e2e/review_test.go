@@ -62,9 +62,9 @@ func TestPlanIsCheckedAgainstTheCluster(t *testing.T) {
 }
 
 // remedy takes a remedy on one guest, saves its diff, and waits for the plan that follows.
-func (term *terminal) remedy(guest, key, inDiff, nextPlan string) *terminal {
+func (term *terminal) remedy(guest, key, inDiff, nextPlan string) {
 	term.send("/", guest, keyEnter).expect(" " + key + "  ")
-	return term.send(key).expect("Save?", inDiff).send("y").expect("Plan  " + nextPlan)
+	term.send(key).expect("Save?", inDiff).send("y").expect("Plan  " + nextPlan)
 }
 
 func TestRemediesKeepEveryGuestUp(t *testing.T) {

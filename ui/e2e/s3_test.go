@@ -112,7 +112,7 @@ func TestS3StateThatCannotBeSavedIsRecovered(t *testing.T) {
 	}))
 	defer gateway.Close()
 	l := newS3Lab(t, gateway.URL)
-	l.declareVM("web-03", 103, "")
+	l.declareWeb03("")
 	refuse.Store(true)
 	l.run("apply", "--yes").exits(1).says("Failed to persist state", "pvefleet recover")
 	refuse.Store(false)

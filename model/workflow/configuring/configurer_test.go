@@ -106,7 +106,7 @@ func (w *world) Wait(_ context.Context, targets []watching.Target, _ func(watchi
 }
 
 func (w *world) Hosts(_ context.Context, invocation Invocation) ([]string, bool) {
-	return slices.DeleteFunc(slices.Clone(w.selected), func(name string) bool { return !strings.Contains(invocation.Inventory, name+":") }), w.selected != nil
+	return slices.DeleteFunc(slices.Clone(w.selected), func(name string) bool { return !strings.Contains(invocation.Inventory, `"`+name+`":`) }), w.selected != nil
 }
 
 func (w *world) Play(_ context.Context, _ Invocation, _ io.Reader, onLine func(string)) error {

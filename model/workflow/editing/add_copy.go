@@ -179,19 +179,9 @@ func (d *Draft) nameFields(guest model.Guest, entry config.Entry) (found []route
 		}
 	}
 	for _, path := range []string{guest.FactPath(model.FactName), "each.key"} {
-		var best route
-		for _, origin := range d.root.Origins(guest.Address, path) {
-			keys, own := ownKeys(origin)
-			if !own || origin.Role == config.Selects || len(origin.Absent) > 0 {
-				continue
-			}
-			if len(keys) == 0 && origin.Kind == config.Literal && entry.Shape == config.ListElement {
-				add(route{})
-			}
-			fields := follow(nil, entry.Fields, keys)
-			if len(fields) > 0 && kindOf(fields.last()) == config.StringType && (best == nil || isBetterName(fields.last(), best.last())) {
-				best = fields
-			}
+		best, isElement := d.textBehind(guest, entry, path)
+		if isElement {
+			add(route{})
 		}
 		if best != nil && (len(found) == 0 || valueOf(best.last()).Text == guest.Key) && !d.isComputedFromKey(guest, best) {
 			add(best)
@@ -204,6 +194,22 @@ func (d *Draft) nameFields(guest model.Guest, entry config.Entry) (found []route
 		}
 	}
 	return found
+}
+
+// textBehind returns the entry's likeliest text field among those that feed a path, and whether the entry is itself such a text.
+func (d *Draft) textBehind(guest model.Guest, entry config.Entry, path string) (best route, isElement bool) {
+	for _, origin := range d.root.Origins(guest.Address, path) {
+		keys, own := ownKeys(origin)
+		if !own || origin.Role == config.Selects || len(origin.Absent) > 0 {
+			continue
+		}
+		isElement = isElement || len(keys) == 0 && origin.Kind == config.Literal && entry.Shape == config.ListElement
+		fields := follow(nil, entry.Fields, keys)
+		if len(fields) > 0 && kindOf(fields.last()) == config.StringType && (best == nil || isBetterName(fields.last(), best.last())) {
+			best = fields
+		}
+	}
+	return best, isElement
 }
 
 func isBetterName(field, than config.Field) bool {

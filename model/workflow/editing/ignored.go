@@ -45,7 +45,7 @@ func ignoredPaths(before, after model.Guest) (paths []string) {
 				// The template only follows the guest to its node.
 				continue
 			}
-			if list, index, _ := cutLast(path); isIndex(index) {
+			if list, index := cutLast(path); isIndex(index) {
 				path = list
 			}
 			if !slices.Contains(paths, path) {

@@ -63,7 +63,7 @@ func ownKeys(origin config.Origin) ([]string, bool) {
 func (d *Draft) feeds(guest model.Guest, entry config.Entry) map[string][]string {
 	paths := map[string]bool{}
 	for path := range guest.Attributes {
-		if list, index, _ := cutLast(path); isIndex(index) {
+		if list, index := cutLast(path); isIndex(index) {
 			path = list
 		}
 		paths[path] = true
@@ -86,9 +86,9 @@ func (d *Draft) feeds(guest model.Guest, entry config.Entry) map[string][]string
 	return feeds
 }
 
-func cutLast(path string) (before, last string, found bool) {
+func cutLast(path string) (before, last string) {
 	dot := strings.LastIndexByte(path, '.')
-	return path[:max(dot, 0)], path[dot+1:], dot >= 0
+	return path[:max(dot, 0)], path[dot+1:]
 }
 
 // meaningOf goes by the attributes that a field feeds, and by its name only when it feeds none.

@@ -132,7 +132,7 @@ func restoreSteps(guest model.Guest, restore review.Restore) []string {
 			if !impact.Within(path, restore.Path) {
 				continue
 			}
-			if list, index, _ := cutLast(path); isIndex(index) {
+			if list, index := cutLast(path); isIndex(index) {
 				path = list
 			}
 			// The cluster's side is full of defaults that the files need not repeat.

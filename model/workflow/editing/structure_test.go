@@ -25,19 +25,7 @@ func TestEveryFleetRenamesAndReleasesOrSaysWhyNot(t *testing.T) {
 		before := w.files()
 		editor := func() Editor { e := w.editor(); e.State = &model.State{}; return e }
 		for _, guest := range editor().Root.Guests() {
-			entry, _ := editor().Root.Entry(guest.Address)
-			renamed, renameErr := editor().Rename(RenameRequest{Guest: guest.Address, NewName: "fresh-9"})
-			if renameErr == nil && !strings.Contains(w.guestIn(renamed.After, renamed.After.MovedTo(guest.Address)).Name, "fresh-9") {
-				t.Errorf("%s is not renamed:\n%s", guest.Name, renamed.Diff)
-			}
-			released, releaseErr := editor().Release(guest.Address)
-			if releaseErr == nil && !released.After.Releases(guest.Address) {
-				t.Errorf("%s is not released:\n%s", guest.Name, released.Diff)
-			}
-			if renameErr != nil && !entry.Group || releaseErr != nil && !entry.Group && !entry.Positional {
-				t.Errorf("%s: %v, %v", guest.Name, renameErr, releaseErr)
-			}
-			for _, proposal := range []*Proposal{renamed, released} {
+			for _, proposal := range w.renameAndRelease(editor(), guest) {
 				if proposal != nil && !proposal.Blocked() {
 					w.must(editor().Save(proposal))
 					w.must(editor().Save(w.proposed(editor().Undo())))
@@ -48,6 +36,22 @@ func TestEveryFleetRenamesAndReleasesOrSaysWhyNot(t *testing.T) {
 			}
 		}
 	})
+}
+
+func (w workbench) renameAndRelease(editor Editor, guest model.Guest) []*Proposal {
+	entry, _ := editor.Root.Entry(guest.Address)
+	renamed, renameErr := editor.Rename(RenameRequest{Guest: guest.Address, NewName: "fresh-9"})
+	if renameErr == nil && !strings.Contains(w.guestIn(renamed.After, renamed.After.MovedTo(guest.Address)).Name, "fresh-9") {
+		w.Errorf("%s is not renamed:\n%s", guest.Name, renamed.Diff)
+	}
+	released, releaseErr := editor.Release(guest.Address)
+	if releaseErr == nil && !released.After.Releases(guest.Address) {
+		w.Errorf("%s is not released:\n%s", guest.Name, released.Diff)
+	}
+	if renameErr != nil && !entry.Group || releaseErr != nil && !entry.Group && !entry.Positional {
+		w.Errorf("%s: %v, %v", guest.Name, renameErr, releaseErr)
+	}
+	return []*Proposal{renamed, released}
 }
 
 const keyedRoot = `locals {

@@ -52,7 +52,9 @@ func undoRelease(d *Draft, last journal.Edit) (*Draft, Intent, error) {
 	}
 	address, state := last.Details["address"], d.stateFor(last)
 	vmid, _ := strconv.Atoi(last.Details["vmid"])
-	if state != nil && slices.ContainsFunc(state.Guests, func(other model.RecordedGuest) bool { return other.Address == address && vmid != 0 && other.VMID != vmid }) {
+	if state != nil && slices.ContainsFunc(state.Guests, func(other model.RecordedGuest) bool {
+		return other.Address == address && vmid != 0 && other.VMID != vmid
+	}) {
 		return nil, Intent{}, model.Errorf(model.ErrRefused, "cannot undo %q yet, as the state has another guest at %s: run pvefleet apply first", last.Summary, address)
 	}
 	applied := slices.Contains(kept, address) && last.Details["recorded"] != "false" && (state == nil || !d.root.Releases(address) || !mayBring(state, d.root, d.root.MovedTo(address)))

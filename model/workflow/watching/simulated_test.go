@@ -119,7 +119,7 @@ func TestGuestsAreFoundByAnyOfTheirNames(t *testing.T) {
 	directory := shopDirectory(t)
 	for name, want := range map[string]Login{
 		"web-01":        {IP: "10.0.0.11", User: "debian"},
-		" WEB-01 ":      {IP: "10.0.0.11", User: "debian"},
+		"WEB-01\t":      {IP: "10.0.0.11", User: "debian"},
 		`vm.app["web"]`: {IP: "10.0.0.11", User: "debian"},
 		"db":            {IP: "10.0.0.12", Assumed: true},
 		"500":           {IP: "10.0.0.50"},
