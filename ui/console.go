@@ -23,6 +23,8 @@ type Options struct {
 	Badge string
 	// First, if set, is opened over the Fleet tab at the start.
 	First kit.Screen
+	// OfferChoice asks for a root or a variable file, if the first reading of the files shows that one is needed.
+	OfferChoice bool
 }
 
 // Run shows the console until the user quits or ctx ends.
@@ -31,7 +33,7 @@ func Run(ctx context.Context, s *session.Session, options Options) (err error) {
 	defer debug.SetGCPercent(debug.SetGCPercent(collectAtGrowth))
 	for s != nil && err == nil {
 		s, err = runSession(ctx, s, options)
-		options.First = nil
+		options = Options{Badge: options.Badge}
 	}
 	if ctx.Err() != nil || errors.Is(err, tea.ErrInterrupted) {
 		return nil

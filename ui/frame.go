@@ -12,6 +12,7 @@ import (
 	"pvefleet/ui/event"
 	"pvefleet/ui/kit"
 	"pvefleet/ui/login"
+	"pvefleet/ui/picker"
 	"pvefleet/ui/session"
 )
 
@@ -101,10 +102,23 @@ func (f *frame) update(msg tea.Msg) tea.Cmd {
 	case event.Fleet:
 		f.fleet, f.problems, f.pending = msg, problemsOf(msg), countPending(msg.Members)
 		return tea.Batch(f.feed.update(msg), f.broadcast(msg), f.loginOffer.For(f.session, msg))
+	case rootRead:
+		return tea.Batch(f.feed.update(msg), f.offerChoice(msg))
 	case event.Applying:
 		f.applying = msg.Running
 	}
 	return tea.Batch(f.feed.update(msg), f.broadcast(msg))
+}
+
+func (f *frame) offerChoice(read rootRead) tea.Cmd {
+	if !f.options.OfferChoice {
+		return nil
+	}
+	f.options.OfferChoice = false
+	if choice := picker.AtStart(f.session, read.root, read.err); choice != nil {
+		return f.open(choice)
+	}
+	return nil
 }
 
 func (f *frame) broadcast(msg tea.Msg) tea.Cmd {

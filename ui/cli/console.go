@@ -11,7 +11,6 @@ import (
 	"pvefleet/model"
 	"pvefleet/tfrunner/host"
 	"pvefleet/ui"
-	"pvefleet/ui/picker"
 	"pvefleet/ui/session"
 )
 
@@ -38,8 +37,5 @@ func (a *app) runConsole(cmd *cobra.Command, s *session.Session, options ui.Opti
 }
 
 func (a *app) openConsole(cmd *cobra.Command, _ []string) error {
-	if err := a.needTerminal(); err != nil {
-		return err
-	}
-	return a.runConsole(cmd, a.session, ui.Options{First: picker.AtStart(a.session)})
+	return a.runConsole(cmd, a.session, ui.Options{OfferChoice: true})
 }

@@ -11,9 +11,7 @@ func BenchmarkPlanBesideTerraform(b *testing.B) {
 	for _, guests := range []int{10, 100} {
 		b.Run(fmt.Sprintf("guests=%d", guests), func(b *testing.B) {
 			l := newLab(b)
-			for i := range guests - 4 {
-				l.replace("terraform.tfvars", "\nworkloads = {", fmt.Sprintf("\nworkloads = {\napp-%d = { vm_id = %d, memory = 512, ip_address = \"dhcp\" }", i, 1000+i))
-			}
+			l.declareApps(guests - 4)
 			l.terraform("apply", "-auto-approve").ok()
 			l.replace("terraform.tfvars", "= 8192", "= 16384")
 			var bare, ours time.Duration

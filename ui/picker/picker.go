@@ -22,8 +22,7 @@ const inUse = "in use"
 // AtStart returns the choice that has to come first, or nil: of a root when the
 // console starts above some, or of a variable file when the root needs one.
 // It also tells the session where its other roots are.
-func AtStart(s *session.Session) kit.Screen {
-	root, err := s.LoadRoot()
+func AtStart(s *session.Session, root *config.Root, err error) kit.Screen {
 	if errors.Is(err, config.ErrNoRoot) {
 		s.SearchDir = s.Dir
 		return rootMenu(s, config.Discover(s.Dir))

@@ -77,8 +77,13 @@ func switchIn(t *testing.T, s *session.Session) *kittest.Driver {
 	return kittest.Drive(t, kit.TextPager("Fleet", "")).Run(Switch(s, root))
 }
 
+func atStart(s *session.Session) kit.Screen {
+	root, err := s.LoadRoot()
+	return AtStart(s, root, err)
+}
+
 func TestFromAboveTheRootsToAnEnvironment(t *testing.T) {
-	driver := kittest.Drive(t, kit.TextPager("Fleet", "")).Run(kit.Open(AtStart(sessionIn(repository(t)))))
+	driver := kittest.Drive(t, kit.TextPager("Fleet", "")).Run(kit.Open(atStart(sessionIn(repository(t)))))
 	driver.Expect("Choose a root", "lab", "shop", "envs/live.tfvars, envs/trial.tfvars").Press("down", "enter")
 	driver.Expect("Choose a variable file", "have no value").Press("enter")
 	driver.Expect("Switch the workspace too?", "Stay in default").Press("enter")
@@ -93,10 +98,10 @@ func TestFromAboveTheRootsToAnEnvironment(t *testing.T) {
 
 func TestOnlyANeededChoiceComesFirst(t *testing.T) {
 	dir := repository(t)
-	if AtStart(sessionIn(filepath.Join(dir, "lab"))) != nil || AtStart(sessionIn(t.TempDir())) != nil {
+	if atStart(sessionIn(filepath.Join(dir, "lab"))) != nil || atStart(sessionIn(t.TempDir())) != nil {
 		t.Error("a menu opens where there is nothing to choose")
 	}
-	kittest.Drive(t, AtStart(sessionIn(filepath.Join(dir, "shop")))).Expect("Choose a variable file", "envs/trial.tfvars")
+	kittest.Drive(t, atStart(sessionIn(filepath.Join(dir, "shop")))).Expect("Choose a variable file", "envs/trial.tfvars")
 }
 
 func TestAWorkspaceVariableStopsTheSwitch(t *testing.T) {
