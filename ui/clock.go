@@ -11,8 +11,8 @@ import (
 
 const (
 	restAfter = 5 * time.Second
-	// freshFor is two refreshes. While the clock rests, the header gives it as the bound of the data's age.
-	freshFor = 10 * time.Second
+	// freshFor is a resting refresh and some slack. While the clock rests, the header gives it as the bound of the data's age.
+	freshFor = 15 * time.Second
 )
 
 // clock redraws the ages on screen each second. A console that is only left

@@ -23,9 +23,9 @@ func TestTheClockRestsOnlyOnFreshDataThatNobodyTouches(t *testing.T) {
 		}
 	}
 	pass(0, time.Second, "live 1s ago")
-	pass(restAfter, time.Second, "live <10s ago")
-	pass(time.Minute, freshFor, "live 10s ago")
-	pass(time.Second, 0, "live <10s ago")
+	pass(restAfter, time.Second, "live <15s ago")
+	pass(time.Minute, freshFor, "live 15s ago")
+	pass(time.Second, 0, "live <15s ago")
 	if _, next := f.Update(kittest.Key("j")); next == nil || f.clock.resting {
 		t.Error("a key does not wake the clock")
 	}

@@ -67,6 +67,9 @@ func (f *frame) top() kit.Screen {
 func (f *frame) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	wasResting := f.clock.resting
 	cmd := tea.Batch(f.update(msg), f.keepTime(msg))
+	if f.clock.resting != wasResting && f.feed.monitor != nil {
+		f.feed.monitor.SetResting(f.clock.resting)
+	}
 	switch msg.(type) {
 	case liveRead, joined, clockTicked:
 		f.unchanged = wasResting && f.clock.resting

@@ -22,6 +22,7 @@ type loop struct {
 	view     View
 	roster   *roster
 	applying bool
+	resting  bool
 
 	refreshAt  time.Time
 	refreshing bool
@@ -88,7 +89,11 @@ func (l *loop) step(now time.Time) time.Duration {
 
 func (l *loop) grantWishes() {
 	wishes, now := l.monitor.takeWishes(), time.Now()
-	l.applying = wishes.applying
+	woke := l.resting && !wishes.resting
+	l.applying, l.resting = wishes.applying, wishes.resting
+	if usual := l.view.Snapshot.At.Add(refreshEvery); woke && l.view.Err == nil && usual.Before(l.refreshAt) {
+		l.refreshAt = usual
+	}
 	if l.cluster != nil {
 		l.cluster.SetApplying(l.applying)
 	}
@@ -183,9 +188,13 @@ func (l *loop) accept(snapshot model.Snapshot) {
 	}
 	l.view.Snapshot = snapshot
 	l.view.Err, l.view.Stale, l.view.Halted, l.failures = nil, false, false, 0
-	l.refreshAt = now.Add(refreshEvery)
-	if l.applying {
+	switch {
+	case l.applying:
 		l.refreshAt = now.Add(refreshWhileApplying)
+	case l.resting:
+		l.refreshAt = now.Add(refreshWhileResting)
+	default:
+		l.refreshAt = now.Add(refreshEvery)
 	}
 	l.publishIn(0)
 	l.readExtras(now)

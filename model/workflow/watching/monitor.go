@@ -23,6 +23,7 @@ type wishes struct {
 	trackedChanged   bool
 	follow           []int
 	applying         bool
+	resting          bool
 	refresh          bool
 }
 
@@ -65,6 +66,11 @@ func (m *Monitor) Follow(vmids []int) {
 // SetApplying leaves the nodes to Terraform: one agent query each, and no background round.
 func (m *Monitor) SetApplying(applying bool) {
 	m.wish(func(w *wishes) { w.applying = applying })
+}
+
+// SetResting halves the pace while nobody touches the console. Waking makes up for it at once.
+func (m *Monitor) SetResting(resting bool) {
+	m.wish(func(w *wishes) { w.resting = resting })
 }
 
 // Refresh reads the cluster now, also during a back-off or after rejected credentials.

@@ -204,6 +204,22 @@ func TestTheConnectionCanArriveLate(t *testing.T) {
 	})
 }
 
+func TestRestingHalvesThePaceAndWakingCatchesUp(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w := watch(t, NewMonitor(newFake(3)))
+		w.SetResting(true)
+		w.after(time.Second)
+		first := w.view.Snapshot.At
+		if view := w.after(7 * time.Second); !view.Snapshot.At.Equal(first) {
+			t.Error("the list was read at the usual pace")
+		}
+		w.SetResting(false)
+		if view := w.after(time.Second / 2); !view.Snapshot.At.After(first) {
+			t.Error("the list was not read on waking")
+		}
+	})
+}
+
 func TestAnApplyPausesTheBackgroundRound(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		w := watch(t, NewMonitor(newFake(30)))

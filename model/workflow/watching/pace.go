@@ -6,6 +6,7 @@ import "time"
 // two short caches, so a faster refresh would show nothing new.
 const (
 	refreshEvery         = 5 * time.Second
+	refreshWhileResting  = 10 * time.Second
 	refreshWhileApplying = 2 * time.Second
 	longestBackOff       = 30 * time.Second
 	// Permissions and the version seldom change.
