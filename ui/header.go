@@ -110,6 +110,9 @@ func (f *frame) tabLine() string {
 	if badge == "" && f.session.ReadOnly {
 		badge = "read-only"
 	}
+	if kit.Width(line.String()+badge) >= f.width {
+		badge = ""
+	}
 	return kit.Spread(line.String(), kit.Odd.Of(badge)+" ", f.width)
 }
 

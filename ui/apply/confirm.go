@@ -116,10 +116,14 @@ func (c *confirmation) body(width int) []string {
 	}
 	rest := slices.DeleteFunc(slices.Clone(reviewed.Changes), func(c review.Change) bool { return c.LosesData() || c.HasDowntime() || !c.Guest && !c.Impact.Deletes() })
 	down := slices.DeleteFunc(reviewed.Downtime(), review.Change.LosesData)
+	restTitle := "Other changes"
+	if len(reviewed.Losses())+len(down) == 0 {
+		restTitle = "Changes"
+	}
 	return slices.Concat(lines,
 		section(kit.Danger, "Lost for good", reviewed.Losses(), width),
 		section(kit.Caution, "Downtime", down, width),
-		section(kit.Strong, "Other changes", rest, width),
+		section(kit.Strong, restTitle, rest, width),
 	)
 }
 

@@ -7,6 +7,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"pvefleet/model"
+	"pvefleet/model/impact"
 	"pvefleet/model/journal"
 	"pvefleet/model/workflow/applying"
 	"pvefleet/ui/event"
@@ -92,7 +93,7 @@ func (p *progressScreen) Keys() []kit.Binding {
 
 func (p *progressScreen) keysAfterwards() []kit.Binding {
 	keys := []kit.Binding{
-		kit.Key("enter", "fleet", "Go to the fleet", func() tea.Cmd { return tea.Sequence(kit.Close(p), kit.ShowTab(kit.FleetTab)) }),
+		kit.Key("enter", "fleet", "Go to the fleet, and there to the first new guest", p.goToFleet),
 		kit.Key("p", "plan", "Plan again", func() tea.Cmd { return tea.Sequence(kit.Close(p), kit.ShowTab(kit.PlanTab), kit.Send(event.Plan{})) }),
 	}
 	if p.hasPlaybooks && p.progress.Result == journal.Applied {
@@ -105,6 +106,14 @@ func (p *progressScreen) keysAfterwards() []kit.Binding {
 		keys = append(keys, kit.Key("P", "push state", "Push errored.tfstate to the backend", func() tea.Cmd { return kit.Open(pushPrompt(p.session)) }).Writing())
 	}
 	return keys
+}
+
+func (p *progressScreen) goToFleet() tea.Cmd {
+	steps := []tea.Cmd{kit.Close(p), kit.ShowTab(kit.FleetTab)}
+	if at := slices.IndexFunc(p.progress.Steps, func(s applying.Step) bool { return s.Guest && s.Impact == impact.Create }); at >= 0 {
+		steps = append(steps, kit.Send(event.SelectGuest{Address: p.progress.Steps[at].Address}))
+	}
+	return tea.Sequence(steps...)
 }
 
 func (p *progressScreen) askToCancel() tea.Cmd {

@@ -62,8 +62,8 @@ func TestMainJobInTheConsole(t *testing.T) {
 	if db, proxy, web := l.guest(121), l.guest(205), l.guest(103); db.Config["memory"] != "16384" || proxy.Node != "pve2" || web.Config["name"] != "web-03" {
 		t.Errorf("the cluster has %+v, %+v and %+v", db, proxy, web)
 	}
+	term.send(keyEnter).expectMatch(`▸ web-03 +103 +pve2 +● running .* 10\.0\.0\.13 +in sync`)
 	term.send("p").expect("Terraform has nothing to change")
-	term.send("1").expect("/ web-01").choose("web-03").expectMatch(`web-03 +103 +pve2 +● running .* 10\.0\.0\.13 +in sync`)
 	if status := term.send("q").wait(); status != 0 {
 		t.Errorf("exit status %d", status)
 	}

@@ -48,5 +48,8 @@ type Applying struct{ Running bool }
 // FilterFleet narrows the Fleet tab.
 type FilterFleet struct{ Query string }
 
+// SelectGuest puts the Fleet tab's cursor on the guest with this Terraform address.
+type SelectGuest struct{ Address string }
+
 // Reopen starts the console afresh on another root, other variable files or other credentials.
 type Reopen struct{ Session *session.Session }

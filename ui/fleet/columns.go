@@ -26,12 +26,12 @@ func by[Key cmp.Ordered](key func(row) Key) func(a, b row) int {
 
 var columns = []column{
 	{kit.Column[row]{Title: "NAME", Min: 14, Cell: nameCell}, compareNames},
-	{kit.Column[row]{Title: "ID", Right: true, Cell: idCell}, by(row.VMID)},
+	{kit.Column[row]{Title: "ID", Right: true, Spare: 1, Cell: idCell}, by(row.VMID)},
 	{kit.Column[row]{Title: "KIND", Spare: 5, Cell: kindCell}, by(row.Kind)},
-	{kit.Column[row]{Title: "NODE", Min: 6, Cell: nodeCell}, by(row.Node)},
+	{kit.Column[row]{Title: "NODE", Min: 6, Spare: 1, Cell: nodeCell}, by(row.Node)},
 	{kit.Column[row]{Title: "STATUS", Min: 10, Cell: statusCell}, by(row.status)},
-	{kit.Column[row]{Title: "CPU", Right: true, Spare: 2, Cell: cpuCell}, by(func(r row) float64 { return r.figures().CPU })},
-	{kit.Column[row]{Title: "MEMORY", Right: true, Spare: 1, Cell: memoryCell}, by(row.Memory)},
+	{kit.Column[row]{Title: "CPU", Right: true, Spare: 3, Cell: cpuCell}, by(func(r row) float64 { return r.figures().CPU })},
+	{kit.Column[row]{Title: "MEMORY", Right: true, Spare: 2, Cell: memoryCell}, by(row.Memory)},
 	{kit.Column[row]{Title: "DISK", Right: true, Spare: 6, Cell: diskCell}, by(row.Disk)},
 	{kit.Column[row]{Title: "UP", Right: true, Spare: 7, Cell: uptimeCell}, by(func(r row) time.Duration { return r.figures().Uptime })},
 	{kit.Column[row]{Title: "ADDRESS", Min: 15, Cell: addressCell}, func(a, b row) int { return a.ip().Compare(b.ip()) }},

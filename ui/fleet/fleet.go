@@ -55,12 +55,23 @@ func (s *screen) Update(msg tea.Msg) tea.Cmd {
 		s.arrange()
 	case event.FilterFleet:
 		s.filter.Set(msg.Query)
+	case event.SelectGuest:
+		s.reveal(msg.Address)
 	case tea.MouseMsg:
 		s.table.Mouse(msg, 0)
 	default:
 		s.filter.Update(msg)
 	}
 	return nil
+}
+
+// reveal selects a guest, and drops a filter that hides it.
+func (s *screen) reveal(address string) {
+	at := slices.IndexFunc(s.all, func(r row) bool { return r.Address() == address })
+	if at >= 0 && !s.table.Select(s.all[at].Identity()) {
+		s.filter.Set("")
+		s.table.Select(s.all[at].Identity())
+	}
 }
 
 func (s *screen) arrange() {

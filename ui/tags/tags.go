@@ -25,7 +25,7 @@ type row struct {
 }
 
 var columns = []kit.Column[row]{
-	{Title: "PREFIX", Min: 8, Cell: func(r row) kit.Cell { return kit.Cell{Text: r.group, Style: kit.Strong} }},
+	{Title: "PREFIX", Min: 8, Spare: 1, Cell: func(r row) kit.Cell { return kit.Cell{Text: r.group, Style: kit.Strong} }},
 	{Title: "TAG", Min: 22, Cell: func(r row) kit.Cell { return kit.Cell{Text: r.Tag} }},
 	{Title: "GUESTS", Right: true, Cell: func(r row) kit.Cell { return kit.Cell{Text: fmt.Sprint(len(r.Guests))} }},
 	{Title: "CORES", Right: true, Cell: func(r row) kit.Cell { return kit.Cell{Text: fmt.Sprint(math.Round(r.Cores*10) / 10)} }},
