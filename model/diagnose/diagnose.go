@@ -25,6 +25,8 @@ type rule struct {
 	with, unless string
 	// guestsOnly keeps the rule from a passage that is about another kind of resource.
 	guestsOnly bool
+	// commonWords marks signs that other providers and services print too, and keeps the rule from their errors.
+	commonWords bool
 	// yieldsTo names the more exact rules that silence this one.
 	yieldsTo   []string
 	cause, fix string
@@ -34,7 +36,7 @@ type rule struct {
 
 type compiledRule struct {
 	rule
-	signs        []*regexp.Regexp
+	signs        []sign
 	with, unless *regexp.Regexp
 }
 
@@ -46,10 +48,10 @@ var rules = sync.OnceValue(func() (compiled []compiledRule) {
 		}
 		return regexp.MustCompile(pattern)
 	}
-	for _, r := range slices.Concat(accessRules, connectionRules, createRules, changeRules, planRules, inputRules, stateRules) {
+	for _, r := range slices.Concat(accessRules, connectionRules, createRules, fileRules, changeRules, planRules, inputRules, stateRules) {
 		c := compiledRule{rule: r, with: optional(r.with), unless: optional(r.unless)}
-		for _, sign := range r.signs {
-			c.signs = append(c.signs, regexp.MustCompile(sign))
+		for _, pattern := range r.signs {
+			c.signs = append(c.signs, compileSign(pattern))
 		}
 		compiled = append(compiled, c)
 	}
@@ -58,6 +60,7 @@ var rules = sync.OnceValue(func() (compiled []compiledRule) {
 
 // Text diagnoses each error in a text: plain, wrapped and boxed by Terraform, a
 // plan, or the -json stream. An error that no rule knows gives no finding.
+// The Subject of a finding is the heading of the first error that gave it.
 func Text(text string, context Context) []model.Finding {
 	var findings []model.Finding
 	seen := map[[3]string]int{}
@@ -75,14 +78,30 @@ func Text(text string, context Context) []model.Finding {
 	return findings
 }
 
+// Unknown returns the headings of the errors in a text that no rule knows, each once.
+func Unknown(text string) (headings []string) {
+	seen := map[string]bool{}
+	for _, p := range passages(text) {
+		if strings.HasPrefix(p.heading, "Error: ") && !seen[p.heading] && len(diagnose(p, Context{})) == 0 {
+			seen[p.heading] = true
+			headings = append(headings, p.heading)
+		}
+	}
+	return headings
+}
+
 func diagnose(p passage, context Context) []model.Finding {
 	var findings []model.Finding
 	var matched []compiledRule
+	lowered := strings.ToLower(p.text)
 	for _, r := range rules() {
 		if r.guestsOnly && p.address != "" && !slices.ContainsFunc(strings.Split(p.address, "."), impact.IsGuest) {
 			continue
 		}
-		for _, groups := range r.match(p.text) {
+		for _, groups := range r.match(p.text, lowered) {
+			if r.commonWords && p.isForeign() {
+				break
+			}
 			known := values(p, context, groups)
 			if grant := strings.Fields(fill(r.grants, known)); len(grant) > 1 {
 				context.Principal = cmp.Or(context.Principal, known["principal"])
@@ -93,7 +112,7 @@ func diagnose(p passage, context Context) []model.Finding {
 				severity = model.Warning
 			}
 			matched = append(matched, r)
-			findings = append(findings, model.Finding{Code: r.code, Severity: severity, Message: fill(r.cause, known), Fix: fill(r.fix, known), Address: p.address})
+			findings = append(findings, model.Finding{Code: r.code, Severity: severity, Message: fill(r.cause, known), Fix: fill(r.fix, known), Address: p.address, Subject: p.heading})
 		}
 	}
 	var kept []model.Finding
@@ -106,8 +125,11 @@ func diagnose(p passage, context Context) []model.Finding {
 }
 
 // match returns the named groups of each occurrence of the first sign that occurs.
-func (r compiledRule) match(text string) (occurrences []map[string]string) {
+func (r compiledRule) match(text, lowered string) (occurrences []map[string]string) {
 	for _, sign := range r.signs {
+		if !strings.Contains(lowered, sign.words) {
+			continue
+		}
 		matches := sign.FindAllStringSubmatch(text, -1)
 		if matches == nil {
 			continue

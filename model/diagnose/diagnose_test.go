@@ -86,6 +86,39 @@ Warning: Permission check failed
 	}
 }
 
+func TestErrorsAreReadAsLogsAndPastesKeepThem(t *testing.T) {
+	const first, second = "Error: VM 101: can't lock file '/var/lock/a.conf' -", "got timeout"
+	behind := func(prefix string) string { return prefix + first + "\n" + prefix + second }
+	for _, text := range []string{
+		behind("> │ "), behind("> "), behind("[12:01:02] "), behind("[2026-01-02T10:00:00.123Z] "), behind("â”‚ "), behind("runner-1  | │ "),
+		behind("12:01:02.123 ERROR  [vms] terraform: "), behind("apply\tRun it\t2026-01-02T10:00:00.1234567Z "),
+		behind("2026-01-02T10:00:00.123456Z 01E "), behind("^[[31m│^[[0m ^[[1m"), behind("[31m│[0m "),
+		"╷ │ " + first + " │ " + second + " │ ╵", `"stderr": "\u001b[31m│\u001b[0m ` + first + `\n│ ` + second + `\n╵\n"`,
+		strings.ReplaceAll(behind(""), "'", "’"), strings.ReplaceAll(behind(""), "'", "&#39;"),
+	} {
+		if got := Text(text, Context{}); len(got) != 1 || got[0].Code != "lock-timeout" || got[0].Subject != first+"\n"+second {
+			t.Errorf("%q gives %+v", text, got)
+		}
+	}
+}
+
+func TestCommonWordsCountOnlyForTheCluster(t *testing.T) {
+	const untrusted = "x509: certificate signed by unknown authority"
+	for text, diagnosed := range map[string]bool{
+		"Error: " + untrusted + "\n with module.backend.proxmox_virtual_environment_vm.registry,": true,
+		"Error: " + untrusted + "\n with provider[\"example.com/registry/proxmox\"],":             true,
+		"Error: " + untrusted + "\n with module.proxmox_vm[\"a.b\"].kubernetes_namespace.a,":      false,
+		`Error: Get "https://k8s.example.com:6443/api": ` + untrusted:                             false,
+		"Error: json: cannot unmarshal string\n with data.vault_generic_secret.a,":                false,
+		"Error: Cannot shrink the storage\n with aws_db_instance.a,":                              false,
+		"Error: Failed to download module: 401 authentication failed":                             false,
+	} {
+		if got := Text(text, Context{}); (len(got) > 0) != diagnosed || (len(Unknown(text)) == 0) != diagnosed {
+			t.Errorf("%q gives %+v", text, got)
+		}
+	}
+}
+
 func TestFixesAreExact(t *testing.T) {
 	token := Context{Principal: "ops@pve!tf", PVEVersion: "8.4.1", CLI: "tofu", ProviderVersion: "0.70.0"}
 	for text, wants := range map[string][]string{

@@ -5,65 +5,83 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
-
-	"pvefleet/model/redact"
 )
 
 // passage is one error, warning or planned resource, on one line. Rules see one
 // at a time, so that the words of two errors never add up to a third.
 type passage struct {
 	text, address string
-	warning       bool
+	// heading is the first paragraph of an error or a warning, or the line that opens a resource.
+	heading string
+	warning bool
 }
 
 var (
 	diagnosticStart = regexp.MustCompile(`^(Error|Warning): `)
-	// logPrefix is the time that a CI system puts before each line.
-	logPrefix     = regexp.MustCompile(`^\[?\d{4}-\d\d-\d\dT[\d:.]+Z\]? ?`)
-	resourceStart = regexp.MustCompile(`^# (\S.*?) (?:will be|must be|is tainted|has changed|has been deleted|has moved)`)
-	resourceLine  = regexp.MustCompile(`^with ((?:module|data|\w+_\w+)\.\S.*?),?$`)
+	resourceStart   = regexp.MustCompile(`^# (\S.*?) (?:will be|must be|is tainted|has changed|has been deleted|has moved)`)
+	resourceLine    = regexp.MustCompile(`^with ((?:module|data|\w+_\w+)\.\S.*?),?$`)
 	// quotedSource is a line of the user's own file, whose words are no sign of anything.
 	quotedSource = regexp.MustCompile(`^\s+\d+:( |$)`)
 	// barePlace is how model.Diagnostic introduces such a line, which it indents and does not number.
 	barePlace = regexp.MustCompile(`^on \S+ line \d+$`)
 )
 
+// splitter gathers lines into passages.
+type splitter struct {
+	done      []passage
+	current   passage
+	words     []string
+	previous  string
+	inHeading bool
+}
+
 func passages(text string) []passage {
-	var all []passage
-	var current passage
-	var words []string
-	var previous string
-	flush := func() {
-		if current.text = strings.Join(words, " "); current.text != "" {
-			all = append(all, current)
-		}
-		current, words = passage{}, nil
-	}
-	for raw := range strings.Lines(redact.PrintableLines(text)) {
-		raw = strings.TrimLeft(logPrefix.ReplaceAllString(strings.TrimRight(raw, "\n"), ""), "│|")
-		line := strings.Trim(raw, " \t│╷")
-		if streamed, ok := streamPassage(line); ok {
-			flush()
-			all = append(all, streamed)
+	var s splitter
+	for logged := range strings.Lines(text) {
+		logged = withoutPrefix(logged)
+		if streamed, ok := streamPassage(strings.TrimSpace(logged)); ok {
+			s.flush()
+			s.done = append(s.done, streamed)
 			continue
 		}
-		quoted := quotedSource.MatchString(raw) || (strings.HasPrefix(raw, "    ") && barePlace.MatchString(previous))
-		if previous = line; quoted {
-			continue
+		for _, line := range plainLines(logged) {
+			s.add(line)
 		}
-		if start := diagnosticStart.FindStringSubmatch(line); start != nil || line == "╵" {
-			flush()
-			current.warning = start != nil && start[1] == "Warning"
-		} else if start := resourceStart.FindStringSubmatch(line); start != nil {
-			flush()
-			current.address = start[1]
-		} else if with := resourceLine.FindStringSubmatch(line); with != nil {
-			current.address = with[1]
-		}
-		words = append(words, strings.Fields(line)...)
 	}
-	flush()
-	return all
+	s.flush()
+	return s.done
+}
+
+func (s *splitter) add(indented string) {
+	line := strings.Trim(indented, " \t╷")
+	quoted := quotedSource.MatchString(indented) || strings.HasPrefix(indented, "    ") && barePlace.MatchString(s.previous)
+	if s.previous = line; quoted {
+		return
+	}
+	if start := diagnosticStart.FindStringSubmatch(line); start != nil {
+		s.flush()
+		s.current, s.inHeading = passage{heading: line, warning: start[1] == "Warning"}, true
+	} else if start := resourceStart.FindStringSubmatch(line); start != nil {
+		s.flush()
+		s.current = passage{heading: line, address: start[1]}
+	} else if with := resourceLine.FindStringSubmatch(line); with != nil {
+		s.current.address, s.inHeading = with[1], false
+	} else if strings.HasSuffix(line, "╵") {
+		s.flush()
+	} else if s.inHeading = s.inHeading && line != "" && len(s.current.heading) < longestHeading; s.inHeading {
+		s.current.heading += "\n" + line
+	}
+	s.words = append(s.words, strings.Fields(line)...)
+}
+
+// longestHeading ends a heading that no empty line does.
+const longestHeading = 400
+
+func (s *splitter) flush() {
+	if s.current.text = strings.Join(s.words, " "); s.current.text != "" {
+		s.done = append(s.done, s.current)
+	}
+	s.current, s.words, s.inHeading = passage{}, nil, false
 }
 
 // streamPassage reads one line of Terraform's -json output. A line with no diagnostic gives an empty passage.
@@ -87,6 +105,28 @@ func streamPassage(line string) (passage, bool) {
 	if d.Range.Filename != "" {
 		place = fmt.Sprintf("on %s line %d:", d.Range.Filename, d.Range.Start.Line)
 	}
-	text := strings.Join(strings.Fields(d.Summary+" "+place+" "+d.Detail), " ")
-	return passage{text: text, address: d.Address, warning: d.Severity == "warning"}, true
+	p := passage{text: strings.Join(strings.Fields(d.Summary+" "+place+" "+d.Detail), " "), address: d.Address, warning: d.Severity == "warning"}
+	switch {
+	case p.warning:
+		p.heading = "Warning: " + d.Summary
+	case d.Summary != "":
+		p.heading = "Error: " + d.Summary
+	}
+	return p, true
+}
+
+var (
+	resourceType = regexp.MustCompile(`^(?:module\.[\w-]+(?:\[.*?\])?\.)*(?:data\.)?(\w+)\.`)
+	clusterWords = regexp.MustCompile(`/api2/|:8006\b|failed to (?:perform|authenticate) HTTP|(?i:received an HTTP \d+ response)|UPID:|/proxmox"\]`)
+	// otherService marks a connection to a registry, a backend, a module's source or another provider's API.
+	otherService = regexp.MustCompile(`(?i)registry|provider packages|install provider|download module|backend|\bS3\b|workspaces|remote state|` +
+		`releases\.hashicorp|kubernetes|\b(?:Get|Post|Put|Head) "https?://`)
+)
+
+// isForeign reports whether the passage is about something other than the cluster.
+func (p passage) isForeign() bool {
+	if match := resourceType.FindStringSubmatch(p.address); match != nil {
+		return !strings.HasPrefix(match[1], "proxmox_")
+	}
+	return !clusterWords.MatchString(p.text) && otherService.MatchString(p.text)
 }

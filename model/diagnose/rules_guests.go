@@ -2,7 +2,7 @@ package diagnose
 
 import "pvefleet/model"
 
-// createRules cover what stops a guest or its image from being made.
+// createRules cover what stops a guest from being made.
 var createRules = []rule{
 	{
 		code:  "lock-timeout",
@@ -36,34 +36,47 @@ var createRules = []rule{
 	},
 	{
 		code:  "datastore-missing",
-		signs: []string{`storage '(?P<datastore>[^']+)' (?:does not exist|is not available on node|is disabled)`},
+		signs: []string{`storage ["'](?P<datastore>[\w.-]+)["'] (?:does not exist|is not available on node|is disabled|is not online)`},
 		cause: "The node has no usable datastore {datastore}. A block with no datastore_id, initialization among them, uses local-lvm.",
 		fix:   "Set datastore_id in every disk, initialization and efi_disk block to one that pvesm status lists on that node.",
 	},
 	{
 		code:  "datastore-content",
-		signs: []string{`(?:(?:datastore|storage) \\?["'](?P<datastore>[\w.-]+)\\?["'] )?does not support content[ -]type \\?["'](?P<content>\w+)`},
+		signs: []string{`(?:(?:datastore|storage) \\?["'](?P<datastore>[\w.-]+)\\?["'] )?(?:does not support|is not configured for) content[ -]type \\?["'](?P<content>\w+)`, `storage '(?P<datastore>[\w.-]+)' does not support vm (?P<content>images)`},
 		cause: "The datastore does not accept {content} content. A later \"failed to read file from\" has the same cause.",
 		fix:   "Add {content} under Datacenter > Storage, keeping the types that it has: pvesm set {datastore} --content <existing>,{content}",
 	},
 	{
-		code:  "image-extension",
-		signs: []string{`invalid filename or wrong extension`, `wrong file extension`},
-		cause: "The file's name does not suit its content type: import takes .qcow2, .raw, .vmdk and .ova; iso takes .iso and .img. Ubuntu's .img files are qcow2.",
-		fix:   "Keep the URL, and set a file_name with a fitting extension, such as .qcow2. If it has one, check that this Proxmox version can download that content type.",
+		code:        "datastore-full",
+		commonWords: true,
+		signs:       []string{`free space in thin pool \S+ reached threshold`, `zfs error: .{0,120}out of space`, `lvcreate .{0,160}insufficient free space`},
+		cause:       "The datastore has no room for this disk.",
+		fix:         "See its use with pvesm status. Free some space, ask for a smaller disk, or choose another datastore_id.",
 	},
 	{
-		code:   "image-unreachable",
-		signs:  []string{`Could not read the file metadata from URL`, `Could not get file metadata`},
-		unless: `HTTP (?:401|403|59\d)|x509:|failed to perform HTTP`,
-		cause:  "The node could not read the image's URL. The file may be gone, or the node may have no way to that site.",
-		fix:    "Try the URL from the node itself. For an image that is already downloaded, overwrite = false skips this check.",
+		code:  "volume-exists",
+		signs: []string{`(?:Logical Volume|disk image|rbd image|cannot create) ["']?[\w./-]*?(?P<volume>vm-(?P<vmid>\d+)-(?:disk-\d+|cloudinit))[\w.]*["']?:? (?:dataset )?already exists`},
+		cause: "The datastore already holds {volume}, most often left by an earlier guest {vmid} or by a create that broke off.",
+		fix:   "Give the guest another VMID. Or list that volume with pvesm list DATASTORE --vmid {vmid}, and if nothing needs it, remove it with pvesm free.",
 	},
 	{
-		code:  "invalid-name",
-		signs: []string{`does not look like a valid DNS name`, `must be a valid DNS name`},
-		cause: "A guest's name is not a valid host name, most often because of an underscore. DNS itself is fine.",
-		fix:   "Use only letters, digits and hyphens. pvefleet check names the guest.",
+		code:  "linked-clone-unsupported",
+		signs: []string{`Linked clone feature is not supported`},
+		cause: "A linked clone needs a template whose disks are on storage that can share them, such as LVM-thin, ZFS, Ceph or qcow2 files.",
+		fix:   "Set full = true in the clone block.",
+	},
+	{
+		code:  "bridge-missing",
+		signs: []string{`bridge '(?P<bridge>[\w.-]+)' does not exist`},
+		cause: "The node has no bridge {bridge}, so the guest did not start.",
+		fix:   "Name a bridge that the node lists under System > Network, or make that one there.",
+	},
+	{
+		code:        "invalid-name",
+		commonWords: true,
+		signs:       []string{`does not look like a valid DNS name`, `must be a valid DNS name`},
+		cause:       "A guest's name is not a valid host name, most often because of an underscore. DNS itself is fine.",
+		fix:         "Use only letters, digits and hyphens. pvefleet check names the guest.",
 	},
 	{
 		code:  "invalid-tag",
@@ -88,10 +101,42 @@ var createRules = []rule{
 // changeRules cover what goes wrong on a guest that exists.
 var changeRules = []rule{
 	{
-		code:  "disk-shrink",
-		signs: []string{`shrinking disks is not supported`, `Cannot shrink`, `is lower than current size`, `new disk size \(\w+\) has to be greater`, `unable to shrink disk size`},
-		cause: "A disk cannot shrink. The size is below that of the present disk, of the template's, or of the image once it is unpacked.",
-		fix:   "Ask for at least the existing size. Other changes to this guest may already have been written, so plan again.",
+		code:        "disk-shrink",
+		commonWords: true,
+		signs:       []string{`shrinking disks is not supported`, `Cannot shrink`, `is lower than current size`, `new disk size \(\w+\) has to be greater`, `unable to shrink disk size`},
+		cause:       "A disk cannot shrink. The size is below that of the present disk, of the template's, or of the image once it is unpacked.",
+		fix:         "Ask for at least the existing size. Other changes to this guest may already have been written, so plan again.",
+	},
+	{
+		code:     "disk-not-owned",
+		signs:    []string{`Cannot (?:move|resize) \S+ (?:to datastore \S+ )?in VM \d+(?: configuration)?, it is not owned by this VM`},
+		yieldsTo: []string{"linked-disk-resize"},
+		cause:    "The disk is a linked clone or another VM's volume, which {provider} will not move or resize.",
+		fix:      "Make the change on the node (qm disk move, or qm disk resize), then write the same value in the files.",
+	},
+	{
+		code:  "template-in-use",
+		signs: []string{`base volume '(?P<volume>[^']+)' is still in use by linked clone`},
+		cause: "The template cannot be destroyed while linked clones are built on {volume}.",
+		fix:   "Make the new template under another VMID, and keep this one until its clones are gone.",
+	},
+	{
+		code:  "template-to-vm",
+		signs: []string{`(?i)cannot convert a template back to a regular VM`},
+		cause: "A template cannot be turned back into a VM.",
+		fix:   "Keep template = true, and clone it to get a VM.",
+	},
+	{
+		code:  "guest-locked",
+		signs: []string{`\b(?:VM|CT) (?:\d+ )?is locked \([\w-]+\)`, `timeout while waiting for VM "?\d+"? configuration to become unlocked`},
+		cause: "A task such as a backup, a clone or a migration holds the guest's lock, or broke off and left it.",
+		fix:   "Wait for that task and apply again. Only if none is running: qm unlock {vmid} (pct unlock for a container)",
+	},
+	{
+		code:  "shutdown-timeout",
+		signs: []string{`VM quit/powerdown failed`},
+		cause: "The VM did not shut down in time. Most often its agent is enabled but not running, so the request never reached it.",
+		fix:   "Start qemu-guest-agent in the VM, or stop it yourself (qm stop {vmid}) and apply again. For a disposable guest, set stop_on_destroy = true.",
 	},
 	{
 		code:  "linked-disk-resize",
@@ -137,15 +182,17 @@ var changeRules = []rule{
 		fix:   "Bring the snippet back, or clear the pointer and start the VM: qm set {vmid} --delete cicustom && qm start {vmid}",
 	},
 	{
-		code:  "start-failed",
-		signs: []string{`start failed: QEMU exited with code`},
-		cause: "QEMU did not start, and this error does not say why. A VM that was being created is now tainted, so the next apply replaces it.",
-		fix:   "Run qm start {vmid} on its node to see QEMU's own message. Too little free memory, a CPU type that the host lacks and a missing device are common.",
+		code:     "start-failed",
+		yieldsTo: []string{"bridge-missing"},
+		signs:    []string{`start failed: QEMU exited with code`},
+		cause:    "QEMU did not start, and this error does not say why. A VM that was being created is now tainted, so the next apply replaces it.",
+		fix:      "Run qm start {vmid} on its node to see QEMU's own message. Too little free memory, a CPU type that the host lacks and a missing device are common.",
 	},
 	{
 		code:     "agent-silent",
 		severity: model.Warning,
-		signs:    []string{`timeout while waiting for the QEMU agent on VM`, `QEMU guest agent is not running`},
+		signs:    []string{`timeout while waiting for the QEMU agent on VM`, `QEMU guest agent is not running`, `error waiting for network interfaces from QEMU agent`},
+		unless:   `HTTP (?:40[13]|59\d)|Permission check failed|context canceled`,
 		cause:    "The guest agent is enabled but gave no usable address. Enabling it installs nothing, and most cloud images lack it. Each plan waits for it again, by default for 15 minutes.",
 		fix:      "Install and start qemu-guest-agent in the guest, through vendor data or the template. Until then set agent.wait_for_ip.disabled = true, or a short agent.timeout.",
 	},

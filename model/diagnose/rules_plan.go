@@ -22,6 +22,22 @@ var planRules = []rule{
 		fix:      "Set overwrite = false on the download, or use a dated URL with a checksum. For VM disks prefer import_from.",
 	},
 	{
+		code:       "image-replaces-guest",
+		severity:   model.Warning,
+		guestsOnly: true,
+		signs:      []string{`[+~] (?P<attribute>(?:template_)?file_id)` + forced},
+		cause:      "The image in {attribute} is replaced or changed, and that destroys and recreates {resource}.",
+		fix:        "Set overwrite = false on the download, or add that attribute to ignore_changes. For VM disks prefer import_from.",
+	},
+	{
+		code:     "account-replaces-container",
+		severity: model.Warning,
+		signs:    []string{`user_account \{[^{}]*# forces replacement`},
+		with:     `proxmox_virtual_environment_container`,
+		cause:    "A new SSH key or password destroys and recreates {resource}, and its volumes come back empty.",
+		fix:      "Make the change inside the container, and add initialization[0].user_account to ignore_changes.",
+	},
+	{
 		code:       "node-replaces-guest",
 		severity:   model.Warning,
 		guestsOnly: true,
@@ -114,7 +130,7 @@ var planRules = []rule{
 	{
 		code:     "address-not-usable",
 		severity: model.Warning,
-		signs:    []string{`(?i)\b\w*(?:ip|ipv4|ipv6|address)"? = "(?P<ip>169\.254\.[\d.]+|127\.0\.0\.1|172\.17\.0\.1|fe80::[\da-f:]+)"`},
+		signs:    []string{`(?i)(?:ip|ipv4|ipv6|address)"? = "(?P<ip>169\.254\.[\d.]+|127\.0\.0\.1|172\.17\.0\.1|fe80::[\da-f:]+)"`},
 		with:     `Outputs:|^\w+ = "`,
 		cause:    "{ip} is not the guest's own address. The agent lists every interface in no useful order, and the provider stops waiting at the first global address of either family.",
 		fix:      "Set agent.wait_for_ip.ipv4 = true, and never pick an address by position. pvefleet wait gives the usable one.",

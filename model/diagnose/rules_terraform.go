@@ -4,9 +4,9 @@ package diagnose
 var inputRules = []rule{
 	{
 		code: "syntax-error",
-		signs: []string{`\b(?:Argument or block definition required|Unclosed configuration block|Invalid multi-line string|Unterminated template string|` +
-			`Missing (?:newline after (?:argument|block definition)|item separator|attribute separator|key/value separator|expression)|` +
-			`Invalid (?:block definition|single-argument block definition)|Unterminated (?:object|tuple) constructor expression|Attribute redefined)\b`,
+		signs: []string{`Argument or block definition required`, `Unclosed configuration block`, `Attribute redefined`,
+			`Missing (?:newline after (?:argument|block definition)|item separator|attribute separator|key/value separator|expression)\b`,
+			`Invalid (?:multi-line string|block definition|single-argument block definition)`, `Unterminated (?:template string|(?:object|tuple) constructor expression)`,
 			`Invalid expression.{0,200}Expected the start of an expression`, `Invalid character.{0,200}(?:not used within the language|quotes are not valid)`},
 		cause: "A file has a syntax error, so Terraform reads none of it.",
 		fix:   "Correct it at {place}. An unclosed bracket or quote may be on an earlier line.",

@@ -89,6 +89,7 @@ var shapes = []struct {
 	{"PVEAPIToken=", regexp.MustCompile(`PVEAPIToken=[^\s=]+![^\s=]+=([\w-]{8,})`)},
 	{"PVE:", regexp.MustCompile(`PVE:[^\s:]+:[[:xdigit:]]{8}::([\w+/=%]{16,})`)},
 	{"password=", regexp.MustCompile(`(?:cipassword|[?&]password)=([^\s&"\\(]+)`)},
+	{"://", regexp.MustCompile(`://[^\s/:@"]*:([^\s/@"(]+)@`)},
 	{"PRIVATE KEY-----", regexp.MustCompile(`(?s)(-----BEGIN [A-Z ]*PRIVATE KEY-----(?:.*?-----END [A-Z ]*PRIVATE KEY-----|(?:(?:\\n|[\s│])+[\w+/=]{16,})*))`)},
 }
 

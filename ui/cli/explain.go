@@ -1,13 +1,10 @@
 package cli
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -47,20 +44,44 @@ plan's text and the -json stream. In a root, the fixes name that root's token.`,
 			if slices.ContainsFunc(findings, diagnose.DependsOnVersion) && a.learnVersion(cmd.Context()) {
 				findings = a.session.Diagnose(text)
 			}
-			return a.printFindings(findings, "No error that pvefleet knows is in this text, so it offers no diagnosis.")
+			return a.printExplanation(findings, diagnose.Unknown(text))
 		},
 	}
+}
+
+// printExplanation puts each cause and fix under the error that it is about.
+func (a *app) printExplanation(findings []model.Finding, unknown []string) error {
+	if a.json {
+		return printJSON(a, struct {
+			Findings []model.Finding `json:"findings"`
+			Unknown  []string        `json:"unknown_errors"`
+		}{orEmpty(findings), orEmpty(unknown)})
+	}
+	var parts []string
+	for i, finding := range findings {
+		part := findingsText([]model.Finding{finding})
+		if finding.Subject != "" && (i == 0 || finding.Subject != findings[i-1].Subject) {
+			part = quoted(finding.Subject) + part
+		}
+		parts = append(parts, part)
+	}
+	for _, heading := range unknown {
+		parts = append(parts, quoted(heading)+"pvefleet does not know this error, so it offers no diagnosis.\n")
+	}
+	a.print(cmp.Or(strings.Join(parts, "\n"), "No error that pvefleet knows is in this text, so it offers no diagnosis."))
+	return nil
+}
+
+func quoted(original string) string {
+	return "│ " + strings.ReplaceAll(original, "\n", "\n│ ") + "\n"
 }
 
 func (a *app) readErrorText(name string) (string, error) {
 	source := a.In
 	if name != "-" {
-		file, err := os.Open(name)
-		if errors.Is(err, fs.ErrNotExist) && !filepath.IsAbs(name) {
-			file, err = os.Open(filepath.Join(a.session.Dir, name))
-		}
+		file, err := a.openArgument(name)
 		if err != nil {
-			return "", fmt.Errorf("cannot read %s: %w", name, errors.Unwrap(err))
+			return "", fmt.Errorf("cannot read %s: %w", name, err)
 		}
 		defer file.Close()
 		source = file

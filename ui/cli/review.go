@@ -91,16 +91,22 @@ func (a *app) readPlan(name string) (plan *review.Plan, err error) {
 	return plan, nil
 }
 
-// readPlanFile looks for a relative name in the directory of -C, and then in the working one.
-func (a *app) readPlanFile(name string) (*review.Plan, error) {
+// openArgument looks for a relative name in the directory of -C, and then in the working one.
+// Its error does not repeat the name.
+func (a *app) openArgument(name string) (*os.File, error) {
 	if inRoot := filepath.Join(a.session.Dir, name); !filepath.IsAbs(name) {
 		if _, err := os.Stat(inRoot); err == nil {
 			name = inRoot
 		}
 	}
 	file, err := os.Open(name)
+	return file, errors.Unwrap(err)
+}
+
+func (a *app) readPlanFile(name string) (*review.Plan, error) {
+	file, err := a.openArgument(name)
 	if err != nil {
-		return nil, errors.Unwrap(err)
+		return nil, err
 	}
 	defer file.Close()
 	switch info, err := file.Stat(); {

@@ -67,6 +67,7 @@ func explain(diagnostics []model.Diagnostic, diagnose func(text string) []model.
 		}
 		findings = append(findings, finding)
 		for _, diagnosis := range diagnose(d.String()) {
+			diagnosis.Subject = "" // The error stands above it in full.
 			if d.Warning {
 				diagnosis.Severity = model.Warning
 			}
