@@ -6,6 +6,9 @@ import (
 	"time"
 )
 
+// planRounds evens out the noise, which in a single plan is greater than what is measured.
+const planRounds = 7
+
 // BenchmarkPlanBesideTerraform alternates the two, so that both meet the same load on the machine.
 func BenchmarkPlanBesideTerraform(b *testing.B) {
 	for _, guests := range []int{10, 100} {
@@ -16,16 +19,18 @@ func BenchmarkPlanBesideTerraform(b *testing.B) {
 			l.replace("terraform.tfvars", "= 8192", "= 16384")
 			var bare, ours time.Duration
 			for b.Loop() {
-				started := time.Now()
-				l.terraform("plan", "-out", l.home+"/tfplan").ok()
-				l.terraform("show", "-json", l.home+"/tfplan").ok()
-				between := time.Now()
-				l.run("plan").ok().says("1 restart")
-				bare, ours = bare+between.Sub(started), ours+time.Since(between)
+				for range planRounds {
+					started := time.Now()
+					l.terraform("plan", "-out", l.home+"/tfplan").ok()
+					l.terraform("show", "-json", l.home+"/tfplan").ok()
+					between := time.Now()
+					l.run("plan").ok().says("1 restart")
+					bare, ours = bare+between.Sub(started), ours+time.Since(between)
+				}
 			}
 			b.ReportMetric(0, "ns/op")
-			b.ReportMetric(bare.Seconds()/float64(b.N), "terraform-s/op")
-			b.ReportMetric(ours.Seconds()/float64(b.N), "pvefleet-s/op")
+			b.ReportMetric(bare.Seconds()/float64(b.N*planRounds), "terraform-s/op")
+			b.ReportMetric(ours.Seconds()/float64(b.N*planRounds), "pvefleet-s/op")
 			b.ReportMetric(100*(ours.Seconds()/bare.Seconds()-1), "%-slower")
 		})
 	}
