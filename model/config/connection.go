@@ -53,7 +53,7 @@ func dottedName(expr hcl.Expression) string {
 	if len(variables) == 0 {
 		return ""
 	}
-	return strings.Join(pathOf(variables[0][:min(len(variables[0]), 2)]), ".")
+	return strings.Join(PathOf(variables[0][:min(len(variables[0]), 2)]), ".")
 }
 
 func (m *module) providerSource(localName string) string {

@@ -62,6 +62,9 @@ type Entry struct {
 	Body *Node
 	// Collection is the map or list that holds the entry, or the file of a block.
 	Collection *Node
+	// Companions are the members of other collections that belong to this guest alone,
+	// under its key or at its position, as in ips["web-01"] and memory[2].
+	Companions []*Node
 	// Guests holds the address of every guest that the entry declares.
 	Guests []string
 	// Group is set when the entry stands for a number of guests, even if that number is now one.

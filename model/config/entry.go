@@ -16,6 +16,7 @@ type entry struct {
 	declared *Type
 	// multiplied is set when a loop makes a number of guests out of the member.
 	multiplied bool
+	companions []*Node
 }
 
 func (e *entry) isBlock() bool { return e.value == nil }
@@ -96,6 +97,7 @@ func (f *memberFinder) follow(start *value) {
 	f.followed = append(f.followed, start)
 	member := &entry{of: f.of, multiplied: f.multiplied}
 	var loops []*binding
+	var bases []*value
 	for v := start; v != nil && member.node == nil; v = v.via {
 		if v.declared != nil {
 			member.declared, member.value = v.declared, v
@@ -107,7 +109,11 @@ func (f *memberFinder) follow(start *value) {
 		case v.keyOf != nil:
 			f.follow(v.keyOf)
 		case v.merged && v.inputs != nil:
-			f.follow(v.inputs[len(v.inputs)-1])
+			before, last := len(f.found), len(v.inputs)-1
+			if f.follow(v.inputs[last]); len(f.found) == before {
+				// What is merged on is computed, as in merge(local.vms[name], { node = node }).
+				bases = append(bases, v.inputs[:last]...)
+			}
 		case v.static && (v.place.isMember() || v.place.isDocument()) && !v.place.inForeignConfiguration():
 			member.node, member.value = v.place, cmp.Or(member.value, v)
 			f.found = append(f.found, member)
@@ -115,6 +121,9 @@ func (f *memberFinder) follow(start *value) {
 	}
 	for _, loop := range loops {
 		f.followLoop(loop)
+	}
+	for _, base := range slices.Backward(bases) {
+		f.follow(base)
 	}
 }
 
@@ -192,6 +201,7 @@ func (r *Root) findEntries() {
 			guest.Key = chosen.node.Key
 		}
 	}
+	r.findCompanions(all)
 }
 
 // boolRank sorts true first.
@@ -220,7 +230,7 @@ func (r *Root) Entry(address string) (Entry, error) {
 	}
 	n := found.node
 	described := Entry{
-		Node: n, Body: n.Container(), Collection: n.Parent, Guests: slices.Clone(r.sharing[n]),
+		Node: n, Body: n.Container(), Collection: n.Parent, Companions: slices.Clone(found.companions), Guests: slices.Clone(r.sharing[n]),
 		Variable: r.variableAt(n), Resource: r.instances[address].block.parts[0],
 	}
 	described.Group = found.multiplied || len(described.Guests) > 1

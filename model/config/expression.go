@@ -54,7 +54,7 @@ func (s scope) dispatch(expr hclsyntax.Expression, at *Node) (*value, error) {
 	case *hclsyntax.RelativeTraversalExpr:
 		source, err := s.expression(expr.Source, at)
 		if err != nil {
-			return nil, err
+			return nil, furtherDown(err, expr.Traversal)
 		}
 		return s.traverse(source, expr.Traversal)
 	case *hclsyntax.IndexExpr:

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
@@ -23,6 +24,8 @@ func (r *Root) fieldsOf(address string, e *entry) (fields []Field, typed bool) {
 		fields, typed = withDefaults(e.declared).Fields, true
 	case e.value.isMap():
 		fields = r.siblingFields(address, e)
+	case e.value.isList() && e.node.Kind == List:
+		return positionalFields(e), false
 	}
 	for i, field := range fields {
 		if member := e.value.member(field.Name); member != nil {
@@ -36,6 +39,15 @@ func (r *Root) fieldsOf(address string, e *entry) (fields []Field, typed bool) {
 		fields[i] = field
 	}
 	return fields, typed
+}
+
+// positionalFields is for an entry such as [101, "pve1", 2048], whose fields have only numbers for names.
+func positionalFields(e *entry) (fields []Field) {
+	for i, item := range e.value.items {
+		name := strconv.Itoa(i)
+		fields = append(fields, Field{Name: name, Type: inferType([]*value{item}), Node: e.node.Child(name)}.holding(item))
+	}
+	return fields
 }
 
 // holding returns the field with v as its value.

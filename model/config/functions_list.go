@@ -101,7 +101,7 @@ func element(_ scope, arguments []*value) (*value, error) {
 		return nil, invalid("it needs a list that is not empty")
 	}
 	n := len(list.items)
-	return picked(list.items[(at%n+n)%n], list, arguments[1]), nil
+	return picked(pick{member: list.items[(at%n+n)%n], from: list, wraps: true}, arguments[1]), nil
 }
 
 // position finds wanted in a list. It is unknown if an unknown part could decide.

@@ -30,7 +30,11 @@ type instance struct {
 	bodyMemo memo
 }
 
-type pick struct{ member, from *value }
+type pick struct {
+	member, from *value
+	// wraps is set for element(), which starts again at the end of its list.
+	wraps bool
+}
 
 // feed is a for_each or count that leads to guests of these kinds.
 type feed struct {

@@ -151,7 +151,7 @@ func ignoredPaths(n *Node) (paths []string) {
 	for _, element := range append([]*Node{n}, n.Children...) {
 		if expr := element.syntax(); expr != nil && element.Kind != List {
 			for _, traversal := range expr.Variables() {
-				paths = append(paths, strings.Join(pathOf(traversal), "."))
+				paths = append(paths, strings.Join(PathOf(traversal), "."))
 			}
 		}
 	}

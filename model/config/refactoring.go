@@ -81,7 +81,7 @@ func SplitAddress(address string) (steps []string) {
 				steps = append(steps, "")
 			}
 		}
-		steps[len(steps)-1] = strings.TrimPrefix(steps[len(steps)-1]+Spell(hcl.Traversal{step}), ".")
+		steps[len(steps)-1] = strings.TrimPrefix(steps[len(steps)-1]+spell(hcl.Traversal{step}), ".")
 	}
 	return steps
 }
@@ -98,8 +98,8 @@ func WithoutKeys(address string) string {
 	return strings.Join(steps, ".")
 }
 
-// Spell writes a reference as Terraform prints an address.
-func Spell(traversal hcl.Traversal) string {
+// spell writes a reference as Terraform prints an address.
+func spell(traversal hcl.Traversal) string {
 	var address strings.Builder
 	for _, step := range traversal {
 		switch step := step.(type) {
@@ -128,9 +128,9 @@ func spellKey(key cty.Value) string {
 func (s scope) address(expr hclsyntax.Expression, at *Node) string {
 	switch expr := expr.(type) {
 	case *hclsyntax.ScopeTraversalExpr:
-		return s.module.prefix + Spell(expr.Traversal)
+		return s.module.prefix + spell(expr.Traversal)
 	case *hclsyntax.RelativeTraversalExpr:
-		return s.address(expr.Source, at) + Spell(expr.Traversal)
+		return s.address(expr.Source, at) + spell(expr.Traversal)
 	case *hclsyntax.IndexExpr:
 		if key, err := s.expression(expr.Key, at); err == nil {
 			return s.address(expr.Collection, at) + spellKey(key.cty)

@@ -34,7 +34,7 @@ func (s scope) reference(traversal hcl.Traversal) (*value, error) {
 	if root == "data" || root == "ephemeral" || root == "resource" {
 		length = 3
 	}
-	names := pathOf(traversal[:min(length, len(traversal))])
+	names := PathOf(traversal[:min(length, len(traversal))])
 	if len(names) < length {
 		return nil, invalid("it has a bare word where a value belongs; if it is meant as text, put it in quotes")
 	}
@@ -45,8 +45,8 @@ func (s scope) reference(traversal hcl.Traversal) (*value, error) {
 	return s.traverse(v, traversal[length:])
 }
 
-// pathOf spells the steps of a traversal.
-func pathOf(traversal hcl.Traversal) []string {
+// PathOf spells the steps of a traversal.
+func PathOf(traversal hcl.Traversal) []string {
 	path := make([]string, 0, len(traversal))
 	for _, step := range traversal {
 		switch step := step.(type) {
@@ -71,16 +71,22 @@ func (s scope) traverse(v *value, steps hcl.Traversal) (_ *value, err error) {
 		case hcl.TraverseIndex:
 			v, err = s.element(v, primitive(step.Key))
 		}
-		if cause, ok := errors.AsType[*failure](err); ok && cause.absent != nil {
-			longer := *cause.absent
-			longer.path = slices.Concat(longer.path, pathOf(steps[i+1:]))
-			return nil, &failure{cause: cause.cause, certain: cause.certain, absent: &longer}
-		}
 		if err != nil {
-			return nil, err
+			return nil, furtherDown(err, steps[i+1:])
 		}
 	}
 	return v, nil
+}
+
+// furtherDown adds the steps that were still to be taken to the path of a key that is absent.
+func furtherDown(err error, steps hcl.Traversal) error {
+	cause, ok := errors.AsType[*failure](err)
+	if !ok || cause.absent == nil {
+		return err
+	}
+	longer := *cause.absent
+	longer.path = slices.Concat(longer.path, PathOf(steps))
+	return &failure{cause: cause.cause, certain: cause.certain, absent: &longer}
 }
 
 func (s scope) attribute(v *value, name string) (*value, error) {
@@ -117,14 +123,14 @@ func (s scope) index(v, key *value) (*value, error) {
 	if err != nil {
 		return nil, err
 	}
-	return picked(member, v, key), nil
+	return picked(pick{member: member, from: v}, key), nil
 }
 
-func picked(member, from, key *value) *value {
+func picked(p pick, key *value) *value {
 	if key.instance != nil {
-		key.instance.picks = append(key.instance.picks, pick{member: member, from: from})
+		key.instance.picks = append(key.instance.picks, p)
 	}
-	member = member.wrap()
+	member := p.member.wrap()
 	member.selectors = []*value{key}
 	return member
 }

@@ -23,3 +23,19 @@ func (n *Node) IsAddend() bool {
 	}
 	return n.doc.byteAt(n.doc.skipBlank(n.Owner.Parent.Items[0].End)) == '+'
 }
+
+// IsOutcome reports whether the node is a branch of a condition, or the last resort of try, lookup or coalesce.
+func (n *Node) IsOutcome() bool {
+	if n.Owner == nil || n.Owner.Parent.Kind != Expression || n.Owner.index == 0 {
+		return false
+	}
+	switch parent := n.Owner.Parent; parent.Function {
+	case "try", "coalesce":
+		return n.Owner.sibling(1) == nil
+	case "lookup":
+		return n.Owner.index == 2
+	case "":
+		return n.doc.byteAt(n.doc.skipBlank(parent.Items[0].End)) == '?'
+	}
+	return false
+}

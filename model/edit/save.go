@@ -102,7 +102,8 @@ func commit(files []*stagedFile) error {
 
 func (f *stagedFile) stage(content []byte) error {
 	f.pending = nil
-	if target, err := filepath.EvalSymlinks(f.target); err == nil {
+	// Deleting a link leaves what it points at, which others may use.
+	if target, err := filepath.EvalSymlinks(f.target); err == nil && f.After != nil {
 		f.target = target
 	}
 	info, statErr := os.Stat(f.target)

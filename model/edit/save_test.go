@@ -97,3 +97,15 @@ func TestLockKeepsOthersOut(t *testing.T) {
 		t.Error("the lock was not released")
 	}
 }
+
+func TestDeletingALinkLeavesItsTarget(t *testing.T) {
+	dir, target := t.TempDir(), filepath.Join(t.TempDir(), "web.yaml")
+	link := filepath.Join(dir, "web.yaml")
+	if err := errors.Join(os.WriteFile(target, []byte("a"), 0o600), os.Symlink(target, link), Save(dir, []FileChange{{File: "web.yaml", Before: []byte("a")}})); err != nil {
+		t.Fatal(err)
+	}
+	_, linkErr := os.Lstat(link)
+	if _, err := os.Stat(target); err != nil || linkErr == nil {
+		t.Errorf("the target: %v; the link: %v", err, linkErr)
+	}
+}

@@ -2,6 +2,7 @@ package form
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 
 	tea "charm.land/bubbletea/v2"
@@ -44,13 +45,14 @@ func Adopt(s *session.Session, fleet event.Fleet, guest model.LiveGuest) tea.Cmd
 	}
 	adoption := subject{
 		title: "Adopt " + cmp.Or(guest.Name, strconv.Itoa(guest.VMID)), whole: true,
-		fields: func(editor editing.Editor, _ draft) (editing.Form, error) { return adoptionForm(editor, guest), nil },
+		fields: func(editor editing.Editor, d draft) (editing.Form, error) { return adoptionForm(editor, guest, d) },
 		propose: func(editor editing.Editor, d draft) (*editing.Proposal, error) {
-			keep, err := d.flag(keepSetting)
-			if err != nil {
+			request := adoptionRequest(guest, d)
+			var err error
+			if request.Keep, err = d.flag(keepSetting); err != nil {
 				return nil, err
 			}
-			return editor.Adopt(editing.AdoptRequest{VMID: guest.VMID, Name: d.setting(nameSetting, ""), Collection: d.setting(intoSetting, ""), Keep: keep})
+			return editor.Adopt(request)
 		},
 	}
 	return func() tea.Msg {
@@ -59,7 +61,18 @@ func Adopt(s *session.Session, fleet event.Fleet, guest model.LiveGuest) tea.Cmd
 	}
 }
 
-func adoptionForm(editor editing.Editor, guest model.LiveGuest) editing.Form {
+func adoptionRequest(guest model.LiveGuest, d draft) editing.AdoptRequest {
+	return editing.AdoptRequest{VMID: guest.VMID, Name: d.setting(nameSetting, ""), Collection: d.setting(intoSetting, ""), Fields: d.assignments()}
+}
+
+func adoptionForm(editor editing.Editor, guest model.LiveGuest, d draft) (editing.Form, error) {
+	request := adoptionRequest(guest, d)
+	request.Fields = d.shape
+	form, err := editor.AdoptForm(request)
+	// Where the entry cannot be written as suggested, the settings alone are shown, as another name or place may do.
+	if err != nil && !d.empty() {
+		return editing.Form{}, err
+	}
 	fields := []editing.FormField{
 		setting(nameSetting, "name", guest.Name, "Its entry is written from its live configuration, with an import block."),
 		flag(keepSetting, "keep", "If the import would recreate the guest, add the cause to ignore_changes. That holds for every guest of the same resource block."),
@@ -69,5 +82,6 @@ func adoptionForm(editor editing.Editor, guest model.LiveGuest) editing.Form {
 			Path: intoSetting, Label: "into", Subject: collectionSubject, Help: "Where in the files it is written. Leave it empty for the place that fits.",
 		})
 	}
-	return editing.Form{Fields: fields}
+	form.Fields = append(fields, slices.DeleteFunc(form.Fields, func(f editing.FormField) bool { return f.Fact == model.FactName })...)
+	return form, nil
 }

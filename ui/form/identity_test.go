@@ -41,7 +41,7 @@ func TestAdoptWritesTheEntryAndItsImport(t *testing.T) {
 		"ide2": "local-lvm:vm-103-cloudinit,media=cdrom", "ipconfig0": "ip=10.0.0.30/24,gw=10.0.0.1",
 	}}
 	d.Run(Adopt(d.session, d.fleet, d.fleet.Live.Snapshot.Guests[0])).Golden("adopt")
-	if guest := d.save().guest("legacy"); guest.ImportID != "pve1/103" || guest.MemoryMB != 3072 || guest.DiskGB() != 32 {
+	if guest := d.put("cores", "6").save().guest("legacy"); guest.ImportID != "pve1/103" || guest.Cores != 6 || guest.MemoryMB != 3072 || guest.DiskGB() != 32 {
 		t.Errorf("got %+v", guest)
 	}
 }

@@ -109,7 +109,7 @@ func (d *Draft) addLike(from pattern, names []string, withDefaults bool) (*Draft
 		return nil, err
 	}
 	if entry.Group {
-		grown := d.recount(like, entry, len(names))
+		grown := d.grow(like, entry, names)
 		if grown != nil && slices.ContainsFunc(grown.added(), func(g model.Guest) bool { return g.Name == names[0] || g.Key == names[0] }) {
 			return grown, nil
 		}
@@ -118,7 +118,16 @@ func (d *Draft) addLike(from pattern, names []string, withDefaults bool) (*Draft
 				label(like), entry.Node.Location, label(grown.added()[0]))
 		}
 	}
+	if entry.Shape == config.Counted && !entry.Positional {
+		return nil, model.Errorf(model.ErrRefused, "%s has no entry that can be copied: add the guest by hand, to what the for_each at %s reads", label(like), entry.Node.Location)
+	}
 	next, err := d.copyEntry(from, entry, names, withDefaults)
+	if err == nil && withDefaults && next.breaks(d) {
+		// The configuration may be unable to do without a field that its type calls optional.
+		if full, err := d.copyEntry(from, entry, names, false); err == nil && next.breaks(full) {
+			next = full
+		}
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -128,10 +137,40 @@ func (d *Draft) addLike(from pattern, names []string, withDefaults bool) (*Draft
 	if entry.Group && len(names) == 1 {
 		copied := next.added()
 		if entry, err := next.entry(copied[0]); err == nil && len(copied) > 1 {
-			next = cmp.Or(next.recount(copied[0], entry, 1-len(copied)), next)
+			next = cmp.Or(next.recount(copied[0], entry, 1-len(copied)), next).named(names[0])
 		}
 	}
 	return next, nil
+}
+
+// grow raises the count of a group by the new guests, or returns nil.
+func (d *Draft) grow(like model.Guest, entry config.Entry, names []string) *Draft {
+	splices, err := d.copyCompanions(like, entry, names, len(entry.Guests))
+	if err == nil {
+		d, err = d.With(splices)
+	}
+	if err == nil {
+		entry, err = d.entry(like)
+	}
+	if err != nil {
+		return nil
+	}
+	return d.recount(like, entry, len(names))
+}
+
+// named puts right the name of the one new guest, where a group of one does without the number that its model has.
+func (d *Draft) named(name string) *Draft {
+	guest := d.added()[0]
+	next, err := d.reassign(map[string]string{guest.Address: name}, func(g model.Guest) string { return g.FactPath(model.FactName) })
+	if err != nil || strings.Contains(guest.Name, name) {
+		return d
+	}
+	return next
+}
+
+// breaks reports whether the files have a blocker that they did not have in an earlier draft.
+func (d *Draft) breaks(earlier *Draft) bool {
+	return model.HasBlocker(check.Caused(earlier.root.Findings(), d.root.Findings()))
 }
 
 func (d *Draft) declaresNothing(near *config.Node) error {

@@ -62,7 +62,14 @@ func (d *Draft) copyEntry(from pattern, entry config.Entry, names []string, with
 		}
 		collection, after = copied.Owner.Parent, copied.Owner
 	}
-	return c.With(start.To(collection.Document()))
+	if c.Draft != d || entry.Group {
+		entry.Companions = nil
+	}
+	splices, err := c.copyCompanions(c.like, entry, names, len(original.Owner.Parent.Items))
+	if err != nil {
+		return nil, err
+	}
+	return c.With(append(splices, start.To(collection.Document())...))
 }
 
 // copyFile is for a fleet with a data file for each guest.

@@ -70,7 +70,11 @@ func (d *Draft) distinguish(like *model.Guest) (*Draft, error) {
 func (d *Draft) freeValues(path string, like *model.Guest) (map[string]string, error) {
 	seen, wanted := map[string]bool{}, map[string]string{}
 	if like != nil {
-		seen[like.Attributes.Text(path)] = true
+		// A copy of a group starts where the group does, which need not be at like.
+		entry, _ := d.editor.Root.Entry(like.Address)
+		for _, member := range d.editor.NewDraft().guestsAt(entry.Guests) {
+			seen[member.Attributes.Text(path)] = true
+		}
 	}
 	var allocator *check.Allocator
 	for _, guest := range d.added() {

@@ -47,6 +47,20 @@ func (e Editor) Adopt(request AdoptRequest) (*Proposal, error) {
 	return d.Propose(intent), nil
 }
 
+// AdoptForm returns the fields of the entry that a request would write.
+func (e Editor) AdoptForm(request AdoptRequest) (Form, error) {
+	live, err := e.adoptable(request.VMID)
+	if err != nil {
+		return Form{}, err
+	}
+	d, address, err := e.NewDraft().describing(live, request)
+	if err != nil {
+		return Form{}, err
+	}
+	guest, _ := d.guest(address)
+	return d.form(guest)
+}
+
 func (e Editor) adoptable(vmid int) (model.LiveGuest, error) {
 	if e.Survey == nil {
 		return model.LiveGuest{}, fmt.Errorf("guest %d is adopted from its live configuration, and the cluster was not read: leave out --offline, or see pvefleet doctor", vmid)
@@ -69,8 +83,31 @@ func (e Editor) adoptable(vmid int) (model.LiveGuest, error) {
 	return live, nil
 }
 
-// describing returns a draft that declares the live guest, and its address there. An entry that was written by hand is taken as it is.
-func (d *Draft) describing(live model.LiveGuest, request AdoptRequest) (_ *Draft, address string, err error) {
+// describing returns a draft that declares the live guest, with the fields that were asked for, and its address there.
+func (d *Draft) describing(live model.LiveGuest, request AdoptRequest) (*Draft, string, error) {
+	d, address, err := d.declaring(live, request)
+	for i := 0; err == nil && i < len(request.Fields); i++ {
+		d, err = d.assign([]string{address}, request.Fields[i])
+	}
+	if err != nil {
+		return nil, "", err
+	}
+	d.notes = nil
+	d, err = d.alignAdded(d.neighbourOf(address))
+	return d, address, err
+}
+
+// neighbourOf returns the address of the guest that is written before another, or "".
+func (d *Draft) neighbourOf(address string) string {
+	all := addresses(d.root.Guests())
+	if at := slices.Index(all, address); at > 0 {
+		return all[at-1]
+	}
+	return ""
+}
+
+// declaring writes an entry from the live configuration. One that was written by hand is taken as it is.
+func (d *Draft) declaring(live model.LiveGuest, request AdoptRequest) (_ *Draft, address string, err error) {
 	spec := d.editor.Survey.Configs[live.VMID].Spec(live)
 	for _, guest := range d.root.Guests() {
 		if guest.VMID == live.VMID && guest.Kind == live.Kind && strings.EqualFold(guest.Name, cmp.Or(request.Name, spec.Name)) {
@@ -89,16 +126,8 @@ func (d *Draft) describing(live model.LiveGuest, request AdoptRequest) (_ *Draft
 		return nil, "", model.Errorf(model.ErrRefused, "a new entry there does not give one more %s and leave the others in place: name another collection with --into", kindWord(live.Kind))
 	}
 	address = added[0].Address
-	if d, err = d.matching(address, spec, d.editor.Survey.Configs[live.VMID]); err != nil {
-		return nil, "", err
-	}
-	for _, assignment := range request.Fields {
-		if d, err = d.assign([]string{address}, assignment); err != nil {
-			return nil, "", err
-		}
-	}
-	d.notes = nil
-	return d, address, nil
+	d, err = d.matching(address, spec, d.editor.Survey.Configs[live.VMID])
+	return d, address, err
 }
 
 func kindWord(kind model.Kind) string {

@@ -151,7 +151,25 @@ func (d *Draft) matching(address string, spec model.Spec, live model.GuestConfig
 	if guest, _ = d.guest(address); guest.IP() != spec.IP() {
 		d = d.tryAssigning(address, Assignment{Field: string(model.FactIP), Text: cmp.Or(spec.IP(), "dhcp")})
 	}
+	if guest, _ = d.guest(address); guest.IP() == "" {
+		d = d.withoutUnusedAddress(guest)
+	}
 	return d.tryAssigning(address, Assignment{Field: string(model.FactTags), Text: strings.Join(spec.Tags, ";")}), nil
+}
+
+// withoutUnusedAddress takes out the address that a new entry was given, where the guest turns out to have no cloud-init.
+func (d *Draft) withoutUnusedAddress(guest model.Guest) *Draft {
+	entry, _ := d.root.Entry(guest.Address)
+	for _, fields := range leaves(nil, entry.Fields) {
+		_, isAddress := addressIn(valueOf(fields.last()).Text)
+		if name := fields.last().Name; !isAddress || !factNames[model.FactIP].MatchString(name) && !factNames[model.FactGateway].MatchString(name) {
+			continue
+		}
+		if next := d.tryAssigning(guest.Address, Assignment{Field: fields.String(), Operation: Unset}); !next.differs(d) {
+			d = next
+		}
+	}
+	return d
 }
 
 // hasPlaceFor keeps a resource block from gaining every default, and a MAC from being pinned unasked.
@@ -224,6 +242,10 @@ func firstApply(guest model.Guest, live model.LiveGuest, config model.GuestConfi
 	recorded.Attributes = maps.Clone(guest.Attributes)
 	maps.DeleteFunc(recorded.Attributes, func(path string, value model.Value) bool {
 		if guest.Type == model.TypeVM && strings.HasPrefix(path, "initialization.") && config != nil && !spec.CloudInit {
+			return true
+		}
+		if strings.HasPrefix(path, "agent.0.wait_for_ip.") || path == "agent.0.timeout" && value.Text != "15m" {
+			// Only the provider keeps these, so an import finds them at their defaults.
 			return true
 		}
 		isRead := guest.Type == model.TypeVM && (strings.HasPrefix(path, "initialization.0.user_account") || slices.Contains(spec.Snippets, value.Text))

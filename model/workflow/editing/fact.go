@@ -15,7 +15,7 @@ import (
 func (d *Draft) factGoal(guest model.Guest, fact model.Fact, assignment Assignment) (goal, error) {
 	path := guest.FactPath(fact)
 	if path == "" {
-		return goal{}, model.Errorf(model.ErrRefused, "the resource of %s declares no disk to resize: add one at %s", label(guest), guest.Location)
+		return goal{}, noDisk(guest, guest.Location)
 	}
 	if fact == model.FactTags {
 		return d.tagsGoal(guest, assignment)
@@ -29,6 +29,11 @@ func (d *Draft) factGoal(guest model.Guest, fact model.Fact, assignment Assignme
 	}
 	target.fact = fact
 	return d.attributeGoal(guest, target, assignment.Shared)
+}
+
+// noDisk refuses to guess a disk's slot, since a wrong one would detach the disk that came with the template.
+func noDisk(guest model.Guest, at model.Location) error {
+	return model.Errorf(model.ErrRefused, "the resource of %s declares no disk to resize: add one at %s, in the slot that the guest's disk has now", label(guest), at)
 }
 
 func factAim(guest model.Guest, fact model.Fact, text string) (aim, error) {
@@ -102,21 +107,20 @@ func (d *Draft) tagsGoal(guest model.Guest, assignment Assignment) (goal, error)
 	wanted := applyToList(assignment.Operation, guest.Tags, typed)
 	fixed := d.joinedTags(guest)
 	expected := model.CanonicalTags(slices.Concat(wanted, fixed))
-	spell := func(tags []string, current edit.Value) edit.Value {
-		if current.Type == edit.StringType {
-			return edit.String(joinTags(tags, current.Text))
-		}
-		return edit.Strings(tags)
-	}
 	target := aim{
 		path: "tags", fact: model.FactTags, value: edit.Strings(wanted),
 		candidates: func(current edit.Value) []edit.Value {
 			own := tagsIn(current)
 			tags := without(applyToList(assignment.Operation, own, typed), without(guest.Tags, own))
-			if current.Type == edit.NullType {
-				return []edit.Value{edit.Strings(tags), edit.String(joinTags(tags, ""))}
+			// A text with one tag or none does not show what it is split by.
+			texts := []edit.Value{edit.String(joinTags(tags, current.Text)), edit.String(strings.Join(tags, ",")), edit.String(strings.Join(tags, " "))}
+			switch current.Type {
+			case edit.NullType:
+				return append([]edit.Value{edit.Strings(tags)}, texts...)
+			case edit.StringType:
+				return texts
 			}
-			return []edit.Value{spell(tags, current)}
+			return []edit.Value{edit.Strings(tags)}
 		},
 		reached: func(g model.Guest) bool {
 			return !g.Attributes.Unknown("tags") && slices.Equal(model.CanonicalTags(g.Tags), expected)

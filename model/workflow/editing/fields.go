@@ -32,6 +32,14 @@ func (r route) String() string { return strings.Join(r.keys(), ".") }
 
 func (r route) then(field config.Field) route { return append(slices.Clip(r), field) }
 
+// routeOf spells a route through fields of which only the names are known.
+func routeOf(keys []string) (fields route) {
+	for _, key := range keys {
+		fields = append(fields, config.Field{Name: key})
+	}
+	return fields
+}
+
 func hasValue(value cty.Value) bool {
 	return value != cty.NilVal && value.IsKnown() && !value.IsNull()
 }

@@ -43,14 +43,7 @@ func (d *Draft) form(guest model.Guest) (Form, error) {
 	if err != nil {
 		return Form{}, err
 	}
-	form := Form{Location: entry.Node.Location}
-	if entry.Variable != nil {
-		for _, shadowed := range entry.Variable.Shadowed {
-			if !shadowed.Within(entry.Variable.Declaration) || len(shadowed.Children) > 0 {
-				form.Shadowed = append(form.Shadowed, shadowed.Location)
-			}
-		}
-	}
+	form := Form{Location: entry.Node.Location, Shadowed: shadowedBy(entry.Variable)}
 	feeds := d.feeds(guest, entry)
 	for _, field := range entry.Fields {
 		form.Fields = appendFormFields(form.Fields, route{field}, form.Location, func(line *FormField, fields route) {
@@ -179,6 +172,10 @@ func (d *Draft) factLine(guest model.Guest, entry config.Entry, fact model.Fact)
 		line.Kind = TextField
 	}
 	if entry.Node == entry.Resource && len(entry.Guests) == 1 {
+		return line
+	}
+	if companion := d.companionFor(guest, entry, path); companion != nil {
+		line.Location, line.Written, line.Required = companion.Location, true, true
 		return line
 	}
 	line.OnlyShared, line.Source = true, describe(entry.Resource)

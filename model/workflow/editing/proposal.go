@@ -103,7 +103,7 @@ func (d *Draft) Propose(intent Intent) *Proposal {
 			p.Findings = append(p.Findings, finding)
 		}
 	}
-	p.Findings = append(p.Findings, d.ignoredChanges(p.touched)...)
+	p.Findings = slices.Concat(p.Findings, d.ignoredChanges(p.touched), d.shadowNotes())
 	check.Sort(p.Findings)
 	return p
 }

@@ -2,14 +2,7 @@ package editing
 
 import (
 	"cmp"
-	"fmt"
-	"maps"
-	"path"
 	"slices"
-	"strings"
-
-	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"pvefleet/model"
 	"pvefleet/model/config"
@@ -34,7 +27,8 @@ func (e Editor) Remove(request RemoveRequest) (*Proposal, error) {
 
 // without returns the draft with these guests gone, and all others still there.
 func (d *Draft) without(guests []model.Guest) (*Draft, error) {
-	var nodes []*config.Node
+	var nodes, companions []*config.Node
+	positional := false
 	var counted [][]model.Guest
 	for _, guest := range guests {
 		entry, err := d.entry(guest)
@@ -47,10 +41,17 @@ func (d *Draft) without(guests []model.Guest) (*Draft, error) {
 		case len(going) < len(entry.Guests) || entry.Node.Kind == config.Block && entry.Node.Child("count") != nil && entry.Node.Child("count").Kind != config.Literal:
 			counted = append(counted, going)
 		default:
-			nodes = append(nodes, entry.Node)
+			nodes, companions = append(nodes, entry.Node), append(companions, d.companionsOf(going)...)
+			positional = positional || entry.Positional
 		}
 	}
-	next, err := d.deleteEntries(nodes)
+	next, err := d.deleteEntries(slices.Concat(nodes, companions))
+	if err == nil && len(companions) > 0 && !positional {
+		// What is kept under a guest's key stays if something else is made from it.
+		if spared, err := d.deleteEntries(nodes); err == nil && spared.differs(next) && !spared.breaks(d) {
+			next = spared
+		}
+	}
 	for i := 0; err == nil && i < len(counted); i++ {
 		next, err = next.countDown(counted[i])
 	}
@@ -120,8 +121,8 @@ func (d *Draft) deleteEntries(nodes []*config.Node) (*Draft, error) {
 		contents[file] = document.Source
 	}
 	next, err := d.withContents(contents)
-	for i := 0; err == nil && i < len(nodes); i++ {
-		next.noteReferences(nodes[i])
+	if err == nil && len(nodes) > 0 {
+		next.noteReferences(d, nodes)
 	}
 	return next, err
 }
@@ -145,49 +146,4 @@ func (d *Draft) countDown(going []model.Guest) (*Draft, error) {
 			nameList(labels(going)), entry.Node.Location, nameList(labels(lost)))
 	}
 	return next, nil
-}
-
-// noteReferences finds what still refers to a deleted block, as Terraform would refuse the whole root.
-func (d *Draft) noteReferences(block *config.Node) {
-	if block.Kind != config.Block || len(block.Labels) == 0 {
-		return
-	}
-	name := strings.Join(block.Labels, ".")
-	if block.Key == "module" {
-		name = "module." + name
-	}
-	places := map[string]bool{}
-	for _, file := range d.root.Files() {
-		if path.Dir(file) != path.Dir(block.File) || edit.SyntaxOf(file) != edit.HCL {
-			continue
-		}
-		parsed, _ := hclsyntax.ParseConfig(d.root.Source(file), file, hcl.InitialPos)
-		for _, other := range parsed.Body.(*hclsyntax.Body).Blocks {
-			for _, line := range referencesTo(name, other) {
-				places[model.Location{File: file, Line: line}.String()] = true
-			}
-		}
-	}
-	if len(places) > 0 {
-		d.note(model.Finding{
-			Code: "still-referenced", Severity: model.Blocker,
-			Message: fmt.Sprintf("%s is still referred to at %s, so Terraform would refuse the root", name, nameList(slices.Sorted(maps.Keys(places)))),
-			Fix:     "Take those references out first.",
-		})
-	}
-}
-
-func referencesTo(name string, block *hclsyntax.Block) (lines []int) {
-	if slices.Contains([]string{"moved", "removed", "import"}, block.Type) {
-		return nil
-	}
-	_ = hclsyntax.VisitAll(block, func(node hclsyntax.Node) hcl.Diagnostics {
-		if reference, ok := node.(*hclsyntax.ScopeTraversalExpr); ok && len(reference.Traversal) > 1 {
-			if second, ok := reference.Traversal[1].(hcl.TraverseAttr); ok && reference.Traversal.RootName()+"."+second.Name == name {
-				lines = append(lines, reference.SrcRange.Start.Line)
-			}
-		}
-		return nil
-	})
-	return lines
 }

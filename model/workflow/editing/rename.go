@@ -41,7 +41,7 @@ func (e Editor) Rename(request RenameRequest) (*Proposal, error) {
 		return nil, err
 	}
 	blocks := wholeModules(moves)
-	if d, err = d.followReferences(blocks); err == nil {
+	if d, err = d.With(d.redirections(blocks)); err == nil {
 		d, err = d.withMoves(blocks, e.state())
 	}
 	if err != nil {
@@ -77,6 +77,8 @@ func (d *Draft) renamingOf(guest model.Guest, request RenameRequest) (renaming, 
 	switch {
 	case wanted == "":
 		return r, usage("give the new name")
+	case entry.Group && entry.Positional && d.companionFor(guest, entry, guest.FactPath(model.FactName)) != nil:
+		return r, r.checkFree()
 	case len(entry.Guests) > 1:
 		return r, model.Errorf(model.ErrRefused, "%s is one of %d guests whose names are computed, at %s: give it an entry of its own first", label(guest), len(entry.Guests), entry.Node.Location)
 	}
@@ -145,13 +147,18 @@ func keyOf(node *config.Node) string {
 // rewrite changes the key wherever the guest is looked up by it, and the name wherever it is written.
 func (r renaming) rewrite() (*Draft, error) {
 	var splices []edit.Splice
+	references := map[string]string{}
 	for _, node := range r.keyedNodes() {
 		written, err := r.Node(node)
 		if err != nil {
 			return nil, err
 		}
 		splices = append(splices, written.Owner.Rename(r.newKey)...)
+		if node.Kind != config.Block {
+			references[r.referenceTo(node, r.oldKey)] = r.referenceTo(node, r.newKey)
+		}
 	}
+	splices = append(splices, r.redirections(references)...)
 	for _, node := range r.namingNodes() {
 		written, err := r.Node(node)
 		if err != nil {

@@ -3,16 +3,11 @@ package editing
 import (
 	"fmt"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
-
 	"pvefleet/model"
 	"pvefleet/model/config"
-	"pvefleet/model/edit"
 )
 
 // pair maps each address that the new name takes away to the one that it brings instead.
@@ -82,37 +77,6 @@ func wholeModules(moves map[string]string) map[string]string {
 		blocks[outer[0]] = outer[1]
 	}
 	return blocks
-}
-
-// followReferences points what refers to a moved address, such as an output or depends_on, at the new one.
-func (d *Draft) followReferences(moves map[string]string) (*Draft, error) {
-	var splices []edit.Splice
-	for _, file := range d.root.Files() {
-		if extension := filepath.Ext(file); filepath.Dir(file) != "." || extension != ".tf" && extension != ".tofu" {
-			continue
-		}
-		parsed, _ := hclsyntax.ParseConfig(d.root.Source(file), file, hcl.InitialPos)
-		for _, block := range parsed.Body.(*hclsyntax.Body).Blocks {
-			if !slices.Contains([]string{"moved", "removed", "import"}, block.Type) {
-				splices = append(splices, redirections(block, moves)...)
-			}
-		}
-	}
-	return d.With(splices)
-}
-
-func redirections(block *hclsyntax.Block, moves map[string]string) (splices []edit.Splice) {
-	_ = hclsyntax.VisitAll(block, func(node hclsyntax.Node) hcl.Diagnostics {
-		reference, ok := node.(*hclsyntax.ScopeTraversalExpr)
-		for steps := 2; ok && steps <= min(len(reference.Traversal), 3); steps++ {
-			if to := moves[config.Spell(reference.Traversal[:steps])]; to != "" {
-				span := reference.Traversal[:steps].SourceRange()
-				splices = append(splices, edit.Splice{File: span.Filename, Span: edit.Span{Start: span.Start.Byte, End: span.End.Byte}, Text: to})
-			}
-		}
-		return nil
-	})
-	return splices
 }
 
 // leftBehind warns of what had the old name in its address, and is not moved.

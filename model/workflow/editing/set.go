@@ -24,6 +24,9 @@ func (e Editor) Set(request SetRequest) (*Proposal, error) {
 		}
 		targets = before.retarget(d, targets)
 	}
+	if len(d.changes()) > 0 && !d.differs(e.NewDraft()) {
+		d.note(model.Finding{Code: "no-effect", Severity: model.Note, Message: "as far as the files show, this changes no resource"})
+	}
 	summary := fmt.Sprintf("set %s on %s", nameList(assignedFields(request.Assignments)), nameList(labels(guests)))
 	return d.Propose(Intent{Kind: kindSet, Summary: summary, Guests: targets, Findings: d.shifts()}), nil
 }

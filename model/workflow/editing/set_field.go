@@ -213,10 +213,7 @@ func (d *Draft) newFieldGoal(guest model.Guest, entry config.Entry, assignment A
 		facts = append(facts, string(fact))
 	}
 	unknown := noSuchField(label(guest), entry.Fields, facts...)
-	var fields route
-	for _, key := range splitPath(assignment.Field) {
-		fields = append(fields, config.Field{Name: key})
-	}
+	fields := routeOf(splitPath(assignment.Field))
 	isResource := entry.Node == entry.Resource
 	if len(fields) == 0 || assignment.Operation != Put || entry.Typed && !isResource || isResource && !impact.Knows(guest.Type, fields.String()) {
 		return goal{}, unknown

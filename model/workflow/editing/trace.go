@@ -30,9 +30,9 @@ func (t *tracer) sources(shared bool) []source {
 	case spelledOut:
 		return own
 	case shared:
-		return slices.Concat(t.outsideSources(), own, t.resourceSource())
+		return slices.Concat(t.outsideSources(), own, t.newCompanions(), t.resourceSource())
 	}
-	return slices.Concat(own, t.namedSources(own), t.outsideSources(), t.resourceSource())
+	return slices.Concat(own, t.namedSources(own), t.newCompanions(), t.outsideSources(), t.resourceSource())
 }
 
 func (t *tracer) editable(node *config.Node) *edit.Node {
@@ -73,6 +73,9 @@ func (t *tracer) ownSources() (sources []source, spelledOut bool) {
 		if origin.Role == config.Selects && !unset || slices.ContainsFunc(sources, func(s source) bool { return s.route.String() == fields.String() }) {
 			continue
 		}
+		if t.isOneTag(fields) {
+			continue
+		}
 		for _, found := range t.ownSource(fields) {
 			sources = slices.Insert(sources, t.rank(sources, fields), found)
 			spelledOut = spelledOut || origin.Leaf && !unset && len(t.candidates(found.inForce)) > 0
@@ -82,6 +85,17 @@ func (t *tracer) ownSources() (sources []source, spelledOut bool) {
 		sources = t.resourceSource()
 	}
 	return sources, spelledOut
+}
+
+// isOneTag recognises a name or a role that the configuration puts into a list of tags. It is no place for more of them.
+func (t *tracer) isOneTag(fields route) bool {
+	if t.fact != model.FactTags || t.namedLikeFact(fields) || len(fields) > 0 && !isScalar(fields.last()) {
+		return false
+	}
+	return slices.ContainsFunc(t.origins, func(o config.Origin) bool {
+		keys, own := ownKeys(o)
+		return own && o.Role == config.Direct && len(o.Absent) == 0 && slices.Equal(keys, fields.keys()) && t.guest.Attributes.Has("tags.0")
+	})
 }
 
 // rank puts a field that is named like the fact ahead of the others that feed it.
@@ -131,9 +145,10 @@ func (t *tracer) outsideSources() (sources []source) {
 	return sources
 }
 
-// constantsIn returns the origin itself if it is constant, and otherwise the numbers that it adds, as in 400 + count.index.
+// constantsIn returns the origin itself if it is constant, and otherwise the numbers that it adds, as in
+// 400 + count.index, and the value that it falls back on, as in try(each.value.memory, 1024).
 func (t *tracer) constantsIn(origin config.Origin) (sources []source) {
-	from := source{name: describe(origin.Node), outside: t.entry.Shape != config.Counted || !origin.Within(t.entry.Node)}
+	from := source{name: describe(origin.Node), outside: !inCompanion(t.entry, origin.Node) && (t.entry.Shape != config.Counted || !origin.Within(t.entry.Node))}
 	if variable, found := t.variable(origin.Variable); found && variable.Node == origin.Node {
 		where, err := t.variablePlace(variable, route{variable.Field})
 		if t.problem = cmp.Or(t.problem, err); err != nil {
@@ -157,7 +172,8 @@ func (t *tracer) constantsIn(origin config.Origin) (sources []source) {
 		return []source{from}
 	}
 	node.Walk(func(operand *edit.Node) {
-		if operand.Value().Type == edit.NumberType && operand.IsAddend() {
+		isResult := operand.Kind == edit.Literal && t.value.Type != edit.ListType && operand.IsOutcome() && operand.Value().Text == t.guest.Attributes.Text(t.path)
+		if isResult || operand.Value().Type == edit.NumberType && operand.IsAddend() {
 			from.place = placeOf(operand, nil)
 			sources = append(sources, from)
 		}
@@ -182,15 +198,21 @@ func (t *tracer) resourceSource() []source {
 	if start == nil {
 		return nil
 	}
-	var fields route
-	for key := range strings.SplitSeq(t.path, ".") {
-		fields = append(fields, config.Field{Name: key})
-	}
+	fields := routeOf(strings.Split(t.path, "."))
 	from := source{place: place{start: start, route: fields, inForce: t.attributeValue()}, name: describe(t.entry.Resource)}
 	if where, err := t.placeIn(t.entry, fields); err == nil && t.entry.Node == t.entry.Resource {
 		from.start = where.start
 	}
-	if _, rest := from.written(); !own && len(rest) == 0 {
+	holder, rest := from.written()
+	if !own && len(rest) == 0 {
+		return nil
+	}
+	if len(rest) > 0 && holder.Block("dynamic", rest[0].Name) != nil {
+		// A block beside a dynamic one would come on top of those that it makes.
+		return nil
+	}
+	if t.guest.Type == model.TypeVM && t.fact == model.FactDisk && !t.guest.Attributes.Has("disk.0.interface") {
+		t.problem = cmp.Or(t.problem, noDisk(t.guest, t.entry.Resource.Location))
 		return nil
 	}
 	from.outside = !own && (t.entry.Shape != config.Counted || t.entry.Node != t.entry.Resource)
@@ -208,6 +230,9 @@ func (t *tracer) unreachable(tried []source) error {
 	}
 	if len(names) == 0 && len(tried) == 0 {
 		return model.Errorf(model.ErrRefused, "%s takes %s from nothing that is written in this root: edit %s by hand", label(t.guest), t.path, describe(t.entry.Resource))
+	}
+	if len(tried) == 0 && t.entry.Shape == config.Counted && !t.entry.Positional {
+		return model.Errorf(model.ErrRefused, "the for_each at %s computes %s from text that pvefleet does not edit, such as CSV or a heredoc: change it there by hand", t.entry.Node.Location, label(t.guest))
 	}
 	if len(names) == 0 {
 		names = []string{tried[0].name}

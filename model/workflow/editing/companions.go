@@ -1,0 +1,112 @@
+package editing
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+
+	"pvefleet/model"
+	"pvefleet/model/config"
+	"pvefleet/model/edit"
+)
+
+// inCompanion reports whether a node outside a guest's entry is that guest's all the same.
+func inCompanion(entry config.Entry, node *config.Node) bool {
+	return slices.ContainsFunc(entry.Companions, node.Within)
+}
+
+func (d *Draft) companionsOf(guests []model.Guest) (nodes []*config.Node) {
+	for _, guest := range guests {
+		entry, _ := d.root.Entry(guest.Address)
+		nodes = append(nodes, entry.Companions...)
+	}
+	return nodes
+}
+
+// couldBeCompanion reports whether an origin is a map that is asked for the guest's key in vain, as in lookup(var.memory, each.key, 1024).
+func couldBeCompanion(guest model.Guest, origin config.Origin) bool {
+	return origin.Field == nil && origin.Kind == config.Object && len(origin.Absent) > 0 && origin.Absent[0] == guest.Key
+}
+
+// companionFor returns where a guest has, or could have, a value of its own for an attribute outside its entry.
+func (d *Draft) companionFor(guest model.Guest, entry config.Entry, path string) *config.Node {
+	for _, origin := range d.root.Origins(guest.Address, path) {
+		if origin.Role != config.Selects && inCompanion(entry, origin.Node) || couldBeCompanion(guest, origin) {
+			return origin.Node
+		}
+	}
+	return nil
+}
+
+// newCompanions are the places where a value would count for this guest alone, once it is written under the guest's key.
+func (t *tracer) newCompanions() (sources []source) {
+	for _, origin := range t.origins {
+		if !couldBeCompanion(t.guest, origin) || !origin.Editable() {
+			continue
+		}
+		var where place
+		var err error
+		if variable, found := t.variable(origin.Variable); found && variable.Node == origin.Node {
+			where, err = t.variablePlace(variable, route{variable.Field})
+		} else {
+			where.start, err = t.Node(origin.Node)
+		}
+		if err != nil {
+			continue
+		}
+		where.route, where.inForce = append(where.route, routeOf(origin.Absent)...), t.attributeValue()
+		sources = append(sources, source{place: where, name: describe(origin.Node)})
+	}
+	return sources
+}
+
+// copyCompanions returns the splices that give new guests what the model guest has outside its entry. held is how many
+// guests a list that is read by position serves so far. It is lengthened only as far as the new ones need.
+func (d *Draft) copyCompanions(like model.Guest, entry config.Entry, names []string, held int) (splices []edit.Splice, err error) {
+	for _, companion := range entry.Companions {
+		original, err := d.Node(companion)
+		if err != nil {
+			return nil, err
+		}
+		collection, text := original.Owner.Parent, original.Value().Text
+		isName := original.Kind == edit.Literal && (text == like.Name || text == like.Key)
+		byPosition := collection.Kind == edit.List && entry.Positional && companion.Key == strconv.Itoa(positionOf(like))
+		for i, name := range names {
+			inner, _ := unwrap(like.Name, name, like.Key)
+			key := cmp.Or(inner, name)
+			if collection.Field(key) != nil || byPosition && len(collection.Items) > held+i {
+				continue
+			}
+			copied, err := insertCopy(original, collection, collection.Items[len(collection.Items)-1], key)
+			if err == nil && isName {
+				inner, _ = unwrap(like.Name, name, text)
+				copied, err = replaced(copied, edit.String(cmp.Or(inner, name)))
+			}
+			if err != nil {
+				return nil, err
+			}
+			collection = copied.Owner.Parent
+		}
+		splices = append(splices, original.Document().To(collection.Document())...)
+	}
+	return splices, nil
+}
+
+// positionOf returns the index that ends a guest's address or that of its module, or -1.
+func positionOf(guest model.Guest) int {
+	for _, key := range slices.Backward(instanceKeys.FindAllStringSubmatch(guest.Address, -1)) {
+		if index, err := strconv.Atoi(key[1]); err == nil {
+			return index
+		}
+	}
+	return -1
+}
+
+// replaced returns a node with another value, in a new version of its document.
+func replaced(node *edit.Node, value edit.Value) (*edit.Node, error) {
+	splices, err := node.Replace(value)
+	if err != nil {
+		return nil, err
+	}
+	return nodeAfter(node, splices, func(n *edit.Node) *edit.Node { return n })
+}

@@ -1,0 +1,189 @@
+package editing
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"pvefleet/model"
+)
+
+// vmWith is a resource with these lines in it.
+func vmWith(lines ...string) string {
+	return "resource \"proxmox_virtual_environment_vm\" \"vm\" {\n" + strings.Join(lines, "\n") + "\n}\n"
+}
+
+func addressFrom(expression string) string {
+	return "initialization {\nip_config {\nipv4 { address = " + expression + " }\n}\n}"
+}
+
+type operation func(Editor) (*Proposal, error)
+
+func changing(guest, text string, shared bool) operation {
+	request := setRequest(guest, text)
+	request.Assignments[0].Shared = shared
+	return func(e Editor) (*Proposal, error) { return e.Set(request) }
+}
+
+func adding(name, like string) operation {
+	return func(e Editor) (*Proposal, error) { return e.Add(AddRequest{Name: name, Like: like}) }
+}
+
+func removing(name string) operation {
+	return func(e Editor) (*Proposal, error) { return e.Remove(RemoveRequest{Guests: []string{name}}) }
+}
+
+func renamingTo(old, name string) operation {
+	return func(e Editor) (*Proposal, error) { return e.Rename(RenameRequest{Guest: old, NewName: name}) }
+}
+
+var (
+	parallelLists = `locals {
+  names  = ["web-1", "web-2"]
+  memory = [1024, 2048]
+  ips    = ["10.0.0.11", "10.0.0.12"]
+  nodes  = ["pve1", "pve2"]
+}
+` + vmWith("count = length(local.names)", "name = local.names[count.index]", "node_name = element(local.nodes, count.index)",
+		"memory { dedicated = local.memory[count.index] }", addressFrom(`"${element(local.ips, count.index)}/24"`))
+
+	countedLists = strings.Replace(parallelLists, "length(local.names)", "2", 1)
+
+	parallelMaps = `locals {
+  names  = ["web-1", "web-2"]
+  memory = { web-1 = 4096 }
+  extra  = {}
+  ips    = { web-1 = "10.0.0.11/24", web-2 = "10.0.0.12/24" }
+}
+` + vmWith("for_each = toset(local.names)", "name = each.key", `tags = ["fixed", each.key]`, "cpu { cores = try(local.extra[each.key].cores, 1) }",
+		"memory { dedicated = lookup(local.memory, each.key, 1024) }", addressFrom("local.ips[each.key]"))
+
+	switchedOn = `locals {
+  on  = ["web-1"]
+  all = { web-1 = { memory = 1024 }, web-2 = { memory = 2048 } }
+}
+` + vmWith(`for_each = { for name in local.on : name => merge(local.all[name], { node = "pve1" }) }`, "name = each.key", "memory { dedicated = each.value.memory }")
+
+	oneMap = `locals {
+  vms = { web-1 = { tags = "a" }, web-2 = { tags = "b" } }
+}
+` + vmWith("for_each = local.vms", "name = each.key", `tags = split(",", each.value.tags)`, "memory { dedicated = try(each.value.memory, 512) }")
+
+	numberedGroup = `locals {
+  groups = { web = { count = 2, first = 100 } }
+  vms = merge([for name, group in local.groups : {
+    for i in range(group.count) : "${name}-${i + 1}" => group.first + i
+  }]...)
+}
+` + vmWith("for_each = local.vms", "name = each.key", "vm_id = each.value")
+)
+
+func TestEditsOfUnusualShapes(t *testing.T) {
+	for name, test := range map[string]struct {
+		root string
+		edit operation
+		want []string
+	}{
+		"set in a parallel list":     {parallelLists, changing("web-2", "memory_mb=8G", false), []string{"[1024, 8192]"}},
+		"add to parallel lists":      {parallelLists, adding("web-3", "web-1"), []string{`"web-2", "web-3"]`, "[1024, 2048, 1024]", `"10.0.0.12", "10.0.0.13"]`, `["pve1", "pve2"]`}},
+		"remove from parallel lists": {parallelLists, removing("web-1"), []string{`["web-2"]`, "[2048]", `["10.0.0.12"]`, `["pve1", "pve2"]`}},
+		"add to counted lists":       {countedLists, adding("web-3", "web-2"), []string{"count = 3", `"web-2", "web-3"]`, `"10.0.0.12", "10.0.0.13"]`}},
+		"rename in counted lists":    {countedLists, renamingTo("web-1", "api"), []string{`["api", "web-2"]`, `_vm" "vm" {`}},
+		"set in a parallel map":      {parallelMaps, changing("web-2", "ip=10.0.0.9/24", false), []string{`web-2 = "10.0.0.9/24"`}},
+		"override a lookup":          {parallelMaps, changing("web-2", "memory_mb=2G", false), []string{"{ web-1 = 4096, web-2 = 2048 }", "each.key, 1024)"}},
+		"override a try":             {parallelMaps, changing("web-2", "cores=4", false), []string{"web-2 = {", "cores = 4", ".cores, 1)"}},
+		"tags beside the name":       {parallelMaps, changing("web-2", "tags+=new", true), []string{`["fixed", each.key, "new"]`}},
+		"add to parallel maps":       {parallelMaps, adding("web-3", "web-1"), []string{"web-3 = 4096", `web-3 = "10.0.0.13/24"`}},
+		"remove from parallel maps":  {parallelMaps, removing("web-1"), []string{"memory = {}", `{ web-2 = "10.0.0.12/24" }`}},
+		"what others read stays":     {parallelMaps + `resource "terraform_data" "dns" { input = local.ips }`, removing("web-1"), []string{`["web-2"]`, `web-1 = "10.0.0.11/24"`}},
+		"set what is switched on":    {switchedOn, changing("web-1", "memory=3072", false), []string{"web-1 = { memory = 3072 }"}},
+		"add and switch on":          {switchedOn, adding("db", "web-1"), []string{`["web-1", "db"]`, "db = { memory = 1024 }"}},
+		"remove and switch off":      {switchedOn, removing("web-1"), []string{"on  = []", "all = { web-2 ="}},
+		"tags split by commas":       {oneMap, changing("web-1", "tags+=c", false), []string{`"a,c"`}},
+		"change a fallback for all":  {oneMap, changing("web-1", "memory_mb=1G", true), []string{"try(each.value.memory, 1024)"}},
+		"copy a group":               {numberedGroup, adding("db", "web-2"), []string{"db = { count = 1, first = 102 }"}},
+		"references follow a rename": {
+			oneMap + `output "a" { value = [local.vms.web-1.tags, proxmox_virtual_environment_vm.vm["web-1"].id] }`,
+			renamingTo("web-1", "api"), []string{`[local.vms["api"].tags, proxmox_virtual_environment_vm.vm["api"].id]`},
+		},
+		"an output that can do without": {oneMap + `output "a" { value = try(local.vms["web-1"], null) }`, removing("web-1"), []string{"{ web-2 ="}},
+		"fields by position": {
+			"locals { vms = { web = [101, 2] } }\n" + vmWith("for_each = local.vms", "name = each.key", "vm_id = each.value[0]", "memory { dedicated = each.value[1] * 1024 }"),
+			changing("web", "memory_mb=8G", false), []string{"[101, 8]"},
+		},
+		"an optional field that is needed": {
+			"variable \"vms\" {\ntype = map(object({ tags = optional(list(string)) }))\ndefault = { web = { tags = [] } }\n}\n" +
+				vmWith("for_each = var.vms", "name = each.key", `tags = concat(["a"], each.value.tags)`),
+			adding("db", ""), []string{"db = { tags = [] }"},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := benchOf(t, map[string]string{"main.tf": test.root})
+			w.must(w.editor().Save(w.proposed(test.edit(w.editor()))))
+			for _, want := range test.want {
+				if got := w.files()["main.tf"]; !strings.Contains(got, want) {
+					t.Errorf("%s is missing from\n%s", want, got)
+				}
+			}
+			w.must(w.editor().Save(w.proposed(w.editor().Undo())))
+			if got := w.files()["main.tf"]; got != test.root {
+				t.Errorf("the undo left\n%s", got)
+			}
+		})
+	}
+}
+
+func TestEditsThatWouldBreakTheRootAreRefused(t *testing.T) {
+	fromCSV := vmWith(`for_each = { for vm in csvdecode("name,memory\na,512\nb,512") : vm.name => vm }`, "name = each.key", "memory { dedicated = each.value.memory }")
+	for name, test := range map[string]struct {
+		root string
+		edit operation
+		want string
+	}{
+		"a disk with no slot": {vmWith(`name = "web"`), changing("web", "disk_gb=40", false), "declares no disk"},
+		"a block beside a dynamic one": {
+			vmWith(`name = "web"`, "dynamic \"initialization\" {\nfor_each = []\ncontent {}\n}"), changing("web", "ip=10.0.0.5/24", true), "by hand",
+		},
+		"a second resource for all guests": {fromCSV, adding("c", "a"), "no entry that can be copied"},
+		"a value in CSV":                   {fromCSV, changing("a", "memory_mb=1G", false), "such as CSV"},
+		"an output of the instance":        {oneMap + `output "a" { value = proxmox_virtual_environment_vm.vm["web-1"].id }`, removing("web-1"), "still referred to"},
+		"an output of the entry":           {oneMap + `output "a" { value = local.vms.web-1 }`, removing("web-1"), "still referred to"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			editor := benchOf(t, map[string]string{"main.tf": test.root}).editor()
+			proposal, err := test.edit(editor)
+			if err == nil {
+				err = editor.Refusal(proposal)
+			}
+			if !errors.Is(err, model.ErrRefused) || !strings.Contains(fmt.Sprint(err), test.want) {
+				t.Errorf("got %v", err)
+			}
+		})
+	}
+}
+
+func TestReferencesInJSONFollowARenameAndStopARemoval(t *testing.T) {
+	w := benchOf(t, map[string]string{"main.tf": oneMap, "out.tf.json": `{"output": {"a": {"value": "${proxmox_virtual_environment_vm.vm[\"web-1\"].id}"}}}`})
+	w.wantInDiff(w.proposed(renamingTo("web-1", "api")(w.editor())), `vm[\"api\"].id}`)
+	if !w.proposed(removing("web-1")(w.editor())).Blocked() {
+		t.Error("the output would be left to fail")
+	}
+}
+
+func TestAnEditNamesTheFilesThatItShadows(t *testing.T) {
+	w := exampleBench(t, "tfvars-precedence")
+	findings := w.proposed(w.editor().Set(setRequest("helm-0", "cores=3"))).Findings
+	if !slices.ContainsFunc(findings, func(f model.Finding) bool { return strings.Contains(f.Message, "cluster.auto.tfvars, which wins over") }) {
+		t.Errorf("got %v", findings)
+	}
+}
+
+func TestAGuestWithACompanionDoesNotShareIt(t *testing.T) {
+	form, err := benchOf(t, map[string]string{"main.tf": parallelLists}).editor().Form("web-2")
+	at := slices.IndexFunc(form.Fields, func(f FormField) bool { return f.Fact == model.FactMemory })
+	if err != nil || at < 0 || form.Fields[at].OnlyShared || form.Fields[at].Text != "2048" {
+		t.Errorf("got %+v, %v", form, err)
+	}
+}
