@@ -24,7 +24,7 @@ func Between(before, after model.Resource, options Options) Assessment {
 		a.Impact, a.Lost, a.Findings = Recreate, removal.Lost, removal.Findings
 	case len(a.Differences) > 0:
 		a.inPlace()
-	case options.Sides == Planned && c.table == noRules:
+	case options.Sides == Planned && c.isEmpty():
 		a.Impact = Unknown
 	case options.Sides == Planned:
 		a.Impact = Update
@@ -141,7 +141,7 @@ func (a *assessor) inPlace() {
 		a.refusals()
 		a.cautions()
 	}
-	if a.has(NotKnown) {
+	if a.has(NotKnown) || a.Impact == Stop && (a.after.Unknown("started") || a.after.Unknown("template")) {
 		a.Impact, a.HardStop = Unknown, false
 	}
 }

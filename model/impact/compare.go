@@ -117,8 +117,8 @@ func (c comparison) differs(path, pattern string, before, after model.Value) boo
 	case after.Unknown:
 		// A replacement makes every computed value unknown, which is no news.
 		computed = computed || slices.Contains(computedBlocks, pattern)
-		return c.Sides == Edited && !before.Unknown || c.Sides == Planned && (!c.Replaced || !computed && c.table != noRules)
-	case after.Text == "" && (computed || c.Sides == Pending && c.table == noRules):
+		return c.Sides == Edited && !before.Unknown || c.Sides == Planned && (!c.Replaced || !computed && !c.isEmpty())
+	case after.Text == "" && (computed || c.Sides == Pending && c.isEmpty()):
 		return false
 	case before.Unknown:
 		return true

@@ -56,7 +56,7 @@ func withDefaults(resource model.Resource, disks []model.Disk) []model.Disk {
 
 // detached returns the disks that an update takes off a guest.
 func (a *assessor) detached() []model.Disk {
-	if a.table == noRules {
+	if a.isEmpty() {
 		return a.vanished()
 	}
 	if a.table == containerTable {

@@ -123,6 +123,8 @@ func (d Difference) String() string {
 	switch {
 	case d.Delta != "":
 		return d.Label + " " + d.Delta
+	case d.Before == shownWithheld && d.After == shownWithheld:
+		return d.Label + " changes"
 	case d.Before == "":
 		return d.Label + " added: " + d.After
 	case d.After == "":

@@ -91,6 +91,7 @@ func TestEdits(t *testing.T) {
 		{name: "EFI disk added", after: "efi_disk.0.type=4m", want: Restart},
 		{name: "stopped", before: "started=false", after: "cpu.0.cores=4", want: Update},
 		{name: "stop", after: "started=false", want: Stop},
+		{name: "a power state that is not known yet", after: "started=?", options: Options{Sides: Planned}, want: Unknown},
 		{name: "start", before: "started=false", after: "started=", want: Update},
 		{name: "hot memory grows", before: "hotplug=memory,disk", after: "memory.0.dedicated=8192", want: Update},
 		{name: "hot memory shrinks", before: "hotplug=1", after: "memory.0.dedicated=2048", want: Restart},

@@ -29,6 +29,7 @@ var containerTable = &table{
 	},
 	computed: strings.Fields(`vm_id cpu.units network_interface.mac_address`),
 	readings: strings.Fields(`id ipv4 ipv6 disk.path_in_datastore mount_point.path_in_datastore`),
+	freeText: []string{"environment_variables"},
 	labels: withGuestLabels(map[string]string{
 		"memory.swap": "swap", "initialization.hostname": "hostname", "clone.vm_id": "template",
 		"operating_system.template_file_id": "OS template", "initialization.user_account": "root account",

@@ -16,6 +16,8 @@ const (
 	ShownUnknown   = "(known after apply)"
 	ShownSensitive = "(sensitive)"
 	ShownUnset     = "(unset)"
+	// shownWithheld stands for text that may be a secret, though nothing says so.
+	shownWithheld = "(not shown)"
 )
 
 // longestShown keeps encoded documents out of sight, as the lines of plain ones are.
@@ -35,7 +37,7 @@ func (t *table) showPair(pattern string, before, after model.Value) (from, to st
 	before.Sensitive = before.Sensitive || after.Sensitive
 	after.Sensitive = before.Sensitive
 	from, to = t.show(pattern, before), t.show(pattern, after)
-	if from != to || from == ShownUnknown {
+	if from != to || from == ShownUnknown || from == shownWithheld {
 		return from, to
 	}
 	if _, sized := t.units[pattern]; sized && !before.Sensitive {
@@ -49,19 +51,29 @@ func (t *table) showPair(pattern string, before, after model.Value) (from, to st
 
 // showDelta names the tags or SSH keys that come and go. It is "" for any other setting.
 func (t *table) showDelta(pattern string, before, after model.Value) string {
-	if pattern != "tags" && pattern != keysPattern || t == noRules || before.Unknown || after.Unknown || before.Sensitive || after.Sensitive {
+	if pattern != "tags" && pattern != keysPattern || t.isEmpty() || before.Unknown || after.Unknown || before.Sensitive || after.Sensitive {
 		return ""
 	}
-	var delta []string
-	only := func(sign string, side, other model.Value) {
+	only := func(side, other model.Value) (names []string) {
 		for member := range strings.SplitSeq(side.Text, listSeparator) {
 			if member != "" && !slices.Contains(strings.Split(other.Text, listSeparator), member) {
-				delta = append(delta, sign+t.show(pattern, model.Value{Text: member}))
+				names = append(names, t.show(pattern, model.Value{Text: member}))
 			}
 		}
+		return names
 	}
-	only("+", after, before)
-	only("-", before, after)
+	added, removed := only(after, before), only(before, after)
+	var delta []string
+	for _, name := range added {
+		if at := slices.Index(removed, name); at >= 0 {
+			delta, removed = append(delta, name+" (replaced)"), slices.Delete(removed, at, at+1)
+		} else {
+			delta = append(delta, "+"+name)
+		}
+	}
+	for _, name := range removed {
+		delta = append(delta, "-"+name)
+	}
 	return strings.Join(delta, " ")
 }
 
@@ -74,6 +86,10 @@ func (t *table) show(pattern string, value model.Value) string {
 		return ShownUnset
 	case value.Sensitive || slices.ContainsFunc(strings.Split(pattern, "."), IsSecretName):
 		return ShownSensitive
+	case listed(t.freeText, pattern) || t == otherRules:
+		if !isFigure(text) {
+			return shownWithheld
+		}
 	case pattern == keysPattern:
 		return showKeys(strings.Split(text, listSeparator))
 	}
@@ -91,6 +107,11 @@ func (t *table) show(pattern string, value model.Value) string {
 	}
 	return strings.ReplaceAll(strings.TrimSpace(text), listSeparator, ", ")
 }
+
+// figure matches a flag, a small number or an IPv4 address, none of which is taken for a secret.
+var figure = regexp.MustCompile(`^(?:true|false|-?\d{1,5}(?:\.\d{1,3}){0,3}(?:/\d\d?)?)$`)
+
+func isFigure(text string) bool { return figure.MatchString(text) }
 
 // showKeys names public keys by their comments, as the keys themselves fill a screen.
 func showKeys(keys []string) string {
@@ -120,7 +141,7 @@ func (t *table) labelIn(slot, path string) string {
 			return "net" + index + " " + label
 		}
 	}
-	if t == noRules {
+	if t.isEmpty() {
 		return path
 	}
 	return label

@@ -23,8 +23,10 @@ type table struct {
 	readings []string
 	// firstBoot settings are applied by cloud-init once for each instance.
 	firstBoot []string
-	labels    map[string]string
-	units     map[string]model.Size
+	// freeText settings often hold secrets under any name, and their text is not shown.
+	freeText []string
+	labels   map[string]string
+	units    map[string]model.Size
 	// equivalents tell when two spellings mean the same to the provider.
 	equivalents map[string]func(before, after string) bool
 	blocks      map[string]block
@@ -45,14 +47,23 @@ var tables = map[string]*table{
 	"proxmox_virtual_environment_download_file": downloadTable,
 }
 
-// noRules serves every other type, so that each of its changes is unknown.
-var noRules = &table{readings: []string{"id"}}
+// Each change of any other type is unknown. noRules serves the guests among them. otherRules
+// serves the rest, and shows none of their text, since there is no telling which of it is secret.
+var (
+	noRules    = &table{readings: []string{"id"}}
+	otherRules = &table{readings: []string{"id"}}
+)
+
+func (t *table) isEmpty() bool { return t.effects == nil }
 
 func tableFor(resourceType string) *table {
 	if rules, ok := tables[resourceType]; ok {
 		return rules
 	}
-	return noRules
+	if IsGuest(resourceType) {
+		return noRules
+	}
+	return otherRules
 }
 
 // byEffect turns lists of patterns, separated by white space, into a lookup.

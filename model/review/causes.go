@@ -41,6 +41,8 @@ func (s *subject) deciding() []impact.Difference {
 		switch s.Impact {
 		case impact.Recreate:
 			return d.Effect != impact.Replaces
+		case impact.Stop:
+			return d.Path != "started" && d.Path != "template" && s.was.Started && (len(s.Loses) == 0 || d.After != "") && !s.refusedAt(d.Path)
 		case impact.Restart, impact.Unknown:
 			return d.Effect == impact.Live && (len(s.Loses) == 0 || d.After != "") && !s.refusedAt(d.Path)
 		}
@@ -77,7 +79,7 @@ func (r *reviewer) actionCause(s *subject) string {
 	case s.Impact == impact.Forget:
 		return "a removed block lets go of it"
 	case s.Impact == impact.Destroy:
-		return cmp.Or(reasons[s.reason], "the plan was made with -destroy")
+		return r.destroyCause(s)
 	case s.Impact == impact.Create && drift != nil && drift.Deleted:
 		return "it was deleted outside Terraform"
 	case s.Impact == impact.Unknown && !s.does("update"):
@@ -92,6 +94,16 @@ func (r *reviewer) actionCause(s *subject) string {
 		return "its index shifted, as an earlier entry of its list was removed or added"
 	}
 	return ""
+}
+
+func (r *reviewer) destroyCause(s *subject) string {
+	switch {
+	case s.reason != "":
+		return cmp.Or(reasons[s.reason], "Terraform gives the reason "+s.reason)
+	case r.keepsSomething:
+		return "it is no longer in the files"
+	}
+	return "the plan was made with -destroy"
 }
 
 func renameCause(old, next *subject) string {

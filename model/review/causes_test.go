@@ -32,6 +32,18 @@ func kinds(remedies []Remedy) string {
 	return strings.Join(names, " ")
 }
 
+func TestADestroyIsPutDownToTheFlagOnlyWhenNothingRemains(t *testing.T) {
+	plan := parse(t, `{"format_version": "1.2", "resource_changes": [
+		{"address": "a_b.plain", "type": "a_b", "change": {"actions": ["delete"], "before": {}}},
+		{"address": "a_b.new", "type": "a_b", "action_reason": "delete_because_new", "change": {"actions": ["delete"], "before": {}}},
+		{"address": "a_b.kept", "type": "a_b", "change": {"actions": ["no-op"], "before": {}}}]}`)
+	for name, want := range map[string]string{"plain": "no longer in the files", "new": "delete_because_new"} {
+		if causes := named(t, Of(plan, Context{}).Changes, name).Causes; !strings.Contains(causes[0], want) {
+			t.Errorf("%s has the causes %q", name, causes)
+		}
+	}
+}
+
 func TestFirstCausesAndRemedies(t *testing.T) {
 	for _, c := range []struct{ scenario, guest, cause, remedies string }{
 		{"vm-cores", "web-01", "cores 2 → 4", "revert skip"},

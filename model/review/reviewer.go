@@ -38,6 +38,8 @@ type reviewer struct {
 	changedTypes map[string]bool
 	// makesUnknownThings is set when the plan makes a file whose id cannot be told, or runs a program that may make anything.
 	makesUnknownThings bool
+	// keepsSomething is set when a resource remains, as none does in a plan made with -destroy.
+	keepsSomething bool
 }
 
 type instanceOf struct{ block, key string }
@@ -83,6 +85,7 @@ func newReviewer(plan *Plan, context Context) *reviewer {
 }
 
 func (r *reviewer) index(resource *resourceChange) {
+	r.keepsSomething = r.keepsSomething || resource.after != nil
 	if vmid := resource.was.VMID; vmid > 0 {
 		r.holders[vmid] = append(r.holders[vmid], resource)
 	}

@@ -52,10 +52,18 @@ func secretsInside(text string) (secrets []string) {
 		return secrets
 	}
 	for _, pattern := range []*regexp.Regexp{assignment, commandFlag} {
-		for _, match := range pattern.FindAllStringSubmatch(text, -1) {
-			if impact.IsSecretName(match[1]) {
-				secrets = append(secrets, match[2]+match[3]+match[4])
-			}
+		secrets = append(secrets, namedValues(pattern, text, 4)...)
+	}
+	return secrets
+}
+
+// namedValues returns the values that are named like a secret, also inside another value: "Server=db;Pwd=x".
+func namedValues(pattern *regexp.Regexp, text string, depth int) (secrets []string) {
+	for _, match := range pattern.FindAllStringSubmatch(text, -1) {
+		if value := match[2] + match[3] + match[4]; impact.IsSecretName(match[1]) {
+			secrets = append(secrets, value)
+		} else if depth > 0 {
+			secrets = append(secrets, namedValues(pattern, value, depth-1)...)
 		}
 	}
 	return secrets

@@ -1,6 +1,7 @@
 package review
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 )
@@ -37,6 +38,11 @@ func TestUnmarkedSecretsAreNeverShown(t *testing.T) {
 			"before": {"input": "leak-marked", "output": "leak-marked"}, "before_sensitive": {"input": true},
 			"after": {"input": "leak-other-side", "output": "x", "url": "https://me:leak-userinfo@host/a?X-Amz-Signature=leak-query",
 				"command": "kubeadm join --token leak-flag", "env": {"API_KEY": "leak-name"}, "script": "a\nleak-document"}}},
+		{"address": "helm_release.a", "type": "helm_release", "change": {"actions": ["delete", "create"], "replace_paths": [["set"]],
+			"before": {"replicas": 2, "set": [{"name": "db.password", "value": "leak-old-value"}], "dsn": "Server=db;Pwd=leak-inner"},
+			"after": {"replicas": 3, "set": [{"name": "db.password", "value": "leak-new-value"}]}}},
+		{"address": "proxmox_virtual_environment_container.a", "type": "proxmox_virtual_environment_container", "change": {"actions": ["update"],
+			"before": {"vm_id": 200}, "after": {"vm_id": 200, "description": "leak-inner", "environment_variables": {"STRIPE": "leak-environment"}}}},
 		{"address": "proxmox_virtual_environment_vm.a", "type": "proxmox_virtual_environment_vm", "change": {"actions": ["update"],
 			"before": {"name": "a", "node_name": "pve1", "description": "", "memory": [{"dedicated": 512}]},
 			"after": {"name": "a", "node_name": "pve1", "tags": ["bad:leak-field"], "memory": [{"dedicated": 7777}],
@@ -48,6 +54,10 @@ func TestUnmarkedSecretsAreNeverShown(t *testing.T) {
 	output := asJSON(t, Of(plan, Context{}))
 	if strings.Contains(output, "leak-") || strings.Contains(output, "7777") || strings.Contains(output, "7.6G") {
 		t.Errorf("a secret is shown:\n%s", output)
+	}
+	if release := named(t, Of(plan, Context{}).Changes, "helm_release.a"); !strings.Contains(fmt.Sprint(release.Differences), "set.0.value changes") ||
+		!strings.Contains(fmt.Sprint(release.Differences), "replicas 2 → 3") {
+		t.Errorf("another provider's resource hides what changes: %v", release.Differences)
 	}
 	if !strings.Contains(output, `"pve1"`) {
 		t.Errorf("a fleet that is marked sensitive hides even its nodes:\n%s", output)

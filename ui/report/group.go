@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"pvefleet/model"
+	"pvefleet/model/impact"
 	"pvefleet/model/review"
 )
 
@@ -52,7 +53,7 @@ func (g *Group) explain(saidFor map[string]string) {
 	for _, cause := range first.Causes {
 		_, traced, _ := strings.Cut(cause, review.From)
 		switch name, said := saidFor[cause]; {
-		case len(g.Changes) == 1 && strings.Contains(Headline(first), cause):
+		case len(g.Changes) == 1 && (strings.Contains(Headline(first), cause) || restates(first, cause)):
 		case said && traced != "":
 			g.Reasons = append(g.Reasons, "because of the same cause as "+name)
 		default:
@@ -64,6 +65,11 @@ func (g *Group) explain(saidFor map[string]string) {
 	if first.Guest && len(first.ReplacePaths) > 0 {
 		g.Reasons = append(g.Reasons, "forced by "+strings.Join(first.ReplacePaths, ", "))
 	}
+}
+
+// restates reports whether a cause only repeats a difference of a guest that loses nothing, which is listed as such.
+func restates(change review.Change, cause string) bool {
+	return change.Guest && !change.LosesData() && slices.ContainsFunc(change.Differences, func(d impact.Difference) bool { return d.String() == cause })
 }
 
 func (g *Group) shareFindings() {

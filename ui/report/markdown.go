@@ -82,22 +82,20 @@ func (m *markdown) changes(changes []review.Change) {
 			m.item(1, escape(reason))
 		}
 		if len(group.Changes) == 1 {
-			m.details(1, first)
+			m.details(1, group, first)
 			continue
 		}
 		m.findings(1, group.Findings)
 		for _, change := range group.Changes {
 			m.item(1, code(change.Name)+" "+escape(Headline(change)))
-			m.details(2, change)
+			m.details(2, group, change)
 		}
 	}
 }
 
-func (m *markdown) details(depth int, change review.Change) {
-	if change.Guest {
-		for _, difference := range FurtherDifferences(change) {
-			m.item(depth, escape(DifferenceText(change, difference)))
-		}
+func (m *markdown) details(depth int, group Group, change review.Change) {
+	for _, difference := range group.furtherDifferences(change) {
+		m.item(depth, escape(DifferenceText(change, difference)))
 	}
 	m.findings(depth, change.Findings)
 }

@@ -44,6 +44,17 @@ func TestOneCauseIsSaidOnce(t *testing.T) {
 	}
 }
 
+func TestWhatDecidesComesFirstAndTheRestIsNoCause(t *testing.T) {
+	stop := review.Change{Name: "web", Guest: true, Impact: impact.Stop}
+	for _, path := range []string{"name", "on_boot", "started"} {
+		difference := impact.Difference{Path: path, Label: path, Before: "a", After: "b"}
+		stop.Differences, stop.Causes = append(stop.Differences, difference), append(stop.Causes, difference.String())
+	}
+	if text := Changes([]review.Change{stop}); text != "■ STOP      web  started a → b, name a → b, 1 more\n    on_boot a → b\n" {
+		t.Errorf("got:\n%s", text)
+	}
+}
+
 func TestAMoveIsNotNoChanges(t *testing.T) {
 	moved := &review.Review{Changes: []review.Change{{Name: "web", Guest: true, Impact: impact.Move, PreviousAddress: "a.b"}}}
 	if text := Text(moved); !strings.Contains(text, "Plan: 1 move") || !strings.Contains(text, "moved from a.b") {

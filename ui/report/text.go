@@ -84,22 +84,20 @@ func (t *text) changes(changes []review.Change) {
 			t.line(4, reason)
 		}
 		if len(group.Changes) == 1 {
-			t.details(4, first)
+			t.details(4, group, first)
 			continue
 		}
 		t.findings(4, group.Findings)
 		for _, change := range group.Changes {
 			t.line(4, change.Name+"  "+Headline(change))
-			t.details(8, change)
+			t.details(8, group, change)
 		}
 	}
 }
 
-func (t *text) details(indent int, change review.Change) {
-	if change.Guest {
-		for _, difference := range FurtherDifferences(change) {
-			t.line(indent, DifferenceText(change, difference))
-		}
+func (t *text) details(indent int, group Group, change review.Change) {
+	for _, difference := range group.furtherDifferences(change) {
+		t.line(indent, DifferenceText(change, difference))
 	}
 	t.findings(indent, change.Findings)
 }

@@ -25,7 +25,7 @@ func Verb(change review.Change) string {
 	case change.Impact.Deletes():
 	case change.Blocked():
 		return "✗ WILL FAIL"
-	case len(change.Loses) > 0:
+	case len(change.Loses) > 0 && !slices.Contains(change.Actions, "delete"):
 		return "- DETACH"
 	case change.Impact == impact.Update && migrates(change):
 		return "~ MIGRATE"
@@ -74,7 +74,16 @@ func headlineDifferences(change review.Change) []impact.Difference {
 	if change.Impact.Deletes() && change.Guest || len(change.Loses) > 0 {
 		return nil
 	}
-	return change.Differences[:min(len(change.Differences), most)]
+	var telling, rest []impact.Difference
+	for _, d := range change.Differences {
+		refused := slices.ContainsFunc(change.Findings, func(f model.Finding) bool { return f.Severity == model.Blocker && f.Path == d.Path })
+		if refused || change.Guest && slices.Contains([]string{"started", "template", "node_name"}, d.Path) {
+			telling = append(telling, d)
+		} else {
+			rest = append(rest, d)
+		}
+	}
+	return append(telling, rest...)[:min(len(change.Differences), most)]
 }
 
 func differencesText(shown []impact.Difference, more int) string {
@@ -91,12 +100,15 @@ func differencesText(shown []impact.Difference, more int) string {
 	return strings.Join(texts, ", ")
 }
 
-// FurtherDifferences returns the differences that neither the headline nor the causes spell out.
-func FurtherDifferences(change review.Change) []impact.Difference {
-	headline := Headline(change)
+// furtherDifferences returns the differences of a guest that neither its headline nor the group's reasons spell out.
+func (g Group) furtherDifferences(change review.Change) []impact.Difference {
+	if !change.Guest {
+		return nil
+	}
+	said := Headline(change) + "\n" + strings.Join(g.Reasons, "\n")
 	return slices.DeleteFunc(slices.Clone(change.Differences), func(d impact.Difference) bool {
 		fromUpstream := d.Effect == impact.Replaces && d.After == impact.ShownUnknown
-		return fromUpstream || strings.Contains(headline, d.String()) || slices.ContainsFunc(change.Causes, func(cause string) bool { return strings.Contains(cause, d.String()) })
+		return fromUpstream || strings.Contains(said, d.String())
 	})
 }
 
