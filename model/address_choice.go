@@ -32,8 +32,8 @@ func (a InterfaceAddress) String() string {
 var (
 	internalName = regexp.MustCompile(`(?i)^(lo\d*$|loopback|docker|br-[0-9a-f]{12}$|veth[0-9a-f]|cni|flannel|cali|cilium|lxc|lxd|incus|virbr|` +
 		`podman|kube|nodelocal|weave|antrea|ovn|genev|vxlan|dummy|vrrp|tun|tap|utun|wg|tailscale|zt|zerotier|nebula|ppp|gre|sit|` +
-		`hassio|vmnet|vboxnet|vethernet \((wsl|default switch|nat|docker))|vpn|wireguard|virtualbox|vmware`)
-	uplinkName = regexp.MustCompile(`(?i)^(eth\d|en[a-z]\w*\d|enx|ethernet|bond\d|team\d|vmbr\d|vtnet\d)`)
+		`hassio|vmnet|vboxnet|vethernet \((wsl|default switch|nat|docker))|vpn|wireguard|virtualbox|vmware|teredo|isatap|6to4|hamachi`)
+	uplinkName = regexp.MustCompile(`(?i)^(eth\d|en[a-z]\w*\d|enx|bond\d|team\d|vmbr\d|vtnet\d)`)
 )
 
 // ChooseAddress picks the address that a person would connect to: the guest's
@@ -138,15 +138,19 @@ func (c candidate) looksLikeUplink(interfaces []Interface, nics []NIC) bool {
 	if internalName.MatchString(c.device.Name) || c.alone() && c.IP.Is4() {
 		return false
 	}
-	if uplinkName.MatchString(c.device.Name) {
-		return true
-	}
 	// A guest is the gateway of its own container networks, and takes their first address.
 	gateway := c.IP == netip.PrefixFrom(c.IP, c.Bits).Masked().Addr().Next()
 	// A device that is part of a bridge or bond has no address at all.
 	deviceInUse := slices.ContainsFunc(interfaces, func(device Interface) bool {
 		return slotOf(device, nics) >= 0 && len(device.Addresses) > 0
 	})
+	switch {
+	case uplinkName.MatchString(c.device.Name):
+		return true
+	case strings.HasPrefix(strings.ToLower(c.device.Name), "ethernet"):
+		// Windows gives this name to the adapters of VPNs and hypervisors too.
+		return !deviceInUse
+	}
 	return hardware(c.device.MAC) != nil && !gateway && !deviceInUse && !c.alone()
 }
 
@@ -186,7 +190,8 @@ func (c candidate) provisional(interfaces []Interface, nics []NIC) bool {
 		return false
 	}
 	_, fixed := FixedAddress(c.nic.IPv4)
-	awaitsIPv4 := c.nic.IPv4 == "dhcp" || linkLocal(interfaces, nics).Is4()
+	// A guest that is given no settings, such as Windows without cloud-init, mostly asks DHCP.
+	awaitsIPv4 := c.nic.IPv4 == "dhcp" || c.nic.IPv4 == "" && c.nic.IPv6 == "" || linkLocal(interfaces, nics).Is4()
 	return fixed || c.IP.Is6() && awaitsIPv4
 }
 

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -36,8 +37,19 @@ func drift(member Member, config GuestConfig) []Difference {
 	}
 	actual := config.Spec(*live)
 	compare("cores", recorded.FactPath(FactCores), count(recorded.Cores), count(actual.Cores))
+	compare("sockets", strings.Replace(recorded.FactPath(FactCores), "cores", "sockets", 1), count(recorded.Sockets), count(actual.Sockets))
 	compare("memory", recorded.FactPath(FactMemory), amount(float64(recorded.MemoryMB), MiB), amount(float64(actual.MemoryMB), MiB))
 	compare("address", recorded.FactPath(FactIP), recorded.IP(), actual.IP())
+	// The state does not name its devices, so they can be paired only while none was added or removed.
+	if len(recorded.NICs) == len(actual.NICs) {
+		dialect := dialects[recorded.Type]
+		for i, nic := range recorded.NICs {
+			device := dialect.devices + "." + strconv.Itoa(i) + "."
+			if compare("bridge", device+"bridge", nic.Bridge, actual.NICs[i].Bridge); nic.Bridge != "" {
+				compare("VLAN", device+dialect.vlan, cmp.Or(count(nic.VLAN), "none"), cmp.Or(count(actual.NICs[i].VLAN), "none"))
+			}
+		}
+	}
 	for _, disk := range recorded.Disks {
 		if at := slices.IndexFunc(actual.Disks, func(d Disk) bool { return d.Slot == disk.Slot }); at >= 0 {
 			compare("disk "+disk.Slot, "disk", amount(disk.SizeGB, GiB), amount(actual.Disks[at].SizeGB, GiB))

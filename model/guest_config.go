@@ -23,7 +23,7 @@ func (c GuestConfig) Spec(guest LiveGuest) Spec {
 	memory := Properties(c["memory"])
 	spec := Spec{
 		Kind:       guest.Kind,
-		Name:       cmp.Or(c["name"], c["hostname"], guest.Name),
+		Name:       cmp.Or(c.Name(), guest.Name),
 		VMID:       guest.VMID,
 		Node:       guest.Node,
 		Template:   c["template"] == "1",
@@ -57,6 +57,12 @@ func (c GuestConfig) Spec(guest LiveGuest) Spec {
 	}
 	return spec
 }
+
+// Name returns the name of a VM or the host name of a container, which the cluster's list lacks for a new guest.
+func (c GuestConfig) Name() string { return cmp.Or(c["name"], c["hostname"]) }
+
+// RunsWindows reports whether a VM is marked as Windows: its type is win11, w2k8, wxp or the like.
+func (c GuestConfig) RunsWindows() bool { return strings.HasPrefix(c["ostype"], "w") }
 
 // compareSlots puts boot devices first, and scsi2 before scsi10.
 func (c GuestConfig) compareSlots(a, b string) int {

@@ -119,9 +119,9 @@ func attachLive(members []Member, views Views) []Member {
 			claim(&members[i], recorded.VMID)
 		}
 	}
-	named := make(map[string][]int, len(unclaimed))
-	for vmid, guest := range unclaimed {
-		named[guest.Name] = append(named[guest.Name], vmid)
+	named := make(map[string][]*LiveGuest, len(unclaimed))
+	for _, guest := range unclaimed {
+		named[guest.Name] = append(named[guest.Name], guest)
 	}
 	for i := range members {
 		if members[i].Recorded == nil {
@@ -138,19 +138,34 @@ func attachLive(members []Member, views Views) []Member {
 }
 
 // twinOf returns the VMID of the live guest that an unrecorded one must be, or 0.
-func twinOf(guest Guest, unclaimed map[int]*LiveGuest, named map[string][]int) int {
+func twinOf(guest Guest, unclaimed map[int]*LiveGuest, named map[string][]*LiveGuest) int {
 	if vmid := guest.importedVMID(); vmid != 0 {
 		return vmid
 	}
 	vmid := guest.VMID
-	if namesakes := named[guest.Name]; vmid == 0 && guest.Name != "" && len(namesakes) == 1 {
-		vmid = namesakes[0]
+	if vmid == 0 && guest.Name != "" {
+		namesakes := slices.DeleteFunc(slices.Clone(named[guest.Name]), func(live *LiveGuest) bool { return !guest.CouldBe(*live) })
+		if len(namesakes) == 1 {
+			vmid = namesakes[0].VMID
+		}
 	}
 	live := unclaimed[vmid]
 	if live == nil || live.Kind != guest.Kind || (live.Name != "" && guest.Name != "" && live.Name != guest.Name) {
 		return 0
 	}
 	return vmid
+}
+
+// ownerPrefixes begin the tags that tell one root's guests from their namesakes in another.
+var ownerPrefixes = []string{"environment-", "env-", "project-"}
+
+// CouldBe reports whether a live guest of the same name may be this one: it is
+// of the same kind, and is not tagged for another environment or project.
+func (s Spec) CouldBe(live LiveGuest) bool {
+	return s.Kind == live.Kind && !slices.ContainsFunc(ownerPrefixes, func(prefix string) bool {
+		own, its := tagsWithPrefix(s.Tags, prefix), tagsWithPrefix(live.Tags, prefix)
+		return len(own) > 0 && len(its) > 0 && !slices.Equal(own, its)
+	})
 }
 
 // importedVMID reads the end of an import id: node/vmid, or node/qemu/vmid.

@@ -107,3 +107,26 @@ func TestDriftSaysWhatDiffersUnlessIgnored(t *testing.T) {
 		t.Error(diff)
 	}
 }
+
+func TestJoinTellsNamesakesApartByTheirEnvironment(t *testing.T) {
+	declared, prod, dev := declaredVM("web", 0), liveVM("web", 101), liveVM("web", 102)
+	declared.Tags, prod.Tags, dev.Tags = []string{"Environment-Dev", "role-web"}, []string{"environment-prod"}, []string{"environment-dev"}
+	for want, guests := range map[int][]LiveGuest{0: {prod}, 102: {prod, dev}} {
+		if got := Join(Views{Declared: []Guest{declared}, Snapshot: &Snapshot{Guests: guests}})[0].VMID(); got != want {
+			t.Errorf("got %d, want %d", got, want)
+		}
+	}
+}
+
+func TestDriftCoversSocketsAndTheNetworkDevice(t *testing.T) {
+	declared, recorded, live := declaredVM("db", 101), recordedVM("db", 101), liveVM("db", 101)
+	recorded.Sockets, recorded.NICs = 1, []NIC{{Bridge: "vmbr0"}}
+	member, config := Member{Declared: &declared, Recorded: &recorded, Live: &live}, GuestConfig{"sockets": "2", "net0": "virtio=BC:24:11:00:00:01,bridge=vmbr1,tag=30"}
+	if diff := cmp.Diff([]Difference{{"sockets", "1", "2"}, {"bridge", "vmbr0", "vmbr1"}, {"VLAN", "none", "30"}}, drift(member, config)); diff != "" {
+		t.Error(diff)
+	}
+	declared.IgnoreChanges = []string{"cpu", "network_device.0.vlan_id", "network_device.0.bridge"}
+	if differences := drift(member, config); len(differences) > 0 {
+		t.Errorf("ignored, yet %v", differences)
+	}
+}

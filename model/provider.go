@@ -13,6 +13,8 @@ type dialect struct {
 	kind Kind
 	// paths lists, for each fact, the attributes that can hold it, preferred first.
 	paths map[Fact][]string
+	// devices is the block that repeats for each network device, and vlan its attribute for the VLAN.
+	devices, vlan string
 	// disks returns the attribute paths of each disk, the system disk first.
 	disks func(Attributes) []diskPaths
 	// fill reads what the paths and disks do not cover.

@@ -6,7 +6,8 @@ import (
 )
 
 var bpgVM = dialect{
-	kind: KindVM,
+	kind:    KindVM,
+	devices: "network_device", vlan: "vlan_id",
 	paths: map[Fact][]string{
 		FactName:    {"name"},
 		FactVMID:    {"vm_id"},
@@ -40,7 +41,8 @@ var bpgVM = dialect{
 }
 
 var bpgContainer = dialect{
-	kind: KindLXC,
+	kind:    KindLXC,
+	devices: "network_interface", vlan: "vlan_id",
 	paths: map[Fact][]string{
 		FactName:    {"initialization.0.hostname"},
 		FactVMID:    {"vm_id"},

@@ -8,7 +8,8 @@ import (
 )
 
 var telmateVM = dialect{
-	kind: KindVM,
+	kind:    KindVM,
+	devices: "network", vlan: "tag",
 	paths: map[Fact][]string{
 		FactName:    {"name"},
 		FactVMID:    {"vmid"},
@@ -61,7 +62,8 @@ func telmateDisks(a Attributes) (disks []diskPaths) {
 }
 
 var telmateContainer = dialect{
-	kind: KindLXC,
+	kind:    KindLXC,
+	devices: "network", vlan: "tag",
 	paths: map[Fact][]string{
 		FactName:    {"hostname"},
 		FactVMID:    {"vmid"},

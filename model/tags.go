@@ -27,6 +27,10 @@ func TagPrefix(tag string) string {
 	return ""
 }
 
+func tagsWithPrefix(tags []string, prefix string) []string {
+	return slices.DeleteFunc(CanonicalTags(tags), func(tag string) bool { return !strings.HasPrefix(tag, prefix) })
+}
+
 // TagUses returns every tag of the fleet, by prefix, and those with none last.
 func TagUses(members []Member, configs map[int]GuestConfig) []TagUse {
 	uses := map[string]TagUse{}

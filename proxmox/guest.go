@@ -23,7 +23,7 @@ func (c *Client) Config(ctx context.Context, guest model.LiveGuest) (model.Guest
 	if err != nil {
 		return nil, err
 	}
-	if settings == nil {
+	if len(settings) == 0 {
 		return nil, c.notProxmox(what, "its reply is empty")
 	}
 	config := make(model.GuestConfig, len(settings))

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"net/http"
 	"net/netip"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,6 +20,9 @@ import (
 
 // Proxmox gives an agent 3 s for a ping and 5 s for the command.
 const agentTimeout = 10 * time.Second
+
+// commandRefused matches an agent that runs and will never list interfaces: the command is blocked, or the agent is too old.
+var commandRefused = regexp.MustCompile(`CommandDisabled|CommandNotFound|Unsupported|has been disabled|has not been found|not currently supported`)
 
 // Address asks a guest for the address that a person would connect to. The
 // configuration may be nil. What concerns only this guest comes back as the
@@ -73,6 +77,8 @@ func blankFor(err error) (model.Address, bool) {
 		return model.Address{}, false
 	case strings.Contains(reason, "No QEMU guest agent configured"):
 		return model.Address{State: model.AddressAgentOff}, true
+	case commandRefused.MatchString(reason):
+		return model.Address{State: model.AddressAgentOff, Detail: reason}, true
 	case strings.Contains(reason, "guest agent is not running"):
 		return model.Address{State: model.AddressAgentSilent}, true
 	case strings.Contains(reason, "not running"):
@@ -123,7 +129,7 @@ func blankForReply(reply json.RawMessage, kind model.Kind) model.Address {
 	}
 	var refusal struct{ Error struct{ Class, Desc text } }
 	_ = json.Unmarshal(reply, &refusal)
-	if class := refusal.Error.Class; class == "CommandDisabled" || class == "CommandNotFound" {
+	if commandRefused.MatchString(string(refusal.Error.Class + " " + refusal.Error.Desc)) {
 		return model.Address{State: model.AddressAgentOff, Detail: string(refusal.Error.Desc)}
 	}
 	return model.Address{State: model.AddressAgentSilent, Detail: string(refusal.Error.Desc)}

@@ -2,6 +2,7 @@ package proxmox
 
 import (
 	"encoding/json"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -118,5 +119,27 @@ func TestAgentQueriesOnANodeAreLimited(t *testing.T) {
 	client.SetApplying(true)
 	if got := peak(sim.AgentReady); got != 1 {
 		t.Errorf("%d during an apply", got)
+	}
+}
+
+func TestAnAgentThatWillNeverAnswerIsOffInEveryWording(t *testing.T) {
+	for body, status := range map[string]int{
+		`{"data":{"result":{"error":{"class":"GenericError","desc":"The command guest-network-get-interfaces has been disabled for this instance"}}}}`: http.StatusOK,
+		`{"data":{"result":{"error":{"class":"Unsupported","desc":"this feature or command is not currently supported"}}}}`:                            http.StatusOK,
+		`{"data":null,"message":"Agent error: Command guest-network-get-interfaces has been disabled\n"}`:                                              http.StatusInternalServerError,
+	} {
+		client := serve(t, func(w http.ResponseWriter, _ *http.Request) {
+			w.WriteHeader(status)
+			_, _ = w.Write([]byte(body))
+		})
+		if got := must(client.Address(t.Context(), running(101, "pve1"), nil)); got.State != model.AddressAgentOff || got.Detail == "" {
+			t.Errorf("%s: got %#v", body, got)
+		}
+	}
+}
+
+func TestAnEmptyConfigurationDoesNotTurnTheAgentOff(t *testing.T) {
+	if config, err := serveBody(t, `{"data":{}}`).Config(t.Context(), running(101, "pve1")); config != nil || err == nil {
+		t.Errorf("got %v, %v", config, err)
 	}
 }

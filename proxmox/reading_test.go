@@ -15,7 +15,7 @@ import (
 func TestAnOddRecordSpoilsOnlyItsOwnRow(t *testing.T) {
 	snapshot := must(serveBody(t, `{"data":[
 		{"type":"lxc","vmid":"103","node":"a","name":2024,"status":"running","maxcpu":1.5,"maxmem":"2.147483648e9","tags":"b, a;c","template":false},
-		"stray", null, {"type":"network","id":"network/a/zone"}, {"type":"qemu"},
+		"stray", null, {"type":"network","id":"network/a/zone"}, {"type":"qemu"}, {"type":"lxc","vmid":103,"node":"a","name":"again"},
 		{"type":"qemu","id":"qemu/102","node":"a","name":"x\u001b[2Jy\n","status":["odd"],"cpu":"NaN","mem":{},"uptime":-5},
 		{"type":"qemu","vmid":101,"node":"b","name":"db","status":"running","uptime":9,"cpu":0.5,"lock":"backup"},
 		{"type":"node","node":"b","status":"offline","level":null}, {"type":"node","node":"a","status":"online"}]}`).Snapshot(t.Context()))

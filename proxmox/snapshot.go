@@ -65,7 +65,8 @@ func (c *Client) Snapshot(ctx context.Context) (model.Snapshot, error) {
 		return model.Snapshot{}, c.notProxmox(what, "it lists no node")
 	}
 	slices.SortFunc(snapshot.Nodes, func(a, b model.Node) int { return cmp.Compare(a.Name, b.Name) })
-	slices.SortFunc(snapshot.Guests, func(a, b model.LiveGuest) int { return cmp.Compare(a.VMID, b.VMID) })
+	slices.SortStableFunc(snapshot.Guests, func(a, b model.LiveGuest) int { return cmp.Compare(a.VMID, b.VMID) })
+	snapshot.Guests = slices.CompactFunc(snapshot.Guests, func(a, b model.LiveGuest) bool { return a.VMID == b.VMID })
 	slices.SortFunc(snapshot.Storages, func(a, b model.Storage) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Node, b.Node)) })
 	forgetDeadNodesFigures(snapshot)
 	return snapshot, nil

@@ -24,6 +24,8 @@ type rig struct {
 	python string
 	hosts  map[string]map[string]string
 	groups map[string][]string
+	// absent holds, by group, the guests that have no address.
+	absent map[string][]string
 }
 
 func newRig(t *testing.T) *rig {
@@ -88,9 +90,13 @@ func (r *rig) add(name, group string, dualStack bool) {
 // play runs a playbook through the starter's own inventory script, with a stub for pvefleet behind it.
 func (r *rig) play(args ...string) (output string, calls []string, err error) {
 	r.t.Helper()
+	shared := map[string]any{"reserved_addresses": map[string]string{"kubernetes_api": "192.0.2.10"}}
+	if r.absent != nil {
+		shared["absent_hosts"] = r.absent
+	}
 	inventory := map[string]any{
 		"_meta": map[string]any{"hostvars": r.hosts},
-		"all":   map[string]any{"vars": map[string]any{"reserved_addresses": map[string]string{"kubernetes_api": "192.0.2.10"}}},
+		"all":   map[string]any{"vars": shared},
 	}
 	for group, hosts := range r.groups {
 		inventory[group] = map[string][]string{"hosts": hosts}
@@ -133,7 +139,7 @@ var (
 	pathLine   = regexp.MustCompile(`(?m)^\s*(?:path|dest|creates): (.*)$`)
 	// These act on the paths that they are given, or run a command from PATH, or change nothing.
 	containedModules = []string{
-		"assert", "command", "copy", "fail", "file", "get_url", "import_playbook", "import_tasks",
+		"assert", "command", "copy", "debug", "fail", "file", "get_url", "import_playbook", "import_tasks",
 		"include_role", "include_tasks", "meta", "replace", "set_fact", "stat", "template",
 	}
 )

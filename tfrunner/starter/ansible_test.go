@@ -69,7 +69,16 @@ func TestAnsibleBuildsAndGrowsACluster(t *testing.T) {
 	}
 
 	r.add("worker-4", workers, false)
+	output, calls = r.mustPlay("workers.yml", "--check", "--limit", "worker-3,worker-4")
+	wantSteps(t, clusterSteps(calls))
+	if wantText(t, output, "has not joined"); strings.Count(output, " changed=0 ") != 1 {
+		t.Errorf("a dry run must find only the new worker to change:\n%s", output)
+	}
+
+	// One control plane that is down keeps no worker from joining.
+	r.hosts["control-1"]["ansible_connection"] = "ssh"
 	output, calls = r.mustPlay("workers.yml")
+	r.hosts["control-1"]["ansible_connection"] = "local"
 	wantSteps(t, clusterSteps(calls), "worker-4 join")
 	if unchanged := strings.Count(output, " changed=0 "); unchanged != 3 {
 		t.Errorf("adding a worker leaves only %d of the three others unchanged:\n%s", unchanged, output)
@@ -96,12 +105,13 @@ func TestAnsibleDualStackAndFailures(t *testing.T) {
 	// While one control plane does not answer, it may be the one that holds the cluster.
 	r.add("control-2", controlPlanes, true)
 	r.hosts["control-2"]["ansible_connection"] = "ssh"
+	r.absent = map[string][]string{controlPlanes: {"control-3"}}
 	output, calls, err = r.play("site.yml", "--limit", "control-1")
 	if err == nil || len(clusterSteps(calls)) > 0 {
 		t.Errorf("a cluster was created blindly: %v", calls)
 	}
-	wantText(t, output, "control-2 did not answer")
-	r.groups[controlPlanes] = []string{"control-1"}
+	wantText(t, output, "control-2, control-3 did not answer")
+	r.groups[controlPlanes], r.absent = []string{"control-1"}, nil
 
 	r.write("worker-1/join-fails", "")
 	output, _, err = r.play("site.yml")

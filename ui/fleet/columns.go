@@ -151,7 +151,7 @@ func uptimeCell(r row) kit.Cell {
 // addressCell shows an address that is only declared in brackets.
 func addressCell(r row) kit.Cell {
 	switch declared, _, _ := strings.Cut(r.DeclaredIP(), "/"); {
-	case r.strayAddress():
+	case r.Strays(r.address):
 		return r.measured("≠ "+r.address.IP, kit.Caution)
 	case r.address.IP != "":
 		return r.measured(r.address.IP, kit.Plain)

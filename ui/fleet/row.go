@@ -66,14 +66,6 @@ func (r row) status() string {
 
 func (r row) running() bool { return r.Live != nil && r.Live.Running() }
 
-// strayAddress reports a guest that answers elsewhere than it should. An edit that is not applied yet does not count.
-func (r row) strayAddress() bool {
-	if r.Recorded != nil {
-		return r.address.DiffersFrom(r.Recorded.Spec)
-	}
-	return r.Declared != nil && r.address.DiffersFrom(r.Declared.Spec)
-}
-
 // remarks explains what the table can only hint at, most pressing first.
 func (r row) remarks() (remarks []string) {
 	switch r.Sync {
@@ -90,7 +82,7 @@ func (r row) remarks() (remarks []string) {
 	for _, difference := range r.Drift {
 		remarks = append(remarks, fmt.Sprintf("Changed by hand: %s %s → %s.", difference.What, difference.Recorded, difference.Live))
 	}
-	if r.strayAddress() {
+	if r.Strays(r.address) {
 		remarks = append(remarks, fmt.Sprintf("It answers at %s, but %s is declared.", r.address.IP, r.DeclaredIP()))
 	}
 	if r.Declared != nil {

@@ -1,6 +1,7 @@
 package watching
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -55,6 +56,9 @@ func (d *Directory) Census(ctx context.Context) (*Census, error) {
 	if err != nil {
 		return nil, err
 	}
+	for i, guest := range survey.Guests {
+		survey.Guests[i].Name = cmp.Or(guest.Name, survey.Configs[guest.VMID].Name())
+	}
 	views := <-written
 	views.Snapshot, views.Permissions = &survey.Snapshot, survey.Permissions
 	members := slices.DeleteFunc(model.Join(views.Views), func(m model.Member) bool { return m.Live == nil })
@@ -79,6 +83,13 @@ func (d *Directory) join(ctx context.Context) (Written, []model.Member, error) {
 	snapshot, err := d.cluster.Snapshot(ctx)
 	if err != nil {
 		return Written{}, nil, err
+	}
+	for i, guest := range snapshot.Guests {
+		if guest.Name == "" && !guest.NodeDown {
+			// Without its configuration, a new guest can still be found by its VMID.
+			config, _ := d.cluster.Config(ctx, guest)
+			snapshot.Guests[i].Name = config.Name()
+		}
 	}
 	views := <-written
 	views.Snapshot = &snapshot

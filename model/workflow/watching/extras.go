@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"reflect"
+	"slices"
 	"strconv"
 	"sync"
 	"time"
@@ -87,6 +88,9 @@ func (l *loop) acceptExtras(read *extras) {
 	if read.tasks.good() {
 		l.roster.noteTasks(read.tasks.value, time.Now())
 		l.view.Tasks = read.tasks.value
+	} else {
+		// Those that were running may have ended since.
+		l.view.Tasks = slices.DeleteFunc(slices.Clone(l.view.Tasks), model.Task.Running)
 	}
 	if read.status.made {
 		l.view.Cluster, l.statusForbidden = nil, errors.Is(read.status.err, model.ErrForbidden)

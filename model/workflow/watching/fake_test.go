@@ -2,6 +2,7 @@ package watching
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -26,6 +27,7 @@ type fake struct {
 	hidden    map[int]bool
 	tasks     []model.Task
 	err       error
+	tasksErr  error
 	applying  bool
 
 	requests []string
@@ -132,7 +134,12 @@ func (f *fake) Address(ctx context.Context, guest model.LiveGuest, config model.
 }
 
 func (f *fake) Tasks(ctx context.Context) ([]model.Task, error) {
-	return reply(ctx, f, "tasks", latency, func() []model.Task { return f.tasks })
+	var failure error
+	tasks, err := reply(ctx, f, "tasks", latency, func() []model.Task {
+		failure = f.tasksErr
+		return f.tasks
+	})
+	return tasks, errors.Join(err, failure)
 }
 
 func (f *fake) ClusterStatus(ctx context.Context) (model.ClusterStatus, error) {

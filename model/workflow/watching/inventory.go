@@ -19,11 +19,11 @@ var (
 	notInGroupName = regexp.MustCompile(`[^a-z0-9_]`)
 )
 
-// ManagedGroup holds the guests that are in the root's state.
-const ManagedGroup = "managed"
+// managedGroup holds the guests that are in the root's state.
+const managedGroup = "managed"
 
 // Ansible gives these names a meaning of its own.
-var takenHostNames = []string{"all", "ungrouped", "localhost", ManagedGroup}
+var takenHostNames = []string{"all", "ungrouped", "localhost", managedGroup}
 
 // Inventory is the guests that can be connected to, as Ansible's hosts and groups.
 type Inventory struct {
@@ -32,6 +32,9 @@ type Inventory struct {
 	Groups map[string][]string
 	// Reserved is the root's reserved addresses by name, which playbooks see as reserved_addresses.
 	Reserved map[string]string
+	// Absent maps each group to the root's own guests that have no address, which playbooks see as absent_hosts.
+	// Only an inventory of the root's own guests has it.
+	Absent map[string][]string
 	// Skipped says why each guest that is not stopped was left out.
 	Skipped []string
 }
@@ -56,7 +59,7 @@ type HostVars struct {
 
 // Inventory lists the guests that have an address: all of them, or only the root's own.
 func (c *Census) Inventory(managedOnly bool) Inventory {
-	inventory := Inventory{Groups: map[string][]string{}, Reserved: maps.Clone(c.Written.Reserved)}
+	inventory := Inventory{Groups: map[string][]string{}, Absent: map[string][]string{}, Reserved: maps.Clone(c.Written.Reserved)}
 	maps.DeleteFunc(inventory.Reserved, func(name, address string) bool {
 		return !plainWord.MatchString(name) || !plainAddress.MatchString(address)
 	})
@@ -67,13 +70,18 @@ func (c *Census) Inventory(managedOnly bool) Inventory {
 	for i, member := range members {
 		config, address := c.Configs[member.VMID()], c.Addresses[member.VMID()]
 		ip, _, err := Reach(member, config, address)
-		if err != nil {
-			if address.State != model.AddressStopped {
-				inventory.Skipped = append(inventory.Skipped, err.Error())
-			}
+		host := Host{Name: names[i], HostVars: hostVars(member, config, ip)}
+		if err == nil {
+			inventory.Hosts = append(inventory.Hosts, host)
+			host.enter(inventory.Groups, c.owns(member))
 			continue
 		}
-		inventory.add(Host{Name: names[i], HostVars: hostVars(member, config, ip)}, c.owns(member))
+		if managedOnly {
+			host.enter(inventory.Absent, true)
+		}
+		if address.State != model.AddressStopped {
+			inventory.Skipped = append(inventory.Skipped, err.Error())
+		}
 	}
 	return inventory
 }
@@ -136,26 +144,26 @@ func bare(setting string) string {
 	return ""
 }
 
-func (i *Inventory) add(host Host, managed bool) {
-	i.Hosts = append(i.Hosts, host)
-	groups := []string{GroupName("kind", string(host.Kind))}
-	if host.Node != "" {
-		groups = append(groups, GroupName("node", host.Node))
+// enter adds the host's name to each of its groups.
+func (h Host) enter(members map[string][]string, managed bool) {
+	groups := []string{groupName("kind", string(h.Kind))}
+	if h.Node != "" {
+		groups = append(groups, groupName("node", h.Node))
 	}
-	for _, tag := range host.Tags {
-		groups = append(groups, GroupName("tag", tag))
+	for _, tag := range h.Tags {
+		groups = append(groups, groupName("tag", tag))
 	}
 	if managed {
-		groups = append(groups, ManagedGroup)
+		groups = append(groups, managedGroup)
 	}
 	slices.Sort(groups)
 	for _, group := range slices.Compact(groups) {
-		i.Groups[group] = append(i.Groups[group], host.Name)
+		members[group] = append(members[group], h.Name)
 	}
 }
 
-// GroupName spells a group as Ansible wants it: the tag role-web gives tag_role_web.
-func GroupName(prefix, value string) string {
+// groupName spells a group as Ansible wants it: the tag role-web gives tag_role_web.
+func groupName(prefix, value string) string {
 	return prefix + "_" + notInGroupName.ReplaceAllString(strings.ToLower(value), "_")
 }
 

@@ -11,7 +11,8 @@ import (
 )
 
 type sharedVars struct {
-	Reserved map[string]string `json:"reserved_addresses,omitempty"`
+	Reserved map[string]string   `json:"reserved_addresses,omitempty"`
+	Absent   map[string][]string `json:"absent_hosts,omitempty"`
 }
 
 // scriptEntry is a group, or the _meta entry, of Ansible's dynamic inventory protocol.
@@ -33,7 +34,7 @@ func (i Inventory) hostVars() map[string]HostVars {
 // MarshalJSON writes the answer to --list.
 func (i Inventory) MarshalJSON() ([]byte, error) {
 	// Ansible takes an entry with neither hosts nor children for a host, so "all" always has a child.
-	all := scriptEntry{Children: append(slices.Sorted(maps.Keys(i.Groups)), "ungrouped"), Vars: sharedVars{i.Reserved}}
+	all := scriptEntry{Children: append(slices.Sorted(maps.Keys(i.Groups)), "ungrouped"), Vars: sharedVars{i.Reserved, i.Absent}}
 	for _, host := range i.Hosts {
 		all.Hosts = append(all.Hosts, host.Name)
 	}
@@ -56,7 +57,7 @@ func (i Inventory) YAML() (string, error) {
 			Children map[string]group    `json:"children"`
 		} `json:"all"`
 	}
-	document.All.Vars, document.All.Hosts, document.All.Children = sharedVars{i.Reserved}, i.hostVars(), map[string]group{}
+	document.All.Vars, document.All.Hosts, document.All.Children = sharedVars{i.Reserved, i.Absent}, i.hostVars(), map[string]group{}
 	for name, hosts := range i.Groups {
 		document.All.Children[name] = group{Hosts: map[string]struct{}{}}
 		for _, host := range hosts {

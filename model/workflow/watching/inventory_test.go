@@ -2,6 +2,7 @@ package watching
 
 import (
 	"encoding/json"
+	"errors"
 	"slices"
 	"strings"
 	"testing"
@@ -62,5 +63,18 @@ Host localhost_502
 	}
 	if host, _ := managed.Host("web-01"); !cmp.Equal(wantVars, host.HostVars) || slices.Contains(inventory.Groups["managed"], "web-01_500") {
 		t.Errorf("got %+v", host)
+	}
+}
+
+func TestPlaybooksLearnOfTheRootsGuestsThatHaveNoAddress(t *testing.T) {
+	census := shopCensus(t)
+	census.Addresses[101] = model.Address{State: model.AddressStopped}
+	list, err := json.Marshal(census.Inventory(true))
+	var document struct{ All scriptEntry }
+	if err := errors.Join(err, json.Unmarshal(list, &document)); err != nil {
+		t.Fatal(err)
+	}
+	if all := document.All; !slices.Equal(all.Hosts, []string{"shop-db"}) || !slices.Equal(all.Vars.Absent["tag_role_web"], []string{"web-01"}) {
+		t.Errorf("got %s", list)
 	}
 }

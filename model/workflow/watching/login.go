@@ -45,7 +45,9 @@ func Reach(member model.Member, config model.GuestConfig, address model.Address)
 	case model.AddressOK:
 		return address.IP, false, nil
 	case model.AddressAgentOff, model.AddressAgentSilent, model.AddressNoPermission:
-		if fixed, ok := model.FixedAddress(config.Spec(*member.Live).IP()); ok && member.Live.Running() && fixed.Addr().IsGlobalUnicast() {
+		// A network snippet takes the place of the address settings.
+		replaced := model.Properties(config["cicustom"])["network"] != ""
+		if fixed, ok := model.FixedAddress(config.Spec(*member.Live).IP()); ok && !replaced && member.Live.Running() && fixed.Addr().IsGlobalUnicast() {
 			return fixed.Addr().String(), true, nil
 		}
 	}

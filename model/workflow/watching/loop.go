@@ -98,7 +98,6 @@ func (l *loop) grantWishes() {
 		l.cluster.SetApplying(l.applying)
 	}
 	l.roster.show(wishes.visible, now)
-	l.roster.follow(wishes.follow, now)
 	if wishes.trackedChanged && l.roster.track(wishes.tracked) && len(l.roster.absent()) > 0 {
 		l.doubtPermissions()
 		l.readExtras(now)
@@ -106,7 +105,7 @@ func (l *loop) grantWishes() {
 			l.publishIn(0)
 		}
 	}
-	if wishes.refresh || len(wishes.follow) > 0 && l.view.Err == nil {
+	if wishes.refresh {
 		l.refreshAt, l.refreshAgain = now, l.refreshing
 	}
 }

@@ -21,7 +21,6 @@ type Monitor struct {
 type wishes struct {
 	visible, tracked []int
 	trackedChanged   bool
-	follow           []int
 	applying         bool
 	resting          bool
 	refresh          bool
@@ -57,12 +56,6 @@ func (m *Monitor) Track(vmids []int) {
 	m.wish(func(w *wishes) { w.tracked, w.trackedChanged = slices.Clone(vmids), true })
 }
 
-// Follow reads guests afresh, and keeps asking them until they have an address.
-// They need not exist yet. New and restarted guests are followed without it.
-func (m *Monitor) Follow(vmids []int) {
-	m.wish(func(w *wishes) { w.follow = append(w.follow, vmids...) })
-}
-
 // SetApplying leaves the nodes to Terraform: one agent query each, and no background round.
 func (m *Monitor) SetApplying(applying bool) {
 	m.wish(func(w *wishes) { w.applying = applying })
@@ -92,7 +85,7 @@ func (m *Monitor) takeWishes() wishes {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
 	taken := m.wishes
-	m.wishes.follow, m.wishes.refresh, m.wishes.trackedChanged = nil, false, false
+	m.wishes.refresh, m.wishes.trackedChanged = false, false
 	return taken
 }
 

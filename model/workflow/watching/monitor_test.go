@@ -166,13 +166,12 @@ func TestRejectedCredentialsStopThePolling(t *testing.T) {
 		cluster.err = model.ErrUnauthorized
 		w := watch(t, NewMonitor(cluster))
 		w.Prioritize(span(100, 30))
-		w.Follow([]int{100})
 		if view, requests := w.after(time.Hour), cluster.takeRequests(); !view.Halted || view.Stale || len(requests) != 1 {
 			t.Errorf("halted %v after %v", view.Halted, requests)
 		}
-		w.Follow([]int{100})
+		w.Prioritize([]int{100})
 		if w.after(time.Hour); len(cluster.takeRequests()) > 0 {
-			t.Error("following a guest ended the halt")
+			t.Error("scrolling ended the halt")
 		}
 		cluster.change(func() { cluster.err = nil })
 		w.Refresh()
@@ -224,8 +223,7 @@ func TestAnApplyPausesTheBackgroundRound(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		w := watch(t, NewMonitor(newFake(30)))
 		w.SetApplying(true)
-		w.Prioritize([]int{100})
-		w.Follow([]int{101})
+		w.Prioritize(span(100, 2))
 		if left := withoutAddress(w.after(time.Minute), span(100, 30)); !slices.Equal(left, span(102, 28)) {
 			t.Errorf("blank: %v", left)
 		}
@@ -252,6 +250,23 @@ func TestOnlyAGuestThatIsSurelyGoneIsMissing(t *testing.T) {
 		}
 		if view = w.after(time.Second); view.Permissions.Allows("/vms/100", "VM.Audit") || !view.Permissions.Allows("/vms/101", "VM.Audit") {
 			t.Errorf("got %v", view.Permissions)
+		}
+	})
+}
+
+func TestATaskThatCannotBeWatchedIsNotShownAsRunning(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		cluster := newFake(3)
+		cluster.tasks = []model.Task{{UPID: "a", VMID: 101, Node: "pve3", Type: "vzdump"}}
+		w := watch(t, NewMonitor(cluster))
+		view := w.after(time.Minute)
+		view.Snapshot.Nodes = []model.Node{{Name: "pve3", Status: "offline"}}
+		if _, running := view.RunningTask(101); running || len(view.Tasks) != 1 {
+			t.Errorf("on a dead node: %v", view.Tasks)
+		}
+		cluster.change(func() { cluster.tasksErr = model.ErrUnreachable })
+		if task, running := w.after(time.Minute).RunningTask(101); running {
+			t.Errorf("with no list of tasks: %v", task)
 		}
 	})
 }

@@ -63,7 +63,7 @@ func (r *roster) update(guests []model.LiveGuest, now time.Time) (vanished bool)
 			r.entries[guest.VMID] = e
 		}
 		before := e.guest
-		guest.Name = cmp.Or(guest.Name, e.config["name"], e.config["hostname"], before.Name)
+		guest.Name = cmp.Or(guest.Name, e.config.Name(), before.Name)
 		e.guest, e.seen = *guest, r.updates
 		switch {
 		case !known:
@@ -121,15 +121,6 @@ func (r *roster) restart(e *entry, follow bool, now time.Time) {
 func (r *roster) invalidate(e *entry, now time.Time) {
 	_, evident := model.EvidentAddress(e.guest, nil)
 	e.needConfig, e.needAddress, e.retryAt, e.epoch = true, !evident, now, e.epoch+1
-}
-
-func (r *roster) follow(vmids []int, now time.Time) {
-	for _, vmid := range vmids {
-		r.followed[vmid] = now.Add(followFor)
-		if e := r.entries[vmid]; e != nil {
-			r.invalidate(e, now)
-		}
-	}
 }
 
 func (r *roster) show(vmids []int, now time.Time) {

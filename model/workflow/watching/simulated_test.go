@@ -141,3 +141,41 @@ func TestGuestsAreFoundByAnyOfTheirNames(t *testing.T) {
 		t.Errorf("got %+v, %v", targets, err)
 	}
 }
+
+func TestNoAddressIsAssumedWhereASnippetSetsUpTheNetwork(t *testing.T) {
+	config := model.GuestConfig{"net0": "bridge=vmbr0", "ipconfig0": "ip=10.0.0.12/24", "cicustom": "network=local:snippets/net.yaml"}
+	if ip, _, err := Reach(model.Member{Live: &model.LiveGuest{Status: "running"}}, config, model.Address{State: model.AddressAgentOff}); err == nil {
+		t.Errorf("got %s", ip)
+	}
+}
+
+func TestANewGuestIsFoundBeforeTheListNamesIt(t *testing.T) {
+	cluster, client := simulate(t, sim.Options{}, (*sim.Cluster).Connection)
+	cluster.Add(sim.NewVM(101, "web-01", "pve1"))
+	directory := NewDirectory(nameless{client}, func(context.Context) Written { return Written{} })
+	if targets, err := directory.Targets(t.Context(), []string{"web-01"}); err != nil || targets[0].VMID != 101 {
+		t.Errorf("got %+v, %v", targets, err)
+	}
+	if census, err := directory.Census(t.Context()); err != nil || census.Members[0].Name() != "web-01" {
+		t.Errorf("got %+v, %v", census, err)
+	}
+}
+
+// nameless lists every guest as the cluster does until its first statistics arrive.
+type nameless struct{ *proxmox.Client }
+
+func (n nameless) Snapshot(ctx context.Context) (model.Snapshot, error) {
+	snapshot, err := n.Client.Snapshot(ctx)
+	for i := range snapshot.Guests {
+		snapshot.Guests[i].Name = ""
+	}
+	return snapshot, err
+}
+
+func (n nameless) Survey(ctx context.Context, request model.SurveyRequest) (*model.Survey, error) {
+	survey, err := n.Client.Survey(ctx, request)
+	if err == nil {
+		survey.Snapshot, err = n.Snapshot(ctx)
+	}
+	return survey, err
+}

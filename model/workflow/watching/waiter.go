@@ -13,8 +13,8 @@ import (
 	"pvefleet/model"
 )
 
-// A booting guest gets this long to better a provisional address.
-const provisionalGrace = 20 * time.Second
+// How long a guest gets to better a provisional address: while it comes up, and when it has long had only IPv6.
+const provisionalGrace, briefGrace = 20 * time.Second, 5 * time.Second
 
 // ErrNoAnswerInTime is a time-out that came before the first list of guests.
 var ErrNoAnswerInTime = model.Errorf(model.ErrTimedOut, "timed out before the cluster listed its guests: check the endpoint, or allow more time")
@@ -87,6 +87,8 @@ type waitState struct {
 	config           model.GuestConfig
 	asking           bool
 	provisionalSince time.Time
+	// wasBlank is set once the guest has answered with no address.
+	wasBlank bool
 }
 
 type answer struct {
@@ -158,7 +160,7 @@ func (w *wait) locate(snapshot model.Snapshot) {
 	for i := range w.states {
 		state := &w.states[i]
 		if state.VMID == 0 {
-			if named := guestsNamed(snapshot, state.Name); len(named) == 1 {
+			if named := namesakes(snapshot, state.Target); len(named) == 1 {
 				state.VMID = named[0].VMID
 			}
 		}
@@ -171,9 +173,9 @@ func (w *wait) locate(snapshot model.Snapshot) {
 	}
 }
 
-func guestsNamed(snapshot model.Snapshot, name string) (named []model.LiveGuest) {
+func namesakes(snapshot model.Snapshot, target Target) (named []model.LiveGuest) {
 	for _, guest := range snapshot.Guests {
-		if name != "" && strings.EqualFold(guest.Name, name) {
+		if target.Name != "" && strings.EqualFold(guest.Name, target.Name) && (target.Declared == nil || target.Declared.CouldBe(guest)) {
 			named = append(named, guest)
 		}
 	}
@@ -212,10 +214,23 @@ func (w *wait) accept(a answer) error {
 	}
 	if a.address.Provisional {
 		state.provisionalSince = cmp.Or(state.provisionalSince, time.Now())
-		done = state.Guest.Uptime > bootTime || time.Since(state.provisionalSince) >= provisionalGrace
+		done = time.Since(state.provisionalSince) >= state.graceFor(a.address)
+	} else if a.address.IP == "" {
+		state.wasBlank, state.provisionalSince = true, time.Time{}
 	}
 	w.record(a.index, a.address, done)
 	return nil
+}
+
+// graceFor does not go by uptime alone: Windows sets itself up for minutes, through restarts that Proxmox does not see.
+func (s waitState) graceFor(provisional model.Address) time.Duration {
+	switch {
+	case s.wasBlank || s.Guest.Uptime < followFor:
+		return provisionalGrace
+	case strings.Contains(provisional.IP, ":"):
+		return briefGrace
+	}
+	return 0
 }
 
 // beingSetUp reports a clone that still has its template's settings.

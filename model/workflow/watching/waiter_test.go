@@ -91,7 +91,7 @@ func TestAProvisionalAddressIsTakenInTheEnd(t *testing.T) {
 		for _, c := range []struct {
 			vmid          int
 			timeout, most time.Duration
-		}{{100, time.Hour, time.Second}, {101, time.Hour, 2 * provisionalGrace}, {101, time.Second, time.Second}} {
+		}{{100, time.Hour, 2 * briefGrace}, {101, time.Hour, 2 * provisionalGrace}, {101, time.Second, time.Second}} {
 			cluster.answer(c.vmid, model.Address{State: model.AddressOK, IP: "fd00::7", Provisional: true})
 			if progress, took, err := waitFor(t, cluster, c.timeout, nil, Target{VMID: c.vmid}); err != nil || took > c.most || !progress[0].Ready() {
 				t.Errorf("%+v took %v: %v", c, took, err)
@@ -106,6 +106,38 @@ func TestWaitGivesUpOnAClusterThatNeverAnswered(t *testing.T) {
 		cluster.err = model.ErrUntrusted
 		if _, took, err := waitFor(t, cluster, time.Hour, nil, Target{VMID: 100}); !errors.Is(err, model.ErrUntrusted) || took > time.Second {
 			t.Errorf("took %v: %v", took, err)
+		}
+	})
+}
+
+func TestIPv6ThatArrivesFirstFoolsNoWaitWhateverTheUptime(t *testing.T) {
+	ipv6 := model.Address{State: model.AddressOK, IP: "fd00::7", Provisional: true}
+	for name, c := range map[string]struct {
+		first model.Address
+		lease time.Duration
+	}{
+		"it boots during the wait": {model.Address{State: model.AddressAgentSilent}, 15 * time.Second},
+		"it has just booted":       {ipv6, 4 * time.Second},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			cluster := newFake(1)
+			cluster.answer(100, c.first)
+			time.AfterFunc(time.Second, func() { cluster.answer(100, ipv6) })
+			time.AfterFunc(c.lease, func() { cluster.answer(100, model.Address{State: model.AddressOK, IP: "10.0.0.7"}) })
+			if progress, _, err := waitFor(t, cluster, time.Hour, nil, Target{VMID: 100}); err != nil || progress[0].Address.IP != "10.0.0.7" {
+				t.Errorf("%s: got %v, %v", name, progress[0].Address, err)
+			}
+		})
+	}
+}
+
+func TestWaitDoesNotTakeAnotherEnvironmentsNamesake(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		cluster := newFake(1)
+		cluster.edit(100, func(g *model.LiveGuest) { g.Tags = []string{"environment-prod"} })
+		declared := &model.Spec{Kind: model.KindVM, Agent: true, Started: true, Tags: []string{"environment-dev"}}
+		if progress, _, err := waitFor(t, cluster, time.Minute, nil, Target{Name: "vm-100", Declared: declared}); !errors.Is(err, model.ErrTimedOut) {
+			t.Errorf("got %+v, %v", progress, err)
 		}
 	})
 }

@@ -13,6 +13,8 @@ service_range_ipv6: fd00:10:96::/112
 
 # The rest follows from terraform.tfvars, by way of the inventory.
 control_planes: "{{ groups['tag_role_control_plane'] | default([]) | sort }}"
+# Those that are stopped or have no address are not in the inventory, yet may hold the cluster.
+absent_control_planes: "{{ absent_hosts.tag_role_control_plane | default([]) }}"
 virtual_address: "{{ reserved_addresses.kubernetes_api | default('') }}"
 # The cluster has both address families when every control plane has a fixed IPv6 address.
 dual_stack: "{{ control_planes | map('extract', hostvars) | rejectattr('declared_ipv6', 'defined') | list | length == 0 }}"

@@ -9,4 +9,10 @@
 
 - name: Join the cluster
   ansible.builtin.include_tasks: join.yml
-  when: not join_marker.stat.exists
+  when: not join_marker.stat.exists and not ansible_check_mode
+
+- name: Say that a real run would join this node
+  ansible.builtin.debug:
+    msg: This node has not joined the cluster.
+  when: not join_marker.stat.exists and ansible_check_mode
+  changed_when: true

@@ -3,6 +3,7 @@
   ansible.builtin.command: swapon --show --noheadings
   register: prepare_swap
   changed_when: false
+  check_mode: false
 
 - name: Turn swap off
   ansible.builtin.command: swapoff --all

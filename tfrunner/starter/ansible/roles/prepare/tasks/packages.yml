@@ -6,6 +6,8 @@
     url: "{{ kubernetes_repository }}/Release.key"
     dest: "{{ node_root }}/etc/apt/keyrings/kubernetes.asc"
     mode: "0644"
+  # A dry run has not created the directory.
+  when: not ansible_check_mode
 
 - name: Add the Kubernetes packages to apt's sources
   ansible.builtin.copy:
@@ -26,6 +28,7 @@
       - kubelet
   register: prepare_packages
   changed_when: false
+  check_mode: false
   failed_when: prepare_packages.rc > 1
 
 - name: Check that no other version of Kubernetes is installed
@@ -41,6 +44,11 @@
   block:
     - name: Refresh the package lists # noqa: command-instead-of-module
       ansible.builtin.command: apt-get update
+      # A new node's own daily update may hold the lock of the lists, for which apt does not wait.
+      register: prepare_refresh
+      until: prepare_refresh is succeeded
+      retries: 12
+      delay: 10
       changed_when: true
 
     - name: Install the packages # noqa: command-instead-of-module
