@@ -6,7 +6,9 @@ import (
 	"strings"
 )
 
-var addressReasons = map[AddressState]struct{ short, long string }{
+type addressReason struct{ short, long string }
+
+var addressReasons = map[AddressState]addressReason{
 	AddressNotAsked:     {"not asked yet", "it has not been asked yet"},
 	AddressStopped:      {"stopped", "it is not running"},
 	AddressAgentOff:     {"agent off", "its guest agent is off: enable the agent and install qemu-guest-agent"},
@@ -17,15 +19,26 @@ var addressReasons = map[AddressState]struct{ short, long string }{
 	AddressNodeOffline:  {"node offline", "its node does not answer"},
 }
 
-// String returns the address, or in two or three words why there is none.
-func (a Address) String() string {
-	return cmp.Or(a.IP, addressReasons[cmp.Or(a.State, AddressNotAsked)].short)
+// AskingFailed is the blank of a guest whose address could not be read, for a cause that need not lie with it.
+func AskingFailed(err error) Address { return Address{State: AddressNotAsked, Detail: err.Error()} }
+
+func (a Address) reason() addressReason {
+	switch {
+	case a.Detail != "" && a.State == AddressNotAsked:
+		return addressReason{"asking failed", "asking for it failed"}
+	case a.Detail != "" && a.State == AddressAgentOff:
+		return addressReason{addressReasons[a.State].short, "no agent will list its interfaces"}
+	}
+	return addressReasons[cmp.Or(a.State, AddressNotAsked)]
 }
+
+// String returns the address, or in two or three words why there is none.
+func (a Address) String() string { return cmp.Or(a.IP, a.reason().short) }
 
 // Why returns the cause of a missing address and what to do about it, as a
 // clause about the guest. It is empty when there is an address.
 func (a Address) Why() string {
-	why := addressReasons[cmp.Or(a.State, AddressNotAsked)].long
+	why := a.reason().long
 	if why != "" && a.Detail != "" {
 		why += " (" + a.Detail + ")"
 	}

@@ -49,9 +49,13 @@ func (c *Client) ClusterStatus(ctx context.Context) (model.ClusterStatus, error)
 		Type, Name, IP text
 		Quorate        number
 	}
-	members, err := readList[member](ctx, c, "the cluster's status", "/cluster/status")
+	const what = "the cluster's status"
+	members, err := readList[member](ctx, c, what, "/cluster/status")
 	if err != nil {
 		return model.ClusterStatus{}, err
+	}
+	if len(members) == 0 {
+		return model.ClusterStatus{}, c.notProxmox(what, "it lists no node")
 	}
 	status := model.ClusterStatus{Quorate: true, NodeIPs: map[string]string{}}
 	for _, m := range members {

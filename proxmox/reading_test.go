@@ -96,3 +96,9 @@ func TestTasksAndTheirLogs(t *testing.T) {
 		t.Errorf("got %q", lines)
 	}
 }
+
+func TestAnEmptyStatusIsNotAQuorum(t *testing.T) {
+	if status, err := serveBody(t, `{"data":null}`).ClusterStatus(t.Context()); err == nil {
+		t.Errorf("got %+v", status)
+	}
+}

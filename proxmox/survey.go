@@ -131,6 +131,9 @@ func (s *surveyor) readGuest(guest model.LiveGuest, wantConfig, wantAddress bool
 		return nil
 	}
 	address, err := s.client.Address(s.ctx, guest, config)
+	if err != nil && !errors.Is(err, model.ErrUnauthorized) {
+		address, err = model.AskingFailed(err), nil
+	}
 	return s.keep(err, func() { s.survey.Addresses[guest.VMID] = address })
 }
 

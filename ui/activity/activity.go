@@ -3,6 +3,7 @@ package activity
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -10,6 +11,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"pvefleet/model"
+	"pvefleet/model/config"
 	"pvefleet/model/redact"
 	"pvefleet/ui/apply"
 	"pvefleet/ui/event"
@@ -56,6 +58,10 @@ func (t *tab) Update(msg tea.Msg) tea.Cmd {
 		t.applies, t.unreadable = msg.rows, msg.err
 		t.fill()
 	case event.Fleet:
+		// A folder with no root has no applies to open on.
+		if errors.Is(msg.RootErr, config.ErrNoRoot) && !errors.Is(t.fleet.RootErr, config.ErrNoRoot) {
+			t.showsTasks = true
+		}
 		t.fleet, t.tasksAreOld = msg, true
 	case tea.MouseMsg:
 		if t.showsTasks {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"pvefleet/model"
+	"pvefleet/model/config"
 	"pvefleet/model/journal"
 	"pvefleet/model/workflow/watching"
 	"pvefleet/ui/event"
@@ -52,4 +53,9 @@ func TestActivity(t *testing.T) {
 	if shown := driver.Screen(80, 24); strings.Contains(shown, "clone") {
 		t.Errorf("the filter keeps another task:\n%s", shown)
 	}
+}
+
+func TestWithNoRootItOpensOnTheClustersTasks(t *testing.T) {
+	noRoot := event.Fleet{RootErr: config.ErrNoRoot}
+	kittest.Drive(t, New(session.New(session.Options{}))).Send(noRoot).Expect("[Cluster tasks]").Press("t").Send(noRoot).Expect("[Applies]")
 }

@@ -80,8 +80,10 @@ func (t *tab) newTaskTable() kit.Table[taskRow] {
 
 func (t *tab) taskResult(row taskRow) kit.Cell {
 	switch {
-	case row.Running():
+	case t.fleet.Live.Underway(row.Task):
 		return kit.Cell{Text: "running", Style: kit.Accent}
+	case row.Running():
+		return kit.Cell{Text: "? last seen running", Style: kit.Dim}
 	case row.Failed():
 		return kit.Cell{Text: "✗ " + t.session.Redactor.Text(row.Status), Style: kit.Danger}
 	case row.Status != "OK":

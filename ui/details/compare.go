@@ -172,8 +172,12 @@ func (s *screen) cells(p property, specs [3]*model.Spec) (cells [3]string) {
 	if declared := s.member.Declared; declared != nil && cells[0] == "" && declared.Unknowns[p.fact] != "" {
 		cells[0] = unknown
 	}
-	if live := s.member.Live; live != nil && (p.configured && s.liveConfig() == nil || p.label == "power" && live.Status == unknown) {
+	switch live := s.member.Live; {
+	case live == nil:
+	case p.configured && s.liveConfig() == nil:
 		cells[2] = unknown
+	case p.label == "power" && !live.Running() && live.Status != "stopped":
+		cells[2] = redact.Printable(live.Status)
 	}
 	return cells
 }

@@ -139,3 +139,12 @@ func TestSSHThatIsMissingIsSaidSo(t *testing.T) {
 		t.Errorf("got %v", failure.Err)
 	}
 }
+
+func TestAPausedOrStaleGuestIsNotShownAsOffOrLive(t *testing.T) {
+	fleet := dbFleet()
+	fleet.Members[0].Live.Status, fleet.Live.Stale = "paused", true
+	screen := strings.Join(strings.Fields(open(t, &fakeCluster{}, fleet).Screen(80, 24)), " ")
+	if !strings.Contains(screen, "last seen paused") || !strings.Contains(screen, "power on on paused") {
+		t.Errorf("got %s", screen)
+	}
+}

@@ -72,7 +72,9 @@ func (s *screen) title(width int) string {
 	}
 	if live := member.Live; live != nil && !live.Template {
 		status := live.Status
-		if live.Uptime > 0 {
+		if s.fleet.Live.Stale {
+			status = "last seen " + status
+		} else if live.Uptime > 0 {
 			status += " for " + model.ShortDuration(live.Uptime)
 		}
 		facts = append(facts, status, s.address().String())

@@ -58,9 +58,7 @@ func (q query) matches(r row) bool {
 
 func (t term) matches(r row) bool {
 	if t.field == "" {
-		text := strings.ToLower(strings.Join(append([]string{
-			r.Name(), strconv.Itoa(r.VMID()), r.Node(), r.address.IP, r.DeclaredIP(), string(r.Sync),
-		}, r.Tags()...), "\n"))
+		text := r.searchText()
 		return slices.ContainsFunc(t.values, func(value string) bool { return strings.Contains(text, value) })
 	}
 	for _, have := range filterFields[t.field](r) {
@@ -74,6 +72,18 @@ func (t term) matches(r row) bool {
 	return false
 }
 
+// searchText leaves out what only stands in for a missing value, which would match guests for no visible reason.
+func (r row) searchText() string {
+	words := append([]string{r.Name(), r.Node(), r.address.IP, r.DeclaredIP()}, r.Tags()...)
+	if vmid := r.VMID(); vmid != 0 {
+		words = append(words, strconv.Itoa(vmid))
+	}
+	if r.Sync != model.Unrecorded {
+		words = append(words, string(r.Sync))
+	}
+	return strings.ToLower(strings.Join(words, "\n"))
+}
+
 // traits returns the words that is: can ask of a guest.
 func (r row) traits() []string {
 	sync := string(r.Sync)
@@ -82,6 +92,7 @@ func (r row) traits() []string {
 		"container": r.Kind() == model.KindLXC,
 		"template":  r.Template(),
 		"managed":   r.Address() != "",
+		"unmanaged": r.Address() == "",
 		"pending":   r.Sync.Pending(),
 		"drifted":   len(r.Drift) > 0,
 	} {

@@ -146,6 +146,10 @@ func (s *screen) emptyText() string {
 		return "This root declares no guest yet. Press a to add one."
 	case errors.Is(s.fleet.RootErr, config.ErrNoRoot) && s.fleet.Live.Err == nil && !s.fleet.Live.Snapshot.At.IsZero():
 		return "The cluster lists no guest that these credentials may see. The Doctor tab checks their rights."
+	case errors.Is(s.fleet.RootErr, config.ErrNoRoot) && s.fleet.Prioritize != nil && s.fleet.Live.Err == nil:
+		return "Asking the cluster…"
+	case errors.Is(s.fleet.RootErr, config.ErrNoRoot) && s.fleet.Prioritize != nil:
+		return "There are no guests to show: " + s.session.Redactor.Text(s.fleet.Live.Err.Error())
 	case errors.Is(s.fleet.RootErr, config.ErrNoRoot):
 		return `There are no Terraform files in this folder.
 

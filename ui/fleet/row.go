@@ -90,7 +90,7 @@ func (r row) remarks() (remarks []string) {
 			remarks = append(remarks, fmt.Sprintf("Unknown %s: %s.", fact, r.Declared.Unknowns[fact]))
 		}
 	}
-	if r.running() && r.address.IP == "" && r.address.State != model.AddressNotAsked {
+	if r.running() && r.address.IP == "" && (r.address.State != model.AddressNotAsked || r.address.Detail != "") {
 		remarks = append(remarks, "No address: "+r.address.Why()+".")
 	}
 	return remarks

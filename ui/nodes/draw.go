@@ -181,6 +181,9 @@ func guestLines(r row, snapshot model.Snapshot, width, most int) []string {
 			lines = append(lines, "")
 		}
 		sign := cmp.Or(map[string]string{"running": kit.Good.Of("●"), "stopped": "○"}[guest.Status], "?")
+		if r.stale {
+			sign = "?"
+		}
 		lines[len(lines)-1] += " " + kit.Fit(fmt.Sprintf("%s %s %s", sign, kit.Dim.Of(fmt.Sprint(guest.VMID)), redact.Printable(guest.Name)), cellWidth)
 		drawn++
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -94,4 +95,12 @@ func TestSaysWhyFiguresAreMissing(t *testing.T) {
 	d.Send(split).Expect("NO QUORUM")
 	split.Live.Stale = true
 	d.Send(split).Expect("quorum unknown", "? online")
+}
+
+func TestStaleDataShowsNothingAsUp(t *testing.T) {
+	fleet := lab()
+	fleet.Live.Stale, fleet.Live.Err = true, model.ErrUnreachable
+	if screen := kittest.Drive(t, newScreen(nil)).Send(fleet).Screen(160, 45); strings.Contains(screen, "●") {
+		t.Errorf("got\n%s", screen)
+	}
 }

@@ -2,6 +2,7 @@ package starting
 
 import (
 	"fmt"
+	"net/netip"
 	"slices"
 	"strings"
 
@@ -36,6 +37,19 @@ func (d *draft) addFindings() {
 	if isLinux(d) && b.SSH == nil {
 		d.report(model.Note, "no-guest-agent", "The guest agent is off, so VMs will not report their addresses.",
 			"Set use_cloud_config and proxmox_ssh before the first apply, or qemu_agent_enabled if the template has the agent.")
+	}
+	d.checkKubernetesNetwork()
+}
+
+// kubernetesRanges are the pod and service ranges of the starter's group_vars.
+var kubernetesRanges = []string{"10.244.0.0/16", "10.96.0.0/12", "fd00:10:244::/56", "fd00:10:96::/112"}
+
+func (d *draft) checkKubernetesNetwork() {
+	for _, inner := range kubernetesRanges {
+		if prefix := netip.MustParsePrefix(inner); prefix.Overlaps(d.network) || prefix.Overlaps(d.network6) {
+			d.report(model.Warning, "network-overlaps", fmt.Sprintf("The nodes' network overlaps %s, which Kubernetes uses for its pods or services.", inner),
+				"Choose another range in ansible/group_vars/all.yml before the first run: it cannot be changed afterwards.")
+		}
 	}
 	if isKubernetes(d) && d.Answers[virtualAddressKey] == "" {
 		d.report(model.Warning, "network-assumed",

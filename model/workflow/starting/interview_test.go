@@ -215,3 +215,12 @@ func TestTheClusterIsReadOnlyWithCredentials(t *testing.T) {
 		t.Errorf("got %v; a token from the environment is not written, and version 8 has no GuestAgent:\n%s", err, i.TokenCommands())
 	}
 }
+
+func TestANetworkInsideKubernetesOwnRangesIsFlagged(t *testing.T) {
+	for address, want := range map[string]bool{"10.100.0.50/24": true, "10.0.0.50/8": true, "10.0.0.50/24": false} {
+		outcome := Interview{Dir: "k8s", Home: t.TempDir(), Answers: map[string]string{StarterKey: Kubernetes, virtualAddressKey: address}}.Outcome()
+		if got := slices.ContainsFunc(outcome.Findings, func(f model.Finding) bool { return f.Code == "network-overlaps" }); got != want {
+			t.Errorf("%s: got %v", address, outcome.Findings)
+		}
+	}
+}

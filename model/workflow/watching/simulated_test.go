@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"testing"
@@ -178,4 +180,31 @@ func (n nameless) Survey(ctx context.Context, request model.SurveyRequest) (*mod
 		survey.Snapshot, err = n.Snapshot(ctx)
 	}
 	return survey, err
+}
+
+func TestAQuestionThatFailedIsNotCalledUnasked(t *testing.T) {
+	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if !strings.HasSuffix(r.URL.Path, "/resources") {
+			w.WriteHeader(http.StatusBadGateway)
+			return
+		}
+		_, _ = w.Write([]byte(`{"data":[{"type":"qemu","vmid":101,"name":"web","node":"a","status":"running"}]}`))
+	}))
+	t.Cleanup(server.Close)
+	client, err := proxmox.New(model.Connection{Endpoint: server.URL, Insecure: true, Token: sim.Token})
+	if err != nil {
+		t.Fatal(err)
+	}
+	failed := func(a model.Address) bool { return a.String() == "asking failed" && strings.Contains(a.Why(), "502") }
+	if survey, err := client.Survey(t.Context(), model.SurveyRequest{AllAddresses: true}); err != nil || !failed(survey.Addresses[101]) {
+		t.Errorf("got %+v, %v", survey, err)
+	}
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	if progress, _ := NewWaiter(client).Wait(ctx, []Target{{VMID: 101}}, func(Progress) { stop() }); !failed(progress[0].Address) {
+		t.Errorf("got %+v", progress)
+	}
+	w := watch(t, NewMonitor(client))
+	w.Prioritize([]int{101})
+	w.until(t, "the failure", func(v View) bool { return failed(v.Addresses[101]) })
 }

@@ -60,14 +60,16 @@ func (v View) Survey() *model.Survey {
 	return &model.Survey{Snapshot: v.Snapshot, Version: v.Version, Permissions: v.Permissions, Configs: v.Configs, Addresses: v.Addresses}
 }
 
-// RunningTask returns the task that works on a guest now. An open console does not count,
-// and nor does a task on a dead node, which the cluster lists as running until the node is back.
+// Underway reports whether a task is known to run. The cluster lists a dead node's tasks as running until the node is back.
+func (v View) Underway(task model.Task) bool {
+	node, listed := v.Snapshot.Node(task.Node)
+	return task.Running() && !v.Stale && (!listed || node.Online())
+}
+
+// RunningTask returns the task that works on a guest now. An open console does not count.
 func (v View) RunningTask(vmid int) (model.Task, bool) {
 	for _, task := range v.Tasks {
-		if task.VMID != vmid || !task.Running() || task.Type == "vncproxy" {
-			continue
-		}
-		if node, listed := v.Snapshot.Node(task.Node); !listed || node.Online() {
+		if task.VMID == vmid && task.Type != "vncproxy" && v.Underway(task) {
 			return task, true
 		}
 	}

@@ -202,6 +202,8 @@ func (r *roster) finish(v visit, o outcome, now time.Time) (changed bool) {
 	if o.address.State != "" {
 		changed = r.setAddress(e, o.address) || changed
 		e.silent = o.address.State == model.AddressAgentSilent
+	} else if o.err != nil && e.address.State == model.AddressNotAsked {
+		changed = r.setAddress(e, model.AskingFailed(o.err)) || changed
 	}
 	e.needConfig, e.needAddress, e.visitedAt = false, false, now
 	if o.err != nil && !errors.Is(o.err, model.ErrForbidden) {

@@ -206,6 +206,9 @@ func (w *wait) accept(a answer) error {
 	state := &w.states[a.index]
 	state.asking, state.config = false, a.config
 	if a.address.State == "" {
+		if state.Address.State == model.AddressNotAsked && !errors.Is(a.err, context.DeadlineExceeded) {
+			w.record(a.index, model.AskingFailed(a.err), false)
+		}
 		return a.err
 	}
 	done := settled(a.address)
