@@ -80,7 +80,7 @@ func TestRemediesKeepEveryGuestUp(t *testing.T) {
 	term.remedy("proxy-01", "f", "node_name", "2 restart · 1 update")
 	term.remedy("web-01", "w", "cores      = 8", "1 restart · 1 update")
 	term.remedy("db-01", "u", "memory     = 8192", "1 update")
-	term.send("t").expect("Terraform will perform").send(keyEscape).expect("Plan  1 update")
+	term.send("t").expect("will perform").send(keyEscape).expect("Plan  1 update")
 	term.send("a").expect("Apply this plan?").send("y").expect("✓ Applied").send("q").wait()
 
 	if calls := l.cluster.PowerCalls(); len(calls) > 0 || l.guest(102).Name() != "web-09" || l.guest(205).Node != "pve3" {
