@@ -5,8 +5,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"runtime"
+	"runtime/metrics"
 	"strings"
 	"testing"
+	"time"
 )
 
 // fleetPlan multiplies one guest of a recording, with its snippet, and repeats the
@@ -38,6 +40,25 @@ func fleetPlan(b *testing.B, guests int) []byte {
 		changes, multiply(quiet.Drift), changes, multiply(quiet.Drift), recording.Configuration)
 }
 
+// watchHeap samples the heap, garbage included, until the function that it returns asks for the peak.
+func watchHeap() (peak func() uint64) {
+	runtime.GC()
+	result := make(chan uint64)
+	go func() {
+		sample, highest := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}, uint64(0)
+		for tick := time.Tick(5 * time.Millisecond); ; {
+			select {
+			case result <- highest:
+				return
+			case <-tick:
+				metrics.Read(sample)
+				highest = max(highest, sample[0].Value.Uint64())
+			}
+		}
+	}()
+	return func() uint64 { return <-result }
+}
+
 // BenchmarkReview parses and reviews the worst case: a snippet cascade in which each VM has a password of its own.
 func BenchmarkReview(b *testing.B) {
 	for _, guests := range []int{1000, 10_000} {
@@ -46,11 +67,11 @@ func BenchmarkReview(b *testing.B) {
 			survey := soundCluster(parse(b, string(document)))
 			b.SetBytes(int64(len(document)))
 			b.ReportAllocs()
-			var plan *Plan
 			var review *Review
+			peak := watchHeap()
 			for b.Loop() {
-				var err error
-				if plan, err = Parse(bytes.NewReader(document)); err != nil {
+				plan, err := Parse(bytes.NewReader(document))
+				if err != nil {
 					b.Fatal(err)
 				}
 				review = Of(plan, Context{Survey: survey})
@@ -58,12 +79,8 @@ func BenchmarkReview(b *testing.B) {
 			if lost := len(review.Losses()); lost != guests {
 				b.Fatalf("%d guests are recreated", lost)
 			}
-			var memory runtime.MemStats
-			runtime.GC()
-			runtime.ReadMemStats(&memory)
 			b.ReportMetric(float64(len(document))/1e6, "plan-MB")
-			b.ReportMetric(float64(memory.HeapAlloc)/1e6, "kept-MB")
-			runtime.KeepAlive(plan)
+			b.ReportMetric(float64(peak())/1e6, "peak-MB")
 		})
 	}
 }
