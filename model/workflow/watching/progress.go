@@ -11,7 +11,7 @@ import (
 
 // Target is a guest to wait for.
 type Target struct {
-	// VMID is 0 when only the name is known.
+	// VMID is 0 for a guest that is still to be created, of which only the name is known.
 	VMID int
 	Name string
 	// Declared is the guest as the files or the plan have it, if they do.

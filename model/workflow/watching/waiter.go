@@ -105,6 +105,8 @@ type wait struct {
 	questions   sync.WaitGroup
 	listedAt    time.Time
 	lastFailure error
+	// elders had long been up when the wait began, so none is a guest that is still to be created.
+	elders map[int]bool
 }
 
 func (w *wait) done() bool {
@@ -157,10 +159,16 @@ func (w *wait) round(ctx context.Context) error {
 }
 
 func (w *wait) locate(snapshot model.Snapshot) {
+	if w.elders == nil {
+		w.elders = map[int]bool{}
+		for _, guest := range snapshot.Guests {
+			w.elders[guest.VMID] = guest.Uptime > bootTime
+		}
+	}
 	for i := range w.states {
 		state := &w.states[i]
 		if state.VMID == 0 {
-			if named := namesakes(snapshot, state.Target); len(named) == 1 {
+			if named := w.namesakes(snapshot, state.Target); len(named) == 1 {
 				state.VMID = named[0].VMID
 			}
 		}
@@ -173,9 +181,12 @@ func (w *wait) locate(snapshot model.Snapshot) {
 	}
 }
 
-func namesakes(snapshot model.Snapshot, target Target) (named []model.LiveGuest) {
+func (w *wait) namesakes(snapshot model.Snapshot, target Target) (named []model.LiveGuest) {
 	for _, guest := range snapshot.Guests {
-		if target.Name != "" && strings.EqualFold(guest.Name, target.Name) && (target.Declared == nil || target.Declared.CouldBe(guest)) {
+		if target.Name == "" || !strings.EqualFold(guest.Name, target.Name) || w.elders[guest.VMID] {
+			continue
+		}
+		if target.Declared == nil || target.Declared.CouldBe(guest) {
 			named = append(named, guest)
 		}
 	}

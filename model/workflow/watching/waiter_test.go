@@ -131,12 +131,16 @@ func TestIPv6ThatArrivesFirstFoolsNoWaitWhateverTheUptime(t *testing.T) {
 	}
 }
 
-func TestWaitDoesNotTakeAnotherEnvironmentsNamesake(t *testing.T) {
+func TestANamesakeIsNotTakenForAGuestThatIsToBeCreated(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		cluster := newFake(1)
-		cluster.edit(100, func(g *model.LiveGuest) { g.Tags = []string{"environment-prod"} })
+		cluster := newFake(2)
+		cluster.edit(100, func(g *model.LiveGuest) { g.Name = "vm-200" })
+		cluster.edit(101, func(g *model.LiveGuest) {
+			g.Name, g.Uptime, g.Tags = "vm-200", time.Second, []string{"environment-prod"}
+		})
+		time.AfterFunc(10*time.Second, func() { cluster.change(func() { cluster.add(200, 0) }) })
 		declared := &model.Spec{Kind: model.KindVM, Agent: true, Started: true, Tags: []string{"environment-dev"}}
-		if progress, _, err := waitFor(t, cluster, time.Minute, nil, Target{Name: "vm-100", Declared: declared}); !errors.Is(err, model.ErrTimedOut) {
+		if progress, _, err := waitFor(t, cluster, time.Minute, nil, Target{Name: "vm-200", Declared: declared}); err != nil || progress[0].Address.IP != ipOf(200) {
 			t.Errorf("got %+v, %v", progress, err)
 		}
 	})

@@ -72,7 +72,7 @@ resource "terraform_data" "id_guard" {
 
     precondition {
       condition     = length(local.foreign_vm_ids) == 0
-      error_message = "A VMID belongs to a guest without the tags ${join(" and ", local.owner_tags)}: ${join("; ", local.foreign_vm_ids)}. Choose a free VMID, adopt that guest with an import block, or, if it is this root's own, give it those tags."
+      error_message = "A VMID belongs to a guest without the tags ${join(" and ", local.owner_tags)}: ${join("; ", local.foreign_vm_ids)}. Choose a free VMID (for a template, in template.vm_id or template.node_vm_ids), adopt that guest with an import block, or, if it is this root's own, give it those tags."
     }
 
     precondition {
