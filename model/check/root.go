@@ -3,6 +3,7 @@ package check
 import (
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -13,8 +14,29 @@ import (
 // Root runs every guardrail, those on the files and those on the guests.
 func Root(root *config.Root, state *model.State, survey *model.Survey) []model.Finding {
 	findings := slices.Concat(root.Findings(), FleetOf(root).Check(movedState(root, state), survey))
+	findings = slices.DeleteFunc(findings, func(f model.Finding) bool { return f.Code == "address-reserved" && takesReserved(root, f) })
+	if slices.ContainsFunc(findings, func(f model.Finding) bool { return f.Code == config.CodeSeveralEndpoints }) {
+		for i, finding := range findings {
+			if slices.Contains(withinOneCluster, finding.Code) {
+				findings[i].Severity = model.Warning
+			}
+		}
+	}
 	Sort(findings)
 	return findings
+}
+
+// withinOneCluster are the findings that are sure only if all guests are on the cluster that was read.
+var withinOneCluster = []string{
+	"duplicate-vmid", "duplicate-address", "foreign-vmid", "address-in-use", "too-many-cores", "disk-below-template",
+	"unknown-node", "unknown-datastore", "datastore-content", "unknown-bridge", "unknown-template",
+}
+
+// takesReserved reports whether a guest gets its address from the very variable that reserves it, as a load balancer may.
+func takesReserved(root *config.Root, finding model.Finding) bool {
+	return slices.ContainsFunc(root.Origins(finding.Address, finding.Path), func(origin config.Origin) bool {
+		return origin.Role != config.Selects && reserves(origin.Variable) && strings.Contains(origin.Text(), finding.Subject)
+	})
 }
 
 // FleetOf returns what a root declares.
@@ -40,11 +62,18 @@ func movedState(root *config.Root, state *model.State) *model.State {
 
 var reservingName = regexp.MustCompile(`(?i)(^|[_-])(vips?|(virtual|reserved)[_-](ips?|address(es)?))($|[_-])`)
 
+// aroundAnAddress matches a name such as vip_subnet, which says where the reserved address lies.
+var aroundAnAddress = regexp.MustCompile(`(?i)[_-](subnet|network|net|gateway|gw)$`)
+
+func reserves(variable string) bool {
+	return reservingName.MatchString(variable) && !aroundAnAddress.MatchString(variable)
+}
+
 // ReservedIn collects the addresses in the variables that are named for them:
 // reserved_addresses, and any with the word vip, virtual_ip or virtual_address.
 func ReservedIn(root *config.Root) (reserved Reserved) {
 	for _, variable := range root.Variables() {
-		if !reservingName.MatchString(variable.Name) || variable.Fleet || variable.Value == cty.NilVal {
+		if !reserves(variable.Name) || variable.Fleet || variable.Value == cty.NilVal {
 			continue
 		}
 		for _, value := range cty.DeepValues(variable.Value) {

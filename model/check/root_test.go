@@ -1,6 +1,7 @@
 package check
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
@@ -60,6 +61,32 @@ func TestExampleFleetsHaveNoBlocker(t *testing.T) {
 		}
 		if findings := FleetOf(root).Check(nil, nil); model.HasBlocker(findings) {
 			t.Errorf("%s: %+v", options.Dir, findings)
+		}
+	}
+}
+
+func TestWhatOnlyLooksLikeAClashIsNoBlocker(t *testing.T) {
+	guest := func(name, address, more string) string {
+		return fmt.Sprintf("resource \"proxmox_virtual_environment_vm\" %q {\n%s\ninitialization {\nip_config {\nipv4 { address = %q }\n}\n}\n}\n", name, more, address)
+	}
+	const clusters = `
+provider "proxmox" { endpoint = "https://a.example.invalid" }
+provider "proxmox" {
+  alias    = "b"
+  endpoint = "https://b.example.invalid"
+}
+`
+	for name, source := range map[string]string{
+		"the holder of a virtual address": "variable \"lb_vip\" { default = \"10.0.0.50\" }\n" + guest("lb", "${var.lb_vip}/24", ""),
+		"the subnet of a virtual address": "variable \"vip_subnet\" { default = \"10.0.0.0/24\" }\n" + guest("web", "10.0.0.5/24", ""),
+		"one VMID on two clusters":        clusters + guest("a", "dhcp", "vm_id = 100") + guest("b", "dhcp", "vm_id = 100\nprovider = proxmox.b"),
+	} {
+		root, err := config.Load(config.Options{Dir: t.TempDir(), Overlay: map[string][]byte{"main.tf": []byte(source)}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if findings := Root(root, nil, nil); model.HasBlocker(findings) {
+			t.Errorf("%s: %v", name, findings)
 		}
 	}
 }

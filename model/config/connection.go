@@ -13,6 +13,9 @@ import (
 	"pvefleet/model"
 )
 
+// CodeSeveralEndpoints is the finding of a root whose guests are on more than one cluster.
+const CodeSeveralEndpoints = "several-endpoints"
+
 // providerBlock is a provider configuration in the module that declares it. Its block may be nil.
 type providerBlock struct {
 	block  *block
@@ -94,7 +97,7 @@ func (r *Root) mainProvider(root *moduleInstance) providerBlock {
 	for _, other := range providers {
 		if other != main && other.block != nil && other.connection().Endpoint != main.connection().Endpoint {
 			root.report(model.Finding{
-				Code: "several-endpoints", Severity: model.Note,
+				Code: CodeSeveralEndpoints, Severity: model.Note,
 				Message: fmt.Sprintf("%s has another endpoint than most guests use, and pvefleet reads only one cluster at a time", other.block.name),
 				Fix:     "Name the other with --endpoint to see its guests live.",
 			})

@@ -160,58 +160,6 @@ func (e *entry) names(names ...string) bool {
 	})
 }
 
-// findEntries picks each guest's entry: the place that the fewest other guests
-// stem from. Size tables and shared defaults lose by that rule.
-func (r *Root) findEntries() {
-	all := make([][]*entry, len(r.guests))
-	users := map[*Node]int{}
-	for g, guest := range r.guests {
-		all[g] = candidates(r.instances[guest.Address])
-		for c, candidate := range all[g] {
-			if !slices.ContainsFunc(all[g][:c], func(other *entry) bool { return other.node == candidate.node }) {
-				users[candidate.node]++
-			}
-		}
-	}
-	for g := range r.guests {
-		guest := &r.guests[g]
-		key := r.instances[guest.Address].nearestKey()
-		names := slices.DeleteFunc([]string{guest.Name, key}, func(name string) bool { return name == "" })
-		rank := func(e *entry) int {
-			switch {
-			case e.isBlock():
-				return 4
-			case e.names(names...):
-				return boolRank(e.value.isMap())
-			}
-			return 2 + boolRank(e.value.isMap())
-		}
-		chosen := slices.MinFunc(all[g], func(a, b *entry) int {
-			if byUsers := cmp.Compare(users[a.node], users[b.node]); byUsers != 0 {
-				return byUsers
-			}
-			return cmp.Compare(rank(a), rank(b))
-		})
-		r.entries[guest.Address], r.sharing[chosen.node] = chosen, append(r.sharing[chosen.node], guest.Address)
-		guest.Location, guest.Key = chosen.node.Location, cmp.Or(key, guest.Name)
-		switch {
-		case chosen.isBlock() && (chosen.of.each == nil || key == ""):
-			guest.Key = chosen.node.Labels[len(chosen.node.Labels)-1]
-		case !chosen.isBlock() && chosen.node.isMapItem() && chosen.node.keyExpr == nil && users[chosen.node] == 1 && !chosen.multiplied:
-			guest.Key = chosen.node.Key
-		}
-	}
-	r.findCompanions(all)
-}
-
-// boolRank sorts true first.
-func boolRank(preferred bool) int {
-	if preferred {
-		return 0
-	}
-	return 1
-}
-
 // nearestKey returns the for_each key of the instance, or of the nearest module around it that has one.
 func (i *instance) nearestKey() string {
 	for ; i != nil; i = i.scope.module.call {

@@ -147,7 +147,7 @@ func (n *Node) Path() []string {
 
 // Name says what the place is called, as in workloads.db-01.memory or module.desk.cores.
 func (n *Node) Name() string {
-	path := n.Path()
+	path := slices.DeleteFunc(n.Path(), func(key string) bool { return key == "" })
 	switch {
 	case len(path) > 2 && path[0] == "variable" && path[2] == "default":
 		path = slices.Delete(path, 2, 3)[1:]

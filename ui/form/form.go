@@ -25,20 +25,8 @@ func Edit(s *session.Session, fleet event.Fleet, guest model.Guest) tea.Cmd {
 		return editor.Set(editing.SetRequest{Guests: []string{guest.Address}, Assignments: assignments})
 	}
 	return openSheet(s, fleet, subjectOf("Edit "+nameOf(guest), set, func(editor editing.Editor) (editing.Form, error) {
-		form, err := editor.Form(guest.Address)
-		showFallbacks(form, guest)
-		return form, err
+		return editor.Form(guest.Address)
 	}))
-}
-
-// showFallbacks gives a field that is left null the value that the root falls back on, such as its default node.
-func showFallbacks(form editing.Form, guest model.Guest) {
-	for i, field := range form.Fields {
-		names := field.Kind == editing.TextField && !field.Sensitive && (field.Subject != "" || field.Fact == model.FactGateway)
-		if names && field.Text == "" && !field.Written && len(field.Attributes) > 0 && !guest.Attributes[field.Attributes[0]].Sensitive {
-			form.Fields[i].Text = guest.Attributes.Text(field.Attributes[0])
-		}
-	}
 }
 
 // Variables opens the form of the root's variables, other than those that hold guests.

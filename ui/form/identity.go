@@ -82,6 +82,6 @@ func adoptionForm(editor editing.Editor, guest model.LiveGuest, d draft) (editin
 			Path: intoSetting, Label: "into", Subject: collectionSubject, Help: "Where in the files it is written. Leave it empty for the place that fits.",
 		})
 	}
-	form.Fields = append(fields, slices.DeleteFunc(form.Fields, func(f editing.FormField) bool { return f.Fact == model.FactName })...)
+	form.Fields = slices.Concat(fields, slices.DeleteFunc(form.Fields, func(f editing.FormField) bool { return f.Fact == model.FactName }))
 	return form, nil
 }

@@ -96,8 +96,10 @@ func TestEveryFormFieldReadsBackAsItIsShown(t *testing.T) {
 					continue
 				}
 				proposal, err := editor.Set(SetRequest{Guests: []string{guest.Address}, Assignments: []Assignment{{Field: field.Path, Text: field.Text}}})
-				if err != nil || !proposal.Empty() {
-					t.Errorf("%s: %s=%q: %v %+v", guest.Name, field.Path, field.Text, err, proposal)
+				w.must(err)
+				// A fallback that is shown can be written out, and the guest stays as it is.
+				if !proposal.Empty() && (field.Written || len(proposal.touched) > 0) {
+					t.Errorf("%s: %s=%q gives\n%s", guest.Name, field.Path, field.Text, proposal.Diff)
 				}
 			}
 		}

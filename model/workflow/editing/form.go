@@ -49,6 +49,7 @@ func (d *Draft) form(guest model.Guest) (Form, error) {
 		form.Fields = appendFormFields(form.Fields, route{field}, form.Location, func(line *FormField, fields route) {
 			line.describe(meaningOf(guest, fields.last(), feeds[line.Path]))
 			d.traceSharing(line, guest, entry, fields.last())
+			line.showFallback(guest)
 		})
 	}
 	for _, fact := range settableFacts {
@@ -65,6 +66,14 @@ func (d *Draft) form(guest model.Guest) (Form, error) {
 
 func (f *FormField) describe(use meaning) {
 	f.Fact, f.Attributes, f.Subject, f.Unit = use.fact, use.attributes, use.subject, use.unit
+}
+
+// showFallback gives a field that is left null the value that the root falls back on, such as its default node.
+func (f *FormField) showFallback(guest model.Guest) {
+	names := f.Kind == TextField && !f.Sensitive && (f.Subject != "" || f.Fact == model.FactGateway)
+	if names && f.Text == "" && !f.Written && len(f.Attributes) > 0 && !guest.Attributes[f.Attributes[0]].Sensitive {
+		f.Text = guest.Attributes.Text(f.Attributes[0])
+	}
 }
 
 // appendFormFields adds the line of a field, and those of its members. annotate completes each line that takes a value.

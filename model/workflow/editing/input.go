@@ -62,6 +62,8 @@ func readText(text string, field config.Field, use meaning) (edit.Value, error) 
 	case numberPattern.MatchString(current) && (use.unit != 0 || use.fact == model.FactCores || use.fact == model.FactVMID):
 		number, err := readNumber(text, use)
 		return edit.String(number.Text), err
+	case text == "" && use.fact == model.FactNode:
+		return edit.Value{}, usage("give the name of a node, or unset the field to use its default")
 	case untyped:
 		return guess(text), nil
 	case use.fact == model.FactIP && strings.EqualFold(text, "dhcp"):
@@ -105,7 +107,7 @@ func readNumber(text string, use meaning) (edit.Value, error) {
 		}
 	case !numberPattern.MatchString(text):
 		return edit.Value{}, usage("%q is not a number", text)
-	case (use.fact == model.FactCores || use.fact == model.FactVMID) && number != math.Trunc(number):
+	case (use.fact == model.FactCores || use.fact == model.FactVMID || slices.ContainsFunc(use.attributes, networkAttribute.MatchString)) && number != math.Trunc(number):
 		return edit.Value{}, usage("%s is not a whole number", text)
 	}
 	if use.positive && number <= 0 {

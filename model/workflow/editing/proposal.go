@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
 	"pvefleet/model"
 	"pvefleet/model/check"
@@ -98,14 +99,22 @@ func (d *Draft) Propose(intent Intent) *Proposal {
 	p.Changes = slices.Insert(slices.DeleteFunc(p.Changes, func(change review.Change) bool {
 		return slices.Contains(intent.Unchanged, change.Address) || slices.ContainsFunc(intent.Known, func(known review.Change) bool { return known.Address == change.Address })
 	}), 0, intent.Known...)
-	for _, finding := range check.Caused(check.Root(before, e.state(), e.Survey), check.Root(after, e.state(), e.Survey)) {
-		if !saidOfAChange(p.Changes, finding) {
+	caused := check.Caused(check.Root(before, e.state(), e.Survey), check.Root(after, e.state(), e.Survey))
+	for _, finding := range caused {
+		if !saidOfAChange(p.Changes, finding) && !p.mirrors(finding, caused) {
 			p.Findings = append(p.Findings, finding)
 		}
 	}
 	p.Findings = slices.Concat(p.Findings, d.ignoredChanges(p.touched), d.shadowNotes())
 	check.Sort(p.Findings)
 	return p
+}
+
+// mirrors reports whether a finding only repeats, of a guest that the edit leaves alone, a clash that is told of an edited one.
+func (p *Proposal) mirrors(finding model.Finding, all []model.Finding) bool {
+	return strings.HasPrefix(finding.Code, "duplicate-") && !slices.Contains(p.touched, finding.Address) && slices.ContainsFunc(all, func(f model.Finding) bool {
+		return f.Code == finding.Code && f.Severity == finding.Severity && slices.Contains(p.touched, f.Address)
+	})
 }
 
 func saidOfAChange(changes []review.Change, finding model.Finding) bool {

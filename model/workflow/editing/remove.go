@@ -77,7 +77,7 @@ func (d *Draft) checkSideEffects(after *Draft, removed []model.Guest) error {
 		if slices.Contains(addresses(removed), guest.Address) {
 			continue
 		}
-		if left[guest.Type+label(guest)]--; left[guest.Type+label(guest)] < 0 && !guest.Template {
+		if left[guest.Type+label(guest)]--; left[guest.Type+label(guest)] < 0 && (!guest.Template || removed[0].Template) {
 			lost = append(lost, guest)
 		}
 	}

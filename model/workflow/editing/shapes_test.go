@@ -71,6 +71,9 @@ var (
 }
 ` + vmWith("for_each = local.vms", "name = each.key", `tags = split(",", each.value.tags)`, "memory { dedicated = try(each.value.memory, 512) }")
 
+	templateOnEachNode = "locals { vms = { web = { node = \"pve1\" } } }\n" + vmWith("for_each = local.vms", "name = each.key", "node_name = each.value.node", "cpu { cores = try(each.value.cores, 1) }") +
+		strings.Replace(vmWith("for_each = toset([for vm in local.vms : vm.node])", `name = "template-${each.key}"`, "template = true"), `"vm" {`, `"template" {`, 1)
+
 	numberedGroup = `locals {
   groups = { web = { count = 2, first = 100 } }
   vms = merge([for name, group in local.groups : {
@@ -89,6 +92,7 @@ func TestEditsOfUnusualShapes(t *testing.T) {
 		"set in a parallel list":     {parallelLists, changing("web-2", "memory_mb=8G", false), []string{"[1024, 8192]"}},
 		"add to parallel lists":      {parallelLists, adding("web-3", "web-1"), []string{`"web-2", "web-3"]`, "[1024, 2048, 1024]", `"10.0.0.12", "10.0.0.13"]`, `["pve1", "pve2"]`}},
 		"remove from parallel lists": {parallelLists, removing("web-1"), []string{`["web-2"]`, "[2048]", `["10.0.0.12"]`, `["pve1", "pve2"]`}},
+		"remove the last of a count": {countedLists, removing("web-2"), []string{"count = 1", "[1024, 2048]"}},
 		"add to counted lists":       {countedLists, adding("web-3", "web-2"), []string{"count = 3", `"web-2", "web-3"]`, `"10.0.0.12", "10.0.0.13"]`}},
 		"rename in counted lists":    {countedLists, renamingTo("web-1", "api"), []string{`["api", "web-2"]`, `_vm" "vm" {`}},
 		"set in a parallel map":      {parallelMaps, changing("web-2", "ip=10.0.0.9/24", false), []string{`web-2 = "10.0.0.9/24"`}},
@@ -109,6 +113,10 @@ func TestEditsOfUnusualShapes(t *testing.T) {
 			renamingTo("web-1", "api"), []string{`[local.vms["api"].tags, proxmox_virtual_environment_vm.vm["api"].id]`},
 		},
 		"an output that can do without": {oneMap + `output "a" { value = try(local.vms["web-1"], null) }`, removing("web-1"), []string{"{ web-2 ="}},
+		"the first guest on a node": {
+			templateOnEachNode,
+			changing("web", "node=pve2", false), []string{`{ node = "pve2" }`},
+		},
 		"fields by position": {
 			"locals { vms = { web = [101, 2] } }\n" + vmWith("for_each = local.vms", "name = each.key", "vm_id = each.value[0]", "memory { dedicated = each.value[1] * 1024 }"),
 			changing("web", "memory_mb=8G", false), []string{"[101, 8]"},
@@ -177,6 +185,15 @@ func TestAnEditNamesTheFilesThatItShadows(t *testing.T) {
 	findings := w.proposed(w.editor().Set(setRequest("helm-0", "cores=3"))).Findings
 	if !slices.ContainsFunc(findings, func(f model.Finding) bool { return strings.Contains(f.Message, "cluster.auto.tfvars, which wins over") }) {
 		t.Errorf("got %v", findings)
+	}
+}
+
+func TestATemplateForEachNodeIsNotWrittenInTheGuestsThere(t *testing.T) {
+	root := benchOf(t, map[string]string{"main.tf": templateOnEachNode}).editor().Root
+	for _, guest := range root.Guests() {
+		if inLocals := guest.Location.Line == 1; inLocals == guest.Template {
+			t.Errorf("%s is at %s", guest.Name, guest.Location)
+		}
 	}
 }
 

@@ -122,7 +122,8 @@ func (d *Draft) sharers(after *Draft, targets []string, attribute string) (names
 			continue
 		}
 		guest, kept := after.guest(before.Address)
-		shares := !kept && !slices.ContainsFunc(after.root.Guests(), func(g model.Guest) bool { return g.Name == before.Name })
+		// A template may come and go with the guests on its node.
+		shares := !kept && !before.Template && !slices.ContainsFunc(after.root.Guests(), func(g model.Guest) bool { return g.Name == before.Name })
 		if kept && !maps.Equal(before.Attributes, guest.Attributes) {
 			for pattern := range changedPatterns(before, guest) {
 				shares = shares || edited[pattern] && (attribute == "" || pattern == impact.Pattern(attribute))

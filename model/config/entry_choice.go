@@ -1,0 +1,91 @@
+package config
+
+import (
+	"cmp"
+	"slices"
+
+	"pvefleet/model"
+)
+
+// census counts, for each place, the guests and the templates that stem from it.
+type census struct{ guests, templates map[*Node]int }
+
+func (c census) count(guest model.Guest, places []*entry) {
+	counts := c.guests
+	if guest.Template {
+		counts = c.templates
+	}
+	for at, place := range places {
+		if !slices.ContainsFunc(places[:at], func(other *entry) bool { return other.node == place.node }) {
+			counts[place.node]++
+		}
+	}
+}
+
+// users leaves out a template that is built for each node in use: it stems from the guests there, and has no share in their entries.
+func (c census) users(n *Node) int { return cmp.Or(c.guests[n], c.templates[n]) }
+
+func (c census) inAGuest(n *Node) bool {
+	return n != nil && (c.guests[n] > 0 && n.Kind != Block || c.inAGuest(n.Parent))
+}
+
+// findEntries picks each guest's entry: the place that the fewest other guests
+// stem from. Size tables and shared defaults lose by that rule.
+func (r *Root) findEntries() {
+	all := make([][]*entry, len(r.guests))
+	counted := census{map[*Node]int{}, map[*Node]int{}}
+	for g, guest := range r.guests {
+		all[g] = candidates(r.instances[guest.Address])
+		counted.count(guest, all[g])
+	}
+	for g := range r.guests {
+		guest := &r.guests[g]
+		key := r.instances[guest.Address].nearestKey()
+		chosen := counted.choose(*guest, key, all[g])
+		r.entries[guest.Address], r.sharing[chosen.node] = chosen, append(r.sharing[chosen.node], guest.Address)
+		guest.Location, guest.Key = chosen.node.Location, cmp.Or(key, guest.Name)
+		switch {
+		case chosen.isBlock() && (chosen.of.each == nil || key == ""):
+			guest.Key = chosen.node.Labels[len(chosen.node.Labels)-1]
+		case !chosen.isBlock() && chosen.node.isMapItem() && chosen.node.keyExpr == nil && counted.users(chosen.node) == 1 && !chosen.multiplied:
+			guest.Key = chosen.node.Key
+		}
+	}
+	r.findCompanions(all)
+}
+
+func (c census) choose(guest model.Guest, key string, places []*entry) *entry {
+	names := slices.DeleteFunc([]string{guest.Name, key}, func(name string) bool { return name == "" })
+	eligible := slices.DeleteFunc(slices.Clone(places), func(e *entry) bool {
+		if !e.isBlock() {
+			return guest.Template && c.inAGuest(e.node) && !e.names(guest.Name)
+		}
+		// A block that is repeated for a member of the guest's name is not its entry, however few guests it has yet.
+		return !guest.Template && e.of.each != nil && slices.ContainsFunc(places, func(member *entry) bool {
+			return member.of == e.of && !member.isBlock() && member.names(names...)
+		})
+	})
+	rank := func(e *entry) int {
+		switch {
+		case e.isBlock():
+			return 4
+		case e.names(names...):
+			return boolRank(e.value.isMap())
+		}
+		return 2 + boolRank(e.value.isMap())
+	}
+	return slices.MinFunc(eligible, func(a, b *entry) int {
+		if byUsers := cmp.Compare(c.users(a.node), c.users(b.node)); byUsers != 0 {
+			return byUsers
+		}
+		return cmp.Compare(rank(a), rank(b))
+	})
+}
+
+// boolRank sorts true first.
+func boolRank(preferred bool) int {
+	if preferred {
+		return 0
+	}
+	return 1
+}
