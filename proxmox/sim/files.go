@@ -67,12 +67,6 @@ func (c *Cluster) PutFile(node, id, content string) {
 	c.files[c.fileKey(node, id)] = file{size: model.Size(len(content)), data: content}
 }
 
-// RemoveFile deletes a volume by hand.
-func (c *Cluster) RemoveFile(node, id string) {
-	defer c.lock()()
-	delete(c.files, c.fileKey(node, id))
-}
-
 func (f file) record(id string) object {
 	_, name, _ := strings.Cut(id, ":")
 	content, format := path.Dir(name), strings.TrimPrefix(path.Ext(name), ".")

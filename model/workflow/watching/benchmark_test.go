@@ -28,7 +28,7 @@ func asked(vmids []int) func(View) bool {
 // start runs a monitor until stop is called.
 func start(b *testing.B, cluster Cluster) (w *watcher, stop func()) {
 	ctx, cancel := context.WithCancel(b.Context())
-	w = &watcher{Monitor: NewMonitor(cluster)}
+	w = &watcher{Monitor: monitorOf(cluster)}
 	go w.Run(ctx)
 	return w, func() {
 		cancel()

@@ -168,6 +168,10 @@ type watcher struct {
 	view View
 }
 
+func monitorOf(cluster Cluster) *Monitor {
+	return NewConnectingMonitor(func() (Cluster, error) { return cluster, nil })
+}
+
 func watch(t testing.TB, monitor *Monitor) *watcher {
 	done := make(chan struct{})
 	go func() {

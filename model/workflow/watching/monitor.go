@@ -26,13 +26,8 @@ type wishes struct {
 	refresh          bool
 }
 
-// NewMonitor returns a monitor that does nothing until Run.
-func NewMonitor(cluster Cluster) *Monitor {
-	return NewConnectingMonitor(func() (Cluster, error) { return cluster, nil })
-}
-
-// NewConnectingMonitor returns a monitor that calls connect at each refresh, so
-// the connection may change. While connect fails, the monitor is halted with its error.
+// NewConnectingMonitor returns a monitor that does nothing until Run. It calls connect at each
+// refresh, so the connection may change. While connect fails, the monitor is halted with its error.
 func NewConnectingMonitor(connect func() (Cluster, error)) *Monitor {
 	return &Monitor{connect: connect, updates: make(chan View, 1), woken: make(chan struct{}, 1)}
 }

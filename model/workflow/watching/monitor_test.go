@@ -13,7 +13,7 @@ import (
 func TestVisibleRowsAreAskedFirst(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		cluster := newFake(1000)
-		w := watch(t, NewMonitor(cluster))
+		w := watch(t, monitorOf(cluster))
 		if view := w.after(latency); len(view.Snapshot.Guests) != 1000 || view.Addresses[900].State != model.AddressNotAsked {
 			t.Fatalf("the list waits for more than one request: %d guests", len(view.Snapshot.Guests))
 		}
@@ -33,7 +33,7 @@ func TestRequestsAtFirstAndAtRest(t *testing.T) {
 			cluster.edit(vmid, func(g *model.LiveGuest) { g.Status, g.Uptime = "stopped", 0 })
 		}
 		cluster.configs[102] = model.GuestConfig{"agent": "0"}
-		w := watch(t, NewMonitor(cluster))
+		w := watch(t, monitorOf(cluster))
 		w.Track([]int{101})
 		view := w.after(4900 * time.Millisecond)
 		requests := cluster.takeRequests()
@@ -63,7 +63,7 @@ func TestHangingAgentsDoNotHoldUpTheOtherRows(t *testing.T) {
 		for vmid := 100; vmid < 700; vmid += 20 {
 			cluster.hanging[vmid] = true
 		}
-		w := watch(t, NewMonitor(cluster))
+		w := watch(t, monitorOf(cluster))
 		w.Prioritize(span(100, 40))
 		if left := withoutAddress(w.after(500*time.Millisecond), span(100, 40)); !slices.Equal(left, []int{100, 120}) {
 			t.Errorf("blank: %v", left)
@@ -87,7 +87,7 @@ func TestBootingGuestsDoNotStarveTheBackgroundRound(t *testing.T) {
 			cluster.add(vmid, time.Second)
 			cluster.hanging[vmid] = true
 		}
-		if left := withoutAddress(watch(t, NewMonitor(cluster)).after(time.Minute), span(100, 30)); len(left) > 0 {
+		if left := withoutAddress(watch(t, monitorOf(cluster)).after(time.Minute), span(100, 30)); len(left) > 0 {
 			t.Errorf("blank: %v", left)
 		}
 	})
@@ -96,7 +96,7 @@ func TestBootingGuestsDoNotStarveTheBackgroundRound(t *testing.T) {
 func TestNewAndRestartedGuestsAreFollowedToTheirAddress(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		cluster := newFake(3)
-		w := watch(t, NewMonitor(cluster))
+		w := watch(t, monitorOf(cluster))
 		w.after(time.Minute)
 		cluster.change(func() { cluster.add(200, 0) })
 		cluster.edit(200, func(g *model.LiveGuest) { g.Status, g.Name = "unknown", "" })
@@ -125,7 +125,7 @@ func TestAnEndedTaskHasItsGuestReadAgain(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		cluster := newFake(3)
 		cluster.tasks = []model.Task{{UPID: "a", VMID: 101, Type: "resize"}}
-		w := watch(t, NewMonitor(cluster))
+		w := watch(t, monitorOf(cluster))
 		if task, running := w.after(time.Minute).RunningTask(101); !running || task.Action() != "resize disk" {
 			t.Errorf("got %v", task)
 		}
@@ -142,7 +142,7 @@ func TestAnEndedTaskHasItsGuestReadAgain(t *testing.T) {
 func TestAnOutageKeepsTheDataBacksOffAndEnds(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		cluster := newFake(30)
-		w := watch(t, NewMonitor(cluster))
+		w := watch(t, monitorOf(cluster))
 		before := w.after(3 * time.Second)
 		cluster.change(func() { cluster.err = model.ErrUnreachable })
 		cluster.takeRequests()
@@ -164,7 +164,7 @@ func TestRejectedCredentialsStopThePolling(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		cluster := newFake(30)
 		cluster.err = model.ErrUnauthorized
-		w := watch(t, NewMonitor(cluster))
+		w := watch(t, monitorOf(cluster))
 		w.Prioritize(span(100, 30))
 		if view, requests := w.after(time.Hour), cluster.takeRequests(); !view.Halted || view.Stale || len(requests) != 1 {
 			t.Errorf("halted %v after %v", view.Halted, requests)
@@ -205,7 +205,7 @@ func TestTheConnectionCanArriveLate(t *testing.T) {
 
 func TestRestingHalvesThePaceAndWakingCatchesUp(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		w := watch(t, NewMonitor(newFake(3)))
+		w := watch(t, monitorOf(newFake(3)))
 		w.SetResting(true)
 		w.after(time.Second)
 		first := w.view.Snapshot.At
@@ -221,7 +221,7 @@ func TestRestingHalvesThePaceAndWakingCatchesUp(t *testing.T) {
 
 func TestAnApplyPausesTheBackgroundRound(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		w := watch(t, NewMonitor(newFake(30)))
+		w := watch(t, monitorOf(newFake(30)))
 		w.SetApplying(true)
 		w.Prioritize(span(100, 2))
 		if left := withoutAddress(w.after(time.Minute), span(100, 30)); !slices.Equal(left, span(102, 28)) {
@@ -237,7 +237,7 @@ func TestAnApplyPausesTheBackgroundRound(t *testing.T) {
 func TestOnlyAGuestThatIsSurelyGoneIsMissing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		cluster := newFake(3)
-		w := watch(t, NewMonitor(cluster))
+		w := watch(t, monitorOf(cluster))
 		w.Track([]int{100, 101})
 		w.after(time.Second)
 		cluster.change(func() {
@@ -258,7 +258,7 @@ func TestATaskThatCannotBeWatchedIsNotShownAsRunning(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		cluster := newFake(3)
 		cluster.tasks = []model.Task{{UPID: "a", VMID: 101, Node: "pve3", Type: "vzdump"}}
-		w := watch(t, NewMonitor(cluster))
+		w := watch(t, monitorOf(cluster))
 		view := w.after(time.Minute)
 		view.Snapshot.Nodes = []model.Node{{Name: "pve3", Status: "offline"}}
 		if _, running := view.RunningTask(101); running || len(view.Tasks) != 1 {

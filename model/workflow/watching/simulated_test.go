@@ -35,7 +35,7 @@ func TestTheMonitorComesThroughEachFault(t *testing.T) {
 	cluster, client := simulate(t, sim.Options{Guests: 6}, func(c *sim.Cluster) model.Connection {
 		return model.Connection{Endpoint: c.NodeEndpoint("pve1"), Failover: c.NodeEndpoint("pve2"), Insecure: true, Username: sim.Username, Password: sim.Password}
 	})
-	w, all := watch(t, NewMonitor(client)), span(500, 6)
+	w, all := watch(t, monitorOf(client)), span(500, 6)
 	w.Prioritize(all)
 	w.Track([]int{500})
 	recorded := &model.State{Guests: []model.RecordedGuest{{Spec: model.Spec{VMID: 500}}}}
@@ -204,7 +204,7 @@ func TestAQuestionThatFailedIsNotCalledUnasked(t *testing.T) {
 	if progress, _ := NewWaiter(client).Wait(ctx, []Target{{VMID: 101}}, func(Progress) { stop() }); !failed(progress[0].Address) {
 		t.Errorf("got %+v", progress)
 	}
-	w := watch(t, NewMonitor(client))
+	w := watch(t, monitorOf(client))
 	w.Prioritize([]int{101})
 	w.until(t, "the failure", func(v View) bool { return failed(v.Addresses[101]) })
 }
