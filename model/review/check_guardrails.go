@@ -54,8 +54,8 @@ func (r *reviewer) adopt(s *subject, finding model.Finding) {
 	case "unknown-template":
 		sure = sure && !r.makesUnknownThings
 	case "unknown-bridge":
-		// Proxmox looks for the bridge only when it plugs the device in.
-		sure = sure && s.will.Started
+		// Proxmox looks for the bridge only when it plugs the device in, which is sure only at a start.
+		sure = sure && s.starts()
 	}
 	if !applies {
 		return

@@ -62,8 +62,8 @@ func mistakeIn(document []byte) string {
 		return "it is binary, or UTF-16 with no byte order mark"
 	case start[0] == '{':
 		return ""
-	case bytes.Contains(start, []byte(`{"format_version"`)):
-		return "it has other text before the JSON, as a wrapper around Terraform adds"
+	case bytes.Contains(start, []byte(`"format_version"`)):
+		return "it has other text before the JSON, as a wrapper around Terraform adds (in GitHub Actions, set terraform_wrapper: false)"
 	case bytes.Contains(start, []byte("Terraform")) || bytes.Contains(start, []byte("OpenTofu")) || bytes.HasPrefix(start, []byte("No changes.")):
 		return "it is the text of a plan, not its JSON"
 	}

@@ -78,7 +78,11 @@ func (r *reviewer) offerRemedies(s *subject) {
 		for i, path := range paths {
 			names[i] = path[strings.LastIndexByte(path, '.')+1:]
 		}
-		offer(Remedy{Kind: RemedyIgnore, Title: "keep the guest: ignore changes to " + strings.Join(names, ", "), Paths: paths})
+		title := "keep the guest: ignore changes to " + strings.Join(names, ", ")
+		if s.key != "" {
+			title = "keep the guest: ignore " + strings.Join(names, ", ") + " in its whole block"
+		}
+		offer(Remedy{Kind: RemedyIgnore, Title: title, Paths: paths})
 	}
 	if !r.plan.Errored {
 		offer(Remedy{Kind: RemedySkip, Title: "leave it out of this apply"})

@@ -91,6 +91,10 @@ func TestConfirmation(t *testing.T) {
 	}
 }
 
+func TestARefusalListsEachBlockerWithItsFix(t *testing.T) {
+	drive(t, kit.Open(blockersPage(recordedPlan(t, "vm-disk-shrink").Review.Blockers()))).Golden("blocked")
+}
+
 // beginApply journals an apply that has cloned web-03, and is busy with web-04 and web-05.
 func beginApply(t *testing.T, s *session.Session) *journal.Claim {
 	t.Helper()

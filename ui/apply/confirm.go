@@ -3,6 +3,7 @@ package apply
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -23,7 +24,9 @@ const gentleParallelism = 2
 
 // Start asks for the confirmation that a plan calls for, applies it, and opens its progress.
 func Start(s *session.Session, planned *applying.Planned) tea.Cmd {
-	if err := s.Applier().Admit(planned); err != nil {
+	if err := s.Applier().Admit(planned); errors.Is(err, applying.ErrBlocked) {
+		return kit.Open(blockersPage(planned.Review.Blockers()))
+	} else if err != nil {
 		return fail(s, err)
 	}
 	if planned.Idle() {
@@ -36,6 +39,13 @@ func Start(s *session.Session, planned *applying.Planned) tea.Cmd {
 		}
 		return kit.OpenMsg{Screen: newConfirmation(planned, func(options model.ApplyOptions) tea.Cmd { return launch(s, planned, options) })}
 	}
+}
+
+func blockersPage(blockers []model.Finding) kit.Screen {
+	return kit.NewPager("Not applied: the plan has "+model.Count(len(blockers), "blocker"), func(width int) []string {
+		advice := "\nPut that right and plan again, or leave those guests out with x. To apply in spite of a blocker, start pvefleet with --force.\n"
+		return append(kit.Paragraphs(advice)(width), kit.Findings(blockers, width)...)
+	})
 }
 
 func launch(s *session.Session, planned *applying.Planned, options model.ApplyOptions) tea.Cmd {

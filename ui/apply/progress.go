@@ -2,6 +2,7 @@ package apply
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
@@ -117,11 +118,11 @@ func (p *progressScreen) goToFleet() tea.Cmd {
 }
 
 func (p *progressScreen) askToCancel() tea.Cmd {
-	question := kit.Question{
-		Title: "Cancel the apply",
-		Body:  kit.Paragraphs("\nTerraform starts nothing new, finishes what is running, however long that takes, and saves the state. What is done stays done."),
-		Ask:   "Cancel the apply?",
+	text := "\nTerraform starts nothing new, finishes what is running, however long that takes, and saves the state. What is done stays done.\n"
+	for _, step := range p.progress.HalfReplaced() {
+		text += "\n" + step.Label() + " would stay destroyed, with no successor until the next apply."
 	}
+	question := kit.Question{Title: "Cancel the apply", Body: kit.Paragraphs(strings.TrimSuffix(text, "\n")), Ask: "Cancel the apply?"}
 	return kit.Open(kit.Confirm(question, "interrupt", p.cancel))
 }
 

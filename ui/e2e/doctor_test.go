@@ -2,10 +2,15 @@ package e2e
 
 import (
 	"crypto/ed25519"
+	"io"
 	"net"
+	"net/http"
+	"net/http/httptest"
+	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -41,6 +46,29 @@ func serveKeyring(l *lab) agent.Agent {
 	}()
 	l.env = append(l.env, "SSH_AUTH_SOCK="+socket)
 	return keyring
+}
+
+func TestDoctorReadsAnHTTPBackend(t *testing.T) {
+	t.Parallel()
+	l := newLab(t)
+	state := l.read("terraform.tfstate")
+	var refuse atomic.Bool
+	backend := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		if refuse.Load() {
+			w.WriteHeader(http.StatusUnauthorized)
+			return
+		}
+		_, _ = io.WriteString(w, state)
+	}))
+	defer backend.Close()
+	must(t, os.Remove(l.path("terraform.tfstate")))
+	l.write("backend.tf", "terraform {\n  backend \"http\" {}\n}\n")
+	l.terraform("init", "-backend-config", "address="+backend.URL).ok()
+	l.run("doctor").ok().says("http backend, 5 guests recorded", "the state has no lock")
+	refuse.Store(true)
+	if diff := cmp.Diff([]string{"tls-insecure", "state-unreadable", "state-unlocked"}, doctorCodes(l, 3)); diff != "" {
+		t.Errorf("findings (-want +got):\n%s", diff)
+	}
 }
 
 func TestDoctorFindsFaultsAndThenNoMore(t *testing.T) {

@@ -97,7 +97,7 @@ func TestAGuestCanBeLeftOutBesideAPendingMove(t *testing.T) {
 	l.replace("terraform.tfvars", "memory     = 8192", "memory     = 16384")
 
 	term := startTerminal(t, l.command(), 80, 24).expect("web-09").send("p").expect("1 restart · 1 update", "leave it out")
-	term.send("x").expect("Plan  1 update", "Leaves out 1 guest").send("a").expect("Apply this plan?").send("y").expect("✓ Applied")
+	term.send("x").expect("Plan  1 update", "Leaves out 1 guest", "▌  ~ UPDATE").send("a").expect("Apply this plan?").send("y").expect("✓ Applied")
 	if calls := l.cluster.PowerCalls(); len(calls) > 0 || l.guest(102).Name() != "web-09" {
 		t.Errorf("power calls %v, guests %+v", calls, l.cluster.Guests())
 	}

@@ -87,6 +87,13 @@ func TestS3BackendConfig(t *testing.T) {
 	l.run("plan", "--backend-config", l.stateKey()).ok().says("no changes")
 }
 
+func TestS3DoctorReadsTheBackend(t *testing.T) {
+	l := newS3Lab(t, startS3(t).String())
+	l.run("doctor").ok().says("s3 backend, 5 guests recorded", "AWS_REQUEST_CHECKSUM_CALCULATION=when_required")
+	l.env = append(l.env, "AWS_SECRET_ACCESS_KEY=another-secret")
+	l.run("doctor").exits(3).says("s3 backend, cannot be read")
+}
+
 func TestS3LockOfAKilledRunIsShownAndRemoved(t *testing.T) {
 	l := newS3Lab(t, startS3(t).String())
 	l.startSlowClone(false)

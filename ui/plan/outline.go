@@ -32,19 +32,14 @@ func outline(r *review.Review, query string) []item {
 	if query != "" {
 		return changeItems(matching(r.Changes, query), false)
 	}
-	var items []item
-	for i, finding := range r.Findings {
-		if finding.Severity != model.Note {
-			items = append(items, findingItem(i, finding))
-		}
-	}
 	if r.Errored {
-		return items
+		return findingItems(r.Findings, model.Blocker, model.Warning)
 	}
 	guests, others := report.Split(r.Changes)
 	grave, routine := splitRoutine(guests)
 	graveOthers, routineOthers := splitRoutine(others)
-	items = append(items, changeItems(grave, true)...)
+	// A provider's warnings can fill a screen, and must not push a loss off it.
+	items := slices.Concat(findingItems(r.Findings, model.Blocker), changeItems(grave, true), findingItems(r.Findings, model.Warning))
 	if len(routine) < manyToShow {
 		items = append(items, changeItems(routine, true)...)
 	}
@@ -55,12 +50,7 @@ func outline(r *review.Review, query string) []item {
 	}
 	rest := append(changeItems(routineOthers, true), outputItems(r.Outputs)...)
 	items = append(items, section("others", "Also: "+(&review.Review{Changes: routineOthers, Outputs: r.Outputs}).Summary(), len(guests) > 0 || len(rest) >= manyToShow, rest))
-	for i, finding := range r.Findings {
-		if finding.Severity == model.Note {
-			items = append(items, findingItem(i, finding))
-		}
-	}
-	items = append(items, background(r)...)
+	items = slices.Concat(items, findingItems(r.Findings, model.Note), background(r))
 	return slices.DeleteFunc(items, func(i item) bool { return i.draw == nil })
 }
 
@@ -115,9 +105,14 @@ func changeItem(change review.Change, draw func(int) []string) item {
 	}
 }
 
-func findingItem(index int, finding model.Finding) item {
-	draw := func(width int) []string { return kit.Findings([]model.Finding{finding}, width) }
-	return item{id: fmt.Sprint("finding ", index), title: string(finding.Severity), blocked: finding.Severity == model.Blocker, draw: draw, detail: draw}
+func findingItems(findings []model.Finding, severities ...model.Severity) (items []item) {
+	for i, finding := range findings {
+		if slices.Contains(severities, finding.Severity) {
+			draw := func(width int) []string { return kit.Findings([]model.Finding{finding}, width) }
+			items = append(items, item{id: fmt.Sprint("finding ", i), title: string(finding.Severity), blocked: finding.Severity == model.Blocker, draw: draw, detail: draw})
+		}
+	}
+	return items
 }
 
 func textItem(id, name, text string) item {

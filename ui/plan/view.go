@@ -58,7 +58,7 @@ func (t *tab) banner(width int) []string {
 	} else if t.blockers > 0 {
 		right = kit.Danger.Of(model.Count(t.blockers, "blocker"))
 	}
-	lines := kit.Wrap(" "+kit.Strong.Of("Plan")+"  "+summary, width-kit.Width(right)-3, 6)
+	lines := wrapCounts(" "+kit.Strong.Of("Plan")+"  ", summary, width-kit.Width(right)-3)
 	lines[0] = kit.Spread(lines[0], right+" ", width)
 	if kind := t.request.describe(); kind != "" {
 		lines = append(lines, kit.Fit(" "+kit.Caution.Of(plain(kind)), width))
@@ -68,6 +68,20 @@ func (t *tab) banner(width int) []string {
 	}
 	if t.filter.Active() {
 		lines = append(lines, t.filter.View())
+	}
+	return lines
+}
+
+// wrapCounts breaks a summary only between its counts.
+func wrapCounts(title, summary string, width int) []string {
+	counts := strings.Split(summary, " · ")
+	lines := []string{title + counts[0]}
+	for _, count := range counts[1:] {
+		if last := &lines[len(lines)-1]; kit.Width(*last+" · "+count) <= width {
+			*last += " · " + count
+		} else {
+			lines = append(lines, strings.Repeat(" ", kit.Width(title))+count)
+		}
 	}
 	return lines
 }

@@ -51,11 +51,14 @@ func kindOf(change review.Change) string {
 func (g *Group) explain(saidFor map[string]string) {
 	first := g.Changes[0]
 	for _, cause := range first.Causes {
-		_, traced, _ := strings.Cut(cause, review.From)
+		effect, traced, _ := strings.Cut(cause, review.From)
 		switch name, said := saidFor[cause]; {
 		case len(g.Changes) == 1 && (strings.Contains(Headline(first), cause) || restates(first, cause)):
 		case said && traced != "":
 			g.Reasons = append(g.Reasons, "because of the same cause as "+name)
+		case len(g.Changes) == 1 && traced != "" && strings.Contains(Headline(first), effect) && len(first.Differences) == 1:
+			saidFor[cause] = first.Name
+			g.Reasons = append(g.Reasons, "from "+traced)
 		default:
 			saidFor[cause] = first.Name
 			g.Reasons = append(g.Reasons, "because "+cause)

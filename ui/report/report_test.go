@@ -55,6 +55,14 @@ func TestWhatDecidesComesFirstAndTheRestIsNoCause(t *testing.T) {
 	}
 }
 
+func TestASmallChangeOfALargeDatastoreIsShown(t *testing.T) {
+	const used = int64(1200 * model.GiB)
+	_, texts := NodeLoads([]review.Load{{Node: "pve1", What: "ceph", Before: used, After: used + int64(10*model.GiB), Total: 4 * used}})
+	if texts[0] != "ceph 1.2T + 10G of 4.7T" {
+		t.Errorf("got %q", texts)
+	}
+}
+
 func TestAMoveIsNotNoChanges(t *testing.T) {
 	moved := &review.Review{Changes: []review.Change{{Name: "web", Guest: true, Impact: impact.Move, PreviousAddress: "a.b"}}}
 	if text := Text(moved); !strings.Contains(text, "Plan: 1 move") || !strings.Contains(text, "moved from a.b") {

@@ -57,7 +57,7 @@ func Headline(change review.Change) string {
 	}
 	parts = append(parts, change.Outline, change.Live)
 	if change.PreviousAddress != "" && change.Impact != impact.Forget {
-		parts = append(parts, "moved from "+change.PreviousAddress)
+		parts = append(parts, "moved from "+formerPlace(change))
 	}
 	switch {
 	case change.Imported:
@@ -66,6 +66,15 @@ func Headline(change review.Change) string {
 		parts = append(parts, "kept, but no longer managed")
 	}
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), separator)
+}
+
+// formerPlace leaves the block out of an address that differs only by its key.
+func formerPlace(change review.Change) string {
+	block, key, keyed := strings.Cut(change.PreviousAddress, `["`)
+	if key, last := strings.CutSuffix(key, `"]`); keyed && last && strings.HasPrefix(change.Address, block+"[") && !strings.Contains(key, `"`) {
+		return "the key " + key
+	}
+	return change.PreviousAddress
 }
 
 // headlineDifferences returns the few differences that fit a headline. That of a deletion is about the loss.
@@ -169,8 +178,13 @@ func loadText(load review.Load) string {
 		return model.Size(figure).String()
 	}
 	text := load.What + " " + amount(load.Before)
-	if load.After != load.Before {
+	switch growth := load.After - load.Before; {
+	case amount(load.After) != amount(load.Before):
 		text += " → " + amount(load.After)
+	case growth > 0:
+		text += " + " + amount(growth)
+	case growth < 0:
+		text += " - " + amount(-growth)
 	}
 	if load.Total > 0 {
 		text += " of " + amount(load.Total)

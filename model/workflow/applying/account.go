@@ -54,7 +54,8 @@ func (f Follower) account(ctx context.Context, progress Progress) []model.Findin
 
 // told returns what the journal alone says of the end.
 func (f Follower) told(progress Progress) []model.Finding {
-	findings := explain(progress.Diagnostics, f.Diagnose)
+	// That the plan had targets was said in its review.
+	findings := explain(withoutWarnings(progress.Diagnostics, "Applied changes may be incomplete"), f.Diagnose)
 	if progress.Abrupt {
 		findings = append(findings, model.Finding{
 			Code: "ended-abruptly", Severity: model.Warning,
@@ -134,7 +135,7 @@ func leftovers(steps []Step, state *model.State, live map[string]model.LiveGuest
 			add("outside-state", fmt.Sprintf("is on the cluster (%d on %s) but outside the state", guest.VMID, guest.Node),
 				fmt.Sprintf("Once its task has ended, keep it with `pvefleet adopt %d`, or delete it in Proxmox and apply again.", guest.VMID))
 		case slices.Contains(step.completed, opDelete) && slices.Contains(step.remaining(), opCreate):
-			add("not-recreated", "was destroyed and not made again", "Put the cause right and apply again.")
+			add("not-recreated", "was destroyed and not made again", "Plan and apply again, once any error above is put right.")
 		case exists && guest.Status == "stopped" && step.State != Done && (step.target.Started || step.operation == opDelete):
 			add("left-off", "was left powered off", "Put the cause right and apply again, or start it in Proxmox.")
 		}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -15,6 +14,9 @@ import (
 
 // ErrReadOnly refuses anything that would change the state or the cluster.
 var ErrReadOnly = model.Errorf(model.ErrRefused, "--read-only allows no apply and no change to the state: leave the flag out")
+
+// ErrBlocked follows the refusal of a plan that has a blocker.
+var ErrBlocked = errors.New("nothing was applied: put that right, or override it with --force")
 
 // Applier starts the apply of a reviewed plan.
 type Applier struct {
@@ -33,7 +35,7 @@ func (a Applier) Admit(planned *Planned) error {
 	}
 	err := planned.Review.Verdict("", a.Force)
 	if errors.Is(err, model.ErrRefused) {
-		return fmt.Errorf("%w\nNothing was applied. Put that right, or override it with --force", err)
+		return errors.Join(err, ErrBlocked)
 	}
 	return err
 }

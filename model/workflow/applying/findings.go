@@ -16,7 +16,12 @@ func (p *Planned) outsideFindings(warnings []model.Diagnostic) (findings []model
 	if failure, failed := errors.AsType[*model.TerraformError](p.Failure); failed {
 		diagnostics = failure.Diagnostics
 	}
-	findings = explain(slices.Concat(diagnostics, warnings), p.sources.Diagnose)
+	// A review says these in fewer words, and in their place.
+	repeated := []string{"Some objects will no longer be managed by Terraform", "Resource going to be removed from the state"}
+	if len(p.Options.Targets) > 0 {
+		repeated = append(repeated, "Resource targeting is in effect")
+	}
+	findings = explain(slices.Concat(diagnostics, withoutWarnings(warnings, repeated...)), p.sources.Diagnose)
 	if hasUnsavedState(p.sources.Dir) {
 		findings = append(findings, unsavedStateFinding)
 	}
@@ -37,6 +42,10 @@ func (p *Planned) outsideFindings(warnings []model.Diagnostic) (findings []model
 		}
 	}
 	return findings
+}
+
+func withoutWarnings(diagnostics []model.Diagnostic, summaries ...string) []model.Diagnostic {
+	return slices.DeleteFunc(slices.Clone(diagnostics), func(d model.Diagnostic) bool { return d.Warning && slices.Contains(summaries, d.Summary) })
 }
 
 // explain turns diagnostics into findings that hold the original text, each followed by its

@@ -40,7 +40,7 @@ func (f Follower) Follow(ctx context.Context, apply journal.Apply, report func(P
 		wanted := t.Result == journal.Running || t.Result == journal.Applied && time.Since(t.Ended) < f.AddressWait && apply.IsLatest()
 		moved, awaiting := addresses.sync(t.Steps, wanted)
 		t.Settled = t.Result != journal.Running && !awaiting
-		if t.Settled {
+		if t.Settled && t.Result == journal.Applied {
 			t.Findings = append(t.Findings, missingAddresses(t.Steps)...)
 		}
 		if changed || advanced || moved || t.Settled {

@@ -65,6 +65,13 @@ func (p Progress) Tally() string {
 	return cmp.Or(strings.Join(parts, " · "), "no resource to change")
 }
 
+// HalfReplaced returns the guests that are destroyed, or being so, and whose successor has not begun.
+func (p Progress) HalfReplaced() []Step {
+	return slices.DeleteFunc(p.In(Running), func(step Step) bool {
+		return !step.Guest || step.operation != opDelete || !slices.Contains(step.remaining(), opCreate)
+	})
+}
+
 // Err returns the result as a command's error, or nil for an apply that went well.
 func (p Progress) Err() error {
 	switch p.Result {

@@ -47,6 +47,15 @@ func recordedStep(t *testing.T, what impact.Impact, result journal.Result, event
 	return progress.Steps[0]
 }
 
+func TestOnlyAGuestWithNoSuccessorYetIsHalfReplaced(t *testing.T) {
+	for want, events := range map[int][]string{1: {"a started delete", "a completed delete"}, 0: {"a started delete", "a completed delete", "a started create"}} {
+		progress := Progress{Steps: []Step{recordedStep(t, impact.Recreate, journal.Running, events...)}}
+		if got := progress.HalfReplaced(); len(got) != want {
+			t.Errorf("after %q: %+v", events, got)
+		}
+	}
+}
+
 func TestTrail(t *testing.T) {
 	const create, created, destroy, destroyed = "a started create", "a completed create", "a started delete", "a completed delete"
 	for _, tc := range []struct {
