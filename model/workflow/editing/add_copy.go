@@ -9,12 +9,12 @@ import (
 	"strings"
 
 	"pvefleet/model"
+	"pvefleet/model/check"
 	"pvefleet/model/config"
 	"pvefleet/model/edit"
 )
 
 var (
-	nameField      = regexp.MustCompile(`(?i)name$|^(host|fqdn|label|key|id)$`)
 	notInLabels    = regexp.MustCompile(`[^\pL\d_-]`)
 	notInFileNames = regexp.MustCompile(`[^\pL\d_.-]`)
 )
@@ -27,10 +27,13 @@ type copier struct {
 	entry config.Entry
 	// names are the places in the entry that hold the guest's name, and surplus those that a copy leaves out.
 	names, surplus []route
+	// numbered are the fields that are both the guest's key and its VMID or address. A copy needs its own before it can be evaluated.
+	numbered  map[model.Fact]route
+	allocator *check.Allocator
 }
 
 func (d *Draft) copyEntry(from pattern, entry config.Entry, names []string, withDefaults bool) (*Draft, error) {
-	c := copier{Draft: d, like: *from.like, entry: entry, names: d.nameFields(*from.like, entry)}
+	c := copier{Draft: d, like: *from.like, entry: entry, names: d.nameFields(*from.like, entry), numbered: d.numberedFields(*from.like, entry), allocator: d.allocator()}
 	if withDefaults && entry.Typed {
 		c.surplus = c.optionalFields()
 	}
@@ -47,7 +50,7 @@ func (d *Draft) copyEntry(from pattern, entry config.Entry, names []string, with
 			return nil, err
 		}
 	}
-	if collection.Kind == edit.List && len(c.names) == 0 && !entry.Positional {
+	if collection.Kind == edit.List && len(c.names)+len(c.numbered) == 0 && !entry.Positional {
 		return nil, model.Errorf(model.ErrRefused, "the entry of %s (%s) does not hold its name, so a copy cannot be given another: add the guest by hand", label(c.like), entry.Node.Location)
 	}
 	start, after := collection.Document(), c.lastRelative(original, collection, names[0])
@@ -78,9 +81,9 @@ func (c copier) copyFile(original *edit.Node, names []string) (*Draft, error) {
 	contents := map[string][]byte{}
 	for _, name := range names {
 		stem, _ := unwrap(c.like.Name, name, strings.TrimSuffix(base, path.Ext(base)))
-		file := folder + notInFileNames.ReplaceAllString(cmp.Or(stem, name), "_") + path.Ext(base)
-		if existing, err := c.source(file); err != nil || existing != nil {
-			return nil, cmp.Or(err, model.Errorf(model.ErrRefused, "%s already exists: choose another name", file))
+		file, err := c.freeFile(folder, cmp.Or(stem, name), path.Ext(base))
+		if err != nil {
+			return nil, err
 		}
 		copied, err := c.adapt(original, name)
 		if err != nil {
@@ -89,6 +92,16 @@ func (c copier) copyFile(original *edit.Node, names []string) (*Draft, error) {
 		contents[file] = copied.Document().Source
 	}
 	return c.withContents(contents)
+}
+
+// freeFile spells the name of a guest's new data file, and refuses one that is there.
+func (d *Draft) freeFile(folder, stem, extension string) (string, error) {
+	file := folder + notInFileNames.ReplaceAllString(stem, "_") + extension
+	existing, err := d.source(file)
+	if existing != nil {
+		err = model.Errorf(model.ErrRefused, "%s already exists: choose another name", file)
+	}
+	return file, err
 }
 
 // lastRelative returns the entry that a copy follows: the last namesake in a map, and otherwise the last of all.
@@ -170,6 +183,12 @@ func (c copier) adapt(copied *edit.Node, name string) (*edit.Node, error) {
 			return nil, err
 		}
 	}
+	for fact, fields := range c.numbered {
+		where := placeOf(copied, fields)
+		if err := change(where.put(guess(c.nextNumber(fact, where.inForce.Text)))); err != nil {
+			return nil, err
+		}
+	}
 	for _, fields := range c.surplus {
 		if err := change(placeOf(copied, fields).unset()); err != nil {
 			return nil, err
@@ -178,91 +197,20 @@ func (c copier) adapt(copied *edit.Node, name string) (*edit.Node, error) {
 	return copied, nil
 }
 
-// nameFields returns the field that feeds the guest's name, and those that repeat it or serve as its key.
-func (d *Draft) nameFields(guest model.Guest, entry config.Entry) (found []route) {
-	add := func(fields route) {
-		if !slices.ContainsFunc(found, func(r route) bool { return r.String() == fields.String() }) {
-			found = append(found, fields)
-		}
-	}
-	for _, path := range []string{guest.FactPath(model.FactName), "each.key"} {
-		best, isElement := d.textBehind(guest, entry, path)
-		if isElement {
-			add(route{})
-		}
-		if best != nil && (len(found) == 0 || valueOf(best.last()).Text == guest.Key) && !d.isComputedFromKey(guest, best) {
-			add(best)
-		}
-	}
-	for _, field := range entry.Fields {
-		text := valueOf(field).Text
-		if field.Node != nil && field.Node.Kind == config.Literal && nameField.MatchString(field.Name) && text != guest.Node && (text == guest.Name || text == guest.Key) {
-			add(route{field})
-		}
-	}
-	return found
-}
-
-// textBehind returns the entry's likeliest text field among those that feed a path, and whether the entry is itself such a text.
-func (d *Draft) textBehind(guest model.Guest, entry config.Entry, path string) (best route, isElement bool) {
-	for _, origin := range d.root.Origins(guest.Address, path) {
-		keys, own := ownKeys(origin)
-		if !own || origin.Role == config.Selects || len(origin.Absent) > 0 {
-			continue
-		}
-		isElement = isElement || len(keys) == 0 && origin.Kind == config.Literal && entry.Shape == config.ListElement
-		fields := follow(nil, entry.Fields, keys)
-		if len(fields) > 0 && kindOf(fields.last()) == config.StringType && (best == nil || isBetterName(fields.last(), best.last())) {
-			best = fields
-		}
-	}
-	return best, isElement
-}
-
-func isBetterName(field, than config.Field) bool {
-	if named := nameField.MatchString(field.Name); named != nameField.MatchString(than.Name) {
-		return named
-	}
-	return len(valueOf(field).Text) > len(valueOf(than).Text)
-}
-
-// isComputedFromKey reports whether the entry's key is the name, and the field only decorates it, as in "${env}-${each.key}".
-func (d *Draft) isComputedFromKey(guest model.Guest, fields route) bool {
-	return d.keyFeeds(guest, guest.FactPath(model.FactName)) && !nameField.MatchString(fields.last().Name)
-}
-
-func (d *Draft) keyFeeds(guest model.Guest, path string) bool {
-	return slices.ContainsFunc(d.root.Origins(guest.Address, path), func(origin config.Origin) bool {
-		return origin.IsKey && origin.Field != nil && len(origin.Field) == 0 && origin.Role != config.Selects
-	})
-}
-
-// isNamedInEntry reports whether a copy of the entry can be given a name of its own.
-func (d *Draft) isNamedInEntry(guest model.Guest, entry config.Entry) bool {
-	if entry.Shape == config.Counted {
-		return slices.ContainsFunc(d.nameFields(guest, entry), func(fields route) bool {
-			return len(fields) > 0 && fields.last().Node != nil && fields.last().Node.Kind == config.Literal
-		})
-	}
-	return len(d.nameFields(guest, entry)) > 0 || d.keyFeeds(guest, guest.FactPath(model.FactName))
-}
-
 // keysFor spells each new key as the model's is related to its name, or to its VMID or address.
 func (c copier) keysFor(names []string) []string {
 	old := c.entry.Node.Key
 	if labels := c.entry.Node.Labels; len(labels) > 0 {
 		old = labels[len(labels)-1]
 	}
-	allocator := c.allocator()
 	keys := make([]string, len(names))
 	for i, name := range names {
 		host, _, _ := strings.Cut(name, ".")
 		switch inner, _ := unwrap(c.like.Name, name, old); {
 		case c.keyFeeds(c.like, c.like.FactPath(model.FactVMID)) && isIndex(old):
-			keys[i] = c.numberedKey(old, strconv.Itoa(c.like.VMID), strconv.Itoa(allocator.VMID(c.like.VMID)))
+			keys[i] = c.nextNumber(model.FactVMID, old)
 		case c.keyFeeds(c.like, c.like.FactPath(model.FactIP)) && !isWord(old):
-			address, _ := allocator.Address(c.like.IP())
-			keys[i] = c.numberedKey(old, c.like.IP(), address)
+			keys[i] = c.nextNumber(model.FactIP, old)
 		case c.keyFeeds(c.like, c.like.FactPath(model.FactName)):
 			keys[i] = cmp.Or(inner, name)
 		case strings.Contains(old, "_") && !strings.Contains(old, "-"):
@@ -279,7 +227,14 @@ func (c copier) keysFor(names []string) []string {
 	return keys
 }
 
-func (copier) numberedKey(key, old, wanted string) string {
+// nextNumber returns what a text from which the model has its VMID or address must be, to give the next free one.
+func (c copier) nextNumber(fact model.Fact, key string) string {
+	old, wanted := c.like.IP(), ""
+	if fact == model.FactVMID {
+		old, wanted = strconv.Itoa(c.like.VMID), strconv.Itoa(c.allocator.VMID(c.like.VMID))
+	} else {
+		wanted, _ = c.allocator.Address(old)
+	}
 	if candidates := rewrites(old, wanted, edit.String(key)); len(candidates) > 0 {
 		return candidates[0].Text
 	}

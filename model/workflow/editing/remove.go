@@ -2,6 +2,7 @@ package editing
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"pvefleet/model"
@@ -22,7 +23,29 @@ func (e Editor) Remove(request RemoveRequest) (*Proposal, error) {
 	if err != nil {
 		return nil, err
 	}
-	return d.Propose(Intent{Kind: kindRemove, Summary: "remove " + nameList(labels(guests)), Guests: addresses(guests), Findings: d.shifts()}), nil
+	return d.Propose(Intent{Kind: kindRemove, Summary: "remove " + nameList(labels(guests)), Guests: addresses(guests), Findings: d.shiftsAfter(guests)}), nil
+}
+
+// shiftsAfter also covers guests that are named by their position. They keep their names, and take the values of the next.
+func (d *Draft) shiftsAfter(removed []model.Guest) []model.Finding {
+	if findings := d.shifts(); findings != nil {
+		return findings
+	}
+	for _, guest := range removed {
+		entry, _ := d.editor.Root.Entry(guest.Address)
+		if _, stays := d.guest(guest.Address); stays && entry.Shape == config.ListElement {
+			later := slices.DeleteFunc(d.editor.Root.Guests(), func(other model.Guest) bool {
+				sibling, _ := d.editor.Root.Entry(other.Address)
+				return sibling.Collection != entry.Collection || sibling.Node.Range.Start <= entry.Node.Range.Start
+			})
+			return []model.Finding{{
+				Code: "guests-shift", Severity: model.Warning,
+				Message: fmt.Sprintf("these guests are named by their position, so %s stays and the last name goes: the entries of %s shift to the name before", label(guest), nameList(labels(later))),
+				Fix:     "Give each guest a name of its own first.",
+			}}
+		}
+	}
+	return nil
 }
 
 // without returns the draft with these guests gone, and all others still there.

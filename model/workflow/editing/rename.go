@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -89,6 +90,7 @@ func (d *Draft) renamingOf(guest model.Guest, request RenameRequest) (renaming, 
 	}
 	inner, wrapped := unwrap(guest.Name, r.name, asHostName(guest.Key))
 	switch {
+	case len(d.numberedFields(guest, entry)) > 0:
 	case d.keyFeeds(guest, guest.FactPath(model.FactName)) || guest.Key == guest.Name:
 		if r.newKey = cmp.Or(inner, r.name); !wrapped && keyIsPart {
 			r.name = replaceLast(guest.Name, guest.Key, r.newKey)
@@ -170,7 +172,24 @@ func (r renaming) rewrite() (*Draft, error) {
 		}
 		splices = append(splices, replaced...)
 	}
-	return r.With(splices)
+	next, err := r.With(splices)
+	if err != nil || r.entry.Shape != config.WholeFile {
+		return next, err
+	}
+	return next.withFileRenamed(r.entry.Node.File, r.oldKey, r.newKey)
+}
+
+// withFileRenamed renames the data file of one guest, if it is named after the key.
+func (d *Draft) withFileRenamed(file, oldKey, newKey string) (*Draft, error) {
+	folder, base := path.Split(file)
+	if oldKey == newKey || strings.TrimSuffix(base, path.Ext(base)) != oldKey {
+		return d, nil
+	}
+	renamed, err := d.freeFile(folder, newKey, path.Ext(base))
+	if err != nil {
+		return nil, err
+	}
+	return d.withContents(map[string][]byte{file: nil, renamed: d.root.Source(file)})
 }
 
 // keyedNodes returns the entry, and the members of other maps that are read under the same key.
@@ -220,11 +239,15 @@ func (r renaming) namingNodes() (nodes []*config.Node) {
 		}
 	}
 	for _, fields := range r.nameFields(r.guest, r.entry) {
-		add(r.entry.Node.At(fields.keys()...))
+		// A key that stays, such as a role, is no name unless the name is made from it.
+		staysKey := len(fields) > 0 && r.newKey == r.oldKey && valueOf(fields.last()).Text == r.oldKey && r.oldKey != r.guest.Name
+		if !staysKey || r.feedsFrom(r.guest, r.guest.FactPath(model.FactName), fields) {
+			add(r.entry.Node.At(fields.keys()...))
+		}
 	}
-	for _, path := range []string{r.guest.FactPath(model.FactName), "each.key"} {
-		for _, origin := range r.root.Origins(r.guest.Address, path) {
-			if text := strings.Trim(origin.Text(), `"'`); !origin.IsKey && origin.Role != config.Selects && (text == r.guest.Name || text == r.oldKey) {
+	for _, attribute := range []string{r.guest.FactPath(model.FactName), "each.key"} {
+		for _, origin := range r.root.Origins(r.guest.Address, attribute) {
+			if text := strings.Trim(origin.Text(), `"'`); !origin.IsKey && origin.Role != config.Selects && (text == r.guest.Name || text == r.oldKey && (attribute != "each.key" || r.newKey != r.oldKey)) {
 				add(origin.Node)
 			}
 		}

@@ -74,6 +74,13 @@ var (
 	templateOnEachNode = "locals { vms = { web = { node = \"pve1\" } } }\n" + vmWith("for_each = local.vms", "name = each.key", "node_name = each.value.node", "cpu { cores = try(each.value.cores, 1) }") +
 		strings.Replace(vmWith("for_each = toset([for vm in local.vms : vm.node])", `name = "template-${each.key}"`, "template = true"), `"vm" {`, `"template" {`, 1)
 
+	keyedByVMID = `locals {
+  vms = [{ name = "web-1", id = 101, ip = "10.0.0.11", role = "web" }]
+}
+` + vmWith("for_each = { for vm in local.vms : vm.id => vm }", "name = each.value.name", "vm_id = each.value.id", addressFrom(`"${each.value.ip}/24"`))
+
+	keyedByAddress = strings.Replace(keyedByVMID, "vm.id =>", "vm.ip =>", 1)
+
 	numberedGroup = `locals {
   groups = { web = { count = 2, first = 100 } }
   vms = merge([for name, group in local.groups : {
@@ -89,25 +96,30 @@ func TestEditsOfUnusualShapes(t *testing.T) {
 		edit operation
 		want []string
 	}{
-		"set in a parallel list":     {parallelLists, changing("web-2", "memory_mb=8G", false), []string{"[1024, 8192]"}},
-		"add to parallel lists":      {parallelLists, adding("web-3", "web-1"), []string{`"web-2", "web-3"]`, "[1024, 2048, 1024]", `"10.0.0.12", "10.0.0.13"]`, `["pve1", "pve2"]`}},
-		"remove from parallel lists": {parallelLists, removing("web-1"), []string{`["web-2"]`, "[2048]", `["10.0.0.12"]`, `["pve1", "pve2"]`}},
-		"remove the last of a count": {countedLists, removing("web-2"), []string{"count = 1", "[1024, 2048]"}},
-		"add to counted lists":       {countedLists, adding("web-3", "web-2"), []string{"count = 3", `"web-2", "web-3"]`, `"10.0.0.12", "10.0.0.13"]`}},
-		"rename in counted lists":    {countedLists, renamingTo("web-1", "api"), []string{`["api", "web-2"]`, `_vm" "vm" {`}},
-		"set in a parallel map":      {parallelMaps, changing("web-2", "ip=10.0.0.9/24", false), []string{`web-2 = "10.0.0.9/24"`}},
-		"override a lookup":          {parallelMaps, changing("web-2", "memory_mb=2G", false), []string{"{ web-1 = 4096, web-2 = 2048 }", "each.key, 1024)"}},
-		"override a try":             {parallelMaps, changing("web-2", "cores=4", false), []string{"web-2 = {", "cores = 4", ".cores, 1)"}},
-		"tags beside the name":       {parallelMaps, changing("web-2", "tags+=new", true), []string{`["fixed", each.key, "new"]`}},
-		"add to parallel maps":       {parallelMaps, adding("web-3", "web-1"), []string{"web-3 = 4096", `web-3 = "10.0.0.13/24"`}},
-		"remove from parallel maps":  {parallelMaps, removing("web-1"), []string{"memory = {}", `{ web-2 = "10.0.0.12/24" }`}},
-		"what others read stays":     {parallelMaps + `resource "terraform_data" "dns" { input = local.ips }`, removing("web-1"), []string{`["web-2"]`, `web-1 = "10.0.0.11/24"`}},
-		"set what is switched on":    {switchedOn, changing("web-1", "memory=3072", false), []string{"web-1 = { memory = 3072 }"}},
-		"add and switch on":          {switchedOn, adding("db", "web-1"), []string{`["web-1", "db"]`, "db = { memory = 1024 }"}},
-		"remove and switch off":      {switchedOn, removing("web-1"), []string{"on  = []", "all = { web-2 ="}},
-		"tags split by commas":       {oneMap, changing("web-1", "tags+=c", false), []string{`"a,c"`}},
-		"change a fallback for all":  {oneMap, changing("web-1", "memory_mb=1G", true), []string{"try(each.value.memory, 1024)"}},
-		"copy a group":               {numberedGroup, adding("db", "web-2"), []string{"db = { count = 1, first = 102 }"}},
+		"set in a parallel list":      {parallelLists, changing("web-2", "memory_mb=8G", false), []string{"[1024, 8192]"}},
+		"add to parallel lists":       {parallelLists, adding("web-3", "web-1"), []string{`"web-2", "web-3"]`, "[1024, 2048, 1024]", `"10.0.0.12", "10.0.0.13"]`, `["pve1", "pve2"]`}},
+		"remove from parallel lists":  {parallelLists, removing("web-1"), []string{`["web-2"]`, "[2048]", `["10.0.0.12"]`, `["pve1", "pve2"]`}},
+		"remove the last of a count":  {countedLists, removing("web-2"), []string{"count = 1", "[1024, 2048]"}},
+		"add to counted lists":        {countedLists, adding("web-3", "web-2"), []string{"count = 3", `"web-2", "web-3"]`, `"10.0.0.12", "10.0.0.13"]`}},
+		"rename in counted lists":     {countedLists, renamingTo("web-1", "api"), []string{`["api", "web-2"]`, `_vm" "vm" {`}},
+		"set in a parallel map":       {parallelMaps, changing("web-2", "ip=10.0.0.9/24", false), []string{`web-2 = "10.0.0.9/24"`}},
+		"override a lookup":           {parallelMaps, changing("web-2", "memory_mb=2G", false), []string{"{ web-1 = 4096, web-2 = 2048 }", "each.key, 1024)"}},
+		"override a try":              {parallelMaps, changing("web-2", "cores=4", false), []string{"web-2 = {", "cores = 4", ".cores, 1)"}},
+		"tags beside the name":        {parallelMaps, changing("web-2", "tags+=new", true), []string{`["fixed", each.key, "new"]`}},
+		"add to parallel maps":        {parallelMaps, adding("web-3", "web-1"), []string{"web-3 = 4096", `web-3 = "10.0.0.13/24"`}},
+		"remove from parallel maps":   {parallelMaps, removing("web-1"), []string{"memory = {}", `{ web-2 = "10.0.0.12/24" }`}},
+		"what others read stays":      {parallelMaps + `resource "terraform_data" "dns" { input = local.ips }`, removing("web-1"), []string{`["web-2"]`, `web-1 = "10.0.0.11/24"`}},
+		"set what is switched on":     {switchedOn, changing("web-1", "memory=3072", false), []string{"web-1 = { memory = 3072 }"}},
+		"add and switch on":           {switchedOn, adding("db", "web-1"), []string{`["web-1", "db"]`, "db = { memory = 1024 }"}},
+		"remove and switch off":       {switchedOn, removing("web-1"), []string{"on  = []", "all = { web-2 ="}},
+		"tags split by commas":        {oneMap, changing("web-1", "tags+=c", false), []string{`"a,c"`}},
+		"change a fallback for all":   {oneMap, changing("web-1", "memory_mb=1G", true), []string{"try(each.value.memory, 1024)"}},
+		"rename what a VMID keys":     {keyedByVMID, renamingTo("web-1", "api"), []string{`name = "api", id = 101, ip = "10.0.0.11"`}},
+		"rename what an address keys": {keyedByAddress, renamingTo("web-1", "api"), []string{`name = "api", id = 101, ip = "10.0.0.11"`}},
+		"rename what a role keys":     {strings.NewReplacer("vm.id =>", "vm.role =>", `"web" }`, `"shop" }`).Replace(keyedByVMID), renamingTo("web-1", "api"), []string{`name = "api"`, `role = "shop"`}},
+		"add what a VMID keys":        {keyedByVMID, adding("api", "web-1"), []string{`name = "api", id = 102, ip = "10.0.0.12"`}},
+		"add what an address keys":    {keyedByAddress, adding("api", "web-1"), []string{`name = "api", id = 102, ip = "10.0.0.12"`}},
+		"copy a group":                {numberedGroup, adding("db", "web-2"), []string{"db = { count = 1, first = 102 }"}},
 		"references follow a rename": {
 			oneMap + `output "a" { value = [local.vms.web-1.tags, proxmox_virtual_environment_vm.vm["web-1"].id] }`,
 			renamingTo("web-1", "api"), []string{`[local.vms["api"].tags, proxmox_virtual_environment_vm.vm["api"].id]`},
@@ -202,5 +214,28 @@ func TestAGuestWithACompanionDoesNotShareIt(t *testing.T) {
 	at := slices.IndexFunc(form.Fields, func(f FormField) bool { return f.Fact == model.FactMemory })
 	if err != nil || at < 0 || form.Fields[at].OnlyShared || form.Fields[at].Text != "2048" {
 		t.Errorf("got %+v, %v", form, err)
+	}
+}
+
+func TestRenamingAGuestRenamesItsFile(t *testing.T) {
+	files := map[string]string{
+		"main.tf":      vmWith(`for_each = { for file in fileset(".", "vms/*.yaml") : trimsuffix(basename(file), ".yaml") => yamldecode(file(file)) }`, "name = each.key", "vm_id = each.value.id"),
+		"vms/web.yaml": "id: 101\n",
+	}
+	w := benchOf(t, files)
+	w.must(w.editor().Save(w.proposed(renamingTo("web", "api")(w.editor()))))
+	if got := w.files(); got["vms/api.yaml"] != "id: 101\n" || got["vms/web.yaml"] != "" || !strings.Contains(got["moved.tf"], `vm["api"]`) {
+		t.Errorf("got %v", got)
+	}
+	w.must(w.editor().Save(w.proposed(w.editor().Undo())))
+	if got := w.files(); got["vms/web.yaml"] != "id: 101\n" || got["vms/api.yaml"] != "" {
+		t.Errorf("the undo left %v", got)
+	}
+}
+
+func TestRemovingAGuestThatIsNamedByPositionSaysWhoShifts(t *testing.T) {
+	w := benchOf(t, map[string]string{"main.tf": "locals { vms = [{ id = 101 }, { id = 102 }] }\n" + vmWith("count = length(local.vms)", `name = "web-${count.index}"`, "vm_id = local.vms[count.index].id")})
+	if findings := w.proposed(removing("web-0")(w.editor())).Findings; len(findings) != 1 || !strings.Contains(findings[0].Message, "the entries of web-1 shift") {
+		t.Errorf("got %v", findings)
 	}
 }
