@@ -13,7 +13,7 @@ const frame = "│"
 
 var (
 	// logPrefix is what a CI system, a wrapper such as Terragrunt, or a quoting reply puts before each line.
-	logPrefix = regexp.MustCompile(`^(?:> ?)*(?:(?:[^\t]*\t){0,2}\[?(?:\d{4}[-/]\d\d[-/]\d\d[T ])?\d\d:\d\d:\d\d[\d.,]*(?:Z|[+-]\d\d:?\d\d)?\]?` +
+	logPrefix = regexp.MustCompile(`^(?:> ?)*(?:(?:[^\t ][^\t]*\t){0,2}\[?(?:\d{4}[-/]\d\d[-/]\d\d[T ])?\d\d:\d\d:\d\d[\d.,]*(?:Z|[+-]\d\d:?\d\d)?\]?` +
 		`(?: \d\d[OE]\+?)?(?: +[A-Z]+ +(?:\[[^]]*\] )?(?:terraform|tofu):)? ?)?(?:##\[error\]|::error::)?`)
 	// spelledColour is a colour whose escape character was spelled out or lost on its way through a log.
 	spelledColour = regexp.MustCompile(`(?:\\u001[bB]|\\x1[bB]|\\033|\\e|\^\[|␛|\x{FFFD})?\[\d{1,2}(?:;\d{1,3})*m(\d+s\b)?`)
@@ -30,13 +30,7 @@ func plainLines(logged string) (lines []string) {
 	if strings.Contains(logged, "&") {
 		logged = html.UnescapeString(logged)
 	}
-	logged = spelledColour.ReplaceAllStringFunc(logged, func(match string) string {
-		if strings.HasSuffix(match, "s") {
-			return match // It is a time: "[12m10s elapsed]".
-		}
-		return ""
-	})
-	for line := range strings.SplitSeq(respeller.Replace(logged), "\n") {
+	for line := range strings.SplitSeq(respeller.Replace(withoutSpelledColour(logged)), "\n") {
 		pieces := strings.Split(strings.TrimLeft(line, "|"), frame)
 		if len(pieces) > 1 && !strings.Contains(pieces[0], "Error: ") {
 			pieces = pieces[1:] // Whatever stands before the box is the log's own.
@@ -44,6 +38,18 @@ func plainLines(logged string) (lines []string) {
 		lines = append(lines, pieces...)
 	}
 	return lines
+}
+
+func withoutSpelledColour(line string) string {
+	if !strings.Contains(line, "[") {
+		return line
+	}
+	return spelledColour.ReplaceAllStringFunc(line, func(match string) string {
+		if strings.HasSuffix(match, "s") {
+			return match // It is a time: "[12m10s elapsed]".
+		}
+		return ""
+	})
 }
 
 // withoutPrefix returns a line of a log as its program wrote it.

@@ -21,7 +21,7 @@ func (r *reviewer) explain(s *subject) {
 		s.Causes = []string{cause}
 	} else {
 		for _, difference := range s.deciding() {
-			if cause := r.causeOf(s, difference); !slices.Contains(s.Causes, cause) {
+			if cause := r.causeOf(s, difference); cause != "" && !slices.Contains(s.Causes, cause) {
 				s.Causes = append(s.Causes, cause)
 			}
 		}
@@ -84,6 +84,8 @@ func (r *reviewer) actionCause(s *subject) string {
 		return "it was deleted outside Terraform"
 	case s.Impact == impact.Unknown && !s.does("update"):
 		return fmt.Sprintf("Terraform plans %q, which this pvefleet does not know", strings.Join(s.actions, ", "))
+	case s.replaces() && s.reason == "replace_by_triggers":
+		return r.triggerCause(s)
 	case s.replaces() && reasons[s.reason] != "":
 		return reasons[s.reason]
 	}
@@ -94,6 +96,21 @@ func (r *reviewer) actionCause(s *subject) string {
 		return "its index shifted, as an earlier entry of its list was removed or added"
 	}
 	return ""
+}
+
+// triggerCause can only guess, as a plan does not record replace_triggered_by.
+func (r *reviewer) triggerCause(s *subject) string {
+	trigger := r.likelyTrigger(s)
+	if trigger == nil {
+		return reasons[s.reason]
+	}
+	r.explain(trigger)
+	s.upstream = append(s.upstream, trigger)
+	cause := reasons[s.reason] + ", most likely " + blockOf(trigger.address)
+	if len(trigger.Causes) > 0 {
+		return cause + From + trigger.Causes[0]
+	}
+	return cause
 }
 
 func (r *reviewer) destroyCause(s *subject) string {
@@ -113,7 +130,7 @@ func renameCause(old, next *subject) string {
 	return fmt.Sprintf("its address changed from %s to %s, with no moved block", old.address, next.address)
 }
 
-// causeOf traces one difference: to the import, to drift, to another resource, or to the user's files.
+// causeOf traces one difference: to the import, to drift, to another resource, or to the user's files. It may have no cause.
 func (r *reviewer) causeOf(s *subject, difference impact.Difference) string {
 	if outside, found := r.undoes(s, difference); found {
 		return "it was changed outside Terraform (" + outside.String() + "), and the files still say otherwise"
@@ -126,6 +143,9 @@ func (r *reviewer) causeOf(s *subject, difference impact.Difference) string {
 	}
 	if impact.IsDownload(s.resourceType) && difference.Path == "size" {
 		return "the file at its URL, or the stored copy, changed size"
+	}
+	if !s.isGuest() && difference.Effect != impact.Replaces && s.after.Unknown(difference.Path) {
+		return "" // What the provider works out anew follows from the change, and is no cause of it.
 	}
 	s.edits = append(s.edits, difference)
 	cause := difference.String()

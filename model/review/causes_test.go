@@ -44,6 +44,25 @@ func TestADestroyIsPutDownToTheFlagOnlyWhenNothingRemains(t *testing.T) {
 	}
 }
 
+func TestATriggerIsTracedAndATaintIsNoDrift(t *testing.T) {
+	r := Of(parse(t, `{"format_version": "1.2", "resource_changes": [
+		{"address": "terraform_data.revision", "type": "terraform_data", "change": {"actions": ["update"],
+			"before": {"input": 1, "output": 1}, "after": {"input": 2}, "after_unknown": {"output": true}}},
+		{"address": "module.other.terraform_data.a", "type": "terraform_data", "change": {"actions": ["create"], "after": {}}},
+		{"address": "proxmox_virtual_environment_vm.a", "type": "proxmox_virtual_environment_vm", "action_reason": "replace_by_triggers",
+			"change": {"actions": ["delete", "create"], "before": {"name": "a"}, "after": {"name": "a"}}},
+		{"address": "proxmox_virtual_environment_vm.b", "type": "proxmox_virtual_environment_vm", "action_reason": "replace_because_tainted",
+			"change": {"actions": ["delete", "create"], "before": {"name": "b"}, "after": {"name": "b"}}}],
+	"resource_drift": [{"address": "proxmox_virtual_environment_vm.b", "type": "proxmox_virtual_environment_vm",
+		"change": {"actions": ["update"], "before": {"name": "b"}, "after": {"name": "b", "boot_order": ["scsi0"]}}}]}`), Context{})
+	if causes := named(t, r.Changes, "a").Causes; !strings.HasSuffix(causes[0], "most likely terraform_data.revision ← input 1 → 2") {
+		t.Errorf("a has the causes %q", causes)
+	}
+	if causes := named(t, r.Changes, "revision").Causes; len(causes) != 1 || len(r.Drift) > 0 {
+		t.Errorf("the trigger has the causes %q, and the drift is %v", causes, r.Drift)
+	}
+}
+
 func TestFirstCausesAndRemedies(t *testing.T) {
 	for _, c := range []struct{ scenario, guest, cause, remedies string }{
 		{"vm-cores", "web-01", "cores 2 → 4", "revert skip"},

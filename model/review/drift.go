@@ -12,7 +12,8 @@ import (
 func (r *reviewer) findDrift() (drifts []Drift) {
 	for _, resource := range r.plan.drift {
 		drift := Drift{Address: resource.address, Name: nameOf(resource), Deleted: resource.deletes(), resource: resource}
-		if !drift.Deleted {
+		// A create that failed was never read back, so the first refresh fills in much that nobody changed.
+		if s := r.byAddress[resource.address]; !drift.Deleted && (s == nil || s.reason != "replace_because_tainted") {
 			drift.Differences = impact.Between(resource.old(), resource.next(), impact.Options{Sides: impact.Planned}).Differences
 			for i := range drift.Differences {
 				drift.Differences[i].Effect = impact.Live

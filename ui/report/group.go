@@ -55,7 +55,7 @@ func (g *Group) explain(saidFor map[string]string) {
 		switch name, said := saidFor[cause]; {
 		case len(g.Changes) == 1 && (strings.Contains(Headline(first), cause) || restates(first, cause)):
 		case said && traced != "":
-			g.Reasons = append(g.Reasons, "because of the same cause as "+name)
+			g.Reasons = append(g.Reasons, "because "+effect+", as for "+name)
 		case len(g.Changes) == 1 && traced != "" && strings.Contains(Headline(first), effect) && len(first.Differences) == 1:
 			saidFor[cause] = first.Name
 			g.Reasons = append(g.Reasons, "from "+traced)

@@ -39,7 +39,7 @@ func TestOneCauseIsSaidOnce(t *testing.T) {
 	for name, what := range map[string]impact.Impact{"a": impact.Recreate, "b": impact.Restart, "c": impact.Restart} {
 		changes = append(changes, review.Change{Name: name, Guest: true, Impact: what, Causes: []string{cause}})
 	}
-	if text := Changes(changes); strings.Count(text, cause) != 1 || !strings.Contains(text, "same cause as") || !strings.Contains(text, "2 guests") {
+	if text := Changes(changes); strings.Count(text, cause) != 1 || !strings.Contains(text, "because SSH keys +a, as for ") || !strings.Contains(text, "2 guests") {
 		t.Errorf("got:\n%s", text)
 	}
 }
