@@ -114,8 +114,7 @@ func (d *Draft) addLike(from pattern, names []string, withDefaults bool) (*Draft
 			return grown, nil
 		}
 		if grown != nil && !d.isNamedInEntry(like, entry) {
-			return nil, model.Errorf(model.ErrRefused, "%s is one of a counted set whose names are computed, at %s: the next one is %s, so add it by that name",
-				label(like), entry.Node.Location, label(grown.added()[0]))
+			return nil, computedName(like, entry, grown.added()[0])
 		}
 	}
 	if entry.Shape == config.Counted && !entry.Positional {
@@ -134,6 +133,9 @@ func (d *Draft) addLike(from pattern, names []string, withDefaults bool) (*Draft
 	if len(next.added()) == 0 {
 		return nil, next.declaresNothing(entry.Node)
 	}
+	if first := next.added()[0]; entry.Positional && !entry.Group && first.Name != "" && first.Name != names[0] && !d.isNamedInEntry(like, entry) {
+		return nil, computedName(like, entry, first)
+	}
 	if entry.Group && len(names) == 1 {
 		copied := next.added()
 		if entry, err := next.entry(copied[0]); err == nil && len(copied) > 1 {
@@ -141,6 +143,10 @@ func (d *Draft) addLike(from pattern, names []string, withDefaults bool) (*Draft
 		}
 	}
 	return next, nil
+}
+
+func computedName(like model.Guest, entry config.Entry, next model.Guest) error {
+	return model.Errorf(model.ErrRefused, "%s is one of a counted set whose names are computed, at %s: the next one is %s, so add it by that name", label(like), entry.Node.Location, label(next))
 }
 
 // grow raises the count of a group by the new guests, or returns nil.

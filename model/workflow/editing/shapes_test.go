@@ -81,6 +81,8 @@ var (
 
 	keyedByAddress = strings.Replace(keyedByVMID, "vm.id =>", "vm.ip =>", 1)
 
+	namedByPosition = "locals { vms = [{ id = 101 }, { id = 102 }] }\n" + vmWith("count = length(local.vms)", `name = "web-${count.index}"`, "vm_id = local.vms[count.index].id")
+
 	numberedGroup = `locals {
   groups = { web = { count = 2, first = 100 } }
   vms = merge([for name, group in local.groups : {
@@ -119,6 +121,7 @@ func TestEditsOfUnusualShapes(t *testing.T) {
 		"rename what a role keys":     {strings.NewReplacer("vm.id =>", "vm.role =>", `"web" }`, `"shop" }`).Replace(keyedByVMID), renamingTo("web-1", "api"), []string{`name = "api"`, `role = "shop"`}},
 		"add what a VMID keys":        {keyedByVMID, adding("api", "web-1"), []string{`name = "api", id = 102, ip = "10.0.0.12"`}},
 		"add what an address keys":    {keyedByAddress, adding("api", "web-1"), []string{`name = "api", id = 102, ip = "10.0.0.12"`}},
+		"add by the computed name":    {namedByPosition, adding("web-2", "web-0"), []string{"{ id = 103 }]"}},
 		"copy a group":                {numberedGroup, adding("db", "web-2"), []string{"db = { count = 1, first = 102 }"}},
 		"references follow a rename": {
 			oneMap + `output "a" { value = [local.vms.web-1.tags, proxmox_virtual_environment_vm.vm["web-1"].id] }`,
@@ -167,6 +170,7 @@ func TestEditsThatWouldBreakTheRootAreRefused(t *testing.T) {
 			vmWith(`name = "web"`, "dynamic \"initialization\" {\nfor_each = []\ncontent {}\n}"), changing("web", "ip=10.0.0.5/24", true), "by hand",
 		},
 		"a second resource for all guests": {fromCSV, adding("c", "a"), "no entry that can be copied"},
+		"a name that is computed":          {namedByPosition, adding("db", "web-0"), "the next one is web-2"},
 		"a value in CSV":                   {fromCSV, changing("a", "memory_mb=1G", false), "such as CSV"},
 		"an output of the instance":        {oneMap + `output "a" { value = proxmox_virtual_environment_vm.vm["web-1"].id }`, removing("web-1"), "still referred to"},
 		"an output of the entry":           {oneMap + `output "a" { value = local.vms.web-1 }`, removing("web-1"), "still referred to"},
@@ -234,7 +238,7 @@ func TestRenamingAGuestRenamesItsFile(t *testing.T) {
 }
 
 func TestRemovingAGuestThatIsNamedByPositionSaysWhoShifts(t *testing.T) {
-	w := benchOf(t, map[string]string{"main.tf": "locals { vms = [{ id = 101 }, { id = 102 }] }\n" + vmWith("count = length(local.vms)", `name = "web-${count.index}"`, "vm_id = local.vms[count.index].id")})
+	w := benchOf(t, map[string]string{"main.tf": namedByPosition})
 	if findings := w.proposed(removing("web-0")(w.editor())).Findings; len(findings) != 1 || !strings.Contains(findings[0].Message, "the entries of web-1 shift") {
 		t.Errorf("got %v", findings)
 	}
