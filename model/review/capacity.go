@@ -26,7 +26,7 @@ func claims(spec model.Spec, visit func(what string, amount int64)) {
 		return
 	}
 	if spec.Started {
-		visit(LoadMemory, int64(memoryOf(spec)))
+		visit(loadMemory, int64(memoryOf(spec)))
 		visit(LoadCores, int64(vCPUs(spec)))
 	}
 	for _, disk := range spec.Disks {
@@ -53,7 +53,7 @@ func (r *reviewer) capacity() []Load {
 	if r.Survey != nil && !r.severalClusters {
 		loads = r.onCluster(loads)
 	}
-	order := map[string]int{LoadMemory: -2, LoadCores: -1}
+	order := map[string]int{loadMemory: -2, LoadCores: -1}
 	var sorted []Load
 	for _, load := range loads {
 		sorted = append(sorted, *load)
@@ -69,11 +69,11 @@ func (r *reviewer) capacity() []Load {
 func (r *reviewer) onCluster(planned ledger) ledger {
 	loads := ledger{}
 	for _, node := range r.Survey.Nodes {
-		loads.entry(node.Name, LoadMemory).Total, loads.entry(node.Name, LoadCores).Total = int64(node.Memory), int64(node.Cores)
+		loads.entry(node.Name, loadMemory).Total, loads.entry(node.Name, LoadCores).Total = int64(node.Memory), int64(node.Cores)
 	}
 	for _, guest := range r.Survey.Guests {
 		if guest.Running() {
-			loads.entry(guest.Node, LoadMemory).Before += int64(guest.Memory)
+			loads.entry(guest.Node, loadMemory).Before += int64(guest.Memory)
 			loads.entry(guest.Node, LoadCores).Before += int64(guest.Cores)
 		}
 	}

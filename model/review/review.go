@@ -57,7 +57,7 @@ type Drift struct {
 
 // The figures of a node that are not datastores.
 const (
-	LoadMemory = "memory"
+	loadMemory = "memory"
 	LoadCores  = "cores"
 )
 

@@ -53,7 +53,10 @@ func Markdown(r *review.Review) string {
 	return strings.ReplaceAll(m.String(), "\n\n\n", "\n\n")
 }
 
-type markdown struct{ strings.Builder }
+type markdown struct {
+	strings.Builder
+	fixes saidFixes
+}
 
 func (m *markdown) item(depth int, content string) {
 	m.WriteString(strings.Repeat("  ", depth) + "- " + strings.TrimSpace(content) + "\n")
@@ -102,11 +105,33 @@ func (m *markdown) details(depth int, group Group, change review.Change) {
 
 func (m *markdown) findings(depth int, findings []model.Finding) {
 	for _, finding := range findings {
-		m.item(depth, strong(string(finding.Severity)+":")+" "+escape(finding.Message))
+		m.labelled(depth, strong(string(finding.Severity)+":"), finding.Message)
 		if finding.Fix != "" {
-			m.item(depth+1, "Fix: "+escape(finding.Fix))
+			m.labelled(depth+1, "Fix:", m.fixes.once(finding.Fix))
 		}
 	}
+}
+
+// labelled keeps a text of several lines, such as commands or Terraform's error, as a block of code.
+func (m *markdown) labelled(depth int, label, text string) {
+	if text = strings.TrimSpace(text); !strings.Contains(text, "\n") {
+		m.item(depth, label+" "+escape(text))
+		return
+	}
+	m.item(depth, label)
+	text = redact.PrintableLines(text)
+	fence := fenceFor(text, "```")
+	for line := range strings.SplitSeq(fence+"\n"+text+"\n"+fence, "\n") {
+		m.WriteString(strings.Repeat("  ", depth+1) + line + "\n")
+	}
+}
+
+// fenceFor lengthens a fence until it is longer than any run of backticks in the text.
+func fenceFor(text, fence string) string {
+	for strings.Contains(text, fence) {
+		fence += "`"
+	}
+	return fence
 }
 
 // strong takes a verb or a severity, and drops the verb's sign.
@@ -125,13 +150,9 @@ var escaper = strings.NewReplacer(
 
 func escape(text string) string { return escaper.Replace(redact.Printable(text)) }
 
-// code returns a code span, whose fence is longer than any run of backticks in it.
 func code(text string) string {
 	text = redact.Printable(text)
-	fence := "`"
-	for strings.Contains(text, fence) {
-		fence += "`"
-	}
+	fence := fenceFor(text, "`")
 	if len(fence) > 1 {
 		text = " " + text + " "
 	}

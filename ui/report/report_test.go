@@ -63,6 +63,18 @@ func TestASmallChangeOfALargeDatastoreIsShown(t *testing.T) {
 	}
 }
 
+func TestCommandsAreGivenOnceAndKeepTheirLines(t *testing.T) {
+	r := &review.Review{}
+	for _, name := range []string{"a", "b"} {
+		finding := model.Finding{Severity: model.Blocker, Message: "no rights on " + name, Fix: "pveum role add A\n``` \x1b[2J<b>"}
+		r.Changes = append(r.Changes, review.Change{Name: name, Guest: true, Impact: impact.Update, Findings: []model.Finding{finding}})
+	}
+	const block = "    - Fix:\n      ````\n      pveum role add A\n      ``` <b>\n      ````\n"
+	if text, markdown := Text(r), Markdown(r); strings.Count(text+markdown, "pveum") != 2 || !strings.Contains(markdown, block) {
+		t.Errorf("got:\n%s\n%s", text, markdown)
+	}
+}
+
 func TestAMoveIsNotNoChanges(t *testing.T) {
 	moved := &review.Review{Changes: []review.Change{{Name: "web", Guest: true, Impact: impact.Move, PreviousAddress: "a.b"}}}
 	if text := Text(moved); !strings.Contains(text, "Plan: 1 move") || !strings.Contains(text, "moved from a.b") {
@@ -79,10 +91,11 @@ func TestDeletionsAreNeverFolded(t *testing.T) {
 
 func TestUsersTextStaysText(t *testing.T) {
 	const hostile = "</details><img src=x> [a](https://x.invalid) @team `*_| \x1b[2J\n# heading"
+	oneLine := strings.ReplaceAll(hostile, "\n", " ")
 	r := &review.Review{Changes: []review.Change{{
 		Name: "``" + hostile, Guest: true, Impact: impact.Restart, Causes: []string{"cause " + hostile},
 		Differences: []impact.Difference{{Label: "description", Before: "x", After: hostile}},
-		Findings:    []model.Finding{{Severity: model.Warning, Message: hostile, Fix: hostile}},
+		Findings:    []model.Finding{{Severity: model.Warning, Message: oneLine, Fix: oneLine}},
 	}}}
 	markdown := Markdown(r)
 	before, rest, _ := strings.Cut(markdown, "``` ")

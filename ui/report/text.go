@@ -52,7 +52,10 @@ func Changes(changes []review.Change) string {
 	return t.String()
 }
 
-type text struct{ strings.Builder }
+type text struct {
+	strings.Builder
+	fixes saidFixes
+}
 
 func (t *text) line(indent int, line string) {
 	t.WriteString(strings.TrimRight(strings.Repeat(" ", indent)+redact.Printable(line), " ") + "\n")
@@ -106,7 +109,7 @@ func (t *text) findings(indent int, findings []model.Finding) {
 	for _, finding := range findings {
 		lines := strings.Split(string(finding.Severity)+": "+strings.TrimSpace(finding.Message), "\n")
 		if finding.Fix != "" {
-			lines = append(lines, strings.Split("Fix: "+finding.Fix, "\n")...)
+			lines = append(lines, strings.Split("Fix: "+t.fixes.once(finding.Fix), "\n")...)
 		}
 		for i, line := range lines {
 			t.line(indent+2*min(i, 1), line)

@@ -135,6 +135,21 @@ func DifferenceText(change review.Change, difference impact.Difference) string {
 	return difference.String() + " (" + note + ")"
 }
 
+// saidFixes holds the fixes of several lines that a report has given, such as the commands that grant a privilege.
+type saidFixes []string
+
+// once returns a long fix the first time, and refers to it after that.
+func (s *saidFixes) once(fix string) string {
+	switch {
+	case !strings.Contains(fix, "\n"):
+	case slices.Contains(*s, fix):
+		return "The same commands as above."
+	default:
+		*s = append(*s, fix)
+	}
+	return fix
+}
+
 // Title sums up a review: "1 recreate · 2 restart · 1 blocker".
 func Title(r *review.Review) string {
 	if r.Errored {

@@ -76,11 +76,10 @@ func explain(diagnostics []model.Diagnostic, diagnose func(text string) []model.
 		}
 		findings = append(findings, finding)
 		for _, diagnosis := range diagnose(d.String()) {
-			diagnosis.Subject = "" // The error stands above it in full.
 			if d.Warning {
 				diagnosis.Severity = model.Warning
 			}
-			if !slices.Contains(findings, diagnosis) {
+			if !slices.ContainsFunc(findings, func(f model.Finding) bool { return f.Message == diagnosis.Message && f.Fix == diagnosis.Fix }) {
 				findings = append(findings, diagnosis)
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"pvefleet/model"
 	"pvefleet/model/config"
@@ -24,7 +25,7 @@ func Propose(editor editing.Editor, remedies []review.Remedy) (*editing.Proposal
 		}
 		return editor.Move(moves)
 	case review.RemedyAccept:
-		return editor.Restore(guestRestores(editor.Root, remedies), false)
+		return accept(editor, guestRestores(editor.Root, remedies))
 	case review.RemedyRevert:
 		return revert(editor, remedies)
 	case review.RemedyIgnore:
@@ -33,6 +34,22 @@ func Propose(editor editing.Editor, remedies []review.Remedy) (*editing.Proposal
 	default:
 		return nil, fmt.Errorf("the remedy %q is not an edit", first.Kind)
 	}
+}
+
+// accept writes what the cluster has already. The editor knows only the state, which
+// does not have the drift yet, and would take that for a restart or a recreation.
+func accept(editor editing.Editor, restores []review.Restore) (*editing.Proposal, error) {
+	proposal, err := editor.Restore(restores, false)
+	if err != nil {
+		return nil, err
+	}
+	proposal.Summary = strings.Replace(proposal.Summary, "restore ", "accept the cluster's ", 1)
+	proposal.Changes = slices.DeleteFunc(proposal.Changes, func(change review.Change) bool {
+		return !slices.ContainsFunc(change.Differences, func(d impact.Difference) bool {
+			return !slices.ContainsFunc(restores, func(r review.Restore) bool { return r.Address == change.Address && impact.Within(d.Path, r.Path) })
+		})
+	})
+	return proposal, nil
 }
 
 // revert undoes the last edit if that is the cause, which restores its very bytes.

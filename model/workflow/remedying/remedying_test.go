@@ -22,7 +22,8 @@ variable "ssh_public_keys" { default = ["ssh-ed25519 FAKEKEYTWO ops@example.inva
 variable "vendor_packages" { default = "curl" }
 
 resource "proxmox_virtual_environment_file" "vendor_data" {
-  for_each = var.workloads
+  for_each  = var.workloads
+  node_name = each.value.node
   source_raw {
     data = var.vendor_packages
   }
@@ -124,6 +125,18 @@ func TestEachRemedyIsAnEdit(t *testing.T) {
 				t.Errorf("the remedy changed %v, and its undo %v", proposal.Files, undo.Files)
 			}
 		})
+	}
+}
+
+func TestAcceptedDriftShowsOnlyWhatFollowsFromIt(t *testing.T) {
+	editor := editorOn(t, "db-01 = {}\n  web-01 = {}")
+	if resized := must[*editing.Proposal](t)(Propose(editor, offered(t, "drift-changed", review.RemedyAccept))); len(resized.Changes) > 0 {
+		t.Errorf("the cluster has these values already: %+v", resized.Changes)
+	}
+	// The VM's snippet is on its node, and moves with it.
+	migrated := must[*editing.Proposal](t)(Propose(editor, offered(t, "drift-migrated", review.RemedyAccept)))
+	if len(migrated.Changes) != 1 || !migrated.Changes[0].LosesData() {
+		t.Errorf("the recreation through the snippet is hidden: %+v", migrated.Changes)
 	}
 }
 
