@@ -38,7 +38,7 @@ func (c *inspection) network() {
 func (c *inspection) subnet(setting, gatewayText string, family int) {
 	if err := Address(setting); err != nil {
 		code := "invalid-address"
-		if errors.Is(err, ErrNoPrefix) {
+		if errors.Is(err, errNoPrefix) {
 			code = "address-no-prefix"
 		}
 		c.report(flaw{code, model.Blocker, "", setting, "Write the address, a slash and the subnet's prefix length."}, "%v", err)

@@ -24,8 +24,8 @@ var (
 	validTag  = regexp.MustCompile(`^\w[\w+.-]*$`)
 )
 
-// ErrNoPrefix marks an address that is sound but for its missing prefix length.
-var ErrNoPrefix = errors.New("lacks its prefix length")
+// errNoPrefix marks an address that is sound but for its missing prefix length.
+var errNoPrefix = errors.New("lacks its prefix length")
 
 // Name returns why Proxmox would refuse a guest's name, or nil.
 func Name(kind model.Kind, name string) error {
@@ -81,7 +81,7 @@ func Address(text string) error {
 	if ip.Is6() {
 		usual = 64
 	}
-	return fmt.Errorf("%s %w, as in %s/%d", text, ErrNoPrefix, ip, usual)
+	return fmt.Errorf("%s %w, as in %s/%d", text, errNoPrefix, ip, usual)
 }
 
 // Gateway returns why Proxmox would refuse a gateway, or nil.

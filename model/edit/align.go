@@ -9,7 +9,7 @@ import (
 // fields, as terraform fmt does. It is meant for text that has just been written.
 func (n *Node) Align() (splices []Splice) {
 	d := n.doc
-	if d.Syntax != HCL || !n.HasFields() {
+	if d.Syntax != HCL || !n.hasFields() {
 		return nil
 	}
 	var run []*Item

@@ -166,8 +166,8 @@ func (n *Node) Text() string { return n.doc.text(n.Span) }
 // Line returns the number of the line on which the node starts.
 func (n *Node) Line() int { return 1 + bytes.Count(n.doc.Source[:n.Start], []byte("\n")) }
 
-// HasFields reports whether the node's items have keys.
-func (n *Node) HasFields() bool { return n.Kind == Object || n.Kind == Body }
+// hasFields reports whether the node's items have keys.
+func (n *Node) hasFields() bool { return n.Kind == Object || n.Kind == Body }
 
 // Field returns the item with this key, or nil. As in Terraform, the last one wins.
 func (n *Node) Field(key string) *Item {
@@ -181,7 +181,7 @@ func (n *Node) Field(key string) *Item {
 func (n *Node) Fields(key string) []*Item {
 	var fields []*Item
 	for _, item := range n.Items {
-		if n.HasFields() && item.Key == key {
+		if n.hasFields() && item.Key == key {
 			fields = append(fields, item)
 		}
 	}

@@ -81,7 +81,7 @@ func randomEdit(random *rand.Rand, node *Node, texts []string) (splices []Splice
 	if holder.Kind == Body || node.Kind == Body {
 		key = "k" + strings.Repeat("x", random.IntN(9))
 	}
-	keyIn := func(n *Node) string { return map[bool]string{true: key}[n.HasFields()] }
+	keyIn := func(n *Node) string { return map[bool]string{true: key}[n.hasFields()] }
 	plain := node.Owner != nil && node.Kind != Body
 	switch choice := random.IntN(5); {
 	case choice == 0 && plain:

@@ -67,7 +67,7 @@ func (v Value) size() int {
 }
 
 func (n *Node) sameShape(value Value) bool {
-	return n.Kind == List && value.Type == ListType || n.HasFields() && value.hasFields()
+	return n.Kind == List && value.Type == ListType || n.hasFields() && value.hasFields()
 }
 
 // stepTowards returns the first change that brings the node nearer to value, or none.

@@ -7,8 +7,8 @@ import (
 	"slices"
 )
 
-// ErrOverlap says that two splices want different things of the same bytes.
-var ErrOverlap = errors.New("two changes touch the same text")
+// errOverlap says that two splices want different things of the same bytes.
+var errOverlap = errors.New("two changes touch the same text")
 
 // Splice replaces a range of a file with new text.
 type Splice struct {
@@ -26,7 +26,7 @@ func Apply(source []byte, splices []Splice) ([]byte, error) {
 	done := 0
 	for _, splice := range slices.Compact(splices) {
 		if splice.Start < done || splice.End < splice.Start || splice.End > len(source) {
-			return nil, fmt.Errorf("%s: %w", splice.File, ErrOverlap)
+			return nil, fmt.Errorf("%s: %w", splice.File, errOverlap)
 		}
 		result = append(append(result, source[done:splice.Start]...), splice.Text...)
 		done = splice.End

@@ -28,7 +28,7 @@ func (e Editor) Add(request AddRequest) (*Proposal, error) {
 		return nil, err
 	}
 	added := d.added()
-	return d.Propose(Intent{Kind: kindAdd, Summary: "add " + nameList(labels(added)), Guests: addresses(added), Findings: d.shifts()}), nil
+	return d.propose(editIntent{Kind: kindAdd, Summary: "add " + nameList(labels(added)), Guests: addresses(added), Findings: d.shifts()}), nil
 }
 
 // AddForm returns the fields of the first guest that a request would add. A required one that has no value yet is empty.
@@ -48,8 +48,8 @@ func (e Editor) AddForm(request AddRequest) (Form, error) {
 }
 
 // draftAdd also returns the required fields for which it had no value.
-func (e Editor) draftAdd(request AddRequest) (d *Draft, missing []string, err error) {
-	d = e.NewDraft()
+func (e Editor) draftAdd(request AddRequest) (d *draft, missing []string, err error) {
+	d = e.newDraft()
 	if request.Name = strings.TrimSpace(request.Name); request.Count < 0 || request.Count > maxNewGuests {
 		return nil, nil, usage("the number of new guests must be from 1 to %d", maxNewGuests)
 	}
@@ -71,7 +71,7 @@ func (e Editor) draftAdd(request AddRequest) (d *Draft, missing []string, err er
 	return d, nil, err
 }
 
-func (d *Draft) checkNewName(name string) error {
+func (d *draft) checkNewName(name string) error {
 	if name == "" {
 		return usage("give the new guest a name")
 	}
@@ -85,7 +85,7 @@ func (d *Draft) checkNewName(name string) error {
 
 // added returns the guests that the draft has gained. One that only shifted to another address is not
 // new, and a template that is built for the others is not one of them.
-func (d *Draft) added() []model.Guest {
+func (d *draft) added() []model.Guest {
 	known := map[string]int{}
 	identify := func(guest model.Guest) string { return guest.Type + cmp.Or(guest.Name, guest.Address) }
 	for _, guest := range d.editor.Root.Guests() {
@@ -102,7 +102,7 @@ func (d *Draft) added() []model.Guest {
 }
 
 // addLike raises the count that the model guest comes from, if that gives the names; otherwise it copies the entry.
-func (d *Draft) addLike(from pattern, names []string, withDefaults bool) (*Draft, error) {
+func (d *draft) addLike(from pattern, names []string, withDefaults bool) (*draft, error) {
 	like := *from.like
 	entry, err := d.entry(like)
 	if err != nil {
@@ -150,7 +150,7 @@ func computedName(like model.Guest, entry config.Entry, next model.Guest) error 
 }
 
 // grow raises the count of a group by the new guests, or returns nil.
-func (d *Draft) grow(like model.Guest, entry config.Entry, names []string) *Draft {
+func (d *draft) grow(like model.Guest, entry config.Entry, names []string) *draft {
 	splices, err := d.copyCompanions(like, entry, names, len(entry.Guests))
 	if err == nil {
 		d, err = d.With(splices)
@@ -165,7 +165,7 @@ func (d *Draft) grow(like model.Guest, entry config.Entry, names []string) *Draf
 }
 
 // named puts right the name of the one new guest, where a group of one does without the number that its model has.
-func (d *Draft) named(name string) *Draft {
+func (d *draft) named(name string) *draft {
 	guest := d.added()[0]
 	next, err := d.reassign(map[string]string{guest.Address: name}, func(g model.Guest) string { return g.FactPath(model.FactName) })
 	if err != nil || strings.Contains(guest.Name, name) {
@@ -175,11 +175,11 @@ func (d *Draft) named(name string) *Draft {
 }
 
 // breaks reports whether the files have a blocker that they did not have in an earlier draft.
-func (d *Draft) breaks(earlier *Draft) bool {
+func (d *draft) breaks(earlier *draft) bool {
 	return model.HasBlocker(check.Caused(earlier.root.Findings(), d.root.Findings()))
 }
 
-func (d *Draft) declaresNothing(near *config.Node) error {
+func (d *draft) declaresNothing(near *config.Node) error {
 	reason := "the configuration makes no guest of it"
 	if caused := check.Caused(d.editor.Root.Findings(), d.root.Findings()); len(caused) > 0 {
 		reason = caused[0].Message
@@ -188,7 +188,7 @@ func (d *Draft) declaresNothing(near *config.Node) error {
 }
 
 // customise gives the new guests identities of their own, their nodes, and the values that were asked for.
-func (d *Draft) customise(request AddRequest, like *model.Guest) (*Draft, error) {
+func (d *draft) customise(request AddRequest, like *model.Guest) (*draft, error) {
 	d, err := d.distinguish(like)
 	if err != nil {
 		return nil, err
@@ -220,7 +220,7 @@ func (d *Draft) customise(request AddRequest, like *model.Guest) (*Draft, error)
 }
 
 // alignAdded lines up the fields of the new entries, unless the entry that they were copied from is not lined up.
-func (d *Draft) alignAdded(like string) (*Draft, error) {
+func (d *draft) alignAdded(like string) (*draft, error) {
 	misalignment := func(address string) []edit.Splice {
 		if entry, err := d.root.Entry(address); err == nil && entry.Body != nil && !entry.Group {
 			if body, err := d.Node(entry.Body); err == nil {
@@ -239,8 +239,8 @@ func (d *Draft) alignAdded(like string) (*Draft, error) {
 	return d.With(splices)
 }
 
-func (d *Draft) spread() (*Draft, error) {
-	allocator, nodes := d.editor.NewDraft().allocator(), map[string]string{}
+func (d *draft) spread() (*draft, error) {
+	allocator, nodes := d.editor.newDraft().allocator(), map[string]string{}
 	var crowded []string
 	for _, guest := range d.added() {
 		node, found := allocator.Node(guest.Spec)
@@ -248,7 +248,7 @@ func (d *Draft) spread() (*Draft, error) {
 			crowded = append(crowded, label(guest))
 		}
 	}
-	next, err := d.solve(addresses(d.added()), false, func(d *Draft, guest model.Guest) (goal, error) {
+	next, err := d.solve(addresses(d.added()), false, func(d *draft, guest model.Guest) (goal, error) {
 		return d.factGoal(guest, model.FactNode, Assignment{Text: nodes[guest.Address]})
 	})
 	if err != nil {

@@ -22,7 +22,7 @@ var (
 // copier writes copies of an entry under new names. It works on the text alone, since a
 // collection in which two entries have one name may not evaluate.
 type copier struct {
-	*Draft
+	*draft
 	like  model.Guest
 	entry config.Entry
 	// names are the places in the entry that hold the guest's name, and surplus those that a copy leaves out.
@@ -32,8 +32,8 @@ type copier struct {
 	allocator *check.Allocator
 }
 
-func (d *Draft) copyEntry(from pattern, entry config.Entry, names []string, withDefaults bool) (*Draft, error) {
-	c := copier{Draft: d, like: *from.like, entry: entry, names: d.nameFields(*from.like, entry), numbered: d.numberedFields(*from.like, entry), allocator: d.allocator()}
+func (d *draft) copyEntry(from pattern, entry config.Entry, names []string, withDefaults bool) (*draft, error) {
+	c := copier{draft: d, like: *from.like, entry: entry, names: d.nameFields(*from.like, entry), numbered: d.numberedFields(*from.like, entry), allocator: d.allocator()}
 	if withDefaults && entry.Typed {
 		c.surplus = c.optionalFields()
 	}
@@ -46,7 +46,7 @@ func (d *Draft) copyEntry(from pattern, entry config.Entry, names []string, with
 	}
 	collection := original.Owner.Parent
 	if from.into != nil && from.into.Node != entry.Collection {
-		if c.Draft, collection, err = d.openCollection(*from.into); err != nil {
+		if c.draft, collection, err = d.openCollection(*from.into); err != nil {
 			return nil, err
 		}
 	}
@@ -65,7 +65,7 @@ func (d *Draft) copyEntry(from pattern, entry config.Entry, names []string, with
 		}
 		collection, after = copied.Owner.Parent, copied.Owner
 	}
-	if c.Draft != d || entry.Group {
+	if c.draft != d || entry.Group {
 		entry.Companions = nil
 	}
 	splices, err := c.copyCompanions(c.like, entry, names, len(original.Owner.Parent.Items))
@@ -76,7 +76,7 @@ func (d *Draft) copyEntry(from pattern, entry config.Entry, names []string, with
 }
 
 // copyFile is for a fleet with a data file for each guest.
-func (c copier) copyFile(original *edit.Node, names []string) (*Draft, error) {
+func (c copier) copyFile(original *edit.Node, names []string) (*draft, error) {
 	folder, base := path.Split(original.Document().File)
 	contents := map[string][]byte{}
 	for _, name := range names {
@@ -95,7 +95,7 @@ func (c copier) copyFile(original *edit.Node, names []string) (*Draft, error) {
 }
 
 // freeFile spells the name of a guest's new data file, and refuses one that is there.
-func (d *Draft) freeFile(folder, stem, extension string) (string, error) {
+func (d *draft) freeFile(folder, stem, extension string) (string, error) {
 	file := folder + notInFileNames.ReplaceAllString(stem, "_") + extension
 	existing, err := d.source(file)
 	if existing != nil {

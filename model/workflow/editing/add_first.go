@@ -10,7 +10,7 @@ import (
 )
 
 // openCollection returns the node that new entries go into. A variable that has no value, or only an empty default, is first given one.
-func (d *Draft) openCollection(into destination) (*Draft, *edit.Node, error) {
+func (d *draft) openCollection(into destination) (*draft, *edit.Node, error) {
 	variable := into.Variable
 	if into.Node != nil && (variable == nil || variable.Node != into.Node || !into.Node.Within(variable.Declaration) || len(into.Node.Children) > 0) {
 		node, err := d.Node(into.Node)
@@ -39,7 +39,7 @@ func (d *Draft) openCollection(into destination) (*Draft, *edit.Node, error) {
 
 // addFirst writes entries where there is none to copy. Required fields start with stand-ins,
 // so that the entry evaluates and its fields can be traced; it returns those that still have one.
-func (d *Draft) addFirst(into destination, names []string, request AddRequest) (_ *Draft, missing []string, err error) {
+func (d *draft) addFirst(into destination, names []string, request AddRequest) (_ *draft, missing []string, err error) {
 	d, collection, err := d.openCollection(into)
 	if err != nil {
 		return nil, nil, err
@@ -106,7 +106,7 @@ func withPath(collection edit.Value, keys []string, value edit.Value) edit.Value
 }
 
 // giveVMIDs replaces the stand-in of a required VMID.
-func (d *Draft) giveVMIDs() (*Draft, error) {
+func (d *draft) giveVMIDs() (*draft, error) {
 	allocator, wanted := d.allocator(), map[string]string{}
 	for _, guest := range d.added() {
 		if guest.VMID == 1 {
@@ -117,7 +117,7 @@ func (d *Draft) giveVMIDs() (*Draft, error) {
 }
 
 // standIns returns the required fields of the first new guest that nobody has given a value.
-func (d *Draft) standIns(seeded *Draft, assignments []Assignment) (missing []string) {
+func (d *draft) standIns(seeded *draft, assignments []Assignment) (missing []string) {
 	guest := d.added()[0]
 	entry, _ := d.root.Entry(guest.Address)
 	before, _ := seeded.root.Entry(seeded.added()[0].Address)

@@ -21,7 +21,7 @@ var (
 )
 
 // allocator also keeps clear of what the entries that are switched off would use.
-func (d *Draft) allocator() *check.Allocator {
+func (d *draft) allocator() *check.Allocator {
 	allocator := check.NewAllocator(check.FleetOf(d.root), d.editor.State, d.editor.Survey)
 	for _, collection := range d.root.Collections() {
 		if len(collection.Guests) >= len(collection.Node.Children) {
@@ -46,7 +46,7 @@ func (d *Draft) allocator() *check.Allocator {
 }
 
 // distinguish gives each new guest a free VMID, addresses and MACs, wherever it has those of like or of an earlier new guest.
-func (d *Draft) distinguish(like *model.Guest) (*Draft, error) {
+func (d *draft) distinguish(like *model.Guest) (*draft, error) {
 	first := d.added()[0]
 	paths := []string{first.FactPath(model.FactVMID)}
 	for _, path := range slices.Sorted(maps.Keys(first.Attributes)) {
@@ -67,12 +67,12 @@ func (d *Draft) distinguish(like *model.Guest) (*Draft, error) {
 }
 
 // freeValues returns a new value of the attribute for each new guest that needs one.
-func (d *Draft) freeValues(path string, like *model.Guest) (map[string]string, error) {
+func (d *draft) freeValues(path string, like *model.Guest) (map[string]string, error) {
 	seen, wanted := map[string]bool{}, map[string]string{}
 	if like != nil {
 		// A copy of a group starts where the group does, which need not be at like.
 		entry, _ := d.editor.Root.Entry(like.Address)
-		for _, member := range d.editor.NewDraft().guestsAt(entry.Guests) {
+		for _, member := range d.editor.newDraft().guestsAt(entry.Guests) {
 			seen[member.Attributes.Text(path)] = true
 		}
 	}
@@ -103,7 +103,7 @@ func (d *Draft) freeValues(path string, like *model.Guest) (map[string]string, e
 }
 
 // nextVMID skips the VMIDs that would bring a taken address with them, where one number gives both.
-func (d *Draft) nextVMID(allocator *check.Allocator, guest model.Guest) int {
+func (d *draft) nextVMID(allocator *check.Allocator, guest model.Guest) int {
 	const most = 250
 	id := allocator.VMID(guest.VMID)
 	address, static := addressIn(guest.IP())
@@ -127,7 +127,7 @@ func (d *Draft) nextVMID(allocator *check.Allocator, guest model.Guest) int {
 	return id
 }
 
-func (d *Draft) sharesAField(guest model.Guest, a, b model.Fact) bool {
+func (d *draft) sharesAField(guest model.Guest, a, b model.Fact) bool {
 	entry, _ := d.root.Entry(guest.Address)
 	for _, attributes := range d.feeds(guest, entry) {
 		if slices.Contains(attributes, guest.FactPath(a)) && slices.Contains(attributes, guest.FactPath(b)) {
@@ -150,7 +150,7 @@ func nextAddresses(allocator *check.Allocator, setting string) (string, error) {
 }
 
 // nextMAC counts up from a MAC to one that no declared guest has, and keeps its case.
-func (d *Draft) nextMAC(text string, taken map[string]bool) string {
+func (d *draft) nextMAC(text string, taken map[string]bool) string {
 	mac, err := net.ParseMAC(text)
 	if err != nil {
 		return text
@@ -175,8 +175,8 @@ func (d *Draft) nextMAC(text string, taken map[string]bool) string {
 
 // reassign gives an attribute of each guest its wanted value. Where a guest has no field
 // for it, the value stays, and the guardrails say what it repeats.
-func (d *Draft) reassign(wanted map[string]string, pathOf func(model.Guest) string) (*Draft, error) {
-	next, err := d.solve(slices.Sorted(maps.Keys(wanted)), false, func(d *Draft, guest model.Guest) (goal, error) {
+func (d *draft) reassign(wanted map[string]string, pathOf func(model.Guest) string) (*draft, error) {
+	next, err := d.solve(slices.Sorted(maps.Keys(wanted)), false, func(d *draft, guest model.Guest) (goal, error) {
 		return d.attributeGoal(guest, scalarAim(guest, pathOf(guest), guess(wanted[guest.Address])), false)
 	})
 	if errors.Is(err, model.ErrRefused) {

@@ -11,7 +11,7 @@ import (
 	"pvefleet/model/review"
 )
 
-const kindAdopt Kind = "adopt"
+const kindAdopt editKind = "adopt"
 
 // AdoptRequest brings a guest that is on the cluster under the root's management.
 type AdoptRequest struct {
@@ -30,7 +30,7 @@ func (e Editor) Adopt(request AdoptRequest) (*Proposal, error) {
 	if err != nil {
 		return nil, err
 	}
-	d, address, err := e.NewDraft().describing(live, request)
+	d, address, err := e.newDraft().describing(live, request)
 	if err != nil {
 		return nil, err
 	}
@@ -44,7 +44,7 @@ func (e Editor) Adopt(request AdoptRequest) (*Proposal, error) {
 	}
 	intent.Kind, intent.Summary = kindAdopt, fmt.Sprintf("adopt %d as %s", live.VMID, label(guest))
 	intent.Details = map[string]string{"address": address, "workspace": e.Root.Workspace()}
-	return d.Propose(intent), nil
+	return d.propose(intent), nil
 }
 
 // AdoptForm returns the fields of the entry that a request would write.
@@ -53,7 +53,7 @@ func (e Editor) AdoptForm(request AdoptRequest) (Form, error) {
 	if err != nil {
 		return Form{}, err
 	}
-	d, address, err := e.NewDraft().describing(live, request)
+	d, address, err := e.newDraft().describing(live, request)
 	if err != nil {
 		return Form{}, err
 	}
@@ -84,7 +84,7 @@ func (e Editor) adoptable(vmid int) (model.LiveGuest, error) {
 }
 
 // describing returns a draft that declares the live guest, with the fields that were asked for, and its address there.
-func (d *Draft) describing(live model.LiveGuest, request AdoptRequest) (*Draft, string, error) {
+func (d *draft) describing(live model.LiveGuest, request AdoptRequest) (*draft, string, error) {
 	d, address, err := d.declaring(live, request)
 	for i := 0; err == nil && i < len(request.Fields); i++ {
 		d, err = d.assign([]string{address}, request.Fields[i])
@@ -98,7 +98,7 @@ func (d *Draft) describing(live model.LiveGuest, request AdoptRequest) (*Draft, 
 }
 
 // neighbourOf returns the address of the guest that is written before another, or "".
-func (d *Draft) neighbourOf(address string) string {
+func (d *draft) neighbourOf(address string) string {
 	all := addresses(d.root.Guests())
 	if at := slices.Index(all, address); at > 0 {
 		return all[at-1]
@@ -107,7 +107,7 @@ func (d *Draft) neighbourOf(address string) string {
 }
 
 // declaring writes an entry from the live configuration. One that was written by hand is taken as it is.
-func (d *Draft) declaring(live model.LiveGuest, request AdoptRequest) (_ *Draft, address string, err error) {
+func (d *draft) declaring(live model.LiveGuest, request AdoptRequest) (_ *draft, address string, err error) {
 	spec := d.editor.Survey.Configs[live.VMID].Spec(live)
 	for _, guest := range d.root.Guests() {
 		if guest.VMID == live.VMID && guest.Kind == live.Kind && strings.EqualFold(guest.Name, cmp.Or(request.Name, spec.Name)) {
@@ -135,7 +135,7 @@ func kindWord(kind model.Kind) string {
 }
 
 // additionFor picks where a guest of this kind is written: in a collection of its kind alone, or else beside another of its kind.
-func (d *Draft) additionFor(spec model.Spec, request AdoptRequest) (AddRequest, error) {
+func (d *draft) additionFor(spec model.Spec, request AdoptRequest) (AddRequest, error) {
 	add := AddRequest{Name: cmp.Or(strings.TrimSpace(request.Name), spec.Name), Into: request.Collection}
 	if add.Name == "" {
 		return add, usage("guest %d has no name: give it one with --name", spec.VMID)
@@ -182,7 +182,7 @@ func checkExpressed(guest model.Guest, live model.Spec) error {
 }
 
 // imported adds the import block for a guest, and works out what the first apply will do to it.
-func (d *Draft) imported(guest model.Guest, live model.LiveGuest, keep bool) (_ *Draft, intent Intent, err error) {
+func (d *draft) imported(guest model.Guest, live model.LiveGuest, keep bool) (_ *draft, intent editIntent, err error) {
 	if d, err = d.retireLeftoversFor(guest.Address); err != nil {
 		return nil, intent, err
 	}
@@ -204,7 +204,7 @@ func (d *Draft) imported(guest model.Guest, live model.LiveGuest, keep bool) (_ 
 		}
 	}
 	guest, _ = d.guest(guest.Address)
-	intent = Intent{Guests: []string{guest.Address}, Imports: []string{guest.Address}, Findings: d.otherEnvironments()}
+	intent = editIntent{Guests: []string{guest.Address}, Imports: []string{guest.Address}, Findings: d.otherEnvironments()}
 	if first = firstApply(guest, live, config); first.Impact != impact.None {
 		first.Imported, first.PreviousAddress = true, ""
 		intent.Known = []review.Change{first}
@@ -223,7 +223,7 @@ func (d *Draft) imported(guest model.Guest, live model.LiveGuest, keep bool) (_ 
 }
 
 // retireLeftoversFor also drops an earlier import into the address, since Terraform allows only one.
-func (d *Draft) retireLeftoversFor(address string) (_ *Draft, err error) {
+func (d *draft) retireLeftoversFor(address string) (_ *draft, err error) {
 	if d, err = d.retireLeftovers(); err == nil && d.importOf(address) != nil {
 		return d.withoutBlock(d.importOf(address))
 	}

@@ -125,7 +125,7 @@ func telmateSettings(guest model.Guest, spec model.Spec, live model.GuestConfig)
 }
 
 // matching makes a new entry say what the live guest is, as far as the entry has fields for it.
-func (d *Draft) matching(address string, spec model.Spec, live model.GuestConfig) (*Draft, error) {
+func (d *draft) matching(address string, spec model.Spec, live model.GuestConfig) (*draft, error) {
 	d = d.reshaped(address, spec)
 	guest, _ := d.guest(address)
 	entry, err := d.entry(guest)
@@ -142,7 +142,7 @@ func (d *Draft) matching(address string, spec model.Spec, live model.GuestConfig
 			value[wanted.path] = model.Value{Text: wanted.text}
 		}
 		// What cannot be written shows as a difference, or refuses the adoption later.
-		if next, err := d.solve([]string{address}, false, func(d *Draft, guest model.Guest) (goal, error) {
+		if next, err := d.solve([]string{address}, false, func(d *draft, guest model.Guest) (goal, error) {
 			return d.restoreGoal(guest, wanted.path, value, false)
 		}); err == nil {
 			d = next
@@ -158,7 +158,7 @@ func (d *Draft) matching(address string, spec model.Spec, live model.GuestConfig
 }
 
 // withoutUnusedAddress takes out the address that a new entry was given, where the guest turns out to have no cloud-init.
-func (d *Draft) withoutUnusedAddress(guest model.Guest) *Draft {
+func (d *draft) withoutUnusedAddress(guest model.Guest) *draft {
 	entry, _ := d.root.Entry(guest.Address)
 	for _, fields := range leaves(nil, entry.Fields) {
 		_, isAddress := addressIn(valueOf(fields.last()).Text)
@@ -173,7 +173,7 @@ func (d *Draft) withoutUnusedAddress(guest model.Guest) *Draft {
 }
 
 // hasPlaceFor keeps a resource block from gaining every default, and a MAC from being pinned unasked.
-func (d *Draft) hasPlaceFor(guest model.Guest, entry config.Entry, wanted setting) bool {
+func (d *draft) hasPlaceFor(guest model.Guest, entry config.Entry, wanted setting) bool {
 	if entry.Shape != config.ResourceBlock {
 		return true
 	}
@@ -181,7 +181,7 @@ func (d *Draft) hasPlaceFor(guest model.Guest, entry config.Entry, wanted settin
 	return guest.Attributes.Has(wanted.path) || isFact || strings.HasPrefix(wanted.path, "disk.") || strings.HasSuffix(wanted.path, ".bridge") || strings.HasSuffix(wanted.path, ".vlan_id")
 }
 
-func (d *Draft) tryAssigning(address string, assignment Assignment) *Draft {
+func (d *draft) tryAssigning(address string, assignment Assignment) *draft {
 	if next, err := d.assign([]string{address}, assignment); err == nil {
 		if _, kept := next.guest(address); kept {
 			return next
@@ -192,8 +192,8 @@ func (d *Draft) tryAssigning(address string, assignment Assignment) *Draft {
 
 // reshaped grows and shrinks the entry's lists, and flips its switches, for as long as
 // that brings the number of disks and network devices, and cloud-init, closer to the live guest's.
-func (d *Draft) reshaped(address string, live model.Spec) *Draft {
-	distance := func(d *Draft) int {
+func (d *draft) reshaped(address string, live model.Spec) *draft {
+	distance := func(d *draft) int {
 		guest, _ := d.guest(address)
 		apart := func(a, b int) int { return max(a-b, b-a) }
 		total := apart(len(guest.Disks), len(live.Disks)) + apart(len(guest.NICs), len(live.NICs))

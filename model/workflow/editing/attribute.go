@@ -43,7 +43,7 @@ type source struct {
 }
 
 // attributeGoal traces an attribute to its sources, and offers each the values that might do.
-func (d *Draft) attributeGoal(guest model.Guest, target aim, shared bool) (goal, error) {
+func (d *draft) attributeGoal(guest model.Guest, target aim, shared bool) (goal, error) {
 	if target.reached(guest) {
 		return goal{}, nil
 	}
@@ -51,8 +51,8 @@ func (d *Draft) attributeGoal(guest model.Guest, target aim, shared bool) (goal,
 	if err != nil {
 		return goal{}, err
 	}
-	trace := tracer{Draft: d, guest: guest, entry: entry, aim: target, origins: d.root.Origins(guest.Address, target.path)}
-	want := goal{attribute: target.path, met: func(after *Draft) bool {
+	trace := tracer{draft: d, guest: guest, entry: entry, aim: target, origins: d.root.Origins(guest.Address, target.path)}
+	want := goal{attribute: target.path, met: func(after *draft) bool {
 		edited, kept := after.guest(guest.Address)
 		return kept && target.reached(edited)
 	}}

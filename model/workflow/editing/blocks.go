@@ -22,7 +22,7 @@ func isBlockFile(file string) bool {
 }
 
 // blockFile gives a file the extension of its neighbours, so that a root of .tofu files stays one.
-func (d *Draft) blockFile(stem string) string {
+func (d *draft) blockFile(stem string) string {
 	hasPlain := slices.ContainsFunc(d.root.Files(), func(file string) bool { return filepath.Dir(file) == "." && filepath.Ext(file) == ".tf" })
 	if d.root.Source(stem+".tofu") != nil || d.root.WantsTofu() && !hasPlain {
 		return stem + ".tofu"
@@ -30,7 +30,7 @@ func (d *Draft) blockFile(stem string) string {
 	return stem + ".tf"
 }
 
-func (d *Draft) withBlock(stem, blockType string, fields ...edit.Member) (*Draft, error) {
+func (d *draft) withBlock(stem, blockType string, fields ...edit.Member) (*draft, error) {
 	document, err := d.Document(d.blockFile(stem))
 	if err != nil {
 		return nil, err
@@ -42,28 +42,28 @@ func reference(name, address string) edit.Member {
 	return edit.Member{Key: name, Value: edit.Code(address)}
 }
 
-func (d *Draft) withMoved(from, to string) (*Draft, error) {
+func (d *draft) withMoved(from, to string) (*draft, error) {
 	return d.withBlock(movedFile, "moved", reference("from", from), reference("to", to))
 }
 
-func (d *Draft) withRemoved(from string) (*Draft, error) {
+func (d *draft) withRemoved(from string) (*draft, error) {
 	keep := edit.BlockOf(edit.Member{Key: "destroy", Value: edit.Bool(false)})
 	return d.withBlock(movedFile, "removed", reference("from", from), edit.Member{Key: "lifecycle", Value: keep})
 }
 
-func (d *Draft) withImport(to, id string) (*Draft, error) {
+func (d *draft) withImport(to, id string) (*draft, error) {
 	return d.withBlock(importsFile, "import", reference("to", to), edit.Member{Key: "id", Value: edit.String(id)})
 }
 
 // ownBlock returns a block that can be changed for one guest: one in the root, with no for_each.
-func (d *Draft) ownBlock(block *config.Node) (*edit.Node, error) {
+func (d *draft) ownBlock(block *config.Node) (*edit.Node, error) {
 	if filepath.Dir(block.File) != "." || block.Child("for_each") != nil {
 		return nil, model.Errorf(model.ErrRefused, "the %s block at %s is in the way, and also serves others: change it by hand first", block.Key, block.Location)
 	}
 	return d.Node(block)
 }
 
-func (d *Draft) withoutBlock(block *config.Node) (*Draft, error) {
+func (d *draft) withoutBlock(block *config.Node) (*draft, error) {
 	written, err := d.ownBlock(block)
 	if err != nil {
 		return nil, err
@@ -80,7 +80,7 @@ func (d *Draft) withoutBlock(block *config.Node) (*Draft, error) {
 }
 
 // withTarget points the "to" of a moved or import block at another address.
-func (d *Draft) withTarget(block *config.Node, address string) (*Draft, error) {
+func (d *draft) withTarget(block *config.Node, address string) (*draft, error) {
 	written, err := d.ownBlock(block)
 	if err != nil {
 		return nil, err

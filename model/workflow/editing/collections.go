@@ -18,7 +18,7 @@ type destination struct {
 
 // Collections lists the maps and lists that guests can be added to, the likeliest first.
 func (e Editor) Collections() []Collection {
-	d := e.NewDraft()
+	d := e.newDraft()
 	var collections []Collection
 	for _, into := range d.destinations() {
 		collection := Collection{Name: into.name, Guests: labels(d.guestsAt(into.Guests))}
@@ -30,7 +30,7 @@ func (e Editor) Collections() []Collection {
 	return collections
 }
 
-func (d *Draft) guestsAt(addresses []string) (guests []model.Guest) {
+func (d *draft) guestsAt(addresses []string) (guests []model.Guest) {
 	for _, address := range addresses {
 		if guest, found := d.guest(address); found {
 			guests = append(guests, guest)
@@ -41,7 +41,7 @@ func (d *Draft) guestsAt(addresses []string) (guests []model.Guest) {
 
 var containerWord = regexp.MustCompile(`(?i)lxc|container|(^|_)cts?($|_)`)
 
-func (d *Draft) destinations() (all []destination) {
+func (d *draft) destinations() (all []destination) {
 	for _, collection := range d.root.Collections() {
 		guests := d.guestsAt(collection.Guests)
 		if len(guests) == 0 || slices.ContainsFunc(guests, func(g model.Guest) bool { return !g.Template }) {
@@ -64,7 +64,7 @@ func (d *Draft) destinations() (all []destination) {
 	return all
 }
 
-func (d *Draft) destinationNamed(name string) (destination, error) {
+func (d *draft) destinationNamed(name string) (destination, error) {
 	name = strings.TrimPrefix(strings.TrimSpace(name), "var.")
 	var names []string
 	for _, into := range d.destinations() {
@@ -87,7 +87,7 @@ type pattern struct {
 
 // patternFor picks what a request leaves open: a guest whose name differs only in its number, or else the
 // last guest of the likeliest collection, or else of the root.
-func (d *Draft) patternFor(request AddRequest) (pattern, error) {
+func (d *draft) patternFor(request AddRequest) (pattern, error) {
 	var chosen pattern
 	candidates := d.root.Guests()
 	if request.Into != "" {

@@ -15,7 +15,7 @@ func inCompanion(entry config.Entry, node *config.Node) bool {
 	return slices.ContainsFunc(entry.Companions, node.Within)
 }
 
-func (d *Draft) companionsOf(guests []model.Guest) (nodes []*config.Node) {
+func (d *draft) companionsOf(guests []model.Guest) (nodes []*config.Node) {
 	for _, guest := range guests {
 		entry, _ := d.root.Entry(guest.Address)
 		nodes = append(nodes, entry.Companions...)
@@ -29,7 +29,7 @@ func couldBeCompanion(guest model.Guest, origin config.Origin) bool {
 }
 
 // companionFor returns where a guest has, or could have, a value of its own for an attribute outside its entry.
-func (d *Draft) companionFor(guest model.Guest, entry config.Entry, path string) *config.Node {
+func (d *draft) companionFor(guest model.Guest, entry config.Entry, path string) *config.Node {
 	for _, origin := range d.root.Origins(guest.Address, path) {
 		if origin.Role != config.Selects && inCompanion(entry, origin.Node) || couldBeCompanion(guest, origin) {
 			return origin.Node
@@ -62,7 +62,7 @@ func (t *tracer) newCompanions() (sources []source) {
 
 // copyCompanions returns the splices that give new guests what the model guest has outside its entry. held is how many
 // guests a list that is read by position serves so far. It is lengthened only as far as the new ones need.
-func (d *Draft) copyCompanions(like model.Guest, entry config.Entry, names []string, held int) (splices []edit.Splice, err error) {
+func (d *draft) copyCompanions(like model.Guest, entry config.Entry, names []string, held int) (splices []edit.Splice, err error) {
 	for _, companion := range entry.Companions {
 		original, err := d.Node(companion)
 		if err != nil {

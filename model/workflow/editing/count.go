@@ -11,7 +11,7 @@ import (
 
 // recount changes the number, or the switch, from which an entry's guests are counted, so that there
 // are difference more of them and no other guest comes or goes. It returns nil when nothing does that.
-func (d *Draft) recount(guest model.Guest, entry config.Entry, difference int) *Draft {
+func (d *draft) recount(guest model.Guest, entry config.Entry, difference int) *draft {
 	for _, where := range d.countPlaces(guest, entry) {
 		value := edit.Bool(where.inForce.Text != "true")
 		if number, err := strconv.Atoi(where.inForce.Text); err == nil {
@@ -29,7 +29,7 @@ func (d *Draft) recount(guest model.Guest, entry config.Entry, difference int) *
 	return nil
 }
 
-func (d *Draft) keepsAllBut(after *Draft, addresses []string) bool {
+func (d *draft) keepsAllBut(after *draft, addresses []string) bool {
 	return !slices.ContainsFunc(d.root.Guests(), func(guest model.Guest) bool {
 		_, kept := after.guest(guest.Address)
 		return !kept && !slices.Contains(addresses, guest.Address)
@@ -37,7 +37,7 @@ func (d *Draft) keepsAllBut(after *Draft, addresses []string) bool {
 }
 
 // countPlaces returns the whole numbers and flags that may decide how many guests an entry has.
-func (d *Draft) countPlaces(guest model.Guest, entry config.Entry) (places []place) {
+func (d *draft) countPlaces(guest model.Guest, entry config.Entry) (places []place) {
 	if start, err := d.Node(entry.Node); err == nil && entry.Shape != config.Counted {
 		for _, fields := range leaves(nil, entry.Fields) {
 			if valueOf(fields.last()).Text == strconv.Itoa(len(entry.Guests)) {
@@ -48,7 +48,7 @@ func (d *Draft) countPlaces(guest model.Guest, entry config.Entry) (places []pla
 	if entry.Node.Kind != config.Block {
 		return places
 	}
-	trace := tracer{Draft: d, guest: guest, entry: entry}
+	trace := tracer{draft: d, guest: guest, entry: entry}
 	for _, origin := range d.root.Origins(guest.Address, "count") {
 		if origin.Kind != config.Literal || origin.IsKey {
 			continue

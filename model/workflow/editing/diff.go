@@ -13,7 +13,7 @@ import (
 )
 
 // maskedDiff compares the real lines and shows the masked ones, so that a changed secret is still seen to change.
-func (d *Draft) maskedDiff(changes []edit.FileChange) string {
+func (d *draft) maskedDiff(changes []edit.FileChange) string {
 	masker := secretMasker{texts: map[string]bool{}, variables: map[string]bool{}}
 	secrets := slices.Concat(d.editor.Root.Secrets(), d.root.Secrets())
 	for _, secret := range secrets {

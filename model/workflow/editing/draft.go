@@ -14,9 +14,9 @@ import (
 	"pvefleet/model/edit"
 )
 
-// Draft is the root with some changes made, in memory. A change gives a new
-// Draft, so a candidate can be tried and dropped. It is for one goroutine.
-type Draft struct {
+// draft is the root with some changes made, in memory. A change gives a new
+// draft, so a candidate can be tried and dropped. It is for one goroutine.
+type draft struct {
 	editor Editor
 	root   *config.Root
 	// files holds what has changed so far.
@@ -29,20 +29,17 @@ type Draft struct {
 	notes []model.Finding
 }
 
-// NewDraft returns a draft with no change yet.
-func (e Editor) NewDraft() *Draft {
-	return &Draft{editor: e, root: e.Root, files: map[string]edit.FileChange{}, documents: map[string]*edit.Document{}, originals: map[string]*edit.Document{}}
+// newDraft returns a draft with no change yet.
+func (e Editor) newDraft() *draft {
+	return &draft{editor: e, root: e.Root, files: map[string]edit.FileChange{}, documents: map[string]*edit.Document{}, originals: map[string]*edit.Document{}}
 }
 
-// Root returns the evaluation of the draft.
-func (d *Draft) Root() *config.Root { return d.root }
-
 // Document returns a file as it is in the draft. A file that does not exist is empty.
-func (d *Draft) Document(file string) (*edit.Document, error) {
+func (d *draft) Document(file string) (*edit.Document, error) {
 	return d.document(file, edit.SyntaxOf(file))
 }
 
-func (d *Draft) document(file string, syntax edit.Syntax) (*edit.Document, error) {
+func (d *draft) document(file string, syntax edit.Syntax) (*edit.Document, error) {
 	if document := d.documents[file]; document != nil {
 		return document, nil
 	}
@@ -59,7 +56,7 @@ func (d *Draft) document(file string, syntax edit.Syntax) (*edit.Document, error
 }
 
 // source returns nil for a file that does not exist.
-func (d *Draft) source(file string) ([]byte, error) {
+func (d *draft) source(file string) ([]byte, error) {
 	if change, changed := d.files[file]; changed {
 		return change.After, nil
 	}
@@ -74,7 +71,7 @@ func (d *Draft) source(file string) ([]byte, error) {
 }
 
 // Node returns the editable form of a node of the draft's root.
-func (d *Draft) Node(node *config.Node) (*edit.Node, error) {
+func (d *draft) Node(node *config.Node) (*edit.Node, error) {
 	if !node.Editable() {
 		return nil, notEditable(node)
 	}
@@ -131,7 +128,7 @@ func notEditable(node *config.Node) error {
 func describe(node *config.Node) string { return fmt.Sprintf("%s (%s)", node.Name(), node.Location) }
 
 // With returns the draft with splices made to its documents, and evaluates it.
-func (d *Draft) With(splices []edit.Splice) (*Draft, error) {
+func (d *draft) With(splices []edit.Splice) (*draft, error) {
 	byFile := map[string][]edit.Splice{}
 	for _, splice := range splices {
 		byFile[splice.File] = append(byFile[splice.File], splice)
@@ -150,11 +147,11 @@ func (d *Draft) With(splices []edit.Splice) (*Draft, error) {
 }
 
 // withContents replaces whole files. Nil deletes one.
-func (d *Draft) withContents(contents map[string][]byte) (*Draft, error) {
+func (d *draft) withContents(contents map[string][]byte) (*draft, error) {
 	if len(contents) == 0 {
 		return d, nil
 	}
-	next := &Draft{editor: d.editor, files: maps.Clone(d.files), documents: maps.Clone(d.documents), originals: d.originals, notes: slices.Clip(d.notes)}
+	next := &draft{editor: d.editor, files: maps.Clone(d.files), documents: maps.Clone(d.documents), originals: d.originals, notes: slices.Clip(d.notes)}
 	for file, content := range contents {
 		change, changed := d.files[file]
 		if !changed {
@@ -179,7 +176,7 @@ func (d *Draft) withContents(contents map[string][]byte) (*Draft, error) {
 	return next, nil
 }
 
-func (d *Draft) changes() []edit.FileChange {
+func (d *draft) changes() []edit.FileChange {
 	var changes []edit.FileChange
 	for _, file := range slices.Sorted(maps.Keys(d.files)) {
 		if change := d.files[file]; !bytes.Equal(change.Before, change.After) {
@@ -190,7 +187,7 @@ func (d *Draft) changes() []edit.FileChange {
 	return changes
 }
 
-func (d *Draft) guest(address string) (model.Guest, bool) {
+func (d *draft) guest(address string) (model.Guest, bool) {
 	if d.guests == nil {
 		d.guests = map[string]model.Guest{}
 		for _, guest := range d.root.Guests() {
@@ -202,7 +199,7 @@ func (d *Draft) guest(address string) (model.Guest, bool) {
 }
 
 // entry returns where a guest is written, and refuses one whose key is written twice.
-func (d *Draft) entry(guest model.Guest) (config.Entry, error) {
+func (d *draft) entry(guest model.Guest) (config.Entry, error) {
 	entry, err := d.root.Entry(guest.Address)
 	if err == nil && entry.Duplicate {
 		err = model.Errorf(model.ErrRefused, "%s is written twice in %s, and only the last one counts: delete or rename one of them by hand first", guest.Key, entry.Node.File)
@@ -210,7 +207,7 @@ func (d *Draft) entry(guest model.Guest) (config.Entry, error) {
 	return entry, err
 }
 
-func (d *Draft) note(finding model.Finding) {
+func (d *draft) note(finding model.Finding) {
 	if !slices.Contains(d.notes, finding) {
 		d.notes = append(slices.Clip(d.notes), finding)
 	}

@@ -26,7 +26,7 @@ func TestAFileChangedElsewhereIsNotOverwritten(t *testing.T) {
 	if err := editor.Save(proposal); !errors.Is(err, edit.ErrChanged) || w.files()["terraform.tfvars"] != theirs {
 		t.Errorf("got %v", err)
 	}
-	if _, err := editor.LastEdit(); !errors.Is(err, ErrNothingToUndo) {
+	if _, err := editor.lastEdit(); !errors.Is(err, ErrNothingToUndo) {
 		t.Errorf("the journal has the edit that failed: %v", err)
 	}
 }
@@ -85,7 +85,7 @@ func TestTheJournalIsPrivateAndHoldsNoNeighbouringSecret(t *testing.T) {
 	w := exampleBench(t, "tfvars-map")
 	editor := w.editor()
 	w.must(editor.Save(w.proposed(editor.SetVariables([]Assignment{{Field: "proxmox_endpoint", Text: "https://127.0.0.1"}}))))
-	last, err := editor.LastEdit()
+	last, err := editor.lastEdit()
 	w.must(err)
 	if hunks := last.Files[0].Hunks; len(hunks) != 1 || string(hunks[0].Text) != "pve.example.com:8006/" {
 		t.Errorf("the journal keeps %+v", hunks)
@@ -106,7 +106,7 @@ func TestANewerJournalIsRefusedAndADamagedOneSetAside(t *testing.T) {
 	}
 	w.must(os.WriteFile(w.folder.Path("undo.json"), []byte(`{"vers`), 0o600))
 	w.must(editor.Save(proposal))
-	if last, err := editor.LastEdit(); last.Summary != "set cores on till-01" {
+	if last, err := editor.lastEdit(); last.Summary != "set cores on till-01" {
 		t.Errorf("got %+v, %v", last, err)
 	}
 }

@@ -12,7 +12,7 @@ import (
 )
 
 // factGoal wants one of the settableFacts to be what was typed.
-func (d *Draft) factGoal(guest model.Guest, fact model.Fact, assignment Assignment) (goal, error) {
+func (d *draft) factGoal(guest model.Guest, fact model.Fact, assignment Assignment) (goal, error) {
 	path := guest.FactPath(fact)
 	if path == "" {
 		return goal{}, noDisk(guest, guest.Location)
@@ -102,7 +102,7 @@ func withProperty(properties string, fact model.Fact, value string) string {
 }
 
 // tagsGoal leaves alone the tags that are joined on along the way, and says so when one of them was not asked for.
-func (d *Draft) tagsGoal(guest model.Guest, assignment Assignment) (goal, error) {
+func (d *draft) tagsGoal(guest model.Guest, assignment Assignment) (goal, error) {
 	typed := readTags(assignment.Text)
 	wanted := applyToList(assignment.Operation, guest.Tags, typed)
 	fixed := d.joinedTags(guest)
@@ -140,12 +140,12 @@ func (d *Draft) tagsGoal(guest model.Guest, assignment Assignment) (goal, error)
 }
 
 // joinedTags returns the tags that do not come from the guest's own field for them, if it has one.
-func (d *Draft) joinedTags(guest model.Guest) []string {
+func (d *draft) joinedTags(guest model.Guest) []string {
 	entry, err := d.entry(guest)
 	if err != nil {
 		return nil
 	}
-	trace := tracer{Draft: d, guest: guest, entry: entry, origins: d.root.Origins(guest.Address, "tags"), aim: aim{
+	trace := tracer{draft: d, guest: guest, entry: entry, origins: d.root.Origins(guest.Address, "tags"), aim: aim{
 		path: "tags", fact: model.FactTags, value: edit.ListOf(), candidates: func(edit.Value) []edit.Value { return nil },
 	}}
 	own, _ := trace.ownSources()

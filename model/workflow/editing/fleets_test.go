@@ -52,7 +52,7 @@ func TestAddAndRemoveOnEveryShape(t *testing.T) {
 	eachFleet(t, func(t *testing.T, w workbench) {
 		original, editor := w.files(), w.editor()
 		for _, like := range editor.Root.Guests() {
-			request := AddRequest{Name: editor.NewDraft().allocator().NextName(like.Name), Like: like.Address, Count: 2}
+			request := AddRequest{Name: editor.newDraft().allocator().NextName(like.Name), Like: like.Address, Count: 2}
 			proposal := w.proposed(editor.Add(request))
 			if len(proposal.Guests) != 2 || proposal.Blocked() {
 				t.Fatalf("like %s: %v, %v\n%s", like.Name, proposal.Guests, proposal.Findings, proposal.Diff)

@@ -18,7 +18,7 @@ func (e Editor) Form(nameOrAddress string) (Form, error) {
 	if err != nil {
 		return Form{}, err
 	}
-	return e.NewDraft().form(guest)
+	return e.newDraft().form(guest)
 }
 
 // VariablesForm returns the root's input variables, but for those that hold its guests.
@@ -38,7 +38,7 @@ func (e Editor) VariablesForm() Form {
 	return form
 }
 
-func (d *Draft) form(guest model.Guest) (Form, error) {
+func (d *draft) form(guest model.Guest) (Form, error) {
 	entry, err := d.entry(guest)
 	if err != nil {
 		return Form{}, err
@@ -131,7 +131,7 @@ func formKind(field config.Field) FieldKind {
 }
 
 // traceSharing says where a line's value comes from, and who else has it from there. A declared default is not worth saying.
-func (d *Draft) traceSharing(line *FormField, guest model.Guest, entry config.Entry, field config.Field) {
+func (d *draft) traceSharing(line *FormField, guest model.Guest, entry config.Entry, field config.Field) {
 	if len(entry.Guests) > 1 {
 		line.OnlyShared, line.Source = true, describe(cmp.Or(field.Node, entry.Node))
 		line.SharedWith = labels(slices.DeleteFunc(d.guestsAt(entry.Guests), func(g model.Guest) bool { return g.Address == guest.Address }))
@@ -143,7 +143,7 @@ func (d *Draft) traceSharing(line *FormField, guest model.Guest, entry config.En
 	}
 }
 
-func (d *Draft) nameSource(line *FormField, guest model.Guest, evenOwn bool) {
+func (d *draft) nameSource(line *FormField, guest model.Guest, evenOwn bool) {
 	attribute := line.Attributes[0]
 	origins := d.root.Origins(guest.Address, attribute)
 	at := slices.IndexFunc(origins, func(o config.Origin) bool {
@@ -166,7 +166,7 @@ func (d *Draft) nameSource(line *FormField, guest model.Guest, evenOwn bool) {
 }
 
 // factLine is for a fact that the guest's entry has no field for.
-func (d *Draft) factLine(guest model.Guest, entry config.Entry, fact model.Fact) FormField {
+func (d *draft) factLine(guest model.Guest, entry config.Entry, fact model.Fact) FormField {
 	path := guest.FactPath(fact)
 	line := FormField{
 		Path: string(fact), Label: string(fact), Kind: NumberField, Text: guest.Attributes.Text(path), Unknown: guest.Unknowns[fact],

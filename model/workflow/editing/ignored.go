@@ -10,8 +10,8 @@ import (
 )
 
 // ignoredChanges tells of the attributes that an edit changes in vain, since ignore_changes lists them.
-func (d *Draft) ignoredChanges(touched []string) (findings []model.Finding) {
-	original, state := d.editor.NewDraft(), d.editor.state()
+func (d *draft) ignoredChanges(touched []string) (findings []model.Finding) {
+	original, state := d.editor.newDraft(), d.editor.state()
 	guestsOf := map[string][]model.Guest{}
 	for _, address := range touched {
 		before, existed := original.guest(address)

@@ -12,7 +12,7 @@ import (
 
 // retireLeftovers deletes the moved, removed and import blocks that the draft's
 // new and lost guests contradict, since Terraform would refuse every later plan.
-func (d *Draft) retireLeftovers() (_ *Draft, err error) {
+func (d *draft) retireLeftovers() (_ *draft, err error) {
 	if len(d.root.Moves())+len(d.root.Imports())+len(d.root.Removals()) == 0 {
 		return d, nil
 	}
@@ -30,7 +30,7 @@ func (d *Draft) retireLeftovers() (_ *Draft, err error) {
 }
 
 // clearWayFor retires what says that an address, which is declared again, has been moved or released.
-func (d *Draft) clearWayFor(address string) (_ *Draft, err error) {
+func (d *draft) clearWayFor(address string) (_ *draft, err error) {
 	if move, found := d.findMove(func(move config.Move) bool { _, applies := move.Apply(address); return applies }); found {
 		if err := d.checkApplied(move.Node, move.From); err != nil {
 			return nil, err
@@ -55,7 +55,7 @@ func (d *Draft) clearWayFor(address string) (_ *Draft, err error) {
 }
 
 // checkApplied refuses to retire a block whose guest is still at the address, and blocks when the state cannot tell.
-func (d *Draft) checkApplied(block *config.Node, address string) error {
+func (d *draft) checkApplied(block *config.Node, address string) error {
 	switch state := d.editor.state(); {
 	case state == nil:
 		d.note(model.Finding{
@@ -70,7 +70,7 @@ func (d *Draft) checkApplied(block *config.Node, address string) error {
 }
 
 // importsWhatIsGone recognises an import block that an undo brings back after its guest has been destroyed.
-func (d *Draft) importsWhatIsGone(address string) bool {
+func (d *draft) importsWhatIsGone(address string) bool {
 	guest, _ := d.guest(address)
 	vmid, err := strconv.Atoi(path.Base(guest.ImportID))
 	if err != nil || d.editor.Survey == nil {
@@ -81,7 +81,7 @@ func (d *Draft) importsWhatIsGone(address string) bool {
 }
 
 // tidyAfter retires the import of an address that is no longer declared, and the applied moves that ended there.
-func (d *Draft) tidyAfter(address string) (_ *Draft, err error) {
+func (d *draft) tidyAfter(address string) (_ *draft, err error) {
 	state := d.editor.state()
 	if block := d.importOf(address); block != nil {
 		if state != nil && !mayBring(state, d.editor.Root, address) && d.root.MovedTo(address) == address {
@@ -107,12 +107,12 @@ func (d *Draft) tidyAfter(address string) (_ *Draft, err error) {
 }
 
 // isPending reports whether something in the state has yet to take a move, or an earlier one of its chain.
-func (d *Draft) isPending(move config.Move, state *model.State) bool {
+func (d *draft) isPending(move config.Move, state *model.State) bool {
 	return slices.ContainsFunc(recordedAddresses(state), func(recorded string) bool {
 		return !under(recorded, move.To) && under(d.root.MovedTo(recorded), d.root.MovedTo(move.To))
 	})
 }
 
-func (d *Draft) declaresUnder(outer string) bool {
+func (d *draft) declaresUnder(outer string) bool {
 	return slices.ContainsFunc(d.root.Resources(), func(resource model.Resource) bool { return under(resource.Address, outer) })
 }

@@ -60,7 +60,7 @@ func ownKeys(origin config.Origin) ([]string, bool) {
 }
 
 // feeds maps the path of each field of a guest's entry to the attributes that take their value from it.
-func (d *Draft) feeds(guest model.Guest, entry config.Entry) map[string][]string {
+func (d *draft) feeds(guest model.Guest, entry config.Entry) map[string][]string {
 	paths := map[string]bool{}
 	for path := range guest.Attributes {
 		if list, index := cutLast(path); isIndex(index) {

@@ -9,7 +9,7 @@ import (
 	"pvefleet/model/config"
 )
 
-const kindMove Kind = "move"
+const kindMove editKind = "move"
 
 // under reports whether address is the instance, block or module that outer names, or lies in it.
 func under(address, outer string) bool {
@@ -53,7 +53,7 @@ func onlyIn(root, other *config.Root) []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(declaredAddresses(root))), func(address string) bool { return declared[address] })
 }
 
-func (d *Draft) findMove(matches func(config.Move) bool) (config.Move, bool) {
+func (d *draft) findMove(matches func(config.Move) bool) (config.Move, bool) {
 	moves := d.root.Moves()
 	if at := slices.IndexFunc(moves, matches); at >= 0 {
 		return moves[at], true
@@ -61,16 +61,16 @@ func (d *Draft) findMove(matches func(config.Move) bool) (config.Move, bool) {
 	return config.Move{}, false
 }
 
-func (d *Draft) moveFrom(address string) (config.Move, bool) {
+func (d *draft) moveFrom(address string) (config.Move, bool) {
 	return d.findMove(func(move config.Move) bool { return move.From == address })
 }
 
-func (d *Draft) moveTo(address string) (config.Move, bool) {
+func (d *draft) moveTo(address string) (config.Move, bool) {
 	return d.findMove(func(move config.Move) bool { return move.To == address })
 }
 
 // bypass takes the move from an address out of its chain: A→B and B→C become A→C.
-func (d *Draft) bypass(address string) (*Draft, error) {
+func (d *draft) bypass(address string) (*draft, error) {
 	move, found := d.moveFrom(address)
 	if !found {
 		return d, nil
@@ -86,7 +86,7 @@ func (d *Draft) bypass(address string) (*Draft, error) {
 }
 
 // withoutSpentRemoval deletes the removed block of an address that a released guest was moved to, once nothing leads there.
-func (d *Draft) withoutSpentRemoval(address string) (*Draft, error) {
+func (d *draft) withoutSpentRemoval(address string) (*draft, error) {
 	for _, removal := range d.root.Removals() {
 		if _, fed := d.moveTo(address); removal.From == address && !fed {
 			return d.withoutBlock(removal.Node)
@@ -98,7 +98,7 @@ func (d *Draft) withoutSpentRemoval(address string) (*Draft, error) {
 // link makes what is at one address go on to another, which the draft declares.
 // Terraform refuses a cycle, two moves to one address, and a move from what is
 // declared. So the chain is put in a new order, which is right whatever has been applied.
-func (d *Draft) link(from, to string, state *model.State) (_ *Draft, err error) {
+func (d *draft) link(from, to string, state *model.State) (_ *draft, err error) {
 	needed := mayBring(state, d.editor.Root, from)
 	if d.root.MovedTo(to) == from {
 		needed = mayHold(state, from) || d.isFedBeyond(from, to)
@@ -124,13 +124,13 @@ func (d *Draft) link(from, to string, state *model.State) (_ *Draft, err error) 
 }
 
 // isFedBeyond reports whether the chain that ends at an address has more links than the one from start.
-func (d *Draft) isFedBeyond(end, start string) bool {
+func (d *draft) isFedBeyond(end, start string) bool {
 	last, _ := d.moveTo(end)
 	return last.From != start
 }
 
 // giveWay clears an earlier move to an address that another is about to lead to. If it may still be needed, it leads to that one's start instead.
-func (d *Draft) giveWay(earlier config.Move, start string, state *model.State) (*Draft, error) {
+func (d *draft) giveWay(earlier config.Move, start string, state *model.State) (*draft, error) {
 	if _, fed := d.moveTo(earlier.From); !fed && !mayHold(state, earlier.From) {
 		return d.withoutBlock(earlier.Node)
 	}
@@ -143,7 +143,7 @@ func (d *Draft) giveWay(earlier config.Move, start string, state *model.State) (
 }
 
 // withMoves writes a moved block for each pair, takes import blocks along, and retires what stands in the way.
-func (d *Draft) withMoves(moves map[string]string, state *model.State) (_ *Draft, err error) {
+func (d *draft) withMoves(moves map[string]string, state *model.State) (_ *draft, err error) {
 	for _, from := range slices.Sorted(maps.Keys(moves)) {
 		if d, err = d.link(from, moves[from], state); err != nil {
 			return nil, err
@@ -161,7 +161,7 @@ func (d *Draft) withMoves(moves map[string]string, state *model.State) (_ *Draft
 }
 
 // importOf returns the import block that targets an address, or nil.
-func (d *Draft) importOf(address string) *config.Node {
+func (d *draft) importOf(address string) *config.Node {
 	for _, imported := range d.root.Imports() {
 		if imported.To == address {
 			return imported.Node
@@ -173,7 +173,7 @@ func (d *Draft) importOf(address string) *config.Node {
 // Move proposes moved blocks, from each old address to its new one, for a rename that was made by hand.
 // Undoing it only deletes them, after which the plan shows the destroy and the create again.
 func (e Editor) Move(moves map[string]string) (_ *Proposal, err error) {
-	d := e.NewDraft()
+	d := e.newDraft()
 	for _, from := range slices.Sorted(maps.Keys(moves)) {
 		if d, err = d.link(from, moves[from], nil); err != nil {
 			return nil, err
@@ -182,16 +182,16 @@ func (e Editor) Move(moves map[string]string) (_ *Proposal, err error) {
 			return nil, model.Errorf(model.ErrRefused, "another moved block has the last word on %s: mend that one by hand", from)
 		}
 	}
-	return d.Propose(Intent{Kind: kindMove, Summary: "record a rename"}), nil
+	return d.propose(editIntent{Kind: kindMove, Summary: "record a rename"}), nil
 }
 
 // otherEnvironments warns when another variable file still declares what is moved
 // away, or does not declare what is imported. The blocks hold for all of them.
-func (d *Draft) otherEnvironments() (findings []model.Finding) {
+func (d *draft) otherEnvironments() (findings []model.Finding) {
 	for file, other := range d.root.Alternatives() {
 		declared := declaredAddresses(other)
 		clashes := slices.ContainsFunc(d.root.Imports(), func(imported config.Import) bool {
-			return !declared[imported.To] && d.editor.NewDraft().importOf(imported.To) == nil
+			return !declared[imported.To] && d.editor.newDraft().importOf(imported.To) == nil
 		})
 		for _, address := range onlyIn(d.editor.Root, d.root) {
 			clashes = clashes || declared[address] && d.root.MovedTo(address) != address

@@ -12,7 +12,7 @@ import (
 var nameField = regexp.MustCompile(`(?i)name$|^(host|fqdn|label|key|id)$`)
 
 // feedsFrom reports whether an attribute takes its value from a field of the guest's entry.
-func (d *Draft) feedsFrom(guest model.Guest, path string, fields route) bool {
+func (d *draft) feedsFrom(guest model.Guest, path string, fields route) bool {
 	return slices.ContainsFunc(d.root.Origins(guest.Address, path), func(origin config.Origin) bool {
 		keys, own := ownKeys(origin)
 		return own && origin.Role != config.Selects && slices.Equal(keys, fields.keys())
@@ -20,7 +20,7 @@ func (d *Draft) feedsFrom(guest model.Guest, path string, fields route) bool {
 }
 
 // numberedFields returns the field that the guest is keyed by, if it gives the VMID or the address and not the name.
-func (d *Draft) numberedFields(guest model.Guest, entry config.Entry) map[model.Fact]route {
+func (d *draft) numberedFields(guest model.Guest, entry config.Entry) map[model.Fact]route {
 	found := map[model.Fact]route{}
 	for _, fields := range leaves(nil, entry.Fields) {
 		if !d.feedsFrom(guest, "each.key", fields) || d.feedsFrom(guest, guest.FactPath(model.FactName), fields) {
@@ -37,7 +37,7 @@ func (d *Draft) numberedFields(guest model.Guest, entry config.Entry) map[model.
 }
 
 // nameFields returns the field that feeds the guest's name, and those that repeat it or serve as its key.
-func (d *Draft) nameFields(guest model.Guest, entry config.Entry) (found []route) {
+func (d *draft) nameFields(guest model.Guest, entry config.Entry) (found []route) {
 	numbered := slices.Collect(maps.Values(d.numberedFields(guest, entry)))
 	add := func(fields route) {
 		if !slices.ContainsFunc(slices.Concat(found, numbered), func(r route) bool { return r.String() == fields.String() }) {
@@ -63,7 +63,7 @@ func (d *Draft) nameFields(guest model.Guest, entry config.Entry) (found []route
 }
 
 // textBehind returns the entry's likeliest text field among those that feed a path, and whether the entry is itself such a text.
-func (d *Draft) textBehind(guest model.Guest, entry config.Entry, path string) (best route, isElement bool) {
+func (d *draft) textBehind(guest model.Guest, entry config.Entry, path string) (best route, isElement bool) {
 	for _, origin := range d.root.Origins(guest.Address, path) {
 		keys, own := ownKeys(origin)
 		if !own || origin.Role == config.Selects || len(origin.Absent) > 0 {
@@ -86,18 +86,18 @@ func isBetterName(field, than config.Field) bool {
 }
 
 // isComputedFromKey reports whether the entry's key is the name, and the field only decorates it, as in "${env}-${each.key}".
-func (d *Draft) isComputedFromKey(guest model.Guest, fields route) bool {
+func (d *draft) isComputedFromKey(guest model.Guest, fields route) bool {
 	return d.keyFeeds(guest, guest.FactPath(model.FactName)) && !nameField.MatchString(fields.last().Name)
 }
 
-func (d *Draft) keyFeeds(guest model.Guest, path string) bool {
+func (d *draft) keyFeeds(guest model.Guest, path string) bool {
 	return slices.ContainsFunc(d.root.Origins(guest.Address, path), func(origin config.Origin) bool {
 		return origin.IsKey && origin.Field != nil && len(origin.Field) == 0 && origin.Role != config.Selects
 	})
 }
 
 // isNamedInEntry reports whether a copy of the entry can be given a name of its own.
-func (d *Draft) isNamedInEntry(guest model.Guest, entry config.Entry) bool {
+func (d *draft) isNamedInEntry(guest model.Guest, entry config.Entry) bool {
 	if entry.Shape == config.Counted {
 		return slices.ContainsFunc(d.nameFields(guest, entry), func(fields route) bool {
 			return len(fields) > 0 && fields.last().Node != nil && fields.last().Node.Kind == config.Literal

@@ -29,7 +29,7 @@ func placeOf(start *edit.Node, fields route) place {
 }
 
 // placeIn returns the place of a field of an entry. An override file that sets it has the last word.
-func (d *Draft) placeIn(entry config.Entry, fields route) (place, error) {
+func (d *draft) placeIn(entry config.Entry, fields route) (place, error) {
 	node := entry.Node
 	if len(fields) > 0 && node.Kind == config.Block {
 		if written := follow(nil, entry.Fields, fields[:1].keys()); written != nil && written.last().Node != nil {

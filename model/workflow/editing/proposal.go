@@ -14,19 +14,19 @@ import (
 	"pvefleet/model/review"
 )
 
-// Kind is the operation that a proposal carries out, as the undo journal stores it.
-type Kind string
+// editKind is the operation that a proposal carries out, as the undo journal stores it.
+type editKind string
 
 const (
-	kindSet    Kind = "set"
-	kindAdd    Kind = "add"
-	kindRemove Kind = "remove"
-	kindUndo   Kind = "undo"
+	kindSet    editKind = "set"
+	kindAdd    editKind = "add"
+	kindRemove editKind = "remove"
+	kindUndo   editKind = "undo"
 )
 
-// Intent says what a draft is for.
-type Intent struct {
-	Kind Kind
+// editIntent says what a draft is for.
+type editIntent struct {
+	Kind editKind
 	// Summary is a short phrase such as "set memory on db-01". It holds no value, as that may be a secret.
 	Summary string
 	// Details is stored for the kind's entry in undoers.
@@ -58,7 +58,7 @@ type Proposal struct {
 	// After is the root as it will be.
 	After *config.Root
 
-	intent  Intent
+	intent  editIntent
 	changes []edit.FileChange
 	touched []string
 	undoes  *journal.Edit
@@ -78,8 +78,8 @@ func (p *Proposal) blockers() []model.Finding {
 	return slices.DeleteFunc(findings, func(f model.Finding) bool { return f.Severity != model.Blocker })
 }
 
-// Propose works out the diff, the consequences and the findings of a draft.
-func (d *Draft) Propose(intent Intent) *Proposal {
+// propose works out the diff, the consequences and the findings of a draft.
+func (d *draft) propose(intent editIntent) *Proposal {
 	e, before, after := d.editor, d.editor.Root, d.root
 	p := &Proposal{
 		Summary: intent.Summary, Guests: intent.Guests, After: after, intent: intent, changes: d.changes(),

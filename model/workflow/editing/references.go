@@ -30,7 +30,7 @@ type mention struct {
 var refactoringBlocks = []string{"moved", "removed", "import"}
 
 // mentions finds the references to some addresses, or to parts of them, in the module in dir.
-func (d *Draft) mentions(dir string, targets []string) (found []mention) {
+func (d *draft) mentions(dir string, targets []string) (found []mention) {
 	byPath := map[string]string{}
 	for _, target := range targets {
 		if traversal, diagnostics := hclsyntax.ParseTraversalAbs([]byte(target), "", hcl.InitialPos); !diagnostics.HasErrors() {
@@ -87,7 +87,7 @@ func mentionsInBlock(block *hclsyntax.Block, byPath map[string]string) (found []
 var guardInJSON = regexp.MustCompile(`\b(try|can)\(|\?`)
 
 // mentionsInJSON goes by the text, as JSON keeps its expressions inside strings.
-func (d *Draft) mentionsInJSON(file string, targets []string) (found []mention) {
+func (d *draft) mentionsInJSON(file string, targets []string) (found []mention) {
 	document, err := d.Document(file)
 	if err != nil {
 		return nil
@@ -114,7 +114,7 @@ func (d *Draft) mentionsInJSON(file string, targets []string) (found []mention) 
 var inJSONString = strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace
 
 // redirections points what refers to each old address, such as an output or depends_on, at the new one.
-func (d *Draft) redirections(moves map[string]string) (splices []edit.Splice) {
+func (d *draft) redirections(moves map[string]string) (splices []edit.Splice) {
 	for _, m := range d.mentions(".", slices.Collect(maps.Keys(moves))) {
 		to := moves[m.target]
 		if m.inJSON {
@@ -126,7 +126,7 @@ func (d *Draft) redirections(moves map[string]string) (splices []edit.Splice) {
 }
 
 // referenceTo spells how the root refers to a member of one of its variables or locals, with another last key. It is "" for any other node.
-func (d *Draft) referenceTo(member *config.Node, key string) string {
+func (d *draft) referenceTo(member *config.Node, key string) string {
 	keys, start := member.Path(), "var."
 	switch {
 	case slices.Contains(d.root.VarFiles(), member.File):
@@ -148,7 +148,7 @@ func (d *Draft) referenceTo(member *config.Node, key string) string {
 }
 
 // noteReferences blocks on what still refers to deleted entries, or to the instances that went with them, as Terraform would refuse the whole root.
-func (d *Draft) noteReferences(before *Draft, deleted []*config.Node) {
+func (d *draft) noteReferences(before *draft, deleted []*config.Node) {
 	var broken []mention
 	var members []string
 	for _, node := range deleted {

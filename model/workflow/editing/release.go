@@ -13,7 +13,7 @@ import (
 	"pvefleet/model/impact"
 )
 
-const kindRelease Kind = "release"
+const kindRelease editKind = "release"
 
 // Release proposes to stop managing a guest, and to leave it on the cluster as it is.
 func (e Editor) Release(name string) (*Proposal, error) {
@@ -24,7 +24,7 @@ func (e Editor) Release(name string) (*Proposal, error) {
 	if !mayBring(e.state(), e.Root, guest.Address) && guest.ImportID == "" {
 		return nil, model.Errorf(model.ErrRefused, "%s has not been created yet, so there is nothing to keep: use pvefleet remove", label(guest))
 	}
-	d, err := e.NewDraft().without([]model.Guest{guest})
+	d, err := e.newDraft().without([]model.Guest{guest})
 	if err != nil {
 		return nil, err
 	}
@@ -37,7 +37,7 @@ func (e Editor) Release(name string) (*Proposal, error) {
 		return nil, err
 	}
 	spec := e.recordedSpec(guest)
-	return d.Propose(Intent{
+	return d.propose(editIntent{
 		Kind: kindRelease, Summary: "release " + label(guest), Guests: []string{guest.Address}, Releases: kept, Findings: d.otherEnvironments(),
 		Details: map[string]string{
 			"address": guest.Address, "kept": string(recorded), "node": spec.Node, "vmid": strconv.Itoa(spec.VMID),
@@ -60,7 +60,7 @@ func (e Editor) recordedSpec(guest model.Guest) model.Spec {
 
 // forget makes Terraform drop a guest that the draft no longer declares, with
 // what belongs to it, and destroy none of it. It returns their addresses.
-func (d *Draft) forget(guest model.Guest, state *model.State) (_ *Draft, kept []string, err error) {
+func (d *draft) forget(guest model.Guest, state *model.State) (_ *draft, kept []string, err error) {
 	lost := onlyIn(d.editor.Root, d.root)
 	if !slices.Contains(lost, guest.Address) || len(d.shifts()) > 0 {
 		return nil, nil, model.Errorf(model.ErrRefused, "%s is addressed by its position, so a later guest would take its place, and Terraform cannot forget an address that is still declared: "+
@@ -95,7 +95,7 @@ func (d *Draft) forget(guest model.Guest, state *model.State) (_ *Draft, kept []
 }
 
 // belongsTo reports whether a resource that goes with a guest is its own, or a snippet without which it would not start.
-func (d *Draft) belongsTo(guest model.Guest, address string) bool {
+func (d *draft) belongsTo(guest model.Guest, address string) bool {
 	steps := config.SplitAddress(guest.Address)
 	inSameModule := len(steps) > 1 && under(address, strings.Join(steps[:len(steps)-1], ".")) && !d.declaresUnder(strings.Join(steps[:len(steps)-1], "."))
 	if _, key, _ := strings.Cut(address, "["); address == guest.Address || inSameModule || strings.Contains(key, guest.Key) {
@@ -108,7 +108,7 @@ func (d *Draft) belongsTo(guest model.Guest, address string) bool {
 
 // withRelease writes the blocks that forget one instance. A removed block can name
 // no key, so a keyed instance is first moved to an address that nothing declares.
-func (d *Draft) withRelease(address string, guest model.Guest) (_ *Draft, err error) {
+func (d *draft) withRelease(address string, guest model.Guest) (_ *draft, err error) {
 	if address == config.WithoutKeys(address) {
 		return d.withRemoved(address)
 	}
@@ -125,13 +125,13 @@ func (d *Draft) withRelease(address string, guest model.Guest) (_ *Draft, err er
 	return d.withRemoved(spare)
 }
 
-func (d *Draft) isInUse(address string) bool {
+func (d *draft) isInUse(address string) bool {
 	_, moved := d.moveTo(address)
 	return moved || d.declaresUnder(address) || slices.ContainsFunc(d.root.Removals(), func(removal config.Removal) bool { return removal.From == address })
 }
 
 // withoutRelease deletes the blocks that forget an address.
-func (d *Draft) withoutRelease(address string) (_ *Draft, err error) {
+func (d *draft) withoutRelease(address string) (_ *draft, err error) {
 	if move, found := d.moveFrom(address); found && d.root.Releases(address) {
 		if d, err = d.withoutBlock(move.Node); err != nil {
 			return nil, err

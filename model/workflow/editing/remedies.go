@@ -20,7 +20,7 @@ func (e Editor) IgnoreChanges(address string, paths ...string) (*Proposal, error
 	if err != nil {
 		return nil, err
 	}
-	d := e.NewDraft()
+	d := e.newDraft()
 	for _, path := range paths {
 		if d, err = d.ignore(guest.Address, path); err != nil {
 			return nil, err
@@ -38,11 +38,11 @@ func (e Editor) IgnoreChanges(address string, paths ...string) (*Proposal, error
 			Message: fmt.Sprintf("the same resource declares %s, whose changes to %s are then ignored too", nameList(others), nameList(paths)),
 		})
 	}
-	return d.Propose(Intent{Kind: kindSet, Summary: fmt.Sprintf("ignore changes to %s of %s", nameList(paths), label(guest)), Guests: []string{guest.Address}}), nil
+	return d.propose(editIntent{Kind: kindSet, Summary: fmt.Sprintf("ignore changes to %s of %s", nameList(paths), label(guest)), Guests: []string{guest.Address}}), nil
 }
 
-func (d *Draft) ignore(address, path string) (*Draft, error) {
-	isIgnored := func(d *Draft) bool {
+func (d *draft) ignore(address, path string) (*draft, error) {
+	isIgnored := func(d *draft) bool {
 		guest, _ := d.guest(address)
 		return ignores(guest, path)
 	}
@@ -100,7 +100,7 @@ func attributeReference(path string, syntax edit.Syntax) (edit.Value, error) {
 // Restore proposes to give attributes of guests the values that the cluster has, each through its
 // source. Unless shared is set, it fails with a SharedError where that would change another guest.
 func (e Editor) Restore(restores []review.Restore, shared bool) (*Proposal, error) {
-	d := e.NewDraft()
+	d := e.newDraft()
 	var targets, paths []string
 	for _, restore := range restores {
 		guest, err := d.root.Find(restore.Address)
@@ -112,7 +112,7 @@ func (e Editor) Restore(restores []review.Restore, shared bool) (*Proposal, erro
 			return nil, model.Errorf(model.ErrRefused, "the files declare no %s for %s: add it by hand at %s", restore.Path, label(guest), guest.Location)
 		}
 		for _, path := range steps {
-			d, err = d.solve([]string{guest.Address}, shared, func(d *Draft, guest model.Guest) (goal, error) {
+			d, err = d.solve([]string{guest.Address}, shared, func(d *draft, guest model.Guest) (goal, error) {
 				return d.restoreGoal(guest, path, restore.Value, shared)
 			})
 			if err != nil {
@@ -121,7 +121,7 @@ func (e Editor) Restore(restores []review.Restore, shared bool) (*Proposal, erro
 		}
 		targets, paths = append(targets, guest.Address), append(paths, impact.Label(guest.Type, restore.Path)+" of "+label(guest))
 	}
-	return d.Propose(Intent{Kind: kindSet, Summary: "restore " + nameList(paths), Guests: slices.Compact(targets)}), nil
+	return d.propose(editIntent{Kind: kindSet, Summary: "restore " + nameList(paths), Guests: slices.Compact(targets)}), nil
 }
 
 // restoreSteps splits a nested block into its attributes, and takes a value or a list of values whole.
@@ -145,7 +145,7 @@ func restoreSteps(guest model.Guest, restore review.Restore) []string {
 	return slices.Compact(paths)
 }
 
-func (d *Draft) restoreGoal(guest model.Guest, path string, wanted model.Attributes, shared bool) (goal, error) {
+func (d *draft) restoreGoal(guest model.Guest, path string, wanted model.Attributes, shared bool) (goal, error) {
 	texts := wanted.Texts(path)
 	switch {
 	case wanted[path].Sensitive || wanted.Unknown(path):
@@ -176,7 +176,7 @@ func (d *Draft) restoreGoal(guest model.Guest, path string, wanted model.Attribu
 }
 
 // clearGoal wants an attribute unset: by deleting the field that feeds it, or else by writing null.
-func (d *Draft) clearGoal(guest model.Guest, path string, shared bool) (goal, error) {
+func (d *draft) clearGoal(guest model.Guest, path string, shared bool) (goal, error) {
 	want, err := d.attributeGoal(guest, aim{
 		path:       path,
 		candidates: func(edit.Value) []edit.Value { return []edit.Value{{}} },

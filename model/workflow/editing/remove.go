@@ -16,18 +16,18 @@ func (e Editor) Remove(request RemoveRequest) (*Proposal, error) {
 	if err != nil {
 		return nil, err
 	}
-	d, err := e.NewDraft().without(guests)
+	d, err := e.newDraft().without(guests)
 	if err == nil {
 		d, err = d.retireLeftovers()
 	}
 	if err != nil {
 		return nil, err
 	}
-	return d.Propose(Intent{Kind: kindRemove, Summary: "remove " + nameList(labels(guests)), Guests: addresses(guests), Findings: d.shiftsAfter(guests)}), nil
+	return d.propose(editIntent{Kind: kindRemove, Summary: "remove " + nameList(labels(guests)), Guests: addresses(guests), Findings: d.shiftsAfter(guests)}), nil
 }
 
 // shiftsAfter also covers guests that are named by their position. They keep their names, and take the values of the next.
-func (d *Draft) shiftsAfter(removed []model.Guest) []model.Finding {
+func (d *draft) shiftsAfter(removed []model.Guest) []model.Finding {
 	if findings := d.shifts(); findings != nil {
 		return findings
 	}
@@ -49,7 +49,7 @@ func (d *Draft) shiftsAfter(removed []model.Guest) []model.Finding {
 }
 
 // without returns the draft with these guests gone, and all others still there.
-func (d *Draft) without(guests []model.Guest) (*Draft, error) {
+func (d *draft) without(guests []model.Guest) (*draft, error) {
 	var nodes, companions []*config.Node
 	positional := false
 	var counted [][]model.Guest
@@ -90,7 +90,7 @@ func (d *Draft) without(guests []model.Guest) (*Draft, error) {
 }
 
 // checkSideEffects refuses when a removed guest is still declared, or when another goes with it. Templates may follow their guests.
-func (d *Draft) checkSideEffects(after *Draft, removed []model.Guest) error {
+func (d *draft) checkSideEffects(after *draft, removed []model.Guest) error {
 	left := map[string]int{}
 	for _, guest := range after.root.Guests() {
 		left[guest.Type+label(guest)]++
@@ -117,7 +117,7 @@ func (d *Draft) checkSideEffects(after *Draft, removed []model.Guest) error {
 }
 
 // deleteEntries works from the end of each file, so that the entries yet to go keep their positions.
-func (d *Draft) deleteEntries(nodes []*config.Node) (*Draft, error) {
+func (d *draft) deleteEntries(nodes []*config.Node) (*draft, error) {
 	slices.SortFunc(nodes, func(a, b *config.Node) int { return b.Range.Start - a.Range.Start })
 	latest := map[string]*edit.Document{}
 	contents := map[string][]byte{}
@@ -151,7 +151,7 @@ func (d *Draft) deleteEntries(nodes []*config.Node) (*Draft, error) {
 }
 
 // countDown lowers the count of a set of guests, which takes away the last ones.
-func (d *Draft) countDown(going []model.Guest) (*Draft, error) {
+func (d *draft) countDown(going []model.Guest) (*draft, error) {
 	entry, err := d.entry(going[0])
 	if err != nil {
 		return nil, err

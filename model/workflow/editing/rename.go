@@ -14,7 +14,7 @@ import (
 	"pvefleet/model/edit"
 )
 
-const kindRename Kind = "rename"
+const kindRename editKind = "rename"
 
 // RenameRequest gives a guest another name.
 type RenameRequest struct {
@@ -28,7 +28,7 @@ func (e Editor) Rename(request RenameRequest) (*Proposal, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := e.NewDraft()
+	d := e.newDraft()
 	r, err := d.renamingOf(guest, request)
 	if err != nil {
 		return nil, err
@@ -52,7 +52,7 @@ func (e Editor) Rename(request RenameRequest) (*Proposal, error) {
 	if err != nil {
 		return nil, err
 	}
-	return d.Propose(Intent{
+	return d.propose(editIntent{
 		Kind: kindRename, Summary: fmt.Sprintf("rename %s to %s", label(guest), label(renamed)),
 		Details: map[string]string{"moves": string(recorded), "workspace": e.Root.Workspace()},
 		Guests:  []string{renamed.Address}, Moves: moves, Findings: slices.Concat(r.leftBehind(d, moves), d.otherEnvironments()),
@@ -61,20 +61,20 @@ func (e Editor) Rename(request RenameRequest) (*Proposal, error) {
 
 // renaming is a guest's old and new name, and its old and new key or label.
 type renaming struct {
-	*Draft
+	*draft
 	guest          model.Guest
 	entry          config.Entry
 	name           string
 	oldKey, newKey string
 }
 
-func (d *Draft) renamingOf(guest model.Guest, request RenameRequest) (renaming, error) {
+func (d *draft) renamingOf(guest model.Guest, request RenameRequest) (renaming, error) {
 	entry, err := d.entry(guest)
 	if err != nil {
 		return renaming{}, err
 	}
 	wanted := strings.TrimSpace(request.NewName)
-	r := renaming{Draft: d, guest: guest, entry: entry, name: wanted, oldKey: guest.Key, newKey: guest.Key}
+	r := renaming{draft: d, guest: guest, entry: entry, name: wanted, oldKey: guest.Key, newKey: guest.Key}
 	switch {
 	case wanted == "":
 		return r, usage("give the new name")
@@ -147,7 +147,7 @@ func keyOf(node *config.Node) string {
 }
 
 // rewrite changes the key wherever the guest is looked up by it, and the name wherever it is written.
-func (r renaming) rewrite() (*Draft, error) {
+func (r renaming) rewrite() (*draft, error) {
 	var splices []edit.Splice
 	references := map[string]string{}
 	for _, node := range r.keyedNodes() {
@@ -180,7 +180,7 @@ func (r renaming) rewrite() (*Draft, error) {
 }
 
 // withFileRenamed renames the data file of one guest, if it is named after the key.
-func (d *Draft) withFileRenamed(file, oldKey, newKey string) (*Draft, error) {
+func (d *draft) withFileRenamed(file, oldKey, newKey string) (*draft, error) {
 	folder, base := path.Split(file)
 	if oldKey == newKey || strings.TrimSuffix(base, path.Ext(base)) != oldKey {
 		return d, nil
@@ -266,7 +266,7 @@ func (r renaming) respell(text string) string {
 }
 
 // verify returns the guest as the draft has it, if it has the new name and all others keep theirs.
-func (r renaming) verify(after *Draft, moves map[string]string) (model.Guest, error) {
+func (r renaming) verify(after *draft, moves map[string]string) (model.Guest, error) {
 	renamed, found := after.guest(cmp.Or(moves[r.guest.Address], r.guest.Address))
 	if !found || r.guest.Name != "" && renamed.Name != r.name {
 		reason := "it is computed"

@@ -80,7 +80,7 @@ func wholeModules(moves map[string]string) map[string]string {
 }
 
 // leftBehind warns of what had the old name in its address, and is not moved.
-func (r renaming) leftBehind(after *Draft, moves map[string]string) []model.Finding {
+func (r renaming) leftBehind(after *draft, moves map[string]string) []model.Finding {
 	left := map[string]bool{}
 	for _, address := range onlyIn(r.root, after.root) {
 		if moves[address] == "" {

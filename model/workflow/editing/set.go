@@ -16,7 +16,7 @@ func (e Editor) Set(request SetRequest) (*Proposal, error) {
 	if err != nil {
 		return nil, err
 	}
-	d, targets := e.NewDraft(), addresses(guests)
+	d, targets := e.newDraft(), addresses(guests)
 	for _, assignment := range request.Assignments {
 		before := d
 		if d, err = d.assign(targets, assignment); err != nil {
@@ -24,11 +24,11 @@ func (e Editor) Set(request SetRequest) (*Proposal, error) {
 		}
 		targets = before.retarget(d, targets)
 	}
-	if len(d.changes()) > 0 && !d.differs(e.NewDraft()) {
+	if len(d.changes()) > 0 && !d.differs(e.newDraft()) {
 		d.note(model.Finding{Code: "no-effect", Severity: model.Note, Message: "as far as the files show, this changes no resource"})
 	}
 	summary := fmt.Sprintf("set %s on %s", nameList(assignedFields(request.Assignments)), nameList(labels(guests)))
-	return d.Propose(Intent{Kind: kindSet, Summary: summary, Guests: targets, Findings: d.shifts()}), nil
+	return d.propose(editIntent{Kind: kindSet, Summary: summary, Guests: targets, Findings: d.shifts()}), nil
 }
 
 func assignedFields(assignments []Assignment) (fields []string) {
@@ -72,7 +72,7 @@ func (e Editor) selectGuests(names []string, tag string) ([]model.Guest, error) 
 }
 
 // retarget follows the guests to which a field, such as their name or kind, gave another address.
-func (d *Draft) retarget(after *Draft, targets []string) []string {
+func (d *draft) retarget(after *draft, targets []string) []string {
 	kept := slices.DeleteFunc(slices.Clone(targets), func(address string) bool {
 		_, found := after.guest(address)
 		return !found
@@ -89,7 +89,7 @@ func (d *Draft) retarget(after *Draft, targets []string) []string {
 }
 
 // assign makes one assignment to each of the guests.
-func (d *Draft) assign(targets []string, assignment Assignment) (*Draft, error) {
+func (d *draft) assign(targets []string, assignment Assignment) (*draft, error) {
 	next, err := d.assignOnce(targets, assignment)
 	if err == nil {
 		return next, nil
@@ -105,14 +105,14 @@ func (d *Draft) assign(targets []string, assignment Assignment) (*Draft, error) 
 	return nil, &FieldError{Field: assignment.Field, Err: err}
 }
 
-func (d *Draft) assignOnce(targets []string, assignment Assignment) (*Draft, error) {
-	return d.solve(targets, assignment.Shared, func(d *Draft, guest model.Guest) (goal, error) {
+func (d *draft) assignOnce(targets []string, assignment Assignment) (*draft, error) {
+	return d.solve(targets, assignment.Shared, func(d *draft, guest model.Guest) (goal, error) {
 		return d.assignmentGoal(guest, assignment)
 	})
 }
 
 // assignmentGoal reads the field's name as the user's file spells it, and failing that as a fact.
-func (d *Draft) assignmentGoal(guest model.Guest, assignment Assignment) (goal, error) {
+func (d *draft) assignmentGoal(guest model.Guest, assignment Assignment) (goal, error) {
 	entry, err := d.entry(guest)
 	if err != nil {
 		return goal{}, err
@@ -161,7 +161,7 @@ func fieldFeeding(entry config.Entry, feeds map[string][]string, attribute strin
 }
 
 // shifts warns of the guests that an edit moves to another address, where Terraform will take them for another guest.
-func (d *Draft) shifts() []model.Finding {
+func (d *draft) shifts() []model.Finding {
 	addressOf, named := map[string]string{}, map[string]int{}
 	for _, guest := range d.root.Guests() {
 		addressOf[guest.Type+guest.Name] = guest.Address

@@ -15,7 +15,7 @@ import (
 )
 
 // fieldGoal wants a field of the guest's entry to be what was typed.
-func (d *Draft) fieldGoal(guest model.Guest, entry config.Entry, fields route, use meaning, assignment Assignment) (goal, error) {
+func (d *draft) fieldGoal(guest model.Guest, entry config.Entry, fields route, use meaning, assignment Assignment) (goal, error) {
 	where, err := d.placeIn(entry, fields)
 	if err != nil {
 		return goal{}, err
@@ -31,7 +31,7 @@ func (d *Draft) fieldGoal(guest model.Guest, entry config.Entry, fields route, u
 	own.place = placeOf(where.start, fields)
 	want := goal{
 		attribute: guest.FactPath(use.fact),
-		met: func(after *Draft) bool {
+		met: func(after *draft) bool {
 			edited, err := after.root.Entry(guest.Address)
 			// A field may rename its guest, switch it off, or give it another position.
 			if moved, _ := after.guest(guest.Address); err != nil || moved.Name != guest.Name {
@@ -162,12 +162,12 @@ func covers(field config.Field, written edit.Value) bool {
 }
 
 // sharedSources returns where a field that is inherited, or refers to something else, has its value from.
-func (d *Draft) sharedSources(guest model.Guest, entry config.Entry, own source, use meaning) (sources []source) {
+func (d *draft) sharedSources(guest model.Guest, entry config.Entry, own source, use meaning) (sources []source) {
 	if node, rest := own.written(); len(rest) == 0 && node.IsConstant() {
 		return nil
 	}
 	for _, attribute := range use.attributes {
-		trace := tracer{Draft: d, guest: guest, entry: entry, aim: aim{path: attribute, value: own.inForce}, origins: d.root.Origins(guest.Address, attribute)}
+		trace := tracer{draft: d, guest: guest, entry: entry, aim: aim{path: attribute, value: own.inForce}, origins: d.root.Origins(guest.Address, attribute)}
 		for _, from := range trace.outsideSources() {
 			if sameValue(from.inForce, own.inForce) && len(sources) < maxAttempts {
 				sources = append(sources, from)
@@ -182,7 +182,7 @@ func (d *Draft) sharedSources(guest model.Guest, entry config.Entry, own source,
 	return sources
 }
 
-func (d *Draft) unsetGoal(guest model.Guest, entry config.Entry, own source) (goal, error) {
+func (d *draft) unsetGoal(guest model.Guest, entry config.Entry, own source) (goal, error) {
 	required := usage("%s cannot do without it: give it another value instead", label(guest))
 	if entry.Typed && !own.route.last().Optional && entry.Shape != config.ResourceBlock {
 		return goal{}, required
@@ -191,7 +191,7 @@ func (d *Draft) unsetGoal(guest model.Guest, entry config.Entry, own source) (go
 	if err != nil || len(splices) == 0 {
 		return goal{}, err
 	}
-	return goal{attempts: []attempt{{splices: splices, place: own.name}}, failure: required, met: func(after *Draft) bool {
+	return goal{attempts: []attempt{{splices: splices, place: own.name}}, failure: required, met: func(after *draft) bool {
 		edited, kept := after.guest(guest.Address)
 		return kept && unknownCount(edited) <= unknownCount(guest)
 	}}, nil
@@ -207,7 +207,7 @@ func unknownCount(guest model.Guest) (count int) {
 }
 
 // newFieldGoal adds a field that no declaration or neighbour has, if the configuration reads it.
-func (d *Draft) newFieldGoal(guest model.Guest, entry config.Entry, assignment Assignment) (goal, error) {
+func (d *draft) newFieldGoal(guest model.Guest, entry config.Entry, assignment Assignment) (goal, error) {
 	var facts []string
 	for _, fact := range settableFacts {
 		facts = append(facts, string(fact))
@@ -241,7 +241,7 @@ func (d *Draft) newFieldGoal(guest model.Guest, entry config.Entry, assignment A
 }
 
 // differs reports whether any resource is not the same in the other draft.
-func (d *Draft) differs(other *Draft) bool {
+func (d *draft) differs(other *draft) bool {
 	return !slices.EqualFunc(d.root.Resources(), other.root.Resources(), func(a, b model.Resource) bool {
 		return a.Address == b.Address && maps.Equal(a.Attributes, b.Attributes)
 	})

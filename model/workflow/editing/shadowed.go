@@ -25,8 +25,8 @@ func shadowedBy(variable *config.Variable) (places []model.Location) {
 }
 
 // shadowNotes names, for each variable that the draft changes, the places that set it in vain.
-func (d *Draft) shadowNotes() (notes []model.Finding) {
-	original := d.editor.NewDraft()
+func (d *draft) shadowNotes() (notes []model.Finding) {
+	original := d.editor.newDraft()
 	for _, variable := range d.root.Variables() {
 		var places []string
 		for _, place := range shadowedBy(&variable) {

@@ -16,7 +16,7 @@ type goal struct {
 	// attempts are in order of preference. With none, the guest is as it should be.
 	attempts []attempt
 	// met proves an attempt on the draft that results from it.
-	met func(after *Draft) bool
+	met func(after *draft) bool
 	// attribute, if set, is the one in which another guest must change to count as sharing the value.
 	attribute string
 	// failure is the error when no attempt succeeds.
@@ -34,10 +34,10 @@ type attempt struct {
 }
 
 // planner returns the goal for a guest of a draft.
-type planner func(d *Draft, guest model.Guest) (goal, error)
+type planner func(d *draft, guest model.Guest) (goal, error)
 
 // solve meets the goal of each guest. Unless shared is set, it changes that value for no other guest.
-func (d *Draft) solve(targets []string, shared bool, plan planner) (*Draft, error) {
+func (d *draft) solve(targets []string, shared bool, plan planner) (*draft, error) {
 	if len(targets) > 1 {
 		if next := d.solveAtOnce(targets, shared, plan); next != nil {
 			return next, nil
@@ -60,7 +60,7 @@ func (d *Draft) solve(targets []string, shared bool, plan planner) (*Draft, erro
 }
 
 // solveAtOnce tries every guest's first attempt in one evaluation, which nearly always does. It returns nil if not.
-func (d *Draft) solveAtOnce(targets []string, shared bool, plan planner) *Draft {
+func (d *draft) solveAtOnce(targets []string, shared bool, plan planner) *draft {
 	var goals []goal
 	var splices []edit.Splice
 	var notes []model.Finding
@@ -84,9 +84,9 @@ func (d *Draft) solveAtOnce(targets []string, shared bool, plan planner) *Draft 
 	return next
 }
 
-func (d *Draft) meet(want goal, guest model.Guest, targets []string, shared bool) (*Draft, error) {
+func (d *draft) meet(want goal, guest model.Guest, targets []string, shared bool) (*draft, error) {
 	if len(want.attempts) == 0 && want.failure == nil {
-		want.attempts, want.met = []attempt{{}}, func(*Draft) bool { return true }
+		want.attempts, want.met = []attempt{{}}, func(*draft) bool { return true }
 	}
 	var refusal, broken error
 	for _, try := range want.attempts {
@@ -108,7 +108,7 @@ func (d *Draft) meet(want goal, guest model.Guest, targets []string, shared bool
 
 // sharers names the other guests that go, or change in the same way as the targets. A guest that only
 // follows, as one whose DNS server is a target's address does, shares nothing.
-func (d *Draft) sharers(after *Draft, targets []string, attribute string) (names []string) {
+func (d *draft) sharers(after *draft, targets []string, attribute string) (names []string) {
 	edited, isTarget := map[string]bool{}, map[string]bool{}
 	for _, address := range targets {
 		before, _ := d.guest(address)

@@ -13,7 +13,7 @@ import (
 
 // tracer finds the sources of one attribute of one guest.
 type tracer struct {
-	*Draft
+	*draft
 	aim
 	guest   model.Guest
 	entry   config.Entry

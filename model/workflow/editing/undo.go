@@ -13,11 +13,11 @@ import (
 var ErrNothingToUndo = errors.New("there is no edit to undo")
 
 // undoer takes back a kind of edit for which the old text is not always enough, since the edit may
-// have been applied. It gets the files as they are, and may call Reverted.
-type undoer func(d *Draft, last journal.Edit) (*Draft, Intent, error)
+// have been applied. It gets the files as they are, and may call reverted.
+type undoer func(d *draft, last journal.Edit) (*draft, editIntent, error)
 
 // undoerOf returns how a kind of edit is taken back.
-func undoerOf(kind Kind) undoer {
+func undoerOf(kind editKind) undoer {
 	switch kind {
 	case kindRename:
 		return undoRename
@@ -29,31 +29,31 @@ func undoerOf(kind Kind) undoer {
 	return undoByText
 }
 
-func undoByText(d *Draft, last journal.Edit) (*Draft, Intent, error) {
-	reverted, err := d.Reverted(last)
+func undoByText(d *draft, last journal.Edit) (*draft, editIntent, error) {
+	reverted, err := d.reverted(last)
 	if err == nil {
 		reverted, err = reverted.retireLeftovers()
 	}
 	if err != nil {
-		return nil, Intent{}, err
+		return nil, editIntent{}, err
 	}
-	return reverted, Intent{Findings: reverted.shifts()}, nil
+	return reverted, editIntent{Findings: reverted.shifts()}, nil
 }
 
 // Undo proposes to take back the last saved edit. The guardrails warn but do not block, as the
 // files were this way before; an undoer's own blocker does.
 func (e Editor) Undo() (*Proposal, error) {
-	last, err := e.LastEdit()
+	last, err := e.lastEdit()
 	if err != nil {
 		return nil, err
 	}
-	d, intent, err := undoerOf(Kind(last.Kind))(e.NewDraft(), last)
+	d, intent, err := undoerOf(editKind(last.Kind))(e.newDraft(), last)
 	if err != nil {
 		return nil, err
 	}
 	own := intent.Findings
 	intent.Kind, intent.Summary, intent.Findings = kindUndo, "undo: "+last.Summary, nil
-	proposal := d.Propose(intent)
+	proposal := d.propose(intent)
 	soften(proposal.Findings)
 	for _, change := range proposal.Changes {
 		soften(change.Findings)
@@ -72,17 +72,17 @@ func soften(findings []model.Finding) {
 
 // Discard proposes to forget the last edit and leave the files as they are, so that the one before it can be undone.
 func (e Editor) Discard() (*Proposal, error) {
-	last, err := e.LastEdit()
+	last, err := e.lastEdit()
 	if err != nil {
 		return nil, err
 	}
-	proposal := e.NewDraft().Propose(Intent{Kind: kindUndo, Summary: "forget: " + last.Summary})
+	proposal := e.newDraft().propose(editIntent{Kind: kindUndo, Summary: "forget: " + last.Summary})
 	proposal.undoes = &last
 	return proposal, nil
 }
 
-// LastEdit returns the edit that Undo would take back, or ErrNothingToUndo.
-func (e Editor) LastEdit() (journal.Edit, error) {
+// lastEdit returns the edit that Undo would take back, or ErrNothingToUndo.
+func (e Editor) lastEdit() (journal.Edit, error) {
 	edits, err := e.Folder.Edits()
 	if err != nil {
 		return journal.Edit{}, err
@@ -93,8 +93,8 @@ func (e Editor) LastEdit() (journal.Edit, error) {
 	return edits[len(edits)-1], nil
 }
 
-// Reverted returns the draft with the text of an edit put back. Later changes to other lines stay.
-func (d *Draft) Reverted(last journal.Edit) (*Draft, error) {
+// reverted returns the draft with the text of an edit put back. Later changes to other lines stay.
+func (d *draft) reverted(last journal.Edit) (*draft, error) {
 	overtaken := func(cause error) error {
 		return model.Errorf(model.ErrRefused, "cannot undo %q: %w. Mend it by hand, then run pvefleet undo --discard to reach the edits before it", last.Summary, cause)
 	}
@@ -134,7 +134,7 @@ func (d *Draft) Reverted(last journal.Edit) (*Draft, error) {
 // in another's entry. A value that was set may since have come to be shared by more guests.
 func strays(last journal.Edit, changed []string) bool {
 	others := slices.DeleteFunc(slices.Clone(changed), func(address string) bool { return slices.Contains(last.Guests, address) })
-	if Kind(last.Kind) == kindSet {
+	if editKind(last.Kind) == kindSet {
 		return len(last.Guests) > 0 && len(others) > 0 && len(others) == len(changed)
 	}
 	return len(others) > 0

@@ -12,7 +12,7 @@ import (
 )
 
 // stateFor returns the state that an edit would have been applied to, or nil if that one is not at hand.
-func (d *Draft) stateFor(last journal.Edit) *model.State {
+func (d *draft) stateFor(last journal.Edit) *model.State {
 	if last.Details["workspace"] != d.root.Workspace() {
 		return nil
 	}
@@ -20,10 +20,10 @@ func (d *Draft) stateFor(last journal.Edit) *model.State {
 }
 
 // undoRename puts the old name back. If the rename may have been applied, the moves are reversed, since deleting them would destroy the guest.
-func undoRename(d *Draft, last journal.Edit) (*Draft, Intent, error) {
+func undoRename(d *draft, last journal.Edit) (*draft, editIntent, error) {
 	var forward map[string]string
 	if err := json.Unmarshal([]byte(last.Details["moves"]), &forward); err != nil {
-		return nil, Intent{}, fmt.Errorf("the undo journal's record of %q is damaged: rename the guest back instead", last.Summary)
+		return nil, editIntent{}, fmt.Errorf("the undo journal's record of %q is damaged: rename the guest back instead", last.Summary)
 	}
 	state := d.stateFor(last)
 	back, instances, applied := map[string]string{}, map[string]string{}, false
@@ -41,21 +41,21 @@ func undoRename(d *Draft, last journal.Edit) (*Draft, Intent, error) {
 	if err == nil && !whole {
 		next, err = next.withMoves(back, state)
 	}
-	return next, Intent{Moves: instances}, err
+	return next, editIntent{Moves: instances}, err
 }
 
 // undoRelease puts the entry back. If the release may have been applied, the guest is imported again, or Terraform would create a second.
-func undoRelease(d *Draft, last journal.Edit) (*Draft, Intent, error) {
+func undoRelease(d *draft, last journal.Edit) (*draft, editIntent, error) {
 	var kept []string
 	if err := json.Unmarshal([]byte(last.Details["kept"]), &kept); err != nil {
-		return nil, Intent{}, fmt.Errorf("the undo journal's record of %q is damaged: adopt the guest instead", last.Summary)
+		return nil, editIntent{}, fmt.Errorf("the undo journal's record of %q is damaged: adopt the guest instead", last.Summary)
 	}
 	address, state := last.Details["address"], d.stateFor(last)
 	vmid, _ := strconv.Atoi(last.Details["vmid"])
 	if state != nil && slices.ContainsFunc(state.Guests, func(other model.RecordedGuest) bool {
 		return other.Address == address && vmid != 0 && other.VMID != vmid
 	}) {
-		return nil, Intent{}, model.Errorf(model.ErrRefused, "cannot undo %q yet, as the state has another guest at %s: run pvefleet apply first", last.Summary, address)
+		return nil, editIntent{}, model.Errorf(model.ErrRefused, "cannot undo %q yet, as the state has another guest at %s: run pvefleet apply first", last.Summary, address)
 	}
 	applied := slices.Contains(kept, address) && last.Details["recorded"] != "false" && (state == nil || !d.root.Releases(address) || !mayBring(state, d.root, d.root.MovedTo(address)))
 	next, whole, err := d.revertedUnless(applied, last)
@@ -63,11 +63,11 @@ func undoRelease(d *Draft, last journal.Edit) (*Draft, Intent, error) {
 		next, err = next.withoutRelease(kept[i])
 	}
 	if err != nil {
-		return nil, Intent{}, err
+		return nil, editIntent{}, err
 	}
 	if !applied {
 		next, err = next.retireLeftovers()
-		return next, Intent{Unchanged: kept}, err
+		return next, editIntent{Unchanged: kept}, err
 	}
 	guest, declared := next.guest(address)
 	live := model.LiveGuest{VMID: vmid, Node: last.Details["node"], Kind: guest.Kind}
@@ -77,27 +77,27 @@ func undoRelease(d *Draft, last journal.Edit) (*Draft, Intent, error) {
 		}
 	}
 	if !declared || live.VMID == 0 {
-		return nil, Intent{}, model.Errorf(model.ErrRefused, "cannot undo %q, as its VMID or its entry is not known: run pvefleet adopt with the VMID, or undo --discard", last.Summary)
+		return nil, editIntent{}, model.Errorf(model.ErrRefused, "cannot undo %q, as its VMID or its entry is not known: run pvefleet adopt with the VMID, or undo --discard", last.Summary)
 	}
 	return next.imported(guest, live, true)
 }
 
 // undoAdoption takes the entry out. If the import may have been applied, the guest is released, or Terraform would destroy it.
-func undoAdoption(d *Draft, last journal.Edit) (*Draft, Intent, error) {
+func undoAdoption(d *draft, last journal.Edit) (*draft, editIntent, error) {
 	guest, declared := d.guest(last.Details["address"])
 	if !declared {
-		return nil, Intent{}, model.Errorf(model.ErrRefused, "cannot undo %q, as the files do not declare that guest: pass the --var-file that it was adopted with, or run pvefleet undo --discard", last.Summary)
+		return nil, editIntent{}, model.Errorf(model.ErrRefused, "cannot undo %q, as the files do not declare that guest: pass the --var-file that it was adopted with, or run pvefleet undo --discard", last.Summary)
 	}
 	state := d.stateFor(last)
 	applied := mayBring(state, d.root, guest.Address)
 	next, _, err := d.revertedUnless(applied, last)
 	if err != nil {
-		return nil, Intent{}, err
+		return nil, editIntent{}, err
 	}
 	if _, stays := next.guest(guest.Address); stays && applied {
 		// The entry had been written by hand, and without it Terraform would create a second guest.
 		if next, err = next.without([]model.Guest{guest}); err != nil {
-			return nil, Intent{}, err
+			return nil, editIntent{}, err
 		}
 	}
 	kept := []string{guest.Address}
@@ -106,18 +106,18 @@ func undoAdoption(d *Draft, last journal.Edit) (*Draft, Intent, error) {
 	} else if block := next.importOf(guest.Address); block != nil {
 		next, err = next.withoutBlock(block)
 	}
-	return next, Intent{Releases: kept}, err
+	return next, editIntent{Releases: kept}, err
 }
 
 // revertedUnless puts an edit's text back. It leaves the files of blocks to its caller if the
 // edit has been applied or they have changed since, and says whether it put back the whole.
-func (d *Draft) revertedUnless(applied bool, last journal.Edit) (next *Draft, whole bool, err error) {
+func (d *draft) revertedUnless(applied bool, last journal.Edit) (next *draft, whole bool, err error) {
 	whole = !applied && !slices.ContainsFunc(last.Files, func(reversal journal.Reversal) bool {
 		return isBlockFile(reversal.File) && !reversal.Untouched(d.root.Source(reversal.File))
 	})
 	if !whole {
 		last.Files = slices.DeleteFunc(slices.Clone(last.Files), func(reversal journal.Reversal) bool { return isBlockFile(reversal.File) })
 	}
-	next, err = d.Reverted(last)
+	next, err = d.reverted(last)
 	return next, whole, err
 }

@@ -13,17 +13,17 @@ const defaultVarFile = "terraform.tfvars"
 
 // SetVariables proposes new values for the root's input variables. A field starts with a variable's name.
 func (e Editor) SetVariables(assignments []Assignment) (*Proposal, error) {
-	d := e.NewDraft()
+	d := e.newDraft()
 	for _, assignment := range assignments {
 		var err error
 		if d, err = d.assignVariable(assignment); err != nil {
 			return nil, &FieldError{Field: assignment.Field, Err: err}
 		}
 	}
-	return d.Propose(Intent{Kind: kindSet, Summary: "set the variable " + nameList(assignedFields(assignments)), Findings: d.shifts()}), nil
+	return d.propose(editIntent{Kind: kindSet, Summary: "set the variable " + nameList(assignedFields(assignments)), Findings: d.shifts()}), nil
 }
 
-func (d *Draft) variableFields() []config.Field {
+func (d *draft) variableFields() []config.Field {
 	var fields []config.Field
 	for _, variable := range d.root.Variables() {
 		fields = append(fields, variable.Field)
@@ -31,7 +31,7 @@ func (d *Draft) variableFields() []config.Field {
 	return fields
 }
 
-func (d *Draft) variable(name string) (config.Variable, bool) {
+func (d *draft) variable(name string) (config.Variable, bool) {
 	variables := d.root.Variables()
 	if at := slices.IndexFunc(variables, func(v config.Variable) bool { return v.Name == name }); at >= 0 {
 		return variables[at], true
@@ -39,7 +39,7 @@ func (d *Draft) variable(name string) (config.Variable, bool) {
 	return config.Variable{}, false
 }
 
-func (d *Draft) assignVariable(assignment Assignment) (*Draft, error) {
+func (d *draft) assignVariable(assignment Assignment) (*draft, error) {
 	fields := follow(nil, d.variableFields(), splitPath(strings.TrimPrefix(assignment.Field, "var.")))
 	if fields == nil {
 		var names []string
@@ -75,7 +75,7 @@ func (d *Draft) assignVariable(assignment Assignment) (*Draft, error) {
 	return next, nil
 }
 
-func (d *Draft) unsetVariable(variable config.Variable, fields route) (*Draft, error) {
+func (d *draft) unsetVariable(variable config.Variable, fields route) (*draft, error) {
 	if !fields.last().Optional {
 		return nil, usage("it has no default: give it another value instead")
 	}
@@ -95,7 +95,7 @@ func (d *Draft) unsetVariable(variable config.Variable, fields route) (*Draft, e
 
 // variablePlace returns where a variable, or a field of it, is written: in the source that wins. A default is
 // left alone, since other environments rely on it, unless it holds guests or the root has no variable file.
-func (d *Draft) variablePlace(variable config.Variable, fields route) (place, error) {
+func (d *draft) variablePlace(variable config.Variable, fields route) (place, error) {
 	inDefault := variable.Node != nil && variable.Node.Within(variable.Declaration)
 	file, hasFile := d.variableFile(variable)
 	holdsGuests := variable.Fleet && len(children(variable.Field)) > 0
@@ -117,7 +117,7 @@ func (d *Draft) variablePlace(variable config.Variable, fields route) (place, er
 
 // variableFile picks the file for a variable that none sets yet: the last one that is named on the
 // command line, or else terraform.tfvars. A secret goes where the root's other secrets are.
-func (d *Draft) variableFile(variable config.Variable) (file string, exists bool) {
+func (d *draft) variableFile(variable config.Variable) (file string, exists bool) {
 	files := d.root.VarFiles()
 	for _, other := range d.root.Variables() {
 		if variable.Sensitive && !variable.Fleet && other.Sensitive && other.Node != nil && slices.Contains(files, other.Node.File) {
