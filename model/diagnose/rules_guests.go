@@ -185,7 +185,7 @@ var changeRules = []rule{
 		code:     "start-failed",
 		yieldsTo: []string{"bridge-missing"},
 		signs:    []string{`start failed: QEMU exited with code`},
-		cause:    "QEMU did not start, and this error does not say why. A VM that was being created is now tainted, so the next apply replaces it.",
+		cause:    "QEMU did not start, and this error does not say why. The VM is off. If it was being created, it is also tainted, and the next apply replaces it.",
 		fix:      "Run qm start {vmid} on its node to see QEMU's own message. Too little free memory, a CPU type that the host lacks and a missing device are common.",
 	},
 	{

@@ -95,6 +95,12 @@ func TestARefusalListsEachBlockerWithItsFix(t *testing.T) {
 	drive(t, kit.Open(blockersPage(recordedPlan(t, "vm-disk-shrink").Review.Blockers()))).Golden("blocked")
 }
 
+func TestAGuestThatIsLeftOffStandsAboveTheErrors(t *testing.T) {
+	if got := leftoversFirst([]model.Finding{{Code: "terraform-error"}, {Code: "start-failed"}, {Code: "left-off"}}); got[0].Code != "left-off" || got[1].Code != "terraform-error" {
+		t.Errorf("got %+v", got)
+	}
+}
+
 // beginApply journals an apply that has cloned web-03, and is busy with web-04 and web-05.
 func beginApply(t *testing.T, s *session.Session) *journal.Claim {
 	t.Helper()

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"pvefleet/model"
 	"pvefleet/model/journal"
 	"pvefleet/model/redact"
 	"pvefleet/model/workflow/applying"
@@ -36,13 +37,13 @@ func (p *progressScreen) View(width, height int) string {
 	above := append([]string{p.heading(width)}, p.remarks(width)...)
 	room := height - len(above)
 	steps := p.orderedSteps(room)
-	// What went wrong comes first, then why, then all the rest.
+	// What went wrong comes first, then what it left behind, then why, then all the rest.
 	troubled := 0
 	for !p.running() && troubled < len(steps) && urgency(steps[troubled]) == 0 {
 		troubled++
 	}
 	rows := p.rows(steps, width)
-	findings := kit.Findings(p.progress.Findings, width)
+	findings := kit.Findings(leftoversFirst(p.progress.Findings), width)
 	if len(findings) > 0 {
 		findings = append([]string{""}, findings...)
 	}
@@ -51,6 +52,11 @@ func (p *progressScreen) View(width, height int) string {
 		lines = slices.Concat(rows[:troubled], findings, []string{""}, rows[troubled:])
 	}
 	return strings.Join(above, "\n") + "\n" + p.scroller.View(lines, room)
+}
+
+func leftoversFirst(findings []model.Finding) []model.Finding {
+	left := slices.DeleteFunc(slices.Clone(findings), func(f model.Finding) bool { return !applying.IsLeftover(f) })
+	return append(left, slices.DeleteFunc(slices.Clone(findings), applying.IsLeftover)...)
 }
 
 func (p *progressScreen) heading(width int) string {

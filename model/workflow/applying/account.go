@@ -112,6 +112,11 @@ func (s *Step) is(guest model.LiveGuest) bool {
 	return guest.VMID == s.target.VMID && (guest.Name == s.Name || isUnnamed)
 }
 
+// IsLeftover reports whether a finding tells of a guest that an apply left in a bad way.
+func IsLeftover(finding model.Finding) bool {
+	return slices.Contains([]string{"tainted", "outside-state", "not-recreated", "left-off"}, finding.Code)
+}
+
 // leftovers names the guests that are tainted, left off, gone or outside the state. state and live may be nil.
 func leftovers(steps []Step, state *model.State, live map[string]model.LiveGuest) (findings []model.Finding) {
 	recorded := map[string]model.RecordedGuest{}
