@@ -96,7 +96,12 @@ func (b body) flatten(prefix string, attributes model.Attributes) {
 			continue
 		}
 		for i, nested := range setting.blocks {
-			nested.flatten(prefix+setting.name+"."+strconv.Itoa(i)+".", attributes)
+			path, before := prefix+setting.name+"."+strconv.Itoa(i)+".", len(attributes)
+			nested.flatten(path, attributes)
+			if setting.name == "network_device" && len(attributes) == before {
+				// A block that sets nothing is a device all the same, and needs one of its defaults to show as one.
+				attributes[path+"model"] = model.Value{Text: "virtio"}
+			}
 		}
 	}
 }

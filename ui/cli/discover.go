@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -18,9 +19,23 @@ func varFileAdvice(root *config.Root) string {
 	}
 	choices := config.VarFileChoices(root.Dir())
 	if !root.LacksVarFile(choices) {
-		return ""
+		return exampleAdvice(root.Dir())
 	}
 	return "This root needs one of its variable files:\n  --var-file " + strings.Join(choices, "\n  --var-file ")
+}
+
+// exampleAdvice is for a fresh checkout of a root whose variable file is kept out of the repository.
+func exampleAdvice(dir string) string {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		for _, suffix := range []string{".example", ".sample", ".template", ".dist"} {
+			name, isExample := strings.CutSuffix(entry.Name(), suffix)
+			if _, err := os.Stat(filepath.Join(dir, name)); isExample && strings.HasSuffix(name, ".tfvars") && err != nil {
+				return fmt.Sprintf("This root has only an example of its variable file: copy %s to %s, and fill it in.", entry.Name(), name)
+			}
+		}
+	}
+	return ""
 }
 
 // rootsBelow names the roots to choose from below a directory, on lines of their own.

@@ -30,10 +30,14 @@ type copier struct {
 	// numbered are the fields that are both the guest's key and its VMID or address. A copy needs its own before it can be evaluated.
 	numbered  map[model.Fact]route
 	allocator *check.Allocator
+	vmid      int
 }
 
 func (d *draft) copyEntry(from pattern, entry config.Entry, names []string, withDefaults bool) (*draft, error) {
 	c := copier{draft: d, like: *from.like, entry: entry, names: d.nameFields(*from.like, entry), numbered: d.numberedFields(*from.like, entry), allocator: d.allocator()}
+	if len(names) == 1 {
+		c.vmid = from.vmid
+	}
 	if withDefaults && entry.Typed {
 		c.surplus = c.optionalFields()
 	}
@@ -231,7 +235,7 @@ func (c copier) keysFor(names []string) []string {
 func (c copier) nextNumber(fact model.Fact, key string) string {
 	old, wanted := c.like.IP(), ""
 	if fact == model.FactVMID {
-		old, wanted = strconv.Itoa(c.like.VMID), strconv.Itoa(c.allocator.VMID(c.like.VMID))
+		old, wanted = strconv.Itoa(c.like.VMID), strconv.Itoa(cmp.Or(c.vmid, c.allocator.VMID(c.like.VMID)))
 	} else {
 		wanted, _ = c.allocator.Address(old)
 	}

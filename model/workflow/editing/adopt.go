@@ -136,7 +136,7 @@ func kindWord(kind model.Kind) string {
 
 // additionFor picks where a guest of this kind is written: in a collection of its kind alone, or else beside another of its kind.
 func (d *draft) additionFor(spec model.Spec, request AdoptRequest) (AddRequest, error) {
-	add := AddRequest{Name: cmp.Or(strings.TrimSpace(request.Name), spec.Name), Into: request.Collection}
+	add := AddRequest{Name: cmp.Or(strings.TrimSpace(request.Name), spec.Name), Into: request.Collection, vmid: spec.VMID}
 	if add.Name == "" {
 		return add, usage("guest %d has no name: give it one with --name", spec.VMID)
 	}

@@ -83,12 +83,14 @@ func (d *draft) destinationNamed(name string) (destination, error) {
 type pattern struct {
 	like *model.Guest
 	into *destination
+	// vmid is for a copy whose key is its VMID, since a key cannot be assigned later.
+	vmid int
 }
 
 // patternFor picks what a request leaves open: a guest whose name differs only in its number, or else the
 // last guest of the likeliest collection, or else of the root.
 func (d *draft) patternFor(request AddRequest) (pattern, error) {
-	var chosen pattern
+	chosen := pattern{vmid: request.firstVMID()}
 	candidates := d.root.Guests()
 	if request.Into != "" {
 		into, err := d.destinationNamed(request.Into)

@@ -2,6 +2,7 @@ package editing
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 
 	"pvefleet/model"
@@ -69,6 +70,19 @@ type AddRequest struct {
 	// Spread places the guests on the nodes with the most room.
 	Spread      bool
 	Assignments []Assignment
+
+	// vmid is that of a guest that is being adopted.
+	vmid int
+}
+
+// firstVMID returns the VMID that is asked for, or zero.
+func (r AddRequest) firstVMID() int {
+	for _, assignment := range r.Assignments {
+		if id, err := strconv.Atoi(strings.TrimSpace(assignment.Text)); err == nil && factNames[model.FactVMID].MatchString(assignment.Field) {
+			return id
+		}
+	}
+	return r.vmid
 }
 
 // RemoveRequest deletes guests from the files.

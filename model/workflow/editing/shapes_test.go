@@ -103,7 +103,7 @@ func TestEditsOfUnusualShapes(t *testing.T) {
 		"remove from parallel lists":  {parallelLists, removing("web-1"), []string{`["web-2"]`, "[2048]", `["10.0.0.12"]`, `["pve1", "pve2"]`}},
 		"remove the last of a count":  {countedLists, removing("web-2"), []string{"count = 1", "[1024, 2048]"}},
 		"add to counted lists":        {countedLists, adding("web-3", "web-2"), []string{"count = 3", `"web-2", "web-3"]`, `"10.0.0.12", "10.0.0.13"]`}},
-		"rename in counted lists":     {countedLists, renamingTo("web-1", "api"), []string{`["api", "web-2"]`, `_vm" "vm" {`}},
+		"rename in counted lists":     {countedLists, renamingTo("web-1", "shop"), []string{`["shop", "web-2"]`, `_vm" "vm" {`}},
 		"set in a parallel map":       {parallelMaps, changing("web-2", "ip=10.0.0.9/24", false), []string{`web-2 = "10.0.0.9/24"`}},
 		"override a lookup":           {parallelMaps, changing("web-2", "memory_mb=2G", false), []string{"{ web-1 = 4096, web-2 = 2048 }", "each.key, 1024)"}},
 		"override a try":              {parallelMaps, changing("web-2", "cores=4", false), []string{"web-2 = {", "cores = 4", ".cores, 1)"}},
@@ -241,5 +241,24 @@ func TestRemovingAGuestThatIsNamedByPositionSaysWhoShifts(t *testing.T) {
 	w := benchOf(t, map[string]string{"main.tf": namedByPosition})
 	if findings := w.proposed(removing("web-0")(w.editor())).Findings; len(findings) != 1 || !strings.Contains(findings[0].Message, "the entries of web-1 shift") {
 		t.Errorf("got %v", findings)
+	}
+}
+
+func TestANetworkDeviceThatSetsNothingIsStillThere(t *testing.T) {
+	w := benchOf(t, map[string]string{"main.tf": vmWith(`name = "web"`, "network_device {", "}")})
+	changes := w.proposed(changing("web", "network_device.vlan_id=20", false)(w.editor())).Changes
+	if len(changes) != 1 || len(changes[0].Before.NICs) != 1 || len(changes[0].Differences) != 1 {
+		t.Errorf("got %+v", changes)
+	}
+}
+
+func TestANewGuestThatIsKeyedByItsVMIDGetsTheOneThatIsAskedFor(t *testing.T) {
+	inMap := `locals { vms = { "101" = { name = "web-1" } } }` + "\n" + vmWith("for_each = local.vms", "name = each.value.name", "vm_id = each.key")
+	for _, root := range []string{keyedByVMID, inMap} {
+		w := benchOf(t, map[string]string{"main.tf": root})
+		proposal := w.proposed(w.editor().Add(AddRequest{Name: "api", Assignments: []Assignment{{Field: "vmid", Text: "400"}}}))
+		if guest := w.guestIn(proposal.After, "api"); guest.VMID != 400 || !strings.HasSuffix(guest.Address, `["400"]`) {
+			t.Errorf("got %d at %s", guest.VMID, guest.Address)
+		}
 	}
 }
