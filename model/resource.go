@@ -1,6 +1,9 @@
 package model
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+)
 
 // Location is a place in one of the user's files. File is relative to the root.
 type Location struct {
@@ -38,6 +41,19 @@ type Guest struct {
 	ImportID string
 	// Unknowns says why a fact could not be evaluated.
 	Unknowns map[Fact]string
+}
+
+// Trigger is one reference in replace_triggered_by.
+type Trigger struct {
+	// Address is that of an instance, or of a resource for all its instances.
+	Address string
+	// Attribute is a dotted path, or "" for any change.
+	Attribute string
+}
+
+// Covers reports whether the trigger refers to the instance at this address.
+func (t Trigger) Covers(address string) bool {
+	return address == t.Address || strings.HasPrefix(address, t.Address+"[")
 }
 
 // RecordedGuest is a VM, container or template as the state holds it.

@@ -79,7 +79,7 @@ type Options struct {
 	Sides Sides
 	// IgnoreChanges holds dotted attribute paths, or the one word "all".
 	IgnoreChanges []string
-	// Replaced and ReplacePaths are the plan's verdict. In an edit, ReplacePaths
+	// Replaced and ReplacePaths are the plan's verdict. In an edit, Replaced stands for a trigger, and ReplacePaths
 	// names the attributes that take the id of a file that is replaced.
 	Replaced     bool
 	ReplacePaths []string

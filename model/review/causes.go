@@ -98,21 +98,6 @@ func (r *reviewer) actionCause(s *subject) string {
 	return ""
 }
 
-// triggerCause can only guess, as a plan does not record replace_triggered_by.
-func (r *reviewer) triggerCause(s *subject) string {
-	trigger := r.likelyTrigger(s)
-	if trigger == nil {
-		return reasons[s.reason]
-	}
-	r.explain(trigger)
-	s.upstream = append(s.upstream, trigger)
-	cause := reasons[s.reason] + ", most likely " + blockOf(trigger.address)
-	if len(trigger.Causes) > 0 {
-		return cause + From + trigger.Causes[0]
-	}
-	return cause
-}
-
 func (r *reviewer) destroyCause(s *subject) string {
 	switch {
 	case s.reason != "":

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"pvefleet/model"
 	"pvefleet/model/impact"
@@ -27,11 +28,13 @@ type Files interface {
 	Resources() []model.Resource
 	// References returns the addresses of the resources that an attribute takes its value from.
 	References(address, attributePath string) []string
+	Triggers(address string) []model.Trigger
 }
 
 // Declared says what an edit will do to each guest once it is applied, the worst first. It needs no plan.
 func Declared(before, after []model.Guest, edit Edit) []Change {
 	e := editReview{Edit: edit, replacedFiles: replacedFiles(edit), recorded: map[string]model.Attributes{}}
+	e.revisions = sync.OnceValue(func() []revision { return revisions(edit) })
 	if edit.State != nil {
 		for _, guest := range edit.State.Guests {
 			e.recorded[guest.Address] = guest.Attributes
@@ -67,6 +70,7 @@ type editReview struct {
 	// replacedFiles holds each file that the edit creates or replaces.
 	replacedFiles map[string]bool
 	recorded      map[string]model.Attributes
+	revisions     func() []revision
 }
 
 // unborn reports whether the state is known to lack a guest. One that is
@@ -108,19 +112,22 @@ func (e editReview) removed(guest model.Guest) Change {
 }
 
 func (e editReview) edited(before, after model.Guest) Change {
-	forced := e.forcedPaths(after)
-	if before.Address == after.Address && len(forced) == 0 && maps.Equal(before.Attributes, after.Attributes) {
+	forced, triggers := e.forcedPaths(after), e.triggeredBy(after)
+	if before.Address == after.Address && len(forced)+len(triggers) == 0 && maps.Equal(before.Attributes, after.Attributes) {
 		return Change{}
 	}
 	resource := &resourceChange{
 		address: after.Address, previousAddress: before.Address, resourceType: after.Type, key: after.Key,
 		before: e.baseline(before, after), after: after.Attributes, was: before.Spec, will: after.Spec,
 	}
-	assessment := impact.Between(resource.old(), resource.next(), impact.Options{IgnoreChanges: after.IgnoreChanges, ReplacePaths: forced})
+	assessment := impact.Between(resource.old(), resource.next(), impact.Options{IgnoreChanges: after.IgnoreChanges, ReplacePaths: forced, Replaced: len(triggers) > 0})
 	if e.unborn(before) {
 		return newChange(resource, impact.Assessment{Impact: impact.Create, Differences: assessment.Differences})
 	}
 	change := newChange(resource, assessment)
+	for _, trigger := range triggers {
+		change.Causes = append(change.Causes, trigger+" changes, which is in its replace_triggered_by")
+	}
 	for _, difference := range change.Differences {
 		switch {
 		case slices.Contains(forced, difference.Path):

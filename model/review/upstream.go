@@ -1,7 +1,6 @@
 package review
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -81,25 +80,6 @@ func (r *reviewer) referenced(s *subject, reference string) *subject {
 		}
 	}
 	return nil
-}
-
-// likelyTrigger returns the one resource of the same module and key that changes and is no guest, or nil.
-func (r *reviewer) likelyTrigger(s *subject) (trigger *subject) {
-	moduleOf := func(other *subject) string {
-		module, _, _ := strings.Cut(other.address, other.resourceType+".")
-		return module
-	}
-	for block := range r.instances {
-		other := cmp.Or(r.keyed[instanceOf{block, s.key}], r.keyed[instanceOf{block, ""}])
-		if other == nil || other == s || other.isGuest() || other.after == nil || !other.writes() || moduleOf(other) != moduleOf(s) {
-			continue
-		}
-		if trigger != nil {
-			return nil
-		}
-		trigger = other
-	}
-	return trigger
 }
 
 // noteOwnFiles adds the files that come and go with a guest, which is created or destroyed.

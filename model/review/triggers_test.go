@@ -1,0 +1,73 @@
+package review
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"pvefleet/model/config"
+	"pvefleet/model/impact"
+)
+
+const triggeredRoot = `resource "terraform_data" "revision" {
+  for_each         = { a = 1, b = 2 }
+  input            = each.value
+  triggers_replace = "x"
+}
+resource "proxmox_virtual_environment_vm" "vm" {
+  for_each = toset(["a", "b"])
+  name     = each.key
+  lifecycle { replace_triggered_by = [TRIGGER] }
+}`
+
+func rootOf(t *testing.T, text string) *config.Root {
+	t.Helper()
+	dir := t.TempDir()
+	if err := os.WriteFile(filepath.Join(dir, "main.tf"), []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	root, err := config.Load(config.Options{Dir: dir})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return root
+}
+
+func TestAnEditRecreatesTheGuestsThatItTriggers(t *testing.T) {
+	for trigger, want := range map[string][]string{
+		"terraform_data.revision":                            {"a", "b"},
+		`terraform_data.revision["a"]`:                       nil,
+		"terraform_data.revision[each.key]":                  {"b"},
+		"terraform_data.revision[each.key].input":            {"b"},
+		"terraform_data.revision[each.key].output":           {"b"},
+		"terraform_data.revision[each.key].triggers_replace": nil,
+		`"text", 1[each.key].a, var`:                         nil,
+	} {
+		text := strings.Replace(triggeredRoot, "TRIGGER", trigger, 1)
+		before, after := rootOf(t, text), rootOf(t, strings.Replace(text, "b = 2", "b = 3", 1))
+		var recreated []string
+		for _, change := range Declared(before.Guests(), after.Guests(), Edit{Before: before, After: after}) {
+			if change.Impact != impact.Recreate || !strings.HasPrefix(change.Causes[0], `terraform_data.revision["b"] changes`) {
+				t.Errorf("%s: got %+v", trigger, change)
+			}
+			recreated = append(recreated, change.Name)
+		}
+		if !slices.Equal(recreated, want) {
+			t.Errorf("%s recreates %v, want %v", trigger, recreated, want)
+		}
+	}
+}
+
+func TestTheFilesNameTheTriggerOfAPlan(t *testing.T) {
+	root := rootOf(t, strings.Replace(triggeredRoot, "TRIGGER", "terraform_data.revision[each.key]", 1))
+	r := Of(parse(t, `{"format_version": "1.2", "resource_changes": [
+		{"address": "terraform_data.other", "type": "terraform_data", "change": {"actions": ["update"], "before": {"input": 1}, "after": {"input": 2}}},
+		{"address": "terraform_data.revision[\"b\"]", "index": "b", "type": "terraform_data", "change": {"actions": ["update"], "before": {"input": 1}, "after": {"input": 2}}},
+		{"address": "proxmox_virtual_environment_vm.vm[\"b\"]", "index": "b", "type": "proxmox_virtual_environment_vm", "action_reason": "replace_by_triggers",
+			"change": {"actions": ["delete", "create"], "before": {"name": "b"}, "after": {"name": "b"}}}]}`), Context{Root: root})
+	if cause := r.Changes[0].Causes[0]; !strings.Contains(cause, "changes: terraform_data.revision ← input 1 → 2") {
+		t.Errorf("got %q", cause)
+	}
+}
