@@ -25,6 +25,8 @@ type Options struct {
 	First kit.Screen
 	// OfferChoice asks for a root or a variable file, if the first reading of the files shows that one is needed.
 	OfferChoice bool
+	// LeftApplying, if set, is called once the screen is given back, with the root whose apply still runs.
+	LeftApplying func(dir string)
 }
 
 // Run shows the console until the user quits or ctx ends.
@@ -33,7 +35,7 @@ func Run(ctx context.Context, s *session.Session, options Options) (err error) {
 	defer debug.SetGCPercent(debug.SetGCPercent(collectAtGrowth))
 	for s != nil && err == nil {
 		s, err = runSession(ctx, s, options)
-		options = Options{Badge: options.Badge}
+		options.First, options.OfferChoice = nil, false
 	}
 	if ctx.Err() != nil || errors.Is(err, tea.ErrInterrupted) {
 		return nil
@@ -46,6 +48,9 @@ func runSession(ctx context.Context, s *session.Session, options Options) (next 
 	defer cancel()
 	f := newFrame(ctx, s, options)
 	_, err = tea.NewProgram(f, tea.WithContext(ctx)).Run()
+	if f.applying && options.LeftApplying != nil {
+		options.LeftApplying(s.Dir)
+	}
 	return f.next, err
 }
 

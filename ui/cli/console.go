@@ -37,5 +37,7 @@ func (a *app) runConsole(cmd *cobra.Command, s *session.Session, options ui.Opti
 }
 
 func (a *app) openConsole(cmd *cobra.Command, _ []string) error {
-	return a.runConsole(cmd, a.session, ui.Options{OfferChoice: true})
+	return a.runConsole(cmd, a.session, ui.Options{OfferChoice: true, LeftApplying: func(dir string) {
+		a.note("The apply in %s goes on. To follow it there, run: pvefleet attach", dir)
+	}})
 }

@@ -17,6 +17,7 @@ var mishaps = map[string]struct {
 	happen  func(*terminal)
 	result  string
 }{
+	"console quit":    {true, func(term *terminal) { term.send("q").expect("pvefleet attach").wait() }, "applied"},
 	"console killed":  {true, func(term *terminal) { _ = term.process.Process.Kill(); term.wait() }, "applied"},
 	"console hung up": {true, func(term *terminal) { term.hangUp(); term.wait() }, "applied"},
 	"console Ctrl-C five times": {true, func(term *terminal) {
