@@ -255,7 +255,7 @@ func firstApply(guest model.Guest, live model.LiveGuest, config model.GuestConfi
 		for _, actual := range append(liveSettings(guest, spec, config), setting{guest.FactPath(model.FactName), spec.Name}) {
 			if actual.text == "" {
 				delete(recorded.Attributes, actual.path)
-			} else if guest.Attributes.Has(actual.path) || strings.HasSuffix(actual.path, ".vlan_id") {
+			} else if guest.Attributes.Has(actual.path) || strings.HasSuffix(actual.path, ".vlan_id") || impact.Within(actual.path, "initialization") {
 				recorded.Attributes[actual.path] = model.Value{Text: actual.text}
 			}
 		}

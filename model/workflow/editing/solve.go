@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 
 	"pvefleet/model"
 	"pvefleet/model/edit"
@@ -91,7 +92,7 @@ func (d *draft) meet(want goal, guest model.Guest, targets []string, shared bool
 	var refusal, broken error
 	for _, try := range want.attempts {
 		next, err := d.With(try.splices)
-		if broken = cmp.Or(broken, err); err != nil || !want.met(next) {
+		if broken = cmp.Or(broken, err); err != nil || !want.met(next) || next.dropsOtherBlock(guest, want.attribute) {
 			continue
 		}
 		if !shared && (try.outside || len(d.sharers(next, targets, want.attribute)) > 0) {
@@ -104,6 +105,26 @@ func (d *draft) meet(want goal, guest model.Guest, targets []string, shared bool
 		return next, nil
 	}
 	return nil, cmp.Or(refusal, broken, want.failure, errors.New("the files would not give that value, so nothing was changed"))
+}
+
+// dropsOtherBlock recognises a switch that gives an attribute its value only by the way,
+// as turning cloud-init off does to an agent that follows it.
+func (d *draft) dropsOtherBlock(before model.Guest, attribute string) bool {
+	after, kept := d.guest(before.Address)
+	if attribute == "" || !kept {
+		return false
+	}
+	blocks := map[string]bool{}
+	for path := range after.Attributes {
+		block, _, _ := strings.Cut(path, ".")
+		blocks[block] = true
+	}
+	for path := range before.Attributes {
+		if block, rest, _ := strings.Cut(path, "."); strings.Contains(rest, ".") && !blocks[block] && !impact.Within(attribute, block) {
+			return true
+		}
+	}
+	return false
 }
 
 // sharers names the other guests that go, or change in the same way as the targets. A guest that only

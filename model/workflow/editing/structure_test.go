@@ -176,6 +176,38 @@ func TestAdoptDescribesTheLiveGuestInEachShape(t *testing.T) {
 	}
 }
 
+func TestAdoptNeverDropsABlockToReachAnotherSetting(t *testing.T) {
+	w := benchOf(t, map[string]string{"terraform.tfvars": "vms = {\n  web = { id = 101, ip = \"dhcp\" }\n}\n", "main.tf": `variable "vms" {
+  type = map(object({ id = number, ip = optional(string), cloud_init = optional(bool, true), agent = optional(bool) }))
+}
+resource "proxmox_virtual_environment_vm" "vm" {
+  for_each  = var.vms
+  name      = each.key
+  vm_id     = each.value.id
+  node_name = "alder"
+  agent { enabled = coalesce(each.value.agent, true && each.value.cloud_init) }
+  disk {
+    interface    = "scsi0"
+    datastore_id = "local-lvm"
+  }
+  network_device { bridge = "vmbr0" }
+  dynamic "initialization" {
+    for_each = each.value.cloud_init ? [1] : []
+    content {
+      ip_config {
+        ipv4 { address = each.value.ip }
+      }
+    }
+  }
+}`})
+	editor := w.editor()
+	editor.Survey = surveyWith(model.KindVM, model.GuestConfig{"agent": "0"})
+	proposal := w.proposed(editor.Adopt(AdoptRequest{VMID: 777}))
+	if got := w.guestIn(proposal.After, proposal.Guests[0]); got.Agent || !got.CloudInit {
+		t.Errorf("it should have cloud-init and no agent:\n%s", proposal.Diff)
+	}
+}
+
 func TestAdoptRefusesWhatWouldBeDetached(t *testing.T) {
 	w := exampleBench(t, "tfvars-map")
 	editor := w.editor()
