@@ -50,15 +50,17 @@ type fileSet struct {
 	files    map[string]*file
 	listings map[string][]string
 	trees    map[parseKey]*Node
+	// used holds the files that were asked of this set. The others were only inherited from an earlier one.
+	used map[string]bool
 }
 
 func newFileSet(dir string) *fileSet {
-	return &fileSet{dir: dir, overlay: map[string][]byte{}, files: map[string]*file{}, listings: map[string][]string{}, trees: map[parseKey]*Node{}}
+	return &fileSet{dir: dir, overlay: map[string][]byte{}, files: map[string]*file{}, listings: map[string][]string{}, trees: map[parseKey]*Node{}, used: map[string]bool{}}
 }
 
 // with returns a set that keeps all that was read and parsed, except for the files in overlay.
 func (s *fileSet) with(overlay map[string][]byte) *fileSet {
-	next := &fileSet{dir: s.dir, overlay: maps.Clone(s.overlay), files: maps.Clone(s.files), listings: maps.Clone(s.listings), trees: maps.Clone(s.trees)}
+	next := &fileSet{dir: s.dir, overlay: maps.Clone(s.overlay), files: maps.Clone(s.files), listings: maps.Clone(s.listings), trees: maps.Clone(s.trees), used: map[string]bool{}}
 	for name, content := range overlay {
 		name = s.relative(name)
 		next.overlay[name] = content
@@ -87,6 +89,7 @@ func (s *fileSet) absolute(name string) string {
 func (s *fileSet) read(name string, foreign bool) (*file, error) {
 	name = s.relative(name)
 	if known := s.files[name]; known != nil {
+		s.used[name] = true
 		return known, nil
 	}
 	source, overlaid := s.overlay[name]
@@ -101,7 +104,7 @@ func (s *fileSet) read(name string, foreign bool) (*file, error) {
 	if len(source) > int(maxFileSize) {
 		return nil, tooLarge(name)
 	}
-	s.files[name] = &file{name: name, source: source, foreign: foreign}
+	s.files[name], s.used[name] = &file{name: name, source: source, foreign: foreign}, true
 	return s.files[name], nil
 }
 

@@ -75,7 +75,7 @@ func (r *Root) VarFiles() []string { return slices.Clone(r.varFiles) }
 
 // Files lists the user's files that the evaluation read, relative to the root.
 func (r *Root) Files() []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(r.files.files)), func(name string) bool { return r.files.files[name].foreign })
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(r.files.used)), func(name string) bool { return r.files.files[name].foreign })
 }
 
 // Source returns a file as it was evaluated, or nil if it was not read. Callers must not change it.

@@ -170,6 +170,8 @@ func FuzzSplices(f *testing.F) {
 		f.Add(uint8(i), uint64(i), "text")
 	}
 	f.Fuzz(func(t *testing.T, file uint8, seed uint64, text string) {
+		// YAML allows a key 1,024 characters, escapes included.
+		text = text[:min(len(text), 150)]
 		checkEdits(t, documents[int(file)%len(documents)], seed, append([]string{text, text + "\n"}, awkwardTexts[:8]...))
 	})
 }

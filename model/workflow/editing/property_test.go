@@ -132,6 +132,8 @@ func FuzzEditor(f *testing.F) {
 	for i := range 3 {
 		f.Add(uint8(i), uint64(i), awkwardInput[i])
 	}
+	// This run removes the last caller of a module, whose files are then no longer read.
+	f.Add(uint8(11), uint64(155), "%{ \xe9f g")
 	f.Fuzz(func(t *testing.T, fleet uint8, seed uint64, text string) {
 		w := exampleBench(t, fleets[int(fleet)%len(fleets)])
 		w.resave(int(seed % 3))
