@@ -67,12 +67,17 @@ func (a *assessor) deferToPlan() {
 		switch {
 		case forced:
 			a.Differences[i].Effect = Replaces
-		case a.Sides == Planned && a.Replaced:
+		case a.Sides == Planned && a.Replaced, a.recordsOwnVMID(d):
 			a.Differences[i].Effect = Live
 		case a.Sides == Planned && d.Effect == Replaces:
 			a.Differences[i].Effect = NotKnown
 		}
 	}
+}
+
+// recordsOwnVMID recognises an imported container, whose vm_id the provider leaves empty.
+func (a *assessor) recordsOwnVMID(d Difference) bool {
+	return d.Path == "vm_id" && d.Before == ShownUnset && a.after.Text("vm_id") == a.before.Text("id")
 }
 
 // refine applies the VM rules that depend on hotplug and on migration.

@@ -133,6 +133,8 @@ func TestThePlanHasTheLastWordOnRecreation(t *testing.T) {
 	run(t, []scenario{
 		{name: "kept against the table", after: "vm_id=102", options: Options{Sides: Planned}, want: Unknown},
 		{name: "replaced against the table", after: "description=x", options: Options{Sides: Planned, Replaced: true, ReplacePaths: []string{"description"}}, want: Recreate, lost: "scsi0"},
+		{name: "an imported container", resourceType: model.TypeContainer, before: "id=205 vm_id=", after: "vm_id=205", options: Options{Sides: Planned}, want: Update},
+		{name: "an imported container with another VMID", resourceType: model.TypeContainer, before: "id=205 vm_id=", after: "vm_id=206", options: Options{Sides: Planned}, want: Unknown},
 		{name: "readings", after: "ipv4_addresses=? mac_addresses=?", options: Options{Sides: Planned}, want: Update},
 		{name: "the first of two disks goes", before: "disk.0.path_in_datastore=vm-101-disk-0 disk.1.interface=scsi1 disk.1.size=5 disk.1.path_in_datastore=vm-101-disk-1",
 			after: "disk.0.interface=scsi1 disk.0.size=5 disk.1=", options: Options{Sides: Planned}, want: Update, lost: "scsi0"},

@@ -53,6 +53,7 @@ var containerTable = &table{
 		"mount_point":        {added: Replaces, removed: Replaces, slotPrefix: "mp"},
 		"network_interface":  {added: NeedsRestart, removed: NeedsRestart, slotPrefix: "net"},
 		"device_passthrough": {added: NeedsRestart, removed: NeedsRestart, slotPrefix: "dev"},
+		"console":            {added: NeedsRestart, removed: NeedsRestart},
 		"clone":              {added: Replaces, removed: Replaces},
 		"operating_system":   {added: Replaces, removed: Replaces},
 	},

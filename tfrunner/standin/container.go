@@ -44,7 +44,7 @@ func containerResource() *schema.Resource {
 				"user_account": replacing(blocks(1, fields{"password": replacing(passwordField()), "keys": replacing(texts())})),
 			}),
 
-			"ipv4": addresses(), "ipv6": addresses(), "startup": ignorable(),
+			"ipv4": addresses(), "ipv6": addresses(), "startup": ignorable(), "console": ignorable(),
 		},
 		CreateWithoutTimeout: withoutContext(createContainer),
 		ReadWithoutTimeout:   withoutContext(readContainer),

@@ -260,6 +260,10 @@ func firstApply(guest model.Guest, live model.LiveGuest, config model.GuestConfi
 			}
 		}
 	}
+	if guest.Type == model.TypeContainer && config != nil && config["console"] != "1" && !guest.Attributes.Has("console.0.enabled") {
+		// Unless the setting is spelled out, the provider imports a console block, and reboots to drop it again.
+		recorded.Attributes["console.0.enabled"] = model.Value{Text: strconv.FormatBool(config["console"] != "0")}
+	}
 	recorded.Spec, _ = model.SpecOf(recorded.Resource)
 	for _, change := range review.Declared([]model.Guest{recorded}, []model.Guest{guest}, review.Edit{}) {
 		return change

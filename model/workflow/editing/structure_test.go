@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 	"testing"
 
@@ -205,6 +206,24 @@ resource "proxmox_virtual_environment_vm" "vm" {
 	proposal := w.proposed(editor.Adopt(AdoptRequest{VMID: 777}))
 	if got := w.guestIn(proposal.After, proposal.Guests[0]); got.Agent || !got.CloudInit {
 		t.Errorf("it should have cloud-init and no agent:\n%s", proposal.Diff)
+	}
+}
+
+func TestAdoptingAContainerForeseesTheRebootForItsConsole(t *testing.T) {
+	w := benchOf(t, map[string]string{"main.tf": `resource "proxmox_virtual_environment_container" "ct" {
+  node_name = "alder"
+  vm_id     = 101
+  initialization { hostname = "ct" }
+  disk { datastore_id = "local-lvm" }
+  network_interface { name = "eth0" }
+}`})
+	for console, want := range map[string]bool{"": true, "1": false} {
+		editor := w.editor()
+		editor.Survey = surveyWith(model.KindLXC, model.GuestConfig{"console": console})
+		change := w.proposed(editor.Adopt(AdoptRequest{VMID: 777})).Changes[0]
+		if got := slices.ContainsFunc(change.Differences, func(d impact.Difference) bool { return impact.Within(d.Path, "console") }); got != want || want && change.Impact != impact.Restart {
+			t.Errorf("console=%q: got %s by %v", console, change.Impact, change.Differences)
+		}
 	}
 }
 

@@ -107,7 +107,7 @@ resource "proxmox_virtual_environment_container" "workload" {
       unprivileged,
 
       # These come with an adopted container, which would otherwise lose them.
-      description, startup,
+      description, startup, console,
     ]
   }
 
