@@ -24,7 +24,7 @@ var createRules = []rule{
 	},
 	{
 		code:  "template-elsewhere",
-		signs: []string{`unable to find configuration file for VM (?P<vmid>\d+) on node`},
+		signs: []string{`unable to find configuration file for VM (?P<vmid>\d+) on node`, `(?i)clon(?:e|ing).{0,300}Configuration file 'nodes/[^/']+/(?:qemu-server|lxc)/(?P<vmid>\d+)\.conf' does not exist`},
 		cause: "VM {vmid} is not on the node that was asked for it. For a clone, that means that the template is on another node or is gone.",
 		fix:   "Set node_name in the clone block to the template's node, or keep a template on each node.",
 	},

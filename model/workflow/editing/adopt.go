@@ -212,6 +212,12 @@ func (d *draft) imported(guest model.Guest, live model.LiveGuest, keep bool) (_ 
 	if first.Impact == impact.Recreate || len(unreadableIn(first)) > 0 {
 		intent.Findings = append(intent.Findings, destroysWarning(guest, first, keep))
 	}
+	if live.Running() && slices.Contains([]impact.Impact{impact.None, impact.Update}, first.Impact) {
+		d.note(model.Finding{
+			Code: "import-may-restart", Severity: model.Note, Address: guest.Address,
+			Message: "the first apply resets any setting of " + label(guest) + " that the resource leaves out, which may restart it: the plan says which",
+		})
+	}
 	if survey := d.editor.Survey; survey != nil && survey.Addresses[live.VMID].State == model.AddressAgentSilent {
 		d.note(model.Finding{
 			Code: "agent-silent", Severity: model.Warning, Address: guest.Address,

@@ -220,7 +220,11 @@ func TestAdoptingAContainerForeseesTheRebootForItsConsole(t *testing.T) {
 	for console, want := range map[string]bool{"": true, "1": false} {
 		editor := w.editor()
 		editor.Survey = surveyWith(model.KindLXC, model.GuestConfig{"console": console})
-		change := w.proposed(editor.Adopt(AdoptRequest{VMID: 777})).Changes[0]
+		proposal := w.proposed(editor.Adopt(AdoptRequest{VMID: 777}))
+		change := proposal.Changes[0]
+		if hedged := strings.Contains(fmt.Sprint(proposal.Findings), "may restart it"); hedged == want {
+			t.Errorf("console=%q: got %v", console, proposal.Findings)
+		}
 		if got := slices.ContainsFunc(change.Differences, func(d impact.Difference) bool { return impact.Within(d.Path, "console") }); got != want || want && change.Impact != impact.Restart {
 			t.Errorf("console=%q: got %s by %v", console, change.Impact, change.Differences)
 		}
