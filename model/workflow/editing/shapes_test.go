@@ -122,7 +122,11 @@ func TestEditsOfUnusualShapes(t *testing.T) {
 		"add what a VMID keys":        {keyedByVMID, adding("api", "web-1"), []string{`name = "api", id = 102, ip = "10.0.0.12"`}},
 		"add what an address keys":    {keyedByAddress, adding("api", "web-1"), []string{`name = "api", id = 102, ip = "10.0.0.12"`}},
 		"add by the computed name":    {namedByPosition, adding("web-2", "web-0"), []string{"{ id = 103 }]"}},
-		"copy a group":                {numberedGroup, adding("db", "web-2"), []string{"db = { count = 1, first = 102 }"}},
+		"tags that are joined from long lists": {
+			`locals { tags = ["a", "b", "c", "d", "e"] }` + "\n" + vmWith("count = 2", `name = "web-${count.index}"`, `tags = concat(local.tags, ["f", "g", "h"])`),
+			changing("web-0", "tags+=new", true), []string{`"new"]`, "concat(local.tags"},
+		},
+		"copy a group": {numberedGroup, adding("db", "web-2"), []string{"db = { count = 1, first = 102 }"}},
 		"references follow a rename": {
 			oneMap + `output "a" { value = [local.vms.web-1.tags, proxmox_virtual_environment_vm.vm["web-1"].id] }`,
 			renamingTo("web-1", "api"), []string{`[local.vms["api"].tags, proxmox_virtual_environment_vm.vm["api"].id]`},

@@ -138,6 +138,10 @@ func (t *tracer) outsideSources() (sources []source) {
 		if _, own := ownKeys(origin); own && t.entry.Shape != config.Counted || origin.IsKey || origin.Role == config.Selects || len(origin.Absent) > 0 {
 			continue
 		}
+		if t.value.Type == edit.ListType && origin.Role == config.Direct && origin.Kind == config.Literal && origin.Parent != nil && origin.Parent.Kind == config.List {
+			// One element cannot hold a list, and trying each would use up the attempts.
+			continue
+		}
 		if origin.Leaf || origin.Kind == config.List || origin.Kind == config.Expression {
 			sources = append(sources, t.constantsIn(origin)...)
 		}
