@@ -41,6 +41,18 @@ var createRules = []rule{
 		fix:   "Set datastore_id in every disk, initialization and efi_disk block to one that pvesm status lists on that node.",
 	},
 	{
+		code:  "datastore-no-containers",
+		signs: []string{`storage '(?P<datastore>[\w.-]+)' does not support container directories`},
+		cause: "The datastore {datastore} does not hold containers' disks. A container with no datastore_id uses local, which by default does not.",
+		fix:   "Set datastore_id in the disk block to one that this lists: pvesm status --content rootdir",
+	},
+	{
+		code:  "container-template-missing",
+		signs: []string{`volume '(?P<volume>[^':]+:vztmpl/[^']+)' does not exist`},
+		cause: "The container's node has no template {volume}. A local datastore has its own files on each node.",
+		fix:   "Download it to that node (pveam available lists the names, and pveam download fetches one), or correct template_file_id.",
+	},
+	{
 		code:  "datastore-content",
 		signs: []string{`(?:(?:datastore|storage) \\?["'](?P<datastore>[\w.-]+)\\?["'] )?(?:does not support|is not configured for) content[ -]type \\?["'](?P<content>\w+)`, `storage '(?P<datastore>[\w.-]+)' does not support vm (?P<content>images)`},
 		cause: "The datastore does not accept {content} content. A later \"failed to read file from\" has the same cause.",
@@ -168,6 +180,12 @@ var changeRules = []rule{
 		signs: []string{`requires the VM to be powered off`},
 		cause: "This change needs the VM off, and reboot_after_update = false forbids the provider to stop it.",
 		fix:   "Shut the VM down and apply again, or set reboot_after_update = true for this apply.",
+	},
+	{
+		code:  "balloon-above-memory",
+		signs: []string{`balloon value too large`},
+		cause: "The balloon floor is above the VM's memory.",
+		fix:   "Lower memory.floating to memory.dedicated or less, or set it to 0 to turn ballooning off.",
 	},
 	{
 		code:  "too-many-cores",
