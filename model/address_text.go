@@ -97,14 +97,14 @@ func EvidentAddress(guest LiveGuest, config GuestConfig) (Address, bool) {
 		return Address{State: AddressStopped}, true
 	case !guest.Running() && guest.Status != "unknown":
 		return Address{State: AddressStopped, Detail: guest.Status}, true
-	case guest.Kind == KindVM && config != nil && !config.AgentEnabled():
+	case guest.Kind == KindVM && config != nil && !config.agentEnabled():
 		return Address{State: AddressAgentOff}, true
 	}
 	return Address{}, false
 }
 
-// AgentEnabled reports whether a VM has the guest agent's device.
-func (c GuestConfig) AgentEnabled() bool {
+// agentEnabled reports whether a VM has the guest agent's device.
+func (c GuestConfig) agentEnabled() bool {
 	agent := Properties(c["agent"])
 	switch strings.ToLower(cmp.Or(agent[""], agent["enabled"])) {
 	case "1", "on", "yes", "true":

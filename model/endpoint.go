@@ -15,7 +15,7 @@ const apiPort = "8006"
 func (c Connection) Endpoints() ([]string, error) {
 	var endpoints []string
 	for _, written := range strings.Fields(strings.ReplaceAll(c.Endpoint+" "+c.Failover, ",", " ")) {
-		endpoint, err := CanonicalEndpoint(written)
+		endpoint, err := canonicalEndpoint(written)
 		if err != nil {
 			return nil, err
 		}
@@ -26,9 +26,9 @@ func (c Connection) Endpoints() ([]string, error) {
 	return endpoints, nil
 }
 
-// CanonicalEndpoint takes a cluster's address as people write it: a bare host,
+// canonicalEndpoint takes a cluster's address as people write it: a bare host,
 // the provider's URL with or without /api2/json, or the web interface's.
-func CanonicalEndpoint(written string) (string, error) {
+func canonicalEndpoint(written string) (string, error) {
 	written = strings.TrimSpace(written)
 	if strings.Contains(written, "@") {
 		return "", Errorf(ErrUsage, "the endpoint holds a login: write it as https://HOST:8006/ and put the credentials in PROXMOX_VE_API_TOKEN")

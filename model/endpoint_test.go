@@ -18,12 +18,12 @@ func TestEndpointsAsPeopleWriteThem(t *testing.T) {
 		"192.0.2.1:8007":                       "https://192.0.2.1:8007",
 		"2001:db8::1":                          "https://[2001:db8::1]:8006",
 	} {
-		if got, err := CanonicalEndpoint(written); got != want || err != nil {
+		if got, err := canonicalEndpoint(written); got != want || err != nil {
 			t.Errorf("%q: got %q, %v", written, got, err)
 		}
 	}
 	for _, written := range []string{"http://pve.lab:8006", "https://", "https://pve.lab:port", "https://root:hunter2@pve.lab"} {
-		if _, err := CanonicalEndpoint(written); !errors.Is(err, ErrUsage) || strings.Contains(err.Error(), "hunter2") {
+		if _, err := canonicalEndpoint(written); !errors.Is(err, ErrUsage) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%q: got %v", written, err)
 		}
 	}

@@ -32,7 +32,7 @@ func (c GuestConfig) Spec(guest LiveGuest) Spec {
 		MemoryMB:   atoi(cmp.Or(memory[""], memory["current"])),
 		BalloonMB:  atoi(c["balloon"]),
 		Tags:       SplitTags(c["tags"]),
-		Agent:      c.AgentEnabled(),
+		Agent:      c.agentEnabled(),
 		Started:    guest.Running(),
 		Protection: c["protection"] == "1",
 		User:       c["ciuser"],

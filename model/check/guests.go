@@ -19,12 +19,7 @@ type Fleet struct {
 	Reserved  Reserved
 }
 
-// Guests runs every guardrail on the guests alone. A nil state or survey is one that is not available.
-func Guests(guests []model.Guest, state *model.State, survey *model.Survey) []model.Finding {
-	return Fleet{Guests: guests}.Check(state, survey)
-}
-
-// Check runs every guardrail, and returns the findings worst first. It blocks
+// Check runs every guardrail, and returns the findings worst first. A nil state or survey is not available. It blocks
 // only where it is sure: what a missing state or a narrow token leaves open is a warning.
 func (f Fleet) Check(state *model.State, survey *model.Survey) []model.Finding {
 	all := newViews(f, state, survey)

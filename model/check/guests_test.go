@@ -64,7 +64,7 @@ func TestFilesAlone(t *testing.T) {
 		"IP= initialization.0.network_data_file_id=a:b": "",
 	} {
 		expanded := strings.NewReplacer("IP", ipPath, "GW", gatewayPath, "V6", "initialization.0.ip_config.0.ipv6.0").Replace(pairs)
-		findings := Guests([]model.Guest{vm("web-01", 1), vm("web-02", 2, strings.Fields(expanded)...)}, nil, nil)
+		findings := checkGuests([]model.Guest{vm("web-01", 1), vm("web-02", 2, strings.Fields(expanded)...)}, nil, nil)
 		if got := summary(findings); got != want {
 			t.Errorf("%s: got %q, want %q", pairs, got, want)
 		}
@@ -138,14 +138,14 @@ func TestAgainstStateAndCluster(t *testing.T) {
 			cluster(func(s *model.Survey) { s.Volumes = map[model.Datastore][]string{{Node: "pve1", Name: "local"}: nil} }), "warning too-many-cores, warning unknown-template"},
 		{"telmate", []model.Guest{guestOf(model.TypeTelmateVM, "t", "vmid=0", "clone=jammy", "tags=a;b", "ipconfig0=ip=10.0.0.7,gw=10.0.0.1")}, nil, cluster(), "blocker address-no-prefix, warning unknown-template"},
 	} {
-		if findings := Guests(test.guests, test.state, test.survey); summary(findings) != test.want {
+		if findings := checkGuests(test.guests, test.state, test.survey); summary(findings) != test.want {
 			t.Errorf("%s: got %+v, want %q", test.name, findings, test.want)
 		}
 	}
 }
 
 func TestWhatTheRootCreatesOrReserves(t *testing.T) {
-	vip, _ := Reserve("var.vip", "10.0.0.12")
+	vip, _ := reserve("var.vip", "10.0.0.12")
 	fleet := Fleet{
 		Guests:    []model.Guest{vm("web-02", 2, "network_device.0.bridge=vmbr9")},
 		Resources: []model.Resource{{Type: "proxmox_network_linux_bridge", Attributes: model.Attributes{"name": {Text: "vmbr9"}}}},
@@ -158,7 +158,7 @@ func TestWhatTheRootCreatesOrReserves(t *testing.T) {
 
 func TestCausedLeavesOldFindingsOut(t *testing.T) {
 	bad := "tags.0=a:b"
-	before := Guests([]model.Guest{vm("a", 1, bad), vm("b", 2)}, nil, nil)
+	before := checkGuests([]model.Guest{vm("a", 1, bad), vm("b", 2)}, nil, nil)
 	for name, test := range map[string]struct {
 		after []model.Guest
 		want  string
@@ -169,7 +169,7 @@ func TestCausedLeavesOldFindingsOut(t *testing.T) {
 		"other value":    {[]model.Guest{vm("a", 1, "tags.0=a=b"), vm("b", 2)}, "a"},
 	} {
 		got := ""
-		for _, f := range Caused(before, Guests(test.after, nil, nil)) {
+		for _, f := range Caused(before, checkGuests(test.after, nil, nil)) {
 			got += f.Message[:1]
 		}
 		if got != test.want {
@@ -198,8 +198,12 @@ func BenchmarkGuests(b *testing.B) {
 		state, survey := stateOf(guests...), cluster()
 		b.Run(fmt.Sprint(size), func(b *testing.B) {
 			for b.Loop() {
-				Guests(guests, state, survey)
+				checkGuests(guests, state, survey)
 			}
 		})
 	}
+}
+
+func checkGuests(guests []model.Guest, state *model.State, survey *model.Survey) []model.Finding {
+	return Fleet{Guests: guests}.Check(state, survey)
 }

@@ -14,9 +14,9 @@ type Reservation struct {
 	By          string
 }
 
-// Reserve reads an address, a subnet or a range "first-last". An address with
+// reserve reads an address, a subnet or a range "first-last". An address with
 // a prefix length that is not its subnet's first stands for itself alone.
-func Reserve(by, text string) (Reservation, bool) {
+func reserve(by, text string) (Reservation, bool) {
 	firstText, lastText, isRange := strings.Cut(text, "-")
 	first, ok := staticIP(strings.TrimSpace(firstText))
 	last := first

@@ -80,7 +80,7 @@ func ReservedIn(root *config.Root) (reserved Reserved) {
 			if value.Type() != cty.String || value.IsNull() || !value.IsKnown() {
 				continue
 			}
-			if run, ok := Reserve("var."+variable.Name, value.AsString()); ok {
+			if run, ok := reserve("var."+variable.Name, value.AsString()); ok {
 				reserved = append(reserved, run)
 			}
 		}

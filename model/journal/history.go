@@ -70,7 +70,7 @@ func (f Folder) Applies() ([]Apply, error) {
 		if !entry.IsDir() {
 			continue
 		}
-		apply, openErr := f.OpenApply(entry.Name())
+		apply, openErr := f.openApply(entry.Name())
 		switch {
 		case openErr == nil:
 			applies = append(applies, apply)
@@ -86,15 +86,15 @@ func (f Folder) RunningApply() (Apply, bool) {
 	entries, _ := os.ReadDir(f.Path(appliesDir))
 	for _, entry := range slices.Backward(entries) {
 		if isLocked(f.Path(appliesDir, entry.Name(), eventsFile)) {
-			apply, err := f.OpenApply(entry.Name())
+			apply, err := f.openApply(entry.Name())
 			return apply, err == nil
 		}
 	}
 	return Apply{}, false
 }
 
-// OpenApply reads the record of the apply with this id.
-func (f Folder) OpenApply(id string) (Apply, error) {
+// openApply reads the record of the apply with this id.
+func (f Folder) openApply(id string) (Apply, error) {
 	apply := Apply{ID: id, Folder: f}
 	if err := readJSON(apply.path(recordFile), &apply.Record); err != nil {
 		return Apply{}, err

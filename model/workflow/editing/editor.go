@@ -43,7 +43,7 @@ func (e Editor) Save(proposal *Proposal) error {
 	if e.ReadOnly {
 		return model.Errorf(model.ErrRefused, "nothing was saved, as pvefleet runs with --read-only")
 	}
-	if err := e.Refusal(proposal); err != nil || proposal.Empty() && proposal.undoes == nil {
+	if err := e.refusal(proposal); err != nil || proposal.Empty() && proposal.undoes == nil {
 		return err
 	}
 	unlock, err := edit.Lock(e.Folder.EditLock())
@@ -71,8 +71,8 @@ func (e Editor) Save(proposal *Proposal) error {
 	return nil
 }
 
-// Refusal returns the error with which a proposal's blockers stop it, or nil.
-func (e Editor) Refusal(proposal *Proposal) error {
+// refusal returns the error with which a proposal's blockers stop it, or nil.
+func (e Editor) refusal(proposal *Proposal) error {
 	if proposal.Blocked() && !e.Force {
 		return model.Errorf(model.ErrRefused, "nothing was saved, as the edit causes a blocker: %s. Mend that, or add --force", strings.TrimSuffix(proposal.blockers()[0].Message, "."))
 	}

@@ -48,7 +48,7 @@ func (s Script) Run(ctx context.Context, options ScriptOptions, propose func(Edi
 			return nil, err
 		}
 		if options.DryRun {
-			return proposal, editor.Refusal(proposal)
+			return proposal, editor.refusal(proposal)
 		}
 		if err = editor.Save(proposal); !errors.Is(err, edit.ErrChanged) {
 			break

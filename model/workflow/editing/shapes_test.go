@@ -183,7 +183,7 @@ func TestEditsThatWouldBreakTheRootAreRefused(t *testing.T) {
 			editor := benchOf(t, map[string]string{"main.tf": test.root}).editor()
 			proposal, err := test.edit(editor)
 			if err == nil {
-				err = editor.Refusal(proposal)
+				err = editor.refusal(proposal)
 			}
 			if !errors.Is(err, model.ErrRefused) || !strings.Contains(fmt.Sprint(err), test.want) {
 				t.Errorf("got %v", err)
