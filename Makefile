@@ -1,6 +1,7 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo development)
 BUILD := -ldflags '-s -w -X main.version=$(VERSION:v%=%)'
-TEST := go test -timeout 60m
+# The test cache sees neither the binary that the end-to-end tests build nor which CLI they run.
+TEST := go test -count 1 -timeout 60m
 # Prints the path of Terraform or OpenTofu, and fetches Terraform first if there is neither.
 TERRAFORM := terraform="$$(bin/pvefleet terraform-path)" && PVEFLEET_TERRAFORM="$$terraform"
 
@@ -32,7 +33,7 @@ test-tofu:
 
 # Terraform installs bpg/proxmox itself, from wherever TF_CLI_CONFIG_FILE says.
 test-provider: build
-	$(TERRAFORM) PVEFLEET_TEST_PROVIDER=real $(TEST) -count 1 ./ui/e2e
+	$(TERRAFORM) PVEFLEET_TEST_PROVIDER=real $(TEST) ./ui/e2e
 
 # Needs minio.
 test-s3: build
