@@ -116,8 +116,13 @@ resource "proxmox_virtual_environment_vm" "workload" {
 
 func loadRoot(t *testing.T, variables string) *config.Root {
 	t.Helper()
+	return rootOf(t, fleetRoot, variables)
+}
+
+func rootOf(t *testing.T, configuration, variables string) *config.Root {
+	t.Helper()
 	dir := t.TempDir()
-	for name, text := range map[string]string{"main.tf": fleetRoot, "terraform.tfvars": variables} {
+	for name, text := range map[string]string{"main.tf": configuration, "terraform.tfvars": variables} {
 		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
 			t.Fatal(err)
 		}

@@ -1,13 +1,10 @@
 package review
 
 import (
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
-	"pvefleet/model/config"
 	"pvefleet/model/impact"
 )
 
@@ -22,19 +19,6 @@ resource "proxmox_virtual_environment_vm" "vm" {
   lifecycle { replace_triggered_by = [TRIGGER] }
 }`
 
-func rootOf(t *testing.T, text string) *config.Root {
-	t.Helper()
-	dir := t.TempDir()
-	if err := os.WriteFile(filepath.Join(dir, "main.tf"), []byte(text), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	root, err := config.Load(config.Options{Dir: dir})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return root
-}
-
 func TestAnEditRecreatesTheGuestsThatItTriggers(t *testing.T) {
 	for trigger, want := range map[string][]string{
 		"terraform_data.revision":                            {"a", "b"},
@@ -46,7 +30,7 @@ func TestAnEditRecreatesTheGuestsThatItTriggers(t *testing.T) {
 		`"text", 1[each.key].a, var`:                         nil,
 	} {
 		text := strings.Replace(triggeredRoot, "TRIGGER", trigger, 1)
-		before, after := rootOf(t, text), rootOf(t, strings.Replace(text, "b = 2", "b = 3", 1))
+		before, after := rootOf(t, text, ""), rootOf(t, strings.Replace(text, "b = 2", "b = 3", 1), "")
 		var recreated []string
 		for _, change := range Declared(before.Guests(), after.Guests(), Edit{Before: before, After: after}) {
 			if change.Impact != impact.Recreate || !strings.HasPrefix(change.Causes[0], `terraform_data.revision["b"] changes`) {
@@ -61,7 +45,7 @@ func TestAnEditRecreatesTheGuestsThatItTriggers(t *testing.T) {
 }
 
 func TestTheFilesNameTheTriggerOfAPlan(t *testing.T) {
-	root := rootOf(t, strings.Replace(triggeredRoot, "TRIGGER", "terraform_data.revision[each.key]", 1))
+	root := rootOf(t, strings.Replace(triggeredRoot, "TRIGGER", "terraform_data.revision[each.key]", 1), "")
 	r := Of(parse(t, `{"format_version": "1.2", "resource_changes": [
 		{"address": "terraform_data.other", "type": "terraform_data", "change": {"actions": ["update"], "before": {"input": 1}, "after": {"input": 2}}},
 		{"address": "terraform_data.revision[\"b\"]", "index": "b", "type": "terraform_data", "change": {"actions": ["update"], "before": {"input": 1}, "after": {"input": 2}}},
