@@ -5,7 +5,6 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
-	"github.com/zclconf/go-cty/cty"
 
 	"pvefleet/model"
 )
@@ -24,7 +23,7 @@ func (i *instance) triggers() (triggers []model.Trigger) {
 		address, rest := i.scope.module.prefix+strings.Join(PathOf(steps[:2]), "."), steps[2:]
 		if len(rest) > 0 {
 			if index, keyed := rest[0].(hcl.TraverseIndex); keyed {
-				address, rest = address+suffixOf(index.Key), rest[1:]
+				address, rest = address+spellKey(index.Key), rest[1:]
 			}
 		}
 		triggers = append(triggers, model.Trigger{Address: address, Attribute: strings.Join(PathOf(rest), ".")})
@@ -47,13 +46,6 @@ func (i *instance) stepsOf(reference hclsyntax.Expression) hcl.Traversal {
 		return steps
 	}
 	return hcl.Traversal{hcl.TraverseRoot{}}
-}
-
-func suffixOf(key cty.Value) string {
-	if key.Type() == cty.String {
-		return KeySuffix(key.AsString())
-	}
-	return "[" + textOf(key) + "]"
 }
 
 // Triggers returns the replace_triggered_by of the resource instance at this address.
