@@ -18,7 +18,7 @@ func drift(member Member, config GuestConfig) []Difference {
 	recorded, live := member.Recorded, member.Live
 	var differences []Difference
 	compare := func(what, path, was, is string) {
-		if was != "" && is != "" && was != is && (member.Declared == nil || !member.Declared.ignores(path)) {
+		if was != "" && is != "" && was != is && (member.Declared == nil || !member.Declared.Ignores(path)) {
 			differences = append(differences, Difference{What: what, Recorded: was, Live: is})
 		}
 	}
@@ -59,8 +59,8 @@ func drift(member Member, config GuestConfig) []Difference {
 	return differences
 }
 
-// ignores reports whether ignore_changes covers an attribute path.
-func (g Guest) ignores(path string) bool {
+// Ignores reports whether ignore_changes covers an attribute path.
+func (g Guest) Ignores(path string) bool {
 	return slices.ContainsFunc(g.IgnoreChanges, func(ignored string) bool {
 		return ignored == "all" || path == ignored || strings.HasPrefix(path, ignored+".")
 	})

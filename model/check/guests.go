@@ -113,12 +113,7 @@ func (c *inspection) pathOf(value string, names ...string) string {
 
 // ignores reports whether Terraform leaves this attribute of an existing guest alone.
 func (c *inspection) ignores(path string) bool {
-	if c.isNew(c.guest) {
-		return false
-	}
-	return slices.ContainsFunc(c.guest.IgnoreChanges, func(ignored string) bool {
-		return ignored == "all" || strings.HasPrefix(path+".", ignored+".")
-	})
+	return !c.isNew(c.guest) && c.guest.Ignores(path)
 }
 
 func label(guest *model.Guest) string { return cmp.Or(guest.Name, guest.Key, guest.Address) }

@@ -38,7 +38,7 @@ func (d *draft) ignoredChanges(touched []string) (findings []model.Finding) {
 func ignoredPaths(before, after model.Guest) (paths []string) {
 	for _, side := range []model.Attributes{before.Attributes, after.Attributes} {
 		for path := range side {
-			if before.Attributes[path] == after.Attributes[path] || !ignores(after, path) {
+			if before.Attributes[path] == after.Attributes[path] || !after.Ignores(path) {
 				continue
 			}
 			if impact.Within(path, "clone") && before.Node != after.Node {
@@ -54,8 +54,4 @@ func ignoredPaths(before, after model.Guest) (paths []string) {
 		}
 	}
 	return paths
-}
-
-func ignores(guest model.Guest, path string) bool {
-	return slices.ContainsFunc(guest.IgnoreChanges, func(ignored string) bool { return ignored == "all" || impact.Within(path, ignored) })
 }

@@ -44,7 +44,7 @@ func (e Editor) IgnoreChanges(address string, paths ...string) (*Proposal, error
 func (d *draft) ignore(address, path string) (*draft, error) {
 	isIgnored := func(d *draft) bool {
 		guest, _ := d.guest(address)
-		return ignores(guest, path)
+		return guest.Ignores(path)
 	}
 	if isIgnored(d) {
 		return d, nil
