@@ -30,7 +30,10 @@ func exampleAdvice(dir string) string {
 	for _, entry := range entries {
 		for _, suffix := range []string{".example", ".sample", ".template", ".dist"} {
 			name, isExample := strings.CutSuffix(entry.Name(), suffix)
-			if _, err := os.Stat(filepath.Join(dir, name)); isExample && strings.HasSuffix(name, ".tfvars") && err != nil {
+			if !isExample || !strings.HasSuffix(name, ".tfvars") {
+				continue
+			}
+			if _, err := os.Stat(filepath.Join(dir, name)); err != nil {
 				return fmt.Sprintf("This root has only an example of its variable file: copy %s to %s, and fill it in.", entry.Name(), name)
 			}
 		}
