@@ -89,8 +89,25 @@ func TestDeletionsAreNeverFolded(t *testing.T) {
 	}
 }
 
+const hostile = "</details><img src=x> [a](https://x.invalid) @team `*_| \x1b[2J\n# heading"
+
+func TestAFindingOfSeveralLinesStaysText(t *testing.T) {
+	r := &review.Review{Changes: []review.Change{{
+		Name: "web", Guest: true, Impact: impact.Restart, Findings: []model.Finding{{Severity: model.Warning, Message: hostile, Fix: hostile}},
+	}}}
+	markdown := Markdown(r)
+	for _, indent := range []string{"    ", "      "} {
+		lines := []string{"", "```", "</details><img src=x> [a](https://x.invalid) @team `*_| ", "# heading", "```\n"}
+		if block := strings.Join(lines, "\n"+indent); !strings.Contains(markdown, block) {
+			t.Errorf("%q is not in:\n%s", block, markdown)
+		}
+	}
+	if text := Text(r); strings.Contains(text, "\x1b") || strings.Contains(text, "\n#") {
+		t.Errorf("got:\n%s", text)
+	}
+}
+
 func TestUsersTextStaysText(t *testing.T) {
-	const hostile = "</details><img src=x> [a](https://x.invalid) @team `*_| \x1b[2J\n# heading"
 	oneLine := strings.ReplaceAll(hostile, "\n", " ")
 	r := &review.Review{Changes: []review.Change{{
 		Name: "``" + hostile, Guest: true, Impact: impact.Restart, Causes: []string{"cause " + hostile},
