@@ -25,6 +25,27 @@ type Finding struct {
 	Path string `json:"-"`
 	// Subject is the offending value. With Code, it tells an old finding from a new one after an edit.
 	Subject string `json:"-"`
+	// Guest is the name that opens Message, if one does, and Unnamed is then the rest.
+	Guest   string `json:"-"`
+	Unnamed string `json:"-"`
+	// Gist is a shorter message, for a place that shows the old and the new value already.
+	Gist string `json:"-"`
+}
+
+// Naming returns the finding with a guest's name before its message, unless it names one already.
+func (f Finding) Naming(guest string) Finding {
+	if f.Guest == "" {
+		f.Guest, f.Unnamed, f.Message = guest, f.Message, guest+": "+f.Message
+	}
+	return f
+}
+
+// WithoutName takes back Naming, for a place that shows the guest's name already.
+func (f Finding) WithoutName() Finding {
+	if f.Guest != "" {
+		f.Guest, f.Unnamed, f.Message = "", "", f.Unnamed
+	}
+	return f
 }
 
 // HasBlocker reports whether any of the findings is a blocker.

@@ -18,6 +18,16 @@ type SurveyRequest struct {
 	ProbeVMIDs []int
 	// Volumes lists the datastores whose content is read.
 	Volumes []Datastore
+	// Pending and GuestSnapshots list the guests whose pending changes, and whose snapshots, are read.
+	Pending, GuestSnapshots []int
+	// Jobs reads the backup and replication jobs, and Backings what each datastore is built on.
+	Jobs, Backings bool
+}
+
+// Empty reports whether the request names nothing.
+func (r SurveyRequest) Empty() bool {
+	named := len(r.Configs) + len(r.Addresses) + len(r.ProbeVMIDs) + len(r.Volumes) + len(r.Pending) + len(r.GuestSnapshots)
+	return named == 0 && !r.AllConfigs && !r.AllAddresses && !r.Jobs && !r.Backings
 }
 
 // Datastore names a datastore on a node.
@@ -37,6 +47,25 @@ type Survey struct {
 	TakenVMIDs map[int]bool
 	// Volumes holds the volume ids in each datastore.
 	Volumes map[Datastore][]string
+	// Pending holds the settings that wait for a guest's next start. A guest with none has a key and no value.
+	Pending map[int][]PendingChange
+	// GuestSnapshots holds the names of a guest's snapshots, oldest first.
+	GuestSnapshots map[int][]string
+	// BackupJobs and Replications hold the ids of the jobs that name a guest by its VMID.
+	BackupJobs, Replications map[int][]string
+	// Backings holds what each datastore is built on.
+	Backings map[string]Backing
+}
+
+// Backing is where a datastore keeps its volumes.
+type Backing struct {
+	// Type is Proxmox's: "rbd", "zfspool", "dir" and so on.
+	Type string
+	// Pools are its Ceph pools, or its ZFS pool or dataset. Path is its directory.
+	Pools []string
+	Path  string
+	// External is set for a Ceph cluster other than Proxmox's own.
+	External bool
 }
 
 // Permissions maps a path to the caller's privileges there, and each privilege

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -19,15 +21,19 @@ func (c *Client) Survey(ctx context.Context, request model.SurveyRequest) (*mode
 	if err != nil {
 		return nil, err
 	}
-	s := &surveyor{client: c, survey: model.Survey{
+	s := &surveyor{client: c, failed: map[int]bool{}, survey: model.Survey{
 		Snapshot: snapshot,
 		Bridges:  map[string][]string{}, Configs: map[int]model.GuestConfig{}, Addresses: map[int]model.Address{},
 		TakenVMIDs: map[int]bool{}, Volumes: map[model.Datastore][]string{},
+		Pending: map[int][]model.PendingChange{}, GuestSnapshots: map[int][]string{},
 	}}
 	s.group, s.ctx = errgroup.WithContext(ctx)
 	s.readCluster(request)
 	s.readGuests(request)
 	if err := cmp.Or(s.group.Wait(), ctx.Err()); err != nil {
+		return nil, err
+	}
+	if err := s.retryGuests(ctx, request); err != nil {
 		return nil, err
 	}
 	for vmid, taken := range s.survey.TakenVMIDs {
@@ -38,12 +44,47 @@ func (c *Client) Survey(ctx context.Context, request model.SurveyRequest) (*mode
 	return &s.survey, nil
 }
 
+// retryPauses come before the second and the third try.
+var retryPauses = []time.Duration{200 * time.Millisecond, 800 * time.Millisecond}
+
+// retryGuests asks again for the named configurations and pending changes that failed, as a verdict may rest on them.
+func (s *surveyor) retryGuests(ctx context.Context, request model.SurveyRequest) error {
+	for _, pause := range retryPauses {
+		again := model.SurveyRequest{
+			Configs: stillWanted(request.Configs, s.failed, s.survey.Configs), Pending: stillWanted(request.Pending, s.failed, s.survey.Pending),
+		}
+		// A try that ran into the deadline would cost all that has been read.
+		if deadline, limited := ctx.Deadline(); again.Empty() || limited && time.Until(deadline) < pause+answerTimeout {
+			return nil
+		}
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+		}
+		s.group, s.ctx = errgroup.WithContext(ctx)
+		s.readGuests(again)
+		if err := cmp.Or(s.group.Wait(), ctx.Err()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func stillWanted[T any](vmids []int, failed map[int]bool, read map[int]T) []int {
+	return slices.DeleteFunc(slices.Clone(vmids), func(vmid int) bool {
+		_, done := read[vmid]
+		return done || !failed[vmid]
+	})
+}
+
 type surveyor struct {
 	client *Client
 	ctx    context.Context
 	group  *errgroup.Group
 	mutex  sync.Mutex
 	survey model.Survey
+	// failed holds the guests of which a read failed for a reason that may pass.
+	failed map[int]bool
 }
 
 // collect starts a reading, and stores its result if there is one.
@@ -70,6 +111,13 @@ func (s *surveyor) readCluster(request model.SurveyRequest) {
 	c, survey := s.client, &s.survey
 	collect(s, c.Version, func(version string) { survey.Version = version })
 	collect(s, c.Permissions, func(permissions model.Permissions) { survey.Permissions = permissions })
+	if request.Jobs {
+		collect(s, c.backupJobs, func(jobs map[int][]string) { survey.BackupJobs = jobs })
+		collect(s, c.replications, func(jobs map[int][]string) { survey.Replications = jobs })
+	}
+	if request.Backings {
+		collect(s, c.backings, func(backings map[string]model.Backing) { survey.Backings = backings })
+	}
 	for _, node := range survey.Nodes {
 		if !node.Online() {
 			continue
@@ -93,6 +141,20 @@ func (s *surveyor) readCluster(request model.SurveyRequest) {
 
 func (s *surveyor) readGuests(request model.SurveyRequest) {
 	configs, addresses := setOf(request.Configs), setOf(request.Addresses)
+	pending, snapshots := setOf(request.Pending), setOf(request.GuestSnapshots)
+	s.eachGuest(func(guest model.LiveGuest) error {
+		err := s.readGuest(guest, request.AllConfigs || configs[guest.VMID], request.AllAddresses || addresses[guest.VMID])
+		if err == nil && pending[guest.VMID] {
+			_, err = readInto(s, guest, s.client.Pending, s.survey.Pending)
+		}
+		if err == nil && snapshots[guest.VMID] {
+			_, err = readInto(s, guest, s.client.guestSnapshots, s.survey.GuestSnapshots)
+		}
+		return err
+	})
+}
+
+func (s *surveyor) eachGuest(visit func(model.LiveGuest) error) {
 	queues := map[string]chan *model.LiveGuest{}
 	for i, guest := range s.survey.Guests {
 		if queues[guest.Node] == nil {
@@ -106,8 +168,7 @@ func (s *surveyor) readGuests(request model.SurveyRequest) {
 		for range readsPerNode + agentQueriesPerNode {
 			s.group.Go(func() error {
 				for guest := range queue {
-					err := s.readGuest(*guest, request.AllConfigs || configs[guest.VMID], request.AllAddresses || addresses[guest.VMID])
-					if err := cmp.Or(err, s.ctx.Err()); err != nil {
+					if err := cmp.Or(visit(*guest), s.ctx.Err()); err != nil {
 						return err
 					}
 				}
@@ -117,13 +178,25 @@ func (s *surveyor) readGuests(request model.SurveyRequest) {
 	}
 }
 
-func (s *surveyor) readGuest(guest model.LiveGuest, wantConfig, wantAddress bool) error {
+// readInto stores one reading of a guest whose node is up, and notes a failure that is worth another try.
+func readInto[T any](s *surveyor, guest model.LiveGuest, read func(context.Context, model.LiveGuest) (T, error), into map[int]T) (T, error) {
+	var value T
+	if guest.NodeDown {
+		return value, nil
+	}
+	value, err := read(s.ctx, guest)
+	if err != nil && !errors.Is(err, model.ErrForbidden) {
+		s.mutex.Lock()
+		s.failed[guest.VMID] = true
+		s.mutex.Unlock()
+	}
+	return value, s.keep(err, func() { into[guest.VMID] = value })
+}
+
+func (s *surveyor) readGuest(guest model.LiveGuest, wantConfig, wantAddress bool) (err error) {
 	var config model.GuestConfig
-	_, evident := model.EvidentAddress(guest, nil)
-	if !guest.NodeDown && (wantConfig || wantAddress && !evident) {
-		var err error
-		config, err = s.client.Config(s.ctx, guest)
-		if err := s.keep(err, func() { s.survey.Configs[guest.VMID] = config }); err != nil {
+	if _, evident := model.EvidentAddress(guest, nil); wantConfig || wantAddress && !evident {
+		if config, err = readInto(s, guest, s.client.Config, s.survey.Configs); err != nil {
 			return err
 		}
 	}

@@ -38,8 +38,7 @@ func (s Sources) surveyAhead(ctx context.Context) func(model.SurveyRequest) (*mo
 	return func(request model.SurveyRequest) (*model.Survey, error) {
 		isFresh := time.Since(started) < surveyLife
 		<-done
-		asksNothing := !request.AllConfigs && len(request.Configs)+len(request.Addresses)+len(request.ProbeVMIDs)+len(request.Volumes) == 0
-		if isFresh && (err != nil || asksNothing) {
+		if isFresh && (err != nil || request.Empty()) {
 			return early, err
 		}
 		return s.survey(ctx, request)

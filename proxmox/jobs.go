@@ -1,0 +1,76 @@
+package proxmox
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+
+	"pvefleet/model"
+)
+
+// backupJobs reads the jobs that list a guest by its VMID. One for all guests, or for a pool, lists none.
+func (c *Client) backupJobs(ctx context.Context) (map[int][]string, error) {
+	jobs, err := readList[struct{ ID, VMID text }](ctx, c, "the backup jobs", "/cluster/backup")
+	byGuest := map[int][]string{}
+	for _, job := range jobs {
+		for _, member := range model.SplitTags(string(job.VMID)) {
+			if vmid, err := strconv.Atoi(member); err == nil {
+				byGuest[vmid] = append(byGuest[vmid], string(job.ID))
+			}
+		}
+	}
+	return byGuest, err
+}
+
+// replications reads the replication jobs of the guests that the caller may see. An id starts with its guest's VMID.
+func (c *Client) replications(ctx context.Context) (map[int][]string, error) {
+	jobs, err := readList[struct{ ID text }](ctx, c, "the replication jobs", "/cluster/replication")
+	byGuest := map[int][]string{}
+	for _, job := range jobs {
+		guest, _, _ := strings.Cut(string(job.ID), "-")
+		if vmid, err := strconv.Atoi(guest); err == nil {
+			byGuest[vmid] = append(byGuest[vmid], string(job.ID))
+		}
+	}
+	return byGuest, err
+}
+
+// guestSnapshots reads the names of a guest's snapshots, oldest first.
+func (c *Client) guestSnapshots(ctx context.Context, guest model.LiveGuest) (names []string, err error) {
+	type snapshot struct {
+		Name     text
+		SnapTime number
+	}
+	snapshots, err := readList[snapshot](ctx, c, "the snapshots of "+nameOf(guest), guestPath(guest)+"/snapshot")
+	slices.SortFunc(snapshots, func(a, b snapshot) int {
+		return cmp.Or(cmp.Compare(a.SnapTime, b.SnapTime), cmp.Compare(a.Name, b.Name))
+	})
+	for _, s := range snapshots {
+		// "current" stands for the guest as it is now.
+		if s.Name != "" && s.Name != "current" {
+			names = append(names, string(s.Name))
+		}
+	}
+	return names, err
+}
+
+// backings reads what the datastores that the caller may see are built on.
+func (c *Client) backings(ctx context.Context) (map[string]model.Backing, error) {
+	type definition struct {
+		Storage, Type, Pool, Path, MonHost text
+		DataPool                           text `json:"data-pool"`
+	}
+	definitions, err := readList[definition](ctx, c, "the datastores' settings", "/storage")
+	backings := map[string]model.Backing{}
+	for _, d := range definitions {
+		if d.Type == "rbd" {
+			d.Pool = cmp.Or(d.Pool, "rbd")
+		}
+		backings[string(d.Storage)] = model.Backing{
+			Type: string(d.Type), Pools: strings.Fields(string(d.Pool + " " + d.DataPool)), Path: string(d.Path), External: d.MonHost != "",
+		}
+	}
+	return backings, err
+}
