@@ -124,7 +124,6 @@ func TestFixesAreExact(t *testing.T) {
 	for text, wants := range map[string][]string{
 		"Permission check failed (/storage/nfs, Datastore.Audit|Datastore.AllocateSpace)": {
 			"pveum role add Fleet-Datastore.Audit --privs Datastore.Audit\n",
-			"pveum acl modify /storage/nfs --roles Fleet-Datastore.Audit --users ops@pve\n",
 			"pveum acl modify /storage/nfs --roles Fleet-Datastore.Audit --tokens 'ops@pve!tf'\n",
 		},
 		"Permission check failed (/vms/1, VM.GuestAgent.Audit)":   {"--privs VM.Monitor\n"},

@@ -3,9 +3,10 @@ package diagnose
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"path"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"pvefleet/model"
@@ -19,8 +20,7 @@ const (
 
 // AgentPrivilege returns the privilege that reads a VM's addresses on this version. An unknown version counts as 9.
 func AgentPrivilege(pveVersion string) string {
-	major, _, _ := strings.Cut(pveVersion, ".")
-	if number, err := strconv.Atoi(major); err == nil && number < 9 {
+	if IsOlder(pveVersion, "9") {
 		return agentPrivilege8
 	}
 	return agentPrivilege9
@@ -31,8 +31,22 @@ func DependsOnVersion(finding model.Finding) bool {
 	return strings.Contains(finding.Fix, "--privs "+agentPrivilege8) || strings.Contains(finding.Fix, "--privs "+agentPrivilege9)
 }
 
-// Grant returns the commands, one a line, that give the context's token and its user privileges on a path.
+// sideEffects says what else a privilege allows, where that is much more than its name suggests.
+var sideEffects = map[string]string{
+	agentPrivilege8: "# VM.Monitor is not read-only: it allows every agent command.",
+	"Sys.Modify":    "# Sys.Modify also allows changes to the nodes' network and the datacenter's options.",
+	"Sys.Console":   "# Sys.Console also opens a login console on the nodes, and allows every change to HA.",
+}
+
+const groupWarning = "# Warning: a user's own entry overrides the rights that it has through its groups."
+
+// Grant returns the commands, one a line, that give the context's token or user privileges on a path.
 func Grant(context Context, path string, privileges ...string) string {
+	return GrantOn(context, []string{path}, privileges...)
+}
+
+// GrantOn is Grant for several paths.
+func GrantOn(context Context, paths []string, privileges ...string) string {
 	privileges = slices.Clone(privileges)
 	for i, privilege := range privileges {
 		if context.PVEVersion != "" && (privilege == agentPrivilege8 || privilege == agentPrivilege9) {
@@ -45,28 +59,62 @@ func Grant(context Context, path string, privileges ...string) string {
 		role += fmt.Sprintf("-and-%d", len(privileges)-2)
 	}
 	list := shellWord(strings.Join(privileges, ","))
-	lines := append([]string{fmt.Sprintf("pveum role add %s --privs %s", shellWord(role), list)}, assign(context.Principal, path, role)...)
-	if path != "/" {
+	var lines []string
+	if slices.ContainsFunc(paths, func(path string) bool { return path != "/" }) {
 		lines = append(lines,
 			"# A role on this path hides those inherited from above it. If there is one, extend it instead:",
 			"# pveum role modify ROLE --append 1 --privs "+list)
 	}
+	lines = append(lines, fmt.Sprintf("pveum role add %s --privs %s", shellWord(role), list))
+	lines = append(lines, assign(cmp.Or(context.Principal, "USER@REALM!TOKEN"), paths, role)...)
+	for _, privilege := range privileges {
+		if effect := sideEffects[privilege]; effect != "" {
+			lines = append(lines, effect)
+		}
+	}
 	return strings.Join(lines, "\n")
 }
 
-// assign covers both a token and its user, since a token has only the rights that both hold.
-func assign(principal, path, role string) []string {
-	principal = cmp.Or(principal, "USER@REALM!TOKEN")
-	command := fmt.Sprintf("pveum acl modify %s --roles %s", shellWord(path), shellWord(role))
+// assign gives a role to the login itself. A token's user gets no command, as it may well hold the
+// privileges through a group, and would lose that group's rights to an entry of its own.
+func assign(principal string, paths []string, role string) (lines []string) {
 	user, _, isToken := strings.Cut(principal, "!")
-	var lines []string
-	if user != "root@pam" || !isToken {
-		lines = append(lines, command+" --users "+shellWord(user))
+	flag := "--tokens"
+	if !isToken {
+		flag, lines = "--users", []string{groupWarning, "# If " + user + " is in a group, write --groups GROUP in place of the user."}
 	}
-	if isToken {
-		lines = append(lines, command+" --tokens "+shellWord(principal))
+	for _, path := range paths {
+		lines = append(lines, aclCommand(path, role, flag, principal))
+	}
+	if isToken && user != "root@pam" {
+		lines = append(lines,
+			"# The token's user must hold this too. To see: pveum user permissions "+shellWord(user),
+			"# Only if it does not, give the role to the user's group or, if it is in none, to the user.",
+			groupWarning)
 	}
 	return lines
+}
+
+func aclCommand(path, role, flag, principal string) string {
+	return fmt.Sprintf("pveum acl modify %s --roles %s %s %s", shellWord(path), shellWord(role), flag, shellWord(principal))
+}
+
+// GrantPath finds where the caller's present rights on a path were given. A role added
+// there joins them, where one added lower down would hide them.
+func GrantPath(permissions model.Permissions, needed string) string {
+	var held map[string]bool
+	place := strings.TrimSuffix(needed, "/*")
+	for at := place; ; at = path.Dir(at) {
+		if privileges, listed := permissions[at]; listed {
+			if held != nil && !maps.Equal(held, privileges) {
+				return place
+			}
+			held, place = privileges, at
+		}
+		if at == "/" {
+			return place
+		}
+	}
 }
 
 // fleetPrivileges is what it takes to download images, clone, configure, move and watch guests.
@@ -90,10 +138,12 @@ func NewToken(context Context) string {
 	const role = "Fleet"
 	lines := []string{fmt.Sprintf("pveum role add %s --privs %s", role, strings.Join(FleetPrivileges(context.PVEVersion), ","))}
 	if user != "root@pam" {
-		lines = append(lines, "pveum user add "+shellWord(user))
+		// The entry is made only for a new user, which is in no group.
+		lines = append(lines, "# A user that exists gets no entry here, as that would override the rights that it has through its groups.",
+			"pveum user add "+shellWord(user)+" && "+aclCommand("/", role, "--users", user))
 	}
 	lines = append(lines, fmt.Sprintf("pveum user token add %s %s --privsep 1", shellWord(user), shellWord(id)))
-	return strings.Join(append(lines, assign(user+"!"+id, "/", role)...), "\n")
+	return strings.Join(append(lines, aclCommand("/", role, "--tokens", user+"!"+id)), "\n")
 }
 
 var plainWord = regexp.MustCompile(`^[\w@/.,-]+$`)

@@ -85,7 +85,7 @@ var accessRules = []rule{
 		code:  "token-without-rights",
 		signs: []string{`check privilege separation of api token`},
 		cause: "The token logs in, but has no rights of its own. A new token starts with none, whoever its user is.",
-		fix:   "Grant a role to the token as well as to its user. pvefleet doctor prints the commands.",
+		fix:   "Grant a role to the token itself. pvefleet doctor prints the commands.",
 	},
 	{
 		code:   "guest-not-visible",

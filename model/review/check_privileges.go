@@ -44,17 +44,9 @@ func (r *reviewer) checkPrivileges() {
 		certain := sure && s.after.Text("pool_id") == "" && s.before.Text("pool_id") == "" && missing[0].path != "/vms" && missing[0].privilege != "SDN.Use"
 		s.report(blockerIf(certain), "missing-privilege",
 			fmt.Sprintf("the token lacks %s on %s", strings.Join(privileges, ", "), missing[0].path),
-			diagnose.Grant(context, grantPath(missing[0].path), privileges...))
+			diagnose.Grant(context, diagnose.GrantPath(r.Survey.Permissions, missing[0].path), privileges...))
 	}
 	r.checkAgentPrivilege(context)
-}
-
-// grantPath widens one guest's path to that of all guests, as a fleet needs.
-func grantPath(path string) string {
-	if strings.HasPrefix(path, "/vms/") {
-		return "/vms"
-	}
-	return path
 }
 
 func (r *reviewer) needs(s *subject) (needs []need) {
@@ -132,7 +124,7 @@ func (r *reviewer) checkAgentPrivilege(context diagnose.Context) {
 	}
 	if r.Survey.Version != "" && slices.ContainsFunc(r.subjects, lacks) {
 		r.wide = append(r.wide, model.Finding{
-			Code: "agent-privilege", Severity: model.Warning, Fix: diagnose.Grant(context, "/vms", privilege),
+			Code: "agent-privilege", Severity: model.Warning, Fix: diagnose.Grant(context, diagnose.GrantPath(r.Survey.Permissions, "/vms"), privilege),
 			Message: "the token lacks " + privilege + ", so no address can be read from a guest agent",
 		})
 	}

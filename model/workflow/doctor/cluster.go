@@ -1,12 +1,14 @@
 package doctor
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"pvefleet/model"
+	"pvefleet/model/diagnose"
 )
 
 // fileStorageTypes are those that can hold images, templates and snippets.
@@ -61,7 +63,22 @@ func (e *examination) nodes(c *Check) {
 // storageFault is one thing wrong with a datastore, on one node or more.
 type storageFault struct{ datastore, content string }
 
+// checkImports covers the starters that build their template. An .ova could be stored one release earlier.
+func (e *examination) checkImports(c *Check) {
+	storesDiskImage := func(r model.Resource) bool {
+		name := cmp.Or(r.Attributes.Text("file_name"), r.Attributes.Text("url"), r.Attributes.Text("source_file.0.path"))
+		return r.Attributes.Text("content_type") == "import" && !strings.HasSuffix(name, ".ova")
+	}
+	if diagnose.IsOlder(e.version, diagnose.ImportsSince) && slices.ContainsFunc(e.resources(), storesDiskImage) {
+		c.add(model.Blocker, "pve-too-old",
+			"Upgrade the cluster, or clone a template that you made by hand. In a root from pvefleet init, set vm_clone_template_id.",
+			"this root stores a disk image as the content import, which needs Proxmox VE %s or later, and the cluster runs %s",
+			diagnose.ImportsSince, e.version)
+	}
+}
+
 func (e *examination) datastores(c *Check) {
+	e.checkImports(c)
 	if len(e.survey.Storages) == 0 {
 		c.skip("this login sees no datastore")
 		return

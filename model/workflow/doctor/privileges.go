@@ -3,7 +3,6 @@ package doctor
 import (
 	"cmp"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 
@@ -83,40 +82,12 @@ func (e *examination) grant(l lack) string {
 	const mostPlaces = 3
 	var places []string
 	for _, needed := range l.paths {
-		places = append(places, grantPath(e.survey.Permissions, needed))
+		places = append(places, diagnose.GrantPath(e.survey.Permissions, needed))
 	}
 	places = slices.Compact(slices.Sorted(slices.Values(places)))
-	var recipe []string
-	for _, place := range places[:min(len(places), mostPlaces)] {
-		for line := range strings.SplitSeq(diagnose.Grant(e.diagnosis(), place, l.privileges...), "\n") {
-			if !slices.Contains(recipe, line) {
-				recipe = append(recipe, line)
-			}
-		}
-	}
+	recipe := diagnose.GrantOn(e.diagnosis(), places[:min(len(places), mostPlaces)], l.privileges...)
 	if len(places) > mostPlaces {
-		recipe = append(recipe, "# and likewise on "+some(places[mostPlaces:]))
+		recipe += "\n# Do the same on " + some(places[mostPlaces:])
 	}
-	if slices.Contains(l.privileges, "VM.Monitor") {
-		recipe = append(recipe, "# VM.Monitor is not read-only: it allows every agent command.")
-	}
-	return asRoot + strings.Join(recipe, "\n")
-}
-
-// grantPath finds where the caller's present rights on a path were given. A role added
-// there joins them, where one added lower down would hide them.
-func grantPath(permissions model.Permissions, needed string) string {
-	var held map[string]bool
-	place := strings.TrimSuffix(needed, "/*")
-	for at := place; ; at = path.Dir(at) {
-		if privileges, listed := permissions[at]; listed {
-			if held != nil && !maps.Equal(held, privileges) {
-				return place
-			}
-			held, place = privileges, at
-		}
-		if at == "/" {
-			return place
-		}
-	}
+	return asRoot + recipe
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"pvefleet/model"
+	"pvefleet/model/diagnose"
 )
 
 // defaultDiskGB is the default of disk_size in the starter's workloads.
@@ -20,6 +21,7 @@ func (d *draft) report(severity model.Severity, code, message, fix string) {
 func (d *draft) addFindings() {
 	d.checkConnection()
 	d.checkContent()
+	d.checkVersion()
 	d.checkTemplate()
 	b := d.Blueprint
 	owner := model.CanonicalTags([]string{"environment-" + b.Environment, "project-" + b.Project})
@@ -73,6 +75,18 @@ func (d *draft) checkConnection() {
 	if d.Inherited.CAFile != "" && !d.Blueprint.Insecure {
 		d.report(model.Note, "provider-ca", "The provider has no setting for a CA file: it trusts what the system trusts.",
 			"Add "+d.Inherited.CAFile+" to the system's certificates.")
+	}
+}
+
+func (d *draft) checkVersion() {
+	const fix = "Upgrade the cluster, or make a template by hand and run init with --template VMID."
+	const needs = "Building the template needs Proxmox VE " + diagnose.ImportsSince + " or later"
+	switch {
+	case d.Blueprint.CloneTemplate != 0:
+	case d.cluster.Version == "":
+		d.report(model.Note, "pve-version-unchecked", needs+".", "On an older cluster, make a template by hand and run init with --template VMID.")
+	case diagnose.IsOlder(d.cluster.Version, diagnose.ImportsSince):
+		d.report(model.Warning, "pve-too-old", fmt.Sprintf("%s, and the cluster runs %s.", needs, d.cluster.Version), fix)
 	}
 }
 

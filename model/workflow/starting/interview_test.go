@@ -224,3 +224,18 @@ func TestANetworkInsideKubernetesOwnRangesIsFlagged(t *testing.T) {
 		}
 	}
 }
+
+func TestBuildingATemplateNeedsVersion84(t *testing.T) {
+	old := cluster()
+	old.Version = "8.3.5"
+	says := func(survey *model.Survey, code string, answers ...string) bool {
+		return slices.ContainsFunc(outcomeOf(t, survey, answers...).Findings, func(f model.Finding) bool {
+			return f.Code == code && strings.Contains(f.Message, "8.4 or later")
+		})
+	}
+	same(t, says(old, "pve-too-old"), true)
+	same(t, says(old, "pve-too-old", "starter=kubernetes"), true)
+	same(t, says(old, "pve-too-old", "template=9000"), false)
+	same(t, says(cluster(), "pve-too-old"), false)
+	same(t, says(nil, "pve-version-unchecked"), true)
+}
