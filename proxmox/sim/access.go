@@ -96,6 +96,11 @@ func (c *Cluster) require(path string, anyOf ...string) error {
 	return &apiError{status: http.StatusForbidden, reason: fmt.Sprintf("Permission check failed (%s, %s)", path, strings.Join(anyOf, "|"))}
 }
 
+func listUsers(*request) (any, error) {
+	tokenUser, _, _ := strings.Cut(TokenID, "!")
+	return []object{{"userid": Username, "enable": 1, "expire": 0}, {"userid": tokenUser, "enable": 1, "expire": 0}}, nil
+}
+
 func (c *Cluster) permissions(r *request) (any, error) {
 	paths := permissionRoots
 	if path := r.params["path"]; path != "" {

@@ -60,7 +60,7 @@ func (c *Cluster) agentPing(_ *request, guest *Guest) (any, error) {
 	if err := c.require("/vms/"+guest.id(), c.agentPrivileges()...); err != nil {
 		return nil, err
 	}
-	setting, agent := model.Properties(guest.Config["agent"]), c.agentOf(guest)
+	setting, agent := model.Properties(guest.current("agent")), c.agentOf(guest)
 	switch {
 	case cmp.Or(setting[""], setting["enabled"]) != "1":
 		return nil, failed("No QEMU guest agent configured")

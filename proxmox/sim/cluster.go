@@ -60,6 +60,10 @@ type Cluster struct {
 	tasks    []*task
 	tickets  map[string]bool
 	counters counters
+	// pools holds each pool's comment.
+	pools           map[string]string
+	backupJobs      []BackupJob
+	replicationJobs []ReplicationJob
 }
 
 type nodeAddresses struct{ api, ssh *net.TCPAddr }
@@ -77,6 +81,7 @@ func Start(options Options) (*Cluster, error) {
 		files:      map[fileKey]file{},
 		tickets:    map[string]bool{},
 		counters:   newCounters(),
+		pools:      map[string]string{},
 	}
 	c.seed(options.Guests)
 	if err := c.listen(); err != nil {

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"crypto/sha1"
 	"encoding/json"
 	"errors"
@@ -18,8 +19,6 @@ var (
 		digest delete skiplock force unique background_delay ignore-unpack-errors`)
 	numericSettings = strings.Fields(`acpi balloon ciupgrade console cores cpuunits kvm numa onboot
 		protection shares sockets swap tablet template tty unprivileged vcpus`)
-	// restartSettings are those that a running VM cannot take.
-	restartSettings = strings.Fields(`acpi bios boot cores cpu machine memory numa ostype scsihw sockets vga`)
 )
 
 // family is a setting's name without its index: scsi0 is a scsi.
@@ -74,48 +73,77 @@ func (c *Cluster) mayUse(key, value string) error {
 	return nil
 }
 
-// configure applies all of the settings, or none.
+// configure stores all of the settings, or none. A setting that fails to hot-plug is stored as pending, and is an error too.
 func (c *Cluster) configure(guest *Guest, settings map[string]string) error {
-	draft := guest.copy()
-	for _, key := range model.SplitTags(settings["delete"]) {
-		draft.detach(key)
+	draft, volumes, touched := guest.copy(), guest.volumes(), model.SplitTags(settings["delete"])
+	for _, key := range touched {
+		if family(key) == "unused" || (isDrive(key) && settings["force"] == "1") {
+			freed := parseDrive(draft.Config[key]).id()
+			volumes = slices.DeleteFunc(volumes, func(id string) bool { return id == freed })
+		}
+		delete(draft.Config, key)
 	}
 	for _, key := range slices.Sorted(maps.Keys(settings)) {
 		if slices.Contains(callParameters, key) {
 			continue
 		}
-		value, err := c.normalSetting(&draft, key, settings[key])
+		value, err := c.normalSetting(&draft, key, settings[key], volumes)
 		if err != nil {
 			return err
 		}
 		if draft.Config[key] = value; value == "" {
 			delete(draft.Config, key)
 		}
+		touched = append(touched, key)
 	}
 	if number(draft.Config["balloon"]) > int(memorySize(draft.Config["memory"])/model.MiB) {
 		return errors.New("balloon value too large (must be smaller than assigned memory)")
 	}
-	if guest.Running && guest.Kind == model.KindVM {
-		draft.superseded = map[string]string{}
-		for _, key := range restartSettings {
-			hotplugged := key == "memory" && strings.Contains(draft.Config["hotplug"], "memory")
-			if inEffect := guest.current(key); inEffect != draft.Config[key] && !hotplugged {
-				draft.superseded[key] = inEffect
-			}
+	if draft.followBootOrder(settings) {
+		touched = append(touched, "boot")
+	}
+	var hotplugErr error
+	if draft.superseded = nil; guest.Running {
+		hotplugErr = guest.holdBack(&draft, touched)
+	}
+	draft.keepUnused(volumes)
+	*guest = draft
+	return hotplugErr
+}
+
+// mayUpdate refuses what an existing guest does not allow.
+func (g Guest) mayUpdate(settings map[string]string) error {
+	container, protected := g.Kind == model.KindLXC, g.Config["protection"] == "1"
+	for _, key := range model.SplitTags(settings["delete"]) {
+		switch {
+		case g.Config[key] == "":
+		case container && slices.Contains([]string{"memory", "rootfs", "ostype"}, key):
+			return fmt.Errorf("unable to delete required option '%s'", key)
+		case protected && (isDrive(key) || family(key) == "unused"):
+			return fmt.Errorf("can't remove drive '%s' - protection mode enabled", key)
 		}
 	}
-	*guest = draft
-	return nil
+	for _, key := range slices.Sorted(maps.Keys(settings)) {
+		switch {
+		case container && key == "unprivileged":
+			return fmt.Errorf("unable to modify read-only option: '%s'", key)
+		case container && protected && isDrive(key):
+			return fmt.Errorf("can't update %s drive '%s' - protection mode enabled", g.title(), key)
+		}
+	}
+	return g.unlocked()
 }
 
 func (c *Cluster) updateConfig(r *request, guest *Guest) (any, error) {
-	if err := c.mayConfigure(guest, r.params); err != nil {
-		return nil, err
-	}
-	if err := guest.unlocked(); err != nil {
+	if err := cmp.Or(c.mayConfigure(guest, r.params), guest.mayUpdate(r.params)); err != nil {
 		return nil, err
 	}
 	return nil, c.configure(guest, r.params)
+}
+
+func (c *Cluster) unlink(r *request, guest *Guest) (any, error) {
+	r.params = map[string]string{"delete": r.params["idlist"], "force": r.params["force"]}
+	return c.updateConfig(r, guest)
 }
 
 func (c *Cluster) updateConfigAsTask(r *request, guest *Guest) (any, error) {
@@ -136,9 +164,19 @@ func (g Guest) shown(key, value string) any {
 	return value
 }
 
+func (g Guest) digest() string { return fmt.Sprintf("%x", sha1.Sum(fmt.Append(nil, g.Config))) }
+
+// keys names every setting that is in effect or pending.
+func (g Guest) keys() []string {
+	keys := slices.AppendSeq(slices.Collect(maps.Keys(g.Config)), maps.Keys(g.superseded))
+	slices.Sort(keys)
+	return slices.Compact(keys)
+}
+
 func guestConfig(r *request, guest *Guest) (any, error) {
-	config := object{"digest": fmt.Sprintf("%x", sha1.Sum(fmt.Append(nil, guest.Config)))}
-	for key, value := range guest.Config {
+	config := object{"digest": guest.digest()}
+	for _, key := range guest.keys() {
+		value := guest.Config[key]
 		if r.params["current"] == "1" {
 			value = guest.current(key)
 		}
@@ -150,10 +188,8 @@ func guestConfig(r *request, guest *Guest) (any, error) {
 }
 
 func pendingConfig(_ *request, guest *Guest) (any, error) {
-	keys := slices.AppendSeq(slices.Collect(maps.Keys(guest.Config)), maps.Keys(guest.superseded))
-	slices.Sort(keys)
-	rows := []object{}
-	for _, key := range slices.Compact(keys) {
+	rows := []object{{"key": "digest", "value": guest.digest()}}
+	for _, key := range guest.keys() {
 		row, inEffect, wanted := object{"key": key}, guest.current(key), guest.Config[key]
 		if inEffect != "" {
 			row["value"] = guest.shown(key, inEffect)

@@ -8,7 +8,7 @@ import (
 // PowerCall is one request that changed whether or where a guest runs.
 type PowerCall struct {
 	VMID int
-	// Action is "start", "shutdown", "stop", "reboot", "migrate" or "destroy".
+	// Action is "start", "shutdown", "stop", "reboot", "reset", "migrate" or "destroy".
 	Action string
 }
 

@@ -44,9 +44,11 @@ func (d drive) String() string {
 
 func (d drive) cloudInit() bool { return strings.HasSuffix(d.volume, "cloudinit") }
 
+func (d drive) cdrom() bool { return d.options["media"] == "cdrom" }
+
 // owned reports whether the guest's own volume is behind the drive, and not an ISO image or a bind mount.
 func (d drive) owned() bool {
-	return d.volume != "" && (d.options["media"] != "cdrom" || d.cloudInit())
+	return d.volume != "" && (!d.cdrom() || d.cloudInit())
 }
 
 func exactSize(size model.Size) string {
@@ -70,11 +72,55 @@ func (g Guest) drives(yield func(string, drive) bool) {
 	}
 }
 
-func (g Guest) freeVolumeName() string {
+// freeVolumeName avoids the guest's volumes, and the further ones given.
+func (g Guest) freeVolumeName(taken ...string) string {
+	taken = append(g.volumes(), taken...)
 	for n := 0; ; n++ {
 		suffix := fmt.Sprintf("-%d-disk-%d", g.VMID, n)
-		if !slices.ContainsFunc(slices.Collect(maps.Values(g.Config)), func(value string) bool { return strings.Contains(value, suffix) }) {
+		if !slices.ContainsFunc(taken, func(id string) bool { return strings.HasSuffix(id, suffix) }) {
 			return "vm" + suffix
+		}
+	}
+}
+
+// volumes lists the IDs of the guest's data volumes: attached, pending or unused.
+func (g Guest) volumes() []string {
+	var ids []string
+	for _, key := range g.keys() {
+		if !isDrive(key) && family(key) != "unused" {
+			continue
+		}
+		for _, setting := range []string{g.superseded[key], g.Config[key]} {
+			if d := parseDrive(setting); d.owned() && !d.cloudInit() {
+				ids = append(ids, d.id())
+			}
+		}
+	}
+	return ids
+}
+
+// keepUnused lists as unused each of the volumes that no slot holds any longer.
+func (g *Guest) keepUnused(volumes []string) {
+	slots := g.copy()
+	maps.DeleteFunc(slots.Config, func(key, _ string) bool { return family(key) == "unused" })
+	attached := slots.volumes()
+	maps.DeleteFunc(g.Config, func(key, id string) bool { return family(key) == "unused" && slices.Contains(attached, id) })
+	for _, id := range volumes {
+		for n := 0; !slices.Contains(g.volumes(), id); n++ {
+			if slot := "unused" + strconv.Itoa(n); g.Config[slot] == "" {
+				g.Config[slot] = id
+			}
+		}
+	}
+}
+
+// changeDrive changes the volume in a slot, under any pending options too.
+func (g *Guest) changeDrive(key string, change func(*drive)) {
+	id := parseDrive(g.Config[key]).id()
+	for _, settings := range []map[string]string{g.Config, g.superseded} {
+		if d := parseDrive(settings[key]); d.id() == id {
+			change(&d)
+			settings[key] = d.String()
 		}
 	}
 }
@@ -82,7 +128,7 @@ func (g Guest) freeVolumeName() string {
 func (g Guest) cloudInitVolume() string { return "vm-" + g.id() + "-cloudinit" }
 
 // attach allocates the volume that a drive setting asks for, if it asks for one.
-func (c *Cluster) attach(guest *Guest, key, setting string) (string, error) {
+func (c *Cluster) attach(guest *Guest, key, setting string, volumes []string) (string, error) {
 	d := parseDrive(setting)
 	if before := parseDrive(guest.Config[key]); before.id() == d.id() {
 		d.size = before.size
@@ -109,8 +155,7 @@ func (c *Cluster) attach(guest *Guest, key, setting string) (string, error) {
 	default:
 		d.size = model.Size(gibibytes * float64(model.GiB))
 	}
-	guest.detach(key)
-	d.volume = guest.freeVolumeName()
+	d.volume = guest.freeVolumeName(volumes...)
 	return d.String(), nil
 }
 
@@ -127,23 +172,8 @@ func (c *Cluster) holdsDisks(guest *Guest, name string) error {
 	return nil
 }
 
-// detach deletes a setting. A disk is kept as an unused volume.
-func (g *Guest) detach(key string) {
-	d := parseDrive(g.Config[key])
-	delete(g.Config, key)
-	if !isDrive(key) || !d.owned() || d.cloudInit() {
-		return
-	}
-	for n := 0; ; n++ {
-		if slot := "unused" + strconv.Itoa(n); g.Config[slot] == "" {
-			g.Config[slot] = d.id()
-			return
-		}
-	}
-}
-
 func (g Guest) namedDrive(r *request) (string, drive, error) {
-	key := r.params["disk"]
+	key := cmp.Or(r.params["disk"], r.params["volume"])
 	if !isDrive(key) || g.Config[key] == "" {
 		return "", drive{}, fmt.Errorf("disk '%s' does not exist", key)
 	}
@@ -163,12 +193,11 @@ func (c *Cluster) resize(r *request, guest *Guest) (any, error) {
 	if relative {
 		size += d.size
 	}
-	return c.startTask(r, "resize", guest.id(), func() error {
+	return c.startTask(r.actor, "resize", guest.id(), func() error {
 		if size < d.size {
 			return errors.New("shrinking disks is not supported")
 		}
-		d.size = size
-		guest.Config[key] = d.String()
+		guest.changeDrive(key, func(d *drive) { d.size = size })
 		return nil
 	}), nil
 }
@@ -182,13 +211,19 @@ func (c *Cluster) moveDisk(r *request, guest *Guest) (any, error) {
 	if target == d.datastore {
 		return nil, errors.New("you can't move to the same storage with same format")
 	}
-	return c.startGuestTask(r, guest, "move", func() error {
-		if r.params["delete"] == "1" {
-			delete(guest.Config, key)
+	if r.params["delete"] == "1" && len(guest.Snapshots) > 0 {
+		return nil, errors.New("you can't move a disk with snapshots and delete the source")
+	}
+	kind := map[model.Kind]string{model.KindVM: "qmmove", model.KindLXC: "move_volume"}[guest.Kind]
+	return c.startTask(r.actor, kind, guest.id(), func() error {
+		name := guest.freeVolumeName()
+		if d.cloudInit() {
+			name = d.volume
 		}
-		guest.detach(key)
-		d.datastore, d.volume = target, guest.freeVolumeName()
-		guest.Config[key] = d.String()
+		guest.changeDrive(key, func(d *drive) { d.datastore, d.volume = target, name })
+		if r.params["delete"] != "1" && !d.cloudInit() {
+			guest.keepUnused([]string{d.id()})
+		}
 		return nil
 	}, fmt.Sprintf("create full clone of drive %s (%s)", key, d.id())), nil
 }

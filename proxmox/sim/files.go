@@ -143,7 +143,7 @@ func (c *Cluster) deleteVolume(r *request) (any, error) {
 		return nil, fmt.Errorf("volume '%s' does not exist", id)
 	}
 	delete(c.files, c.fileKey(r.node, id))
-	return c.startTask(r, "imgdel", store.name, func() error { return nil }, "Removed volume '"+id+"'"), nil
+	return c.startTask(r.actor, "imgdel", store.name, func() error { return nil }, "Removed volume '"+id+"'"), nil
 }
 
 // mayFetch checks the right to make a node open a URL. Proxmox names no privilege when it refuses.
@@ -178,7 +178,7 @@ func (c *Cluster) download(r *request) (any, error) {
 		return nil, badParameter("filename", "invalid filename or wrong extension")
 	}
 	id, target := store.name+":"+content+"/"+name, path.Join(store.path, content, name)
-	return c.startTask(r, "download", name, func() error {
+	return c.startTask(r.actor, "download", name, func() error {
 		switch {
 		case c.faults.UpstreamGone:
 			return errors.New("download failed: exit code 8")

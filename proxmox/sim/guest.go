@@ -18,11 +18,14 @@ type Guest struct {
 	Node    string
 	Running bool
 	// Config includes pending changes, and holds the cloud-init password in clear.
-	Config        model.GuestConfig
+	Config model.GuestConfig
+	// HAState is "started", "stopped", "disabled" or "ignored", and empty for a guest that HA does not know.
 	HAState, Pool string
+	Snapshots     []Snapshot
 
+	haSettings          map[string]string
 	createdAt, bootedAt time.Time
-	// superseded holds the values that a running VM still has, "" for none, until it is started again.
+	// superseded holds the values that a running guest still has, "" for none, until it is started again.
 	superseded map[string]string
 }
 
@@ -68,11 +71,18 @@ func (g Guest) current(key string) string {
 
 func (g Guest) copy() Guest {
 	g.Config, g.superseded = maps.Clone(g.Config), maps.Clone(g.superseded)
+	g.Snapshots = slices.Clone(g.Snapshots)
 	return g
 }
 
 func (g *Guest) boot() {
-	g.Running, g.bootedAt, g.superseded = true, time.Now(), nil
+	g.applyPending()
+	g.Running, g.bootedAt = true, time.Now()
+}
+
+func (g *Guest) halt() {
+	g.applyPending()
+	g.Running = false
 }
 
 func (g Guest) unlocked() error {
@@ -110,6 +120,7 @@ func (c *Cluster) Add(guests ...Guest) {
 		guest = guest.copy()
 		guest.createdAt, guest.bootedAt = time.Time{}, longAgo(guest.VMID)
 		c.guests[guest.VMID] = &guest
+		c.notePool(&guest)
 	}
 }
 
@@ -123,12 +134,13 @@ func (c *Cluster) Edit(vmid int, change func(*Guest)) bool {
 		if change(guest); guest.Running && !wasRunning {
 			guest.boot()
 		}
+		c.notePool(guest)
 	}
 	return found
 }
 
 // Configure changes settings as the web interface would: "scsi1": "local-lvm:10" adds a disk,
-// and what a running VM cannot take at once stays pending.
+// and what a running guest cannot take at once stays pending.
 func (c *Cluster) Configure(vmid int, settings map[string]string) error {
 	defer c.lock()()
 	guest, found := c.guests[vmid]
@@ -166,5 +178,5 @@ func (c *Cluster) onGuest(kind model.Kind, privilege string, h guestHandler) han
 }
 
 func (c *Cluster) startGuestTask(r *request, guest *Guest, verb string, work func() error, log ...string) string {
-	return c.startTask(r, dialects[guest.Kind].taskPrefix+verb, guest.id(), work, log...)
+	return c.startTask(r.actor, dialects[guest.Kind].taskPrefix+verb, guest.id(), work, log...)
 }

@@ -22,7 +22,10 @@ func (c *Cluster) newGuest(r *request, kind model.Kind, parameter string) (*Gues
 	if guest.VMID < minVMID || guest.VMID > maxVMID {
 		return nil, badParameter(parameter, "invalid format - value does not look like a valid VM ID")
 	}
-	return guest, c.require("/vms/"+guest.id(), "VM.Allocate")
+	if err := c.require("/vms/"+guest.id(), "VM.Allocate"); err != nil || guest.Pool == "" {
+		return guest, err
+	}
+	return guest, c.poolExists(guest.Pool)
 }
 
 func (c *Cluster) createVM(r *request) (any, error) { return c.create(r, model.KindVM) }
@@ -88,7 +91,8 @@ func (c *Cluster) clone(r *request, source *Guest) (any, error) {
 			settings[key] = strings.Replace(value, macOf(model.Properties(value)), macAddress(guest.VMID, number(key[len("net"):])), 1)
 		}
 	}
-	settings["name"] = cmp.Or(r.params["name"], "Copy-of-VM-"+source.Name())
+	nameKey := dialects[source.Kind].nameKey
+	settings[nameKey] = cmp.Or(r.params[nameKey], "Copy-of-VM-"+source.Name())
 	settings["description"] = cmp.Or(r.params["description"], settings["description"])
 	settings["lock"] = "clone"
 	if err := c.configure(guest, settings); err != nil {
@@ -143,6 +147,9 @@ func (c *Cluster) reachable(node string) error {
 }
 
 func (c *Cluster) makeTemplate(r *request, guest *Guest) (any, error) {
+	if len(guest.Snapshots) > 0 {
+		return nil, fmt.Errorf("unable to create template, because %s contains snapshots", dialects[guest.Kind].noun)
+	}
 	if guest.Running {
 		return nil, fmt.Errorf("you can't convert a %s to template if the %[1]s is running", dialects[guest.Kind].noun)
 	}
@@ -159,9 +166,12 @@ func (c *Cluster) makeTemplate(r *request, guest *Guest) (any, error) {
 }
 
 func (c *Cluster) destroy(r *request, guest *Guest) (any, error) {
+	purge := r.params["purge"] == "1"
 	switch {
 	case guest.Config["protection"] == "1":
 		return nil, fmt.Errorf("can't remove %s - protection mode enabled", guest.title())
+	case !purge && c.stillInUse(guest) != nil:
+		return nil, c.stillInUse(guest)
 	case guest.Running:
 		return nil, fmt.Errorf("%s is running - destroy failed", guest.title())
 	case guest.unlocked() != nil:
@@ -174,9 +184,12 @@ func (c *Cluster) destroy(r *request, guest *Guest) (any, error) {
 				return fmt.Errorf("base volume '%s' is still in use by linked clones", d.id())
 			}
 		}
+		if purge {
+			c.purge(guest.VMID)
+		}
 		delete(c.guests, guest.VMID)
 		return nil
-	}, "purging "+guest.title()+" from related configurations.."), nil
+	}), nil
 }
 
 func (c *Cluster) hasLinkedClones(base drive) bool {

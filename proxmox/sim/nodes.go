@@ -53,11 +53,6 @@ func (c *Cluster) nextID(r *request) (any, error) {
 	return strconv.Itoa(vmid), nil
 }
 
-// haResource knows no resource, so that migrations take the plain route.
-func (c *Cluster) haResource(r *request) (any, error) {
-	return nil, fmt.Errorf("no such resource '%s'", r.PathValue("sid"))
-}
-
 // nodeLoad is what a node's running guests use of it.
 func (c *Cluster) nodeLoad(node string, at time.Time) (cpu float64, memory model.Size) {
 	memory = 4 * model.GiB

@@ -5,31 +5,63 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"pvefleet/model"
 )
 
-func (c *Cluster) power(r *request, guest *Guest) (any, error) {
-	action := r.PathValue("action")
-	if !slices.Contains([]string{"start", "stop", "shutdown", "reboot"}, action) {
-		return notImplemented(r)
+var powerActions = []string{"start", "stop", "shutdown", "reboot", "reset"}
+
+// PowerAs starts, stops, shuts down, reboots or resets a guest as somebody else, such as "admin@pve" or "ci@pve!deploy".
+// It leaves the tasks that the API call would, and is not counted among the power calls.
+func (c *Cluster) PowerAs(user string, vmid int, action string) error {
+	defer c.lock()()
+	guest, found := c.guests[vmid]
+	if !found || !slices.Contains(powerActions, action) {
+		return fmt.Errorf("cannot %s guest %d", action, vmid)
 	}
-	c.recordPower(guest, action)
-	return c.startGuestTask(r, guest, action, func() error {
+	c.requestPower(actor{node: guest.Node, user: user}, guest, action)
+	return nil
+}
+
+func (c *Cluster) power(action string) guestHandler {
+	return func(r *request, guest *Guest) (any, error) {
+		c.recordPower(guest, action)
+		return c.requestPower(r.actor, guest, action), nil
+	}
+}
+
+func (c *Cluster) requestPower(by actor, guest *Guest, action string) string {
+	if guest.haManaged() && action != "reboot" && action != "reset" {
+		return c.haPower(by, guest, action)
+	}
+	return c.powerTask(by, guest, action)
+}
+
+func (c *Cluster) powerTask(by actor, guest *Guest, action string) string {
+	return c.startTask(by, dialects[guest.Kind].taskPrefix+action, guest.id(), func() error {
 		switch {
 		case guest.unlocked() != nil:
 			return guest.unlocked()
 		case action == "start" && guest.Running:
 			return fmt.Errorf("%s already running", guest.title())
-		case action == "reboot" && !guest.Running:
+		case action == "start":
+			return c.start(guest)
+		case action == "stop", action == "shutdown":
+			guest.halt()
+			return nil
+		case !guest.Running:
 			return fmt.Errorf("%s not running", guest.title())
+		case action == "reset":
+			guest.bootedAt = time.Now()
+			return nil
 		}
-		guest.Running = false
-		if action == "start" || action == "reboot" {
+		if guest.halt(); guest.Kind == model.KindLXC {
 			return c.start(guest)
 		}
-		return nil
-	}), nil
+		// A VM that reboots powers off, and the node starts it again.
+		return c.newTask(actor{node: guest.Node, user: systemUser}, "qmstart", guest.id(), func() error { return c.start(guest) }).finish()
+	})
 }
 
 // start powers a guest on, unless the node could not run it.
@@ -69,15 +101,28 @@ func (c *Cluster) migrate(r *request, guest *Guest) (any, error) {
 		return nil, errors.New("can't migrate running VM without --online")
 	}
 	c.recordPower(guest, "migrate")
+	if !guest.haManaged() {
+		return c.migrationTask(r.actor, guest, target, r.params["targetstorage"]), nil
+	}
+	return c.startTask(r.actor, "hamigrate", guest.id(), func() error {
+		c.migrationTask(actor{node: guest.Node, user: systemUser}, guest, target, "")
+		return nil
+	}, fmt.Sprintf("Requesting HA migration for %s to node %s", guest.title(), target)), nil
+}
+
+func (c *Cluster) migrationTask(by actor, guest *Guest, target, targetStorage string) string {
 	kind := map[model.Kind]string{model.KindVM: "qmigrate", model.KindLXC: "vzmigrate"}[guest.Kind]
-	return c.startTask(r, kind, guest.id(), func() error {
+	return c.startTask(by, kind, guest.id(), func() error {
 		guest.Node = target
 		for key, d := range guest.drives {
 			if store, _ := c.datastore(d.datastore); !store.shared {
-				d.datastore = cmp.Or(r.params["targetstorage"], d.datastore)
-				guest.Config[key] = d.String()
+				guest.changeDrive(key, func(d *drive) { d.datastore = cmp.Or(targetStorage, d.datastore) })
 			}
 		}
+		// A container cannot move while it runs.
+		if guest.Kind == model.KindLXC && guest.Running {
+			guest.boot()
+		}
 		return nil
-	}, fmt.Sprintf("starting migration of %s to node '%s'", guest.title(), target)), nil
+	}, fmt.Sprintf("starting migration of %s to node '%s'", guest.title(), target))
 }

@@ -65,19 +65,33 @@ func (g *Guest) bootDiskSize() model.Size {
 	return size
 }
 
+func (c *Cluster) guestRecords() []any {
+	list, now, seesPools := []any{}, time.Now(), c.holds("Pool.Audit")
+	for _, guest := range c.sortedGuests() {
+		if !c.sees(guest) {
+			continue
+		}
+		record := guest.record(now)
+		if now.Sub(guest.createdAt) < c.faults.StatisticsLag {
+			record.Status, record.statistics = "unknown", nil
+		}
+		if !seesPools {
+			record.Pool = ""
+		}
+		list = append(list, record)
+	}
+	return list
+}
+
 func (c *Cluster) resources(r *request) (any, error) {
 	wants := func(kind string) bool { return cmp.Or(r.params["type"], kind) == kind }
-	list, now := []any{}, time.Now()
+	list := []any{}
 	if wants("vm") {
-		for _, guest := range c.sortedGuests() {
-			if !c.sees(guest) {
-				continue
-			}
-			record := guest.record(now)
-			if now.Sub(guest.createdAt) < c.faults.StatisticsLag {
-				record.Status, record.statistics = "unknown", nil
-			}
-			list = append(list, record)
+		list = c.guestRecords()
+	}
+	if r.params["type"] == "" {
+		for _, name := range c.visiblePools() {
+			list = append(list, object{"id": "/pool/" + name, "type": "pool", "pool": name})
 		}
 	}
 	for _, node := range nodeNames {

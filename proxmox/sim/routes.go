@@ -15,8 +15,10 @@ type handler func(*request) (any, error)
 // guestHandler answers a call about a guest that exists and that the caller may reach.
 type guestHandler func(*request, *Guest) (any, error)
 
-func (c *Cluster) router() http.Handler {
+// routes holds every call by its method and path, as Proxmox's API viewer writes them.
+func (c *Cluster) routes() map[string]handler {
 	const (
+		ha      = "/cluster/ha/resources"
 		node    = "/nodes/{node}"
 		storage = node + "/storage/{storage}"
 		vm      = node + "/qemu/{vmid}"
@@ -27,22 +29,42 @@ func (c *Cluster) router() http.Handler {
 	routes := map[string]handler{
 		"POST /access/ticket":     c.login,
 		"GET /access/permissions": c.permissions,
+		"GET /access/users":       listUsers,
 
-		"GET /version":                    c.version,
-		"GET /pools":                      emptyList,
-		"GET /cluster/sdn/vnets":          emptyList,
-		"GET /cluster/resources":          c.resources,
-		"GET /cluster/status":             c.clusterStatus,
-		"GET /cluster/nextid":             c.nextID,
-		"GET /cluster/tasks":              c.listTasks,
-		"GET /cluster/ha/resources/{sid}": c.haResource,
+		"GET /version":           c.version,
+		"GET /cluster/sdn/vnets": emptyList,
+		"GET /cluster/resources": c.resources,
+		"GET /cluster/status":    c.clusterStatus,
+		"GET /cluster/nextid":    c.nextID,
+		"GET /cluster/tasks":     c.clusterTasks,
+
+		"GET /cluster/backup":                    c.listBackupJobs,
+		"GET /cluster/backup-info/not-backed-up": c.notBackedUp,
+		"GET /cluster/replication":               c.listReplicationJobs,
+
+		"GET /cluster/ha/status/current": c.haStatus,
+		"GET " + ha:                      c.listHAResources,
+		"POST " + ha:                     c.addHAResource,
+		"GET " + ha + "/{sid}":           c.onHAResource("Sys.Audit", haResource),
+		"PUT " + ha + "/{sid}":           c.onHAResource("Sys.Console", c.updateHAResource),
+		"DELETE " + ha + "/{sid}":        c.onHAResource("Sys.Console", removeHAResource),
+		"POST " + ha + "/{sid}/migrate":  c.onHAResource("Sys.Console", c.moveHAResource),
+		"POST " + ha + "/{sid}/relocate": c.onHAResource("Sys.Console", c.moveHAResource),
+
+		"GET /pools":             c.listPools,
+		"POST /pools":            c.createPool,
+		"PUT /pools":             c.updatePool,
+		"DELETE /pools":          c.deletePool,
+		"GET /pools/{poolid}":    c.pool,
+		"PUT /pools/{poolid}":    c.updatePool,
+		"DELETE /pools/{poolid}": c.deletePool,
 
 		"GET /nodes":                           c.listNodes,
 		"GET " + node + "/version":             c.version,
 		"GET " + node + "/status":              c.nodeStatus,
 		"GET " + node + "/network":             c.nodeNetwork,
 		"GET " + node + "/rrddata":             c.nodeHistory,
-		"GET " + node + "/tasks":               c.listTasks,
+		"GET " + node + "/tasks":               c.nodeTasks,
 		"GET " + node + "/tasks/{upid}/status": c.taskStatus,
 		"GET " + node + "/tasks/{upid}/log":    c.taskLog,
 
@@ -57,13 +79,15 @@ func (c *Cluster) router() http.Handler {
 		"POST " + storage + "/download-url":          c.download,
 
 		"POST " + node + "/qemu":                      c.createVM,
-		"POST " + vm + "/clone":                       onVM("VM.Clone", c.clone),
+		"PUT " + vm + "/unlink":                       onVM("VM.Config.Disk", c.unlink),
+		"POST " + vm + "/status/reset":                onVM("VM.PowerMgmt", c.power("reset")),
 		"POST " + vm + "/config":                      onVM("", c.updateConfigAsTask),
 		"PUT " + vm + "/cloudinit":                    onVM("VM.Config.Cloudinit", noData),
 		"POST " + vm + "/move_disk":                   onVM("VM.Config.Disk", c.moveDisk),
 		"POST " + vm + "/agent/ping":                  onVM("", c.agentPing),
 		"GET " + vm + "/agent/network-get-interfaces": onVM("", c.agentInterfaces),
 		"POST " + node + "/lxc":                       c.createContainer,
+		"POST " + ct + "/move_volume":                 onCT("VM.Config.Disk", c.moveDisk),
 		"GET " + ct + "/interfaces":                   onCT("VM.Audit", c.containerInterfaces),
 	}
 	for _, kind := range []model.Kind{model.KindVM, model.KindLXC} {
@@ -76,14 +100,21 @@ func (c *Cluster) router() http.Handler {
 		routes["GET "+guest+"/status/current"] = c.onGuest(kind, "VM.Audit", guestStatus)
 		routes["PUT "+guest+"/config"] = c.onGuest(kind, "", c.updateConfig)
 		routes["PUT "+guest+"/resize"] = c.onGuest(kind, "VM.Config.Disk", c.resize)
-		routes["POST "+guest+"/status/{action}"] = c.onGuest(kind, "VM.PowerMgmt", c.power)
+		routes["GET "+guest+"/snapshot"] = c.onGuest(kind, "VM.Audit", listSnapshots)
+		routes["POST "+guest+"/clone"] = c.onGuest(kind, "VM.Clone", c.clone)
 		routes["POST "+guest+"/migrate"] = c.onGuest(kind, "VM.Migrate", c.migrate)
 		routes["POST "+guest+"/template"] = c.onGuest(kind, "VM.Allocate", c.makeTemplate)
 		routes["DELETE "+guest] = c.onGuest(kind, "VM.Allocate", c.destroy)
+		for _, action := range []string{"start", "stop", "shutdown", "reboot"} {
+			routes["POST "+guest+"/status/"+action] = c.onGuest(kind, "VM.PowerMgmt", c.power(action))
+		}
 	}
+	return routes
+}
 
+func (c *Cluster) router() http.Handler {
 	mux := http.NewServeMux()
-	for route, h := range routes {
+	for route, h := range c.routes() {
 		method, path, _ := strings.Cut(route, " ")
 		mux.Handle(method+" "+apiPrefix+path, c.serveCall(h))
 	}

@@ -23,10 +23,12 @@ type object = map[string]any
 // request is one API call with its parameters from the query and the body.
 type request struct {
 	*http.Request
+	actor
 	params map[string]string
-	node   string
-	user   string
 }
+
+// actor is who starts a task, and on which node. A token is written as user@realm!name.
+type actor struct{ node, user string }
 
 func (r *request) line() string { return r.Method + " " + strings.TrimPrefix(r.URL.Path, apiPrefix) }
 
@@ -48,13 +50,15 @@ func failed(reason string) *apiError {
 	return &apiError{status: http.StatusInternalServerError, reason: reason}
 }
 
-func badParameter(name, problem string) error {
-	return &apiError{status: http.StatusBadRequest, reason: "Parameter verification failed.", fields: map[string]string{name: problem}}
+func badParameter(name, problem string) error { return badParameters(map[string]string{name: problem}) }
+
+func badParameters(problems map[string]string) error {
+	return &apiError{status: http.StatusBadRequest, reason: "Parameter verification failed.", fields: problems}
 }
 
 func (c *Cluster) serveCall(h handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, httpRequest *http.Request) {
-		r := &request{Request: httpRequest, params: parameters(httpRequest), node: httpRequest.PathValue("node")}
+		r := &request{Request: httpRequest, params: parameters(httpRequest), actor: actor{node: httpRequest.PathValue("node")}}
 		data, err := c.answer(r, h)
 		if err != nil {
 			refuse(w, err)

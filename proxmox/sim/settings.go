@@ -18,13 +18,13 @@ var (
 	nicModels = []string{"virtio", "e1000", "e1000e", "rtl8139", "vmxnet3"}
 )
 
-// normalSetting checks a value and returns it as Proxmox stores it.
-func (c *Cluster) normalSetting(guest *Guest, key, value string) (string, error) {
+// normalSetting checks a value and returns it as Proxmox stores it. The volumes are those that the guest has had so far.
+func (c *Cluster) normalSetting(guest *Guest, key, value string, volumes []string) (string, error) {
 	switch {
 	case value == "":
 		return "", nil
 	case isDrive(key):
-		return c.attach(guest, key, value)
+		return c.attach(guest, key, value, volumes)
 	case family(key) == "net":
 		return guest.normalNIC(key, value)
 	case key == "tags" && slices.ContainsFunc(model.SplitTags(value), func(tag string) bool { return !validTag.MatchString(tag) }):
