@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"pvefleet/model/attrpath"
 )
 
 // Value is one primitive of a resource: a string, number or bool, as text.
@@ -41,16 +43,12 @@ func (a Attributes) Bool(path string, fallback bool) bool {
 
 // Unknown reports whether path, or a collection that holds it, is unknown.
 func (a Attributes) Unknown(path string) bool {
-	for {
+	for ; path != ""; path = attrpath.Parent(path) {
 		if a[path].Unknown {
 			return true
 		}
-		dot := strings.LastIndexByte(path, '.')
-		if dot < 0 {
-			return false
-		}
-		path = path[:dot]
 	}
+	return a[""].Unknown
 }
 
 // Has reports whether anything is set at or below path.

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"pvefleet/model/attrpath"
 )
 
 // Difference is one thing that the cluster has otherwise than the state.
@@ -62,7 +64,7 @@ func drift(member Member, config GuestConfig) []Difference {
 // Ignores reports whether ignore_changes covers an attribute path.
 func (g Guest) Ignores(path string) bool {
 	return slices.ContainsFunc(g.IgnoreChanges, func(ignored string) bool {
-		return ignored == "all" || path == ignored || strings.HasPrefix(path, ignored+".")
+		return ignored == "all" || attrpath.Within(path, ignored)
 	})
 }
 

@@ -2,7 +2,8 @@ package model
 
 import (
 	"fmt"
-	"strings"
+
+	"pvefleet/model/tfaddr"
 )
 
 // Location is a place in one of the user's files. File is relative to the root.
@@ -53,7 +54,7 @@ type Trigger struct {
 
 // Covers reports whether the trigger refers to the instance at this address.
 func (t Trigger) Covers(address string) bool {
-	return address == t.Address || strings.HasPrefix(address, t.Address+"[")
+	return tfaddr.Within(address, t.Address)
 }
 
 // RecordedGuest is a VM, container or template as the state holds it.

@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"pvefleet/model/tfaddr"
 )
 
 // TagUse is one tag, with the guests that carry it and their totals.
@@ -70,10 +72,7 @@ func (m Member) allDisks(configs map[int]GuestConfig) Size {
 	return cmp.Or(Size(gigabytes*float64(GiB)), m.Disk())
 }
 
-var (
-	terraformTag = regexp.MustCompile(`^((managed|provisioned|created|deployed)([-_.]?by)?[-_.]?|iac[-_.])?(terraform|opentofu|tofu|tf)([-_.]?managed)?$`)
-	instanceKey  = regexp.MustCompile(`\[(\d+|"(\\.|[^"\\])*")\]`)
-)
+var terraformTag = regexp.MustCompile(`^((managed|provisioned|created|deployed)([-_.]?by)?[-_.]?|iac[-_.])?(terraform|opentofu|tofu|tf)([-_.]?managed)?$`)
 
 // With fewer guests than this, what the others have is no convention.
 const fewestSiblings = 3
@@ -87,7 +86,7 @@ func TagFindings(members []Member) []Finding {
 	for _, member := range members {
 		if member.Address() != "" && !member.Template() {
 			managed = append(managed, member)
-			collection := instanceKey.ReplaceAllString(member.Address(), "")
+			collection := tfaddr.Block(member.Address())
 			collections[collection] = append(collections[collection], member)
 		}
 	}

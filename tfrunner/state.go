@@ -4,14 +4,13 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"strconv"
+	"slices"
 	"strings"
 
-	"github.com/hashicorp/hcl/v2/hclwrite"
-	"github.com/zclconf/go-cty/cty"
-
 	"pvefleet/model"
+	"pvefleet/model/attrpath"
 	"pvefleet/model/redact"
+	"pvefleet/model/tfaddr"
 )
 
 const stateFormat = 4
@@ -48,6 +47,7 @@ func parseState(content []byte, redactor *redact.Redactor) (*model.State, error)
 	if file.Version != stateFormat {
 		return nil, fmt.Errorf("the state has format %d, and pvefleet reads format %d", file.Version, stateFormat)
 	}
+	var flattener model.Flattener
 	for _, block := range file.Resources {
 		for _, instance := range block.Instances {
 			if block.Mode != "managed" || instance.Deposed != "" {
@@ -56,7 +56,7 @@ func parseState(content []byte, redactor *redact.Redactor) (*model.State, error)
 			resource := model.Resource{
 				Address:    strings.TrimPrefix(block.Module+"."+block.Type+"."+block.Name, ".") + keySuffix(instance.Key),
 				Type:       block.Type,
-				Attributes: instance.attributes(redactor),
+				Attributes: instance.attributes(&flattener, redactor),
 			}
 			if spec, isGuest := model.SpecOf(resource); isGuest {
 				state.Guests = append(state.Guests, model.RecordedGuest{Resource: resource, Spec: spec, Tainted: instance.Status == "tainted"})
@@ -71,15 +71,15 @@ func parseState(content []byte, redactor *redact.Redactor) (*model.State, error)
 func keySuffix(key any) string {
 	switch key := key.(type) {
 	case string:
-		return "[" + string(hclwrite.TokensForValue(cty.StringVal(key)).Bytes()) + "]"
+		return tfaddr.Suffix(key)
 	case json.Number:
 		return "[" + key.String() + "]"
 	}
 	return ""
 }
 
-func (i stateInstance) attributes(redactor *redact.Redactor) model.Attributes {
-	marked := map[string]bool{}
+func (i stateInstance) attributes(flattener *model.Flattener, redactor *redact.Redactor) model.Attributes {
+	var marked []string
 	for _, steps := range i.Sensitive {
 		var path []string
 		for _, step := range steps {
@@ -88,34 +88,20 @@ func (i stateInstance) attributes(redactor *redact.Redactor) model.Attributes {
 			}
 			path = append(path, fmt.Sprint(step.Value))
 		}
-		marked[strings.Join(path, ".")] = true
+		marked = append(marked, strings.Join(path, "."))
 	}
-	attributes := model.Attributes{}
-	var walk func(path string, value any, sensitive bool)
-	walk = func(path string, value any, sensitive bool) {
+	attributes := flattener.Flatten(i.Attributes, nil, nil)
+	for path, value := range attributes {
 		// Older releases do not record what the provider's schema marks.
 		isPassword := strings.HasSuffix(path, "password")
-		sensitive = sensitive || marked[path] || isPassword
-		switch value := value.(type) {
-		case nil:
-		case map[string]any:
-			for name, element := range value {
-				walk(path+"."+name, element, sensitive)
-			}
-		case []any:
-			for index, element := range value {
-				walk(path+"."+strconv.Itoa(index), element, sensitive)
-			}
-		default:
-			attributes[path] = model.Value{Text: fmt.Sprint(value), Sensitive: sensitive}
-			// The provider records asterisks for a password that it has read back.
-			if text, isText := value.(string); isText && isPassword && strings.Trim(text, "*") != "" {
-				redactor.Add(text)
-			}
+		if isPassword || slices.ContainsFunc(marked, func(outer string) bool { return attrpath.Within(path, outer) }) {
+			value.Sensitive = true
+			attributes[path] = value
 		}
-	}
-	for name, value := range i.Attributes {
-		walk(name, value, false)
+		// The provider records asterisks for a password that it has read back.
+		if isPassword && strings.Trim(value.Text, "*") != "" {
+			redactor.Add(value.Text)
+		}
 	}
 	return attributes
 }

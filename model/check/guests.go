@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"pvefleet/model"
+	"pvefleet/model/attrpath"
 )
 
 // Fleet is what a root declares.
@@ -101,7 +102,7 @@ func (c *inspection) report(f flaw, format string, args ...any) {
 // pathOf finds the attribute that holds a value, alone or inside a property string.
 func (c *inspection) pathOf(value string, names ...string) string {
 	for _, path := range slices.Sorted(maps.Keys(c.guest.Attributes)) {
-		if len(names) > 0 && !slices.Contains(names, path[strings.LastIndexByte(path, '.')+1:]) {
+		if len(names) > 0 && !slices.Contains(names, attrpath.Last(path)) {
 			continue
 		}
 		if text := c.guest.Attributes.Text(path); value != "" && (text == value || strings.Contains(text+",", "="+value+",")) {

@@ -4,12 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"strconv"
-	"strings"
 
-	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/zclconf/go-cty/cty"
 
 	"pvefleet/model"
+	"pvefleet/model/tfaddr"
 )
 
 // instance is one repetition of a resource or module block.
@@ -131,19 +130,16 @@ func (m *moduleInstance) expandForEach(b *block, source *value, create creator) 
 			return nil, invalid("the keys of for_each must be strings that are not sensitive")
 		}
 		name := key.cty.AsString()
-		members[name] = create(KeySuffix(name), key, item, source).wrap()
+		members[name] = create(tfaddr.Suffix(name), key, item, source).wrap()
 		members[name].key, members[name].loop = key, &binding{value: item, element: true}
 	}
 	return objectOf(members), nil
 }
 
 // KeySuffix spells a for_each key as it stands in an address: ["web-01"].
-func KeySuffix(key string) string {
-	if strings.ContainsFunc(key, func(r rune) bool { return r < ' ' || r > '~' || strings.ContainsRune(`"\{`, r) }) {
-		return "[" + string(hclwrite.TokensForValue(cty.StringVal(key)).Bytes()) + "]"
-	}
-	return `["` + key + `"]`
-}
+//
+// Deprecated: use tfaddr.Suffix.
+func KeySuffix(key string) string { return tfaddr.Suffix(key) }
 
 // bind brings each or count into the instance's scope.
 func (i *instance) bind(key *value) {

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"pvefleet/model"
+	"pvefleet/model/tfaddr"
 )
 
 func TestOverrideFiles(t *testing.T) {
@@ -238,5 +239,5 @@ func TestRefactoringBlocks(t *testing.T) {
 	equal(t, "releases", fmt.Sprint(root.Releases(vmType+`.x["gone"]`), root.Releases(vmType+`.x["other"]`)), "true false")
 	equal(t, "import", mustFind(t, root, "c").ImportID, "pve1/105")
 	odd := mustFind(t, root, `q"${`).Address
-	same(t, "odd key", SplitAddress("module.m[0]."+odd), "module.m[0]", vmType+`.x["q\"$${"]`)
+	same(t, "odd key", tfaddr.Steps("module.m[0]."+odd), "module.m[0]", vmType+`.x["q\"$${"]`)
 }

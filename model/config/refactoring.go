@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"pvefleet/model/tfaddr"
+
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
@@ -61,8 +63,7 @@ func (r *Root) MovedTo(address string) string {
 
 // Covers reports whether the block is about an instance. It names no keys, so it is about every instance.
 func (r Removal) Covers(address string) bool {
-	plain := WithoutKeys(address)
-	return plain == WithoutKeys(r.From) || strings.HasPrefix(plain, WithoutKeys(r.From)+".")
+	return tfaddr.Within(tfaddr.Block(address), tfaddr.Block(r.From))
 }
 
 // Releases reports whether the next plan forgets the recorded instance at address, and keeps what it stands for.
@@ -71,32 +72,15 @@ func (r *Root) Releases(address string) bool {
 	return r.instances[address] == nil && slices.ContainsFunc(r.removals, func(removal Removal) bool { return !removal.Destroy && removal.Covers(address) })
 }
 
-// SplitAddress cuts an address into its steps, each with its key: module.a["x"] and proxmox_vm.b[0].
-func SplitAddress(address string) (steps []string) {
-	traversal, _ := hclsyntax.ParseTraversalAbs([]byte(address), "", hcl.InitialPos)
-	names := 0
-	for _, step := range traversal {
-		if _, isKey := step.(hcl.TraverseIndex); !isKey {
-			if names++; names%2 == 1 {
-				steps = append(steps, "")
-			}
-		}
-		steps[len(steps)-1] = strings.TrimPrefix(steps[len(steps)-1]+spell(hcl.Traversal{step}), ".")
-	}
-	return steps
-}
+// SplitAddress cuts an address into its steps, each with its key.
+//
+// Deprecated: use tfaddr.Steps.
+func SplitAddress(address string) (steps []string) { return tfaddr.Steps(address) }
 
 // WithoutKeys returns the address of the block that an instance comes from.
-func WithoutKeys(address string) string {
-	if !strings.Contains(address, "[") {
-		return address
-	}
-	steps := SplitAddress(address)
-	for i, step := range steps {
-		steps[i], _, _ = strings.Cut(step, "[")
-	}
-	return strings.Join(steps, ".")
-}
+//
+// Deprecated: use tfaddr.Block.
+func WithoutKeys(address string) string { return tfaddr.Block(address) }
 
 // spell writes a reference as Terraform prints an address.
 func spell(traversal hcl.Traversal) string {
@@ -117,7 +101,7 @@ func spell(traversal hcl.Traversal) string {
 func spellKey(key cty.Value) string {
 	switch {
 	case key.Type() == cty.String:
-		return KeySuffix(textOf(key))
+		return tfaddr.Suffix(textOf(key))
 	case isHuge(key):
 		return "[]"
 	}

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+
+	"pvefleet/model/tfaddr"
 )
 
 // passage is one error, warning or planned resource, on one line. Rules see one
@@ -116,7 +118,6 @@ func streamPassage(line string) (passage, bool) {
 }
 
 var (
-	resourceType = regexp.MustCompile(`^(?:module\.[\w-]+(?:\[.*?\])?\.)*(?:data\.)?(\w+)\.`)
 	clusterWords = regexp.MustCompile(`/api2/|:8006\b|failed to (?:perform|authenticate) HTTP|(?i:received an HTTP \d+ response)|UPID:|/proxmox"\]`)
 	// otherService marks a connection to a registry, a backend, a module's source or another provider's API.
 	otherService = regexp.MustCompile(`(?i)registry|provider packages|install provider|download module|backend|\bS3\b|workspaces|remote state|` +
@@ -125,8 +126,8 @@ var (
 
 // isForeign reports whether the passage is about something other than the cluster.
 func (p passage) isForeign() bool {
-	if match := resourceType.FindStringSubmatch(p.address); match != nil {
-		return !strings.HasPrefix(match[1], "proxmox_")
+	if resourceType := tfaddr.Type(p.address); resourceType != "" {
+		return !strings.HasPrefix(resourceType, "proxmox_")
 	}
 	return !clusterWords.MatchString(p.text) && otherService.MatchString(p.text)
 }

@@ -8,6 +8,7 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/impact"
+	"pvefleet/model/tfaddr"
 )
 
 // explain traces a change to its first causes, and offers the remedies that suit them.
@@ -109,7 +110,7 @@ func (r *reviewer) destroyCause(s *subject) string {
 }
 
 func renameCause(old, next *subject) string {
-	if blockOf(old.address) == blockOf(next.address) {
+	if tfaddr.Block(old.address) == tfaddr.Block(next.address) {
 		return fmt.Sprintf("its key changed from %s to %s, with no moved block", old.key, next.key)
 	}
 	return fmt.Sprintf("its address changed from %s to %s, with no moved block", old.address, next.address)
@@ -152,7 +153,7 @@ func (r *reviewer) upstreamCause(s *subject, difference impact.Difference, upstr
 		upstream.reachesGuests = true
 	}
 	verbs := map[impact.Impact]string{impact.Create: "created", impact.Recreate: "replaced", impact.Destroy: "deleted"}
-	cause := fmt.Sprintf("its %s (%s) is %s", difference.Label, blockOf(upstream.address), cmp.Or(verbs[upstream.Impact], "changed"))
+	cause := fmt.Sprintf("its %s (%s) is %s", difference.Label, tfaddr.Block(upstream.address), cmp.Or(verbs[upstream.Impact], "changed"))
 	if len(upstream.Causes) > 0 {
 		return cause + From + upstream.Causes[0]
 	}

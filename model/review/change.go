@@ -10,6 +10,7 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/impact"
+	"pvefleet/model/tfaddr"
 )
 
 // Change is what a plan or an edit does to one resource. It reads back from its own JSON.
@@ -75,7 +76,7 @@ func (c Change) Blocked() bool { return model.HasBlocker(c.Findings) }
 
 // Is reports whether a user's word means this resource: its name, its key or its address.
 func (c Change) Is(word string) bool {
-	return word != "" && (word == c.Name || word == c.Address || word == keyOf(c.Address) && !isNumber(word))
+	return word != "" && (word == c.Name || word == c.Address || word == tfaddr.Key(c.Address) && !isNumber(word))
 }
 
 func isNumber(text string) bool { return strings.Trim(text, "0123456789") == "" }

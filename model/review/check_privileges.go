@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"pvefleet/model"
+	"pvefleet/model/attrpath"
 	"pvefleet/model/diagnose"
 	"pvefleet/model/impact"
 )
@@ -149,7 +150,7 @@ func (r *reviewer) checkCredentials(s *subject) {
 		}
 		name, _, _ := strings.Cut(path, ".")
 		for _, pattern := range rootOnly[s.resourceType] {
-			if strings.HasPrefix(pattern, name) && impact.Within(impact.Pattern(path), pattern) && s.sends(path) {
+			if strings.HasPrefix(pattern, name) && attrpath.Within(attrpath.Pattern(path), pattern) && s.sends(path) {
 				found[pattern] = true
 			}
 		}

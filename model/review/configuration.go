@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"pvefleet/model/tfaddr"
 )
 
 // configuration is the plan's own summary of the files. It leaves out locals and dynamic blocks.
@@ -108,7 +110,7 @@ func (m configModule) references(block, path string) []string {
 	for _, reference := range call.Module.references(inner, path) {
 		switch scope, member, _ := strings.Cut(reference, "."); scope {
 		case "var":
-			argument, _, _ := strings.Cut(blockOf(member), ".")
+			argument, _, _ := strings.Cut(tfaddr.Block(member), ".")
 			found = append(found, referencesAt(call.Expressions, argument)...)
 		case "each", "count", "local", "path":
 		default:
@@ -140,14 +142,9 @@ func referencesAt(expressions any, path string) []string {
 	for _, entry := range listed {
 		reference, _ := entry.(string)
 		// Terraform lists each prefix of a reference after the reference itself.
-		if !slices.ContainsFunc(references, func(longer string) bool { return isPrefixOf(reference, longer) }) {
+		if !slices.ContainsFunc(references, func(longer string) bool { return tfaddr.Within(longer, reference) }) {
 			references = append(references, reference)
 		}
 	}
 	return references
-}
-
-func isPrefixOf(short, long string) bool {
-	rest, ok := strings.CutPrefix(long, short)
-	return ok && (rest == "" || rest[0] == '.' || rest[0] == '[')
 }

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"pvefleet/model"
+	"pvefleet/model/attrpath"
 	"pvefleet/model/impact"
 )
 
@@ -152,9 +153,9 @@ func (e editReview) baseline(before, after model.Guest) model.Attributes {
 	baseline := maps.Clone(before.Attributes)
 	for path, value := range before.Attributes {
 		actual, known := recorded[path]
-		block := path[:max(strings.LastIndexByte(path, '.'), 0)]
-		sameSlot := recorded[block+".interface"] == before.Attributes[block+".interface"] || !impact.Within(path, "disk")
-		inList := isNumber(path[strings.LastIndexByte(path, '.')+1:])
+		block := attrpath.Parent(path)
+		sameSlot := recorded[block+".interface"] == before.Attributes[block+".interface"] || !attrpath.Within(path, "disk")
+		inList := isNumber(attrpath.Last(path))
 		if known && sameSlot && !inList && !value.Unknown && !value.Sensitive && value != after.Attributes[path] {
 			baseline[path] = actual
 		}

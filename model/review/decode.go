@@ -10,18 +10,22 @@ import (
 	"slices"
 	"strings"
 
+	"pvefleet/model"
 	"pvefleet/model/impact"
+	"pvefleet/model/tfaddr"
 )
 
 // decoder reads a plan one resource at a time, so that the whole of it is never in memory as a tree.
 type decoder struct {
 	document []byte
 	json     *json.Decoder
-	flattener
-	plan          Plan
-	seen          map[string]bool
-	formatVersion string
-	variables     map[string]struct{ Value any }
+	model.Flattener
+	// secrets holds the secrets found so far, and namedSecret whether each path is named like one.
+	secrets, namedSecret map[string]bool
+	plan                 Plan
+	seen                 map[string]bool
+	formatVersion        string
+	variables            map[string]struct{ Value any }
 }
 
 // changeJSON is a change as Terraform writes it. Its values are whatever the provider's schema says.
@@ -59,7 +63,8 @@ type skipped struct{}
 func (skipped) UnmarshalJSON([]byte) error { return nil }
 
 func newDecoder(document []byte) *decoder {
-	d := &decoder{document: document, json: json.NewDecoder(bytes.NewReader(document)), flattener: newFlattener(), seen: map[string]bool{}}
+	d := &decoder{document: document, json: json.NewDecoder(bytes.NewReader(document)), seen: map[string]bool{}}
+	d.secrets, d.namedSecret, d.Text = map[string]bool{}, map[string]bool{}, d.noteSecrets
 	d.json.UseNumber()
 	return d
 }
@@ -141,14 +146,14 @@ func (d *decoder) resourceChange(resource resourceJSON) *resourceChange {
 	raw := resource.Change
 	change := &resourceChange{
 		address: resource.Address, previousAddress: resource.PreviousAddress, resourceType: resource.Type,
-		key: keyOf(resource.Address), actions: raw.Actions, reason: resource.ActionReason,
+		key: tfaddr.Key(resource.Address), actions: raw.Actions, reason: resource.ActionReason,
 		deposed: resource.Deposed != "", imported: raw.Importing != nil,
-		before: d.flatten(raw.Before, nil, raw.BeforeSensitive),
+		before: d.Flatten(raw.Before, nil, raw.BeforeSensitive),
 	}
 	if change.does("no-op") {
 		change.after = change.before
 	} else {
-		change.after = d.flatten(raw.After, raw.AfterUnknown, raw.AfterSensitive)
+		change.after = d.Flatten(raw.After, raw.AfterUnknown, raw.AfterSensitive)
 	}
 	for _, steps := range raw.ReplacePaths {
 		path := make([]string, len(steps))
@@ -166,8 +171,8 @@ func (d *decoder) decodeOutputs() error {
 	err := d.json.Decode(&outputs)
 	for _, name := range slices.Sorted(maps.Keys(outputs)) {
 		output := outputs[name]
-		d.flatten(output.Before, nil, output.BeforeSensitive)
-		d.flatten(output.After, nil, output.AfterSensitive)
+		d.Flatten(output.Before, nil, output.BeforeSensitive)
+		d.Flatten(output.After, nil, output.AfterSensitive)
 		if action := plainAction(output.Actions); action != impact.None {
 			d.plan.outputs = append(d.plan.outputs, Output{Name: name, Impact: action})
 		}

@@ -6,6 +6,7 @@ import (
 	"pvefleet/model"
 	"pvefleet/model/impact"
 	"pvefleet/model/redact"
+	"pvefleet/model/tfaddr"
 )
 
 // masker makes text fit to show. Many guests have the same text, which is then searched once.
@@ -52,7 +53,7 @@ func (m masker) texts(texts ...*string) {
 }
 
 func (m masker) name(name *string, address string) {
-	if !slices.Contains([]string{address, keyOf(address)}, *name) {
+	if !slices.Contains([]string{address, tfaddr.Key(address)}, *name) {
 		m.texts(name)
 	}
 }

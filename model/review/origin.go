@@ -8,11 +8,12 @@ import (
 	"pvefleet/model"
 	"pvefleet/model/config"
 	"pvefleet/model/impact"
+	"pvefleet/model/tfaddr"
 )
 
 // referencesOf returns what an attribute reads. The files know more than the plan, which leaves out dynamic blocks.
 func (r *reviewer) referencesOf(s *subject, path string) []string {
-	inPlan := r.plan.configuration.RootModule.references(blockOf(s.address), path)
+	inPlan := r.plan.configuration.RootModule.references(tfaddr.Block(s.address), path)
 	if r.Root == nil {
 		return inPlan
 	}

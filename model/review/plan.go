@@ -1,9 +1,7 @@
 package review
 
 import (
-	"regexp"
 	"slices"
-	"strings"
 
 	"pvefleet/model"
 	"pvefleet/model/impact"
@@ -102,22 +100,4 @@ func specOf(resource model.Resource) model.Spec {
 		spec.VMID = resource.Attributes.Int("id") // An imported container has no vm_id yet.
 	}
 	return spec
-}
-
-var instanceKey = regexp.MustCompile(`\[(?:"((?:[^"\\]|\\.)*)"|(\d+))\]`)
-
-// blockOf returns an address without its instance keys, as the configuration spells it.
-func blockOf(address string) string { return instanceKey.ReplaceAllString(address, "") }
-
-// keyOf returns the last instance key of an address, or "".
-func keyOf(address string) string {
-	if !strings.Contains(address, "[") {
-		return ""
-	}
-	matches := instanceKey.FindAllStringSubmatch(address, -1)
-	if matches == nil {
-		return ""
-	}
-	last := matches[len(matches)-1]
-	return last[1] + last[2]
 }

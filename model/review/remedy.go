@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"pvefleet/model"
+	"pvefleet/model/attrpath"
 	"pvefleet/model/impact"
 )
 
@@ -76,7 +77,7 @@ func (r *reviewer) offerRemedies(s *subject) {
 	if paths := ignorable(s.replacePaths); s.Impact == impact.Recreate && len(paths) > 0 && reasons[s.reason] == "" && !s.has("index-shift") {
 		names := make([]string, len(paths))
 		for i, path := range paths {
-			names[i] = path[strings.LastIndexByte(path, '.')+1:]
+			names[i] = attrpath.Last(path)
 		}
 		title := "keep the guest: ignore changes to " + strings.Join(names, ", ")
 		if s.key != "" {
@@ -109,7 +110,7 @@ func (s *subject) restores(differences []impact.Difference) (restores []Restore)
 		}
 		value := model.Attributes{}
 		for path, recorded := range s.before {
-			if impact.Within(path, difference.OldPath()) {
+			if attrpath.Within(path, difference.OldPath()) {
 				value[difference.Path+strings.TrimPrefix(path, difference.OldPath())] = recorded
 			}
 		}
@@ -129,10 +130,10 @@ func labels(differences []impact.Difference) string {
 // ignorable returns the paths to ignore so that none forces replacement. A clone block is ignored whole.
 func ignorable(replacePaths []string) (paths []string) {
 	for _, path := range replacePaths {
-		if impact.Within(path, "clone") {
+		if attrpath.Within(path, "clone") {
 			path = "clone"
 		}
-		if !slices.ContainsFunc(paths, func(outer string) bool { return impact.Within(path, outer) }) {
+		if !slices.ContainsFunc(paths, func(outer string) bool { return attrpath.Within(path, outer) }) {
 			paths = append(paths, path)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/impact"
+	"pvefleet/model/tfaddr"
 )
 
 // pairRenames finds each guest that is destroyed at one address while its near twin is created at another.
@@ -26,7 +27,7 @@ func (r *reviewer) pairRenames() {
 	}
 	// With no fixed VMID or address, a lone pair of one block that is otherwise alike is a rename too.
 	shape := func(s *subject, spec model.Spec) string {
-		return fmt.Sprint(blockOf(s.address), spec.Node, spec.Cores, spec.MemoryMB, spec.DiskGB(), spec.IP(), spec.CloneOf)
+		return fmt.Sprint(tfaddr.Block(s.address), spec.Node, spec.Cores, spec.MemoryMB, spec.DiskGB(), spec.IP(), spec.CloneOf)
 	}
 	r.pairBy(func(s *subject) string { return shape(s, s.was) }, func(s *subject) string {
 		if s.will.VMID > 0 {
@@ -67,7 +68,7 @@ func (r *reviewer) shiftedFrom(s *subject) *subject {
 	const reach = 8
 	for distance := 1; distance <= reach; distance++ {
 		for _, at := range []int{index + distance, index - distance} {
-			if other := r.keyed[instanceOf{blockOf(s.address), strconv.Itoa(at)}]; other != nil && other.before != nil && other.was.Name == s.will.Name {
+			if other := r.keyed[instanceOf{tfaddr.Block(s.address), strconv.Itoa(at)}]; other != nil && other.before != nil && other.was.Name == s.will.Name {
 				return other
 			}
 		}

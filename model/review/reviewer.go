@@ -6,7 +6,9 @@ import (
 	"strings"
 
 	"pvefleet/model"
+	"pvefleet/model/attrpath"
 	"pvefleet/model/impact"
+	"pvefleet/model/tfaddr"
 )
 
 // reviewer indexes a plan and a survey, so that the review of n guests takes n steps.
@@ -111,10 +113,10 @@ func (r *reviewer) add(s *subject) {
 		if s.resourceType == impact.TypeFile {
 			r.newSnippets[s.key] = s
 		}
-		provisions := !s.isGuest() && r.plan.configuration.RootModule.provisions(blockOf(s.address))
+		provisions := !s.isGuest() && r.plan.configuration.RootModule.provisions(tfaddr.Block(s.address))
 		r.makesUnknownThings = r.makesUnknownThings || provisions || impact.IsFile(s.resourceType) && volumeIDOf(s.after) == ""
 	}
-	block := blockOf(s.address)
+	block := tfaddr.Block(s.address)
 	r.byAddress[s.address], r.keyed[instanceOf{block, s.key}] = s, s
 	r.instances[block] = append(r.instances[block], s)
 }
@@ -162,10 +164,9 @@ func (s *subject) has(code string) bool {
 
 // sends reports whether the apply writes an attribute, or one below it, to the cluster.
 func (s *subject) sends(path string) bool {
-	pattern := impact.Pattern(path)
+	pattern := attrpath.Pattern(path)
 	return s.creates() || slices.ContainsFunc(s.Differences, func(d impact.Difference) bool {
-		changed := impact.Pattern(d.Path)
-		return impact.Within(changed, pattern) || impact.Within(pattern, changed)
+		return attrpath.Overlaps(attrpath.Pattern(d.Path), pattern)
 	})
 }
 

@@ -5,7 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"pvefleet/model/impact"
+	"pvefleet/model"
+	"pvefleet/model/attrpath"
+	"pvefleet/model/redact"
 )
 
 var (
@@ -21,16 +23,22 @@ var (
 )
 
 // noteSecrets keeps a value that is a secret, and the secrets that are written inside one that is not.
-func (f *flattener) noteSecrets(text string, isSecret bool) {
+func (d *decoder) noteSecrets(path string, value model.Value) {
+	named, seen := d.namedSecret[path]
+	if !seen {
+		named = redact.IsSecretName(attrpath.Name(path))
+		d.namedSecret[path] = named
+	}
+	text := value.Text
 	// Proxmox's own mask for a password is no secret.
-	if isSecret && strings.Trim(text, "*") != "" {
-		f.secrets[text] = true
+	if (value.Sensitive || named) && strings.Trim(text, "*") != "" {
+		d.secrets[text] = true
 	}
 	if len(text) < 8 || !strings.ContainsAny(text, ":= ") {
 		return
 	}
 	for _, secret := range secretsInside(text) {
-		f.secrets[secret] = true
+		d.secrets[secret] = true
 	}
 }
 
@@ -60,7 +68,7 @@ func secretsInside(text string) (secrets []string) {
 // namedValues returns the values that are named like a secret, also inside another value: "Server=db;Pwd=x".
 func namedValues(pattern *regexp.Regexp, text string, depth int) (secrets []string) {
 	for _, match := range pattern.FindAllStringSubmatch(text, -1) {
-		if value := match[2] + match[3] + match[4]; impact.IsSecretName(match[1]) {
+		if value := match[2] + match[3] + match[4]; redact.IsSecretName(match[1]) {
 			secrets = append(secrets, value)
 		} else if depth > 0 {
 			secrets = append(secrets, namedValues(pattern, value, depth-1)...)
@@ -69,31 +77,25 @@ func namedValues(pattern *regexp.Regexp, text string, depth int) (secrets []stri
 	return secrets
 }
 
-// lastName returns the last step of a path that is not an index.
-func lastName(path string) string {
-	pattern := impact.Pattern(path)
-	return pattern[strings.LastIndexByte(pattern, '.')+1:]
-}
-
 // findInputSecrets looks where a plan keeps secrets with no mark: variables,
 // their defaults, and the constants of provider blocks and module calls.
 func (d *decoder) findInputSecrets() {
 	root := d.plan.configuration.RootModule
 	for name, variable := range d.variables {
-		d.flatten(map[string]any{name: variable.Value}, nil, root.Variables[name].Sensitive && !isCollectionOfObjects(variable.Value))
+		d.Flatten(map[string]any{name: variable.Value}, nil, root.Variables[name].Sensitive && !isCollectionOfObjects(variable.Value))
 	}
 	for _, provider := range d.plan.configuration.ProviderConfig {
-		d.flatten(constantsOf(provider.Expressions), nil, nil)
+		d.Flatten(constantsOf(provider.Expressions), nil, nil)
 	}
 	d.findModuleSecrets(root)
 }
 
 func (d *decoder) findModuleSecrets(module configModule) {
 	for name, variable := range module.Variables {
-		d.flatten(map[string]any{name: variable.Default}, nil, variable.Sensitive && !isCollectionOfObjects(variable.Default))
+		d.Flatten(map[string]any{name: variable.Default}, nil, variable.Sensitive && !isCollectionOfObjects(variable.Default))
 	}
 	for _, call := range module.ModuleCalls {
-		d.flatten(constantsOf(call.Expressions), nil, nil)
+		d.Flatten(constantsOf(call.Expressions), nil, nil)
 		d.findModuleSecrets(call.Module)
 	}
 }

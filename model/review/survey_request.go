@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"pvefleet/model"
-	"pvefleet/model/impact"
+	"pvefleet/model/attrpath"
 )
 
 // SurveyRequest names what the cluster must be asked to check this plan.
@@ -61,7 +61,7 @@ func neededVolumes(resource *resourceChange) []string {
 	} else {
 		for path, value := range resource.after {
 			if strings.HasSuffix(path, ".import_from") || strings.HasSuffix(path, ".template_file_id") ||
-				strings.HasSuffix(path, ".file_id") && impact.Within(path, "disk") {
+				strings.HasSuffix(path, ".file_id") && attrpath.Within(path, "disk") {
 				volumes = append(volumes, value.Text)
 			}
 		}

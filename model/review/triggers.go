@@ -7,7 +7,8 @@ import (
 	"strings"
 
 	"pvefleet/model"
-	"pvefleet/model/impact"
+	"pvefleet/model/attrpath"
+	"pvefleet/model/tfaddr"
 )
 
 // revision is a resource that an edit changes.
@@ -35,7 +36,7 @@ func (r revision) fires(trigger model.Trigger) bool {
 	isSet := false
 	for _, side := range []model.Attributes{r.before.Attributes, r.after.Attributes} {
 		for path := range side {
-			if within := impact.Within(path, trigger.Attribute); within && r.before.Attributes[path] != r.after.Attributes[path] {
+			if within := attrpath.Within(path, trigger.Attribute); within && r.before.Attributes[path] != r.after.Attributes[path] {
 				return true
 			} else if within {
 				isSet = true
@@ -73,7 +74,7 @@ func (r *reviewer) triggerCause(s *subject) string {
 	}
 	r.explain(trigger)
 	s.upstream = append(s.upstream, trigger)
-	cause := reasons[s.reason] + certainty + blockOf(trigger.address)
+	cause := reasons[s.reason] + certainty + tfaddr.Block(trigger.address)
 	if len(trigger.Causes) > 0 {
 		return cause + From + trigger.Causes[0]
 	}
@@ -85,7 +86,7 @@ func (r *reviewer) declaredTrigger(s *subject) *subject {
 		return nil
 	}
 	for _, trigger := range r.Root.Triggers(s.address) {
-		for _, other := range r.instances[blockOf(trigger.Address)] {
+		for _, other := range r.instances[tfaddr.Block(trigger.Address)] {
 			if trigger.Covers(other.address) && other.writes() {
 				return other
 			}

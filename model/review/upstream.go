@@ -4,13 +4,15 @@ import (
 	"slices"
 	"strings"
 
+	"pvefleet/model/attrpath"
 	"pvefleet/model/impact"
+	"pvefleet/model/tfaddr"
 )
 
 // upstreamOf returns the changed resource that a difference comes from, or nil.
 func (r *reviewer) upstreamOf(s *subject, difference impact.Difference) *subject {
 	unknown := s.after.Unknown(difference.Path)
-	if impact.Within(difference.Path, "clone") {
+	if attrpath.Within(difference.Path, "clone") {
 		for _, template := range r.holders[s.was.CloneOf] {
 			if changed := r.byAddress[template.address]; changed != nil && changed.after != nil && changed.passesOn(difference) {
 				return changed
@@ -37,7 +39,7 @@ func (r *reviewer) upstreamOf(s *subject, difference impact.Difference) *subject
 
 // passesOn reports whether a template's change is the one that its clone shows.
 func (s *subject) passesOn(difference impact.Difference) bool {
-	switch impact.Pattern(difference.Path) {
+	switch attrpath.Pattern(difference.Path) {
 	case "clone.vm_id":
 		return s.was.VMID != s.will.VMID
 	case "clone.node_name":
@@ -68,9 +70,9 @@ func (r *reviewer) referenced(s *subject, reference string) *subject {
 	if exact := r.byAddress[reference]; exact != nil {
 		return exact
 	}
-	for block := blockOf(reference); strings.Contains(block, "."); block = block[:strings.LastIndexByte(block, '.')] {
+	for block := tfaddr.Block(reference); strings.Contains(block, "."); block = block[:strings.LastIndexByte(block, '.')] {
 		instances := r.instances[block]
-		for _, key := range []string{keyOf(reference), s.key, s.will.Node} {
+		for _, key := range []string{tfaddr.Key(reference), s.key, s.will.Node} {
 			if instance := r.keyed[instanceOf{block, key}]; instance != nil {
 				return instance
 			}

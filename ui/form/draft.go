@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"pvefleet/model/attrpath"
 	"pvefleet/model/workflow/editing"
 )
 
@@ -45,7 +46,7 @@ func (d draft) shaped(assignment editing.Assignment) draft {
 // remove deletes an element. What was typed into the later elements of its list moves up with them.
 func (d *draft) remove(element string, inList bool) {
 	d.shape = append(d.shape, editing.Assignment{Field: element, Operation: editing.Unset})
-	d.values = slices.DeleteFunc(d.values, func(a editing.Assignment) bool { return within(a.Field, element) })
+	d.values = slices.DeleteFunc(d.values, func(a editing.Assignment) bool { return attrpath.Within(a.Field, element) })
 	if !inList {
 		return
 	}
@@ -64,5 +65,3 @@ func (d *draft) remove(element string, inList bool) {
 func (d draft) assignments() []editing.Assignment {
 	return slices.DeleteFunc(slices.Concat(d.shape, d.values), func(a editing.Assignment) bool { return isSetting(a.Field) })
 }
-
-func within(path, ancestor string) bool { return strings.HasPrefix(path+".", ancestor+".") }

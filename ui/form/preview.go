@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"pvefleet/model"
+	"pvefleet/model/attrpath"
 	"pvefleet/model/review"
 	"pvefleet/model/workflow/editing"
 	"pvefleet/ui/kit"
@@ -121,5 +122,7 @@ func (p preview) concerns(r row, finding model.Finding) bool {
 	if len(p.edited) > 0 && finding.Address != "" && !p.edited[finding.Address] {
 		return caused && typed.Shared
 	}
-	return caused || finding.Path != "" && slices.ContainsFunc(r.Attributes, func(path string) bool { return within(path, finding.Path) || within(finding.Path, path) })
+	return caused || finding.Path != "" && slices.ContainsFunc(r.Attributes, func(path string) bool {
+		return attrpath.Within(path, finding.Path) || attrpath.Within(finding.Path, path)
+	})
 }

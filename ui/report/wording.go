@@ -10,6 +10,7 @@ import (
 	"pvefleet/model"
 	"pvefleet/model/impact"
 	"pvefleet/model/review"
+	"pvefleet/model/tfaddr"
 )
 
 const separator = " · "
@@ -70,9 +71,9 @@ func Headline(change review.Change) string {
 
 // formerPlace leaves the block out of an address that differs only by its key.
 func formerPlace(change review.Change) string {
-	block, key, keyed := strings.Cut(change.PreviousAddress, `["`)
-	if key, last := strings.CutSuffix(key, `"]`); keyed && last && strings.HasPrefix(change.Address, block+"[") && !strings.Contains(key, `"`) {
-		return "the key " + key
+	suffix := tfaddr.LastSuffix(change.PreviousAddress)
+	if block, last := strings.CutSuffix(change.PreviousAddress, suffix); last && strings.HasPrefix(suffix, `["`) && tfaddr.Within(change.Address, block) {
+		return "the key " + tfaddr.Key(change.PreviousAddress)
 	}
 	return change.PreviousAddress
 }

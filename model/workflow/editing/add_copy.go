@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"pvefleet/model"
+	"pvefleet/model/attrpath"
 	"pvefleet/model/check"
 	"pvefleet/model/config"
 	"pvefleet/model/edit"
@@ -211,7 +212,7 @@ func (c copier) keysFor(names []string) []string {
 	for i, name := range names {
 		host, _, _ := strings.Cut(name, ".")
 		switch inner, _ := unwrap(c.like.Name, name, old); {
-		case c.keyFeeds(c.like, c.like.FactPath(model.FactVMID)) && isIndex(old):
+		case c.keyFeeds(c.like, c.like.FactPath(model.FactVMID)) && attrpath.IsIndex(old):
 			keys[i] = c.nextNumber(model.FactVMID, old)
 		case c.keyFeeds(c.like, c.like.FactPath(model.FactIP)) && !isWord(old):
 			keys[i] = c.nextNumber(model.FactIP, old)

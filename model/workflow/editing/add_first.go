@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"pvefleet/model"
+	"pvefleet/model/attrpath"
 	"pvefleet/model/config"
 	"pvefleet/model/edit"
 )
@@ -94,7 +95,7 @@ func withPath(collection edit.Value, keys []string, value edit.Value) edit.Value
 		return value
 	}
 	if !collection.IsCollection() {
-		if collection = edit.ObjectOf(); isIndex(keys[0]) {
+		if collection = edit.ObjectOf(); attrpath.IsIndex(keys[0]) {
 			collection = edit.ListOf()
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"pvefleet/model"
+	"pvefleet/model/attrpath"
 	"pvefleet/model/config"
 	"pvefleet/model/impact"
 	"pvefleet/model/review"
@@ -255,7 +256,7 @@ func firstApply(guest model.Guest, live model.LiveGuest, config model.GuestConfi
 		for _, actual := range append(liveSettings(guest, spec, config), setting{guest.FactPath(model.FactName), spec.Name}) {
 			if actual.text == "" {
 				delete(recorded.Attributes, actual.path)
-			} else if guest.Attributes.Has(actual.path) || strings.HasSuffix(actual.path, ".vlan_id") || impact.Within(actual.path, "initialization") {
+			} else if guest.Attributes.Has(actual.path) || strings.HasSuffix(actual.path, ".vlan_id") || attrpath.Within(actual.path, "initialization") {
 				recorded.Attributes[actual.path] = model.Value{Text: actual.text}
 			}
 		}

@@ -8,6 +8,7 @@ import (
 	"pvefleet/model"
 	"pvefleet/model/config"
 	"pvefleet/model/edit"
+	"pvefleet/model/tfaddr"
 )
 
 // inCompanion reports whether a node outside a guest's entry is that guest's all the same.
@@ -70,7 +71,7 @@ func (d *draft) copyCompanions(like model.Guest, entry config.Entry, names []str
 		}
 		collection, text := original.Owner.Parent, original.Value().Text
 		isName := original.Kind == edit.Literal && (text == like.Name || text == like.Key)
-		byPosition := collection.Kind == edit.List && entry.Positional && companion.Key == strconv.Itoa(positionOf(like))
+		byPosition := collection.Kind == edit.List && entry.Positional && companion.Key == strconv.Itoa(tfaddr.Index(like.Address))
 		for i, name := range names {
 			inner, _ := unwrap(like.Name, name, like.Key)
 			key := cmp.Or(inner, name)
@@ -90,16 +91,6 @@ func (d *draft) copyCompanions(like model.Guest, entry config.Entry, names []str
 		splices = append(splices, original.Document().To(collection.Document())...)
 	}
 	return splices, nil
-}
-
-// positionOf returns the index that ends a guest's address or that of its module, or -1.
-func positionOf(guest model.Guest) int {
-	for _, key := range slices.Backward(instanceKeys.FindAllStringSubmatch(guest.Address, -1)) {
-		if index, err := strconv.Atoi(key[1]); err == nil {
-			return index
-		}
-	}
-	return -1
 }
 
 // replaced returns a node with another value, in a new version of its document.

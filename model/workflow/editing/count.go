@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"pvefleet/model"
+	"pvefleet/model/attrpath"
 	"pvefleet/model/config"
 	"pvefleet/model/edit"
 )
@@ -54,7 +55,7 @@ func (d *draft) countPlaces(guest model.Guest, entry config.Entry) (places []pla
 			continue
 		}
 		for _, from := range trace.constantsIn(origin) {
-			if (from.inForce.Type == edit.BoolType || isIndex(from.inForce.Text)) && len(places) < maxAttempts {
+			if (from.inForce.Type == edit.BoolType || attrpath.IsIndex(from.inForce.Text)) && len(places) < maxAttempts {
 				places = append(places, from.place)
 			}
 		}

@@ -8,7 +8,6 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"pvefleet/model/edit"
-	"pvefleet/model/impact"
 	"pvefleet/model/redact"
 )
 
@@ -105,7 +104,7 @@ func (m secretMasker) lines(document *edit.Document, source []byte) []string {
 func (m secretMasker) splices(node *edit.Node, secret bool) (splices []edit.Splice) {
 	if node.Kind == edit.Literal {
 		value := node.Value()
-		named := node.Owner != nil && impact.IsSecretName(node.Owner.Key)
+		named := node.Owner != nil && redact.IsSecretName(node.Owner.Key)
 		if value.Text == "" || !secret && (value.Type != edit.StringType || !named && !m.texts[value.Text]) {
 			return nil
 		}

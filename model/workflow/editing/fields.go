@@ -11,6 +11,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"pvefleet/model"
+	"pvefleet/model/attrpath"
 	"pvefleet/model/config"
 	"pvefleet/model/edit"
 )
@@ -166,7 +167,7 @@ func follow(above route, fields []config.Field, keys []string) route {
 		return nil
 	}
 	switch kind := kindOf(above.last()); {
-	case kind == config.ListType && len(fields) == 1 && !isIndex(keys[0]):
+	case kind == config.ListType && len(fields) == 1 && !attrpath.IsIndex(keys[0]):
 		return follow(above.then(fields[0]), children(fields[0]), keys)
 	case kind == config.ObjectType && keys[0] == "0":
 		return follow(above, fields, keys[1:])
@@ -197,11 +198,6 @@ func successor(value cty.Value) cty.Value {
 		return part, nil
 	})
 	return next
-}
-
-func isIndex(key string) bool {
-	index, err := strconv.Atoi(key)
-	return err == nil && index >= 0
 }
 
 // findField also takes the last name of a nested field, if only one has it.

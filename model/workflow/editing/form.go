@@ -2,14 +2,14 @@ package editing
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
 	"pvefleet/model"
 	"pvefleet/model/config"
 	"pvefleet/model/edit"
-	"pvefleet/model/impact"
+	"pvefleet/model/redact"
+	"pvefleet/model/tfaddr"
 )
 
 // Form returns the fields of a guest, in the order of their declaration. The facts that no field feeds follow them.
@@ -93,7 +93,7 @@ func appendFormFields(lines []FormField, fields route, near model.Location, anno
 		}
 		return lines
 	}
-	if line.Sensitive = field.Sensitive || impact.IsSecretName(field.Name) && line.Kind == TextField; !line.Sensitive {
+	if line.Sensitive = field.Sensitive || redact.IsSecretName(field.Name) && line.Kind == TextField; !line.Sensitive {
 		line.Text = showValue(valueOf(field))
 		if field.Node != nil && field.Node.Kind == config.Expression {
 			line.Expression = expressionText(field.Node)
@@ -189,7 +189,7 @@ func (d *draft) factLine(guest model.Guest, entry config.Entry, fact model.Fact)
 	}
 	line.OnlyShared, line.Source = true, describe(entry.Resource)
 	for _, other := range d.root.Guests() {
-		if other.Address != guest.Address && resourceOf(other.Address) == resourceOf(guest.Address) {
+		if other.Address != guest.Address && tfaddr.Block(other.Address) == tfaddr.Block(guest.Address) {
 			line.SharedWith = append(line.SharedWith, label(other))
 		}
 	}
@@ -198,8 +198,3 @@ func (d *draft) factLine(guest model.Guest, entry config.Entry, fact model.Fact)
 	}
 	return line
 }
-
-// resourceOf returns an address without its instance keys.
-func resourceOf(address string) string { return instanceKeys.ReplaceAllString(address, "") }
-
-var instanceKeys = regexp.MustCompile(`\[("(\\.|[^"\\])*"|\d+)\]`)

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"pvefleet/model"
+	"pvefleet/model/attrpath"
 	"pvefleet/model/impact"
 )
 
@@ -41,11 +42,11 @@ func ignoredPaths(before, after model.Guest) (paths []string) {
 			if before.Attributes[path] == after.Attributes[path] || !after.Ignores(path) {
 				continue
 			}
-			if impact.Within(path, "clone") && before.Node != after.Node {
+			if attrpath.Within(path, "clone") && before.Node != after.Node {
 				// The template only follows the guest to its node.
 				continue
 			}
-			if list, index := cutLast(path); isIndex(index) {
+			if list, index := cutLast(path); attrpath.IsIndex(index) {
 				path = list
 			}
 			if !slices.Contains(paths, path) {

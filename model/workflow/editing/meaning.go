@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"pvefleet/model"
+	"pvefleet/model/attrpath"
 	"pvefleet/model/config"
 	"pvefleet/model/edit"
-	"pvefleet/model/impact"
 )
 
 // meaning is what a field is for, as far as that decides how its input is read.
@@ -63,7 +63,7 @@ func ownKeys(origin config.Origin) ([]string, bool) {
 func (d *draft) feeds(guest model.Guest, entry config.Entry) map[string][]string {
 	paths := map[string]bool{}
 	for path := range guest.Attributes {
-		if list, index := cutLast(path); isIndex(index) {
+		if list, index := cutLast(path); attrpath.IsIndex(index) {
 			path = list
 		}
 		paths[path] = true
@@ -107,7 +107,7 @@ func meaningOf(guest model.Guest, field config.Field, attributes []string) meani
 		return meaning{attributes: attributes}
 	}
 	for _, attribute := range attributes {
-		pattern := impact.Pattern(attribute)
+		pattern := attrpath.Pattern(attribute)
 		for subject, matches := range subjects {
 			if use.subject == "" && matches.MatchString(pattern) && (subject != TagSubject || use.fact == model.FactTags) {
 				use.subject = subject
@@ -147,7 +147,7 @@ func meaningOfName(field config.Field) meaning {
 
 // attributeUnit returns what a bare number means in an attribute that holds a size, or zero.
 func attributeUnit(attribute string) model.Size {
-	switch pattern := impact.Pattern(attribute); {
+	switch pattern := attrpath.Pattern(attribute); {
 	case memoryAttribute.MatchString(pattern):
 		return model.MiB
 	case diskAttribute.MatchString(pattern):

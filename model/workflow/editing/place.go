@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"pvefleet/model"
+	"pvefleet/model/attrpath"
 	"pvefleet/model/config"
 	"pvefleet/model/edit"
 )
@@ -58,7 +59,7 @@ func (p place) written() (*edit.Node, route) {
 		}
 		if next != nil && next.Kind == edit.Body {
 			blocks, index := holder.Fields(rest[0].Name), 0
-			if len(rest) > 1 && isIndex(rest[1].Name) {
+			if len(rest) > 1 && attrpath.IsIndex(rest[1].Name) {
 				index, _ = strconv.Atoi(rest[1].Name)
 				used = 2
 			}
@@ -128,7 +129,7 @@ func (p place) put(value edit.Value) ([]edit.Splice, error) {
 		return nil, err
 	case holder != nil:
 		return holder.Add(rest[0].Name, nested)
-	case node.Kind == edit.Expression && callsFunctions(node.Document()) && !isIndex(rest[0].Name):
+	case node.Kind == edit.Expression && callsFunctions(node.Document()) && !attrpath.IsIndex(rest[0].Name):
 		// The other fields go on following what they refer to.
 		return node.MergeWith(rest[0].Name, nested), nil
 	case len(rest) == len(p.route):
@@ -168,7 +169,7 @@ func nest(fields route, value edit.Value) (edit.Value, error) {
 	outer, err := minimal(fields[0])
 	if !outer.IsCollection() {
 		outer = edit.ObjectOf()
-		if isIndex(fields[1].Name) {
+		if attrpath.IsIndex(fields[1].Name) {
 			outer = edit.ListOf()
 		}
 	}
@@ -178,7 +179,7 @@ func nest(fields route, value edit.Value) (edit.Value, error) {
 // nestInBlocks wraps a value in a nested block for each name of the route.
 func nestInBlocks(fields route, value edit.Value) edit.Value {
 	for _, field := range slices.Backward(fields) {
-		if !isIndex(field.Name) {
+		if !attrpath.IsIndex(field.Name) {
 			value = edit.BlockOf(edit.Member{Key: field.Name, Value: value})
 		}
 	}
@@ -245,7 +246,7 @@ func (p place) unset() ([]edit.Splice, error) {
 	if len(rest) == 0 && len(p.route) > 0 {
 		return node.Owner.Remove()
 	}
-	if len(rest) == 0 || !isIndex(p.route.last().Name) || len(p.route) < 2 {
+	if len(rest) == 0 || !attrpath.IsIndex(p.route.last().Name) || len(p.route) < 2 {
 		return nil, nil
 	}
 	// An element of an inherited list goes when the entry has a list of its own without it.

@@ -14,6 +14,7 @@ import (
 	"pvefleet/model"
 	"pvefleet/model/config"
 	"pvefleet/model/edit"
+	"pvefleet/model/tfaddr"
 )
 
 // mention is a place where the configuration spells out a reference.
@@ -142,7 +143,7 @@ func (d *draft) referenceTo(member *config.Node, key string) string {
 	keys[len(keys)-1] = key
 	reference := start + keys[0]
 	for _, key := range keys[1:] {
-		reference += config.KeySuffix(key)
+		reference += tfaddr.Suffix(key)
 	}
 	return reference
 }
@@ -162,7 +163,7 @@ func (d *draft) noteReferences(before *draft, deleted []*config.Node) {
 		}
 	}
 	for _, address := range onlyIn(before.root, d.root) {
-		if outermost := config.SplitAddress(address)[0]; strings.HasSuffix(outermost, "]") && !d.declaresUnder(outermost) {
+		if outermost := tfaddr.Steps(address)[0]; strings.HasSuffix(outermost, "]") && !d.declaresUnder(outermost) {
 			members = append(members, outermost)
 		}
 	}

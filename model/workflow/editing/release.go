@@ -11,6 +11,7 @@ import (
 	"pvefleet/model"
 	"pvefleet/model/config"
 	"pvefleet/model/impact"
+	"pvefleet/model/tfaddr"
 )
 
 const kindRelease editKind = "release"
@@ -96,7 +97,7 @@ func (d *draft) forget(guest model.Guest, state *model.State) (_ *draft, kept []
 
 // belongsTo reports whether a resource that goes with a guest is its own, or a snippet without which it would not start.
 func (d *draft) belongsTo(guest model.Guest, address string) bool {
-	steps := config.SplitAddress(guest.Address)
+	steps := tfaddr.Steps(guest.Address)
 	inSameModule := len(steps) > 1 && under(address, strings.Join(steps[:len(steps)-1], ".")) && !d.declaresUnder(strings.Join(steps[:len(steps)-1], "."))
 	if _, key, _ := strings.Cut(address, "["); address == guest.Address || inSameModule || strings.Contains(key, guest.Key) {
 		return true
@@ -109,10 +110,10 @@ func (d *draft) belongsTo(guest model.Guest, address string) bool {
 // withRelease writes the blocks that forget one instance. A removed block can name
 // no key, so a keyed instance is first moved to an address that nothing declares.
 func (d *draft) withRelease(address string, guest model.Guest) (_ *draft, err error) {
-	if address == config.WithoutKeys(address) {
+	if address == tfaddr.Block(address) {
 		return d.withRemoved(address)
 	}
-	steps := config.SplitAddress(address)
+	steps := tfaddr.Steps(address)
 	resourceType, _, _ := strings.Cut(steps[len(steps)-1], ".")
 	stem := resourceType + ".released_" + notInLabels.ReplaceAllString(cmp.Or(guest.Name, guest.Key), "_")
 	spare := stem

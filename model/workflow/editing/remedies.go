@@ -8,6 +8,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"pvefleet/model"
+	"pvefleet/model/attrpath"
 	"pvefleet/model/config"
 	"pvefleet/model/edit"
 	"pvefleet/model/impact"
@@ -83,7 +84,7 @@ func attributeReference(path string, syntax edit.Syntax) (edit.Value, error) {
 	var reference strings.Builder
 	for i, key := range strings.Split(path, ".") {
 		switch {
-		case i > 0 && isIndex(key):
+		case i > 0 && attrpath.IsIndex(key):
 			reference.WriteString("[" + key + "]")
 		case hclsyntax.ValidIdentifier(key):
 			reference.WriteString("."[:min(i, 1)] + key)
@@ -129,14 +130,14 @@ func restoreSteps(guest model.Guest, restore review.Restore) []string {
 	var paths []string
 	for _, side := range []model.Attributes{restore.Value, guest.Attributes} {
 		for path := range side {
-			if !impact.Within(path, restore.Path) {
+			if !attrpath.Within(path, restore.Path) {
 				continue
 			}
-			if list, index := cutLast(path); isIndex(index) {
+			if list, index := cutLast(path); attrpath.IsIndex(index) {
 				path = list
 			}
 			// The cluster's side is full of defaults that the files need not repeat.
-			if path == restore.Path || guest.Attributes.Has(path) || impact.Within(restore.Path, path) {
+			if path == restore.Path || guest.Attributes.Has(path) || attrpath.Within(restore.Path, path) {
 				paths = append(paths, path)
 			}
 		}

@@ -12,6 +12,7 @@ import (
 	"pvefleet/model/check"
 	"pvefleet/model/config"
 	"pvefleet/model/edit"
+	"pvefleet/model/tfaddr"
 )
 
 const kindRename editKind = "rename"
@@ -206,7 +207,7 @@ func (r renaming) keyedNodes() (nodes []*config.Node) {
 		add(r.entry.Node)
 	}
 	for _, resource := range r.root.Resources() {
-		if r.entry.Node.Kind == config.Block || resource.Address != r.guest.Address && !strings.Contains(resource.Address, config.KeySuffix(r.oldKey)) {
+		if r.entry.Node.Kind == config.Block || resource.Address != r.guest.Address && !strings.Contains(resource.Address, tfaddr.Suffix(r.oldKey)) {
 			continue
 		}
 		for _, origin := range slices.Concat(r.root.Origins(resource.Address, ""), r.root.Origins(resource.Address, "each.key")) {

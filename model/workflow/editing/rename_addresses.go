@@ -8,6 +8,7 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/config"
+	"pvefleet/model/tfaddr"
 )
 
 // pair maps each address that the new name takes away to the one that it brings instead.
@@ -15,10 +16,10 @@ func (r renaming) pair(after *config.Root) map[string]string {
 	gone, come := onlyIn(r.root, after), onlyIn(after, r.root)
 	moves := map[string]string{}
 	for _, from := range gone {
-		block := r.relabelled(config.WithoutKeys(from))
-		inBlock := func(address string) bool { return config.WithoutKeys(address) == block }
+		block := r.relabelled(tfaddr.Block(from))
+		inBlock := func(address string) bool { return tfaddr.Block(address) == block }
 		candidates := slices.DeleteFunc(slices.Clone(come), func(to string) bool { return !inBlock(to) })
-		rivals := slices.DeleteFunc(slices.Clone(gone), func(other string) bool { return config.WithoutKeys(other) != config.WithoutKeys(from) })
+		rivals := slices.DeleteFunc(slices.Clone(gone), func(other string) bool { return tfaddr.Block(other) != tfaddr.Block(from) })
 		if len(candidates) > 1 || len(rivals) > 1 {
 			candidates = slices.DeleteFunc(candidates, func(to string) bool { return !r.explains(r.relabelled(from), to) })
 		}
@@ -35,7 +36,7 @@ func (r renaming) relabelled(address string) string {
 		return address
 	}
 	kind := map[bool]string{true: "module", false: r.entry.Node.Labels[0]}[r.entry.Node.Key == "module"]
-	steps := config.SplitAddress(address)
+	steps := tfaddr.Steps(address)
 	for i, step := range steps {
 		if name, key, _ := strings.Cut(step, "["); name == kind+"."+r.oldKey {
 			steps[i] = strings.TrimSuffix(kind+"."+r.newKey+"["+key, "[")
@@ -47,7 +48,7 @@ func (r renaming) relabelled(address string) string {
 
 // explains reports whether two addresses differ only by the new name in their keys, as in ["web-01-data"].
 func (r renaming) explains(from, to string) bool {
-	return slices.EqualFunc(config.SplitAddress(from), config.SplitAddress(to), func(old, step string) bool {
+	return slices.EqualFunc(tfaddr.Steps(from), tfaddr.Steps(to), func(old, step string) bool {
 		name, key, _ := strings.Cut(old, "[")
 		return old == step || slices.ContainsFunc([][2]string{{r.oldKey, r.newKey}, {r.guest.Name, r.name}}, func(change [2]string) bool {
 			return name+"["+strings.Replace(key, change[0], change[1], 1) == step || name+"["+replaceLast(key, change[0], change[1]) == step
@@ -60,7 +61,7 @@ func (r renaming) explains(from, to string) bool {
 func wholeModules(moves map[string]string) map[string]string {
 	outermost, uneven := map[string][2]string{}, map[string]bool{}
 	for from, to := range moves {
-		old, renamed := config.SplitAddress(from), config.SplitAddress(to)
+		old, renamed := tfaddr.Steps(from), tfaddr.Steps(to)
 		at := 0
 		for at < len(old)-1 && old[at] == renamed[at] {
 			at++
@@ -90,7 +91,7 @@ func (r renaming) leftBehind(after *draft, moves map[string]string) []model.Find
 	if state := r.editor.State; state != nil && r.newKey != r.oldKey {
 		declared := declaredAddresses(r.root)
 		for _, other := range state.Others {
-			if address := after.root.MovedTo(other.Address); !declared[other.Address] && strings.Contains(address, config.KeySuffix(r.oldKey)) {
+			if address := after.root.MovedTo(other.Address); !declared[other.Address] && strings.Contains(address, tfaddr.Suffix(r.oldKey)) {
 				left[address] = true
 			}
 		}

@@ -8,6 +8,7 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/config"
+	"pvefleet/model/tfaddr"
 )
 
 // Set proposes new values for fields of one or more guests.
@@ -184,5 +185,5 @@ func (d *draft) shifts() []model.Finding {
 }
 
 func instanceKey(address string) string {
-	return cmp.Or(address[max(strings.LastIndexByte(address, '['), 0):], address)
+	return cmp.Or(tfaddr.LastSuffix(address), address)
 }

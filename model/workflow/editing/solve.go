@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"pvefleet/model"
+	"pvefleet/model/attrpath"
 	"pvefleet/model/edit"
-	"pvefleet/model/impact"
 )
 
 // goal is what one guest should become, with the edits that may bring that about.
@@ -120,7 +120,7 @@ func (d *draft) dropsOtherBlock(before model.Guest, attribute string) bool {
 		blocks[block] = true
 	}
 	for path := range before.Attributes {
-		if block, rest, _ := strings.Cut(path, "."); strings.Contains(rest, ".") && !blocks[block] && !impact.Within(attribute, block) {
+		if block, rest, _ := strings.Cut(path, "."); strings.Contains(rest, ".") && !blocks[block] && !attrpath.Within(attribute, block) {
 			return true
 		}
 	}
@@ -147,7 +147,7 @@ func (d *draft) sharers(after *draft, targets []string, attribute string) (names
 		shares := !kept && !before.Template && !slices.ContainsFunc(after.root.Guests(), func(g model.Guest) bool { return g.Name == before.Name })
 		if kept && !maps.Equal(before.Attributes, guest.Attributes) {
 			for pattern := range changedPatterns(before, guest) {
-				shares = shares || edited[pattern] && (attribute == "" || pattern == impact.Pattern(attribute))
+				shares = shares || edited[pattern] && (attribute == "" || pattern == attrpath.Pattern(attribute))
 			}
 		}
 		if shares {
@@ -162,7 +162,7 @@ func changedPatterns(before, after model.Guest) map[string]bool {
 	for _, side := range []model.Attributes{before.Attributes, after.Attributes} {
 		for path := range side {
 			if before.Attributes[path] != after.Attributes[path] {
-				patterns[impact.Pattern(path)] = true
+				patterns[attrpath.Pattern(path)] = true
 			}
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"pvefleet/model"
+	"pvefleet/model/attrpath"
 	"pvefleet/model/impact"
 )
 
@@ -225,7 +226,7 @@ func TestAdoptingAContainerForeseesTheRebootForItsConsole(t *testing.T) {
 		if hedged := strings.Contains(fmt.Sprint(proposal.Findings), "may restart it"); hedged == want {
 			t.Errorf("console=%q: got %v", console, proposal.Findings)
 		}
-		if got := slices.ContainsFunc(change.Differences, func(d impact.Difference) bool { return impact.Within(d.Path, "console") }); got != want || want && change.Impact != impact.Restart {
+		if got := slices.ContainsFunc(change.Differences, func(d impact.Difference) bool { return attrpath.Within(d.Path, "console") }); got != want || want && change.Impact != impact.Restart {
 			t.Errorf("console=%q: got %s by %v", console, change.Impact, change.Differences)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"pvefleet/model"
+	"pvefleet/model/attrpath"
 	"pvefleet/model/config"
 	"pvefleet/model/edit"
 )
@@ -66,7 +67,7 @@ func (t *tracer) ownSources() (sources []source, spelledOut bool) {
 		if !own || fields == nil && len(keys) > 0 {
 			continue
 		}
-		if len(fields) > 1 && isIndex(fields.last().Name) && t.value.Type == edit.ListType {
+		if len(fields) > 1 && attrpath.IsIndex(fields.last().Name) && t.value.Type == edit.ListType {
 			fields = fields[:len(fields)-1]
 		}
 		unset := len(origin.Absent) > 0 || len(fields) > 0 && !hasValue(fields.last().Value) && fields.last().Unknown == ""

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"pvefleet/model"
+	"pvefleet/model/attrpath"
 	"pvefleet/model/config"
 	"pvefleet/model/impact"
 	"pvefleet/model/review"
@@ -46,7 +47,7 @@ func accept(editor editing.Editor, restores []review.Restore) (*editing.Proposal
 	proposal.Summary = strings.Replace(proposal.Summary, "restore ", "accept the cluster's ", 1)
 	proposal.Changes = slices.DeleteFunc(proposal.Changes, func(change review.Change) bool {
 		return !slices.ContainsFunc(change.Differences, func(d impact.Difference) bool {
-			return !slices.ContainsFunc(restores, func(r review.Restore) bool { return r.Address == change.Address && impact.Within(d.Path, r.Path) })
+			return !slices.ContainsFunc(restores, func(r review.Restore) bool { return r.Address == change.Address && attrpath.Within(d.Path, r.Path) })
 		})
 	})
 	return proposal, nil
@@ -89,7 +90,9 @@ func valuesAt(root *config.Root, restore review.Restore) model.Attributes {
 		return nil
 	}
 	values := maps.Clone(resources[at].Attributes)
-	maps.DeleteFunc(values, func(path string, _ model.Value) bool { return restore.Path != "" && !impact.Within(path, restore.Path) })
+	maps.DeleteFunc(values, func(path string, _ model.Value) bool {
+		return restore.Path != "" && !attrpath.Within(path, restore.Path)
+	})
 	return values
 }
 

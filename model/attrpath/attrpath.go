@@ -1,0 +1,38 @@
+// Package attrpath works on dotted attribute paths, such as "disk.0.size".
+package attrpath
+
+import "strings"
+
+// Within reports whether a path is outer, or lies below it.
+func Within(path, outer string) bool {
+	rest, ok := strings.CutPrefix(path, outer)
+	return ok && (rest == "" || rest[0] == '.')
+}
+
+// Overlaps reports whether one of two paths is within the other.
+func Overlaps(a, b string) bool { return Within(a, b) || Within(b, a) }
+
+// Pattern returns a path without its indexes: "disk.size".
+func Pattern(path string) string {
+	pattern := make([]byte, 0, 64)
+	for step := range strings.SplitSeq(path, ".") {
+		if !IsIndex(step) {
+			pattern = append(append(pattern, '.'), step...)
+		}
+	}
+	return string(pattern[min(len(pattern), 1):])
+}
+
+// Parent returns a path without its last step, or "" for a top-level attribute.
+func Parent(path string) string { return path[:max(strings.LastIndexByte(path, '.'), 0)] }
+
+// Last returns the last step of a path.
+func Last(path string) string { return path[strings.LastIndexByte(path, '.')+1:] }
+
+// Name returns the last step of a path that is not an index.
+func Name(path string) string { return Last(Pattern(path)) }
+
+// IsIndex reports whether a step is a position in a list.
+func IsIndex(step string) bool {
+	return step != "" && !strings.ContainsFunc(step, func(r rune) bool { return r < '0' || r > '9' })
+}
