@@ -28,7 +28,12 @@ type rule struct {
 	// commonWords marks signs that other providers and services print too, and keeps the rule from their errors.
 	commonWords bool
 	// yieldsTo names the more exact rules that silence this one.
-	yieldsTo   []string
+	yieldsTo []string
+	// fallback marks a general rule, which any rule that matched before it silences.
+	fallback bool
+	// forces matches the attributes that force a replacement for this cause. Each is explained by the first rule that
+	// takes it, as {attributes}, or {ignored} in the spelling of ignore_changes.
+	forces     string
 	cause, fix string
 	// grants holds a path, then the privileges that {grant} gives on it.
 	grants string
@@ -36,8 +41,8 @@ type rule struct {
 
 type compiledRule struct {
 	rule
-	signs        []sign
-	with, unless *regexp.Regexp
+	signs                []sign
+	with, unless, forces *regexp.Regexp
 }
 
 // rules compiles on first use, since most runs meet no error.
@@ -48,8 +53,11 @@ var rules = sync.OnceValue(func() (compiled []compiledRule) {
 		}
 		return regexp.MustCompile(pattern)
 	}
-	for _, r := range slices.Concat(accessRules, connectionRules, createRules, fileRules, changeRules, planRules, inputRules, stateRules) {
-		c := compiledRule{rule: r, with: optional(r.with), unless: optional(r.unless)}
+	all := slices.Concat(accessRules, connectionRules, createRules, fileRules, changeRules, diskRules, clusterRules,
+		planRules, inputRules, stateRules, providerRules)
+	exact := slices.DeleteFunc(slices.Clone(all), func(r rule) bool { return r.fallback })
+	for _, r := range append(exact, slices.DeleteFunc(all, func(r rule) bool { return !r.fallback })...) {
+		c := compiledRule{rule: r, with: optional(r.with), unless: optional(r.unless), forces: optional(r.forces)}
 		for _, pattern := range r.signs {
 			c.signs = append(c.signs, compileSign(pattern))
 		}
@@ -93,26 +101,23 @@ func Unknown(text string) (headings []string) {
 func diagnose(p passage, context Context) []model.Finding {
 	var findings []model.Finding
 	var matched []compiledRule
-	lowered := strings.ToLower(p.text)
+	lowered, unexplained := strings.ToLower(p.text), forcedPaths(p.text)
 	for _, r := range rules() {
-		if r.guestsOnly && p.address != "" && !slices.ContainsFunc(strings.Split(p.address, "."), impact.IsGuest) {
+		occurrences := r.match(p.text, lowered)
+		if len(occurrences) == 0 || r.fallback && len(matched) > 0 || !r.isAbout(p) {
 			continue
 		}
-		for _, groups := range r.match(p.text, lowered) {
-			if r.commonWords && p.isForeign() {
-				break
+		if r.forces != nil {
+			taken := slices.DeleteFunc(slices.Clone(unexplained), func(path string) bool { return !r.forces.MatchString(path) })
+			if unexplained = slices.DeleteFunc(unexplained, r.forces.MatchString); len(taken) == 0 {
+				continue
 			}
-			known := values(p, context, groups)
-			if grant := strings.Fields(fill(r.grants, known)); len(grant) > 1 {
-				context.Principal = cmp.Or(context.Principal, known["principal"])
-				known["grant"] = Grant(context, grant[0], grant[1:]...)
-			}
-			severity := cmp.Or(r.severity, model.Blocker)
-			if p.warning && severity == model.Blocker {
-				severity = model.Warning
-			}
-			matched = append(matched, r)
-			findings = append(findings, model.Finding{Code: r.code, Severity: severity, Message: fill(r.cause, known), Fix: fill(r.fix, known), Address: p.address, Subject: p.heading})
+			list := strings.Join(taken, ", ")
+			occurrences = occurrences[:1]
+			occurrences[0]["attributes"], occurrences[0]["ignored"] = list, strings.ReplaceAll(list, ".", "[0].")
+		}
+		for _, groups := range occurrences {
+			matched, findings = append(matched, r), append(findings, r.finding(p, context, groups))
 		}
 	}
 	var kept []model.Finding
@@ -122,6 +127,28 @@ func diagnose(p passage, context Context) []model.Finding {
 		}
 	}
 	return kept
+}
+
+func (r compiledRule) isAbout(p passage) bool {
+	if r.guestsOnly && p.address != "" && !slices.ContainsFunc(strings.Split(p.address, "."), impact.IsGuest) {
+		return false
+	}
+	return !r.commonWords || !p.isForeign()
+}
+
+func (r compiledRule) finding(p passage, context Context, groups map[string]string) model.Finding {
+	known := values(p, context, groups)
+	if grant := strings.Fields(fill(r.grants, known)); len(grant) > 1 {
+		context.Principal = cmp.Or(context.Principal, known["principal"])
+		known["grant"] = Grant(context, grant[0], grant[1:]...)
+	}
+	severity := cmp.Or(r.severity, model.Blocker)
+	if p.warning && severity == model.Blocker {
+		severity = model.Warning
+	}
+	return model.Finding{
+		Code: r.code, Severity: severity, Message: fill(r.cause, known), Fix: fill(r.fix, known), Address: p.address, Subject: p.heading,
+	}
 }
 
 // match returns the named groups of each occurrence of the first sign that occurs.

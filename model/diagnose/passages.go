@@ -21,6 +21,7 @@ type passage struct {
 var (
 	diagnosticStart = regexp.MustCompile(`^(Error|Warning): `)
 	resourceStart   = regexp.MustCompile(`^# (\S.*?) (?:will be|must be|is tainted|has changed|has been deleted|has moved)`)
+	resourceOpening = regexp.MustCompile(`^[-+/~]+ resource "(\w+)" "([\w-]+)" \{`)
 	resourceLine    = regexp.MustCompile(`^with ((?:module|data|\w+_\w+)\.\S.*?),?$`)
 	// quotedSource is a line of the user's own file, whose words are no sign of anything.
 	quotedSource = regexp.MustCompile(`^\s+\d+:( |$)`)
@@ -68,6 +69,8 @@ func (s *splitter) add(indented string) {
 		s.current = passage{heading: line, address: start[1]}
 	} else if with := resourceLine.FindStringSubmatch(line); with != nil {
 		s.current.address, s.inHeading = with[1], false
+	} else if opening := resourceOpening.FindStringSubmatch(line); opening != nil && s.current.address == "" {
+		s.current.address = opening[1] + "." + opening[2]
 	} else if strings.HasSuffix(line, "╵") {
 		s.flush()
 	} else if s.inHeading = s.inHeading && line != "" && len(s.current.heading) < longestHeading; s.inHeading {
@@ -93,6 +96,7 @@ func streamPassage(line string) (passage, bool) {
 		Level      string `json:"@level"`
 		Diagnostic struct {
 			Severity, Summary, Detail, Address string
+			Snippet                            struct{ Context string }
 			Range                              struct {
 				Filename string
 				Start    struct{ Line int }
@@ -105,7 +109,7 @@ func streamPassage(line string) (passage, bool) {
 	d := event.Diagnostic
 	place := ""
 	if d.Range.Filename != "" {
-		place = fmt.Sprintf("on %s line %d:", d.Range.Filename, d.Range.Start.Line)
+		place = fmt.Sprintf("on %s line %d, in %s:", d.Range.Filename, d.Range.Start.Line, d.Snippet.Context)
 	}
 	p := passage{text: strings.Join(strings.Fields(d.Summary+" "+place+" "+d.Detail), " "), address: d.Address, warning: d.Severity == "warning"}
 	switch {

@@ -18,6 +18,22 @@ var accessRules = []rule{
 		fix:         "Set api_token in the provider block, or: export PROXMOX_VE_API_TOKEN='user@realm!tokenid=secret'",
 	},
 	{
+		code:  "telmate-credentials",
+		signs: []string{`password and API token (?:do not exist|secret both exist)`, `API TokenID username (?:should contain a !|with your password)`},
+		cause: "The provider needs exactly one login: a token's id with its secret, or a user with a password.",
+		fix: `Set pm_api_token_id = "user@realm!name" with pm_api_token_secret, or pm_user with pm_password. ` +
+			"PM_USER, PM_PASS and the other PM_ variables count too.",
+	},
+	{
+		code:   "minimum-permissions",
+		signs:  []string{`are not sufficient, please provide also the following permissions that are missing: \[(?P<privileges>[\w. ]+)\]`},
+		unless: `missing: \[VM\.Monitor\]`,
+		cause: "Before it does anything, Telmate's provider checks that the user, even of a token, holds a fixed list of privileges on /. " +
+			"It lacks {privileges}.",
+		fix: "Set pm_minimum_permission_check = false, which newer 3.0.2 releases have. Or add them to the role that the user has on /, " +
+			"with pveum role modify ROLE --append 1 --privs LIST. Proxmox VE 9 has no VM.Monitor: for that one, upgrade to 3.0.2-rc04 or later.",
+	},
+	{
 		code:        "credentials-rejected",
 		commonWords: true,
 		signs:       []string{`(?i)\bHTTP 401 response`, `rejected the (?:API token|ticket|login of).{0,100}\(401 `, `(?i)\b401\b.{0,20}(?:authentication fail|invalid (?:PVE )?t|no ticket|permission denied - invalid)`},
@@ -26,7 +42,7 @@ var accessRules = []rule{
 	},
 	{
 		code:  "root-only",
-		signs: []string{`only allowed for root@pam`, `(?i)only root can (?:set|pass|modify)`, `user != root@pam`, `can only be set by the root account`},
+		signs: []string{`only allowed for root@pam`, `(?i)only root can (?:set|modify)`, `user != root@pam`, `can only be set by the root account`},
 		cause: "Only a password login as root@pam may set this. No role grants it, and root's own tokens do not count.",
 		fix:   "Drop the setting, prepare it in the template, or give this resource a provider alias that logs in as root@pam with the password.",
 	},
@@ -83,9 +99,9 @@ var accessRules = []rule{
 	},
 	{
 		code:  "token-without-rights",
-		signs: []string{`check privilege separation of api token`},
-		cause: "The token logs in, but has no rights of its own. A new token starts with none, whoever its user is.",
-		fix:   "Grant a role to the token itself. pvefleet doctor prints the commands.",
+		signs: []string{`check privilege separation of api token`, `does not exist or has insufficient permissions on proxmox`, `cannot find provided user \S+ on proxmox`},
+		cause: "The token logs in, but may not read the list of users, which Telmate's provider checks first. A new token starts with no rights.",
+		fix:   "Grant a role with Sys.Audit on / to the token itself. pvefleet doctor prints the commands. If it has one, upgrade the provider.",
 	},
 	{
 		code:   "guest-not-visible",
@@ -117,6 +133,21 @@ var accessRules = []rule{
 		signs:       []string{`REMOTE HOST IDENTIFICATION HAS CHANGED for host`, `knownhosts: key mismatch`},
 		cause:       "The node's SSH host key is not the one in ~/.ssh/known_hosts, as after a reinstall.",
 		fix:         "Make sure that the new key is the node's own, then drop the old one: ssh-keygen -R ADDRESS",
+	},
+	{
+		code:     "ssh-sudo",
+		signs:    []string{`ipcc_send_rec\[\d\] failed`, `\b(?:pvesm|qm): command not found`},
+		with:     `creating custom disk|proxmox_virtual_environment_`,
+		yieldsTo: []string{"ssh-rights"},
+		cause:    "To import a disk by file_id, the provider runs pvesm and qm over SSH, and that user may not run them as root.",
+		fix:      "Log in as root, or install sudo on the node and allow /usr/sbin/pvesm and /usr/sbin/qm without a password. import_from needs no SSH.",
+	},
+	{
+		code:     "ssh-agent-missing",
+		signs:    []string{`failed connecting to SSH (?:agent|auth) socket`},
+		yieldsTo: []string{"ssh-login"},
+		cause:    "The provider's ssh block asks for an SSH agent, and SSH_AUTH_SOCK leads to none.",
+		fix:      "Start ssh-agent and add the key with ssh-add, or set agent = false and a private_key.",
 	},
 	{
 		code:  "ssh-rights",
@@ -161,6 +192,13 @@ var connectionRules = []rule{
 		fix:      "Check the endpoint's name and port (usually https://HOST:8006/), the VPN and the firewall. Editing works meanwhile with --offline.",
 	},
 	{
+		code: "endpoint-path",
+		signs: []string{`no such file '/(?:cluster|nodes|access|version|json|api2)\b`, `"http://[^"\s]+:8006/[^"]*": EOF`,
+			`you must specify an endpoint for the Proxmox`},
+		cause: "The provider's URL is missing, or has the wrong scheme or path.",
+		fix:   `Write endpoint = "https://HOST:8006/" for bpg, or pm_api_url = "https://HOST:8006/api2/json" for Telmate.`,
+	},
+	{
 		code:        "tls-version",
 		commonWords: true,
 		signs:       []string{`tls: protocol version not supported`},
@@ -168,8 +206,9 @@ var connectionRules = []rule{
 		fix:         "Turn TLS 1.3 on there, or set min_tls = \"1.2\" in the provider block.",
 	},
 	{
-		code:  "node-name",
-		signs: []string{`no such cluster node '(?P<name>[^']+)'`, `hostname lookup '(?P<name>[^']+)' failed`},
+		code: "node-name",
+		signs: []string{`no such cluster node '(?P<name>[^']+)'`, `hostname lookup '(?P<name>[^']+)' failed`,
+			`Method '\w+ /nodes/(?P<name>https?://[^/']+)[^']*' not implemented`},
 		cause: "The cluster has no node named {name}.",
 		fix:   nodeNameFix + " A clone that was made before the failure may be left on the template's node, outside the state.",
 	},
@@ -193,14 +232,16 @@ var connectionRules = []rule{
 	},
 	{
 		code:  "relay-failed",
-		signs: []string{`HTTP 599 response`},
+		signs: []string{`HTTP 599 response`, `\b599 Too many redirections`, `\b596 (?:response - Reason: )?(?:Connection timed out|Broken pipe)`},
 		cause: "A call between two nodes broke off, which is usually passing. A guest that was being created may be complete, and yet be marked for replacement.",
-		fix:   "Look at the guest before the next apply. If it is complete, run: {cli} untaint {address}",
+		fix: "Look at the guest before the next apply. If it is complete, run: {cli} untaint {address}\n" +
+			"The frequent 599 under parallel requests is fixed in libpve-http-server-perl 5.1.2: update the nodes.",
 	},
 	{
 		code:        "reply-shape",
 		commonWords: true,
 		signs:       []string{`json: cannot unmarshal`, `interface conversion: interface \{\} is`, `unexpected end of JSON input`},
+		yieldsTo:    []string{"provider-too-old", "provider-crashed-on-list"},
 		unless:      `(?i)state file|load(?:ing)? (?:the )?state|tfstate|tfvars|jsondecode|plan file|modules? manifest`,
 		cause:       "The cluster sent a reply in a shape that {provider} cannot read.",
 		fix:         "Upgrade the provider, in a 64-bit build: raise its version constraint, then run: {cli} init -upgrade",

@@ -28,6 +28,27 @@ var fileRules = []rule{
 		fix:   "Use a dated URL, with the checksum that its publisher lists for it.",
 	},
 	{
+		code:  "image-decompression",
+		signs: []string{`command '(?:zcat|gunzip|gzip|zstd|lzop|bzcat|bzip2) [^']*tmp_dwnl[^']*' failed`},
+		cause: "The node could not unpack the download. It is not compressed as decompression_algorithm says, or has extra data at its end.",
+		fix:   "Set the algorithm that fits the file. If it does fit, unpack the image yourself and upload it with a file resource.",
+	},
+	{
+		code:  "download-failed",
+		signs: []string{`download failed: exit code [48]\b`},
+		cause: "The node could not fetch the URL: it did not reach the site, or the site answered with an error.",
+		fix:   "Try the URL with wget on the node itself. Check its DNS, and the HTTP proxy under Datacenter > Options.",
+	},
+	{
+		code:  "upload-broken",
+		signs: []string{`/upload"?: .{0,120}(?:broken pipe|use of closed network connection|connection reset by peer|EOF)`},
+		with:  `/storage/`,
+		cause: "The node closed the connection during the upload, so its reason was lost. " +
+			"It may have refused the file or the login, or a proxy may limit the size.",
+		fix: "Run pvefleet doctor to check the datastore's content types and the privileges, and check the free space in /var/tmp on the node. " +
+			"A download resource avoids the upload.",
+	},
+	{
 		code:     "snippets-directory",
 		signs:    []string{`failed to read file from "[\w.-]+:snippets/`, `/snippets/\S+: No such file or directory`},
 		with:     `failed to read file from|error transferring file`,

@@ -11,8 +11,9 @@ var createRules = []rule{
 		fix:   "Plan again and apply with --parallelism 1 (Terraform's -parallelism=1). Look for half-made guests, and never clear a lock whose task is still running.",
 	},
 	{
-		code:  "vmid-taken",
-		signs: []string{`\b(?:VM|CT) (?P<vmid>\d+) already exists`, `unable to create (?:VM|CT) (?P<vmid>\d+):? .{0,20}already exists`},
+		code: "vmid-taken",
+		signs: []string{`\b(?:VM|CT) (?P<vmid>\d+) already exists`, `unable to create (?:VM|CT) (?P<vmid>\d+):? .{0,20}already exists`,
+			`vmId: (?P<vmid>\d+) already in use`},
 		cause: "VMID {vmid} is taken. VMs, containers and templates share one set of ids, and one that this same apply frees may not be free in time.",
 		fix:   "Give the guest a free VMID, or plan again if this apply freed it. If the existing guest is the one you mean, run: pvefleet adopt {vmid}",
 	},
@@ -66,8 +67,9 @@ var createRules = []rule{
 		fix:         "See its use with pvesm status. Free some space, ask for a smaller disk, or choose another datastore_id.",
 	},
 	{
-		code:  "volume-exists",
-		signs: []string{`(?:Logical Volume|disk image|rbd image|cannot create) ["']?[\w./-]*?(?P<volume>vm-(?P<vmid>\d+)-(?:disk-\d+|cloudinit))[\w.]*["']?:? (?:dataset )?already exists`},
+		code: "volume-exists",
+		signs: []string{`(?:Logical Volume|disk image|rbd image|cannot create) ["']?[\w./-]*?(?P<volume>vm-(?P<vmid>\d+)-(?:disk-\d+|cloudinit))[\w.]*["']?:? (?:dataset )?already exists`,
+			`rbd create '?(?P<volume>vm-(?P<vmid>\d+)-[\w-]+)'? error: .{0,80}File exists`},
 		cause: "The datastore already holds {volume}, most often left by an earlier guest {vmid} or by a create that broke off.",
 		fix:   "Give the guest another VMID. Or list that volume with pvesm list DATASTORE --vmid {vmid}, and if nothing needs it, remove it with pvesm free.",
 	},
@@ -115,9 +117,10 @@ var changeRules = []rule{
 	{
 		code:        "disk-shrink",
 		commonWords: true,
-		signs:       []string{`shrinking disks is not supported`, `Cannot shrink`, `is lower than current size`, `new disk size \(\w+\) has to be greater`, `unable to shrink disk size`},
-		cause:       "A disk cannot shrink. The size is below that of the present disk, of the template's, or of the image once it is unpacked.",
-		fix:         "Ask for at least the existing size. Other changes to this guest may already have been written, so plan again.",
+		signs: []string{`shrinking disks is not supported`, `Cannot shrink`, `is lower than current size`, `new disk size \(\w+\) has to be greater`, `unable to shrink disk size`,
+			`(?i)proxmox does not support decreasing disk size`},
+		cause: "A disk cannot shrink. The size is below that of the present disk, of the template's, or of the image once it is unpacked.",
+		fix:   "Ask for at least the existing size. Other changes to this guest may already have been written, so plan again.",
 	},
 	{
 		code:     "disk-not-owned",
@@ -176,6 +179,13 @@ var changeRules = []rule{
 		fix:      "Restart the guest when it suits you: qm reboot {vmid}",
 	},
 	{
+		code:     "reboot-disabled",
+		severity: model.Warning,
+		signs:    []string{`needs to be rebooted and .?automatic_reboot`},
+		cause:    "A change takes effect only at the next restart, and automatic_reboot is false.",
+		fix:      "Restart the guest when it suits you, or set automatic_reboot = true.",
+	},
+	{
 		code:  "needs-power-off",
 		signs: []string{`requires the VM to be powered off`},
 		cause: "This change needs the VM off, and reboot_after_update = false forbids the provider to stop it.",
@@ -201,7 +211,7 @@ var changeRules = []rule{
 	},
 	{
 		code:     "start-failed",
-		yieldsTo: []string{"bridge-missing"},
+		yieldsTo: []string{"bridge-missing", "ide-slot-on-q35"},
 		signs:    []string{`start failed: QEMU exited with code`},
 		cause:    "QEMU did not start, and this error does not say why. The VM is off. If it was being created, it is also tainted, and the next apply replaces it.",
 		fix:      "Run qm start {vmid} on its node to see QEMU's own message. Too little free memory, a CPU type that the host lacks and a missing device are common.",
@@ -209,10 +219,11 @@ var changeRules = []rule{
 	{
 		code:     "agent-silent",
 		severity: model.Warning,
-		signs:    []string{`timeout while waiting for the QEMU agent on VM`, `QEMU guest agent is not running`, `error waiting for network interfaces from QEMU agent`},
-		unless:   `HTTP (?:40[13]|59\d)|Permission check failed|context canceled`,
-		cause:    "The guest agent is enabled but gave no usable address. Enabling it installs nothing, and most cloud images lack it. Each plan waits for it again, by default for 15 minutes.",
-		fix:      "Install and start qemu-guest-agent in the guest, through vendor data or the template. Until then set agent.wait_for_ip.disabled = true, or a short agent.timeout.",
+		signs: []string{`timeout while waiting for the QEMU agent on VM`, `QEMU guest agent is not running`, `error waiting for network interfaces from QEMU agent`,
+			`Qemu Guest Agent is enabled but not installed`},
+		unless: `HTTP (?:40[13]|59\d)|Permission check failed|context canceled`,
+		cause:  "The guest agent is enabled but gave no usable address. Enabling it installs nothing, and most cloud images lack it. Each plan waits for it again, by default for 15 minutes.",
+		fix:    "Install and start qemu-guest-agent in the guest, through vendor data or the template. Until then set agent.wait_for_ip.disabled = true, or a short agent.timeout (agent = 0 with Telmate).",
 	},
 	{
 		code:     "agent-wait",

@@ -66,8 +66,9 @@ var inputRules = []rule{
 		fix:   "Install one of them, or name it with --terraform PATH. Editing and the live views work without it.",
 	},
 	{
-		code:  "needs-init",
-		signs: []string{`Inconsistent dependency lock file`, `Required plugins are not installed`, `Module not installed`, `Backend initialization required`},
+		code: "needs-init",
+		signs: []string{`Inconsistent dependency lock file`, `Required plugins are not installed`, `Module not installed`, `Backend initialization required`,
+			`must use (?:terraform|tofu) init -upgrade`},
 		cause: "The providers, modules or backend that are set up here are not the ones that the files ask for.",
 		fix:   "Run {cli} init. After a change of version constraint, add -upgrade.",
 	},
