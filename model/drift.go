@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"pvefleet/model/attrpath"
+	"pvefleet/model/internal/provider"
 )
 
 // Difference is one thing that the cluster has otherwise than the state.
@@ -18,6 +19,7 @@ type Difference struct {
 // drift compares only what both sides know, and leaves out what the root ignores.
 func drift(member Member, config GuestConfig) []Difference {
 	recorded, live := member.Recorded, member.Live
+	t := provider.For(recorded.Type)
 	var differences []Difference
 	compare := func(what, path, was, is string) {
 		if was != "" && is != "" && was != is && (member.Declared == nil || !member.Declared.Ignores(path)) {
@@ -28,10 +30,10 @@ func drift(member Member, config GuestConfig) []Difference {
 	compare("name", recorded.FactPath(FactName), recorded.Name, live.Name)
 	// The provider records no tags for a clone that only has its template's.
 	if len(recorded.Tags) > 0 || recorded.CloneOf == 0 {
-		compare("tags", "tags", tagList(recorded.Tags), tagList(live.Tags))
+		compare("tags", recorded.FactPath(FactTags), tagList(recorded.Tags), tagList(live.Tags))
 	}
-	if live.Running() || live.Status == "stopped" {
-		compare("power", "started", power(recorded.Started), live.Status)
+	if t.Paths.Started != "" && (live.Running() || live.Status == "stopped") {
+		compare("power", t.Paths.Started.In(recorded.Attributes), power(recorded.Started), live.Status)
 	}
 	if config == nil {
 		compare("memory", recorded.FactPath(FactMemory), amount(float64(recorded.MemoryMB), MiB), amount(float64(live.Memory), Byte))
@@ -39,23 +41,21 @@ func drift(member Member, config GuestConfig) []Difference {
 	}
 	actual := config.Spec(*live)
 	compare("cores", recorded.FactPath(FactCores), count(recorded.Cores), count(actual.Cores))
-	compare("sockets", strings.Replace(recorded.FactPath(FactCores), "cores", "sockets", 1), count(recorded.Sockets), count(actual.Sockets))
+	compare("sockets", t.Paths.Sockets.In(recorded.Attributes), count(recorded.Sockets), count(actual.Sockets))
 	compare("memory", recorded.FactPath(FactMemory), amount(float64(recorded.MemoryMB), MiB), amount(float64(actual.MemoryMB), MiB))
 	compare("address", recorded.FactPath(FactIP), recorded.IP(), actual.IP())
 	// The state does not name its devices, so they can be paired only while none was added or removed.
 	if len(recorded.NICs) == len(actual.NICs) {
-		dialect := dialects[recorded.Type]
 		for i, nic := range recorded.NICs {
-			device := dialect.devices + "." + strconv.Itoa(i) + "."
-			if compare("bridge", device+"bridge", nic.Bridge, actual.NICs[i].Bridge); nic.Bridge != "" {
-				compare("VLAN", device+dialect.vlan, cmp.Or(count(nic.VLAN), "none"), cmp.Or(count(actual.NICs[i].VLAN), "none"))
+			if compare("bridge", t.NICs.Bridge.Attribute(i), nic.Bridge, actual.NICs[i].Bridge); nic.Bridge != "" {
+				compare("VLAN", t.NICs.VLAN.Attribute(i), cmp.Or(count(nic.VLAN), "none"), cmp.Or(count(actual.NICs[i].VLAN), "none"))
 			}
 		}
 	}
 	for _, disk := range recorded.Disks {
 		if at := slices.IndexFunc(actual.Disks, func(d Disk) bool { return d.Slot == disk.Slot }); at >= 0 {
-			compare("disk "+disk.Slot, "disk", amount(disk.SizeGB, GiB), amount(actual.Disks[at].SizeGB, GiB))
-			compare("datastore of "+disk.Slot, "disk", disk.Datastore, actual.Disks[at].Datastore)
+			compare("disk "+disk.Slot, t.DiskPath(recorded.Attributes, disk.Slot), amount(disk.SizeGB, GiB), amount(actual.Disks[at].SizeGB, GiB))
+			compare("datastore of "+disk.Slot, t.DiskPath(recorded.Attributes, disk.Slot), disk.Datastore, actual.Disks[at].Datastore)
 		}
 	}
 	return differences

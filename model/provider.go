@@ -1,6 +1,14 @@
 package model
 
-// The resource types that declare a guest.
+import (
+	"iter"
+	"maps"
+	"strings"
+
+	"pvefleet/model/internal/provider"
+)
+
+// Some of the resource types that declare a guest. IsGuestType knows them all.
 const (
 	TypeVM         = "proxmox_virtual_environment_vm"
 	TypeContainer  = "proxmox_virtual_environment_container"
@@ -8,87 +16,100 @@ const (
 	TypeTelmateLXC = "proxmox_lxc"
 )
 
-// dialect is how one resource type spells a guest.
-type dialect struct {
-	kind Kind
-	// paths lists, for each fact, the attributes that can hold it, preferred first.
-	paths map[Fact][]string
-	// devices is the block that repeats for each network device, and vlan its attribute for the VLAN.
-	devices, vlan string
-	// disks returns the attribute paths of each disk, the system disk first.
-	disks func(Attributes) []diskPaths
-	// fill reads what the paths and disks do not cover.
-	fill func(Attributes, *Spec)
+// Provider is the release of a Proxmox provider that a root runs.
+type Provider struct {
+	// Source is in lower case, without the registry's host.
+	Source  string `json:"source"`
+	Version string `json:"version"`
+	// Assumed is set when nothing named the version, and it is the newest known release that the constraints allow.
+	Assumed bool `json:"assumed"`
 }
 
-type diskPaths struct {
-	slot, datastore, size, mountPath string
-}
-
-var dialects = map[string]dialect{
-	TypeVM:         bpgVM,
-	TypeContainer:  bpgContainer,
-	TypeTelmateVM:  telmateVM,
-	TypeTelmateLXC: telmateContainer,
+// Name returns the source as the provider's makers spell it.
+func (p Provider) Name() string {
+	if known := provider.BySource(p.Source); known != nil {
+		return known.Name
+	}
+	return p.Source
 }
 
 // IsGuestType reports whether resources of this type are VMs or containers.
-func IsGuestType(resourceType string) bool {
-	_, ok := dialects[resourceType]
-	return ok
-}
+func IsGuestType(resourceType string) bool { return provider.For(resourceType).IsGuest() }
+
+// Paths returns every path that has a value, in no order.
+func (a Attributes) Paths() iter.Seq[string] { return maps.Keys(a) }
 
 // FactPath returns the attribute that holds a fact of this guest, or would
 // hold it once set. It is "" when the resource has no place for the fact.
 func (r Resource) FactPath(fact Fact) string {
-	dialect, ok := dialects[r.Type]
-	if !ok {
+	t := provider.For(r.Type)
+	if !t.IsGuest() {
 		return ""
 	}
-	if fact == FactDisk {
-		if disks := dialect.disks(r.Attributes); len(disks) > 0 {
-			return disks[0].size
+	var path provider.Path
+	switch fact {
+	case FactName:
+		path = t.Paths.Name
+	case FactVMID:
+		path = t.Paths.VMID
+	case FactNode:
+		path = t.Paths.Node
+	case FactCores:
+		path = t.Paths.Cores
+	case FactMemory:
+		path = t.Paths.Memory
+	case FactTags:
+		path = t.Paths.Tags
+	case FactIP:
+		return t.NICs.IPv4.Attribute(0)
+	case FactGateway:
+		return t.NICs.Gateway.Attribute(0)
+	case FactDisk:
+		if disks := t.DisksIn(r.Attributes); len(disks) > 0 {
+			return disks[0].Field(disks[0].Size)
 		}
+		path = t.Paths.Disk
 	}
-	paths := dialect.paths[fact]
-	if len(paths) == 0 {
-		return ""
-	}
-	for _, path := range paths[1:] {
-		if !r.Attributes.Has(paths[0]) && r.Attributes.Has(path) {
-			return path
-		}
-	}
-	return paths[0]
+	return path.In(r.Attributes)
 }
 
 // SpecOf reads a guest off a resource. It reports false for any other resource.
 func SpecOf(r Resource) (Spec, bool) {
-	dialect, ok := dialects[r.Type]
-	if !ok {
+	t := provider.For(r.Type)
+	if !t.IsGuest() {
 		return Spec{}, false
 	}
-	a := r.Attributes
+	a, paths := r.Attributes, &t.Paths
+	tags := paths.Tags.In(a)
 	spec := Spec{
-		Kind:       dialect.kind,
-		Name:       a.Text(r.FactPath(FactName)),
-		VMID:       a.Int(r.FactPath(FactVMID)),
-		Node:       a.Text(r.FactPath(FactNode)),
-		Cores:      a.Int(r.FactPath(FactCores)),
-		MemoryMB:   a.Int(r.FactPath(FactMemory)),
-		Tags:       append(a.Texts("tags"), SplitTags(a.Text("tags"))...),
-		Template:   a.Bool("template", false),
-		Protection: a.Bool("protection", false),
+		Kind: Kind(t.Kind), Name: paths.Name.Text(a), VMID: paths.VMID.Int(a), Node: paths.Node.Text(a),
+		Cores: paths.Cores.Int(a), Sockets: paths.Sockets.Int(a), MemoryMB: paths.Memory.Int(a), BalloonMB: paths.Balloon.Int(a),
+		Tags:     append(a.Texts(tags), SplitTags(a.Text(tags))...),
+		Template: paths.Template.Bool(a, false), Protection: paths.Protection.Bool(a, false),
+		Started: t.Started(a), Agent: paths.Agent.Bool(a, false), CloneOf: paths.CloneOf.Int(a),
+		CloudInit: paths.CloudInit.Has(a), User: paths.User.Text(a), Snippets: paths.Snippets.Texts(a),
 	}
-	for _, paths := range dialect.disks(a) {
-		size, _ := ParseSize(a.Text(paths.size), GiB)
+	for _, disk := range t.DisksIn(a) {
+		size, _ := ParseSize(disk.Text(a, disk.Size), GiB)
 		spec.Disks = append(spec.Disks, Disk{
-			Slot:      paths.slot,
-			Datastore: datastoreOf(a.Text(paths.datastore)),
-			SizeGB:    size.In(GiB),
-			MountPath: a.Text(paths.mountPath),
+			Slot: disk.Slot, Datastore: datastoreOf(disk.Text(a, disk.Datastore)), SizeGB: size.In(GiB), MountPath: disk.Text(a, disk.MountPath),
 		})
 	}
-	dialect.fill(a, &spec)
+	for i := range t.NICs.Count(a) {
+		spec.NICs = append(spec.NICs, NIC{
+			Bridge: t.NICs.Bridge.Text(a, i), VLAN: max(a.Int(t.NICs.VLAN.Attribute(i)), 0), MAC: t.NICs.MAC.Text(a, i),
+			IPv4: t.NICs.IPv4.Text(a, i), Gateway: t.NICs.Gateway.Text(a, i),
+			IPv6: t.NICs.IPv6.Text(a, i), Gateway6: t.NICs.Gateway6.Text(a, i),
+		})
+	}
 	return spec, true
+}
+
+// datastoreOf takes a datastore's name or a volume id. A bind mount has no datastore.
+func datastoreOf(volume string) string {
+	if strings.HasPrefix(volume, "/") {
+		return ""
+	}
+	datastore, _, _ := strings.Cut(volume, ":")
+	return datastore
 }

@@ -25,6 +25,8 @@ type Resource struct {
 	Address    string
 	Type       string
 	Attributes Attributes
+	// ProviderVersion picks the rules that a change is judged by. "" stands for the newest release.
+	ProviderVersion string
 }
 
 // Guest is a VM, container or template as the files declare it.

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"pvefleet/model/internal/provider"
 )
 
 // Kind tells a virtual machine from a container.
@@ -120,15 +122,5 @@ func CanonicalTags(tags []string) []string {
 // Properties parses a Proxmox property string such as
 // "local-lvm:vm-101-disk-0,size=20G". A leading bare value gets the key "".
 func Properties(text string) map[string]string {
-	properties := map[string]string{}
-	for part := range strings.SplitSeq(text, ",") {
-		key, value, named := strings.Cut(strings.TrimSpace(part), "=")
-		if !named {
-			key, value = "", key
-		}
-		if value != "" {
-			properties[key] = value
-		}
-	}
-	return properties
+	return provider.Properties(text)
 }

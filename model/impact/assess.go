@@ -3,32 +3,32 @@ package impact
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"pvefleet/model"
+	"pvefleet/model/attrpath"
+	"pvefleet/model/internal/provider"
 )
 
-// Between says what changing a resource from before to after does to it.
+// Between says what changing a resource from before to after does to it, under the rules of its provider's version.
 func Between(before, after model.Resource, options Options) Assessment {
-	c := comparison{table: tableFor(after.Type), Options: options, before: before.Attributes, after: after.Attributes}
+	rules := tableFor(after.Type, cmp.Or(after.ProviderVersion, before.ProviderVersion))
+	c := comparison{table: rules, Options: options, before: before.Attributes, after: after.Attributes}
 	a := &assessor{comparison: c, old: before, next: after}
-	a.Differences = c.differences()
-	if c.table == vmTable {
+	if a.Differences = c.differences(); len(a.Differences) > 0 {
 		a.refine()
 	}
-	a.deferToPlan()
-	slices.SortStableFunc(a.Differences, func(x, y Difference) int { return cmp.Compare(x.Effect.rank(), y.Effect.rank()) })
 	switch {
-	case options.Replaced || a.has(Replaces):
+	case options.Replaced || len(a.Differences) > 0 && a.update.Has(provider.Replaces):
 		removal := Removal(before)
 		a.Impact, a.Lost, a.Findings = Recreate, removal.Lost, removal.Findings
 	case len(a.Differences) > 0:
 		a.inPlace()
-	case options.Sides == Planned && c.isEmpty():
+	case options.Sides == Planned && !c.Known():
 		a.Impact = Unknown
 	case options.Sides == Planned:
 		a.Impact = Update
 	}
+	slices.SortStableFunc(a.Differences, func(x, y Difference) int { return cmp.Compare(x.Effect.rank(), y.Effect.rank()) })
 	for i := range a.Findings {
 		a.Findings[i].Address = after.Address
 	}
@@ -37,17 +37,22 @@ func Between(before, after model.Resource, options Options) Assessment {
 
 // Removal says what destroying a resource does.
 func Removal(resource model.Resource) Assessment {
+	rules := tableFor(resource.Type, resource.ProviderVersion)
 	removal := Assessment{Impact: Destroy, Lost: ownDisks(resource)}
-	if !IsGuest(resource.Type) || !resource.Attributes.Bool("protection", false) {
+	protection := rules.descriptor.Paths.Protection
+	if !protection.Bool(resource.Attributes, false) {
 		return removal
 	}
 	finding := model.Finding{
-		Code: "protected", Severity: model.Blocker, Address: resource.Address, Path: "protection",
-		Message: "it is protected: Proxmox refuses to destroy it, but only after it is shut down, so it stays off",
+		Code: "protected", Severity: model.Blocker, Address: resource.Address, Path: protection.In(resource.Attributes),
+		Message: "it is protected: Proxmox refuses to destroy it",
 		Fix:     "If it is meant to go, set protection = false and apply that on its own first.",
 	}
-	if tables[resource.Type] == nil {
-		finding.Severity, finding.Message = model.Warning, "it is protected: Proxmox refuses to destroy it"
+	if rules.Power.StopsProtected {
+		finding.Message += ", but only after it is shut down, so it stays off"
+	}
+	if !rules.descriptor.Studied {
+		finding.Severity = model.Warning
 	}
 	removal.Findings = []model.Finding{finding}
 	return removal
@@ -58,128 +63,107 @@ type assessor struct {
 	comparison
 	Assessment
 	old, next model.Resource
+	// update is the change as the descriptor's rules see it. Its differences pair with the assessment's.
+	update *provider.Update
 }
 
-// deferToPlan lets the plan overrule the table, which may be of another provider version.
-func (a *assessor) deferToPlan() {
-	for i, d := range a.Differences {
-		forced := slices.ContainsFunc(a.ReplacePaths, func(path string) bool { return Within(d.Path, path) || Within(path, d.Path) })
-		switch {
-		case forced:
-			a.Differences[i].Effect = Replaces
-		case a.Sides == Planned && a.Replaced, a.recordsOwnVMID(d):
-			a.Differences[i].Effect = Live
-		case a.Sides == Planned && d.Effect == Replaces:
-			a.Differences[i].Effect = NotKnown
-		}
-	}
-}
-
-// recordsOwnVMID recognises an imported container, whose vm_id the provider leaves empty.
-func (a *assessor) recordsOwnVMID(d Difference) bool {
-	return d.Path == "vm_id" && d.Before == ShownUnset && a.after.Text("vm_id") == a.before.Text("id")
-}
-
-// refine applies the VM rules that depend on hotplug and on migration.
+// refine settles the effect of each difference.
 func (a *assessor) refine() {
-	migrates := a.changed("node_name") && a.after.Bool("migrate", false)
-	cpuLive := a.hotplugs("cpu") && a.onlyChanges("cpu", func(d Difference) bool { return d.pattern == "cpu.hotplugged" })
-	memoryLive := a.hotplugs("memory") && a.onlyChanges("memory", a.grows)
-	for i, d := range a.Differences {
-		switch {
-		case d.pattern == "node_name" && migrates, Within(d.pattern, "cpu") && cpuLive, Within(d.pattern, "memory") && memoryLive:
-			a.Differences[i].Effect = Live
-		case d.pattern == passwordPattern && a.Sides == Edited && d.Before != ShownUnset:
-			a.Differences[i].Effect = Live // It is never sent.
-		case d.pattern == "disk.size" && !a.hotplugs("disk") && !a.shrinks(d):
-			a.Differences[i].Effect = NeedsRestart
-		case migrates && listed(nodeBound, d.pattern) && d.Before != "":
-			a.Differences[i].Effect = NeedsPowerOff
-		}
+	a.update = &provider.Update{
+		Before: a.before, After: a.after, Planned: a.Sides == Planned, Edited: a.Sides == Edited,
+		Running:    a.descriptor.IsGuest() && (a.descriptor.Started(a.before) || a.Cluster.Running),
+		MayRestart: a.Power.Permit.Bool(a.after, true),
+		Cluster:    provider.Cluster{Config: a.Cluster.Config, Pending: a.Cluster.Pending, Failed: a.Cluster.Failed},
+	}
+	for _, d := range a.Differences {
+		before, after, sized := a.sizes(d)
+		a.update.Differences = append(a.update.Differences, &provider.Difference{
+			Path: d.Path, OldPath: d.oldPath, Pattern: d.pattern, Label: d.Label, Before: d.Before, Text: d.String(),
+			Slot: d.Slot, Added: d.Added(), Removed: d.Removed(), WasUnset: d.WasUnset,
+			Grows: sized && after > before, Shrinks: sized && after < before, Effect: provider.Effect(d.Effect),
+		})
+	}
+	a.update.Run(a.Refinements)
+	for i, d := range a.update.Differences {
+		d.Effect = a.deferToPlan(d)
+		a.Differences[i].Effect = Effect(d.Effect)
 	}
 }
 
-func (a *assessor) hotplugs(feature string) bool {
-	features := cmp.Or(a.after.Text("hotplug"), defaultHotplug)
-	return features == "1" || slices.Contains(strings.Split(strings.ReplaceAll(features, " ", ""), ","), feature)
-}
-
-func (a *assessor) onlyChanges(block string, allowed func(Difference) bool) bool {
-	return !slices.ContainsFunc(a.Differences, func(d Difference) bool { return Within(d.pattern, block) && !allowed(d) })
+// deferToPlan lets the plan overrule the rules, which may be those of another version.
+func (a *assessor) deferToPlan(d *provider.Difference) provider.Effect {
+	// The provider leaves the VMID of an imported container empty.
+	recordsOwnVMID := a.descriptor.Paths.VMID.Is(d.Path) && d.WasUnset && a.after.Text(d.Path) == a.before.Text("id")
+	switch {
+	case slices.ContainsFunc(a.ReplacePaths, func(path string) bool { return attrpath.Overlaps(d.Path, path) }):
+		return provider.Replaces
+	case a.Sides == Planned && a.Replaced, recordsOwnVMID:
+		return provider.Live
+	case a.Sides == Planned && d.Effect == provider.Replaces:
+		return provider.NotKnown
+	}
+	return d.Effect
 }
 
 // sizes returns both sides of a difference in a size, and whether both are known.
 func (a *assessor) sizes(d Difference) (before, after model.Size, known bool) {
-	unit, sized := a.units[d.pattern]
+	unit, sized := a.Units[d.pattern]
 	if !sized || a.before.Unknown(d.oldPath) || a.after.Unknown(d.Path) {
 		return 0, 0, false
 	}
-	before, _ = model.ParseSize(a.orDefault(d.pattern, a.before.Text(d.oldPath)), unit)
-	after, err := model.ParseSize(a.orDefault(d.pattern, a.after.Text(d.Path)), unit)
+	before, _ = model.ParseSize(a.orDefault(d.pattern, a.before.Text(d.oldPath)), model.Size(unit))
+	after, err := model.ParseSize(a.orDefault(d.pattern, a.after.Text(d.Path)), model.Size(unit))
 	return before, after, err == nil
-}
-
-func (a *assessor) grows(d Difference) bool {
-	before, after, known := a.sizes(d)
-	return known && after > before
-}
-
-func (a *assessor) shrinks(d Difference) bool {
-	before, after, known := a.sizes(d)
-	return known && after < before
-}
-
-func (a *assessor) has(effect Effect) bool {
-	return slices.ContainsFunc(a.Differences, func(d Difference) bool { return d.Effect == effect })
-}
-
-func (a *assessor) changed(pattern string) bool {
-	return slices.ContainsFunc(a.Differences, func(d Difference) bool { return Within(d.pattern, pattern) })
 }
 
 // inPlace assesses a change that keeps the resource.
 func (a *assessor) inPlace() {
-	a.Impact = Update
-	a.Lost = a.detached()
-	if a.table == vmTable || a.table == containerTable {
-		a.power()
-		a.refusals()
-		a.cautions()
+	u, paths := a.update, a.descriptor.Paths
+	if !a.Known() {
+		a.Impact, a.Lost = Unknown, a.vanished()
+		if !u.Has(provider.NotKnown) {
+			a.Impact = Update
+		}
+		return
 	}
-	if a.has(NotKnown) || a.Impact == Stop && (a.after.Unknown("started") || a.after.Unknown("template")) {
-		a.Impact, a.HardStop = Unknown, false
-	}
-}
-
-func (a *assessor) running() bool {
-	return a.before.Bool("started", true) && !a.before.Bool("template", false)
-}
-
-// mayRestart reports whether the provider is allowed to power the guest off for an update.
-func (a *assessor) mayRestart() bool {
-	return a.table != vmTable || a.after.Bool("reboot_after_update", true)
-}
-
-func (a *assessor) power() {
+	a.power()
+	u.Run(a.Checks)
+	a.Impact, a.Lost = Update, a.lost()
 	switch {
-	case !a.running():
-		return
-	case a.changed("started") || a.changed("template") && a.mayRestart():
+	case u.Has(provider.NotKnown), u.Stops && (a.after.Unknown(paths.Started.In(a.after)) || a.after.Unknown(paths.Template.In(a.after))):
+		a.Impact = Unknown
+	case u.Unsure:
+		a.Impact = Unknown
+		u.Report(provider.Warning, "config-unread", "", "what this update does depends on its settings in Proxmox, which could not be read",
+			"Plan again. If the read still fails, run pvefleet doctor.")
+	case u.Stops:
 		a.Impact = Stop
-	case a.mayRestart() && (a.has(NeedsRestart) || a.has(NeedsPowerOff)):
-		a.Impact = Restart
-	default:
-		return
+	case u.Restarts:
+		a.Impact, a.Uncertain = Restart, !u.Has(provider.NeedsRestart) && !u.Has(provider.NeedsPowerOff) && u.Has(provider.MayRestart)
 	}
-	// The agent option decides how the VM goes down. The provider writes the new
-	// one first, except where it must power off before it can write at all.
-	options := a.after
-	if slices.ContainsFunc(a.Differences, stopsBeforeWriting) {
-		options = a.before
+	a.HardStop = (a.Impact == Stop || a.Impact == Restart) && a.Power.Cuts != nil && a.Power.Cuts(u)
+	for _, found := range u.Findings {
+		a.Findings = append(a.Findings, model.Finding{
+			Code: found.Code, Severity: model.Severity(found.Severity), Path: found.Path, Message: found.Message, Gist: found.Gist, Fix: found.Fix,
+		})
 	}
-	a.HardStop = a.table == vmTable && !options.Bool("agent.0.enabled", false) && !options.Unknown("agent.0.enabled")
 }
 
-func stopsBeforeWriting(d Difference) bool {
-	return d.Effect == NeedsPowerOff && !listed([]string{"disk", "efi_disk", "template"}, d.pattern)
+// power says whether a running guest goes down, and whether it comes up again.
+func (a *assessor) power() {
+	u, paths := a.update, a.descriptor.Paths
+	if !u.Running {
+		return
+	}
+	mayPowerOff := u.MayRestart || a.Power.PowersOffAnyway
+	interrupted := u.MayRestart && (u.Has(provider.NeedsRestart) || u.Has(provider.MayRestart)) || mayPowerOff && u.Has(provider.NeedsPowerOff)
+	started := paths.Started.In(a.after)
+	switch staysOff := !a.descriptor.Started(a.after); {
+	case u.Changed(string(paths.Template)):
+		u.Stops = mayPowerOff
+	case u.Changed(string(paths.Started)) && (staysOff || a.after.Unknown(started)), interrupted && staysOff:
+		u.Stops = true
+	default:
+		u.Restarts = interrupted
+	}
 }

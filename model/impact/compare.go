@@ -6,11 +6,13 @@ import (
 	"strings"
 
 	"pvefleet/model"
+	"pvefleet/model/attrpath"
+	"pvefleet/model/internal/provider"
 )
 
 // comparison finds the differences between two versions of a resource.
 type comparison struct {
-	*table
+	table
 	Options
 	before, after model.Attributes
 }
@@ -21,7 +23,7 @@ func (c comparison) differences() []Difference {
 		name, _, _ := strings.Cut(path, ".")
 		names[name] = true
 	}
-	for _, reading := range c.readings {
+	for _, reading := range c.Readings {
 		delete(names, reading)
 	}
 	before, after := c.elements(c.before, names), c.elements(c.after, names)
@@ -37,39 +39,36 @@ func (c comparison) ofElement(before, after *element) []Difference {
 	if !either.isBlock || before != nil && after != nil {
 		return c.ofSettings(before, after)
 	}
-	name := Pattern(either.path)
+	name := attrpath.Pattern(either.path)
 	if c.after.Unknown(either.path) || c.before.Unknown(either.path) || after == nil && c.inherited(name) {
 		return nil
 	}
-	rule, whole := c.blocks[name]
+	rule, whole := c.Blocks[name]
 	inner := c.ofSettings(before, after)
 	if !whole && (len(inner) > 0 || c.Sides != Planned || c.Replaced) {
 		return inner
 	}
-	presence := Difference{Path: either.path, Label: cmp.Or(either.slot, c.label(name)), pattern: name}
+	presence := Difference{Path: either.path, Label: cmp.Or(either.slot, c.label(name)), Slot: either.slot, pattern: name}
 	if after != nil {
-		presence.After, presence.Effect = c.describe(after), cmp.Or(rule.added, c.effect(name))
+		presence.After, presence.Effect = c.describe(after), cmp.Or(Effect(rule.Added), c.effect(name))
 	} else {
-		presence.Before, presence.Effect = c.describe(before), cmp.Or(rule.removed, c.effect(name))
+		presence.Before, presence.Effect = c.describe(before), cmp.Or(Effect(rule.Removed), c.effect(name))
 		presence.oldPath = before.path
 	}
 	// A block that is added in place can still hold a field that forces replacement.
 	forcing := slices.DeleteFunc(inner, func(d Difference) bool {
-		return d.Effect != Replaces || presence.Effect == Replaces || after == nil || slices.Contains(createdWithBlock, d.pattern)
+		return d.Effect != Replaces || presence.Effect == Replaces || after == nil || slices.Contains(c.CreatedWithBlock, d.pattern)
 	})
 	return append(forcing, presence)
 }
-
-// createdWithBlock fields force replacement when they change, but not when their block is added.
-var createdWithBlock = []string{"efi_disk.type", "tpm_state.version"}
 
 // inherited reports whether a block that the files leave out stays as it is:
 // a clone takes it from its template, or the provider reads it from the cluster.
 func (c comparison) inherited(name string) bool {
 	if c.Sides == Pending {
-		return c.blocks[name].slotField == "" && name != "mount_point" && name != "clone" || !c.after.Has(name) && name == "disk"
+		return !c.Blocks[name].Exact || c.Blocks[name].InheritedWhole && !c.after.Has(name)
 	}
-	return c.Sides == Edited && slices.Contains(computedBlocks, name) && !c.after.Has(name)
+	return c.Sides == Edited && slices.Contains(c.ComputedBlocks, name) && !c.after.Has(name)
 }
 
 func (c comparison) ofSettings(before, after *element) []Difference {
@@ -84,7 +83,7 @@ func (c comparison) ofSettings(before, after *element) []Difference {
 	var found []Difference
 	for _, key := range sortedUnion(old, next) {
 		path, oldPath := either.path+key, cmp.Or(before, after).path+key
-		pattern := Pattern(path)
+		pattern := attrpath.Pattern(path)
 		from, to := old[key].Value, next[key].Value
 		if _, set := next[key]; !set && c.after.Unknown(path) {
 			continue // The unknown collection is a difference of its own.
@@ -93,12 +92,13 @@ func (c comparison) ofSettings(before, after *element) []Difference {
 			from.Unknown = true
 		}
 		// Terraform keeps computed values by position, so a device that changes place gets its neighbour's.
-		if shifted := path != oldPath && listed(c.computed, pattern); shifted || !c.differs(path, pattern, from, to) {
+		if shifted := path != oldPath && listed(c.Computed, pattern); shifted || !c.differs(path, pattern, from, to) {
 			continue
 		}
 		difference := Difference{
 			Path: path, Label: c.labelIn(either.slot, path), Effect: c.effect(pattern),
-			FirstBootOnly: listed(c.firstBoot, pattern), pattern: pattern, oldPath: oldPath,
+			Slot: either.slot, WasUnset: !from.Unknown && c.orDefault(pattern, from.Text) == "", Unknown: to.Unknown,
+			Sensitive: from.Sensitive || to.Sensitive || namedLikeSecret(pattern), pattern: pattern, oldPath: oldPath,
 		}
 		difference.Before, difference.After = c.showPair(pattern, from, to)
 		difference.Delta = c.showDelta(pattern, from, to)
@@ -108,17 +108,17 @@ func (c comparison) ofSettings(before, after *element) []Difference {
 }
 
 func (c comparison) differs(path, pattern string, before, after model.Value) bool {
-	computed := listed(c.computed, pattern)
+	computed := listed(c.Computed, pattern)
 	switch {
-	case listed(c.readings, pattern), pattern == "started" && c.after.Bool("template", false):
+	case listed(c.Readings, pattern), c.descriptor.Paths.Started.Is(pattern) && c.descriptor.Paths.Template.Bool(c.after, false):
 		return false
 	case slices.Contains(c.ReplacePaths, path):
 		return true
 	case after.Unknown:
 		// A replacement makes every computed value unknown, which is no news.
-		computed = computed || slices.Contains(computedBlocks, pattern)
-		return c.Sides == Edited && !before.Unknown || c.Sides == Planned && (!c.Replaced || !computed && !c.isEmpty())
-	case after.Text == "" && (computed || c.Sides == Pending && c.isEmpty()):
+		computed = computed || slices.Contains(c.ComputedBlocks, pattern)
+		return c.Sides == Edited && !before.Unknown || c.Sides == Planned && (!c.Replaced || !computed && c.Known())
+	case after.Text == "" && (computed || c.Sides == Pending && !c.Known()):
 		return false
 	case before.Unknown:
 		return true
@@ -127,25 +127,25 @@ func (c comparison) differs(path, pattern string, before, after model.Value) boo
 	if from == to || isZero(from) && isZero(to) {
 		return false
 	}
-	if pattern == "tags" && c.Sides == Pending {
+	if c.isTags(pattern) && c.Sides == Pending {
 		return !slices.Equal(tagSet(from), tagSet(to))
 	}
-	equivalent := c.equivalents[pattern]
+	equivalent := c.Equivalents[pattern]
 	return equivalent == nil || !equivalent(from, to)
 }
 
-func (t *table) orDefault(pattern, text string) string {
-	return cmp.Or(text, t.defaults[pattern])
+func (t table) orDefault(pattern, text string) string {
+	return cmp.Or(text, t.Defaults[pattern])
 }
 
 func isZero(text string) bool { return text == "" || text == "0" || text == "false" }
 
 func tagSet(list string) []string {
-	return model.CanonicalTags(model.SplitTags(strings.ReplaceAll(list, listSeparator, " ")))
+	return model.CanonicalTags(model.SplitTags(strings.ReplaceAll(list, provider.ListSeparator, " ")))
 }
 
 func (c comparison) ignored(d Difference) bool {
 	return slices.ContainsFunc(c.IgnoreChanges, func(ignored string) bool {
-		return ignored == "all" || Within(d.Path, ignored) || Within(d.pattern, ignored)
+		return ignored == "all" || attrpath.Within(d.Path, ignored) || attrpath.Within(d.pattern, ignored)
 	})
 }

@@ -1,12 +1,12 @@
-// Package impact holds the provider's rules: which change to a guest is made
-// live, which restarts or recreates it, and which is refused. The form and the
-// plan review both read this one table. What it does not list is unknown.
+// Package impact applies a provider's rules to a change: whether it is made live, restarts or recreates the guest, or
+// is refused. The form and the plan review both ask it. What the rules do not list is unknown.
 package impact
 
 import (
 	"slices"
 
 	"pvefleet/model"
+	"pvefleet/model/internal/provider"
 )
 
 // Impact is what a change does to a resource.
@@ -50,6 +50,8 @@ type Effect string
 // The effects.
 const (
 	Live Effect = "live"
+	// MayRestart is for a restart that only the cluster could confirm or rule out.
+	MayRestart Effect = "may-restart"
 	// NeedsRestart can wait for a restart by hand; NeedsPowerOff cannot be written while the VM runs.
 	NeedsRestart  Effect = "restart"
 	NeedsPowerOff Effect = "power-off"
@@ -57,7 +59,7 @@ const (
 	Replaces      Effect = "replace"
 )
 
-var effectsWorstFirst = []Effect{Replaces, NotKnown, NeedsPowerOff, NeedsRestart, Live}
+var effectsWorstFirst = []Effect{Replaces, NotKnown, NeedsPowerOff, NeedsRestart, MayRestart, Live}
 
 func (e Effect) rank() int { return slices.Index(effectsWorstFirst, e) }
 
@@ -83,6 +85,19 @@ type Options struct {
 	// names the attributes that take the id of a file that is replaced.
 	Replaced     bool
 	ReplacePaths []string
+	Cluster      Cluster
+}
+
+// Cluster is what Proxmox says of the guest. The zero value means that it was not asked.
+type Cluster struct {
+	// Config is the guest's configuration, and Pending holds the next value of each option that waits for a restart.
+	// Each is nil unless it was read.
+	Config  model.GuestConfig
+	Pending map[string]string
+	// Failed is set when the cluster was asked for them and did not answer. An update whose verdict needs them is then unknown.
+	Failed bool
+	// Running is set for a guest that runs, whatever the state says.
+	Running bool
 }
 
 // Assessment is what a change does to one resource.
@@ -90,6 +105,8 @@ type Assessment struct {
 	Impact Impact
 	// HardStop is set when a restart or stop cuts the power, with no clean shutdown.
 	HardStop bool
+	// Uncertain is set for a restart that may not happen.
+	Uncertain bool
 	// Differences come worst first.
 	Differences []Difference
 	// Lost holds the disks and mount points that are deleted or detached.
@@ -112,9 +129,23 @@ type Difference struct {
 	// FirstBootOnly marks a setting that cloud-init may not apply to an existing guest.
 	FirstBootOnly bool `json:"first_boot_only,omitempty"`
 
+	// Slot names the device that the setting belongs to, such as "scsi1".
+	Slot string `json:"-"`
+	// WasUnset is set when there was no old value, Unknown when the new one is known only after the apply,
+	// and Sensitive when either is a secret.
+	WasUnset  bool `json:"-"`
+	Unknown   bool `json:"-"`
+	Sensitive bool `json:"-"`
+
 	// pattern is Path without its indexes, and oldPath the attribute on the old side.
 	pattern, oldPath string
 }
+
+// Added reports whether a device or another block is added.
+func (d Difference) Added() bool { return d.Before == "" }
+
+// Removed reports whether a device or another block is removed.
+func (d Difference) Removed() bool { return d.After == "" }
 
 // OldPath is the attribute on the old side, where a disk may have another index.
 func (d Difference) OldPath() string { return d.oldPath }
@@ -125,28 +156,21 @@ func (d Difference) String() string {
 		return d.Label + " " + d.Delta
 	case d.Before == shownWithheld && d.After == shownWithheld:
 		return d.Label + " changes"
-	case d.Before == "":
+	case d.Added():
 		return d.Label + " added: " + d.After
-	case d.After == "":
+	case d.Removed():
 		return d.Label + " removed: " + d.Before
 	}
 	return d.Label + " " + d.Before + " → " + d.After
 }
 
-// Types of the provider's newer guest resources, for which the table has no rules.
-var unruledGuestTypes = []string{
-	"proxmox_vm", "proxmox_virtual_environment_vm2", "proxmox_cloned_vm", "proxmox_virtual_environment_cloned_vm",
-}
-
 // IsGuest reports whether deleting a resource of this type deletes a VM or container.
-func IsGuest(resourceType string) bool {
-	return model.IsGuestType(resourceType) || slices.Contains(unruledGuestTypes, resourceType)
-}
+func IsGuest(resourceType string) bool { return model.IsGuestType(resourceType) }
 
 // IsFile reports whether resources of this type are snippets, images or other files in a datastore.
-func IsFile(resourceType string) bool {
-	return resourceType == TypeFile || IsDownload(resourceType)
-}
+func IsFile(resourceType string) bool { return provider.For(resourceType).IsFile() }
 
 // IsDownload reports whether resources of this type are files that a node fetches from a URL.
-func IsDownload(resourceType string) bool { return tables[resourceType] == downloadTable }
+func IsDownload(resourceType string) bool {
+	return provider.For(resourceType).Kind == provider.Download
+}

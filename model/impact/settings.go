@@ -8,10 +8,9 @@ import (
 	"strings"
 
 	"pvefleet/model"
+	"pvefleet/model/attrpath"
+	"pvefleet/model/internal/provider"
 )
-
-// listSeparator joins the elements of a list of primitives into one value.
-const listSeparator = "\x1f"
 
 // setting is one attribute, with a list of primitives taken as a whole.
 type setting struct {
@@ -34,7 +33,7 @@ func (c comparison) changedNames() map[string]bool {
 	note := func(path string, before, after model.Value) {
 		name, _, _ := strings.Cut(path, ".")
 		// A replacement forgets most of what the provider filled in, which is no reason to look closer.
-		if !names[name] && (!c.Replaced || c.differs(path, Pattern(path), before, after)) {
+		if !names[name] && (!c.Replaced || c.differs(path, attrpath.Pattern(path), before, after)) {
 			names[name] = true
 		}
 	}
@@ -56,7 +55,7 @@ func (c comparison) elements(attributes model.Attributes, names map[string]bool)
 	byPath := map[string]*element{}
 	for path, value := range joinLists(attributes, names) {
 		outer, isBlock := path, false
-		if steps := strings.SplitN(path, ".", 3); len(steps) == 3 && isIndex(steps[1]) {
+		if steps := strings.SplitN(path, ".", 3); len(steps) == 3 && attrpath.IsIndex(steps[1]) {
 			outer, isBlock = steps[0]+"."+steps[1], true
 		}
 		if byPath[outer] == nil {
@@ -68,15 +67,15 @@ func (c comparison) elements(attributes model.Attributes, names map[string]bool)
 	for _, path := range slices.Sorted(maps.Keys(byPath)) {
 		found := byPath[path]
 		name, index, _ := strings.Cut(path, ".")
-		switch rule := c.blocks[name]; {
-		case found.isBlock && rule.slotField != "":
-			slot := found.settings["."+rule.slotField]
+		switch rule := c.Blocks[name]; {
+		case found.isBlock && rule.SlotField != "":
+			slot := found.settings["."+rule.SlotField]
 			if found.slot = slot.Text; slot.Unknown {
 				// The device is then taken for the one that was in its place, not for a new one.
 				found.slot = c.before.Text(slot.path)
 			}
-		case found.isBlock && rule.slotPrefix != "":
-			found.slot = rule.slotPrefix + index
+		case found.isBlock && rule.SlotPrefix != "":
+			found.slot = rule.SlotPrefix + index
 		}
 		identity := name + "." + found.slot
 		if found.slot == "" || byIdentity[identity] != nil {
@@ -95,8 +94,8 @@ func joinLists(attributes model.Attributes, names map[string]bool) model.Attribu
 		if name, _, _ := strings.Cut(path, "."); !names[name] {
 			continue
 		}
-		list := parent(path)
-		if last := strings.TrimPrefix(path, list+"."); list != "" && isIndex(last) {
+		list := attrpath.Parent(path)
+		if last := strings.TrimPrefix(path, list+"."); list != "" && attrpath.IsIndex(last) {
 			index, _ := strconv.Atoi(last)
 			lists[list] = append(lists[list], index)
 		} else {
@@ -113,7 +112,7 @@ func joinLists(attributes model.Attributes, names map[string]bool) model.Attribu
 			whole.Unknown = whole.Unknown || value.Unknown
 			whole.Sensitive = whole.Sensitive || value.Sensitive
 		}
-		whole.Text = strings.Join(texts, listSeparator)
+		whole.Text = strings.Join(texts, provider.ListSeparator)
 		joined[list] = whole
 	}
 	return joined

@@ -9,6 +9,9 @@ import (
 	"strings"
 
 	"pvefleet/model"
+	"pvefleet/model/attrpath"
+	"pvefleet/model/internal/provider"
+	"pvefleet/model/redact"
 )
 
 // The stand-ins for values that cannot be shown.
@@ -23,24 +26,23 @@ const (
 // longestShown keeps encoded documents out of sight, as the lines of plain ones are.
 const longestShown = 200
 
-var (
-	secretName    = regexp.MustCompile(`(?i)(passw(or)?d|passphrase|secret|token|credential|(private|api|access|auth|license)_?key|ticket)|(^|[_-])(pass|pwd?|psk)($|[_-])`)
-	notSecretName = regexp.MustCompile(`(?i)_(id|name|file|path|length|ttl|enabled|auth|authentication)$`)
-)
-
 // IsSecretName reports whether an attribute, variable or field is named like a secret.
 func IsSecretName(name string) bool {
-	return secretName.MatchString(name) && !notSecretName.MatchString(name)
+	return redact.IsSecretName(name)
 }
 
-func (t *table) showPair(pattern string, before, after model.Value) (from, to string) {
+func namedLikeSecret(pattern string) bool {
+	return slices.ContainsFunc(strings.Split(pattern, "."), redact.IsSecretName)
+}
+
+func (t table) showPair(pattern string, before, after model.Value) (from, to string) {
 	before.Sensitive = before.Sensitive || after.Sensitive
 	after.Sensitive = before.Sensitive
 	from, to = t.show(pattern, before), t.show(pattern, after)
 	if from != to || from == ShownUnknown || from == shownWithheld {
 		return from, to
 	}
-	if _, sized := t.units[pattern]; sized && !before.Sensitive {
+	if _, sized := t.Units[pattern]; sized && !before.Sensitive {
 		return before.Text, after.Text // Rounding hid the difference.
 	}
 	if inner, bracketed := strings.CutSuffix(to, ")"); bracketed {
@@ -50,13 +52,13 @@ func (t *table) showPair(pattern string, before, after model.Value) (from, to st
 }
 
 // showDelta names the tags or SSH keys that come and go. It is "" for any other setting.
-func (t *table) showDelta(pattern string, before, after model.Value) string {
-	if pattern != "tags" && pattern != keysPattern || t.isEmpty() || before.Unknown || after.Unknown || before.Sensitive || after.Sensitive {
+func (t table) showDelta(pattern string, before, after model.Value) string {
+	if !t.isTags(pattern) && !t.isKeys(pattern) || !t.Known() || before.Unknown || after.Unknown || before.Sensitive || after.Sensitive {
 		return ""
 	}
 	only := func(side, other model.Value) (names []string) {
-		for member := range strings.SplitSeq(side.Text, listSeparator) {
-			if member != "" && !slices.Contains(strings.Split(other.Text, listSeparator), member) {
+		for member := range strings.SplitSeq(side.Text, provider.ListSeparator) {
+			if member != "" && !slices.Contains(strings.Split(other.Text, provider.ListSeparator), member) {
 				names = append(names, t.show(pattern, model.Value{Text: member}))
 			}
 		}
@@ -77,35 +79,36 @@ func (t *table) showDelta(pattern string, before, after model.Value) string {
 	return strings.Join(delta, " ")
 }
 
-func (t *table) show(pattern string, value model.Value) string {
+func (t table) show(pattern string, value model.Value) string {
 	text := t.orDefault(pattern, value.Text)
 	switch {
 	case value.Unknown:
 		return ShownUnknown
 	case text == "":
 		return ShownUnset
-	case value.Sensitive || slices.ContainsFunc(strings.Split(pattern, "."), IsSecretName):
+	case value.Sensitive || namedLikeSecret(pattern):
 		return ShownSensitive
-	case listed(t.freeText, pattern) || t == otherRules:
+	// In a type that has no descriptor, there is no telling which text is secret.
+	case listed(t.FreeText, pattern) || t.descriptor.Kind == "":
 		if !isFigure(text) {
 			return shownWithheld
 		}
-	case pattern == keysPattern:
-		return showKeys(strings.Split(text, listSeparator))
+	case t.isKeys(pattern):
+		return showKeys(strings.Split(text, provider.ListSeparator))
 	}
 	// Whole documents, such as cloud-init data, often hold secrets that nothing marks.
 	if lines := strings.Count(strings.TrimSpace(text), "\n"); lines > 0 {
 		return fmt.Sprintf("(%d lines)", lines+1)
 	}
-	if len(text) > longestShown && !strings.Contains(text, listSeparator) {
+	if len(text) > longestShown && !strings.Contains(text, provider.ListSeparator) {
 		return fmt.Sprintf("(%d bytes)", len(text))
 	}
-	if unit, sized := t.units[pattern]; sized {
-		if size, err := model.ParseSize(text, unit); err == nil {
+	if unit, sized := t.Units[pattern]; sized {
+		if size, err := model.ParseSize(text, model.Size(unit)); err == nil {
 			return size.String()
 		}
 	}
-	return strings.ReplaceAll(strings.TrimSpace(text), listSeparator, ", ")
+	return strings.ReplaceAll(strings.TrimSpace(text), provider.ListSeparator, ", ")
 }
 
 // figure matches a flag, a small number or an IPv4 address, none of which is taken for a secret.
@@ -128,37 +131,34 @@ func showKeys(keys []string) string {
 }
 
 // labelIn names a setting of a device by its slot, and a second address by its NIC.
-func (t *table) labelIn(slot, path string) string {
-	pattern := Pattern(path)
+func (t table) labelIn(slot, path string) string {
+	pattern := attrpath.Pattern(path)
 	label := t.label(pattern)
 	if slot != "" {
 		name, _, _ := strings.Cut(pattern, ".")
 		return slot + " " + strings.TrimLeft(strings.TrimPrefix(label, name), ". ")
 	}
-	if rest, ok := strings.CutPrefix(path, "initialization.0.ip_config."); ok {
-		index, _, _ := strings.Cut(rest, ".")
-		if nic, _ := strconv.Atoi(index); nic > 0 {
-			return "net" + index + " " + label
-		}
+	if nic, _ := t.descriptor.NICs.Addresses.Device(path); nic > 0 && t.Known() {
+		return "net" + strconv.Itoa(nic) + " " + label
 	}
-	if t.isEmpty() {
+	if !t.Known() {
 		return path
 	}
 	return label
 }
 
 // describe sums up a block that is added or removed by its settings that are not defaults.
-func (t *table) describe(block *element) string {
+func (t table) describe(block *element) string {
 	var parts []string
 	for _, key := range slices.Sorted(maps.Keys(block.settings)) {
 		value := block.settings[key]
-		pattern := Pattern(value.path)
-		telling := slices.Contains([]string{".size", ".datastore_id", ".bridge"}, key)
-		if value.Unknown || isZero(value.Text) || value.Text == block.slot || listed(t.computed, pattern) ||
-			listed(t.readings, pattern) || value.Text == t.defaults[pattern] && !telling {
+		pattern := attrpath.Pattern(value.path)
+		telling := slices.Contains(t.Telling, key[1:])
+		if value.Unknown || isZero(value.Text) || value.Text == block.slot || listed(t.Computed, pattern) ||
+			listed(t.Readings, pattern) || value.Text == t.Defaults[pattern] && !telling {
 			continue
 		}
-		field := pattern[strings.LastIndexByte(pattern, '.')+1:]
+		field := attrpath.Last(pattern)
 		parts = append(parts, strings.TrimSuffix(field, "_id")+" "+t.show(pattern, value.Value))
 	}
 	if len(parts) == 0 {

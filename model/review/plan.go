@@ -5,6 +5,7 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/impact"
+	"pvefleet/model/internal/provider"
 )
 
 // Plan is what a review needs of the output of `terraform show -json`.
@@ -31,6 +32,8 @@ func (p *Plan) Secrets() []string { return p.secrets }
 type resourceChange struct {
 	address, previousAddress string
 	resourceType             string
+	// providerVersion picks the rules, and is "" for the newest.
+	providerVersion string
 	// key is the instance's for_each key or count index, or else that of its module.
 	key     string
 	actions []string
@@ -44,11 +47,11 @@ type resourceChange struct {
 }
 
 func (c *resourceChange) old() model.Resource {
-	return model.Resource{Address: c.address, Type: c.resourceType, Attributes: c.before}
+	return model.Resource{Address: c.address, Type: c.resourceType, Attributes: c.before, ProviderVersion: c.providerVersion}
 }
 
 func (c *resourceChange) next() model.Resource {
-	return model.Resource{Address: c.address, Type: c.resourceType, Attributes: c.after}
+	return model.Resource{Address: c.address, Type: c.resourceType, Attributes: c.after, ProviderVersion: c.providerVersion}
 }
 
 func (c *resourceChange) does(actions ...string) bool { return slices.Equal(c.actions, actions) }
@@ -67,10 +70,10 @@ func (c *resourceChange) moved() bool {
 
 func (c *resourceChange) isGuest() bool { return impact.IsGuest(c.resourceType) }
 
+func (c *resourceChange) descriptor() *provider.Type { return provider.For(c.resourceType) }
+
 // isBPG reports whether the guest is one whose provider's behaviour is known.
-func (c *resourceChange) isBPG() bool {
-	return c.resourceType == model.TypeVM || c.resourceType == model.TypeContainer
-}
+func (c *resourceChange) isBPG() bool { return c.descriptor().Studied }
 
 // writes reports whether the apply sends anything to the cluster for this resource.
 func (c *resourceChange) writes() bool { return !c.does("no-op") && !c.does("forget") }
@@ -87,16 +90,9 @@ func (c *resourceChange) readSpecs() {
 	}
 }
 
-// specOf also reads the provider's newer guest resources, as far as they spell things alike.
 func specOf(resource model.Resource) model.Spec {
-	if !impact.IsGuest(resource.Type) {
-		return model.Spec{}
-	}
-	spec, known := model.SpecOf(resource)
-	if !known {
-		spec = model.Spec{Kind: model.KindVM, Name: resource.Attributes.Text("name"), Node: resource.Attributes.Text("node_name")}
-	}
-	if spec.VMID == 0 {
+	spec, isGuest := model.SpecOf(resource)
+	if isGuest && spec.VMID == 0 {
 		spec.VMID = resource.Attributes.Int("id") // An imported container has no vm_id yet.
 	}
 	return spec

@@ -104,13 +104,13 @@ func Of(plan *Plan, context Context) *Review {
 }
 
 // assess applies the rule table to a guest, and takes Terraform's word for any other resource.
-func assess(resource *resourceChange) impact.Assessment {
+func assess(resource *resourceChange, cluster impact.Cluster) impact.Assessment {
 	action := plainAction(resource.actions)
 	assessment := impact.Assessment{Impact: action}
 	switch {
 	case action == impact.Update || action == impact.Recreate:
 		assessment = impact.Between(resource.old(), resource.next(),
-			impact.Options{Sides: impact.Planned, Replaced: resource.replaces(), ReplacePaths: resource.replacePaths})
+			impact.Options{Sides: impact.Planned, Replaced: resource.replaces(), ReplacePaths: resource.replacePaths, Cluster: cluster})
 	case resource.deletes():
 		assessment = impact.Removal(resource.old())
 	}

@@ -1,7 +1,6 @@
 package review
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
@@ -131,27 +130,20 @@ func (r *reviewer) changesType(word string) bool {
 	return false
 }
 
-// assessLive takes the cluster's word that a VM runs, where a plan that skipped the refresh has it stopped.
+// assessLive judges a change with what the cluster says of its guest.
 func (r *reviewer) assessLive(resource *resourceChange) impact.Assessment {
-	if !resource.isBPG() || !resource.does("update") || resource.was.Started || !r.live[resource.was.VMID].Running() || r.severalClusters {
-		return assess(resource)
+	if r.Survey == nil || r.severalClusters || !resource.isGuest() {
+		return assess(resource, impact.Cluster{})
 	}
-	running := *resource
-	running.before, running.after = withValue(resource.before, "started", "true"), withValue(resource.after, "started", "true")
-	if assessment := assess(&running); assessment.Impact == impact.Restart {
-		if !resource.will.Started {
-			assessment.Impact = impact.Stop
+	vmid := resource.was.VMID
+	cluster := impact.Cluster{Config: r.Survey.Configs[vmid], Running: r.live[vmid].Running()}
+	if pending, read := r.Survey.Pending[vmid]; read {
+		cluster.Pending = map[string]string{}
+		for _, change := range pending {
+			cluster.Pending[change.Key] = change.Next
 		}
-		return assessment
 	}
-	return assess(resource)
-}
-
-func withValue(attributes model.Attributes, path, text string) model.Attributes {
-	changed := model.Attributes{}
-	maps.Copy(changed, attributes)
-	changed[path] = model.Value{Text: text}
-	return changed
+	return assess(resource, cluster)
 }
 
 func (s *subject) report(severity model.Severity, code, message, fix string) {

@@ -7,6 +7,7 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/attrpath"
+	"pvefleet/model/impact"
 )
 
 // SurveyRequest names what the cluster must be asked to check this plan.
@@ -24,7 +25,7 @@ func (p *Plan) SurveyRequest() model.SurveyRequest {
 		}
 		// Only the guests' own disks tell which of them are linked to a template.
 		request.AllConfigs = request.AllConfigs || was.Template && resource.deletes()
-		if change := assess(resource); was.Started && (change.Impact.Deletes() || change.Impact.Interrupts()) {
+		if change := assess(resource, impact.Cluster{}); was.Started && (change.Impact.Deletes() || change.Impact.Interrupts()) {
 			request.Addresses = append(request.Addresses, was.VMID)
 		}
 		for _, volume := range neededVolumes(resource) {

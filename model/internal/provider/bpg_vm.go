@@ -1,15 +1,35 @@
-package impact
+package provider
 
-import (
-	"strings"
+import "strings"
 
-	"pvefleet/model"
-)
+var bpgVM = &Type{
+	Names: []string{"proxmox_virtual_environment_vm"}, Provider: bpg, Kind: VM,
+	Paths: Paths{
+		Name: "name", VMID: "vm_id", Node: "node_name", Pool: "pool_id", Tags: "tags",
+		Cores: "cpu.0.cores", Sockets: "cpu.0.sockets", Memory: "memory.0.dedicated", Balloon: "memory.0.floating",
+		Started: "started", Template: "template", Protection: "protection", Disk: "disk.0.size",
+		Datastores: "initialization.0.datastore_id efi_disk.0.datastore_id tpm_state.0.datastore_id clone.0.datastore_id",
+		BootOrder:  "boot_order", EFIType: "efi_disk.0.type", Migrate: "migrate", StopOnDestroy: "stop_on_destroy",
+		Agent: "agent.0.enabled", AgentWaitOff: "agent.0.wait_for_ip.0.disabled", AgentWaitIPv4: "agent.0.wait_for_ip.0.ipv4",
+		CloudInit: "initialization", User: "initialization.0.user_account.0.username",
+		Password: "initialization.0.user_account.0.password", Keys: "initialization.0.user_account.0.keys",
+		Snippets: "initialization.0.user_data_file_id initialization.0.vendor_data_file_id " +
+			"initialization.0.network_data_file_id initialization.0.meta_data_file_id",
+		NetworkSnippet: "initialization.0.network_data_file_id",
+		Clone:          "clone", CloneOf: "clone.0.vm_id", CloneNode: "clone.0.node_name", CloneFull: "clone.0.full",
+	},
+	Disks: []DiskList{{
+		At: "disk.*", SlotField: "interface", Datastore: "datastore_id", Size: "size", Volume: "path_in_datastore",
+		ImportFrom: "import_from", UploadFrom: "file_id",
+	}},
+	NICs:     bpgNICs("network_device.#", "network_device.#.model"),
+	IDIsVMID: true, ImportID: "{node}/{vmid}", Studied: true,
+	Privileges: bpgVMPrivileges,
+	Rules:      bpgVMRules,
+}
 
-// vmTable describes proxmox_virtual_environment_vm in bpg/proxmox 0.111.
-// The rules that depend on a second attribute are in refine.
-var vmTable = &table{
-	effects: byEffect(map[Effect]string{
+var bpgVMRules = Rules{
+	Effects: byEffect(map[Effect]string{
 		Replaces: `vm_id node_name clone disk.file_id efi_disk.type tpm_state.version initialization.type
 			initialization.user_data_file_id initialization.vendor_data_file_id
 			initialization.network_data_file_id initialization.meta_data_file_id`,
@@ -30,7 +50,7 @@ var vmTable = &table{
 			network_device.mac_address network_device.model network_device.mtu network_device.queues
 			network_device.rate_limit network_device.trunks network_device.vlan_id`,
 	}),
-	defaults: map[string]string{
+	Defaults: map[string]string{
 		"acpi": "true", "bios": "seabios", "keyboard_layout": "en-us", "on_boot": "true", "started": "true",
 		"reboot_after_update": "true", "scsi_hardware": "virtio-scsi-pci", "tablet_device": "true",
 		"purge_on_destroy": "true", "delete_unreferenced_disks_on_destroy": "true", "hotplug": defaultHotplug,
@@ -49,71 +69,49 @@ var vmTable = &table{
 		"tpm_state.datastore_id": "local-lvm", "tpm_state.version": "v2.0", "vga.memory": "16", "vga.type": "std",
 		"virtiofs.cache": "auto", "watchdog.action": "none", "watchdog.model": "i6300esb",
 	},
-	computed: strings.Fields(`vm_id boot_order hotplug pool_id cpu.units disk.file_format disk.path_in_datastore
+	Computed: strings.Fields(`vm_id boot_order hotplug pool_id cpu.units disk.file_format disk.path_in_datastore
 		efi_disk.file_format network_device.mac_address rng.max_bytes rng.period smbios.uuid
 		initialization.file_format initialization.interface initialization.type initialization.upgrade
 		initialization.user_data_file_id initialization.vendor_data_file_id
 		initialization.network_data_file_id initialization.meta_data_file_id`),
-	readings:  strings.Fields(`id ipv4_addresses ipv6_addresses mac_addresses network_interface_names`),
-	firstBoot: strings.Fields(`initialization.user_account initialization.upgrade`),
-	labels: withGuestLabels(map[string]string{
+	Readings: strings.Fields(`id ipv4_addresses ipv6_addresses mac_addresses network_interface_names`),
+	Labels: merged(bpgLabels, map[string]string{
 		"cpu.sockets": "sockets", "cpu.type": "CPU type", "memory.floating": "balloon minimum",
-		"agent.enabled": "agent", "initialization": "cloud-init", "clone.vm_id": "template",
+		"agent.enabled": "agent", "initialization": "cloud-init",
 		"initialization.user_account.username": "user", "initialization.datastore_id": "cloud-init datastore",
 		"initialization.user_data_file_id": "user data", "initialization.vendor_data_file_id": "vendor data",
 		"initialization.network_data_file_id": "network data", "initialization.meta_data_file_id": "meta data",
 		"network_device.vlan_id": "VLAN", "network_device.mac_address": "MAC", "disk.import_from": "image",
 	}),
-	units: map[string]model.Size{
-		"memory.dedicated": model.MiB, "memory.floating": model.MiB, "memory.shared": model.MiB,
-		"vga.memory": model.MiB, "numa.memory": model.MiB, "disk.size": model.GiB,
+	Units: map[string]Unit{
+		"memory.dedicated": MiB, "memory.floating": MiB, "memory.shared": MiB,
+		"vga.memory": MiB, "numa.memory": MiB, "disk.size": GiB,
 	},
-	equivalents: map[string]func(before, after string) bool{
-		"tags":                       sameMembers(listSeparator),
+	Equivalents: map[string]func(before, after string) bool{
+		"tags":                       sameMembers(ListSeparator),
 		"hotplug":                    sameMembers(","),
 		"description":                sameTrimmed,
 		"network_device.mac_address": strings.EqualFold,
-		passwordPattern:              maskedByProxmox,
+		bpgPassword:                  maskedByProxmox,
 	},
-	blocks: map[string]block{
-		"disk":           {added: Live, removed: Live, slotField: "interface"},
-		"network_device": {added: Live, removed: Live, slotPrefix: "net"},
-		"hostpci":        {added: NeedsRestart, removed: NeedsRestart, slotField: "device"},
-		"numa":           {added: NeedsRestart, removed: NeedsRestart, slotField: "device"},
-		"usb":            {added: NeedsRestart, removed: NeedsRestart, slotPrefix: "usb"},
-		"serial_device":  {added: NeedsRestart, removed: NeedsRestart, slotPrefix: "serial"},
-		"virtiofs":       {added: NeedsRestart, removed: NeedsRestart, slotPrefix: "virtiofs"},
-		"efi_disk":       {added: NeedsRestart, removed: NeedsRestart},
-		"tpm_state":      {added: NeedsPowerOff, removed: NeedsPowerOff},
-		"initialization": {added: NeedsPowerOff, removed: NeedsRestart},
-		"clone":          {added: Replaces, removed: Replaces},
-		"amd_sev":        {added: Replaces, removed: Replaces},
+	Blocks: map[string]Block{
+		"disk":           {Added: Live, Removed: Live, SlotField: "interface", Exact: true, InheritedWhole: true},
+		"network_device": {Added: Live, Removed: Live, SlotPrefix: "net"},
+		"hostpci":        {Added: NeedsRestart, Removed: NeedsRestart, SlotField: "device", Exact: true},
+		"numa":           {Added: NeedsRestart, Removed: NeedsRestart, SlotField: "device", Exact: true},
+		"usb":            {Added: NeedsRestart, Removed: NeedsRestart, SlotPrefix: "usb"},
+		"serial_device":  {Added: NeedsRestart, Removed: NeedsRestart, SlotPrefix: "serial"},
+		"virtiofs":       {Added: NeedsRestart, Removed: NeedsRestart, SlotPrefix: "virtiofs"},
+		"efi_disk":       {Added: NeedsRestart, Removed: NeedsRestart},
+		"tpm_state":      {Added: NeedsPowerOff, Removed: NeedsPowerOff},
+		"initialization": {Added: NeedsPowerOff, Removed: NeedsRestart},
+		"clone":          {Added: Replaces, Removed: Replaces, Exact: true},
+		"amd_sev":        {Added: Replaces, Removed: Replaces},
 	},
-}
-
-const (
-	defaultHotplug  = "network,disk,usb"
-	keysPattern     = "initialization.user_account.keys"
-	passwordPattern = "initialization.user_account.password"
-)
-
-// computedBlocks are read from the cluster when the files have none of them.
-var computedBlocks = []string{"vga", "network_device"}
-
-// nodeBound devices are taken off a VM, powered down, before it migrates.
-var nodeBound = []string{"hostpci", "usb", "numa"}
-
-// withGuestLabels adds the names that VMs and containers share.
-func withGuestLabels(labels map[string]string) map[string]string {
-	for pattern, label := range map[string]string{
-		"vm_id": "VMID", "node_name": "node", "pool_id": "pool", "cpu.cores": "cores", "memory.dedicated": "memory",
-		"disk.size": "disk size", "disk.datastore_id": "disk datastore",
-		"initialization.ip_config.ipv4.address": "address", "initialization.ip_config.ipv4.gateway": "gateway",
-		"initialization.ip_config.ipv6.address": "IPv6 address", "initialization.ip_config.ipv6.gateway": "IPv6 gateway",
-		"initialization.dns.servers": "DNS servers", "initialization.dns.domain": "DNS domain",
-		keysPattern: "SSH keys", passwordPattern: "password",
-	} {
-		labels[pattern] = label
-	}
-	return labels
+	ComputedBlocks:   []string{"vga", "network_device"},
+	CreatedWithBlock: []string{"efi_disk.type", "tpm_state.version"},
+	Telling:          bpgTelling,
+	Power:            Power{Permit: "reboot_after_update", Cuts: cutsWithoutAgent, StopsProtected: true},
+	Refinements:      bpgVMRefinements,
+	Checks:           bpgVMChecks,
 }

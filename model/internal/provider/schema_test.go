@@ -1,8 +1,9 @@
-package impact
+package provider
 
 import (
 	"encoding/json"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -18,13 +19,13 @@ func TestEveryAttributeOfTheProviderHasARule(t *testing.T) {
 		t.Fatalf("no attributes: %v", err)
 	}
 	for resourceType, patterns := range byType {
-		rules := tableFor(resourceType)
+		rules := For(resourceType).At("")
 		for pattern := range strings.FieldsSeq(patterns) {
-			if rules.effect(pattern) == NotKnown && rules.effects[pattern] == "" && !listed(rules.readings, pattern) {
+			if rules.Effect(pattern) == NotKnown && rules.Effects[pattern] == "" && !slices.Contains(rules.Readings, pattern) {
 				t.Errorf("%s has no rule for %s", resourceType, pattern)
 			}
 		}
-		for _, keyed := range []map[string]string{rules.defaults, rules.labels} {
+		for _, keyed := range []map[string]string{rules.Defaults, rules.Labels} {
 			for pattern := range keyed {
 				if !strings.Contains(" "+patterns+" ", " "+pattern+" ") && !strings.Contains(" "+patterns, " "+pattern+".") {
 					t.Errorf("%s has no attribute %s", resourceType, pattern)

@@ -1,0 +1,99 @@
+package provider
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+)
+
+var bpgContainer = &Type{
+	Names: []string{"proxmox_virtual_environment_container"}, Provider: bpg, Kind: Container,
+	Paths: Paths{
+		Name: "initialization.0.hostname", VMID: "vm_id", Node: "node_name", Pool: "pool_id", Tags: "tags",
+		Cores: "cpu.0.cores", Memory: "memory.0.dedicated", Started: "started", Template: "template", Protection: "protection",
+		Datastores: "clone.0.datastore_id", Image: "operating_system.0.template_file_id",
+		Password: "initialization.0.user_account.0.password", Keys: "initialization.0.user_account.0.keys",
+		Clone: "clone", CloneOf: "clone.0.vm_id", CloneNode: "clone.0.node_name", CloneFull: "clone.0.full",
+	},
+	Disks: []DiskList{
+		{At: "disk.0", SlotPrefix: "rootfs", Datastore: "datastore_id", Size: "size"},
+		{At: "mount_point.*", SlotPrefix: "mp", Datastore: "volume", Size: "size", MountPath: "path", Volume: "volume"},
+	},
+	NICs:     bpgNICs("network_interface.#", ""),
+	IDIsVMID: true, ImportID: "{node}/{vmid}", Studied: true,
+	Privileges: bpgContainerPrivileges,
+	Rules:      bpgContainerRules,
+}
+
+var bpgContainerRules = Rules{
+	Effects: byEffect(map[Effect]string{
+		Replaces: `vm_id node_name clone disk.datastore_id initialization.user_account unprivileged template pool_id
+			operating_system.template_file_id mount_point.size mount_point.volume`,
+		NeedsRestart: `memory network_interface console environment_variables device_passthrough idmap mount_point
+			initialization.ip_config initialization.hostname initialization.dns initialization.entrypoint
+			disk.mount_options operating_system.type`,
+		Live: `cpu features startup tags description protection start_on_boot hook_script_file_id started wait_for_ip
+			disk.size disk.acl disk.quota disk.replicate
+			timeout_clone timeout_create timeout_delete timeout_start timeout_update`,
+	}),
+	Defaults: map[string]string{
+		"started": "true", "start_on_boot": "true", "clone.full": "true", "timeout_clone": "1800",
+		"timeout_create": "1800", "timeout_update": "1800", "timeout_delete": "60", "timeout_start": "300",
+		"console.enabled": "true", "console.type": "tty", "console.tty_count": "2",
+		"cpu.architecture": "amd64", "cpu.cores": "1", "memory.dedicated": "512",
+		"disk.datastore_id": "local", "disk.size": "4", "mount_point.replicate": "true", "device_passthrough.mode": "0660",
+		"network_interface.bridge": "vmbr0", "network_interface.enabled": "true", "operating_system.type": "unmanaged",
+		"startup.order": "-1", "startup.up_delay": "-1", "startup.down_delay": "-1",
+	},
+	Computed: strings.Fields(`vm_id cpu.units network_interface.mac_address`),
+	Readings: strings.Fields(`id ipv4 ipv6 disk.path_in_datastore mount_point.path_in_datastore`),
+	FreeText: []string{"environment_variables"},
+	Labels: merged(bpgLabels, map[string]string{
+		"memory.swap": "swap", "initialization.hostname": "hostname",
+		"operating_system.template_file_id": "OS template", "initialization.user_account": "root account",
+		"network_interface.vlan_id": "VLAN", "network_interface.mac_address": "MAC",
+	}),
+	Units: map[string]Unit{"memory.dedicated": MiB, "memory.swap": MiB, "disk.size": GiB},
+	Equivalents: map[string]func(before, after string) bool{
+		"tags":                          sameMembers(ListSeparator),
+		"disk.mount_options":            sameMembers(ListSeparator),
+		"description":                   sameTrimmed,
+		"network_interface.mac_address": strings.EqualFold,
+		bpgPassword:                     maskedByProxmox,
+		"mount_point.path":              func(before, after string) bool { return "/"+before == after },
+		// The files name a datastore, and the state the volume that was made there.
+		"mount_point.volume": func(before, after string) bool {
+			datastore, _, _ := strings.Cut(after, ":")
+			return strings.HasPrefix(before, datastore+":")
+		},
+	},
+	Blocks: map[string]Block{
+		"mount_point":        {Added: Replaces, Removed: Replaces, SlotPrefix: "mp", Exact: true},
+		"network_interface":  {Added: NeedsRestart, Removed: NeedsRestart, SlotPrefix: "net"},
+		"device_passthrough": {Added: NeedsRestart, Removed: NeedsRestart, SlotPrefix: "dev"},
+		"console":            {Added: NeedsRestart, Removed: NeedsRestart},
+		"clone":              {Added: Replaces, Removed: Replaces, Exact: true},
+		"operating_system":   {Added: Replaces, Removed: Replaces},
+	},
+	Telling: bpgTelling,
+	Power:   Power{StopsProtected: true},
+	Checks: []Rule{
+		{Once: unmountRemoved},
+		{On: "disk.size", Each: refuseShrinking},
+		{On: "template", Each: refuseTemplateToGuest},
+		{On: "network_interface", Each: warnOfRemovedNIC},
+	},
+}
+
+// unmountRemoved finds the mount points that a container no longer has. Their slots shift, so they go by path.
+func unmountRemoved(u *Update) {
+	old, kept := u.Before.Elements("mount_point"), u.After.Elements("mount_point")
+	if !u.Changed("mount_point") || u.After.Unknown("mount_point") || len(kept) >= len(old) {
+		return
+	}
+	for i, mount := range old {
+		if !slices.ContainsFunc(kept, func(other string) bool { return u.After.Text(other+".path") == u.Before.Text(mount+".path") }) {
+			u.Lose("mp"+strconv.Itoa(i), "")
+		}
+	}
+}

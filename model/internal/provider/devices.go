@@ -1,0 +1,164 @@
+package provider
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// DiskList is a place where a resource type keeps disks.
+type DiskList struct {
+	// At is the path of one disk, with * for a step that varies. Without a *, every guest has this disk.
+	At string
+	// The slot is SlotPrefix followed by the value of SlotField, or else by what the last * stands for.
+	SlotPrefix, SlotField string
+	// The other fields are named as they are below At. Datastore holds a datastore's name or a volume id.
+	Datastore, Size, MountPath, Volume string
+	// ImportFrom and UploadFrom hold the id of the image that a new disk starts from. The second is imported over SSH.
+	ImportFrom, UploadFrom string
+	// NeedsSize is set when the list also holds drives that are no disks, which have no size.
+	NeedsSize bool
+}
+
+// Disk is one disk of a resource.
+type Disk struct {
+	*DiskList
+	Path, Slot string
+}
+
+// Field returns the path of one of the disk's fields, or "" if the list has no such field.
+func (d Disk) Field(name string) string {
+	if name == "" {
+		return ""
+	}
+	return d.Path + "." + name
+}
+
+// Text returns the value of one of the disk's fields.
+func (d Disk) Text(values Values, name string) string { return values.Text(d.Field(name)) }
+
+// DisksIn returns the disks of a resource, the system disk first.
+func (t *Type) DisksIn(values Values) (disks []Disk) {
+	for i := range t.Disks {
+		disks = append(disks, t.Disks[i].disksIn(values)...)
+	}
+	return disks
+}
+
+// DiskPath returns the path of the disk in a slot, or "".
+func (t *Type) DiskPath(values Values, slot string) string {
+	for _, disk := range t.DisksIn(values) {
+		if disk.Slot == slot {
+			return disk.Path
+		}
+	}
+	return ""
+}
+
+func (l *DiskList) disksIn(values Values) (disks []Disk) {
+	prefix, _, varies := strings.Cut(l.At, "*")
+	if !varies {
+		return []Disk{{DiskList: l, Path: l.At, Slot: l.SlotPrefix}}
+	}
+	for path := range values.Paths() {
+		if !strings.HasPrefix(path, prefix) {
+			continue
+		}
+		own, step, matches := matchSteps(path, l.At)
+		if matches && !slices.ContainsFunc(disks, func(d Disk) bool { return d.Path == own }) && (!l.NeedsSize || values.Has(own+"."+l.Size)) {
+			disks = append(disks, Disk{DiskList: l, Path: own, Slot: step})
+		}
+	}
+	slices.SortFunc(disks, func(a, b Disk) int { return compareNumbered(a.Slot, b.Slot) })
+	for i, disk := range disks {
+		if l.SlotField != "" {
+			disk.Slot = disk.Text(values, l.SlotField)
+		}
+		disks[i].Slot = l.SlotPrefix + disk.Slot
+	}
+	return disks
+}
+
+// matchSteps returns the start of a path that fits a pattern with stars, and the step that the last star stands for.
+func matchSteps(path, pattern string) (start, starred string, matches bool) {
+	rest, length := path, -1
+	for wanted := range strings.SplitSeq(pattern, ".") {
+		var step string
+		step, rest, _ = strings.Cut(rest, ".")
+		if step == "" || wanted != "*" && wanted != step {
+			return "", "", false
+		}
+		if length += len(step) + 1; wanted == "*" {
+			starred = step
+		}
+	}
+	return path[:length], starred, true
+}
+
+// compareNumbered puts scsi2 before scsi10.
+func compareNumbered(a, b string) int {
+	const digits = "0123456789"
+	return cmp.Or(cmp.Compare(strings.TrimRight(a, digits), strings.TrimRight(b, digits)), cmp.Compare(len(a), len(b)), cmp.Compare(a, b))
+}
+
+// NICPath is the path of a setting of each network device, with # for the device's number.
+// After a colon comes the key, if the attribute is a list of properties: "ipconfig#:ip".
+type NICPath string
+
+// At returns the attribute for one device, and the key in it.
+func (p NICPath) At(device int) (path, key string) {
+	path, key, _ = strings.Cut(strings.Replace(string(p), "#", strconv.Itoa(device), 1), ":")
+	return path, key
+}
+
+// Attribute returns the attribute for one device.
+func (p NICPath) Attribute(device int) string {
+	path, _ := p.At(device)
+	return path
+}
+
+// Text returns the setting of one device.
+func (p NICPath) Text(values Values, device int) string {
+	path, key := p.At(device)
+	if key != "" {
+		return Properties(values.Text(path))[key]
+	}
+	return values.Text(path)
+}
+
+// Device returns the number of the device that an attribute at or below this path belongs to.
+func (p NICPath) Device(path string) (device int, found bool) {
+	prefix, _, numbered := strings.Cut(string(p), "#")
+	rest, below := strings.CutPrefix(path, prefix)
+	if !numbered || !below {
+		return 0, false
+	}
+	number, _, _ := strings.Cut(rest, ".")
+	device, err := strconv.Atoi(number)
+	return device, err == nil && device >= 0
+}
+
+// NICPaths says where a resource type keeps network devices, and their addresses, which may be a list of their own.
+type NICPaths struct {
+	Device, Bridge, VLAN, MAC, Model, Firewall NICPath
+	Addresses, IPv4, Gateway, IPv6, Gateway6   NICPath
+}
+
+// maxNICs is Proxmox's limit.
+const maxNICs = 32
+
+// Count returns the number of network devices. A clone may have an address for a device that it inherits.
+func (n *NICPaths) Count(values Values) (count int) {
+	for path := range values.Paths() {
+		device, found := n.Device.Device(path)
+		if !found {
+			device, found = n.Addresses.Device(path)
+			found = found && (values.Text(path) != "" || values.Unknown(path))
+		}
+		if found && device < maxNICs {
+			count = max(count, device+1)
+		}
+	}
+	return count
+}

@@ -1,0 +1,75 @@
+package provider
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/go-version"
+)
+
+// Provider is one Terraform provider for Proxmox.
+type Provider struct {
+	// Source is in lower case, as a lock file spells it. Name is as its makers spell it.
+	Source, Name string
+	// Releases lists those whose rules are known, the oldest first.
+	Releases []string
+}
+
+// Providers lists the providers that have descriptors, the most used first.
+var Providers = []*Provider{bpg, telmate}
+
+// BySource returns the provider with a source address, with or without the registry's host, or nil.
+func BySource(source string) *Provider {
+	for _, p := range Providers {
+		if strings.HasSuffix("/"+strings.ToLower(source), "/"+p.Source) {
+			return p
+		}
+	}
+	return nil
+}
+
+// Oldest returns the oldest release whose rules are known.
+func (p *Provider) Oldest() string { return p.Releases[0] }
+
+// Newest returns the newest release whose rules are known.
+func (p *Provider) Newest() string { return p.Releases[len(p.Releases)-1] }
+
+// tooOld is the place of a version that comes before every known release.
+const tooOld = -1
+
+// place returns the index of the release whose rules hold for a version. No version stands for the newest.
+func (p *Provider) place(number string) int {
+	if number == "" {
+		return len(p.Releases) - 1
+	}
+	// The list decides first, since release candidates are not always numbered in the order of their names.
+	if at := slices.Index(p.Releases, number); at >= 0 {
+		return at
+	}
+	parsed, err := version.NewVersion(number)
+	if err != nil {
+		return tooOld
+	}
+	for at, release := range slices.Backward(p.Releases) {
+		if !parsed.LessThan(version.Must(version.NewVersion(release))) {
+			return at
+		}
+	}
+	return tooOld
+}
+
+// IsTooOld reports whether a version comes before every release whose rules are known.
+func (p *Provider) IsTooOld(number string) bool { return p.place(number) == tooOld }
+
+// IsNewer reports whether a version comes after every release whose rules are known.
+func (p *Provider) IsNewer(number string) bool {
+	parsed, err := version.NewVersion(number)
+	return err == nil && !slices.Contains(p.Releases, number) && parsed.GreaterThan(version.Must(version.NewVersion(p.Newest())))
+}
+
+// Span is a range of releases: From is the first, and Before the first one after it. Either may be left open.
+type Span struct{ From, Before string }
+
+func (s Span) holds(p *Provider, place int) bool {
+	return (s.From == "" || place >= p.place(s.From)) && (s.Before == "" || place < p.place(s.Before))
+}

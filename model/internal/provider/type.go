@@ -1,0 +1,107 @@
+// Package provider describes each resource type of the Proxmox providers: where it keeps a guest's facts, and what each
+// release does with a change. No other package names a provider or its attributes; they ask the descriptor.
+package provider
+
+import (
+	"strconv"
+	"strings"
+	"sync"
+)
+
+// Kind is what a resource stands for.
+type Kind string
+
+// The kinds. The first two are spelled as model.Kind spells them.
+const (
+	VM        Kind = "vm"
+	Container Kind = "lxc"
+	// Upload is a file that the provider sends to a datastore, and Download one that a node fetches.
+	Upload   Kind = "upload"
+	Download Kind = "download"
+)
+
+// Type is the descriptor of one resource type.
+type Type struct {
+	// Names holds the type's name and its aliases.
+	Names    []string
+	Provider *Provider
+	Kind     Kind
+
+	Paths Paths
+	// Disks starts with the list that holds the system disk.
+	Disks []DiskList
+	NICs  NICPaths
+	// OffByDefault is set when a guest is not started unless the files say so. Its power setting then tells little.
+	OffByDefault bool
+	// TagsAsText is set when the tags are one string, not a list.
+	TagsAsText bool
+	// AllCores is set when 0 cores means as many as the node has.
+	AllCores bool
+	// IDIsVMID is set when the resource's id is the guest's VMID.
+	IDIsVMID bool
+	// ImportID is the id that an import block takes, with {node} and {vmid} to fill in.
+	ImportID string
+	// Studied is set when it is known how an apply fails, so that a foreseen failure is a blocker and not a warning.
+	Studied bool
+
+	Privileges Privileges
+
+	// Rules are those of the newest release, and Earlier says how older ones differ. A later entry overrides an earlier one.
+	Rules   Rules
+	Earlier []Revision
+
+	// byRelease caches the result of At.
+	byRelease sync.Map
+}
+
+var types = []*Type{
+	bpgVM, bpgContainer, bpgBareVM, bpgClonedVM, bpgFile, bpgDownload,
+	telmateVM, telmateContainer,
+}
+
+var byName = func() map[string]*Type {
+	index := map[string]*Type{}
+	for _, t := range types {
+		for _, name := range t.Names {
+			index[name] = t
+		}
+	}
+	return index
+}()
+
+// other describes every type that has no descriptor of its own.
+var other = &Type{Provider: &Provider{}, Rules: Rules{Readings: []string{"id"}}}
+
+// For returns the descriptor of a resource type. That of an unknown type has no kind, no paths and no rules.
+func For(resourceType string) *Type {
+	if t, known := byName[resourceType]; known {
+		return t
+	}
+	return other
+}
+
+// Types returns every descriptor.
+func Types() []*Type { return types }
+
+// IsGuest reports whether resources of this type are VMs or containers.
+func (t *Type) IsGuest() bool { return t.Kind == VM || t.Kind == Container }
+
+// IsFile reports whether resources of this type are files in a datastore.
+func (t *Type) IsFile() bool { return t.Kind == Upload || t.Kind == Download }
+
+// Started reports whether the attributes have the guest running.
+func (t *Type) Started(values Values) bool {
+	switch state := t.Paths.Started.Text(values); {
+	case t.Paths.Template.Bool(values, false):
+		return false
+	case state == "":
+		return !t.OffByDefault
+	default:
+		return state != "false" && state != "0" && state != "stopped"
+	}
+}
+
+// ImportIDOf returns the id by which a guest is imported.
+func (t *Type) ImportIDOf(node string, vmid int) string {
+	return strings.NewReplacer("{node}", node, "{vmid}", strconv.Itoa(vmid)).Replace(t.ImportID)
+}

@@ -1,0 +1,137 @@
+package provider
+
+import (
+	"slices"
+	"strings"
+
+	"pvefleet/model/attrpath"
+)
+
+// Update is a change to one resource as a rule sees it, with what the rules have found so far.
+type Update struct {
+	Before, After Values
+	// Planned is set when the two sides come from a plan, and Edited when both come from the files.
+	// With neither, the state is compared with the files.
+	Planned, Edited bool
+	Differences     []*Difference
+	// Running is set when the guest runs before the update, and MayRestart when the provider is allowed to restart it.
+	Running, MayRestart bool
+	// Restarts and Stops say whether the guest goes down. They are set before the checks, and a check may correct them.
+	Restarts, Stops bool
+	Cluster         Cluster
+
+	Findings []Finding
+	Lost     []Loss
+	// Unsure is set once a rule has asked for something that the cluster failed to return.
+	Unsure bool
+}
+
+// Cluster is what Proxmox says of the guest. Rules read it through Config and Pending.
+type Cluster struct {
+	// Config holds the guest's options, and Pending those that wait for a restart. Each is nil unless it was read.
+	Config, Pending map[string]string
+	// Failed is set when the cluster was asked, and did not answer.
+	Failed bool
+}
+
+// Difference is one changed setting, or one block that comes or goes.
+type Difference struct {
+	// Path is the attribute on the new side, OldPath on the old side, and Pattern is Path without its indexes.
+	Path, OldPath, Pattern string
+	// Slot names the device, if the setting belongs to one.
+	Slot string
+	// Label names the setting, Before is its old value, and Text the whole difference, as they are shown.
+	Label, Before, Text string
+	// Added and Removed are for a block, and WasUnset for a setting.
+	Added, Removed, WasUnset bool
+	// Grows and Shrinks are for a size whose two sides are known.
+	Grows, Shrinks bool
+	Effect         Effect
+}
+
+// Severity is spelled as model.Severity.
+type Severity string
+
+// The severities.
+const (
+	Blocker Severity = "blocker"
+	Warning Severity = "warning"
+	Note    Severity = "note"
+)
+
+// Finding becomes a model.Finding.
+type Finding struct {
+	Severity                       Severity
+	Code, Path, Message, Gist, Fix string
+}
+
+// Loss is a disk that an update detaches or replaces. Datastore is needed only for one that is not among the guest's disks.
+type Loss struct{ Slot, Datastore string }
+
+// Config returns the guest's options in Proxmox, or nil. Ask only when the verdict depends on them:
+// if the read failed, asking makes the update unknown.
+func (u *Update) Config() map[string]string { return u.read(u.Cluster.Config) }
+
+// Pending returns the options that already wait for a restart, or nil if they were not read. A failed read counts as in Config.
+func (u *Update) Pending() map[string]string { return u.read(u.Cluster.Pending) }
+
+func (u *Update) read(options map[string]string) map[string]string {
+	u.Unsure = u.Unsure || options == nil && u.Cluster.Failed
+	return options
+}
+
+// Report adds a finding.
+func (u *Update) Report(severity Severity, code, path, message, fix string) {
+	u.Findings = append(u.Findings, Finding{Severity: severity, Code: code, Path: path, Message: message, Fix: fix})
+}
+
+// Refuse adds a blocker that opens with the difference that it is about.
+func (u *Update) Refuse(d *Difference, code, reason, fix string) {
+	u.Findings = append(u.Findings, Finding{Severity: Blocker, Code: code, Path: d.Path, Message: d.Text + ": " + reason, Gist: reason, Fix: fix})
+}
+
+// Lose records that the guest loses the disk in a slot.
+func (u *Update) Lose(slot, datastore string) {
+	if !slices.ContainsFunc(u.Lost, func(lost Loss) bool { return lost.Slot == slot }) {
+		u.Lost = append(u.Lost, Loss{Slot: slot, Datastore: datastore})
+	}
+}
+
+// Within reports whether the difference is at or below one of some patterns, separated by white space.
+func (d *Difference) Within(patterns string) bool {
+	for pattern := range strings.FieldsSeq(patterns) {
+		if attrpath.Within(d.Pattern, pattern) {
+			return true
+		}
+	}
+	return false
+}
+
+// Any reports whether some difference passes a test.
+func (u *Update) Any(test func(*Difference) bool) bool {
+	return slices.ContainsFunc(u.Differences, test)
+}
+
+// Changed reports whether anything changes at or below one of some patterns.
+func (u *Update) Changed(patterns string) bool {
+	return u.Any(func(d *Difference) bool { return d.Within(patterns) })
+}
+
+// Has reports whether some difference has an effect.
+func (u *Update) Has(effect Effect) bool {
+	return u.Any(func(d *Difference) bool { return d.Effect == effect })
+}
+
+// Run applies rules to the update, in their order.
+func (u *Update) Run(rules []Rule) {
+	for _, rule := range rules {
+		for _, d := range u.Differences {
+			if d.Within(rule.On) {
+				rule.Each(u, d)
+			}
+		}
+		if rule.Once != nil {
+			rule.Once(u)
+		}
+	}
+}
