@@ -47,6 +47,7 @@ func runSession(ctx context.Context, s *session.Session, options Options) (next 
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	f := newFrame(ctx, s, options)
+	defer f.end()
 	_, err = tea.NewProgram(f, tea.WithContext(ctx)).Run()
 	if f.applying && options.LeftApplying != nil {
 		options.LeftApplying(s.Dir)

@@ -1,6 +1,8 @@
 package ui
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -92,10 +94,13 @@ func (f *frame) update(msg tea.Msg) tea.Cmd {
 	case kit.OpenMsg:
 		return f.open(msg.Screen)
 	case kit.CloseMsg:
-		f.stack = slices.DeleteFunc(f.stack, func(screen kit.Screen) bool { return screen == msg.Screen })
+		f.close(msg.Screen)
 	case kit.NoticeMsg:
 		f.notice = msg.Text
 	case kit.FailureMsg:
+		if errors.Is(msg.Err, context.Canceled) {
+			return nil // The user gave up, or the screen that asked has closed.
+		}
 		return f.open(f.failureScreen(msg.Err))
 	case kit.TabMsg:
 		return f.show(slices.IndexFunc(f.tabs, func(t tab) bool { return t.name == msg.Tab }))
@@ -139,6 +144,19 @@ func (f *frame) broadcast(msg tea.Msg) tea.Cmd {
 func (f *frame) open(screen kit.Screen) tea.Cmd {
 	f.stack = append(f.stack, screen)
 	return tea.Batch(screen.Update(f.fleet), screen.Update(kit.Shown{}))
+}
+
+func (f *frame) close(screens ...kit.Screen) {
+	kit.End(screens...)
+	f.stack = slices.DeleteFunc(slices.Clone(f.stack), func(screen kit.Screen) bool { return slices.Contains(screens, screen) })
+}
+
+// end stops the work of every screen, so that no plan keeps the state lock of a root that the console has left.
+func (f *frame) end() {
+	f.close(f.stack...)
+	for _, tab := range f.tabs {
+		kit.End(tab.screen)
+	}
 }
 
 func (f *frame) show(tab int) tea.Cmd {

@@ -36,7 +36,7 @@ func (f *frame) screenKeys() []kit.Binding {
 func (f *frame) frameKeys() []kit.Binding {
 	var keys []kit.Binding
 	if len(f.stack) > 0 {
-		keys = append(keys, kit.Key("esc", "back", "Go back", kit.Do(func() { f.stack = f.stack[:len(f.stack)-1] })))
+		keys = append(keys, kit.Key("esc", "back", "Go back", kit.Do(func() { f.close(f.top()) })))
 	}
 	if kit.IsTyping(f.top()) {
 		return append(keys, kit.Key("f1", "", "Show the keys", f.showHelp), kit.Key("ctrl+c", "", "Quit", f.quit))
@@ -84,7 +84,12 @@ func (f *frame) switchTo(tab int) tea.Cmd {
 	if f.unsaved() {
 		return kit.Notify("Save or discard your changes first.")
 	}
-	f.stack = nil
+	for _, screen := range f.stack {
+		if waiter, waits := screen.(kit.Waiter); waits && waiter.WaitingFor() != "" {
+			return kit.Notify("%s. Wait for it, or cancel it with esc.", waiter.WaitingFor())
+		}
+	}
+	f.close(f.stack...)
 	return f.show(tab)
 }
 

@@ -33,6 +33,7 @@ func (f Fleet) Check(state *model.State, survey *model.Survey) []model.Finding {
 		c.vmid()
 		c.network()
 		c.disks()
+		c.slots()
 		c.placement()
 		c.source()
 		findings = append(findings, c.findings...)

@@ -50,6 +50,9 @@ func New(s *session.Session) kit.Screen {
 	return t
 }
 
+// End stops following the apply, which runs on.
+func (t *tab) End() { t.watch.End() }
+
 func (t *tab) Update(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
 	case kit.Shown, event.Applying, event.StateChanged:
@@ -132,26 +135,26 @@ func (t *tab) Keys() []kit.Binding {
 
 func (t *tab) showTaskLog(row taskRow) tea.Cmd {
 	s := t.session
-	return func() tea.Msg {
+	return kit.Work("Reading the task's log", func(ctx context.Context) tea.Cmd {
 		cluster, err := s.Cluster()
 		if err != nil {
-			return kit.FailureMsg{Err: err}
+			return kit.Fail(err)
 		}
-		ctx, cancel := context.WithTimeout(context.Background(), taskLogTimeout)
+		ctx, cancel := context.WithTimeout(ctx, taskLogTimeout)
 		defer cancel()
 		lines, err := cluster.TaskLog(ctx, row.Task)
 		if err != nil {
-			return kit.FailureMsg{Err: err}
+			return kit.Fail(err)
 		}
 		log := s.Redactor.Text(strings.Join(lines, "\n"))
 		var findings []model.Finding
 		if row.Failed() {
 			findings = s.Diagnose(s.Redactor.Text(row.Status))
 		}
-		return kit.OpenMsg{Screen: kit.NewPager(row.Action()+" "+row.subject+" on "+row.Node+", by "+row.User, func(width int) []string {
+		return kit.Open(kit.NewPager(row.Action()+" "+row.subject+" on "+row.Node+", by "+row.User, func(width int) []string {
 			return append(kit.Findings(findings, width), kit.Paragraphs(log)(width)...)
-		})}
-	}
+		}))
+	})
 }
 
 func (t *tab) View(width, height int) string {

@@ -2,6 +2,7 @@ package apply
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -212,7 +213,9 @@ func TestWaysBack(t *testing.T) {
 	drive(t, Recover(s, tfrunner.ErrNotFound)).Golden("fetch")
 	stale := model.Errorf(applying.ErrStale, "terraform.tfvars changed since the plan was made, so nothing was applied: plan again")
 	drive(t, refuse(s, &applying.Planned{}, stale)).Golden("stale")
-	drive(t, kit.Open(&working{title: "Checking the files and the cluster once more", cancel: func() {}})).Golden("working")
+	working := kittest.Drive(t, kit.TextPager("Plan", ""))
+	working.Drop = func(msg tea.Msg) bool { _, closes := msg.(kit.CloseMsg); return closes }
+	working.Run(kit.Work("Checking the files and the cluster once more", func(context.Context) tea.Cmd { return nil })).Golden("working")
 	if s.ReadOnly = true; Recover(s, lock) != nil || Recover(s, os.ErrClosed) != nil {
 		t.Error("a way back is offered where there is none")
 	}

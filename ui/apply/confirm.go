@@ -49,7 +49,7 @@ func blockersPage(blockers []model.Finding) kit.Screen {
 }
 
 func launch(s *session.Session, planned *applying.Planned, options model.ApplyOptions) tea.Cmd {
-	return work("Checking the files and the cluster once more", func(ctx context.Context) tea.Cmd {
+	return kit.Work("Checking the files and the cluster once more", func(ctx context.Context) tea.Cmd {
 		apply, err := s.Applier().Start(ctx, planned, options)
 		if err != nil && ctx.Err() != nil {
 			return kit.Notify("Nothing was applied.")

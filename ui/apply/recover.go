@@ -52,7 +52,7 @@ func refuse(s *session.Session, planned *applying.Planned, err error) tea.Cmd {
 
 // repair runs a step that clears the way, and says so.
 func repair(title string, step func(context.Context) (string, error)) tea.Cmd {
-	return work(title, func(ctx context.Context) tea.Cmd {
+	return kit.Work(title, func(ctx context.Context) tea.Cmd {
 		done, err := step(ctx)
 		if err != nil {
 			return kit.Fail(err)

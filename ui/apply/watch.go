@@ -33,6 +33,7 @@ type (
 // Watch follows the root's running apply for as long as the console is open, whether
 // or not its screen is, and tells the console when one starts and ends.
 type Watch struct {
+	kit.Lifetime
 	session *session.Session
 	// latest is the apply that is followed, or was last.
 	latest  applying.Progress
@@ -83,7 +84,7 @@ func (w *Watch) follow(msg found) tea.Cmd {
 	var announce, show, next tea.Cmd
 	if msg.apply.ID != w.latest.Apply.ID {
 		w.latest, w.running = applying.Progress{Apply: msg.apply, Outcome: journal.Outcome{Result: journal.Running}}, true
-		announce, next = kit.Send(event.Applying{Running: true}), stream(w.session.Follower(), msg.apply)
+		announce, next = kit.Send(event.Applying{Running: true}), stream(w.Context(), w.session.Follower(), msg.apply)
 	}
 	if msg.show {
 		show = w.Open(msg.apply)
@@ -92,7 +93,7 @@ func (w *Watch) follow(msg found) tea.Cmd {
 }
 
 // stream follows in the background, and keeps only the newest progress for a console that is busy.
-func stream(follower applying.Follower, apply journal.Apply) tea.Cmd {
+func stream(ctx context.Context, follower applying.Follower, apply journal.Apply) tea.Cmd {
 	updates := make(chan applying.Progress, 1)
 	publish := func(progress applying.Progress) {
 		select {
@@ -111,7 +112,7 @@ func stream(follower applying.Follower, apply journal.Apply) tea.Cmd {
 	return func() tea.Msg {
 		go func() {
 			defer close(updates)
-			if _, err := follower.Follow(context.Background(), apply, publish); err != nil {
+			if _, err := follower.Follow(ctx, apply, publish); err != nil && ctx.Err() == nil {
 				publish(applying.Unreadable(apply, err))
 			}
 		}()
@@ -125,7 +126,7 @@ func (w *Watch) Open(apply journal.Apply) tea.Cmd {
 	if apply.ID == w.latest.Apply.ID {
 		return kit.Open(newProgressScreen(w, w.latest))
 	}
-	return work("Reading the apply", func(ctx context.Context) tea.Cmd {
+	return kit.Work("Reading the apply", func(ctx context.Context) tea.Cmd {
 		if apply.Outcome().Result == journal.Running {
 			return kit.Send(found{apply: apply, show: true})
 		}

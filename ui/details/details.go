@@ -43,6 +43,7 @@ type network struct {
 }
 
 type screen struct {
+	kit.Lifetime
 	connect  func() (reader, error)
 	fleet    event.Fleet
 	member   model.Member
@@ -138,7 +139,7 @@ func ask[T any](s *screen, p *part[T], read func(reader, context.Context, model.
 		var value T
 		cluster, err := s.connect()
 		if err == nil {
-			value, err = read(cluster, context.Background(), guest)
+			value, err = read(cluster, s.Context(), guest)
 		}
 		return answered{s, func() {
 			if p.err, p.asking = err, false; err == nil {

@@ -27,6 +27,7 @@ type examined struct {
 }
 
 type screen struct {
+	kit.Lifetime
 	examiner Examiner
 	report   doctor.Report
 	running  bool
@@ -41,7 +42,7 @@ func New(examiner Examiner) kit.Screen { return &screen{examiner: examiner} }
 func (s *screen) examine() tea.Cmd {
 	s.running, s.current = true, true
 	return func() tea.Msg {
-		report, err := s.examiner.Examine(context.Background())
+		report, err := s.examiner.Examine(s.Context())
 		return examined{report, err}
 	}
 }

@@ -52,7 +52,7 @@ func (a addition) fields(editor editing.Editor, d draft) (editing.Form, error) {
 	if err != nil && !d.empty() {
 		return editing.Form{}, err
 	}
-	name, _ := a.suggest(editor, d)
+	name := a.suggest(editor, d)
 	settings := []editing.FormField{
 		setting(nameSetting, "name", name, "The name of the first new guest. Any others continue its pattern."),
 		setting(countSetting, "how many", "1", "Each gets the next VMID and address that are free in the files and in the cluster."),
@@ -60,7 +60,7 @@ func (a addition) fields(editor editing.Editor, d draft) (editing.Form, error) {
 	}
 	settings[0].Attributes = nameAttributes
 	if collections := editor.Collections(); a.like.Address == "" && len(collections) > 1 {
-		_, into := a.suggest(editor, draft{})
+		into := editor.DefaultCollection(request.Name)
 		settings = append(settings, setting(intoSetting, "into", into, "Where in the files the guest is written."))
 		settings[3].Subject = collectionSubject
 	}
@@ -69,12 +69,11 @@ func (a addition) fields(editor editing.Editor, d draft) (editing.Form, error) {
 	return form, nil
 }
 
-// suggest returns the collection to add to, and the name that would come next in it.
-func (a addition) suggest(editor editing.Editor, d draft) (name, into string) {
-	last := nameOf(a.like)
+// suggest returns the name that would come next in the collection that is added to.
+func (a addition) suggest(editor editing.Editor, d draft) string {
+	last, into := nameOf(a.like), ""
 	if collections := editor.Collections(); last == "" && len(collections) > 0 {
-		collection := slices.MaxFunc(collections, func(x, y editing.Collection) int { return cmp.Compare(len(x.Guests), len(y.Guests)) })
-		into = d.setting(intoSetting, collection.Name)
+		into = d.setting(intoSetting, collections[0].Name)
 		if at := slices.IndexFunc(collections, func(c editing.Collection) bool { return c.Name == into }); at >= 0 && len(collections[at].Guests) > 0 {
 			last = collections[at].Guests[len(collections[at].Guests)-1]
 		}
@@ -84,12 +83,13 @@ func (a addition) suggest(editor editing.Editor, d draft) (name, into string) {
 		last = nameOf(guests[at])
 	}
 	allocator := check.NewAllocator(check.Fleet{Guests: guests}, editor.State, editor.Survey)
-	return allocator.NextName(cmp.Or(last, "vm-00")), into
+	return allocator.NextName(cmp.Or(last, "vm-00"))
 }
 
 func (a addition) request(editor editing.Editor, d draft) (editing.AddRequest, error) {
-	name, into := a.suggest(editor, d)
-	request := editing.AddRequest{Name: d.setting(nameSetting, name), Like: a.like.Address, Into: into, Assignments: d.assignments()}
+	request := editing.AddRequest{
+		Name: d.setting(nameSetting, a.suggest(editor, d)), Like: a.like.Address, Into: d.setting(intoSetting, ""), Assignments: d.assignments(),
+	}
 	var err error
 	if request.Name == "" {
 		return request, &editing.FieldError{Field: nameSetting, Err: errors.New("a guest needs a name")}

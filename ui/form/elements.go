@@ -35,13 +35,17 @@ func (f *sheet) add() tea.Cmd {
 // addMember starts a member that is given no value as an empty text or, where that gives no line, as an empty object.
 func (f *sheet) addMember(path, text string) tea.Cmd {
 	member := editing.Assignment{Field: path, Text: text}
-	if text == "" {
-		form, _ := f.fields(f.editor, f.draft.shaped(member))
+	if text != "" {
+		return f.reshape(f.draft.shaped(member))
+	}
+	fields, editor, plain := f.fields, f.editor, f.draft.shaped(member)
+	return f.await(func() func() tea.Cmd {
+		form, _ := fields(editor, plain)
 		if !slices.ContainsFunc(form.Fields, func(field editing.FormField) bool { return field.Path == path }) {
 			member.Text = "{}"
 		}
-	}
-	return f.reshape(f.draft.shaped(member))
+		return func() tea.Cmd { return f.reshape(f.draft.shaped(member)) }
+	})
 }
 
 func (f *sheet) remove() tea.Cmd {
@@ -51,12 +55,20 @@ func (f *sheet) remove() tea.Cmd {
 	return f.reshape(next)
 }
 
-// reshape reads the lines again at once, as the next key must find the new ones. The cursor goes to the first new value.
+// reshape reads the lines again for a draft with more or fewer elements.
 func (f *sheet) reshape(next draft) tea.Cmd {
-	form, err := f.fields(f.editor, next)
-	if err != nil {
-		return kit.Fail(err)
-	}
+	fields, editor := f.fields, f.editor
+	return f.await(func() func() tea.Cmd {
+		form, err := fields(editor, next)
+		if err != nil {
+			return func() tea.Cmd { return kit.Fail(err) }
+		}
+		return func() tea.Cmd { return f.takeShape(next, form) }
+	})
+}
+
+// takeShape shows the new lines, with the cursor on the first new value.
+func (f *sheet) takeShape(next draft, form editing.Form) tea.Cmd {
 	old := f.rows
 	f.draft, f.fresh = next, true
 	f.setForm(form)

@@ -10,7 +10,6 @@ import (
 	"pvefleet/model"
 	"pvefleet/model/workflow/editing"
 	"pvefleet/ui/event"
-	"pvefleet/ui/kit"
 	"pvefleet/ui/session"
 )
 
@@ -39,12 +38,8 @@ func Release(s *session.Session, fleet event.Fleet, guest model.Guest) tea.Cmd {
 
 // Adopt opens the form that brings an unmanaged guest into the files, once its configuration has been read.
 func Adopt(s *session.Session, fleet event.Fleet, guest model.LiveGuest) tea.Cmd {
-	editor, err := editorFor(s, fleet)
-	if err != nil {
-		return kit.Fail(err)
-	}
-	adoption := subject{
-		title: "Adopt " + cmp.Or(guest.Name, strconv.Itoa(guest.VMID)), whole: true,
+	return openSheet(s, fleet, subject{
+		title: "Adopt " + cmp.Or(guest.Name, strconv.Itoa(guest.VMID)), whole: true, configs: []int{guest.VMID},
 		fields: func(editor editing.Editor, d draft) (editing.Form, error) { return adoptionForm(editor, guest, d) },
 		propose: func(editor editing.Editor, d draft) (*editing.Proposal, error) {
 			request := adoptionRequest(guest, d)
@@ -54,11 +49,7 @@ func Adopt(s *session.Session, fleet event.Fleet, guest model.LiveGuest) tea.Cmd
 			}
 			return editor.Adopt(request)
 		},
-	}
-	return func() tea.Msg {
-		editor.Survey = deepen(s, editor.Survey, model.SurveyRequest{Configs: []int{guest.VMID}})
-		return openWith(s, editor, adoption)()
-	}
+	})
 }
 
 func adoptionRequest(guest model.LiveGuest, d draft) editing.AdoptRequest {

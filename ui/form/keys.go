@@ -16,6 +16,9 @@ func (f *sheet) Keys() []kit.Binding {
 	if f.handingOver {
 		return nil
 	}
+	if f.loading {
+		return []kit.Binding{kit.Key("esc", "cancel", "Leave the form", f.leave)}
+	}
 	if f.saveWanted {
 		return []kit.Binding{kit.Key("esc", "back", "Go on editing", kit.Do(func() { f.saveWanted = false }))}
 	}
@@ -59,6 +62,10 @@ func (f *sheet) rowKeys() []kit.Binding {
 }
 
 func (f *sheet) typed(msg tea.Msg) tea.Cmd {
+	if f.loading {
+		f.held = append(f.held, msg)
+		return nil
+	}
 	r := f.current()
 	if f.saveWanted || f.handingOver || !r.takesText() {
 		return nil

@@ -20,6 +20,8 @@ type subject struct {
 	// whole marks an edit that is one act, such as adding a guest: it can be saved
 	// with nothing typed, and its fields have no consequence of their own.
 	whole bool
+	// configs holds the VMIDs of the guests whose live configuration the fields need.
+	configs []int
 }
 
 // effect is what one changed field does by itself.

@@ -15,9 +15,16 @@ import (
 
 // sheet is the form: one field a line, each with the consequence of its change.
 type sheet struct {
+	kit.Lifetime
 	subject
 	session *session.Session
 	editor  editing.Editor
+
+	// latest is the console's last word on the fleet.
+	latest event.Fleet
+	// loading is set while the lines are read, and held has the keys that were typed meanwhile.
+	loading bool
+	held    []tea.Msg
 
 	form   editing.Form
 	rows   []row
@@ -49,6 +56,14 @@ type sheet struct {
 	handingOver bool
 	// banner tells of files that changed while the form was open.
 	banner string
+	// candidate is the last reading of the files that differed from the form's.
+	candidate *config.Root
+}
+
+// confirmed says that a reading of the files is what they hold now.
+type confirmed struct {
+	owner *sheet
+	root  *config.Root
 }
 
 type previewed struct {
@@ -65,28 +80,6 @@ type reloaded struct {
 	err   error
 }
 
-func openSheet(s *session.Session, fleet event.Fleet, what subject) tea.Cmd {
-	editor, err := editorFor(s, fleet)
-	if err != nil {
-		return kit.Fail(err)
-	}
-	return openWith(s, editor, what)
-}
-
-// openWith reads the fields before it returns, so that keys which are typed ahead find them.
-func openWith(s *session.Session, editor editing.Editor, what subject) tea.Cmd {
-	form, err := what.fields(editor, draft{})
-	if err != nil {
-		return kit.Fail(err)
-	}
-	if len(form.Fields) == 0 {
-		return kit.Notify("%s: there is no field to edit.", what.title)
-	}
-	f := &sheet{subject: what, session: s, editor: editor, input: kit.NewInput(), decided: map[string]bool{}}
-	f.setForm(form)
-	return kit.Open(f)
-}
-
 // Typing implements kit.Typist.
 func (f *sheet) Typing() bool { return true }
 
@@ -97,13 +90,23 @@ func (f *sheet) Unsaved() bool { return !f.draft.empty() }
 func (f *sheet) Update(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
 	case kit.Shown:
-		return tea.Batch(f.changed(), f.startInquiry())
+		return f.open()
+	case loaded:
+		if msg.owner == f {
+			return f.resume(msg)
+		}
 	case tea.KeyPressMsg, tea.PasteMsg:
 		return f.typed(msg)
 	case tea.MouseMsg:
 		f.mouse(msg)
 	case event.Fleet:
-		return f.follow(msg)
+		if f.latest = msg; f.editor.Root != nil {
+			return f.follow(msg)
+		}
+	case confirmed:
+		if msg.owner == f && msg.root == f.candidate {
+			return f.takeRoot(msg.root)
+		}
 	case previewed:
 		if msg.owner == f {
 			return f.receive(msg)
@@ -136,16 +139,28 @@ func (f *sheet) follow(fleet event.Fleet) tea.Cmd {
 	if live := fleet.Live.Survey(); f.editor.Survey == nil && live != nil {
 		f.editor.Survey, moved = live, true
 	}
-	switch {
+	var check tea.Cmd
+	switch root := fleet.Root; {
 	case fleet.RootErr != nil:
-		f.banner = "The files no longer load: " + fleet.RootErr.Error()
-	case fleet.Root != nil && (f.banner != "" || fleet.Root.Fingerprint() != f.editor.Root.Fingerprint()) && !isOutdated(fleet.Root):
-		f.banner = "The files changed elsewhere and were read again. What you typed is kept."
-		f.editor.Root, moved = fleet.Root, moved || fleet.Root != f.editor.Root
+		f.banner, f.candidate = "The files no longer load: "+fleet.RootErr.Error(), nil
+	case root != nil && root != f.candidate && (f.banner != "" || root.Fingerprint() != f.editor.Root.Fingerprint()):
+		// The console's reading can be older than the form's own.
+		f.candidate = root
+		check = func() tea.Msg {
+			if isOutdated(root) {
+				return nil
+			}
+			return confirmed{f, root}
+		}
 	}
 	if !moved {
-		return nil
+		return check
 	}
+	return tea.Batch(check, f.rebased())
+}
+
+func (f *sheet) takeRoot(root *config.Root) tea.Cmd {
+	f.banner, f.editor.Root = "The files changed elsewhere and were read again. What you typed is kept.", root
 	return f.rebased()
 }
 

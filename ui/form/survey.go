@@ -46,7 +46,7 @@ func (f *sheet) inquire() tea.Cmd {
 	q.running, q.grown = true, false
 	request, known := q.request, f.editor.Survey
 	request.ProbeVMIDs, request.Configs = slices.Clone(request.ProbeVMIDs), slices.Clone(request.Configs)
-	return func() tea.Msg { return surveyed{f, deepen(f.session, known, request)} }
+	return func() tea.Msg { return surveyed{f, deepen(f.Context(), f.session, known, request)} }
 }
 
 func (f *sheet) learn(survey *model.Survey) tea.Cmd {
@@ -56,7 +56,7 @@ func (f *sheet) learn(survey *model.Survey) tea.Cmd {
 }
 
 // deepen adds the answer to a request to what is known. A failure adds nothing, and the header already shows it.
-func deepen(s *session.Session, known *model.Survey, request model.SurveyRequest) *model.Survey {
+func deepen(ctx context.Context, s *session.Session, known *model.Survey, request model.SurveyRequest) *model.Survey {
 	cluster, err := s.Cluster()
 	if err != nil || known == nil {
 		return known
@@ -64,7 +64,7 @@ func deepen(s *session.Session, known *model.Survey, request model.SurveyRequest
 	if request.AllConfigs && !slices.ContainsFunc(known.Guests, func(g model.LiveGuest) bool { return known.Configs[g.VMID] == nil && !g.NodeDown }) {
 		request.AllConfigs = false
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), surveyDeadline)
+	ctx, cancel := context.WithTimeout(ctx, surveyDeadline)
 	defer cancel()
 	survey, err := cluster.Survey(ctx, request)
 	if err != nil {

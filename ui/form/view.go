@@ -22,6 +22,9 @@ const (
 
 // View implements kit.Screen.
 func (f *sheet) View(width, height int) string {
+	if len(f.rows) == 0 {
+		return kit.Spread(kit.Title(f.title), kit.Dim.Of("reading… "), width)
+	}
 	if width < wideScreen {
 		return f.viewFields(width, height)
 	}

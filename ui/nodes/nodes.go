@@ -40,6 +40,7 @@ type row struct {
 }
 
 type screen struct {
+	kit.Lifetime
 	connect func() (reader, error)
 	live    watching.View
 	extras  map[string]extra
@@ -115,8 +116,8 @@ func (s *screen) read(node string) extra {
 		return extra{node: node, err: err}
 	}
 	read := extra{node: node}
-	if read.version, read.err = cluster.NodeVersion(context.Background(), node); read.err == nil {
-		read.history, read.err = cluster.NodeHistory(context.Background(), node)
+	if read.version, read.err = cluster.NodeVersion(s.Context(), node); read.err == nil {
+		read.history, read.err = cluster.NodeHistory(s.Context(), node)
 	}
 	return read
 }

@@ -18,17 +18,17 @@ import (
 // backendTimeout bounds the wait for a remote backend.
 const backendTimeout = 20 * time.Second
 
-func listWorkspaces(s *session.Session, root *config.Root) ([]string, error) {
-	ctx, cancel := context.WithTimeout(context.Background(), backendTimeout)
+func listWorkspaces(ctx context.Context, s *session.Session, root *config.Root) ([]string, error) {
+	ctx, cancel := context.WithTimeout(ctx, backendTimeout)
 	defer cancel()
 	return s.Runner(root).Workspaces(ctx)
 }
 
 func chooseWorkspace(s *session.Session, root *config.Root) tea.Cmd {
-	return tea.Sequence(kit.Notify("Asking Terraform for the workspaces…"), func() tea.Msg {
-		names, err := listWorkspaces(s, root)
+	return kit.Work("Asking Terraform for the workspaces", func(ctx context.Context) tea.Cmd {
+		names, err := listWorkspaces(ctx, s, root)
 		if err != nil {
-			return kit.FailureMsg{Err: fmt.Errorf("cannot list the workspaces: %w", err)}
+			return kit.Fail(fmt.Errorf("cannot list the workspaces: %w", err))
 		}
 		choices := make([]kit.Choice, len(names))
 		for i, name := range names {
@@ -38,19 +38,19 @@ func chooseWorkspace(s *session.Session, root *config.Root) tea.Cmd {
 			}
 		}
 		body := "Each workspace has a state of its own. The choice also holds for Terraform on the command line. A variable file that is named after it is used with it."
-		return kit.OpenMsg{Screen: kit.Menu(kit.Question{Title: "Choose a workspace", Body: kit.Paragraphs(body)}, choices)}
+		return kit.Open(kit.Menu(kit.Question{Title: "Choose a workspace", Body: kit.Paragraphs(body)}, choices))
 	})
 }
 
 func selectWorkspace(next *session.Session, root *config.Root, name string) tea.Cmd {
-	return func() tea.Msg {
-		ctx, cancel := context.WithTimeout(context.Background(), backendTimeout)
+	return kit.Work("Switching to the workspace "+name, func(ctx context.Context) tea.Cmd {
+		ctx, cancel := context.WithTimeout(ctx, backendTimeout)
 		defer cancel()
 		if err := next.Runner(root).SelectWorkspace(ctx, name); err != nil {
-			return kit.FailureMsg{Err: fmt.Errorf("cannot switch to the workspace %s: %w", name, err)}
+			return kit.Fail(fmt.Errorf("cannot switch to the workspace %s: %w", name, err))
 		}
-		return event.Reopen{Session: next}
-	}
+		return kit.Send(event.Reopen{Session: next})
+	})
 }
 
 // isNamedAfter recognises envs/live.tfvars and live/terraform.tfvars as the files of the workspace live.
@@ -72,8 +72,8 @@ func withOwnVarFile(options session.Options, workspace string) session.Options {
 
 // openWithWorkspace opens a session, after offering the workspace that its variable file is named after.
 func openWithWorkspace(next *session.Session) tea.Cmd {
-	reopen := event.Reopen{Session: next}
-	return func() tea.Msg {
+	reopen := kit.Send(event.Reopen{Session: next})
+	return kit.Work("Reading the files", func(ctx context.Context) tea.Cmd {
 		root, err := next.LoadRoot()
 		if err != nil || len(next.VarFiles) == 0 {
 			return reopen
@@ -83,15 +83,15 @@ func openWithWorkspace(next *session.Session) tea.Cmd {
 			return reopen
 		}
 		// With no Terraform or no backend there is nothing to offer, and editing still works.
-		names, _ := listWorkspaces(next, root)
+		names, _ := listWorkspaces(ctx, next, root)
 		at := slices.IndexFunc(names, func(name string) bool { return isNamedAfter(file, name) })
 		if at < 0 {
 			return reopen
 		}
 		body := fmt.Sprintf("%s is named after the workspace %s, and %s is selected. A plan compares the file with the selected workspace's state.", file, names[at], root.Workspace())
-		return kit.OpenMsg{Screen: kit.Menu(kit.Question{Title: "Switch the workspace too?", Body: kit.Paragraphs(body)}, []kit.Choice{
+		return kit.Open(kit.Menu(kit.Question{Title: "Switch the workspace too?", Body: kit.Paragraphs(body)}, []kit.Choice{
 			{Label: "Switch to " + names[at], Run: func() tea.Cmd { return selectWorkspace(next, root, names[at]) }},
-			{Label: "Stay in " + root.Workspace(), Run: func() tea.Cmd { return kit.Send(reopen) }},
-		})}
-	}
+			{Label: "Stay in " + root.Workspace(), Run: func() tea.Cmd { return reopen }},
+		}))
+	})
 }

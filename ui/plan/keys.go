@@ -66,14 +66,14 @@ func (t *tab) reviewKeys() []kit.Binding {
 }
 
 func showText(planned *applying.Planned) tea.Cmd {
-	return func() tea.Msg {
-		if planned.Failure != nil {
-			return kit.OpenMsg{Screen: kit.TextPager("Terraform's errors", planned.Failure.Error())}
-		}
-		text, err := planned.Text(context.Background())
-		if err != nil {
-			return kit.FailureMsg{Err: err}
-		}
-		return kit.OpenMsg{Screen: kit.TextPager("Terraform's plan", text)}
+	if planned.Failure != nil {
+		return kit.Open(kit.TextPager("Terraform's errors", planned.Failure.Error()))
 	}
+	return kit.Work("Reading Terraform's text of the plan", func(ctx context.Context) tea.Cmd {
+		text, err := planned.Text(ctx)
+		if err != nil {
+			return kit.Fail(err)
+		}
+		return kit.Open(kit.TextPager("Terraform's plan", text))
+	})
 }

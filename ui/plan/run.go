@@ -29,8 +29,8 @@ type finished struct {
 	err     error
 }
 
-func startRun(plan planFunc, options applying.PlanOptions, now time.Time) (*run, tea.Cmd) {
-	ctx, cancel := context.WithCancel(context.Background())
+func startRun(ctx context.Context, plan planFunc, options applying.PlanOptions, now time.Time) (*run, tea.Cmd) {
+	ctx, cancel := context.WithCancel(ctx)
 	r := &run{started: now, cancel: cancel, updates: make(chan applying.PlanProgress, 1)}
 	work := func() tea.Msg {
 		defer cancel()

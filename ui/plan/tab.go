@@ -26,6 +26,7 @@ type request struct {
 }
 
 type tab struct {
+	kit.Lifetime
 	session *session.Session
 	plan    planFunc
 	now     func() time.Time
@@ -138,7 +139,7 @@ func (t *tab) clear(status string) {
 
 func (t *tab) start(asked request) tea.Cmd {
 	t.clear("")
-	run, cmd := startRun(t.plan, asked.PlanOptions, t.now())
+	run, cmd := startRun(t.Context(), t.plan, asked.PlanOptions, t.now())
 	t.request, t.run = asked, run
 	return cmd
 }

@@ -228,3 +228,13 @@ func BenchmarkKeyPress(b *testing.B) {
 		})
 	}
 }
+
+func TestAPlanEndsWithItsTab(t *testing.T) {
+	tab := newTab(session.New(session.Options{}), func(ctx context.Context, _ applying.PlanOptions, _ func(applying.PlanProgress)) (*applying.Planned, error) {
+		<-ctx.Done()
+		return nil, ctx.Err()
+	})
+	planning := tab.Update(event.Plan{})
+	tab.End()
+	kittest.Drive(t, tab).Run(planning).Expect(cancelled)
+}

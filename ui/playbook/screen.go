@@ -21,6 +21,7 @@ type configurer interface {
 
 // screen follows one playbook from the wait to its result.
 type screen struct {
+	kit.Lifetime
 	configurer configurer
 	redactor   *redact.Redactor
 	playbook   string
@@ -61,7 +62,7 @@ func newScreen(c configurer, redactor *redact.Redactor, playbook string) *screen
 
 // start begins the wait, which reports through the screen's channel until it ends or is stopped.
 func (s *screen) start() tea.Cmd {
-	ctx, stop := context.WithCancel(context.Background())
+	ctx, stop := context.WithCancel(s.Context())
 	messages := make(chan tea.Msg)
 	s.messages, s.stop, s.steps, s.leftOut, s.result = messages, stop, map[string]configuring.Step{}, nil, nil
 	send := func(msg tea.Msg) {
@@ -130,10 +131,18 @@ func (p *playing) SetStdout(out io.Writer) { p.stdout = out }
 func (*playing) SetStderr(io.Writer)       {}
 
 func (p *playing) Run() (err error) {
-	p.hosts, err = p.screen.configurer.Play(context.Background(), p.run, p.stdin, func(line string) {
+	p.hosts, err = p.screen.configurer.Play(p.screen.Context(), p.run, p.stdin, func(line string) {
 		_, _ = fmt.Fprintln(io.MultiWriter(&p.output, p.stdout), p.screen.redactor.Text(redact.PrintableLines(line)))
 	})
 	return err
+}
+
+// WaitingFor implements kit.Waiter.
+func (s *screen) WaitingFor() string {
+	if s.result != nil {
+		return ""
+	}
+	return s.playbook + " is waiting for its hosts"
 }
 
 func (s *screen) Keys() []kit.Binding {

@@ -30,6 +30,21 @@ func (e Editor) Collections() []Collection {
 	return collections
 }
 
+// DefaultCollection names the collection that a new guest goes to when the request names none, or is "".
+func (e Editor) DefaultCollection(guestName string) string {
+	d := e.newDraft()
+	chosen, _ := d.patternFor(AddRequest{Name: guestName})
+	if chosen.into != nil {
+		return chosen.into.name
+	}
+	for _, into := range d.destinations() {
+		if chosen.like != nil && slices.Contains(into.Guests, chosen.like.Address) {
+			return into.name
+		}
+	}
+	return ""
+}
+
 func (d *draft) guestsAt(addresses []string) (guests []model.Guest) {
 	for _, address := range addresses {
 		if guest, found := d.guest(address); found {

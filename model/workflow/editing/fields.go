@@ -3,7 +3,6 @@ package editing
 import (
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -118,6 +117,10 @@ func children(parent config.Field) []config.Field {
 	for i := range fields {
 		field := &fields[i]
 		field.Value, field.Node, field.Inherited = values[field.Name], parent.Node.At(field.Name), parent.Inherited.At(field.Name)
+		if block := parent.Node; block != nil && block.Kind == config.Block && kindOf(parent) == config.ListType {
+			// The elements of a repeated block are its siblings.
+			field.Node = block.Parent.At(block.Key, field.Name)
+		}
 		field.Sensitive = field.Sensitive || element(parent, "").Sensitive
 		if field.Value != cty.NilVal && !field.Value.IsWhollyKnown() {
 			field.Unknown = parent.Unknown
@@ -179,25 +182,6 @@ func follow(above route, fields []config.Field, keys []string) route {
 		return follow(above.then(fresh), children(fresh), keys[1:])
 	}
 	return nil
-}
-
-var deviceSlot = regexp.MustCompile(`^(scsi|virtio|sata|ide|mp|net|eth)(\d{1,3})$`)
-
-// successor returns a copy of a disk or a NIC for the next slot: scsi2 after scsi1.
-func successor(value cty.Value) cty.Value {
-	if !hasValue(value) {
-		return value
-	}
-	next, _ := cty.Transform(value, func(_ cty.Path, part cty.Value) (cty.Value, error) {
-		if hasValue(part) && part.Type() == cty.String {
-			if match := deviceSlot.FindStringSubmatch(part.AsString()); match != nil {
-				number, _ := strconv.Atoi(match[2])
-				part = cty.StringVal(match[1] + strconv.Itoa(number+1))
-			}
-		}
-		return part, nil
-	})
-	return next
 }
 
 // findField also takes the last name of a nested field, if only one has it.

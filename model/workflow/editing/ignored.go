@@ -46,7 +46,7 @@ func ignoredPaths(before, after model.Guest) (paths []string) {
 				// The template only follows the guest to its node.
 				continue
 			}
-			if list, index := cutLast(path); attrpath.IsIndex(index) {
+			if list := attrpath.Parent(path); attrpath.IsIndex(attrpath.Last(path)) {
 				path = list
 			}
 			if !slices.Contains(paths, path) {

@@ -63,8 +63,8 @@ func ownKeys(origin config.Origin) ([]string, bool) {
 func (d *draft) feeds(guest model.Guest, entry config.Entry) map[string][]string {
 	paths := map[string]bool{}
 	for path := range guest.Attributes {
-		if list, index := cutLast(path); attrpath.IsIndex(index) {
-			path = list
+		if attrpath.IsIndex(attrpath.Last(path)) {
+			path = attrpath.Parent(path)
 		}
 		paths[path] = true
 	}
@@ -86,32 +86,29 @@ func (d *draft) feeds(guest model.Guest, entry config.Entry) map[string][]string
 	return feeds
 }
 
-func cutLast(path string) (before, last string) {
-	dot := strings.LastIndexByte(path, '.')
-	return path[:max(dot, 0)], path[dot+1:]
-}
-
 // meaningOf goes by the attributes that a field feeds, and by its name only when it feeds none.
 func meaningOf(guest model.Guest, field config.Field, attributes []string) meaning {
+	if kindOf(field) == config.BoolType {
+		// A flag may decide whether a datastore or a bridge is set, and is not one itself.
+		attributes = slices.DeleteFunc(slices.Clone(attributes), func(path string) bool { return subjectOfAttribute(path) != "" })
+	}
 	if len(attributes) == 0 {
 		return meaningOfName(field)
 	}
 	use := meaning{attributes: attributes}
 	for _, fact := range append([]model.Fact{model.FactName}, settableFacts...) {
-		if use.fact == "" && slices.Contains(attributes, guest.FactPath(fact)) {
-			use.fact = fact
+		if at := slices.Index(attributes, guest.FactPath(fact)); use.fact == "" && at >= 0 {
+			// The fact comes first: a node also picks the template, and is still a node.
+			use.fact, use.attributes = fact, slices.Concat(attributes[at:at+1], attributes[:at], attributes[at+1:])
 		}
 	}
 	if use.fact == model.FactTags && (len(attributes) > 1 || isScalar(field) && guest.Attributes.Has("tags.0") && !factNames[model.FactTags].MatchString(field.Name)) {
 		// A role or a stage that is made into a tag is not a list of tags.
 		return meaning{attributes: attributes}
 	}
-	for _, attribute := range attributes {
-		pattern := attrpath.Pattern(attribute)
-		for subject, matches := range subjects {
-			if use.subject == "" && matches.MatchString(pattern) && (subject != TagSubject || use.fact == model.FactTags) {
-				use.subject = subject
-			}
+	for _, attribute := range use.attributes {
+		if subject := subjectOfAttribute(attribute); use.subject == "" && (subject != TagSubject || use.fact == model.FactTags) {
+			use.subject = subject
 		}
 		if unit := attributeUnit(attribute); unit != 0 && use.unit == 0 {
 			use.unit, use.step = unitOf(field, guest.Attributes.Text(attribute), unit), sizeStep(guest, attribute)
@@ -119,6 +116,16 @@ func meaningOf(guest model.Guest, field config.Field, attributes []string) meani
 	}
 	use.positive = use.fact == model.FactCores || use.fact == model.FactMemory
 	return use
+}
+
+func subjectOfAttribute(path string) Subject {
+	pattern := attrpath.Pattern(path)
+	for subject, matches := range subjects {
+		if matches.MatchString(pattern) {
+			return subject
+		}
+	}
+	return ""
 }
 
 func meaningOfName(field config.Field) meaning {

@@ -133,7 +133,7 @@ func restoreSteps(guest model.Guest, restore review.Restore) []string {
 			if !attrpath.Within(path, restore.Path) {
 				continue
 			}
-			if list, index := cutLast(path); attrpath.IsIndex(index) {
+			if list := attrpath.Parent(path); attrpath.IsIndex(attrpath.Last(path)) {
 				path = list
 			}
 			// The cluster's side is full of defaults that the files need not repeat.

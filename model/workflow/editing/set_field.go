@@ -28,6 +28,9 @@ func (d *draft) fieldGoal(guest model.Guest, entry config.Entry, fields route, u
 	if err != nil || fields.last().Unknown == "" && isThere(own.route, fields) && sameValue(valueOf(fields.last()), value) {
 		return goal{}, err
 	}
+	if assignment.Operation == Append && strings.TrimSpace(assignment.Text) == "" {
+		value = onFreeSlot(value, guest.Spec)
+	}
 	own.place = placeOf(where.start, fields)
 	want := goal{
 		attribute: guest.FactPath(use.fact),

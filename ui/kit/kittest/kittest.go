@@ -73,6 +73,7 @@ func (d *Driver) Send(msg tea.Msg) *Driver {
 		d.stack = append(d.stack, msg.Screen)
 		d.Run(msg.Screen.Update(kit.Shown{}))
 	case kit.CloseMsg:
+		kit.End(msg.Screen)
 		// The first screen stays, so that there is always one to look at.
 		d.stack = append(d.stack[:1:1], slices.DeleteFunc(d.stack[1:], func(s kit.Screen) bool { return s == msg.Screen })...)
 	default:

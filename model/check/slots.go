@@ -1,0 +1,44 @@
+package check
+
+import (
+	"regexp"
+
+	"pvefleet/model"
+	"pvefleet/model/attrpath"
+)
+
+// vmSlot also takes a bare number, which is the slot where the bus is a setting of its own.
+var vmSlot = regexp.MustCompile(`^((scsi|virtio|sata|ide)?\d{1,2})$`)
+
+// slots finds a VM's disk that has no slot, or that of another disk.
+func (c *inspection) slots() {
+	if c.guest.Kind != model.KindVM {
+		return
+	}
+	const fix = "Give it a free slot, such as scsi1."
+	used := map[string]bool{}
+	for i, disk := range c.guest.Disks {
+		path, written := c.slotPath(i)
+		switch {
+		case !written:
+		case disk.Slot == "":
+			c.report(flaw{"invalid-slot", model.Blocker, path, "", fix}, "a disk has no slot")
+		case !vmSlot.MatchString(disk.Slot):
+			c.report(flaw{"invalid-slot", model.Blocker, path, disk.Slot, fix}, "%q is not a disk slot", disk.Slot)
+		case used[disk.Slot] && !attrpath.IsIndex(disk.Slot):
+			c.report(flaw{"duplicate-slot", model.Blocker, path, disk.Slot, fix}, "two disks use the slot %s", disk.Slot)
+		}
+		used[disk.Slot] = true
+	}
+}
+
+// slotPath returns the attribute that names a disk's slot, and whether its value is known.
+func (c *inspection) slotPath(index int) (path string, written bool) {
+	for _, name := range []string{"interface", "slot"} {
+		path = attrpath.Parent(c.sizePath(index)) + "." + name
+		if value, set := c.guest.Attributes[path]; set {
+			return path, !value.Unknown && value.Text == c.guest.Disks[index].Slot
+		}
+	}
+	return "", false
+}
