@@ -4,13 +4,14 @@ BUILD := -ldflags '-s -w -X main.version=$(VERSION:v%=%)'
 TEST := go test -count 1 -timeout 60m
 # Prints the path of Terraform or OpenTofu, and fetches Terraform first if there is neither.
 TERRAFORM := terraform="$$(bin/pvefleet terraform-path)" && PVEFLEET_TERRAFORM="$$terraform"
+UNITS = $(filter-out %/e2e,$(shell go list ./...))
 
 # The binary and the tests are compiled alike, so that they share the build cache.
 export GOFLAGS := $(shell go env GOFLAGS) -trimpath
 export CHECKPOINT_DISABLE := 1
 export AWS_EC2_METADATA_DISABLED := true
 
-.PHONY: build demo install test test-race test-tofu test-provider test-s3 test-ansible lint bench docs picture packages
+.PHONY: build demo install test test-quick test-race test-tofu test-provider test-s3 test-ansible lint apidiff bench docs picture packages
 
 build:
 	go build $(BUILD) -o bin/pvefleet .
@@ -24,9 +25,13 @@ install:
 test: build
 	$(TERRAFORM) $(TEST) ./...
 
+# No end-to-end test, and fewer rounds of the property tests.
+test-quick: build
+	$(TERRAFORM) $(TEST) -short $(UNITS)
+
 # The packages that run goroutines of their own.
-test-race:
-	$(TEST) -race ./proxmox/... ./model/redact ./model/workflow/watching
+test-race: build
+	$(TERRAFORM) $(TEST) -short -race $(filter pvefleet/proxmox% pvefleet/tfrunner pvefleet/ui% %/redact %/watching %/applying,$(UNITS))
 
 test-tofu:
 	PVEFLEET_TERRAFORM=tofu $(TEST) ./ui/e2e
@@ -46,6 +51,9 @@ test-ansible: build
 lint:
 	go vet -tags s3,ansible,picture ./...
 	golangci-lint run
+
+apidiff:
+	.ci/apidiff
 
 bench: build
 	$(TERRAFORM) $(TEST) -p 1 -run '^$$' -bench . -benchmem ./...
