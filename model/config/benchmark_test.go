@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 )
@@ -54,6 +55,66 @@ func BenchmarkWithOneEdit(b *testing.B) {
 					b.Fatal(err)
 				}
 			}
+		})
+	}
+}
+
+// reportPeak adds the process's peak memory, which is the benchmark's own when it is run alone.
+func reportPeak(b *testing.B) {
+	var memory runtime.MemStats
+	runtime.ReadMemStats(&memory)
+	b.ReportMetric(float64(memory.Sys)/1e6, "peak-MB")
+}
+
+// BenchmarkIdiom loads fleets in which each guest reads the whole fleet.
+func BenchmarkIdiom(b *testing.B) {
+	for _, n := range []int{2000, 10_000} {
+		for _, idiom := range idioms {
+			b.Run(fmt.Sprint(n, "/", idiom.name), func(b *testing.B) {
+				dir := idiom.root(n).write(b)
+				b.ReportAllocs()
+				for b.Loop() {
+					if guests := mustLoad(b, Options{Dir: dir}).Guests(); len(guests) != n || guests[n-1].VMID != 99+n {
+						b.Fatalf("got %d guests", len(guests))
+					}
+				}
+				reportPeak(b)
+			})
+		}
+	}
+}
+
+// BenchmarkGenerated loads 10,000 guests that a few lines declare, which is the least text that can earn their budget.
+func BenchmarkGenerated(b *testing.B) {
+	dir := tree{
+		"main.tf": `locals {
+			vms = flatten([for rack in range(100) : [for slot in range(100) : {
+				name = format("r%02d-%02d", rack, slot), id = 100 + 100 * rack + slot, role = "rack-${rack}"
+				mem = slot < 10 ? 8192 : 2048, tags = ["rack-${rack}", "all"], ip = cidrhost("10.0.0.0/8", 256 * rack + slot + 2)
+			}]])
+		}
+		module "fleet" {
+			source = "./fleet"
+			vms    = { for vm in local.vms : vm.name => vm }
+		}`,
+		"fleet/main.tf": "variable \"vms\" { type = " + mapType + " }\n" + vm("x", "for_each = var.vms\nname = each.key\nvm_id = each.value.id"),
+	}.write(b)
+	b.ReportAllocs()
+	for b.Loop() {
+		equal(b, "guests", len(mustLoad(b, Options{Dir: dir}).Guests()), 10_000)
+	}
+	reportPeak(b)
+}
+
+func BenchmarkRefusal(b *testing.B) {
+	for _, runaway := range runaways {
+		b.Run(runaway.name, func(b *testing.B) {
+			dir := runaway.files.write(b)
+			b.ReportAllocs()
+			for b.Loop() {
+				mustRefuse(b, dir, runaway.place)
+			}
+			reportPeak(b)
 		})
 	}
 }

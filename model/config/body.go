@@ -51,11 +51,14 @@ func (s scope) body(n *Node, skip []string) body {
 		}
 		switch {
 		case child.Kind != Block:
-			target.value = s.evaluate(child)
+			// Each part of the value becomes an attribute.
+			if target.value = s.evaluate(child); target.value.items != nil && s.in(child).spend(target.value.size) != nil {
+				target.value = unknown(s.fatal.Error())
+			}
 		case name == child.Key:
 			target.blocks = append(target.blocks, s.body(child, nil))
 		default:
-			s.dynamic(child, target)
+			s.in(child).dynamic(child, target)
 		}
 	}
 	return result
@@ -80,8 +83,8 @@ func (s scope) dynamic(n *Node, target *setting) {
 		iterator = hcl.ExprAsKeyword(named)
 	}
 	for i, item := range source.items {
-		if s.steps++; s.steps > maxSteps {
-			target.value = unknown(s.stop(tooMuch(n)).Error())
+		if err := s.spend(4); err != nil {
+			target.value = unknown(err.Error())
 			return
 		}
 		target.blocks = append(target.blocks, s.bind(iterator, pair(keyAndValue, source.keyAt(i), item), false).body(content, nil))
@@ -131,6 +134,9 @@ func (b body) attributes() model.Attributes {
 func (i *instance) evaluateBody() {
 	i.bodyMemo.name, i.bodyMemo.at = i.address, i.block.Node
 	i.scope.once(&i.bodyMemo, func() *value {
+		if len(kindsOf(i.block)) > 0 {
+			i.scope.guests++
+		}
 		i.body = i.scope.body(i.block.Node, metaArguments)
 		return nullValue()
 	})

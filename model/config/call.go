@@ -55,12 +55,21 @@ func (s scope) call(expr *hclsyntax.FunctionCallExpr, at *Node) (*value, error) 
 	if len(arguments) < f.least || (f.most >= 0 && len(arguments) > f.most) {
 		return nil, invalid("%s() does not take %d arguments", name, len(arguments))
 	}
-	result, err := f.call(s, arguments)
-	if err != nil {
+	result, err := s.applyOnce(name, f, arguments)
+	switch {
+	case errors.Is(err, errTooLong):
+		return nil, s.stop(tooMuch(at))
+	case err != nil:
 		return nil, callFailure(name, arguments, err)
 	}
-	s.steps += result.size / 8
 	return result, nil
+}
+
+func (s scope) apply(name string, f builtin, arguments []*value) (*value, error) {
+	if err := s.spend(len(arguments) + callCost(name, arguments)); err != nil {
+		return nil, err
+	}
+	return f.call(s, arguments)
 }
 
 // callFailure words a function's error, which may quote an argument.
@@ -163,14 +172,12 @@ func adapt(f function.Function, wrap func(cty.Value, ...*value) *value) builtin 
 		adapted.most = -1
 	}
 	adapted.call = func(s scope, arguments []*value) (*value, error) {
-		for _, argument := range arguments {
-			s.steps += argument.size / 8
-		}
 		result, err := callPlain(f, arguments)
 		if err != nil {
 			return nil, err
 		}
-		return wrap(result, arguments...), nil
+		wrapped := wrap(result, arguments...)
+		return wrapped, s.spend(2 * wrapped.weight())
 	}
 	return adapted
 }
@@ -204,7 +211,8 @@ func ofStrings(n int, f func(s scope, texts []string) (cty.Value, error)) builti
 		if err != nil {
 			return nil, err
 		}
-		return computed(result, arguments...), nil
+		text := computed(result, arguments...)
+		return text, s.spend(text.weight())
 	})
 }
 

@@ -17,6 +17,8 @@ type converter struct {
 	dropped func(member *value, name string, t *Type)
 	// defaultOf evaluates the default of an optional attribute. It is nil for undeclared types.
 	defaultOf func(*Field) *value
+	// scope counts the work for a declared type, and keeps its results. A function pays for its own conversions.
+	scope *scope
 }
 
 // retype converts a value as a function's parameter or an operator would.
@@ -32,7 +34,18 @@ func (c converter) convert(v *value, t *Type) (*value, error) {
 	if t.Kind == AnyType || (v.isPrimitive() && v.cty.Type() == t.constraint) {
 		return v, nil
 	}
-	result, err := c.contents(v, t)
+	var result *value
+	var err error
+	switch {
+	case c.scope == nil:
+		result, err = c.contents(v, t)
+	case len(v.items) >= manyItems && fits(v, t):
+		result, err = c.scope.onceFor(workKey{of: v.data, to: t, text: strconv.FormatBool(c.scope.repeated)}, func(*value) (*value, error) {
+			return c.counted(v, t)
+		})
+	default:
+		result, err = c.counted(v, t)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -41,6 +54,18 @@ func (c converter) convert(v *value, t *Type) (*value, error) {
 		result.declared = t
 	}
 	return result, nil
+}
+
+func (c converter) counted(v *value, t *Type) (*value, error) {
+	if err := c.scope.spend(1 + max(len(v.items), len(t.Fields))); err != nil {
+		return nil, err
+	}
+	return c.contents(v, t)
+}
+
+// fits reports whether a value is the kind of collection that a type takes.
+func fits(v *value, t *Type) bool {
+	return t.Kind == MapType && v.isMap() || (t.Kind == ListType || t.Kind == SetType) && (v.isList() || v.isSet())
 }
 
 // contents returns a new value, which the caller links to v.
@@ -54,7 +79,7 @@ func (c converter) contents(v *value, t *Type) (*value, error) {
 		return primitive(cty.NullVal(t.constraint)), nil
 	case t.Kind == ObjectType && v.isMap():
 		return c.object(v, t)
-	case t.Kind == MapType && v.isMap(), (t.Kind == ListType || t.Kind == SetType) && (v.isList() || v.isSet()):
+	case fits(v, t):
 		return c.collection(v, t)
 	case t.Kind == TupleType && v.isList() && len(v.items) == len(t.Fields):
 		items := make([]*value, len(v.items))

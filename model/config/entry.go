@@ -196,9 +196,17 @@ func (r *Root) Entry(address string) (Entry, error) {
 		described.Shape, described.Positional = ListElement, found.of.each == nil || isPosition(found.of.key)
 	default:
 		described.Shape, described.Positional = MapItem, found.of.each == nil
-		described.Duplicate = n.keyExpr == nil && slices.ContainsFunc(n.Parent.Children, func(other *Node) bool { return other != n && other.Key == n.Key })
+		described.Duplicate = n.keyExpr == nil && Remember(r, n.Parent, n.Parent.keyCounts)[n.Key] > 1
 	}
 	return described, nil
+}
+
+func (n *Node) keyCounts() map[string]int {
+	counts := make(map[string]int, len(n.Children))
+	for _, child := range n.Children {
+		counts[child.Key]++
+	}
+	return counts
 }
 
 // isPosition reports whether a key is made from the index of an element, as in { for i, vm in list : i => vm }.

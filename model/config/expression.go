@@ -2,6 +2,7 @@ package config
 
 import (
 	"errors"
+	"math/big"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -13,15 +14,19 @@ import (
 const splatItem = "*"
 
 // expression evaluates expr, which is written in the node at.
-func (s scope) expression(expr hclsyntax.Expression, at *Node) (*value, error) {
-	if s.fatal != nil {
-		return nil, s.fatal
+func (s scope) expression(expr hclsyntax.Expression, at *Node) (v *value, err error) {
+	if err := s.spend(1); err != nil {
+		return nil, err
 	}
-	if s.steps++; s.steps > maxSteps || s.depth > maxDepth {
+	if s.depth++; s.depth > maxDepth {
 		return nil, s.stop(tooMuch(at))
 	}
-	s.depth++
-	v, err := s.dispatch(expr, at)
+	switch expr.(type) {
+	case *hclsyntax.FunctionCallExpr, *hclsyntax.ForExpr, *hclsyntax.SplatExpr, *hclsyntax.ObjectConsExpr, *hclsyntax.TupleConsExpr:
+		v, err = s.reusing(siteKey{expr: expr}, func(s scope) (*value, error) { return s.dispatch(expr, at) })
+	default:
+		v, err = s.dispatch(expr, at)
+	}
 	s.depth--
 	switch {
 	case err != nil:
@@ -74,7 +79,14 @@ func (s scope) dispatch(expr hclsyntax.Expression, at *Node) (*value, error) {
 		if err != nil || !tuple.known() {
 			return tuple, err
 		}
-		return s.join(tuple.items, at)
+		if len(tuple.items) < manyItems {
+			return s.join(tuple.items, at)
+		}
+		text, err := s.onceFor(workKey{of: tuple.data, operation: "%{ for }"}, func(*value) (*value, error) { return s.join(tuple.items, at) })
+		if err != nil {
+			return nil, err
+		}
+		return text.from(tuple.items...), nil
 	case *hclsyntax.UnaryOpExpr:
 		return s.operation(expr.Op, at, expr.Val)
 	case *hclsyntax.BinaryOpExpr:
@@ -144,8 +156,7 @@ func (s scope) join(parts []*value, at *Node) (*value, error) {
 	if !known {
 		return unknownFrom(parts...), nil
 	}
-	s.steps += text.Len() / 16
-	return computed(cty.StringVal(text.String()), parts...), nil
+	return computed(cty.StringVal(text.String()), parts...), s.spend(text.Len() / bytesPerStep)
 }
 
 // absenceOf returns the unwritten key that made a value null, if that is how it came about.
@@ -163,17 +174,52 @@ func (s scope) operation(op *hclsyntax.Operation, at *Node, exprs ...hclsyntax.E
 	if err != nil {
 		return nil, err
 	}
-	// Whether something is null is known even when what it holds is not.
 	if op == hclsyntax.OpEqual || op == hclsyntax.OpNotEqual {
-		if left, right := operands[0], operands[1]; left.known() && right.known() && (left.null() || right.null()) {
-			return computed(cty.BoolVal((left.null() == right.null()) == (op == hclsyntax.OpEqual)), operands...), nil
+		if equal, decided := plainlyEqual(operands[0], operands[1]); decided {
+			return computed(cty.BoolVal(equal == (op == hclsyntax.OpEqual)), operands...), nil
 		}
+	}
+	if err := s.spend(1 + callCost("", operands)); err != nil {
+		return nil, err
+	}
+	if calculate := arithmetic[op]; calculate != nil && isModestNumber(operands[0]) && isModestNumber(operands[1]) {
+		return computed(calculate(operands[0].cty, operands[1].cty), operands...), nil
 	}
 	result, err := callPlain(op.Impl, operands)
 	if err != nil {
 		return nil, invalid("an operand is not suitable: %s", err)
 	}
 	return computed(result, operands...), nil
+}
+
+// arithmetic holds the operators that cannot fail on modest numbers, and so need none of a function's checks.
+var arithmetic = map[*hclsyntax.Operation]func(a, b cty.Value) cty.Value{
+	hclsyntax.OpAdd: cty.Value.Add, hclsyntax.OpSubtract: cty.Value.Subtract, hclsyntax.OpMultiply: cty.Value.Multiply,
+	hclsyntax.OpLessThan: cty.Value.LessThan, hclsyntax.OpLessThanOrEqual: cty.Value.LessThanOrEqualTo,
+	hclsyntax.OpGreaterThan: cty.Value.GreaterThan, hclsyntax.OpGreaterThanOrEqual: cty.Value.GreaterThanOrEqualTo,
+}
+
+func isModestNumber(v *value) bool {
+	if v.cty.Type() != cty.Number || !v.present() {
+		return false
+	}
+	_, accuracy := v.cty.AsBigFloat().Int64()
+	return accuracy == big.Exact
+}
+
+// plainlyEqual compares what needs no look inside. Whether something is null is known even when what it holds is not.
+func plainlyEqual(left, right *value) (equal, decided bool) {
+	switch {
+	case !left.known() || !right.known():
+		return false, false
+	case left.null() || right.null():
+		return left.null() == right.null(), true
+	case left.partial || right.partial:
+		return false, false
+	case left.cty.Type() == cty.String && right.cty.Type() == cty.String:
+		return left.cty.AsString() == right.cty.AsString(), true
+	}
+	return false, len(left.items) != len(right.items)
 }
 
 // logic lets either side decide, even when the other is unknown or fails, as Terraform does from 1.12.
@@ -232,13 +278,25 @@ func (s scope) unifiedWith(result *value, other hclsyntax.Expression, at *Node) 
 		return result
 	}
 	target := alternative.cty.Type()
-	if target != cty.String && !target.IsSetType() && !target.IsListType() || convert.GetConversion(own, target) == nil {
+	if target != cty.String && !target.IsSetType() && !target.IsListType() {
 		return result
 	}
-	if unified, err := retype(result, target); err == nil {
-		return unified
+	unify := func(v *value) (*value, error) {
+		if s.spend(v.size) != nil || convert.GetConversion(own, target) == nil {
+			return v, nil
+		}
+		return retype(v, target)
 	}
-	return result
+	var unified *value
+	if len(result.items) < manyItems {
+		unified, err = unify(result)
+	} else if unified, err = s.onceFor(workKey{of: result.data, operation: "?:", text: target.GoString()}, unify); err == nil {
+		unified.via = result
+	}
+	if err != nil {
+		return result
+	}
+	return unified
 }
 
 // describe names the kind of a value for a message, and never quotes it.

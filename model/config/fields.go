@@ -21,7 +21,7 @@ func (r *Root) fieldsOf(address string, e *entry) (fields []Field, typed bool) {
 	case e.isBlock():
 		return e.of.body.fields(), false
 	case e.declared != nil && e.declared.Kind == ObjectType:
-		fields, typed = withDefaults(e.declared).Fields, true
+		fields, typed = slices.Clone(Remember(r, e.declared, func() *Type { return withDefaults(e.declared) }).Fields), true
 	case e.value.isMap():
 		fields = r.siblingFields(address, e)
 	case e.value.isList() && e.node.Kind == List:
@@ -63,8 +63,11 @@ func constantOf(n *Node, t *Type) cty.Value {
 		return cty.NilVal
 	}
 	// The load has reported any mistake in it already, so this evaluator's findings are dropped.
-	m := newEvaluator(newFileSet(""), nil).instantiate(nil)
-	v, _ := m.converter(&block{Node: n, parts: []*Node{n}, name: n.Key}).convert(m.constants().evaluate(n), t)
+	m := newEvaluator(&fileSet{bytesUsed: len(n.file.source)}, nil).instantiate(nil)
+	v, err := m.converter(&block{Node: n, parts: []*Node{n}, name: n.Key}).convert(m.constants().evaluate(n), t)
+	if err != nil {
+		return cty.DynamicVal
+	}
 	return v.cty
 }
 
@@ -134,14 +137,8 @@ func (s setting) asValue() *value {
 // siblingFields takes the fields of an untyped entry from itself, from its
 // siblings, and from what the configuration asks it for.
 func (r *Root) siblingFields(address string, e *entry) []Field {
-	samples := []*value{e.value}
-	for _, guest := range r.guests {
-		if sibling := r.entries[guest.Address]; sibling.node.Parent == e.node.Parent && !sibling.isBlock() && sibling.value.isMap() {
-			samples = append(samples, sibling.value)
-		}
-	}
-	t := inferType(samples)
-	for _, fallback := range r.trace(address, "").fallbacks {
+	t := inferType(append([]*value{e.value}, Remember(r, samplesKey{}, r.samples)[e.node.Parent]...))
+	for _, fallback := range r.trace(address, "", false).fallbacks {
 		t.addOptional(fallback.field, fallback.value)
 	}
 	for i, field := range t.Fields {
@@ -153,6 +150,44 @@ func (r *Root) siblingFields(address string, e *entry) []Field {
 		}
 	}
 	return t.Fields
+}
+
+type samplesKey struct{}
+
+// samples returns, for each collection, one entry of each shape that its entries have.
+func (r *Root) samples() map[*Node][]*value {
+	samples, seen := map[*Node][]*value{}, map[*Node]map[string]bool{}
+	for _, guest := range r.guests {
+		e := r.entries[guest.Address]
+		if e.isBlock() || !e.value.isMap() {
+			continue
+		}
+		if seen[e.node.Parent] == nil {
+			seen[e.node.Parent] = map[string]bool{}
+		}
+		if shape := string(appendShape(nil, e.value)); !seen[e.node.Parent][shape] {
+			seen[e.node.Parent][shape], samples[e.node.Parent] = true, append(samples[e.node.Parent], e.value)
+		}
+	}
+	return samples
+}
+
+// appendShape spells all that inferType reads of a value.
+func appendShape(shape []byte, v *value) []byte {
+	switch {
+	case !v.present():
+		return append(shape, '?')
+	case v.isPrimitive():
+		return append(shape, v.cty.Type().FriendlyName()[0])
+	}
+	shape = strconv.AppendBool(append(shape, '('), v.isMap())
+	for i, item := range v.items {
+		if v.keys != nil {
+			shape = strconv.AppendQuote(shape, v.keys[i])
+		}
+		shape = appendShape(shape, item)
+	}
+	return append(shape, ')')
 }
 
 // addOptional notes in an inferred type that the field at path may be left out, and what holds then.

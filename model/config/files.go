@@ -52,6 +52,8 @@ type fileSet struct {
 	trees    map[parseKey]*Node
 	// used holds the files that were asked of this set. The others were only inherited from an earlier one.
 	used map[string]bool
+	// bytesUsed is their size.
+	bytesUsed int
 }
 
 func newFileSet(dir string) *fileSet {
@@ -89,8 +91,7 @@ func (s *fileSet) absolute(name string) string {
 func (s *fileSet) read(name string, foreign bool) (*file, error) {
 	name = s.relative(name)
 	if known := s.files[name]; known != nil {
-		s.used[name] = true
-		return known, nil
+		return s.use(known), nil
 	}
 	source, overlaid := s.overlay[name]
 	if !overlaid {
@@ -104,8 +105,16 @@ func (s *fileSet) read(name string, foreign bool) (*file, error) {
 	if len(source) > int(maxFileSize) {
 		return nil, tooLarge(name)
 	}
-	s.files[name], s.used[name] = &file{name: name, source: source, foreign: foreign}, true
-	return s.files[name], nil
+	s.files[name] = &file{name: name, source: source, foreign: foreign}
+	return s.use(s.files[name]), nil
+}
+
+func (s *fileSet) use(f *file) *file {
+	if !s.used[f.name] {
+		s.used[f.name] = true
+		s.bytesUsed += len(f.source)
+	}
+	return f
 }
 
 func (s *fileSet) readFromDisk(name string) ([]byte, error) {

@@ -65,9 +65,12 @@ func fileText(s scope, arguments []*value) (*value, error) {
 	if err != nil {
 		return nil, err
 	}
-	text := computed(cty.StringVal(string(content.source)), arguments...)
+	text, err := s.onceFor(workKey{operation: "file", text: content.name}, func(*value) (*value, error) {
+		return primitive(cty.StringVal(string(content.source))), nil
+	})
+	text = computed(text.cty, arguments...)
 	text.content = content
-	return text, nil
+	return text, err
 }
 
 func fileExists(s scope, texts []string) (cty.Value, error) {
@@ -141,7 +144,7 @@ func (s scope) render(template *file, arguments []*value) (*value, error) {
 	if s.templates >= maxTemplateDepth {
 		return nil, invalid("templates render each other without end")
 	}
-	inner := scope{evaluator: s.evaluator, trying: true, repeated: true, templates: s.templates + 1}
+	inner := scope{evaluator: s.evaluator, at: s.at, trying: true, repeated: true, templates: s.templates + 1}
 	for i, name := range variables.keys {
 		inner = inner.bind(name, variables.items[i], false)
 	}
@@ -155,6 +158,11 @@ func decoding(as format) builtin {
 		if !text.isPrimitive() {
 			return nil, unsuitable("a string", text)
 		}
+		if text.content == nil || text.rendered {
+			if err := s.spend(len(textOf(text.cty)) / 8); err != nil {
+				return nil, err
+			}
+		}
 		top, err := s.parseData(text, as)
 		if err != nil {
 			if text.content != nil && (!s.trying || errors.Is(err, errLimit)) {
@@ -166,10 +174,10 @@ func decoding(as format) builtin {
 			s.decoded[top] = scope{evaluator: s.evaluator}.evaluate(top)
 		}
 		result := s.decoded[top]
-		if text.content == nil {
+		if text.content == nil && s.spend(2*result.size) == nil {
 			result = computed(result.cty, text)
 		} else if text.secret && !text.rendered {
-			result = result.withSecrecy(true)
+			result = s.secretCopy(result)
 		}
 		return result, s.fatal
 	})

@@ -2,6 +2,8 @@ package config
 
 import (
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function/stdlib"
@@ -44,13 +46,17 @@ func concat(_ scope, arguments []*value) (*value, error) {
 	return tupleOf(items).from(arguments...), nil
 }
 
-func flatten(_ scope, arguments []*value) (*value, error) {
-	if _, err := elementsOf(arguments[0]); err != nil {
+func flatten(s scope, arguments []*value) (*value, error) {
+	_, err := elementsOf(arguments[0])
+	if err != nil {
 		return nil, err
 	}
 	var items []*value
 	var add func(list *value, loop *binding)
 	add = func(list *value, loop *binding) {
+		if err = s.spend(len(list.items)); err != nil {
+			return
+		}
 		for _, item := range list.items {
 			switch {
 			case item.isList() || item.isSet():
@@ -63,7 +69,9 @@ func flatten(_ scope, arguments []*value) (*value, error) {
 			}
 		}
 	}
-	add(arguments[0], nil)
+	if add(arguments[0], nil); err != nil {
+		return nil, err
+	}
 	// What is unknown could be a list of any length.
 	if at := slices.IndexFunc(items, func(item *value) bool { return !item.known() }); at >= 0 {
 		return unknownFrom(items[at], arguments[0]), nil
@@ -81,14 +89,29 @@ func distinct(_ scope, arguments []*value) (*value, error) {
 	case list.null():
 		return nil, unsuitable("a list", list)
 	}
-	seen := map[int][]cty.Value{}
-	var items []*value
-	for _, item := range list.items {
-		if hash := item.cty.Hash(); !slices.ContainsFunc(seen[hash], item.cty.RawEquals) {
-			seen[hash], items = append(seen[hash], item.cty), append(items, item)
-		}
-	}
+	seen := valueSet{}
+	items := slices.DeleteFunc(slices.Clone(list.items), func(item *value) bool { return !seen.add(item) })
 	return sequenceOf(items, true, cty.DynamicPseudoType).from(arguments...), nil
+}
+
+// valueSet holds values of one type.
+type valueSet map[scalar][]cty.Value
+
+func (set valueSet) find(v *value) (key scalar, found bool) {
+	key, ok := scalarOf(v)
+	if !ok {
+		key.text = strconv.Itoa(v.cty.Hash())
+	}
+	return key, slices.ContainsFunc(set[key], v.cty.RawEquals)
+}
+
+// add reports whether the value is new.
+func (set valueSet) add(v *value) bool {
+	key, found := set.find(v)
+	if !found {
+		set[key] = append(set[key], v.cty)
+	}
+	return !found
 }
 
 func element(_ scope, arguments []*value) (*value, error) {
@@ -105,25 +128,35 @@ func element(_ scope, arguments []*value) (*value, error) {
 }
 
 // position finds wanted in a list. It is unknown if an unknown part could decide.
-func position(list, wanted *value) (at int, known bool, err error) {
+func (s scope) position(list, wanted *value) (at int, known bool, err error) {
 	items, err := elementsOf(list)
 	if err != nil || wanted.partial {
+		return 0, false, err
+	}
+	if key, ok := scalarOf(wanted); ok && len(items) >= manyItems && !list.partial {
+		positions, err := s.positionsIn(list)
+		if at, found := positions[key]; found {
+			return at, true, err
+		}
+		return -1, true, err
+	}
+	if err := s.spend(list.size / 4); err != nil {
 		return 0, false, err
 	}
 	at = slices.IndexFunc(items, func(item *value) bool { return item.partial || item.cty.Equals(wanted.cty).True() })
 	return at, at < 0 || !items[at].partial, nil
 }
 
-func contains(_ scope, arguments []*value) (*value, error) {
-	at, known, err := position(arguments[0], arguments[1])
+func contains(s scope, arguments []*value) (*value, error) {
+	at, known, err := s.position(arguments[0], arguments[1])
 	if err != nil || !known {
 		return unknownFrom(arguments...), err
 	}
 	return computed(cty.BoolVal(at >= 0), arguments...), nil
 }
 
-func indexOf(_ scope, arguments []*value) (*value, error) {
-	at, known, err := position(arguments[0], arguments[1])
+func indexOf(s scope, arguments []*value) (*value, error) {
+	at, known, err := s.position(arguments[0], arguments[1])
 	switch {
 	case err != nil || !known:
 		return unknownFrom(arguments...), err
@@ -150,8 +183,12 @@ func matchKeys(_ scope, arguments []*value) (*value, error) {
 		return nil, invalid("it needs as many keys as values, of the type of those searched for")
 	}
 	var items []*value
+	searched := valueSet{}
+	for _, name := range names[n:] {
+		searched.add(name)
+	}
 	for i, name := range names[:n] {
-		if slices.ContainsFunc(plainValues(names[n:]), name.cty.RawEquals) {
+		if _, found := searched.find(name); found {
 			items = append(items, lists[0].items[i])
 		}
 	}
@@ -238,14 +275,18 @@ func firstFilled(arguments []*value, empty func(*value) bool) (*value, error) {
 	return nil, invalid("every argument is null or empty")
 }
 
-func withoutHugeProduct(f builtin) builtin {
-	return builtin{f.least, f.most, func(s scope, arguments []*value) (*value, error) {
-		product := 1
-		for _, argument := range arguments {
-			if product *= len(argument.items); product > 2*maxInstances {
-				return nil, errTooLong
-			}
-		}
-		return f.call(s, arguments)
-	}}
+// sortStrings leaves all but the usual case, a list of strings, to the library.
+func sortStrings(s scope, arguments []*value) (*value, error) {
+	list := arguments[0]
+	if !allStrings(list) {
+		return rearranging(stdlib.SortFunc).call(s, arguments)
+	}
+	items := slices.Clone(list.items)
+	slices.SortStableFunc(items, func(a, b *value) int { return strings.Compare(a.cty.AsString(), b.cty.AsString()) })
+	return listOf(items).from(list), nil
+}
+
+func allStrings(list *value) bool {
+	return list.keys == nil && len(list.items) > 0 &&
+		!slices.ContainsFunc(list.items, func(item *value) bool { return item.cty.Type() != cty.String || !item.present() })
 }

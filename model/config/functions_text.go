@@ -20,10 +20,7 @@ func comparing(test func(text, part string) bool) builtin {
 // replace takes what is between slashes for a regular expression.
 func replace(_ scope, texts []string) (cty.Value, error) {
 	text, pattern, replacement := texts[0], texts[1], texts[2]
-	if len(text)*len(replacement) > 16*int(maxFileSize) {
-		return cty.NilVal, errTooLong
-	}
-	if len(pattern) < 2 || pattern[0] != '/' || pattern[len(pattern)-1] != '/' {
+	if !isPattern(pattern) {
 		return cty.StringVal(strings.ReplaceAll(text, pattern, replacement)), nil
 	}
 	expression, err := regexp.Compile(pattern[1 : len(pattern)-1])
@@ -33,17 +30,7 @@ func replace(_ scope, texts []string) (cty.Value, error) {
 	return cty.StringVal(expression.ReplaceAllString(text, replacement)), nil
 }
 
-var hugePadding = regexp.MustCompile(`^\d{6,}$|%[^a-zA-Z%]*\d{6,}`)
-
-// withoutHugePadding refuses a first argument that asks for 100,000 characters of padding or more.
-func withoutHugePadding(f builtin) builtin {
-	return builtin{f.least, f.most, func(s scope, arguments []*value) (*value, error) {
-		if hugePadding.MatchString(textOf(arguments[0].cty)) {
-			return nil, errTooLong
-		}
-		return f.call(s, arguments)
-	}}
-}
+func isPattern(text string) bool { return len(text) >= 2 && text[0] == '/' && text[len(text)-1] == '/' }
 
 func base64Decode(_ scope, texts []string) (cty.Value, error) {
 	decoded, err := base64.StdEncoding.DecodeString(texts[0])

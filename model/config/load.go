@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
 	"pvefleet/model"
 )
 
@@ -45,6 +47,9 @@ func newEvaluator(files *fileSet, env environment) *evaluator {
 	return &evaluator{
 		files: files, env: env, modules: map[string]*module{}, decoded: map[*Node]*value{}, reported: map[model.Finding]bool{},
 		secrets: map[string]bool{}, secretNames: map[string]bool{}, namesRead: map[string]bool{},
+		sites: map[siteKey]*site{}, loops: map[*hclsyntax.ForExpr]*loopPlan{}, worked: map[workKey]outcome{},
+		positions: map[*data]map[scalar]int{}, passed: map[[2]*block]*outcome{}, kinds: map[*module][]model.Kind{},
+		costly: map[*Node]bool{},
 	}
 }
 
@@ -65,6 +70,7 @@ func load(files *fileSet, env environment, varFiles []string) (*Root, error) {
 	if r.varFiles, err = m.readAssignments(varFiles); err != nil {
 		return nil, err
 	}
+	m.expandModules()
 	if m.evaluateAll(); e.fatal != nil {
 		return nil, e.fatal
 	}

@@ -120,10 +120,6 @@ func TestFindings(t *testing.T) {
 
 func TestErrorsNameThePlace(t *testing.T) {
 	deep := strings.Repeat("[", 300_000)
-	doubling := "locals {\nl0 = [1, 2]\n"
-	for i := 1; i < 40; i++ {
-		doubling += fmt.Sprintf("l%d = [local.l%d, local.l%[2]d]\n", i, i-1)
-	}
 	data := func(name, content string) tree {
 		return tree{"main.tf": "locals { a = " + name[2:] + "decode(file(\"" + name + "\")) }", name: content}
 	}
@@ -148,7 +144,7 @@ func TestErrorsNameThePlace(t *testing.T) {
 		{data("f.yaml", deep[:300]+strings.Repeat("]", 300)), "nested more than 200 deep"},
 		{tree{"main.tf": "#" + strings.Repeat(" ", 16<<20)}, "main.tf: the file is larger than 16 MiB"},
 		{tree{"main.tf": vm("x", "count = 1000000000")}, "past 50,000 instances"},
-		{tree{"main.tf": doubling + "}"}, "more data than pvefleet evaluates"},
+		{doubling("[1, 2]", "[L, L]"), "more data than pvefleet evaluates"},
 	} {
 		_, err := Load(Options{Dir: c.files.write(t)})
 		mentions(t, fmt.Sprint(err), c.want)

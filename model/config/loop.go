@@ -1,6 +1,8 @@
 package config
 
 import (
+	"iter"
+
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 )
 
@@ -24,13 +26,32 @@ func (s scope) loop(expr *hclsyntax.ForExpr, at *Node) (*value, error) {
 	if !source.known() {
 		return unknownFrom(source), nil
 	}
-	var results []*value
-	for i, item := range source.items {
-		inner := s
-		if expr.KeyVar != "" {
-			inner = inner.bind(expr.KeyVar, source.keyAt(i), false)
+	if len(source.items) >= manyItems {
+		return s.loopOverMany(expr, source, at)
+	}
+	return s.rounds(expr, source, everyPosition(source), at)
+}
+
+func everyPosition(source *value) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for i := 0; i < len(source.items) && yield(i); {
+			i++
 		}
-		result, undecided, err := inner.bind(expr.ValVar, item, true).round(expr, at)
+	}
+}
+
+func (s scope) inRound(expr *hclsyntax.ForExpr, source *value, i int) scope {
+	if expr.KeyVar != "" {
+		s = s.bind(expr.KeyVar, source.keyAt(i), false)
+	}
+	return s.bind(expr.ValVar, source.items[i], true)
+}
+
+// rounds runs a for expression over the elements at some positions. The last input of its result is the source.
+func (s scope) rounds(expr *hclsyntax.ForExpr, source *value, positions iter.Seq[int], at *Node) (*value, error) {
+	var results []*value
+	for i := range positions {
+		result, undecided, err := s.inRound(expr, source, i).round(expr, at)
 		switch {
 		case err != nil:
 			return nil, err
@@ -73,7 +94,7 @@ func (s scope) round(expr *hclsyntax.ForExpr, at *Node) (result, undecided *valu
 	}
 	result = result.wrap()
 	result.key, result.loop = key, s.bindings
-	return result, nil, nil
+	return result, nil, s.spend(2)
 }
 
 func byKey(results []*value, grouped bool) (map[string]*value, error) {

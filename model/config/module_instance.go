@@ -102,7 +102,7 @@ func (m *moduleInstance) output(b *block) *value {
 	}
 	v := m.scope().evaluate(argument)
 	if b.Child("sensitive").text() == "true" {
-		return v.withSecrecy(true)
+		return m.scope().in(argument).secretCopy(v)
 	}
 	return v
 }
@@ -129,7 +129,7 @@ func (m *moduleInstance) callModule(b *block) *value {
 		}
 	}
 	m.checkArguments(b, config)
-	return m.expand(b, m.kindsIn(config, nil), func(i *instance) *value {
+	return m.expand(b, m.kindsIn(config), func(i *instance) *value {
 		child := m.instantiate(config)
 		child.call, child.prefix, child.callPath = i, i.address+".", callPath
 		child.repeated = m.repeated || (i.repeat != nil && len(i.repeat.items) != 1 && textOf(i.repeat.cty) != "1")
@@ -184,20 +184,23 @@ func (m *moduleInstance) source(b *block, callPath string) (*module, error) {
 }
 
 // kindsIn returns the kinds of guest that a module, and the local modules below it, can declare.
-func (e *evaluator) kindsIn(config *module, seen []*module) (kinds []model.Kind) {
-	if slices.Contains(seen, config) {
-		return nil
+func (e *evaluator) kindsIn(config *module) []model.Kind {
+	kinds, seen := e.kinds[config]
+	if seen {
+		return kinds
 	}
+	e.kinds[config] = nil
 	for _, b := range config.blocks {
 		kinds = append(kinds, kindsOf(b)...)
 		if source := b.Child("source").text(); b.Key == "module" && isLocalSource(source) {
 			if child, err := e.loadModule(filepath.Join(config.dir, source), config.foreign); err == nil {
-				kinds = append(kinds, e.kindsIn(child, append(seen, config))...)
+				kinds = append(kinds, e.kindsIn(child)...)
 			}
 		}
 	}
 	slices.Sort(kinds)
-	return slices.Compact(kinds)
+	e.kinds[config] = slices.Compact(kinds)
+	return e.kinds[config]
 }
 
 func (m *moduleInstance) attribute(name string) (*value, error) {
@@ -216,8 +219,24 @@ func (m *moduleInstance) whole() (*value, error) {
 	return objectOf(outputs), nil
 }
 
+// expandModules makes the instances of all modules below, so that too many are refused before any is evaluated.
+func (m *moduleInstance) expandModules() {
+	for _, b := range m.config.blocks {
+		if b.Key != "module" || m.fatal != nil {
+			continue
+		}
+		m.valueOf(b)
+		for _, i := range m.members[b] {
+			m.children[i].expandModules()
+		}
+	}
+}
+
 // evaluateAll evaluates all that the module declares, and the modules that it calls.
 func (m *moduleInstance) evaluateAll() {
+	if m.fatal != nil {
+		return
+	}
 	for _, variable := range m.config.all("variable") {
 		m.validate(variable)
 	}

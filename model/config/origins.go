@@ -10,18 +10,19 @@ import (
 // Origins returns the places that an attribute of a resource takes its value
 // from, nearest the resource first. The path is dotted, as in
 // "memory.0.dedicated", and may name a whole list or block. The paths "count"
-// and "for_each" trace those arguments, and "each.key" the instance's key.
+// and "for_each" trace those arguments, and "each.key" the instance's key. A value that is
+// computed from a large collection has that collection for its origin, and not each member.
 func (r *Root) Origins(address, path string) []Origin {
-	return r.trace(address, path).origins
+	return r.trace(address, path, false).origins
 }
 
 // References returns the addresses of the resource instances that an attribute reads.
 func (r *Root) References(address, path string) []string {
-	return r.trace(address, path).resources
+	return r.trace(address, path, true).resources
 }
 
-func (r *Root) trace(address, path string) *tracer {
-	t := &tracer{root: r, entry: r.entries[address], walked: map[*value]Role{}, found: map[originKey]int{}}
+func (r *Root) trace(address, path string, everyMember bool) *tracer {
+	t := &tracer{root: r, everyMember: everyMember, entry: r.entries[address], walked: map[*value]Role{}, found: map[originKey]int{}}
 	i := r.instances[address]
 	if i == nil {
 		return t
@@ -52,6 +53,8 @@ type tracer struct {
 	found     map[originKey]int
 	// hits counts the written places met so far, repeats included.
 	hits int
+	// everyMember follows all members of a large collection that a value is computed from.
+	everyMember bool
 }
 
 type fallback struct {
@@ -149,7 +152,7 @@ func (t *tracer) walk(v *value, role Role) {
 
 func (t *tracer) sources(v *value, role Role) {
 	t.walk(v.via, role)
-	if v.via == nil {
+	if v.via == nil && (role == Direct || t.follows(v.items)) {
 		for _, item := range v.items {
 			t.walk(item, role)
 		}
@@ -158,7 +161,9 @@ func (t *tracer) sources(v *value, role Role) {
 		t.key(v.keyOf, role)
 	}
 	for _, input := range v.inputs {
-		t.walk(input, max(role, Computed))
+		if t.walk(input, max(role, Computed)); !t.everyMember && len(v.inputs) > mostInputs {
+			break
+		}
 	}
 	for _, selector := range v.selectors {
 		t.walk(selector, Selects)
@@ -167,6 +172,14 @@ func (t *tracer) sources(v *value, role Role) {
 		t.context(v.parent, []string{v.step}, role, v)
 	}
 }
+
+// These keep the trace of one guest from visiting all the others. Inputs may be the parts of a long template.
+const (
+	mostFollowed = 32
+	mostInputs   = 128
+)
+
+func (t *tracer) follows(members []*value) bool { return t.everyMember || len(members) <= mostFollowed }
 
 // key walks the key that a member is held under.
 func (t *tracer) key(member *value, role Role) {

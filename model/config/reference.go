@@ -30,19 +30,27 @@ func (s scope) reference(traversal hcl.Traversal) (*value, error) {
 		// The word is not repeated: in a variable file it is often a secret without its quotes.
 		return nil, invalid("it refers to a name that is not available there; if it is meant as text, put it in quotes")
 	}
-	length := 2
-	if root == "data" || root == "ephemeral" || root == "resource" {
-		length = 3
-	}
-	names := PathOf(traversal[:min(length, len(traversal))])
-	if len(names) < length {
+	names := referenceStart(traversal)
+	if names == nil {
 		return nil, invalid("it has a bare word where a value belongs; if it is meant as text, put it in quotes")
 	}
 	v, err := s.module.named(names)
 	if err != nil {
 		return nil, err
 	}
-	return s.traverse(v, traversal[length:])
+	return s.traverse(v, traversal[len(names):])
+}
+
+// referenceStart returns the names that say what a reference is to, such as var and size. It is nil if there are too few.
+func referenceStart(traversal hcl.Traversal) []string {
+	length := 2
+	if root := traversal.RootName(); root == "data" || root == "ephemeral" || root == "resource" {
+		length = 3
+	}
+	if names := PathOf(traversal[:min(length, len(traversal))]); len(names) == length {
+		return names
+	}
+	return nil
 }
 
 // PathOf spells the steps of a traversal.

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"pvefleet/model"
 )
@@ -41,6 +42,18 @@ type Root struct {
 	findings   []model.Finding
 
 	requirements Requirements
+
+	remembered sync.Map
+}
+
+// Remember computes something from a root once, and keeps it for as long as the root. The key
+// is of a type of the caller's own, as in a context. Callers must not change the result.
+func Remember[K comparable, V any](r *Root, key K, compute func() V) V {
+	once, found := r.remembered.Load(key)
+	if !found {
+		once, _ = r.remembered.LoadOrStore(key, sync.OnceValue(compute))
+	}
+	return once.(func() V)()
 }
 
 // Dir returns the root's absolute path.

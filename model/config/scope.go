@@ -7,16 +7,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
 	"pvefleet/model"
-)
-
-const (
-	// maxSteps and maxValueSize stop expressions that multiply without end.
-	maxSteps     = 20_000_000
-	maxValueSize = 2_000_000
-	maxDepth     = 50_000
 )
 
 // evaluator holds what one evaluation of a root has found so far.
@@ -27,8 +21,16 @@ type evaluator struct {
 	tofu      bool
 	modules   map[string]*module
 	installed map[string]string
-	// decoded holds the value of each YAML or JSON document.
+	// decoded holds the value of each YAML or JSON document, and of each YAML anchor.
 	decoded map[*Node]*value
+	// These hold results that are used again.
+	sites     map[siteKey]*site
+	loops     map[*hclsyntax.ForExpr]*loopPlan
+	worked    map[workKey]outcome
+	positions map[*data]map[scalar]int
+	passed    map[[2]*block]*outcome
+	costly    map[*Node]bool
+	kinds     map[*module][]model.Kind
 
 	resources []*instance
 	// feeds holds each for_each and count that leads to guests.
@@ -42,8 +44,9 @@ type evaluator struct {
 	namesRead map[string]bool
 
 	// pending names the locals, variables, outputs and resources that are being evaluated, outermost first.
-	pending                 []*memo
-	steps, depth, instances int
+	pending          []*memo
+	depth, instances int
+	budget
 	// fatal ends the evaluation: a cycle, a limit, or a file that cannot be parsed.
 	fatal error
 }
@@ -54,10 +57,14 @@ type scope struct {
 	// module is nil in a variable file or a template, which see no part of the configuration.
 	module   *moduleInstance
 	bindings *binding
+	// at is the place that a refusal names.
+	at *Node
 	// repeated is set where an expression is evaluated more than once.
 	repeated bool
 	// trying makes a failure reach the caller, instead of becoming a finding and an unknown.
 	trying bool
+	// checking is set in a validation or precondition, which is left to the plan if it is too much work.
+	checking bool
 	// templates counts the templates that are being rendered.
 	templates int
 }
@@ -74,6 +81,12 @@ type binding struct {
 func (s scope) bind(name string, v *value, element bool) scope {
 	s.bindings = &binding{name: name, value: v, outer: s.bindings, element: element}
 	s.repeated = true
+	return s
+}
+
+// in names the place for work that is done on a value after it is evaluated.
+func (s scope) in(n *Node) scope {
+	s.at = n
 	return s
 }
 
@@ -113,7 +126,10 @@ func (e *evaluator) once(m *memo, evaluate func() *value) *value {
 		return unknown(e.stop(&FileError{Location: m.at.Location, Cause: "these refer to each other in a cycle: " + cycle, Fix: "Take one of the references out."}).Error())
 	}
 	m.running, e.pending = true, append(e.pending, m)
+	outer := e.spentHere
+	e.spentHere = 0
 	m.value = evaluate()
+	e.spentHere = outer
 	m.running, e.pending = false, e.pending[:len(e.pending)-1]
 	return m.value
 }
@@ -121,8 +137,10 @@ func (e *evaluator) once(m *memo, evaluate func() *value) *value {
 // evaluate gives the value that is written at n. If that fails, it reports why and gives unknown.
 func (s scope) evaluate(n *Node) *value {
 	s.trying = false
-	v, err := s.place(n)
-	if err != nil {
+	outer := s.spentHere
+	s.spentHere = 0
+	v, err := s.reusing(siteKey{expr: n.expr, argument: n}, func(s scope) (*value, error) { return s.place(n) })
+	if s.spentHere = outer; err != nil {
 		return unknown(err.Error())
 	}
 	return v
@@ -130,6 +148,7 @@ func (s scope) evaluate(n *Node) *value {
 
 // place evaluates n, and notes in the value's history that it is written there.
 func (s scope) place(n *Node) (*value, error) {
+	s.at = n
 	v, err := s.contents(n)
 	if err != nil {
 		if s.trying || s.fatal != nil {
@@ -144,10 +163,6 @@ func (s scope) place(n *Node) (*value, error) {
 	}
 	v.place, v.static = n, !s.repeated
 	return v, nil
-}
-
-func tooMuch(n *Node) error {
-	return limitError(n.Location, "this expression builds more data than pvefleet evaluates", "Make its loops or values smaller.")
 }
 
 // failed reports a failure at n, and returns the unknown that takes the value's place.
@@ -170,8 +185,8 @@ func (e *evaluator) failed(n *Node, err error) *value {
 }
 
 func (s scope) contents(n *Node) (*value, error) {
-	if s.steps++; s.steps > maxSteps {
-		return nil, s.stop(tooMuch(n))
+	if err := s.spend(1 + len(n.Children)); err != nil {
+		return nil, err
 	}
 	switch {
 	case n.Kind == Object:
@@ -188,7 +203,10 @@ func (s scope) contents(n *Node) (*value, error) {
 	case n.Kind == Block:
 		return nil, invalid("it is written as a block, and has to be an argument with an equals sign")
 	case n.alias != nil:
-		return s.place(n.alias)
+		if s.decoded[n.alias] == nil {
+			s.decoded[n.alias] = s.evaluate(n.alias)
+		}
+		return s.decoded[n.alias], s.fatal
 	case n.literal != cty.NilVal && (n.Kind == Literal || n.expr == nil):
 		return primitive(n.literal), nil
 	}
@@ -206,6 +224,9 @@ func (s scope) object(n *Node) (*value, error) {
 		switch {
 		case child.mergesIn:
 			inherit(members, member, &value{data: member.data, place: n, static: !s.repeated})
+			if err := s.spend(len(members)); err != nil {
+				return nil, err
+			}
 			continue
 		case child.keyExpr != nil:
 			if member.key, err = s.key(child.keyExpr, child); err != nil {

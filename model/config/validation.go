@@ -55,8 +55,16 @@ func (s scope) check(rule *Node, subject, address string) *value {
 	if condition == nil {
 		return nil
 	}
-	s.trying = true
+	const costly = "it is too much work to check beforehand"
+	if s.costly[rule] {
+		return unknown(costly)
+	}
+	s.trying, s.checking, s.spentHere = true, true, 0
 	outcome, err := s.place(condition)
+	if s.overspentHere() {
+		s.costly[rule], s.spentHere = true, 0
+		return unknown(costly)
+	}
 	if err != nil {
 		return unknown(err.Error())
 	}

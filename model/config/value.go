@@ -25,7 +25,7 @@ type data struct {
 	secret, partial bool
 	// why gives the reason for the first unknown part.
 	why string
-	// size counts the values inside.
+	// size counts the values inside, and their text in steps.
 	size int
 	// instance is set when the value derives from that instance's each.key or count.index.
 	instance *instance
@@ -188,7 +188,7 @@ func collection(c cty.Value, keys []string, items []*value) *value {
 	d := &data{cty: c, keys: keys, items: items}
 	for _, item := range items {
 		d.secret = d.secret || item.secret
-		d.size += item.size + 1
+		d.size += item.weight() + 1
 		if item.partial && !d.partial {
 			d.partial, d.why = true, item.why
 		}

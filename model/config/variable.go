@@ -14,8 +14,24 @@ var moduleArguments = []string{"source", "version", "count", "for_each", "provid
 
 // variable evaluates an input variable: what is given, or else its default, in its declared type.
 func (m *moduleInstance) variable(b *block) *value {
-	name := b.Labels[0]
-	given, fallback := m.given(name), b.Child("default")
+	given := m.given(b.Labels[0])
+	if !m.repeated {
+		return m.variableFrom(b, given)
+	}
+	// The instances of a call that are given the same value share the variable, and so all that is made from it.
+	key, in := [2]*block{m.call.block, b}, inputs{values: []*value{given}}
+	if m.passed[key] == nil {
+		m.passed[key] = &outcome{}
+	}
+	last := m.passed[key]
+	if !last.holdsFor(in) {
+		last.keep(in, m.variableFrom(b, given), nil)
+	}
+	return last.value
+}
+
+func (m *moduleInstance) variableFrom(b *block, given *value) *value {
+	name, fallback, s := b.Labels[0], b.Child("default"), m.scope().in(b.Node)
 	var v *value
 	switch {
 	case given != nil && (!given.null() || fallback == nil || b.Child("nullable").text() != "false"):
@@ -30,9 +46,16 @@ func (m *moduleInstance) variable(b *block) *value {
 	} else if given != nil && v != given {
 		v.selectors = []*value{given}
 	}
-	v, _ = m.converter(b).convert(v, b.variableType)
+	v, err := m.converter(b).convert(v, b.variableType)
+	if m.call == nil && err == nil {
+		// Its secrets and its type are read from all of it.
+		err = s.spend(v.size)
+	}
+	if err != nil {
+		return unknown(err.Error())
+	}
 	if isSensitive(b) {
-		v = v.withSecrecy(true)
+		v = s.secretCopy(v)
 	}
 	if m.call == nil {
 		m.learnSecrets(name, v)
@@ -78,7 +101,8 @@ func (m *moduleInstance) missing(b *block) *value {
 
 // converter reports what does not fit a variable's type and goes on, so that one bad entry does not hide the others.
 func (m *moduleInstance) converter(b *block) converter {
-	var c converter
+	s := m.scope().in(b.Node)
+	c := converter{scope: &s}
 	c.mismatch = func(v *value, problem string) (*value, error) {
 		at := cmp.Or(writtenAt(v), b.Node)
 		message := fmt.Sprintf("%s %s", at.Name(), problem)
@@ -91,7 +115,11 @@ func (m *moduleInstance) converter(b *block) converter {
 	c.dropped = func(member *value, name string, t *Type) { m.reportDropped(b, member, name, t) }
 	c.defaultOf = func(field *Field) *value {
 		if m.defaults[field] == nil {
-			m.defaults[field], _ = c.convert(m.constants().evaluate(field.defaultNode), field.Type)
+			converted, err := c.convert(m.constants().evaluate(field.defaultNode), field.Type)
+			if err != nil {
+				converted = unknown(err.Error())
+			}
+			m.defaults[field] = converted
 		}
 		return m.defaults[field]
 	}
