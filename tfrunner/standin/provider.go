@@ -19,8 +19,14 @@ import (
 // version is the release of the real provider that the stand-in follows.
 const version = "0.111.1"
 
-// StartedAsProvider reports whether Terraform started this process as a plugin.
-func StartedAsProvider() bool { return os.Getenv("TF_PLUGIN_MAGIC_COOKIE") != "" }
+// programName is what Install calls the executable.
+const programName = "terraform-provider-proxmox_v" + version
+
+// StartedAsProvider reports whether Terraform started this process as a plugin. The variable
+// alone does not tell, as a shell can inherit it from a provider or a debugging session.
+func StartedAsProvider() bool {
+	return filepath.Base(os.Args[0]) == programName && os.Getenv("TF_PLUGIN_MAGIC_COOKIE") != ""
+}
 
 // Serve speaks the plugin protocol until Terraform is done.
 func Serve() {
@@ -35,7 +41,7 @@ func Install(dir, executable string) (string, error) {
 		if err := os.MkdirAll(folder, 0o700); err != nil {
 			return "", err
 		}
-		if err := os.Symlink(executable, filepath.Join(folder, "terraform-provider-proxmox_v"+version)); err != nil {
+		if err := os.Symlink(executable, filepath.Join(folder, programName)); err != nil {
 			return "", err
 		}
 	}
