@@ -18,10 +18,20 @@ type Task struct {
 	Target string
 	VMID   int
 	User   string
+	// Token is the name of the user's API token, where Proxmox lists it apart from User.
+	Token string
 	// Ended is zero while the task runs.
 	Started, Ended time.Time
 	// Status is "OK", "WARNINGS: N" or the error, and empty while the task runs.
 	Status string
+}
+
+// Login returns who began the task: user@realm, or user@realm!token.
+func (t Task) Login() string {
+	if t.Token == "" || strings.Contains(t.User, "!") {
+		return t.User
+	}
+	return t.User + "!" + t.Token
 }
 
 // Running reports whether the task has not ended.

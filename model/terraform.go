@@ -47,6 +47,11 @@ const (
 	EventCancelling   EventKind = "cancelling"
 	EventDebugLog     EventKind = "debug-log"
 	EventLog          EventKind = "log"
+	// EventStep is the start or the end of one of the supervisor's steps.
+	EventStep     EventKind = "step"
+	EventSurprise EventKind = "surprise"
+	// EventUnwatched says why a surprise could go unnoticed.
+	EventUnwatched EventKind = "unwatched"
 )
 
 // Event is one step of a Terraform command, already free of secrets and control sequences.
@@ -60,6 +65,8 @@ type Event struct {
 	// ID is the resource's id, which for a guest is its VMID.
 	ID         string      `json:"id,omitempty"`
 	Diagnostic *Diagnostic `json:"diagnostic,omitempty"`
+	// Surprise replaces any earlier one for the same guest.
+	Surprise *Surprise `json:"surprise,omitempty"`
 }
 
 // Diagnostic is one of Terraform's errors or warnings.
@@ -76,10 +83,15 @@ type Diagnostic struct {
 
 // String lays the diagnostic out much as Terraform does.
 func (d Diagnostic) String() string {
-	lines := []string{"Error: " + d.Summary}
 	if d.Warning {
-		lines[0] = "Warning: " + d.Summary
+		return "Warning: " + d.Body()
 	}
+	return "Error: " + d.Body()
+}
+
+// Body is String without the word for the severity.
+func (d Diagnostic) Body() string {
+	lines := []string{d.Summary}
 	if d.Address != "" {
 		lines = append(lines, "  with "+d.Address)
 	}

@@ -6,12 +6,15 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
+	"time"
 
 	"pvefleet/model"
 )
 
 const (
 	recentTasks = 10
+	// allTasks is more than a node keeps, which is about 2,000.
+	allTasks = 5000
 	// Proxmox returns 50 lines unless told otherwise, and a failure's cause is in the last one.
 	logLines = 100_000
 )
@@ -27,10 +30,20 @@ func (c *Client) GuestTasks(ctx context.Context, guest model.LiveGuest) ([]model
 	return c.tasks(ctx, "the tasks of "+nameOf(guest), nodePath(guest.Node)+"/tasks?"+query.Encode())
 }
 
+// NodeTasks reads a node's running and ended tasks that began at or after a time on its own clock, newest first.
+// Unlike the cluster's list, it has more than the last 25, and shows a token without Sys.Audit its own.
+func (c *Client) NodeTasks(ctx context.Context, node string, since time.Time) ([]model.Task, error) {
+	query := url.Values{"source": {"all"}, "limit": {strconv.Itoa(allTasks)}}
+	if !since.IsZero() {
+		query.Set("since", strconv.FormatInt(since.Unix(), 10))
+	}
+	return c.tasks(ctx, "the tasks of "+node, nodePath(node)+"/tasks?"+query.Encode())
+}
+
 func (c *Client) tasks(ctx context.Context, what, path string) ([]model.Task, error) {
 	type record struct {
-		UPID, Node, Type, ID, User, Status text
-		StartTime, EndTime                 number
+		UPID, Node, Type, ID, User, TokenID, Status text
+		StartTime, EndTime                          number
 	}
 	records, err := readList[record](ctx, c, what, path)
 	var tasks []model.Task
@@ -40,7 +53,7 @@ func (c *Client) tasks(ctx context.Context, what, path string) ([]model.Task, er
 		}
 		task := model.Task{
 			UPID: string(r.UPID), Node: string(r.Node), Type: string(r.Type), Target: string(r.ID), User: string(r.User),
-			Started: r.StartTime.time(), Ended: r.EndTime.time(),
+			Token: string(r.TokenID), Started: r.StartTime.time(), Ended: r.EndTime.time(),
 		}
 		task.VMID, _ = strconv.Atoi(task.Target)
 		if !task.Running() {

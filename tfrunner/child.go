@@ -11,6 +11,7 @@ import (
 	"os/signal"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -19,6 +20,7 @@ import (
 	"github.com/hashicorp/terraform-exec/tfexec"
 
 	"pvefleet/model"
+	"pvefleet/model/journal"
 	"pvefleet/model/redact"
 )
 
@@ -30,7 +32,7 @@ const (
 
 // ServeChild does a child's job and exits, if this process is one. Call it first in main.
 func ServeChild() {
-	if len(os.Args) != 2 || os.Args[1] != childFlag {
+	if len(os.Args) != 2 || os.Args[1] != childFlag && os.Args[1] != supervisorFlag {
 		return
 	}
 	// No signal is passed on: at shutdown Terraform gets its own, and a second would make it
@@ -38,22 +40,25 @@ func ServeChild() {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM, syscall.SIGQUIT)
 	var work job
 	if err := gob.NewDecoder(os.Stdin).Decode(&work); err != nil {
-		fmt.Fprintln(os.Stderr, childFlag, "is for pvefleet's own use")
+		fmt.Fprintln(os.Stderr, os.Args[1], "is for pvefleet's own use")
 		os.Exit(2)
 	}
 	events, second := inherit(3), inherit(4)
-	c := &child{job: work, stream: &stream{out: events, redactor: redact.New(work.Secrets...), folder: work.Folder}}
-	if work.Task == taskApply {
-		c.superviseApply()
-	} else {
+	claim := &journal.Claim{Apply: journal.Apply{ID: work.ApplyID, Folder: work.Folder}, Log: events, RootLock: second}
+	c := &child{job: work, stream: &stream{out: events, redactor: redact.New(work.Secrets...)}}
+	switch work.Task {
+	case taskSupervise:
+		supervisor(work.runner(), claim, work.Brief)
+	case taskApply:
+		newApplyChild(c, claim).serve()
+	default:
 		answer := c.answer()
 		events.Close()
 		// Nobody may be listening any more, and then nobody needs the reply.
 		_ = gob.NewEncoder(second).Encode(answer)
 	}
 	// The claim's locks are held up to here. The root is free before the apply is seen to end.
-	second.Close()
-	events.Close()
+	claim.Close()
 	os.Exit(0)
 }
 
@@ -71,14 +76,17 @@ type child struct {
 	debugPipe string
 }
 
+// whenParentLetsGo waits until the parent closes this process's input, or dies.
+func whenParentLetsGo(then func()) {
+	_, _ = io.Copy(io.Discard, os.Stdin)
+	then()
+}
+
 // answer runs a job that is only worth finishing while the parent waits.
 func (c *child) answer() (answer reply) {
 	ctx, interrupt := context.WithCancel(context.Background())
 	defer interrupt()
-	go func() {
-		_, _ = io.Copy(io.Discard, os.Stdin)
-		interrupt()
-	}()
+	go whenParentLetsGo(interrupt)
 	var err error
 	switch c.Task {
 	case taskPull:
@@ -187,7 +195,13 @@ func (c *child) failure(name string, err error) *model.TerraformError {
 
 var initAdvice = regexp.MustCompile(`(terraform|tofu)\s+init|Required plugins are not installed`)
 
-func asksForInit(err error) bool { return err != nil && initAdvice.MatchString(err.Error()) }
+// asksForInit reads Terraform's own words.
+func asksForInit(err error) bool {
+	failure, failed := errors.AsType[*model.TerraformError](err)
+	return failed && slices.ContainsFunc(failure.Diagnostics, func(d model.Diagnostic) bool {
+		return initAdvice.MatchString(d.Summary) || initAdvice.MatchString(d.Detail)
+	})
+}
 
 // plan lets Terraform say when init is needed, which costs nothing when it is not.
 func (c *child) plan(ctx context.Context, answer *reply) error {

@@ -2,11 +2,13 @@ package tfrunner
 
 import (
 	"context"
+	"encoding/gob"
 	"encoding/json"
 	"errors"
 	"os"
 	"os/exec"
 	"slices"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -24,31 +26,54 @@ const (
 	stateCopyTimeout = 20 * time.Second
 )
 
-// superviseApply runs the apply to its end, whoever watches, and obeys the journal's requests.
-func (c *child) superviseApply() {
-	apply := journal.Apply{ID: c.ApplyID, Folder: c.Folder}
+// applyChild is the process that runs one "terraform apply". It shares the claim, so the apply counts as running while it lives.
+type applyChild struct {
+	*child
+	claim *journal.Claim
+	log   *journal.LogWriter
+	// supervisor takes the outcome. It is nil when the apply has none.
+	supervisor *os.File
+}
+
+func newApplyChild(c *child, claim *journal.Claim) *applyChild {
+	a := &applyChild{child: c, claim: claim, log: journal.NewLogWriter(claim)}
+	c.stream.out = a.log
+	if c.Supervised {
+		a.supervisor = inherit(5)
+	}
+	return a
+}
+
+// serve runs the apply to its end, whoever watches, and obeys the journal's requests.
+func (c *applyChild) serve() {
 	ctx, interrupt := context.WithCancel(context.Background())
 	defer interrupt()
+	var released atomic.Bool
+	if c.Supervised {
+		go whenParentLetsGo(func() { released.Store(true) })
+	}
 	done := make(chan journal.Outcome, 1)
 	go func() { done <- c.apply(ctx) }()
 	var interrupted time.Time
 	for tick := time.Tick(pollInterval); ; {
 		select {
 		case outcome := <-done:
-			c.finish(apply, outcome)
+			c.finish(c.rescueState(outcome))
 			return
 		case <-tick:
 		}
-		forced := apply.Asked(journal.ForceStop)
-		if ctx.Err() == nil && (forced || apply.Asked(journal.Cancel)) {
-			c.stream.emit(model.Event{Kind: model.EventCancelling, Message: "Cancelled: Terraform finishes what is running, saves the state and starts nothing new"})
+		forced := c.claim.Asked(journal.ForceStop)
+		if ctx.Err() == nil && (forced || released.Load() || c.claim.Asked(journal.Cancel)) {
+			c.stream.emit(model.Event{
+				Kind: model.EventCancelling, Message: "Cancelled: Terraform finishes what is running, saves the state and starts nothing new",
+			})
 			interrupt()
 			interrupted = time.Now()
 		}
 		if forced && time.Since(interrupted) >= persistGrace {
 			stateCopy := c.copyState()
 			if len(done) == 0 {
-				c.forceStop(apply, stateCopy)
+				c.forceStop(stateCopy)
 			}
 		}
 	}
@@ -71,7 +96,6 @@ func (c *child) apply(ctx context.Context) journal.Outcome {
 			return err
 		})
 	})
-	outcome.StateCopy = c.stream.stateCopy
 	failure := c.failure("apply", err)
 	switch {
 	case failure == nil:
@@ -90,11 +114,27 @@ func isStalePlan(diagnostic model.Diagnostic) bool {
 	return diagnostic.Summary == "Saved plan is stale" || diagnostic.Summary == "Saved plan does not match the given state"
 }
 
-func (c *child) finish(apply journal.Apply, outcome journal.Outcome) {
-	outcome.Ended = time.Now()
-	if err := apply.Finish(outcome); err != nil {
-		c.stream.emit(model.Event{Kind: model.EventLog, Message: "The result (" + string(outcome.Result) + ") could not be recorded: " + err.Error()})
+// finish hands the outcome to the supervisor, or records it if there is none any more.
+func (c *applyChild) finish(outcome journal.Outcome) {
+	c.log.Flush()
+	if c.supervisor != nil {
+		if gob.NewEncoder(c.supervisor).Encode(outcome) == nil {
+			return
+		}
+		c.stream.emit(model.Event{Kind: model.EventUnwatched, Message: "the process that supervised the apply was killed"})
+		// Steps may have been left, and nobody took a last look at the tasks.
+		if outcome.Result == journal.Applied {
+			outcome.Result, outcome.Complete = journal.Cancelled, true
+		}
 	}
+	outcome.Ended = time.Now()
+	if err := c.claim.Finish(outcome); err != nil {
+		c.say("The result (" + string(outcome.Result) + ") could not be recorded: " + err.Error())
+	}
+}
+
+func (c *child) say(message string) {
+	c.stream.emit(model.Event{Kind: model.EventLog, Message: message})
 }
 
 // copyState returns the path of a copy of the state, or "" when none could be made.
@@ -108,10 +148,10 @@ func (c *child) copyState() string {
 	}
 	path := ""
 	if err == nil && len(state) > 0 {
-		path, err = c.Folder.KeepState("forced-stop", state)
+		path, err = c.Folder.RescueState("forced-stop", state, otherPlaces())
 	}
 	if err != nil {
-		c.stream.emit(model.Event{Kind: model.EventLog, Message: "The state could not be copied: " + err.Error()})
+		c.say("The state could not be copied: " + err.Error())
 		return ""
 	}
 	return path
@@ -119,13 +159,13 @@ func (c *child) copyState() string {
 
 // forceStop kills Terraform, its providers and this process. A second interrupt
 // is never used, as Terraform may then leave the state file empty.
-func (c *child) forceStop(apply journal.Apply, stateCopy string) {
-	c.stream.emit(model.Event{Kind: model.EventLog, Message: "Stopped by force"})
+func (c *applyChild) forceStop(stateCopy string) {
+	c.say("Stopped by force")
 	c.stream.mute()
 	for _, group := range childGroups() {
 		_ = syscall.Kill(-group, syscall.SIGKILL)
 	}
 	c.removeScratch()
-	c.finish(apply, journal.Outcome{Result: journal.Cancelled, Abrupt: true, StateCopy: stateCopy})
+	c.finish(journal.Outcome{Result: journal.Cancelled, Abrupt: true, StateCopy: stateCopy})
 	_ = syscall.Kill(-os.Getpid(), syscall.SIGKILL)
 }

@@ -15,7 +15,6 @@ import (
 	"github.com/hashicorp/terraform-exec/tfexec"
 
 	"pvefleet/model"
-	"pvefleet/model/journal"
 	"pvefleet/model/redact"
 )
 
@@ -120,36 +119,12 @@ func (r *Runner) PlanText(ctx context.Context, planFile []byte) (string, error) 
 	return r.options.Redactor.Text(redact.PrintableLines(string(reply.Output))), err
 }
 
-// Apply starts to apply a saved plan and returns at once. From then on the child
-// holds the claim, and reports through the journal alone.
-func (r *Runner) Apply(claim *journal.Claim, planFile []byte, options model.ApplyOptions) error {
-	work, err := r.complete(job{Task: taskApply, PlanFile: planFile, ApplyID: claim.ID, Parallelism: options.Parallelism})
-	if err != nil {
-		return err
-	}
-	if options.DebugLog || work.DebugLog != "" {
-		work.DebugLog = claim.DebugLog()
-	}
-	lifeline, err := r.spawn(work, claim.Log, claim.RootLock)
-	if err != nil {
-		return err
-	}
-	lifeline.Close()
-	return nil
-}
-
 // ForceUnlock removes the lock with this id, whoever holds it.
 func (r *Runner) ForceUnlock(ctx context.Context, lockID string) error {
 	if lockID == "" || strings.HasPrefix(lockID, "-") {
 		return model.Errorf(model.ErrUsage, "%q is not a lock id: `pvefleet plan` prints it when the state is locked", lockID)
 	}
 	_, err := r.call(ctx, job{Task: taskUnlock, Argument: lockID}, nil)
-	return err
-}
-
-// PushState uploads a state file. Terraform refuses one that is older than the backend's, or of another lineage.
-func (r *Runner) PushState(ctx context.Context, path string) error {
-	_, err := r.call(ctx, job{Task: taskPush, Argument: path}, nil)
 	return err
 }
 
@@ -180,30 +155,4 @@ func (r *Runner) State(ctx context.Context) (*model.State, error) {
 		return nil, err
 	}
 	return parseState(reply.Output, r.options.Redactor)
-}
-
-// OrphanedBackup returns the path of the local state's backup when the state itself is
-// an empty file, as a second Ctrl-C on bare Terraform can leave it. Otherwise it is "".
-func (r *Runner) OrphanedBackup() string {
-	workspace, _ := r.Workspace()
-	path := r.localStatePath(workspace)
-	state, stateErr := os.Stat(path)
-	backup, backupErr := os.Stat(path + ".backup")
-	if stateErr != nil || backupErr != nil || state.Size() > 0 || backup.Size() == 0 {
-		return ""
-	}
-	return path + ".backup"
-}
-
-// localStatePath is "" unless the state is a file in the usual place, which can be read with no CLI.
-func (r *Runner) localStatePath(workspace string) string {
-	_, err := os.Stat(filepath.Join(r.dataDir(), "terraform.tfstate"))
-	hasBackendBlock := err == nil || len(r.options.Backend.Settings) > 0 || len(r.options.BackendConfig) > 0
-	switch {
-	case hasBackendBlock || r.options.Backend.Type != "local":
-		return ""
-	case workspace == "default":
-		return r.inRoot("terraform.tfstate")
-	}
-	return r.inRoot(filepath.Join("terraform.tfstate.d", workspace, "terraform.tfstate"))
 }

@@ -21,6 +21,7 @@ import (
 const testSecret = "pl@nted s3cret/1"
 
 func TestMain(m *testing.M) {
+	RegisterSupervisor(applyBrief)
 	ServeChild()
 	home, err := os.MkdirTemp("", "tfrunner-")
 	if err != nil {
@@ -62,23 +63,7 @@ func plan(t *testing.T, r *Runner) model.SavedPlan {
 
 func startApply(t *testing.T, r *Runner, saved model.SavedPlan, options model.ApplyOptions) journal.Apply {
 	t.Helper()
-	folder, err := journal.FolderFor(r.options.Dir)
-	if err != nil {
-		t.Fatal(err)
-	}
-	claim, err := folder.Begin(journal.Record{Started: time.Now()}, journal.Reviewed{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer claim.Close()
-	if err := r.Apply(claim, saved.File, options); err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() {
-		_ = claim.Ask(journal.ForceStop)
-		ended(t, claim.Apply)
-	})
-	return claim.Apply
+	return claimed(t, r, func(claim *journal.Claim) error { return r.Apply(claim, saved.File, options) })
 }
 
 func eventually(t *testing.T, what string, holds func() bool) {

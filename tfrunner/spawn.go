@@ -18,8 +18,11 @@ import (
 	"pvefleet/model/journal"
 )
 
-// childFlag is a flag so that a binary without a call to ServeChild stops at once.
-const childFlag = "-run-terraform"
+// These are flags so that a binary without a call to ServeChild stops at once.
+const (
+	childFlag      = "-run-terraform"
+	supervisorFlag = "-supervise"
+)
 
 // interruptGrace is how long a cancelled call waits for the lock to be released.
 // A slower Terraform winds down alone, and the next command queues behind it.
@@ -37,6 +40,8 @@ const (
 
 	taskWorkspaces task = "workspace list"
 	taskSelect     task = "workspace select"
+
+	taskSupervise task = "supervise"
 )
 
 // job is a child's whole brief. It holds secrets, so it travels by pipe.
@@ -54,6 +59,11 @@ type job struct {
 	PlanFile  []byte
 	ApplyID   string
 	Argument  string
+	// Supervised is set for an apply whose parent waits for the outcome.
+	Supervised bool
+	// Backend and Brief are for the supervisor.
+	Backend model.Backend
+	Brief   []byte
 }
 
 // reply is the answer of a child that somebody waits for.
@@ -86,16 +96,20 @@ func (r *Runner) complete(work job) (_ job, err error) {
 	return work, nil
 }
 
-// spawn starts a child in a session of its own, with two files to report through.
+// spawn starts a child in a session of its own, with the files to report through.
 // It returns the child's input, whose closing tells it that nobody waits any more.
-func (r *Runner) spawn(work job, events, second *os.File) (io.Closer, error) {
+func (r *Runner) spawn(work job, files ...*os.File) (io.Closer, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
 	}
-	child := exec.Command(self, childFlag)
+	flag := childFlag
+	if work.Task == taskSupervise {
+		flag = supervisorFlag
+	}
+	child := exec.Command(self, flag)
 	child.Env = r.environment()
-	child.ExtraFiles = []*os.File{events, second}
+	child.ExtraFiles = files
 	child.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	lifeline, err := child.StdinPipe()
 	if err != nil {

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	tfjson "github.com/hashicorp/terraform-json"
 
@@ -45,10 +44,10 @@ var eventKinds = map[string]model.EventKind{
 // stream turns Terraform's output into redacted events, and writes them as lines of JSON.
 type stream struct {
 	redactor *redact.Redactor
-	folder   journal.Folder
 	// summarized is set once a command has reported its totals, which an apply does only on success.
 	summarized bool
-	stateCopy  string
+	// unsaved is the state that Terraform could write nowhere.
+	unsaved []byte
 
 	mu     sync.Mutex
 	out    io.Writer
@@ -72,7 +71,7 @@ func (s *stream) Write(line []byte) (int, error) {
 	case event.Kind == model.EventSummary:
 		s.summarized = true
 	case len(parsed.State) > 0:
-		s.stateCopy, _ = s.folder.KeepState("unsaved", parsed.State)
+		s.unsaved = parsed.State
 	}
 	if strings.TrimSpace(event.Message) != "" {
 		s.emit(event)
@@ -81,14 +80,7 @@ func (s *stream) Write(line []byte) (int, error) {
 }
 
 func (s *stream) emit(event model.Event) {
-	event.At = time.Now()
-	texts := []*string{&event.Message, &event.Address, &event.ID}
-	if d := event.Diagnostic; d != nil {
-		texts = append(texts, &d.Summary, &d.Detail, &d.Address, &d.File, &d.Code)
-	}
-	for _, text := range texts {
-		*text = strings.TrimSpace(s.redactor.Text(redact.PrintableLines(*text)))
-	}
+	event = journal.Stamp(event, s.redactor)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if d := event.Diagnostic; d != nil && !d.Warning && !slices.Contains(s.errors, *d) {

@@ -75,7 +75,8 @@ func (m *module) isProxmox(localName string) bool {
 }
 
 // mainProvider picks the configuration that the most guests use, and says so if they are spread over several clusters.
-func (r *Root) mainProvider(root *moduleInstance) providerBlock {
+// It also returns the others that guests use on the same cluster.
+func (r *Root) mainProvider(root *moduleInstance) (main providerBlock, others []providerBlock) {
 	var providers []providerBlock
 	guests := map[*block]int{}
 	for _, guest := range r.guests {
@@ -88,14 +89,18 @@ func (r *Root) mainProvider(root *moduleInstance) providerBlock {
 	if len(providers) == 0 {
 		for _, b := range root.config.all("provider") {
 			if root.provider("proxmox").block == nil && root.config.isProxmox(b.Labels[0]) {
-				return providerBlock{b, root}
+				return providerBlock{b, root}, nil
 			}
 		}
-		return root.provider("proxmox")
+		return root.provider("proxmox"), nil
 	}
-	main := slices.MaxFunc(providers, func(a, b providerBlock) int { return guests[a.block] - guests[b.block] })
+	main = slices.MaxFunc(providers, func(a, b providerBlock) int { return guests[a.block] - guests[b.block] })
 	for _, other := range providers {
-		if other != main && other.block != nil && other.connection().Endpoint != main.connection().Endpoint {
+		switch {
+		case other == main:
+		case other.block == nil || other.connection().Endpoint == main.connection().Endpoint:
+			others = append(others, other)
+		default:
 			root.report(model.Finding{
 				Code: CodeSeveralEndpoints, Severity: model.Note,
 				Message: fmt.Sprintf("%s has another endpoint than most guests use, and pvefleet reads only one cluster at a time", other.block.name),
@@ -103,7 +108,7 @@ func (r *Root) mainProvider(root *moduleInstance) providerBlock {
 			})
 		}
 	}
-	return main
+	return main, others
 }
 
 // ConnectionFrom reads the providers' own environment variables, for use without a root.
@@ -111,7 +116,7 @@ func ConnectionFrom(environ []string) model.Connection {
 	return connectionOf(providerSettings{env: parseEnvironment(environ)})
 }
 
-func (p providerBlock) connection() model.Connection {
+func (p providerBlock) settings() providerSettings {
 	settings := providerSettings{env: p.module.env}
 	if p.block != nil {
 		s := p.module.scope()
@@ -122,6 +127,11 @@ func (p providerBlock) connection() model.Connection {
 		settings.attributes = settings.body.attributes()
 		settings.telmate = strings.Contains(p.module.config.providerSource(p.block.Labels[0]), "telmate/")
 	}
+	return settings
+}
+
+func (p providerBlock) connection() model.Connection {
+	settings := p.settings()
 	for path, setting := range settings.attributes {
 		if looksSecret(path) {
 			p.module.learnSecret(setting.Text)

@@ -35,6 +35,7 @@ type Root struct {
 	removals []Removal
 
 	connection model.Connection
+	logins     []string
 	backend    model.Backend
 	workspace  string
 	tofu       bool

@@ -42,6 +42,14 @@ type Outcome struct {
 	Abrupt bool `json:"abrupt,omitempty"`
 	// StateCopy is the path of the copy that a forced stop, or a state that could not be saved, left.
 	StateCopy string `json:"state_copy,omitempty"`
+	// Unsaved is set when Terraform could write neither the state nor errored.tfstate. The state
+	// is then in StateCopy, or was Printed for the user, or else is lost.
+	Unsaved bool `json:"unsaved,omitempty"`
+	Printed bool `json:"printed,omitempty"`
+	// Surprised is set when the events hold a surprise. The result is then never Applied.
+	Surprised bool `json:"surprised,omitempty"`
+	// Complete is set when Terraform made every change before the cancel could stop it.
+	Complete bool `json:"complete,omitempty"`
 }
 
 // Request is something asked of a running apply. It is a file, so that any console can
@@ -91,8 +99,15 @@ func (a Apply) Outcome() Outcome {
 	return outcome
 }
 
-// Finish records the outcome.
-func (a Apply) Finish(outcome Outcome) error { return writeJSON(a.path(outcomeFile), outcome) }
+// Finish records the outcome, on a full disk too, and frees the room that was reserved.
+func (a Apply) Finish(outcome Outcome) error {
+	defer a.releaseReserves()
+	err := writeJSON(a.path(outcomeFile), outcome)
+	if content, _ := json.Marshal(outcome); err != nil && writeOver(a.path(outcomeReserve), a.path(outcomeFile), content) == nil {
+		return nil
+	}
+	return err
+}
 
 // Ask leaves a request for the process that runs the apply.
 func (a Apply) Ask(request Request) error { return os.WriteFile(a.path(string(request)), nil, 0o600) }

@@ -41,6 +41,7 @@ func (c *Claim) Close() {
 
 // Abandon forgets an apply that never started.
 func (c *Claim) Abandon() {
+	c.releaseReserves()
 	_ = os.RemoveAll(c.path())
 	c.Close()
 }

@@ -36,6 +36,8 @@ type Record struct {
 	Summary   string    `json:"summary"`
 	// Forced is set when the user went on in spite of blockers.
 	Forced bool `json:"forced,omitempty"`
+	// Steps holds the kinds of the supervisor's steps, in order, between spaces. The events say how far it came.
+	Steps string `json:"steps,omitempty"`
 }
 
 // Guest is what it takes to follow a guest through an apply.
@@ -132,16 +134,6 @@ func (f Folder) prune(now time.Time) {
 			_ = os.RemoveAll(apply.path())
 		}
 	}
-}
-
-// KeepState stores a copy of a state file and returns its path. Copies are never pruned.
-func (f Folder) KeepState(reason string, state []byte) (string, error) {
-	dir, err := f.Sub("state-copies")
-	if err != nil {
-		return "", err
-	}
-	path := Folder(dir).Path(time.Now().UTC().Format("20060102-150405.000") + "-" + reason + ".tfstate")
-	return path, renameio.WriteFile(path, state, 0o600)
 }
 
 func readJSON(path string, into any) error {

@@ -44,6 +44,8 @@ type Faults struct {
 	HoldClones bool
 	// FailStart lists the guests whose start task fails.
 	FailStart []int
+	// TasksUnreadable makes the nodes' task lists answer 500. A task's own status still works.
+	TasksUnreadable bool
 
 	// StatisticsLag is how long a new guest is listed with no name and the status "unknown".
 	StatisticsLag time.Duration

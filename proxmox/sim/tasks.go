@@ -2,6 +2,7 @@ package sim
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -136,6 +137,9 @@ func (t *task) matches(filter map[string]string) bool {
 }
 
 func (c *Cluster) nodeTasks(r *request) (any, error) {
+	if c.faults.TasksUnreadable {
+		return nil, errors.New("unable to read the task index")
+	}
 	var running, ended []object
 	for _, t := range slices.Backward(c.tasks) {
 		mayRead := t.user == r.user || t.owner() == r.user || c.holds("Sys.Audit")

@@ -104,7 +104,7 @@ func (p *progressScreen) keysAfterwards() []kit.Binding {
 		keys = append(keys, kit.Key("U", "unlock", "Remove the state lock", func() tea.Cmd { return kit.Open(unlockPrompt(p.session, *lock)) }).Writing())
 	}
 	if slices.ContainsFunc(p.progress.Findings, func(f model.Finding) bool { return f.Code == applying.UnsavedStateCode }) {
-		keys = append(keys, kit.Key("P", "push state", "Push errored.tfstate to the backend", func() tea.Cmd { return kit.Open(pushPrompt(p.session)) }).Writing())
+		keys = append(keys, kit.Key("P", "push state", "Push the unsaved state to the backend", func() tea.Cmd { return kit.Open(pushPrompt(p.session)) }).Writing())
 	}
 	return keys
 }

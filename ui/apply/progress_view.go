@@ -12,9 +12,14 @@ import (
 	"pvefleet/model/redact"
 	"pvefleet/model/workflow/applying"
 	"pvefleet/ui/kit"
+	"pvefleet/ui/report"
 )
 
-const barWidth = 16
+const (
+	barWidth = 16
+	// surprisesShown leaves room for the steps on a small screen.
+	surprisesShown = 4
+)
 
 var spinner = []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
 
@@ -31,6 +36,14 @@ func ResultCell(result journal.Result) kit.Cell {
 		return kit.Cell{Text: "✗ Refused", Style: kit.Caution}
 	}
 	return kit.Cell{Text: "✗ Failed", Style: kit.Danger}
+}
+
+// OutcomeCell is ResultCell, except that a surprise stands out from a plain cancel.
+func OutcomeCell(outcome journal.Outcome) kit.Cell {
+	if outcome.Surprised {
+		return kit.Cell{Text: "✗ Surprise", Style: kit.Danger}
+	}
+	return ResultCell(outcome.Result)
 }
 
 func (p *progressScreen) View(width, height int) string {
@@ -60,8 +73,10 @@ func leftoversFirst(findings []model.Finding) []model.Finding {
 }
 
 func (p *progressScreen) heading(width int) string {
-	progress, result, aside := p.progress, ResultCell(p.progress.Result), ""
+	progress, result, aside := p.progress, OutcomeCell(p.progress.Outcome), ""
 	switch {
+	case progress.StateHeld:
+		result = kit.Cell{Text: "✗ State not saved", Style: kit.Danger}
 	case p.running() && p.cancelling():
 		result, aside = kit.Cell{Text: "Cancelling", Style: kit.Caution}, "safe to quit: it saves the state"
 	case p.running():
@@ -82,7 +97,27 @@ func (p *progressScreen) remarks(width int) []string {
 	if progress.DebugLog != "" {
 		say(progress.DebugLog)
 	}
+	warn := func(style kit.Style, text string) {
+		for _, line := range kit.Paragraphs(text)(width) {
+			lines = append(lines, style.Of(line))
+		}
+	}
+	for _, surprise := range progress.Surprises[:min(len(progress.Surprises), surprisesShown)] {
+		warn(kit.Danger, "Surprise: "+report.Surprise(surprise))
+	}
+	if more := len(progress.Surprises) - surprisesShown; more > 0 {
+		warn(kit.Danger, fmt.Sprintf("And %d more, which the log (o) lists.", more))
+	}
+	if len(progress.Surprises) > 0 {
+		say(report.AfterSurprise(progress.Complete))
+	}
+	// Afterwards, a finding says it.
+	if p.running() && len(progress.Unwatched) > 0 {
+		warn(kit.Caution, report.Unwatched(progress.Unwatched[0]))
+	}
 	switch {
+	case progress.StateHeld:
+		warn(kit.Danger, report.HeldStateAdvice)
 	case p.running() && p.cancelling():
 		say(fmt.Sprintf("Nothing new starts. Waiting for the %d still running, however long it takes.", progress.Count(applying.Running)))
 	case progress.Result == journal.Refused:

@@ -89,7 +89,7 @@ func unlockPrompt(s *session.Session, lock model.StateLock) kit.Screen {
 }
 
 func pushPrompt(s *session.Session) kit.Screen {
-	question := kit.Question{Title: "A state is waiting to be saved", Body: kit.Paragraphs("\n" + applying.PushAdvice), Ask: "Push errored.tfstate to the backend?"}
+	question := kit.Question{Title: "A state is waiting to be saved", Body: kit.Paragraphs("\n" + applying.PushAdvice), Ask: "Push that state to the backend?"}
 	return kit.Confirm(question, "push", func() tea.Cmd {
 		return repair("Pushing the state", func(ctx context.Context) (string, error) {
 			_, err := s.Recovery().PushUnsavedState(context.WithoutCancel(ctx))

@@ -10,6 +10,7 @@ import (
 	"pvefleet/model/workflow/applying"
 	"pvefleet/ui/event"
 	"pvefleet/ui/kit"
+	"pvefleet/ui/report"
 	"pvefleet/ui/session"
 )
 
@@ -77,7 +78,10 @@ func (w *Watch) announceFailure() tea.Cmd {
 	if w.latest.Result == journal.Applied {
 		return nil
 	}
-	return kit.Notify("The apply ended as %s: %s. Activity (5) keeps its account.", w.latest.Result, w.latest.Tally())
+	if surprises := w.latest.Surprises; len(surprises) > 0 {
+		return kit.Notify("The apply was cancelled: %s. See the Activity tab for details.", report.SurpriseSummary(surprises))
+	}
+	return kit.Notify("The apply ended as %s: %s. See the Activity tab for details.", w.latest.Result, w.latest.Tally())
 }
 
 func (w *Watch) follow(msg found) tea.Cmd {

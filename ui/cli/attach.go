@@ -17,6 +17,7 @@ import (
 	"pvefleet/model/journal"
 	"pvefleet/model/review"
 	"pvefleet/model/workflow/applying"
+	"pvefleet/ui/report"
 )
 
 func addressWaitFlag(cmd *cobra.Command, wait *time.Duration) {
@@ -93,7 +94,7 @@ func (a *app) follow(ctx context.Context, apply journal.Apply, addressWait time.
 			}
 		}
 	}()
-	follower, printer := a.session.Follower(), progressPrinter{app: a, trails: map[int]string{}}
+	follower, printer := a.session.Follower(), progressPrinter{app: a, trails: map[int]string{}, surprised: map[int]bool{}}
 	follower.AddressWait = addressWait
 	progress, err := follower.Follow(ctx, apply, func(progress applying.Progress) {
 		ended.Store(progress.Result != journal.Running)
@@ -115,6 +116,8 @@ func (a *app) follow(ctx context.Context, apply journal.Apply, addressWait time.
 type progressPrinter struct {
 	*app
 	trails               map[int]string
+	surprised            map[int]bool
+	unwatched            int
 	cancelling, debugLog bool
 }
 
@@ -132,6 +135,19 @@ func (p *progressPrinter) print(progress applying.Progress) {
 			p.note("%s: %s", step.Label(), trail)
 		}
 	}
+	for _, reason := range progress.Unwatched[p.unwatched:] {
+		p.note("%s", report.Unwatched(reason))
+	}
+	p.unwatched = len(progress.Unwatched)
+	for _, surprise := range progress.Surprises {
+		if !p.surprised[surprise.VMID] {
+			p.surprised[surprise.VMID] = true
+			p.note("Surprise: %s", report.Surprise(surprise))
+		}
+	}
+	if progress.StateHeld {
+		p.printHeldState(progress.Apply)
+	}
 	if progress.Cancelling && !p.cancelling {
 		p.cancelling = true
 		p.note("Cancelling: nothing new starts, and the state is saved once the running steps end.")
@@ -139,6 +155,28 @@ func (p *progressPrinter) print(progress applying.Progress) {
 			p.note("  still running: %s", step.Label())
 		}
 	}
+}
+
+// printHeldState is the last resort, and the one output that is not masked: a masked state could not be pushed.
+func (p *progressPrinter) printHeldState(apply journal.Apply) {
+	err := apply.TakeState(func(state []byte) error {
+		_, err := fmt.Fprintf(p.Err, "\n%s\n\n%s\n", report.HeldStateWarning, state)
+		return err
+	})
+	if err != nil {
+		p.note("The state could not be printed, and is still held in memory: %v", err)
+	}
+}
+
+// surprisesText has a line for each surprise.
+func surprisesText(progress applying.Progress) (text string) {
+	for _, surprise := range progress.Surprises {
+		text += "Surprise: " + report.Surprise(surprise) + "\n"
+	}
+	if text == "" {
+		return ""
+	}
+	return "\n" + text + report.AfterSurprise(progress.Complete) + "\n"
 }
 
 // accountText tells what became of each step, and what is left behind.
@@ -152,6 +190,7 @@ func accountText(progress applying.Progress) string {
 			}
 		}
 	}
+	text.WriteString(surprisesText(progress))
 	if len(progress.Findings) > 0 {
 		text.WriteString("\n" + findingsText(progress.Findings))
 	}
@@ -168,10 +207,13 @@ func stateWidth(progress applying.Progress) int {
 // applyDocument is the review that was applied, with the result.
 type applyDocument struct {
 	review.Review
-	Result journal.Result `json:"result"`
-	ID     *string        `json:"id"`
-	Error  *string        `json:"error"`
-	Steps  []stepDocument `json:"steps"`
+	Result    journal.Result   `json:"result"`
+	ID        *string          `json:"id"`
+	Error     *string          `json:"error"`
+	Steps     []stepDocument   `json:"steps"`
+	Surprises []model.Surprise `json:"surprises"`
+	// Watched is false when a surprise could have gone unnoticed. The finding not-watched says why.
+	Watched bool `json:"watched"`
 }
 
 type stepDocument struct {
@@ -184,6 +226,7 @@ type stepDocument struct {
 func newApplyDocument(progress applying.Progress, err error) applyDocument {
 	document := applyDocument{Review: *progress.Review, Result: progress.Result, ID: orNull(progress.Apply.ID), Steps: []stepDocument{}}
 	document.Findings = orEmpty(slices.Concat(document.Findings, progress.Findings))
+	document.Surprises, document.Watched = orEmpty(progress.Surprises), progress.Apply.Steps != "" && len(progress.Unwatched) == 0
 	if err != nil {
 		document.Error = new(err.Error())
 	}

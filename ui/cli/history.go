@@ -13,15 +13,16 @@ import (
 )
 
 type historyEntry struct {
-	ID        string         `json:"id"`
-	Started   time.Time      `json:"started"`
-	Ended     *time.Time     `json:"ended"`
-	User      string         `json:"user"`
-	Commit    *string        `json:"commit"`
-	Workspace string         `json:"workspace"`
-	Summary   string         `json:"summary"`
-	Forced    bool           `json:"forced"`
-	Result    journal.Result `json:"result"`
+	ID        string           `json:"id"`
+	Started   time.Time        `json:"started"`
+	Ended     *time.Time       `json:"ended"`
+	User      string           `json:"user"`
+	Commit    *string          `json:"commit"`
+	Workspace string           `json:"workspace"`
+	Summary   string           `json:"summary"`
+	Forced    bool             `json:"forced"`
+	Result    journal.Result   `json:"result"`
+	Surprises []model.Surprise `json:"surprises"`
 }
 
 func (a *app) historyCommand() *cobra.Command {
@@ -54,11 +55,18 @@ func (a *app) listApplies() error {
 		if outcome.Result != journal.Running {
 			took = model.ShortDuration(outcome.Ended.Sub(apply.Started))
 		}
+		result, surprises := string(outcome.Result), []model.Surprise{}
+		if outcome.Surprised {
+			// A log that cannot be read leaves only the names unknown.
+			progress, _ := a.session.Follower().Recorded(apply)
+			result, surprises = result+": "+report.SurpriseSummary(progress.Surprises), orEmpty(progress.Surprises)
+		}
 		entries = append(entries, historyEntry{
 			apply.ID, apply.Started, orNull(outcome.Ended), apply.User, orNull(apply.Commit), apply.Workspace, apply.Summary, apply.Forced, outcome.Result,
+			surprises,
 		})
 		rows = append(rows, []string{
-			apply.ID, model.ShortDuration(time.Since(apply.Started)) + " ago", took, apply.User, apply.Commit, apply.Workspace, string(outcome.Result), apply.Summary,
+			apply.ID, model.ShortDuration(time.Since(apply.Started)) + " ago", took, apply.User, apply.Commit, apply.Workspace, result, apply.Summary,
 		})
 	}
 	switch {
@@ -93,7 +101,7 @@ func (a *app) showApply(id string) error {
 			Log string `json:"log"`
 		}{newApplyDocument(progress, nil), log})
 	}
-	account := "\nResult: still running\n"
+	account := "\nResult: still running\n" + surprisesText(progress)
 	if progress.Result != journal.Running {
 		account = accountText(progress)
 	}

@@ -61,7 +61,8 @@ func (a *app) recoverCommand() *cobra.Command {
 		Short: "Push the errored.tfstate that a failed apply left",
 		Long: `When Terraform cannot save the state, it writes errored.tfstate, and no apply may run
 until that is pushed. This pushes it, and then moves it out of the root. Terraform
-refuses the push if the backend's state is newer or unrelated, and the file stays.`,
+refuses the push if the backend's state is newer or unrelated, and the file stays.
+After a full disk, it pushes the copy that pvefleet saved elsewhere.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			recovery := a.session.Recovery()
@@ -72,7 +73,7 @@ refuses the push if the backend's state is newer or unrelated, and the file stay
 			if err != nil {
 				return err
 			}
-			return a.printDone("pushed", "The state is pushed. errored.tfstate has moved to "+kept)
+			return a.printDone("pushed", "The state is pushed. Its file has moved to "+kept)
 		},
 	}
 }

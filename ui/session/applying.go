@@ -23,7 +23,7 @@ func (s *Session) Planner() applying.Planner {
 
 // Applier returns the use case that starts an apply.
 func (s *Session) Applier() applying.Applier {
-	return applying.Applier{Force: s.Force, ReadOnly: s.ReadOnly, Author: func(ctx context.Context) (string, string) {
+	return applying.Applier{Force: s.Force, ReadOnly: s.ReadOnly, Detach: s.detach, Author: func(ctx context.Context) (string, string) {
 		return host.User(), host.Commit(ctx, s.Dir)
 	}}
 }

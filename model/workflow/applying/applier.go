@@ -1,6 +1,7 @@
 package applying
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -8,21 +9,25 @@ import (
 	"time"
 
 	"pvefleet/model"
+	"pvefleet/model/config"
 	"pvefleet/model/journal"
-	"pvefleet/model/review"
+	"pvefleet/model/surprise"
+	"pvefleet/model/workflow/supervising"
 )
 
 // ErrReadOnly refuses anything that would change the state or the cluster.
 var ErrReadOnly = model.Errorf(model.ErrRefused, "--read-only allows no apply and no change to the state: leave the flag out")
 
 // ErrBlocked follows the refusal of a plan that has a blocker.
-var ErrBlocked = errors.New("nothing was applied: put that right, or override it with --force")
+var ErrBlocked = errors.New("nothing was applied: fix that, or override it with --force")
 
 // Applier starts the apply of a reviewed plan.
 type Applier struct {
 	Force, ReadOnly bool
 	// Author returns who applies, and the root's git commit if it has one.
 	Author func(context.Context) (user, commit string)
+	// Detach hands the claim and the steps to the supervisor. Without it, Terraform runs detached and unwatched.
+	Detach func(root *config.Root, claim *journal.Claim, steps []supervising.Step) error
 }
 
 // Admit says why a plan may not be applied, whatever the user would answer. Ask for consent after it.
@@ -31,13 +36,16 @@ func (a Applier) Admit(planned *Planned) error {
 	case a.ReadOnly:
 		return ErrReadOnly
 	case hasUnsavedState(planned.sources.Dir) && !a.Force:
-		return ErrUnsavedState
+		return findUnsavedState(planned.sources.Dir).refusal()
 	}
 	err := planned.Review.Verdict("", a.Force)
 	if errors.Is(err, model.ErrRefused) {
 		return errors.Join(err, ErrBlocked)
 	}
-	return err
+	if err != nil || a.Force || planned.Idle() {
+		return err
+	}
+	return planned.checkRoom()
 }
 
 // Start checks the plan once more, hands it to a process that outlives this one, and returns at once.
@@ -47,6 +55,7 @@ func (a Applier) Start(ctx context.Context, planned *Planned, options model.Appl
 	}
 	record := journal.Record{Workspace: planned.Workspace, Summary: planned.Review.Summary(), Forced: len(planned.Review.Blockers()) > 0}
 	record.User, record.Commit = a.Author(ctx)
+	step := applyStep(ctx, planned, options)
 	if err := a.recheck(ctx, planned); err != nil {
 		return journal.Apply{}, err
 	}
@@ -56,17 +65,42 @@ func (a Applier) Start(ctx context.Context, planned *Planned, options model.Appl
 	if ctx.Err() != nil {
 		return journal.Apply{}, ctx.Err()
 	}
-	return begin(planned, record, options)
+	return a.begin(planned, record, step)
 }
 
-func begin(planned *Planned, record journal.Record, options model.ApplyOptions) (journal.Apply, error) {
+// applyStep also reads the state, for the guests that the plan leaves alone.
+func applyStep(ctx context.Context, planned *Planned, options model.ApplyOptions) supervising.Apply {
+	step := supervising.Apply{PlanFile: planned.file, Options: options}
+	if len(planned.Review.Changes) == 0 {
+		return step
+	}
+	ctx, cancel := context.WithTimeout(ctx, surveyTimeout)
+	defer cancel()
+	state, err := planned.terraform.State(ctx)
+	if err != nil {
+		step.Unwatched = append(step.Unwatched, "the state could not be read, so only the guests in the plan were watched: "+err.Error())
+	}
+	step.Scope = surprise.Scope{
+		Logins: planned.Root.Logins(), Guests: surprise.GuestsOf(planned.Review, state), SeveralClusters: planned.severalClusters(),
+	}
+	if step.Scope.SeveralClusters {
+		step.Unwatched = append(step.Unwatched, "the root has guests on several clusters, and only one was watched")
+	}
+	return step
+}
+
+func (p *Planned) severalClusters() bool {
+	return slices.ContainsFunc(p.Root.Findings(), func(f model.Finding) bool { return f.Code == config.CodeSeveralEndpoints })
+}
+
+func (a Applier) begin(planned *Planned, record journal.Record, step supervising.Apply) (journal.Apply, error) {
 	folder, err := journal.FolderFor(planned.sources.Dir)
 	if err != nil {
 		return journal.Apply{}, err
 	}
 	// Terraform would overwrite the file if this apply could not save its state either.
-	if hasUnsavedState(planned.sources.Dir) {
-		if _, err := keepUnsavedState(planned.sources.Dir, folder); err != nil {
+	if unsaved := findUnsavedState(planned.sources.Dir); unsaved.path != "" {
+		if _, err := unsaved.keep(folder); err != nil {
 			return journal.Apply{}, err
 		}
 	}
@@ -74,12 +108,19 @@ func begin(planned *Planned, record journal.Record, options model.ApplyOptions) 
 	if err != nil {
 		return journal.Apply{}, err
 	}
-	record.Started = time.Now()
+	steps := []supervising.Step{step}
+	record.Started, record.Steps = time.Now(), supervising.Kinds(steps)
 	claim, err := folder.Begin(record, journal.Reviewed{Review: planned.sources.Redactor.JSON(document), Guests: guestsOf(planned)})
 	if err != nil {
 		return journal.Apply{}, err
 	}
-	if err := planned.terraform.Apply(claim, planned.file, options); err != nil {
+	claim.Reserve(planned.stateSize)
+	if a.Detach == nil {
+		err = planned.terraform.Apply(claim, step.PlanFile, step.Options)
+	} else {
+		err = a.Detach(planned.Root, claim, steps)
+	}
+	if err != nil {
 		claim.Abandon()
 		return journal.Apply{}, err
 	}
@@ -87,36 +128,16 @@ func begin(planned *Planned, record journal.Record, options model.ApplyOptions) 
 	return claim.Apply, nil
 }
 
-// recheck reviews the plan against the cluster as it is now. Consent and --force
-// cover what the user saw, so a blocker or a loss that has come up since stops the apply.
-func (a Applier) recheck(ctx context.Context, planned *Planned) error {
-	survey, err := planned.sources.survey(ctx, planned.plan.SurveyRequest())
-	switch {
-	case ctx.Err() != nil:
-		return ctx.Err()
-	case err != nil && planned.Survey != nil && !a.Force:
-		return model.Errorf(model.ErrRefused, "the cluster could not be checked again, so nothing was applied (--force goes on without): %w", err)
-	case err != nil:
-		return nil
+// checkRoom refuses an apply that could change guests and then have no room to record them.
+func (p *Planned) checkRoom() error {
+	folder, err := journal.FolderFor(p.sources.Dir)
+	if err != nil {
+		return err
 	}
-	before, now := planned.Review, planned.reviewWith(survey)
-	seen := map[[2]string]bool{}
-	for _, blocker := range before.Blockers() {
-		seen[[2]string{blocker.Code, blocker.Address}] = true
-	}
-	for _, blocker := range now.Blockers() {
-		if !seen[[2]string{blocker.Code, blocker.Address}] {
-			return stale("the cluster has changed (" + blocker.Message + ")")
-		}
-	}
-	agreed := map[string]review.Change{}
-	for _, change := range before.Changes {
-		agreed[change.Address] = change
-	}
-	for _, change := range now.Changes {
-		if was := agreed[change.Address]; len(change.Loses) > len(was.Loses) || change.HasDowntime() && !was.HasDowntime() {
-			return stale("the cluster has changed (" + change.Name + " would suffer more than the review said)")
-		}
+	// The state, its backup, the reserve and the saved plan may all be on one disk.
+	needed := 4*p.stateSize + model.MiB
+	if err := cmp.Or(journal.CheckRoom(p.sources.Dir, needed), journal.CheckRoom(folder.Path(), needed)); err != nil {
+		return model.Errorf(model.ErrRefused, "the state might not be saved, so nothing was applied: %w. Free some space, or give --force", err)
 	}
 	return nil
 }

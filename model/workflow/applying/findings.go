@@ -22,9 +22,7 @@ func (p *Planned) outsideFindings(warnings []model.Diagnostic) (findings []model
 		repeated = append(repeated, "Resource targeting is in effect")
 	}
 	findings = explain(slices.Concat(diagnostics, withoutWarnings(warnings, repeated...)), p.sources.Diagnose)
-	if hasUnsavedState(p.sources.Dir) {
-		findings = append(findings, unsavedStateFinding)
-	}
+	findings = append(findings, findUnsavedState(p.sources.Dir).findings()...)
 	if backup := p.terraform.OrphanedBackup(); backup != "" {
 		findings = append(findings, model.Finding{
 			Code: "empty-state", Severity: model.Blocker,
@@ -64,9 +62,8 @@ func explain(diagnostics []model.Diagnostic, diagnose func(text string) []model.
 		delete(counts, sameness{d.Summary, d.Detail})
 		finding := model.Finding{Code: "terraform-error", Severity: model.Blocker, Message: d.String(), Address: d.Address}
 		if d.Warning {
-			finding.Code, finding.Severity = "terraform-warning", model.Warning
+			finding.Code, finding.Severity, finding.Message = "terraform-warning", model.Warning, d.Body()
 		}
-		finding.Message = strings.TrimPrefix(finding.Message, "Warning: ")
 		if count > 1 && d.Address != "" {
 			finding.Message += fmt.Sprintf("\n(and the same for %s)", model.Count(count-1, "other resource"))
 		}

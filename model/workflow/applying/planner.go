@@ -82,6 +82,8 @@ type Planned struct {
 	fingerprint string
 	file        []byte
 	plan        *review.Plan
+	// stateSize is at least that of the state after the apply, as the plan's JSON holds every resource twice or more.
+	stateSize model.Size
 	// findings are those that come from outside the plan document.
 	findings []model.Finding
 }
@@ -113,6 +115,7 @@ func (p Planner) Plan(ctx context.Context, options PlanOptions, report func(Plan
 	}
 	tracker.enter(Reviewing)
 	planned.file, planned.Failure, planned.At = saved.File, failure, time.Now()
+	planned.stateSize = model.Size(len(saved.JSON)) + 64*model.KiB
 	if planned.plan, err = parse(saved.JSON, failure); err != nil {
 		return nil, err
 	}

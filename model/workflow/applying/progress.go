@@ -27,6 +27,12 @@ type Progress struct {
 	// DebugLog says where the debug log is written, if one is.
 	DebugLog    string
 	Diagnostics []model.Diagnostic
+	// Surprises has the worst for each guest, in the order that they came.
+	Surprises []model.Surprise
+	// Unwatched says why a surprise could go unnoticed.
+	Unwatched []string
+	// StateHeld is set while no disk takes the state, and the apply keeps it in memory. See journal.Apply.TakeState.
+	StateHeld bool
 	// Findings hold Terraform's errors and warnings with their diagnoses, and what
 	// a failure has left behind. They are filled in when the apply has ended.
 	Findings []model.Finding
@@ -74,6 +80,15 @@ func (p Progress) HalfReplaced() []Step {
 
 // Err returns the result as a command's error, or nil for an apply that went well.
 func (p Progress) Err() error {
+	switch {
+	case p.Result == journal.Running:
+	case p.Unsaved:
+		return errors.New("the state was not saved: recover it as said above before anything else is applied")
+	case (p.Surprised || len(p.Surprises) > 0) && p.Complete:
+		return errors.New("the apply did harm that its review did not show, and had ended before it could be stopped")
+	case p.Surprised || len(p.Surprises) > 0:
+		return errors.New("the apply was stopped at harm that its review did not show: plan again, and expect the same of similar changes")
+	}
 	switch p.Result {
 	case journal.Applied:
 		return nil
@@ -84,7 +99,7 @@ func (p Progress) Err() error {
 	case journal.Running:
 		return errors.New("the apply is still running: follow it with `pvefleet attach`")
 	}
-	return errors.New("the apply failed: put right what is reported above, then plan again to see what is left to do")
+	return errors.New("the apply failed: fix what is reported above, then plan again to see what is left to do")
 }
 
 // HeldLock returns the state lock that made the apply fail, or nil.
@@ -128,17 +143,23 @@ func (t *tracker) advance() (bool, error) {
 	for _, event := range events {
 		t.take(event)
 	}
+	wasHeld := t.StateHeld
+	t.StateHeld = outcome.Result == journal.Running && t.Apply.OffersState()
 	if outcome.Result != journal.Running {
 		t.end(outcome)
 		return true, err
 	}
-	return len(events) > 0, err
+	return len(events) > 0 || t.StateHeld != wasHeld, err
 }
 
 func (t *tracker) take(event model.Event) {
 	switch event.Kind {
 	case model.EventCancelling:
 		t.Cancelling = true
+	case model.EventUnwatched:
+		t.Unwatched = append(slices.Clip(t.Unwatched), event.Message)
+	case model.EventSurprise:
+		t.takeSurprise(event.Surprise)
 	case model.EventDebugLog:
 		t.DebugLog = event.Message
 	case model.EventDiagnostic:
@@ -149,6 +170,18 @@ func (t *tracker) take(event model.Event) {
 		if step := t.stepFor(event); step != nil {
 			step.take(event)
 		}
+	}
+}
+
+func (t *tracker) takeSurprise(surprise *model.Surprise) {
+	if surprise == nil {
+		return
+	}
+	t.Surprises = slices.Clone(t.Surprises)
+	if at := slices.IndexFunc(t.Surprises, func(s model.Surprise) bool { return s.VMID == surprise.VMID }); at >= 0 {
+		t.Surprises[at] = *surprise
+	} else {
+		t.Surprises = append(t.Surprises, *surprise)
 	}
 }
 
@@ -192,7 +225,7 @@ func (t *tracker) end(outcome journal.Outcome) {
 	for i := range t.Steps {
 		step := &t.Steps[i]
 		switch {
-		case outcome.Result == journal.Applied && step.State != Done:
+		case (outcome.Result == journal.Applied || outcome.Complete) && step.State != Done:
 			step.State, step.Ended = Done, outcome.Ended
 		case step.State == Running && failedAt[step.Address] && !slices.Contains(step.completed, step.operation):
 			step.State, step.Ended = Failed, outcome.Ended

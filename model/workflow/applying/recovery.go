@@ -5,14 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"time"
 
 	"pvefleet/model"
 	"pvefleet/model/journal"
 )
-
-const unsavedStateFile = "errored.tfstate"
 
 // The words that confirm what cannot be taken back.
 const (
@@ -24,33 +21,8 @@ const (
 const (
 	UnlockRisk    = "Remove the lock only if the run that took it is dead. If it still runs, two runs will write the state, and guests will go missing from it."
 	ForceStopRisk = "Terraform gets a few seconds to save what it has, a copy of the state is kept, and then it is killed. A guest that is being created stays on the cluster and is missing from the state, and a remote state stays locked. Cancelling and waiting loses nothing."
-	PushAdvice    = "An earlier apply could not save its state, and left it in errored.tfstate. Until that is pushed, Terraform does not know of the guests which that apply made. Terraform refuses the push if the backend's state is newer."
+	PushAdvice    = "An earlier apply could not save its state, and left it in errored.tfstate or a copy. Until that is pushed, Terraform does not know of the guests which that apply made. Terraform refuses the push if the backend's state is newer."
 )
-
-// UnsavedStateCode is the code of the finding about errored.tfstate.
-const UnsavedStateCode = "errored-state"
-
-var unsavedStateFinding = model.Finding{
-	Code: UnsavedStateCode, Severity: model.Blocker,
-	Message: "errored.tfstate holds a state that an earlier apply could not save, so this plan starts from an outdated one",
-	Fix:     "Run `pvefleet recover` to push it to the backend, or move the file away if that was done already.",
-}
-
-// ErrUnsavedState refuses an apply while errored.tfstate lies in the root.
-var ErrUnsavedState = model.Errorf(model.ErrRefused, "%s. %s", unsavedStateFinding.Message, unsavedStateFinding.Fix)
-
-func hasUnsavedState(dir string) bool {
-	_, err := os.Stat(filepath.Join(dir, unsavedStateFile))
-	return err == nil
-}
-
-func keepUnsavedState(dir string, folder journal.Folder) (string, error) {
-	state, err := os.ReadFile(filepath.Join(dir, unsavedStateFile))
-	if err != nil {
-		return "", err
-	}
-	return folder.KeepState("errored", state)
-}
 
 // HeldLock returns the state lock that made a command fail, or nil.
 func HeldLock(err error) *model.StateLock {
@@ -87,7 +59,7 @@ type Recovery struct {
 	ReadOnly bool
 }
 
-// HasUnsavedState reports whether errored.tfstate lies in the root.
+// HasUnsavedState reports whether errored.tfstate, or a copy that stands in for it, waits to be pushed.
 func (r Recovery) HasUnsavedState() bool { return hasUnsavedState(r.Dir) }
 
 func (r Recovery) terraform() (Terraform, error) {
@@ -104,7 +76,7 @@ func (r Recovery) terraform() (Terraform, error) {
 	return r.Terraform(root), nil
 }
 
-// PushUnsavedState pushes errored.tfstate, and only then moves it out of the root. It returns where to.
+// PushUnsavedState pushes the unsaved state, and only then moves it to the root's other copies. It returns where to.
 func (r Recovery) PushUnsavedState(ctx context.Context) (string, error) {
 	terraform, err := r.terraform()
 	if err != nil {
@@ -114,15 +86,19 @@ func (r Recovery) PushUnsavedState(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	path := filepath.Join(r.Dir, unsavedStateFile)
-	if err := terraform.PushState(ctx, path); err != nil {
-		return "", fmt.Errorf("%s is kept: %w", unsavedStateFile, err)
-	}
-	kept, err := keepUnsavedState(r.Dir, folder)
-	if err != nil {
+	unsaved := findUnsavedState(r.Dir)
+	if err := unsaved.checkPush(terraform); err != nil {
 		return "", err
 	}
-	return kept, os.Remove(path)
+	if err := terraform.PushState(ctx, unsaved.path); err != nil {
+		return "", fmt.Errorf("%s is kept: %w", unsaved.name, err)
+	}
+	markRecovered(r.Dir)
+	kept, err := unsaved.keep(folder)
+	if err != nil {
+		return "", fmt.Errorf("the state is pushed, but %s could not be moved, so delete it yourself: %w", unsaved.name, err)
+	}
+	return kept, os.Remove(unsaved.path)
 }
 
 // Unlock removes a state lock. The caller has had UnlockWord typed.

@@ -1,0 +1,96 @@
+// Package surprise compares the cluster's tasks during an apply with the review that was agreed to.
+package surprise
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"pvefleet/model"
+	"pvefleet/model/impact"
+	"pvefleet/model/review"
+)
+
+// Scope says whose tasks on which guests are compared.
+type Scope struct {
+	// Logins are the provider's own.
+	Logins []string
+	// Guests are those that the root has before the apply. What the provider does to a guest that it creates is its own business.
+	Guests []Guest
+	// SeveralClusters is set when a VMID alone does not tell which guest is meant.
+	SeveralClusters bool
+}
+
+// Guest is one of the root's guests, with what the review said of it.
+type Guest struct {
+	Address, Name string
+	VMID          int
+	Kind          model.Kind
+	Reviewed      impact.Impact
+	HardStop      bool
+	// Off is set for a guest that is not running when the apply begins, and UnderHA for one that the HA manager runs.
+	Off, UnderHA bool
+	// NameNow differs from Name when the apply renames the guest.
+	NameNow string
+}
+
+// GuestsOf lists the guests that a review changes, and the others in the state, which may be nil.
+func GuestsOf(reviewed *review.Review, state *model.State) []Guest {
+	byVMID := map[int]Guest{}
+	add := func(guest Guest, spec model.Spec) {
+		guest.VMID, guest.Kind, guest.Off, guest.NameNow = spec.VMID, spec.Kind, !spec.Started, spec.Name
+		// Two addresses can hold one guest, as when one forgets it and another imports it.
+		if other, held := byVMID[spec.VMID]; spec.VMID > 0 && (!held || guest.leeway() >= other.leeway()) {
+			byVMID[spec.VMID] = guest
+		}
+	}
+	if state != nil {
+		for _, recorded := range state.Guests {
+			add(Guest{Address: recorded.Address, Name: cmp.Or(recorded.Name, recorded.Address)}, recorded.Spec)
+		}
+	}
+	for _, change := range reviewed.Changes {
+		if change.Guest {
+			add(Guest{Address: change.Address, Name: change.Name, Reviewed: change.Impact, HardStop: change.HardStop}, change.Before)
+		}
+	}
+	return slices.SortedFunc(maps.Values(byVMID), func(a, b Guest) int { return cmp.Compare(a.VMID, b.VMID) })
+}
+
+// On returns the scope as it stands on a cluster. A guest that only the state still has is left
+// out, as its VMID is free for a new one.
+func (s Scope) On(snapshot model.Snapshot) Scope {
+	byVMID := make(map[int]model.LiveGuest, len(snapshot.Guests))
+	for _, live := range snapshot.Guests {
+		byVMID[live.VMID] = live
+	}
+	var guests []Guest
+	for _, guest := range s.Guests {
+		live, listed := byVMID[guest.VMID]
+		if !listed && guest.Reviewed == impact.None || s.SeveralClusters && (!listed || live.Name != guest.NameNow) {
+			continue
+		}
+		// The list lags by some seconds and the state by more, so both must say that it is off.
+		guest.Off = guest.Off && (!listed || live.Status == "stopped")
+		guest.UnderHA = live.HAState != "" && live.HAState != "ignored"
+		guests = append(guests, guest)
+	}
+	s.Guests = guests
+	return s
+}
+
+// gravity orders the kinds of harm. Consent to one covers those below it.
+var gravity = map[model.Harm]int{model.Restarted: 1, model.Stopped: 1, model.HardStopped: 2, model.Destroyed: 3}
+
+// leeway is the gravity of the worst harm that was consented to.
+func (g Guest) leeway() int {
+	switch {
+	case g.Reviewed.Deletes():
+		return gravity[model.Destroyed]
+	case g.Reviewed == impact.Unknown || g.Reviewed.Interrupts() && g.HardStop:
+		return gravity[model.HardStopped]
+	case g.Reviewed.Interrupts():
+		return gravity[model.Stopped]
+	}
+	return 0
+}

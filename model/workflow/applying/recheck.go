@@ -1,0 +1,92 @@
+package applying
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"pvefleet/model"
+	"pvefleet/model/impact"
+	"pvefleet/model/review"
+)
+
+// recheck reviews the plan against the cluster as it is now. Consent and --force cover what
+// the user saw, so another guest, or a blocker or harm that has come up since, stops the apply.
+func (a Applier) recheck(ctx context.Context, planned *Planned) error {
+	survey, err := planned.sources.survey(ctx, planned.plan.SurveyRequest())
+	if err == nil && !a.Force {
+		err = unreadAgain(planned, survey)
+	}
+	switch {
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case err != nil && planned.Survey != nil && !a.Force:
+		return model.Errorf(model.ErrRefused, "the cluster could not be checked again, so nothing was applied (--force goes on without): %w", err)
+	case err != nil:
+		return nil
+	}
+	for _, change := range planned.Review.Changes {
+		if why := planned.changedGuest(change, survey); why != "" {
+			return stale("the cluster has changed (" + why + ")")
+		}
+	}
+	if why := worse(planned.Review, planned.reviewWith(survey)); why != "" {
+		return stale("the cluster has changed (" + why + ")")
+	}
+	return nil
+}
+
+// unreadAgain returns an error for a guest that loses data and can no longer be told from another.
+func unreadAgain(planned *Planned, now *model.Survey) error {
+	if planned.Survey == nil {
+		return nil
+	}
+	for _, change := range planned.Review.Losses() {
+		vmid := change.Before.VMID
+		if _, listed := now.Guest(vmid); listed && planned.Survey.Configs[vmid] != nil && now.Configs[vmid] == nil {
+			return fmt.Errorf("the configuration of %s (%d) could not be read", change.Name, vmid)
+		}
+	}
+	return nil
+}
+
+// changeKey tells the changes at one address apart: the current object's, and each deposed one's.
+type changeKey struct {
+	address, actions string
+	vmid             int
+}
+
+func keyOf(change review.Change) changeKey {
+	return changeKey{change.Address, strings.Join(change.Actions, " "), change.Before.VMID}
+}
+
+// worse says in what way a second review of one plan is worse than the one that was agreed to, or returns "".
+func worse(before, now *review.Review) string {
+	seen := map[[2]string]bool{}
+	for _, blocker := range before.Blockers() {
+		seen[[2]string{blocker.Code, blocker.Address}] = true
+	}
+	for _, blocker := range now.Blockers() {
+		if !seen[[2]string{blocker.Code, blocker.Address}] {
+			return blocker.Message
+		}
+	}
+	agreed := map[changeKey]review.Change{}
+	for _, change := range before.Changes {
+		agreed[keyOf(change)] = change
+	}
+	for _, change := range now.Changes {
+		was := agreed[keyOf(change)]
+		switch lost := slices.IndexFunc(change.Loses, func(loss string) bool { return !slices.Contains(was.Loses, loss) }); {
+		case lost >= 0:
+			return change.Name + " would now lose " + change.Loses[lost]
+		case !change.HasDowntime() || was.Impact == impact.Unknown:
+		case !was.HasDowntime() || change.Impact == impact.Stop && was.Impact != impact.Stop:
+			return change.Name + " would or might now go down"
+		case change.HardStop && !was.HardStop:
+			return change.Name + " would now have its power cut"
+		}
+	}
+	return ""
+}

@@ -1,0 +1,70 @@
+package tfrunner
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"pvefleet/model/journal"
+)
+
+// PushState uploads a state file. Terraform refuses one that is older than the backend's, or of another lineage.
+func (r *Runner) PushState(ctx context.Context, path string) error {
+	if err := r.setAsideCutState(path); err != nil {
+		return err
+	}
+	_, err := r.call(ctx, job{Task: taskPush, Argument: path}, nil)
+	return err
+}
+
+// setAsideCutState empties a local state that a full disk cut short, since Terraform pushes onto nothing that it cannot read.
+func (r *Runner) setAsideCutState(successor string) error {
+	workspace, err := r.Workspace()
+	if err != nil {
+		return err
+	}
+	path := r.localStatePath(workspace)
+	if named := r.options.Backend.Settings.Text("path"); r.options.Backend.Type == "local" && workspace == "default" && named != "" {
+		path = r.inRoot(named)
+	}
+	cut, _ := os.ReadFile(path)
+	if whole, _ := os.ReadFile(r.inRoot(successor)); len(cut) == 0 || json.Valid(cut) || !json.Valid(whole) {
+		return nil
+	}
+	folder, err := journal.FolderFor(r.options.Dir)
+	if err == nil {
+		_, err = folder.KeepState("cut-short", cut)
+	}
+	if err != nil {
+		return fmt.Errorf("%s is cut short, and could not be set aside: %w", path, err)
+	}
+	return os.Truncate(path, 0)
+}
+
+// OrphanedBackup returns the path of the local state's backup when the state itself is
+// an empty file, as a second Ctrl-C on bare Terraform can leave it. Otherwise it is "".
+func (r *Runner) OrphanedBackup() string {
+	workspace, _ := r.Workspace()
+	path := r.localStatePath(workspace)
+	state, stateErr := os.Stat(path)
+	backup, backupErr := os.Stat(path + ".backup")
+	if stateErr != nil || backupErr != nil || state.Size() > 0 || backup.Size() == 0 {
+		return ""
+	}
+	return path + ".backup"
+}
+
+// localStatePath is "" unless the state is a file in the usual place, which can be read with no CLI.
+func (r *Runner) localStatePath(workspace string) string {
+	_, err := os.Stat(filepath.Join(r.dataDir(), "terraform.tfstate"))
+	hasBackendBlock := err == nil || len(r.options.Backend.Settings) > 0 || len(r.options.BackendConfig) > 0
+	switch {
+	case hasBackendBlock || r.options.Backend.Type != "local":
+		return ""
+	case workspace == "default":
+		return r.inRoot("terraform.tfstate")
+	}
+	return r.inRoot(filepath.Join("terraform.tfstate.d", workspace, "terraform.tfstate"))
+}

@@ -1,0 +1,58 @@
+package session
+
+import (
+	"bytes"
+	"context"
+	"encoding/gob"
+	"fmt"
+	"sync"
+
+	"pvefleet/model"
+	"pvefleet/model/config"
+	"pvefleet/model/journal"
+	"pvefleet/model/redact"
+	"pvefleet/model/workflow/supervising"
+	"pvefleet/proxmox"
+	"pvefleet/tfrunner"
+)
+
+func init() { tfrunner.RegisterSupervisor(supervise) }
+
+// brief is all that the supervisor is told. It holds credentials, typed ones too, so it travels by pipe alone.
+type brief struct {
+	Connection model.Connection
+	Secrets    []string
+	Steps      []supervising.Step
+}
+
+// detach hands the claim and the steps to a supervisor that outlives this process.
+func (s *Session) detach(root *config.Root, claim *journal.Claim, steps []supervising.Step) error {
+	runner := s.Runner(root)
+	var encoded bytes.Buffer
+	if err := gob.NewEncoder(&encoded).Encode(brief{Connection: s.Connection(), Secrets: s.Redactor.Secrets(), Steps: steps}); err != nil {
+		return err
+	}
+	return runner.Detach(claim, encoded.Bytes())
+}
+
+// supervise runs in the detached process.
+func supervise(runner *tfrunner.Runner, claim *journal.Claim, encoded []byte) {
+	var told brief
+	if err := gob.NewDecoder(bytes.NewReader(encoded)).Decode(&told); err != nil {
+		told.Steps = []supervising.Step{unknownStep{err}}
+	}
+	supervisor := supervising.Supervisor{
+		Claim: claim, Terraform: runner, Redactor: redact.New(told.Secrets...),
+		Cluster: sync.OnceValues(func() (supervising.Cluster, error) { return proxmox.New(told.Connection) }),
+	}
+	supervisor.Run(told.Steps)
+}
+
+// unknownStep stands for a brief from another release, as after an upgrade under an open console.
+type unknownStep struct{ err error }
+
+func (unknownStep) Kind() string { return "unknown" }
+
+func (u unknownStep) Run(_ context.Context, s *supervising.Supervisor) journal.Outcome {
+	return s.Fail(fmt.Errorf("nothing was applied: restart pvefleet, which has been replaced while it ran (%w)", u.err))
+}
