@@ -50,6 +50,8 @@ type fileSet struct {
 	files    map[string]*file
 	listings map[string][]string
 	trees    map[parseKey]*Node
+	// replaced holds, by name, the trees of the HCL files that the overlay has just changed.
+	replaced map[string]*Node
 	// used holds the files that were asked of this set. The others were only inherited from an earlier one.
 	used map[string]bool
 	// bytesUsed is their size.
@@ -63,11 +65,13 @@ func newFileSet(dir string) *fileSet {
 // with returns a set that keeps all that was read and parsed, except for the files in overlay.
 func (s *fileSet) with(overlay map[string][]byte) *fileSet {
 	next := &fileSet{dir: s.dir, overlay: maps.Clone(s.overlay), files: maps.Clone(s.files), listings: maps.Clone(s.listings), trees: maps.Clone(s.trees), used: map[string]bool{}}
+	next.replaced = map[string]*Node{}
 	for name, content := range overlay {
 		name = s.relative(name)
 		next.overlay[name] = content
 		if old := next.files[name]; old != nil && (content == nil || !bytes.Equal(old.source, content)) {
 			delete(next.files, name)
+			next.replaced[name] = next.trees[parseKey{old, hclBody}]
 			maps.DeleteFunc(next.trees, func(key parseKey, _ *Node) bool { return key.file == old })
 		}
 	}
@@ -168,6 +172,13 @@ func (s *fileSet) parse(f *file, as format) (*Node, error) {
 	if tree := s.trees[key]; tree != nil {
 		return tree, nil
 	}
+	if old := s.replaced[f.name]; old != nil && as == hclBody {
+		delete(s.replaced, f.name)
+		if tree := reparseHCL(old, f); tree != nil {
+			s.trees[key] = tree
+			return tree, nil
+		}
+	}
 	tree, err := parseFile(f, as)
 	if err == nil {
 		s.trees[key] = tree
@@ -176,6 +187,14 @@ func (s *fileSet) parse(f *file, as format) (*Node, error) {
 }
 
 func parseFile(f *file, as format) (*Node, error) {
+	tree, err := parseAs(f, as)
+	if err != nil {
+		return nil, blameOddCharacter(f, as, err)
+	}
+	return tree, nil
+}
+
+func parseAs(f *file, as format) (*Node, error) {
 	switch as {
 	case hclBody:
 		return parseHCL(f)

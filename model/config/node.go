@@ -70,6 +70,8 @@ type Node struct {
 	// alias is the target of a YAML alias, and mergesIn marks YAML's "<<" member.
 	alias    *Node
 	mergesIn bool
+	// moved says that the positions in expr are those of an earlier version of the file.
+	moved bool
 }
 
 // Child returns the argument, member, element or block with this key, or nil.

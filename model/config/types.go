@@ -20,6 +20,12 @@ func parseType(n *Node) (*Type, error) {
 	if expr == nil {
 		return nil, syntaxError(n.Location, "this is not a type")
 	}
+	if n.Syntax == HCL && expr == n.expr && n.moved {
+		// An edit above has moved the text, and the fields' comments are found by position.
+		n = new(*n)
+		n.expr, _ = hclsyntax.ParseExpression([]byte(n.Text()), n.File, n.file.position(n.Range.Start))
+		expr = n.expr
+	}
 	// Terraform still takes a bare list or map.
 	switch kind := TypeKind(hcl.ExprAsKeyword(expr)); kind {
 	case ListType, MapType:
