@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [s3, ansible, picture]
+  build-tags: [s3, ansible, picture, sweep]
   allow-serial-runners: true
 
 linters:

@@ -36,9 +36,9 @@ test-race: build
 test-tofu:
 	PVEFLEET_TERRAFORM=tofu $(TEST) ./ui/e2e
 
-# Terraform installs bpg/proxmox itself, from wherever TF_CLI_CONFIG_FILE says.
+# Terraform installs the providers itself, from wherever TF_CLI_CONFIG_FILE says. PVEFLEET_SWEEP lists the releases to sweep.
 test-provider: build
-	$(TERRAFORM) PVEFLEET_TEST_PROVIDER=real $(TEST) ./ui/e2e
+	$(TERRAFORM) PVEFLEET_TEST_PROVIDER=real $(TEST) -tags sweep ./ui/e2e
 
 # Needs minio.
 test-s3: build
@@ -49,7 +49,7 @@ test-ansible: build
 	$(TERRAFORM) $(TEST) -tags ansible -run '^TestAnsible' ./model/workflow/watching ./tfrunner/starter ./ui/e2e
 
 lint:
-	go vet -tags s3,ansible,picture ./...
+	go vet -tags s3,ansible,picture,sweep ./...
 	golangci-lint run
 
 apidiff:
