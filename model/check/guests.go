@@ -95,9 +95,9 @@ type flaw struct {
 func (c *inspection) report(f flaw, format string, args ...any) {
 	c.findings = append(c.findings, model.Finding{
 		Code: f.code, Severity: f.severity, Fix: f.fix,
-		Message: label(c.guest) + ": " + fmt.Sprintf(format, args...),
+		Message: fmt.Sprintf(format, args...),
 		Address: c.guest.Address, Path: cmp.Or(f.path, c.pathOf(f.value)), Subject: f.value,
-	})
+	}.Naming(label(c.guest)))
 }
 
 // pathOf finds the attribute that holds a value, alone or inside a property string.

@@ -118,7 +118,7 @@ func (c comparison) differs(path, pattern string, before, after model.Value) boo
 		// A replacement makes every computed value unknown, which is no news.
 		computed = computed || slices.Contains(c.ComputedBlocks, pattern)
 		return c.Sides == Edited && !before.Unknown || c.Sides == Planned && (!c.Replaced || !computed && c.Known())
-	case after.Text == "" && (computed || c.Sides == Pending && !c.Known()):
+	case after.Text == "" && (computed && !c.plansEmpty(path) || c.Sides == Pending && !c.Known()):
 		return false
 	case before.Unknown:
 		return true
@@ -132,6 +132,12 @@ func (c comparison) differs(path, pattern string, before, after model.Value) boo
 	}
 	equivalent := c.Equivalents[pattern]
 	return equivalent == nil || !equivalent(from, to)
+}
+
+// plansEmpty reports whether an update in a plan empties a value. Had the provider computed it, the plan would keep it.
+func (c comparison) plansEmpty(path string) bool {
+	_, present := c.after[path]
+	return present && c.Sides == Planned && !c.Replaced
 }
 
 func (t table) orDefault(pattern, text string) string {

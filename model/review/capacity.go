@@ -47,6 +47,14 @@ func (r *reviewer) capacity() []Load {
 		claims(resource.was, func(what string, amount int64) { loads.entry(resource.was.Node, what).Before += amount })
 		claims(will, func(what string, amount int64) { loads.entry(will.Node, what).After += amount })
 	}
+	for _, s := range r.subjects {
+		for _, lost := range s.Lost {
+			// A detached disk stays on its datastore, as an unused one.
+			if lost.Kind == LostDisk && !s.deletes() && lost.Disk.Datastore != "" && hasSlot(s.was.Disks, lost.Disk.Slot) {
+				loads.entry(cmp.Or(s.will.Node, s.was.Node), lost.Disk.Datastore).After += int64(gigabytes(lost.Disk.SizeGB))
+			}
+		}
+	}
 	if !slices.ContainsFunc(slices.Collect(maps.Values(loads)), func(load *Load) bool { return load.Before != load.After }) {
 		return nil
 	}

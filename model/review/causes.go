@@ -1,15 +1,25 @@
 package review
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"pvefleet/model"
 	"pvefleet/model/impact"
+	"pvefleet/model/internal/provider"
 	"pvefleet/model/tfaddr"
 )
+
+// Terraform's reasons for replacing a resource whose attributes would allow an update.
+const (
+	reasonTainted   = "replace_because_tainted"
+	reasonRequested = "replace_by_request"
+	reasonTriggered = "replace_by_triggers"
+)
+
+func (c *resourceChange) replacedAnyway() bool {
+	return c.replaces() && (c.reason == reasonTainted || c.reason == reasonRequested || c.reason == reasonTriggered)
+}
 
 // explain traces a change to its first causes, and offers the remedies that suit them.
 // An upstream resource is explained before the guests that it reaches.
@@ -18,17 +28,17 @@ func (r *reviewer) explain(s *subject) {
 		return
 	}
 	s.explained = true
-	if cause := r.actionCause(s); cause != "" {
-		s.Causes = []string{cause}
+	if cause := r.actionCause(s); cause.Kind != 0 {
+		s.Why = []Cause{cause}
 	} else {
 		for _, difference := range s.deciding() {
-			if cause := r.causeOf(s, difference); cause != "" && !slices.Contains(s.Causes, cause) {
-				s.Causes = append(s.Causes, cause)
+			if cause := r.causeOf(s, difference); cause.Kind != 0 {
+				s.Why = append(s.Why, cause)
 			}
 		}
 	}
-	if len(s.Causes) == 0 && len(s.replacePaths) > 0 {
-		s.Causes = []string{strings.Join(s.replacePaths, ", ") + " cannot be changed in place"}
+	if len(s.Why) == 0 && len(s.replacePaths) > 0 {
+		s.Why = []Cause{{Kind: CauseForcingPaths, Names: s.replacePaths}}
 	}
 	if s.isGuest() {
 		r.noteOwnFiles(s)
@@ -38,14 +48,16 @@ func (r *reviewer) explain(s *subject) {
 
 // deciding returns the differences that decide the impact.
 func (s *subject) deciding() []impact.Difference {
+	paths := provider.For(s.resourceType).Paths
 	return slices.DeleteFunc(slices.Clone(s.Differences), func(d impact.Difference) bool {
+		harmful := len(s.Lost) > 0 && d.Removed() || s.refusedAt(d.Path)
 		switch s.Impact {
 		case impact.Recreate:
 			return d.Effect != impact.Replaces
 		case impact.Stop:
-			return d.Path != "started" && d.Path != "template" && s.was.Started && (len(s.Loses) == 0 || d.After != "") && !s.refusedAt(d.Path)
+			return !paths.Started.Is(d.Path) && !paths.Template.Is(d.Path) && s.was.Started && !harmful
 		case impact.Restart, impact.Unknown:
-			return d.Effect == impact.Live && (len(s.Loses) == 0 || d.After != "") && !s.refusedAt(d.Path)
+			return d.Effect == impact.Live && !harmful
 		}
 		return false
 	})
@@ -55,110 +67,100 @@ func (s *subject) refusedAt(path string) bool {
 	return slices.ContainsFunc(s.Findings, func(f model.Finding) bool { return f.Severity == model.Blocker && f.Path == path })
 }
 
-var reasons = map[string]string{
-	"replace_because_tainted":           "it is tainted: a create or a provisioner failed on it, or it was tainted by hand",
-	"replace_by_request":                "its replacement was asked for with -replace",
-	"replace_by_triggers":               "something in its replace_triggered_by changes",
-	"delete_because_no_resource_config": "its resource block is no longer in the files",
-	"delete_because_no_module":          "its module, or its key in that module's for_each, is no longer in the files",
-	"delete_because_wrong_repetition":   "its block changed between count, for_each and neither, with no moved block",
-	"delete_because_count_index":        "count is lower now, and the last indexes go, whichever entry was removed",
-	"delete_because_each_key":           "its key is no longer in the files",
-	"delete_because_no_move_target":     "it is moved to an address that the files do not declare",
-}
-
-// actionCause returns the cause of a change that no attribute explains, or "".
-func (r *reviewer) actionCause(s *subject) string {
+// actionCause returns the cause of a change that no attribute explains, or the zero value.
+func (r *reviewer) actionCause(s *subject) Cause {
 	drift := r.driftOf(s)
 	switch {
 	case s.deposed:
-		return "it is left over from a create_before_destroy that failed halfway"
+		return Cause{Kind: CauseDeposed}
 	case s.twin != nil && s.deletes():
 		return renameCause(s, s.twin)
 	case s.twin != nil:
 		return renameCause(s.twin, s)
 	case s.Impact == impact.Forget:
-		return "a removed block lets go of it"
+		return Cause{Kind: CauseRemovedBlock}
 	case s.Impact == impact.Destroy:
 		return r.destroyCause(s)
 	case s.Impact == impact.Create && drift != nil && drift.Deleted:
-		return "it was deleted outside Terraform"
+		return Cause{Kind: CauseDeletedOutside}
 	case s.Impact == impact.Unknown && !s.does("update"):
-		return fmt.Sprintf("Terraform plans %q, which this pvefleet does not know", strings.Join(s.actions, ", "))
-	case s.replaces() && s.reason == "replace_by_triggers":
+		return Cause{Kind: CauseNewAction, Names: s.actions}
+	case s.replaces() && s.reason == reasonTriggered:
 		return r.triggerCause(s)
-	case s.replaces() && reasons[s.reason] != "":
-		return reasons[s.reason]
+	case s.replacedAnyway():
+		return Cause{Kind: CauseReason, Reason: s.reason}
 	}
 	if other := r.shiftedFrom(s); other != nil {
 		s.report(model.Warning, "index-shift",
 			fmt.Sprintf("count goes by position: the guest that is %s now becomes %s, and the real %s is not kept", s.was.Name, s.will.Name, s.will.Name),
 			"Add moved blocks for the shifted indexes, or key the guests by name with for_each.")
-		return "its index shifted, as an earlier entry of its list was removed or added"
+		return Cause{Kind: CauseIndexShift}
 	}
-	return ""
+	return Cause{}
 }
 
-func (r *reviewer) destroyCause(s *subject) string {
+func (r *reviewer) destroyCause(s *subject) Cause {
 	switch {
 	case s.reason != "":
-		return cmp.Or(reasons[s.reason], "Terraform gives the reason "+s.reason)
+		return Cause{Kind: CauseReason, Reason: s.reason}
 	case r.keepsSomething:
-		return "it is no longer in the files"
+		return Cause{Kind: CauseNotDeclared}
 	}
-	return "the plan was made with -destroy"
+	return Cause{Kind: CauseDestroyFlag}
 }
 
-func renameCause(old, next *subject) string {
+func renameCause(old, next *subject) Cause {
 	if tfaddr.Block(old.address) == tfaddr.Block(next.address) {
-		return fmt.Sprintf("its key changed from %s to %s, with no moved block", old.key, next.key)
+		return Cause{Kind: CauseKeyChange, Old: old.key, New: next.key}
 	}
-	return fmt.Sprintf("its address changed from %s to %s, with no moved block", old.address, next.address)
+	return Cause{Kind: CauseAddressChange, Old: old.address, New: next.address}
 }
 
 // causeOf traces one difference: to the import, to drift, to another resource, or to the user's files. It may have no cause.
-func (r *reviewer) causeOf(s *subject, difference impact.Difference) string {
+func (r *reviewer) causeOf(s *subject, difference impact.Difference) Cause {
 	if outside, found := r.undoes(s, difference); found {
-		return "it was changed outside Terraform (" + outside.String() + "), and the files still say otherwise"
+		return Cause{Kind: CauseDrift, Difference: outside}
 	}
-	if s.imported && difference.Effect == impact.Replaces && (difference.Before == "" || difference.Before == impact.ShownUnset) {
-		return "an import cannot read back its " + difference.Label + ", which the files set"
+	if s.imported && difference.Effect == impact.Replaces && (difference.Added() || difference.WasUnset) {
+		return Cause{Kind: CauseImport, Difference: difference}
 	}
 	if upstream := r.upstreamOf(s, difference); upstream != nil {
 		return r.upstreamCause(s, difference, upstream)
 	}
-	if impact.IsDownload(s.resourceType) && difference.Path == "size" {
-		return "the file at its URL, or the stored copy, changed size"
+	descriptor := provider.For(s.resourceType)
+	if descriptor.Kind == provider.Download && descriptor.Paths.Size.Is(difference.Path) {
+		return Cause{Kind: CauseDownloadSize}
 	}
 	if !s.isGuest() && difference.Effect != impact.Replaces && s.after.Unknown(difference.Path) {
-		return "" // What the provider works out anew follows from the change, and is no cause of it.
+		return Cause{} // What the provider works out anew follows from the change, and is no cause of it.
 	}
 	s.edits = append(s.edits, difference)
-	cause := difference.String()
+	cause := Cause{Kind: CauseSetting, Difference: difference, Origins: r.originOf(s, difference)}
 	// A file's own values differ from guest to guest, and its cause is to read the same for all.
-	if s.resourceType == impact.TypeFile && difference.Label != "node" {
-		cause = "its " + difference.Label + " changes"
-	}
-	if origin := r.originOf(s, difference); origin != "" {
-		return cause + From + origin
+	if descriptor.Kind == provider.Upload && !descriptor.Paths.Node.Is(difference.Path) {
+		cause.Kind = CauseFileSetting
 	}
 	return cause
 }
 
-func (r *reviewer) upstreamCause(s *subject, difference impact.Difference, upstream *subject) string {
+func (r *reviewer) upstreamCause(s *subject, difference impact.Difference, upstream *subject) Cause {
 	r.explain(upstream)
 	s.upstream = append(s.upstream, upstream)
 	if impact.IsFile(upstream.resourceType) {
 		s.files = append(s.files, upstream.address)
 		upstream.reachesGuests = true
 	}
-	verbs := map[impact.Impact]string{impact.Create: "created", impact.Recreate: "replaced", impact.Destroy: "deleted"}
-	cause := fmt.Sprintf("its %s (%s) is %s", difference.Label, tfaddr.Block(upstream.address), cmp.Or(verbs[upstream.Impact], "changed"))
-	if len(upstream.Causes) > 0 {
-		return cause + From + upstream.Causes[0]
-	}
-	if flag := r.switchOf(upstream); flag != "" {
-		return cause + From + flag
+	cause := Cause{Kind: CauseUpstream, Difference: difference, Resource: tfaddr.Block(upstream.address), Action: upstream.Impact}
+	if cause.Upstream = upstream.firstCause(); cause.Upstream == nil {
+		cause.Origins = r.switchOf(upstream)
 	}
 	return cause
+}
+
+// firstCause returns a copy, so that a chain of causes can never lead back to itself.
+func (s *subject) firstCause() *Cause {
+	if len(s.Why) == 0 {
+		return nil
+	}
+	return new(s.Why[0])
 }

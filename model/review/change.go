@@ -3,7 +3,6 @@ package review
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -22,7 +21,7 @@ type Change struct {
 	HardStop bool          `json:"hard_stop"`
 	// ReplacePaths are the dotted attributes that force the recreation.
 	ReplacePaths []string `json:"replace_paths"`
-	// Causes are worded alike for every guest that one cause hits.
+	// Causes and Loses are Why and Lost in words. The causes read alike for every guest that one cause hits.
 	Causes   []string        `json:"causes"`
 	Loses    []string        `json:"loses"`
 	Findings []model.Finding `json:"findings"`
@@ -45,6 +44,16 @@ type Change struct {
 	Outline     string              `json:"outline,omitempty"`
 	Differences []impact.Difference `json:"differences,omitempty"`
 	Remedies    []Remedy            `json:"-"`
+	// Harm is set for a resource that is no guest, and whose change needs the same consent as a guest's.
+	// Affects names the guests that it is known to reach.
+	Harm    Harm       `json:"harm,omitempty"`
+	Affects []Affected `json:"affects,omitempty"`
+
+	// Why and Lost are not in the JSON, so a change that is read back has only their words.
+	Why  []Cause `json:"-"`
+	Lost []Loss  `json:"-"`
+	// Deposed is the key of a leftover object, which shares its address with the current one.
+	Deposed string `json:"-"`
 
 	// files are the snippets and images whose change reaches this guest.
 	files []string
@@ -65,11 +74,15 @@ func orEmpty[T any](list []T) []T {
 	return list
 }
 
-// LosesData reports whether a guest is destroyed, is recreated or loses a disk.
-func (c Change) LosesData() bool { return c.Guest && (c.Impact.Deletes() || len(c.Loses) > 0) }
+// LosesData reports whether a guest is destroyed, is recreated or loses a disk, or whether another resource's data is deleted.
+func (c Change) LosesData() bool {
+	return c.Guest && (c.Impact.Deletes() || len(c.Lost)+len(c.Loses) > 0) || c.Harm == Deletes
+}
 
-// HasDowntime reports whether a guest is restarted or stopped, or may be.
-func (c Change) HasDowntime() bool { return c.Guest && c.Impact.Interrupts() }
+// HasDowntime reports whether a guest is restarted, stopped or cut off, or may be.
+func (c Change) HasDowntime() bool {
+	return c.Guest && c.Impact.Interrupts() || c.Harm != "" && c.Harm != Deletes
+}
 
 // Blocked reports whether the change has a blocker.
 func (c Change) Blocked() bool { return model.HasBlocker(c.Findings) }
@@ -84,7 +97,7 @@ func isNumber(text string) bool { return strings.Trim(text, "0123456789") == "" 
 // Routine reports whether the change can be folded away: it interrupts nothing, deletes nothing and has no warning.
 func (c Change) Routine() bool {
 	warned := slices.ContainsFunc(c.Findings, func(f model.Finding) bool { return f.Severity != model.Note })
-	return !warned && !c.Impact.Deletes() && !c.Impact.Interrupts() && len(c.Loses) == 0
+	return !warned && !c.Impact.Deletes() && !c.Impact.Interrupts() && len(c.Loses) == 0 && c.Harm == ""
 }
 
 // newChange fills in what does not depend on where the two sides come from.
@@ -92,7 +105,7 @@ func newChange(resource *resourceChange, assessment impact.Assessment) Change {
 	change := Change{
 		Address: resource.address, Name: nameOf(resource), Type: resource.resourceType, Guest: resource.isGuest(),
 		Impact: assessment.Impact, HardStop: assessment.HardStop, ReplacePaths: resource.replacePaths,
-		Differences: assessment.Differences, Findings: assessment.Findings, Imported: resource.imported,
+		Differences: assessment.Differences, Findings: assessment.Findings, Imported: resource.imported, Deposed: resource.deposedKey,
 		Actions: resource.actions, Before: resource.was, After: resource.will,
 		VMID: cmp.Or(resource.was.VMID, resource.will.VMID), Node: cmp.Or(resource.was.Node, resource.will.Node),
 	}
@@ -108,7 +121,9 @@ func newChange(resource *resourceChange, assessment impact.Assessment) Change {
 		change.Outline = outline(specOf(withoutSensitive(resource.next())))
 	}
 	if change.Guest {
-		change.Loses = describeLosses(assessment.Lost, change.Impact)
+		if change.Lost = lostDisks(assessment.Lost); change.Lost == nil && change.Impact.Deletes() {
+			change.Lost = []Loss{{Kind: LostUnknownDisks}}
+		}
 	}
 	return change
 }
@@ -130,33 +145,6 @@ func nameOf(resource *resourceChange) string {
 		names = append(names, resource.key)
 	}
 	return cmp.Or(append(names, resource.address)...)
-}
-
-func describeLosses(disks []model.Disk, what impact.Impact) []string {
-	if len(disks) == 0 && what.Deletes() {
-		return []string{"any disks that it has (none is declared)"}
-	}
-	var losses []string
-	for _, disk := range disks {
-		losses = append(losses, describeDisk(disk))
-	}
-	return losses
-}
-
-// describeDisk gives "scsi0 (50G on local-lvm)" or "mp0 /data (4G on ceph)".
-func describeDisk(disk model.Disk) string {
-	var details []string
-	if disk.SizeGB > 0 {
-		details = append(details, gigabytes(disk.SizeGB).String())
-	}
-	if disk.Datastore != "" {
-		details = append(details, "on "+disk.Datastore)
-	}
-	name := strings.TrimSpace(cmp.Or(disk.Slot, "a disk") + " " + disk.MountPath)
-	if details == nil {
-		return name
-	}
-	return fmt.Sprintf("%s (%s)", name, strings.Join(details, " "))
 }
 
 func gigabytes(number float64) model.Size { return model.Size(number * float64(model.GiB)) }
@@ -211,7 +199,7 @@ func sortChanges(changes []Change) {
 		return 1
 	}
 	slices.SortStableFunc(changes, func(a, b Change) int {
-		return cmp.Or(first(a.Guest, b.Guest), cmp.Compare(rank(a), rank(b)), first(a.Blocked(), b.Blocked()),
+		return cmp.Or(first(a.Guest, b.Guest), first(a.Harm != "", b.Harm != ""), cmp.Compare(rank(a), rank(b)), first(a.Blocked(), b.Blocked()),
 			first(a.HardStop, b.HardStop), cmp.Compare(a.Name, b.Name))
 	})
 }

@@ -1,7 +1,7 @@
 package review
 
 import (
-	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -33,11 +33,28 @@ func (r *reviewer) checkGuardrails() {
 			}
 		}
 	}
-	for _, finding := range fleet.Check(&kept, r.Survey) {
+	for _, finding := range fleet.Check(&kept, r.surveyAfterDeletes()) {
 		if s := r.byAddress[finding.Address]; s != nil && s.writes() && !slices.Contains(knownFromThePlan, finding.Code) {
 			r.adopt(s, finding)
 		}
 	}
+}
+
+// surveyAfterDeletes frees the addresses of the guests that the plan deletes, so that none is its successor's rival.
+// One that is replaced with create_before_destroy does run beside its successor.
+func (r *reviewer) surveyAfterDeletes() *model.Survey {
+	if r.Survey == nil {
+		return nil
+	}
+	survey := *r.Survey
+	survey.Configs, survey.Addresses = maps.Clone(survey.Configs), maps.Clone(survey.Addresses)
+	for _, s := range r.subjects {
+		if s.deletes() && !s.was.Template && !s.does("create", "delete") {
+			delete(survey.Configs, s.was.VMID)
+			delete(survey.Addresses, s.was.VMID)
+		}
+	}
+	return &survey
 }
 
 // adopt keeps a guardrail's finding where this apply meets it.
@@ -63,6 +80,5 @@ func (r *reviewer) adopt(s *subject, finding model.Finding) {
 	if finding.Severity == model.Blocker {
 		finding.Severity = blockerIf(sure)
 	}
-	finding.Message = strings.TrimPrefix(finding.Message, cmp.Or(s.will.Name, s.key, s.address)+": ")
-	s.Findings = append(s.Findings, finding)
+	s.Findings = append(s.Findings, finding.WithoutName())
 }

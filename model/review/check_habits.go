@@ -21,7 +21,7 @@ func (s *subject) checkHabits() {
 		}
 		s.report(blockerIf(stuck), "import-replaces", message, "Ignore changes to "+strings.Join(ignorable(s.replacePaths), ", ")+", and plan again.")
 	}
-	if s.reason == "replace_because_tainted" {
+	if s.reason == reasonTainted {
 		s.report(model.Note, "tainted", "a create that failed late can leave a guest that is complete, and since in use",
 			"If it is, keep it with: terraform untaint '"+s.address+"'")
 	}

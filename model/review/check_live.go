@@ -33,6 +33,11 @@ func (r *reviewer) checkLive(s *subject) {
 	if config := r.Survey.Configs[live.VMID]; config != nil {
 		s.checkConfig(config, live, sure)
 	}
+	if s.deletes() {
+		for _, name := range r.Survey.GuestSnapshots[live.VMID] {
+			s.Lost = append(s.Lost, Loss{Kind: LostSnapshot, Name: name})
+		}
+	}
 	if s.LosesData() || s.HasDowntime() {
 		s.Live = describeLive(live, r.Survey.Addresses[live.VMID])
 	}
@@ -79,8 +84,8 @@ func (s *subject) checkConfig(config model.GuestConfig, live model.LiveGuest, su
 	switch {
 	case s.Impact.Deletes():
 		if actual.Protection && !s.has("protected") {
-			s.report(blockerIf(sure), "protected", "it is protected now: Proxmox refuses to destroy it, but only after it is shut down",
-				"Plan again, with a refresh.")
+			s.report(blockerIf(sure), "protected", "it was protected outside Terraform: Proxmox refuses to destroy it, but only after it is shut down",
+				"If it is meant to go, run this on its node, and plan again: "+unprotectCommand(live))
 		}
 		s.loseUnrecorded(config, unrecorded)
 	case s.resourceType == model.TypeVM && s.sends("disk") && !s.after.Unknown("disk"):
@@ -88,7 +93,7 @@ func (s *subject) checkConfig(config model.GuestConfig, live model.LiveGuest, su
 			if hasSlot(s.will.Disks, disk.Slot) {
 				continue
 			}
-			s.Loses = append(s.Loses, describeDisk(disk))
+			s.Lost = append(s.Lost, Loss{Kind: LostDisk, Disk: disk})
 			const fix = "Declare it in a disk block of its own, or make this change in Proxmox."
 			if slices.Contains(s.after.Texts("boot_order"), disk.Slot) {
 				s.report(blockerIf(sure), "boot-disk-removed", disk.Slot+" is not declared, so the provider tries to remove it, and refuses since it is a boot disk", fix)
@@ -96,6 +101,10 @@ func (s *subject) checkConfig(config model.GuestConfig, live model.LiveGuest, su
 				s.report(model.Warning, "undeclared-disk", disk.Slot+" was attached outside Terraform, and any change to a disk block detaches it", fix)
 			}
 		}
+	}
+	if actual.Protection && !s.was.Protection && !s.deletes() && len(s.Lost) > 0 && !s.has("protected") {
+		s.report(blockerIf(sure), "protected", "it was protected outside Terraform: Proxmox refuses to remove its disks",
+			"If the disk is meant to go, run this on its node, and plan again: "+unprotectCommand(live))
 	}
 }
 
@@ -105,11 +114,17 @@ func (s *subject) loseUnrecorded(config model.GuestConfig, disks []model.Disk) {
 		return impact.Outlives(volume, s.was.VMID)
 	})
 	if len(disks) > 0 && len(s.was.Disks) == 0 {
-		s.Loses = nil // The cluster names what the plan could not.
+		s.Lost = nil // The cluster names what the plan could not.
 	}
-	for _, disk := range disks {
-		s.Loses = append(s.Loses, describeDisk(disk))
+	s.Lost = append(s.Lost, lostDisks(disks)...)
+}
+
+// unprotectCommand is the way out, since a refresh does not see a flag that a clone's files leave unset.
+func unprotectCommand(guest model.LiveGuest) string {
+	if guest.Kind == model.KindLXC {
+		return fmt.Sprintf("pct set %d --protection 0", guest.VMID)
 	}
+	return fmt.Sprintf("qm set %d --protection 0", guest.VMID)
 }
 
 func hasSlot(disks []model.Disk, slot string) bool {

@@ -88,7 +88,7 @@ func (r *reviewer) checkVanished(s *subject, sure bool) bool {
 	default:
 		return false
 	}
-	s.Causes = []string{"the refresh did not find it, though it exists"}
+	s.Why = []Cause{{Kind: CauseNotFound}}
 	return true
 }
 

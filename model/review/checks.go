@@ -23,9 +23,11 @@ func (r *reviewer) check() {
 			if r.Survey != nil {
 				r.checkLive(s)
 			}
+			r.checkTies(s)
 		case impact.IsFile(s.resourceType):
 			r.checkFile(s)
 		}
+		r.checkHazard(s)
 	}
 	r.checkDeletedSnippets()
 	r.checkTemplates()

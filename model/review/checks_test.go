@@ -21,6 +21,7 @@ func soundCluster(plan *Plan) *model.Survey {
 	survey := &model.Survey{
 		Version: "9.0.3", Permissions: model.Permissions{"/": granted}, Configs: map[int]model.GuestConfig{},
 		Addresses: map[int]model.Address{}, TakenVMIDs: map[int]bool{}, Volumes: map[model.Datastore][]string{},
+		GuestSnapshots: map[int][]string{}, BackupJobs: map[int][]string{}, Replications: map[int][]string{},
 	}
 	for _, node := range []string{"pve1", "pve2", "pve3"} {
 		survey.Nodes = append(survey.Nodes, model.Node{Name: node, Status: "online", Cores: 32, Memory: 512 * model.GiB})
@@ -56,6 +57,7 @@ func addGuest(survey *model.Survey, spec model.Spec) {
 		survey.Guests = slices.DeleteFunc(survey.Guests, func(other model.LiveGuest) bool { return other.VMID == spec.VMID })
 	}
 	survey.Guests, survey.TakenVMIDs[spec.VMID] = append(survey.Guests, guest), true
+	survey.GuestSnapshots[spec.VMID] = nil
 	survey.Configs[spec.VMID] = model.GuestConfig{"cicustom": "vendor=" + strings.Join(spec.Snippets, ",")}
 }
 
@@ -224,7 +226,7 @@ func TestTwoClustersShareNoVMIDs(t *testing.T) {
 func TestSkippedChecksAreNamed(t *testing.T) {
 	plan := recorded(t, "template-vm-id")
 	survey := soundCluster(plan)
-	if got := Of(plan, Context{}).Skipped; len(got) != len(clusterChecks) {
+	if got := Of(plan, Context{}).Skipped; len(got) != 7 {
 		t.Errorf("with no cluster, only these are named: %q", got)
 	}
 	survey.Permissions = nil
@@ -235,7 +237,10 @@ func TestSkippedChecksAreNamed(t *testing.T) {
 }
 
 func TestSurveyRequest(t *testing.T) {
-	want := model.SurveyRequest{Configs: []int{101, 9000}, Addresses: []int{101}, ProbeVMIDs: []int{111}, Volumes: []model.Datastore{{Node: "pve1", Name: "local"}}}
+	want := model.SurveyRequest{
+		Configs: []int{101, 9000}, Addresses: []int{101}, ProbeVMIDs: []int{111}, Volumes: []model.Datastore{{Node: "pve1", Name: "local"}},
+		GuestSnapshots: []int{101}, Jobs: true,
+	}
 	if diff := cmp.Diff(want, recorded(t, "vm-id").SurveyRequest()); diff != "" {
 		t.Error(diff)
 	}

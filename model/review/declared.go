@@ -62,6 +62,9 @@ func Declared(before, after []model.Guest, edit Edit) []Change {
 	for _, address := range slices.Sorted(maps.Keys(remaining)) {
 		changes = append(changes, e.removed(*remaining[address]))
 	}
+	for i := range changes {
+		changes[i].word()
+	}
 	sortChanges(changes)
 	return changes
 }
@@ -102,10 +105,10 @@ func (e editReview) removed(guest model.Guest) Change {
 		resource.before = recorded
 	}
 	change := newChange(resource, impact.Removal(resource.old()))
-	change.Causes = []string{"it is removed from the files"}
+	change.Why = []Cause{{Kind: CauseRemovedEntry}}
 	if e.unborn(guest) {
-		change.Loses, change.Findings = nil, nil
-		change.Causes = []string{"it was never created, so nothing is lost"}
+		change.Lost, change.Findings = nil, nil
+		change.Why = []Cause{{Kind: CauseNeverCreated}}
 	} else if guest.PreventDestroy {
 		change.Findings = append(change.Findings, preventDestroy(guest.Address))
 	}
@@ -127,14 +130,14 @@ func (e editReview) edited(before, after model.Guest) Change {
 	}
 	change := newChange(resource, assessment)
 	for _, trigger := range triggers {
-		change.Causes = append(change.Causes, trigger+" changes, which is in its replace_triggered_by")
+		change.Why = append(change.Why, Cause{Kind: CauseEditedTrigger, Resource: trigger})
 	}
 	for _, difference := range change.Differences {
 		switch {
 		case slices.Contains(forced, difference.Path):
-			change.Causes = append(change.Causes, "its "+difference.Label+" is a file that is created or replaced")
+			change.Why = append(change.Why, Cause{Kind: CauseEditedFile, Difference: difference})
 		case difference.Effect == impact.Replaces:
-			change.Causes = append(change.Causes, difference.String())
+			change.Why = append(change.Why, Cause{Kind: CauseSetting, Difference: difference})
 		default:
 			continue
 		}

@@ -147,7 +147,7 @@ func (d *decoder) resourceChange(resource resourceJSON) *resourceChange {
 	change := &resourceChange{
 		address: resource.Address, previousAddress: resource.PreviousAddress, resourceType: resource.Type,
 		key: tfaddr.Key(resource.Address), actions: raw.Actions, reason: resource.ActionReason,
-		deposed: resource.Deposed != "", imported: raw.Importing != nil,
+		deposed: resource.Deposed != "", deposedKey: resource.Deposed, imported: raw.Importing != nil,
 		before: d.Flatten(raw.Before, nil, raw.BeforeSensitive),
 	}
 	if change.does("no-op") {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"pvefleet/model/attrpath"
 	"pvefleet/model/impact"
 )
 
@@ -13,7 +14,7 @@ func (r *reviewer) findDrift() (drifts []Drift) {
 	for _, resource := range r.plan.drift {
 		drift := Drift{Address: resource.address, Name: nameOf(resource), Deleted: resource.deletes(), resource: resource}
 		// A create that failed was never read back, so the first refresh fills in much that nobody changed.
-		if s := r.byAddress[resource.address]; !drift.Deleted && (s == nil || s.reason != "replace_because_tainted") {
+		if s := r.byAddress[resource.address]; !drift.Deleted && (s == nil || s.reason != reasonTainted) {
 			drift.Differences = impact.Between(resource.old(), resource.next(), impact.Options{Sides: impact.Planned}).Differences
 			for i := range drift.Differences {
 				drift.Differences[i].Effect = impact.Live
@@ -36,10 +37,18 @@ func (r *reviewer) driftOf(s *subject) *Drift {
 func (r *reviewer) undoes(s *subject, planned impact.Difference) (impact.Difference, bool) {
 	if drift := r.driftOf(s); drift != nil {
 		for _, outside := range drift.Differences {
-			if outside.Label == planned.Label {
+			if sameSetting(outside, planned) {
 				return outside, true
 			}
 		}
 	}
 	return impact.Difference{}, false
+}
+
+// sameSetting pairs devices by slot, since a disk can have another index in the plan than in the drift.
+func sameSetting(a, b impact.Difference) bool {
+	if a.Slot == "" && b.Slot == "" {
+		return a.Path == b.Path
+	}
+	return a.Slot == b.Slot && attrpath.Pattern(a.Path) == attrpath.Pattern(b.Path)
 }

@@ -13,10 +13,10 @@ import (
 // Empty reports whether an apply would do nothing. Moves, imports and outputs count as something.
 func (r *Review) Empty() bool { return len(r.Changes) == 0 && len(r.Outputs) == 0 }
 
-// Losses returns the guests that are destroyed, are recreated or lose a disk.
+// Losses returns the guests that are destroyed, are recreated or lose a disk, and the other resources whose data is deleted.
 func (r *Review) Losses() []Change { return r.where(Change.LosesData) }
 
-// Downtime returns the guests that are restarted or stopped, or whose impact is unknown.
+// Downtime returns the guests that are restarted or stopped, or whose impact is unknown, and the other resources that take guests down.
 func (r *Review) Downtime() []Change { return r.where(Change.HasDowntime) }
 
 func (r *Review) where(wanted func(Change) bool) (changes []Change) {
@@ -34,8 +34,7 @@ func (r *Review) Blockers() []model.Finding {
 	for _, change := range r.Changes {
 		for _, finding := range change.Findings {
 			if finding.Severity == model.Blocker {
-				finding.Message = change.Name + ": " + finding.Message
-				blockers = append(blockers, finding)
+				blockers = append(blockers, finding.Naming(change.Name))
 			}
 		}
 	}
@@ -43,23 +42,36 @@ func (r *Review) Blockers() []model.Finding {
 }
 
 // Summary counts the guests by impact, the worst first: "1 recreate · 2 restart · 3 other resources".
-func (r *Review) Summary() string {
-	counts, others := map[impact.Impact]int{}, 0
+func (r *Review) Summary() string { return strings.Join(r.Counts(), " · ") }
+
+// Counts returns the parts of Summary.
+func (r *Review) Counts() (parts []string) {
+	counts := map[impact.Impact]int{}
+	var detaching, deleting, disrupting, others int
 	for _, change := range r.Changes {
-		if change.Guest {
-			counts[change.Impact]++
-		} else {
+		switch {
+		case change.Guest:
+			if counts[change.Impact]++; change.LosesData() && !change.Impact.Deletes() {
+				detaching++
+			}
+		case change.LosesData():
+			deleting++
+		case change.HasDowntime():
+			disrupting++
+		default:
 			others++
 		}
 	}
-	var parts []string
-	for _, what := range impact.WorstFirst {
-		if counts[what] > 0 {
-			parts = append(parts, fmt.Sprintf("%d %s", counts[what], what))
+	add := func(count int, words string) {
+		if count > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", count, words))
 		}
 	}
-	if detached := len(r.where(func(c Change) bool { return c.LosesData() && !c.Impact.Deletes() })); detached > 0 {
-		parts = slices.Insert(parts, 0, fmt.Sprintf("%d losing a disk", detached))
+	add(deleting, "deleting data")
+	add(detaching, "losing a disk")
+	add(disrupting, "taking guests down")
+	for _, what := range impact.WorstFirst {
+		add(counts[what], string(what))
 	}
 	if others > 0 {
 		parts = append(parts, model.Count(others, "other resource"))
@@ -68,9 +80,9 @@ func (r *Review) Summary() string {
 		parts = append(parts, model.Count(len(r.Outputs), "output"))
 	}
 	if parts == nil {
-		return "no changes"
+		return []string{"no changes"}
 	}
-	return strings.Join(parts, " · ")
+	return parts
 }
 
 // Threshold is the impact that --fail-on names. The zero value lets every impact pass.
@@ -78,6 +90,8 @@ func (r *Review) Summary() string {
 type Threshold impact.Impact
 
 var gravity = map[impact.Impact]int{impact.Restart: 1, impact.Stop: 2, impact.Unknown: 3, impact.Recreate: 4, impact.Destroy: 4}
+
+var impactOfHarm = map[Harm]impact.Impact{Restarts: impact.Restart, Stops: impact.Stop, CutsOff: impact.Stop}
 
 // Set reads the flag's value.
 func (t *Threshold) Set(text string) error {
@@ -96,7 +110,11 @@ func (*Threshold) Type() string { return "IMPACT" }
 
 func (t *Threshold) metBy(change Change) bool {
 	limit := gravity[impact.Impact(*t)]
-	return limit > 0 && change.Guest && (change.LosesData() || gravity[change.Impact] >= limit)
+	what := change.Impact
+	if !change.Guest {
+		what = impactOfHarm[change.Harm]
+	}
+	return limit > 0 && (change.LosesData() || gravity[what] >= limit)
 }
 
 // Verdict is the outcome of `plan` and `review`: a plain error for a plan that failed, and
@@ -115,10 +133,24 @@ func (r *Review) Verdict(failOn Threshold, force bool) error {
 }
 
 // Names lists the names of some changes, and counts the rest of a long list.
+// A resource that harms guests is followed by theirs.
 func Names(changes []Change) string {
 	names := make([]string, len(changes))
 	for i, change := range changes {
-		names[i] = change.Name
+		if names[i] = change.Name; len(change.Affects) > 0 {
+			names[i] += " (" + change.AffectedNames() + ")"
+		}
+	}
+	return listNames(names)
+}
+
+// AffectedNames lists the guests in Affects, and counts the rest of a long list.
+func (c Change) AffectedNames() string { return namesOf(c.Affects) }
+
+func namesOf(guests []Affected) string {
+	names := make([]string, len(guests))
+	for i, guest := range guests {
+		names[i] = guest.Name
 	}
 	return listNames(names)
 }

@@ -19,16 +19,7 @@ type masker struct {
 func (r *Review) mask(redactor *redact.Redactor) {
 	m := masker{redactor: redactor, done: map[string]string{}}
 	for i := range r.Changes {
-		change := &r.Changes[i]
-		m.name(&change.Name, change.Address)
-		m.texts(&change.Outline, &change.Live, &change.Node)
-		m.list(change.Causes)
-		m.list(change.Loses)
-		m.findings(change.Findings)
-		m.differences(change.Differences)
-		for j := range change.Remedies {
-			m.texts(&change.Remedies[j].Title)
-		}
+		m.change(&r.Changes[i])
 	}
 	for i := range r.Drift {
 		m.name(&r.Drift[i].Name, r.Drift[i].Address)
@@ -39,6 +30,33 @@ func (r *Review) mask(redactor *redact.Redactor) {
 		m.texts(&r.Capacity[i].Node, &r.Capacity[i].What)
 	}
 	m.findings(r.Findings)
+}
+
+// change masks the data of a change, and then words its causes and losses.
+func (m masker) change(change *Change) {
+	m.name(&change.Name, change.Address)
+	m.texts(&change.Outline, &change.Live, &change.Node)
+	m.findings(change.Findings)
+	m.differences(change.Differences)
+	for i := range change.Remedies {
+		m.texts(&change.Remedies[i].Title)
+	}
+	for i := range change.Affects {
+		m.texts(&change.Affects[i].Name)
+	}
+	for i := range change.Lost {
+		lost := &change.Lost[i]
+		m.texts(&lost.Name, &lost.Disk.Slot, &lost.Disk.Datastore, &lost.Disk.MountPath)
+	}
+	for i := range change.Why {
+		for cause := &change.Why[i]; cause != nil; cause = cause.Upstream {
+			m.texts(&cause.Difference.Before, &cause.Difference.After, &cause.Difference.Delta)
+			for j := range cause.Origins {
+				m.texts(&cause.Origins[j].Name)
+			}
+		}
+	}
+	change.word()
 }
 
 func (m masker) texts(texts ...*string) {
@@ -58,15 +76,9 @@ func (m masker) name(name *string, address string) {
 	}
 }
 
-func (m masker) list(texts []string) {
-	for i := range texts {
-		m.texts(&texts[i])
-	}
-}
-
 func (m masker) findings(findings []model.Finding) {
 	for i := range findings {
-		m.texts(&findings[i].Message, &findings[i].Fix)
+		m.texts(&findings[i].Message, &findings[i].Fix, &findings[i].Guest, &findings[i].Unnamed, &findings[i].Gist)
 	}
 }
 

@@ -20,23 +20,22 @@ func (r *reviewer) referencesOf(s *subject, path string) []string {
 	return append(r.Root.References(s.address, path), inPlan...)
 }
 
-// originOf names the place in the files that a difference comes from, or "".
-func (r *reviewer) originOf(s *subject, difference impact.Difference) string {
+// originOf returns the places in the files that a difference may come from.
+func (r *reviewer) originOf(s *subject, difference impact.Difference) []Origin {
 	if r.Root != nil {
-		origins := r.Root.Origins(s.address, difference.Path)
-		return nameOrigins(editedAmong(origins, textAt(s.before, difference.OldPath()), textAt(s.after, difference.Path)))
+		return nameOrigins(r.editedOrigins(s, difference))
 	}
 	// The plan alone can name a variable only where it is all that feeds the attribute.
 	if references := r.referencesOf(s, difference.Path); len(references) == 1 && strings.HasPrefix(references[0], "var.") {
-		return references[0]
+		return []Origin{{Name: references[0]}}
 	}
-	return ""
+	return nil
 }
 
-// switchOf names the flag that decides whether a resource exists at all, or "".
-func (r *reviewer) switchOf(s *subject) string {
+// switchOf returns the flag that decides whether a resource exists at all.
+func (r *reviewer) switchOf(s *subject) []Origin {
 	if r.Root == nil {
-		return ""
+		return nil
 	}
 	origins := append(r.Root.Origins(s.address, "for_each"), r.Root.Origins(s.address, "count")...)
 	return nameOrigins(keep(origins, func(o config.Origin) bool {
@@ -51,18 +50,45 @@ func textAt(attributes model.Attributes, path string) string {
 	return strings.Join(attributes.Texts(path), "\n")
 }
 
-// editedAmong narrows the places that feed a value to those that most likely changed it.
-func editedAmong(origins []config.Origin, before, after string) []config.Origin {
+func literalOf(origin config.Origin) string {
+	if origin.IsKey {
+		return origin.Key
+	}
+	return strings.Trim(origin.Text(), `"'`)
+}
+
+// showsAsNew reports whether the text of an origin is in the new value of a difference, and not in the old one.
+func (s *subject) showsAsNew(origin config.Origin, d impact.Difference) bool {
+	literal := literalOf(origin)
+	return literal != "" && strings.Contains(textAt(s.after, d.Path), literal) && !strings.Contains(textAt(s.before, d.OldPath()), literal)
+}
+
+// editedOrigins narrows the places that feed a value to those that most likely changed it.
+func (r *reviewer) editedOrigins(s *subject, difference impact.Difference) []config.Origin {
+	origins := r.Root.Origins(s.address, difference.Path)
 	written := keep(origins, func(o config.Origin) bool { return o.Leaf && o.Absent == nil })
 	feeding := keep(written, func(o config.Origin) bool { return o.Role != config.Selects })
+	if edited := keep(feeding, func(o config.Origin) bool { return s.showsAsNew(o, difference) }); len(edited) > 0 {
+		return edited
+	}
+	// A function may hide the text, as when a file is named after its URL. It can still show in another attribute.
+	if edited := keep(feeding, func(o config.Origin) bool {
+		return len(feeding) > 1 && slices.ContainsFunc(s.Differences, func(d impact.Difference) bool {
+			return textAt(s.after, d.Path) == literalOf(o) && s.showsAsNew(o, d) && slices.ContainsFunc(r.Root.Origins(s.address, d.Path),
+				func(other config.Origin) bool { return other.Node == o.Node })
+		})
+	}); len(edited) > 0 {
+		return edited
+	}
+	// A part of both the old and the new value was most likely left alone.
+	before, after := textAt(s.before, difference.OldPath()), textAt(s.after, difference.Path)
+	suspects := keep(feeding, func(o config.Origin) bool {
+		literal := literalOf(o)
+		return literal == after || !strings.Contains(before, literal) || !strings.Contains(after, literal) || len(literal) < 3
+	})
 	for _, candidates := range [][]config.Origin{
-		keep(feeding, func(o config.Origin) bool {
-			literal := strings.Trim(o.Text(), `"'`)
-			if o.IsKey {
-				literal = o.Key
-			}
-			return literal != "" && strings.Contains(after, literal) && !strings.Contains(before, literal)
-		}),
+		keep(suspects, func(o config.Origin) bool { return o.Field != nil && !o.IsKey }),
+		keep(suspects, func(o config.Origin) bool { return o.Variable != "" }),
 		keep(feeding, func(o config.Origin) bool { return o.Field != nil && !o.IsKey }),
 		keep(feeding, func(o config.Origin) bool { return o.Variable != "" }),
 		feeding,
@@ -80,19 +106,17 @@ func keep(origins []config.Origin, wanted func(config.Origin) bool) []config.Ori
 	return slices.DeleteFunc(slices.Clone(origins), func(o config.Origin) bool { return !wanted(o) })
 }
 
-// nameOrigins gives "vendor_packages, terraform.tfvars:11", and one alternative where the edit cannot be singled out.
-func nameOrigins(origins []config.Origin) string {
-	var names, places []string
+// nameOrigins gives the first origin, and one alternative where the edit cannot be singled out.
+func nameOrigins(origins []config.Origin) (named []Origin) {
 	for _, origin := range origins {
 		steps := strings.Split(origin.Name(), ".")
 		for len(steps) > 1 && isNumber(steps[len(steps)-1]) {
 			steps = steps[:len(steps)-1]
 		}
 		name := cmp.Or(strings.Join(append(steps, origin.Absent...), "."), origin.Variable)
-		if len(names) < 2 && !slices.Contains(names, name) {
-			names = append(names, name)
-			places = append(places, strings.TrimPrefix(name+", "+origin.String(), ", "))
+		if len(named) == 0 || len(named) == 1 && named[0].Name != name {
+			named = append(named, Origin{Name: name, Place: origin.String()})
 		}
 	}
-	return strings.Join(places, " or ")
+	return named
 }

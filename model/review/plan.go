@@ -40,6 +40,7 @@ type resourceChange struct {
 	reason  string
 	// deposed is set for a leftover of a create_before_destroy that failed halfway.
 	deposed, imported bool
+	deposedKey        string
 	before, after     model.Attributes
 	replacePaths      []string
 	// was and will are the two sides of a guest.

@@ -74,7 +74,7 @@ func (r *reviewer) offerRemedies(s *subject) {
 	if restores, edited := s.editsToRevert(); edited {
 		offer(Remedy{Kind: RemedyRevert, Title: "revert my edit", Restores: restores})
 	}
-	if paths := ignorable(s.replacePaths); s.Impact == impact.Recreate && len(paths) > 0 && reasons[s.reason] == "" && !s.has("index-shift") {
+	if paths := ignorable(s.replacePaths); s.Impact == impact.Recreate && len(paths) > 0 && !s.replacedAnyway() && !s.has("index-shift") {
 		names := make([]string, len(paths))
 		for i, path := range paths {
 			names[i] = attrpath.Last(path)
@@ -97,7 +97,7 @@ func (s *subject) editsToRevert() (restores []Restore, edited bool) {
 	edited = len(s.edits) > 0 && !s.imported || s.Impact == impact.Destroy && s.reason != "" || s.twin != nil || s.has("index-shift")
 	for _, upstream := range s.upstream {
 		restores = append(restores, upstream.restores(upstream.edits)...)
-		edited = edited || len(upstream.edits) > 0 || upstream.Impact == impact.Create && len(upstream.Causes) == 0
+		edited = edited || len(upstream.edits) > 0 || upstream.Impact == impact.Create && len(upstream.Why) == 0
 	}
 	return restores, edited
 }
@@ -105,7 +105,7 @@ func (s *subject) editsToRevert() (restores []Restore, edited bool) {
 // restores returns the value that each setting has now. A whole device has none that an entry could hold.
 func (s *subject) restores(differences []impact.Difference) (restores []Restore) {
 	for _, difference := range differences {
-		if difference.Before == "" || difference.After == "" || difference.Before == impact.ShownSensitive {
+		if difference.Added() || difference.Removed() || difference.Sensitive && !difference.WasUnset {
 			continue
 		}
 		value := model.Attributes{}

@@ -24,6 +24,10 @@ type Context struct {
 	Parallelism int
 }
 
+// CodeClusterNotRead marks the finding, among a Context's errors, that the survey failed.
+// An update whose verdict needs the cluster is then unknown.
+const CodeClusterNotRead = "cluster-not-read"
+
 // Review is a plan in terms of its consequences. It holds no secret, and reads back from its own JSON.
 type Review struct {
 	Errored        bool `json:"errored"`
@@ -60,9 +64,6 @@ const (
 	loadMemory = "memory"
 	LoadCores  = "cores"
 )
-
-// From leads from a cause to the one before it.
-const From = " ← "
 
 // Load is one figure of one node, before and after the apply.
 type Load struct {

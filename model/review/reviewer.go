@@ -30,7 +30,12 @@ type reviewer struct {
 	wide []model.Finding
 	// severalClusters makes VMIDs and the survey unsure, as they hold for one cluster.
 	severalClusters bool
-	connection      model.Connection
+	// clusterFailed is set when there is no survey because the cluster did not answer, and not because nobody asked.
+	clusterFailed bool
+	connection    model.Connection
+	// ties holds the resources that put a guest in HA, replication or a pool. dependents is made when it is first needed.
+	ties       map[tie][]*resourceChange
+	dependents *dependents
 	// notRoot is set when the provider is known not to use the root@pam login.
 	notRoot bool
 	// newSnippets holds the snippets that are created, by key.
@@ -57,6 +62,8 @@ type subject struct {
 	explained bool
 	// reachesGuests is set for a file whose change also changes a guest.
 	reachesGuests bool
+	// mayReachMore is set for a harm whose guests could not all be read.
+	mayReachMore bool
 }
 
 func newReviewer(plan *Plan, context Context) *reviewer {
@@ -65,7 +72,8 @@ func newReviewer(plan *Plan, context Context) *reviewer {
 		byAddress: map[string]*subject{}, instances: map[string][]*subject{}, keyed: map[instanceOf]*subject{},
 		filesByID: map[string][]*resourceChange{}, holders: map[int][]*resourceChange{}, takers: map[int][]*resourceChange{},
 		live: map[int]model.LiveGuest{}, drifted: map[string]*Drift{},
-		newSnippets: map[string]*subject{}, changedTypes: map[string]bool{},
+		newSnippets: map[string]*subject{}, changedTypes: map[string]bool{}, ties: map[tie][]*resourceChange{},
+		clusterFailed: slices.ContainsFunc(context.Errors, func(f model.Finding) bool { return f.Code == CodeClusterNotRead }),
 	}
 	if context.Root != nil {
 		r.connection = context.Root.Connection()
@@ -93,6 +101,7 @@ func (r *reviewer) index(resource *resourceChange) {
 	if vmid := resource.will.VMID; vmid > 0 && resource.creates() {
 		r.takers[vmid] = append(r.takers[vmid], resource)
 	}
+	r.indexTies(resource)
 	if impact.IsFile(resource.resourceType) {
 		for _, id := range slices.Compact([]string{resource.before.Text("id"), volumeIDOf(resource.after)}) {
 			if id != "" {
@@ -132,12 +141,19 @@ func (r *reviewer) changesType(word string) bool {
 
 // assessLive judges a change with what the cluster says of its guest.
 func (r *reviewer) assessLive(resource *resourceChange) impact.Assessment {
-	if r.Survey == nil || r.severalClusters || !resource.isGuest() {
-		return assess(resource, impact.Cluster{})
-	}
 	vmid := resource.was.VMID
+	switch {
+	case !resource.isGuest():
+		return assess(resource, impact.Cluster{})
+	case r.Survey == nil:
+		return assess(resource, impact.Cluster{Failed: r.clusterFailed})
+	case r.severalClusters && r.live[vmid].Name != resource.was.Name:
+		return assess(resource, impact.Cluster{Failed: true}) // It is on a cluster that was not read.
+	}
 	cluster := impact.Cluster{Config: r.Survey.Configs[vmid], Running: r.live[vmid].Running()}
-	if pending, read := r.Survey.Pending[vmid]; read {
+	pending, read := r.Survey.Pending[vmid]
+	cluster.Failed = cluster.Config == nil || r.Survey.Pending != nil && !read
+	if read {
 		cluster.Pending = map[string]string{}
 		for _, change := range pending {
 			cluster.Pending[change.Key] = change.Next

@@ -35,6 +35,19 @@ var clusterChecks = []clusterCheck{
 		func(survey *model.Survey, s *subject) bool { return survey.Configs[s.was.VMID] != nil },
 	},
 	{
+		"the snapshots, backup jobs, HA and replication of a guest that is deleted",
+		func(s *subject) bool { return s.isGuest() && s.deletes() },
+		func(survey *model.Survey, s *subject) bool {
+			_, read := survey.GuestSnapshots[s.was.VMID]
+			return read && survey.BackupJobs != nil && survey.Replications != nil
+		},
+	},
+	{
+		"other guests that use a pool, datastore or network that changes",
+		func(s *subject) bool { return s.mayReachMore },
+		func(*model.Survey, *subject) bool { return false },
+	},
+	{
 		"snippets and images that are gone",
 		func(s *subject) bool { return s.isBPG() && len(neededVolumes(s.resourceChange)) > 0 },
 		func(survey *model.Survey, s *subject) bool {

@@ -14,6 +14,7 @@ import (
 func (p *Plan) SurveyRequest() model.SurveyRequest {
 	var request model.SurveyRequest
 	for _, resource := range p.resources {
+		askAboutHazard(&request, resource)
 		if !resource.isGuest() || !resource.writes() {
 			continue
 		}
@@ -22,6 +23,9 @@ func (p *Plan) SurveyRequest() model.SurveyRequest {
 		if resource.creates() {
 			request.Configs = append(request.Configs, will.CloneOf)
 			request.ProbeVMIDs = append(request.ProbeVMIDs, will.VMID)
+		}
+		if resource.deletes() {
+			request.Jobs, request.GuestSnapshots = true, append(request.GuestSnapshots, was.VMID)
 		}
 		// Only the guests' own disks tell which of them are linked to a template.
 		request.AllConfigs = request.AllConfigs || was.Template && resource.deletes()
@@ -37,7 +41,7 @@ func (p *Plan) SurveyRequest() model.SurveyRequest {
 			request.ProbeVMIDs = append(request.ProbeVMIDs, drifted.was.VMID)
 		}
 	}
-	for _, vmids := range []*[]int{&request.Configs, &request.Addresses, &request.ProbeVMIDs} {
+	for _, vmids := range []*[]int{&request.Configs, &request.Addresses, &request.ProbeVMIDs, &request.GuestSnapshots} {
 		slices.Sort(*vmids)
 		*vmids = slices.DeleteFunc(slices.Compact(*vmids), func(vmid int) bool { return vmid == 0 })
 	}

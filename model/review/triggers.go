@@ -64,21 +64,17 @@ func (e editReview) triggeredBy(guest model.Guest) (addresses []string) {
 }
 
 // triggerCause can only guess without the files, as a plan does not record replace_triggered_by.
-func (r *reviewer) triggerCause(s *subject) string {
-	trigger, certainty := r.declaredTrigger(s), ": "
+func (r *reviewer) triggerCause(s *subject) Cause {
+	trigger, guessed := r.declaredTrigger(s), false
 	if trigger == nil {
-		trigger, certainty = r.likelyTrigger(s), ", most likely "
+		trigger, guessed = r.likelyTrigger(s), true
 	}
 	if trigger == nil {
-		return reasons[s.reason]
+		return Cause{Kind: CauseReason, Reason: s.reason}
 	}
 	r.explain(trigger)
 	s.upstream = append(s.upstream, trigger)
-	cause := reasons[s.reason] + certainty + tfaddr.Block(trigger.address)
-	if len(trigger.Causes) > 0 {
-		return cause + From + trigger.Causes[0]
-	}
-	return cause
+	return Cause{Kind: CauseTrigger, Resource: tfaddr.Block(trigger.address), Guessed: guessed, Upstream: trigger.firstCause()}
 }
 
 func (r *reviewer) declaredTrigger(s *subject) *subject {

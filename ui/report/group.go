@@ -45,34 +45,57 @@ func kindOf(change review.Change) string {
 	if change.Guest {
 		return ""
 	}
-	return change.Type
+	return change.Type + string(change.Harm)
+}
+
+// reason is a cause in words.
+type reason struct {
+	text, effect, source string
+	// restated is set when the effect is one of the change's own differences, and inHeadline when its headline spells that out.
+	restated, inHeadline bool
+}
+
+func reasonsOf(change review.Change) []reason {
+	reasons := make([]reason, len(change.Causes))
+	for i, text := range change.Causes {
+		r := reason{text: text}
+		isOwn := func(d impact.Difference) bool { return d.String() == r.effect }
+		if len(change.Why) == len(change.Causes) {
+			cause := change.Why[i]
+			r.effect, r.source = cause.Effect(), cause.Source()
+			isOwn = func(d impact.Difference) bool {
+				return cause.Kind == review.CauseSetting && d.Path == cause.Difference.Path
+			}
+		} else {
+			// The history holds only the words.
+			r.effect, r.source, _ = strings.Cut(text, review.From)
+		}
+		r.restated, r.inHeadline = slices.ContainsFunc(change.Differences, isOwn), slices.ContainsFunc(spelledInHeadline(change), isOwn)
+		reasons[i] = r
+	}
+	return reasons
 }
 
 func (g *Group) explain(saidFor map[string]string) {
-	first := g.Changes[0]
-	for _, cause := range first.Causes {
-		effect, traced, _ := strings.Cut(cause, review.From)
-		switch name, said := saidFor[cause]; {
-		case len(g.Changes) == 1 && (strings.Contains(Headline(first), cause) || restates(first, cause)):
-		case said && traced != "":
-			g.Reasons = append(g.Reasons, "because "+effect+", as for "+name)
-		case len(g.Changes) == 1 && traced != "" && strings.Contains(Headline(first), effect) && len(first.Differences) == 1:
-			saidFor[cause] = first.Name
-			g.Reasons = append(g.Reasons, "from "+traced)
+	first, alone := g.Changes[0], len(g.Changes) == 1
+	for _, r := range reasonsOf(first) {
+		switch name, said := saidFor[r.text]; {
+		// The differences of a guest that loses nothing are listed as such.
+		case alone && r.source == "" && (r.inHeadline || r.restated && first.Guest && !first.LosesData()):
+		case said && r.source != "":
+			g.Reasons = append(g.Reasons, "because "+r.effect+", as for "+name)
+		case alone && r.source != "" && r.inHeadline && len(first.Differences) == 1:
+			saidFor[r.text] = first.Name
+			g.Reasons = append(g.Reasons, "from "+r.source)
 		default:
-			saidFor[cause] = first.Name
-			g.Reasons = append(g.Reasons, "because "+cause)
+			saidFor[r.text] = first.Name
+			g.Reasons = append(g.Reasons, "because "+r.text)
 		}
 	}
 	g.Reasons = slices.Compact(g.Reasons)
 	if first.Guest && len(first.ReplacePaths) > 0 {
 		g.Reasons = append(g.Reasons, "forced by "+strings.Join(first.ReplacePaths, ", "))
 	}
-}
-
-// restates reports whether a cause only repeats a difference of a guest that loses nothing, which is listed as such.
-func restates(change review.Change, cause string) bool {
-	return change.Guest && !change.LosesData() && slices.ContainsFunc(change.Differences, func(d impact.Difference) bool { return d.String() == cause })
 }
 
 func (g *Group) shareFindings() {
@@ -118,7 +141,7 @@ func (g Group) Count() string {
 func (g Group) Headline() string {
 	lost, cut := 0, 0
 	for _, change := range g.Changes {
-		lost += len(change.Loses)
+		lost += disksLost(change)
 		if change.HardStop {
 			cut++
 		}
@@ -130,8 +153,23 @@ func (g Group) Headline() string {
 	if cut > 0 {
 		parts = append(parts, fmt.Sprintf("power is cut for %d", cut))
 	}
-	if first := g.Changes[0]; !first.Guest {
+	switch first := g.Changes[0]; {
+	case first.Harm != "":
+		return review.Names(g.Changes)
+	case !first.Guest:
 		return first.Type
 	}
 	return strings.Join(append(parts, review.Names(g.Changes)), separator)
+}
+
+func disksLost(change review.Change) (count int) {
+	if change.Lost == nil {
+		return len(change.Loses)
+	}
+	for _, loss := range change.Lost {
+		if loss.Kind == review.LostDisk || loss.Kind == review.LostUnknownDisks {
+			count++
+		}
+	}
+	return count
 }

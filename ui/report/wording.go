@@ -2,6 +2,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -22,23 +23,61 @@ var signs = map[impact.Impact]string{
 
 // Verb returns the sign and the word that open a change's line: "± RECREATE".
 func Verb(change review.Change) string {
+	sign, word := verbOf(change)
+	return sign + " " + word
+}
+
+// Sign returns the sign of a change's verb.
+func Sign(change review.Change) string {
+	sign, _ := verbOf(change)
+	return sign
+}
+
+func verbOf(change review.Change) (sign, word string) {
 	switch {
 	case change.Impact.Deletes():
 	case change.Blocked():
-		return "✗ WILL FAIL"
-	case len(change.Loses) > 0 && !slices.Contains(change.Actions, "delete"):
-		return "- DETACH"
-	case change.Impact == impact.Update && migrates(change):
-		return "~ MIGRATE"
+		return "✗", "WILL FAIL"
+	case detaches(change):
+		return "-", "DETACH"
+	case Migrates(change):
+		return "~", "MIGRATE"
+	case change.Harm == review.Stops:
+		return signs[impact.Stop], "STOP"
 	}
-	return signs[change.Impact] + " " + strings.ToUpper(string(change.Impact))
+	return signs[change.Impact], strings.ToUpper(string(change.Impact))
+}
+
+func detaches(change review.Change) bool {
+	return len(change.Loses) > 0 && !slices.Contains(change.Actions, "delete")
 }
 
 // VerbWidth is the width of the longest verb.
 const VerbWidth = 11
 
-func migrates(change review.Change) bool {
-	return change.Guest && slices.ContainsFunc(change.Differences, func(d impact.Difference) bool { return d.Path == "node_name" })
+// Migrates reports whether all that a change costs a guest is a live migration.
+func Migrates(change review.Change) bool {
+	return change.Guest && change.Impact == impact.Update && !change.Blocked() &&
+		slices.ContainsFunc(change.Differences, func(d impact.Difference) bool { return d.Path == nodePath(change) })
+}
+
+func nodePath(change review.Change) string {
+	return model.Resource{Type: change.Type}.FactPath(model.FactNode)
+}
+
+// HarmText says what a resource that is no guest does to running guests, or is "".
+func HarmText(change review.Change) string {
+	switch names := change.AffectedNames(); {
+	case change.Harm == review.Stops:
+		return "stops " + cmp.Or(names, "its guest")
+	case change.Harm == review.Restarts:
+		return "HA may restart " + cmp.Or(names, "containers") + " on another node"
+	case change.Harm == review.CutsOff && names == "":
+		return "may cut off guests that use it"
+	case change.Harm == review.CutsOff:
+		return "cuts off " + names
+	}
+	return ""
 }
 
 // Headline says in one line what matters most about a change.
@@ -46,14 +85,17 @@ func Headline(change review.Change) string {
 	var parts []string
 	if len(change.Loses) > 0 {
 		parts = append(parts, "loses "+strings.Join(change.Loses, ", "))
+	} else if change.HasDowntime() && !change.Guest {
+		parts = append(parts, HarmText(change))
 	}
+	lead := len(parts)
 	if change.HardStop {
 		parts = append(parts, "power is cut, since its agent is off")
 	}
 	if shown := headlineDifferences(change); len(shown) > 0 {
-		parts = slices.Insert(parts, min(len(change.Loses), 1), differencesText(shown, len(change.Differences)-len(shown)))
+		parts = slices.Insert(parts, lead, differencesText(shown, len(change.Differences)-len(shown)))
 	}
-	if disguised := change.Impact.Interrupts() && !strings.HasSuffix(Verb(change), strings.ToUpper(string(change.Impact))); disguised {
+	if change.Impact.Interrupts() && (change.Blocked() || detaches(change)) {
 		parts = append(parts, "impact: "+string(change.Impact))
 	}
 	parts = append(parts, change.Outline, change.Live)
@@ -96,11 +138,20 @@ func headlineDifferences(change review.Change) []impact.Difference {
 	return append(telling, rest...)[:min(len(change.Differences), most)]
 }
 
-func differencesText(shown []impact.Difference, more int) string {
+// fitsHeadline reports whether a headline has room for a difference's values.
+func fitsHeadline(difference impact.Difference) bool {
 	const longest = 72
+	return len(difference.String()) <= longest
+}
+
+func spelledInHeadline(change review.Change) []impact.Difference {
+	return slices.DeleteFunc(headlineDifferences(change), func(d impact.Difference) bool { return !fitsHeadline(d) })
+}
+
+func differencesText(shown []impact.Difference, more int) string {
 	texts := make([]string, len(shown))
 	for i, difference := range shown {
-		if texts[i] = difference.String(); len(texts[i]) > longest {
+		if texts[i] = difference.String(); !fitsHeadline(difference) {
 			texts[i] = difference.Label + " changes"
 		}
 	}

@@ -56,7 +56,9 @@ func ConfirmationFor(reviewed *review.Review) Confirmation {
 	lost, down := reviewed.Losses(), reviewed.Downtime()
 	switch {
 	case len(lost) == 1:
-		return Confirmation{Typed: lost[0].Name, Ask: lost[0].Name + " loses data for good. Type its name to apply:"}
+		return Confirmation{Typed: lost[0].Name, Ask: review.Names(lost) + " loses data for good. Type its name to apply:"}
+	case slices.ContainsFunc(lost, func(change review.Change) bool { return !change.Guest }):
+		return Confirmation{Typed: strconv.Itoa(len(lost)), Ask: fmt.Sprintf("%d changes delete data for good. Type their number to apply:", len(lost))}
 	case len(lost) > 1:
 		return Confirmation{Typed: strconv.Itoa(len(lost)), Ask: fmt.Sprintf("%d guests lose data for good. Type their number to apply:", len(lost))}
 	case len(down) > 0:

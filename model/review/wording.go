@@ -1,0 +1,172 @@
+package review
+
+// This file words the causes and losses for Change.Causes and Change.Loses, which scripts and
+// the stored history hold as text. No code reads the result, so rewording changes no behaviour.
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"pvefleet/model"
+	"pvefleet/model/impact"
+)
+
+// From leads from a cause to the one before it.
+const From = " ← "
+
+// word fills in Causes and Loses. Of the causes that read the same, the first is kept.
+func (c *Change) word() {
+	c.Causes, c.Loses = nil, wordLosses(c.Lost)
+	c.Why = slices.DeleteFunc(slices.Clone(c.Why), func(cause Cause) bool {
+		text := cause.String()
+		if slices.Contains(c.Causes, text) {
+			return true
+		}
+		c.Causes = append(c.Causes, text)
+		return false
+	})
+}
+
+func (c Cause) String() string {
+	if source := c.Source(); source != "" {
+		return c.Effect() + From + source
+	}
+	return c.Effect()
+}
+
+// Source words what is behind a cause, or is "".
+func (c Cause) Source() string {
+	if c.Upstream != nil {
+		return c.Upstream.String()
+	}
+	places := make([]string, len(c.Origins))
+	for i, origin := range c.Origins {
+		if places[i] = cmp.Or(origin.Name, origin.Place); origin.Name != "" && origin.Place != "" {
+			places[i] += ", " + origin.Place
+		}
+	}
+	return strings.Join(places, " or ")
+}
+
+var plainCauses = map[CauseKind]string{
+	CauseDeposed:        "it is left over from a create_before_destroy that failed halfway",
+	CauseRemovedBlock:   "a removed block lets go of it",
+	CauseDeletedOutside: "it was deleted outside Terraform",
+	CauseNotFound:       "the refresh did not find it, though it exists",
+	CauseIndexShift:     "its index shifted, as an earlier entry of its list was removed or added",
+	CauseNotDeclared:    "it is no longer in the files",
+	CauseDestroyFlag:    "the plan was made with -destroy",
+	CauseDownloadSize:   "the file at its URL, or the stored copy, changed size",
+	CauseRemovedEntry:   "it is removed from the files",
+	CauseNeverCreated:   "it was never created, so nothing is lost",
+}
+
+var reasonTexts = map[string]string{
+	reasonTainted:                       "it is tainted: a create or a provisioner failed on it, or it was tainted by hand",
+	reasonRequested:                     "its replacement was asked for with -replace",
+	reasonTriggered:                     "something in its replace_triggered_by changes",
+	"delete_because_no_resource_config": "its resource block is no longer in the files",
+	"delete_because_no_module":          "its module, or its key in that module's for_each, is no longer in the files",
+	"delete_because_wrong_repetition":   "its block changed between count, for_each and neither, with no moved block",
+	"delete_because_count_index":        "count is lower now, and the last indexes go, whichever entry was removed",
+	"delete_because_each_key":           "its key is no longer in the files",
+	"delete_because_no_move_target":     "it is moved to an address that the files do not declare",
+}
+
+var participles = map[impact.Impact]string{impact.Create: "created", impact.Recreate: "replaced", impact.Destroy: "deleted"}
+
+// Effect words a cause without its source.
+func (c Cause) Effect() string {
+	label := c.Difference.Label
+	switch c.Kind {
+	case CauseSetting:
+		return c.Difference.String()
+	case CauseFileSetting:
+		return "its " + label + " changes"
+	case CauseDrift:
+		return "it was changed outside Terraform (" + c.Difference.String() + "), and the files still say otherwise"
+	case CauseImport:
+		return "an import cannot read back its " + label + ", which the files set"
+	case CauseUpstream:
+		return "its " + label + " (" + c.Resource + ") is " + cmp.Or(participles[c.Action], "changed")
+	case CauseTrigger:
+		if c.Guessed {
+			return reasonTexts[reasonTriggered] + ", most likely " + c.Resource
+		}
+		return reasonTexts[reasonTriggered] + ": " + c.Resource
+	case CauseReason:
+		return cmp.Or(reasonTexts[c.Reason], "Terraform gives the reason "+c.Reason)
+	case CauseKeyChange:
+		return fmt.Sprintf("its key changed from %s to %s, with no moved block", c.Old, c.New)
+	case CauseAddressChange:
+		return fmt.Sprintf("its address changed from %s to %s, with no moved block", c.Old, c.New)
+	case CauseForcingPaths:
+		return strings.Join(c.Names, ", ") + " cannot be changed in place"
+	case CauseNewAction:
+		return fmt.Sprintf("Terraform plans %q, which this pvefleet does not know", strings.Join(c.Names, ", "))
+	case CauseEditedTrigger:
+		return c.Resource + " changes, which is in its replace_triggered_by"
+	case CauseEditedFile:
+		return "its " + label + " is a file that is created or replaced"
+	}
+	return plainCauses[c.Kind]
+}
+
+// wordLosses gives each disk a text of its own. Snapshots, jobs and other guests' disks, which can be many, share one.
+func wordLosses(losses []Loss) (texts []string) {
+	for len(losses) > 0 {
+		first, names, count := losses[0], []string{}, 0
+		for ; count < len(losses) && losses[count].Kind == first.Kind && (count == 0 || first.Kind != LostDisk); count++ {
+			names = append(names, losses[count].Name)
+		}
+		texts, losses = append(texts, wordLoss(first, count, slices.Compact(names))), losses[count:]
+	}
+	return texts
+}
+
+func wordLoss(first Loss, count int, names []string) string {
+	some := func(noun string) string {
+		if count == 1 {
+			return noun + " " + names[0]
+		}
+		return model.Count(count, noun) + " (" + listNames(names) + ")"
+	}
+	switch first.Kind {
+	case LostUnknownDisks:
+		return "any disks that it has (none is declared)"
+	case LostSnapshot:
+		return some("snapshot")
+	case LostBackupJob:
+		return "its place in " + some("backup job")
+	case LostReplication:
+		return some("replication job")
+	case LostHA:
+		return "its place in HA"
+	case LostStore:
+		return strings.TrimSpace(first.Noun + " " + first.Name)
+	case LostGuestDisk:
+		if count == 1 {
+			return describeDisk(first.Disk) + " of " + names[0]
+		}
+		return model.Count(count, "disk") + " of " + listNames(names)
+	}
+	return describeDisk(first.Disk)
+}
+
+// describeDisk gives "scsi0 (50G on local-lvm)" or "mp0 /data (4G on ceph)".
+func describeDisk(disk model.Disk) string {
+	var details []string
+	if disk.SizeGB > 0 {
+		details = append(details, gigabytes(disk.SizeGB).String())
+	}
+	if disk.Datastore != "" {
+		details = append(details, "on "+disk.Datastore)
+	}
+	name := strings.TrimSpace(cmp.Or(disk.Slot, "a disk") + " " + disk.MountPath)
+	if details == nil {
+		return name
+	}
+	return fmt.Sprintf("%s (%s)", name, strings.Join(details, " "))
+}
