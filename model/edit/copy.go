@@ -33,6 +33,9 @@ func (i *Item) respell(key string, replacing bool) []Splice {
 // comments and YAML anchors are left out, since they speak of the original.
 func (i *Item) CopyAfter(sibling *Item, key string) ([]Splice, error) {
 	d := i.Parent.doc
+	if err := i.Parent.CheckKey(key); err != nil {
+		return nil, err
+	}
 	splices := i.respell(key, false)
 	for _, comment := range d.comments(i) {
 		start, end := d.skipSpacesBack(comment.Start), comment.End

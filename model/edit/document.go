@@ -4,6 +4,7 @@ package edit
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"path"
 	"slices"
@@ -133,10 +134,11 @@ func (d *Document) With(splices []Splice) (*Document, error) {
 		return nil, err
 	}
 	next, err := Parse(d.File, d.Syntax, source)
-	if err == nil {
-		next.newline, next.unit = d.newline, d.unit
+	if err != nil {
+		return nil, fmt.Errorf("the edit would leave %s unreadable, so it was not made: %w", d.File, errors.Unwrap(err))
 	}
-	return next, err
+	next.newline, next.unit = d.newline, d.unit
+	return next, nil
 }
 
 // At returns the innermost node that holds offset. A key stands for its value.

@@ -3,6 +3,7 @@ package edit
 import (
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 )
@@ -16,6 +17,9 @@ func (n *Node) Add(key string, value Value) ([]Splice, error) {
 	case n.Kind == Body && !hclsyntax.ValidIdentifier(key):
 		return nil, n.errorf("%q cannot be the name of an argument", key)
 	}
+	if err := n.CheckKey(key); err != nil {
+		return nil, err
+	}
 	key = String(key).Text
 	isBlock := n.Kind == Body && value.Type == BlockType
 	after := n.lastItem(isBlock)
@@ -23,6 +27,17 @@ func (n *Node) Add(key string, value Value) ([]Splice, error) {
 		return d.insertFirst(n, key, value), nil
 	}
 	return d.insertAfter(after, newItem{text: d.itemText(n, key, value, after), isBlock: isBlock}), nil
+}
+
+// maxYAMLKey is the most characters that YAML allows between the start of a key and its colon.
+const maxYAMLKey = 1024
+
+// CheckKey returns why a collection cannot hold a key, or nil.
+func (n *Node) CheckKey(key string) error {
+	if length := utf8.RuneCountInString(n.doc.keyText(key, nil)); n.doc.Syntax == YAML && n.hasFields() && length > maxYAMLKey {
+		return n.errorf("a key in YAML has at most %d characters, and this name takes %d: choose a shorter one", maxYAMLKey, length)
+	}
+	return nil
 }
 
 // lastItem returns the item that a new one follows. In a block, an argument

@@ -2,16 +2,13 @@ package edit
 
 import (
 	"bytes"
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"syscall"
-	"time"
 
-	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2"
 )
 
@@ -27,25 +24,12 @@ type FileChange struct {
 	Private bool
 }
 
-// lockWait is how long a save waits for another one.
-const lockWait = 10 * time.Second
-
-// Lock keeps other pvefleet processes from saving until unlock is called.
-func Lock(path string) (unlock func(), err error) {
-	ctx, cancel := context.WithTimeout(context.Background(), lockWait)
-	defer cancel()
-	lock := flock.New(path)
-	if _, err := lock.TryLockContext(ctx, 10*time.Millisecond); err != nil {
-		return nil, fmt.Errorf("cannot lock %s, so nothing was saved; try again when any other pvefleet has finished: %w", path, err)
-	}
-	return func() { _ = lock.Unlock() }, nil
-}
-
 // stagedFile is a change whose new content waits beside its target.
 type stagedFile struct {
 	FileChange
 	target  string
 	mode    fs.FileMode
+	staging string
 	pending *renameio.PendingFile
 }
 
@@ -101,7 +85,7 @@ func commit(files []*stagedFile) error {
 }
 
 func (f *stagedFile) stage(content []byte) error {
-	f.pending = nil
+	f.discard()
 	// Deleting a link leaves what it points at, which others may use.
 	if target, err := filepath.EvalSymlinks(f.target); err == nil && f.After != nil {
 		f.target = target
@@ -113,16 +97,21 @@ func (f *stagedFile) stage(content []byte) error {
 	if content == nil {
 		return nil
 	}
+	var err error
+	if f.staging, err = newStaging(filepath.Dir(f.target)); err != nil {
+		return err
+	}
 	pending, err := renameio.NewPendingFile(f.target,
-		renameio.WithTempDir(filepath.Dir(f.target)), renameio.WithPermissions(f.mode), renameio.WithExistingPermissions())
+		renameio.WithTempDir(f.staging), renameio.WithPermissions(f.mode), renameio.WithExistingPermissions())
 	if err != nil {
 		return err
 	}
 	f.pending = pending
 	if statErr == nil {
-		// Only root may give a file away; anyone else owns what they save, as in any editor.
+		// Only root may give a file away; anyone else owns what they save. The group stays, so that others can still edit it.
 		owner := info.Sys().(*syscall.Stat_t)
-		_ = pending.Chown(int(owner.Uid), int(owner.Gid))
+		_ = pending.Chown(-1, int(owner.Gid))
+		_ = pending.Chown(int(owner.Uid), -1)
 	}
 	if _, err := pending.Write(content); err != nil {
 		return err
@@ -153,4 +142,8 @@ func (f *stagedFile) discard() {
 	if f.pending != nil {
 		_ = f.pending.Cleanup()
 	}
+	if f.staging != "" {
+		removeStaging(f.staging)
+	}
+	f.pending, f.staging = nil, ""
 }

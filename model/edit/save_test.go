@@ -3,6 +3,7 @@ package edit
 import (
 	"errors"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"testing"
 
@@ -79,7 +80,9 @@ func TestAFailedWritePutsTheOtherFilesBack(t *testing.T) {
 	if err := commit(files); err == nil {
 		t.Error("a file replaced a directory")
 	}
-	files[2].discard()
+	for _, file := range files {
+		file.discard()
+	}
 	wantFiles(t, dir, map[string]string{"a": "a", "b": ""})
 }
 
@@ -107,5 +110,43 @@ func TestDeletingALinkLeavesItsTarget(t *testing.T) {
 	_, linkErr := os.Lstat(link)
 	if _, err := os.Stat(target); err != nil || linkErr == nil {
 		t.Errorf("the target: %v; the link: %v", err, linkErr)
+	}
+}
+
+func TestAKilledSaveLeavesNothingForGitAndIsSweptUp(t *testing.T) {
+	dir := t.TempDir()
+	git := func(arguments ...string) string {
+		command := exec.CommandContext(t.Context(), "git", arguments...)
+		command.Dir, command.Env = dir, []string{"HOME=" + t.TempDir(), "GIT_CONFIG_NOSYSTEM=1"}
+		output, err := command.Output()
+		must(t, err)
+		return string(output)
+	}
+	git("init")
+	must(t, os.WriteFile(filepath.Join(dir, ".gitignore"), []byte("*.tfvars\n!.*\n"), 0o600))
+	killed := &stagedFile{target: filepath.Join(dir, "terraform.tfvars"), mode: 0o600}
+	must(t, killed.stage([]byte(`password = "hunter2"`)))
+	defer killed.pending.Close()
+	git("add", "-A")
+	if staged := git("ls-files"); staged != ".gitignore\n" {
+		t.Errorf("git took\n%s", staged)
+	}
+	unlock, err := LockFolders(dir, []string{"terraform.tfvars"})
+	must(t, err)
+	unlock()
+	wantFiles(t, dir, map[string]string{".git": "", ".gitignore": "*.tfvars\n!.*\n"})
+}
+
+func TestTheFolderBehindALinkIsLocked(t *testing.T) {
+	root, shared := t.TempDir(), t.TempDir()
+	must(t, os.WriteFile(filepath.Join(shared, "fleet.tfvars"), nil, 0o600))
+	must(t, os.Symlink(filepath.Join(shared, "fleet.tfvars"), filepath.Join(root, "terraform.tfvars")))
+	unlock, err := LockFolders(root, []string{"terraform.tfvars", "new.tf"})
+	must(t, err)
+	defer unlock()
+	for _, folder := range []string{root, shared} {
+		if locked, err := flock.New(folder, flock.SetFlag(os.O_RDONLY)).TryLock(); locked || err != nil {
+			t.Errorf("%s is not locked: %v", folder, err)
+		}
 	}
 }

@@ -5,7 +5,9 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/aymanbagabas/go-udiff/lcs"
 
@@ -34,6 +36,8 @@ type Hunk struct {
 	Prefix int    `json:"prefix"`
 	Suffix int    `json:"suffix"`
 	Text   []byte `json:"text"`
+	// Spacing marks a hunk that only realigns a neighbouring line. It gives way to a later change there.
+	Spacing bool `json:"spacing,omitempty"`
 }
 
 const lineDigestSize = 4
@@ -45,15 +49,57 @@ func ReversalOf(change edit.FileChange) Reversal {
 	for _, digest := range lineDigests(after) {
 		reversal.Lines = append(reversal.Lines, digest...)
 	}
-	for _, diff := range edit.LineDiffs(asStrings(after), asStrings(before)) {
+	line, shift := 0, 0
+	respaceUpTo := func(end int) {
+		for ; line < end; line++ {
+			reversal.Hunks = append(reversal.Hunks, respacings(line, after[line], before[line+shift])...)
+		}
+	}
+	for _, diff := range edit.LineDiffs(withoutPadding(after), withoutPadding(before)) {
+		respaceUpTo(diff.Start)
 		written, original := bytes.Join(after[diff.Start:diff.End], nil), bytes.Join(before[diff.ReplStart:diff.ReplEnd], nil)
 		prefix, suffix := edit.CommonEnds(written, original)
 		reversal.Hunks = append(reversal.Hunks, Hunk{
 			Line: diff.Start, Count: diff.End - diff.Start, Prefix: prefix, Suffix: suffix, Text: original[prefix : len(original)-suffix],
 		})
+		line, shift = diff.End, diff.ReplEnd-diff.End
 	}
+	respaceUpTo(len(after))
 	return reversal
 }
+
+var padding = regexp.MustCompile(`[^ ] +`)
+
+// withoutPadding makes the lines equal that were only realigned. Their indentation stays.
+func withoutPadding(lines [][]byte) []string {
+	texts := asStrings(lines)
+	for i, text := range texts {
+		if strings.Contains(strings.TrimLeft(text, " "), "  ") {
+			texts[i] = padding.ReplaceAllStringFunc(text, func(run string) string { return strings.TrimRight(run, " ") + " " })
+		}
+	}
+	return texts
+}
+
+// respacings takes back the realignment of a line by its spaces alone, as its value may be a neighbour's password.
+func respacings(line int, written, original []byte) (hunks []Hunk) {
+	if bytes.Equal(written, original) {
+		return nil
+	}
+	originalRuns := padding.FindAll(original, -1)
+	for i, at := range padding.FindAllIndex(written, -1) {
+		if run := written[at[0]:at[1]]; !bytes.Equal(run, originalRuns[i]) {
+			lead := len(bytes.TrimRight(run, " "))
+			hunks = append(hunks, Hunk{
+				Line: line, Count: 1, Prefix: at[0] + lead, Suffix: len(written) - at[1], Text: originalRuns[i][lead:], Spacing: true,
+			})
+		}
+	}
+	return hunks
+}
+
+// Restored reports whether content is the file as it was before the edit.
+func (r Reversal) Restored(content []byte) bool { return fileDigest(content) == r.Before }
 
 // Untouched reports whether a file is still as the edit left it.
 func (r Reversal) Untouched(current []byte) bool { return fileDigest(current) == r.After }
@@ -61,7 +107,7 @@ func (r Reversal) Untouched(current []byte) bool { return fileDigest(current) ==
 // Revert returns a file's content without the edit, and with any later change
 // to other lines. Nil stands for no file.
 func (r Reversal) Revert(current []byte) ([]byte, error) {
-	if fileDigest(current) == r.Before {
+	if r.Restored(current) {
 		return current, nil
 	}
 	overtaken := fmt.Errorf("%s %w", r.File, ErrOvertaken)
@@ -77,6 +123,9 @@ func (r Reversal) Revert(current []byte) ([]byte, error) {
 	var splices []edit.Splice
 	for _, hunk := range r.Hunks {
 		line, found := hunk.follow(since)
+		if !found && hunk.Spacing {
+			continue
+		}
 		if !found || line < 0 || hunk.Count < 0 || line+hunk.Count > len(lines) {
 			return nil, overtaken
 		}

@@ -24,6 +24,7 @@ type listedGuest struct {
 	VMID     *int       `json:"vmid"`
 	Node     *string    `json:"node"`
 	Cores    *int       `json:"cores"`
+	VCPUs    *int       `json:"vcpus"`
 	MemoryMB *int       `json:"memory_mb"`
 	DiskGB   *float64   `json:"disk_gb"`
 	IP       *string    `json:"ip"`
@@ -38,7 +39,8 @@ func (a *app) listCommand() *cobra.Command {
 		Short: "List the guests that the files declare",
 		Long: `Evaluates the root as Terraform would, and lists its VMs, containers and templates.
 It reads files only. A dash is a value that the files leave to Proxmox or to a
-template. A question mark is one that only a plan can know; the reason follows the table.`,
+template. A question mark is one that only a plan can know; the reason follows the table.
+CORES counts all sockets. In JSON that is vcpus, and cores is per socket.`,
 		Example: `  pvefleet list
   pvefleet list -C infra --var-file envs/live.tfvars --json`,
 		Args: cobra.NoArgs,
@@ -105,6 +107,7 @@ func listed(guest model.Guest) listedGuest {
 	entry.VMID = ifShown(shown(model.FactVMID), guest.VMID)
 	entry.Node = ifShown(shown(model.FactNode), guest.Node)
 	entry.Cores = ifShown(shown(model.FactCores), guest.Cores)
+	entry.VCPUs = ifShown(shown(model.FactCores), guest.Cores*max(guest.Sockets, 1))
 	entry.MemoryMB = ifShown(shown(model.FactMemory), guest.MemoryMB)
 	entry.DiskGB = ifShown(shown(model.FactDisk), guest.DiskGB())
 	entry.IP = ifShown(shown(model.FactIP), guest.IP())
@@ -153,7 +156,7 @@ func (a *app) printGuests(guests []listedGuest) {
 			name, kind,
 			cell(model.FactVMID, spelled(g.VMID, strconv.Itoa)),
 			cell(model.FactNode, spelled(g.Node, strings.Clone)),
-			cell(model.FactCores, spelled(g.Cores, strconv.Itoa)),
+			cell(model.FactCores, spelled(g.VCPUs, strconv.Itoa)),
 			cell(model.FactMemory, spelled(g.MemoryMB, func(mb int) string { return (model.Size(mb) * model.MiB).String() })),
 			cell(model.FactDisk, spelled(g.DiskGB, func(gb float64) string { return model.Size(gb * float64(model.GiB)).String() })),
 			cell(model.FactIP, spelled(g.IP, strings.Clone)),

@@ -2,6 +2,7 @@ package form
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -238,4 +239,20 @@ func TestAnEditRightAfterASaveStartsFromTheSavedFile(t *testing.T) {
 	if d.holds(tfvars, "cores = 8"); strings.Contains(d.read(tfvars), "web-01") {
 		t.Error("web-01 is still there")
 	}
+}
+
+func TestAFormStaysWithItsGuestWhenAnItemIsInsertedAboveIt(t *testing.T) {
+	source := t.TempDir()
+	must(t, os.WriteFile(filepath.Join(source, "main.tf"), []byte(`
+		locals { vms = [{ name = "db", cores = 2 }] }
+		resource "proxmox_virtual_environment_vm" "vm" {
+			count = length(local.vms)
+			name  = local.vms[count.index].name
+			cpu { cores = local.vms[count.index].cores }
+		}`), 0o600))
+	d := newDesk(t, source).edit("db").put("cores", "6")
+	d.write("main.tf", strings.Replace(d.read("main.tf"), "[{", `[{ name = "new", cores = 1 }, {`, 1))
+	d.reload()
+	d.Send(d.fleet).Expect("changed elsewhere")
+	d.save().holds("main.tf", `{ name = "new", cores = 1 }, { name = "db", cores = 6 }`)
 }

@@ -94,7 +94,9 @@ func editorFor(s *session.Session, fleet event.Fleet) (editor editing.Editor, er
 			return editor, err
 		}
 	}
-	return s.Editor(root, fleet.State, fleet.Live.Survey())
+	editor, err = s.Editor(root, fleet.State, fleet.Live.Survey())
+	editor.Seen = fleet.Root
+	return editor, err
 }
 
 func isOutdated(root *config.Root) bool {

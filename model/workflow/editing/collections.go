@@ -115,7 +115,7 @@ func (d *draft) patternFor(request AddRequest) (pattern, error) {
 		chosen.into, candidates = &into, d.guestsAt(into.Guests)
 	}
 	if request.Like != "" {
-		like, err := d.root.Find(request.Like)
+		like, err := d.editor.find(request.Like)
 		chosen.like = &like
 		return chosen, err
 	}

@@ -187,6 +187,20 @@ func (d *draft) changes() []edit.FileChange {
 	return changes
 }
 
+// formatted realigns the changed files that passed terraform fmt, so that they still do.
+func (d *draft) formatted(verbatim []string) *draft {
+	contents := map[string][]byte{}
+	for file, change := range d.files {
+		if formatted := change.Formatted(); !slices.Contains(verbatim, file) && !bytes.Equal(formatted, change.After) {
+			contents[file] = formatted
+		}
+	}
+	if next, err := d.withContents(contents); err == nil {
+		return next
+	}
+	return d
+}
+
 func (d *draft) guest(address string) (model.Guest, bool) {
 	if d.guests == nil {
 		d.guests = map[string]model.Guest{}

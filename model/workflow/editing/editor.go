@@ -1,10 +1,10 @@
 package editing
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"pvefleet/model"
@@ -18,6 +18,8 @@ import (
 // method is safe for concurrent use.
 type Editor struct {
 	Root *config.Root
+	// Seen is an earlier reading from which the user picked guests, if any. They are followed to where they are in Root.
+	Seen *config.Root
 	// State and Survey are nil when they are not available.
 	State    *model.State
 	Survey   *model.Survey
@@ -38,7 +40,7 @@ func (e Editor) state() *model.State {
 }
 
 // Save writes a proposal's files, all or none, and remembers how to undo it. It
-// fails with edit.ErrChanged when one of them is no longer as it was read.
+// fails with edit.ErrChanged when any file of the root is no longer as it was read.
 func (e Editor) Save(proposal *Proposal) error {
 	if e.ReadOnly {
 		return model.Errorf(model.ErrRefused, "nothing was saved, as pvefleet runs with --read-only")
@@ -46,11 +48,14 @@ func (e Editor) Save(proposal *Proposal) error {
 	if err := e.refusal(proposal); err != nil || proposal.Empty() && proposal.undoes == nil {
 		return err
 	}
-	unlock, err := edit.Lock(e.Folder.EditLock())
+	unlock, err := e.lock(proposal)
 	if err != nil {
 		return err
 	}
 	defer unlock()
+	if err := e.checkCurrent(); err != nil {
+		return err
+	}
 	edits, err := e.Folder.Edits()
 	if errors.Is(err, journal.ErrUndoDamaged) {
 		err = e.Folder.SetEditsAside()
@@ -71,10 +76,41 @@ func (e Editor) Save(proposal *Proposal) error {
 	return nil
 }
 
+// lock keeps others from this user's undo journal, and from every file that the proposal rests on.
+func (e Editor) lock(proposal *Proposal) (unlock func(), err error) {
+	unlockJournal, err := edit.Lock(e.Folder.EditLock())
+	if err != nil {
+		return nil, err
+	}
+	unlockFiles, err := edit.LockFolders(e.Root.Dir(), slices.Concat(e.Root.Files(), proposal.Files))
+	if err != nil {
+		unlockJournal()
+		return nil, err
+	}
+	return func() { unlockFiles(); unlockJournal() }, nil
+}
+
+// checkCurrent looks beyond the files that are written, since a new guest in any other may have taken a VMID or an address.
+func (e Editor) checkCurrent() error {
+	now, err := e.Root.Reload()
+	if err == nil && now.Fingerprint() == e.Root.Fingerprint() {
+		return nil
+	}
+	changed := "the root"
+	if err == nil {
+		files := slices.Concat(e.Root.Files(), now.Files())
+		if at := slices.IndexFunc(files, func(file string) bool { return !bytes.Equal(e.Root.Source(file), now.Source(file)) }); at >= 0 {
+			changed = files[at]
+		}
+	}
+	return fmt.Errorf("%s %w since it was read, so nothing was saved: make the edit again", changed, edit.ErrChanged)
+}
+
 // refusal returns the error with which a proposal's blockers stop it, or nil.
 func (e Editor) refusal(proposal *Proposal) error {
 	if proposal.Blocked() && !e.Force {
-		return model.Errorf(model.ErrRefused, "nothing was saved, as the edit causes a blocker: %s. Mend that, or add --force", strings.TrimSuffix(proposal.blockers()[0].Message, "."))
+		return model.Errorf(model.ErrRefused, "nothing was saved, as the edit causes a blocker (--force overrides it): %s",
+			proposal.blockers()[0].Message)
 	}
 	return nil
 }

@@ -63,6 +63,7 @@ func TestAddAndRemoveOnEveryShape(t *testing.T) {
 			}
 			w.must(editor.Save(proposal))
 			grown := w.editor()
+			grown.Force = like.PreventDestroy
 			w.must(grown.Save(w.proposed(grown.Remove(RemoveRequest{Guests: proposal.Guests}))))
 			if diff := cmp.Diff(original, w.files()); diff != "" {
 				t.Fatalf("adding and removing two like %s leaves:\n%s", like.Name, diff)

@@ -14,7 +14,7 @@ import (
 
 // Form returns the fields of a guest, in the order of their declaration. The facts that no field feeds follow them.
 func (e Editor) Form(nameOrAddress string) (Form, error) {
-	guest, err := e.Root.Find(nameOrAddress)
+	guest, err := e.find(nameOrAddress)
 	if err != nil {
 		return Form{}, err
 	}

@@ -67,7 +67,7 @@ func checkEditsUndo(w workbench, seed uint64, steps int, texts []string) {
 	for range steps {
 		editor.Force = true
 		proposal, err := randomProposal(random, editor, texts)
-		if err != nil && strings.Contains(err.Error(), "does not parse") {
+		if err != nil && (strings.Contains(err.Error(), "does not parse") || strings.Contains(err.Error(), "unreadable")) {
 			w.Fatalf("seed %d: %v", seed, err)
 		}
 		if err != nil || proposal.Empty() {
@@ -88,6 +88,7 @@ func checkEditsUndo(w workbench, seed uint64, steps int, texts []string) {
 		}
 	}
 	for _, want := range slices.Backward(versions[:len(versions)-1]) {
+		editor.Force = true
 		w.must(editor.Save(w.proposed(editor.Undo())))
 		if got := w.files(); !maps.Equal(want, got) {
 			w.Fatalf("seed %d: undo leaves\n%s", seed, cmp.Diff(want, got))

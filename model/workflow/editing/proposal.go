@@ -41,6 +41,8 @@ type editIntent struct {
 	Unchanged []string
 	// Findings are shown beside those of the guardrails.
 	Findings []model.Finding
+	// Verbatim holds the files that are put back to the very bytes they had.
+	Verbatim []string
 }
 
 // Proposal is an edit that has been evaluated and not yet saved.
@@ -80,6 +82,7 @@ func (p *Proposal) blockers() []model.Finding {
 
 // propose works out the diff, the consequences and the findings of a draft.
 func (d *draft) propose(intent editIntent) *Proposal {
+	d = d.formatted(intent.Verbatim)
 	e, before, after := d.editor, d.editor.Root, d.root
 	p := &Proposal{
 		Summary: intent.Summary, Guests: intent.Guests, After: after, intent: intent, changes: d.changes(),
@@ -99,15 +102,30 @@ func (d *draft) propose(intent editIntent) *Proposal {
 	p.Changes = slices.Insert(slices.DeleteFunc(p.Changes, func(change review.Change) bool {
 		return slices.Contains(intent.Unchanged, change.Address) || slices.ContainsFunc(intent.Known, func(known review.Change) bool { return known.Address == change.Address })
 	}), 0, intent.Known...)
-	caused := check.Caused(check.Root(before, e.state(), e.Survey), check.Root(after, e.state(), e.Survey))
+	caused := d.caused()
 	for _, finding := range caused {
 		if !saidOfAChange(p.Changes, finding) && !p.mirrors(finding, caused) {
 			p.Findings = append(p.Findings, finding)
 		}
 	}
 	p.Findings = slices.Concat(p.Findings, d.ignoredChanges(p.touched), d.shadowNotes())
+	p.blockOn(d.lostGuards(intent))
 	check.Sort(p.Findings)
 	return p
+}
+
+// caused returns the findings that the draft brings about. Those that stop it name lines as they are on disk.
+func (d *draft) caused() []model.Finding {
+	e := d.editor
+	old := check.Root(e.Root, e.state(), e.Survey)
+	caused := check.Caused(old, check.Root(d.root, e.state(), e.Survey))
+	if e.Force || !model.HasBlocker(caused) {
+		return caused
+	}
+	if padded := d.withLinesKept(); padded != d {
+		return check.Caused(old, check.Root(padded.root, e.state(), e.Survey))
+	}
+	return caused
 }
 
 // mirrors reports whether a finding only repeats, of a guest that the edit leaves alone, a clash that is told of an edited one.

@@ -171,6 +171,9 @@ func (d *draft) noteReferences(before *draft, deleted []*config.Node) {
 	broken = append(broken, slices.DeleteFunc(d.mentions(".", members), func(m mention) bool { return m.guarded || m.block != "output" })...)
 	places := map[string][]string{}
 	for _, m := range broken {
+		if !d.editor.Force {
+			m.Line = lineBefore(d.files[m.File], m.Line)
+		}
 		places[m.target] = append(places[m.target], m.String())
 	}
 	for _, target := range slices.Sorted(maps.Keys(places)) {

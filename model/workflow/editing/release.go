@@ -18,7 +18,7 @@ const kindRelease editKind = "release"
 
 // Release proposes to stop managing a guest, and to leave it on the cluster as it is.
 func (e Editor) Release(name string) (*Proposal, error) {
-	guest, err := e.Root.Find(name)
+	guest, err := e.find(name)
 	if err != nil {
 		return nil, err
 	}

@@ -25,7 +25,7 @@ type RenameRequest struct {
 
 // Rename proposes a new name for a guest, with a moved block for all that is keyed by the old one.
 func (e Editor) Rename(request RenameRequest) (*Proposal, error) {
-	guest, err := e.Root.Find(request.Guest)
+	guest, err := e.find(request.Guest)
 	if err != nil {
 		return nil, err
 	}
@@ -153,6 +153,9 @@ func (r renaming) rewrite() (*draft, error) {
 	references := map[string]string{}
 	for _, node := range r.keyedNodes() {
 		written, err := r.Node(node)
+		if err == nil {
+			err = written.Owner.Parent.CheckKey(r.newKey)
+		}
 		if err != nil {
 			return nil, err
 		}

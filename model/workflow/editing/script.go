@@ -19,7 +19,7 @@ const (
 	// maxSurveys bounds the search past VMIDs that only the cluster knows to be taken.
 	maxSurveys = 8
 	// maxRounds bounds the retries when other processes save at the same time.
-	maxRounds = 20
+	maxRounds = 100
 )
 
 // Script makes one edit from start to end, with nobody to ask.
@@ -44,13 +44,16 @@ type ScriptOptions struct {
 func (s Script) Run(ctx context.Context, options ScriptOptions, propose func(Editor) (*Proposal, error)) (proposal *Proposal, err error) {
 	for range maxRounds {
 		var editor Editor
-		if editor, proposal, err = s.propose(ctx, options, propose); err != nil {
-			return nil, err
-		}
-		if options.DryRun {
+		switch editor, proposal, err = s.propose(ctx, options, propose); {
+		case err != nil:
+			proposal = nil
+		case options.DryRun:
 			return proposal, editor.refusal(proposal)
+		default:
+			err = editor.Save(proposal)
 		}
-		if err = editor.Save(proposal); !errors.Is(err, edit.ErrChanged) {
+		// Another save can also make an edit fail before its own, by adding a file while it is being worked out.
+		if err == nil || ctx.Err() != nil || editor.Root == nil || !errors.Is(err, edit.ErrChanged) && editor.checkCurrent() == nil {
 			break
 		}
 	}

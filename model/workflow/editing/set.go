@@ -60,7 +60,7 @@ func (e Editor) selectGuests(names []string, tag string) ([]model.Guest, error) 
 		}
 	}
 	for _, name := range names {
-		guest, err := e.Root.Find(strings.TrimSpace(name))
+		guest, err := e.find(strings.TrimSpace(name))
 		if err != nil {
 			return nil, err
 		}

@@ -72,6 +72,7 @@ func (d *draft) solveAtOnce(targets []string, shared bool, plan planner) *draft 
 			return nil
 		}
 		if notes = append(notes, want.notes...); len(want.attempts) > 0 {
+			want.met = want.proof(guest)
 			goals, splices, notes = append(goals, want), append(splices, want.attempts[0].splices...), append(notes, want.attempts[0].notes...)
 		}
 	}
@@ -92,7 +93,7 @@ func (d *draft) meet(want goal, guest model.Guest, targets []string, shared bool
 	var refusal, broken error
 	for _, try := range want.attempts {
 		next, err := d.With(try.splices)
-		if broken = cmp.Or(broken, err); err != nil || !want.met(next) || next.dropsOtherBlock(guest, want.attribute) {
+		if broken = cmp.Or(broken, err); err != nil || !want.proof(guest)(next) {
 			continue
 		}
 		if !shared && (try.outside || len(d.sharers(next, targets, want.attribute)) > 0) {
@@ -105,6 +106,11 @@ func (d *draft) meet(want goal, guest model.Guest, targets []string, shared bool
 		return next, nil
 	}
 	return nil, cmp.Or(refusal, broken, want.failure, errors.New("the files would not give that value, so nothing was changed"))
+}
+
+// proof returns the test of an attempt: it meets the goal, and not by switching something else off.
+func (g goal) proof(guest model.Guest) func(after *draft) bool {
+	return func(after *draft) bool { return g.met(after) && !after.dropsOtherBlock(guest, g.attribute) }
 }
 
 // dropsOtherBlock recognises a switch that gives an attribute its value only by the way,

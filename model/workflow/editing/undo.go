@@ -41,7 +41,7 @@ func undoByText(d *draft, last journal.Edit) (*draft, editIntent, error) {
 }
 
 // Undo proposes to take back the last saved edit. The guardrails warn but do not block, as the
-// files were this way before; an undoer's own blocker does.
+// files were this way before; an undoer's own blocker does, and so does a deleted prevent_destroy.
 func (e Editor) Undo() (*Proposal, error) {
 	last, err := e.lastEdit()
 	if err != nil {
@@ -53,6 +53,11 @@ func (e Editor) Undo() (*Proposal, error) {
 	}
 	own := intent.Findings
 	intent.Kind, intent.Summary, intent.Findings = kindUndo, "undo: "+last.Summary, nil
+	for _, reversal := range last.Files {
+		if reversal.Restored(d.files[reversal.File].After) {
+			intent.Verbatim = append(intent.Verbatim, reversal.File)
+		}
+	}
 	proposal := d.propose(intent)
 	soften(proposal.Findings)
 	for _, change := range proposal.Changes {
@@ -64,7 +69,7 @@ func (e Editor) Undo() (*Proposal, error) {
 
 func soften(findings []model.Finding) {
 	for i := range findings {
-		if findings[i].Severity == model.Blocker {
+		if findings[i].Severity == model.Blocker && findings[i].Code != codeGuardDeleted {
 			findings[i].Severity = model.Warning
 		}
 	}
@@ -96,7 +101,7 @@ func (e Editor) lastEdit() (journal.Edit, error) {
 // reverted returns the draft with the text of an edit put back. Later changes to other lines stay.
 func (d *draft) reverted(last journal.Edit) (*draft, error) {
 	overtaken := func(cause error) error {
-		return model.Errorf(model.ErrRefused, "cannot undo %q: %w. Mend it by hand, then run pvefleet undo --discard to reach the edits before it", last.Summary, cause)
+		return model.Errorf(model.ErrRefused, "cannot undo %q: %w. Fix it by hand, then run pvefleet undo --discard to reach the edits before it", last.Summary, cause)
 	}
 	contents, changedSince := map[string][]byte{}, ""
 	for _, reversal := range last.Files {

@@ -1,0 +1,63 @@
+package editing
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"pvefleet/model"
+	"pvefleet/model/tfaddr"
+)
+
+const codeGuardDeleted = "prevent-destroy-deleted"
+
+// lostGuards blocks on each resource that the draft leaves without its prevent_destroy. Terraform reads the
+// guard from the files alone, so it destroys a resource whose block is deleted, guard and all.
+func (d *draft) lostGuards(intent editIntent) (findings []model.Finding) {
+	before := d.editor.Root.Guards()
+	if len(before) == 0 {
+		return nil
+	}
+	after, original := d.root.Guards(), d.editor.newDraft()
+	for _, address := range d.editor.protectable(intent) {
+		at, guarded := before[tfaddr.Block(address)]
+		_, stays := after[tfaddr.Block(cmp.Or(intent.Moves[address], d.root.MovedTo(address)))]
+		if !guarded || stays || slices.Contains(intent.Releases, address) {
+			continue
+		}
+		guest, _ := original.guest(address)
+		findings = append(findings, model.Finding{
+			Code: codeGuardDeleted, Severity: model.Blocker, Address: address,
+			Message: fmt.Sprintf("this edit deletes the prevent_destroy of %s (%s), so Terraform would no longer refuse to destroy it",
+				cmp.Or(label(guest), address), at),
+			Fix: "If it is meant to go, take prevent_destroy out first. To keep it unmanaged, use pvefleet release.",
+		})
+	}
+	return findings
+}
+
+// protectable returns the instances that a guard may be protecting. Undo leaves out those that were never created.
+func (e Editor) protectable(intent editIntent) (addresses []string) {
+	if e.State == nil || intent.Kind != kindUndo {
+		for _, resource := range e.Root.Resources() {
+			addresses = append(addresses, resource.Address)
+		}
+	}
+	if e.State != nil {
+		for _, recorded := range recordedAddresses(e.State) {
+			addresses = append(addresses, e.Root.MovedTo(recorded))
+		}
+	}
+	slices.Sort(addresses)
+	return slices.Compact(addresses)
+}
+
+// blockOn adds the lost guards, and drops the promise that those guards will stop the plan.
+func (p *Proposal) blockOn(lost []model.Finding) {
+	p.Findings = append(p.Findings, lost...)
+	for i, change := range p.Changes {
+		if slices.ContainsFunc(lost, func(f model.Finding) bool { return f.Address == change.Address }) {
+			p.Changes[i].Findings = slices.DeleteFunc(change.Findings, func(f model.Finding) bool { return f.Code == "prevent-destroy" })
+		}
+	}
+}
