@@ -53,14 +53,12 @@ func (d *draft) without(guests []model.Guest) (*draft, error) {
 	var nodes, companions []*config.Node
 	positional := false
 	var counted [][]model.Guest
-	for _, guest := range guests {
-		entry, err := d.entry(guest)
-		if err != nil {
-			return nil, err
-		}
-		going := slices.DeleteFunc(slices.Clone(guests), func(g model.Guest) bool { return !slices.Contains(entry.Guests, g.Address) })
-		switch {
-		case going[0].Address != guest.Address:
+	entries, leaving, err := d.byEntry(guests)
+	if err != nil {
+		return nil, err
+	}
+	for _, entry := range entries {
+		switch going := leaving[entry.Node]; {
 		case len(going) < len(entry.Guests) || entry.Node.Kind == config.Block && entry.Node.Child("count") != nil && entry.Node.Child("count").Kind != config.Literal:
 			counted = append(counted, going)
 		default:
@@ -89,6 +87,30 @@ func (d *draft) without(guests []model.Guest) (*draft, error) {
 	return next, nil
 }
 
+// byEntry returns the entries of some guests, each once, and those guests by the node of their entry.
+func (d *draft) byEntry(guests []model.Guest) (entries []config.Entry, in map[*config.Node][]model.Guest, err error) {
+	in = map[*config.Node][]model.Guest{}
+	for _, guest := range guests {
+		entry, err := d.entry(guest)
+		if err != nil {
+			return nil, nil, err
+		}
+		if in[entry.Node] == nil {
+			entries = append(entries, entry)
+		}
+		in[entry.Node] = append(in[entry.Node], guest)
+	}
+	return entries, in, nil
+}
+
+func setOf(texts []string) map[string]bool {
+	set := make(map[string]bool, len(texts))
+	for _, text := range texts {
+		set[text] = true
+	}
+	return set
+}
+
 // checkSideEffects refuses when a removed guest is still declared, or when another goes with it. Templates may follow their guests.
 func (d *draft) checkSideEffects(after *draft, removed []model.Guest) error {
 	left := map[string]int{}
@@ -96,8 +118,9 @@ func (d *draft) checkSideEffects(after *draft, removed []model.Guest) error {
 		left[guest.Type+label(guest)]++
 	}
 	var lost []model.Guest
+	isRemoved := setOf(addresses(removed))
 	for _, guest := range d.root.Guests() {
-		if slices.Contains(addresses(removed), guest.Address) {
+		if isRemoved[guest.Address] {
 			continue
 		}
 		if left[guest.Type+label(guest)]--; left[guest.Type+label(guest)] < 0 && (!guest.Template || removed[0].Template) {
@@ -116,10 +139,8 @@ func (d *draft) checkSideEffects(after *draft, removed []model.Guest) error {
 	return nil
 }
 
-// deleteEntries works from the end of each file, so that the entries yet to go keep their positions.
 func (d *draft) deleteEntries(nodes []*config.Node) (*draft, error) {
-	slices.SortFunc(nodes, func(a, b *config.Node) int { return b.Range.Start - a.Range.Start })
-	latest := map[string]*edit.Document{}
+	going := map[*edit.Document][]*edit.Item{}
 	contents := map[string][]byte{}
 	for _, node := range nodes {
 		written, err := d.Node(node)
@@ -131,17 +152,14 @@ func (d *draft) deleteEntries(nodes []*config.Node) (*draft, error) {
 			contents[node.File] = nil
 			continue
 		}
-		current := written.In(cmp.Or(latest[node.File], written.Document()))
-		splices, err := current.Owner.Remove()
-		if err == nil {
-			latest[node.File], err = current.Document().With(splices)
-		}
+		going[written.Document()] = append(going[written.Document()], written.Owner)
+	}
+	for document, items := range going {
+		rest, err := document.Without(items)
 		if err != nil {
 			return nil, err
 		}
-	}
-	for file, document := range latest {
-		contents[file] = document.Source
+		contents[document.File] = rest.Source
 	}
 	next, err := d.withContents(contents)
 	if err == nil && len(nodes) > 0 {
@@ -156,7 +174,8 @@ func (d *draft) countDown(going []model.Guest) (*draft, error) {
 	if err != nil {
 		return nil, err
 	}
-	staying := d.guestsAt(slices.DeleteFunc(slices.Clone(entry.Guests), func(address string) bool { return slices.Contains(addresses(going), address) }))
+	goes := setOf(addresses(going))
+	staying := d.guestsAt(slices.DeleteFunc(slices.Clone(entry.Guests), func(address string) bool { return goes[address] }))
 	next := d.recount(going[0], entry, -len(going))
 	switch {
 	case next == nil && len(staying) == 0:

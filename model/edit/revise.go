@@ -1,0 +1,83 @@
+package edit
+
+import (
+	"bytes"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+)
+
+// Revised parses a later version of the file. Of HCL it parses only the object or list that holds the change, if there is one.
+func (d *Document) Revised(source []byte) (*Document, error) {
+	prefix, suffix := CommonEnds(d.Source, source)
+	changed := d.Root.bracketsAround(Span{prefix, len(d.Source) - suffix})
+	if d.Syntax != HCL || changed == nil {
+		return Parse(d.File, d.Syntax, source)
+	}
+	growth := len(source) - len(d.Source)
+	span := Span{changed.Start, changed.End + growth}
+	expression, diagnostics := hclsyntax.ParseExpression(source[span.Start:span.End], d.File, hcl.Pos{Byte: span.Start, Line: 1, Column: 1})
+	if diagnostics.HasErrors() {
+		return Parse(d.File, d.Syntax, source)
+	}
+	next := &Document{File: d.File, Syntax: d.Syntax, Source: source, newline: newlineOf(source)}
+	fresh := next.hclValue(expression)
+	if fresh.Kind != changed.Kind || fresh.Span != span {
+		return Parse(d.File, d.Syntax, source)
+	}
+	next.Root = revision{next, changed, fresh, growth}.copy(d.Root)
+	return next, nil
+}
+
+func newlineOf(source []byte) string {
+	if 2*bytes.Count(source, []byte("\r\n")) > bytes.Count(source, []byte("\n")) {
+		return "\r\n"
+	}
+	return "\n"
+}
+
+// bracketsAround returns the innermost object or list that has a span between its brackets, and is in no other expression.
+func (n *Node) bracketsAround(span Span) (found *Node) {
+	for _, item := range n.Items {
+		if value := item.Value; value.Kind != Expression && value.Start < span.Start && span.End < value.End {
+			if found = value.bracketsAround(span); found == nil && (value.Kind == Object || value.Kind == List) {
+				found = value
+			}
+		}
+	}
+	return found
+}
+
+// revision is a fresh node in the place of another, and how far that moves what follows.
+type revision struct {
+	doc            *Document
+	changed, fresh *Node
+	growth         int
+}
+
+func (r revision) offset(old int) int {
+	if old >= r.changed.End {
+		return old + r.growth
+	}
+	return old
+}
+
+func (r revision) span(old Span) Span { return Span{r.offset(old.Start), r.offset(old.End)} }
+
+func (r revision) copy(old *Node) *Node {
+	if old == r.changed {
+		return r.fresh
+	}
+	node := new(*old)
+	node.doc, node.Span, node.properties, node.Items = r.doc, r.span(old.Span), r.offset(old.properties), nil
+	items := make([]Item, len(old.Items))
+	for i, from := range old.Items {
+		items[i] = Item{Span: r.span(from.Span), Key: from.Key, Labels: from.Labels, key: r.span(from.key), assign: r.offset(from.assign)}
+		for _, label := range from.labels {
+			items[i].labels = append(items[i].labels, r.span(label))
+		}
+		items[i].Value = r.copy(from.Value)
+		node.add(&items[i])
+	}
+	return node
+}
