@@ -32,7 +32,8 @@ func drift(member Member, config GuestConfig) []Difference {
 	if len(recorded.Tags) > 0 || recorded.CloneOf == 0 {
 		compare("tags", recorded.FactPath(FactTags), tagList(recorded.Tags), tagList(live.Tags))
 	}
-	if t.Paths.Started != "" && (live.Running() || live.Status == "stopped") {
+	// A guest that the provider was not told to start may well have been started by hand.
+	if t.Paths.Started != "" && (recorded.Started || !t.OffByDefault) && (live.Running() || live.Status == "stopped") {
 		compare("power", t.Paths.Started.In(recorded.Attributes), power(recorded.Started), live.Status)
 	}
 	if config == nil {
@@ -46,9 +47,10 @@ func drift(member Member, config GuestConfig) []Difference {
 	compare("address", recorded.FactPath(FactIP), recorded.IP(), actual.IP())
 	// The state does not name its devices, so they can be paired only while none was added or removed.
 	if len(recorded.NICs) == len(actual.NICs) {
+		nics := t.NICsIn(recorded.Attributes)
 		for i, nic := range recorded.NICs {
-			if compare("bridge", t.NICs.Bridge.Attribute(i), nic.Bridge, actual.NICs[i].Bridge); nic.Bridge != "" {
-				compare("VLAN", t.NICs.VLAN.Attribute(i), cmp.Or(count(nic.VLAN), "none"), cmp.Or(count(actual.NICs[i].VLAN), "none"))
+			if compare("bridge", nics.Bridge.Attribute(i), nic.Bridge, actual.NICs[i].Bridge); nic.Bridge != "" {
+				compare("VLAN", nics.VLAN.Attribute(i), cmp.Or(count(nic.VLAN), "none"), cmp.Or(count(actual.NICs[i].VLAN), "none"))
 			}
 		}
 	}

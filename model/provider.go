@@ -61,9 +61,9 @@ func (r Resource) FactPath(fact Fact) string {
 	case FactTags:
 		path = t.Paths.Tags
 	case FactIP:
-		return t.NICs.IPv4.Attribute(0)
+		return t.NICsIn(r.Attributes).IPv4.Attribute(0)
 	case FactGateway:
-		return t.NICs.Gateway.Attribute(0)
+		return t.NICsIn(r.Attributes).Gateway.Attribute(0)
 	case FactDisk:
 		if disks := t.DisksIn(r.Attributes); len(disks) > 0 {
 			return disks[0].Field(disks[0].Size)
@@ -82,7 +82,7 @@ func SpecOf(r Resource) (Spec, bool) {
 	a, paths := r.Attributes, &t.Paths
 	tags := paths.Tags.In(a)
 	spec := Spec{
-		Kind: Kind(t.Kind), Name: paths.Name.Text(a), VMID: paths.VMID.Int(a), Node: paths.Node.Text(a),
+		Kind: Kind(t.Kind), Name: paths.Name.Text(a), VMID: t.VMIDIn(a), Node: paths.Node.Text(a),
 		Cores: paths.Cores.Int(a), Sockets: paths.Sockets.Int(a), MemoryMB: paths.Memory.Int(a), BalloonMB: paths.Balloon.Int(a),
 		Tags:     append(a.Texts(tags), SplitTags(a.Text(tags))...),
 		Template: paths.Template.Bool(a, false), Protection: paths.Protection.Bool(a, false),
@@ -95,11 +95,12 @@ func SpecOf(r Resource) (Spec, bool) {
 			Slot: disk.Slot, Datastore: datastoreOf(disk.Text(a, disk.Datastore)), SizeGB: size.In(GiB), MountPath: disk.Text(a, disk.MountPath),
 		})
 	}
-	for i := range t.NICs.Count(a) {
+	nics := t.NICsIn(a)
+	for i := range nics.Count(a) {
 		spec.NICs = append(spec.NICs, NIC{
-			Bridge: t.NICs.Bridge.Text(a, i), VLAN: max(a.Int(t.NICs.VLAN.Attribute(i)), 0), MAC: t.NICs.MAC.Text(a, i),
-			IPv4: t.NICs.IPv4.Text(a, i), Gateway: t.NICs.Gateway.Text(a, i),
-			IPv6: t.NICs.IPv6.Text(a, i), Gateway6: t.NICs.Gateway6.Text(a, i),
+			Bridge: nics.Bridge.Text(a, i), VLAN: max(a.Int(nics.VLAN.Attribute(i)), 0), MAC: nics.MAC.Text(a, i),
+			IPv4: nics.IPv4Of(a, i), Gateway: nics.Gateway.Text(a, i),
+			IPv6: nics.IPv6.Text(a, i), Gateway6: nics.Gateway6.Text(a, i),
 		})
 	}
 	return spec, true

@@ -12,22 +12,26 @@ import (
 // Between says what changing a resource from before to after does to it, under the rules of its provider's version.
 func Between(before, after model.Resource, options Options) Assessment {
 	rules := tableFor(after.Type, cmp.Or(after.ProviderVersion, before.ProviderVersion))
-	c := comparison{table: rules, Options: options, before: before.Attributes, after: after.Attributes}
+	c := comparison{table: rules, Options: options}
+	c.before, c.ownBefore = rules.respelled(before.Attributes)
+	c.after, c.ownAfter = rules.respelled(after.Attributes)
 	a := &assessor{comparison: c, old: before, next: after}
-	if a.Differences = c.differences(); len(a.Differences) > 0 {
+	a.Differences = c.differences()
+	// An update that changes nothing is still written, and can do harm.
+	written := len(a.Differences) > 0 || options.Sides == Planned && c.Known()
+	if written {
 		a.refine()
 	}
 	switch {
-	case options.Replaced || len(a.Differences) > 0 && a.update.Has(provider.Replaces):
+	case options.Replaced || written && a.update.Has(provider.Replaces):
 		removal := Removal(before)
 		a.Impact, a.Lost, a.Findings = Recreate, removal.Lost, removal.Findings
-	case len(a.Differences) > 0:
+	case written:
 		a.inPlace()
-	case options.Sides == Planned && !c.Known():
-		a.Impact = Unknown
 	case options.Sides == Planned:
-		a.Impact = Update
+		a.Impact = Unknown
 	}
+	a.restoreSpelling()
 	slices.SortStableFunc(a.Differences, func(x, y Difference) int { return cmp.Compare(x.Effect.rank(), y.Effect.rank()) })
 	for i := range a.Findings {
 		a.Findings[i].Address = after.Address
@@ -70,7 +74,7 @@ type assessor struct {
 // refine settles the effect of each difference.
 func (a *assessor) refine() {
 	a.update = &provider.Update{
-		Before: a.before, After: a.after, Planned: a.Sides == Planned, Edited: a.Sides == Edited,
+		Before: a.before, After: a.after, Planned: a.Sides == Planned, Edited: a.Sides == Edited, IgnoreChanges: a.IgnoreChanges,
 		Running:    a.descriptor.IsGuest() && (a.descriptor.Started(a.before) || a.Cluster.Running),
 		MayRestart: a.Power.Permit.Bool(a.after, true),
 		Cluster:    provider.Cluster{Config: a.Cluster.Config, Pending: a.Cluster.Pending, Failed: a.Cluster.Failed},
@@ -139,7 +143,7 @@ func (a *assessor) inPlace() {
 	case u.Stops:
 		a.Impact = Stop
 	case u.Restarts:
-		a.Impact, a.Uncertain = Restart, !u.Has(provider.NeedsRestart) && !u.Has(provider.NeedsPowerOff) && u.Has(provider.MayRestart)
+		a.Impact, a.Uncertain = Restart, !u.Waits && !u.Has(provider.NeedsRestart) && !u.Has(provider.NeedsPowerOff) && u.Has(provider.MayRestart)
 	}
 	a.HardStop = (a.Impact == Stop || a.Impact == Restart) && a.Power.Cuts != nil && a.Power.Cuts(u)
 	for _, found := range u.Findings {

@@ -14,7 +14,9 @@ import (
 type comparison struct {
 	table
 	Options
-	before, after model.Attributes
+	// before and after are in the spelling of the rules.
+	before, after       model.Attributes
+	ownBefore, ownAfter ownPaths
 }
 
 func (c comparison) differences() []Difference {
@@ -152,6 +154,7 @@ func tagSet(list string) []string {
 
 func (c comparison) ignored(d Difference) bool {
 	return slices.ContainsFunc(c.IgnoreChanges, func(ignored string) bool {
-		return ignored == "all" || attrpath.Within(d.Path, ignored) || attrpath.Within(d.pattern, ignored)
+		path := c.ownPath(d.Path)
+		return ignored == "all" || attrpath.Within(path, ignored) || attrpath.Within(attrpath.Pattern(path), ignored)
 	})
 }

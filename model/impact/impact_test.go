@@ -124,8 +124,6 @@ func TestEdits(t *testing.T) {
 		{name: "container mount", resourceType: container, after: "mount_point.0.volume=ceph mount_point.0.path=/data", want: Recreate, lost: "rootfs"},
 		{name: "bind mounts outlive", resourceType: container, before: "mount_point.0.volume=/srv mount_point.1.volume=ceph:vm-205-disk-1 mount_point.2.volume=ceph:vm-999-disk-0",
 			after: "unprivileged=true", want: Recreate, lost: "rootfs mp1"},
-		{name: "telmate", resourceType: model.TypeTelmateVM, after: "desc=x", want: Unknown},
-		{name: "telmate disk", resourceType: model.TypeTelmateVM, after: "disk=", want: Unknown, lost: "scsi0"},
 	})
 }
 

@@ -74,6 +74,9 @@ func (c comparison) elements(attributes model.Attributes, names map[string]bool)
 				// The device is then taken for the one that was in its place, not for a new one.
 				found.slot = c.before.Text(slot.path)
 			}
+			if rule.SlotPrefix != "" {
+				found.slot = rule.SlotPrefix + cmp.Or(found.slot, index)
+			}
 		case found.isBlock && rule.SlotPrefix != "":
 			found.slot = rule.SlotPrefix + index
 		}

@@ -57,8 +57,8 @@ func (t table) showDelta(pattern string, before, after model.Value) string {
 		return ""
 	}
 	only := func(side, other model.Value) (names []string) {
-		for member := range strings.SplitSeq(side.Text, provider.ListSeparator) {
-			if member != "" && !slices.Contains(strings.Split(other.Text, provider.ListSeparator), member) {
+		for _, member := range t.members(pattern, side.Text) {
+			if !slices.Contains(t.members(pattern, other.Text), member) {
 				names = append(names, t.show(pattern, model.Value{Text: member}))
 			}
 		}
@@ -79,6 +79,14 @@ func (t table) showDelta(pattern string, before, after model.Value) string {
 	return strings.Join(delta, " ")
 }
 
+// members splits tags or keys, which some types hold in one text.
+func (t table) members(pattern, list string) []string {
+	if t.isTags(pattern) && t.descriptor.TagsAsText {
+		return model.SplitTags(list)
+	}
+	return strings.FieldsFunc(list, func(r rune) bool { return r == '\n' || string(r) == provider.ListSeparator })
+}
+
 func (t table) show(pattern string, value model.Value) string {
 	text := t.orDefault(pattern, value.Text)
 	switch {
@@ -94,7 +102,7 @@ func (t table) show(pattern string, value model.Value) string {
 			return shownWithheld
 		}
 	case t.isKeys(pattern):
-		return showKeys(strings.Split(text, provider.ListSeparator))
+		return showKeys(t.members(pattern, text))
 	}
 	// Whole documents, such as cloud-init data, often hold secrets that nothing marks.
 	if lines := strings.Count(strings.TrimSpace(text), "\n"); lines > 0 {
@@ -154,7 +162,8 @@ func (t table) describe(block *element) string {
 		value := block.settings[key]
 		pattern := attrpath.Pattern(value.path)
 		telling := slices.Contains(t.Telling, key[1:])
-		if value.Unknown || isZero(value.Text) || value.Text == block.slot || listed(t.Computed, pattern) ||
+		if value.Unknown || isZero(value.Text) || value.Text == block.slot || key[1:] == t.Blocks[attrpath.Pattern(block.path)].SlotField ||
+			listed(t.Computed, pattern) ||
 			listed(t.Readings, pattern) || value.Text == t.Defaults[pattern] && !telling {
 			continue
 		}

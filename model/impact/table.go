@@ -3,6 +3,7 @@ package impact
 import (
 	"slices"
 
+	"pvefleet/model"
 	"pvefleet/model/attrpath"
 	"pvefleet/model/internal/provider"
 )
@@ -22,6 +23,16 @@ func tableFor(resourceType, version string) table {
 }
 
 func (t table) effect(pattern string) Effect { return Effect(t.Effect(pattern)) }
+
+// pattern returns the key of an attribute in the rules.
+func (t table) pattern(path string) string {
+	if t.Respell != nil {
+		if spelling := t.Respell(model.Attributes{}, path); spelling.To != "" {
+			path = spelling.To + path[min(len(spelling.From), len(path)):]
+		}
+	}
+	return attrpath.Pattern(path)
+}
 
 func (t table) label(pattern string) string {
 	if label, ok := t.Labels[pattern]; ok {
@@ -48,7 +59,8 @@ func Pattern(path string) string { return attrpath.Pattern(path) }
 
 // Label names an attribute of a resource type as a person would.
 func Label(resourceType, path string) string {
-	return tableFor(resourceType, "").label(attrpath.Pattern(path))
+	rules := tableFor(resourceType, "")
+	return rules.label(rules.pattern(path))
 }
 
 // ForcesReplacement reports whether a change to this attribute alone recreates a resource of this type, in the newest release.
@@ -58,5 +70,6 @@ func ForcesReplacement(resourceType, path string) bool {
 
 // Knows reports whether the rules list this attribute of a resource type, or a block that holds it.
 func Knows(resourceType, path string) bool {
-	return tableFor(resourceType, "").effect(attrpath.Pattern(path)) != NotKnown
+	rules := tableFor(resourceType, "")
+	return rules.effect(rules.pattern(path)) != NotKnown
 }

@@ -17,8 +17,8 @@ type DiskList struct {
 	Datastore, Size, MountPath, Volume string
 	// ImportFrom and UploadFrom hold the id of the image that a new disk starts from. The second is imported over SSH.
 	ImportFrom, UploadFrom string
-	// NeedsSize is set when the list also holds drives that are no disks, which have no size.
-	NeedsSize bool
+	// SlotOf names the slot in a list that also holds drives that are no disks.
+	SlotOf func(values Values, path string) (slot string, isDisk bool)
 }
 
 // Disk is one disk of a resource.
@@ -66,7 +66,7 @@ func (l *DiskList) disksIn(values Values) (disks []Disk) {
 			continue
 		}
 		own, step, matches := matchSteps(path, l.At)
-		if matches && !slices.ContainsFunc(disks, func(d Disk) bool { return d.Path == own }) && (!l.NeedsSize || values.Has(own+"."+l.Size)) {
+		if matches && !slices.ContainsFunc(disks, func(d Disk) bool { return d.Path == own }) && l.holdsDisk(values, own) {
 			disks = append(disks, Disk{DiskList: l, Path: own, Slot: step})
 		}
 	}
@@ -74,10 +74,20 @@ func (l *DiskList) disksIn(values Values) (disks []Disk) {
 	for i, disk := range disks {
 		if l.SlotField != "" {
 			disk.Slot = disk.Text(values, l.SlotField)
+		} else if l.SlotOf != nil {
+			disk.Slot, _ = l.SlotOf(values, disk.Path)
 		}
 		disks[i].Slot = l.SlotPrefix + disk.Slot
 	}
 	return disks
+}
+
+func (l *DiskList) holdsDisk(values Values, path string) bool {
+	if l.SlotOf == nil {
+		return true
+	}
+	_, isDisk := l.SlotOf(values, path)
+	return isDisk
 }
 
 // matchSteps returns the start of a path that fits a pattern with stars, and the step that the last star stands for.
@@ -143,6 +153,24 @@ func (p NICPath) Device(path string) (device int, found bool) {
 type NICPaths struct {
 	Device, Bridge, VLAN, MAC, Model, Firewall NICPath
 	Addresses, IPv4, Gateway, IPv6, Gateway6   NICPath
+	// DHCP is a flag, for a type that does not take "dhcp" as an address.
+	DHCP NICPath
+}
+
+// NICsIn returns the spelling of network devices that a resource uses.
+func (t *Type) NICsIn(values Values) *NICPaths {
+	if t.OtherNICs != nil && t.OtherNICs.Count(values) > 0 {
+		return t.OtherNICs
+	}
+	return &t.NICs
+}
+
+// IPv4Of returns one device's address, or "dhcp".
+func (n *NICPaths) IPv4Of(values Values, device int) string {
+	if values.Bool(n.DHCP.Attribute(device), false) {
+		return "dhcp"
+	}
+	return n.IPv4.Text(values, device)
 }
 
 // maxNICs is Proxmox's limit.

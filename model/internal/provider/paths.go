@@ -29,6 +29,12 @@ func (p Path) In(values Values) string {
 	first, _, several := strings.Cut(string(p), " ")
 	if several {
 		for path := range strings.FieldsSeq(string(p)) {
+			// A state holds an empty value or a zero for the spelling that is not used.
+			if text := values.Text(path); text != "" && text != "0" || values.Unknown(path) {
+				return path
+			}
+		}
+		for path := range strings.FieldsSeq(string(p)) {
 			if values.Has(path) {
 				return path
 			}

@@ -60,16 +60,26 @@ type Rules struct {
 	Equivalents map[string]func(before, after string) bool
 	Blocks      map[string]Block
 	Power       Power
+	// Respell is set for a type that has several spellings of a setting. It says how the rules spell an attribute.
+	Respell func(values Values, path string) Spelling
 	// Refinements correct the effects that depend on more than one attribute.
 	Refinements []Rule
 	// Checks run on an update in place, once it is known whether the guest goes down. They report losses and findings.
 	Checks []Rule
 }
 
+// Spelling replaces the start of a path, From, with To. The zero value keeps the path, and an empty To leaves it out.
+type Spelling struct {
+	From, To string
+	// Implies holds the fields below To for which the other spelling has no value. Drop keeps only those.
+	Implies map[string]string
+	Drop    bool
+}
+
 // Block is a nested block whose coming or going is one change, not one for each field.
 type Block struct {
 	Added, Removed Effect
-	// SlotField names the field that identifies a device. Without it, SlotPrefix and the position do.
+	// SlotField names the field that identifies a device. Without it, the position does. SlotPrefix goes before either.
 	SlotField, SlotPrefix string
 	// Exact is set when the state holds only the blocks that the files declare, and never one that a clone inherited.
 	Exact bool

@@ -1,6 +1,9 @@
 package provider
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 var telmate = &Provider{
 	Source: "telmate/proxmox", Name: "Telmate/proxmox",
@@ -9,40 +12,58 @@ var telmate = &Provider{
 		3.0.2-rc01 3.0.2-rc02 3.0.2-rc03 3.0.2-rc04 3.0.2-rc05 3.0.2-rc06 3.0.2-rc07 3.0.2-rc08 3.0.2-rc09`),
 }
 
-var telmateVM = &Type{
-	Names: []string{"proxmox_vm_qemu"}, Provider: telmate, Kind: VM,
-	Paths: Paths{
-		Name: "name", VMID: "vmid", Node: "target_node target_nodes.0", Pool: "pool", Tags: "tags",
-		Cores: "cpu.0.cores cores", Sockets: "cpu.0.sockets sockets", Memory: "memory", Balloon: "balloon",
-		Started: "vm_state", Protection: "protection", Agent: "agent",
-		CloudInit: "ipconfig0 ciuser", User: "ciuser", NetworkSnippet: "cicustom", CloneOf: "clone_id", CloneName: "clone",
-	},
-	Disks: []DiskList{
-		{At: "disks.0.*.0.*.0.disk.0", Datastore: "storage", Size: "size", NeedsSize: true},
-		{At: "disk.*", SlotField: "slot", Datastore: "storage", Size: "size", NeedsSize: true},
-	},
-	NICs: NICPaths{
-		Device: "network.#", Bridge: "network.#.bridge", VLAN: "network.#.tag", MAC: "network.#.macaddr",
-		Addresses: "ipconfig#", IPv4: "ipconfig#:ip", Gateway: "ipconfig#:gw", IPv6: "ipconfig#:ip6", Gateway6: "ipconfig#:gw6",
-	},
-	TagsAsText: true, ImportID: "{node}/qemu/{vmid}",
-	Rules: Rules{Readings: []string{"id"}},
+const (
+	// telmate3 is the first release that lets Proxmox's pending changes decide on a reboot.
+	telmate3 = "3.0.1-rc1"
+	// telmateReadsPending is the first that records them in reboot_required, and keeps no long list of its own.
+	telmateReadsPending = "3.0.2-rc05"
+
+	telmateDescription = "Managed by Terraform."
+)
+
+var telmateLabels = map[string]string{
+	"vmid": "VMID", "target_node": "node", "target_nodes": "nodes", "power_state": "power", "hastate": "HA state", "hagroup": "HA group",
+	"nameserver": "DNS servers", "searchdomain": "DNS domain", "network.tag": "VLAN",
 }
 
-var telmateContainer = &Type{
-	Names: []string{"proxmox_lxc"}, Provider: telmate, Kind: Container,
-	Paths: Paths{
-		Name: "hostname", VMID: "vmid", Node: "target_node", Pool: "pool", Tags: "tags", Cores: "cores", Memory: "memory",
-		Started: "start", Template: "template", Protection: "protection", CloneName: "clone", Image: "ostemplate",
-	},
-	Disks: []DiskList{
-		{At: "rootfs.0", SlotPrefix: "rootfs", Datastore: "storage", Size: "size"},
-		{At: "mountpoint.*", SlotPrefix: "mp", SlotField: "slot", Datastore: "storage", Size: "size", MountPath: "mp"},
-	},
-	NICs: NICPaths{
-		Device: "network.#", Bridge: "network.#.bridge", VLAN: "network.#.tag", MAC: "network.#.hwaddr",
-		IPv4: "network.#.ip", Gateway: "network.#.gw", IPv6: "network.#.ip6", Gateway6: "network.#.gw6",
-	},
-	OffByDefault: true, TagsAsText: true, AllCores: true, ImportID: "{node}/lxc/{vmid}",
-	Rules: Rules{Readings: []string{"id"}},
+var telmateStartupDefaults = map[string]string{
+	"startup_shutdown.order": "-1", "startup_shutdown.shutdown_timeout": "-1", "startup_shutdown.startup_delay": "-1",
+}
+
+// sameTags compares as Proxmox stores them: in lower case, once each and in order.
+func sameTags(before, after string) bool {
+	tags := func(list string) []string {
+		split := strings.FieldsFunc(strings.ToLower(list), func(r rune) bool { return strings.ContainsRune(";, "+ListSeparator, r) })
+		slices.Sort(split)
+		return slices.Compact(split)
+	}
+	return slices.Equal(tags(before), tags(after))
+}
+
+// stopThroughHA covers an HA state that makes the cluster's HA manager shut the guest down.
+func stopThroughHA(u *Update, d *Difference) {
+	if state := u.After.Text(d.Path); u.Running && (state == "stopped" || state == "disabled" || u.After.Unknown(d.Path)) {
+		u.Stops, u.Restarts = true, false
+	}
+}
+
+func warnOfNoMigration(u *Update, d *Difference) {
+	if !d.WasUnset {
+		u.Report(Warning, "not-migrated", d.Path, d.Text+": the provider does not move a container, so every plan will show this again",
+			"Migrate it in Proxmox first.")
+	}
+}
+
+func warnOfIgnoredShrink(u *Update, d *Difference) {
+	if d.Shrinks {
+		u.Report(Warning, "disk-shrink", d.Path, d.Text+": a disk cannot shrink, and the provider carries on as if it had",
+			"Ask for at least "+d.Before+", or recreate the guest to get a smaller disk.")
+	}
+}
+
+func warnOfNoEffect(u *Update, d *Difference) {
+	if !d.WasUnset || u.Edited {
+		u.Report(Warning, "not-applied", d.Path, d.Text+": the provider uses this only to create a guest, so nothing changes",
+			"Recreate the guest with --replace to apply it.")
+	}
 }

@@ -31,6 +31,8 @@ type Type struct {
 	// Disks starts with the list that holds the system disk.
 	Disks []DiskList
 	NICs  NICPaths
+	// OtherNICs is a second spelling of the network devices.
+	OtherNICs *NICPaths
 	// OffByDefault is set when a guest is not started unless the files say so. Its power setting then tells little.
 	OffByDefault bool
 	// TagsAsText is set when the tags are one string, not a list.
@@ -56,7 +58,7 @@ type Type struct {
 
 var types = []*Type{
 	bpgVM, bpgContainer, bpgBareVM, bpgClonedVM, bpgFile, bpgDownload,
-	telmateVM, telmateContainer,
+	telmateVM, telmateContainer, telmateGuest,
 }
 
 var byName = func() map[string]*Type {
@@ -99,6 +101,15 @@ func (t *Type) Started(values Values) bool {
 	default:
 		return state != "false" && state != "0" && state != "stopped"
 	}
+}
+
+// VMIDIn returns the guest's VMID. A release that does not record it has it at the end of the id.
+func (t *Type) VMIDIn(values Values) int {
+	vmid := t.Paths.VMID.Int(values)
+	if id := values.Text("id"); vmid == 0 && strings.Count(id, "/") == 2 {
+		vmid, _ = strconv.Atoi(id[strings.LastIndexByte(id, '/')+1:])
+	}
+	return vmid
 }
 
 // ImportIDOf returns the id by which a guest is imported.

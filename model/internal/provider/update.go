@@ -18,7 +18,11 @@ type Update struct {
 	Running, MayRestart bool
 	// Restarts and Stops say whether the guest goes down. They are set before the checks, and a check may correct them.
 	Restarts, Stops bool
-	Cluster         Cluster
+	// Waits is set by a check that finds a restart to be needed for something that is no difference.
+	Waits   bool
+	Cluster Cluster
+	// IgnoreChanges is empty for a plan, which has applied it already.
+	IgnoreChanges []string
 
 	Findings []Finding
 	Lost     []Loss
@@ -115,6 +119,11 @@ func (u *Update) Any(test func(*Difference) bool) bool {
 // Changed reports whether anything changes at or below one of some patterns.
 func (u *Update) Changed(patterns string) bool {
 	return u.Any(func(d *Difference) bool { return d.Within(patterns) })
+}
+
+// Ignores reports whether ignore_changes covers any part of an attribute.
+func (u *Update) Ignores(path string) bool {
+	return slices.ContainsFunc(u.IgnoreChanges, func(ignored string) bool { return ignored == "all" || attrpath.Overlaps(path, ignored) })
 }
 
 // Has reports whether some difference has an effect.

@@ -1,0 +1,71 @@
+package impact
+
+import (
+	"cmp"
+	"strings"
+
+	"pvefleet/model"
+	"pvefleet/model/attrpath"
+)
+
+// ownPaths leads from the spelling of the rules back to that of one resource.
+type ownPaths map[string]string
+
+// respelled returns attributes in the spelling of the rules, so that a setting is the same whichever way it is written.
+func (t table) respelled(attributes model.Attributes) (model.Attributes, ownPaths) {
+	if t.Respell == nil {
+		return attributes, nil
+	}
+	usual, own := make(model.Attributes, len(attributes)), ownPaths{}
+	for path, value := range attributes {
+		spelling := t.Respell(attributes, path)
+		if spelling.From == "" {
+			if held, taken := usual[path]; !taken || !t.isSet(path, held) && t.isSet(path, value) {
+				usual[path] = value
+				delete(own, path)
+			}
+			continue
+		}
+		for field, text := range spelling.Implies {
+			usual[spelling.To+"."+field], own[spelling.To] = model.Value{Text: text}, spelling.From
+		}
+		// The provider fills the spelling that is not used with zeroes and defaults.
+		to := spelling.To + strings.TrimPrefix(path, spelling.From)
+		if _, taken := usual[to]; spelling.To != "" && !spelling.Drop && (!taken || t.isSet(to, value)) {
+			usual[to], own[spelling.To] = value, spelling.From
+		}
+	}
+	return usual, own
+}
+
+func (t table) isSet(path string, value model.Value) bool {
+	return value.Unknown || !isZero(value.Text) && value.Text != t.Defaults[attrpath.Pattern(path)]
+}
+
+// find returns the resource's own spelling of a path, or "" if it was not respelled.
+func (o ownPaths) find(path string) string {
+	for start := path; start != "" && len(o) > 0; start = attrpath.Parent(start) {
+		if own, respelled := o[start]; respelled {
+			return own + path[len(start):]
+		}
+	}
+	return ""
+}
+
+// ownPath spells a path as the new side does, or as the old side did if the new one has nothing there.
+func (c comparison) ownPath(path string) string {
+	if own := c.ownAfter.find(path); own != "" || len(c.ownBefore) == 0 || c.after.Has(path) {
+		return cmp.Or(own, path)
+	}
+	return cmp.Or(c.ownBefore.find(path), path)
+}
+
+// restoreSpelling makes the assessment point at the attributes that the user wrote.
+func (a *assessor) restoreSpelling() {
+	for i, d := range a.Differences {
+		a.Differences[i].Path, a.Differences[i].oldPath = a.ownPath(d.Path), cmp.Or(a.ownBefore.find(d.oldPath), d.oldPath)
+	}
+	for i, finding := range a.Findings {
+		a.Findings[i].Path = a.ownPath(finding.Path)
+	}
+}

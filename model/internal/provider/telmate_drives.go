@@ -1,0 +1,167 @@
+package provider
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// drive is what a slot holds, in Proxmox or in a resource.
+type drive struct {
+	// kind is disk, cdrom, cloudinit or ignore. Device is the path of one that is passed through.
+	kind, device string
+	// size is in bytes, or 0 if it is not known. Path is the block that declares the drive.
+	size float64
+	path string
+}
+
+// bytesIn reads a size as Proxmox and the provider spell it. It is 0 for any other text.
+func bytesIn(text string, bare Unit) float64 {
+	digits, unit := strings.TrimRight(text, "KMGT"), float64(bare)
+	if suffix := text[len(digits):]; suffix != "" {
+		unit = float64(int64(1) << (10 * (1 + strings.Index("KMGT", suffix[:1]))))
+	}
+	number, _ := strconv.ParseFloat(digits, 64)
+	return number * unit
+}
+
+func sameSize(before, after string) bool {
+	return bytesIn(before, GiB) > 0 && bytesIn(before, GiB) == bytesIn(after, GiB)
+}
+
+func declaredDrives(values Values) map[string]drive {
+	drives := map[string]drive{}
+	for _, path := range values.Elements("disk") {
+		drives[values.Text(path+".slot")] = drive{
+			kind: cmp.Or(values.Text(path+".type"), "disk"), device: cmp.Or(values.Text(path+".file"), values.Text(path+".disk_file")),
+			size: bytesIn(values.Text(path+".size"), GiB), path: path,
+		}
+	}
+	return drives
+}
+
+func liveDrives(config map[string]string) map[string]drive {
+	drives := map[string]drive{}
+	for slot, setting := range config {
+		if !driveSlot.MatchString(slot) {
+			continue
+		}
+		properties := Properties(setting)
+		switch volume := cmp.Or(properties[""], properties["file"]); {
+		case strings.Contains(volume, "cloudinit"):
+			drives[slot] = drive{kind: "cloudinit"}
+		case properties["media"] == "cdrom":
+			drives[slot] = drive{kind: "cdrom"}
+		case strings.HasPrefix(volume, "/"):
+			drives[slot] = drive{kind: "disk", device: volume}
+		default:
+			drives[slot] = drive{kind: "disk", size: bytesIn(properties["size"], Byte)}
+		}
+	}
+	return drives
+}
+
+func pluggableBus(slot string) bool { return busOf(slot) == "scsi" || busOf(slot) == "virtio" }
+
+// refineDrive leaves to hotplug the changes that plug a drive in or out, which only SCSI and VirtIO allow.
+func refineDrive(u *Update, d *Difference) {
+	was, will := declaredDrives(u.Before)[d.Slot], declaredDrives(u.After)[d.Slot]
+	switch {
+	case d.Pattern == "disk" && !d.Added && !d.Removed:
+		return
+	case !driveSlot.MatchString(d.Slot), d.Within("disk.size disk.type disk.slot") && u.After.Unknown(d.Path):
+		d.Effect = NotKnown
+	case will.kind == "ignore":
+		d.Effect = Live
+	case was.kind == "ignore", d.Shrinks:
+		d.Effect = MayRestart
+	case d.Pattern == "disk.passthrough" && will.kind == "cdrom":
+		d.Effect = Live
+	}
+	if d.Effect == MayRestart && !pluggableBus(d.Slot) {
+		d.Effect = NeedsRestart
+	}
+}
+
+// checkDrives finds the disks that are detached. Every update empties each slot that the resource does not declare.
+func checkDrives(u *Update) {
+	recorded, wanted := declaredDrives(u.Before), declaredDrives(u.After)
+	if _, unnamed := wanted[""]; unnamed || u.After.Unknown("disk") || u.Ignores("disk") || u.Ignores("disks") {
+		return
+	}
+	actual := recorded
+	if config := u.Config(); config != nil {
+		// In an edit, the old side may hold a disk that is not made yet.
+		actual = liveDrives(config)
+	}
+	for _, slot := range slices.SortedFunc(maps.Keys(actual), compareNumbered) {
+		is, was := actual[slot], recorded[slot]
+		switch will, declared := wanted[slot]; {
+		case will.kind == "ignore":
+		case is.kind == "ignore":
+			u.Report(Warning, "ignored-slot", was.path, slot+" is no longer ignored, so a disk that is in it now may be detached",
+				"Plan with access to the cluster to find out.")
+		case !declared && (was.kind == "" || was.kind == "ignore"):
+			detachUndeclared(u, slot, is)
+		case is.kind == "disk" && will.size > 0 && will.size < is.size:
+			u.Lose(slot, "")
+			u.Report(Warning, "disk-replaced", will.path+".size", slot+" cannot shrink: the provider detaches it, and puts an empty disk in its slot",
+				"Keep its size. The old disk stays on its datastore as an unused disk.")
+			replug(u, slot)
+		case is.kind == "disk" && (will.kind != "disk" || will.device != is.device && !u.After.Unknown(will.path+".file")):
+			u.Lose(slot, "")
+		}
+	}
+	restartForRewrittenDisks(u)
+}
+
+func detachUndeclared(u *Update, slot string, is drive) {
+	// 3.0.1-rc1 fills these two slots from attributes of their own.
+	if is.kind != "disk" && (slot == "ide2" || slot == "ide3") && (u.After.Has("cloudinit_cdrom_storage") || u.After.Has("iso")) {
+		return
+	}
+	if is.kind == "disk" {
+		u.Lose(slot, "")
+	}
+	u.Report(Warning, "undeclared-disk", "", slot+" is not declared, so any update detaches it",
+		"Declare it, or from 3.0.1-rc9 on, declare its slot as ignored.")
+	replug(u, slot)
+}
+
+func replug(u *Update, slot string) {
+	if config := u.Cluster.Config; config != nil && (!pluggableBus(slot) || !hotplugs(config["hotplug"], "disk")) {
+		needRestart(u, "restart-for-disk", slot+" cannot be detached while the VM runs, so the provider restarts it", "")
+	}
+}
+
+// restartForRewrittenDisks covers a change to any option of a disk: the provider then writes them all, and drops those that it does not know.
+func restartForRewrittenDisks(u *Update) {
+	for _, d := range u.Differences {
+		if !d.Within("disk") || d.Pattern == "disk" || d.Within("disk.size disk.storage disk.format") {
+			continue
+		}
+		options := Properties(u.Cluster.Config[d.Slot])
+		dropped := slices.DeleteFunc(strings.Fields("discard iothread product queues ro ssd vendor"), func(name string) bool {
+			return options[name] == "" || options[name] == "on" || options[name] == "1" && name != "queues"
+		})
+		if len(dropped) > 0 {
+			needRestart(u, "restart-for-disk", "the provider also drops "+strings.Join(dropped, ", ")+" from "+d.Slot+", which needs a restart", "")
+		}
+	}
+}
+
+// checkPositionalDisk covers 2.9, which keeps each position's volume unless the files name another.
+func checkPositionalDisk(u *Update, d *Difference) {
+	switch {
+	case d.Shrinks:
+		warnOfIgnoredShrink(u, d)
+	case d.Pattern == "disk.volume" && !d.WasUnset:
+		slot, _ := telmateDiskSlot(u.Before, elementOf(d.OldPath))
+		u.Lose(slot, "")
+	case d.Removed, d.Pattern == "disk.storage" && !d.WasUnset:
+		u.Report(Warning, "not-applied", d.Path, d.Text+": this release neither detaches nor moves a disk, so every plan will show this again",
+			"Make the change in Proxmox.")
+	}
+}

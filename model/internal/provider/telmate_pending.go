@@ -1,0 +1,225 @@
+package provider
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// From 3.0, the provider writes a VM's whole configuration, and reboots if Proxmox then reports any pending change.
+// What stays pending is decided by vmconfig_hotplug_pending in qemu-server.
+
+var since3 = Span{From: telmate3}
+
+var telmateVMRefinements = []Rule{
+	{Span: since3, On: "disk", Each: refineDrive},
+	{Span: Span{From: telmateReadsPending}, On: "hotplug", Each: func(u *Update, d *Difference) {
+		if both := u.Before.Text(d.Path) + u.After.Text(d.Path); strings.Contains(both, "cpu") || strings.Contains(both, "memory") {
+			d.Effect = NeedsRestart
+		}
+		restartIfUnknown(u, d)
+	}},
+	{Span: Span{From: telmateReadsPending}, On: "balloon", Each: func(u *Update, d *Difference) {
+		if u.Before.Int(d.Path) == 0 || u.After.Int(d.Path) == 0 {
+			d.Effect = NeedsRestart
+		}
+	}},
+	{Span: Span{Before: telmate3}, On: "disk", Each: func(u *Update, d *Difference) {
+		// A slot with a name is the spelling of 3.0, so these are not the rules of the release that runs.
+		if driveSlot.MatchString(u.After.Text(elementOf(d.Path) + ".slot")) {
+			d.Effect = NotKnown
+		}
+	}},
+	{Span: Span{Before: telmate3}, Once: restartUnlessDeclaredHotplug(map[string]string{"disk": "disk.type", "cpu": "cpu.cores cpu.sockets"})},
+	{Span: Span{Before: "3.0.2-rc02"}, Once: restartUnlessDeclaredHotplug(map[string]string{"cpu": "cpu.vcores vcpus"})},
+	{Span: Span{Before: telmateReadsPending}, Once: restartUnlessDeclaredHotplug(map[string]string{
+		"memory": "memory", "network": "network.model network.macaddr network.queues",
+	})},
+	{Span: Span{From: telmate3, Before: telmateReadsPending}, Once: settleHotplug(func(*Update) bool { return false })},
+	{Span: Span{From: telmateReadsPending}, Once: settleHotplug(planHasPending)},
+}
+
+var telmateVMChecks = []Rule{
+	{Span: since3, Once: checkDrives},
+	{Span: Span{Before: telmate3}, On: "disk", Each: checkPositionalDisk},
+	{Span: since3, On: "network", Each: warnOfRemovedNIC},
+	{Span: Span{From: telmate3, Before: "3.0.1-rc4"}, Once: restartForUnsetOptions("bios kvm numa scsihw sockets")},
+	{Span: Span{From: "3.0.1-rc4"}, Once: restartForUnsetOptions("agent balloon bios cores cpu kvm memory numa scsihw sockets")},
+	{Span: Span{From: telmate3, Before: telmateReadsPending}, Once: restartForEarlierChanges(func(*Update) bool { return false })},
+	{Span: Span{From: telmateReadsPending}, Once: restartForEarlierChanges(planHasPending)},
+	{Span: Span{Before: telmateReadsPending}, Once: warnWithoutReboot(false)},
+	{Span: Span{From: telmateReadsPending, Before: "3.0.2-rc08"}, Once: warnWithoutReboot(true)},
+	{Span: Span{From: "3.0.2-rc08", Before: "3.0.2-rc09"}, Once: restartDespiteTheFlag},
+	{Span: Span{From: "3.0.2-rc09"}, Once: warnWithoutReboot(true)},
+	{On: "hastate", Each: stopThroughHA},
+	{On: "target_node", Each: refuseMigrationWithDevices},
+}
+
+func restartIfUnknown(u *Update, d *Difference) {
+	if u.After.Unknown(d.Path) {
+		d.Effect = NeedsRestart
+	}
+}
+
+// elementOf returns the block that a path is in: "disk.1" for "disk.1.size".
+func elementOf(path string) string {
+	steps := strings.SplitN(path, ".", 3)
+	return strings.Join(steps[:min(len(steps), 2)], ".")
+}
+
+// restartUnlessDeclaredHotplug is the provider's own test, on the new value of hotplug. Each feature lists the settings
+// that it covers, beside the blocks of its own name that come or go.
+func restartUnlessDeclaredHotplug(settings map[string]string) func(*Update) {
+	return func(u *Update) {
+		declared := cmp.Or(u.After.Text("hotplug"), defaultHotplug)
+		for feature, patterns := range settings {
+			for _, d := range u.Differences {
+				if (d.Within(patterns) || d.Pattern == feature && (d.Added || d.Removed)) && !strings.Contains(declared, feature) {
+					d.Effect = NeedsRestart
+				}
+			}
+		}
+	}
+}
+
+// planHasPending reports whether the plan's refresh has recorded the settings in effect, and whether others wait.
+func planHasPending(u *Update) bool { return u.Planned && u.Before.Text("reboot_required") != "" }
+
+// hotplugFeatures names the feature that each attribute needs to change on a running VM.
+var hotplugFeatures = map[string]string{
+	"memory": "memory", "cpu": "cpu", "vcpus": "cpu", "tablet": "usb", "usb": "usb", "network": "network", "disk": "disk",
+}
+
+// settleHotplug decides each change that hotplug decides. Without word from the cluster, one that it covers may still restart.
+func settleHotplug(recorded func(*Update) bool) func(*Update) {
+	return func(u *Update) {
+		if !u.Has(MayRestart) {
+			return
+		}
+		features, system, sure := u.Before.Text("hotplug"), u.Before.Text("qemu_os"), recorded(u)
+		if config := u.Cluster.Config; config != nil {
+			features, system, sure = config["hotplug"], config["ostype"], sure || u.Cluster.Pending != nil
+		}
+		for _, d := range u.Differences {
+			name, _, _ := strings.Cut(d.Pattern, ".")
+			switch {
+			case d.Effect != MayRestart:
+			case !hotplugs(strings.Replace(features, "1", defaultHotplug, 1), hotplugFeatures[name]),
+				name == "usb" && sure && !slices.Contains([]string{"l26", "win8", "win10", "win11"}, system):
+				d.Effect = NeedsRestart
+			case sure:
+				d.Effect = Live
+			}
+		}
+	}
+}
+
+// needRestart makes the update restart the guest for a reason that is no difference of its own.
+func needRestart(u *Update, code, reason, fix string) {
+	if !u.Running || u.Stops || u.Has(NeedsRestart) {
+		return
+	}
+	u.Waits = true
+	if u.MayRestart && !u.Restarts {
+		u.Report(Warning, code, "", reason, fix)
+	}
+	u.Restarts = u.Restarts || u.MayRestart
+}
+
+// restartForUnsetOptions covers options that every update writes. Proxmox takes a default that is spelled out for a change.
+func restartForUnsetOptions(options string) func(*Update) {
+	return func(u *Update) {
+		if !u.Running || u.Config() == nil {
+			return
+		}
+		config := u.Config()
+		written := slices.DeleteFunc(strings.Fields(options), func(option string) bool {
+			return config[option] != "" || option == "balloon" && u.After.Int("balloon") > 0
+		})
+		// The provider never reads the display back.
+		display := Properties(config["vga"])
+		if u.After.Has("vga") && cmp.Or(display[""], display["type"]) != cmp.Or(u.After.Text("vga.0.type"), "std") && !u.Changed("vga") {
+			written = append(written, "vga")
+		}
+		if len(written) > 0 {
+			needRestart(u, "restart-for-unset", "any update writes "+strings.Join(written, ", ")+
+				", which the VM does not have in Proxmox, and that needs a restart", "This happens once. Apply it when a restart suits you.")
+		}
+	}
+}
+
+func restartForEarlierChanges(recorded func(*Update) bool) func(*Update) {
+	const fix = "Revert them in Proxmox, or apply this when a restart suits you."
+	return func(u *Update) {
+		if !u.Running || u.Stops {
+			return
+		}
+		switch pending := u.Cluster.Pending; {
+		case len(pending) > 0:
+			needRestart(u, "restart-for-pending", "earlier changes to "+strings.Join(slices.Sorted(maps.Keys(pending)), ", ")+
+				" are pending in Proxmox, so any update restarts it", fix)
+		case pending != nil:
+		case recorded(u):
+			if u.Before.Bool("reboot_required", false) {
+				needRestart(u, "restart-for-pending", "earlier changes are pending in Proxmox, so any update restarts it", fix)
+			}
+		case u.MayRestart && !u.Restarts && u.Pending() == nil && !u.Unsure:
+			severity := Note
+			if u.Planned {
+				severity = Warning
+			}
+			u.Report(severity, "may-restart", "", "it may restart: the provider reboots it if earlier changes are pending in Proxmox",
+				"Plan with access to the cluster to find out.")
+		}
+	}
+}
+
+func waitsForRestart(u *Update) bool {
+	return u.Running && !u.Stops && (u.Waits || u.Has(NeedsRestart) || u.Has(NeedsPowerOff))
+}
+
+// warnWithoutReboot covers automatic_reboot = false. Newer releases make an error of it, unless they are told not to.
+func warnWithoutReboot(fails bool) func(*Update) {
+	return func(u *Update) {
+		switch {
+		case u.MayRestart || !waitsForRestart(u):
+		case fails && u.After.Text("automatic_reboot_severity") != "warning":
+			u.Report(Warning, "reboot-forbidden", "automatic_reboot",
+				"the change needs a restart, so its apply ends in an error, since automatic_reboot = false",
+				"Set automatic_reboot = true for this apply, or stop the guest first.")
+		default:
+			u.Report(Warning, "reboot-pending", "automatic_reboot",
+				"the change is written but waits for a restart, since automatic_reboot = false", "Restart the VM when it suits you.")
+		}
+	}
+}
+
+// restartDespiteTheFlag covers 3.0.2-rc08, which reboots when it may not, and fails when it may.
+func restartDespiteTheFlag(u *Update) {
+	const fix = "Upgrade the provider to 3.0.2-rc09 or later."
+	switch {
+	case !u.MayRestart && (waitsForRestart(u) || u.Running && !u.Stops && u.Has(MayRestart)):
+		u.Restarts = true
+		u.Report(Warning, "reboot-not-prevented", "automatic_reboot", "this release restarts the VM despite automatic_reboot = false", fix)
+	case waitsForRestart(u) && !u.Changed(telmateCloudInit):
+		u.Report(Warning, "reboot-fails", "automatic_reboot",
+			"this release writes a change that needs a restart, and then ends in an error instead of restarting", fix)
+	}
+}
+
+// refuseMigrationWithDevices goes by the old side, since the provider migrates before it writes anything.
+func refuseMigrationWithDevices(u *Update, d *Difference) {
+	if !u.Running || d.WasUnset || u.After.Text(d.Path) == "" {
+		return
+	}
+	for list, fields := range map[string]string{"hostpci": "host", "pci": "raw_id", "usb": "host device_id port_id"} {
+		for _, device := range u.Before.Elements(list) {
+			if slices.ContainsFunc(strings.Fields(fields), func(field string) bool { return u.Before.Text(device+"."+field) != "" }) {
+				u.Refuse(d, "migration-refused", "a running VM cannot migrate with a device of its node passed through",
+					"Stop the VM and remove the device in an apply of their own, then move it.")
+				return
+			}
+		}
+	}
+}
