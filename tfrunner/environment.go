@@ -8,13 +8,14 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"pvefleet/model/redact"
 )
 
 const defaultParallelism = 10
 
 var (
 	parallelismArg = regexp.MustCompile(`-parallelism[= ]+["']?(\d+)`)
-	secretName     = regexp.MustCompile(`(?i)secret|passw|passphrase|token|private_key|conn_str|sse_customer_key`)
 	// backendVariable matches the variables that backends and providers take credentials from.
 	backendVariable = regexp.MustCompile(`^(AWS|ARM|GOOGLE|CONSUL|PG|PM|PROXMOX|TF_HTTP|TF_TOKEN)_`)
 	setting         = regexp.MustCompile(`(?m)^\s*([\w-]+)\s*=\s*"?(.*?)"?\s*$`)
@@ -88,18 +89,18 @@ func backendConfigText(options Options) string {
 // backendSecrets returns the credentials that reach Terraform without passing through the root's variables.
 func backendSecrets(options Options) (secrets []string) {
 	for _, match := range setting.FindAllStringSubmatch(backendConfigText(options), -1) {
-		if secretName.MatchString(match[1]) {
+		if redact.IsSecretName(match[1]) {
 			secrets = append(secrets, match[2])
 		}
 	}
 	for name, value := range options.Backend.Settings {
-		if secretName.MatchString(name) {
+		if redact.IsSecretName(name) {
 			secrets = append(secrets, value.Text)
 		}
 	}
 	for _, variable := range os.Environ() {
 		name, value, _ := strings.Cut(variable, "=")
-		if backendVariable.MatchString(name) && secretName.MatchString(name) && !strings.HasSuffix(name, "_ID") && !strings.HasSuffix(name, "_FILE") {
+		if backendVariable.MatchString(name) && redact.IsSecretName(name) {
 			secrets = append(secrets, value)
 		}
 	}

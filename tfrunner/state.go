@@ -93,7 +93,7 @@ func (i stateInstance) attributes(flattener *model.Flattener, redactor *redact.R
 	attributes := flattener.Flatten(i.Attributes, nil, nil)
 	for path, value := range attributes {
 		// Older releases do not record what the provider's schema marks.
-		isPassword := strings.HasSuffix(path, "password")
+		isPassword := redact.IsSecretName(attrpath.Last(path))
 		if isPassword || slices.ContainsFunc(marked, func(outer string) bool { return attrpath.Within(path, outer) }) {
 			value.Sensitive = true
 			attributes[path] = value

@@ -110,6 +110,7 @@ var (
 	exitStatus   = regexp.MustCompile(`^exit status \d+\n`)
 	// quotedSource matches the name of a file and its numbered lines in a plain-text error.
 	quotedSource = regexp.MustCompile(`( +on (.+?) line \d+.*\n)((?: *\d+: .*\n)+)`)
+	identifier   = regexp.MustCompile(`[\w-]+`)
 	assignment   = regexp.MustCompile(`(?s)([=:]\s*)["<].*\S`)
 )
 
@@ -153,7 +154,7 @@ func quotable(file, code string) string {
 	switch extension := filepath.Ext(file); {
 	case extension != ".tf" && extension != ".tofu":
 		return ""
-	case secretName.MatchString(code):
+	case slices.ContainsFunc(identifier.FindAllString(code, -1), redact.IsSecretName):
 		return assignment.ReplaceAllString(code, "${1}"+redact.Mask)
 	}
 	return code

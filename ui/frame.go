@@ -179,7 +179,7 @@ func (f *frame) tooSmall() bool { return f.width < minWidth || f.height < minHei
 
 func (f *frame) View() tea.View {
 	if !f.unchanged {
-		f.drawn = f.session.Redactor.Text(f.draw())
+		f.drawn = f.session.Redactor.Own(f.draw())
 	}
 	f.unchanged = false
 	view := tea.NewView(f.drawn)

@@ -52,7 +52,7 @@ func (f *frame) problemLines() (lines []string) {
 			continue
 		}
 		summary, _, _ := strings.Cut(problem.err.Error(), "\n")
-		text := " " + kit.Danger.Of("✗ "+problem.view+":") + " " + redact.Printable(f.session.Redactor.Text(summary))
+		text := " " + kit.Danger.Of("✗ "+problem.view+":") + " " + redact.Printable(f.session.Redactor.Own(summary))
 		lines = append(lines, kit.Spread(text, " "+kit.Accent.Of("!")+" more ", f.width))
 	}
 	return lines
@@ -90,7 +90,7 @@ func (f *frame) failureScreen(err error) kit.Screen {
 
 // explain masks the text before it is wrapped, since a secret cut in two would no longer be found.
 func (f *frame) explain(err error, width int) []string {
-	text := f.session.Redactor.Text(err.Error())
+	text := f.session.Redactor.Own(err.Error())
 	lines := kit.Paragraphs(text)(width)
 	if findings := f.session.Diagnose(text); len(findings) > 0 {
 		lines = append(append(lines, ""), kit.Findings(findings, width)...)

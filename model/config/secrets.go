@@ -1,31 +1,18 @@
 package config
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
+
+	"pvefleet/model/attrpath"
+	"pvefleet/model/redact"
 )
 
-var (
-	secretWord = regexp.MustCompile(`(?i)(password|passwd|passphrase|(^|_)pass|secret|token|ticket|(private|secret|access|api|auth|sse_customer)_?key|credentials|conn_str)s?$`)
-	// credentialNames are the attributes that the providers themselves treat as sensitive.
-	credentialNames = []string{"password", "private_key", "api_token", "token_secret"}
-)
+// looksSecret goes by the name, since people often leave out sensitive = true.
+func looksSecret(name string) bool { return redact.IsSecretName(name) }
 
-// looksSecret reports whether a name says that its value is a secret. People often leave out sensitive = true.
-func looksSecret(name string) bool {
-	return secretWord.MatchString(name)
-}
-
-func isCredential(path string) bool {
-	for _, name := range credentialNames {
-		if strings.HasSuffix(path, name) {
-			return true
-		}
-	}
-	return false
-}
+func isCredential(path string) bool { return redact.IsSecretName(attrpath.Last(path)) }
 
 // learnSecrets notes the strings in v that are sensitive, or that go by the name of a secret.
 func (e *evaluator) learnSecrets(name string, v *value) {
@@ -62,6 +49,17 @@ func (e *evaluator) learnSecret(text string) {
 	}
 }
 
+// withoutSecrets masks a message that the root wrote, which may quote a secret that nothing marks.
+func (e *evaluator) withoutSecrets(message string) string {
+	quoted := redact.New()
+	for secret := range e.secrets {
+		if strings.Contains(message, secret) {
+			quoted.Add(secret)
+		}
+	}
+	return quoted.Text(message)
+}
+
 // learnWritten notes the secrets among the literals below n, whether or not
 // they are in force: a diff can show a shadowed or unused one too.
 func (e *evaluator) learnWritten(n *Node, secret bool) {
@@ -71,12 +69,25 @@ func (e *evaluator) learnWritten(n *Node, secret bool) {
 		}
 		return
 	}
-	if n.Kind == Literal && n.literal.Type() == cty.String && (secret || e.isSecretName(n.Key)) {
+	text := ""
+	switch isText := n.Kind == Literal && n.literal.Type() == cty.String; {
+	case isText && (secret || e.isSecretName(n.Key)):
 		e.learnSecret(n.text())
+	case isText:
+		text = n.text()
+	case n.Kind == Expression && n.Syntax == HCL && isQuotedOrHeredoc(n.Text()):
+		text = n.Text()
+	}
+	for _, inside := range redact.Inside(text) {
+		e.learnSecret(inside)
 	}
 	for _, child := range n.Children {
 		e.learnWritten(child, secret)
 	}
+}
+
+func isQuotedOrHeredoc(source string) bool {
+	return strings.HasPrefix(source, `"`) || strings.HasPrefix(source, "<<")
 }
 
 func (m *moduleInstance) learnAllSecrets() {

@@ -74,7 +74,7 @@ func (s scope) check(rule *Node, subject, address string) *value {
 	explanation := "its condition is false"
 	if written := rule.Child("error_message"); written != nil {
 		if message, err := s.place(written); err == nil && !message.secret {
-			explanation = cmp.Or(strings.Join(strings.Fields(textOf(message.cty)), " "), explanation)
+			explanation = cmp.Or(strings.Join(strings.Fields(s.withoutSecrets(textOf(message.cty))), " "), explanation)
 		}
 	}
 	s.report(model.Finding{

@@ -90,7 +90,7 @@ func Text(text string, context Context) []model.Finding {
 func Unknown(text string) (headings []string) {
 	seen := map[string]bool{}
 	for _, p := range passages(text) {
-		if strings.HasPrefix(p.heading, "Error: ") && !seen[p.heading] && len(diagnose(p, Context{})) == 0 {
+		if p.isError && !seen[p.heading] && len(diagnose(p, Context{})) == 0 {
 			seen[p.heading] = true
 			headings = append(headings, p.heading)
 		}

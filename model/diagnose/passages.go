@@ -14,8 +14,8 @@ import (
 type passage struct {
 	text, address string
 	// heading is the first paragraph of an error or a warning, or the line that opens a resource.
-	heading string
-	warning bool
+	heading          string
+	warning, isError bool
 }
 
 var (
@@ -63,7 +63,7 @@ func (s *splitter) add(indented string) {
 	}
 	if start := diagnosticStart.FindStringSubmatch(line); start != nil {
 		s.flush()
-		s.current, s.inHeading = passage{heading: line, warning: start[1] == "Warning"}, true
+		s.current, s.inHeading = passage{heading: line, warning: start[1] == "Warning", isError: start[1] == "Error"}, true
 	} else if start := resourceStart.FindStringSubmatch(line); start != nil {
 		s.flush()
 		s.current = passage{heading: line, address: start[1]}
@@ -116,7 +116,7 @@ func streamPassage(line string) (passage, bool) {
 	case p.warning:
 		p.heading = "Warning: " + d.Summary
 	case d.Summary != "":
-		p.heading = "Error: " + d.Summary
+		p.heading, p.isError = "Error: "+d.Summary, true
 	}
 	return p, true
 }

@@ -28,7 +28,7 @@ func AgentPrivilege(pveVersion string) string {
 
 // DependsOnVersion reports whether a finding's fix names a privilege that only some versions have.
 func DependsOnVersion(finding model.Finding) bool {
-	return strings.Contains(finding.Fix, "--privs "+agentPrivilege8) || strings.Contains(finding.Fix, "--privs "+agentPrivilege9)
+	return finding.Code == "agent-privilege"
 }
 
 // sideEffects says what else a privilege allows, where that is much more than its name suggests.

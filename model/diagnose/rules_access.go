@@ -42,7 +42,7 @@ var accessRules = []rule{
 	},
 	{
 		code:  "root-only",
-		signs: []string{`only allowed for root@pam`, `(?i)only root can (?:set|modify)`, `user != root@pam`, `can only be set by the root account`},
+		signs: []string{`only allowed for root@pam`, `(?i)only (?:root|\(sensitive\)) can (?:set|modify)`, `user != root@pam`, `can only be set by the root account`},
 		cause: "Only a password login as root@pam may set this. No role grants it, and root's own tokens do not count.",
 		fix:   "Drop the setting, prepare it in the template, or give this resource a provider alias that logs in as root@pam with the password.",
 	},

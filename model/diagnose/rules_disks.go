@@ -1,7 +1,7 @@
 package diagnose
 
 // barePath is Proxmox's answer to any volume that does not start with a datastore.
-const barePath = `Only root can pass arbitrary filesystem paths`
+const barePath = `Only (?:root|\(sensitive\)) can pass arbitrary filesystem paths`
 
 // diskRules cover a guest's disks, drives and mount points.
 var diskRules = []rule{

@@ -1,13 +1,28 @@
 package redact
 
-import "regexp"
-
-var (
-	secretName    = regexp.MustCompile(`(?i)(passw(or)?d|passphrase|secret|token|credential|(private|api|access|auth|license)_?key|ticket)|(^|[_-])(pass|pwd?|psk)($|[_-])`)
-	notSecretName = regexp.MustCompile(`(?i)_(id|name|file|path|length|ttl|enabled|auth|authentication)$`)
+import (
+	"regexp"
+	"slices"
+	"strings"
 )
 
-// IsSecretName reports whether an attribute, variable or field is named like a secret.
+var (
+	secretName = regexp.MustCompile(`passw(or)?d|passphrase|secret|token|credential|ticket|conn_str|` +
+		`(private|api|access|auth|license|customer|encryption)[_-]?key|(^|[_.-])(pass|pwd?|psk)($|[_-])`)
+	// notSecretName matches a name that only tells of a secret, or is a guest's or a command's.
+	notSecretName = regexp.MustCompile(`(^|[_.-]|token|key|secret)(id|name|user(name)?|files?|path|dir|url|length|ttl|enabled?|required|` +
+		`expir[a-z]*|auth(entication)?|validation|through|type|realm|server|service|system|store|host|node|vm|ip)$|` +
+		`(^|\W)(ch|no|lock[_-]|etc/)passwd$|passwordauth|passwordless|tokeniz|ticketing`)
+	// hints are far quicker to look for than the patterns, and most text has none.
+	hints = []string{"pass", "pw", "secret", "token", "key", "credential", "psk", "ticket", "conn_str"}
+)
+
+// IsSecretName reports whether an attribute, variable, field or setting is named like a secret.
 func IsSecretName(name string) bool {
-	return secretName.MatchString(name) && !notSecretName.MatchString(name)
+	name = strings.ToLower(name)
+	return hasHint(name) && secretName.MatchString(name) && !notSecretName.MatchString(name)
+}
+
+func hasHint(lowered string) bool {
+	return slices.ContainsFunc(hints, func(hint string) bool { return strings.Contains(lowered, hint) })
 }

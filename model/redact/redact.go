@@ -1,4 +1,4 @@
-// Package redact keeps secrets and control characters out of all that is shown or stored.
+// Package redact knows what a secret is, and keeps secrets and control characters out of all that is shown or stored.
 package redact
 
 import (
@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode/utf8"
 )
 
 // Mask stands where a secret was.
@@ -19,8 +20,8 @@ type Redactor struct {
 	secrets map[string]bool
 	// anywhere holds the spellings of secrets that no ordinary text contains.
 	anywhere index
-	// wholeWords holds secrets such as "ubuntu", which are also parts of ordinary names.
-	wholeWords index
+	// short holds secrets that could be part of an ordinary name, and words those such as "root", which ordinary text has as they are.
+	short, words index
 	// wrapped holds the words of secrets with spaces, at which Terraform may break a line.
 	wrapped [][]string
 }
@@ -53,8 +54,12 @@ func (r *Redactor) learn(secret string) {
 		r.secrets = map[string]bool{}
 	}
 	r.secrets[secret] = true
-	if isOrdinary(secret) {
-		r.wholeWords.add(spellings(secret))
+	switch {
+	case commonWord.MatchString(secret):
+		r.words.add(spellings(secret))
+		return
+	case utf8.RuneCountInString(secret) <= longestShort:
+		r.short.add(spellings(secret))
 		return
 	}
 	r.anywhere.add(spellings(secret))
@@ -73,23 +78,56 @@ func (r *Redactor) Secrets() []string {
 	return slices.Collect(maps.Keys(r.secrets))
 }
 
-// Text masks every secret in text. Use JSON for a JSON document.
+// Text masks every secret in text that others wrote, such as a log or a value. Use JSON for a JSON document.
 func (r *Redactor) Text(text string) string {
-	return mask(text, r.find(text, true))
+	return mask(text, r.find(text, everything))
+}
+
+// Own masks a message, a screen or a table of pvefleet's own. A secret that is a common word is left, as there it is
+// pvefleet's word or a guest's name, and a mask would only give it away. Text that is quoted there has been through Text.
+func (r *Redactor) Own(text string) string {
+	return mask(text, r.find(text, exceptWords))
+}
+
+// Source is Text for a part of the user's files. It also masks what Inside finds, and keeps the number of lines.
+func (r *Redactor) Source(text string) string {
+	var lines []span
+	for _, s := range append(r.find(text, everything), findInside(text)...) {
+		for line := range strings.Lines(text[s.start:s.end]) {
+			if length := len(strings.TrimRight(line, "\r\n")); length > 0 {
+				lines = append(lines, span{s.start, s.start + length})
+			}
+			s.start += len(line)
+		}
+	}
+	return mask(text, lines)
 }
 
 type span struct{ start, end int }
 
-func (r *Redactor) find(text string, withWholeWords bool) []span {
-	spans := findShapes(text)
+// reach says which of the known secrets are looked for.
+type reach int
+
+const (
+	distinctive reach = iota
+	exceptWords
+	everything
+)
+
+func (r *Redactor) find(text string, reach reach) []span {
+	spans := findShapes(shapes, text)
 	if r == nil {
 		return spans
 	}
 	r.mu.RLock()
 	defer r.mu.RUnlock()
 	spans = append(spans, r.anywhere.find(text)...)
-	if withWholeWords {
-		spans = append(spans, slices.DeleteFunc(r.wholeWords.find(text), func(s span) bool { return isInsideName(text, s) })...)
+	inName := func(s span) bool { return isInsideName(text, s) }
+	if reach >= exceptWords {
+		spans = append(spans, slices.DeleteFunc(r.short.find(text), inName)...)
+	}
+	if reach == everything {
+		spans = append(spans, slices.DeleteFunc(r.words.find(text), inName)...)
 	}
 	if strings.Contains(text, "\n") {
 		for _, words := range r.wrapped {

@@ -12,12 +12,17 @@ import (
 
 var (
 	apiToken = regexp.MustCompile(`^(?:PVEAPIToken=)?[^\s=]+@[^\s=!]+![^\s=]+=(\S+)$`)
-	// ordinary matches what could as well be a word, a number or a piece of a name.
-	ordinary    = regexp.MustCompile(`^(?s:.{0,5}|[A-Za-z][a-z]{0,10}|\d{0,9})$`)
+	// commonWord matches a word, a number, a login's name, or a name that every cluster has.
+	commonWord = regexp.MustCompile(`^(?:[A-Za-z][a-z]{0,10}|\d{0,9}|[Aa]dministrator|local-(?:lvm|zfs)|cloud-init|vmbr\d+|` +
+		`[\w.-]+@(?:pam|pve|[\w.-]+![\w.-]+))$`)
 	nameToLeft  = regexp.MustCompile(`[[:alnum:]][_./-]?$`)
-	nameToRight = regexp.MustCompile(`^[_./-]?[[:alnum:]]`)
+	nameToRight = regexp.MustCompile(`^[_./@-]?[[:alnum:]]`)
+	keyToLeft   = regexp.MustCompile(`^\w\["$`)
 	longWord    = regexp.MustCompile(`(?m)^\s*(\S{24,})\s*$`)
 )
+
+// longestShort is the length up to which a secret is masked only where it stands alone.
+const longestShort = 5
 
 // secretParts returns what must be hidden of a secret. A token's id stays readable,
 // as every permission fix names it. The long lines of a key may be quoted one by one.
@@ -38,11 +43,11 @@ func isMaskable(secret string) bool {
 	return len(secret) >= shortest && !slices.Contains([]string{"true", "false", "null", "sensitive", Mask}, secret)
 }
 
-func isOrdinary(secret string) bool { return ordinary.MatchString(secret) }
-
-// isInsideName reports whether the span is only a piece of a name, such as ubuntu in ubuntu-24.04.
+// isInsideName reports whether the span is only a piece of a name, such as ubuntu in ubuntu-24.04,
+// or the key of an address, which Terraform never takes from a secret.
 func isInsideName(text string, s span) bool {
-	return nameToLeft.MatchString(text[max(s.start-2, 0):s.start]) || nameToRight.MatchString(text[s.end:min(s.end+2, len(text))])
+	return nameToLeft.MatchString(text[max(s.start-2, 0):s.start]) || nameToRight.MatchString(text[s.end:min(s.end+2, len(text))]) ||
+		strings.HasPrefix(text[s.end:], `"]`) && keyToLeft.MatchString(text[max(s.start-3, 0):s.start])
 }
 
 // spellings returns a secret as it appears in text, forms, URLs, JSON, HCL and base64.
@@ -78,22 +83,26 @@ func findWrapped(text string, words []string) (spans []span) {
 	}
 }
 
-// shapes find credentials that nobody declared. The first group is the secret,
-// and the hint spares ordinary text the pattern.
-var shapes = []struct {
+// shape is a pattern whose first group is a secret. The hint spares ordinary text the pattern.
+type shape struct {
 	hint    string
 	pattern *regexp.Regexp
-}{
+}
+
+// shapes find credentials that nobody declared, in any text.
+var shapes = []shape{
 	{"!", regexp.MustCompile(`![\w.-]+=([[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12})`)},
 	{"%21", regexp.MustCompile(`%21[\w.-]+%3[Dd]([[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12})`)},
 	{"PVEAPIToken=", regexp.MustCompile(`PVEAPIToken=[^\s=]+![^\s=]+=([\w-]{8,})`)},
 	{"PVE:", regexp.MustCompile(`PVE:[^\s:]+:[[:xdigit:]]{8}::([\w+/=%]{16,})`)},
 	{"password=", regexp.MustCompile(`(?:cipassword|[?&]password)=([^\s&"\\(]+)`)},
 	{"://", regexp.MustCompile(`://[^\s/:@"]*:([^\s/@"(]+)@`)},
+	{"://", regexp.MustCompile(`https?://([\w-]{20,})@`)},
+	{"://", regexp.MustCompile(`(?i)[?&][\w-]*(?:signature|sig|token|secret|key|password|credential)=([^\s&"'\\($][^\s&"'\\]*)`)},
 	{"PRIVATE KEY-----", regexp.MustCompile(`(?s)(-----BEGIN [A-Z ]*PRIVATE KEY-----(?:.*?-----END [A-Z ]*PRIVATE KEY-----|(?:(?:\\n|[\s│])+[\w+/=]{16,})*))`)},
 }
 
-func findShapes(text string) (spans []span) {
+func findShapes(shapes []shape, text string) (spans []span) {
 	for _, shape := range shapes {
 		if !strings.Contains(text, shape.hint) {
 			continue

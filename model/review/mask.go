@@ -12,12 +12,18 @@ import (
 // masker makes text fit to show. Many guests have the same text, which is then searched once.
 type masker struct {
 	redactor *redact.Redactor
-	done     map[string]string
+	// done holds the masked form of pvefleet's own texts, and doneValues that of attributes' values.
+	done, doneValues map[string]string
+}
+
+// Mask takes every secret out of what Declared and the guardrails say of an edit.
+func Mask(changes []Change, findings []model.Finding, redactor *redact.Redactor) {
+	(&Review{Changes: changes, Findings: findings}).mask(redactor)
 }
 
 // mask takes every secret out of the review. Addresses stay, as Terraform allows no secret in a key.
 func (r *Review) mask(redactor *redact.Redactor) {
-	m := masker{redactor: redactor, done: map[string]string{}}
+	m := masker{redactor: redactor, done: map[string]string{}, doneValues: map[string]string{}}
 	for i := range r.Changes {
 		m.change(&r.Changes[i])
 	}
@@ -50,7 +56,7 @@ func (m masker) change(change *Change) {
 	}
 	for i := range change.Why {
 		for cause := &change.Why[i]; cause != nil; cause = cause.Upstream {
-			m.texts(&cause.Difference.Before, &cause.Difference.After, &cause.Difference.Delta)
+			m.values(&cause.Difference.Before, &cause.Difference.After, &cause.Difference.Delta)
 			for j := range cause.Origins {
 				m.texts(&cause.Origins[j].Name)
 			}
@@ -59,12 +65,16 @@ func (m masker) change(change *Change) {
 	change.word()
 }
 
-func (m masker) texts(texts ...*string) {
+func (m masker) texts(texts ...*string) { maskEach(texts, m.redactor.Own, m.done) }
+
+func (m masker) values(values ...*string) { maskEach(values, m.redactor.Source, m.doneValues) }
+
+func maskEach(texts []*string, mask func(string) string, done map[string]string) {
 	for _, text := range texts {
-		masked, known := m.done[*text]
+		masked, known := done[*text]
 		if !known {
-			masked = m.redactor.Text(redact.PrintableLines(m.redactor.Text(*text)))
-			m.done[*text] = masked
+			masked = mask(redact.PrintableLines(mask(*text)))
+			done[*text] = masked
 		}
 		*text = masked
 	}
@@ -84,6 +94,6 @@ func (m masker) findings(findings []model.Finding) {
 
 func (m masker) differences(differences []impact.Difference) {
 	for i := range differences {
-		m.texts(&differences[i].Before, &differences[i].After, &differences[i].Delta)
+		m.values(&differences[i].Before, &differences[i].After, &differences[i].Delta)
 	}
 }

@@ -1,25 +1,12 @@
 package review
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"pvefleet/model"
 	"pvefleet/model/attrpath"
 	"pvefleet/model/redact"
-)
-
-var (
-	// assignment finds "password: x" in cloud-init data, "TOKEN=x" in a command, and "?token=x" in a URL.
-	assignment = regexp.MustCompile(`([\w-]+)["']?[ \t]*[:=][ \t]*(?:"([^"\n]+)"|'([^'\n]+)'|([^\s"'&,;|>{\[][^\s"'&]*))`)
-	// commandFlag finds "--token x".
-	commandFlag = regexp.MustCompile(`--([\w-]+)[ \t]+(?:"([^"\n]+)"|'([^'\n]+)'|([^\s"'-][^\s"']*))`)
-	urlPassword = regexp.MustCompile(`://[^\s/:@]*:([^\s/@]+)@`)
-	urlSecret   = regexp.MustCompile(`(?i)[?&][\w-]*(?:signature|sig|token|secret|key|password|credential)=([^\s&"']+)`)
-	// userPassword finds the "root:x" lines of chpasswd.
-	userPassword = regexp.MustCompile(`(?m)(?:^[ \t]*(?:- )?|echo ["']?)[a-z_][\w-]*:([^\s/"'][^\s"']*)`)
-	secretHints  = []string{"pass", "pw", "secret", "token", "key", "credential", "psk"}
 )
 
 // noteSecrets keeps a value that is a secret, and the secrets that are written inside one that is not.
@@ -34,47 +21,9 @@ func (d *decoder) noteSecrets(path string, value model.Value) {
 	if (value.Sensitive || named) && strings.Trim(text, "*") != "" {
 		d.secrets[text] = true
 	}
-	if len(text) < 8 || !strings.ContainsAny(text, ":= ") {
-		return
-	}
-	for _, secret := range secretsInside(text) {
+	for _, secret := range redact.Inside(text) {
 		d.secrets[secret] = true
 	}
-}
-
-func secretsInside(text string) (secrets []string) {
-	collect := func(pattern *regexp.Regexp) {
-		for _, match := range pattern.FindAllStringSubmatch(text, -1) {
-			secrets = append(secrets, match[1])
-		}
-	}
-	if strings.Contains(text, "://") {
-		collect(urlPassword)
-		collect(urlSecret)
-	}
-	if strings.Contains(text, "chpasswd") {
-		collect(userPassword)
-	}
-	lower := strings.ToLower(text)
-	if !slices.ContainsFunc(secretHints, func(hint string) bool { return strings.Contains(lower, hint) }) {
-		return secrets
-	}
-	for _, pattern := range []*regexp.Regexp{assignment, commandFlag} {
-		secrets = append(secrets, namedValues(pattern, text, 4)...)
-	}
-	return secrets
-}
-
-// namedValues returns the values that are named like a secret, also inside another value: "Server=db;Pwd=x".
-func namedValues(pattern *regexp.Regexp, text string, depth int) (secrets []string) {
-	for _, match := range pattern.FindAllStringSubmatch(text, -1) {
-		if value := match[2] + match[3] + match[4]; redact.IsSecretName(match[1]) {
-			secrets = append(secrets, value)
-		} else if depth > 0 {
-			secrets = append(secrets, namedValues(pattern, value, depth-1)...)
-		}
-	}
-	return secrets
 }
 
 // findInputSecrets looks where a plan keeps secrets with no mark: variables,

@@ -198,7 +198,7 @@ func (t *tab) whyEmpty() string {
 	case !t.showsTasks:
 		return "pvefleet has run no apply in this root on this machine. Plan on tab 4, and apply from there."
 	case t.fleet.Live.Err != nil:
-		return "The cluster's tasks cannot be read: " + t.session.Redactor.Text(t.fleet.Live.Err.Error())
+		return "The cluster's tasks cannot be read: " + t.session.Redactor.Own(t.fleet.Live.Err.Error())
 	case t.fleet.Live.Snapshot.At.IsZero():
 		return "The cluster has not answered yet."
 	}

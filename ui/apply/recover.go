@@ -44,7 +44,7 @@ func refuse(s *session.Session, planned *applying.Planned, err error) tea.Cmd {
 	if !errors.Is(err, applying.ErrStale) {
 		return fail(s, err)
 	}
-	question := kit.Question{Title: "This plan is out of date", Body: kit.Paragraphs("\n" + s.Redactor.Text(err.Error())), Ask: "Plan again?"}
+	question := kit.Question{Title: "This plan is out of date", Body: kit.Paragraphs("\n" + s.Redactor.Own(err.Error())), Ask: "Plan again?"}
 	return kit.Open(kit.Confirm(question, "plan", func() tea.Cmd {
 		return kit.Send(event.Plan{Replace: planned.Options.Replace, Destroy: planned.Options.Destroy})
 	}))

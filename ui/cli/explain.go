@@ -51,6 +51,12 @@ plan's text and the -json stream. In a root, the fixes name that root's token.`,
 
 // printExplanation puts each cause and fix under the error that it is about.
 func (a *app) printExplanation(findings []model.Finding, unknown []string) error {
+	for i := range findings {
+		findings[i].Subject = a.session.Redactor.Text(findings[i].Subject)
+	}
+	for i := range unknown {
+		unknown[i] = a.session.Redactor.Text(unknown[i])
+	}
 	if a.json {
 		return printJSON(a, struct {
 			Findings []model.Finding `json:"findings"`

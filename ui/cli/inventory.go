@@ -63,25 +63,24 @@ func (a *app) inventory(cmd *cobra.Command, flags inventoryFlags) error {
 			a.note("Left out: %s", reason)
 		}
 	}
+	// An inventory holds only plain names and addresses, and must be exact, so nothing in it is masked.
+	text := inventory.SSHConfig()
 	switch flags.format {
+	case "json":
+		return writeJSON(a, inventory, nil)
 	case "yaml":
-		text, err := inventory.YAML()
-		if err != nil {
+		if text, err = inventory.YAML(); err != nil {
 			return fmt.Errorf("encoding the inventory: %w", err)
 		}
-		a.print(text)
-		return nil
-	case "ssh":
-		a.print(inventory.SSHConfig())
-		return nil
 	}
-	return printJSON(a, inventory)
+	_, err = fmt.Fprint(a.Out, text)
+	return err
 }
 
 // printHost answers with an empty object for an unknown host, as the protocol has it.
 func (a *app) printHost(inventory watching.Inventory, name string) error {
 	if host, found := inventory.Host(name); found {
-		return printJSON(a, host.HostVars)
+		return writeJSON(a, host.HostVars, nil)
 	}
 	return printJSON(a, struct{}{})
 }

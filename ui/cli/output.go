@@ -31,18 +31,23 @@ func (a *app) note(format string, args ...any) {
 // write is the way out for all text, so none holds a secret or a control sequence.
 func (a *app) write(stream io.Writer, text string) {
 	if text != "" {
-		_, _ = fmt.Fprintln(stream, a.session.Redactor.Text(redact.PrintableLines(strings.TrimSuffix(text, "\n"))))
+		_, _ = fmt.Fprintln(stream, a.session.Redactor.Own(redact.PrintableLines(strings.TrimSuffix(text, "\n"))))
 	}
 }
 
 // printJSON writes the one document of a --json run.
 func printJSON[Document any](a *app, document Document) error {
+	return writeJSON(a, document, a.session.Redactor)
+}
+
+// writeJSON with no redactor is for a document that can hold no secret.
+func writeJSON[Document any](a *app, document Document, redactor *redact.Redactor) error {
 	encoded, err := json.MarshalIndent(document, "", "  ")
 	if err != nil {
 		return fmt.Errorf("encoding the result: %w", err)
 	}
 	a.printedJSON = true
-	_, err = a.Out.Write(append(a.session.Redactor.JSON(encoded), '\n'))
+	_, err = a.Out.Write(append(redactor.OwnJSON(encoded), '\n'))
 	return err
 }
 
@@ -65,7 +70,7 @@ func (a *app) printTable(rows [][]string) {
 	widths := make([]int, len(rows[0]))
 	for _, row := range rows {
 		for c, cell := range row {
-			row[c] = a.session.Redactor.Text(redact.Printable(cmp.Or(cell, "-")))
+			row[c] = a.session.Redactor.Own(redact.Printable(cmp.Or(cell, "-")))
 			widths[c] = max(widths[c], ansi.StringWidth(row[c]))
 		}
 	}

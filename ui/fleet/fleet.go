@@ -149,7 +149,7 @@ func (s *screen) emptyText() string {
 	case errors.Is(s.fleet.RootErr, config.ErrNoRoot) && s.fleet.Prioritize != nil && s.fleet.Live.Err == nil:
 		return "Asking the cluster…"
 	case errors.Is(s.fleet.RootErr, config.ErrNoRoot) && s.fleet.Prioritize != nil:
-		return "There are no guests to show: " + s.session.Redactor.Text(s.fleet.Live.Err.Error())
+		return "There are no guests to show: " + s.session.Redactor.Own(s.fleet.Live.Err.Error())
 	case errors.Is(s.fleet.RootErr, config.ErrNoRoot):
 		return `There are no Terraform files in this folder.
 
@@ -159,7 +159,7 @@ func (s *screen) emptyText() string {
 
 To look at a cluster with no root, set PROXMOX_VE_ENDPOINT and PROXMOX_VE_API_TOKEN.`
 	case s.fleet.RootErr != nil:
-		return s.session.Redactor.Text(s.fleet.RootErr.Error()) + "\n\nMend the file in your editor. It is read again as soon as you save it."
+		return s.session.Redactor.Own(s.fleet.RootErr.Error()) + "\n\nMend the file in your editor. It is read again as soon as you save it."
 	default:
 		return "Reading the files…"
 	}

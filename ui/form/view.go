@@ -127,7 +127,7 @@ func (f *sheet) viewValue(r row, focused bool, room int) string {
 
 // brief fits a value on one line, and hides a secret.
 func brief(r row, text string) string {
-	first, _, long := strings.Cut(strings.TrimSpace(text), "\n")
+	first, _, long := strings.Cut(redact.New().Source(strings.TrimSpace(text)), "\n")
 	switch {
 	case r.Sensitive && (text != "" || r.Written):
 		return redact.Mask

@@ -32,7 +32,7 @@ func (s *Session) Examine(ctx context.Context) (doctor.Report, error) {
 	// The findings can go to the clipboard, which the screen's redaction does not cover.
 	for _, check := range report.Checks {
 		for i, finding := range check.Findings {
-			check.Findings[i].Message, check.Findings[i].Fix = s.Redactor.Text(finding.Message), s.Redactor.Text(finding.Fix)
+			check.Findings[i].Message, check.Findings[i].Fix = s.Redactor.Own(finding.Message), s.Redactor.Own(finding.Fix)
 		}
 	}
 	return report, err

@@ -110,7 +110,7 @@ func (a Applier) begin(planned *Planned, record journal.Record, step supervising
 	}
 	steps := []supervising.Step{step}
 	record.Started, record.Steps = time.Now(), supervising.Kinds(steps)
-	claim, err := folder.Begin(record, journal.Reviewed{Review: planned.sources.Redactor.JSON(document), Guests: guestsOf(planned)})
+	claim, err := folder.Begin(record, journal.Reviewed{Review: planned.sources.Redactor.OwnJSON(document), Guests: guestsOf(planned)})
 	if err != nil {
 		return journal.Apply{}, err
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"pvefleet/model"
+	"pvefleet/model/redact"
 )
 
 const (
@@ -82,18 +83,10 @@ func (e *examination) secrets() []string {
 	})
 }
 
-// secretSetting matches the start of a line that assigns to a name which speaks of a secret.
-var secretSetting = regexp.MustCompile(`(?i)(pass|secret|token|key)\w*["']?\s*[:=]\s*["']?$`)
-
 // holds wants a short secret, which may be a common word, to be assigned to a telling name.
 func holds(text, secret string) bool {
 	if len(secret) >= distinctive || !strings.Contains(text, secret) {
 		return strings.Contains(text, secret)
 	}
-	for line := range strings.Lines(text) {
-		if at := strings.LastIndex(line, secret); at >= 0 && secretSetting.MatchString(line[:at]) {
-			return true
-		}
-	}
-	return false
+	return slices.Contains(redact.Inside(text), secret)
 }

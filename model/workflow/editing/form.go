@@ -108,7 +108,7 @@ func expressionText(node *config.Node) string {
 	if node.Syntax == config.YAML {
 		return "a YAML alias"
 	}
-	return strings.Join(strings.Fields(node.Text()), " ")
+	return strings.Join(strings.Fields(redact.New().Source(node.Text())), " ")
 }
 
 func formKind(field config.Field) FieldKind {

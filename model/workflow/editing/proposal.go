@@ -94,7 +94,6 @@ func (d *draft) propose(intent editIntent) *Proposal {
 	for _, change := range p.changes {
 		p.Files = append(p.Files, change.File)
 	}
-	p.Diff = d.maskedDiff(p.changes)
 	p.touched = changedGuests(before, after)
 	p.Changes = review.Declared(before.Guests(), after.Guests(), review.Edit{
 		Before: before, After: after, State: e.state(), Moves: intent.Moves, Imports: intent.Imports, Releases: intent.Releases,
@@ -111,6 +110,7 @@ func (d *draft) propose(intent editIntent) *Proposal {
 	p.Findings = slices.Concat(p.Findings, d.ignoredChanges(p.touched), d.shadowNotes())
 	p.blockOn(d.lostGuards(intent))
 	check.Sort(p.Findings)
+	d.mask(p)
 	return p
 }
 
