@@ -74,13 +74,15 @@ func (s *stream) Write(line []byte) (int, error) {
 		s.unsaved = parsed.State
 	}
 	if strings.TrimSpace(event.Message) != "" {
-		s.emit(event)
+		s.record(journal.StampQuoted(event, s.redactor))
 	}
 	return len(line), nil
 }
 
-func (s *stream) emit(event model.Event) {
-	event = journal.Stamp(event, s.redactor)
+// emit writes an event in pvefleet's own words.
+func (s *stream) emit(event model.Event) { s.record(journal.Stamp(event, s.redactor)) }
+
+func (s *stream) record(event model.Event) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if d := event.Diagnostic; d != nil && !d.Warning && !slices.Contains(s.errors, *d) {

@@ -12,6 +12,15 @@ import (
 
 // Stamp gives an event its time, and frees its texts of secrets and control sequences.
 func Stamp(event model.Event, redactor *redact.Redactor) model.Event {
+	return stamp(event, redactor.Own)
+}
+
+// StampQuoted is Stamp for an event in Terraform's words, where even a common word may be a secret.
+func StampQuoted(event model.Event, redactor *redact.Redactor) model.Event {
+	return stamp(event, redactor.Text)
+}
+
+func stamp(event model.Event, mask func(string) string) model.Event {
 	event.At = time.Now()
 	texts := []*string{&event.Message, &event.Address, &event.ID}
 	if event.Diagnostic != nil {
@@ -23,7 +32,7 @@ func Stamp(event model.Event, redactor *redact.Redactor) model.Event {
 		event.Surprise, texts = &s, append(texts, &s.Name, &s.Address, &s.Task)
 	}
 	for _, text := range texts {
-		*text = strings.TrimSpace(redactor.Text(redact.PrintableLines(*text)))
+		*text = strings.TrimSpace(mask(redact.PrintableLines(*text)))
 	}
 	return event
 }
