@@ -43,7 +43,7 @@ func (r *reviewer) planFindings() []model.Finding {
 	for _, result := range r.plan.checks {
 		for _, instance := range result.Instances {
 			for _, problem := range instance.Problems {
-				if !slices.ContainsFunc(r.Errors, func(f model.Finding) bool { return strings.Contains(f.Message, problem.Message) }) {
+				if !slices.ContainsFunc(r.Errors, func(f model.Finding) bool { return strings.Contains(f.Subject, problem.Message) }) {
 					findings = append(findings, model.Finding{
 						Code: "condition-failed", Severity: blockerIf(r.plan.Errored && result.Address.Kind != "check"),
 						Message: instance.Address.ToDisplay + ": " + problem.Message, Address: instance.Address.ToDisplay,

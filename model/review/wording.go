@@ -114,6 +114,8 @@ func (c Cause) Effect() string {
 	return plainCauses[c.Kind]
 }
 
+func (l Loss) String() string { return wordLoss(l, 1, []string{l.Name}) }
+
 // wordLosses gives each disk a text of its own. Snapshots, jobs and other guests' disks, which can be many, share one.
 func wordLosses(losses []Loss) (texts []string) {
 	for len(losses) > 0 {

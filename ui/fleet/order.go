@@ -37,7 +37,7 @@ func (o order) compare(a, b row) int {
 // columns keeps the sorted column on screen, and drops Terraform's where there is no root.
 func (o order) columns(fleet event.Fleet) (shown []kit.Column[row]) {
 	for i, c := range columns {
-		if c.Title == "TERRAFORM" && errors.Is(fleet.RootErr, config.ErrNoRoot) {
+		if c.Title == syncTitle && errors.Is(fleet.RootErr, config.ErrNoRoot) {
 			continue
 		}
 		if o.column == &columns[i] {

@@ -20,11 +20,8 @@ func allFindings(proposal *editing.Proposal) []model.Finding {
 	findings := slices.Clone(proposal.Findings)
 	for _, change := range proposal.Changes {
 		for _, finding := range change.Findings {
-			if !strings.Contains(finding.Message, change.Name) {
-				finding.Message = change.Name + ": " + finding.Message
-			}
 			finding.Address = change.Address
-			findings = append(findings, finding)
+			findings = append(findings, finding.Naming(change.Name))
 		}
 	}
 	check.Sort(findings)
@@ -36,20 +33,16 @@ func findingLines(findings []model.Finding, width, most int) []string {
 	var merged []model.Finding
 	guests := map[model.Finding][]string{}
 	for _, finding := range findings {
-		name, message, named := strings.Cut(finding.Message, ": ")
-		if !named || strings.Contains(name, " ") {
-			name, message = "", finding.Message
-		}
-		common := model.Finding{Severity: finding.Severity, Message: message, Fix: finding.Fix}
+		common := model.Finding{Severity: finding.Severity, Message: finding.WithoutName().Message, Fix: finding.Fix}
 		if guests[common] == nil {
 			merged = append(merged, common)
 		}
-		guests[common] = append(guests[common], name)
+		guests[common] = append(guests[common], finding.Guest)
 	}
 	merged = merged[:max(min(len(merged), most), 0)]
 	for i, finding := range merged {
 		if names := someOf(guests[finding], 8); guests[finding][0] != "" {
-			merged[i].Message = names + ": " + finding.Message
+			merged[i] = finding.Naming(names)
 		}
 	}
 	return kit.Findings(merged, width)
@@ -93,7 +86,6 @@ func consequence(changes []review.Change) string {
 		return kit.Dim.Of("changes no guest")
 	}
 	worst := changes[0]
-	sign, verb, _ := strings.Cut(report.Verb(worst), " ")
 	var names []string
 	for _, change := range changes {
 		if change.Impact == worst.Impact {
@@ -111,7 +103,7 @@ func consequence(changes []review.Change) string {
 		words += " (hard stop)"
 	case worst.Impact == impact.Create:
 		words = "not created yet"
-	case verb == "MIGRATE":
+	case report.Migrates(worst):
 		words = "migrates " + someOf(names, 2) + " live"
 	case worst.Impact == impact.Update && len(names) == 1:
 		words = "no downtime"
@@ -121,7 +113,7 @@ func consequence(changes []review.Change) string {
 	if slices.ContainsFunc(worst.Differences, func(d impact.Difference) bool { return d.FirstBootOnly }) {
 		words += ", first boot only"
 	}
-	return styleOf(worst).Of(sign + " " + redact.Printable(words))
+	return styleOf(worst).Of(report.Sign(worst) + " " + redact.Printable(words))
 }
 
 // someOf lists names, or counts them when there are more than most.

@@ -185,18 +185,10 @@ func (f *sheet) verdict(r row) string {
 	if at := slices.IndexFunc(f.preview.findings, func(finding model.Finding) bool { return f.preview.concerns(r, finding) }); at >= 0 {
 		if worst := f.preview.findings[at]; worst.Severity == model.Blocker || alone.routine || !changed {
 			sign, style := kit.SeverityMark(worst.Severity)
-			return style.Of(sign + " " + redact.Printable(gist(worst.Message)))
+			return style.Of(sign + " " + redact.Printable(cmp.Or(worst.Gist, worst.WithoutName().Message)))
 		}
 	}
 	return alone.words
-}
-
-// gist drops the start of a finding that its row already shows: the guest's name, and the old and new value.
-func gist(message string) string {
-	if head, rest, cut := strings.Cut(message, ": "); cut && (!strings.Contains(head, " ") || strings.Contains(head, "→")) {
-		return gist(rest)
-	}
-	return message
 }
 
 func (f *sheet) roomOn(node string) string {

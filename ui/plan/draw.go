@@ -31,11 +31,11 @@ func wrap(indent int, styled string, width int) []string {
 
 func styleOf(change review.Change) kit.Style {
 	switch {
-	case change.Blocked(), change.Impact.Deletes(), len(change.Loses) > 0:
+	case change.Blocked(), change.Impact.Deletes(), change.LosesData():
 		return kit.Danger
 	case change.Impact == impact.Unknown:
 		return kit.Odd
-	case change.Impact.Interrupts():
+	case change.Impact.Interrupts(), change.HasDowntime():
 		return kit.Caution
 	case change.Impact == impact.Create:
 		return kit.Good
@@ -118,6 +118,7 @@ func changeDetail(change review.Change, width int) []string {
 	}
 	part("Power", powerText(change))
 	part("Loses", change.Loses...)
+	part("Guests", affectedTexts(change)...)
 	part("Because", change.Causes...)
 	part("Forced by", change.ReplacePaths...)
 	part("Moved from", change.PreviousAddress)
@@ -128,6 +129,13 @@ func changeDetail(change review.Change, width int) []string {
 	}
 	part("Changes", differences...)
 	return lines
+}
+
+func affectedTexts(change review.Change) (texts []string) {
+	for _, guest := range change.Affects[:min(len(change.Affects), mostInDetail)] {
+		texts = append(texts, fmt.Sprintf("%s (%d)", guest.Name, guest.VMID))
+	}
+	return texts
 }
 
 func whereabouts(change review.Change) string {
@@ -142,6 +150,10 @@ func powerText(change review.Change) string {
 	switch {
 	case !change.HasDowntime():
 		return ""
+	case !change.Guest:
+		return report.HarmText(change)
+	case slices.ContainsFunc(change.Findings, func(f model.Finding) bool { return f.Code == "config-unread" }):
+		return "Its settings could not be read, so it may restart or lose a disk that was attached by hand."
 	case change.Impact == impact.Unknown:
 		return "pvefleet has no rule for this change, so it may restart the guest."
 	}

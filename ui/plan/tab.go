@@ -36,8 +36,8 @@ type tab struct {
 	// run is the plan under way. Otherwise there is a planned one, an err, or a status to show.
 	run     *run
 	planned *applying.Planned
-	// summary and blockers are those of the planned review, which is too long to count for every frame.
-	summary  string
+	// counts and blockers are those of the planned review, which is too long to count for every frame.
+	counts   []string
 	blockers int
 	err      error
 	status   string
@@ -156,7 +156,7 @@ func (t *tab) finish(result finished) tea.Cmd {
 	if t.err != nil {
 		return apply.Recover(t.session, t.err)
 	}
-	t.planned, t.summary, t.blockers = result.planned, result.planned.Review.Summary(), len(result.planned.Review.Blockers())
+	t.planned, t.counts, t.blockers = result.planned, result.planned.Review.Counts(), len(result.planned.Review.Blockers())
 	t.rebuild()
 	if t.planned.Failure != nil {
 		return apply.Recover(t.session, t.planned.Failure)

@@ -52,13 +52,13 @@ func (t *tab) banner(width int) []string {
 	if t.planned == nil {
 		return nil
 	}
-	summary, right := t.summary, kit.Dim.Of(model.ShortDuration(t.now().Sub(t.planned.At))+" ago")
+	counts, right := t.counts, kit.Dim.Of(model.ShortDuration(t.now().Sub(t.planned.At))+" ago")
 	if t.planned.Review.Errored {
-		summary = kit.Danger.Of("failed, so it cannot be applied")
+		counts = []string{kit.Danger.Of("failed, so it cannot be applied")}
 	} else if t.blockers > 0 {
 		right = kit.Danger.Of(model.Count(t.blockers, "blocker"))
 	}
-	lines := wrapCounts(" "+kit.Strong.Of("Plan")+"  ", summary, width-kit.Width(right)-3)
+	lines := wrapCounts(" "+kit.Strong.Of("Plan")+"  ", counts, width-kit.Width(right)-3)
 	lines[0] = kit.Spread(lines[0], right+" ", width)
 	if kind := t.request.describe(); kind != "" {
 		lines = append(lines, kit.Fit(" "+kit.Caution.Of(plain(kind)), width))
@@ -73,8 +73,7 @@ func (t *tab) banner(width int) []string {
 }
 
 // wrapCounts breaks a summary only between its counts.
-func wrapCounts(title, summary string, width int) []string {
-	counts := strings.Split(summary, " · ")
+func wrapCounts(title string, counts []string, width int) []string {
 	lines := []string{title + counts[0]}
 	for _, count := range counts[1:] {
 		if last := &lines[len(lines)-1]; kit.Width(*last+" · "+count) <= width {

@@ -97,12 +97,12 @@ func detachRemovedDisk(u *Update, d *Difference) {
 	if !d.Removed {
 		return
 	}
-	u.Lose(d.Label, "")
+	u.Lose(d.Slot, "")
 	order := u.Before.Texts("boot_order")
 	if u.Planned || u.After.Has("boot_order") {
 		order = u.After.Texts("boot_order")
 	}
-	if slices.Contains(order, d.Label) {
+	if slices.Contains(order, d.Slot) {
 		u.Report(Blocker, "boot-disk-removed", d.Path, d.Label+" is in the boot order, and the provider refuses to remove a boot disk",
 			"Keep the disk on "+d.Label+", or change boot_order along with it.")
 	}

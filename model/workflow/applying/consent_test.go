@@ -16,6 +16,9 @@ var actionsOf = map[impact.Impact][]string{
 
 func guestChange(name string, what impact.Impact, loses ...string) review.Change {
 	change := review.Change{Address: `vm.all["key-` + name + `"]`, Name: name, Guest: true, Impact: what, Loses: loses, Actions: actionsOf[what], VMID: 101}
+	for _, slot := range loses {
+		change.Lost = append(change.Lost, review.Loss{Kind: review.LostDisk, Disk: model.Disk{Slot: slot}})
+	}
 	if change.Actions == nil {
 		change.Actions = []string{"update"}
 	}

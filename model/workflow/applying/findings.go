@@ -60,7 +60,7 @@ func explain(diagnostics []model.Diagnostic, diagnose func(text string) []model.
 			continue
 		}
 		delete(counts, sameness{d.Summary, d.Detail})
-		finding := model.Finding{Code: "terraform-error", Severity: model.Blocker, Message: d.String(), Address: d.Address}
+		finding := model.Finding{Code: "terraform-error", Severity: model.Blocker, Message: d.String(), Address: d.Address, Subject: d.Detail}
 		if d.Warning {
 			finding.Code, finding.Severity, finding.Message = "terraform-warning", model.Warning, d.Body()
 		}

@@ -78,12 +78,14 @@ func worse(before, now *review.Review) string {
 	}
 	for _, change := range now.Changes {
 		was := agreed[keyOf(change)]
-		switch lost := slices.IndexFunc(change.Loses, func(loss string) bool { return !slices.Contains(was.Loses, loss) }); {
+		switch lost := slices.IndexFunc(change.Lost, func(loss review.Loss) bool { return !slices.Contains(was.Lost, loss) }); {
 		case lost >= 0:
-			return change.Name + " would now lose " + change.Loses[lost]
+			return change.Name + " would now lose " + change.Lost[lost].String()
 		case !change.HasDowntime() || was.Impact == impact.Unknown:
 		case !was.HasDowntime() || change.Impact == impact.Stop && was.Impact != impact.Stop:
 			return change.Name + " would or might now go down"
+		case slices.ContainsFunc(change.Affects, func(guest review.Affected) bool { return !slices.Contains(was.Affects, guest) }):
+			return change.Name + " would now take down " + change.AffectedNames()
 		case change.HardStop && !was.HardStop:
 			return change.Name + " would now have its power cut"
 		}

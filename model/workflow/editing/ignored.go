@@ -29,8 +29,9 @@ func (d *draft) ignoredChanges(touched []string) (findings []model.Finding) {
 		guests := guestsOf[path]
 		findings = append(findings, model.Finding{
 			Code: "ignored-change", Severity: model.Warning, Address: guests[0].Address, Path: path,
-			Message: fmt.Sprintf("%s: ignore_changes covers %s, so the change applies only to a guest that is created or recreated", nameList(labels(guests)), impact.Label(guests[0].Type, path)),
-		})
+			Message: fmt.Sprintf("ignore_changes covers %s, so the change applies only to a guest that is created or recreated",
+				impact.Label(guests[0].Type, path)),
+		}.Naming(nameList(labels(guests))))
 	}
 	return findings
 }

@@ -1,7 +1,6 @@
 package editing
 
 import (
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -269,8 +268,8 @@ func (p place) overrideNote(guest model.Guest, value edit.Value) []model.Finding
 	if len(rest) > 0 || node.Kind != edit.Expression || slices.ContainsFunc(p.route, func(f config.Field) bool { return f.Sensitive }) {
 		return nil
 	}
-	return []model.Finding{{
+	return []model.Finding{model.Finding{
 		Code: "expression-replaced", Severity: model.Note, Address: guest.Address,
-		Message: fmt.Sprintf("%s: a plain value takes the place of %s", label(guest), strings.Join(strings.Fields(node.Text()), " ")),
-	}}
+		Message: "a plain value takes the place of " + strings.Join(strings.Fields(node.Text()), " "),
+	}.Naming(label(guest))}
 }

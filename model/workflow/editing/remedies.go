@@ -101,6 +101,15 @@ func attributeReference(path string, syntax edit.Syntax) (edit.Value, error) {
 // Restore proposes to give attributes of guests the values that the cluster has, each through its
 // source. Unless shared is set, it fails with a SharedError where that would change another guest.
 func (e Editor) Restore(restores []review.Restore, shared bool) (*Proposal, error) {
+	return e.restore("restore ", restores, shared)
+}
+
+// AcceptDrift is Restore for values that were changed outside Terraform.
+func (e Editor) AcceptDrift(restores []review.Restore) (*Proposal, error) {
+	return e.restore("accept the cluster's ", restores, false)
+}
+
+func (e Editor) restore(verb string, restores []review.Restore, shared bool) (*Proposal, error) {
 	d := e.newDraft()
 	var targets, paths []string
 	for _, restore := range restores {
@@ -122,7 +131,7 @@ func (e Editor) Restore(restores []review.Restore, shared bool) (*Proposal, erro
 		}
 		targets, paths = append(targets, guest.Address), append(paths, impact.Label(guest.Type, restore.Path)+" of "+label(guest))
 	}
-	return d.propose(editIntent{Kind: kindSet, Summary: "restore " + nameList(paths), Guests: slices.Compact(targets)}), nil
+	return d.propose(editIntent{Kind: kindSet, Summary: verb + nameList(paths), Guests: slices.Compact(targets)}), nil
 }
 
 // restoreSteps splits a nested block into its attributes, and takes a value or a list of values whole.

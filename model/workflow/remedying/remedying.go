@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"pvefleet/model"
 	"pvefleet/model/attrpath"
@@ -40,11 +39,10 @@ func Propose(editor editing.Editor, remedies []review.Remedy) (*editing.Proposal
 // accept writes what the cluster has already. The editor knows only the state, which
 // does not have the drift yet, and would take that for a restart or a recreation.
 func accept(editor editing.Editor, restores []review.Restore) (*editing.Proposal, error) {
-	proposal, err := editor.Restore(restores, false)
+	proposal, err := editor.AcceptDrift(restores)
 	if err != nil {
 		return nil, err
 	}
-	proposal.Summary = strings.Replace(proposal.Summary, "restore ", "accept the cluster's ", 1)
 	proposal.Changes = slices.DeleteFunc(proposal.Changes, func(change review.Change) bool {
 		return !slices.ContainsFunc(change.Differences, func(d impact.Difference) bool {
 			return !slices.ContainsFunc(restores, func(r review.Restore) bool { return r.Address == change.Address && attrpath.Within(d.Path, r.Path) })
