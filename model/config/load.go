@@ -82,7 +82,7 @@ func load(files *fileSet, env environment, varFiles []string) (*Root, error) {
 	provider, others := r.mainProvider(m)
 	r.feeds, r.connection, r.backend = e.feeds, provider.connection(), m.backend()
 	r.logins = loginsOf(append(others, provider))
-	r.requirements = m.config.requirements()
+	r.readRequirements(e, m.config)
 	r.indexVariables(m)
 	m.learnAllSecrets()
 	r.findings, r.secrets, r.tofu = e.findings, slices.Sorted(maps.Keys(e.secrets)), e.tofu || lockedByTofu(files.dir)

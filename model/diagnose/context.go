@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"pvefleet/model"
+	"pvefleet/model/internal/provider"
 )
 
 // Context makes a fix exact. Every field may be empty.
@@ -32,12 +33,12 @@ func PrincipalOf(connection model.Connection) string {
 
 var tokenID = regexp.MustCompile(`^[^\s@]\S*@[\w.-]+![\w.-]+$`)
 
-var lockedProvider = regexp.MustCompile(`(?i)provider "[^"]*/(?:bpg|telmate)/proxmox" \{\s*version\s*= "([^"]+)"`)
-
 // LockedProviderVersion returns the Proxmox provider's version in the content of a lock file, or "".
 func LockedProviderVersion(lockFile []byte) string {
-	if match := lockedProvider.FindSubmatch(lockFile); match != nil {
-		return string(match[1])
+	for _, known := range provider.Providers {
+		if version := known.Locked(lockFile); version != "" {
+			return version
+		}
 	}
 	return ""
 }

@@ -35,6 +35,7 @@ func (r *reviewer) check() {
 	r.checkPrivileges()
 	r.checkCloneQueue()
 	r.checkQuorum()
+	r.wide = append(r.wide, r.plan.providerFindings()...)
 }
 
 // planFindings gathers the plan's errors, its failed conditions, and what the checks said of the whole.

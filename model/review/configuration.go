@@ -17,9 +17,10 @@ type configuration struct {
 }
 
 type providerConfig struct {
-	Name        string
-	FullName    string `json:"full_name"`
-	Expressions map[string]any
+	Name              string
+	FullName          string `json:"full_name"`
+	VersionConstraint string `json:"version_constraint"`
+	Expressions       map[string]any
 }
 
 // proxmoxProviders returns the provider blocks that name their own cluster or credentials.

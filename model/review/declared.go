@@ -101,6 +101,7 @@ func (e editReview) removed(guest model.Guest) Change {
 	if slices.Contains(e.Releases, guest.Address) {
 		return newChange(resource, impact.Assessment{Impact: impact.Forget})
 	}
+	resource.providerVersion = guest.ProviderVersion
 	if recorded := e.recorded[guest.Address]; recorded != nil {
 		resource.before = recorded
 	}
@@ -122,7 +123,7 @@ func (e editReview) edited(before, after model.Guest) Change {
 	}
 	resource := &resourceChange{
 		address: after.Address, previousAddress: before.Address, resourceType: after.Type, key: after.Key,
-		before: e.baseline(before, after), after: after.Attributes, was: before.Spec, will: after.Spec,
+		before: e.baseline(before, after), after: after.Attributes, was: before.Spec, will: after.Spec, providerVersion: after.ProviderVersion,
 	}
 	assessment := impact.Between(resource.old(), resource.next(), impact.Options{IgnoreChanges: after.IgnoreChanges, ReplacePaths: forced, Replaced: len(triggers) > 0})
 	if e.unborn(before) {

@@ -22,6 +22,8 @@ type Plan struct {
 	checks        []checkResult
 	configuration configuration
 	secrets       []string
+	// providers are those whose rules the resources are under, once In has been called.
+	providers []model.Provider
 }
 
 // Secrets returns every secret that the plan holds, marked or not. Teach them

@@ -22,6 +22,10 @@ type Context struct {
 	Errors []model.Finding
 	// Parallelism is the user's limit on operations at once, or 0 for Terraform's own.
 	Parallelism int
+	// Locked holds the providers of a lock file that was found with no root.
+	Locked []model.Provider
+	// ProviderVersion is the version that the user named. It overrides any other.
+	ProviderVersion string
 }
 
 // CodeClusterNotRead marks the finding, among a Context's errors, that the survey failed.
@@ -32,6 +36,9 @@ const CodeClusterNotRead = "cluster-not-read"
 type Review struct {
 	Errored        bool `json:"errored"`
 	ClusterChecked bool `json:"cluster_checked"`
+	// Provider is the release whose rules the review follows. A root that mixes providers has the rest in OtherProviders.
+	Provider       *model.Provider  `json:"provider,omitempty"`
+	OtherProviders []model.Provider `json:"other_providers,omitempty"`
 	// Changes has the guests first, the worst at the top, and then the other resources.
 	Changes []Change `json:"changes"`
 	// Findings are about the plan as a whole.
@@ -78,8 +85,13 @@ type Load struct {
 
 // Of reviews a plan.
 func Of(plan *Plan, context Context) *Review {
+	plan = plan.In(context)
 	r := newReviewer(plan, context)
 	review := &Review{Errored: plan.Errored, ClusterChecked: context.Survey != nil, Outputs: slices.Clone(plan.outputs)}
+	if len(plan.providers) > 0 {
+		review.Provider = new(plan.providers[0])
+		review.OtherProviders = append(review.OtherProviders, plan.providers[1:]...)
+	}
 	review.Drift = r.findDrift()
 	r.pairRenames()
 	for _, s := range r.subjects {

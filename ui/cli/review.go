@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"pvefleet/model"
+	"pvefleet/model/config"
 	"pvefleet/model/review"
 	"pvefleet/ui/report"
 )
@@ -51,28 +52,45 @@ func (a *app) printReview(r *review.Review, flags reviewFlags) error {
 
 func (a *app) reviewCommand() *cobra.Command {
 	var flags reviewFlags
+	var providerVersion string
 	cmd := &cobra.Command{
 		Use:   "review FILE",
 		Short: "Say what a plan's JSON will really do to each guest",
 		Long: `Reviews the output of "terraform show -json" or "tofu show -json" for a saved plan.
 FILE is - for stdin. It needs no root, no Terraform and no cluster, and names the
-checks that it skips for lack of one. A blocker gives exit status 3.`,
+checks that it skips for lack of one. A blocker gives exit status 3.
+
+What restarts a guest depends on the provider's version. It is taken from the lock
+file in this directory or beside FILE, or else assumed to be the newest that the
+plan's constraint allows. --provider-version overrides both.`,
 		Example: `  terraform show -json tfplan | pvefleet review -
   pvefleet review plan.json --markdown --fail-on recreate`,
 		Args: cobra.ExactArgs(1),
-		RunE: func(_ *cobra.Command, args []string) error {
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if err := flags.check(a); err != nil {
 				return err
+			}
+			context := review.Context{Locked: a.lockedProviders(args[0])}
+			if cmd.Flags().Changed("provider-version") {
+				if context.ProviderVersion, err = review.CheckProviderVersion(providerVersion); err != nil {
+					return err
+				}
 			}
 			plan, err := a.readPlan(args[0])
 			if err != nil {
 				return err
 			}
-			return a.printReview(review.Of(plan, review.Context{}), flags)
+			return a.printReview(review.Of(plan, context), flags)
 		},
 	}
 	flags.register(cmd)
+	cmd.Flags().StringVar(&providerVersion, "provider-version", "", "the `VERSION` of the Proxmox provider that made the plan")
 	return cmd
+}
+
+// lockedProviders reads the lock file beside a plan, and then that of the root.
+func (a *app) lockedProviders(planFile string) []model.Provider {
+	return append(config.LockedProviders(filepath.Dir(a.argumentPath(planFile))), config.LockedProviders(a.session.Dir)...)
 }
 
 func (a *app) readPlan(name string) (plan *review.Plan, err error) {
@@ -91,15 +109,19 @@ func (a *app) readPlan(name string) (plan *review.Plan, err error) {
 	return plan, nil
 }
 
-// openArgument looks for a relative name in the directory of -C, and then in the working one.
-// Its error does not repeat the name.
-func (a *app) openArgument(name string) (*os.File, error) {
+// argumentPath looks for a relative name in the directory of -C, and then in the working one. Stdin counts as in the first.
+func (a *app) argumentPath(name string) string {
 	if inRoot := filepath.Join(a.session.Dir, name); !filepath.IsAbs(name) {
-		if _, err := os.Stat(inRoot); err == nil {
-			name = inRoot
+		if _, err := os.Stat(inRoot); err == nil || name == "-" {
+			return inRoot
 		}
 	}
-	file, err := os.Open(name)
+	return name
+}
+
+// openArgument opens a file that the user named. Its error does not repeat the name.
+func (a *app) openArgument(name string) (*os.File, error) {
+	file, err := os.Open(a.argumentPath(name))
 	return file, errors.Unwrap(err)
 }
 

@@ -162,5 +162,13 @@ func background(r *review.Review) []item {
 		section("drift", fmt.Sprintf("%s: %d", report.DriftTitle, len(drifts)), len(drifts) >= manyToShow, drifts),
 		section("nodes", report.CapacityTitle(r), len(loads) >= manyToShow, loads),
 		section("skipped", fmt.Sprintf("%s: %d", report.SkippedTitle(r), len(skipped)), true, skipped),
+		providerItem(r),
 	}
+}
+
+func providerItem(r *review.Review) item {
+	if r.Provider == nil || r.Empty() {
+		return item{}
+	}
+	return textItem("provider", "Provider", report.Providers(r))
 }

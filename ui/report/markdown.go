@@ -50,6 +50,9 @@ func Markdown(r *review.Review) string {
 			m.item(0, escape(check))
 		}
 	})
+	if providers := Providers(r); providers != "" {
+		m.WriteString("\nProvider: " + escape(providers) + "\n")
+	}
 	return strings.ReplaceAll(m.String(), "\n\n\n", "\n\n")
 }
 

@@ -42,6 +42,10 @@ func Text(r *review.Review) string {
 	for _, check := range r.Skipped {
 		t.line(2, check)
 	}
+	if providers := Providers(r); providers != "" {
+		t.line(0, "")
+		t.line(0, "Provider: "+providers)
+	}
 	return t.String()
 }
 

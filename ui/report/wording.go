@@ -259,6 +259,22 @@ func loadText(load review.Load) string {
 	return text
 }
 
+// Providers names the releases whose rules a review follows, or is "" for a plan that uses none.
+func Providers(r *review.Review) string {
+	if r.Provider == nil {
+		return ""
+	}
+	var names []string
+	for _, used := range append([]model.Provider{*r.Provider}, r.OtherProviders...) {
+		name := used.Name() + " " + used.Version
+		if used.Assumed {
+			name += " (assumed: no lock file)"
+		}
+		names = append(names, name)
+	}
+	return strings.Join(names, ", ")
+}
+
 // CapacityTitle says what the figures of the nodes count.
 func CapacityTitle(r *review.Review) string {
 	if r.ClusterChecked {

@@ -119,6 +119,7 @@ func (p Planner) Plan(ctx context.Context, options PlanOptions, report func(Plan
 	if planned.plan, err = parse(saved.JSON, failure); err != nil {
 		return nil, err
 	}
+	planned.plan = planned.plan.In(review.Context{Root: planned.Root})
 	p.Redactor.Add(planned.plan.Secrets()...)
 	planned.findings = planned.outsideFindings(tracker.warnings)
 	if failure == nil {

@@ -1,24 +1,22 @@
 package doctor
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/go-version"
 
 	"pvefleet/model"
-	"pvefleet/model/diagnose"
+	"pvefleet/model/internal/provider"
 )
 
-const (
-	// cliForAllFeatures brought removed blocks, by which a guest is released.
-	cliForAllFeatures = "1.7"
-	// knownProvider is the release that the rules on restarts and recreation were taken from.
-	knownProvider = "0.111"
-)
+// cliForAllFeatures brought removed blocks, by which a guest is released.
+const cliForAllFeatures = "1.7"
 
 // satisfies leaves a version or a constraint that it cannot read to Terraform.
 func satisfies(number, constraint string) bool {
@@ -56,46 +54,44 @@ func (e *examination) terraform(c *Check) {
 }
 
 func (e *examination) provider(c *Check) {
-	required := e.Root.Requirements()
-	lockFile, err := os.ReadFile(filepath.Join(e.Root.Dir(), ".terraform.lock.hcl"))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if _, err := os.ReadFile(filepath.Join(e.Root.Dir(), provider.LockFile)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		c.add(model.Blocker, "lock-file-unreadable", "Make the file readable.", "%v", err)
 	}
-	locked := diagnose.LockedProviderVersion(lockFile)
-	telmate := strings.Contains(required.ProviderSource+strings.ToLower(string(lockFile)), "telmate/proxmox")
-	c.Summary = "bpg/proxmox " + locked
-	if telmate {
-		c.Summary = "Telmate/proxmox " + locked
-		c.add(model.Note, "provider-other", "Read Terraform's own plan for each update. A plan's recreations and destructions are still shown.",
-			"the rules on restarts are those of bpg/proxmox, so an update of these guests has an unknown impact")
+	var summaries []string
+	for _, used := range e.Root.Providers() {
+		summary := used.Name() + " " + used.Version
+		if used.Assumed {
+			summary += " is assumed; it is not installed yet, and the first plan does that"
+			e.checkProviderSource(c, used)
+		}
+		summaries = append(summaries, summary)
+		e.checkProviderVersion(c, used)
 	}
+	c.Summary = cmp.Or(strings.Join(summaries, ", "), "the root uses no Proxmox provider")
+}
+
+func (e *examination) checkProviderVersion(c *Check, used model.Provider) {
+	known, required := provider.BySource(used.Source), e.Root.Requirements()
 	switch upgrade := "`" + e.command() + " init -upgrade`"; {
-	case locked == "":
-		c.Summary = strings.TrimSpace(c.Summary) + " is not installed yet; the first plan does that"
-		e.checkProviderSource(c)
-	case !satisfies(locked, required.ProviderVersion):
+	case !used.Assumed && provider.BySource(required.ProviderSource) == known && !provider.Allows([]string{required.ProviderVersion}, used.Version):
 		c.add(model.Blocker, "provider-version", "Run "+upgrade+", and read the next plan with care.",
-			"the lock file holds version %s, and the root requires %s", locked, required.ProviderVersion)
-	case telmate:
-	case !satisfies(locked, ">= "+knownProvider):
-		c.add(model.Warning, "provider-old", "Allow "+knownProvider+" in required_providers, run "+upgrade+", and read the next plan with care.",
-			"version %s may restart guests for other changes than %s, whose rules the review follows", locked, knownProvider)
-	case !satisfies(locked, "~> "+knownProvider+".0"):
-		c.add(model.Note, "provider-new", "Upgrade pvefleet when it follows. Recreations are read from the plan, and hold for any version.",
-			"version %s is newer than %s, whose rules on restarts the review follows", locked, knownProvider)
+			"the lock file holds version %s, and the root requires %s", used.Version, required.ProviderVersion)
+	case known.IsTooOld(used.Version):
+		c.add(model.Warning, "provider-old", "Allow a later version in required_providers, run "+upgrade+", and read the next plan with care.",
+			"pvefleet has no rules for versions before %s, so the effect of every update with %s is unknown", known.Oldest(), used.Version)
+	case known.IsNewer(used.Version):
+		c.add(model.Note, "provider-new", "Upgrade pvefleet when it has rules for it. Replacements are read from the plan, for any version.",
+			"version %s is newer than %s, whose rules on restarts the review follows", used.Version, known.Newest())
 	}
 }
 
 // checkProviderSource finds a root for which init would look for hashicorp/proxmox.
-func (e *examination) checkProviderSource(c *Check) {
-	if e.Root.Requirements().ProviderSource != "" {
-		return
+func (e *examination) checkProviderSource(c *Check, used model.Provider) {
+	inRootModule := func(r model.Resource) bool {
+		return strings.HasPrefix(r.Address, r.Type) && provider.For(r.Type).Provider.Source == used.Source
 	}
-	for _, resource := range e.resources() {
-		if strings.HasPrefix(resource.Address, "proxmox_") {
-			c.add(model.Blocker, "provider-source", `Add to the terraform block: required_providers { proxmox = { source = "bpg/proxmox" } }`,
-				"the root does not say where the proxmox provider comes from, so init will not find it")
-			return
-		}
+	if e.Root.Requirements().ProviderSource == "" && slices.ContainsFunc(e.resources(), inRootModule) {
+		c.add(model.Blocker, "provider-source", `Add to the terraform block: required_providers { proxmox = { source = "`+used.Name()+`" } }`,
+			"the root does not say where the proxmox provider comes from, so init will not find it")
 	}
 }

@@ -1,0 +1,107 @@
+package review
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"pvefleet/model"
+	"pvefleet/model/internal/provider"
+)
+
+// CheckProviderVersion returns a version that a user typed as releases spell it, or a usage error.
+func CheckProviderVersion(typed string) (string, error) {
+	version, valid := provider.CleanVersion(typed)
+	if !valid {
+		return "", model.Errorf(model.ErrUsage, "%q is not a provider version: give one such as %s", typed, provider.Providers[0].Newest())
+	}
+	return version, nil
+}
+
+// In returns the plan with each resource under the rules of the provider version that the context gives it.
+// Of does this by itself; a caller needs it only for an exact SurveyRequest.
+func (p *Plan) In(context Context) *Plan {
+	providers, versions := p.providersIn(context), map[string]string{}
+	if slices.Equal(providers, p.providers) {
+		return p
+	}
+	for _, used := range providers {
+		versions[used.Source] = used.Version
+	}
+	versioned := func(resources []*resourceChange) []*resourceChange {
+		copies := make([]*resourceChange, len(resources))
+		for i, resource := range resources {
+			copies[i] = new(*resource)
+			copies[i].providerVersion = versions[resource.descriptor().Provider.Source]
+		}
+		return copies
+	}
+	plan := *p
+	plan.providers, plan.resources, plan.drift = providers, versioned(p.resources), versioned(p.drift)
+	return &plan
+}
+
+// providersIn returns the providers that the plan uses, the one with the most resources first.
+func (p *Plan) providersIn(context Context) (providers []model.Provider) {
+	uses, constraints := map[string]int{}, map[string][]string{}
+	for _, resource := range p.resources {
+		uses[resource.descriptor().Provider.Source]++
+	}
+	for _, configured := range p.configuration.ProviderConfig {
+		if known := provider.BySource(configured.FullName); known != nil {
+			constraints[known.Source] = append(constraints[known.Source], configured.VersionConstraint)
+		}
+	}
+	for _, known := range provider.Providers {
+		if uses[known.Source] > 0 || constraints[known.Source] != nil {
+			providers = append(providers, context.versionOf(known, constraints[known.Source]))
+		}
+	}
+	slices.SortStableFunc(providers, func(a, b model.Provider) int { return cmp.Compare(uses[b.Source], uses[a.Source]) })
+	if len(providers) > 0 && context.ProviderVersion != "" {
+		providers[0].Version, providers[0].Assumed = context.ProviderVersion, false
+	}
+	return providers
+}
+
+func (c Context) versionOf(known *provider.Provider, constraints []string) model.Provider {
+	if c.Root != nil {
+		for _, used := range c.Root.Providers() {
+			if used.Source == known.Source {
+				return used
+			}
+		}
+	}
+	for _, locked := range c.Locked {
+		// A lock file that the plan's own constraints rule out belongs to another root.
+		if locked.Source == known.Source && provider.Allows(constraints, locked.Version) {
+			return locked
+		}
+	}
+	return model.Provider{Source: known.Source, Version: known.Assume(constraints), Assumed: true}
+}
+
+// providerFindings says where the rules are not those of the version that runs.
+func (p *Plan) providerFindings() (findings []model.Finding) {
+	for _, used := range p.providers {
+		known := provider.BySource(used.Source)
+		updates := slices.ContainsFunc(p.resources, func(c *resourceChange) bool {
+			return c.isGuest() && c.does("update") && c.descriptor().Provider == known
+		})
+		switch {
+		case known.IsNewer(used.Version):
+			findings = append(findings, model.Finding{
+				Code: "provider-new", Severity: model.Note, Fix: "Upgrade pvefleet when it has rules for this version.",
+				Message: fmt.Sprintf("%s %s is newer than this pvefleet knows, so restarts are judged by the rules of %s",
+					known.Name, used.Version, known.Newest()),
+			})
+		case known.IsTooOld(used.Version) && updates:
+			findings = append(findings, model.Finding{
+				Code: "provider-old", Severity: model.Warning, Fix: "Upgrade the provider, or assume that each update restarts its guest.",
+				Message: fmt.Sprintf("pvefleet has no rules for %s before %s, so the effect of an update with %s is unknown",
+					known.Name, known.Oldest(), used.Version),
+			})
+		}
+	}
+	return findings
+}
