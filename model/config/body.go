@@ -1,12 +1,14 @@
 package config
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 
 	"github.com/hashicorp/hcl/v2"
 
 	"pvefleet/model"
+	"pvefleet/model/internal/provider"
 )
 
 // metaArguments are Terraform's own, and no attributes of a resource.
@@ -92,7 +94,7 @@ func (s scope) dynamic(n *Node, target *setting) {
 }
 
 // flatten adds the body's primitives to attributes, under their dotted paths.
-func (b body) flatten(prefix string, attributes model.Attributes) {
+func (b body) flatten(prefix string, attributes model.Attributes, rules *provider.Rules) {
 	for _, setting := range b.settings {
 		if setting.value != nil {
 			flattenValue(setting.value, prefix+setting.name, attributes)
@@ -100,10 +102,10 @@ func (b body) flatten(prefix string, attributes model.Attributes) {
 		}
 		for i, nested := range setting.blocks {
 			path, before := prefix+setting.name+"."+strconv.Itoa(i)+".", len(attributes)
-			nested.flatten(path, attributes)
-			if setting.name == "network_device" && len(attributes) == before {
-				// A block that sets nothing is a device all the same, and needs one of its defaults to show as one.
-				attributes[path+"model"] = model.Value{Text: "virtio"}
+			nested.flatten(path, attributes, rules)
+			if field := rules.Blocks[setting.name].Placeholder; field != "" && prefix == "" && len(attributes) == before {
+				// A block that sets nothing counts all the same, and needs one of its defaults to be seen.
+				attributes[path+field] = model.Value{Text: cmp.Or(rules.Defaults[setting.name+"."+field], "0")}
 			}
 		}
 	}
@@ -125,9 +127,11 @@ func flattenValue(v *value, path string, attributes model.Attributes) {
 	}
 }
 
-func (b body) attributes() model.Attributes {
+func (b body) attributes() model.Attributes { return b.attributesOf("") }
+
+func (b body) attributesOf(resourceType string) model.Attributes {
 	attributes := make(model.Attributes, 2*len(b.settings))
-	b.flatten("", attributes)
+	b.flatten("", attributes, &provider.For(resourceType).Rules)
 	return attributes
 }
 
@@ -145,8 +149,8 @@ func (i *instance) evaluateBody() {
 // attribute answers a reference to a resource: what is configured is known, and the rest is the provider's to say.
 func (i *instance) attribute(name string) (*value, error) {
 	i.evaluateBody()
-	if resourceType := i.block.Labels[0]; name == "id" && i.block.Key == "resource" && (resourceType == model.TypeVM || resourceType == model.TypeContainer) {
-		name = "vm_id"
+	if t := provider.For(i.block.Labels[0]); name == "id" && i.block.Key == "resource" && t.IDIsVMID {
+		name = string(t.Paths.VMID)
 	}
 	return blockReference{body: i.body, address: i.address, path: i.address}.attribute(name)
 }

@@ -109,7 +109,7 @@ func (r *Root) collectGuests(e *evaluator) {
 		importIDs[imported.To] = imported.ID
 	}
 	for _, i := range e.resources {
-		resource := model.Resource{Address: i.address, Type: i.block.Labels[0], Attributes: i.body.attributes()}
+		resource := model.Resource{Address: i.address, Type: i.block.Labels[0], Attributes: i.body.attributesOf(i.block.Labels[0])}
 		r.resources, r.instances[i.address] = append(r.resources, resource), i
 		hasUnknown := false
 		for path, attribute := range resource.Attributes {

@@ -132,6 +132,9 @@ func (a *assessor) inPlace() {
 	}
 	a.power()
 	u.Run(a.Checks)
+	for i, d := range u.Differences {
+		a.Differences[i].Effect, a.Differences[i].RerunsCloudInit = Effect(d.Effect), d.RerunsCloudInit
+	}
 	a.Impact, a.Lost = Update, a.lost()
 	switch {
 	case u.Has(provider.NotKnown), u.Stops && (a.after.Unknown(paths.Started.In(a.after)) || a.after.Unknown(paths.Template.In(a.after))):

@@ -47,7 +47,7 @@ func (c comparison) ofElement(before, after *element) []Difference {
 	}
 	rule, whole := c.Blocks[name]
 	inner := c.ofSettings(before, after)
-	if !whole && (len(inner) > 0 || c.Sides != Planned || c.Replaced) {
+	if !whole && (len(inner) > 0 || c.Sides != Planned || c.Replaced) || rule.ByField && (len(inner) > 0 || c.Replaced) {
 		return inner
 	}
 	presence := Difference{Path: either.path, Label: cmp.Or(either.slot, c.label(name)), Slot: either.slot, pattern: name}

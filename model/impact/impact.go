@@ -126,7 +126,9 @@ type Difference struct {
 	// Delta is set for a list of tags or keys, and names only what comes and goes: "+canary -legacy".
 	Delta  string `json:"delta,omitempty"`
 	Effect Effect `json:"effect"`
-	// FirstBootOnly marks a setting that cloud-init may not apply to an existing guest.
+	// RerunsCloudInit marks a setting whose change makes cloud-init run again at the next start.
+	RerunsCloudInit bool `json:"reruns_cloud_init,omitempty"`
+	// FirstBootOnly is never set, since a new instance ID makes cloud-init apply each of its settings again.
 	FirstBootOnly bool `json:"first_boot_only,omitempty"`
 
 	// Slot names the device that the setting belongs to, such as "scsi1".

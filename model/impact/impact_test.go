@@ -38,6 +38,7 @@ type scenario struct {
 	name          string
 	resourceType  string
 	before, after string
+	version       string
 	options       Options
 	want          Impact
 	hardStop      bool
@@ -51,7 +52,7 @@ func (s scenario) assess() Assessment {
 	before := attributes(attributes(nil, bases[s.resourceType]), s.before)
 	return Between(
 		model.Resource{Type: s.resourceType, Attributes: before},
-		model.Resource{Type: s.resourceType, Attributes: attributes(before, s.after)}, s.options)
+		model.Resource{Type: s.resourceType, Attributes: attributes(before, s.after), ProviderVersion: s.version}, s.options)
 }
 
 func run(t *testing.T, scenarios []scenario) {
@@ -112,7 +113,7 @@ func TestEdits(t *testing.T) {
 		{name: "restart withheld", after: noReboot + "cpu.0.cores=4", want: Update, codes: "warning:reboot-pending"},
 		{name: "growth alone needs no restart", after: noReboot + "disk.0.size=30", want: Update},
 		{name: "template back to VM", before: "template=true", after: "template=", want: Update, codes: "blocker:template-to-vm"},
-		{name: "user", after: "initialization.0.user_account.0.username=admin", want: Restart, codes: "note:first-boot-only"},
+		{name: "user", after: "initialization.0.user_account.0.username=admin", want: Restart, codes: "warning:cloud-init-reruns"},
 		{name: "second password", before: password + "=one", after: password + "=two", want: Update, codes: "warning:password-not-sent"},
 		{name: "ignored block", after: "initialization.0.user_account.0.username=admin", options: Options{IgnoreChanges: []string{"initialization"}}},
 		{name: "ignored attribute", after: "node_name=pve2 cpu.0.cores=4", options: Options{IgnoreChanges: []string{"node_name"}}, want: Restart},

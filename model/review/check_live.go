@@ -3,10 +3,8 @@ package review
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"pvefleet/model"
-	"pvefleet/model/impact"
 )
 
 // checkLive holds a guest's change to what the cluster says now.
@@ -80,43 +78,17 @@ func describeLive(live model.LiveGuest, address model.Address) string {
 // checkConfig finds what a guest has in Proxmox that the plan does not know of.
 func (s *subject) checkConfig(config model.GuestConfig, live model.LiveGuest, sure bool) {
 	actual := config.Spec(live)
-	unrecorded := slices.DeleteFunc(actual.Disks, func(disk model.Disk) bool { return hasSlot(s.was.Disks, disk.Slot) })
-	switch {
-	case s.Impact.Deletes():
+	if s.Impact.Deletes() {
 		if actual.Protection && !s.has("protected") {
 			s.report(blockerIf(sure), "protected", "it was protected outside Terraform: Proxmox refuses to destroy it, but only after it is shut down",
 				"If it is meant to go, run this on its node, and plan again: "+unprotectCommand(live))
 		}
-		s.loseUnrecorded(config, unrecorded)
-	case s.resourceType == model.TypeVM && s.sends("disk") && !s.after.Unknown("disk"):
-		for _, disk := range unrecorded {
-			if hasSlot(s.will.Disks, disk.Slot) {
-				continue
-			}
-			s.Lost = append(s.Lost, Loss{Kind: LostDisk, Disk: disk})
-			const fix = "Declare it in a disk block of its own, or make this change in Proxmox."
-			if slices.Contains(s.after.Texts("boot_order"), disk.Slot) {
-				s.report(blockerIf(sure), "boot-disk-removed", disk.Slot+" is not declared, so the provider tries to remove it, and refuses since it is a boot disk", fix)
-			} else {
-				s.report(model.Warning, "undeclared-disk", disk.Slot+" was attached outside Terraform, and any change to a disk block detaches it", fix)
-			}
-		}
+		s.loseUndeclared(config)
 	}
 	if actual.Protection && !s.was.Protection && !s.deletes() && len(s.Lost) > 0 && !s.has("protected") {
 		s.report(blockerIf(sure), "protected", "it was protected outside Terraform: Proxmox refuses to remove its disks",
 			"If the disk is meant to go, run this on its node, and plan again: "+unprotectCommand(live))
 	}
-}
-
-func (s *subject) loseUnrecorded(config model.GuestConfig, disks []model.Disk) {
-	disks = slices.DeleteFunc(disks, func(disk model.Disk) bool {
-		volume, _, _ := strings.Cut(config[disk.Slot], ",")
-		return impact.Outlives(volume, s.was.VMID)
-	})
-	if len(disks) > 0 && len(s.was.Disks) == 0 {
-		s.Lost = nil // The cluster names what the plan could not.
-	}
-	s.Lost = append(s.Lost, lostDisks(disks)...)
 }
 
 // unprotectCommand is the way out, since a refresh does not see a flag that a clone's files leave unset.

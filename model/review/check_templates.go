@@ -88,3 +88,15 @@ func (r *reviewer) checkEFIType(s *subject) {
 			fmt.Sprintf("Set type = %q in the efi_disk block.", inherited))
 	}
 }
+
+// checkInherited finds the disks that a deleted clone took from its template, where the cluster cannot name them.
+func (r *reviewer) checkInherited(s *subject) {
+	if !s.deletes() || r.Survey != nil && r.Survey.Configs[s.was.VMID] != nil {
+		return
+	}
+	var template *model.Spec
+	if holders := r.holders[s.was.CloneOf]; len(holders) > 0 {
+		template = &holders[0].was
+	}
+	s.loseInherited(s.old(), template)
+}

@@ -20,6 +20,7 @@ func (r *reviewer) check() {
 			r.checkCredentials(s)
 			r.checkEFIType(s)
 			s.checkHabits()
+			r.checkInherited(s)
 			if r.Survey != nil {
 				r.checkLive(s)
 			}

@@ -99,7 +99,7 @@ func TestFindingsFromThePlanAlone(t *testing.T) {
 	for scenario, want := range map[string]string{
 		"vm-disk-shrink": "blocker:disk-shrink", "vm-disk-grow-linked-ceph": "blocker:disk-not-owned", "protection-remove": "blocker:protected",
 		"vm-disk-grow-cores-no-reboot": "blocker:reboot-forbidden", "vm-tags-invalid": "blocker:invalid-tag", "vm-tags-uppercase": "warning:tag-case",
-		"vm-ip-no-prefix": "blocker:address-no-prefix", "rename-without-moved": "blocker:vmid-race", "error-400-img-extension": "blocker:file-extension",
+		"vm-ip-no-prefix": "blocker:address-no-prefix warning:cloud-init-reruns", "rename-without-moved": "blocker:vmid-race", "error-400-img-extension": "blocker:file-extension",
 		"replace-create-before-destroy": "blocker:vmid-taken", "count-remove-middle": "blocker:vmid-race warning:index-shift",
 		"count-remove-middle-index-ids": "warning:index-shift", "import-lxc": "blocker:import-replaces", "import-vm": "warning:import-replaces",
 		"vm-cloud-init-off": "blocker:snippet-missing", "vendor-data-disable": "warning:snippet-in-use", "removed-block": "warning:snippet-in-use",

@@ -9,6 +9,7 @@ import (
 	"pvefleet/model"
 	"pvefleet/model/attrpath"
 	"pvefleet/model/impact"
+	"pvefleet/model/internal/provider"
 )
 
 // Edit is what is known of an edit beside its guests. Every part may be missing.
@@ -18,6 +19,8 @@ type Edit struct {
 	Before, After Files
 	// State tells the guests that do not exist yet, which have nothing to lose, and the real size of a disk.
 	State *model.State
+	// Survey tells what a guest has in Proxmox beyond the files.
+	Survey *model.Survey
 	// Moves maps an old address to the new one that a moved block gives it.
 	Moves map[string]string
 	// Imports and Releases hold the addresses that the edit imports, and those that it stops managing.
@@ -35,6 +38,7 @@ type Files interface {
 // Declared says what an edit will do to each guest once it is applied, the worst first. It needs no plan.
 func Declared(before, after []model.Guest, edit Edit) []Change {
 	e := editReview{Edit: edit, replacedFiles: replacedFiles(edit), recorded: map[string]model.Attributes{}}
+	e.templates = map[int]*model.Spec{}
 	e.revisions = sync.OnceValue(func() []revision { return revisions(edit) })
 	if edit.State != nil {
 		for _, guest := range edit.State.Guests {
@@ -43,6 +47,9 @@ func Declared(before, after []model.Guest, edit Edit) []Change {
 	}
 	remaining := map[string]*model.Guest{}
 	for i, guest := range before {
+		if guest.Template && guest.VMID > 0 {
+			e.templates[guest.VMID] = &before[i].Spec
+		}
 		address := guest.Address
 		if to, moved := edit.Moves[address]; moved && !slices.Contains(edit.Releases, address) {
 			address = to
@@ -74,6 +81,7 @@ type editReview struct {
 	// replacedFiles holds each file that the edit creates or replaces.
 	replacedFiles map[string]bool
 	recorded      map[string]model.Attributes
+	templates     map[int]*model.Spec
 	revisions     func() []revision
 }
 
@@ -104,9 +112,11 @@ func (e editReview) removed(guest model.Guest) Change {
 	resource.providerVersion = guest.ProviderVersion
 	if recorded := e.recorded[guest.Address]; recorded != nil {
 		resource.before = recorded
+		resource.was.Disks = specOf(resource.old()).Disks
 	}
 	change := newChange(resource, impact.Removal(resource.old()))
 	change.Why = []Cause{{Kind: CauseRemovedEntry}}
+	e.loseUndeclared(&change, guest)
 	if e.unborn(guest) {
 		change.Lost, change.Findings = nil, nil
 		change.Why = []Cause{{Kind: CauseNeverCreated}}
@@ -125,11 +135,14 @@ func (e editReview) edited(before, after model.Guest) Change {
 		address: after.Address, previousAddress: before.Address, resourceType: after.Type, key: after.Key,
 		before: e.baseline(before, after), after: after.Attributes, was: before.Spec, will: after.Spec, providerVersion: after.ProviderVersion,
 	}
-	assessment := impact.Between(resource.old(), resource.next(), impact.Options{IgnoreChanges: after.IgnoreChanges, ReplacePaths: forced, Replaced: len(triggers) > 0})
+	assessment := impact.Between(resource.old(), resource.next(), impact.Options{
+		IgnoreChanges: after.IgnoreChanges, ReplacePaths: forced, Replaced: len(triggers) > 0, Cluster: impact.Cluster{Config: e.liveConfig(before)},
+	})
 	if e.unborn(before) {
 		return newChange(resource, impact.Assessment{Impact: impact.Create, Differences: assessment.Differences})
 	}
 	change := newChange(resource, assessment)
+	e.loseUndeclared(&change, before)
 	for _, trigger := range triggers {
 		change.Why = append(change.Why, Cause{Kind: CauseEditedTrigger, Resource: trigger})
 	}
@@ -150,15 +163,42 @@ func (e editReview) edited(before, after model.Guest) Change {
 	return change
 }
 
+// liveConfig returns a guest's configuration in Proxmox, or nil. Only the state proves that a VMID is this guest's.
+func (e editReview) liveConfig(guest model.Guest) model.GuestConfig {
+	if e.Survey == nil {
+		return nil
+	}
+	return e.Survey.Configs[specOf(model.Resource{Type: guest.Type, Attributes: e.recorded[guest.Address]}).VMID]
+}
+
+func (e editReview) loseUndeclared(change *Change, guest model.Guest) {
+	if !change.Impact.Deletes() {
+		return
+	}
+	if config := e.liveConfig(guest); config != nil {
+		change.loseUndeclared(config)
+	} else {
+		change.loseInherited(guest.Resource, e.templates[guest.CloneOf])
+	}
+}
+
 // baseline is the old declaration, with the recorded value of each attribute that the edit
 // changes. Taking back an edit that was never applied is then no change at all.
 func (e editReview) baseline(before, after model.Guest) model.Attributes {
 	recorded := e.recorded[before.Address]
 	baseline := maps.Clone(before.Attributes)
+	rules := provider.For(before.Type).At(before.ProviderVersion)
+	// What the files leave to the provider can decide the effect of another change.
+	for _, name := range rules.Computed {
+		if actual, known := recorded[name]; known && !before.Attributes.Has(name) {
+			baseline[name] = actual
+		}
+	}
 	for path, value := range before.Attributes {
 		actual, known := recorded[path]
-		block := attrpath.Parent(path)
-		sameSlot := recorded[block+".interface"] == before.Attributes[block+".interface"] || !attrpath.Within(path, "disk")
+		name, _, _ := strings.Cut(path, ".")
+		slot := attrpath.Parent(path) + "." + rules.Blocks[name].SlotField
+		sameSlot := recorded[slot] == before.Attributes[slot]
 		inList := isNumber(attrpath.Last(path))
 		if known && sameSlot && !inList && !value.Unknown && !value.Sensitive && value != after.Attributes[path] {
 			baseline[path] = actual
@@ -203,8 +243,9 @@ func (e editReview) forcedPaths(guest model.Guest) (paths []string) {
 	if len(e.replacedFiles) == 0 {
 		return nil
 	}
+	rules := provider.For(guest.Type).At(guest.ProviderVersion)
 	for path, value := range guest.Attributes {
-		if !value.Unknown || !strings.HasSuffix(path, "file_id") || !impact.ForcesReplacement(guest.Type, path) {
+		if !value.Unknown || rules.Effect(attrpath.Pattern(path)) != provider.Replaces {
 			continue
 		}
 		if slices.ContainsFunc(e.After.References(guest.Address, path), func(file string) bool { return e.replacedFiles[file] }) {

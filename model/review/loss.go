@@ -1,7 +1,12 @@
 package review
 
 import (
+	"cmp"
+	"slices"
+	"strings"
+
 	"pvefleet/model"
+	"pvefleet/model/impact"
 	"pvefleet/model/internal/provider"
 )
 
@@ -23,6 +28,8 @@ const (
 	LostStore
 	// LostGuestDisk is a disk that a guest loses by a change to another resource: Disk, and Name for the guest.
 	LostGuestDisk
+	// LostTemplateDisks stands for the disks that a clone took from a template that cannot be seen: Name.
+	LostTemplateDisks
 )
 
 // Loss is one thing that a change deletes or detaches. Equal losses compare equal.
@@ -54,4 +61,46 @@ func lostDisks(disks []model.Disk) (losses []Loss) {
 		losses = append(losses, Loss{Kind: LostDisk, Disk: disk})
 	}
 	return losses
+}
+
+// loseUndeclared adds the disks that a deleted guest has in Proxmox, and that its resource does not name.
+func (c *Change) loseUndeclared(config model.GuestConfig) {
+	c.loseToo(slices.DeleteFunc(config.Spec(model.LiveGuest{}).Disks, func(disk model.Disk) bool {
+		volume, _, _ := strings.Cut(config[disk.Slot], ",")
+		return impact.Outlives(volume, c.Before.VMID)
+	}))
+}
+
+// loseInherited does the same for a clone whose configuration was not read. template is nil unless the root manages it.
+func (c *Change) loseInherited(old model.Resource, template *model.Spec) {
+	paths := provider.For(old.Type).Paths
+	name := cmp.Or(paths.CloneName.Text(old.Attributes), paths.CloneOf.Text(old.Attributes))
+	switch isClone := name != "" && name != "0" || paths.Clone.Has(old.Attributes); {
+	case !isClone:
+	case template != nil && len(template.Disks) > 0:
+		var slots []model.Disk
+		for _, disk := range template.Disks {
+			// A full clone may have put its copy on another datastore.
+			slots = append(slots, model.Disk{Slot: disk.Slot, SizeGB: disk.SizeGB, MountPath: disk.MountPath})
+		}
+		c.loseToo(slots)
+	case len(c.Before.Disks) > 0 && !declaresBootDisk(c.Before.Disks, old.Attributes.Texts(string(paths.BootOrder))):
+		c.Lost = append(c.Lost, Loss{Kind: LostTemplateDisks, Name: name})
+	}
+}
+
+// declaresBootDisk takes the first slot of a bus for the boot disk's, unless the boot order is known.
+func declaresBootDisk(disks []model.Disk, bootOrder []string) bool {
+	if len(bootOrder) == 0 {
+		bootOrder = []string{"rootfs", "scsi0", "virtio0", "sata0", "ide0"}
+	}
+	return slices.ContainsFunc(bootOrder, func(slot string) bool { return hasSlot(disks, slot) })
+}
+
+func (c *Change) loseToo(disks []model.Disk) {
+	disks = slices.DeleteFunc(disks, func(disk model.Disk) bool { return hasSlot(c.Before.Disks, disk.Slot) })
+	if len(disks) > 0 {
+		c.Lost = slices.DeleteFunc(c.Lost, func(loss Loss) bool { return loss.Kind == LostUnknownDisks })
+	}
+	c.Lost = append(c.Lost, lostDisks(disks)...)
 }

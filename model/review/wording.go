@@ -138,6 +138,8 @@ func wordLoss(first Loss, count int, names []string) string {
 	switch first.Kind {
 	case LostUnknownDisks:
 		return "any disks that it has (none is declared)"
+	case LostTemplateDisks:
+		return strings.TrimSpace("the disks from its template " + first.Name)
 	case LostSnapshot:
 		return some("snapshot")
 	case LostBackupJob:

@@ -110,8 +110,8 @@ func consequence(changes []review.Change) string {
 	case worst.Impact == impact.Update:
 		words = "no downtime: " + someOf(names, 2)
 	}
-	if slices.ContainsFunc(worst.Differences, func(d impact.Difference) bool { return d.FirstBootOnly }) {
-		words += ", first boot only"
+	if slices.ContainsFunc(worst.Differences, func(d impact.Difference) bool { return d.RerunsCloudInit }) {
+		words += ", cloud-init runs again"
 	}
 	return styleOf(worst).Of(report.Sign(worst) + " " + redact.Printable(words))
 }

@@ -268,7 +268,7 @@ func Providers(r *review.Review) string {
 	for _, used := range append([]model.Provider{*r.Provider}, r.OtherProviders...) {
 		name := used.Name() + " " + used.Version
 		if used.Assumed {
-			name += " (assumed: no lock file)"
+			name += " (assumed, not from a lock file)"
 		}
 		names = append(names, name)
 	}

@@ -23,6 +23,15 @@ var bpgContainer = &Type{
 	IDIsVMID: true, ImportID: "{node}/{vmid}", Studied: true,
 	Privileges: bpgContainerPrivileges,
 	Rules:      bpgContainerRules,
+	Earlier: []Revision{
+		{Span: Span{Before: "0.102.0"}, NotComputed: []string{"cpu.units"}, Defaults: map[string]string{"cpu.units": "1024"}},
+		{
+			Span:    Span{Before: "0.93.0"},
+			Effects: byEffect(map[Effect]string{NeedsRestart: `disk mount_point`, Replaces: `disk.size disk.datastore_id`}),
+			Blocks:  map[string]Block{"mount_point": {Added: NeedsRestart, Removed: NeedsRestart, SlotPrefix: "mp", Exact: true}},
+		},
+		{Span: Span{Before: "0.77.0"}, Effects: byEffect(map[Effect]string{NeedsRestart: `cpu`})},
+	},
 }
 
 var bpgContainerRules = Rules{
@@ -71,6 +80,8 @@ var bpgContainerRules = Rules{
 		"mount_point":        {Added: Replaces, Removed: Replaces, SlotPrefix: "mp", Exact: true},
 		"network_interface":  {Added: NeedsRestart, Removed: NeedsRestart, SlotPrefix: "net"},
 		"device_passthrough": {Added: NeedsRestart, Removed: NeedsRestart, SlotPrefix: "dev"},
+		"cpu":                {ByField: true, Exact: true, Placeholder: "architecture"},
+		"memory":             {ByField: true, Exact: true, Placeholder: "swap"},
 		"console":            {Added: NeedsRestart, Removed: NeedsRestart},
 		"clone":              {Added: Replaces, Removed: Replaces, Exact: true},
 		"operating_system":   {Added: Replaces, Removed: Replaces},
@@ -79,6 +90,7 @@ var bpgContainerRules = Rules{
 	Power:   Power{StopsProtected: true},
 	Checks: []Rule{
 		{Once: unmountRemoved},
+		{Span: Span{Before: "0.93.0"}, On: "mount_point", Each: changeMountInPlace},
 		{On: "disk.size", Each: refuseShrinking},
 		{On: "template", Each: refuseTemplateToGuest},
 		{On: "network_interface", Each: warnOfRemovedNIC},
@@ -91,9 +103,25 @@ func unmountRemoved(u *Update) {
 	if !u.Changed("mount_point") || u.After.Unknown("mount_point") || len(kept) >= len(old) {
 		return
 	}
+	if !u.Changed("mount_point.path mount_point.volume") && !u.Has(NotKnown) {
+		u.Report(Warning, "disk-stays", "mount_point", "the mount point stays, since this provider version never sends its removal",
+			"Detach it in Proxmox.")
+		return
+	}
 	for i, mount := range old {
 		if !slices.ContainsFunc(kept, func(other string) bool { return u.After.Text(other+".path") == u.Before.Text(mount+".path") }) {
 			u.Lose("mp"+strconv.Itoa(i), "")
 		}
+	}
+}
+
+// changeMountInPlace covers the releases in which a mount point's volume and size do not replace the container.
+func changeMountInPlace(u *Update, d *Difference) {
+	switch d.Pattern {
+	case "mount_point.volume":
+		u.Lose(d.Slot, "")
+	case "mount_point.size":
+		u.Report(Warning, "mount-not-resized", d.Path, d.Slot+" keeps its size, since this provider version does not resize a mount point",
+			"Resize it in Proxmox, then write the same size in the files.")
 	}
 }

@@ -40,4 +40,5 @@ var bpgDownload = &Type{
 		Labels:   map[string]string{"node_name": "node", "datastore_id": "datastore", "url": "URL", "file_name": "file name"},
 		Units:    map[string]Unit{"size": Byte},
 	},
+	Earlier: []Revision{{Span: Span{Before: "0.78.2"}, Effects: byEffect(map[Effect]string{Live: `decompression_algorithm`})}},
 }

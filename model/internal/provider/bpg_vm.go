@@ -15,8 +15,9 @@ var bpgVM = &Type{
 		Password: "initialization.0.user_account.0.password", Keys: "initialization.0.user_account.0.keys",
 		Snippets: "initialization.0.user_data_file_id initialization.0.vendor_data_file_id " +
 			"initialization.0.network_data_file_id initialization.0.meta_data_file_id",
-		NetworkSnippet: "initialization.0.network_data_file_id",
-		Clone:          "clone", CloneOf: "clone.0.vm_id", CloneNode: "clone.0.node_name", CloneFull: "clone.0.full",
+		UserSnippet: "initialization.0.user_data_file_id", NetworkSnippet: "initialization.0.network_data_file_id",
+		MetaSnippet: "initialization.0.meta_data_file_id",
+		Clone:       "clone", CloneOf: "clone.0.vm_id", CloneNode: "clone.0.node_name", CloneFull: "clone.0.full",
 	},
 	Disks: []DiskList{{
 		At: "disk.*", SlotField: "interface", Datastore: "datastore_id", Size: "size", Volume: "path_in_datastore",
@@ -26,6 +27,7 @@ var bpgVM = &Type{
 	IDIsVMID: true, ImportID: "{node}/{vmid}", Studied: true,
 	Privileges: bpgVMPrivileges,
 	Rules:      bpgVMRules,
+	Earlier:    bpgVMEarlier,
 }
 
 var bpgVMRules = Rules{
@@ -96,12 +98,15 @@ var bpgVMRules = Rules{
 	},
 	Blocks: map[string]Block{
 		"disk":           {Added: Live, Removed: Live, SlotField: "interface", Exact: true, InheritedWhole: true},
-		"network_device": {Added: Live, Removed: Live, SlotPrefix: "net"},
+		"network_device": {Added: Live, Removed: Live, SlotPrefix: "net", Placeholder: "model"},
 		"hostpci":        {Added: NeedsRestart, Removed: NeedsRestart, SlotField: "device", Exact: true},
 		"numa":           {Added: NeedsRestart, Removed: NeedsRestart, SlotField: "device", Exact: true},
 		"usb":            {Added: NeedsRestart, Removed: NeedsRestart, SlotPrefix: "usb"},
 		"serial_device":  {Added: NeedsRestart, Removed: NeedsRestart, SlotPrefix: "serial"},
 		"virtiofs":       {Added: NeedsRestart, Removed: NeedsRestart, SlotPrefix: "virtiofs"},
+		"cpu":            {ByField: true, Exact: true, Placeholder: "hotplugged"},
+		"memory":         {ByField: true, Exact: true, Placeholder: "shared"},
+		"agent":          {ByField: true, Exact: true, Placeholder: "type"},
 		"efi_disk":       {Added: NeedsRestart, Removed: NeedsRestart},
 		"tpm_state":      {Added: NeedsPowerOff, Removed: NeedsPowerOff},
 		"initialization": {Added: NeedsPowerOff, Removed: NeedsRestart},

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-
-	"pvefleet/model/attrpath"
 )
 
 const defaultHotplug = "network,disk,usb"
@@ -15,107 +13,122 @@ func hotplugs(features, feature string) bool {
 	return features == "1" || slices.Contains(strings.Split(strings.ReplaceAll(cmp.Or(features, defaultHotplug), " ", ""), ","), feature)
 }
 
-func bpgHotplugs(u *Update, feature string) bool { return hotplugs(u.After.Text("hotplug"), feature) }
+// bpgHotplugs goes by the last known value when the files leave hotplug out, since Proxmox then keeps it.
+func bpgHotplugs(u *Update, feature string) bool {
+	return hotplugs(cmp.Or(u.After.Text("hotplug"), u.Before.Text("hotplug"), u.Cluster.Config["hotplug"]), feature)
+}
 
 func migrates(u *Update) bool { return u.Changed("node_name") && u.After.Bool("migrate", false) }
 
-var bpgVMRefinements = []Rule{
+var bpgVMRefinements = slices.Concat(bpgDiskRefinements, []Rule{
 	{On: "node_name", Each: func(u *Update, d *Difference) {
 		if migrates(u) {
 			d.Effect = Live
 		}
 	}},
 	// These devices belong to a node, and are taken off the VM, powered down, before it migrates.
-	{On: "hostpci usb numa", Each: func(u *Update, d *Difference) {
+	{Span: Span{From: "0.108.0"}, On: "hostpci usb numa", Each: func(u *Update, d *Difference) {
 		if migrates(u) && !d.Added {
 			d.Effect = NeedsPowerOff
 		}
 	}},
-	{On: "cpu", Each: liveIfHotplugged("cpu", func(d *Difference) bool { return d.Pattern == "cpu.hotplugged" })},
-	{On: "memory", Each: liveIfHotplugged("memory", func(d *Difference) bool { return d.Grows })},
-	{On: "disk.size", Each: func(u *Update, d *Difference) {
-		if !bpgHotplugs(u, "disk") && !d.Shrinks {
-			d.Effect = NeedsRestart
-		}
-	}},
+	{Span: Span{From: "0.89.1", Before: "0.92.0"}, Once: liveIfAll("cpu", moreCPUs)},
+	{Span: Span{From: "0.92.0", Before: "0.94.0"}, Once: liveIfAll("cpu", func(u *Update, d *Difference) bool {
+		return moreCPUs(u, d) || pluggedCPUs(u, d)
+	})},
+	{Span: Span{From: "0.94.0", Before: "0.95.0"}, Once: liveIfAll("cpu", pluggedCPUs)},
+	{Span: Span{From: "0.95.0"}, Once: liveIfAll("cpu", func(u *Update, d *Difference) bool {
+		return pluggedCPUs(u, d) && bpgHotplugs(u, "cpu")
+	})},
+	{Span: Span{From: "0.89.1", Before: "0.95.0"}, Once: liveIfAll("memory", func(_ *Update, d *Difference) bool { return d.Grows })},
+	{Span: Span{From: "0.95.0"}, Once: liveIfAll("memory", func(u *Update, d *Difference) bool {
+		return d.Grows && bpgHotplugs(u, "memory")
+	})},
+	{Span: Span{Before: "0.75.0"}, On: "initialization", Each: replaceWithCloudInit("user_account")},
+	{Span: Span{Before: "0.76.1"}, On: "initialization", Each: replaceWithCloudInit(
+		"type", "user_data_file_id", "vendor_data_file_id", "network_data_file_id", "meta_data_file_id")},
 	{On: bpgPassword, Each: func(u *Update, d *Difference) {
 		if u.Edited && !d.WasUnset {
-			d.Effect = Live
+			d.Effect, d.NotSent = Live, true
 			u.Report(Warning, "password-not-sent", d.Path, "once a VM has a password, the provider never sends a new one",
 				"Change it inside the guest, or recreate the VM with --replace.")
 		}
 	}},
+})
+
+func pluggedCPUs(u *Update, d *Difference) bool {
+	return d.Pattern == "cpu.hotplugged" && u.Before.Has("cpu")
 }
 
-// liveIfHotplugged spares the restart when hotplug covers a block, and every change in it is of the kind that can be plugged.
-func liveIfHotplugged(block string, pluggable func(*Difference) bool) func(*Update, *Difference) {
-	return func(u *Update, d *Difference) {
-		if bpgHotplugs(u, block) && !u.Any(func(other *Difference) bool { return other.Within(block) && !pluggable(other) }) {
-			d.Effect = Live
+// liveIfAll spares the restart when every change in a block is of a kind that the provider takes for hot-pluggable.
+func liveIfAll(block string, pluggable func(*Update, *Difference) bool) func(*Update) {
+	return func(u *Update) {
+		if u.Any(func(d *Difference) bool { return d.Within(block) && !pluggable(u, d) }) {
+			return
+		}
+		for _, d := range u.Differences {
+			if d.Within(block) {
+				d.Effect = Live
+			}
 		}
 	}
 }
 
-var bpgVMChecks = []Rule{
-	{On: "disk", Each: detachRemovedDisk},
-	{On: "tpm_state", Each: func(u *Update, d *Difference) {
-		if d.Removed {
-			u.Lose("tpmstate0", u.Before.Text(d.Path+".datastore_id"))
+var bpgVMChecks = slices.Concat(bpgDiskChecks, []Rule{
+	{On: "template", Each: refuseTemplateToGuest},
+	{Span: Span{Before: "0.108.0"}, On: "node_name", Each: refuseLocalDevices(false)},
+	{Span: Span{From: "0.108.0"}, On: "node_name", Each: refuseLocalDevices(true)},
+	{Span: Span{Before: "0.74.1"}, On: "initialization", Each: func(u *Update, d *Difference) {
+		if d.Added {
+			u.Refuse(d, "provider-crashes", "this provider version crashes when cloud-init is added to a VM that exists",
+				"Upgrade the provider to 0.74.1 or later.")
 		}
 	}},
-	{On: "disk.size", Each: refuseShrinking},
-	{On: "disk.size disk.datastore_id", Each: refuseForeignVolume},
-	{On: "template", Each: refuseTemplateToGuest},
-	{Once: refuseWhileRunning},
-	{On: "disk.import_from", Each: func(u *Update, d *Difference) {
-		u.Report(Note, "image-not-imported", d.Path, "an existing disk keeps its content: the new image is not imported",
-			"Recreate the guest with --replace to start from the new image.")
-	}},
+	{Span: Span{From: "0.100.0"}, Once: refuseWhileRunning},
+	{Span: Span{Before: "0.100.0"}, Once: warnOfPendingRestart},
+	{Span: Span{Before: "0.100.0"}, Once: warnOfPowerOffAnyway},
+	{Span: Span{From: "0.89.1", Before: "0.95.0"}, Once: warnOfUnpluggedGrowth},
 	{On: "network_device", Each: warnOfRemovedNIC},
 	{On: "network_device", Each: func(u *Update, d *Difference) {
-		if !d.Removed && u.Running && !u.Restarts && !u.Stops && !bpgHotplugs(u, "network") {
+		if !d.Removed && d.Effect == Live && u.Running && !u.Restarts && !u.Stops && !bpgHotplugs(u, "network") {
 			u.Report(Note, "reboot-pending", d.Path, d.Label+" waits for a restart, since hotplug leaves out network",
 				"Restart the VM when it suits you.")
 		}
 	}},
-	{Once: func(u *Update) {
-		var labels []string
-		for _, d := range u.Differences {
-			if d.Within("initialization.user_account initialization.upgrade") && d.Effect != Live {
-				labels = append(labels, d.Label)
+	{Once: bpgInstanceData.warnOfNewInstance},
+})
+
+var bpgInstanceData = instanceData{
+	user:    "name initialization.user_account initialization.upgrade initialization.dns.domain",
+	network: "initialization.ip_config initialization.dns network_device.mac_address",
+	custom: func(values Values, document string) bool {
+		path := "initialization.0." + document + "_data_file_id"
+		return values.Text(path) != "" || values.Unknown(path)
+	},
+	// A clone has its template's drive, declared or not.
+	enabled: func(u *Update) bool {
+		return !u.After.Bool("template", false) && (u.After.Has("initialization") || cloudInitSlot(u.Cluster.Config) != "")
+	},
+}
+
+// refuseLocalDevices covers a migration with a device of the old node. Later releases first take off those that change.
+func refuseLocalDevices(takesOffChanged bool) func(*Update, *Difference) {
+	return func(u *Update, move *Difference) {
+		for _, device := range slices.Concat(u.Before.Elements("hostpci"), u.Before.Elements("usb")) {
+			slot := cmp.Or(u.Before.Text(device+".device"), strings.ReplaceAll(device, ".", ""))
+			if !migrates(u) || takesOffChanged && u.Any(func(d *Difference) bool { return d.Slot == slot }) {
+				continue
+			}
+			raw := cmp.Or(u.Before.Text(device+".id"), u.Before.Text(device+".host"))
+			switch {
+			case raw != "" && raw != "spice":
+				u.Refuse(move, "cannot-migrate", "Proxmox cannot migrate a VM with the passed-through device "+slot+" ("+raw+")",
+					"Remove the device first and add it again on the new node, or use a resource mapping and stop the VM for the move.")
+			case raw == "" && u.Running && !u.Has(NeedsPowerOff):
+				u.Report(Warning, "cannot-migrate", move.Path,
+					"a running VM migrates with the mapped device "+slot+" only if its mapping allows live migration", "Stop the VM for the move.")
 			}
 		}
-		if len(labels) > 0 {
-			u.Report(Note, "first-boot-only", "initialization",
-				"cloud-init sets "+strings.Join(labels, ", ")+" at first boot only; an existing guest may keep what it has",
-				"Change it inside the guest, or recreate the VM with --replace.")
-		}
-	}},
-}
-
-func detachRemovedDisk(u *Update, d *Difference) {
-	if !d.Removed {
-		return
-	}
-	u.Lose(d.Slot, "")
-	order := u.Before.Texts("boot_order")
-	if u.Planned || u.After.Has("boot_order") {
-		order = u.After.Texts("boot_order")
-	}
-	if slices.Contains(order, d.Slot) {
-		u.Report(Blocker, "boot-disk-removed", d.Path, d.Label+" is in the boot order, and the provider refuses to remove a boot disk",
-			"Keep the disk on "+d.Label+", or change boot_order along with it.")
-	}
-}
-
-// refuseForeignVolume covers what the provider takes for another VM's, as it does a linked clone's "base-9000-disk-0/vm-101-disk-0".
-func refuseForeignVolume(u *Update, d *Difference) {
-	volume := u.Before.Text(attrpath.Parent(d.OldPath) + ".path_in_datastore")
-	vmid := cmp.Or(u.Before.Text("id"), u.Before.Text("vm_id"))
-	owned := strings.HasPrefix(volume, "vm-"+vmid+"-") || strings.HasPrefix(volume, vmid+"/vm-"+vmid+"-")
-	if volume != "" && vmid != "" && !owned && !d.Shrinks && !u.After.Unknown(d.Path) {
-		u.Refuse(d, "disk-not-owned", "the provider will not resize or move "+volume+", since it is a linked clone or another VM's volume",
-			"Make the change in Proxmox, then write the same value in the files.")
 	}
 }
 

@@ -94,8 +94,10 @@ type Paths struct {
 	// Agent turns the guest agent on. AgentWaitOff skips the wait for an address, and AgentWaitIPv4 holds out for an IPv4 one.
 	Agent, AgentWaitOff, AgentWaitIPv4 Path
 
-	// CloudInit is set in a guest that has cloud-init. Snippets are volume ids; NetworkSnippet may replace the addresses.
-	CloudInit, User, Password, Keys, Snippets, NetworkSnippet Path
+	// CloudInit is set in a guest that has cloud-init.
+	CloudInit, User, Password, Keys Path
+	// Snippets holds the volume id of each snippet. The other three take the place of a document that Proxmox generates.
+	Snippets, UserSnippet, NetworkSnippet, MetaSnippet Path
 
 	// Clone is the block that makes a guest a clone. Its template is named by VMID (CloneOf) or by name (CloneName).
 	Clone, CloneOf, CloneName, CloneNode, CloneFull Path

@@ -85,6 +85,10 @@ type Block struct {
 	Exact bool
 	// InheritedWhole is set when that holds only once the files declare one.
 	InheritedWhole bool
+	// ByField is set when the block's coming or going is shown by the fields that change with it, if any do.
+	ByField bool
+	// Placeholder is the field that is filled in with its default for a block that sets nothing, so that the block is seen.
+	Placeholder string
 }
 
 // Power says how the provider takes a guest down.

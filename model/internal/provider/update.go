@@ -51,6 +51,8 @@ type Difference struct {
 	// Grows and Shrinks are for a size whose two sides are known.
 	Grows, Shrinks bool
 	Effect         Effect
+	// A rule sets NotSent for a change that never reaches Proxmox, and RerunsCloudInit for one that gives a new instance ID.
+	NotSent, RerunsCloudInit bool
 }
 
 // Severity is spelled as model.Severity.
@@ -96,8 +98,20 @@ func (u *Update) Refuse(d *Difference, code, reason, fix string) {
 
 // Lose records that the guest loses the disk in a slot.
 func (u *Update) Lose(slot, datastore string) {
-	if !slices.ContainsFunc(u.Lost, func(lost Loss) bool { return lost.Slot == slot }) {
+	if !u.Loses(slot) {
 		u.Lost = append(u.Lost, Loss{Slot: slot, Datastore: datastore})
+	}
+}
+
+// Loses reports whether the disk in a slot is already known to be lost.
+func (u *Update) Loses(slot string) bool {
+	return slices.ContainsFunc(u.Lost, func(lost Loss) bool { return lost.Slot == slot })
+}
+
+// Doubt makes the effect of the whole update unknown.
+func (u *Update) Doubt() {
+	for _, d := range u.Differences {
+		d.Effect = NotKnown
 	}
 }
 

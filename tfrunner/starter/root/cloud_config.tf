@@ -20,6 +20,14 @@ locals {
       package_update = true
       packages       = distinct(concat(["qemu-guest-agent"], var.cloud_config.packages))
       runcmd         = concat(["systemctl enable --now qemu-guest-agent"], var.cloud_config.runcmd)
+
+      # A new name, address or DNS server makes cloud-init run again, and by default it then replaces the SSH host keys.
+      # This is written after the first boot has made the VM's own keys, so that clones never share their template's.
+      write_files = [{
+        path    = "/etc/cloud/cloud.cfg.d/99-keep-host-keys.cfg"
+        content = "ssh_deletekeys: false\n"
+        defer   = true
+      }]
     },
     var.cloud_config.timezone == null ? {} : { timezone = var.cloud_config.timezone },
   )

@@ -149,7 +149,7 @@ variable "lxc_template_file_id" {
   default     = null
 }
 
-# First boot. None of this reaches a guest that already exists.
+# Cloud-init. A change here leaves the guests that exist as they are.
 
 variable "ci_user" {
   description = "The account that cloud-init creates in a VM. Reaches new VMs only. Containers have only root."
@@ -189,7 +189,7 @@ variable "snippet_datastore" {
 }
 
 variable "cloud_config" {
-  description = "What a VM does at its first boot, with use_cloud_config. Reaches new VMs only."
+  description = "What a VM does at its first boot, with use_cloud_config. It runs again after the VM gets a new name, address or DNS server."
   type = object({
     timezone = optional(string)           # Such as Europe/Berlin
     packages = optional(list(string), []) # Installed along with the guest agent

@@ -127,7 +127,7 @@ resource "proxmox_virtual_environment_vm" "workload" {
 
   lifecycle {
     ignore_changes = [
-      # These matter only at the first boot, yet a change would recreate or restart the VM.
+      # These are for new VMs. A change would recreate the VM, or restart it and run cloud-init again.
       clone,
       initialization[0].vendor_data_file_id,
       initialization[0].user_account,

@@ -1,0 +1,252 @@
+package provider
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"pvefleet/model/attrpath"
+)
+
+var bpgDiskRefinements = []Rule{
+	{Span: Span{From: "0.99.0"}, On: "disk.size", Each: func(u *Update, d *Difference) {
+		if !bpgHotplugs(u, "disk") && !d.Shrinks {
+			d.Effect = NeedsRestart
+		}
+	}},
+	// These releases take every disk's aio for changed.
+	{Span: Span{Before: "0.66.2"}, Once: func(u *Update) { raiseDisks(u, NeedsRestart) }},
+	{Span: Span{From: "0.66.2"}, Once: restartForMissingAIO},
+	{Span: Span{From: "0.79.0", Before: "0.82.1"}, Once: importAgain(NeedsRestart)},
+	{Span: Span{From: "0.88.0", Before: "0.89.0"}, Once: importAgain(NeedsPowerOff)},
+}
+
+var bpgDiskChecks = []Rule{
+	{Span: Span{Before: "0.83.2"}, On: "disk", Each: func(u *Update, d *Difference) {
+		if d.Removed {
+			u.Refuse(d, "disk-removal-unsupported", "this provider version cannot remove a disk",
+				"Detach it in Proxmox first, or upgrade the provider to 0.97 or later.")
+		}
+	}},
+	{Span: Span{From: "0.83.2", Before: "0.97.0"}, On: "disk", Each: func(u *Update, d *Difference) {
+		if d.Removed && !refuseBootDisk(u, d.Path, d.Slot) {
+			u.Report(Warning, "disk-stays", d.Path, d.Slot+" stays attached, since this provider version never sends its removal",
+				"Detach it in Proxmox, or upgrade the provider to 0.97 or later.")
+		}
+	}},
+	{Span: Span{From: "0.97.0"}, On: "disk", Each: func(u *Update, d *Difference) {
+		if d.Removed {
+			detach(u, d.Path, d.Slot)
+		}
+	}},
+	{Span: Span{From: "0.97.0"}, Once: detachUndeclaredDisks},
+	{On: "disk.size", Each: refuseShrinking},
+	{On: "disk.size disk.datastore_id", Each: refuseForeignVolume},
+	{On: "disk.import_from", Each: func(u *Update, d *Difference) {
+		if !u.Loses(d.Slot) {
+			u.Report(Note, "image-not-imported", d.Path, "an existing disk keeps its content: the new image is not imported",
+				"Recreate the guest with --replace to start from the new image.")
+		}
+	}},
+	{On: "cdrom", Each: moveCDROM},
+	{On: "initialization", Each: moveCloudInitDrive},
+	{Span: Span{Before: "0.101.0"}, On: "efi_disk tpm_state", Each: reallocate(false)},
+	{Span: Span{From: "0.101.0"}, On: "efi_disk tpm_state", Each: reallocate(true)},
+}
+
+// raiseDisks gives an effect to each change of a disk that would have been live.
+func raiseDisks(u *Update, effect Effect) {
+	for _, d := range u.Differences {
+		if d.Within("disk") && (d.Effect == Live || d.Effect == NeedsRestart) {
+			d.Effect = effect
+		}
+	}
+}
+
+// declaredSlots returns the path of each disk block by its slot.
+func declaredSlots(values Values) map[string]string {
+	slots := map[string]string{}
+	for _, disk := range values.Elements("disk") {
+		slots[values.Text(disk+".interface")] = disk
+	}
+	return slots
+}
+
+// holdsData reports whether a live option is a disk, and not a CD-ROM or the cloud-init drive.
+func holdsData(config map[string]string, slot string) bool {
+	drive := config[slot]
+	return driveSlot.MatchString(slot) && drive != "" && Properties(drive)["media"] != "cdrom" && !strings.Contains(drive, "cloudinit")
+}
+
+// restartForMissingAIO covers a disk that Proxmox holds without aio=. The state shows the default for it,
+// but with any change to any disk the provider compares against the live option, finds it different, and restarts.
+func restartForMissingAIO(u *Update) {
+	if !u.Running || !u.Changed("disk") {
+		return
+	}
+	config, declared := u.Config(), declaredSlots(u.After)
+	for _, slot := range slices.Sorted(maps.Keys(declared)) {
+		path := declared[slot] + ".aio"
+		wanted, actual := cmp.Or(u.After.Text(path), "io_uring"), Properties(config[slot])["aio"]
+		if config[slot] == "" || actual == wanted || u.Any(func(d *Difference) bool { return d.Path == path }) {
+			continue
+		}
+		raiseDisks(u, NeedsRestart)
+		u.Report(Note, "aio-restarts", path,
+			slot+" does not have aio="+wanted+" in Proxmox, so any change to a disk also sets that, which needs a restart",
+			"To avoid the restart, make the change in Proxmox, then write the same value in the files.")
+		return
+	}
+}
+
+// importAgain covers the releases that send import_from for a disk that exists, with any change to any disk.
+func importAgain(effect Effect) func(*Update) {
+	return func(u *Update) {
+		if !u.Changed("disk") {
+			return
+		}
+		existing, declared := declaredSlots(u.Before), declaredSlots(u.After)
+		for _, slot := range slices.Sorted(maps.Keys(declared)) {
+			path := declared[slot] + ".import_from"
+			if u.After.Text(path) == "" && !u.After.Unknown(path) || existing[slot] == "" && u.Config()[slot] == "" {
+				continue
+			}
+			raiseDisks(u, effect)
+			u.Lose(slot, "")
+			u.Report(Warning, "image-imported-again", path,
+				"with any change to a disk, this provider version imports the image again in place of "+slot,
+				"Remove import_from from that disk, or upgrade the provider to 0.89 or later.")
+		}
+	}
+}
+
+func refuseBootDisk(u *Update, path, slot string) (refused bool) {
+	order := u.Before.Texts("boot_order")
+	if u.Planned || u.After.Has("boot_order") {
+		order = u.After.Texts("boot_order")
+	}
+	if refused = slices.Contains(order, slot); refused {
+		u.Report(Blocker, "boot-disk-removed", path, slot+" is in the boot order, and the provider refuses to remove a boot disk",
+			"Keep or declare the disk on "+slot+", or change boot_order along with it.")
+	}
+	return refused
+}
+
+// refuseProtectedDrive goes by the old setting, since Proxmox checks it before it writes the new one.
+func refuseProtectedDrive(u *Update, path, slot string) {
+	if u.Before.Bool("protection", false) {
+		u.Report(Blocker, "protected", path, "it is protected, so Proxmox refuses to remove "+slot,
+			"If that is meant, set protection = false and apply that on its own first.")
+	}
+}
+
+func detach(u *Update, path, slot string) {
+	u.Lose(slot, "")
+	if !refuseBootDisk(u, path, slot) {
+		refuseProtectedDrive(u, path, slot)
+	}
+}
+
+// detachUndeclaredDisks finds what the plan does not show: any change to a disk removes each one that is not declared.
+func detachUndeclaredDisks(u *Update) {
+	if !u.Changed("disk") || u.After.Unknown("disk") {
+		return
+	}
+	config, recorded, declared := u.Config(), declaredSlots(u.Before), declaredSlots(u.After)
+	for _, slot := range slices.SortedFunc(maps.Keys(config), compareNumbered) {
+		if !holdsData(config, slot) || recorded[slot] != "" || declared[slot] != "" {
+			continue
+		}
+		reported := len(u.Findings)
+		if detach(u, "disk", slot); len(u.Findings) == reported {
+			u.Report(Warning, "undeclared-disk", "disk", slot+" is not in the files, and any change to a disk block detaches it",
+				"Declare it in a disk block of its own, or make this change in Proxmox.")
+		}
+	}
+}
+
+// refuseForeignVolume covers what the provider takes for another VM's, as it does a linked clone's "base-9000-disk-0/vm-101-disk-0".
+func refuseForeignVolume(u *Update, d *Difference) {
+	volume := u.Before.Text(attrpath.Parent(d.OldPath) + ".path_in_datastore")
+	vmid := cmp.Or(u.Before.Text("id"), u.Before.Text("vm_id"))
+	owned := strings.HasPrefix(volume, "vm-"+vmid+"-") || strings.HasPrefix(volume, vmid+"/vm-"+vmid+"-")
+	if volume != "" && vmid != "" && !owned && !d.Shrinks && !u.After.Unknown(d.Path) {
+		u.Refuse(d, "disk-not-owned", "the provider will not resize or move "+volume+", since it is a linked clone or another VM's volume",
+			"Make the change in Proxmox, then write the same value in the files.")
+	}
+}
+
+// takeSlot covers a drive that is written over whatever its slot holds.
+func takeSlot(u *Update, path, drive, slot string) {
+	if u.Loses(slot) || declaredSlots(u.Before)[slot] == "" && !holdsData(u.Config(), slot) {
+		return
+	}
+	u.Lose(slot, "")
+	u.Report(Warning, "slot-taken", path, drive+" goes to "+slot+", which detaches the disk that is there", "Give it a free slot.")
+}
+
+// moveCDROM also covers a block that is removed, for which the provider writes the default drive.
+func moveCDROM(u *Update, d *Difference) {
+	const path, usual = "cdrom.0.interface", "ide3"
+	from, to := cmp.Or(u.Before.Text(path), usual), cmp.Or(u.After.Text(path), usual)
+	switch {
+	case u.After.Unknown(path):
+		d.Effect = NotKnown
+	case u.Before.Has("cdrom") && from != to:
+		takeSlot(u, path, "the CD-ROM", to)
+		refuseProtectedDrive(u, path, from)
+	case !u.Before.Has("cdrom") || declaredSlots(u.Before)[to] != "":
+		takeSlot(u, path, "the CD-ROM", to)
+	}
+}
+
+func moveCloudInitDrive(u *Update, d *Difference) {
+	const path = "initialization.0.interface"
+	if d.Effect != NeedsPowerOff {
+		return
+	}
+	slot := u.After.Text(path)
+	if d.Added && slot == "" && cloudInitSlot(u.Config()) == "" {
+		slot = "ide2"
+	}
+	if slot != "" && (d.Added || d.Path == path) {
+		takeSlot(u, path, "the cloud-init drive", slot)
+	}
+	if !d.Added {
+		refuseProtectedDrive(u, d.Path, "the cloud-init drive")
+	}
+}
+
+func cloudInitSlot(config map[string]string) string {
+	for slot, drive := range config {
+		if driveSlot.MatchString(slot) && strings.Contains(drive, "cloudinit") {
+			return slot
+		}
+	}
+	return ""
+}
+
+// reallocate covers the EFI disk and the TPM state, for which a change asks Proxmox for a new, empty volume.
+func reallocate(movesDatastore bool) func(*Update, *Difference) {
+	return func(u *Update, d *Difference) {
+		block, _, _ := strings.Cut(d.Pattern, ".")
+		slot, content := "efidisk0", "its boot entries and Secure Boot keys"
+		if block == "tpm_state" {
+			slot, content = "tpmstate0", "the keys in it"
+		}
+		datastore := u.Before.Text(block + ".0.datastore_id")
+		switch {
+		case d.Removed && block == "tpm_state":
+			u.Lose(slot, datastore)
+			refuseProtectedDrive(u, d.Path, slot)
+		case d.Removed, u.Loses(slot), movesDatastore && !d.Added && u.Changed(block+".datastore_id"):
+		// Only a clone can have one that the state does not show.
+		case !d.Added || u.Before.Has("clone") && u.Config()[slot] != "":
+			inherited, _, _ := strings.Cut(u.Cluster.Config[slot], ":")
+			u.Lose(slot, cmp.Or(datastore, inherited))
+			u.Report(Warning, "volume-replaced", d.Path, slot+" is replaced with an empty one, so the guest loses "+content,
+				"Make sure that the guest can boot without them, and have the recovery key of any encrypted disk at hand.")
+		}
+	}
+}

@@ -1,0 +1,79 @@
+package provider
+
+import "slices"
+
+// bpgVMEarlier says how older releases treat a VM. The rules that need more than a table carry their own spans.
+var bpgVMEarlier = []Revision{
+	{Span: Span{Before: "0.101.0"}, Effects: byEffect(map[Effect]string{NeedsRestart: `efi_disk.datastore_id`})},
+	{
+		Span:    Span{Before: "0.100.0"},
+		Effects: byEffect(map[Effect]string{Replaces: `template`}),
+		Power:   &Power{Permit: "reboot_after_update", PowersOffAnyway: true, Cuts: cutsToRestartWithoutAgent, StopsProtected: true},
+	},
+	{Span: Span{Before: "0.97.1"}, Blocks: map[string]Block{"efi_disk": {Added: Replaces, Removed: Replaces}}},
+	{
+		Span:    Span{Before: "0.91.0"},
+		Effects: byEffect(map[Effect]string{NeedsRestart: `tpm_state`, Replaces: `tpm_state.version`}),
+		Blocks:  map[string]Block{"tpm_state": {Added: Replaces, Removed: Replaces}},
+	},
+	{
+		Span:    Span{Before: "0.89.1"},
+		Effects: byEffect(map[Effect]string{NeedsRestart: `network_device`, Replaces: `efi_disk.file_format efi_disk.pre_enrolled_keys`}),
+		Blocks:  map[string]Block{"network_device": {Added: NeedsRestart, Removed: NeedsRestart, SlotPrefix: "net", Placeholder: "model"}},
+		// These releases ask Proxmox for a reboot or a shutdown, with or without an agent.
+		Power: &Power{Permit: "reboot_after_update", PowersOffAnyway: true, StopsProtected: true},
+	},
+	{Span: Span{Before: "0.89.0"}, NotComputed: []string{"cpu.units"}, Defaults: map[string]string{"cpu.units": "100"}},
+	{Span: Span{Before: "0.88.0"}, NotComputed: []string{"boot_order"}},
+	{Span: Span{Before: "0.85.0"}, Defaults: map[string]string{"cpu.units": "1024"}},
+	{Span: Span{Before: "0.76.1"}, NotComputed: []string{
+		"vga", "network_device", "initialization.type", "initialization.user_data_file_id", "initialization.vendor_data_file_id",
+		"initialization.network_data_file_id", "initialization.meta_data_file_id",
+	}},
+	{Span: Span{Before: "0.75.0"}, Effects: byEffect(map[Effect]string{Replaces: `initialization.user_account`})},
+	{Span: Span{Before: "0.73.0"}, Power: &Power{StopsProtected: true}},
+	{Span: Span{Before: "0.64.0"}, Defaults: map[string]string{"cpu.architecture": "x86_64"}},
+}
+
+// cutsToRestartWithoutAgent holds for the releases that shut a VM down cleanly to stop it, or to work on it while it is off.
+func cutsToRestartWithoutAgent(u *Update) bool {
+	return !u.Stops && !u.Has(NeedsPowerOff) && cutsWithoutAgent(u)
+}
+
+// replaceWithCloudInit covers a removed initialization block that held a field which forces replacement.
+func replaceWithCloudInit(fields ...string) func(*Update, *Difference) {
+	return func(u *Update, d *Difference) {
+		held := func(field string) bool {
+			path := "initialization.0." + field
+			return u.Before.Text(path) != "" || u.Before.Unknown(path) || len(u.Before.Elements(path)) > 0
+		}
+		if d.Removed && slices.ContainsFunc(fields, held) {
+			d.Effect = Replaces
+		}
+	}
+}
+
+// moreCPUs reports whether a difference adds cores or sockets.
+func moreCPUs(u *Update, d *Difference) bool {
+	return d.Within("cpu.cores cpu.sockets") && u.Before.Has("cpu") && u.After.Int(d.Path) > max(u.Before.Int(d.OldPath), 1)
+}
+
+// warnOfUnpluggedGrowth covers the releases that take any growth for hot-pluggable, and so leave it pending.
+func warnOfUnpluggedGrowth(u *Update) {
+	pending := func(d *Difference) bool {
+		return d.Effect == Live && (d.Within("cpu.cores cpu.sockets") || d.Within("cpu") && !bpgHotplugs(u, "cpu") ||
+			d.Within("memory.dedicated") && !bpgHotplugs(u, "memory"))
+	}
+	if u.Running && !u.Restarts && !u.Stops && u.Any(pending) {
+		u.Report(Warning, "reboot-pending", "", "the change is written but waits for a restart, which this provider version does not make",
+			"Restart the VM when it suits you.")
+	}
+}
+
+func warnOfPowerOffAnyway(u *Update) {
+	if u.Restarts && !u.MayRestart {
+		u.Report(Warning, "reboot-anyway", "reboot_after_update",
+			"this provider version shuts the VM down for this change even with reboot_after_update = false",
+			"Apply it when the VM can be off, or upgrade the provider to 0.100 or later.")
+	}
+}

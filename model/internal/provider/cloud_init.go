@@ -1,0 +1,37 @@
+package provider
+
+import "strings"
+
+// instanceData names what Proxmox hashes into a VM's cloud-init instance ID.
+type instanceData struct {
+	// user and network hold the patterns that go into each of the two generated documents.
+	user, network string
+	// custom reports whether a snippet takes the place of a generated document: "user", "network" or "meta".
+	custom func(values Values, document string) bool
+	// enabled reports whether the VM has a cloud-init drive.
+	enabled func(*Update) bool
+}
+
+// warnOfNewInstance covers a change that makes cloud-init take the VM for a new one.
+func (data instanceData) warnOfNewInstance(u *Update) {
+	if !u.Changed(data.user+" "+data.network) || !data.enabled(u) || data.custom(u.After, "meta") {
+		return
+	}
+	var labels []string
+	for _, d := range u.Differences {
+		if !d.NotSent && (d.Within(data.user) && !data.custom(u.After, "user") || d.Within(data.network) && !data.custom(u.After, "network")) {
+			d.RerunsCloudInit = true
+			labels = append(labels, d.Label)
+		}
+	}
+	if len(labels) > 0 {
+		u.Report(Warning, "cloud-init-reruns", "",
+			"changing "+strings.Join(labels, ", ")+" makes cloud-init run again at the next start: "+RerunEffects, RerunFix)
+	}
+}
+
+// RerunEffects says what happens when cloud-init takes a VM for a new one, and RerunFix how to prepare for it.
+const (
+	RerunEffects = "SSH host keys change, runcmd runs and packages may upgrade"
+	RerunFix     = "To keep the host keys, first put ssh_deletekeys: false in a file under /etc/cloud/cloud.cfg.d in the guest."
+)
