@@ -73,7 +73,7 @@ func (f file) record(id string) object {
 	if content == "snippets" {
 		format = "snippet"
 	}
-	return object{"volid": id, "content": content, "format": format, "size": f.size, "used": f.size, "path": "/" + name}
+	return object{"volid": id, "content": content, "format": format, "size": f.size}
 }
 
 func (c *Cluster) storageContent(r *request) (any, error) {
@@ -118,7 +118,7 @@ func (c *Cluster) volume(r *request) (any, error) {
 	}
 	id := askedVolume(r)
 	if f, found := c.files[c.fileKey(r.node, id)]; found {
-		return f.record(id), nil
+		return object{"format": f.record(id)["format"], "size": f.size, "used": f.size, "path": "/" + strings.Replace(id, ":", "/", 1)}, nil
 	}
 	for _, guest := range c.guests {
 		if !strings.Contains(id, "-"+guest.id()+"-") {

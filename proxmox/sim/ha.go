@@ -78,7 +78,9 @@ func (c *Cluster) haStatus(*request) (any, error) {
 		if state := guest.HAState; state != "" {
 			list = append(list, object{
 				"id": "service:" + guest.haID(), "type": "service", "sid": guest.haID(), "node": guest.Node,
-				"state": state, "crm_state": state, "request_state": state, "status": fmt.Sprintf("%s (%s, %s)", guest.haID(), guest.Node, state),
+				"max_relocate": json.Number(cmp.Or(guest.haSettings["max_relocate"], "1")),
+				"max_restart":  json.Number(cmp.Or(guest.haSettings["max_restart"], "1")),
+				"state":        state, "crm_state": state, "request_state": state, "status": fmt.Sprintf("%s (%s, %s)", guest.haID(), guest.Node, state),
 			})
 		}
 	}
@@ -161,6 +163,9 @@ func (c *Cluster) moveHAResource(r *request, guest *Guest) (any, error) {
 	c.migrationTask(manager, guest, target, "")
 	if restarts {
 		c.powerTask(actor{node: target, user: systemUser}, guest, "start")
+	}
+	if c.faults.PVE8 {
+		return nil, nil
 	}
 	return object{"sid": guest.haID(), "requested-node": target}, nil
 }

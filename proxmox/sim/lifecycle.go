@@ -153,7 +153,7 @@ func (c *Cluster) makeTemplate(r *request, guest *Guest) (any, error) {
 	if guest.Running {
 		return nil, fmt.Errorf("you can't convert a %s to template if the %[1]s is running", dialects[guest.Kind].noun)
 	}
-	return c.startGuestTask(r, guest, "template", func() error {
+	upid := c.startGuestTask(r, guest, "template", func() error {
 		guest.Config["template"] = "1"
 		for key, d := range guest.drives {
 			if !d.cloudInit() {
@@ -162,7 +162,12 @@ func (c *Cluster) makeTemplate(r *request, guest *Guest) (any, error) {
 			}
 		}
 		return nil
-	}), nil
+	})
+	// Proxmox does not return the task of a container.
+	if guest.Kind == model.KindLXC {
+		return nil, nil
+	}
+	return upid, nil
 }
 
 func (c *Cluster) destroy(r *request, guest *Guest) (any, error) {

@@ -73,7 +73,7 @@ func (c *Cluster) nodeRecord(node string) object {
 	if !c.online(node) {
 		return record
 	}
-	record["status"] = "online"
+	record["status"], record["cgroup-mode"] = "online", 2
 	if c.holds("Sys.Audit") {
 		record["cpu"], record["mem"] = c.nodeLoad(node, time.Now())
 		record["maxcpu"], record["maxmem"], record["uptime"] = nodeCores, c.nodeMemory, c.nodeUptime()
@@ -85,7 +85,9 @@ func (c *Cluster) nodeRecord(node string) object {
 func (c *Cluster) listNodes(*request) (any, error) {
 	var list []object
 	for _, node := range nodeNames {
-		list = append(list, c.nodeRecord(node))
+		record := c.nodeRecord(node)
+		delete(record, "cgroup-mode")
+		list = append(list, record)
 	}
 	return list, nil
 }
@@ -93,13 +95,17 @@ func (c *Cluster) listNodes(*request) (any, error) {
 func (c *Cluster) nodeStatus(r *request) (any, error) {
 	cpu, memory := c.nodeLoad(r.node, time.Now())
 	_, version := c.release()
+	root := datastores[0]
+	rootFree := root.total - root.used(r.node)
 	load := strconv.FormatFloat(cpu*nodeCores, 'f', 2, 64)
 	return object{
 		"cpu": cpu, "uptime": c.nodeUptime(), "loadavg": []string{load, load, load},
 		"pveversion": "pve-manager/" + version + "/51a1ed00", "kversion": "Linux 6.14.8-2-pve",
-		"cpuinfo": object{"cpus": nodeCores, "cores": nodeCores / 2, "sockets": 1, "model": "Simulated CPU"},
-		"memory":  object{"total": c.nodeMemory, "used": memory, "free": c.nodeMemory - memory},
-		"rootfs":  object{"total": datastores[0].total, "used": datastores[0].used(r.node)},
+		"cpuinfo":        object{"cpus": nodeCores, "cores": nodeCores / 2, "sockets": 1, "model": "Simulated CPU"},
+		"memory":         object{"total": c.nodeMemory, "used": memory, "free": c.nodeMemory - memory, "available": c.nodeMemory - memory},
+		"rootfs":         object{"total": root.total, "used": root.used(r.node), "free": rootFree, "avail": rootFree},
+		"boot-info":      object{"mode": "efi"},
+		"current-kernel": object{"sysname": "Linux", "release": "6.14.8-2-pve", "version": "#1 SMP", "machine": "x86_64"},
 	}, c.require("/nodes/"+r.node, "Sys.Audit")
 }
 

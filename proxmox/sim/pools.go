@@ -77,6 +77,9 @@ func (c *Cluster) pool(r *request) (any, error) {
 	name, err := c.askedPool(r, "Pool.Audit")
 	record := c.poolRecord(name)
 	record["members"] = c.poolMembers(name)
+	if r.PathValue("poolid") != "" {
+		delete(record, "poolid")
+	}
 	return record, err
 }
 

@@ -124,12 +124,33 @@ func (c *Cluster) storageRecord(node string, store datastore) object {
 	return record
 }
 
+// statusRecord is a guest as its own node describes it, in other words than the resource list.
+func (g *Guest) statusRecord() object {
+	row := g.record(time.Now())
+	record := object{
+		"vmid": g.VMID, "name": row.Name, "status": row.Status, "uptime": row.Uptime,
+		"cpu": row.CPU, "cpus": row.Cores, "mem": row.MemoryUsed, "maxmem": row.Memory, "maxdisk": row.Disk,
+	}
+	for name, value := range map[string]string{"tags": row.Tags, "lock": row.Lock} {
+		if value != "" {
+			record[name] = value
+		}
+	}
+	if g.Template() {
+		record["template"] = 1
+	}
+	if g.Kind == model.KindLXC {
+		record["type"], record["disk"] = row.Type, row.DiskUsed
+	}
+	return record
+}
+
 func (c *Cluster) listGuests(kind model.Kind) handler {
 	return func(r *request) (any, error) {
-		list := []guestRecord{}
+		list := []object{}
 		for _, guest := range c.sortedGuests() {
 			if guest.Kind == kind && guest.Node == r.node && c.sees(guest) {
-				list = append(list, guest.record(time.Now()))
+				list = append(list, guest.statusRecord())
 			}
 		}
 		return list, nil
@@ -137,12 +158,12 @@ func (c *Cluster) listGuests(kind model.Kind) handler {
 }
 
 func guestStatus(_ *request, guest *Guest) (any, error) {
-	record := guest.record(time.Now())
-	return struct {
-		guestRecord
-		CPUs      int            `json:"cpus"`
-		Agent     int            `json:"agent,omitempty"`
-		QMPStatus string         `json:"qmpstatus"`
-		HA        map[string]int `json:"ha"`
-	}{record, record.Cores, flag(guest.Spec().Agent), record.Status, map[string]int{"managed": flag(guest.HAState != "")}}, nil
+	record := guest.statusRecord()
+	if record["ha"] = (object{"managed": flag(guest.HAState != "")}); guest.Kind == model.KindVM {
+		record["qmpstatus"] = guest.status()
+	}
+	if guest.Spec().Agent {
+		record["agent"] = 1
+	}
+	return record, nil
 }

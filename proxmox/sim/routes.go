@@ -32,7 +32,6 @@ func (c *Cluster) routes() map[string]handler {
 		"GET /access/users":       listUsers,
 
 		"GET /version":           c.version,
-		"GET /cluster/sdn/vnets": emptyList,
 		"GET /cluster/resources": c.resources,
 		"GET /cluster/status":    c.clusterStatus,
 		"GET /cluster/nextid":    c.nextID,
@@ -127,8 +126,6 @@ func (c *Cluster) router() http.Handler {
 		mux.ServeHTTP(w, r)
 	})
 }
-
-func emptyList(*request) (any, error) { return []object{}, nil }
 
 func noData(*request, *Guest) (any, error) { return nil, nil }
 

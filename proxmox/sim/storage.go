@@ -9,6 +9,9 @@ import (
 	"pvefleet/model"
 )
 
+// storageDigest stands for the hash of storage.cfg, which never changes here.
+const storageDigest = "51a1ed0051a1ed0051a1ed0051a1ed0051a1ed00"
+
 type datastore struct {
 	name, kind, path string
 	shared           bool
@@ -58,9 +61,15 @@ func (d datastore) used(node string) model.Size {
 }
 
 func (d datastore) settings() object {
-	settings := object{"storage": d.name, "type": d.kind, "content": strings.Join(d.content, ","), "shared": flag(d.shared)}
+	settings := object{"storage": d.name, "type": d.kind, "content": strings.Join(d.content, ","), "digest": storageDigest}
+	if d.shared {
+		settings["shared"] = 1
+	}
 	if d.path != "" {
 		settings["path"] = d.path
+	}
+	if d.kind == "lvmthin" {
+		settings["vgname"], settings["thinpool"] = "pve", "data"
 	}
 	return settings
 }
@@ -79,7 +88,9 @@ func (c *Cluster) storageSettings(r *request) (any, error) {
 
 func (c *Cluster) storageStatus(r *request) (any, error) {
 	store, err := c.askedDatastore(r, "Datastore.Audit", "Datastore.AllocateSpace")
-	return store.status(r.node), err
+	status := store.status(r.node)
+	delete(status, "storage")
+	return status, err
 }
 
 func (c *Cluster) visibleDatastores() []datastore {

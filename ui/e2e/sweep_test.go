@@ -70,6 +70,8 @@ func newSweep(t *testing.T, namespace, number string, file caseFile) *sweep {
 	l := newLab(t, unapplied, withUnmanaged(0), func(setup *labSetup) { setup.RealProvider = true })
 	l.dir = filepath.Join(l.home, "sweep")
 	must(t, os.Mkdir(l.dir, 0o700))
+	// Left to themselves, Terraform and the providers spend most of their time on collecting garbage and on logs that nobody reads.
+	l.env = append(l.env, "GOGC=400", "TF_LOG_SDK=OFF", "TF_LOG_PROVIDER_PROXMOX=OFF")
 	furnishForSweep(l.cluster)
 	s := &sweep{lab: l, t: t, file: file, recording: sweepRecording{Source: namespace + "/proxmox", Version: number}}
 	s.write("versions.tf", s.recording.requirement())
@@ -178,12 +180,12 @@ func (s *sweep) applyWithPvefleet() {
 		"--parallelism", sweepParallelism)
 	document := decode[struct {
 		review.Review
-		Result    string
 		Surprises []json.RawMessage
+		Watched   bool
 		Steps     []struct{ Address, State string }
 	}](applied)
-	if !document.ClusterChecked || len(document.Steps) == 0 {
-		s.t.Fatalf("the plan was not checked against the cluster and applied:\n%s", applied.output())
+	if !document.ClusterChecked || !document.Watched || len(document.Steps) == 0 {
+		s.t.Fatalf("the plan was not checked against the cluster, applied and watched:\n%s", applied.output())
 	}
 	for _, surprise := range document.Surprises {
 		s.t.Errorf("the apply was stopped by a surprise: %s", surprise)

@@ -303,7 +303,7 @@ cases:
   pci-rombar: {from: *pci, to: {hostpci.rombar: true}}
   pci-xvga: {from: *pci, to: {hostpci.xvga: true}}
   pci-removed: {from: *pci, to: {hostpci: null}}
-  numa-added: {to: &numa {numa.device: numa0, numa.cpus: 0-1, numa.memory: 2048}}
+  numa-added: {to: &numa {cpu.numa: true, numa.device: numa0, numa.cpus: 0-1, numa.memory: 2048}}
   numa-hostnodes: {from: *numa, to: {numa.hostnodes: "0"}}
   numa-policy: {from: *numa, to: {numa.policy: bind}}
   numa-removed: {from: *numa, to: {numa: null}}
