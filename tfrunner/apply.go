@@ -5,6 +5,7 @@ import (
 	"encoding/gob"
 	"errors"
 	"os"
+	"path/filepath"
 
 	"pvefleet/model"
 	"pvefleet/model/journal"
@@ -84,6 +85,9 @@ func (r *Runner) ApplyAndWait(
 
 func (r *Runner) applyJob(claim *journal.Claim, planFile []byte, options model.ApplyOptions) (job, error) {
 	work, err := r.complete(job{Task: taskApply, PlanFile: planFile, ApplyID: claim.ID, Parallelism: options.Parallelism})
+	if path := r.localStateFile(); path != "" && err == nil {
+		work.StateFile, err = filepath.Abs(path)
+	}
 	if options.DebugLog || work.DebugLog != "" {
 		work.DebugLog = claim.DebugLog()
 	}

@@ -1,6 +1,7 @@
 package tfrunner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -82,6 +83,40 @@ func TestPushSetsAsideAStateThatWasCutShort(t *testing.T) {
 	copies, _ := filepath.Glob(folder.Path("state-copies", "*-cut-short.tfstate"))
 	if state, _ := os.ReadFile(r.inRoot("terraform.tfstate")); !strings.Contains(string(state), `"kept"`) || len(copies) != 1 {
 		t.Errorf("the state is %s, and the copies are %q", state, copies)
+	}
+}
+
+func TestStateWhoseBackupFailedCanBePushed(t *testing.T) {
+	t.Parallel()
+	r := newRoot(t, `resource "terraform_data" "a" {}`)
+	ended(t, startApply(t, r, plan(t, r), model.ApplyOptions{}))
+	write(t, r.options.Dir, "more.tf", `resource "terraform_data" "b" {}`)
+	saved := plan(t, r)
+	_ = os.Remove(r.inRoot("terraform.tfstate.backup"))
+	write(t, r.options.Dir, "terraform.tfstate.backup/in-the-way", "")
+	outcome := ended(t, startApply(t, r, saved, model.ApplyOptions{}))
+	if err := os.RemoveAll(r.inRoot("terraform.tfstate.backup")); err != nil || outcome.Result != journal.Failed {
+		t.Fatalf("the apply ended as %+v, %v", outcome, err)
+	}
+	if err := r.PushState(t.Context(), cmp.Or(outcome.StateCopy, "errored.tfstate")); err != nil {
+		t.Fatal(err)
+	}
+	if state, err := r.State(t.Context()); err != nil || len(state.Others) != 2 {
+		t.Errorf("the state is %+v, %v", state, err)
+	}
+}
+
+func TestOnlyTheFileThatAStateWasToReplaceIsOutranked(t *testing.T) {
+	const unsaved = `{"lineage":"a","resources":[{"serial":7}],"serial":7}`
+	dir := t.TempDir()
+	for recorded, want := range map[string]string{
+		`{"serial":7,"lineage":"a"}`: `{"lineage":"a","resources":[{"serial":7}],"serial":8}`,
+		`{"serial":8,"lineage":"a"}`: unsaved, `{"serial":7,"lineage":"b"}`: unsaved, `{"serial":7,"lin`: unsaved,
+	} {
+		write(t, dir, "state", recorded)
+		if got, _ := outrank([]byte(unsaved), filepath.Join(dir, "state")); string(got) != want {
+			t.Errorf("beside %s: got %s", recorded, got)
+		}
 	}
 }
 

@@ -33,11 +33,14 @@ type applyChild struct {
 	log   *journal.LogWriter
 	// supervisor takes the outcome. It is nil when the apply has none.
 	supervisor *os.File
+	// erroredBefore is what an earlier apply left in errored.tfstate.
+	erroredBefore []byte
 }
 
 func newApplyChild(c *child, claim *journal.Claim) *applyChild {
 	a := &applyChild{child: c, claim: claim, log: journal.NewLogWriter(claim)}
 	c.stream.out = a.log
+	a.erroredBefore, _ = os.ReadFile(c.erroredPath())
 	if c.Supervised {
 		a.supervisor = inherit(5)
 	}

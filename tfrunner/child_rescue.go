@@ -1,6 +1,7 @@
 package tfrunner
 
 import (
+	"bytes"
 	"encoding/json"
 	"os"
 	"path/filepath"
@@ -19,19 +20,29 @@ func otherPlaces() []string {
 	return slices.DeleteFunc(places, func(place string) bool { return !filepath.IsAbs(place) })
 }
 
-// rescueState saves a state that Terraform could write nowhere. If no disk takes it, this process
-// keeps it, and the root's lock, until one does or a user has had it printed.
+func (c *child) erroredPath() string { return filepath.Join(c.Dir, "errored.tfstate") }
+
+// unsavedState returns the state that Terraform has left in no file that can be pushed, or nil.
+func (c *applyChild) unsavedState() []byte {
+	if c.stream.unsaved != nil {
+		state, _ := outrank(c.stream.unsaved, c.StateFile)
+		return state
+	}
+	errored, _ := os.ReadFile(c.erroredPath())
+	if state, raised := outrank(errored, c.StateFile); raised && !bytes.Equal(errored, c.erroredBefore) {
+		return state
+	}
+	return nil
+}
+
+// rescueState saves such a state. If no disk takes it, this process keeps
+// it, and the root's lock, until one does or a user has had it printed.
 func (c *applyChild) rescueState(outcome journal.Outcome) journal.Outcome {
-	state := c.stream.unsaved
+	state := c.unsavedState()
 	if state == nil {
 		return outcome
 	}
 	outcome.Unsaved = true
-	// Terraform has left it empty or cut short, where it would pass for the state.
-	errored := filepath.Join(c.Dir, "errored.tfstate")
-	if content, err := os.ReadFile(errored); err == nil && !json.Valid(content) {
-		_ = os.Remove(errored)
-	}
 	var withdraw func()
 	for tick := time.Tick(rescueEvery); ; <-tick {
 		var err error
@@ -46,6 +57,10 @@ func (c *applyChild) rescueState(outcome journal.Outcome) journal.Outcome {
 				defer withdraw()
 			}
 		}
+	}
+	// What Terraform left there cannot be pushed, and would pass for the state.
+	if content, _ := os.ReadFile(c.erroredPath()); !json.Valid(content) || c.stream.unsaved == nil && outcome.StateCopy != "" {
+		_ = os.Remove(c.erroredPath())
 	}
 	return outcome
 }

@@ -1,11 +1,13 @@
 package tfrunner
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
 
 	"pvefleet/model/journal"
 )
@@ -21,14 +23,7 @@ func (r *Runner) PushState(ctx context.Context, path string) error {
 
 // setAsideCutState empties a local state that a full disk cut short, since Terraform pushes onto nothing that it cannot read.
 func (r *Runner) setAsideCutState(successor string) error {
-	workspace, err := r.Workspace()
-	if err != nil {
-		return err
-	}
-	path := r.localStatePath(workspace)
-	if named := r.options.Backend.Settings.Text("path"); r.options.Backend.Type == "local" && workspace == "default" && named != "" {
-		path = r.inRoot(named)
-	}
+	path := r.localStateFile()
 	cut, _ := os.ReadFile(path)
 	if whole, _ := os.ReadFile(r.inRoot(successor)); len(cut) == 0 || json.Valid(cut) || !json.Valid(whole) {
 		return nil
@@ -41,6 +36,41 @@ func (r *Runner) setAsideCutState(successor string) error {
 		return fmt.Errorf("%s is cut short, and could not be set aside: %w", path, err)
 	}
 	return os.Truncate(path, 0)
+}
+
+// localStateFile is the selected workspace's state, wherever a local backend keeps it, or "" for a remote one.
+func (r *Runner) localStateFile() string {
+	workspace, err := r.Workspace()
+	if err != nil || r.options.Backend.Type != "local" {
+		return ""
+	}
+	settings := r.options.Backend.Settings
+	if workspace == "default" {
+		return r.inRoot(cmp.Or(settings.Text("path"), "terraform.tfstate"))
+	}
+	return r.inRoot(filepath.Join(cmp.Or(settings.Text("workspace_dir"), "terraform.tfstate.d"), workspace, "terraform.tfstate"))
+}
+
+// outrank raises the serial of a state that could not be saved above that of the file which it was to replace, and
+// reports whether that was needed. A local save that fails early leaves the two equal, and Terraform would refuse the push.
+func outrank(unsaved []byte, stateFile string) ([]byte, bool) {
+	var fields map[string]json.RawMessage
+	var own, recorded struct {
+		Serial  uint64
+		Lineage string
+	}
+	content, _ := os.ReadFile(stateFile)
+	err := cmp.Or(json.Unmarshal(unsaved, &fields), json.Unmarshal(unsaved, &own), json.Unmarshal(content, &recorded))
+	// An encrypted state has no resources in sight, and its serial cannot be changed.
+	if err != nil || own != recorded || fields["resources"] == nil {
+		return unsaved, false
+	}
+	fields["serial"] = strconv.AppendUint(nil, own.Serial+1, 10)
+	raised, err := json.Marshal(fields)
+	if err != nil {
+		return unsaved, false
+	}
+	return raised, true
 }
 
 // OrphanedBackup returns the path of the local state's backup when the state itself is

@@ -61,6 +61,8 @@ type job struct {
 	Argument  string
 	// Supervised is set for an apply whose parent waits for the outcome.
 	Supervised bool
+	// StateFile is "" unless the state is local.
+	StateFile string
 	// Backend and Brief are for the supervisor.
 	Backend model.Backend
 	Brief   []byte

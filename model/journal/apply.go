@@ -42,8 +42,8 @@ type Outcome struct {
 	Abrupt bool `json:"abrupt,omitempty"`
 	// StateCopy is the path of the copy that a forced stop, or a state that could not be saved, left.
 	StateCopy string `json:"state_copy,omitempty"`
-	// Unsaved is set when Terraform could write neither the state nor errored.tfstate. The state
-	// is then in StateCopy, or was Printed for the user, or else is lost.
+	// Unsaved is set when Terraform could write neither the state nor an errored.tfstate that can be pushed.
+	// The state is then in StateCopy, or was Printed for the user, or else is lost.
 	Unsaved bool `json:"unsaved,omitempty"`
 	Printed bool `json:"printed,omitempty"`
 	// Surprised is set when the events hold a surprise. The result is then never Applied.
