@@ -68,7 +68,8 @@ func claimed(t *testing.T, r *Runner, start func(*journal.Claim) error) journal.
 
 func TestPushSetsAsideAStateThatWasCutShort(t *testing.T) {
 	t.Parallel()
-	const whole = `{"version":4,"terraform_version":"1.5.0","serial":7,"lineage":"a","outputs":{"kept":{"value":1,"type":"number"}},"resources":[]}`
+	const whole = `{"version":4,"terraform_version":"1.5.0","serial":7,"lineage":"a",` +
+		`"outputs":{"kept":{"value":1,"type":"number"}},"resources":[]}`
 	r := newRoot(t, "")
 	write(t, r.options.Dir, "terraform.tfstate", whole[:40])
 	write(t, r.options.Dir, "errored.tfstate", whole[:50])

@@ -54,7 +54,26 @@ func GuestsOf(reviewed *review.Review, state *model.State) []Guest {
 			add(Guest{Address: change.Address, Name: change.Name, Reviewed: change.Impact, HardStop: change.HardStop}, change.Before)
 		}
 	}
+	for _, change := range reviewed.Changes {
+		allowDowntimeBy(change, byVMID)
+	}
 	return slices.SortedFunc(maps.Values(byVMID), func(a, b Guest) int { return cmp.Compare(a.VMID, b.VMID) })
+}
+
+// allowDowntimeBy covers the guests that another resource takes down, such as an HA
+// resource that is stopped. Consent to one that names no guest is consent for any.
+func allowDowntimeBy(change review.Change, guests map[int]Guest) {
+	downtime, takesDown := map[review.Harm]impact.Impact{review.Stops: impact.Stop, review.Restarts: impact.Restart}[change.Harm]
+	if !takesDown {
+		return
+	}
+	for vmid, guest := range guests {
+		named := slices.ContainsFunc(change.Affects, func(affected review.Affected) bool { return affected.VMID == vmid })
+		if guest.leeway() == 0 && (named || len(change.Affects) == 0) {
+			guest.Reviewed = downtime
+			guests[vmid] = guest
+		}
+	}
 }
 
 // On returns the scope as it stands on a cluster. A guest that only the state still has is left

@@ -97,7 +97,9 @@ func TestFind(t *testing.T) {
 
 func TestSurpriseNamesTheGuestAndTheTask(t *testing.T) {
 	scope := Scope{Logins: []string{token}, Guests: []Guest{{Name: "db", Address: "vm.db", VMID: 101}}}
-	want := []model.Surprise{{Name: "db", VMID: 101, Address: "vm.db", Reviewed: "unchanged", Observed: "hard stop", Task: "UPID:pve1:00000000", Failed: true}}
+	want := []model.Surprise{
+		{Name: "db", VMID: 101, Address: "vm.db", Reviewed: "unchanged", Observed: "hard stop", Task: "UPID:pve1:00000000", Failed: true},
+	}
 	if diff := cmp.Diff(want, scope.Find(tasksOf("qmstop failed"))); diff != "" {
 		t.Error(diff)
 	}
@@ -133,5 +135,20 @@ func TestScopeHoldsTheGuestsThatTheRootHasNow(t *testing.T) {
 	scope.SeveralClusters = true
 	if diff := cmp.Diff(want[:1], describe(scope)); diff != "" {
 		t.Errorf("with several clusters:\n%s", diff)
+	}
+}
+
+func TestDowntimeThroughAnotherResourceWasReviewedToo(t *testing.T) {
+	state := &model.State{Guests: []model.RecordedGuest{{Spec: model.Spec{VMID: 101}}, {Spec: model.Spec{VMID: 102}}}}
+	named := []review.Affected{{VMID: 102}, {VMID: 500}}
+	for want, change := range map[[2]impact.Impact]review.Change{
+		{impact.None, impact.Stop}:       {Harm: review.Stops, Affects: named},
+		{impact.Restart, impact.Restart}: {Harm: review.Restarts},
+		{impact.None, impact.None}:       {Harm: review.CutsOff, Affects: named},
+	} {
+		guests := GuestsOf(&review.Review{Changes: []review.Change{change}}, state)
+		if len(guests) != 2 || guests[0].Reviewed != want[0] || guests[1].Reviewed != want[1] {
+			t.Errorf("%q gave %+v", change.Harm, guests)
+		}
 	}
 }

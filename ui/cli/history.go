@@ -66,7 +66,8 @@ func (a *app) listApplies() error {
 			surprises,
 		})
 		rows = append(rows, []string{
-			apply.ID, model.ShortDuration(time.Since(apply.Started)) + " ago", took, apply.User, apply.Commit, apply.Workspace, result, apply.Summary,
+			apply.ID, model.ShortDuration(time.Since(apply.Started)) + " ago", took, apply.User, apply.Commit, apply.Workspace,
+			result, apply.Summary,
 		})
 	}
 	switch {

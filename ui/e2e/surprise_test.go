@@ -73,6 +73,8 @@ func TestSurpriseInTheLastChangeStillFailsTheApply(t *testing.T) {
 	t.Parallel()
 	l := newLab(t)
 	l.misleadTheReview()
+	// A token without this privilege sees nothing in the cluster's own list of tasks.
+	l.cluster.SetFaults(sim.Faults{MissingPrivileges: []string{"Sys.Audit"}})
 	applied := l.run("apply", "--yes", "--json", "--allow-downtime").exits(1)
 	l.expectResult(applied, "cancelled")
 	expectSurprises(applied, surpriseRow{"db-01", 121, "update", "restart"})
@@ -89,7 +91,10 @@ func TestOnlyTheProvidersTasksOnTheRootsGuestsTrip(t *testing.T) {
 		login  string
 		vmid   int
 		action string
-	}{{"alice@pve", 101, "reboot"}, {user, 121, "reboot"}, {user + "!other", 205, "reboot"}, {"alice@pve", 102, "stop"}, {sim.TokenID, 500, "stop"}} {
+	}{
+		{"alice@pve", 101, "reboot"}, {user, 121, "reboot"}, {user + "!other", 205, "reboot"},
+		{"alice@pve", 102, "stop"}, {sim.TokenID, 500, "stop"},
+	} {
 		must(t, l.cluster.PowerAs(task.login, task.vmid, task.action))
 	}
 	l.releaseClones()
@@ -121,14 +126,6 @@ func TestUnreadableTasksAreSaidAndStopNothing(t *testing.T) {
 		t.Errorf("the result passes for watched:\n%s", applied.stdout)
 	}
 	l.run("history", "last").ok().says("tasks were not all watched")
-}
-
-func TestTokenThatSeesOnlyItsOwnTasksIsWatched(t *testing.T) {
-	t.Parallel()
-	l := newLab(t)
-	l.misleadTheReview()
-	l.cluster.SetFaults(sim.Faults{MissingPrivileges: []string{"Sys.Audit"}})
-	expectSurprises(l.run("apply", "--yes", "--json").exits(1), surpriseRow{"db-01", 121, "update", "restart"})
 }
 
 func TestVMIDThatPassesToAnotherGuestAtThePromptIsSpared(t *testing.T) {

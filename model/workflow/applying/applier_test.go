@@ -89,7 +89,8 @@ func TestWhatChangesWhileThePromptWaits(t *testing.T) {
 		tc.happen(r)
 		applier.Force = true
 		_, err := applier.Start(t.Context(), planned, model.ApplyOptions{})
-		if tc.want == "" && err != nil || tc.want != "" && (!errors.Is(err, ErrStale) || !strings.Contains(err.Error(), tc.want) || r.steps != nil) {
+		refused := errors.Is(err, ErrStale) && strings.Contains(err.Error(), tc.want) && r.steps == nil
+		if tc.want == "" && err != nil || tc.want != "" && !refused {
 			t.Errorf("%s: got %v, want %q", name, err, tc.want)
 		}
 	}

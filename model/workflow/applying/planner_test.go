@@ -12,7 +12,9 @@ import (
 
 func TestPlanIsReviewedAgainstTheCluster(t *testing.T) {
 	r := newRig(t, destroyDB)
-	r.state.Guests = []model.RecordedGuest{{Resource: model.Resource{Address: "proxmox_virtual_environment_vm.old"}, Spec: model.Spec{Name: "old"}}}
+	r.state.Guests = []model.RecordedGuest{
+		{Resource: model.Resource{Address: "proxmox_virtual_environment_vm.old"}, Spec: model.Spec{Name: "old"}},
+	}
 	var stages []Stage
 	planned, err := Planner{Sources: r.sources()}.Plan(t.Context(), PlanOptions{Targets: []string{"db", "old", "module.a"}},
 		func(progress PlanProgress) { stages = append(stages, progress.Stage) })

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"pvefleet/model"
 	"pvefleet/model/impact"
@@ -52,14 +51,7 @@ func unreadAgain(planned *Planned, now *model.Survey) error {
 }
 
 // changeKey tells the changes at one address apart: the current object's, and each deposed one's.
-type changeKey struct {
-	address, actions string
-	vmid             int
-}
-
-func keyOf(change review.Change) changeKey {
-	return changeKey{change.Address, strings.Join(change.Actions, " "), change.Before.VMID}
-}
+type changeKey struct{ address, deposed string }
 
 // worse says in what way a second review of one plan is worse than the one that was agreed to, or returns "".
 func worse(before, now *review.Review) string {
@@ -74,10 +66,10 @@ func worse(before, now *review.Review) string {
 	}
 	agreed := map[changeKey]review.Change{}
 	for _, change := range before.Changes {
-		agreed[keyOf(change)] = change
+		agreed[changeKey{change.Address, change.Deposed}] = change
 	}
 	for _, change := range now.Changes {
-		was := agreed[keyOf(change)]
+		was := agreed[changeKey{change.Address, change.Deposed}]
 		switch lost := slices.IndexFunc(change.Lost, func(loss review.Loss) bool { return !slices.Contains(was.Lost, loss) }); {
 		case lost >= 0:
 			return change.Name + " would now lose " + change.Lost[lost].String()

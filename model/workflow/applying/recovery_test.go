@@ -71,7 +71,8 @@ func TestCopyFromAFullDiskBlocksUntilItIsPushedToItsWorkspace(t *testing.T) {
 	r.workspace = "default"
 	_, err := r.recovery().PushUnsavedState(t.Context())
 	r.must(err)
-	if codes := codesOf(r.planned().Review.Findings); !slices.Equal(r.pushed, []string{stateCopy}) || slices.Contains(codes, UnsavedStateCode) {
+	codes := codesOf(r.planned().Review.Findings)
+	if !slices.Equal(r.pushed, []string{stateCopy}) || slices.Contains(codes, UnsavedStateCode) {
 		t.Errorf("pushed %q, and the next plan has %q", r.pushed, codes)
 	}
 }

@@ -159,7 +159,8 @@ func (r *rig) Plan(_ context.Context, options model.PlanOptions, report func(mod
 		return model.SavedPlan{}, r.planErr
 	}
 	changes, err := json.Marshal(append([]plannedChange{}, r.changes...))
-	return model.SavedPlan{File: []byte("saved"), JSON: []byte(`{"format_version":"1.2","planned_values":{},"resource_changes":` + string(changes) + `}`)}, err
+	document := `{"format_version":"1.2","planned_values":{},"resource_changes":` + string(changes) + `}`
+	return model.SavedPlan{File: []byte("saved"), JSON: []byte(document)}, err
 }
 
 func (r *rig) PlanText(context.Context, []byte) (string, error) { return "", errors.ErrUnsupported }

@@ -186,7 +186,8 @@ func TestWhatCannotBeWatchedIsSaidAndStopsNothing(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			tc.rig.terraform = func(context.Context) { tc.rig.breakNode("pve1", nil) }
 			outcome, said := tc.rig.run(t, applyStep(tc.login))
-			if got := said[model.EventUnwatched]; outcome.Result != journal.Applied || !strings.Contains(got, tc.want) || (got == "") != (tc.want == "") {
+			got := said[model.EventUnwatched]
+			if outcome.Result != journal.Applied || !strings.Contains(got, tc.want) || (got == "") != (tc.want == "") {
 				t.Errorf("%s: got %+v after %q", name, outcome, got)
 			}
 		})

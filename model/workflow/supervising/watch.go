@@ -185,7 +185,8 @@ func (w *watch) judge() {
 		w.surprises[found.VMID] = found
 		w.supervisor.Emit(model.Event{
 			Kind: model.EventSurprise, Address: found.Address, Surprise: &found,
-			Message: fmt.Sprintf("Surprise: %s (%d): reviewed %s, observed %s: %s", found.Name, found.VMID, found.Reviewed, found.Observed, found.Task),
+			Message: fmt.Sprintf("Surprise: %s (%d): reviewed %s, observed %s: %s",
+				found.Name, found.VMID, found.Reviewed, found.Observed, found.Task),
 		})
 		w.trip()
 	}
