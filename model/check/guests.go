@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -24,6 +23,7 @@ type Fleet struct {
 // only where it is sure: what a missing state or a narrow token leaves open is a warning.
 func (f Fleet) Check(state *model.State, survey *model.Survey) []model.Finding {
 	all := newViews(f, state, survey)
+	owners := all.indexOwners()
 	var findings []model.Finding
 	for i := range f.Guests {
 		c := inspection{views: all, guest: &f.Guests[i]}
@@ -34,6 +34,7 @@ func (f Fleet) Check(state *model.State, survey *model.Survey) []model.Finding {
 		c.network()
 		c.disks()
 		c.slots()
+		c.shared(owners)
 		c.placement()
 		c.source()
 		findings = append(findings, c.findings...)
@@ -50,31 +51,31 @@ func Sort(findings []model.Finding) {
 	})
 }
 
-var lineNumber = regexp.MustCompile(`(:|\blines? |\band )\d+(,[\d-]+)?`)
-
-// Caused returns the findings that an edit brought about. An old finding stays
-// old when its guest is renamed or its line moves.
+// Caused returns the findings that an edit brought about. An old finding stays old when its guest is renamed, or
+// its line or its place in a list moves. The closest matches are paired first, so that the one left over is the new one.
 func Caused(before, after []model.Finding) []model.Finding {
 	type identity struct {
-		code, subject, address string
-		severity               model.Severity
+		code, subject, address, message string
+		severity                        model.Severity
 	}
-	identify := func(f model.Finding, address string) identity {
-		return identity{f.Code, cmp.Or(f.Subject, lineNumber.ReplaceAllString(f.Message, "")), address, f.Severity}
+	for _, identify := range []func(model.Finding) identity{
+		func(f model.Finding) identity { return identity{f.Code, f.Subject, f.Address, f.Message, f.Severity} },
+		func(f model.Finding) identity { return identity{f.Code, f.Subject, f.Address, "", f.Severity} },
+		func(f model.Finding) identity { return identity{f.Code, f.Subject, "", "", f.Severity} },
+	} {
+		unmatched := func(findings, others []model.Finding) []model.Finding {
+			counts := map[identity]int{}
+			for _, f := range others {
+				counts[identify(f)]++
+			}
+			return slices.DeleteFunc(slices.Clone(findings), func(f model.Finding) bool {
+				counts[identify(f)]--
+				return counts[identify(f)] >= 0
+			})
+		}
+		before, after = unmatched(before, after), unmatched(after, before)
 	}
-	here, anywhere := map[identity]int{}, map[identity]int{}
-	for _, f := range before {
-		here[identify(f, f.Address)]++
-		anywhere[identify(f, "")]++
-	}
-	take := func(counts map[identity]int, id identity) bool {
-		counts[id]--
-		return counts[id] >= 0
-	}
-	caused := slices.DeleteFunc(slices.Clone(after), func(f model.Finding) bool {
-		return take(here, identify(f, f.Address)) && take(anywhere, identify(f, ""))
-	})
-	return slices.DeleteFunc(caused, func(f model.Finding) bool { return take(anywhere, identify(f, "")) })
+	return after
 }
 
 // inspection gathers the findings on one guest.

@@ -28,7 +28,8 @@ func Root(root *config.Root, state *model.State, survey *model.Survey) []model.F
 
 // withinOneCluster are the findings that are sure only if all guests are on the cluster that was read.
 var withinOneCluster = []string{
-	"duplicate-vmid", "duplicate-address", "foreign-vmid", "address-in-use", "too-many-cores", "disk-below-template",
+	"duplicate-vmid", "duplicate-address", "duplicate-volume", "duplicate-mac",
+	"foreign-vmid", "address-in-use", "too-many-cores", "disk-below-template",
 	"unknown-node", "unknown-datastore", "datastore-content", "unknown-bridge", "unknown-template",
 }
 

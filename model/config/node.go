@@ -161,6 +161,17 @@ func (n *Node) Name() string {
 	return strings.Join(path, ".")
 }
 
+// role tells one place from another in a finding. Unlike the name, it stays when a guest is renamed or moves in its list.
+func (n *Node) role() string {
+	for n.Parent != nil && (n.Parent.Kind == List || n.Parent.Kind == Expression) {
+		n = n.Parent
+	}
+	if n.Kind == Object || n.Kind == Block {
+		return n.File
+	}
+	return n.File + " " + n.Key
+}
+
 // Text returns the value as it is written. It may be a secret.
 func (n *Node) Text() string {
 	return string(n.file.source[n.Range.Start:n.Range.End])

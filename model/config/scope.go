@@ -177,7 +177,7 @@ func (e *evaluator) failed(n *Node, err error) *value {
 		}
 	}
 	e.report(model.Finding{
-		Code: "invalid-expression", Severity: severity,
+		Code: "invalid-expression", Severity: severity, Subject: n.role(),
 		Message: fmt.Sprintf("%s cannot be evaluated: %s", n.Name(), err),
 		Fix:     fmt.Sprintf("Correct the expression at %s, or the value that it reads.", n.Location),
 	})
@@ -264,7 +264,7 @@ func (e *evaluator) duplicate(later *Node, earlier []*Node) {
 		return
 	}
 	e.report(model.Finding{
-		Code: "duplicate-key", Severity: model.Blocker,
+		Code: "duplicate-key", Severity: model.Blocker, Subject: later.Key,
 		Message: fmt.Sprintf("%s is written twice in %s, and Terraform silently keeps only the last", later.Name(), later.File),
 		Fix:     fmt.Sprintf("Rename or delete one of %s and %s.", earlier[first].Location, later.Location),
 	})

@@ -78,7 +78,7 @@ func (s scope) check(rule *Node, subject, address string) *value {
 		}
 	}
 	s.report(model.Finding{
-		Code: "validation", Severity: model.Blocker, Address: address,
+		Code: "validation", Severity: model.Blocker, Address: address, Subject: condition.Text(),
 		Message: fmt.Sprintf("%s fails its %s: %s", subject, rule.Key, explanation),
 		Fix:     fmt.Sprintf("Change the value so that it meets the rule at %s.", rule.Location),
 	})

@@ -86,7 +86,7 @@ func (m *moduleInstance) given(name string) *value {
 
 func (m *moduleInstance) missing(b *block) *value {
 	finding := model.Finding{
-		Code: CodeMissingVariable, Severity: model.Blocker,
+		Code: CodeMissingVariable, Severity: model.Blocker, Subject: b.name,
 		Message: fmt.Sprintf("variable %s has no value", b.Labels[0]),
 		Fix:     fmt.Sprintf("Set it in terraform.tfvars or as TF_VAR_%s, or name its file with --var-file. It is declared at %s.", b.Labels[0], b.Location),
 	}
@@ -107,7 +107,7 @@ func (m *moduleInstance) converter(b *block) converter {
 		at := cmp.Or(writtenAt(v), b.Node)
 		message := fmt.Sprintf("%s %s", at.Name(), problem)
 		m.report(model.Finding{
-			Code: "invalid-value", Severity: model.Blocker, Message: message,
+			Code: "invalid-value", Severity: model.Blocker, Message: message, Subject: b.name + " " + at.role(),
 			Fix: fmt.Sprintf("Correct it at %s. Its type is declared at %s.", at.Location, b.Location),
 		})
 		return unknown(fmt.Sprintf("%s: %s", at.Location, message)), nil
@@ -152,7 +152,7 @@ func (m *moduleInstance) reportDropped(b *block, member *value, name string, t *
 		return
 	}
 	m.report(model.Finding{
-		Code: "unknown-field", Severity: model.Warning,
+		Code: "unknown-field", Severity: model.Warning, Subject: at.Key,
 		Message: fmt.Sprintf("%s is not in the type of variable %s, so Terraform drops it without a word", at.Name(), strings.TrimPrefix(b.name, "var.")),
 		Fix:     hint + fmt.Sprintf("Correct it at %s, or add it to the type at %s.", at.Location, b.Location),
 	})
@@ -162,7 +162,7 @@ func (m *moduleInstance) checkArguments(call *block, config *module) {
 	for _, argument := range call.Children {
 		if !slices.Contains(moduleArguments, argument.Key) && config.named["var."+argument.Key] == nil {
 			m.report(model.Finding{
-				Code: "unknown-argument", Severity: model.Blocker,
+				Code: "unknown-argument", Severity: model.Blocker, Subject: argument.Key,
 				Message: fmt.Sprintf("%s sets %s, which the module does not declare", call.name, argument.Key),
 				Fix:     didYouMean(argument.Key, config.variableNames()) + fmt.Sprintf("Correct or delete it at %s.", argument.Location),
 			})

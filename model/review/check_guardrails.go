@@ -68,6 +68,9 @@ func (r *reviewer) adopt(s *subject, finding model.Finding) {
 		applies, sure = applies || s.starts(), sure && s.starts()
 	case "balloon-above-memory":
 		applies = s.sends("memory")
+	case "duplicate-volume":
+		// Proxmox allows it, so nothing else would stop it.
+		sure = !r.severalClusters
 	case "unknown-template":
 		sure = sure && !r.makesUnknownThings
 	case "unknown-bridge":

@@ -22,9 +22,10 @@ func TestEditScripts(t *testing.T) {
 		Dir: "../../testdata/scripts/edit",
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			// fleet NAME copies an example fleet, and enters it.
-			"fleet": func(ts *testscript.TestScript, _ bool, args []string) {
-				ts.Check(os.CopyFS(filepath.Join(ts.Getenv("WORK"), args[0]), os.DirFS(filepath.Join(fleets, args[0]))))
-				ts.Check(ts.Chdir(filepath.Join(ts.Getenv("WORK"), args[0])))
+			"fleet": func(ts *testscript.TestScript, _ bool, args []string) { enterCopy(ts, filepath.Join(fleets, args[0])) },
+			// case NAME does so with one of the small roots that each show one trap.
+			"case": func(ts *testscript.TestScript, _ bool, args []string) {
+				enterCopy(ts, filepath.Join(fleets, "../cases", args[0]))
 			},
 			"pvefleet": func(ts *testscript.TestScript, _ bool, args []string) { runOffline(ts, 0, args) },
 			// exits STATUS ARGS runs pvefleet, and wants that status.
@@ -42,6 +43,12 @@ func TestEditScripts(t *testing.T) {
 			},
 		},
 	})
+}
+
+func enterCopy(ts *testscript.TestScript, source string) {
+	dir := filepath.Join(ts.Getenv("WORK"), filepath.Base(source))
+	ts.Check(os.CopyFS(dir, os.DirFS(source)))
+	ts.Check(ts.Chdir(dir))
 }
 
 func runOffline(ts *testscript.TestScript, want int, args []string) {

@@ -33,7 +33,7 @@ func (e Editor) Add(request AddRequest) (*Proposal, error) {
 
 // AddForm returns the fields of the first guest that a request would add. A required one that has no value yet is empty.
 func (e Editor) AddForm(request AddRequest) (Form, error) {
-	request.Count = 1
+	request.Count, request.whole = 1, true
 	d, missing, err := e.draftAdd(request)
 	if err != nil {
 		return Form{}, err
@@ -64,11 +64,27 @@ func (e Editor) draftAdd(request AddRequest) (d *draft, missing []string, err er
 	if from.like == nil {
 		return d.addFirst(*from.into, names, request)
 	}
-	if d, err = d.addLike(from, names, request.Like == ""); err != nil {
-		return nil, nil, err
+	next, err := d.addCopies(from, names, request)
+	if entry, _ := d.root.Entry(from.like.Address); isCountOfOne(entry) && (err != nil || next.sharesWithOriginal()) {
+		// A block that was written for one guest has no place for a second one's values.
+		from.asBlock = true
+		if copied, err := d.addCopies(from, names, request); err == nil {
+			return copied, nil, nil
+		}
 	}
-	d, err = d.customise(request, from.like)
-	return d, nil, err
+	return next, nil, err
+}
+
+func (d *draft) addCopies(from pattern, names []string, request AddRequest) (*draft, error) {
+	d, err := d.addLike(from, names, request.Like == "")
+	if err != nil {
+		return nil, err
+	}
+	return d.customise(request, from.like)
+}
+
+func (d *draft) sharesWithOriginal() bool {
+	return slices.ContainsFunc(d.notes, func(f model.Finding) bool { return f.Code == codeCopyShares || f.Code == codeProvisionerTarget })
 }
 
 func (d *draft) checkNewName(name string) error {
@@ -107,6 +123,9 @@ func (d *draft) addLike(from pattern, names []string, withDefaults bool) (*draft
 	entry, err := d.entry(like)
 	if err != nil {
 		return nil, err
+	}
+	if entry = d.withSiblings(like, entry); from.asBlock {
+		return d.copyEntry(from, entry, names, withDefaults)
 	}
 	if entry.Group {
 		grown := d.grow(like, entry, names)
@@ -189,7 +208,11 @@ func (d *draft) declaresNothing(near *config.Node) error {
 
 // customise gives the new guests identities of their own, their nodes, and the values that were asked for.
 func (d *draft) customise(request AddRequest, like *model.Guest) (*draft, error) {
+	from := d.originalOf(*cmp.Or(like, &model.Guest{}), request)
 	d, err := d.distinguish(like)
+	if err == nil {
+		d, err = d.separate(from, false, nil)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -211,12 +234,29 @@ func (d *draft) customise(request AddRequest, like *model.Guest) (*draft, error)
 			return nil, err
 		}
 	}
-	if d, err = d.alignAdded(cmp.Or(like, &model.Guest{}).Address); err != nil {
+	if like != nil && !request.whole {
+		if d, err = d.partFrom(from, request.Assignments); err != nil {
+			return nil, err
+		}
+	}
+	if d, err = d.alignAdded(from.Address); err != nil {
 		return nil, err
 	}
 	// What was replaced in a fresh copy is of no interest.
-	d.notes = slices.DeleteFunc(d.notes, func(f model.Finding) bool { return f.Severity == model.Note })
+	d.notes = slices.DeleteFunc(d.notes, func(f model.Finding) bool { return f.Severity == model.Note && f.Code != codeCopyDiffers })
 	return d, nil
+}
+
+// partFrom comes after the assignments, which may give a copy a disk or a device of its own, and decide its address.
+func (d *draft) partFrom(from original, asked []Assignment) (*draft, error) {
+	d, err := d.separate(from, true, asked)
+	if err == nil {
+		d, err = d.repoint(from, asked)
+	}
+	if err == nil {
+		d.noteShared(from, asked)
+	}
+	return d, err
 }
 
 // alignAdded lines up the fields of the new entries, unless the entry that they were copied from is not lined up.

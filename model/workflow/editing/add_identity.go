@@ -4,7 +4,6 @@ import (
 	"errors"
 	"maps"
 	"net"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,17 +11,19 @@ import (
 	"pvefleet/model"
 	"pvefleet/model/check"
 	"pvefleet/model/edit"
-)
-
-var (
-	addressAttribute = regexp.MustCompile(`^(initialization\.0\.ip_config\.\d+\.ipv[46]\.0\.address|ipconfig\d+|network\.\d+\.ip6?)$`)
-	macAttribute     = regexp.MustCompile(`\.(mac_address|macaddr|hwaddr)$`)
-	staticAddress    = regexp.MustCompile(`(?:^|ip6?=)([\dA-Fa-f]*[.:][\dA-Fa-f.:]+(?:/\d+)?)`)
+	"pvefleet/model/internal/provider"
 )
 
 // allocator also keeps clear of what the entries that are switched off would use.
 func (d *draft) allocator() *check.Allocator {
 	allocator := check.NewAllocator(check.FleetOf(d.root), d.editor.State, d.editor.Survey)
+	for _, guest := range d.root.Guests() {
+		for _, path := range provider.For(guest.Type).AddressPaths(guest.Attributes) {
+			for _, address := range staticAddresses(d.addressSetting(guest, path)) {
+				allocator.Take(model.Spec{NICs: []model.NIC{{IPv4: address}}})
+			}
+		}
+	}
 	for _, collection := range d.root.Collections() {
 		if len(collection.Guests) >= len(collection.Node.Children) {
 			continue
@@ -48,10 +49,10 @@ func (d *draft) allocator() *check.Allocator {
 // distinguish gives each new guest a free VMID, addresses and MACs, wherever it has those of like or of an earlier new guest.
 func (d *draft) distinguish(like *model.Guest) (*draft, error) {
 	first := d.added()[0]
-	paths := []string{first.FactPath(model.FactVMID)}
-	for _, path := range slices.Sorted(maps.Keys(first.Attributes)) {
-		if addressAttribute.MatchString(path) || macAttribute.MatchString(path) {
-			paths = append(paths, path)
+	paths := append([]string{first.FactPath(model.FactVMID)}, provider.For(first.Type).AddressPaths(first.Attributes)...)
+	for _, claim := range claimsOf(first) {
+		if claim.What == provider.OwnMAC && claim.ID != "" {
+			paths = append(paths, claim.Path)
 		}
 	}
 	for _, path := range paths {
@@ -69,16 +70,18 @@ func (d *draft) distinguish(like *model.Guest) (*draft, error) {
 // freeValues returns a new value of the attribute for each new guest that needs one.
 func (d *draft) freeValues(path string, like *model.Guest) (map[string]string, error) {
 	seen, wanted := map[string]bool{}, map[string]string{}
+	first, before := d.added()[0], d.editor.newDraft()
+	isAddress := slices.Contains(provider.For(first.Type).AddressPaths(first.Attributes), path)
 	if like != nil {
 		// A copy of a group starts where the group does, which need not be at like.
 		entry, _ := d.editor.Root.Entry(like.Address)
-		for _, member := range d.editor.newDraft().guestsAt(entry.Guests) {
-			seen[member.Attributes.Text(path)] = true
+		for _, member := range before.guestsAt(entry.Guests) {
+			seen[before.addressSetting(member, path)] = true
 		}
 	}
 	var allocator *check.Allocator
 	for _, guest := range d.added() {
-		value := guest.Attributes.Text(path)
+		value := d.addressSetting(guest, path)
 		if !seen[value] || value == "" {
 			seen[value] = true
 			continue
@@ -88,10 +91,10 @@ func (d *draft) freeValues(path string, like *model.Guest) (map[string]string, e
 		}
 		var err error
 		switch {
-		case macAttribute.MatchString(path):
-			wanted[guest.Address] = d.nextMAC(value, seen)
-		case addressAttribute.MatchString(path):
+		case isAddress:
 			wanted[guest.Address], err = nextAddresses(allocator, value)
+		case path != guest.FactPath(model.FactVMID):
+			wanted[guest.Address] = d.nextMAC(value, seen)
 		case guest.VMID > 0:
 			wanted[guest.Address] = strconv.Itoa(d.nextVMID(allocator, guest))
 		}
@@ -137,14 +140,14 @@ func (d *draft) sharesAField(guest model.Guest, a, b model.Fact) bool {
 	return false
 }
 
-// nextAddresses replaces each static address in a setting, which for telmate also holds gateways.
+// nextAddresses replaces each static address in a setting, which may also hold gateways.
 func nextAddresses(allocator *check.Allocator, setting string) (string, error) {
-	for _, match := range staticAddress.FindAllStringSubmatch(setting, -1) {
-		free, err := allocator.Address(match[1])
+	for _, address := range staticAddresses(setting) {
+		free, err := allocator.Address(address)
 		if err != nil {
 			return "", err
 		}
-		setting = strings.Replace(setting, match[0], strings.TrimSuffix(match[0], match[1])+free, 1)
+		setting = replaceAddress(setting, address, free)
 	}
 	return setting, nil
 }
@@ -177,6 +180,12 @@ func (d *draft) nextMAC(text string, taken map[string]bool) string {
 // for it, the value stays, and the guardrails say what it repeats.
 func (d *draft) reassign(wanted map[string]string, pathOf func(model.Guest) string) (*draft, error) {
 	next, err := d.solve(slices.Sorted(maps.Keys(wanted)), false, func(d *draft, guest model.Guest) (goal, error) {
+		if want, can := d.respellGoal(guest, pathOf(guest), func(string) string { return wanted[guest.Address] }); can {
+			return want, nil
+		}
+		if guest.Attributes.Unknown(pathOf(guest)) {
+			return goal{}, nil
+		}
 		return d.attributeGoal(guest, scalarAim(guest, pathOf(guest), guess(wanted[guest.Address])), false)
 	})
 	if errors.Is(err, model.ErrRefused) {

@@ -10,7 +10,7 @@ import (
 )
 
 // maxAttempts bounds the evaluations that one value may cost.
-const maxAttempts = 12
+const maxAttempts = 16
 
 // aim is a value for one attribute of a resource.
 type aim struct {
@@ -51,12 +51,15 @@ func (d *draft) attributeGoal(guest model.Guest, target aim, shared bool) (goal,
 	if err != nil {
 		return goal{}, err
 	}
-	trace := tracer{draft: d, guest: guest, entry: entry, aim: target, origins: d.root.Origins(guest.Address, target.path)}
+	trace := d.tracerFor(guest, entry, target)
 	want := goal{attribute: target.path, met: func(after *draft) bool {
 		edited, kept := after.guest(guest.Address)
 		return kept && target.reached(edited)
 	}}
 	sources := trace.sources(shared)
+	if len(sources) > 0 && !sources[0].outside && sources[0].replacesExpression(target.value) {
+		sources = slices.Concat(trace.privateSources(), sources)
+	}
 	for _, from := range sources {
 		from.shared = shared
 		for _, value := range from.candidates(target) {

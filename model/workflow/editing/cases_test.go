@@ -2,6 +2,8 @@ package editing
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"testing"
 
@@ -43,4 +45,99 @@ func TestAKeyThatIsTooLongForYAMLIsBlamedOnTheName(t *testing.T) {
 		}
 	}
 	w.proposed(adding(long[1:], "web")(w.editor()))
+}
+
+// wantEdit saves an edit that must not be blocked, and looks in the files, whose spacing it ignores. A text after "!" must not be there.
+func (w workbench) wantEdit(edit operation, texts ...string) *Proposal {
+	w.Helper()
+	editor := w.editor()
+	proposal := w.proposed(edit(editor))
+	w.must(editor.Save(proposal))
+	files := w.files()
+	var all strings.Builder
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		all.WriteString(name + ": " + strings.Join(strings.Fields(files[name]), " ") + "\n")
+	}
+	for _, text := range texts {
+		if text, unwanted := strings.CutPrefix(text, "!"); strings.Contains(all.String(), text) == unwanted {
+			w.Errorf("%q is there: %v, after %s, in\n%s%v", text, unwanted, proposal.Summary, all.String(), proposal.Findings)
+		}
+	}
+	return proposal
+}
+
+func TestAValueGoesToTheVariableThatOnlyItsGuestReads(t *testing.T) {
+	w := caseBench(t, "set-orphans-variable")
+	w.wantEdit(changing("solo", "memory_mb=4096", false), "dedicated = var.memory", "memory = 4096")
+	w.wantEdit(changing("solo", "memory.dedicated=8G", false), "dedicated = var.memory", "memory = 8192")
+
+	web := vmWith(`name = "web"`, "memory { dedicated = var.gb * 1024 }", "cpu { cores = local.cores.web }") +
+		"variable \"gb\" { default = 2 }\nlocals { cores = { web = 1, db = 2 } }\n"
+	other := func(lines ...string) string { return strings.Replace(vmWith(lines...), `"vm" {`, `"db" {`, 1) }
+	for name, test := range map[string]struct{ more, assignment, want string }{
+		"in another unit":         {"", "memory_mb=4G", "default = 4"},
+		"that an output reads":    {`output "a" { value = var.gb } # var.gb`, "memory_mb=4G", "default = 4"},
+		"under the guest's key":   {other(`name = "db"`, "cpu { cores = local.cores.db }"), "cores=6", "web = 6"},
+		"not one of two guests":   {other(`name = "db"`, "cpu { cores = var.gb }"), "memory_mb=4G", "dedicated = 4096"},
+		"nor one switched off":    {other("count = 0", "cpu { cores = var.gb }"), "memory_mb=4G", "dedicated = 4096"},
+		"nor an unknown module's": {"module \"m\" {\nsource = \"a/b/c\"\ngb = var.gb\n}", "memory_mb=4G", "dedicated = 4096"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			benchOf(t, map[string]string{"main.tf": web + test.more}).wantEdit(changing("web", test.assignment, false), test.want)
+		})
+	}
+}
+
+func TestASiblingListIsKeptInStep(t *testing.T) {
+	w := caseBench(t, "sibling-yaml-not-kept-in-step")
+	original := w.files()
+	w.wantEdit(adding("w3", "w2"), "- hostname: w2 address: 192.0.2.12/24 - hostname: w3 address: 192.0.2.13/24")
+	w.wantEdit(renamingTo("w2", "w9"), "- hostname: w9 address: 192.0.2.12/24", "!hostname: w2")
+	w.wantEdit(changing("w9", "ip=192.0.2.99/24", false), "- hostname: w9 address: 192.0.2.99/24")
+	w.wantEdit(removing("w1"), "hosts: - hostname: w9")
+	for range 4 {
+		w.wantEdit(Editor.Undo)
+	}
+	if got := w.files()["hosts.yaml"]; got != original["hosts.yaml"] {
+		t.Errorf("the undo left\n%s", got)
+	}
+}
+
+func TestSiblingsOfEveryShapeAreKeptInStep(t *testing.T) {
+	for name, test := range map[string]struct{ data, lookup, added, renamed string }{
+		"a filtered list": {
+			`[{ name = "web", ip = "10.0.0.11/24" }]`, "one([for h in local.data : h.ip if h.name == each.key])",
+			`{ name = "db", ip = "10.0.0.12/24" }`, `{ name = "api", ip = "10.0.0.11/24" }`,
+		},
+		"a map read by a field": {`{ web = "10.0.0.11/24" }`, "local.data[each.value.name]", `db = "10.0.0.12/24"`, `api = "10.0.0.11/24"`},
+		"a file for each": {
+			"null", `yamldecode(file("hosts/${each.key}.yaml")).ip`, "hosts/db.yaml: ip: 10.0.0.12/24", "hosts/api.yaml: ip: 10.0.0.11/24",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := benchOf(t, map[string]string{
+				"hosts/web.yaml": "ip: 10.0.0.11/24\n",
+				"main.tf": "locals {\nvms = [{ name = \"web\" }]\ndata = " + test.data + "\n}\n" +
+					vmWith("for_each = { for vm in local.vms : vm.name => vm }", "name = each.key", addressFrom(test.lookup)),
+			})
+			w.wantEdit(adding("db", "web"), test.added)
+			w.wantEdit(renamingTo("web", "api"), test.renamed)
+			w.wantEdit(removing("db"), "!"+test.added)
+		})
+	}
+}
+
+func TestATableThatHappensToHaveAGuestsNameIsNoSibling(t *testing.T) {
+	w := benchOf(t, map[string]string{"main.tf": "locals {\nvms = { db = { size = \"db\" } }\nsizes = [{ name = \"db\", cores = 4 }]\n}\n" +
+		vmWith("for_each = local.vms", "name = each.key", "cpu { cores = one([for s in local.sizes : s.cores if s.name == each.value.size]) }")})
+	w.wantEdit(adding("db2", "db"), `sizes = [{ name = "db", cores = 4 }]`)
+}
+
+func TestOnlyANewBlockerStopsAnEdit(t *testing.T) {
+	w := caseBench(t, "old-blocker-blamed-on-edit")
+	if !w.proposed(adding("three", "two")(w.editor())).Blocked() {
+		t.Error("a second guest with the same flaw is let through")
+	}
+	w.wantEdit(removing("one"), `!"one"`)
+	w.wantEdit(renamingTo("two", "second"), `"second"`)
 }

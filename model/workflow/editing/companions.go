@@ -1,7 +1,6 @@
 package editing
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
 
@@ -19,7 +18,7 @@ func inCompanion(entry config.Entry, node *config.Node) bool {
 func (d *draft) companionsOf(guests []model.Guest) (nodes []*config.Node) {
 	for _, guest := range guests {
 		entry, _ := d.root.Entry(guest.Address)
-		nodes = append(nodes, entry.Companions...)
+		nodes = append(nodes, d.withSiblings(guest, entry).Companions...)
 	}
 	return nodes
 }
@@ -31,8 +30,9 @@ func couldBeCompanion(guest model.Guest, origin config.Origin) bool {
 
 // companionFor returns where a guest has, or could have, a value of its own for an attribute outside its entry.
 func (d *draft) companionFor(guest model.Guest, entry config.Entry, path string) *config.Node {
-	for _, origin := range d.root.Origins(guest.Address, path) {
-		if origin.Role != config.Selects && inCompanion(entry, origin.Node) || couldBeCompanion(guest, origin) {
+	trace := d.tracerFor(guest, entry, aim{path: path})
+	for _, origin := range trace.origins {
+		if origin.Role != config.Selects && inCompanion(trace.entry, origin.Node) || couldBeCompanion(guest, origin) {
 			return origin.Node
 		}
 	}
@@ -69,35 +69,40 @@ func (d *draft) copyCompanions(like model.Guest, entry config.Entry, names []str
 		if err != nil {
 			return nil, err
 		}
-		collection, text := original.Owner.Parent, original.Value().Text
-		isName := original.Kind == edit.Literal && (text == like.Name || text == like.Key)
-		byPosition := collection.Kind == edit.List && entry.Positional && companion.Key == strconv.Itoa(tfaddr.Index(like.Address))
-		for i, name := range names {
-			inner, _ := unwrap(like.Name, name, like.Key)
-			key := cmp.Or(inner, name)
-			if collection.Field(key) != nil || byPosition && len(collection.Items) > held+i {
-				continue
-			}
-			copied, err := insertCopy(original, collection, collection.Items[len(collection.Items)-1], key)
-			if err == nil && isName {
-				inner, _ = unwrap(like.Name, name, text)
-				copied, err = replaced(copied, edit.String(cmp.Or(inner, name)))
-			}
-			if err != nil {
-				return nil, err
-			}
-			collection = copied.Owner.Parent
+		var copies []edit.Splice
+		switch {
+		case original.Owner == nil:
+			copies, err = d.copySiblingFile(original, like, names)
+		case original.Owner.Parent.Kind == edit.List && entry.Positional && companion.Key == strconv.Itoa(tfaddr.Index(like.Address)):
+			spare := max(len(original.Owner.Parent.Items)-held, 0)
+			copies, err = copyMember(original, like, names[min(spare, len(names)):], false)
+		default:
+			copies, err = copyMember(original, like, names, true)
 		}
-		splices = append(splices, original.Document().To(collection.Document())...)
+		if err != nil {
+			return nil, err
+		}
+		splices = append(splices, copies...)
 	}
 	return splices, nil
 }
 
-// replaced returns a node with another value, in a new version of its document.
-func replaced(node *edit.Node, value edit.Value) (*edit.Node, error) {
-	splices, err := node.Replace(value)
-	if err != nil {
-		return nil, err
+// copyMember repeats a member of a collection for each name. Where members go by name, one that is there already is kept.
+func copyMember(original *edit.Node, like model.Guest, names []string, byName bool) ([]edit.Splice, error) {
+	collection := original.Owner.Parent
+	for _, name := range names {
+		key := respelled(like, name, like.Key)
+		if collection.Field(key) != nil || byName && hasRecord(collection, key, name) {
+			continue
+		}
+		copied, err := insertCopy(original, collection, collection.Items[len(collection.Items)-1], key)
+		if err == nil {
+			copied, err = namedCopy(copied, like, name)
+		}
+		if err != nil {
+			return nil, err
+		}
+		collection = copied.Owner.Parent
 	}
-	return nodeAfter(node, splices, func(n *edit.Node) *edit.Node { return n })
+	return original.Document().To(collection.Document()), nil
 }

@@ -62,3 +62,9 @@ func (d *draft) countPlaces(guest model.Guest, entry config.Entry) (places []pla
 	}
 	return places
 }
+
+// isCountOfOne recognises a block that has count = 1 written in it, and so is one guest's own.
+func isCountOfOne(entry config.Entry) bool {
+	count := entry.Node.Child("count")
+	return entry.Shape == config.Counted && len(entry.Guests) == 1 && count != nil && count.Kind == config.Literal
+}

@@ -25,6 +25,8 @@ type draft struct {
 	// originals holds the parsed files of the editor's root, for all the drafts that stem from one.
 	originals map[string]*edit.Document
 	guests    map[string]model.Guest
+	// readersOf caches the result of readers.
+	readersOf map[string][]reader
 	// notes tell the user what was done beyond the obvious.
 	notes []model.Finding
 }

@@ -27,6 +27,11 @@ func (d *draft) factGoal(guest model.Guest, fact model.Fact, assignment Assignme
 	if err != nil {
 		return goal{}, err
 	}
+	if typed := staticAddresses(strings.TrimSpace(assignment.Text)); fact == model.FactIP && len(typed) == 1 {
+		if want, can := d.respellGoal(guest, path, func(text string) string { return withAddress(text, typed[0]) }); can {
+			return want, nil
+		}
+	}
 	target.fact = fact
 	return d.attributeGoal(guest, target, assignment.Shared)
 }

@@ -141,6 +141,10 @@ func (d *draft) traceSharing(line *FormField, guest model.Guest, entry config.En
 	if len(line.Attributes) > 0 && (line.Expression != "" || inherited || anchored) {
 		d.nameSource(line, guest, anchored)
 	}
+	if line.Expression != "" && !line.OnlyShared && len(d.privateSourcesOf(guest, entry, valueOf(field), line.Attributes)) > 0 {
+		// A change goes to the source, so there is no reach to ask about.
+		line.Expression = ""
+	}
 }
 
 func (d *draft) nameSource(line *FormField, guest model.Guest, evenOwn bool) {

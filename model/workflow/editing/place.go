@@ -192,6 +192,9 @@ func (p place) replace(node *edit.Node, value edit.Value) ([]edit.Splice, error)
 	if value.Type == edit.ListType {
 		node, value = keepExpressions(node, p.inForce, value)
 	}
+	if splices := p.reworded(node, value); splices != nil {
+		return splices, nil
+	}
 	if !p.shared && len(node.Aliases()) > 0 {
 		return node.Detach(value)
 	}
@@ -200,6 +203,14 @@ func (p place) replace(node *edit.Node, value edit.Value) ([]edit.Splice, error)
 		value = retyped(value, written.Type)
 	}
 	return node.Replace(value)
+}
+
+// reworded keeps the references in a text such as "ip=10.0.0.5/24,gw=${var.gateway}", while their values are still wanted.
+func (p place) reworded(node *edit.Node, value edit.Value) []edit.Splice {
+	if value.Type != edit.StringType || p.inForce.Type != edit.StringType {
+		return nil
+	}
+	return node.Reword(p.inForce.Text, value.Text)
 }
 
 // keepExpressions spares the computed elements of a list, and the lists that it is joined to, while they are still wanted.
@@ -259,13 +270,19 @@ func (p place) unset() ([]edit.Splice, error) {
 	return list.put(value)
 }
 
-// overrideNote says which expression a value at the place would take the place of, if any.
-func (p place) overrideNote(guest model.Guest, value edit.Value) []model.Finding {
+// replacesExpression reports whether a value at the place would end a reference.
+func (p place) replacesExpression(value edit.Value) bool {
 	node, rest := p.written()
 	if value.Type == edit.ListType && len(rest) == 0 {
 		node, _ = keepExpressions(node, p.inForce, value)
 	}
-	if len(rest) > 0 || node.Kind != edit.Expression || slices.ContainsFunc(p.route, func(f config.Field) bool { return f.Sensitive }) {
+	return len(rest) == 0 && node.Kind == edit.Expression && p.reworded(node, value) == nil
+}
+
+// overrideNote says which expression a value at the place would take the place of, if any.
+func (p place) overrideNote(guest model.Guest, value edit.Value) []model.Finding {
+	node, _ := p.written()
+	if !p.replacesExpression(value) || slices.ContainsFunc(p.route, func(f config.Field) bool { return f.Sensitive }) {
 		return nil
 	}
 	return []model.Finding{model.Finding{

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 
@@ -176,24 +175,14 @@ func (r renaming) rewrite() (*draft, error) {
 		}
 		splices = append(splices, replaced...)
 	}
-	next, err := r.With(splices)
-	if err != nil || r.entry.Shape != config.WholeFile {
-		return next, err
-	}
-	return next.withFileRenamed(r.entry.Node.File, r.oldKey, r.newKey)
-}
-
-// withFileRenamed renames the data file of one guest, if it is named after the key.
-func (d *draft) withFileRenamed(file, oldKey, newKey string) (*draft, error) {
-	folder, base := path.Split(file)
-	if oldKey == newKey || strings.TrimSuffix(base, path.Ext(base)) != oldKey {
-		return d, nil
-	}
-	renamed, err := d.freeFile(folder, newKey, path.Ext(base))
+	following, files, err := r.renameSiblings()
 	if err != nil {
 		return nil, err
 	}
-	return d.withContents(map[string][]byte{file: nil, renamed: d.root.Source(file)})
+	if r.entry.Shape == config.WholeFile && stemOf(r.entry.Node.File) == r.oldKey {
+		files[r.entry.Node.File] = r.newKey
+	}
+	return r.withFilesRenamed(append(splices, following...), files)
 }
 
 // keyedNodes returns the entry, and the members of other maps that are read under the same key.

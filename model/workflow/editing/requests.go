@@ -73,6 +73,8 @@ type AddRequest struct {
 
 	// vmid is that of a guest that is being adopted.
 	vmid int
+	// whole keeps the disks and devices that a copy will do without, so that a form can offer to change them.
+	whole bool
 }
 
 // firstVMID returns the VMID that is asked for, or zero.

@@ -48,6 +48,8 @@ func (d *draft) fieldGoal(guest model.Guest, entry config.Entry, fields route, u
 	sources := []source{own}
 	if assignment.Shared {
 		sources = append(d.sharedSources(guest, entry, own, use), own)
+	} else if own.replacesExpression(value) {
+		sources = append(d.privateSourcesOf(guest, entry, own.inForce, use.attributes), own)
 	}
 	for _, from := range sources {
 		from.shared = assignment.Shared

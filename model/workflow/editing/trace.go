@@ -23,6 +23,14 @@ type tracer struct {
 	problem error
 }
 
+func (d *draft) tracerFor(guest model.Guest, entry config.Entry, target aim) tracer {
+	origins := d.root.Origins(guest.Address, target.path)
+	for _, found := range d.siblingsAmong(guest, entry, origins) {
+		entry.Companions = append(slices.Clip(entry.Companions), found.record)
+	}
+	return tracer{draft: d, guest: guest, entry: entry, aim: target, origins: origins}
+}
+
 // sources prefers the guest's own entry. A value that the entry spells out is never sought
 // elsewhere, as that would end at the 1024 in ram_gb * 1024.
 func (t *tracer) sources(shared bool) []source {
@@ -195,7 +203,7 @@ func (t *tracer) attributeValue() edit.Value {
 
 // resourceSource is the attribute in the resource block: the guest's own, or one that does not set it yet.
 func (t *tracer) resourceSource() []source {
-	own := t.entry.Shape == config.ResourceBlock
+	own := t.entry.Shape == config.ResourceBlock || t.entry.Node == t.entry.Resource && isCountOfOne(t.entry)
 	if !own && t.guest.Attributes.Has(t.path) || !t.entry.Resource.Editable() {
 		return nil
 	}

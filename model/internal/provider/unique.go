@@ -1,0 +1,202 @@
+package provider
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	"pvefleet/model/attrpath"
+)
+
+// Possession is a kind of thing that belongs to one guest. Its text is what a message calls it.
+type Possession string
+
+// The possessions. Addresses are found through a type's NICs.
+const (
+	OwnVolume Possession = "volume"
+	OwnMount  Possession = "mount point"
+	OwnDevice Possession = "device"
+	OwnMAC    Possession = "MAC address"
+	OwnUUID   Possession = "UUID"
+	OwnSerial Possession = "serial number"
+)
+
+// unique is an attribute whose value two guests must not share.
+type unique struct {
+	what Possession
+	// at is the attribute, with * for a step that varies. device is the path of the block that stands for the whole
+	// disk or device, where that is not the attribute's own block.
+	at, device string
+	// only and except pick the values that name something which exists.
+	only, except *regexp.Regexp
+	// unless is a neighbouring attribute that makes sharing harmless.
+	unless string
+	// datastore is the neighbouring attribute that completes a volume's id, and usualDatastore its default.
+	datastore, usualDatastore string
+	// allocates is set when the attribute also takes a datastore's name, to get a new volume there.
+	allocates bool
+	// shareable is set for what guests may also share on purpose.
+	shareable bool
+}
+
+var (
+	existingVolume = regexp.MustCompile(`^/dev/|^[^/]+:.*[^\d.]`)
+	hostFolder     = regexp.MustCompile(`^/`)
+	hostDevice     = regexp.MustCompile(`^/dev/`)
+	readOnlyMedium = regexp.MustCompile(`(^|:)iso/|^(none|cdrom)$|(^|:)cloudinit$`)
+	// Any number of containers can open these.
+	commonDevice = regexp.MustCompile(`^/dev/(dri|net|fuse|kvm|kfd|nvidia|vhost)`)
+	// Cloud-init reads its source from the SMBIOS serial. Without a host name or an id, that suits every guest.
+	cloudInitSource = regexp.MustCompile(`^ds=[^;]*(;s(eedfrom)?=[^;]*)?;?$`)
+)
+
+// uniques holds the unique attributes of each type, under its first name.
+var uniques = map[string][]unique{
+	"proxmox_virtual_environment_vm": {
+		{what: OwnVolume, at: "disk.*.path_in_datastore", except: readOnlyMedium, datastore: "datastore_id", usualDatastore: "local-lvm"},
+		{what: OwnMount, at: "virtiofs.*.mapping", shareable: true},
+		{what: OwnDevice, at: "hostpci.*.id", unless: "mdev"},
+		{what: OwnDevice, at: "hostpci.*.mapping", unless: "mdev", shareable: true},
+		{what: OwnDevice, at: "usb.*.host", except: regexp.MustCompile(`^spice$`)},
+		{what: OwnDevice, at: "usb.*.mapping"},
+		{what: OwnDevice, at: "serial_device.*.device", only: hostDevice},
+		{what: OwnMAC, at: "network_device.*.mac_address"},
+		{what: OwnUUID, at: "smbios.*.uuid"},
+		{what: OwnSerial, at: "smbios.*.serial", except: cloudInitSource, shareable: true},
+		{what: OwnSerial, at: "disk.*.serial", shareable: true},
+	},
+	"proxmox_virtual_environment_container": {
+		{what: OwnVolume, at: "mount_point.*.volume", only: existingVolume, unless: "read_only", allocates: true},
+		{what: OwnMount, at: "mount_point.*.volume", only: hostFolder, except: hostDevice, unless: "read_only", shareable: true},
+		{what: OwnDevice, at: "device_passthrough.*.path", except: commonDevice, shareable: true},
+		{what: OwnMAC, at: "network_interface.*.mac_address"},
+	},
+	"proxmox_cloned_vm": {
+		{what: OwnVolume, at: "disk.*.file", only: existingVolume, except: readOnlyMedium},
+		{what: OwnMAC, at: "network.*.mac_address"},
+		{what: OwnSerial, at: "disk.*.serial", shareable: true},
+	},
+	"proxmox_vm_qemu": {
+		{what: OwnVolume, at: "disk.*.volume", only: existingVolume, except: readOnlyMedium},
+		{what: OwnVolume, at: "disk.*.file", except: readOnlyMedium, datastore: "storage"},
+		{what: OwnVolume, at: "disk.*.disk_file", device: "disk.*", unless: "readonly"},
+		{what: OwnVolume, at: "disks.0.*.0.*.0.passthrough.0.file", device: "disks.0.*.0.*.0", unless: "readonly"},
+		{what: OwnDevice, at: "hostpci.*.host"},
+		{what: OwnDevice, at: "pci.*.raw_id", unless: "mdev"},
+		{what: OwnDevice, at: "pci.*.mapping_id", unless: "mdev", shareable: true},
+		{what: OwnDevice, at: "pcis.0.*.0.raw.0.raw_id", device: "pcis.0.*.0", unless: "mdev"},
+		{what: OwnDevice, at: "pcis.0.*.0.mapping.0.mapping_id", device: "pcis.0.*.0", unless: "mdev", shareable: true},
+		{what: OwnDevice, at: "usb.*.host", except: regexp.MustCompile(`^spice$`)},
+		{what: OwnDevice, at: "usb.*.device_id"},
+		{what: OwnDevice, at: "usb.*.port_id"},
+		{what: OwnDevice, at: "usb.*.mapping_id"},
+		{what: OwnDevice, at: "usbs.0.*.0.device.0.device_id", device: "usbs.0.*.0"},
+		{what: OwnDevice, at: "usbs.0.*.0.port.0.port_id", device: "usbs.0.*.0"},
+		{what: OwnDevice, at: "usbs.0.*.0.mapping.0.mapping_id", device: "usbs.0.*.0"},
+		{what: OwnDevice, at: "serial.*.type", only: hostDevice},
+		{what: OwnMAC, at: "network.*.macaddr"},
+		{what: OwnUUID, at: "smbios.*.uuid"},
+		{what: OwnSerial, at: "smbios.*.serial", except: cloudInitSource, shareable: true},
+		{what: OwnSerial, at: "disk.*.serial", shareable: true},
+		{what: OwnSerial, at: "disk.*.wwn", shareable: true},
+		{what: OwnSerial, at: "disks.0.*.0.*.0.*.0.serial", shareable: true},
+		{what: OwnSerial, at: "disks.0.*.0.*.0.*.0.wwn", shareable: true},
+	},
+	"proxmox_lxc": {
+		{what: OwnVolume, at: "mountpoint.*.volume", only: existingVolume},
+		{what: OwnMount, at: "mountpoint.*.storage", only: hostFolder, except: hostDevice, shareable: true},
+		{what: OwnMAC, at: "network.*.hwaddr"},
+	},
+	"proxmox_lxc_guest": {
+		{what: OwnMount, at: "mount.*.host_path", unless: "read_only", shareable: true},
+		{what: OwnMount, at: "mounts.0.*.0.bind.0.host_path", device: "mounts.0.*.0", unless: "read_only", shareable: true},
+		{what: OwnMAC, at: "network.*.mac"},
+		{what: OwnMAC, at: "networks.0.*.0.mac"},
+	},
+}
+
+// Claim is one thing that a guest has to itself.
+type Claim struct {
+	What Possession
+	// Path is the attribute that names it, and Device the block of the disk or device.
+	Path, Device string
+	// ID is spelled alike for every guest that has the thing. It is "" while the value is unknown.
+	ID string
+	// Shareable is set when guests may share it on purpose.
+	Shareable bool
+	// Attached is set when the block only attaches something that exists, so that it means nothing without the attribute.
+	Attached bool
+	// Datastore is what the attribute takes to get a new volume. When it is "", leaving the attribute out gets one.
+	Datastore string
+}
+
+// OnOneNode reports whether the ID means something else on another node.
+func (c Claim) OnOneNode() bool { return c.What == OwnDevice || strings.HasPrefix(c.ID, "/") }
+
+// Claims returns what a guest has to itself, in the order of the attributes.
+func (t *Type) Claims(values Values) (claims []Claim) {
+	if len(t.Names) == 0 {
+		return nil
+	}
+	rules := uniques[t.Names[0]]
+	for path := range values.Paths() {
+		last := path[max(strings.LastIndexByte(path, '.'), 0):]
+		for i := range rules {
+			if rule := &rules[i]; strings.HasSuffix(rule.at, last) && rule.covers(values, path) {
+				claims = append(claims, rule.claim(values, path))
+			}
+		}
+	}
+	slices.SortFunc(claims, func(a, b Claim) int { return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.What, b.What)) })
+	return claims
+}
+
+func (u *unique) covers(values Values, path string) bool {
+	if start, _, matches := matchSteps(path, u.at); !matches || start != path {
+		return false
+	}
+	if harmless := values.Text(attrpath.Parent(path) + "." + u.unless); harmless != "" && harmless != "false" {
+		return false
+	}
+	if values.Unknown(path) {
+		return u.what != OwnMount
+	}
+	text := values.Text(path)
+	return text != "" && (u.only == nil || u.only.MatchString(text)) && (u.except == nil || !u.except.MatchString(text))
+}
+
+func (u *unique) claim(values Values, path string) Claim {
+	block, text := attrpath.Parent(path), values.Text(path)
+	claim := Claim{What: u.what, Path: path, Device: block, ID: text, Shareable: u.shareable}
+	if u.device != "" {
+		claim.Device, _, _ = matchSteps(path, u.device)
+	}
+	switch u.what {
+	case OwnMAC, OwnUUID:
+		claim.ID = strings.ToLower(text)
+	case OwnDevice, OwnMount:
+		claim.Attached = true
+	case OwnVolume:
+		claim.Attached = u.device != "" || strings.HasPrefix(text, "/") || u.allocates && (text == "" || !values.Has(block+".size"))
+		if u.allocates {
+			claim.Datastore, _, _ = strings.Cut(text, ":")
+		}
+		if u.datastore != "" && !claim.Attached && text != "" {
+			claim.ID = cmp.Or(values.Text(block+"."+u.datastore), u.usualDatastore) + ":" + text
+		}
+	}
+	return claim
+}
+
+// AddressPaths returns the attributes that may hold a guest's own addresses.
+func (t *Type) AddressPaths(values Values) (paths []string) {
+	for device := range t.NICs.Count(values) {
+		for _, path := range []string{t.NICs.IPv4.Attribute(device), t.NICs.IPv6.Attribute(device)} {
+			if (values.Text(path) != "" || values.Unknown(path)) && !slices.Contains(paths, path) {
+				paths = append(paths, path)
+			}
+		}
+	}
+	return paths
+}

@@ -1,0 +1,102 @@
+package editing
+
+import (
+	"net/netip"
+	"regexp"
+	"slices"
+	"strings"
+
+	"pvefleet/model"
+	"pvefleet/model/config"
+	"pvefleet/model/edit"
+)
+
+// staticAddress finds a guest's own addresses in a setting, which may also hold gateways, or in the source of one.
+var staticAddress = regexp.MustCompile(`(?:^"?|ip6?=)([\dA-Fa-f]*[.:][\dA-Fa-f.:]+(?:/\d+)?)`)
+
+// staticAddresses returns the addresses in a setting, with their prefix lengths.
+func staticAddresses(setting string) (found []string) {
+	for _, match := range staticAddress.FindAllStringSubmatch(setting, -1) {
+		if _, err := netip.ParseAddr(withoutPrefix(match[1])); err == nil {
+			found = append(found, match[1])
+		}
+	}
+	return found
+}
+
+func withoutPrefix(address string) string {
+	bare, _, _ := strings.Cut(address, "/")
+	return bare
+}
+
+// addressSetting returns the value of an address attribute. If that is not known, as when it takes the gateway from a variable
+// with no value, it returns the text in which the address is written.
+func (d *draft) addressSetting(guest model.Guest, path string) string {
+	if written, _ := d.writtenAddress(guest, path); written != nil {
+		return written.Text()
+	}
+	return guest.Attributes.Text(path)
+}
+
+// writtenAddress returns the text that spells out the address of an attribute that is not known, and whether that is the guest's own.
+func (d *draft) writtenAddress(guest model.Guest, path string) (_ *edit.Node, own bool) {
+	if !guest.Attributes.Unknown(path) {
+		return nil, false
+	}
+	for _, origin := range d.root.Origins(guest.Address, path) {
+		isText := origin.Kind == config.Literal || origin.Kind == config.Expression
+		if !isText || origin.IsKey || origin.Role == config.Selects || factNames[model.FactGateway].MatchString(origin.Variable+"_"+origin.Key) {
+			continue
+		}
+		if node, err := d.Node(origin.Node); err == nil && len(staticAddresses(node.Text())) > 0 {
+			entry, _ := d.root.Entry(guest.Address)
+			return node, len(entry.Guests) == 1 && (origin.Field != nil || inCompanion(entry, origin.Node))
+		}
+	}
+	return nil, false
+}
+
+// respellGoal changes the text of an address that is not known as a whole. It reports false when the guest has no such text.
+func (d *draft) respellGoal(guest model.Guest, path string, respell func(text string) string) (goal, bool) {
+	written, own := d.writtenAddress(guest, path)
+	if !own {
+		return goal{}, false
+	}
+	splice := edit.Splice{File: written.Document().File, Span: written.Span, Text: respell(written.Text())}
+	return goal{
+		attempts: []attempt{{splices: []edit.Splice{splice}}},
+		met:      func(after *draft) bool { _, kept := after.guest(guest.Address); return kept },
+	}, true
+}
+
+// withAddress replaces the first address in a text. A prefix length that is written elsewhere is left there.
+func withAddress(text, address string) string {
+	old := staticAddresses(text)[0]
+	if !strings.Contains(old, "/") || !strings.Contains(address, "/") {
+		old, address = withoutPrefix(old), withoutPrefix(address)
+	}
+	return replaceAddress(text, old, address)
+}
+
+// replaceAddress passes over a gateway that starts with the same digits.
+func replaceAddress(text, old, fresh string) string {
+	for _, match := range staticAddress.FindAllStringSubmatchIndex(text, -1) {
+		if found := text[match[2]:match[3]]; found == old || withoutPrefix(found) == old {
+			return text[:match[2]] + fresh + text[match[2]+len(old):]
+		}
+	}
+	return text
+}
+
+// repeatsAddress reports whether a copy has its original's address, or a block's unknown one from the very same text.
+func (d *draft) repeatsAddress(copied model.Guest, from original, path string) bool {
+	setting := d.addressSetting(copied, path)
+	if setting != "" || !copied.Attributes.Unknown(path) {
+		return len(staticAddresses(setting)) > 0 && setting == d.editor.newDraft().addressSetting(from.Guest, path)
+	}
+	entry, _ := d.root.Entry(copied.Address)
+	return entry.Node.Kind == config.Block && len(entry.Guests) == 1 &&
+		slices.EqualFunc(d.root.Origins(copied.Address, path), from.root.Origins(from.Address, path), func(a, b config.Origin) bool {
+			return a.Syntax != config.YAML && b.Syntax != config.YAML && (a.Kind == config.Block || a.Text() == b.Text())
+		})
+}

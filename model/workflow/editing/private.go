@@ -1,0 +1,102 @@
+package editing
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"pvefleet/model"
+	"pvefleet/model/config"
+	"pvefleet/model/edit"
+)
+
+// privateSources returns the variables and locals that feed the attribute, and that no other guest reads. A new value
+// goes there, since a plain one in their place would leave them behind, looking as if they still counted.
+func (t tracer) privateSources() (sources []source) {
+	all := t.origins
+	t.origins = slices.DeleteFunc(slices.Clone(all), func(origin config.Origin) bool { return origin.Field != nil || !t.isPrivate(origin, all) })
+	for _, from := range t.outsideSources() {
+		from.outside = false
+		sources = append(sources, from)
+	}
+	// Each has a few candidates, and the guest's own place must still get its turn.
+	const most = 3
+	return sources[:min(len(sources), most)]
+}
+
+// privateSourcesOf returns the private sources from which a field has its value unchanged.
+func (d *draft) privateSourcesOf(guest model.Guest, entry config.Entry, value edit.Value, attributes []string) (sources []source) {
+	for _, attribute := range attributes {
+		sources = append(sources, d.tracerFor(guest, entry, aim{path: attribute, value: value}).privateSources()...)
+	}
+	return slices.DeleteFunc(sources, func(from source) bool { return !sameValue(from.inForce, value) })
+}
+
+func (t *tracer) isPrivate(origin config.Origin, chain []config.Origin) bool {
+	steps := strings.Split(origin.Name(), ".")
+	if origin.Variable != "" {
+		steps = slices.Insert(steps, 0, "var")
+	}
+	// Anything deeper is a row of a table, such as one of sizes, which stands for more than this guest.
+	if len(steps) < 2 || len(steps) > 3 && !slices.Contains(steps, t.guest.Key) || origin.Variable == "" && (steps[0] != "local" || path.Dir(origin.File) != ".") {
+		return false
+	}
+	whole := steps[0] + "." + steps[1]
+	readers := t.readers()[whole]
+	if len(steps) > 2 {
+		readers = slices.Concat(readers, t.readers()[whole+"."+steps[2]])
+	}
+	return !slices.ContainsFunc(readers, func(at reader) bool {
+		holds := func(node *config.Node) bool {
+			return node.File == at.file && node.Range.Start <= at.offset && at.offset < node.Range.End
+		}
+		onTheWay := slices.ContainsFunc(chain, func(o config.Origin) bool { return o.Kind == config.Expression && o.Field == nil && holds(o.Node) })
+		return !holds(t.entry.Node) && !onTheWay && t.mayFeedAGuest(at)
+	})
+}
+
+// reader is a place in the root's own files that refers to a variable or a local.
+type reader struct {
+	file   string
+	offset int
+}
+
+var referenceText = regexp.MustCompile(`\b((?:var|local)\.[\w-]+)(?:\.([\w-]+)|\[\\?"([^"\\]*)\\?"\])?`)
+
+// readers goes by the text, which also finds the guests that are switched off or in a module that is not installed.
+// Its keys are as in var.memory and var.memory.web.
+func (d *draft) readers() map[string][]reader {
+	if d.readersOf != nil {
+		return d.readersOf
+	}
+	d.readersOf = map[string][]reader{}
+	for _, file := range d.root.Files() {
+		if syntax := edit.SyntaxOf(file); path.Dir(file) != "." || syntax != edit.HCL && syntax != edit.TemplateJSON {
+			continue
+		}
+		source := d.root.Source(file)
+		for _, match := range referenceText.FindAllSubmatchIndex(source, -1) {
+			key := strings.TrimSuffix(string(referenceText.Expand(nil, []byte("$1.$2$3"), source, match)), ".")
+			d.readersOf[key] = append(d.readersOf[key], reader{file, match[0]})
+		}
+	}
+	return d.readersOf
+}
+
+// mayFeedAGuest rules out comments, outputs, validations and resources that are no guests, such as a DNS record.
+func (d *draft) mayFeedAGuest(at reader) bool {
+	document, err := d.Document(at.file)
+	if err != nil {
+		return true
+	}
+	node := document.At(at.offset)
+	if node.Kind != edit.Expression {
+		return false
+	}
+	for node.Owner.Parent.Owner != nil {
+		node = node.Owner.Parent
+	}
+	block := node.Owner
+	return block.Key == "module" || block.Key == "locals" || block.Key == "resource" && (len(block.Labels) == 0 || model.IsGuestType(block.Labels[0]))
+}
