@@ -30,6 +30,8 @@ type feed struct {
 	// written is the part of the join that holds until the root or the state changes.
 	written                   *model.Views
 	readRoot, readState, join task
+	// stateIsDue has the state read once the root is, since the root says where it is kept.
+	stateIsDue bool
 }
 
 // task runs once at a time. Asked for meanwhile, it runs once more afterwards.
@@ -102,7 +104,8 @@ func (f *feed) refresh() tea.Cmd {
 	if f.monitor != nil {
 		f.monitor.Refresh()
 	}
-	return tea.Batch(f.readRoot.start(), f.readState.start())
+	f.stateIsDue = true
+	return f.readRoot.start()
 }
 
 func (f *feed) update(msg tea.Msg) tea.Cmd {
@@ -116,9 +119,7 @@ func (f *feed) update(msg tea.Msg) tea.Cmd {
 			f.monitor.SetApplying(msg.Running)
 		}
 	case filesTouched:
-		if msg.state {
-			return tea.Batch(f.watcher.next, f.readRoot.start(), f.readState.start())
-		}
+		f.stateIsDue = f.stateIsDue || msg.state
 		return tea.Batch(f.watcher.next, f.readRoot.start())
 	case rootRead:
 		return f.takeRoot(msg)
@@ -145,7 +146,8 @@ func (f *feed) takeRoot(msg rootRead) tea.Cmd {
 	if msg.root != nil {
 		f.watcher.add(msg.root.Files())
 	}
-	if f.fleet.State == nil && !f.readState.running && !errors.Is(msg.err, config.ErrNoRoot) {
+	if f.stateIsDue && !f.readRoot.running || f.fleet.State == nil && !f.readState.running && !errors.Is(msg.err, config.ErrNoRoot) {
+		f.stateIsDue = f.stateIsDue && f.readRoot.running
 		cmds = append(cmds, f.readState.start())
 	}
 	// A mended file may now say how to reach the cluster.

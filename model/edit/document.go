@@ -108,10 +108,7 @@ const byteOrderMark = "\ufeff"
 
 // Parse reads a file in the given syntax.
 func Parse(file string, syntax Syntax, source []byte) (*Document, error) {
-	d := &Document{File: file, Syntax: syntax, Source: source, newline: "\n"}
-	if 2*bytes.Count(source, []byte("\r\n")) > bytes.Count(source, []byte("\n")) {
-		d.newline = "\r\n"
-	}
+	d := &Document{File: file, Syntax: syntax, Source: source, newline: newlineOf(source)}
 	var err error
 	switch syntax {
 	case HCL:
@@ -133,7 +130,7 @@ func (d *Document) With(splices []Splice) (*Document, error) {
 	if err != nil {
 		return nil, err
 	}
-	next, err := Parse(d.File, d.Syntax, source)
+	next, err := d.Revised(source)
 	if err != nil {
 		return nil, fmt.Errorf("the edit would leave %s unreadable, so it was not made: %w", d.File, errors.Unwrap(err))
 	}

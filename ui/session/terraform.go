@@ -34,8 +34,9 @@ func (s *Session) Runner(root *config.Root) *tfrunner.Runner {
 }
 
 // State returns what Terraform has recorded. It takes no lock and never runs init.
+// It goes by the backend of the root as it was last loaded.
 func (s *Session) State(ctx context.Context) (*model.State, error) {
-	root, err := s.LoadRoot()
+	root, err := s.lastRoot()
 	if err != nil {
 		return nil, err
 	}

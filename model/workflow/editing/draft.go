@@ -24,9 +24,9 @@ type draft struct {
 	documents map[string]*edit.Document
 	// originals holds the parsed files of the editor's root, for all the drafts that stem from one.
 	originals map[string]*edit.Document
-	guests    map[string]model.Guest
 	// readersOf caches the result of readers.
 	readersOf map[string][]reader
+	guests    map[string]*model.Guest
 	// notes tell the user what was done beyond the obvious.
 	notes []model.Finding
 }
@@ -49,12 +49,37 @@ func (d *draft) document(file string, syntax edit.Syntax) (*edit.Document, error
 	if err != nil {
 		return nil, err
 	}
-	document, err := edit.Parse(file, syntax, source)
-	d.documents[file] = document
+	var document *edit.Document
 	if _, changed := d.files[file]; !changed {
+		document, err = d.editor.parsed(file, syntax, source)
 		d.originals[file] = document
+	} else if original := d.originals[file]; original != nil && original.Syntax == syntax {
+		document, err = original.Revised(source)
+	} else {
+		document, err = edit.Parse(file, syntax, source)
 	}
+	d.documents[file] = document
 	return document, err
+}
+
+// parsed keeps the documents of the root's own files, since a form makes a draft for each key that is typed.
+func (e Editor) parsed(file string, syntax edit.Syntax, source []byte) (*edit.Document, error) {
+	if e.Root.Source(file) == nil {
+		return edit.Parse(file, syntax, source)
+	}
+	type key struct {
+		file   string
+		syntax edit.Syntax
+	}
+	type result struct {
+		document *edit.Document
+		err      error
+	}
+	kept := config.Remember(e.Root, key{file, syntax}, func() (r result) {
+		r.document, r.err = edit.Parse(file, syntax, source)
+		return r
+	})
+	return kept.document, kept.err
 }
 
 // source returns nil for a file that does not exist.
@@ -203,15 +228,23 @@ func (d *draft) formatted(verbatim []string) *draft {
 	return d
 }
 
+type guestIndex struct{}
+
 func (d *draft) guest(address string) (model.Guest, bool) {
 	if d.guests == nil {
-		d.guests = map[string]model.Guest{}
-		for _, guest := range d.root.Guests() {
-			d.guests[guest.Address] = guest
-		}
+		d.guests = config.Remember(d.root, guestIndex{}, func() map[string]*model.Guest {
+			guests := d.root.Guests()
+			index := make(map[string]*model.Guest, len(guests))
+			for i := range guests {
+				index[guests[i].Address] = &guests[i]
+			}
+			return index
+		})
 	}
-	guest, found := d.guests[address]
-	return guest, found
+	if guest := d.guests[address]; guest != nil {
+		return *guest, true
+	}
+	return model.Guest{}, false
 }
 
 // entry returns where a guest is written, and refuses one whose key is written twice.
@@ -223,8 +256,11 @@ func (d *draft) entry(guest model.Guest) (config.Entry, error) {
 	return entry, err
 }
 
-func (d *draft) note(finding model.Finding) {
-	if !slices.Contains(d.notes, finding) {
-		d.notes = append(slices.Clip(d.notes), finding)
+func (d *draft) note(findings ...model.Finding) {
+	d.notes = slices.Clip(d.notes)
+	for _, finding := range findings {
+		if !slices.Contains(d.notes, finding) {
+			d.notes = append(d.notes, finding)
+		}
 	}
 }

@@ -42,6 +42,11 @@ func (e Editor) state() *model.State {
 // Save writes a proposal's files, all or none, and remembers how to undo it. It
 // fails with edit.ErrChanged when any file of the root is no longer as it was read.
 func (e Editor) Save(proposal *Proposal) error {
+	return e.save(proposal, func(write func() error) error { return write() })
+}
+
+// save leaves it to permit whether the files are written, once nothing else stands in the way.
+func (e Editor) save(proposal *Proposal, permit func(write func() error) error) error {
 	if e.ReadOnly {
 		return model.Errorf(model.ErrRefused, "nothing was saved, as pvefleet runs with --read-only")
 	}
@@ -56,6 +61,10 @@ func (e Editor) Save(proposal *Proposal) error {
 	if err := e.checkCurrent(); err != nil {
 		return err
 	}
+	return permit(func() error { return e.write(proposal) })
+}
+
+func (e Editor) write(proposal *Proposal) error {
 	edits, err := e.Folder.Edits()
 	if errors.Is(err, journal.ErrUndoDamaged) {
 		err = e.Folder.SetEditsAside()

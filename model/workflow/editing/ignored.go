@@ -14,11 +14,14 @@ import (
 func (d *draft) ignoredChanges(touched []string) (findings []model.Finding) {
 	original, state := d.editor.newDraft(), d.editor.state()
 	guestsOf := map[string][]model.Guest{}
+	var recorded map[string]bool
+	if state != nil {
+		recorded = setOf(recordedAddresses(state))
+	}
 	for _, address := range touched {
 		before, existed := original.guest(address)
 		after, kept := d.guest(address)
-		if !existed || !kept || len(after.IgnoreChanges) == 0 ||
-			state != nil && !slices.ContainsFunc(state.Guests, func(g model.RecordedGuest) bool { return g.Address == address }) {
+		if !existed || !kept || len(after.IgnoreChanges) == 0 || state != nil && !recorded[address] {
 			continue
 		}
 		for _, path := range ignoredPaths(before, after) {

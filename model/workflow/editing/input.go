@@ -74,6 +74,9 @@ func readText(text string, field config.Field, use meaning) (edit.Value, error) 
 
 // guess reads a value for a field of which nothing is known.
 func guess(text string) edit.Value {
+	if whole, err := strconv.ParseInt(text, 10, 32); err == nil && strconv.FormatInt(whole, 10) == text {
+		return edit.Number(float64(whole))
+	}
 	if literal, ok := parseLiteral(text); ok && (literal.IsCollection() || literal.Text == text) {
 		return literal
 	}

@@ -2,9 +2,11 @@ package editing
 
 import (
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strconv"
+	"strings"
 
 	"pvefleet/model"
 	"pvefleet/model/config"
@@ -113,6 +115,14 @@ func (d *draft) isPending(move config.Move, state *model.State) bool {
 	})
 }
 
+type declaredIndex struct{}
+
 func (d *draft) declaresUnder(outer string) bool {
-	return slices.ContainsFunc(d.root.Resources(), func(resource model.Resource) bool { return under(resource.Address, outer) })
+	sorted := config.Remember(d.root, declaredIndex{}, func() []string { return slices.Sorted(maps.Keys(declaredAddresses(d.root))) })
+	for at, _ := slices.BinarySearch(sorted, outer); at < len(sorted) && strings.HasPrefix(sorted[at], outer); at++ {
+		if under(sorted[at], outer) {
+			return true
+		}
+	}
+	return false
 }

@@ -101,12 +101,7 @@ func (d *draft) propose(intent editIntent) *Proposal {
 	p.Changes = slices.Insert(slices.DeleteFunc(p.Changes, func(change review.Change) bool {
 		return slices.Contains(intent.Unchanged, change.Address) || slices.ContainsFunc(intent.Known, func(known review.Change) bool { return known.Address == change.Address })
 	}), 0, intent.Known...)
-	caused := d.caused()
-	for _, finding := range caused {
-		if !saidOfAChange(p.Changes, finding) && !p.mirrors(finding, caused) {
-			p.Findings = append(p.Findings, finding)
-		}
-	}
+	p.Findings = append(p.Findings, p.withoutRepeats(d.caused())...)
 	p.Findings = slices.Concat(p.Findings, d.ignoredChanges(p.touched), d.shadowNotes())
 	p.blockOn(d.lostGuards(intent))
 	check.Sort(p.Findings)
@@ -117,8 +112,12 @@ func (d *draft) propose(intent editIntent) *Proposal {
 // caused returns the findings that the draft brings about. Those that stop it name lines as they are on disk.
 func (d *draft) caused() []model.Finding {
 	e := d.editor
+	now := check.Root(d.root, e.state(), e.Survey)
+	if len(now) == 0 {
+		return nil
+	}
 	old := check.Root(e.Root, e.state(), e.Survey)
-	caused := check.Caused(old, check.Root(d.root, e.state(), e.Survey))
+	caused := check.Caused(old, now)
 	if e.Force || !model.HasBlocker(caused) {
 		return caused
 	}
@@ -128,18 +127,25 @@ func (d *draft) caused() []model.Finding {
 	return caused
 }
 
-// mirrors reports whether a finding only repeats, of a guest that the edit leaves alone, a clash that is told of an edited one.
-func (p *Proposal) mirrors(finding model.Finding, all []model.Finding) bool {
-	return strings.HasPrefix(finding.Code, "duplicate-") && !slices.Contains(p.touched, finding.Address) && slices.ContainsFunc(all, func(f model.Finding) bool {
-		return f.Code == finding.Code && f.Severity == finding.Severity && slices.Contains(p.touched, f.Address)
-	})
-}
-
-func saidOfAChange(changes []review.Change, finding model.Finding) bool {
-	return slices.ContainsFunc(changes, func(change review.Change) bool {
-		return change.Address == finding.Address && slices.ContainsFunc(change.Findings, func(f model.Finding) bool {
-			return f.Code == finding.Code && f.Severity == finding.Severity
-		})
+// withoutRepeats drops the findings that a change already has, and those that only
+// repeat, of a guest that the edit leaves alone, a clash that is told of an edited one.
+func (p *Proposal) withoutRepeats(findings []model.Finding) []model.Finding {
+	type kind struct {
+		code     string
+		severity model.Severity
+	}
+	touched, ofTouched, ofChange := setOf(p.touched), map[kind]bool{}, map[string][]model.Finding{}
+	for _, f := range findings {
+		if touched[f.Address] {
+			ofTouched[kind{f.Code, f.Severity}] = true
+		}
+	}
+	for _, change := range p.Changes {
+		ofChange[change.Address] = append(ofChange[change.Address], change.Findings...)
+	}
+	return slices.DeleteFunc(findings, func(f model.Finding) bool {
+		mirrors := strings.HasPrefix(f.Code, "duplicate-") && !touched[f.Address] && ofTouched[kind{f.Code, f.Severity}]
+		return mirrors || slices.ContainsFunc(ofChange[f.Address], func(own model.Finding) bool { return own.Code == f.Code && own.Severity == f.Severity })
 	})
 }
 

@@ -41,7 +41,18 @@ type ScriptOptions struct {
 }
 
 // Run proposes an edit and saves it. When a blocker refuses it, both the proposal and the error are returned.
+// It returns at once when ctx ends, with nothing saved, unless the files are already being written.
 func (s Script) Run(ctx context.Context, options ScriptOptions, propose func(Editor) (*Proposal, error)) (proposal *Proposal, err error) {
+	gate := &interruption{ctx: ctx}
+	proposal, err = gate.await(func() (*Proposal, error) { return s.run(gate, options, propose) })
+	if err != nil && errors.Is(err, ctx.Err()) {
+		return nil, gate.err()
+	}
+	return proposal, err
+}
+
+func (s Script) run(gate *interruption, options ScriptOptions, propose func(Editor) (*Proposal, error)) (proposal *Proposal, err error) {
+	ctx := gate.ctx
 	for range maxRounds {
 		var editor Editor
 		switch editor, proposal, err = s.propose(ctx, options, propose); {
@@ -50,7 +61,7 @@ func (s Script) Run(ctx context.Context, options ScriptOptions, propose func(Edi
 		case options.DryRun:
 			return proposal, editor.refusal(proposal)
 		default:
-			err = editor.Save(proposal)
+			err = editor.save(proposal, gate.unlessInterrupted)
 		}
 		// Another save can also make an edit fail before its own, by adding a file while it is being worked out.
 		if err == nil || ctx.Err() != nil || editor.Root == nil || !errors.Is(err, edit.ErrChanged) && editor.checkCurrent() == nil {

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"pvefleet/model"
 	"pvefleet/model/attrpath"
@@ -80,9 +81,7 @@ func (d *draft) solveAtOnce(targets []string, shared bool, plan planner) *draft 
 	if err != nil || slices.ContainsFunc(goals, func(g goal) bool { return !g.met(next) }) || !shared && len(d.sharers(next, targets, "")) > 0 {
 		return nil
 	}
-	for _, note := range notes {
-		next.note(note)
-	}
+	next.note(notes...)
 	return next
 }
 
@@ -100,9 +99,7 @@ func (d *draft) meet(want goal, guest model.Guest, targets []string, shared bool
 			refusal = cmp.Or[error](refusal, &SharedError{Guest: label(guest), Place: try.place, Others: d.sharers(next, []string{guest.Address}, want.attribute)})
 			continue
 		}
-		for _, note := range slices.Concat(want.notes, try.notes) {
-			next.note(note)
-		}
+		next.note(slices.Concat(want.notes, try.notes)...)
 		return next, nil
 	}
 	return nil, cmp.Or(refusal, broken, want.failure, errors.New("the files would not give that value, so nothing was changed"))
@@ -144,13 +141,14 @@ func (d *draft) sharers(after *draft, targets []string, attribute string) (names
 		}
 		isTarget[address] = true
 	}
+	named := sync.OnceValue(func() map[string]bool { return setOf(namesOf(after.root.Guests())) })
 	for _, before := range d.root.Guests() {
 		if isTarget[before.Address] {
 			continue
 		}
 		guest, kept := after.guest(before.Address)
 		// A template may come and go with the guests on its node.
-		shares := !kept && !before.Template && !slices.ContainsFunc(after.root.Guests(), func(g model.Guest) bool { return g.Name == before.Name })
+		shares := !kept && !before.Template && !named()[before.Name]
 		if kept && !maps.Equal(before.Attributes, guest.Attributes) {
 			for pattern := range changedPatterns(before, guest) {
 				shares = shares || edited[pattern] && (attribute == "" || pattern == attrpath.Pattern(attribute))
@@ -159,6 +157,13 @@ func (d *draft) sharers(after *draft, targets []string, attribute string) (names
 		if shares {
 			names = append(names, label(before))
 		}
+	}
+	return names
+}
+
+func namesOf(guests []model.Guest) (names []string) {
+	for i := range guests {
+		names = append(names, guests[i].Name)
 	}
 	return names
 }
