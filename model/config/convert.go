@@ -161,11 +161,7 @@ func (c converter) collection(v *value, t *Type) (*value, error) {
 		empty := map[TypeKind]func(cty.Type) cty.Value{ListType: cty.ListValEmpty, SetType: cty.SetValEmpty, MapType: cty.MapValEmpty}
 		return collection(empty[t.Kind](t.Elem.constraint), nil, nil), nil
 	case t.Kind == MapType:
-		members := make(map[string]*value, len(items))
-		for i, key := range v.keys {
-			members[key] = items[i]
-		}
-		return mapOf(members), nil
+		return sortedMembers(v.keys, items, true), nil
 	}
 	list := listOf(items)
 	switch {

@@ -12,6 +12,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"pvefleet/model"
+	"pvefleet/model/internal/provider"
 )
 
 // moduleInstance is the root, or one instance of a module call. Everything in it is evaluated on first use.
@@ -108,10 +109,8 @@ func (m *moduleInstance) output(b *block) *value {
 }
 
 func kindsOf(b *block) []model.Kind {
-	if b.Key == "resource" {
-		if spec, isGuest := model.SpecOf(model.Resource{Type: b.Labels[0]}); isGuest {
-			return []model.Kind{spec.Kind}
-		}
+	if b.Key == "resource" && provider.For(b.Labels[0]).IsGuest() {
+		return []model.Kind{model.Kind(provider.For(b.Labels[0]).Kind)}
 	}
 	return nil
 }

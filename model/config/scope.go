@@ -155,7 +155,7 @@ func (s scope) place(n *Node) (*value, error) {
 			return nil, cmp.Or(s.fatal, err)
 		}
 		v = s.failed(n, err)
-	} else if n.Kind == Expression {
+	} else if n.Kind == Expression && !isFreshStep(n.expr, v) {
 		v = v.wrap()
 	}
 	if v.size > maxValueSize {
@@ -163,6 +163,12 @@ func (s scope) place(n *Node) (*value, error) {
 	}
 	v.place, v.static = n, !s.repeated
 	return v, nil
+}
+
+// isFreshStep recognises the result of a reference such as each.value.cores. Nothing else holds it, so it can take the place itself.
+func isFreshStep(expr hclsyntax.Expression, v *value) bool {
+	reference, ok := expr.(*hclsyntax.ScopeTraversalExpr)
+	return ok && len(reference.Traversal) > 2 && v.parent != nil && v.place == nil
 }
 
 // failed reports a failure at n, and returns the unknown that takes the value's place.

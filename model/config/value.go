@@ -205,9 +205,15 @@ func keyed(members map[string]*value, asMap bool) *value {
 	keys := slices.AppendSeq(make([]string, 0, len(members)), maps.Keys(members))
 	slices.Sort(keys)
 	items := make([]*value, len(keys))
-	plain := make(map[string]cty.Value, len(keys))
 	for i, key := range keys {
 		items[i] = members[key]
+	}
+	return sortedMembers(keys, items, asMap)
+}
+
+func sortedMembers(keys []string, items []*value, asMap bool) *value {
+	plain := make(map[string]cty.Value, len(keys))
+	for i, key := range keys {
 		plain[key] = items[i].cty
 	}
 	if asMap && len(plain) > 0 && cty.CanMapVal(plain) {

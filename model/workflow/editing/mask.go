@@ -63,15 +63,22 @@ func (m secretMasker) lines(document *edit.Document, source []byte, hidden margi
 	if document == nil {
 		return slices.Collect(strings.Lines(m.redactor.Source(string(source))))
 	}
-	values := m.values(document.Root, edit.Span{Start: hidden.head, End: len(source) - hidden.tail}, false)
+	shown := edit.Span{Start: hidden.head, End: len(source) - hidden.tail}
+	values := m.values(document.Root, shown, false)
 	slices.SortStableFunc(values, func(a, b edit.Splice) int { return cmp.Compare(a.Start, b.Start) })
 	var masked strings.Builder
 	done := 0
 	for _, value := range append(values, edit.Splice{Span: edit.Span{Start: len(source), End: len(source)}}) {
-		if value.Start >= done {
-			masked.WriteString(m.between(string(source[done:value.Start])) + value.Text)
-			done = value.End
+		if value.Start < done {
+			continue
 		}
+		text := string(source[done:value.Start])
+		if value.Start >= shown.Start && done <= shown.End {
+			text = m.between(text)
+		}
+		masked.WriteString(text)
+		masked.WriteString(value.Text)
+		done = value.End
 	}
 	return slices.Collect(strings.Lines(masked.String()))
 }
