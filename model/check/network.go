@@ -3,11 +3,11 @@ package check
 import (
 	"errors"
 	"net/netip"
-	"slices"
 	"strconv"
 	"strings"
 
 	"pvefleet/model"
+	"pvefleet/model/internal/provider"
 )
 
 const freeAddressFix = "Give it a free address."
@@ -19,7 +19,7 @@ func (c *inspection) network() {
 	for i, nic := range c.guest.NICs {
 		if err := VLAN(nic.VLAN); err != nil {
 			value := strconv.Itoa(nic.VLAN)
-			c.report(flaw{"invalid-vlan", model.Blocker, c.pathOf(value, "vlan_id", "tag"), value, "Use 1 to 4094, or leave it unset."}, "%v", err)
+			c.report(flaw{"invalid-vlan", model.Blocker, provider.For(c.guest.Type).NICsIn(c.guest.Attributes).VLAN.Attribute(i), value, "Use 1 to 4094, or leave it unset."}, "%v", err)
 		}
 		c.subnet(nic.IPv4, nic.Gateway, 4)
 		c.subnet(nic.IPv6, nic.Gateway6, 6)
@@ -117,7 +117,7 @@ func (c *inspection) isRival(live model.LiveGuest) bool {
 
 // standsBy reports whether the guest is declared off, so that it may share an address with the one it stands in for.
 func standsBy(guest *model.Guest) bool {
-	return !guest.Started && guest.Type != model.TypeTelmateLXC
+	return !guest.Started && !provider.For(guest.Type).OffByDefault
 }
 
 // sameSegment takes a NIC whose bridge is not known to be on the same network as any other.
@@ -130,11 +130,11 @@ func (c *inspection) lacksAddress() bool {
 	if !guest.CloudInit || guest.Template || guest.IP() != "" || guest.Unknowns[model.FactIP] != "" {
 		return false
 	}
+	t := provider.For(guest.Type)
 	for path, value := range guest.Attributes {
-		aboutAddress := strings.Contains(path, "ip_config") || strings.HasPrefix(path, "ipconfig") || slices.Contains([]string{"initialization", "initialization.0"}, path)
-		if (aboutAddress && value.Unknown) || strings.HasSuffix(path, "network_data_file_id") || path == "cicustom" {
+		if _, aboutAddress := t.NICs.Addresses.Device(path); aboutAddress && value.Unknown {
 			return false
 		}
 	}
-	return true
+	return !guest.Attributes.Unknown(t.NICs.Addresses.Attribute(0)) && !t.Paths.NetworkSnippet.Has(guest.Attributes)
 }

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"pvefleet/model"
+	"pvefleet/model/attrpath"
+	"pvefleet/model/internal/provider"
 )
 
 // placement checks that the guest's node exists and has what the guest needs.
@@ -53,9 +55,7 @@ func (c *inspection) datastores() {
 	for _, disk := range guest.Disks {
 		names = append(names, disk.Datastore)
 	}
-	for _, block := range []string{"initialization", "efi_disk", "tpm_state", "clone"} {
-		names = append(names, guest.Attributes.Text(block+".0.datastore_id"))
-	}
+	names = append(names, provider.For(guest.Type).Paths.Datastores.Texts(guest.Attributes)...)
 	content := "images"
 	if guest.Kind == model.KindLXC {
 		content = "rootdir"
@@ -66,7 +66,7 @@ func (c *inspection) datastores() {
 		if name == "" || (found && holds(storage, content)) || c.mayCreate(name, "_storage_") {
 			continue
 		}
-		at := flaw{path: c.pathOf(name, "datastore_id", "storage", "volume"), value: name + "@" + guest.Node, fix: oneOf(datastoresFor(c.survey, guest.Node, content))}
+		at := flaw{path: c.pathOf(name, lastSteps(provider.For(guest.Type).PathsFor(provider.DatastoreRole))...), value: name + "@" + guest.Node, fix: oneOf(datastoresFor(c.survey, guest.Node, content))}
 		applies := !c.ignores(at.path) && !c.alreadyHas(at.path)
 		if found {
 			at.code, at.severity = "datastore-content", blockerIf(applies)
@@ -133,4 +133,11 @@ func oneOf(names []string) string {
 		return "Correct the name, or create it in Proxmox first."
 	}
 	return "Use one of: " + strings.Join(slices.Sorted(slices.Values(names)), ", ") + "."
+}
+
+func lastSteps(paths []string) []string {
+	for i, path := range paths {
+		paths[i] = attrpath.Last(path)
+	}
+	return paths
 }

@@ -6,6 +6,8 @@ import (
 	"strconv"
 
 	"pvefleet/model"
+	"pvefleet/model/attrpath"
+	"pvefleet/model/internal/provider"
 )
 
 func (c *inspection) sizes() {
@@ -15,8 +17,8 @@ func (c *inspection) sizes() {
 		c.report(flaw{"invalid-memory", model.Blocker, memoryPath, guest.Attributes.Text(memoryPath), "Check the unit: 8 GiB is 8192."},
 			"memory must be a whole number of MiB, at least %d, not %v", minMemoryMB, memory)
 	}
-	// Telmate's containers take 0 for "as many as the node has".
-	if cores, set := c.number(coresPath); set && (cores < 1 || cores != math.Trunc(cores)) && (cores != 0 || guest.Type != model.TypeTelmateLXC) {
+	t := provider.For(guest.Type)
+	if cores, set := c.number(coresPath); set && (cores < 1 || cores != math.Trunc(cores)) && (cores != 0 || !t.AllCores) {
 		c.report(flaw{"invalid-cores", model.Blocker, coresPath, guest.Attributes.Text(coresPath), "Give it one core or more."},
 			"cores must be a whole number, at least 1, not %v", cores)
 	}
@@ -26,7 +28,7 @@ func (c *inspection) sizes() {
 	}
 	if guest.MemoryMB > 0 && guest.BalloonMB > guest.MemoryMB {
 		floor := strconv.Itoa(guest.BalloonMB)
-		c.report(flaw{"balloon-above-memory", model.Blocker, c.pathOf(floor, "floating", "balloon"), floor + ">" + strconv.Itoa(guest.MemoryMB),
+		c.report(flaw{"balloon-above-memory", model.Blocker, t.Paths.Balloon.In(guest.Attributes), floor + ">" + strconv.Itoa(guest.MemoryMB),
 			"Lower the balloon floor, or raise the memory."},
 			"the balloon floor of %d MiB is above its memory of %d MiB", guest.BalloonMB, guest.MemoryMB)
 	}
@@ -71,9 +73,12 @@ func (c *inspection) existingDisks() (disks []model.Disk, sure bool) {
 // isReplaced reports the plain cases in which the guest gets new disks anyway.
 func (c *inspection) isReplaced(recorded *model.RecordedGuest) bool {
 	guest := c.guest
-	moves := guest.Node != "" && guest.Node != recorded.Node && !guest.Attributes.Bool("migrate", false) && !c.ignores(guest.FactPath(model.FactNode))
+	t, node := provider.For(guest.Type), guest.FactPath(model.FactNode)
+	keeps := t.Paths.Migrate.Bool(guest.Attributes, false) || t.At(guest.ProviderVersion).Effect(attrpath.Pattern(node)) == provider.Live
+	moves := guest.Node != "" && guest.Node != recorded.Node && !keeps && !c.ignores(node)
 	renumbered := guest.VMID > 0 && guest.VMID != recorded.VMID
-	return recorded.Tainted || moves || renumbered || (guest.CloneOf > 0 && guest.CloneOf != recorded.CloneOf && !c.ignores("clone.0.vm_id"))
+	recloned := guest.CloneOf > 0 && guest.CloneOf != recorded.CloneOf && !c.ignores(t.Paths.CloneOf.In(guest.Attributes))
+	return recorded.Tainted || moves || renumbered || recloned
 }
 
 // shrinksFrom compares whole GiB, as the provider does.
@@ -86,8 +91,8 @@ func shrinksFrom(disk model.Disk, existing []model.Disk) (float64, bool) {
 }
 
 func (c *inspection) sizePath(index int) string {
-	if path := "disk." + strconv.Itoa(index) + ".size"; c.guest.Attributes.Has(path) {
-		return path
+	if disks := provider.For(c.guest.Type).DisksIn(c.guest.Attributes); index < len(disks) {
+		return disks[index].Field(disks[index].Size)
 	}
 	return c.guest.FactPath(model.FactDisk)
 }

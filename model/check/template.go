@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"pvefleet/model"
+	"pvefleet/model/attrpath"
+	"pvefleet/model/internal/provider"
 )
 
 // source checks the template or image that a guest would be made from. One that exists no longer needs it.
@@ -24,8 +26,9 @@ func (c *inspection) source() {
 	if c.survey == nil {
 		return
 	}
-	if name := guest.Attributes.Text("clone"); name != "" && len(c.liveByName[name])+len(c.byName[name]) == 0 {
-		c.report(flaw{"unknown-template", model.Warning, "clone", name, oneOf(c.templates())}, "the cluster shows no template named %q", name)
+	byName := provider.For(guest.Type).Paths.CloneName.In(guest.Attributes)
+	if name := guest.Attributes.Text(byName); name != "" && len(c.liveByName[name])+len(c.byName[name]) == 0 {
+		c.report(flaw{"unknown-template", model.Warning, byName, name, oneOf(c.templates())}, "the cluster shows no template named %q", name)
 	}
 	if attribute, volume, store := containerImage(guest); volume != "" {
 		volumes, read := c.survey.Volumes[store]
@@ -38,7 +41,8 @@ func (c *inspection) source() {
 
 func (c *inspection) cloneSource() {
 	guest, id := c.guest, c.guest.CloneOf
-	at := flaw{path: c.pathOf(strconv.Itoa(id), "vm_id", "clone_id"), value: strconv.Itoa(id)}
+	paths := provider.For(guest.Type).Paths
+	at := flaw{path: paths.CloneOf.In(guest.Attributes), value: strconv.Itoa(id)}
 	if declared := c.byVMID[id]; len(declared) > 0 {
 		c.templateDisks(declared[0].Disks)
 		return
@@ -54,13 +58,14 @@ func (c *inspection) cloneSource() {
 		c.report(at, "the cluster has no template %d%s", id, unlessHidden(sure))
 		return
 	}
-	const nodePath = "clone.0.node_name"
+	nodePath := paths.CloneNode.In(guest.Attributes)
 	from := guest.Attributes.Text(nodePath)
-	if from == "" && !guest.Attributes.Unknown(nodePath) && guest.Attributes.Has("clone.0") {
+	if from == "" && !guest.Attributes.Unknown(nodePath) && nodePath != "" {
 		from = guest.Node
 	}
 	if from != "" && from != template.Node {
-		c.report(flaw{"template-elsewhere", model.Warning, guest.FactPath(model.FactNode), at.value + "@" + from, fmt.Sprintf("Set node_name = %q in the clone block.", template.Node)},
+		fix := fmt.Sprintf("Set %s = %q in the clone block.", attrpath.Last(nodePath), template.Node)
+		c.report(flaw{"template-elsewhere", model.Warning, guest.FactPath(model.FactNode), at.value + "@" + from, fix},
 			"template %d is on %s, but the clone looks for it on %s", id, template.Node, from)
 	}
 	c.templateDisks(c.survey.Configs[id].Spec(template).Disks)
@@ -86,7 +91,7 @@ func (c *inspection) templates() (names []string) {
 
 // containerImage returns the attribute that names a container's image, the image, and where it is stored.
 func containerImage(guest *model.Guest) (attribute, volume string, store model.Datastore) {
-	for _, attribute := range []string{"operating_system.0.template_file_id", "ostemplate"} {
+	for _, attribute := range provider.For(guest.Type).Paths.Image.All() {
 		volume := guest.Attributes.Text(attribute)
 		if name, _, ok := strings.Cut(volume, ":"); ok && guest.Node != "" {
 			return attribute, volume, model.Datastore{Node: guest.Node, Name: name}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"pvefleet/model"
+	"pvefleet/model/internal/provider"
 )
 
 // views indexes the declared, recorded and live guests, so that a check of n guests takes n steps.
@@ -154,7 +155,7 @@ func (v *views) mayCreate(name string, typeWords ...string) bool {
 			if !strings.Contains(resource.Type, word) {
 				continue
 			}
-			for _, path := range []string{"name", "id", "file_name"} {
+			for _, path := range append(provider.For(resource.Type).Paths.FileName.All(), "name", "id") {
 				if resource.Attributes.Text(path) == name || (path == "name" && resource.Attributes.Unknown(path)) {
 					return true
 				}

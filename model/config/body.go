@@ -102,6 +102,9 @@ func (b body) flatten(prefix string, attributes model.Attributes, rules *provide
 		}
 		for i, nested := range setting.blocks {
 			path, before := prefix+setting.name+"."+strconv.Itoa(i)+".", len(attributes)
+			if rules.NoBlocks {
+				path = prefix + setting.name + "." // JSON spells an object as it does a block.
+			}
 			nested.flatten(path, attributes, rules)
 			if field := rules.Blocks[setting.name].Placeholder; field != "" && prefix == "" && len(attributes) == before {
 				// A block that sets nothing counts all the same, and needs one of its defaults to be seen.

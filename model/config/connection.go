@@ -11,6 +11,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 
 	"pvefleet/model"
+	"pvefleet/model/internal/provider"
 )
 
 // CodeSeveralEndpoints is the finding of a root whose guests are on more than one cluster.
@@ -125,7 +126,7 @@ func (p providerBlock) settings() providerSettings {
 		}
 		settings.body = s.body(p.block.Node, []string{"alias", "version", "for_each"})
 		settings.attributes = settings.body.attributes()
-		settings.telmate = strings.Contains(p.module.config.providerSource(p.block.Labels[0]), "telmate/")
+		settings.named = provider.BySource(p.module.config.providerSource(p.block.Labels[0]))
 	}
 	return settings
 }
@@ -147,13 +148,24 @@ type providerSettings struct {
 	body       body
 	attributes model.Attributes
 	env        environment
-	telmate    bool
+	// named is the provider that the block's source names, or nil.
+	named *provider.Provider
 }
 
-// bpg reads an argument of bpg/proxmox, or the variable that is named after it.
-func (p providerSettings) bpg(path string) string {
-	name := strings.ToUpper(strings.ReplaceAll(path, ".0.", "_"))
-	return cmp.Or(p.attributes.Text(path), p.env.first("PROXMOX_VE_"+name, "PM_VE_"+name))
+func (p providerSettings) text(setting provider.Setting) string {
+	return cmp.Or(p.attributes.Text(setting.Argument), p.env.first(setting.Variables...))
+}
+
+// spelling says how to read the settings: as the most used provider does, unless they show signs of another.
+func (p providerSettings) spelling() *provider.Login {
+	usual := &provider.Providers[0].Login
+	for _, other := range provider.Providers[1:] {
+		endpoint := other.Login.Endpoint
+		if p.named == other || p.body.find(endpoint.Argument) != nil || p.text(usual.Endpoint) == "" && p.text(endpoint) != "" {
+			return &other.Login
+		}
+	}
+	return usual
 }
 
 func isTrue(text string) bool {
@@ -162,23 +174,18 @@ func isTrue(text string) bool {
 }
 
 func connectionOf(p providerSettings) model.Connection {
-	telmate := func(argument, variable string) string { return cmp.Or(p.attributes.Text(argument), p.env[variable]) }
+	login := p.spelling()
 	c := model.Connection{
-		Endpoint: p.bpg("endpoint"), Insecure: isTrue(p.bpg("insecure")), Token: p.bpg("api_token"),
-		Ticket: p.bpg("auth_ticket"), CSRFToken: p.bpg("csrf_prevention_token"),
-		Username: p.bpg("username"), Password: p.bpg("password"), SSH: p.ssh(),
+		Endpoint: p.text(login.Endpoint), Insecure: isTrue(p.text(login.Insecure)), Token: p.text(login.Token),
+		Ticket: p.text(login.Ticket), CSRFToken: p.text(login.CSRFToken),
+		Username: p.text(login.Username), Password: p.text(login.Password), SSH: p.ssh(login),
 	}
-	if p.telmate || p.body.find("pm_api_url") != nil || (c.Endpoint == "" && p.env["PM_API_URL"] != "") {
-		c = model.Connection{
-			Endpoint: telmate("pm_api_url", "PM_API_URL"), Insecure: isTrue(telmate("pm_tls_insecure", "PM_TLS_INSECURE")),
-			Username: telmate("pm_user", "PM_USER"), Password: telmate("pm_password", "PM_PASS"),
-		}
-		if id, secret := telmate("pm_api_token_id", "PM_API_TOKEN_ID"), telmate("pm_api_token_secret", "PM_API_TOKEN_SECRET"); id != "" && secret != "" {
-			c.Token = id + "=" + secret
-		}
+	if id, secret := p.text(login.TokenID), p.text(login.TokenSecret); id != "" && secret != "" {
+		c.Token = id + "=" + secret
 	}
 	// The environment may stand in for what cannot be read, such as a token from a secret store.
-	for _, name := range []string{"endpoint", "pm_api_url", "api_token", "pm_api_token_id", "pm_api_token_secret", "auth_ticket", "username", "pm_user", "password", "pm_password"} {
+	for _, wanted := range login.Needed() {
+		name := wanted.Argument
 		needed := c.Endpoint == "" || (c.Token == "" && c.Ticket == "" && c.Password == "") || (c.Token == "" && c.Ticket == "" && c.Username == "")
 		if setting := p.body.find(name); needed && setting != nil && setting.value != nil && setting.value.partial {
 			c.Unreadable = fmt.Sprintf("%s at %s cannot be read from the files: %s", name, p.body.node.Child(name).Location, setting.value.why)
@@ -188,16 +195,18 @@ func connectionOf(p providerSettings) model.Connection {
 	return c
 }
 
-func (p providerSettings) ssh() *model.SSHSettings {
-	if p.body.find("ssh") == nil && p.bpg("ssh.0.username") == "" && p.bpg("ssh.0.private_key") == "" && p.bpg("ssh.0.agent") == "" {
+func (p providerSettings) ssh(login *provider.Login) *model.SSHSettings {
+	if p.body.find(login.SSH) == nil && p.text(login.SSHUser)+p.text(login.SSHKey)+p.text(login.SSHAgent) == "" {
 		return nil
 	}
-	has := func(path string) bool { return p.bpg(path) != "" || p.attributes.Unknown(path) }
-	settings := &model.SSHSettings{
-		Username: p.bpg("ssh.0.username"), Agent: isTrue(p.bpg("ssh.0.agent")),
-		HasKey: has("ssh.0.private_key"), HasPassword: has("ssh.0.password"), Nodes: map[string]string{},
+	has := func(setting provider.Setting) bool {
+		return p.text(setting) != "" || p.attributes.Unknown(setting.Argument)
 	}
-	for _, node := range p.attributes.Elements("ssh.0.node") {
+	settings := &model.SSHSettings{
+		Username: p.text(login.SSHUser), Agent: isTrue(p.text(login.SSHAgent)),
+		HasKey: has(login.SSHKey), HasPassword: has(login.SSHPassword), Nodes: map[string]string{},
+	}
+	for _, node := range p.attributes.Elements(login.SSHNodes) {
 		if name, address := p.attributes.Text(node+".name"), p.attributes.Text(node+".address"); name != "" && address != "" {
 			settings.Nodes[name] = net.JoinHostPort(address, cmp.Or(p.attributes.Text(node+".port"), "22"))
 		}

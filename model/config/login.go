@@ -1,11 +1,11 @@
 package config
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
 	"pvefleet/model"
+	"pvefleet/model/internal/provider"
 )
 
 // Logins returns the user or token that each provider block for the root's cluster logs in as. One that cannot be read is "".
@@ -23,28 +23,25 @@ func loginsOf(providers []providerBlock) (logins []string) {
 // What the environment stands in with does not count, since the provider takes the block's own value.
 func (p providerSettings) login() string {
 	c := connectionOf(p)
-	unreadable := func(names ...string) bool {
-		for _, name := range names {
-			if setting := p.body.find(name); setting != nil && setting.value != nil && setting.value.partial {
-				return true
-			}
-		}
-		return false
+	spelling := p.spelling()
+	unreadable := func(wanted provider.Setting) bool {
+		setting := p.body.find(wanted.Argument)
+		return setting != nil && setting.value != nil && setting.value.partial
 	}
 	token, _, hasToken := model.ParseToken(c.Token)
-	if !hasToken && unreadable("pm_api_token_secret") {
-		token = cmp.Or(p.attributes.Text("pm_api_token_id"), p.env["PM_API_TOKEN_ID"])
+	if !hasToken && unreadable(spelling.TokenSecret) {
+		token = p.text(spelling.TokenID)
 	}
 	switch ticket := strings.Split(c.Ticket, ":"); {
-	case unreadable("api_token", "pm_api_token_id"):
+	case unreadable(spelling.Token), unreadable(spelling.TokenID):
 		return ""
 	case token != "":
 		return token
-	case unreadable("auth_ticket"):
+	case unreadable(spelling.Ticket):
 		return ""
 	case len(ticket) > 1:
 		return ticket[1]
-	case unreadable("username", "pm_user"):
+	case unreadable(spelling.Username):
 		return ""
 	}
 	return strings.TrimSpace(c.Username)

@@ -12,6 +12,7 @@ import (
 	hcljson "github.com/hashicorp/hcl/v2/json"
 
 	"pvefleet/model"
+	"pvefleet/model/internal/provider"
 )
 
 var byteOrderMark = []byte("\ufeff")
@@ -81,7 +82,7 @@ var blockLabels = map[string]int{
 
 // mapArguments are the arguments of a resource or provider that hold a map.
 // JSON spells a map and a nested block alike, and only the provider's schema tells them apart.
-var mapArguments = []string{"for_each", "environment_variables", "triggers", "triggers_replace", "keepers", "input", "config", "vars", "pm_log_levels"}
+var mapArguments = append(provider.MapArguments(), "for_each", "triggers", "triggers_replace", "keepers", "input", "config", "vars")
 
 // parseJSONConfiguration reads a .tf.json file into the blocks that its HCL twin would have.
 func parseJSONConfiguration(f *file) (*Node, error) {

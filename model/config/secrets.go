@@ -6,6 +6,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"pvefleet/model/attrpath"
+	"pvefleet/model/internal/provider"
 	"pvefleet/model/redact"
 )
 
@@ -104,9 +105,9 @@ func (m *moduleInstance) learnAllSecrets() {
 		}
 	}
 	for name, text := range m.env {
-		provider := strings.HasPrefix(name, "PROXMOX_VE_") || strings.HasPrefix(name, "PM_")
+		ofProvider := provider.IsVariable(name)
 		terraform := strings.HasPrefix(name, "AWS_") || strings.HasPrefix(name, "TF_") || strings.HasPrefix(name, "CONSUL_")
-		if ((provider || terraform) && looksSecret(name)) || strings.HasPrefix(name, "TF_TOKEN_") {
+		if ((ofProvider || terraform) && looksSecret(name)) || strings.HasPrefix(name, "TF_TOKEN_") {
 			m.learnSecret(text)
 		}
 	}

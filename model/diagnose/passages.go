@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 
+	"pvefleet/model/internal/provider"
 	"pvefleet/model/tfaddr"
 )
 
@@ -131,7 +132,7 @@ var (
 // isForeign reports whether the passage is about something other than the cluster.
 func (p passage) isForeign() bool {
 	if resourceType := tfaddr.Type(p.address); resourceType != "" {
-		return !strings.HasPrefix(resourceType, "proxmox_")
+		return !provider.IsProxmoxType(resourceType)
 	}
 	return !clusterWords.MatchString(p.text) && otherService.MatchString(p.text)
 }

@@ -73,3 +73,9 @@ func Knows(resourceType, path string) bool {
 	rules := tableFor(resourceType, "")
 	return rules.effect(rules.pattern(path)) != NotKnown
 }
+
+// MovesOrPowers reports whether an attribute says on which node a guest runs, or whether it runs at all.
+func MovesOrPowers(resourceType, path string) bool {
+	t := provider.For(resourceType)
+	return t.IsGuest() && (t.Paths.Node.Is(path) || t.Paths.Started.Is(path) || t.Paths.Template.Is(path))
+}

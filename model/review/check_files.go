@@ -10,6 +10,7 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/impact"
+	"pvefleet/model/internal/provider"
 )
 
 // extensions lists what Proxmox accepts as the end of a file name, by content type.
@@ -21,25 +22,37 @@ var extensions = map[string][]string{
 
 var movingURL = regexp.MustCompile(`\b(current|latest|daily)\b`)
 
-// fileNameOf returns the name that a file gets in its datastore. Without an
+// storedFile is one side of a resource that puts a file in a datastore.
+type storedFile struct {
+	values model.Attributes
+	*provider.Paths
+}
+
+func (c *resourceChange) file(side model.Attributes) storedFile {
+	return storedFile{side, &c.descriptor().Paths}
+}
+
+func (f storedFile) at(path provider.Path) string { return path.Text(f.values) }
+
+// name returns the name that a file gets in its datastore. Without an
 // explicit one, a download takes the server's, which is usually that of the URL.
-func fileNameOf(file model.Attributes) (name string, explicit bool) {
-	if name := cmp.Or(file.Text("file_name"), file.Text("source_raw.0.file_name"), file.Text("source_file.0.file_name")); name != "" {
-		return name, true
+func (f storedFile) name() (name string, explicit bool) {
+	if names := f.FileName.Texts(f.values); len(names) > 0 {
+		return names[0], true
 	}
-	source, _, _ := strings.Cut(cmp.Or(file.Text("url"), file.Text("source_file.0.path")), "?")
+	source, _, _ := strings.Cut(f.at(f.Source), "?")
 	if source == "" {
 		return "", false
 	}
 	return path.Base(source), false
 }
 
-// volumeIDOf returns the id that a file has, or will have.
-func volumeIDOf(file model.Attributes) string {
-	if name, _ := fileNameOf(file); name != "" && file.Text("id") == "" {
-		return file.Text("datastore_id") + ":" + cmp.Or(file.Text("content_type"), "snippets") + "/" + name
+// volumeID returns the id that a file has, or will have.
+func (f storedFile) volumeID() string {
+	if name, _ := f.name(); name != "" && f.values.Text("id") == "" {
+		return f.at(f.Datastore) + ":" + cmp.Or(f.at(f.ContentType), "snippets") + "/" + name
 	}
-	return file.Text("id")
+	return f.values.Text("id")
 }
 
 func (r *reviewer) checkFile(s *subject) {
@@ -47,10 +60,10 @@ func (r *reviewer) checkFile(s *subject) {
 		return
 	}
 	s.checkExtension()
-	switch {
+	switch file := s.file(s.after); {
 	case impact.IsDownload(s.resourceType):
 		s.checkURL()
-	case s.after.Text("content_type") == "snippets":
+	case file.at(file.ContentType) == "snippets":
 		r.checkUpload(s)
 	}
 	if r.Survey != nil {
@@ -59,11 +72,12 @@ func (r *reviewer) checkFile(s *subject) {
 }
 
 func (s *subject) checkExtension() {
-	content := s.after.Text("content_type")
-	name, explicit := fileNameOf(s.after)
+	file := s.file(s.after)
+	content := file.at(file.ContentType)
+	name, explicit := file.name()
 	allowed := extensions[content]
 	suits := slices.ContainsFunc(allowed, func(extension string) bool { return strings.HasSuffix(strings.ToLower(name), extension) })
-	if allowed == nil || suits || name == "" || s.after.Text("decompression_algorithm") != "" {
+	if allowed == nil || suits || name == "" || file.at(file.Decompress) != "" {
 		return
 	}
 	// Newer releases take more extensions, but these two are known to be refused.
@@ -77,9 +91,9 @@ func (s *subject) checkExtension() {
 
 func (s *subject) checkURL() {
 	const fix = "Set overwrite = false, or use a dated URL with a checksum."
-	if slices.Equal(s.replacePaths, []string{"size"}) {
+	if file := s.file(s.after); slices.Equal(s.replacePaths, file.Size.All()) {
 		s.report(model.Warning, "image-changed", "nobody edited it: the file at its URL, or the stored copy, has another size now", fix)
-	} else if s.after.Bool("overwrite", true) && movingURL.MatchString(s.after.Text("url")) {
+	} else if file.Overwrite.Bool(s.after, true) && movingURL.MatchString(file.at(file.Source)) {
 		s.report(model.Note, "moving-url", "its URL moves on with each release, which will replace the file and what is built from it", fix)
 	}
 }
@@ -89,14 +103,35 @@ func (r *reviewer) checkUpload(s *subject) {
 		s.report(model.Warning, "snippet-needs-ssh", "a snippet is uploaded over SSH, and the provider has a token but no ssh block",
 			"Add an ssh block with a user, and a key or an agent, unless PROXMOX_VE_SSH_* variables give them.")
 	}
-	if s.replaces() && s.sends("source_raw") && len(s.replacePaths) > 0 && !s.reachesGuests {
-		s.report(model.Note, "first-boot-only", "existing guests are kept, so they do not run the new text",
-			"To run cloud-init again, recreate a guest with --replace.")
+	if s.replaces() && s.sends(string(s.descriptor().Paths.Content)) && len(s.replacePaths) > 0 && !s.reachesGuests {
+		r.checkNewText(s)
 	}
 }
 
+// checkNewText says what a snippet's new text does to the VMs that are kept. Proxmox makes a VM's instance ID
+// of its user and network data, unless a meta-data snippet gives one.
+func (r *reviewer) checkNewText(s *subject) {
+	var rerun []string
+	for _, vm := range r.plan.resources {
+		paths := &vm.descriptor().Paths
+		hashed := paths.UserSnippet + " " + paths.NetworkSnippet
+		if !vm.deletes() && !vm.was.Template && slices.Contains(hashed.Texts(vm.before), s.before.Text("id")) && paths.MetaSnippet.Text(vm.before) == "" {
+			rerun = append(rerun, nameOf(vm))
+		}
+	}
+	if len(rerun) > 0 {
+		s.report(model.Warning, "cloud-init-reruns",
+			"the new text makes cloud-init run again at the next start of "+listNames(rerun)+": "+provider.RerunEffects, provider.RerunFix)
+		return
+	}
+	s.report(model.Note, "first-boot-only",
+		"existing guests are kept, and run the new text only when cloud-init runs again, such as after a new name or address",
+		"To run it now, recreate a guest with --replace.")
+}
+
 func (r *reviewer) checkFilePlace(s *subject) {
-	node, name, content := s.after.Text("node_name"), s.after.Text("datastore_id"), s.after.Text("content_type")
+	file := s.file(s.after)
+	node, name, content := file.at(file.Node), file.at(file.Datastore), file.at(file.ContentType)
 	sure := !r.severalClusters
 	if _, known := r.Survey.Node(node); !known {
 		if node != "" && len(r.Survey.Nodes) > 0 {
@@ -110,7 +145,7 @@ func (r *reviewer) checkFilePlace(s *subject) {
 	}
 	storage, found := r.Survey.Storage(node, name)
 	if !found && r.Survey.Permissions.Allows("/storage/"+name, "Datastore.Audit") {
-		s.report(blockerIf(sure), "unknown-datastore", fmt.Sprintf("%s has no datastore %q", node, name), "Correct datastore_id.")
+		s.report(blockerIf(sure), "unknown-datastore", fmt.Sprintf("%s has no datastore %q", node, name), "Correct "+string(file.Datastore)+".")
 	} else if content != "" && len(storage.Content) > 0 && !slices.Contains(storage.Content, content) {
 		s.report(blockerIf(sure), "datastore-content", fmt.Sprintf("datastore %s does not take the content type %s", name, content),
 			fmt.Sprintf("Run on a node: pvesm set %s --content %s", name, strings.Join(append(slices.Clone(storage.Content), content), ",")))
@@ -118,24 +153,24 @@ func (r *reviewer) checkFilePlace(s *subject) {
 }
 
 // provides reports whether a managed file is, or will be, where a guest on this node finds it.
-func (r *reviewer) provides(file model.Attributes, volume, node string) bool {
-	if file == nil || volumeIDOf(file) != volume {
+func (r *reviewer) provides(file storedFile, volume, node string) bool {
+	if file.values == nil || file.volumeID() != volume {
 		return false
 	}
-	if at := file.Text("node_name"); at == node || at == "" {
+	if at := file.at(file.Node); at == node || at == "" {
 		return true
 	}
 	if r.Survey == nil {
 		return false
 	}
-	storage, _ := r.Survey.Storage(node, file.Text("datastore_id"))
+	storage, _ := r.Survey.Storage(node, file.at(file.Datastore))
 	return storage.Shared
 }
 
 // checkDeletedSnippets finds the VMs that are left pointing at a snippet which the plan deletes.
 func (r *reviewer) checkDeletedSnippets() {
 	for _, vm := range r.plan.resources {
-		if vm.resourceType != model.TypeVM || vm.deletes() {
+		if vm.descriptor().Paths.Snippets == "" || vm.deletes() {
 			continue
 		}
 		volumes := neededVolumes(vm)
@@ -150,17 +185,17 @@ func (r *reviewer) checkDeletedSnippets() {
 
 func (r *reviewer) checkDeletedSnippet(vm *resourceChange, volume string) {
 	files, node := r.filesByID[volume], cmp.Or(vm.will.Node, vm.was.Node)
-	if slices.ContainsFunc(files, func(f *resourceChange) bool { return r.provides(f.after, volume, node) }) {
+	if slices.ContainsFunc(files, func(f *resourceChange) bool { return r.provides(f.file(f.after), volume, node) }) {
 		return
 	}
-	at := slices.IndexFunc(files, func(f *resourceChange) bool { return f.deletes() && r.provides(f.before, volume, node) })
+	at := slices.IndexFunc(files, func(f *resourceChange) bool { return f.deletes() && r.provides(f.file(f.before), volume, node) })
 	if at < 0 {
 		return
 	}
 	fix := fmt.Sprintf("Keep the snippet, or first take it off the VM with: qm set %d --delete cicustom", vm.was.VMID)
 	if s := r.byAddress[vm.address]; s != nil && s.starts() {
 		// A copy on another node may be on storage that the two share.
-		copied := slices.ContainsFunc(files, func(f *resourceChange) bool { return volumeIDOf(f.after) == volume })
+		copied := slices.ContainsFunc(files, func(f *resourceChange) bool { return f.file(f.after).volumeID() == volume })
 		s.report(blockerIf((r.Survey != nil || !copied) && !r.makesUnknownThings), "snippet-missing",
 			"this plan deletes "+volume+", which the VM still points at, so it will not start again", fix)
 	} else if file := r.byAddress[files[at].address]; file != nil && !file.has("snippet-in-use") {
@@ -170,7 +205,7 @@ func (r *reviewer) checkDeletedSnippet(vm *resourceChange, volume string) {
 
 // checkVolumes finds a snippet or an image that a guest needs, and that its node does not have.
 func (r *reviewer) checkVolumes(s *subject) {
-	if r.Survey == nil || !s.isBPG() {
+	if r.Survey == nil || !s.descriptor().Studied {
 		return
 	}
 	for _, volume := range neededVolumes(s.resourceChange) {
@@ -187,7 +222,7 @@ func (r *reviewer) checkVolumes(s *subject) {
 			s.report(blockerIf(sure && s.starts()), "snippet-missing",
 				fmt.Sprintf("%s is not on %s, and the VM cannot start without it", volume, s.will.Node),
 				fmt.Sprintf("Put the file back, or take it off the VM with: qm set %d --delete cicustom", s.will.VMID))
-		case !snippet && s.resourceType == model.TypeVM:
+		case !snippet && s.will.Kind == model.KindVM:
 			s.report(blockerIf(sure), "image-missing", fmt.Sprintf("%s is not on %s", volume, s.will.Node), "Download it there first, or correct its id.")
 		}
 	}

@@ -59,8 +59,8 @@ func (r *reviewer) surveyAfterDeletes() *model.Survey {
 
 // adopt keeps a guardrail's finding where this apply meets it.
 func (r *reviewer) adopt(s *subject, finding model.Finding) {
-	applies := s.sends(finding.Path) || s.sends("node_name")
-	sure := slices.Contains(refusedByProxmox, finding.Code) && s.isBPG() && !r.severalClusters
+	applies := s.sends(finding.Path) || s.sends(s.next().FactPath(model.FactNode))
+	sure := slices.Contains(refusedByProxmox, finding.Code) && s.descriptor().Studied && !r.severalClusters
 	switch finding.Code {
 	case "disk-shrink":
 		applies = s.sends(finding.Path) && !s.creates() && !s.has(finding.Code)

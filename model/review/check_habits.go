@@ -2,20 +2,20 @@ package review
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"pvefleet/model"
 	"pvefleet/model/impact"
+	"pvefleet/model/internal/provider"
 )
 
 // checkHabits covers what the provider does to one guest that the plan does not show.
 func (s *subject) checkHabits() {
-	if !s.isBPG() {
-		return
-	}
+	t := s.descriptor()
 	if s.imported && s.replaces() {
-		stuck := s.resourceType == model.TypeContainer && !s.before.Has("timeout_delete")
-		message := "it is imported only to be destroyed and made anew"
+		stuck := t.Import.DeleteNeeds != "" && !t.Import.DeleteNeeds.Has(s.before)
+		message := "it is imported only to be replaced"
 		if stuck {
 			message = "a container cannot be replaced in the plan that imports it: the delete times out at once"
 		}
@@ -25,35 +25,45 @@ func (s *subject) checkHabits() {
 		s.report(model.Note, "tainted", "a create that failed late can leave a guest that is complete, and since in use",
 			"If it is, keep it with: terraform untaint '"+s.address+"'")
 	}
-	if s.does("update") && s.sends("initialization") && strings.HasPrefix(s.after.Text("initialization.0.user_account.0.password"), "***") {
+	if block, _, _ := strings.Cut(string(t.Paths.Password), "."); s.does("update") && s.sends(block) &&
+		strings.HasPrefix(t.Paths.Password.Text(s.after), "***") {
 		s.report(model.Note, "password-not-sent", "if its password was edited too, the plan does not show that, and the provider does not send it",
 			"Change a password inside the guest.")
 	}
-	if s.resourceType == model.TypeVM {
+	if t.WaitsForAgent() {
 		s.checkAgent()
 	}
 }
 
 func (s *subject) checkAgent() {
-	const waits = "Install qemu-guest-agent first, or set agent.wait_for_ip.disabled = true."
 	if !s.will.Agent {
 		return
 	}
+	t := s.descriptor()
+	rules := t.At(s.providerVersion)
 	if s.Impact == impact.Restart && !s.was.Agent && !s.HardStop {
+		fix := "Stop the VM yourself before this apply."
+		if permit := rules.Offers(rules.Power.Permit); permit != "" {
+			fix = "Set " + permit + " = false for this apply, and then stop and start the VM yourself."
+		}
 		s.report(model.Warning, "agent-not-running",
-			"the shutdown goes through the agent that this change turns on; until the VM has restarted none answers, and the apply can hang for 30 minutes",
-			"Set reboot_after_update = false for this apply, and then stop and start the VM yourself.")
+			"the shutdown goes through the agent that this change turns on; until the VM has restarted none answers, and the apply can hang for 30 minutes", fix)
 	}
-	if !s.creates() || !s.will.Started || s.after.Bool("agent.0.wait_for_ip.0.disabled", false) {
+	if !s.creates() || !s.will.Started || t.Paths.AgentWaitOff.Bool(s.after, false) {
 		return
 	}
-	customised := len(s.will.Snippets) > 0 || len(s.files) > 0 || s.after.Has("clone")
-	if !customised && s.after.Has("disk.0.import_from") {
-		s.report(model.Note, "agent-not-installed", "most cloud images have no guest agent, and the provider waits 15 minutes for one", waits)
+	customised := len(s.will.Snippets) > 0 || len(s.files) > 0 || t.Paths.Clone.Has(s.after)
+	imports := func(disk provider.Disk) bool { return s.after.Has(disk.Field(disk.ImportFrom)) }
+	if !customised && slices.ContainsFunc(t.DisksIn(s.after), imports) {
+		fix := "Install qemu-guest-agent first"
+		if off := rules.Offers(t.Paths.AgentWaitOff); off != "" {
+			fix += ", or set " + off + " = true"
+		}
+		s.report(model.Note, "agent-not-installed", "most cloud images have no guest agent, and the provider waits 15 minutes for one", fix+".")
 	}
-	if s.will.IP() == "dhcp" && !s.after.Bool("agent.0.wait_for_ip.0.ipv4", false) {
+	if ipv4 := rules.Offers(t.Paths.AgentWaitIPv4); ipv4 != "" && s.will.IP() == "dhcp" && !t.Paths.AgentWaitIPv4.Bool(s.after, false) {
 		s.report(model.Note, "address-may-be-missed", "the provider stops waiting at the first IPv6 address, and may record no IPv4 one",
-			"Set agent.wait_for_ip.ipv4 = true.")
+			"Set "+ipv4+" = true.")
 	}
 }
 
@@ -62,7 +72,7 @@ func (r *reviewer) checkCloneQueue() {
 	const many = 5
 	clones := map[int]int{}
 	for _, s := range r.subjects {
-		if !s.isBPG() || !s.creates() || s.will.CloneOf == 0 || !s.after.Bool("clone.0.full", true) {
+		if !s.creates() || s.will.CloneOf == 0 || !s.descriptor().Paths.CloneFull.Bool(s.after, true) {
 			continue
 		}
 		if clones[s.will.CloneOf]++; clones[s.will.CloneOf] == many && (r.Parallelism == 0 || r.Parallelism >= many) {

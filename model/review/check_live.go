@@ -9,7 +9,7 @@ import (
 
 // checkLive holds a guest's change to what the cluster says now.
 func (r *reviewer) checkLive(s *subject) {
-	sure := s.isBPG() && !r.severalClusters
+	sure := s.descriptor().Studied && !r.severalClusters
 	for _, name := range slices.Compact([]string{s.was.Node, s.will.Node}) {
 		r.checkOnline(s, name, sure)
 	}
@@ -23,8 +23,10 @@ func (r *reviewer) checkLive(s *subject) {
 	if live.Lock != "" {
 		s.report(model.Warning, "guest-locked", "it is locked ("+live.Lock+"), and Proxmox refuses changes until that ends", "Wait for the task to finish.")
 	}
-	cleanShutdown := s.Impact.Deletes() && s.was.Agent && !s.before.Bool("stop_on_destroy", false) || s.Impact.Interrupts() && s.will.Agent && !s.HardStop
-	if cleanShutdown && s.resourceType == model.TypeVM && r.Survey.Addresses[live.VMID].State == model.AddressAgentSilent && !s.has("agent-not-running") {
+	t := s.descriptor()
+	cleanShutdown := s.Impact.Deletes() && s.was.Agent && !t.Paths.StopOnDestroy.Bool(s.before, false) ||
+		s.Impact.Interrupts() && s.will.Agent && !s.HardStop
+	if cleanShutdown && t.WaitsForAgent() && r.Survey.Addresses[live.VMID].State == model.AddressAgentSilent && !s.has("agent-not-running") {
 		s.report(model.Warning, "agent-not-running", "its agent does not answer, so the shutdown can hang for 30 minutes before the power is cut",
 			"Start qemu-guest-agent in the VM, or shut it down yourself first.")
 	}

@@ -6,9 +6,9 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 
 	"pvefleet/model"
+	"pvefleet/model/attrpath"
 )
 
 // baseVolume matches the volume of a linked clone, which names its template's: "base-9000-disk-0/vm-101-disk-0".
@@ -27,7 +27,7 @@ func (r *reviewer) checkTemplates() {
 		}
 		if names := clones[s.was.VMID]; len(names) > 0 {
 			slices.Sort(names)
-			s.report(blockerIf(s.isBPG() && !r.severalClusters), "template-in-use",
+			s.report(blockerIf(s.descriptor().Studied && !r.severalClusters), "template-in-use",
 				"Proxmox refuses to destroy a template that has linked clones: "+listNames(slices.Compact(names)),
 				"Make a new template under another VMID, and keep this one until its clones are gone.")
 		}
@@ -47,10 +47,8 @@ func (r *reviewer) lastingLinkedClones() map[int][]string {
 		if !resource.isGuest() || resource.deletes() {
 			continue
 		}
-		for path, value := range resource.before {
-			if strings.HasSuffix(path, ".path_in_datastore") {
-				note(nameOf(resource), value.Text)
-			}
+		for _, disk := range resource.descriptor().DisksIn(resource.before) {
+			note(nameOf(resource), disk.Text(resource.before, disk.Volume))
 		}
 	}
 	if r.Survey == nil {
@@ -73,19 +71,20 @@ func (r *reviewer) lastingLinkedClones() map[int][]string {
 
 // checkEFIType finds a clone that asks for another type of EFI disk than its template has.
 func (r *reviewer) checkEFIType(s *subject) {
-	wanted := s.after.Text("efi_disk.0.type")
-	if s.resourceType != model.TypeVM || !s.creates() || s.will.CloneOf == 0 || wanted == "" {
+	path := s.descriptor().Paths.EFIType
+	wanted := path.Text(s.after)
+	if !s.creates() || s.will.CloneOf == 0 || wanted == "" {
 		return
 	}
 	inherited := ""
 	if templates := slices.Concat(r.takers[s.will.CloneOf], r.holders[s.will.CloneOf]); len(templates) > 0 {
-		inherited = templates[0].after.Text("efi_disk.0.type")
+		inherited = templates[0].descriptor().Paths.EFIType.Text(templates[0].after)
 	} else if r.Survey != nil && r.Survey.Configs[s.will.CloneOf]["efidisk0"] != "" {
 		inherited = cmp.Or(model.Properties(r.Survey.Configs[s.will.CloneOf]["efidisk0"])["efitype"], "2m")
 	}
 	if inherited != "" && inherited != wanted {
 		s.report(blockerIf(!r.severalClusters), "efi-type", fmt.Sprintf("its template has an EFI disk of type %s, which a clone cannot change to %s", inherited, wanted),
-			fmt.Sprintf("Set type = %q in the efi_disk block.", inherited))
+			fmt.Sprintf("Set %s = %q in the %s block.", attrpath.Last(string(path)), inherited, attrpath.Parent(attrpath.Pattern(string(path)))))
 	}
 }
 

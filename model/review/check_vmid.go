@@ -11,7 +11,7 @@ func (r *reviewer) checkVMID(s *subject) {
 	if !s.creates() {
 		return
 	}
-	sure := s.isBPG() && !r.severalClusters
+	sure := s.descriptor().Studied && !r.severalClusters
 	if r.checkVanished(s, sure) {
 		return
 	}
@@ -45,7 +45,7 @@ func (s *subject) checkHolder(holder *resourceChange, sure bool) {
 	case holder == s.resourceChange && s.does("create", "delete"):
 		s.report(blockerIf(sure), "vmid-taken",
 			fmt.Sprintf("create_before_destroy makes the new guest while the old one still has VMID %d", vmid),
-			"Take out create_before_destroy, or leave vm_id unset.")
+			"Take out create_before_destroy, or leave "+s.next().FactPath(model.FactVMID)+" unset.")
 	case holder == s.resourceChange:
 	case holder.deletes():
 		fix := "Free the VMID in one apply, and take it in the next."

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"pvefleet/model/internal/provider"
 	"pvefleet/model/tfaddr"
 )
 
@@ -23,6 +24,10 @@ type providerConfig struct {
 	Expressions       map[string]any
 }
 
+func (c providerConfig) endpoint() any {
+	return c.Expressions[cmp.Or(provider.BySource(c.FullName), provider.Providers[0]).Login.Endpoint.Argument]
+}
+
 // proxmoxProviders returns the provider blocks that name their own cluster or credentials.
 func (c configuration) proxmoxProviders() (providers []providerConfig) {
 	for _, provider := range c.ProviderConfig {
@@ -36,8 +41,8 @@ func (c configuration) proxmoxProviders() (providers []providerConfig) {
 // severalClusters reports whether the root's providers may have different endpoints.
 func (c configuration) severalClusters() bool {
 	providers := c.proxmoxProviders()
-	return slices.ContainsFunc(providers, func(provider providerConfig) bool {
-		return !reflect.DeepEqual(provider.Expressions["endpoint"], providers[0].Expressions["endpoint"])
+	return slices.ContainsFunc(providers, func(configured providerConfig) bool {
+		return !reflect.DeepEqual(configured.endpoint(), providers[0].endpoint())
 	})
 }
 

@@ -7,6 +7,7 @@ import (
 	"pvefleet/model"
 	"pvefleet/model/attrpath"
 	"pvefleet/model/impact"
+	"pvefleet/model/internal/provider"
 	"pvefleet/model/tfaddr"
 )
 
@@ -103,7 +104,7 @@ func (r *reviewer) index(resource *resourceChange) {
 	}
 	r.indexTies(resource)
 	if impact.IsFile(resource.resourceType) {
-		for _, id := range slices.Compact([]string{resource.before.Text("id"), volumeIDOf(resource.after)}) {
+		for _, id := range slices.Compact([]string{resource.before.Text("id"), resource.file(resource.after).volumeID()}) {
 			if id != "" {
 				r.filesByID[id] = append(r.filesByID[id], resource)
 			}
@@ -118,11 +119,11 @@ func (r *reviewer) add(s *subject) {
 	}
 	r.changedTypes[s.resourceType] = true
 	if s.creates() {
-		if s.resourceType == impact.TypeFile {
+		if s.descriptor().Kind == provider.Upload {
 			r.newSnippets[s.key] = s
 		}
 		provisions := !s.isGuest() && r.plan.configuration.RootModule.provisions(tfaddr.Block(s.address))
-		r.makesUnknownThings = r.makesUnknownThings || provisions || impact.IsFile(s.resourceType) && volumeIDOf(s.after) == ""
+		r.makesUnknownThings = r.makesUnknownThings || provisions || impact.IsFile(s.resourceType) && s.file(s.after).volumeID() == ""
 	}
 	block := tfaddr.Block(s.address)
 	r.byAddress[s.address], r.keyed[instanceOf{block, s.key}] = s, s
@@ -132,7 +133,7 @@ func (r *reviewer) add(s *subject) {
 // changesType reports whether the plan changes a resource with this word in its type.
 func (r *reviewer) changesType(word string) bool {
 	for resourceType := range r.changedTypes {
-		if strings.HasPrefix(resourceType, "proxmox_") && slices.Contains(strings.Split(resourceType, "_"), word) {
+		if provider.IsProxmoxType(resourceType) && slices.Contains(strings.Split(resourceType, "_"), word) {
 			return true
 		}
 	}

@@ -2,9 +2,11 @@ package review
 
 import (
 	"slices"
+	"strings"
 
 	"pvefleet/model"
 	"pvefleet/model/impact"
+	"pvefleet/model/internal/provider"
 )
 
 // clusterCheck is a check that needs the cluster.
@@ -31,7 +33,7 @@ var clusterChecks = []clusterCheck{
 	},
 	{
 		"disks attached by hand, which would be lost",
-		func(s *subject) bool { return s.isGuest() && s.before != nil && (s.deletes() || s.sends("disk")) },
+		func(s *subject) bool { return s.isGuest() && s.before != nil && (s.deletes() || s.changesDisks()) },
 		func(survey *model.Survey, s *subject) bool { return survey.Configs[s.was.VMID] != nil },
 	},
 	{
@@ -49,7 +51,7 @@ var clusterChecks = []clusterCheck{
 	},
 	{
 		"snippets and images that are gone",
-		func(s *subject) bool { return s.isBPG() && len(neededVolumes(s.resourceChange)) > 0 },
+		func(s *subject) bool { return s.descriptor().Studied && len(neededVolumes(s.resourceChange)) > 0 },
 		func(survey *model.Survey, s *subject) bool {
 			return !slices.ContainsFunc(neededVolumes(s.resourceChange), func(volume string) bool {
 				_, read := survey.Volumes[datastoreOf(s.will.Node, volume)]
@@ -81,4 +83,11 @@ func (r *reviewer) skippedChecks() (names []string) {
 		}
 	}
 	return names
+}
+
+func (s *subject) changesDisks() bool {
+	return slices.ContainsFunc(s.descriptor().Disks, func(list provider.DiskList) bool {
+		name, _, _ := strings.Cut(list.At, ".")
+		return s.sends(name)
+	})
 }

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"pvefleet/model"
-	"pvefleet/model/attrpath"
 	"pvefleet/model/impact"
 )
 
@@ -64,12 +63,7 @@ func neededVolumes(resource *resourceChange) []string {
 			volumes = slices.Clone(resource.was.Snippets)
 		}
 	} else {
-		for path, value := range resource.after {
-			if strings.HasSuffix(path, ".import_from") || strings.HasSuffix(path, ".template_file_id") ||
-				strings.HasSuffix(path, ".file_id") && attrpath.Within(path, "disk") {
-				volumes = append(volumes, value.Text)
-			}
-		}
+		volumes = append(volumes, resource.descriptor().Images(resource.after)...)
 	}
 	slices.Sort(volumes)
 	return slices.DeleteFunc(volumes, func(volume string) bool { return !strings.Contains(volume, ":") })

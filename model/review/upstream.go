@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"pvefleet/model/attrpath"
 	"pvefleet/model/impact"
 	"pvefleet/model/tfaddr"
 )
@@ -12,9 +11,10 @@ import (
 // upstreamOf returns the changed resource that a difference comes from, or nil.
 func (r *reviewer) upstreamOf(s *subject, difference impact.Difference) *subject {
 	unknown := s.after.Unknown(difference.Path)
-	if attrpath.Within(difference.Path, "clone") {
+	paths := &s.descriptor().Paths
+	if paths.CloneOf.Is(difference.Path) || paths.CloneNode.Is(difference.Path) {
 		for _, template := range r.holders[s.was.CloneOf] {
-			if changed := r.byAddress[template.address]; changed != nil && changed.after != nil && changed.passesOn(difference) {
+			if changed := r.byAddress[template.address]; changed != nil && changed.after != nil && changed.passesOn(paths.CloneNode.Is(difference.Path)) {
 				return changed
 			}
 		}
@@ -31,21 +31,18 @@ func (r *reviewer) upstreamOf(s *subject, difference impact.Difference) *subject
 			return upstream
 		}
 	}
-	if strings.HasSuffix(difference.Path, "_data_file_id") {
+	if paths.Snippets.Is(difference.Path) {
 		return r.newSnippets[s.key]
 	}
 	return nil
 }
 
-// passesOn reports whether a template's change is the one that its clone shows.
-func (s *subject) passesOn(difference impact.Difference) bool {
-	switch attrpath.Pattern(difference.Path) {
-	case "clone.vm_id":
-		return s.was.VMID != s.will.VMID
-	case "clone.node_name":
+// passesOn reports whether a template's change is the one that its clone shows: of the node, or else of the VMID.
+func (s *subject) passesOn(node bool) bool {
+	if node {
 		return s.was.Node != s.will.Node
 	}
-	return false
+	return s.was.VMID != s.will.VMID
 }
 
 func (r *reviewer) changedAmong(resources []*resourceChange) (changed []*subject) {
@@ -62,7 +59,7 @@ func nearest(s *subject, files []*subject) *subject {
 	if len(files) == 0 {
 		return nil
 	}
-	return files[max(slices.IndexFunc(files, func(file *subject) bool { return file.after.Text("node_name") == s.will.Node }), 0)]
+	return files[max(slices.IndexFunc(files, func(file *subject) bool { return file.descriptor().Paths.Node.Text(file.after) == s.will.Node }), 0)]
 }
 
 // referenced finds the changed instance that a reference, such as "a.b.id" or `a.b["k"]`, means for this guest.

@@ -33,7 +33,7 @@ no network, touches none of your files, and removes everything when you quit.`,
 		},
 	}
 	cmd.Flags().IntVar(&guests, "guests", 0, "add `N` unmanaged guests")
-	cmd.Flags().BoolVar(&realProvider, "real-provider", false, "let Terraform install bpg/proxmox in place of the stand-in")
+	cmd.Flags().BoolVar(&realProvider, "real-provider", false, "let Terraform install the real provider in place of the stand-in")
 	return cmd
 }
 

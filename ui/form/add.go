@@ -15,9 +15,6 @@ import (
 	"pvefleet/ui/session"
 )
 
-// nameAttributes ties a finding on a guest's name to the line where it is typed.
-var nameAttributes = []string{"name", "hostname", "initialization.0.hostname"}
-
 // Add opens the form of a new guest.
 func Add(s *session.Session, fleet event.Fleet) tea.Cmd {
 	return openSheet(s, fleet, addition{}.subject("Add a guest"))
@@ -58,7 +55,7 @@ func (a addition) fields(editor editing.Editor, d draft) (editing.Form, error) {
 		setting(countSetting, "how many", "1", "Each gets the next VMID and address that are free in the files and in the cluster."),
 		flag(spreadSetting, "spread", "Put each new guest on the node with room that has the fewest of its kind."),
 	}
-	settings[0].Attributes = nameAttributes
+	settings[0].Attributes = editing.NameAttributes() // A finding on the name then shows on this line.
 	if collections := editor.Collections(); a.like.Address == "" && len(collections) > 1 {
 		into := editor.DefaultCollection(request.Name)
 		settings = append(settings, setting(intoSetting, "into", into, "Where in the files the guest is written."))

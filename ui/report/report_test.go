@@ -45,7 +45,7 @@ func TestOneCauseIsSaidOnce(t *testing.T) {
 }
 
 func TestWhatDecidesComesFirstAndTheRestIsNoCause(t *testing.T) {
-	stop := review.Change{Name: "web", Guest: true, Impact: impact.Stop}
+	stop := review.Change{Name: "web", Type: model.TypeVM, Guest: true, Impact: impact.Stop}
 	for _, path := range []string{"name", "on_boot", "started"} {
 		difference := impact.Difference{Path: path, Label: path, Before: "a", After: "b"}
 		stop.Differences, stop.Causes = append(stop.Differences, difference), append(stop.Causes, difference.String())

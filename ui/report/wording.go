@@ -129,7 +129,7 @@ func headlineDifferences(change review.Change) []impact.Difference {
 	var telling, rest []impact.Difference
 	for _, d := range change.Differences {
 		refused := slices.ContainsFunc(change.Findings, func(f model.Finding) bool { return f.Severity == model.Blocker && f.Path == d.Path })
-		if refused || change.Guest && slices.Contains([]string{"started", "template", "node_name"}, d.Path) {
+		if refused || impact.MovesOrPowers(change.Type, d.Path) {
 			telling = append(telling, d)
 		} else {
 			rest = append(rest, d)

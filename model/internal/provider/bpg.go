@@ -3,7 +3,7 @@ package provider
 import "strings"
 
 var bpg = &Provider{
-	Source: "bpg/proxmox", Name: "bpg/proxmox",
+	Source: "bpg/proxmox", Name: "bpg/proxmox", Login: bpgLogin,
 	Releases: strings.Fields(`
 		0.60.0 0.60.1 0.61.0 0.61.1 0.62.0 0.63.0 0.64.0 0.65.0 0.66.0 0.66.1 0.66.2 0.66.3 0.67.0 0.67.1 0.68.0 0.68.1 0.69.0 0.69.1
 		0.70.0 0.70.1 0.71.0 0.72.0 0.73.0 0.73.1 0.73.2 0.74.0 0.74.1 0.75.0 0.76.0 0.76.1 0.77.0 0.77.1 0.78.0 0.78.1 0.78.2 0.79.0
@@ -11,6 +11,9 @@ var bpg = &Provider{
 		0.92.0 0.93.0 0.93.1 0.94.0 0.95.0 0.96.0 0.97.0 0.97.1 0.98.0 0.98.1 0.99.0 0.100.0 0.101.0 0.101.1 0.102.0 0.103.0 0.104.0
 		0.105.0 0.106.0 0.107.0 0.108.0 0.109.0 0.110.0 0.111.0 0.111.1`),
 }
+
+const bpgSnippets = "initialization.0.user_data_file_id initialization.0.vendor_data_file_id " +
+	"initialization.0.network_data_file_id initialization.0.meta_data_file_id"
 
 const (
 	bpgKeys     = "initialization.user_account.keys"

@@ -7,7 +7,7 @@ import (
 )
 
 var bpgContainer = &Type{
-	Names: []string{"proxmox_virtual_environment_container"}, Provider: bpg, Kind: Container,
+	Names: []string{"proxmox_virtual_environment_container"}, Provider: bpg, Kind: Container, Import: bpgContainerImport,
 	Paths: Paths{
 		Name: "initialization.0.hostname", VMID: "vm_id", Node: "node_name", Pool: "pool_id", Tags: "tags",
 		Cores: "cpu.0.cores", Memory: "memory.0.dedicated", Started: "started", Template: "template", Protection: "protection",
@@ -17,7 +17,10 @@ var bpgContainer = &Type{
 	},
 	Disks: []DiskList{
 		{At: "disk.0", SlotPrefix: "rootfs", Datastore: "datastore_id", Size: "size"},
-		{At: "mount_point.*", SlotPrefix: "mp", Datastore: "volume", Size: "size", MountPath: "path", Volume: "volume"},
+		{
+			At: "mount_point.*", SlotPrefix: "mp", Datastore: "volume", Size: "size", MountPath: "path", Volume: "volume",
+			Positional: true, SizeUnit: "G",
+		},
 	},
 	NICs:     bpgNICs("network_interface.#", ""),
 	IDIsVMID: true, ImportID: "{node}/{vmid}", Studied: true,

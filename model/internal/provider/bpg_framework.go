@@ -11,14 +11,15 @@ import (
 // The provider's newer VM resources have objects and maps in place of blocks, and never restart a guest.
 
 var bpgBareVM = &Type{
-	Names: []string{"proxmox_vm", "proxmox_virtual_environment_vm2"}, Provider: bpg, Kind: VM,
+	Names: []string{"proxmox_vm", "proxmox_virtual_environment_vm2"}, Provider: bpg, Kind: VM, Import: bpgNewerImport,
 	Paths: Paths{
 		Name: "name", VMID: "id", Node: "node_name", Tags: "tags", Cores: "cpu.cores", Sockets: "cpu.sockets", Template: "template",
 		Clone: "clone", CloneOf: "clone.id", StopOnDestroy: "stop_on_destroy",
 	},
 	OffByDefault: true, ImportID: "{node}/{vmid}", Studied: true,
 	Rules: Rules{
-		Effects: byEffect(map[Effect]string{Replaces: `id template clone`, Live: bpgNewerSettings + ` node_name`}),
+		NoBlocks: true,
+		Effects:  byEffect(map[Effect]string{Replaces: `id template clone`, Live: bpgNewerSettings + ` node_name`}),
 		Defaults: map[string]string{
 			"purge_on_destroy": "true", "delete_unreferenced_disks_on_destroy": "true", "cpu.cores": "1", "cpu.sockets": "1",
 		},
@@ -38,7 +39,7 @@ var bpgBareVM = &Type{
 }
 
 var bpgClonedVM = &Type{
-	Names: []string{"proxmox_cloned_vm", "proxmox_virtual_environment_cloned_vm"}, Provider: bpg, Kind: VM,
+	Names: []string{"proxmox_cloned_vm", "proxmox_virtual_environment_cloned_vm"}, Provider: bpg, Kind: VM, Import: bpgNewerImport,
 	Paths: Paths{
 		Name: "name", VMID: "id", Node: "node_name", Pool: "clone.pool_id", Tags: "tags", Started: "started",
 		Cores: "cpu.cores", Sockets: "cpu.sockets", Memory: "memory.size", Balloon: "memory.balloon",
@@ -52,7 +53,8 @@ var bpgClonedVM = &Type{
 	},
 	ImportID: "{node}/{vmid}", Studied: true,
 	Rules: Rules{
-		Effects: byEffect(map[Effect]string{Replaces: `id node_name clone`, Live: bpgNewerSettings + ` started memory network disk delete`}),
+		NoBlocks: true,
+		Effects:  byEffect(map[Effect]string{Replaces: `id node_name clone`, Live: bpgNewerSettings + ` started memory network disk delete`}),
 		Defaults: map[string]string{
 			"started": "true", "purge_on_destroy": "true", "clone.full": "true", "clone.retries": "3",
 		},

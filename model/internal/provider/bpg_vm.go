@@ -3,7 +3,7 @@ package provider
 import "strings"
 
 var bpgVM = &Type{
-	Names: []string{"proxmox_virtual_environment_vm"}, Provider: bpg, Kind: VM,
+	Names: []string{"proxmox_virtual_environment_vm"}, Provider: bpg, Kind: VM, Import: bpgVMImport,
 	Paths: Paths{
 		Name: "name", VMID: "vm_id", Node: "node_name", Pool: "pool_id", Tags: "tags",
 		Cores: "cpu.0.cores", Sockets: "cpu.0.sockets", Memory: "memory.0.dedicated", Balloon: "memory.0.floating",
@@ -13,15 +13,14 @@ var bpgVM = &Type{
 		Agent: "agent.0.enabled", AgentWaitOff: "agent.0.wait_for_ip.0.disabled", AgentWaitIPv4: "agent.0.wait_for_ip.0.ipv4",
 		CloudInit: "initialization", User: "initialization.0.user_account.0.username",
 		Password: "initialization.0.user_account.0.password", Keys: "initialization.0.user_account.0.keys",
-		Snippets: "initialization.0.user_data_file_id initialization.0.vendor_data_file_id " +
-			"initialization.0.network_data_file_id initialization.0.meta_data_file_id",
+		Snippets:    bpgSnippets,
 		UserSnippet: "initialization.0.user_data_file_id", NetworkSnippet: "initialization.0.network_data_file_id",
 		MetaSnippet: "initialization.0.meta_data_file_id",
 		Clone:       "clone", CloneOf: "clone.0.vm_id", CloneNode: "clone.0.node_name", CloneFull: "clone.0.full",
 	},
 	Disks: []DiskList{{
 		At: "disk.*", SlotField: "interface", Datastore: "datastore_id", Size: "size", Volume: "path_in_datastore",
-		ImportFrom: "import_from", UploadFrom: "file_id",
+		ImportFrom: "import_from", UploadFrom: "file_id", Positional: true,
 	}},
 	NICs:     bpgNICs("network_device.#", "network_device.#.model"),
 	IDIsVMID: true, ImportID: "{node}/{vmid}", Studied: true,

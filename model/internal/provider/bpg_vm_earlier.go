@@ -4,6 +4,10 @@ import "slices"
 
 // bpgVMEarlier says how older releases treat a VM. The rules that need more than a table carry their own spans.
 var bpgVMEarlier = []Revision{
+	// These attributes came later, so no advice may name them.
+	{Span: Span{Before: "0.109.0"}, Effects: byEffect(map[Effect]string{NotKnown: `agent.wait_for_ip.disabled`})},
+	{Span: Span{Before: "0.88.0"}, Effects: byEffect(map[Effect]string{NotKnown: `agent.wait_for_ip`})},
+
 	{Span: Span{Before: "0.101.0"}, Effects: byEffect(map[Effect]string{NeedsRestart: `efi_disk.datastore_id`})},
 	{
 		Span:    Span{Before: "0.100.0"},

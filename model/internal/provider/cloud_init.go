@@ -27,6 +27,7 @@ func (data instanceData) warnOfNewInstance(u *Update) {
 	if len(labels) > 0 {
 		u.Report(Warning, "cloud-init-reruns", "",
 			"changing "+strings.Join(labels, ", ")+" makes cloud-init run again at the next start: "+RerunEffects, RerunFix)
+		u.Findings[len(u.Findings)-1].Gist = "cloud-init runs again"
 	}
 }
 

@@ -17,6 +17,9 @@ type DiskList struct {
 	Datastore, Size, MountPath, Volume string
 	// ImportFrom and UploadFrom hold the id of the image that a new disk starts from. The second is imported over SSH.
 	ImportFrom, UploadFrom string
+	// Positional is set when a disk can be written at the next free index. SizeUnit then follows its size, in GiB.
+	Positional bool
+	SizeUnit   string
 	// SlotOf names the slot in a list that also holds drives that are no disks.
 	SlotOf func(values Values, path string) (slot string, isDisk bool)
 }
@@ -44,6 +47,12 @@ func (t *Type) DisksIn(values Values) (disks []Disk) {
 		disks = append(disks, t.Disks[i].disksIn(values)...)
 	}
 	return disks
+}
+
+// NamesDiskSlot reports whether the resource says which slot its system disk is in.
+func (t *Type) NamesDiskSlot(values Values) bool {
+	disks := t.DisksIn(values)
+	return len(disks) > 0 && (disks[0].SlotField == "" || values.Has(disks[0].Field(disks[0].SlotField)))
 }
 
 // DiskPath returns the path of the disk in a slot, or "".

@@ -13,10 +13,14 @@ type Provider struct {
 	Source, Name string
 	// Releases lists those whose rules are known, the oldest first.
 	Releases []string
+	Login    Login
 }
 
 // Providers lists the providers that have descriptors, the most used first.
 var Providers = []*Provider{bpg, telmate}
+
+// MapArguments returns the arguments of the providers and their resources that hold a map, where a block could be.
+func MapArguments() []string { return []string{"environment_variables", "pm_log_levels"} }
 
 // BySource returns the provider with a source address, with or without the registry's host, or nil.
 func BySource(source string) *Provider {

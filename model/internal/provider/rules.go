@@ -59,7 +59,9 @@ type Rules struct {
 	// Equivalents tell when two spellings mean the same to the provider.
 	Equivalents map[string]func(before, after string) bool
 	Blocks      map[string]Block
-	Power       Power
+	// NoBlocks is set for a type that has objects in place of nested blocks, so that no path has an index for them.
+	NoBlocks bool
+	Power    Power
 	// Respell is set for a type that has several spellings of a setting. It says how the rules spell an attribute.
 	Respell func(values Values, path string) Spelling
 	// Refinements correct the effects that depend on more than one attribute.
@@ -194,6 +196,14 @@ func (r *Rules) Effect(pattern string) Effect {
 		}
 	}
 	return NotKnown
+}
+
+// Offers returns an attribute as a user would write it, or "" if this release does not have it.
+func (r *Rules) Offers(path Path) string {
+	if pattern := attrpath.Pattern(string(path)); r.Effect(pattern) != NotKnown {
+		return pattern
+	}
+	return ""
 }
 
 // byEffect turns lists of patterns, separated by white space, into a lookup.

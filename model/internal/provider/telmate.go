@@ -6,7 +6,7 @@ import (
 )
 
 var telmate = &Provider{
-	Source: "telmate/proxmox", Name: "Telmate/proxmox",
+	Source: "telmate/proxmox", Name: "Telmate/proxmox", Login: telmateLogin,
 	Releases: strings.Fields(`2.9.14
 		3.0.1-rc1 3.0.1-rc2 3.0.1-rc3 3.0.1-rc4 3.0.1-rc5 3.0.1-rc6 3.0.1-rc7 3.0.1-rc8 3.0.1-rc9 3.0.1-rc10
 		3.0.2-rc01 3.0.2-rc02 3.0.2-rc03 3.0.2-rc04 3.0.2-rc05 3.0.2-rc06 3.0.2-rc07 3.0.2-rc08 3.0.2-rc09`),

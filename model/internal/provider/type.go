@@ -43,6 +43,7 @@ type Type struct {
 	IDIsVMID bool
 	// ImportID is the id that an import block takes, with {node} and {vmid} to fill in.
 	ImportID string
+	Import   Import
 	// Studied is set when it is known how an apply fails, so that a foreseen failure is a blocker and not a warning.
 	Studied bool
 

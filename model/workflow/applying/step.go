@@ -8,6 +8,7 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/impact"
+	"pvefleet/model/internal/provider"
 	"pvefleet/model/journal"
 	"pvefleet/model/review"
 	"pvefleet/model/workflow/watching"
@@ -67,7 +68,7 @@ func (s *Step) comesUp() bool {
 
 // Label returns the guest's name, or another resource's address without the provider's long prefix.
 func (s *Step) Label() string {
-	return strings.Replace(s.Name, "proxmox_virtual_environment_", "", 1)
+	return provider.ShortAddress(s.Name)
 }
 
 // Elapsed returns how long the step took, or has taken so far.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"pvefleet/model"
+	"pvefleet/model/internal/provider"
 )
 
 const (
@@ -62,7 +63,8 @@ func (e *examination) agents(c *Check) {
 			continue
 		}
 		byState[state] = append(byState[state], name)
-		if own, ours := declared[vmid]; ours && lacksAddress && own.Type == model.TypeVM && !own.Attributes.Bool("agent.0.wait_for_ip.0.disabled", false) {
+		own := declared[vmid]
+		if t := provider.For(own.Type); lacksAddress && t.WaitsForAgent() && !t.Paths.AgentWaitOff.Bool(own.Attributes, false) {
 			stalling = append(stalling, name)
 		}
 	}

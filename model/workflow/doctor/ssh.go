@@ -6,15 +6,16 @@ import (
 	"strings"
 
 	"pvefleet/model"
+	"pvefleet/model/internal/provider"
 )
 
-// sshNodes lists the nodes that the provider logs in to, to upload a snippet or import a disk by file_id.
+// sshNodes lists the nodes that the provider logs in to, to upload a snippet or import a disk.
 func (e *examination) sshNodes() (nodes []string) {
 	for _, r := range e.resources() {
-		content := r.Attributes.Text("content_type")
-		uploads := isUpload(r.Type) && (content == "snippets" || content == "backup")
-		if uploads || (r.Type == model.TypeVM && r.Attributes.Has("disk.0.file_id")) {
-			nodes = append(nodes, r.Attributes.Text("node_name"))
+		t := provider.For(r.Type)
+		content := t.Paths.ContentType.Text(r.Attributes)
+		if t.Kind == provider.Upload && (content == "snippets" || content == "backup") || t.ImportsOverSSH(r.Attributes) {
+			nodes = append(nodes, t.Paths.Node.Text(r.Attributes))
 		}
 	}
 	return slices.Compact(slices.Sorted(slices.Values(nodes)))

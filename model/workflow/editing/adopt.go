@@ -8,6 +8,7 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/impact"
+	"pvefleet/model/internal/provider"
 	"pvefleet/model/review"
 )
 
@@ -171,7 +172,7 @@ func checkExpressed(guest model.Guest, live model.Spec) error {
 	for i := len(guest.NICs); i < len(live.NICs); i++ {
 		missing = append(missing, fmt.Sprintf("the network device on %s (%s)", live.NICs[i].Bridge, live.NICs[i].MAC))
 	}
-	if len(missing) > 0 {
+	if len(missing) > 0 && !provider.For(guest.Type).Import.KeepsUndeclared {
 		return model.Errorf(model.ErrRefused, "the entry for %s cannot express %s, which the provider would detach, so nothing was adopted: give the resource at %s a place for that first",
 			live.Name, nameList(missing), guest.Address)
 	}
@@ -186,7 +187,7 @@ func (d *draft) imported(guest model.Guest, live model.LiveGuest, keep bool) (_ 
 	if d, err = d.retireLeftoversFor(guest.Address); err != nil {
 		return nil, intent, err
 	}
-	if d, err = d.withImport(guest.Address, importID(guest.Type, live)); err != nil {
+	if d, err = d.withImport(guest.Address, provider.For(guest.Type).ImportIDOf(live.Node, live.VMID)); err != nil {
 		return nil, intent, err
 	}
 	var config model.GuestConfig
@@ -234,11 +235,6 @@ func (d *draft) retireLeftoversFor(address string) (_ *draft, err error) {
 		return d.withoutBlock(d.importOf(address))
 	}
 	return d, err
-}
-
-func importID(resourceType string, live model.LiveGuest) string {
-	kind := map[string]string{model.TypeTelmateVM: "qemu/", model.TypeTelmateLXC: "lxc/"}[resourceType]
-	return fmt.Sprintf("%s/%s%d", live.Node, kind, live.VMID)
 }
 
 func destroysWarning(guest model.Guest, first review.Change, keep bool) model.Finding {

@@ -2,25 +2,19 @@ package editing
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"pvefleet/model"
-	"pvefleet/model/attrpath"
 	"pvefleet/model/config"
 	"pvefleet/model/impact"
+	"pvefleet/model/internal/provider"
 	"pvefleet/model/review"
 )
 
-// unreadable matches what only a guest's creation knows, so that an import leaves it empty. The group is what to ignore.
-var unreadable = regexp.MustCompile(`^(clone|clone_id|full_clone|ostemplate|password|ssh_public_keys|initialization\.0\.user_account|` +
-	`operating_system\.0\.template_file_id|initialization\.0\.\w+_file_id|disk\.\d+\.file_id)(\.|$)`)
-
-// unreadableIn returns what recreates an imported guest for that reason, or may, where the provider's rules are not known.
+// unreadableIn returns what recreates an imported guest because an import cannot read it, or may, where the provider's rules are not known.
 func unreadableIn(first review.Change) (found []string) {
 	paths := slices.Clone(first.ReplacePaths)
 	for _, difference := range first.Differences {
@@ -29,100 +23,11 @@ func unreadableIn(first review.Change) (found []string) {
 		}
 	}
 	for _, path := range paths {
-		if match := unreadable.FindStringSubmatch(path); match != nil && !slices.Contains(found, match[1]) {
-			found = append(found, match[1])
+		if outer := provider.For(first.Type).Import.Unreadable.Covering(path); outer != "" && !slices.Contains(found, outer) {
+			found = append(found, outer)
 		}
 	}
 	return found
-}
-
-// setting is what one attribute of a resource is for a live guest. No text means unset.
-type setting struct{ path, text string }
-
-func numberText(number int) string {
-	return strings.TrimPrefix(strconv.Itoa(number), "0")
-}
-
-// liveSettings spells a live guest as the resource of a declared one would, what decides about other attributes first.
-func liveSettings(guest model.Guest, spec model.Spec, live model.GuestConfig) []setting {
-	settings := []setting{
-		{guest.FactPath(model.FactVMID), numberText(spec.VMID)},
-		{guest.FactPath(model.FactNode), spec.Node},
-		{guest.FactPath(model.FactCores), numberText(max(spec.Cores, 1))},
-		{guest.FactPath(model.FactMemory), numberText(cmp.Or(spec.MemoryMB, 512))},
-		{"protection", strconv.FormatBool(spec.Protection)},
-	}
-	onBoot := strconv.FormatBool(live["onboot"] == "1")
-	switch guest.Type {
-	case model.TypeVM:
-		cpu := model.Properties(live["cpu"])
-		settings = append(settings,
-			setting{"started", strconv.FormatBool(spec.Started)}, setting{"on_boot", onBoot},
-			setting{"bios", cmp.Or(live["bios"], "seabios")}, setting{"agent.0.enabled", strconv.FormatBool(spec.Agent)},
-			setting{"cpu.0.sockets", numberText(max(spec.Sockets, 1))}, setting{"cpu.0.type", cmp.Or(cpu[""], cpu["cputype"], "qemu64")},
-			setting{"memory.0.floating", strconv.Itoa(spec.BalloonMB)})
-		for i, disk := range spec.Disks {
-			at := fmt.Sprintf("disk.%d.", i)
-			settings = append(settings, setting{at + "interface", disk.Slot}, setting{at + "datastore_id", disk.Datastore}, setting{at + "size", numberText(int(disk.SizeGB))})
-		}
-		return append(settings, nicSettings(spec, live, "network_device")...)
-	case model.TypeContainer:
-		settings = append(settings,
-			setting{"started", strconv.FormatBool(spec.Started)}, setting{"start_on_boot", onBoot},
-			setting{"unprivileged", strconv.FormatBool(live["unprivileged"] == "1")}, setting{"memory.0.swap", cmp.Or(live["swap"], "512")},
-			setting{"operating_system.0.type", cmp.Or(live["ostype"], "unmanaged")},
-			setting{"features.0.nesting", strconv.FormatBool(model.Properties(live["features"])["nesting"] == "1")})
-		return slices.Concat(settings, volumeSettings(spec, live), nicSettings(spec, live, "network_interface"))
-	}
-	return append(settings, telmateSettings(guest, spec, live)...)
-}
-
-func volumeSettings(spec model.Spec, live model.GuestConfig) (settings []setting) {
-	for i, disk := range spec.Disks {
-		if i == 0 {
-			settings = append(settings, setting{"disk.0.datastore_id", disk.Datastore}, setting{"disk.0.size", numberText(int(disk.SizeGB))})
-			continue
-		}
-		at := fmt.Sprintf("mount_point.%d.", i-1)
-		settings = append(settings, setting{at + "path", disk.MountPath}, setting{at + "volume", cmp.Or(disk.Datastore, model.Properties(live[disk.Slot])[""])})
-		if disk.SizeGB > 0 {
-			settings = append(settings, setting{at + "size", fmt.Sprintf("%gG", disk.SizeGB)})
-		}
-	}
-	return settings
-}
-
-func nicSettings(spec model.Spec, live model.GuestConfig, list string) (settings []setting) {
-	for i, nic := range spec.NICs {
-		at, device := fmt.Sprintf("%s.%d.", list, i), model.Properties(live["net"+strconv.Itoa(i)])
-		settings = append(settings, setting{at + "bridge", nic.Bridge}, setting{at + "vlan_id", numberText(nic.VLAN)},
-			setting{at + "mac_address", nic.MAC}, setting{at + "firewall", strconv.FormatBool(device["firewall"] == "1")})
-		for key, text := range device {
-			if spec.Kind == model.KindVM && text == nic.MAC && key != "macaddr" {
-				settings = append(settings, setting{at + "model", key})
-			}
-		}
-		at = fmt.Sprintf("initialization.0.ip_config.%d.", i)
-		settings = append(settings, setting{at + "ipv4.0.address", nic.IPv4}, setting{at + "ipv4.0.gateway", nic.Gateway},
-			setting{at + "ipv6.0.address", nic.IPv6}, setting{at + "ipv6.0.gateway", nic.Gateway6})
-	}
-	return settings
-}
-
-func telmateSettings(guest model.Guest, spec model.Spec, live model.GuestConfig) (settings []setting) {
-	if path := guest.FactPath(model.FactDisk); path != "" && len(spec.Disks) > 0 {
-		settings = append(settings, setting{path, fmt.Sprintf("%gG", spec.DiskGB())}, setting{strings.TrimSuffix(path, "size") + "storage", spec.Disks[0].Datastore})
-	}
-	for i, nic := range spec.NICs {
-		at := fmt.Sprintf("network.%d.", i)
-		settings = append(settings, setting{at + "bridge", nic.Bridge}, setting{at + "tag", numberText(nic.VLAN)})
-		if name := "ipconfig" + strconv.Itoa(i); spec.Kind == model.KindVM {
-			settings = append(settings, setting{name, live[name]})
-		} else {
-			settings = append(settings, setting{at + "ip", nic.IPv4}, setting{at + "gw", nic.Gateway})
-		}
-	}
-	return settings
 }
 
 // matching makes a new entry say what the live guest is, as far as the entry has fields for it.
@@ -179,7 +84,7 @@ func (d *draft) hasPlaceFor(guest model.Guest, entry config.Entry, wanted settin
 		return true
 	}
 	isFact := slices.ContainsFunc(settableFacts, func(fact model.Fact) bool { return guest.FactPath(fact) == wanted.path })
-	return guest.Attributes.Has(wanted.path) || isFact || strings.HasPrefix(wanted.path, "disk.") || strings.HasSuffix(wanted.path, ".bridge") || strings.HasSuffix(wanted.path, ".vlan_id")
+	return guest.Attributes.Has(wanted.path) || isFact || wanted.essential
 }
 
 func (d *draft) tryAssigning(address string, assignment Assignment) *draft {
@@ -241,29 +146,26 @@ func reshapings(above route, fields []config.Field) (assignments []Assignment) {
 func firstApply(guest model.Guest, live model.LiveGuest, config model.GuestConfig) review.Change {
 	recorded, spec := guest, config.Spec(live)
 	recorded.Attributes = maps.Clone(guest.Attributes)
+	t := provider.For(guest.Type)
 	maps.DeleteFunc(recorded.Attributes, func(path string, value model.Value) bool {
-		if guest.Type == model.TypeVM && strings.HasPrefix(path, "initialization.") && config != nil && !spec.CloudInit {
-			return true
-		}
-		if strings.HasPrefix(path, "agent.0.wait_for_ip.") || path == "agent.0.timeout" && value.Text != "15m" {
-			// Only the provider keeps these, so an import finds them at their defaults.
-			return true
-		}
-		isRead := guest.Type == model.TypeVM && (strings.HasPrefix(path, "initialization.0.user_account") || slices.Contains(spec.Snippets, value.Text))
-		return unreadable.MatchString(path) && !isRead
+		noCloudInit := t.Paths.CloudInit.Covering(path) != "" && config != nil && !spec.CloudInit
+		unread := t.Import.Unreadable.Covering(path) != "" && !slices.Contains(spec.Snippets, value.Text)
+		return noCloudInit || unread || t.Import.Unkept.Covering(path) != ""
 	})
 	if config != nil {
-		for _, actual := range append(liveSettings(guest, spec, config), setting{guest.FactPath(model.FactName), spec.Name}) {
+		name := setting{path: guest.FactPath(model.FactName), text: spec.Name, recorded: spec.Kind == model.KindLXC}
+		for _, actual := range append(liveSettings(guest, spec, config), name) {
 			if actual.text == "" {
 				delete(recorded.Attributes, actual.path)
-			} else if guest.Attributes.Has(actual.path) || strings.HasSuffix(actual.path, ".vlan_id") || attrpath.Within(actual.path, "initialization") {
+			} else if guest.Attributes.Has(actual.path) || actual.recorded && !t.Import.KeepsUndeclared {
 				recorded.Attributes[actual.path] = model.Value{Text: actual.text}
 			}
 		}
 	}
-	if guest.Type == model.TypeContainer && config != nil && config["console"] != "1" && !guest.Attributes.Has("console.0.enabled") {
-		// Unless the setting is spelled out, the provider imports a console block, and reboots to drop it again.
-		recorded.Attributes["console.0.enabled"] = model.Value{Text: strconv.FormatBool(config["console"] != "0")}
+	if t.Import.Extra != nil && config != nil {
+		if path, text := t.Import.Extra(guest.Attributes, config); path != "" {
+			recorded.Attributes[path] = model.Value{Text: text}
+		}
 	}
 	recorded.Spec, _ = model.SpecOf(recorded.Resource)
 	for _, change := range review.Declared([]model.Guest{recorded}, []model.Guest{guest}, review.Edit{}) {

@@ -9,13 +9,16 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/edit"
+	"pvefleet/model/internal/provider"
 )
 
 // factGoal wants one of the settableFacts to be what was typed.
 func (d *draft) factGoal(guest model.Guest, fact model.Fact, assignment Assignment) (goal, error) {
 	path := guest.FactPath(fact)
-	if path == "" {
+	if path == "" && fact == model.FactDisk {
 		return goal{}, noDisk(guest, guest.Location)
+	} else if path == "" {
+		return goal{}, model.Errorf(model.ErrRefused, "%s is a %s, which has no setting for that", label(guest), guest.Type)
 	}
 	if fact == model.FactTags {
 		return d.tagsGoal(guest, assignment)
@@ -71,7 +74,7 @@ func addressAim(guest model.Guest, fact model.Fact, text string) (aim, error) {
 		return aim{}, usage("%q is not an address: write one such as %s", text, map[model.Fact]string{model.FactIP: "10.0.0.11/24, or dhcp", model.FactGateway: "10.0.0.1"}[fact])
 	}
 	spell := func(address string) string { return address }
-	if path == "ipconfig0" {
+	if _, key := provider.For(guest.Type).NICs.IPv4.At(0); key != "" {
 		spell = func(address string) string { return withProperty(guest.Attributes.Text(path), fact, address) }
 	}
 	target := scalarAim(guest, path, edit.String(spell(text)))
@@ -92,7 +95,7 @@ func addressAim(guest model.Guest, fact model.Fact, text string) (aim, error) {
 	}, nil
 }
 
-// withProperty sets the address or the gateway in telmate's "ip=…,gw=…". DHCP brings its own gateway.
+// withProperty sets the address or the gateway in a list of properties, "ip=…,gw=…". DHCP brings its own gateway.
 func withProperty(properties string, fact model.Fact, value string) string {
 	key := map[model.Fact]string{model.FactIP: "ip=", model.FactGateway: "gw="}[fact]
 	parts := strings.FieldsFunc(properties, func(r rune) bool { return r == ',' })
@@ -131,7 +134,7 @@ func (d *draft) tagsGoal(guest model.Guest, assignment Assignment) (goal, error)
 			return !g.Attributes.Unknown("tags") && slices.Equal(model.CanonicalTags(g.Tags), expected)
 		},
 	}
-	if guest.Type == model.TypeTelmateVM || guest.Type == model.TypeTelmateLXC {
+	if provider.For(guest.Type).TagsAsText {
 		target.value = edit.String(joinTags(wanted, guest.Attributes.Text("tags")))
 	}
 	want, err := d.attributeGoal(guest, target, assignment.Shared)

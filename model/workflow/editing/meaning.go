@@ -12,6 +12,7 @@ import (
 	"pvefleet/model/attrpath"
 	"pvefleet/model/config"
 	"pvefleet/model/edit"
+	"pvefleet/model/internal/provider"
 )
 
 // meaning is what a field is for, as far as that decides how its input is read.
@@ -42,15 +43,10 @@ var factNames = map[model.Fact]*regexp.Regexp{
 }
 
 var (
-	memoryAttribute = regexp.MustCompile(`^(memory(\.(dedicated|floating|shared|swap))?|balloon|swap)$`)
-	diskAttribute   = regexp.MustCompile(`^(disks?|rootfs|mount_?point)\b.*\.size$`)
-	unitSuffix      = regexp.MustCompile(`(?i:_([mg])i?b|_([mg]))$|([MG])i?[Bb]$`)
-	subjects        = map[Subject]*regexp.Regexp{
-		NodeSubject:      regexp.MustCompile(`^(node_name|target_nodes?)$`),
-		DatastoreSubject: regexp.MustCompile(`(datastore_id|storage|mount_point\.volume)$`),
-		BridgeSubject:    regexp.MustCompile(`bridge$`),
-		TemplateSubject:  regexp.MustCompile(`^clone(\.vm_id|_id)?$`),
-		TagSubject:       regexp.MustCompile(`^tags$`),
+	unitSuffix = regexp.MustCompile(`(?i:_([mg])i?b|_([mg]))$|([MG])i?[Bb]$`)
+	subjects   = map[Subject]provider.Role{
+		NodeSubject: provider.NodeRole, DatastoreSubject: provider.DatastoreRole, BridgeSubject: provider.BridgeRole,
+		TemplateSubject: provider.TemplateRole, TagSubject: provider.TagsRole,
 	}
 )
 
@@ -119,9 +115,8 @@ func meaningOf(guest model.Guest, field config.Field, attributes []string) meani
 }
 
 func subjectOfAttribute(path string) Subject {
-	pattern := attrpath.Pattern(path)
-	for subject, matches := range subjects {
-		if matches.MatchString(pattern) {
+	for subject, role := range subjects {
+		if role.Has(path) {
 			return subject
 		}
 	}
@@ -154,10 +149,10 @@ func meaningOfName(field config.Field) meaning {
 
 // attributeUnit returns what a bare number means in an attribute that holds a size, or zero.
 func attributeUnit(attribute string) model.Size {
-	switch pattern := attrpath.Pattern(attribute); {
-	case memoryAttribute.MatchString(pattern):
+	switch {
+	case provider.MemoryRole.Has(attribute):
 		return model.MiB
-	case diskAttribute.MatchString(pattern):
+	case provider.DiskSizeRole.Has(attribute):
 		return model.GiB
 	}
 	return 0
@@ -198,3 +193,6 @@ func unitByName(name string, otherwise model.Size) model.Size {
 	}
 	return model.MiB
 }
+
+// NameAttributes returns each attribute that holds a guest's name, whatever its resource type.
+func NameAttributes() []string { return provider.PathsFor(provider.NameRole) }

@@ -11,6 +11,7 @@ import (
 	"pvefleet/model"
 	"pvefleet/model/config"
 	"pvefleet/model/impact"
+	"pvefleet/model/internal/provider"
 	"pvefleet/model/tfaddr"
 )
 
@@ -103,7 +104,8 @@ func (d *draft) belongsTo(guest model.Guest, address string) bool {
 		return true
 	}
 	return slices.ContainsFunc(d.editor.Root.Resources(), func(resource model.Resource) bool {
-		return resource.Address == address && impact.IsFile(resource.Type) && resource.Attributes.Text("content_type") == "snippets"
+		return resource.Address == address && impact.IsFile(resource.Type) &&
+			provider.For(resource.Type).Paths.ContentType.Text(resource.Attributes) == "snippets"
 	})
 }
 

@@ -10,6 +10,7 @@ import (
 	"pvefleet/model/attrpath"
 	"pvefleet/model/config"
 	"pvefleet/model/edit"
+	"pvefleet/model/internal/provider"
 )
 
 // tracer finds the sources of one attribute of one guest.
@@ -224,7 +225,7 @@ func (t *tracer) resourceSource() []source {
 		// A block beside a dynamic one would come on top of those that it makes.
 		return nil
 	}
-	if t.guest.Type == model.TypeVM && t.fact == model.FactDisk && !t.guest.Attributes.Has("disk.0.interface") {
+	if t.fact == model.FactDisk && !provider.For(t.guest.Type).NamesDiskSlot(t.guest.Attributes) {
 		t.problem = cmp.Or(t.problem, noDisk(t.guest, t.entry.Resource.Location))
 		return nil
 	}

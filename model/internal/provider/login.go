@@ -1,0 +1,62 @@
+package provider
+
+import "strings"
+
+// Setting is an argument of a provider block, with the environment variables that stand in for it.
+type Setting struct {
+	Argument  string
+	Variables []string
+}
+
+// Login says where a provider takes its connection from. What it does not have is zero.
+type Login struct {
+	Endpoint, Insecure, Username, Password Setting
+	// Token is a whole API token. TokenID and TokenSecret are its halves, for a provider that takes them apart.
+	Token, TokenID, TokenSecret Setting
+	Ticket, CSRFToken           Setting
+	// SSH is the block for logging in to the nodes, and SSHNodes the list in it that gives their addresses.
+	SSH, SSHNodes                          string
+	SSHUser, SSHAgent, SSHKey, SSHPassword Setting
+	// VariablePrefix starts the name of each of its environment variables.
+	VariablePrefix string
+}
+
+// Needed returns the settings that say where the cluster is and who logs in.
+func (l *Login) Needed() []Setting {
+	return []Setting{l.Endpoint, l.Token, l.TokenID, l.TokenSecret, l.Ticket, l.Username, l.Password}
+}
+
+// IsVariable reports whether an environment variable is one of a provider's.
+func IsVariable(name string) bool {
+	for _, p := range Providers {
+		if strings.HasPrefix(name, p.Login.VariablePrefix) {
+			return true
+		}
+	}
+	return false
+}
+
+// bpgSetting has variables that are named after the argument.
+func bpgSetting(argument string) Setting {
+	name := strings.ToUpper(strings.ReplaceAll(argument, ".0.", "_"))
+	return Setting{argument, []string{"PROXMOX_VE_" + name, "PM_VE_" + name}}
+}
+
+var bpgLogin = Login{
+	Endpoint: bpgSetting("endpoint"), Insecure: bpgSetting("insecure"), Username: bpgSetting("username"), Password: bpgSetting("password"),
+	Token: bpgSetting("api_token"), Ticket: bpgSetting("auth_ticket"), CSRFToken: bpgSetting("csrf_prevention_token"),
+	SSH: "ssh", SSHNodes: "ssh.0.node", SSHUser: bpgSetting("ssh.0.username"), SSHAgent: bpgSetting("ssh.0.agent"),
+	SSHKey: bpgSetting("ssh.0.private_key"), SSHPassword: bpgSetting("ssh.0.password"),
+	VariablePrefix: "PROXMOX_VE_",
+}
+
+func telmateSetting(argument string) Setting {
+	return Setting{argument, []string{strings.ToUpper(argument)}}
+}
+
+var telmateLogin = Login{
+	Endpoint: telmateSetting("pm_api_url"), Insecure: telmateSetting("pm_tls_insecure"), Username: telmateSetting("pm_user"),
+	Password: Setting{"pm_password", []string{"PM_PASS"}},
+	TokenID:  telmateSetting("pm_api_token_id"), TokenSecret: telmateSetting("pm_api_token_secret"),
+	VariablePrefix: "PM_",
+}
