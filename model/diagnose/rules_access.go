@@ -36,7 +36,7 @@ var accessRules = []rule{
 	{
 		code:        "credentials-rejected",
 		commonWords: true,
-		signs:       []string{`(?i)\bHTTP 401 response`, `rejected the (?:API token|ticket|login of).{0,100}\(401 `, `(?i)\b401\b.{0,20}(?:authentication fail|invalid (?:PVE )?t|no ticket|permission denied - invalid)`},
+		signs:       []string{`(?i)\bHTTP 401 response`, `\(401 [^()]*\): `, `(?i)\b401\b.{0,20}(?:authentication fail|invalid (?:PVE )?t|no ticket|permission denied - invalid)`},
 		cause:       "Proxmox rejected the credentials: the token or password is wrong, expired or deleted. More privileges will not help.",
 		fix:         "Check the id and the secret of {who}. A lost secret cannot be shown again, so issue a new token: pveum user token add USER@REALM NAME",
 	},

@@ -11,3 +11,8 @@ func IsOlder(pveVersion, release string) bool {
 	// What follows the hyphen in "7.4-3" is a build, not a prerelease.
 	return err == nil && running.Core().LessThan(version.Must(version.NewVersion(release)))
 }
+
+// Asks reports whether a cluster is known to make a check that came with a release. With no release, all do.
+func Asks(pveVersion, since string) bool {
+	return since == "" || pveVersion != "" && !IsOlder(pveVersion, since)
+}

@@ -2,6 +2,7 @@ package review
 
 import (
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -10,15 +11,8 @@ import (
 	"pvefleet/model/attrpath"
 	"pvefleet/model/diagnose"
 	"pvefleet/model/impact"
+	"pvefleet/model/internal/provider"
 )
-
-// configPrivileges names the privilege that Proxmox asks for a change to a top-level attribute.
-var configPrivileges = map[string]string{
-	"cpu": "VM.Config.CPU", "memory": "VM.Config.Memory", "disk": "VM.Config.Disk",
-	"network_device": "VM.Config.Network", "network_interface": "VM.Config.Network", "node_name": "VM.Migrate",
-	"tags": "VM.Config.Options", "description": "VM.Config.Options", "on_boot": "VM.Config.Options",
-	"start_on_boot": "VM.Config.Options", "protection": "VM.Config.Options", "agent": "VM.Config.Options",
-}
 
 // need is a privilege on a path.
 type need struct{ path, privilege string }
@@ -35,30 +29,60 @@ func (r *reviewer) checkPrivileges() {
 		if len(missing) == 0 {
 			continue
 		}
-		var privileges []string
-		for _, n := range missing {
-			if n.path == missing[0].path && !slices.Contains(privileges, n.privilege) {
-				privileges = append(privileges, n.privilege)
-			}
+		var lacks, grants []string
+		for path, privileges := range grouped(missing, func(path string) string { return path }) {
+			lacks = append(lacks, strings.Join(privileges, ", ")+" on "+path)
 		}
-		// A pool can grant rights on a guest that is not in it yet, and the provider picks an unset VMID.
-		certain := sure && s.after.Text("pool_id") == "" && s.before.Text("pool_id") == "" && missing[0].path != "/vms" && missing[0].privilege != "SDN.Use"
-		s.report(blockerIf(certain), "missing-privilege",
-			fmt.Sprintf("the token lacks %s on %s", strings.Join(privileges, ", "), missing[0].path),
-			diagnose.Grant(context, diagnose.GrantPath(r.Survey.Permissions, missing[0].path), privileges...))
+		for path, privileges := range grouped(missing, func(path string) string { return diagnose.GrantPath(r.Survey.Permissions, path) }) {
+			grants = append(grants, diagnose.Grant(context, path, privileges...))
+		}
+		s.report(blockerIf(sure && slices.ContainsFunc(missing, s.surelyNeeds)), "missing-privilege",
+			"the token lacks "+strings.Join(lacks, "; "), strings.Join(grants, "\n"))
 	}
 	r.checkAgentPrivilege(context)
 }
 
-func (r *reviewer) needs(s *subject) (needs []need) {
-	switch {
-	case impact.IsDownload(s.resourceType) && s.creates() && s.after.Text("node_name") != "" && s.after.Text("datastore_id") != "":
-		if held := r.Survey.Permissions; !held.Allows("/", "Sys.Audit") || !held.Allows("/", "Sys.Modify") {
-			needs = append(needs, need{"/nodes/" + s.after.Text("node_name"), "Sys.AccessNetwork"})
+// grouped yields the privileges for each place, in the order of the needs.
+func grouped(needs []need, placeOf func(path string) string) iter.Seq2[string, []string] {
+	return func(yield func(string, []string) bool) {
+		var places []string
+		privileges := map[string][]string{}
+		for _, n := range needs {
+			place := placeOf(n.path)
+			if privileges[place] == nil {
+				places = append(places, place)
+			}
+			if !slices.Contains(privileges[place], n.privilege) {
+				privileges[place] = append(privileges[place], n.privilege)
+			}
 		}
-		return append(needs, need{"/storage/" + s.after.Text("datastore_id"), "Datastore.AllocateTemplate"})
-	case !s.isBPG() || !s.writes():
+		for _, place := range places {
+			if !yield(place, privileges[place]) {
+				return
+			}
+		}
+	}
+}
+
+// surelyNeeds is false where a pool may grant the right on a guest that is not in it yet, the provider picks the VMID, or the zone is unknown.
+func (s *subject) surelyNeeds(n need) bool {
+	pool := provider.For(s.resourceType).Paths.Pool
+	inPool := pool.Text(s.after) != "" || pool.Text(s.before) != ""
+	return n.path != "/vms" && n.privilege != "SDN.Use" && (!inPool || !strings.HasPrefix(n.path, "/vms/"))
+}
+
+func (r *reviewer) needs(s *subject) (needs []need) {
+	t := provider.For(s.resourceType)
+	switch node, datastore := t.Paths.Node.Text(s.after), t.Paths.Datastore.Text(s.after); {
+	case t.Kind == provider.Download && s.creates() && node != "" && datastore != "":
+		if held := r.Survey.Permissions; !held.Allows("/", "Sys.Audit") || !held.Allows("/", "Sys.Modify") {
+			needs = append(needs, need{"/nodes/" + node, "Sys.AccessNetwork"})
+		}
+		return append(needs, need{"/storage/" + datastore, "Datastore.AllocateTemplate"})
+	case !s.writes():
 		return nil
+	case !t.IsGuest():
+		return r.known(slices.Concat(provider.NeedsOf(s.resourceType, s.before), provider.NeedsOf(s.resourceType, s.after)))
 	}
 	if s.deletes() {
 		needs = append(needs, need{guestPath(s.was.VMID), "VM.Allocate"})
@@ -66,16 +90,52 @@ func (r *reviewer) needs(s *subject) (needs []need) {
 	if s.was.Started && (s.deletes() || s.Impact == impact.Restart || s.Impact == impact.Stop) {
 		needs = append(needs, need{guestPath(s.was.VMID), "VM.PowerMgmt"})
 	}
-	if s.creates() {
-		return append(needs, r.needsToCreate(s)...)
+	switch {
+	case s.creates():
+		settings := slices.DeleteFunc(provider.NeedsOf(s.resourceType, s.after), func(n provider.Need) bool { return n.OnlyToChange })
+		return slices.Concat(needs, r.needsToCreate(s), r.known(settings))
+	case s.deletes():
+		return needs
 	}
-	for _, difference := range s.Differences {
-		name, _, _ := strings.Cut(difference.Path, ".")
-		if privilege, known := configPrivileges[name]; known {
-			needs = append(needs, need{guestPath(s.was.VMID), privilege})
+	return append(needs, r.needsToUpdate(s, t)...)
+}
+
+// known keeps the needs that the cluster's version has.
+func (r *reviewer) known(listed []provider.Need) (needs []need) {
+	for _, n := range listed {
+		if diagnose.Asks(r.Survey.Version, n.SincePVE) {
+			needs = append(needs, need{n.Path, n.Privilege})
 		}
 	}
 	return needs
+}
+
+func (r *reviewer) needsToUpdate(s *subject, t *provider.Type) (needs []need) {
+	for _, difference := range s.Differences {
+		name, _, _ := strings.Cut(difference.Path, ".")
+		if privilege, listed := t.Privileges.Config[name]; listed {
+			needs = append(needs, need{guestPath(s.was.VMID), privilege})
+		}
+	}
+	// Proxmox checks the old value of a setting that changes, as well as the new one.
+	settings := slices.Concat(provider.NeedsOf(s.resourceType, s.before), provider.NeedsOf(s.resourceType, s.after))
+	settings = slices.DeleteFunc(settings, func(n provider.Need) bool { return n.Setting == "" || !s.rewrites(n.Setting) })
+	if s.will.Node != "" && s.will.Node != s.was.Node {
+		settings = append(settings, t.MigrationNeeds(s.providerVersion, r.live[s.was.VMID].HAState != "")...)
+	}
+	return append(needs, r.known(settings)...)
+}
+
+// rewrites reports whether anything in a top-level attribute differs, as far as the plan knows.
+func (s *subject) rewrites(name string) bool {
+	for _, side := range []model.Attributes{s.before, s.after} {
+		for path := range side {
+			if attrpath.Within(path, name) && s.before.Text(path) != s.after.Text(path) && !s.after.Unknown(path) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func (r *reviewer) needsToCreate(s *subject) []need {
@@ -121,7 +181,7 @@ func (r *reviewer) checkAgentPrivilege(context diagnose.Context) {
 	privilege := diagnose.AgentPrivilege(r.Survey.Version)
 	lacks := func(s *subject) bool {
 		held, path := r.Survey.Permissions, guestPath(s.will.VMID)
-		return s.resourceType == model.TypeVM && s.will.Agent && s.starts() && !held.Allows(path, privilege) && !held.Allows(path, "VM.GuestAgent.Unrestricted")
+		return s.will.Kind == model.KindVM && s.will.Agent && s.starts() && !held.Allows(path, privilege) && !held.Allows(path, "VM.GuestAgent.Unrestricted")
 	}
 	if r.Survey.Version != "" && slices.ContainsFunc(r.subjects, lacks) {
 		r.wide = append(r.wide, model.Finding{
@@ -131,30 +191,26 @@ func (r *reviewer) checkAgentPrivilege(context diagnose.Context) {
 	}
 }
 
-// rootOnly lists the attributes that Proxmox lets only the root@pam login set. Its tokens do not count.
-var rootOnly = map[string][]string{
-	model.TypeVM: strings.Fields(`amd_sev cpu.affinity cpu.architecture kvm_arguments memory.hugepages memory.keep_hugepages
-		hook_script_file_id hostpci.id usb.host`),
-	model.TypeContainer: strings.Fields(`features.keyctl features.fuse features.mknod features.mount device_passthrough hook_script_file_id`),
-}
-
 // checkCredentials warns of settings that no role allows. The list varies with the version of Proxmox.
 func (r *reviewer) checkCredentials(s *subject) {
 	if !r.notRoot {
 		return
 	}
-	found := map[string]bool{}
+	t, found := provider.For(s.resourceType), map[string]bool{}
 	for path, value := range s.after {
 		if value.Text == "" || value.Text == "false" || value.Text == "0" {
 			continue
 		}
 		name, _, _ := strings.Cut(path, ".")
-		for _, pattern := range rootOnly[s.resourceType] {
+		for _, pattern := range t.Privileges.RootOnly {
 			if strings.HasPrefix(pattern, name) && attrpath.Within(attrpath.Pattern(path), pattern) && s.sends(path) {
 				found[pattern] = true
 			}
 		}
-		if name == "mount_point" && strings.HasSuffix(path, ".volume") && strings.HasPrefix(value.Text, "/") && s.sends(path) {
+	}
+	for _, disk := range t.DisksIn(s.after) {
+		volume := disk.Field(disk.Volume)
+		if t.Kind == provider.Container && strings.HasPrefix(s.after.Text(volume), "/") && s.sends(volume) {
 			found["a bind mount"] = true
 		}
 	}

@@ -14,7 +14,7 @@ var (
 	commonPrivileges = strings.Fields(`
 		Datastore.Allocate Datastore.AllocateSpace Datastore.AllocateTemplate Datastore.Audit
 		Mapping.Audit Mapping.Use Pool.Allocate Pool.Audit SDN.Allocate SDN.Audit SDN.Use
-		Sys.AccessNetwork Sys.Audit Sys.Console
+		Sys.AccessNetwork Sys.Audit Sys.Console Sys.Modify
 		VM.Allocate VM.Audit VM.Backup VM.Clone VM.Console VM.Migrate VM.PowerMgmt VM.Snapshot
 		VM.Config.CDROM VM.Config.CPU VM.Config.Cloudinit VM.Config.Disk VM.Config.HWType
 		VM.Config.Memory VM.Config.Network VM.Config.Options`)

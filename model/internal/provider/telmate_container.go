@@ -22,7 +22,8 @@ var telmateContainer = &Type{
 		IPv4: "network.#.ip", Gateway: "network.#.gw", IPv6: "network.#.ip6", Gateway6: "network.#.gw6",
 	},
 	OffByDefault: true, TagsAsText: true, AllCores: true, ImportID: "{node}/lxc/{vmid}", Studied: true,
-	Rules: telmateContainerRules,
+	Privileges: telmateContainerPrivileges,
+	Rules:      telmateContainerRules,
 	Earlier: []Revision{
 		{Span: Span{Before: "3.0.2-rc02"}, Computed: []string{"tags"}},
 		{Span: Span{Before: "3.0.1-rc7"}, Effects: byEffect(map[Effect]string{Replaces: "target_node"})},

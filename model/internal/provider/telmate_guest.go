@@ -28,7 +28,8 @@ var telmateGuest = &Type{
 		IPv6: "networks.0.net#.0.ipv6.0.address", Gateway6: "networks.0.net#.0.ipv6.0.gateway",
 	},
 	AllCores: true, ImportID: "{node}/lxc/{vmid}", Studied: true,
-	Rules: telmateGuestRules,
+	Privileges: telmateGuestPrivileges,
+	Rules:      telmateGuestRules,
 }
 
 // telmateGuestUnwritten lists what changes without a write to the container's configuration.

@@ -25,8 +25,9 @@ var telmateVM = &Type{
 		Addresses: "ipconfig#", IPv4: "ipconfig#:ip", Gateway: "ipconfig#:gw", IPv6: "ipconfig#:ip6", Gateway6: "ipconfig#:gw6",
 	},
 	TagsAsText: true, ImportID: "{node}/qemu/{vmid}", Studied: true,
-	Rules:   telmateVMRules,
-	Earlier: telmateVMRevisions,
+	Privileges: telmateVMPrivileges,
+	Rules:      telmateVMRules,
+	Earlier:    telmateVMRevisions,
 }
 
 // telmateAddresses labels ipconfig0 to ipconfig15.

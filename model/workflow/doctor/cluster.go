@@ -9,6 +9,7 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/diagnose"
+	"pvefleet/model/internal/provider"
 )
 
 // fileStorageTypes are those that can hold images, templates and snippets.
@@ -66,8 +67,9 @@ type storageFault struct{ datastore, content string }
 // checkImports covers the starters that build their template. An .ova could be stored one release earlier.
 func (e *examination) checkImports(c *Check) {
 	storesDiskImage := func(r model.Resource) bool {
-		name := cmp.Or(r.Attributes.Text("file_name"), r.Attributes.Text("url"), r.Attributes.Text("source_file.0.path"))
-		return r.Attributes.Text("content_type") == "import" && !strings.HasSuffix(name, ".ova")
+		paths := provider.For(r.Type).Paths
+		name := cmp.Or(paths.FileName.Text(r.Attributes), paths.Source.Text(r.Attributes))
+		return paths.ContentType.Text(r.Attributes) == "import" && !strings.HasSuffix(name, ".ova")
 	}
 	if diagnose.IsOlder(e.version, diagnose.ImportsSince) && slices.ContainsFunc(e.resources(), storesDiskImage) {
 		c.add(model.Blocker, "pve-too-old",

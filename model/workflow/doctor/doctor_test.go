@@ -197,16 +197,18 @@ func TestWayToTheCluster(t *testing.T) {
 }
 
 func TestPrivileges(t *testing.T) {
-	inPool := edited("main.tf", "migrate   = true", `pool_id = "shop"`)
+	inPool := all(edited("main.tf", "migrate   = true", `pool_id = "shop"`), func(s *setup) {
+		s.cluster.Edit(101, func(g *sim.Guest) { g.Pool = "shop" })
+	})
 	run(t, []scenario{
 		{"no rights", faults(sim.Faults{NoPrivileges: true}), list("blocker no-rights"), list("--tokens 'terraform@pve!fleet'", "VM.GuestAgent.Audit")},
 		{"no rights on 8", faults(sim.Faults{NoPrivileges: true, PVE8: true}), list("blocker no-rights"), list("VM.Monitor")},
 		{"healthy 8", faults(sim.Faults{PVE8: true}), nil, list("8.4.1")},
 		{"the token that init recommends", holding(map[string][]string{"/": {"Sys.Modify"}}), nil, nil},
 		{"SDN.Use", lacking("SDN.Use"), list("blocker sdn-use"), list("/sdn/zones/localnetwork/vmbr0/20", "pveum acl modify / ")},
-		{"Sys.AccessNetwork", lacking("Sys.AccessNetwork"), list("blocker download-privilege"), list("/nodes/pve1")},
+		{"Sys.AccessNetwork", lacking("Sys.AccessNetwork", "Sys.Modify"), list("blocker download-privilege"), list("/nodes/pve1")},
 		{"Sys.Modify in its place", holding(map[string][]string{"/": {"Sys.AccessNetwork"}}), nil, nil},
-		{"no download, no need", all(lacking("Sys.AccessNetwork"), edited("main.tf", "proxmox_download_file", "other_file")), nil, nil},
+		{"no download, no need", all(lacking("Sys.AccessNetwork", "Sys.Modify"), edited("main.tf", "proxmox_download_file", "other_file")), nil, nil},
 		{"agent on 9", lacking("VM.GuestAgent.Audit", "VM.GuestAgent.Unrestricted"), list("warning agent-privilege"), list("--privs VM.GuestAgent.Audit", "may not ask")},
 		{"unrestricted agent", lacking("VM.GuestAgent.Audit"), nil, nil},
 		{"agent on 8", faults(sim.Faults{PVE8: true, MissingPrivileges: list("VM.Monitor")}), list("warning agent-privilege"), list("not read-only")},

@@ -1,13 +1,13 @@
 package doctor
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"pvefleet/model"
 	"pvefleet/model/diagnose"
+	"pvefleet/model/internal/provider"
 )
 
 // anyGuest is the path of a guest whose VMID is not known, on which only inherited rights count.
@@ -35,9 +35,11 @@ type storageUse struct {
 	resourceType string
 }
 
-func isDownload(resourceType string) bool { return strings.HasSuffix(resourceType, "_download_file") }
+func isDownload(resourceType string) bool {
+	return provider.For(resourceType).Kind == provider.Download
+}
 
-func isUpload(resourceType string) bool { return resourceType == "proxmox_virtual_environment_file" }
+func isUpload(resourceType string) bool { return provider.For(resourceType).Kind == provider.Upload }
 
 func (e *examination) storageUses() []storageUse {
 	var uses []storageUse
@@ -48,19 +50,22 @@ func (e *examination) storageUses() []storageUse {
 		}
 	}
 	for _, r := range e.resources() {
-		if isDownload(r.Type) || isUpload(r.Type) {
-			add(r.Attributes.Text("node_name"), r.Attributes.Text("datastore_id"), r.Attributes.Text("content_type"), r.Type)
+		if t := provider.For(r.Type); t.IsFile() {
+			add(t.Paths.Node.Text(r.Attributes), t.Paths.Datastore.Text(r.Attributes), t.Paths.ContentType.Text(r.Attributes), r.Type)
 		}
 	}
 	for _, guest := range e.guests() {
-		content := map[model.Kind]string{model.KindVM: "images", model.KindLXC: "rootdir"}[guest.Kind]
+		t, content := provider.For(guest.Type), map[model.Kind]string{model.KindVM: "images", model.KindLXC: "rootdir"}[guest.Kind]
 		for _, disk := range guest.Disks {
 			add(guest.Node, disk.Datastore, content, "")
 		}
-		for _, block := range []string{"initialization", "efi_disk", "tpm_state", "clone"} {
-			add(guest.Node, guest.Attributes.Text(block+".0.datastore_id"), content, "")
+		for _, datastore := range t.Paths.Datastores.Texts(guest.Attributes) {
+			add(guest.Node, datastore, content, "")
 		}
-		files := append(slices.Clone(guest.Snippets), guest.Attributes.Text("operating_system.0.template_file_id"), guest.Attributes.Text("disk.0.import_from"))
+		files := append(slices.Clone(guest.Snippets), t.Paths.Image.Text(guest.Attributes))
+		for _, disk := range t.DisksIn(guest.Attributes) {
+			files = append(files, disk.Text(guest.Attributes, disk.ImportFrom))
+		}
 		for _, id := range files {
 			datastore, name, _ := strings.Cut(id, ":")
 			if content, _, isFile := strings.Cut(name, "/"); isFile {
@@ -85,6 +90,42 @@ func (e *examination) needs() []need {
 	for _, use := range e.storageUses() {
 		needs = append(needs, use.needs()...)
 	}
+	for _, r := range e.resources() {
+		for _, n := range provider.NeedsOf(r.Type, r.Attributes) {
+			if !n.OnlyToChange && diagnose.Asks(e.version, n.SincePVE) {
+				needs = append(needs, need{right: right{n.Path, n.Privilege}, purpose: n.Purpose})
+			}
+		}
+	}
+	return needs
+}
+
+// poolNeeds covers a guest that is in another pool than the files say. A new one joins its pool as it is created.
+func (e *examination) poolNeeds(guest model.Guest) (needs []need) {
+	live, exists := e.survey.Guest(e.vmidOf(guest))
+	declared := provider.For(guest.Type).Paths.Pool.Text(guest.Attributes)
+	if !exists || declared == "" || declared == live.Pool {
+		return nil
+	}
+	// Without Pool.Audit the guest's pool is not shown, and it may be the right one.
+	unsure := !e.survey.Permissions.Allows("/pool/"+declared, "Pool.Audit")
+	for _, pool := range []string{declared, live.Pool} {
+		if pool != "" {
+			needs = append(needs, need{right: right{"/pool/" + pool, "Pool.Allocate"}, purpose: "move guests between pools", optional: unsure})
+		}
+	}
+	return needs
+}
+
+// migrationNeeds are optional, as an apply that moves no VM works without them.
+func (e *examination) migrationNeeds(guest model.Guest) (needs []need) {
+	live, _ := e.survey.Guest(e.vmidOf(guest))
+	for _, n := range provider.For(guest.Type).MigrationNeeds(guest.ProviderVersion, live.HAState != "") {
+		// Every root is asked for Sys.Audit already.
+		if n.Privilege != "Sys.Audit" {
+			needs = append(needs, need{right: right{n.Path, n.Privilege}, purpose: n.Purpose, optional: true})
+		}
+	}
 	return needs
 }
 
@@ -103,7 +144,8 @@ func guestPath(vmid int) string {
 }
 
 func (e *examination) guestNeeds(guest model.Guest) []need {
-	path := guestPath(e.vmidOf(guest))
+	path, paths := guestPath(e.vmidOf(guest)), provider.For(guest.Type).Paths
+	migrates := paths.Migrate.Bool(guest.Attributes, false)
 	var needs []need
 	on := func(wanted bool, purpose string, privileges ...string) {
 		for _, privilege := range privileges {
@@ -118,15 +160,19 @@ func (e *examination) guestNeeds(guest model.Guest) []need {
 	on(guest.Kind == model.KindVM, "configure guests", "VM.Config.HWType")
 	on(guest.Kind == model.KindVM && guest.CloudInit, "set up cloud-init", "VM.Config.Cloudinit", "VM.Config.CDROM")
 	on(!guest.Template, "start and stop guests", "VM.PowerMgmt")
-	on(guest.Attributes.Bool("migrate", false), "move VMs between nodes", "VM.Migrate")
+	on(migrates, "move VMs between nodes", "VM.Migrate")
 	if guest.Kind == model.KindVM && guest.Agent && !guest.Template {
 		needs = append(needs, e.agentNeed(path))
 	}
 	// A guest in a pool has the rights that are given on the pool.
-	if pool := cmp.Or(guest.Attributes.Text("pool_id"), guest.Attributes.Text("pool")); pool != "" {
+	if pool := paths.Pool.Text(guest.Attributes); pool != "" {
 		for i := range needs {
 			needs[i].instead = append(needs[i].instead, []right{{"/pool/" + pool, needs[i].privilege}})
 		}
+	}
+	needs = append(needs, e.poolNeeds(guest)...)
+	if migrates {
+		needs = append(needs, e.migrationNeeds(guest)...)
 	}
 	if guest.CloneOf != 0 {
 		needs = append(needs, need{right: right{guestPath(guest.CloneOf), "VM.Clone"}, purpose: "clone the template"})
