@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"runtime/metrics"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -36,7 +37,8 @@ func fleetPlan(b *testing.B, guests int) []byte {
 		return strings.Join(copies, ",")
 	}
 	changes := multiply(recording.Changes)
-	return fmt.Appendf(nil, `{"format_version":"1.2","planned_values":[%s],"resource_drift":[%s],"resource_changes":[%s],"prior_state":[%s],"configuration":%s}`,
+	return fmt.Appendf(nil, `{"format_version":"1.2","planned_values":{"root_module":{"resources":[%s]}},"resource_drift":[%s],`+
+		`"resource_changes":[%s],"prior_state":{"values":{"root_module":{"resources":[%s]}}},"configuration":%s}`,
 		changes, multiply(quiet.Drift), changes, multiply(quiet.Drift), recording.Configuration)
 }
 
@@ -59,23 +61,35 @@ func watchHeap() (peak func() uint64) {
 	return func() uint64 { return <-result }
 }
 
+func mustParse(b *testing.B, document []byte) *Plan {
+	plan, err := Parse(bytes.NewReader(document))
+	if err != nil {
+		b.Fatal(err)
+	}
+	return plan
+}
+
+// processorTime leaves out the time that a busy machine gives to other programs.
+func processorTime() time.Duration {
+	var usage syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage)
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
+
 // BenchmarkReview parses and reviews the worst case: a snippet cascade in which each VM has a password of its own.
 func BenchmarkReview(b *testing.B) {
 	for _, guests := range []int{1000, 10_000} {
 		b.Run(fmt.Sprint(guests, "VMs"), func(b *testing.B) {
 			document := fleetPlan(b, guests)
-			survey := soundCluster(parse(b, string(document)))
+			survey := soundCluster(mustParse(b, document))
 			b.SetBytes(int64(len(document)))
 			b.ReportAllocs()
 			var review *Review
-			peak := watchHeap()
+			peak, started := watchHeap(), processorTime()
 			for b.Loop() {
-				plan, err := Parse(bytes.NewReader(document))
-				if err != nil {
-					b.Fatal(err)
-				}
-				review = Of(plan, Context{Survey: survey})
+				review = Of(mustParse(b, document), Context{Survey: survey})
 			}
+			b.ReportMetric((processorTime()-started).Seconds()/float64(b.N), "cpu-s/op")
 			if lost := len(review.Losses()); lost != guests {
 				b.Fatalf("%d guests are recreated", lost)
 			}

@@ -14,7 +14,7 @@ import (
 
 // soundCluster is a cluster on which the plan would apply: it has the plan's guests and files, and grants all.
 func soundCluster(plan *Plan) *model.Survey {
-	granted := map[string]bool{"Sys.Modify": true}
+	granted := map[string]bool{"Sys.Console": true, "Pool.Allocate": true, "Sys.Modify": true}
 	for _, privilege := range diagnose.FleetPrivileges("9.0.3") {
 		granted[privilege] = true
 	}

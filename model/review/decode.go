@@ -1,11 +1,11 @@
 package review
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"slices"
 	"strings"
@@ -17,8 +17,7 @@ import (
 
 // decoder reads a plan one resource at a time, so that the whole of it is never in memory as a tree.
 type decoder struct {
-	document []byte
-	json     *json.Decoder
+	json *json.Decoder
 	model.Flattener
 	// secrets holds the secrets found so far, and namedSecret whether each path is named like one.
 	secrets, namedSecret map[string]bool
@@ -62,8 +61,8 @@ type skipped struct{}
 
 func (skipped) UnmarshalJSON([]byte) error { return nil }
 
-func newDecoder(document []byte) *decoder {
-	d := &decoder{document: document, json: json.NewDecoder(bytes.NewReader(document)), seen: map[string]bool{}}
+func newDecoder(document io.Reader) *decoder {
+	d := &decoder{json: json.NewDecoder(document), seen: map[string]bool{}}
 	d.secrets, d.namedSecret, d.Text = map[string]bool{}, map[string]bool{}, d.noteSecrets
 	d.json.UseNumber()
 	return d
@@ -116,7 +115,37 @@ func (d *decoder) decodeMember(key string) error {
 			}
 		})
 	}
-	return d.json.Decode(&skipped{})
+	return d.skip(key, 0)
+}
+
+// resourceHolders are the members that hold, at some depth, a copy of every resource.
+var resourceHolders = []string{"planned_values", "prior_state", "values", "root_module", "child_modules", "resources"}
+
+// skip passes over a member. It takes those that hold resources apart, as the decoder buffers a whole value at a time.
+func (d *decoder) skip(key string, depth int) error {
+	const deepest = 32
+	if depth > deepest || !slices.Contains(resourceHolders, key) {
+		return d.json.Decode(&skipped{})
+	}
+	opening, err := d.json.Token()
+	if _, isCollection := opening.(json.Delim); err != nil || !isCollection {
+		return err
+	}
+	for err == nil && d.json.More() {
+		var inner json.Token
+		if opening == json.Delim('{') {
+			inner, err = d.json.Token()
+		} else if key == "child_modules" {
+			inner = "root_module"
+		}
+		if name, _ := inner.(string); err == nil {
+			err = d.skip(name, depth+1)
+		}
+	}
+	if err == nil {
+		_, err = d.json.Token()
+	}
+	return err
 }
 
 func (d *decoder) decodeResources(keep func(*resourceChange)) error {

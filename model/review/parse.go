@@ -1,7 +1,9 @@
 package review
 
 import (
+	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -25,34 +27,74 @@ var ErrTooLarge = errors.New("it is over 512 MiB, which is too large to review. 
 // Parse reads the output of `terraform show -json` or `tofu show -json` for a saved plan.
 func Parse(input io.Reader) (*Plan, error) { return parseUpTo(input, MaxPlanSize) }
 
+// parseUpTo streams the plan: a copy of the whole would cost more in fresh memory than the review does in time.
 func parseUpTo(input io.Reader, limit model.Size) (*Plan, error) {
 	limited := &io.LimitedReader{R: input, N: int64(limit) + 1}
-	document, err := io.ReadAll(transform.NewReader(limited, unicode.BOMOverride(transform.Nop)))
+	source := &fullReader{reader: transform.NewReader(limited, unicode.BOMOverride(transform.Nop))}
+	plan, mistake := decodeStream(source)
 	switch {
 	case limited.N == 0:
 		return nil, ErrTooLarge
-	case err != nil:
-		return nil, fmt.Errorf("it cannot be read: %w", err)
-	}
-	if mistake := mistakeIn(document); mistake != "" {
+	case source.failure != nil:
+		return nil, fmt.Errorf("it cannot be read: %w", source.failure)
+	case mistake != "":
 		return nil, notAPlan(mistake)
+	}
+	return plan, nil
+}
+
+func decodeStream(source io.Reader) (plan *Plan, mistake string) {
+	document := afterSpace(source)
+	start, _ := document.Peek(document.Size())
+	if mistake := mistakeIn(start); mistake != "" {
+		return nil, mistake
 	}
 	d := newDecoder(document)
 	if err := d.decodePlan(); err != nil {
-		return nil, notAPlan(describeJSONError(err))
+		return nil, describeJSONError(err)
 	}
 	if mistake := d.mistake(); mistake != "" {
-		return nil, notAPlan(mistake)
+		return nil, mistake
 	}
-	return d.finish(), nil
+	if more, _ := afterSpace(io.MultiReader(d.json.Buffered(), document)).Peek(1); len(more) > 0 {
+		return nil, "more follows the plan's JSON: give one plan at a time"
+	}
+	return d.finish(), ""
+}
+
+// afterSpace returns a reader that starts at the first byte which is not white space.
+func afterSpace(source io.Reader) *bufio.Reader {
+	reader := bufio.NewReaderSize(source, 1<<16)
+	for {
+		ahead, _ := reader.Peek(reader.Size())
+		if skipped, _ := reader.Discard(len(ahead) - len(bytes.TrimLeft(ahead, " \t\r\n"))); skipped == 0 {
+			return reader
+		}
+	}
+}
+
+// fullReader fills each buffer, since the JSON decoder rescans white space after every short read. It keeps the first failure.
+type fullReader struct {
+	reader  io.Reader
+	failure error
+}
+
+func (r *fullReader) Read(buffer []byte) (count int, err error) {
+	for count < len(buffer) && err == nil {
+		var more int
+		more, err = r.reader.Read(buffer[count:])
+		count += more
+	}
+	if !errors.Is(err, io.EOF) {
+		r.failure = cmp.Or(r.failure, err)
+	}
+	return count, err
 }
 
 func notAPlan(mistake string) error { return fmt.Errorf("%s. %s", mistake, howToMakeOne) }
 
 // mistakeIn names what was given when it is not even a JSON object.
-func mistakeIn(document []byte) string {
-	start := bytes.TrimSpace(document)
-	start = start[:min(len(start), 1<<16)]
+func mistakeIn(start []byte) string {
 	switch {
 	case len(start) == 0:
 		return "it is empty"
@@ -103,8 +145,6 @@ func (d *decoder) mistake() string {
 		return "it is JSON, but not a plan"
 	case major != "0" && major != "1":
 		return fmt.Sprintf("its format version is %.12q, and this pvefleet reads version 1", d.formatVersion)
-	case len(bytes.TrimSpace(d.document[d.json.InputOffset():])) > 0:
-		return "more follows the plan's JSON: give one plan at a time"
 	}
 	return ""
 }

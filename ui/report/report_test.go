@@ -1,7 +1,10 @@
 package report
 
 import (
+	"encoding/json"
+	"errors"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -127,5 +130,37 @@ func TestUsersTextStaysText(t *testing.T) {
 	}
 	if text := Text(r); strings.Contains(text, "\x1b") || strings.Contains(text, "\n#") {
 		t.Errorf("got:\n%s", text)
+	}
+}
+
+// The history holds a review as JSON, which has the words of its causes and losses and not their data.
+func TestAStoredReviewReadsTheSame(t *testing.T) {
+	plans, _ := filepath.Glob("../../testdata/recordings/*/plan.json")
+	if len(plans) == 0 {
+		t.Fatal("there are no recordings")
+	}
+	for _, plan := range plans {
+		fresh, stored := reviewOf(t, filepath.Base(filepath.Dir(plan))), &review.Review{}
+		document, err := json.Marshal(fresh)
+		if err = errors.Join(err, json.Unmarshal(document, stored)); err != nil {
+			t.Fatal(err)
+		}
+		// The attribute that a blocker is about comes first, and the JSON does not hold it.
+		if Text(fresh) != Text(stored) && len(fresh.Blockers()) == 0 {
+			t.Errorf("%s gives:\n%s\nand from its JSON:\n%s", plan, Text(fresh), Text(stored))
+		}
+	}
+}
+
+func TestHarmByAnotherResourceNamesItsGuests(t *testing.T) {
+	guests := []review.Affected{{Name: "db", VMID: 101}, {Name: "web", VMID: 102}}
+	for want, change := range map[string]review.Change{
+		"■ STOP      x  stops db, web\n":                  {Impact: impact.Update, Harm: review.Stops, Affects: guests},
+		"- DESTROY   x  cuts off db, web\n":               {Impact: impact.Destroy, Harm: review.CutsOff, Affects: guests},
+		"- DESTROY   x  may cut off guests that use it\n": {Impact: impact.Destroy, Harm: review.CutsOff},
+	} {
+		if change.Name = "x"; Changes([]review.Change{change}) != want {
+			t.Errorf("got %q, want %q", Changes([]review.Change{change}), want)
+		}
 	}
 }

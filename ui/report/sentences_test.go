@@ -14,10 +14,10 @@ import (
 
 // sentences names the fields and methods that hold or return pvefleet's own words.
 var sentences = strings.Fields(`Message Fix Gist Unnamed Causes Loses Outline Skipped Reasons Summary Title Label Delta
-	Error Why Trail Stage Effect Source Verb Headline DifferenceText ShownUnset ShownUnknown ShownSensitive`)
+	Error Why Trail Stage Effect Verb Headline DifferenceText ShownUnset ShownUnknown ShownSensitive`)
 
 // methodsOnly are sentences when they are called. Fields of these names are data.
-var methodsOnly = strings.Fields(`Error Why Trail Stage Effect Source`)
+var methodsOnly = strings.Fields(`Error Why Trail Stage Effect`)
 
 // readers are the functions that look into a text.
 var readers = strings.Fields(`Contains ContainsAny HasPrefix HasSuffix Cut CutPrefix CutSuffix TrimPrefix TrimSuffix Index LastIndex
@@ -33,10 +33,6 @@ var foreignText = map[string]string{
 	"proxmox refusal.Error":             "Proxmox",
 	"tfrunner d.Summary":                "Terraform",
 	"tfrunner diagnostic.Summary":       "Terraform",
-	// These are still to be turned into data.
-	"model/diagnose finding.Fix":                            "",
-	"model/check f.Message":                                 "",
-	"model/workflow/editing proposal.blockers()[0].Message": "",
 }
 
 // TestNoCodeReadsASentence goes by names, and follows a text through the variables of one function.
