@@ -16,51 +16,103 @@ type Difference struct {
 	Recorded, Live string
 }
 
-// drift compares only what both sides know, and leaves out what the root ignores.
-func drift(member Member, config GuestConfig) []Difference {
+// driftCheck compares a guest's state with the cluster.
+type driftCheck struct {
+	Member
+	descriptor *provider.Type
+	// actual is the guest as the cluster has it.
+	actual      Spec
+	differences []Difference
+	settled     []string
+}
+
+// drift compares only what both sides know, and leaves out what the root ignores. A change that the
+// files have taken over is no drift, since the next plan changes nothing: its attribute is settled.
+func drift(member Member, config GuestConfig) (differences []Difference, settled []string) {
 	recorded, live := member.Recorded, member.Live
-	t := provider.For(recorded.Type)
-	var differences []Difference
-	compare := func(what, path, was, is string) {
-		if was != "" && is != "" && was != is && (member.Declared == nil || !member.Declared.Ignores(path)) {
-			differences = append(differences, Difference{What: what, Recorded: was, Live: is})
-		}
+	c := driftCheck{Member: member, descriptor: provider.For(recorded.Type), actual: Spec{MemoryMB: int(live.Memory / MiB)}}
+	if config != nil {
+		c.actual = config.Spec(*live)
 	}
-	compare("node", recorded.FactPath(FactNode), recorded.Node, live.Node)
-	compare("name", recorded.FactPath(FactName), recorded.Name, live.Name)
+	c.actual.Node, c.actual.Name, c.actual.Tags, c.actual.Started = live.Node, live.Name, live.Tags, live.Running()
+	paths := c.descriptor.Paths
+	c.compare("node", recorded.FactPath(FactNode), func(s Spec) string { return s.Node })
+	c.compare("name", recorded.FactPath(FactName), func(s Spec) string { return s.Name })
 	// The provider records no tags for a clone that only has its template's.
 	if len(recorded.Tags) > 0 || recorded.CloneOf == 0 {
-		compare("tags", recorded.FactPath(FactTags), tagList(recorded.Tags), tagList(live.Tags))
+		c.compare("tags", recorded.FactPath(FactTags), func(s Spec) string { return tagList(s.Tags) })
 	}
-	// A guest that the provider was not told to start may well have been started by hand.
-	if t.Paths.Started != "" && (recorded.Started || !t.OffByDefault) && (live.Running() || live.Status == "stopped") {
-		compare("power", t.Paths.Started.In(recorded.Attributes), power(recorded.Started), live.Status)
+	if paths.Started != "" && (live.Running() || live.Status == "stopped") {
+		c.compare("power", paths.Started.In(recorded.Attributes), func(s Spec) string { return power(s.Started) })
 	}
-	if config == nil {
-		compare("memory", recorded.FactPath(FactMemory), amount(float64(recorded.MemoryMB), MiB), amount(float64(live.Memory), Byte))
-		return differences
+	c.compare("cores", recorded.FactPath(FactCores), func(s Spec) string { return count(s.Cores) })
+	c.compare("sockets", paths.Sockets.In(recorded.Attributes), func(s Spec) string { return count(s.Sockets) })
+	c.compare("memory", recorded.FactPath(FactMemory), func(s Spec) string { return amount(float64(s.MemoryMB), MiB) })
+	if config != nil {
+		c.compare("address", recorded.FactPath(FactIP), Spec.IP)
+		c.compareNICs()
+		c.compareDisks()
+		c.settleOptions(config)
 	}
-	actual := config.Spec(*live)
-	compare("cores", recorded.FactPath(FactCores), count(recorded.Cores), count(actual.Cores))
-	compare("sockets", t.Paths.Sockets.In(recorded.Attributes), count(recorded.Sockets), count(actual.Sockets))
-	compare("memory", recorded.FactPath(FactMemory), amount(float64(recorded.MemoryMB), MiB), amount(float64(actual.MemoryMB), MiB))
-	compare("address", recorded.FactPath(FactIP), recorded.IP(), actual.IP())
-	// The state does not name its devices, so they can be paired only while none was added or removed.
-	if len(recorded.NICs) == len(actual.NICs) {
-		nics := t.NICsIn(recorded.Attributes)
-		for i, nic := range recorded.NICs {
-			if compare("bridge", nics.Bridge.Attribute(i), nic.Bridge, actual.NICs[i].Bridge); nic.Bridge != "" {
-				compare("VLAN", nics.VLAN.Attribute(i), cmp.Or(count(nic.VLAN), "none"), cmp.Or(count(actual.NICs[i].VLAN), "none"))
+	return c.differences, c.settled
+}
+
+func (c *driftCheck) compare(what, path string, read func(Spec) string) {
+	switch was, is := read(c.Recorded.Spec), read(c.actual); {
+	case is == "" || was == is || c.Declared != nil && c.Declared.Ignores(path):
+	case c.Declared != nil && read(c.Declared.Spec) == is && !c.Declared.Attributes.Unknown(path):
+		c.settled = append(c.settled, path)
+	case was != "":
+		c.differences = append(c.differences, Difference{What: what, Recorded: was, Live: is})
+	}
+}
+
+// compareNICs pairs devices by position, as the state does not name them, and so only while none was added or removed.
+func (c *driftCheck) compareNICs() {
+	if len(c.Recorded.NICs) != len(c.actual.NICs) {
+		return
+	}
+	for i, recorded := range c.Recorded.NICs {
+		nic := func(s Spec) (nic NIC) {
+			if i < len(s.NICs) {
+				nic = s.NICs[i]
+			}
+			return nic
+		}
+		c.compare("bridge", c.descriptor.NICs.Bridge.Attribute(i), func(s Spec) string { return nic(s).Bridge })
+		if recorded.Bridge != "" {
+			c.compare("VLAN", c.descriptor.NICs.VLAN.Attribute(i), func(s Spec) string { return cmp.Or(count(nic(s).VLAN), "none") })
+		}
+	}
+}
+
+func (c *driftCheck) compareDisks() {
+	for _, place := range c.descriptor.DisksIn(c.Recorded.Attributes) {
+		disk := func(s Spec) (disk Disk) {
+			if at := slices.IndexFunc(s.Disks, func(d Disk) bool { return d.Slot == place.Slot }); at >= 0 {
+				disk = s.Disks[at]
+			}
+			return disk
+		}
+		c.compare("disk "+place.Slot, place.Field(place.Size), func(s Spec) string { return amount(disk(s).SizeGB, GiB) })
+		c.compare("datastore of "+place.Slot, place.Field(place.Datastore), func(s Spec) string { return disk(s).Datastore })
+	}
+}
+
+// settleOptions finds the other settings that the files have taken over from the cluster.
+func (c *driftCheck) settleOptions(config GuestConfig) {
+	if c.Declared == nil {
+		return
+	}
+	protection := provider.LiveSetting{Path: string(c.descriptor.Paths.Protection), Option: "protection", Flag: true}
+	for _, settings := range [][]provider.LiveSetting{c.descriptor.Import.Settings, {protection}} {
+		for _, setting := range settings {
+			wanted := c.Declared.Attributes.Text(setting.Path)
+			if wanted != "" && wanted != c.Recorded.Attributes.Text(setting.Path) && wanted == setting.In(config) {
+				c.settled = append(c.settled, setting.Path)
 			}
 		}
 	}
-	for _, disk := range recorded.Disks {
-		if at := slices.IndexFunc(actual.Disks, func(d Disk) bool { return d.Slot == disk.Slot }); at >= 0 {
-			compare("disk "+disk.Slot, t.DiskPath(recorded.Attributes, disk.Slot), amount(disk.SizeGB, GiB), amount(actual.Disks[at].SizeGB, GiB))
-			compare("datastore of "+disk.Slot, t.DiskPath(recorded.Attributes, disk.Slot), disk.Datastore, actual.Disks[at].Datastore)
-		}
-	}
-	return differences
 }
 
 // Ignores reports whether ignore_changes covers an attribute path.

@@ -40,6 +40,8 @@ type Views struct {
 	Releases map[string]bool
 	// Edits maps the address of each guest whose files differ from the state to what applying would do.
 	Edits map[string]string
+	// EditWithout works out a guest's edit again, leaving out the attributes that the cluster already has as the files want them.
+	EditWithout func(member Member, settled []string) string
 
 	State *State
 
@@ -68,11 +70,15 @@ func Join(views Views) []Member {
 	}
 	for i := range members {
 		member := &members[i]
+		var settled []string
 		if member.Recorded != nil && member.Live != nil {
-			member.Drift = drift(*member, views.Configs[member.Live.VMID])
+			member.Drift, settled = drift(*member, views.Configs[member.Live.VMID])
 		}
 		if member.Declared != nil {
 			member.Edit = views.Edits[member.Declared.Address]
+		}
+		if member.Edit != "" && len(settled) > 0 && views.EditWithout != nil {
+			member.Edit = views.EditWithout(*member, settled)
 		}
 		member.Sync = views.sync(*member)
 	}

@@ -103,7 +103,7 @@ func TestDriftSaysWhatDiffersUnlessIgnored(t *testing.T) {
 	live.Node, live.Status = "pve3", "stopped"
 	config := GuestConfig{"cores": "4", "memory": "2049", "scsi0": "local-lvm:vm-101-disk-0,size=70G"}
 	want := []Difference{{"power", "running", "stopped"}, {"cores", "2", "4"}, {"memory", "2G", "2049M"}, {"disk scsi0", "50G", "70G"}}
-	if diff := cmp.Diff(want, drift(Member{Declared: &declared, Recorded: &recorded, Live: &live}, config)); diff != "" {
+	if diff := cmp.Diff(want, differencesOf(Member{Declared: &declared, Recorded: &recorded, Live: &live}, config)); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -122,11 +122,16 @@ func TestDriftCoversSocketsAndTheNetworkDevice(t *testing.T) {
 	declared, recorded, live := declaredVM("db", 101), recordedVM("db", 101), liveVM("db", 101)
 	recorded.Sockets, recorded.NICs = 1, []NIC{{Bridge: "vmbr0"}}
 	member, config := Member{Declared: &declared, Recorded: &recorded, Live: &live}, GuestConfig{"sockets": "2", "net0": "virtio=BC:24:11:00:00:01,bridge=vmbr1,tag=30"}
-	if diff := cmp.Diff([]Difference{{"sockets", "1", "2"}, {"bridge", "vmbr0", "vmbr1"}, {"VLAN", "none", "30"}}, drift(member, config)); diff != "" {
+	if diff := cmp.Diff([]Difference{{"sockets", "1", "2"}, {"bridge", "vmbr0", "vmbr1"}, {"VLAN", "none", "30"}}, differencesOf(member, config)); diff != "" {
 		t.Error(diff)
 	}
 	declared.IgnoreChanges = []string{"cpu", "network_device.0.vlan_id", "network_device.0.bridge"}
-	if differences := drift(member, config); len(differences) > 0 {
+	if differences := differencesOf(member, config); len(differences) > 0 {
 		t.Errorf("ignored, yet %v", differences)
 	}
+}
+
+func differencesOf(member Member, config GuestConfig) []Difference {
+	differences, _ := drift(member, config)
+	return differences
 }

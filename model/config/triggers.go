@@ -55,3 +55,11 @@ func (r *Root) Triggers(address string) []model.Trigger {
 	}
 	return nil
 }
+
+// IgnoreChanges returns the ignore_changes of the resource instance at this address, as dotted paths.
+func (r *Root) IgnoreChanges(address string) []string {
+	if i := r.instances[address]; i != nil {
+		return ignoredPaths(i.block.Child("lifecycle").Child("ignore_changes"))
+	}
+	return nil
+}

@@ -55,16 +55,6 @@ func (t *Type) NamesDiskSlot(values Values) bool {
 	return len(disks) > 0 && (disks[0].SlotField == "" || values.Has(disks[0].Field(disks[0].SlotField)))
 }
 
-// DiskPath returns the path of the disk in a slot, or "".
-func (t *Type) DiskPath(values Values, slot string) string {
-	for _, disk := range t.DisksIn(values) {
-		if disk.Slot == slot {
-			return disk.Path
-		}
-	}
-	return ""
-}
-
 func (l *DiskList) disksIn(values Values) (disks []Disk) {
 	prefix, _, varies := strings.Cut(l.At, "*")
 	if !varies {

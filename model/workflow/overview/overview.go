@@ -8,6 +8,7 @@ import (
 	"pvefleet/model"
 	"pvefleet/model/config"
 	"pvefleet/model/impact"
+	"pvefleet/model/review"
 )
 
 // Written returns the declared and recorded views, with what applying each edit
@@ -25,21 +26,25 @@ func Written(root *config.Root, state *model.State) model.Views {
 	for _, recorded := range state.Guests {
 		views.Moves[recorded.Address], views.Releases[recorded.Address] = root.MovedTo(recorded.Address), root.Releases(recorded.Address)
 	}
+	optionsFor := review.Pending(root, state)
+	pendingImpact := func(member model.Member, settled []string) string {
+		recorded, declared := member.Recorded, member.Declared
+		if recorded.Tainted {
+			return string(impact.Recreate)
+		}
+		options := optionsFor(*declared)
+		options.IgnoreChanges = slices.Concat(options.IgnoreChanges, settled)
+		pending := impact.Between(recorded.Resource, declared.Resource, options).Impact
+		if recorded.Address != declared.Address {
+			pending = cmp.Or(pending, impact.Move)
+		}
+		return string(pending)
+	}
 	for _, member := range model.Join(views) {
 		if member.Declared != nil && member.Recorded != nil {
-			views.Edits[member.Declared.Address] = string(pendingImpact(*member.Recorded, *member.Declared))
+			views.Edits[member.Declared.Address] = pendingImpact(member, nil)
 		}
 	}
+	views.EditWithout = pendingImpact
 	return views
-}
-
-func pendingImpact(recorded model.RecordedGuest, declared model.Guest) impact.Impact {
-	if recorded.Tainted {
-		return impact.Recreate
-	}
-	assessment := impact.Between(recorded.Resource, declared.Resource, impact.Options{Sides: impact.Pending, IgnoreChanges: declared.IgnoreChanges})
-	if recorded.Address != declared.Address {
-		return cmp.Or(assessment.Impact, impact.Move)
-	}
-	return assessment.Impact
 }

@@ -87,3 +87,90 @@ func TestDestroysNothingThatTheFilesMayStillHold(t *testing.T) {
 		}
 	}
 }
+
+func TestDriftThatTheFilesTookOverIsInSync(t *testing.T) {
+	const guest = `resource "proxmox_virtual_environment_vm" "app" {
+  node_name = "pve1"
+  vm_id     = 101
+  memory { dedicated = 1024 }
+  cpu { type = "host" }
+  disk {
+    interface = "scsi0"
+    size      = 20
+    ssd       = false
+  }
+}`
+	recorded := load(t, guest).Guests()[0]
+	state := &model.State{Guests: []model.RecordedGuest{{Resource: recorded.Resource, Spec: recorded.Spec}}}
+	for want, edits := range map[string][]string{
+		"drifted":        nil,
+		"in sync":        {"1024", "4096", "= 20", "= 30", `"host"`, `"kvm64"`},
+		"edited update":  {"1024", "4096", "= 20", "= 30", `"host"`, `"kvm64"`, "= false", "= true"},
+		"edited restart": {"1024", "8192", "= 20", "= 30"},
+	} {
+		views := Written(load(t, strings.NewReplacer(edits...).Replace(guest)), state)
+		views.Snapshot = &model.Snapshot{Guests: []model.LiveGuest{{VMID: 101, Kind: model.KindVM, Node: "pve1", Status: "running"}}}
+		views.Configs = map[int]model.GuestConfig{101: {"memory": "4096", "cpu": "kvm64", "scsi0": "local-lvm:vm-101-disk-0,size=30G"}}
+		if got := standings(views)["app"]; got != want {
+			t.Errorf("after the edits %q: got %q, want %q", edits, got, want)
+		}
+	}
+}
+
+func TestAGuestIsEditedThroughItsTriggerOrSnippet(t *testing.T) {
+	const root = `
+resource "terraform_data" "source" { triggers_replace = ["noble.img", null, 8] }
+
+resource "proxmox_virtual_environment_file" "setup" {
+  node_name    = "pve1"
+  datastore_id = "local"
+  source_raw {
+    file_name = "setup.yaml"
+    data      = "first"
+  }
+  # guard
+}
+
+resource "proxmox_virtual_environment_vm" "template" {
+  node_name = "pve1"
+  lifecycle { replace_triggered_by = [terraform_data.source] }
+}
+
+resource "proxmox_virtual_environment_vm" "app" {
+  node_name = "pve1"
+  initialization { user_data_file_id = proxmox_virtual_environment_file.setup.id }
+}`
+	text := func(text string) model.Value { return model.Value{Text: text} }
+	state := &model.State{}
+	for _, resource := range load(t, root).Resources() {
+		if spec, isGuest := model.SpecOf(resource); isGuest {
+			if resource.Attributes.Has("initialization") {
+				resource.Attributes["initialization.0.user_data_file_id"] = text("local:snippets/setup.yaml")
+			}
+			state.Guests = append(state.Guests, model.RecordedGuest{Resource: resource, Spec: spec})
+			continue
+		}
+		if resource.Type == "terraform_data" {
+			resource.Attributes = model.Attributes{
+				"id": text("7c0f"), "triggers_replace.value.0": text("noble.img"), "triggers_replace.value.2": text("8"), "triggers_replace.type.0": text("tuple"),
+			}
+		}
+		state.Others = append(state.Others, resource)
+	}
+	for _, c := range []struct {
+		edits         []string
+		template, app string
+	}{
+		{nil, "in sync", "in sync"},
+		{[]string{"noble.img", "plucky.img"}, "edited recreate", "in sync"},
+		{[]string{"null, 8", "null"}, "edited recreate", "in sync"},
+		{[]string{`"noble.img"`, "uuid()"}, "in sync", "in sync"},
+		{[]string{"first", "second"}, "in sync", "edited recreate"},
+		{[]string{"first", "second", "# guard", "lifecycle { ignore_changes = [source_raw] }"}, "in sync", "in sync"},
+	} {
+		got := standings(Written(load(t, strings.NewReplacer(c.edits...).Replace(root)), state))
+		if got["template"] != c.template || got["app"] != c.app {
+			t.Errorf("after the edits %q: %v", c.edits, got)
+		}
+	}
+}
