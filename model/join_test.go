@@ -98,8 +98,9 @@ func TestJoinWithoutStateMatchesOnlyWhatIsUnambiguous(t *testing.T) {
 
 func TestDriftSaysWhatDiffersUnlessIgnored(t *testing.T) {
 	declared, recorded, live := declaredVM("db", 101), recordedVM("db", 101), liveVM("db", 101)
-	declared.IgnoreChanges = []string{"node_name"}
+	declared.IgnoreChanges, declared.Started = []string{"node_name"}, true
 	recorded.Disks = []Disk{{Slot: "scsi0", Datastore: "local-lvm", SizeGB: 50}}
+	recorded.Attributes = Attributes{"disk.0.interface": {Text: "scsi0"}, "disk.0.size": {Text: "50"}}
 	live.Node, live.Status = "pve3", "stopped"
 	config := GuestConfig{"cores": "4", "memory": "2049", "scsi0": "local-lvm:vm-101-disk-0,size=70G"}
 	want := []Difference{{"power", "running", "stopped"}, {"cores", "2", "4"}, {"memory", "2G", "2049M"}, {"disk scsi0", "50G", "70G"}}
