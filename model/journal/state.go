@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"syscall"
 	"time"
 
@@ -72,7 +73,7 @@ func (a Apply) OfferState(state []byte) (withdraw func(), err error) {
 	}
 	go func() {
 		// It repeats, so that a reader which dies halfway costs the next one nothing.
-		for line := append(state[:len(state):len(state)], '\n'); ; {
+		for line := slices.Concat(state, []byte("\n")); ; {
 			if _, err := pipe.Write(line); err != nil {
 				return
 			}
