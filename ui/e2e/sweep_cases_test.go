@@ -25,6 +25,9 @@ import (
 type caseFile struct {
 	// Types are the names of the resource, of which the first that a release has is used.
 	Types []string
+	// Since and Before bound the releases that the file is for. Those before PVE8Before do not run on Proxmox VE 9.
+	Since, Before string
+	PVE8Before    string `yaml:"pve8_before"`
 	// Running powers the guests on by hand, for a resource that cannot.
 	Running bool
 	Base    edits
@@ -59,11 +62,12 @@ func readCaseFile(t *testing.T, path string) caseFile {
 
 // suits reports whether a release has all that the case sets.
 func (c sweepCase) suits(release *version.Version, schema *tfjson.SchemaBlock) bool {
-	if c.Since != "" && release.LessThan(version.Must(version.NewVersion(c.Since))) ||
-		c.Before != "" && !release.LessThan(version.Must(version.NewVersion(c.Before))) {
-		return false
-	}
-	return !slices.ContainsFunc(c.paths(), func(path string) bool { return indexed(schema, path) == "" })
+	return between(release, c.Since, c.Before) && !slices.ContainsFunc(c.paths(), func(path string) bool { return indexed(schema, path) == "" })
+}
+
+func between(release *version.Version, since, before string) bool {
+	return (since == "" || !release.LessThan(version.Must(version.NewVersion(since)))) &&
+		(before == "" || release.LessThan(version.Must(version.NewVersion(before))))
 }
 
 func (c sweepCase) paths() []string {

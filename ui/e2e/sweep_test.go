@@ -41,15 +41,19 @@ func TestSweep(t *testing.T) {
 	for release := range strings.FieldsSeq(strings.ReplaceAll(cmp.Or(os.Getenv("PVEFLEET_SWEEP"), sweptReleases), ",", " ")) {
 		namespace, number, _ := strings.Cut(strings.ToLower(release), "/")
 		files, _ := filepath.Glob(filepath.Join(sweepData, namespace, "*.yaml"))
-		if _, err := version.NewVersion(number); err != nil || len(files) == 0 {
+		parsed, err := version.NewVersion(number)
+		if err != nil || len(files) == 0 {
 			t.Errorf("PVEFLEET_SWEEP: %q is not NAMESPACE/VERSION of a provider with cases in %s", release, sweepData)
 			continue
 		}
 		for _, file := range files {
-			name := strings.TrimSuffix(filepath.Base(file), ".yaml")
+			name, cases := strings.TrimSuffix(filepath.Base(file), ".yaml"), readCaseFile(t, file)
+			if !between(parsed, cases.Since, cases.Before) {
+				continue
+			}
 			t.Run(namespace+"/"+number+"/"+name, func(t *testing.T) {
 				t.Parallel()
-				newSweep(t, namespace, number, readCaseFile(t, file)).run(filepath.Join(sweepData, namespace, number, name))
+				newSweep(t, namespace, number, cases).run(filepath.Join(sweepData, namespace, number, name))
 			})
 		}
 	}
@@ -73,6 +77,9 @@ func newSweep(t *testing.T, namespace, number string, file caseFile) *sweep {
 	// Left to themselves, Terraform and the providers spend most of their time on collecting garbage and on logs that nobody reads.
 	l.env = append(l.env, "GOGC=400", "TF_LOG_SDK=OFF", "TF_LOG_PROVIDER_PROXMOX=OFF")
 	furnishForSweep(l.cluster)
+	if file.PVE8Before != "" && between(version.Must(version.NewVersion(number)), "", file.PVE8Before) {
+		l.cluster.ChangeFaults(func(faults *sim.Faults) { faults.PVE8 = true })
+	}
 	s := &sweep{lab: l, t: t, file: file, recording: sweepRecording{Source: namespace + "/proxmox", Version: number}}
 	s.write("versions.tf", s.recording.requirement())
 	s.writeProviderBlock(namespace)
