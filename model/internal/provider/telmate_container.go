@@ -104,9 +104,10 @@ func detachMountPoints(u *Update) {
 			u.Lose(slot, "")
 		case at >= 0 && volume(u.After, next[at]) != own && (volume(u.After, next[at]) != "" || next[at] != mount):
 			u.Lose(slot, "")
-			if next[at] != mount {
-				u.Report(Warning, "mount-shifted", next[at], slot+" changes its place among the mountpoint blocks, so the provider detaches it too",
-					"Write its volume into its block, or keep the blocks in their places.")
+			if u.Before.Text(mount+".slot") == u.After.Text(next[at]+".slot") {
+				u.Report(Blocker, "mount-volume-changed", next[at],
+					slot+" gets another volume, or its block moves into another's place: the provider detaches it, and then crashes",
+					"Write its present volume into its block. To give it another, remove the block in an apply of its own first.")
 			}
 		}
 	}
