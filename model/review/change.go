@@ -19,6 +19,8 @@ type Change struct {
 	Name     string        `json:"name"`
 	Impact   impact.Impact `json:"impact"`
 	HardStop bool          `json:"hard_stop"`
+	// Uncertain is set for a restart that only the cluster could confirm or rule out.
+	Uncertain bool `json:"uncertain,omitempty"`
 	// ReplacePaths are the dotted attributes that force the recreation.
 	ReplacePaths []string `json:"replace_paths"`
 	// Causes and Loses are Why and Lost in words. The causes read alike for every guest that one cause hits.
@@ -104,7 +106,7 @@ func (c Change) Routine() bool {
 func newChange(resource *resourceChange, assessment impact.Assessment) Change {
 	change := Change{
 		Address: resource.address, Name: nameOf(resource), Type: resource.resourceType, Guest: resource.isGuest(),
-		Impact: assessment.Impact, HardStop: assessment.HardStop, ReplacePaths: resource.replacePaths,
+		Impact: assessment.Impact, HardStop: assessment.HardStop, Uncertain: assessment.Uncertain, ReplacePaths: resource.replacePaths,
 		Differences: assessment.Differences, Findings: assessment.Findings, Imported: resource.imported, Deposed: resource.deposedKey,
 		Actions: resource.actions, Before: resource.was, After: resource.will,
 		VMID: cmp.Or(resource.was.VMID, resource.will.VMID), Node: cmp.Or(resource.was.Node, resource.will.Node),

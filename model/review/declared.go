@@ -136,7 +136,7 @@ func (e editReview) edited(before, after model.Guest) Change {
 		before: e.baseline(before, after), after: after.Attributes, was: before.Spec, will: after.Spec, providerVersion: after.ProviderVersion,
 	}
 	assessment := impact.Between(resource.old(), resource.next(), impact.Options{
-		IgnoreChanges: after.IgnoreChanges, ReplacePaths: forced, Replaced: len(triggers) > 0, Cluster: impact.Cluster{Config: e.liveConfig(before)},
+		IgnoreChanges: after.IgnoreChanges, ReplacePaths: forced, Replaced: len(triggers) > 0, Cluster: e.cluster(before),
 	})
 	if e.unborn(before) {
 		return newChange(resource, impact.Assessment{Impact: impact.Create, Differences: assessment.Differences})
@@ -163,19 +163,33 @@ func (e editReview) edited(before, after model.Guest) Change {
 	return change
 }
 
-// liveConfig returns a guest's configuration in Proxmox, or nil. Only the state proves that a VMID is this guest's.
-func (e editReview) liveConfig(guest model.Guest) model.GuestConfig {
+// cluster returns what was read of a guest in Proxmox. Only the state proves that a VMID is this guest's.
+func (e editReview) cluster(guest model.Guest) impact.Cluster {
 	if e.Survey == nil {
+		return impact.Cluster{}
+	}
+	vmid := specOf(model.Resource{Type: guest.Type, Attributes: e.recorded[guest.Address]}).VMID
+	return impact.Cluster{Config: e.Survey.Configs[vmid], Pending: pendingOptions(e.Survey, vmid)}
+}
+
+// pendingOptions returns the next value of each option that waits for a restart, or nil if they were not read.
+func pendingOptions(survey *model.Survey, vmid int) map[string]string {
+	changes, read := survey.Pending[vmid]
+	if !read {
 		return nil
 	}
-	return e.Survey.Configs[specOf(model.Resource{Type: guest.Type, Attributes: e.recorded[guest.Address]}).VMID]
+	options := make(map[string]string, len(changes))
+	for _, change := range changes {
+		options[change.Key] = change.Next
+	}
+	return options
 }
 
 func (e editReview) loseUndeclared(change *Change, guest model.Guest) {
 	if !change.Impact.Deletes() {
 		return
 	}
-	if config := e.liveConfig(guest); config != nil {
+	if config := e.cluster(guest).Config; config != nil {
 		change.loseUndeclared(config)
 	} else {
 		change.loseInherited(guest.Resource, e.templates[guest.CloneOf])

@@ -97,6 +97,8 @@ func consequence(changes []review.Change) string {
 	case worst.Impact.Deletes():
 	case len(worst.Loses) > 0:
 		words = "detaches " + worst.Loses[0]
+	case worst.Uncertain:
+		words = "may restart " + someOf(names, 2)
 	case worst.HardStop && len(names) == 1:
 		words = "hard stop: " + names[0]
 	case worst.HardStop:

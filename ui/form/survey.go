@@ -46,6 +46,7 @@ func (f *sheet) inquire() tea.Cmd {
 	q.running, q.grown = true, false
 	request, known := q.request, f.editor.Survey
 	request.ProbeVMIDs, request.Configs = slices.Clone(request.ProbeVMIDs), slices.Clone(request.Configs)
+	request.Pending = slices.Clone(request.Pending)
 	return func() tea.Msg { return surveyed{f, deepen(f.Context(), f.session, known, request)} }
 }
 

@@ -158,7 +158,12 @@ func powerText(change review.Change) string {
 		return "pvefleet has no rule for this change, so it may restart the guest."
 	}
 	down := "It is shut down cleanly"
-	if change.HardStop {
+	switch {
+	case change.Uncertain:
+		return "It may restart: that depends on its hotplug setting and pending changes in Proxmox, which were not read."
+	case change.HardStop && change.After.Kind == model.KindLXC:
+		down = "It is stopped with no shutdown"
+	case change.HardStop:
 		down = "Its power is cut with no shutdown, since its agent is off"
 	}
 	if change.Impact == impact.Stop {

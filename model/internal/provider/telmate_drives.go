@@ -115,6 +115,11 @@ func checkDrives(u *Update) {
 		}
 	}
 	restartForRewrittenDisks(u)
+	for _, slot := range slices.SortedFunc(maps.Keys(actual), compareNumbered) {
+		if _, declared := wanted[slot]; !declared && (recorded[slot].kind != "" || actual[slot].kind == "disk") {
+			refuseProtectedDrive(u, recorded[slot].path, slot)
+		}
+	}
 }
 
 func detachUndeclared(u *Update, slot string, is drive) {

@@ -12,6 +12,9 @@ import (
 
 var since3 = Span{From: telmate3}
 
+// HeedsPending reports whether changes that are pending in Proxmox can make any update restart a guest.
+func (t *Type) HeedsPending() bool { return t == telmateVM || t == telmateGuest }
+
 var telmateVMRefinements = []Rule{
 	{Span: since3, On: "disk", Each: refineDrive},
 	{Span: Span{From: telmateReadsPending}, On: "hotplug", Each: func(u *Update, d *Difference) {
@@ -54,6 +57,20 @@ var telmateVMChecks = []Rule{
 	{Span: Span{From: "3.0.2-rc09"}, Once: warnWithoutReboot(true)},
 	{On: "hastate", Each: stopThroughHA},
 	{On: "target_node", Each: refuseMigrationWithDevices},
+	{Once: telmateInstanceData.warnOfNewInstance},
+}
+
+var telmateInstanceData = instanceData{
+	user:    "name ciuser cipassword sshkeys ciupgrade searchdomain",
+	network: "nameserver searchdomain network.macaddr " + strings.Join(slices.Collect(maps.Keys(telmateAddresses)), " "),
+	custom: func(values Values, document string) bool {
+		return Properties(values.Text("cicustom"))[document] != "" || values.Unknown("cicustom")
+	},
+	// Before 3.0.1-rc2 the drive is not declared, and a clone has its template's.
+	enabled: func(u *Update) bool {
+		declared := slices.ContainsFunc(u.After.Elements("disk"), func(disk string) bool { return u.After.Text(disk+".type") == "cloudinit" })
+		return declared || cloudInitSlot(u.Cluster.Config) != "" || u.After.Text("ipconfig0") != "" || u.After.Text("ciuser") != ""
+	},
 }
 
 func restartIfUnknown(u *Update, d *Difference) {
@@ -210,14 +227,15 @@ func restartDespiteTheFlag(u *Update) {
 
 // refuseMigrationWithDevices goes by the old side, since the provider migrates before it writes anything.
 func refuseMigrationWithDevices(u *Update, d *Difference) {
-	if !u.Running || d.WasUnset || u.After.Text(d.Path) == "" {
+	if d.WasUnset || u.After.Text(d.Path) == "" {
 		return
 	}
 	for list, fields := range map[string]string{"hostpci": "host", "pci": "raw_id", "usb": "host device_id port_id"} {
 		for _, device := range u.Before.Elements(list) {
-			if slices.ContainsFunc(strings.Fields(fields), func(field string) bool { return u.Before.Text(device+"."+field) != "" }) {
-				u.Refuse(d, "migration-refused", "a running VM cannot migrate with a device of its node passed through",
-					"Stop the VM and remove the device in an apply of their own, then move it.")
+			isLocal := func(field string) bool { return !slices.Contains([]string{"", "spice"}, u.Before.Text(device+"."+field)) }
+			if slices.ContainsFunc(strings.Fields(fields), isLocal) {
+				u.Refuse(d, "cannot-migrate", "Proxmox cannot migrate a VM with a passed-through device",
+					"Remove the device in an apply of its own, and add it again on the new node.")
 				return
 			}
 		}

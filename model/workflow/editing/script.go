@@ -11,6 +11,8 @@ import (
 	"pvefleet/model/check"
 	"pvefleet/model/config"
 	"pvefleet/model/edit"
+	"pvefleet/model/internal/provider"
+	"pvefleet/model/review"
 )
 
 const (
@@ -120,6 +122,7 @@ func (p *Proposal) Widen(request *model.SurveyRequest, state *model.State) (more
 		}
 	}
 	for _, change := range p.Changes {
+		more = askWhatIsPending(request, change, state) || more
 		// A disk that was grown by hand shows only in the live configuration.
 		if !request.AllConfigs && change.VMID > 0 && !slices.Contains(request.Configs, change.VMID) && !slices.Equal(change.Before.Disks, change.After.Disks) {
 			request.Configs, more = append(request.Configs, change.VMID), true
@@ -129,6 +132,19 @@ func (p *Proposal) Widen(request *model.SurveyRequest, state *model.State) (more
 		}
 	}
 	return more
+}
+
+// askWhatIsPending covers a guest whose restart depends on what it has in Proxmox, and reports whether the request grew.
+func askWhatIsPending(request *model.SurveyRequest, change review.Change, state *model.State) bool {
+	if state == nil || !provider.For(change.Type).HeedsPending() {
+		return false
+	}
+	at := slices.IndexFunc(state.Guests, func(guest model.RecordedGuest) bool { return guest.Address == change.Address })
+	if at < 0 || slices.Contains(request.Pending, state.Guests[at].VMID) {
+		return false
+	}
+	request.Configs, request.Pending = append(request.Configs, state.Guests[at].VMID), append(request.Pending, state.Guests[at].VMID)
+	return true
 }
 
 func (p *Proposal) noteUnread(view string, err error) {
