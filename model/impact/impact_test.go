@@ -31,7 +31,6 @@ var bases = map[string]string{
 	model.TypeVM: `name=web node_name=pve1 vm_id=101 agent.0.enabled=true cpu.0.cores=2 memory.0.dedicated=4096
 		disk.0.interface=scsi0 disk.0.size=20 network_device.0.bridge=vmbr0 initialization.0.user_account.0.username=ops`,
 	model.TypeContainer: `initialization.0.hostname=proxy node_name=pve1 vm_id=205 cpu.0.cores=1 memory.0.dedicated=512 disk.0.size=8`,
-	model.TypeTelmateVM: `name=web target_node=pve1 memory=2048 disk.0.slot=scsi0 disk.0.size=20G disk.0.storage=ceph`,
 }
 
 type scenario struct {
