@@ -63,7 +63,7 @@ func (r *reviewer) adopt(s *subject, finding model.Finding) {
 	sure := slices.Contains(refusedByProxmox, finding.Code) && s.descriptor().Studied && !r.severalClusters
 	switch finding.Code {
 	case "disk-shrink":
-		applies = s.sends(finding.Path) && !s.creates() && !s.has(finding.Code)
+		applies = s.sends(finding.Path) && !s.creates() && !s.has(finding.Code) && !s.has("disk-replaced")
 	case "too-many-cores":
 		applies, sure = applies || s.starts(), sure && s.starts()
 	case "balloon-above-memory":

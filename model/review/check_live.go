@@ -82,8 +82,11 @@ func (s *subject) checkConfig(config model.GuestConfig, live model.LiveGuest, su
 	actual := config.Spec(live)
 	if s.Impact.Deletes() {
 		if actual.Protection && !s.has("protected") {
-			s.report(blockerIf(sure), "protected", "it was protected outside Terraform: Proxmox refuses to destroy it, but only after it is shut down",
-				"If it is meant to go, run this on its node, and plan again: "+unprotectCommand(live))
+			message := "it was protected outside Terraform: Proxmox refuses to destroy it"
+			if s.descriptor().At(s.providerVersion).Power.StopsProtected {
+				message += ", but only after it is shut down"
+			}
+			s.report(blockerIf(sure), "protected", message, "If it is meant to go, run this on its node, and plan again: "+unprotectCommand(live))
 		}
 		s.loseUndeclared(config)
 	}

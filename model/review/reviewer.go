@@ -151,15 +151,8 @@ func (r *reviewer) assessLive(resource *resourceChange) impact.Assessment {
 	case r.severalClusters && r.live[vmid].Name != resource.was.Name:
 		return assess(resource, impact.Cluster{Failed: true}) // It is on a cluster that was not read.
 	}
-	cluster := impact.Cluster{Config: r.Survey.Configs[vmid], Running: r.live[vmid].Running()}
-	pending, read := r.Survey.Pending[vmid]
-	cluster.Failed = cluster.Config == nil || r.Survey.Pending != nil && !read
-	if read {
-		cluster.Pending = map[string]string{}
-		for _, change := range pending {
-			cluster.Pending[change.Key] = change.Next
-		}
-	}
+	cluster := impact.Cluster{Config: r.Survey.Configs[vmid], Pending: pendingOptions(r.Survey, vmid), Running: r.live[vmid].Running()}
+	cluster.Failed = cluster.Config == nil || r.Survey.Pending != nil && cluster.Pending == nil
 	return assess(resource, cluster)
 }
 

@@ -19,6 +19,9 @@ func (p *Plan) SurveyRequest() model.SurveyRequest {
 		}
 		was, will := resource.was, resource.will
 		request.Configs = append(request.Configs, was.VMID)
+		if resource.does("update") && resource.descriptor().HeedsPending() {
+			request.Pending = append(request.Pending, was.VMID)
+		}
 		if resource.creates() {
 			request.Configs = append(request.Configs, will.CloneOf)
 			request.ProbeVMIDs = append(request.ProbeVMIDs, will.VMID)
@@ -40,7 +43,7 @@ func (p *Plan) SurveyRequest() model.SurveyRequest {
 			request.ProbeVMIDs = append(request.ProbeVMIDs, drifted.was.VMID)
 		}
 	}
-	for _, vmids := range []*[]int{&request.Configs, &request.Addresses, &request.ProbeVMIDs, &request.GuestSnapshots} {
+	for _, vmids := range []*[]int{&request.Configs, &request.Addresses, &request.ProbeVMIDs, &request.GuestSnapshots, &request.Pending} {
 		slices.Sort(*vmids)
 		*vmids = slices.DeleteFunc(slices.Compact(*vmids), func(vmid int) bool { return vmid == 0 })
 	}

@@ -89,7 +89,12 @@ func Headline(change review.Change) string {
 		parts = append(parts, HarmText(change))
 	}
 	lead := len(parts)
-	if change.HardStop {
+	switch {
+	case change.Uncertain:
+		parts = append(parts, "may restart: Proxmox was not asked")
+	case change.HardStop && change.After.Kind == model.KindLXC:
+		parts = append(parts, "stopped with no shutdown")
+	case change.HardStop:
 		parts = append(parts, "power is cut, since its agent is off")
 	}
 	if shown := headlineDifferences(change); len(shown) > 0 {
@@ -175,7 +180,7 @@ func (g Group) furtherDifferences(change review.Change) []impact.Difference {
 
 var effectNotes = map[impact.Effect]string{
 	impact.Replaces: "forces replacement", impact.NotKnown: "effect unknown",
-	impact.NeedsPowerOff: "needs power off", impact.NeedsRestart: "needs a restart",
+	impact.NeedsPowerOff: "needs power off", impact.NeedsRestart: "needs a restart", impact.MayRestart: "may need a restart",
 }
 
 // DifferenceText spells a difference of a change, with what it calls for.

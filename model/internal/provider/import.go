@@ -111,5 +111,3 @@ var bpgNewerImport = Import{
 	Unreadable: "clone", KeepsUndeclared: true,
 	Settings: []LiveSetting{{Path: "cpu.sockets", Option: "sockets", Default: "1"}},
 }
-
-var telmateImport = Import{Unreadable: "clone clone_id full_clone ostemplate password ssh_public_keys"}

@@ -40,6 +40,9 @@ func sameTags(before, after string) bool {
 	return slices.Equal(tags(before), tags(after))
 }
 
+// stopProtected is for the releases that cut the power before they learn that a destroy is refused.
+func stopProtected(r *Rules) { r.Power.StopsProtected = true }
+
 // stopThroughHA covers an HA state that makes the cluster's HA manager shut the guest down.
 func stopThroughHA(u *Update, d *Difference) {
 	if state := u.After.Text(d.Path); u.Running && (state == "stopped" || state == "disabled" || u.After.Unknown(d.Path)) {

@@ -7,7 +7,7 @@ import (
 )
 
 var telmateContainer = &Type{
-	Names: []string{"proxmox_lxc"}, Provider: telmate, Kind: Container, Import: telmateImport,
+	Names: []string{"proxmox_lxc"}, Provider: telmate, Kind: Container, Import: telmateContainerImport,
 	Paths: Paths{
 		Name: "hostname", VMID: "vmid", Node: "target_node", Pool: "pool", Tags: "tags", Cores: "cores", Memory: "memory",
 		Started: "start", Template: "template", Protection: "protection", Password: "password", Keys: "ssh_public_keys",
@@ -25,6 +25,7 @@ var telmateContainer = &Type{
 	Privileges: telmateContainerPrivileges,
 	Rules:      telmateContainerRules,
 	Earlier: []Revision{
+		{Span: Span{Before: "3.0.2-rc04"}, Edit: stopProtected},
 		{Span: Span{Before: "3.0.2-rc02"}, Computed: []string{"tags"}},
 		{Span: Span{Before: "3.0.1-rc7"}, Effects: byEffect(map[Effect]string{Replaces: "target_node"})},
 		{Span: Span{Before: "3.0.1-rc2"}, NotComputed: []string{"tags"}},
@@ -79,6 +80,7 @@ var telmateContainerRules = Rules{
 					"Stop the container first.")
 			}
 		}},
+		{On: "rootfs mountpoint", Each: refuseProtectedVolume},
 		{Once: noteWaitingSettings},
 	},
 }
@@ -138,6 +140,13 @@ func replaceUnrecordedMounts(u *Update, mounts []string) {
 			u.Report(Warning, "disk-replaced", mount, slot+" is in use, and the provider puts an empty volume in its place",
 				`Write volume = "`+volume+`" into its block.`)
 		}
+	}
+}
+
+func refuseProtectedVolume(u *Update, d *Difference) {
+	if u.Before.Bool("protection", false) && !slices.ContainsFunc(u.Findings, func(f Finding) bool { return f.Code == "protected" }) && !d.Removed {
+		u.Refuse(d, "protected", "Proxmox refuses to write a protected container's volumes",
+			"Set protection = false and apply that on its own first.")
 	}
 }
 

@@ -232,7 +232,9 @@ func refuseMigrationWithDevices(u *Update, d *Difference) {
 	}
 	for list, fields := range map[string]string{"hostpci": "host", "pci": "raw_id", "usb": "host device_id port_id"} {
 		for _, device := range u.Before.Elements(list) {
-			isLocal := func(field string) bool { return !slices.Contains([]string{"", "spice"}, u.Before.Text(device+"."+field)) }
+			isLocal := func(field string) bool {
+				return !slices.Contains([]string{"", "spice"}, u.Before.Text(device+"."+field))
+			}
 			if slices.ContainsFunc(strings.Fields(fields), isLocal) {
 				u.Refuse(d, "cannot-migrate", "Proxmox cannot migrate a VM with a passed-through device",
 					"Remove the device in an apply of its own, and add it again on the new node.")

@@ -6,7 +6,7 @@ import (
 )
 
 var telmateVM = &Type{
-	Names: []string{"proxmox_vm_qemu"}, Provider: telmate, Kind: VM, Import: telmateImport,
+	Names: []string{"proxmox_vm_qemu"}, Provider: telmate, Kind: VM, Import: telmateVMImport,
 	Paths: Paths{
 		Name: "name", VMID: "vmid", Node: "target_node current_node target_nodes.0", Pool: "pool", Tags: "tags",
 		Cores: "cpu.0.cores cores", Sockets: "cpu.0.sockets sockets", Memory: "memory", Balloon: "balloon",
@@ -119,6 +119,7 @@ var telmateVMRevisions = []Revision{
 			"vga": {Added: NeedsRestart, Removed: NeedsRestart},
 		},
 	},
+	{Span: Span{Before: "3.0.2-rc04"}, Edit: stopProtected},
 	{Span: Span{Before: "3.0.2-rc02"}, Computed: []string{"tags"}},
 	// Any change to the cpu block reboots, even when the block only comes or goes.
 	{

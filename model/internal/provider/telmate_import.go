@@ -1,0 +1,32 @@
+package provider
+
+var telmateVMImport = Import{
+	Unreadable: "clone clone_id full_clone pxe efidisk tpm_state ssh_user os_network_config force_recreate_on_change_of",
+	Settings: []LiveSetting{
+		{Path: "onboot", Option: "onboot", Flag: true},
+		{Path: "start_at_node_boot", Option: "onboot", Flag: true},
+		{Path: "bios", Option: "bios", Default: "seabios"},
+		{Path: "agent", Option: "agent", Keys: []string{"", "enabled"}, Default: "0"},
+		{Path: "scsihw", Option: "scsihw", Default: "lsi"},
+		{Path: "balloon", Option: "balloon", Default: "0"},
+	},
+	// An import records false, so the default of true replaces even a VM that is no clone.
+	Extra: func(Values, map[string]string) (path, text string) { return "full_clone", "false" },
+}
+
+var telmateContainerImport = Import{
+	Unreadable: "clone clone_storage ostemplate password ssh_public_keys",
+	Settings: []LiveSetting{
+		{Path: "onboot", Option: "onboot", Flag: true},
+		{Path: "unprivileged", Option: "unprivileged", Flag: true},
+		{Path: "swap", Option: "swap", Default: "512"},
+	},
+}
+
+var telmateGuestImport = Import{
+	Unreadable: "clone password ssh_public_keys",
+	Settings: []LiveSetting{
+		{Path: "start_at_node_boot", Option: "onboot", Flag: true},
+		{Path: "swap", Option: "swap", Default: "512"},
+	},
+}
