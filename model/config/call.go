@@ -139,7 +139,7 @@ func callPlain(f function.Function, arguments []*value) (cty.Value, error) {
 			parameter = &parameters[i]
 		}
 		var err error
-		if plain[i], err = convert.Convert(argument.cty, parameter.Type); err != nil {
+		if plain[i], err = convert.Convert(asCollection(argument, parameter.Type).cty, parameter.Type); err != nil {
 			return cty.NilVal, fmt.Errorf("argument %d: %w", i+1, err)
 		}
 		if isHuge(plain[i]) {
@@ -156,6 +156,17 @@ func callPlain(f function.Function, arguments []*value) (cty.Value, error) {
 		return cty.NilVal, errTooLong
 	}
 	return result, nil
+}
+
+// asCollection converts a long tuple that is to be a list or set, which takes the library quadratic time.
+// One that does not fit is left for the library to refuse.
+func asCollection(v *value, wanted cty.Type) *value {
+	if len(v.items) >= manyItems && v.cty.Type().IsTupleType() && (wanted.IsListType() || wanted.IsSetType()) {
+		if converted, err := retype(v, wanted); err == nil {
+			return converted
+		}
+	}
+	return v
 }
 
 var errTooLong = errors.New("the result is larger than pvefleet evaluates")

@@ -174,7 +174,7 @@ func (r *Root) Alternatives() iter.Seq2[string, *Root] {
 			if slices.Contains(r.varFiles, choice) {
 				continue
 			}
-			other, err := load(r.files.with(nil), r.env, append(slices.Clone(r.namedVarFiles[:last]), choice))
+			other, err := load(r.files.with(nil), r.env, append(slices.Clone(r.namedVarFiles[:last]), choice), r)
 			if err == nil && !yield(choice, other) {
 				return
 			}

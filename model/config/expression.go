@@ -3,6 +3,7 @@ package config
 import (
 	"errors"
 	"math/big"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -282,7 +283,7 @@ func (s scope) unifiedWith(result *value, other hclsyntax.Expression, at *Node) 
 		return result
 	}
 	unify := func(v *value) (*value, error) {
-		if s.spend(v.size) != nil || convert.GetConversion(own, target) == nil {
+		if s.spend(v.size) != nil || convert.GetConversion(withoutRepeats(own), target) == nil {
 			return v, nil
 		}
 		return retype(v, target)
@@ -297,6 +298,20 @@ func (s scope) unifiedWith(result *value, other hclsyntax.Expression, at *Node) 
 		return result
 	}
 	return unified
+}
+
+// withoutRepeats gives a tuple each type of element once, since the library compares every two of them.
+func withoutRepeats(t cty.Type) cty.Type {
+	if !t.IsTupleType() {
+		return t
+	}
+	var types []cty.Type
+	for _, element := range t.TupleElementTypes() {
+		if !slices.ContainsFunc(types, element.Equals) {
+			types = append(types, element)
+		}
+	}
+	return cty.Tuple(types)
 }
 
 // describe names the kind of a value for a message, and never quotes it.

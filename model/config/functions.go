@@ -79,7 +79,7 @@ func init() {
 		"range":           computing(stdlib.RangeFunc),
 		"reverse":         rearranging(stdlib.ReverseListFunc),
 		"setintersection": rearranging(stdlib.SetIntersectionFunc),
-		"setproduct":      rearranging(stdlib.SetProductFunc),
+		"setproduct":      {0, -1, setProduct},
 		"setsubtract":     rearranging(stdlib.SetSubtractFunc),
 		"setunion":        rearranging(stdlib.SetUnionFunc),
 		"slice":           rearranging(stdlib.SliceFunc),

@@ -275,6 +275,13 @@ func firstFilled(arguments []*value, empty func(*value) bool) (*value, error) {
 	return nil, invalid("every argument is null or empty")
 }
 
+func setProduct(s scope, arguments []*value) (*value, error) {
+	for i, argument := range arguments {
+		arguments[i] = asCollection(argument, cty.List(cty.DynamicPseudoType))
+	}
+	return rearranging(stdlib.SetProductFunc).call(s, arguments)
+}
+
 // sortStrings leaves all but the usual case, a list of strings, to the library.
 func sortStrings(s scope, arguments []*value) (*value, error) {
 	list := arguments[0]

@@ -61,7 +61,9 @@ func keys(_ scope, arguments []*value) (*value, error) {
 	for i := range names {
 		names[i] = source.keyAt(i)
 	}
-	return sequenceOf(names, source.cty.Type().IsMapType(), cty.String).from(source), nil
+	result := sequenceOf(names, source.cty.Type().IsMapType(), cty.String).from(source)
+	result.ofKeys = true
+	return result, nil
 }
 
 func values(_ scope, arguments []*value) (*value, error) {

@@ -60,6 +60,8 @@ var idioms = []idiom{
 	{"filter", "map", `4 * index([for name, vm in VMS : name if vm.role == each.value.role], each.key) + each.value.id % 4`},
 	{"search", "yaml", `one([for name, vm in VMS : vm.id if each.key == name && vm.id >= 0])`},
 	{"groups", "map", `4 * index(sort({ for name, vm in VMS : vm.role => name... }[each.value.role]), each.key) + each.value.id % 4`},
+	{"text", "map", `index(split(",", join(",", compact([for name, vm in VMS : name]))), each.key)`},
+	{"condition", "map", `index(each.key != "" ? [for name, vm in VMS : name] : tolist([]), each.key)`},
 	{"file", "yaml", `yamldecode(file("vms.yaml"))[each.key].id`},
 	{"count", "list", `index([for vm in VMS : vm.name], VMS[count.index].name)`},
 	{"module", "map", ""},
@@ -117,7 +119,11 @@ func readAll(t testing.TB, dir string, n int) {
 }
 
 func TestReadingTheWholeFleetInEachGuestIsLinear(t *testing.T) {
-	for _, idiom := range idioms {
+	tried := idioms
+	if testing.Short() {
+		tried = []idiom{idioms[0], idioms[len(idioms)-2]}
+	}
+	for _, idiom := range tried {
 		t.Run(idiom.name, func(t *testing.T) {
 			allocated := func(n int) uint64 {
 				dir := idiom.root(n).write(t)
@@ -171,7 +177,7 @@ func oneLocal(expression string) tree { return tree{"main.tf": "locals {\na = " 
 
 const megabyte = `format("%1000000s", "")`
 
-// runaways are small roots that ask for endless work. slow marks those that use up the budget step by step.
+// runaways are small roots that ask for endless work. Only the benchmark runs the slow ones.
 var runaways = []struct {
 	name, place string
 	files       tree
@@ -217,8 +223,17 @@ func mustRefuse(t testing.TB, dir, place string) {
 
 func TestRunawayRootsAreRefused(t *testing.T) {
 	for _, runaway := range runaways {
-		if !runaway.slow {
+		if !runaway.slow && (!testing.Short() || strings.Contains(runaway.name, "alias")) {
 			t.Run(runaway.name, func(t *testing.T) { mustRefuse(t, runaway.files.write(t), runaway.place) })
+		}
+	}
+}
+
+func TestOnlyTheKeysOfAMapLeadToItsKeys(t *testing.T) {
+	root := idioms[0].root(3).load(t)
+	for _, origin := range root.Origins(mustFind(t, root, fleetName(1)).Address, "vm_id") {
+		if len(origin.Field) > 0 {
+			t.Errorf("the VMID is said to come from %s", origin.Name())
 		}
 	}
 }

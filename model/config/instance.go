@@ -27,6 +27,7 @@ type instance struct {
 	// body is a resource's arguments, once evaluated.
 	body     body
 	bodyMemo memo
+	flat     *flat
 }
 
 type pick struct {

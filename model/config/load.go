@@ -35,12 +35,12 @@ func Load(options Options) (*Root, error) {
 	if err != nil {
 		return nil, fmt.Errorf("finding %s: %w", options.Dir, err)
 	}
-	return load(newFileSet(dir).with(options.Overlay), parseEnvironment(options.Environ), options.VarFiles)
+	return load(newFileSet(dir).with(options.Overlay), parseEnvironment(options.Environ), options.VarFiles, nil)
 }
 
 // With evaluates the root again as if some files had other contents. It reads and parses only those.
 func (r *Root) With(overlay map[string][]byte) (*Root, error) {
-	return load(r.files.with(overlay), r.env, r.namedVarFiles)
+	return load(r.files.with(overlay), r.env, r.namedVarFiles, r)
 }
 
 func newEvaluator(files *fileSet, env environment) *evaluator {
@@ -53,7 +53,7 @@ func newEvaluator(files *fileSet, env environment) *evaluator {
 	}
 }
 
-func load(files *fileSet, env environment, varFiles []string) (*Root, error) {
+func load(files *fileSet, env environment, varFiles []string, earlier *Root) (*Root, error) {
 	e := newEvaluator(files, env)
 	e.workspace, e.installed = env.workspace(files), installedModules(env.dataDir(files))
 	config, err := e.loadModule(".", false)
@@ -75,7 +75,7 @@ func load(files *fileSet, env environment, varFiles []string) (*Root, error) {
 		return nil, e.fatal
 	}
 	r.readRefactoring(m)
-	r.collectGuests(e)
+	r.collectGuests(e, earlier)
 	r.findEntries()
 	r.sortGuests()
 	r.checkSpelling(e)
@@ -103,30 +103,28 @@ var facts = []model.Fact{
 	model.FactDisk, model.FactIP, model.FactGateway, model.FactTags,
 }
 
-func (r *Root) collectGuests(e *evaluator) {
+func (r *Root) collectGuests(e *evaluator, earlier *Root) {
+	r.resources, r.guests = slices.Grow(r.resources, len(e.resources)), slices.Grow(r.guests, e.guests)
 	importIDs := map[string]string{}
 	for _, imported := range r.imports {
 		importIDs[imported.To] = imported.ID
 	}
 	for _, i := range e.resources {
-		resource := model.Resource{Address: i.address, Type: i.block.Labels[0], Attributes: i.body.attributesOf(i.block.Labels[0])}
+		i.flat = i.flattened(earlier)
+		resource := model.Resource{Address: i.address, Type: i.block.Labels[0], Attributes: i.flat.attributes}
 		r.resources, r.instances[i.address] = append(r.resources, resource), i
-		hasUnknown := false
-		for path, attribute := range resource.Attributes {
-			if hasUnknown = hasUnknown || attribute.Unknown; attribute.Sensitive && isCredential(path) {
-				e.learnSecret(attribute.Text)
-			}
+		for _, credential := range i.flat.credentials {
+			e.learnSecret(credential)
 		}
-		spec, isGuest := model.SpecOf(resource)
-		if !isGuest {
+		if !i.flat.isGuest {
 			continue
 		}
 		lifecycle := i.block.Child("lifecycle")
 		guest := model.Guest{
-			Resource: resource, Spec: spec, ImportID: importIDs[i.address],
+			Resource: resource, Spec: i.flat.spec, ImportID: importIDs[i.address],
 			IgnoreChanges: ignoredPaths(lifecycle.Child("ignore_changes")), PreventDestroy: lifecycle.Child("prevent_destroy").text() == "true",
 		}
-		if hasUnknown {
+		if i.flat.hasUnknown {
 			guest.Unknowns = unknownFacts(resource, i.body)
 		}
 		r.guests = append(r.guests, guest)

@@ -205,6 +205,21 @@ func TestWithLeavesTheRootAsItWas(t *testing.T) {
 	equal(t, "guests", slices.Equal(guestNames(restored), guestNames(root)), true)
 }
 
+func TestWithSeesEveryChangeToAGuest(t *testing.T) {
+	versions := []string{`1`, `2`, `"2"`, `true`, `null`, `sensitive("2")`, `uuid()`, `["2"]`, `["2", "3"]`, `{ a = "2" }`, `{ b = "2" }`}
+	for _, before := range versions {
+		root := tree{"main.tf": vm("x", "cpu { flags = "+before+" }")}.load(t)
+		for _, after := range versions {
+			overlay := map[string][]byte{"main.tf": []byte(vm("x", "cpu { flags = "+after+" }"))}
+			edited, err := root.With(overlay)
+			if err != nil {
+				t.Fatal(err)
+			}
+			equal(t, before+" to "+after, edited.Guests(), mustLoad(t, Options{Dir: root.Dir(), Overlay: overlay}).Guests())
+		}
+	}
+}
+
 func TestRefactoringBlocks(t *testing.T) {
 	root := tree{
 		"main.tf": vm("x", "for_each = toset([\"c\", \"q\\\"$${\"])\nname = each.key") + strings.ReplaceAll(`

@@ -161,6 +161,10 @@ func (t *tracer) sources(v *value, role Role) {
 		t.key(v.keyOf, role)
 	}
 	for _, input := range v.inputs {
+		if v.ofKeys && !t.everyMember && t.follows(v.items) && len(v.items) > 0 {
+			t.context(input, nil, role, v)
+			continue
+		}
 		if t.walk(input, max(role, Computed)); !t.everyMember && len(v.inputs) > mostInputs {
 			break
 		}

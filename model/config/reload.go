@@ -15,5 +15,5 @@ func (r *Root) Reload() (*Root, error) {
 			fresh.trees[key] = tree
 		}
 	}
-	return load(fresh, r.env, r.namedVarFiles)
+	return load(fresh, r.env, r.namedVarFiles, r)
 }

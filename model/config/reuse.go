@@ -182,6 +182,7 @@ func (s scope) applyOnce(name string, f builtin, arguments []*value) (*value, er
 		result.via = arguments[last]
 		return result, nil
 	}
+	result.ofKeys = name == "keys"
 	return result.from(arguments...), nil
 }
 

@@ -54,6 +54,8 @@ type value struct {
 	static bool
 	// merged says that inputs are the arguments of merge().
 	merged bool
+	// ofKeys says that only the keys of the input count, and not its members.
+	ofKeys bool
 	// inputs were computed with, and selectors chose via.
 	inputs, selectors []*value
 	// parent is the collection that via was taken from, under the key step.

@@ -124,7 +124,14 @@ func (t *tab) checkFiles() tea.Cmd {
 	if planned == nil || planned.Root == nil {
 		return nil
 	}
-	return func() tea.Msg { return checked{planned, planned.Stale()} }
+	current := t.fleet.Root
+	return func() tea.Msg {
+		// The frame has just read the root, so it is read again only to say what has changed.
+		if current != nil && current.Fingerprint() == planned.Root.Fingerprint() {
+			return checked{planned, nil}
+		}
+		return checked{planned, planned.Stale()}
+	}
 }
 
 func (t *tab) clear(status string) {

@@ -61,7 +61,7 @@ var largeFleets = []struct {
 }
 
 func setOnAll(e Editor, _ int) (*Proposal, error) {
-	request := setRequest("vm-5", "memory_mb=8G", "tags+=large")
+	request := setRequest("vm-5", "memory_mb=8G")
 	request.Tag = "web"
 	return e.Set(request)
 }

@@ -3,6 +3,7 @@ package editing
 import (
 	"cmp"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -157,12 +158,17 @@ func changedGuests(before, after *config.Root) []string {
 	}
 	var changed []string
 	for _, guest := range after.Guests() {
-		if old, existed := remaining[guest.Address]; !existed || !maps.Equal(old, guest.Attributes) {
+		if old, existed := remaining[guest.Address]; !existed || !sameAttributes(old, guest.Attributes) {
 			changed = append(changed, guest.Address)
 		}
 		delete(remaining, guest.Address)
 	}
 	return append(changed, slices.Sorted(maps.Keys(remaining))...)
+}
+
+// sameAttributes is quick for a guest that an edit leaves alone, since that keeps its map.
+func sameAttributes(a, b model.Attributes) bool {
+	return reflect.ValueOf(a).UnsafePointer() == reflect.ValueOf(b).UnsafePointer() || maps.Equal(a, b)
 }
 
 // label is what a guest is called in a message.

@@ -3,7 +3,6 @@ package editing
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -248,6 +247,6 @@ func (d *draft) newFieldGoal(guest model.Guest, entry config.Entry, assignment A
 // differs reports whether any resource is not the same in the other draft.
 func (d *draft) differs(other *draft) bool {
 	return !slices.EqualFunc(d.root.Resources(), other.root.Resources(), func(a, b model.Resource) bool {
-		return a.Address == b.Address && maps.Equal(a.Attributes, b.Attributes)
+		return a.Address == b.Address && sameAttributes(a.Attributes, b.Attributes)
 	})
 }

@@ -149,7 +149,7 @@ func (d *draft) sharers(after *draft, targets []string, attribute string) (names
 		guest, kept := after.guest(before.Address)
 		// A template may come and go with the guests on its node.
 		shares := !kept && !before.Template && !named()[before.Name]
-		if kept && !maps.Equal(before.Attributes, guest.Attributes) {
+		if kept && !sameAttributes(before.Attributes, guest.Attributes) {
 			for pattern := range changedPatterns(before, guest) {
 				shares = shares || edited[pattern] && (attribute == "" || pattern == attrpath.Pattern(attribute))
 			}
