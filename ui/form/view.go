@@ -104,7 +104,11 @@ func (f *sheet) viewValue(r row, focused bool, room int) string {
 		f.input.SetWidth(max(room, 1))
 		// The input places its window only when its cursor moves.
 		f.input.SetCursor(f.input.Position())
-		return strings.TrimRight(f.input.View(), " ")
+		input := f.input
+		if dotted := withDots(input.Value()); dotted != input.Value() {
+			input.SetValue(dotted)
+		}
+		return strings.TrimRight(input.View(), " ")
 	}
 	shown, style := brief(r, text), kit.Plain
 	switch {
@@ -123,6 +127,16 @@ func (f *sheet) viewValue(r row, focused bool, room int) string {
 		return kit.Selected.Of(kit.Fit(shown, max(min(kit.Width(shown), room), 1)))
 	}
 	return style.Of(shown)
+}
+
+// withDots hides the secrets inside a line that is being typed, and keeps its length for the cursor.
+func withDots(text string) string {
+	for _, secret := range redact.Inside(text) {
+		for _, opening := range []string{"=", ":", " ", `"`, "'", "/"} {
+			text = strings.ReplaceAll(text, opening+secret, opening+strings.Repeat("•", len([]rune(secret))))
+		}
+	}
+	return text
 }
 
 // brief fits a value on one line, and hides a secret.
