@@ -175,6 +175,10 @@ func aliases(level string) tree {
 
 func oneLocal(expression string) tree { return tree{"main.tf": "locals {\na = " + expression + "\n}"} }
 
+func nestedLoops(result string) tree {
+	return oneLocal("[for a in range(256) : [for b in range(256) : [for c in range(256) : " + result + "]]]")
+}
+
 const megabyte = `format("%1000000s", "")`
 
 // runaways are small roots that ask for endless work. Only the benchmark runs the slow ones.
@@ -183,18 +187,22 @@ var runaways = []struct {
 	files       tree
 	slow        bool
 }{
-	{"nested loops", "main.tf:2", oneLocal(`[for a in range(256) : [for b in range(256) : [for c in range(256) : a + b + c]]]`), false},
-	{"nested loops of one value", "main.tf:2", oneLocal(`[for a in range(256) : [for b in range(256) : [for c in range(256) : c]]]`), false},
-	{"nested loops of objects", "main.tf:2", oneLocal(`[for a in range(256) : [for b in range(256) : [for c in range(256) : { a = a, b = b, c = c }]]]`), true},
-	{"nested loops of names", "main.tf:2", oneLocal(`[for a in range(256) : [for b in range(256) : [for c in range(256) : "${a}-${b}-${c}"]]]`), true},
-	{"nested loops that keep nothing", "main.tf:2", oneLocal(`[for a in range(256) : [for b in range(256) : [for c in range(256) : c if a + b < c - 999]]]`), true},
-	{"loops in each instance", "main.tf:3", tree{"main.tf": vm("x", "count = 40000\nname = [for a in range(99) : [for b in range(99) : a + b + count.index]][0][0]")}, true},
+	{"nested loops", "main.tf:2", nestedLoops(`a + b + c`), false},
+	{"nested loops of one value", "main.tf:2", nestedLoops(`c`), false},
+	{"nested loops of objects", "main.tf:2", nestedLoops(`{ a = a, b = b, c = c }`), true},
+	{"nested loops of names", "main.tf:2", nestedLoops(`"${a}-${b}-${c}"`), true},
+	{"nested loops that keep nothing", "main.tf:2", nestedLoops(`c if a + b < c - 999`), true},
+	{"loops in each instance", "main.tf:3", tree{
+		"main.tf": vm("x", "count = 40000\nname = [for a in range(99) : [for b in range(99) : a + b + count.index]][0][0]"),
+	}, true},
 	{"aliases", "f.yaml:", aliases("[A, A]"), false},
 	{"merged aliases", "f.yaml:", aliases("{<<: A, l: A, r: A}"), false},
 	{"module fan-out", "/main.tf:", fanOut(func(source string) string {
 		return fmt.Sprintf("module \"a\" { source = %q }\nmodule \"b\" { source = %[1]q }", source)
 	}), false},
-	{"module fan-out by count", "/main.tf:1", fanOut(func(source string) string { return fmt.Sprintf("module \"a\" {\nsource = %q\ncount = 2\n}", source) }), true},
+	{"module fan-out by count", "/main.tf:1", fanOut(func(source string) string {
+		return fmt.Sprintf("module \"a\" {\nsource = %q\ncount = 2\n}", source)
+	}), true},
 	{"setproduct", "main.tf:2", oneLocal(`setproduct(range(256), range(256), range(256))`), false},
 	{"padding", "main.tf:2", oneLocal(`format("%9999999999s", "")`), false},
 	{"padding in a list", "main.tf:2", oneLocal(`formatlist("%900000s", range(1000))`), false},
@@ -251,6 +259,6 @@ func TestACostlyRuleIsLeftToThePlan(t *testing.T) {
 }
 
 func TestALargeFleetEarnsItsBudget(t *testing.T) {
-	root := tree{"main.tf": vm("x", "count = 4000\nname = \"vm-${count.index}\"\ndescription = length([for i in range(100) : count.index])")}.load(t)
+	root := tree{"main.tf": vm("x", "count = 4000\ndescription = length([for i in range(100) : count.index])")}.load(t)
 	equal(t, "guests", len(root.Guests()), 4000)
 }

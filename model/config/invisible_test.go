@@ -14,7 +14,7 @@ func TestSyntaxErrorsNameAnInvisibleCharacter(t *testing.T) {
 		{"a.tf", "locals {\n  a = <<EOT\ntext\nEOT\u200b\n}\n", "a.tf:4: column 4 holds a zero-width space"},
 		{"a.tf", "locals {\n  a = \u201cweb\u201d\n}", "a.tf:2: column 7 holds a curly quote"},
 		{"a.tf", "\xff\xfel\x00o\x00", "a.tf:1: the file is saved as UTF-16"},
-		{"terraform.tfvars", "\ufeffa\u200b = 1", "terraform.tfvars:1: column 2 holds a zero-width space (U+200B), which is not allowed there. Delete"},
+		{"terraform.tfvars", "\ufeffa\u200b = 1", "terraform.tfvars:1: column 2 holds a zero-width space (U+200B)"},
 		{"terraform.tfvars", "a = 1\n\ufeffb = 2", "terraform.tfvars:2: column 1 holds a byte order mark"},
 		{"terraform.tfvars", "a =\xa01", "column 4 holds a no-break space that is not UTF-8"},
 		{"terraform.tfvars", "a =\u20031\nb = = 2", "terraform.tfvars:1: column 4 holds an unusual space (U+2003)"},

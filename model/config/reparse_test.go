@@ -21,7 +21,10 @@ func spellTree(n *Node) string {
 func TestParsingAChangeAloneGivesTheTreeOfTheWholeFile(t *testing.T) {
 	const source = "\ufefflocals {\r\n  vms = {\n    é = { mem = 1, tags = [\"a\", var.b] } # one\n    (local.k) = {\n      text = <<-EOT\n" +
 		"        x ${[1, 2][0]}\n      EOT\n      disks = [{ size = 1 }, merge(local.d, { size = 2 })]\n    }\n  }\n  after = [1]\n}\n"
-	insertions := []string{"", "1", "\n", "x = var.y\n", ", ", "}", "]", "[", "{", "\"", "#", "/*", "for a in b : ", "] # ", "}\nb = {", "<<EOT\n"}
+	insertions := []string{
+		"", "1", "\n", "x = var.y\n", ", ", "}", "]", "[", "{", "\"", "#", "/*",
+		"for a in b : ", "] # ", "}\nb = {", "<<EOT\n",
+	}
 	old, err := parseHCL(&file{name: "a.tf", source: []byte(source)})
 	if err != nil {
 		t.Fatal(err)
@@ -41,7 +44,8 @@ func TestParsingAChangeAloneGivesTheTreeOfTheWholeFile(t *testing.T) {
 }
 
 func TestATypeKeepsItsHelpWhenAnEditMovesIt(t *testing.T) {
-	source := "variable \"vms\" {\ndefault = { a = { mem = 1 } }\ntype = map(object({\nmem = number # MiB\n}))\n}\n" + vm("x", "for_each = var.vms\n"+usesEach)
+	source := "variable \"vms\" {\ndefault = { a = { mem = 1 } }\ntype = map(object({\nmem = number # MiB\n}))\n}\n" +
+		vm("x", "for_each = var.vms\n"+usesEach)
 	edited, err := tree{"main.tf": source}.load(t).With(map[string][]byte{"main.tf": []byte(strings.Replace(source, "= 1", "= 16384\n", 1))})
 	if err != nil {
 		t.Fatal(err)

@@ -21,10 +21,12 @@ func forEach(size int, line func(i int) string) string {
 func typedMap(t testing.TB, size int) workbench {
 	w := exampleBench(t, "tfvars-map")
 	entries := forEach(size, func(i int) string {
-		return fmt.Sprintf("  \"vm-%d\" = { vm_id = %d, memory = 4096, ip_address = \"10.0.%d.%d/16\", gateway = \"10.0.0.1\", tags = [\"web\"] }\n",
+		return fmt.Sprintf("  \"vm-%d\" = { vm_id = %d, memory = 4096, "+
+			"ip_address = \"10.0.%d.%d/16\", gateway = \"10.0.0.1\", tags = [\"web\"] }\n",
 			i, 100+i, i/250, i%250+2)
 	})
-	w.write("terraform.tfvars", "proxmox_endpoint = \"https://127.0.0.1\"\nproxmox_api_token = \"a@pve!b=secret\"\nworkloads = {\n"+entries+"}\n")
+	w.write("terraform.tfvars", "proxmox_endpoint = \"https://127.0.0.1\"\nproxmox_api_token = \"a@pve!b=secret\"\n"+
+		"workloads = {\n"+entries+"}\n")
 	return w
 }
 
@@ -57,7 +59,9 @@ var largeFleets = []struct {
 	{"json", untyped("locals {\n  vms = jsondecode(file(\"vms.json\"))\n}\n", "vms.json",
 		"{", "\n  \"vm-%d\": {\"memory\": 4096, \"tags\": [\"web\"]},", "\n}\n")},
 	{"list", untyped("locals {\n  vms = { for vm in local.list : vm.name => vm }\n}\n", "list.tf",
-		"locals {\n  list = [", "\n    # A guest.\n    {\n      name   = \"vm-%d\"\n      memory = 4096\n      tags   = [\"web\"]\n    },", "\n  ]\n}\n")},
+		"locals {\n  list = [",
+		"\n    # A guest.\n    {\n      name   = \"vm-%d\"\n      memory = 4096\n      tags   = [\"web\"]\n    },",
+		"\n  ]\n}\n")},
 }
 
 func setOnAll(e Editor, _ int) (*Proposal, error) {
