@@ -126,7 +126,7 @@ func (c comparison) differs(path, pattern string, before, after model.Value) boo
 		return true
 	}
 	from, to := c.orDefault(pattern, before.Text), c.orDefault(pattern, after.Text)
-	if from == to || isZero(from) && isZero(to) {
+	if from == to || isZero(from) && isZero(to) && !listed(c.ZeroCounts, pattern) {
 		return false
 	}
 	if c.isTags(pattern) && c.Sides == Pending {

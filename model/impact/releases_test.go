@@ -56,6 +56,10 @@ func TestVMRulesByRelease(t *testing.T) {
 		"0.74.1": recreates, "0.75.0": {want: Restart, codes: "warning:cloud-init-reruns"},
 	})
 	byRelease(t, scenario{name: "no cloud-init", after: "initialization="}, map[string]scenario{"0.74.1": recreates, "0.75.0": restarts})
+	byRelease(t, scenario{name: "DNS", after: "initialization.0.dns.0.domain=lab"}, map[string]scenario{
+		"0.87.0 0.99.0": {want: Restart, codes: "warning:cloud-init-reruns"},
+		"0.88.0 0.98.1": {want: Restart, codes: "blocker:cloud-init-while-running warning:cloud-init-reruns"},
+	})
 	const vendor = "initialization.0.vendor_data_file_id="
 	byRelease(t, scenario{name: "no vendor data", before: vendor + "local:snippets/a", after: vendor}, map[string]scenario{
 		"0.76.0": recreates, "0.76.1": {},

@@ -1,6 +1,7 @@
 package review
 
 import (
+	"cmp"
 	"fmt"
 	"iter"
 	"maps"
@@ -229,5 +230,8 @@ func logsInAsOther(plan *Plan, connection model.Connection) bool {
 	case connection.Token != "" || connection.Username != "":
 		return connection.Token != "" || connection.Username != "root@pam"
 	}
-	return len(providers) == 1 && providers[0].Expressions["api_token"] != nil && providers[0].Expressions["username"] == nil
+	return slices.ContainsFunc(providers, func(only providerConfig) bool {
+		login := only.login()
+		return only.Expressions[cmp.Or(login.Token.Argument, login.TokenID.Argument)] != nil && only.Expressions[login.Username.Argument] == nil
+	})
 }

@@ -24,9 +24,11 @@ type providerConfig struct {
 	Expressions       map[string]any
 }
 
-func (c providerConfig) endpoint() any {
-	return c.Expressions[cmp.Or(provider.BySource(c.FullName), provider.Providers[0]).Login.Endpoint.Argument]
+func (c providerConfig) login() *provider.Login {
+	return &cmp.Or(provider.BySource(c.FullName), provider.Providers[0]).Login
 }
+
+func (c providerConfig) endpoint() any { return c.Expressions[c.login().Endpoint.Argument] }
 
 // proxmoxProviders returns the provider blocks that name their own cluster or credentials.
 func (c configuration) proxmoxProviders() (providers []providerConfig) {

@@ -75,9 +75,6 @@ func (c *resourceChange) isGuest() bool { return impact.IsGuest(c.resourceType) 
 
 func (c *resourceChange) descriptor() *provider.Type { return provider.For(c.resourceType) }
 
-// isBPG reports whether the guest is one whose provider's behaviour is known.
-func (c *resourceChange) isBPG() bool { return c.descriptor().Studied }
-
 // writes reports whether the apply sends anything to the cluster for this resource.
 func (c *resourceChange) writes() bool { return !c.does("no-op") && !c.does("forget") }
 

@@ -37,6 +37,13 @@ var clusterChecks = []clusterCheck{
 		func(survey *model.Survey, s *subject) bool { return survey.Configs[s.was.VMID] != nil },
 	},
 	{
+		"restarts that a disk's options in Proxmox would cause",
+		func(s *subject) bool {
+			return s.Impact == impact.Update && s.was.Kind == model.KindVM && s.was.Started && s.changesDisks()
+		},
+		func(survey *model.Survey, s *subject) bool { return survey.Configs[s.was.VMID] != nil },
+	},
+	{
 		"the snapshots, backup jobs, HA and replication of a guest that is deleted",
 		func(s *subject) bool { return s.isGuest() && s.deletes() },
 		func(survey *model.Survey, s *subject) bool {

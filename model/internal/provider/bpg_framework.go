@@ -133,8 +133,8 @@ func changeClonedDisk(u *Update, d *Difference) {
 	case field == "size_gb":
 		refuseShrinking(u, d)
 	case field == "file":
-		drive := Properties(u.Cluster.Config[slot])
-		if u.Before.Has("disk."+slot) && !d.WasUnset || holdsData(u.Config(), slot) && drive[""] != u.After.Text(d.Path) {
+		config := u.Config()
+		if config == nil && u.Before.Has("disk."+slot) || holdsData(config, slot) && Properties(config[slot])[""] != u.After.Text(d.Path) {
 			u.Lose(slot, "")
 		}
 	case field == "datastore_id" && !d.WasUnset:
@@ -144,7 +144,7 @@ func changeClonedDisk(u *Update, d *Difference) {
 }
 
 func mountOverDisk(u *Update, d *Difference) {
-	if slot := keyIn(d.Path); d.WasUnset && holdsData(u.Config(), slot) {
+	if slot := keyIn(d.Path); d.WasUnset && !u.After.Has("disk."+slot) && holdsData(u.Config(), slot) {
 		takeSlot(u, d.Path, "the CD-ROM", slot)
 	}
 }

@@ -79,6 +79,8 @@ func holdsData(config map[string]string, slot string) bool {
 	return driveSlot.MatchString(slot) && drive != "" && Properties(drive)["media"] != "cdrom" && !strings.Contains(drive, "cloudinit")
 }
 
+const aioRestarts = "aio-restarts"
+
 // restartForMissingAIO covers a disk that Proxmox holds without aio=. The state shows the default for it,
 // but with any change to any disk the provider compares against the live option, finds it different, and restarts.
 func restartForMissingAIO(u *Update) {
@@ -93,7 +95,7 @@ func restartForMissingAIO(u *Update) {
 			continue
 		}
 		raiseDisks(u, NeedsRestart)
-		u.Report(Note, "aio-restarts", path,
+		u.Report(Note, aioRestarts, path,
 			slot+" does not have aio="+wanted+" in Proxmox, so any change to a disk also sets that, which needs a restart",
 			"To avoid the restart, make the change in Proxmox, then write the same value in the files.")
 		return

@@ -81,3 +81,13 @@ func warnOfPowerOffAnyway(u *Update) {
 			"Apply it when the VM can be off, or upgrade the provider to 0.100 or later.")
 	}
 }
+
+// refuseCloudInitWhileRunning covers the releases that send the cloud-init drive again without media=cdrom.
+func refuseCloudInitWhileRunning(u *Update) {
+	at := slices.IndexFunc(u.Differences, func(d *Difference) bool { return d.Within("initialization") && !d.NotSent })
+	offFirst := u.Any(func(d *Difference) bool { return d.Effect == NeedsPowerOff && d.Within("initialization tpm_state") })
+	if at >= 0 && u.Running && !offFirst && u.After.Has("initialization") {
+		u.Refuse(u.Differences[at], "cloud-init-while-running", "this provider version fails to change cloud-init while the VM runs",
+			"Upgrade the provider to 0.99 or later, or stop the VM first.")
+	}
+}

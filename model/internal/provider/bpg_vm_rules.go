@@ -84,6 +84,7 @@ var bpgVMChecks = slices.Concat(bpgDiskChecks, []Rule{
 				"Upgrade the provider to 0.74.1 or later.")
 		}
 	}},
+	{Span: Span{From: "0.88.0", Before: "0.99.0"}, Once: refuseCloudInitWhileRunning},
 	{Span: Span{From: "0.100.0"}, Once: refuseWhileRunning},
 	{Span: Span{Before: "0.100.0"}, Once: warnOfPendingRestart},
 	{Span: Span{Before: "0.100.0"}, Once: warnOfPowerOffAnyway},
@@ -138,6 +139,9 @@ func refuseWhileRunning(u *Update) {
 		return
 	}
 	var waiting []string
+	if slices.ContainsFunc(u.Findings, func(f Finding) bool { return f.Code == aioRestarts }) {
+		waiting = append(waiting, "aio")
+	}
 	for _, d := range u.Differences {
 		switch {
 		case d.Effect == NeedsPowerOff:

@@ -48,6 +48,8 @@ type Rules struct {
 	ComputedBlocks []string
 	// CreatedWithBlock fields force replacement when they change, but not when their block is added.
 	CreatedWithBlock []string
+	// ZeroCounts lists the texts in which "0" is a value, and not the same as none.
+	ZeroCounts []string
 	// Readings are reported by the provider, and set nothing.
 	Readings []string
 	// FreeText settings often hold secrets under any name, and their text is not shown.

@@ -1,6 +1,7 @@
 package overview
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -171,6 +172,25 @@ resource "proxmox_virtual_environment_vm" "app" {
 		got := standings(Written(load(t, strings.NewReplacer(c.edits...).Replace(root)), state))
 		if got["template"] != c.template || got["app"] != c.app {
 			t.Errorf("after the edits %q: %v", c.edits, got)
+		}
+	}
+}
+
+func TestAPendingEditFollowsTheProvidersVersion(t *testing.T) {
+	const root = `terraform {
+  required_providers {
+    proxmox = { source = "bpg/proxmox", version = "%s" }
+  }
+}
+resource "proxmox_virtual_environment_vm" "app" {
+  node_name = "pve1"
+  network_device { vlan_id = %d }
+}`
+	for constraint, want := range map[string]string{"~> 0.83.0": "restart", ">= 0.83": "update", "0.50.0": "unknown"} {
+		guest := load(t, fmt.Sprintf(root, constraint, 10)).Guests()[0]
+		state := &model.State{Guests: []model.RecordedGuest{{Resource: guest.Resource, Spec: guest.Spec}}}
+		if got := Written(load(t, fmt.Sprintf(root, constraint, 20)), state).Edits[guest.Address]; got != want {
+			t.Errorf("%s: got %q, want %q", constraint, got, want)
 		}
 	}
 }
