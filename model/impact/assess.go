@@ -11,7 +11,8 @@ import (
 
 // Between says what changing a resource from before to after does to it, under the rules of its provider's version.
 func Between(before, after model.Resource, options Options) Assessment {
-	rules := tableFor(after.Type, cmp.Or(after.ProviderVersion, before.ProviderVersion))
+	descriptor, version := provider.For(after.Type), cmp.Or(after.ProviderVersion, before.ProviderVersion)
+	rules := tableFor(after.Type, descriptor.VersionFor(descriptor.VersionFor(version, before.Attributes), after.Attributes))
 	c := comparison{table: rules, Options: options}
 	c.before, c.ownBefore = rules.respelled(before.Attributes)
 	c.after, c.ownAfter = rules.respelled(after.Attributes)

@@ -118,7 +118,7 @@ func TestTelmateByRelease(t *testing.T) {
 		"2.9 grows":          {version: "2.9.14", before: old, after: "disk.0.size=30G", want: "restart"},
 		"2.9 keeps a disk":   {version: "2.9.14", before: old, after: "disk=", want: "update not-applied"},
 		"2.9 takes a volume": {version: "2.9.14", before: old + " disk.0.volume=ceph:a", after: "disk.0.volume=ceph:b", want: "update -scsi0"},
-		"3.0 files, as 2.9":  {version: "2.9.14", after: "disk.0.size=8G", want: "unknown disk-shrink"},
+		"3.0 files, as 2.9":  {version: "2.9.14", after: "disk.0.size=8G", options: live, want: "update -scsi0 disk-replaced"},
 		"2.9 files, as 3.0":  {before: old, after: "disk.0.size=8G", options: live, want: "unknown"},
 		"2.9 files in rc1":   {version: "3.0.1-rc1", before: old, after: "tags=a", options: live, want: "update -scsi0 undeclared-disk"},
 	})

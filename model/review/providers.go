@@ -54,7 +54,7 @@ func (p *Plan) providersIn(context Context) (providers []model.Provider) {
 	}
 	for _, known := range provider.Providers {
 		if uses[known.Source] > 0 || constraints[known.Source] != nil {
-			providers = append(providers, context.versionOf(known, constraints[known.Source]))
+			providers = append(providers, p.fitted(context.versionOf(known, constraints[known.Source])))
 		}
 	}
 	slices.SortStableFunc(providers, func(a, b model.Provider) int { return cmp.Compare(uses[b.Source], uses[a.Source]) })
@@ -62,6 +62,16 @@ func (p *Plan) providersIn(context Context) (providers []model.Provider) {
 		providers[0].Version, providers[0].Assumed = context.ProviderVersion, false
 	}
 	return providers
+}
+
+// fitted replaces an assumed version that cannot have made this plan.
+func (p *Plan) fitted(used model.Provider) model.Provider {
+	for _, resource := range p.resources {
+		if descriptor := resource.descriptor(); used.Assumed && descriptor.Provider.Source == used.Source {
+			used.Version = descriptor.VersionFor(used.Version, resource.existing())
+		}
+	}
+	return used
 }
 
 func (c Context) versionOf(known *provider.Provider, constraints []string) model.Provider {

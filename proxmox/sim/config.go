@@ -173,7 +173,7 @@ func (g Guest) keys() []string {
 	return slices.Compact(keys)
 }
 
-func guestConfig(r *request, guest *Guest) (any, error) {
+func (c *Cluster) guestConfig(r *request, guest *Guest) (any, error) {
 	config := object{"digest": guest.digest()}
 	for _, key := range guest.keys() {
 		value := guest.Config[key]
@@ -183,6 +183,9 @@ func guestConfig(r *request, guest *Guest) (any, error) {
 		if value != "" {
 			config[key] = guest.shown(key, value)
 		}
+	}
+	if memory, isText := config["memory"].(string); isText && c.faults.NumericMemory {
+		config["memory"] = number(memory)
 	}
 	return config, nil
 }

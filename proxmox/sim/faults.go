@@ -19,6 +19,8 @@ type Faults struct {
 	OfflineNodes []string
 	// PVE8 changes the version and the privileges of the guest agent.
 	PVE8 bool
+	// NumericMemory gives a VM's memory as a number, as Proxmox VE did before 8.1.
+	NumericMemory bool
 
 	// Unauthorized answers 401 to all credentials. A real cluster holds each 401 back for 3 s.
 	Unauthorized      bool

@@ -93,7 +93,7 @@ func (c *Cluster) routes() map[string]handler {
 		list := node + "/" + dialects[kind].apiType
 		guest := list + "/{vmid}"
 		routes["GET "+list] = c.listGuests(kind)
-		routes["GET "+guest+"/config"] = c.onGuest(kind, "VM.Audit", guestConfig)
+		routes["GET "+guest+"/config"] = c.onGuest(kind, "VM.Audit", c.guestConfig)
 		routes["GET "+guest+"/pending"] = c.onGuest(kind, "VM.Audit", pendingConfig)
 		routes["GET "+guest+"/rrddata"] = c.onGuest(kind, "VM.Audit", guestHistory)
 		routes["GET "+guest+"/status/current"] = c.onGuest(kind, "VM.Audit", guestStatus)

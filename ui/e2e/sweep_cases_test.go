@@ -28,6 +28,7 @@ type caseFile struct {
 	// Since and Before bound the releases that the file is for. Those before PVE8Before do not run on Proxmox VE 9.
 	Since, Before string
 	PVE8Before    string `yaml:"pve8_before"`
+	NumericMemory bool   `yaml:"numeric_memory"`
 	// Running powers the guests on by hand, for a resource that cannot.
 	Running bool
 	Base    edits

@@ -78,7 +78,7 @@ func newSweep(t *testing.T, namespace, number string, file caseFile) *sweep {
 	l.env = append(l.env, "GOGC=400", "TF_LOG_SDK=OFF", "TF_LOG_PROVIDER_PROXMOX=OFF")
 	furnishForSweep(l.cluster)
 	if file.PVE8Before != "" && between(version.Must(version.NewVersion(number)), "", file.PVE8Before) {
-		l.cluster.ChangeFaults(func(faults *sim.Faults) { faults.PVE8 = true })
+		l.cluster.ChangeFaults(func(faults *sim.Faults) { faults.PVE8, faults.NumericMemory = true, file.NumericMemory })
 	}
 	s := &sweep{lab: l, t: t, file: file, recording: sweepRecording{Source: namespace + "/proxmox", Version: number}}
 	s.write("versions.tf", s.recording.requirement())

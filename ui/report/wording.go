@@ -100,7 +100,7 @@ func Headline(change review.Change) string {
 	if shown := headlineDifferences(change); len(shown) > 0 {
 		parts = slices.Insert(parts, lead, differencesText(shown, len(change.Differences)-len(shown)))
 	}
-	if change.Impact.Interrupts() && (change.Blocked() || detaches(change)) {
+	if change.Impact.Interrupts() && !change.Uncertain && (change.Blocked() || detaches(change)) {
 		parts = append(parts, "impact: "+string(change.Impact))
 	}
 	parts = append(parts, change.Outline, change.Live)

@@ -30,6 +30,19 @@ var telmateStartupDefaults = map[string]string{
 	"startup_shutdown.order": "-1", "startup_shutdown.shutdown_timeout": "-1", "startup_shutdown.startup_delay": "-1",
 }
 
+// VersionFor corrects a version that cannot have run a resource. Terraform never picks a release candidate by itself,
+// so a plan or root that does not name its version is taken for the last stable release, whose schema is another.
+func (t *Type) VersionFor(version string, values Values) string {
+	if t.Provider != telmate || version != telmate.Oldest() {
+		return version
+	}
+	marks := []string{"disks", "vm_state", "power_state", "cpu.0", "network.0.id"}
+	if t == telmateGuest || t == telmateVM && (slices.ContainsFunc(marks, values.Has) || driveSlot.MatchString(values.Text("disk.0.slot"))) {
+		return telmate.Newest()
+	}
+	return version
+}
+
 // sameTags compares as Proxmox stores them: in lower case, once each and in order.
 func sameTags(before, after string) bool {
 	tags := func(list string) []string {

@@ -28,12 +28,6 @@ var telmateVMRefinements = []Rule{
 			d.Effect = NeedsRestart
 		}
 	}},
-	{Span: Span{Before: telmate3}, On: "disk", Each: func(u *Update, d *Difference) {
-		// A slot with a name is the spelling of 3.0, so these are not the rules of the release that runs.
-		if driveSlot.MatchString(u.After.Text(elementOf(d.Path) + ".slot")) {
-			d.Effect = NotKnown
-		}
-	}},
 	{Span: Span{Before: telmate3}, Once: restartUnlessDeclaredHotplug(map[string]string{"disk": "disk.type", "cpu": "cpu.cores cpu.sockets"})},
 	{Span: Span{Before: "3.0.2-rc02"}, Once: restartUnlessDeclaredHotplug(map[string]string{"cpu": "cpu.vcores vcpus"})},
 	{Span: Span{Before: telmateReadsPending}, Once: restartUnlessDeclaredHotplug(map[string]string{
