@@ -106,3 +106,19 @@ func TestAGuestCanBeLeftOutBesideAPendingMove(t *testing.T) {
 	l.replace("terraform.tfvars", "memory     = 16384", "memory     = 12288")
 	term.expect("The files have changed").send("q").wait()
 }
+
+func TestReplacingAGuestListsWhatItIsTiedTo(t *testing.T) {
+	t.Parallel()
+	l := newLab(t)
+	l.cluster.AddBackupJobs(sim.BackupJob{ID: "nightly", VMIDs: []int{121, 205}})
+	l.cluster.AddReplicationJobs(sim.ReplicationJob{VMID: 121, Target: "pve2"})
+	l.cluster.Edit(121, func(guest *sim.Guest) { guest.HAState, guest.Snapshots = "started", []sim.Snapshot{{Name: "pre-upgrade"}} })
+	l.cluster.Edit(205, func(guest *sim.Guest) { guest.HAState = "started" })
+
+	planned := l.run("plan", "--replace", "db-01", "--replace", "proxy-01").exits(3).says(
+		"snapshot pre-upgrade, its place in backup job nightly, replication job 121-0, its place in HA",
+		"is not put back in its backup jobs or replication or HA", "blocker: it is under HA", "ha-manager remove ct:205")
+	if strings.Contains(planned.output(), "is in use by") || strings.Contains(planned.output(), "Not checked") {
+		t.Error(planned.output())
+	}
+}
