@@ -51,7 +51,8 @@ var retryPauses = []time.Duration{200 * time.Millisecond, 800 * time.Millisecond
 func (s *surveyor) retryGuests(ctx context.Context, request model.SurveyRequest) error {
 	for _, pause := range retryPauses {
 		again := model.SurveyRequest{
-			Configs: stillWanted(request.Configs, s.failed, s.survey.Configs), Pending: stillWanted(request.Pending, s.failed, s.survey.Pending),
+			Configs: stillWanted(request.Configs, s.failed, s.survey.Configs),
+			Pending: stillWanted(request.Pending, s.failed, s.survey.Pending),
 		}
 		// A try that ran into the deadline would cost all that has been read.
 		if deadline, limited := ctx.Deadline(); again.Empty() || limited && time.Until(deadline) < pause+answerTimeout {
@@ -179,7 +180,9 @@ func (s *surveyor) eachGuest(visit func(model.LiveGuest) error) {
 }
 
 // readInto stores one reading of a guest whose node is up, and notes a failure that is worth another try.
-func readInto[T any](s *surveyor, guest model.LiveGuest, read func(context.Context, model.LiveGuest) (T, error), into map[int]T) (T, error) {
+func readInto[T any](
+	s *surveyor, guest model.LiveGuest, read func(context.Context, model.LiveGuest) (T, error), into map[int]T,
+) (T, error) {
 	var value T
 	if guest.NodeDown {
 		return value, nil

@@ -81,7 +81,8 @@ func TestSurveyReadsWhatAGuestIsTiedTo(t *testing.T) {
 		t.Error(diff)
 	}
 	unread := must(serveReplies(t, map[string]string{}, func(string) int { return 0 }).Survey(t.Context(), request))
-	if unread.BackupJobs != nil || unread.Replications != nil || unread.Backings != nil || len(unread.Pending)+len(unread.GuestSnapshots) > 0 {
+	if unread.BackupJobs != nil || unread.Replications != nil || unread.Backings != nil ||
+		len(unread.Pending)+len(unread.GuestSnapshots) > 0 {
 		t.Errorf("what could not be read looks read: %+v", unread)
 	}
 }

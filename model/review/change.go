@@ -201,7 +201,8 @@ func sortChanges(changes []Change) {
 		return 1
 	}
 	slices.SortStableFunc(changes, func(a, b Change) int {
-		return cmp.Or(first(a.Guest, b.Guest), first(a.Harm != "", b.Harm != ""), cmp.Compare(rank(a), rank(b)), first(a.Blocked(), b.Blocked()),
+		return cmp.Or(first(a.Guest, b.Guest), first(a.Harm != "", b.Harm != ""),
+			cmp.Compare(rank(a), rank(b)), first(a.Blocked(), b.Blocked()),
 			first(a.HardStop, b.HardStop), cmp.Compare(a.Name, b.Name))
 	})
 }

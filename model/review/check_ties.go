@@ -109,7 +109,8 @@ func (r *reviewer) checkPoolMembership(s *subject) {
 	path := provider.For(s.resourceType).Paths.Pool
 	for _, member := range r.ties[tie{provider.PoolMember, s.was.VMID}] {
 		pool := member.after.Text(provider.FacilityFor(member.resourceType).Pool)
-		if s.does("update") && pool != "" && path.Text(s.before) == pool && path.Text(s.after) != pool && !s.after.Unknown(path.In(s.after)) {
+		if s.does("update") && pool != "" && path.Text(s.before) == pool &&
+			path.Text(s.after) != pool && !s.after.Unknown(path.In(s.after)) {
 			s.report(model.Warning, "pool-conflict",
 				fmt.Sprintf("this takes it out of pool %s, and %s puts it back: each apply will undo the last", pool, member.address),
 				fmt.Sprintf("Add %s to the guest's ignore_changes, or set it and drop the membership resource.", path.In(s.after)))

@@ -112,11 +112,12 @@ func (d *dependents) addLive(live model.LiveGuest, config model.GuestConfig, upd
 	d.addSpec(guest, config.Spec(live))
 	for option, value := range config {
 		properties := model.Properties(value)
+		volume := cmp.Or(properties[""], properties["file"])
 		if !updated {
-			d.addSetting(guest, "", cmp.Or(properties[""], properties["file"]))
+			d.addSetting(guest, "", volume)
 			d.addSetting(guest, "mapping", cmp.Or(properties["mapping"], properties["dirid"]))
 		}
-		if datastore, _, isVolume := strings.Cut(cmp.Or(properties[""], properties["file"]), ":"); isVolume && otherDisk.MatchString(option) {
+		if datastore, _, isVolume := strings.Cut(volume, ":"); isVolume && otherDisk.MatchString(option) {
 			d.add(dependency{provider.ByDatastore, datastore}, guest, model.Disk{Slot: option, Datastore: datastore})
 		}
 	}

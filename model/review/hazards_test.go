@@ -90,22 +90,36 @@ func TestHarmByOtherResources(t *testing.T) {
 		"a Ceph pool in use": {
 			destroyed("proxmox_ceph_pool", `"name":"ssd"`), "deletes-data", "deletes-data db, nas blocker:pool-in-use",
 		},
-		"a Ceph pool, by force": {destroyed("proxmox_ceph_pool", `"name":"fast","force_destroy":true`), "deletes-data db", "deletes-data"},
+		"a Ceph pool, by force": {
+			destroyed("proxmox_ceph_pool", `"name":"fast","force_destroy":true`), "deletes-data db", "deletes-data",
+		},
 		"a Ceph pool's size":    {updated("proxmox_ceph_pool", `"name":"ssd"`, `"size":2`, `"size":3`), "", ""},
 		"a Ceph pool, released": {planned("proxmox_ceph_pool", "x", "forget", `"name":"ssd"`, ""), "", ""},
 		"a ZFS pool, replaced": {
 			planned("proxmox_node_disk_zfs", "x", "delete create", `"name":"tank","node_name":"pve2"`, `"name":"tank","node_name":"pve2"`),
 			"deletes-data proxy", "deletes-data nas, proxy",
 		},
-		"another node's ZFS pool": {destroyed("proxmox_node_disk_zfs", `"name":"tank","node_name":"pve3"`), "deletes-data", "deletes-data"},
+		"another node's ZFS pool": {
+			destroyed("proxmox_node_disk_zfs", `"name":"tank","node_name":"pve3"`), "deletes-data", "deletes-data",
+		},
 
-		"a datastore":                {destroyed("proxmox_virtual_environment_storage_nfs", `"id":"fast"`), "cuts-off db", "cuts-off db"},
-		"an unused datastore":        {destroyed("proxmox_storage_pbs", `"id":"pbs"`), "cuts-off", ""},
-		"a stopped guest's":          {destroyed("proxmox_storage_lvm", `"id":"attic"`), "cuts-off", "warning:still-in-use"},
-		"a datastore, disabled":      {updated("proxmox_storage_lvm", `"id":"fast"`, `"disable":false`, `"disable":true`), "cuts-off db", "cuts-off db"},
-		"a datastore, enabled":       {updated("proxmox_storage_lvm", `"id":"fast"`, `"disable":true`, `"disable":false`), "", ""},
-		"a datastore off its node":   {updated("proxmox_storage_lvm", `"id":"fast"`, `"nodes":[]`, `"nodes":["pve2"]`), "cuts-off db", "cuts-off db"},
-		"a datastore off other node": {updated("proxmox_storage_lvm", `"id":"fast"`, `"nodes":[]`, `"nodes":["pve1"]`), "cuts-off", ""},
+		"a datastore": {
+			destroyed("proxmox_virtual_environment_storage_nfs", `"id":"fast"`), "cuts-off db", "cuts-off db",
+		},
+		"an unused datastore": {destroyed("proxmox_storage_pbs", `"id":"pbs"`), "cuts-off", ""},
+		"a stopped guest's":   {destroyed("proxmox_storage_lvm", `"id":"attic"`), "cuts-off", "warning:still-in-use"},
+		"a datastore, disabled": {
+			updated("proxmox_storage_lvm", `"id":"fast"`, `"disable":false`, `"disable":true`), "cuts-off db", "cuts-off db",
+		},
+		"a datastore, enabled": {
+			updated("proxmox_storage_lvm", `"id":"fast"`, `"disable":true`, `"disable":false`), "", "",
+		},
+		"a datastore off its node": {
+			updated("proxmox_storage_lvm", `"id":"fast"`, `"nodes":[]`, `"nodes":["pve2"]`), "cuts-off db", "cuts-off db",
+		},
+		"a datastore off other node": {
+			updated("proxmox_storage_lvm", `"id":"fast"`, `"nodes":[]`, `"nodes":["pve1"]`), "cuts-off", "",
+		},
 		"a datastore's content grows": {
 			updated("proxmox_storage_nfs", `"id":"fast"`, `"content":["images"]`, `"content":["images","iso"]`), "", "",
 		},
@@ -113,38 +127,73 @@ func TestHarmByOtherResources(t *testing.T) {
 			updated("proxmox_storage_nfs", `"id":"nfs"`, `"backups":{"keep_last":7}`, `"backups":{"keep_last":2}`),
 			"warning:retention-lowered", "warning:retention-lowered",
 		},
-		"more backups": {updated("proxmox_backup_job", `"id":"j"`, `"prune_backups":{"keep-last":"2"}`, `"prune_backups":{"keep-last":"7"}`), "", ""},
+		"more backups": {
+			updated("proxmox_backup_job", `"id":"j"`, `"prune_backups":{"keep-last":"2"}`, `"prune_backups":{"keep-last":"7"}`), "", "",
+		},
 		"a backup job": {destroyed("proxmox_backup_job", `"vmid":["101"]`), "warning:backups-end", "warning:backups-end"},
 
-		"a backup":   {destroyed("proxmox_virtual_environment_file", `"id":"nfs:backup/a.vma","content_type":"backup"`), "deletes-data", "deletes-data"},
-		"disk image": {destroyed("proxmox_virtual_environment_file", `"id":"nfs:import/a.raw","content_type":"import"`), "deletes-data", "deletes-data"},
-		"a snippet":  {destroyed("proxmox_virtual_environment_file", `"id":"nfs:snippets/a","content_type":"snippets"`), "", ""},
-		"a mounted ISO": {
-			destroyed("proxmox_download_file", `"id":"local:iso/tools.iso","content_type":"iso"`), "warning:still-in-use", "warning:still-in-use",
+		"a backup": {
+			destroyed("proxmox_virtual_environment_file", `"id":"nfs:backup/a.vma","content_type":"backup"`), "deletes-data", "deletes-data",
 		},
-		"a mapping": {destroyed("proxmox_hardware_mapping_pci", `"name":"gpu"`), "warning:still-in-use", "warning:still-in-use"},
+		"disk image": {
+			destroyed("proxmox_virtual_environment_file", `"id":"nfs:import/a.raw","content_type":"import"`), "deletes-data", "deletes-data",
+		},
+		"a snippet": {
+			destroyed("proxmox_virtual_environment_file", `"id":"nfs:snippets/a","content_type":"snippets"`), "", "",
+		},
+		"a mounted ISO": {
+			destroyed("proxmox_download_file", `"id":"local:iso/tools.iso","content_type":"iso"`),
+			"warning:still-in-use", "warning:still-in-use",
+		},
+		"a mapping": {
+			destroyed("proxmox_hardware_mapping_pci", `"name":"gpu"`), "warning:still-in-use", "warning:still-in-use",
+		},
 
-		"HA stops":              {updated(ha, `"resource_id":"vm:101"`, `"state":"started"`, `"state":"stopped"`), "stops db", "stops db"},
-		"HA starts":             {updated(ha, `"resource_id":"vm:101"`, `"state":"stopped"`, `"state":"started"`), "", ""},
-		"HA ends":               {destroyed(ha, `"resource_id":"vm:101","state":"started"`), "", ""},
-		"HA begins as disabled": {created("proxmox_haresource", `"resource_id":"vm:500","state":"disabled"`), "stops guest 500", "stops nas"},
-		"HA of a stopped guest": {created("proxmox_haresource", `"resource_id":"vm:501","state":"stopped"`), "stops guest 501", ""},
-		"an HA rule that moves": {created("proxmox_harule", `"resources":["vm:101","ct:205"],"nodes":{"pve3":2,"pve2":1}`), "restarts proxy", "restarts proxy"},
-		"an HA rule that keeps": {created("proxmox_harule", `"resources":["vm:101","ct:205"],"nodes":{"pve3":1,"pve2":2}`), "", ""},
-		"an HA group":           {updated("proxmox_hagroup", `"group":"edge"`, `"nodes":{"pve2":1}`, `"nodes":{"pve1":1}`), "restarts proxy", "restarts proxy"},
-		"a replica":             {destroyed("proxmox_replication", `"id":"101-0"`), "deletes-data db", "deletes-data db"},
+		"HA stops": {
+			updated(ha, `"resource_id":"vm:101"`, `"state":"started"`, `"state":"stopped"`), "stops db", "stops db",
+		},
+		"HA starts": {updated(ha, `"resource_id":"vm:101"`, `"state":"stopped"`, `"state":"started"`), "", ""},
+		"HA ends":   {destroyed(ha, `"resource_id":"vm:101","state":"started"`), "", ""},
+		"HA begins as disabled": {
+			created("proxmox_haresource", `"resource_id":"vm:500","state":"disabled"`), "stops guest 500", "stops nas",
+		},
+		"HA of a stopped guest": {
+			created("proxmox_haresource", `"resource_id":"vm:501","state":"stopped"`), "stops guest 501", "",
+		},
+		"an HA rule that moves": {
+			created("proxmox_harule", `"resources":["vm:101","ct:205"],"nodes":{"pve3":2,"pve2":1}`), "restarts proxy", "restarts proxy",
+		},
+		"an HA rule that keeps": {
+			created("proxmox_harule", `"resources":["vm:101","ct:205"],"nodes":{"pve3":1,"pve2":2}`), "", "",
+		},
+		"an HA group": {
+			updated("proxmox_hagroup", `"group":"edge"`, `"nodes":{"pve2":1}`, `"nodes":{"pve1":1}`), "restarts proxy", "restarts proxy",
+		},
+		"a replica": {destroyed("proxmox_replication", `"id":"101-0"`), "deletes-data db", "deletes-data db"},
 
-		"a bridge":           {destroyed(bridge, vmbr1), "cuts-off db", "cuts-off db"},
-		"a bridge's ports":   {updated(bridge, vmbr1, `"ports":["eno1"]`, `"ports":["eno2"]`), "cuts-off db", "cuts-off db"},
-		"a bridge's comment": {updated(bridge, vmbr1, `"comment":"a","vlan_aware":null`, `"comment":"b","vlan_aware":false`), "", ""},
-		"an unused bridge":   {destroyed(bridge, `"name":"vmbr7","node_name":"pve1"`), "cuts-off", ""},
-		"a bond":             {destroyed("proxmox_network_linux_bond", `"name":"bond0","node_name":"pve1"`), "cuts-off db", "cuts-off db"},
-		"a zone":             {updated("proxmox_sdn_zone_vlan", `"id":"inner"`, `"bridge":"vmbr0"`, `"bridge":"vmbr1"`), "cuts-off proxy", "cuts-off proxy"},
-		"a subnet":           {destroyed("proxmox_virtual_environment_sdn_subnet", `"vnet":"lab"`), "cuts-off proxy", "cuts-off proxy"},
+		"a bridge":         {destroyed(bridge, vmbr1), "cuts-off db", "cuts-off db"},
+		"a bridge's ports": {updated(bridge, vmbr1, `"ports":["eno1"]`, `"ports":["eno2"]`), "cuts-off db", "cuts-off db"},
+		"a bridge's comment": {
+			updated(bridge, vmbr1, `"comment":"a","vlan_aware":null`, `"comment":"b","vlan_aware":false`), "", "",
+		},
+		"an unused bridge": {destroyed(bridge, `"name":"vmbr7","node_name":"pve1"`), "cuts-off", ""},
+		"a bond": {
+			destroyed("proxmox_network_linux_bond", `"name":"bond0","node_name":"pve1"`), "cuts-off db", "cuts-off db",
+		},
+		"a zone": {
+			updated("proxmox_sdn_zone_vlan", `"id":"inner"`, `"bridge":"vmbr0"`, `"bridge":"vmbr1"`), "cuts-off proxy", "cuts-off proxy",
+		},
+		"a subnet": {
+			destroyed("proxmox_virtual_environment_sdn_subnet", `"vnet":"lab"`), "cuts-off proxy", "cuts-off proxy",
+		},
 
-		"Telmate's mount point": {destroyed("proxmox_lxc_disk", `"container":"pve2/lxc/205","slot":1`), "deletes-data proxy", "deletes-data proxy"},
-		"its size":              {updated("proxmox_lxc_disk", `"container":"pve2/lxc/205","slot":1`, `"size":"4G"`, `"size":"8G"`), "", ""},
-		"a resource pool":       {destroyed("proxmox_pool", `"poolid":"lab"`), "", ""},
+		"Telmate's mount point": {
+			destroyed("proxmox_lxc_disk", `"container":"pve2/lxc/205","slot":1`), "deletes-data proxy", "deletes-data proxy",
+		},
+		"its size": {
+			updated("proxmox_lxc_disk", `"container":"pve2/lxc/205","slot":1`, `"size":"4G"`, `"size":"8G"`), "", "",
+		},
+		"a resource pool": {destroyed("proxmox_pool", `"poolid":"lab"`), "", ""},
 	} {
 		plan := planOf(t, append([]string{c.change}, guests...)...)
 		alone, withCluster := Of(plan, Context{}), Of(plan, Context{Survey: busyCluster(plan)})

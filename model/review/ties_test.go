@@ -31,9 +31,11 @@ func TestADeletedGuestListsWhatItIsTiedTo(t *testing.T) {
 	}{
 		"a destroyed VM": {[]string{destroyed(model.TypeVM, vm)}, all, ""},
 		"a replaced VM":  {[]string{planned(model.TypeVM, "x", "delete create", vm, vm)}, all, "warning:jobs-dropped"},
-		"with no purge":  {[]string{destroyed(model.TypeVM, vm+`,"purge_on_destroy":false`)}, all[:1], "blocker:replicated blocker:under-ha"},
-		"Telmate's":      {[]string{destroyed(model.TypeTelmateVM, telmate)}, []string{snapshots, "its place in HA"}, "blocker:replicated"},
-		"a container":    {[]string{container}, all[:1], "blocker:replicated blocker:under-ha"},
+		"with no purge": {
+			[]string{destroyed(model.TypeVM, vm+`,"purge_on_destroy":false`)}, all[:1], "blocker:replicated blocker:under-ha",
+		},
+		"Telmate's":   {[]string{destroyed(model.TypeTelmateVM, telmate)}, []string{snapshots, "its place in HA"}, "blocker:replicated"},
+		"a container": {[]string{container}, all[:1], "blocker:replicated blocker:under-ha"},
 		"one whose jobs go first": {
 			[]string{container, destroyed("proxmox_haresource", `"resource_id":"ct:205"`), destroyed("proxmox_replication", `"id":"205-0"`)},
 			all[:1], "",
@@ -66,7 +68,8 @@ func TestAnUpdateThatNeedsAFailedReadIsUnknown(t *testing.T) {
 		clear(survey.Configs)
 		for name, context := range map[string]Context{"no configuration": {Survey: survey}, "no cluster": failed} {
 			review := Of(plan, context)
-			if got := review.Changes[0].Impact; got != want || strings.Contains(codesOf(review), "config-unread") != (want == impact.Unknown) {
+			if got := review.Changes[0].Impact; got != want ||
+				strings.Contains(codesOf(review), "config-unread") != (want == impact.Unknown) {
 				t.Errorf("%s with %s: got %s, %s", scenario, name, got, codesOf(review))
 			}
 		}
@@ -101,7 +104,8 @@ func TestProtectionSetByHandHasAWayOut(t *testing.T) {
 		plan := recorded(t, scenario)
 		survey := soundCluster(plan)
 		survey.Configs[102]["protection"] = "1"
-		if got := Of(plan, Context{Survey: survey}).Blockers(); len(got) != 1 || !strings.HasSuffix(got[0].Fix, "qm set 102 --protection 0") {
+		if got := Of(plan, Context{Survey: survey}).Blockers(); len(got) != 1 ||
+			!strings.HasSuffix(got[0].Fix, "qm set 102 --protection 0") {
 			t.Errorf("%s: got %+v", scenario, got)
 		}
 	}
@@ -125,7 +129,8 @@ resource "proxmox_download_file" "x" {
   url       = var.template.image_url
   file_name = "${var.project}-${`+name+`}"
 }`, "project = \"lab\"\ntemplate = {\n  image_url = \"https://example.org/new.img\"\n}\n")
-		change := strings.Replace(planned("proxmox_download_file", "x", "delete create", `"url":"https://example.org/old.img","file_name":"lab-1"`,
+		change := strings.Replace(planned("proxmox_download_file", "x", "delete create",
+			`"url":"https://example.org/old.img","file_name":"lab-1"`,
 			`"url":"https://example.org/new.img","file_name":"lab-2"`), `"actions"`, `"replace_paths":[["file_name"],["url"]],"actions"`, 1)
 		causes := Of(planOf(t, change), Context{Root: root}).Changes[0].Why
 		for _, cause := range causes {

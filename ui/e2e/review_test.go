@@ -112,7 +112,9 @@ func TestReplacingAGuestListsWhatItIsTiedTo(t *testing.T) {
 	l := newLab(t)
 	l.cluster.AddBackupJobs(sim.BackupJob{ID: "nightly", VMIDs: []int{121, 205}})
 	l.cluster.AddReplicationJobs(sim.ReplicationJob{VMID: 121, Target: "pve2"})
-	l.cluster.Edit(121, func(guest *sim.Guest) { guest.HAState, guest.Snapshots = "started", []sim.Snapshot{{Name: "pre-upgrade"}} })
+	l.cluster.Edit(121, func(guest *sim.Guest) {
+		guest.HAState, guest.Snapshots = "started", []sim.Snapshot{{Name: "pre-upgrade"}}
+	})
 	l.cluster.Edit(205, func(guest *sim.Guest) { guest.HAState = "started" })
 
 	planned := l.run("plan", "--replace", "db-01", "--replace", "proxy-01").exits(3).says(

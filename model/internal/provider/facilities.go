@@ -55,8 +55,10 @@ var facilities = map[string]*Facility{
 	"proxmox_network_linux_bond":   network("name", "node_name", ByPort, "slaves bond_mode", ByPort, "slaves"),
 	"proxmox_network_linux_vlan":   network("name", "node_name", ByPort, "interface vlan", ByPort, "interface"),
 	"proxmox_sdn_vnet":             network("id", "", ByBridge, "zone tag isolate_ports vlan_aware", ByZone, "zone"),
-	"proxmox_sdn_subnet":           {Name: "vnet", Reach: ByBridge, Hazards: []Hazard{{Harm: CutsOff, Deleted: true, Changed: "gateway snat"}}},
-	"proxmox_sdn_zone_simple":      zone, "proxmox_sdn_zone_vlan": zone, "proxmox_sdn_zone_qinq": zone,
+	"proxmox_sdn_subnet": {
+		Name: "vnet", Reach: ByBridge, Hazards: []Hazard{{Harm: CutsOff, Deleted: true, Changed: "gateway snat"}},
+	},
+	"proxmox_sdn_zone_simple": zone, "proxmox_sdn_zone_vlan": zone, "proxmox_sdn_zone_qinq": zone,
 	"proxmox_sdn_zone_vxlan": zone, "proxmox_sdn_zone_evpn": zone,
 
 	"proxmox_hardware_mapping_pci": mapping, "proxmox_hardware_mapping_usb": mapping, "proxmox_hardware_mapping_dir": mapping,

@@ -33,7 +33,12 @@ func (c Consent) Check(reviewed *review.Review) error {
 		for i, change := range lost {
 			names[i] = change.Name
 		}
-		reasons = append(reasons, fmt.Sprintf("%s would lose data: allow that with --allow-loss %s", review.Names(lost), strings.Join(names, ",")))
+		list := strings.Join(names, ",")
+		// A shell would take the quotes out of an address with a key.
+		if strings.ContainsAny(list, `["' `) {
+			list = "'" + strings.ReplaceAll(list, "'", `'\''`) + "'"
+		}
+		reasons = append(reasons, fmt.Sprintf("%s would lose data: allow that with --allow-loss %s", review.Names(lost), list))
 	}
 	if down := reviewed.Downtime(); len(down) > 0 && !c.AllowDowntime {
 		reasons = append(reasons, review.Names(down)+" would or might go down: allow that with --allow-downtime")
@@ -58,7 +63,8 @@ func ConfirmationFor(reviewed *review.Review) Confirmation {
 	case len(lost) == 1:
 		return Confirmation{Typed: lost[0].Name, Ask: review.Names(lost) + " loses data for good. Type its name to apply:"}
 	case slices.ContainsFunc(lost, func(change review.Change) bool { return !change.Guest }):
-		return Confirmation{Typed: strconv.Itoa(len(lost)), Ask: fmt.Sprintf("%d changes delete data for good. Type their number to apply:", len(lost))}
+		ask := fmt.Sprintf("%d changes delete data for good. Type their number to apply:", len(lost))
+		return Confirmation{Typed: strconv.Itoa(len(lost)), Ask: ask}
 	case len(lost) > 1:
 		return Confirmation{Typed: strconv.Itoa(len(lost)), Ask: fmt.Sprintf("%d guests lose data for good. Type their number to apply:", len(lost))}
 	case len(down) > 0:

@@ -30,7 +30,7 @@ func reviewOf(changes ...review.Change) *review.Review { return &review.Review{C
 func TestConsent(t *testing.T) {
 	db, web := guestChange("db", impact.Recreate), guestChange("web", impact.Destroy)
 	reached := []review.Affected{{Name: "nas", VMID: 500}}
-	pool := review.Change{Address: "pool.a", Name: "pool.a", Impact: impact.Destroy, Harm: review.Deletes, Affects: reached}
+	pool := review.Change{Address: `pool.a["x"]`, Name: `pool.a["x"]`, Impact: impact.Destroy, Harm: review.Deletes, Affects: reached}
 	ha := review.Change{Address: "ha.a", Name: "ha.a", Impact: impact.Update, Harm: review.Stops, Affects: reached}
 	for name, tc := range map[string]struct {
 		reviewed *review.Review
@@ -39,9 +39,9 @@ func TestConsent(t *testing.T) {
 	}{
 		"routine":                {reviewOf(guestChange("a", impact.Create), guestChange("b", impact.Update), guestChange("c", impact.Forget)), Consent{}, ""},
 		"another resource":       {reviewOf(review.Change{Name: "file.a", Impact: impact.Destroy}), Consent{}, ""},
-		"a pool":                 {reviewOf(pool), Consent{AllowDowntime: true, AllowLoss: []string{"nas"}}, "--allow-loss pool.a"},
+		"a pool":                 {reviewOf(pool), Consent{AllowDowntime: true, AllowLoss: []string{"nas"}}, `--allow-loss 'pool.a["x"]'`},
 		"a stop through HA":      {reviewOf(ha), Consent{}, "ha.a (nas) would or might go down: allow that with --allow-downtime"},
-		"both allowed":           {reviewOf(pool, ha), Consent{AllowDowntime: true, AllowLoss: []string{"pool.a"}}, ""},
+		"both allowed":           {reviewOf(pool, ha), Consent{AllowDowntime: true, AllowLoss: []string{pool.Address}}, ""},
 		"restart":                {reviewOf(guestChange("a", impact.Restart)), Consent{AllowLoss: []string{"all"}}, "--allow-downtime"},
 		"stop":                   {reviewOf(guestChange("a", impact.Stop)), Consent{}, "--allow-downtime"},
 		"unknown":                {reviewOf(guestChange("a", impact.Unknown)), Consent{}, "--allow-downtime"},
