@@ -25,7 +25,7 @@ func (v *views) indexOwners() owners {
 	for i := range v.Guests {
 		guest := &v.Guests[i]
 		for _, claim := range v.claimsOf(guest) {
-			if thing := v.possessionOf(guest, claim); claim.ID != "" && !claim.Shareable {
+			if thing := v.possessionOf(guest, claim); claim.ID != "" && !claim.Shareable && (guest.Node != "" || !claim.OnOneNode()) {
 				all.of[thing], all.claims[guest] = append(all.of[thing], guest), append(all.claims[guest], claim)
 			}
 		}

@@ -213,6 +213,9 @@ func (d *draft) customise(request AddRequest, like *model.Guest) (*draft, error)
 	if err == nil {
 		d, err = d.separate(from, false, nil)
 	}
+	if err == nil && like != nil {
+		d, err = d.renumberNotedAddresses(from)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"pvefleet/model"
+	"pvefleet/model/check"
 	"pvefleet/model/config"
 	"pvefleet/model/edit"
 )
@@ -88,15 +89,57 @@ func replaceAddress(text, old, fresh string) string {
 	return text
 }
 
-// repeatsAddress reports whether a copy has its original's address, or a block's unknown one from the very same text.
-func (d *draft) repeatsAddress(copied model.Guest, from original, path string) bool {
-	setting := d.addressSetting(copied, path)
-	if setting != "" || !copied.Attributes.Unknown(path) {
-		return len(staticAddresses(setting)) > 0 && setting == d.editor.newDraft().addressSetting(from.Guest, path)
-	}
+// hasSameSources reports whether a copied block takes an attribute from the very same text as its original.
+func (d *draft) hasSameSources(copied model.Guest, from original, path string) bool {
 	entry, _ := d.root.Entry(copied.Address)
 	return entry.Node.Kind == config.Block && len(entry.Guests) == 1 &&
-		slices.EqualFunc(d.root.Origins(copied.Address, path), from.root.Origins(from.Address, path), func(a, b config.Origin) bool {
+		slices.EqualFunc(d.root.Origins(copied.Address, path), from.files.root.Origins(from.Address, path), func(a, b config.Origin) bool {
 			return a.Syntax != config.YAML && b.Syntax != config.YAML && (a.Kind == config.Block || a.Text() == b.Text())
 		})
+}
+
+var ownAddressField = regexp.MustCompile(`(?i)^((vm|host|static)_)?(ip(v[46])?(_?addr(ess)?)?|address)$|^ansible_host$`)
+
+// renumberNotedAddresses gives the copies free addresses in the fields that no attribute reads. Such a
+// field notes a DHCP reservation, for an inventory or a DNS record, and two guests cannot share that either.
+func (d *draft) renumberNotedAddresses(from original) (_ *draft, err error) {
+	entry, _ := from.files.root.Entry(from.Address)
+	feeds := from.files.feeds(from.Guest, entry)
+	for _, fields := range leaves(nil, entry.Fields) {
+		field := fields.last()
+		address := valueOf(field).Text
+		if _, isAddress := addressIn(address); !isAddress || field.Node == nil || entry.Group || from.adopting ||
+			!ownAddressField.MatchString(field.Name) || len(feeds[fields.String()]) > 0 || withoutPrefix(address) == withoutPrefix(from.IP()) {
+			continue
+		}
+		allocator, holders := d.allocatorBeside(fields)
+		if holders[address] != len(d.added())+1 {
+			continue
+		}
+		d, err = d.solve(addresses(d.added()), false, func(d *draft, guest model.Guest) (goal, error) {
+			free, err := nextAddresses(allocator, address)
+			if err != nil {
+				return goal{}, err
+			}
+			return d.assignmentGoal(guest, Assignment{Field: fields.String(), Text: free})
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return d, nil
+}
+
+// allocatorBeside also keeps clear of the addresses that the entries have in one field, and counts the guests that have each.
+func (d *draft) allocatorBeside(fields route) (_ *check.Allocator, holders map[string]int) {
+	allocator, holders := d.allocator(), map[string]int{}
+	for _, guest := range d.root.Guests() {
+		entry, _ := d.root.Entry(guest.Address)
+		if same := follow(nil, entry.Fields, fields.keys()); same != nil {
+			address := valueOf(same.last()).Text
+			allocator.Take(model.Spec{NICs: []model.NIC{{IPv4: address}}})
+			holders[address]++
+		}
+	}
+	return allocator, holders
 }

@@ -40,7 +40,7 @@ func (d *draft) pointers(from original, copied model.Guest) (pointers []pointer)
 	}
 	for _, path := range provider.For(from.Type).AddressPaths(from.Attributes) {
 		own := staticAddresses(d.addressSetting(copied, path))
-		for i, old := range staticAddresses(d.editor.newDraft().addressSetting(from.Guest, path)) {
+		for i, old := range staticAddresses(from.files.addressSetting(from.Guest, path)) {
 			add(`\b`, withoutPrefix(old), withoutPrefix(append(own, "")[min(i, len(own))]), `\b`)
 		}
 	}
@@ -198,10 +198,10 @@ func (d *draft) strayProvisioner(copied model.Guest, from original, node *edit.N
 		Code: codeProvisionerTarget, Severity: model.Blocker, Address: copied.Address,
 		Message: fmt.Sprintf("a provisioner of %s points at %s, so it would run its commands against that guest", label(copied), label(from.Guest)),
 	}
-	entry, _ := from.root.Entry(from.Address)
+	entry, _ := from.files.root.Entry(from.Address)
 	finding.Fix = fmt.Sprintf("In %s, replace %s with a value of the guest's own, such as one from self.", describe(entry.Resource), argumentOf(node))
-	for _, other := range from.root.Guests() {
-		if sibling, _ := from.root.Entry(other.Address); other.Address != from.Address && sibling.Resource == entry.Resource {
+	for _, other := range from.files.root.Guests() {
+		if sibling, _ := from.files.root.Entry(other.Address); other.Address != from.Address && sibling.Resource == entry.Resource {
 			finding.Severity = model.Warning
 			break
 		}

@@ -27,7 +27,8 @@ const (
 // original is the guest that is copied, with all that is taken by it or by others.
 type original struct {
 	model.Guest
-	root *config.Root
+	// files is the root before the copy.
+	files *draft
 	// holders counts the guests that have each thing, by its ID in lower case.
 	holders map[string]int
 	// adopting is set when the new guest exists already, so that nothing may be made up for it.
@@ -35,8 +36,8 @@ type original struct {
 }
 
 func (d *draft) originalOf(like model.Guest, request AddRequest) original {
-	from := original{Guest: like, root: d.editor.Root, holders: map[string]int{}, adopting: request.vmid != 0}
-	for _, guest := range from.root.Guests() {
+	from := original{Guest: like, files: d.editor.newDraft(), holders: map[string]int{}, adopting: request.vmid != 0}
+	for _, guest := range from.files.root.Guests() {
 		var ids []string
 		for _, claim := range claimsOf(guest) {
 			if id := strings.ToLower(claim.ID); !slices.Contains(ids, id) {
@@ -57,7 +58,7 @@ func claimsOf(guest model.Guest) []provider.Claim {
 func (o original) exclusive() []provider.Claim {
 	claims := slices.DeleteFunc(claimsOf(o.Guest), func(claim provider.Claim) bool {
 		if claim.ID == "" {
-			return len(o.root.References(o.Address, claim.Path)) == 0
+			return len(o.files.root.References(o.Address, claim.Path)) == 0
 		}
 		return claim.Shareable && o.holders[strings.ToLower(claim.ID)] > 1
 	})
@@ -70,7 +71,7 @@ func (o original) sharedWith(d *draft, copied model.Guest, claim provider.Claim)
 	for _, own := range slices.Backward(claimsOf(copied)) {
 		elsewhere := claim.What == provider.OwnDevice && copied.Node != o.Node
 		if own.What == claim.What && own.ID == claim.ID && !elsewhere &&
-			(claim.ID != "" || slices.Equal(d.root.References(copied.Address, own.Path), o.root.References(o.Address, claim.Path))) {
+			(claim.ID != "" || slices.Equal(d.root.References(copied.Address, own.Path), o.files.root.References(o.Address, claim.Path))) {
 			return own, true
 		}
 	}
@@ -262,8 +263,15 @@ func (d *draft) noteShared(from original, asked []Assignment) {
 		warn(copied.FactPath(model.FactVMID), "its VMID")
 	}
 	for _, path := range provider.For(copied.Type).AddressPaths(copied.Attributes) {
-		if d.repeatsAddress(copied, from, path) {
+		if setting := d.addressSetting(copied, path); len(staticAddresses(setting)) > 0 && setting == from.files.addressSetting(from.Guest, path) {
 			warn(path, "its address")
+		} else if setting == "" && d.hasSameSources(copied, from, path) {
+			d.note(model.Finding{
+				Code: "copy-address-unknown", Severity: model.Warning, Address: copied.Address, Path: path,
+				Message: fmt.Sprintf("the files do not show the address of %s, and it is read from the same place as that of %s",
+					label(copied), label(from.Guest)),
+				Fix: "Unless that is dhcp, give the copy its own, as in ip=10.0.0.12/24.",
+			})
 		}
 	}
 	for _, claim := range from.exclusive() {

@@ -198,3 +198,20 @@ func TestACountOfOneIsCopiedUnlessItCanGrow(t *testing.T) {
 	w.write("main.tf", strings.NewReplacer("330", "330 + count.index", "2.30", "2.3${count.index}").Replace(fixed))
 	w.wantEdit(adding("mon02", "mon01"), "count = 2")
 }
+
+func TestAnAddressThatOnlyAnInventoryReadsIsRenumberedToo(t *testing.T) {
+	w := benchOf(t, map[string]string{"main.tf": "locals {\nvms = {\n" +
+		"web = { ip = \"10.0.0.11\", dns = { address = \"10.0.0.2\" } }\ndb = { ip = \"10.0.0.12\", dns = { address = \"10.0.0.2\" } }\n}\n}\n" +
+		vmWith("for_each = local.vms", "name = each.key")})
+	w.wantEdit(adding("api", "web"), `api = { ip = "10.0.0.13", dns = { address = "10.0.0.2" } }`)
+}
+
+func TestACopyOfAnAddressThatIsNotKnownIsWarnedOf(t *testing.T) {
+	w := benchOf(t, map[string]string{"main.tf": "variable \"ip\" {}\n" + blockOf(model.TypeVM, `name = "web"`, addressFrom("var.ip"))})
+	for _, assignments := range [][]string{nil, {"ip=10.0.0.5/24"}} {
+		findings := w.proposed(addingWith(assignments...)(w.editor()))
+		if warned := findings.finding("copy-address-unknown").Code != ""; warned != (assignments == nil) {
+			t.Errorf("with %v: %v", assignments, findings.Findings)
+		}
+	}
+}
