@@ -70,7 +70,8 @@ func (d *draft) copyEntry(from pattern, entry config.Entry, names []string, with
 		}
 		collection, after = copied.Owner.Parent, copied.Owner
 	}
-	if c.draft != d || entry.Group {
+	// A copied block counts from zero again, so it would not read what is added to a list.
+	if c.draft != d || entry.Group || entry.Node.Kind == config.Block {
 		entry.Companions = nil
 	}
 	splices, err := c.copyCompanions(c.like, entry, names, len(original.Owner.Parent.Items))

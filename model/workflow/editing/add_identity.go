@@ -10,6 +10,7 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/check"
+	"pvefleet/model/config"
 	"pvefleet/model/edit"
 	"pvefleet/model/internal/provider"
 )
@@ -179,7 +180,7 @@ func (d *draft) nextMAC(text string, taken map[string]bool) string {
 // reassign gives an attribute of each guest its wanted value. Where a guest has no field
 // for it, the value stays, and the guardrails say what it repeats.
 func (d *draft) reassign(wanted map[string]string, pathOf func(model.Guest) string) (*draft, error) {
-	next, err := d.solve(slices.Sorted(maps.Keys(wanted)), false, func(d *draft, guest model.Guest) (goal, error) {
+	return d.solveCopies(slices.Sorted(maps.Keys(wanted)), pathOf, func(d *draft, guest model.Guest) (goal, error) {
 		if want, can := d.respellGoal(guest, pathOf(guest), func(string) string { return wanted[guest.Address] }); can {
 			return want, nil
 		}
@@ -188,8 +189,39 @@ func (d *draft) reassign(wanted map[string]string, pathOf func(model.Guest) stri
 		}
 		return d.attributeGoal(guest, scalarAim(guest, pathOf(guest), guess(wanted[guest.Address])), false)
 	})
+}
+
+// solveCopies leaves the draft as it is where the goal cannot be met. Before that, it tries writing out the lists and
+// objects that the attribute is read from, since a copy that only refers to its original's has no place for a change.
+func (d *draft) solveCopies(targets []string, pathOf func(model.Guest) string, plan planner) (*draft, error) {
+	next, err := d.solve(targets, false, plan)
+	if errors.Is(err, model.ErrRefused) {
+		var splices []edit.Splice
+		for _, guest := range d.guestsAt(targets) {
+			splices = append(splices, d.writtenOut(guest, pathOf(guest))...)
+		}
+		if spelled, spellErr := d.With(splices); spellErr == nil && spelled != d && !spelled.differs(d) {
+			next, err = spelled.solve(targets, false, plan)
+		}
+	}
 	if errors.Is(err, model.ErrRefused) {
 		return d, nil
 	}
 	return next, err
+}
+
+func (d *draft) writtenOut(guest model.Guest, path string) (splices []edit.Splice) {
+	entry, _ := d.root.Entry(guest.Address)
+	for _, origin := range d.root.Origins(guest.Address, path) {
+		fields := follow(nil, entry.Fields, origin.Field)
+		if len(fields) == 0 || origin.Kind != config.Expression || isScalar(fields.last()) || fields.last().Sensitive {
+			continue
+		}
+		node, nodeErr := d.Node(origin.Node)
+		if value, err := minimal(fields.last()); err == nil && nodeErr == nil {
+			replacement, _ := node.Replace(value)
+			splices = append(splices, replacement...)
+		}
+	}
+	return splices
 }

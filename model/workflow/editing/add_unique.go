@@ -2,7 +2,6 @@ package editing
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -87,7 +86,7 @@ func (d *draft) separate(from original, attached bool, asked []Assignment) (*dra
 			continue
 		}
 		fresh := map[string]string{}
-		next, err := d.solve(addresses(d.added()), false, func(d *draft, guest model.Guest) (goal, error) {
+		next, err := d.solveCopies(addresses(d.added()), func(model.Guest) string { return claim.Path }, func(d *draft, guest model.Guest) (goal, error) {
 			own, shares := from.sharedWith(d, guest, claim)
 			switch {
 			case !shares:
@@ -98,11 +97,10 @@ func (d *draft) separate(from original, attached bool, asked []Assignment) (*dra
 			fresh[guest.Address] = cmp.Or(fresh[guest.Address], from.freshValue(guest, own))
 			return d.renewGoal(guest, own, fresh[guest.Address], from)
 		})
-		if err == nil {
-			d = next
-		} else if !errors.Is(err, model.ErrRefused) {
+		if err != nil {
 			return nil, err
 		}
+		d = next
 	}
 	return d, nil
 }

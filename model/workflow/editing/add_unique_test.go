@@ -215,3 +215,14 @@ func TestACopyOfAnAddressThatIsNotKnownIsWarnedOf(t *testing.T) {
 		}
 	}
 }
+
+func TestACopiedModuleCallWritesOutTheListsThatItMustNotShare(t *testing.T) {
+	w := benchOf(t, map[string]string{
+		"main.tf": "locals {\nmacs = [\"bc:24:11:00:00:01\"]\ngpus = [{ id = \"0000:01:00\" }]\n}\n" +
+			nested(`module "web"`, `source = "./vm"`, `name = "web"`, "macs = local.macs", "gpus = local.gpus"),
+		"vm/main.tf": "variable \"name\" {}\nvariable \"macs\" {}\nvariable \"gpus\" {}\n" + vmWith("count = 1", "name = var.name",
+			nested("network_device", "mac_address = var.macs[count.index]"),
+			nested(`dynamic "hostpci"`, "for_each = var.gpus", nested("content", "id = hostpci.value.id"))),
+	})
+	w.wantEdit(adding("api", "web"), `macs = ["bc:24:11:00:00:01"] gpus`, `name = "api" macs = ["bc:24:11:00:00:02"] gpus = []`)
+}

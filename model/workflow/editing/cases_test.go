@@ -71,6 +71,9 @@ func TestAValueGoesToTheVariableThatOnlyItsGuestReads(t *testing.T) {
 	w.wantEdit(changing("solo", "memory_mb=4096", false), "dedicated = var.memory", "memory = 4096")
 	w.wantEdit(changing("solo", "memory.dedicated=8G", false), "dedicated = var.memory", "memory = 8192")
 
+	benchOf(t, map[string]string{"main.tf": `locals { ip = "10.0.0.5" }` + "\n" + vmWith(`name = "web"`, addressFrom(`"${local.ip}/24"`))}).
+		wantEdit(changing("web", "ip=10.1.0.9/16", false), `ip = "10.1.0.9"`, `"${local.ip}/16"`)
+
 	web := vmWith(`name = "web"`, "memory { dedicated = var.gb * 1024 }", "cpu { cores = local.cores.web }") +
 		"variable \"gb\" { default = 2 }\nlocals { cores = { web = 1, db = 2 } }\n"
 	other := func(lines ...string) string { return strings.Replace(vmWith(lines...), `"vm" {`, `"db" {`, 1) }

@@ -22,15 +22,18 @@ func (d *draft) lostGuards(intent editIntent) (findings []model.Finding) {
 	for _, address := range d.editor.protectable(intent) {
 		at, guarded := before[tfaddr.Block(address)]
 		_, stays := after[tfaddr.Block(cmp.Or(intent.Moves[address], d.root.MovedTo(address)))]
-		if !guarded || stays || slices.Contains(intent.Releases, address) {
+		if !guarded || stays {
 			continue
 		}
 		guest, _ := original.guest(address)
+		fix := "If it is meant to go, take prevent_destroy out of its lifecycle block first."
+		if slices.Contains(intent.Releases, address) {
+			fix = "A released guest is kept, so --force loses nothing here."
+		}
 		findings = append(findings, model.Finding{
-			Code: codeGuardDeleted, Severity: model.Blocker, Address: address,
+			Code: codeGuardDeleted, Severity: model.Blocker, Address: address, Fix: fix,
 			Message: fmt.Sprintf("this edit deletes the prevent_destroy of %s (%s), so Terraform would no longer refuse to destroy it",
 				cmp.Or(label(guest), address), at),
-			Fix: "If it is meant to go, take prevent_destroy out first. To keep it unmanaged, use pvefleet release.",
 		})
 	}
 	return findings

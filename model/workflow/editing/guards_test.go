@@ -59,18 +59,18 @@ func TestGuardsAtAnyDepth(t *testing.T) {
 		edit    operation
 		blocked bool
 	}{
-		"in a module in a module":    {call("db", "./outer", `name = "db"`), removing("db"), true},
-		"beside another caller":      {call("db", "./inner", `name = "db"`) + call("web", "./inner", `name = "web"`), removing("db"), true},
-		"on what goes with a guest":  {call("db", "./data", `name = "db"`), removing("db"), true},
-		"on a count of one":          {vmWith("count = 1", `name = "db"`, guardLines), removing("db"), true},
-		"set by an expression":       {vmWith(`name = "db"`, "lifecycle { prevent_destroy = !false }"), removing("db"), true},
-		"switched off":               {vmWith(`name = "db"`, "lifecycle { prevent_destroy = false }"), removing("db"), false},
-		"on nothing":                 {call("db", "./off", `name = "db"`), removing("db"), false},
-		"left on the resource":       {inMap + vmWith("for_each = local.vms", "name = each.key", guardLines), removing("db"), false},
-		"left on a repeated module":  {inMap + call("vm", "./outer", "for_each = local.vms\nname = each.key"), removing("db"), false},
-		"moved with its block":       {strings.Replace(vmWith(`name = "db"`, guardLines), `"vm" {`, `"db" {`, 1), renamingTo("db", "sql"), false},
-		"moved with its module":      {call("db", "./outer", `name = "db"`), renamingTo("db", "sql"), false},
-		"released, so not destroyed": {call("db", "./data", `name = "db"`), release, false},
+		"in a module in a module":   {call("db", "./outer", `name = "db"`), removing("db"), true},
+		"beside another caller":     {call("db", "./inner", `name = "db"`) + call("web", "./inner", `name = "web"`), removing("db"), true},
+		"on what goes with a guest": {call("db", "./data", `name = "db"`), removing("db"), true},
+		"on a count of one":         {vmWith("count = 1", `name = "db"`, guardLines), removing("db"), true},
+		"set by an expression":      {vmWith(`name = "db"`, "lifecycle { prevent_destroy = !false }"), removing("db"), true},
+		"switched off":              {vmWith(`name = "db"`, "lifecycle { prevent_destroy = false }"), removing("db"), false},
+		"on nothing":                {call("db", "./off", `name = "db"`), removing("db"), false},
+		"left on the resource":      {inMap + vmWith("for_each = local.vms", "name = each.key", guardLines), removing("db"), false},
+		"left on a repeated module": {inMap + call("vm", "./outer", "for_each = local.vms\nname = each.key"), removing("db"), false},
+		"moved with its block":      {strings.Replace(vmWith(`name = "db"`, guardLines), `"vm" {`, `"db" {`, 1), renamingTo("db", "sql"), false},
+		"moved with its module":     {call("db", "./outer", `name = "db"`), renamingTo("db", "sql"), false},
+		"released with its guest":   {call("db", "./data", `name = "db"`), release, true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := benchOf(t, modules)

@@ -76,7 +76,9 @@ func (p *Proposal) Blocked() bool { return len(p.blockers()) > 0 }
 func (p *Proposal) blockers() []model.Finding {
 	findings := slices.Clone(p.Findings)
 	for _, change := range p.Changes {
-		findings = append(findings, change.Findings...)
+		for _, finding := range change.Findings {
+			findings = append(findings, finding.Naming(cmp.Or(change.Name, change.Address)))
+		}
 	}
 	return slices.DeleteFunc(findings, func(f model.Finding) bool { return f.Severity != model.Blocker })
 }

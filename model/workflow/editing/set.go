@@ -92,18 +92,19 @@ func (d *draft) retarget(after *draft, targets []string) []string {
 // assign makes one assignment to each of the guests.
 func (d *draft) assign(targets []string, assignment Assignment) (*draft, error) {
 	next, err := d.assignOnce(targets, assignment)
-	if err == nil {
-		return next, nil
-	}
 	guest, _ := d.guest(targets[0])
-	if steps := inSteps(guest, assignment); steps != nil {
+	// An address and its prefix may be two fields, or a variable and the text after it, which one step would overwrite.
+	if steps := inSteps(guest, assignment); steps != nil && (err != nil || len(next.notes) > len(d.notes)) {
 		if halfway, err := d.assignOnce(targets, steps[0]); err == nil {
 			if next, err := halfway.assignOnce(targets, steps[1]); err == nil {
 				return next, nil
 			}
 		}
 	}
-	return nil, &FieldError{Field: assignment.Field, Err: err}
+	if err != nil {
+		return nil, &FieldError{Field: assignment.Field, Err: err}
+	}
+	return next, nil
 }
 
 func (d *draft) assignOnce(targets []string, assignment Assignment) (*draft, error) {
