@@ -131,6 +131,9 @@ func (d *Document) With(splices []Splice) (*Document, error) {
 		return nil, err
 	}
 	next, err := d.Revised(source)
+	if err != nil && bytes.Count(d.Source, []byte("\r")) > bytes.Count(d.Source, []byte("\r\n")) {
+		return nil, fmt.Errorf("%s ends lines with a carriage return alone, so the edit was not made: save it with LF or CRLF first", d.File)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("the edit would leave %s unreadable, so it was not made: %w", d.File, errors.Unwrap(err))
 	}

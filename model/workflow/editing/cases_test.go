@@ -144,3 +144,11 @@ func TestOnlyANewBlockerStopsAnEdit(t *testing.T) {
 	w.wantEdit(removing("one"), `!"one"`)
 	w.wantEdit(renamingTo("two", "second"), `"second"`)
 }
+
+func TestLinesThatEndInACarriageReturnAreNamedAsTheCause(t *testing.T) {
+	w := caseBench(t, "sibling-yaml-not-kept-in-step")
+	w.write("hosts.yaml", strings.ReplaceAll(w.files()["hosts.yaml"], "\n", "\r"))
+	if _, err := adding("w3", "w2")(w.editor()); !strings.Contains(fmt.Sprint(err), "hosts.yaml ends lines with a carriage return") {
+		t.Errorf("got %v", err)
+	}
+}
