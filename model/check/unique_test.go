@@ -10,6 +10,7 @@ func TestWhatTwoGuestsMustNotShare(t *testing.T) {
 	const (
 		volume = "disk.0.path_in_datastore=vm-101-disk-0"
 		mac    = "network_device.0.mac_address=BC:24:11:00:00:01"
+		raw    = "disk.0.path_in_datastore=/dev/sdb"
 		gpu    = "hostpci.0.id=0000:01:00"
 	)
 	for name, test := range map[string]struct {
@@ -20,7 +21,7 @@ func TestWhatTwoGuestsMustNotShare(t *testing.T) {
 		"on two datastores":         {[]string{volume}, []string{volume, "disk.0.datastore_id=ceph"}, ""},
 		"kept by a stopped guest":   {[]string{volume, "started=false"}, []string{volume}, "warning duplicate-volume"},
 		"taken by a stopped guest":  {[]string{volume}, []string{volume, "started=false"}, "blocker duplicate-volume"},
-		"a raw disk on two nodes":   {[]string{"disk.0.path_in_datastore=/dev/sdb"}, []string{"disk.0.path_in_datastore=/dev/sdb", "node_name=pve2"}, ""},
+		"a raw disk on two nodes":   {[]string{raw}, []string{raw, "node_name=pve2"}, ""},
 		"a MAC in either case":      {[]string{mac}, []string{"network_device.0.mac_address=bc:24:11:00:00:01"}, "blocker duplicate-mac"},
 		"a MAC on two bridges":      {[]string{mac}, []string{mac, "network_device.0.bridge=vmbr1"}, "warning duplicate-mac"},
 		"a device on unknown nodes": {[]string{gpu, "node_name=?"}, []string{gpu, "node_name=?"}, ""},

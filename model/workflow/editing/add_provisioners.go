@@ -196,10 +196,11 @@ func repointed(text string, pointers []pointer) (_ string, known bool) {
 func (d *draft) strayProvisioner(copied model.Guest, from original, node *edit.Node) model.Finding {
 	finding := model.Finding{
 		Code: codeProvisionerTarget, Severity: model.Blocker, Address: copied.Address,
-		Message: fmt.Sprintf("a provisioner of %s points at %s, so it would run its commands against that guest", label(copied), label(from.Guest)),
+		Message: fmt.Sprintf("a provisioner of %s points at %s, so its commands would run there", label(copied), label(from.Guest)),
 	}
 	entry, _ := from.files.root.Entry(from.Address)
-	finding.Fix = fmt.Sprintf("In %s, replace %s with a value of the guest's own, such as one from self.", describe(entry.Resource), argumentOf(node))
+	finding.Fix = fmt.Sprintf("In %s, replace %s with a value of the guest's own, such as one from self.",
+		describe(entry.Resource), argumentOf(node))
 	for _, other := range from.files.root.Guests() {
 		if sibling, _ := from.files.root.Entry(other.Address); other.Address != from.Address && sibling.Resource == entry.Resource {
 			finding.Severity = model.Warning

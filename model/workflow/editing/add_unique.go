@@ -86,7 +86,8 @@ func (d *draft) separate(from original, attached bool, asked []Assignment) (*dra
 			continue
 		}
 		fresh := map[string]string{}
-		next, err := d.solveCopies(addresses(d.added()), func(model.Guest) string { return claim.Path }, func(d *draft, guest model.Guest) (goal, error) {
+		pathOf := func(model.Guest) string { return claim.Path }
+		next, err := d.solveCopies(addresses(d.added()), pathOf, func(d *draft, guest model.Guest) (goal, error) {
 			own, shares := from.sharedWith(d, guest, claim)
 			switch {
 			case !shares:
@@ -195,7 +196,8 @@ func (d *draft) detachGoal(guest model.Guest, claim provider.Claim, from origina
 	}, nil
 }
 
-// deletions are the ways to delete what a guest's own entry writes for an attribute: the field alone, or also what holds it, the outermost first.
+// deletions are the ways to delete what a guest's own entry writes for an attribute:
+// the field alone, or also what holds it, the outermost first.
 func (d *draft) deletions(guest model.Guest, path string, fieldOnly bool) (attempts []attempt) {
 	entry, _ := d.root.Entry(guest.Address)
 	for _, origin := range d.root.Origins(guest.Address, path) {
@@ -261,7 +263,8 @@ func (d *draft) noteShared(from original, asked []Assignment) {
 		warn(copied.FactPath(model.FactVMID), "its VMID")
 	}
 	for _, path := range provider.For(copied.Type).AddressPaths(copied.Attributes) {
-		if setting := d.addressSetting(copied, path); len(staticAddresses(setting)) > 0 && setting == from.files.addressSetting(from.Guest, path) {
+		setting := d.addressSetting(copied, path)
+		if len(staticAddresses(setting)) > 0 && setting == from.files.addressSetting(from.Guest, path) {
 			warn(path, "its address")
 		} else if setting == "" && d.hasSameSources(copied, from, path) {
 			d.note(model.Finding{

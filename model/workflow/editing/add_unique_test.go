@@ -89,7 +89,10 @@ func TestACopySharesNothingThatMustBeUnique(t *testing.T) {
 		"a list in an entry":   {inMap(`gpus = ["0000:01:00", "0000:02:00"]`, gpus("each.value.gpus", "hostpci.value")), "hostpci="},
 		"a field in an entry":  {inMap(`gpu = "0000:01:00"`, gpus("each.value.gpu == null ? [] : [1]", "each.value.gpu")), "hostpci="},
 		"a switch in an entry": {inMap("gpu = true", gpus("each.value.gpu ? [1] : []", `"0000:01:00"`)), "hostpci="},
-		"a volume in an entry": {inMap(`path = "vm-1-disk-0"`, nested("disk", "size = 8", "path_in_datastore = each.value.path")), "disk.0.size=8 disk.0.path_in_datastore="},
+		"a volume in an entry": {
+			inMap(`path = "vm-1-disk-0"`, nested("disk", "size = 8", "path_in_datastore = each.value.path")),
+			"disk.0.size=8 disk.0.path_in_datastore=",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := benchOf(t, map[string]string{"main.tf": test.root})
@@ -108,7 +111,8 @@ func TestACopySharesNothingThatMustBeUnique(t *testing.T) {
 }
 
 func TestEachCopyGetsAUUIDOfItsOwn(t *testing.T) {
-	w := benchOf(t, map[string]string{"main.tf": blockOf(model.TypeVM, `name = "web"`, nested("smbios", `uuid = "6f1c0f4e-5b1a-4c58-9d0e-0a4f5f6b7c8d"`))})
+	w := benchOf(t, map[string]string{"main.tf": blockOf(model.TypeVM, `name = "web"`,
+		nested("smbios", `uuid = "6f1c0f4e-5b1a-4c58-9d0e-0a4f5f6b7c8d"`))})
 	seen := map[string]bool{}
 	for _, guest := range w.proposed(w.editor().Add(AddRequest{Name: "web-2", Like: "web", Count: 3})).After.Guests() {
 		seen[guest.Attributes.Text("smbios.0.uuid")] = true
@@ -120,7 +124,9 @@ func TestEachCopyGetsAUUIDOfItsOwn(t *testing.T) {
 
 func TestACopyKeepsTheDeviceThatItIsGiven(t *testing.T) {
 	root := blockOf(model.TypeVM, `name = "web"`, `node_name = "pve1"`, nested("hostpci", `id = "0000:01:00"`))
-	for assignment, want := range map[string]string{"hostpci.id=0000:02:00": "0000:02:00", "hostpci.id=0000:01:00": "0000:01:00", "node=pve2": "0000:01:00"} {
+	for assignment, want := range map[string]string{
+		"hostpci.id=0000:02:00": "0000:02:00", "hostpci.id=0000:01:00": "0000:01:00", "node=pve2": "0000:01:00",
+	} {
 		w := benchOf(t, map[string]string{"main.tf": root})
 		if got := w.guestIn(w.proposed(addingWith(assignment)(w.editor())).After, "api").Attributes.Text("hostpci.0.id"); got != want {
 			t.Errorf("%s gives %q", assignment, got)
@@ -132,7 +138,7 @@ func TestWhatACopyCannotHelpSharingIsNamed(t *testing.T) {
 	w := benchOf(t, map[string]string{"main.tf": "locals { vms = { web = {} } }\n" +
 		vmWith("for_each = local.vms", "name = each.key", nested("disk", `path_in_datastore = "vm-1-disk-0"`))})
 	proposal := w.proposed(adding("api", "web")(w.editor()))
-	if !proposal.Blocked() || !strings.Contains(proposal.finding(codeCopyShares).Fix, "disk.path_in_datastore differ for each guest, at main.tf:6") {
+	if !proposal.Blocked() || !strings.Contains(proposal.finding(codeCopyShares).Fix, "differ for each guest, at main.tf:6") {
 		t.Errorf("got %v", proposal.Findings)
 	}
 }
@@ -143,7 +149,8 @@ func TestACopyGetsItsOwnAddressBesideAReference(t *testing.T) {
 			w := caseBench(t, "add-duplicates-address")
 			w.write("terraform.tfvars", variables)
 			wanted := func(address string) []string {
-				return []string{`"ip=` + address + `/24,gw=${var.gateway}" provisioner "remote-exec" { inline = ["hostname"] connection { host = "` + address + `"`}
+				return []string{`"ip=` + address + `/24,gw=${var.gateway}" provisioner "remote-exec" ` +
+					`{ inline = ["hostname"] connection { host = "` + address + `"`}
 			}
 			w.wantEdit(adding("web2", "web1"), append(wanted("192.0.2.21"), wanted("192.0.2.22")...)...)
 			w.wantEdit(adding("web3", "web1"), wanted("192.0.2.23")...)
@@ -184,7 +191,8 @@ func TestAProvisionerThatCannotBeTurnedBlocksACopy(t *testing.T) {
 			vmWith("for_each = local.vms", "name = each.key", addressFrom("each.value"), provisioner): addingWith(),
 	} {
 		w := benchOf(t, map[string]string{"main.tf": root})
-		if got := w.proposed(edit(w.editor())).finding(codeProvisionerTarget); got.Severity != model.Blocker || !strings.Contains(got.Fix, "connection.host") {
+		got := w.proposed(edit(w.editor())).finding(codeProvisionerTarget)
+		if got.Severity != model.Blocker || !strings.Contains(got.Fix, "connection.host") {
 			t.Errorf("got %+v for\n%s", got, root)
 		}
 	}

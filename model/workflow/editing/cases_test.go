@@ -74,6 +74,9 @@ func TestAValueGoesToTheVariableThatOnlyItsGuestReads(t *testing.T) {
 	benchOf(t, map[string]string{"main.tf": `locals { ip = "10.0.0.5" }` + "\n" + vmWith(`name = "web"`, addressFrom(`"${local.ip}/24"`))}).
 		wantEdit(changing("web", "ip=10.1.0.9/16", false), `ip = "10.1.0.9"`, `"${local.ip}/16"`)
 
+	benchOf(t, map[string]string{"main.tf": "locals { sizes = { large = 8 } }\n" + vmWith(`name = "web"`, "cpu { cores = local.sizes.large }")}).
+		wantEdit(changing("web", "cores=2", false), "large = 8", "cores = 2")
+
 	web := vmWith(`name = "web"`, "memory { dedicated = var.gb * 1024 }", "cpu { cores = local.cores.web }") +
 		"variable \"gb\" { default = 2 }\nlocals { cores = { web = 1, db = 2 } }\n"
 	other := func(lines ...string) string { return strings.Replace(vmWith(lines...), `"vm" {`, `"db" {`, 1) }
@@ -82,6 +85,7 @@ func TestAValueGoesToTheVariableThatOnlyItsGuestReads(t *testing.T) {
 		"that an output reads":    {`output "a" { value = var.gb } # var.gb`, "memory_mb=4G", "default = 4"},
 		"under the guest's key":   {other(`name = "db"`, "cpu { cores = local.cores.db }"), "cores=6", "web = 6"},
 		"not one of two guests":   {other(`name = "db"`, "cpu { cores = var.gb }"), "memory_mb=4G", "dedicated = 4096"},
+		"nor the provider's":      {`provider "proxmox" { endpoint = var.gb }`, "memory_mb=4G", "dedicated = 4096"},
 		"nor one switched off":    {other("count = 0", "cpu { cores = var.gb }"), "memory_mb=4G", "dedicated = 4096"},
 		"nor an unknown module's": {"module \"m\" {\nsource = \"a/b/c\"\ngb = var.gb\n}", "memory_mb=4G", "dedicated = 4096"},
 	} {

@@ -49,8 +49,8 @@ func TestGuardsAtAnyDepth(t *testing.T) {
 	modules := map[string]string{
 		"outer/main.tf": "variable \"name\" {}\n" + call("inner", "../inner", "name = var.name"),
 		"inner/main.tf": "variable \"name\" {}\n" + vmWith("name = var.name", guardLines),
-		"data/main.tf":  "variable \"name\" {}\n" + vmWith("name = var.name") + "resource \"terraform_data\" \"volume\" {\n" + guardLines + "\n}",
-		"off/main.tf":   "variable \"name\" {}\n" + vmWith("name = var.name") + "resource \"terraform_data\" \"off\" {\ncount = 0\n" + guardLines + "\n}",
+		"data/main.tf":  "variable \"name\" {}\n" + vmWith("name = var.name") + blockOf("terraform_data", guardLines),
+		"off/main.tf":   "variable \"name\" {}\n" + vmWith("name = var.name") + blockOf("terraform_data", "count = 0", guardLines),
 	}
 	inMap := "locals { vms = { db = {} } }\n"
 	release := func(e Editor) (*Proposal, error) { return e.Release("db") }

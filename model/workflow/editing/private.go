@@ -13,10 +13,10 @@ import (
 
 // privateSources returns the variables and locals that feed the attribute, and that no other guest reads. A new value
 // goes there, since a plain one in their place would leave them behind, looking as if they still counted.
-func (t tracer) privateSources() (sources []source) {
-	all := t.origins
-	t.origins = slices.DeleteFunc(slices.Clone(all), func(origin config.Origin) bool { return origin.Field != nil || !t.isPrivate(origin, all) })
-	for _, from := range t.outsideSources() {
+func (t *tracer) privateSources() (sources []source) {
+	private := *t
+	private.origins = slices.DeleteFunc(slices.Clone(t.origins), func(o config.Origin) bool { return o.Field != nil || !t.isPrivate(o) })
+	for _, from := range private.outsideSources() {
 		from.outside = false
 		sources = append(sources, from)
 	}
@@ -28,18 +28,19 @@ func (t tracer) privateSources() (sources []source) {
 // privateSourcesOf returns the private sources from which a field has its value unchanged.
 func (d *draft) privateSourcesOf(guest model.Guest, entry config.Entry, value edit.Value, attributes []string) (sources []source) {
 	for _, attribute := range attributes {
-		sources = append(sources, d.tracerFor(guest, entry, aim{path: attribute, value: value}).privateSources()...)
+		trace := d.tracerFor(guest, entry, aim{path: attribute, value: value})
+		sources = append(sources, trace.privateSources()...)
 	}
 	return slices.DeleteFunc(sources, func(from source) bool { return !sameValue(from.inForce, value) })
 }
 
-func (t *tracer) isPrivate(origin config.Origin, chain []config.Origin) bool {
+func (t *tracer) isPrivate(origin config.Origin) bool {
 	steps := strings.Split(origin.Name(), ".")
 	if origin.Variable != "" {
 		steps = slices.Insert(steps, 0, "var")
 	}
-	// Anything deeper is a row of a table, such as one of sizes, which stands for more than this guest.
-	if len(steps) < 2 || len(steps) > 3 && !slices.Contains(steps, t.guest.Key) || origin.Variable == "" && (steps[0] != "local" || path.Dir(origin.File) != ".") {
+	inRoot := origin.Variable != "" || steps[0] == "local" && path.Dir(origin.File) == "."
+	if !inRoot || len(steps) < 2 || !t.isOwnMember(steps[2:]) {
 		return false
 	}
 	whole := steps[0] + "." + steps[1]
@@ -51,9 +52,17 @@ func (t *tracer) isPrivate(origin config.Origin, chain []config.Origin) bool {
 		holds := func(node *config.Node) bool {
 			return node.File == at.file && node.Range.Start <= at.offset && at.offset < node.Range.End
 		}
-		onTheWay := slices.ContainsFunc(chain, func(o config.Origin) bool { return o.Kind == config.Expression && o.Field == nil && holds(o.Node) })
-		return !holds(t.entry.Node) && !onTheWay && t.mayFeedAGuest(at)
+		onTheWay := slices.ContainsFunc(t.origins, func(o config.Origin) bool { return o.Kind == config.Expression && holds(o.Node) })
+		return !holds(t.entry.Node) && !onTheWay && t.readsForOthers(at)
 	})
+}
+
+// isOwnMember tells var.vm.memory and var.ips.web from a row of a table, such as local.sizes.large, which means more than one guest.
+func (t *tracer) isOwnMember(keys []string) bool {
+	if len(keys) == 0 || slices.ContainsFunc(keys, func(key string) bool { return key == t.guest.Key || key == t.guest.Name }) {
+		return true
+	}
+	return len(keys) == 1 && slices.ContainsFunc(settableFacts, func(fact model.Fact) bool { return factNames[fact].MatchString(keys[0]) })
 }
 
 // reader is a place in the root's own files that refers to a variable or a local.
@@ -84,8 +93,8 @@ func (d *draft) readers() map[string][]reader {
 	return d.readersOf
 }
 
-// mayFeedAGuest rules out comments, outputs, validations and resources that are no guests, such as a DNS record.
-func (d *draft) mayFeedAGuest(at reader) bool {
+// readsForOthers rules out comments, outputs, validations, and resources that are no guests, such as a DNS record, which should follow.
+func (d *draft) readsForOthers(at reader) bool {
 	document, err := d.Document(at.file)
 	if err != nil {
 		return true
@@ -98,5 +107,6 @@ func (d *draft) mayFeedAGuest(at reader) bool {
 		node = node.Owner.Parent
 	}
 	block := node.Owner
-	return block.Key == "module" || block.Key == "locals" || block.Key == "resource" && (len(block.Labels) == 0 || model.IsGuestType(block.Labels[0]))
+	isGuest := block.Key == "resource" && (len(block.Labels) == 0 || model.IsGuestType(block.Labels[0]))
+	return isGuest || slices.Contains([]string{"module", "locals", "provider"}, block.Key)
 }

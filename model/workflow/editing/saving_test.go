@@ -16,7 +16,8 @@ import (
 
 var (
 	fromVariable = "variable \"vms\" {}\n" + vmWith("for_each = var.vms", "name = each.key", "vm_id = each.value.id")
-	fromFiles    = vmWith(`for_each = { for file in fileset(".", "vms/*.yaml") : trimsuffix(basename(file), ".yaml") => yamldecode(file(file)) }`,
+	fromFiles    = vmWith(`for_each = { for file in fileset(".", "vms/*.yaml") : `+
+		`trimsuffix(basename(file), ".yaml") => yamldecode(file(file)) }`,
 		"name = each.key", "vm_id = each.value.id")
 )
 
@@ -86,13 +87,16 @@ func TestSavesAtTheSameTimeLoseNoGuestAndShareNoVMID(t *testing.T) {
 func TestAPickedGuestIsFollowedThroughAChangedList(t *testing.T) {
 	root := func(name, items string) string {
 		return "locals { vms = [" + items + "] }\n" +
-			vmWith("count = length(local.vms)", "name = "+name, "vm_id = try(local.vms[count.index].id, null)", "cpu { cores = local.vms[count.index].cores }")
+			vmWith("count = length(local.vms)", "name = "+name, "vm_id = try(local.vms[count.index].id, null)",
+				"cpu { cores = local.vms[count.index].cores }")
 	}
 	const named, counted = "local.vms[count.index].name", `"vm-${count.index}"`
 	for name, test := range map[string]struct{ name, before, after, want string }{
-		"by its name":       {named, `{ name = "b", cores = 2 }`, `{ name = "a", cores = 2 }, { name = "b", cores = 3 }`, `"b", cores = 9`},
-		"by its VMID":       {counted, `{ id = 102, cores = 2 }`, `{ id = 101, cores = 2 }, { id = 102, cores = 3 }`, `102, cores = 9`},
-		"renamed":           {named, `{ name = "b", id = 102, cores = 2 }`, `{ name = "a", cores = 2 }, { name = "c", id = 102, cores = 2 }`, `102, cores = 9`},
+		"by its name": {named, `{ name = "b", cores = 2 }`, `{ name = "a", cores = 2 }, { name = "b", cores = 3 }`, `"b", cores = 9`},
+		"by its VMID": {counted, `{ id = 102, cores = 2 }`, `{ id = 101, cores = 2 }, { id = 102, cores = 3 }`, `102, cores = 9`},
+		"renamed": {
+			named, `{ name = "b", id = 102, cores = 2 }`, `{ name = "a", cores = 2 }, { name = "c", id = 102, cores = 2 }`, `102, cores = 9`,
+		},
 		"by its values":     {counted, `{ cores = 2 }`, `{ cores = 1 }, { cores = 2 }`, `{ cores = 1 }, { cores = 9 }`},
 		"changed in place":  {counted, `{ cores = 2 }, { cores = 4 }`, `{ cores = 3 }, { cores = 4 }`, `{ cores = 9 }, { cores = 4 }`},
 		"deleted":           {named, `{ name = "a", cores = 1 }, { name = "b", cores = 2 }`, `{ name = "b", cores = 2 }`, ""},
