@@ -99,7 +99,8 @@ func (d *draft) propose(intent editIntent) *Proposal {
 	}
 	p.touched = changedGuests(before, after)
 	p.Changes = review.Declared(before.Guests(), after.Guests(), review.Edit{
-		Before: before, After: after, State: e.state(), Moves: intent.Moves, Imports: intent.Imports, Releases: intent.Releases,
+		Before: before, After: after, State: e.state(), Survey: e.Survey,
+		Moves: intent.Moves, Imports: intent.Imports, Releases: intent.Releases,
 	})
 	p.Changes = slices.Insert(slices.DeleteFunc(p.Changes, func(change review.Change) bool {
 		return slices.Contains(intent.Unchanged, change.Address) || slices.ContainsFunc(intent.Known, func(known review.Change) bool { return known.Address == change.Address })
