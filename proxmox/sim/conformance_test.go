@@ -45,7 +45,7 @@ var sampleParameters = map[string]string{
 	"/download-url":                         "url=https://example.invalid/a.iso&content=iso&filename=a.iso",
 }
 
-// schemaGaps are the differences from the schema that Proxmox's own source shows too, by the end of the route.
+// schemaGaps are the accepted differences from the schema, by the end of the route.
 var schemaGaps = map[string][]string{
 	// The copies of the schema leave out the calls about users.
 	"/access/users": {"no such call"},

@@ -47,6 +47,9 @@ type recordedCase struct {
 func TestRulesHoldForTheRecordedSweeps(t *testing.T) {
 	t.Parallel()
 	paths, _ := filepath.Glob(filepath.Join(sweepData, "*", "*", "*"+recordingSuffix))
+	if len(paths) == 0 {
+		t.Fatalf("no recordings in %s", sweepData)
+	}
 	for _, path := range paths {
 		path = strings.TrimSuffix(path, recordingSuffix)
 		t.Run(strings.TrimPrefix(path, sweepData+"/"), func(t *testing.T) {

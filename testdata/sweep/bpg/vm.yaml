@@ -45,8 +45,9 @@ cases:
   scsi-hardware: {to: {scsi_hardware: virtio-scsi-single}}
   tablet: {to: {tablet_device: false}}
   tags: {to: {tags: [a, b]}}
-  template: {to: {template: true}}
-  template-and-stop: {to: {template: true, started: false}}
+  # The provider waits for the agent of the new template, for as long as agent.timeout allows.
+  template: {to: {template: true, agent.timeout: 1s}}
+  template-and-stop: {to: {template: true, started: false, agent.timeout: 1s}}
   vmid: {to: {vm_id: "{other_vmid}"}}
   vmid-unset: {to: {vm_id: null}}
 
@@ -201,9 +202,10 @@ cases:
   cdrom-disabled: {from: *cdrom, to: {cdrom.enabled: false}}
   cdrom-interface: {from: *cdrom, to: {cdrom.interface: ide1}}
   cdrom-removed: {from: *cdrom, to: {cdrom: null}}
-  cdrom-onto-disk: {from: {<<: [*cdrom, *data]}, to: {cdrom.interface: scsi1}}
-  cdrom-onto-disk-stopped: {from: {<<: [*cdrom, *data], started: false}, to: {cdrom.interface: scsi1}}
-  cdrom-added-onto-disk: {from: {<<: *data, started: false}, to: {<<: *cdrom, cdrom.interface: scsi1}}
+  cdrom-onto-disk: {since: 0.78.1, from: {<<: [*cdrom, *data]}, to: {cdrom.interface: scsi1}}
+  cdrom-onto-disk-stopped: {since: 0.78.1, from: {<<: [*cdrom, *data], started: false}, to: {cdrom.interface: scsi1}}
+  cdrom-added-onto-disk: {since: 0.78.1, from: {<<: *data, started: false}, to: {<<: *cdrom, cdrom.interface: scsi1}}
+  cdrom-onto-ide-disk: {before: 0.78.1, from: {<<: [*cdrom, *data], disk.1.interface: ide1, started: false}, to: {cdrom.interface: ide1}}
   efi-added: {to: &efi {efi_disk.datastore_id: local-lvm, efi_disk.file_format: raw, efi_disk.type: 4m}}
   efi-move: {from: *efi, to: {efi_disk.datastore_id: ceph}}
   efi-file-format: {from: *efi, to: {efi_disk.file_format: qcow2}}

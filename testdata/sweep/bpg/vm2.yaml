@@ -6,6 +6,7 @@ base:
   name: vm-{vmid}
   node_name: pve1
   cpu.cores: 2
+  cpu.type: kvm64
 
 cases:
   name: {to: {name: "renamed-{vmid}"}}
@@ -24,7 +25,7 @@ cases:
   cores: {to: {cpu.cores: 4}}
   cpu-affinity: {to: {cpu.affinity: 0-3}}
   cpu-architecture: {to: {cpu.architecture: aarch64}}
-  cpu-flags: {from: {cpu.type: host}, to: {cpu.flags: [+aes]}}
+  cpu-flags: {to: {cpu.flags: [+aes]}}
   cpu-hotplugged: {to: {cpu.hotplugged: 1}}
   cpu-limit: {to: {cpu.limit: 1}}
   cpu-numa: {to: {cpu.numa: true}}
