@@ -107,5 +107,7 @@ func TestContainerRulesByRelease(t *testing.T) {
 	byRelease(t, container("another volume", mount, "mount_point.0.volume=local"), map[string]scenario{
 		"0.92.0": {want: Restart, lost: "mp0"}, "0.93.0": {want: Recreate, lost: "rootfs mp0"},
 	})
-	byRelease(t, container("no mount point", mount, "mount_point="), map[string]scenario{"0.92.0": {want: Restart, codes: "warning:disk-stays"}})
+	byRelease(t, container("no mount point", mount, "mount_point="), map[string]scenario{
+		"0.92.0": {want: Restart, codes: "warning:disk-stays"},
+	})
 }

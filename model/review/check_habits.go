@@ -47,7 +47,8 @@ func (s *subject) checkAgent() {
 			fix = "Set " + permit + " = false for this apply, and then stop and start the VM yourself."
 		}
 		s.report(model.Warning, "agent-not-running",
-			"the shutdown goes through the agent that this change turns on; until the VM has restarted none answers, and the apply can hang for 30 minutes", fix)
+			"the shutdown goes through the agent that this change turns on; "+
+				"until the VM has restarted none answers, and the apply can hang for 30 minutes", fix)
 	}
 	if !s.creates() || !s.will.Started || t.Paths.AgentWaitOff.Bool(s.after, false) {
 		return

@@ -89,7 +89,8 @@ func providerMentions(path string, source []byte, words map[string]bool) (found 
 			}
 		}
 		literal, _ := strconv.Unquote(text)
-		namesAttribute := pathLike.MatchString(literal) && slices.ContainsFunc(strings.Split(literal, "."), func(step string) bool { return words[step] })
+		namesAttribute := pathLike.MatchString(literal) &&
+			slices.ContainsFunc(strings.Split(literal, "."), func(step string) bool { return words[step] })
 		if namesAttribute || providerName.MatchString(text) || releasedConstant.MatchString(text) {
 			found = append(found, file.Position(at).String()+": "+text)
 		}

@@ -63,7 +63,8 @@ var bpgClonedVM = &Type{
 		Labels: merged(bpgNewerLabels, bySlot("disk.%s.size_gb", func(slot string) string { return slot + " size" }), map[string]string{
 			"memory.size": "memory", "memory.balloon": "balloon minimum", "clone.source_vm_id": "template", "delete.disk": "disks to delete",
 		}),
-		Units:       merged(bySlot("disk.%s.size_gb", func(string) Unit { return GiB }), map[string]Unit{"memory.size": MiB, "memory.balloon": MiB}),
+		Units: merged(bySlot("disk.%s.size_gb", func(string) Unit { return GiB }),
+			map[string]Unit{"memory.size": MiB, "memory.balloon": MiB}),
 		Equivalents: map[string]func(before, after string) bool{"tags": sameMembers(ListSeparator), "description": sameTrimmed},
 		Power: Power{
 			Cuts: func(u *Update) bool { return u.After.Bool("stop_on_destroy", false) }, StopsProtected: true,

@@ -93,7 +93,9 @@ func (u *Update) Report(severity Severity, code, path, message, fix string) {
 
 // Refuse adds a blocker that opens with the difference that it is about.
 func (u *Update) Refuse(d *Difference, code, reason, fix string) {
-	u.Findings = append(u.Findings, Finding{Severity: Blocker, Code: code, Path: d.Path, Message: d.Text + ": " + reason, Gist: reason, Fix: fix})
+	u.Findings = append(u.Findings, Finding{
+		Severity: Blocker, Code: code, Path: d.Path, Message: d.Text + ": " + reason, Gist: reason, Fix: fix,
+	})
 }
 
 // Lose records that the guest loses the disk in a slot.

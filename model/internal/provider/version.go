@@ -29,7 +29,8 @@ func Allows(constraints []string, number string) bool {
 	parsed, err := version.NewVersion(number)
 	return err != nil || !slices.ContainsFunc(constraints, func(text string) bool {
 		constraint, err := version.NewConstraint(text)
-		return err == nil && !constraint.Check(parsed) && (parsed.Prerelease() == "" || strings.Contains(text, "-") || !constraint.Check(parsed.Core()))
+		return err == nil && !constraint.Check(parsed) &&
+			(parsed.Prerelease() == "" || strings.Contains(text, "-") || !constraint.Check(parsed.Core()))
 	})
 }
 
