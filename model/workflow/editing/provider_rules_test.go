@@ -62,6 +62,9 @@ func TestAnEditSeesWhatOnlyTheStateAndTheClusterHold(t *testing.T) {
 	if got := grow("network", drive+",aio=io_uring"); got != impact.Restart {
 		t.Errorf("hotplug leaves out disk: got %s", got)
 	}
+	if got := grow("disk", drive); got != impact.Restart {
+		t.Errorf("no aio: got %s", got)
+	}
 }
 
 const clonedVM = `resource "proxmox_cloned_vm" "app" {
