@@ -16,6 +16,7 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/redact"
+	"pvefleet/model/tfstate"
 )
 
 // Options says how to run Terraform in one root.
@@ -143,16 +144,40 @@ func (r *Runner) State(ctx context.Context) (*model.State, error) {
 			return &model.State{}, nil
 		}
 		// A file that is encrypted, outdated or caught while Terraform rewrites it is left to the CLI.
-		if state, err := parseState(content, r.options.Redactor); len(content) > 0 && err == nil {
+		if state, err := tfstate.Parse(content, r.options.Redactor); len(content) > 0 && err == nil {
 			return state, nil
 		}
 	}
+	content, err := r.pull(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return tfstate.Parse(content, r.options.Redactor)
+}
+
+// PullState returns the state as Terraform writes it, with its secrets, or nothing when there is none yet.
+// It takes no lock and never runs init.
+func (r *Runner) PullState(ctx context.Context) ([]byte, error) {
+	workspace, err := r.Workspace()
+	if err != nil {
+		return nil, err
+	}
+	if path := r.localStatePath(workspace); path != "" {
+		content, err := os.ReadFile(path)
+		if errors.Is(err, os.ErrNotExist) {
+			return nil, nil
+		}
+		if _, err := tfstate.Open(content); len(content) > 0 && err == nil {
+			return content, nil
+		}
+	}
+	return r.pull(ctx)
+}
+
+func (r *Runner) pull(ctx context.Context) ([]byte, error) {
 	reply, err := r.call(ctx, job{Task: taskPull}, nil)
 	if asksForInit(err) {
 		return nil, ErrNotInitialized
 	}
-	if err != nil {
-		return nil, err
-	}
-	return parseState(reply.Output, r.options.Redactor)
+	return reply.Output, err
 }

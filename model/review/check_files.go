@@ -34,26 +34,9 @@ func (c *resourceChange) file(side model.Attributes) storedFile {
 
 func (f storedFile) at(path provider.Path) string { return path.Text(f.values) }
 
-// name returns the name that a file gets in its datastore. Without an
-// explicit one, a download takes the server's, which is usually that of the URL.
-func (f storedFile) name() (name string, explicit bool) {
-	if names := f.FileName.Texts(f.values); len(names) > 0 {
-		return names[0], true
-	}
-	source, _, _ := strings.Cut(f.at(f.Source), "?")
-	if source == "" {
-		return "", false
-	}
-	return path.Base(source), false
-}
+func (f storedFile) name() (name string, explicit bool) { return f.FileNameIn(f.values) }
 
-// volumeID returns the id that a file has, or will have.
-func (f storedFile) volumeID() string {
-	if name, _ := f.name(); name != "" && f.values.Text("id") == "" {
-		return f.at(f.Datastore) + ":" + cmp.Or(f.at(f.ContentType), "snippets") + "/" + name
-	}
-	return f.values.Text("id")
-}
+func (f storedFile) volumeID() string { return f.VolumeID(f.values) }
 
 func (r *reviewer) checkFile(s *subject) {
 	if !s.creates() {

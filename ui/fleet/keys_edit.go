@@ -17,7 +17,8 @@ func editKeys(s *session.Session, chosen selection) []kit.Binding {
 		guests = []model.Guest{*declared}
 	}
 	const undeclared = "The files do not declare this guest. A adopts an unmanaged one."
-	unmanaged := declared == nil && chosen.member.Live != nil
+	// A guest that was restored in Proxmox is declared and live, and not in the state.
+	unmanaged := chosen.member.Live != nil && (declared == nil || chosen.member.Recorded == nil && declared.ImportID == "" && fleet.State != nil)
 	keys := []kit.Binding{
 		kit.Key("e", "edit", "Edit this guest, or all the marked ones", func() tea.Cmd { return form.Bulk(s, fleet, guests) }).Unless(len(guests) == 0, undeclared),
 		kit.Key("a", "add", "Add a guest", func() tea.Cmd { return form.Add(s, fleet) }),
@@ -25,7 +26,7 @@ func editKeys(s *session.Session, chosen selection) []kit.Binding {
 		kit.Key("r", "", "Rename this guest, and keep it", func() tea.Cmd { return form.Rename(s, fleet, *declared) }).Unless(declared == nil, undeclared),
 		kit.Key("d", "", "Remove this guest, or the marked ones, from the files", func() tea.Cmd { return form.Remove(s, fleet, guests) }).Unless(len(guests) == 0, undeclared),
 		kit.Key("A", "adopt", "Adopt this unmanaged guest into the files", func() tea.Cmd { return form.Adopt(s, fleet, *chosen.member.Live) }).
-			Unless(!unmanaged, "Only a live guest that the files do not declare can be adopted."),
+			Unless(!unmanaged, "Only a live guest that Terraform does not manage can be adopted."),
 		kit.Key("X", "", "Stop managing this guest, and keep it", func() tea.Cmd { return form.Release(s, fleet, *declared) }).Unless(declared == nil, undeclared),
 		kit.Key("v", "", "Edit the root's other variables", func() tea.Cmd { return form.Variables(s, fleet) }),
 		kit.Key("u", "", "Undo the last edit", func() tea.Cmd { return form.Undo(s, fleet) }),

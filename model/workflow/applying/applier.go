@@ -59,6 +59,9 @@ func (a Applier) Start(ctx context.Context, planned *Planned, options model.Appl
 	if err := a.recheck(ctx, planned); err != nil {
 		return journal.Apply{}, err
 	}
+	if err := planned.keep(ctx, a.Force); err != nil {
+		return journal.Apply{}, err
+	}
 	if err := planned.Stale(); err != nil {
 		return journal.Apply{}, err
 	}
@@ -112,6 +115,10 @@ func (a Applier) begin(planned *Planned, record journal.Record, step supervising
 	record.Started, record.Steps = time.Now(), supervising.Kinds(steps)
 	claim, err := folder.Begin(record, journal.Reviewed{Review: planned.sources.Redactor.OwnJSON(document), Guests: guestsOf(planned)})
 	if err != nil {
+		return journal.Apply{}, err
+	}
+	if err := claim.Keep(planned.kept); err != nil && !a.Force {
+		claim.Abandon()
 		return journal.Apply{}, err
 	}
 	claim.Reserve(planned.stateSize)

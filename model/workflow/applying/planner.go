@@ -86,6 +86,8 @@ type Planned struct {
 	stateSize model.Size
 	// findings are those that come from outside the plan document.
 	findings []model.Finding
+	// kept is what a restore would need, read just before the apply.
+	kept journal.Kept
 }
 
 // Plan runs init when needed, plans and reviews. A plan that Terraform rejects is no error:

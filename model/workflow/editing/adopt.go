@@ -111,7 +111,9 @@ func (d *draft) neighbourOf(address string) string {
 func (d *draft) declaring(live model.LiveGuest, request AdoptRequest) (_ *draft, address string, err error) {
 	spec := d.editor.Survey.Configs[live.VMID].Spec(live)
 	for _, guest := range d.root.Guests() {
-		if guest.VMID == live.VMID && guest.Kind == live.Kind && strings.EqualFold(guest.Name, cmp.Or(request.Name, spec.Name)) {
+		state := d.editor.State
+		holdsVMID := guest.VMID == live.VMID || guest.VMID == 0 && state != nil && !mayBring(state, d.root, guest.Address)
+		if holdsVMID && guest.Kind == live.Kind && strings.EqualFold(guest.Name, cmp.Or(request.Name, spec.Name)) {
 			return d, guest.Address, nil
 		}
 	}

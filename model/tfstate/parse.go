@@ -1,4 +1,5 @@
-package tfrunner
+// Package tfstate reads Terraform's state, and puts one entry back into it.
+package tfstate
 
 import (
 	"bytes"
@@ -32,8 +33,8 @@ type stateInstance struct {
 	Sensitive [][]struct{ Value any } `json:"sensitive_attributes"`
 }
 
-// parseState also teaches the redactor the passwords that the state holds.
-func parseState(content []byte, redactor *redact.Redactor) (*model.State, error) {
+// Parse reads a state, and teaches the redactor the passwords that it holds.
+func Parse(content []byte, redactor *redact.Redactor) (*model.State, error) {
 	state := &model.State{}
 	if len(bytes.TrimSpace(content)) == 0 {
 		return state, nil
@@ -45,7 +46,7 @@ func parseState(content []byte, redactor *redact.Redactor) (*model.State, error)
 		return nil, fmt.Errorf("reading the state: %w", err)
 	}
 	if file.Version != stateFormat {
-		return nil, fmt.Errorf("the state has format %d, and pvefleet reads format %d", file.Version, stateFormat)
+		return nil, otherFormat(file.Version)
 	}
 	var flattener model.Flattener
 	for _, block := range file.Resources {
@@ -54,7 +55,7 @@ func parseState(content []byte, redactor *redact.Redactor) (*model.State, error)
 				continue
 			}
 			resource := model.Resource{
-				Address:    strings.TrimPrefix(block.Module+"."+block.Type+"."+block.Name, ".") + keySuffix(instance.Key),
+				Address:    blockAddress(block.Module, block.Type, block.Name) + keySuffix(instance.Key),
 				Type:       block.Type,
 				Attributes: instance.attributes(&flattener, redactor),
 			}
@@ -66,6 +67,10 @@ func parseState(content []byte, redactor *redact.Redactor) (*model.State, error)
 		}
 	}
 	return state, nil
+}
+
+func blockAddress(module, resourceType, name string) string {
+	return strings.TrimPrefix(module+"."+resourceType+"."+name, ".")
 }
 
 func keySuffix(key any) string {
@@ -104,4 +109,8 @@ func (i stateInstance) attributes(flattener *model.Flattener, redactor *redact.R
 		}
 	}
 	return attributes
+}
+
+func otherFormat(version int) error {
+	return fmt.Errorf("the state has format %d, and pvefleet reads format %d", version, stateFormat)
 }

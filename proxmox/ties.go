@@ -1,0 +1,74 @@
+package proxmox
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"pvefleet/model"
+)
+
+// tieLists says where each kind is listed, which key names its guests, and which settings it takes to make one again.
+var tieLists = []struct {
+	kind                   model.TieKind
+	path, guests, settings string
+}{
+	{model.TieBackupJob, "/cluster/backup", "vmid", `schedule enabled storage node mode compress prune-backups notes-template protected
+		comment repeat-missed mailto mailnotification notification-mode bwlimit fleecing performance pbs-change-detection-mode`},
+	{model.TieHA, "/cluster/ha/resources", "sid", "state group max_restart max_relocate failback comment"},
+	{model.TieReplication, "/cluster/replication", "guest", "target schedule rate comment disable"},
+}
+
+// Ties reads the jobs and HA resources that name guests by VMID, and the pools. It says which of them it could not read.
+func (c *Client) Ties(ctx context.Context) (ties model.Ties) {
+	for _, list := range tieLists {
+		records, err := readList[map[string]setting](ctx, c, "the jobs and HA resources", list.path)
+		if err != nil {
+			ties.Unread = append(ties.Unread, list.kind)
+		}
+		for _, record := range records {
+			tie := model.Tie{Kind: list.kind, ID: string(cmp.Or(record["id"], record["sid"])), Settings: map[string]string{}}
+			for _, member := range model.SplitTags(string(record[list.guests])) {
+				if vmid, err := strconv.Atoi(member[strings.IndexByte(member, ':')+1:]); err == nil {
+					tie.VMIDs = append(tie.VMIDs, vmid)
+				}
+			}
+			for name := range strings.FieldsSeq(list.settings) {
+				if record[name] != "" {
+					tie.Settings[name] = string(record[name])
+				}
+			}
+			ties.All = append(ties.All, tie)
+		}
+	}
+	if pools, err := readList[struct{ PoolID text }](ctx, c, "the pools", "/pools"); err == nil {
+		ties.Pools = make([]string, len(pools))
+		for i, pool := range pools {
+			ties.Pools[i] = string(pool.PoolID)
+		}
+	}
+	return ties
+}
+
+// setting is a value as a command takes it. Proxmox lists a property string, such as a retention, as an object.
+type setting string
+
+func (s *setting) UnmarshalJSON(data []byte) error {
+	var plain text
+	var properties map[string]text
+	if json.Unmarshal(data, &properties) != nil {
+		err := plain.UnmarshalJSON(data)
+		*s = setting(plain)
+		return err
+	}
+	var parts []string
+	for _, name := range slices.Sorted(maps.Keys(properties)) {
+		parts = append(parts, name+"="+string(properties[name]))
+	}
+	*s = setting(strings.Join(parts, ","))
+	return nil
+}
