@@ -115,7 +115,7 @@ var bpgVMRules = Rules{
 		"clone":            {Added: Replaces, Removed: Replaces, Exact: true},
 		"amd_sev":          {Added: Replaces, Removed: Replaces},
 	},
-	ZeroCounts:       strings.Fields(`numa.hostnodes numa.cpus cpu.affinity`),
+	ZeroCounts:       strings.Fields(`numa.hostnodes numa.cpus cpu.affinity initialization.upgrade`),
 	ComputedBlocks:   []string{"vga", "network_device"},
 	CreatedWithBlock: []string{"efi_disk.type", "tpm_state.version"},
 	Telling:          bpgTelling,

@@ -48,7 +48,7 @@ type Rules struct {
 	ComputedBlocks []string
 	// CreatedWithBlock fields force replacement when they change, but not when their block is added.
 	CreatedWithBlock []string
-	// ZeroCounts lists the texts in which "0" is a value, and not the same as none.
+	// ZeroCounts lists the settings in which "0" or false is a value, and not the same as none.
 	ZeroCounts []string
 	// Readings are reported by the provider, and set nothing.
 	Readings []string

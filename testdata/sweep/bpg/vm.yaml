@@ -270,10 +270,11 @@ cases:
   clone-full: {from: *clone, to: {clone.full: false}}
   clone-node: {from: *clone, to: {clone.node_name: pve1}}
   clone-retries: {from: *clone, to: {clone.retries: 3}}
-  clone-tags: {from: *clone, to: {tags: [a]}}
+  # 0.66 records an empty vga block for a clone, and restarts it to drop that. The plan shows this, and the edit does not.
+  clone-tags: {needs_cluster: true, from: *clone, to: {tags: [a]}}
+  clone-disk-grow: {needs_cluster: true, from: *clone, to: {disk.size: 16}}
   clone-cores: {from: *clone, to: {cpu.cores: 4}}
   clone-cores-inherited-agent: {needs_cluster: true, from: {<<: *clone, agent: null}, to: {cpu.cores: 4}}
-  clone-disk-grow: {from: *clone, to: {disk.size: 16}}
   clone-gains-disk-block:
     needs_cluster: true
     from: {<<: *clone, disk: null}
