@@ -13,3 +13,13 @@ var (
 	ErrUnreachable   = errors.New("cluster unreachable")
 	ErrNodeDown      = errors.New("node down")
 )
+
+// The classes of failure in changing the cluster. After any error but ErrOutcomeUnknown, the request had no effect.
+var (
+	// ErrReadOnly refuses a write before it is sent.
+	ErrReadOnly = Errorf(ErrRefused, "--read-only allows no change to the cluster: leave the flag out")
+	// ErrOutcomeUnknown means that a write was sent and not answered. Look at the node's tasks before sending it again.
+	ErrOutcomeUnknown = errors.New("outcome unknown")
+	// ErrGuestMoved means that the guest is no longer on the node that was asked.
+	ErrGuestMoved = errors.New("guest moved")
+)

@@ -19,6 +19,8 @@ type Connection struct {
 	Floating []netip.Addr
 	// SSH is the provider's ssh block, or nil when there is none.
 	SSH *SSHSettings
+	// ReadOnly makes the client refuse every write.
+	ReadOnly bool
 }
 
 // SSHSettings is how the provider logs in to a node to upload a snippet.

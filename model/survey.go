@@ -22,12 +22,14 @@ type SurveyRequest struct {
 	Pending, GuestSnapshots []int
 	// Jobs reads the backup and replication jobs, and Backings what each datastore is built on.
 	Jobs, Backings bool
+	// Backups reads the cover of all guests, by storage.
+	Backups bool
 }
 
 // Empty reports whether the request names nothing.
 func (r SurveyRequest) Empty() bool {
 	named := len(r.Configs) + len(r.Addresses) + len(r.ProbeVMIDs) + len(r.Volumes) + len(r.Pending) + len(r.GuestSnapshots)
-	return named == 0 && !r.AllConfigs && !r.AllAddresses && !r.Jobs && !r.Backings
+	return named == 0 && !r.AllConfigs && !r.AllAddresses && !r.Jobs && !r.Backings && !r.Backups
 }
 
 // Datastore names a datastore on a node.
@@ -55,6 +57,8 @@ type Survey struct {
 	BackupJobs, Replications map[int][]string
 	// Backings holds what each datastore is built on.
 	Backings map[string]Backing
+	// Cover holds the backups and their jobs.
+	Cover *Cover
 }
 
 // Backing is where a datastore keeps its volumes.

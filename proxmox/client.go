@@ -1,5 +1,5 @@
-// Package proxmox reads a Proxmox VE cluster through its API. It changes
-// nothing there: the only request that is not a GET is a login.
+// Package proxmox talks to a Proxmox VE cluster through its API. It writes only what Terraform
+// has no word for, such as a backup or a restore, and every write goes through Client.write.
 package proxmox
 
 import (
@@ -19,7 +19,7 @@ import (
 
 const apiPath = "/api2/json"
 
-// Client reads one cluster. It is safe for concurrent use, and holds all its
+// Client talks to one cluster. It is safe for concurrent use, and holds all its
 // callers together to the limits on each node.
 type Client struct {
 	api       *pve.Client
@@ -30,6 +30,9 @@ type Client struct {
 	identity string
 	floating []netip.Addr
 	limits   nodeLimits
+	readOnly bool
+	// common holds the options of every go-proxmox client: the login, above all.
+	common []pve.Option
 }
 
 // New checks the connection's settings and returns a client. It makes no request.
@@ -45,12 +48,13 @@ func New(connection model.Connection) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Client{transport: transport, endpoints: endpoints, floating: connection.Floating}
+	c := &Client{transport: transport, endpoints: endpoints, floating: connection.Floating, readOnly: connection.ReadOnly}
 	login, err := c.loginOption(connection)
 	if err != nil {
 		return nil, err
 	}
-	options := []pve.Option{login, pve.WithHTTPClient(transport.client()), pve.WithUserAgent("pvefleet"), pve.WithLogger(&pve.LeveledLogger{})}
+	c.common = []pve.Option{login, pve.WithUserAgent("pvefleet"), pve.WithLogger(&pve.LeveledLogger{})}
+	options := append([]pve.Option{pve.WithHTTPClient(httpClient(transport))}, c.common...)
 	for _, endpoint := range endpoints[1:] {
 		options = append(options, pve.WithAdditionalEndpoints(endpoint+apiPath))
 	}

@@ -3,7 +3,6 @@ package proxmox
 import (
 	"context"
 	"net/http"
-	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -84,7 +83,7 @@ func (c *Client) Bridges(ctx context.Context, node string) ([]string, error) {
 
 // Volumes reads the ids of the volumes in a datastore.
 func (c *Client) Volumes(ctx context.Context, datastore model.Datastore) ([]string, error) {
-	path := nodePath(datastore.Node) + "/storage/" + url.PathEscape(datastore.Name) + "/content"
+	path := contentPath(datastore.Node, datastore.Name)
 	volumes, err := readList[struct{ VolID text }](ctx, c, "the content of "+datastore.Name+" on "+datastore.Node, path)
 	ids := make([]string, len(volumes))
 	for i, volume := range volumes {

@@ -10,18 +10,45 @@ import (
 	"pvefleet/model"
 )
 
-// backupJobs reads the jobs that list a guest by its VMID. One for all guests, or for a pool, lists none.
+// backupJobs reads the ids of the jobs that list a guest by its VMID. One for all guests, or for a pool, lists none.
 func (c *Client) backupJobs(ctx context.Context) (map[int][]string, error) {
-	jobs, err := readList[struct{ ID, VMID text }](ctx, c, "the backup jobs", "/cluster/backup")
+	jobs, err := c.BackupJobs(ctx)
 	byGuest := map[int][]string{}
 	for _, job := range jobs {
-		for _, member := range model.SplitTags(string(job.VMID)) {
-			if vmid, err := strconv.Atoi(member); err == nil {
-				byGuest[vmid] = append(byGuest[vmid], string(job.ID))
-			}
+		for _, vmid := range job.VMIDs {
+			byGuest[vmid] = append(byGuest[vmid], job.ID)
 		}
 	}
 	return byGuest, err
+}
+
+// BackupJobs reads the scheduled backups. It needs Sys.Audit on /.
+func (c *Client) BackupJobs(ctx context.Context) ([]model.BackupJob, error) {
+	type record struct {
+		ID, Storage, Schedule, Node, Pool, VMID, Exclude text
+		All                                              number
+		Enabled                                          *number
+		NextRun                                          number `json:"next-run"`
+	}
+	records, err := readList[record](ctx, c, "the backup jobs", "/cluster/backup")
+	var jobs []model.BackupJob
+	for _, r := range records {
+		jobs = append(jobs, model.BackupJob{
+			ID: string(r.ID), Storage: string(r.Storage), Schedule: string(r.Schedule), Node: string(r.Node), Pool: string(r.Pool),
+			VMIDs: vmidsIn(r.VMID), Exclude: vmidsIn(r.Exclude), All: r.All != 0,
+			Enabled: r.Enabled == nil || *r.Enabled != 0, Next: r.NextRun.time(),
+		})
+	}
+	return jobs, err
+}
+
+func vmidsIn(list text) (vmids []int) {
+	for _, member := range model.SplitTags(string(list)) {
+		if vmid, err := strconv.Atoi(member); err == nil {
+			vmids = append(vmids, vmid)
+		}
+	}
+	return vmids
 }
 
 // replications reads the replication jobs of the guests that the caller may see. An id starts with its guest's VMID.

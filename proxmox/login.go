@@ -16,6 +16,7 @@ import (
 )
 
 const (
+	loginPath = "/access/ticket"
 	// A ticket lasts two hours.
 	renewAfter = time.Hour
 	// A refused login answers for the callers that queued behind it, so that
@@ -38,7 +39,7 @@ func (c *Client) loginOption(connection model.Connection) (pve.Option, error) {
 	keeper := &ticketKeeper{user: strings.TrimSpace(connection.Username), password: connection.Password, request: c.requestTicket}
 	switch ticket := strings.TrimSpace(connection.Ticket); {
 	case ticket != "":
-		keeper.adopt(ticket)
+		keeper.adopt(ticket, strings.TrimSpace(connection.CSRFToken))
 	case keeper.user == "" || keeper.password == "":
 		return nil, model.Errorf(model.ErrNoCredentials, "there are no credentials for %s%s: set PROXMOX_VE_API_TOKEN, or PROXMOX_VE_USERNAME and PROXMOX_VE_PASSWORD",
 			c.Endpoint(), because(connection.Unreadable))
@@ -49,33 +50,34 @@ func (c *Client) loginOption(connection model.Connection) (pve.Option, error) {
 	return pve.WithRequestInterceptor(keeper.sign), nil
 }
 
-func (c *Client) requestTicket(ctx context.Context, user, password string) (string, error) {
+func (c *Client) requestTicket(ctx context.Context, user, password string) (*ticket, error) {
 	var reply struct {
-		Ticket  string
-		NeedTFA number
+		Ticket, CSRFPreventionToken string
+		NeedTFA                     number
 	}
-	if err := c.api.Post(ctx, "/access/ticket", pve.Credentials{Username: user, Password: password}, &reply); err != nil {
-		return "", err
+	if err := c.api.Post(ctx, loginPath, pve.Credentials{Username: user, Password: password}, &reply); err != nil {
+		return nil, err
 	}
 	if reply.NeedTFA != 0 {
-		return "", model.Errorf(model.ErrUnauthorized, "%s needs a second factor to log in: use an API token instead (PROXMOX_VE_API_TOKEN)", user)
+		return nil, model.Errorf(model.ErrUnauthorized, "%s needs a second factor to log in: use an API token instead (PROXMOX_VE_API_TOKEN)", user)
 	}
 	if reply.Ticket == "" {
-		return "", &pve.APIError{StatusCode: http.StatusUnauthorized, Status: "401 no ticket"}
+		return nil, &pve.APIError{StatusCode: http.StatusUnauthorized, Status: "401 no ticket"}
 	}
-	return reply.Ticket, nil
+	return &ticket{value: reply.Ticket, csrf: reply.CSRFPreventionToken, issued: wallClock()}, nil
 }
 
 type ticket struct {
-	value  string
-	issued time.Time
+	// csrf must go with every write.
+	value, csrf string
+	issued      time.Time
 }
 
 // ticketKeeper logs in once for all callers, and renews the ticket before it
 // runs out. The library's own sessions are not safe for concurrent use.
 type ticketKeeper struct {
 	user, password string
-	request        func(ctx context.Context, user, password string) (string, error)
+	request        func(ctx context.Context, user, password string) (*ticket, error)
 	current        atomic.Pointer[ticket]
 
 	loggingIn sync.Mutex
@@ -84,8 +86,8 @@ type ticketKeeper struct {
 }
 
 // adopt takes over a ticket that was issued elsewhere. It names its user and its time of issue.
-func (k *ticketKeeper) adopt(value string) {
-	adopted := &ticket{value: value, issued: wallClock()}
+func (k *ticketKeeper) adopt(value, csrf string) {
+	adopted := &ticket{value: value, csrf: csrf, issued: wallClock()}
 	if parts := ticketFormat.FindStringSubmatch(value); parts != nil {
 		seconds, _ := strconv.ParseInt(parts[2], 16, 64)
 		k.user, adopted.issued = parts[1], time.Unix(seconds, 0)
@@ -94,8 +96,21 @@ func (k *ticketKeeper) adopt(value string) {
 }
 
 func (k *ticketKeeper) sign(request *http.Request) error {
-	if held := k.current.Load(); held != nil && request.Method == http.MethodGet {
-		request.Header.Set("Cookie", "PVEAuthCookie="+held.value)
+	held := k.current.Load()
+	if held == nil || strings.HasSuffix(request.URL.Path, loginPath) {
+		return nil
+	}
+	request.Header.Set("Cookie", "PVEAuthCookie="+held.value)
+	if request.Method != http.MethodGet {
+		request.Header.Set("CSRFPreventionToken", held.csrf)
+	}
+	return nil
+}
+
+// readyToWrite renews a ticket that came without its CSRF token.
+func (k *ticketKeeper) readyToWrite(ctx context.Context) error {
+	if held := k.current.Load(); held.csrf == "" {
+		return k.replace(ctx, held)
 	}
 	return nil
 }
@@ -133,9 +148,9 @@ func (k *ticketKeeper) replace(ctx context.Context, old *ticket) error {
 	if password == "" {
 		password = old.value
 	}
-	value, err := k.request(ctx, k.user, password)
+	issued, err := k.request(ctx, k.user, password)
 	if err == nil {
-		k.current.Store(&ticket{value: value, issued: wallClock()})
+		k.current.Store(issued)
 	} else if statusOf(err) == http.StatusUnauthorized {
 		k.refusal, k.refusedAt = err, time.Now()
 	}

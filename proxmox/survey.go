@@ -116,6 +116,10 @@ func (s *surveyor) readCluster(request model.SurveyRequest) {
 		collect(s, c.backupJobs, func(jobs map[int][]string) { survey.BackupJobs = jobs })
 		collect(s, c.replications, func(jobs map[int][]string) { survey.Replications = jobs })
 	}
+	if request.Backups {
+		read := func(ctx context.Context) (*model.Cover, error) { return c.Cover(ctx, survey.Snapshot) }
+		collect(s, read, func(cover *model.Cover) { survey.Cover = cover })
+	}
 	if request.Backings {
 		collect(s, c.backings, func(backings map[string]model.Backing) { survey.Backings = backings })
 	}

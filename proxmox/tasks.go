@@ -3,9 +3,13 @@ package proxmox
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
+	"net/http"
 	"net/url"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"pvefleet/model"
@@ -67,11 +71,86 @@ func (c *Client) tasks(ctx context.Context, what, path string) ([]model.Task, er
 
 // TaskLog reads the lines that a task has written so far.
 func (c *Client) TaskLog(ctx context.Context, task model.Task) ([]string, error) {
-	path := nodePath(task.Node) + "/tasks/" + url.PathEscape(task.UPID) + "/log?start=0&limit=" + strconv.Itoa(logLines)
+	return c.TaskLogFrom(ctx, task, 0)
+}
+
+// TaskLogFrom reads a task's log without its first lines, of which there are start.
+func (c *Client) TaskLogFrom(ctx context.Context, task model.Task, start int) ([]string, error) {
+	path := taskPath(task) + "/log?start=" + strconv.Itoa(start) + "&limit=" + strconv.Itoa(logLines)
 	records, err := readList[struct{ T text }](ctx, c, "the log of the task", path)
+	// Proxmox makes this line up while the log is empty. Counting it would lose the first real one.
+	if len(records) == 1 && records[0].T == "no content" {
+		records = nil
+	}
 	lines := make([]string, len(records))
 	for i, record := range records {
 		lines[i] = string(record.T)
 	}
 	return lines, err
+}
+
+func taskPath(task model.Task) string {
+	return nodePath(task.Node) + "/tasks/" + url.PathEscape(task.UPID)
+}
+
+// taskOf reads UPID:NODE:PID:PSTART:STARTTIME:TYPE:ID:USER:.
+func taskOf(upid string) (model.Task, bool) {
+	parts := strings.Split(upid, ":")
+	if len(parts) < 9 || parts[0] != "UPID" {
+		return model.Task{}, false
+	}
+	started, err := strconv.ParseInt(parts[4], 16, 64)
+	task := model.Task{UPID: upid, Node: parts[1], Started: time.Unix(started, 0), Type: parts[5], Target: parts[6]}
+	task.User, task.Token, _ = strings.Cut(parts[7], "!")
+	task.VMID, _ = strconv.Atoi(task.Target)
+	return task, err == nil
+}
+
+// TaskStatus reads whether a task has ended, and how. Proxmox gives no time here, so Ended is that of the reading.
+func (c *Client) TaskStatus(ctx context.Context, task model.Task) (model.Task, error) {
+	if described, ok := taskOf(task.UPID); ok {
+		task = described
+	}
+	const what = "the status of the task"
+	reply, err := read[struct{ Status, ExitStatus text }](ctx, c, what, taskPath(task)+"/status")
+	switch {
+	case err != nil:
+		return task, err
+	case reply.Status == "stopped":
+		task.Ended, task.Status = time.Now(), cmp.Or(string(reply.ExitStatus), "unknown")
+	case reply.Status != "running":
+		return task, c.notProxmox(what, "its reply has another form")
+	}
+	return task, nil
+}
+
+// AwaitTask waits until a task has ended, and returns its failure as an error. It sits out a short loss of the connection.
+func (c *Client) AwaitTask(ctx context.Context, task model.Task) error {
+	const firstPause, longestPause, patience = 50 * time.Millisecond, 2 * time.Second, 2 * time.Minute
+	answered := time.Now()
+	for pause := firstPause; ; pause = min(2*pause, longestPause) {
+		now, err := c.TaskStatus(ctx, task)
+		passing := errors.Is(err, model.ErrUnreachable) || errors.Is(err, model.ErrNodeDown)
+		switch {
+		case err != nil && (!passing || time.Since(answered) > patience):
+			return err
+		case now.Failed():
+			return fmt.Errorf("the task %q failed on %s: %s", strings.TrimSpace(now.Action()+" "+now.Target), now.Node, now.Status)
+		case !now.Running():
+			return nil
+		case err == nil:
+			answered = time.Now()
+		}
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+// StopTask asks a task to stop. It ends a moment later, with an error.
+func (c *Client) StopTask(ctx context.Context, task model.Task) error {
+	_, err := c.write(ctx, "stop the task", http.MethodDelete, taskPath(task), nil)
+	return err
 }

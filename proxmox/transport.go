@@ -63,8 +63,8 @@ func tlsConfig(connection model.Connection) (*tls.Config, error) {
 	return config, nil
 }
 
-// client follows no redirect, which could take the credentials to another host.
-func (t *transport) client() *http.Client {
+// httpClient follows no redirect, which could take the credentials to another host.
+func httpClient(t http.RoundTripper) *http.Client {
 	return &http.Client{Transport: t, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 }
 

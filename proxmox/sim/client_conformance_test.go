@@ -92,10 +92,20 @@ func clientCalls(t *testing.T, c *caller, client *proxmox.Client) map[string]fun
 			}
 			calls[method.Name+" "+Guest{VMID: vmid}.id()] = func() error {
 				task := model.Task{Node: "pve1", UPID: c.furnish()}
+				c.Edit(vmid, func(g *Guest) { g.Running = method.Name != "Restore" && method.Name != "DeleteGuest" })
 				guest, _ := c.Guest(vmid)
+				backup := model.Backup{
+					VolID: c.AddBackup(vmid, "nfs", time.Now()), Storage: "nfs", Node: "pve1", VMID: vmid, Kind: guest.Kind, Protected: true,
+				}
+				live := model.LiveGuest{VMID: vmid, Kind: guest.Kind, Node: guest.Node, Status: guest.status()}
 				given := []any{
+					live, backup, model.PowerStop, model.BackupRequest{Guest: live, Storage: "nfs"},
+					model.RestoreRequest{Backup: backup, Storage: "ceph", Pool: "lab", Force: true},
+					model.Snapshot{
+						Nodes:    []model.Node{{Name: "pve1", Status: "online"}},
+						Storages: []model.Storage{{Name: "nfs", Node: "pve1", Content: []string{"backup"}, Active: true}},
+					},
 					t.Context(), "pve1", vmid, true, time.Now(), task, guest.Config, model.Datastore{Node: "pve1", Name: "nfs"},
-					model.LiveGuest{VMID: vmid, Kind: guest.Kind, Node: guest.Node, Status: guest.status()},
 				}
 				var arguments []reflect.Value
 				for wanted := range function.Type().Ins() {

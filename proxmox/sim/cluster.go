@@ -64,6 +64,9 @@ type Cluster struct {
 	pools           map[string]string
 	backupJobs      []BackupJob
 	replicationJobs []ReplicationJob
+	backups         []*Backup
+	retention       map[string]Retention
+	hasPBS          bool
 }
 
 type nodeAddresses struct{ api, ssh *net.TCPAddr }
@@ -82,6 +85,7 @@ func Start(options Options) (*Cluster, error) {
 		tickets:    map[string]bool{},
 		counters:   newCounters(),
 		pools:      map[string]string{},
+		retention:  map[string]Retention{},
 	}
 	c.seed(options.Guests)
 	if err := c.listen(); err != nil {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 )
 
 var placeholder = regexp.MustCompile(`\{[^}]+\}`)
@@ -17,6 +18,8 @@ var placeholder = regexp.MustCompile(`\{[^}]+\}`)
 var samples = map[string]string{
 	"node": "pve1", "vmid": "500", "storage": "nfs", "volume": "nfs:snippets%2Fa.yaml", "poolid": "lab", "sid": "vm:501",
 }
+
+const sampleBackup = "nfs:backup/vzdump-qemu-500-2026_01_31-21_00_00.vma.zst"
 
 // sampleParameters go with the routes that end so. Any other route is called with none.
 var sampleParameters = map[string]string{
@@ -39,6 +42,8 @@ var sampleParameters = map[string]string{
 	"PUT /nodes/{node}/qemu/{vmid}/config":  "cores=3",
 	"POST /nodes/{node}/qemu/{vmid}/config": "cores=3",
 	"PUT /nodes/{node}/lxc/{vmid}/config":   "cores=3",
+	"/vzdump":                               "vmid=500&storage=nfs",
+	"/extractconfig":                        "volume=" + sampleBackup,
 	"/unlink":                               "idlist=ide2",
 	"/rrddata":                              "timeframe=hour",
 	"/query-url-metadata":                   "url=https://example.invalid/a.iso",
@@ -86,6 +91,7 @@ func (c *caller) furnish() (upid string) {
 	c.guests, c.files, c.backupJobs, c.replicationJobs = map[int]*Guest{}, map[fileKey]file{}, nil, nil
 	c.pools = map[string]string{"lab": "an empty pool"}
 	c.seed(4)
+	c.backups = nil
 	unlock()
 	c.Edit(501, func(g *Guest) { g.HAState, g.Pool = haStarted, "prod" })
 	for _, vmid := range []int{500, 503} {
@@ -95,6 +101,7 @@ func (c *caller) furnish() (upid string) {
 		}
 	}
 	c.AddBackupJobs(BackupJob{ID: "nightly", VMIDs: []int{500}})
+	c.AddBackup(500, "nfs", time.Date(2026, 1, 31, 21, 0, 0, 0, time.UTC))
 	c.AddReplicationJobs(ReplicationJob{VMID: 502, Target: "pve2"})
 	c.PutFile("pve1", "nfs:snippets/a.yaml", "a")
 	c.PutFile("pve1", "nfs:vztmpl/a.tar.zst", "a")
@@ -110,6 +117,9 @@ func (c *caller) sampleCall(route string) string {
 	}
 	if strings.HasSuffix(route, "/template") || strings.HasPrefix(route, "DELETE") {
 		c.Edit(number(values["vmid"]), func(g *Guest) { g.Running, g.Snapshots = false, nil })
+	}
+	if strings.HasPrefix(route, "PUT") {
+		values["volume"] = url.PathEscape(sampleBackup)
 	}
 	line := placeholder.ReplaceAllStringFunc(route, func(name string) string { return values[strings.Trim(name, "{.}")] })
 	for ending, parameters := range sampleParameters {

@@ -121,6 +121,7 @@ func (g *Guest) changeDrive(key string, change func(*drive)) {
 		if d := parseDrive(settings[key]); d.id() == id {
 			change(&d)
 			settings[key] = d.String()
+			g.write(d.id(), g.contents[id])
 		}
 	}
 }
@@ -156,6 +157,7 @@ func (c *Cluster) attach(guest *Guest, key, setting string, volumes []string) (s
 		d.size = model.Size(gibibytes * float64(model.GiB))
 	}
 	d.volume = guest.freeVolumeName(volumes...)
+	delete(guest.contents, d.id())
 	return d.String(), nil
 }
 

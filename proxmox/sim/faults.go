@@ -46,6 +46,14 @@ type Faults struct {
 	HoldClones bool
 	// FailStart lists the guests whose start task fails.
 	FailStart []int
+	// HoldBackups and HoldRestores keep those tasks running, half done, until they are switched off.
+	HoldBackups, HoldRestores bool
+	// FailBackup and FailRestore list the guests for which those tasks fail half-way.
+	FailBackup, FailRestore []int
+	// FullStorages have no room left, and UnreadableStorages fail to list their content.
+	FullStorages, UnreadableStorages []string
+	// LoseReplies carries out the writes whose "METHOD /path" contains the text, and drops the connection instead of answering.
+	LoseReplies string
 	// TasksUnreadable makes the nodes' task lists answer 500. A task's own status still works.
 	TasksUnreadable bool
 

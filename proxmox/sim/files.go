@@ -81,7 +81,10 @@ func (c *Cluster) storageContent(r *request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	list := []object{}
+	if slices.Contains(c.faults.UnreadableStorages, store.name) {
+		return nil, fmt.Errorf("storage '%s' is not online", store.name)
+	}
+	list := c.backupRecords(r, store)
 	for key, f := range c.files {
 		if strings.HasPrefix(key.id, store.name+":") && key == c.fileKey(r.node, key.id) {
 			list = append(list, f.record(key.id))
@@ -134,6 +137,9 @@ func (c *Cluster) volume(r *request) (any, error) {
 }
 
 func (c *Cluster) deleteVolume(r *request) (any, error) {
+	if strings.Contains(askedVolume(r), ":backup/") {
+		return c.deleteBackup(r)
+	}
 	store, err := c.askedDatastore(r, "Datastore.Allocate")
 	if err != nil {
 		return nil, err

@@ -27,6 +27,8 @@ type Guest struct {
 	createdAt, bootedAt time.Time
 	// superseded holds the values that a running guest still has, "" for none, until it is started again.
 	superseded map[string]string
+	// contents holds the marker that was written to each volume, by its id.
+	contents map[string]string
 }
 
 // dialect holds the words that differ between VMs and containers.
@@ -71,7 +73,7 @@ func (g Guest) current(key string) string {
 
 func (g Guest) copy() Guest {
 	g.Config, g.superseded = maps.Clone(g.Config), maps.Clone(g.superseded)
-	g.Snapshots = slices.Clone(g.Snapshots)
+	g.Snapshots, g.contents = slices.Clone(g.Snapshots), maps.Clone(g.contents)
 	return g
 }
 

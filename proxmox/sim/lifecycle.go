@@ -28,9 +28,17 @@ func (c *Cluster) newGuest(r *request, kind model.Kind, parameter string) (*Gues
 	return guest, c.poolExists(guest.Pool)
 }
 
-func (c *Cluster) createVM(r *request) (any, error) { return c.create(r, model.KindVM) }
+func (c *Cluster) createVM(r *request) (any, error) {
+	if archive := r.params["archive"]; archive != "" {
+		return c.restore(r, model.KindVM, archive)
+	}
+	return c.create(r, model.KindVM)
+}
 
 func (c *Cluster) createContainer(r *request) (any, error) {
+	if r.params["restore"] == "1" {
+		return c.restore(r, model.KindLXC, r.params["ostemplate"])
+	}
 	if template := r.params["ostemplate"]; !c.hasFile(r.node, template) {
 		return nil, fmt.Errorf("volume '%s' does not exist", template)
 	}

@@ -67,6 +67,11 @@ func (c *Cluster) routes() map[string]handler {
 		"GET " + node + "/tasks/{upid}/status": c.taskStatus,
 		"GET " + node + "/tasks/{upid}/log":    c.taskLog,
 
+		"POST " + node + "/vzdump":                c.vzdump,
+		"GET " + node + "/vzdump/extractconfig":   c.extractConfig,
+		"PUT " + storage + "/content/{volume...}": c.updateBackup,
+		"DELETE " + node + "/tasks/{upid}":        c.stopTask,
+
 		"GET /storage":                               c.listStorageSettings,
 		"GET /storage/{storage}":                     c.storageSettings,
 		"GET " + node + "/storage":                   c.listStorage,

@@ -99,6 +99,9 @@ func (c *Cluster) dispatch(r *request, h handler) (data any, delay time.Duration
 	if err = c.admit(r); err == nil {
 		data, err = h(r)
 	}
+	if lost := c.faults.LoseReplies; lost != "" && r.Method != http.MethodGet && strings.Contains(r.line(), lost) {
+		err = errDropped
+	}
 	return data, c.faults.Latency, err
 }
 

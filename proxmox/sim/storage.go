@@ -17,6 +17,7 @@ type datastore struct {
 	shared           bool
 	content          []string
 	total            model.Size
+	full             bool
 }
 
 var datastores = []datastore{
@@ -28,7 +29,11 @@ var datastores = []datastore{
 
 func (c *Cluster) datastores() []datastore {
 	stores := slices.Clone(datastores)
+	if c.hasPBS {
+		stores = append(stores, datastore{name: "pbs", kind: "pbs", shared: true, content: []string{"backup"}, total: 16 * model.TiB})
+	}
 	for i, store := range stores {
+		stores[i].full = slices.Contains(c.faults.FullStorages, store.name)
 		if content, replaced := c.faults.StorageContent[store.name]; replaced {
 			stores[i].content = content
 		}
@@ -54,6 +59,9 @@ func (c *Cluster) askedDatastore(r *request, anyOf ...string) (datastore, error)
 
 // used is a steady figure that differs from node to node, unless the datastore is shared.
 func (d datastore) used(node string) model.Size {
+	if d.full {
+		return d.total
+	}
 	if d.shared {
 		node = ""
 	}

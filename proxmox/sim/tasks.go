@@ -26,6 +26,9 @@ type task struct {
 	log                 []string
 	exitStatus          string
 	work                func() error
+	// ready can hold a task back, and may log its progress. cleanUp runs if the task is stopped.
+	ready   func() bool
+	cleanUp func()
 }
 
 // Cloning counts the clones that have begun and not ended.
@@ -68,7 +71,7 @@ func (t *task) processStart() int { return t.pid * 16 }
 // finishDueTasks runs before anyone looks at the cluster, so tasks need no goroutines.
 func (c *Cluster) finishDueTasks() {
 	for _, t := range c.tasks {
-		if t.running() && !time.Now().Before(t.due) && (t.kind != cloneTask || !c.faults.HoldClones) {
+		if t.running() && (t.ready == nil || t.ready()) && !time.Now().Before(t.due) && (t.kind != cloneTask || !c.faults.HoldClones) {
 			_ = t.finish()
 		}
 	}
@@ -184,6 +187,24 @@ func (c *Cluster) taskStatus(r *request) (any, error) {
 		record["status"], record["exitstatus"] = "stopped", t.exitStatus
 	}
 	return record, nil
+}
+
+func (c *Cluster) stopTask(r *request) (any, error) {
+	t, err := c.findTask(r)
+	if err == nil && t.user != r.user && t.owner() != r.user {
+		err = c.require("/nodes/"+r.node, "Sys.Modify")
+	}
+	if err != nil || !t.running() {
+		return nil, err
+	}
+	t.work = func() error {
+		if t.cleanUp != nil {
+			t.cleanUp()
+		}
+		return errors.New("interrupted by signal")
+	}
+	_ = t.finish()
+	return nil, nil
 }
 
 func (c *Cluster) taskLog(r *request) (any, error) {

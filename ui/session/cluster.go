@@ -64,6 +64,7 @@ func (s *Session) reconnect() {
 		}
 	}
 	connection.Endpoint = cmp.Or(s.Endpoint, connection.Endpoint)
+	connection.ReadOnly = s.ReadOnly
 	connection.Failover = os.Getenv("PVEFLEET_FAILOVER")
 	connection.CAFile = cmp.Or(s.CAFile, os.Getenv("PVEFLEET_CA_FILE"))
 	if typed := l.typed; typed.Endpoint != "" && typed.Endpoint == connection.Endpoint {
@@ -82,7 +83,7 @@ func (s *Session) reconnect() {
 	}
 }
 
-// Connection returns the settings for pvefleet's own reads: the flags, then the provider block, then the environment.
+// Connection returns the settings for pvefleet's own requests: the flags, then the provider block, then the environment.
 func (s *Session) Connection() model.Connection {
 	_, _ = s.lastRoot()
 	s.link.mutex.Lock()
@@ -100,7 +101,7 @@ func (s *Session) LoginNotice() string {
 	return connection.Unreadable + ".\n" + notice
 }
 
-// LogIn uses a secret that the user typed, for this session's reads only: an API token, or the password of user.
+// LogIn uses a secret that the user typed, for this session's requests only: an API token, or the password of user.
 func (s *Session) LogIn(user, secret string) {
 	typed := model.Connection{Endpoint: s.Connection().Endpoint, Username: user, Password: secret}
 	if _, _, isToken := model.ParseToken(secret); isToken {
