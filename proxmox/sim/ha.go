@@ -80,7 +80,8 @@ func (c *Cluster) haStatus(*request) (any, error) {
 				"id": "service:" + guest.haID(), "type": "service", "sid": guest.haID(), "node": guest.Node,
 				"max_relocate": json.Number(cmp.Or(guest.haSettings["max_relocate"], "1")),
 				"max_restart":  json.Number(cmp.Or(guest.haSettings["max_restart"], "1")),
-				"state":        state, "crm_state": state, "request_state": state, "status": fmt.Sprintf("%s (%s, %s)", guest.haID(), guest.Node, state),
+				"state":        state, "crm_state": state, "request_state": state,
+				"status": fmt.Sprintf("%s (%s, %s)", guest.haID(), guest.Node, state),
 			})
 		}
 	}

@@ -126,7 +126,8 @@ func (c *Cluster) listReplicationJobs(*request) (any, error) {
 func listSnapshots(_ *request, guest *Guest) (any, error) {
 	var list []object
 	for _, snapshot := range guest.Snapshots {
-		record := object{"name": snapshot.Name, "description": snapshot.Description, "snaptime": cmp.Or(snapshot.Taken, longAgo(guest.VMID)).Unix()}
+		taken := cmp.Or(snapshot.Taken, longAgo(guest.VMID))
+		record := object{"name": snapshot.Name, "description": snapshot.Description, "snaptime": taken.Unix()}
 		if snapshot.WithMemory {
 			record["vmstate"] = 1
 		}

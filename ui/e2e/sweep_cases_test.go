@@ -63,7 +63,8 @@ func readCaseFile(t *testing.T, path string) caseFile {
 
 // suits reports whether a release has all that the case sets.
 func (c sweepCase) suits(release *version.Version, schema *tfjson.SchemaBlock) bool {
-	return between(release, c.Since, c.Before) && !slices.ContainsFunc(c.paths(), func(path string) bool { return indexed(schema, path) == "" })
+	lacks := func(path string) bool { return indexed(schema, path) == "" }
+	return between(release, c.Since, c.Before) && !slices.ContainsFunc(c.paths(), lacks)
 }
 
 func between(release *version.Version, since, before string) bool {

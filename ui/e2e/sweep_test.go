@@ -95,7 +95,9 @@ func newSweep(t *testing.T, namespace, number string, file caseFile) *sweep {
 func (s *sweep) writeProviderBlock(namespace string) {
 	block, err := os.ReadFile(filepath.Join(sweepData, namespace, "provider.tf"))
 	must(s.t, err)
-	values := []string{"{endpoint}", s.cluster.Endpoint(), "{token_id}", sim.TokenID, "{token_secret}", sim.TokenSecret, "{password}", sim.Password}
+	values := []string{
+		"{endpoint}", s.cluster.Endpoint(), "{token_id}", sim.TokenID, "{token_secret}", sim.TokenSecret, "{password}", sim.Password,
+	}
 	for node, port := range s.cluster.SSHPorts() {
 		values = append(values, "{"+node+"_ssh_port}", strconv.Itoa(port))
 	}
