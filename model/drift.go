@@ -87,7 +87,12 @@ func (c *driftCheck) compareNICs() {
 }
 
 func (c *driftCheck) compareDisks() {
-	for _, place := range c.descriptor.DisksIn(c.Recorded.Attributes) {
+	places := c.descriptor.DisksIn(c.Recorded.Attributes)
+	for _, recorded := range c.Recorded.Disks {
+		place := provider.Disk{DiskList: &provider.DiskList{}, Slot: recorded.Slot}
+		if at := slices.IndexFunc(places, func(d provider.Disk) bool { return d.Slot == recorded.Slot }); at >= 0 {
+			place = places[at]
+		}
 		disk := func(s Spec) (disk Disk) {
 			if at := slices.IndexFunc(s.Disks, func(d Disk) bool { return d.Slot == place.Slot }); at >= 0 {
 				disk = s.Disks[at]
