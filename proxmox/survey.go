@@ -117,7 +117,15 @@ func (s *surveyor) readCluster(request model.SurveyRequest) {
 		collect(s, c.replications, func(jobs map[int][]string) { survey.Replications = jobs })
 	}
 	if request.Backups {
-		read := func(ctx context.Context) (*model.Cover, error) { return c.Cover(ctx, survey.Snapshot) }
+		read := func(ctx context.Context) (*model.Cover, error) {
+			// A slow storage must not cost the rest of the survey.
+			if deadline, limited := ctx.Deadline(); limited {
+				var cancel context.CancelFunc
+				ctx, cancel = context.WithTimeout(ctx, time.Until(deadline)*3/4)
+				defer cancel()
+			}
+			return c.Cover(ctx, survey.Snapshot)
+		}
 		collect(s, read, func(cover *model.Cover) { survey.Cover = cover })
 	}
 	if request.Backings {

@@ -51,6 +51,9 @@ type Change struct {
 	Harm    Harm       `json:"harm,omitempty"`
 	Affects []Affected `json:"affects,omitempty"`
 
+	// Backup is set for a guest that loses data, if the cluster was asked.
+	Backup *Backup `json:"backup,omitempty"`
+
 	// Why and Lost are not in the JSON, so a change that is read back has only their words.
 	Why  []Cause `json:"-"`
 	Lost []Loss  `json:"-"`

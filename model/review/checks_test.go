@@ -239,7 +239,7 @@ func TestSkippedChecksAreNamed(t *testing.T) {
 func TestSurveyRequest(t *testing.T) {
 	want := model.SurveyRequest{
 		Configs: []int{101, 9000}, Addresses: []int{101}, ProbeVMIDs: []int{111}, Volumes: []model.Datastore{{Node: "pve1", Name: "local"}},
-		GuestSnapshots: []int{101}, Jobs: true,
+		GuestSnapshots: []int{101}, Jobs: true, Backups: true,
 	}
 	if diff := cmp.Diff(want, recorded(t, "vm-id").SurveyRequest()); diff != "" {
 		t.Error(diff)

@@ -69,6 +69,7 @@ func Declared(before, after []model.Guest, edit Edit) []Change {
 	for _, address := range slices.Sorted(maps.Keys(remaining)) {
 		changes = append(changes, e.removed(*remaining[address]))
 	}
+	e.noteBackups(changes)
 	for i := range changes {
 		changes[i].word()
 	}

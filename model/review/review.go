@@ -99,6 +99,7 @@ func Of(plan *Plan, context Context) *Review {
 	}
 	if !plan.Errored {
 		r.check()
+		r.noteBackups()
 		review.Capacity, review.Skipped = r.capacity(), r.skippedChecks()
 	}
 	review.Findings = r.planFindings()

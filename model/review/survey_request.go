@@ -31,7 +31,9 @@ func (p *Plan) SurveyRequest() model.SurveyRequest {
 		}
 		// Only the guests' own disks tell which of them are linked to a template.
 		request.AllConfigs = request.AllConfigs || was.Template && resource.deletes()
-		if change := assess(resource, impact.Cluster{}); was.Started && (change.Impact.Deletes() || change.Impact.Interrupts()) {
+		change := assess(resource, impact.Cluster{})
+		request.Backups = request.Backups || resource.deletes() || len(change.Lost) > 0
+		if was.Started && (change.Impact.Deletes() || change.Impact.Interrupts()) {
 			request.Addresses = append(request.Addresses, was.VMID)
 		}
 		for _, volume := range neededVolumes(resource) {

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -154,11 +155,13 @@ func (known realCluster) replayToClient(t *testing.T, c *caller, p *tap, calls m
 	}
 	for _, reply := range known.replies {
 		route, _ := routeOf(routes, reply.Method+" "+reply.Path)
-		p.take(func(line string) (string, bool) {
-			asked, _ := routeOf(routes, line)
-			return reply.Body, asked == route && strings.HasPrefix(reply.Status, "200")
-		})
 		for _, name := range askers[route] {
+			// Only once, or a task that was running would be awaited forever.
+			var given atomic.Bool
+			p.take(func(line string) (string, bool) {
+				asked, _ := routeOf(routes, line)
+				return reply.Body, asked == route && strings.HasPrefix(reply.Status, "200") && !given.Swap(true)
+			})
 			if err := calls[name](); err != nil {
 				t.Errorf("%s, given the real reply to %s: %v", name, reply.Path, err)
 			}

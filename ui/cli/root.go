@@ -121,6 +121,7 @@ Exit status: 0 done, 1 failed, 2 wrong usage, 3 refused, 4 timed out.`,
 	)
 	addGroup(root, "Reach the guests:",
 		a.statusCommand(),
+		a.backupsCommand(),
 		a.waitCommand(),
 		a.sshCommand(),
 		a.inventoryCommand(),
@@ -144,13 +145,13 @@ func (a *app) addGlobalFlags(root *cobra.Command) {
 	flags.StringVarP(&options.Dir, "chdir", "C", ".", "the Terraform root's `DIR`")
 	flags.StringArrayVar(&options.VarFiles, "var-file", nil, "a variable `FILE`, relative to the root; repeatable")
 	flags.StringVar(&options.Terraform, "terraform", "", "`PATH` of Terraform or OpenTofu (PVEFLEET_TERRAFORM)")
-	flags.StringVar(&options.Endpoint, "endpoint", "", "the cluster's `URL`, for pvefleet's own reads")
+	flags.StringVar(&options.Endpoint, "endpoint", "", "the cluster's `URL`, for pvefleet's own requests")
 	flags.StringVar(&options.CAFile, "ca-file", "", "the `FILE` of the CA that signed the cluster's certificate")
 	flags.BoolVar(&options.Offline, "offline", false, "make no request to the cluster")
 	flags.StringArrayVar(&options.BackendConfig, "backend-config", nil, "a `VALUE` for terraform init; repeatable")
 	flags.IntVar(&options.Parallelism, "parallelism", 0, "run at most `N` Terraform operations at once")
 	flags.BoolVar(&options.Force, "force", false, "go on in spite of blockers")
-	flags.BoolVar(&options.ReadOnly, "read-only", false, "allow no edit and no apply")
+	flags.BoolVar(&options.ReadOnly, "read-only", false, "allow no edit, no apply and no write to the cluster")
 	flags.BoolVar(&a.json, "json", false, "print one JSON document; messages go to stderr")
 }
 

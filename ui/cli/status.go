@@ -5,11 +5,13 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"pvefleet/model"
 	"pvefleet/model/workflow/watching"
+	"pvefleet/ui/report"
 )
 
 func (a *app) statusCommand() *cobra.Command {
@@ -26,6 +28,9 @@ running guest for its address. It needs no Terraform root.`,
 			}
 			if err := cmp.Or(census.Written.RootErr, census.Written.StateErr); err != nil {
 				a.note("Which guests Terraform manages is not known: %v", err)
+			}
+			if census.Cover, err = a.readCover(cmd, census.Snapshot); err != nil {
+				return err
 			}
 			if a.json {
 				return printJSON(a, statusDocumentOf(census))
@@ -48,6 +53,14 @@ func (a *app) census(cmd *cobra.Command) (*watching.Census, error) {
 		a.note("These credentials may see no guest, so the cluster need not be empty: grant VM.Audit on /vms to the token and its user.")
 	}
 	return census, err
+}
+
+func (a *app) readCover(cmd *cobra.Command, snapshot model.Snapshot) (*model.Cover, error) {
+	cluster, err := a.session.Cluster()
+	if err != nil {
+		return nil, err
+	}
+	return cluster.Cover(cmd.Context(), snapshot)
 }
 
 type statusDocument struct {
@@ -74,6 +87,14 @@ type guestStatus struct {
 	IPDiffers bool    `json:"ip_differs"`
 	Managed   *bool   `json:"managed"`
 	Address   *string `json:"address"`
+	// Backup is the newest one. Unprotected is null when it cannot be told.
+	Backup      *newestBackup `json:"backup"`
+	Unprotected *bool         `json:"unprotected"`
+}
+
+type newestBackup struct {
+	VolID   string    `json:"volid"`
+	Created time.Time `json:"created"`
 }
 
 func statusDocumentOf(census *watching.Census) statusDocument {
@@ -91,6 +112,13 @@ func statusDocumentOf(census *watching.Census) statusDocument {
 		if census.StateKnown {
 			guest.Managed = new(member.Recorded != nil)
 		}
+		cover := census.Cover.Of(*live)
+		if newest, found := cover.Newest(); found {
+			guest.Backup = &newestBackup{newest.VolID, newest.Created.UTC()}
+		}
+		if cover.Unknown == "" {
+			guest.Unprotected = new(cover.Unprotected() && !live.Template)
+		}
 		document.Guests = append(document.Guests, guest)
 	}
 	return document
@@ -106,7 +134,7 @@ func (a *app) printStatus(census *watching.Census) {
 		nodes = append(nodes, row)
 	}
 	a.printTable(nodes)
-	guests := [][]string{{"NAME", "ID", "NODE", "KIND", "STATUS", "ADDRESS", "TERRAFORM", "TAGS"}}
+	guests := [][]string{{"NAME", "ID", "NODE", "KIND", "STATUS", "ADDRESS", "TERRAFORM", "BACKUP", "TAGS"}}
 	for _, member := range census.Members {
 		live, address := member.Live, census.Addresses[member.VMID()]
 		status, where, sync := live.Status, address.String(), string(member.Sync)
@@ -119,7 +147,10 @@ func (a *app) printStatus(census *watching.Census) {
 		if !census.StateKnown {
 			sync = ""
 		}
-		guests = append(guests, []string{cmp.Or(live.Name, member.Name()), strconv.Itoa(live.VMID), live.Node, string(live.Kind), status, where, sync, strings.Join(live.Tags, ",")})
+		guests = append(guests, []string{
+			cmp.Or(live.Name, member.Name()), strconv.Itoa(live.VMID), live.Node, string(live.Kind), status, where, sync,
+			report.BackupCell(census.Cover.Of(*live), time.Now()), strings.Join(live.Tags, ","),
+		})
 	}
 	if len(census.Members) > 0 {
 		a.print("\n")

@@ -37,6 +37,7 @@ var columns = []column{
 	{kit.Column[row]{Title: "DISK", Right: true, Spare: 6, Cell: diskCell}, by(row.Disk)},
 	{kit.Column[row]{Title: "UP", Right: true, Spare: 7, Cell: uptimeCell}, by(func(r row) time.Duration { return r.figures().Uptime })},
 	{kit.Column[row]{Title: "ADDRESS", Min: 15, Cell: addressCell}, func(a, b row) int { return a.ip().Compare(b.ip()) }},
+	{kit.Column[row]{Title: backupTitle, Spare: 2, Cell: backupCell}, func(a, b row) int { return a.backedUpAt().Compare(b.backedUpAt()) }},
 	{kit.Column[row]{Title: syncTitle, Min: 16, Cell: syncCell}, by(func(r row) string { return syncCell(r).Text })},
 	{kit.Column[row]{Title: "TAGS", Min: 14, Spare: 4, Cell: tagsCell}, by(func(r row) string { return tagsCell(r).Text })},
 }

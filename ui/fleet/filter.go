@@ -89,12 +89,13 @@ func (r row) traits() []string {
 	sync := string(r.Sync)
 	traits := []string{string(r.Kind()), r.status(), strings.ReplaceAll(sync, " ", "-"), sync[strings.LastIndexByte(sync, ' ')+1:]}
 	for trait, holds := range map[string]bool{
-		"container": r.Kind() == model.KindLXC,
-		"template":  r.Template(),
-		"managed":   r.Address() != "",
-		"unmanaged": r.Address() == "",
-		"pending":   r.Sync.Pending(),
-		"drifted":   len(r.Drift) > 0,
+		"container":   r.Kind() == model.KindLXC,
+		"unprotected": r.unprotected(),
+		"template":    r.Template(),
+		"managed":     r.Address() != "",
+		"unmanaged":   r.Address() == "",
+		"pending":     r.Sync.Pending(),
+		"drifted":     len(r.Drift) > 0,
 	} {
 		if holds {
 			traits = append(traits, trait)

@@ -34,10 +34,10 @@ func (o order) compare(a, b row) int {
 	return first
 }
 
-// columns keeps the sorted column on screen, and drops Terraform's where there is no root.
+// columns keeps the sorted column on screen, and drops Terraform's where there is no root, and the backups' until they are read.
 func (o order) columns(fleet event.Fleet) (shown []kit.Column[row]) {
 	for i, c := range columns {
-		if c.Title == syncTitle && errors.Is(fleet.RootErr, config.ErrNoRoot) {
+		if c.Title == syncTitle && errors.Is(fleet.RootErr, config.ErrNoRoot) || c.Title == backupTitle && fleet.Live.Cover == nil {
 			continue
 		}
 		if o.column == &columns[i] {

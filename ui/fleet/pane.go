@@ -35,6 +35,7 @@ func pane(r row, width int) string {
 		add("memory", usage(r, r.figures().MemoryUsed.In(memory))+memoryCell(r).Text)
 	}
 	add("disks", diskLines(r)...)
+	add("backup", styled(backupCell(r)))
 	add("tags", redact.PrintableLines(strings.Join(r.Tags(), "\n")))
 	if r.Declared != nil {
 		add("file", redact.Printable(r.Declared.Location.String()))

@@ -21,6 +21,7 @@ type row struct {
 	// task is what the cluster is doing to the guest now.
 	task  string
 	stale bool
+	cover *model.Cover
 }
 
 func rowsOf(fleet event.Fleet) []row {
@@ -35,6 +36,7 @@ func rowsOf(fleet event.Fleet) []row {
 		member := &fleet.Members[i]
 		rows[i] = row{Member: member, sortName: strings.ToLower(member.Name()), group: groupOf(member), stale: fleet.Live.Stale}
 		if member.Live != nil {
+			rows[i].cover = fleet.Live.Cover
 			rows[i].address, rows[i].task = fleet.Live.Addresses[member.Live.VMID], tasks[member.Live.VMID]
 		}
 	}

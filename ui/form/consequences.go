@@ -112,6 +112,9 @@ func consequence(changes []review.Change) string {
 	case worst.Impact == impact.Update:
 		words = "no downtime: " + someOf(names, 2)
 	}
+	if backups := report.WorstBackup(slices.DeleteFunc(changes, func(c review.Change) bool { return !c.LosesData() })); backups != "" {
+		words += ", " + backups
+	}
 	if slices.ContainsFunc(worst.Differences, func(d impact.Difference) bool { return d.RerunsCloudInit }) {
 		words += ", cloud-init runs again"
 	}

@@ -159,7 +159,11 @@ func (g Group) Headline() string {
 	case !first.Guest:
 		return first.Type
 	}
-	return strings.Join(append(parts, review.Names(g.Changes)), separator)
+	parts = append(parts, review.Names(g.Changes))
+	if backups := WorstBackup(g.Changes); backups != "" {
+		parts = append(parts, backups)
+	}
+	return strings.Join(parts, separator)
 }
 
 func disksLost(change review.Change) (count int) {

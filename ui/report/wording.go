@@ -84,7 +84,7 @@ func HarmText(change review.Change) string {
 func Headline(change review.Change) string {
 	var parts []string
 	if len(change.Loses) > 0 {
-		parts = append(parts, "loses "+strings.Join(change.Loses, ", "))
+		parts = append(parts, "loses "+strings.Join(change.Loses, ", "), backupText(change))
 	} else if change.HasDowntime() && !change.Guest {
 		parts = append(parts, HarmText(change))
 	}

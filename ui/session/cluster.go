@@ -94,7 +94,7 @@ func (s *Session) Connection() model.Connection {
 // LoginNotice says why a secret is asked for, and where it goes.
 func (s *Session) LoginNotice() string {
 	connection := s.Connection()
-	notice := "What you type is sent to " + connection.Endpoint + " for pvefleet's own reads. It is not stored, and Terraform does not get it."
+	notice := "What you type is sent to " + connection.Endpoint + " for pvefleet's own requests. It is not stored, and Terraform does not get it."
 	if connection.Unreadable == "" {
 		return notice
 	}

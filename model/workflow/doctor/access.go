@@ -46,14 +46,17 @@ func (e *examination) visitCluster(ctx context.Context) (v visit) {
 	if v.visitErr != nil {
 		return v
 	}
-	if v.survey, v.visitErr = cluster.Survey(ctx, model.SurveyRequest{}); v.visitErr != nil {
+	if v.survey, v.visitErr = cluster.Survey(ctx, model.SurveyRequest{Backups: true}); v.visitErr != nil {
 		return v
 	}
 	if status, err := cluster.ClusterStatus(ctx); err == nil {
 		v.status = &status
 	}
 	if v.asked = e.agentsToAsk(v.survey.Snapshot); len(v.asked) > 0 {
-		v.survey, v.visitErr = cluster.Survey(ctx, model.SurveyRequest{Addresses: v.asked})
+		cover := v.survey.Cover
+		if v.survey, v.visitErr = cluster.Survey(ctx, model.SurveyRequest{Addresses: v.asked}); v.visitErr == nil {
+			v.survey.Cover = cover
+		}
 	}
 	return v
 }

@@ -91,6 +91,7 @@ func (d Doctor) Examine(ctx context.Context) (Report, error) {
 		{"Privileges", needs(e.notSurveyed), e.privileges},
 		{"Nodes", needs(e.notSurveyed), e.nodes},
 		{"Datastores", needs(e.noRoot, e.notSurveyed), e.datastores},
+		{"Backups", needs(e.notSurveyed), e.backups},
 		{"SSH", needs(e.noRoot), e.ssh},
 		{"Guest agents", needs(e.notSurveyed), e.agents},
 		{"State", needs(e.noRoot), e.backend},

@@ -110,7 +110,7 @@ func (test scenario) check(t *testing.T) {
 func TestHealthySetUpPassesEveryCheck(t *testing.T) {
 	s := newSetup(t)
 	report := s.examine()
-	if report.Summary() != "14 passed" || len(report.Findings()) > 0 || len(s.cluster.Writes()) > 0 {
+	if report.Summary() != "15 passed" || len(report.Findings()) > 0 || len(s.cluster.Writes()) > 0 {
 		t.Errorf("%v, writes %v", report.Checks, s.cluster.Writes())
 	}
 }
@@ -118,7 +118,7 @@ func TestHealthySetUpPassesEveryCheck(t *testing.T) {
 func TestOfflineMakesNoRequest(t *testing.T) {
 	s := newSetup(t)
 	s.offline = true
-	if report := s.examine(); report.Summary() != "7 passed, 7 skipped" || s.cluster.Requests("") > 0 {
+	if report := s.examine(); report.Summary() != "7 passed, 8 skipped" || s.cluster.Requests("") > 0 {
 		t.Errorf("%v after %d requests", report.Checks, s.cluster.Requests(""))
 	}
 }

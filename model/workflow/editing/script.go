@@ -123,6 +123,9 @@ func (p *Proposal) Widen(request *model.SurveyRequest, state *model.State) (more
 	}
 	for _, change := range p.Changes {
 		more = askWhatIsPending(request, change, state) || more
+		if change.Guest && change.LosesData() && !request.Backups {
+			request.Backups, more = true, true
+		}
 		// A disk that was grown by hand shows only in the live configuration.
 		if !request.AllConfigs && change.VMID > 0 && !slices.Contains(request.Configs, change.VMID) && !slices.Equal(change.Before.Disks, change.After.Disks) {
 			request.Configs, more = append(request.Configs, change.VMID), true

@@ -88,6 +88,7 @@ func (l *loop) acceptExtras(read *extras) {
 	if read.tasks.good() {
 		l.roster.noteTasks(read.tasks.value, time.Now())
 		l.view.Tasks = read.tasks.value
+		l.cover.noteTasks(read.tasks.value)
 	} else {
 		// Those that were running may have ended since.
 		l.view.Tasks = slices.DeleteFunc(slices.Clone(l.view.Tasks), model.Task.Running)

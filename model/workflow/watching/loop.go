@@ -35,6 +35,8 @@ type loop struct {
 	statusForbidden bool
 	doubts          int
 
+	cover coverRound
+
 	// publishAt is zero while the last view is up to date.
 	publishAt time.Time
 }
@@ -79,6 +81,9 @@ func (l *loop) step(now time.Time) time.Duration {
 			l.visit(visit)
 		}
 	}
+	if l.view.Err == nil && !l.applying && !l.cover.reading && due(l.cover.dueAt) {
+		l.readCover(now)
+	}
 	if due(l.publishAt) {
 		l.publishAt = time.Time{}
 		l.view.Addresses, l.view.Configs = l.roster.readings()
@@ -106,7 +111,7 @@ func (l *loop) grantWishes() {
 		}
 	}
 	if wishes.refresh {
-		l.refreshAt, l.refreshAgain = now, l.refreshing
+		l.refreshAt, l.refreshAgain, l.cover.dueAt = now, l.refreshing, time.Time{}
 	}
 }
 
@@ -162,7 +167,7 @@ func (l *loop) use(cluster Cluster) {
 	if cluster == l.cluster {
 		return
 	}
-	l.cluster = cluster
+	l.cluster, l.view.Cover, l.cover.dueAt = cluster, nil, time.Time{}
 	l.doubtPermissions()
 	cluster.SetApplying(l.applying)
 	for _, e := range l.roster.entries {
@@ -186,6 +191,9 @@ func (l *loop) accept(snapshot model.Snapshot) {
 		l.doubtPermissions()
 	}
 	l.view.Snapshot = snapshot
+	if l.cover.dueAt.IsZero() {
+		l.cover.dueAt = now.Add(firstRoundDelay)
+	}
 	l.view.Err, l.view.Stale, l.view.Halted, l.failures = nil, false, false, 0
 	switch {
 	case l.applying:

@@ -11,6 +11,8 @@ const (
 	longestBackOff       = 30 * time.Second
 	// Permissions and the version seldom change.
 	settingsEvery = 5 * time.Minute
+	// The backups are read this often, and sooner after a task that changes them.
+	coverEvery, coverAtMostEvery = 5 * time.Minute, 30 * time.Second
 
 	// A followed guest is asked this often, for at most followFor.
 	followEvery = time.Second

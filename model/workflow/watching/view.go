@@ -42,6 +42,8 @@ type View struct {
 	// Cluster is nil when the cluster's status cannot be read.
 	Cluster *model.ClusterStatus
 	Tasks   []model.Task
+	// Cover is nil until the backups have been read, which comes after the first screen.
+	Cover *model.Cover
 	// Endpoint is the host that answered last.
 	Endpoint string
 	// Err says why the last refresh failed. With Stale, the rest is from before that.
@@ -57,7 +59,7 @@ func (v View) Survey() *model.Survey {
 	if v.Snapshot.At.IsZero() {
 		return nil
 	}
-	return &model.Survey{Snapshot: v.Snapshot, Version: v.Version, Permissions: v.Permissions, Configs: v.Configs, Addresses: v.Addresses}
+	return &model.Survey{Snapshot: v.Snapshot, Version: v.Version, Permissions: v.Permissions, Configs: v.Configs, Addresses: v.Addresses, Cover: v.Cover}
 }
 
 // Underway reports whether a task is known to run. The cluster lists a dead node's tasks as running until the node is back.

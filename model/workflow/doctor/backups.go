@@ -1,0 +1,73 @@
+package doctor
+
+import (
+	"slices"
+	"strconv"
+	"time"
+
+	"pvefleet/model"
+)
+
+// pvefleet's backups are protected, so nothing prunes them. Proxmox allows most logins five of a guest.
+const (
+	pileFrom  = 3
+	forgotten = 30 * 24 * time.Hour
+)
+
+func (e *examination) backups(c *Check) {
+	cover := e.survey.Cover
+	if cover == nil || cover.Permissions == nil {
+		c.skip("the cluster did not list them")
+		return
+	}
+	own := slices.DeleteFunc(slices.Clone(cover.Backups), func(backup model.Backup) bool { return !backup.Own() })
+	c.Summary = model.Count(len(cover.Backups), "backup") + ", " + strconv.Itoa(len(own)) + " by pvefleet"
+	if unseen := cover.Unseen(0, ""); unseen != "" && len(cover.Backups) == 0 {
+		c.Summary = "cannot tell: " + unseen
+	}
+	e.offerBackupRole(c, cover)
+	var total model.Size
+	var piled []string
+	counts := map[int]int{}
+	for _, backup := range own {
+		total += backup.Size
+		if counts[backup.VMID]++; counts[backup.VMID] >= pileFrom || cover.At.Sub(backup.Created) > forgotten {
+			piled = append(piled, strconv.Itoa(backup.VMID))
+		}
+	}
+	if len(piled) > 0 {
+		c.add(model.Warning, "backups-pile-up", "List them with `pvefleet backups`, and delete what you no longer need with `pvefleet backups delete VOLID`.",
+			"pvefleet's backups are never pruned, and are piling up for VMID %s: there are %d in all, of %s", some(piled), len(own), total)
+	}
+}
+
+// offerBackupRole is a note, since everything else works without these privileges.
+func (e *examination) offerBackupRole(c *Check, cover *model.Cover) {
+	guests := []string{anyGuest}
+	if e.state != nil && len(e.state.Guests) > 0 {
+		guests = nil
+		for _, guest := range e.state.Guests {
+			guests = append(guests, "/vms/"+strconv.Itoa(guest.VMID))
+		}
+	}
+	var missing lack
+	want := func(privilege string, paths ...string) {
+		for _, path := range paths {
+			if !cover.Permissions.Allows(path, privilege) {
+				missing.privileges, missing.paths = append(missing.privileges, privilege), append(missing.paths, path)
+			}
+		}
+	}
+	want("VM.Backup", guests...)
+	for _, storage := range cover.Storages {
+		want("Datastore.AllocateSpace", "/storage/"+storage)
+	}
+	// A login with no rights at all has been told so already.
+	if len(missing.privileges) == 0 || len(cover.Permissions) == 0 {
+		return
+	}
+	want("VM.Allocate", guests...)
+	want("VM.PowerMgmt", guests...)
+	missing.privileges = slices.Compact(missing.privileges)
+	c.add(model.Note, "backup-role", e.grant(missing), "optional: backing guests up and restoring them needs %s", some(missing.privileges))
+}

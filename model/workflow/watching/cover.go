@@ -1,0 +1,56 @@
+package watching
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"pvefleet/model"
+)
+
+// coverReader is a Cluster that can read the backups too.
+type coverReader interface {
+	Cover(ctx context.Context, snapshot model.Snapshot) (*model.Cover, error)
+}
+
+// coverRound is when the backups are read. Listing a storage is slow, so it is no part of a refresh.
+type coverRound struct {
+	// dueAt is zero until the next refresh sets it.
+	dueAt, begunAt time.Time
+	reading        bool
+	// lastTask is the newest ended task that may have changed the cover.
+	lastTask model.Task
+}
+
+func (l *loop) readCover(now time.Time) {
+	cluster, snapshot := l.cluster, l.view.Snapshot
+	l.cover.dueAt, l.cover.begunAt = now.Add(coverEvery), now
+	reader, able := cluster.(coverReader)
+	if !able {
+		return
+	}
+	l.cover.reading = true
+	l.start(func() func() {
+		cover, err := reader.Cover(l.ctx, snapshot)
+		return func() {
+			if l.cover.reading = false; cluster == l.cluster && !l.rejected(err) && err == nil {
+				l.view.Cover = cover
+				l.publishIn(0)
+			}
+		}
+	})
+}
+
+// noteTasks brings the next reading forward when a task has ended that makes, deletes or disowns a backup.
+func (r *coverRound) noteTasks(tasks []model.Task) {
+	for _, task := range tasks {
+		matters := task.Type == "imgdel" || slices.Contains([]string{"back up", "destroy", "restore"}, task.Action())
+		if !matters || task.Running() || task.UPID == r.lastTask.UPID || !task.Ended.After(r.lastTask.Ended) {
+			continue
+		}
+		r.lastTask = task
+		if soon := r.begunAt.Add(coverAtMostEvery); !r.begunAt.IsZero() && soon.Before(r.dueAt) {
+			r.dueAt = soon
+		}
+	}
+}

@@ -1,0 +1,44 @@
+package fleet
+
+import (
+	"time"
+
+	"pvefleet/model"
+	"pvefleet/ui/kit"
+	"pvefleet/ui/report"
+)
+
+const backupTitle = "BACKUP"
+
+// backups is worked out on demand, since most rows are not in view.
+func (r row) backups() (cover model.GuestCover, known bool) {
+	if r.Live == nil || r.cover == nil {
+		return cover, false
+	}
+	return r.cover.Of(*r.Live), true
+}
+
+// unprotected leaves out templates, which hold no data of their own.
+func (r row) unprotected() bool {
+	cover, known := r.backups()
+	return known && !r.Template() && cover.Unprotected()
+}
+
+func (r row) backedUpAt() time.Time {
+	cover, _ := r.backups()
+	newest, _ := cover.Newest()
+	return newest.Created
+}
+
+func backupCell(r row) kit.Cell {
+	cover, known := r.backups()
+	switch _, found := cover.Newest(); {
+	case !known:
+		return kit.Cell{}
+	case r.unprotected():
+		return r.measured(report.BackupCell(cover, time.Now()), kit.Caution)
+	case !found:
+		return kit.Cell{Text: report.BackupCell(cover, time.Now()), Style: kit.Dim}
+	}
+	return r.measured(report.BackupCell(cover, time.Now()), kit.Plain)
+}
