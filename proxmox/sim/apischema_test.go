@@ -82,6 +82,10 @@ func parse[T any](t *testing.T, text string) (value T) {
 
 // routeOf finds the route of "METHOD /path", and the values in its path. A literal step beats a placeholder.
 func routeOf[T any](routes map[string]T, line string) (found string, values map[string]string) {
+	// A volume id is one step, slashes and all.
+	if storage, volume, found := strings.Cut(line, "/content/"); found {
+		line = storage + "/content/" + strings.ReplaceAll(volume, "/", "%2F")
+	}
 	steps := strings.Split(line, "/")
 next:
 	for route := range routes {

@@ -68,7 +68,7 @@ var schemaGaps = map[string][]string{
 	"{node}/lxc":                undeclared("type"),
 	"lxc/{vmid}/status/current": undeclared("type"),
 	"/snapshot":                 undeclared("digest running"),
-	"/content":                  undeclared("content"),
+	"/content":                  undeclared("content subtype"),
 	"GET /storage":              undeclared("shared"),
 	// Fields that only some clusters and releases have.
 	"/cluster/resources": append(undeclared("sdn"), "data.hastate of a real node is left out"),
