@@ -70,6 +70,8 @@ type Backing struct {
 	Path  string
 	// External is set for a Ceph cluster other than Proxmox's own.
 	External bool
+	// MaxProtected is its max-protected-backups, if that is set. It is -1 for no limit.
+	MaxProtected *int
 }
 
 // Permissions maps a path to the caller's privileges there, and each privilege

@@ -52,6 +52,9 @@ const (
 	EventSurprise EventKind = "surprise"
 	// EventUnwatched says why a surprise could go unnoticed.
 	EventUnwatched EventKind = "unwatched"
+	EventBackup    EventKind = "backup"
+	// EventRefused says why the plan no longer stands.
+	EventRefused EventKind = "refused"
 )
 
 // Event is one step of a Terraform command, already free of secrets and control sequences.
@@ -67,6 +70,8 @@ type Event struct {
 	Diagnostic *Diagnostic `json:"diagnostic,omitempty"`
 	// Surprise replaces any earlier one for the same guest.
 	Surprise *Surprise `json:"surprise,omitempty"`
+	// Backup does so too.
+	Backup *GuestBackup `json:"backup,omitempty"`
 }
 
 // Diagnostic is one of Terraform's errors or warnings.

@@ -87,7 +87,8 @@ func (c *Client) guestSnapshots(ctx context.Context, guest model.LiveGuest) (nam
 func (c *Client) backings(ctx context.Context) (map[string]model.Backing, error) {
 	type definition struct {
 		Storage, Type, Pool, Path, MonHost text
-		DataPool                           text `json:"data-pool"`
+		DataPool                           text    `json:"data-pool"`
+		MaxProtected                       *number `json:"max-protected-backups"`
 	}
 	definitions, err := readList[definition](ctx, c, "the datastores' settings", "/storage")
 	backings := map[string]model.Backing{}
@@ -95,9 +96,13 @@ func (c *Client) backings(ctx context.Context) (map[string]model.Backing, error)
 		if d.Type == "rbd" {
 			d.Pool = cmp.Or(d.Pool, "rbd")
 		}
-		backings[string(d.Storage)] = model.Backing{
+		backing := model.Backing{
 			Type: string(d.Type), Pools: strings.Fields(string(d.Pool + " " + d.DataPool)), Path: string(d.Path), External: d.MonHost != "",
 		}
+		if d.MaxProtected != nil {
+			backing.MaxProtected = new(int(*d.MaxProtected))
+		}
+		backings[string(d.Storage)] = backing
 	}
 	return backings, err
 }

@@ -79,7 +79,8 @@ func (r *Runner) complete(work job) (_ job, err error) {
 	if _, err := r.Workspace(); err != nil {
 		return work, err
 	}
-	if work.CLI, err = Find(r.options.CLI, r.options.WantsTofu); err != nil {
+	// The supervisor may have only backups to make. A step that needs Terraform reports that there is none.
+	if work.CLI, err = Find(r.options.CLI, r.options.WantsTofu); err != nil && work.Task != taskSupervise {
 		return work, err
 	}
 	if work.Dir, err = filepath.Abs(r.options.Dir); err != nil {

@@ -40,6 +40,15 @@ type Record struct {
 	Steps string `json:"steps,omitempty"`
 }
 
+// The kinds of step that come before Terraform, and change neither a guest nor the state.
+const (
+	BackupStep = "backup"
+	CheckStep  = "check"
+)
+
+// BackupOnly reports whether the record is that of backups made by hand, with no apply.
+func (r Record) BackupOnly() bool { return r.Steps == BackupStep }
+
 // Guest is what it takes to follow a guest through an apply.
 type Guest struct {
 	Kind model.Kind `json:"kind"`
@@ -58,6 +67,8 @@ type Reviewed struct {
 	Review json.RawMessage `json:"review"`
 	// Guests holds, by address, each guest as the apply means to leave it.
 	Guests map[string]Guest `json:"guests"`
+	// Backups are those that come first.
+	Backups []model.GuestBackup `json:"backups,omitempty"`
 }
 
 // Applies returns the applies of the root, newest first. One that cannot be

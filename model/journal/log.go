@@ -31,6 +31,10 @@ func stamp(event model.Event, mask func(string) string) model.Event {
 		s := *event.Surprise
 		event.Surprise, texts = &s, append(texts, &s.Name, &s.Address, &s.Task)
 	}
+	if event.Backup != nil {
+		b := *event.Backup
+		event.Backup, texts = &b, append(texts, &b.Name, &b.Error, &b.VolID, &b.Task)
+	}
 	for _, text := range texts {
 		*text = strings.TrimSpace(mask(redact.PrintableLines(*text)))
 	}

@@ -111,7 +111,11 @@ func (c *Cluster) visibleDatastores() []datastore {
 func (c *Cluster) listStorageSettings(*request) (any, error) {
 	list := []object{}
 	for _, store := range c.visibleDatastores() {
-		list = append(list, store.settings())
+		settings := store.settings()
+		if limit := c.retention[store.name].MaxProtected; limit != 0 {
+			settings["max-protected-backups"] = limit
+		}
+		list = append(list, settings)
 	}
 	return list, nil
 }

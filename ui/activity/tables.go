@@ -52,7 +52,7 @@ func (t *tab) newApplyTable() kit.Table[applyRow] {
 		Identity: func(row applyRow) string { return row.ID },
 		Columns: []kit.Column[applyRow]{
 			{Title: "WHEN", Cell: plain(func(row applyRow) string { return t.ago(row.Started) })},
-			{Title: "RESULT", Cell: func(row applyRow) kit.Cell { return apply.OutcomeCell(row.outcome) }},
+			{Title: "RESULT", Cell: func(row applyRow) kit.Cell { return apply.RunCell(row.Apply, row.outcome) }},
 			{Title: "TOOK", Right: true, Spare: 2, Cell: plain(func(row applyRow) string { return t.took(row.Started, row.outcome.Ended) })},
 			{Title: "WHO", Min: 10, Cell: plain(func(row applyRow) string { return row.User })},
 			{Title: "COMMIT", Spare: 1, Cell: plain(func(row applyRow) string { return cmp.Or(row.Commit, "–") })},

@@ -78,7 +78,10 @@ func TestConfirmation(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			var applied []model.ApplyOptions
 			open := func() tea.Cmd {
-				return kit.Open(newConfirmation(tc.planned, func(options model.ApplyOptions) tea.Cmd { applied = append(applied, options); return nil }))
+				return kit.Open(newConfirmation(tc.planned, applying.Applier{}, func(_ applying.Applier, options model.ApplyOptions) tea.Cmd {
+					applied = append(applied, options)
+					return nil
+				}))
 			}
 			driver := drive(t, open()).Press("esc").Expect("Below").Run(open()).Golden("confirm-" + name).Press(tc.wrong...)
 			if len(applied) > 0 {

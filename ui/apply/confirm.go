@@ -37,7 +37,9 @@ func Start(s *session.Session, planned *applying.Planned) tea.Cmd {
 		if err := planned.Stale(); err != nil {
 			return refuse(s, planned, err)()
 		}
-		return kit.OpenMsg{Screen: newConfirmation(planned, func(options model.ApplyOptions) tea.Cmd { return launch(s, planned, options) })}
+		return kit.OpenMsg{Screen: newConfirmation(planned, s.Applier(), func(applier applying.Applier, options model.ApplyOptions) tea.Cmd {
+			return launch(s, planned, applier, options)
+		})}
 	}
 }
 
@@ -48,9 +50,9 @@ func blockersPage(blockers []model.Finding) kit.Screen {
 	})
 }
 
-func launch(s *session.Session, planned *applying.Planned, options model.ApplyOptions) tea.Cmd {
+func launch(s *session.Session, planned *applying.Planned, applier applying.Applier, options model.ApplyOptions) tea.Cmd {
 	return kit.Work("Checking the files and the cluster once more", func(ctx context.Context) tea.Cmd {
-		apply, err := s.Applier().Start(ctx, planned, options)
+		apply, err := applier.Start(ctx, planned, options)
 		if err != nil && ctx.Err() != nil {
 			return kit.Notify("Nothing was applied.")
 		}
@@ -65,14 +67,22 @@ func launch(s *session.Session, planned *applying.Planned, options model.ApplyOp
 type confirmation struct {
 	kit.Screen
 	planned *applying.Planned
+	applier applying.Applier
+	// offered holds the safer ways to apply this plan.
+	offered []option
 	options model.ApplyOptions
 }
 
-func newConfirmation(planned *applying.Planned, start func(model.ApplyOptions) tea.Cmd) *confirmation {
-	c := &confirmation{planned: planned, options: model.ApplyOptions{Parallelism: planned.Parallelism}}
+func newConfirmation(
+	planned *applying.Planned, applier applying.Applier, start func(applying.Applier, model.ApplyOptions) tea.Cmd,
+) *confirmation {
+	c := &confirmation{
+		planned: planned, applier: applier, offered: optionsFor(planned, applier), options: model.ApplyOptions{Parallelism: planned.Parallelism},
+	}
 	asked := applying.ConfirmationFor(planned.Review)
 	question := kit.Question{Title: "Apply to workspace " + planned.Workspace + ": " + report.Title(planned.Review), Body: c.body, Ask: asked.Ask}
-	yes := func() tea.Cmd { return tea.Sequence(kit.Close(c), start(c.options)) }
+	question.Pinned = c.optionLines
+	yes := func() tea.Cmd { return tea.Sequence(kit.Close(c), start(c.chosen(), c.options)) }
 	if asked.Typed == "" {
 		c.Screen = kit.Confirm(question, "apply", yes)
 	} else {
@@ -81,14 +91,35 @@ func newConfirmation(planned *applying.Planned, start func(model.ApplyOptions) t
 	return c
 }
 
+// chosen returns the applier with the options as they stand.
+func (c *confirmation) chosen() applying.Applier {
+	applier := c.applier
+	for _, option := range c.offered {
+		option.configure(&applier)
+	}
+	return applier
+}
+
+func (c *confirmation) optionLines(width int) (lines []string) {
+	for _, option := range c.offered {
+		lines = append(lines, option.lines(width)...)
+	}
+	return lines
+}
+
+func (c *confirmation) View(width, height int) string {
+	if prompt, typed := c.Screen.(*kit.Prompt); typed {
+		prompt.Ask = applying.ConfirmationWith(c.planned.Review, c.chosen().Backup).Ask
+	}
+	return c.Screen.View(width, height)
+}
+
 func (c *confirmation) Typing() bool { return kit.IsTyping(c.Screen) }
 
 func (c *confirmation) Keys() []kit.Binding {
-	keys := c.Screen.Keys()
-	for i, key := range keys {
-		if slices.Contains(key.Keys, "esc") {
-			keys[i].Run = func() tea.Cmd { return kit.Close(c) }
-		}
+	keys := closing(c, c.Screen.Keys())
+	for _, option := range c.offered {
+		keys = append(keys, option.keys()...)
 	}
 	return append(keys,
 		kit.Key("ctrl+p", "parallelism", "Change how many operations run at once", kit.Do(c.lowerParallelism)),
@@ -130,8 +161,13 @@ func (c *confirmation) body(width int) []string {
 	if len(reviewed.Losses())+len(down) == 0 {
 		restTitle = "Changes"
 	}
+	lostTitle, backups := "Lost for good", c.chosen().Backup
+	if len(backups.Backups) > 0 {
+		lostTitle = "Data loss"
+	}
 	return slices.Concat(lines,
-		section(kit.Danger, "Lost for good", reviewed.Losses(), width),
+		section(kit.Danger, lostTitle, reviewed.Losses(), width),
+		allBackupFindings(backups, width),
 		section(kit.Caution, "Downtime", down, width),
 		section(kit.Strong, restTitle, rest, width),
 	)

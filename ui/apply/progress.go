@@ -73,6 +73,8 @@ func (p *progressScreen) Keys() []kit.Binding {
 	case !p.running():
 		keys = append(keys, p.keysAfterwards()...)
 	case p.session.ReadOnly:
+	case p.cancelling() && p.progress.OnlyBackups():
+		keys = append(keys, kit.Key("ctrl+c c", "", "Nothing: it is cancelled", nil).Unless(true, "Already cancelled. The backups are being stopped."))
 	case p.cancelling():
 		keys = append(keys,
 			kit.Key("ctrl+c c", "", "Nothing: Terraform is interrupted only once", nil).Unless(true, "Already cancelled. Terraform is finishing what is running, so that the state is saved."),
@@ -85,10 +87,10 @@ func (p *progressScreen) Keys() []kit.Binding {
 		)
 	}
 	return append(keys,
-		kit.Key("o", "log", "Show Terraform's output", p.showLog),
+		kit.Key("o", "log", "Show the log of Terraform and of the backups", p.showLog),
 		kit.Key("r", "review", "Show the review that was agreed to", func() tea.Cmd {
 			return kit.Open(kit.TextPager("Review of apply "+p.progress.Apply.ID, report.Text(p.progress.Review)))
-		}).Unless(p.progress.Review == nil, "The review has not been read yet."),
+		}).Unless(p.progress.Review == nil, "The review has not been read yet.").Unless(p.progress.Apply.BackupOnly(), "A backup has no review."),
 	)
 }
 
@@ -118,6 +120,10 @@ func (p *progressScreen) goToFleet() tea.Cmd {
 }
 
 func (p *progressScreen) askToCancel() tea.Cmd {
+	if p.progress.OnlyBackups() {
+		text := "\nThe running backups are stopped, and nothing else starts. Those that are made are kept."
+		return kit.Open(kit.Confirm(kit.Question{Title: "Cancel the backups", Body: kit.Paragraphs(text), Ask: "Cancel?"}, "cancel them", p.cancel))
+	}
 	text := "\nTerraform starts nothing new, finishes what is running, however long that takes, and saves the state. What is done stays done.\n"
 	for _, step := range p.progress.HalfReplaced() {
 		text += "\n" + step.Label() + " would stay destroyed, with no successor until the next apply."

@@ -49,6 +49,9 @@ func OutcomeCell(outcome journal.Outcome) kit.Cell {
 func (p *progressScreen) View(width, height int) string {
 	above := append([]string{p.heading(width)}, p.remarks(width)...)
 	room := height - len(above)
+	if p.progress.OnlyBackups() {
+		return strings.Join(above, "\n") + "\n" + p.scroller.View(p.backupLines(width, room), room)
+	}
 	steps := p.orderedSteps(room)
 	// What went wrong comes first, then what it left behind, then why, then all the rest.
 	troubled := 0
@@ -60,6 +63,7 @@ func (p *progressScreen) View(width, height int) string {
 	if len(findings) > 0 {
 		findings = append([]string{""}, findings...)
 	}
+	findings = append(findings, p.madeBackups(width)...)
 	lines := slices.Concat(rows, findings)
 	if troubled > 0 && len(lines) > room {
 		lines = slices.Concat(rows[:troubled], findings, []string{""}, rows[troubled:])
@@ -73,10 +77,14 @@ func leftoversFirst(findings []model.Finding) []model.Finding {
 }
 
 func (p *progressScreen) heading(width int) string {
-	progress, result, aside := p.progress, OutcomeCell(p.progress.Outcome), ""
+	progress, result, aside := p.progress, RunCell(p.progress.Apply, p.progress.Outcome), ""
 	switch {
 	case progress.StateHeld:
 		result = kit.Cell{Text: "✗ State not saved", Style: kit.Danger}
+	case p.running() && p.cancelling() && progress.OnlyBackups():
+		result, aside = kit.Cell{Text: "Cancelling", Style: kit.Caution}, "safe to quit"
+	case p.running() && progress.OnlyBackups():
+		result.Text, aside = "Backing up", "safe to quit: it keeps running"
 	case p.running() && p.cancelling():
 		result, aside = kit.Cell{Text: "Cancelling", Style: kit.Caution}, "safe to quit: it saves the state"
 	case p.running():
@@ -85,8 +93,12 @@ func (p *progressScreen) heading(width int) string {
 		aside = "waiting for addresses"
 	}
 	done, total := progress.Count(applying.Done), len(progress.Steps)
+	fraction := float64(done) / float64(max(total, 1))
+	if progress.OnlyBackups() {
+		done, total, fraction = len(progress.Made()), len(progress.Backups), backedUp(progress.Backups)
+	}
 	elapsed := cmp.Or(progress.Ended, p.now()).Sub(progress.Apply.Started)
-	left := fmt.Sprintf(" %s  %s  %d/%d   %s", result.Style.Of(result.Text), kit.Bar(float64(done)/float64(max(total, 1)), barWidth), done, total, clock(elapsed))
+	left := fmt.Sprintf(" %s  %s  %d/%d   %s", result.Style.Of(result.Text), kit.Bar(fraction, barWidth), done, total, clock(elapsed))
 	return kit.Spread(left, kit.Dim.Of(aside+" "), width)
 }
 
@@ -118,6 +130,8 @@ func (p *progressScreen) remarks(width int) []string {
 	switch {
 	case progress.StateHeld:
 		warn(kit.Danger, report.HeldStateAdvice)
+	case progress.OnlyBackups():
+		say(p.backupRemark())
 	case p.running() && p.cancelling():
 		say(fmt.Sprintf("Nothing new starts. Waiting for the %d still running, however long it takes.", progress.Count(applying.Running)))
 	case progress.Result == journal.Refused:
@@ -181,7 +195,7 @@ func (p *progressScreen) rows(steps []*applying.Step, width int) []string {
 func sign(step *applying.Step, now time.Time) string {
 	switch {
 	case step.State == applying.Running || step.Awaited:
-		return kit.Accent.Of(string(spinner[now.UnixMilli()/spinEvery.Milliseconds()%int64(len(spinner))]))
+		return spinnerAt(now)
 	case step.State == applying.Done:
 		return kit.Good.Of("✓")
 	case step.State == applying.Failed:
@@ -190,6 +204,10 @@ func sign(step *applying.Step, now time.Time) string {
 		return kit.Caution.Of("!")
 	}
 	return kit.Dim.Of("·")
+}
+
+func spinnerAt(now time.Time) string {
+	return kit.Accent.Of(string(spinner[now.UnixMilli()/spinEvery.Milliseconds()%int64(len(spinner))]))
 }
 
 func clock(elapsed time.Duration) string {

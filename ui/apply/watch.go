@@ -75,6 +75,9 @@ func (w *Watch) Update(msg tea.Msg) tea.Cmd {
 }
 
 func (w *Watch) announceFailure() tea.Cmd {
+	if w.latest.Apply.BackupOnly() {
+		return kit.Notify("The backup has ended: %s.", w.latest.Tally())
+	}
 	if w.latest.Result == journal.Applied {
 		return nil
 	}
@@ -88,7 +91,8 @@ func (w *Watch) follow(msg found) tea.Cmd {
 	var announce, show, next tea.Cmd
 	if msg.apply.ID != w.latest.Apply.ID {
 		w.latest, w.running = applying.Progress{Apply: msg.apply, Outcome: journal.Outcome{Result: journal.Running}}, true
-		announce, next = kit.Send(event.Applying{Running: true}), stream(w.Context(), w.session.Follower(), msg.apply)
+		announce = kit.Send(event.Applying{Running: true, BackupOnly: msg.apply.BackupOnly()})
+		next = stream(w.Context(), w.session.Follower(), msg.apply)
 	}
 	if msg.show {
 		show = w.Open(msg.apply)

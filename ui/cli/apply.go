@@ -20,6 +20,7 @@ type applyFlags struct {
 	yes, debugLog bool
 	consent       applying.Consent
 	addressWait   time.Duration
+	backup        backupFlag
 }
 
 func (a *app) applyCommand() *cobra.Command {
@@ -31,12 +32,16 @@ func (a *app) applyCommand() *cobra.Command {
 guest has an address. With --yes nothing is asked: downtime then needs
 --allow-downtime, and a guest that loses data must be named in --allow-loss.
 
+With --backup, each guest that would lose data is backed up first, and nothing is
+applied unless every backup is made. At the prompt this is on whenever a storage can
+take it.
+
 The apply runs in a process of its own, and goes on if this one ends; "attach" picks
 it up. Ctrl-C cancels it: Terraform finishes what is running and saves the state.`,
 		Example: `  pvefleet apply
   pvefleet apply --yes --allow-downtime
-  pvefleet apply --yes --replace web-01 --allow-loss web-01`,
-		Args: cobra.NoArgs,
+  pvefleet apply --yes --replace web-01 --allow-loss web-01 --backup`,
+		Args: flags.backup.noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if err := flags.check(a); err != nil {
 				return err
@@ -59,6 +64,7 @@ it up. Ctrl-C cancels it: Terraform finishes what is running and saves the state
 	cmd.Flags().BoolVar(&flags.consent.AllowDowntime, "allow-downtime", false, "with --yes, allow guests to be restarted or stopped")
 	cmd.Flags().StringArrayVar(&flags.consent.AllowLoss, "allow-loss", nil, "with --yes, allow these guests to be destroyed, recreated or lose a disk: `NAME,…` or all")
 	cmd.Flags().BoolVar(&flags.debugLog, "debug-log", false, "keep Terraform's debug log of the apply, redacted")
+	flags.backup.register(cmd)
 	addressWaitFlag(cmd, &flags.addressWait)
 	return cmd
 }
@@ -80,7 +86,7 @@ func (a *app) startApply(ctx context.Context, flags applyFlags) (*review.Review,
 	if err := reviewed.Verdict(flags.failOn, a.session.Force); err != nil {
 		return reviewed, nil, err
 	}
-	if err := a.obtainConsent(ctx, planned, flags); err != nil {
+	if err := a.obtainConsent(ctx, planned, flags, &applier); err != nil {
 		return reviewed, nil, err
 	}
 	apply, err := applier.Start(ctx, planned, model.ApplyOptions{DebugLog: flags.debugLog})
@@ -88,24 +94,6 @@ func (a *app) startApply(ctx context.Context, flags applyFlags) (*review.Review,
 		return reviewed, nil, err
 	}
 	return reviewed, &apply, nil
-}
-
-func (a *app) obtainConsent(ctx context.Context, planned *applying.Planned, flags applyFlags) error {
-	if flags.yes {
-		return flags.consent.Check(planned.Review)
-	}
-	if !a.canAsk() {
-		return model.Errorf(model.ErrRefused, "there is no terminal to confirm on, so nothing was applied: give --yes")
-	}
-	a.note("\nWorkspace: %s", planned.Workspace)
-	confirmation := applying.ConfirmationFor(planned.Review)
-	if confirmation.Typed != "" {
-		return a.askTyped(ctx, confirmation.Ask, confirmation.Typed)
-	}
-	if !a.agrees(ctx, confirmation.Ask) {
-		return model.Errorf(model.ErrRefused, "not confirmed, so nothing was applied")
-	}
-	return nil
 }
 
 func (a *app) askTyped(ctx context.Context, question, expected string) error {

@@ -74,7 +74,7 @@ last one ended. Ctrl-C ends only the following.`,
 func (a *app) follow(ctx context.Context, apply journal.Apply, addressWait time.Duration, interrupts chan os.Signal) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	var ended atomic.Bool
+	var ended, backingUp atomic.Bool
 	owned := interrupts != nil
 	if !owned {
 		interrupts = make(chan os.Signal, 1)
@@ -85,6 +85,8 @@ func (a *app) follow(ctx context.Context, apply journal.Apply, addressWait time.
 			switch {
 			case !owned || ended.Load() && apply.Outcome().Result == journal.Applied:
 				stop()
+			case apply.Asked(journal.Cancel) && backingUp.Load():
+				a.note("Already cancelled. The backups are being stopped.")
 			case apply.Asked(journal.Cancel):
 				a.note("Already cancelled. Terraform is finishing what is running, so that the state is saved.\nTo kill it instead, run `pvefleet attach --force-stop` in another terminal.")
 			default:
@@ -98,6 +100,7 @@ func (a *app) follow(ctx context.Context, apply journal.Apply, addressWait time.
 	follower.AddressWait = addressWait
 	progress, err := follower.Follow(ctx, apply, func(progress applying.Progress) {
 		ended.Store(progress.Result != journal.Running)
+		backingUp.Store(progress.OnlyBackups())
 		printer.print(progress)
 	})
 	if err != nil && !errors.Is(err, context.Canceled) {
@@ -117,6 +120,7 @@ type progressPrinter struct {
 	*app
 	trails               map[int]string
 	surprised            map[int]bool
+	backups              backupPrinter
 	unwatched            int
 	cancelling, debugLog bool
 }
@@ -129,6 +133,7 @@ func (p *progressPrinter) print(progress applying.Progress) {
 	if progress.Settled {
 		return
 	}
+	p.backups.print(p.app, progress)
 	for i, step := range progress.Steps {
 		if trail := step.Trail(); step.State != applying.Pending && trail != p.trails[i] {
 			p.trails[i] = trail
@@ -150,10 +155,18 @@ func (p *progressPrinter) print(progress applying.Progress) {
 	}
 	if progress.Cancelling && !p.cancelling {
 		p.cancelling = true
-		p.note("Cancelling: nothing new starts, and the state is saved once the running steps end.")
-		for _, step := range progress.In(applying.Running) {
-			p.note("  still running: %s", step.Label())
-		}
+		p.printCancelling(progress)
+	}
+}
+
+func (p *progressPrinter) printCancelling(progress applying.Progress) {
+	if progress.OnlyBackups() {
+		p.note("Cancelling: the running backups are stopped, and nothing else starts.")
+		return
+	}
+	p.note("Cancelling: nothing new starts, and the state is saved once the running steps end.")
+	for _, step := range progress.In(applying.Running) {
+		p.note("  still running: %s", step.Label())
 	}
 }
 
@@ -182,7 +195,8 @@ func surprisesText(progress applying.Progress) (text string) {
 // accountText tells what became of each step, and what is left behind.
 func accountText(progress applying.Progress) string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "\nResult: %s after %s (%s)\n", progress.Result, model.ShortDuration(progress.Ended.Sub(progress.Apply.Started)), progress.Tally())
+	took := model.ShortDuration(progress.Ended.Sub(progress.Apply.Started))
+	fmt.Fprintf(&text, "\nResult: %s after %s (%s)\n", resultWord(progress.Apply, progress.Result), took, progress.Tally())
 	for _, state := range []applying.StepState{applying.Done, applying.Failed, applying.Unfinished, applying.Running, applying.Pending} {
 		for _, step := range progress.In(state) {
 			if step.Guest || progress.Result != journal.Applied {
@@ -190,7 +204,7 @@ func accountText(progress applying.Progress) string {
 			}
 		}
 	}
-	text.WriteString(surprisesText(progress))
+	text.WriteString(backupsText(progress) + surprisesText(progress))
 	if len(progress.Findings) > 0 {
 		text.WriteString("\n" + findingsText(progress.Findings))
 	}
@@ -211,6 +225,7 @@ type applyDocument struct {
 	ID        *string          `json:"id"`
 	Error     *string          `json:"error"`
 	Steps     []stepDocument   `json:"steps"`
+	Backups   []madeBackup     `json:"backups"`
 	Surprises []model.Surprise `json:"surprises"`
 	// Watched is false when a surprise could have gone unnoticed. The finding not-watched says why.
 	Watched bool `json:"watched"`
@@ -227,6 +242,7 @@ func newApplyDocument(progress applying.Progress, err error) applyDocument {
 	document := applyDocument{Review: *progress.Review, Result: progress.Result, ID: orNull(progress.Apply.ID), Steps: []stepDocument{}}
 	document.Findings = orEmpty(slices.Concat(document.Findings, progress.Findings))
 	document.Surprises, document.Watched = orEmpty(progress.Surprises), progress.Apply.Steps != "" && len(progress.Unwatched) == 0
+	document.Backups = madeBackups(progress)
 	if err != nil {
 		document.Error = new(err.Error())
 	}

@@ -55,7 +55,7 @@ func (a *app) listApplies() error {
 		if outcome.Result != journal.Running {
 			took = model.ShortDuration(outcome.Ended.Sub(apply.Started))
 		}
-		result, surprises := string(outcome.Result), []model.Surprise{}
+		result, surprises := resultWord(apply, outcome.Result), []model.Surprise{}
 		if outcome.Surprised {
 			// A log that cannot be read leaves only the names unknown.
 			progress, _ := a.session.Follower().Recorded(apply)
@@ -106,6 +106,6 @@ func (a *app) showApply(id string) error {
 	if progress.Result != journal.Running {
 		account = accountText(progress)
 	}
-	a.print(fmt.Sprintf("Apply %s\n%s\n\n%s%s\nLog\n%s", apply.ID, applying.Provenance(apply), report.Text(progress.Review), account, log))
+	a.print(fmt.Sprintf("Apply %s\n%s\n\n%s%s\nLog\n%s", apply.ID, applying.Provenance(apply), reviewText(progress), account, log))
 	return nil
 }

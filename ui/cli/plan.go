@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"strings"
 	"sync"
 	"time"
 
@@ -77,7 +76,7 @@ func (a *app) plan(ctx context.Context, options applying.PlanOptions) (*applying
 
 func (a *app) agrees(ctx context.Context, question string) bool {
 	answer, _ := a.ask(ctx, question+" [y/N]")
-	return strings.EqualFold(answer, "y") || strings.EqualFold(answer, "yes")
+	return isYes(answer)
 }
 
 // stallNotice is how long a refresh may be silent before the resource that holds it up is named.

@@ -127,6 +127,9 @@ Exit status: 0 done, 1 failed, 2 wrong usage, 3 refused, 4 timed out.`,
 		a.inventoryCommand(),
 		a.configureCommand(),
 	)
+	addGroup(root, "Back up and restore:",
+		a.backupCommand(),
+	)
 	root.AddCommand(manualCommand())
 	a.addCompletions(root)
 	return root

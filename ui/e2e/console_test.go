@@ -43,7 +43,7 @@ func TestMainJobInTheConsole(t *testing.T) {
 		expectMatch(`(?s)DESTROY +web-01 +loses scsi0.*RECREATE +proxy-01 +loses rootfs.*forced by node_name.*RESTART +db-01.*CREATE +web-03`)
 
 	// Nothing is applied until the number of guests that are lost is typed.
-	term.send("a").expect("Lost for good (2)").send("y", keyEnter).expect("That is not 2")
+	term.send("a").expect("Data loss (2)", "[x] Back up first").send("y", keyEnter).expect("That is not 2")
 	if calls := l.cluster.PowerCalls(); len(calls) != earlierCalls {
 		t.Fatalf("guests were touched before the confirmation: %v", calls)
 	}

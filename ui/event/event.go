@@ -43,7 +43,11 @@ type Plan struct {
 }
 
 // Applying says that an apply has started or ended.
-type Applying struct{ Running bool }
+type Applying struct {
+	Running bool
+	// BackupOnly is set at the start of backups that were asked for by hand.
+	BackupOnly bool
+}
 
 // FilterFleet narrows the Fleet tab.
 type FilterFleet struct{ Query string }

@@ -6,6 +6,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"pvefleet/model"
+	"pvefleet/ui/apply"
 	"pvefleet/ui/event"
 	"pvefleet/ui/kit"
 	"pvefleet/ui/playbook"
@@ -43,12 +44,26 @@ func (s *screen) Keys() []kit.Binding {
 		editKeys(s.session, chosen),
 		planKeys(chosen),
 		guestKeys(s.session, chosen),
+		[]kit.Binding{apply.BackupKey(s.session, s.liveSelection(chosen))},
 		s.filter.Keys(),
 		s.listKeys(chosen),
 		rootKeys(s.session, chosen),
 		[]kit.Binding{playbook.Key(s.session, "")},
 		s.table.Keys(),
 	)
+}
+
+// liveSelection returns the marked guests that the cluster has, or else the one under the cursor.
+func (s *screen) liveSelection(chosen selection) (guests []model.LiveGuest) {
+	for _, r := range s.markedRows() {
+		if r.Live != nil {
+			guests = append(guests, *r.Live)
+		}
+	}
+	if len(s.marked) == 0 && chosen.member.Live != nil {
+		guests = append(guests, *chosen.member.Live)
+	}
+	return guests
 }
 
 func planKeys(chosen selection) []kit.Binding {

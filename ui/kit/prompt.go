@@ -15,7 +15,9 @@ type Question struct {
 	Title string
 	// Body draws the lines to read first. It may be nil.
 	Body func(width int) []string
-	Ask  string
+	// Pinned draws lines that stay in view above what is asked. It may be nil.
+	Pinned func(width int) []string
+	Ask    string
 }
 
 // Paragraphs returns a body of plain text from any source.
@@ -31,6 +33,11 @@ type dialog struct {
 
 func (d *dialog) view(below []string, width, height int) string {
 	below = slices.Concat([]string{""}, Wrap(Title(d.Ask), width, 0), below)
+	if d.Pinned != nil {
+		if pinned := d.Pinned(width); len(pinned) > 0 {
+			below = slices.Concat([]string{""}, pinned, below)
+		}
+	}
 	lines := []string{Title(d.Title)}
 	if d.Body != nil {
 		lines = append(lines, d.scroller.View(d.Body(width), height-1-len(below)))

@@ -79,7 +79,7 @@ func (t *tab) Update(msg tea.Msg) tea.Cmd {
 	case event.Fleet:
 		return t.follow(msg)
 	case event.Applying:
-		if msg.Running && t.run == nil {
+		if msg.Running && !msg.BackupOnly && t.run == nil {
 			t.clear("The last plan has gone to an apply: see Activity.")
 		}
 	case progressed:

@@ -28,6 +28,11 @@ func (s *Session) Applier() applying.Applier {
 	}}
 }
 
+// Backer returns the use case that backs guests up by hand.
+func (s *Session) Backer() applying.Backer {
+	return applying.Backer{Sources: s.applyingSources(), Applier: s.Applier()}
+}
+
 // Follower returns the use case that follows an apply.
 func (s *Session) Follower() applying.Follower {
 	return applying.Follower{Sources: s.applyingSources(), AddressWait: applying.DefaultAddressWait}

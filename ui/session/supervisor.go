@@ -22,14 +22,20 @@ func init() { tfrunner.RegisterSupervisor(supervise) }
 type brief struct {
 	Connection model.Connection
 	Secrets    []string
+	Dir        string
+	VarFiles   []string
 	Steps      []supervising.Step
 }
 
 // detach hands the claim and the steps to a supervisor that outlives this process.
 func (s *Session) detach(root *config.Root, claim *journal.Claim, steps []supervising.Step) error {
-	runner := s.Runner(root)
+	runner := tfrunner.New(tfrunner.Options{Dir: s.Dir, Redactor: s.Redactor})
+	if root != nil {
+		runner = s.Runner(root)
+	}
+	told := brief{Connection: s.Connection(), Secrets: s.Redactor.Secrets(), Dir: s.Dir, VarFiles: s.VarFiles, Steps: steps}
 	var encoded bytes.Buffer
-	if err := gob.NewEncoder(&encoded).Encode(brief{Connection: s.Connection(), Secrets: s.Redactor.Secrets(), Steps: steps}); err != nil {
+	if err := gob.NewEncoder(&encoded).Encode(told); err != nil {
 		return err
 	}
 	return runner.Detach(claim, encoded.Bytes())
@@ -44,6 +50,7 @@ func supervise(runner *tfrunner.Runner, claim *journal.Claim, encoded []byte) {
 	supervisor := supervising.Supervisor{
 		Claim: claim, Terraform: runner, Redactor: redact.New(told.Secrets...),
 		Cluster: sync.OnceValues(func() (supervising.Cluster, error) { return proxmox.New(told.Connection) }),
+		Root:    New(Options{Dir: told.Dir, VarFiles: told.VarFiles}).LoadRoot,
 	}
 	supervisor.Run(told.Steps)
 }

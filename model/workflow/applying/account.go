@@ -65,7 +65,7 @@ func (f Follower) told(progress Progress) []model.Finding {
 		// Terraform says here that it has printed the state, which the log does not hold.
 		diagnostics = slices.DeleteFunc(diagnostics, func(d model.Diagnostic) bool { return d.Summary == "Failed to persist state to backend" })
 	}
-	findings := explain(diagnostics, f.Diagnose)
+	findings := append(backupFindings(progress), explain(diagnostics, f.Diagnose)...)
 	if len(progress.Unwatched) > 0 {
 		findings = append(findings, model.Finding{
 			Code: "not-watched", Severity: model.Warning,
@@ -74,7 +74,13 @@ func (f Follower) told(progress Progress) []model.Finding {
 			Fix: "Look through the tasks of this time in Proxmox, and run `pvefleet doctor`.",
 		})
 	}
-	if progress.Abrupt {
+	switch {
+	case progress.Abrupt && progress.OnlyBackups():
+		findings = append(findings, model.Finding{
+			Code: "supervisor-killed", Severity: model.Warning,
+			Message: "The process that made the backups was killed. No guest was changed, and nor was the state", Fix: "Run the command again.",
+		})
+	case progress.Abrupt:
 		findings = append(findings, model.Finding{
 			Code: "ended-abruptly", Severity: model.Warning,
 			Message: "Terraform was killed, so the state may lack its last changes, and a remote state may still be locked",

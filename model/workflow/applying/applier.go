@@ -12,6 +12,7 @@ import (
 	"pvefleet/model/config"
 	"pvefleet/model/journal"
 	"pvefleet/model/surprise"
+	"pvefleet/model/workflow/backingup"
 	"pvefleet/model/workflow/supervising"
 )
 
@@ -27,7 +28,10 @@ type Applier struct {
 	// Author returns who applies, and the root's git commit if it has one.
 	Author func(context.Context) (user, commit string)
 	// Detach hands the claim and the steps to the supervisor. Without it, Terraform runs detached and unwatched.
+	// The root is nil for steps that run no Terraform.
 	Detach func(root *config.Root, claim *journal.Claim, steps []supervising.Step) error
+	// Backup holds the backups that must be made before Terraform starts.
+	Backup backingup.Plan
 }
 
 // Admit says why a plan may not be applied, whatever the user would answer. Ask for consent after it.
@@ -55,7 +59,10 @@ func (a Applier) Start(ctx context.Context, planned *Planned, options model.Appl
 	}
 	record := journal.Record{Workspace: planned.Workspace, Summary: planned.Review.Summary(), Forced: len(planned.Review.Blockers()) > 0}
 	record.User, record.Commit = a.Author(ctx)
-	step := applyStep(ctx, planned, options)
+	steps, err := a.steps(ctx, planned, options)
+	if err != nil {
+		return journal.Apply{}, err
+	}
 	if err := a.recheck(ctx, planned); err != nil {
 		return journal.Apply{}, err
 	}
@@ -68,14 +75,24 @@ func (a Applier) Start(ctx context.Context, planned *Planned, options model.Appl
 	if ctx.Err() != nil {
 		return journal.Apply{}, ctx.Err()
 	}
-	return a.begin(planned, record, step)
+	return a.begin(planned, record, steps)
 }
 
-// applyStep also reads the state, for the guests that the plan leaves alone.
-func applyStep(ctx context.Context, planned *Planned, options model.ApplyOptions) supervising.Apply {
+// steps lists the supervisor's work.
+func (a Applier) steps(ctx context.Context, planned *Planned, options model.ApplyOptions) ([]supervising.Step, error) {
+	apply, state := applyStep(ctx, planned, options)
+	if len(a.Backup.Backups) == 0 {
+		return []supervising.Step{apply}, nil
+	}
+	check, err := planned.checkStep(state, a.Backup.Backups)
+	return []supervising.Step{supervising.Backup{Guests: a.Backup.Backups, Reason: "before an apply"}, check, apply}, err
+}
+
+// applyStep also reads the state, for the guests that the plan leaves alone. It is nil if it was not read.
+func applyStep(ctx context.Context, planned *Planned, options model.ApplyOptions) (supervising.Apply, *model.State) {
 	step := supervising.Apply{PlanFile: planned.file, Options: options}
 	if len(planned.Review.Changes) == 0 {
-		return step
+		return step, nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, surveyTimeout)
 	defer cancel()
@@ -89,14 +106,14 @@ func applyStep(ctx context.Context, planned *Planned, options model.ApplyOptions
 	if step.Scope.SeveralClusters {
 		step.Unwatched = append(step.Unwatched, "the root has guests on several clusters, and only one was watched")
 	}
-	return step
+	return step, state
 }
 
 func (p *Planned) severalClusters() bool {
 	return slices.ContainsFunc(p.Root.Findings(), func(f model.Finding) bool { return f.Code == config.CodeSeveralEndpoints })
 }
 
-func (a Applier) begin(planned *Planned, record journal.Record, step supervising.Apply) (journal.Apply, error) {
+func (a Applier) begin(planned *Planned, record journal.Record, steps []supervising.Step) (journal.Apply, error) {
 	folder, err := journal.FolderFor(planned.sources.Dir)
 	if err != nil {
 		return journal.Apply{}, err
@@ -111,23 +128,32 @@ func (a Applier) begin(planned *Planned, record journal.Record, step supervising
 	if err != nil {
 		return journal.Apply{}, err
 	}
-	steps := []supervising.Step{step}
+	reviewed := journal.Reviewed{Review: planned.sources.Redactor.OwnJSON(document), Guests: guestsOf(planned), Backups: a.Backup.Backups}
+	return hand(folder, record, reviewed, steps, func(claim *journal.Claim) error {
+		if err := claim.Keep(planned.kept); err != nil && !a.Force {
+			return err
+		}
+		claim.Reserve(planned.stateSize)
+		if a.Detach != nil {
+			return a.Detach(planned.Root, claim, steps)
+		}
+		if apply, isApply := steps[0].(supervising.Apply); isApply && len(steps) == 1 {
+			return planned.terraform.Apply(claim, apply.PlanFile, apply.Options)
+		}
+		return errors.New("only a supervisor can do more than apply the plan")
+	})
+}
+
+// hand claims the root for some steps, and lets go of it once start has passed the claim on.
+func hand(
+	folder journal.Folder, record journal.Record, reviewed journal.Reviewed, steps []supervising.Step, start func(*journal.Claim) error,
+) (journal.Apply, error) {
 	record.Started, record.Steps = time.Now(), supervising.Kinds(steps)
-	claim, err := folder.Begin(record, journal.Reviewed{Review: planned.sources.Redactor.OwnJSON(document), Guests: guestsOf(planned)})
+	claim, err := folder.Begin(record, reviewed)
 	if err != nil {
 		return journal.Apply{}, err
 	}
-	if err := claim.Keep(planned.kept); err != nil && !a.Force {
-		claim.Abandon()
-		return journal.Apply{}, err
-	}
-	claim.Reserve(planned.stateSize)
-	if a.Detach == nil {
-		err = planned.terraform.Apply(claim, step.PlanFile, step.Options)
-	} else {
-		err = a.Detach(planned.Root, claim, steps)
-	}
-	if err != nil {
+	if err := start(claim); err != nil {
 		claim.Abandon()
 		return journal.Apply{}, err
 	}

@@ -8,6 +8,7 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/review"
+	"pvefleet/model/workflow/backingup"
 )
 
 // Consent is what a script allows in advance, with --yes.
@@ -54,6 +55,19 @@ type Confirmation struct {
 	Ask string
 	// Typed is the answer that must be typed. It is empty when a plain yes will do.
 	Typed string
+}
+
+// ConfirmationWith is ConfirmationFor for an apply that makes these backups first.
+func ConfirmationWith(reviewed *review.Review, backups backingup.Plan) Confirmation {
+	confirmation, lost := ConfirmationFor(reviewed), reviewed.Losses()
+	switch {
+	case len(backups.Backups) == 0 || !backups.Whole():
+	case len(lost) == 1 && lost[0].Guest:
+		confirmation.Ask = lost[0].Name + " is backed up, and then loses data. Type its name to apply:"
+	case len(lost) == len(backups.Backups) && !slices.ContainsFunc(lost, func(change review.Change) bool { return !change.Guest }):
+		confirmation.Ask = fmt.Sprintf("%d guests are backed up, and then lose data. Type their number to apply:", len(lost))
+	}
+	return confirmation
 }
 
 // ConfirmationFor asks for the name of the one guest that loses data, or for the number of many.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"pvefleet/model"
 	"pvefleet/model/journal"
 )
 
@@ -28,6 +29,30 @@ func (h History) Running() (journal.Apply, bool) {
 		return journal.Apply{}, false
 	}
 	return folder.RunningApply()
+}
+
+// idle refuses while an apply or a backup runs in the root.
+func (h History) idle() error {
+	switch apply, running := h.Running(); {
+	case !running:
+		return nil
+	case apply.BackupOnly():
+		return model.Errorf(journal.ErrApplyRunning, "a backup is running in this root: follow it with `pvefleet attach`, then try again")
+	}
+	return journal.ErrApplyRunning
+}
+
+// lastWithState returns the last apply that could write the state, which a backup by hand cannot.
+func (h History) lastWithState() (journal.Apply, error) {
+	last, err := h.Find("")
+	if err != nil || !last.BackupOnly() {
+		return last, err
+	}
+	applies, _ := h.List()
+	if at := slices.IndexFunc(applies, func(apply journal.Apply) bool { return !apply.BackupOnly() }); at >= 0 {
+		last = applies[at]
+	}
+	return last, nil
 }
 
 // Find returns the latest apply whose id starts with prefix. The empty prefix gives the running or last one.
@@ -62,7 +87,10 @@ func Log(apply journal.Apply) (string, error) {
 
 // Provenance says who started an apply, when, and from what.
 func Provenance(apply journal.Apply) string {
-	text := fmt.Sprintf("%s · %s · workspace %s", apply.Started.Local().Format("2006-01-02 15:04:05"), apply.User, apply.Workspace)
+	text := apply.Started.Local().Format("2006-01-02 15:04:05") + " · " + apply.User
+	if apply.Workspace != "" {
+		text += " · workspace " + apply.Workspace
+	}
 	if apply.Commit != "" {
 		text += " · commit " + apply.Commit
 	}

@@ -1,7 +1,6 @@
 package applying
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"regexp"
@@ -9,7 +8,6 @@ import (
 	"strings"
 
 	"pvefleet/model"
-	"pvefleet/model/config"
 )
 
 // ErrStale matches the refusal of a plan that no longer stands, for which the cure is to plan again.
@@ -17,16 +15,6 @@ var ErrStale = errors.New("stale plan")
 
 func stale(why string) error {
 	return model.Errorf(errors.Join(ErrStale, model.ErrRefused), "%s since the plan was made, so nothing was applied: plan again", why)
-}
-
-func changedFiles(before, after *config.Root) string {
-	files := slices.Concat(before.Files(), after.Files())
-	slices.Sort(files)
-	files = slices.DeleteFunc(slices.Compact(files), func(file string) bool { return bytes.Equal(before.Source(file), after.Source(file)) })
-	if len(files) == 0 {
-		return "the root's files or variables"
-	}
-	return strings.Join(files, ", ")
 }
 
 func checkOptions(options PlanOptions) error {

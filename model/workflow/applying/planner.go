@@ -82,6 +82,8 @@ type Planned struct {
 	fingerprint string
 	file        []byte
 	plan        *review.Plan
+	// document is the plan's JSON. It is kept only for a plan that does harm, which the supervisor may have to check again.
+	document []byte
 	// stateSize is at least that of the state after the apply, as the plan's JSON holds every resource twice or more.
 	stateSize model.Size
 	// findings are those that come from outside the plan document.
@@ -125,11 +127,14 @@ func (p Planner) Plan(ctx context.Context, options PlanOptions, report func(Plan
 	p.Redactor.Add(planned.plan.Secrets()...)
 	planned.findings = planned.outsideFindings(tracker.warnings)
 	if failure == nil {
-		if planned.Survey, err = survey(planned.plan.SurveyRequest()); err != nil {
+		if planned.Survey, err = survey(planned.surveyRequest()); err != nil {
 			planned.findings = append(planned.findings, unreadCluster(err))
 		}
 	}
 	planned.Review = planned.reviewWith(planned.Survey)
+	if len(planned.Review.Losses())+len(planned.Review.Downtime()) > 0 {
+		planned.document = saved.JSON
+	}
 	return planned, ctx.Err()
 }
 
@@ -148,8 +153,8 @@ func (p Planner) prepare(ctx context.Context, options PlanOptions) (planned *Pla
 	if err := checkEndpoint(p.Endpoint, planned.Root.Connection()); err != nil {
 		return nil, err
 	}
-	if _, running := (History{Dir: p.Dir}).Running(); running {
-		return nil, journal.ErrApplyRunning
+	if err := (History{Dir: p.Dir}).idle(); err != nil {
+		return nil, err
 	}
 	planned.terraform = p.Terraform(planned.Root)
 	planned.Parallelism = planned.terraform.Parallelism()
@@ -181,6 +186,13 @@ func parse(document []byte, failure error) (*review.Plan, error) {
 	}
 	plan.Errored = plan.Errored || failure != nil
 	return plan, nil
+}
+
+// surveyRequest adds what the choice of a storage for backups needs.
+func (p *Planned) surveyRequest() model.SurveyRequest {
+	request := p.plan.SurveyRequest()
+	request.Backings = request.Backings || request.Backups
+	return request
 }
 
 func (p *Planned) reviewWith(survey *model.Survey) *review.Review {
@@ -215,7 +227,7 @@ func (p *Planned) Stale() error {
 		return stale("the files no longer load (" + err.Error() + ")")
 	}
 	if root.Fingerprint() != p.fingerprint {
-		return stale(changedFiles(p.Root, root) + " changed")
+		return stale(changedFiles(fileDigests(p.Root), fileDigests(root)) + " changed")
 	}
 	return nil
 }

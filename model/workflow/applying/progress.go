@@ -22,7 +22,11 @@ type Progress struct {
 	Review *review.Review
 	// Steps are in the review's order.
 	Steps []Step
-	// Cancelling is set once Terraform has been interrupted.
+	// Backups are those that come before Terraform.
+	Backups []model.GuestBackup
+	// Phase is the kind of the supervisor's latest step.
+	Phase string
+	// Cancelling is set once Terraform has been interrupted, or the backups are being stopped.
 	Cancelling bool
 	// DebugLog says where the debug log is written, if one is.
 	DebugLog    string
@@ -38,6 +42,11 @@ type Progress struct {
 	Findings []model.Finding
 	// Settled is set on the last progress: the apply has ended, and no address is awaited.
 	Settled bool
+
+	// changing is set once a step has begun that may change a guest or the state.
+	changing bool
+	// refusal says why the supervisor refused the plan.
+	refusal string
 }
 
 // In returns the steps that are in one of these states.
@@ -63,6 +72,9 @@ func (p Progress) Count(state StepState) (count int) {
 // Tally counts the steps by state: "3 done · 1 failed · 2 never started".
 func (p Progress) Tally() string {
 	var parts []string
+	if p.OnlyBackups() {
+		parts = append(parts, fmt.Sprintf("%d of %d backed up", len(p.Made()), len(p.Backups)))
+	}
 	for _, state := range []StepState{Done, Failed, Unfinished, Running, Pending} {
 		if count := p.Count(state); count > 0 {
 			parts = append(parts, fmt.Sprintf("%d %s", count, state))
@@ -81,7 +93,11 @@ func (p Progress) HalfReplaced() []Step {
 // Err returns the result as a command's error, or nil for an apply that went well.
 func (p Progress) Err() error {
 	switch {
-	case p.Result == journal.Running:
+	case p.Result == journal.Running || p.Result == journal.Applied && p.OnlyBackups():
+	case p.refusal != "":
+		return model.Errorf(errors.Join(ErrStale, model.ErrRefused), "%s", p.refusal)
+	case p.OnlyBackups():
+		return p.backupErr()
 	case p.Unsaved:
 		return errors.New("the state was not saved: recover it as said above before anything else is applied")
 	case (p.Surprised || len(p.Surprises) > 0) && p.Complete:
@@ -124,6 +140,7 @@ func newTracker(apply journal.Apply) (*tracker, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading apply %s: %w", apply.ID, err)
 	}
+	t.Backups = reviewed.Backups
 	for i, change := range t.Review.Changes {
 		t.Steps = append(t.Steps, Step{Change: change, State: Pending, target: reviewed.Guests[change.Address]})
 		t.byAddress[change.Address] = append(t.byAddress[change.Address], i)
@@ -160,6 +177,12 @@ func (t *tracker) take(event model.Event) {
 		t.Unwatched = append(slices.Clip(t.Unwatched), event.Message)
 	case model.EventSurprise:
 		t.takeSurprise(event.Surprise)
+	case model.EventStep:
+		t.takePhase(event)
+	case model.EventBackup:
+		t.takeBackup(event.Backup)
+	case model.EventRefused:
+		t.refusal = event.Message
 	case model.EventDebugLog:
 		t.DebugLog = event.Message
 	case model.EventDiagnostic:
@@ -167,6 +190,7 @@ func (t *tracker) take(event model.Event) {
 			t.Diagnostics = append(t.Diagnostics, *d)
 		}
 	case model.EventStarted, model.EventCompleted, model.EventErrored:
+		t.changing = true
 		if step := t.stepFor(event); step != nil {
 			step.take(event)
 		}
@@ -218,6 +242,11 @@ func (s *Step) take(event model.Event) {
 
 func (t *tracker) end(outcome journal.Outcome) {
 	t.Outcome = outcome
+	for i := range t.Backups {
+		if t.Backups[i].Underway() {
+			t.Backups[i].State, t.Backups[i].Ended = model.BackupUnfollowed, outcome.Ended
+		}
+	}
 	failedAt := map[string]bool{}
 	for _, d := range t.Diagnostics {
 		failedAt[d.Address] = failedAt[d.Address] || !d.Warning
@@ -239,5 +268,6 @@ func (t *tracker) end(outcome journal.Outcome) {
 func (t *tracker) snapshot() Progress {
 	progress := t.Progress
 	progress.Steps, progress.Diagnostics = slices.Clone(t.Steps), slices.Clip(t.Diagnostics)
+	progress.Backups = slices.Clone(t.Backups)
 	return progress
 }

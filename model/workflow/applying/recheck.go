@@ -1,6 +1,7 @@
 package applying
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -13,7 +14,7 @@ import (
 // recheck reviews the plan against the cluster as it is now. Consent and --force cover what
 // the user saw, so another guest, or a blocker or harm that has come up since, stops the apply.
 func (a Applier) recheck(ctx context.Context, planned *Planned) error {
-	survey, err := planned.sources.survey(ctx, planned.plan.SurveyRequest())
+	survey, err := planned.sources.survey(ctx, planned.surveyRequest())
 	if err == nil && !a.Force {
 		err = unreadAgain(planned, survey)
 	}
@@ -25,12 +26,20 @@ func (a Applier) recheck(ctx context.Context, planned *Planned) error {
 	case err != nil:
 		return nil
 	}
-	for _, change := range planned.Review.Changes {
-		if why := planned.changedGuest(change, survey); why != "" {
+	if err := planned.changedSince(survey, a.Backup.Backups); err != nil {
+		return err
+	}
+	return a.Backup.Recheck(survey)
+}
+
+// changedSince refuses the plan if the cluster is no longer as it was agreed to.
+func (p *Planned) changedSince(survey *model.Survey, backups []model.GuestBackup) error {
+	for _, change := range p.Review.Changes {
+		if why := p.changedGuest(change, survey); why != "" {
 			return stale("the cluster has changed (" + why + ")")
 		}
 	}
-	if why := worse(planned.Review, planned.reviewWith(survey)); why != "" {
+	if why := cmp.Or(worse(p.Review, p.reviewWith(survey)), p.newlyLeftOut(backups, survey)); why != "" {
 		return stale("the cluster has changed (" + why + ")")
 	}
 	return nil

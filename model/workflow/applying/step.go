@@ -50,6 +50,8 @@ type Step struct {
 	Seen watching.Progress
 	// Awaited is set while the address of a guest that Terraform is done with is still awaited.
 	Awaited bool
+	// BackedUp is set once the guest's backup is listed on its storage.
+	BackedUp bool
 
 	target journal.Guest
 	// operation is the latest that began, and completed holds those that ended well.
@@ -83,6 +85,13 @@ var quietTrails = map[impact.Impact]string{impact.Move: "moved", impact.Import: 
 
 // Trail tells the step's way so far: "cloned → started → agent → 10.0.0.13".
 func (s *Step) Trail() string {
+	if s.BackedUp {
+		return "backed up → " + s.terraformTrail()
+	}
+	return s.terraformTrail()
+}
+
+func (s *Step) terraformTrail() string {
 	var parts []string
 	for _, operation := range s.completed {
 		parts = append(parts, s.words(operation).done)

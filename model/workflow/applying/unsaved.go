@@ -32,7 +32,7 @@ func findUnsavedState(dir string) (unsaved unsavedState) {
 	if path, err := filepath.Abs(filepath.Join(dir, unsavedStateFile)); err == nil && exists(path) {
 		return unsavedState{path: path, name: unsavedStateFile}
 	}
-	last, err := History{Dir: dir}.Find("")
+	last, err := History{Dir: dir}.lastWithState()
 	if err != nil {
 		return unsaved
 	}
@@ -123,7 +123,7 @@ func (u unsavedState) keep(folder journal.Folder) (string, error) {
 
 // markRecovered ends the warnings about the last apply's state.
 func markRecovered(dir string) {
-	if last, err := (History{Dir: dir}).Find(""); err == nil && last.Outcome().Unsaved {
+	if last, err := (History{Dir: dir}).lastWithState(); err == nil && last.Outcome().Unsaved {
 		_ = last.MarkRecovered()
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"pvefleet/model"
+	"pvefleet/model/config"
 	"pvefleet/model/journal"
 	"pvefleet/model/redact"
 )
@@ -38,10 +39,14 @@ func Kinds(steps []Step) string {
 // Terraform runs the CLI in the root.
 type Terraform interface {
 	ApplyAndWait(ctx context.Context, claim *journal.Claim, planFile []byte, options model.ApplyOptions) (journal.Outcome, error)
+	Workspace() (string, error)
+	State(ctx context.Context) (*model.State, error)
 }
 
-// Cluster reads the live cluster.
+// Cluster is the live cluster.
 type Cluster interface {
+	BackupCluster
+	Survey(ctx context.Context, request model.SurveyRequest) (*model.Survey, error)
 	Identity() string
 	Snapshot(ctx context.Context) (model.Snapshot, error)
 	Permissions(ctx context.Context) (model.Permissions, error)
@@ -53,7 +58,9 @@ type Supervisor struct {
 	Claim     *journal.Claim
 	Terraform Terraform
 	Cluster   func() (Cluster, error)
-	Redactor  *redact.Redactor
+	// Root evaluates the files afresh.
+	Root     func() (*config.Root, error)
+	Redactor *redact.Redactor
 
 	log *journal.LogWriter
 }
@@ -103,6 +110,12 @@ func (s *Supervisor) obeyRequests(ctx context.Context, cancel func()) {
 // Emit journals an event, free of secrets and control sequences. It is safe for concurrent use.
 func (s *Supervisor) Emit(event model.Event) {
 	_ = json.NewEncoder(s.log).Encode(journal.Stamp(event, s.Redactor))
+}
+
+// Refuse journals why the plan no longer stands, and returns the step's outcome.
+func (s *Supervisor) Refuse(err error) journal.Outcome {
+	s.Emit(model.Event{Kind: model.EventRefused, Message: err.Error()})
+	return journal.Outcome{Result: journal.Refused}
 }
 
 // Fail journals why a step cannot go on, and returns its outcome.

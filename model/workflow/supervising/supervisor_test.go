@@ -21,6 +21,8 @@ const provider = "tf@pve!fleet"
 
 // rig is a cluster of two nodes, and a Terraform that does what the test says. Its tests run on synctest's clock.
 type rig struct {
+	Cluster
+	Terraform
 	terraform   func(ctx context.Context)
 	reader      string
 	permissions model.Permissions

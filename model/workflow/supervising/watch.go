@@ -92,12 +92,7 @@ func (w *watch) keepLooking(ctx context.Context) {
 
 // pause reports whether to go on.
 func (w *watch) pause(ctx context.Context) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(max(leastPause, time.Duration(len(w.nodes))*pausePerNode)):
-		return true
-	}
+	return sleep(ctx, max(leastPause, time.Duration(len(w.nodes))*pausePerNode))
 }
 
 func (w *watch) lookLast(ctx context.Context) {

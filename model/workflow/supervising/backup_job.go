@@ -1,0 +1,245 @@
+package supervising
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"pvefleet/model"
+)
+
+const (
+	// startTries bounds the requests for one backup. Another is sent only when the last is known to have started nothing.
+	startTries = 3
+	// taskLooks is how often the task list is read for a request that got no answer, before it counts as lost.
+	taskLooks = 3
+)
+
+// backupJob is one guest's backup.
+type backupJob struct {
+	supervisor *Supervisor
+	cluster    Cluster
+	// note marks the backup as this run's.
+	note   string
+	status model.GuestBackup
+	task   model.Task
+	log    backupLog
+	// unseen is set while a task may be running whose end has not been seen.
+	unseen bool
+}
+
+func (j *backupJob) run(ctx context.Context) error {
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	j.status.State, j.status.Started = model.BackupRunning, time.Now()
+	j.report()
+	err := j.start(ctx)
+	if err == nil {
+		err = j.follow(ctx)
+	}
+	cancelled := err != nil && ctx.Err() != nil
+	if cancelled && j.task.UPID != "" {
+		j.stop()
+	}
+	// A backup that ended well is kept, so it is reported even after a cancel.
+	if !j.task.Running() && !j.task.Failed() {
+		err = j.confirm(ctx)
+	}
+	j.end(err, cancelled)
+	return err
+}
+
+func (j *backupJob) end(err error, cancelled bool) {
+	j.status.Ended, j.status.Unreachable = time.Now(), false
+	switch {
+	case err == nil:
+		j.status.State = model.BackupDone
+	case j.unseen:
+		j.status.State = model.BackupUnfollowed
+	case cancelled:
+		j.status.State = model.BackupStopped
+	default:
+		j.status.State = model.BackupFailed
+	}
+	if err != nil && !cancelled {
+		j.status.Error = err.Error()
+	}
+	j.report()
+}
+
+func (j *backupJob) report() {
+	status := j.status
+	message := status.Name + ": " + status.Status()
+	if status.Error != "" {
+		message += ": " + status.Error
+	}
+	j.supervisor.Emit(model.Event{Kind: model.EventBackup, Message: message, Backup: &status})
+}
+
+func (j *backupJob) say(text string) {
+	j.supervisor.Emit(model.Event{Kind: model.EventLog, Message: j.status.Name + ": " + text})
+}
+
+func (j *backupJob) persist(ctx context.Context, read func() error) error {
+	err := Persist(ctx, read, func(outage error) {
+		j.say(outage.Error())
+		j.status.Unreachable = true
+		j.report()
+	})
+	if err == nil && j.status.Unreachable {
+		j.status.Unreachable = false
+		j.report()
+	}
+	return err
+}
+
+func (j *backupJob) start(ctx context.Context) error {
+	for tries := 1; ; tries++ {
+		guest, earlier, err := j.locate(ctx)
+		if err != nil {
+			return err
+		}
+		// A request that is cut off would leave a task that nobody knows of.
+		j.task, err = j.cluster.StartBackup(context.WithoutCancel(ctx), model.BackupRequest{Guest: guest, Storage: j.status.Storage, Note: j.note})
+		if j.unseen = errors.Is(err, model.ErrOutcomeUnknown); j.unseen {
+			if err := j.findTask(ctx, guest, earlier); err != nil {
+				return err
+			}
+		}
+		if j.unseen = j.task.UPID != ""; j.unseen {
+			j.status.Node, j.status.Task = guest.Node, j.task.UPID
+			j.report()
+			return nil
+		}
+		passing := errors.Is(err, model.ErrOutcomeUnknown) || errors.Is(err, model.ErrGuestMoved) || isOutage(err)
+		if !passing || tries == startTries || !sleep(ctx, longestPause) {
+			return err
+		}
+	}
+}
+
+// locate finds the guest afresh, since it may have moved while others were backed up, and the tasks that it has had.
+func (j *backupJob) locate(ctx context.Context) (guest model.LiveGuest, tasks []model.Task, err error) {
+	err = j.persist(ctx, func() error {
+		snapshot, err := j.cluster.Snapshot(ctx)
+		if err != nil {
+			return err
+		}
+		listed := false
+		if guest, listed = snapshot.Guest(j.status.VMID); !listed {
+			return errors.New("the cluster no longer lists it")
+		}
+		tasks, err = j.cluster.GuestTasks(ctx, guest)
+		return err
+	})
+	return guest, tasks, cmp.Or(err, ctx.Err())
+}
+
+// findTask looks for the task of a request that got no answer.
+func (j *backupJob) findTask(ctx context.Context, guest model.LiveGuest, earlier []model.Task) error {
+	for range taskLooks {
+		var tasks []model.Task
+		if err := j.persist(ctx, func() (err error) {
+			tasks, err = j.cluster.GuestTasks(ctx, guest)
+			return err
+		}); err != nil {
+			return err
+		}
+		for _, task := range tasks {
+			isNew := !slices.ContainsFunc(earlier, func(old model.Task) bool { return old.UPID == task.UPID })
+			if isNew && task.Type == "vzdump" && strings.EqualFold(task.Login(), j.cluster.Identity()) {
+				j.task = task
+				return nil
+			}
+		}
+		if !sleep(ctx, longestPause) {
+			return ctx.Err()
+		}
+	}
+	return nil
+}
+
+// follow returns when the task has ended, with an error unless it ended well.
+func (j *backupJob) follow(ctx context.Context) error {
+	for pause := firstPause; ; pause = min(2*pause, longestPause) {
+		// The status is read first, so that the log of an ended task is whole.
+		if err := j.persist(ctx, func() error {
+			task, err := j.cluster.TaskStatus(ctx, j.task)
+			if err == nil {
+				j.task = task
+			}
+			return err
+		}); err != nil {
+			return err
+		}
+		j.readLog(ctx)
+		if j.unseen = j.task.Running(); !j.unseen {
+			break
+		}
+		if !sleep(ctx, pause) {
+			return ctx.Err()
+		}
+	}
+	if j.task.Failed() {
+		return errors.New(j.supervisor.Redactor.Text(cmp.Or(j.log.failure, j.task.Status)))
+	}
+	return nil
+}
+
+// readLog ignores a failure, as the next reading holds what was missed.
+func (j *backupJob) readLog(ctx context.Context) {
+	lines, _ := j.cluster.TaskLogFrom(ctx, j.task, j.log.lines)
+	for _, line := range lines {
+		j.log.take(line)
+		j.say(j.supervisor.Redactor.Text(line))
+	}
+	state := model.BackupRunning
+	if j.log.queued {
+		state = model.BackupQueued
+	}
+	if state != j.status.State || j.log.percent != j.status.Percent {
+		j.status.State, j.status.Percent = state, j.log.percent
+		j.report()
+	}
+}
+
+// stop ends the task, and waits until it has let go of the guest.
+func (j *backupJob) stop() {
+	ctx, done := j.supervisor.windDown()
+	defer done()
+	if err := j.cluster.StopTask(ctx, j.task); err != nil {
+		j.say("its backup could not be stopped: " + err.Error())
+		return
+	}
+	// What became of the task is in j.task.
+	_ = j.follow(ctx)
+}
+
+// confirm finds the backup on its storage, as a task can end well and leave none.
+func (j *backupJob) confirm(ctx context.Context) error {
+	if ctx.Err() != nil {
+		var done func()
+		ctx, done = j.supervisor.windDown()
+		defer done()
+	}
+	return j.persist(ctx, func() error {
+		backups, err := j.cluster.Backups(ctx, model.Datastore{Node: j.status.Node, Name: j.status.Storage})
+		if err != nil {
+			return err
+		}
+		at := slices.IndexFunc(backups, func(b model.Backup) bool {
+			return b.VMID == j.status.VMID && (b.Note() == j.note || b.VolID == j.log.volID(j.status.Storage))
+		})
+		if at < 0 {
+			return fmt.Errorf("its task ended well, but %s does not list the backup", j.status.Storage)
+		}
+		made := backups[at]
+		j.status.VolID, j.status.Created, j.status.Size, j.status.Protected = made.VolID, made.Created, made.Size, made.Protected
+		return nil
+	})
+}

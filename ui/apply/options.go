@@ -1,0 +1,100 @@
+package apply
+
+import (
+	"fmt"
+
+	"pvefleet/model"
+	"pvefleet/model/redact"
+	"pvefleet/model/workflow/applying"
+	"pvefleet/model/workflow/backingup"
+	"pvefleet/ui/kit"
+)
+
+const (
+	optionLabelWidth = 16
+	// findingsPinned is how many of the backups' findings stay in view. Any more are in the body.
+	findingsPinned = 2
+)
+
+// option is a safer way to apply, which one key of the confirmation turns on and off.
+type option interface {
+	// lines stay in view above the question.
+	lines(width int) []string
+	keys() []kit.Binding
+	configure(*applying.Applier)
+}
+
+// optionsFor returns the options that bear on a plan.
+func optionsFor(planned *applying.Planned, applier applying.Applier) (options []option) {
+	if len(planned.Review.Losses()) > 0 {
+		options = append(options, &backupOption{plans: planned.BackupChoices(applier.Force)})
+	}
+	return options
+}
+
+// checkbox draws the first line of an option.
+func checkbox(on bool, label, detail string, width int) []string {
+	box := "[ ]"
+	if on {
+		box = kit.Good.Of("[x]")
+	}
+	return kit.Wrap(" "+box+" "+kit.Strong.Of(kit.Fit(label, optionLabelWidth))+" "+redact.Printable(detail), width, 4)
+}
+
+// backupOption backs up the guests that lose data. It is on whenever a storage can take one.
+type backupOption struct {
+	// plans has one for each choice of storage.
+	plans []backingup.Plan
+	at    int
+	off   bool
+}
+
+func (b *backupOption) plan() backingup.Plan { return b.plans[b.at] }
+
+func (b *backupOption) possible() bool { return len(b.plan().Backups) > 0 }
+
+func (b *backupOption) configure(applier *applying.Applier) {
+	if !b.off && b.possible() {
+		applier.Backup = b.plan()
+	}
+}
+
+func (b *backupOption) lines(width int) []string {
+	const label = "Back up first"
+	findings := b.plan().Findings
+	switch {
+	case !b.possible():
+		return append(checkbox(false, label, "not possible", width), kit.Findings(findings[:min(1, len(findings))], width)...)
+	case b.off:
+		return checkbox(false, label, "off", width)
+	}
+	lines := append(checkbox(true, label, b.plan().Summary(), width), kit.Wrap("     "+kit.Dim.Of(backingup.LaterWrites), width, 0)...)
+	lines = append(lines, kit.Findings(findings[:min(findingsPinned, len(findings))], width)...)
+	if more := len(findings) - findingsPinned; more > 0 {
+		lines = append(lines, "   "+kit.Caution.Of(fmt.Sprintf("And %d more, listed above.", more)))
+	}
+	return lines
+}
+
+func (b *backupOption) keys() []kit.Binding {
+	return []kit.Binding{
+		// tmux takes ctrl+b for itself.
+		kit.Key("ctrl+k ctrl+b", "backup", "Turn the backup off, or on again", kit.Do(func() { b.off = !b.off })).
+			Unless(!b.possible(), "No storage can take the backup."),
+		b.storageKey().Unless(b.off, "The backup is off."),
+	}
+}
+
+func (b *backupOption) storageKey() kit.Binding {
+	return kit.Key("ctrl+t", "storage", "Back up to another storage", kit.Do(func() { b.at = (b.at + 1) % len(b.plans) })).
+		Unless(len(b.plans) < 2, "No other storage can take the backup.")
+}
+
+// allBackupFindings lists them when they are too many to stay in view.
+func allBackupFindings(plan backingup.Plan, width int) []string {
+	if len(plan.Findings) <= findingsPinned {
+		return nil
+	}
+	title := " " + kit.Caution.Of("About the backup: "+model.Count(len(plan.Findings), "warning"))
+	return append([]string{"", title}, kit.Findings(plan.Findings, width)...)
+}

@@ -1,0 +1,87 @@
+package cli
+
+import (
+	"fmt"
+	"time"
+
+	"pvefleet/model"
+	"pvefleet/model/journal"
+	"pvefleet/model/workflow/applying"
+	"pvefleet/ui/report"
+)
+
+// percentStep keeps a long backup to ten lines.
+const percentStep = 10
+
+// backupPrinter writes a line whenever a backup moves on.
+type backupPrinter struct {
+	said     map[int]string
+	checking bool
+}
+
+func (p *backupPrinter) print(a *app, progress applying.Progress) {
+	if p.said == nil {
+		p.said = map[int]string{}
+	}
+	for _, backup := range progress.Backups {
+		backup.Percent -= backup.Percent % percentStep
+		if status := backup.Status(); backup.State != model.BackupPlanned && status != p.said[backup.VMID] {
+			p.said[backup.VMID] = status
+			a.note("%s: %s", backup.Name, status)
+		}
+	}
+	if progress.Phase == journal.CheckStep && !p.checking {
+		p.checking = true
+		a.note("Checking the files, the state and the cluster again.")
+	}
+}
+
+// backupsText has a line for each backup.
+func backupsText(progress applying.Progress) (text string) {
+	for _, backup := range progress.Backups {
+		switch backup.State {
+		case model.BackupDone:
+			text += fmt.Sprintf("  %s: %s (%s)\n", backup.Name, backup.VolID, backup.Size)
+		case model.BackupPlanned:
+			text += fmt.Sprintf("  %s: never started\n", backup.Name)
+		default:
+			text += fmt.Sprintf("  %s: %s\n", backup.Name, backup.Status())
+		}
+	}
+	if text == "" || progress.Apply.BackupOnly() {
+		return text
+	}
+	return "\nBackups\n" + text
+}
+
+// resultWord does not call backups made by hand an apply.
+func resultWord(run journal.Apply, result journal.Result) string {
+	if run.BackupOnly() && result == journal.Applied {
+		return "backed up"
+	}
+	return string(result)
+}
+
+func reviewText(progress applying.Progress) string {
+	if progress.Apply.BackupOnly() {
+		return progress.Apply.Summary + "\n"
+	}
+	return report.Text(progress.Review)
+}
+
+type madeBackup struct {
+	Name      string    `json:"name"`
+	VMID      int       `json:"vmid"`
+	VolID     string    `json:"volid"`
+	Created   time.Time `json:"created"`
+	Size      *int64    `json:"size"`
+	Protected bool      `json:"protected"`
+}
+
+func madeBackups(progress applying.Progress) []madeBackup {
+	backups := []madeBackup{}
+	for _, made := range progress.Made() {
+		backups = append(backups, madeBackup{made.Name, made.VMID, made.VolID, made.Created, orNull(int64(made.Size)), made.Protected})
+	}
+	return backups
+}
