@@ -9,6 +9,7 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/config"
+	"pvefleet/model/image"
 	"pvefleet/model/workflow/overview"
 	"pvefleet/model/workflow/watching"
 	"pvefleet/ui/event"
@@ -213,6 +214,7 @@ func (f *feed) joinViews() tea.Cmd {
 			views.Snapshot, views.Configs, views.Permissions = &live.Snapshot, live.Configs, live.Permissions
 		}
 		fleet.Members = model.Join(views)
+		fleet.Images = image.Of(fleet.Root, fleet.State, fleet.Members, views.Configs)
 		return joined{fleet, written}
 	}
 }

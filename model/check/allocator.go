@@ -1,7 +1,6 @@
 package check
 
 import (
-	"cmp"
 	"fmt"
 	"net/netip"
 	"regexp"
@@ -9,6 +8,7 @@ import (
 	"strings"
 
 	"pvefleet/model"
+	"pvefleet/model/capacity"
 )
 
 // Allocator hands out names, VMIDs, addresses and nodes that are free in the
@@ -18,8 +18,8 @@ type Allocator struct {
 	names     map[string]bool
 	vmids     map[int]bool
 	addresses map[netip.Addr]bool
-	// placed holds the guests that were given a node here.
-	placed []model.Spec
+	// room is made when it is first needed.
+	room *capacity.Cluster
 }
 
 // NewAllocator takes stock of what is in use. A nil state or survey is one that is not available.
@@ -142,62 +142,25 @@ func (a *Allocator) Address(like string) (string, error) {
 	return "", model.Errorf(model.ErrRefused, "%s has no free address left: give the new guest one in another subnet", subnet.Masked())
 }
 
-// Room returns the memory that a node has free, less that of the guests which are yet to be created there.
-// It reports false when the cluster does not say.
+// Room returns the memory that a node has left to give, once the files are applied. It reports false when the cluster does not say.
 func (a *Allocator) Room(name string) (model.Size, bool) {
-	if a.survey == nil {
-		return 0, false
-	}
-	node, _ := a.survey.Node(name)
-	free := node.Memory - node.MemoryUsed
-	for i := range a.Guests {
-		if guest := &a.Guests[i]; guest.Node == name && guest.Started {
-			if _, exists := a.live(guest); !exists {
-				free -= memoryOf(guest.Spec)
-			}
-		}
-	}
-	for _, spec := range a.placed {
-		if spec.Node == name {
-			free -= memoryOf(spec)
-		}
-	}
-	return max(free, 0), node.Memory > 0
+	free, known := a.cluster().Free(name)
+	return max(free, 0), known
 }
 
-// Node picks the node for one more guest like this one: among those with room, the one with the
-// fewest of its namesakes, and then the most free memory. It reports false when none has room.
+// Node picks the node for one more guest like this one. It reports false when none has room.
 func (a *Allocator) Node(like model.Spec) (string, bool) {
-	namesakes := a.namesakes(like)
-	var best string
-	var bestRoom model.Size
-	for _, name := range a.candidates(like) {
-		room, known := a.Room(name)
-		if known && room < memoryOf(like) {
-			continue
-		}
-		if best == "" || cmp.Or(cmp.Compare(namesakes[name], namesakes[best]), cmp.Compare(bestRoom, room)) < 0 {
-			best, bestRoom = name, room
-		}
-	}
-	like.Node = best
-	a.placed = append(a.placed, like)
-	return best, best != ""
+	node := a.cluster().Add(capacity.Guest{Spec: like})[0]
+	return node, node != ""
 }
 
-func (a *Allocator) namesakes(like model.Spec) map[string]int {
-	stem, _, _ := splitName(like.Name)
-	counts := map[string]int{}
-	count := func(spec model.Spec) {
-		if other, _, _ := splitName(spec.Name); other == stem {
-			counts[spec.Node]++
+func (a *Allocator) cluster() *capacity.Cluster {
+	if a.room == nil {
+		views := model.Views{Declared: a.Guests, AllDeclared: true, State: a.state}
+		if a.survey != nil {
+			views.Snapshot = &a.survey.Snapshot
 		}
+		a.room = capacity.Of(a.survey, model.Join(views))
 	}
-	for _, guest := range a.Guests {
-		count(guest.Spec)
-	}
-	for _, spec := range a.placed {
-		count(spec)
-	}
-	return counts
+	return a.room
 }

@@ -61,6 +61,10 @@ func (c *Cluster) create(r *request, kind model.Kind) (any, error) {
 		return nil, err
 	}
 	guest.Config["lock"] = "create"
+	if kind == model.KindVM {
+		// Proxmox stamps a VM only here, so a clone keeps its template's time.
+		guest.Config["meta"] = fmt.Sprintf("creation-qemu=9.2.0,ctime=%d", guest.createdAt.Unix())
+	}
 	c.guests[guest.VMID] = guest
 	return c.startGuestTask(r, guest, "create", func() error {
 		delete(guest.Config, "lock")

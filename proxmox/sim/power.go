@@ -112,6 +112,10 @@ func (c *Cluster) migrate(r *request, guest *Guest) (any, error) {
 
 func (c *Cluster) migrationTask(by actor, guest *Guest, target, targetStorage string) string {
 	kind := map[model.Kind]string{model.KindVM: "qmigrate", model.KindLXC: "vzmigrate"}[guest.Kind]
+	log := []string{fmt.Sprintf("starting migration of %s to node '%s'", guest.title(), target)}
+	if memory := memorySize(guest.current("memory")).In(model.MiB); guest.Kind == model.KindVM && guest.Running {
+		log = append(log, fmt.Sprintf("migration active, transferred %.1f MiB of %.1f MiB VM-state, 110.0 MiB/s", memory/2, memory))
+	}
 	return c.startTask(by, kind, guest.id(), func() error {
 		guest.Node = target
 		for key, d := range guest.drives {
@@ -124,5 +128,5 @@ func (c *Cluster) migrationTask(by actor, guest *Guest, target, targetStorage st
 			guest.boot()
 		}
 		return nil
-	}, fmt.Sprintf("starting migration of %s to node '%s'", guest.title(), target))
+	}, log...)
 }

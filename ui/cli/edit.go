@@ -19,6 +19,8 @@ type editResult struct {
 	Diff     string          `json:"diff"`
 	Changes  []review.Change `json:"changes"`
 	Findings []model.Finding `json:"findings"`
+	// Moves is there for a drain only.
+	Moves []editing.Move `json:"moves,omitzero"`
 }
 
 func addDryRun(cmd *cobra.Command, options *editing.ScriptOptions) {
@@ -35,14 +37,16 @@ func (a *app) runEdit(cmd *cobra.Command, options editing.ScriptOptions, propose
 	}
 	saved := err == nil && !options.DryRun && !proposal.Empty()
 	var sections []string
-	for _, section := range []string{proposal.Diff, report.Changes(proposal.Changes), findingsText(proposal.Findings)} {
+	for _, section := range []string{proposal.Diff, report.Changes(proposal.Changes), movesText(proposal.Moves), findingsText(proposal.Findings)} {
 		if section != "" {
 			sections = append(sections, strings.TrimSuffix(section, "\n"))
 		}
 	}
 	if !a.json {
 		a.print(strings.Join(sections, "\n\n"))
-	} else if err := printJSON(a, editResult{proposal.Summary, saved, orEmpty(proposal.Files), proposal.Diff, orEmpty(proposal.Changes), orEmpty(proposal.Findings)}); err != nil {
+	} else if err := printJSON(a, editResult{
+		proposal.Summary, saved, orEmpty(proposal.Files), proposal.Diff, orEmpty(proposal.Changes), orEmpty(proposal.Findings), proposal.Moves,
+	}); err != nil {
 		return err
 	}
 	switch {

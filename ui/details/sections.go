@@ -105,6 +105,9 @@ func (s *screen) overview(width int) []string {
 			terraform.add("unknown", string(fact)+": "+declared.Unknowns[fact])
 		}
 	}
+	if image, judged := s.fleet.Images[s.member.Address()]; judged {
+		terraform.add("image", string(image.Age)+": "+image.Reason)
+	}
 	for _, difference := range s.member.Drift {
 		terraform.add("drift", fmt.Sprintf("%s %s → %s", difference.What, difference.Recorded, difference.Live))
 	}

@@ -4,6 +4,7 @@ package event
 import (
 	"pvefleet/model"
 	"pvefleet/model/config"
+	"pvefleet/model/image"
 	"pvefleet/model/workflow/watching"
 	"pvefleet/ui/session"
 )
@@ -22,6 +23,8 @@ type Fleet struct {
 	Live watching.View
 	// Members joins the three.
 	Members []model.Member
+	// Images says, by address, which guests still run an earlier template.
+	Images map[string]image.Verdict
 	// Prioritize names the guests in view, whose addresses are then asked for first. It is nil with no cluster.
 	Prioritize func(vmids []int)
 }

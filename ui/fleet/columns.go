@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"pvefleet/model"
+	"pvefleet/model/image"
 	"pvefleet/model/impact"
 	"pvefleet/ui/kit"
 )
@@ -190,6 +191,9 @@ func syncCell(r row) kit.Cell {
 	case model.ToCreate, model.ToImport, model.ToRelease:
 		return kit.Cell{Text: text, Style: kit.Caution}
 	case model.InSync:
+		if r.image.Age == image.Old {
+			return kit.Cell{Text: "old image", Style: kit.Caution}
+		}
 		return kit.Cell{Text: text}
 	case model.Unrecorded:
 		if r.Declared != nil {

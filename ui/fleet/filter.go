@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"pvefleet/model"
+	"pvefleet/model/image"
 )
 
 // query is a parsed filter. A guest must pass every term.
@@ -89,13 +90,15 @@ func (r row) traits() []string {
 	sync := string(r.Sync)
 	traits := []string{string(r.Kind()), r.status(), strings.ReplaceAll(sync, " ", "-"), sync[strings.LastIndexByte(sync, ' ')+1:]}
 	for trait, holds := range map[string]bool{
-		"container":   r.Kind() == model.KindLXC,
-		"unprotected": r.unprotected(),
-		"template":    r.Template(),
-		"managed":     r.Address() != "",
-		"unmanaged":   r.Address() == "",
-		"pending":     r.Sync.Pending(),
-		"drifted":     len(r.Drift) > 0,
+		"container":     r.Kind() == model.KindLXC,
+		"unprotected":   r.unprotected(),
+		"template":      r.Template(),
+		"managed":       r.Address() != "",
+		"unmanaged":     r.Address() == "",
+		"pending":       r.Sync.Pending(),
+		"drifted":       len(r.Drift) > 0,
+		"old-image":     r.image.Age == image.Old,
+		"unknown-image": r.image.Age == image.Unknown,
 	} {
 		if holds {
 			traits = append(traits, trait)
@@ -106,6 +109,9 @@ func (r row) traits() []string {
 
 // hint says what a field can be, for a query that matches nothing.
 func (q query) hint(rows []row) string {
+	if note := q.imageNote(rows); note != "" {
+		return "Whether the image is old is " + note + "."
+	}
 	for _, t := range q {
 		if t.field == "" || slices.ContainsFunc(rows, t.matches) {
 			continue

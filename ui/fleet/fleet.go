@@ -129,6 +129,9 @@ func (s *screen) statusLine(width int) string {
 	if marks := len(s.markedRows()); marks > 0 {
 		count = fmt.Sprintf("%d marked · %s", marks, count)
 	}
+	if note := parseQuery(s.filter.Query()).imageNote(s.all); note != "" {
+		count = note + " · " + count
+	}
 	left := ""
 	if selected, exists := s.table.Selected(); s.filter.Active() {
 		left = s.filter.View()

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"pvefleet/model"
+	"pvefleet/model/image"
 	"pvefleet/model/redact"
 	"pvefleet/ui/kit"
 )
@@ -36,6 +37,9 @@ func pane(r row, width int) string {
 	}
 	add("disks", diskLines(r)...)
 	add("backup", styled(backupCell(r)))
+	if r.image.Age != image.Old {
+		add("image", redact.Printable(r.imageText()))
+	}
 	add("tags", redact.PrintableLines(strings.Join(r.Tags(), "\n")))
 	if r.Declared != nil {
 		add("file", redact.Printable(r.Declared.Location.String()))

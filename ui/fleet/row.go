@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"pvefleet/model"
+	"pvefleet/model/image"
 	"pvefleet/model/redact"
 	"pvefleet/ui/event"
 )
@@ -18,6 +19,7 @@ type row struct {
 	sortName string
 	group    int
 	address  model.Address
+	image    image.Verdict
 	// task is what the cluster is doing to the guest now.
 	task  string
 	stale bool
@@ -35,6 +37,7 @@ func rowsOf(fleet event.Fleet) []row {
 	for i := range rows {
 		member := &fleet.Members[i]
 		rows[i] = row{Member: member, sortName: strings.ToLower(member.Name()), group: groupOf(member), stale: fleet.Live.Stale}
+		rows[i].image = fleet.Images[member.Address()]
 		if member.Live != nil {
 			rows[i].cover = fleet.Live.Cover
 			rows[i].address, rows[i].task = fleet.Live.Addresses[member.Live.VMID], tasks[member.Live.VMID]
@@ -83,6 +86,9 @@ func (r row) remarks() (remarks []string) {
 	}
 	for _, difference := range r.Drift {
 		remarks = append(remarks, fmt.Sprintf("Changed by hand: %s %s → %s.", difference.What, difference.Recorded, difference.Live))
+	}
+	if r.image.Age == image.Old {
+		remarks = append(remarks, "Old image: "+r.image.Reason+". R replaces it.")
 	}
 	if r.Strays(r.address) {
 		remarks = append(remarks, fmt.Sprintf("It answers at %s, but %s is declared.", r.address.IP, r.DeclaredIP()))

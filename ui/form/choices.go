@@ -9,7 +9,8 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"pvefleet/model"
-	"pvefleet/model/check"
+	"pvefleet/model/capacity"
+	"pvefleet/model/impact"
 	"pvefleet/model/workflow/editing"
 )
 
@@ -22,7 +23,8 @@ const listSeparators = ",; "
 type choice struct{ value, detail string }
 
 // choicesFor lists what the cluster has for a field, or with no cluster, what the files use.
-func choicesFor(r row, editor editing.Editor) []choice {
+func (f *sheet) choicesFor(r row) []choice {
+	editor := f.editor
 	var choices []choice
 	switch {
 	case !r.takesText() || r.Sensitive || (r.Subject == "" && r.Kind != editing.BoolField):
@@ -35,7 +37,7 @@ func choicesFor(r row, editor editing.Editor) []choice {
 		}
 		return choices
 	case editor.Survey != nil:
-		choices = liveChoices(r, editor)
+		choices = f.liveChoices(r)
 	}
 	if len(choices) == 0 || r.Subject == editing.TagSubject {
 		for _, guest := range editor.Root.Guests() {
@@ -49,17 +51,14 @@ func choicesFor(r row, editor editing.Editor) []choice {
 	return slices.DeleteFunc(choices, func(c choice) bool { return c.value == "" })
 }
 
-func liveChoices(r row, editor editing.Editor) (choices []choice) {
-	survey := editor.Survey
+func (f *sheet) liveChoices(r row) (choices []choice) {
+	survey := f.editor.Survey
 	switch r.Subject {
 	case editing.NodeSubject:
-		allocator := check.NewAllocator(check.Fleet{Guests: editor.Root.Guests()}, editor.State, survey)
+		cluster := f.editor.Capacity()
+		guest := f.placing(cluster)
 		for _, node := range survey.Nodes {
-			detail := node.Status
-			if room, known := allocator.Room(node.Name); known && node.Online() {
-				detail = room.String() + " free"
-			}
-			choices = append(choices, choice{node.Name, detail})
+			choices = append(choices, choice{node.Name, roomOn(cluster, node.Name, guest)})
 		}
 	case editing.DatastoreSubject:
 		for _, storage := range survey.Storages {
@@ -77,6 +76,25 @@ func liveChoices(r row, editor editing.Editor) (choices []choice) {
 		}
 	}
 	return choices
+}
+
+// placing returns the guest whose node is being chosen, with the memory that was typed for it, or nil.
+func (f *sheet) placing(cluster *capacity.Cluster) *capacity.Guest {
+	guest, exists := cluster.Guest(f.guest)
+	if proposal := f.preview.proposal; proposal != nil {
+		for _, change := range proposal.Changes {
+			if exists && change.Address == f.guest {
+				guest.MemoryMB = cmp.Or(change.After.MemoryMB, guest.MemoryMB)
+			} else if !exists && change.Impact == impact.Create && change.Guest && !change.After.Template {
+				guest, exists = capacity.Guest{Spec: change.After}, true
+				guest.Node = ""
+			}
+		}
+	}
+	if !exists {
+		return nil
+	}
+	return &guest
 }
 
 func guestChoices(r row, guest model.LiveGuest) (choices []choice) {

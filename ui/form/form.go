@@ -24,9 +24,9 @@ func Edit(s *session.Session, fleet event.Fleet, guest model.Guest) tea.Cmd {
 	set := func(editor editing.Editor, assignments []editing.Assignment) (*editing.Proposal, error) {
 		return editor.Set(editing.SetRequest{Guests: []string{guest.Address}, Assignments: assignments})
 	}
-	return openSheet(s, fleet, subjectOf("Edit "+nameOf(guest), set, func(editor editing.Editor) (editing.Form, error) {
-		return editor.Form(guest.Address)
-	}))
+	what := subjectOf("Edit "+nameOf(guest), set, func(editor editing.Editor) (editing.Form, error) { return editor.Form(guest.Address) })
+	what.guest = guest.Address
+	return openSheet(s, fleet, what)
 }
 
 // Variables opens the form of the root's variables, other than those that hold guests.

@@ -14,6 +14,8 @@ import (
 // subject is what a form edits.
 type subject struct {
 	title string
+	// guest is the address of the one guest that is edited, if any.
+	guest string
 	// fields returns the lines of the form once the draft's shape and settings hold.
 	fields  func(editing.Editor, draft) (editing.Form, error)
 	propose func(editing.Editor, draft) (*editing.Proposal, error)

@@ -217,7 +217,7 @@ func (f *sheet) receive(result previewed) tea.Cmd {
 func (f *sheet) setForm(form editing.Form) {
 	was := f.current()
 	f.form, f.rows = form, rowsOf(form.Fields)
-	f.nodes = choicesFor(row{FormField: editing.FormField{Path: "node", Subject: editing.NodeSubject}}, f.editor)
+	f.nodes = f.choicesFor(row{FormField: editing.FormField{Path: "node", Subject: editing.NodeSubject}})
 	at := slices.IndexFunc(f.rows, was.sameAs)
 	switch {
 	case at < 0:
@@ -259,7 +259,7 @@ func (f *sheet) focus(at, direction int) {
 		f.input.EchoMode = textinput.EchoPassword
 	}
 	f.load(f.textOf(r))
-	f.choices = choicesFor(r, f.editor)
+	f.choices = f.choicesFor(r)
 }
 
 // load fills the one-line input, which would flatten a text of several lines and so is never given one.

@@ -52,7 +52,7 @@ func (f *sheet) inquire() tea.Cmd {
 
 func (f *sheet) learn(survey *model.Survey) tea.Cmd {
 	f.inquiry.running, f.editor.Survey = false, survey
-	f.choices = choicesFor(f.current(), f.editor)
+	f.choices = f.choicesFor(f.current())
 	return f.rebased()
 }
 

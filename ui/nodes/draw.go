@@ -25,6 +25,7 @@ var columns = []kit.Column[row]{
 	{Title: "UP", Right: true, Spare: 2, Cell: figure(func(r row) string { return model.ShortDuration(r.Uptime) })},
 	{Title: "CPU", Cell: figure(func(r row) string { return load(r.CPU) })},
 	{Title: "MEMORY", Cell: figure(func(r row) string { return load(r.MemoryUsed.In(r.Memory)) })},
+	{Title: "FREE", Right: true, Cell: freeCell},
 	{Title: "CORES ALLOC", Right: true, Spare: 3, Cell: figure(func(r row) string { return fmt.Sprintf("%s/%d", cores(r.allocated.Cores), r.Cores) })},
 	{Title: "MEMORY ALLOC", Right: true, Spare: 3, Cell: figure(func(r row) string { return fmt.Sprintf("%s/%s", r.allocated.Memory, r.Memory) })},
 	{Title: "GUESTS", Right: true, Cell: func(r row) kit.Cell { return kit.Cell{Text: fmt.Sprint(r.allocated.Guests)} }},
@@ -34,6 +35,8 @@ func statusCell(r row) kit.Cell {
 	switch {
 	case r.stale:
 		return kit.Cell{Text: "? " + r.Status, Style: kit.Dim}
+	case r.Online() && r.away > 0:
+		return kit.Cell{Text: "● drained", Style: kit.Caution}
 	case r.Online():
 		return kit.Cell{Text: "● online", Style: kit.Good}
 	}
@@ -55,6 +58,14 @@ func figure(text func(row) string) func(row) kit.Cell {
 	}
 }
 
+func freeCell(r row) kit.Cell {
+	cell := figure(func(r row) string { return r.free.String() })(r)
+	if r.measured() && !r.stale && r.free < 0 {
+		cell.Style = kit.Caution
+	}
+	return cell
+}
+
 func load(fraction float64) string {
 	return fmt.Sprintf("%s %3.0f%%", kit.Bar(fraction, barWidth), fraction*100)
 }
@@ -68,7 +79,7 @@ func whyEmpty(err error) string {
 	return "There are no nodes to show: " + err.Error()
 }
 
-func summary(live watching.View, width int) []string {
+func summary(live watching.View, left room, width int) []string {
 	snapshot := live.Snapshot
 	whole, online := snapshot.Capacity()
 	name, quorum := "Cluster", kit.Dim.Of("quorum unknown")
@@ -86,7 +97,7 @@ func summary(live watching.View, width int) []string {
 	first := fmt.Sprintf("%s  %s%s%d of %s online", kit.Title(name), quorum, separator, online, model.Count(len(snapshot.Nodes), "node"))
 	var totals []string
 	if whole.Memory > 0 {
-		totals = append(totals, "allocated "+allocation(snapshot.Allocated(""), whole))
+		totals = append(totals, "allocated "+allocation(left.allocated(), whole))
 	}
 	var used, total model.Size
 	for _, storage := range snapshot.DistinctStorages() {
@@ -95,7 +106,7 @@ func summary(live watching.View, width int) []string {
 	if total > 0 {
 		totals = append(totals, fmt.Sprintf("storage %s of %s", used, total))
 	}
-	return append([]string{first}, kit.Wrap(" "+strings.Join(totals, separator), width, 0)...)
+	return slices.Concat([]string{first}, kit.Wrap(" "+strings.Join(totals, separator), width, 0), left.reserveLines(live.Stale, width))
 }
 
 func allocation(allocated model.Allocation, node model.Node) string {
@@ -107,7 +118,7 @@ func allocation(allocated model.Allocation, node model.Node) string {
 }
 
 // pane draws one node in height lines. Its guests get the room that is left.
-func pane(r row, live watching.View, width, height int) []string {
+func pane(r row, live watching.View, left room, width, height int) []string {
 	lines := []string{kit.Title(r.Name)}
 	if live.Cluster != nil {
 		lines[0] += " " + kit.Dim.Of(live.Cluster.NodeIPs[r.Name])
@@ -119,6 +130,7 @@ func pane(r row, live watching.View, width, height int) []string {
 		lines = append(lines, kit.Paragraphs("Its figures need Sys.Audit on /nodes/"+r.Name+".")(width)...)
 	default:
 		lines[0] += "  allocated " + allocation(r.allocated, r.Node)
+		lines = append(lines, left.nodeLines(r, width)...)
 		lines = append(lines, historyLines(r.extra, width)...)
 		storages := slices.DeleteFunc(slices.Clone(live.Snapshot.Storages), func(s model.Storage) bool { return s.Node != r.Name })
 		lines = append(lines, cut(storageLines(storages, width), height-len(lines)-2, "i lists them all")...)
@@ -168,9 +180,13 @@ func storageLines(storages []model.Storage, width int) (lines []string) {
 // guestLines lays a node's guests out in columns, and stops once more than most lines are full.
 func guestLines(r row, snapshot model.Snapshot, width, most int) []string {
 	const cellWidth = 25
-	heading := fmt.Sprintf(" %s, %d running", model.Count(r.allocated.Guests, "guest"), r.allocated.Running)
-	if !r.Online() {
-		heading = " " + model.Count(r.allocated.Guests, "guest")
+	now := snapshot.Allocated(r.Name)
+	heading := " " + model.Count(now.Guests, "guest")
+	if r.Online() {
+		heading += fmt.Sprintf(", %d running", now.Running)
+	}
+	if r.allocated.Guests != now.Guests {
+		heading += fmt.Sprintf("%s%d after the next apply", separator, r.allocated.Guests)
 	}
 	lines, perLine, drawn := []string{kit.Strong.Of(heading)}, max(width/(cellWidth+1), 1), 0
 	for _, guest := range snapshot.Guests {

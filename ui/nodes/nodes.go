@@ -22,6 +22,7 @@ const rereadAfter = time.Minute
 type reader interface {
 	NodeVersion(ctx context.Context, node string) (string, error)
 	NodeHistory(ctx context.Context, node string) ([]model.Sample, error)
+	Bridges(ctx context.Context, node string) ([]string, error)
 }
 
 // extra is what is asked of each node, and only while the tab is in view.
@@ -29,20 +30,29 @@ type extra struct {
 	node    string
 	version string
 	history []model.Sample
+	bridges []string
 	err     error
 }
 
 type row struct {
 	model.Node
+	// allocated and free count the pending edits.
 	allocated model.Allocation
-	extra     extra
-	stale     bool
+	free      model.Size
+	// away counts the guests that a drain has moved off the node.
+	away  int
+	extra extra
+	stale bool
 }
 
 type screen struct {
 	kit.Lifetime
 	connect func() (reader, error)
+	session *session.Session
+	fleet   event.Fleet
 	live    watching.View
+	room    room
+	drains  drainsRead
 	extras  map[string]extra
 	askedAt time.Time
 	// inView is set by drawing, and cleared by each new view of the cluster.
@@ -55,7 +65,9 @@ type screen struct {
 
 // New returns the tab.
 func New(s *session.Session) kit.Screen {
-	return newScreen(func() (reader, error) { return s.Cluster() })
+	tab := newScreen(func() (reader, error) { return s.Cluster() })
+	tab.session = s
+	return tab
 }
 
 func newScreen(connect func() (reader, error)) *screen {
@@ -71,26 +83,33 @@ func (s *screen) Update(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
 	case event.Fleet:
 		wasInView := s.inView
-		s.live, s.inView = msg.Live, false
-		s.list()
+		s.fleet, s.live, s.inView, s.room = msg, msg.Live, false, room{}
 		if wasInView {
-			return s.askIfDue()
+			return tea.Batch(s.askIfDue(), s.readDrains())
 		}
 	case kit.Shown:
-		return s.askIfDue()
+		return tea.Batch(s.askIfDue(), s.readDrains())
 	case extra:
-		s.extras[msg.node] = msg
-		s.list()
+		s.extras[msg.node], s.room = msg, room{}
+	case drainsRead:
+		s.drains, s.room = msg, room{}
 	}
 	return nil
 }
 
 func (s *screen) list() {
+	if s.room.Cluster == nil {
+		s.room = roomOf(s.fleet, s.extras)
+	}
 	var rows []row
 	query := strings.ToLower(strings.TrimSpace(s.filter.Query()))
 	for _, node := range s.live.Snapshot.Nodes {
 		if strings.Contains(strings.ToLower(node.Name+" "+node.Status), query) {
-			rows = append(rows, row{Node: node, allocated: s.live.Snapshot.Allocated(node.Name), extra: s.extras[node.Name], stale: s.live.Stale})
+			free, _ := s.room.Free(node.Name)
+			rows = append(rows, row{
+				Node: node, allocated: s.room.Given(node.Name), free: free, away: s.drains.away[node.Name],
+				extra: s.extras[node.Name], stale: s.live.Stale,
+			})
 		}
 	}
 	s.table.SetRows(rows)
@@ -116,6 +135,8 @@ func (s *screen) read(node string) extra {
 		return extra{node: node, err: err}
 	}
 	read := extra{node: node}
+	// Bridges that cannot be read are not judged.
+	read.bridges, _ = cluster.Bridges(s.Context(), node)
 	if read.version, read.err = cluster.NodeVersion(s.Context(), node); read.err == nil {
 		read.history, read.err = cluster.NodeHistory(s.Context(), node)
 	}
@@ -130,6 +151,7 @@ func (s *screen) Keys() []kit.Binding {
 		return s.filter.Keys()
 	}
 	const noNode = "There is no node in the list."
+	s.list()
 	selected, exists := s.table.Selected()
 	return slices.Concat([]kit.Binding{
 		kit.Key("enter", "guests", "Show this node's guests in the fleet", func() tea.Cmd {
@@ -139,7 +161,7 @@ func (s *screen) Keys() []kit.Binding {
 			storages := s.live.Snapshot.DistinctStorages()
 			return kit.Open(kit.NewPager("Storage, with shared datastores once", func(width int) []string { return storageLines(storages, width) }))
 		}).Unless(len(s.live.Snapshot.Storages) == 0, "No datastore is listed. That needs Datastore.Audit."),
-	}, s.filter.Keys(), s.table.Keys())
+	}, s.drainKeys(selected, exists), s.filter.Keys(), s.table.Keys())
 }
 
 func (s *screen) View(width, height int) string {
@@ -147,7 +169,8 @@ func (s *screen) View(width, height int) string {
 	if s.live.Snapshot.At.IsZero() {
 		return strings.Join(kit.Paragraphs("\n"+whyEmpty(s.live.Err))(width), "\n")
 	}
-	lines := summary(s.live, width)
+	s.list()
+	lines := summary(s.live, s.room, width)
 	if s.filter.Active() {
 		lines = append(lines, s.filter.View())
 	}
@@ -156,7 +179,7 @@ func (s *screen) View(width, height int) string {
 	lines = append(lines, strings.Split(s.table.View(width, tableHeight), "\n")...)
 	if selected, exists := s.table.Selected(); exists {
 		lines = append(lines, kit.Rule(width))
-		lines = append(lines, pane(selected, s.live, width, height-len(lines))...)
+		lines = append(lines, pane(selected, s.live, s.room, width, height-len(lines))...)
 	}
 	return strings.Join(lines[:min(len(lines), height)], "\n")
 }

@@ -33,6 +33,10 @@ func (f *fakeCluster) NodeHistory(context.Context, string) ([]model.Sample, erro
 	return samples, nil
 }
 
+func (f *fakeCluster) Bridges(context.Context, string) ([]string, error) {
+	return []string{"vmbr0"}, nil
+}
+
 func lab() event.Fleet {
 	snapshot := model.Snapshot{At: time.Now(), Nodes: []model.Node{
 		{Name: "pve1", Status: "online", Uptime: 61 * 24 * time.Hour, CPU: 0.21, Cores: 32, MemoryUsed: 81 * model.GiB, Memory: 128 * model.GiB},

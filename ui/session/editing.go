@@ -22,13 +22,7 @@ func (s *Session) EditScript() editing.Script {
 	script := editing.Script{Editor: s.Editor, Root: s.LoadRoot}
 	script.State = func(ctx context.Context, root *config.Root) (*model.State, error) { return s.Runner(root).State(ctx) }
 	if !s.Offline {
-		script.Survey = func(ctx context.Context, request model.SurveyRequest) (*model.Survey, error) {
-			cluster, err := s.Cluster()
-			if err != nil {
-				return nil, err
-			}
-			return cluster.Survey(ctx, request)
-		}
+		script.Survey = s.survey
 	}
 	return script
 }

@@ -29,6 +29,8 @@ func (f Follower) Follow(ctx context.Context, apply journal.Apply, report func(P
 	}
 	addresses := newAddressWatch(ctx, f.Sources)
 	defer addresses.stop()
+	migrations := newMigrationWatch(f.Sources)
+	defer migrations.stop()
 	for tick, changed := time.Tick(followEvery), true; ; changed = false {
 		advanced, err := t.advance()
 		if err != nil {
@@ -39,6 +41,7 @@ func (f Follower) Follow(ctx context.Context, apply journal.Apply, report func(P
 		}
 		wanted := t.Result == journal.Running || t.Result == journal.Applied && time.Since(t.Ended) < f.AddressWait && apply.IsLatest()
 		moved, awaiting := addresses.sync(t.Steps, wanted)
+		moved = migrations.sync(ctx, t.Steps) || moved
 		t.Settled = t.Result != journal.Running && !awaiting
 		if t.Settled && t.Result == journal.Applied {
 			t.Findings = append(t.Findings, missingAddresses(t.Steps)...)

@@ -46,6 +46,8 @@ type Step struct {
 	State StepState
 	// Ended is zero until Terraform is done with the resource and its address is no longer awaited.
 	Started, Ended time.Time
+	// Migrated is how far a migration has come, such as "memory 40% of 8G".
+	Migrated string
 	// Seen is what the cluster says of a guest that is followed to its address.
 	Seen watching.Progress
 	// Awaited is set while the address of a guest that Terraform is done with is still awaited.
@@ -169,6 +171,8 @@ func (s *Step) words(operation string) wording {
 		return wording{"cloning", "cloned"}
 	case operation == opCreate:
 		return wording{"creating", "created"}
+	case s.migratesTo() != "":
+		return s.migrationWords(s.migratesTo())
 	case s.Impact == impact.Restart:
 		return wording{"restarting", "restarted"}
 	case s.Impact == impact.Stop:

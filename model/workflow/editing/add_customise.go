@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"pvefleet/model"
+	"pvefleet/model/capacity"
 	"pvefleet/model/config"
 	"pvefleet/model/edit"
 )
@@ -87,11 +88,15 @@ func (d *draft) alignAdded(like string) (*draft, error) {
 }
 
 func (d *draft) spread() (*draft, error) {
-	allocator, nodes := d.editor.newDraft().allocator(), map[string]string{}
+	added, nodes := d.added(), map[string]string{}
+	needs := make([]capacity.Guest, len(added))
+	for i, guest := range added {
+		needs[i] = capacity.Guest{Spec: guest.Spec, Address: guest.Address}
+	}
 	var crowded []string
-	for _, guest := range d.added() {
-		node, found := allocator.Node(guest.Spec)
-		if nodes[guest.Address] = cmp.Or(node, guest.Node); !found {
+	for i, node := range d.editor.Capacity().Add(needs...) {
+		guest := added[i]
+		if nodes[guest.Address] = cmp.Or(node, guest.Node); node == "" {
 			crowded = append(crowded, label(guest))
 		}
 	}

@@ -61,7 +61,7 @@ func (e Editor) save(proposal *Proposal, permit func(write func() error) error) 
 	if err := e.checkCurrent(); err != nil {
 		return err
 	}
-	return permit(func() error { return e.write(proposal) })
+	return permit(func() error { return e.writeWithDrain(proposal) })
 }
 
 func (e Editor) write(proposal *Proposal) error {
@@ -120,6 +120,9 @@ func (e Editor) refusal(proposal *Proposal) error {
 	if proposal.Blocked() && !e.Force {
 		return model.Errorf(model.ErrRefused, "nothing was saved, as the edit causes a blocker (--force overrides it): %s",
 			proposal.blockers()[0].Message)
+	}
+	if proposal.Empty() && slices.ContainsFunc(proposal.Moves, Move.stuck) {
+		return model.Errorf(model.ErrRefused, "nothing was saved, as none of the guests can move")
 	}
 	return nil
 }

@@ -44,6 +44,8 @@ type editIntent struct {
 	Findings []model.Finding
 	// Verbatim holds the files that are put back to the very bytes they had.
 	Verbatim []string
+	// Drain, if set, becomes its node's record when the edit is saved.
+	Drain *journal.Drain
 }
 
 // Proposal is an edit that has been evaluated and not yet saved.
@@ -60,6 +62,8 @@ type Proposal struct {
 	Findings []model.Finding
 	// After is the root as it will be.
 	After *config.Root
+	// Moves says what a drain does with each guest. It is nil for any other edit.
+	Moves []Move
 
 	intent  editIntent
 	changes []edit.FileChange

@@ -110,6 +110,7 @@ func (s Script) propose(ctx context.Context, options ScriptOptions, propose func
 
 // Widen adds to a request what the guardrails want to know of the edited guests, and reports whether that is anything new.
 func (p *Proposal) Widen(request *model.SurveyRequest, state *model.State) (more bool) {
+	more = p.askAboutMoves(request)
 	wanted := check.Request(p.After.Guests(), state)
 	for _, id := range wanted.ProbeVMIDs {
 		if !slices.Contains(request.ProbeVMIDs, id) {

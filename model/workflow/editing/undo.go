@@ -23,6 +23,8 @@ func undoerOf(kind editKind) undoer {
 		return undoRename
 	case kindAdopt:
 		return undoAdoption
+	case kindDrain:
+		return undoDrain
 	case kindRelease:
 		return undoRelease
 	}

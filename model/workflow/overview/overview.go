@@ -11,9 +11,8 @@ import (
 	"pvefleet/model/review"
 )
 
-// Written returns the declared and recorded views, with what applying each edit
-// would do. Either argument may be nil. The caller adds the live view.
-func Written(root *config.Root, state *model.State) model.Views {
+// Paired returns the declared and recorded views, without the work of judging each edit. Either argument may be nil.
+func Paired(root *config.Root, state *model.State) model.Views {
 	views := model.Views{State: state}
 	if root == nil {
 		return views
@@ -25,6 +24,15 @@ func Written(root *config.Root, state *model.State) model.Views {
 	views.Moves, views.Releases, views.Edits = map[string]string{}, map[string]bool{}, map[string]string{}
 	for _, recorded := range state.Guests {
 		views.Moves[recorded.Address], views.Releases[recorded.Address] = root.MovedTo(recorded.Address), root.Releases(recorded.Address)
+	}
+	return views
+}
+
+// Written is Paired, with what applying each edit would do. The caller adds the live view.
+func Written(root *config.Root, state *model.State) model.Views {
+	views := Paired(root, state)
+	if root == nil || state == nil {
+		return views
 	}
 	optionsFor := review.Pending(root, state)
 	pendingImpact := func(member model.Member, settled []string) string {

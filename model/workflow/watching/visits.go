@@ -66,10 +66,10 @@ func (r *roster) node(name string) *nodeQueue {
 	return r.nodes[name]
 }
 
-// worthReading leaves out stopped guests that nothing is compared with.
+// worthReading leaves out stopped guests that nothing is compared with. A template is compared with its clones.
 func (r *roster) worthReading(e *entry) bool {
 	_, evident := model.EvidentAddress(e.guest, nil)
-	return !e.guest.NodeDown && (!evident || r.tracked[e.guest.VMID] || e.config != nil)
+	return !e.guest.NodeDown && (!evident || r.tracked[e.guest.VMID] || e.guest.Template || e.config != nil)
 }
 
 func (r *roster) pending(e *entry) bool {

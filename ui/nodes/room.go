@@ -1,0 +1,105 @@
+package nodes
+
+import (
+	"fmt"
+
+	tea "charm.land/bubbletea/v2"
+
+	"pvefleet/model"
+	"pvefleet/model/capacity"
+	"pvefleet/model/config"
+	"pvefleet/model/redact"
+	"pvefleet/model/workflow/editing"
+	"pvefleet/ui/event"
+	"pvefleet/ui/form"
+	"pvefleet/ui/kit"
+	"pvefleet/ui/report"
+)
+
+// room is what the nodes have left. It is worked out only while the tab is in view.
+type room struct {
+	*capacity.Cluster
+	losses []capacity.Loss
+}
+
+func roomOf(fleet event.Fleet, extras map[string]extra) room {
+	survey := &model.Survey{Snapshot: fleet.Live.Snapshot, Configs: fleet.Live.Configs, Bridges: map[string][]string{}}
+	for node, read := range extras {
+		if len(read.bridges) > 0 {
+			survey.Bridges[node] = read.bridges
+		}
+	}
+	left := room{Cluster: capacity.Of(survey, fleet.Members)}
+	left.losses, _ = left.Losses()
+	return left
+}
+
+func (r room) allocated() (sum model.Allocation) {
+	for _, node := range r.Nodes() {
+		if given := r.Given(node.Name); node.Online() {
+			sum.Cores, sum.Memory = sum.Cores+given.Cores, sum.Memory+given.Memory
+		}
+	}
+	return sum
+}
+
+func (r room) reserveLines(stale bool, width int) []string {
+	if len(r.Nodes()) < 2 {
+		return nil
+	}
+	text, roomy := report.Reserve(r.losses)
+	style := kit.Caution
+	if stale || r.losses == nil {
+		style = kit.Dim
+	} else if roomy {
+		style = kit.Good
+	}
+	return kit.Wrap(" "+style.Of(redact.Printable(text)), width, 0)
+}
+
+func (r room) nodeLines(selected row, width int) (lines []string) {
+	if selected.away > 0 {
+		lines = []string{" " + kit.Caution.Of(fmt.Sprintf("Drained of %s. Press b to move them back.", model.Count(selected.away, "guest")))}
+	}
+	for _, loss := range r.losses {
+		if loss.Node == selected.Name && selected.allocated.Running > 0 {
+			lines = append(lines, kit.Wrap(" "+redact.Printable(report.NodeLoss(loss)), width, 0)...)
+		}
+	}
+	return lines
+}
+
+// drainsRead counts the guests that are away from each drained node, for one reading of the root.
+type drainsRead struct {
+	root *config.Root
+	away map[string]int
+	err  error
+}
+
+func (s *screen) readDrains() tea.Cmd {
+	fleet, in := s.fleet, s.session
+	if in == nil || fleet.Root == nil || fleet.Root == s.drains.root {
+		return nil
+	}
+	return func() tea.Msg {
+		read := drainsRead{root: fleet.Root}
+		editor, err := in.Editor(fleet.Root, fleet.State, fleet.Live.Survey())
+		if read.err = err; err == nil {
+			read.away, read.err = editor.Drained()
+		}
+		return read
+	}
+}
+
+func (s *screen) drainKeys(selected row, exists bool) []kit.Binding {
+	key := func(name, hint, help string, back bool) kit.Binding {
+		return kit.Key(name, hint, help, func() tea.Cmd {
+			return form.Drain(s.session, s.fleet, editing.DrainRequest{Node: selected.Name, Return: back})
+		}).Writing().Unless(!exists, "There is no node in the list.").Unless(s.fleet.Root == nil, "There is no Terraform root to edit.")
+	}
+	return []kit.Binding{
+		key("d", "drain", "Propose an edit that moves this node's guests to the others", false),
+		key("b", "move back", "Propose an edit that moves a drained node's guests back", true).
+			Unless(selected.away == 0 && s.drains.err == nil, "No guest is away from this node."),
+	}
+}

@@ -1,0 +1,40 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"pvefleet/model"
+	"pvefleet/model/capacity"
+)
+
+// Reserve says in one line whether the cluster could lose any one node, and reports whether it has the room.
+func Reserve(losses []capacity.Loss) (text string, roomy bool) {
+	if len(losses) == 0 {
+		return "Whether it could lose a node is not known: that takes two online, and their figures", false
+	}
+	if worst := slices.MaxFunc(losses, func(a, b capacity.Loss) int { return cmp.Compare(a.Short, b.Short) }); len(worst.NoRoom) > 0 {
+		return fmt.Sprintf("Could not lose %s: %s", worst.Node, worst.Shortfall()), false
+	}
+	bound := 0
+	for _, loss := range losses {
+		bound += len(loss.Tied) + len(loss.Local)
+	}
+	if text = "Has room to lose any one node"; bound > 0 {
+		text += ", but for local disks or devices of " + model.Count(bound, "guest")
+	}
+	return text, true
+}
+
+// NodeLoss says what would become of one node's guests without it.
+func NodeLoss(loss capacity.Loss) string {
+	text := "If it were lost: " + cmp.Or(loss.Shortfall(), "the other nodes have room")
+	if len(loss.Tied) > 0 {
+		text += separator + "no other node suits " + capacity.Some(loss.Tied)
+	}
+	if len(loss.Local) > 0 {
+		text += separator + "local disks: " + capacity.Some(loss.Local)
+	}
+	return text
+}
