@@ -42,8 +42,11 @@ func drift(member Member, config GuestConfig) (differences []Difference, settled
 	if len(recorded.Tags) > 0 || recorded.CloneOf == 0 {
 		c.compare("tags", recorded.FactPath(FactTags), func(s Spec) string { return tagList(s.Tags) })
 	}
-	if paths.Started != "" && (live.Running() || live.Status == "stopped") {
-		c.compare("power", paths.Started.In(recorded.Attributes), func(s Spec) string { return power(s.Started) })
+	// A release that has no power setting records the guest without one, and leaves it on or off.
+	started := paths.Started.In(recorded.Attributes)
+	unmanagedPower := started == "" || recorded.Attributes.Has("id") && !recorded.Attributes.Has(started)
+	if !unmanagedPower && (live.Running() || live.Status == "stopped") {
+		c.compare("power", started, func(s Spec) string { return power(s.Started) })
 	}
 	c.compare("cores", recorded.FactPath(FactCores), func(s Spec) string { return count(s.Cores) })
 	c.compare("sockets", paths.Sockets.In(recorded.Attributes), func(s Spec) string { return count(s.Sockets) })
