@@ -57,7 +57,8 @@ const VerbWidth = 11
 
 // Migrates reports whether all that a change costs a guest is a live migration.
 func Migrates(change review.Change) bool {
-	return change.Guest && change.Impact == impact.Update && !change.Blocked() &&
+	stays := slices.ContainsFunc(change.Findings, func(f model.Finding) bool { return f.Code == "not-migrated" })
+	return change.Guest && change.Impact == impact.Update && !change.Blocked() && !stays &&
 		slices.ContainsFunc(change.Differences, func(d impact.Difference) bool { return d.Path == nodePath(change) })
 }
 
