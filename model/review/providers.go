@@ -43,14 +43,9 @@ func (p *Plan) In(context Context) *Plan {
 
 // providersIn returns the providers that the plan uses, the one with the most resources first.
 func (p *Plan) providersIn(context Context) (providers []model.Provider) {
-	uses, constraints := map[string]int{}, map[string][]string{}
+	uses, constraints := map[string]int{}, p.constraints()
 	for _, resource := range p.resources {
 		uses[resource.descriptor().Provider.Source]++
-	}
-	for _, configured := range p.configuration.ProviderConfig {
-		if known := provider.BySource(configured.FullName); known != nil {
-			constraints[known.Source] = append(constraints[known.Source], configured.VersionConstraint)
-		}
 	}
 	for _, known := range provider.Providers {
 		if uses[known.Source] > 0 || constraints[known.Source] != nil {
@@ -59,9 +54,55 @@ func (p *Plan) providersIn(context Context) (providers []model.Provider) {
 	}
 	slices.SortStableFunc(providers, func(a, b model.Provider) int { return cmp.Compare(uses[b.Source], uses[a.Source]) })
 	if len(providers) > 0 && context.ProviderVersion != "" {
-		providers[0].Version, providers[0].Assumed = context.ProviderVersion, false
+		named := &providers[namedAmong(providers, context.ProviderVersion)]
+		named.Version, named.Assumed = context.ProviderVersion, false
 	}
 	return providers
+}
+
+// constraints returns the plan's version constraints by provider source.
+func (p *Plan) constraints() map[string][]string {
+	constraints := map[string][]string{}
+	for _, configured := range p.configuration.ProviderConfig {
+		if known := provider.BySource(configured.FullName); known != nil {
+			constraints[known.Source] = append(constraints[known.Source], configured.VersionConstraint)
+		}
+	}
+	return constraints
+}
+
+// namedAmong returns the index of the provider that has a release of this number, or else of the first.
+func namedAmong(providers []model.Provider, version string) int {
+	return max(slices.IndexFunc(providers, func(used model.Provider) bool {
+		return slices.Contains(provider.BySource(used.Source).Releases, version)
+	}), 0)
+}
+
+// namedVersionFindings says where the version that the user named goes against the lock file or the plan.
+func (p *Plan) namedVersionFindings(context Context) []model.Finding {
+	version := context.ProviderVersion
+	if version == "" || len(p.providers) == 0 {
+		return nil
+	}
+	known := provider.BySource(p.providers[namedAmong(p.providers, version)].Source)
+	constraints := p.constraints()[known.Source]
+	owner := slices.IndexFunc(provider.Providers, func(other *provider.Provider) bool { return slices.Contains(other.Releases, version) })
+	severity, against := model.Warning, ""
+	switch found := context.versionOf(known, constraints); {
+	case !found.Assumed && found.Version != version:
+		against = "the lock file holds " + found.Version
+	case owner >= 0 && provider.Providers[owner] != known:
+		against = "that is a release of " + provider.Providers[owner].Name
+	case !provider.Allows(constraints, version):
+		severity, against = model.Note, "the plan's version constraint rules that out"
+	default:
+		return nil
+	}
+	return []model.Finding{{
+		Code: "provider-contradicted", Severity: severity,
+		Message: fmt.Sprintf("restarts are judged for %s %s, as --provider-version asks, but %s", known.Name, version, against),
+		Fix:     "Leave out --provider-version, unless that version made this plan.",
+	}}
 }
 
 // fitted replaces an assumed version that cannot have made this plan.

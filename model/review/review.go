@@ -102,6 +102,7 @@ func Of(plan *Plan, context Context) *Review {
 		r.noteBackups()
 		review.Capacity, review.Skipped = r.capacity(), r.skippedChecks()
 	}
+	r.wide = append(r.wide, plan.namedVersionFindings(context)...)
 	review.Findings = r.planFindings()
 	review.Changes = make([]Change, len(r.subjects))
 	for i, s := range r.subjects {

@@ -91,6 +91,14 @@ var bpgContainerRules = Rules{
 	},
 	Telling: bpgTelling,
 	Power:   Power{StopsProtected: true},
+	Refinements: []Rule{
+		// A new size replaces the container, but the plan has the last word. In place, these releases restart it for any disk change.
+		{Span: Span{From: "0.82.0", Before: "0.93.0"}, On: "disk.size", Each: func(u *Update, d *Difference) {
+			if u.Planned {
+				d.Effect = NeedsRestart
+			}
+		}},
+	},
 	Checks: []Rule{
 		{Once: unmountRemoved},
 		{Span: Span{Before: "0.93.0"}, On: "mount_point", Each: changeMountInPlace},
