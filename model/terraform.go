@@ -11,6 +11,8 @@ import (
 type PlanOptions struct {
 	Destroy, RefreshOnly, SkipRefresh bool
 	Replace, Targets                  []string
+	// Resume goes on with the root's last roll, if that has stopped and the other options ask for nothing else.
+	Resume bool
 }
 
 // SavedPlan is what a plan leaves. Both parts hold secrets in clear, so they stay in memory.
@@ -70,6 +72,8 @@ type Event struct {
 	Diagnostic *Diagnostic `json:"diagnostic,omitempty"`
 	// Surprise replaces any earlier one for the same guest.
 	Surprise *Surprise `json:"surprise,omitempty"`
+	Batch    *Batch    `json:"batch,omitempty"`
+	Health   *Health   `json:"health,omitempty"`
 	// Backup does so too.
 	Backup *GuestBackup `json:"backup,omitempty"`
 }

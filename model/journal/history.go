@@ -67,6 +67,8 @@ type Reviewed struct {
 	Review json.RawMessage `json:"review"`
 	// Guests holds, by address, each guest as the apply means to leave it.
 	Guests map[string]Guest `json:"guests"`
+	// Roll is set for a plan that is applied in batches.
+	Roll *Roll `json:"roll,omitempty"`
 	// Backups are those that come first.
 	Backups []model.GuestBackup `json:"backups,omitempty"`
 }

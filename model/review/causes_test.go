@@ -153,7 +153,7 @@ workloads = {
 			t.Errorf("%s has the causes %q", change.Name, change.Causes)
 		}
 	}
-	if len(cascade.Findings) != 1 || cascade.Findings[0].Code != "unknown-field" || len(cascade.Blockers()) > 0 {
+	if len(cascade.Findings) != 2 || cascade.Findings[1].Code != "unknown-field" || len(cascade.Blockers()) > 0 {
 		t.Errorf("a misspelt field gave %v", cascade.Findings)
 	}
 }

@@ -36,6 +36,7 @@ func (r *reviewer) check() {
 	r.checkPrivileges()
 	r.checkCloneQueue()
 	r.checkQuorum()
+	r.checkTiers()
 	r.wide = append(r.wide, r.plan.providerFindings()...)
 }
 

@@ -39,6 +39,9 @@ type Faults struct {
 	AllAgents Agent
 	// AgentReplies replaces the "data" of a running guest's interface list.
 	AgentReplies map[int]json.RawMessage
+	// CloudInitFor is how long cloud-init runs after a start, and CloudInitErrors holds the error that it ends with in some guests.
+	CloudInitFor    time.Duration
+	CloudInitErrors map[int]string
 
 	// CloneTime is how long a clone takes, and TaskTime how long every other task does.
 	CloneTime, TaskTime time.Duration

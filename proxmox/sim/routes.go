@@ -89,6 +89,7 @@ func (c *Cluster) routes() map[string]handler {
 		"PUT " + vm + "/cloudinit":                    onVM("VM.Config.Cloudinit", noData),
 		"POST " + vm + "/move_disk":                   onVM("VM.Config.Disk", c.moveDisk),
 		"POST " + vm + "/agent/ping":                  onVM("", c.agentPing),
+		"GET " + vm + "/agent/file-read":              onVM("", c.agentFileRead),
 		"GET " + vm + "/agent/network-get-interfaces": onVM("", c.agentInterfaces),
 		"POST " + node + "/lxc":                       c.createContainer,
 		"POST " + ct + "/move_volume":                 onCT("VM.Config.Disk", c.moveDisk),

@@ -145,7 +145,7 @@ func (c *confirmation) body(width int) []string {
 	if c.options.DebugLog {
 		settings += " · with a debug log"
 	}
-	lines := []string{kit.Dim.Of(settings)}
+	lines := append([]string{kit.Dim.Of(settings)}, groupWarnings(reviewed, c.chosen().Roll.Size > 0, width)...)
 	for _, finding := range reviewed.Findings {
 		if finding.Code == "parallel-clones" && c.options.Parallelism > gentleParallelism {
 			finding.Fix = fmt.Sprintf("ctrl+p runs %d at once.", gentleParallelism)

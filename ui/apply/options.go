@@ -29,6 +29,9 @@ func optionsFor(planned *applying.Planned, applier applying.Applier) (options []
 	if len(planned.Review.Losses()) > 0 {
 		options = append(options, &backupOption{plans: planned.BackupChoices(applier.Force)})
 	}
+	if roll := rollOptionFor(planned); roll != nil {
+		options = append(options, roll)
+	}
 	return options
 }
 

@@ -68,7 +68,7 @@ func (p *progressScreen) running() bool { return p.progress.Result == journal.Ru
 func (p *progressScreen) cancelling() bool { return p.cancelled || p.progress.Cancelling }
 
 func (p *progressScreen) Keys() []kit.Binding {
-	keys := p.scroller.Keys()
+	keys := append(p.scroller.Keys(), p.rollKeys()...)
 	switch {
 	case !p.running():
 		keys = append(keys, p.keysAfterwards()...)

@@ -98,7 +98,14 @@ func (p *progressScreen) heading(width int) string {
 		done, total, fraction = len(progress.Made()), len(progress.Backups), backedUp(progress.Backups)
 	}
 	elapsed := cmp.Or(progress.Ended, p.now()).Sub(progress.Apply.Started)
-	left := fmt.Sprintf(" %s  %s  %d/%d   %s", result.Style.Of(result.Text), kit.Bar(fraction, barWidth), done, total, clock(elapsed))
+	position := fmt.Sprintf("%d/%d", done, total)
+	if p.running() {
+		position = cmp.Or(applying.DescribeBatch(progress.Batch), position)
+	}
+	left := fmt.Sprintf(" %s  %s  %s   %s", result.Style.Of(result.Text), kit.Bar(fraction, barWidth), position, clock(elapsed))
+	if progress.Rolling() && kit.Width(left+aside) >= width-1 {
+		aside = "safe to quit"
+	}
 	return kit.Spread(left, kit.Dim.Of(aside+" "), width)
 }
 
@@ -132,6 +139,8 @@ func (p *progressScreen) remarks(width int) []string {
 		warn(kit.Danger, report.HeldStateAdvice)
 	case progress.OnlyBackups():
 		say(p.backupRemark())
+	case p.rollRemark() != "":
+		say(p.rollRemark())
 	case p.running() && p.cancelling():
 		say(fmt.Sprintf("Nothing new starts. Waiting for the %d still running, however long it takes.", progress.Count(applying.Running)))
 	case progress.Result == journal.Refused:
@@ -181,6 +190,8 @@ func (p *progressScreen) rows(steps []*applying.Step, width int) []string {
 		}
 		if step.State == applying.Pending && !p.running() {
 			trail = string(step.State) + " (" + trail + ")"
+		} else if step.State == applying.Pending && p.progress.Rolling() && step.Health.State == "" {
+			trail += ", waiting for its turn"
 		}
 		if step.Guest {
 			label = kit.Strong.Of(kit.Fit(label, guestWidth))

@@ -21,6 +21,7 @@ type applyFlags struct {
 	consent       applying.Consent
 	addressWait   time.Duration
 	backup        backupFlag
+	roll          rollFlags
 }
 
 func (a *app) applyCommand() *cobra.Command {
@@ -36,14 +37,19 @@ With --backup, each guest that would lose data is backed up first, and nothing i
 applied unless every backup is made. At the prompt this is on whenever a storage can
 take it.
 
+With --rolling, the plan is applied in batches that take at most N guests down, and
+each batch must be back within --wait (here 10m unless given) before the next begins.
+A roll that has stopped goes on from there when it is run again.
+
 The apply runs in a process of its own, and goes on if this one ends; "attach" picks
 it up. Ctrl-C cancels it: Terraform finishes what is running and saves the state.`,
 		Example: `  pvefleet apply
   pvefleet apply --yes --allow-downtime
+  pvefleet apply --rolling=2 --check 'curl -fsS "http://$PVEFLEET_IP/health"'
   pvefleet apply --yes --replace web-01 --allow-loss web-01 --backup`,
-		Args: flags.backup.noArgs,
+		Args: cobra.MatchAll(strayNumber, flags.backup.noArgs),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if err := flags.check(a); err != nil {
+			if err := errors.Join(flags.check(a), flags.settleRoll(cmd)); err != nil {
 				return err
 			}
 			// Ctrl-C is caught from here on, so that none can end this process unheard.
@@ -65,6 +71,7 @@ it up. Ctrl-C cancels it: Terraform finishes what is running and saves the state
 	cmd.Flags().StringArrayVar(&flags.consent.AllowLoss, "allow-loss", nil, "with --yes, allow these guests to be destroyed, recreated or lose a disk: `NAME,…` or all")
 	cmd.Flags().BoolVar(&flags.debugLog, "debug-log", false, "keep Terraform's debug log of the apply, redacted")
 	flags.backup.register(cmd)
+	flags.roll.register(cmd)
 	addressWaitFlag(cmd, &flags.addressWait)
 	return cmd
 }

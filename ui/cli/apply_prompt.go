@@ -41,7 +41,11 @@ func (a *app) obtainConsent(ctx context.Context, planned *applying.Planned, flag
 	if err != nil {
 		return err
 	}
-	if !flags.yes {
+	roll, err := a.rollOption(planned, flags)
+	if err != nil {
+		return err
+	}
+	if options = append(options, roll...); !flags.yes {
 		return a.prompt(ctx, planned, options, applier)
 	}
 	for _, option := range options {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,6 +28,7 @@ func addressWaitFlag(cmd *cobra.Command, wait *time.Duration) {
 func (a *app) attachCommand() *cobra.Command {
 	var (
 		cancel, forceStop bool
+		pause, goOn       bool
 		confirm           string
 		addressWait       time.Duration
 	)
@@ -44,9 +46,13 @@ last one ended. Ctrl-C ends only the following.`,
 				return err
 			}
 			switch {
-			case !cancel && !forceStop:
+			case !cancel && !forceStop && !pause && !goOn:
+			case apply.Outcome().Result != journal.Running && goOn:
+				a.note("No apply is running, so there is nothing to continue.")
 			case apply.Outcome().Result != journal.Running:
 				a.note("No apply is running, so there is nothing to stop.")
+			case pause || goOn:
+				err = a.session.Recovery().PauseRoll(apply, pause)
 			case cancel:
 				err = a.session.Recovery().Cancel(apply)
 			default:
@@ -57,6 +63,9 @@ last one ended. Ctrl-C ends only the following.`,
 			if err != nil {
 				return err
 			}
+			if pause && apply.Outcome().Result == journal.Running {
+				return a.untilPaused(cmd.Context(), apply, addressWait)
+			}
 			a.note("Apply %s, started by %s: %s", apply.ID, apply.User, apply.Summary)
 			return a.follow(cmd.Context(), apply, addressWait, nil)
 		},
@@ -64,7 +73,9 @@ last one ended. Ctrl-C ends only the following.`,
 	cmd.Flags().BoolVar(&cancel, "cancel", false, "interrupt Terraform once, and wait until it has saved the state")
 	cmd.Flags().BoolVar(&forceStop, "force-stop", false, "kill Terraform, after a typed confirmation; guests may be left outside the state")
 	cmd.Flags().StringVar(&confirm, "confirm", "", "the `WORD` that --force-stop asks for, where there is no terminal")
-	cmd.MarkFlagsMutuallyExclusive("cancel", "force-stop")
+	cmd.Flags().BoolVar(&pause, "pause", false, "hold a roll before its next batch, and wait until it is held")
+	cmd.Flags().BoolVar(&goOn, "continue", false, "let a paused roll go on")
+	cmd.MarkFlagsMutuallyExclusive("cancel", "force-stop", "pause", "continue")
 	addressWaitFlag(cmd, &addressWait)
 	return cmd
 }
@@ -121,6 +132,7 @@ type progressPrinter struct {
 	trails               map[int]string
 	surprised            map[int]bool
 	backups              backupPrinter
+	batch                model.Batch
 	unwatched            int
 	cancelling, debugLog bool
 }
@@ -140,6 +152,7 @@ func (p *progressPrinter) print(progress applying.Progress) {
 			p.note("%s: %s", step.Label(), trail)
 		}
 	}
+	p.printBatch(progress)
 	for _, reason := range progress.Unwatched[p.unwatched:] {
 		p.note("%s", report.Unwatched(reason))
 	}
@@ -228,7 +241,8 @@ type applyDocument struct {
 	Backups   []madeBackup     `json:"backups"`
 	Surprises []model.Surprise `json:"surprises"`
 	// Watched is false when a surprise could have gone unnoticed. The finding not-watched says why.
-	Watched bool `json:"watched"`
+	Watched bool          `json:"watched"`
+	Roll    *rollDocument `json:"roll"`
 }
 
 type stepDocument struct {
@@ -243,11 +257,13 @@ func newApplyDocument(progress applying.Progress, err error) applyDocument {
 	document.Findings = orEmpty(slices.Concat(document.Findings, progress.Findings))
 	document.Surprises, document.Watched = orEmpty(progress.Surprises), progress.Apply.Steps != "" && len(progress.Unwatched) == 0
 	document.Backups = madeBackups(progress)
+	document.Roll = newRollDocument(progress)
 	if err != nil {
 		document.Error = new(err.Error())
 	}
 	for _, step := range progress.Steps {
-		document.Steps = append(document.Steps, stepDocument{step.Address, step.Name, step.State, orNull(step.Seen.Address.IP)})
+		ip := orNull(cmp.Or(step.Health.IP, step.Seen.Address.IP))
+		document.Steps = append(document.Steps, stepDocument{step.Address, step.Name, step.State, ip})
 	}
 	return document
 }

@@ -91,6 +91,8 @@ Things to try, on the Fleet tab:
   Recreate  Press e on proxy-01 and change its node_name. A container cannot
             migrate, so the plan shows the disk that would be lost.
   Grow      Press c on web-02 to copy it, and watch the new VM get its address.
+  Roll      Mark web-01 and web-02 with space and press R to recreate them.
+            The apply takes one down at a time, and waits until it is back.
   Adopt     Press A on the unmanaged old-shop to bring it under Terraform.
 
 After an edit, p plans it and u takes it back. ? lists every key.

@@ -43,6 +43,8 @@ type Plan struct {
 	// Replace holds the addresses of guests to recreate.
 	Replace []string
 	Destroy bool
+	// Resume goes on with the last roll, if that has stopped.
+	Resume bool
 }
 
 // Applying says that an apply has started or ended.

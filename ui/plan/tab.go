@@ -75,7 +75,7 @@ func (t *tab) Typing() bool { return t.filter.Typing() }
 func (t *tab) Update(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
 	case event.Plan:
-		return t.start(request{PlanOptions: applying.PlanOptions{Replace: msg.Replace, Destroy: msg.Destroy}})
+		return t.start(request{PlanOptions: applying.PlanOptions{Replace: msg.Replace, Destroy: msg.Destroy, Resume: msg.Resume}})
 	case event.Fleet:
 		return t.follow(msg)
 	case event.Applying:
@@ -113,7 +113,7 @@ func (t *tab) follow(fleet event.Fleet) tea.Cmd {
 	}
 	if expected := t.remedied.Load(); expected != nil && fleet.Root != nil && *expected == fleet.Root.Fingerprint() {
 		return t.start(request{PlanOptions: applying.PlanOptions{
-			Destroy: t.request.Destroy, Replace: t.request.Replace, SkipRefresh: t.request.SkipRefresh,
+			Destroy: t.request.Destroy, Replace: t.request.Replace, SkipRefresh: t.request.SkipRefresh, Resume: t.request.Resume,
 		}})
 	}
 	return t.checkFiles()

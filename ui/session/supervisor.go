@@ -14,6 +14,7 @@ import (
 	"pvefleet/model/workflow/supervising"
 	"pvefleet/proxmox"
 	"pvefleet/tfrunner"
+	"pvefleet/tfrunner/host"
 )
 
 func init() { tfrunner.RegisterSupervisor(supervise) }
@@ -48,7 +49,7 @@ func supervise(runner *tfrunner.Runner, claim *journal.Claim, encoded []byte) {
 		told.Steps = []supervising.Step{unknownStep{err}}
 	}
 	supervisor := supervising.Supervisor{
-		Claim: claim, Terraform: runner, Redactor: redact.New(told.Secrets...),
+		Claim: claim, Terraform: runner, Check: host.Check, Redactor: redact.New(told.Secrets...),
 		Cluster: sync.OnceValues(func() (supervising.Cluster, error) { return proxmox.New(told.Connection) }),
 		Root:    New(Options{Dir: told.Dir, VarFiles: told.VarFiles}).LoadRoot,
 	}

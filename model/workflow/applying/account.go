@@ -66,6 +66,7 @@ func (f Follower) told(progress Progress) []model.Finding {
 		diagnostics = slices.DeleteFunc(diagnostics, func(d model.Diagnostic) bool { return d.Summary == "Failed to persist state to backend" })
 	}
 	findings := append(backupFindings(progress), explain(diagnostics, f.Diagnose)...)
+	findings = append(findings, rollFindings(progress)...)
 	if len(progress.Unwatched) > 0 {
 		findings = append(findings, model.Finding{
 			Code: "not-watched", Severity: model.Warning,
@@ -151,7 +152,7 @@ const (
 
 // IsLeftover reports whether a finding tells of something that an apply left in a bad way.
 func IsLeftover(finding model.Finding) bool {
-	return slices.Contains([]string{UnsavedStateCode, codeTainted, codeOutsideState, codeNotRecreated, codeLeftOff}, finding.Code)
+	return slices.Contains([]string{UnsavedStateCode, codeTainted, codeOutsideState, codeNotRecreated, codeLeftOff, codeNotBack}, finding.Code)
 }
 
 func recordedGuests(state *model.State) map[string]model.RecordedGuest {

@@ -37,7 +37,7 @@ func newAddressWatch(ctx context.Context, sources Sources) *addressWatch {
 		if err != nil {
 			return nil
 		}
-		return watching.NewWaiter(&sharedListing{GuestReader: cluster})
+		return watching.NewWaiter(watching.ShareListing(cluster))
 	})
 	return w
 }
@@ -114,25 +114,4 @@ func missingAddresses(steps []Step) (findings []model.Finding) {
 		}
 	}
 	return findings
-}
-
-// sharedListing lets all the watches share one reading of the cluster's list a second.
-type sharedListing struct {
-	watching.GuestReader
-	mu       sync.Mutex
-	readAt   time.Time
-	snapshot model.Snapshot
-}
-
-func (s *sharedListing) Snapshot(ctx context.Context) (model.Snapshot, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if time.Since(s.readAt) < time.Second {
-		return s.snapshot, nil
-	}
-	snapshot, err := s.GuestReader.Snapshot(ctx)
-	if err == nil {
-		s.snapshot, s.readAt = snapshot, time.Now()
-	}
-	return snapshot, err
 }

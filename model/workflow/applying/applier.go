@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -32,6 +33,8 @@ type Applier struct {
 	Detach func(root *config.Root, claim *journal.Claim, steps []supervising.Step) error
 	// Backup holds the backups that must be made before Terraform starts.
 	Backup backingup.Plan
+	// Roll has the plan applied in batches, unless its size is 0.
+	Roll RollOptions
 }
 
 // Admit says why a plan may not be applied, whatever the user would answer. Ask for consent after it.
@@ -59,6 +62,9 @@ func (a Applier) Start(ctx context.Context, planned *Planned, options model.Appl
 	}
 	record := journal.Record{Workspace: planned.Workspace, Summary: planned.Review.Summary(), Forced: len(planned.Review.Blockers()) > 0}
 	record.User, record.Commit = a.Author(ctx)
+	if a.Roll.Size > 0 {
+		record.Summary += fmt.Sprintf(" · rolled, %d at a time", a.Roll.Size)
+	}
 	steps, err := a.steps(ctx, planned, options)
 	if err != nil {
 		return journal.Apply{}, err
@@ -81,11 +87,18 @@ func (a Applier) Start(ctx context.Context, planned *Planned, options model.Appl
 // steps lists the supervisor's work.
 func (a Applier) steps(ctx context.Context, planned *Planned, options model.ApplyOptions) ([]supervising.Step, error) {
 	apply, state := applyStep(ctx, planned, options)
+	var change supervising.Step = apply
+	if a.Roll.Size > 0 {
+		var err error
+		if change, err = a.rollStep(planned, options); err != nil {
+			return nil, err
+		}
+	}
 	if len(a.Backup.Backups) == 0 {
-		return []supervising.Step{apply}, nil
+		return []supervising.Step{change}, nil
 	}
 	check, err := planned.checkStep(state, a.Backup.Backups)
-	return []supervising.Step{supervising.Backup{Guests: a.Backup.Backups, Reason: "before an apply"}, check, apply}, err
+	return []supervising.Step{supervising.Backup{Guests: a.Backup.Backups, Reason: "before an apply"}, check, change}, err
 }
 
 // applyStep also reads the state, for the guests that the plan leaves alone. It is nil if it was not read.
@@ -129,6 +142,9 @@ func (a Applier) begin(planned *Planned, record journal.Record, steps []supervis
 		return journal.Apply{}, err
 	}
 	reviewed := journal.Reviewed{Review: planned.sources.Redactor.OwnJSON(document), Guests: guestsOf(planned), Backups: a.Backup.Backups}
+	if roll, rolls := steps[len(steps)-1].(rollStep); rolls {
+		reviewed.Roll = roll.record(planned)
+	}
 	return hand(folder, record, reviewed, steps, func(claim *journal.Claim) error {
 		if err := claim.Keep(planned.kept); err != nil && !a.Force {
 			return err

@@ -14,8 +14,14 @@ import (
 var ErrStale = errors.New("stale plan")
 
 func stale(why string) error {
-	return model.Errorf(errors.Join(ErrStale, model.ErrRefused), "%s since the plan was made, so nothing was applied: plan again", why)
+	class := errors.Join(ErrStale, model.ErrRefused, staleBecause(why))
+	return model.Errorf(class, "%s since the plan was made, so nothing was applied: plan again", why)
 }
+
+// staleBecause is the reason alone, for a roll that has applied something already.
+type staleBecause string
+
+func (s staleBecause) Error() string { return string(s) }
 
 func checkOptions(options PlanOptions) error {
 	switch {

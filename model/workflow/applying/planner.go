@@ -86,6 +86,8 @@ type Planned struct {
 	document []byte
 	// stateSize is at least that of the state after the apply, as the plan's JSON holds every resource twice or more.
 	stateSize model.Size
+	// resumed is the roll that this plan goes on with, if any.
+	resumed *journal.Roll
 	// findings are those that come from outside the plan document.
 	findings []model.Finding
 	// kept is what a restore would need, read just before the apply.
@@ -99,6 +101,7 @@ func (p Planner) Plan(ctx context.Context, options PlanOptions, report func(Plan
 	if err != nil {
 		return nil, err
 	}
+	aboutRoll := planned.resume()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	survey := p.surveyAhead(ctx)
@@ -125,7 +128,7 @@ func (p Planner) Plan(ctx context.Context, options PlanOptions, report func(Plan
 	}
 	planned.plan = planned.plan.In(review.Context{Root: planned.Root})
 	p.Redactor.Add(planned.plan.Secrets()...)
-	planned.findings = planned.outsideFindings(tracker.warnings)
+	planned.findings = append(planned.outsideFindings(tracker.warnings), aboutRoll...)
 	if failure == nil {
 		if planned.Survey, err = survey(planned.surveyRequest()); err != nil {
 			planned.findings = append(planned.findings, unreadCluster(err))
@@ -201,8 +204,11 @@ func (p *Planned) reviewWith(survey *model.Survey) *review.Review {
 	})
 }
 
-// Idle reports whether an apply would do nothing. A refresh-only plan always has the state to write.
-func (p *Planned) Idle() bool { return p.Review.Empty() && !p.Options.RefreshOnly }
+// Idle reports whether an apply would do nothing. A refresh-only plan always has the state to write,
+// and a roll that goes on may have guests to wait for.
+func (p *Planned) Idle() bool {
+	return p.Review.Empty() && !p.Options.RefreshOnly && (p.resumed == nil || len(p.resumed.Awaited) == 0)
+}
 
 // Text returns Terraform's own rendering of the plan, redacted.
 func (p *Planned) Text(ctx context.Context) (string, error) {

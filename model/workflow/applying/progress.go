@@ -24,6 +24,10 @@ type Progress struct {
 	Steps []Step
 	// Backups are those that come before Terraform.
 	Backups []model.GuestBackup
+	// Roll is nil unless the plan is applied in batches. Batch is where it stands, and PauseAsked is set from the request on.
+	Roll       *journal.Roll
+	Batch      model.Batch
+	PauseAsked bool
 	// Phase is the kind of the supervisor's latest step.
 	Phase string
 	// Cancelling is set once Terraform has been interrupted, or the backups are being stopped.
@@ -92,6 +96,9 @@ func (p Progress) HalfReplaced() []Step {
 
 // Err returns the result as a command's error, or nil for an apply that went well.
 func (p Progress) Err() error {
+	if err := p.rollErr(); err != nil {
+		return err
+	}
 	switch {
 	case p.Result == journal.Running || p.Result == journal.Applied && p.OnlyBackups():
 	case p.refusal != "":
@@ -140,7 +147,7 @@ func newTracker(apply journal.Apply) (*tracker, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading apply %s: %w", apply.ID, err)
 	}
-	t.Backups = reviewed.Backups
+	t.Backups, t.Roll = reviewed.Backups, reviewed.Roll
 	for i, change := range t.Review.Changes {
 		t.Steps = append(t.Steps, Step{Change: change, State: Pending, target: reviewed.Guests[change.Address]})
 		t.byAddress[change.Address] = append(t.byAddress[change.Address], i)
@@ -160,13 +167,14 @@ func (t *tracker) advance() (bool, error) {
 	for _, event := range events {
 		t.take(event)
 	}
-	wasHeld := t.StateHeld
+	wasHeld, wasAsked := t.StateHeld, t.PauseAsked
+	t.PauseAsked = outcome.Result == journal.Running && t.Rolling() && t.Apply.Asked(journal.Pause)
 	t.StateHeld = outcome.Result == journal.Running && t.Apply.OffersState()
 	if outcome.Result != journal.Running {
 		t.end(outcome)
 		return true, err
 	}
-	return len(events) > 0 || t.StateHeld != wasHeld, err
+	return len(events) > 0 || t.StateHeld != wasHeld || t.PauseAsked != wasAsked, err
 }
 
 func (t *tracker) take(event model.Event) {
@@ -183,6 +191,8 @@ func (t *tracker) take(event model.Event) {
 		t.takeBackup(event.Backup)
 	case model.EventRefused:
 		t.refusal = event.Message
+	case model.EventBatch, model.EventHealth, model.EventRolled:
+		t.takeRoll(event)
 	case model.EventDebugLog:
 		t.DebugLog = event.Message
 	case model.EventDiagnostic:
@@ -234,7 +244,7 @@ func (s *Step) take(event model.Event) {
 		if vmid, err := strconv.Atoi(event.ID); err == nil && event.Action == opCreate {
 			s.target.VMID = vmid
 		}
-		if len(s.remaining()) == 0 {
+		if len(s.remaining()) == 0 && s.Health.State != model.HealthDue {
 			s.State, s.Ended = Done, event.At
 		}
 	}
@@ -254,7 +264,7 @@ func (t *tracker) end(outcome journal.Outcome) {
 	for i := range t.Steps {
 		step := &t.Steps[i]
 		switch {
-		case (outcome.Result == journal.Applied || outcome.Complete) && step.State != Done:
+		case (outcome.Result == journal.Applied || outcome.Complete) && step.State != Done && !t.Rolling():
 			step.State, step.Ended = Done, outcome.Ended
 		case step.State == Running && failedAt[step.Address] && !slices.Contains(step.completed, step.operation):
 			step.State, step.Ended = Failed, outcome.Ended

@@ -54,6 +54,8 @@ type Step struct {
 	Awaited bool
 	// BackedUp is set once the guest's backup is listed on its storage.
 	BackedUp bool
+	// Health is set for a guest that a roll waits for.
+	Health model.Health
 
 	target journal.Guest
 	// operation is the latest that began, and completed holds those that ended well.
@@ -67,7 +69,7 @@ func (s *Step) remaining() []string {
 
 // comesUp reports whether the apply boots this guest.
 func (s *Step) comesUp() bool {
-	return s.target.Started && (s.Impact == impact.Create || s.Impact == impact.Recreate || s.HasDowntime())
+	return s.target.Started && !s.atGate() && (s.Impact == impact.Create || s.Impact == impact.Recreate || s.HasDowntime())
 }
 
 // Label returns the guest's name, or another resource's address without the provider's long prefix.
@@ -94,6 +96,9 @@ func (s *Step) Trail() string {
 }
 
 func (s *Step) terraformTrail() string {
+	if s.atGate() {
+		return s.gateTrail()
+	}
 	var parts []string
 	for _, operation := range s.completed {
 		parts = append(parts, s.words(operation).done)

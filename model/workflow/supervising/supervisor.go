@@ -13,6 +13,7 @@ import (
 	"pvefleet/model/config"
 	"pvefleet/model/journal"
 	"pvefleet/model/redact"
+	"pvefleet/model/workflow/health"
 )
 
 // requestsEvery is how soon a request to cancel is noticed.
@@ -39,6 +40,7 @@ func Kinds(steps []Step) string {
 // Terraform runs the CLI in the root.
 type Terraform interface {
 	ApplyAndWait(ctx context.Context, claim *journal.Claim, planFile []byte, options model.ApplyOptions) (journal.Outcome, error)
+	Plan(ctx context.Context, options model.PlanOptions, report func(model.Event)) (model.SavedPlan, error)
 	Workspace() (string, error)
 	State(ctx context.Context) (*model.State, error)
 }
@@ -46,6 +48,7 @@ type Terraform interface {
 // Cluster is the live cluster.
 type Cluster interface {
 	BackupCluster
+	health.Cluster
 	Survey(ctx context.Context, request model.SurveyRequest) (*model.Survey, error)
 	Identity() string
 	Snapshot(ctx context.Context) (model.Snapshot, error)
@@ -61,6 +64,8 @@ type Supervisor struct {
 	// Root evaluates the files afresh.
 	Root     func() (*config.Root, error)
 	Redactor *redact.Redactor
+	// Check runs a command of the user's, with these variables added to its environment.
+	Check func(ctx context.Context, command string, env []string) error
 
 	log *journal.LogWriter
 }

@@ -1,0 +1,22 @@
+package model
+
+// CloudInitState is how far cloud-init has come since a VM started.
+type CloudInitState string
+
+// The states.
+const (
+	CloudInitRunning CloudInitState = "running"
+	CloudInitDone    CloudInitState = "done"
+	CloudInitFailed  CloudInitState = "failed"
+	// CloudInitAbsent is for a guest in which cloud-init does not run.
+	CloudInitAbsent CloudInitState = "absent"
+	// CloudInitUnreadable is for credentials, or an agent, that may not read files.
+	CloudInitUnreadable CloudInitState = "unreadable"
+)
+
+// CloudInit is what a VM's own files say of cloud-init.
+type CloudInit struct {
+	State CloudInitState
+	// Detail is the first error, or why the state cannot be read.
+	Detail string
+}

@@ -1,0 +1,181 @@
+package rolling
+
+import (
+	"maps"
+	"slices"
+
+	"pvefleet/model"
+	"pvefleet/model/review"
+	"pvefleet/model/tfaddr"
+)
+
+// Stage says what a batch is for.
+type Stage string
+
+// The stages, in their order, as the journal spells them.
+const (
+	// Moves records the moved blocks in the state. Until then, Terraform refuses any target that leaves one out.
+	Moves Stage = "moves"
+	// Quiet is the work that takes no guest down, and Guests a batch that does.
+	Quiet  Stage = "quiet"
+	Guests Stage = "guests"
+	// Rest is the whole plan at the end.
+	Rest Stage = "rest"
+)
+
+// Batch is the next plan to make.
+type Batch struct {
+	Stage Stage
+	Units []Unit
+	// Options has no targets in the last stage.
+	Options model.PlanOptions
+}
+
+// Next returns the batch whose turn it is.
+func (r *Roll) Next() Batch {
+	var moves, replace []string
+	for _, item := range r.Left {
+		if item.MovedFrom != "" {
+			moves = append(moves, item.MovedFrom, item.Address)
+		}
+		// A trigger fires only in the plan that replaces it, and an unknown value may turn out unchanged.
+		if item.Replaces() {
+			replace = append(replace, item.Address)
+		}
+	}
+	batch := Batch{Stage: Rest, Options: model.PlanOptions{Replace: replace}}
+	switch {
+	case len(r.Queue)+len(r.Quiet)+len(r.Needed) == 0:
+	case moves != nil:
+		return Batch{Stage: Moves, Options: model.PlanOptions{RefreshOnly: true, Targets: moves}}
+	case len(r.Quiet) > 0:
+		batch.Stage, batch.Options.Targets = Quiet, r.Quiet[0]
+	case len(r.Needed) > 0:
+		batch.Stage, batch.Units = Guests, r.fill(r.Needed)
+	default:
+		batch.Stage, batch.Units = Guests, r.fill(r.Queue)
+	}
+	for _, unit := range batch.Units {
+		batch.Options.Targets = append(batch.Options.Targets, unit.Addresses...)
+	}
+	return batch
+}
+
+// fill takes the first unit, and as many more as leave every group in service.
+func (r *Roll) fill(queue []Unit) []Unit {
+	units, down := []Unit{queue[0]}, slices.Clone(queue[0].Down)
+	for _, unit := range queue[1:] {
+		if len(down) >= r.Size {
+			break
+		}
+		more := slices.Concat(down, unit.Down)
+		breaks := func(tier review.Tier) bool {
+			within := func(guests []string) int {
+				return len(keep(guests, func(guest string) bool { return slices.Contains(tier.Running, guest) }))
+			}
+			return within(unit.Down) > 0 && within(down) > 0 && tier.FailsWithout(within(more))
+		}
+		if len(more) <= r.Size && !slices.ContainsFunc(r.Tiers, breaks) {
+			units, down = append(units, unit), more
+		}
+	}
+	return units
+}
+
+// Forecast returns the batches that are still to take guests down. Dependencies can change their order.
+func (r *Roll) Forecast() (batches [][]Unit) {
+	for queue := slices.Clone(r.Queue); len(queue) > 0; {
+		units := r.fill(queue)
+		batches = append(batches, units)
+		queue = slices.DeleteFunc(queue, func(unit Unit) bool { return holds(units, unit.Addresses[0]) })
+	}
+	return batches
+}
+
+func holds(units []Unit, address string) bool {
+	return slices.ContainsFunc(units, func(unit Unit) bool { return slices.Contains(unit.Addresses, address) })
+}
+
+// Admit reports whether the plan of a batch may be applied. A target pulls in all that it depends on, so a plan can take
+// down more than the batch: Admit then changes what Next returns. The error is an *Unreviewed.
+func (r *Roll) Admit(batch Batch, planned []review.Resource) (bool, error) {
+	items, err := r.prove(planned)
+	if err != nil {
+		return false, err
+	}
+	var others []Unit
+	for _, item := range items {
+		unit, queued := r.unitOf(item)
+		if len(item.Down) > 0 && slices.Contains(r.Targeted, item.Address) {
+			return false, &Unreviewed{[]string{item.Name + " would go down now, though the plan of its own batch left it alone"}}
+		}
+		// What goes down for good is meant for the last stage.
+		if (queued || len(item.Down) > 0 && batch.Stage != Rest) && !holds(batch.Units, item.Address) && !holds(others, item.Address) {
+			others = append(others, unit)
+		}
+	}
+	switch {
+	case others == nil:
+		return true, nil
+	case batch.Stage == Quiet:
+		r.Quiet = append(byBlock(r.Quiet[0]), r.Quiet[1:]...)
+	default:
+		r.Needed = others
+	}
+	return false, nil
+}
+
+func (r *Roll) unitOf(item Item) (_ Unit, queued bool) {
+	for _, unit := range r.Queue {
+		if slices.Contains(unit.Addresses, item.Address) {
+			return unit, true
+		}
+	}
+	return item.unit(), false
+}
+
+// byBlock splits quiet work of which some depends on a guest's downtime. One block that does waits for the last stage.
+func byBlock(addresses []string) (sets [][]string) {
+	blocks := map[string][]string{}
+	for _, address := range addresses {
+		blocks[tfaddr.Block(address)] = append(blocks[tfaddr.Block(address)], address)
+	}
+	if len(blocks) == 1 {
+		return nil
+	}
+	for _, block := range slices.Sorted(maps.Keys(blocks)) {
+		sets = append(sets, blocks[block])
+	}
+	return sets
+}
+
+// Done records that the admitted plan of a batch has been applied, and returns the addresses whose change is now complete.
+func (r *Roll) Done(batch Batch, planned []review.Resource) (complete []string) {
+	applied := map[itemKey]bool{}
+	for _, resource := range planned {
+		applied[keyOf(resource)] = true
+	}
+	var left []Item
+	for _, item := range r.Left {
+		// Every apply records every move.
+		onlyMoved := item.MovedFrom != "" && slices.Equal(item.Actions, []string{"no-op"})
+		if item.MovedFrom = ""; onlyMoved || applied[keyOf(item.Resource)] {
+			complete = append(complete, item.Address)
+		} else {
+			left = append(left, item)
+		}
+	}
+	r.Left, r.Applied, r.Needed = left, append(r.Applied, complete...), nil
+	for _, unit := range batch.Units {
+		r.Targeted = append(r.Targeted, unit.Addresses...)
+	}
+	// A guest whose change has vanished has had its turn too.
+	r.Queue = slices.DeleteFunc(r.Queue, func(unit Unit) bool { return holds(batch.Units, unit.Addresses[0]) })
+	if batch.Stage == Quiet {
+		r.Quiet = r.Quiet[1:]
+	}
+	r.Quiet = keep(r.Quiet, func(set []string) bool {
+		return slices.ContainsFunc(r.Left, func(item Item) bool { return slices.Contains(set, item.Address) })
+	})
+	return complete
+}

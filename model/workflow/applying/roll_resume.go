@@ -1,0 +1,115 @@
+package applying
+
+import (
+	"encoding/json"
+	"slices"
+
+	"pvefleet/model"
+	"pvefleet/model/journal"
+	"pvefleet/model/review"
+	"pvefleet/model/workflow/supervising"
+)
+
+// stoppedRoll is the root's last roll, if it did not reach its end. Owed and Awaited hold only what is still so.
+type stoppedRoll struct {
+	journal.Roll
+	apply journal.Apply
+	names map[string]string
+}
+
+// lastStoppedRoll returns nil once another apply has followed the roll, unless that only repaired the guests which it waited for.
+func (p *Planned) lastStoppedRoll() *stoppedRoll {
+	applies, _ := History{Dir: p.sources.Dir}.List()
+	applies = slices.DeleteFunc(applies, func(apply journal.Apply) bool {
+		return apply.Workspace != p.Workspace || apply.Steps != "" && !apply.Has(journal.RollStep) && !apply.Has(supervising.Apply{}.Kind())
+	})
+	at := slices.IndexFunc(applies, func(apply journal.Apply) bool { return apply.Has(journal.RollStep) })
+	if at < 0 || applies[at].Outcome().Result == journal.Applied {
+		return nil
+	}
+	reviewed, err := applies[at].Reviewed()
+	var agreed review.Review
+	if err != nil || reviewed.Roll == nil || json.Unmarshal(reviewed.Review, &agreed) != nil {
+		return nil
+	}
+	roll := &stoppedRoll{Roll: *reviewed.Roll, apply: applies[at], names: map[string]string{}}
+	for _, change := range agreed.Changes {
+		roll.names[change.Address] = change.Name
+	}
+	for i, apply := range slices.Backward(applies[:at+1]) {
+		events, _, _ := apply.Events(0)
+		for _, event := range events {
+			if i < at && event.Kind == model.EventStarted && event.Action != "read" && !slices.Contains(roll.Awaited, event.Address) {
+				return nil
+			}
+			roll.take(event, p.sources.Redactor.Text)
+		}
+	}
+	return roll
+}
+
+// take needs mask, as the addresses in Terraform's events have passed through it.
+func (r *stoppedRoll) take(event model.Event, mask func(string) string) {
+	isIt := func(address string) bool { return address == event.Address || mask(address) == event.Address }
+	switch {
+	case event.Kind == model.EventCompleted && event.Action == opCreate:
+		r.Owed = slices.DeleteFunc(r.Owed, isIt)
+	case event.Health != nil:
+		r.names[event.Address] = event.Health.Name
+		if r.Awaited = slices.DeleteFunc(r.Awaited, isIt); event.Health.State != model.HealthUp {
+			r.Awaited = append(r.Awaited, event.Address)
+		}
+	}
+}
+
+// resume makes the plan go on with a roll that has stopped, if it is asked to and asks for nothing else. Any other plan is told of that roll.
+func (p *Planned) resume() []model.Finding {
+	roll, options := p.lastStoppedRoll(), &p.Options
+	if roll == nil || options.Destroy || options.RefreshOnly {
+		return nil
+	}
+	repeats := sameSet(options.Replace, roll.Replace) || sameSet(options.Replace, roll.Owed)
+	repairs := !slices.ContainsFunc(options.Replace, func(address string) bool { return !slices.Contains(roll.Awaited, address) })
+	title := "roll of " + roll.apply.Started.Local().Format("2006-01-02 15:04")
+	if !options.Resume || !repeats && !repairs || len(options.Targets) > 0 && !sameSet(options.Targets, roll.Targets) {
+		if roll.left() == "" {
+			return nil
+		}
+		return []model.Finding{{
+			Code: "roll-stopped", Severity: model.Warning, Message: "This plan does not go on with the " + title + ", which has stopped" + roll.left(),
+			Fix: "To go on with it, run `pvefleet apply --rolling`, or press R on it in the Activity tab.",
+		}}
+	}
+	if repeats {
+		options.Replace = nil
+	}
+	options.Replace, options.Targets = slices.Compact(slices.Sorted(slices.Values(slices.Concat(options.Replace, roll.Owed)))), roll.Targets
+	p.resumed = &roll.Roll
+	return []model.Finding{{
+		Code: "roll-resumed", Severity: model.Note, Message: "This goes on with the " + title + ", and repeats nothing that is done" + roll.left(),
+		Fix: "To begin a new roll instead, give --start-over.",
+	}}
+}
+
+func (r *stoppedRoll) left() (text string) {
+	names := func(addresses []string) string {
+		changes := make([]review.Change, len(addresses))
+		for i, address := range addresses {
+			if changes[i].Name = r.names[address]; changes[i].Name == "" {
+				changes[i].Name = address
+			}
+		}
+		return review.Names(changes)
+	}
+	if len(r.Awaited) > 0 {
+		text += ". Not seen to come back: " + names(r.Awaited)
+	}
+	if len(r.Owed) > 0 {
+		text += ". Still to be replaced: " + names(r.Owed)
+	}
+	return text
+}
+
+func sameSet(a, b []string) bool {
+	return slices.Equal(slices.Compact(slices.Sorted(slices.Values(a))), slices.Compact(slices.Sorted(slices.Values(b))))
+}

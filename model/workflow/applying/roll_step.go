@@ -1,0 +1,278 @@
+package applying
+
+import (
+	"cmp"
+	"context"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"pvefleet/model"
+	"pvefleet/model/journal"
+	"pvefleet/model/review"
+	"pvefleet/model/rolling"
+	"pvefleet/model/surprise"
+	"pvefleet/model/workflow/health"
+	"pvefleet/model/workflow/supervising"
+)
+
+func init() { gob.Register(rollStep{}) }
+
+// stageEarlier comes before the stages of a roll that goes on with another.
+const stageEarlier = "earlier"
+
+// rollStep applies a reviewed plan in batches. The reviewed plan itself is never applied.
+type rollStep struct {
+	RollOptions
+	Roll *rolling.Roll
+	// Agreed is what each batch is checked against. Its document is that of the batch.
+	Agreed  checkStep
+	Whole   model.PlanOptions
+	Options model.ApplyOptions
+	Boots   map[string][]health.Guest
+	Awaited []health.Guest
+}
+
+func (a Applier) rollStep(planned *Planned, options model.ApplyOptions) (rollStep, error) {
+	r, err := planned.Rollout(a.Roll)
+	if err != nil {
+		return rollStep{}, err
+	}
+	agreed, err := planned.checkStep(nil, a.Backup.Backups)
+	agreed.Document = nil
+	return rollStep{
+		RollOptions: r.RollOptions, Roll: r.roll, Agreed: agreed, Whole: planned.Options, Options: options, Boots: r.boots, Awaited: r.awaited,
+	}, err
+}
+
+// Kind implements supervising.Step.
+func (rollStep) Kind() string { return journal.RollStep }
+
+// Run implements supervising.Step.
+func (r rollStep) Run(ctx context.Context, s *supervising.Supervisor) journal.Outcome {
+	run := &roller{rollStep: r, s: s}
+	err := run.all(ctx)
+	if because, isStale := errors.AsType[staleBecause](err); isStale && run.changed {
+		err = fmt.Errorf("%s since the review, so the roll goes no further", string(because))
+	}
+	ended, hasEnded := errors.AsType[endedWith](err)
+	_, unreviewed := errors.AsType[*rolling.Unreviewed](err)
+	failure, planFailed := errors.AsType[*model.TerraformError](err)
+	switch {
+	case err == nil:
+		return journal.Outcome{Result: journal.Applied}
+	case hasEnded:
+		return ended.Outcome
+	case ctx.Err() != nil:
+		return journal.Outcome{Result: journal.Cancelled}
+	case planFailed && len(failure.Diagnostics) > 0:
+		for _, d := range failure.Diagnostics {
+			s.Emit(model.Event{Kind: model.EventDiagnostic, Message: "Error: " + d.Summary, Diagnostic: &d})
+		}
+		return journal.Outcome{Result: journal.Failed}
+	case !run.changed && (unreviewed || errors.Is(err, model.ErrRefused)):
+		return s.Refuse(err)
+	}
+	return s.Fail(err)
+}
+
+// endedWith ends a roll whose reason is in the journal already.
+type endedWith struct{ journal.Outcome }
+
+func (e endedWith) Error() string { return "the roll has ended: " + string(e.Result) }
+
+// roller is a roll under way.
+type roller struct {
+	rollStep
+	s  *supervising.Supervisor
+	at model.Batch
+	// batches counts those that have taken guests down, and changed is set once anything is applied.
+	batches int
+	changed bool
+	// passed holds the guests that have come back.
+	passed []health.Guest
+}
+
+func (r *roller) all(ctx context.Context) error {
+	if len(r.Awaited) > 0 {
+		r.enter(stageEarlier)
+		if err := r.await(ctx, r.Awaited); err != nil {
+			return err
+		}
+	}
+	for {
+		if err := r.holdWhilePaused(ctx); err != nil {
+			return err
+		}
+		batch := r.Roll.Next()
+		r.enter(string(batch.Stage))
+		applied, err := r.try(ctx, batch)
+		if err != nil || applied && batch.Stage == rolling.Rest {
+			return err
+		}
+	}
+}
+
+func (r *roller) enter(stage string) {
+	next := model.Batch{Stage: stage, Number: r.batches, Of: r.batches + len(r.Roll.Forecast())}
+	if stage == string(rolling.Guests) {
+		next.Number++
+		next.Of = max(next.Of, next.Number)
+	}
+	r.tell(next)
+}
+
+func (r *roller) tell(at model.Batch) {
+	if at != r.at {
+		r.at = at
+		r.s.Emit(model.Event{Kind: model.EventBatch, Batch: &at, Message: "Roll: " + DescribeBatch(at)})
+	}
+}
+
+func (r *roller) holdWhilePaused(ctx context.Context) error {
+	for tick := time.Tick(followEvery); ctx.Err() == nil && r.s.Claim.Asked(journal.Pause); {
+		r.tell(model.Batch{Stage: r.at.Stage, Number: r.batches, Of: r.batches + len(r.Roll.Forecast()), Paused: true})
+		select {
+		case <-ctx.Done():
+		case <-tick:
+		}
+	}
+	return ctx.Err()
+}
+
+// try plans a batch, and applies it if it is part of the reviewed plan and takes no other guest down.
+func (r *roller) try(ctx context.Context, batch rolling.Batch) (applied bool, err error) {
+	planned, err := r.plan(ctx, batch)
+	if err != nil {
+		return false, err
+	}
+	resources := planned.plan.Resources(nil)
+	if admitted, err := r.Roll.Admit(batch, resources); !admitted {
+		if err == nil {
+			r.s.Emit(model.Event{Kind: model.EventLog, Message: "That depends on guests which must go down first, so it waits for them"})
+		}
+		return false, err
+	}
+	if again, err := r.recheck(ctx, planned, resources); again || err != nil {
+		return false, err
+	}
+	var boots []health.Guest
+	for _, resource := range resources {
+		if resource.Deposed == "" && batch.Stage != rolling.Moves {
+			boots = append(boots, r.Boots[resource.Address]...)
+		}
+	}
+	if batch.Stage == rolling.Moves || !review.Of(planned.plan, review.Context{}).Empty() {
+		if err := r.apply(ctx, planned, boots); err != nil {
+			return false, err
+		}
+	}
+	for _, address := range r.Roll.Done(batch, resources) {
+		r.s.Emit(model.Event{Kind: model.EventRolled, Address: address, Message: address + ": applied"})
+	}
+	if batch.Stage == rolling.Guests {
+		r.batches++
+	}
+	return true, r.await(ctx, boots)
+}
+
+// plan returns the plan of a batch, beside the review that was agreed to.
+func (r *roller) plan(ctx context.Context, batch rolling.Batch) (*Planned, error) {
+	root, err := r.Agreed.checkFiles(r.s)
+	if err != nil {
+		return nil, err
+	}
+	options := batch.Options
+	if options.SkipRefresh = r.Whole.SkipRefresh && !options.RefreshOnly; batch.Stage == rolling.Rest {
+		options.Targets = r.Whole.Targets
+	}
+	message := "Planning " + cmp.Or(strings.Join(options.Targets, ", "), "the whole root")
+	r.s.Emit(model.Event{Kind: model.EventLog, Message: message})
+	saved, err := r.s.Terraform.Plan(ctx, options, nil)
+	if err != nil {
+		return nil, err
+	}
+	agreed := r.Agreed
+	agreed.Document = saved.JSON
+	planned, err := agreed.planned(root)
+	if err != nil {
+		return nil, err
+	}
+	planned.file = saved.File
+	r.s.Redactor.Add(planned.plan.Secrets()...)
+	return planned, nil
+}
+
+// recheck cuts the review down to the batch, and checks that against the cluster as it is now. It reports whether to plan again.
+func (r *roller) recheck(ctx context.Context, planned *Planned, resources []review.Resource) (again bool, err error) {
+	planned.Review.Changes = slices.DeleteFunc(planned.Review.Changes, func(change review.Change) bool {
+		return !slices.ContainsFunc(resources, func(other review.Resource) bool {
+			return other.Address == change.Address && other.Deposed == change.Deposed
+		})
+	})
+	if len(planned.Review.Changes) > 0 {
+		survey, err := surveyPatiently(ctx, r.s, planned)
+		if err != nil {
+			return false, fmt.Errorf("the cluster could not be checked before the next batch: %w", err)
+		}
+		backups := slices.DeleteFunc(slices.Clone(r.Agreed.Backups), func(backup model.GuestBackup) bool {
+			return !slices.ContainsFunc(planned.Review.Changes, func(change review.Change) bool { return change.Before.VMID == backup.VMID })
+		})
+		if err := planned.changedSince(survey, backups); err != nil {
+			return false, err
+		}
+		if lapsed := r.lapsed(survey); len(lapsed) > 0 {
+			return true, r.await(ctx, lapsed)
+		}
+	}
+	// A file may have been saved while Terraform read it.
+	_, err = r.Agreed.checkFiles(r.s)
+	return r.s.Claim.Asked(journal.Pause), cmp.Or(ctx.Err(), err)
+}
+
+// lapsed returns the guests that came back and have gone down since, and no longer counts them as back.
+func (r *roller) lapsed(survey *model.Survey) (lapsed []health.Guest) {
+	r.passed = slices.DeleteFunc(r.passed, func(guest health.Guest) bool {
+		live, _ := survey.Guest(guest.Spec.VMID)
+		if live.Status == "stopped" || live.NodeDown {
+			lapsed = append(lapsed, guest)
+			return true
+		}
+		return false
+	})
+	return lapsed
+}
+
+func (r *roller) apply(ctx context.Context, planned *Planned, boots []health.Guest) error {
+	step := supervising.Apply{PlanFile: planned.file, Options: r.Options}
+	if len(planned.Review.Changes) > 0 {
+		state, err := r.state(ctx)
+		if err != nil {
+			return err
+		}
+		// A guest of another batch counts as unchanged, so harm to it is a surprise.
+		step.Scope = surprise.Scope{Logins: planned.Root.Logins(), Guests: surprise.GuestsOf(planned.Review, state)}
+	}
+	for _, guest := range boots {
+		r.report(health.Report{Guest: guest, Health: model.Health{Name: guest.Name, State: model.HealthDue, Bystander: guest.Bystander}})
+	}
+	outcome := step.Run(ctx, r.s)
+	switch {
+	case outcome.Result == journal.Refused && r.changed:
+		return stale("the state has changed")
+	case outcome.Result != journal.Applied:
+		outcome.Complete = false
+		return endedWith{outcome}
+	}
+	r.changed = true
+	return nil
+}
+
+func (r *roller) state(ctx context.Context) (*model.State, error) {
+	ctx, cancel := context.WithTimeout(ctx, surveyTimeout)
+	defer cancel()
+	return r.s.Terraform.State(ctx)
+}

@@ -1,0 +1,73 @@
+package proxmox
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"net/url"
+	"regexp"
+
+	pve "github.com/luthermonson/go-proxmox"
+
+	"pvefleet/model"
+	"pvefleet/model/redact"
+)
+
+// Cloud-init writes the first file when it begins and the second when it ends. /run is empty after each boot.
+const (
+	cloudInitStatus = "/run/cloud-init/status.json"
+	cloudInitResult = "/run/cloud-init/result.json"
+)
+
+var (
+	errNoFile = errors.New("no such file")
+	// The second wording is that of Windows.
+	noSuchFile = regexp.MustCompile(`(?i)no such file|cannot find the (path|file)`)
+	notOpened  = regexp.MustCompile(`(?i)failed to open|permission denied`)
+)
+
+// CloudInit asks a running VM's agent how far cloud-init has come. An error means that the agent or the cluster did not answer.
+func (c *Client) CloudInit(ctx context.Context, guest model.LiveGuest) (model.CloudInit, error) {
+	content, err := c.readGuestFile(ctx, guest, cloudInitResult)
+	if err == nil {
+		return cloudInitOutcome(content), nil
+	}
+	if errors.Is(err, errNoFile) {
+		_, err = c.readGuestFile(ctx, guest, cloudInitStatus)
+	}
+	switch refusal, refused := pve.AsAPIError(err); {
+	case err == nil:
+		return model.CloudInit{State: model.CloudInitRunning}, nil
+	case errors.Is(err, errNoFile):
+		return model.CloudInit{State: model.CloudInitAbsent}, nil
+	case refused && (refusal.StatusCode == http.StatusForbidden || refusal.StatusCode == http.StatusNotImplemented ||
+		commandRefused.MatchString(reasonOf(refusal)) || notOpened.MatchString(reasonOf(refusal))):
+		return model.CloudInit{State: model.CloudInitUnreadable, Detail: reasonOf(refusal)}, nil
+	}
+	return model.CloudInit{}, c.explain(ctx, "the cloud-init status of "+nameOf(guest), err)
+}
+
+func cloudInitOutcome(content string) model.CloudInit {
+	var result struct{ V1 struct{ Errors []text } }
+	switch {
+	case json.Unmarshal([]byte(content), &result) != nil:
+		return model.CloudInit{State: model.CloudInitUnreadable, Detail: cloudInitResult + " is not cloud-init's JSON"}
+	case len(result.V1.Errors) > 0:
+		return model.CloudInit{State: model.CloudInitFailed, Detail: redact.Printable(string(result.V1.Errors[0]))}
+	}
+	return model.CloudInit{State: model.CloudInitDone}
+}
+
+func (c *Client) readGuestFile(ctx context.Context, guest model.LiveGuest, path string) (string, error) {
+	var file struct{ Content string }
+	err := c.limits.askAgent(ctx, guest, func() error {
+		ctx, cancel := context.WithTimeout(ctx, agentTimeout)
+		defer cancel()
+		return c.get(ctx, guestPath(guest)+"/agent/file-read?file="+url.QueryEscape(path), &file)
+	})
+	if refusal, refused := pve.AsAPIError(err); refused && noSuchFile.MatchString(reasonOf(refusal)) {
+		return "", errNoFile
+	}
+	return file.Content, err
+}

@@ -1,0 +1,128 @@
+package apply
+
+import (
+	"strconv"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"pvefleet/model"
+	"pvefleet/model/review"
+	"pvefleet/model/workflow/applying"
+	"pvefleet/ui/kit"
+)
+
+// rollOption applies the plan in batches. It is on when a whole group would otherwise go down.
+type rollOption struct {
+	planned *applying.Planned
+	rollout applying.Rollout
+	// refusal says why the plan cannot be rolled out.
+	refusal error
+	on      bool
+}
+
+// rollOptionFor returns nil for a plan that a roll would not make safer.
+func rollOptionFor(planned *applying.Planned) *rollOption {
+	size, _ := planned.ResumedSize()
+	rollout, err := planned.Rollout(applying.RollOptions{Size: max(size, 1)})
+	if err != nil && !planned.TakesAGroupDown() || err == nil && !rollout.Helps() {
+		return nil
+	}
+	return &rollOption{planned: planned, rollout: rollout, refusal: err, on: rollout.Advised}
+}
+
+func (r *rollOption) configure(applier *applying.Applier) {
+	if r.on {
+		applier.Roll = r.rollout.RollOptions
+	}
+}
+
+func (r *rollOption) lines(width int) []string {
+	const label = "Roll out"
+	switch {
+	case r.refusal != nil:
+		return checkbox(false, label, r.refusal.Error(), width)
+	case !r.on:
+		return checkbox(false, label, "off: the guests go down together", width)
+	}
+	notes := r.rollout.Notes
+	if _, checked := r.planned.ResumedSize(); checked && r.rollout.Check == "" {
+		notes = append([]model.Finding{{Severity: model.Warning, Message: "The roll had a check, which is not stored: ctrl+o sets it again"}}, notes...)
+	}
+	lines := checkbox(true, label, r.rollout.Summary(), width)
+	for _, note := range notes {
+		note.Fix = ""
+		lines = append(lines, kit.Findings([]model.Finding{note}, width)...)
+	}
+	return lines
+}
+
+func (r *rollOption) keys() []kit.Binding {
+	return []kit.Binding{
+		kit.Key("ctrl+r", "roll", "Turn the roll off, or on", kit.Do(func() { r.on = !r.on })).Unless(r.refusal != nil, "This plan cannot be rolled out."),
+		kit.Key("ctrl+o", "roll settings", "Set the roll's batch size, check and wait", r.settings).Unless(!r.on, "The roll is off."),
+	}
+}
+
+func (r *rollOption) settings() tea.Cmd {
+	now := r.rollout.RollOptions
+	return kit.Open(kit.Menu(kit.Question{Title: "Roll out", Ask: "Change which setting?"}, []kit.Choice{
+		r.setting("Guests at a time", strconv.Itoa(now.Size), "At most this many guests are down at once.",
+			func(options *applying.RollOptions, answer string) (problem string) {
+				if options.Size, _ = strconv.Atoi(answer); options.Size < 1 {
+					return "Give a number from 1 up."
+				}
+				return ""
+			}),
+		r.setting("Check", now.Check, "A shell command that must succeed for each guest before the next goes down. "+
+			"It finds the guest in $PVEFLEET_NAME and $PVEFLEET_IP, and is run again until the wait ends. Leave it empty for none.",
+			func(options *applying.RollOptions, answer string) string {
+				options.Check = answer
+				return ""
+			}),
+		r.setting("Wait", now.Wait.String(), "How long the guests of one batch have to come back.",
+			func(options *applying.RollOptions, answer string) (problem string) {
+				if options.Wait, _ = time.ParseDuration(answer); options.Wait <= 0 {
+					return "Give a time such as 90s or 10m."
+				}
+				return ""
+			}),
+	}))
+}
+
+// setting asks for one value. set returns what is wrong with the answer.
+func (r *rollOption) setting(label, value, help string, set func(*applying.RollOptions, string) string) kit.Choice {
+	return kit.Choice{Label: label, Detail: value, Run: func() tea.Cmd {
+		var changed applying.Rollout
+		prompt := kit.NewPrompt(kit.Question{Title: "Roll out", Body: kit.Paragraphs("\n" + help), Ask: label + ":"}, value, func(string) tea.Cmd {
+			r.rollout = changed
+			return nil
+		})
+		prompt.Check = func(answer string) string {
+			options := r.rollout.RollOptions
+			if problem := set(&options, answer); problem != "" {
+				return problem
+			}
+			var err error
+			if changed, err = r.planned.Rollout(options); err != nil {
+				return err.Error()
+			}
+			return ""
+		}
+		return kit.Open(prompt)
+	}}
+}
+
+// groupWarnings names the groups that go down as one.
+func groupWarnings(reviewed *review.Review, rolling bool, width int) (lines []string) {
+	for _, finding := range reviewed.Findings {
+		if finding.Code != review.CodeGroupDown {
+			continue
+		}
+		if finding.Fix = ""; rolling {
+			finding.Severity, finding.Message = model.Note, "without the roll, "+finding.Message
+		}
+		lines = append(lines, kit.Findings([]model.Finding{finding}, width)...)
+	}
+	return lines
+}

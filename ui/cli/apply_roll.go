@@ -1,0 +1,152 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"pvefleet/model"
+	"pvefleet/model/journal"
+	"pvefleet/model/workflow/applying"
+)
+
+// batchesListed bounds the order that is printed before a roll.
+const batchesListed = 8
+
+// rollFlags are the flags of `apply` that ask for a roll.
+type rollFlags struct {
+	applying.RollOptions
+	given, startOver bool
+}
+
+func (f *rollFlags) register(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.IntVar(&f.Size, "rolling", 0, "take at most `N` guests down at a time, and wait for them to come back")
+	flags.Lookup("rolling").NoOptDefVal = "1"
+	flags.StringVar(&f.Check, "check", "", "with --rolling, a shell `COMMAND` that must succeed for $PVEFLEET_NAME at $PVEFLEET_IP")
+	flags.BoolVar(&f.startOver, "start-over", false, "with --rolling, do not go on with a roll that has stopped")
+}
+
+// strayNumber catches "--rolling 2", whose number is taken for an argument.
+func strayNumber(cmd *cobra.Command, args []string) error {
+	for _, arg := range args {
+		if _, err := strconv.Atoi(arg); err == nil && cmd.Flags().Changed("rolling") {
+			return model.Errorf(model.ErrUsage, "write the number with an equals sign: --rolling=%s", arg)
+		}
+	}
+	return nil
+}
+
+// settleRoll checks the flags of a roll against the others, before anything is planned.
+func (f *applyFlags) settleRoll(cmd *cobra.Command) error {
+	roll, changed := &f.roll, cmd.Flags().Changed
+	roll.given, roll.Wait = changed("rolling"), applying.DefaultRollWait
+	if changed("wait") {
+		roll.Wait = f.addressWait
+	}
+	problem := ""
+	switch {
+	case !roll.given && (changed("check") || roll.startOver):
+		problem = "--check and --start-over need --rolling"
+	case !roll.given:
+		roll.Size, roll.Wait = 1, cmp.Or(max(roll.Wait, 0), applying.DefaultRollWait)
+	case roll.Size < 1:
+		problem = fmt.Sprintf("--rolling takes a number of guests from 1 up, not %d", roll.Size)
+	case roll.Wait <= 0:
+		problem = "a roll must wait for its guests: give --wait a time such as 5m"
+	case changed("check") && strings.TrimSpace(roll.Check) == "":
+		problem = "--check needs a command"
+	case f.options.Destroy || f.options.RefreshOnly:
+		problem = "--rolling cannot be combined with --destroy or --refresh-only"
+	}
+	if problem != "" {
+		return model.Errorf(model.ErrUsage, "%s", problem)
+	}
+	f.options.Resume = roll.given && !roll.startOver
+	return nil
+}
+
+// rollOption returns at most one. A script gets it only by the flag.
+func (a *app) rollOption(planned *applying.Planned, flags applyFlags) ([]promptOption, error) {
+	if flags.yes && !flags.roll.given {
+		return nil, nil
+	}
+	rollout, err := planned.Rollout(flags.roll.RollOptions)
+	switch {
+	case err != nil && flags.roll.given:
+		return nil, err
+	case err != nil && planned.TakesAGroupDown():
+		a.note("\n%s.", err)
+		return nil, nil
+	case err != nil || !flags.roll.given && !rollout.Helps():
+		return nil, nil
+	}
+	return []promptOption{{
+		key: "r", label: "Roll out", detail: rollout.Summary(), on: flags.roll.given || rollout.Advised,
+		notes:     batchOrder(rollout.Batches) + findingsText(rollout.Notes),
+		configure: func(applier *applying.Applier) { applier.Roll = rollout.RollOptions },
+	}}, nil
+}
+
+func batchOrder(batches [][]string) string {
+	var parts []string
+	for _, names := range batches[:min(len(batches), batchesListed)] {
+		parts = append(parts, strings.Join(names, " + "))
+	}
+	if more := len(batches) - batchesListed; more > 0 {
+		parts = append(parts, fmt.Sprintf("%d more", more))
+	}
+	if parts == nil {
+		return ""
+	}
+	return "Order: " + strings.Join(parts, ", then ") + "\n"
+}
+
+// printBatch writes a line whenever a roll moves on.
+func (p *progressPrinter) printBatch(progress applying.Progress) {
+	if progress.Batch == p.batch {
+		return
+	}
+	p.batch = progress.Batch
+	if p.note("Roll: %s", applying.DescribeBatch(p.batch)); p.batch.Paused {
+		p.note("To go on, run `pvefleet attach --continue`.")
+	}
+}
+
+// untilPaused waits until the roll is held. One that ends first is followed to its result.
+func (a *app) untilPaused(ctx context.Context, apply journal.Apply, addressWait time.Duration) error {
+	a.note("The roll pauses before its next batch.")
+	following, stop := context.WithCancel(ctx)
+	defer stop()
+	progress, _ := a.session.Follower().Follow(following, apply, func(progress applying.Progress) {
+		if progress.Batch.Paused || progress.Result != journal.Running {
+			stop()
+		}
+	})
+	switch {
+	case progress.Result != journal.Running || !progress.Batch.Paused:
+		return a.follow(ctx, apply, addressWait, nil)
+	case a.json:
+		return printJSON(a, newApplyDocument(progress, nil))
+	}
+	(&progressPrinter{app: a}).printBatch(progress)
+	return nil
+}
+
+// rollDocument is how far a roll has come.
+type rollDocument struct {
+	Size int `json:"size"`
+	model.Batch
+}
+
+func newRollDocument(progress applying.Progress) *rollDocument {
+	if !progress.Rolling() {
+		return nil
+	}
+	return &rollDocument{progress.Roll.Size, progress.Batch}
+}
