@@ -3,6 +3,8 @@ package model
 import (
 	"encoding/json"
 	"strconv"
+
+	"pvefleet/model/internal/provider"
 )
 
 // Flattener turns the JSON values of a plan or a state into Attributes. Decode them with UseNumber.
@@ -47,7 +49,11 @@ func (f *Flattener) walk(value, unknown, sensitive any) {
 		}
 	case []any:
 		for i, element := range value {
+			before := len(f.into)
 			f.descend(strconv.Itoa(i), element, elementMark(unknown, i), elementMark(sensitive, i))
+			if len(f.into) == before {
+				f.keepEmpty(i)
+			}
 		}
 	case string:
 		text := Value{Text: value, Sensitive: sensitive == true}
@@ -69,6 +75,12 @@ func (f *Flattener) descend(step string, value, unknown, sensitive any) {
 	f.path = append(f.path, step...)
 	f.walk(value, unknown, sensitive)
 	f.path = f.path[:length]
+}
+
+func (f *Flattener) keepEmpty(index int) {
+	if block := string(f.path) + "." + strconv.Itoa(index); provider.CountsWhenEmpty(block) {
+		f.into[block] = Value{}
+	}
 }
 
 // put stores a value at the current path, and returns that path.

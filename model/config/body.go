@@ -106,6 +106,9 @@ func (b body) flatten(prefix string, attributes model.Attributes, rules *provide
 				path = prefix + setting.name + "." // JSON spells an object as it does a block.
 			}
 			nested.flatten(path, attributes, rules)
+			if block := path[:len(path)-1]; len(attributes) == before && provider.CountsWhenEmpty(block) {
+				attributes[block] = model.Value{}
+			}
 			if field := rules.Blocks[setting.name].Placeholder; field != "" && prefix == "" && len(attributes) == before {
 				// A block that sets nothing counts all the same, and needs one of its defaults to be seen.
 				attributes[path+field] = model.Value{Text: cmp.Or(rules.Defaults[setting.name+"."+field], "0")}

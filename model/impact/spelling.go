@@ -20,7 +20,7 @@ func (t table) respelled(attributes model.Attributes) (model.Attributes, ownPath
 	for path, value := range attributes {
 		spelling := t.Respell(attributes, path)
 		if spelling.From == "" {
-			if held, taken := usual[path]; !taken || !t.isSet(path, held) && t.isSet(path, value) {
+			if held, taken := usual[path]; !taken || t.weight(path, value) > t.weight(path, held) {
 				usual[path] = value
 				delete(own, path)
 			}
@@ -29,17 +29,23 @@ func (t table) respelled(attributes model.Attributes) (model.Attributes, ownPath
 		for field, text := range spelling.Implies {
 			usual[spelling.To+"."+field], own[spelling.To] = model.Value{Text: text}, spelling.From
 		}
-		// The provider fills the spelling that is not used with zeroes and defaults.
 		to := spelling.To + strings.TrimPrefix(path, spelling.From)
-		if _, taken := usual[to]; spelling.To != "" && !spelling.Drop && (!taken || t.isSet(to, value)) {
+		if held, taken := usual[to]; spelling.To != "" && !spelling.Drop && (!taken || t.weight(to, value) >= t.weight(to, held)) {
 			usual[to], own[spelling.To] = value, spelling.From
 		}
 	}
 	return usual, own
 }
 
-func (t table) isSet(path string, value model.Value) bool {
-	return value.Unknown || !isZero(value.Text) && value.Text != t.Defaults[attrpath.Pattern(path)]
+// weight decides between two spellings of one setting, since the provider fills the unused one with a zero or the default.
+func (t table) weight(path string, value model.Value) int {
+	switch {
+	case !value.Unknown && isZero(value.Text):
+		return 0
+	case !value.Unknown && value.Text == t.Defaults[attrpath.Pattern(path)]:
+		return 1
+	}
+	return 2
 }
 
 // find returns the resource's own spelling of a path, or "" if it was not respelled.

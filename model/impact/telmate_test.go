@@ -79,6 +79,7 @@ func TestTelmateLetsTheClusterDecideOnARestart(t *testing.T) {
 	runTelmate(t, map[string]telmateCase{
 		"nothing read":         {after: "tags=a", want: "update may-restart"},
 		"nothing pending":      {after: "tags=a", options: plan(settled("")), want: "update"},
+		"a block of defaults":  {before: "cpu.0.cores=1 sockets=0 cpu.0.sockets=1", after: "cpu= sockets=", options: plan(settled("")), want: "update block-of-defaults"},
 		"earlier changes":      {after: "tags=a", options: plan(waiting), want: "restart restart-for-pending"},
 		"an empty update":      {options: plan(waiting), want: "restart restart-for-pending"},
 		"a stopped VM":         {before: "vm_state=stopped", after: "tags=a", options: plan(waiting), want: "update"},
@@ -139,6 +140,7 @@ func TestTelmateLosses(t *testing.T) {
 		"undeclared":         {after: "tags=a", options: extra, want: "update -scsi1 undeclared-disk"},
 		"the blocks ignored": {after: "tags=a", options: ignoring, want: "update"},
 		"its slot ignored":   {after: "disk.1.slot=scsi1 disk.1.type=ignore", options: extra, want: "update"},
+		"the boot disk":      {after: "disk.0.size=8G", options: Options{Cluster: settled("boot=order=scsi0")}, want: "update -scsi0 disk-replaced boot-disk-removed"},
 		"protected":          {before: "protection=true", after: "disk=", options: Options{Cluster: settled("")}, want: "update -scsi0 protected"},
 
 		"the last mount point": {resourceType: lxc, before: twoMounts, after: "mountpoint.1=", want: "update -mp1 reboot-pending"},

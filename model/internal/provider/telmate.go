@@ -53,6 +53,17 @@ func sameTags(before, after string) bool {
 	return slices.Equal(tags(before), tags(after))
 }
 
+// noteBlockOfDefaults covers a block that the provider records even when the files have none, and then plans to remove.
+func noteBlockOfDefaults(u *Update, d *Difference) {
+	if !d.Added && !d.Removed {
+		return
+	}
+	if d.Effect = Live; d.Removed {
+		u.Report(Note, "block-of-defaults", d.Path, "removing "+d.Pattern+" changes nothing, and every plan will show it again",
+			"Declare an empty "+d.Pattern+" block.")
+	}
+}
+
 // stopProtected is for the releases that cut the power before they learn that a destroy is refused.
 func stopProtected(r *Rules) { r.Power.StopsProtected = true }
 

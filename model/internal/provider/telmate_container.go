@@ -11,7 +11,8 @@ var telmateContainer = &Type{
 	Paths: Paths{
 		Name: "hostname", VMID: "vmid", Node: "target_node", Pool: "pool", Tags: "tags", Cores: "cores", Memory: "memory",
 		Started: "start", Template: "template", Protection: "protection", Password: "password", Keys: "ssh_public_keys",
-		CloneOf: "clone", CloneFull: "full", Image: "ostemplate", Datastores: "clone_storage",
+		// The template is named by its VMID before 3.0.1-rc7, and by its name since.
+		CloneOf: "clone", CloneName: "clone", CloneFull: "full", Image: "ostemplate", Datastores: "clone_storage",
 	},
 	Disks: []DiskList{
 		{At: "rootfs.0", SlotPrefix: "rootfs", Datastore: "storage", Size: "size", Volume: "volume"},

@@ -34,8 +34,13 @@ func sameSize(before, after string) bool {
 func declaredDrives(values Values) map[string]drive {
 	drives := map[string]drive{}
 	for _, path := range values.Elements("disk") {
+		kind := cmp.Or(values.Text(path+".type"), "disk")
+		// The provider records a CD-ROM as a disk when Proxmox gives no size for its image.
+		if values.Text(path+".format") == "iso" {
+			kind = "cdrom"
+		}
 		drives[values.Text(path+".slot")] = drive{
-			kind: cmp.Or(values.Text(path+".type"), "disk"), device: cmp.Or(values.Text(path+".file"), values.Text(path+".disk_file")),
+			kind: kind, device: cmp.Or(values.Text(path+".file"), values.Text(path+".disk_file")),
 			size: bytesIn(values.Text(path+".size"), GiB), path: path,
 		}
 	}
@@ -77,7 +82,7 @@ func refineDrive(u *Update, d *Difference) {
 		d.Effect = Live
 	case was.kind == "ignore", d.Shrinks:
 		d.Effect = MayRestart
-	case d.Pattern == "disk.passthrough" && will.kind == "cdrom":
+	case was.kind == "cdrom" && will.kind == "cdrom":
 		d.Effect = Live
 	}
 	if d.Effect == MayRestart && !pluggableBus(d.Slot) {
@@ -115,9 +120,23 @@ func checkDrives(u *Update) {
 		}
 	}
 	restartForRewrittenDisks(u)
+	refuseUnpluggingBootDisk(u)
 	for _, slot := range slices.SortedFunc(maps.Keys(actual), compareNumbered) {
 		if _, declared := wanted[slot]; !declared && (recorded[slot].kind != "" || actual[slot].kind == "disk") {
 			refuseProtectedDrive(u, recorded[slot].path, slot)
+		}
+	}
+}
+
+func refuseUnpluggingBootDisk(u *Update) {
+	order, features := u.Before.Text("boot"), u.Before.Text("hotplug")
+	if config := u.Cluster.Config; config != nil {
+		order, features = config["boot"], config["hotplug"]
+	}
+	for slot := range strings.SplitSeq(Properties(order)["order"], ";") {
+		if u.Loses(slot) && u.Running && !u.Stops && pluggableBus(slot) && hotplugs(features, "disk") {
+			u.Report(Blocker, "boot-disk-removed", "", "Proxmox refuses to unplug the boot disk "+slot+", and detaches it at the next start instead",
+				"Keep the disk as it is, or stop the VM first.")
 		}
 	}
 }
@@ -154,6 +173,13 @@ func restartForRewrittenDisks(u *Update) {
 		if len(dropped) > 0 {
 			needRestart(u, "restart-for-disk", "the provider also drops "+strings.Join(dropped, ", ")+" from "+d.Slot+", which needs a restart", "")
 		}
+	}
+}
+
+func warnOfPassthroughCrash(u *Update, d *Difference) {
+	if (d.Added || d.Pattern == "disk.disk_file") && u.After.Text(elementOf(d.Path)+".disk_file") != "" {
+		u.Report(Warning, "provider-crash", d.Path, "this release can crash when it reads back a disk block that passes a device through",
+			"Upgrade the provider to 3.0.2-rc02 or later, or use the disks tree.")
 	}
 }
 

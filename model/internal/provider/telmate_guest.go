@@ -72,7 +72,7 @@ var telmateGuestRules = Rules{
 		"clone":   {Added: Replaces, Removed: Replaces},
 	},
 	Power: Power{Permit: "automatic_reboot"},
-	Refinements: []Rule{{On: "mount", Each: func(u *Update, d *Difference) {
+	Refinements: []Rule{{On: "cpu startup_shutdown", Each: noteBlockOfDefaults}, {On: "mount", Each: func(u *Update, d *Difference) {
 		switch {
 		case d.Shrinks:
 			d.Effect = NeedsPowerOff

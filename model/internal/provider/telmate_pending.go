@@ -28,6 +28,12 @@ var telmateVMRefinements = []Rule{
 			d.Effect = NeedsRestart
 		}
 	}},
+	{Span: Span{From: "3.0.2-rc02"}, On: "cpu startup_shutdown", Each: noteBlockOfDefaults},
+	{On: "ciupgrade", Each: func(u *Update, d *Difference) {
+		if !u.After.Bool(d.Path, false) && !u.After.Unknown(d.Path) {
+			d.Effect = Live
+		}
+	}},
 	{Span: Span{Before: telmate3}, Once: restartUnlessDeclaredHotplug(map[string]string{"disk": "disk.type", "cpu": "cpu.cores cpu.sockets"})},
 	{Span: Span{Before: "3.0.2-rc02"}, Once: restartUnlessDeclaredHotplug(map[string]string{"cpu": "cpu.vcores vcpus"})},
 	{Span: Span{Before: telmateReadsPending}, Once: restartUnlessDeclaredHotplug(map[string]string{
@@ -49,6 +55,7 @@ var telmateVMChecks = []Rule{
 	{Span: Span{From: telmateReadsPending, Before: "3.0.2-rc08"}, Once: warnWithoutReboot(true)},
 	{Span: Span{From: "3.0.2-rc08", Before: "3.0.2-rc09"}, Once: restartDespiteTheFlag},
 	{Span: Span{From: "3.0.2-rc09"}, Once: warnWithoutReboot(true)},
+	{Span: Span{From: "3.0.1-rc5", Before: "3.0.2-rc02"}, On: "disk", Each: warnOfPassthroughCrash},
 	{On: "hastate", Each: stopThroughHA},
 	{On: "target_node", Each: refuseMigrationWithDevices},
 	{Once: telmateInstanceData.warnOfNewInstance},

@@ -107,6 +107,9 @@ func respellTelmateDevices(values Values, path string) Spelling {
 	if usual := telmateNames[path]; usual != "" {
 		return Spelling{From: path, To: usual}
 	}
+	if CountsWhenEmpty(path) && !values.Unknown(path) {
+		return Spelling{From: path}
+	}
 	// Terraform keeps values by position, so a drive that is no disk may hold those of the disk that was in its place.
 	if disk := attrpath.Parent(path); attrpath.Parent(disk) == "disk" && !values.Unknown(disk+".type") {
 		used, limited := telmateDriveFields[values.Text(disk+".type")]
@@ -122,11 +125,24 @@ var telmateDriveFields = map[string][]string{
 	"cdrom": {"slot", "type", "iso", "passthrough"}, "cloudinit": {"slot", "type", "storage"}, "ignore": {"slot", "type"},
 }
 
+// CountsWhenEmpty reports whether the block at a path can be a device although it sets nothing. It then gets an empty value of its own.
+func CountsWhenEmpty(path string) bool {
+	return strings.HasSuffix(path, ".cdrom.0") && strings.HasPrefix(path, "disks.")
+}
+
+// respellWithEmptyDrives is for the releases that make a drive of an empty cdrom block. Later ones take it for none.
+func respellWithEmptyDrives(values Values, path string) Spelling {
+	if CountsWhenEmpty(path) {
+		return respellTrees(values, path)
+	}
+	return respellTelmateVM(values, path)
+}
+
 func respellWithoutDiskBlocks(values Values, path string) Spelling {
 	if attrpath.Within(path, "disk") {
 		return Spelling{From: path}
 	}
-	return respellTelmateVM(values, path)
+	return respellWithEmptyDrives(values, path)
 }
 
 var driveSlot = regexp.MustCompile(`^(ide|sata|scsi|virtio)\d+$`)

@@ -131,6 +131,7 @@ var telmateVMRevisions = []Revision{
 			r.Defaults["cpu_type"], r.Defaults["sockets"] = "host", "1"
 		},
 	},
+	{Span: Span{Before: "3.0.1-rc9"}, Edit: func(r *Rules) { r.Respell = respellWithEmptyDrives }},
 	{Span: Span{Before: "3.0.1-rc7"}, Defaults: map[string]string{"agent_timeout": "60"}},
 	{Span: Span{Before: "3.0.1-rc6"}, Defaults: map[string]string{"description": ""}},
 	{
