@@ -116,6 +116,7 @@ func TestTelmateByRelease(t *testing.T) {
 		"no reboot, rc05":    {version: "3.0.2-rc05", before: noReboot, after: "cores=2", want: "update reboot-forbidden"},
 		"no reboot, rc08":    {version: "3.0.2-rc08", before: noReboot, after: "cores=2", want: "restart reboot-not-prevented"},
 		"no reboot, rc09":    {version: "3.0.2-rc09", before: noReboot, after: "cores=2", want: "update reboot-forbidden"},
+		"2.9 unsets the OS":  {version: "2.9.14", before: old + " qemu_os=l26", after: "qemu_os=", want: "restart"},
 		"2.9 grows":          {version: "2.9.14", before: old, after: "disk.0.size=30G", want: "restart"},
 		"2.9 keeps a disk":   {version: "2.9.14", before: old, after: "disk=", want: "update not-applied"},
 		"2.9 takes a volume": {version: "2.9.14", before: old + " disk.0.volume=ceph:a", after: "disk.0.volume=ceph:b", want: "update -scsi0"},
@@ -143,7 +144,8 @@ func TestTelmateLosses(t *testing.T) {
 		"the boot disk":      {after: "disk.0.size=8G", options: Options{Cluster: settled("boot=order=scsi0")}, want: "update -scsi0 disk-replaced boot-disk-removed"},
 		"protected":          {before: "protection=true", after: "disk=", options: Options{Cluster: settled("")}, want: "update -scsi0 protected"},
 
-		"the last mount point": {resourceType: lxc, before: twoMounts, after: "mountpoint.1=", want: "update -mp1 reboot-pending"},
+		"the last mount point":  {resourceType: lxc, before: twoMounts, after: "mountpoint.1=", want: "update -mp1 reboot-pending"},
+		"a volume written down": {resourceType: lxc, before: twoMounts, after: "mountpoint.1.volume=ceph:a", want: "update reboot-pending"},
 		"the first mount point": {
 			resourceType: lxc, before: twoMounts, after: "mountpoint.1= mountpoint.0.key=b mountpoint.0.slot=1",
 			want: "update -mp0 -mp1 mount-volume-changed reboot-pending",

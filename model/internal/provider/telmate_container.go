@@ -103,6 +103,7 @@ func detachMountPoints(u *Update) {
 		at := slices.IndexFunc(next, func(other string) bool { return u.After.Text(other+".key") == u.Before.Text(mount+".key") })
 		slot, own := "mp"+u.Before.Text(mount+".slot"), volume(u.Before, mount)
 		switch {
+		case at >= 0 && own == mount && pinsItsVolume(u, slot, next[at]):
 		case at < 0 && !slices.ContainsFunc(next, func(other string) bool { return volume(u.After, other) == own && isNewKey(u, other) }):
 			u.Lose(slot, "")
 		case at >= 0 && volume(u.After, next[at]) != own && (volume(u.After, next[at]) != "" || next[at] != mount):
@@ -115,6 +116,12 @@ func detachMountPoints(u *Update) {
 		}
 	}
 	replaceUnrecordedMounts(u, next)
+}
+
+// pinsItsVolume reports whether an edit names a volume that the files left out, and Proxmox is not known to have another.
+func pinsItsVolume(u *Update, slot, mount string) bool {
+	named := u.After.Text(mount + ".volume")
+	return named != "" && cmp.Or(Properties(u.Cluster.Config[slot])[""], named) == named
 }
 
 func reordersMountPoints(u *Update) bool {

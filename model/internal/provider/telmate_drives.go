@@ -188,9 +188,10 @@ func checkPositionalDisk(u *Update, d *Difference) {
 	switch {
 	case d.Shrinks:
 		warnOfIgnoredShrink(u, d)
-	case d.Pattern == "disk.volume" && !d.WasUnset:
-		slot, _ := telmateDiskSlot(u.Before, elementOf(d.OldPath))
-		u.Lose(slot, "")
+	case d.Pattern == "disk.volume" && (!d.WasUnset || u.Edited):
+		if slot, _ := telmateDiskSlot(u.Before, elementOf(d.OldPath)); Properties(u.Cluster.Config[slot])[""] != u.After.Text(d.Path) {
+			u.Lose(slot, "")
+		}
 	case d.Removed, d.Pattern == "disk.storage" && !d.WasUnset:
 		u.Report(Warning, "not-applied", d.Path, d.Text+": this release neither detaches nor moves a disk, so every plan will show this again",
 			"Make the change in Proxmox.")

@@ -147,6 +147,9 @@ var telmateVMRevisions = []Revision{
 		}),
 		Defaults: map[string]string{"preprovision": "true", "guest_agent_ready_timeout": "100", "vlan": "-1"},
 	},
+	// A value that a clone inherited and the files leave out is then a change in every plan.
+	{Span: Span{Before: "3.0.1-rc2"}, NotComputed: []string{"qemu_os"}},
+	{Span: Span{Before: "3.0.1-rc2"}, NotComputed: []string{"machine"}},
 	// This release accepts the disk blocks of 2.9, and acts on the disks tree alone.
 	{Span: Span{From: telmate3, Before: "3.0.1-rc2"}, Edit: func(r *Rules) { r.Respell = respellWithoutDiskBlocks }},
 	telmateVMBefore3,
@@ -165,7 +168,7 @@ var telmateVMBefore3 = Revision{
 	}),
 	Defaults:    map[string]string{"oncreate": "true", "disk.cache": "none", "disk.type": "", "disk.format": ""},
 	Computed:    strings.Fields(`disk.format disk.volume disk.file disk.media disk.slot`),
-	NotComputed: []string{"tags", "machine"},
+	NotComputed: []string{"tags"},
 	Blocks: map[string]Block{
 		"disk":    {Added: Live, Removed: Live, SlotPrefix: "disk"},
 		"network": {Added: Live, Removed: Live, SlotPrefix: "net"},
