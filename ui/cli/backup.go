@@ -40,8 +40,10 @@ them up. Ctrl-C stops them.`,
 			signal.Notify(interrupts, os.Interrupt)
 			ctx, stop := interruptible(cmd)
 			run, err := a.startBackup(ctx, names, strings.TrimSpace(storage), yes)
-			stop()
-			if err != nil {
+			if err != nil && ctx.Err() != nil {
+				err = errors.New("cancelled, so nothing was backed up")
+			}
+			if stop(); err != nil {
 				return err
 			}
 			return a.follow(cmd.Context(), run, 0, interrupts)

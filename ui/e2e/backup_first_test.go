@@ -190,4 +190,9 @@ func TestBackupByHand(t *testing.T) {
 
 	term := startTerminal(t, l.command(), 80, 24).expect("proxy-01", "running").choose("proxy-01")
 	term.send("b").expect("proxy-01 to nfs, at most 8G").send("y").expect("✓ Backed up", "nfs:backup/vzdump-lxc-205")
+
+	// It needs neither a root nor Terraform.
+	l.dir = t.TempDir()
+	l.env = append(l.env, "PROXMOX_VE_API_TOKEN="+sim.Token, "PROXMOX_VE_INSECURE=true", "PVEFLEET_TERRAFORM="+l.path("none"))
+	l.expectBackups(l.run("backup", "legacy-02", "--endpoint", l.cluster.Endpoint(), "--yes", "--json").ok(), "nfs", 501)
 }
