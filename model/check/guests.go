@@ -9,6 +9,7 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/attrpath"
+	"pvefleet/model/internal/provider"
 )
 
 // Fleet is what a root declares.
@@ -26,7 +27,8 @@ func (f Fleet) Check(state *model.State, survey *model.Survey) []model.Finding {
 	owners := all.indexOwners()
 	var findings []model.Finding
 	for i := range f.Guests {
-		c := inspection{views: all, guest: &f.Guests[i]}
+		guest := &f.Guests[i]
+		c := inspection{views: all, guest: guest, declaredDisks: provider.For(guest.Type).DisksIn(guest.Attributes)}
 		c.name()
 		c.tags()
 		c.sizes()
@@ -81,8 +83,9 @@ func Caused(before, after []model.Finding) []model.Finding {
 // inspection gathers the findings on one guest.
 type inspection struct {
 	*views
-	guest    *model.Guest
-	findings []model.Finding
+	guest         *model.Guest
+	declaredDisks []provider.Disk
+	findings      []model.Finding
 }
 
 // flaw is a finding before it is tied to its guest. An empty path is found from the value.

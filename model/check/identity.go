@@ -25,17 +25,24 @@ func (c *inspection) name() {
 	}
 }
 
+func (c *inspection) spellingOfTag(path, written string) {
+	// Proxmox splits what the provider sends, so one element may hold several tags.
+	for _, tag := range model.SplitTags(written) {
+		if err := Tag(tag); err != nil {
+			c.report(flaw{"invalid-tag", model.Blocker, path, tag, "Write a hyphen or an underscore in place of the other characters."}, "%v", err)
+		} else if lower := strings.ToLower(tag); lower != tag {
+			c.report(flaw{"tag-case", model.Warning, path, tag, "Write " + lower + "."},
+				"Proxmox stores the tag %s in lower case, so no plan will be clean", tag)
+		}
+	}
+}
+
 func (c *inspection) tags() {
 	path := c.guest.FactPath(model.FactTags)
 	for i, written := range c.guest.Tags {
-		// Proxmox splits what the provider sends, so one element may hold several tags.
-		for _, tag := range model.SplitTags(written) {
-			if err := Tag(tag); err != nil {
-				c.report(flaw{"invalid-tag", model.Blocker, path, tag, "Write a hyphen or an underscore in place of the other characters."}, "%v", err)
-			} else if lower := strings.ToLower(tag); lower != tag {
-				c.report(flaw{"tag-case", model.Warning, path, tag, "Write " + lower + "."},
-					"Proxmox stores the tag %s in lower case, so no plan will be clean", tag)
-			}
+		if found := len(c.findings); !c.soundTags[written] {
+			c.spellingOfTag(path, written)
+			c.soundTags[written] = len(c.findings) == found
 		}
 		if slices.Index(c.guest.Tags, written) < i {
 			c.report(flaw{"duplicate-tag", model.Warning, path, written, "List it once."},

@@ -22,7 +22,7 @@ func (c *inspection) sizes() {
 		c.report(flaw{"invalid-cores", model.Blocker, coresPath, guest.Attributes.Text(coresPath), "Give it one core or more."},
 			"cores must be a whole number, at least 1, not %v", cores)
 	}
-	diskPath := guest.FactPath(model.FactDisk)
+	diskPath := c.sizePath(0)
 	if size, set := c.number(diskPath); set && size < 0 {
 		c.report(flaw{"invalid-disk", model.Blocker, diskPath, guest.Attributes.Text(diskPath), "Give its size in GiB."}, "a disk cannot have the size %v", size)
 	}
@@ -91,8 +91,9 @@ func shrinksFrom(disk model.Disk, existing []model.Disk) (float64, bool) {
 }
 
 func (c *inspection) sizePath(index int) string {
-	if disks := provider.For(c.guest.Type).DisksIn(c.guest.Attributes); index < len(disks) {
-		return disks[index].Field(disks[index].Size)
+	if index < len(c.declaredDisks) {
+		disk := c.declaredDisks[index]
+		return disk.Field(disk.Size)
 	}
 	return c.guest.FactPath(model.FactDisk)
 }

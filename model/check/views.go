@@ -18,6 +18,8 @@ type views struct {
 	byVMID    map[int][]*model.Guest
 	byName    map[string][]*model.Guest
 	byIP      map[netip.Addr][]claim
+	// soundTags spares checking a tag again for each guest that has it.
+	soundTags map[string]bool
 
 	recordedAt   map[string]*model.RecordedGuest
 	recordedByID map[int]*model.RecordedGuest
@@ -42,10 +44,11 @@ type holder struct {
 }
 
 func newViews(fleet Fleet, state *model.State, survey *model.Survey) *views {
+	size := len(fleet.Guests)
 	v := &views{
-		Fleet: fleet, state: state, survey: survey,
-		byAddress: map[string]*model.Guest{}, byVMID: map[int][]*model.Guest{},
-		byName: map[string][]*model.Guest{}, byIP: map[netip.Addr][]claim{},
+		Fleet: fleet, state: state, survey: survey, soundTags: map[string]bool{},
+		byAddress: make(map[string]*model.Guest, size), byVMID: make(map[int][]*model.Guest, size),
+		byName: make(map[string][]*model.Guest, size), byIP: make(map[netip.Addr][]claim, size),
 		recordedAt: map[string]*model.RecordedGuest{}, recordedByID: map[int]*model.RecordedGuest{},
 		leftBehind: map[string]*model.RecordedGuest{},
 		liveByID:   map[int]model.LiveGuest{}, liveByName: map[string][]model.LiveGuest{}, liveByIP: map[netip.Addr][]holder{},

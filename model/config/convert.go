@@ -99,7 +99,7 @@ func (c converter) contents(v *value, t *Type) (*value, error) {
 }
 
 func (c converter) object(v *value, t *Type) (_ *value, err error) {
-	members := make(map[string]*value, len(t.Fields))
+	items := make([]*value, len(t.keys))
 	written := 0
 	for i := range t.Fields {
 		field := &t.Fields[i]
@@ -110,18 +110,19 @@ func (c converter) object(v *value, t *Type) (_ *value, err error) {
 		if member != nil {
 			written++
 		}
-		if members[field.Name], err = c.field(v, member, field); err != nil {
+		at, _ := slices.BinarySearch(t.keys, field.Name)
+		if items[at], err = c.field(v, member, field); err != nil {
 			return nil, err
 		}
 	}
 	if written < len(v.keys) && c.dropped != nil {
 		for i, name := range v.keys {
-			if members[name] == nil {
+			if !slices.Contains(t.keys, name) {
 				c.dropped(v.items[i], name, t)
 			}
 		}
 	}
-	return objectOf(members), nil
+	return sortedMembers(t.keys, items, false), nil
 }
 
 func (c converter) field(object, member *value, field *Field) (result *value, err error) {

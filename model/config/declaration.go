@@ -121,6 +121,8 @@ type Type struct {
 	Fields []Field
 
 	constraint cty.Type
+	// keys holds the names of an object type's fields, sorted. Its values share them.
+	keys []string
 }
 
 // Field is one named value of an entry, of an object type, or of the root.

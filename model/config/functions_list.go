@@ -80,6 +80,15 @@ func flatten(s scope, arguments []*value) (*value, error) {
 }
 
 func distinct(_ scope, arguments []*value) (*value, error) {
+	// Most fleets do this to each guest's tags, which need no conversion.
+	if allStrings(arguments[0]) {
+		seen := map[string]bool{}
+		return sequenceOf(slices.DeleteFunc(slices.Clone(arguments[0].items), func(item *value) bool {
+			repeated := seen[item.cty.AsString()]
+			seen[item.cty.AsString()] = true
+			return repeated
+		}), true, cty.DynamicPseudoType).from(arguments...), nil
+	}
 	list, err := retype(arguments[0], cty.List(cty.DynamicPseudoType))
 	switch {
 	case err != nil:

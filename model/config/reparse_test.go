@@ -30,7 +30,11 @@ func TestParsingAChangeAloneGivesTheTreeOfTheWholeFile(t *testing.T) {
 		t.Fatal(err)
 	}
 	random, partial := rand.New(rand.NewPCG(1, 2)), 0
-	for range 3000 {
+	rounds := 3000
+	if testing.Short() {
+		rounds = 500
+	}
+	for range rounds {
 		at := random.IntN(len(source) - 3)
 		changed := &file{name: "a.tf", source: []byte(source[:at] + insertions[random.IntN(len(insertions))] + source[at+random.IntN(3):])}
 		if got := reparseHCL(old, changed); got != nil {
@@ -40,7 +44,7 @@ func TestParsingAChangeAloneGivesTheTreeOfTheWholeFile(t *testing.T) {
 			partial++
 		}
 	}
-	equal(t, "many are parsed alone", partial > 300, true)
+	equal(t, "many are parsed alone", partial > rounds/10, true)
 }
 
 func TestATypeKeepsItsHelpWhenAnEditMovesIt(t *testing.T) {

@@ -1,6 +1,8 @@
 package config
 
 import (
+	"maps"
+	"slices"
 	"strconv"
 
 	"github.com/hashicorp/hcl/v2"
@@ -62,6 +64,7 @@ func (b hclBuilder) typeOf(at *Node, expr hclsyntax.Expression) *Type {
 		t.Fields = append(t.Fields, field)
 		attributes[field.Name], elements = field.Type.constraint, append(elements, field.Type.constraint)
 	}
+	t.keys = slices.Clip(slices.Sorted(maps.Keys(attributes)))
 	if t.constraint = cty.Object(attributes); kind == TupleType {
 		t.constraint = cty.Tuple(elements)
 	}
@@ -116,7 +119,7 @@ func typeFor(constraint cty.Type) *Type {
 	case constraint.IsMapType():
 		t.Kind, t.Elem = MapType, typeFor(constraint.ElementType())
 	case constraint.IsObjectType():
-		t.Kind = ObjectType
+		t.Kind, t.keys = ObjectType, slices.Clip(slices.Sorted(maps.Keys(constraint.AttributeTypes())))
 		for name, attribute := range constraint.AttributeTypes() {
 			t.Fields = append(t.Fields, Field{Name: name, Type: typeFor(attribute)})
 		}

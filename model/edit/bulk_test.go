@@ -17,7 +17,11 @@ func TestARevisedDocumentIsTheParsedOne(t *testing.T) {
 		t.Fatal(err)
 	}
 	random := rand.New(rand.NewPCG(1, 2))
-	for range 1000 {
+	rounds := 1000
+	if testing.Short() {
+		rounds = 200
+	}
+	for range rounds {
 		at := random.IntN(len(source) - 3)
 		changed := []byte(source[:at] + insertions[random.IntN(len(insertions))] + source[at+random.IntN(3):])
 		got, gotErr := old.Revised(changed)

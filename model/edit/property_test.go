@@ -154,9 +154,13 @@ func sampleFiles(t testing.TB) (documents []*Document) {
 }
 
 func TestAnySequenceOfSplicesMeansWhatWasAsked(t *testing.T) {
+	seeds := uint64(20)
+	if testing.Short() {
+		seeds = 3
+	}
 	for _, d := range sampleFiles(t) {
 		t.Run(d.File, func(t *testing.T) {
-			for seed := range uint64(20) {
+			for seed := range seeds {
 				checkEdits(t, d, seed, awkwardTexts)
 			}
 		})

@@ -24,6 +24,13 @@ func TestStandInDoesWhatTheRealProviderDid(t *testing.T) {
 	if len(replays) < 30 {
 		t.Fatalf("only %d recorded edits are covered", len(replays))
 	}
+	if testing.Short() {
+		all := replays
+		replays = nil
+		for group := range slices.Chunk(all, 12) {
+			replays = append(replays, group[0])
+		}
+	}
 	for _, id := range []string{seededTemplate, seededImage, seededSnippet} {
 		b.cluster.PutFile("pve1", id, "")
 	}

@@ -197,6 +197,9 @@ func TestEveryExampleFleetCanBeEditedAndExtended(t *testing.T) {
 	if len(roots) == 0 {
 		t.Fatal("no example fleets")
 	}
+	if testing.Short() {
+		roots = []string{roots[0], roots[len(roots)-1]}
+	}
 	for _, root := range roots {
 		t.Run(filepath.Base(filepath.Dir(root)), func(t *testing.T) { newDesk(t, filepath.Dir(root)).openEveryForm() })
 	}

@@ -58,7 +58,7 @@ func TestFormattedFilesStayFormatted(t *testing.T) {
 			w.write(name, content)
 		}
 		random, editor := rand.New(rand.NewPCG(7, uint64(len(t.Name())))), w.editor()
-		for range map[bool]int{true: 6, false: 25}[testing.Short()] {
+		for range rounds(25) {
 			editor.Force = true
 			proposal, err := randomStep(random, editor)
 			if err != nil {

@@ -104,7 +104,7 @@ func TestAnySequenceOfEditsUndoesToTheSameBytes(t *testing.T) {
 	eachFleet(t, func(_ *testing.T, w workbench) {
 		for style := range 3 {
 			w.resave(style)
-			checkEditsUndo(w, uint64(style), 10, awkwardInput)
+			checkEditsUndo(w, uint64(style), rounds(10), awkwardInput)
 		}
 	})
 }

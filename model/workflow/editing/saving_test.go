@@ -60,7 +60,7 @@ func TestTheLaterOfTwoSavesIsMadeAgain(t *testing.T) {
 }
 
 func TestSavesAtTheSameTimeLoseNoGuestAndShareNoVMID(t *testing.T) {
-	const savers = 12
+	savers := rounds(12)
 	for name, open := range rivals {
 		t.Run(name, func(t *testing.T) {
 			w := open(t)

@@ -122,7 +122,7 @@ func newPaperCloud(t *testing.T) *paperCloud {
 
 func TestNoOrderOfRenamesReleasesAdoptionsAndUndosLosesAGuest(t *testing.T) {
 	t.Parallel()
-	for seed := range uint64(12) {
+	for seed := range uint64(rounds(12)) {
 		c, random := newPaperCloud(t), rand.New(rand.NewPCG(seed, 0))
 		for range 40 {
 			c.step(random)

@@ -142,7 +142,7 @@ func surveyWith(kind model.Kind, settings model.GuestConfig) *model.Survey {
 
 func TestAdoptDescribesTheLiveGuestInEachShape(t *testing.T) {
 	second := model.GuestConfig{"scsi1": "bulk:vm-777-disk-0,size=500G", "net1": "virtio=BC:24:11:00:00:02,bridge=vmbr7,tag=70"}
-	for _, c := range []struct {
+	shapes := []struct {
 		fleet, id string
 		kind      model.Kind
 		settings  model.GuestConfig
@@ -157,7 +157,8 @@ func TestAdoptDescribesTheLiveGuestInEachShape(t *testing.T) {
 		{"variable-default", "alder/777", model.KindVM, nil},
 		{"yaml-file", "alder/777", model.KindVM, model.GuestConfig{"scsi0": "local-lvm:vm-777-disk-0,size=20G"}},
 		{"telmate-map", "alder/qemu/777", model.KindVM, nil},
-	} {
+	}
+	for _, c := range sample(t, shapes) {
 		t.Run(c.fleet+" "+string(c.kind), func(t *testing.T) {
 			w := exampleBench(t, c.fleet)
 			editor := w.editor()

@@ -50,12 +50,31 @@ func eachFleet(t *testing.T, visit func(*testing.T, workbench)) {
 	if len(found) == 0 {
 		t.Fatalf("%s holds no fleets", base)
 	}
-	for _, expected := range found {
+	for _, expected := range sample(t, found) {
 		t.Run(filepath.Base(filepath.Dir(expected)), func(t *testing.T) {
 			t.Parallel()
 			visit(t, benchOf(t, filesIn(t, filepath.Dir(expected))))
 		})
 	}
+}
+
+// rounds is a quarter as many with -short.
+func rounds(full int) int {
+	if testing.Short() {
+		return max(full/4, 1)
+	}
+	return full
+}
+
+// sample keeps every fifth case with -short. Where it starts depends on the test, so that the tests cover different ones.
+func sample[T any](t *testing.T, cases []T) (kept []T) {
+	if !testing.Short() {
+		return cases
+	}
+	for at := len(t.Name()) % min(5, len(cases)); at < len(cases); at += 5 {
+		kept = append(kept, cases[at])
+	}
+	return kept
 }
 
 func filesIn(t testing.TB, dir string) map[string]string {
