@@ -20,6 +20,8 @@ func (c *inspection) slots() {
 	for i, disk := range c.guest.Disks {
 		path, written := c.slotPath(i)
 		switch {
+		case !written && i > 0 && c.missingSlot(i) != "":
+			c.report(flaw{"invalid-slot", model.Blocker, c.missingSlot(i), "", fix}, "a disk has no slot")
 		case !written:
 		case disk.Slot == "":
 			c.report(flaw{"invalid-slot", model.Blocker, path, "", fix}, "a disk has no slot")
@@ -41,4 +43,16 @@ func (c *inspection) slotPath(index int) (path string, written bool) {
 		}
 	}
 	return "", false
+}
+
+// missingSlot returns the attribute that has to name a disk's slot, if it is left out.
+func (c *inspection) missingSlot(index int) string {
+	if index >= len(c.declaredDisks) {
+		return ""
+	}
+	disk := c.declaredDisks[index]
+	if path := disk.Field(disk.SlotField); disk.SlotOf == nil && !c.guest.Attributes.Has(path) {
+		return path
+	}
+	return ""
 }

@@ -110,9 +110,24 @@ func (b body) fields() (fields []Field) {
 		if field.Node != nil {
 			field.Help = field.Node.comment()
 		}
+		field.Type.markSecrets(setting.blocks)
 		fields = append(fields, field.holding(v))
 	}
 	return fields
+}
+
+// markSecrets notes in the inferred type of nested blocks which arguments are secret, so that the others are shown.
+func (t *Type) markSecrets(blocks []body) {
+	t = cmp.Or(t.Elem, t)
+	for _, nested := range blocks {
+		for i := range t.Fields {
+			field := &t.Fields[i]
+			if inner := nested.find(field.Name); inner != nil {
+				field.Sensitive = field.Sensitive || inner.asValue().secret
+				field.Type.markSecrets(inner.blocks)
+			}
+		}
+	}
 }
 
 func (s setting) asValue() *value {
@@ -236,6 +251,12 @@ func inferType(samples []*value) *Type {
 	t := &Type{Kind: ObjectType, constraint: cty.DynamicPseudoType}
 	for _, name := range names {
 		t.Fields = append(t.Fields, Field{Name: name, Type: inferType(members[name]), Optional: len(members[name]) < len(samples), Sensitive: looksSecret(name)})
+	}
+	// Once one field is known as a secret, the others are shown. So each that holds a sensitive value has to be known too.
+	if slices.ContainsFunc(names, looksSecret) {
+		for i, name := range names {
+			t.Fields[i].Sensitive = t.Fields[i].Sensitive || slices.ContainsFunc(members[name], func(v *value) bool { return v.secret })
+		}
 	}
 	return t
 }

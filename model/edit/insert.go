@@ -23,6 +23,10 @@ func (n *Node) Add(key string, value Value) ([]Splice, error) {
 	key = String(key).Text
 	isBlock := n.Kind == Body && value.Type == BlockType
 	after := n.lastItem(isBlock)
+	// Repeated blocks count by position, so a new one never goes ahead of its kind.
+	if kind := n.Fields(key); isBlock && len(kind) > 0 && kind[len(kind)-1].index > after.index {
+		after = kind[len(kind)-1]
+	}
 	if after == nil {
 		return d.insertFirst(n, key, value), nil
 	}

@@ -56,7 +56,9 @@ func TestAnExtraDiskGetsAFreeSlotAndKeepsOne(t *testing.T) {
 			t.Errorf("the new disk starts on %+v, not on %s", d.sheet().current().FormField, slot)
 		}
 	}
-	for slot, code := range map[string]string{"scsi0": "duplicate-slot", "sdb": "invalid-slot", " ": "invalid-slot"} {
+	for _, c := range [][2]string{{"", "invalid-slot"}, {"scsi0", "duplicate-slot"}, {"sdb", "invalid-slot"}} {
+		slot, code := c[0], c[1]
+		d.at("extra_disks.1.interface").Press("ctrl+u")
 		f := d.put("extra_disks.1.interface", slot).sheet()
 		if !slices.ContainsFunc(f.preview.findings, func(finding model.Finding) bool { return finding.Code == code }) || !f.preview.proposal.Blocked() {
 			t.Errorf("the slot %q gives %v", slot, f.preview.findings)

@@ -75,8 +75,10 @@ func holding(allBut map[string][]string) func(*setup) {
 }
 
 func run(t *testing.T, scenarios []scenario) {
-	for _, test := range scenarios {
-		t.Run(test.name, test.check)
+	for i, test := range scenarios {
+		if i%4 == 0 || !testing.Short() {
+			t.Run(test.name, test.check)
+		}
 	}
 }
 

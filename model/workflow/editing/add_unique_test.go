@@ -59,7 +59,8 @@ func TestACopySharesNothingThatMustBeUnique(t *testing.T) {
 			"hostpci.0.mdev=a hostpci.1= usb=",
 		},
 		"serials": {
-			vm(nested("smbios", `serial = "ds=nocloud;h=web"`), nested("disk", `serial = "DATA09"`), nested("disk", `serial = "DATA10"`)),
+			vm(nested("smbios", `serial = "ds=nocloud;h=web"`),
+				nested("disk", `serial = "DATA09"`), nested("disk", `interface = "scsi1"`, `serial = "DATA10"`)),
 			"smbios.0.serial=ds=nocloud;h=api disk.0.serial=DATA12 disk.1.serial=DATA11",
 		},
 		"a cloud-init source": {vm(nested("smbios", `serial = "ds=nocloud"`)), "smbios.0.serial=ds=nocloud"},

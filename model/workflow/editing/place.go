@@ -120,6 +120,9 @@ func (p place) put(value edit.Value) ([]edit.Splice, error) {
 	}
 	holder := holderOf(node, rest[0].Name)
 	if holder != nil && inResource(holder) {
+		if blocks := holder.Fields(rest[0].Name); len(rest) == 2 && attrpath.IsIndex(rest[1].Name) && len(blocks) > 0 && blocks[0].IsBlock() {
+			value = asBlock(value, blocks[len(blocks)-1].Value)
+		}
 		return holder.Add(rest[0].Name, nestInBlocks(rest[1:], value))
 	}
 	nested, err := nest(rest, value)
@@ -183,6 +186,32 @@ func nestInBlocks(fields route, value edit.Value) edit.Value {
 		}
 	}
 	return value
+}
+
+// asBlock writes an object as a block. So are the objects in it, unless the block that it is like has them as arguments.
+func asBlock(value edit.Value, like *edit.Node) edit.Value {
+	if value.Type != edit.ObjectType {
+		return value
+	}
+	var arguments, blocks []edit.Member
+	for _, member := range value.Members {
+		var inner *edit.Node
+		if like != nil && like.Field(member.Key) != nil {
+			inner = like.Field(member.Key).Value
+		}
+		objects := []edit.Member{member}
+		if member.Value.Type == edit.ListType {
+			objects = member.Value.Members
+		}
+		if inner != nil && inner.Kind != edit.Body || len(objects) == 0 || objects[0].Value.Type != edit.ObjectType {
+			arguments = append(arguments, member)
+			continue
+		}
+		for _, object := range objects {
+			blocks = append(blocks, edit.Member{Key: member.Key, Value: asBlock(object.Value, inner)})
+		}
+	}
+	return edit.BlockOf(append(arguments, blocks...)...)
 }
 
 func (p place) replace(node *edit.Node, value edit.Value) ([]edit.Splice, error) {

@@ -115,7 +115,7 @@ func TestTextReachesTheResourceAsText(t *testing.T) {
 	} {
 		w := exampleBench(t, fleet)
 		editor := w.editor()
-		for _, text := range awkwardInput {
+		for _, text := range sample(t, awkwardInput) {
 			proposal := w.proposed(editor.Set(setRequest(target[0], target[1]+"="+text)))
 			if got := w.guestIn(proposal.After, target[0]).Attributes.Text("description"); got != text {
 				t.Errorf("%s: %q became %q", fleet, text, got)

@@ -28,7 +28,7 @@ func (d *draft) fieldGoal(guest model.Guest, entry config.Entry, fields route, u
 		return goal{}, err
 	}
 	if assignment.Operation == Append && strings.TrimSpace(assignment.Text) == "" {
-		value = onFreeSlot(value, guest.Spec)
+		value = onFreeSlot(withoutPossessions(value, fields.last(), entry, guest), guest.Spec)
 	}
 	own.place = placeOf(where.start, fields)
 	want := goal{

@@ -8,7 +8,9 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"pvefleet/model"
+	"pvefleet/model/config"
 	"pvefleet/model/edit"
+	"pvefleet/model/internal/provider"
 )
 
 var deviceSlot = regexp.MustCompile(`^(scsi|virtio|sata|ide|mp|net|eth)(\d{1,3})$`)
@@ -62,4 +64,17 @@ func onFreeSlot(disk edit.Value, guest model.Spec) edit.Value {
 		}
 	}
 	return disk
+}
+
+// withoutPossessions leaves the volume, MAC or serial of the device that a new one is modelled on out of the new one.
+func withoutPossessions(device edit.Value, field config.Field, entry config.Entry, guest model.Guest) edit.Value {
+	claims := claimsOf(guest)
+	for _, part := range children(field) {
+		text := valueOf(part).Text
+		owned := slices.ContainsFunc(claims, func(claim provider.Claim) bool { return text != "" && guest.Attributes.Text(claim.Path) == text })
+		if owned && (part.Optional || entry.Node == entry.Resource) {
+			device.Members = slices.DeleteFunc(slices.Clone(device.Members), func(m edit.Member) bool { return m.Key == part.Name })
+		}
+	}
+	return device
 }

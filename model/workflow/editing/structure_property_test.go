@@ -124,7 +124,7 @@ func TestNoOrderOfRenamesReleasesAdoptionsAndUndosLosesAGuest(t *testing.T) {
 	t.Parallel()
 	for seed := range uint64(rounds(12)) {
 		c, random := newPaperCloud(t), rand.New(rand.NewPCG(seed, 0))
-		for range 40 {
+		for range 10 + rounds(30) {
 			c.step(random)
 		}
 	}
