@@ -9,6 +9,7 @@ import (
 	"pvefleet/model/attrpath"
 	"pvefleet/model/config"
 	"pvefleet/model/edit"
+	"pvefleet/model/internal/provider"
 )
 
 // place is where a value is written, or would be: a route from a node of a file.
@@ -123,7 +124,7 @@ func (p place) put(value edit.Value) ([]edit.Splice, error) {
 		if blocks := holder.Fields(rest[0].Name); len(rest) == 2 && attrpath.IsIndex(rest[1].Name) && len(blocks) > 0 && blocks[0].IsBlock() {
 			value = asBlock(value, blocks[len(blocks)-1].Value)
 		}
-		return holder.Add(rest[0].Name, nestInBlocks(rest[1:], value))
+		return holder.Add(rest[0].Name, nestInResource(holder, rest, value))
 	}
 	nested, err := nest(rest, value)
 	switch {
@@ -178,11 +179,16 @@ func nest(fields route, value edit.Value) (edit.Value, error) {
 	return withMember(outer, fields[1].Name, inner), err
 }
 
-// nestInBlocks wraps a value in a nested block for each name of the route.
-func nestInBlocks(fields route, value edit.Value) edit.Value {
-	for _, field := range slices.Backward(fields) {
+// nestInResource returns the value of the route's first field: a nested block for each further name,
+// or an object where the resource's type has no blocks of its own.
+func nestInResource(body *edit.Node, fields route, value edit.Value) edit.Value {
+	wrap := edit.BlockOf
+	if owner := body.Owner; len(owner.Labels) > 0 && provider.For(owner.Labels[0]).Rules.NoBlocks && fields[0].Name != "lifecycle" {
+		wrap = edit.ObjectOf
+	}
+	for _, field := range slices.Backward(fields[1:]) {
 		if !attrpath.IsIndex(field.Name) {
-			value = edit.BlockOf(edit.Member{Key: field.Name, Value: value})
+			value = wrap(edit.Member{Key: field.Name, Value: value})
 		}
 	}
 	return value
