@@ -1,6 +1,7 @@
 package editing
 
 import (
+	"regexp"
 	"strings"
 	"testing"
 
@@ -85,7 +86,9 @@ func TestAClonedVMIsEditedLikeAnyGuest(t *testing.T) {
 	if got.Cores != 4 || got.DiskGB() != 40 || got.MemoryMB != 4096 || len(got.Tags) != 1 || proposal.Changes[0].Impact != impact.Update {
 		t.Errorf("got %+v by\n%s", got.Spec, proposal.Diff)
 	}
-	w.wantInDiff(proposal, "memory", "= {")
+	if !regexp.MustCompile(`memory += \{`).MatchString(proposal.Diff) {
+		t.Errorf("memory is no object:\n%s", proposal.Diff)
+	}
 	if _, err := w.editor().Set(setRequest("app", "ip=dhcp")); err == nil || !strings.Contains(err.Error(), "has no setting for") {
 		t.Errorf("an address: got %v", err)
 	}
@@ -99,6 +102,9 @@ func TestAClonedVMIsAdoptedOnce(t *testing.T) {
 	adopted := w.guestIn(proposal.After, proposal.Guests[0])
 	if adopted.VMID != 777 || adopted.ImportID != "alder/777" || !adopted.Ignores("clone") || proposal.Changes[0].Impact == impact.Recreate {
 		t.Errorf("got %v by\n%s", proposal.Changes, proposal.Diff)
+	}
+	if blocks := regexp.MustCompile(`(?m)^\+ +(\w+) \{`).FindAllStringSubmatch(proposal.Diff, -1); len(blocks) != 1 || blocks[0][1] != "lifecycle" {
+		t.Errorf("lifecycle should be the only nested block:\n%s", proposal.Diff)
 	}
 	editor.State = &model.State{Guests: []model.RecordedGuest{{Resource: adopted.Resource, Spec: adopted.Spec}}}
 	if _, err := editor.Adopt(AdoptRequest{VMID: 777}); err == nil {
