@@ -22,7 +22,7 @@ func Reserve(losses []capacity.Loss) (text string, roomy bool) {
 		bound += len(loss.Tied) + len(loss.Local)
 	}
 	if text = "Has room to lose any one node"; bound > 0 {
-		text += ", but for local disks or devices of " + model.Count(bound, "guest")
+		text += separator + model.Count(bound, "guest") + " with local disks or devices"
 	}
 	return text, true
 }

@@ -99,6 +99,8 @@ func (e Editor) Drain(request DrainRequest) (*Proposal, error) {
 		return nil, err
 	}
 	r.gather()
+	// Those that can never move are listed last.
+	slices.SortStableFunc(r.candidates, func(a, b *candidate) int { return min(len(a.Obstacle), 1) - min(len(b.Obstacle), 1) })
 	if err := r.readTargets(); err != nil {
 		return nil, err
 	}

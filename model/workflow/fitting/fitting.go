@@ -18,7 +18,7 @@ import (
 )
 
 // MaxCount is the most guests that one request places.
-const MaxCount = 10_000
+const MaxCount = 1000
 
 // Request describes the guests. What is zero is taken from Like, or else is that of a small VM with no disk.
 type Request struct {
