@@ -80,9 +80,11 @@ func (r BackupRequest) NotesTemplate() string {
 	return strings.TrimSpace(ownNotesPrefix + "{{guestname}}: " + literal)
 }
 
-// RestoreRequest asks for a guest to be made from a backup, under the backup's VMID.
+// RestoreRequest asks for a guest to be made from a backup.
 type RestoreRequest struct {
 	Backup Backup
+	// VMID is 0 for the backup's own.
+	VMID int
 	// Node is where the guest is to be. The default is the backup's node.
 	Node string
 	// Storage takes all disks. Without it a VM's disks return to where they were. A container needs it, or Volumes.

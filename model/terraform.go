@@ -49,6 +49,8 @@ const (
 	EventCancelling   EventKind = "cancelling"
 	EventDebugLog     EventKind = "debug-log"
 	EventLog          EventKind = "log"
+	// EventProgress says in a few words how far a step of a restore has come.
+	EventProgress EventKind = "progress"
 	// EventStep is the start or the end of one of the supervisor's steps.
 	EventStep     EventKind = "step"
 	EventSurprise EventKind = "surprise"

@@ -115,7 +115,7 @@ func (c *Client) BackupConfig(ctx context.Context, backup model.Backup) (model.G
 func (c *Client) Restore(ctx context.Context, request model.RestoreRequest) (model.Task, error) {
 	backup := request.Backup
 	action, path := "restore "+backup.VolID, nodePath(cmp.Or(request.Node, backup.Node))
-	given := parameters{"vmid": strconv.Itoa(backup.VMID), "storage": request.Storage, "pool": request.Pool}
+	given := parameters{"vmid": strconv.Itoa(cmp.Or(request.VMID, backup.VMID)), "storage": request.Storage, "pool": request.Pool}
 	if request.Force {
 		given["force"] = "1"
 	}

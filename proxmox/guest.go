@@ -94,3 +94,13 @@ func (c *Client) history(ctx context.Context, owner, path string) ([]model.Sampl
 	slices.SortStableFunc(samples, func(a, b model.Sample) int { return a.At.Compare(b.At) })
 	return samples, err
 }
+
+// IsRunning asks a guest's node whether it is powered on, which the cluster's list tells only seconds later.
+func (c *Client) IsRunning(ctx context.Context, guest model.LiveGuest) (bool, error) {
+	what := "the status of " + nameOf(guest)
+	reply, err := read[struct{ Status text }](ctx, c, what, guestPath(guest)+"/status/current")
+	if err == nil && reply.Status == "" {
+		err = c.notProxmox(what, "its reply has another form")
+	}
+	return err == nil && reply.Status != "stopped", err
+}

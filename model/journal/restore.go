@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"errors"
 	"io/fs"
+	"slices"
+	"strings"
 
 	"pvefleet/model"
 )
@@ -12,6 +14,12 @@ const (
 	restoreVersion = 1
 	restoreFile    = "restore.json"
 )
+
+// RestoreKind is the kind of the step that brings the data back.
+const RestoreKind = "restore"
+
+// IsRestore reports whether the record is that of a restore.
+func (r Record) IsRestore() bool { return slices.Contains(strings.Fields(r.Steps), RestoreKind) }
 
 // Restore is the record of an apply that brings a guest back. It holds no secret.
 // It is written again as the restore goes on, so that a second run knows how far the first came.

@@ -129,6 +129,7 @@ func (t *tab) Keys() []kit.Binding {
 	row, exists := t.applyTable.Selected()
 	return slices.Concat(t.applyTable.Keys(), []kit.Binding{
 		kit.Key("enter", "open", "Show the apply: its steps, review and log", func() tea.Cmd { return t.watch.Open(row.Apply) }).Unless(!exists, "There is no apply."),
+		apply.RestoreFromKey(t.session, row.Apply).Unless(!exists, "There is no apply."),
 		kit.Key("t", "cluster tasks", "Switch to the cluster's tasks", toggle),
 	}, t.filter.Keys())
 }

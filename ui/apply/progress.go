@@ -90,7 +90,8 @@ func (p *progressScreen) Keys() []kit.Binding {
 		kit.Key("o", "log", "Show the log of Terraform and of the backups", p.showLog),
 		kit.Key("r", "review", "Show the review that was agreed to", func() tea.Cmd {
 			return kit.Open(kit.TextPager("Review of apply "+p.progress.Apply.ID, report.Text(p.progress.Review)))
-		}).Unless(p.progress.Review == nil, "The review has not been read yet.").Unless(p.progress.Apply.BackupOnly(), "A backup has no review."),
+		}).Unless(p.progress.Review == nil, "The review has not been read yet.").Unless(p.progress.Apply.BackupOnly(), "A backup has no review.").
+			Unless(p.progress.Restore != nil && p.progress.Restore.Plan == nil, "The restore has not planned yet."),
 	)
 }
 
@@ -98,6 +99,9 @@ func (p *progressScreen) keysAfterwards() []kit.Binding {
 	keys := []kit.Binding{
 		kit.Key("enter", "fleet", "Go to the fleet, and there to the first new guest", p.goToFleet),
 		kit.Key("p", "plan", "Plan again", func() tea.Cmd { return tea.Sequence(kit.Close(p), kit.ShowTab(kit.PlanTab), kit.Send(event.Plan{})) }),
+	}
+	if p.progress.Restore != nil && p.progress.Restore.Plan == nil || p.progress.Review != nil && len(p.progress.Review.Losses()) > 0 {
+		keys = append(keys, RestoreFromKey(p.session, p.progress.Apply))
 	}
 	if p.hasPlaybooks && p.progress.Result == journal.Applied {
 		keys = append(keys, playbook.Key(p.session, "configure"))
@@ -120,6 +124,10 @@ func (p *progressScreen) goToFleet() tea.Cmd {
 }
 
 func (p *progressScreen) askToCancel() tea.Cmd {
+	if p.progress.Restore != nil {
+		text := "\nNo further step starts. A restore task in Proxmox runs to its end. Run the restore again to finish it."
+		return kit.Open(kit.Confirm(kit.Question{Title: "Cancel the restore", Body: kit.Paragraphs(text), Ask: "Cancel?"}, "cancel it", p.cancel))
+	}
 	if p.progress.OnlyBackups() {
 		text := "\nThe running backups are stopped, and nothing else starts. Those that are made are kept."
 		return kit.Open(kit.Confirm(kit.Question{Title: "Cancel the backups", Body: kit.Paragraphs(text), Ask: "Cancel?"}, "cancel them", p.cancel))

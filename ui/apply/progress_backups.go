@@ -17,6 +17,9 @@ func RunCell(run journal.Apply, outcome journal.Outcome) kit.Cell {
 	if run.BackupOnly() {
 		cell.Text = cmp.Or(map[journal.Result]string{journal.Applied: "✓ Backed up", journal.Running: "Backing up"}[outcome.Result], cell.Text)
 	}
+	if run.IsRestore() {
+		cell.Text = cmp.Or(map[journal.Result]string{journal.Applied: "✓ Restored", journal.Running: "Restoring"}[outcome.Result], cell.Text)
+	}
 	return cell
 }
 

@@ -52,6 +52,9 @@ func (p *progressScreen) View(width, height int) string {
 	if p.progress.OnlyBackups() {
 		return strings.Join(above, "\n") + "\n" + p.scroller.View(p.backupLines(width, room), room)
 	}
+	if p.progress.Restore != nil {
+		return strings.Join(above, "\n") + "\n" + p.scroller.View(p.restoreLines(width), room)
+	}
 	steps := p.orderedSteps(room)
 	// What went wrong comes first, then what it left behind, then why, then all the rest.
 	troubled := 0

@@ -117,6 +117,9 @@ func (a *app) follow(ctx context.Context, apply journal.Apply, addressWait time.
 	if err != nil && !errors.Is(err, context.Canceled) {
 		return err
 	}
+	if progress.Restore != nil {
+		return a.endRestore(progress)
+	}
 	if progress.Result != journal.Running {
 		a.print(accountText(progress))
 	}
@@ -145,7 +148,9 @@ func (p *progressPrinter) print(progress applying.Progress) {
 	if progress.Settled {
 		return
 	}
-	p.backups.print(p.app, progress)
+	if progress.Restore == nil {
+		p.backups.print(p.app, progress)
+	}
 	for i, step := range progress.Steps {
 		if trail := step.Trail(); step.State != applying.Pending && trail != p.trails[i] {
 			p.trails[i] = trail

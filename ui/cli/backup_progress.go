@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"pvefleet/model"
@@ -59,12 +60,22 @@ func resultWord(run journal.Apply, result journal.Result) string {
 	if run.BackupOnly() && result == journal.Applied {
 		return "backed up"
 	}
+	if run.IsRestore() && result == journal.Applied {
+		return string(restored)
+	}
 	return string(result)
 }
 
 func reviewText(progress applying.Progress) string {
 	if progress.Apply.BackupOnly() {
 		return progress.Apply.Summary + "\n"
+	}
+	if record := progress.Restore; record != nil {
+		text := "Restore " + record.Name + " from " + record.VolID + "\n" + strings.Join(report.RestoreSteps(record.Steps), "\n") + "\n"
+		if record.Plan == nil {
+			return text
+		}
+		return text + "\n" + report.Text(progress.Review)
 	}
 	return report.Text(progress.Review)
 }

@@ -123,7 +123,6 @@ Exit status: 0 done, 1 failed, 2 wrong usage, 3 refused, 4 timed out.`,
 	)
 	addGroup(root, "Reach the guests:",
 		a.statusCommand(),
-		a.backupsCommand(),
 		a.waitCommand(),
 		a.sshCommand(),
 		a.inventoryCommand(),
@@ -131,6 +130,8 @@ Exit status: 0 done, 1 failed, 2 wrong usage, 3 refused, 4 timed out.`,
 	)
 	addGroup(root, "Back up and restore:",
 		a.backupCommand(),
+		a.backupsCommand(),
+		a.restoreCommand(),
 	)
 	root.AddCommand(manualCommand())
 	a.addCompletions(root)

@@ -93,6 +93,7 @@ Things to try, on the Fleet tab:
   Grow      Press c on web-02 to copy it, and watch the new VM get its address.
   Roll      Mark web-01 and web-02 with space and press R to recreate them.
             The apply takes one down at a time, and waits until it is back.
+  Restore   Destroy db-01 with d, p and a. Then ctrl+g gets it back.
   Adopt     Press A on the unmanaged old-shop to bring it under Terraform.
 
 After an edit, p plans it and u takes it back. ? lists every key.

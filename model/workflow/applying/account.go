@@ -75,7 +75,9 @@ func (f Follower) told(progress Progress) []model.Finding {
 			Fix: "Look through the tasks of this time in Proxmox, and run `pvefleet doctor`.",
 		})
 	}
+	findings = append(findings, restoreFindings(progress)...)
 	switch {
+	case progress.Restore != nil && progress.StateCopy == "":
 	case progress.Abrupt && progress.OnlyBackups():
 		findings = append(findings, model.Finding{
 			Code: "supervisor-killed", Severity: model.Warning,

@@ -121,7 +121,9 @@ func (p Progress) Made() []model.GuestBackup {
 }
 
 // OnlyBackups reports whether backups are all that has begun, so that no guest and no state has been changed.
-func (p Progress) OnlyBackups() bool { return len(p.Backups) > 0 && !p.changing }
+func (p Progress) OnlyBackups() bool {
+	return len(p.Backups) > 0 && !p.changing && !p.Apply.IsRestore()
+}
 
 // backupErr is Err for a run that ended with its backups.
 func (p Progress) backupErr() error {

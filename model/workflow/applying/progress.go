@@ -28,6 +28,8 @@ type Progress struct {
 	Roll       *journal.Roll
 	Batch      model.Batch
 	PauseAsked bool
+	// Restore is set for a restore. Steps are then its own, and Review is that of its last plan.
+	Restore *journal.Restore
 	// Phase is the kind of the supervisor's latest step.
 	Phase string
 	// Cancelling is set once Terraform has been interrupted, or the backups are being stopped.
@@ -101,6 +103,8 @@ func (p Progress) Err() error {
 	}
 	switch {
 	case p.Result == journal.Running || p.Result == journal.Applied && p.OnlyBackups():
+	case p.Restore != nil && !p.Unsaved:
+		return p.restoreErr()
 	case p.refusal != "":
 		return model.Errorf(errors.Join(ErrStale, model.ErrRefused), "%s", p.refusal)
 	case p.OnlyBackups():
@@ -164,8 +168,12 @@ func (t *tracker) advance() (bool, error) {
 	outcome := t.Apply.Outcome()
 	events, offset, err := t.Apply.Events(t.offset)
 	t.offset = offset
+	if len(events) > 0 || t.Restore == nil || outcome.Result != journal.Running {
+		err = cmp.Or(err, t.readRestore())
+	}
 	for _, event := range events {
 		t.take(event)
+		t.takeRestoreEvent(event)
 	}
 	wasHeld, wasAsked := t.StateHeld, t.PauseAsked
 	t.PauseAsked = outcome.Result == journal.Running && t.Rolling() && t.Apply.Asked(journal.Pause)
@@ -264,7 +272,7 @@ func (t *tracker) end(outcome journal.Outcome) {
 	for i := range t.Steps {
 		step := &t.Steps[i]
 		switch {
-		case (outcome.Result == journal.Applied || outcome.Complete) && step.State != Done && !t.Rolling():
+		case (outcome.Result == journal.Applied || outcome.Complete) && step.State != Done && !t.Rolling() && t.Restore == nil:
 			step.State, step.Ended = Done, outcome.Ended
 		case step.State == Running && failedAt[step.Address] && !slices.Contains(step.completed, step.operation):
 			step.State, step.Ended = Failed, outcome.Ended

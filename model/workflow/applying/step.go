@@ -57,7 +57,9 @@ type Step struct {
 	// Health is set for a guest that a roll waits for.
 	Health model.Health
 
-	target journal.Guest
+	// text and detail are those of a step of a restore, which is no resource.
+	text, detail string
+	target       journal.Guest
 	// operation is the latest that began, and completed holds those that ended well.
 	operation string
 	completed []string
@@ -89,6 +91,9 @@ var quietTrails = map[impact.Impact]string{impact.Move: "moved", impact.Import: 
 
 // Trail tells the step's way so far: "cloned → started → agent → 10.0.0.13".
 func (s *Step) Trail() string {
+	if s.text != "" {
+		return s.restoreTrail()
+	}
 	if s.BackedUp {
 		return "backed up → " + s.terraformTrail()
 	}

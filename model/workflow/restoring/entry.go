@@ -1,0 +1,96 @@
+package restoring
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"pvefleet/model"
+	"pvefleet/model/impact"
+	"pvefleet/model/internal/provider"
+	"pvefleet/model/workflow/editing"
+)
+
+// chooseEntry picks the state entry with which the files keep the guest, and falls back to an import.
+func (w *Way) chooseEntry(tookBack bool) {
+	if w.old == nil && w.current == nil {
+		w.adopt()
+		return
+	}
+	var candidates []*entry
+	if w.current != nil {
+		candidates = append(candidates, w.current)
+	}
+	if w.old != nil {
+		candidates = append(candidates, &w.old.entry)
+	}
+	// The files cannot tell every value, so which edit is in force is the better sign.
+	if tookBack || w.earlier != nil && w.earlier.OldEntry || w.current != nil && w.current.spec.VMID != w.VMID {
+		slices.Reverse(candidates)
+	}
+	chosen := candidates[max(slices.IndexFunc(candidates, func(e *entry) bool { return len(w.conflicts(*e)) == 0 }), 0)]
+	for _, conflict := range unique(slices.Concat(w.conflicts(*chosen), w.savedConflicts(w.files, *w.declared))) {
+		w.block("files-differ", fmt.Sprintf("The files cannot describe the restored %s, so the next plan would harm it again: %s", w.name, conflict),
+			fmt.Sprintf("Put the old value back at %s, or add it to ignore_changes.", w.declared.Location))
+	}
+	placed := w.placed(*chosen)
+	w.oldEntry = chosen != w.current
+	if w.oldEntry || chosen.tainted || string(placed.Instance) != string(chosen.Instance) {
+		w.put = &placed.Entry
+	}
+}
+
+func unique(texts []string) []string { return slices.Compact(slices.Sorted(slices.Values(texts))) }
+
+func (w *Way) conflicts(e entry) []string { return harms(compare(w.placed(e), *w.declared)) }
+
+// placed returns an entry as it must be to stand for the guest at its new place.
+func (w *Way) placed(e entry) entry {
+	raw := e.Entry
+	if changes := provider.For(e.resource.Type).Relocated(e.resource.Attributes, w.Node, w.VMID); len(changes) > 0 {
+		raw = raw.With(changes)
+	}
+	switch {
+	case w.current != nil:
+		raw.Address = w.current.Address
+	case e.resource.Type == w.declared.Type:
+		raw.Address = w.declared.Address
+	}
+	return w.entryOf(raw)
+}
+
+// adopt writes the edit that `pvefleet adopt --keep` would, for the guest as the backup describes it.
+func (w *Way) adopt() {
+	w.adopts = true
+	if w.declared != nil && w.declared.ImportID != "" {
+		return
+	}
+	survey := *w.survey
+	survey.Guests = slices.DeleteFunc(slices.Clone(survey.Guests), func(live model.LiveGuest) bool { return live.VMID == w.VMID })
+	survey.Guests = append(survey.Guests, model.LiveGuest{
+		VMID: w.VMID, Kind: w.backup.Kind, Name: w.name, Node: w.Node, Status: "running", Tags: model.SplitTags(w.saved["tags"]),
+	})
+	survey.Configs = maps.Clone(survey.Configs)
+	survey.Configs[w.VMID] = w.saved
+	editor, err := w.Editor(w.files, w.state, &survey)
+	var proposal *editing.Proposal
+	if err == nil {
+		proposal, err = editor.Adopt(editing.AdoptRequest{VMID: w.VMID, Name: w.name, Keep: true})
+	}
+	if err == nil && w.declaredIn(proposal.After) == nil {
+		err = errors.New("the new entry would have another name")
+	}
+	if err != nil {
+		w.refuse("cannot-adopt", fmt.Sprintf("No state entry of %s was kept, and it cannot be adopted: %v", w.name, err), "")
+		return
+	}
+	w.files, w.declared, w.edits = proposal.After, w.declaredIn(proposal.After), append(w.edits, edit{editor, proposal})
+	w.Findings = append(w.Findings, proposal.Findings...)
+	for _, change := range proposal.Changes {
+		if len(change.Lost) > 0 && change.Impact != impact.Recreate {
+			w.block("files-differ", fmt.Sprintf("Once it is imported, %s would lose %s", change.Name, strings.Join(change.Loses, ", ")), "")
+		}
+	}
+}

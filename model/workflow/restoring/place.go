@@ -1,0 +1,126 @@
+package restoring
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+
+	"pvefleet/model"
+	"pvefleet/model/impact"
+)
+
+// place settles the VMID and the node: those that the files ask for, or else those that the guest has or had.
+func (w *Way) place() {
+	var declared, current, old model.Spec
+	if w.declared != nil {
+		declared = w.declared.Spec
+	}
+	if w.current != nil {
+		current = w.current.spec
+	}
+	if w.old != nil {
+		old = w.old.spec
+	}
+	var earlier attempt
+	if w.earlier != nil && w.earlier.Asked {
+		earlier = *w.earlier
+	}
+	w.VMID = cmp.Or(declared.VMID, earlier.VMID, current.VMID, w.backup.VMID)
+	w.Node = cmp.Or(declared.Node, current.Node, old.Node, w.backup.Node)
+	// A guest that has migrated stays where it is, and a backup on a node's own disk is restored there.
+	if live, listed := w.survey.Guest(w.VMID); listed && w.mayBeOn(live.Node) {
+		w.Node = live.Node
+	}
+	if !w.backupReaches(w.Node) && w.mayBeOn(w.backup.Node) {
+		w.Node = w.backup.Node
+	}
+	if earlier.VMID == w.VMID && earlier.Node == w.Node {
+		w.continued = earlier
+	}
+}
+
+func (w *Way) backupReaches(node string) bool {
+	storage, found := w.survey.Storage(node, w.backup.Storage)
+	return node == w.backup.Node || found && (storage.Shared || storage.Type == "pbs")
+}
+
+// mayBeOn reports whether the files would keep the guest if it were on a node.
+func (w *Way) mayBeOn(node string) bool {
+	if w.declared == nil || w.declared.Node == "" || w.declared.Node == node {
+		return true
+	}
+	there := w.declared.Resource
+	there.Attributes = maps.Clone(there.Attributes)
+	there.Attributes[there.FactPath(model.FactNode)] = model.Value{Text: node}
+	return compare(entry{resource: there}, *w.declared).Impact != impact.Recreate
+}
+
+func (w *Way) findOccupants() {
+	w.over = w.occupantOf(w.VMID)
+	if w.current != nil && w.current.spec.VMID != w.VMID {
+		// A stranger under the replacement's VMID is simply left alone.
+		if live, listed := w.survey.Guest(w.current.spec.VMID); listed && w.isOwn(live) {
+			w.replacement = w.occupantOf(live.VMID)
+		}
+	}
+	if w.over == nil {
+		w.continued.Restored, w.continued.underway = false, false
+	}
+	// What an earlier attempt began to overwrite was agreed to then, unless it has been in use since.
+	if w.over != nil && !w.hasData() && (!w.continued.Asked || w.over.Guest.Running()) {
+		w.Losses = append(w.Losses, w.over.Guest)
+	}
+	if w.replacement != nil {
+		w.Losses = append(w.Losses, w.replacement.Guest)
+	}
+}
+
+// hasData reports whether an earlier attempt has brought the data back, or is about to.
+func (w *Way) hasData() bool { return w.continued.Restored || w.continued.underway }
+
+func (w *Way) occupantOf(vmid int) *occupant {
+	const fix = "It is never overwritten. Give the guest another VMID in the files, and run the restore again."
+	live, listed := w.survey.Guest(vmid)
+	for _, other := range w.state.Guests {
+		if other.VMID == vmid && (w.current == nil || other.Address != w.current.Address) {
+			w.refuse("vmid-taken", fmt.Sprintf("VMID %d now belongs to %s", vmid, cmp.Or(other.Name, other.Address)), fix)
+			return nil
+		}
+	}
+	switch {
+	case !listed && w.survey.TakenVMIDs[vmid]:
+		w.refuse("vmid-taken", fmt.Sprintf("VMID %d now belongs to a guest that this login may not see", vmid), fix)
+	case !listed:
+	case w.survey.Configs[vmid] == nil && !w.continued.underway:
+		w.refuse("vmid-unread", fmt.Sprintf("The configuration of %d could not be read, so it may be another guest", vmid),
+			"Check that "+live.Node+" is online, and run `pvefleet doctor`.")
+	case !w.isOwn(live) && w.declared == nil && w.hasName(live.Name):
+		w.refuse("not-managed", fmt.Sprintf("%s (%d) is on the cluster, and this root does not manage it", live.Name, vmid),
+			fmt.Sprintf("To restore over it, first run `pvefleet adopt %d` and apply.", vmid))
+	case !w.isOwn(live):
+		w.refuse("vmid-taken", fmt.Sprintf("VMID %d now belongs to another guest, %s on %s", vmid, cmp.Or(live.Name, "with no name"), live.Node), fix)
+	default:
+		return &occupant{Guest: live, Name: w.survey.Configs[vmid].Name(), Marks: marksOf(w.survey.Configs[vmid])}
+	}
+	return nil
+}
+
+// isOwn reports whether a live guest is the one in the backup, or the one that the state has in its place.
+func (w *Way) isOwn(live model.LiveGuest) bool {
+	config := w.survey.Configs[live.VMID]
+	has, saved := marksOf(config), marksOf(w.saved)
+	recorded := w.current != nil && w.current.spec.VMID == live.VMID
+	// Many roots make the MAC addresses from the VMID, so those prove nothing without the name.
+	named := w.hasName(config.Name()) || config.Name() == w.saved.Name()
+	switch {
+	case live.Kind != w.backup.Kind:
+		return false
+	case recorded && named && !has.differ(macsOf(w.current.spec)):
+		return true
+	case w.continued.Asked && live.VMID == w.VMID:
+		// A restore that is under way, or has failed, leaves a guest with hardly any settings.
+		return w.continued.underway || !has.differ(saved) && (named || config.Name() == "")
+	}
+	claimed := recorded || w.declared != nil && (w.declared.VMID == live.VMID || w.old != nil && w.old.spec.VMID == live.VMID)
+	return claimed && has.match(saved) && (named || has.UUID != "" && saved.UUID != "")
+}
