@@ -77,23 +77,29 @@ func TestTelmateLetsTheClusterDecideOnARestart(t *testing.T) {
 	waiting := settled("")
 	waiting.Pending["cores"] = "4"
 	runTelmate(t, map[string]telmateCase{
-		"nothing read":         {after: "tags=a", want: "update may-restart"},
-		"nothing pending":      {after: "tags=a", options: plan(settled("")), want: "update"},
-		"a block of defaults":  {before: "cpu.0.cores=1 sockets=0 cpu.0.sockets=1", after: "cpu= sockets=", options: plan(settled("")), want: "update block-of-defaults"},
+		"nothing read":    {after: "tags=a", want: "update may-restart"},
+		"nothing pending": {after: "tags=a", options: plan(settled("")), want: "update"},
+		"a block of defaults": {
+			before: "cpu.0.cores=1 sockets=0 cpu.0.sockets=1", after: "cpu= sockets=", options: plan(settled("")),
+			want: "update block-of-defaults",
+		},
 		"earlier changes":      {after: "tags=a", options: plan(waiting), want: "restart restart-for-pending"},
 		"an empty update":      {options: plan(waiting), want: "restart restart-for-pending"},
 		"a stopped VM":         {before: "vm_state=stopped", after: "tags=a", options: plan(waiting), want: "update"},
 		"the plan knows":       {before: "reboot_required=true", after: "tags=a", options: plan(Cluster{}), want: "restart restart-for-pending"},
 		"the plan knows of no": {before: "reboot_required=false", after: "tags=a", options: plan(Cluster{}), want: "update"},
-		"an older plan cannot": {version: "3.0.2-rc04", before: "reboot_required=false", after: "tags=a", options: plan(Cluster{}), want: "update may-restart"},
-		"the read failed":      {after: "tags=a", options: plan(Cluster{Failed: true}), want: "unknown config-unread"},
-		"an option is unset":   {after: "tags=a", options: plan(settled("balloon=")), want: "restart restart-for-unset"},
-		"rc3 leaves it unset":  {version: "3.0.1-rc3", after: "tags=a", options: plan(settled("balloon=")), want: "update"},
-		"2.9 does not look":    {version: "2.9.14", before: "disk=", after: "tags=a", options: plan(waiting), want: "update"},
-		"hotplug not read":     {before: "hotplug=memory", after: "memory=4096", want: "restart ?"},
-		"hotplug read":         {before: "hotplug=memory", after: "memory=4096", options: plan(settled("hotplug=memory")), want: "update"},
-		"hotplug off by hand":  {before: "hotplug=memory", after: "memory=4096", options: plan(settled("hotplug=0")), want: "restart"},
-		"hotplug=1":            {after: "memory=4096", options: plan(settled("hotplug=1")), want: "restart"},
+		"an older plan cannot": {
+			version: "3.0.2-rc04", before: "reboot_required=false", after: "tags=a", options: plan(Cluster{}),
+			want: "update may-restart",
+		},
+		"the read failed":     {after: "tags=a", options: plan(Cluster{Failed: true}), want: "unknown config-unread"},
+		"an option is unset":  {after: "tags=a", options: plan(settled("balloon=")), want: "restart restart-for-unset"},
+		"rc3 leaves it unset": {version: "3.0.1-rc3", after: "tags=a", options: plan(settled("balloon=")), want: "update"},
+		"2.9 does not look":   {version: "2.9.14", before: "disk=", after: "tags=a", options: plan(waiting), want: "update"},
+		"hotplug not read":    {before: "hotplug=memory", after: "memory=4096", want: "restart ?"},
+		"hotplug read":        {before: "hotplug=memory", after: "memory=4096", options: plan(settled("hotplug=memory")), want: "update"},
+		"hotplug off by hand": {before: "hotplug=memory", after: "memory=4096", options: plan(settled("hotplug=0")), want: "restart"},
+		"hotplug=1":           {after: "memory=4096", options: plan(settled("hotplug=1")), want: "restart"},
 	})
 }
 
@@ -108,7 +114,10 @@ func TestTelmateByRelease(t *testing.T) {
 		"rc10 is after rc9":  {version: "3.0.1-rc10", before: "cpu.0.cores=1", after: "cpu.0.limit=1", options: live, want: "restart"},
 		"a limit from rc02":  {version: "3.0.2-rc02", before: "cpu.0.cores=1", after: "cpu.0.limit=1", options: live, want: "update"},
 		"an empty cpu block": {version: "3.0.1-rc9", before: "cpu.0.cores=1", after: "cpu=", options: live, want: "restart"},
-		"EFI disk moved":     {version: "3.0.2-rc08", before: "efidisk.0.storage=a", after: "efidisk.0.storage=b", options: live, want: "restart reboot-fails"},
+		"EFI disk moved": {
+			version: "3.0.2-rc08", before: "efidisk.0.storage=a", after: "efidisk.0.storage=b", options: live,
+			want: "restart reboot-fails",
+		},
 		"EFI disk before":    {version: "3.0.2-rc07", before: "efidisk.0.storage=a", after: "efidisk.0.storage=b", want: "recreate -scsi0"},
 		"EFI disk left out":  {before: "efidisk.0.storage=a", after: "efidisk=", want: ""},
 		"power_state":        {after: "power_state=stopped", want: "stop"},
@@ -141,8 +150,14 @@ func TestTelmateLosses(t *testing.T) {
 		"undeclared":         {after: "tags=a", options: extra, want: "update -scsi1 undeclared-disk"},
 		"the blocks ignored": {after: "tags=a", options: ignoring, want: "update"},
 		"its slot ignored":   {after: "disk.1.slot=scsi1 disk.1.type=ignore", options: extra, want: "update"},
-		"the boot disk":      {after: "disk.0.size=8G", options: Options{Cluster: settled("boot=order=scsi0")}, want: "update -scsi0 disk-replaced boot-disk-removed"},
-		"protected":          {before: "protection=true", after: "disk=", options: Options{Cluster: settled("")}, want: "update -scsi0 protected"},
+		"the boot disk": {
+			after: "disk.0.size=8G", options: Options{Cluster: settled("boot=order=scsi0")},
+			want: "update -scsi0 disk-replaced boot-disk-removed",
+		},
+		"protected": {
+			before: "protection=true", after: "disk=", options: Options{Cluster: settled("")},
+			want: "update -scsi0 protected",
+		},
 
 		"the last mount point":  {resourceType: lxc, before: twoMounts, after: "mountpoint.1=", want: "update -mp1 reboot-pending"},
 		"a volume written down": {resourceType: lxc, before: twoMounts, after: "mountpoint.1.volume=ceph:a", want: "update reboot-pending"},
@@ -150,7 +165,10 @@ func TestTelmateLosses(t *testing.T) {
 			resourceType: lxc, before: twoMounts, after: "mountpoint.1= mountpoint.0.key=b mountpoint.0.slot=1",
 			want: "update -mp0 -mp1 mount-volume-changed reboot-pending",
 		},
-		"a bind mount": {resourceType: lxc, before: "mountpoint.0.key=a mountpoint.0.slot=0 mountpoint.0.volume=/srv", after: "mountpoint=", want: "update reboot-pending"},
+		"a bind mount": {
+			resourceType: lxc, before: "mountpoint.0.key=a mountpoint.0.slot=0 mountpoint.0.volume=/srv", after: "mountpoint=",
+			want: "update reboot-pending",
+		},
 		"a mount shrunk": {
 			resourceType: telmateGuest, before: "mounts.0.mp2.0.data.0.size=8G", after: "mounts.0.mp2.0.data.0.size=4G",
 			want: "restart -mp2 disk-replaced",

@@ -77,7 +77,8 @@ var telmateContainerRules = Rules{
 		{Span: since3, On: "network", Each: warnOfRemovedNIC},
 		{On: "mountpoint.storage", Each: func(u *Update, d *Difference) {
 			if u.Running && !d.WasUnset {
-				u.Report(Warning, "not-applied", d.Path, d.Text+": Proxmox does not move a running container's volume, and the provider hides the error",
+				u.Report(Warning, "not-applied", d.Path,
+					d.Text+": Proxmox does not move a running container's volume, and the provider hides the error",
 					"Stop the container first.")
 			}
 		}},
@@ -152,7 +153,8 @@ func replaceUnrecordedMounts(u *Update, mounts []string) {
 }
 
 func refuseProtectedVolume(u *Update, d *Difference) {
-	if u.Before.Bool("protection", false) && !slices.ContainsFunc(u.Findings, func(f Finding) bool { return f.Code == "protected" }) && !d.Removed {
+	told := slices.ContainsFunc(u.Findings, func(f Finding) bool { return f.Code == "protected" })
+	if u.Before.Bool("protection", false) && !told && !d.Removed {
 		u.Refuse(d, "protected", "Proxmox refuses to write a protected container's volumes",
 			"Set protection = false and apply that on its own first.")
 	}

@@ -112,7 +112,8 @@ func checkDrives(u *Update) {
 			detachUndeclared(u, slot, is)
 		case is.kind == "disk" && will.size > 0 && will.size < is.size:
 			u.Lose(slot, "")
-			u.Report(Warning, "disk-replaced", will.path+".size", slot+" cannot shrink: the provider detaches it, and puts an empty disk in its slot",
+			u.Report(Warning, "disk-replaced", will.path+".size",
+				slot+" cannot shrink: the provider detaches it, and puts an empty disk in its slot",
 				"Keep its size. The old disk stays on its datastore as an unused disk.")
 			replug(u, slot)
 		case is.kind == "disk" && (will.kind != "disk" || will.device != is.device && !u.After.Unknown(will.path+".file")):
@@ -160,7 +161,8 @@ func replug(u *Update, slot string) {
 	}
 }
 
-// restartForRewrittenDisks covers a change to any option of a disk: the provider then writes them all, and drops those that it does not know.
+// restartForRewrittenDisks covers a change to any option of a disk: the provider then writes them all,
+// and drops those that it does not know.
 func restartForRewrittenDisks(u *Update) {
 	for _, d := range u.Differences {
 		if !d.Within("disk") || d.Pattern == "disk" || d.Within("disk.size disk.storage disk.format") {

@@ -59,7 +59,8 @@ var telmateGuestRules = Rules{
 		"guest_id": "VMID", "cpu.cores": "cores", "ssh_public_keys": "SSH keys", "template.file": "OS template",
 		"root_mount.size": "disk size", "root_mount.storage": "disk datastore", "mount.storage": "datastore", "mount.guest_path": "path",
 		"dns.nameserver": "DNS servers", "dns.searchdomain": "DNS domain", "network.vlan_native": "VLAN", "network.mac": "MAC",
-		"network.ipv4_address": "address", "network.ipv4.address": "address", "network.ipv4_gateway": "gateway", "network.ipv4.gateway": "gateway",
+		"network.ipv4_address": "address", "network.ipv4.address": "address",
+		"network.ipv4_gateway": "gateway", "network.ipv4.gateway": "gateway",
 	}),
 	Units: map[string]Unit{"memory": MiB, "swap": MiB, "root_mount.size": GiB, "mount.size": GiB},
 	Equivalents: map[string]func(before, after string) bool{

@@ -15,12 +15,14 @@ var telmateVMImport = Import{
 }
 
 var telmateContainerImport = Import{
-	Unreadable: "clone clone_storage ostemplate password ssh_public_keys",
+	Unreadable: "clone clone_storage ostemplate password ssh_public_keys rootfs.0.storage",
 	Settings: []LiveSetting{
 		{Path: "onboot", Option: "onboot", Flag: true},
 		{Path: "unprivileged", Option: "unprivileged", Flag: true},
 		{Path: "swap", Option: "swap", Default: "512"},
 	},
+	// The live configuration names the datastore, but the provider does not record it.
+	Extra: func(Values, map[string]string) (path, text string) { return "rootfs.0.storage", "" },
 }
 
 var telmateGuestImport = Import{
