@@ -27,7 +27,8 @@ func TestCloudInitIsReadThroughTheAgent(t *testing.T) {
 		{102, sim.Faults{}, model.CloudInitAbsent},
 	} {
 		cluster.SetFaults(test.faults)
-		if got, err := client.CloudInit(t.Context(), running(test.vmid, "pve1")); got.State != test.want || (err != nil) != (test.want == "") {
+		got, err := client.CloudInit(t.Context(), running(test.vmid, "pve1"))
+		if got.State != test.want || (err != nil) != (test.want == "") {
 			t.Errorf("%d with %+v: got %+v, %v, want %q", test.vmid, test.faults, got, err, test.want)
 		}
 	}

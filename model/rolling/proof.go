@@ -119,7 +119,8 @@ func (i Item) unlike(reviewed, now model.Attributes) []string {
 			}
 			// The id is a reading that tells one object from another.
 			pattern := attrpath.Pattern(path)
-			if path == "id" && !i.Guest || !slices.ContainsFunc(readings, func(reading string) bool { return attrpath.Within(pattern, reading) }) {
+			isReading := slices.ContainsFunc(readings, func(reading string) bool { return attrpath.Within(pattern, reading) })
+			if !isReading || path == "id" && !i.Guest {
 				paths[path] = true
 			}
 		}

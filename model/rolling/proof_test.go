@@ -1,6 +1,7 @@
 package rolling
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 )
@@ -29,14 +30,16 @@ func TestABatchMustBePartOfTheReviewedPlan(t *testing.T) {
 		"web-2 has changed since the review, in disk.0.size": {
 			edit(replaced, func(c *change) { c.before = with(c.before, "disk", []object{{"size": 10}}) }),
 		},
-		"web-1 would get another value than was reviewed for bios": {edit(web, func(c *change) { c.after = with(c.after, "bios", "s3cret") })},
+		"web-1 would get another value than was reviewed for bios": {
+			edit(web, func(c *change) { c.after = with(c.after, "bios", "s3cret") }),
+		},
 		"web-1 would get another value than was reviewed for name": {edit(web, func(c *change) { c.unknown = object{"name": true} })},
 		"set would get another value than was reviewed for input.0": {
 			edit(set, func(c *change) { c.after, c.unknown = object{"input": []any{"a", "b"}}, nil }),
 		},
 	} {
 		_, err := rollOf(t, 1, web, replaced, set, keeps("db-1")).prove(planOf(t, batch...).Resources(nil))
-		if want == "" && err != nil || want != "" && (err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "s3cret")) {
+		if got := fmt.Sprint(err); (err == nil) != (want == "") || !strings.Contains(got, want) || strings.Contains(got, "s3cret") {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}

@@ -151,7 +151,8 @@ func checkReach(planned []plannedItem, size int) error {
 		if p.Guest || !p.change.HasDowntime() || p.last() || len(p.Down) > 0 && len(p.Down) <= size {
 			continue
 		}
-		return model.Errorf(model.ErrRefused, "this plan cannot be rolled out, as %s takes down %s at once: apply that first, with --target",
+		return model.Errorf(model.ErrRefused,
+			"this plan cannot be rolled out, as %s takes down %s at once: apply that first, with --target",
 			p.Address, cmp.Or(p.change.AffectedNames(), "guests that cannot be named"))
 	}
 	return nil

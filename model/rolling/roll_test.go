@@ -116,7 +116,9 @@ func TestTheOrderOfARoll(t *testing.T) {
 		},
 		"a move": {1, []change{moved, restarts("web-2")}, nil, "moves; guests web-1; guests web-2; rest"},
 		"a new guest at an old one's address": {
-			1, []change{withIP(creates("new-1"), "10.0.0.1/24"), withIP(creates("new-2"), "10.0.0.9/24"), withIP(destroys("old-1"), "10.0.0.1/24")},
+			1, []change{
+				withIP(creates("new-1"), "10.0.0.1/24"), withIP(creates("new-2"), "10.0.0.9/24"), withIP(destroys("old-1"), "10.0.0.1/24"),
+			},
 			nil, "quiet new-2; guests new-1 old-1; rest",
 		},
 	} {

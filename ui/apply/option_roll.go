@@ -47,7 +47,7 @@ func (r *rollOption) lines(width int) []string {
 	}
 	notes := r.rollout.Notes
 	if _, checked := r.planned.ResumedSize(); checked && r.rollout.Check == "" {
-		notes = append([]model.Finding{{Severity: model.Warning, Message: "The roll had a check, which is not stored: ctrl+o sets it again"}}, notes...)
+		notes = append([]model.Finding{applying.CheckNotStored("ctrl+o sets it again")}, notes...)
 	}
 	lines := checkbox(true, label, r.rollout.Summary(), width)
 	for _, note := range notes {
@@ -59,7 +59,8 @@ func (r *rollOption) lines(width int) []string {
 
 func (r *rollOption) keys() []kit.Binding {
 	return []kit.Binding{
-		kit.Key("ctrl+r", "roll", "Turn the roll off, or on", kit.Do(func() { r.on = !r.on })).Unless(r.refusal != nil, "This plan cannot be rolled out."),
+		kit.Key("ctrl+r", "roll", "Turn the roll off, or on", kit.Do(func() { r.on = !r.on })).
+			Unless(r.refusal != nil, "This plan cannot be rolled out."),
 		kit.Key("ctrl+o", "roll settings", "Set the roll's batch size, check and wait", r.settings).Unless(!r.on, "The roll is off."),
 	}
 }
@@ -94,7 +95,8 @@ func (r *rollOption) settings() tea.Cmd {
 func (r *rollOption) setting(label, value, help string, set func(*applying.RollOptions, string) string) kit.Choice {
 	return kit.Choice{Label: label, Detail: value, Run: func() tea.Cmd {
 		var changed applying.Rollout
-		prompt := kit.NewPrompt(kit.Question{Title: "Roll out", Body: kit.Paragraphs("\n" + help), Ask: label + ":"}, value, func(string) tea.Cmd {
+		question := kit.Question{Title: "Roll out", Body: kit.Paragraphs("\n" + help), Ask: label + ":"}
+		prompt := kit.NewPrompt(question, value, func(string) tea.Cmd {
 			r.rollout = changed
 			return nil
 		})

@@ -86,6 +86,9 @@ func (a *app) rollOption(planned *applying.Planned, flags applyFlags) ([]promptO
 	case err != nil || !flags.roll.given && !rollout.Helps():
 		return nil, nil
 	}
+	if _, checked := planned.ResumedSize(); checked && rollout.Check == "" {
+		rollout.Notes = append(rollout.Notes, applying.CheckNotStored("give --check again"))
+	}
 	return []promptOption{{
 		key: "r", label: "Roll out", detail: rollout.Summary(), on: flags.roll.given || rollout.Advised,
 		notes:     batchOrder(rollout.Batches) + findingsText(rollout.Notes),

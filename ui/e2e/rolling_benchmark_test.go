@@ -7,7 +7,7 @@ import (
 
 // BenchmarkPlanOfABatch times a plan with one target, as a roll makes it, against a whole plan of 200 guests. Both include their review.
 func BenchmarkPlanOfABatch(b *testing.B) {
-	const rounds, guest = 3, `proxmox_virtual_environment_vm.workload["app-0001"]`
+	const rounds, guest = 2, `proxmox_virtual_environment_vm.workload["app-0001"]`
 	l := newLab(b)
 	l.declareApps(196)
 	l.terraform("apply", "-auto-approve").ok()

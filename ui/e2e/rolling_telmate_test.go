@@ -2,11 +2,29 @@
 
 package e2e
 
-import "testing"
+import (
+	"fmt"
+	"testing"
+
+	"pvefleet/proxmox/sim"
+)
 
 func TestRollWithTelmate(t *testing.T) {
 	t.Parallel()
-	l := newSweep(t, "telmate", "3.0.2-rc07", caseFile{}).lab
+	l := newLab(t, unapplied, withUnmanaged(0), func(setup *labSetup) { setup.RealProvider = true })
+	l.dir = t.TempDir()
+	l.cluster.Add(sim.NewTemplate(9000, "golden", "pve1", "local-lvm"))
+	l.write("provider.tf", fmt.Sprintf(`terraform {
+  required_providers {
+    proxmox = { source = "telmate/proxmox", version = "3.0.2-rc07" }
+  }
+}
+provider "proxmox" {
+  pm_api_url          = "%sapi2/json"
+  pm_api_token_id     = %q
+  pm_api_token_secret = %q
+  pm_tls_insecure     = true
+}`, l.cluster.Endpoint(), sim.TokenID, sim.TokenSecret))
 	l.write("main.tf", `resource "proxmox_vm_qemu" "web" {
   count                  = 2
   vmid                   = 101 + count.index
@@ -35,6 +53,7 @@ func TestRollWithTelmate(t *testing.T) {
     }
   }
 }`)
+	l.terraform("init").ok()
 	l.terraform("apply", "-auto-approve").ok()
 	l.cluster.SetFaults(slowBoot)
 	l.replace("main.tf", "2048", "4096")

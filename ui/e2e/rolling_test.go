@@ -50,7 +50,8 @@ func TestRollRestartsOneGuestAtATime(t *testing.T) {
 resource "terraform_data" "alone" {}`)
 	l.cluster.SetFaults(slowBoot)
 
-	rolled := l.run("apply", "--yes", "--allow-downtime", "--rolling", "--json", "--check", `echo "$PVEFLEET_NAME $PVEFLEET_IP" >> checked`).ok()
+	const check = `echo "$PVEFLEET_NAME $PVEFLEET_IP" >> checked`
+	rolled := l.run("apply", "--yes", "--allow-downtime", "--rolling", "--json", "--check", check).ok()
 	rolled.says("recording moves", "batch 2 of", "web-12: restarted → 10.0.0.12 → cloud-init done → check passed")
 	if report := l.expectResult(rolled, "applied"); !report.hasFinding("group-down") || report.hasFinding("roll-never-happened") {
 		t.Errorf("findings: %+v", report.Findings)
@@ -75,7 +76,8 @@ func TestRollRecreatesTwoAtATimeAfterBackups(t *testing.T) {
 	l.cluster.SetFaults(slowBoot)
 
 	l.run("apply", "--yes", "--allow-loss", "all", "--rolling=2", "--backup").ok().
-		says("Order: db-01 + web-01, then web-02", "web-02: backed up → destroyed → cloned → started → 10.0.0.12 → cloud-init done")
+		says("Order: db-01 + web-01, then web-02").
+		says("web-02: backed up → destroyed → cloned → started → 10.0.0.12 → cloud-init done")
 	l.expectMostDown(2, 101, 102, 121)
 	l.expectMostDown(1, 101, 102)
 	l.expectTasks("qmdestroy", map[int]int{101: 1, 102: 1, 121: 1, 9000: 1})
@@ -118,7 +120,7 @@ func TestRollFromTheConsoleIsPausedAndOutlivesIt(t *testing.T) {
 	term.wait()
 
 	must(t, os.Remove(l.path("hold-web-01")))
-	l.eventually("the roll is paused", func() bool { return strings.Contains(l.run("history", "last").output(), "paused before batch 2 of 2") })
+	l.run("attach", "--pause").ok().says("paused before batch 2 of 2")
 	if memory := l.guest(102).Config["memory"]; memory != "4096" {
 		t.Errorf("web-02 has the memory %s during the pause", memory)
 	}
@@ -130,7 +132,7 @@ func TestRollStopsAtAChangeSinceTheReviewAndAtACancel(t *testing.T) {
 	t.Parallel()
 	l := newLab(t)
 	l.write("hold-web-01", "")
-	roll := []string{"apply", "--yes", "--allow-loss", "all", "--rolling", "--check", heldCheck, "--replace", "web-01", "--replace", "web-02"}
+	roll := []string{"apply", "--yes", "--allow-loss=all", "--rolling", "--check", heldCheck, "--replace=web-01", "--replace=web-02"}
 	term := startTerminal(t, l.command(roll...), 160, 60).expect("waiting for the check")
 	must(t, l.cluster.Configure(102, map[string]string{"scsi1": "ceph:10"}))
 	must(t, os.Remove(l.path("hold-web-01")))
@@ -142,7 +144,8 @@ func TestRollStopsAtAChangeSinceTheReviewAndAtACancel(t *testing.T) {
 
 	l.write("hold-web-02", "")
 	term = startTerminal(t, l.command(roll...), 160, 60).expect("10.0.0.12 → cloud-init done → waiting for the check")
-	l.run("attach", "--cancel").exits(1).says("the roll was cancelled", "web-02: destroyed → cloned → started → not seen to come back")
+	l.run("attach", "--cancel").exits(1).says("the roll was cancelled").
+		says("web-02: destroyed → cloned → started → not seen to come back")
 	term.wait()
 	l.expectTasks("qmdestroy", map[int]int{101: 1, 102: 1})
 }

@@ -96,6 +96,11 @@ func (p *Planned) ResumedSize() (size int, checked bool) {
 	return p.resumed.Size, p.resumed.Checked
 }
 
+// CheckNotStored warns that a roll goes on without the check that it had, and says how to set that.
+func CheckNotStored(how string) model.Finding {
+	return model.Finding{Code: "roll-no-check", Severity: model.Warning, Message: "The roll had a check, which is not stored: " + how}
+}
+
 // guestsToAwait returns the guests that each change starts, and those that an earlier roll left and no change starts again.
 func (p *Planned) guestsToAwait(roll *rolling.Roll) (boots map[string][]health.Guest, earlier []health.Guest) {
 	boots, existing, down := map[string][]health.Guest{}, p.plan.Guests(), map[string][]string{}
@@ -128,8 +133,8 @@ func (p *Planned) guestsToAwait(roll *rolling.Roll) (boots map[string][]health.G
 		}
 	}
 	if p.resumed != nil {
-		unchanged := slices.DeleteFunc(slices.Clone(p.resumed.Awaited), func(address string) bool { return leaving[address] || boots[address] != nil })
-		earlier = bystanders(unchanged)
+		changes := func(address string) bool { return leaving[address] || boots[address] != nil }
+		earlier = bystanders(slices.DeleteFunc(slices.Clone(p.resumed.Awaited), changes))
 	}
 	return boots, earlier
 }
@@ -159,14 +164,14 @@ func (r Rollout) notes(survey *model.Survey) (notes []model.Finding) {
 		named, was := review.Change{Name: guest.Name}, survey.Addresses[guest.Spec.VMID]
 		isVM, path := guest.Spec.Kind == model.KindVM, "/vms/"+strconv.Itoa(guest.Spec.VMID)
 		switch {
-		case isVM && !guest.Spec.Agent && was.IP == "", was.State == model.AddressNoPermission, was.State == model.AddressAgentOff && !guest.New:
-			blind = append(blind, named)
-		case guest.Mute && r.Check != "":
+		case isVM && !guest.Spec.Agent && was.IP == "", was.State == model.AddressNoPermission,
+			was.State == model.AddressAgentOff && !guest.New, guest.Mute && r.Check != "":
 			blind = append(blind, named)
 		case guest.Mute:
 			mute = append(mute, named)
 		case isVM && survey.Permissions != nil:
-			unreadable = unreadable || !slices.ContainsFunc(fileReaders, func(privilege string) bool { return survey.Permissions.Allows(path, privilege) })
+			held := func(privilege string) bool { return survey.Permissions.Allows(path, privilege) }
+			unreadable = unreadable || !slices.ContainsFunc(fileReaders, held)
 		}
 	}
 	names := func(guests []review.Change) string {
@@ -177,7 +182,8 @@ func (r Rollout) notes(survey *model.Survey) (notes []model.Finding) {
 		notes = append(notes, model.Finding{Code: code, Severity: severity, Message: message, Fix: fix})
 	}
 	if blind != nil && r.Check != "" {
-		add(model.Note, "roll-no-address", "With no address to report, "+names(blind)+" will count as up when running and the check passes", "")
+		add(model.Note, "roll-no-address",
+			"With no address to report, "+names(blind)+" will count as up when running and the check passes", "")
 	} else if blind != nil {
 		add(model.Warning, "roll-no-address", fmt.Sprintf("With no address to report, %s will count as up after running for %s",
 			names(blind), health.Settle(r.Wait).Round(time.Millisecond)), "A check can test the service itself.")

@@ -132,8 +132,9 @@ func rollFindings(progress Progress) (findings []model.Finding) {
 	for _, step := range progress.Steps {
 		if step.Health.State == model.HealthDown {
 			findings = append(findings, model.Finding{
-				Code: codeNotBack, Severity: model.Blocker, Address: step.Address, Message: step.Name + " did not come back: " + step.Health.Detail,
-				Fix: "The roll waits for it again before it takes another guest down. --wait allows more time.",
+				Code: codeNotBack, Severity: model.Blocker, Address: step.Address,
+				Message: step.Name + " did not come back: " + step.Health.Detail,
+				Fix:     "The roll waits for it again before it takes another guest down. --wait allows more time.",
 			})
 		}
 		if step.State == Pending && !step.Health.Bystander {
@@ -150,7 +151,8 @@ func rollFindings(progress Progress) (findings []model.Finding) {
 		})
 	default:
 		findings = append(findings, model.Finding{
-			Code: "roll-remaining", Severity: model.Note, Message: "Not touched: " + review.Names(untouched), Fix: GoOnAdvice + ", as does R in the console.",
+			Code: "roll-remaining", Severity: model.Note, Message: "Not touched: " + review.Names(untouched),
+			Fix: GoOnAdvice + ", as does R in the console.",
 		})
 	}
 	return findings

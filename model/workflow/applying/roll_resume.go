@@ -62,7 +62,8 @@ func (r *stoppedRoll) take(event model.Event, mask func(string) string) {
 	}
 }
 
-// resume makes the plan go on with a roll that has stopped, if it is asked to and asks for nothing else. Any other plan is told of that roll.
+// resume makes the plan go on with a roll that has stopped, if it is asked to and asks for nothing else.
+// Any other plan is told of that roll.
 func (p *Planned) resume() []model.Finding {
 	roll, options := p.lastStoppedRoll(), &p.Options
 	if roll == nil || options.Destroy || options.RefreshOnly {
@@ -76,8 +77,9 @@ func (p *Planned) resume() []model.Finding {
 			return nil
 		}
 		return []model.Finding{{
-			Code: "roll-stopped", Severity: model.Warning, Message: "This plan does not go on with the " + title + ", which has stopped" + roll.left(),
-			Fix: "To go on with it, run `pvefleet apply --rolling`, or press R on it in the Activity tab.",
+			Code: "roll-stopped", Severity: model.Warning,
+			Message: "This plan does not go on with the " + title + ", which has stopped" + roll.left(),
+			Fix:     "To go on with it, run `pvefleet apply --rolling`, or press R on it in the Activity tab.",
 		}}
 	}
 	if repeats {
@@ -86,8 +88,9 @@ func (p *Planned) resume() []model.Finding {
 	options.Replace, options.Targets = slices.Compact(slices.Sorted(slices.Values(slices.Concat(options.Replace, roll.Owed)))), roll.Targets
 	p.resumed = &roll.Roll
 	return []model.Finding{{
-		Code: "roll-resumed", Severity: model.Note, Message: "This goes on with the " + title + ", and repeats nothing that is done" + roll.left(),
-		Fix: "To begin a new roll instead, give --start-over.",
+		Code: "roll-resumed", Severity: model.Note,
+		Message: "This goes on with the " + title + ", and repeats nothing that is done" + roll.left(),
+		Fix:     "To begin a new roll instead, give --start-over.",
 	}}
 }
 

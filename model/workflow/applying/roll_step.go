@@ -44,7 +44,8 @@ func (a Applier) rollStep(planned *Planned, options model.ApplyOptions) (rollSte
 	agreed, err := planned.checkStep(nil, a.Backup.Backups)
 	agreed.Document = nil
 	return rollStep{
-		RollOptions: r.RollOptions, Roll: r.roll, Agreed: agreed, Whole: planned.Options, Options: options, Boots: r.boots, Awaited: r.awaited,
+		RollOptions: r.RollOptions, Roll: r.roll, Agreed: agreed, Whole: planned.Options, Options: options,
+		Boots: r.boots, Awaited: r.awaited,
 	}, err
 }
 
@@ -219,7 +220,7 @@ func (r *roller) recheck(ctx context.Context, planned *Planned, resources []revi
 			return false, fmt.Errorf("the cluster could not be checked before the next batch: %w", err)
 		}
 		backups := slices.DeleteFunc(slices.Clone(r.Agreed.Backups), func(backup model.GuestBackup) bool {
-			return !slices.ContainsFunc(planned.Review.Changes, func(change review.Change) bool { return change.Before.VMID == backup.VMID })
+			return !slices.ContainsFunc(planned.Review.Changes, func(c review.Change) bool { return c.Before.VMID == backup.VMID })
 		})
 		if err := planned.changedSince(survey, backups); err != nil {
 			return false, err

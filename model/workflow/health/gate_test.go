@@ -68,7 +68,8 @@ func TestAGuestPassesItsAddressCloudInitAndTheCheckInTurn(t *testing.T) {
 		"waiting for its address", "10.0.0.11 → waiting for cloud-init", "10.0.0.11 → cloud-init done → waiting for the check",
 		"10.0.0.11 → cloud-init done → check passed",
 	}
-	if !slices.Equal(details, want) || strings.Join(runs[1], " ") != "PVEFLEET_NAME=web-01 PVEFLEET_IP=10.0.0.11 PVEFLEET_VMID=101 PVEFLEET_NODE=pve1" {
+	const env = "PVEFLEET_NAME=web-01 PVEFLEET_IP=10.0.0.11 PVEFLEET_VMID=101 PVEFLEET_NODE=pve1"
+	if !slices.Equal(details, want) || strings.Join(runs[1], " ") != env {
 		t.Errorf("got %q, with %q", details, runs)
 	}
 }
