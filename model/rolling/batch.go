@@ -27,7 +27,7 @@ const (
 type Batch struct {
 	Stage Stage
 	Units []Unit
-	// Options has no targets in the last stage.
+	// Options has no targets for a whole plan.
 	Options model.PlanOptions
 }
 
@@ -46,6 +46,7 @@ func (r *Roll) Next() Batch {
 	batch := Batch{Stage: Rest, Options: model.PlanOptions{Replace: replace}}
 	switch {
 	case len(r.Queue)+len(r.Quiet)+len(r.Needed) == 0:
+		batch.Options.Targets = r.Remainder
 	case moves != nil:
 		return Batch{Stage: Moves, Options: model.PlanOptions{RefreshOnly: true, Targets: moves}}
 	case len(r.Quiet) > 0:
@@ -99,6 +100,9 @@ func holds(units []Unit, address string) bool {
 // Admit reports whether the plan of a batch may be applied. A target pulls in all that it depends on, so a plan can take
 // down more than the batch: Admit then changes what Next returns. The error is an *Unreviewed.
 func (r *Roll) Admit(batch Batch, planned []review.Resource) (bool, error) {
+	if batch.Stage == Rest && r.Repeats == nil && r.setRepeatsAside(planned) {
+		return false, nil
+	}
 	items, err := r.prove(planned)
 	if err != nil {
 		return false, err
@@ -124,6 +128,27 @@ func (r *Roll) Admit(batch Batch, planned []review.Resource) (bool, error) {
 	}
 	return false, nil
 }
+
+// setRepeatsAside reports whether the whole plan has repeats, and nothing else that was not reviewed.
+func (r *Roll) setRepeatsAside(planned []review.Resource) bool {
+	var repeats, remainder []string
+	var others []review.Resource
+	for _, resource := range planned {
+		if slices.Equal(resource.Actions, []string{"update"}) && slices.Contains(r.Applied, resource.Address) {
+			repeats = append(repeats, resource.Address)
+		} else {
+			others, remainder = append(others, resource), append(remainder, resource.Address)
+		}
+	}
+	if _, err := r.prove(others); err != nil || repeats == nil {
+		return false
+	}
+	r.Repeats, r.Remainder = repeats, remainder
+	return true
+}
+
+// OnlyRepeats reports whether the whole plan held nothing but repeats, so that there is no last plan to apply.
+func (r *Roll) OnlyRepeats() bool { return r.Repeats != nil && r.Remainder == nil }
 
 func (r *Roll) unitOf(item Item) (_ Unit, queued bool) {
 	for _, unit := range r.Queue {

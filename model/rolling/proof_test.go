@@ -53,3 +53,15 @@ func TestNoChangeIsAppliedTwice(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestADifferenceThatNeverSettlesIsLeftOutOfTheLastPlan(t *testing.T) {
+	for _, last := range [][]change{nil, {destroys("old-1")}} {
+		roll, again := rollOf(t, 1, append(last, restarts("web-1"))...), planOf(t, restarts("web-1")).Resources(nil)
+		roll.Done(roll.Next(), again)
+		admitted, err := roll.Admit(roll.Next(), append(again, planOf(t, last...).Resources(nil)...))
+		targets := roll.Next().Options.Targets
+		if admitted || err != nil || len(roll.Repeats) != 1 || len(targets) != len(last) || roll.OnlyRepeats() != (last == nil) {
+			t.Errorf("admitted %v, %v; repeats %v, and then %v", admitted, err, roll.Repeats, targets)
+		}
+	}
+}

@@ -28,6 +28,9 @@ type Roll struct {
 	Needed []Unit
 	// Targeted holds the addresses that have had their batch.
 	Targeted []string
+	// Repeats holds the resources that are done and that the whole plan would update again, as with a difference that a provider
+	// never settles. The last plan then has only Remainder as its targets.
+	Repeats, Remainder []string
 }
 
 // Item is one reviewed change.

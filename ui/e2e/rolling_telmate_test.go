@@ -58,7 +58,8 @@ provider "proxmox" {
 	l.cluster.SetFaults(slowBoot)
 	l.replace("main.tf", "2048", "4096")
 	l.run("apply", "--yes", "--allow-downtime", "--allow-loss", "web-1", "--replace", "web-1", "--rolling").ok().
-		says("all 2 running guests named web-*", "batch 2 of 2", "web-0: restarted → 10.30.0.103", "web-1: destroyed → cloned")
+		says("all 2 running guests named web-*", "batch 2 of 2", "web-0: restarted → 10.30.0.103", "web-1: destroyed → created").
+		says("would update these again")
 	l.expectMostDown(1, 101, 102)
 	l.expectTasks("qmdestroy", map[int]int{101: 0, 102: 1})
 }

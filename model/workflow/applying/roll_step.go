@@ -111,9 +111,20 @@ func (r *roller) all(ctx context.Context) error {
 		batch := r.Roll.Next()
 		r.enter(string(batch.Stage))
 		applied, err := r.try(ctx, batch)
-		if err != nil || applied && batch.Stage == rolling.Rest {
+		if err != nil {
 			return err
 		}
+		if applied && batch.Stage == rolling.Rest || r.Roll.OnlyRepeats() {
+			r.warnOfRepeats()
+			return nil
+		}
+	}
+}
+
+func (r *roller) warnOfRepeats() {
+	if r.Roll.Repeats != nil {
+		summary := "A new plan would update these again, which the roll did not do: " + strings.Join(r.Roll.Repeats, ", ")
+		r.s.Emit(model.Event{Kind: model.EventDiagnostic, Message: summary, Diagnostic: &model.Diagnostic{Warning: true, Summary: summary}})
 	}
 }
 
@@ -152,7 +163,7 @@ func (r *roller) try(ctx context.Context, batch rolling.Batch) (applied bool, er
 	}
 	resources := planned.plan.Resources(nil)
 	if admitted, err := r.Roll.Admit(batch, resources); !admitted {
-		if err == nil {
+		if err == nil && r.Roll.Repeats == nil {
 			r.s.Emit(model.Event{Kind: model.EventLog, Message: "That depends on guests which must go down first, so it waits for them"})
 		}
 		return false, err
@@ -187,7 +198,7 @@ func (r *roller) plan(ctx context.Context, batch rolling.Batch) (*Planned, error
 		return nil, err
 	}
 	options := batch.Options
-	if options.SkipRefresh = r.Whole.SkipRefresh && !options.RefreshOnly; batch.Stage == rolling.Rest {
+	if options.SkipRefresh = r.Whole.SkipRefresh && !options.RefreshOnly; options.Targets == nil {
 		options.Targets = r.Whole.Targets
 	}
 	message := "Planning " + cmp.Or(strings.Join(options.Targets, ", "), "the whole root")
