@@ -105,7 +105,7 @@ func (g *guestWatch) copyTo(step *Step, due bool) (changed bool) {
 // missingAddresses warns of each guest that was waited for in vain.
 func missingAddresses(steps []Step) (findings []model.Finding) {
 	for _, step := range steps {
-		if seen := step.Seen; step.State == Done && seen.Address.State != "" && !seen.Done && !seen.Ready() {
+		if seen := step.Seen; step.State == Done && !step.atGate() && seen.Address.State != "" && !seen.Done && !seen.Ready() {
 			findings = append(findings, model.Finding{
 				Code: "no-address", Severity: model.Warning, Address: step.Address,
 				Message: step.Name + " has no address yet: " + seen.Why(),
