@@ -85,7 +85,12 @@ func (g guest) destroy(powerOff, noun string) error {
 	if err != nil {
 		return ignoreGone(err)
 	}
-	if err := g.do(http.MethodDelete, g.path(""), nil); err != nil {
+	// As the real provider does by default, it takes a VM out of its backup jobs, HA and replication.
+	path := g.path("")
+	if g.kind == "qemu" {
+		path += "?purge=1"
+	}
+	if err := g.do(http.MethodDelete, path, nil); err != nil {
 		return during(noun+" delete", failure("All attempts fail:\n#1: error deleting %s: %v", noun, err))
 	}
 	return nil
