@@ -137,13 +137,7 @@ func (d *draft) addLike(from pattern, names []string, withDefaults bool) (*draft
 	if entry.Shape == config.Counted && !entry.Positional {
 		return nil, model.Errorf(model.ErrRefused, "%s has no entry that can be copied: add the guest by hand, to what the for_each at %s reads", label(like), entry.Node.Location)
 	}
-	next, err := d.copyEntry(from, entry, names, withDefaults)
-	if err == nil && withDefaults && next.breaks(d) {
-		// The configuration may be unable to do without a field that its type calls optional.
-		if full, err := d.copyEntry(from, entry, names, false); err == nil && next.breaks(full) {
-			next = full
-		}
-	}
+	next, err := d.copyThatLoads(from, entry, names, withDefaults)
 	if err != nil {
 		return nil, err
 	}
@@ -160,6 +154,17 @@ func (d *draft) addLike(from pattern, names []string, withDefaults bool) (*draft
 		}
 	}
 	return next, nil
+}
+
+// copyThatLoads copies an entry in full where the configuration cannot do without a field that its type calls optional.
+func (d *draft) copyThatLoads(from pattern, entry config.Entry, names []string, withDefaults bool) (*draft, error) {
+	next, err := d.copyEntry(from, entry, names, withDefaults)
+	if err == nil && withDefaults && next.breaks(d) {
+		if full, err := d.copyEntry(from, entry, names, false); err == nil && next.breaks(full) {
+			return full, nil
+		}
+	}
+	return next, err
 }
 
 func computedName(like model.Guest, entry config.Entry, next model.Guest) error {
