@@ -182,5 +182,26 @@ func section(style kit.Style, title string, changes []review.Change, width int) 
 		line := fmt.Sprintf(" %-*s %s  %s", report.VerbWidth, report.Verb(change), change.Name, report.Headline(change))
 		lines = append(lines, kit.Wrap(strings.TrimRight(redact.Printable(line), " "), width, 2)...)
 	}
-	return lines
+	return append(lines, kit.Findings(warningsOf(changes), width)...)
+}
+
+// warningsOf returns the first warning of each kind, so that a large plan does not repeat one for each guest.
+func warningsOf(changes []review.Change) (warnings []model.Finding) {
+	counts := map[string]int{}
+	for _, change := range changes {
+		for _, finding := range change.Findings {
+			if finding.Severity != model.Warning {
+				continue
+			}
+			if counts[finding.Code]++; counts[finding.Code] == 1 {
+				warnings = append(warnings, finding.Naming(change.Name))
+			}
+		}
+	}
+	for i, warning := range warnings {
+		if warnings[i].Fix = ""; counts[warning.Code] > 1 {
+			warnings[i].Message += fmt.Sprintf(" (and %d more like it)", counts[warning.Code]-1)
+		}
+	}
+	return warnings
 }
