@@ -29,6 +29,9 @@ var (
 
 // CloudInit asks a running VM's agent how far cloud-init has come. An error means that the agent or the cluster did not answer.
 func (c *Client) CloudInit(ctx context.Context, guest model.LiveGuest) (model.CloudInit, error) {
+	if guest.Kind != model.KindVM {
+		return model.CloudInit{State: model.CloudInitAbsent}, nil
+	}
 	content, err := c.readGuestFile(ctx, guest, cloudInitResult)
 	if err == nil {
 		return cloudInitOutcome(content), nil

@@ -44,6 +44,7 @@ var sampleParameters = map[string]string{
 	"PUT /nodes/{node}/lxc/{vmid}/config":   "cores=3",
 	"/vzdump":                               "vmid=500&storage=nfs",
 	"/extractconfig":                        "volume=" + sampleBackup,
+	"/agent/file-read":                      "file=/run/cloud-init/status.json",
 	"/unlink":                               "idlist=ide2",
 	"/rrddata":                              "timeframe=hour",
 	"/query-url-metadata":                   "url=https://example.invalid/a.iso",

@@ -1,8 +1,10 @@
 package form
 
 import (
+	"os"
 	"slices"
 	"testing"
+	"testing/fstest"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -108,5 +110,34 @@ func TestKeysTypedWhileTheFormLoadsAreKept(t *testing.T) {
 	d.Send(late[0]).Expect("shop")
 	if typed := d.sheet().draft.setting(nameSetting, ""); typed != "shop" {
 		t.Errorf("the form holds %q", typed)
+	}
+}
+
+func TestASensitiveValueInAPlainlyNamedNestedFieldIsHidden(t *testing.T) {
+	dir := t.TempDir()
+	must(t, os.CopyFS(dir, fstest.MapFS{
+		"main.tf": {Data: []byte(`variable "who" {
+  default   = "night-operator"
+  sensitive = true
+}
+module "app" {
+  source = "./vm"
+  login  = { user = var.who, password = "hunter2-hunter2" }
+}`)},
+		"vm/main.tf": {Data: []byte(`variable "login" { type = object({ user = string, password = string }) }
+resource "proxmox_virtual_environment_vm" "this" {
+  name      = "app"
+  node_name = "pve1"
+  initialization {
+    user_account {
+      username = var.login.user
+      password = var.login.password
+    }
+  }
+}`)},
+	}))
+	d := newDesk(t, dir)
+	if r := d.edit("app").at("login.user").sheet().current(); !r.Sensitive || r.Text != "" {
+		t.Errorf("the form shows %+v", r.FormField)
 	}
 }

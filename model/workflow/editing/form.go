@@ -48,6 +48,7 @@ func (d *draft) form(guest model.Guest) (Form, error) {
 	for _, field := range entry.Fields {
 		form.Fields = appendFormFields(form.Fields, route{field}, form.Location, func(line *FormField, fields route) {
 			line.describe(meaningOf(guest, fields.last(), feeds[line.Path]))
+			line.hideComputedSecret(guest)
 			d.traceSharing(line, guest, entry, fields.last())
 			line.showFallback(guest)
 		})
@@ -66,6 +67,14 @@ func (d *draft) form(guest model.Guest) (Form, error) {
 
 func (f *FormField) describe(use meaning) {
 	f.Fact, f.Attributes, f.Subject, f.Unit = use.fact, use.attributes, use.subject, use.unit
+}
+
+// hideComputedSecret hides a text that is computed from a sensitive value, whatever its field is named.
+func (f *FormField) hideComputedSecret(guest model.Guest) {
+	feedsOnlySecrets := !slices.ContainsFunc(f.Attributes, func(path string) bool { return !guest.Attributes[path].Sensitive })
+	if f.Kind == TextField && f.Expression != "" && len(f.Attributes) > 0 && feedsOnlySecrets {
+		f.Sensitive, f.Text, f.Expression = true, "", ""
+	}
 }
 
 // showFallback gives a field that is left null the value that the root falls back on, such as its default node.
