@@ -78,7 +78,7 @@ func TestConsoleStaysUsableThroughBadInput(t *testing.T) {
 	term.expect("✗ Files: terraform.tfvars:", "Mend the file")
 
 	l.write("terraform.tfvars", strings.Replace(original, "proxmox_insecure = true", "proxmox_insecure = false", 1))
-	term.expect("✗ Cluster:", "db-01").send("!").expect("certificate", "--ca-file").send(keyEscape).expect("db-01")
+	term.expect("✗ Cluster: the certificate", "db-01").send("!").expect("certificate", "--ca-file").send(keyEscape).expect("db-01")
 
 	l.cluster.SetFaults(sim.Faults{Unauthorized: true})
 	l.write("terraform.tfvars", original)
