@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -137,9 +138,16 @@ func (r *reading) owns(backup model.Backup, saved model.GuestConfig) bool {
 // clockSlack allows for whole seconds, and for a node's clock that is ahead of this machine's.
 const clockSlack = 2 * time.Second
 
+// applyID ends the note of a backup that an apply made.
+var applyID = regexp.MustCompile(`\d{8}-\d{6}\.\d{3}$`)
+
 // isAfter reports whether a backup was made after the apply that ended a kept guest.
 func (r *reading) isAfter(backup model.Backup, old *keptGuest) bool {
-	return !strings.HasSuffix(backup.Note(), old.from.ID) && backup.Created.After(old.from.Ended(r.folder).Add(clockSlack))
+	// Applies are named by when they began, which orders them more finely than a backup's time can.
+	if id := applyID.FindString(backup.Note()); id != "" {
+		return id > old.from.ID
+	}
+	return backup.Created.After(old.from.Ended(r.folder).Add(clockSlack))
 }
 
 // entryFor returns the kept entry of the guest that is in a backup: the first that was kept after it, or else the last.
