@@ -104,10 +104,15 @@ func (r row) remarks() (remarks []string) {
 	return remarks
 }
 
-// remark is the one line under the table: the most pressing remark, or else the tags.
+// remark is the one line under the table: the most pressing remark, or else the newest backup and the tags.
 func (r row) remark() string {
 	if remarks := r.remarks(); len(remarks) > 0 {
 		return redact.Printable(remarks[0])
 	}
-	return redact.Printable(strings.Join(r.Tags(), " "))
+	words := r.Tags()
+	// A narrow table has no room for the column of backups.
+	if backup := backupCell(r).Text; backup != "" {
+		words = append([]string{"backup:", backup, "·"}, words...)
+	}
+	return redact.Printable(strings.TrimSuffix(strings.Join(words, " "), " ·"))
 }
