@@ -9,7 +9,7 @@ import (
 	"pvefleet/model"
 )
 
-// AnyDatastore, as a disk's datastore, stands for the one with the most room on each node.
+// AnyDatastore stands for the datastore with the most room on each node.
 const AnyDatastore = "*"
 
 // Unlimited is the count of a Fit that nothing known limits.

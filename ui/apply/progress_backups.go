@@ -63,9 +63,9 @@ func (p *progressScreen) backupLines(width, room int) []string {
 	for _, backup := range backups {
 		nameWidth = min(max(nameWidth, kit.Width(backup.Name)), width/3)
 	}
-	var lines []string
-	if findings := kit.Findings(p.progress.Findings, width); len(findings) > 0 {
-		lines = append(findings, "")
+	lines := kit.Findings(p.progress.Findings, width)
+	if len(lines) > 0 {
+		lines = append(lines, "")
 	}
 	for _, backup := range backups {
 		status, elapsed := backup.Status(), ""

@@ -61,5 +61,5 @@ provider "proxmox" {
 		says("all 2 running guests named web-*", "batch 2 of 2", "web-0: restarted → 10.30.0.103", "web-1: destroyed → created").
 		says("would update these again")
 	l.expectMostDown(1, 101, 102)
-	l.expectTasks("qmdestroy", map[int]int{101: 0, 102: 1})
+	l.expectDestroys(map[int]int{101: 0, 102: 1})
 }

@@ -23,12 +23,12 @@ func (l *lab) expectMostDown(want int, vmids ...int) {
 	}
 }
 
-// expectTasks counts the tasks of one type on each guest.
-func (l *lab) expectTasks(kind string, want map[int]int) {
+// expectDestroys counts how often each VM was destroyed.
+func (l *lab) expectDestroys(want map[int]int) {
 	l.t.Helper()
 	for vmid, count := range want {
-		if got := l.cluster.CountTasks(kind, vmid); got != count {
-			l.t.Errorf("guest %d has %d %s tasks, want %d", vmid, got, kind, count)
+		if got := l.cluster.CountTasks("qmdestroy", vmid); got != count {
+			l.t.Errorf("guest %d was destroyed %d times, want %d", vmid, got, count)
 		}
 	}
 }
@@ -80,7 +80,7 @@ func TestRollRecreatesTwoAtATimeAfterBackups(t *testing.T) {
 		says("web-02: backed up → destroyed → cloned → started → 10.0.0.12 → cloud-init done")
 	l.expectMostDown(2, 101, 102, 121)
 	l.expectMostDown(1, 101, 102)
-	l.expectTasks("qmdestroy", map[int]int{101: 1, 102: 1, 121: 1, 9000: 1})
+	l.expectDestroys(map[int]int{101: 1, 102: 1, 121: 1, 9000: 1})
 }
 
 func TestRollOfASnippetCascadeStopsAtAGuestThatStaysDownAndGoesOn(t *testing.T) {
@@ -98,11 +98,11 @@ func TestRollOfASnippetCascadeStopsAtAGuestThatStaysDownAndGoesOn(t *testing.T) 
 
 	l.cluster.SetFaults(sim.Faults{Agents: map[int]sim.Agent{101: sim.AgentSilent}})
 	l.run(append(slices.Clone(roll), "--wait", "1s")...).exits(1).says("web-01 did not come back", "Not touched: web-02")
-	l.expectTasks("qmdestroy", map[int]int{121: 1, 101: 1, 102: 0})
+	l.expectDestroys(map[int]int{121: 1, 101: 1, 102: 0})
 
 	l.cluster.SetFaults(sim.Faults{})
 	l.run(roll...).ok().says("repeats nothing that is done")
-	l.expectTasks("qmdestroy", map[int]int{121: 1, 101: 1, 102: 1})
+	l.expectDestroys(map[int]int{121: 1, 101: 1, 102: 1})
 	l.expectMostDown(1, 101, 102, 121)
 }
 
@@ -140,14 +140,14 @@ func TestRollStopsAtAChangeSinceTheReviewAndAtACancel(t *testing.T) {
 		t.Errorf("exit status %d", status)
 	}
 	l.run("attach").exits(1).says("web-02", "since the review", "Not touched: web-02")
-	l.expectTasks("qmdestroy", map[int]int{101: 1, 102: 0})
+	l.expectDestroys(map[int]int{101: 1, 102: 0})
 
 	l.write("hold-web-02", "")
 	term = startTerminal(t, l.command(roll...), 160, 60).expect("10.0.0.12 → cloud-init done → waiting for the check")
 	l.run("attach", "--cancel").exits(1).says("the roll was cancelled").
 		says("web-02: destroyed → cloned → started → not seen to come back")
 	term.wait()
-	l.expectTasks("qmdestroy", map[int]int{101: 1, 102: 1})
+	l.expectDestroys(map[int]int{101: 1, 102: 1})
 }
 
 func TestRollStopsAtASurprise(t *testing.T) {

@@ -168,15 +168,15 @@ func (t *tracker) takeBackup(backup *model.GuestBackup) {
 func backupFindings(progress Progress) (findings []model.Finding) {
 	for _, backup := range progress.Backups {
 		finding := model.Finding{Code: "backup-failed", Severity: model.Blocker}
-		switch {
-		case backup.State == model.BackupUnfollowed:
+		switch backup.State {
+		case model.BackupUnfollowed:
 			finding.Code, finding.Severity = "backup-unfollowed", model.Warning
 			finding.Message = fmt.Sprintf("The backup of %s may still be running on %s, and keeps the guest locked until it ends", backup.Name, backup.Node)
 			finding.Fix = "`pvefleet backups " + backup.Name + "` lists it once it is made. To end it sooner, stop its task in Proxmox."
 			if backup.Error != "" {
 				finding.Message += ": " + backup.Error
 			}
-		case backup.State == model.BackupFailed:
+		case model.BackupFailed:
 			finding.Message = fmt.Sprintf("The backup of %s to %s failed: %s", backup.Name, backup.Storage, backup.Error)
 			finding.Fix = "The task's log is in `pvefleet history last`. Fix the cause, or name another storage."
 		default:

@@ -21,9 +21,7 @@ const (
 const (
 	UnlockRisk    = "Remove the lock only if the run that took it is dead. If it still runs, two runs will write the state, and guests will go missing from it."
 	ForceStopRisk = "Terraform gets a few seconds to save what it has, a copy of the state is kept, and then it is killed. A guest that is being created stays on the cluster and is missing from the state, and a remote state stays locked. Cancelling and waiting loses nothing."
-	PushAdvice    = "An earlier apply could not save its state, and left it in errored.tfstate or a copy. " +
-		"Until that is pushed, Terraform does not know of the guests which that apply made. " +
-		"Terraform refuses the push if the backend's state is newer."
+	PushAdvice    = "An earlier apply could not save its state, and left it in errored.tfstate. Until that is pushed, Terraform does not know of the guests which that apply made. Terraform refuses the push if the backend's state is newer."
 )
 
 // HeldLock returns the state lock that made a command fail, or nil.

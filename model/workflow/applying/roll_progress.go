@@ -112,10 +112,10 @@ func (s *Step) gateTrail() string {
 	if slices.Contains(s.completed, opCreate) {
 		parts = append(parts, "started")
 	}
-	switch {
-	case s.State == Failed:
+	switch s.State {
+	case Failed:
 		parts = append(parts, "did not come back")
-	case s.State == Unfinished:
+	case Unfinished:
 		parts = append(parts, "not seen to come back")
 	default:
 		parts = append(parts, cmp.Or(s.Health.Detail, "waiting"))

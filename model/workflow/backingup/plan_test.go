@@ -55,9 +55,9 @@ func said(plan Plan) (text string) {
 	return text
 }
 
-func protect(survey *model.Survey, storage string, count int) {
+func protectFive(survey *model.Survey, storage string) {
 	survey.Backings = map[string]model.Backing{storage: {}}
-	for range count {
+	for range 5 {
 		survey.Cover.Backups = append(survey.Cover.Backups, model.Backup{VMID: 101, Kind: model.KindVM, Storage: storage, Protected: true})
 	}
 }
@@ -80,9 +80,9 @@ func TestStorageIsChosenAsAnOperatorWould(t *testing.T) {
 		"PBS is down":            {func(s *model.Survey) { edit(s, "pbs", func(s *model.Storage) { s.Active = false }) }, "nfs"},
 		"PBS is full":            {func(s *model.Survey) { leave(s, "pbs", 19*model.GiB) }, "nfs"},
 		"no right to PBS":        {func(s *model.Survey) { s.Permissions["/storage/pbs"] = map[string]bool{} }, "nfs"},
-		"too many are protected": {func(s *model.Survey) { protect(s, "pbs", 5) }, "nfs"},
-		"a higher limit":         {func(s *model.Survey) { protect(s, "pbs", 5); s.Backings["pbs"] = model.Backing{MaxProtected: new(6)} }, "pbs"},
-		"no limit":               {func(s *model.Survey) { protect(s, "pbs", 5); s.Permissions["/"]["Datastore.Allocate"] = true }, "pbs"},
+		"too many are protected": {func(s *model.Survey) { protectFive(s, "pbs") }, "nfs"},
+		"a higher limit":         {func(s *model.Survey) { protectFive(s, "pbs"); s.Backings["pbs"] = model.Backing{MaxProtected: new(6)} }, "pbs"},
+		"no limit":               {func(s *model.Survey) { protectFive(s, "pbs"); s.Permissions["/"]["Datastore.Allocate"] = true }, "pbs"},
 		"only its node has room": {func(s *model.Survey) { leave(s, "pbs", 0); leave(s, "nfs", 0) }, "dir"},
 	} {
 		survey := cluster("dir", "nfs", "pbs")
@@ -103,7 +103,7 @@ func TestRefusalNamesItsCause(t *testing.T) {
 		"nfs has 5G free, and the backup may take 20G":   {"", func(s *model.Survey) { leave(s, "nfs", 5*model.GiB) }},
 		"lack VM.Backup on /vms/101":                     {"", func(s *model.Survey) { delete(s.Permissions["/"], "VM.Backup") }},
 		"the privileges could not be read":               {"", func(s *model.Survey) { s.Permissions = nil }},
-		"it has 5 protected backups on nfs":              {"", func(s *model.Survey) { protect(s, "nfs", 5) }},
+		"it has 5 protected backups on nfs":              {"", func(s *model.Survey) { protectFive(s, "nfs") }},
 		"it is locked (migrate)":                         {"", func(s *model.Survey) { s.Guests[0].Lock = "migrate" }},
 		"its node pve1 is down":                          {"", func(s *model.Survey) { s.Guests[0].NodeDown = true }},
 		"the cluster does not list it":                   {"", func(s *model.Survey) { s.Guests = nil }},

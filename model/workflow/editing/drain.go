@@ -15,7 +15,7 @@ import (
 
 const kindDrain editKind = "drain"
 
-// Stay, as a guest's target, leaves it where it is.
+// Stay is the target that leaves a guest where it is.
 const Stay = "stay"
 
 // DrainRequest moves a node's guests off it, or back to it.
