@@ -10,7 +10,12 @@ import (
 // Binding is the one record of a key, from which dispatch, footer, help and docs follow.
 type Binding struct {
 	// Keys are spelled as tea.KeyPressMsg.String spells them. The first is the one shown.
+	// A binding with none is run from the palette.
 	Keys []string
+	// Title names the action in the palette, such as "Reboot". Without it the palette shows Help.
+	Title string
+	// Note stands beside the title in the palette, such as "newest is 7h old".
+	Note string
 	// Hint is the word or two for the footer. Without it the key is in the help only.
 	Hint string
 	Help string
@@ -24,6 +29,11 @@ type Binding struct {
 // Key starts a binding. Several keys are separated by spaces: "down j".
 func Key(keys, hint, help string, run func() tea.Cmd) Binding {
 	return Binding{Keys: strings.Fields(keys), Hint: hint, Help: help, Run: run}
+}
+
+// Action starts a binding that has no key, and is run from the palette.
+func Action(title, help string, run func() tea.Cmd) Binding {
+	return Binding{Title: title, Help: help, Run: run}
 }
 
 // Do adapts an action that needs no command.
@@ -51,7 +61,12 @@ func (b Binding) Writing() Binding {
 var keySymbols = strings.NewReplacer("pgdown", "pgdn", "pgup", "pgup", "up", "↑", "down", "↓", "left", "←", "right", "→")
 
 // Label returns the first key as the footer shows it.
-func (b Binding) Label() string { return keySymbols.Replace(b.Keys[0]) }
+func (b Binding) Label() string {
+	if len(b.Keys) == 0 {
+		return ""
+	}
+	return keySymbols.Replace(b.Keys[0])
+}
 
 // Labels returns all the keys as the help shows them.
 func (b Binding) Labels() string { return keySymbols.Replace(strings.Join(b.Keys, " ")) }
