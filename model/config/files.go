@@ -56,6 +56,8 @@ type fileSet struct {
 	used map[string]bool
 	// bytesUsed is their size.
 	bytesUsed int
+	// revision, if set, gives the content of the overlay's files, which then only says that they exist.
+	revision func(name string) ([]byte, error)
 }
 
 func newFileSet(dir string) *fileSet {
@@ -98,13 +100,17 @@ func (s *fileSet) read(name string, foreign bool) (*file, error) {
 		return s.use(known), nil
 	}
 	source, overlaid := s.overlay[name]
-	if !overlaid {
-		var err error
-		if source, err = s.readFromDisk(name); err != nil {
-			return nil, err
-		}
-	} else if source == nil {
-		return nil, fmt.Errorf("cannot read %s: %w", name, fs.ErrNotExist)
+	var err error
+	switch {
+	case !overlaid:
+		source, err = s.readFromDisk(name)
+	case source == nil:
+		err = fmt.Errorf("cannot read %s: %w", name, fs.ErrNotExist)
+	case s.revision != nil:
+		source, err = s.revision(name)
+	}
+	if err != nil {
+		return nil, err
 	}
 	if len(source) > int(maxFileSize) {
 		return nil, tooLarge(name)
@@ -144,7 +150,8 @@ func (s *fileSet) list(dir string) ([]string, error) {
 	onDisk, listed := s.listings[dir]
 	if !listed {
 		entries, err := os.ReadDir(s.absolute(dir))
-		if err != nil {
+		// Another revision may have a directory that is not on disk.
+		if err != nil && (s.revision == nil || !errors.Is(err, fs.ErrNotExist)) {
 			return nil, withoutPath(err)
 		}
 		for _, entry := range entries {

@@ -58,6 +58,8 @@ type Planner struct {
 	// Offline and Endpoint are the flags of those names, which a plan cannot honour.
 	Offline  bool
 	Endpoint string
+	// Annotate, if set, adds to a review what only the user's checkout can tell. state reads the state, at some cost.
+	Annotate func(ctx context.Context, reviewed *review.Review, root *config.Root, state func(context.Context) (*model.State, error))
 }
 
 // Planned is a saved plan with its review. It lives in memory, so there is nothing to clean up.
@@ -135,6 +137,9 @@ func (p Planner) Plan(ctx context.Context, options PlanOptions, report func(Plan
 		}
 	}
 	planned.Review = planned.reviewWith(planned.Survey)
+	if p.Annotate != nil {
+		p.Annotate(ctx, planned.Review, planned.Root, planned.terraform.State)
+	}
 	if len(planned.Review.Losses())+len(planned.Review.Downtime()) > 0 {
 		planned.document = saved.JSON
 	}

@@ -2,34 +2,60 @@ package editing
 
 import (
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
 
+	"pvefleet/model/config"
 	"pvefleet/model/edit"
 )
 
-// maskedDiff compares the real lines and shows the masked ones, so that a changed secret is still seen to change.
 func (d *draft) maskedDiff(changes []edit.FileChange, masker secretMasker) string {
 	var diff strings.Builder
 	for _, change := range changes {
-		before, after := string(change.Before), string(change.After)
-		unified, _ := udiff.ToUnifiedDiff("", "", before, lineEdits(before, after), udiff.DefaultContextLines)
-		fmt.Fprintf(&diff, "--- %s\n+++ %s\n", diffName("a/", change.File, change.Before), diffName("b/", change.File, change.After))
 		original := d.originals[change.File]
 		if original == nil {
 			original, _ = edit.Parse(change.File, edit.SyntaxOf(change.File), change.Before)
 		}
 		edited, _ := d.Document(change.File)
-		hidden := marginsOf(change)
-		oldLines, newLines := masker.lines(original, change.Before, hidden), masker.lines(edited, change.After, hidden)
-		shift := 0
-		for _, hunk := range unified.Hunks {
-			shift += writeHunk(&diff, hunk, shift, oldLines, newLines)
-		}
+		masker.writeDiff(&diff, change, original, edited)
 	}
 	return d.editor.Redactor.Own(masker.redactor.Own(diff.String()))
+}
+
+// Diff returns a unified diff of changes that were made elsewhere, with the secrets of these roots masked.
+func Diff(changes []edit.FileChange, roots ...*config.Root) string {
+	masker := newSecretMasker(roots...)
+	var diff strings.Builder
+	for _, change := range changes {
+		masker.writeDiff(&diff, change, parseIfData(change.File, change.Before), parseIfData(change.File, change.After))
+	}
+	return masker.redactor.Own(diff.String())
+}
+
+// parseIfData returns nil for a script or a template, which is masked as plain text.
+func parseIfData(file string, source []byte) *edit.Document {
+	syntax := edit.SyntaxOf(file)
+	if syntax == edit.YAML && !slices.Contains([]string{".yaml", ".yml"}, path.Ext(file)) {
+		return nil
+	}
+	document, _ := edit.Parse(file, syntax, source)
+	return document
+}
+
+// writeDiff compares the real lines and shows the masked ones, so that a changed secret is still seen to change.
+func (m secretMasker) writeDiff(diff *strings.Builder, change edit.FileChange, original, edited *edit.Document) {
+	before, after := string(change.Before), string(change.After)
+	unified, _ := udiff.ToUnifiedDiff("", "", before, lineEdits(before, after), udiff.DefaultContextLines)
+	fmt.Fprintf(diff, "--- %s\n+++ %s\n", diffName("a/", change.File, change.Before), diffName("b/", change.File, change.After))
+	hidden := marginsOf(change)
+	oldLines, newLines := m.lines(original, change.Before, hidden), m.lines(edited, change.After, hidden)
+	shift := 0
+	for _, hunk := range unified.Hunks {
+		shift += writeHunk(diff, hunk, shift, oldLines, newLines)
+	}
 }
 
 func lineEdits(before, after string) (edits []udiff.Edit) {

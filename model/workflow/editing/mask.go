@@ -9,6 +9,7 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
+	"pvefleet/model/config"
 	"pvefleet/model/edit"
 	"pvefleet/model/redact"
 	"pvefleet/model/review"
@@ -16,15 +17,7 @@ import (
 
 // mask gives a proposal its diff, and takes the secrets of the files, before and after, out of all that it says.
 func (d *draft) mask(p *Proposal) {
-	secrets := slices.Concat(d.editor.Root.Secrets(), d.root.Secrets())
-	// A redactor of its own, as the half-typed secrets of a form must not spoil the session's.
-	masker := secretMasker{redactor: redact.New(secrets...), texts: map[string]bool{}, variables: map[string]bool{}}
-	for _, secret := range secrets {
-		masker.texts[secret] = true
-	}
-	for _, variable := range d.root.Variables() {
-		masker.variables[variable.Name] = variable.Sensitive && !variable.Fleet
-	}
+	masker := newSecretMasker(d.editor.Root, d.root)
 	p.Diff = d.maskedDiff(p.changes, masker)
 	review.Mask(p.Changes, p.Findings, masker.redactor)
 }
@@ -34,6 +27,21 @@ func (d *draft) mask(p *Proposal) {
 type secretMasker struct {
 	redactor         *redact.Redactor
 	texts, variables map[string]bool
+}
+
+func newSecretMasker(roots ...*config.Root) secretMasker {
+	// A redactor of its own, as the half-typed secrets of a form must not spoil the session's.
+	masker := secretMasker{redactor: redact.New(), texts: map[string]bool{}, variables: map[string]bool{}}
+	for _, root := range roots {
+		masker.redactor.Add(root.Secrets()...)
+		for _, secret := range root.Secrets() {
+			masker.texts[secret] = true
+		}
+		for _, variable := range root.Variables() {
+			masker.variables[variable.Name] = masker.variables[variable.Name] || variable.Sensitive && !variable.Fleet
+		}
+	}
+	return masker
 }
 
 // margins counts the bytes at a file's start and end that its diff does not show.
