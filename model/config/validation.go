@@ -9,6 +9,7 @@ import (
 	"github.com/agext/levenshtein"
 
 	"pvefleet/model"
+	"pvefleet/model/tfaddr"
 )
 
 // CodeMissingVariable is the code of the finding for a variable of the root that nothing sets.
@@ -77,10 +78,13 @@ func (s scope) check(rule *Node, subject, address string) *value {
 			explanation = cmp.Or(strings.Join(strings.Fields(s.withoutSecrets(textOf(message.cty))), " "), explanation)
 		}
 	}
+	message := fmt.Sprintf("%s fails its %s: %s", subject, rule.Key, explanation)
+	if tfaddr.IsPlumbing(address) {
+		message = "a precondition fails: " + explanation
+	}
 	s.report(model.Finding{
-		Code: "validation", Severity: model.Blocker, Address: address, Subject: condition.Text(),
-		Message: fmt.Sprintf("%s fails its %s: %s", subject, rule.Key, explanation),
-		Fix:     fmt.Sprintf("Change the value so that it meets the rule at %s.", rule.Location),
+		Code: "validation", Severity: model.Blocker, Address: address, Subject: condition.Text(), Message: message,
+		Fix: fmt.Sprintf("Change the value so that it meets the rule at %s.", rule.Location),
 	})
 	return outcome
 }

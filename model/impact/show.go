@@ -97,7 +97,7 @@ func (t table) show(pattern string, value model.Value) string {
 	case value.Sensitive || namedLikeSecret(pattern):
 		return ShownSensitive
 	// In a type that has no descriptor, there is no telling which text is secret.
-	case listed(t.FreeText, pattern) || t.descriptor.Kind == "":
+	case listed(t.FreeText, pattern) || t.descriptor.Kind == "" && !t.facility.Reads(pattern):
 		if !isFigure(text) {
 			return shownWithheld
 		}

@@ -15,11 +15,13 @@ const TypeFile = "proxmox_virtual_environment_file"
 type table struct {
 	*provider.Rules
 	descriptor *provider.Type
+	// facility is set for a type that is no guest, and that guests depend on.
+	facility *provider.Facility
 }
 
 func tableFor(resourceType, version string) table {
 	descriptor := provider.For(resourceType)
-	return table{Rules: descriptor.At(version), descriptor: descriptor}
+	return table{Rules: descriptor.At(version), descriptor: descriptor, facility: provider.FacilityFor(resourceType)}
 }
 
 func (t table) effect(pattern string) Effect { return Effect(t.Effect(pattern)) }

@@ -27,6 +27,8 @@ type Change struct {
 	Causes   []string        `json:"causes"`
 	Loses    []string        `json:"loses"`
 	Findings []model.Finding `json:"findings"`
+	// ShortCauses are the Causes without Terraform's plumbing. It is empty when they have none.
+	ShortCauses []string `json:"short_causes,omitempty"`
 
 	Type string `json:"type"`
 	// Actions are Terraform's own. An edit has none.

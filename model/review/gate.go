@@ -44,16 +44,18 @@ func (r *Review) Blockers() []model.Finding {
 // Summary counts the guests by impact, the worst first: "1 recreate · 2 restart · 3 other resources".
 func (r *Review) Summary() string { return strings.Join(r.Counts(), " · ") }
 
-// Counts returns the parts of Summary.
+// Counts returns the parts of Summary. Each change is in one of them.
 func (r *Review) Counts() (parts []string) {
 	counts := map[impact.Impact]int{}
-	var detaching, deleting, disrupting, others int
+	var detaching, detachingDown, deleting, disrupting, others int
 	for _, change := range r.Changes {
 		switch {
-		case change.Guest:
-			if counts[change.Impact]++; change.LosesData() && !change.Impact.Deletes() {
-				detaching++
+		case change.Guest && change.LosesData() && !change.Impact.Deletes():
+			if detaching++; change.HasDowntime() {
+				detachingDown++
 			}
+		case change.Guest:
+			counts[change.Impact]++
 		case change.LosesData():
 			deleting++
 		case change.HasDowntime():
@@ -68,7 +70,11 @@ func (r *Review) Counts() (parts []string) {
 		}
 	}
 	add(deleting, "deleting data")
-	add(detaching, "losing a disk")
+	if detachingDown > 0 {
+		add(detaching, fmt.Sprintf("losing a disk (%d with downtime)", detachingDown))
+	} else {
+		add(detaching, "losing a disk")
+	}
 	add(disrupting, "taking guests down")
 	for _, what := range impact.WorstFirst {
 		add(counts[what], string(what))

@@ -1,6 +1,7 @@
 package review
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -53,5 +54,45 @@ func TestTheFilesNameTheTriggerOfAPlan(t *testing.T) {
 			"change": {"actions": ["delete", "create"], "before": {"name": "b"}, "after": {"name": "b"}}}]}`), Context{Root: root})
 	if cause := r.Changes[0].Causes[0]; !strings.Contains(cause, "changes: terraform_data.revision ← input 1 → 2") {
 		t.Errorf("got %q", cause)
+	}
+	if short := r.Changes[0].ShortCauses[0]; strings.Contains(short, "terraform_data") || !strings.Contains(short, "triggers") {
+		t.Errorf("in short: %q", short)
+	}
+}
+
+func TestAShortCauseHasNoPlumbing(t *testing.T) {
+	image := Cause{Kind: CauseSetting, Origins: []Origin{{Name: "template.image_url", Place: "terraform.tfvars:3"}}}
+	rebuilt := Cause{Kind: CauseTrigger, Resource: "module.base.terraform_data.source", Upstream: &image}
+	for want, cause := range map[string]Cause{
+		"template.image_url changes, which triggers a replacement ← terraform.tfvars:3": rebuilt,
+		"its template is replaced ← template.image_url changes, which triggers a replacement ← terraform.tfvars:3": {
+			Kind: CauseUpstream, Difference: impact.Difference{Label: "template"}, Action: impact.Recreate,
+			Resource: "proxmox_virtual_environment_vm.template", Upstream: &rebuilt,
+		},
+		"a value that triggers its replacement changes":          {Kind: CauseTrigger, Resource: "null_resource.a", Upstream: &Cause{Kind: CauseSetting}},
+		"the files replace it whenever this value changes":       {Kind: CauseEditedTrigger, Resource: `terraform_data.a["b"]`},
+		"random_id.serial changes, which triggers a replacement": {Kind: CauseTrigger, Resource: "random_id.serial"},
+	} {
+		if got := cause.shortText(); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestTheSummaryCountsEachGuestOnce(t *testing.T) {
+	r := Review{Changes: []Change{
+		{Guest: true, Impact: impact.Restart, Loses: []string{"scsi1"}}, {Guest: true, Impact: impact.Update, Loses: []string{"scsi1"}},
+		{Guest: true, Impact: impact.Update},
+	}}
+	if got := r.Summary(); got != "2 losing a disk (1 with downtime) · 1 update" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestTheSettingThatDoesHarmIsShown(t *testing.T) {
+	r := Of(parse(t, `{"format_version": "1.2", "resource_changes": [{"address": "proxmox_haresource.a", "type": "proxmox_haresource",
+		"change": {"actions": ["update"], "before": {"state": "started", "comment": "a"}, "after": {"state": "stopped", "comment": "b"}}}]}`), Context{})
+	if got := fmt.Sprint(r.Changes[0].Differences); got != "[comment changes state started → stopped]" {
+		t.Errorf("got %q", got)
 	}
 }

@@ -18,15 +18,18 @@ const From = " ← "
 
 // word fills in Causes and Loses. Of the causes that read the same, the first is kept.
 func (c *Change) word() {
-	c.Causes, c.Loses = nil, wordLosses(c.Lost)
+	c.Causes, c.ShortCauses, c.Loses = nil, nil, wordLosses(c.Lost)
 	c.Why = slices.DeleteFunc(slices.Clone(c.Why), func(cause Cause) bool {
 		text := cause.String()
 		if slices.Contains(c.Causes, text) {
 			return true
 		}
-		c.Causes = append(c.Causes, text)
+		c.Causes, c.ShortCauses = append(c.Causes, text), append(c.ShortCauses, cause.shortText())
 		return false
 	})
+	if slices.Equal(c.Causes, c.ShortCauses) {
+		c.ShortCauses = nil
+	}
 }
 
 func (c Cause) String() string {
@@ -65,7 +68,7 @@ var plainCauses = map[CauseKind]string{
 
 var reasonTexts = map[string]string{
 	reasonTainted:                       "it is tainted: a create or a provisioner failed on it, or it was tainted by hand",
-	reasonRequested:                     "its replacement was asked for with -replace",
+	reasonRequested:                     "you asked to recreate it (-replace)",
 	reasonTriggered:                     "something in its replace_triggered_by changes",
 	"delete_because_no_resource_config": "its resource block is no longer in the files",
 	"delete_because_no_module":          "its module, or its key in that module's for_each, is no longer in the files",

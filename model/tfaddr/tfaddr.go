@@ -118,6 +118,12 @@ func Type(address string) string {
 	return names[0]
 }
 
+// IsPlumbing reports whether an address is that of a resource which stands for nothing, and only carries values or checks.
+func IsPlumbing(address string) bool {
+	resourceType := Type(address)
+	return resourceType == "terraform_data" || resourceType == "null_resource"
+}
+
 // Within reports whether an address is outer, an instance of it, or something inside it.
 func Within(address, outer string) bool {
 	rest, ok := strings.CutPrefix(address, outer)

@@ -81,7 +81,7 @@ func (t *tab) readApplies() tea.Msg {
 	applies, err := t.session.History().List()
 	rows := make([]applyRow, len(applies))
 	for i, apply := range applies {
-		rows[i] = applyRow{apply, apply.Outcome()}
+		rows[i] = newApplyRow(apply)
 	}
 	return appliesRead{rows, err}
 }
@@ -93,19 +93,22 @@ func (t *tab) fill() {
 }
 
 // refill keeps a cursor that is on the newest row there, so that what comes next stays in view.
-func refill[Row any](table *kit.Table[Row], rows []Row, query string) {
+func refill[Row searchable](table *kit.Table[Row], rows []Row, query string) {
 	if table.Position() == 0 {
 		table.SetRows(nil)
 	}
 	table.SetRows(matching(rows, table.Columns, query))
 }
 
-// matching keeps the rows in which each word of the query is found in some column.
-func matching[Row any](rows []Row, columns []kit.Column[Row], query string) []Row {
+// searchable is a row that the filter also finds by text that no column shows.
+type searchable interface{ unshown() string }
+
+// matching keeps the rows in which each word of the query is found.
+func matching[Row searchable](rows []Row, columns []kit.Column[Row], query string) []Row {
 	words := strings.Fields(strings.ToLower(query))
 	return slices.DeleteFunc(slices.Clone(rows), func(row Row) bool {
 		return slices.ContainsFunc(words, func(word string) bool {
-			return !slices.ContainsFunc(columns, func(column kit.Column[Row]) bool {
+			return !strings.Contains(strings.ToLower(row.unshown()), word) && !slices.ContainsFunc(columns, func(column kit.Column[Row]) bool {
 				return strings.Contains(strings.ToLower(column.Cell(row).Text), word)
 			})
 		})

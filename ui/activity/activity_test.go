@@ -1,6 +1,7 @@
 package activity
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -27,10 +28,19 @@ func TestActivity(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	var crowd []string
+	for i := range 20 {
+		crowd = append(crowd, fmt.Sprintf(`{"name": "app-%02d", "guest": true, "impact": "update"}`, i))
+	}
+	reviews := []string{
+		`{"changes": [{"name": "db-01", "guest": true, "impact": "restart"}, {"name": "web-03", "guest": true, "impact": "create"},
+			{"name": "web-04", "guest": true, "impact": "create"}, {"name": "a.b", "impact": "create"}]}`,
+		`{"changes": [` + strings.Join(crowd, ",") + `]}`, "{}",
+	}
 	for i, result := range []journal.Result{journal.Failed, journal.Applied, journal.Cancelled} {
 		started := now.Add(-time.Duration(i*20+1) * time.Hour)
 		record := journal.Record{Started: started, User: "ops@desk", Commit: "3f2a9c1", Workspace: "default", Summary: "1 restart · 2 create · 1 other resource"}
-		claim, err := folder.Begin(record, journal.Reviewed{Review: []byte("{}")})
+		claim, err := folder.Begin(record, journal.Reviewed{Review: []byte(reviews[i])})
 		if err == nil {
 			err = claim.Finish(journal.Outcome{Result: result, Ended: started.Add(95 * time.Second)})
 			claim.Close()
@@ -40,6 +50,10 @@ func TestActivity(t *testing.T) {
 		}
 	}
 	driver.Send(event.Applying{}).Golden("applies").Press("down", "enter").Expect("✓ Applied", "commit 3f2a9c1").Press("esc")
+	if shown := driver.Press("/").Type("app-19").Expect("update app-00").Screen(80, 24); strings.Contains(shown, "db-01") {
+		t.Errorf("the filter keeps another apply:\n%s", shown)
+	}
+	driver.Press("esc")
 
 	driver.Send(event.Fleet{Live: watching.View{
 		Stale:    true,

@@ -2,20 +2,47 @@ package activity
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"pvefleet/model"
 	"pvefleet/model/journal"
+	"pvefleet/model/workflow/applying"
 	"pvefleet/model/workflow/watching"
 	"pvefleet/ui/apply"
 	"pvefleet/ui/kit"
+	"pvefleet/ui/report"
 )
 
 type applyRow struct {
 	journal.Apply
 	outcome journal.Outcome
+	// changes names some of the guests, and guests all of them, for the filter.
+	changes, guests string
 }
+
+// namesInARow is how many guests are named for each kind of change.
+const namesInARow = 4
+
+func newApplyRow(entry journal.Apply) applyRow {
+	recap := applying.RecapOf(entry)
+	row := applyRow{Apply: entry, outcome: entry.Outcome(), changes: entry.Summary, guests: strings.Join(recap.Guests, " ")}
+	switch named := report.ByName(&recap.Review, namesInARow); {
+	case named != "" && recap.BatchSize > 0:
+		row.changes = fmt.Sprintf("%s · rolled, %d at a time", named, recap.BatchSize)
+	case named != "":
+		row.changes = named
+	case entry.BackupOnly() && len(recap.Guests) > 1:
+		row.changes = "back up " + report.Names(recap.Guests, namesInARow)
+	}
+	return row
+}
+
+func (r applyRow) unshown() string { return r.guests + " " + r.Summary }
+
+func (taskRow) unshown() string { return "" }
 
 type taskRow struct {
 	model.Task
@@ -53,12 +80,12 @@ func (t *tab) newApplyTable() kit.Table[applyRow] {
 		Columns: []kit.Column[applyRow]{
 			{Title: "WHEN", Cell: plain(func(row applyRow) string { return t.ago(row.Started) })},
 			{Title: "RESULT", Cell: func(row applyRow) kit.Cell { return apply.RunCell(row.Apply, row.outcome) }},
-			{Title: "TOOK", Right: true, Spare: 2, Cell: plain(func(row applyRow) string { return t.took(row.Started, row.outcome.Ended) })},
-			{Title: "WHO", Min: 10, Cell: plain(func(row applyRow) string { return row.User })},
-			{Title: "COMMIT", Spare: 1, Cell: plain(func(row applyRow) string { return cmp.Or(row.Commit, "–") })},
-			{Title: "WORKSPACE", Spare: 3, Cell: plain(func(row applyRow) string { return row.Workspace })},
-			{Title: "CHANGES", Min: 24, Cell: plain(func(row applyRow) string { return row.Summary })},
-			{Title: "ID", Spare: 4, Cell: func(row applyRow) kit.Cell { return kit.Cell{Text: row.ID, Style: kit.Dim} }},
+			{Title: "TOOK", Right: true, Spare: 3, Cell: plain(func(row applyRow) string { return t.took(row.Started, row.outcome.Ended) })},
+			{Title: "WHO", Min: 10, Spare: 1, Cell: plain(func(row applyRow) string { return row.User })},
+			{Title: "COMMIT", Spare: 2, Cell: plain(func(row applyRow) string { return cmp.Or(row.Commit, "–") })},
+			{Title: "WORKSPACE", Spare: 4, Cell: plain(func(row applyRow) string { return row.Workspace })},
+			{Title: "CHANGES", Min: 40, Cell: plain(func(row applyRow) string { return row.changes })},
+			{Title: "ID", Spare: 5, Cell: func(row applyRow) kit.Cell { return kit.Cell{Text: row.ID, Style: kit.Dim} }},
 		},
 	}
 }

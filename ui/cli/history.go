@@ -12,6 +12,8 @@ import (
 	"pvefleet/ui/report"
 )
 
+const namesInARow = 5
+
 type historyEntry struct {
 	ID        string           `json:"id"`
 	Started   time.Time        `json:"started"`
@@ -23,6 +25,7 @@ type historyEntry struct {
 	Forced    bool             `json:"forced"`
 	Result    journal.Result   `json:"result"`
 	Surprises []model.Surprise `json:"surprises"`
+	Guests    []string         `json:"guests"`
 }
 
 func (a *app) historyCommand() *cobra.Command {
@@ -49,7 +52,7 @@ With an id, the start of one, or "last", it prints that apply's review, outcome 
 func (a *app) listApplies() error {
 	applies, unreadable := a.session.History().List()
 	entries := []historyEntry{}
-	rows := [][]string{{"ID", "WHEN", "TOOK", "WHO", "COMMIT", "WORKSPACE", "RESULT", "CHANGES"}}
+	rows := [][]string{{"ID", "WHEN", "TOOK", "WHO", "COMMIT", "WORKSPACE", "RESULT", "CHANGES", "GUESTS"}}
 	for _, apply := range applies {
 		outcome, took := apply.Outcome(), ""
 		if outcome.Result != journal.Running {
@@ -61,13 +64,14 @@ func (a *app) listApplies() error {
 			progress, _ := a.session.Follower().Recorded(apply)
 			result, surprises = result+": "+report.SurpriseSummary(progress.Surprises), orEmpty(progress.Surprises)
 		}
+		guests := applying.RecapOf(apply).Guests
 		entries = append(entries, historyEntry{
 			apply.ID, apply.Started, orNull(outcome.Ended), apply.User, orNull(apply.Commit), apply.Workspace, apply.Summary, apply.Forced, outcome.Result,
-			surprises,
+			surprises, orEmpty(guests),
 		})
 		rows = append(rows, []string{
 			apply.ID, model.ShortDuration(time.Since(apply.Started)) + " ago", took, apply.User, apply.Commit, apply.Workspace,
-			result, apply.Summary,
+			result, apply.Summary, report.Names(guests, namesInARow),
 		})
 	}
 	switch {

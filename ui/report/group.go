@@ -57,12 +57,16 @@ type reason struct {
 
 func reasonsOf(change review.Change) []reason {
 	reasons := make([]reason, len(change.Causes))
-	for i, text := range change.Causes {
+	texts := change.Causes
+	if len(change.ShortCauses) == len(texts) {
+		texts = change.ShortCauses
+	}
+	for i, text := range texts {
 		r := reason{text: text}
 		isOwn := func(d impact.Difference) bool { return d.String() == r.effect }
 		if len(change.Why) == len(change.Causes) {
 			cause := change.Why[i]
-			r.effect, r.source = cause.Effect(), cause.Source()
+			r.effect, r.source = cause.Short()
 			isOwn = func(d impact.Difference) bool {
 				return cause.Kind == review.CauseSetting && d.Path == cause.Difference.Path
 			}

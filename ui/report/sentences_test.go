@@ -13,7 +13,7 @@ import (
 )
 
 // sentences names the fields and methods that hold or return pvefleet's own words.
-var sentences = strings.Fields(`Message Fix Gist Unnamed Causes Loses Outline Skipped Reasons Summary Title Label Delta
+var sentences = strings.Fields(`Message Fix Gist Unnamed Causes ShortCauses Loses Outline Skipped Reasons Summary Title Label Delta
 	Error Why Trail Stage Effect Verb Headline DifferenceText ShownUnset ShownUnknown ShownSensitive`)
 
 // methodsOnly are sentences when they are called. Fields of these names are data.

@@ -81,6 +81,11 @@ func HarmText(change review.Change) string {
 	return ""
 }
 
+// interruptions word the downtime of a change whose verb is about something worse.
+var interruptions = map[impact.Impact]string{
+	impact.Restart: "needs a restart", impact.Stop: "stops the guest", impact.Unknown: "may need a restart",
+}
+
 // Headline says in one line what matters most about a change.
 func Headline(change review.Change) string {
 	var parts []string
@@ -102,7 +107,7 @@ func Headline(change review.Change) string {
 		parts = slices.Insert(parts, lead, differencesText(shown, len(change.Differences)-len(shown)))
 	}
 	if change.Impact.Interrupts() && !change.Uncertain && (change.Blocked() || detaches(change)) {
-		parts = append(parts, "impact: "+string(change.Impact))
+		parts = append(parts, interruptions[change.Impact])
 	}
 	parts = append(parts, change.Outline, change.Live)
 	if change.PreviousAddress != "" && change.Impact != impact.Forget {
@@ -292,9 +297,9 @@ func CapacityTitle(r *review.Review) string {
 // SkippedTitle says why some checks were not made.
 func SkippedTitle(r *review.Review) string {
 	if r.ClusterChecked {
-		return "Not checked, since the cluster did not tell"
+		return "Not checked: the cluster returned no data"
 	}
-	return "Not checked, since the cluster was not read"
+	return "Not checked: the cluster was not read"
 }
 
 // DriftTitle heads what the refresh found.

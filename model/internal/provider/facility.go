@@ -1,5 +1,10 @@
 package provider
 
+import (
+	"slices"
+	"strings"
+)
+
 // Harm is what a change to a resource that is no guest does to guests or to data.
 type Harm string
 
@@ -56,6 +61,19 @@ type Facility struct {
 	// Tie is set when it makes a guest a member of something. Pool is then the attribute that names the pool.
 	Tie  Tie
 	Pool string
+}
+
+// Reads reports whether an attribute decides the harm of a change, and so is known to hold no secret. f may be nil.
+func (f *Facility) Reads(attribute string) bool {
+	if f == nil {
+		return false
+	}
+	names := []string{f.Node, f.Nodes, f.Content, f.Datastore, f.Size}
+	for _, hazard := range f.Hazards {
+		becomes, _, _ := strings.Cut(hazard.Becomes, "=")
+		names = append(append(names, becomes), strings.Fields(hazard.Changed)...)
+	}
+	return attribute != "" && slices.Contains(names, attribute)
 }
 
 // Tie is something that a guest is a member of.

@@ -31,6 +31,8 @@ func (f Follower) Follow(ctx context.Context, apply journal.Apply, report func(P
 	defer addresses.stop()
 	migrations := newMigrationWatch(f.Sources)
 	defer migrations.stop()
+	failures := newFailureWatch(ctx, f.Sources)
+	defer failures.stop()
 	for tick, changed := time.Tick(followEvery), true; ; changed = false {
 		advanced, err := t.advance()
 		if err != nil {
@@ -42,6 +44,7 @@ func (f Follower) Follow(ctx context.Context, apply journal.Apply, report func(P
 		wanted := t.Result == journal.Running || t.Result == journal.Applied && time.Since(t.Ended) < f.AddressWait && apply.IsLatest()
 		moved, awaiting := addresses.sync(t.Steps, wanted)
 		moved = migrations.sync(ctx, t.Steps) || moved
+		moved = failures.sync(t.Steps, t.Result == journal.Running) || moved
 		t.Settled = t.Result != journal.Running && !awaiting
 		if t.Settled && t.Result == journal.Applied {
 			t.Findings = append(t.Findings, missingAddresses(t.Steps)...)

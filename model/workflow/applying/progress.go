@@ -206,6 +206,7 @@ func (t *tracker) take(event model.Event) {
 	case model.EventDiagnostic:
 		if d := event.Diagnostic; d != nil && (!t.Cancelling || !isEchoOfInterrupt(*d)) {
 			t.Diagnostics = append(t.Diagnostics, *d)
+			t.takeError(*d)
 		}
 	case model.EventStarted, model.EventCompleted, model.EventErrored:
 		t.changing = true

@@ -56,6 +56,8 @@ type Step struct {
 	BackedUp bool
 	// Health is set for a guest that a roll waits for.
 	Health model.Health
+	// Failure is the error of the guest's failed task, if the cluster told it before Terraform did.
+	Failure string
 
 	// text and detail are those of a step of a restore, which is no resource.
 	text, detail string
@@ -63,6 +65,8 @@ type Step struct {
 	// operation is the latest that began, and completed holds those that ended well.
 	operation string
 	completed []string
+	// failedTask is the type of the Proxmox task that failed, where that is known.
+	failedTask string
 }
 
 func (s *Step) remaining() []string {
@@ -112,7 +116,7 @@ func (s *Step) terraformTrail() string {
 	case Pending:
 		return "to " + string(s.Impact)
 	case Failed:
-		parts = append(parts, "failed while "+s.words(s.operation).doing)
+		parts = append(parts, s.failedTrail()...)
 	case Unfinished:
 		if slices.Contains(s.completed, s.operation) {
 			parts = append(parts, "not "+s.words(s.remaining()[0]).done)

@@ -1,0 +1,145 @@
+package applying
+
+import (
+	"context"
+	"errors"
+	"regexp"
+	"slices"
+	"sync"
+	"time"
+
+	"pvefleet/model"
+	"pvefleet/model/workflow/watching"
+)
+
+const (
+	// failureTries is how often a failed guest's tasks are read, a second apart, as the cluster's list lags a new guest.
+	failureTries = 15
+	// clockSlack is how far a node's clock may be behind this one.
+	clockSlack = 5 * time.Second
+)
+
+// failedTrail says how far a step came before it failed. Terraform's "create" covers the clone, the settings and the start.
+func (s *Step) failedTrail() []string {
+	failed := "failed while " + s.words(s.operation).doing
+	switch {
+	case s.failedTask != "":
+		failed = "failed to " + model.Task{Type: s.failedTask}.Action()
+	case s.operation == opCreate:
+		failed = "failed while creating"
+	}
+	if s.Failure != "" {
+		failed += ": " + s.Failure
+	}
+	if s.operation == opCreate && (s.failedTask == "qmstart" || s.failedTask == "vzstart") {
+		return []string{s.words(opCreate).done, failed}
+	}
+	return []string{failed}
+}
+
+var (
+	taskInError  = regexp.MustCompile(`UPID:[^:\s]+:\w+:\w+:\w+:(\w+):`)
+	startInError = regexp.MustCompile(`(?i)start failed|\b(VM|container) start\b|error starting`)
+	cloneInError = regexp.MustCompile(`(?i)clone failed|\b(VM|container) clone\b|error cloning`)
+)
+
+// failedTaskIn returns the type of the Proxmox task that an error tells of, or "".
+func failedTaskIn(d model.Diagnostic) string {
+	text := d.Summary + "\n" + d.Detail
+	switch match := taskInError.FindStringSubmatch(text); {
+	case match != nil:
+		return match[1]
+	case startInError.MatchString(text):
+		return "qmstart"
+	case cloneInError.MatchString(text):
+		return "qmclone"
+	}
+	return ""
+}
+
+func (t *tracker) takeError(d model.Diagnostic) {
+	for _, i := range t.byAddress[d.Address] {
+		if step := &t.Steps[i]; step.Guest && !d.Warning && step.failedTask == "" {
+			step.failedTask = failedTaskIn(d)
+		}
+	}
+}
+
+// failureWatch asks the cluster why a guest failed. Terraform keeps its errors until
+// the whole apply has ended, which can be many minutes while other guests wait.
+type failureWatch struct {
+	Sources
+	ctx     context.Context
+	stop    context.CancelFunc
+	asked   map[int]bool
+	listing func() watching.GuestReader
+
+	mu    sync.Mutex
+	found map[int]model.Task
+}
+
+func newFailureWatch(ctx context.Context, sources Sources) *failureWatch {
+	w := &failureWatch{Sources: sources, asked: map[int]bool{}, found: map[int]model.Task{}}
+	w.ctx, w.stop = context.WithCancel(ctx)
+	w.listing = sync.OnceValue(func() watching.GuestReader {
+		cluster, _ := sources.Cluster()
+		return watching.ShareListing(cluster)
+	})
+	return w
+}
+
+// sync looks into each guest that has newly failed, and copies what was found into the steps.
+func (w *failureWatch) sync(steps []Step, running bool) (changed bool) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for i, task := range w.found {
+		steps[i].failedTask, steps[i].Failure, changed = task.Type, w.Redactor.Text(task.Status), true
+	}
+	clear(w.found)
+	for i := range steps {
+		if step := &steps[i]; running && step.Guest && step.State == Failed && !w.asked[i] {
+			w.asked[i] = true
+			go w.watch(i, *step)
+		}
+	}
+	return changed
+}
+
+func (w *failureWatch) watch(at int, step Step) {
+	cluster, err := w.Cluster()
+	reader, reads := cluster.(taskReader)
+	if err != nil || !reads {
+		return
+	}
+	for range failureTries {
+		task, listed, err := w.lastTask(reader, &step)
+		if task.Failed() && task.Started.After(step.Started.Add(-clockSlack)) {
+			w.mu.Lock()
+			defer w.mu.Unlock()
+			w.found[at] = task
+			return
+		}
+		if listed && err == nil || errors.Is(err, model.ErrUnauthorized) || errors.Is(err, model.ErrForbidden) {
+			return
+		}
+		select {
+		case <-w.ctx.Done():
+			return
+		case <-time.After(time.Second):
+		}
+	}
+}
+
+// lastTask returns the guest's newest task, and whether the cluster lists the guest.
+func (w *failureWatch) lastTask(reader taskReader, step *Step) (_ model.Task, listed bool, _ error) {
+	snapshot, err := w.listing().Snapshot(w.ctx)
+	at := slices.IndexFunc(snapshot.Guests, step.is)
+	if at < 0 {
+		return model.Task{}, false, err
+	}
+	tasks, err := reader.GuestTasks(w.ctx, snapshot.Guests[at])
+	if len(tasks) == 0 {
+		return model.Task{}, true, err
+	}
+	return tasks[0], true, err
+}

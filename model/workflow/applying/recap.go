@@ -1,0 +1,46 @@
+package applying
+
+import (
+	"encoding/json"
+
+	"pvefleet/model/journal"
+	"pvefleet/model/review"
+)
+
+// Recap is what an entry of the history set out to do.
+type Recap struct {
+	Review review.Review
+	// Guests names those that it changed, backed up or restored, the worst hit first.
+	Guests []string
+	// BatchSize is 0 unless it was rolled out.
+	BatchSize int
+}
+
+// RecapOf reads it from what every apply has stored. One whose files cannot be read gives an empty recap.
+func RecapOf(apply journal.Apply) (recap Recap) {
+	named := map[string]bool{}
+	add := func(name string) {
+		if !named[name] {
+			named[name], recap.Guests = true, append(recap.Guests, name)
+		}
+	}
+	reviewed, _ := apply.Reviewed()
+	if json.Unmarshal(reviewed.Review, &recap.Review) != nil {
+		recap.Review = review.Review{}
+	}
+	for _, change := range recap.Review.Changes {
+		if change.Guest {
+			add(change.Name)
+		}
+	}
+	if restore, _ := apply.Restore(); restore != nil {
+		add(restore.Name)
+	}
+	for _, backup := range reviewed.Backups {
+		add(backup.Name)
+	}
+	if reviewed.Roll != nil {
+		recap.BatchSize = reviewed.Roll.Size
+	}
+	return recap
+}
