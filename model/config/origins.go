@@ -21,8 +21,12 @@ func (r *Root) References(address, path string) []string {
 	return r.trace(address, path, true).resources
 }
 
+func (r *Root) newTracer(address string, everyMember bool) *tracer {
+	return &tracer{root: r, everyMember: everyMember, entry: r.entries[address], walked: map[*value]Role{}, found: map[originKey]int{}}
+}
+
 func (r *Root) trace(address, path string, everyMember bool) *tracer {
-	t := &tracer{root: r, everyMember: everyMember, entry: r.entries[address], walked: map[*value]Role{}, found: map[originKey]int{}}
+	t := r.newTracer(address, everyMember)
 	i := r.instances[address]
 	if i == nil {
 		return t

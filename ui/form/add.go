@@ -86,6 +86,7 @@ func (a addition) suggest(editor editing.Editor, d draft) string {
 func (a addition) request(editor editing.Editor, d draft) (editing.AddRequest, error) {
 	request := editing.AddRequest{
 		Name: d.setting(nameSetting, a.suggest(editor, d)), Like: a.like.Address, Into: d.setting(intoSetting, ""), Assignments: d.assignments(),
+		Prefill: true,
 	}
 	var err error
 	if request.Name == "" {

@@ -63,6 +63,9 @@ func (d *draft) addFirst(into destination, names []string, request AddRequest) (
 	if d, err = d.giveVMIDs(); err != nil {
 		return nil, nil, err
 	}
+	if request.Prefill {
+		d = d.withDHCP()
+	}
 	if d, err = d.customise(request, nil); err != nil {
 		return nil, nil, err
 	}
@@ -115,6 +118,18 @@ func (d *draft) giveVMIDs() (*draft, error) {
 		}
 	}
 	return d.reassign(wanted, func(guest model.Guest) string { return guest.FactPath(model.FactVMID) })
+}
+
+// withDHCP gives the new guests DHCP if they have no address, and that meets a rule of the root which they break.
+func (d *draft) withDHCP() *draft {
+	if d.added()[0].IP() != "" || !d.breaks(d.editor.newDraft()) {
+		return d
+	}
+	next, err := d.assign(addresses(d.added()), Assignment{Field: string(model.FactIP), Text: "dhcp"})
+	if err != nil || next.breaks(d) || !d.breaks(next) {
+		return d
+	}
+	return next
 }
 
 // standIns returns the required fields of the first new guest that nobody has given a value.

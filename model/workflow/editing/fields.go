@@ -32,6 +32,13 @@ func (r route) String() string { return strings.Join(r.keys(), ".") }
 
 func (r route) then(field config.Field) route { return append(slices.Clip(r), field) }
 
+// required reports whether a field must have a value. Nothing must, inside an optional object that is left out.
+func (r route) required() bool {
+	return !r.last().Optional && !slices.ContainsFunc(r[:len(r)-1], func(above config.Field) bool {
+		return above.Optional && above.Node == nil && !hasValue(above.Value)
+	})
+}
+
 // routeOf spells a route through fields of which only the names are known.
 func routeOf(keys []string) (fields route) {
 	for _, key := range keys {

@@ -62,11 +62,13 @@ func (d *draft) form(guest model.Guest) (Form, error) {
 			form.Fields = append(form.Fields, d.factLine(guest, entry, fact))
 		}
 	}
+	d.arrange(form.Fields, guest, entry)
 	return form, nil
 }
 
 func (f *FormField) describe(use meaning) {
 	f.Fact, f.Attributes, f.Subject, f.Unit = use.fact, use.attributes, use.subject, use.unit
+	f.SureUnit = use.unit != 0 && (use.proved || unitSuffix.MatchString(f.Label))
 }
 
 // hideComputedSecret hides a text that is computed from a sensitive value, whatever its field is named.
@@ -90,7 +92,7 @@ func appendFormFields(lines []FormField, fields route, near model.Location, anno
 	field := fields.last()
 	line := FormField{
 		Path: fields.String(), Label: field.Name, Depth: len(fields) - 1, Kind: formKind(field), Help: field.Help,
-		Written: field.Node != nil, Required: !field.Optional, Unknown: field.Unknown, Location: near,
+		Written: field.Node != nil, Required: fields.required(), Unknown: field.Unknown, Location: near,
 	}
 	if field.Node != nil {
 		line.Location = field.Node.Location
@@ -183,7 +185,8 @@ func (d *draft) factLine(guest model.Guest, entry config.Entry, fact model.Fact)
 	path := guest.FactPath(fact)
 	line := FormField{
 		Path: string(fact), Label: string(fact), Kind: NumberField, Text: guest.Attributes.Text(path), Unknown: guest.Unknowns[fact],
-		Fact: fact, Attributes: []string{path}, Unit: attributeUnit(path), Location: entry.Resource.Location,
+		Fact: fact, Attributes: []string{path}, Unit: attributeUnit(path), SureUnit: attributeUnit(path) != 0,
+		Location: entry.Resource.Location,
 	}
 	switch fact {
 	case model.FactTags:

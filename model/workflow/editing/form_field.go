@@ -63,6 +63,12 @@ type FormField struct {
 	// Unit is what a bare number means in a field that holds a size, and zero otherwise.
 	Unit     model.Size
 	Location model.Location
+	// SureUnit is set when the Unit is proved by what the field feeds or spelled in its name, and not guessed.
+	SureUnit bool
+	// Section is empty for a line that is no field of a guest. The members of an object may each have another.
+	Section Section
+	// Risky is set when a slip here may replace, move or stop the guest, or change a disk.
+	Risky bool
 }
 
 // Form is the fields of one guest, or the root's variables.

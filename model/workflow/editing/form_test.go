@@ -81,3 +81,85 @@ func TestVariablesFormHidesSecretsAndTheFleet(t *testing.T) {
 		t.Error(diff)
 	}
 }
+
+// sectionsOf lists the values of a form by section.
+func sectionsOf(form Form) (lines []string) {
+	for _, section := range Sections() {
+		line := ""
+		for _, f := range form.Fields {
+			if f.Section == section && f.Kind != ObjectField && (f.Depth == 0 || f.Kind < ObjectField) {
+				line += " " + f.Path
+			}
+		}
+		if line != "" {
+			lines = append(lines, string(section)+":"+line)
+		}
+	}
+	return lines
+}
+
+func TestAFieldsSectionComesFromWhatItFeeds(t *testing.T) {
+	w := benchOf(t, map[string]string{"main.tf": `
+variable "kisten" {
+  type = map(object({
+    nummer  = number
+    kerne   = number
+    klasse  = string
+    wo      = string
+    disk    = string
+    segment = optional(number)
+    platten = optional(list(object({ gross = number })), [])
+    start   = object({ wer = string, adresse = string })
+    ipv6    = optional(object({ address = string }))
+    notiz   = optional(string)
+  }))
+  default = { a = { nummer = 101, kerne = 2, klasse = "s", wo = "pve1", disk = "vmbr0", start = { wer = "ops", adresse = "dhcp" } } }
+}
+resource "proxmox_virtual_environment_vm" "vm" {
+  for_each    = var.kisten
+  name        = each.key
+  vm_id       = each.value.nummer
+  node_name   = each.value.wo
+  description = each.value.notiz
+  cpu { cores = each.value.kerne }
+  memory { dedicated = { s = 1024, l = 4096 }[each.value.klasse] }
+  network_device {
+    bridge  = each.value.disk
+    vlan_id = each.value.segment
+  }
+  dynamic "disk" {
+    for_each = each.value.platten
+    content { size = disk.value.gross }
+  }
+  initialization {
+    user_account { username = each.value.start.wer }
+    ip_config {
+      ipv4 { address = each.value.start.adresse }
+    }
+  }
+}`})
+	form, err := w.editor().Form("a")
+	w.must(err)
+	want := []string{
+		"size: kerne klasse memory_mb", "disks: platten disk_gb", "network: disk segment start.adresse ipv6.address gateway",
+		"placement: nummer wo", "cloud-init: start.wer", "other: notiz tags",
+	}
+	if diff := cmp.Diff(want, sectionsOf(form)); diff != "" {
+		t.Error(diff)
+	}
+	for _, f := range form.Fields {
+		if f.Path == "ipv6.address" && f.Required || f.Path == "start.wer" && !f.Required || f.Path == "nummer" && !f.Risky {
+			t.Errorf("got %+v", f)
+		}
+	}
+}
+
+func TestTelmatesFieldsHaveSectionsToo(t *testing.T) {
+	w := exampleBench(t, "telmate-map")
+	form, err := w.editor().Form(w.editor().Root.Guests()[0].Address)
+	w.must(err)
+	want := []string{"size: vm_cores vm_memory", "disks: disk_size", "network: ipconfig", "placement: target_node vmid", "other: vm_name tags"}
+	if diff := cmp.Diff(want, sectionsOf(form)); diff != "" {
+		t.Error(diff)
+	}
+}

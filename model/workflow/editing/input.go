@@ -91,7 +91,7 @@ func ParseBool(text string) (bool, error) {
 	case "false", "no", "n", "off", "0", "disabled":
 		return false, nil
 	}
-	return false, usage("%q is neither yes nor no", text)
+	return false, usage("%q is neither true nor false", text)
 }
 
 func readNumber(text string, use meaning) (edit.Value, error) {

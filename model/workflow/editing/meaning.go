@@ -23,6 +23,8 @@ type meaning struct {
 	// unit is what a bare number means, and step what the size must be a multiple of.
 	unit, step model.Size
 	positive   bool
+	// proved is set when the field's number, in that unit, is the size that its attribute has.
+	proved bool
 }
 
 // settableFacts can be assigned by name, whatever the user's file calls them.
@@ -107,7 +109,8 @@ func meaningOf(guest model.Guest, field config.Field, attributes []string) meani
 			use.subject = subject
 		}
 		if unit := attributeUnit(attribute); unit != 0 && use.unit == 0 {
-			use.unit, use.step = unitOf(field, guest.Attributes.Text(attribute), unit), sizeStep(guest, attribute)
+			use.unit, use.proved = unitOf(field, guest.Attributes.Text(attribute), unit)
+			use.step = sizeStep(guest, attribute)
 		}
 	}
 	use.positive = use.fact == model.FactCores || use.fact == model.FactMemory
@@ -166,21 +169,22 @@ func sizeStep(guest model.Guest, attribute string) model.Size {
 }
 
 // unitOf compares a field's number with the size that it gives.
-func unitOf(field config.Field, attribute string, attributeUnit model.Size) model.Size {
+func unitOf(field config.Field, attribute string, attributeUnit model.Size) (_ model.Size, proved bool) {
 	current := valueOf(field)
 	number, _ := strconv.ParseFloat(current.Text, 64)
 	size, err := model.ParseSize(attribute, attributeUnit)
 	if number > 0 && err == nil {
 		for _, unit := range []model.Size{model.MiB, model.GiB, model.KiB, model.TiB, model.Byte} {
 			if math.Abs(size.In(unit)-number) < 1e-9 {
-				return unit
+				return unit, true
 			}
 		}
 	}
 	if current.Type == edit.StringType && number == 0 && !sizeText.MatchString(current.Text) {
-		return 0
+		return 0, false
 	}
-	return unitByName(field.Name, attributeUnit)
+	// With no number yet, one that is typed is read in this unit.
+	return unitByName(field.Name, attributeUnit), number == 0
 }
 
 func unitByName(name string, otherwise model.Size) model.Size {

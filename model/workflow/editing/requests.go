@@ -70,6 +70,8 @@ type AddRequest struct {
 	// Spread places the guests on the nodes with the most room.
 	Spread      bool
 	Assignments []Assignment
+	// Prefill starts a collection's first guest on DHCP if the root refuses one with no address. A form sets it, as it shows the value.
+	Prefill bool
 
 	// vmid is that of a guest that is being adopted.
 	vmid int
