@@ -19,4 +19,8 @@ type CloudInit struct {
 	State CloudInitState
 	// Detail is the first error, or why the state cannot be read.
 	Detail string
+	// Errors holds every error so far, one a line.
+	Errors string
+	// Stage is the stage that is running, such as "modules-final".
+	Stage string
 }

@@ -25,3 +25,34 @@ type PendingChange struct {
 	Key, Current, Next string
 	Delete             bool
 }
+
+// Bridge is a bridge or an SDN network on a node.
+type Bridge struct {
+	Name      string
+	Active    bool
+	VLANAware bool
+	// VLANs is what a VLAN-aware bridge carries, such as "2-100 200". Empty means all.
+	VLANs string
+	// Isolated is set for a plain bridge with neither a port nor an address, which leads nowhere.
+	Isolated bool
+}
+
+// FileSystem is a mounted file system of a guest.
+type FileSystem struct {
+	Mount, Type string
+	// Total leaves out the blocks that are reserved for root.
+	Used, Total Size
+}
+
+// Call sums up the requests to one API route that had the same result. It holds no name, address or value.
+type Call struct {
+	// Route has placeholders: "GET /nodes/{node}/qemu/{vmid}/config".
+	Route string `json:"route"`
+	Count int    `json:"count"`
+	// Failure is empty for a call that was answered with status 200.
+	Failure string `json:"failure,omitempty"`
+	// Unreadable is set for a reply that had an unexpected shape.
+	Unreadable bool `json:"unreadable"`
+	// Shape gives the types in the reply.
+	Shape string `json:"shape,omitempty"`
+}

@@ -7,9 +7,13 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"net/http"
 	"net/netip"
 	"net/url"
+	"reflect"
+	"slices"
 	"strconv"
+	"sync/atomic"
 	"time"
 
 	pve "github.com/luthermonson/go-proxmox"
@@ -33,6 +37,10 @@ type Client struct {
 	readOnly bool
 	// common holds the options of every go-proxmox client: the login, above all.
 	common []pve.Option
+	// sign adds the login to a request that go-proxmox does not make.
+	sign func(*http.Request) error
+	// calls is nil unless RecordCalls was called.
+	calls atomic.Pointer[callLog]
 }
 
 // New checks the connection's settings and returns a client. It makes no request.
@@ -71,6 +79,16 @@ func (c *Client) Endpoint() string {
 	return first.Host
 }
 
+// answeringURL is the whole URL of Endpoint.
+func (c *Client) answeringURL() string {
+	answering := c.Endpoint()
+	at := slices.IndexFunc(c.endpoints, func(endpoint string) bool {
+		address, err := url.Parse(endpoint)
+		return err == nil && address.Host == answering
+	})
+	return c.endpoints[max(at, 0)]
+}
+
 // Identity returns the user or the token's name, without any secret.
 func (c *Client) Identity() string { return c.identity }
 
@@ -78,7 +96,12 @@ func (c *Client) Identity() string { return c.identity }
 func (c *Client) Close() { c.transport.CloseIdleConnections() }
 
 // get reads one path, and returns errors as go-proxmox gave them.
-func (c *Client) get(ctx context.Context, path string, reply any) error {
+func (c *Client) get(ctx context.Context, path string, reply any) (err error) {
+	if calls := c.calls.Load(); calls != nil {
+		seen := &exchange{method: http.MethodGet, path: path}
+		ctx = context.WithValue(ctx, exchangeKey{}, seen)
+		defer func() { calls.add(seen, reflect.TypeOf(reply), err) }()
+	}
 	ctx, cancel := context.WithTimeout(ctx, time.Duration(len(c.endpoints))*answerTimeout+connectTimeout)
 	defer cancel()
 	if c.tickets == nil {

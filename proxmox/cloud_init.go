@@ -7,11 +7,12 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
+	"slices"
+	"strings"
 
 	pve "github.com/luthermonson/go-proxmox"
 
 	"pvefleet/model"
-	"pvefleet/model/redact"
 )
 
 // Cloud-init writes the first file when it begins and the second when it ends. /run is empty after each boot.
@@ -37,11 +38,11 @@ func (c *Client) CloudInit(ctx context.Context, guest model.LiveGuest) (model.Cl
 		return cloudInitOutcome(content), nil
 	}
 	if errors.Is(err, errNoFile) {
-		_, err = c.readGuestFile(ctx, guest, cloudInitStatus)
+		content, err = c.readGuestFile(ctx, guest, cloudInitStatus)
 	}
 	switch refusal, refused := pve.AsAPIError(err); {
 	case err == nil:
-		return model.CloudInit{State: model.CloudInitRunning}, nil
+		return cloudInitProgress(content), nil
 	case errors.Is(err, errNoFile):
 		return model.CloudInit{State: model.CloudInitAbsent}, nil
 	case refused && (refusal.StatusCode == http.StatusForbidden || refusal.StatusCode == http.StatusNotImplemented ||
@@ -57,9 +58,35 @@ func cloudInitOutcome(content string) model.CloudInit {
 	case json.Unmarshal([]byte(content), &result) != nil:
 		return model.CloudInit{State: model.CloudInitUnreadable, Detail: cloudInitResult + " is not cloud-init's JSON"}
 	case len(result.V1.Errors) > 0:
-		return model.CloudInit{State: model.CloudInitFailed, Detail: redact.Printable(string(result.V1.Errors[0]))}
+		return model.CloudInit{State: model.CloudInitFailed, Detail: string(result.V1.Errors[0]), Errors: joinLines(result.V1.Errors)}
 	}
 	return model.CloudInit{State: model.CloudInitDone}
+}
+
+// cloudInitProgress takes what it can from the file, which cloud-init may be rewriting.
+func cloudInitProgress(content string) model.CloudInit {
+	type stage struct{ Errors []text }
+	var status struct {
+		V1 struct {
+			Stage   text
+			Local   stage `json:"init-local"`
+			Network stage `json:"init"`
+			Config  stage `json:"modules-config"`
+			Final   stage `json:"modules-final"`
+		}
+	}
+	_ = json.Unmarshal([]byte(content), &status)
+	v1 := status.V1
+	errs := slices.Concat(v1.Local.Errors, v1.Network.Errors, v1.Config.Errors, v1.Final.Errors)
+	return model.CloudInit{State: model.CloudInitRunning, Stage: string(v1.Stage), Errors: joinLines(errs)}
+}
+
+func joinLines(texts []text) string {
+	lines := make([]string, len(texts))
+	for i, line := range texts {
+		lines[i] = string(line)
+	}
+	return strings.Join(lines, "\n")
 }
 
 func (c *Client) readGuestFile(ctx context.Context, guest model.LiveGuest, path string) (string, error) {

@@ -70,15 +70,36 @@ func (c *Client) ClusterStatus(ctx context.Context) (model.ClusterStatus, error)
 
 // Bridges reads the bridges and SDN networks on a node that the caller may see.
 func (c *Client) Bridges(ctx context.Context, node string) ([]string, error) {
-	devices, err := readList[struct{ Iface text }](ctx, c, "the bridges of "+node, nodePath(node)+"/network?type=any_bridge")
+	bridges, err := c.BridgeDetails(ctx, node)
 	var names []string
-	for _, device := range devices {
-		if device.Iface != "" {
-			names = append(names, string(device.Iface))
-		}
+	for _, bridge := range bridges {
+		names = append(names, bridge.Name)
 	}
 	slices.Sort(names)
 	return names, err
+}
+
+// BridgeDetails is Bridges with the state and the VLANs of each.
+func (c *Client) BridgeDetails(ctx context.Context, node string) ([]model.Bridge, error) {
+	type device struct {
+		Iface, Type, CIDR, CIDR6, Address text
+		Active                            number
+		Ports                             text   `json:"bridge_ports"`
+		VLANs                             text   `json:"bridge_vids"`
+		VLANAware                         number `json:"bridge_vlan_aware"`
+	}
+	devices, err := readList[device](ctx, c, "the bridges of "+node, nodePath(node)+"/network?type=any_bridge")
+	var bridges []model.Bridge
+	for _, d := range devices {
+		if d.Iface != "" {
+			bridges = append(bridges, model.Bridge{
+				// Only a Linux bridge is sure to be listed with its state.
+				Name: string(d.Iface), Active: d.Active != 0 || d.Type != "bridge", VLANAware: d.VLANAware != 0, VLANs: string(d.VLANs),
+				Isolated: d.Type == "bridge" && d.Ports+d.CIDR+d.CIDR6+d.Address == "",
+			})
+		}
+	}
+	return bridges, err
 }
 
 // Volumes reads the ids of the volumes in a datastore.

@@ -33,7 +33,10 @@ func (c *Client) loginOption(connection model.Connection) (pve.Option, error) {
 		if !ok {
 			return nil, model.Errorf(model.ErrUnauthorized, "the API token must be in the format USER@REALM!NAME=SECRET: correct it, and in a shell put it in single quotes so that the ! is kept")
 		}
-		c.identity = id
+		c.identity, c.sign = id, func(request *http.Request) error {
+			request.Header.Set("Authorization", "PVEAPIToken="+id+"="+secret)
+			return nil
+		}
 		return pve.WithAPIToken(id, secret), nil
 	}
 	keeper := &ticketKeeper{user: strings.TrimSpace(connection.Username), password: connection.Password, request: c.requestTicket}
@@ -46,7 +49,7 @@ func (c *Client) loginOption(connection model.Connection) (pve.Option, error) {
 	case !strings.Contains(keeper.user, "@"):
 		return nil, model.Errorf(model.ErrUnauthorized, "the user name %q has no realm: write it as %s@pam or %[2]s@pve", keeper.user, keeper.user)
 	}
-	c.tickets, c.identity = keeper, keeper.user
+	c.tickets, c.identity, c.sign = keeper, keeper.user, keeper.sign
 	return pve.WithRequestInterceptor(keeper.sign), nil
 }
 

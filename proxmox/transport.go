@@ -74,6 +74,11 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
+	if seen, recorded := request.Context().Value(exchangeKey{}).(*exchange); recorded {
+		if err := seen.keep(request, response); err != nil {
+			return nil, err
+		}
+	}
 	// A dead node is dead from every endpoint. go-proxmox would try them all on
 	// 595 and 596, and then lose the status; it takes 599 as an answer.
 	if response.StatusCode >= firstRelayStatus {

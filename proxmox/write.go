@@ -29,22 +29,26 @@ type parameters map[string]string
 // The action completes "cannot ...". A read comes first: it finds an endpoint that answers and renews the
 // ticket, so that neither a failover nor a login is ever a reason to send the write again.
 func (c *Client) write(ctx context.Context, action, method, path string, given parameters) (string, error) {
+	reply, err := writeFor[text](ctx, c, action, method, path, given)
+	return string(reply), err
+}
+
+// writeFor is write for a reply of any type.
+func writeFor[T any](ctx context.Context, c *Client, action, method, path string, given parameters) (reply T, err error) {
 	if c.readOnly {
-		return "", model.ErrReadOnly
+		return reply, model.ErrReadOnly
 	}
 	if _, err := c.Version(ctx); err != nil {
-		return "", err
+		return reply, err
 	}
 	if c.tickets != nil {
 		if err := c.tickets.readyToWrite(ctx); err != nil {
-			return "", c.explain(ctx, "a new ticket", err)
+			return reply, c.explain(ctx, "a new ticket", err)
 		}
 	}
 	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
 	defer cancel()
 	maps.DeleteFunc(given, func(_, value string) bool { return value == "" })
-	var reply text
-	var err error
 	switch api := c.writer(); {
 	case method == http.MethodDelete && len(given) > 0:
 		err = api.DeleteWithParams(ctx, path, given, &reply)
@@ -56,21 +60,16 @@ func (c *Client) write(ctx context.Context, action, method, path string, given p
 		err = api.Post(ctx, path, given, &reply)
 	}
 	if err != nil {
-		return "", c.explainWrite(action, err)
+		return reply, c.explainWrite(action, err)
 	}
-	return string(reply), nil
+	return reply, nil
 }
 
 // writer knows only the endpoint that answered last. It opens a new connection, as one that was kept may have died unnoticed.
 func (c *Client) writer() *pve.Client {
-	answering := c.Endpoint()
-	at := slices.IndexFunc(c.endpoints, func(endpoint string) bool {
-		address, err := url.Parse(endpoint)
-		return err == nil && address.Host == answering
-	})
 	once := c.transport.Clone()
 	once.DisableKeepAlives, once.ResponseHeaderTimeout = true, writeTimeout
-	return pve.NewClient(c.endpoints[max(at, 0)]+apiPath, append([]pve.Option{pve.WithHTTPClient(httpClient(once))}, c.common...)...)
+	return pve.NewClient(c.answeringURL()+apiPath, append([]pve.Option{pve.WithHTTPClient(httpClient(once))}, c.common...)...)
 }
 
 // startTask is write for a call that is answered with a task.

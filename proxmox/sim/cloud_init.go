@@ -31,7 +31,16 @@ func (c *Cluster) agentFileRead(r *request, guest *Guest) (any, error) {
 	}
 	path, ended := r.params["file"], time.Since(guest.bootedAt) >= c.faults.CloudInitFor
 	if guest.Spec().CloudInit && (path == "/run/cloud-init/status.json" || path == "/run/cloud-init/result.json" && ended) {
-		content, err := json.Marshal(object{"v1": object{"datasource": "DataSourceNoCloud [seed=/dev/sr0]", "errors": errs}})
+		report := object{"datasource": "DataSourceNoCloud [seed=/dev/sr0]"}
+		switch {
+		case path == "/run/cloud-init/result.json":
+			report["errors"] = errs
+		case ended:
+			report["stage"], report["modules-final"] = nil, object{"errors": errs}
+		default:
+			report["stage"], report["modules-final"] = "modules-final", object{"errors": []string{}}
+		}
+		content, err := json.Marshal(object{"v1": report})
 		return object{"content": string(content)}, err
 	}
 	return nil, failed(fmt.Sprintf("Agent error: failed to open file '%s' (mode: 'r'): No such file or directory", path))

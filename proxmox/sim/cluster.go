@@ -67,6 +67,7 @@ type Cluster struct {
 	backups         []*Backup
 	retention       map[string]Retention
 	hasPBS          bool
+	consoles        []*console
 }
 
 type nodeAddresses struct{ api, ssh *net.TCPAddr }

@@ -45,6 +45,7 @@ var sampleParameters = map[string]string{
 	"/vzdump":                               "vmid=500&storage=nfs",
 	"/extractconfig":                        "volume=" + sampleBackup,
 	"/agent/file-read":                      "file=/run/cloud-init/status.json",
+	"/vncwebsocket":                         "port=5900&vncticket=sample",
 	"/unlink":                               "idlist=ide2",
 	"/rrddata":                              "timeframe=hour",
 	"/query-url-metadata":                   "url=https://example.invalid/a.iso",
@@ -92,7 +93,10 @@ func (c *caller) furnish() (upid string) {
 	c.guests, c.files, c.backupJobs, c.replicationJobs = map[int]*Guest{}, map[fileKey]file{}, nil, nil
 	c.pools = map[string]string{"lab": "an empty pool"}
 	c.seed(4)
-	c.backups = nil
+	c.backups, c.consoles = nil, nil
+	for _, vmid := range []int{500, 503} {
+		c.consoles = append(c.consoles, &console{vmid: vmid, port: firstConsolePort, ticket: "sample", user: TokenID, opened: time.Now()})
+	}
 	unlock()
 	c.Edit(501, func(g *Guest) { g.HAState, g.Pool = haStarted, "prod" })
 	for _, vmid := range []int{500, 503} {

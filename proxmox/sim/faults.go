@@ -42,6 +42,12 @@ type Faults struct {
 	// CloudInitFor is how long cloud-init runs after a start, and CloudInitErrors holds the error that it ends with in some guests.
 	CloudInitFor    time.Duration
 	CloudInitErrors map[int]string
+	// FullGuests have no room left on their root file system.
+	FullGuests []int
+	// BridgeVLANs limits the VLANs that the bridges carry, such as "2-100".
+	BridgeVLANs string
+	// ConsoleRefusesTokens is a node from before qemu-server 9.1.7, whose consoles take only a user's ticket.
+	ConsoleRefusesTokens bool
 
 	// CloneTime is how long a clone takes, and TaskTime how long every other task does.
 	CloneTime, TaskTime time.Duration

@@ -91,7 +91,7 @@ func (c *Cluster) storageContent(r *request) (any, error) {
 		}
 	}
 	for _, guest := range c.guests {
-		if store.path != "" || (guest.Node != r.node && !store.shared) || !c.sees(guest) {
+		if (guest.Node != r.node && !store.shared) || !c.sees(guest) {
 			continue
 		}
 		content := map[model.Kind]string{model.KindVM: "images", model.KindLXC: "rootdir"}[guest.Kind]

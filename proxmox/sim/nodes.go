@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -119,6 +120,7 @@ func (c *Cluster) nodeNetwork(r *request) (any, error) {
 	}
 	for i, name := range bridges {
 		bridge := object{"iface": name, "type": "bridge", "active": 1, "autostart": 1, "method": "manual", "bridge_vlan_aware": 1}
+		bridge["bridge_ports"], bridge["bridge_vids"] = "eno"+strconv.Itoa(i+1), cmp.Or(c.faults.BridgeVLANs, "2-4094")
 		if i == 0 {
 			bridge["method"], bridge["gateway"] = "static", "10.0.0.1"
 			bridge["cidr"] = fmt.Sprintf("10.0.0.%d/24", 251+slices.Index(nodeNames, r.node))

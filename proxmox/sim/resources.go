@@ -157,8 +157,11 @@ func (c *Cluster) listGuests(kind model.Kind) handler {
 	}
 }
 
-func guestStatus(_ *request, guest *Guest) (any, error) {
+func (c *Cluster) guestStatus(_ *request, guest *Guest) (any, error) {
 	record := guest.statusRecord()
+	if guest.Kind == model.KindLXC && guest.Running {
+		record["disk"], _ = c.rootUsage(guest)
+	}
 	if record["ha"] = (object{"managed": flag(guest.HAState != "")}); guest.Kind == model.KindVM {
 		record["qmpstatus"] = guest.status()
 	}

@@ -90,6 +90,7 @@ func (c *Cluster) routes() map[string]handler {
 		"POST " + vm + "/move_disk":                   onVM("VM.Config.Disk", c.moveDisk),
 		"POST " + vm + "/agent/ping":                  onVM("", c.agentPing),
 		"GET " + vm + "/agent/file-read":              onVM("", c.agentFileRead),
+		"GET " + vm + "/agent/get-fsinfo":             onVM("", c.agentFileSystems),
 		"GET " + vm + "/agent/network-get-interfaces": onVM("", c.agentInterfaces),
 		"POST " + node + "/lxc":                       c.createContainer,
 		"POST " + ct + "/move_volume":                 onCT("VM.Config.Disk", c.moveDisk),
@@ -102,13 +103,15 @@ func (c *Cluster) routes() map[string]handler {
 		routes["GET "+guest+"/config"] = c.onGuest(kind, "VM.Audit", c.guestConfig)
 		routes["GET "+guest+"/pending"] = c.onGuest(kind, "VM.Audit", pendingConfig)
 		routes["GET "+guest+"/rrddata"] = c.onGuest(kind, "VM.Audit", guestHistory)
-		routes["GET "+guest+"/status/current"] = c.onGuest(kind, "VM.Audit", guestStatus)
+		routes["GET "+guest+"/status/current"] = c.onGuest(kind, "VM.Audit", c.guestStatus)
 		routes["PUT "+guest+"/config"] = c.onGuest(kind, "", c.updateConfig)
 		routes["PUT "+guest+"/resize"] = c.onGuest(kind, "VM.Config.Disk", c.resize)
 		routes["GET "+guest+"/snapshot"] = c.onGuest(kind, "VM.Audit", listSnapshots)
 		routes["POST "+guest+"/clone"] = c.onGuest(kind, "VM.Clone", c.clone)
 		routes["POST "+guest+"/migrate"] = c.onGuest(kind, "VM.Migrate", c.migrate)
 		routes["POST "+guest+"/template"] = c.onGuest(kind, "VM.Allocate", c.makeTemplate)
+		routes["POST "+guest+"/termproxy"] = c.onGuest(kind, "VM.Console", c.startConsole)
+		routes["GET "+guest+"/vncwebsocket"] = c.onGuest(kind, "VM.Console", c.connectConsole)
 		routes["DELETE "+guest] = c.onGuest(kind, "VM.Allocate", c.destroy)
 		for _, action := range []string{"start", "stop", "shutdown", "reboot"} {
 			routes["POST "+guest+"/status/"+action] = c.onGuest(kind, "VM.PowerMgmt", c.power(action))

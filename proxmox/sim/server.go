@@ -64,6 +64,10 @@ func (c *Cluster) serveCall(h handler) http.HandlerFunc {
 			refuse(w, err)
 			return
 		}
+		if upgrade, isWebSocket := data.(http.Handler); isWebSocket {
+			upgrade.ServeHTTP(w, httpRequest)
+			return
+		}
 		w.Header().Set("Content-Type", "application/json;charset=UTF-8")
 		_ = json.NewEncoder(w).Encode(object{"data": data})
 	}

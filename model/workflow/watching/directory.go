@@ -173,13 +173,18 @@ func find(members []model.Member, name string) (model.Member, error) {
 	return model.Member{}, fmt.Errorf("no guest is called %q in the files or the cluster: `pvefleet status` lists those that the credentials may see", name)
 }
 
-// Login finds how to log in to one guest. user may be empty.
-func (d *Directory) Login(ctx context.Context, name, user string) (Login, error) {
+// Find returns the one guest that has this name, key, address or VMID.
+func (d *Directory) Find(ctx context.Context, name string) (model.Member, error) {
 	_, members, err := d.join(ctx)
 	if err != nil {
-		return Login{}, err
+		return model.Member{}, err
 	}
-	member, err := find(members, name)
+	return find(members, name)
+}
+
+// Login finds how to log in to one guest. user may be empty.
+func (d *Directory) Login(ctx context.Context, name, user string) (Login, error) {
+	member, err := d.Find(ctx, name)
 	if err != nil {
 		return Login{}, err
 	}
