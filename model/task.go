@@ -49,6 +49,7 @@ var taskActions = map[string]string{
 	"qmdestroy": "destroy", "vzdestroy": "destroy", "qmigrate": "migrate", "vzmigrate": "migrate",
 	"qmtemplate": "make template", "vztemplate": "make template", "qmrestore": "restore", "vzrestore": "restore",
 	"qmsnapshot": "snapshot", "vzsnapshot": "snapshot", "qmrollback": "roll back", "vzrollback": "roll back",
+	"qmdelsnapshot": "delete snapshot", "vzdelsnapshot": "delete snapshot", "hastart": "HA start", "hastop": "HA stop",
 	"qmconfig": "configure", "qmreset": "reset", "qmmove": "move disk", "move_volume": "move disk",
 	"resize": "resize disk", "vzdump": "back up", "vncproxy": "console", "imgcopy": "upload", "imgdel": "delete file",
 }

@@ -14,10 +14,13 @@ const passwordKey, masked = "cipassword", "********"
 
 // Config reads a guest's configuration, with pending changes applied, as the provider reads it.
 func (c *Client) Config(ctx context.Context, guest model.LiveGuest) (model.GuestConfig, error) {
+	return c.config(ctx, guest, "the configuration of "+nameOf(guest), guestPath(guest)+"/config")
+}
+
+func (c *Client) config(ctx context.Context, guest model.LiveGuest, what, path string) (model.GuestConfig, error) {
 	var settings map[string]text
-	what := "the configuration of " + nameOf(guest)
 	err := c.limits.of(guest.Node).reads.hold(ctx, func() (err error) {
-		settings, err = read[map[string]text](ctx, c, what, guestPath(guest)+"/config")
+		settings, err = read[map[string]text](ctx, c, what, path)
 		return err
 	})
 	if err != nil {

@@ -3,7 +3,6 @@ package proxmox
 import (
 	"cmp"
 	"context"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -62,25 +61,6 @@ func (c *Client) replications(ctx context.Context) (map[int][]string, error) {
 		}
 	}
 	return byGuest, err
-}
-
-// guestSnapshots reads the names of a guest's snapshots, oldest first.
-func (c *Client) guestSnapshots(ctx context.Context, guest model.LiveGuest) (names []string, err error) {
-	type snapshot struct {
-		Name     text
-		SnapTime number
-	}
-	snapshots, err := readList[snapshot](ctx, c, "the snapshots of "+nameOf(guest), guestPath(guest)+"/snapshot")
-	slices.SortFunc(snapshots, func(a, b snapshot) int {
-		return cmp.Or(cmp.Compare(a.SnapTime, b.SnapTime), cmp.Compare(a.Name, b.Name))
-	})
-	for _, s := range snapshots {
-		// "current" stands for the guest as it is now.
-		if s.Name != "" && s.Name != "current" {
-			names = append(names, string(s.Name))
-		}
-	}
-	return names, err
 }
 
 // backings reads what the datastores that the caller may see are built on.

@@ -161,7 +161,7 @@ func (s *surveyor) readGuests(request model.SurveyRequest) {
 			_, err = readInto(s, guest, s.client.Pending, s.survey.Pending)
 		}
 		if err == nil && snapshots[guest.VMID] {
-			_, err = readInto(s, guest, s.client.guestSnapshots, s.survey.GuestSnapshots)
+			_, err = readInto(s, guest, s.client.snapshotNames, s.survey.GuestSnapshots)
 		}
 		return err
 	})

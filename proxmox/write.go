@@ -123,8 +123,20 @@ func outcomeUnknown(action, cause string) error {
 
 // Power starts a task that changes whether a guest runs. Under HA the task ends before the guest follows.
 func (c *Client) Power(ctx context.Context, guest model.LiveGuest, action model.PowerAction) (model.Task, error) {
-	path := guestPath(guest) + "/status/" + url.PathEscape(string(action))
-	return c.startTask(ctx, string(action)+" "+nameOf(guest), http.MethodPost, path, nil)
+	return c.RequestPower(ctx, model.PowerRequest{Guest: guest, Action: action})
+}
+
+// RequestPower is Power with options.
+func (c *Client) RequestPower(ctx context.Context, request model.PowerRequest) (model.Task, error) {
+	given, action := parameters{}, request.Action
+	if request.Timeout > 0 && (action == model.PowerShutdown || action == model.PowerReboot) {
+		given["timeout"] = fmt.Sprint(int(max(request.Timeout.Seconds(), 1)))
+	}
+	if request.Overrule && action == model.PowerStop {
+		given["overrule-shutdown"] = "1"
+	}
+	path := guestPath(request.Guest) + "/status/" + url.PathEscape(string(action))
+	return c.startTask(ctx, string(action)+" "+nameOf(request.Guest), http.MethodPost, path, given)
 }
 
 // DeleteGuest starts a task that destroys a stopped guest with its disks. Jobs that name it are left as they are.

@@ -32,6 +32,7 @@ func (r *Runner) Detach(claim *journal.Claim, brief []byte) error {
 	}
 	// Each command has its own default.
 	work.Parallelism = r.options.Parallelism
+	work.Folder = claim.Folder
 	return r.leave(work, claim)
 }
 

@@ -26,9 +26,11 @@ func StopAll(ctx context.Context, stateHome string) error {
 }
 
 func stopped(folder journal.Folder) bool {
-	if apply, running := folder.RunningApply(); running {
-		_ = apply.Ask(journal.ForceStop)
-		return false
+	for _, history := range []journal.Folder{folder, folder.Actions()} {
+		if apply, running := history.RunningApply(); running {
+			_ = apply.Ask(journal.ForceStop)
+			return false
+		}
 	}
 	turn := flock.New(folder.Path(turnFile))
 	defer turn.Close()

@@ -131,13 +131,15 @@ func (f Folder) Begin(record Record, reviewed Reviewed) (*Claim, error) {
 	}
 	f.prune(record.Started)
 	record.Version = historyVersion
-	claim := &Claim{RootLock: rootLock, Apply: Apply{ID: record.Started.UTC().Format("20060102-150405.000"), Folder: f, Record: record}}
+	claim := &Claim{RootLock: rootLock, Apply: Apply{ID: idAt(record.Started), Folder: f, Record: record}}
 	if err := claim.write(reviewed); err != nil {
 		claim.Abandon()
 		return nil, fmt.Errorf("recording the apply: %w", err)
 	}
 	return claim, nil
 }
+
+func idAt(started time.Time) string { return started.UTC().Format("20060102-150405.000") }
 
 // prune is best effort: an old log that will not go must not stop an apply.
 func (f Folder) prune(now time.Time) {

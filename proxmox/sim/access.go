@@ -15,7 +15,7 @@ var (
 		Datastore.Allocate Datastore.AllocateSpace Datastore.AllocateTemplate Datastore.Audit
 		Mapping.Audit Mapping.Use Pool.Allocate Pool.Audit SDN.Allocate SDN.Audit SDN.Use
 		Sys.AccessNetwork Sys.Audit Sys.Console Sys.Modify
-		VM.Allocate VM.Audit VM.Backup VM.Clone VM.Console VM.Migrate VM.PowerMgmt VM.Snapshot
+		VM.Allocate VM.Audit VM.Backup VM.Clone VM.Console VM.Migrate VM.PowerMgmt VM.Snapshot VM.Snapshot.Rollback
 		VM.Config.CDROM VM.Config.CPU VM.Config.Cloudinit VM.Config.Disk VM.Config.HWType
 		VM.Config.Memory VM.Config.Network VM.Config.Options`)
 	permissionRoots = []string{"/", "/access", "/access/groups", "/nodes", "/pool", "/sdn", "/storage", "/vms"}

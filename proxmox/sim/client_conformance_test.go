@@ -101,6 +101,7 @@ func clientCalls(t *testing.T, c *caller, client *proxmox.Client) map[string]fun
 				live := model.LiveGuest{VMID: vmid, Kind: guest.Kind, Node: guest.Node, Status: guest.status()}
 				given := []any{
 					live, backup, model.PowerStop, model.BackupRequest{Guest: live, Storage: "nfs"},
+					model.PowerRequest{Guest: live, Action: model.PowerStop, Overrule: true}, model.GuestSnapshot{Name: "first", Memory: true},
 					model.RestoreRequest{Backup: backup, Storage: "ceph", Pool: "lab", Force: true},
 					model.Snapshot{
 						Nodes:    []model.Node{{Name: "pve1", Status: "online"}},

@@ -112,7 +112,7 @@ func (c *Cluster) configure(guest *Guest, settings map[string]string) error {
 }
 
 // mayUpdate refuses what an existing guest does not allow.
-func (g Guest) mayUpdate(settings map[string]string) error {
+func (g *Guest) mayUpdate(settings map[string]string) error {
 	container, protected := g.Kind == model.KindLXC, g.Config["protection"] == "1"
 	for _, key := range model.SplitTags(settings["delete"]) {
 		switch {
@@ -121,6 +121,8 @@ func (g Guest) mayUpdate(settings map[string]string) error {
 			return fmt.Errorf("unable to delete required option '%s'", key)
 		case protected && (isDrive(key) || family(key) == "unused"):
 			return fmt.Errorf("can't remove drive '%s' - protection mode enabled", key)
+		case (family(key) == "unused" || isDrive(key) && settings["force"] == "1") && g.inSnapshot(parseDrive(g.Config[key]).id()):
+			return fmt.Errorf("unable to delete '%s' - volume is still in use (snapshot?)", parseDrive(g.Config[key]).id())
 		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(settings)) {

@@ -17,6 +17,7 @@ var placeholder = regexp.MustCompile(`\{[^}]+\}`)
 // samples holds a value for each placeholder of a path. The VMID is that of a VM; 503 is the container.
 var samples = map[string]string{
 	"node": "pve1", "vmid": "500", "storage": "nfs", "volume": "nfs:snippets%2Fa.yaml", "poolid": "lab", "sid": "vm:501",
+	"snapname": "first",
 }
 
 const sampleBackup = "nfs:backup/vzdump-qemu-500-2026_01_31-21_00_00.vma.zst"
@@ -50,6 +51,10 @@ var sampleParameters = map[string]string{
 	"/rrddata":                              "timeframe=hour",
 	"/query-url-metadata":                   "url=https://example.invalid/a.iso",
 	"/download-url":                         "url=https://example.invalid/a.iso&content=iso&filename=a.iso",
+	"/feature":                              "feature=snapshot",
+
+	"POST /nodes/{node}/qemu/{vmid}/snapshot": "snapname=second&vmstate=1",
+	"POST /nodes/{node}/lxc/{vmid}/snapshot":  "snapname=second",
 }
 
 // schemaGaps are the accepted differences from the schema, by the end of the route.

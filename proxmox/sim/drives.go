@@ -213,7 +213,7 @@ func (c *Cluster) moveDisk(r *request, guest *Guest) (any, error) {
 	if target == d.datastore {
 		return nil, errors.New("you can't move to the same storage with same format")
 	}
-	if r.params["delete"] == "1" && len(guest.Snapshots) > 0 {
+	if r.params["delete"] == "1" && guest.inSnapshot(d.id()) {
 		return nil, errors.New("you can't move a disk with snapshots and delete the source")
 	}
 	kind := map[model.Kind]string{model.KindVM: "qmmove", model.KindLXC: "move_volume"}[guest.Kind]

@@ -55,6 +55,10 @@ type Faults struct {
 	HoldClones bool
 	// FailStart lists the guests whose start task fails.
 	FailStart []int
+	// IgnoreShutdown lists the guests that do not power off when they are asked to.
+	IgnoreShutdown []int
+	// HoldSnapshots keeps the tasks that create, roll back and delete snapshots running until it is switched off.
+	HoldSnapshots bool
 	// HoldBackups and HoldRestores keep those tasks running, half done, until they are switched off.
 	HoldBackups, HoldRestores bool
 	// FailBackup and FailRestore list the guests for which those tasks fail half-way.
@@ -72,6 +76,8 @@ type Faults struct {
 	OddRecords []json.RawMessage
 	// StorageContent replaces the content types that a datastore allows.
 	StorageContent map[string][]string
+	// StorageTypes replaces the type of a datastore, as with "zfspool".
+	StorageTypes map[string]string
 	// UpstreamSize is the size of the file behind every URL, if not the usual 600 MiB.
 	UpstreamSize model.Size
 	// UpstreamGone makes every URL answer 404.

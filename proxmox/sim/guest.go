@@ -29,6 +29,8 @@ type Guest struct {
 	superseded map[string]string
 	// contents holds the marker that was written to each volume, by its id.
 	contents map[string]string
+	// parent names the snapshot that the present state comes from.
+	parent string
 }
 
 // dialect holds the words that differ between VMs and containers.

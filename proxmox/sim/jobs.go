@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 )
 
 // BackupJob is a scheduled backup. It covers its VMIDs, or the members of its pool, or all guests but those excluded.
@@ -24,13 +23,6 @@ type ReplicationJob struct {
 	VMID, Number int
 	Target       string
 	Disabled     bool
-}
-
-// Snapshot is one snapshot of a guest. Each is the parent of the next.
-type Snapshot struct {
-	Name, Description string
-	Taken             time.Time
-	WithMemory        bool
 }
 
 // AddBackupJobs schedules backups by hand. They never run.
@@ -118,24 +110,6 @@ func (c *Cluster) listReplicationJobs(*request) (any, error) {
 			record["disable"] = 1
 		}
 		list = append(list, record)
-	}
-	return list, nil
-}
-
-// listSnapshots ends with the entry "current", which is no snapshot.
-func listSnapshots(_ *request, guest *Guest) (any, error) {
-	var list []object
-	for _, snapshot := range guest.Snapshots {
-		taken := cmp.Or(snapshot.Taken, longAgo(guest.VMID))
-		record := object{"name": snapshot.Name, "description": snapshot.Description, "snaptime": taken.Unix()}
-		if snapshot.WithMemory {
-			record["vmstate"] = 1
-		}
-		list = append(list, record)
-	}
-	list = append(list, object{"name": "current", "description": "You are here!", "running": flag(guest.Running), "digest": guest.digest()})
-	for i, parent := range guest.Snapshots {
-		list[i+1]["parent"] = parent.Name
 	}
 	return list, nil
 }

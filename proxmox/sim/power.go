@@ -26,8 +26,39 @@ func (c *Cluster) PowerAs(user string, vmid int, action string) error {
 
 func (c *Cluster) power(action string) guestHandler {
 	return func(r *request, guest *Guest) (any, error) {
+		overrules := r.params["overrule-shutdown"] == "1"
+		if overrules && guest.haManaged() {
+			return nil, badParameter("overrule-shutdown", "Not applicable for HA resources.")
+		}
 		c.recordPower(guest, action)
+		if overrules {
+			c.abortShutdowns(guest)
+		}
+		// The HA manager cuts the power of a guest that does not shut down.
+		asksGuest := action == "reboot" || action == "shutdown" && !guest.haManaged() && r.params["forceStop"] != "1"
+		if asksGuest && guest.Running && slices.Contains(c.faults.IgnoreShutdown, guest.VMID) {
+			return c.ignoredShutdown(r, guest, action), nil
+		}
 		return c.requestPower(r.actor, guest, action), nil
+	}
+}
+
+// ignoredShutdown runs until its timeout, and leaves the guest on.
+func (c *Cluster) ignoredShutdown(r *request, guest *Guest, action string) string {
+	const usualTimeout = 60
+	t := c.newTask(r.actor, dialects[guest.Kind].taskPrefix+action, guest.id(), func() error {
+		return errors.New("VM quit/powerdown failed - got timeout")
+	})
+	t.due = t.started.Add(time.Duration(cmp.Or(number(r.params["timeout"]), usualTimeout)) * time.Second)
+	return t.upid
+}
+
+func (c *Cluster) abortShutdowns(guest *Guest) {
+	for _, t := range c.tasks {
+		if t.running() && t.subject == guest.id() && t.kind == dialects[guest.Kind].taskPrefix+"shutdown" {
+			t.work = func() error { return errors.New("received interrupt") }
+			_ = t.finish()
+		}
 	}
 }
 
@@ -117,6 +148,9 @@ func (c *Cluster) migrationTask(by actor, guest *Guest, target, targetStorage st
 		log = append(log, fmt.Sprintf("migration active, transferred %.1f MiB of %.1f MiB VM-state, 110.0 MiB/s", memory/2, memory))
 	}
 	return c.startTask(by, kind, guest.id(), func() error {
+		if err := c.snapshotsBlockMigration(guest, target); err != nil {
+			return err
+		}
 		guest.Node = target
 		for key, d := range guest.drives {
 			if store, _ := c.datastore(d.datastore); !store.shared {

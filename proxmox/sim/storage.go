@@ -33,6 +33,7 @@ func (c *Cluster) datastores() []datastore {
 		stores = append(stores, datastore{name: "pbs", kind: "pbs", shared: true, content: []string{"backup"}, total: 16 * model.TiB})
 	}
 	for i, store := range stores {
+		stores[i].kind = cmp.Or(c.faults.StorageTypes[store.name], store.kind)
 		stores[i].full = slices.Contains(c.faults.FullStorages, store.name)
 		if content, replaced := c.faults.StorageContent[store.name]; replaced {
 			stores[i].content = content

@@ -30,6 +30,7 @@ type watch struct {
 	scope      surprise.Scope
 	trip       func()
 
+	began   time.Time
 	cluster Cluster
 	// nodes is nil until the cluster has been read.
 	nodes    []*nodeTasks
@@ -46,7 +47,7 @@ func (w *watch) begin(ctx context.Context) (end func() bool) {
 	if len(w.scope.Guests) == 0 {
 		return func() bool { return false }
 	}
-	w.surprises = map[int]model.Surprise{}
+	w.began, w.surprises = time.Now(), map[int]model.Surprise{}
 	if err := w.look(ctx); err != nil && ctx.Err() == nil {
 		w.miss(err.Error())
 	}
@@ -173,7 +174,11 @@ func (w *watch) judge() {
 	for _, node := range w.nodes {
 		tasks = slices.AppendSeq(tasks, node.sinceBaseline())
 	}
-	for _, found := range w.scope.Find(tasks) {
+	surprises := w.scope.Find(tasks)
+	if len(surprises) > 0 {
+		surprises = w.scope.Find(w.withoutActions(tasks))
+	}
+	for _, found := range surprises {
 		if w.surprises[found.VMID] == found {
 			continue
 		}
@@ -185,6 +190,19 @@ func (w *watch) judge() {
 		})
 		w.trip()
 	}
+}
+
+// withoutActions takes the login off the tasks of the user's own power actions, which may share it with the provider.
+// An action records a request before it sends it, so no task can be listed and not be recorded yet.
+func (w *watch) withoutActions(tasks []model.Task) []model.Task {
+	for _, action := range w.supervisor.Claim.Folder.ActionsSince(w.began) {
+		for i, task := range tasks {
+			if action.Began(task) {
+				tasks[i].User, tasks[i].Token = "", ""
+			}
+		}
+	}
+	return tasks
 }
 
 // miss journals, once, a reason why a surprise could go unnoticed.
