@@ -33,6 +33,7 @@ func (r *reviewer) checkLive(s *subject) {
 	if config := r.Survey.Configs[live.VMID]; config != nil {
 		s.checkConfig(config, live, sure)
 	}
+	r.checkSnapshots(s, live, sure)
 	if s.deletes() {
 		for _, name := range r.Survey.GuestSnapshots[live.VMID] {
 			s.Lost = append(s.Lost, Loss{Kind: LostSnapshot, Name: name})

@@ -52,6 +52,14 @@ var clusterChecks = []clusterCheck{
 		},
 	},
 	{
+		"snapshots that block a disk's move, a migration or the conversion to a template",
+		func(s *subject) bool { return s.snapshotsMayBlock() },
+		func(survey *model.Survey, s *subject) bool {
+			_, read := survey.GuestSnapshots[s.was.VMID]
+			return read
+		},
+	},
+	{
 		"other guests that use a pool, datastore or network that changes",
 		func(s *subject) bool { return s.mayReachMore },
 		func(*model.Survey, *subject) bool { return false },

@@ -26,12 +26,13 @@ func (p *Plan) SurveyRequest() model.SurveyRequest {
 			request.Configs = append(request.Configs, will.CloneOf)
 			request.ProbeVMIDs = append(request.ProbeVMIDs, will.VMID)
 		}
-		if resource.deletes() {
-			request.Jobs, request.GuestSnapshots = true, append(request.GuestSnapshots, was.VMID)
-		}
+		request.Jobs = request.Jobs || resource.deletes() || resource.migrates()
 		// Only the guests' own disks tell which of them are linked to a template.
 		request.AllConfigs = request.AllConfigs || was.Template && resource.deletes()
 		change := assess(resource, impact.Cluster{})
+		if resource.deletes() || resource.snapshotsMayBlock() || len(change.Lost) > 0 {
+			request.GuestSnapshots = append(request.GuestSnapshots, was.VMID)
+		}
 		request.Backups = request.Backups || resource.deletes() || len(change.Lost) > 0
 		if was.Started && (change.Impact.Deletes() || change.Impact.Interrupts()) {
 			request.Addresses = append(request.Addresses, was.VMID)

@@ -60,6 +60,9 @@ func resultWord(run journal.Apply, result journal.Result) string {
 	if run.BackupOnly() && result == journal.Applied {
 		return "backed up"
 	}
+	if run.IsAction() {
+		return report.ActionResult(result)
+	}
 	if run.IsRestore() && result == journal.Applied {
 		return string(restored)
 	}

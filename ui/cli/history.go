@@ -32,8 +32,9 @@ func (a *app) historyCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "history [ID]",
 		Short: "List past applies, or show one with its review and log",
-		Long: `Lists the applies that pvefleet has run in this root on this machine, newest first.
-With an id, the start of one, or "last", it prints that apply's review, outcome and log.`,
+		Long: `Lists the applies, and the power and snapshot actions, that pvefleet has run in this root
+on this machine, newest first. With an id or the start of one, it prints that entry's
+review, outcome and log. "last" is the last apply.`,
 		Example: `  pvefleet history
   pvefleet history last`,
 		Args: cobra.MaximumNArgs(1),
@@ -50,8 +51,8 @@ With an id, the start of one, or "last", it prints that apply's review, outcome 
 }
 
 func (a *app) listApplies() error {
-	applies, unreadable := a.session.History().List()
-	entries := []historyEntry{}
+	applies, unreadable := a.session.History().WithActions()
+	entries := map[string][]historyEntry{"applies": {}, "actions": {}}
 	rows := [][]string{{"ID", "WHEN", "TOOK", "WHO", "COMMIT", "WORKSPACE", "RESULT", "CHANGES", "GUESTS"}}
 	for _, apply := range applies {
 		outcome, took := apply.Outcome(), ""
@@ -65,7 +66,8 @@ func (a *app) listApplies() error {
 			result, surprises = result+": "+report.SurpriseSummary(progress.Surprises), orEmpty(progress.Surprises)
 		}
 		guests := applying.RecapOf(apply).Guests
-		entries = append(entries, historyEntry{
+		list := map[bool]string{false: "applies", true: "actions"}[apply.IsAction()]
+		entries[list] = append(entries[list], historyEntry{
 			apply.ID, apply.Started, orNull(outcome.Ended), apply.User, orNull(apply.Commit), apply.Workspace, apply.Summary, apply.Forced, outcome.Result,
 			surprises, orEmpty(guests),
 		})
@@ -76,7 +78,7 @@ func (a *app) listApplies() error {
 	}
 	switch {
 	case a.json:
-		if err := printJSON(a, map[string][]historyEntry{"applies": entries}); err != nil {
+		if err := printJSON(a, entries); err != nil {
 			return err
 		}
 	case len(applies) > 0:
@@ -88,9 +90,12 @@ func (a *app) listApplies() error {
 }
 
 func (a *app) showApply(id string) error {
-	apply, err := a.session.History().Find(id)
+	apply, err := a.session.History().FindAny(id)
 	if err != nil {
 		return err
+	}
+	if apply.IsAction() {
+		return a.showAction(apply)
 	}
 	progress, err := a.session.Follower().Recorded(apply)
 	if err != nil {

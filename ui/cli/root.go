@@ -128,6 +128,7 @@ Exit status: 0 done, 1 failed, 2 wrong usage, 3 refused, 4 timed out.`,
 		a.inventoryCommand(),
 		a.configureCommand(),
 	)
+	addGroup(root, "Power and snapshots:", append(a.powerCommands(), a.snapshotCommand())...)
 	addGroup(root, "Back up and restore:",
 		a.backupCommand(),
 		a.backupsCommand(),

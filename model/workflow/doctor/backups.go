@@ -43,13 +43,7 @@ func (e *examination) backups(c *Check) {
 
 // offerBackupRole is a note, since everything else works without these privileges.
 func (e *examination) offerBackupRole(c *Check, cover *model.Cover) {
-	guests := []string{anyGuest}
-	if e.state != nil && len(e.state.Guests) > 0 {
-		guests = nil
-		for _, guest := range e.state.Guests {
-			guests = append(guests, "/vms/"+strconv.Itoa(guest.VMID))
-		}
-	}
+	guests := e.guestPaths()
 	var missing lack
 	want := func(privilege string, paths ...string) {
 		for _, path := range paths {

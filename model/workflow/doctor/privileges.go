@@ -50,6 +50,7 @@ func (e *examination) privileges(c *Check) {
 	if len(missing) > 0 {
 		c.Summary = "missing " + some(missing)
 	}
+	e.offerActionRole(c, missing)
 }
 
 func (e *examination) lacks() []lack {

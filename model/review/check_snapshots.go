@@ -1,0 +1,68 @@
+package review
+
+import (
+	"slices"
+	"strings"
+
+	"pvefleet/model"
+)
+
+// movedDisks returns the slots of the disks that an update moves to another datastore.
+func (c *resourceChange) movedDisks() (slots []string) {
+	for _, old := range c.was.Disks {
+		if old.Datastore != "" && slices.ContainsFunc(c.will.Disks, func(next model.Disk) bool {
+			return next.Slot == old.Slot && next.Datastore != "" && next.Datastore != old.Datastore
+		}) {
+			slots = append(slots, old.Slot)
+		}
+	}
+	return slots
+}
+
+func (c *resourceChange) migrates() bool {
+	return c.was.Kind == model.KindVM && c.was.Node != "" && c.will.Node != "" && c.was.Node != c.will.Node
+}
+
+func (c *resourceChange) becomesTemplate() bool { return c.will.Template && !c.was.Template }
+
+// snapshotsMayBlock reports whether an update does something that Proxmox refuses for a guest with snapshots.
+func (c *resourceChange) snapshotsMayBlock() bool {
+	return c.isGuest() && c.does("update") && (len(c.movedDisks()) > 0 || c.migrates() || c.becomesTemplate())
+}
+
+// checkSnapshots finds what a guest's snapshots block. Growing a disk is allowed.
+func (r *reviewer) checkSnapshots(s *subject, live model.LiveGuest, sure bool) {
+	snapshots := r.Survey.GuestSnapshots[live.VMID]
+	if len(snapshots) == 0 || !s.does("update") {
+		return
+	}
+	block := func(severity model.Severity, code, what string) {
+		s.report(severity, code, "it has snapshots ("+strings.Join(snapshots, ", ")+"), so Proxmox "+what,
+			"Delete each first, and plan again: pvefleet snapshot delete "+s.Name+" "+snapshots[0])
+	}
+	if slots := s.movedDisks(); len(slots) > 0 {
+		block(blockerIf(sure), "snapshots-block-move", "refuses to move "+strings.Join(slots, ", ")+" to another datastore")
+	}
+	if s.becomesTemplate() {
+		block(blockerIf(sure), "snapshots-block-template", "refuses to convert it to a template")
+	}
+	if local := r.stuckDatastore(live); s.migrates() && local != "" && len(r.Survey.Replications[live.VMID]) == 0 {
+		block(blockerIf(sure && r.Survey.Replications != nil), "snapshots-block-migration", "cannot migrate its disks on "+local+", which is local")
+	}
+	if slices.ContainsFunc(s.Lost, func(loss Loss) bool { return loss.Kind == LostDisk }) {
+		block(model.Note, "snapshots-keep-disk", "will not delete a detached disk that one of them holds")
+	}
+}
+
+// stuckDatastore returns a local datastore whose snapshots cannot go with a VM. Only a stopped one's can, and only on some.
+func (r *reviewer) stuckDatastore(live model.LiveGuest) string {
+	config := r.Survey.Configs[live.VMID]
+	for _, disk := range config.Spec(live).Disks {
+		storage, known := r.Survey.Storage(live.Node, disk.Datastore)
+		travels := storage.Type == "zfspool" || storage.Type == "btrfs" || strings.Contains(config[disk.Slot], ".qcow2")
+		if known && !storage.Shared && (live.Running() || !travels) {
+			return disk.Datastore
+		}
+	}
+	return ""
+}

@@ -1,0 +1,191 @@
+package operating
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"pvefleet/model"
+	"pvefleet/model/journal"
+)
+
+// unshown holds the settings that a rollback keeps, or that only describe the snapshot.
+var unshown = strings.Fields(`description digest lock parent snapstate snaptime unused vmgenid vmstate
+	runningcpu runningmachine running-nets-host-mtu lxc`)
+
+func (c *check) checkSnapshot(ctx context.Context) error {
+	snapshots, err := c.Snapshots(ctx, model.Member{Live: &c.Live})
+	if err != nil {
+		return err
+	}
+	name := c.Request.Snapshot.Name
+	at := slices.IndexFunc(snapshots, func(s model.GuestSnapshot) bool { return s.Name == name })
+	if c.Verb == journal.Snapshot {
+		if at >= 0 {
+			c.report(model.Blocker, "snapshot-exists", "it has a snapshot called "+name+" already", "Choose another name.")
+		}
+		return c.checkNewSnapshot(ctx)
+	}
+	if at < 0 {
+		return fmt.Errorf("%s has no snapshot called %q: it has %s", c.Name, name, cmp.Or(namesOf(snapshots), "none"))
+	}
+	if c.Subject.Snapshot = snapshots[at]; c.Verb == journal.Rollback {
+		return c.checkRollback(ctx, snapshots[at+1:])
+	}
+	return nil
+}
+
+func namesOf(snapshots []model.GuestSnapshot) string {
+	names := make([]string, len(snapshots))
+	for i, snapshot := range snapshots {
+		names[i] = snapshot.Name
+	}
+	return strings.Join(names, ", ")
+}
+
+func (c *check) storageType(disk model.Disk) string {
+	storage, _ := c.survey.Storage(c.Live.Node, disk.Datastore)
+	return storage.Type
+}
+
+func (c *check) checkNewSnapshot(ctx context.Context) error {
+	can, err := c.cluster.CanSnapshot(ctx, c.Live)
+	if err != nil {
+		return err
+	}
+	if !can {
+		var disks []string
+		for _, disk := range c.config.Spec(c.Live).Disks {
+			disks = append(disks, disk.Slot+" on "+cmp.Or(disk.Datastore, "the host")+strings.TrimSuffix(" ("+c.storageType(disk)+")", " ()"))
+		}
+		c.report(model.Blocker, "snapshot-unsupported", "one of its volumes cannot be snapshotted: "+strings.Join(disks, ", "),
+			"Back it up instead. Snapshots need ZFS, LVM-thin, Ceph RBD, Btrfs or qcow2, and no bind mount or passed-through disk.")
+	}
+	if c.Subject.Snapshot = c.Request.Snapshot; !c.Request.Snapshot.Memory {
+		return nil
+	}
+	if c.Live.Kind != model.KindVM || !c.Runs {
+		c.Subject.Snapshot.Memory = false
+		c.report(model.Note, "no-memory", "only a running VM's memory can be saved, so this snapshot holds its disks alone", "")
+		return nil
+	}
+	for _, key := range slices.Sorted(maps.Keys(c.config)) {
+		if slices.Contains([]string{"virtiofs", "amd-sev", "intel-tdx"}, strings.TrimRight(key, "0123456789")) {
+			c.report(model.Blocker, "memory-unsupported", "the memory of a VM with "+key+" cannot be saved", "Leave the memory out.")
+		}
+	}
+	return nil
+}
+
+func (c *check) checkRollback(ctx context.Context, newer []model.GuestSnapshot) error {
+	snapshot := c.Subject.Snapshot
+	saved, err := c.cluster.SnapshotConfig(ctx, c.Live, snapshot)
+	if err != nil {
+		return err
+	}
+	if c.config == nil {
+		return fmt.Errorf("the configuration of %s could not be read, so what a rollback changes is not known: try again", c.Name)
+	}
+	if snapshot.Incomplete {
+		c.report(model.Blocker, "snapshot-incomplete", "snapshot "+snapshot.Name+" is incomplete", "Delete it, and choose another.")
+	}
+	onZFS := slices.ContainsFunc(saved.Spec(c.Live).Disks, func(d model.Disk) bool { return strings.HasPrefix(c.storageType(d), "zfs") })
+	if onZFS && len(newer) > 0 {
+		c.report(model.Blocker, "snapshot-not-newest", "ZFS rolls back to the newest snapshot only", "First delete "+namesOf(newer)+".")
+	}
+	c.decideStart()
+	c.noteSettings(saved)
+	c.noteDrift(saved)
+	return nil
+}
+
+func (c *check) decideStart() {
+	memory := c.Subject.Snapshot.Memory
+	if c.Runs = c.Runs || memory; c.Request.Start != nil {
+		c.Runs = *c.Request.Start
+	}
+	switch {
+	case memory && !c.Runs:
+		c.report(model.Blocker, "snapshot-resumes", "the snapshot holds its memory, so Proxmox resumes it", "Shut it down afterwards.")
+	case !c.Runs || memory && !c.Live.UnderHA():
+	case c.Request.Start != nil || c.Live.UnderHA():
+		c.need(powerPrivilege)
+	case !c.may(powerPrivilege):
+		c.Runs = false
+		c.report(model.Warning, "stays-off", "it stays off afterwards, as starting it needs "+powerPrivilege, "")
+	}
+	c.Findings = slices.Compact(c.Findings)
+}
+
+// noteSettings lists what a rollback changes in the configuration, managed or not.
+func (c *check) noteSettings(saved model.GuestConfig) {
+	both := maps.Clone(c.config)
+	maps.Copy(both, saved)
+	var changes []model.PendingChange
+	for _, key := range slices.Sorted(maps.Keys(both)) {
+		if c.config[key] != saved[key] && !slices.Contains(unshown, strings.TrimRight(key, "0123456789")) {
+			changes = append(changes, model.PendingChange{Key: key, Current: c.config[key], Next: saved[key]})
+		}
+	}
+	if len(changes) > 0 {
+		c.report(model.Note, "settings-rolled-back", "its settings go back too: "+c.describe(changes), "")
+	}
+	kept := map[string]bool{}
+	for _, disk := range saved.Spec(c.Live).Disks {
+		kept[volumeIn(saved[disk.Slot])] = true
+	}
+	for _, disk := range c.config.Spec(c.Live).Disks {
+		if disk.Datastore != "" && !kept[volumeIn(c.config[disk.Slot])] {
+			c.report(model.Warning, "disk-detached", disk.Slot+" is newer than the snapshot, so it is detached and kept as an unused disk", "")
+		}
+	}
+}
+
+func volumeIn(drive string) string {
+	properties := model.Properties(drive)
+	return cmp.Or(properties[""], properties["file"], properties["volume"])
+}
+
+// noteDrift joins the state with the guest as it will be, and keeps the drift that it does not have now.
+func (c *check) noteDrift(saved model.GuestConfig) {
+	if c.member.Recorded == nil {
+		return
+	}
+	now := c.driftWith(c.config)
+	c.Drift = slices.DeleteFunc(c.driftWith(saved), func(d model.Difference) bool { return slices.Contains(now, d) })
+	if len(c.Drift) == 0 {
+		c.report(model.Note, "no-drift", "the rollback causes no drift", "")
+	} else {
+		texts := make([]string, len(c.Drift))
+		for i, d := range c.Drift {
+			texts[i] = d.What + " " + d.Recorded + " → " + d.Live
+		}
+		c.report(model.Warning, "rollback-drift", "the rollback causes drift: "+c.Redactor.Text(strings.Join(texts, "; ")),
+			"The next apply changes that back. To keep it, edit the files to match.")
+	}
+	was, will := c.config.Spec(c.Live), saved.Spec(c.Live)
+	sameVolume := func(a, b model.Disk) bool {
+		return a.Slot == b.Slot && a.Datastore == b.Datastore && a.MountPath == b.MountPath
+	}
+	if !slices.Equal(was.Snippets, will.Snippets) || c.Live.Kind == model.KindLXC && !slices.EqualFunc(was.Disks, will.Disks, sameVolume) {
+		c.report(model.Warning, "rollback-replaces", "its snippets or mount points differ in the snapshot, so the next plan may replace it",
+			"Edit the files to match before you apply.")
+	}
+}
+
+// driftWith leaves power out, which checkUndone covers.
+func (c *check) driftWith(config model.GuestConfig) []model.Difference {
+	live, spec := c.Live, config.Spec(c.Live)
+	live.Name, live.Tags, live.Memory = spec.Name, spec.Tags, model.Size(spec.MemoryMB)*model.MiB
+	views := model.Views{
+		State:    &model.State{Guests: []model.RecordedGuest{*c.member.Recorded}},
+		Snapshot: &model.Snapshot{Guests: []model.LiveGuest{live}}, Configs: map[int]model.GuestConfig{live.VMID: config},
+	}
+	if declared := c.member.Declared; declared != nil {
+		views.Declared, views.Moves = []model.Guest{*declared}, map[string]string{c.member.Recorded.Address: declared.Address}
+	}
+	return model.Join(views)[0].Drift
+}

@@ -1,0 +1,271 @@
+package operating
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"pvefleet/model"
+	"pvefleet/model/internal/provider"
+	"pvefleet/model/journal"
+	"pvefleet/model/workflow/applying"
+)
+
+// atOnce bounds the guests that are read, or worked on, side by side.
+const atOnce = 8
+
+const (
+	powerPrivilege    = "VM.PowerMgmt"
+	snapshotPrivilege = "VM.Snapshot"
+	rollbackPrivilege = "VM.Snapshot.Rollback"
+)
+
+// haBusy holds the HA states in which the manager is moving a guest.
+var haBusy = []string{"migrate", "relocate", "fence", "recovery", "freeze"}
+
+// checker holds what the checks of all guests share.
+type checker struct {
+	Operator
+	Request
+	cluster  Cluster
+	survey   *model.Survey
+	changing func(model.LiveGuest) bool
+	acting   map[int]journal.Verb
+}
+
+// check is the check of one guest.
+type check struct {
+	*checker
+	Subject
+	member model.Member
+	config model.GuestConfig
+}
+
+func (o Operator) newChecker(ctx context.Context, request Request) (*checker, error) {
+	c := &checker{Operator: o, Request: request}
+	folder, err := journal.FolderFor(o.Dir)
+	if err != nil {
+		return nil, err
+	}
+	if c.changing, err = applying.Changing(folder); err != nil {
+		return nil, err
+	}
+	if c.cluster, err = o.Cluster(); err != nil {
+		return nil, err
+	}
+	var vmids []int
+	for _, member := range request.Guests {
+		vmids = append(vmids, member.VMID())
+	}
+	c.acting = folder.Acting()
+	c.survey, err = c.cluster.Survey(ctx, model.SurveyRequest{Configs: vmids, Pending: vmids})
+	return c, err
+}
+
+func (c *checker) checkAll(ctx context.Context) ([]Subject, error) {
+	subjects := make([]Subject, len(c.Guests))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(atOnce)
+	for i, member := range c.Guests {
+		group.Go(func() error {
+			one := &check{checker: c, member: member, Subject: Subject{Name: nameOf(member)}}
+			err := one.run(ctx)
+			subjects[i] = one.Subject
+			return err
+		})
+	}
+	return subjects, group.Wait()
+}
+
+func (c *check) report(severity model.Severity, code, message, fix string) {
+	c.Findings = append(c.Findings, model.Finding{Code: code, Severity: severity, Message: message, Fix: fix, Address: c.member.Address()})
+}
+
+func (c *check) run(ctx context.Context) error {
+	if !c.locate() {
+		return nil
+	}
+	// The list lags a start or a stop by some seconds.
+	running, err := c.cluster.IsRunning(ctx, c.Live)
+	if err != nil {
+		return err
+	}
+	if !running {
+		c.Live.Status = "stopped"
+	} else if c.Live.Status == "stopped" || c.Live.Status == "unknown" {
+		c.Live.Status = "running"
+	}
+	if c.checkState(running); c.Skip == "" {
+		c.checkPrivilege()
+		c.checkBusy()
+		c.checkHA()
+		if isPower(c.Verb) {
+			c.notePending()
+		} else {
+			err = c.checkSnapshot(ctx)
+		}
+	}
+	if c.Needless || c.Skip == "" && c.Verb != journal.Reboot && (running != c.Runs || isPower(c.Verb)) {
+		c.checkUndone()
+	}
+	return err
+}
+
+func isPower(verb journal.Verb) bool {
+	return slices.Contains([]journal.Verb{journal.Start, journal.Shutdown, journal.Reboot, journal.Stop}, verb)
+}
+
+// locate reports whether the guest is there to be asked.
+func (c *check) locate() bool {
+	listed := false
+	if c.member.Live != nil {
+		c.Live, listed = c.survey.Guest(c.member.Live.VMID)
+	}
+	c.config = c.survey.Configs[c.Live.VMID]
+	switch {
+	case !listed:
+		c.Skip = "it is not on the cluster"
+	case c.Live.Template:
+		c.Skip = "it is a template"
+	case c.Live.NodeDown:
+		c.report(model.Blocker, "node-offline", "its node "+c.Live.Node+" is not online", "Bring the node back, then try again.")
+	case c.Live.Kind != c.member.Live.Kind || c.Live.Name != c.member.Live.Name && c.Live.Name != "" && c.member.Live.Name != "":
+		c.report(model.Blocker, "guest-changed", fmt.Sprintf("VMID %d is now %s", c.Live.VMID, c.Live.Name), "Choose the guest again.")
+	default:
+		c.Live.Name = cmp.Or(c.config.Name(), c.Live.Name)
+		return true
+	}
+	return false
+}
+
+func (c *check) checkState(running bool) {
+	off := c.Verb == journal.Shutdown || c.Verb == journal.Stop
+	c.Runs = !off && (running || c.Verb == journal.Start)
+	// HA may be about to start a guest that is off, or to stop one that runs.
+	settled := !c.Live.UnderHA() || running == (c.Live.HAState == "started")
+	switch {
+	case c.Live.Status == "paused" && isPower(c.Verb) && c.Verb != journal.Stop:
+		c.report(model.Blocker, "guest-paused", "it is paused", "Resume it in Proxmox, or cut its power with stop.")
+	case c.Verb == journal.Start && running && settled:
+		c.Skip, c.Needless = "it is running already", true
+	case off && !running && settled:
+		c.Skip, c.Needless = "it is stopped already", true
+	case c.Verb == journal.Reboot && !running:
+		c.Skip = "it is not running"
+	}
+}
+
+// may takes rights that could not be read as held, since Proxmox checks them again.
+func (c *check) may(privilege string) bool {
+	held := c.survey.Permissions
+	return held == nil || held.Allows("/vms/"+strconv.Itoa(c.Live.VMID), privilege) ||
+		c.Live.Pool != "" && held.Allows("/pool/"+c.Live.Pool, privilege)
+}
+
+func (c *check) checkPrivilege() {
+	switch {
+	case isPower(c.Verb):
+		c.need(powerPrivilege)
+	case c.Verb != journal.Rollback || !c.may(rollbackPrivilege):
+		c.need(snapshotPrivilege)
+	}
+}
+
+func (c *check) need(privilege string) {
+	severity := model.Blocker
+	if c.Applier.Force {
+		severity = model.Warning
+	}
+	if !c.may(privilege) {
+		message := fmt.Sprintf("%s lacks %s on /vms/%d", cmp.Or(c.cluster.Identity(), "the login"), privilege, c.Live.VMID)
+		c.report(severity, "missing-privilege", message, "`pvefleet doctor` prints the commands that grant it.")
+	}
+}
+
+func (c *check) checkBusy() {
+	lock, other := c.Live.Lock, c.acting[c.Live.VMID]
+	if c.config != nil {
+		lock = c.config["lock"]
+	}
+	switch {
+	case c.changing(c.Live):
+		c.report(model.Blocker, "apply-running", "the apply or backup that is running in this root is changing it",
+			"Follow it with `pvefleet attach`, and try again when it has ended.")
+	case other != "" && (c.Verb != journal.Stop || other != journal.Shutdown):
+		c.report(model.Blocker, "action-running", "another action on it is running: "+string(other), "Wait for it. `pvefleet history` lists it.")
+	case blocks(lock, c.Verb):
+		tool := map[model.Kind]string{model.KindVM: "qm", model.KindLXC: "pct"}[c.Live.Kind]
+		c.report(model.Blocker, "guest-locked", "it is locked ("+lock+")",
+			fmt.Sprintf("Wait for its task. If none is running, run this on %s: %s unlock %d", c.Live.Node, tool, c.Live.VMID))
+	}
+}
+
+// blocks knows that a start is how a hibernated VM is resumed.
+func blocks(lock string, verb journal.Verb) bool {
+	return lock != "" && (lock != "suspended" || verb != journal.Start)
+}
+
+func (c *check) checkHA() {
+	service := fmt.Sprintf("%s:%d", map[model.Kind]string{model.KindVM: "vm", model.KindLXC: "ct"}[c.Live.Kind], c.Live.VMID)
+	switch state := c.Live.HAState; {
+	case !c.Live.UnderHA() || !isPower(c.Verb) && c.Verb != journal.Rollback:
+	case state == "error":
+		c.report(model.Blocker, "ha-error", "HA has it in the error state, and takes no request for it",
+			"Fix the cause, then run this on a node: ha-manager set "+service+" --state disabled")
+	case slices.Contains(haBusy, state):
+		c.report(model.Blocker, "ha-busy", "HA is working on it ("+state+")", "Try again when HA is done.")
+	case c.Verb == journal.Shutdown:
+		c.report(model.Warning, "under-ha", "HA shuts it down and keeps it off, and cuts its power if that takes over "+
+			model.ShortDuration(c.Timeout), "")
+	case c.Verb == journal.Stop:
+		c.report(model.Note, "under-ha", "HA stops it and keeps it off", "")
+	case c.Verb == journal.Start:
+		c.report(model.Note, "under-ha", "HA starts it and keeps it running", "")
+	case c.Verb == journal.Rollback && state == "started":
+		c.need(powerPrivilege)
+		c.report(model.Note, "under-ha", "it is stopped through HA first, so that HA does not start it during the rollback", "")
+	}
+}
+
+// notePending covers a shutdown too, since Proxmox applies pending changes as a guest powers off.
+func (c *check) notePending() {
+	when := map[journal.Verb]string{journal.Reboot: "the reboot", journal.Start: "the start"}[c.Verb]
+	switch pending, read := c.survey.Pending[c.Live.VMID]; {
+	case !read && when != "":
+		c.report(model.Warning, "pending-unread", "its pending changes could not be read, and "+when+" applies any that it has", "")
+	case len(pending) > 0 && when != "":
+		c.report(model.Warning, "pending-changes", when+" applies its pending changes: "+c.describe(pending), "")
+	case len(pending) > 0:
+		c.report(model.Note, "pending-changes", "it will next start with its pending changes: "+c.describe(pending), "")
+	}
+}
+
+func (c *check) describe(changes []model.PendingChange) string {
+	texts := make([]string, len(changes))
+	for i, change := range changes {
+		texts[i] = change.Key + " " + cmp.Or(change.Current, "unset") + " → " + cmp.Or(change.Next, "removed")
+	}
+	return c.Redactor.Text(strings.Join(texts, "; "))
+}
+
+// checkUndone finds files that want the opposite of what the action leaves.
+func (c *check) checkUndone() {
+	declared, recorded := c.member.Declared, c.member.Recorded
+	if declared == nil || recorded == nil || declared.Started == c.Runs {
+		return
+	}
+	t := provider.For(declared.Type)
+	path, _ := t.PowerSetting(declared.Attributes, c.Runs)
+	if !t.EnforcesPower(declared.Attributes, recorded.Attributes) || declared.Ignores(path) {
+		return
+	}
+	path, text := t.PowerSetting(recorded.Attributes, c.Runs)
+	c.Undone = declared.Address
+	undoes := map[bool]string{true: "stopped, so the next apply stops it again", false: "running, so the next apply starts it again"}[c.Runs]
+	c.report(model.Warning, "undone-by-apply", "the files have it "+undoes, "To keep it so, set "+path+" = "+text+".")
+}

@@ -1,0 +1,118 @@
+package operating
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"pvefleet/model"
+	"pvefleet/model/journal"
+)
+
+const followEvery = 100 * time.Millisecond
+
+// Progress is an action as it stands at one moment.
+type Progress struct {
+	Run journal.Apply
+	journal.Outcome
+	journal.Action
+}
+
+// Read returns an action as its journal has it now.
+func Read(run journal.Apply) (Progress, error) {
+	// The outcome is read first, so that no change can come after it.
+	progress := Progress{Run: run, Outcome: run.Outcome()}
+	var err error
+	if progress.Action, err = run.Action(); err != nil {
+		return progress, fmt.Errorf("action %s cannot be followed, and may still be running: %w", run.ID, err)
+	}
+	for i := range progress.Targets {
+		switch target := &progress.Targets[i]; {
+		case progress.Result == journal.Running:
+		case target.Busy():
+			target.State, target.Detail = journal.TargetFailed, "it was not followed to the end: look at the log, and at its tasks in Proxmox"
+		case target.State == journal.TargetBooting:
+			target.State, target.Detail = journal.TargetNoAddress, "its address was not awaited to the end"
+		}
+	}
+	return progress, nil
+}
+
+// Next waits until the action differs from this progress, or has ended. Cancelling ctx leaves the action running.
+func (p Progress) Next(ctx context.Context) (Progress, error) {
+	for tick := time.Tick(followEvery); ; {
+		next, err := Read(p.Run)
+		if err != nil || next.Result != journal.Running || !reflect.DeepEqual(next, p) {
+			return next, err
+		}
+		select {
+		case <-ctx.Done():
+			return next, ctx.Err()
+		case <-tick:
+		}
+	}
+}
+
+// Follow calls report for each change until the action has ended, and returns the last.
+func Follow(ctx context.Context, run journal.Apply, report func(Progress)) (progress Progress, err error) {
+	for progress.Run = run; err == nil && (progress.Result == "" || progress.Result == journal.Running); {
+		if progress, err = progress.Next(ctx); err == nil {
+			report(progress)
+		}
+	}
+	return progress, err
+}
+
+func (p Progress) named(state journal.TargetState) (names []string) {
+	for _, target := range p.Targets {
+		if target.State == state {
+			names = append(names, target.Name)
+		}
+	}
+	return names
+}
+
+// TookEffect reports whether every guest is as the action was to leave it, with or without an address.
+func (p Progress) TookEffect() bool {
+	return !slices.ContainsFunc(p.Targets, func(t journal.Target) bool { return t.Busy() || t.State == journal.TargetFailed })
+}
+
+// Err returns the result as a command's error. It is nil for an action that went well, or is still running.
+func (p Progress) Err() error {
+	failed, silent := p.named(journal.TargetFailed), p.named(journal.TargetNoAddress)
+	switch {
+	case len(failed) > 0:
+		return errors.New("failed for " + strings.Join(failed, ", "))
+	case len(silent) > 0:
+		return model.Errorf(model.ErrTimedOut, "%s started, but reported no address in time", strings.Join(silent, ", "))
+	}
+	return nil
+}
+
+// Findings say what to do about the guests that failed or have no address. diagnose knows Proxmox's errors.
+func (p Progress) Findings(diagnose func(text string) []model.Finding) (findings []model.Finding) {
+	for _, target := range p.Targets {
+		switch {
+		case target.State == journal.TargetNoAddress:
+			findings = append(findings, model.Finding{
+				Code: "no-address", Severity: model.Warning, Message: target.Name + " has no address",
+				Fix: "`pvefleet doctor " + target.Name + "` looks for the cause.",
+			})
+		case target.State != journal.TargetFailed:
+		case p.Verb == journal.Shutdown && len(target.Tasks) > 0:
+			findings = append(findings, model.Finding{
+				Code: "shutdown-failed", Severity: model.Warning, Message: target.Name + " did not shut down",
+				Fix: "Check its guest agent or ACPI, allow more time with --timeout, or cut its power with stop.",
+			})
+		default:
+			for _, finding := range diagnose(target.Detail) {
+				findings = append(findings, finding.Naming(target.Name))
+			}
+		}
+	}
+	return findings
+}

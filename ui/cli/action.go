@@ -1,0 +1,267 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"pvefleet/model"
+	"pvefleet/model/journal"
+	"pvefleet/model/workflow/applying"
+	"pvefleet/model/workflow/editing"
+	"pvefleet/model/workflow/operating"
+	"pvefleet/ui/report"
+)
+
+// actionFlags are those of a power or snapshot command.
+type actionFlags struct {
+	operating.Request
+	yes, edit bool
+	allowLoss []string
+}
+
+func (f *actionFlags) addYes(cmd *cobra.Command) {
+	cmd.Flags().BoolVarP(&f.yes, "yes", "y", false, "do not ask")
+}
+
+func (f *actionFlags) addEdit(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&f.edit, "edit", false, "also edit the files where the next apply would start or stop the guest again")
+}
+
+func (f *actionFlags) addWait(cmd *cobra.Command) {
+	cmd.Flags().DurationVar(&f.Wait, "wait", f.Wait, "how long to wait for an address; 0 does not wait")
+}
+
+// actionDocument is the JSON of an action, also of one that never began.
+type actionDocument struct {
+	Result   string           `json:"result"`
+	Action   journal.Verb     `json:"action"`
+	Snapshot *string          `json:"snapshot"`
+	ID       *string          `json:"id"`
+	Error    *string          `json:"error"`
+	Guests   []targetDocument `json:"guests"`
+	Findings []model.Finding  `json:"findings"`
+	Drift    []driftDocument  `json:"drift"`
+	// Edited holds the files that were changed to match.
+	Edited []string `json:"edited"`
+}
+
+type targetDocument struct {
+	Name   string              `json:"name"`
+	VMID   *int                `json:"vmid"`
+	Node   *string             `json:"node"`
+	State  journal.TargetState `json:"state"`
+	Detail *string             `json:"detail"`
+	IP     *string             `json:"ip"`
+	Tasks  []string            `json:"tasks"`
+}
+
+type driftDocument struct {
+	What     string `json:"what"`
+	Recorded string `json:"recorded"`
+	Live     string `json:"live"`
+}
+
+func newActionDocument(progress operating.Progress, findings []model.Finding) actionDocument {
+	document := actionDocument{
+		Result: report.ActionResult(progress.Result), Action: progress.Verb, Snapshot: orNull(progress.Snapshot), ID: orNull(progress.Run.ID),
+		Guests: []targetDocument{}, Findings: orEmpty(findings), Drift: []driftDocument{}, Edited: []string{},
+	}
+	for _, t := range progress.Targets {
+		document.Guests = append(document.Guests,
+			targetDocument{t.Name, orNull(t.VMID), orNull(t.Node), t.State, orNull(t.Detail), orNull(t.IP), orEmpty(t.Tasks)})
+	}
+	return document
+}
+
+func (a *app) members(ctx context.Context, names []string) ([]model.Member, error) {
+	directory, err := a.directory(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return directory.Members(ctx, names)
+}
+
+// runAction checks an action, asks, follows it to its end, and then edits the files to match if that is wanted.
+func (a *app) runAction(cmd *cobra.Command, names []string, flags actionFlags) error {
+	ctx, stop := interruptible(cmd)
+	defer stop()
+	offer, err := a.prepareAction(ctx, names, flags)
+	if err != nil {
+		return err
+	}
+	a.note("%s", offerText(offer))
+	progress, err := a.carryOut(ctx, offer, flags)
+	findings := progress.Findings(a.session.Diagnose)
+	if progress.Run.ID != "" {
+		a.print(actionText(progress, findings))
+	}
+	document := newActionDocument(progress, append(offer.Findings(), findings...))
+	if err == nil && progress.TookEffect() {
+		document.Edited, err = a.keepPower(ctx, offer, flags)
+	}
+	if err = cmp.Or(err, progress.Err()); !a.json {
+		return err
+	}
+	for _, d := range offer.Subjects[0].Drift {
+		document.Drift = append(document.Drift, driftDocument{d.What, d.Recorded, d.Live})
+	}
+	if document.Edited = orEmpty(document.Edited); err != nil {
+		document.Error = new(err.Error())
+	}
+	return errors.Join(err, printJSON(a, document))
+}
+
+func (a *app) prepareAction(ctx context.Context, names []string, flags actionFlags) (_ *operating.Offer, err error) {
+	switch {
+	case flags.Timeout < time.Second:
+		return nil, model.Errorf(model.ErrUsage, "--timeout takes a second or more, as in 90s or 5m")
+	case flags.Wait < 0:
+		return nil, model.Errorf(model.ErrUsage, "--wait takes a time such as 90s or 5m, or 0")
+	case a.session.ReadOnly:
+		return nil, model.ErrReadOnly
+	case a.session.Offline:
+		return nil, model.Errorf(model.ErrRefused, "this needs the cluster, which --offline forbids: leave the flag out")
+	}
+	if flags.Guests, err = a.members(ctx, names); err != nil {
+		return nil, err
+	}
+	return a.session.Operator().Prepare(ctx, flags.Request)
+}
+
+func offerText(offer *operating.Offer) string {
+	text := report.ActionTitle(offer.Summary()) + "\n"
+	for _, subject := range offer.Subjects {
+		text += "  " + subject.Name + ": " + report.ActionGuest(subject) + "\n"
+	}
+	if effect := report.ActionEffect(offer, time.Now()); effect != "" && offer.Err() == nil && len(offer.Acted()) > 0 {
+		text += effect + "\n"
+	}
+	return text + findingsText(offer.Findings())
+}
+
+// carryOut returns a progress with no run when the action was refused, or had nothing to do.
+func (a *app) carryOut(ctx context.Context, offer *operating.Offer, flags actionFlags) (operating.Progress, error) {
+	progress := operating.Progress{Action: offer.Action(), Outcome: journal.Outcome{Result: journal.Refused}}
+	if err := offer.Err(); err != nil {
+		return progress, err
+	}
+	if len(offer.Acted()) == 0 {
+		a.note("There is nothing to do.")
+		progress.Result = journal.Applied
+		return progress, nil
+	}
+	if err := a.confirmAction(ctx, offer, flags); err != nil {
+		return progress, err
+	}
+	run, err := a.session.Operator().Start(ctx, offer)
+	if err != nil {
+		return progress, err
+	}
+	said := map[int]string{}
+	progress, err = operating.Follow(ctx, run, func(progress operating.Progress) {
+		for i, target := range progress.Targets {
+			underway := target.State == journal.TargetWorking || target.State == journal.TargetBooting
+			if trail := report.ActionTrail(target); underway && trail != said[i] {
+				said[i] = trail
+				a.note("%s: %s", target.Name, trail)
+			}
+		}
+	})
+	if errors.Is(err, context.Canceled) {
+		err = fmt.Errorf("no longer following the action, which goes on: `pvefleet history %s` shows it", run.ID)
+	}
+	return progress, err
+}
+
+func (a *app) confirmAction(ctx context.Context, offer *operating.Offer, flags actionFlags) error {
+	name, loses := offer.Subjects[0].Name, offer.Verb == journal.Rollback
+	switch {
+	case flags.yes && loses && !allowsLoss(flags.allowLoss, offer.Guests[0]):
+		return model.Errorf(model.ErrRefused, "%s would lose data, so nothing was done: allow that with --allow-loss %s", name, name)
+	case flags.yes:
+	case !a.canAsk() && loses:
+		return model.Errorf(model.ErrRefused, "there is no terminal to confirm on, so nothing was done: give --yes --allow-loss %s", name)
+	case !a.canAsk():
+		return model.Errorf(model.ErrRefused, "there is no terminal to confirm on, so nothing was done: give --yes")
+	case loses:
+		if answer, _ := a.ask(ctx, "Type "+name+" to roll it back:"); answer != name {
+			return model.Errorf(model.ErrRefused, "that is not %s, so nothing was done", name)
+		}
+	case !a.agrees(ctx, report.ActionTitle(offer.Summary())+"?"):
+		return model.Errorf(model.ErrRefused, "not confirmed, so nothing was done")
+	}
+	return nil
+}
+
+func allowsLoss(lists []string, member model.Member) bool {
+	names := []string{"all", member.Name(), member.Address(), strconv.Itoa(member.VMID())}
+	return slices.ContainsFunc(slices.Concat(lists, strings.Split(strings.Join(lists, ","), ",")), func(word string) bool {
+		word = strings.TrimSpace(word)
+		return word != "" && slices.Contains(names, word)
+	})
+}
+
+// keepPower edits the files so that the next apply does not undo the action, and returns those that it changed.
+func (a *app) keepPower(ctx context.Context, offer *operating.Offer, flags actionFlags) ([]string, error) {
+	addresses, running := offer.Undone()
+	switch {
+	case len(addresses) == 0:
+		return nil, nil
+	case flags.edit:
+	case flags.yes || !a.canAsk():
+		a.note("The next apply undoes this. To edit the files to match, run the command again with --edit.")
+		return nil, nil
+	case !a.agrees(ctx, "The next apply undoes this. Edit the files to match?"):
+		return nil, nil
+	}
+	proposal, err := a.session.EditScript().Run(ctx, editing.ScriptOptions{}, func(editor editing.Editor) (*editing.Proposal, error) {
+		return editor.SetPower(addresses, running)
+	})
+	if err != nil {
+		// Not the status of a refusal, since the guests have been changed.
+		return nil, errors.New("that is done, but the files were not edited: " + err.Error())
+	}
+	a.print(proposal.Diff)
+	a.note("Saved %s (%s).", strings.Join(proposal.Files, ", "), proposal.Summary)
+	return proposal.Files, nil
+}
+
+func actionText(progress operating.Progress, findings []model.Finding) string {
+	text := "Result: " + report.ActionResult(progress.Result)
+	if progress.Result != journal.Running {
+		text += " after " + model.ShortDuration(progress.Ended.Sub(progress.Run.Started))
+	}
+	for _, target := range progress.Targets {
+		text += "\n  " + target.Name + ": " + report.ActionTrail(target)
+	}
+	return text + "\n" + findingsText(findings)
+}
+
+// showAction is `history ID` for an action.
+func (a *app) showAction(run journal.Apply) error {
+	progress, err := operating.Read(run)
+	if err != nil {
+		return err
+	}
+	log, err := applying.Log(run)
+	if err != nil {
+		return err
+	}
+	findings := progress.Findings(a.session.Diagnose)
+	if a.json {
+		return printJSON(a, struct {
+			actionDocument
+			Log string `json:"log"`
+		}{newActionDocument(progress, findings), log})
+	}
+	a.print(fmt.Sprintf("%s\n%s\n\n%s\nLog\n%s", report.ActionTitle(run.Summary), applying.Provenance(run), actionText(progress, findings), log))
+	return nil
+}

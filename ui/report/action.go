@@ -1,0 +1,100 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"pvefleet/model"
+	"pvefleet/model/journal"
+	"pvefleet/model/workflow/operating"
+)
+
+// ActionTitle is an action's summary with a capital letter.
+func ActionTitle(summary string) string {
+	if summary == "" {
+		return ""
+	}
+	return strings.ToUpper(summary[:1]) + summary[1:]
+}
+
+// ActionGuest describes one guest of an action that is not yet agreed to.
+func ActionGuest(subject operating.Subject) string {
+	live := subject.Live
+	if subject.Skip != "" {
+		return "left out: " + subject.Skip
+	}
+	status := live.Status
+	if live.Running() && live.Uptime > 0 {
+		status += " for " + model.ShortDuration(live.Uptime)
+	}
+	return fmt.Sprintf("%s %d on %s, %s", map[model.Kind]string{model.KindVM: "VM", model.KindLXC: "container"}[live.Kind],
+		live.VMID, live.Node, status)
+}
+
+// ActionEffect says what an action does to its guests, where its name does not.
+func ActionEffect(offer *operating.Offer, now time.Time) string {
+	subject := offer.Subjects[0]
+	switch offer.Verb {
+	case journal.Shutdown, journal.Reboot:
+		return "Each guest gets " + model.ShortDuration(offer.Timeout) + " to shut down cleanly."
+	case journal.Stop:
+		return "This cuts the power. Whatever a guest has not written to disk is lost."
+	case journal.Snapshot:
+		return "A snapshot is not a backup: it is on the same storage, and is lost when the guest is replaced."
+	case journal.DeleteSnapshot:
+		return "It was taken " + SnapshotTaken(subject.Snapshot, now) + ". The guest's present data is not changed."
+	case journal.Rollback:
+		power := "It stays off."
+		switch running := subject.Live.Status != "stopped"; {
+		case running && subject.Runs:
+			power = "Its power is cut, and it is started again."
+		case running:
+			power = "Its power is cut, and it stays off."
+		case subject.Runs:
+			power = "It is started afterwards."
+		}
+		return "Everything that " + subject.Name + " has written since " + SnapshotTaken(subject.Snapshot, now) + " is lost. " + power
+	}
+	return ""
+}
+
+// SnapshotTaken gives a snapshot's time and age.
+func SnapshotTaken(snapshot model.GuestSnapshot, now time.Time) string {
+	return snapshot.Taken.Local().Format("2006-01-02 15:04") + " (" + model.ShortDuration(now.Sub(snapshot.Taken)) + " ago)"
+}
+
+// SnapshotMarks lists what is special about a snapshot.
+func SnapshotMarks(snapshot model.GuestSnapshot) string {
+	var marks []string
+	for mark, holds := range map[string]bool{"current": snapshot.Current, "incomplete": snapshot.Incomplete, "with RAM": snapshot.Memory} {
+		if holds {
+			marks = append(marks, mark)
+		}
+	}
+	slices.Sort(marks)
+	return strings.Join(marks, ", ")
+}
+
+// ActionTrail tells how far an action has come with a guest: "rolled back → started → 10.0.0.11".
+func ActionTrail(target journal.Target) string {
+	steps := slices.Clone(target.Trail)
+	switch {
+	case target.State == journal.TargetSkipped:
+		return "left out: " + target.Detail
+	case target.State == journal.TargetQueued:
+		return "waiting for its turn"
+	case target.Detail != "":
+		steps = append(steps, target.Detail)
+	}
+	return strings.Join(steps, " → ")
+}
+
+// ActionResult does not call an action that went well "applied".
+func ActionResult(result journal.Result) string {
+	if result == journal.Applied {
+		return "done"
+	}
+	return string(result)
+}

@@ -1,0 +1,10 @@
+package session
+
+import "pvefleet/model/workflow/operating"
+
+// Operator returns the use case for power and snapshots.
+func (s *Session) Operator() operating.Operator {
+	return operating.Operator{
+		Dir: s.Dir, Redactor: s.Redactor, Applier: s.Applier(), Cluster: func() (operating.Cluster, error) { return s.Cluster() },
+	}
+}
