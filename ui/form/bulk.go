@@ -76,7 +76,10 @@ func commonForm(editor editing.Editor, guests []model.Guest) (editing.Form, erro
 			continue
 		}
 		for _, line := range [][2]string{{appendSuffix, "add"}, {dropSuffix, "remove"}} {
-			fields = append(fields, editing.FormField{Path: field.Path + line[0], Label: field.Path + ": " + line[1], Kind: field.Kind, Help: field.Help, Subject: field.Subject, Sensitive: field.Sensitive})
+			fields = append(fields, editing.FormField{
+				Path: field.Path + line[0], Label: field.Path + ": " + line[1], Kind: field.Kind, Help: field.Help,
+				Subject: field.Subject, Sensitive: field.Sensitive, Section: field.Section, Risky: field.Risky,
+			})
 		}
 	}
 	return editing.Form{Fields: fields}, nil

@@ -30,7 +30,7 @@ func (f *sheet) choicesFor(r row) []choice {
 	case !r.takesText() || r.Sensitive || (r.Subject == "" && r.Kind != editing.BoolField):
 		return nil
 	case r.Kind == editing.BoolField:
-		return []choice{{value: "yes"}, {value: "no"}}
+		return []choice{{value: "true"}, {value: "false"}}
 	case r.Subject == collectionSubject:
 		for _, collection := range editor.Collections() {
 			choices = append(choices, choice{collection.Name, model.Count(len(collection.Guests), "guest")})
@@ -177,20 +177,9 @@ func (f *sheet) completion() string {
 func (f *sheet) cycle() tea.Cmd {
 	present := strings.TrimSpace(f.input.Value())
 	if f.current().Kind == editing.BoolField {
-		return f.enter(opposite(present, f.current().Text))
+		on, _ := editing.ParseBool(present)
+		return f.enter(strconv.FormatBool(!on))
 	}
 	at := slices.IndexFunc(f.choices, func(c choice) bool { return c.value == present })
 	return f.enter(f.choices[(at+1)%len(f.choices)].value)
-}
-
-// opposite switches a flag, in the words that the field started with.
-func opposite(present, original string) string {
-	yes, no := "yes", "no"
-	if original == "true" || original == "false" {
-		yes, no = "true", "false"
-	}
-	if on, _ := editing.ParseBool(present); on {
-		return no
-	}
-	return yes
 }

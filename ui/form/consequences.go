@@ -65,7 +65,7 @@ func changeLines(changes []review.Change, width int) []string {
 	for _, group := range report.Groups(changes) {
 		for _, change := range group.Changes {
 			line := " " + styleOf(change).Of(kit.Fit(report.Verb(change), report.VerbWidth)) + " " +
-				kit.Strong.Of(redact.Printable(change.Name)) + "  " + redact.Printable(report.Headline(change))
+				kit.Strong.Of(redact.Printable(change.Name)) + "  " + redact.Printable(report.FullHeadline(change))
 			lines = append(lines, kit.Wrap(line, width, 4)...)
 		}
 		for _, reason := range group.Reasons {

@@ -152,7 +152,7 @@ func TestAFileChangedMeanwhileIsNeverOverwritten(t *testing.T) {
 
 	d.write(tfvars, strings.Replace(d.read(tfvars), "8192", "4096", 1))
 	d.reload()
-	d.Send(d.fleet).Expect("4096").Send(event.Fleet{RootErr: fmt.Errorf("a syntax error")}).Expect("a syntax error").Send(d.fleet)
+	d.Send(d.fleet).Expect("4G").Send(event.Fleet{RootErr: fmt.Errorf("a syntax error")}).Expect("a syntax error").Send(d.fleet)
 	d.save().holds(tfvars, "# theirs", "cores = 6 memory = 4096")
 }
 

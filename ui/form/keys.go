@@ -1,6 +1,7 @@
 package form
 
 import (
+	"slices"
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
@@ -22,9 +23,13 @@ func (f *sheet) Keys() []kit.Binding {
 	if f.saveWanted {
 		return []kit.Binding{kit.Key("esc", "back", "Go on editing", kit.Do(func() { f.saveWanted = false }))}
 	}
+	if f.search != nil {
+		return f.searchKeys()
+	}
 	move := func(by int) func() tea.Cmd { return kit.Do(func() { f.focus(f.cursor+by, by) }) }
 	return append(f.rowKeys(),
 		kit.Key("esc", "cancel", "Leave the form; it asks first if you have typed anything", f.leave),
+		f.searchKey(),
 		kit.Key("down tab", "next", "Next field", move(1)),
 		kit.Key("up shift+tab", "", "Previous field", move(-1)),
 		kit.Key("pgdown", "", "Down a page", kit.Do(func() { f.focus(min(f.cursor+pageRows, len(f.rows)-1), -1) })),
@@ -47,7 +52,7 @@ func (f *sheet) rowKeys() []kit.Binding {
 	offer(long, "enter", "edit text", "Edit the text", f.openText)
 	offer(r.adds || long, "ctrl+s", "save", "Show the diff, then save", f.save)
 	offer(!r.adds && !long, "enter ctrl+s", "save", "Show the diff, then save", f.save)
-	offer(r.takesText() && r.Kind == editing.BoolField, "space", "switch", "Switch between yes and no", f.cycle)
+	offer(r.takesText() && r.Kind == editing.BoolField, "space", "switch", "Switch between true and false", f.cycle)
 	offer(f.completion() != "", "tab", "complete", "Complete the value", func() tea.Cmd { return f.enter(f.completion()) })
 	offer(len(f.choices) > 0 && r.Kind != editing.ListField && r.Kind != editing.BoolField, "ctrl+n", "next choice", "Take the next choice", f.cycle)
 	offer(changed && r.canShare() && !typed.Shared, "ctrl+t", "for all", "Change the value for all the guests that share it", func() tea.Cmd { return f.share(r.Path, true) })
@@ -64,6 +69,10 @@ func (f *sheet) rowKeys() []kit.Binding {
 func (f *sheet) typed(msg tea.Msg) tea.Cmd {
 	if f.loading {
 		f.held = append(f.held, msg)
+		return nil
+	}
+	if f.search != nil {
+		f.searchFor(msg)
 		return nil
 	}
 	r := f.current()
@@ -136,13 +145,22 @@ func (f *sheet) unset() tea.Cmd {
 func (f *sheet) mouse(msg tea.MouseMsg) {
 	switch mouse := msg.Mouse(); mouse.Button {
 	case tea.MouseWheelUp:
-		f.focus(max(f.cursor-1, 0), 1)
+		f.step(-1)
 	case tea.MouseWheelDown:
-		f.focus(min(f.cursor+1, len(f.rows)-1), 1)
+		f.step(1)
 	case tea.MouseLeft:
 		if at, onRow := f.shown[mouse.Y]; onRow && at < len(f.rows) {
 			f.focus(at, 1)
+			f.search = nil
 		}
+	}
+}
+
+// step moves to the next row in a direction that can take the cursor, and stops at the ends.
+func (f *sheet) step(by int) {
+	listed := slices.DeleteFunc(f.listed(), func(at int) bool { return !f.rows[at].selectable() })
+	if next := slices.Index(listed, f.cursor) + by; next >= 0 && next < len(listed) {
+		f.focus(listed[next], 1)
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 )
 
 // viewPanel draws what is below the fields: the help of the current one, then what the whole edit does.
+// It has at most height lines, and shortens the help first.
 func (f *sheet) viewPanel(width, height int) []string {
 	r := f.current()
 	var outcome []string
@@ -34,7 +35,7 @@ func (f *sheet) viewPanel(width, height int) []string {
 	outcome = append(outcome, findingLines(others, width, height)...)
 
 	help := f.helpLines(r, width)
-	help = help[:max(min(len(help), max(height-len(outcome), height/2)), 0)]
+	help = help[:max(min(len(help), max(height-len(outcome), height/3)), 0)]
 	if len(help) > 0 && len(help)+len(outcome) < height {
 		help = append(help, "")
 	}
@@ -63,7 +64,7 @@ func (f *sheet) helpLines(r row, width int) []string {
 		facts = append(facts, prefixed("Unknown: ", r.Unknown))
 	}
 	if r.Unit > 0 && r.takesText() {
-		facts = append(facts, fmt.Sprintf("A bare number counts %s; 8G and 512M work too", unitNames[r.Unit]))
+		facts = append(facts, fmt.Sprintf("Type a size such as 8G or 512M. A bare number counts %s", unitNames[r.Unit]))
 	}
 	facts = append(facts, prefixed("From ", r.Source)+prefixed(", shared with ", someOf(r.SharedWith, 6)))
 	var shadowed []string

@@ -1,15 +1,19 @@
 package form
 
 import (
+	"strconv"
 	"strings"
 
+	"pvefleet/model"
 	"pvefleet/model/workflow/editing"
 )
 
-// row is one line of a form: a field, or the line after a list or map that adds to it.
+// row is one line of a form: a field, the title of a section, or the line after a list or map that adds to it.
 type row struct {
 	editing.FormField
-	adds bool
+	adds, titles bool
+	// raw is the value as the files have it. Text has it as it is shown.
+	raw string
 	// element is the path of the nearest list element or map member that holds the field, or is the field.
 	element       string
 	elementInList bool
@@ -29,7 +33,8 @@ func rowsOf(fields []editing.FormField) []row {
 	}
 	for _, field := range fields {
 		closeTo(field.Depth)
-		r := row{FormField: field}
+		r := row{FormField: field, raw: field.Text}
+		r.Text = r.spell(field.Text)
 		if len(open) > 0 {
 			parent := open[len(open)-1]
 			r.element, r.elementInList = parent.element, parent.elementInList
@@ -45,6 +50,23 @@ func rowsOf(fields []editing.FormField) []row {
 	return rows
 }
 
+// spell gives sizes and flags one spelling, which can also be typed: 8G, true. Any other text stays as it is.
+func (r row) spell(text string) string {
+	if on, err := editing.ParseBool(text); r.Kind == editing.BoolField && err == nil {
+		return strconv.FormatBool(on)
+	}
+	size, err := model.ParseSize(text, r.Unit)
+	if !r.SureUnit || r.Kind == editing.ListField || err != nil || size == 0 {
+		return text
+	}
+	if rounded, _ := model.ParseSize(size.String(), model.Byte); rounded == size {
+		return size.String()
+	}
+	return strconv.FormatFloat(size.In(r.Unit), 'f', -1, 64) + r.unitLetter()
+}
+
+func (r row) unitLetter() string { return strings.TrimPrefix(r.Unit.String(), "1") }
+
 func (r row) isHeading() bool {
 	return !r.adds && (r.Kind == editing.ObjectField || r.Kind == editing.ObjectListField || r.Kind == editing.MapField)
 }
@@ -53,9 +75,11 @@ func (r row) isHeading() bool {
 func (r row) takesText() bool { return r.Path != "" && !r.adds && !r.isHeading() }
 
 // selectable leaves out the headings on which no key does anything.
-func (r row) selectable() bool { return !r.isHeading() || r.element == r.Path }
+func (r row) selectable() bool { return !r.titles && (!r.isHeading() || r.element == r.Path) }
 
-func (r row) sameAs(other row) bool { return r.Path == other.Path && r.adds == other.adds }
+func (r row) sameAs(other row) bool {
+	return !other.titles && r.Path == other.Path && r.adds == other.adds
+}
 
 // canShare reports whether the value can be changed either for this guest or where it comes from.
 func (r row) canShare() bool { return r.takesText() && r.Source != "" && !r.OnlyShared }
@@ -64,7 +88,7 @@ func (r row) canShare() bool { return r.takesText() && r.Source != "" && !r.Only
 func (r row) assignment(text string) (editing.Assignment, bool) {
 	cleared := strings.TrimSpace(text) == "" && r.Kind != editing.ListField && !r.Required
 	switch {
-	case strings.TrimSpace(text) == strings.TrimSpace(r.Text), cleared && !r.Written:
+	case strings.TrimSpace(text) == strings.TrimSpace(r.Text), strings.TrimSpace(text) == strings.TrimSpace(r.raw), cleared && !r.Written:
 		return editing.Assignment{}, false
 	case cleared:
 		return editing.Assignment{Field: r.Path, Operation: editing.Unset}, true

@@ -23,9 +23,9 @@ func setting(path, label, text, help string) editing.FormField {
 	return editing.FormField{Path: path, Label: label, Text: text, Help: help, Written: true, Required: true}
 }
 
-// flag is a setting that starts as no.
+// flag is a setting that starts as false.
 func flag(path, label, help string) editing.FormField {
-	field := setting(path, label, "no", help)
+	field := setting(path, label, "false", help)
 	field.Kind = editing.BoolField
 	return field
 }
@@ -39,7 +39,7 @@ func (d draft) setting(path, fallback string) string {
 }
 
 func (d draft) flag(path string) (bool, error) {
-	on, err := editing.ParseBool(d.setting(path, "no"))
+	on, err := editing.ParseBool(d.setting(path, "false"))
 	if err != nil {
 		return false, &editing.FieldError{Field: path, Err: err}
 	}

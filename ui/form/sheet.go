@@ -39,7 +39,9 @@ type sheet struct {
 	choices []choice
 	// nodes says how much room each node has.
 	nodes []choice
-	top   int
+	// search is nil unless a field is being looked for.
+	search *search
+	top    int
 	// shown maps the lines of the last View to rows, for the mouse.
 	shown map[int]int
 
@@ -215,11 +217,13 @@ func (f *sheet) receive(result previewed) tea.Cmd {
 
 // setForm keeps the cursor on its field, and leaves a text that is being typed alone.
 func (f *sheet) setForm(form editing.Form) {
-	was := f.current()
-	f.form, f.rows = form, rowsOf(form.Fields)
+	was, opening := f.current(), len(f.rows) == 0
+	f.form, f.rows = form, sectionedRows(form.Fields)
 	f.nodes = f.choicesFor(row{FormField: editing.FormField{Path: "node", Subject: editing.NodeSubject}})
 	at := slices.IndexFunc(f.rows, was.sameAs)
 	switch {
+	case opening:
+		f.focus(firstHarmless(f.rows), 1)
 	case at < 0:
 		f.focus(min(f.cursor, len(f.rows)-1), 1)
 	case f.fresh:

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"pvefleet/model"
@@ -16,7 +17,7 @@ const (
 	// wideScreen is the width from which the diff is shown beside the fields.
 	wideScreen = 140
 	// panelLines is the least room for the help and the consequences below the fields.
-	panelLines = 7
+	panelLines = 5
 	wasWidth   = 12
 )
 
@@ -44,24 +45,45 @@ func (f *sheet) viewFields(width, height int) string {
 	}
 	lines := []string{kit.Spread(kit.Title(f.title), kit.Dim.Of(aside+" "), width)}
 	if f.banner != "" {
-		lines = append(lines, kit.Fit(" "+kit.Caution.Of("! "+redact.Printable(f.banner)), width))
+		for _, line := range kit.Wrap(" ! "+redact.Printable(f.banner), width, 2) {
+			lines = append(lines, kit.Caution.Of(line))
+		}
+		lines = lines[:min(len(lines), max(height/4, 2))]
 	}
-	room := min(len(f.rows), max(height-len(lines)-min(panelLines, height/2), 1))
-	f.top = max(min(f.top, f.cursor-1, len(f.rows)-room), f.cursor-room+1, 0)
+	if f.search != nil {
+		f.search.input.SetWidth(max(width-9, 1))
+		lines = append(lines, " "+kit.Accent.Of("Find")+"  "+f.search.input.View())
+	}
+	listed, free := f.listed(), height-len(lines)-1
+	// The panel keeps some room, so that the fields stand still, and takes more when it has more to say.
+	panel := f.viewPanel(width, free-min(len(listed), max(free/3, 3)))
+	room := min(len(listed), max(free-max(len(panel), min(panelLines, free/2)), 1))
+	at := slices.Index(listed, f.cursor)
+	f.top = max(min(f.top, at-f.headingsAbove(listed, at), len(listed)-room), at-room+1, 0)
 	labelWidth, valueWidth := f.columns(width)
 	f.shown = map[int]int{}
-	for at := f.top; at < f.top+room; at++ {
+	for _, at := range listed[f.top : f.top+room] {
 		f.shown[len(lines)] = at
 		lines = append(lines, f.viewRow(at, labelWidth, valueWidth, width))
 	}
+	if len(listed) == 0 {
+		lines, panel = append(lines, kit.Dim.Of(" No field matches.")), nil
+	}
 	rule := kit.Rule(width)
-	if room < len(f.rows) {
-		position := fmt.Sprintf(" ↑↓ %d–%d of %d ", f.top+1, f.top+room, len(f.rows))
+	if room < len(listed) {
+		position := fmt.Sprintf(" ↑↓ %d–%d of %d ", f.top+1, f.top+room, len(listed))
 		rule = kit.Rule(width-kit.Width(position)-2) + kit.Dim.Of(position) + kit.Rule(2)
 	}
-	lines = append(lines, rule)
-	lines = append(lines, f.viewPanel(width, height-len(lines))...)
+	lines = slices.Concat(lines, []string{rule}, panel)
 	return strings.Join(lines[:min(len(lines), height)], "\n")
+}
+
+// headingsAbove counts the lines that scroll into view along with a row: its headings, or else the one before it.
+func (f *sheet) headingsAbove(listed []int, at int) (count int) {
+	for at-count > 0 && !f.rows[listed[at-count-1]].selectable() {
+		count++
+	}
+	return max(count, 1)
 }
 
 // columns sizes the labels to the longest, and the values to the usual ones: a long value pushes its own notes aside.
@@ -77,6 +99,9 @@ func (f *sheet) columns(width int) (label, value int) {
 
 func (f *sheet) viewRow(at, labelWidth, valueWidth, width int) string {
 	r := f.rows[at]
+	if r.titles {
+		return " " + kit.Accent.Of(r.Label)
+	}
 	marker, style := "   ", kit.Plain
 	if at == f.cursor {
 		marker, style = " "+kit.Accent.Of("▸")+" ", kit.Strong
@@ -108,9 +133,9 @@ func (f *sheet) viewValue(r row, focused bool, room int) string {
 		if dotted := withDots(input.Value()); dotted != input.Value() {
 			input.SetValue(dotted)
 		}
-		return strings.TrimRight(input.View(), " ")
+		return strings.TrimRight(input.View(), " ") + kit.Dim.Of(r.impliedSize(text))
 	}
-	shown, style := brief(r, text), kit.Plain
+	shown, style := brief(r, r.spell(text)), kit.Plain
 	switch {
 	case changed && typed.Operation == editing.Unset:
 		shown, style = "(default)", kit.Accent
@@ -127,6 +152,14 @@ func (f *sheet) viewValue(r row, focused bool, room int) string {
 		return kit.Selected.Of(kit.Fit(shown, max(min(kit.Width(shown), room), 1)))
 	}
 	return style.Of(shown)
+}
+
+// impliedSize says what a bare number that is being typed comes to, as 16 is not 16G in a field that counts MiB.
+func (r row) impliedSize(text string) string {
+	if _, err := strconv.ParseFloat(strings.TrimSpace(text), 64); err != nil || r.spell(text) == text || r.Kind == editing.BoolField {
+		return ""
+	}
+	return "= " + r.spell(text)
 }
 
 // withDots hides the secrets inside a line that is being typed, and keeps its length for the cursor.

@@ -88,13 +88,37 @@ var interruptions = map[impact.Impact]string{
 
 // Headline says in one line what matters most about a change.
 func Headline(change review.Change) string {
+	shown := headlineDifferences(change)
+	if len(shown) == 0 {
+		return headline(change, "", backupText(change))
+	}
+	return headline(change, differencesText(shown, len(change.Differences)-len(shown)), backupText(change))
+}
+
+// FullHeadline is Headline with every difference, for a screen that wraps it.
+func FullHeadline(change review.Change) string {
+	return headline(change, allDifferences(change), backupText(change))
+}
+
+// allDifferences leaves out only what the provider works out anew for a guest that it replaces.
+func allDifferences(change review.Change) string {
+	var texts []string
+	for _, d := range tellingFirst(change) {
+		if !change.Impact.Deletes() || d.After != impact.ShownUnknown {
+			texts = append(texts, d.String())
+		}
+	}
+	return strings.Join(texts, ", ")
+}
+
+func headline(change review.Change, differences, backups string) string {
 	var parts []string
 	if len(change.Loses) > 0 {
-		parts = append(parts, "loses "+strings.Join(change.Loses, ", "), backupText(change))
+		parts = append(parts, "loses "+strings.Join(change.Loses, ", "), backups)
 	} else if change.HasDowntime() && !change.Guest {
 		parts = append(parts, HarmText(change))
 	}
-	lead := len(parts)
+	parts = append(parts, differences)
 	switch {
 	case change.Uncertain:
 		parts = append(parts, "may restart: Proxmox was not asked")
@@ -102,9 +126,6 @@ func Headline(change review.Change) string {
 		parts = append(parts, "stopped with no shutdown")
 	case change.HardStop:
 		parts = append(parts, "power is cut, since its agent is off")
-	}
-	if shown := headlineDifferences(change); len(shown) > 0 {
-		parts = slices.Insert(parts, lead, differencesText(shown, len(change.Differences)-len(shown)))
 	}
 	if change.Impact.Interrupts() && !change.Uncertain && (change.Blocked() || detaches(change)) {
 		parts = append(parts, interruptions[change.Impact])
@@ -137,6 +158,11 @@ func headlineDifferences(change review.Change) []impact.Difference {
 	if change.Impact.Deletes() && change.Guest || len(change.Loses) > 0 {
 		return nil
 	}
+	return tellingFirst(change)[:min(len(change.Differences), most)]
+}
+
+// tellingFirst starts with the differences that are refused, or that move or stop a guest.
+func tellingFirst(change review.Change) []impact.Difference {
 	var telling, rest []impact.Difference
 	for _, d := range change.Differences {
 		refused := slices.ContainsFunc(change.Findings, func(f model.Finding) bool { return f.Severity == model.Blocker && f.Path == d.Path })
@@ -146,7 +172,7 @@ func headlineDifferences(change review.Change) []impact.Difference {
 			rest = append(rest, d)
 		}
 	}
-	return append(telling, rest...)[:min(len(change.Differences), most)]
+	return append(telling, rest...)
 }
 
 // fitsHeadline reports whether a headline has room for a difference's values.

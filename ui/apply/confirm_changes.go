@@ -1,0 +1,119 @@
+package apply
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"pvefleet/model"
+	"pvefleet/model/redact"
+	"pvefleet/model/review"
+	"pvefleet/ui/kit"
+	"pvefleet/ui/report"
+)
+
+const (
+	// textIndent is the column of the names, after a verb.
+	textIndent = report.VerbWidth + 2
+	// namesOnTop is how many names can come before what happens to them. Any more are counted, and listed after it.
+	namesOnTop = 8
+)
+
+// changeLines draws every change of a plan, the worst first, each kind with its warnings.
+func changeLines(reviewed *review.Review, rolling bool, width int) []string {
+	var losses, downtimes, rest []review.Change
+	for _, change := range reviewed.Changes {
+		switch {
+		case change.LosesData():
+			losses = append(losses, change)
+		case change.HasDowntime():
+			downtimes = append(downtimes, change)
+		default:
+			rest = append(rest, change)
+		}
+	}
+	lines := slices.Concat(
+		entryLines(losses, width), entryLines(downtimes, width), groupWarnings(reviewed, rolling, width),
+		kit.Findings(warningsOf(slices.Concat(losses, downtimes)), width),
+		entryLines(rest, width), kit.Findings(warningsOf(rest), width),
+	)
+	for _, output := range reviewed.Outputs {
+		lines = append(lines, entryLines([]review.Change{{Impact: output.Impact, Name: "output " + output.Name}}, width)...)
+	}
+	return lines
+}
+
+func entryLines(changes []review.Change, width int) (lines []string) {
+	for _, entry := range report.Entries(changes) {
+		first, names := entry.Changes[0], make([]string, len(entry.Changes))
+		for i, change := range entry.Changes {
+			names[i] = redact.Printable(applying.Step{Change: change}.Name)
+		}
+		style := kit.Strong
+		if !first.Guest && first.Harm == "" {
+			style = kit.Dim
+		}
+		who, text := strings.Join(names, ", "), redact.Printable(entry.Text)
+		room := width - textIndent
+		var block []string
+		switch {
+		case len(names) > namesOnTop:
+			block = slices.Concat([]string{style.Of(report.Group{Changes: entry.Changes}.Count())}, wrapIn(kit.Plain, text, room), wrapIn(kit.Dim, who, room))
+		case kit.Width(who)+2+kit.Width(text) <= room:
+			block = []string{style.Of(who) + "  " + text}
+		default:
+			block = slices.Concat(wrapIn(style, who, room), wrapIn(kit.Plain, text, room))
+		}
+		margin := " " + verbStyle(first).Of(kit.Fit(report.Verb(first), report.VerbWidth)) + " "
+		for _, line := range block {
+			lines, margin = append(lines, margin+line), strings.Repeat(" ", textIndent)
+		}
+	}
+	return lines
+}
+
+// wrapIn returns no line for no text.
+func wrapIn(style kit.Style, text string, width int) (lines []string) {
+	if text == "" {
+		return nil
+	}
+	for _, line := range kit.Wrap(text, width, 0) {
+		lines = append(lines, style.Of(line))
+	}
+	return lines
+}
+
+func verbStyle(change review.Change) kit.Style {
+	switch {
+	case change.LosesData() || change.Blocked():
+		return kit.Danger
+	case change.HasDowntime():
+		return kit.Caution
+	case change.Guest:
+		return kit.Good
+	}
+	return kit.Dim
+}
+
+// warningsOf returns the first warning of each kind, so that a large plan does not repeat one for each guest.
+func warningsOf(changes []review.Change) (warnings []model.Finding) {
+	others := map[string][]string{}
+	for _, change := range changes {
+		for _, finding := range change.Findings {
+			if finding.Severity != model.Warning {
+				continue
+			}
+			if _, seen := others[finding.Code]; seen {
+				others[finding.Code] = append(others[finding.Code], change.Name)
+			} else {
+				others[finding.Code], warnings = nil, append(warnings, finding.Naming(change.Name))
+			}
+		}
+	}
+	for i, warning := range warnings {
+		if names := slices.Compact(others[warning.Code]); len(names) > 0 {
+			warnings[i].Message += fmt.Sprintf(" (and the like for %s)", report.Names(names, namesOnTop))
+		}
+	}
+	return warnings
+}

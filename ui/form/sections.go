@@ -1,0 +1,53 @@
+package form
+
+import (
+	"slices"
+	"strings"
+
+	"pvefleet/model/workflow/editing"
+)
+
+// sectionedRows lays a form out: first the lines that have no section, then each section under its title.
+func sectionedRows(fields []editing.FormField) []row {
+	var rows []row
+	for _, section := range append([]editing.Section{""}, editing.Sections()...) {
+		own := fieldsIn(fields, section)
+		if len(own) > 0 && section != "" {
+			title := strings.ToUpper(string(section[:1])) + string(section[1:])
+			rows = append(rows, row{FormField: editing.FormField{Label: title, Section: section, Depth: -1}, titles: true})
+		}
+		rows = append(rows, rowsOf(own)...)
+	}
+	return rows
+}
+
+// fieldsIn returns the fields of a section. An object whose members feed several sections heads them in each.
+func fieldsIn(fields []editing.FormField, section editing.Section) (own []editing.FormField) {
+	wanted := func(i int) bool {
+		hasMembers := i+1 < len(fields) && fields[i+1].Depth > fields[i].Depth
+		return fields[i].Section == section && (fields[i].Kind != editing.ObjectField || !hasMembers)
+	}
+	for _, i := range withHeadings(len(fields), func(i int) int { return fields[i].Depth }, wanted) {
+		own = append(own, fields[i])
+		own[len(own)-1].Section = section
+	}
+	return own
+}
+
+// withHeadings returns the positions of the wanted lines of an outline, and of the lines that they stand under.
+func withHeadings(length int, depth func(int) int, wanted func(int) bool) (kept []int) {
+	// below is the depth of the last line that was kept, going upwards.
+	below := -1
+	for i := length - 1; i >= 0; i-- {
+		if wanted(i) || depth(i) < below {
+			kept, below = append(kept, i), depth(i)
+		}
+	}
+	slices.Reverse(kept)
+	return kept
+}
+
+// firstHarmless returns the row that a form opens on, where a key that is pressed too soon costs the least.
+func firstHarmless(rows []row) int {
+	return max(slices.IndexFunc(rows, func(r row) bool { return r.takesText() && !r.Risky }), 0)
+}
