@@ -12,7 +12,6 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/config"
-	"pvefleet/model/redact"
 	"pvefleet/ui/apply"
 	"pvefleet/ui/event"
 	"pvefleet/ui/kit"
@@ -170,7 +169,7 @@ func (t *tab) View(width, height int) string {
 		lines = append(lines, t.filter.View())
 	}
 	if t.unreadable != nil && !t.showsTasks {
-		lines = append(lines, kit.Fit(" "+kit.Caution.Of("! "+redact.Printable(t.unreadable.Error())), width))
+		lines = append(lines, kit.Findings([]model.Finding{{Severity: model.Warning, Message: t.unreadable.Error()}}, width)...)
 	}
 	t.linesAbove = len(lines)
 	switch room := height - len(lines); {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -93,6 +94,39 @@ func TestConfirmation(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestTheConfirmationHidesNoChange(t *testing.T) {
+	planned := losing(3)
+	for i, change := range planned.Review.Changes {
+		change.Backup = &review.Backup{State: review.BackupFound, AgeSeconds: int64(i+5) * 3600}
+		change.Live = fmt.Sprintf("running for %dd", i+1)
+		planned.Review.Changes[i] = change
+	}
+	planned.Review.Findings = []model.Finding{
+		{Code: review.CodeBehindUpstream, Severity: model.Warning, Message: "main is 1 commit behind origin/main", Fix: "Pull, and plan again."},
+	}
+	planned.Review.Changes = append(planned.Review.Changes,
+		review.Change{Name: "db-01", Guest: true, Impact: impact.Restart, Differences: []impact.Difference{
+			{Label: "cores", Before: "2", After: "4"}, {Label: "memory", Before: "8G", After: "16G"}, {Label: "scsi1", After: "200G on ceph"},
+		}},
+		review.Change{Name: `proxmox_virtual_environment_file.vendor_data["pve3"]`, Impact: impact.Create},
+	)
+	driver := drive(t, kit.Open(newConfirmation(planned, applying.Applier{}, nil))).Golden("confirm-mixed")
+	driver.Expect("web-01, web-02, web-03", "each loses scsi0 (20G on ceph) · backups up to 7h old", "200G on ceph", "vendor_data", "Pull, and")
+	if small := driver.Screen(60, 16); !strings.Contains(small, "Type 3 to") || !strings.Contains(small, "[x] Back up first") {
+		t.Error(small)
+	}
+}
+
+func TestAFailureIsShownWholeWhileOthersWait(t *testing.T) {
+	s := newSession(t)
+	claim := beginApply(t, s)
+	emit(claim, model.Event{Kind: model.EventErrored, Address: "web-04", At: started.Add(35 * time.Second)})
+	showProgress(t, s, claim.Apply, func(*applying.Progress) {}).Expect("Terraform reports its errors when the apply ends")
+	showProgress(t, s, claim.Apply, func(p *applying.Progress) {
+		p.Steps[1].Failure = "volume 'local:snippets/vendor-data-web-04.yaml' does not exist on the node pve3"
+	}).Golden("failing").Expect("node pve3")
 }
 
 func TestARefusalListsEachBlockerWithItsFix(t *testing.T) {

@@ -5,13 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
 
 	"pvefleet/model"
-	"pvefleet/model/redact"
 	"pvefleet/model/review"
 	"pvefleet/model/workflow/applying"
 	"pvefleet/ui/kit"
@@ -45,7 +45,7 @@ func Start(s *session.Session, planned *applying.Planned) tea.Cmd {
 
 func blockersPage(blockers []model.Finding) kit.Screen {
 	return kit.NewPager("Not applied: the plan has "+model.Count(len(blockers), "blocker"), func(width int) []string {
-		advice := "\nPut that right and plan again, or leave those guests out with x. To apply in spite of a blocker, start pvefleet with --force.\n"
+		advice := "\nFix it and plan again, or leave those guests out with x. To override blockers, start pvefleet with --force.\n"
 		return append(kit.Paragraphs(advice)(width), kit.Findings(blockers, width)...)
 	})
 }
@@ -71,6 +71,8 @@ type confirmation struct {
 	// offered holds the safer ways to apply this plan.
 	offered []option
 	options model.ApplyOptions
+	// crowded is set when the screen is too small for all that there is to say.
+	crowded bool
 }
 
 func newConfirmation(
@@ -80,8 +82,8 @@ func newConfirmation(
 		planned: planned, applier: applier, offered: optionsFor(planned, applier), options: model.ApplyOptions{Parallelism: planned.Parallelism},
 	}
 	asked := applying.ConfirmationFor(planned.Review)
-	question := kit.Question{Title: "Apply to workspace " + planned.Workspace + ": " + report.Title(planned.Review), Body: c.body, Ask: asked.Ask}
-	question.Pinned = c.optionLines
+	title := "Apply to " + placeOf(planned) + ": " + report.Title(planned.Review)
+	question := kit.Question{Title: title, Body: c.body, Pinned: c.optionLines, Ask: asked.Ask}
 	yes := func() tea.Cmd { return tea.Sequence(kit.Close(c), start(c.chosen(), c.options)) }
 	if asked.Typed == "" {
 		c.Screen = kit.Confirm(question, "apply", yes)
@@ -89,6 +91,14 @@ func newConfirmation(
 		c.Screen = kit.TypedConfirm(question, asked.Typed, yes)
 	}
 	return c
+}
+
+// placeOf names the root and, unless it is the default one, the workspace.
+func placeOf(planned *applying.Planned) string {
+	if planned.Root == nil {
+		return "workspace " + planned.Workspace
+	}
+	return strings.TrimSuffix(filepath.Base(planned.Root.Dir())+"/"+planned.Workspace, "/default")
 }
 
 // chosen returns the applier with the options as they stand.
@@ -100,17 +110,35 @@ func (c *confirmation) chosen() applying.Applier {
 	return applier
 }
 
+// optionLines stay in view. Where that would push changes out of it, each option keeps only its first warning, and the body has them all.
 func (c *confirmation) optionLines(width int) (lines []string) {
 	for _, option := range c.offered {
 		lines = append(lines, option.lines(width)...)
+		switch findings := option.findings(); {
+		case !c.crowded:
+			lines = append(lines, indented(kit.Findings(findings, width-noteIndent))...)
+		case len(findings) > 0 && findings[0].Severity != model.Note:
+			first := model.Finding{Severity: findings[0].Severity, Message: findings[0].Message}
+			if len(findings) > 1 {
+				first.Message += fmt.Sprintf(" (%d more above)", len(findings)-1)
+			}
+			lines = append(lines, indented(kit.Findings([]model.Finding{first}, width-noteIndent))...)
+		}
+	}
+	if !c.crowded || c.options != (model.ApplyOptions{Parallelism: c.planned.Parallelism}) {
+		lines = append(lines, c.settings())
 	}
 	return lines
 }
 
 func (c *confirmation) View(width, height int) string {
+	// The title, the question with the space around it, and the answer.
+	const ownLines = 6
 	if prompt, typed := c.Screen.(*kit.Prompt); typed {
 		prompt.Ask = applying.ConfirmationWith(c.planned.Review, c.chosen().Backup).Ask
 	}
+	c.crowded = false
+	c.crowded = len(c.body(width))+len(c.optionLines(width))+ownLines > height
 	return c.Screen.View(width, height)
 }
 
@@ -141,67 +169,37 @@ func (c *confirmation) lowerParallelism() {
 
 func (c *confirmation) body(width int) []string {
 	reviewed := c.planned.Review
-	settings := " " + model.Count(c.options.Parallelism, "operation") + " at once"
-	if c.options.DebugLog {
-		settings += " · with a debug log"
+	leading := slices.DeleteFunc(slices.Clone(reviewed.Findings), func(f model.Finding) bool { return !review.Leads(f) })
+	lines := kit.Findings(leading, width)
+	if blockers := slices.DeleteFunc(reviewed.Blockers(), review.Leads); len(blockers) > 0 {
+		lines = slices.Concat(lines, []string{" " + kit.Danger.Of("Overridden by --force")}, kit.Findings(blockers, width))
 	}
-	lines := append([]string{kit.Dim.Of(settings)}, groupWarnings(reviewed, c.chosen().Roll.Size > 0, width)...)
+	if len(lines) > 0 {
+		lines = append(lines, "")
+	}
+	lines = append(lines, changeLines(reviewed, c.chosen().Roll.Size > 0, width)...)
+	if c.crowded {
+		for _, option := range c.offered {
+			lines = append(lines, kit.Findings(option.findings(), width)...)
+		}
+	}
 	for _, finding := range reviewed.Findings {
 		if finding.Code == "parallel-clones" && c.options.Parallelism > gentleParallelism {
 			finding.Fix = fmt.Sprintf("ctrl+p runs %d at once.", gentleParallelism)
 			lines = append(lines, kit.Findings([]model.Finding{finding}, width)...)
 		}
 	}
-	if blockers := reviewed.Blockers(); len(blockers) > 0 {
-		lines = append(append(lines, "", " "+kit.Danger.Of("Overridden by --force")), kit.Findings(blockers, width)...)
-	}
-	rest := slices.DeleteFunc(slices.Clone(reviewed.Changes), func(c review.Change) bool { return c.LosesData() || c.HasDowntime() || !c.Guest && !c.Impact.Deletes() })
-	down := slices.DeleteFunc(reviewed.Downtime(), review.Change.LosesData)
-	restTitle := "Other changes"
-	if len(reviewed.Losses())+len(down) == 0 {
-		restTitle = "Changes"
-	}
-	lostTitle, backups := "Lost for good", c.chosen().Backup
-	if len(backups.Backups) > 0 {
-		lostTitle = "Data loss"
-	}
-	return slices.Concat(lines,
-		section(kit.Danger, lostTitle, reviewed.Losses(), width),
-		allBackupFindings(backups, width),
-		section(kit.Caution, "Downtime", down, width),
-		section(kit.Strong, restTitle, rest, width),
-	)
+	return lines
 }
 
-func section(style kit.Style, title string, changes []review.Change, width int) []string {
-	if len(changes) == 0 {
-		return nil
+// settings is the line of the parallelism and the debug log.
+func (c *confirmation) settings() string {
+	text := " " + model.Count(c.options.Parallelism, "operation") + " at once"
+	if len(c.offered) > 0 {
+		text = strings.Repeat(" ", noteIndent) + text
 	}
-	lines := []string{"", " " + style.Of(fmt.Sprintf("%s (%d)", title, len(changes)))}
-	for _, change := range changes {
-		line := fmt.Sprintf(" %-*s %s  %s", report.VerbWidth, report.Verb(change), change.Name, report.Headline(change))
-		lines = append(lines, kit.Wrap(strings.TrimRight(redact.Printable(line), " "), width, 2)...)
+	if c.options.DebugLog {
+		text += " · with a debug log"
 	}
-	return append(lines, kit.Findings(warningsOf(changes), width)...)
-}
-
-// warningsOf returns the first warning of each kind, so that a large plan does not repeat one for each guest.
-func warningsOf(changes []review.Change) (warnings []model.Finding) {
-	counts := map[string]int{}
-	for _, change := range changes {
-		for _, finding := range change.Findings {
-			if finding.Severity != model.Warning {
-				continue
-			}
-			if counts[finding.Code]++; counts[finding.Code] == 1 {
-				warnings = append(warnings, finding.Naming(change.Name))
-			}
-		}
-	}
-	for i, warning := range warnings {
-		if warnings[i].Fix = ""; counts[warning.Code] > 1 {
-			warnings[i].Message += fmt.Sprintf(" (and %d more like it)", counts[warning.Code]-1)
-		}
-	}
-	return warnings
+	return kit.Dim.Of(text)
 }

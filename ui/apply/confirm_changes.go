@@ -8,6 +8,7 @@ import (
 	"pvefleet/model"
 	"pvefleet/model/redact"
 	"pvefleet/model/review"
+	"pvefleet/model/workflow/applying"
 	"pvefleet/ui/kit"
 	"pvefleet/ui/report"
 )
@@ -17,6 +18,8 @@ const (
 	textIndent = report.VerbWidth + 2
 	// namesOnTop is how many names can come before what happens to them. Any more are counted, and listed after it.
 	namesOnTop = 8
+	// warnedOneByOne is the most changes whose warnings are all spelled out.
+	warnedOneByOne = 2
 )
 
 // changeLines draws every change of a plan, the worst first, each kind with its warnings.
@@ -47,7 +50,7 @@ func entryLines(changes []review.Change, width int) (lines []string) {
 	for _, entry := range report.Entries(changes) {
 		first, names := entry.Changes[0], make([]string, len(entry.Changes))
 		for i, change := range entry.Changes {
-			names[i] = redact.Printable(applying.Step{Change: change}.Name)
+			names[i] = redact.Printable((&applying.Step{Change: change}).Label())
 		}
 		style := kit.Strong
 		if !first.Guest && first.Harm == "" {
@@ -58,7 +61,8 @@ func entryLines(changes []review.Change, width int) (lines []string) {
 		var block []string
 		switch {
 		case len(names) > namesOnTop:
-			block = slices.Concat([]string{style.Of(report.Group{Changes: entry.Changes}.Count())}, wrapIn(kit.Plain, text, room), wrapIn(kit.Dim, who, room))
+			count := report.Group{Changes: entry.Changes}.Count()
+			block = slices.Concat([]string{style.Of(count)}, wrapIn(kit.Plain, text, room), wrapIn(kit.Dim, who, room))
 		case kit.Width(who)+2+kit.Width(text) <= room:
 			block = []string{style.Of(who) + "  " + text}
 		default:
@@ -77,8 +81,18 @@ func wrapIn(style kit.Style, text string, width int) (lines []string) {
 	if text == "" {
 		return nil
 	}
-	for _, line := range kit.Wrap(text, width, 0) {
+	for _, line := range wrapWords(text, width) {
 		lines = append(lines, style.Of(line))
+	}
+	return lines
+}
+
+// wrapWords wraps printable text, and keeps a name such as web-01 in one piece.
+func wrapWords(text string, width int) []string {
+	const keptHyphen = "\u2011"
+	lines := kit.Wrap(strings.ReplaceAll(text, "-", keptHyphen), width, 0)
+	for i, line := range lines {
+		lines[i] = strings.ReplaceAll(line, keptHyphen, "-")
 	}
 	return lines
 }
@@ -95,7 +109,7 @@ func verbStyle(change review.Change) kit.Style {
 	return kit.Dim
 }
 
-// warningsOf returns the first warning of each kind, so that a large plan does not repeat one for each guest.
+// warningsOf gives only the first warning of each kind for many changes, so that a large plan does not repeat one for each guest.
 func warningsOf(changes []review.Change) (warnings []model.Finding) {
 	others := map[string][]string{}
 	for _, change := range changes {
@@ -103,7 +117,7 @@ func warningsOf(changes []review.Change) (warnings []model.Finding) {
 			if finding.Severity != model.Warning {
 				continue
 			}
-			if _, seen := others[finding.Code]; seen {
+			if _, seen := others[finding.Code]; seen && len(changes) > warnedOneByOne {
 				others[finding.Code] = append(others[finding.Code], change.Name)
 			} else {
 				others[finding.Code], warnings = nil, append(warnings, finding.Naming(change.Name))

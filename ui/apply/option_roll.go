@@ -45,16 +45,17 @@ func (r *rollOption) lines(width int) []string {
 	case !r.on:
 		return checkbox(false, label, "off: the guests go down together", width)
 	}
-	notes := r.rollout.Notes
+	return checkbox(true, label, r.rollout.Summary(), width)
+}
+
+func (r *rollOption) findings() []model.Finding {
+	if r.refusal != nil || !r.on {
+		return nil
+	}
 	if _, checked := r.planned.ResumedSize(); checked && r.rollout.Check == "" {
-		notes = append([]model.Finding{applying.CheckNotStored("ctrl+o sets it again")}, notes...)
+		return append([]model.Finding{applying.CheckNotStored("ctrl+o sets it again")}, r.rollout.Notes...)
 	}
-	lines := checkbox(true, label, r.rollout.Summary(), width)
-	for _, note := range notes {
-		note.Fix = ""
-		lines = append(lines, kit.Findings([]model.Finding{note}, width)...)
-	}
-	return lines
+	return r.rollout.Notes
 }
 
 func (r *rollOption) keys() []kit.Binding {
@@ -121,8 +122,8 @@ func groupWarnings(reviewed *review.Review, rolling bool, width int) (lines []st
 		if finding.Code != review.CodeGroupDown {
 			continue
 		}
-		if finding.Fix = ""; rolling {
-			finding.Severity, finding.Message = model.Note, "without the roll, "+finding.Message
+		if rolling {
+			finding.Severity, finding.Message, finding.Fix = model.Note, "without the roll, "+finding.Message, ""
 		}
 		lines = append(lines, kit.Findings([]model.Finding{finding}, width)...)
 	}

@@ -1,7 +1,8 @@
 package apply
 
 import (
-	"fmt"
+	"slices"
+	"strings"
 
 	"pvefleet/model"
 	"pvefleet/model/redact"
@@ -12,14 +13,16 @@ import (
 
 const (
 	optionLabelWidth = 16
-	// findingsPinned is how many of the backups' findings stay in view. Any more are in the body.
-	findingsPinned = 2
+	// noteIndent puts a finding under the label of its option.
+	noteIndent = 4
 )
 
 // option is a safer way to apply, which one key of the confirmation turns on and off.
 type option interface {
 	// lines stay in view above the question.
 	lines(width int) []string
+	// findings are about the option as it is set now, the worst first.
+	findings() []model.Finding
 	keys() []kit.Binding
 	configure(*applying.Applier)
 }
@@ -44,6 +47,13 @@ func checkbox(on bool, label, detail string, width int) []string {
 	return kit.Wrap(" "+box+" "+kit.Strong.Of(kit.Fit(label, optionLabelWidth))+" "+redact.Printable(detail), width, 4)
 }
 
+func indented(lines []string) []string {
+	for i, line := range lines {
+		lines[i] = strings.Repeat(" ", noteIndent) + line
+	}
+	return lines
+}
+
 // backupOption backs up the guests that lose data. It is on whenever a storage can take one.
 type backupOption struct {
 	// plans has one for each choice of storage.
@@ -64,19 +74,25 @@ func (b *backupOption) configure(applier *applying.Applier) {
 
 func (b *backupOption) lines(width int) []string {
 	const label = "Back up first"
-	findings := b.plan().Findings
 	switch {
 	case !b.possible():
-		return append(checkbox(false, label, "not possible", width), kit.Findings(findings[:min(1, len(findings))], width)...)
+		return checkbox(false, label, "not possible", width)
 	case b.off:
 		return checkbox(false, label, "off", width)
 	}
-	lines := append(checkbox(true, label, b.plan().Summary(), width), kit.Wrap("     "+kit.Dim.Of(backingup.LaterWrites), width, 0)...)
-	lines = append(lines, kit.Findings(findings[:min(findingsPinned, len(findings))], width)...)
-	if more := len(findings) - findingsPinned; more > 0 {
-		lines = append(lines, "   "+kit.Caution.Of(fmt.Sprintf("And %d more, listed above.", more)))
+	return checkbox(true, label, b.plan().Summary(), width)
+}
+
+func (b *backupOption) findings() []model.Finding {
+	switch findings := b.plan().Findings; {
+	case !b.possible():
+		// One cause, such as a cluster that cannot be read, has a finding for each guest.
+		return slices.CompactFunc(slices.Clone(findings), func(a, b model.Finding) bool { return a.Code == b.Code && a.Fix == b.Fix })
+	case b.off:
+		return nil
+	default:
+		return append(slices.Clip(findings), model.Finding{Severity: model.Note, Message: backingup.LaterWrites})
 	}
-	return lines
 }
 
 func (b *backupOption) keys() []kit.Binding {
@@ -91,13 +107,4 @@ func (b *backupOption) keys() []kit.Binding {
 func (b *backupOption) storageKey() kit.Binding {
 	return kit.Key("ctrl+t", "storage", "Back up to another storage", kit.Do(func() { b.at = (b.at + 1) % len(b.plans) })).
 		Unless(len(b.plans) < 2, "No other storage can take the backup.")
-}
-
-// allBackupFindings lists them when they are too many to stay in view.
-func allBackupFindings(plan backingup.Plan, width int) []string {
-	if len(plan.Findings) <= findingsPinned {
-		return nil
-	}
-	title := " " + kit.Caution.Of("About the backup: "+model.Count(len(plan.Findings), "warning"))
-	return append([]string{"", title}, kit.Findings(plan.Findings, width)...)
 }

@@ -78,7 +78,7 @@ func (p *progressScreen) backupLines(width, room int) []string {
 			elapsed = clock(cmp.Or(backup.Ended, now).Sub(backup.Started))
 		}
 		name := kit.Strong.Of(kit.Fit(redact.Printable(backup.Name), nameWidth))
-		lines = append(lines, kit.Spread(" "+backupSign(backup, now)+" "+name+"  "+redact.Printable(status), kit.Dim.Of(elapsed+" "), width))
+		lines = append(lines, timedRow(" "+backupSign(backup, now)+" "+name+"  ", redact.Printable(status), elapsed, width)...)
 	}
 	return append(lines, p.madeBackups(width)...)
 }

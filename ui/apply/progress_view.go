@@ -67,9 +67,9 @@ func (p *progressScreen) View(width, height int) string {
 		findings = append([]string{""}, findings...)
 	}
 	findings = append(findings, p.madeBackups(width)...)
-	lines := slices.Concat(rows, findings)
+	lines := append(slices.Concat(rows...), findings...)
 	if troubled > 0 && len(lines) > room {
-		lines = slices.Concat(rows[:troubled], findings, []string{""}, rows[troubled:])
+		lines = slices.Concat(slices.Concat(rows[:troubled]...), findings, []string{""}, slices.Concat(rows[troubled:]...))
 	}
 	return strings.Join(above, "\n") + "\n" + p.scroller.View(lines, room)
 }
@@ -146,12 +146,18 @@ func (p *progressScreen) remarks(width int) []string {
 		say(p.rollRemark())
 	case p.running() && p.cancelling():
 		say(fmt.Sprintf("Nothing new starts. Waiting for the %d still running, however long it takes.", progress.Count(applying.Running)))
+	case p.running() && slices.ContainsFunc(progress.Steps, isUnexplained):
+		say("Terraform reports its errors when the apply ends. Press c to end it sooner.")
 	case progress.Result == journal.Refused:
 		say(progress.Err().Error())
 	case !p.running() && progress.Result != journal.Applied:
 		say(progress.Tally())
 	}
 	return append(lines, "")
+}
+
+func isUnexplained(step applying.Step) bool {
+	return step.State == applying.Failed && step.Failure == ""
 }
 
 // orderedSteps keeps the review's order while all steps fit and none has failed, so that rows stand still.
@@ -178,14 +184,15 @@ func urgency(step *applying.Step) int {
 	return 3
 }
 
-func (p *progressScreen) rows(steps []*applying.Step, width int) []string {
+// rows returns the lines of each step.
+func (p *progressScreen) rows(steps []*applying.Step, width int) [][]string {
 	now, guestWidth := p.now(), 0
 	for _, step := range steps {
 		if step.Guest {
 			guestWidth = min(max(guestWidth, kit.Width(step.Label())), width/3)
 		}
 	}
-	rows := make([]string, len(steps))
+	rows := make([][]string, len(steps))
 	for i, step := range steps {
 		label, trail, elapsed := redact.Printable(step.Label()), redact.Printable(step.Trail()), ""
 		if !step.Started.IsZero() {
@@ -199,11 +206,23 @@ func (p *progressScreen) rows(steps []*applying.Step, width int) []string {
 		if step.Guest {
 			label = kit.Strong.Of(kit.Fit(label, guestWidth))
 		} else {
-			label = kit.Dim.Of(kit.Fit(label, min(kit.Width(label), width*2/3)))
+			label = kit.Dim.Of(kit.Fit(label, min(kit.Width(label), width/2)))
 		}
-		rows[i] = kit.Spread(" "+sign(step, now)+" "+label+"  "+trail, kit.Dim.Of(elapsed+" "), width)
+		rows[i] = timedRow(" "+sign(step, now)+" "+label+"  ", trail, elapsed, width)
 	}
 	return rows
+}
+
+// timedRow wraps a text between a label and the time that it took.
+func timedRow(label, text, elapsed string, width int) []string {
+	const clockWidth = 7
+	margin := kit.Width(label)
+	lines := wrapWords(text, max(width-margin-clockWidth, 12))
+	for i, line := range lines {
+		lines[i], label = label+line, strings.Repeat(" ", margin)
+	}
+	lines[0] = kit.Spread(lines[0], kit.Dim.Of(elapsed+" "), width)
+	return lines
 }
 
 func sign(step *applying.Step, now time.Time) string {

@@ -28,13 +28,13 @@ func TestMainJobInTheConsole(t *testing.T) {
 		expectMatch(`proxy-01 +205 +pve3 +● running .* 10\.0\.0\.5 +in sync`).expectMatch(`legacy-01 +500 .* unmanaged`)
 
 	// An edit changes only its own bytes.
-	term.send("e").expect("Edit db-01").send(strings.Repeat(keyDown, 5), "16G").expect("restarts db-01").
+	term.send("e").expect("Edit db-01").send("/memory", keyEnter, "16G").expect("restarts db-01").
 		save("-    memory     = 8192", "+    memory     = 16384").expectMatch(`db-01 .* edited: restart`)
 	edited := strings.Replace(original, "= 8192\n", "= 16384\n", 1)
 	if got := l.read("terraform.tfvars"); got != edited || got == original {
 		t.Fatalf("the file is now:\n%s", got)
 	}
-	term.choose("proxy-01").send("e").expect("Edit proxy-01").send(keyDown, keyClear, "pve2").expect("recreates proxy-01").save()
+	term.choose("proxy-01").send("e").expect("Edit proxy-01").send("/node", keyEnter, keyClear, "pve2").expect("recreates proxy-01").save()
 	term.choose("web-02").send("c").expect("Add more like web-02", "CREATE").save("web-03").expect("3 edits not applied")
 	term.choose("web-01").send("d").expect("DESTROY", "web-01", "Save?").send("y").expectMatch(`web-01 .* to destroy`)
 
@@ -43,7 +43,7 @@ func TestMainJobInTheConsole(t *testing.T) {
 		expectMatch(`(?s)DESTROY +web-01 +loses scsi0.*RECREATE +proxy-01 +loses rootfs.*forced by node_name.*RESTART +db-01.*CREATE +web-03`)
 
 	// Nothing is applied until the number of guests that are lost is typed.
-	term.send("a").expect("Data loss (2)", "[x] Back up first").send("y", keyEnter).expect("That is not 2")
+	term.send("a").expect("Type 2 to apply", "[x] Back up first").send("y", keyEnter).expect("That is not 2")
 	if calls := l.cluster.PowerCalls(); len(calls) != earlierCalls {
 		t.Fatalf("guests were touched before the confirmation: %v", calls)
 	}

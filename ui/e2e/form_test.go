@@ -21,7 +21,7 @@ func TestFormChecksAgainstTheClusterAndSaves(t *testing.T) {
 	l.eventually("the undo is written", func() bool { return l.read("terraform.tfvars") == before })
 
 	term.await("the undo is read", func(screen string) bool { return !strings.Contains(screen, "not applied") })
-	term.send("e").expect("Edit web-02").expectMatch(`▸ vm_id`).send("500").expect("VMID 500 belongs to")
+	term.send("e").expect("Edit web-02").expect("Size").send("/vm_id", keyEnter, "500").expect("VMID 500 belongs to")
 	l.write("terraform.tfvars", "# Edited elsewhere.\n"+before)
 	term.expect("changed elsewhere", "500").send(keyEscape).expect("Discard these changes?").send("y").expect("NAME")
 	if got := l.read("terraform.tfvars"); got != "# Edited elsewhere.\n"+before {

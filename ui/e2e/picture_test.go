@@ -30,8 +30,8 @@ var (
 func TestPicture(t *testing.T) {
 	term := startTerminal(t, newLab(t, unapplied).command("demo"), 100, 17)
 	term.expect("Welcome").send(keyEscape).expectMatch(`▸ db-01 .* 10\.0\.0\.21`)
-	term.send("e").expect("Edit db-01").send(strings.Repeat(keyDown, 5), "16G").expect("restarts db-01").save()
-	term.send("j", "e").expect("Edit proxy-01").send(keyDown, keyClear, "pve2").expect("recreates proxy-01").save()
+	term.send("e").expect("Edit db-01").send("/memory", keyEnter, "16G").expect("restarts db-01").save()
+	term.send("j", "e").expect("Edit proxy-01").send("/node", keyEnter, keyClear, "pve2").expect("recreates proxy-01").save()
 	term.send("jj", "c").expect("Add more like web-02", "CREATE").save()
 	term.send("g").expect("▸ db-01", "to create", "3 edits").
 		await("show every address", func(screen string) bool { return !strings.Contains(screen, "not asked") })

@@ -30,6 +30,8 @@ var foreignText = map[string]string{
 	"model/review problem.Message":      "the user's error_message",
 	"model/workflow/applying d.Summary": "Terraform",
 	"model/workflow/editing line.Label": "the user's name for a field",
+	"model/workflow/editing f.Label":    "the user's name for a field",
+	"ui/form r.Label":                   "the user's name for a field",
 	"proxmox refusal.Error":             "Proxmox",
 	"tfrunner d.Summary":                "Terraform",
 	"tfrunner diagnostic.Summary":       "Terraform",

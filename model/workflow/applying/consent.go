@@ -65,7 +65,7 @@ func ConfirmationWith(reviewed *review.Review, backups backingup.Plan) Confirmat
 	case len(lost) == 1 && lost[0].Guest:
 		confirmation.Ask = lost[0].Name + " is backed up, and then loses data. Type its name to apply:"
 	case len(lost) == len(backups.Backups) && !slices.ContainsFunc(lost, func(change review.Change) bool { return !change.Guest }):
-		confirmation.Ask = fmt.Sprintf("%d guests are backed up, and then lose data. Type their number to apply:", len(lost))
+		confirmation.Ask = fmt.Sprintf("%d guests are backed up, and then lose data. Type %[1]d to apply:", len(lost))
 	}
 	return confirmation
 }
@@ -77,10 +77,10 @@ func ConfirmationFor(reviewed *review.Review) Confirmation {
 	case len(lost) == 1:
 		return Confirmation{Typed: lost[0].Name, Ask: review.Names(lost) + " loses data for good. Type its name to apply:"}
 	case slices.ContainsFunc(lost, func(change review.Change) bool { return !change.Guest }):
-		ask := fmt.Sprintf("%d changes delete data for good. Type their number to apply:", len(lost))
+		ask := fmt.Sprintf("%d changes delete data for good. Type %[1]d to apply:", len(lost))
 		return Confirmation{Typed: strconv.Itoa(len(lost)), Ask: ask}
 	case len(lost) > 1:
-		return Confirmation{Typed: strconv.Itoa(len(lost)), Ask: fmt.Sprintf("%d guests lose data for good. Type their number to apply:", len(lost))}
+		return Confirmation{Typed: strconv.Itoa(len(lost)), Ask: fmt.Sprintf("%d guests lose data for good. Type %[1]d to apply:", len(lost))}
 	case len(down) > 0:
 		return Confirmation{Ask: "Apply this plan, with downtime for " + review.Names(down) + "?"}
 	}
