@@ -23,6 +23,8 @@ const (
 	// Unseen is a recorded guest that the cluster does not list, to a caller that may not see it.
 	Unseen    Sync = "not visible"
 	Unmanaged Sync = "unmanaged"
+	// InOtherRoot is a live guest that another root of the repository declares.
+	InOtherRoot Sync = "other root"
 	// RecordedOnly is a guest in the state while the files cannot be read whole.
 	RecordedOnly Sync = "in the state"
 	// Unrecorded is any guest while there is no state to compare with.
@@ -60,6 +62,8 @@ type Member struct {
 	Edit string
 	// Drift holds what was changed outside Terraform.
 	Drift []Difference
+	// OtherRoot is the path of the root that declares a guest which this one does not, and OtherVarFile the file that it needs for that.
+	OtherRoot, OtherVarFile string
 }
 
 // Join matches files to state by address, and state to cluster by VMID.

@@ -32,7 +32,7 @@ type Client struct {
 	// tickets is nil when a token is used.
 	tickets  *ticketKeeper
 	identity string
-	floating []netip.Addr
+	floating atomic.Pointer[[]netip.Addr]
 	limits   nodeLimits
 	readOnly bool
 	// common holds the options of every go-proxmox client: the login, above all.
@@ -56,7 +56,8 @@ func New(connection model.Connection) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Client{transport: transport, endpoints: endpoints, floating: connection.Floating, readOnly: connection.ReadOnly}
+	c := &Client{transport: transport, endpoints: endpoints, readOnly: connection.ReadOnly}
+	c.SetFloating(connection.Floating)
 	login, err := c.loginOption(connection)
 	if err != nil {
 		return nil, err
@@ -88,6 +89,9 @@ func (c *Client) answeringURL() string {
 	})
 	return c.endpoints[max(at, 0)]
 }
+
+// SetFloating replaces the connection's floating addresses, as when another root comes to share the client.
+func (c *Client) SetFloating(addresses []netip.Addr) { c.floating.Store(&addresses) }
 
 // Identity returns the user or the token's name, without any secret.
 func (c *Client) Identity() string { return c.identity }

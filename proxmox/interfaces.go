@@ -120,7 +120,7 @@ func (c *Client) readInterfaces(reply json.RawMessage, guest model.LiveGuest, co
 	for i, r := range reported {
 		interfaces[i] = r.parse()
 	}
-	return interfaces, model.ChooseAddress(interfaces, config.Spec(guest).NICs, c.floating)
+	return interfaces, model.ChooseAddress(interfaces, config.Spec(guest).NICs, *c.floating.Load())
 }
 
 func blankForReply(reply json.RawMessage, kind model.Kind) model.Address {

@@ -35,6 +35,9 @@ func parallelism(chosen int, command task) int {
 // many S3-compatible servers refuse the state after the guests have changed.
 func (r *Runner) environment() []string {
 	environ := os.Environ()
+	if r.options.Environ != nil {
+		environ = r.options.Environ()
+	}
 	if !r.usesCustomS3() {
 		return environ
 	}

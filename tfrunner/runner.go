@@ -31,6 +31,8 @@ type Options struct {
 	Parallelism int
 	Backend     model.Backend
 	Redactor    *redact.Redactor
+	// Environ returns the environment that Terraform gets. Without it, that is this process's own.
+	Environ func() []string
 }
 
 // Runner runs Terraform in one root. It is safe for concurrent use.

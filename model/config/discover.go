@@ -28,10 +28,18 @@ type Site struct {
 }
 
 // Discover finds the roots in and below a directory. The modules that they call are no roots.
-func Discover(dir string) []Site {
+func Discover(dir string) []Site { return newEvaluator(newFileSet(dir), nil).discover() }
+
+// DiscoverSure is Discover without the folders that look like modules: they need variables,
+// and have no provider block, backend, variable file or state.
+func DiscoverSure(dir string) []Site {
 	e := newEvaluator(newFileSet(dir), nil)
+	return slices.DeleteFunc(e.discover(), func(site Site) bool { return len(site.VarFiles) == 0 && e.isLikeModule(site.Dir) })
+}
+
+func (e *evaluator) discover() []Site {
 	var dirs []string
-	walk(dir, ".", maxRootDepth, func(relative string, names []string) bool {
+	walk(e.files.dir, ".", maxRootDepth, func(relative string, names []string) bool {
 		if len(configurationFiles(names)) > 0 {
 			dirs = append(dirs, relative)
 		}
@@ -46,7 +54,7 @@ func Discover(dir string) []Site {
 	var sites []Site
 	for _, relative := range slices.Sorted(slices.Values(dirs)) {
 		if !called[relative] && !e.isSpareModule(relative) && e.mentionsProxmox(relative, nil) {
-			sites = append(sites, Site{Dir: relative, VarFiles: VarFileChoices(filepath.Join(dir, relative))})
+			sites = append(sites, Site{Dir: relative, VarFiles: e.varFileChoices(relative)})
 		}
 	}
 	return sites
@@ -101,6 +109,18 @@ func (e *evaluator) isSpareModule(dir string) bool {
 	return slices.Contains(strings.Split(dir, string(filepath.Separator)), "modules") && (config == nil || len(config.all("provider")) == 0)
 }
 
+func (e *evaluator) isLikeModule(dir string) bool {
+	config := e.modules[dir]
+	if config == nil || len(config.all("provider")) > 0 {
+		return false
+	}
+	names, _ := e.files.list(dir)
+	ofRoot := func(name string) bool { return strings.Contains(name, ".tfvars") || strings.Contains(name, ".tfstate") }
+	hasBackend := func(b *block) bool { return len(b.blocks("backend"))+len(b.blocks("cloud")) > 0 }
+	return !slices.ContainsFunc(names, ofRoot) && !slices.ContainsFunc(config.all("terraform"), hasBackend) &&
+		slices.ContainsFunc(config.all("variable"), func(b *block) bool { return b.Child("default") == nil })
+}
+
 func (e *evaluator) mentionsProxmox(dir string, seen []string) bool {
 	if slices.Contains(seen, dir) {
 		return false
@@ -117,11 +137,15 @@ func (e *evaluator) mentionsProxmox(dir string, seen []string) bool {
 // VarFileChoices finds the files that set variables of the root in dir, but only when
 // they are named with -var-file. It looks below the root, and in the folders beside it.
 func VarFileChoices(dir string) []string {
-	e := newEvaluator(newFileSet(dir), nil)
-	config, err := e.loadModule(".", false)
+	return newEvaluator(newFileSet(dir), nil).varFileChoices(".")
+}
+
+func (e *evaluator) varFileChoices(root string) []string {
+	config, err := e.loadModule(root, false)
 	if err != nil {
 		return nil
 	}
+	dir := filepath.Join(e.files.dir, root)
 	var choices []string
 	visit := func(relative string, names []string) bool {
 		if relative != "." && len(configurationFiles(names)) > 0 {
@@ -129,7 +153,8 @@ func VarFileChoices(dir string) []string {
 		}
 		for _, name := range names {
 			automatic := relative == "." && slices.Contains(automaticVarFiles(names), name)
-			if path := filepath.Join(relative, name); !automatic && strings.HasSuffix(strings.TrimSuffix(name, ".json"), ".tfvars") && e.setsVariableOf(config, path) {
+			path, isVarFile := filepath.Join(relative, name), strings.HasSuffix(strings.TrimSuffix(name, ".json"), ".tfvars")
+			if !automatic && isVarFile && e.setsVariableOf(config, filepath.Join(root, path)) {
 				choices = append(choices, path)
 			}
 		}

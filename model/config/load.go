@@ -81,7 +81,7 @@ func load(files *fileSet, env environment, varFiles []string, earlier *Root) (*R
 	r.checkSpelling(e)
 	provider, others := r.mainProvider(m)
 	r.feeds, r.connection, r.backend = e.feeds, provider.connection(), m.backend()
-	r.logins = loginsOf(append(others, provider))
+	r.logins, r.endpoint = loginsOf(append(others, provider)), provider.settings().writtenEndpoint()
 	r.readRequirements(e, m.config)
 	r.indexVariables(m)
 	m.learnAllSecrets()

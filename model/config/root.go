@@ -35,6 +35,7 @@ type Root struct {
 	removals []Removal
 
 	connection model.Connection
+	endpoint   writtenEndpoint
 	logins     []string
 	backend    model.Backend
 	workspace  string

@@ -11,7 +11,9 @@ import (
 var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"(?:\s*:)?`)
 
 // identifiers are the keys whose values a program acts on. A mask there would hand it a wrong host or file.
-var identifiers = []string{"address", "dir", "file", "files", "id", "ip", "key", "log", "name", "node", "tags", "user", "workspace"}
+var identifiers = []string{
+	"address", "dir", "file", "files", "id", "ip", "key", "log", "name", "node", "root", "tags", "user", "var_file", "workspace",
+}
 
 // JSON masks secrets inside the strings of a document, which stays valid and keeps
 // its layout. A key that merely equals an ordinary word used as a secret is kept.

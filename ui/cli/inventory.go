@@ -35,6 +35,7 @@ an executable file with these two lines is an inventory:
 	command.Flags().StringVar(&flags.host, "host", "", "answer Ansible: the variables of the host `NAME`, as JSON")
 	command.Flags().StringVar(&flags.format, "format", "json", "the `FORMAT`: json, yaml or ssh")
 	command.Flags().BoolVar(&flags.managed, "managed", false, "only the guests of this root")
+	a.addAllRootsFlag(command)
 	command.MarkFlagsMutuallyExclusive("list", "host", "format")
 	return command
 }
@@ -46,14 +47,10 @@ func (a *app) inventory(cmd *cobra.Command, flags inventoryFlags) error {
 	if a.json && flags.format != "json" {
 		return model.Errorf(model.ErrUsage, "--json and --format %s ask for two formats: drop one", flags.format)
 	}
-	census, err := a.census(cmd)
+	inventory, err := a.readInventory(cmd, flags.managed)
 	if err != nil {
 		return err
 	}
-	if flags.managed && !census.Written.HasRoot {
-		return cmp.Or(census.Written.RootErr, model.Errorf(model.ErrUsage, "--managed needs a Terraform root, and %s holds none: name it with -C", a.session.Dir))
-	}
-	inventory := census.Inventory(flags.managed)
 	if cmd.Flags().Changed("host") {
 		return a.printHost(inventory, flags.host)
 	}
@@ -75,6 +72,21 @@ func (a *app) inventory(cmd *cobra.Command, flags inventoryFlags) error {
 	}
 	_, err = fmt.Fprint(a.Out, text)
 	return err
+}
+
+func (a *app) readInventory(cmd *cobra.Command, managed bool) (watching.Inventory, error) {
+	if a.session.AllRoots {
+		return a.inventoryOfAll(cmd, managed)
+	}
+	census, err := a.census(cmd)
+	if err != nil {
+		return watching.Inventory{}, err
+	}
+	if managed && !census.Written.HasRoot {
+		noRoot := model.Errorf(model.ErrUsage, "--managed needs a Terraform root, and %s holds none: name it with -C", a.session.Dir)
+		return watching.Inventory{}, cmp.Or(census.Written.RootErr, noRoot)
+	}
+	return census.Inventory(managed), nil
 }
 
 // printHost answers with an empty object for an unknown host, as the protocol has it.

@@ -10,6 +10,7 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/config"
+	"pvefleet/model/roots"
 )
 
 // listedGuest is a guest as `list --json` spells it.
@@ -29,12 +30,15 @@ type listedGuest struct {
 	DiskGB   *float64   `json:"disk_gb"`
 	IP       *string    `json:"ip"`
 	Tags     []string   `json:"tags"`
+	// Root is the root's path from the directory. VarFile is set under --all-roots, where a root may be listed with several.
+	Root    string `json:"root"`
+	VarFile string `json:"var_file,omitempty"`
 	// Unknown gives the reason for each null that is not simply unset.
 	Unknown map[model.Fact]string `json:"unknown,omitempty"`
 }
 
 func (a *app) listCommand() *cobra.Command {
-	return &cobra.Command{
+	return a.withAllRoots(a.listAll, &cobra.Command{
 		Use:   "list",
 		Short: "List the guests that the files declare",
 		Long: `Evaluates the root as Terraform would, and lists its VMs, containers and templates.
@@ -42,7 +46,8 @@ It reads files only. A dash is a value that the files leave to Proxmox or to a
 template. A question mark is one that only a plan can know; the reason follows the table.
 CORES counts all sockets. In JSON that is vcpus, and cores is per socket.`,
 		Example: `  pvefleet list
-  pvefleet list -C infra --var-file envs/live.tfvars --json`,
+  pvefleet list -C infra --var-file envs/live.tfvars --json
+  pvefleet list --all-roots`,
 		Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
 			root, err := a.session.LoadRoot()
@@ -51,7 +56,7 @@ CORES counts all sockets. In JSON that is vcpus, and cores is per socket.`,
 			}
 			return a.list(root)
 		},
-	}
+	})
 }
 
 func (a *app) list(root *config.Root) error {
@@ -92,7 +97,7 @@ func (a *app) list(root *config.Root) error {
 
 func listed(guest model.Guest) listedGuest {
 	entry := listedGuest{
-		Key: guest.Key, Address: guest.Address, Kind: guest.Kind, Template: guest.Template,
+		Key: guest.Key, Address: guest.Address, Kind: guest.Kind, Template: guest.Template, Root: ".",
 		File: guest.Location.File, Line: orNull(guest.Location.Line), Unknown: map[model.Fact]string{},
 	}
 	shown := func(fact model.Fact) bool {
@@ -163,6 +168,12 @@ func (a *app) printGuests(guests []listedGuest) {
 			cell(model.FactTags, strings.Join(g.Tags, ",")),
 			strings.TrimSuffix(g.File+":"+spelled(g.Line, strconv.Itoa), ":"),
 		})
+	}
+	if a.session.AllRoots {
+		rows[0] = slices.Insert(rows[0], 0, "ROOT")
+		for i, g := range guests {
+			rows[i+1] = slices.Insert(rows[i+1], 0, roots.Declaration{Name: g.Root, VarFile: g.VarFile}.Label())
+		}
 	}
 	a.printTable(rows)
 	a.note("%s", strings.Join(reasons, "\n"))

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -10,12 +11,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"pvefleet/model"
+	"pvefleet/model/roots"
 	"pvefleet/model/workflow/watching"
 	"pvefleet/ui/report"
 )
 
 func (a *app) statusCommand() *cobra.Command {
-	return &cobra.Command{
+	return a.withAllRoots(a.statusAll, &cobra.Command{
 		Use:   "status",
 		Short: "Show the live cluster, with each guest's address",
 		Long: `Lists the nodes and every guest that the credentials may see, and asks each
@@ -38,7 +40,7 @@ running guest for its address. It needs no Terraform root.`,
 			a.printStatus(census)
 			return nil
 		},
-	}
+	})
 }
 
 func (a *app) census(cmd *cobra.Command) (*watching.Census, error) {
@@ -66,11 +68,14 @@ func (a *app) readCover(cmd *cobra.Command, snapshot model.Snapshot) (*model.Cov
 type statusDocument struct {
 	Nodes  []nodeStatus  `json:"nodes"`
 	Guests []guestStatus `json:"guests"`
+	// Roots, and each cluster below, are set under --all-roots.
+	Roots []rootOutcome `json:"roots,omitempty"`
 }
 
 type nodeStatus struct {
-	Name   string `json:"name"`
-	Status string `json:"status"`
+	Name    string `json:"name"`
+	Status  string `json:"status"`
+	Cluster string `json:"cluster,omitempty"`
 }
 
 type guestStatus struct {
@@ -87,6 +92,9 @@ type guestStatus struct {
 	IPDiffers bool    `json:"ip_differs"`
 	Managed   *bool   `json:"managed"`
 	Address   *string `json:"address"`
+	// Root is the path of the guest's root from the directory.
+	Root    *string `json:"root"`
+	Cluster string  `json:"cluster,omitempty"`
 	// Backup is the newest one. Unprotected is null when it cannot be told.
 	Backup      *newestBackup `json:"backup"`
 	Unprotected *bool         `json:"unprotected"`
@@ -100,7 +108,7 @@ type newestBackup struct {
 func statusDocumentOf(census *watching.Census) statusDocument {
 	document := statusDocument{Nodes: []nodeStatus{}, Guests: []guestStatus{}}
 	for _, node := range census.Nodes {
-		document.Nodes = append(document.Nodes, nodeStatus{node.Name, node.Status})
+		document.Nodes = append(document.Nodes, nodeStatus{Name: node.Name, Status: node.Status})
 	}
 	for _, member := range census.Members {
 		live, address := member.Live, census.Addresses[member.VMID()]
@@ -108,6 +116,7 @@ func statusDocumentOf(census *watching.Census) statusDocument {
 			VMID: live.VMID, Name: orNull(cmp.Or(live.Name, member.Name())), Node: orNull(live.Node), Kind: live.Kind, Template: live.Template,
 			Status: live.Status, Tags: orEmpty(live.Tags), Address: orNull(member.Address()),
 			IP: orNull(address.IP), IPState: cmp.Or(address.State, model.AddressNotAsked), IPDiffers: member.Strays(address),
+			Root: orNull(watching.RootCensus{Name: ".", Census: census}.RootOf(member)),
 		}
 		if census.StateKnown {
 			guest.Managed = new(member.Recorded != nil)
@@ -124,36 +133,54 @@ func statusDocumentOf(census *watching.Census) statusDocument {
 	return document
 }
 
+var (
+	nodeTitles  = []string{"NODE", "STATUS", "CPU", "MEMORY", "GUESTS"}
+	guestTitles = []string{"NAME", "ID", "NODE", "KIND", "STATUS", "ADDRESS", "TERRAFORM", "BACKUP", "TAGS"}
+)
+
 func (a *app) printStatus(census *watching.Census) {
-	nodes := [][]string{{"NODE", "STATUS", "CPU", "MEMORY", "GUESTS"}}
+	nodes, guests := [][]string{slices.Clone(nodeTitles)}, [][]string{slices.Clone(guestTitles)}
 	for _, node := range census.Nodes {
-		row := []string{node.Name, node.Status, "", "", strconv.Itoa(census.Allocated(node.Name).Guests)}
-		if node.Online() && node.Memory > 0 {
-			row[2], row[3] = fmt.Sprintf("%.0f%%", node.CPU*100), fmt.Sprintf("%s/%s", node.MemoryUsed, node.Memory)
-		}
-		nodes = append(nodes, row)
+		nodes = append(nodes, nodeRow(census, node))
 	}
-	a.printTable(nodes)
-	guests := [][]string{{"NAME", "ID", "NODE", "KIND", "STATUS", "ADDRESS", "TERRAFORM", "BACKUP", "TAGS"}}
 	for _, member := range census.Members {
-		live, address := member.Live, census.Addresses[member.VMID()]
-		status, where, sync := live.Status, address.String(), string(member.Sync)
-		if live.Template {
-			status, where = "template", ""
-		}
-		if member.Strays(address) {
-			where += " (not " + member.DeclaredIP() + ")"
-		}
-		if !census.StateKnown {
-			sync = ""
-		}
-		guests = append(guests, []string{
-			cmp.Or(live.Name, member.Name()), strconv.Itoa(live.VMID), live.Node, string(live.Kind), status, where, sync,
-			report.BackupCell(census.Cover.Of(*live), time.Now()), strings.Join(live.Tags, ","),
-		})
+		guests = append(guests, guestRow(census, member))
 	}
-	if len(census.Members) > 0 {
+	a.printStatusTables(nodes, guests)
+}
+
+func (a *app) printStatusTables(nodes, guests [][]string) {
+	a.printTable(nodes)
+	if len(guests) > 1 {
 		a.print("\n")
 		a.printTable(guests)
+	}
+}
+
+func nodeRow(census *watching.Census, node model.Node) []string {
+	row := []string{node.Name, node.Status, "", "", strconv.Itoa(census.Allocated(node.Name).Guests)}
+	if node.Online() && node.Memory > 0 {
+		row[2], row[3] = fmt.Sprintf("%.0f%%", node.CPU*100), fmt.Sprintf("%s/%s", node.MemoryUsed, node.Memory)
+	}
+	return row
+}
+
+func guestRow(census *watching.Census, member model.Member) []string {
+	live, address := member.Live, census.Addresses[member.VMID()]
+	status, where, sync := live.Status, address.String(), string(member.Sync)
+	if live.Template {
+		status, where = "template", ""
+	}
+	if member.Strays(address) {
+		where += " (not " + member.DeclaredIP() + ")"
+	}
+	if member.Sync == model.InOtherRoot {
+		sync = "in " + roots.Declaration{Name: member.OtherRoot, VarFile: member.OtherVarFile}.Label()
+	} else if !census.StateKnown {
+		sync = ""
+	}
+	return []string{
+		cmp.Or(live.Name, member.Name()), strconv.Itoa(live.VMID), live.Node, string(live.Kind), status, where, sync,
+		report.BackupCell(census.Cover.Of(*live), time.Now()), strings.Join(live.Tags, ","),
 	}
 }

@@ -23,9 +23,8 @@ func (s *Session) Planner() applying.Planner {
 
 // Applier returns the use case that starts an apply.
 func (s *Session) Applier() applying.Applier {
-	return applying.Applier{Force: s.Force, ReadOnly: s.ReadOnly, Detach: s.detach, Author: func(ctx context.Context) (string, string) {
-		return host.User(), host.Commit(ctx, s.Dir)
-	}}
+	author := func(ctx context.Context) (string, string) { return host.User(), host.Commit(ctx, s.Dir) }
+	return applying.Applier{Force: s.Force, ReadOnly: s.ReadOnly, Detach: s.detach, Author: author, Busy: s.otherApply}
 }
 
 // Backer returns the use case that backs guests up by hand.

@@ -7,9 +7,11 @@ import (
 	"reflect"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"pvefleet/model"
 	"pvefleet/model/config"
+	"pvefleet/model/roots"
 	"pvefleet/model/workflow/watching"
 	"pvefleet/proxmox"
 )
@@ -23,6 +25,10 @@ type link struct {
 	loaded  bool
 	root    *config.Root
 	rootErr error
+	// grant is what that root gets of the environment and the flags, when it is one of several.
+	grant roots.Grant
+	// first, if set, gives the first reading of the root.
+	first atomic.Pointer[func() (*config.Root, error)]
 	// typed holds the credentials that the user entered, and the endpoint that they were meant for.
 	typed model.Connection
 
@@ -32,10 +38,13 @@ type link struct {
 }
 
 // followRoot keeps the last root that could be read, so that a syntax error does not end the live views.
-func (s *Session) followRoot(root *config.Root, err error) {
+func (s *Session) followRoot(root *config.Root, grant roots.Grant, err error) {
 	s.link.mutex.Lock()
 	defer s.link.mutex.Unlock()
 	s.link.loaded, s.link.root, s.link.rootErr = true, cmp.Or(root, s.link.root), err
+	if root != nil {
+		s.link.grant = grant
+	}
 	s.reconnect()
 }
 
@@ -67,6 +76,9 @@ func (s *Session) reconnect() {
 	connection.ReadOnly = s.ReadOnly
 	connection.Failover = os.Getenv("PVEFLEET_FAILOVER")
 	connection.CAFile = cmp.Or(s.CAFile, os.Getenv("PVEFLEET_CA_FILE"))
+	if s.among != nil {
+		connection = s.among.restrict(connection, l.root, l.grant)
+	}
 	if typed := l.typed; typed.Endpoint != "" && typed.Endpoint == connection.Endpoint {
 		connection.Token, connection.Ticket, connection.Username, connection.Password = typed.Token, "", typed.Username, typed.Password
 	}
@@ -74,7 +86,7 @@ func (s *Session) reconnect() {
 	if reflect.DeepEqual(connection, l.connection) {
 		return
 	}
-	if l.client != nil {
+	if l.client != nil && s.among == nil {
 		l.client.Close()
 	}
 	l.connection, l.client = connection, nil
@@ -107,6 +119,13 @@ func (s *Session) LogIn(user, secret string) {
 	if _, _, isToken := model.ParseToken(secret); isToken {
 		typed.Token, typed.Password = secret, ""
 	}
+	s.logInAs(typed)
+	if s.among != nil {
+		s.among.shareLogin(typed)
+	}
+}
+
+func (s *Session) logInAs(typed model.Connection) {
 	s.link.mutex.Lock()
 	defer s.link.mutex.Unlock()
 	s.link.typed = typed
@@ -122,7 +141,9 @@ func (s *Session) Cluster() (*proxmox.Client, error) {
 	s.link.mutex.Lock()
 	defer s.link.mutex.Unlock()
 	var err error
-	if s.link.client == nil {
+	if s.link.client == nil && s.among != nil {
+		s.link.client, err = s.among.client(s.link.connection)
+	} else if s.link.client == nil {
 		s.link.client, err = proxmox.New(s.link.connection)
 	}
 	return s.link.client, err
@@ -135,8 +156,11 @@ func (s *Session) Monitor() (*watching.Monitor, error) {
 	}
 	s.link.mutex.Lock()
 	defer s.link.mutex.Unlock()
-	if s.link.monitor == nil {
-		s.link.monitor = watching.NewConnectingMonitor(func() (watching.Cluster, error) { return s.Cluster() })
+	connect := func() (watching.Cluster, error) { return s.Cluster() }
+	if s.link.monitor == nil && s.among != nil {
+		s.link.monitor = s.among.monitors.Monitor(connect)
+	} else if s.link.monitor == nil {
+		s.link.monitor = watching.NewConnectingMonitor(connect)
 	}
 	return s.link.monitor, nil
 }

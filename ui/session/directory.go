@@ -9,6 +9,7 @@ import (
 
 	"pvefleet/model/check"
 	"pvefleet/model/config"
+	"pvefleet/model/roots"
 	"pvefleet/model/workflow/overview"
 	"pvefleet/model/workflow/watching"
 )
@@ -29,8 +30,16 @@ func (s *Session) writtenViews(ctx context.Context) watching.Written {
 	} else if err != nil {
 		return watching.Written{RootErr: err}
 	}
+	if s.among != nil {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, stateDeadline)
+		defer cancel()
+	}
 	state, err := s.Runner(root).State(ctx)
-	return watching.Written{Views: overview.Written(root, state), HasRoot: true, StateErr: err, Reserved: namedAddresses(root)}
+	return watching.Written{
+		Views: overview.Written(root, state), HasRoot: true, StateErr: err, Reserved: namedAddresses(root),
+		Siblings: func() roots.Siblings { return s.Index().SiblingsOf(root, nil) },
+	}
 }
 
 // namedAddresses reads the variable reserved_addresses, where it maps names to addresses.

@@ -1,15 +1,11 @@
 package session
 
-import (
-	"os"
-
-	"pvefleet/model/config"
-)
+import "pvefleet/model/config"
 
 // LoadRoot evaluates the root afresh, and teaches the redactor its secrets.
 func (s *Session) LoadRoot() (*config.Root, error) {
-	root, err := config.Load(config.Options{Dir: s.Dir, VarFiles: s.VarFiles, Environ: os.Environ()})
-	s.followRoot(root, err)
+	root, grant, err := s.load()
+	s.followRoot(root, grant, err)
 	if err != nil {
 		return nil, err
 	}

@@ -18,6 +18,10 @@ type Options struct {
 	ReadOnly      bool
 	// SearchDir is where the console looks for other roots. With none, it offers no other.
 	SearchDir string
+	// AllRoots opens every root in and below Dir. It stays set in the session of each.
+	AllRoots bool
+	// among is set for a root that was opened together with others.
+	among *Roots
 }
 
 // Session opens things on demand, so that each view works without the other two.
@@ -35,5 +39,8 @@ type Session struct {
 
 // New returns a session on these options. It reads nothing yet.
 func New(options Options) *Session {
+	if options.among != nil {
+		return &Session{Options: options, Redactor: options.among.redactor}
+	}
 	return &Session{Options: options, Redactor: redact.New()}
 }

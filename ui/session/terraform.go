@@ -28,6 +28,7 @@ func (s *Session) Runner(root *config.Root) *tfrunner.Runner {
 		cache.runner = tfrunner.New(tfrunner.Options{
 			Dir: s.Dir, CLI: s.Terraform, WantsTofu: cache.tofu, Backend: cache.backend,
 			VarFiles: s.VarFiles, BackendConfig: s.BackendConfig, Parallelism: s.Parallelism, Redactor: s.Redactor,
+			Environ: s.environ,
 		})
 	}
 	return cache.runner

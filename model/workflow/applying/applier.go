@@ -35,6 +35,8 @@ type Applier struct {
 	Backup backingup.Plan
 	// Roll has the plan applied in batches, unless its size is 0.
 	Roll RollOptions
+	// Busy, if set, says which other root's apply has to end first.
+	Busy func() error
 }
 
 // Admit says why a plan may not be applied, whatever the user would answer. Ask for consent after it.
@@ -44,6 +46,11 @@ func (a Applier) Admit(planned *Planned) error {
 		return ErrReadOnly
 	case hasUnsavedState(planned.sources.Dir) && !a.Force:
 		return findUnsavedState(planned.sources.Dir).refusal()
+	}
+	if a.Busy != nil {
+		if err := a.Busy(); err != nil {
+			return err
+		}
 	}
 	err := planned.Review.Verdict("", a.Force)
 	if errors.Is(err, model.ErrRefused) {

@@ -38,10 +38,8 @@ type Result struct {
 // Check runs the guardrails. A view that cannot be read narrows them, and is a finding itself.
 func (c Checker) Check(ctx context.Context) (Result, error) {
 	root, err := c.Root()
-	if mistake, ok := errors.AsType[*config.FileError](err); ok {
-		return Result{Findings: []model.Finding{{
-			Code: "unreadable-file", Severity: model.Blocker, Message: fmt.Sprintf("%s: %s", mistake.Location, mistake.Cause), Fix: mistake.Fix,
-		}}}, nil
+	if errors.As(err, new(*config.FileError)) {
+		return unreadable(err), nil
 	}
 	if err != nil {
 		return Result{}, err
@@ -49,21 +47,37 @@ func (c Checker) Check(ctx context.Context) (Result, error) {
 	var gaps []model.Finding
 	state, err := c.State(ctx)
 	if err != nil {
-		state, gaps = nil, append(gaps, model.Finding{
-			Code: "state-not-read", Severity: model.Note, Message: "The state was not read: " + err.Error(),
-			Fix: "Until it can be, a guest of this root cannot be told from a foreign one, and some blockers show as warnings.",
-		})
+		state, gaps = nil, append(gaps, stateNotRead(err))
 	}
 	survey, err := c.survey(ctx, root, state)
 	if err != nil {
-		gaps = append(gaps, model.Finding{
-			Code: "cluster-not-read", Severity: model.Warning, Message: "Nothing was checked against the cluster: " + err.Error(),
-			Fix: "Run pvefleet doctor, or add --offline to check the files alone.",
-		})
+		gaps = append(gaps, clusterNotRead(err))
 	}
 	findings := append(check.Root(root, state, survey), gaps...)
 	check.Sort(findings)
 	return Result{Findings: findings, Guests: len(root.Guests()), ClusterChecked: survey != nil}, ctx.Err()
+}
+
+func unreadable(err error) Result {
+	finding := model.Finding{Code: "unreadable-file", Severity: model.Blocker, Message: err.Error()}
+	if mistake, ok := errors.AsType[*config.FileError](err); ok {
+		finding.Message, finding.Fix = fmt.Sprintf("%s: %s", mistake.Location, mistake.Cause), mistake.Fix
+	}
+	return Result{Findings: []model.Finding{finding}}
+}
+
+func stateNotRead(err error) model.Finding {
+	return model.Finding{
+		Code: "state-not-read", Severity: model.Note, Message: "The state was not read: " + err.Error(),
+		Fix: "Until it can be, a guest of this root cannot be told from a foreign one, and some blockers show as warnings.",
+	}
+}
+
+func clusterNotRead(err error) model.Finding {
+	return model.Finding{
+		Code: "cluster-not-read", Severity: model.Warning, Message: "Nothing was checked against the cluster: " + err.Error(),
+		Fix: "Run pvefleet doctor, or add --offline to check the files alone.",
+	}
 }
 
 // agentDeadline bounds the wait for agents, each silent one of which takes three seconds.
@@ -77,7 +91,11 @@ func (c Checker) survey(ctx context.Context, root *config.Root, state *model.Sta
 	if err != nil {
 		return nil, err
 	}
-	survey, err := cluster.Survey(ctx, check.Request(root.Guests(), state))
+	return surveyOf(ctx, cluster, check.Request(root.Guests(), state))
+}
+
+func surveyOf(ctx context.Context, cluster Cluster, request model.SurveyRequest) (*model.Survey, error) {
+	survey, err := cluster.Survey(ctx, request)
 	if err != nil {
 		return nil, err
 	}

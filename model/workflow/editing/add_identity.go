@@ -18,6 +18,7 @@ import (
 // allocator also keeps clear of what the entries that are switched off would use.
 func (d *draft) allocator() *check.Allocator {
 	allocator := check.NewAllocator(check.FleetOf(d.root), d.editor.State, d.editor.Survey)
+	allocator.TakeSiblings(d.editor.otherRoots())
 	for _, guest := range d.root.Guests() {
 		for _, path := range provider.For(guest.Type).AddressPaths(guest.Attributes) {
 			for _, address := range staticAddresses(d.addressSetting(guest, path)) {

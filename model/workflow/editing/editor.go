@@ -12,6 +12,7 @@ import (
 	"pvefleet/model/edit"
 	"pvefleet/model/journal"
 	"pvefleet/model/redact"
+	"pvefleet/model/roots"
 )
 
 // Editor proposes edits to one reading of a root. Only Save writes, and every
@@ -24,6 +25,8 @@ type Editor struct {
 	State    *model.State
 	Survey   *model.Survey
 	Redactor *redact.Redactor
+	// Roots holds the repository's other roots, whose VMIDs, addresses and guests an edit keeps clear of. It may be nil.
+	Roots *roots.Index
 	// Folder holds the undo journal.
 	Folder journal.Folder
 	// Force saves in spite of blockers, and ReadOnly refuses every save.

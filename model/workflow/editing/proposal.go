@@ -109,7 +109,7 @@ func (d *draft) propose(intent editIntent) *Proposal {
 	p.Changes = slices.Insert(slices.DeleteFunc(p.Changes, func(change review.Change) bool {
 		return slices.Contains(intent.Unchanged, change.Address) || slices.ContainsFunc(intent.Known, func(known review.Change) bool { return known.Address == change.Address })
 	}), 0, intent.Known...)
-	p.Findings = append(p.Findings, p.withoutRepeats(d.caused())...)
+	p.Findings = append(p.Findings, p.withoutRepeats(append(d.clashesWithOtherRoots(), d.caused()...))...)
 	p.Findings = slices.Concat(p.Findings, d.ignoredChanges(p.touched), d.shadowNotes())
 	p.blockOn(d.lostGuards(intent))
 	check.Sort(p.Findings)

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"pvefleet/model"
+	"pvefleet/model/roots"
 )
 
 // Surveyor is what a Directory reads.
@@ -32,6 +33,8 @@ type Written struct {
 	RootErr, StateErr error
 	// Reserved is the root's reserved addresses by name.
 	Reserved map[string]string
+	// Siblings reads the repository's other roots. It may be nil.
+	Siblings func() roots.Siblings
 }
 
 // NewDirectory returns a directory.
@@ -63,6 +66,9 @@ func (d *Directory) Census(ctx context.Context) (*Census, error) {
 	views.Snapshot, views.Permissions = &survey.Snapshot, survey.Permissions
 	members := slices.DeleteFunc(model.Join(views.Views), func(m model.Member) bool { return m.Live == nil })
 	slices.SortFunc(members, func(a, b model.Member) int { return a.VMID() - b.VMID() })
+	if views.Siblings != nil && len(roots.Unclaimed(members)) > 0 {
+		views.Siblings().Attribute(members)
+	}
 	return &Census{Survey: *survey, Members: members, StateKnown: views.State != nil, Written: views}, nil
 }
 

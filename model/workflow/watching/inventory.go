@@ -55,6 +55,8 @@ type HostVars struct {
 	Tags         []string   `json:"proxmox_tags"`
 	DeclaredIPv4 string     `json:"declared_ipv4,omitempty"`
 	DeclaredIPv6 string     `json:"declared_ipv6,omitempty"`
+	// Root is set in the inventory of all roots.
+	Root string `json:"terraform_root,omitempty"`
 }
 
 // Inventory lists the guests that have an address: all of them, or only the root's own.

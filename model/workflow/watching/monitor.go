@@ -12,6 +12,8 @@ type Monitor struct {
 	connect func() (Cluster, error)
 	updates chan View
 	woken   chan struct{}
+	// pool is set for a monitor that shares its loop.
+	pool *Pool
 
 	mutex  sync.Mutex
 	wishes wishes
@@ -35,6 +37,10 @@ func NewConnectingMonitor(connect func() (Cluster, error)) *Monitor {
 // Run polls the cluster until ctx ends, and then closes Updates. Call it once.
 func (m *Monitor) Run(ctx context.Context) {
 	defer close(m.updates)
+	if m.pool != nil {
+		m.pool.follow(ctx, m)
+		return
+	}
 	newLoop(ctx, m).run()
 }
 

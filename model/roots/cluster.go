@@ -1,0 +1,122 @@
+package roots
+
+import (
+	"fmt"
+	"maps"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+
+	"pvefleet/model"
+	"pvefleet/model/config"
+)
+
+// Cluster is what tells one cluster from another. Names do not: two clusters often have the same node names and VMIDs.
+type Cluster struct {
+	// Endpoints are in canonical form. There are none when the address is not known.
+	Endpoints []string
+	// Nodes holds the names and addresses of nodes that are known to belong to it.
+	Nodes []string
+	// membership is the cluster's own account of its name and nodes, if it has given one.
+	membership string
+}
+
+// ClusterAt returns the cluster that a connection reaches. The status may be nil.
+func ClusterAt(connection model.Connection, status *model.ClusterStatus) Cluster {
+	var cluster Cluster
+	// An endpoint that is no address is reported by whoever connects.
+	cluster.Endpoints, _ = connection.Endpoints()
+	if status != nil && len(status.NodeIPs) > 0 {
+		cluster.membership = fmt.Sprint(status.Name, status.NodeIPs)
+		cluster.Nodes = slices.AppendSeq(slices.Collect(maps.Keys(status.NodeIPs)), maps.Values(status.NodeIPs))
+	}
+	return cluster
+}
+
+// ClusterOf returns the cluster that a root's files name.
+func ClusterOf(root *config.Root) Cluster {
+	cluster := ClusterAt(root.Connection(), nil)
+	for _, guest := range root.Guests() {
+		if guest.Node != "" && !slices.Contains(cluster.Nodes, guest.Node) {
+			cluster.Nodes = append(cluster.Nodes, guest.Node)
+		}
+	}
+	return cluster
+}
+
+// Name returns the host and port of its first endpoint, or "".
+func (c Cluster) Name() string {
+	if len(c.Endpoints) == 0 {
+		return ""
+	}
+	return strings.TrimPrefix(c.Endpoints[0], "https://")
+}
+
+// Is reports whether the two are known to be one cluster: they share an endpoint, list the same nodes at the same
+// addresses, or one's endpoint is a node of the other.
+func (c Cluster) Is(other Cluster) bool {
+	for _, own := range c.Endpoints {
+		for _, its := range other.Endpoints {
+			if own == its || samePort(own, its) && (c.sameMembers(other) || c.hasNodeAt(own, its) || other.hasNodeAt(its, own)) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// samePort keeps apart the clusters behind one proxy or tunnel, whose private addresses may be the same.
+func samePort(a, b string) bool {
+	return strings.TrimPrefix(a, "https://"+hostOf(a)) == strings.TrimPrefix(b, "https://"+hostOf(b))
+}
+
+func hostOf(endpoint string) string {
+	address, err := url.Parse(endpoint)
+	if err != nil {
+		return ""
+	}
+	return strings.TrimSuffix(address.Host, ":"+address.Port())
+}
+
+func (c Cluster) sameMembers(other Cluster) bool {
+	return c.membership != "" && c.membership == other.membership
+}
+
+// hasNodeAt wants the two endpoints to differ in nothing but the node, as pve1.lab.example and pve2.lab.example do.
+func (c Cluster) hasNodeAt(own, endpoint string) bool {
+	own, host := strings.Trim(hostOf(own), "[]"), strings.Trim(hostOf(endpoint), "[]")
+	if _, err := netip.ParseAddr(host); err == nil {
+		return slices.Contains(c.Nodes, own) && slices.Contains(c.Nodes, host)
+	}
+	_, ownDomain, _ := strings.Cut(own, ".")
+	node, domain, _ := strings.Cut(host, ".")
+	return domain == ownDomain && slices.ContainsFunc(c.Nodes, func(name string) bool { return strings.EqualFold(name, node) })
+}
+
+// mayBe is for a cluster whose address is not known. Only nodes with other names rule it out.
+func (c Cluster) mayBe(other Cluster) bool {
+	if len(c.Endpoints) > 0 && len(other.Endpoints) > 0 {
+		return c.Is(other)
+	}
+	shared := slices.ContainsFunc(c.Nodes, func(node string) bool { return slices.Contains(other.Nodes, node) })
+	return shared || len(c.Nodes) == 0 || len(other.Nodes) == 0
+}
+
+// firstOfCluster gives each cluster the position of the first that is the same one.
+func firstOfCluster(clusters []Cluster) []int {
+	first := make([]int, len(clusters))
+	for i, cluster := range clusters {
+		first[i] = i
+		for j := range i {
+			if low, high := min(first[i], first[j]), max(first[i], first[j]); low != high && cluster.Is(clusters[j]) {
+				for k := range first[:i+1] {
+					if first[k] == high {
+						first[k] = low
+					}
+				}
+			}
+		}
+	}
+	return first
+}

@@ -1,0 +1,124 @@
+// Package roots holds the rules for a repository with several roots: which there are, which share a cluster,
+// whose a guest is, and which root may use the environment's credentials. It reads files only.
+package roots
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"pvefleet/model"
+	"pvefleet/model/config"
+)
+
+// Site is a root, with the variable files that it is opened with.
+type Site struct {
+	// Name is its path from the directory that was searched, and Dir its absolute path.
+	Name, Dir string
+	VarFiles  []string
+	// Environments are its other variable files that declare guests.
+	Environments []Environment
+	// NeedsChoice is set when it needs one of the environments, and nothing says which.
+	NeedsChoice bool
+}
+
+// Environment is a root as one of its variable files makes it.
+type Environment struct {
+	VarFile string
+	Root    *config.Root
+}
+
+// Find returns the roots in and below a directory. Each named variable file goes to the roots that have it.
+func Find(dir string, varFiles, environ []string) ([]Site, error) {
+	sites := InParallel(config.DiscoverSure(dir), func(site config.Site) Site { return settle(dir, site, varFiles, environ) })
+	if len(sites) == 0 {
+		return nil, model.Errorf(config.ErrNoRoot, "there is no Proxmox root in or below %s: name another folder with -C", dir)
+	}
+	for _, file := range varFiles {
+		if !slices.ContainsFunc(sites, func(site Site) bool { return slices.Contains(site.VarFiles, file) }) {
+			return nil, model.Errorf(model.ErrUsage, "no root has the variable file %s: with --all-roots, give its path inside each root", file)
+		}
+	}
+	return sites, nil
+}
+
+// InParallel returns what work gives for each item, so that a slow root holds up no other.
+func InParallel[Item, Result any](items []Item, work func(Item) Result) []Result {
+	results := make([]Result, len(items))
+	var group sync.WaitGroup
+	for i, item := range items {
+		group.Go(func() { results[i] = work(item) })
+	}
+	group.Wait()
+	return results
+}
+
+// settle takes the named files that the root has, or else the file of its workspace, or else the only file that it can use.
+func settle(base string, found config.Site, named, environ []string) Site {
+	site := Site{Name: filepath.ToSlash(found.Dir), Dir: filepath.Join(base, found.Dir)}
+	for _, file := range named {
+		// A file from elsewhere would give one cluster's credentials to every root.
+		_, err := os.Stat(filepath.Join(site.Dir, file))
+		if err == nil && filepath.IsLocal(file) || slices.Contains(found.VarFiles, filepath.Clean(file)) {
+			site.VarFiles = append(site.VarFiles, file)
+		}
+	}
+	if len(found.VarFiles) == 0 {
+		return site
+	}
+	plain, err := site.Load(environ)
+	if err != nil {
+		return site
+	}
+	site.Environments = environmentsOf(site, plain, found.VarFiles, environ)
+	lacks := plain.LacksVarFile(found.VarFiles) || len(plain.Guests()) == 0 && len(site.Environments) > 0
+	choose := func(file string) {
+		site.VarFiles = append(site.VarFiles, file)
+		site.Environments = slices.DeleteFunc(site.Environments, func(e Environment) bool { return e.VarFile == file })
+	}
+	switch own := slices.IndexFunc(found.VarFiles, func(file string) bool { return NamedAfter(file, plain.Workspace()) }); {
+	case len(site.VarFiles) > 0 && (!lacks || len(plain.Guests()) > 0):
+		site.Environments = nil
+	case own >= 0:
+		choose(found.VarFiles[own])
+	case lacks && len(found.VarFiles) == 1 && len(site.VarFiles) == 0:
+		choose(found.VarFiles[0])
+	default:
+		site.NeedsChoice = lacks && len(site.Environments) > 0
+	}
+	return site
+}
+
+// environmentsOf leaves out files that declare no guests of their own, such as one of secrets.
+func environmentsOf(site Site, plain *config.Root, choices, environ []string) (environments []Environment) {
+	seen := []string{outline(plain)}
+	for _, file := range choices {
+		with := Site{Dir: site.Dir, VarFiles: append(slices.Clone(site.VarFiles), file)}
+		if root, err := with.Load(environ); err == nil && len(root.Guests()) > 0 && !slices.Contains(seen, outline(root)) {
+			environments, seen = append(environments, Environment{file, root}), append(seen, outline(root))
+		}
+	}
+	return environments
+}
+
+func outline(root *config.Root) string {
+	var text strings.Builder
+	text.WriteString(root.Connection().Endpoint)
+	for _, guest := range root.Guests() {
+		fmt.Fprintln(&text, guest.Address, guest.Name, guest.VMID, guest.IP())
+	}
+	return text.String()
+}
+
+// Load evaluates the root with its variable files.
+func (s Site) Load(environ []string) (*config.Root, error) {
+	return config.Load(config.Options{Dir: s.Dir, VarFiles: s.VarFiles, Environ: environ})
+}
+
+// NamedAfter recognises envs/live.tfvars and live/terraform.tfvars as the files of the workspace live.
+func NamedAfter(file, workspace string) bool {
+	return slices.Contains(strings.Split(strings.TrimSuffix(strings.TrimSuffix(file, ".json"), ".tfvars"), "/"), workspace)
+}

@@ -1,0 +1,203 @@
+package roots
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"pvefleet/model"
+	"pvefleet/model/config"
+)
+
+// blank stands for a secret inside a variable that a root needs. It has the form of a token's secret, so validations pass.
+const blank = "00000000-0000-0000-0000-000000000000"
+
+// A secret this long is not part of another value by chance.
+const distinctive = 12
+
+// Keyring decides which cluster the environment's credentials and the connection flags are meant for.
+// One shell serves all the roots, and what is right for one cluster must not reach another.
+type Keyring struct {
+	environ   []string
+	variables []config.SecretVariable
+	// endpoint is --endpoint, and failover holds further addresses of that cluster.
+	endpoint, failover string
+	// all returns every root that can be read, with the whole environment. It is called only when the answer depends on it.
+	all func() []*config.Root
+
+	mutex sync.Mutex
+	// takers holds the first endpoint to use a variable that no root used at the start.
+	takers map[string]string
+}
+
+// NewKeyring returns the keyring of an environment.
+func NewKeyring(environ []string, endpoint, failover string, all func() []*config.Root) *Keyring {
+	return &Keyring{
+		environ: environ, variables: config.SecretVariables(environ), endpoint: endpoint, failover: failover,
+		all: sync.OnceValue(all), takers: map[string]string{},
+	}
+}
+
+// Grant is what one root gets.
+type Grant struct {
+	// Environ is the environment for its files and for its Terraform.
+	Environ []string
+	// Withheld names the variables whose secrets it would have used, and does not get.
+	Withheld []string
+	// Endpoint is where pvefleet's own requests go.
+	Endpoint string
+	// Named is set when that is the cluster which the flags or the environment name, and Unnamed when they name none.
+	Named, Unnamed bool
+	// Failover is set when the failover addresses are those of its cluster.
+	Failover bool
+}
+
+// Grant takes a root that was evaluated with the whole environment.
+func (k *Keyring) Grant(root *config.Root) Grant {
+	connection := root.Connection()
+	grant := Grant{Environ: slices.Clone(k.environ), Endpoint: k.endpointOf(root)}
+	named := cmp.Or(k.endpoint, config.ConnectionFrom(k.environ).Endpoint)
+	grant.Named, grant.Unnamed = k.reaches(grant.Endpoint, named), named == ""
+	grant.Failover = k.failover != "" && (grant.Named || grant.Unnamed && k.allAt(grant.Endpoint))
+	for _, variable := range k.variables {
+		secret := secretIn(variable, secretsOf(connection)...)
+		if secret == "" && (!variable.Direct || variable.Endpoint == "") || k.allows(variable, root) {
+			continue
+		}
+		grant.Environ = slices.DeleteFunc(grant.Environ, func(entry string) bool { return strings.HasPrefix(entry, variable.Name+"=") })
+		if !variable.Direct {
+			grant.Environ = append(grant.Environ, variable.Name+"="+strings.ReplaceAll(variable.Value, secret, blank))
+		}
+		if secret != "" {
+			grant.Withheld = append(grant.Withheld, variable.Name)
+		}
+	}
+	return grant
+}
+
+// Restrict takes out of a connection what the root was not granted, and says why it then has no login.
+func (g Grant) Restrict(connection model.Connection) model.Connection {
+	connection.Endpoint = g.Endpoint
+	for _, secret := range []*string{&connection.Token, &connection.Ticket, &connection.Password} {
+		if len(g.Withheld) > 0 && strings.Contains(*secret, blank) {
+			*secret = ""
+		}
+	}
+	if len(g.Withheld) > 0 && connection.Token+connection.Ticket+connection.Password == "" {
+		connection.Unreadable = fmt.Sprintf(
+			"%s may be meant for another cluster, so this root does not get it unless it is opened alone",
+			strings.Join(g.Withheld, " and "))
+	}
+	if !g.Named && !g.Unnamed {
+		connection.CAFile = ""
+	}
+	if !g.Failover {
+		connection.Failover = ""
+	}
+	return connection
+}
+
+// endpointOf lets --endpoint replace a root's own address only when all roots have that same address.
+func (k *Keyring) endpointOf(root *config.Root) string {
+	connection := root.Connection()
+	written, unreadable := root.WrittenEndpoint()
+	fromEnvironment := func(v config.SecretVariable) bool { return v.Direct && secretIn(v, loginSecret(connection)) != "" }
+	switch {
+	case k.endpoint != "" && (written == "" || k.allAt(written)):
+		return k.endpoint
+	case unreadable && loginSecret(connection) != "" && !slices.ContainsFunc(k.variables, fromEnvironment):
+		// The environment's address is a guess, which is not good enough for the root's own secret.
+		return ""
+	}
+	return connection.Endpoint
+}
+
+func (k *Keyring) allAt(endpoint string) bool {
+	return !slices.ContainsFunc(k.all(), func(root *config.Root) bool {
+		written, _ := root.WrittenEndpoint()
+		return !k.reaches(written, endpoint) && !k.reaches(endpoint, written)
+	})
+}
+
+// reaches reports whether all of an endpoint's addresses are those of the named cluster.
+func (k *Keyring) reaches(endpoint, named string) bool {
+	own := ClusterAt(model.Connection{Endpoint: endpoint}, nil).Endpoints
+	known := ClusterAt(model.Connection{Endpoint: named, Failover: k.failover}, nil).Endpoints
+	return named != "" && len(own) > 0 && !slices.ContainsFunc(own, func(address string) bool { return !slices.Contains(known, address) })
+}
+
+func (k *Keyring) allows(variable config.SecretVariable, root *config.Root) bool {
+	endpoint := k.endpointOf(root)
+	if k.reaches(endpoint, k.endpoint) && variable.Endpoint == "" || k.reaches(root.Connection().Endpoint, variable.Endpoint) {
+		return true
+	}
+	if variable.Endpoint != "" {
+		// Only for a root with no address of its own does the flag stand in for the environment's.
+		return endpoint == k.endpoint && k.endpoint != "" && leavesEndpointOpen(root)
+	}
+	takers := k.takersOf(variable)
+	if len(takers) == 0 {
+		k.mutex.Lock()
+		k.takers[variable.Name] = cmp.Or(k.takers[variable.Name], k.clusterKey(root))
+		takers = []string{k.takers[variable.Name]}
+		k.mutex.Unlock()
+	}
+	if len(takers) > 1 && k.endpoint == "" {
+		// The environment may name the cluster as it names the secret.
+		takers = slices.DeleteFunc(takers, func(taker string) bool { return !k.isInEnvironment(taker) })
+	}
+	return len(takers) == 1 && takers[0] == k.clusterKey(root)
+}
+
+// takersOf returns the clusters whose roots would log in with a variable, or else those that would get it at all.
+func (k *Keyring) takersOf(variable config.SecretVariable) []string {
+	var logIn, get []string
+	for _, root := range k.all() {
+		switch {
+		case leavesEndpointOpen(root) && k.endpointOf(root) == "":
+		case secretIn(variable, loginSecret(root.Connection())) != "":
+			logIn = append(logIn, k.clusterKey(root))
+		case secretIn(variable, secretsOf(root.Connection())...) != "":
+			get = append(get, k.clusterKey(root))
+		}
+	}
+	if len(logIn) == 0 {
+		logIn = get
+	}
+	slices.Sort(logIn)
+	return slices.Compact(logIn)
+}
+
+// clusterKey takes a root whose address is not known to have a cluster of its own.
+func (k *Keyring) clusterKey(root *config.Root) string {
+	endpoints := ClusterAt(model.Connection{Endpoint: k.endpointOf(root)}, nil).Endpoints
+	return cmp.Or(strings.Join(endpoints, ","), root.Dir())
+}
+
+func (k *Keyring) isInEnvironment(endpoint string) bool {
+	return k.reaches(endpoint, config.ConnectionFrom(k.environ).Endpoint) ||
+		slices.ContainsFunc(k.variables, func(v config.SecretVariable) bool { return !v.Direct && k.reaches(endpoint, v.Value) })
+}
+
+// secretsOf lists a connection's secrets, the one that it logs in with first.
+func secretsOf(connection model.Connection) []string {
+	_, token, _ := model.ParseToken(connection.Token)
+	return []string{cmp.Or(token, connection.Token), connection.Ticket, connection.Password, connection.CSRFToken}
+}
+
+func loginSecret(connection model.Connection) string { return cmp.Or(secretsOf(connection)...) }
+
+// secretIn returns the first of the secrets that a variable holds, or "".
+func secretIn(variable config.SecretVariable, secrets ...string) string {
+	value := strings.TrimSpace(variable.Value)
+	for _, secret := range secrets {
+		whole := value == strings.TrimSpace(secret) || strings.HasSuffix(value, "="+secret)
+		inside := strings.Contains(value, secret) && (len(secret) >= distinctive || strings.HasPrefix(variable.Name, "TF_CLI_ARGS"))
+		if secret != "" && (whole || inside || strings.Contains(value, `"`+secret+`"`)) {
+			return secret
+		}
+	}
+	return ""
+}

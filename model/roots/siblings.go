@@ -1,0 +1,201 @@
+package roots
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"pvefleet/model"
+	"pvefleet/model/config"
+)
+
+// Declaration is a root as one set of variable files makes it.
+type Declaration struct {
+	// Name is the root's path from the directory that pvefleet was started in.
+	Name string
+	// VarFile is the last variable file that was named, if any.
+	VarFile string
+	// Root is nil when the files cannot be read.
+	Root *config.Root
+}
+
+// Label names the root, and its variable file if it has one.
+func (d Declaration) Label() string {
+	if d.VarFile == "" {
+		return d.Name
+	}
+	return d.Name + " (" + d.VarFile + ")"
+}
+
+// Index holds what the roots of a repository declare. It reads their files when it is first asked, and nothing else of them.
+type Index struct {
+	read func() []Declaration
+	// loose is set outside a git repository, where the folder next door may be no more than a copy.
+	loose func() bool
+}
+
+// IndexOf returns an index of roots that have been read.
+func IndexOf(declarations []Declaration) *Index {
+	return &Index{read: func() []Declaration { return declarations }, loose: func() bool { return false }}
+}
+
+// Around returns the index of the repository that holds dir. With no repository, it is that of the fallback folder.
+// Roots are named from dir.
+func Around(dir, fallback string, environ []string) *Index {
+	top := sync.OnceValue(func() string { return repositoryOf(dir) })
+	return &Index{loose: func() bool { return top() == "" }, read: sync.OnceValue(func() []Declaration {
+		searched := cmp.Or(top(), fallback)
+		if isCommonFolder(searched) {
+			searched = dir
+		}
+		// A folder with no root has no siblings.
+		sites, _ := Find(searched, nil, environ)
+		if len(sites) == 1 && sites[0].Dir == dir && len(sites[0].Environments) == 0 {
+			return nil
+		}
+		return slices.Concat(InParallel(sites, func(site Site) []Declaration { return site.declarations(dir, environ) })...)
+	})}
+}
+
+func repositoryOf(dir string) string {
+	for ; !isCommonFolder(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, ".git")); err == nil {
+			return dir
+		}
+	}
+	return ""
+}
+
+// isCommonFolder recognises the folders whose contents have nothing to do with each other.
+func isCommonFolder(dir string) bool {
+	home, _ := os.UserHomeDir()
+	return dir == filepath.Dir(dir) || dir == filepath.Clean(home) || dir == filepath.Clean(os.TempDir()) || dir == "/tmp"
+}
+
+func (s Site) declarations(from string, environ []string) (declarations []Declaration) {
+	name, _ := filepath.Rel(from, s.Dir)
+	name = filepath.ToSlash(name)
+	if !s.NeedsChoice {
+		root, _ := s.Load(environ)
+		declarations = append(declarations, Declaration{name, LastOf(s.VarFiles), root})
+	}
+	for _, environment := range s.Environments {
+		declarations = append(declarations, Declaration{name, environment.VarFile, environment.Root})
+	}
+	return declarations
+}
+
+// LastOf returns the strongest of the variable files, or "".
+func LastOf(varFiles []string) string {
+	if len(varFiles) == 0 {
+		return ""
+	}
+	return varFiles[len(varFiles)-1]
+}
+
+// Sibling is another root on a root's cluster, or the same root with another variable file.
+type Sibling struct {
+	Declaration
+	Guests []model.Guest
+	// Certain is set when it is known to be deployed on the same cluster, beside the root.
+	Certain bool
+}
+
+// Siblings are all those of one root.
+type Siblings []Sibling
+
+// SiblingsOf returns the roots that are, or may be, on this root's cluster. One that cannot be read may be.
+// The index and the status may be nil.
+func (x *Index) SiblingsOf(root *config.Root, status *model.ClusterStatus) (siblings Siblings) {
+	if x == nil || root == nil {
+		return nil
+	}
+	own := ClusterOf(root)
+	own.Nodes = append(own.Nodes, ClusterAt(model.Connection{}, status).Nodes...)
+	for _, declaration := range x.read() {
+		other := declaration.Root
+		if other == nil {
+			siblings = append(siblings, Sibling{Declaration: declaration})
+			continue
+		}
+		sameDir := other.Dir() == root.Dir()
+		if sameDir && slices.Equal(other.VarFiles(), root.VarFiles()) || !own.mayBe(ClusterOf(other)) {
+			continue
+		}
+		sibling := Sibling{Declaration: declaration, Guests: other.Guests()}
+		sibling.Certain = !sameDir && (own.Is(ClusterOf(other)) || leavesEndpointOpen(root) && leavesEndpointOpen(other))
+		switch apart := withoutThoseOf(root, sibling.Guests); {
+		case sameDir:
+			sibling.Guests = apart
+		case x.loose() && 2*len(apart) < len(sibling.Guests):
+			continue
+		}
+		siblings = append(siblings, sibling)
+	}
+	return siblings
+}
+
+// leavesEndpointOpen reports a root that goes to whichever cluster the environment names.
+func leavesEndpointOpen(root *config.Root) bool {
+	written, unreadable := root.WrittenEndpoint()
+	return written == "" && !unreadable
+}
+
+// withoutThoseOf drops the guests that the root declares in just the same way.
+func withoutThoseOf(root *config.Root, guests []model.Guest) []model.Guest {
+	type identity struct {
+		name string
+		vmid int
+	}
+	own := map[identity]bool{}
+	for _, guest := range root.Guests() {
+		own[identity{guest.Name, guest.VMID}] = true
+	}
+	return slices.DeleteFunc(slices.Clone(guests), func(guest model.Guest) bool { return own[identity{guest.Name, guest.VMID}] })
+}
+
+// Owners returns, by VMID, the sibling that declares each of these live guests.
+func (s Siblings) Owners(guests []model.LiveGuest) map[int]Declaration {
+	owners := map[int]Declaration{}
+	// A VMID says more than a name, which staging and production often share.
+	for _, byVMID := range []bool{true, false} {
+		for _, sibling := range s {
+			free := slices.DeleteFunc(slices.Clone(guests), func(live model.LiveGuest) bool { return owners[live.VMID].Name != "" })
+			declared := slices.DeleteFunc(slices.Clone(sibling.Guests), func(g model.Guest) bool {
+				return (g.VMID != 0 || g.ImportID != "") != byVMID
+			})
+			for _, member := range model.Join(model.Views{Declared: declared, Snapshot: &model.Snapshot{Guests: free}}) {
+				if member.Declared != nil && member.Live != nil {
+					owners[member.Live.VMID] = sibling.Declaration
+				}
+			}
+		}
+	}
+	return owners
+}
+
+// Unclaimed returns the live guests that neither the files nor the state of the root has.
+func Unclaimed(members []model.Member) (guests []model.LiveGuest) {
+	for i := range members {
+		if member := &members[i]; member.Live != nil && member.Address() == "" {
+			guests = append(guests, *member.Live)
+		}
+	}
+	return guests
+}
+
+// Attribute marks the members that are a sibling's.
+func (s Siblings) Attribute(members []model.Member) {
+	if len(s) == 0 {
+		return
+	}
+	owners := s.Owners(Unclaimed(members))
+	for i := range members {
+		if member := &members[i]; member.Live != nil && owners[member.Live.VMID].Name != "" {
+			owner := owners[member.Live.VMID]
+			member.Sync, member.OtherRoot, member.OtherVarFile = model.InOtherRoot, owner.Name, owner.VarFile
+		}
+	}
+}

@@ -1,0 +1,271 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/spf13/cobra"
+
+	"pvefleet/model"
+	"pvefleet/model/config"
+	"pvefleet/model/roots"
+	"pvefleet/model/workflow/checking"
+	"pvefleet/model/workflow/watching"
+	"pvefleet/proxmox"
+	"pvefleet/ui/session"
+)
+
+// withAllRoots gives a command the flag --all-roots, under which it runs all instead.
+func (a *app) withAllRoots(all func(context.Context, *session.Roots) error, command *cobra.Command) *cobra.Command {
+	a.addAllRootsFlag(command)
+	one := command.RunE
+	command.RunE = func(cmd *cobra.Command, args []string) error {
+		if !a.session.AllRoots {
+			return one(cmd, args)
+		}
+		ctx, stop := interruptible(cmd)
+		defer stop()
+		opened, err := a.session.OpenRoots()
+		if err != nil {
+			return err
+		}
+		return all(ctx, opened)
+	}
+	return command
+}
+
+func (a *app) addAllRootsFlag(command *cobra.Command) {
+	command.Flags().BoolVar(&a.session.AllRoots, "all-roots", false, "take every root in and below the directory")
+}
+
+// rootOutcome says in JSON how one root was read.
+type rootOutcome struct {
+	Root    string  `json:"root"`
+	VarFile *string `json:"var_file"`
+	Cluster *string `json:"cluster"`
+	Error   *string `json:"error"`
+}
+
+func outcomeOf(s *session.Session, err error) rootOutcome {
+	outcome := rootOutcome{Root: s.RootName(), VarFile: orNull(roots.LastOf(s.VarFiles))}
+	outcome.Cluster = orNull(roots.ClusterAt(s.Connection(), nil).Name())
+	if err != nil {
+		outcome.Error = new(err.Error())
+	}
+	return outcome
+}
+
+func labelOf(s *session.Session) string {
+	return roots.Declaration{Name: s.RootName(), VarFile: roots.LastOf(s.VarFiles)}.Label()
+}
+
+// rootFinding is a finding with the root that it is about.
+type rootFinding struct {
+	model.Finding
+	Root    string  `json:"root"`
+	VarFile *string `json:"var_file"`
+}
+
+func findingsOf(s *session.Session, findings []model.Finding) (all []rootFinding) {
+	for _, finding := range findings {
+		all = append(all, rootFinding{finding, s.RootName(), orNull(roots.LastOf(s.VarFiles))})
+	}
+	return all
+}
+
+func inRoot(s *session.Session, findings []model.Finding) []model.Finding {
+	findings = slices.Clone(findings)
+	for i := range findings {
+		findings[i].Message = labelOf(s) + ": " + findings[i].Message
+	}
+	return findings
+}
+
+func (a *app) listAll(_ context.Context, opened *session.Roots) error {
+	type reading struct {
+		root *config.Root
+		err  error
+	}
+	sessions := opened.Environments()
+	readings := roots.InParallel(sessions, func(s *session.Session) (read reading) {
+		read.root, read.err = s.LoadRoot()
+		return read
+	})
+	document := struct {
+		Guests   []listedGuest `json:"guests"`
+		Roots    []rootOutcome `json:"roots"`
+		Findings []rootFinding `json:"findings"`
+	}{Guests: []listedGuest{}, Findings: []rootFinding{}}
+	var notes strings.Builder
+	for i, s := range sessions {
+		root, err := readings[i].root, readings[i].err
+		if document.Roots = append(document.Roots, outcomeOf(s, err)); err != nil {
+			fmt.Fprintf(&notes, "%s cannot be read: %v\n", labelOf(s), err)
+			continue
+		}
+		for _, guest := range root.Guests() {
+			entry := listed(guest)
+			entry.Root, entry.VarFile = s.RootName(), roots.LastOf(s.VarFiles)
+			document.Guests = append(document.Guests, entry)
+		}
+		document.Findings = append(document.Findings, findingsOf(s, root.Findings())...)
+		notes.WriteString(findingsText(inRoot(s, slices.DeleteFunc(root.Findings(), func(f model.Finding) bool { return !config.HidesGuests(f) }))))
+	}
+	if !slices.ContainsFunc(readings, func(read reading) bool { return read.err == nil }) {
+		return errors.New(strings.TrimSpace(notes.String()))
+	}
+	defer a.note("%s", notes.String())
+	if a.json {
+		return printJSON(a, document)
+	}
+	if len(document.Guests) > 0 {
+		a.printGuests(document.Guests)
+	} else if notes.Len() == 0 {
+		a.note("No root in %s declares a Proxmox guest.", a.session.Dir)
+	}
+	return nil
+}
+
+func (a *app) checkAll(ctx context.Context, opened *session.Roots) error {
+	sessions, inForce := opened.Environments(), opened.Sessions()
+	subjects := make([]checking.Subject, len(sessions))
+	for i, s := range sessions {
+		subjects[i] = checking.Subject{Name: s.RootName(), VarFile: roots.LastOf(s.VarFiles), Checker: s.Checker()}
+		if !slices.Contains(inForce, s) {
+			// The root's state is that of another variable file.
+			subjects[i].Checker.State = nil
+		}
+	}
+	results := checking.All(ctx, subjects)
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	sum, findings := checking.Result{ClusterChecked: true}, []rootFinding{}
+	for i, result := range results {
+		sum.Findings, sum.Guests = append(sum.Findings, inRoot(sessions[i], result.Findings)...), sum.Guests+result.Guests
+		sum.ClusterChecked = sum.ClusterChecked && result.ClusterChecked
+		findings = append(findings, findingsOf(sessions[i], result.Findings)...)
+	}
+	if a.json {
+		return cmp.Or(printJSON(a, struct {
+			Findings []rootFinding `json:"findings"`
+		}{findings}), sum.Verdict(a.session.Force))
+	}
+	counted := model.Count(sum.Guests, "guest") + " in " + model.Count(len(inForce), "root")
+	a.print(cmp.Or(findingsText(sum.Findings), nothingWrong(counted, sum)))
+	return sum.Verdict(a.session.Force)
+}
+
+// censusOfAll fails only when no cluster could be read. It returns what is to be said of the roots that failed.
+func censusOfAll(ctx context.Context, opened *session.Roots) (parts []watching.RootCensus, notes []string, err error) {
+	var directories []watching.RootDirectory
+	for _, s := range opened.Sessions() {
+		directories = append(directories, watching.RootDirectory{Name: s.RootName(), Open: func() (*watching.Directory, model.Connection, error) {
+			directory, err := s.Directory()
+			return directory, s.Connection(), err
+		}})
+	}
+	parts = watching.CensusOfAll(ctx, directories)
+	for i, s := range opened.Sessions() {
+		if err := problemOf(s, parts[i]); errors.Is(err, session.ErrOffline) {
+			return nil, nil, err
+		} else if err != nil {
+			notes = append(notes, fmt.Sprintf("%s: %v", s.RootName(), err))
+		}
+	}
+	if !slices.ContainsFunc(parts, func(part watching.RootCensus) bool { return part.Err == nil }) {
+		return nil, nil, fmt.Errorf("no cluster could be read\n%s", strings.Join(notes, "\n"))
+	}
+	return parts, notes, ctx.Err()
+}
+
+func problemOf(s *session.Session, part watching.RootCensus) error {
+	switch choices := s.VarFileChoices(); {
+	case errors.Is(part.Err, session.ErrOffline):
+		return part.Err
+	case len(choices) > 0:
+		return fmt.Errorf("it needs one of its variable files: --var-file %s", strings.Join(choices, " or "))
+	case part.Err != nil:
+		_, err := s.LoadRoot()
+		return cmp.Or(err, part.Err)
+	case part.Written.StateErr != nil:
+		return fmt.Errorf("its state was not read, so its guests are told by the files: %w", part.Written.StateErr)
+	}
+	return nil
+}
+
+func (a *app) statusAll(ctx context.Context, opened *session.Roots) error {
+	parts, notes, err := censusOfAll(ctx, opened)
+	if err != nil {
+		return err
+	}
+	defer a.note("%s", strings.Join(notes, "\n"))
+	readCovers(ctx, opened.Sessions(), parts)
+	document := statusDocument{Nodes: []nodeStatus{}, Guests: []guestStatus{}}
+	nodes, guests := [][]string{append([]string{"CLUSTER"}, nodeTitles...)}, [][]string{append([]string{"ROOT", "CLUSTER"}, guestTitles...)}
+	for i, s := range opened.Sessions() {
+		part, cluster := parts[i], parts[i].Cluster.Name()
+		if document.Roots = append(document.Roots, outcomeOf(s, problemOf(s, part))); part.Err != nil {
+			continue
+		}
+		own := statusDocumentOf(part.Census)
+		for at, node := range own.Nodes {
+			if node.Cluster = cluster; !slices.ContainsFunc(document.Nodes, func(n nodeStatus) bool { return n.Cluster == cluster && n.Name == node.Name }) {
+				document.Nodes, nodes = append(document.Nodes, node), append(nodes, append([]string{cluster}, nodeRow(part.Census, part.Nodes[at])...))
+			}
+		}
+		for at, guest := range own.Guests {
+			member := part.Members[at]
+			guest.Root, guest.Cluster = orNull(part.RootOf(member)), cluster
+			if member.OtherRoot != "" {
+				// That root's state was not read.
+				guest.Managed, member.Sync = nil, "declared"
+			}
+			document.Guests = append(document.Guests, guest)
+			guests = append(guests, append([]string{part.RootOf(member), cluster}, guestRow(part.Census, member)...))
+		}
+	}
+	if a.json {
+		return printJSON(a, document)
+	}
+	a.printStatusTables(nodes, guests)
+	return nil
+}
+
+// readCovers reads the backups once for each client. Those that cannot be read show as not known.
+func readCovers(ctx context.Context, sessions []*session.Session, parts []watching.RootCensus) {
+	covers := map[*proxmox.Client]func() *model.Cover{}
+	var group sync.WaitGroup
+	for i, s := range sessions {
+		client, err := s.Cluster()
+		if err != nil || parts[i].Err != nil {
+			continue
+		}
+		if covers[client] == nil {
+			covers[client] = sync.OnceValue(func() *model.Cover {
+				cover, _ := client.Cover(ctx, parts[i].Snapshot)
+				return cover
+			})
+		}
+		cover := covers[client]
+		group.Go(func() { parts[i].Cover = cover() })
+	}
+	group.Wait()
+}
+
+func (a *app) inventoryOfAll(cmd *cobra.Command, managed bool) (watching.Inventory, error) {
+	ctx, stop := interruptible(cmd)
+	defer stop()
+	opened, err := a.session.OpenRoots()
+	if err != nil {
+		return watching.Inventory{}, err
+	}
+	parts, notes, err := censusOfAll(ctx, opened)
+	a.note("%s", strings.Join(notes, "\n"))
+	return watching.InventoryOfAll(parts, managed), err
+}

@@ -1,0 +1,289 @@
+package session
+
+import (
+	"cmp"
+	"net/netip"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"pvefleet/model"
+	"pvefleet/model/config"
+	"pvefleet/model/redact"
+	"pvefleet/model/roots"
+	"pvefleet/model/workflow/watching"
+	"pvefleet/proxmox"
+)
+
+const (
+	// stateDeadline keeps one root's silent backend from holding up a command on all roots.
+	stateDeadline = 30 * time.Second
+	// indexFreshFor lets the roots that are refreshed together share one reading of the repository.
+	indexFreshFor = 3 * time.Second
+)
+
+// Roots is every root in and below a directory, each with a session of its own.
+// They share one redactor, and one client and monitor for each login to a cluster.
+type Roots struct {
+	options  Options
+	redactor *redact.Redactor
+	keyring  *roots.Keyring
+	sites    []site
+	monitors watching.Pool
+
+	mutex    sync.Mutex
+	sessions []*Session
+	clients  map[login]*pooledClient
+	index    *roots.Index
+	indexAt  time.Time
+}
+
+type site struct {
+	roots.Site
+	// first is the root as it was at the start, with the whole environment.
+	first func() (*config.Root, error)
+}
+
+// OpenRoots finds the roots in and below the session's directory. It evaluates only those that have variable files to choose from.
+func (s *Session) OpenRoots() (*Roots, error) {
+	if len(s.BackendConfig) > 0 {
+		return nil, model.Errorf(model.ErrUsage, "--backend-config belongs to one root: leave it out, or name that root with -C")
+	}
+	if filepath.IsAbs(os.Getenv("TF_DATA_DIR")) {
+		return nil, model.Errorf(model.ErrUsage, "TF_DATA_DIR would give every root the same backend: unset it, or name one root with -C")
+	}
+	environ := os.Environ()
+	found, err := roots.Find(s.Dir, s.VarFiles, environ)
+	if err != nil {
+		return nil, err
+	}
+	r := &Roots{options: s.Options, redactor: s.Redactor, clients: map[login]*pooledClient{}}
+	r.keyring = roots.NewKeyring(environ, s.Endpoint, os.Getenv("PVEFLEET_FAILOVER"), r.atStart)
+	for _, one := range found {
+		first, opened := sync.OnceValues(func() (*config.Root, error) { return one.Load(environ) }), r.open(one.Dir, one.VarFiles)
+		opened.link.first.Store(&first)
+		r.sites, r.sessions = append(r.sites, site{one, first}), append(r.sessions, opened)
+		for _, environment := range one.Environments {
+			r.redactor.Add(environment.Root.Secrets()...)
+		}
+	}
+	return r, nil
+}
+
+func (r *Roots) open(dir string, varFiles []string) *Session {
+	options := r.options
+	options.Dir, options.VarFiles, options.SearchDir, options.AllRoots, options.among = dir, varFiles, r.options.Dir, true, r
+	return New(options)
+}
+
+func (r *Roots) atStart() []*config.Root {
+	return slices.Concat(roots.InParallel(r.sites, func(s site) (all []*config.Root) {
+		if root, err := s.first(); err == nil && !s.NeedsChoice {
+			all = append(all, root)
+		}
+		for _, environment := range s.Environments {
+			all = append(all, environment.Root)
+		}
+		return all
+	})...)
+}
+
+// Sessions returns one session for each root, in the order of their paths.
+func (r *Roots) Sessions() []*Session {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	return slices.Clone(r.sessions)
+}
+
+// Environments is Sessions with one more for each of a root's other variable files, and none for a root that lacks its file.
+func (r *Roots) Environments() (sessions []*Session) {
+	for i, own := range r.Sessions() {
+		site := r.sites[i]
+		common := site.VarFiles
+		if !site.NeedsChoice {
+			sessions, common = append(sessions, own), common[:max(len(common)-1, 0)]
+		}
+		for _, environment := range site.Environments {
+			sessions = append(sessions, r.open(site.Dir, append(slices.Clone(common), environment.VarFile)))
+		}
+	}
+	return sessions
+}
+
+// Replace takes a session with other variable files or another workspace for its root's.
+// It returns that root's position, or -1 for a session that is not one of these roots.
+func (r *Roots) Replace(next *Session) int {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	at := slices.IndexFunc(r.sessions, func(s *Session) bool { return next.among == r && next.AllRoots && s.Dir == next.Dir })
+	if at >= 0 {
+		r.sessions[at] = next
+	}
+	return at
+}
+
+// ForAllRoots returns the options that open every root in and below a directory.
+func (o Options) ForAllRoots(dir string) Options {
+	if o.among != nil {
+		o = o.among.options
+	}
+	if o.Dir != dir {
+		o.VarFiles = nil
+	}
+	o.Dir, o.SearchDir, o.AllRoots, o.BackendConfig = dir, dir, true, nil
+	return o
+}
+
+// RootName returns the root's path from the directory that pvefleet was started in.
+func (s *Session) RootName() string {
+	name, _ := filepath.Rel(s.startDir(), s.Dir)
+	return filepath.ToSlash(name)
+}
+
+func (s *Session) startDir() string {
+	if s.among != nil && s.AllRoots {
+		return s.among.options.Dir
+	}
+	return s.Dir
+}
+
+// VarFileChoices returns the variable files of a root that was opened among others without the one that it needs.
+func (s *Session) VarFileChoices() (files []string) {
+	if s.among == nil {
+		return nil
+	}
+	for _, site := range s.among.sites {
+		for _, environment := range site.Environments {
+			if site.Dir == s.Dir && site.NeedsChoice && slices.Equal(site.VarFiles, s.VarFiles) {
+				files = append(files, environment.VarFile)
+			}
+		}
+	}
+	return files
+}
+
+// load evaluates the root. Among others, it does so without the secrets that are meant for another cluster.
+func (s *Session) load() (root *config.Root, grant roots.Grant, err error) {
+	own := roots.Site{Dir: s.Dir, VarFiles: s.VarFiles}
+	if first := s.link.first.Swap(nil); first != nil {
+		root, err = (*first)()
+	} else {
+		root, err = own.Load(os.Environ())
+	}
+	if err != nil || s.among == nil {
+		return root, grant, err
+	}
+	s.Redactor.Add(root.Secrets()...)
+	if grant = s.among.keyring.Grant(root); len(grant.Withheld) > 0 {
+		root, err = own.Load(grant.Environ)
+	}
+	return root, grant, err
+}
+
+// environ returns the environment for the root's Terraform.
+func (s *Session) environ() []string {
+	if s.among == nil {
+		return os.Environ()
+	}
+	_, _ = s.lastRoot()
+	s.link.mutex.Lock()
+	defer s.link.mutex.Unlock()
+	return slices.Clone(s.link.grant.Environ)
+}
+
+// restrict gives no connection to a root that has never been read, since nothing says which cluster is its own.
+func (r *Roots) restrict(connection model.Connection, root *config.Root, grant roots.Grant) model.Connection {
+	if root == nil {
+		return model.Connection{Unreadable: connection.Unreadable, ReadOnly: connection.ReadOnly}
+	}
+	return grant.Restrict(connection)
+}
+
+// shareLogin gives a typed secret to the roots that have the same endpoint and no login.
+func (r *Roots) shareLogin(typed model.Connection) {
+	for _, s := range r.Sessions() {
+		s.link.mutex.Lock()
+		own, wasTyped := s.link.connection, s.link.typed.Endpoint != ""
+		s.link.mutex.Unlock()
+		lacks := wasTyped || own.Token+own.Ticket+own.Password == ""
+		if lacks && loginOf(own).endpoints == loginOf(model.Connection{Endpoint: typed.Endpoint, Failover: own.Failover}).endpoints {
+			shared := typed
+			shared.Endpoint = own.Endpoint
+			s.logInAs(shared)
+		}
+	}
+}
+
+// login is what two roots must have in common to share a client.
+type login struct {
+	endpoints, caFile                       string
+	insecure                                bool
+	token, ticket, csrf, username, password string
+}
+
+func loginOf(c model.Connection) login {
+	endpoints := cmp.Or(strings.Join(roots.ClusterAt(c, nil).Endpoints, ","), c.Endpoint)
+	return login{endpoints, c.CAFile, c.Insecure, c.Token, c.Ticket, c.CSRFToken, c.Username, c.Password}
+}
+
+type pooledClient struct {
+	*proxmox.Client
+	floating []netip.Addr
+}
+
+func (r *Roots) client(connection model.Connection) (*proxmox.Client, error) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	pooled := r.clients[loginOf(connection)]
+	if pooled == nil {
+		client, err := proxmox.New(connection)
+		if err != nil {
+			return nil, err
+		}
+		pooled = &pooledClient{Client: client}
+		r.clients[loginOf(connection)] = pooled
+	}
+	pooled.floating = slices.Concat(pooled.floating, connection.Floating)
+	pooled.SetFloating(pooled.floating)
+	return pooled.Client, nil
+}
+
+// otherApply refuses an apply while another of the open roots has one running.
+func (s *Session) otherApply() error {
+	if s.among == nil {
+		return nil
+	}
+	for _, other := range s.among.Sessions() {
+		if apply, running := other.History().Running(); other.Dir != s.Dir && running && !apply.BackupOnly() {
+			return model.Errorf(model.ErrRefused, "an apply is running in the root %s: wait for it to end, then apply here", other.RootName())
+		}
+	}
+	return nil
+}
+
+// readIndex returns the repository's roots as they will be when it is first asked.
+func (s *Session) readIndex() *roots.Index {
+	start, _ := filepath.Abs(s.startDir())
+	fallback := filepath.Dir(start)
+	if s.among != nil {
+		fallback = s.among.options.Dir
+	}
+	return roots.Around(start, fallback, os.Environ())
+}
+
+// Index returns the repository's roots. Their files are read when it is first asked, which takes a while.
+func (s *Session) Index() *roots.Index {
+	r := s.among
+	if r == nil || !s.AllRoots {
+		return s.readIndex()
+	}
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if time.Since(r.indexAt) > indexFreshFor {
+		r.index, r.indexAt = s.readIndex(), time.Now()
+	}
+	return r.index
+}
