@@ -22,10 +22,10 @@ func TestTheClockRestsOnlyOnFreshDataThatNobodyTouches(t *testing.T) {
 			t.Fatalf("got %q, want %q and another tick", f.freshness(), want)
 		}
 	}
-	pass(0, time.Second, "live 1s ago")
-	pass(restAfter, time.Second, "live <15s ago")
-	pass(time.Minute, freshFor, "live 15s ago")
-	pass(time.Second, 0, "live <15s ago")
+	pass(0, time.Second, "live 1s")
+	pass(restAfter, time.Second, "live <15s")
+	pass(time.Minute, freshFor, "live 15s")
+	pass(time.Second, 0, "live <15s")
 	if _, next := f.Update(kittest.Key("j")); next == nil || f.clock.resting {
 		t.Error("a key does not wake the clock")
 	}

@@ -56,5 +56,5 @@ func runSession(ctx context.Context, s *session.Session, options Options) (next 
 }
 
 func newFrame(ctx context.Context, s *session.Session, options Options) *frame {
-	return &frame{session: s, options: options, feed: newFeed(ctx, s), tabs: newTabs(s), now: time.Now}
+	return &frame{session: s, options: options, feed: newFeed(ctx, s), tabs: newTabs(s), place: placeOf(s, nil), now: time.Now}
 }

@@ -20,8 +20,10 @@ import (
 
 const (
 	minWidth, minHeight = 60, 16
-	// linesAbove is the height of the header, the tabs and their rule.
-	linesAbove = 3
+	// linesAbove is the height of the header and the tabs.
+	linesAbove = 2
+	// noticeLines is the most that a notice takes.
+	noticeLines = 3
 )
 
 // frame draws the header, tabs and footer, and routes each message to its screens.
@@ -32,14 +34,19 @@ type frame struct {
 	tabs    []tab
 	current int
 	// stack holds the screens opened over the tabs, topmost last.
-	stack      []kit.Screen
+	stack []kit.Screen
+	// palette is nil unless it is open over the top screen.
+	palette    *palette
 	quitPrompt kit.Screen
 	loginOffer login.Offer
 
-	fleet         event.Fleet
-	problems      []problem
-	pending       int
-	applying      bool
+	fleet    event.Fleet
+	problems []problem
+	tally    tally
+	place    place
+	applying bool
+	// work is the header's word for what is running, while applying is set.
+	work          string
 	notice        string
 	width, height int
 	now           func() time.Time
@@ -90,6 +97,10 @@ func (f *frame) update(msg tea.Msg) tea.Cmd {
 	case tea.MouseClickMsg:
 		return f.click(msg)
 	case tea.PasteMsg, tea.MouseMsg:
+		if f.palette != nil {
+			f.palette.update(msg)
+			return nil
+		}
 		return f.top().Update(msg)
 	case kit.OpenMsg:
 		return f.open(msg.Screen)
@@ -103,17 +114,22 @@ func (f *frame) update(msg tea.Msg) tea.Cmd {
 		}
 		return f.open(f.failureScreen(msg.Err))
 	case kit.TabMsg:
-		return f.show(slices.IndexFunc(f.tabs, func(t tab) bool { return t.name == msg.Tab }))
+		return tea.Batch(f.show(slices.IndexFunc(f.tabs, func(t tab) bool { return t.name == msg.Tab })), f.broadcast(msg))
 	case event.Reopen:
 		f.next = msg.Session
 		return tea.Quit
 	case event.Fleet:
-		f.fleet, f.problems, f.pending = msg, problemsOf(msg), countPending(msg.Members)
+		if msg.Root != f.fleet.Root || msg.Root == nil {
+			f.place = placeOf(f.session, msg.Root)
+		}
+		f.fleet, f.problems, f.tally = msg, problemsOf(msg), tallyOf(msg.Members)
 		return tea.Batch(f.feed.update(msg), f.broadcast(msg), f.loginOffer.For(f.session, msg))
 	case rootRead:
 		return tea.Batch(f.feed.update(msg), f.offerChoice(msg))
 	case event.Applying:
-		f.applying = msg.Running
+		if f.applying, f.work = msg.Running, "applying"; msg.BackupOnly {
+			f.work = "backing up"
+		}
 	}
 	return tea.Batch(f.feed.update(msg), f.broadcast(msg))
 }
@@ -142,12 +158,15 @@ func (f *frame) broadcast(msg tea.Msg) tea.Cmd {
 
 // open starts a screen off with the fleet as it stands.
 func (f *frame) open(screen kit.Screen) tea.Cmd {
-	f.stack = append(f.stack, screen)
+	f.stack, f.palette = append(f.stack, screen), nil
 	return tea.Batch(screen.Update(f.fleet), screen.Update(kit.Shown{}))
 }
 
 func (f *frame) close(screens ...kit.Screen) {
 	kit.End(screens...)
+	if slices.Contains(screens, f.top()) {
+		f.palette = nil
+	}
 	f.stack = slices.DeleteFunc(slices.Clone(f.stack), func(screen kit.Screen) bool { return slices.Contains(screens, screen) })
 }
 
@@ -163,15 +182,19 @@ func (f *frame) show(tab int) tea.Cmd {
 	if tab < 0 {
 		return nil
 	}
-	f.current = tab
+	f.current, f.palette = tab, nil
 	return f.tabs[tab].screen.Update(kit.Shown{})
 }
 
 func (f *frame) click(msg tea.MouseClickMsg) tea.Cmd {
+	if f.palette != nil {
+		f.palette = nil
+		return nil
+	}
 	if msg.Y == 1 && !kit.IsTyping(f.top()) {
 		return f.switchTo(f.tabAt(msg.X))
 	}
-	msg.Y -= linesAbove + len(f.problemLines())
+	msg.X, msg.Y = msg.X-1, msg.Y-linesAbove-len(f.problemLines())
 	return f.top().Update(msg)
 }
 
@@ -193,25 +216,31 @@ func (f *frame) draw() string {
 		return ""
 	}
 	if f.tooSmall() {
-		text := fmt.Sprintf("The terminal is %dx%d. pvefleet needs %dx%d or more. Enlarge it, or press ctrl+c to quit.", f.width, f.height, minWidth, minHeight)
+		const advice = "Enlarge it, or press ctrl+c to quit."
+		text := fmt.Sprintf("The terminal is %dx%d. pvefleet needs %dx%d or more. "+advice, f.width, f.height, minWidth, minHeight)
 		return strings.Join(kit.Wrap(text, f.width, 0), "\n")
 	}
-	var below []string
-	if f.notice == "" {
-		below = append(below, kit.Rule(f.width))
-	} else {
-		below = kit.Wrap(" "+redact.Printable(f.notice), f.width-1, 0)
-		below = kit.Box(strings.Join(below, "\n"), f.width, min(len(below), 3))
-		for i, line := range below {
-			below[i] = kit.Selected.Of(line)
-		}
+	above, notice := append([]string{f.header(), f.tabLine()}, f.problemLines()...), f.noticeLines()
+	height := f.height - len(above) - len(notice) - 1
+	view := f.top().View(f.width-2, height-1)
+	if f.place.production && len(f.stack) > 0 {
+		view += kit.Edge(kit.Production.Of("production"))
 	}
-	below = append(below, f.footer())
-	above := append([]string{f.header(), f.tabLine(), kit.Rule(f.width)}, f.problemLines()...)
-	height := f.height - len(above) - len(below)
-	return strings.Join(slices.Concat(
-		above,
-		kit.Box(f.top().View(f.width, height), f.width, height),
-		below,
-	), "\n")
+	pane := kit.Pane(view, f.width, height, f.place.border())
+	if f.palette != nil {
+		pane = f.withPalette(pane)
+	}
+	return strings.Join(slices.Concat(above, pane, notice, []string{f.footer()}), "\n")
+}
+
+func (f *frame) noticeLines() []string {
+	if f.notice == "" {
+		return nil
+	}
+	lines := kit.Wrap(redact.Printable(f.session.Redactor.Own(f.notice)), f.width-4, 0)
+	sign := kit.Accent.Of(" » ")
+	for i, line := range lines {
+		lines[i], sign = sign+kit.Strong.Of(line), "   "
+	}
+	return lines[:min(len(lines), noticeLines)]
 }

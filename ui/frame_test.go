@@ -141,10 +141,10 @@ func TestStaleDataIsNeverShownAsLive(t *testing.T) {
 }
 
 func TestSelectionStaysOnItsGuest(t *testing.T) {
-	c := openFleet(t, 40).press("G k").expect("▸ legacy-47")
+	c := openFleet(t, 40).press("G k").expect("▌legacy-47")
 	fleet := c.frame.fleet
 	fleet.Live.Snapshot.Guests = fleet.Live.Snapshot.Guests[10:]
-	c.send(join(fleet)).expect("▸ legacy-47").press("O").expect("▸ legacy-47")
+	c.send(join(fleet)).expect("▌legacy-47").press("O").expect("▌legacy-47")
 }
 
 func TestFilter(t *testing.T) {
@@ -167,12 +167,12 @@ func TestFilter(t *testing.T) {
 }
 
 func TestSortByAColumn(t *testing.T) {
-	openFleet(t, 3).press("o j j j j j j j enter O g").expect("MEMORY↓", "▸ ledger-01")
+	openFleet(t, 3).press("o j j j j j j j enter O g").expect("MEMORY↓", "▌ledger-01")
 }
 
 func TestMouseSelectsRowsAndTabs(t *testing.T) {
-	c := openFleet(t, 3).expect("▸ door-01")
-	c.send(tea.MouseClickMsg{X: 10, Y: 5}).expect("▸ ledger-01")
+	c := openFleet(t, 3).expect("▌door-01")
+	c.send(tea.MouseClickMsg{X: 10, Y: 5}).expect("▌ledger-01")
 	if c.send(tea.MouseClickMsg{X: 12, Y: 1}); c.frame.tabs[c.frame.current].name != kit.NodesTab {
 		t.Errorf("the click selected %s", c.frame.tabs[c.frame.current].name)
 	}

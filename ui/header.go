@@ -4,45 +4,100 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
 
 	"pvefleet/model"
 	"pvefleet/model/config"
 	"pvefleet/model/redact"
+	"pvefleet/model/workflow/watching"
 	"pvefleet/ui/kit"
 	"pvefleet/ui/session"
 )
 
 const separator = " · "
 
-// header puts the cluster's freshness and the pending work first, and cuts the names to fit.
-func (f *frame) header() string {
-	freshness, work := f.freshness(), f.work()
-	room := f.width - kit.Width(freshness+work) - kit.Width(" pvefleet  "+separator+"  ")
-	place := f.rootName()
-	if name := f.clusterName(); name != "" && kit.Width(place+separator+name) <= room {
-		place += kit.Dim.Of(separator) + name
-	}
-	if kit.Width(place) > room {
-		place = kit.Fit(place, room)
-	}
-	return kit.Spread(" "+kit.Accent.Of("pvefleet")+"  "+place+kit.Dim.Of(separator)+freshness, work+" ", f.width)
+// part is one entry of the header. When they do not all fit, that with the highest spare goes first. Zero always stays.
+type part struct {
+	text  string
+	spare int
 }
 
-// rootName always shows the workspace, since the wrong one means the wrong fleet.
+// whereabouts is the left of the header.
+func (f *frame) whereabouts() []part {
+	return []part{
+		{f.rootName(), 0},
+	}
+}
+
+// health is the right of the header.
+func (f *frame) health() []part {
+	parts := []part{{f.clusterName(), 6}}
+	if live := f.fleet.Live; !live.Stale && len(live.Snapshot.Nodes) > 0 {
+		parts = append(parts, nodeParts(live)...)
+	}
+	if f.tally.drifted > 0 {
+		parts = append(parts, part{kit.Odd.Of(fmt.Sprint(f.tally.drifted, " drifted")), 3})
+	}
+	if f.applying {
+		parts = append(parts, part{kit.Caution.Of(f.work), 0})
+	}
+	return append(parts, part{f.freshness(), 0})
+}
+
+// nodeParts keeps what is wrong in view longer than what is well.
+func nodeParts(live watching.View) []part {
+	const tight = 0.9
+	whole, online := live.Snapshot.Capacity()
+	nodes := part{fmt.Sprintf("%d/%s", online, model.Count(len(live.Snapshot.Nodes), "node")), 4}
+	if online < len(live.Snapshot.Nodes) {
+		nodes = part{kit.Danger.Of(nodes.text), 1}
+	}
+	parts := []part{nodes}
+	if status := live.Cluster; status != nil && status.Name != "" && !status.Quorate {
+		parts = append(parts, part{kit.Danger.Of("NO QUORUM"), 0})
+	}
+	if whole.Memory > 0 {
+		used := whole.MemoryUsed.In(whole.Memory)
+		memory := part{fmt.Sprintf("mem %.0f%%", used*100), 5}
+		if used >= tight {
+			memory = part{kit.Caution.Of(memory.text), 3}
+		}
+		parts = append(parts, memory)
+	}
+	return parts
+}
+
+func (f *frame) header() string {
+	left, right := f.whereabouts(), f.health()
+	name := " " + kit.Accent.Of("pvefleet") + "  "
+	room := f.width - kit.Width(name) - 3
+	spare := slices.MaxFunc(slices.Concat(left, right), func(a, b part) int { return a.spare - b.spare }).spare
+	for spare > 0 && kit.Width(joinParts(left, spare)+joinParts(right, spare)) > room {
+		spare--
+	}
+	return kit.Spread(name+joinParts(left, spare), joinParts(right, spare)+" ", f.width)
+}
+
+func joinParts(parts []part, mostSpare int) string {
+	var texts []string
+	for _, part := range parts {
+		if part.text != "" && part.spare <= mostSpare {
+			texts = append(texts, part.text)
+		}
+	}
+	return strings.Join(texts, kit.Dim.Of(separator))
+}
+
 func (f *frame) rootName() string {
-	if errors.Is(f.fleet.RootErr, config.ErrNoRoot) {
+	switch {
+	case errors.Is(f.fleet.RootErr, config.ErrNoRoot):
 		return "no Terraform root"
+	case f.place.production:
+		return kit.Production.Inverted().Of(" " + f.place.name + " ")
 	}
-	name := filepath.Base(f.session.Dir)
-	if f.fleet.Root != nil {
-		name += "/" + f.fleet.Root.Workspace()
-	}
-	for _, file := range f.session.VarFiles {
-		name += " " + filepath.Base(file)
-	}
-	return kit.Strong.Of(redact.Printable(name))
+	return kit.Strong.Of(f.place.name)
 }
 
 func (f *frame) clusterName() string {
@@ -69,51 +124,52 @@ func (f *frame) freshness() string {
 	case live.Stale:
 		return kit.Danger.Of("STALE, " + age + " old")
 	case f.clock.resting:
-		return kit.Good.Of("live") + " <" + model.ShortDuration(freshFor) + " ago"
+		return kit.Good.Of("live") + " <" + model.ShortDuration(freshFor)
 	default:
-		return kit.Good.Of("live") + " " + age + " ago"
+		return kit.Good.Of("live") + " " + age
 	}
 }
 
-func countPending(members []model.Member) (pending int) {
+// tally counts the guests that the header speaks of.
+type tally struct{ pending, drifted int }
+
+func tallyOf(members []model.Member) (t tally) {
 	for i := range members {
 		if members[i].Sync.Pending() {
-			pending++
+			t.pending++
+		}
+		if len(members[i].Drift) > 0 {
+			t.drifted++
 		}
 	}
-	return pending
-}
-
-func (f *frame) work() string {
-	switch {
-	case f.applying:
-		return kit.Caution.Of("applying")
-	case f.pending > 0:
-		return kit.Caution.Of(model.Count(f.pending, "edit") + " not applied")
-	default:
-		return ""
-	}
+	return t
 }
 
 func (f *frame) tabLabel(i int) string { return fmt.Sprintf(" %d %s ", i+1, f.tabs[i].name) }
 
 func (f *frame) tabLine() string {
 	var line strings.Builder
-	for i := range f.tabs {
-		style := kit.Plain
+	for i, tab := range f.tabs {
 		if i == f.current {
-			style = kit.Selected
+			line.WriteString(f.place.accent().Inverted().Of(f.tabLabel(i)))
+		} else {
+			fmt.Fprintf(&line, " %s %s ", kit.Dim.Of(strconv.Itoa(i+1)), tab.name)
 		}
-		line.WriteString(style.Of(f.tabLabel(i)))
 	}
 	badge := f.options.Badge
 	if badge == "" && f.session.ReadOnly {
 		badge = "read-only"
 	}
-	if kit.Width(line.String()+badge) >= f.width {
-		badge = ""
+	parts := []part{{"", 2}, {kit.Odd.Of(badge), 1}}
+	// The Fleet tab says so itself.
+	if f.tally.pending > 0 && (len(f.stack) > 0 || f.tabs[f.current].name != kit.FleetTab) {
+		parts[0].text = kit.Caution.Of(model.Count(f.tally.pending, "edit") + " not applied")
 	}
-	return kit.Spread(line.String(), kit.Odd.Of(badge)+" ", f.width)
+	spare := len(parts)
+	for spare > 0 && kit.Width(line.String()+joinParts(parts, spare))+2 > f.width {
+		spare--
+	}
+	return kit.Spread(line.String(), joinParts(parts, spare)+" ", f.width)
 }
 
 // tabAt returns the tab in a column of the tab line, or -1.

@@ -18,6 +18,13 @@ func (f *frame) press(key tea.KeyPressMsg) tea.Cmd {
 		}
 		return nil
 	}
+	if f.palette != nil {
+		cmd, bound := kit.Dispatch(f.paletteKeys(), key)
+		if !bound {
+			f.palette.update(key)
+		}
+		return cmd
+	}
 	if cmd, bound := kit.Dispatch(append(f.screenKeys(), f.frameKeys()...), key); bound {
 		return cmd
 	}
@@ -36,7 +43,7 @@ func (f *frame) screenKeys() []kit.Binding {
 func (f *frame) frameKeys() []kit.Binding {
 	var keys []kit.Binding
 	if len(f.stack) > 0 {
-		keys = append(keys, kit.Key("esc", "back", "Go back", kit.Do(func() { f.close(f.top()) })))
+		keys = append(keys, kit.Key("esc", "back", "Go back", kit.Do(func() { f.close(f.top()) })).Unlist())
 	}
 	if kit.IsTyping(f.top()) {
 		return append(keys, kit.Key("f1", "", "Show the keys", f.showHelp), kit.Key("ctrl+c", "", "Quit", f.quit))
@@ -49,25 +56,34 @@ func (f *frame) frameKeys() []kit.Binding {
 			return func() tea.Cmd { return f.switchTo((f.current + by + len(f.tabs)) % len(f.tabs)) }
 		}
 		keys = append(keys,
-			kit.Key("right l tab", "", "Go to the next tab", step(1)),
-			kit.Key("left h shift+tab", "", "Go to the previous tab", step(-1)),
-			kit.Key("ctrl+r", "", "Read the files, the state and the cluster again", f.feed.refresh),
+			kit.Key("right l tab", "", "Go to the next tab", step(1)).Unlist(),
+			kit.Key("left h shift+tab", "", "Go to the previous tab", step(-1)).Unlist(),
+			kit.Key("ctrl+r", "", "Read the files, the state and the cluster again", f.feed.refresh).Titled("Refresh"),
 			kit.Key("!", "", "Show what could not be read, and why", func() tea.Cmd { return f.open(f.problemsScreen()) }).
-				Unless(len(f.problems) == 0, "Nothing has failed."),
+				Titled("Show what could not be read").Unless(len(f.problems) == 0, "Nothing has failed."),
 		)
 	}
 	return append(keys,
-		kit.Key("? f1", "help", "Show the keys", f.showHelp),
-		kit.Key("q ctrl+c", "", "Quit. A running apply goes on.", f.quit),
+		kit.Key(":", "actions", "Search every action, also those that have no key", kit.Do(func() { f.palette = newPalette(f.actions) })).Unlist(),
+		kit.Key("? f1", "help", "Show the keys", f.showHelp).Titled("Help"),
+		kit.Key("q ctrl+c", "", "Quit. A running apply goes on.", f.quit).Titled("Quit"),
 	)
 }
 
-func (f *frame) footer() string {
-	keys := f.screenKeys()
-	pinned := slices.DeleteFunc(f.frameKeys(), func(own kit.Binding) bool {
-		return slices.ContainsFunc(keys, func(key kit.Binding) bool { return slices.Contains(key.Keys, own.Keys[0]) })
+// keysInForce returns the screen's bindings, and those of the frame whose key the screen leaves free.
+func (f *frame) keysInForce() (screen, own []kit.Binding) {
+	screen = f.screenKeys()
+	return screen, slices.DeleteFunc(f.frameKeys(), func(own kit.Binding) bool {
+		return len(own.Keys) > 0 && slices.ContainsFunc(screen, func(key kit.Binding) bool { return slices.Contains(key.Keys, own.Keys[0]) })
 	})
-	return kit.Footer(keys, pinned, f.width)
+}
+
+func (f *frame) footer() string {
+	if f.palette != nil {
+		return kit.Footer(f.paletteKeys(), nil, f.width)
+	}
+	screen, own := f.keysInForce()
+	return kit.Footer(screen, own, f.width)
 }
 
 func (f *frame) unsaved() bool {

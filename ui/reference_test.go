@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -14,7 +15,10 @@ import (
 func TestReferencePageIsUpToDate(t *testing.T) {
 	f := openFleet(t, 3).frame
 	var page strings.Builder
-	page.WriteString("# Keys\n\n`make docs` generates this page from the bindings. On any screen `?` lists the keys in force, and `f1` does so while you type.\n" +
+	page.WriteString("# Keys\n\n`make docs` generates this page from the bindings. " +
+		"On any screen `?` lists the keys in force, and `f1` does so while you type.\n" +
+		"`:` searches the actions by name, and says why one is off. Some actions have no key, and are found only there.\n" +
+		"The details of a guest take the Fleet tab's actions too.\n" +
 		"The mouse wheel scrolls, and a click selects a row or a tab. Hold shift to select text.\n")
 	movement := new(kit.Scroller).Keys()
 	describe(&page, "Everywhere", slices.Concat(f.frameKeys(), []kit.Binding{kit.Key("esc", "", "Go back", nil)}, movement))
@@ -27,8 +31,8 @@ func TestReferencePageIsUpToDate(t *testing.T) {
 }
 
 func describe(page io.Writer, title string, keys []kit.Binding) {
-	fmt.Fprintf(page, "\n## %s\n\n| Key | Does |\n|---|---|\n", title)
+	fmt.Fprintf(page, "\n## %s\n\n| Key | Action | Does |\n|---|---|---|\n", title)
 	for _, key := range keys {
-		fmt.Fprintf(page, "| `%s` | %s |\n", strings.ReplaceAll(key.Labels(), " ", "` `"), key.Help)
+		fmt.Fprintf(page, "| `%s` | %s | %s |\n", strings.ReplaceAll(cmp.Or(key.Labels(), ":"), " ", "` `"), key.Title, key.Help)
 	}
 }

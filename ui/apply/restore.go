@@ -27,8 +27,10 @@ func RestoreKeys(s *session.Session, fleet event.Fleet, member model.Member) []k
 	const noRoot = "There is no Terraform root to restore into."
 	return []kit.Binding{
 		kit.Key("T", "", "Restore this guest from a backup", func() tea.Cmd { return offerRestore(s, restoring.Request{Guest: member.Address()}) }).
+			Titled("Restore from a backup…").
 			Unless(fleet.Root == nil, noRoot).Unless(member.Address() == "", "Only a guest of this root can be restored.").Writing(),
-		kit.Key("ctrl+g", "", "Restore a guest that is gone", func() tea.Cmd { return chooseGone(s) }).Unless(fleet.Root == nil, noRoot).Writing(),
+		kit.Key("ctrl+g", "", "Restore a guest that is gone", func() tea.Cmd { return chooseGone(s) }).
+			Titled("Restore a guest that is gone…").Unless(fleet.Root == nil, noRoot).Writing(),
 	}
 }
 

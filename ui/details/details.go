@@ -4,7 +4,6 @@ package details
 import (
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
@@ -49,6 +48,13 @@ type screen struct {
 	member   model.Member
 	gone     bool
 	scroller kit.Scroller
+	// actions returns the keys that act on the guest.
+	actions func(model.Member) []kit.Binding
+	// headings are those of the last View, and jumped is the title of the one that was last jumped to.
+	headings []heading
+	jumped   string
+	// jumpedTop is where that jump left the window.
+	jumpedTop int
 
 	// askedAt and askedFor say when the parts were last asked for, and in which state the guest was.
 	askedAt  time.Time
@@ -74,8 +80,16 @@ type answered struct {
 
 // New returns the details of a member of the fleet. It follows the guest through refreshes.
 func New(s *session.Session, member model.Member) kit.Screen {
-	return &screen{member: member, connect: func() (reader, error) { return s.Cluster() }}
+	return WithActions(s, member, nil)
 }
+
+// WithActions is New with the caller's actions on the guest, in place of ssh and copying its address alone.
+func WithActions(s *session.Session, member model.Member, actions func(model.Member) []kit.Binding) kit.Screen {
+	return &screen{member: member, actions: actions, connect: func() (reader, error) { return s.Cluster() }}
+}
+
+// Subject implements kit.Subject.
+func (s *screen) Subject() string { return s.member.Name() }
 
 func (s *screen) Update(msg tea.Msg) tea.Cmd {
 	s.scroller.Mouse(msg)
@@ -83,6 +97,8 @@ func (s *screen) Update(msg tea.Msg) tea.Cmd {
 	case event.Fleet:
 		s.follow(msg)
 		return s.askIfDue()
+	case kit.TabMsg:
+		return kit.Close(s)
 	case answered:
 		if msg.screen == s {
 			msg.store()
@@ -160,17 +176,21 @@ func (s *screen) liveConfig() model.GuestConfig {
 }
 
 func (s *screen) Keys() []kit.Binding {
-	return append(ReachKeys(s.fleet, s.member, "copy the address"), s.scroller.Keys()...)
+	actions := ReachKeys(s.fleet, s.member, "copy the address")
+	if s.actions != nil {
+		actions = s.actions(s.member)
+	}
+	return slices.Concat(actions, s.jumpKeys(), s.scroller.Keys())
 }
 
 func (s *screen) View(width, height int) string {
 	var lines []string
+	s.headings = nil
 	if width < twoColumnsFrom {
-		lines = slices.Concat(s.overview(width), s.liveSections(width))
+		lines = s.index(slices.Concat(s.overview(width), s.liveSections(width)))
 	} else {
-		leftWidth := width / 2
-		left, right := s.overview(leftWidth-1), s.liveSections(width-leftWidth-1)
-		lines = strings.Split(kit.Beside(strings.Join(left, "\n"), strings.Join(right, "\n"), leftWidth, width-leftWidth-1, max(len(left), len(right))), "\n")
+		half := width / 2
+		lines = kit.TwoColumns(s.index(s.overview(half-1)), s.index(s.liveSections(width-half)), half)
 	}
 	return s.title(width) + "\n" + s.scroller.View(lines, height-1)
 }

@@ -38,9 +38,9 @@ func ReachKeys(fleet event.Fleet, member model.Member, copyHint string) []kit.Bi
 	}
 	return []kit.Binding{
 		kit.Key("s", "ssh", "Open ssh as the cloud-init user, and come back afterwards", func() tea.Cmd { return openSSH(login) }).
-			Unless(noLogin != nil, fmt.Sprintf("No ssh: %v.", noLogin)),
+			Titled("Open ssh").Noted(ip).Unless(noLogin != nil, fmt.Sprintf("No ssh: %v.", noLogin)),
 		kit.Key("y", copyHint, "Copy the address to the clipboard", func() tea.Cmd { return copyAddress(ip, assumed) }).
-			Unless(unreachable != nil, fmt.Sprintf("Nothing to copy: %v.", unreachable)),
+			Titled("Copy the address").Noted(ip).Unless(unreachable != nil, fmt.Sprintf("Nothing to copy: %v.", unreachable)),
 	}
 }
 

@@ -23,7 +23,7 @@ type section struct {
 }
 
 func newSection(title string, width int) *section {
-	return &section{width: width, lines: []string{"", kit.Title(title)}}
+	return &section{width: width, lines: []string{"", headingMark + title}}
 }
 
 func (s *section) add(label, text string) {

@@ -99,7 +99,7 @@ func (s *screen) View(width, height int) string {
 			}
 		}
 	}
-	return kit.Title("Doctor") + "   " + summary + "\n" + s.scroller.View(lines, height-1)
+	return kit.Spread(kit.Title("Doctor"), summary+" ", width) + "\n" + s.scroller.View(lines, height-1)
 }
 
 func draw(check doctor.Check, width int) []string {

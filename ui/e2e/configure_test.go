@@ -59,6 +59,6 @@ grep -q web-03 "$2" && echo "web-03 : ok=2 changed=2 unreachable=0 failed=0"`)
 	l.write("site.yml", "- hosts: all\n")
 	l.run("add", "web-03", "--like", "web-01").ok()
 	term := startTerminal(t, l.command(), 80, 24).expect("web-03").send("p").expect("CREATE").send("a").expect("Apply this plan?").send("y")
-	term.expect("✓ Applied", "C configure").send("C").expect("▸ site.yml").send(keyEnter)
+	term.expect("✓ Applied", "C configure").send("C").expect("▌site.yml").send(keyEnter)
 	term.expect("Password?").send("typed", keyEnter).expect("site.yml finished on 1 host", "web-03  2 changes")
 }

@@ -29,11 +29,11 @@ var (
 // TestPicture draws the README's picture from the running demo, in a dark and a light scheme.
 func TestPicture(t *testing.T) {
 	term := startTerminal(t, newLab(t, unapplied).command("demo"), 100, 17)
-	term.expect("Welcome").send(keyEscape).expectMatch(`▸ db-01 .* 10\.0\.0\.21`)
+	term.expect("Welcome").send(keyEscape).expectMatch(`▌db-01 .* 10\.0\.0\.21`)
 	term.send("e").expect("Edit db-01").send("/memory", keyEnter, "16G").expect("restarts db-01").save()
 	term.send("j", "e").expect("Edit proxy-01").send("/node", keyEnter, keyClear, "pve2").expect("recreates proxy-01").save()
 	term.send("jj", "c").expect("Add more like web-02", "CREATE").save()
-	term.send("g").expect("▸ db-01", "to create", "3 edits").
+	term.send("g").expect("▌db-01", "to create", "3 edits").
 		await("show every address", func(screen string) bool { return !strings.Contains(screen, "not asked") })
 	cells := term.cells()
 	term.send("p").expect("1 recreate", "a apply")

@@ -156,7 +156,13 @@ func (term *terminal) await(what string, ready func(screen string) bool) *termin
 // choose puts the Fleet tab's cursor on a guest, by filtering for it.
 func (term *terminal) choose(name string) *terminal {
 	term.t.Helper()
-	return term.send("/", keyClear, name, keyEnter).expect("▸ "+name, "/ "+name, "? help")
+	return term.send("/", keyClear, name, keyEnter).expect("▌"+name, "/ "+name, "? help")
+}
+
+// act runs an action from the palette. Its title must be the best match for itself, as a whole title is.
+func (term *terminal) act(title string) *terminal {
+	term.t.Helper()
+	return term.send(":", title).expect("▌"+title, "enter run").send(keyEnter)
 }
 
 // hangUp closes the terminal, as a dropped SSH connection does.

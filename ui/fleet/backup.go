@@ -30,6 +30,21 @@ func (r row) backedUpAt() time.Time {
 	return newest.Created
 }
 
+// backupNote says how old the selected guest's newest backup is.
+func (s *screen) backupNote() string {
+	selected, exists := s.table.Selected()
+	if !exists || len(s.marked) > 0 {
+		return ""
+	}
+	cover, known := selected.backups()
+	if newest, found := cover.Newest(); found {
+		return "newest is " + model.ShortDuration(time.Since(newest.Created)) + " old"
+	} else if known && cover.Unknown == "" {
+		return "it has no backup"
+	}
+	return ""
+}
+
 func backupCell(r row) kit.Cell {
 	cover, known := r.backups()
 	switch _, found := cover.Newest(); {

@@ -25,22 +25,37 @@ func by[Key cmp.Ordered](key func(row) Key) func(a, b row) int {
 	return func(a, b row) int { return cmp.Compare(key(a), key(b)) }
 }
 
-const syncTitle = "TERRAFORM"
+const (
+	nameTitle    = "NAME"
+	nodeTitle    = "NODE"
+	statusTitle  = "STATUS"
+	memoryTitle  = "MEMORY"
+	addressTitle = "ADDRESS"
+	syncTitle    = "TERRAFORM"
+	tagsTitle    = "TAGS"
+)
 
+// The widths that depend on the fleet are set by sizes.
 var columns = []column{
-	{kit.Column[row]{Title: "NAME", Min: 14, Cell: nameCell}, compareNames},
-	{kit.Column[row]{Title: "ID", Right: true, Spare: 1, Cell: idCell}, by(row.VMID)},
-	{kit.Column[row]{Title: "KIND", Spare: 5, Cell: kindCell}, by(row.Kind)},
-	{kit.Column[row]{Title: "NODE", Min: 6, Spare: 1, Cell: nodeCell}, by(row.Node)},
-	{kit.Column[row]{Title: "STATUS", Min: 10, Cell: statusCell}, by(row.status)},
-	{kit.Column[row]{Title: "CPU", Right: true, Spare: 3, Cell: cpuCell}, by(func(r row) float64 { return r.figures().CPU })},
-	{kit.Column[row]{Title: "MEMORY", Right: true, Spare: 2, Cell: memoryCell}, by(row.Memory)},
-	{kit.Column[row]{Title: "DISK", Right: true, Spare: 6, Cell: diskCell}, by(row.Disk)},
-	{kit.Column[row]{Title: "UP", Right: true, Spare: 7, Cell: uptimeCell}, by(func(r row) time.Duration { return r.figures().Uptime })},
-	{kit.Column[row]{Title: "ADDRESS", Min: 15, Cell: addressCell}, func(a, b row) int { return a.ip().Compare(b.ip()) }},
-	{kit.Column[row]{Title: backupTitle, Spare: 2, Cell: backupCell}, func(a, b row) int { return a.backedUpAt().Compare(b.backedUpAt()) }},
-	{kit.Column[row]{Title: syncTitle, Min: 16, Cell: syncCell}, by(func(r row) string { return syncCell(r).Text })},
-	{kit.Column[row]{Title: "TAGS", Min: 14, Spare: 4, Cell: tagsCell}, by(func(r row) string { return tagsCell(r).Text })},
+	{kit.Column[row]{Title: nameTitle, Cell: nameCell}, compareNames},
+	{kit.Column[row]{Title: "ID", Right: true, Spare: 4, Cell: idCell}, by(row.VMID)},
+	{kit.Column[row]{Title: "KIND", Width: 4, Spare: 9, Cell: kindCell}, by(row.Kind)},
+	{kit.Column[row]{Title: nodeTitle, Spare: 1, Cell: nodeCell}, by(row.Node)},
+	{kit.Column[row]{Title: statusTitle, Cell: statusCell}, by(row.status)},
+	{kit.Column[row]{Title: "CPU", Width: 4, Right: true, Spare: 5, Cell: cpuCell}, by(func(r row) float64 { return r.figures().CPU })},
+	{kit.Column[row]{Title: memoryTitle, Right: true, Spare: 2, Cell: memoryCell}, by(row.Memory)},
+	{kit.Column[row]{Title: "DISK", Width: 5, Right: true, Spare: 7, Cell: diskCell}, by(row.Disk)},
+	{
+		kit.Column[row]{Title: "UP", Width: 4, Right: true, Spare: 8, Cell: uptimeCell},
+		by(func(r row) time.Duration { return r.figures().Uptime }),
+	},
+	{kit.Column[row]{Title: addressTitle, Cell: addressCell}, func(a, b row) int { return a.ip().Compare(b.ip()) }},
+	{
+		kit.Column[row]{Title: backupTitle, Width: 6, Spare: 3, Cell: backupCell},
+		func(a, b row) int { return a.backedUpAt().Compare(b.backedUpAt()) },
+	},
+	{kit.Column[row]{Title: syncTitle, Cell: syncCell}, by(func(r row) string { return syncCell(r).Text })},
+	{kit.Column[row]{Title: tagsTitle, Spare: 6, Cell: tagsCell}, by(func(r row) string { return tagsCell(r).Text })},
 }
 
 // compareNames puts web-9 before web-10.
@@ -95,17 +110,8 @@ func nodeCell(r row) kit.Cell { return r.fact(model.FactNode, r.Node()) }
 func diskCell(r row) kit.Cell { return r.fact(model.FactDisk, r.Disk().String()) }
 func kindCell(r row) kit.Cell { return kit.Cell{Text: string(r.Kind())} }
 
-// tagsCell puts last the tags that a whole root tends to share, so that a cut loses the least.
 func tagsCell(r row) kit.Cell {
-	var own, shared []string
-	for _, tag := range r.Tags() {
-		if strings.HasPrefix(tag, "environment-") || strings.HasPrefix(tag, "project-") || strings.Contains(tag, "terraform") {
-			shared = append(shared, tag)
-		} else {
-			own = append(own, tag)
-		}
-	}
-	return kit.Cell{Text: strings.Join(append(own, shared...), " "), Style: kit.Dim}
+	return kit.Cell{Text: strings.Join(r.tellingTags(), " "), Style: kit.Dim}
 }
 
 func statusCell(r row) kit.Cell {

@@ -18,8 +18,8 @@ import (
 
 const (
 	// paneFrom is the width from which the selected guest is summed up beside the table.
-	paneFrom  = 150
-	paneWidth = 44
+	paneFrom  = 148
+	paneWidth = 40
 )
 
 type screen struct {
@@ -31,6 +31,11 @@ type screen struct {
 	filter *kit.Filter
 	order  order
 	marked map[string]bool
+	// sizes and pending are worked out when the rows change, and not for each frame.
+	sizes   sizes
+	pending pending
+	// lent marks the copy whose actions the details of one guest offer.
+	lent bool
 	// prioritized holds the guests that the monitor was last told are in view.
 	prioritized []int
 }
@@ -58,7 +63,7 @@ func (s *screen) Update(msg tea.Msg) tea.Cmd {
 	case event.SelectGuest:
 		s.reveal(msg.Address)
 	case tea.MouseMsg:
-		s.table.Mouse(msg, 0)
+		s.table.Mouse(msg, 1)
 	default:
 		s.filter.Update(msg)
 	}
@@ -75,7 +80,7 @@ func (s *screen) reveal(address string) {
 }
 
 func (s *screen) arrange() {
-	s.table.Columns = s.order.columns(s.fleet)
+	s.sizes.measure(s.all)
 	slices.SortStableFunc(s.all, s.order.compare)
 	s.narrow()
 }
@@ -84,6 +89,7 @@ func (s *screen) narrow() {
 	query := parseQuery(s.filter.Query())
 	selected, _ := s.table.Selected()
 	s.table.SetRows(slices.DeleteFunc(slices.Clone(s.all), func(r row) bool { return !query.matches(r) }))
+	s.pending = pendingOf(s.all, s.table.Rows())
 	// A guest that was renamed, adopted or released has a new identity, but the same VMID.
 	if now, exists := s.table.Selected(); exists && selected.Member != nil && now.Identity() != selected.Identity() && selected.VMID() != 0 {
 		if at := slices.IndexFunc(s.table.Rows(), func(r row) bool { return r.VMID() == selected.VMID() }); at >= 0 {
@@ -92,19 +98,57 @@ func (s *screen) narrow() {
 	}
 }
 
+// Subject implements kit.Subject.
+func (s *screen) Subject() string {
+	if marks := len(s.markedRows()); marks > 0 {
+		return model.Count(marks, "marked guest")
+	}
+	if selected, exists := s.table.Selected(); exists {
+		return selected.Name()
+	}
+	return ""
+}
+
 func (s *screen) View(width, height int) string {
 	selected, exists := s.table.Selected()
-	if !exists {
-		return strings.Join(append(kit.Box(strings.Join(kit.Paragraphs("\n"+s.emptyText())(width), "\n"), width, height-1), s.statusLine(width)), "\n")
-	}
-	var body string
-	if width >= paneFrom {
-		body = kit.Beside(s.table.View(width-paneWidth-2, height-1), pane(selected, paneWidth), width-paneWidth-1, paneWidth, height-1)
+	var view string
+	if left := width - paneWidth - 1; exists && width >= paneFrom {
+		view = kit.Beside(s.list(left, height, s.filter.Active()), pane(selected, paneWidth), left, paneWidth, height)
 	} else {
-		body = strings.Join(kit.Box(s.table.View(width-1, height-1), width, height-1), "\n")
+		view = s.list(width, height, true)
 	}
 	s.prioritize()
-	return body + "\n" + s.statusLine(width)
+	return view + kit.Edge(s.pending.outOfView(s.table.Window()))
+}
+
+// list draws the title, the table and, if asked, the line under it.
+func (s *screen) list(width, height int, withLastLine bool) string {
+	room := height - 1
+	if withLastLine {
+		room--
+	}
+	var body []string
+	if len(s.table.Rows()) > 0 {
+		s.table.Columns = s.sizes.apply(s.order.columns(s.fleet), width)
+		body = strings.Split(s.table.View(width, room), "\n")
+	} else {
+		body = kit.Paragraphs("\n" + s.emptyText())(width)
+	}
+	lines := slices.Concat([]string{s.title(width)}, body, make([]string, room))[:room+1]
+	if withLastLine {
+		lines = append(lines, s.lastLine(width))
+	}
+	return strings.Join(lines, "\n")
+}
+
+func (s *screen) lastLine(width int) string {
+	if s.filter.Active() {
+		return kit.Spread(s.filter.View(), kit.Dim.Of(parseQuery(s.filter.Query()).imageNote(s.all))+" ", width)
+	}
+	if selected, exists := s.table.Selected(); exists {
+		return " " + kit.Dim.Of(selected.remark(!s.table.Shows(backupTitle)))
+	}
+	return ""
 }
 
 // prioritize runs at drawing time, since only then is it known which rows are in view. It never blocks.
@@ -121,24 +165,20 @@ func (s *screen) prioritize() {
 	}
 }
 
-func (s *screen) statusLine(width int) string {
+func (s *screen) title(width int) string {
 	count := model.Count(len(s.all), "guest")
 	if shown := len(s.table.Rows()); shown != len(s.all) {
 		count = fmt.Sprintf("%d of %s", shown, count)
 	}
+	count = kit.Dim.Of(" · " + count)
 	if marks := len(s.markedRows()); marks > 0 {
-		count = fmt.Sprintf("%d marked · %s", marks, count)
+		count += kit.Dim.Of(" · ") + kit.Accent.Of(fmt.Sprint(marks, " marked"))
 	}
-	if note := parseQuery(s.filter.Query()).imageNote(s.all); note != "" {
-		count = note + " · " + count
+	status := ""
+	if s.pending.total > 0 {
+		status = kit.Caution.Of(model.Count(s.pending.total, "edit")+" not applied") + " "
 	}
-	left := ""
-	if selected, exists := s.table.Selected(); s.filter.Active() {
-		left = s.filter.View()
-	} else if exists && width < paneFrom {
-		left = " " + kit.Dim.Of(selected.remark())
-	}
-	return kit.Spread(left, " "+kit.Dim.Of(count)+" ", width)
+	return kit.Spread(kit.Title("Fleet")+count, status, width)
 }
 
 func (s *screen) emptyText() string {
@@ -162,7 +202,7 @@ func (s *screen) emptyText() string {
 
 To look at a cluster with no root, set PROXMOX_VE_ENDPOINT and PROXMOX_VE_API_TOKEN.`
 	case s.fleet.RootErr != nil:
-		return s.session.Redactor.Own(s.fleet.RootErr.Error()) + "\n\nMend the file in your editor. It is read again as soon as you save it."
+		return s.session.Redactor.Own(s.fleet.RootErr.Error()) + "\n\nFix the file in your editor. It is read again as soon as you save it."
 	default:
 		return "Reading the files…"
 	}

@@ -7,6 +7,7 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/ui/apply"
+	"pvefleet/ui/details"
 	"pvefleet/ui/event"
 	"pvefleet/ui/kit"
 	"pvefleet/ui/playbook"
@@ -35,6 +36,7 @@ func (s *screen) selection() selection {
 	return chosen
 }
 
+// Keys are also those of a guest's details, but for listKeys.
 func (s *screen) Keys() []kit.Binding {
 	if s.filter.Typing() {
 		return s.filter.Keys()
@@ -43,13 +45,11 @@ func (s *screen) Keys() []kit.Binding {
 	return slices.Concat(
 		editKeys(s.session, chosen),
 		planKeys(chosen),
-		guestKeys(s.session, chosen),
-		[]kit.Binding{apply.BackupKey(s.session, s.liveSelection(chosen))},
-		s.filter.Keys(),
+		guestKeys(s.session, chosen, s.backupNote()),
+		[]kit.Binding{apply.BackupKey(s.session, s.liveSelection(chosen)).Titled("Back up now…").Noted(s.backupNote()).IfRoom("back up")},
 		s.listKeys(chosen),
 		rootKeys(s.session, chosen),
-		[]kit.Binding{playbook.Key(s.session, "")},
-		s.table.Keys(),
+		[]kit.Binding{playbook.Key(s.session, "").Titled("Configure with Ansible…")},
 	)
 }
 
@@ -79,24 +79,46 @@ func planKeys(chosen selection) []kit.Binding {
 		replace = []string{chosen.member.Address()}
 	}
 	return []kit.Binding{
-		kit.Key("p", "plan", "Plan, and review what would happen", plan(event.Plan{})).Unless(chosen.fleet.Root == nil, noRoot),
+		kit.Key("p", "plan", "Plan, and review what would happen", plan(event.Plan{})).
+			Titled("Plan").Unless(chosen.fleet.Root == nil, noRoot),
 		kit.Key("R", "", "Plan to recreate this guest, or the marked ones, which runs cloud-init again", plan(event.Plan{Replace: replace})).
-			Unless(len(replace) == 0, "Only a declared guest can be recreated."),
+			Titled("Recreate…").IfRoom("recreate").Unless(len(replace) == 0, "Only a declared guest can be recreated."),
 	}
 }
 
 func (s *screen) listKeys(chosen selection) []kit.Binding {
+	if s.lent {
+		return nil
+	}
 	const noRows = "There is no guest in the list."
-	keys := []kit.Binding{
-		kit.Key("space", "mark", "Mark or unmark this guest", kit.Do(s.toggleMark)).Unless(!chosen.exists, noRows),
-		kit.Key("*", "", "Mark every guest that the filter shows, such as all of one tag", kit.Do(s.markShown)).Unless(!chosen.exists, noRows),
-		kit.Key("o", "sort", "Sort by a column", s.chooseOrder),
+	keys := append(s.filter.Keys(),
+		kit.Key("enter", "", "Show this guest: declared, recorded and live", func() tea.Cmd {
+			return kit.Open(details.WithActions(s.session, chosen.member, s.actionsOn))
+		}).Titled("Details").IfRoom("details").Unless(!chosen.exists, noRows),
+		kit.Key("space", "", "Mark or unmark this guest", kit.Do(s.toggleMark)).Titled("Mark").IfRoom("mark").Unless(!chosen.exists, noRows),
+		kit.Key("*", "", "Mark every guest that the filter shows, such as all of one tag", kit.Do(s.markShown)).
+			Titled("Mark all").Unless(!chosen.exists, noRows),
+		kit.Key("o", "", "Sort by a column", s.chooseOrder).Titled("Sort…").IfRoom("sort"),
 		kit.Key("O", "", "Reverse the order", kit.Do(s.reverseOrder)),
-	}
+	)
 	if len(s.marked) > 0 {
-		keys = append(keys, kit.Key("esc", "", "Clear the marks", kit.Do(func() { clear(s.marked) })))
+		keys = append(keys, kit.Key("esc", "", "Clear the marks", kit.Do(func() { clear(s.marked) })).IfRoom("unmark"))
 	}
-	return keys
+	return append(keys, s.table.Keys()...)
+}
+
+// actionsOn returns the keys that the tab would have with this guest selected and none marked.
+func (s *screen) actionsOn(member model.Member) []kit.Binding {
+	one := *s
+	one.lent, one.marked, one.filter = true, map[string]bool{}, kit.NewFilter("", func() {})
+	one.table = kit.Table[row]{Identity: s.table.Identity}
+	identity := member.Identity()
+	if selected, exists := s.table.Selected(); exists && selected.Member.Identity() == identity {
+		one.table.SetRows([]row{selected})
+	} else if at := slices.IndexFunc(s.all, func(r row) bool { return r.Member.Identity() == identity }); at >= 0 {
+		one.table.SetRows([]row{s.all[at]})
+	}
+	return one.Keys()
 }
 
 func (s *screen) toggleMark() {

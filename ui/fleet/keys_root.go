@@ -11,6 +11,7 @@ import (
 // rootKeys returns the key that changes what the console looks at.
 func rootKeys(s *session.Session, chosen selection) []kit.Binding {
 	return []kit.Binding{
-		kit.Key("w", "", "Switch the workspace, the variable file or the root", func() tea.Cmd { return picker.Switch(s, chosen.fleet.Root) }),
+		kit.Key("w", "", "Switch the workspace, the variable file or the root", func() tea.Cmd { return picker.Switch(s, chosen.fleet.Root) }).
+			Titled("Switch workspace or root…"),
 	}
 }

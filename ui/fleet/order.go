@@ -34,10 +34,12 @@ func (o order) compare(a, b row) int {
 	return first
 }
 
-// columns keeps the sorted column on screen, and drops Terraform's where there is no root, and the backups' until they are read.
+// columns keeps the sorted column on screen.
+// It drops Terraform's where there is no root, and the backups' where there is no cluster.
 func (o order) columns(fleet event.Fleet) (shown []kit.Column[row]) {
+	noCluster := fleet.Live.Err != nil && fleet.Live.Snapshot.At.IsZero()
 	for i, c := range columns {
-		if c.Title == syncTitle && errors.Is(fleet.RootErr, config.ErrNoRoot) || c.Title == backupTitle && fleet.Live.Cover == nil {
+		if c.Title == syncTitle && errors.Is(fleet.RootErr, config.ErrNoRoot) || c.Title == backupTitle && noCluster {
 			continue
 		}
 		if o.column == &columns[i] {

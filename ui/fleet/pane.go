@@ -40,7 +40,7 @@ func pane(r row, width int) string {
 	if r.image.Age != image.Old {
 		add("image", redact.Printable(r.imageText()))
 	}
-	add("tags", redact.PrintableLines(strings.Join(r.Tags(), "\n")))
+	add("tags", redact.PrintableLines(strings.Join(r.tellingTags(), "\n")))
 	if r.Declared != nil {
 		add("file", redact.Printable(r.Declared.Location.String()))
 	}

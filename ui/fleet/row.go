@@ -24,6 +24,8 @@ type row struct {
 	task  string
 	stale bool
 	cover *model.Cover
+	// tagUses counts the guests of the whole fleet that carry each tag.
+	tagUses map[string]int
 }
 
 func rowsOf(fleet event.Fleet) []row {
@@ -33,11 +35,14 @@ func rowsOf(fleet event.Fleet) []row {
 			tasks[task.VMID] = running.Action()
 		}
 	}
-	rows := make([]row, len(fleet.Members))
+	rows, tagUses := make([]row, len(fleet.Members)), map[string]int{}
 	for i := range rows {
 		member := &fleet.Members[i]
 		rows[i] = row{Member: member, sortName: strings.ToLower(member.Name()), group: groupOf(member), stale: fleet.Live.Stale}
-		rows[i].image = fleet.Images[member.Address()]
+		rows[i].image, rows[i].tagUses = fleet.Images[member.Address()], tagUses
+		for _, tag := range member.Tags() {
+			tagUses[tag]++
+		}
 		if member.Live != nil {
 			rows[i].cover = fleet.Live.Cover
 			rows[i].address, rows[i].task = fleet.Live.Addresses[member.Live.VMID], tasks[member.Live.VMID]
@@ -55,6 +60,13 @@ func groupOf(member *model.Member) (group int) {
 		group++
 	}
 	return group
+}
+
+// tellingTags puts first the tags that the fewest guests carry, so that a cut loses those that all share.
+func (r row) tellingTags() []string {
+	tags := slices.Clone(r.Tags())
+	slices.SortStableFunc(tags, func(a, b string) int { return r.tagUses[a] - r.tagUses[b] })
+	return tags
 }
 
 // status is "" for a guest that the cluster does not list.
@@ -75,7 +87,7 @@ func (r row) running() bool { return r.Live != nil && r.Live.Running() }
 func (r row) remarks() (remarks []string) {
 	switch r.Sync {
 	case model.Missing:
-		remarks = append(remarks, "In the state, but not on the cluster. An apply creates it anew.")
+		remarks = append(remarks, "In the state, but not on the cluster. An apply creates it again.")
 	case model.Unseen:
 		remarks = append(remarks, "In the state, but these credentials may not see it.")
 	case model.ToDestroy:
@@ -104,14 +116,13 @@ func (r row) remarks() (remarks []string) {
 	return remarks
 }
 
-// remark is the one line under the table: the most pressing remark, or else the newest backup and the tags.
-func (r row) remark() string {
+// remark is the one line under the table: the most pressing remark, or else the tags, after the newest backup if asked.
+func (r row) remark(withBackup bool) string {
 	if remarks := r.remarks(); len(remarks) > 0 {
 		return redact.Printable(remarks[0])
 	}
-	words := r.Tags()
-	// A narrow table has no room for the column of backups.
-	if backup := backupCell(r).Text; backup != "" {
+	words := r.tellingTags()
+	if backup := backupCell(r).Text; withBackup && backup != "" {
 		words = append([]string{"backup:", backup, "·"}, words...)
 	}
 	return redact.Printable(strings.TrimSuffix(strings.Join(words, " "), " ·"))

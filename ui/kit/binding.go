@@ -1,6 +1,7 @@
 package kit
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -18,8 +19,12 @@ type Binding struct {
 	Note string
 	// Hint is the word or two for the footer. Without it the key is in the help only.
 	Hint string
-	Help string
-	Run  func() tea.Cmd
+	// Spare puts the hint in the footer only once all the others have their room.
+	Spare bool
+	// Unlisted keeps the binding out of the palette, as for a key that only moves the cursor.
+	Unlisted bool
+	Help     string
+	Run      func() tea.Cmd
 	// Disabled says why the key does nothing now.
 	Disabled string
 	// Writes marks a key that edits files or applies, which --read-only turns off.
@@ -52,6 +57,33 @@ func (b Binding) Unless(condition bool, reason string) Binding {
 	return b
 }
 
+// Titled names the binding in the palette. A title ends in "…" when more is asked before anything happens.
+func (b Binding) Titled(title string) Binding {
+	b.Title = title
+	return b
+}
+
+// Noted puts a note beside the title in the palette.
+func (b Binding) Noted(note string) Binding {
+	b.Note = note
+	return b
+}
+
+// IfRoom gives the binding a hint that the footer shows only where there is room to spare.
+func (b Binding) IfRoom(hint string) Binding {
+	b.Hint, b.Spare = hint, true
+	return b
+}
+
+// Unlist keeps the binding out of the palette.
+func (b Binding) Unlist() Binding {
+	b.Unlisted = true
+	return b
+}
+
+// Name returns what the palette calls the binding.
+func (b Binding) Name() string { return cmp.Or(b.Title, b.Help) }
+
 // Writing marks the binding as one that edits files or applies.
 func (b Binding) Writing() Binding {
 	b.Writes = true
@@ -71,38 +103,46 @@ func (b Binding) Label() string {
 // Labels returns all the keys as the help shows them.
 func (b Binding) Labels() string { return keySymbols.Replace(strings.Join(b.Keys, " ")) }
 
+// Invoke runs the binding, or says why it is off.
+func (b Binding) Invoke() tea.Cmd {
+	if b.Disabled != "" {
+		return Notify("%s", b.Disabled)
+	}
+	return b.Run()
+}
+
 // Dispatch runs the first binding of a key, and reports whether there was one.
 func Dispatch(bindings []Binding, key tea.KeyPressMsg) (tea.Cmd, bool) {
 	for _, binding := range bindings {
 		if !slices.Contains(binding.Keys, key.String()) {
 			continue
 		}
-		if binding.Disabled != "" {
-			return Notify("%s", binding.Disabled), true
-		}
-		return binding.Run(), true
+		return binding.Invoke(), true
 	}
 	return nil, false
 }
 
 // Footer draws the hints of the enabled bindings, leaving out those that do
-// not fit. The pinned ones come last and always fit.
+// not fit. The pinned ones stand at the right edge, and always fit.
 func Footer(bindings, pinned []Binding, width int) string {
-	room := width - Width(hints(pinned, width))
-	return strings.TrimPrefix(hints(bindings, room+1)+hints(pinned, width), " ")
+	right := hints(pinned, width)
+	return Fit(strings.TrimPrefix(hints(bindings, width-Width(right)), " "), width-Width(right)-1) + right + " "
 }
 
+// hints gives the room to the spare hints last, and keeps the order of the bindings.
 func hints(bindings []Binding, room int) string {
-	var line strings.Builder
-	for _, binding := range bindings {
-		if binding.Hint == "" || binding.Disabled != "" {
-			continue
-		}
-		hint := "  " + Accent.Of(binding.Label()) + " " + binding.Hint
-		if Width(hint) <= room {
-			room -= Width(hint)
-			line.WriteString(hint)
+	shown := make([]string, len(bindings))
+	for _, spare := range []bool{false, true} {
+		for i, binding := range bindings {
+			if binding.Spare != spare || binding.Hint == "" || binding.Disabled != "" || len(binding.Keys) == 0 {
+				continue
+			}
+			label := binding.Label()
+			if need := Width(label) + Width(binding.Hint) + 3; need <= room {
+				room -= need
+				shown[i] = "  " + Accent.Of(label) + " " + binding.Hint
+			}
 		}
 	}
-	return line.String()
+	return strings.Join(shown, "")
 }

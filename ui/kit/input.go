@@ -68,7 +68,7 @@ func (f *Filter) Keys() []Binding {
 	if f.typing {
 		keys = append(keys, Key("enter", "keep", "Keep the filter", Do(func() { f.typing = false })))
 	} else {
-		keys = append(keys, Key("/", "filter", "Filter the list", Do(func() { f.typing = true })))
+		keys = append(keys, Key("/", "filter", "Filter the list", Do(func() { f.typing = true })).Titled("Filter"))
 	}
 	if f.Active() {
 		keys = append(keys, Key("esc", "clear", "Clear the filter", Do(func() { f.Set("") })))

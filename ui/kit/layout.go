@@ -77,6 +77,15 @@ func Beside(left, right string, leftWidth, rightWidth, height int) string {
 	return strings.Join(lines, "\n")
 }
 
+// TwoColumns puts two lists of lines side by side, with no line between them.
+func TwoColumns(left, right []string, leftWidth int) []string {
+	lines := Box(strings.Join(left, "\n"), leftWidth, max(len(left), len(right)))
+	for i, line := range right {
+		lines[i] += line
+	}
+	return lines
+}
+
 // Bar draws a fraction between 0 and 1.
 func Bar(fraction float64, width int) string {
 	filled := 0

@@ -1,9 +1,6 @@
 package kit
 
 import (
-	"fmt"
-	"strings"
-
 	tea "charm.land/bubbletea/v2"
 
 	"pvefleet/model/redact"
@@ -26,22 +23,23 @@ func (s *Scroller) scroll(by int) {
 	s.top = max(min(s.top+by, s.length-s.page), 0)
 }
 
+// Top returns the first line in view.
+func (s *Scroller) Top() int { return s.top }
+
+// JumpTo puts a line at the top of the window, or as near to it as the end allows.
+func (s *Scroller) JumpTo(line int) { s.scroll(line - s.top) }
+
 // Reveal makes the next View show the lines from first to last, or as many of them as fit.
 func (s *Scroller) Reveal(first, last, height int) {
-	s.top = min(max(s.top, last-(height-1)+1), first)
+	s.top = min(max(s.top, last-height+1), first)
 }
 
-// View draws the window. When there are more lines than fit, its last line says so.
+// View draws the window. When there are more lines than fit, the pane's border says so.
 func (s *Scroller) View(lines []string, height int) string {
 	s.length, s.page = len(lines), max(height, 1)
-	if len(lines) <= s.page {
-		s.top = 0
-		return strings.Join(lines, "\n")
-	}
-	s.page = max(height-1, 1)
 	s.scroll(0)
-	end := s.top + s.page
-	return strings.Join(lines[s.top:end], "\n") + "\n" + Dim.Of(fmt.Sprintf(" ↑↓ lines %d–%d of %d", s.top+1, end, len(lines)))
+	shown := lines[s.top:min(s.top+s.page, len(lines))]
+	return Scrolled(shown, s.top, len(shown), len(lines))
 }
 
 // Pager is a screen of text to read.

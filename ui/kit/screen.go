@@ -15,7 +15,7 @@ import (
 type Screen interface {
 	// Update gets each message, and each key that no binding took.
 	Update(tea.Msg) tea.Cmd
-	// View draws the area between the tabs and the footer.
+	// View draws the inside of a Pane. Its first line is the title, and goes on the border.
 	View(width, height int) string
 	// Keys returns the bindings in force now. They drive dispatch, footer and help.
 	Keys() []Binding
@@ -32,6 +32,11 @@ func IsTyping(screen Screen) bool {
 	return ok && typist.Typing()
 }
 
+// Subject is a screen whose actions are on something that it can name, such as the selected guest.
+type Subject interface {
+	Subject() string
+}
+
 // Shown is sent to a screen when it is opened, and to a tab each time it is selected.
 type Shown struct{}
 
@@ -45,7 +50,7 @@ type (
 	NoticeMsg struct{ Text string }
 	// FailureMsg opens an error, with its cause and fix where they are known.
 	FailureMsg struct{ Err error }
-	// TabMsg selects a tab.
+	// TabMsg selects a tab. The screens get it too, so that one can get out of its way.
 	TabMsg struct{ Tab Tab }
 )
 

@@ -1,6 +1,8 @@
 package kit
 
 import (
+	"slices"
+
 	"github.com/charmbracelet/x/ansi"
 
 	"pvefleet/model"
@@ -21,6 +23,9 @@ var (
 	Caution  = Style{ansi.NewStyle().ForegroundColor(ansi.Yellow)}
 	Danger   = Style{ansi.NewStyle().Bold().ForegroundColor(ansi.Red)}
 	Odd      = Style{ansi.NewStyle().ForegroundColor(ansi.Magenta)}
+	// Border is that of a pane, and Production takes its place on a root that is named like production.
+	Border     = Style{ansi.NewStyle().ForegroundColor(ansi.Blue)}
+	Production = Style{ansi.NewStyle().Bold().ForegroundColor(ansi.Magenta)}
 )
 
 // Of returns one line of text in the style.
@@ -30,6 +35,14 @@ func (s Style) Of(text string) string {
 	}
 	return s.sgr.Styled(text)
 }
+
+// Inverted returns the style as a bar of its colour, which still shows where there is no colour.
+func (s Style) Inverted() Style { return Style{slices.Clone(s.sgr).Reverse(true)} }
+
+var rowBar = Accent.Inverted()
+
+// RowBar draws the selected row of a list: a bar of the whole width, with a pointer in its first cell.
+func RowBar(row string, width int) string { return rowBar.Of(Fit("▌"+ansi.Strip(row), width)) }
 
 // SeverityMark returns the sign and the style of a finding.
 func SeverityMark(severity model.Severity) (string, Style) {

@@ -1,10 +1,12 @@
 package kit
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
 
 	"pvefleet/model/redact"
 )
@@ -20,7 +22,9 @@ type Column[Row any] struct {
 	Title string
 	Cell  func(Row) Cell
 	// Min is the width that the column may be cut down to. Zero means that it is never cut.
-	Min   int
+	Min int
+	// Width, if set, is what the column takes whatever its cells hold, so that it stands still when they change.
+	Width int
 	Right bool
 	// Spare ranks the columns that are left out on a narrow screen, highest first. Zero always stays.
 	Spare int
@@ -38,12 +42,17 @@ type Table[Row any] struct {
 	cursor, top int
 	page        int
 	// widest only grows, so that columns stand still while the list scrolls.
-	widest []int
+	widest map[columnName]int
+	layout layout
+}
+
+type columnName struct {
+	at    int
+	title string
 }
 
 const (
-	gutterWidth = 3
-	columnGap   = 2
+	gutterWidth = 1
 	wheelStep   = 3
 )
 
@@ -71,6 +80,12 @@ func (t *Table[Row]) Selected() (row Row, ok bool) {
 
 // Position returns the index of the selected row.
 func (t *Table[Row]) Position() int { return t.cursor }
+
+// Window returns the index of the first row in view, and that after the last.
+func (t *Table[Row]) Window() (first, end int) {
+	shown := len(t.Visible())
+	return t.top, t.top + shown
+}
 
 // Select moves the cursor to a row, and reports whether it is there.
 func (t *Table[Row]) Select(identity string) bool {
@@ -104,12 +119,12 @@ func (t *Table[Row]) Keys() []Binding {
 func MovementKeys(move func(by int), page, length int) []Binding {
 	by := func(distance int) func() tea.Cmd { return Do(func() { move(distance) }) }
 	return []Binding{
-		Key("up k", "", "Move up", by(-1)),
-		Key("down j", "", "Move down", by(1)),
-		Key("pgup ctrl+b", "", "Move up a page", by(-page)),
-		Key("pgdown ctrl+f", "", "Move down a page", by(page)),
-		Key("home g", "", "Go to the top", by(-length)),
-		Key("end G", "", "Go to the end", by(length)),
+		Key("up k", "", "Move up", by(-1)).Unlist(),
+		Key("down j", "", "Move down", by(1)).Unlist(),
+		Key("pgup ctrl+b", "", "Move up a page", by(-page)).Unlist(),
+		Key("pgdown ctrl+f", "", "Move down a page", by(page)).Unlist(),
+		Key("home g", "", "Go to the top", by(-length)).Unlist(),
+		Key("end G", "", "Go to the end", by(length)).Unlist(),
 	}
 }
 
@@ -140,82 +155,79 @@ func WheelDistance(msg tea.Msg) int {
 func (t *Table[Row]) View(width, height int) string {
 	t.page = max(height-1, 1)
 	visible := t.Visible()
-	grid := make([][]Cell, len(visible)+1)
-	t.widest = append(t.widest, make([]int, max(len(t.Columns)-len(t.widest), 0))...)
-	for c, column := range t.Columns {
-		grid[0] = append(grid[0], Cell{column.Title, Dim})
-		t.widest[c] = max(t.widest[c], Width(column.Title))
-		for r, row := range visible {
-			cell := column.Cell(row)
-			cell.Text = redact.Printable(cell.Text)
-			grid[r+1] = append(grid[r+1], cell)
-			t.widest[c] = max(t.widest[c], Width(cell.Text))
-		}
+	t.layout = layOut(t.measure(visible), width-gutterWidth)
+	titles := t.line(func(column *Column[Row]) Cell { return Cell{column.Title, Strong} })
+	if len(visible) == 0 {
+		return " " + titles
 	}
-	widths := t.columnWidths(width - gutterWidth)
-	lines := []string{"   " + t.line(grid[0], widths)}
+	lines := make([]string, len(visible))
 	for r, row := range visible {
-		mark, pointer := " ", " "
-		if t.Marked != nil && t.Marked(row) {
-			mark = Accent.Of("*")
+		line := t.line(func(column *Column[Row]) Cell { return column.cell(row) })
+		switch marked, selected := t.Marked != nil && t.Marked(row), t.top+r == t.cursor; {
+		case marked && selected:
+			lines[r] = strings.Replace(RowBar(line, width), "▌", "*", 1)
+		case selected:
+			lines[r] = RowBar(line, width)
+		case marked:
+			lines[r] = Accent.Of("*" + ansi.Strip(line))
+		default:
+			lines[r] = " " + line
 		}
-		if t.top+r == t.cursor {
-			pointer = Accent.Of("▸")
-			grid[r+1][0].Style = Accent
-		}
-		lines = append(lines, mark+pointer+" "+t.line(grid[r+1], widths))
 	}
-	return strings.Join(lines, "\n")
+	return " " + titles + "\n" + Scrolled(lines, t.top, len(visible), len(t.rows))
 }
 
-func (t *Table[Row]) line(cells []Cell, widths []int) string {
-	var parts []string
-	for c, cell := range cells {
-		if widths[c] == 0 {
+// Shows reports whether the last View had room for the column with this title.
+func (t *Table[Row]) Shows(title string) bool {
+	at := slices.IndexFunc(t.Columns, func(column Column[Row]) bool { return strings.HasPrefix(column.Title, title) })
+	return at >= 0 && at < len(t.layout.widths) && t.layout.widths[at] > 0
+}
+
+func (c *Column[Row]) cell(row Row) Cell {
+	cell := c.Cell(row)
+	cell.Text = redact.Printable(cell.Text)
+	return cell
+}
+
+func (t *Table[Row]) measure(visible []Row) []demand {
+	if t.widest == nil {
+		t.widest = map[columnName]int{}
+	}
+	demands := make([]demand, len(t.Columns))
+	for c, column := range t.Columns {
+		title, full := Width(column.Title), column.Width
+		if full == 0 {
+			name := columnName{c, column.Title}
+			full = t.widest[name]
+			for _, row := range visible {
+				full = max(full, Width(column.cell(row).Text))
+			}
+			t.widest[name] = full
+		}
+		full = max(full, title)
+		demands[c] = demand{least: min(cmp.Or(column.Min, full), full), full: full, spare: column.Spare}
+	}
+	return demands
+}
+
+func (t *Table[Row]) line(cellOf func(*Column[Row]) Cell) string {
+	var line strings.Builder
+	gap := 0
+	for c, width := range t.layout.widths {
+		if width == 0 {
 			continue
 		}
-		text := cell.Style.Of(cell.Text)
+		cell := cellOf(&t.Columns[c])
+		free := width - Width(cell.Text)
+		if free < 0 {
+			cell.Text, free = Fit(cell.Text, width), 0
+		}
 		if t.Columns[c].Right {
-			text = strings.Repeat(" ", max(widths[c]-Width(cell.Text), 0)) + text
+			gap, free = gap+free, 0
 		}
-		parts = append(parts, Fit(text, widths[c]))
+		line.WriteString(strings.Repeat(" ", gap))
+		line.WriteString(cell.Style.Of(cell.Text))
+		gap = free + t.layout.gap
 	}
-	return strings.Join(parts, strings.Repeat(" ", columnGap))
-}
-
-// columnWidths leaves out spare columns until the rest fit when cut to their
-// minimum, and then shares out what room remains. Zero hides a column.
-func (t *Table[Row]) columnWidths(room int) []int {
-	widths := slices.Clone(t.widest[:len(t.Columns)])
-	room += columnGap
-	for c, column := range t.Columns {
-		if column.Min > 0 {
-			widths[c] = min(widths[c], column.Min)
-		}
-		room -= widths[c] + columnGap
-	}
-	for room < 0 {
-		spare := -1
-		for c, column := range t.Columns {
-			if widths[c] > 0 && column.Spare > 0 && (spare < 0 || column.Spare >= t.Columns[spare].Spare) {
-				spare = c
-			}
-		}
-		if spare < 0 {
-			break
-		}
-		room += widths[spare] + columnGap
-		widths[spare] = 0
-	}
-	for grew := true; grew; {
-		grew = false
-		for c := range widths {
-			if room > 0 && widths[c] > 0 && widths[c] < t.widest[c] {
-				widths[c]++
-				room--
-				grew = true
-			}
-		}
-	}
-	return widths
+	return line.String()
 }

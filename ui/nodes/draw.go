@@ -94,7 +94,8 @@ func summary(live watching.View, left room, width int) []string {
 	default:
 		name, quorum = status.Name, kit.Danger.Of("NO QUORUM: guests cannot be started or changed")
 	}
-	first := fmt.Sprintf("%s  %s%s%d of %s online", kit.Title(name), quorum, separator, online, model.Count(len(snapshot.Nodes), "node"))
+	first := kit.Spread(kit.Title(name)+kit.Dim.Of(separator)+quorum,
+		fmt.Sprintf("%d of %s online ", online, model.Count(len(snapshot.Nodes), "node")), width)
 	var totals []string
 	if whole.Memory > 0 {
 		totals = append(totals, "allocated "+allocation(left.allocated(), whole))
@@ -120,7 +121,7 @@ func allocation(allocated model.Allocation, node model.Node) string {
 // pane draws one node in height lines. Its guests get the room that is left.
 func pane(r row, live watching.View, left room, width, height int) []string {
 	lines := []string{kit.Title(r.Name)}
-	if live.Cluster != nil {
+	if live.Cluster != nil && live.Cluster.NodeIPs[r.Name] != "" {
 		lines[0] += " " + kit.Dim.Of(live.Cluster.NodeIPs[r.Name])
 	}
 	switch {
@@ -129,12 +130,13 @@ func pane(r row, live watching.View, left room, width, height int) []string {
 	case !r.measured():
 		lines = append(lines, kit.Paragraphs("Its figures need Sys.Audit on /nodes/"+r.Name+".")(width)...)
 	default:
-		lines[0] += "  allocated " + allocation(r.allocated, r.Node)
+		lines[0] += kit.Dim.Of(separator) + "allocated " + allocation(r.allocated, r.Node)
 		lines = append(lines, left.nodeLines(r, width)...)
 		lines = append(lines, historyLines(r.extra, width)...)
 		storages := slices.DeleteFunc(slices.Clone(live.Snapshot.Storages), func(s model.Storage) bool { return s.Node != r.Name })
 		lines = append(lines, cut(storageLines(storages, width), height-len(lines)-2, "i lists them all")...)
 	}
+	lines[0] = kit.Heading(lines[0], width)
 	return append(lines, cut(guestLines(r, live.Snapshot, width, height), height-len(lines), "enter lists them all")...)
 }
 

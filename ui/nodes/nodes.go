@@ -146,6 +146,12 @@ func (s *screen) read(node string) extra {
 // Typing implements kit.Typist.
 func (s *screen) Typing() bool { return s.filter.Typing() }
 
+// Subject implements kit.Subject.
+func (s *screen) Subject() string {
+	selected, _ := s.table.Selected()
+	return selected.Name
+}
+
 func (s *screen) Keys() []kit.Binding {
 	if s.filter.Typing() {
 		return s.filter.Keys()
@@ -156,18 +162,18 @@ func (s *screen) Keys() []kit.Binding {
 	return slices.Concat([]kit.Binding{
 		kit.Key("enter", "guests", "Show this node's guests in the fleet", func() tea.Cmd {
 			return tea.Sequence(kit.ShowTab(kit.FleetTab), kit.Send(event.FilterFleet{Query: "node:" + selected.Name}))
-		}).Unless(!exists, noNode),
+		}).Titled("Show its guests").Unless(!exists, noNode),
 		kit.Key("i", "storage", "List the storage of the whole cluster", func() tea.Cmd {
 			storages := s.live.Snapshot.DistinctStorages()
 			return kit.Open(kit.NewPager("Storage, with shared datastores once", func(width int) []string { return storageLines(storages, width) }))
-		}).Unless(len(s.live.Snapshot.Storages) == 0, "No datastore is listed. That needs Datastore.Audit."),
+		}).Titled("List all storage").Unless(len(s.live.Snapshot.Storages) == 0, "No datastore is listed. That needs Datastore.Audit."),
 	}, s.drainKeys(selected, exists), s.filter.Keys(), s.table.Keys())
 }
 
 func (s *screen) View(width, height int) string {
 	s.inView = true
 	if s.live.Snapshot.At.IsZero() {
-		return strings.Join(kit.Paragraphs("\n"+whyEmpty(s.live.Err))(width), "\n")
+		return kit.Title("Nodes") + "\n" + strings.Join(kit.Paragraphs("\n"+whyEmpty(s.live.Err))(width), "\n")
 	}
 	s.list()
 	lines := summary(s.live, s.room, width)
@@ -178,7 +184,6 @@ func (s *screen) View(width, height int) string {
 	tableHeight := min(len(s.table.Rows())+1, max(height/3, 4))
 	lines = append(lines, strings.Split(s.table.View(width, tableHeight), "\n")...)
 	if selected, exists := s.table.Selected(); exists {
-		lines = append(lines, kit.Rule(width))
 		lines = append(lines, pane(selected, s.live, s.room, width, height-len(lines))...)
 	}
 	return strings.Join(lines[:min(len(lines), height)], "\n")

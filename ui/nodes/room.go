@@ -98,8 +98,8 @@ func (s *screen) drainKeys(selected row, exists bool) []kit.Binding {
 		}).Writing().Unless(!exists, "There is no node in the list.").Unless(s.fleet.Root == nil, "There is no Terraform root to edit.")
 	}
 	return []kit.Binding{
-		key("d", "drain", "Propose an edit that moves this node's guests to the others", false),
-		key("b", "move back", "Propose an edit that moves a drained node's guests back", true).
+		key("d", "drain", "Propose an edit that moves this node's guests to the others", false).Titled("Drain…"),
+		key("b", "move back", "Propose an edit that moves a drained node's guests back", true).Titled("Move its guests back…").
 			Unless(selected.away == 0 && s.drains.err == nil, "No guest is away from this node."),
 	}
 }

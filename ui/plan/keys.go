@@ -35,8 +35,10 @@ func (t *tab) planKeys() []kit.Binding {
 	}
 	return []kit.Binding{
 		kit.Key("p", "plan", "Plan", plan(applying.PlanOptions{})),
-		kit.Key("s", "", "Plan with no refresh, when a dead agent would stall it", plan(applying.PlanOptions{SkipRefresh: true})),
-		kit.Key("r", "", "Plan a refresh only, to take drift into the state", plan(applying.PlanOptions{RefreshOnly: true})),
+		kit.Key("s", "", "Plan with no refresh, when a dead agent would stall it", plan(applying.PlanOptions{SkipRefresh: true})).
+			Titled("Plan with no refresh"),
+		kit.Key("r", "", "Plan a refresh only, to take drift into the state", plan(applying.PlanOptions{RefreshOnly: true})).
+			Titled("Plan a refresh only"),
 		kit.Key("D", "", "Plan to destroy everything", plan(applying.PlanOptions{Destroy: true})),
 	}
 }
@@ -46,22 +48,24 @@ func (t *tab) reviewKeys() []kit.Binding {
 	selected, found := t.list.selected()
 	enter := kit.Key("enter", "details", "Show all about this entry, or fold or unfold it", func() tea.Cmd {
 		return kit.Open(kit.NewPager(selected.title, selected.detail))
-	}).Unless(!found, "There is nothing to show.")
+	}).Titled("Details, or fold").Unless(!found, "There is nothing to show.")
 	if len(selected.children) > 0 {
 		if enter.Hint, enter.Run = "fold", kit.Do(t.list.toggle); t.list.isFolded(selected) {
 			enter.Hint = "unfold"
 		}
 	}
 	return []kit.Binding{
-		kit.Key("a", "apply", "Apply this plan, after a confirmation", func() tea.Cmd { return apply.Start(t.session, planned) }).Writing().
+		kit.Key("a", "apply", "Apply this plan, after a confirmation", func() tea.Cmd { return apply.Start(t.session, planned) }).
+			Titled("Apply…").Writing().
 			Unless(planned.Review.Errored, "A plan that failed cannot be applied.").
 			Unless(planned.Idle(), "There is nothing to apply.").
 			Unless(t.stale != nil, "The files have changed since this plan. Press p to plan again."),
 		kit.Key("b", "blocker", "Go to the next blocker", kit.Do(func() { t.list.seek(func(i item) bool { return i.blocked }) })).
 			Unless(t.blockers == 0 || planned.Review.Errored, "This plan has no blocker to go to."),
 		enter,
-		kit.Key("t", "Terraform's text", "Show Terraform's own text of the plan", func() tea.Cmd { return showText(planned) }),
-		kit.Key("z", "", "Unfold everything, or fold it again", kit.Do(t.list.toggleAll)),
+		kit.Key("t", "Terraform's text", "Show Terraform's own text of the plan", func() tea.Cmd { return showText(planned) }).
+			Titled("Show Terraform's text"),
+		kit.Key("z", "", "Unfold everything, or fold it again", kit.Do(t.list.toggleAll)).Titled("Unfold or fold all").IfRoom("unfold all"),
 	}
 }
 

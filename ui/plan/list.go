@@ -1,9 +1,7 @@
 package plan
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -129,17 +127,13 @@ func (l *list) view(width, height int, below func(item, int) []string) string {
 	}
 	draw := func(row int) []string { return l.drawRow(row, width, below) }
 	lines := l.window(height, draw)
-	if last := l.drawn[len(l.drawn)-1]; l.top == 0 && last == len(l.rows)-1 && len(lines) <= height {
-		return strings.Join(lines, "\n")
+	lines, l.drawn = lines[:min(len(lines), height)], l.drawn[:min(len(lines), height)]
+	last := l.drawn[len(l.drawn)-1]
+	// A row that is cut off does not count as shown, unless it is the only one.
+	if last > l.top && len(l.drawn)-slices.Index(l.drawn, last) < len(draw(last)) {
+		last--
 	}
-	room := max(height-1, 1)
-	lines = l.window(room, draw)
-	l.drawn = l.drawn[:min(len(lines), room)]
-	position := fmt.Sprintf(" ↑↓ %d of %d", l.cursor+1, len(l.rows))
-	if more := len(l.rows) - 1 - l.drawn[len(l.drawn)-1]; more > 0 {
-		position += fmt.Sprintf(", %d more below", more)
-	}
-	return strings.Join(append(kit.Box(strings.Join(lines, "\n"), width, room), kit.Dim.Of(position)), "\n")
+	return kit.Scrolled(lines, l.top, last-l.top+1, len(l.rows))
 }
 
 // window scrolls the cursor's row into view, and draws rows until the height is passed.
@@ -172,8 +166,12 @@ func (l *list) drawRow(row, width int, below func(item, int) []string) []string 
 			fold = "▸"
 		}
 	}
+	first := fold + lines[0]
 	for i, line := range lines {
 		lines[i], fold = cursor+fold+line, " "
+	}
+	if row == l.cursor {
+		lines[0] = kit.RowBar(first, width)
 	}
 	return lines
 }

@@ -14,14 +14,14 @@ import (
 
 // remedyKeys has the one key of each remedy, in the order that they are offered.
 var remedyKeys = []struct {
-	kind      review.RemedyKind
-	key, help string
+	kind             review.RemedyKind
+	key, title, help string
 }{
-	{review.RemedyMove, "m", "Turn a destroy and a create into a moved block"},
-	{review.RemedyAccept, "w", "Accept drift: write what the cluster has into the files"},
-	{review.RemedyRevert, "u", "Revert the edit that causes this change"},
-	{review.RemedyIgnore, "f", "Ignore changes to the attribute that forces the recreation"},
-	{review.RemedySkip, "x", "Leave this guest out of this apply"},
+	{review.RemedyMove, "m", "Add a moved block…", "Turn a destroy and a create into a moved block"},
+	{review.RemedyAccept, "w", "Accept drift…", "Accept drift: write what the cluster has into the files"},
+	{review.RemedyRevert, "u", "Revert the edit…", "Revert the edit that causes this change"},
+	{review.RemedyIgnore, "f", "Ignore the attribute…", "Ignore changes to the attribute that forces the recreation"},
+	{review.RemedySkip, "x", "Leave this guest out", "Leave this guest out of this apply"},
 }
 
 // remediesOf returns the remedies of one kind for the changes of an item.
@@ -42,7 +42,7 @@ func (t *tab) remedyKeys() (keys []kit.Binding) {
 		if offer.kind == review.RemedySkip {
 			key = kit.Key(offer.key, "", offer.help, func() tea.Cmd { return t.leaveOut(remedies) })
 		}
-		keys = append(keys, key.Unless(len(remedies) == 0, "That remedy does not suit this entry.").
+		keys = append(keys, key.Titled(offer.title).Unless(len(remedies) == 0, "That remedy does not suit this entry.").
 			Unless(t.stale != nil, "The files have changed since this plan. Press p to plan again."))
 	}
 	return keys

@@ -14,7 +14,7 @@ import (
 
 const (
 	// sideBySide is the width from which the details stand beside the list.
-	sideBySide = 140
+	sideBySide = 138
 	// slowRefresh is the wait after which a dead agent is the likely cause.
 	slowRefresh = 15 * time.Second
 )
@@ -28,23 +28,27 @@ func (t *tab) View(width, height int) string {
 	case t.planned == nil:
 		return strings.Join(t.idleLines(width), "\n")
 	}
-	banner := t.banner(width)
-	height -= len(banner)
 	selected, found := t.list.selected()
-	body := ""
-	switch {
-	case !found && t.filter.Query() != "":
-		body = " No change matches."
-	case !found:
-		body = "\n Terraform has nothing to change."
-	case width < sideBySide:
-		body = t.list.view(width, height, t.remedyLines)
-	default:
-		right := width * 2 / 5
-		left := width - right - 1
-		body = kit.Beside(t.list.view(left, height, t.remedyLines), strings.Join(selected.detail(right), "\n"), left, right, height)
+	if !found || width < sideBySide {
+		return t.review(width, height)
 	}
-	return strings.Join(append(banner, body), "\n")
+	right := width * 2 / 5
+	left := width - right - 1
+	details := append([]string{kit.Title(selected.title)}, selected.detail(right)...)
+	return kit.Beside(t.review(left, height), strings.Join(details, "\n"), left, right, height)
+}
+
+func (t *tab) review(width, height int) string {
+	lines := t.banner(width)
+	switch _, found := t.list.selected(); {
+	case found:
+		lines = append(lines, t.list.view(width, max(height-len(lines), 1), t.remedyLines))
+	case t.filter.Query() != "":
+		lines = append(lines, " No change matches.")
+	default:
+		lines = append(lines, "", " Terraform has nothing to change.")
+	}
+	return strings.Join(lines, "\n")
 }
 
 // banner is what stays above the review: its sum, what kind of plan it is, and whether it still holds.
@@ -58,7 +62,7 @@ func (t *tab) banner(width int) []string {
 	} else if t.blockers > 0 {
 		right = kit.Danger.Of(model.Count(t.blockers, "blocker"))
 	}
-	lines := wrapCounts(" "+kit.Strong.Of("Plan")+"  ", counts, width-kit.Width(right)-3)
+	lines := wrapCounts(" "+kit.Strong.Of("Plan")+"  ", counts, width-kit.Width(right)-6)
 	lines[0] = kit.Spread(lines[0], right+" ", width)
 	if kind := t.request.describe(); kind != "" {
 		lines = append(lines, kit.Fit(" "+kit.Caution.Of(plain(kind)), width))

@@ -59,8 +59,8 @@ func (f *frame) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 }
 
 func (f *frame) View() tea.View {
-	body := f.redactor.Own(f.form.View(f.width, f.height-2))
-	lines := append(kit.Box(body, f.width, f.height-2), kit.Rule(f.width), kit.Footer(f.form.Keys(), nil, f.width))
+	body := f.redactor.Own(f.form.View(f.width-2, f.height-2))
+	lines := append(kit.Pane(body, f.width, f.height-1, kit.Border), kit.Footer(f.form.Keys(), nil, f.width))
 	view := tea.NewView(strings.Join(lines, "\n"))
 	view.AltScreen = true
 	return view

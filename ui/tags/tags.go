@@ -56,7 +56,7 @@ func New() kit.Screen {
 
 func (s *screen) Update(msg tea.Msg) tea.Cmd {
 	s.filter.Update(msg)
-	s.table.Mouse(msg, len(s.filterLine()))
+	s.table.Mouse(msg, 1+len(s.filterLine()))
 	if fleet, changed := msg.(event.Fleet); changed {
 		s.fleet, s.current = fleet, false
 	}
@@ -98,11 +98,11 @@ func (s *screen) Keys() []kit.Binding {
 	return slices.Concat([]kit.Binding{
 		kit.Key("enter", "guests", "Show this tag's guests in the fleet", func() tea.Cmd {
 			return tea.Sequence(kit.ShowTab(kit.FleetTab), kit.Send(event.FilterFleet{Query: "tag:" + selected.Tag}))
-		}).Unless(!exists, "There is no tag in the list."),
+		}).Titled("Show its guests").Unless(!exists, "There is no tag in the list."),
 		kit.Key("i", "warnings", "List every guest whose tags are out of line, with the fix", func() tea.Cmd {
 			findings := s.findings
 			return kit.Open(kit.NewPager("Tags out of line", func(width int) []string { return kit.Findings(findings, width) }))
-		}).Unless(len(s.findings) == 0, "No guest's tags are out of line."),
+		}).Titled("List tags out of line").Unless(len(s.findings) == 0, "No guest's tags are out of line."),
 	}, s.filter.Keys(), s.table.Keys())
 }
 
@@ -116,13 +116,16 @@ func (s *screen) filterLine() []string {
 func (s *screen) View(width, height int) string {
 	s.catchUp()
 	if len(s.uses) == 0 {
-		return "\n No guest has a tag."
+		return kit.Title("Tags") + "\n\n No guest has a tag."
 	}
-	above, below := s.filterLine(), []string{kit.Rule(width)}
+	status := ""
+	if len(s.findings) > 0 {
+		status = kit.Caution.Of(model.Count(len(s.findings), "warning")) + " "
+	}
+	title := kit.Title("Tags") + kit.Dim.Of(" · "+model.Count(len(s.uses), "tag"))
+	above, below := append([]string{kit.Spread(title, status, width)}, s.filterLine()...), []string{kit.Rule(width), " No tag matches."}
 	if selected, exists := s.table.Selected(); exists {
-		below = append(below, kit.Fit(kit.Title(selected.Tag)+" "+kit.Indent(selected.names()), width))
-	} else {
-		below = append(below, " No tag matches.")
+		below = []string{kit.Heading(kit.Title(selected.Tag), width), kit.Fit(kit.Indent(selected.names()), width)}
 	}
 	below = append(below, s.warnings(width, height/4)...)
 	tableHeight := height - len(above) - len(below)

@@ -17,8 +17,8 @@ import (
 	"pvefleet/ui/kit"
 )
 
-// frameLines is the height of the frame's header, tabs, rules and footer.
-const frameLines = 5
+// frameLines is the height of the frame's header, tabs, lower border and footer.
+const frameLines = 4
 
 // Driver holds a stack of screens, and runs their commands to completion.
 // A command that ticks for ever must be filtered out with Drop.
@@ -103,6 +103,20 @@ func (d *Driver) Press(names ...string) *Driver {
 	return d
 }
 
+// Choose runs the top screen's action whose title starts with this text, as the palette would.
+func (d *Driver) Choose(title string) *Driver {
+	d.t.Helper()
+	d.Screen(80, 24)
+	var names []string
+	for _, binding := range d.Top().Keys() {
+		if names = append(names, binding.Name()); strings.HasPrefix(binding.Name(), title) {
+			return d.Run(binding.Invoke())
+		}
+	}
+	d.t.Fatalf("there is no action %q among %q", title, names)
+	return d
+}
+
 // Type presses the key of each character.
 func (d *Driver) Type(text string) *Driver {
 	return d.Press(strings.Split(text, "")...)
@@ -135,11 +149,12 @@ func Key(name string) tea.KeyPressMsg {
 // It fails the test when the screen draws more lines than it was given.
 func (d *Driver) Screen(width, height int) string {
 	d.t.Helper()
-	body := d.Top().View(width, height-frameLines)
-	if lines := strings.Count(body, "\n") + 1; lines > height-frameLines {
+	body := d.Top().View(width-2, height-frameLines)
+	edge := strings.TrimSuffix(kit.Edge(" "), " ")
+	if lines := strings.Count(body, "\n") + 1 - strings.Count(body, edge); lines > height-frameLines {
 		d.t.Errorf("the screen draws %d lines where %d fit:\n%s", lines, height-frameLines, ansi.Strip(body))
 	}
-	lines := append(kit.Box(body, width, height-frameLines), kit.Rule(width), kit.Footer(d.Top().Keys(), nil, width))
+	lines := append(kit.Pane(body, width, height-frameLines+1, kit.Border), kit.Footer(d.Top().Keys(), nil, width))
 	return Plain(strings.Join(lines, "\n"))
 }
 

@@ -1,0 +1,81 @@
+package fleet
+
+import (
+	"strconv"
+	"strings"
+
+	"pvefleet/model"
+	"pvefleet/ui/kit"
+)
+
+// sizes holds the widest value of the whole fleet for each column that depends on it. The columns then stand
+// still while the list scrolls, and nothing that comes and goes, such as a task's name, pushes one off the screen.
+type sizes struct {
+	name, id, node, status, memory, address, tags int
+}
+
+const (
+	widestIPv4 = len("255.255.255.255")
+	// widestTask has the room of "» snapshotting".
+	widestTask = 14
+)
+
+func (z *sizes) measure(rows []row) {
+	// Addresses arrive one by one, so their column never narrows.
+	*z = sizes{status: kit.Width("● running"), address: max(z.address, len("agent off"))}
+	var vmid int
+	var memory model.Size
+	for _, r := range rows {
+		if name := r.Name(); len(name) > z.name {
+			z.name = max(z.name, kit.Width(name))
+		}
+		vmid, memory, z.node = max(vmid, r.VMID()), max(memory, r.Memory()), max(z.node, len(r.Node()))
+		declared, _, _ := strings.Cut(r.DeclaredIP(), "/")
+		z.address = max(z.address, len(r.address.IP), len(declared))
+		if r.Live == nil {
+			z.address = max(z.address, len(declared)+len("()"))
+		}
+		if r.Template() {
+			z.status = kit.Width("◇ template")
+		}
+		tags := 0
+		for _, tag := range r.Tags() {
+			tags += len(tag) + 1
+		}
+		z.tags = max(z.tags, tags-1)
+	}
+	z.id, z.memory = len(strconv.Itoa(vmid)), len("500/512M")
+	if memory >= 100*model.GiB {
+		z.memory = len("100.0/128G")
+	}
+}
+
+// apply gives the columns their widths. A wider table cuts less before it shows a spare column.
+func (z *sizes) apply(columns []kit.Column[row], width int) []kit.Column[row] {
+	extra := max(width-78, 0)
+	for i := range columns {
+		c := &columns[i]
+		switch strings.TrimRight(c.Title, "↑↓") {
+		case nameTitle:
+			c.Min, c.Width = 13+extra, z.name
+		case "ID":
+			c.Width = z.id
+		case nodeTitle:
+			c.Min, c.Width = 6+extra/4, z.node
+		case statusTitle:
+			c.Min, c.Width = z.status, z.status
+			if width >= paneFrom {
+				c.Width = widestTask
+			}
+		case memoryTitle:
+			c.Width = z.memory
+		case addressTitle:
+			c.Min, c.Width = min(z.address, widestIPv4+len("()")), max(z.address, widestIPv4)
+		case syncTitle:
+			c.Min, c.Width = len("edited: restart")+min(extra/8, 3), len("drifted: protection +2")
+		case tagsTitle:
+			c.Min, c.Width = 10, max(z.tags, 1)
+		}
+	}
+	return columns
+}

@@ -1,0 +1,182 @@
+package ui
+
+import (
+	"slices"
+	"strings"
+
+	"charm.land/bubbles/v2/textinput"
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
+	"github.com/sahilm/fuzzy"
+
+	"pvefleet/model/redact"
+	"pvefleet/ui/kit"
+)
+
+const (
+	paletteWidth = 72
+	paletteRows  = 16
+	// paletteHelpLines is the room for what the selected action does, or why it is off.
+	paletteHelpLines = 2
+)
+
+// palette searches the actions of the top screen by name.
+type palette struct {
+	// actions is asked each time, since what is on or off follows the cluster.
+	actions func() []kit.Binding
+	input   textinput.Model
+	list    kit.Table[kit.Binding]
+}
+
+func newPalette(actions func() []kit.Binding) *palette {
+	return &palette{actions: actions, input: kit.NewInput(), list: kit.Table[kit.Binding]{Identity: kit.Binding.Name}}
+}
+
+// actions lists those that can be run now before those that are off.
+func (f *frame) actions() []kit.Binding {
+	var on, off []kit.Binding
+	for _, binding := range slices.Concat(f.keysInForce()) {
+		switch {
+		case binding.Unlisted:
+		case binding.Disabled == "":
+			on = append(on, binding)
+		default:
+			off = append(off, binding)
+		}
+	}
+	return append(on, off...)
+}
+
+// search ranks the names that start with the query, those with a word that does, those with its letters,
+// and last the actions whose help holds it. A whole name comes first, also when it is off.
+func search(actions []kit.Binding, query string) []kit.Binding {
+	query = strings.ToLower(strings.Join(strings.Fields(query), " "))
+	names := make([]string, len(actions))
+	for i, action := range actions {
+		names[i] = strings.ToLower(action.Name())
+	}
+	var found []kit.Binding
+	taken := make([]bool, len(actions))
+	take := func(i int, matches bool) {
+		if matches && !taken[i] {
+			found, taken[i] = append(found, actions[i]), true
+		}
+	}
+	for i, name := range names {
+		take(i, query != "" && strings.TrimSuffix(name, "…") == query)
+	}
+	for i, name := range names {
+		take(i, strings.HasPrefix(name, query))
+	}
+	for i, name := range names {
+		take(i, strings.Contains(name, " "+query))
+	}
+	for _, match := range fuzzy.Find(query, names) {
+		take(match.Index, true)
+	}
+	for i, action := range actions {
+		take(i, strings.Contains(" "+strings.ToLower(action.Help), " "+query))
+	}
+	return found
+}
+
+func (p *palette) refresh() { p.list.SetRows(search(p.actions(), p.input.Value())) }
+
+func (p *palette) update(msg tea.Msg) {
+	p.list.Mouse(msg, 0)
+	if kit.Type(&p.input, msg) {
+		p.list.SetRows(nil)
+	}
+}
+
+func (f *frame) paletteKeys() []kit.Binding {
+	p := f.palette
+	p.refresh()
+	selected, exists := p.list.Selected()
+	run := func() tea.Cmd {
+		f.palette = nil
+		return selected.Invoke()
+	}
+	keys := []kit.Binding{
+		kit.Key("enter", "run", "Run this action", run).Unless(!exists, "No action matches."),
+		kit.Key("esc ctrl+c", "close", "Run nothing", kit.Do(func() { f.palette = nil })),
+	}
+	// The letters that move elsewhere are text here.
+	others := map[string]string{"up": "ctrl+p shift+tab", "down": "ctrl+n tab", "pgup": "", "pgdown": ""}
+	for _, key := range p.list.Keys() {
+		if more, moves := others[key.Keys[0]]; moves {
+			keys = append(keys, kit.Key(key.Keys[0]+" "+more, "", key.Help, key.Run))
+		}
+	}
+	return keys
+}
+
+// withPalette draws the palette over a pane, which it fades.
+func (f *frame) withPalette(pane []string) []string {
+	title := "Actions"
+	if subject, names := f.top().(kit.Subject); names && subject.Subject() != "" {
+		title = subject.Subject()
+	}
+	width, height := min(paletteWidth, f.width-4), min(paletteRows+paletteHelpLines+4, len(pane)-2)
+	box := kit.Pane(f.palette.view(title, width-2, height-1), width, height, f.place.accent())
+	x, y := (f.width-width)/2, max((len(pane)-height)/3, 1)
+	for i, line := range pane {
+		// A secret that is half covered would no longer be found.
+		line = ansi.Strip(f.session.Redactor.Own(line))
+		if pane[i] = kit.Dim.Of(line); i >= y && i < y+height {
+			left, right := ansi.Truncate(line, x, ""), ansi.TruncateLeft(line, x+width, "")
+			pane[i] = kit.Fit(kit.Dim.Of(kit.Fit(left, x))+box[i-y]+kit.Dim.Of(right), f.width)
+		}
+	}
+	return pane
+}
+
+func (p *palette) view(title string, width, height int) string {
+	p.refresh()
+	p.input.SetWidth(width - 5)
+	p.list.Columns = paletteColumns(p.actions(), width)
+	room := height - paletteHelpLines - 3
+	_, rows, _ := strings.Cut(p.list.View(width, room+1), "\n")
+	selected, exists := p.list.Selected()
+	about, style := selected.Help, kit.Dim
+	if !exists {
+		rows = " No action matches."
+	} else if selected.Disabled != "" {
+		about, style = "Off: "+selected.Disabled, kit.Caution
+	}
+	lines := slices.Concat(
+		[]string{kit.Title(title), " " + kit.Accent.Of(":") + " " + p.input.View()},
+		kit.Box(rows, width, room),
+		[]string{kit.Rule(width)},
+	)
+	for _, line := range kit.Wrap(redact.Printable(about), width-2, 0) {
+		lines = append(lines, " "+style.Of(line))
+	}
+	return strings.Join(lines, "\n")
+}
+
+// paletteColumns are as wide for any query, so that they stand still while the user types.
+func paletteColumns(actions []kit.Binding, width int) []kit.Column[kit.Binding] {
+	const gaps = 6
+	nameWidth, keyWidth := 1, 1
+	for _, action := range actions {
+		nameWidth, keyWidth = max(nameWidth, kit.Width(action.Name())), max(keyWidth, kit.Width(action.Label()))
+	}
+	nameWidth = min(nameWidth, width-keyWidth-gaps-12)
+	cell := func(action kit.Binding, text string, style kit.Style) kit.Cell {
+		if action.Disabled != "" {
+			style = kit.Dim
+		}
+		return kit.Cell{Text: text, Style: style}
+	}
+	return []kit.Column[kit.Binding]{
+		{Width: nameWidth, Cell: func(action kit.Binding) kit.Cell { return cell(action, action.Name(), kit.Plain) }},
+		{Width: width - nameWidth - keyWidth - gaps, Cell: func(action kit.Binding) kit.Cell {
+			if action.Disabled != "" {
+				return cell(action, "off: "+action.Disabled, kit.Dim)
+			}
+			return cell(action, action.Note, kit.Dim)
+		}},
+		{Width: keyWidth, Right: true, Cell: func(action kit.Binding) kit.Cell { return cell(action, action.Label(), kit.Accent) }},
+	}
+}
