@@ -26,7 +26,7 @@ func listFiles(ctx context.Context, dir string, which ...string) ([]string, erro
 		reason, _, _ := strings.Cut(string(failure.Stderr), "\n")
 		return nil, fmt.Errorf("git says: %s", strings.TrimPrefix(reason, "fatal: "))
 	}
-	return strings.FieldsFunc(string(output), func(r rune) bool { return r == 0 }), err
+	return records(string(output)), err
 }
 
 func git(ctx context.Context, dir string, args ...string) *exec.Cmd {

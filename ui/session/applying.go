@@ -18,7 +18,7 @@ func (s *Session) applyingSources() applying.Sources {
 
 // Planner returns the use case that makes reviewed plans.
 func (s *Session) Planner() applying.Planner {
-	return applying.Planner{Sources: s.applyingSources(), Offline: s.Offline, Endpoint: s.Endpoint}
+	return applying.Planner{Sources: s.applyingSources(), Offline: s.Offline, Endpoint: s.Endpoint, Annotate: s.Checkout().Annotate}
 }
 
 // Applier returns the use case that starts an apply.

@@ -3,21 +3,14 @@ package doctor
 import (
 	"os"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"pvefleet/model"
-	"pvefleet/model/redact"
+	"pvefleet/model/workflow/checkout"
 )
 
-const (
-	largestSearched = 1 << 20
-	// distinctive is the length from which a secret cannot be in a file by chance.
-	distinctive = 16
-)
-
-var stateOrPlan = regexp.MustCompile(`(\.tfstate(\.\d+)?(\.backup)?|\.tfplan|(^|/)tfplan)$`)
+const largestSearched = 1 << 20
 
 func (e *examination) git(c *Check) {
 	if e.repositoryErr != nil {
@@ -60,7 +53,7 @@ func (e *examination) private(files []string) (states, secrets []string) {
 		if strings.HasPrefix(file, "../") && !slices.Contains(read, file) && !strings.HasPrefix(path.Base(file), ".env") {
 			continue
 		}
-		if stateOrPlan.MatchString(file) {
+		if checkout.IsStateOrPlan(file) {
 			states = append(states, file)
 			continue
 		}
@@ -68,7 +61,7 @@ func (e *examination) private(files []string) (states, secrets []string) {
 			continue
 		}
 		content, _ := os.ReadFile(e.path(file))
-		if text := string(content); slices.ContainsFunc(known, func(secret string) bool { return holds(text, secret) }) {
+		if text := string(content); slices.ContainsFunc(known, func(secret string) bool { return checkout.Holds(text, secret) }) {
 			secrets = append(secrets, file)
 		}
 	}
@@ -81,12 +74,4 @@ func (e *examination) secrets() []string {
 		// A variable may be marked sensitive and hold what is public.
 		return secret == "" || strings.HasPrefix(secret, "ssh-") || secret == e.Connection.Endpoint
 	})
-}
-
-// holds wants a short secret, which may be a common word, to be assigned to a telling name.
-func holds(text, secret string) bool {
-	if len(secret) >= distinctive || !strings.Contains(text, secret) {
-		return strings.Contains(text, secret)
-	}
-	return slices.Contains(redact.Inside(text), secret)
 }

@@ -1,0 +1,138 @@
+// Package checkout knows the root as git holds it: its branch and uncommitted files, how to commit them,
+// and whether a plan comes from files that are out of date or meant for another state.
+package checkout
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"slices"
+
+	"pvefleet/model/config"
+	"pvefleet/model/journal"
+	"pvefleet/model/redact"
+)
+
+// ErrNoRepository says that git is missing, or that the root is in no repository that git will read.
+var ErrNoRepository = errors.New("the root is not in a git repository")
+
+// Git runs the user's git in the root. Paths are relative to the root. Only Fetch reaches another machine.
+type Git interface {
+	// Status looks for changes in these directories. It takes no lock.
+	Status(ctx context.Context, dirs []string) (Status, error)
+	// Differing returns the files that a revision may have otherwise than the disk, and whether it has them at all.
+	Differing(ctx context.Context, revision string) (map[string]bool, error)
+	// Read returns a file of a revision as a checkout would write it.
+	Read(ctx context.Context, revision, file string) ([]byte, error)
+	// Tracked lists the files that git tracks in these directories.
+	Tracked(ctx context.Context, dirs []string) ([]string, error)
+	// MergeBase returns the last commit that the branch shares with its upstream.
+	MergeBase(ctx context.Context) (string, error)
+	// History returns the newest commits that changed these directories. It fails in a shallow clone.
+	History(ctx context.Context, dirs []string, limit int) ([]Commit, error)
+	// Commit commits these files as they are on disk and no others, and returns the abbreviated commit.
+	Commit(ctx context.Context, files []File, message string) (string, error)
+	Fetch(ctx context.Context) error
+}
+
+// Status is where the checkout stands, as of its last fetch.
+type Status struct {
+	// Branch is "" on a detached HEAD, and Head is "" before the first commit.
+	Branch, Head string
+	// Upstream is a name such as "origin/main", or "" if the branch has none.
+	Upstream      string
+	Ahead, Behind int
+	// Files are those with uncommitted changes.
+	Files []File
+	// GitDirs are the directories in which git records a commit, a checkout or a fetch.
+	GitDirs []string
+}
+
+// File is a file that differs from the last commit.
+type File struct {
+	Name string
+	// New is set when the last commit lacks the file, and Untracked when the index lacks it.
+	New, Untracked bool
+	// Deleted is set when the file is gone from the disk or from the index.
+	Deleted, Conflicted bool
+}
+
+// Commit is one commit of the branch.
+type Commit struct {
+	ID string
+	// Mine is set when the user is its author.
+	Mine bool
+}
+
+// Checkout is the use case.
+type Checkout struct {
+	Git Git
+	// Edits reads the undo journal.
+	Edits    func() ([]journal.Edit, error)
+	Redactor *redact.Redactor
+	ReadOnly bool
+}
+
+// Status returns the status with only the root's own files. root is nil when its files do not load.
+func (c Checkout) Status(ctx context.Context, root *config.Root) (Status, error) {
+	status, err := c.Git.Status(ctx, dirsOf(root))
+	if err == nil {
+		status.Files, _ = c.split(ctx, root, status)
+	}
+	return status, err
+}
+
+// Fetch asks the remote for new commits, and changes no file of the root.
+func (c Checkout) Fetch(ctx context.Context) (Status, error) {
+	if err := c.Git.Fetch(ctx); err != nil {
+		return Status{}, err
+	}
+	return c.Git.Status(ctx, dirsOf(nil))
+}
+
+// at evaluates the root as a revision has it. What git ignores stays as it is on disk, and so does an untracked variable file.
+func (c Checkout) at(ctx context.Context, root *config.Root, status Status, revision string) (*config.Root, error) {
+	differing, err := c.Git.Differing(ctx, revision)
+	if err != nil {
+		return nil, err
+	}
+	varFiles := root.VarFiles()
+	for _, file := range status.Files {
+		if file.Untracked && !differing[file.Name] {
+			differing[file.Name] = false
+		}
+	}
+	for _, name := range varFiles {
+		if !differing[name] && slices.ContainsFunc(status.Files, func(f File) bool { return f.Name == name && f.New }) {
+			delete(differing, name)
+		}
+	}
+	links := linksOf(root)
+	for link, target := range links {
+		if exists, differs := differing[target]; differs {
+			differing[link] = exists
+		}
+	}
+	return root.At(differing, func(name string) ([]byte, error) {
+		if target, isLink := links[name]; isLink {
+			name = target
+		}
+		return c.Git.Read(ctx, revision, name)
+	})
+}
+
+// linksOf maps each file that the root reads through a symbolic link to the name that git knows its content by.
+func linksOf(root *config.Root) map[string]string {
+	type key struct{}
+	return config.Remember(root, key{}, func() map[string]string {
+		links := map[string]string{}
+		dir, _ := filepath.EvalSymlinks(root.Dir())
+		for _, name := range root.Files() {
+			target, _ := filepath.EvalSymlinks(filepath.Join(root.Dir(), name))
+			if relative, err := filepath.Rel(dir, target); err == nil && relative != name {
+				links[name] = relative
+			}
+		}
+		return links
+	})
+}

@@ -1,0 +1,84 @@
+package checkout
+
+import (
+	"context"
+	"maps"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"pvefleet/model/config"
+)
+
+var (
+	// ofEveryRoot matches the files in a root's directory that are its own whether or not they are read.
+	ofEveryRoot = regexp.MustCompile(`^(?:[^./#][^/]*\.(?:tf|tofu|tfvars)(?:\.json)?|\.terraform\.lock\.hcl|\.gitignore)$`)
+	stateOrPlan = regexp.MustCompile(`(\.tfstate(\.\d+)?(\.backup)?|\.tfplan|(^|/)tfplan)$`)
+)
+
+// IsStateOrPlan goes by a file's name.
+func IsStateOrPlan(name string) bool { return stateOrPlan.MatchString(name) }
+
+// filesOf returns the files that the root reads, and the variable files that it could be given.
+func filesOf(root *config.Root) []string {
+	type key struct{}
+	return config.Remember(root, key{}, func() []string {
+		return slices.Concat(root.Files(), slices.Collect(maps.Values(linksOf(root))), config.VarFileChoices(root.Dir()))
+	})
+}
+
+// dirsOf returns the root's directory, and those outside it that hold its files.
+func dirsOf(root *config.Root) []string {
+	dirs := []string{"."}
+	if root == nil {
+		return dirs
+	}
+	for _, name := range filesOf(root) {
+		if dir := filepath.Dir(name); !filepath.IsLocal(dir) && !slices.Contains(dirs, dir) {
+			dirs = append(dirs, dir)
+		}
+	}
+	return dirs
+}
+
+// split tells the root's own changed files from the others, such as a README, a state or the files of a root below it.
+func (c Checkout) split(ctx context.Context, root *config.Root, status Status) (own, others []File) {
+	var committed *config.Root
+	if root != nil && slices.ContainsFunc(status.Files, func(f File) bool { return f.Deleted && !owns(root, f.Name) }) {
+		// Only the last commit can tell whose a deleted file was.
+		committed, _ = c.at(ctx, root, status, status.Head)
+	}
+	for _, file := range status.Files {
+		if owns(root, file.Name) || file.Deleted && owns(committed, file.Name) {
+			own = append(own, file)
+		} else {
+			others = append(others, file)
+		}
+	}
+	return own, others
+}
+
+func owns(root *config.Root, name string) bool {
+	if IsStateOrPlan(name) {
+		return false
+	}
+	return ofEveryRoot.MatchString(name) || root != nil && (slices.Contains(filesOf(root), name) || mentions(root, name))
+}
+
+// mentions finds a file that the provider reads by itself, such as a snippet that is uploaded from its path.
+func mentions(root *config.Root, name string) bool {
+	type key struct{}
+	paths := config.Remember(root, key{}, func() map[string]bool {
+		paths := map[string]bool{}
+		for _, resource := range root.Resources() {
+			for _, value := range resource.Attributes {
+				if filepath.Ext(value.Text) != "" && !strings.Contains(value.Text, "\n") {
+					paths[filepath.Clean(value.Text)] = true
+				}
+			}
+		}
+		return paths
+	})
+	return paths[name] || paths[filepath.Join(root.Dir(), name)]
+}

@@ -1,0 +1,60 @@
+package checkout
+
+import (
+	"slices"
+	"strings"
+
+	"pvefleet/model/config"
+	"pvefleet/model/redact"
+)
+
+// distinctive is the length from which a secret cannot be in a file by chance.
+const distinctive = 16
+
+// Holds reports whether a file's text has a secret. A short one, which may be a common word, must be assigned to a telling name.
+func Holds(text, secret string) bool {
+	if len(secret) >= distinctive || !strings.Contains(text, secret) {
+		return strings.Contains(text, secret)
+	}
+	return slices.Contains(redact.Inside(text), secret)
+}
+
+// secretsIn returns the secrets in a file: those of the roots, and whatever is written like one.
+func secretsIn(name string, content []byte, roots []*config.Root) []string {
+	text := string(content)
+	found := redact.Inside(text)
+	for _, root := range roots {
+		var sensitive strings.Builder
+		for _, variable := range root.Variables() {
+			if variable.Sensitive && variable.Node != nil && variable.Node.File == name {
+				sensitive.WriteString(variable.Node.Text())
+			}
+		}
+		for _, secret := range root.Secrets() {
+			// A variable may be marked sensitive and hold what is public.
+			public := strings.HasPrefix(secret, "ssh-") || secret == root.Connection().Endpoint
+			if !public && (Holds(text, secret) || strings.Contains(sensitive.String(), secret)) {
+				found = append(found, secret)
+			}
+		}
+	}
+	return found
+}
+
+// hasNewSecret reports whether a file has a secret that the committed text lacks.
+func hasNewSecret(name string, content []byte, roots []*config.Root, committed string) bool {
+	isNew := func(secret string) bool {
+		if Holds(committed, secret) {
+			return false
+		}
+		// A short secret under a plain name is known by its line, however that is aligned.
+		squeezed := strings.Join(strings.Fields(committed), "")
+		for line := range strings.Lines(string(content)) {
+			if strings.Contains(line, secret) && !strings.Contains(squeezed, strings.Join(strings.Fields(line), "")) {
+				return true
+			}
+		}
+		return !strings.Contains(committed, secret)
+	}
+	return slices.ContainsFunc(secretsIn(name, content, roots), isNew)
+}

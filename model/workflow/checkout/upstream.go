@@ -1,0 +1,175 @@
+package checkout
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"pvefleet/model"
+	"pvefleet/model/config"
+	"pvefleet/model/impact"
+	"pvefleet/model/review"
+)
+
+// Annotate puts first in a review what suggests that the plan comes from the wrong files: another variable file's state,
+// or an upstream branch that declares its guests otherwise. It takes "revert my edit" off the changes that have no edit behind them.
+// Whatever git cannot tell leaves the review as it is.
+func (c Checkout) Annotate(
+	ctx context.Context, reviewed *review.Review, root *config.Root, readState func(context.Context) (*model.State, error),
+) {
+	changes := slices.DeleteFunc(slices.Clone(reviewed.Changes), func(change review.Change) bool {
+		return !change.Guest || change.Deposed != ""
+	})
+	if len(changes) == 0 {
+		return
+	}
+	var found blame
+	if finding := c.wrongVarFileOf(ctx, changes, root, readState); finding != nil {
+		found = blame{findings: []model.Finding{*finding}, unedited: changes}
+	} else if status, err := c.Git.Status(ctx, dirsOf(root)); err == nil && status.Head != "" {
+		found = c.blame(ctx, changes, root, status)
+	}
+	review.Mask(nil, found.findings, c.Redactor)
+	reviewed.Findings = slices.Insert(reviewed.Findings, 0, found.findings...)
+	unedited := addressesOf(found.unedited)
+	for i, change := range reviewed.Changes {
+		if unedited[change.Address] {
+			reviewed.Changes[i].Remedies = slices.DeleteFunc(slices.Clone(change.Remedies), isRevert)
+		}
+	}
+}
+
+// wrongVarFileOf reads the state only if the plan touches a guest that exists, and the root has a choice of variable files.
+func (c Checkout) wrongVarFileOf(
+	ctx context.Context, changes []review.Change, root *config.Root, readState func(context.Context) (*model.State, error),
+) *model.Finding {
+	touchesState := slices.ContainsFunc(changes, func(change review.Change) bool { return change.Impact != impact.Create })
+	if !touchesState || len(config.VarFileChoices(root.Dir())) == 0 {
+		return nil
+	}
+	state, _ := readState(ctx)
+	return c.WrongVarFile(ctx, root, state)
+}
+
+// blame is what git says of a plan's changes.
+type blame struct {
+	findings []model.Finding
+	// unedited are the changes that no edit of the user's is behind.
+	unedited []review.Change
+}
+
+// base evaluates the root as it was before the edits and commits that only this checkout has.
+func (c Checkout) base(ctx context.Context, root *config.Root, status Status) (*config.Root, error) {
+	revision := status.Head
+	if status.Ahead > 0 {
+		var err error
+		if revision, err = c.Git.MergeBase(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return c.at(ctx, root, status, revision)
+}
+
+func (c Checkout) blame(ctx context.Context, changes []review.Change, root *config.Root, status Status) (found blame) {
+	base, baseErr := c.base(ctx, root, status)
+	var theirs []review.Change
+	if status.Behind > 0 {
+		upstream, err := c.at(ctx, root, status, "@{upstream}")
+		harms := slices.ContainsFunc(changes, func(change review.Change) bool { return change.Impact != impact.Create })
+		switch {
+		case errors.Is(err, config.ErrNoRoot) && baseErr != nil: // The root is new here.
+		case err == nil && (!hidesGuests(upstream) || hidesGuests(root)):
+			if theirs = changedUpstream(changes, root, base, upstream); len(theirs) > 0 {
+				found.findings = []model.Finding{behind(status, "which "+declaresOtherwise(theirs, root, upstream))}
+			}
+		case harms:
+			found.findings = []model.Finding{behind(status, "whose files could not be evaluated, so it may declare these guests otherwise")}
+		}
+	}
+	if baseErr != nil {
+		return found
+	}
+	mine, blamed := touched(base, root), addressesOf(theirs)
+	found.unedited = slices.DeleteFunc(theirs, func(change review.Change) bool { return mine[change.Address] })
+	rest := slices.DeleteFunc(slices.Clone(changes), func(change review.Change) bool {
+		return mine[change.Address] || blamed[change.Address] || !slices.ContainsFunc(change.Remedies, isRevert)
+	})
+	byOthers, byNobody := c.trace(ctx, rest, root, status)
+	found.unedited = slices.Concat(found.unedited, byOthers, byNobody)
+	strangers := slices.DeleteFunc(byNobody, func(change review.Change) bool {
+		_, isDeclared := declared(root)[change.Address]
+		return isDeclared
+	})
+	if len(strangers) > 0 && status.Upstream != "" {
+		found.findings = append(found.findings, neverDeclared(status, strangers))
+	}
+	return found
+}
+
+// changedUpstream picks the guests that the missing commits add, change or remove. base is nil if it does not evaluate.
+func changedUpstream(changes []review.Change, root, base, upstream *config.Root) []review.Change {
+	differs := touched(root, upstream)
+	since, was := differs, map[string]model.Guest{}
+	if base != nil {
+		since, was = touched(base, upstream), declared(base)
+	}
+	return slices.DeleteFunc(slices.Clone(changes), func(change review.Change) bool {
+		_, had := was[change.Address]
+		_, has := declared(root)[change.Address]
+		removedHere := had && !has
+		return removedHere || !differs[change.Address] || !since[change.Address]
+	})
+}
+
+func declaresOtherwise(changes []review.Change, root, upstream *config.Root) string {
+	var added, changed, removed []review.Change
+	for _, change := range changes {
+		_, here := declared(root)[change.Address]
+		switch _, there := declared(upstream)[change.Address]; {
+		case !here:
+			added = append(added, change)
+		case there:
+			changed = append(changed, change)
+		default:
+			removed = append(removed, change)
+		}
+	}
+	var parts []string
+	add := func(format string, guests []review.Change) {
+		if len(guests) > 0 {
+			parts = append(parts, fmt.Sprintf(format, review.Names(guests)))
+		}
+	}
+	add("declares %s", added)
+	add("declares %s differently", changed)
+	add("no longer declares %s", removed)
+	return strings.Join(parts, ", and ")
+}
+
+func behind(status Status, what string) model.Finding {
+	return model.Finding{
+		Code: review.CodeBehindUpstream, Severity: model.Warning,
+		Message: fmt.Sprintf("you are %s behind %s, %s", model.Count(status.Behind, "commit"), status.Upstream, what),
+		Fix:     "Run `git pull` and plan again, or this plan may undo a teammate's work. `git fetch` only looks for newer commits.",
+	}
+}
+
+func neverDeclared(status Status, guests []review.Change) model.Finding {
+	return model.Finding{
+		Code: review.CodeNeverDeclared, Severity: model.Warning,
+		Message: fmt.Sprintf("the state has %s, which no recent commit on %s declares or removes", review.Names(guests), status.Branch),
+		Fix:     "A teammate may have applied a commit that you do not have. Run `git fetch`, and plan again.",
+	}
+}
+
+func isRevert(remedy review.Remedy) bool { return remedy.Kind == review.RemedyRevert }
+
+func addressesOf(changes []review.Change) map[string]bool {
+	addresses := map[string]bool{}
+	for _, change := range changes {
+		addresses[change.Address] = true
+	}
+	return addresses
+}

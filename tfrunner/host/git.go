@@ -1,0 +1,225 @@
+package host
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"pvefleet/model/workflow/checkout"
+)
+
+// Git is the user's git, run in a root's directory. It implements checkout.Git.
+type Git struct{ Dir string }
+
+// read runs a command that changes nothing, and that may not download what a partial clone or Git LFS has left out.
+func (g Git) read(ctx context.Context, args ...string) (string, error) {
+	cmd := git(ctx, g.Dir, args...)
+	cmd.Env = append(cmd.Environ(), "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=none", "GIT_LFS_SKIP_SMUDGE=1")
+	output, err := cmd.Output()
+	if failure, ok := errors.AsType[*exec.ExitError](err); ok {
+		return "", fmt.Errorf("git %s failed: %s", args[0], cmp.Or(strings.TrimSpace(string(failure.Stderr)), err.Error()))
+	}
+	return string(output), err
+}
+
+// write runs a command as the user would, hooks and all. Prompts for a passphrase go to the terminal.
+func (g Git) write(ctx context.Context, input string, args ...string) error {
+	cmd := exec.CommandContext(ctx, "git", append([]string{"-C", g.Dir}, args...)...)
+	// An ssh master connection keeps the output open. SIGINT lets git remove its locks.
+	cmd.Stdin, cmd.WaitDelay, cmd.Cancel = strings.NewReader(input), time.Second, func() error { return cmd.Process.Signal(os.Interrupt) }
+	output, err := cmd.CombinedOutput()
+	if cmd.ProcessState != nil && cmd.ProcessState.Success() {
+		return nil
+	}
+	return fmt.Errorf("git %s failed (%w):\n%s", args[0], err, strings.TrimSpace(string(output)))
+}
+
+// place is where the root lies in its repository.
+type place struct {
+	// prefix is the root's path from the top of the working tree.
+	prefix  string
+	gitDirs []string
+	shallow bool
+}
+
+func (g Git) place(ctx context.Context) (place, error) {
+	output, err := g.read(ctx, "rev-parse", "--is-shallow-repository", "--absolute-git-dir", "--git-common-dir", "--show-prefix")
+	lines := strings.SplitN(strings.TrimSuffix(output, "\n"), "\n", 4)
+	if err != nil || len(lines) < 4 {
+		return place{}, errors.Join(checkout.ErrNoRepository, err)
+	}
+	// A linked worktree has a directory of its own, and shares the common one.
+	if !filepath.IsAbs(lines[2]) {
+		lines[2] = lines[1]
+	}
+	return place{prefix: filepath.Clean(lines[3]), gitDirs: slices.Compact(lines[1:3]), shallow: lines[0] == "true"}, nil
+}
+
+// fromRoot takes a path from the top of the working tree.
+func (p place) fromRoot(path string) string {
+	relative, _ := filepath.Rel(p.prefix, path)
+	return relative
+}
+
+// pathspecs leaves out what lies outside the repository, which git would refuse.
+func (p place) pathspecs(paths []string) []string {
+	return literal(slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !filepath.IsLocal(filepath.Join(p.prefix, path)) }))
+}
+
+// literal keeps a name with * or a leading : or - from meaning anything else.
+func literal(paths []string) []string {
+	specs := []string{"--"}
+	for _, path := range paths {
+		specs = append(specs, ":(literal)"+path)
+	}
+	return specs
+}
+
+func records(output string) []string {
+	return strings.FieldsFunc(output, func(r rune) bool { return r == 0 })
+}
+
+// Status implements checkout.Git.
+func (g Git) Status(ctx context.Context, dirs []string) (checkout.Status, error) {
+	at, err := g.place(ctx)
+	if err != nil {
+		return checkout.Status{}, err
+	}
+	output, err := g.read(ctx, append([]string{
+		"status", "--porcelain=v2", "-z", "--branch", "--ahead-behind", "--no-renames", "--untracked-files=all", "--ignore-submodules",
+	}, at.pathspecs(dirs)...)...)
+	status, upstream := checkout.Status{GitDirs: at.gitDirs}, ""
+	for _, record := range records(output) {
+		header, isHeader := strings.CutPrefix(record, "# ")
+		switch name, value, _ := strings.Cut(header, " "); {
+		case !isHeader:
+			status.Files = appendFile(status.Files, record, at)
+		case name == "branch.oid" && value != "(initial)":
+			status.Head = value
+		case name == "branch.head" && value != "(detached)":
+			status.Branch = value
+		case name == "branch.upstream":
+			upstream = value
+		case name == "branch.ab": // It is missing when the upstream branch has been deleted.
+			status.Upstream = upstream
+			_, _ = fmt.Sscanf(value, "+%d -%d", &status.Ahead, &status.Behind)
+		}
+	}
+	return status, err
+}
+
+// appendFile reads one record of git-status(1)'s porcelain format 2.
+func appendFile(files []checkout.File, record string, at place) []checkout.File {
+	var file checkout.File
+	var fields []string
+	switch record[0] {
+	case '1':
+		fields = strings.SplitN(record, " ", 9)
+		file.New, file.Deleted = fields[3] == "000000" || fields[1] == ".A", strings.Contains(fields[1], "D")
+	case 'u':
+		fields, file.Conflicted = strings.SplitN(record, " ", 11), true
+	default:
+		fields, file.New, file.Untracked = strings.SplitN(record, " ", 2), true, true
+	}
+	file.Name = at.fromRoot(fields[len(fields)-1])
+	// After "git rm --cached", a file is listed as deleted and again as untracked.
+	if file.Untracked && slices.ContainsFunc(files, func(other checkout.File) bool { return other.Deleted && other.Name == file.Name }) {
+		return files
+	}
+	return append(files, file)
+}
+
+// Differing implements checkout.Git. Unlike "git diff", diff-index never refreshes the index.
+func (g Git) Differing(ctx context.Context, revision string) (map[string]bool, error) {
+	at, err := g.place(ctx)
+	if err != nil {
+		return nil, err
+	}
+	output, err := g.read(ctx, "diff-index", "--raw", "-z", "--no-renames", "--ignore-submodules", revision, "--")
+	differing := map[string]bool{}
+	for pair := range slices.Chunk(records(output), 2) {
+		// The record opens with the revision's mode: that of a file, of none, or of a link, which is left as it is on disk.
+		if isFile := strings.HasPrefix(pair[0], ":100"); isFile || strings.HasPrefix(pair[0], ":000") {
+			differing[at.fromRoot(pair[1])] = isFile
+		}
+	}
+	return differing, err
+}
+
+// Read implements checkout.Git. The filters undo line-ending conversion and git-crypt.
+func (g Git) Read(ctx context.Context, revision, file string) ([]byte, error) {
+	content, err := g.read(ctx, "cat-file", "--filters", revision+":./"+file)
+	return []byte(content), err
+}
+
+// Tracked implements checkout.Git.
+func (g Git) Tracked(ctx context.Context, dirs []string) ([]string, error) {
+	at, err := g.place(ctx)
+	if err != nil {
+		return nil, err
+	}
+	output, err := g.read(ctx, append([]string{"ls-files", "-z"}, at.pathspecs(dirs)...)...)
+	return records(output), err
+}
+
+// MergeBase implements checkout.Git.
+func (g Git) MergeBase(ctx context.Context) (string, error) {
+	output, err := g.read(ctx, "merge-base", "HEAD", "@{upstream}")
+	return strings.TrimSpace(output), err
+}
+
+// History implements checkout.Git.
+func (g Git) History(ctx context.Context, dirs []string, limit int) (commits []checkout.Commit, err error) {
+	at, err := g.place(ctx)
+	if err != nil || at.shallow {
+		return nil, cmp.Or(err, errors.New("a shallow clone has no history"))
+	}
+	// With no name set, no commit is the user's.
+	author, _ := g.read(ctx, "var", "GIT_AUTHOR_IDENT")
+	output, err := g.read(ctx, append([]string{
+		"rev-list", "--no-merges", "--format=%H <%ae>", "--max-count=" + strconv.Itoa(limit), "HEAD",
+	}, at.pathspecs(dirs)...)...)
+	for line := range strings.Lines(strings.ToLower(output)) {
+		if id, email, _ := strings.Cut(strings.TrimSpace(line), " "); id != "commit" {
+			commits = append(commits, checkout.Commit{ID: id, Mine: strings.Contains(strings.ToLower(author), email)})
+		}
+	}
+	return commits, err
+}
+
+// Commit implements checkout.Git.
+func (g Git) Commit(ctx context.Context, files []checkout.File, message string) (string, error) {
+	var names, untracked []string
+	for _, file := range files {
+		if names = append(names, file.Name); file.Untracked {
+			untracked = append(untracked, file.Name)
+		}
+	}
+	// --only takes no file that the index has not heard of.
+	if len(untracked) > 0 {
+		if err := g.write(ctx, "", append([]string{"add", "--intent-to-add"}, literal(untracked)...)...); err != nil {
+			return "", err
+		}
+	}
+	err := g.write(ctx, message, append([]string{"commit", "--quiet", "--only", "--cleanup=whitespace", "--file=-"}, literal(names)...)...)
+	if err != nil && len(untracked) > 0 {
+		forget := append([]string{"rm", "--cached", "--quiet", "--force"}, literal(untracked)...)
+		err = errors.Join(err, g.write(context.WithoutCancel(ctx), "", forget...))
+	}
+	if err != nil {
+		return "", err
+	}
+	commit, err := g.read(ctx, "rev-parse", "--short", "HEAD")
+	return strings.TrimSpace(commit), err
+}
+
+// Fetch implements checkout.Git.
+func (g Git) Fetch(ctx context.Context) error { return g.write(ctx, "", "fetch", "--quiet") }
