@@ -81,14 +81,18 @@ func fileExists(s scope, texts []string) (cty.Value, error) {
 	return cty.BoolVal(!errors.Is(err, fs.ErrNotExist)), nil
 }
 
+// globEscaper keeps a directory's name from being read as a pattern.
+var globEscaper = strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`, "{", `\{`, "}", `\}`, "*", `\*`, "?", `\?`)
+
 func matchingFiles(s scope, texts []string) (cty.Value, error) {
 	dir := s.files.absolute(texts[0])
-	matches, err := doublestar.Glob(filepath.Join(dir, texts[1]))
+	pattern := filepath.Join(globEscaper.Replace(dir), texts[1])
+	matches, err := doublestar.Glob(pattern)
 	if err != nil {
 		return cty.NilVal, err
 	}
 	for name := range s.files.overlay {
-		if matched, _ := doublestar.Match(filepath.Join(dir, texts[1]), s.files.absolute(name)); matched {
+		if matched, _ := doublestar.Match(pattern, s.files.absolute(name)); matched {
 			matches = append(matches, s.files.absolute(name))
 		}
 	}

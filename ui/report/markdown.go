@@ -11,9 +11,17 @@ import (
 )
 
 // Markdown returns a review as a comment for a pull request, with routine changes folded.
+// One that is too long for a comment keeps the worst changes, and says what it leaves out.
 func Markdown(r *review.Review) string {
+	if whole := markdownOf(r, Title(r)); len(whole) <= commentLimit {
+		return whole
+	}
+	return shortMarkdown(r)
+}
+
+func markdownOf(r *review.Review, title string) string {
 	var m markdown
-	fmt.Fprintf(&m, "### Plan: %s\n", Title(r))
+	fmt.Fprintf(&m, "### Plan: %s\n", title)
 	if len(r.Findings) > 0 {
 		m.WriteString("\n")
 		m.findings(0, r.Findings)
@@ -84,9 +92,7 @@ func (m *markdown) changes(changes []review.Change) {
 		} else {
 			m.item(0, strong(Verb(first))+" "+group.Count())
 		}
-		for _, reason := range group.Reasons {
-			m.item(1, escape(reason))
-		}
+		m.list(1, group.Reasons)
 		if len(group.Changes) == 1 {
 			m.details(1, group, first)
 			continue
@@ -100,10 +106,21 @@ func (m *markdown) changes(changes []review.Change) {
 }
 
 func (m *markdown) details(depth int, group Group, change review.Change) {
+	var texts []string
 	for _, difference := range group.furtherDifferences(change) {
-		m.item(depth, escape(DifferenceText(change, difference)))
+		texts = append(texts, DifferenceText(change, difference))
 	}
+	m.list(depth, texts)
 	m.findings(depth, change.Findings)
+}
+
+func (m *markdown) list(depth int, texts []string) {
+	for _, text := range texts[:min(len(texts), longestList)] {
+		m.item(depth, escape(text))
+	}
+	if more := len(texts) - longestList; more > 0 {
+		m.item(depth, fmt.Sprintf("and %d more", more))
+	}
 }
 
 func (m *markdown) findings(depth int, findings []model.Finding) {
@@ -122,7 +139,7 @@ func (m *markdown) labelled(depth int, label, text string) {
 		return
 	}
 	m.item(depth, label)
-	text = redact.PrintableLines(text)
+	text = clip(redact.PrintableLines(text), longestBlock)
 	fence := fenceFor(text, "```")
 	for line := range strings.SplitSeq(fence+"\n"+text+"\n"+fence, "\n") {
 		m.WriteString(strings.Repeat("  ", depth+1) + line + "\n")
@@ -151,10 +168,10 @@ var escaper = strings.NewReplacer(
 	"&", "&amp;", "<", "&lt;", ">", "&gt;", "@", "@<!---->", "://", ":<!---->//", "www.", "www<!---->.",
 )
 
-func escape(text string) string { return escaper.Replace(redact.Printable(text)) }
+func escape(text string) string { return escaper.Replace(clip(redact.Printable(text), longestLine)) }
 
 func code(text string) string {
-	text = redact.Printable(text)
+	text = clip(redact.Printable(text), longestLine)
 	fence := fenceFor(text, "`")
 	if len(fence) > 1 {
 		text = " " + text + " "

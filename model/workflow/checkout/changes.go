@@ -53,7 +53,9 @@ func declared(root *config.Root) map[string]model.Guest {
 	})
 }
 
-func hidesGuests(root *config.Root) bool { return slices.ContainsFunc(root.Findings(), config.HidesGuests) }
+func hidesGuests(root *config.Root) bool {
+	return slices.ContainsFunc(root.Findings(), config.HidesGuests)
+}
 
 // undone evaluates the root without these changes.
 func undone(root *config.Root, changes []edit.FileChange) (*config.Root, error) {
