@@ -12,9 +12,11 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/config"
+	"pvefleet/model/journal"
 	"pvefleet/ui/apply"
 	"pvefleet/ui/event"
 	"pvefleet/ui/kit"
+	"pvefleet/ui/operate"
 	"pvefleet/ui/session"
 )
 
@@ -73,11 +75,11 @@ func (t *tab) Update(msg tea.Msg) tea.Cmd {
 		}
 	}
 	t.filter.Update(msg)
-	return t.watch.Update(msg)
+	return tea.Batch(t.watch.Update(msg), operate.Watch(t.watch.Context(), msg))
 }
 
 func (t *tab) readApplies() tea.Msg {
-	applies, err := t.session.History().List()
+	applies, err := t.session.History().WithActions()
 	rows := make([]applyRow, len(applies))
 	for i, apply := range applies {
 		rows[i] = newApplyRow(apply)
@@ -130,10 +132,17 @@ func (t *tab) Keys() []kit.Binding {
 	}
 	row, exists := t.applyTable.Selected()
 	return slices.Concat(t.applyTable.Keys(), []kit.Binding{
-		kit.Key("enter", "open", "Show the apply: its steps, review and log", func() tea.Cmd { return t.watch.Open(row.Apply) }).Unless(!exists, "There is no apply."),
-		apply.RestoreFromKey(t.session, row.Apply).Unless(!exists, "There is no apply."),
+		kit.Key("enter", "open", "Show the apply: its steps, review and log", func() tea.Cmd { return t.open(row.Apply) }).Unless(!exists, "There is no apply."),
+		apply.RestoreFromKey(t.session, row.Apply).Unless(!exists, "There is no apply.").Unless(row.IsAction(), "This is not an apply."),
 		kit.Key("t", "cluster tasks", "Switch to the cluster's tasks", toggle),
 	}, t.filter.Keys())
+}
+
+func (t *tab) open(run journal.Apply) tea.Cmd {
+	if run.IsAction() {
+		return operate.Open(t.session, run)
+	}
+	return t.watch.Open(run)
 }
 
 func (t *tab) showTaskLog(row taskRow) tea.Cmd {

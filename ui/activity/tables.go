@@ -13,6 +13,7 @@ import (
 	"pvefleet/model/workflow/watching"
 	"pvefleet/ui/apply"
 	"pvefleet/ui/kit"
+	"pvefleet/ui/operate"
 	"pvefleet/ui/report"
 )
 
@@ -38,6 +39,13 @@ func newApplyRow(entry journal.Apply) applyRow {
 		row.changes = "back up " + report.Names(recap.Guests, namesInARow)
 	}
 	return row
+}
+
+func (r applyRow) result() kit.Cell {
+	if r.IsAction() {
+		return operate.ResultCell(r.outcome.Result)
+	}
+	return apply.RunCell(r.Apply, r.outcome)
 }
 
 func (r applyRow) unshown() string { return r.guests + " " + r.Summary }
@@ -79,7 +87,7 @@ func (t *tab) newApplyTable() kit.Table[applyRow] {
 		Identity: func(row applyRow) string { return row.ID },
 		Columns: []kit.Column[applyRow]{
 			{Title: "WHEN", Cell: plain(func(row applyRow) string { return t.ago(row.Started) })},
-			{Title: "RESULT", Cell: func(row applyRow) kit.Cell { return apply.RunCell(row.Apply, row.outcome) }},
+			{Title: "RESULT", Cell: applyRow.result},
 			{Title: "TOOK", Right: true, Spare: 3, Cell: plain(func(row applyRow) string { return t.took(row.Started, row.outcome.Ended) })},
 			{Title: "WHO", Min: 10, Spare: 1, Cell: plain(func(row applyRow) string { return row.User })},
 			{Title: "COMMIT", Spare: 2, Cell: plain(func(row applyRow) string { return cmp.Or(row.Commit, "–") })},

@@ -36,6 +36,10 @@ func RecapOf(apply journal.Apply) (recap Recap) {
 	if restore, _ := apply.Restore(); restore != nil {
 		add(restore.Name)
 	}
+	action, _ := apply.Action()
+	for _, target := range action.Targets {
+		add(target.Name)
+	}
 	for _, backup := range reviewed.Backups {
 		add(backup.Name)
 	}

@@ -120,7 +120,7 @@ func isPower(verb journal.Verb) bool {
 	return slices.Contains([]journal.Verb{journal.Start, journal.Shutdown, journal.Reboot, journal.Stop}, verb)
 }
 
-// locate reports whether the guest is there to be asked.
+// locate reports whether the guest is there, and free to be worked on.
 func (c *check) locate() bool {
 	listed := false
 	if c.member.Live != nil {
@@ -136,6 +136,9 @@ func (c *check) locate() bool {
 		c.report(model.Blocker, "node-offline", "its node "+c.Live.Node+" is not online", "Bring the node back, then try again.")
 	case c.Live.Kind != c.member.Live.Kind || c.Live.Name != c.member.Live.Name && c.Live.Name != "" && c.member.Live.Name != "":
 		c.report(model.Blocker, "guest-changed", fmt.Sprintf("VMID %d is now %s", c.Live.VMID, c.Live.Name), "Choose the guest again.")
+	case c.changing(c.Live):
+		c.report(model.Blocker, "apply-running", "the apply or backup that is running in this root is changing it",
+			"Follow it with `pvefleet attach`, and try again when it has ended.")
 	default:
 		c.Live.Name = cmp.Or(c.config.Name(), c.Live.Name)
 		return true
@@ -193,9 +196,6 @@ func (c *check) checkBusy() {
 		lock = c.config["lock"]
 	}
 	switch {
-	case c.changing(c.Live):
-		c.report(model.Blocker, "apply-running", "the apply or backup that is running in this root is changing it",
-			"Follow it with `pvefleet attach`, and try again when it has ended.")
 	case other != "" && (c.Verb != journal.Stop || other != journal.Shutdown):
 		c.report(model.Blocker, "action-running", "another action on it is running: "+string(other), "Wait for it. `pvefleet history` lists it.")
 	case blocks(lock, c.Verb):

@@ -1,0 +1,170 @@
+package operate
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+
+	"pvefleet/model"
+	"pvefleet/model/journal"
+	"pvefleet/model/redact"
+	"pvefleet/model/workflow/applying"
+	"pvefleet/model/workflow/editing"
+	"pvefleet/model/workflow/operating"
+	"pvefleet/ui/event"
+	"pvefleet/ui/form"
+	"pvefleet/ui/kit"
+	"pvefleet/ui/report"
+	"pvefleet/ui/session"
+)
+
+// progressScreen shows one action, running or past.
+type progressScreen struct {
+	kit.Lifetime
+	session  *session.Session
+	fleet    event.Fleet
+	progress operating.Progress
+	findings []model.Finding
+	scroller kit.Scroller
+	// undone holds the addresses of the guests that the next apply would start or stop again, and running whether they run.
+	undone    []string
+	running   bool
+	following bool
+}
+
+type progressed struct {
+	screen   *progressScreen
+	progress operating.Progress
+	findings []model.Finding
+	err      error
+}
+
+// Open shows an action from the history.
+func Open(s *session.Session, run journal.Apply) tea.Cmd {
+	return kit.Open(newProgressScreen(s, operating.Progress{Run: run}))
+}
+
+func newProgressScreen(s *session.Session, progress operating.Progress) *progressScreen {
+	return &progressScreen{session: s, progress: progress}
+}
+
+func (p *progressScreen) Update(msg tea.Msg) tea.Cmd {
+	p.scroller.Mouse(msg)
+	switch msg := msg.(type) {
+	case kit.Shown:
+		if !p.following {
+			p.following = true
+			return p.next()
+		}
+	case event.Fleet:
+		p.fleet = msg
+	case progressed:
+		switch {
+		case msg.screen != p:
+		case msg.err != nil:
+			return tea.Sequence(kit.Close(p), kit.Fail(msg.err))
+		default:
+			if p.progress, p.findings = msg.progress, msg.findings; p.progress.Result == journal.Running {
+				return p.next()
+			}
+		}
+	}
+	return nil
+}
+
+func (p *progressScreen) next() tea.Cmd {
+	ctx, last := p.Context(), p.progress
+	return func() tea.Msg {
+		progress, err := last.Next(ctx)
+		if ctx.Err() != nil {
+			return nil
+		}
+		return progressed{p, progress, progress.Findings(p.session.Diagnose), err}
+	}
+}
+
+// stillUndone leaves out the guests whose files have been edited to match.
+func (p *progressScreen) stillUndone() (addresses []string) {
+	if p.progress.Result == journal.Failed {
+		return nil
+	}
+	for _, member := range p.fleet.Members {
+		if declared := member.Declared; declared != nil && declared.Started != p.running && slices.Contains(p.undone, declared.Address) {
+			addresses = append(addresses, declared.Address)
+		}
+	}
+	return addresses
+}
+
+func (p *progressScreen) Keys() []kit.Binding {
+	undone, running := p.stillUndone(), p.running
+	return append([]kit.Binding{
+		kit.Key("e", "edit the files to match", "Edit the files, so that the next apply does not undo this", func() tea.Cmd {
+			return form.Propose(p.session, p.fleet, func(editor editing.Editor) (*editing.Proposal, error) {
+				return editor.SetPower(undone, running)
+			})
+		}).Unless(len(undone) == 0, "The next apply does not undo this.").Writing(),
+		kit.Key("o", "log", "Show the log of its tasks", p.showLog),
+		kit.Key("esc", "back", "Go back. The action goes on.", func() tea.Cmd { return kit.Close(p) }),
+	}, p.scroller.Keys()...)
+}
+
+func (p *progressScreen) showLog() tea.Cmd {
+	run := p.progress.Run
+	return kit.Work("Reading the log", func(context.Context) tea.Cmd {
+		log, err := applying.Log(run)
+		if err != nil {
+			return kit.Fail(err)
+		}
+		return kit.Open(kit.TextPager("Log: "+run.Summary, log))
+	})
+}
+
+var stateMarks = map[journal.TargetState]kit.Cell{
+	journal.TargetQueued:    {Text: " "},
+	journal.TargetWorking:   {Text: "›", Style: kit.Accent},
+	journal.TargetBooting:   {Text: "›", Style: kit.Accent},
+	journal.TargetDone:      {Text: "✓", Style: kit.Good},
+	journal.TargetNoAddress: {Text: "!", Style: kit.Caution},
+	journal.TargetSkipped:   {Text: "·", Style: kit.Dim},
+	journal.TargetFailed:    {Text: "✗", Style: kit.Danger},
+}
+
+// ResultCell spells how an action stands or ended.
+func ResultCell(result journal.Result) kit.Cell {
+	switch result {
+	case journal.Applied:
+		return kit.Cell{Text: "✓ Done", Style: kit.Good}
+	case journal.Running, "":
+		return kit.Cell{Text: "Running", Style: kit.Accent}
+	}
+	return kit.Cell{Text: "✗ " + report.ActionTitle(string(result)), Style: kit.Danger}
+}
+
+func (p *progressScreen) View(width, height int) string {
+	progress := p.progress
+	result, aside := ResultCell(progress.Result), ""
+	if progress.Result != journal.Running && progress.Result != "" {
+		aside = " after " + model.ShortDuration(progress.Ended.Sub(progress.Run.Started))
+	}
+	lines, nameWidth := []string{kit.Dim.Of(" " + redact.Printable(applying.Provenance(progress.Run))), ""}, 0
+	for _, target := range progress.Targets {
+		nameWidth = min(max(nameWidth, kit.Width(target.Name)), width/3)
+	}
+	for _, target := range progress.Targets {
+		mark, name := stateMarks[target.State], kit.Fit(redact.Printable(target.Name), nameWidth)
+		line := " " + mark.Style.Of(mark.Text) + " " + name + "  " + redact.Printable(report.ActionTrail(target))
+		lines = append(lines, kit.Wrap(line, width, nameWidth+4)...)
+	}
+	lines = append(append(lines, ""), kit.Findings(p.findings, width)...)
+	if undone := p.stillUndone(); len(undone) > 0 {
+		lines = append(lines, kit.Wrap(" "+kit.Caution.Of("!")+" The next apply undoes this. Press e to edit the files to match.", width, 2)...)
+	}
+	if progress.Result == journal.Running {
+		lines = append(lines, kit.Dim.Of(" It is safe to go back or quit: the action goes on."))
+	}
+	title := kit.Spread(kit.Title(report.ActionTitle(progress.Run.Summary)), result.Style.Of(result.Text)+aside+" ", width)
+	return strings.Join([]string{title, p.scroller.View(lines, height-1)}, "\n")
+}

@@ -1,0 +1,35 @@
+package operate
+
+import (
+	"context"
+
+	tea "charm.land/bubbletea/v2"
+
+	"pvefleet/model/journal"
+	"pvefleet/model/workflow/operating"
+	"pvefleet/ui/event"
+	"pvefleet/ui/kit"
+	"pvefleet/ui/report"
+)
+
+// began tells the console of an action that it has started.
+type began struct{ run journal.Apply }
+
+// Watch waits for the end of each action that this console starts, whether or not its screen is open.
+// It then has the cluster read again, and tells of a failure. Pass it every message.
+func Watch(ctx context.Context, msg tea.Msg) tea.Cmd {
+	started, isStart := msg.(began)
+	if !isStart {
+		return nil
+	}
+	return func() tea.Msg {
+		progress, err := operating.Follow(ctx, started.run, func(operating.Progress) {})
+		if err != nil || progress.Err() == nil {
+			return event.StateChanged{}
+		}
+		return tea.BatchMsg{
+			kit.Send(event.StateChanged{}),
+			kit.Notify("%s: %v. See the Activity tab for details.", report.ActionTitle(started.run.Summary), progress.Err()),
+		}
+	}
+}
