@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"slices"
-	"strings"
 	"time"
 
 	"pvefleet/model"
@@ -56,10 +55,10 @@ const (
 
 // Action is the record of a power or snapshot action. It is written again at each change.
 type Action struct {
-	Version  int      `json:"version"`
-	Verb     Verb     `json:"verb"`
-	Snapshot string   `json:"snapshot,omitempty"`
-	Targets  []Target `json:"guests"`
+	Version   int      `json:"version"`
+	Operation Verb     `json:"operation"`
+	Snapshot  string   `json:"snapshot,omitempty"`
+	Targets   []Target `json:"guests"`
 }
 
 // Target is one guest of an action.
@@ -86,7 +85,7 @@ var taskEndings = map[Verb]string{Snapshot: "snapshot", Rollback: "rollback", De
 // Causes reports whether a request of this verb starts a task of that type.
 func (v Verb) Causes(task model.Task) bool {
 	ending := cmp.Or(taskEndings[v], string(v))
-	return slices.Contains([]string{"qm" + ending, "vz" + ending, "ha" + strings.Replace(ending, string(Shutdown), string(Stop), 1)}, task.Type)
+	return task.Type == "qm"+ending || task.Type == "vz"+ending || task.Type == "ha"+ending || v == Shutdown && task.Type == "hastop"
 }
 
 // Began reports whether a task is the action's own, or may be that of a request which has not been answered.
@@ -163,7 +162,7 @@ func (f Folder) Acting() map[int]Verb {
 	for _, action := range f.ActionsSince(time.Now()) {
 		for _, target := range action.Targets {
 			if target.Busy() {
-				verbs[target.VMID] = action.Verb
+				verbs[target.VMID] = action.Operation
 			}
 		}
 	}

@@ -47,7 +47,8 @@ func (r *reviewer) checkSnapshots(s *subject, live model.LiveGuest, sure bool) {
 		block(blockerIf(sure), "snapshots-block-template", "refuses to convert it to a template")
 	}
 	if local := r.stuckDatastore(live); s.migrates() && local != "" && len(r.Survey.Replications[live.VMID]) == 0 {
-		block(blockerIf(sure && r.Survey.Replications != nil), "snapshots-block-migration", "cannot migrate its disks on "+local+", which is local")
+		block(blockerIf(sure && r.Survey.Replications != nil), "snapshots-block-migration",
+			"cannot migrate its disks on "+local+", which is local")
 	}
 	if slices.ContainsFunc(s.Lost, func(loss Loss) bool { return loss.Kind == LostDisk }) {
 		block(model.Note, "snapshots-keep-disk", "will not delete a detached disk that one of them holds")

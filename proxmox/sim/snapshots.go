@@ -238,13 +238,14 @@ func (g *Guest) revertTo(snapshot Snapshot) {
 
 // snapshotsBlockMigration covers local disks, whose snapshots move only with a stopped guest and on some storages.
 func (c *Cluster) snapshotsBlockMigration(guest *Guest, target string) error {
-	replicated := slices.ContainsFunc(c.replicationJobs, func(job ReplicationJob) bool { return job.VMID == guest.VMID && job.Target == target })
+	replicated := slices.ContainsFunc(c.replicationJobs, func(j ReplicationJob) bool { return j.VMID == guest.VMID && j.Target == target })
 	for _, d := range guest.drives {
 		store, _ := c.datastore(d.datastore)
 		switch {
 		case store.shared || replicated || d.cloudInit() || !guest.inSnapshot(d.id()):
 		case guest.Running && guest.Kind == model.KindVM:
-			return fmt.Errorf("can't migrate local disk '%s': online storage migration not possible if non-replicated snapshot exists", d.id())
+			return fmt.Errorf("can't migrate local disk '%s': online storage migration not possible if non-replicated snapshot exists",
+				d.id())
 		case store.kind != "zfspool" && store.kind != "btrfs" && !strings.HasSuffix(d.volume, ".qcow2"):
 			return fmt.Errorf("can't migrate local disk '%s': non-migratable snapshot exists", d.id())
 		}

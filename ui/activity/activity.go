@@ -132,7 +132,8 @@ func (t *tab) Keys() []kit.Binding {
 	}
 	row, exists := t.applyTable.Selected()
 	return slices.Concat(t.applyTable.Keys(), []kit.Binding{
-		kit.Key("enter", "open", "Show the apply: its steps, review and log", func() tea.Cmd { return t.open(row.Apply) }).Unless(!exists, "There is no apply."),
+		kit.Key("enter", "open", "Show the apply: its steps, review and log", func() tea.Cmd { return t.open(row.Apply) }).
+			Unless(!exists, "There is no apply."),
 		apply.RestoreFromKey(t.session, row.Apply).Unless(!exists, "There is no apply.").Unless(row.IsAction(), "This is not an apply."),
 		kit.Key("t", "cluster tasks", "Switch to the cluster's tasks", toggle),
 	}, t.filter.Keys())

@@ -71,7 +71,8 @@ type driftDocument struct {
 
 func newActionDocument(progress operating.Progress, findings []model.Finding) actionDocument {
 	document := actionDocument{
-		Result: report.ActionResult(progress.Result), Action: progress.Verb, Snapshot: orNull(progress.Snapshot), ID: orNull(progress.Run.ID),
+		Result: report.ActionResult(progress.Result), Action: progress.Operation,
+		Snapshot: orNull(progress.Snapshot), ID: orNull(progress.Run.ID),
 		Guests: []targetDocument{}, Findings: orEmpty(findings), Drift: []driftDocument{}, Edited: []string{},
 	}
 	for _, t := range progress.Targets {
@@ -182,7 +183,7 @@ func (a *app) carryOut(ctx context.Context, offer *operating.Offer, flags action
 }
 
 func (a *app) confirmAction(ctx context.Context, offer *operating.Offer, flags actionFlags) error {
-	name, loses := offer.Subjects[0].Name, offer.Verb == journal.Rollback
+	name, loses := offer.Subjects[0].Name, offer.Operation == journal.Rollback
 	switch {
 	case flags.yes && loses && !allowsLoss(flags.allowLoss, offer.Guests[0]):
 		return model.Errorf(model.ErrRefused, "%s would lose data, so nothing was done: allow that with --allow-loss %s", name, name)
@@ -262,6 +263,7 @@ func (a *app) showAction(run journal.Apply) error {
 			Log string `json:"log"`
 		}{newActionDocument(progress, findings), log})
 	}
-	a.print(fmt.Sprintf("%s\n%s\n\n%s\nLog\n%s", report.ActionTitle(run.Summary), applying.Provenance(run), actionText(progress, findings), log))
+	a.print(fmt.Sprintf("%s\n%s\n\n%s\nLog\n%s",
+		report.ActionTitle(run.Summary), applying.Provenance(run), actionText(progress, findings), log))
 	return nil
 }

@@ -66,7 +66,8 @@ func (a *app) snapshotListCommand() *cobra.Command {
 func (a *app) printSnapshots(member model.Member, snapshots []model.GuestSnapshot) error {
 	documents, rows := []snapshotDocument{}, [][]string{{"SNAPSHOT", "TAKEN", "PARENT", "STATE", "DESCRIPTION"}}
 	for _, s := range snapshots {
-		documents = append(documents, snapshotDocument{s.Name, orNull(s.Parent), s.Description, orNull(s.Taken), s.Memory, s.Current, s.Incomplete})
+		documents = append(documents,
+			snapshotDocument{s.Name, orNull(s.Parent), s.Description, orNull(s.Taken), s.Memory, s.Current, s.Incomplete})
 		rows = append(rows, []string{s.Name, report.SnapshotTaken(s, time.Now()), s.Parent, report.SnapshotMarks(s), s.Description})
 	}
 	switch {

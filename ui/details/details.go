@@ -27,6 +27,7 @@ type reader interface {
 	Pending(ctx context.Context, guest model.LiveGuest) ([]model.PendingChange, error)
 	History(ctx context.Context, guest model.LiveGuest) ([]model.Sample, error)
 	GuestTasks(ctx context.Context, guest model.LiveGuest) ([]model.Task, error)
+	Snapshots(ctx context.Context, guest model.LiveGuest) ([]model.GuestSnapshot, error)
 }
 
 // part is one request's answer. After a failure it keeps the value from before.
@@ -64,6 +65,8 @@ type screen struct {
 	pending  part[[]model.PendingChange]
 	history  part[[]model.Sample]
 	tasks    part[[]model.Task]
+
+	snapshots part[[]model.GuestSnapshot]
 }
 
 type guestState struct {
@@ -96,6 +99,9 @@ func (s *screen) Update(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
 	case event.Fleet:
 		s.follow(msg)
+		return s.askIfDue()
+	case event.StateChanged:
+		s.askedAt = time.Time{}
 		return s.askIfDue()
 	case kit.TabMsg:
 		return kit.Close(s)
@@ -137,6 +143,7 @@ func (s *screen) askIfDue() tea.Cmd {
 		ask(s, &s.config, reader.Config),
 		ask(s, &s.pending, reader.Pending),
 		ask(s, &s.history, reader.History),
+		ask(s, &s.snapshots, reader.Snapshots),
 		ask(s, &s.tasks, reader.GuestTasks),
 		ask(s, &s.network, func(cluster reader, ctx context.Context, guest model.LiveGuest) (answer network, err error) {
 			answer.interfaces, answer.address, err = cluster.Interfaces(ctx, guest, config)

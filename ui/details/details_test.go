@@ -63,6 +63,10 @@ func (f *fakeCluster) GuestTasks(context.Context, model.LiveGuest) ([]model.Task
 	return []model.Task{{Type: "vzdump", User: "root@pam", Started: started}, {Type: "qmstart", User: "terraform@pve", Started: started, Ended: started, Status: "OK"}}, f.err
 }
 
+func (f *fakeCluster) Snapshots(context.Context, model.LiveGuest) ([]model.GuestSnapshot, error) {
+	return []model.GuestSnapshot{{Name: "before-upgrade", Description: "v16", Taken: time.Now().Add(-5 * time.Hour), Current: true}}, f.err
+}
+
 func dbFleet() event.Fleet {
 	spec := model.Spec{
 		Kind: model.KindVM, Name: "db-01", VMID: 121, Node: "pve1", Cores: 4, MemoryMB: 8192, Agent: true, Started: true,

@@ -131,7 +131,7 @@ func (s *screen) liveSections(width int) []string {
 		return live.lines
 	}
 	return slices.Concat(s.usage(width), s.pendingChanges(width), s.interfaces(width), s.disks(width), s.backups(width),
-		s.cloudInit(width), s.recentTasks(width))
+		s.snapshotList(width), s.cloudInit(width), s.recentTasks(width))
 }
 
 func (s *screen) usage(width int) []string {

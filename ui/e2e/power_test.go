@@ -169,3 +169,17 @@ func TestTheReviewKnowsThatSnapshotsBlockAMove(t *testing.T) {
 	l.run("set", "db-01", "disk_datastore=local-lvm").ok()
 	l.run("apply", "--yes", "--allow-downtime").exits(3).says("it has snapshots (first)", "pvefleet snapshot delete db-01 first")
 }
+
+func TestPowerAndSnapshotsInTheConsole(t *testing.T) {
+	t.Parallel()
+	l := newLab(t)
+	term := startTerminal(t, l.command(), 80, 24).expect("web-01", "in sync").choose("web-01")
+	term.act("Take a snapshot").expect("Include RAM").send("first", keyEnter).expect("Take snapshot first of web-01?").send("y")
+	term.expect("snapshot taken", "Done").send(keyEscape).expect("in sync")
+	term.act("Roll back to").expect("first", "current").send(keyEnter).expect("Type web-01 to roll it back").send("web-01", keyEnter)
+	term.expect("rolled back → started → 10.", "Done").send(keyEscape).expect("Snapshots of web-01").send(keyEscape).expect("in sync")
+	term.act("Shut down").expect("Shut down web-01?", "the next apply starts it again").send("y").expect("Done", "Press e")
+	term.send("e").expect("Save?", "started = false").send("y").expect("Saved")
+	term.send("5").expect("shut down web-01", "roll web-01 back to snapshot first").send(keyEnter).expect("✓ web-01  shut down")
+	l.expectRunning(false, 101)
+}

@@ -47,6 +47,7 @@ func (s *screen) Keys() []kit.Binding {
 		planKeys(chosen),
 		guestKeys(s.session, chosen, s.backupNote()),
 		[]kit.Binding{apply.BackupKey(s.session, s.liveSelection(chosen)).Titled("Back up now…").Noted(s.backupNote()).IfRoom("back up")},
+		s.powerKeys(chosen),
 		s.listKeys(chosen),
 		rootKeys(s.session, chosen),
 		[]kit.Binding{playbook.Key(s.session, "").Titled("Configure with Ansible…")},

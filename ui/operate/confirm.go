@@ -38,7 +38,7 @@ func launch(s *session.Session, offer *operating.Offer) tea.Cmd {
 		if err != nil {
 			return kit.Fail(err)
 		}
-		screen := newProgressScreen(s, operating.Progress{Run: run, Action: offer.Action(), Outcome: journal.Outcome{Result: journal.Running}})
+		screen := newProgressScreen(s, operating.Progress{Run: run, Action: offer.Action()})
 		screen.undone, screen.running = offer.Undone()
 		return tea.Sequence(kit.Open(screen), kit.Send(began{run}))
 	})
@@ -62,13 +62,13 @@ func confirmation(offer *operating.Offer, now time.Time, start func() tea.Cmd) k
 		return kit.NewPager("Cannot "+offer.Summary(), body)
 	case len(offer.Acted()) == 0:
 		return kit.NewPager("Nothing to do", body)
-	case offer.Verb == journal.Rollback:
+	case offer.Operation == journal.Rollback:
 		question.Ask = "Type " + name + " to roll it back:"
 		return kit.TypedConfirm(question, name, start)
-	case hints[offer.Verb] != "":
-		return kit.Confirm(question, hints[offer.Verb], start)
+	case hints[offer.Operation] != "":
+		return kit.Confirm(question, hints[offer.Operation], start)
 	}
-	return kit.Confirm(question, string(offer.Verb), start)
+	return kit.Confirm(question, string(offer.Operation), start)
 }
 
 func effect(offer *operating.Offer, now time.Time) func(width int) []string {
@@ -77,7 +77,7 @@ func effect(offer *operating.Offer, now time.Time) func(width int) []string {
 		if text == "" {
 			return nil
 		}
-		if offer.Verb == journal.Stop || offer.Verb == journal.Rollback {
+		if offer.Operation == journal.Stop || offer.Operation == journal.Rollback {
 			style = kit.Danger
 		}
 		for _, line := range kit.Paragraphs(text)(width) {

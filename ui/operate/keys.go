@@ -20,10 +20,12 @@ func Actions(s *session.Session, selected model.Member, chosen []model.Member) [
 	none := !slices.ContainsFunc(chosen, isGuest)
 	// None is turned off by a guest's status, which lags. The confirmation asks its node.
 	power := func(verb journal.Verb, title, help string) kit.Binding {
-		return kit.Action(title, help, func() tea.Cmd { return offer(s, operating.NewRequest(verb, chosen...)) }).Unless(none, notLive).Writing()
+		return kit.Action(title, help, func() tea.Cmd { return offer(s, operating.NewRequest(verb, chosen...)) }).
+			Unless(none, notLive).Writing()
 	}
 	list := func(verb journal.Verb, title, help string) kit.Binding {
-		return kit.Action(title, help, func() tea.Cmd { return kit.Open(newSnapshotList(s, selected, verb)) }).Unless(!isGuest(selected), notLive)
+		return kit.Action(title, help, func() tea.Cmd { return kit.Open(newSnapshotList(s, selected, verb)) }).
+			Unless(!isGuest(selected), notLive)
 	}
 	return []kit.Binding{
 		power(journal.Start, "Start", "Start this guest, or the marked ones, and wait for the address"),
@@ -31,8 +33,9 @@ func Actions(s *session.Session, selected model.Member, chosen []model.Member) [
 		power(journal.Reboot, "Reboot", "Reboot this guest, or the marked ones, which applies pending changes"),
 		power(journal.Stop, "Stop (cut the power)", "Cut the power of this guest, or of the marked ones"),
 		list("", "Snapshots", "List this guest's snapshots"),
-		kit.Action("Take a snapshot…", "Snapshot this guest, or the marked ones", func() tea.Cmd { return kit.Open(newSnapshotForm(s, chosen)) }).
-			Unless(none, notLive).Writing(),
+		kit.Action("Take a snapshot…", "Snapshot this guest, or the marked ones", func() tea.Cmd {
+			return kit.Open(newSnapshotForm(s, chosen))
+		}).Unless(none, notLive).Writing(),
 		list(journal.Rollback, "Roll back to a snapshot…", "Return this guest to one of its snapshots").Writing(),
 		list(journal.DeleteSnapshot, "Delete a snapshot…", "Delete one of this guest's snapshots").Writing(),
 	}

@@ -160,7 +160,8 @@ func (p *progressScreen) View(width, height int) string {
 	}
 	lines = append(append(lines, ""), kit.Findings(p.findings, width)...)
 	if undone := p.stillUndone(); len(undone) > 0 {
-		lines = append(lines, kit.Wrap(" "+kit.Caution.Of("!")+" The next apply undoes this. Press e to edit the files to match.", width, 2)...)
+		warning := " " + kit.Caution.Of("!") + " The next apply undoes this. Press e to edit the files to match."
+		lines = append(lines, kit.Wrap(warning, width, 2)...)
 	}
 	if progress.Result == journal.Running {
 		lines = append(lines, kit.Dim.Of(" It is safe to go back or quit: the action goes on."))

@@ -76,7 +76,8 @@ func (f *snapshotForm) Keys() []kit.Binding {
 func (f *snapshotForm) submit() tea.Cmd {
 	request := operating.NewRequest(journal.Snapshot, f.guests...)
 	request.Snapshot = model.GuestSnapshot{
-		Name: strings.TrimSpace(f.inputs[nameLine].Value()), Description: strings.TrimSpace(f.inputs[descriptionLine].Value()), Memory: f.memory,
+		Name:        strings.TrimSpace(f.inputs[nameLine].Value()),
+		Description: strings.TrimSpace(f.inputs[descriptionLine].Value()), Memory: f.memory,
 	}
 	if request.Snapshot.Name == "" {
 		request.Snapshot.Name = f.usualName
@@ -112,9 +113,9 @@ func (f *snapshotForm) View(width, _ int) string {
 	for i, label := range []string{"Name", "Description", "Include RAM"}[:f.lines()] {
 		pointer := " "
 		if i == f.line {
-			pointer, label = kit.Accent.Of(">"), kit.Accent.Of(label)
+			pointer, label = kit.Accent.Of("▌"), kit.Accent.Of(label)
 		}
-		lines = append(lines, kit.Fit(" "+pointer+" "+kit.Fit(label, labelWidth)+values[i], width))
+		lines = append(lines, kit.Fit(pointer+kit.Fit(label, labelWidth)+values[i], width))
 	}
 	for _, line := range kit.Paragraphs("\n" + f.problem)(width) {
 		lines = append(lines, kit.Danger.Of(line))

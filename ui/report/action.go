@@ -36,7 +36,7 @@ func ActionGuest(subject operating.Subject) string {
 // ActionEffect says what an action does to its guests, where its name does not.
 func ActionEffect(offer *operating.Offer, now time.Time) string {
 	subject := offer.Subjects[0]
-	switch offer.Verb {
+	switch offer.Operation {
 	case journal.Shutdown, journal.Reboot:
 		return "Each guest gets " + model.ShortDuration(offer.Timeout) + " to shut down cleanly."
 	case journal.Stop:

@@ -65,7 +65,8 @@ func refuseActing(apply journal.Apply) error {
 	}
 	for vmid, verb := range acting {
 		if changes(model.LiveGuest{VMID: vmid}) {
-			return model.Errorf(model.ErrRefused, "an action on guest %d is running (%s), so nothing was changed: try again when it has ended", vmid, verb)
+			return model.Errorf(model.ErrRefused,
+				"an action on guest %d is running (%s), so nothing was changed: try again when it has ended", vmid, verb)
 		}
 	}
 	return nil

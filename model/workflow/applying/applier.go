@@ -176,7 +176,10 @@ func hand(
 	if err != nil {
 		return journal.Apply{}, err
 	}
-	if err := start(claim); err != nil {
+	if err = refuseActing(claim.Apply); err == nil {
+		err = start(claim)
+	}
+	if err != nil {
 		claim.Abandon()
 		return journal.Apply{}, err
 	}

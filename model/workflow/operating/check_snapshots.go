@@ -23,7 +23,7 @@ func (c *check) checkSnapshot(ctx context.Context) error {
 	}
 	name := c.Request.Snapshot.Name
 	at := slices.IndexFunc(snapshots, func(s model.GuestSnapshot) bool { return s.Name == name })
-	if c.Verb == journal.Snapshot {
+	if c.Operation == journal.Snapshot {
 		if at >= 0 {
 			c.report(model.Blocker, "snapshot-exists", "it has a snapshot called "+name+" already", "Choose another name.")
 		}
@@ -32,7 +32,7 @@ func (c *check) checkSnapshot(ctx context.Context) error {
 	if at < 0 {
 		return fmt.Errorf("%s has no snapshot called %q: it has %s", c.Name, name, cmp.Or(namesOf(snapshots), "none"))
 	}
-	if c.Subject.Snapshot = snapshots[at]; c.Verb == journal.Rollback {
+	if c.Subject.Snapshot = snapshots[at]; c.Operation == journal.Rollback {
 		return c.checkRollback(ctx, snapshots[at+1:])
 	}
 	return nil
@@ -59,9 +59,9 @@ func (c *check) checkNewSnapshot(ctx context.Context) error {
 	if !can {
 		var disks []string
 		for _, disk := range c.config.Spec(c.Live).Disks {
-			disks = append(disks, disk.Slot+" on "+cmp.Or(disk.Datastore, "the host")+strings.TrimSuffix(" ("+c.storageType(disk)+")", " ()"))
+			disks = append(disks, fmt.Sprintf("%s on %s", disk.Slot, cmp.Or(disk.Datastore, "the host")))
 		}
-		c.report(model.Blocker, "snapshot-unsupported", "one of its volumes cannot be snapshotted: "+strings.Join(disks, ", "),
+		c.report(model.Blocker, "snapshot-unsupported", "not all of its volumes can be snapshotted: "+strings.Join(disks, ", "),
 			"Back it up instead. Snapshots need ZFS, LVM-thin, Ceph RBD, Btrfs or qcow2, and no bind mount or passed-through disk.")
 	}
 	if c.Subject.Snapshot = c.Request.Snapshot; !c.Request.Snapshot.Memory {
@@ -139,7 +139,7 @@ func (c *check) noteSettings(saved model.GuestConfig) {
 	}
 	for _, disk := range c.config.Spec(c.Live).Disks {
 		if disk.Datastore != "" && !kept[volumeIn(c.config[disk.Slot])] {
-			c.report(model.Warning, "disk-detached", disk.Slot+" is newer than the snapshot, so it is detached and kept as an unused disk", "")
+			c.report(model.Warning, "disk-detached", disk.Slot+" is newer than the snapshot, so it is detached and kept as unused", "")
 		}
 	}
 }

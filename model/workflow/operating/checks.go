@@ -104,13 +104,14 @@ func (c *check) run(ctx context.Context) error {
 		c.checkPrivilege()
 		c.checkBusy()
 		c.checkHA()
-		if isPower(c.Verb) {
+		c.checkOwner()
+		if isPower(c.Operation) {
 			c.notePending()
 		} else {
 			err = c.checkSnapshot(ctx)
 		}
 	}
-	if c.Needless || c.Skip == "" && c.Verb != journal.Reboot && (running != c.Runs || isPower(c.Verb)) {
+	if c.Needless || c.Skip == "" && c.Operation != journal.Reboot && (running != c.Runs || isPower(c.Operation)) {
 		c.checkUndone()
 	}
 	return err
@@ -147,18 +148,18 @@ func (c *check) locate() bool {
 }
 
 func (c *check) checkState(running bool) {
-	off := c.Verb == journal.Shutdown || c.Verb == journal.Stop
-	c.Runs = !off && (running || c.Verb == journal.Start)
+	off := c.Operation == journal.Shutdown || c.Operation == journal.Stop
+	c.Runs = !off && (running || c.Operation == journal.Start)
 	// HA may be about to start a guest that is off, or to stop one that runs.
 	settled := !c.Live.UnderHA() || running == (c.Live.HAState == "started")
 	switch {
-	case c.Live.Status == "paused" && isPower(c.Verb) && c.Verb != journal.Stop:
+	case c.Live.Status == "paused" && isPower(c.Operation) && c.Operation != journal.Stop:
 		c.report(model.Blocker, "guest-paused", "it is paused", "Resume it in Proxmox, or cut its power with stop.")
-	case c.Verb == journal.Start && running && settled:
+	case c.Operation == journal.Start && running && settled:
 		c.Skip, c.Needless = "it is running already", true
 	case off && !running && settled:
 		c.Skip, c.Needless = "it is stopped already", true
-	case c.Verb == journal.Reboot && !running:
+	case c.Operation == journal.Reboot && !running:
 		c.Skip = "it is not running"
 	}
 }
@@ -172,9 +173,9 @@ func (c *check) may(privilege string) bool {
 
 func (c *check) checkPrivilege() {
 	switch {
-	case isPower(c.Verb):
+	case isPower(c.Operation):
 		c.need(powerPrivilege)
-	case c.Verb != journal.Rollback || !c.may(rollbackPrivilege):
+	case c.Operation != journal.Rollback || !c.may(rollbackPrivilege):
 		c.need(snapshotPrivilege)
 	}
 }
@@ -196,9 +197,10 @@ func (c *check) checkBusy() {
 		lock = c.config["lock"]
 	}
 	switch {
-	case other != "" && (c.Verb != journal.Stop || other != journal.Shutdown):
-		c.report(model.Blocker, "action-running", "another action on it is running: "+string(other), "Wait for it. `pvefleet history` lists it.")
-	case blocks(lock, c.Verb):
+	case other != "" && (c.Operation != journal.Stop || other != journal.Shutdown):
+		c.report(model.Blocker, "action-running", "another action on it is running: "+string(other),
+			"Wait for it. `pvefleet history` lists it.")
+	case blocks(lock, c.Operation):
 		tool := map[model.Kind]string{model.KindVM: "qm", model.KindLXC: "pct"}[c.Live.Kind]
 		c.report(model.Blocker, "guest-locked", "it is locked ("+lock+")",
 			fmt.Sprintf("Wait for its task. If none is running, run this on %s: %s unlock %d", c.Live.Node, tool, c.Live.VMID))
@@ -213,28 +215,35 @@ func blocks(lock string, verb journal.Verb) bool {
 func (c *check) checkHA() {
 	service := fmt.Sprintf("%s:%d", map[model.Kind]string{model.KindVM: "vm", model.KindLXC: "ct"}[c.Live.Kind], c.Live.VMID)
 	switch state := c.Live.HAState; {
-	case !c.Live.UnderHA() || !isPower(c.Verb) && c.Verb != journal.Rollback:
+	case !c.Live.UnderHA() || !isPower(c.Operation) && c.Operation != journal.Rollback:
 	case state == "error":
 		c.report(model.Blocker, "ha-error", "HA has it in the error state, and takes no request for it",
 			"Fix the cause, then run this on a node: ha-manager set "+service+" --state disabled")
 	case slices.Contains(haBusy, state):
 		c.report(model.Blocker, "ha-busy", "HA is working on it ("+state+")", "Try again when HA is done.")
-	case c.Verb == journal.Shutdown:
+	case c.Operation == journal.Shutdown:
 		c.report(model.Warning, "under-ha", "HA shuts it down and keeps it off, and cuts its power if that takes over "+
 			model.ShortDuration(c.Timeout), "")
-	case c.Verb == journal.Stop:
+	case c.Operation == journal.Stop:
 		c.report(model.Note, "under-ha", "HA stops it and keeps it off", "")
-	case c.Verb == journal.Start:
+	case c.Operation == journal.Start:
 		c.report(model.Note, "under-ha", "HA starts it and keeps it running", "")
-	case c.Verb == journal.Rollback && state == "started":
+	case c.Operation == journal.Rollback && state == "started":
 		c.need(powerPrivilege)
 		c.report(model.Note, "under-ha", "it is stopped through HA first, so that HA does not start it during the rollback", "")
 	}
 }
 
+func (c *check) checkOwner() {
+	if root := c.member.OtherRoot; root != "" {
+		c.report(model.Warning, "other-root", "the root "+root+" declares it, and its files and applies were not checked",
+			"Run this there.")
+	}
+}
+
 // notePending covers a shutdown too, since Proxmox applies pending changes as a guest powers off.
 func (c *check) notePending() {
-	when := map[journal.Verb]string{journal.Reboot: "the reboot", journal.Start: "the start"}[c.Verb]
+	when := map[journal.Verb]string{journal.Reboot: "the reboot", journal.Start: "the start"}[c.Operation]
 	switch pending, read := c.survey.Pending[c.Live.VMID]; {
 	case !read && when != "":
 		c.report(model.Warning, "pending-unread", "its pending changes could not be read, and "+when+" applies any that it has", "")
@@ -266,6 +275,9 @@ func (c *check) checkUndone() {
 	}
 	path, text := t.PowerSetting(recorded.Attributes, c.Runs)
 	c.Undone = declared.Address
-	undoes := map[bool]string{true: "stopped, so the next apply stops it again", false: "running, so the next apply starts it again"}[c.Runs]
+	undoes := "running, so the next apply starts it again"
+	if c.Runs {
+		undoes = "stopped, so the next apply stops it again"
+	}
 	c.report(model.Warning, "undone-by-apply", "the files have it "+undoes, "To keep it so, set "+path+" = "+text+".")
 }

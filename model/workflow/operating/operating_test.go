@@ -200,7 +200,8 @@ func TestHowAnActionEnds(t *testing.T) {
 		},
 		"a lost reply": {verb: journal.Stop, faults: sim.Faults{LoseReplies: "/status/"}, state: journal.TargetDone, want: "stopped"},
 		"a silent agent": {
-			verb: journal.Reboot, faults: sim.Faults{AgentSilentFor: time.Hour}, state: journal.TargetNoAddress, want: "rebooted no address",
+			verb: journal.Reboot, faults: sim.Faults{AgentSilentFor: time.Hour},
+			state: journal.TargetNoAddress, want: "rebooted no address",
 		},
 		"no agent":      {verb: journal.Reboot, before: setting("agent", "0"), state: journal.TargetDone, want: "rebooted no address"},
 		"another guest": {verb: journal.Stop, after: setting("name", "other"), state: journal.TargetFailed, want: "is now other"},
@@ -210,9 +211,12 @@ func TestHowAnActionEnds(t *testing.T) {
 			verb: journal.Rollback, snapshot: "first", after: func(g *sim.Guest) { g.Snapshots[0].Taken = time.Now() },
 			state: journal.TargetFailed, want: "taken again",
 		},
-		"a rollback with RAM": {verb: journal.Rollback, snapshot: "second", state: journal.TargetDone, want: "rolled back resumed 10.0.0.5"},
+		"a rollback with RAM": {
+			verb: journal.Rollback, snapshot: "second", state: journal.TargetDone, want: "rolled back resumed 10.0.0.5",
+		},
 		"a rollback under HA": {
-			verb: journal.Rollback, snapshot: "first", before: ha("started"), state: journal.TargetDone, want: "stopped rolled back started",
+			verb: journal.Rollback, snapshot: "first", before: ha("started"),
+			state: journal.TargetDone, want: "stopped rolled back started",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

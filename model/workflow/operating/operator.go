@@ -52,8 +52,8 @@ type Operator struct {
 
 // Request is one action on some guests.
 type Request struct {
-	Verb   journal.Verb
-	Guests []model.Member
+	Operation journal.Verb
+	Guests    []model.Member
 	// Snapshot is the one to create. For a rollback or a delete, only its name counts.
 	Snapshot model.GuestSnapshot
 	// Start says whether a guest runs after a rollback. If it is nil, one that runs now does.
@@ -64,7 +64,7 @@ type Request struct {
 
 // NewRequest returns a request with the usual limits.
 func NewRequest(verb journal.Verb, guests ...model.Member) Request {
-	return Request{Verb: verb, Guests: guests, Timeout: DefaultTimeout, Wait: applying.DefaultAddressWait}
+	return Request{Operation: verb, Guests: guests, Timeout: DefaultTimeout, Wait: applying.DefaultAddressWait}
 }
 
 // SnapshotNameAt returns the name that a new snapshot gets unless the user gives one.
@@ -118,7 +118,7 @@ func (o Operator) Prepare(ctx context.Context, request Request) (*Offer, error) 
 	if o.Applier.ReadOnly {
 		return nil, model.ErrReadOnly
 	}
-	if request.Verb == journal.Snapshot {
+	if request.Operation == journal.Snapshot {
 		if err := model.CheckSnapshotName(request.Snapshot.Name); err != nil {
 			return nil, err
 		}
@@ -187,7 +187,7 @@ func summary(request Request, subjects []Subject) string {
 	if len(subjects) > most {
 		guests += fmt.Sprintf(" and %d more", len(subjects)-most)
 	}
-	switch request.Verb {
+	switch request.Operation {
 	case journal.Shutdown:
 		return "shut down " + guests
 	case journal.Snapshot:
@@ -197,12 +197,12 @@ func summary(request Request, subjects []Subject) string {
 	case journal.DeleteSnapshot:
 		return "delete snapshot " + snapshot + " of " + guests
 	}
-	return string(request.Verb) + " " + guests
+	return string(request.Operation) + " " + guests
 }
 
 // Action returns the record of the action before it has begun.
 func (o *Offer) Action() journal.Action {
-	action := journal.Action{Verb: o.Verb, Snapshot: o.Snapshot.Name}
+	action := journal.Action{Operation: o.Operation, Snapshot: o.Snapshot.Name}
 	for _, subject := range o.Subjects {
 		target := journal.Target{Name: subject.Name, VMID: subject.Live.VMID, Node: subject.Live.Node, State: journal.TargetQueued}
 		if subject.Skip != "" {

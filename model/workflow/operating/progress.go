@@ -34,7 +34,7 @@ func Read(run journal.Apply) (Progress, error) {
 		switch target := &progress.Targets[i]; {
 		case progress.Result == journal.Running:
 		case target.Busy():
-			target.State, target.Detail = journal.TargetFailed, "it was not followed to the end: look at the log, and at its tasks in Proxmox"
+			target.State, target.Detail = journal.TargetFailed, "it was not followed to the end: look at its tasks in Proxmox"
 		case target.State == journal.TargetBooting:
 			target.State, target.Detail = journal.TargetNoAddress, "its address was not awaited to the end"
 		}
@@ -103,7 +103,7 @@ func (p Progress) Findings(diagnose func(text string) []model.Finding) (findings
 				Fix: "`pvefleet doctor " + target.Name + "` looks for the cause.",
 			})
 		case target.State != journal.TargetFailed:
-		case p.Verb == journal.Shutdown && len(target.Tasks) > 0:
+		case p.Operation == journal.Shutdown && len(target.Tasks) > 0:
 			findings = append(findings, model.Finding{
 				Code: "shutdown-failed", Severity: model.Warning, Message: target.Name + " did not shut down",
 				Fix: "Check its guest agent or ACPI, allow more time with --timeout, or cut its power with stop.",

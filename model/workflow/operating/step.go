@@ -51,7 +51,8 @@ func (s step) Run(ctx context.Context, supervisor *supervising.Supervisor) journ
 	if !writes {
 		return supervisor.Fail(errors.New("this supervisor was not set up for power and snapshots"))
 	}
-	r := &run{step: s, Supervisor: supervisor, cluster: cluster, listing: watching.ShareListing(cluster), turns: make(chan struct{}, atOnce)}
+	r := &run{step: s, Supervisor: supervisor, cluster: cluster, listing: watching.ShareListing(cluster)}
+	r.turns = make(chan struct{}, atOnce)
 	var group sync.WaitGroup
 	for i, subject := range s.Subjects {
 		if subject.Skip == "" {
@@ -111,7 +112,7 @@ func (j *job) do(ctx context.Context) {
 		err = j.act(ctx)
 	}
 	<-j.turns
-	switch verb := j.Action.Verb; {
+	switch verb := j.Action.Operation; {
 	case err != nil:
 		j.tell(journal.TargetFailed, err.Error())
 	case j.Runs && j.Wait > 0 && (isPower(verb) || verb == journal.Rollback):
@@ -135,7 +136,7 @@ func (j *job) confirmGuest(ctx context.Context) error {
 		return err
 	case config.Name() != "" && config.Name() != j.Live.Name:
 		return fmt.Errorf("VMID %d is now %s, and was left alone", j.Live.VMID, config.Name())
-	case blocks(config["lock"], j.Action.Verb):
+	case blocks(config["lock"], j.Action.Operation):
 		return fmt.Errorf("it has been locked (%s), and was left alone", config["lock"])
 	}
 	return nil
@@ -156,7 +157,7 @@ func (j *job) relocate(ctx context.Context) error {
 }
 
 func (j *job) act(ctx context.Context) error {
-	switch verb := j.Action.Verb; verb {
+	switch verb := j.Action.Operation; verb {
 	case journal.Snapshot:
 		return j.snapshotTask(ctx, j.cluster.CreateSnapshot)
 	case journal.DeleteSnapshot, journal.Rollback:
@@ -200,8 +201,10 @@ var wording = map[journal.Verb]struct{ doing, done string }{
 	journal.DeleteSnapshot: {"deleting the snapshot", "snapshot deleted"},
 }
 
-func (j *job) snapshotTask(ctx context.Context, send func(context.Context, model.LiveGuest, model.GuestSnapshot) (model.Task, error)) error {
-	verb := j.Action.Verb
+type snapshotCall func(context.Context, model.LiveGuest, model.GuestSnapshot) (model.Task, error)
+
+func (j *job) snapshotTask(ctx context.Context, send snapshotCall) error {
+	verb := j.Action.Operation
 	err := j.task(ctx, verb, func(ctx context.Context) (model.Task, error) { return send(ctx, j.Live, j.Snapshot) })
 	if err == nil {
 		j.passed(wording[verb].done)
@@ -230,7 +233,8 @@ func (j *job) awaitAddress(ctx context.Context) {
 	j.tell(journal.TargetBooting, "waiting for its address")
 	waiting, cancel := context.WithTimeout(ctx, j.Wait)
 	defer cancel()
-	seen, err := watching.NewWaiter(j.listing).Wait(waiting, []watching.Target{{VMID: j.Live.VMID, Name: j.Name}}, func(p watching.Progress) {
+	targets := []watching.Target{{VMID: j.Live.VMID, Name: j.Name}}
+	seen, err := watching.NewWaiter(j.listing).Wait(waiting, targets, func(p watching.Progress) {
 		if p.Address.State == model.AddressStopped {
 			if running, err := j.cluster.IsRunning(waiting, j.Live); err == nil && !running {
 				cancel()

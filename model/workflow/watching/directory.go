@@ -112,15 +112,9 @@ func (d *Directory) Targets(ctx context.Context, names []string) ([]Target, erro
 	if len(names) == 0 && views.RootErr != nil {
 		return nil, fmt.Errorf("cannot tell which guests to wait for: %w", views.RootErr)
 	}
-	var chosen []model.Member
-	for _, name := range names {
-		member, err := find(members, name)
-		if err != nil {
-			return nil, err
-		}
-		if !slices.ContainsFunc(chosen, func(m model.Member) bool { return m.Identity() == member.Identity() }) {
-			chosen = append(chosen, member)
-		}
+	chosen, err := findAll(members, names)
+	if err != nil {
+		return nil, err
 	}
 	if len(names) == 0 {
 		chosen = slices.DeleteFunc(members, func(m model.Member) bool {
