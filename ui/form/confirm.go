@@ -67,7 +67,7 @@ func (c *confirmation) View(width, height int) string {
 			c.lines = []string{kit.Dim.Of(" This changes no guest.")}
 		}
 		findings := allFindings(c.proposal)
-		c.lines = slices.Concat(c.lines, findingLines(findings, width, len(findings)), []string{""}, diffLines(c.proposal.Diff, width))
+		c.lines = slices.Concat(c.lines, findingLines(findings, width, len(findings)), []string{""}, kit.Diff(c.proposal.Diff, width))
 	}
 	verdict := kit.Dim.Of("nothing is applied yet ")
 	if c.blocked() {

@@ -128,29 +128,3 @@ func someOf(names []string, most int) string {
 	}
 	return strings.Join(names, ", ")
 }
-
-// diffLines draws a unified diff. Long lines wrap, since the change may be at their end.
-func diffLines(diff string, width int) []string {
-	var lines []string
-	for line := range strings.Lines(redact.PrintableLines(diff)) {
-		line = strings.TrimRight(line, "\n")
-		var style kit.Style
-		switch {
-		case strings.HasPrefix(line, "--- ") || strings.HasPrefix(line, "+++ "):
-			style = kit.Strong
-		case strings.HasPrefix(line, "+"):
-			style = kit.Good
-		case strings.HasPrefix(line, "-"):
-			style = kit.Danger
-		case strings.HasPrefix(line, "@@"):
-			style = kit.Dim
-		default:
-			lines = append(lines, kit.Fit(" "+strings.ReplaceAll(line, "\t", "    "), width))
-			continue
-		}
-		for _, part := range kit.Wrap(" "+line, width, 4) {
-			lines = append(lines, style.Of(part))
-		}
-	}
-	return lines
-}

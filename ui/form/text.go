@@ -17,13 +17,7 @@ type textScreen struct {
 }
 
 func (f *sheet) openText() tea.Cmd {
-	area := textarea.New()
-	area.Prompt, area.MaxHeight, area.MaxWidth = " ", 0, 0
-	area.SetStyles(textarea.Styles{})
-	area.KeyMap.Paste.SetEnabled(false)
-	area.SetValue(f.textOf(f.current()))
-	area.MoveToBegin()
-	area.Focus()
+	area := kit.NewTextArea(f.textOf(f.current()))
 	return kit.Open(&textScreen{form: f, row: f.current(), area: area, original: area.Value()})
 }
 

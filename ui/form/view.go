@@ -33,7 +33,7 @@ func (f *sheet) View(width, height int) string {
 	right := width - left - 1
 	diff := []string{kit.Dim.Of(" The diff appears here as you type.")}
 	if proposal := f.preview.proposal; proposal != nil && !proposal.Empty() {
-		diff = diffLines(proposal.Diff, right)
+		diff = kit.Diff(proposal.Diff, right)
 	}
 	return kit.Beside(f.viewFields(left, height), strings.Join(diff, "\n"), left, right, height)
 }

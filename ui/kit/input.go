@@ -1,6 +1,7 @@
 package kit
 
 import (
+	"charm.land/bubbles/v2/textarea"
 	"charm.land/bubbles/v2/textinput"
 	tea "charm.land/bubbletea/v2"
 )
@@ -15,6 +16,18 @@ func NewInput() textinput.Model {
 	input.KeyMap.Paste.SetEnabled(false)
 	input.Focus()
 	return input
+}
+
+// NewTextArea returns a focused field of several lines, with its cursor at the start of the text.
+func NewTextArea(text string) textarea.Model {
+	area := textarea.New()
+	area.Prompt, area.MaxHeight, area.MaxWidth = " ", 0, 0
+	area.SetStyles(textarea.Styles{})
+	area.KeyMap.Paste.SetEnabled(false)
+	area.SetValue(text)
+	area.MoveToBegin()
+	area.Focus()
+	return area
 }
 
 // Type passes a key or a paste to a text field, and reports whether its text changed.
