@@ -9,6 +9,7 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/attrpath"
+	"pvefleet/model/config"
 	"pvefleet/model/internal/provider"
 )
 
@@ -18,6 +19,29 @@ type Fleet struct {
 	// Resources may make the bridges, datastores and images that the guests need.
 	Resources []model.Resource
 	Reserved  Reserved
+
+	// root is set for a check of all that a root declares.
+	root *config.Root
+}
+
+// devices is what takes a search of all a guest's attributes.
+type devices struct {
+	disks  []provider.Disk
+	claims []provider.Claim
+}
+
+type devicesKey struct{}
+
+// devicesOf does not search a guest again that an edit has left alone. Callers must not change the result.
+func (f *Fleet) devicesOf(guest *model.Guest) *devices {
+	search := func() *devices {
+		descriptor := provider.For(guest.Type)
+		return &devices{descriptor.DisksIn(guest.Attributes), slices.Clip(descriptor.Claims(guest.Attributes))}
+	}
+	if f.root == nil {
+		return search()
+	}
+	return config.RememberFor(f.root, guest.Address, devicesKey{}, search)
 }
 
 // Check runs every guardrail, and returns the findings worst first. A nil state or survey is not available. It blocks
@@ -28,7 +52,7 @@ func (f Fleet) Check(state *model.State, survey *model.Survey) []model.Finding {
 	var findings []model.Finding
 	for i := range f.Guests {
 		guest := &f.Guests[i]
-		c := inspection{views: all, guest: guest, declaredDisks: provider.For(guest.Type).DisksIn(guest.Attributes)}
+		c := inspection{views: all, guest: guest, declaredDisks: f.devicesOf(guest).disks}
 		c.name()
 		c.tags()
 		c.sizes()

@@ -13,7 +13,9 @@ import (
 
 // Root runs every guardrail, those on the files and those on the guests.
 func Root(root *config.Root, state *model.State, survey *model.Survey) []model.Finding {
-	findings := slices.Concat(root.Findings(), FleetOf(root).Check(movedState(root, state), survey))
+	fleet := FleetOf(root)
+	fleet.root = root
+	findings := slices.Concat(root.Findings(), fleet.Check(movedState(root, state), survey))
 	findings = slices.DeleteFunc(findings, func(f model.Finding) bool { return f.Code == "address-reserved" && takesReserved(root, f) })
 	if slices.ContainsFunc(findings, func(f model.Finding) bool { return f.Code == config.CodeSeveralEndpoints }) {
 		for i, finding := range findings {

@@ -2,6 +2,7 @@ package check
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"pvefleet/model"
@@ -22,9 +23,18 @@ type owners struct {
 
 func (v *views) indexOwners() owners {
 	all := owners{map[possession][]*model.Guest{}, map[*model.Guest][]provider.Claim{}}
+	// The volumes that Proxmox named can only clash with one that the files name.
+	namesVolumes := false
+	for i := range v.Guests {
+		namesVolumes = namesVolumes || slices.ContainsFunc(v.devicesOf(&v.Guests[i]).claims, isVolume)
+	}
 	for i := range v.Guests {
 		guest := &v.Guests[i]
-		for _, claim := range v.claimsOf(guest) {
+		claims := v.devicesOf(guest).claims
+		if namesVolumes {
+			claims = append(claims, v.recordedVolumes(guest)...)
+		}
+		for _, claim := range claims {
 			if thing := v.possessionOf(guest, claim); claim.ID != "" && !claim.Shareable && (guest.Node != "" || !claim.OnOneNode()) {
 				all.of[thing], all.claims[guest] = append(all.of[thing], guest), append(all.claims[guest], claim)
 			}
@@ -33,20 +43,17 @@ func (v *views) indexOwners() owners {
 	return all
 }
 
-// claimsOf adds the volumes that Proxmox named, which only the state shows.
-func (v *views) claimsOf(guest *model.Guest) []provider.Claim {
-	descriptor := provider.For(guest.Type)
-	claims := descriptor.Claims(guest.Attributes)
+func isVolume(claim provider.Claim) bool { return claim.What == provider.OwnVolume }
+
+// recordedVolumes returns the volumes that Proxmox named, which only the state shows.
+func (v *views) recordedVolumes(guest *model.Guest) []provider.Claim {
 	recorded := v.recordedAt[guest.Address]
-	if recorded == nil {
-		return claims
+	if recorded == nil || len(guest.Disks) < len(recorded.Disks) {
+		return nil
 	}
-	for _, claim := range descriptor.Claims(recorded.Attributes) {
-		if claim.What == provider.OwnVolume && isNamedAfter(claim, recorded.VMID) && len(guest.Disks) >= len(recorded.Disks) {
-			claims = append(claims, claim)
-		}
-	}
-	return claims
+	return slices.DeleteFunc(provider.For(guest.Type).Claims(recorded.Attributes), func(claim provider.Claim) bool {
+		return !isVolume(claim) || !isNamedAfter(claim, recorded.VMID)
+	})
 }
 
 // isNamedAfter reports whether Proxmox made a volume for this VMID, and so deletes it with that guest.

@@ -144,10 +144,17 @@ func (b body) attributesOf(resourceType string) model.Attributes {
 func (i *instance) evaluateBody() {
 	i.bodyMemo.name, i.bodyMemo.at = i.address, i.block.Node
 	i.scope.once(&i.bodyMemo, func() *value {
-		if len(kindsOf(i.block)) > 0 {
-			i.scope.guests++
+		s := i.scope
+		if i.deferred {
+			s.spent -= i.like.steps
+		} else {
+			s.guests += len(kindsOf(i.block))
 		}
-		i.body = i.scope.body(i.block.Node, metaArguments)
+		spent, effects := s.spent, s.effects
+		i.body = s.body(i.block.Node, metaArguments)
+		if i.steps = s.spent - spent; s.effects != effects {
+			s.impure[i.block] = true
+		}
 		return nullValue()
 	})
 }

@@ -55,6 +55,9 @@ func (s scope) call(expr *hclsyntax.FunctionCallExpr, at *Node) (*value, error) 
 	if len(arguments) < f.least || (f.most >= 0 && len(arguments) > f.most) {
 		return nil, invalid("%s() does not take %d arguments", name, len(arguments))
 	}
+	if readsFiles(name) {
+		s.effects++
+	}
 	result, err := s.applyOnce(name, f, arguments)
 	switch {
 	case errors.Is(err, errTooLong):

@@ -122,6 +122,9 @@ func (c converter) object(v *value, t *Type) (_ *value, err error) {
 			}
 		}
 	}
+	if v.static && v.place.objects != nil {
+		return v.place.objects.typed.of(t.keys, items), nil
+	}
 	return sortedMembers(t.keys, items, false), nil
 }
 

@@ -3,10 +3,10 @@ package config
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -19,7 +19,7 @@ func (r *Root) fieldsOf(address string, e *entry) (fields []Field, typed bool) {
 	case e.isBlock() && e.node.Key == "module":
 		return e.of.scope.module.children[e.of].arguments(), true
 	case e.isBlock():
-		return e.of.body.fields(), false
+		return r.bodyOf(e.of).fields(), false
 	case e.declared != nil && e.declared.Kind == ObjectType:
 		fields, typed = slices.Clone(Remember(r, e.declared, func() *Type { return withDefaults(e.declared) }).Fields), true
 	case e.value.isMap():
@@ -278,7 +278,7 @@ func writtenOrder(object *value) []string {
 
 // checkSpelling warns of a field in an untyped entry that nothing reads, and that is close to one that is read.
 func (r *Root) checkSpelling(e *evaluator) {
-	read := slices.Sorted(maps.Keys(e.namesRead))
+	read := sync.OnceValue(e.allNamesRead)
 	meant := map[string]string{}
 	for _, guest := range r.guests {
 		found := r.entries[guest.Address]
@@ -287,11 +287,11 @@ func (r *Root) checkSpelling(e *evaluator) {
 			continue
 		}
 		for _, field := range body.Children {
-			if e.namesRead[field.Key] || field.mergesIn {
+			if e.wasRead(field.Key) || field.mergesIn {
 				continue
 			}
 			if _, seen := meant[field.Key]; !seen {
-				meant[field.Key] = closest(field.Key, read)
+				meant[field.Key] = closest(field.Key, read())
 			}
 			// ipv6 beside ipv4 is another field, and no slip.
 			if name := meant[field.Key]; name != "" && len(name) > 3 && body.Child(name) == nil && !strings.ContainsAny(name+field.Key, "0123456789") {

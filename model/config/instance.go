@@ -28,6 +28,12 @@ type instance struct {
 	body     body
 	bodyMemo memo
 	flat     *flat
+	// steps is what the body took of the budget, and unknowns says why a guest's facts are not known.
+	steps    int
+	unknowns map[model.Fact]string
+	// like is this instance in an earlier root, if its body is sure to be the same. deferred says that it was put off for that.
+	like     *instance
+	deferred bool
 }
 
 type pick struct {

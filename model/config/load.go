@@ -38,9 +38,12 @@ func Load(options Options) (*Root, error) {
 	return load(newFileSet(dir).with(options.Overlay), parseEnvironment(options.Environ), options.VarFiles, nil)
 }
 
-// With evaluates the root again as if some files had other contents. It reads and parses only those.
+// With evaluates the root again as if some files had other contents. It reads and parses only those,
+// and evaluates only the resources that they can have changed.
 func (r *Root) With(overlay map[string][]byte) (*Root, error) {
-	return load(r.files.with(overlay), r.env, r.namedVarFiles, r)
+	e := newEvaluator(r.files.with(overlay), r.env)
+	e.earlier = r.whole()
+	return e.load(r.namedVarFiles, r.whole())
 }
 
 func newEvaluator(files *fileSet, env environment) *evaluator {
@@ -49,12 +52,18 @@ func newEvaluator(files *fileSet, env environment) *evaluator {
 		secrets: map[string]bool{}, secretNames: map[string]bool{}, namesRead: map[string]bool{},
 		sites: map[siteKey]*site{}, loops: map[*hclsyntax.ForExpr]*loopPlan{}, worked: map[workKey]outcome{},
 		positions: map[*data]map[scalar]int{}, passed: map[[2]*block]*outcome{}, kinds: map[*module][]model.Kind{},
-		costly: map[*Node]bool{},
+		costly:   map[*Node]bool{},
+		deferral: deferral{impure: map[*block]bool{}, blockReads: map[*block]*reads{}, compared: map[[2]*data]bool{}},
 	}
 }
 
+// load evaluates every resource. It shares the attributes that are as they were with an earlier root, which may be nil.
 func load(files *fileSet, env environment, varFiles []string, earlier *Root) (*Root, error) {
-	e := newEvaluator(files, env)
+	return newEvaluator(files, env).load(varFiles, earlier.whole())
+}
+
+func (e *evaluator) load(varFiles []string, earlier *Root) (*Root, error) {
+	files, env := e.files, e.env
 	e.workspace, e.installed = env.workspace(files), installedModules(env.dataDir(files))
 	config, err := e.loadModule(".", false)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -64,7 +73,7 @@ func load(files *fileSet, env environment, varFiles []string, earlier *Root) (*R
 	}
 	m := e.instantiate(config)
 	r := &Root{
-		files: files, env: env, namedVarFiles: varFiles, workspace: e.workspace,
+		files: files, env: env, namedVarFiles: varFiles, workspace: e.workspace, basis: e.earlier, namesRead: e.namesRead,
 		instances: map[string]*instance{}, entries: map[string]*entry{}, sharing: map[*Node][]string{},
 	}
 	if r.varFiles, err = m.readAssignments(varFiles); err != nil {
@@ -124,9 +133,12 @@ func (r *Root) collectGuests(e *evaluator, earlier *Root) {
 			Resource: resource, Spec: i.flat.spec, ImportID: importIDs[i.address],
 			IgnoreChanges: ignoredPaths(lifecycle.Child("ignore_changes")), PreventDestroy: lifecycle.Child("prevent_destroy").text() == "true",
 		}
-		if i.flat.hasUnknown {
-			guest.Unknowns = unknownFacts(resource, i.body)
+		if i.like != nil {
+			i.unknowns = i.like.unknowns
+		} else if i.flat.hasUnknown {
+			i.unknowns = unknownFacts(resource, i.body)
 		}
+		guest.Unknowns = i.unknowns
 		r.guests = append(r.guests, guest)
 	}
 }

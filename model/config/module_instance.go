@@ -246,15 +246,12 @@ func (m *moduleInstance) evaluateAll() {
 		if m.fatal != nil || (b.Key != "resource" && b.Key != "module") {
 			continue
 		}
-		m.valueOf(b)
+		if m.valueOf(b); b.Key == "resource" {
+			m.evaluateBodies(b)
+			continue
+		}
 		for _, i := range m.members[b] {
-			if b.Key == "module" {
-				m.children[i].evaluateAll()
-				continue
-			}
-			i.evaluateBody()
-			i.checkPreconditions()
-			m.resources = append(m.resources, i)
+			m.children[i].evaluateAll()
 		}
 	}
 }

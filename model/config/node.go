@@ -72,6 +72,9 @@ type Node struct {
 	mergesIn bool
 	// moved says that the positions in expr are those of an earlier version of the file.
 	moved bool
+	// constant and objects are kept for a Literal and an Object in HCL, and live on in the copies that reparseHCL makes.
+	constant *data
+	objects  *objectMemo
 }
 
 // Child returns the argument, member, element or block with this key, or nil.
@@ -80,9 +83,9 @@ func (n *Node) Child(key string) *Node {
 	if n == nil {
 		return nil
 	}
-	for _, child := range slices.Backward(n.Children) {
-		if child.Key == key {
-			return child
+	for i := len(n.Children) - 1; i >= 0; i-- {
+		if n.Children[i].Key == key {
+			return n.Children[i]
 		}
 	}
 	return nil

@@ -32,7 +32,7 @@ func (r *Root) trace(address, path string, everyMember bool) *tracer {
 		return t
 	}
 	if path != "count" && path != "for_each" && path != "each.key" {
-		t.body(i.body, strings.FieldsFunc(path, func(r rune) bool { return r == '.' }))
+		t.body(r.bodyOf(i), strings.FieldsFunc(path, func(r rune) bool { return r == '.' }))
 		return t
 	}
 	for ; i != nil; i = i.scope.module.call {

@@ -89,7 +89,7 @@ func (b hclBuilder) node(expr hclsyntax.Expression, parent *Node) *Node {
 	}
 	switch expr := expr.(type) {
 	case *hclsyntax.ObjectConsExpr:
-		n.Kind, n.Children = Object, make([]*Node, len(expr.Items))
+		n.Kind, n.Children, n.objects = Object, make([]*Node, len(expr.Items)), &objectMemo{}
 		for i, item := range expr.Items {
 			n.Children[i] = b.member(item, n)
 		}
@@ -104,6 +104,8 @@ func (b hclBuilder) node(expr hclsyntax.Expression, parent *Node) *Node {
 		if n.literal, written = literalOf(expr); !written {
 			n.Kind = Expression
 			_ = hclsyntax.Walk(expr, &operandFinder{builder: b, parent: n})
+		} else {
+			n.constant = &data{cty: n.literal}
 		}
 	}
 	return n

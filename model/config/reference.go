@@ -13,18 +13,40 @@ import (
 
 // bound returns the innermost binding of a name, or nil.
 func (s scope) bound(name string) *value {
-	for b := s.bindings; b != nil; b = b.outer {
-		if b.name == name {
-			return b.value
-		}
+	if b := s.binding(name); b != nil {
+		return b.value
 	}
 	return nil
 }
 
+func (s scope) binding(name string) *binding {
+	b := s.bindings
+	for b != nil && b.name != name {
+		b = b.outer
+	}
+	return b
+}
+
+// throughBinding makes the step to each.value once for an instance, since nearly all its arguments start with it.
+func (s scope) throughBinding(b *binding, steps hcl.Traversal) (_ *value, err error) {
+	if len(steps) < 2 || b.value.open != nil {
+		return s.traverse(b.value, steps)
+	}
+	if first, named := steps[0].(hcl.TraverseAttr); !named || first.Name != "value" {
+		return s.traverse(b.value, steps)
+	}
+	if b.eachValue == nil {
+		if b.eachValue, err = s.attribute(b.value, "value"); err != nil {
+			return nil, furtherDown(err, steps[1:])
+		}
+	}
+	return s.traverse(b.eachValue, steps[1:])
+}
+
 func (s scope) reference(traversal hcl.Traversal) (*value, error) {
 	root := traversal.RootName()
-	if v := s.bound(root); v != nil {
-		return s.traverse(v, traversal[1:])
+	if b := s.binding(root); b != nil && b.value != nil {
+		return s.throughBinding(b, traversal[1:])
 	}
 	if s.module == nil {
 		// The word is not repeated: in a variable file it is often a secret without its quotes.
@@ -137,6 +159,7 @@ func (s scope) index(v, key *value) (*value, error) {
 func picked(p pick, key *value) *value {
 	if key.instance != nil {
 		key.instance.picks = append(key.instance.picks, p)
+		key.instance.scope.effects++
 	}
 	member := p.member.wrap()
 	member.selectors = []*value{key}

@@ -45,6 +45,11 @@ type Root struct {
 
 	requirements Requirements
 
+	// basis is set for a root from With, and evaluating guards the bodies that it has put off.
+	basis      *Root
+	evaluating sync.Mutex
+	namesRead  map[string]bool
+
 	remembered sync.Map
 }
 

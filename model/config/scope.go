@@ -47,6 +47,7 @@ type evaluator struct {
 	pending          []*memo
 	depth, instances int
 	budget
+	deferral
 	// fatal ends the evaluation: a cycle, a limit, or a file that cannot be parsed.
 	fatal error
 }
@@ -76,6 +77,8 @@ type binding struct {
 	outer *binding
 	// element is set for the value variable of a for expression.
 	element bool
+	// eachValue is each.value, once it has been read.
+	eachValue *value
 }
 
 func (s scope) bind(name string, v *value, element bool) scope {
@@ -91,6 +94,7 @@ func (s scope) in(n *Node) scope {
 }
 
 func (e *evaluator) report(finding model.Finding) {
+	e.effects++
 	if !e.reported[finding] {
 		e.reported[finding] = true
 		e.findings = append(e.findings, finding)
@@ -126,10 +130,10 @@ func (e *evaluator) once(m *memo, evaluate func() *value) *value {
 		return unknown(e.stop(&FileError{Location: m.at.Location, Cause: "these refer to each other in a cycle: " + cycle, Fix: "Take one of the references out."}).Error())
 	}
 	m.running, e.pending = true, append(e.pending, m)
-	outer := e.spentHere
+	spent, effects := e.spentHere, e.effects
 	e.spentHere = 0
 	m.value = evaluate()
-	e.spentHere = outer
+	e.spentHere, e.effects = spent, effects
 	m.running, e.pending = false, e.pending[:len(e.pending)-1]
 	return m.value
 }
@@ -213,6 +217,8 @@ func (s scope) contents(n *Node) (*value, error) {
 			s.decoded[n.alias] = s.evaluate(n.alias)
 		}
 		return s.decoded[n.alias], s.fatal
+	case n.constant != nil && n.Kind == Literal:
+		return &value{data: n.constant}, nil
 	case n.literal != cty.NilVal && (n.Kind == Literal || n.expr == nil):
 		return primitive(n.literal), nil
 	}
@@ -220,6 +226,11 @@ func (s scope) contents(n *Node) (*value, error) {
 }
 
 func (s scope) object(n *Node) (*value, error) {
+	if n.objects != nil {
+		if n.objects.learnKeys(n); n.objects.order != nil {
+			return s.plainObject(n)
+		}
+	}
 	members := make(map[string]*value, len(n.Children))
 	for i, child := range n.Children {
 		member, err := s.place(child)

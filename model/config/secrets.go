@@ -40,6 +40,7 @@ func (e *evaluator) isSecretName(name string) bool {
 }
 
 func (e *evaluator) learnSecret(text string) {
+	e.effects++
 	if text == "" {
 		return
 	}

@@ -2,6 +2,7 @@ package config
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -14,10 +15,25 @@ type flat struct {
 	spec                model.Spec
 	isGuest, hasUnknown bool
 	credentials         []string
+	remembered          sync.Map
+}
+
+// RememberFor is Remember for something that is computed from one resource's type and attributes alone.
+// The roots that With and Reload make of this one keep it while those stay the same.
+func RememberFor[K comparable, V any](r *Root, address string, key K, compute func() V) V {
+	remembered := &r.instances[address].flat.remembered
+	known, found := remembered.Load(key)
+	if !found {
+		known, _ = remembered.LoadOrStore(key, compute())
+	}
+	return known.(V)
 }
 
 // flattened takes what it can from an earlier reading of the root, which may be nil.
 func (i *instance) flattened(earlier *Root) *flat {
+	if i.like != nil {
+		return i.like.flat
+	}
 	if earlier != nil {
 		if old := earlier.instances[i.address]; old != nil && old.body.flattensLike(i.body) {
 			return old.flat
@@ -43,6 +59,8 @@ func (v *value) flattensLike(other *value) bool {
 	switch {
 	case v == nil || other == nil:
 		return v == other
+	case v.data == other.data:
+		return true
 	case v.secret != other.secret || v.cty.IsKnown() != other.cty.IsKnown() || v.isPrimitive() != other.isPrimitive():
 		return false
 	case v.isPrimitive():

@@ -37,7 +37,7 @@ func (r *Root) Uses(address string) (uses []Use) {
 		}
 	}
 	if i := r.instances[address]; i != nil {
-		visit(i.body, "")
+		visit(r.bodyOf(i), "")
 	}
 	return uses
 }

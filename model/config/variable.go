@@ -148,7 +148,7 @@ func (m *moduleInstance) reportDropped(b *block, member *value, name string, t *
 		return
 	}
 	hint := didYouMean(name, declared)
-	if m.call != nil && !at.Within(m.call.block.parts[0]) && (hint == "" || m.namesRead[name]) {
+	if m.call != nil && !at.Within(m.call.block.parts[0]) && (hint == "" || m.wasRead(name)) {
 		return
 	}
 	m.report(model.Finding{

@@ -228,12 +228,20 @@ func (d *draft) formatted(verbatim []string) *draft {
 	return d
 }
 
-type guestIndex struct{}
+type (
+	guestList  struct{}
+	guestIndex struct{}
+)
+
+// guestsOf is Root.Guests with one copy for all callers, who must not change it.
+func guestsOf(root *config.Root) []model.Guest {
+	return config.Remember(root, guestList{}, root.Guests)
+}
 
 func (d *draft) guest(address string) (model.Guest, bool) {
 	if d.guests == nil {
 		d.guests = config.Remember(d.root, guestIndex{}, func() map[string]*model.Guest {
-			guests := d.root.Guests()
+			guests := guestsOf(d.root)
 			index := make(map[string]*model.Guest, len(guests))
 			for i := range guests {
 				index[guests[i].Address] = &guests[i]

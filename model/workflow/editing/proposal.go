@@ -102,7 +102,7 @@ func (d *draft) propose(intent editIntent) *Proposal {
 		p.Files = append(p.Files, change.File)
 	}
 	p.touched = changedGuests(before, after)
-	p.Changes = review.Declared(before.Guests(), after.Guests(), review.Edit{
+	p.Changes = review.Declared(guestsOf(before), guestsOf(after), review.Edit{
 		Before: before, After: after, State: e.state(), Survey: e.Survey,
 		Moves: intent.Moves, Imports: intent.Imports, Releases: intent.Releases,
 	})
@@ -159,12 +159,12 @@ func (p *Proposal) withoutRepeats(findings []model.Finding) []model.Finding {
 
 // changedGuests returns the addresses of the guests that come, go or differ.
 func changedGuests(before, after *config.Root) []string {
-	remaining := map[string]model.Attributes{}
-	for _, guest := range before.Guests() {
+	remaining := make(map[string]model.Attributes, len(guestsOf(before)))
+	for _, guest := range guestsOf(before) {
 		remaining[guest.Address] = guest.Attributes
 	}
 	var changed []string
-	for _, guest := range after.Guests() {
+	for _, guest := range guestsOf(after) {
 		if old, existed := remaining[guest.Address]; !existed || !sameAttributes(old, guest.Attributes) {
 			changed = append(changed, guest.Address)
 		}

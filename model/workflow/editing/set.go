@@ -164,14 +164,19 @@ func fieldFeeding(entry config.Entry, feeds map[string][]string, attribute strin
 
 // shifts warns of the guests that an edit moves to another address, where Terraform will take them for another guest.
 func (d *draft) shifts() []model.Finding {
-	addressOf, named := map[string]string{}, map[string]int{}
-	for _, guest := range d.root.Guests() {
-		addressOf[guest.Type+guest.Name] = guest.Address
-		named[guest.Type+guest.Name]++
+	type identity struct{ resourceType, name string }
+	// addressOf has "" for a name that several guests have.
+	addressOf := make(map[identity]string, len(guestsOf(d.root)))
+	for _, guest := range guestsOf(d.root) {
+		who := identity{guest.Type, guest.Name}
+		if _, repeated := addressOf[who]; repeated {
+			guest.Address = ""
+		}
+		addressOf[who] = guest.Address
 	}
 	var moves []string
-	for _, guest := range d.editor.Root.Guests() {
-		if to := addressOf[guest.Type+guest.Name]; guest.Name != "" && named[guest.Type+guest.Name] == 1 && to != guest.Address {
+	for _, guest := range guestsOf(d.editor.Root) {
+		if to := addressOf[identity{guest.Type, guest.Name}]; guest.Name != "" && to != "" && to != guest.Address {
 			moves = append(moves, fmt.Sprintf("%s (%s to %s)", guest.Name, instanceKey(guest.Address), instanceKey(to)))
 		}
 	}
