@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/gob"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -112,13 +113,11 @@ func (c *child) perform(ctx context.Context, answer *reply) (err error) {
 		return err
 	case taskPush:
 		// Half a push is worse than one that nobody waits for.
-		return c.run("state push", func(tf *tfexec.Terraform) error {
-			return tf.StatePush(context.WithoutCancel(ctx), c.Argument, tfexec.Lock(true))
-		})
+		return c.push(context.WithoutCancel(ctx))
 	case taskSelect:
-		return c.run(string(taskSelect), func(tf *tfexec.Terraform) error { return tf.WorkspaceSelect(ctx, c.Argument) })
+		return c.run(taskSelect, func(tf *tfexec.Terraform) error { return tf.WorkspaceSelect(ctx, c.Argument) })
 	case taskUnlock:
-		return c.run("force-unlock", func(tf *tfexec.Terraform) error { return tf.ForceUnlock(ctx, c.Argument) })
+		return c.run(taskUnlock, func(tf *tfexec.Terraform) error { return tf.ForceUnlock(ctx, c.Argument) })
 	}
 	return fmt.Errorf("unknown task %q: restart pvefleet, which has been replaced while it ran", c.Task)
 }
@@ -166,7 +165,8 @@ func (c *child) terraform() (*tfexec.Terraform, error) {
 }
 
 // run runs one command, and turns its failure into a *model.TerraformError.
-func (c *child) run(name string, command func(*tfexec.Terraform) error) error {
+func (c *child) run(name task, command func(*tfexec.Terraform) error) error {
+	defer addArguments(name, c.extraArguments(name))()
 	c.stream.takeErrors()
 	tf, err := c.terraform()
 	if err == nil && c.debugPipe != "" {
@@ -175,7 +175,7 @@ func (c *child) run(name string, command func(*tfexec.Terraform) error) error {
 	if err == nil {
 		err = command(tf)
 	}
-	if failure := c.failure(name, err); failure != nil {
+	if failure := c.failure(string(name), err); failure != nil {
 		return failure
 	}
 	return nil
@@ -225,6 +225,11 @@ func (c *child) plan(ctx context.Context, answer *reply) error {
 	if readErr != nil {
 		return cmp.Or(err, readErr)
 	}
+	if isRemoteRun(planFile) {
+		return &model.TerraformError{Command: filepath.Base(c.CLI) + " plan", Diagnostics: []model.Diagnostic{{
+			Summary: "The plan was made remotely", Detail: "The saved file holds only the id of the remote run. Nothing was applied.",
+		}}}
+	}
 	document, showErr := c.show(ctx)
 	if showErr == nil {
 		answer.PlanFile, answer.Output = planFile, document
@@ -232,16 +237,21 @@ func (c *child) plan(ctx context.Context, answer *reply) error {
 	return cmp.Or(err, showErr)
 }
 
+// isRemoteRun recognises what the cloud backend saves in place of a plan under remote execution.
+// Such a run goes on when this process ends, and so could not be stopped at a surprise.
+func isRemoteRun(planFile []byte) bool {
+	var bookmark struct {
+		Format int `json:"remote_plan_format"`
+	}
+	return json.Unmarshal(planFile, &bookmark) == nil && bookmark.Format > 0
+}
+
 // initialize never migrates, reconfigures or upgrades: those are the user's decisions.
 func (c *child) initialize(ctx context.Context) error {
 	c.stream.emit(model.Event{Kind: model.EventInitializing, Message: "Initializing"})
-	var options []tfexec.InitOption
-	for _, value := range c.BackendConfig {
-		options = append(options, tfexec.BackendConfig(value))
-	}
-	return c.run("init", func(tf *tfexec.Terraform) error {
+	return c.run(taskInit, func(tf *tfexec.Terraform) error {
 		tf.SetStdout(c.stream)
-		return tf.Init(ctx, options...)
+		return tf.Init(ctx)
 	})
 }
 
@@ -260,7 +270,7 @@ func (c *child) savePlan(ctx context.Context) error {
 	for _, address := range c.Plan.Targets {
 		options = append(options, tfexec.Target(address))
 	}
-	return c.run("plan", func(tf *tfexec.Terraform) error {
+	return c.run(taskPlan, func(tf *tfexec.Terraform) error {
 		tf.SetStdout(c.stream)
 		_, err := tf.Plan(ctx, options...)
 		return err
@@ -268,7 +278,7 @@ func (c *child) savePlan(ctx context.Context) error {
 }
 
 func (c *child) show(ctx context.Context) (output []byte, err error) {
-	err = c.run("show", func(tf *tfexec.Terraform) error {
+	err = c.run(taskShow, func(tf *tfexec.Terraform) error {
 		text, err := tf.ShowPlanFileRaw(ctx, c.planPath())
 		output = []byte(text)
 		return err
@@ -277,6 +287,7 @@ func (c *child) show(ctx context.Context) (output []byte, err error) {
 }
 
 func (c *child) pull(ctx context.Context) ([]byte, error) {
+	defer addArguments(taskPull, c.extraArguments(taskPull))()
 	tf, err := c.terraform()
 	if err != nil {
 		return nil, err

@@ -88,8 +88,12 @@ func (c *child) apply(ctx context.Context) journal.Outcome {
 		if err := os.WriteFile(c.planPath(), c.PlanFile, 0o600); err != nil {
 			return err
 		}
-		return c.run("apply", func(tf *tfexec.Terraform) error {
-			err := tf.ApplyJSON(ctx, c.stream, tfexec.DirOrPlan(c.planPath()), tfexec.Parallelism(c.Parallelism))
+		options := []tfexec.ApplyOption{tfexec.DirOrPlan(c.planPath()), tfexec.Parallelism(c.Parallelism)}
+		for _, file := range c.varFilesFor(taskApply) {
+			options = append(options, tfexec.VarFile(file))
+		}
+		return c.run(taskApply, func(tf *tfexec.Terraform) error {
+			err := tf.ApplyJSON(ctx, c.stream, options...)
 			exit, exited := errors.AsType[*exec.ExitError](err)
 			outcome.Abrupt = exited && !exit.Exited() && ctx.Err() == nil
 			// An interrupt that comes too late is reported as an error all the same.

@@ -3,12 +3,15 @@ package tfrunner
 import (
 	"cmp"
 	"encoding/json"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
 
+	"pvefleet/model"
+	"pvefleet/model/config"
 	"pvefleet/model/redact"
 )
 
@@ -18,8 +21,6 @@ var (
 	parallelismArg = regexp.MustCompile(`-parallelism[= ]+["']?(\d+)`)
 	// backendVariable matches the variables that backends and providers take credentials from.
 	backendVariable = regexp.MustCompile(`^(AWS|ARM|GOOGLE|CONSUL|PG|PM|PROXMOX|TF_HTTP|TF_TOKEN)_`)
-	setting         = regexp.MustCompile(`(?m)^\s*([\w-]+)\s*=\s*"?(.*?)"?\s*$`)
-	endpointSetting = regexp.MustCompile(`(?m)^\s*endpoints?\b`)
 )
 
 // parallelism honours TF_CLI_ARGS, which the flag that terraform-exec always passes would override.
@@ -50,11 +51,10 @@ func (r *Runner) environment() []string {
 }
 
 func (r *Runner) usesCustomS3() bool {
-	backend := r.options.Backend
-	if backend.Type != "s3" {
+	if r.options.Backend.Type != "s3" {
 		return false
 	}
-	if backend.Settings.Has("endpoint") || backend.Settings.Has("endpoints") || endpointSetting.MatchString(backendConfigText(r.options)) ||
+	if settings := backendSettings(r.options); settings.Has("endpoint") || settings.Has("endpoints") ||
 		cmp.Or(os.Getenv("AWS_ENDPOINT_URL_S3"), os.Getenv("AWS_ENDPOINT_URL"), os.Getenv("AWS_S3_ENDPOINT")) != "" {
 		return true
 	}
@@ -68,37 +68,25 @@ func (r *Runner) usesCustomS3() bool {
 		}
 	}
 	content, _ := os.ReadFile(filepath.Join(r.dataDir(), "terraform.tfstate"))
-	config := &initialized.Backend.Config
-	return json.Unmarshal(content, &initialized) == nil && cmp.Or(config.Endpoint, config.Endpoints.S3) != ""
+	saved := &initialized.Backend.Config
+	return json.Unmarshal(content, &initialized) == nil && cmp.Or(saved.Endpoint, saved.Endpoints.S3) != ""
 }
 
-// backendConfigText returns the --backend-config values, and the files that they name, as lines of settings.
-func backendConfigText(options Options) string {
-	var lines []string
-	for _, value := range options.BackendConfig {
-		if !strings.Contains(value, "=") {
-			if !filepath.IsAbs(value) {
-				value = filepath.Join(options.Dir, value)
-			}
-			// Terraform reports a file that cannot be read.
-			content, _ := os.ReadFile(value)
-			value = string(content)
-		}
-		lines = append(lines, value)
-	}
-	return strings.Join(lines, "\n")
+// backendSettings returns those of the backend block, with the --backend-config values over them.
+func backendSettings(options Options) model.Attributes {
+	settings := model.Attributes{}
+	maps.Copy(settings, options.Backend.Settings)
+	maps.Copy(settings, config.BackendSettings(options.Dir, options.BackendConfig))
+	return settings
 }
 
 // backendSecrets returns the credentials that reach Terraform without passing through the root's variables.
 func backendSecrets(options Options) (secrets []string) {
-	for _, match := range setting.FindAllStringSubmatch(backendConfigText(options), -1) {
-		if redact.IsSecretName(match[1]) {
-			secrets = append(secrets, match[2])
-		}
-	}
-	for name, value := range options.Backend.Settings {
-		if redact.IsSecretName(name) {
-			secrets = append(secrets, value.Text)
+	for _, settings := range []model.Attributes{options.Backend.Settings, config.BackendSettings(options.Dir, options.BackendConfig)} {
+		for name, value := range settings {
+			if redact.IsSecretName(name) {
+				secrets = append(secrets, value.Text)
+			}
 		}
 	}
 	for _, variable := range os.Environ() {

@@ -1,87 +1,82 @@
 package tfrunner
 
 import (
+	"bytes"
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"time"
-
-	"github.com/adrg/xdg"
-	"github.com/hashicorp/go-version"
-	"github.com/hashicorp/hc-install/product"
-	"github.com/hashicorp/hc-install/releases"
+	"strings"
 )
 
-// PinnedVersion is the release of Terraform that Fetch installs.
-const PinnedVersion = "1.11.4"
+const lockFile = ".terraform.lock.hcl"
 
-// ErrNotFound means that no CLI is installed, which Fetch can put right.
-var ErrNotFound = errors.New("neither terraform nor tofu is on PATH: install one, name it with --terraform, or run `pvefleet plan` on a terminal to have Terraform " + PinnedVersion + " fetched")
+// ErrNotFound means that no CLI is installed, or none that the root allows. DownloadFor says what to fetch.
+var ErrNotFound = errors.New("neither terraform nor tofu is on PATH: install one, name it with --terraform, " +
+	"or run `pvefleet plan` on a terminal to have Terraform fetched")
+
+// missingError is ErrNotFound for a root with a required_version.
+type missingError struct {
+	required []string
+	// unfit describes the CLIs that are installed.
+	unfit []string
+}
+
+func (e *missingError) Unwrap() error { return ErrNotFound }
+
+func (e *missingError) Error() string {
+	if len(e.unfit) == 0 {
+		return ErrNotFound.Error()
+	}
+	return fmt.Sprintf("the root's required_version is %s, and %s: install a version that fits, name one with --terraform, "+
+		"or run `pvefleet plan` on a terminal to have one fetched", strings.Join(e.required, ", "), strings.Join(e.unfit, " and "))
+}
 
 // Find returns the absolute path of the CLI to run: the one named by the flag or by
 // PVEFLEET_TERRAFORM, else the one that the root calls for, else the other, else a fetched one.
 func Find(named string, wantsTofu bool) (string, error) {
-	if named = cmp.Or(named, os.Getenv("PVEFLEET_TERRAFORM")); named != "" {
+	return (&Runner{options: Options{CLI: named, WantsTofu: wantsTofu}}).find()
+}
+
+// find is Find, and passes over a CLI that the root's required_version rules out.
+func (r *Runner) find() (string, error) {
+	if named := cmp.Or(r.options.CLI, os.Getenv("PVEFLEET_TERRAFORM")); named != "" {
 		path, err := exec.LookPath(named)
 		if err != nil {
 			return "", fmt.Errorf("cannot run Terraform: %w; correct --terraform or PVEFLEET_TERRAFORM", err)
 		}
 		return filepath.Abs(path)
 	}
-	candidates := []string{"terraform", "tofu", cachedPath()}
-	if wantsTofu {
-		// Terraform would skip the root's .tofu files, and plan to destroy all that they declare.
-		candidates = []string{"tofu"}
-	}
-	for _, candidate := range candidates {
-		if path, err := exec.LookPath(candidate); err == nil {
+	// Terraform would skip the root's .tofu files, and plan to destroy all that they declare.
+	if r.options.WantsTofu {
+		if path, err := exec.LookPath(nameTofu); err == nil {
 			return filepath.Abs(path)
 		}
+		return "", errors.New("this root is written for OpenTofu, and tofu is not on PATH: install it, or name the CLI with --terraform")
 	}
-	if wantsTofu {
-		return "", errors.New("this root is written for OpenTofu, and tofu is not on PATH: install it, or name the CLI to run with --terraform")
-	}
-	return "", ErrNotFound
-}
-
-func cachedPath() string {
-	return filepath.Join(xdg.CacheHome, "pvefleet", "terraform-"+PinnedVersion, "terraform")
-}
-
-// FetchOffer is the question to put before calling Fetch.
-func FetchOffer() string {
-	return fmt.Sprintf("Neither terraform nor tofu is on PATH. Fetch Terraform %s from releases.hashicorp.com into %s?", PinnedVersion, filepath.Dir(cachedPath()))
-}
-
-// Fetch downloads the pinned Terraform into the user's cache, checks its signature, and returns its path.
-func Fetch(ctx context.Context) (string, error) {
-	return install(cachedPath(), func(dir string) (string, error) {
-		release := releases.ExactVersion{
-			Product: product.Terraform, Version: version.Must(version.NewVersion(PinnedVersion)),
-			InstallDir: dir, LicenseDir: dir, Timeout: 10 * time.Minute,
+	missing := &missingError{required: r.options.Required}
+	for _, candidate := range append([]string{nameTerraform, nameTofu}, fetchedPaths()...) {
+		path, err := exec.LookPath(candidate)
+		// A version number is no reason to move a root to OpenTofu, which would rewrite its lock file.
+		if err != nil || candidate == nameTofu && len(missing.unfit) > 0 && r.lockedByTerraform() {
+			continue
 		}
-		return release.Install(ctx)
-	})
+		if path, err = filepath.Abs(path); err != nil || len(missing.required) == 0 {
+			return path, err
+		}
+		cli := releaseOf(path, r.options.Dir)
+		// From 1.12 on, OpenTofu takes a required_version in a .tf file to be about Terraform.
+		if cli.fits(missing.required) || cli.name == nameTofu && cli.fits([]string{">= 1.12"}) {
+			return path, nil
+		}
+		missing.unfit = append(missing.unfit, fmt.Sprintf("%s is %s", path, cli.number))
+	}
+	return "", missing
 }
 
-// install downloads beside the final place, so that a broken download is never found there.
-func install(path string, download func(dir string) (string, error)) (string, error) {
-	dir := filepath.Dir(path)
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return "", err
-	}
-	staging, err := os.MkdirTemp(dir, "download-")
-	if err != nil {
-		return "", err
-	}
-	defer os.RemoveAll(staging)
-	downloaded, err := download(staging)
-	if err != nil {
-		return "", fmt.Errorf("fetching Terraform %s: %w; install terraform or tofu yourself, or name one with --terraform", PinnedVersion, err)
-	}
-	return path, os.Rename(downloaded, path)
+func (r *Runner) lockedByTerraform() bool {
+	lock, _ := os.ReadFile(r.inRoot(lockFile))
+	return bytes.Contains(lock, []byte(`provider "registry.terraform.io/`))
 }

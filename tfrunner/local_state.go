@@ -44,7 +44,7 @@ func (r *Runner) localStateFile() string {
 	if err != nil || r.options.Backend.Type != "local" {
 		return ""
 	}
-	settings := r.options.Backend.Settings
+	settings := backendSettings(r.options)
 	if workspace == "default" {
 		return r.inRoot(cmp.Or(settings.Text("path"), "terraform.tfstate"))
 	}

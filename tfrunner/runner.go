@@ -25,6 +25,8 @@ type Options struct {
 	// CLI is the program that the user named, if any. See Find.
 	CLI       string
 	WantsTofu bool
+	// Required holds the root's required_version constraints, by which a CLI is chosen when none is named.
+	Required []string
 	// VarFiles and BackendConfig are as Terraform takes them.
 	VarFiles, BackendConfig []string
 	// Parallelism is 0 for what TF_CLI_ARGS says, or else Terraform's default.
@@ -40,6 +42,8 @@ type Runner struct {
 	options Options
 	// backendChecked is set once init has accepted the --backend-config values.
 	backendChecked atomic.Bool
+	// planned is the CLI that made the last plan.
+	planned atomic.Pointer[release]
 }
 
 // New returns a Runner. The CLI is looked for when it is first needed.
@@ -61,7 +65,7 @@ type Version struct {
 
 // Version asks the CLI for its version.
 func (r *Runner) Version(ctx context.Context) (Version, error) {
-	path, err := Find(r.options.CLI, r.options.WantsTofu)
+	path, err := r.find()
 	if err != nil {
 		return Version{}, err
 	}
@@ -109,11 +113,26 @@ func (r *Runner) Plan(ctx context.Context, options model.PlanOptions, report fun
 	_, err := os.Stat(r.dataDir())
 	// Only init compares --backend-config with the backend that the root was last set up for.
 	initFirst := err != nil || len(r.options.BackendConfig) > 0 && !r.backendChecked.Load()
-	reply, err := r.call(ctx, job{Task: taskPlan, Plan: options, InitFirst: initFirst}, report)
+	reply, err := r.call(ctx, job{Task: taskPlan, Plan: options, InitFirst: initFirst}, func(event model.Event) {
+		if cli := releaseIn(event.Message); cli.number != nil {
+			r.planned.Store(&cli)
+		}
+		if report != nil {
+			report(event)
+		}
+	})
 	if err == nil {
 		r.backendChecked.Store(true)
 	}
 	return model.SavedPlan{File: reply.PlanFile, JSON: reply.Output}, err
+}
+
+// PlannedWith returns the name and the version of the CLI that made the last plan, such as "tofu" and "1.11.5". Both are "" before one.
+func (r *Runner) PlannedWith() (name, number string) {
+	if cli := r.planned.Load(); cli != nil {
+		return cli.name, cli.number.String()
+	}
+	return "", ""
 }
 
 // PlanText returns Terraform's own rendering of a saved plan, redacted.

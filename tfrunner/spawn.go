@@ -31,6 +31,7 @@ const interruptGrace = 5 * time.Second
 type task string
 
 const (
+	taskInit   task = "init"
 	taskPlan   task = "plan"
 	taskApply  task = "apply"
 	taskShow   task = "show"
@@ -51,7 +52,9 @@ type job struct {
 	Folder                  journal.Folder
 	Secrets                 []string
 	VarFiles, BackendConfig []string
-	Parallelism             int
+	// TakeVarFiles lists the commands beside plan to which this CLI is given VarFiles.
+	TakeVarFiles []task
+	Parallelism  int
 	// DebugLog is the path of the debug log to keep, if any.
 	DebugLog  string
 	Plan      model.PlanOptions
@@ -80,7 +83,7 @@ func (r *Runner) complete(work job) (_ job, err error) {
 		return work, err
 	}
 	// The supervisor may have only backups to make. A step that needs Terraform reports that there is none.
-	if work.CLI, err = Find(r.options.CLI, r.options.WantsTofu); err != nil && work.Task != taskSupervise {
+	if work.CLI, err = r.find(); err != nil && work.Task != taskSupervise {
 		return work, err
 	}
 	if work.Dir, err = filepath.Abs(r.options.Dir); err != nil {
@@ -91,6 +94,9 @@ func (r *Runner) complete(work job) (_ job, err error) {
 	}
 	work.Secrets = r.options.Redactor.Secrets()
 	work.VarFiles, work.BackendConfig = r.options.VarFiles, r.options.BackendConfig
+	if len(work.VarFiles) > 0 && work.Task != taskSupervise {
+		work.TakeVarFiles = releaseOf(work.CLI, work.Dir).takingVarFiles()
+	}
 	work.Parallelism = parallelism(cmp.Or(work.Parallelism, r.options.Parallelism), work.Task)
 	level := os.Getenv("TF_LOG")
 	if level != "" && !strings.EqualFold(level, "off") && (work.Task == taskPlan || work.Task == taskApply) {

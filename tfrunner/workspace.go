@@ -33,7 +33,7 @@ func (r *Runner) SelectWorkspace(ctx context.Context, name string) error {
 }
 
 func (c *child) listWorkspaces(ctx context.Context) (names []byte, err error) {
-	err = c.run(string(taskWorkspaces), func(tf *tfexec.Terraform) error {
+	err = c.run(taskWorkspaces, func(tf *tfexec.Terraform) error {
 		listed, _, err := tf.WorkspaceList(ctx)
 		names = []byte(strings.Join(listed, "\n"))
 		return err

@@ -213,22 +213,3 @@ func (p providerSettings) ssh(login *provider.Login) *model.SSHSettings {
 	}
 	return settings
 }
-
-// backend reads the last backend or cloud block, since an override replaces an earlier one.
-func (m *moduleInstance) backend() model.Backend {
-	backend := model.Backend{Type: "local", Settings: model.Attributes{}}
-	for _, settings := range m.config.all("terraform") {
-		for _, n := range settings.Children {
-			if n.Kind == Block && (n.Key == "cloud" || (n.Key == "backend" && len(n.Labels) == 1)) {
-				backend = model.Backend{Type: slices.Concat(n.Labels, []string{n.Key})[0], Settings: m.scope().body(n, nil).attributes()}
-			}
-		}
-	}
-	for path, setting := range backend.Settings {
-		if looksSecret(path) {
-			m.learnSecret(setting.Text)
-			backend.Settings[path] = model.Value{Text: setting.Text, Unknown: setting.Unknown, Sensitive: true}
-		}
-	}
-	return backend
-}

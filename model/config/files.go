@@ -132,6 +132,8 @@ func (s *fileSet) readFromDisk(name string) ([]byte, error) {
 	info, err := os.Stat(s.absolute(name))
 	switch {
 	case err != nil:
+	case info.Mode()&fs.ModeNamedPipe != 0:
+		err = errors.New("it is a pipe, which can be read only once: use a regular file, as `sops exec-file --no-fifo` makes")
 	case !info.Mode().IsRegular():
 		err = errors.New("it is not a regular file")
 	case info.Size() > int64(maxFileSize):

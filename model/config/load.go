@@ -67,7 +67,7 @@ func (e *evaluator) load(varFiles []string, earlier *Root) (*Root, error) {
 	e.workspace, e.installed = env.workspace(files), installedModules(env.dataDir(files))
 	config, err := e.loadModule(".", false)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, model.Errorf(ErrNoRoot, "%s holds no Terraform files: name a root with -C, or write one with `pvefleet init`", files.dir)
+		return nil, noRootError(files.dir)
 	} else if err != nil {
 		return nil, err
 	}
@@ -93,8 +93,12 @@ func (e *evaluator) load(varFiles []string, earlier *Root) (*Root, error) {
 	r.logins, r.endpoint = loginsOf(append(others, provider)), provider.settings().writtenEndpoint()
 	r.readRequirements(e, m.config)
 	r.indexVariables(m)
+	r.encrypted = m.readEncryption()
+	r.tofu = e.tofu || r.encrypted || config.hasBackendVariables() || lockedByTofu(files.dir)
 	m.learnAllSecrets()
-	r.findings, r.secrets, r.tofu = e.findings, slices.Sorted(maps.Keys(e.secrets)), e.tofu || lockedByTofu(files.dir)
+	m.excuseMissingCredentials()
+	m.noteTerragrunt()
+	r.findings, r.secrets = e.findings, slices.Sorted(maps.Keys(e.secrets))
 	if e.fatal != nil {
 		return nil, e.fatal
 	}

@@ -12,7 +12,7 @@ import (
 
 // Requirements are the versions that the root's terraform blocks ask for.
 type Requirements struct {
-	// CLI holds each required_version.
+	// CLI holds each required_version, those of the modules too.
 	CLI []string
 	// ProviderSource is in lower case. It is "" when the root names no Proxmox provider.
 	ProviderSource, ProviderVersion string
@@ -43,12 +43,14 @@ func (r *Root) readRequirements(e *evaluator, root *module) {
 	used, constraints := map[*provider.Provider]bool{}, map[*provider.Provider][]string{}
 	for _, m := range e.modules {
 		if m != nil {
+			r.requirements.CLI = append(r.requirements.CLI, m.requirements().CLI...)
 			m.eachRequiredProvider(func(source, constraint string) {
 				p := provider.BySource(source)
 				used[p], constraints[p] = true, append(constraints[p], constraint)
 			})
 		}
 	}
+	r.requirements.CLI = slices.Compact(slices.Sorted(slices.Values(r.requirements.CLI)))
 	for _, resource := range r.resources {
 		used[provider.For(resource.Type).Provider] = true
 	}

@@ -40,6 +40,7 @@ type Root struct {
 	backend    model.Backend
 	workspace  string
 	tofu       bool
+	encrypted  bool
 	secrets    []string
 	findings   []model.Finding
 
@@ -81,7 +82,7 @@ func (r *Root) Backend() model.Backend { return r.backend }
 // Workspace returns the selected workspace.
 func (r *Root) Workspace() string { return r.workspace }
 
-// WantsTofu reports whether the root has .tofu files, or a lock file that OpenTofu wrote.
+// WantsTofu reports whether the root has .tofu files, encryption, variables in its backend, or a lock file that OpenTofu wrote.
 func (r *Root) WantsTofu() bool { return r.tofu }
 
 // Secrets lists the sensitive values and credentials in the files and the environment.

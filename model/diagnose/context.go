@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/hashicorp/go-version"
+
 	"pvefleet/model"
 	"pvefleet/model/internal/provider"
 )
@@ -18,6 +20,30 @@ type Context struct {
 	ProviderVersion string
 	// CLI is "terraform" or "tofu".
 	CLI string
+	// CLIVersion is the version of the CLI that gave the error.
+	CLIVersion string
+}
+
+// age says whether a CLI has the fix for a fault.
+type age int
+
+const (
+	ageUnknown age = iota
+	ageOld
+	ageFixed
+)
+
+// ageFor takes the first version without the fault, by CLI.
+func (c Context) ageFor(fixedIn map[string]string) age {
+	running, runningErr := version.NewVersion(c.CLIVersion)
+	fixed, fixedErr := version.NewVersion(fixedIn[c.CLI])
+	switch {
+	case runningErr != nil || fixedErr != nil:
+		return ageUnknown
+	case running.Core().LessThan(fixed):
+		return ageOld
+	}
+	return ageFixed
 }
 
 // PrincipalOf returns who a connection logs in as, or "" when its token is too malformed to tell.

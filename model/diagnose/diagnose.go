@@ -27,6 +27,10 @@ type rule struct {
 	guestsOnly bool
 	// commonWords marks signs that other providers and services print too, and keeps the rule from their errors.
 	commonWords bool
+	// fixedIn holds the first version of each CLI that cannot fail in this way.
+	fixedIn map[string]string
+	// withIfUnsure must match too, unless the CLI is known to be older than that.
+	withIfUnsure string
 	// yieldsTo names the more exact rules that silence this one.
 	yieldsTo []string
 	// fallback marks a general rule, which any rule that matched before it silences.
@@ -41,8 +45,8 @@ type rule struct {
 
 type compiledRule struct {
 	rule
-	signs                []sign
-	with, unless, forces *regexp.Regexp
+	signs                              []sign
+	with, unless, forces, withIfUnsure *regexp.Regexp
 }
 
 // rules compiles on first use, since most runs meet no error.
@@ -58,6 +62,7 @@ var rules = sync.OnceValue(func() (compiled []compiledRule) {
 	exact := slices.DeleteFunc(slices.Clone(all), func(r rule) bool { return r.fallback })
 	for _, r := range append(exact, slices.DeleteFunc(all, func(r rule) bool { return !r.fallback })...) {
 		c := compiledRule{rule: r, with: optional(r.with), unless: optional(r.unless), forces: optional(r.forces)}
+		c.withIfUnsure = optional(r.withIfUnsure)
 		for _, pattern := range r.signs {
 			c.signs = append(c.signs, compileSign(pattern))
 		}
@@ -104,7 +109,7 @@ func diagnose(p passage, context Context) []model.Finding {
 	lowered, unexplained := strings.ToLower(p.text), forcedPaths(p.text)
 	for _, r := range rules() {
 		occurrences := r.match(p.text, lowered)
-		if len(occurrences) == 0 || r.fallback && len(matched) > 0 || !r.isAbout(p) {
+		if len(occurrences) == 0 || r.fallback && len(matched) > 0 || !r.isAbout(p, context) {
 			continue
 		}
 		if r.forces != nil {
@@ -129,7 +134,10 @@ func diagnose(p passage, context Context) []model.Finding {
 	return kept
 }
 
-func (r compiledRule) isAbout(p passage) bool {
+func (r compiledRule) isAbout(p passage, context Context) bool {
+	if cli := context.ageFor(r.fixedIn); cli == ageFixed || cli == ageUnknown && r.withIfUnsure != nil && !r.withIfUnsure.MatchString(p.text) {
+		return false
+	}
 	if r.guestsOnly && p.address != "" && !slices.ContainsFunc(strings.Split(p.address, "."), impact.IsGuest) {
 		return false
 	}

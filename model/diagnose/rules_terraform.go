@@ -92,10 +92,55 @@ var inputRules = []rule{
 		cause: "The root's required_version does not allow this version of the CLI.",
 		fix:   "Install a version that it allows, and name it with --terraform PATH.",
 	},
+	{
+		code: "guard-needs-newer-cli",
+		signs: []string{`Invalid index`, `Attempt to (?:get attribute from|index) null value`,
+			`Operation failed.{0,600}argument must not be null`, `Invalid function argument.{0,600}argument must not be null`},
+		unless:  `ipv[46]_addresses is `,
+		fixedIn: map[string]string{"terraform": "1.12", "tofu": "1.10"}, withIfUnsure: `&&|\|\|`,
+		cause: "Before Terraform 1.12 and OpenTofu 1.10, both sides of && and || are evaluated. " +
+			"A guard such as length(x) > 0 && x[0] fails there.",
+		fix: "If there is such a guard at {place}, use Terraform 1.12 or OpenTofu 1.10 or later, and name it with --terraform PATH. " +
+			"In a file of your own, you can also write it with try() or a conditional.",
+	},
+	{
+		code:  "needs-tofu",
+		signs: []string{`Blocks of type \\?"encryption\\?" are not expected here`},
+		cause: "The root encrypts its state, which only OpenTofu can do, and Terraform was run.",
+		fix:   "Install OpenTofu, and leave out --terraform and PVEFLEET_TERRAFORM or point them at tofu.",
+	},
+	{
+		code:  "early-variable",
+		signs: []string{`Failed to request input from user for variable var\.(?P<name>[\w-]+)`},
+		cause: "OpenTofu needs {name} for the backend, the encryption or a module's source, and it has no value.",
+		fix: "Pass the file that sets it with --var-file, or export TF_VAR_{name}. " +
+			"Before version 1.11, OpenTofu takes no variable file when it applies a saved plan, so export it.",
+	},
+	{
+		code:  "variable-changed",
+		signs: []string{`Can't change variable when applying a saved plan`, `Mismatch between input and plan variable value`},
+		cause: "A variable has another value than it had in the plan, so nothing was applied.",
+		fix:   "Plan again. If TF_CLI_ARGS_plan or TF_CLI_ARGS_apply passes variables, use --var-file instead.",
+	},
 }
 
 // stateRules cover the state and its backend.
 var stateRules = []rule{
+	{
+		code: "remote-execution",
+		signs: []string{`Saving a generated plan is currently not supported`, `Run variables are currently not supported`,
+			`The plan was made remotely`},
+		cause: "The workspace uses remote execution, and a backend with remote execution cannot save a plan. " +
+			"pvefleet applies only a saved plan.",
+		fix: "Set the workspace's execution mode to Local. " +
+			"Or keep planning and applying there: edits, checks, the live views and pvefleet review still work.",
+	},
+	{
+		code:  "wrong-passphrase",
+		signs: []string{`decryption failed for all provided methods`},
+		cause: "The state or plan is encrypted with another passphrase or key than the one that was given.",
+		fix:   "Check --var-file, TF_VAR_ variables and TF_ENCRYPTION. After a change of key, keep the old one in a fallback block.",
+	},
 	{
 		code:  "s3-checksum",
 		signs: []string{`XAmzContentSHA256Mismatch`},
@@ -126,7 +171,7 @@ var stateRules = []rule{
 		code:     "state-lock-failed",
 		signs:    []string{`Error acquiring the state lock`},
 		unless:   `(?i)AccessDenied|permission denied|dial tcp|NoSuchBucket|ResourceNotFound`,
-		yieldsTo: []string{"state-locked", "s3-checksum"},
+		yieldsTo: []string{"state-locked", "s3-checksum", "wrong-passphrase"},
 		cause:    "The state's lock could not be taken. Usually another run is going, or was killed.",
 		fix:      unlockFix,
 	},

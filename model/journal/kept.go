@@ -58,6 +58,9 @@ func (c *Claim) Keep(kept Kept) error {
 	return nil
 }
 
+// KeptDir is the folder of the entries that are set aside.
+func (f Folder) KeptDir() string { return f.Path(keptDir) }
+
 func (a Apply) keptPath() string { return a.Folder.Path(keptDir, a.ID+".json") }
 
 // Kept returns what was set aside before this apply. It has no guests if the apply harmed none.

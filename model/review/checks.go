@@ -6,6 +6,7 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/check"
+	"pvefleet/model/config"
 	"pvefleet/model/impact"
 )
 
@@ -85,4 +86,4 @@ func (r *reviewer) silentMistakes() (findings []model.Finding) {
 	return findings
 }
 
-var passedOver = []string{"duplicate-key", "unknown-field"}
+var passedOver = []string{"duplicate-key", "unknown-field", config.CodeTerragrunt}

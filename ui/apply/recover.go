@@ -20,7 +20,7 @@ import (
 func Recover(s *session.Session, err error) tea.Cmd {
 	switch lock := applying.HeldLock(err); {
 	case errors.Is(err, tfrunner.ErrNotFound):
-		return kit.Open(fetchPrompt())
+		return kit.Open(fetchPrompt(tfrunner.DownloadFor(err)))
 	case errors.Is(err, journal.ErrApplyRunning):
 		return lookForApply(s, true)
 	case s.ReadOnly:
@@ -61,15 +61,15 @@ func repair(title string, step func(context.Context) (string, error)) tea.Cmd {
 	})
 }
 
-func fetchPrompt() kit.Screen {
+func fetchPrompt(download tfrunner.Download) kit.Screen {
 	question := kit.Question{
-		Title: "Terraform is not installed",
+		Title: "Terraform is needed",
 		Body:  kit.Paragraphs("\nPlans and applies need Terraform or OpenTofu. Editing and the live views work without. The download's signature is checked, and nothing is installed outside your cache."),
-		Ask:   tfrunner.FetchOffer(),
+		Ask:   download.Offer(),
 	}
 	return kit.Confirm(question, "fetch", func() tea.Cmd {
-		return repair("Fetching Terraform "+tfrunner.PinnedVersion, func(ctx context.Context) (string, error) {
-			_, err := tfrunner.Fetch(ctx)
+		return repair("Fetching "+download.Name(), func(ctx context.Context) (string, error) {
+			_, err := download.Fetch(ctx)
 			return "Terraform is ready.", err
 		})
 	})

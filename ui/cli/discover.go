@@ -60,7 +60,9 @@ func (a *app) withRootsBelow(err error) error {
 	if !errors.Is(err, config.ErrNoRoot) {
 		return err
 	}
-	if roots := rootsBelow(a.session.Dir); roots != "" {
+	if roots := rootsBelow(a.session.Dir); errors.Is(err, config.ErrTerragrunt) {
+		return fmt.Errorf("%w%s", err, roots)
+	} else if roots != "" {
 		return model.Errorf(config.ErrNoRoot, "%s holds no Terraform files.%s", a.session.Dir, roots)
 	}
 	return err

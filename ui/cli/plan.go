@@ -63,8 +63,8 @@ func (a *app) plan(ctx context.Context, options applying.PlanOptions) (*applying
 	report, stop := a.planReporter()
 	defer stop()
 	planned, err := a.session.Planner().Plan(ctx, options, report)
-	if errors.Is(err, tfrunner.ErrNotFound) && a.canAsk() && a.agrees(ctx, tfrunner.FetchOffer()) {
-		if _, err = tfrunner.Fetch(ctx); err == nil {
+	if download := tfrunner.DownloadFor(err); errors.Is(err, tfrunner.ErrNotFound) && a.canAsk() && a.agrees(ctx, download.Offer()) {
+		if _, err = download.Fetch(ctx); err == nil {
 			planned, err = a.session.Planner().Plan(ctx, options, report)
 		}
 	}
@@ -117,7 +117,7 @@ func (a *app) terraformPathCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			path, err := tfrunner.Find(a.session.Terraform, false)
 			if errors.Is(err, tfrunner.ErrNotFound) {
-				a.note("Fetching Terraform %s…", tfrunner.PinnedVersion)
+				a.note("Fetching Terraform %s…", tfrunner.CurrentVersion)
 				path, err = tfrunner.Fetch(cmd.Context())
 			}
 			a.print(path)

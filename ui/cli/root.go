@@ -154,7 +154,7 @@ func (a *app) addGlobalFlags(root *cobra.Command) {
 	flags.StringVar(&options.Terraform, "terraform", "", "`PATH` of Terraform or OpenTofu (PVEFLEET_TERRAFORM)")
 	flags.StringVar(&options.Endpoint, "endpoint", "", "the cluster's `URL`, for pvefleet's own requests")
 	flags.StringVar(&options.CAFile, "ca-file", "", "the `FILE` of the CA that signed the cluster's certificate")
-	flags.BoolVar(&options.Offline, "offline", false, "make no request to the cluster")
+	flags.BoolVar(&options.Offline, "offline", false, "make no request to the cluster; a remote state is still read")
 	flags.StringArrayVar(&options.BackendConfig, "backend-config", nil, "a `VALUE` for terraform init; repeatable")
 	flags.IntVar(&options.Parallelism, "parallelism", 0, "run at most `N` Terraform operations at once")
 	flags.BoolVar(&options.Force, "force", false, "go on in spite of blockers")

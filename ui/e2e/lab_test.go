@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -28,6 +29,8 @@ type lab struct {
 	dir, home string
 	// env is the whole environment of the programs that the lab runs. A later entry wins.
 	env []string
+	// flags are given to every run of pvefleet.
+	flags []string
 }
 
 type labSetup struct {
@@ -107,7 +110,9 @@ func must(t testing.TB, err error) {
 }
 
 // command prepares pvefleet in the root, for a test that starts it itself. It is killed when the test ends.
-func (l *lab) command(args ...string) *exec.Cmd { return l.program(binary, args...) }
+func (l *lab) command(args ...string) *exec.Cmd {
+	return l.program(binary, slices.Concat(l.flags, args)...)
+}
 
 func (l *lab) program(path string, args ...string) *exec.Cmd {
 	ctx, cancel := context.WithTimeout(l.t.Context(), patience)

@@ -40,6 +40,9 @@ func (s *Session) Diagnose(text string) []model.Finding {
 		context.CLI = "tofu"
 	}
 	s.setup.mu.Unlock()
+	if name, number := s.plannedWith(); name != "" {
+		context.CLI, context.CLIVersion = name, number
+	}
 	if context.Principal == "" {
 		context.Principal = diagnose.PrincipalOf(config.ConnectionFrom(os.Environ()))
 	}

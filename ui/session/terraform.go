@@ -3,6 +3,7 @@ package session
 import (
 	"context"
 	"reflect"
+	"slices"
 	"sync"
 
 	"pvefleet/model"
@@ -12,10 +13,11 @@ import (
 
 // runnerCache keeps a runner, and so its knowledge that init has run, while the root's settings stand.
 type runnerCache struct {
-	mu      sync.Mutex
-	backend model.Backend
-	tofu    bool
-	runner  *tfrunner.Runner
+	mu       sync.Mutex
+	backend  model.Backend
+	tofu     bool
+	required []string
+	runner   *tfrunner.Runner
 }
 
 // Runner returns what runs Terraform in a root.
@@ -23,15 +25,26 @@ func (s *Session) Runner(root *config.Root) *tfrunner.Runner {
 	cache := &s.runners
 	cache.mu.Lock()
 	defer cache.mu.Unlock()
-	if cache.runner == nil || cache.tofu != root.WantsTofu() || !reflect.DeepEqual(cache.backend, root.Backend()) {
-		cache.backend, cache.tofu = root.Backend(), root.WantsTofu()
+	backend, tofu, required := root.Backend(), root.WantsTofu(), root.Requirements().CLI
+	if cache.runner == nil || cache.tofu != tofu || !reflect.DeepEqual(cache.backend, backend) || !slices.Equal(cache.required, required) {
+		cache.backend, cache.tofu, cache.required = backend, tofu, required
 		cache.runner = tfrunner.New(tfrunner.Options{
-			Dir: s.Dir, CLI: s.Terraform, WantsTofu: cache.tofu, Backend: cache.backend,
+			Dir: s.Dir, CLI: s.Terraform, WantsTofu: tofu, Required: required, Backend: backend,
 			VarFiles: s.VarFiles, BackendConfig: s.BackendConfig, Parallelism: s.Parallelism, Redactor: s.Redactor,
 			Environ: s.environ,
 		})
 	}
 	return cache.runner
+}
+
+// plannedWith returns the name and the version of the CLI that made the last plan, or "".
+func (s *Session) plannedWith() (name, number string) {
+	s.runners.mu.Lock()
+	defer s.runners.mu.Unlock()
+	if s.runners.runner == nil {
+		return "", ""
+	}
+	return s.runners.runner.PlannedWith()
 }
 
 // State returns what Terraform has recorded. It takes no lock and never runs init.

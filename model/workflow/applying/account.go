@@ -93,7 +93,7 @@ func (f Follower) told(progress Progress) []model.Finding {
 	if _, err := os.Stat(progress.StateCopy); err == nil && !progress.Unsaved {
 		findings = append(findings, model.Finding{
 			Code: "state-copy", Severity: model.Note, Message: "A copy of the state is kept in " + progress.StateCopy,
-			Fix: "Should the state be damaged or outdated, `terraform state push` takes that file.",
+			Fix: "It is not encrypted. Should the state be damaged or outdated, `terraform state push` takes that file.",
 		})
 	}
 	return findings

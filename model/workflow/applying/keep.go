@@ -23,11 +23,10 @@ type (
 	}
 )
 
-// keep reads what a restore would need of each guest that loses data. The state cannot
-// change before the apply does, as Terraform would then refuse the saved plan.
-func (p *Planned) keep(ctx context.Context, force bool) error {
-	// The keys are addresses in the state, and the values those after the plan's moves.
-	harmed, changed := map[string]string{}, map[string]bool{}
+// toKeep returns the guests whose entries the apply drops, from their addresses in the state
+// to those after the plan's moves, and the other resources that it changes.
+func (p *Planned) toKeep() (harmed map[string]string, changed map[string]bool) {
+	harmed, changed = map[string]string{}, map[string]bool{}
 	for _, change := range p.Review.Changes {
 		switch from := cmp.Or(change.PreviousAddress, change.Address); {
 		case !change.Guest:
@@ -42,6 +41,28 @@ func (p *Planned) keep(ctx context.Context, force bool) error {
 			harmed[drift.Address] = drift.Address
 		}
 	}
+	return harmed, changed
+}
+
+// plainEntriesWarning tells the owner of an encrypted state that part of it is about to be stored in plain text.
+func (p *Planned) plainEntriesWarning() (warning model.Finding, due bool) {
+	if !p.Root.Encrypted() {
+		return warning, false
+	}
+	harmed, _ := p.toKeep()
+	folder, err := journal.FolderFor(p.sources.Dir)
+	return model.Finding{
+		Code: "state-unencrypted", Severity: model.Warning,
+		Message: "The state is encrypted, but the apply keeps the state entries of " + model.Count(len(harmed), "guest") +
+			" unencrypted, so that a restore can use them",
+		Fix: "They may hold passwords. Delete them from " + folder.KeptDir() + " once you need no restore.",
+	}, len(harmed) > 0 && err == nil
+}
+
+// keep reads what a restore would need of each guest that loses data. The state cannot
+// change before the apply does, as Terraform would then refuse the saved plan.
+func (p *Planned) keep(ctx context.Context, force bool) error {
+	harmed, changed := p.toKeep()
 	puller, pulls := p.terraform.(statePuller)
 	if len(harmed) == 0 || !pulls {
 		return nil

@@ -137,6 +137,10 @@ func (p Planner) Plan(ctx context.Context, options PlanOptions, report func(Plan
 		}
 	}
 	planned.Review = planned.reviewWith(planned.Survey)
+	if warning, due := planned.plainEntriesWarning(); due {
+		planned.findings = append(planned.findings, warning)
+		planned.Review = planned.reviewWith(planned.Survey)
+	}
 	if p.Annotate != nil {
 		p.Annotate(ctx, planned.Review, planned.Root, planned.terraform.State)
 	}

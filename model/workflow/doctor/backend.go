@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"pvefleet/model"
+	"pvefleet/model/config"
 )
 
 var checksumVariables = []string{"AWS_REQUEST_CHECKSUM_CALCULATION", "AWS_RESPONSE_CHECKSUM_VALIDATION"}
@@ -44,6 +45,11 @@ func (e *examination) backend(c *Check) {
 	if e.size("errored.tfstate") >= 0 {
 		c.add(model.Blocker, "errored-state", "Run `pvefleet recover` to push it to the backend, or move the file away if that was done already.",
 			"errored.tfstate holds a state that an earlier apply could not save")
+	}
+	for _, finding := range e.Root.Findings() {
+		if finding.Code == config.CodeRemoteExecution || finding.Code == config.CodeTerragrunt {
+			c.Findings = append(c.Findings, finding)
+		}
 	}
 	settings := e.backendSettings(backend)
 	switch backend.Type {

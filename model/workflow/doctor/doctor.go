@@ -122,6 +122,11 @@ func (e *examination) noRoot() string {
 }
 
 func (e *examination) files(c *Check) {
+	if errors.Is(e.RootErr, config.ErrTerragrunt) {
+		c.Summary = "Terragrunt, so only the live views are checked"
+		c.add(model.Note, config.CodeTerragrunt, "", "%v", e.RootErr)
+		return
+	}
 	if errors.Is(e.RootErr, config.ErrNoRoot) {
 		c.Summary = "no Terraform root, so only the live views are checked"
 		c.add(model.Note, "no-root", "Run pvefleet in your Terraform root, name it with -C, or write one with `pvefleet init DIR`.",

@@ -81,6 +81,10 @@ func (w *Way) check() {
 		w.block("several-clusters", "The root has guests on several clusters, and pvefleet restores only on "+w.root.Connection().Endpoint,
 			"If "+w.name+" belongs there, give --force.")
 	}
+	if w.root.Encrypted() {
+		w.warn("state-unencrypted", "The state is encrypted, but the copy of it and the entries that a restore may keep are not",
+			"They go to this root's private folder. Delete the copy once the guest is back.")
+	}
 	for _, omission := range w.saved.NotInBackup(w.backup.Kind) {
 		if omission.Reason == model.OmittedByFlag || omission.Reason == model.OmittedMountPoint {
 			w.warn("not-in-backup", fmt.Sprintf("The backup does not hold %s, so that data does not come back", omission), "")

@@ -49,6 +49,7 @@ func (p putEntries) do(ctx context.Context, r *run) error {
 		}
 		r.record.Findings = append(r.record.Findings, model.Finding{
 			Code: "state-copy", Severity: model.Note, Message: "A copy of the state from before the push is kept in " + copied,
+			Fix: "It is not encrypted. Delete it once you are sure of the guest.",
 		})
 	}
 	path, err := r.Claim.Folder.KeepState("restored", next)

@@ -1,0 +1,68 @@
+package tfrunner
+
+import (
+	"os"
+	"slices"
+	"strings"
+)
+
+// varFilesSince gives the first release in which a command may need the variable files. Earlier ones refuse them, or have no use for them.
+var varFilesSince = map[string]map[task]string{
+	// An apply needs ephemeral variables again. The others read const variables, in the sources of modules.
+	nameTerraform: {taskApply: "1.10", taskInit: "1.15", taskShow: "1.15", taskPull: "1.15", taskPush: "1.15"},
+	// Every command reads the variables in the backend and in the encryption block.
+	nameTofu: {
+		taskApply: "1.11", taskInit: "1.8", taskShow: "1.8", taskPull: "1.8", taskPush: "1.8",
+		taskUnlock: "1.8", taskWorkspaces: "1.8", taskSelect: "1.8",
+	},
+}
+
+// takingVarFiles lists the commands beside plan that this CLI is given the variable files for.
+func (r release) takingVarFiles() (commands []task) {
+	for command, since := range varFilesSince[r.name] {
+		if r.fits([]string{">= " + since}) {
+			commands = append(commands, command)
+		}
+	}
+	return commands
+}
+
+func (j job) varFilesFor(command task) []string {
+	if slices.Contains(j.TakeVarFiles, command) {
+		return j.VarFiles
+	}
+	return nil
+}
+
+// extraArguments are those for which terraform-exec has no option, and those that may hold a secret.
+func (j job) extraArguments(command task) (arguments []string) {
+	if command == taskApply {
+		return nil
+	}
+	for _, file := range j.varFilesFor(command) {
+		arguments = append(arguments, "-var-file="+file)
+	}
+	if command == taskInit {
+		for _, value := range j.BackendConfig {
+			arguments = append(arguments, "-backend-config="+value)
+		}
+	}
+	return arguments
+}
+
+// addArguments passes arguments to one command through the environment, after the user's own, where no process list shows them.
+// They are taken out again, or a provisioner that runs Terraform would inherit them.
+func addArguments(command task, arguments []string) (takeOut func()) {
+	if len(arguments) == 0 {
+		return func() {}
+	}
+	name := "TF_CLI_ARGS_" + strings.NewReplacer(" ", "_", "-", "_").Replace(string(command))
+	own := os.Getenv(name)
+	words := []string{own}
+	for _, argument := range arguments {
+		words = append(words, "'"+strings.ReplaceAll(argument, "'", `'\''`)+"'")
+	}
+	// Only a NUL can fail these, and no argument of a program holds one.
+	_ = os.Setenv(name, strings.Join(words, " "))
+	return func() { _ = os.Setenv(name, own) }
+}
