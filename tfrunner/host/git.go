@@ -71,7 +71,8 @@ func (p place) fromRoot(path string) string {
 
 // pathspecs leaves out what lies outside the repository, which git would refuse.
 func (p place) pathspecs(paths []string) []string {
-	return literal(slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !filepath.IsLocal(filepath.Join(p.prefix, path)) }))
+	outside := func(path string) bool { return !filepath.IsLocal(filepath.Join(p.prefix, path)) }
+	return literal(slices.DeleteFunc(slices.Clone(paths), outside))
 }
 
 // literal keeps a name with * or a leading : or - from meaning anything else.
@@ -97,11 +98,15 @@ func (g Git) Status(ctx context.Context, dirs []string) (checkout.Status, error)
 		"status", "--porcelain=v2", "-z", "--branch", "--ahead-behind", "--no-renames", "--untracked-files=all", "--ignore-submodules",
 	}, at.pathspecs(dirs)...)...)
 	status, upstream := checkout.Status{GitDirs: at.gitDirs}, ""
+	listed := map[string]bool{}
 	for _, record := range records(output) {
 		header, isHeader := strings.CutPrefix(record, "# ")
 		switch name, value, _ := strings.Cut(header, " "); {
 		case !isHeader:
-			status.Files = appendFile(status.Files, record, at)
+			// After "git rm --cached", a file is listed as deleted and then again as untracked.
+			if file := at.fileOf(record); !listed[file.Name] {
+				status.Files, listed[file.Name] = append(status.Files, file), true
+			}
 		case name == "branch.oid" && value != "(initial)":
 			status.Head = value
 		case name == "branch.head" && value != "(detached)":
@@ -116,9 +121,8 @@ func (g Git) Status(ctx context.Context, dirs []string) (checkout.Status, error)
 	return status, err
 }
 
-// appendFile reads one record of git-status(1)'s porcelain format 2.
-func appendFile(files []checkout.File, record string, at place) []checkout.File {
-	var file checkout.File
+// fileOf reads one record of git-status(1)'s porcelain format 2.
+func (p place) fileOf(record string) (file checkout.File) {
 	var fields []string
 	switch record[0] {
 	case '1':
@@ -129,12 +133,8 @@ func appendFile(files []checkout.File, record string, at place) []checkout.File 
 	default:
 		fields, file.New, file.Untracked = strings.SplitN(record, " ", 2), true, true
 	}
-	file.Name = at.fromRoot(fields[len(fields)-1])
-	// After "git rm --cached", a file is listed as deleted and again as untracked.
-	if file.Untracked && slices.ContainsFunc(files, func(other checkout.File) bool { return other.Deleted && other.Name == file.Name }) {
-		return files
-	}
-	return append(files, file)
+	file.Name = p.fromRoot(fields[len(fields)-1])
+	return file
 }
 
 // Differing implements checkout.Git. Unlike "git diff", diff-index never refreshes the index.

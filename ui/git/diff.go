@@ -148,7 +148,8 @@ func proposedMessage(u *checkout.Uncommitted) string {
 }
 
 func (d *diffScreen) Keys() []kit.Binding {
-	commit := kit.Key("c enter", "commit", "Write the message, and commit these files", func() tea.Cmd { return kit.Open(newMessageScreen(d)) }).
+	open := func() tea.Cmd { return kit.Open(newMessageScreen(d)) }
+	commit := kit.Key("c enter", "commit", "Write the message, and commit these files", open).
 		Titled("Commit…").Writing().Unless(d.uncommitted == nil || len(d.uncommitted.Files) == 0, "The root has nothing to commit.")
 	return append([]kit.Binding{commit}, d.scroller.Keys()...)
 }

@@ -43,7 +43,8 @@ func openEditor(dir string, at model.Location) tea.Cmd {
 	return tea.ExecProcess(editor, func(err error) tea.Msg {
 		reload := kit.Send(event.FilesChanged{})
 		if err != nil {
-			return tea.BatchMsg{reload, kit.Fail(fmt.Errorf("the editor failed on %s (%w): check that $EDITOR names one that is installed", at, err))}
+			err = fmt.Errorf("the editor failed on %s (%w): check that $EDITOR names one that is installed", at, err)
+			return tea.BatchMsg{reload, kit.Fail(err)}
 		}
 		return reload()
 	})

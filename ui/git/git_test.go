@@ -89,7 +89,8 @@ func TestDiffIsShownAndCommittedWithAnEditedMessage(t *testing.T) {
 	driver := r.openDiff().Golden("diff").Press("c").Type(" for the sale").Press("esc", "c").Golden("message")
 	driver.Press("ctrl+s").Expect("Fleet")
 	got := r.git("show --name-only --format=%B")
-	if !strings.HasPrefix(got, "Add api-01; change db-01 for the sale\n\n- Add api-01") || !strings.HasSuffix(got, "\n\nterraform.tfvars\n") {
+	if !strings.HasPrefix(got, "Add api-01; change db-01 for the sale\n\n- Add api-01") ||
+		!strings.HasSuffix(got, "\n\nterraform.tfvars\n") {
 		t.Errorf("the commit is:\n%s", got)
 	}
 	r.openDiff().Expect("0 files to commit", "secrets.auto.tfvars will not be committed")
@@ -126,7 +127,8 @@ func TestHeaderAndKeysFollowTheStatus(t *testing.T) {
 func TestEditorGoesToTheMistakeOrTheGuest(t *testing.T) {
 	guest := &model.Guest{Location: model.Location{File: "vms.tf", Line: 4}}
 	broken := event.Fleet{RootErr: &config.FileError{Location: model.Location{File: "main.tf", Line: 9}}}
-	if a, b := EditorKey(".", event.Fleet{}, guest), EditorKey(".", broken, nil); a.Note != "vms.tf:4" || b.Note != "main.tf:9" || !a.Writes {
+	a, b := EditorKey(".", event.Fleet{}, guest), EditorKey(".", broken, nil)
+	if a.Note != "vms.tf:4" || b.Note != "main.tf:9" || !a.Writes {
 		t.Errorf("got %+v and %+v", a, b)
 	}
 	if EditorKey(".", event.Fleet{}, nil).Disabled == "" {

@@ -10,7 +10,8 @@ import (
 )
 
 func TestCommitMessageSaysWhatChangedForWhichGuests(t *testing.T) {
-	grown := review.Change{Name: "db-01", Impact: impact.Restart, Differences: []impact.Difference{{Label: "memory", Before: "4G", After: "8G"}}}
+	memory := impact.Difference{Label: "memory", Before: "4G", After: "8G"}
+	grown := review.Change{Name: "db-01", Impact: impact.Restart, Differences: []impact.Difference{memory}}
 	added := review.Change{Name: "api-01", Impact: impact.Create, Outline: "2 cores"}
 	for want, changes := range map[string][]review.Change{
 		"Update main.tf": nil,

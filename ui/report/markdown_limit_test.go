@@ -25,7 +25,7 @@ func TestMarkdownFitsACommentAndKeepsTheWorst(t *testing.T) {
 	pool := review.Change{Address: "pool.ceph", Name: "pool.ceph", Impact: impact.Destroy, Harm: review.Deletes}
 	var warnings []model.Finding
 	for i := range 400 {
-		warnings = append(warnings, model.Finding{Severity: model.Warning, Message: fmt.Sprint(i, strings.Repeat("\n``` old argument", 20))})
+		warnings = append(warnings, model.Finding{Severity: model.Warning, Message: fmt.Sprint(i, strings.Repeat("\n``` deprecated", 20))})
 	}
 	huge := model.Finding{Severity: model.Blocker, Message: strings.Repeat("ü```\n", 40_000), Fix: strings.Repeat("@ü", 40_000)}
 	for name, test := range map[string]struct {

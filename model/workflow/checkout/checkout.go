@@ -98,13 +98,12 @@ func (c Checkout) at(ctx context.Context, root *config.Root, status Status, revi
 	}
 	varFiles := root.VarFiles()
 	for _, file := range status.Files {
-		if file.Untracked && !differing[file.Name] {
+		switch {
+		case !file.New || differing[file.Name]:
+		case slices.Contains(varFiles, file.Name):
+			delete(differing, file.Name)
+		case slices.Contains(filesOf(root), file.Name):
 			differing[file.Name] = false
-		}
-	}
-	for _, name := range varFiles {
-		if !differing[name] && slices.ContainsFunc(status.Files, func(f File) bool { return f.Name == name && f.New }) {
-			delete(differing, name)
 		}
 	}
 	links := linksOf(root)

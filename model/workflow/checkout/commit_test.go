@@ -26,7 +26,8 @@ func (c *clone) commitRoot() string {
 	_, err := c.checkout().Commit(c.t.Context(), c.uncommitted(), "#1 Grow")
 	check(c.t, err)
 	equal(c.t, "the message", c.git("log", "-1", "--format=%s"), "#1 Grow")
-	return strings.ReplaceAll(strings.Join(strings.Fields(c.git("show", "--name-status", "--no-renames", "--format=")), " "), "envs/pröd [1]/", "")
+	files := c.git("show", "--name-status", "--no-renames", "--format=")
+	return strings.ReplaceAll(strings.Join(strings.Fields(files), " "), "envs/pröd [1]/", "")
 }
 
 func summary(u *checkout.Uncommitted) (words []string) {
@@ -73,7 +74,8 @@ resource "proxmox_virtual_environment_file" "f" {
 }
 module "m" { source = "../../modules/m" }
 `).write("vms/old.yaml", "a: 1\n").write("../../modules/m/main.tf", "").write("terraform.tfstate", "{}").init().commit()
-	c.declare(bigWeb, api).write(":odd *.tf", "# new\n").write("files/user.yaml", "#cloud-config\n").write("../../modules/m/main.tf", "# new\n")
+	c.declare(bigWeb, api).write(":odd *.tf", "# new\n").write("files/user.yaml", "#cloud-config\n")
+	c.write("../../modules/m/main.tf", "# new\n")
 	c.write("terraform.tfstate", `{"serial": 2}`).write("tfplan", "PK").write("below/main.tf", "").write("../../README", "staged\n")
 	check(t, os.Remove(filepath.Join(c.dir, "vms/old.yaml")))
 	c.git("add", "../../README")
@@ -101,7 +103,8 @@ func TestSecretsThatGitDoesNotHaveAreRefusedAndNeverShown(t *testing.T) {
 	const token = `provider "proxmox" { api_token = "ops@pve!tf=0f0e0d0c-1111-2222-3333-444455556666" }` + "\n"
 	c := plainFolder(t).write("provider.tf", token).write("old.auto.tfvars", "pin = \"was4242\"\n").init().commit()
 	c.write("provider.tf", "# The cluster\n"+token).write("old.auto.tfvars", "# Set by hand\npin   = \"was4242\"\n")
-	c.write("z.auto.tfvars", `pin = "hunter2"`).write("staging.tfvars", `pin = "hunter3"`).write("staged.tf", `locals { password = "hunter4" }`)
+	c.write("z.auto.tfvars", `pin = "hunter2"`).write("staging.tfvars", `pin = "hunter3"`)
+	c.write("staged.tf", `locals { password = "hunter4" }`)
 	c.write("main.tf", mainFile+"locals {\n  db_password = \"hunter5\"\n}\n").git("add", "staged.tf")
 
 	u := c.uncommitted()

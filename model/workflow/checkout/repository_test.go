@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -116,7 +117,8 @@ func (c *clone) root() *config.Root {
 }
 
 func (c *clone) checkout() checkout.Checkout {
-	return checkout.Checkout{Git: host.Git{Dir: c.dir}, Redactor: redact.New(), Edits: func() ([]journal.Edit, error) { return c.edits, nil }}
+	edits := func() ([]journal.Edit, error) { return slices.Clone(c.edits), nil }
+	return checkout.Checkout{Git: host.Git{Dir: c.dir}, Redactor: redact.New(), Edits: edits}
 }
 
 func check(t *testing.T, err error) {

@@ -26,7 +26,8 @@ func planned(what impact.Impact, name string) review.Change {
 
 func TestReviewSaysWhoseChangeItUndoes(t *testing.T) {
 	const behind = "you are 1 commit behind origin/main, "
-	destroyAPI, destroyDB, updateWeb := planned(impact.Destroy, "api-01"), planned(impact.Destroy, "db-01"), planned(impact.Update, "web-01")
+	destroyAPI, destroyDB := planned(impact.Destroy, "api-01"), planned(impact.Destroy, "db-01")
+	updateWeb := planned(impact.Update, "web-01")
 	for name, test := range map[string]struct {
 		arrange func(theirs, mine *clone)
 		change  review.Change
@@ -62,6 +63,14 @@ func TestReviewSaysWhoseChangeItUndoes(t *testing.T) {
 				mine.git("pull")
 				theirs.declare(web, db, api).commit()
 				mine.git("fetch")
+			},
+			destroyAPI, behind + "which declares api-01", false,
+		},
+		"a teammate added it, and I have a new file and variables that git lacks": {
+			func(theirs, mine *clone) {
+				theirs.declare(web, db, api).commit()
+				mine.varFiles = []string{"mine.tfvars"}
+				mine.write("mine.tfvars", `pin = "1"`).write("new.tf", "locals {}").git("fetch")
 			},
 			destroyAPI, behind + "which declares api-01", false,
 		},
@@ -126,7 +135,7 @@ func TestReviewSaysWhoseChangeItUndoes(t *testing.T) {
 			theirs, mine := team(t)
 			test.arrange(theirs, mine)
 			reviewed := &review.Review{Changes: []review.Change{test.change}, Findings: []model.Finding{{Severity: model.Blocker}}}
-			mine.checkout().Annotate(t.Context(), reviewed, mine.root(), nil)
+			mine.checkout().Annotate(t.Context(), reviewed, mine.root(), func(context.Context) (*model.State, error) { return nil, nil })
 			equal(t, "the first finding", reviewed.Findings[0].Message, test.says)
 			equal(t, "revert is offered", len(reviewed.Changes[0].Remedies) > 0, test.reverts)
 		})
@@ -151,7 +160,7 @@ func TestStateOfAnotherVariableFileIsNamed(t *testing.T) {
 		says              string
 	}{
 		"other guests":             {prod, vms("test-01 = { id = 901 }"), nil, "belongs to env/prod.tfvars, not to env/staging.tfvars"},
-		"same names, other VMIDs":  {prod, vms("web-01 = { id = 1 }", "db-01 = { id = 2 }", "api-01 = { id = 3 }"), nil, "3 and env/staging"},
+		"same names, other VMIDs":  {prod, vms("web-01 = { id = 1 }", "db-01 = { id = 2 }", "api-01 = { id = 3 }"), nil, "declares 0"},
 		"a part of the same":       {prod, vms(web), nil, "Of its 3 guests, env/prod.tfvars declares 3 and env/staging.tfvars declares 1"},
 		"production has moved on":  {vms(web, db, "old-01 = { id = 7 }"), vms(), nil, "env/prod.tfvars declares 2"},
 		"no file is given":         {prod, vms(), func(c *clone) { c.declare().varFiles = nil }, "env/prod.tfvars, which is not given"},
