@@ -44,6 +44,9 @@ func Run(ctx context.Context, s *session.Session, options Options) (err error) {
 }
 
 func runSession(ctx context.Context, s *session.Session, options Options) (next *session.Session, err error) {
+	if s.AllRoots {
+		return runAllRoots(ctx, s, options)
+	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	f := newFrame(ctx, s, options)

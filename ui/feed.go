@@ -33,6 +33,7 @@ type feed struct {
 	readRoot, readState, join task
 	// stateIsDue has the state read once the root is, since the root says where it is kept.
 	stateIsDue bool
+	siblings   siblingFeed
 }
 
 // task runs once at a time. Asked for meanwhile, it runs once more afterwards.
@@ -105,7 +106,7 @@ func (f *feed) refresh() tea.Cmd {
 	if f.monitor != nil {
 		f.monitor.Refresh()
 	}
-	f.stateIsDue = true
+	f.stateIsDue, f.siblings.asked = true, false
 	return f.readRoot.start()
 }
 
@@ -136,7 +137,9 @@ func (f *feed) update(msg tea.Msg) tea.Cmd {
 		if msg.fleet.Root == f.fleet.Root && msg.fleet.State == f.fleet.State {
 			f.written = msg.written
 		}
-		return tea.Sequence(func() tea.Msg { return msg.fleet }, f.join.finish())
+		return tea.Batch(tea.Sequence(func() tea.Msg { return msg.fleet }, f.join.finish()), f.askForSiblings(msg.fleet.Members))
+	case siblingsRead:
+		return f.takeSiblings(msg)
 	}
 	return nil
 }
@@ -204,7 +207,7 @@ func (f *feed) nextView() tea.Msg {
 }
 
 func (f *feed) joinViews() tea.Cmd {
-	fleet, written := f.fleet, f.written
+	fleet, written, siblings := f.fleet, f.written, f.siblings.known
 	return func() tea.Msg {
 		if written == nil {
 			written = new(overview.Written(fleet.Root, fleet.State))
@@ -214,6 +217,7 @@ func (f *feed) joinViews() tea.Cmd {
 			views.Snapshot, views.Configs, views.Permissions = &live.Snapshot, live.Configs, live.Permissions
 		}
 		fleet.Members = model.Join(views)
+		siblings.Attribute(fleet.Members)
 		fleet.Images = image.Of(fleet.Root, fleet.State, fleet.Members, views.Configs)
 		return joined{fleet, written}
 	}

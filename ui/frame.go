@@ -54,6 +54,8 @@ type frame struct {
 	// drawn is the last view, and unchanged says that it also serves as the next.
 	drawn     string
 	unchanged bool
+	// among is the console on all roots, if this frame is one root's part of it.
+	among *allRoots
 	// next is the session to open once this one has ended.
 	next *session.Session
 }
@@ -223,6 +225,7 @@ func (f *frame) draw() string {
 	above, notice := append([]string{f.header(), f.tabLine()}, f.problemLines()...), f.noticeLines()
 	height := f.height - len(above) - len(notice) - 1
 	view := f.top().View(f.width-2, height-1)
+	view += f.rootEdge()
 	if f.place.production && len(f.stack) > 0 {
 		view += kit.Edge(kit.Production.Of("production"))
 	}

@@ -27,6 +27,7 @@ type part struct {
 // whereabouts is the left of the header.
 func (f *frame) whereabouts() []part {
 	return []part{
+		f.allRootsPart(),
 		{f.rootName(), 0},
 	}
 }
@@ -43,7 +44,7 @@ func (f *frame) health() []part {
 	if f.applying {
 		parts = append(parts, part{kit.Caution.Of(f.work), 0})
 	}
-	return append(parts, part{f.freshness(), 0})
+	return append(parts, f.otherWorkPart(), part{f.freshness(), 0})
 }
 
 // nodeParts keeps what is wrong in view longer than what is well.

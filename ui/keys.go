@@ -58,10 +58,11 @@ func (f *frame) frameKeys() []kit.Binding {
 		keys = append(keys,
 			kit.Key("right l tab", "", "Go to the next tab", step(1)).Unlist(),
 			kit.Key("left h shift+tab", "", "Go to the previous tab", step(-1)).Unlist(),
-			kit.Key("ctrl+r", "", "Read the files, the state and the cluster again", f.feed.refresh).Titled("Refresh"),
+			kit.Key("ctrl+r", "", "Read the files, the state and the cluster again", f.refresh).Titled("Refresh"),
 			kit.Key("!", "", "Show what could not be read, and why", func() tea.Cmd { return f.open(f.problemsScreen()) }).
-				Titled("Show what could not be read").Unless(len(f.problems) == 0, "Nothing has failed."),
+				Titled("Show what could not be read").Unless(len(f.problemsInView()) == 0, "Nothing has failed."),
 		)
+		keys = append(keys, f.rootKeys()...)
 	}
 	return append(keys,
 		kit.Key(":", "actions", "Search every action, also those that have no key", kit.Do(func() { f.palette = newPalette(f.actions) })).Unlist(),

@@ -21,6 +21,9 @@ type place struct {
 // placeOf always names the workspace, since the wrong one means the wrong fleet. The root is nil until it is read.
 func placeOf(s *session.Session, root *config.Root) place {
 	name := shortPath(s.Dir)
+	if s.AllRoots && s.RootName() != "." && strings.HasSuffix(s.RootName(), name) {
+		name = s.RootName()
+	}
 	var automatic []string
 	if root != nil {
 		name += "/" + root.Workspace()

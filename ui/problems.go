@@ -47,23 +47,24 @@ func (f *frame) problemLines() (lines []string) {
 	if len(f.stack) > 0 {
 		return nil
 	}
-	for i, problem := range f.problems {
-		if i > 0 && f.problems[i-1].view == problem.view {
+	problems := f.problemsInView()
+	for i, problem := range problems {
+		if i > 0 && problems[i-1].view == problem.view {
 			continue
 		}
 		summary, _, _ := strings.Cut(problem.err.Error(), "\n")
 		text := " " + kit.Danger.Of("✗ "+problem.view+":") + " " + redact.Printable(f.session.Redactor.Own(summary))
 		lines = append(lines, kit.Spread(text, " "+kit.Accent.Of("!")+" more ", f.width))
 	}
-	return lines
+	return f.fewProblemLines(lines)
 }
 
 func (f *frame) problemsScreen() kit.Screen {
 	return following{kit.NewPager("What could not be read", func(width int) (lines []string) {
-		if len(f.problems) == 0 {
+		if len(f.problemsInView()) == 0 {
 			return []string{"", " Everything can be read again."}
 		}
-		for _, problem := range f.problems {
+		for _, problem := range f.problemsInView() {
 			lines = append(append(lines, "", " "+kit.Danger.Of(problem.view)), f.explain(problem.err, width)...)
 		}
 		return append(lines, "", kit.Dim.Of(" The other views still work. Files are read again as soon as they change."))

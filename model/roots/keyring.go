@@ -87,7 +87,7 @@ func (g Grant) Restrict(connection model.Connection) model.Connection {
 	}
 	if len(g.Withheld) > 0 && connection.Token+connection.Ticket+connection.Password == "" {
 		connection.Unreadable = fmt.Sprintf(
-			"%s may be meant for another cluster, so this root does not get it unless it is opened alone",
+			"%s may be meant for another cluster, so this root does not get it unless pvefleet is started in it",
 			strings.Join(g.Withheld, " and "))
 	}
 	if !g.Named && !g.Unnamed {

@@ -161,15 +161,22 @@ func (s Siblings) Owners(guests []model.LiveGuest) map[int]Declaration {
 	owners := map[int]Declaration{}
 	// A VMID says more than a name, which staging and production often share.
 	for _, byVMID := range []bool{true, false} {
-		for _, sibling := range s {
-			free := slices.DeleteFunc(slices.Clone(guests), func(live model.LiveGuest) bool { return owners[live.VMID].Name != "" })
-			declared := slices.DeleteFunc(slices.Clone(sibling.Guests), func(g model.Guest) bool {
-				return (g.VMID != 0 || g.ImportID != "") != byVMID
-			})
-			for _, member := range model.Join(model.Views{Declared: declared, Snapshot: &model.Snapshot{Guests: free}}) {
-				if member.Declared != nil && member.Live != nil {
-					owners[member.Live.VMID] = sibling.Declaration
+		var declared []model.Guest
+		var from []int
+		for at, sibling := range s {
+			for i := range sibling.Guests {
+				if guest := &sibling.Guests[i]; (guest.VMID != 0 || guest.ImportID != "") == byVMID {
+					declared, from = append(declared, *guest), append(from, at)
 				}
+			}
+		}
+		if len(declared) == 0 {
+			continue
+		}
+		free := slices.DeleteFunc(slices.Clone(guests), func(live model.LiveGuest) bool { return owners[live.VMID].Name != "" })
+		for i, member := range model.Join(model.Views{Declared: declared, Snapshot: &model.Snapshot{Guests: free}})[:len(declared)] {
+			if member.Live != nil {
+				owners[member.Live.VMID] = s[from[i]].Declaration
 			}
 		}
 	}

@@ -201,6 +201,8 @@ func syncCell(r row) kit.Cell {
 			return kit.Cell{Text: "old image", Style: kit.Caution}
 		}
 		return kit.Cell{Text: text}
+	case model.InOtherRoot:
+		return otherRootCell(r)
 	case model.Unrecorded:
 		if r.Declared != nil {
 			return kit.Cell{Text: "declared", Style: kit.Dim}

@@ -22,10 +22,12 @@ type term struct {
 }
 
 var filterFields = map[string]func(row) []string{
-	"tag":    func(r row) []string { return r.Tags() },
-	"node":   func(r row) []string { return []string{r.Node()} },
-	"status": func(r row) []string { return []string{r.status()} },
-	"is":     row.traits,
+	"tag":     func(r row) []string { return r.Tags() },
+	"node":    func(r row) []string { return []string{r.Node()} },
+	"status":  func(r row) []string { return []string{r.status()} },
+	"is":      row.traits,
+	"root":    row.rootNames,
+	"cluster": row.clusterNames,
 }
 
 // parseQuery reads terms such as: web tag:role-db node:pve1,pve2 -status:stopped !is:template
@@ -75,7 +77,7 @@ func (t term) matches(r row) bool {
 
 // searchText leaves out what only stands in for a missing value, which would match guests for no visible reason.
 func (r row) searchText() string {
-	words := append([]string{r.Name(), r.Node(), r.address.IP, r.DeclaredIP()}, r.Tags()...)
+	words := append([]string{r.Name(), r.Node(), r.address.IP, r.DeclaredIP(), r.rootName()}, r.Tags()...)
 	if vmid := r.VMID(); vmid != 0 {
 		words = append(words, strconv.Itoa(vmid))
 	}
@@ -94,7 +96,7 @@ func (r row) traits() []string {
 		"unprotected":   r.unprotected(),
 		"template":      r.Template(),
 		"managed":       r.Address() != "",
-		"unmanaged":     r.Address() == "",
+		"unmanaged":     r.Address() == "" && r.OtherRoot == "" && r.standIn == nil,
 		"pending":       r.Sync.Pending(),
 		"drifted":       len(r.Drift) > 0,
 		"old-image":     r.image.Age == image.Old,
@@ -123,5 +125,5 @@ func (q query) hint(rows []row) string {
 		values = slices.DeleteFunc(model.CanonicalTags(values), func(value string) bool { return value == "" })
 		return fmt.Sprintf("Here %s: can be %s.", t.field, strings.Join(values[:min(len(values), 30)], ", "))
 	}
-	return "Filter by text, or by tag:, node:, status: and is:. A leading - negates."
+	return "Filter by text, or by tag:, node:, status:, root: and is:. A leading - negates."
 }

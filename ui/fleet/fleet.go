@@ -36,6 +36,9 @@ type screen struct {
 	pending pending
 	// lent marks the copy whose actions the details of one guest offer.
 	lent bool
+	// withRoots is set for the list of all roots, which has a ROOT column.
+	withRoots                bool
+	rootWidth, rootNameWidth int
 	// prioritized holds the guests that the monitor was last told are in view.
 	prioritized []int
 }
@@ -92,7 +95,7 @@ func (s *screen) narrow() {
 	s.pending = pendingOf(s.all, s.table.Rows())
 	// A guest that was renamed, adopted or released has a new identity, but the same VMID.
 	if now, exists := s.table.Selected(); exists && selected.Member != nil && now.Identity() != selected.Identity() && selected.VMID() != 0 {
-		if at := slices.IndexFunc(s.table.Rows(), func(r row) bool { return r.VMID() == selected.VMID() }); at >= 0 {
+		if at := slices.IndexFunc(s.table.Rows(), selected.isSameGuest); at >= 0 {
 			s.table.Select(s.table.Rows()[at].Identity())
 		}
 	}
@@ -129,7 +132,7 @@ func (s *screen) list(width, height int, withLastLine bool) string {
 	}
 	var body []string
 	if len(s.table.Rows()) > 0 {
-		s.table.Columns = s.sizes.apply(s.order.columns(s.fleet), width)
+		s.table.Columns = s.withRootColumn(s.sizes.apply(s.order.columns(s.fleet), width-s.rootWidth), width)
 		body = strings.Split(s.table.View(width, room), "\n")
 	} else {
 		body = kit.Paragraphs("\n" + s.emptyText())(width)
@@ -166,9 +169,9 @@ func (s *screen) prioritize() {
 }
 
 func (s *screen) title(width int) string {
-	count := model.Count(len(s.all), "guest")
-	if shown := len(s.table.Rows()); shown != len(s.all) {
-		count = fmt.Sprintf("%d of %s", shown, count)
+	count := model.Count(countGuests(s.all), "guest")
+	if len(s.table.Rows()) != len(s.all) {
+		count = fmt.Sprintf("%d of %s", countGuests(s.table.Rows()), count)
 	}
 	count = kit.Dim.Of(" · " + count)
 	if marks := len(s.markedRows()); marks > 0 {

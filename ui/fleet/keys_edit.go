@@ -30,7 +30,8 @@ func editKeys(s *session.Session, chosen selection) []kit.Binding {
 		kit.Key("r", "", "Rename this guest, and keep it", func() tea.Cmd { return form.Rename(s, fleet, *declared) }).
 			Titled("Rename…").IfRoom("rename").Unless(declared == nil, undeclared),
 		kit.Key("A", "adopt", "Adopt this unmanaged guest into the files", func() tea.Cmd { return form.Adopt(s, fleet, *chosen.member.Live) }).
-			Titled("Adopt…").Unless(!unmanaged, "Only a live guest that Terraform does not manage can be adopted."),
+			Titled("Adopt…").Unless(chosen.member.OtherRoot != "", "The root "+chosen.member.OtherRoot+" has this guest. Release it there first.").
+			Unless(!unmanaged, "Only a live guest that Terraform does not manage can be adopted."),
 		kit.Key("X", "", "Stop managing this guest, and keep it", func() tea.Cmd { return form.Release(s, fleet, *declared) }).
 			Titled("Release from Terraform…").Unless(declared == nil, undeclared),
 		kit.Key("v", "", "Edit the root's other variables", func() tea.Cmd { return form.Variables(s, fleet) }).Titled("Edit variables…"),

@@ -25,6 +25,11 @@ func pane(r row, width int) string {
 		}
 	}
 	styled := func(cell kit.Cell) string { return cell.Style.Of(redact.Printable(cell.Text)) }
+	if r.standIn != nil {
+		return kit.Title(r.rootName()) + "\n\n" + strings.Join(kit.Paragraphs(r.standIn.sentence)(width-1), "\n")
+	}
+	add("root", redact.Printable(r.rootName()))
+	add("cluster", redact.Printable(strings.Join(r.clusterNames(), "")))
 	add("status", styled(statusCell(r)))
 	add("uptime", styled(uptimeCell(r)))
 	add("address", styled(addressCell(r)))

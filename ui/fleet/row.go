@@ -26,6 +26,10 @@ type row struct {
 	cover *model.Cover
 	// tagUses counts the guests of the whole fleet that carry each tag.
 	tagUses map[string]int
+	// In the list of all roots, from is the root that acts on the row, and scope starts its identity.
+	from    *part
+	scope   string
+	standIn *standIn
 }
 
 func rowsOf(fleet event.Fleet) []row {
@@ -85,6 +89,7 @@ func (r row) running() bool { return r.Live != nil && r.Live.Running() }
 
 // remarks explains what the table can only hint at, most pressing first.
 func (r row) remarks() (remarks []string) {
+	remarks = r.rootRemarks()
 	switch r.Sync {
 	case model.Missing:
 		remarks = append(remarks, "In the state, but not on the cluster. An apply creates it again.")

@@ -29,6 +29,9 @@ type Offer struct{ made bool }
 
 // For returns the command that opens the prompt, if it is time to.
 func (o *Offer) For(s *session.Session, fleet event.Fleet) tea.Cmd {
+	if s.AllRoots {
+		return nil // A prompt for each root would keep the user from those that work.
+	}
 	if o.made || fleet.Root == nil || !errors.Is(fleet.Live.Err, model.ErrNoCredentials) || fleet.Root.Connection().Unreadable == "" {
 		return nil
 	}

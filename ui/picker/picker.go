@@ -73,15 +73,35 @@ func rootMenu(s *session.Session, sites []config.Site) kit.Screen {
 	for i, site := range sites {
 		options := s.Options
 		// Variable files and backend settings belong to the root that they were given for.
-		if options.Dir = filepath.Join(s.SearchDir, site.Dir); options.Dir != s.Dir && s.Dir != s.SearchDir {
+		options.Dir, options.AllRoots = filepath.Join(s.SearchDir, site.Dir), false
+		if options.Dir != s.Dir && (s.Dir != s.SearchDir || s.AllRoots) {
 			options.VarFiles, options.BackendConfig = nil, nil
 		}
 		choices[i] = kit.Choice{Label: site.Dir, Detail: strings.Join(site.VarFiles, ", "), Run: func() tea.Cmd { return openRoot(options, site) }}
-		if options.Dir == s.Dir {
+		if options.Dir == s.Dir && !s.AllRoots {
 			choices[i].Detail = inUse
 		}
 	}
+	if len(sites) > 1 {
+		choices = slices.Insert(choices, 0, allRoots(s))
+	}
 	return kit.Menu(kit.Question{Title: "Choose a root", Body: kit.Paragraphs("These folders in " + s.SearchDir + " hold Terraform files for Proxmox.")}, choices)
+}
+
+func allRoots(s *session.Session) kit.Choice {
+	choice := kit.Choice{Label: "All roots", Detail: "in one list", Run: func() tea.Cmd {
+		return func() tea.Msg {
+			next := session.New(s.ForAllRoots(s.SearchDir))
+			if _, err := next.OpenRoots(); err != nil {
+				return kit.FailureMsg{Err: err}
+			}
+			return event.Reopen{Session: next}
+		}
+	}}
+	if s.AllRoots {
+		choice.Detail = inUse
+	}
+	return choice
 }
 
 func openRoot(options session.Options, site config.Site) tea.Cmd {
@@ -100,7 +120,7 @@ func chooseVarFile(s *session.Session) tea.Cmd {
 		if len(choices) == 0 {
 			return kit.NoticeMsg{Text: "This root has no variable file besides those that Terraform reads by itself."}
 		}
-		return kit.OpenMsg{Screen: varFileMenu(s.Options, choices, false)}
+		return kit.OpenMsg{Screen: varFileMenu(s.Options, choices, len(s.VarFileChoices()) > 0)}
 	}
 }
 

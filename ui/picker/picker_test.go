@@ -84,7 +84,7 @@ func atStart(s *session.Session) kit.Screen {
 
 func TestFromAboveTheRootsToAnEnvironment(t *testing.T) {
 	driver := kittest.Drive(t, kit.TextPager("Fleet", "")).Run(kit.Open(atStart(sessionIn(repository(t)))))
-	driver.Expect("Choose a root", "lab", "shop", "envs/live.tfvars, envs/trial.tfvars").Press("down", "enter")
+	driver.Expect("Choose a root", "All roots", "lab", "shop", "envs/live.tfvars, envs/trial.tfvars").Press("down", "down", "enter")
 	driver.Expect("Choose a variable file", "have no value").Press("enter")
 	driver.Expect("Switch the workspace too?", "Stay in default").Press("enter")
 	s := wantReopened(t, driver, "shop", "live", "envs/live.tfvars")
@@ -93,7 +93,7 @@ func TestFromAboveTheRootsToAnEnvironment(t *testing.T) {
 	driver.Expect("default", "in use", "trial").Press("down", "down", "enter")
 	s = wantReopened(t, driver, "shop", "trial", "envs/trial.tfvars")
 
-	wantReopened(t, switchIn(t, s).Press("down", "down", "enter").Expect("in use").Press("enter"), "lab", "default")
+	wantReopened(t, switchIn(t, s).Press("down", "down", "enter").Expect("in use").Press("down", "enter"), "lab", "default")
 }
 
 func TestOnlyANeededChoiceComesFirst(t *testing.T) {
@@ -112,5 +112,16 @@ func TestAWorkspaceVariableStopsTheSwitch(t *testing.T) {
 		return ok && strings.Contains(failure.Err.Error(), "unset TF_WORKSPACE")
 	}) {
 		t.Error("no failure names TF_WORKSPACE")
+	}
+}
+
+func TestAllRootsComesFirst(t *testing.T) {
+	dir := repository(t)
+	driver := kittest.Drive(t, kit.TextPager("Fleet", "")).Run(kit.Open(atStart(sessionIn(dir)))).Press("enter")
+	if !slices.ContainsFunc(driver.Sent, func(msg tea.Msg) bool {
+		reopen, ok := msg.(event.Reopen)
+		return ok && reopen.Session.AllRoots && reopen.Session.Dir == dir
+	}) {
+		t.Errorf("the console was not reopened on all roots: %v", driver.Sent)
 	}
 }

@@ -4,12 +4,12 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
 
 	"pvefleet/model/config"
+	"pvefleet/model/roots"
 	"pvefleet/ui/event"
 	"pvefleet/ui/kit"
 	"pvefleet/ui/session"
@@ -53,16 +53,11 @@ func selectWorkspace(next *session.Session, root *config.Root, name string) tea.
 	})
 }
 
-// isNamedAfter recognises envs/live.tfvars and live/terraform.tfvars as the files of the workspace live.
-func isNamedAfter(file, workspace string) bool {
-	return slices.Contains(strings.Split(strings.TrimSuffix(strings.TrimSuffix(file, ".json"), ".tfvars"), "/"), workspace)
-}
-
 // withOwnVarFile exchanges the last named variable file for the workspace's own, if it has one.
 // One environment's values with another's state would plan to replace every guest.
 func withOwnVarFile(options session.Options, workspace string) session.Options {
 	for _, file := range config.VarFileChoices(options.Dir) {
-		if isNamedAfter(file, workspace) && !slices.Contains(options.VarFiles, file) {
+		if roots.NamedAfter(file, workspace) && !slices.Contains(options.VarFiles, file) {
 			options.VarFiles = append(slices.Clone(options.VarFiles[:max(len(options.VarFiles)-1, 0)]), file)
 			break
 		}
@@ -79,12 +74,12 @@ func openWithWorkspace(next *session.Session) tea.Cmd {
 			return reopen
 		}
 		file := next.VarFiles[len(next.VarFiles)-1]
-		if isNamedAfter(file, root.Workspace()) {
+		if roots.NamedAfter(file, root.Workspace()) {
 			return reopen
 		}
 		// With no Terraform or no backend there is nothing to offer, and editing still works.
 		names, _ := listWorkspaces(ctx, next, root)
-		at := slices.IndexFunc(names, func(name string) bool { return isNamedAfter(file, name) })
+		at := slices.IndexFunc(names, func(name string) bool { return roots.NamedAfter(file, name) })
 		if at < 0 {
 			return reopen
 		}

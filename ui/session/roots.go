@@ -49,6 +49,9 @@ type site struct {
 
 // OpenRoots finds the roots in and below the session's directory. It evaluates only those that have variable files to choose from.
 func (s *Session) OpenRoots() (*Roots, error) {
+	if s.opened != nil {
+		return s.opened, nil
+	}
 	if len(s.BackendConfig) > 0 {
 		return nil, model.Errorf(model.ErrUsage, "--backend-config belongs to one root: leave it out, or name that root with -C")
 	}
@@ -70,6 +73,7 @@ func (s *Session) OpenRoots() (*Roots, error) {
 			r.redactor.Add(environment.Root.Secrets()...)
 		}
 	}
+	s.opened = r
 	return r, nil
 }
 

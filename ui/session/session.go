@@ -35,6 +35,8 @@ type Session struct {
 
 	setup setup
 	link  link
+	// opened is what OpenRoots has returned.
+	opened *Roots
 }
 
 // New returns a session on these options. It reads nothing yet.

@@ -1,0 +1,42 @@
+package ui
+
+import (
+	"slices"
+
+	tea "charm.land/bubbletea/v2"
+
+	"pvefleet/model"
+	"pvefleet/model/roots"
+)
+
+// siblingFeed reads the repository's other roots, but only once the cluster shows a guest that could be theirs.
+type siblingFeed struct {
+	read  task
+	known roots.Siblings
+	// asked is cleared when they are to be read again. withStatus is set if the cluster's nodes were known when they last were.
+	asked, withStatus bool
+}
+
+type siblingsRead struct{ siblings roots.Siblings }
+
+func (f *feed) askForSiblings(members []model.Member) tea.Cmd {
+	s, root, status := &f.siblings, f.fleet.Root, f.fleet.Live.Cluster
+	unclaimed := func(member model.Member) bool { return member.Address() == "" }
+	if s.asked && (s.withStatus || status == nil) || root == nil || !slices.ContainsFunc(members, unclaimed) {
+		return nil
+	}
+	s.asked, s.withStatus = true, status != nil
+	s.read.cmd = func() tea.Cmd {
+		return func() tea.Msg { return siblingsRead{f.session.Index().SiblingsOf(root, status)} }
+	}
+	return s.read.start()
+}
+
+func (f *feed) takeSiblings(msg siblingsRead) tea.Cmd {
+	var join tea.Cmd
+	if len(f.siblings.known)+len(msg.siblings) > 0 {
+		f.siblings.known = msg.siblings
+		join = f.join.start()
+	}
+	return tea.Batch(f.siblings.read.finish(), join)
+}

@@ -1,0 +1,151 @@
+package fleet
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	tea "charm.land/bubbletea/v2"
+
+	"pvefleet/model"
+	"pvefleet/ui/details"
+	"pvefleet/ui/kit"
+)
+
+const needsVarFile = "This root needs one of its variable files. Press w to choose it."
+
+// InRoot asks for a command to be run in the frame of the root at a position.
+type InRoot struct {
+	At  int
+	Cmd tea.Cmd
+}
+
+// heedlessOfMarks are the keys that act on the selected guest or its root, whatever is marked.
+var heedlessOfMarks = []string{"a", "c", "r", "X", "v", "u", "p", "s", "y", "t", "w", "W", "E", "V", "L"}
+
+// idOf finds a binding again among those of another root.
+func idOf(binding kit.Binding) string { return cmp.Or(binding.Label(), binding.Name()) }
+
+func (p *part) Keys() []kit.Binding {
+	a := p.all
+	if a.list.Typing() {
+		return a.list.filter.Keys()
+	}
+	a.dropStandInMarks()
+	actions := p.actions(true)
+	if marked := a.markedRoots(); slices.ContainsFunc(marked, func(other *part) bool { return other != p }) {
+		for i, action := range actions {
+			if !slices.Contains(heedlessOfMarks, action.Label()) {
+				actions[i].Disabled, actions[i].Run = "", func() tea.Cmd { return p.askWhichRoot(action, marked) }
+			}
+		}
+	}
+	chosen := p.own.selection()
+	list := a.list.listKeys(chosen)
+	for i, key := range list {
+		switch key.Label() {
+		case "enter":
+			list[i].Run = func() tea.Cmd { return kit.Open(details.WithActions(p.own.session, chosen.member, p.actionsOn)) }
+		case "*":
+			list[i].Disabled = ""
+		}
+	}
+	return append(actions, list...)
+}
+
+// actions returns the root's keys for the row under the cursor, and for the marks that are in the root.
+func (p *part) actions(withMarks bool) []kit.Binding {
+	own, list := p.own, p.all.list
+	own.table.SetRows(nil)
+	selected, exists := list.table.Selected()
+	if exists && selected.from == p && selected.standIn == nil {
+		own.table.SetRows([]row{selected})
+	}
+	own.marked = map[string]bool{}
+	for _, r := range list.markedRows() {
+		if withMarks && r.from == p {
+			own.marked[r.Identity()] = true
+		}
+	}
+	return p.guard(own.Keys(), selected)
+}
+
+func (p *part) actionsOn(member model.Member) []kit.Binding {
+	return p.guard(p.own.actionsOn(member), row{Member: &member, from: p})
+}
+
+// guard holds back a root that lacks its variable file, and asks which root is to adopt a guest.
+func (p *part) guard(actions []kit.Binding, selected row) []kit.Binding {
+	lacks := len(p.own.session.VarFileChoices()) > 0
+	for i, action := range actions {
+		if action.Label() == "A" && selected.Member != nil && selected.Address() == "" && selected.OtherRoot == "" && len(p.neighbours()) > 1 {
+			actions[i].Run = p.askWhoAdopts
+		}
+		actions[i] = actions[i].Unless(lacks && (action.Writes || action.Label() == "p" || action.Label() == "R"), needsVarFile)
+	}
+	return actions
+}
+
+func (a *All) markedRoots() (marked []*part) {
+	for _, r := range a.list.markedRows() {
+		if !slices.Contains(marked, r.from) {
+			marked = append(marked, r.from)
+		}
+	}
+	return marked
+}
+
+// run finds an action among the root's own, and runs it there.
+func (p *part) run(id string, actions []kit.Binding) tea.Cmd {
+	at := slices.IndexFunc(actions, func(action kit.Binding) bool { return idOf(action) == id })
+	if at < 0 {
+		return kit.Notify("The cursor is now in %s. Choose the action again.", p.name)
+	}
+	return kit.Send(InRoot{p.at, actions[at].Invoke()})
+}
+
+func (p *part) askWhichRoot(action kit.Binding, marked []*part) tea.Cmd {
+	list := p.all.list
+	var choices []kit.Choice
+	for _, other := range marked {
+		isMarked := func(r row) bool { return r.from == other && list.marked[r.Identity()] }
+		count := len(slices.DeleteFunc(list.markedRows(), func(r row) bool { return !isMarked(r) }))
+		choices = append(choices, kit.Choice{Label: other.name, Detail: model.Count(count, "marked guest"), Run: func() tea.Cmd {
+			p.all.reveal(isMarked)
+			return other.run(idOf(action), other.actions(true))
+		}})
+	}
+	if selected, exists := list.table.Selected(); exists && selected.standIn == nil && !slices.Contains(marked, p) {
+		choices = append(choices, kit.Choice{Label: p.name, Detail: selected.Name() + ", under the cursor", Run: func() tea.Cmd {
+			return p.run(idOf(action), p.actions(false))
+		}})
+	}
+	body := "An action runs in one root at a time. The marks in other roots stay, so you can do those next."
+	return kit.Open(kit.Menu(kit.Question{Title: action.Name(), Body: kit.Paragraphs(body), Ask: "In which root?"}, choices))
+}
+
+// neighbours returns the roots that see the same cluster and can be edited, this one included.
+func (p *part) neighbours() []*part {
+	return slices.DeleteFunc(slices.Clone(p.all.parts), func(other *part) bool {
+		fleet := other.own.fleet
+		return other.clusterAt != p.clusterAt || fleet.Root == nil || fleet.Live.Snapshot.At.IsZero() || len(other.own.session.VarFileChoices()) > 0
+	})
+}
+
+func (p *part) askWhoAdopts() tea.Cmd {
+	a := p.all
+	var choices []kit.Choice
+	for _, other := range p.neighbours() {
+		detail := model.Count(len(other.own.fleet.Root.Guests()), "guest")
+		choices = append(choices, kit.Choice{Label: other.name, Detail: detail, Run: func() tea.Cmd {
+			a.adopter = other.at
+			a.Rebuild()
+			if at, _ := a.Selected(); at != other.at {
+				return kit.Fail(fmt.Errorf("the login of %s cannot see this guest: grant it VM.Audit there, or choose another root", other.name))
+			}
+			other.actions(true)
+			return other.run("A", other.own.Keys())
+		}})
+	}
+	return kit.Open(kit.Menu(kit.Question{Title: "Adopt", Ask: "Into which root?"}, choices))
+}
