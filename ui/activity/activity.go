@@ -13,6 +13,7 @@ import (
 	"pvefleet/model"
 	"pvefleet/model/config"
 	"pvefleet/model/journal"
+	"pvefleet/model/redact"
 	"pvefleet/ui/apply"
 	"pvefleet/ui/event"
 	"pvefleet/ui/kit"
@@ -184,13 +185,24 @@ func (t *tab) View(width, height int) string {
 	t.linesAbove = len(lines)
 	switch room := height - len(lines); {
 	case t.showsTasks && len(t.taskTable.Rows()) > 0:
-		lines = append(lines, t.taskTable.View(width, room))
+		selected, _ := t.taskTable.Selected()
+		lines = append(lines, withWholeText(t.taskTable.View(width, room), t.taskResult(selected).Text, width, room))
 	case !t.showsTasks && len(t.applyTable.Rows()) > 0:
-		lines = append(lines, t.applyTable.View(width, room))
+		selected, _ := t.applyTable.Selected()
+		lines = append(lines, withWholeText(t.applyTable.View(width, room), selected.changes, width, room))
 	default:
 		lines = append(lines, kit.Paragraphs("\n"+t.whyEmpty())(width)...)
 	}
 	return strings.Join(lines, "\n")
+}
+
+// withWholeText adds the selected row's text below a table that has cut it, if there is room.
+func withWholeText(table, text string, width, height int) string {
+	whole := kit.Paragraphs(text)(width)
+	if strings.Contains(table, redact.Printable(text)) || strings.Count(table, "\n")+2+len(whole) > height {
+		return table
+	}
+	return strings.Join(append([]string{table, kit.Rule(width)}, whole...), "\n")
 }
 
 func (t *tab) heading(width int) string {

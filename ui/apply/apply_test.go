@@ -114,7 +114,8 @@ func TestTheConfirmationHidesNoChange(t *testing.T) {
 	)
 	driver := drive(t, kit.Open(newConfirmation(planned, applying.Applier{}, nil))).Golden("confirm-mixed")
 	driver.Expect("web-01, web-02, web-03", "each loses scsi0 (20G on ceph) · backups up to 7h old", "200G on ceph", "vendor_data", "Pull, and")
-	if small := driver.Screen(60, 16); !strings.Contains(small, "Type 3 to") || !strings.Contains(small, "[x] Back up first") {
+	if small := driver.Screen(60, 16); !strings.Contains(small, "Type 3 to") || !strings.Contains(small, "[x] Back up first") ||
+		!strings.Contains(small, "RECREATE") {
 		t.Error(small)
 	}
 }

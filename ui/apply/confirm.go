@@ -93,12 +93,12 @@ func newConfirmation(
 	return c
 }
 
-// placeOf names the root and, unless it is the default one, the workspace.
+// placeOf names the root and the workspace.
 func placeOf(planned *applying.Planned) string {
 	if planned.Root == nil {
 		return "workspace " + planned.Workspace
 	}
-	return strings.TrimSuffix(filepath.Base(planned.Root.Dir())+"/"+planned.Workspace, "/default")
+	return filepath.Base(planned.Root.Dir()) + "/" + planned.Workspace
 }
 
 // chosen returns the applier with the options as they stand.
@@ -132,8 +132,8 @@ func (c *confirmation) optionLines(width int) (lines []string) {
 }
 
 func (c *confirmation) View(width, height int) string {
-	// The title, the question with the space around it, and the answer.
-	const ownLines = 6
+	// The title, two blank lines, and the question with its answer.
+	const ownLines = 5
 	if prompt, typed := c.Screen.(*kit.Prompt); typed {
 		prompt.Ask = applying.ConfirmationWith(c.planned.Review, c.chosen().Backup).Ask
 	}

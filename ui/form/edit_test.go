@@ -45,7 +45,7 @@ func TestConsequencesInAWord(t *testing.T) {
 		{"web-01", "address", "10.0.0.12/24", "also given to web-02"},
 	} {
 		screen := newShop(t).edit(test[0]).put(test[1], test[2]).Screen(120, 30)
-		_, line, _ := strings.Cut(screen, "▸")
+		_, line, _ := strings.Cut(screen, "▌")
 		if line, _, _ = strings.Cut(line, "\n"); !strings.Contains(line, test[3]) {
 			t.Errorf("%v:\n%s", test, screen)
 		}
@@ -63,7 +63,7 @@ func TestTheFormNamesWhatOverridesOrIgnoresAChange(t *testing.T) {
 
 func TestABadValueKeepsTheOthersAndTheFormOpen(t *testing.T) {
 	d := newShop(t).edit("db-01").put("cores", "many").put("memory", "4G")
-	d.Expect("restarts db-01", "✗").Press("enter").Expect("▸ cores")
+	d.Expect("restarts db-01", "✗").Press("enter").Expect("▌  cores")
 }
 
 func TestABlockerCanBeOverridden(t *testing.T) {

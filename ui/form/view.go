@@ -2,7 +2,6 @@ package form
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -31,11 +30,11 @@ func (f *sheet) View(width, height int) string {
 	}
 	left := max(width*11/20, 84)
 	right := width - left - 1
-	diff := []string{kit.Dim.Of(" The diff appears here as you type.")}
+	diff := []string{kit.Dim.Of(" It appears here as you type.")}
 	if proposal := f.preview.proposal; proposal != nil && !proposal.Empty() {
 		diff = kit.Diff(proposal.Diff, right)
 	}
-	return kit.Beside(f.viewFields(left, height), strings.Join(diff, "\n"), left, right, height)
+	return kit.Beside(f.viewFields(left, height), kit.Title("Diff")+"\n"+strings.Join(diff, "\n"), left, right, height)
 }
 
 func (f *sheet) viewFields(width, height int) string {
@@ -62,19 +61,15 @@ func (f *sheet) viewFields(width, height int) string {
 	f.top = max(min(f.top, at-f.headingsAbove(listed, at), len(listed)-room), at-room+1, 0)
 	labelWidth, valueWidth := f.columns(width)
 	f.shown = map[int]int{}
+	var window []string
 	for _, at := range listed[f.top : f.top+room] {
-		f.shown[len(lines)] = at
-		lines = append(lines, f.viewRow(at, labelWidth, valueWidth, width))
+		f.shown[len(lines)+len(window)] = at
+		window = append(window, f.viewRow(at, labelWidth, valueWidth, width))
 	}
 	if len(listed) == 0 {
-		lines, panel = append(lines, kit.Dim.Of(" No field matches.")), nil
+		window, panel = []string{kit.Dim.Of(" No field matches.")}, nil
 	}
-	rule := kit.Rule(width)
-	if room < len(listed) {
-		position := fmt.Sprintf(" ↑↓ %d–%d of %d ", f.top+1, f.top+room, len(listed))
-		rule = kit.Rule(width-kit.Width(position)-2) + kit.Dim.Of(position) + kit.Rule(2)
-	}
-	lines = slices.Concat(lines, []string{rule}, panel)
+	lines = slices.Concat(lines, strings.Split(kit.Scrolled(window, f.top, room, len(listed)), "\n"), []string{kit.Rule(width)}, panel)
 	return strings.Join(lines[:min(len(lines), height)], "\n")
 }
 
@@ -102,24 +97,26 @@ func (f *sheet) viewRow(at, labelWidth, valueWidth, width int) string {
 	if r.titles {
 		return " " + kit.Accent.Of(r.Label)
 	}
-	marker, style := "   ", kit.Plain
-	if at == f.cursor {
-		marker, style = " "+kit.Accent.Of("▸")+" ", kit.Strong
+	focused, label, value, notes := at == f.cursor, redact.Printable(r.Label), "", ""
+	if r.adds {
+		label = kit.Dim.Of("+ add to " + label)
 	}
-	marker += strings.Repeat("  ", r.Depth)
-	label := redact.Printable(r.Label)
-	switch {
-	case r.adds:
-		return kit.Fit(marker+kit.Dim.Of("+ add to "+label), width)
-	case r.isHeading():
-		return kit.Fit(marker+style.Of(label), width)
+	label = strings.Repeat("  ", r.Depth+1) + label
+	if r.takesText() {
+		label, notes = kit.Fit(label, labelWidth)+"  ", f.notes(r)
+		room := width - 1 - kit.Width(label)
+		room = max(room-min(kit.Width(notes), room*2/3), valueWidth)
+		value = f.viewValue(r, focused, room-2)
+		value = kit.Fit(value, min(max(kit.Width(value)+1, valueWidth-1), room-1)) + " "
 	}
-	line := kit.Fit(marker+style.Of(label), labelWidth+1) + "  "
-	notes := f.notes(r)
-	room := width - kit.Width(line)
-	room = max(room-min(kit.Width(notes), room*2/3), valueWidth)
-	value := f.viewValue(r, at == f.cursor, room-2)
-	return kit.Fit(line+kit.Fit(value, min(max(kit.Width(value)+1, valueWidth-1), room-1))+" "+notes, width)
+	switch _, changed := f.draft.find(r.Path); {
+	case !focused:
+		return kit.Fit(" "+label+value+notes, width)
+	case r.takesText() && (changed || !f.fresh):
+		// The bar stops short, as it would hide the text's cursor and the colour of its consequence.
+		return kit.Fit(kit.RowBar(strings.TrimSuffix(label, " "), kit.Width(label))+" "+value+notes, width)
+	}
+	return kit.RowBar(label+value+notes, width)
 }
 
 func (f *sheet) viewValue(r row, focused bool, room int) string {
@@ -147,9 +144,6 @@ func (f *sheet) viewValue(r row, focused bool, room int) string {
 		shown, style = "(unknown)", kit.Dim
 	case !r.Written:
 		shown, style = cmp.Or(shown, "–"), kit.Dim
-	}
-	if focused {
-		return kit.Selected.Of(kit.Fit(shown, max(min(kit.Width(shown), room), 1)))
 	}
 	return style.Of(shown)
 }

@@ -31,19 +31,31 @@ type dialog struct {
 	answered bool
 }
 
-func (d *dialog) view(below []string, width, height int) string {
-	below = slices.Concat([]string{""}, Wrap(Title(d.Ask), width, 0), below)
+// view keeps what is asked, and what is below it, on a screen of any height. The blank lines go first, and then the pinned ones.
+func (d *dialog) view(ask string, below []string, width, height int) string {
+	const leastBody = 2
+	var body, pinned []string
+	if d.Body != nil {
+		body = d.Body(width)
+	}
 	if d.Pinned != nil {
-		if pinned := d.Pinned(width); len(pinned) > 0 {
-			below = slices.Concat([]string{""}, pinned, below)
+		pinned = d.Pinned(width)
+	}
+	below = append(strings.Split(ask, "\n"), below...)
+	room := height - 1 - len(below)
+	if pinned = pinned[:max(min(len(pinned), room-min(len(body), leastBody)), 0)]; room-len(pinned) >= min(len(body), 2*leastBody)+2 {
+		if below = slices.Insert(below, 0, ""); len(pinned) > 0 {
+			pinned = slices.Insert(pinned, 0, "")
 		}
 	}
 	lines := []string{Title(d.Title)}
 	if d.Body != nil {
-		lines = append(lines, d.scroller.View(d.Body(width), height-1-len(below)))
+		lines = append(lines, d.scroller.View(body, height-1-len(pinned)-len(below)))
 	}
-	return strings.Join(append(lines, below...), "\n")
+	return strings.Join(slices.Concat(lines, pinned, below), "\n")
 }
+
+func (d *dialog) ask(width int) string { return strings.Join(Wrap(Title(d.Ask), width, 0), "\n") }
 
 type confirmation struct {
 	dialog
@@ -61,7 +73,9 @@ func (c *confirmation) Update(msg tea.Msg) tea.Cmd {
 	return nil
 }
 
-func (c *confirmation) View(width, height int) string { return c.view(nil, width, height) }
+func (c *confirmation) View(width, height int) string {
+	return c.view(c.ask(width), nil, width, height)
+}
 
 func (c *confirmation) Keys() []Binding {
 	return append(c.scroller.Keys(),
@@ -129,8 +143,25 @@ func (p *Prompt) Update(msg tea.Msg) tea.Cmd {
 
 // View implements Screen.
 func (p *Prompt) View(width, height int) string {
-	p.input.SetWidth(max(width-5, 1))
-	return p.view([]string{" " + Accent.Of(">") + " " + p.input.View(), " " + Danger.Of(redact.Printable(p.problem))}, width, height)
+	const leastAnswer = 12
+	ask := p.ask(width)
+	lastLine := ask[strings.LastIndexByte(ask, '\n')+1:]
+	if room := width - Width(lastLine) - 3; room >= max(Width(p.input.Value()), leastAnswer) {
+		p.input.SetWidth(room)
+		ask += " "
+	} else {
+		p.input.SetWidth(max(width-5, 1))
+		ask += "\n " + Accent.Of(">") + " "
+	}
+	// The input places its window only when its cursor moves.
+	p.input.SetCursor(p.input.Position())
+	var problem []string
+	if p.problem != "" {
+		for _, line := range Wrap(" "+redact.Printable(p.problem), width, 0) {
+			problem = append(problem, Danger.Of(line))
+		}
+	}
+	return p.view(ask+p.input.View(), problem, width, height)
 }
 
 // Keys implements Screen.
@@ -193,7 +224,7 @@ func (m *menu) View(width, height int) string {
 		room = height / 2
 	}
 	_, rows, _ := strings.Cut(m.table.View(width, room+1), "\n")
-	return m.view(strings.Split(rows, "\n"), width, height)
+	return m.view(m.ask(width), strings.Split(rows, "\n"), width, height)
 }
 
 func (m *menu) Keys() []Binding {
