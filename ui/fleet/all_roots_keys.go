@@ -21,7 +21,10 @@ type InRoot struct {
 }
 
 // heedlessOfMarks are the keys that act on the selected guest or its root, whatever is marked.
-var heedlessOfMarks = []string{"a", "c", "r", "X", "v", "u", "p", "s", "y", "t", "w", "W", "E", "V", "L"}
+var heedlessOfMarks = []string{
+	"a", "c", "r", "X", "v", "u", "p", "s", "y", "t", "w", "W", "E", "V", "L",
+	"Snapshots", "Roll back to a snapshot…", "Delete a snapshot…",
+}
 
 // idOf finds a binding again among those of another root.
 func idOf(binding kit.Binding) string { return cmp.Or(binding.Label(), binding.Name()) }
@@ -35,7 +38,7 @@ func (p *part) Keys() []kit.Binding {
 	actions := p.actions(true)
 	if marked := a.markedRoots(); slices.ContainsFunc(marked, func(other *part) bool { return other != p }) {
 		for i, action := range actions {
-			if !slices.Contains(heedlessOfMarks, action.Label()) {
+			if !slices.Contains(heedlessOfMarks, idOf(action)) {
 				actions[i].Disabled, actions[i].Run = "", func() tea.Cmd { return p.askWhichRoot(action, marked) }
 			}
 		}

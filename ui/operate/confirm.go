@@ -2,7 +2,6 @@ package operate
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
@@ -47,14 +46,8 @@ func launch(s *session.Session, offer *operating.Offer) tea.Cmd {
 func confirmation(offer *operating.Offer, now time.Time, start func() tea.Cmd) kit.Screen {
 	title := report.ActionTitle(offer.Summary())
 	body := func(width int) []string {
-		findings := kit.Findings(offer.Findings(), width)
-		// What stands in the way comes first, where a long list of guests cannot hide it.
-		if len(findings) > 0 && len(offer.Subjects) > 1 {
-			return slices.Concat([]string{""}, findings, guestLines(offer, width))
-		} else if len(findings) > 0 {
-			return slices.Concat(guestLines(offer, width), []string{""}, findings)
-		}
-		return guestLines(offer, width)
+		// Findings come first, where neither a long list of guests nor a small screen can hide them.
+		return append(kit.Findings(offer.Findings(), width), guestLines(offer, width)...)
 	}
 	question := kit.Question{Title: title, Body: body, Pinned: effect(offer, now), Ask: title + "?"}
 	switch name := offer.Subjects[0].Name; {

@@ -1,6 +1,7 @@
 package editing
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -14,16 +15,19 @@ func (e Editor) SetPower(names []string, running bool) (*Proposal, error) {
 	if err != nil {
 		return nil, err
 	}
-	var setting string
+	var attribute, setting string
 	d, err := e.newDraft().solve(addresses(guests), false, func(d *draft, guest model.Guest) (goal, error) {
 		path, text := provider.For(guest.Type).PowerSetting(e.powerSpelling(guest), running)
 		if path == "" {
 			return goal{}, model.Errorf(model.ErrRefused, "%s is a %s, which has no setting for that", label(guest), guest.Type)
 		}
-		setting = path + " = " + text
+		attribute, setting = path, path+" = "+text
 		return d.attributeGoal(guest, scalarAim(guest, path, guess(text)), false)
 	})
-	if err != nil {
+	if shared, isShared := errors.AsType[*SharedError](err); isShared {
+		return nil, model.Errorf(model.ErrRefused, "%s has no %s of its own: it comes from %s. Feed it from a field of each guest, "+
+			"or add %s to ignore_changes there, so that an apply leaves the power alone", shared.Guest, attribute, shared.Place, attribute)
+	} else if err != nil {
 		return nil, err
 	}
 	summary := fmt.Sprintf("set %s on %s", setting, nameList(labels(guests)))
