@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	paletteWidth = 72
+	paletteWidth = 76
 	paletteRows  = 16
 	// paletteHelpLines is the room for what the selected action does, or why it is off.
 	paletteHelpLines = 2
@@ -117,9 +117,13 @@ func (f *frame) withPalette(pane []string) []string {
 	if subject, names := f.top().(kit.Subject); names && subject.Subject() != "" {
 		title = subject.Subject()
 	}
-	width, height := min(paletteWidth, f.width-4), min(paletteRows+paletteHelpLines+4, len(pane)-2)
+	// Its top stays where it is while it shrinks to the matches.
+	const ownLines = paletteHelpLines + 4
+	f.palette.refresh()
+	width, most := min(paletteWidth, f.width-4), min(paletteRows+ownLines, len(pane)-2)
+	height := min(max(len(f.palette.list.Rows()), 1)+ownLines, most)
 	box := kit.Pane(f.palette.view(title, width-2, height-1), width, height, f.place.accent())
-	x, y := (f.width-width)/2, max((len(pane)-height)/3, 1)
+	x, y := (f.width-width)/2, max((len(pane)-most)/3, 1)
 	for i, line := range pane {
 		// A secret that is half covered would no longer be found.
 		line = ansi.Strip(f.session.Redactor.Own(line))
@@ -132,7 +136,6 @@ func (f *frame) withPalette(pane []string) []string {
 }
 
 func (p *palette) view(title string, width, height int) string {
-	p.refresh()
 	p.input.SetWidth(width - 5)
 	p.list.Columns = paletteColumns(p.actions(), width)
 	room := height - paletteHelpLines - 3

@@ -15,5 +15,5 @@ const (
 
 // Leads reports whether a finding is said before all else, blockers included.
 func Leads(finding model.Finding) bool {
-	return slices.Contains([]string{CodeWrongVarFile, CodeBehindUpstream, CodeNeverDeclared}, finding.Code)
+	return slices.Contains([]string{CodeWrongVarFile, CodeBehindUpstream, CodeNeverDeclared, CodePartial, CodePulledIn}, finding.Code)
 }

@@ -78,26 +78,25 @@ func (d *Demo) Badge() string {
 
 // Welcome says what is simulated, and suggests things to try.
 func (d *Demo) Welcome() string {
-	simulated := "The cluster and the provider are simulated. Terraform and its files are real."
+	simulated := "The cluster and provider are simulated. Terraform and its files are real."
 	if d.realProvider {
 		simulated = "The cluster is simulated. Terraform, its files and the provider are real."
 	}
 	return simulated + `
-Nothing here can reach a real guest, and everything is deleted when you quit.
+Nothing here can reach a real guest, and it is all deleted when you quit.
 
 Things to try, on the Fleet tab:
 
-  Restart   Press e on db-01 and raise its memory. The form warns as you type.
+  Restart   Press e on db-01 and raise its memory. The form warns you.
   Recreate  Press e on proxy-01 and change its node_name. A container cannot
             migrate, so the plan shows the disk that would be lost.
-  Grow      Press c on web-02 to copy it, and watch the new VM get its address.
+  Grow      Press c on web-02 to copy it, and watch the new VM come up.
   Roll      Mark web-01 and web-02 with space and press R to recreate them.
             The apply takes one down at a time, and waits until it is back.
   Restore   Destroy db-01 with d, p and a. Then ctrl+g gets it back.
   Adopt     Press A on the unmanaged old-shop to bring it under Terraform.
 
-After an edit, p plans it and u takes it back. ? lists every key.
+After an edit, p plans it and u takes it back. : searches every action.
 The root is in ` + d.Root + `
-
 Press esc to begin.`
 }

@@ -187,7 +187,7 @@ func (s *screen) Keys() []kit.Binding {
 	if s.actions != nil {
 		actions = s.actions(s.member)
 	}
-	return slices.Concat(actions, s.jumpKeys(), s.scroller.Keys())
+	return slices.Concat(s.sectionKeys(), actions, s.jumpActions(), s.scroller.Keys())
 }
 
 func (s *screen) View(width, height int) string {

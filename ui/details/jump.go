@@ -31,11 +31,14 @@ func (s *screen) index(lines []string) []string {
 	return lines
 }
 
-func (s *screen) jumpKeys() []kit.Binding {
-	keys := []kit.Binding{
+func (s *screen) sectionKeys() []kit.Binding {
+	return []kit.Binding{
 		kit.Key("tab ]", "section", "Go to the next section", kit.Do(func() { s.step(1) })).Unlist(),
 		kit.Key("shift+tab [", "", "Go to the section before", kit.Do(func() { s.step(-1) })).Unlist(),
 	}
+}
+
+func (s *screen) jumpActions() (keys []kit.Binding) {
 	for _, to := range s.headings {
 		keys = append(keys, kit.Action("Jump to "+to.title, "Scroll to this section", kit.Do(func() { s.jump(to) })))
 	}

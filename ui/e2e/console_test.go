@@ -24,8 +24,8 @@ func TestMainJobInTheConsole(t *testing.T) {
 	term := startTerminal(t, l.command(), 80, 24)
 
 	// Each declared guest is joined with its live node, status, address and tags.
-	term.expectMatch(`▌db-01 +121 +pve1 +● running .* 10\.0\.0\.21 +in sync`).expect("role-db").
-		expectMatch(`proxy-01 +205 +pve3 +● running .* 10\.0\.0\.5 +in sync`).expectMatch(`legacy-01 +500 .* unmanaged`)
+	term.expectMatch(`▌db-01 +121 +pve1 +● running .* 10\.0\.0\.21 .*in sync`).expect("role-db").
+		expectMatch(`proxy-01 +205 +pve3 +● running .* 10\.0\.0\.5 .*in sync`).expectMatch(`legacy-01 +500 .* unmanaged`)
 
 	// An edit changes only its own bytes.
 	term.send("e").expect("Edit db-01").send("/memory", keyEnter, "16G").expect("restarts db-01").
@@ -62,7 +62,7 @@ func TestMainJobInTheConsole(t *testing.T) {
 	if db, proxy, web := l.guest(121), l.guest(205), l.guest(103); db.Config["memory"] != "16384" || proxy.Node != "pve2" || web.Config["name"] != "web-03" {
 		t.Errorf("the cluster has %+v, %+v and %+v", db, proxy, web)
 	}
-	term.send(keyEnter).expectMatch(`▌web-03 +103 +pve2 +● running .* 10\.0\.0\.13 +in sync`)
+	term.send(keyEnter).expectMatch(`▌web-03 +103 +pve2 +● running .* 10\.0\.0\.13 .*in sync`)
 	term.send("p").expect("Terraform has nothing to change")
 	if status := term.send("q").wait(); status != 0 {
 		t.Errorf("exit status %d", status)

@@ -35,7 +35,7 @@ func TestDemoCleansUpAfterAHangUpInMidApply(t *testing.T) {
 	l := newLab(t, unapplied)
 	term, temporary := startDemo(l, "--guests", "20")
 	term.expect("Welcome", "simulated", "Recreate", "Press esc to begin").send(keyEscape)
-	term.expectMatch(`db-01 +121 +pve1 .*10\.0\.0\.21 +in sync`).expect("unmanaged", "29 guests", "simulated")
+	term.expectMatch(`db-01 +121 +pve1 .*10\.0\.0\.21 .*in sync`).expect("unmanaged", "29 guests", "simulated")
 
 	files, err := filepath.Glob(filepath.Join(temporary, "*", "shop", "terraform.tfvars"))
 	must(t, err)

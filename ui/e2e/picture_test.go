@@ -13,7 +13,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 )
 
-const cellWidth, cellHeight = 9, 18
+const cellWidth, cellHeight = 9, 17
 
 // palette is a terminal's colour scheme.
 type palette struct {
@@ -22,8 +22,12 @@ type palette struct {
 }
 
 var (
-	dark  = palette{"#1b1e24", "#d7dae0", map[ansi.BasicColor]string{ansi.Red: "#f0717b", ansi.Green: "#98c379", ansi.Yellow: "#e5c07b", ansi.Magenta: "#c678dd", ansi.Cyan: "#56b6c2"}}
-	light = palette{"#fbfbfa", "#24292f", map[ansi.BasicColor]string{ansi.Red: "#cf222e", ansi.Green: "#116329", ansi.Yellow: "#8a6100", ansi.Magenta: "#8250df", ansi.Cyan: "#1b7c83"}}
+	dark = palette{"#1b1e24", "#d7dae0", map[ansi.BasicColor]string{
+		ansi.Red: "#f0717b", ansi.Green: "#98c379", ansi.Yellow: "#e5c07b", ansi.Blue: "#5a8fd0", ansi.Magenta: "#c678dd", ansi.Cyan: "#56b6c2",
+	}}
+	light = palette{"#fbfbfa", "#24292f", map[ansi.BasicColor]string{
+		ansi.Red: "#cf222e", ansi.Green: "#116329", ansi.Yellow: "#8a6100", ansi.Blue: "#0969da", ansi.Magenta: "#8250df", ansi.Cyan: "#1b7c83",
+	}}
 )
 
 // TestPicture draws the README's picture from the running demo, in a dark and a light scheme.
@@ -56,7 +60,8 @@ func (term *terminal) cells() [][]uv.Cell {
 }
 
 func (p palette) draw(rows [][]uv.Cell) []byte {
-	svg := fmt.Appendf(nil, `<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" font-family="DejaVu Sans Mono,Menlo,Consolas,monospace" font-size="15">`+"\n"+
+	svg := fmt.Appendf(nil, `<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" `+
+		`font-family="DejaVu Sans Mono,Menlo,Consolas,monospace" font-size="14.95">`+"\n"+
 		`<rect width="100%%" height="100%%" rx="8" fill="%s"/>`+"\n", (len(rows[0])+2)*cellWidth, (len(rows)+1)*cellHeight, p.background)
 	for y, row := range rows {
 		for start, end := 0, 0; start < len(row); start = end {
@@ -86,7 +91,8 @@ func (p palette) run(text string, style uv.Style, x, y, width int) (svg string) 
 		emphasis = ` opacity=".6"`
 	}
 	if strings.TrimSpace(text) != "" {
-		svg += fmt.Sprintf(`<text x="%d" y="%d" textLength="%d" fill="%s"%s>%s</text>`+"\n", x, y+cellHeight-4, width, ink, emphasis, html.EscapeString(text))
+		svg += fmt.Sprintf(`<text x="%d" y="%d" textLength="%d" fill="%s"%s>%s</text>`+"\n", x, y+cellHeight-4, width, ink, emphasis,
+			html.EscapeString(text))
 	}
 	return svg
 }

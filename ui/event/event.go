@@ -45,7 +45,12 @@ type Plan struct {
 	Destroy bool
 	// Resume goes on with the last roll, if that has stopped.
 	Resume bool
+	// Only limits the plan to these guests and what they need.
+	Only []Target
 }
+
+// Target is a guest that a plan is limited to.
+type Target struct{ Address, Name string }
 
 // Applying says that an apply has started or ended.
 type Applying struct {

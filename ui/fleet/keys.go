@@ -45,6 +45,7 @@ func (s *screen) Keys() []kit.Binding {
 	return slices.Concat(
 		editKeys(s.session, chosen),
 		planKeys(chosen),
+		s.partialPlanKeys(chosen),
 		guestKeys(s.session, chosen, s.backupNote()),
 		[]kit.Binding{apply.BackupKey(s.session, s.liveSelection(chosen)).Titled("Back up now…").Noted(s.backupNote()).IfRoom("back up")},
 		s.powerKeys(chosen),
@@ -68,10 +69,6 @@ func (s *screen) liveSelection(chosen selection) (guests []model.LiveGuest) {
 }
 
 func planKeys(chosen selection) []kit.Binding {
-	const noRoot = "There is no Terraform root to plan."
-	plan := func(request event.Plan) func() tea.Cmd {
-		return func() tea.Cmd { return tea.Sequence(kit.ShowTab(kit.PlanTab), kit.Send(request)) }
-	}
 	var replace []string
 	for _, guest := range chosen.marked {
 		replace = append(replace, guest.Address)
@@ -80,9 +77,10 @@ func planKeys(chosen selection) []kit.Binding {
 		replace = []string{chosen.member.Address()}
 	}
 	return []kit.Binding{
-		kit.Key("p", "plan", "Plan, and review what would happen", plan(event.Plan{})).
-			Titled("Plan").Unless(chosen.fleet.Root == nil, noRoot),
-		kit.Key("R", "", "Plan to recreate this guest, or the marked ones, which runs cloud-init again", plan(event.Plan{Replace: replace})).
+		kit.Key("p", "plan", "Plan, and review what would happen", func() tea.Cmd { return startPlan(event.Plan{}) }).
+			Titled("Plan").Unless(chosen.fleet.Root == nil, noRootToPlan),
+		kit.Key("R", "", "Plan to recreate this guest, or the marked ones, which runs cloud-init again",
+			func() tea.Cmd { return startPlan(event.Plan{Replace: replace}) }).
 			Titled("Recreate…").IfRoom("recreate").Unless(len(replace) == 0, "Only a declared guest can be recreated."),
 	}
 }

@@ -12,6 +12,8 @@ import (
 // still while the list scrolls, and nothing that comes and goes, such as a task's name, pushes one off the screen.
 type sizes struct {
 	name, id, node, status, memory, address, tags int
+	// guestName leaves out templates, whose long names may be cut where that keeps a column.
+	guestName int
 }
 
 const (
@@ -26,8 +28,10 @@ func (z *sizes) measure(rows []row) {
 	var vmid int
 	var memory model.Size
 	for _, r := range rows {
-		if name := r.Name(); len(name) > z.name {
-			z.name = max(z.name, kit.Width(name))
+		if name := r.Name(); r.Template() {
+			z.name, z.status = max(z.name, kit.Width(name)), kit.Width("◇ template")
+		} else if len(name) > z.guestName {
+			z.guestName = max(z.guestName, kit.Width(name))
 		}
 		vmid, memory, z.node = max(vmid, r.VMID()), max(memory, r.Memory()), max(z.node, len(r.Node()))
 		declared, _, _ := strings.Cut(r.DeclaredIP(), "/")
@@ -35,8 +39,8 @@ func (z *sizes) measure(rows []row) {
 		if r.Live == nil {
 			z.address = max(z.address, len(declared)+len("()"))
 		}
-		if r.Template() {
-			z.status = kit.Width("◇ template")
+		if declared != "" && r.address.IP != declared && r.Strays(r.address) {
+			z.address = max(z.address, kit.Width(addressCell(r).Text))
 		}
 		tags := 0
 		for _, tag := range r.Tags() {
@@ -57,7 +61,7 @@ func (z *sizes) apply(columns []kit.Column[row], width int) []kit.Column[row] {
 		c := &columns[i]
 		switch strings.TrimRight(c.Title, "↑↓") {
 		case nameTitle:
-			c.Min, c.Width = 13+extra, z.name
+			c.Min, c.Width = min(max(z.guestName, 8), 14)+extra, max(z.name, z.guestName)
 		case "ID":
 			c.Width = z.id
 		case nodeTitle:
@@ -72,9 +76,9 @@ func (z *sizes) apply(columns []kit.Column[row], width int) []kit.Column[row] {
 		case addressTitle:
 			c.Min, c.Width = min(z.address, widestIPv4+len("()")), max(z.address, widestIPv4)
 		case syncTitle:
-			c.Min, c.Width = len("edited: restart")+min(extra/8, 3), len("drifted: protection +2")
+			c.Min, c.Width = len("edited: recreate")+min(extra/16, 2), len("drifted: protection")+extra/24
 		case tagsTitle:
-			c.Min, c.Width = 10, max(z.tags, 1)
+			c.Min, c.Width = 12, max(z.tags, 1)
 		}
 	}
 	return columns

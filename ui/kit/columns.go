@@ -19,28 +19,29 @@ type layout struct {
 
 // layOut shows the columns that fit when cut to their least, the spare ones by their rank, and shares out the rest of the room.
 func layOut(demands []demand, room int) layout {
-	roomy, complete := choose(demands, room-1, 2)
-	if complete || room >= roomyFrom {
+	// The columns close up only where a wider gap would cost a third of them.
+	roomy, hidden, fits := choose(demands, room-1, 2)
+	if fits && hidden*3 <= len(demands) || room >= roomyFrom {
 		return roomy
 	}
-	tight, _ := choose(demands, room, 1)
+	tight, _, _ := choose(demands, room, 1)
 	return tight
 }
 
-func choose(demands []demand, room, gap int) (chosen layout, complete bool) {
+func choose(demands []demand, room, gap int) (chosen layout, hidden int, fits bool) {
 	byRank := make([]int, len(demands))
 	for c := range byRank {
 		byRank[c] = c
 	}
 	slices.SortStableFunc(byRank, func(a, b int) int { return cmp.Compare(demands[a].spare, demands[b].spare) })
-	chosen, complete = layout{make([]int, len(demands)), gap}, true
+	chosen = layout{make([]int, len(demands)), gap}
 	room += gap
 	for _, c := range byRank {
 		if need := demands[c].least + gap; demands[c].least > 0 && (need <= room || demands[c].spare == 0) {
 			chosen.widths[c] = demands[c].least
 			room -= need
 		} else if demands[c].least > 0 {
-			complete = false
+			hidden++
 		}
 	}
 	// The columns that always stay are whole before a spare one grows.
@@ -55,5 +56,5 @@ func choose(demands []demand, room, gap int) (chosen layout, complete bool) {
 			}
 		}
 	}
-	return chosen, complete && room >= 0
+	return chosen, hidden, room >= 0
 }

@@ -88,11 +88,32 @@ func TwoColumns(left, right []string, leftWidth int) []string {
 
 // Bar draws a fraction between 0 and 1.
 func Bar(fraction float64, width int) string {
-	filled := 0
-	if fraction > 0 {
-		filled = int(math.Round(min(fraction, 1) * float64(width)))
+	filled := filledCells(fraction, width)
+	return graph.Of(strings.Repeat("█", filled)) + Dim.Of(strings.Repeat("░", width-filled))
+}
+
+// Gauge draws how full something is. Unlike bars, gauges on neighbouring lines do not run into each other.
+func Gauge(fraction float64, width int) string {
+	filled := filledCells(fraction, width)
+	return LoadStyle(fraction).Of(strings.Repeat("■", filled)) + Dim.Of(strings.Repeat("·", width-filled))
+}
+
+// LoadStyle returns the colour of something that is this full.
+func LoadStyle(fraction float64) Style {
+	switch {
+	case fraction >= 0.95:
+		return Danger
+	case fraction >= 0.8:
+		return Caution
 	}
-	return strings.Repeat("█", filled) + Dim.Of(strings.Repeat("░", width-filled))
+	return Good
+}
+
+func filledCells(fraction float64, width int) int {
+	if fraction > 0 {
+		return int(math.Round(min(fraction, 1) * float64(width)))
+	}
+	return 0
 }
 
 // Findings draws each finding with its sign, and its fix below it.

@@ -14,7 +14,7 @@ var sparkLevels = []rune("▁▂▃▄▅▆▇█")
 func History(samples []model.Sample, width int) []string {
 	line := func(label string, value func(model.Sample) float64) string {
 		cells, peak := sparkline(samples, value, width-Width("memory  peak 100%"))
-		return Dim.Of(label) + cells + Dim.Of(fmt.Sprintf(" peak %.0f%%", peak*100))
+		return Dim.Of(label) + graph.Of(cells) + Dim.Of(fmt.Sprintf(" peak %.0f%%", peak*100))
 	}
 	return []string{
 		line("cpu    ", func(s model.Sample) float64 { return s.CPU }),

@@ -2,6 +2,7 @@ package kit
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/charmbracelet/x/ansi"
 
@@ -23,6 +24,7 @@ var (
 	Caution  = Style{ansi.NewStyle().ForegroundColor(ansi.Yellow)}
 	Danger   = Style{ansi.NewStyle().Bold().ForegroundColor(ansi.Red)}
 	Odd      = Style{ansi.NewStyle().ForegroundColor(ansi.Magenta)}
+	graph    = Style{ansi.NewStyle().ForegroundColor(ansi.Cyan)}
 	// Border is that of a pane, and Production takes its place on a root that is named like production.
 	Border     = Style{ansi.NewStyle().ForegroundColor(ansi.Blue)}
 	Production = Style{ansi.NewStyle().Bold().ForegroundColor(ansi.Magenta)}
@@ -39,10 +41,15 @@ func (s Style) Of(text string) string {
 // Inverted returns the style as a bar of its colour, which still shows where there is no colour.
 func (s Style) Inverted() Style { return Style{slices.Clone(s.sgr).Reverse(true)} }
 
-var rowBar = Accent.Inverted()
-
 // RowBar draws the selected row of a list: a bar of the whole width, with a pointer in its first cell.
-func RowBar(row string, width int) string { return rowBar.Of(Fit("▌"+ansi.Strip(row), width)) }
+// The bar takes the row's colours away, so that of a row with any text in Danger is red itself.
+func RowBar(row string, width int) string {
+	style := Accent
+	if strings.Contains(row, Danger.sgr.String()) {
+		style = Danger
+	}
+	return style.Inverted().Of(Fit("▌"+ansi.Strip(row), width))
+}
 
 // SeverityMark returns the sign and the style of a finding.
 func SeverityMark(severity model.Severity) (string, Style) {

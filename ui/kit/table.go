@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
-	"github.com/charmbracelet/x/ansi"
 
 	"pvefleet/model/redact"
 )
@@ -169,7 +168,7 @@ func (t *Table[Row]) View(width, height int) string {
 		case selected:
 			lines[r] = RowBar(line, width)
 		case marked:
-			lines[r] = Accent.Of("*" + ansi.Strip(line))
+			lines[r] = Accent.Inverted().Of("*") + line
 		default:
 			lines[r] = " " + line
 		}

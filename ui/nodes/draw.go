@@ -14,21 +14,38 @@ import (
 )
 
 const (
-	barWidth  = 6
 	separator = " · "
 )
 
-var columns = []kit.Column[row]{
-	{Title: "NODE", Min: 8, Cell: func(r row) kit.Cell { return kit.Cell{Text: r.Name} }},
-	{Title: "STATUS", Cell: statusCell},
-	{Title: "VERSION", Spare: 1, Cell: func(r row) kit.Cell { return kit.Cell{Text: cmp.Or(r.extra.version, "–")} }},
-	{Title: "UP", Right: true, Spare: 2, Cell: figure(func(r row) string { return model.ShortDuration(r.Uptime) })},
-	{Title: "CPU", Cell: figure(func(r row) string { return load(r.CPU) })},
-	{Title: "MEMORY", Cell: figure(func(r row) string { return load(r.MemoryUsed.In(r.Memory)) })},
-	{Title: "FREE", Right: true, Cell: freeCell},
-	{Title: "CORES ALLOC", Right: true, Spare: 3, Cell: figure(func(r row) string { return fmt.Sprintf("%s/%d", cores(r.allocated.Cores), r.Cores) })},
-	{Title: "MEMORY ALLOC", Right: true, Spare: 3, Cell: figure(func(r row) string { return fmt.Sprintf("%s/%s", r.allocated.Memory, r.Memory) })},
-	{Title: "GUESTS", Right: true, Cell: func(r row) kit.Cell { return kit.Cell{Text: fmt.Sprint(r.allocated.Guests)} }},
+// gaugeWidth grows with the screen.
+func gaugeWidth(width int) int { return min(max((width-70)/4, 6), 24) }
+
+func columns(width int) []kit.Column[row] {
+	return []kit.Column[row]{
+		{Title: "NODE", Min: 8 + width/10, Cell: func(r row) kit.Cell { return kit.Cell{Text: r.Name} }},
+		{Title: "STATUS", Cell: statusCell},
+		{Title: "VERSION", Spare: 1, Cell: func(r row) kit.Cell { return kit.Cell{Text: cmp.Or(r.extra.version, "–")} }},
+		{Title: "UP", Right: true, Spare: 2, Cell: figure(func(r row) string { return model.ShortDuration(r.Uptime) })},
+		{Title: "CPU", Cell: loadCell(width, func(r row) float64 { return r.CPU })},
+		{Title: "MEMORY", Cell: loadCell(width, func(r row) float64 { return r.MemoryUsed.In(r.Memory) })},
+		{Title: "FREE", Right: true, Cell: freeCell},
+		{Title: "CORES ALLOC", Right: true, Spare: 3,
+			Cell: figure(func(r row) string { return fmt.Sprintf("%s/%d", cores(r.allocated.Cores), r.Cores) })},
+		{Title: "MEMORY ALLOC", Right: true, Spare: 3,
+			Cell: figure(func(r row) string { return fmt.Sprintf("%s/%s", r.allocated.Memory, r.Memory) })},
+		{Title: "GUESTS", Right: true, Cell: func(r row) kit.Cell { return kit.Cell{Text: fmt.Sprint(r.allocated.Guests)} }},
+	}
+}
+
+func loadCell(width int, fraction func(row) float64) func(row) kit.Cell {
+	plain := figure(func(r row) string { return load(fraction(r), width) })
+	return func(r row) kit.Cell {
+		cell := plain(r)
+		if r.measured() && !r.stale {
+			cell.Style = kit.LoadStyle(fraction(r))
+		}
+		return cell
+	}
 }
 
 func statusCell(r row) kit.Cell {
@@ -66,8 +83,8 @@ func freeCell(r row) kit.Cell {
 	return cell
 }
 
-func load(fraction float64) string {
-	return fmt.Sprintf("%s %3.0f%%", kit.Bar(fraction, barWidth), fraction*100)
+func load(fraction float64, width int) string {
+	return fmt.Sprintf("%s %3.0f%%", kit.Gauge(fraction, gaugeWidth(width)), fraction*100)
 }
 
 func cores(count float64) string { return fmt.Sprint(math.Round(count*10) / 10) }
@@ -124,6 +141,14 @@ func pane(r row, live watching.View, left room, width, height int) []string {
 	if live.Cluster != nil && live.Cluster.NodeIPs[r.Name] != "" {
 		lines[0] += " " + kit.Dim.Of(live.Cluster.NodeIPs[r.Name])
 	}
+	// A low pane has no lines to spare for headings.
+	const headingsFrom = 24
+	heading := func(title string) []string {
+		if height < headingsFrom {
+			return nil
+		}
+		return []string{"", " " + kit.Accent.Of(title)}
+	}
 	switch {
 	case !r.Online():
 		lines = append(lines, " It does not answer, so the state of its guests is unknown.")
@@ -132,11 +157,15 @@ func pane(r row, live watching.View, left room, width, height int) []string {
 	default:
 		lines[0] += kit.Dim.Of(separator) + "allocated " + allocation(r.allocated, r.Node)
 		lines = append(lines, left.nodeLines(r, width)...)
-		lines = append(lines, historyLines(r.extra, width)...)
+		lines = append(append(lines, heading("Last hour")...), historyLines(r.extra, width)...)
+		lines = append(lines, heading("Storage")...)
 		storages := slices.DeleteFunc(slices.Clone(live.Snapshot.Storages), func(s model.Storage) bool { return s.Node != r.Name })
 		lines = append(lines, cut(storageLines(storages, width), height-len(lines)-2, "i lists them all")...)
 	}
 	lines[0] = kit.Heading(lines[0], width)
+	if height >= headingsFrom {
+		lines = append(lines, "")
+	}
 	return append(lines, cut(guestLines(r, live.Snapshot, width, height), height-len(lines), "enter lists them all")...)
 }
 
@@ -171,10 +200,10 @@ func storageLines(storages []model.Storage, width int) (lines []string) {
 			where = "shared"
 		}
 		if storage.Active && storage.Total > 0 {
-			usage = fmt.Sprintf("%s  %s of %s", load(storage.Used.In(storage.Total)), storage.Used, storage.Total)
+			usage = fmt.Sprintf("%s  %s of %s", load(storage.Used.In(storage.Total), width), storage.Used, storage.Total)
 		}
-		line := " " + kit.Fit(storage.Name, min(nameWidth, width/4)) + "  " + kit.Dim.Of(kit.Fit(where, nodeWidth)+"  "+kit.Fit(storage.Type, 8)) + " " + usage
-		lines = append(lines, line)
+		kind := kit.Dim.Of(kit.Fit(where, nodeWidth) + "  " + kit.Fit(storage.Type, 8))
+		lines = append(lines, " "+kit.Fit(storage.Name, min(nameWidth, width/4))+"  "+kind+" "+usage)
 	}
 	return lines
 }
@@ -190,7 +219,7 @@ func guestLines(r row, snapshot model.Snapshot, width, most int) []string {
 	if r.allocated.Guests != now.Guests {
 		heading += fmt.Sprintf("%s%d after the next apply", separator, r.allocated.Guests)
 	}
-	lines, perLine, drawn := []string{kit.Strong.Of(heading)}, max(width/(cellWidth+1), 1), 0
+	lines, perLine, drawn := []string{kit.Accent.Of(heading)}, max(width/(cellWidth+1), 1), 0
 	for _, guest := range snapshot.Guests {
 		if guest.Node != r.Name || guest.Template || len(lines) > most {
 			continue

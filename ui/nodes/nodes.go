@@ -72,7 +72,7 @@ func New(s *session.Session) kit.Screen {
 
 func newScreen(connect func() (reader, error)) *screen {
 	s := &screen{connect: connect, extras: map[string]extra{}}
-	s.table = kit.Table[row]{Columns: columns, Identity: func(r row) string { return r.Name }}
+	s.table = kit.Table[row]{Identity: func(r row) string { return r.Name }}
 	s.filter = kit.NewFilter("a node's name or status", s.list)
 	return s
 }
@@ -181,6 +181,7 @@ func (s *screen) View(width, height int) string {
 		lines = append(lines, s.filter.View())
 	}
 	s.above = len(lines)
+	s.table.Columns = columns(width)
 	tableHeight := min(len(s.table.Rows())+1, max(height/3, 4))
 	lines = append(lines, strings.Split(s.table.View(width, tableHeight), "\n")...)
 	if selected, exists := s.table.Selected(); exists {

@@ -104,7 +104,7 @@ func changeDetail(change review.Change, width int) []string {
 		if texts = slices.DeleteFunc(slices.Clone(texts), func(text string) bool { return text == "" }); len(texts) == 0 {
 			return
 		}
-		lines = append(lines, "", " "+kit.Dim.Of(title))
+		lines = append(lines, "", " "+kit.Accent.Of(title))
 		for _, text := range texts {
 			lines = append(lines, wrap(3, plain(text), width)...)
 		}

@@ -39,7 +39,9 @@ func outline(r *review.Review, query string) []item {
 	grave, routine := splitRoutine(guests)
 	graveOthers, routineOthers := splitRoutine(others)
 	// A provider's warnings can fill a screen, and must not push a loss off it.
-	items := slices.Concat(findingItems(r.Findings, model.Blocker), changeItems(grave, true), findingItems(r.Findings, model.Warning))
+	leading, later := splitLeading(r.Findings)
+	items := slices.Concat(findingItems(leading, model.Blocker, model.Warning, model.Note),
+		findingItems(later, model.Blocker), changeItems(grave, true), findingItems(later, model.Warning))
 	if len(routine) < manyToShow {
 		items = append(items, changeItems(routine, true)...)
 	}
@@ -50,8 +52,20 @@ func outline(r *review.Review, query string) []item {
 	}
 	rest := append(changeItems(routineOthers, true), outputItems(r.Outputs)...)
 	items = append(items, section("others", "Also: "+(&review.Review{Changes: routineOthers, Outputs: r.Outputs}).Summary(), len(guests) > 0 || len(rest) >= manyToShow, rest))
-	items = slices.Concat(items, findingItems(r.Findings, model.Note), background(r))
+	items = slices.Concat(items, findingItems(later, model.Note), background(r))
 	return slices.DeleteFunc(items, func(i item) bool { return i.draw == nil })
+}
+
+// splitLeading does not lead with the note that a plan is partial, which the banner says.
+func splitLeading(findings []model.Finding) (leading, later []model.Finding) {
+	for _, finding := range findings {
+		if review.Leads(finding) && finding.Code != review.CodePartial {
+			leading = append(leading, finding)
+		} else {
+			later = append(later, finding)
+		}
+	}
+	return leading, later
 }
 
 func splitRoutine(changes []review.Change) (grave, routine []review.Change) {
@@ -109,7 +123,7 @@ func findingItems(findings []model.Finding, severities ...model.Severity) (items
 	for i, finding := range findings {
 		if slices.Contains(severities, finding.Severity) {
 			draw := func(width int) []string { return kit.Findings([]model.Finding{finding}, width) }
-			items = append(items, item{id: fmt.Sprint("finding ", i), title: string(finding.Severity), blocked: finding.Severity == model.Blocker, draw: draw, detail: draw})
+			items = append(items, item{id: fmt.Sprint("finding ", finding.Code, i), title: string(finding.Severity), blocked: finding.Severity == model.Blocker, draw: draw, detail: draw})
 		}
 	}
 	return items

@@ -23,6 +23,17 @@ type request struct {
 	applying.PlanOptions
 	// leftOut holds the addresses of the guests that the plan's targets are to omit.
 	leftOut []string
+	// only holds the guests that the user limited the plan to.
+	only []event.Target
+}
+
+// limitedTo makes these guests the targets.
+func (r request) limitedTo(only []event.Target) request {
+	r.only = only
+	for _, target := range only {
+		r.Targets = append(r.Targets, target.Address)
+	}
+	return r
 }
 
 type tab struct {
@@ -75,7 +86,8 @@ func (t *tab) Typing() bool { return t.filter.Typing() }
 func (t *tab) Update(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
 	case event.Plan:
-		return t.start(request{PlanOptions: applying.PlanOptions{Replace: msg.Replace, Destroy: msg.Destroy, Resume: msg.Resume}})
+		options := applying.PlanOptions{Replace: msg.Replace, Destroy: msg.Destroy, Resume: msg.Resume}
+		return t.start(request{PlanOptions: options}.limitedTo(msg.Only))
 	case event.Fleet:
 		return t.follow(msg)
 	case event.Applying:
@@ -114,7 +126,7 @@ func (t *tab) follow(fleet event.Fleet) tea.Cmd {
 	if expected := t.remedied.Load(); expected != nil && fleet.Root != nil && *expected == fleet.Root.Fingerprint() {
 		return t.start(request{PlanOptions: applying.PlanOptions{
 			Destroy: t.request.Destroy, Replace: t.request.Replace, SkipRefresh: t.request.SkipRefresh, Resume: t.request.Resume,
-		}})
+		}}.limitedTo(t.request.only))
 	}
 	return t.checkFiles()
 }

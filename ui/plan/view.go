@@ -10,6 +10,7 @@ import (
 	"pvefleet/model"
 	"pvefleet/model/workflow/applying"
 	"pvefleet/ui/kit"
+	"pvefleet/ui/report"
 )
 
 const (
@@ -65,7 +66,7 @@ func (t *tab) banner(width int) []string {
 	lines := wrapCounts(" "+kit.Strong.Of("Plan")+"  ", counts, width-kit.Width(right)-6)
 	lines[0] = kit.Spread(lines[0], right+" ", width)
 	if kind := t.request.describe(); kind != "" {
-		lines = append(lines, kit.Fit(" "+kit.Caution.Of(plain(kind)), width))
+		lines = append(lines, kit.Wrap(" "+kit.Caution.Of(plain(kind)), width, 0)...)
 	}
 	if t.stale != nil {
 		lines = append(lines, kit.Fit(" "+kit.Caution.Of("! The files have changed since this plan. Press p to plan again."), width))
@@ -96,6 +97,11 @@ func (r request) describe() string {
 			kinds = append(kinds, kind)
 		}
 	}
+	names := make([]string, len(r.only))
+	for i, target := range r.only {
+		names[i] = target.Name
+	}
+	add(len(names) > 0, "Partial plan: only "+report.Names(names, 3)+". Press p to plan everything.")
 	add(r.Destroy, "Destroys everything.")
 	add(r.RefreshOnly, "Refresh only: an apply updates the state, and no guest.")
 	add(len(r.Replace) > 0, "Recreates "+model.Count(len(r.Replace), "guest")+" on request.")
@@ -118,7 +124,7 @@ func (t *tab) progressLines(width int) []string {
 	title := kit.Title(string(cmp.Or(progress.Stage, applying.Planning)) + "…")
 	lines := []string{kit.Spread(title, kit.Dim.Of(model.ShortDuration(elapsed))+" ", width)}
 	if kind := t.request.describe(); kind != "" {
-		lines = append(lines, " "+kit.Caution.Of(kind))
+		lines = append(lines, " "+kit.Caution.Of(plain(kind)))
 	}
 	lines = append(lines, "")
 	if progress.Refreshed > 0 {

@@ -104,6 +104,8 @@ func (p Planner) Plan(ctx context.Context, options PlanOptions, report func(Plan
 		return nil, err
 	}
 	aboutRoll := planned.resume()
+	asked := planned.Options.Targets
+	planned.coverMoves(ctx)
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	survey := p.surveyAhead(ctx)
@@ -141,6 +143,7 @@ func (p Planner) Plan(ctx context.Context, options PlanOptions, report func(Plan
 		planned.findings = append(planned.findings, warning)
 		planned.Review = planned.reviewWith(planned.Survey)
 	}
+	planned.Review.MarkPartial(asked)
 	if p.Annotate != nil {
 		p.Annotate(ctx, planned.Review, planned.Root, planned.terraform.State)
 	}

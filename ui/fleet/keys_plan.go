@@ -1,0 +1,50 @@
+package fleet
+
+import (
+	"slices"
+
+	tea "charm.land/bubbletea/v2"
+
+	"pvefleet/model"
+	"pvefleet/ui/event"
+	"pvefleet/ui/kit"
+)
+
+const noRootToPlan = "There is no Terraform root to plan."
+
+func startPlan(request event.Plan) tea.Cmd {
+	return tea.Sequence(kit.ShowTab(kit.PlanTab), kit.Send(request))
+}
+
+// partialPlanKeys plan some guests, and leave the other changes pending.
+func (s *screen) partialPlanKeys(chosen selection) []kit.Binding {
+	title, rows := "Plan only the marked guests", s.markedRows()
+	if selected, exists := s.table.Selected(); len(rows) == 0 {
+		if title = "Plan only this guest"; exists {
+			rows = []row{selected}
+		}
+	}
+	managed := func(r row) bool { return r.Address() != "" }
+	only := func(rows []row, wanted func(row) bool) func() tea.Cmd {
+		return func() tea.Cmd {
+			var request event.Plan
+			for _, r := range rows {
+				if wanted(r) {
+					request.Only = append(request.Only, event.Target{Address: r.Address(), Name: r.Name()})
+				}
+			}
+			// With no target, the plan would be of everything.
+			if len(request.Only) == 0 {
+				return kit.Notify("There is no such guest in this root.")
+			}
+			return startPlan(request)
+		}
+	}
+	return []kit.Binding{
+		kit.Action(title, "Plan this guest, or the marked ones, and what they need, with Terraform's -target", only(rows, managed)).
+			Unless(chosen.fleet.Root == nil, noRootToPlan).Unless(!slices.ContainsFunc(rows, managed), "Only a guest of this root can be planned."),
+		kit.Action("Plan only the edited guests", "Plan the guests that have an edit which is not applied, and leave the others' drift alone",
+			only(s.all, func(r row) bool { return r.Sync.Pending() })).Noted(model.Count(s.pending.total, "guest")).
+			Unless(chosen.fleet.Root == nil, noRootToPlan).Unless(s.pending.total == 0, "No guest has an edit to apply."),
+	}
+}
