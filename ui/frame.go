@@ -40,6 +40,8 @@ type frame struct {
 	quitPrompt kit.Screen
 	loginOffer login.Offer
 
+	checkout checkoutFeed
+
 	fleet    event.Fleet
 	problems []problem
 	tally    tally
@@ -77,7 +79,7 @@ func (f *frame) top() kit.Screen {
 
 func (f *frame) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	wasResting := f.clock.resting
-	cmd := tea.Batch(f.update(msg), f.keepTime(msg))
+	cmd := tea.Batch(f.update(msg), f.checkout.update(msg, f.feed), f.keepTime(msg))
 	if f.clock.resting != wasResting && f.feed.monitor != nil {
 		f.feed.monitor.SetResting(f.clock.resting)
 	}
@@ -124,7 +126,7 @@ func (f *frame) update(msg tea.Msg) tea.Cmd {
 		if msg.Root != f.fleet.Root || msg.Root == nil {
 			f.place = placeOf(f.session, msg.Root)
 		}
-		f.fleet, f.problems, f.tally = msg, problemsOf(msg), tallyOf(msg.Members)
+		f.fleet, f.problems, f.tally = msg, append(problemsOf(msg), f.checkout.problems()...), tallyOf(msg.Members)
 		return tea.Batch(f.feed.update(msg), f.broadcast(msg), f.loginOffer.For(f.session, msg))
 	case rootRead:
 		return tea.Batch(f.feed.update(msg), f.offerChoice(msg))

@@ -12,6 +12,7 @@ import (
 	"pvefleet/model/config"
 	"pvefleet/model/redact"
 	"pvefleet/model/workflow/watching"
+	"pvefleet/ui/git"
 	"pvefleet/ui/kit"
 	"pvefleet/ui/session"
 )
@@ -29,6 +30,7 @@ func (f *frame) whereabouts() []part {
 	return []part{
 		f.allRootsPart(),
 		{f.rootName(), 0},
+		{git.Header(f.checkout.status), 2},
 	}
 }
 

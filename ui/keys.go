@@ -6,6 +6,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"pvefleet/ui/git"
 	"pvefleet/ui/kit"
 )
 
@@ -62,7 +63,7 @@ func (f *frame) frameKeys() []kit.Binding {
 			kit.Key("!", "", "Show what could not be read, and why", func() tea.Cmd { return f.open(f.problemsScreen()) }).
 				Titled("Show what could not be read").Unless(len(f.problemsInView()) == 0, "Nothing has failed."),
 		)
-		keys = append(keys, f.rootKeys()...)
+		keys = slices.Concat(keys, f.rootKeys(), git.Keys(f.session.Checkout(), f.fleet.Root, f.checkout.status))
 	}
 	return append(keys,
 		kit.Key(":", "actions", "Search every action, also those that have no key", kit.Do(func() { f.palette = newPalette(f.actions) })).Unlist(),

@@ -122,7 +122,7 @@ func changeItem(change review.Change, draw func(int) []string) item {
 func findingItems(findings []model.Finding, severities ...model.Severity) (items []item) {
 	for i, finding := range findings {
 		if slices.Contains(severities, finding.Severity) {
-			draw := func(width int) []string { return kit.Findings([]model.Finding{finding}, width) }
+			draw := func(width int) []string { return drawFinding(finding, width) }
 			items = append(items, item{id: fmt.Sprint("finding ", finding.Code, i), title: string(finding.Severity), blocked: finding.Severity == model.Blocker, draw: draw, detail: draw})
 		}
 	}
