@@ -35,33 +35,53 @@ func (a *app) adoptCommand() *cobra.Command {
 	var options editing.ScriptOptions
 	var request editing.AdoptRequest
 	cmd := &cobra.Command{
-		Use:   "adopt VMID [FIELD=VALUE...]",
-		Short: "Start to manage a guest that is already on the cluster",
-		Long: `Writes an entry from the guest's live configuration, and an import block to imports.tf.
-It says what the first apply will do to the guest, and refuses when the entry cannot
-express each of its disks and network devices.
+		Use:   "adopt VMID... [FIELD=VALUE...]",
+		Short: "Start to manage guests that are already on the cluster",
+		Long: `Writes an entry from each guest's live configuration, and an import block to imports.tf.
+Several guests make one edit and one undo step: all are adopted, or none. It says what
+the first apply will do to each, and refuses when an entry cannot express every disk
+and network device. FIELD=VALUE holds for all of them.
 
 An import cannot tell which template a guest came from, so a resource with a clone block
-would destroy it. --keep adds what is needed to that resource's ignore_changes.`,
+would destroy it. Whatever would do that is added to the resource's ignore_changes,
+unless you give --keep=false.`,
 		Example: `  pvefleet adopt 500 --dry-run
-  pvefleet adopt 503 --name mail-01 --keep`,
+  pvefleet adopt 503 --name mail-01
+  pvefleet adopt 500 501 502 tags+=legacy`,
 		Args: cobra.MinimumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if request.VMID, err = strconv.Atoi(strings.TrimSpace(args[0])); err != nil || request.VMID <= 0 {
-				return model.Errorf(model.ErrUsage, "%q is not a VMID: pvefleet status shows each guest's number", args[0])
+		RunE: func(cmd *cobra.Command, args []string) error {
+			vmids, rest, err := leadingVMIDs(args)
+			if err == nil {
+				request.Fields, err = parseAssignments(rest, nil, false)
 			}
-			if request.Fields, err = parseAssignments(args[1:], nil, false); err != nil {
+			if err != nil {
 				return err
 			}
-			options.Inspect = request.VMID
-			return a.runEdit(cmd, options, func(editor editing.Editor) (*editing.Proposal, error) { return editor.Adopt(request) })
+			if options.NeedsConfigs = len(vmids) > 1; len(vmids) == 1 {
+				options.Inspect = vmids[0]
+			}
+			return a.runEdit(cmd, options, func(editor editing.Editor) (*editing.Proposal, error) { return editor.AdoptMany(vmids, request) })
 		},
 	}
-	cmd.Flags().StringVar(&request.Name, "name", "", "the `NAME` to give it, instead of its own")
+	cmd.Flags().StringVar(&request.Name, "name", "", "the `NAME` to give one guest, instead of its own")
 	cmd.Flags().StringVar(&request.Collection, "into", "", "the map or list to write it to, by `NAME`")
-	cmd.Flags().BoolVar(&request.Keep, "keep", false, "ignore changes to whatever would make the import recreate it")
+	cmd.Flags().BoolVar(&request.Keep, "keep", true, "ignore changes to whatever would make the import recreate it")
 	addDryRun(cmd, &options)
 	return cmd
+}
+
+// leadingVMIDs reads the arguments before the first FIELD=VALUE. One argument may list several, as a script's output does.
+func leadingVMIDs(args []string) (vmids []int, rest []string, err error) {
+	for rest = args; len(rest) > 0 && (len(vmids) == 0 || !strings.Contains(rest[0], "=")); rest = rest[1:] {
+		for _, word := range strings.Fields(strings.ReplaceAll(rest[0], ",", " ")) {
+			vmid, err := strconv.Atoi(word)
+			if err != nil || vmid <= 0 {
+				return nil, nil, model.Errorf(model.ErrUsage, "%q is not a VMID: pvefleet status shows each guest's number", word)
+			}
+			vmids = append(vmids, vmid)
+		}
+	}
+	return vmids, rest, nil
 }
 
 func (a *app) releaseCommand() *cobra.Command {

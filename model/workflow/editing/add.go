@@ -59,6 +59,12 @@ func (e Editor) draftAdd(request AddRequest) (d *draft, missing []string, err er
 		return nil, nil, err
 	}
 	names := d.allocator().Names(request.Name, max(request.Count, 1))
+	if from.vmids = map[string]int{}; len(request.adopted) > 1 {
+		names = nil
+		for _, a := range request.adopted {
+			names, from.vmids[a.name] = append(names, a.name), a.live.VMID
+		}
+	}
 	if from.like == nil {
 		return d.addFirst(*from.into, names, request)
 	}

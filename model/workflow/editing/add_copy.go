@@ -31,13 +31,14 @@ type copier struct {
 	// numbered are the fields that are both the guest's key and its VMID or address. A copy needs its own before it can be evaluated.
 	numbered  map[model.Fact]route
 	allocator *check.Allocator
-	vmid      int
+	// vmids holds the VMIDs that are settled already, by name.
+	vmids map[string]int
 }
 
 func (d *draft) copyEntry(from pattern, entry config.Entry, names []string, withDefaults bool) (*draft, error) {
 	c := copier{draft: d, like: *from.like, entry: entry, names: d.nameFields(*from.like, entry), numbered: d.numberedFields(*from.like, entry), allocator: d.allocator()}
-	if len(names) == 1 {
-		c.vmid = from.vmid
+	if c.vmids = from.vmids; len(names) == 1 {
+		c.vmids = map[string]int{names[0]: from.vmid}
 	}
 	if withDefaults && entry.Typed {
 		c.surplus = c.optionalFields()
@@ -191,7 +192,7 @@ func (c copier) adapt(copied *edit.Node, name string) (*edit.Node, error) {
 	}
 	for fact, fields := range c.numbered {
 		where := placeOf(copied, fields)
-		if err := change(where.put(guess(c.nextNumber(fact, where.inForce.Text)))); err != nil {
+		if err := change(where.put(guess(c.nextNumber(name, fact, where.inForce.Text)))); err != nil {
 			return nil, err
 		}
 	}
@@ -214,9 +215,9 @@ func (c copier) keysFor(names []string) []string {
 		host, _, _ := strings.Cut(name, ".")
 		switch inner, _ := unwrap(c.like.Name, name, old); {
 		case c.keyFeeds(c.like, c.like.FactPath(model.FactVMID)) && attrpath.IsIndex(old):
-			keys[i] = c.nextNumber(model.FactVMID, old)
+			keys[i] = c.nextNumber(name, model.FactVMID, old)
 		case c.keyFeeds(c.like, c.like.FactPath(model.FactIP)) && !isWord(old):
-			keys[i] = c.nextNumber(model.FactIP, old)
+			keys[i] = c.nextNumber(name, model.FactIP, old)
 		case c.keyFeeds(c.like, c.like.FactPath(model.FactName)):
 			keys[i] = cmp.Or(inner, name)
 		case strings.Contains(old, "_") && !strings.Contains(old, "-"):
@@ -234,10 +235,10 @@ func (c copier) keysFor(names []string) []string {
 }
 
 // nextNumber returns what a text from which the model has its VMID or address must be, to give the next free one.
-func (c copier) nextNumber(fact model.Fact, key string) string {
+func (c copier) nextNumber(name string, fact model.Fact, key string) string {
 	old, wanted := c.like.IP(), ""
 	if fact == model.FactVMID {
-		old, wanted = strconv.Itoa(c.like.VMID), strconv.Itoa(cmp.Or(c.vmid, c.allocator.VMID(c.like.VMID)))
+		old, wanted = strconv.Itoa(c.like.VMID), strconv.Itoa(cmp.Or(c.vmids[name], c.allocator.VMID(c.like.VMID)))
 	} else {
 		wanted, _ = c.allocator.Address(old)
 	}

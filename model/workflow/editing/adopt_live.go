@@ -30,48 +30,86 @@ func unreadableIn(first review.Change) (found []string) {
 	return found
 }
 
-// matching makes a new entry say what the live guest is, as far as the entry has fields for it.
-func (d *draft) matching(address string, spec model.Spec, live model.GuestConfig) (*draft, error) {
-	d = d.reshaped(address, spec)
-	guest, _ := d.guest(address)
-	entry, err := d.entry(guest)
-	if err != nil {
-		return nil, err
-	}
-	for _, wanted := range liveSettings(guest, spec, live) {
-		guest, _ = d.guest(address)
-		if guest.Attributes.Text(wanted.path) == wanted.text || !d.hasPlaceFor(guest, entry, wanted) {
-			continue
+// matching makes new entries say what their live guests are, as far as they have fields for it.
+func (d *draft) matching(all []adoptee) (*draft, error) {
+	d = d.reshaped(all)
+	left := map[string][]setting{}
+	for _, a := range all {
+		guest, _ := d.guest(a.address)
+		if _, err := d.entry(guest); err != nil {
+			return nil, err
 		}
-		value := model.Attributes{}
-		if wanted.text != "" {
-			value[wanted.path] = model.Value{Text: wanted.text}
-		}
-		// What cannot be written shows as a difference, or refuses the adoption later.
-		if next, err := d.solve([]string{address}, false, func(d *draft, guest model.Guest) (goal, error) {
-			return d.restoreGoal(guest, wanted.path, value, false)
-		}); err == nil {
-			d = next
-		}
+		left[a.address] = liveSettings(guest, a.spec, a.config)
 	}
-	if guest, _ = d.guest(address); guest.IP() != spec.IP() {
-		d = d.tryAssigning(address, Assignment{Field: string(model.FactIP), Text: cmp.Or(spec.IP(), "dhcp")})
+	// What cannot be written shows as a difference, or refuses the adoption later.
+	for wanted := d.takeNext(left); len(wanted) > 0; wanted = d.takeNext(left) {
+		d = d.solveEach(slices.Sorted(maps.Keys(wanted)), func(d *draft, guest model.Guest) (goal, error) {
+			next, value := wanted[guest.Address], model.Attributes{}
+			if next.text != "" {
+				value[next.path] = model.Value{Text: next.text}
+			}
+			return d.restoreGoal(guest, next.path, value, false)
+		})
 	}
-	if guest, _ = d.guest(address); guest.IP() == "" {
-		d = d.withoutUnusedAddress(guest)
+	tags := map[string]Assignment{}
+	for _, a := range all {
+		tags[a.address] = Assignment{Field: string(model.FactTags), Text: strings.Join(a.spec.Tags, ";")}
 	}
-	return d.tryAssigning(address, Assignment{Field: string(model.FactTags), Text: strings.Join(spec.Tags, ";")}), nil
+	return d.withLiveAddresses(all).withoutUnusedAddresses(all).assignEach(tags), nil
 }
 
-// withoutUnusedAddress takes out the address that a new entry was given, where the guest turns out to have no cloud-init.
-func (d *draft) withoutUnusedAddress(guest model.Guest) *draft {
-	entry, _ := d.root.Entry(guest.Address)
-	for _, fields := range leaves(nil, entry.Fields) {
-		_, isAddress := addressIn(valueOf(fields.last()).Text)
-		if name := fields.last().Name; !isAddress || !factNames[model.FactIP].MatchString(name) && !factNames[model.FactGateway].MatchString(name) {
+// takeNext takes from each guest's list the first setting that its entry lacks.
+func (d *draft) takeNext(left map[string][]setting) map[string]setting {
+	wanted := map[string]setting{}
+	for address, settings := range left {
+		guest, _ := d.guest(address)
+		entry, _ := d.root.Entry(address)
+		at := slices.IndexFunc(settings, func(s setting) bool { return guest.Attributes.Text(s.path) != s.text && d.hasPlaceFor(guest, entry, s) })
+		if at < 0 {
+			delete(left, address)
+		} else {
+			wanted[address], left[address] = settings[at], settings[at+1:]
+		}
+	}
+	return wanted
+}
+
+// withLiveAddresses is for an address that the entry holds in parts. The host comes before its prefix, as in assign.
+func (d *draft) withLiveAddresses(all []adoptee) *draft {
+	hosts, whole := map[string]Assignment{}, map[string]Assignment{}
+	for _, a := range all {
+		if guest, _ := d.guest(a.address); guest.IP() != a.spec.IP() {
+			whole[a.address] = Assignment{Field: string(model.FactIP), Text: cmp.Or(a.spec.IP(), "dhcp")}
+			if steps := inSteps(guest, whole[a.address]); steps != nil {
+				hosts[a.address] = steps[0]
+			}
+		}
+	}
+	return d.assignEach(hosts).assignEach(whole)
+}
+
+// withoutUnusedAddresses takes out the address that a new entry was given, where the guest turns out to have no cloud-init.
+func (d *draft) withoutUnusedAddresses(all []adoptee) *draft {
+	unsets := map[string]map[string]Assignment{}
+	for _, a := range all {
+		if guest, _ := d.guest(a.address); guest.IP() != "" {
 			continue
 		}
-		if next := d.tryAssigning(guest.Address, Assignment{Field: fields.String(), Operation: Unset}); !next.differs(d) {
+		entry, _ := d.root.Entry(a.address)
+		for _, fields := range leaves(nil, entry.Fields) {
+			_, isAddress := addressIn(valueOf(fields.last()).Text)
+			name, path := fields.last().Name, fields.String()
+			if !isAddress || !factNames[model.FactIP].MatchString(name) && !factNames[model.FactGateway].MatchString(name) {
+				continue
+			}
+			if unsets[path] == nil {
+				unsets[path] = map[string]Assignment{}
+			}
+			unsets[path][a.address] = Assignment{Field: path, Operation: Unset}
+		}
+	}
+	for _, path := range slices.Sorted(maps.Keys(unsets)) {
+		if next := d.assignEach(unsets[path]); !next.differs(d) {
 			d = next
 		}
 	}
@@ -87,39 +125,54 @@ func (d *draft) hasPlaceFor(guest model.Guest, entry config.Entry, wanted settin
 	return guest.Attributes.Has(wanted.path) || isFact || wanted.essential
 }
 
-func (d *draft) tryAssigning(address string, assignment Assignment) *draft {
-	if next, err := d.assign([]string{address}, assignment); err == nil {
-		if _, kept := next.guest(address); kept {
-			return next
-		}
-	}
-	return d
-}
-
-// reshaped grows and shrinks the entry's lists, and flips its switches, for as long as
+// reshaped grows and shrinks the entries' lists, and flips their switches, for as long as
 // that brings the number of disks and network devices, and cloud-init, closer to the live guest's.
-func (d *draft) reshaped(address string, live model.Spec) *draft {
-	distance := func(d *draft) int {
-		guest, _ := d.guest(address)
-		apart := func(a, b int) int { return max(a-b, b-a) }
-		total := apart(len(guest.Disks), len(live.Disks)) + apart(len(guest.NICs), len(live.NICs))
-		if live.Kind == model.KindVM && guest.CloudInit != live.CloudInit {
-			total++
+func (d *draft) reshaped(all []adoptee) *draft {
+	failures := map[string]int{}
+	for {
+		tries := map[string]Assignment{}
+		trying := slices.DeleteFunc(slices.Clone(all), func(a adoptee) bool {
+			if a.distance(d) == 0 {
+				return true
+			}
+			entry, _ := d.root.Entry(a.address)
+			choices := reshapings(nil, entry.Fields)
+			if failures[a.address] >= len(choices) {
+				return true
+			}
+			tries[a.address] = choices[failures[a.address]]
+			return false
+		})
+		if len(trying) == 0 {
+			return d
 		}
-		return total
-	}
-	for progress := true; progress && distance(d) > 0; {
-		guest, _ := d.guest(address)
-		entry, _ := d.root.Entry(guest.Address)
-		progress = false
-		for _, assignment := range reshapings(nil, entry.Fields) {
-			if next := d.tryAssigning(address, assignment); distance(next) < distance(d) {
-				d, progress = next, true
-				break
+		next := d.assignEach(tries)
+		for _, a := range trying {
+			if a.distance(next) >= a.distance(d) {
+				delete(tries, a.address)
 			}
 		}
+		if len(tries) < len(trying) {
+			next = d.assignEach(tries)
+		}
+		for _, a := range trying {
+			if failures[a.address]++; a.distance(next) < a.distance(d) {
+				failures[a.address] = 0
+			}
+		}
+		d = next
 	}
-	return d
+}
+
+// distance counts the disks and network devices, and cloud-init, in which a draft differs from the live guest.
+func (a adoptee) distance(d *draft) int {
+	guest, _ := d.guest(a.address)
+	apart := func(a, b int) int { return max(a-b, b-a) }
+	total := apart(len(guest.Disks), len(a.spec.Disks)) + apart(len(guest.NICs), len(a.spec.NICs))
+	if a.spec.Kind == model.KindVM && guest.CloudInit != a.spec.CloudInit {
+		total++
+	}
+	return total
 }
 
 // reshapings lists the changes to lists of objects first, as a switch could hide a disk that a list should lose.

@@ -30,29 +30,82 @@ func (d *draft) blockFile(stem string) string {
 	return stem + ".tf"
 }
 
-func (d *draft) withBlock(stem, blockType string, fields ...edit.Member) (*draft, error) {
-	document, err := d.Document(d.blockFile(stem))
+// newBlock is a block that is yet to be written.
+type newBlock struct {
+	kind   string
+	fields []edit.Member
+}
+
+// withBlocks appends blocks to a file, and evaluates the root once.
+func (d *draft) withBlocks(stem string, blocks ...newBlock) (*draft, error) {
+	if len(blocks) == 0 {
+		return d, nil
+	}
+	before, err := d.Document(d.blockFile(stem))
 	if err != nil {
 		return nil, err
 	}
-	return d.With(document.AppendBlock(blockType, nil, fields...))
+	// The first block decides how the file ends, and so what comes before each of the others.
+	document, err := before.With(before.AppendBlock(blocks[0].kind, nil, blocks[0].fields...))
+	if err != nil {
+		return nil, err
+	}
+	var splices []edit.Splice
+	for _, block := range blocks[1:] {
+		splices = append(splices, document.AppendBlock(block.kind, nil, block.fields...)...)
+	}
+	content, err := edit.Apply(document.Source, splices)
+	if err != nil {
+		return nil, err
+	}
+	return d.withContents(map[string][]byte{document.File: content})
 }
 
 func reference(name, address string) edit.Member {
 	return edit.Member{Key: name, Value: edit.Code(address)}
 }
 
-func (d *draft) withMoved(from, to string) (*draft, error) {
-	return d.withBlock(movedFile, "moved", reference("from", from), reference("to", to))
+func movedBlock(from, to string) newBlock {
+	return newBlock{"moved", []edit.Member{reference("from", from), reference("to", to)}}
 }
 
-func (d *draft) withRemoved(from string) (*draft, error) {
+func removedBlock(from string) newBlock {
 	keep := edit.BlockOf(edit.Member{Key: "destroy", Value: edit.Bool(false)})
-	return d.withBlock(movedFile, "removed", reference("from", from), edit.Member{Key: "lifecycle", Value: keep})
+	return newBlock{"removed", []edit.Member{reference("from", from), {Key: "lifecycle", Value: keep}}}
 }
 
-func (d *draft) withImport(to, id string) (*draft, error) {
-	return d.withBlock(importsFile, "import", reference("to", to), edit.Member{Key: "id", Value: edit.String(id)})
+func importBlock(to, id string) newBlock {
+	return newBlock{"import", []edit.Member{reference("to", to), {Key: "id", Value: edit.String(id)}}}
+}
+
+func (d *draft) withMoved(from, to string) (*draft, error) {
+	return d.withBlocks(movedFile, movedBlock(from, to))
+}
+
+// withoutImports deletes the import blocks that lead to some addresses, and evaluates the root once.
+func (d *draft) withoutImports(targets []string) (*draft, error) {
+	going, wanted := map[*edit.Document][]*edit.Item{}, setOf(targets)
+	for _, imported := range d.root.Imports() {
+		if !wanted[imported.To] {
+			continue
+		}
+		written, err := d.ownBlock(imported.Node)
+		if err != nil {
+			return nil, err
+		}
+		going[written.Document()] = append(going[written.Document()], written.Owner)
+	}
+	contents := map[string][]byte{}
+	for document, items := range going {
+		rest, err := document.Without(items)
+		if err != nil {
+			return nil, err
+		}
+		if contents[document.File] = rest.Source; isBlockFile(document.File) && len(bytes.TrimSpace(rest.Source)) == 0 {
+			contents[document.File] = nil
+		}
+	}
+	return d.withContents(contents)
 }
 
 // ownBlock returns a block that can be changed for one guest: one in the root, with no for_each.

@@ -100,6 +100,8 @@ type pattern struct {
 	into *destination
 	// vmid is for a copy whose key is its VMID, since a key cannot be assigned later.
 	vmid int
+	// vmids holds the same by name, for several copies.
+	vmids map[string]int
 	// asBlock copies a block with count = 1, and does not raise its count.
 	asBlock bool
 }

@@ -44,6 +44,8 @@ type editIntent struct {
 	Findings []model.Finding
 	// Verbatim holds the files that are put back to the very bytes they had.
 	Verbatim []string
+	// adopted holds the live guests that the edit imports.
+	adopted []adoptee
 	// Drain, if set, becomes its node's record when the edit is saved.
 	Drain *journal.Drain
 }

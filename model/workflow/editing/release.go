@@ -30,7 +30,7 @@ func (e Editor) Release(name string) (*Proposal, error) {
 	if err != nil {
 		return nil, err
 	}
-	d, kept, err := d.forget(guest, e.state())
+	d, kept, err := d.forget([]model.Guest{guest}, e.state())
 	if err != nil {
 		return nil, err
 	}
@@ -60,40 +60,62 @@ func (e Editor) recordedSpec(guest model.Guest) model.Spec {
 	return guest.Spec
 }
 
-// forget makes Terraform drop a guest that the draft no longer declares, with
-// what belongs to it, and destroy none of it. It returns their addresses.
-func (d *draft) forget(guest model.Guest, state *model.State) (_ *draft, kept []string, err error) {
-	lost := onlyIn(d.editor.Root, d.root)
-	if !slices.Contains(lost, guest.Address) || len(d.shifts()) > 0 {
-		return nil, nil, model.Errorf(model.ErrRefused, "%s is addressed by its position, so a later guest would take its place, and Terraform cannot forget an address that is still declared: "+
-			"key these guests by name with for_each first", label(guest))
-	}
-	var destroyed []string
-	for _, address := range lost {
-		switch {
-		case !mayBring(state, d.editor.Root, address):
-		case d.belongsTo(guest, address):
-			if d, err = d.withRelease(address, guest); err != nil {
-				return nil, nil, err
-			}
-			kept = append(kept, address)
-		default:
-			destroyed = append(destroyed, address)
+// forget makes Terraform drop guests that the draft no longer declares, with
+// what belongs to them, and destroy none of it. It returns their addresses.
+func (d *draft) forget(guests []model.Guest, state *model.State) (_ *draft, kept []string, err error) {
+	lost, owners := onlyIn(d.editor.Root, d.root), map[string]int{}
+	isLost, shifted := setOf(lost), len(d.shifts()) > 0
+	for i, guest := range guests {
+		if owners[guest.Address] = i; !isLost[guest.Address] || shifted {
+			return nil, nil, model.Errorf(model.ErrRefused, "%s is addressed by its position, so a later guest would take its place, and "+
+				"Terraform cannot forget an address that is still declared: key these guests by name with for_each first", label(guest))
 		}
 	}
-	if len(kept) > 1 {
-		others := slices.DeleteFunc(slices.Clone(kept), func(address string) bool { return address == guest.Address })
-		d.note(model.Finding{Code: "released-with", Severity: model.Note, Address: guest.Address, Message: fmt.Sprintf("%s may need %s, which is kept and released with it", label(guest), nameList(others))})
+	var others, destroyed []string
+	var blocks []newBlock
+	spares := map[string]bool{}
+	for _, address := range mayBringOf(state, d.editor.Root, lost) {
+		owner, isGuest := owners[address]
+		if !isGuest {
+			if owner = slices.IndexFunc(guests, func(guest model.Guest) bool { return d.belongsTo(guest, address) }); owner < 0 {
+				destroyed = append(destroyed, address)
+				continue
+			}
+			others = append(others, address)
+		}
+		kept, blocks = append(kept, address), append(blocks, d.releaseBlocks(address, guests[owner], spares)...)
+	}
+	if d, err = d.withBlocks(movedFile, blocks...); err != nil {
+		return nil, nil, err
+	}
+	names := nameList(labels(guests))
+	if len(others) > 0 {
+		d.note(model.Finding{
+			Code: "released-with", Severity: model.Note, Address: onlyAddress(guests),
+			Message: fmt.Sprintf("%s may need %s, which is kept and released with it", names, nameList(others)),
+		})
 	}
 	if len(destroyed) > 0 {
 		d.note(model.Finding{
-			Code: "destroyed-with", Severity: model.Warning, Address: guest.Address,
+			Code: "destroyed-with", Severity: model.Warning, Address: onlyAddress(guests),
 			Message: fmt.Sprintf("no other guest uses %s, so the next apply destroys that", nameList(destroyed)),
-			Fix:     fmt.Sprintf("If %s needs it, as a linked clone needs its template, release that too.", label(guest)),
+			Fix:     fmt.Sprintf("If %s needs it, as a linked clone needs its template, release that too.", names),
 		})
 	}
 	d, err = d.retireLeftovers()
 	return d, kept, err
+}
+
+// mayBringOf returns those of some resources' addresses for which mayBring holds.
+func mayBringOf(state *model.State, root *config.Root, addresses []string) []string {
+	if state == nil {
+		return addresses
+	}
+	recorded := map[string]bool{}
+	for _, address := range recordedAddresses(state) {
+		recorded[address], recorded[root.MovedTo(address)] = true, true
+	}
+	return slices.DeleteFunc(slices.Clone(addresses), func(address string) bool { return !recorded[address] && !mayBring(state, root, address) })
 }
 
 // belongsTo reports whether a resource that goes with a guest is its own, or a snippet without which it would not start.
@@ -109,23 +131,21 @@ func (d *draft) belongsTo(guest model.Guest, address string) bool {
 	})
 }
 
-// withRelease writes the blocks that forget one instance. A removed block can name
-// no key, so a keyed instance is first moved to an address that nothing declares.
-func (d *draft) withRelease(address string, guest model.Guest) (_ *draft, err error) {
+// releaseBlocks returns the blocks that forget one instance. A removed block can name no key, so
+// a keyed instance is first moved to an address that nothing declares, which is added to spares.
+func (d *draft) releaseBlocks(address string, guest model.Guest, spares map[string]bool) []newBlock {
 	if address == tfaddr.Block(address) {
-		return d.withRemoved(address)
+		return []newBlock{removedBlock(address)}
 	}
 	steps := tfaddr.Steps(address)
 	resourceType, _, _ := strings.Cut(steps[len(steps)-1], ".")
 	stem := resourceType + ".released_" + notInLabels.ReplaceAllString(cmp.Or(guest.Name, guest.Key), "_")
 	spare := stem
-	for n := 2; d.isInUse(spare); n++ {
+	for n := 2; spares[spare] || d.isInUse(spare); n++ {
 		spare = stem + "_" + strconv.Itoa(n)
 	}
-	if d, err = d.withMoved(address, spare); err != nil {
-		return nil, err
-	}
-	return d.withRemoved(spare)
+	spares[spare] = true
+	return []newBlock{movedBlock(address, spare), removedBlock(spare)}
 }
 
 func (d *draft) isInUse(address string) bool {

@@ -54,6 +54,18 @@ func (d *draft) ignore(address, path string) (*draft, error) {
 	if err != nil {
 		return nil, err
 	}
+	splices, err := d.ignoreSplices(entry, path)
+	if err != nil {
+		return nil, err
+	}
+	next, err := d.With(splices)
+	if err == nil && !isIgnored(next) {
+		err = fmt.Errorf("an override file has the last word on the lifecycle of %s: add %s there by hand", describe(entry.Resource), path)
+	}
+	return next, err
+}
+
+func (d *draft) ignoreSplices(entry config.Entry, path string) ([]edit.Splice, error) {
 	resource, err := d.Node(entry.Resource)
 	if err != nil {
 		return nil, err
@@ -63,20 +75,10 @@ func (d *draft) ignore(address, path string) (*draft, error) {
 		return nil, err
 	}
 	where := place{start: resource, route: route{{Name: "lifecycle"}, {Name: "ignore_changes"}}}
-	var splices []edit.Splice
 	if list, rest := where.written(); len(rest) == 0 {
-		splices, err = list.Add("", reference)
-	} else {
-		splices, err = where.put(edit.ListOf(reference))
+		return list.Add("", reference)
 	}
-	if err != nil {
-		return nil, err
-	}
-	next, err := d.With(splices)
-	if err == nil && !isIgnored(next) {
-		err = fmt.Errorf("an override file has the last word on the lifecycle of %s: add %s there by hand", describe(entry.Resource), reference.Text)
-	}
-	return next, err
+	return where.put(edit.ListOf(reference))
 }
 
 // attributeReference spells "disk.0.size" as disk[0].size.

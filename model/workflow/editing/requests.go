@@ -75,6 +75,8 @@ type AddRequest struct {
 
 	// vmid is that of a guest that is being adopted.
 	vmid int
+	// adopted holds the live guests that the entries are for. Their names stand in for Name and Count.
+	adopted []adoptee
 	// whole keeps the disks and devices that a copy will do without, so that a form can offer to change them.
 	whole bool
 }

@@ -103,9 +103,29 @@ func (s Script) propose(ctx context.Context, options ScriptOptions, propose func
 		}
 		more = editor.Survey != nil && proposal.Widen(&request, state)
 	}
+	if s.Survey != nil && options.Inspect == 0 {
+		s.askAgents(ctx, proposal)
+	}
 	proposal.noteUnread("the state", stateErr)
 	proposal.noteUnread("the cluster", surveyErr)
 	return editor, proposal, ctx.Err()
+}
+
+// askAgents warns of the silent agents among adopted guests. Each takes seconds, so the edit's own survey does without them.
+func (s Script) askAgents(ctx context.Context, proposal *Proposal) {
+	var request model.SurveyRequest
+	for _, a := range proposal.intent.adopted {
+		request.Addresses = append(request.Addresses, a.live.VMID)
+	}
+	if len(request.Addresses) == 0 {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	defer cancel()
+	survey, err := s.Survey(ctx, request)
+	proposal.Findings = append(proposal.Findings, silentAgents(proposal.intent.adopted, survey)...)
+	proposal.noteUnread("the guests' agents", err)
+	check.Sort(proposal.Findings)
 }
 
 // Widen adds to a request what the guardrails want to know of the edited guests, and reports whether that is anything new.

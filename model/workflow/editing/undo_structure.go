@@ -1,10 +1,12 @@
 package editing
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"pvefleet/model"
 	"pvefleet/model/config"
@@ -79,34 +81,35 @@ func undoRelease(d *draft, last journal.Edit) (*draft, editIntent, error) {
 	if !declared || live.VMID == 0 {
 		return nil, editIntent{}, model.Errorf(model.ErrRefused, "cannot undo %q, as its VMID or its entry is not known: run pvefleet adopt with the VMID, or undo --discard", last.Summary)
 	}
-	return next.imported(guest, live, true)
+	again := d.editor.adopteeOf(live)
+	again.address, again.name = address, label(guest)
+	return next.imported([]adoptee{again}, true)
 }
 
-// undoAdoption takes the entry out. If the import may have been applied, the guest is released, or Terraform would destroy it.
+// undoAdoption takes the entries out. If an import may have been applied, its guest is released, or Terraform would destroy it.
 func undoAdoption(d *draft, last journal.Edit) (*draft, editIntent, error) {
-	guest, declared := d.guest(last.Details["address"])
-	if !declared {
-		return nil, editIntent{}, model.Errorf(model.ErrRefused, "cannot undo %q, as the files do not declare that guest: pass the --var-file that it was adopted with, or run pvefleet undo --discard", last.Summary)
+	kept := strings.Split(cmp.Or(last.Details["addresses"], last.Details["address"]), "\n")
+	if len(d.guestsAt(kept)) < len(kept) {
+		return nil, editIntent{}, model.Errorf(model.ErrRefused, "cannot undo %q, as the files do not declare all that it adopted: "+
+			"pass the --var-file that it was made with, or run pvefleet undo --discard", last.Summary)
 	}
 	state := d.stateFor(last)
-	applied := mayBring(state, d.root, guest.Address)
-	next, _, err := d.revertedUnless(applied, last)
-	if err != nil {
-		return nil, editIntent{}, err
+	applied := mayBringOf(state, d.root, kept)
+	next, _, err := d.revertedUnless(len(applied) > 0, last)
+	if err == nil {
+		next, err = next.withoutImports(kept)
 	}
-	if _, stays := next.guest(guest.Address); stays && applied {
-		// The entry had been written by hand, and without it Terraform would create a second guest.
-		if next, err = next.without([]model.Guest{guest}); err != nil {
+	if err != nil || len(applied) == 0 {
+		return next, editIntent{Releases: kept}, err
+	}
+	if stay := next.guestsAt(applied); len(stay) > 0 {
+		// These entries had been written by hand, and without their imports Terraform would create second guests.
+		if next, err = next.without(stay); err != nil {
 			return nil, editIntent{}, err
 		}
 	}
-	kept := []string{guest.Address}
-	if applied {
-		next, kept, err = next.forget(guest, state)
-	} else if block := next.importOf(guest.Address); block != nil {
-		next, err = next.withoutBlock(block)
-	}
-	return next, editIntent{Releases: kept}, err
+	next, released, err := next.forget(d.guestsAt(applied), state)
+	return next, editIntent{Releases: slices.Compact(slices.Sorted(slices.Values(append(released, kept...))))}, err
 }
 
 // revertedUnless puts an edit's text back. It leaves the files of blocks to its caller if the
