@@ -347,6 +347,10 @@ func checkExpressed(guest model.Guest, live model.Spec) error {
 		return model.Errorf(model.ErrRefused, "the entry for %s (%d) cannot express %s, which the provider would detach, "+
 			"so nothing was adopted: give the resource at %s a place for that first", live.Name, live.VMID, nameList(missing), guest.Address)
 	}
+	if live.Template && !guest.Template {
+		return model.Errorf(model.ErrRefused, "%s (%d) is a template, and its entry would declare a guest: write its resource by hand first",
+			live.Name, live.VMID)
+	}
 	if guest.VMID != 0 && guest.VMID != live.VMID {
 		return model.Errorf(model.ErrRefused, "the root computes the VMID %d for this entry, and the provider would destroy guest %d to get it: give the entry a field for its VMID first", guest.VMID, live.VMID)
 	}

@@ -43,7 +43,9 @@ func TestAdoptingManyGivesEachWhatItWouldGetAlone(t *testing.T) {
 		survey, all := handMade(5, true)
 		editor.Survey = survey
 		outline := func(g model.Guest) string {
-			return fmt.Sprint(g.Name, g.VMID, g.Node, g.Cores, g.MemoryMB, g.Disks, len(g.NICs), g.IP(), g.ImportID)
+			// A root that cannot spell the guest's network gives it the next free address.
+			address := map[bool]string{true: g.IP()}[strings.HasPrefix(g.IP(), "10.9.")]
+			return fmt.Sprint(g.Name, g.VMID, g.Node, g.Cores, g.MemoryMB, g.Disks, len(g.NICs), address, g.ImportID)
 		}
 		var vmids []int
 		var want []string
@@ -86,8 +88,9 @@ func TestAdoptingManyNamesEachGuestInTheWay(t *testing.T) {
 	editor.Survey = survey
 	survey.Configs[701]["virtio3"] = "ceph:vm-701-disk-1,size=9G"
 	survey.Configs[703]["net1"] = "virtio=BC:24:11:00:77:02,bridge=vmbr7"
+	survey.Guests[2].Template, survey.Configs[702]["template"] = true, "1"
 	_, err := editor.AdoptMany(vmids, AdoptRequest{})
-	if w.wantText(fmt.Sprint(err), "none of the 4 guests", "(701)", "(703)"); !errors.Is(err, model.ErrRefused) {
+	if w.wantText(fmt.Sprint(err), "none of the 4 guests", "(701)", "(702) is a template", "(703)"); !errors.Is(err, model.ErrRefused) {
 		t.Errorf("got %v", err)
 	}
 	survey.Configs[702]["name"], survey.Guests[2].Name = "OLD-0", "OLD-0"
