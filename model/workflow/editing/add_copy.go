@@ -59,17 +59,10 @@ func (d *draft) copyEntry(from pattern, entry config.Entry, names []string, with
 	if collection.Kind == edit.List && len(c.names)+len(c.numbered) == 0 && !entry.Positional {
 		return nil, model.Errorf(model.ErrRefused, "the entry of %s (%s) does not hold its name, so a copy cannot be given another: add the guest by hand", label(c.like), entry.Node.Location)
 	}
-	start, after := collection.Document(), c.lastRelative(original, collection, names[0])
-	keys := c.keysFor(names)
-	for i, name := range names {
-		copied, err := insertCopy(original, collection, after, keys[i])
-		if err == nil {
-			copied, err = c.adapt(copied, name)
-		}
-		if err != nil {
-			return nil, err
-		}
-		collection, after = copied.Owner.Parent, copied.Owner
+	start := collection.Document()
+	end, err := c.insertCopies(original, collection, names)
+	if err != nil {
+		return nil, err
 	}
 	// A copied block counts from zero again, so it would not read what is added to a list.
 	if c.draft != d || entry.Group || entry.Node.Kind == config.Block {
@@ -79,7 +72,34 @@ func (d *draft) copyEntry(from pattern, entry config.Entry, names []string, with
 	if err != nil {
 		return nil, err
 	}
-	return c.With(append(splices, start.To(collection.Document())...))
+	return c.With(append(splices, start.To(end)...))
+}
+
+// insertCopies returns the collection's document with a copy for each name.
+func (c copier) insertCopies(original, collection *edit.Node, names []string) (*edit.Document, error) {
+	keys := c.keysFor(names)
+	// The first copy settles how the collection ends. The others then go side by side, unless two keys have to be told apart.
+	sideBySide := len(setOf(keys)) == len(keys)
+	after := c.lastRelative(original, collection, names[0])
+	var versions [][]byte
+	for i, name := range names {
+		copied, err := insertCopy(original, collection, after, keys[i])
+		if err == nil {
+			copied, err = c.adapt(copied, name)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if i > 0 && sideBySide {
+			versions = append(versions, copied.Document().Source)
+		} else {
+			collection, after = copied.Owner.Parent, copied.Owner
+		}
+	}
+	if len(versions) == 0 {
+		return collection.Document(), nil
+	}
+	return collection.Document().WithInsertions(versions)
 }
 
 // copyFile is for a fleet with a data file for each guest.
