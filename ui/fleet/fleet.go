@@ -190,6 +190,8 @@ func (s *screen) emptyText() string {
 		return "No guest matches. " + parseQuery(s.filter.Query()).hint(s.all)
 	case s.fleet.Root != nil:
 		return "This root declares no guest yet. Press a to add one."
+	case errors.Is(s.fleet.RootErr, config.ErrTerragrunt) && (s.fleet.Prioritize == nil || s.fleet.Live.Err != nil):
+		return s.session.Redactor.Own(s.fleet.RootErr.Error())
 	case errors.Is(s.fleet.RootErr, config.ErrNoRoot) && s.fleet.Live.Err == nil && !s.fleet.Live.Snapshot.At.IsZero():
 		return "The cluster lists no guest that these credentials may see. The Doctor tab checks their rights."
 	case errors.Is(s.fleet.RootErr, config.ErrNoRoot) && s.fleet.Prioritize != nil && s.fleet.Live.Err == nil:

@@ -21,6 +21,9 @@ type selection struct {
 	exists bool
 	// marked holds the marked guests that the files declare.
 	marked []model.Guest
+	// adoptable holds the marked guests that no root manages, less the templates.
+	adoptable []model.LiveGuest
+	hasMarks  bool
 }
 
 func (s *screen) selection() selection {
@@ -31,6 +34,9 @@ func (s *screen) selection() selection {
 	for _, r := range s.markedRows() {
 		if r.Declared != nil {
 			chosen.marked = append(chosen.marked, *r.Declared)
+		}
+		if chosen.hasMarks = true; isUnmanaged(r.Member, s.fleet) && r.Recorded == nil && r.OtherRoot == "" && !r.Live.Template {
+			chosen.adoptable = append(chosen.adoptable, *r.Live)
 		}
 	}
 	return chosen

@@ -4,12 +4,13 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"pvefleet/model"
+	"pvefleet/ui/event"
 	"pvefleet/ui/form"
 	"pvefleet/ui/kit"
 	"pvefleet/ui/session"
 )
 
-// editKeys returns the keys that change the files. Edit and remove act on the marked guests, if there are any.
+// editKeys returns the keys that change the files. Edit, remove and adopt act on the marked guests, if there are any.
 func editKeys(s *session.Session, chosen selection) []kit.Binding {
 	fleet, declared := chosen.fleet, chosen.member.Declared
 	guests := chosen.marked
@@ -17,8 +18,6 @@ func editKeys(s *session.Session, chosen selection) []kit.Binding {
 		guests = []model.Guest{*declared}
 	}
 	const undeclared = "The files do not declare this guest. A adopts an unmanaged one."
-	// A guest that was restored in Proxmox is declared and live, and not in the state.
-	unmanaged := chosen.member.Live != nil && (declared == nil || chosen.member.Recorded == nil && declared.ImportID == "" && fleet.State != nil)
 	keys := []kit.Binding{
 		kit.Key("e", "edit", "Edit this guest, or all the marked ones", func() tea.Cmd { return form.Bulk(s, fleet, guests) }).
 			Titled("Edit…").Unless(len(guests) == 0, undeclared),
@@ -29,9 +28,7 @@ func editKeys(s *session.Session, chosen selection) []kit.Binding {
 			Titled("Remove…").IfRoom("remove").Unless(len(guests) == 0, undeclared),
 		kit.Key("r", "", "Rename this guest, and keep it", func() tea.Cmd { return form.Rename(s, fleet, *declared) }).
 			Titled("Rename…").IfRoom("rename").Unless(declared == nil, undeclared),
-		kit.Key("A", "adopt", "Adopt this unmanaged guest into the files", func() tea.Cmd { return form.Adopt(s, fleet, *chosen.member.Live) }).
-			Titled("Adopt…").Unless(chosen.member.OtherRoot != "", "The root "+chosen.member.OtherRoot+" has this guest. Release it there first.").
-			Unless(!unmanaged, "Only a live guest that Terraform does not manage can be adopted."),
+		adoptKey(s, chosen),
 		kit.Key("X", "", "Stop managing this guest, and keep it", func() tea.Cmd { return form.Release(s, fleet, *declared) }).
 			Titled("Release from Terraform…").Unless(declared == nil, undeclared),
 		kit.Key("v", "", "Edit the root's other variables", func() tea.Cmd { return form.Variables(s, fleet) }).Titled("Edit variables…"),
@@ -44,4 +41,22 @@ func editKeys(s *session.Session, chosen selection) []kit.Binding {
 		keys[i] = key.Writing()
 	}
 	return keys
+}
+
+// adoptKey passes over the marked guests that cannot be adopted, so that marking all is enough.
+func adoptKey(s *session.Session, chosen selection) kit.Binding {
+	guests, single := chosen.adoptable, !chosen.hasMarks
+	if single && isUnmanaged(&chosen.member, chosen.fleet) {
+		guests = []model.LiveGuest{*chosen.member.Live}
+	}
+	adopt := func() tea.Cmd { return form.AdoptMany(s, chosen.fleet, guests) }
+	return kit.Key("A", "adopt", "Adopt this unmanaged guest, or the marked ones, into the files", adopt).Titled("Adopt…").
+		Unless(single && chosen.member.OtherRoot != "", "The root "+chosen.member.OtherRoot+" has this guest. Release it there first.").
+		Unless(single && len(guests) == 0, "Only a live guest that Terraform does not manage can be adopted.").
+		Unless(len(guests) == 0, "None of the marked guests is unmanaged.")
+}
+
+// isUnmanaged also holds for a guest that was restored in Proxmox, which is declared and live, and not in the state.
+func isUnmanaged(member *model.Member, fleet event.Fleet) bool {
+	return member.Live != nil && (member.Declared == nil || member.Recorded == nil && member.Declared.ImportID == "" && fleet.State != nil)
 }

@@ -60,7 +60,7 @@ func (d *draft) copyEntry(from pattern, entry config.Entry, names []string, with
 		return nil, model.Errorf(model.ErrRefused, "the entry of %s (%s) does not hold its name, so a copy cannot be given another: add the guest by hand", label(c.like), entry.Node.Location)
 	}
 	start := collection.Document()
-	end, err := c.insertCopies(original, collection, names)
+	end, err := c.insertCopies(original, collection, names, true)
 	if err != nil {
 		return nil, err
 	}
@@ -76,11 +76,11 @@ func (d *draft) copyEntry(from pattern, entry config.Entry, names []string, with
 }
 
 // insertCopies returns the collection's document with a copy for each name.
-func (c copier) insertCopies(original, collection *edit.Node, names []string) (*edit.Document, error) {
+func (c copier) insertCopies(original, into *edit.Node, names []string, sideBySide bool) (*edit.Document, error) {
 	keys := c.keysFor(names)
 	// The first copy settles how the collection ends. The others then go side by side, unless two keys have to be told apart.
-	sideBySide := len(setOf(keys)) == len(keys)
-	after := c.lastRelative(original, collection, names[0])
+	sideBySide = sideBySide && len(setOf(keys)) == len(keys)
+	collection, after := into, c.lastRelative(original, into, names[0])
 	var versions [][]byte
 	for i, name := range names {
 		copied, err := insertCopy(original, collection, after, keys[i])
@@ -99,7 +99,12 @@ func (c copier) insertCopies(original, collection *edit.Node, names []string) (*
 	if len(versions) == 0 {
 		return collection.Document(), nil
 	}
-	return collection.Document().WithInsertions(versions)
+	if joined, err := collection.Document().WithInsertions(versions); err == nil {
+		return joined, nil
+	}
+	// In this layout a copy also changes its neighbours.
+	c.allocator = c.draft.allocator()
+	return c.insertCopies(original, into, names, false)
 }
 
 // copyFile is for a fleet with a data file for each guest.
