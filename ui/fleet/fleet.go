@@ -126,10 +126,11 @@ func (s *screen) View(width, height int) string {
 
 // list draws the title, the table and, if asked, the line under it.
 func (s *screen) list(width, height int, withLastLine bool) string {
-	room := height - 1
+	var last []string
 	if withLastLine {
-		room--
+		last = s.lastLines(width)
 	}
+	room := height - 1 - len(last)
 	var body []string
 	if len(s.table.Rows()) > 0 {
 		s.table.Columns = s.withRootColumn(s.sizes.apply(s.order.columns(s.fleet), width-s.rootWidth), width)
@@ -138,20 +139,26 @@ func (s *screen) list(width, height int, withLastLine bool) string {
 		body = kit.Paragraphs("\n" + s.emptyText())(width)
 	}
 	lines := slices.Concat([]string{s.title(width)}, body, make([]string, room))[:room+1]
-	if withLastLine {
-		lines = append(lines, s.lastLine(width))
-	}
-	return strings.Join(lines, "\n")
+	return strings.Join(append(lines, last...), "\n")
 }
 
-func (s *screen) lastLine(width int) string {
+// lastLines is one line, or up to three for a remark, which ends in what to do.
+func (s *screen) lastLines(width int) []string {
 	if s.filter.Active() {
-		return kit.Spread(s.filter.View(), kit.Dim.Of(parseQuery(s.filter.Query()).imageNote(s.all))+" ", width)
+		return []string{kit.Spread(s.filter.View(), kit.Dim.Of(parseQuery(s.filter.Query()).imageNote(s.all))+" ", width)}
 	}
-	if selected, exists := s.table.Selected(); exists {
-		return " " + kit.Dim.Of(selected.remark(!s.table.Shows(backupTitle)))
+	selected, exists := s.table.Selected()
+	if !exists {
+		return []string{""}
 	}
-	return ""
+	lines := []string{" " + selected.remark(!s.table.Shows(backupTitle))}
+	if len(selected.remarks()) > 0 {
+		lines = kit.Wrap(lines[0], width, 0)
+	}
+	for i, line := range lines {
+		lines[i] = kit.Dim.Of(line)
+	}
+	return lines[:min(len(lines), 3)]
 }
 
 // prioritize runs at drawing time, since only then is it known which rows are in view. It never blocks.

@@ -166,3 +166,8 @@ func TestAnEmptyTableWithNoRootSaysWhy(t *testing.T) {
 		d.Expect(want)
 	}
 }
+
+func TestAdviceWrapsUnderTheTable(t *testing.T) {
+	d, _ := open(t, shop(func(_ *model.Views, live *watching.View) { live.Addresses[121] = model.Address{State: model.AddressLinkLocal} }))
+	d.Press("down").Expect("check DHCP", "bridge and the VLAN")
+}

@@ -73,7 +73,9 @@ func (c *confirmation) View(width, height int) string {
 	if c.blocked() {
 		verdict = kit.Danger.Of("✗ blocked ")
 	}
-	return kit.Spread(kit.Title("Save? "+c.proposal.Summary), verdict, width) + "\n" + c.scroller.View(c.lines, height-1)
+	// The border needs some of the line.
+	title := kit.Fit(kit.Title("Save? "+c.proposal.Summary), max(width-kit.Width(verdict)-6, 8))
+	return kit.Spread(title, verdict, width) + "\n" + c.scroller.View(c.lines, height-1)
 }
 
 func (c *confirmation) blocked() bool { return c.proposal.Blocked() && !c.editor.Force }

@@ -108,6 +108,10 @@ func allDifferences(change review.Change) string {
 			texts = append(texts, d.String())
 		}
 	}
+	// A disk that is added has commas of its own.
+	if slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(text, ", ") }) {
+		return strings.Join(texts, "; ")
+	}
 	return strings.Join(texts, ", ")
 }
 
