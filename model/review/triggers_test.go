@@ -69,7 +69,9 @@ func TestAShortCauseHasNoPlumbing(t *testing.T) {
 			Kind: CauseUpstream, Difference: impact.Difference{Label: "template"}, Action: impact.Recreate,
 			Resource: "proxmox_virtual_environment_vm.template", Upstream: &rebuilt,
 		},
-		"a value that triggers its replacement changes":          {Kind: CauseTrigger, Resource: "null_resource.a", Upstream: &Cause{Kind: CauseSetting}},
+		"a value that triggers its replacement changes": {
+			Kind: CauseTrigger, Resource: "null_resource.a", Upstream: &Cause{Kind: CauseSetting},
+		},
 		"the files replace it whenever this value changes":       {Kind: CauseEditedTrigger, Resource: `terraform_data.a["b"]`},
 		"random_id.serial changes, which triggers a replacement": {Kind: CauseTrigger, Resource: "random_id.serial"},
 	} {
@@ -91,7 +93,8 @@ func TestTheSummaryCountsEachGuestOnce(t *testing.T) {
 
 func TestTheSettingThatDoesHarmIsShown(t *testing.T) {
 	r := Of(parse(t, `{"format_version": "1.2", "resource_changes": [{"address": "proxmox_haresource.a", "type": "proxmox_haresource",
-		"change": {"actions": ["update"], "before": {"state": "started", "comment": "a"}, "after": {"state": "stopped", "comment": "b"}}}]}`), Context{})
+		"change": {"actions": ["update"], "before": {"state": "started", "comment": "a"},
+			"after": {"state": "stopped", "comment": "b"}}}]}`), Context{})
 	if got := fmt.Sprint(r.Changes[0].Differences); got != "[comment changes state started → stopped]" {
 		t.Errorf("got %q", got)
 	}

@@ -110,7 +110,8 @@ func matching[Row searchable](rows []Row, columns []kit.Column[Row], query strin
 	words := strings.Fields(strings.ToLower(query))
 	return slices.DeleteFunc(slices.Clone(rows), func(row Row) bool {
 		return slices.ContainsFunc(words, func(word string) bool {
-			return !strings.Contains(strings.ToLower(row.unshown()), word) && !slices.ContainsFunc(columns, func(column kit.Column[Row]) bool {
+			hidden := strings.Contains(strings.ToLower(row.unshown()), word)
+			return !hidden && !slices.ContainsFunc(columns, func(column kit.Column[Row]) bool {
 				return strings.Contains(strings.ToLower(column.Cell(row).Text), word)
 			})
 		})

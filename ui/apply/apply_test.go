@@ -104,16 +104,18 @@ func TestTheConfirmationHidesNoChange(t *testing.T) {
 		planned.Review.Changes[i] = change
 	}
 	planned.Review.Findings = []model.Finding{
-		{Code: review.CodeBehindUpstream, Severity: model.Warning, Message: "main is 1 commit behind origin/main", Fix: "Pull, and plan again."},
+		{Code: review.CodeBehindUpstream, Severity: model.Warning, Message: "main is 1 commit behind", Fix: "Pull, and plan again."},
 	}
 	planned.Review.Changes = append(planned.Review.Changes,
 		review.Change{Name: "db-01", Guest: true, Impact: impact.Restart, Differences: []impact.Difference{
-			{Label: "cores", Before: "2", After: "4"}, {Label: "memory", Before: "8G", After: "16G"}, {Label: "scsi1", After: "200G on ceph"},
+			{Label: "cores", Before: "2", After: "4"}, {Label: "memory", Before: "8G", After: "16G"},
+			{Label: "scsi1", After: "200G on ceph"},
 		}},
 		review.Change{Name: `proxmox_virtual_environment_file.vendor_data["pve3"]`, Impact: impact.Create},
 	)
 	driver := drive(t, kit.Open(newConfirmation(planned, applying.Applier{}, nil))).Golden("confirm-mixed")
-	driver.Expect("web-01, web-02, web-03", "each loses scsi0 (20G on ceph) · backups up to 7h old", "200G on ceph", "vendor_data", "Pull, and")
+	driver.Expect("web-01, web-02, web-03", "each loses scsi0 (20G on ceph) · backups up to 7h old").
+		Expect("200G on ceph", "vendor_data", "Pull, and")
 	if small := driver.Screen(60, 16); !strings.Contains(small, "Type 3 to") || !strings.Contains(small, "[x] Back up first") ||
 		!strings.Contains(small, "RECREATE") {
 		t.Error(small)

@@ -37,9 +37,10 @@ func Start(s *session.Session, planned *applying.Planned) tea.Cmd {
 		if err := planned.Stale(); err != nil {
 			return refuse(s, planned, err)()
 		}
-		return kit.OpenMsg{Screen: newConfirmation(planned, s.Applier(), func(applier applying.Applier, options model.ApplyOptions) tea.Cmd {
+		start := func(applier applying.Applier, options model.ApplyOptions) tea.Cmd {
 			return launch(s, planned, applier, options)
-		})}
+		}
+		return kit.OpenMsg{Screen: newConfirmation(planned, s.Applier(), start)}
 	}
 }
 
@@ -79,7 +80,8 @@ func newConfirmation(
 	planned *applying.Planned, applier applying.Applier, start func(applying.Applier, model.ApplyOptions) tea.Cmd,
 ) *confirmation {
 	c := &confirmation{
-		planned: planned, applier: applier, offered: optionsFor(planned, applier), options: model.ApplyOptions{Parallelism: planned.Parallelism},
+		planned: planned, applier: applier, offered: optionsFor(planned, applier),
+		options: model.ApplyOptions{Parallelism: planned.Parallelism},
 	}
 	asked := applying.ConfirmationFor(planned.Review)
 	title := "Apply to " + placeOf(planned) + ": " + report.Title(planned.Review)
@@ -151,7 +153,8 @@ func (c *confirmation) Keys() []kit.Binding {
 	}
 	return append(keys,
 		kit.Key("ctrl+p", "parallelism", "Change how many operations run at once", kit.Do(c.lowerParallelism)),
-		kit.Key("ctrl+l", "debug log", "Keep Terraform's debug log of this apply, redacted", kit.Do(func() { c.options.DebugLog = !c.options.DebugLog })),
+		kit.Key("ctrl+l", "debug log", "Keep Terraform's debug log of this apply, redacted",
+			kit.Do(func() { c.options.DebugLog = !c.options.DebugLog })),
 	)
 }
 

@@ -168,6 +168,8 @@ func TestAnEmptyTableWithNoRootSaysWhy(t *testing.T) {
 }
 
 func TestAdviceWrapsUnderTheTable(t *testing.T) {
-	d, _ := open(t, shop(func(_ *model.Views, live *watching.View) { live.Addresses[121] = model.Address{State: model.AddressLinkLocal} }))
-	d.Press("down").Expect("check DHCP", "bridge and the VLAN")
+	d, _ := open(t, shop(func(_ *model.Views, live *watching.View) {
+		live.Addresses[121] = model.Address{State: model.AddressLinkLocal}
+	}))
+	d.Press("down").Expect("check DHCP", "and the VLAN.")
 }

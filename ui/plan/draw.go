@@ -68,9 +68,17 @@ func drawFindings(indent int, findings []model.Finding, width int) []string {
 	return lines
 }
 
+// headline has every difference, except for a replacement, whose causes follow it.
+func headline(change review.Change) string {
+	if change.Impact.Deletes() {
+		return report.Headline(change)
+	}
+	return report.FullHeadline(change)
+}
+
 func drawSingle(group report.Group, width int) []string {
 	change := group.Changes[0]
-	lines := drawHead(change, change.Name, report.Headline(change), width)
+	lines := drawHead(change, change.Name, headline(change), width)
 	if !change.Routine() {
 		lines = append(lines, drawReasons(group.Reasons, width)...)
 	}
@@ -86,7 +94,7 @@ func drawGroup(group report.Group, width int) []string {
 }
 
 func drawMember(change review.Change, width int) []string {
-	return append(wrap(5, strong(change.Name)+"  "+plain(report.Headline(change)), width), drawFindings(6, serious(change.Findings), width)...)
+	return append(wrap(5, strong(change.Name)+"  "+plain(headline(change)), width), drawFindings(6, serious(change.Findings), width)...)
 }
 
 func groupDetail(group report.Group, width int) []string {

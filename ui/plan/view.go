@@ -69,7 +69,7 @@ func (t *tab) banner(width int) []string {
 		lines = append(lines, kit.Wrap(" "+kit.Caution.Of(plain(kind)), width, 0)...)
 	}
 	if t.stale != nil {
-		lines = append(lines, kit.Fit(" "+kit.Caution.Of("! The files have changed since this plan. Press p to plan again."), width))
+		lines = append(lines, kit.Wrap(" "+kit.Caution.Of("! The files have changed since this plan. Press p to plan again."), width, 2)...)
 	}
 	if t.filter.Active() {
 		lines = append(lines, t.filter.View())

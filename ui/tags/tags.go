@@ -127,17 +127,19 @@ func (s *screen) View(width, height int) string {
 	if selected, exists := s.table.Selected(); exists {
 		below = []string{kit.Heading(kit.Title(selected.Tag), width), kit.Fit(kit.Indent(selected.names()), width)}
 	}
-	below = append(below, s.warnings(width, height/4)...)
+	below = append(below, s.warnings(width, max(height/4, height-len(above)-len(below)-len(s.table.Rows())-1))...)
 	tableHeight := height - len(above) - len(below)
 	return strings.Join(slices.Concat(above, kit.Box(s.table.View(width, tableHeight), width, tableHeight), below), "\n")
 }
 
+// warnings draws each one whole, with its fix, for as long as there is room.
 func (s *screen) warnings(width, room int) (lines []string) {
 	for i, finding := range s.findings {
-		if left := len(s.findings) - i; i == room-1 && left > 1 {
+		whole, left := kit.Findings([]model.Finding{finding}, width), len(s.findings)-i
+		if i > 0 && len(lines)+len(whole)+min(left-1, 1) > room {
 			return append(lines, kit.Dim.Of(fmt.Sprintf("   and %d more", left)))
 		}
-		lines = append(lines, kit.Fit(" "+kit.Caution.Of("!")+kit.Indent(finding.Message), width))
+		lines = append(lines, whole[:min(len(whole), max(room, 1))]...)
 	}
 	return lines
 }

@@ -80,7 +80,8 @@ func ConfirmationFor(reviewed *review.Review) Confirmation {
 		ask := fmt.Sprintf("%d changes delete data for good. Type %[1]d to apply:", len(lost))
 		return Confirmation{Typed: strconv.Itoa(len(lost)), Ask: ask}
 	case len(lost) > 1:
-		return Confirmation{Typed: strconv.Itoa(len(lost)), Ask: fmt.Sprintf("%d guests lose data for good. Type %[1]d to apply:", len(lost))}
+		ask := fmt.Sprintf("%d guests lose data for good. Type %[1]d to apply:", len(lost))
+		return Confirmation{Typed: strconv.Itoa(len(lost)), Ask: ask}
 	case len(down) > 0:
 		return Confirmation{Ask: "Apply this plan, with downtime for " + review.Names(down) + "?"}
 	}

@@ -15,7 +15,7 @@ import (
 
 func TestAnErrorSaysHowFarTheGuestCame(t *testing.T) {
 	for want, d := range map[string]model.Diagnostic{
-		"cloned → failed to start": {Summary: "VM start", Detail: `task "UPID:pve1:00001015:00064834:6B2E01D2:qmstart:104:tf@pve!tf:" failed`},
+		"cloned → failed to start": {Summary: "VM start", Detail: `task "UPID:pve1:1015:64834:6B2E01D2:qmstart:104:tf@pve!tf:" failed`},
 		"failed to resize disk":    {Summary: `task "UPID:pve1:00001015:00064834:6B2E01D2:resize:104:tf@pve!tf:" failed`},
 		"failed to clone":          {Summary: "VM clone", Detail: "error cloning VM: the requested resource already exists"},
 		"failed while creating":    {Summary: "Parameter verification failed"},
@@ -53,10 +53,13 @@ func (c *failingCluster) GuestTasks(context.Context, model.LiveGuest) ([]model.T
 }
 
 func TestAGuestsErrorShowsWhileTheApplyRuns(t *testing.T) {
-	for age, want := range map[time.Duration]string{0: "cloned → failed to start: no room for (sensitive)", time.Hour: "failed while creating"} {
+	for age, want := range map[time.Duration]string{
+		0: "cloned → failed to start: no room for (sensitive)", time.Hour: "failed while creating",
+	} {
 		synctest.Test(t, func(t *testing.T) {
 			began := time.Now().Add(-age)
-			cluster := &failingCluster{task: model.Task{Type: "qmstart", Started: began, Ended: began, Status: "no room for hunter2-hunter2"}}
+			task := model.Task{Type: "qmstart", Started: began, Ended: began, Status: "no room for hunter2-hunter2"}
+			cluster := &failingCluster{task: task}
 			sources := Sources{Redactor: redact.New("hunter2-hunter2"), Cluster: func() (Cluster, error) { return cluster, nil }}
 			watch := newFailureWatch(t.Context(), sources)
 			defer watch.stop()

@@ -74,7 +74,10 @@ func TestTrail(t *testing.T) {
 		{impact.Create, journal.Cancelled, []string{create}, model.Address{}, "unfinished: stopped while cloning"},
 		{impact.Recreate, journal.Running, []string{destroy, destroyed}, model.Address{}, "running: destroyed → waiting"},
 		{impact.Recreate, journal.Cancelled, []string{destroy, destroyed}, model.Address{}, "unfinished: destroyed → not cloned"},
-		{impact.Recreate, journal.Failed, []string{destroy, destroyed, create, "a errored create"}, model.Address{}, "failed: destroyed → failed while creating"},
+		{
+			impact.Recreate, journal.Failed, []string{destroy, destroyed, create, "a errored create"}, model.Address{},
+			"failed: destroyed → failed while creating",
+		},
 		{impact.Recreate, journal.Running, []string{create, created, destroy}, model.Address{}, "running: cloned → destroying"},
 		{impact.Restart, journal.Applied, []string{"a started update", "a completed update"}, model.Address{}, "done: restarted"},
 		{impact.Move, journal.Applied, nil, model.Address{}, "done: moved"},

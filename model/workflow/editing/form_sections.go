@@ -17,7 +17,8 @@ type Section = provider.Topic
 // Sections returns them in the order of a form.
 func Sections() []Section {
 	return []Section{
-		provider.SizeTopic, provider.DisksTopic, provider.NetworkTopic, provider.PlacementTopic, provider.CloudInitTopic, provider.OtherTopic,
+		provider.SizeTopic, provider.DisksTopic, provider.NetworkTopic, provider.PlacementTopic,
+		provider.CloudInitTopic, provider.OtherTopic,
 	}
 }
 
@@ -28,7 +29,7 @@ var sectionNames = []struct {
 }{
 	{provider.DisksTopic, regexp.MustCompile(`(?i)disk|rootfs|datastore|storage|mount|volume`)},
 	{provider.SizeTopic, regexp.MustCompile(`(?i)core|cpu|socket|memory|(^|[_.])(mem|ram)($|[_.])|swap|balloon`)},
-	{provider.NetworkTopic, regexp.MustCompile(`(?i)(^|[_.])(ip(v?[46])?|gw|mac|nics?|net|dns)($|[_.])|address|gateway|bridge|vlan|network`)},
+	{provider.NetworkTopic, regexp.MustCompile(`(?i)(^|[_.])(ip(v?[46])?|gw|mac|nics?|net|dns)($|[_.])|addr|gateway|bridge|vlan|network`)},
 	{provider.PlacementTopic, regexp.MustCompile(`(?i)(^|[_.])(node|pool|vm_?id)($|[_.])`)},
 	{provider.CloudInitTopic, regexp.MustCompile(`(?i)cloud_?(init|config)|^ci_|(user|vendor)_?data|ssh`)},
 }

@@ -158,7 +158,9 @@ func TestTelmatesFieldsHaveSectionsToo(t *testing.T) {
 	w := exampleBench(t, "telmate-map")
 	form, err := w.editor().Form(w.editor().Root.Guests()[0].Address)
 	w.must(err)
-	want := []string{"size: vm_cores vm_memory", "disks: disk_size", "network: ipconfig", "placement: target_node vmid", "other: vm_name tags"}
+	want := []string{
+		"size: vm_cores vm_memory", "disks: disk_size", "network: ipconfig", "placement: target_node vmid", "other: vm_name tags",
+	}
 	if diff := cmp.Diff(want, sectionsOf(form)); diff != "" {
 		t.Error(diff)
 	}
