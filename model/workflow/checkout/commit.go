@@ -78,11 +78,11 @@ func (c Checkout) Uncommitted(ctx context.Context, root *config.Root) (*Uncommit
 			roots = append(roots, other)
 		}
 	}
-	var shown []edit.FileChange
+	var shown, leftOut []edit.FileChange
 	for _, change := range changed {
 		refused := change.After != nil && hasNewSecret(change.File, change.After, roots, committed.String())
 		if refused {
-			u.Refused = append(u.Refused, Refusal{change.File, HasSecret})
+			u.Refused, leftOut = append(u.Refused, Refusal{change.File, HasSecret}), append(leftOut, change)
 		} else {
 			u.contents = append(u.contents, change)
 		}
@@ -97,7 +97,11 @@ func (c Checkout) Uncommitted(ctx context.Context, root *config.Root) (*Uncommit
 	if before, err := undone(root, shown); err == nil {
 		roots = append(roots, before)
 	}
-	u.Diff, u.Changes = c.Redactor.Own(editing.Diff(shown, roots...)), changesOf(root, environments, u.contents)
+	u.Diff = c.Redactor.Own(editing.Diff(shown, roots...))
+	// The message must not speak of guests whose file is left out.
+	if after, err := undone(root, leftOut); err == nil {
+		u.Changes = changesOf(after, environments, u.contents)
+	}
 	return u, ctx.Err()
 }
 

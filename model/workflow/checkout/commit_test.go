@@ -121,6 +121,28 @@ func TestSecretsThatGitDoesNotHaveAreRefusedAndNeverShown(t *testing.T) {
 	equal(t, "the commit", c.commitRoot(), "M old.auto.tfvars M provider.tf")
 }
 
+func TestGuestsOfARefusedFileAreNotInTheMessage(t *testing.T) {
+	c := plainFolder(t).write("terraform.tfvars", vms(web)+`pin = "hunter2"`).init()
+	equal(t, "the changes", len(c.uncommitted().Changes), 0)
+	equal(t, "the commit", c.commitRoot(), "A main.tf")
+}
+
+func TestOnlyAWrittenValueIsASecret(t *testing.T) {
+	for text, refused := range map[string]int{
+		"# token: see the wiki\nlocals { private_key = ssh.value.key_file }":        0,
+		"# password = \"hunter2\"\n":                                                1,
+		"locals {\n  init = <<-END\n    password: hunter2\n    ssh: true\n  END\n}": 1,
+	} {
+		equal(t, text, len(plainFolder(t).write("more.tf", text+"\n").init().uncommitted().Refused), refused)
+	}
+}
+
+func TestTheStartersFilesHoldNoSecret(t *testing.T) {
+	c := newClone(t, t.TempDir())
+	check(t, os.CopyFS(c.dir, os.DirFS("../../../tfrunner/starter/root")))
+	equal(t, "refused", fmt.Sprint(c.init().uncommitted().Refused), "[]")
+}
+
 func TestAnotherVariableFilesGuestsAreNamed(t *testing.T) {
 	c := plainFolder(t).write("staging.tfvars", vms(web)).init().commit().write("staging.tfvars", vms(web, api))
 	equal(t, "the changes", fmt.Sprint(summary(c.uncommitted())), "[create api-01]")

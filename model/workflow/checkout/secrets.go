@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"pvefleet/model/config"
+	"pvefleet/model/edit"
 	"pvefleet/model/redact"
 )
 
@@ -23,6 +24,10 @@ func Holds(text, secret string) bool {
 func secretsIn(name string, content []byte, roots []*config.Root) []string {
 	text := string(content)
 	found := redact.Inside(text)
+	if edit.SyntaxOf(name) == edit.HCL {
+		// An unquoted value is an expression or a comment's prose. The roots know the secrets of heredocs.
+		found = slices.DeleteFunc(found, func(secret string) bool { return !strings.Contains(text, secret+`"`) })
+	}
 	for _, root := range roots {
 		var sensitive strings.Builder
 		for _, variable := range root.Variables() {
