@@ -64,6 +64,22 @@ func (c GuestConfig) Name() string { return cmp.Or(c["name"], c["hostname"]) }
 // RunsWindows reports whether a VM is marked as Windows: its type is win11, w2k8, wxp or the like.
 func (c GuestConfig) RunsWindows() bool { return strings.HasPrefix(c["ostype"], "w") }
 
+// HasSerialPort reports whether a VM has a serial port that a console can connect to.
+func (c GuestConfig) HasSerialPort() bool {
+	return slices.Contains([]string{c["serial0"], c["serial1"], c["serial2"], c["serial3"]}, "socket")
+}
+
+// WithoutPending returns the settings that a running guest has now.
+func (c GuestConfig) WithoutPending(pending []PendingChange) GuestConfig {
+	current := maps.Clone(c)
+	for _, change := range pending {
+		if current[change.Key] = change.Current; change.Current == "" {
+			delete(current, change.Key)
+		}
+	}
+	return current
+}
+
 // compareSlots puts boot devices first, and scsi2 before scsi10.
 func (c GuestConfig) compareSlots(a, b string) int {
 	bootOrder := append(strings.Split(Properties(c["boot"])["order"], ";"), "rootfs")

@@ -77,7 +77,9 @@ func (c *Client) dialWebSocket(ctx context.Context, path string) (*websocket.Con
 	if err := c.sign(signed); err != nil {
 		return nil, err
 	}
-	options := &websocket.DialOptions{HTTPClient: httpClient(c.transport.Clone()), HTTPHeader: signed.Header, Subprotocols: []string{"binary"}}
+	options := &websocket.DialOptions{
+		HTTPClient: httpClient(c.transport.Clone()), HTTPHeader: signed.Header, Subprotocols: []string{"binary"},
+	}
 	conn, response, err := websocket.Dial(ctx, c.answeringURL()+apiPath+path, options) //nolint:bodyclose // the library closes it
 	switch {
 	case err == nil:

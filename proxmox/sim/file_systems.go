@@ -20,7 +20,8 @@ func (c *Cluster) agentFileSystems(r *request, guest *Guest) (any, error) {
 		return nil, err
 	}
 	if c.agentOf(guest) == AgentRefusing {
-		return object{"result": object{"error": object{"class": "CommandNotFound", "desc": "Command guest-get-fsinfo has been disabled"}}}, nil
+		refusal := object{"class": "CommandNotFound", "desc": "Command guest-get-fsinfo has been disabled"}
+		return object{"result": object{"error": refusal}}, nil
 	}
 	used, total := c.rootUsage(guest)
 	return object{"result": []object{

@@ -94,6 +94,9 @@ func (p *progressScreen) heading(width int) string {
 		aside = "safe to quit: it keeps running"
 	case !progress.Settled:
 		aside = "waiting for addresses"
+		if slices.ContainsFunc(progress.Steps, func(s applying.Step) bool { return s.CloudInit.State == model.CloudInitRunning }) {
+			aside = "waiting for cloud-init"
+		}
 	}
 	done, total := progress.Count(applying.Done), len(progress.Steps)
 	fraction := float64(done) / float64(max(total, 1))

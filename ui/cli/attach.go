@@ -22,7 +22,8 @@ import (
 )
 
 func addressWaitFlag(cmd *cobra.Command, wait *time.Duration) {
-	cmd.Flags().DurationVar(wait, "wait", applying.DefaultAddressWait, "how long after the apply to wait for addresses; 0 does not wait")
+	const usage = "how long after the apply to wait for addresses and cloud-init; 0 does not wait"
+	cmd.Flags().DurationVar(wait, "wait", applying.DefaultAddressWait, usage)
 }
 
 func (a *app) attachCommand() *cobra.Command {
@@ -255,6 +256,8 @@ type stepDocument struct {
 	Name    string             `json:"name"`
 	State   applying.StepState `json:"state"`
 	IP      *string            `json:"ip"`
+	// CloudInit is null for a guest that was not followed that far.
+	CloudInit *model.CloudInitState `json:"cloud_init"`
 }
 
 func newApplyDocument(progress applying.Progress, err error) applyDocument {
@@ -268,7 +271,7 @@ func newApplyDocument(progress applying.Progress, err error) applyDocument {
 	}
 	for _, step := range progress.Steps {
 		ip := orNull(cmp.Or(step.Health.IP, step.Seen.Address.IP))
-		document.Steps = append(document.Steps, stepDocument{step.Address, step.Name, step.State, ip})
+		document.Steps = append(document.Steps, stepDocument{step.Address, step.Name, step.State, ip, orNull(step.CloudInit.State)})
 	}
 	return document
 }

@@ -11,19 +11,35 @@ import (
 )
 
 func (a *app) doctorCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "doctor",
-		Short: "Check the set-up before the first apply",
+	var bugReport bool
+	command := &cobra.Command{
+		Use:   "doctor [NAME]",
+		Short: "Check the set-up, or find out why a guest is not up",
 		Long: `Checks Terraform and the provider, the credentials, the certificate, the privileges
 that this root needs, the nodes and datastores, SSH for snippets, the guest agents,
 the state, and what git tracks. It changes nothing, and prints a fix for each fault.
-A failed check gives exit status 3.`,
+A failed check gives exit status 3.
+
+With a guest's name, it finds out why that guest is not up. It goes through the node,
+the last task, locks, the boot disk, snippets, the bridge and VLAN, the agent, the
+address, cloud-init and the file systems, and stops at the first cause (exit status 3).
+
+--report prints what a bug report needs: versions, the calls that failed, and the
+shape of the replies. It holds no secret, name or address.`,
 		Example: `  pvefleet doctor
-  pvefleet doctor --ca-file pve-root-ca.pem --json`,
-		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
+  pvefleet doctor --ca-file pve-root-ca.pem --json
+  pvefleet doctor web-01
+  pvefleet doctor --report > report.txt`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, names []string) error {
 			ctx, stop := interruptible(cmd)
 			defer stop()
+			if bugReport {
+				return a.doctorReport(ctx, cmd.Root().Version, names)
+			}
+			if len(names) > 0 {
+				return a.doctorGuest(ctx, names[0])
+			}
 			report, err := a.session.Examine(ctx)
 			if err == nil {
 				err = a.printExamination(report)
@@ -34,6 +50,8 @@ A failed check gives exit status 3.`,
 			return report.Verdict(a.session.Force)
 		},
 	}
+	command.Flags().BoolVar(&bugReport, "report", false, "print what a bug report needs, with no secret, name or address")
+	return command
 }
 
 func (a *app) printExamination(report doctor.Report) error {

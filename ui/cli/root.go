@@ -125,6 +125,7 @@ Exit status: 0 done, 1 failed, 2 wrong usage, 3 refused, 4 timed out.`,
 		a.statusCommand(),
 		a.waitCommand(),
 		a.sshCommand(),
+		a.consoleCommand(),
 		a.inventoryCommand(),
 		a.configureCommand(),
 	)

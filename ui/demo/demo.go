@@ -18,7 +18,7 @@ const MaxGuests = 50_000
 var lifelike = sim.Faults{
 	Latency:   5 * time.Millisecond,
 	CloneTime: 3 * time.Second, TaskTime: 700 * time.Millisecond,
-	AgentSilentFor: 4 * time.Second, LinkLocalFor: 3 * time.Second,
+	AgentSilentFor: 4 * time.Second, LinkLocalFor: 3 * time.Second, CloudInitFor: 9 * time.Second,
 }
 
 // Demo is a sandbox with its fleet applied, ready for a person to try.
@@ -95,6 +95,7 @@ Things to try, on the Fleet tab:
             The apply takes one down at a time, and waits until it is back.
   Restore   Destroy db-01 with d, p and a. Then ctrl+g gets it back.
   Adopt     Press A on the unmanaged old-shop to bring it under Terraform.
+  Console   Press t on web-01 to log in. W on wiki says why it is not up.
 
 After an edit, p plans it and u takes it back. : searches every action.
 The root is in ` + d.Root + `

@@ -75,13 +75,16 @@ func (s *screen) Keys() []kit.Binding {
 	)
 }
 
-// copyFixes gives commands whole, which the screen has to wrap.
-func (s *screen) copyFixes() tea.Cmd {
+func (s *screen) copyFixes() tea.Cmd { return copyFindings(s.report.Findings()) }
+
+// copyFindings gives commands whole, which the screen has to wrap.
+func copyFindings(findings []model.Finding) tea.Cmd {
 	var text strings.Builder
-	for _, finding := range s.report.Findings() {
+	for _, finding := range findings {
 		text.WriteString(finding.Message + "\n" + finding.Fix + "\n\n")
 	}
-	return tea.Batch(tea.SetClipboard(redact.PrintableLines(text.String())), kit.Notify("Copied %s.", model.Count(len(s.report.Findings()), "finding")))
+	notice := kit.Notify("Copied %s.", model.Count(len(findings), "finding"))
+	return tea.Batch(tea.SetClipboard(redact.PrintableLines(text.String())), notice)
 }
 
 // View implements kit.Screen.
@@ -109,6 +112,8 @@ func draw(check doctor.Check, width int) []string {
 		sign, style = kit.SeverityMark(model.Blocker)
 	case doctor.Warned:
 		sign, style = kit.SeverityMark(model.Warning)
+	case doctor.Unknown:
+		sign, style = "?", kit.Caution
 	case doctor.Skipped:
 		sign, style, check.Summary = "–", kit.Dim, "skipped: "+check.Summary
 	}

@@ -17,6 +17,7 @@ func guestKeys(s *session.Session, chosen selection, backupNote string) []kit.Bi
 	return slices.Concat(
 		[]kit.Binding{login.Key(s, chosen.fleet).Titled("Log in to the cluster…")},
 		details.ReachKeys(chosen.fleet, chosen.member, ""),
+		consoleKeys(s, chosen),
 		restore,
 	)
 }

@@ -13,8 +13,7 @@ import (
 	"pvefleet/tfrunner/host"
 )
 
-// Examine checks the set-up as it is now.
-func (s *Session) Examine(ctx context.Context) (doctor.Report, error) {
+func (s *Session) doctor() doctor.Doctor {
 	d := doctor.Doctor{Machine: machine{s}}
 	d.Root, d.RootErr = s.LoadRoot()
 	d.Connection = s.Connection()
@@ -28,14 +27,51 @@ func (s *Session) Examine(ctx context.Context) (doctor.Report, error) {
 			return proxmox.New(connection)
 		}
 	}
-	report, err := d.Examine(ctx)
-	// The findings can go to the clipboard, which the screen's redaction does not cover.
+	return d
+}
+
+// Examine checks the set-up as it is now.
+func (s *Session) Examine(ctx context.Context) (doctor.Report, error) {
+	report, err := s.doctor().Examine(ctx)
+	s.maskFindings(report)
+	return report, err
+}
+
+// ExamineGuest finds out why a guest is not up.
+func (s *Session) ExamineGuest(ctx context.Context, member model.Member) (doctor.GuestReport, error) {
+	cluster, err := s.Cluster()
+	if err != nil {
+		return doctor.GuestReport{}, err
+	}
+	report, err := doctor.GuestDoctor{Cluster: cluster, Redactor: s.Redactor}.Examine(ctx, member)
+	s.maskFindings(report.Report)
+	return report, err
+}
+
+// BugReport checks the set-up, and keeps only what may be published.
+func (s *Session) BugReport(ctx context.Context) (doctor.BugReport, error) {
+	d := s.doctor()
+	if cluster, err := s.Cluster(); err == nil {
+		return d.BugReport(ctx, cluster)
+	}
+	return d.BugReport(ctx, nil)
+}
+
+// RecordCalls notes every read of the cluster from now on. The function that it returns sums them up.
+func (s *Session) RecordCalls() func() []model.Call {
+	if cluster, err := s.Cluster(); err == nil {
+		return cluster.RecordCalls()
+	}
+	return func() []model.Call { return nil }
+}
+
+// maskFindings is for the clipboard, which the screen's redaction does not cover.
+func (s *Session) maskFindings(report doctor.Report) {
 	for _, check := range report.Checks {
 		for i, finding := range check.Findings {
 			check.Findings[i].Message, check.Findings[i].Fix = s.Redactor.Own(finding.Message), s.Redactor.Own(finding.Fix)
 		}
 	}
-	return report, err
 }
 
 // sharedClient outlives whoever borrows it.

@@ -9,12 +9,14 @@ import (
 	"pvefleet/model/workflow/watching"
 )
 
-// addressWatch follows each guest that an apply boots until it has an address.
+// addressWatch follows each guest that an apply boots until it has an address, and cloud-init has ended.
 type addressWatch struct {
 	ctx     context.Context
 	stop    context.CancelFunc
 	waiter  func() *watching.Waiter
 	watches map[int]*guestWatch
+	// cloudInit is set by the first call of waiter, if the cluster can read it.
+	cloudInit cloudInitReader
 }
 
 // guestWatch is one call of the waiter. A guest gets one while it is created, and a final one after.
@@ -24,9 +26,10 @@ type guestWatch struct {
 	timed bool
 	stop  context.CancelFunc
 
-	mu    sync.Mutex
-	seen  watching.Progress
-	ended bool
+	mu        sync.Mutex
+	seen      watching.Progress
+	cloudInit model.CloudInit
+	ended     bool
 }
 
 func newAddressWatch(ctx context.Context, sources Sources) *addressWatch {
@@ -37,6 +40,7 @@ func newAddressWatch(ctx context.Context, sources Sources) *addressWatch {
 		if err != nil {
 			return nil
 		}
+		w.cloudInit, _ = cluster.(cloudInitReader)
 		return watching.NewWaiter(watching.ShareListing(cluster))
 	})
 	return w
@@ -74,11 +78,18 @@ func (w *addressWatch) start(step *Step) *guestWatch {
 	go func() {
 		defer stop()
 		// A cluster that cannot be read leaves the address unknown, and is no fault of the apply.
-		_, _ = w.waiter().Wait(ctx, []watching.Target{target}, func(seen watching.Progress) {
+		progress, _ := w.waiter().Wait(ctx, []watching.Target{target}, func(seen watching.Progress) {
 			watch.mu.Lock()
 			defer watch.mu.Unlock()
 			watch.seen = seen
 		})
+		if seen := progress[0]; watch.final && seen.Ready() && w.cloudInit != nil {
+			followCloudInit(ctx, w.cloudInit, seen.Guest, func(status model.CloudInit) {
+				watch.mu.Lock()
+				defer watch.mu.Unlock()
+				watch.cloudInit = status
+			})
+		}
 		watch.mu.Lock()
 		defer watch.mu.Unlock()
 		watch.ended = true
@@ -90,7 +101,8 @@ func (g *guestWatch) copyTo(step *Step, due bool) (changed bool) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	awaited := due && g.final && !g.ended
-	changed = step.Seen.Address != g.seen.Address || step.Seen.Guest.Lock != g.seen.Guest.Lock || step.Awaited != awaited
+	changed = step.Seen.Address != g.seen.Address || step.Seen.Guest.Lock != g.seen.Guest.Lock || step.Awaited != awaited ||
+		step.CloudInit != g.cloudInit
 	switch {
 	case !g.timed:
 	case awaited:
@@ -98,7 +110,7 @@ func (g *guestWatch) copyTo(step *Step, due bool) (changed bool) {
 	case step.Awaited:
 		step.Ended = time.Now()
 	}
-	step.Seen, step.Awaited = g.seen, awaited
+	step.Seen, step.CloudInit, step.Awaited = g.seen, g.cloudInit, awaited
 	return changed
 }
 
@@ -109,7 +121,7 @@ func missingAddresses(steps []Step) (findings []model.Finding) {
 			findings = append(findings, model.Finding{
 				Code: "no-address", Severity: model.Warning, Address: step.Address,
 				Message: step.Name + " has no address yet: " + seen.Why(),
-				Fix:     "To go on waiting, run `pvefleet wait " + step.Name + "`.",
+				Fix:     "To go on waiting, run `pvefleet wait " + step.Name + "`. `pvefleet doctor " + step.Name + "` says why.",
 			})
 		}
 	}

@@ -2,6 +2,7 @@ package applying
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"pvefleet/model"
@@ -47,7 +48,7 @@ func (f Follower) Follow(ctx context.Context, apply journal.Apply, report func(P
 		moved = failures.sync(t.Steps, t.Result == journal.Running) || moved
 		t.Settled = t.Result != journal.Running && !awaiting
 		if t.Settled && t.Result == journal.Applied {
-			t.Findings = append(t.Findings, missingAddresses(t.Steps)...)
+			t.Findings = slices.Concat(t.Findings, missingAddresses(t.Steps), f.cloudInitFindings(t.Steps))
 		}
 		if changed || advanced || moved || t.Settled {
 			report(t.snapshot())

@@ -50,7 +50,9 @@ type Step struct {
 	Migrated string
 	// Seen is what the cluster says of a guest that is followed to its address.
 	Seen watching.Progress
-	// Awaited is set while the address of a guest that Terraform is done with is still awaited.
+	// CloudInit is read once a VM has its address.
+	CloudInit model.CloudInit
+	// Awaited is set while a guest that Terraform is done with is still followed to its address, or through cloud-init.
 	Awaited bool
 	// BackedUp is set once the guest's backup is listed on its storage.
 	BackedUp bool
@@ -129,7 +131,7 @@ func (s *Step) terraformTrail() string {
 		if s.comesUp() && s.Impact != impact.Restart && s.Impact != impact.Unknown {
 			parts = append(parts, "started")
 		}
-		parts = append(parts, s.addressTrail()...)
+		parts = slices.Concat(parts, s.addressTrail(), s.cloudInitTrail())
 	}
 	return cmp.Or(strings.Join(parts, " → "), quietTrails[s.Impact], "done")
 }

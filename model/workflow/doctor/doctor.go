@@ -1,5 +1,5 @@
 // Package doctor checks a set-up before the first apply: the programs, the way to the
-// cluster, the rights there, the state and what git holds. It changes nothing.
+// cluster, the rights there, the state and what git holds. It also finds out why one guest is not up. It changes nothing.
 package doctor
 
 import (
@@ -59,6 +59,11 @@ type examination struct {
 
 // Examine runs every check. It fails only when ctx ends.
 func (d Doctor) Examine(ctx context.Context) (Report, error) {
+	_, report, err := d.examine(ctx)
+	return report, err
+}
+
+func (d Doctor) examine(ctx context.Context) (*examination, Report, error) {
 	e := &examination{Doctor: d}
 	var asking sync.WaitGroup
 	if d.Root != nil {
@@ -72,7 +77,7 @@ func (d Doctor) Examine(ctx context.Context) (Report, error) {
 	e.visit = e.visitCluster(ctx)
 	asking.Wait()
 	if err := ctx.Err(); err != nil {
-		return Report{}, err
+		return nil, Report{}, err
 	}
 
 	var report Report
@@ -105,7 +110,7 @@ func (d Doctor) Examine(ctx context.Context) (Report, error) {
 		}
 		report.Checks = append(report.Checks, check.settled())
 	}
-	return report, nil
+	return e, report, nil
 }
 
 // needs lists functions that each say why a check cannot run, or return "".

@@ -65,7 +65,8 @@ func holding(allBut map[string][]string) func(*setup) {
 		s.permissions = model.Permissions{}
 		for path, lacks := range allBut {
 			s.permissions[path] = map[string]bool{}
-			for _, privilege := range append(diagnose.FleetPrivileges("9"), "Sys.Modify", "VM.Snapshot") {
+			optional := list("Sys.Modify", "VM.Snapshot", "VM.Console", "VM.GuestAgent.FileRead")
+			for _, privilege := range append(diagnose.FleetPrivileges("9"), optional...) {
 				if !slices.Contains(lacks, privilege) {
 					s.permissions[path][privilege] = true
 				}

@@ -19,6 +19,8 @@ const (
 	Warned  Status = "warning"
 	Failed  Status = "failed"
 	Skipped Status = "skipped"
+	// Unknown is for a step of a guest's examination that could not read what it needs.
+	Unknown Status = "unknown"
 )
 
 // Check is one part of the set-up.

@@ -1,0 +1,209 @@
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strconv"
+
+	"pvefleet/model"
+	"pvefleet/model/diagnose"
+	"pvefleet/model/redact"
+)
+
+// guestSteps are in the order in which a guest comes up. A step that adds a blocker has found the cause, and is the last to run.
+var guestSteps = []struct {
+	name string
+	// needsConfig steps cannot tell without the guest's configuration.
+	needsConfig bool
+	run         func(*guestExamination, context.Context, *Check)
+}{
+	{"Guest", false, (*guestExamination).exists},
+	{"Node", false, (*guestExamination).node},
+	{"Last task", false, (*guestExamination).lastTask},
+	{"Lock", false, (*guestExamination).lock},
+	{"Boot disk", true, (*guestExamination).bootDisk},
+	{"Snippets", true, (*guestExamination).snippets},
+	{"Bridge, VLAN", true, (*guestExamination).bridges},
+	{"Power", false, (*guestExamination).power},
+	{"Agent", false, (*guestExamination).agent},
+	{"Address", false, (*guestExamination).ipAddress},
+	{"Cloud-init", false, (*guestExamination).cloudInit},
+	{"File systems", false, (*guestExamination).fileSystems},
+}
+
+// GuestCluster is what the examination of one guest reads of Proxmox.
+type GuestCluster interface {
+	Snapshot(ctx context.Context) (model.Snapshot, error)
+	Version(ctx context.Context) (string, error)
+	Permissions(ctx context.Context) (model.Permissions, error)
+	ClusterStatus(ctx context.Context) (model.ClusterStatus, error)
+	BridgeDetails(ctx context.Context, node string) ([]model.Bridge, error)
+	Volumes(ctx context.Context, datastore model.Datastore) ([]string, error)
+	IsRunning(ctx context.Context, guest model.LiveGuest) (bool, error)
+	Config(ctx context.Context, guest model.LiveGuest) (model.GuestConfig, error)
+	Pending(ctx context.Context, guest model.LiveGuest) ([]model.PendingChange, error)
+	GuestTasks(ctx context.Context, guest model.LiveGuest) ([]model.Task, error)
+	TaskLog(ctx context.Context, task model.Task) ([]string, error)
+	Address(ctx context.Context, guest model.LiveGuest, config model.GuestConfig) (model.Address, error)
+	CloudInit(ctx context.Context, guest model.LiveGuest) (model.CloudInit, error)
+	FileSystems(ctx context.Context, guest model.LiveGuest) ([]model.FileSystem, error)
+}
+
+// GuestDoctor finds out why one guest is not up. It only reads.
+type GuestDoctor struct {
+	Cluster GuestCluster
+	// Redactor masks the secrets in task logs and in what the guest says.
+	Redactor *redact.Redactor
+}
+
+// GuestReport holds the steps up to the one that found the cause.
+type GuestReport struct {
+	Report
+	Name string
+	VMID int
+	// IP is empty when the guest has no address, or it could not be read.
+	IP string
+}
+
+// Cause returns the first thing that keeps the guest from being up, or nil.
+func (r GuestReport) Cause() *model.Finding {
+	findings := r.Findings()
+	if at := slices.IndexFunc(findings, func(f model.Finding) bool { return f.Severity == model.Blocker }); at >= 0 {
+		return &findings[at]
+	}
+	return nil
+}
+
+// Conclusion sums up a report that has no cause.
+func (r GuestReport) Conclusion() string {
+	conclusion := "Found no cause, and cannot tell whether " + r.Name + " is up."
+	if r.IP != "" {
+		conclusion = r.Name + " is up at " + r.IP + "."
+	}
+	if unknown := r.count(Unknown); unknown > 0 {
+		conclusion += " " + model.Count(unknown, "step") + " could not be checked."
+	}
+	return conclusion
+}
+
+// guestExamination is what the steps share. Each step reads the rest itself.
+type guestExamination struct {
+	GuestDoctor
+	member      model.Member
+	name        string
+	snapshot    model.Snapshot
+	version     string
+	permissions model.Permissions
+
+	guest  model.LiveGuest
+	listed bool
+	// config holds the settings in effect, without the pending ones.
+	config     model.GuestConfig
+	spec       model.Spec
+	address    model.Address
+	configErr  error
+	addressErr error
+	// tasks are newest first, without the consoles.
+	tasks []model.Task
+	// isolatedBridge is the first of the guest's bridges that leads nowhere.
+	isolatedBridge string
+}
+
+// Examine runs the steps up to the first cause. It fails only without the list of guests, or when ctx ends.
+func (d GuestDoctor) Examine(ctx context.Context, member model.Member) (GuestReport, error) {
+	g := &guestExamination{GuestDoctor: d, member: member, name: cmp.Or(member.Name(), member.Identity())}
+	if err := g.read(ctx); err != nil {
+		return GuestReport{}, err
+	}
+	report := GuestReport{Name: g.name, VMID: member.VMID(), IP: g.address.IP}
+	for _, step := range guestSteps {
+		check := Check{Name: step.name}
+		if step.needsConfig && g.configErr != nil {
+			g.cannotTell(&check, g.configErr)
+		} else {
+			step.run(g, ctx, &check)
+		}
+		for i := range check.Findings {
+			check.Findings[i].Address = member.Address()
+		}
+		if report.Checks = append(report.Checks, check.settled()); model.HasBlocker(check.Findings) {
+			break
+		}
+	}
+	return report, ctx.Err()
+}
+
+func (g *guestExamination) read(ctx context.Context) (err error) {
+	if g.snapshot, err = g.Cluster.Snapshot(ctx); err != nil {
+		return err
+	}
+	// Without these two, a step says that it cannot tell.
+	g.version, _ = g.Cluster.Version(ctx)
+	g.permissions, _ = g.Cluster.Permissions(ctx)
+	g.guest, g.listed = g.snapshot.Guest(g.member.VMID())
+	// The VMID of a guest that is not created yet may be another guest's.
+	if declared := g.member.Declared; g.member.Live == nil && g.member.Recorded == nil && declared != nil && !declared.CouldBe(g.guest) {
+		g.listed = false
+	}
+	if !g.listed || g.guest.NodeDown {
+		return nil
+	}
+	// The list lags a start or a stop by up to 10 s.
+	switch running, err := g.Cluster.IsRunning(ctx, g.guest); {
+	case err == nil && !running:
+		g.guest.Status = "stopped"
+	case err == nil && (g.guest.Status == "stopped" || g.guest.Status == "unknown"):
+		g.guest.Status = "running"
+	}
+	if g.config, g.configErr = g.Cluster.Config(ctx, g.guest); g.configErr == nil && g.guest.Running() {
+		pending, _ := g.Cluster.Pending(ctx, g.guest)
+		g.config = g.config.WithoutPending(pending)
+	}
+	g.spec = g.config.Spec(g.guest)
+	g.address, g.addressErr = g.Cluster.Address(ctx, g.guest, g.config)
+	return nil
+}
+
+func (g *guestExamination) stopped() bool { return g.guest.Status == "stopped" }
+
+func (g *guestExamination) isVM() bool { return g.guest.Kind == model.KindVM }
+
+func (g *guestExamination) path() string { return guestPath(g.guest.VMID) }
+
+// onNode spells a command for this guest, such as "qm unlock 101".
+func (g *guestExamination) onNode(verb string) string {
+	tool := "pct"
+	if g.isVM() {
+		tool = "qm"
+	}
+	return tool + " " + verb + " " + strconv.Itoa(g.guest.VMID)
+}
+
+// command spells a pvefleet command for this guest. A name that a shell would not take as it is gives way to the VMID.
+func (g *guestExamination) command(verb string) string {
+	if plainName.MatchString(g.name) {
+		return "`pvefleet " + verb + " " + g.name + "`"
+	}
+	return "`pvefleet " + verb + " " + strconv.Itoa(g.member.VMID()) + "`"
+}
+
+// where says where a setting is to be changed.
+func (g *guestExamination) where() string {
+	if g.member.Declared != nil {
+		return "in the files, and apply"
+	}
+	return "in the web interface"
+}
+
+func (g *guestExamination) cannotTell(c *Check, err error) {
+	c.Status, c.Summary = Unknown, "cannot tell: "+g.Redactor.Text(err.Error())
+}
+
+func (g *guestExamination) lacks(c *Check, privilege, path string) {
+	c.Status, c.Summary = Unknown, "cannot tell: needs "+privilege+" on "+path
+}
+
+func (g *guestExamination) diagnosis() diagnose.Context {
+	return diagnose.Context{PVEVersion: g.version}
+}

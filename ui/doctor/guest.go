@@ -1,0 +1,98 @@
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	tea "charm.land/bubbletea/v2"
+
+	"pvefleet/model"
+	"pvefleet/model/workflow/doctor"
+	"pvefleet/ui/kit"
+)
+
+// GuestExaminer finds out why a guest is not up.
+type GuestExaminer interface {
+	ExamineGuest(ctx context.Context, member model.Member) (doctor.GuestReport, error)
+}
+
+type guestExamined struct {
+	screen *guestScreen
+	report doctor.GuestReport
+	err    error
+}
+
+type guestScreen struct {
+	kit.Lifetime
+	examiner GuestExaminer
+	member   model.Member
+	extra    []kit.Binding
+	report   doctor.GuestReport
+	running  bool
+	scroller kit.Scroller
+}
+
+// NewGuest returns the screen that says why a guest is not up. The extra keys are the next things to try.
+func NewGuest(examiner GuestExaminer, member model.Member, extra ...kit.Binding) kit.Screen {
+	return &guestScreen{examiner: examiner, member: member, extra: extra}
+}
+
+func (s *guestScreen) examine() tea.Cmd {
+	s.running = true
+	return func() tea.Msg {
+		report, err := s.examiner.ExamineGuest(s.Context(), s.member)
+		return guestExamined{s, report, err}
+	}
+}
+
+// Update implements kit.Screen.
+func (s *guestScreen) Update(msg tea.Msg) tea.Cmd {
+	switch msg := msg.(type) {
+	case kit.Shown:
+		if !s.running {
+			return s.examine()
+		}
+	case guestExamined:
+		if msg.screen != s {
+			return nil
+		}
+		if s.running, s.report = false, msg.report; msg.err != nil {
+			return tea.Sequence(kit.Close(s), kit.Fail(msg.err))
+		}
+	default:
+		s.scroller.Mouse(msg)
+	}
+	return nil
+}
+
+// Keys implements kit.Screen.
+func (s *guestScreen) Keys() []kit.Binding {
+	findings := s.report.Findings()
+	return slices.Concat(s.scroller.Keys(), []kit.Binding{
+		kit.Key("r", "check again", "Go through the steps again", s.examine).Unless(s.running, "The checks are running."),
+		kit.Key("y", "copy fix", "Copy the cause and its fix", func() tea.Cmd { return copyFindings(findings) }).
+			Unless(len(findings) == 0, "There is nothing to fix."),
+	}, s.extra)
+}
+
+// View implements kit.Screen.
+func (s *guestScreen) View(width, height int) string {
+	title := kit.Title("Why is " + cmp.Or(s.member.Name(), s.member.Identity()) + " not up?")
+	if s.running {
+		return title + "\n\n " + kit.Dim.Of("Checking…")
+	}
+	// The answer comes first, so that it is on the first screen.
+	lines := kit.Paragraphs(s.report.Conclusion())(width)
+	if cause := s.report.Cause(); cause != nil {
+		lines = kit.Findings([]model.Finding{*cause}, width)
+	} else if s.report.IP != "" {
+		title = kit.Title(s.report.Name + " is up")
+	}
+	lines = append(lines, "")
+	for _, check := range s.report.Checks {
+		check.Findings = slices.DeleteFunc(slices.Clone(check.Findings), func(f model.Finding) bool { return f.Severity == model.Blocker })
+		lines = append(lines, draw(check, width)...)
+	}
+	return title + "\n" + s.scroller.View(lines, height-1)
+}
