@@ -81,7 +81,8 @@ func applied(s *session.Session) event.Fleet {
 	if s.RootName() == "edge" {
 		guests, host = map[int]string{101: "web-01", 500: "legacy-01"}, "dc2"
 	}
-	live := watching.View{Snapshot: model.Snapshot{At: testTime}, Endpoint: host + ".example.invalid:8006", Addresses: map[int]model.Address{}}
+	live := watching.View{Snapshot: model.Snapshot{At: testTime}, Addresses: map[int]model.Address{}}
+	live.Endpoint = host + ".example.invalid:8006"
 	for vmid, name := range guests {
 		guest := model.LiveGuest{VMID: vmid, Kind: model.KindVM, Name: name, Node: "pve1", Status: "running", Memory: 512 * model.MiB}
 		live.Snapshot.Guests = append(live.Snapshot.Guests, guest)
@@ -141,8 +142,8 @@ func TestAllRootsScreens(t *testing.T) {
 func TestTheFilterFindsRootsAndClusters(t *testing.T) {
 	c := openRoots(t)
 	for query, want := range map[string]string{
-		"root:prod": "2 of 6", "root:edge,staging": "2 of 6", "-root:prod web": "2 of 6", "is:unmanaged": "2 of 6", "cluster:dc2*": "2 of 6",
-		"root:qa": "Here root: can be edge, prod, shop, staging, tools.",
+		"root:prod": "2 of 6", "root:edge,staging": "2 of 6", "-root:prod web": "2 of 6", "is:unmanaged": "2 of 6",
+		"cluster:dc2*": "2 of 6", "root:qa": "Here root: can be edge, prod, shop, staging, tools.",
 	} {
 		c.filter(query).expect(want)
 	}

@@ -216,8 +216,7 @@ func (f *feed) joinViews() tea.Cmd {
 		if live := fleet.Live; !live.Snapshot.At.IsZero() {
 			views.Snapshot, views.Configs, views.Permissions = &live.Snapshot, live.Configs, live.Permissions
 		}
-		fleet.Members = model.Join(views)
-		siblings.Attribute(fleet.Members)
+		fleet.Members = siblings.Attribute(model.Join(views))
 		fleet.Images = image.Of(fleet.Root, fleet.State, fleet.Members, views.Configs)
 		return joined{fleet, written}
 	}

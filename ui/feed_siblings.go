@@ -21,8 +21,7 @@ type siblingsRead struct{ siblings roots.Siblings }
 
 func (f *feed) askForSiblings(members []model.Member) tea.Cmd {
 	s, root, status := &f.siblings, f.fleet.Root, f.fleet.Live.Cluster
-	unclaimed := func(member model.Member) bool { return member.Address() == "" }
-	if s.asked && (s.withStatus || status == nil) || root == nil || !slices.ContainsFunc(members, unclaimed) {
+	if s.asked && (s.withStatus || status == nil) || root == nil || !slices.ContainsFunc(members, roots.MayBeASiblings) {
 		return nil
 	}
 	s.asked, s.withStatus = true, status != nil

@@ -50,7 +50,8 @@ func Clashes(guests []model.Guest, siblings roots.Siblings) (findings []model.Fi
 				}
 				if other := macs[strings.ToLower(nic.MAC)]; nic.MAC != "" && other != nil {
 					severity := blockerIf(c.bothRunOn(nic, other, nicWith(other, nic.MAC)))
-					c.with(other, flaw{"mac-in-other-root", severity, "", "", "Give it another one, or leave it to Proxmox."}, "the MAC", nic.MAC)
+					at := flaw{"mac-in-other-root", severity, "", "", "Give it another one, or leave it to Proxmox."}
+					c.with(other, at, "the MAC", nic.MAC)
 				}
 			}
 			findings = append(findings, c.findings...)

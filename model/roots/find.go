@@ -39,7 +39,8 @@ func Find(dir string, varFiles, environ []string) ([]Site, error) {
 	}
 	for _, file := range varFiles {
 		if !slices.ContainsFunc(sites, func(site Site) bool { return slices.Contains(site.VarFiles, file) }) {
-			return nil, model.Errorf(model.ErrUsage, "no root has the variable file %s: with --all-roots, give its path inside each root", file)
+			return nil, model.Errorf(model.ErrUsage,
+				"no root has the variable file %s: with --all-roots, give its path inside each root", file)
 		}
 	}
 	return sites, nil

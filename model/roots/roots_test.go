@@ -34,7 +34,8 @@ func provider(settings ...string) string {
 func at(host string) string { return fmt.Sprintf("endpoint = \"https://%s:8006/\"", host) }
 
 func vm(name string, vmid int) string {
-	return fmt.Sprintf("resource \"proxmox_virtual_environment_vm\" %q {\n name = %[1]q\n vm_id = %d\n node_name = \"pve1\"\n}\n", name, vmid)
+	const block = "resource \"proxmox_virtual_environment_vm\" %q {\n name = %[1]q\n vm_id = %d\n node_name = \"pve1\"\n}\n"
+	return fmt.Sprintf(block, name, vmid)
 }
 
 const perEntry = `variable "vms" {}
@@ -131,9 +132,8 @@ func TestSiblingsAreThoseOfTheRepositoryOnTheSameCluster(t *testing.T) {
 		snapshot.Guests = append(snapshot.Guests, model.LiveGuest{VMID: 101 + i, Name: name, Kind: model.KindVM})
 	}
 	members := model.Join(model.Views{Declared: root.Guests(), State: &model.State{}, Snapshot: snapshot})
-	Around(own, own, nil).SiblingsOf(root, nil).Attribute(members)
 	var got []string
-	for _, member := range members {
+	for _, member := range Around(own, own, nil).SiblingsOf(root, nil).Attribute(members) {
 		got = append(got, Declaration{Name: member.OtherRoot, VarFile: member.OtherVarFile}.Label())
 	}
 	if want := []string{"", "../../teams/x/lab", "", "", "../shop (trial.tfvars)"}; !slices.Equal(got, want) {
@@ -141,9 +141,24 @@ func TestSiblingsAreThoseOfTheRepositoryOnTheSameCluster(t *testing.T) {
 	}
 }
 
+func TestASiblingsNamesakeIsNotTakenForAGuestToCreate(t *testing.T) {
+	dir := write(t, map[string]string{
+		".git/HEAD": "", "prod/main.tf": provider() + vm("web", 101), "lab/main.tf": provider() + vm("web", 0),
+	})
+	root := load(t, filepath.Join(dir, "lab"), nil)
+	snapshot := &model.Snapshot{Guests: []model.LiveGuest{{VMID: 101, Name: "web", Kind: model.KindVM}}}
+	members := model.Join(model.Views{Declared: root.Guests(), State: &model.State{}, Snapshot: snapshot})
+	members = Around(root.Dir(), dir, nil).SiblingsOf(root, nil).Attribute(members)
+	if len(members) != 2 || members[0].Live != nil || members[1].OtherRoot != "../prod" {
+		t.Errorf("the members are %+v", members)
+	}
+}
+
 func TestOutsideARepositoryACopyIsNoSibling(t *testing.T) {
 	files := provider(at("a.example")) + vm("web", 101)
-	dir := write(t, map[string]string{"prod/main.tf": files, "prod.bak/main.tf": files, "lab/main.tf": provider(at("a.example")) + vm("b", 102)})
+	dir := write(t, map[string]string{
+		"prod/main.tf": files, "prod.bak/main.tf": files, "lab/main.tf": provider(at("a.example")) + vm("b", 102),
+	})
 	own := filepath.Join(dir, "prod")
 	if got := Around(own, dir, nil).SiblingsOf(load(t, own, nil), nil); len(got) != 1 || got[0].Name != "../lab" {
 		t.Errorf("the siblings are %+v, want ../lab alone", got)

@@ -183,26 +183,36 @@ func (s Siblings) Owners(guests []model.LiveGuest) map[int]Declaration {
 	return owners
 }
 
-// Unclaimed returns the live guests that neither the files nor the state of the root has.
-func Unclaimed(members []model.Member) (guests []model.LiveGuest) {
-	for i := range members {
-		if member := &members[i]; member.Live != nil && member.Address() == "" {
-			guests = append(guests, *member.Live)
-		}
-	}
-	return guests
+// MayBeASiblings reports a live guest that the root does not have, or that only has the name of one that it has yet to create.
+func MayBeASiblings(member model.Member) bool {
+	return member.Live != nil && (member.Address() == "" || member.Sync == model.ToCreate && member.Declared.VMID == 0)
 }
 
-// Attribute marks the members that are a sibling's.
-func (s Siblings) Attribute(members []model.Member) {
+// Attribute marks the members that are a sibling's. One that was taken for a guest of the root becomes a member of its own.
+func (s Siblings) Attribute(members []model.Member) []model.Member {
 	if len(s) == 0 {
-		return
+		return members
 	}
-	owners := s.Owners(Unclaimed(members))
+	var open []model.LiveGuest
 	for i := range members {
-		if member := &members[i]; member.Live != nil && owners[member.Live.VMID].Name != "" {
-			owner := owners[member.Live.VMID]
-			member.Sync, member.OtherRoot, member.OtherVarFile = model.InOtherRoot, owner.Name, owner.VarFile
+		if MayBeASiblings(members[i]) {
+			open = append(open, *members[i].Live)
 		}
 	}
+	owners := s.Owners(open)
+	for i := range members {
+		live := members[i].Live
+		if live == nil || owners[live.VMID].Name == "" {
+			continue
+		}
+		owner := owners[live.VMID]
+		theirs := model.Member{Live: live, Sync: model.InOtherRoot, OtherRoot: owner.Name, OtherVarFile: owner.VarFile}
+		if members[i].Declared == nil {
+			members[i] = theirs
+		} else {
+			members[i].Live = nil
+			members = append(members, theirs)
+		}
+	}
+	return members
 }

@@ -114,7 +114,8 @@ func (a *app) listAll(_ context.Context, opened *session.Roots) error {
 			document.Guests = append(document.Guests, entry)
 		}
 		document.Findings = append(document.Findings, findingsOf(s, root.Findings())...)
-		notes.WriteString(findingsText(inRoot(s, slices.DeleteFunc(root.Findings(), func(f model.Finding) bool { return !config.HidesGuests(f) }))))
+		gaps := slices.DeleteFunc(root.Findings(), func(f model.Finding) bool { return !config.HidesGuests(f) })
+		notes.WriteString(findingsText(inRoot(s, gaps)))
 	}
 	if !slices.ContainsFunc(readings, func(read reading) bool { return read.err == nil }) {
 		return errors.New(strings.TrimSpace(notes.String()))
@@ -165,10 +166,11 @@ func (a *app) checkAll(ctx context.Context, opened *session.Roots) error {
 func censusOfAll(ctx context.Context, opened *session.Roots) (parts []watching.RootCensus, notes []string, err error) {
 	var directories []watching.RootDirectory
 	for _, s := range opened.Sessions() {
-		directories = append(directories, watching.RootDirectory{Name: s.RootName(), Open: func() (*watching.Directory, model.Connection, error) {
+		open := func() (*watching.Directory, model.Connection, error) {
 			directory, err := s.Directory()
 			return directory, s.Connection(), err
-		}})
+		}
+		directories = append(directories, watching.RootDirectory{Name: s.RootName(), Open: open})
 	}
 	parts = watching.CensusOfAll(ctx, directories)
 	for i, s := range opened.Sessions() {
@@ -215,8 +217,10 @@ func (a *app) statusAll(ctx context.Context, opened *session.Roots) error {
 		}
 		own := statusDocumentOf(part.Census)
 		for at, node := range own.Nodes {
-			if node.Cluster = cluster; !slices.ContainsFunc(document.Nodes, func(n nodeStatus) bool { return n.Cluster == cluster && n.Name == node.Name }) {
-				document.Nodes, nodes = append(document.Nodes, node), append(nodes, append([]string{cluster}, nodeRow(part.Census, part.Nodes[at])...))
+			node.Cluster = cluster
+			if !slices.ContainsFunc(document.Nodes, func(n nodeStatus) bool { return n.Cluster == cluster && n.Name == node.Name }) {
+				document.Nodes = append(document.Nodes, node)
+				nodes = append(nodes, append([]string{cluster}, nodeRow(part.Census, part.Nodes[at])...))
 			}
 		}
 		for at, guest := range own.Guests {

@@ -73,8 +73,9 @@ func newRepository(t *testing.T) *repository {
 func (r *repository) addRoot(name string, cluster *sim.Cluster, guest string, vmid int) {
 	r.write(name+"/main.tf", fmt.Sprintf(rootOfVMs, cluster.Endpoint(), sim.Token))
 	r.write(name+"/terraform.tfvars", fmt.Sprintf("vms = {\n  %s = { id = %d, ip = \"10.0.0.%[2]d/24\" }\n}\n", guest, vmid))
-	r.write(name+"/terraform.tfstate", fmt.Sprintf(`{"version": 4, "resources": [{"mode": "managed", "type": "proxmox_virtual_environment_vm",
-		"name": "vm", "instances": [{"index_key": %q, "attributes": {"name": %[1]q, "vm_id": %d, "node_name": "pve1"}}]}]}`, guest, vmid))
+	r.write(name+"/terraform.tfstate", fmt.Sprintf(`{"version": 4, "resources": [{"mode": "managed",
+		"type": "proxmox_virtual_environment_vm", "name": "vm",
+		"instances": [{"index_key": %q, "attributes": {"name": %[1]q, "vm_id": %d, "node_name": "pve1"}}]}]}`, guest, vmid))
 	cluster.Add(sim.NewVM(vmid, guest, "pve1"))
 }
 

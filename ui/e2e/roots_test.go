@@ -64,7 +64,8 @@ func TestTwoRootsOnOneClusterAndAThirdOnAnother(t *testing.T) {
 	l.run("check", "--all-roots").ok()
 
 	// Inside one root, the sibling's guest is not unmanaged.
-	term := startTerminal(t, l.command("-C", "main"), 100, 30).expectMatch(`trial-01 .* in \.\./staging`).expectMatch(`legacy-01 .* unmanaged`)
+	term := startTerminal(t, l.command("-C", "main"), 100, 30).expectMatch(`trial-01 .* in \.\./staging`).
+		expectMatch(`legacy-01 .* unmanaged`)
 	term.choose("trial-01").send("A").expect("The root ../staging has this guest").send("q").wait()
 
 	l.cluster.ResetCounters()
@@ -79,7 +80,8 @@ func TestTwoRootsOnOneClusterAndAThirdOnAnother(t *testing.T) {
 	term.send("/root:edge", keyEnter).expect("1 of 5").send("e").expect("Edit web-01", "root edge").send("/memory", keyEnter, "1G").
 		expect("RESTART").save()
 	term.send("p").expect("1 restart", "root edge").send("a").expect("Apply to edge").send("y").expect("✓ Applied")
-	if guest, _ := far.Guest(101); guest.Config["memory"] != "1024" || len(l.cluster.Writes()) > 0 || l.guest(101).Config["memory"] != "512" {
+	guest, _ := far.Guest(101)
+	if guest.Config["memory"] != "1024" || len(l.cluster.Writes()) > 0 || l.guest(101).Config["memory"] != "512" {
 		t.Errorf("edge's guest has %s MiB, and the other cluster got the writes %v", guest.Config["memory"], l.cluster.Writes())
 	}
 

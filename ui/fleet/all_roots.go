@@ -133,25 +133,27 @@ func (p *part) rows(members []model.Member) []row {
 			r.group, r.scope = r.group+2*(len(p.all.parts)+p.clusterAt), "/"+strconv.Itoa(p.clusterAt)+" "
 		}
 	}
-	p.own.fleet, p.own.all = p.latest, rows
+	p.own.fleet, p.own.all, p.own.pending = p.latest, rows, pendingOf(rows, nil)
 	if hasOwn {
 		return rows
 	}
-	return append(slices.Clip(rows), row{Member: &model.Member{}, from: p, scope: standInScope + p.name, group: 2 * p.at, standIn: p.whyEmpty()})
+	words, sentence := p.whyEmpty()
+	empty := row{Member: &model.Member{Sync: words}, from: p, scope: standInScope + p.name, group: 2 * p.at, standIn: sentence}
+	return append(slices.Clip(rows), empty)
 }
 
 // whyEmpty returns a few words for the table, and a sentence for the line below it.
-func (p *part) whyEmpty() *standIn {
+func (p *part) whyEmpty() (words model.Sync, sentence string) {
 	fleet := p.latest
 	switch {
 	case fleet.RootErr != nil:
-		return &standIn{"unreadable", kit.Danger, "The files of this root cannot be read. Press ! to see why."}
+		return "unreadable", "The files of this root cannot be read. Press ! to see why."
 	case len(p.own.session.VarFileChoices()) > 0:
-		return &standIn{"needs a file", kit.Caution, needsVarFile}
+		return "needs a file", needsVarFile
 	case fleet.Root == nil:
-		return &standIn{"reading…", kit.Dim, "Reading the files…"}
+		return "reading…", "Reading the files…"
 	}
-	return &standIn{"no guests", kit.Dim, "This root declares no guest yet. Press a to add one."}
+	return "no guests", "This root declares no guest yet. Press a to add one."
 }
 
 func (p *part) Update(msg tea.Msg) tea.Cmd {

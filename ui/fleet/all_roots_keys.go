@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -21,13 +22,20 @@ type InRoot struct {
 }
 
 // heedlessOfMarks are the keys that act on the selected guest or its root, whatever is marked.
-var heedlessOfMarks = []string{
-	"a", "c", "r", "X", "v", "u", "p", "s", "y", "t", "w", "W", "E", "V", "L",
-	"Snapshots", "Roll back to a snapshot…", "Delete a snapshot…",
+var heedlessOfMarks = strings.Fields("a c r X v u p s y t w W E V L T C ctrl+g")
+
+// withoutVarFile are the keys that work in a root which lacks its variable file.
+var withoutVarFile = strings.Fields("w E V")
+
+func keyOf(binding kit.Binding) string {
+	if len(binding.Keys) == 0 {
+		return ""
+	}
+	return binding.Keys[0]
 }
 
-// idOf finds a binding again among those of another root.
-func idOf(binding kit.Binding) string { return cmp.Or(binding.Label(), binding.Name()) }
+// idOf finds a binding again among those of another root. Its title may depend on what is marked.
+func idOf(binding kit.Binding) string { return cmp.Or(keyOf(binding), binding.Help) }
 
 func (p *part) Keys() []kit.Binding {
 	a := p.all
@@ -38,7 +46,7 @@ func (p *part) Keys() []kit.Binding {
 	actions := p.actions(true)
 	if marked := a.markedRoots(); slices.ContainsFunc(marked, func(other *part) bool { return other != p }) {
 		for i, action := range actions {
-			if !slices.Contains(heedlessOfMarks, idOf(action)) {
+			if !action.IgnoresMarks && !slices.Contains(heedlessOfMarks, keyOf(action)) {
 				actions[i].Disabled, actions[i].Run = "", func() tea.Cmd { return p.askWhichRoot(action, marked) }
 			}
 		}
@@ -46,7 +54,7 @@ func (p *part) Keys() []kit.Binding {
 	chosen := p.own.selection()
 	list := a.list.listKeys(chosen)
 	for i, key := range list {
-		switch key.Label() {
+		switch keyOf(key) {
 		case "enter":
 			list[i].Run = func() tea.Cmd { return kit.Open(details.WithActions(p.own.session, chosen.member, p.actionsOn)) }
 		case "*":
@@ -61,7 +69,7 @@ func (p *part) actions(withMarks bool) []kit.Binding {
 	own, list := p.own, p.all.list
 	own.table.SetRows(nil)
 	selected, exists := list.table.Selected()
-	if exists && selected.from == p && selected.standIn == nil {
+	if exists && selected.from == p && selected.standIn == "" {
 		own.table.SetRows([]row{selected})
 	}
 	own.marked = map[string]bool{}
@@ -80,11 +88,12 @@ func (p *part) actionsOn(member model.Member) []kit.Binding {
 // guard holds back a root that lacks its variable file, and asks which root is to adopt a guest.
 func (p *part) guard(actions []kit.Binding, selected row) []kit.Binding {
 	lacks := len(p.own.session.VarFileChoices()) > 0
+	unmanaged := selected.Member != nil && selected.Address() == "" && selected.OtherRoot == ""
 	for i, action := range actions {
-		if action.Label() == "A" && selected.Member != nil && selected.Address() == "" && selected.OtherRoot == "" && len(p.neighbours()) > 1 {
+		if keyOf(action) == "A" && unmanaged && len(p.neighbours()) > 1 {
 			actions[i].Run = p.askWhoAdopts
 		}
-		actions[i] = actions[i].Unless(lacks && (action.Writes || action.Label() == "p" || action.Label() == "R"), needsVarFile)
+		actions[i] = actions[i].Unless(lacks && !slices.Contains(withoutVarFile, keyOf(action)), needsVarFile)
 	}
 	return actions
 }
@@ -118,7 +127,7 @@ func (p *part) askWhichRoot(action kit.Binding, marked []*part) tea.Cmd {
 			return other.run(idOf(action), other.actions(true))
 		}})
 	}
-	if selected, exists := list.table.Selected(); exists && selected.standIn == nil && !slices.Contains(marked, p) {
+	if selected, exists := list.table.Selected(); exists && selected.standIn == "" && !slices.Contains(marked, p) {
 		choices = append(choices, kit.Choice{Label: p.name, Detail: selected.Name() + ", under the cursor", Run: func() tea.Cmd {
 			return p.run(idOf(action), p.actions(false))
 		}})
@@ -131,7 +140,8 @@ func (p *part) askWhichRoot(action kit.Binding, marked []*part) tea.Cmd {
 func (p *part) neighbours() []*part {
 	return slices.DeleteFunc(slices.Clone(p.all.parts), func(other *part) bool {
 		fleet := other.own.fleet
-		return other.clusterAt != p.clusterAt || fleet.Root == nil || fleet.Live.Snapshot.At.IsZero() || len(other.own.session.VarFileChoices()) > 0
+		ready := fleet.Root != nil && !fleet.Live.Snapshot.At.IsZero() && len(other.own.session.VarFileChoices()) == 0
+		return other.clusterAt != p.clusterAt || !ready
 	})
 }
 
@@ -144,7 +154,7 @@ func (p *part) askWhoAdopts() tea.Cmd {
 			a.adopter = other.at
 			a.Rebuild()
 			if at, _ := a.Selected(); at != other.at {
-				return kit.Fail(fmt.Errorf("the login of %s cannot see this guest: grant it VM.Audit there, or choose another root", other.name))
+				return kit.Fail(fmt.Errorf("the login of %s cannot see this guest: grant it VM.Audit on the guest", other.name))
 			}
 			other.actions(true)
 			return other.run("A", other.own.Keys())

@@ -96,7 +96,7 @@ func (r row) traits() []string {
 		"unprotected":   r.unprotected(),
 		"template":      r.Template(),
 		"managed":       r.Address() != "",
-		"unmanaged":     r.Address() == "" && r.OtherRoot == "" && r.standIn == nil,
+		"unmanaged":     r.Address() == "" && r.OtherRoot == "" && r.standIn == "",
 		"pending":       r.Sync.Pending(),
 		"drifted":       len(r.Drift) > 0,
 		"old-image":     r.image.Age == image.Old,

@@ -25,8 +25,8 @@ func pane(r row, width int) string {
 		}
 	}
 	styled := func(cell kit.Cell) string { return cell.Style.Of(redact.Printable(cell.Text)) }
-	if r.standIn != nil {
-		return kit.Title(r.rootName()) + "\n\n" + strings.Join(kit.Paragraphs(r.standIn.sentence)(width-1), "\n")
+	if r.standIn != "" {
+		return kit.Title(r.rootName()) + "\n\n" + strings.Join(kit.Paragraphs(r.standIn)(width-1), "\n")
 	}
 	add("root", redact.Printable(r.rootName()))
 	add("cluster", redact.Printable(strings.Join(r.clusterNames(), "")))

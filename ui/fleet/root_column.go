@@ -4,20 +4,12 @@ import (
 	"cmp"
 	"path"
 	"slices"
-	"strings"
 
 	"pvefleet/model/roots"
 	"pvefleet/ui/kit"
 )
 
-// standIn is the row of a root that has no guest to show.
-type standIn struct {
-	words    string
-	style    kit.Style
-	sentence string
-}
-
-// standInScope starts the identity of a stand-in. No root's path starts with a slash.
+// standInScope starts the identity of the row that stands in for a root with no guests. No root's path starts with a slash.
 const standInScope = "//"
 
 // Identity tells apart the guests that have the same address in two roots, or the same VMID on two clusters.
@@ -30,7 +22,7 @@ func (r row) isSameGuest(other row) bool {
 
 // rootName is "" for an unmanaged guest, and for the guests of a root that is open alone.
 func (r row) rootName() string {
-	if r.from != nil && (r.Address() != "" || r.standIn != nil) {
+	if r.from != nil && (r.Address() != "" || r.standIn != "") {
 		return r.from.name
 	}
 	return r.OtherRoot
@@ -72,31 +64,19 @@ func otherRootCell(r row) kit.Cell {
 
 func (r row) rootRemarks() []string {
 	switch {
-	case r.standIn != nil:
-		return []string{r.standIn.sentence}
+	case r.standIn != "":
+		return []string{r.standIn}
 	case r.OtherRoot != "":
-		return []string{"Declared in the root " + roots.Declaration{Name: r.OtherRoot, VarFile: r.OtherVarFile}.Label() + ". Change it there."}
+		owner := roots.Declaration{Name: r.OtherRoot, VarFile: r.OtherVarFile}
+		return []string{"Declared in the root " + owner.Label() + ". Change it there."}
 	}
 	return nil
 }
 
-// withRootColumn puts ROOT after the name, and leaves the row of a root with no guests empty but for the reason.
+// withRootColumn puts ROOT after the name.
 func (s *screen) withRootColumn(columns []kit.Column[row], width int) []kit.Column[row] {
 	if !s.withRoots {
 		return columns
-	}
-	for i, column := range columns {
-		columns[i].Cell = func(r row) kit.Cell {
-			switch {
-			case r.standIn == nil:
-				return column.Cell(r)
-			case i == 0:
-				return kit.Cell{Text: "–", Style: kit.Dim}
-			case strings.HasPrefix(column.Title, syncTitle):
-				return kit.Cell{Text: r.standIn.words, Style: r.standIn.style}
-			}
-			return kit.Cell{}
-		}
 	}
 	// A root's name is cut later than a cluster's.
 	least := max(min(s.rootNameWidth, width/6), width/10, 8)
@@ -113,7 +93,7 @@ func (s *screen) measureRoots() {
 
 func countGuests(rows []row) (count int) {
 	for i := range rows {
-		if rows[i].standIn == nil {
+		if rows[i].standIn == "" {
 			count++
 		}
 	}

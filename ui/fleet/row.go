@@ -27,9 +27,10 @@ type row struct {
 	// tagUses counts the guests of the whole fleet that carry each tag.
 	tagUses map[string]int
 	// In the list of all roots, from is the root that acts on the row, and scope starts its identity.
-	from    *part
-	scope   string
-	standIn *standIn
+	from  *part
+	scope string
+	// standIn is set in the row of a root that has no guest to show, and says why.
+	standIn string
 }
 
 func rowsOf(fleet event.Fleet) []row {

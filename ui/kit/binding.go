@@ -29,6 +29,8 @@ type Binding struct {
 	Disabled string
 	// Writes marks a key that edits files or applies, which --read-only turns off.
 	Writes bool
+	// IgnoresMarks is set for an action of the Fleet tab that is the same whatever is marked.
+	IgnoresMarks bool
 }
 
 // Key starts a binding. Several keys are separated by spaces: "down j".
@@ -83,6 +85,12 @@ func (b Binding) Unlist() Binding {
 
 // Name returns what the palette calls the binding.
 func (b Binding) Name() string { return cmp.Or(b.Title, b.Help) }
+
+// IgnoringMarks marks the binding as one that is the same whatever is marked.
+func (b Binding) IgnoringMarks() Binding {
+	b.IgnoresMarks = true
+	return b
+}
 
 // Writing marks the binding as one that edits files or applies.
 func (b Binding) Writing() Binding {

@@ -77,7 +77,8 @@ func rootMenu(s *session.Session, sites []config.Site) kit.Screen {
 		if options.Dir != s.Dir && (s.Dir != s.SearchDir || s.AllRoots) {
 			options.VarFiles, options.BackendConfig = nil, nil
 		}
-		choices[i] = kit.Choice{Label: site.Dir, Detail: strings.Join(site.VarFiles, ", "), Run: func() tea.Cmd { return openRoot(options, site) }}
+		open := func() tea.Cmd { return openRoot(s, options, site) }
+		choices[i] = kit.Choice{Label: site.Dir, Detail: strings.Join(site.VarFiles, ", "), Run: open}
 		if options.Dir == s.Dir && !s.AllRoots {
 			choices[i].Detail = inUse
 		}
@@ -104,8 +105,9 @@ func allRoots(s *session.Session) kit.Choice {
 	return choice
 }
 
-func openRoot(options session.Options, site config.Site) tea.Cmd {
+func openRoot(from *session.Session, options session.Options, site config.Site) tea.Cmd {
 	return func() tea.Msg {
+		options := from.FlagsFor(options)
 		next := session.New(options)
 		if root, err := next.LoadRoot(); err == nil && len(site.VarFiles) > 0 && len(options.VarFiles) == 0 {
 			return kit.OpenMsg{Screen: varFileMenu(options, site.VarFiles, root.LacksVarFile(site.VarFiles))}

@@ -141,6 +141,24 @@ func (o Options) ForAllRoots(dir string) Options {
 	return o
 }
 
+// FlagsFor drops --endpoint and --ca-file from the options for another root, if that names another cluster than this one does.
+func (s *Session) FlagsFor(options Options) Options {
+	own, _ := s.lastRoot()
+	if own == nil || s.among != nil || options.Dir == s.Dir || s.Endpoint+s.CAFile == "" {
+		return options
+	}
+	other, err := roots.Site{Dir: options.Dir, VarFiles: options.VarFiles}.Load(os.Environ())
+	if err != nil {
+		return options
+	}
+	flagged := roots.ClusterAt(model.Connection{Endpoint: s.Endpoint}, nil)
+	written, _ := other.WrittenEndpoint()
+	if its := roots.ClusterOf(other); written != "" && !its.Is(roots.ClusterOf(own)) && !its.Is(flagged) {
+		options.Endpoint, options.CAFile = "", ""
+	}
+	return options
+}
+
 // RootName returns the root's path from the directory that pvefleet was started in.
 func (s *Session) RootName() string {
 	name, _ := filepath.Rel(s.startDir(), s.Dir)
@@ -262,7 +280,8 @@ func (s *Session) otherApply() error {
 	}
 	for _, other := range s.among.Sessions() {
 		if apply, running := other.History().Running(); other.Dir != s.Dir && running && !apply.BackupOnly() {
-			return model.Errorf(model.ErrRefused, "an apply is running in the root %s: wait for it to end, then apply here", other.RootName())
+			return model.Errorf(model.ErrRefused,
+				"an apply is running in the root %s: wait for it to end, then apply here", other.RootName())
 		}
 	}
 	return nil

@@ -66,8 +66,9 @@ func (d *Directory) Census(ctx context.Context) (*Census, error) {
 	views.Snapshot, views.Permissions = &survey.Snapshot, survey.Permissions
 	members := slices.DeleteFunc(model.Join(views.Views), func(m model.Member) bool { return m.Live == nil })
 	slices.SortFunc(members, func(a, b model.Member) int { return a.VMID() - b.VMID() })
-	if views.Siblings != nil && len(roots.Unclaimed(members)) > 0 {
-		views.Siblings().Attribute(members)
+	if views.Siblings != nil && slices.ContainsFunc(members, roots.MayBeASiblings) {
+		members = slices.DeleteFunc(views.Siblings().Attribute(members), func(m model.Member) bool { return m.Live == nil })
+		slices.SortFunc(members, func(a, b model.Member) int { return a.VMID() - b.VMID() })
 	}
 	return &Census{Survey: *survey, Members: members, StateKnown: views.State != nil, Written: views}, nil
 }
