@@ -130,7 +130,7 @@ func TestCommandsOnAllRoots(t *testing.T) {
 	if main, far := r.main.Requests("/cluster/resources"), r.far.Requests("/cluster/resources"); main != far {
 		t.Errorf("two roots cost their cluster %d listings, and one root %d", main, far)
 	}
-	r.run(".", "list --all-roots", 0, "ROOT", "staging  trial-01")
+	r.run(".", "--all-roots list", 0, "ROOT", "staging  trial-01")
 	r.run(".", "status --all-roots", 0, "ROOT", "CLUSTER", "unmanaged")
 	r.run(".", "inventory --all-roots", 0, `"web-01_edge"`, `"web-01_prod"`, `"trial-01"`, `"root_staging"`, `"legacy-01_500_127_0_0_1_`)
 	if hosts := r.run(".", "inventory --all-roots --managed --format ssh", 0); strings.Count(hosts, "Host ") != 3 {

@@ -12,6 +12,8 @@ import (
 	"pvefleet/model/config"
 )
 
+const allRootsHint = "The console, list, status, check and inventory also take --all-roots."
+
 // varFileAdvice names the variable files to choose from, if the root needs one.
 func varFileAdvice(root *config.Root) string {
 	if !slices.ContainsFunc(root.Findings(), func(f model.Finding) bool { return f.Code == config.CodeMissingVariable }) {
@@ -57,13 +59,13 @@ func rootsBelow(dir string) string {
 
 // withRootsBelow adds the roots that the user may have meant to an error for want of one.
 func (a *app) withRootsBelow(err error) error {
-	if !errors.Is(err, config.ErrNoRoot) {
+	if !errors.Is(err, config.ErrNoRoot) || a.session.AllRoots {
 		return err
 	}
 	if roots := rootsBelow(a.session.Dir); errors.Is(err, config.ErrTerragrunt) {
 		return fmt.Errorf("%w%s", err, roots)
 	} else if roots != "" {
-		return model.Errorf(config.ErrNoRoot, "%s holds no Terraform files.%s", a.session.Dir, roots)
+		return model.Errorf(config.ErrNoRoot, "%s holds no Terraform files.%s\n%s", a.session.Dir, roots, allRootsHint)
 	}
 	return err
 }

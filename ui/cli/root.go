@@ -92,6 +92,7 @@ Exit status: 0 done, 1 failed, 2 wrong usage, 3 refused, 4 timed out.`,
 	root.SetOut(a.Out)
 	root.SetErr(a.Err)
 	a.addGlobalFlags(root)
+	a.addAllRootsFlag(root)
 	addGroup(root, "Start:",
 		a.demoCommand(),
 		a.initCommand(),
