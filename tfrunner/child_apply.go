@@ -68,7 +68,8 @@ func (c *applyChild) serve() {
 		forced := c.claim.Asked(journal.ForceStop)
 		if ctx.Err() == nil && (forced || released.Load() || c.claim.Asked(journal.Cancel)) {
 			c.stream.emit(model.Event{
-				Kind: model.EventCancelling, Message: "Cancelled: Terraform finishes what is running, saves the state and starts nothing new",
+				Kind:    model.EventCancelling,
+				Message: "Cancelled: Terraform finishes what is running, saves the state and starts nothing new",
 			})
 			interrupt()
 			interrupted = time.Now()

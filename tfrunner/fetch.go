@@ -94,7 +94,9 @@ func (d Download) Fetch(ctx context.Context) (path string, err error) {
 	}
 	if err == nil {
 		path, err = install(fetchedPath(number), func(dir string) (string, error) {
-			exact := releases.ExactVersion{Product: product.Terraform, Version: number, InstallDir: dir, LicenseDir: dir, Timeout: 10 * time.Minute}
+			exact := releases.ExactVersion{
+				Product: product.Terraform, Version: number, InstallDir: dir, LicenseDir: dir, Timeout: 10 * time.Minute,
+			}
 			return exact.Install(ctx)
 		})
 	}

@@ -66,6 +66,10 @@ type Version struct {
 // Version asks the CLI for its version.
 func (r *Runner) Version(ctx context.Context) (Version, error) {
 	path, err := r.find()
+	if errors.Is(err, ErrNotFound) {
+		// The caller can then say that it does not fit.
+		path, err = Find(r.options.CLI, r.options.WantsTofu)
+	}
 	if err != nil {
 		return Version{}, err
 	}
@@ -90,7 +94,8 @@ func (r *Runner) Workspace() (string, error) {
 	content, _ := os.ReadFile(filepath.Join(r.dataDir(), "environment"))
 	selected := cmp.Or(strings.TrimSpace(string(content)), "default")
 	if named := os.Getenv("TF_WORKSPACE"); named != "" && named != selected {
-		return "", model.Errorf(model.ErrRefused, "TF_WORKSPACE names the workspace %q, but %q is selected: unset TF_WORKSPACE, and run `terraform workspace select %s` if that is the one you mean", named, selected, named)
+		return "", model.Errorf(model.ErrRefused, "TF_WORKSPACE names the workspace %q, but %q is selected: "+
+			"unset TF_WORKSPACE, and run `terraform workspace select %s` if that is the one you mean", named, selected, named)
 	}
 	return selected, nil
 }

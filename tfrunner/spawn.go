@@ -179,7 +179,8 @@ func (r *Runner) call(ctx context.Context, work job, report func(model.Event)) (
 	}
 	var answer reply
 	if err := gob.NewDecoder(replies).Decode(&answer); err != nil {
-		return reply{}, fmt.Errorf("the process that ran %s %s ended without a result (%w): run the command again", filepath.Base(work.CLI), work.Task, err)
+		return reply{}, fmt.Errorf("the process that ran %s %s ended without a result (%w): run the command again",
+			filepath.Base(work.CLI), work.Task, err)
 	}
 	if answer.Failure != nil {
 		return answer, answer.Failure

@@ -61,7 +61,9 @@ func (s *stream) Write(line []byte) (int, error) {
 	if json.Unmarshal(line, &parsed) != nil && parsed.Type == "" {
 		parsed.Text = string(line)
 	}
-	event := model.Event{Kind: model.EventLog, Message: parsed.Text, Address: parsed.Hook.Resource.Addr, Action: parsed.Hook.Action, ID: parsed.Hook.ID}
+	event := model.Event{
+		Kind: model.EventLog, Message: parsed.Text, Address: parsed.Hook.Resource.Addr, Action: parsed.Hook.Action, ID: parsed.Hook.ID,
+	}
 	if kind, known := eventKinds[parsed.Type]; known {
 		event.Kind = kind
 	}
@@ -131,7 +133,8 @@ func (s *stream) proseErrors(text string) []model.Diagnostic {
 	for _, part := range parts {
 		// Redacting comes before cutting, as a secret may span the cut.
 		summary, detail, _ := strings.Cut(strings.TrimSpace(s.redactor.Text(part)), "\n")
-		s.emit(model.Event{Kind: model.EventDiagnostic, Message: "Error: " + summary, Diagnostic: &model.Diagnostic{Summary: summary, Detail: detail}})
+		diagnostic := &model.Diagnostic{Summary: summary, Detail: detail}
+		s.emit(model.Event{Kind: model.EventDiagnostic, Message: "Error: " + summary, Diagnostic: diagnostic})
 	}
 	return s.takeErrors()
 }

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -36,7 +35,7 @@ func (m *moduleInstance) backend() model.Backend {
 	if (backend.Type == "remote" || backend.Type == "cloud") && m.env["TF_FORCE_LOCAL_BACKEND"] == "" {
 		m.report(model.Finding{
 			Code: CodeRemoteExecution, Severity: model.Note,
-			Message: fmt.Sprintf("with remote execution, the %s backend cannot save a plan, so pvefleet cannot plan or apply", backend.Type),
+			Message: "with remote execution, the " + backend.Type + " backend cannot save a plan, so pvefleet cannot plan or apply",
 			Fix:     "Set the workspace's execution mode to Local, if it is not. Edits, checks and the live views work in either mode.",
 		})
 	}

@@ -27,7 +27,9 @@ func TestAnUnsetVariableBlocksUnlessItOnlyGivesAccess(t *testing.T) {
 		"provider":         {main: login, want: model.Warning},
 		"another provider": {main: `provider "cloudflare" { api_token = var.x }`, want: model.Warning},
 		"nested block":     {main: "provider \"proxmox\" {\n ssh { password = var.x }\n}", want: model.Warning},
-		"through locals":   {main: "locals {\n a = \"u=${var.x}\"\n b = local.a\n}\nprovider \"proxmox\" { api_token = local.b }", want: model.Warning},
+		"through locals": {
+			main: "locals {\n a = \"u=${var.x}\"\n b = local.a\n}\nprovider \"proxmox\" { api_token = local.b }", want: model.Warning,
+		},
 		"through a secret store": {
 			main: "data \"vault\" \"s\" { path = var.x }\nprovider \"proxmox\" { api_token = data.vault.s.token }", want: model.Warning,
 		},

@@ -31,8 +31,8 @@ func noRootError(dir string) error {
 		return !found
 	})
 	if found {
-		return model.Errorf(ErrTerragrunt, "%s uses Terragrunt, whose files pvefleet does not read, so it cannot list, edit or apply here.\n%s",
-			dir, worksWithTerragrunt)
+		return model.Errorf(ErrTerragrunt,
+			"%s uses Terragrunt, whose files pvefleet does not read, so it cannot list, edit or apply here.\n%s", dir, worksWithTerragrunt)
 	}
 	return model.Errorf(ErrNoRoot, "%s holds no Terraform files: name a root with -C, or write one with `pvefleet init`", dir)
 }
@@ -42,7 +42,7 @@ func (m *moduleInstance) noteTerragrunt() {
 	if names, _ := m.files.list("."); slices.ContainsFunc(names, isTerragruntFile) {
 		m.report(model.Finding{
 			Code: CodeTerragrunt, Severity: model.Warning,
-			Message: "this root is run by Terragrunt, whose inputs and backend pvefleet does not read, so a plan here may use another state",
+			Message: "Terragrunt runs this root. pvefleet reads neither its inputs nor its backend, so a plan here may use another state",
 			Fix:     "Plan and apply with terragrunt. `pvefleet review` reads the output of `terragrunt show -json`.",
 		})
 	}

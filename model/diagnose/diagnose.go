@@ -135,7 +135,8 @@ func diagnose(p passage, context Context) []model.Finding {
 }
 
 func (r compiledRule) isAbout(p passage, context Context) bool {
-	if cli := context.ageFor(r.fixedIn); cli == ageFixed || cli == ageUnknown && r.withIfUnsure != nil && !r.withIfUnsure.MatchString(p.text) {
+	cli := context.ageFor(r.fixedIn)
+	if cli == ageFixed || cli == ageUnknown && r.withIfUnsure != nil && !r.withIfUnsure.MatchString(p.text) {
 		return false
 	}
 	if r.guestsOnly && p.address != "" && !slices.ContainsFunc(strings.Split(p.address, "."), impact.IsGuest) {

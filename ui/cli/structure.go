@@ -60,7 +60,9 @@ unless you give --keep=false.`,
 			if options.NeedsConfigs = len(vmids) > 1; len(vmids) == 1 {
 				options.Inspect = vmids[0]
 			}
-			return a.runEdit(cmd, options, func(editor editing.Editor) (*editing.Proposal, error) { return editor.AdoptMany(vmids, request) })
+			return a.runEdit(cmd, options, func(editor editing.Editor) (*editing.Proposal, error) {
+				return editor.AdoptMany(vmids, request)
+			})
 		},
 	}
 	cmd.Flags().StringVar(&request.Name, "name", "", "the `NAME` to give one guest, instead of its own")

@@ -66,7 +66,8 @@ func (l *lab) script(name, body string) string {
 
 // logCommandLines has every run of the CLI noted in the home directory.
 func (l *lab) logCommandLines() {
-	l.env = append(l.env, "PVEFLEET_TERRAFORM="+l.script("cli", fmt.Sprintf(`echo "$*" >> "$HOME/command-lines"; exec %q "$@"`, terraformCLI)))
+	logging := l.script("cli", fmt.Sprintf(`echo "$*" >> "$HOME/command-lines"; exec %q "$@"`, terraformCLI))
+	l.env = append(l.env, "PVEFLEET_TERRAFORM="+logging)
 }
 
 // storedWith lists the files in the home directory that hold a text.
@@ -166,7 +167,8 @@ func TestSecretsFromAWrapperOutliveIt(t *testing.T) {
 	// The second batch is planned and applied after the wrapper and the command are gone.
 	l.write("terraform.tfvars", "cores = 2\n")
 	l.write("hold", "")
-	wrapper := l.program(sops, "exec-env", "env.enc", binary+` apply --yes --allow-downtime --rolling --check 'touch asked; test ! -e hold'`)
+	wrapper := l.program(sops, "exec-env", "env.enc",
+		binary+` apply --yes --allow-downtime --rolling --check 'touch asked; test ! -e hold'`)
 	wrapper.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	must(t, wrapper.Start())
 	l.eventually("the first guest is checked", func() bool { _, err := os.Stat(l.path("asked")); return err == nil })
@@ -208,7 +210,7 @@ func TestRemoteExecutionCannotSaveAPlan(t *testing.T) {
 	t.Parallel()
 	for block, plan := range map[string]string{
 		`backend "remote" {}`: `echo 'Error: Saving a generated plan is currently not supported' >&2; exit 1`,
-		`cloud {}`:            `for a; do case "$a" in -out=*) echo '{"remote_plan_format":1,"run_id":"run-1"}' > "${a#-out=}";; esac; done`,
+		`cloud {}`:            `for a; do case "$a" in -out=*) echo '{"remote_plan_format":1}' > "${a#-out=}";; esac; done`,
 	} {
 		l, _ := newBareLab(t)
 		l.write("main.tf", "terraform {\n"+block+"\n}\n")

@@ -55,7 +55,9 @@ func AdoptMany(s *session.Session, fleet event.Fleet, guests []model.LiveGuest) 
 }
 
 func adoptionRequest(guest model.LiveGuest, d draft) editing.AdoptRequest {
-	return editing.AdoptRequest{VMID: guest.VMID, Name: d.setting(nameSetting, ""), Collection: d.setting(intoSetting, ""), Fields: d.assignments()}
+	return editing.AdoptRequest{
+		VMID: guest.VMID, Name: d.setting(nameSetting, ""), Collection: d.setting(intoSetting, ""), Fields: d.assignments(),
+	}
 }
 
 func adoptionForm(editor editing.Editor, guest model.LiveGuest, d draft) (editing.Form, error) {
@@ -75,7 +77,8 @@ func adoptionForm(editor editing.Editor, guest model.LiveGuest, d draft) (editin
 	}
 	if len(editor.Collections()) > 1 {
 		fields = append(fields, editing.FormField{
-			Path: intoSetting, Label: "into", Subject: collectionSubject, Help: "Where in the files it is written. Leave it empty for the place that fits.",
+			Path: intoSetting, Label: "into", Subject: collectionSubject,
+			Help: "Where in the files it is written. Leave it empty for the place that fits.",
 		})
 	}
 	form.Fields = slices.Concat(fields, slices.DeleteFunc(form.Fields, func(f editing.FormField) bool { return f.Fact == model.FactName }))

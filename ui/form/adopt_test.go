@@ -14,7 +14,8 @@ func (d *desk) handMade(count int) (guests []model.LiveGuest) {
 	for i := range count {
 		live := model.LiveGuest{VMID: 700 + i, Kind: model.KindVM, Name: fmt.Sprint("old-", i+1), Node: "pve1", Status: "running"}
 		d.fleet.Live.Configs[live.VMID] = model.GuestConfig{
-			"name": live.Name, "cores": "2", "memory": "3072", "agent": "1", "net0": fmt.Sprintf("virtio=02:00:00:00:00:%02d,bridge=vmbr0", i),
+			"name": live.Name, "cores": "2", "memory": "3072", "agent": "1",
+			"net0":  fmt.Sprintf("virtio=02:00:00:00:00:%02d,bridge=vmbr0", i),
 			"scsi0": fmt.Sprintf("local-lvm:vm-%d-disk-0,size=32G", live.VMID), "ide2": "local-lvm:cloudinit,media=cdrom",
 			"ipconfig0": fmt.Sprintf("ip=10.0.0.%d/24,gw=10.0.0.1", 70+i),
 		}

@@ -132,7 +132,8 @@ func (e Editor) adoptees(vmids []int, name string) (all []adoptee, err error) {
 		case a.name == "" && a.address == "":
 			refusals[i] = usage("guest %d has no name: give it one with --name", vmid)
 		case len(vmids) > 1 && (named[key] != 0 || a.address == "" && len(byName[key]) > 0):
-			refusals[i] = model.Errorf(model.ErrRefused, "guest %d is named %s, as another guest is: adopt it by itself, with --name", vmid, a.name)
+			refusals[i] = model.Errorf(model.ErrRefused,
+				"guest %d is named %s, as another guest is: adopt it by itself, with --name", vmid, a.name)
 		}
 		all, named[key] = append(all, a), vmid
 	}
@@ -266,9 +267,11 @@ func (d *draft) declaringAtOnce(alike []adoptee, collection string) (*draft, err
 	}
 	kind := alike[0].live.Kind
 	added := slices.DeleteFunc(copied.added(), func(guest model.Guest) bool { return guest.Template })
-	if len(added) != len(alike) || slices.ContainsFunc(added, func(g model.Guest) bool { return g.Kind != kind }) || len(copied.shifts()) > 0 {
+	otherKind := slices.ContainsFunc(added, func(g model.Guest) bool { return g.Kind != kind })
+	if len(added) != len(alike) || otherKind || len(copied.shifts()) > 0 {
 		return nil, model.Errorf(model.ErrRefused,
-			"a new entry there does not give one more %s and leave the others in place: name another collection with --into", kindWord(kind))
+			"a new entry there does not give one more %s and leave the others in place: name another collection with --into",
+			kindWord(kind))
 	}
 	pair(alike, added)
 	if copied, err = copied.matching(alike); err != nil {
@@ -314,7 +317,8 @@ func (d *draft) additionFor(alike []adoptee, collection string) (AddRequest, err
 	add := AddRequest{Name: alike[0].name, Into: collection, vmid: spec.VMID, adopted: alike}
 	candidates := d.root.Guests()
 	for _, into := range d.destinations() {
-		fits := slices.Contains(into.Kinds, spec.Kind) || len(into.Kinds) == 0 && containerWord.MatchString(into.name) == (spec.Kind == model.KindLXC)
+		fits := slices.Contains(into.Kinds, spec.Kind) ||
+			len(into.Kinds) == 0 && containerWord.MatchString(into.name) == (spec.Kind == model.KindLXC)
 		if !fits || add.Into != "" && !strings.HasSuffix("."+into.name, "."+strings.TrimPrefix(add.Into, "var.")) {
 			continue
 		}
@@ -325,7 +329,9 @@ func (d *draft) additionFor(alike []adoptee, collection string) (AddRequest, err
 	}
 	like := lastWhere(candidates, func(guest model.Guest) bool { return guest.Kind == spec.Kind && !guest.Template })
 	if like == nil {
-		return add, model.Errorf(model.ErrRefused, "guest %d is a %s, and this root declares none to model its entry on: write the first by hand", spec.VMID, kindWord(spec.Kind))
+		return add, model.Errorf(model.ErrRefused,
+			"guest %d is a %s, and this root declares none to model its entry on: write the first by hand",
+			spec.VMID, kindWord(spec.Kind))
 	}
 	add.Like = like.Address
 	return add, nil
@@ -345,14 +351,17 @@ func checkExpressed(guest model.Guest, live model.Spec) error {
 	}
 	if len(missing) > 0 && !provider.For(guest.Type).Import.KeepsUndeclared {
 		return model.Errorf(model.ErrRefused, "the entry for %s (%d) cannot express %s, which the provider would detach, "+
-			"so nothing was adopted: give the resource at %s a place for that first", live.Name, live.VMID, nameList(missing), guest.Address)
+			"so nothing was adopted: give the resource at %s a place for that first",
+			live.Name, live.VMID, nameList(missing), guest.Address)
 	}
 	if live.Template && !guest.Template {
-		return model.Errorf(model.ErrRefused, "%s (%d) is a template, and its entry would declare a guest: write its resource by hand first",
-			live.Name, live.VMID)
+		return model.Errorf(model.ErrRefused,
+			"%s (%d) is a template, and its entry would declare a guest: write its resource by hand first", live.Name, live.VMID)
 	}
 	if guest.VMID != 0 && guest.VMID != live.VMID {
-		return model.Errorf(model.ErrRefused, "the root computes the VMID %d for this entry, and the provider would destroy guest %d to get it: give the entry a field for its VMID first", guest.VMID, live.VMID)
+		return model.Errorf(model.ErrRefused, "the root computes the VMID %d for this entry, "+
+			"and the provider would destroy guest %d to get it: give the entry a field for its VMID first",
+			guest.VMID, live.VMID)
 	}
 	return nil
 }

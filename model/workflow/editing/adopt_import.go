@@ -75,8 +75,9 @@ func silentAgents(all []adoptee, survey *model.Survey) (findings []model.Finding
 		if survey != nil && survey.Addresses[a.live.VMID].State == model.AddressAgentSilent {
 			findings = append(findings, model.Finding{
 				Code: "agent-silent", Severity: model.Warning, Address: a.address,
-				Message: "the agent of " + a.name + " is switched on and does not answer, so the plan that imports it will wait for 15 minutes",
-				Fix:     "Start qemu-guest-agent in the guest first.",
+				Message: "the agent of " + a.name +
+					" is switched on and does not answer, so the plan that imports it will wait for 15 minutes",
+				Fix: "Start qemu-guest-agent in the guest first.",
 			})
 		}
 	}
@@ -135,12 +136,14 @@ func (d *draft) ignoringFor(guests []model.Guest, path string) *draft {
 func destroysWarning(guest model.Guest, first review.Change, keep bool) model.Finding {
 	finding := model.Finding{
 		Code: "import-recreates", Severity: model.Warning, Address: guest.Address,
-		Message: fmt.Sprintf("the next apply would DESTROY %s and create it anew, because of %s", label(guest), nameList(first.ReplacePaths)),
+		Message: fmt.Sprintf("the next apply would DESTROY and recreate %s, because of %s", label(guest), nameList(first.ReplacePaths)),
 		Fix:     "Make the entry agree with the live guest before you apply.",
 	}
 	if paths := unreadableIn(first); len(paths) > 0 {
 		verb := map[bool]string{true: "would", false: "may"}[first.Impact == impact.Recreate]
-		finding.Message = fmt.Sprintf("the next apply %s DESTROY %s and create it anew, because its resource sets %s, which an import cannot read", verb, label(guest), nameList(paths))
+		finding.Message = fmt.Sprintf(
+			"the next apply %s DESTROY and recreate %s, because its resource sets %s, which an import cannot read",
+			verb, label(guest), nameList(paths))
 		finding.Fix = "Add that to the resource's ignore_changes. Adopting with keep does that, and so does the plan's review."
 	}
 	if keep {

@@ -64,7 +64,9 @@ func (d *draft) takeNext(left map[string][]setting) map[string]setting {
 	for address, settings := range left {
 		guest, _ := d.guest(address)
 		entry, _ := d.root.Entry(address)
-		at := slices.IndexFunc(settings, func(s setting) bool { return guest.Attributes.Text(s.path) != s.text && d.hasPlaceFor(guest, entry, s) })
+		at := slices.IndexFunc(settings, func(s setting) bool {
+			return guest.Attributes.Text(s.path) != s.text && d.hasPlaceFor(guest, entry, s)
+		})
 		if at < 0 {
 			delete(left, address)
 		} else {
@@ -195,7 +197,8 @@ func reshapings(above route, fields []config.Field) (assignments []Assignment) {
 	return append(assignments, switches...)
 }
 
-// firstApply compares a declared guest with what its import will record. Without the live configuration, only what no import can read differs.
+// firstApply compares a declared guest with what its import will record.
+// Without the live configuration, only what no import can read differs.
 func firstApply(guest model.Guest, live model.LiveGuest, config model.GuestConfig) review.Change {
 	recorded, spec := guest, config.Spec(live)
 	recorded.Attributes = maps.Clone(guest.Attributes)

@@ -22,7 +22,8 @@ func handMade(count int, containers bool) (survey *model.Survey, vmids []int) {
 		mac := fmt.Sprintf("BC:24:11:00:%02X:%02X", i/256, i%256)
 		live := model.GuestConfig{
 			"name": name, "scsi0": fmt.Sprintf("local-lvm:vm-%d-disk-0,size=%dG", vmid, 40+i%7),
-			"ide2": fmt.Sprintf("local-lvm:vm-%d-cloudinit,media=cdrom", vmid), "net0": "virtio=" + mac + ",bridge=vmbr0", "ipconfig0": address,
+			"ide2": fmt.Sprintf("local-lvm:vm-%d-cloudinit,media=cdrom", vmid),
+			"net0": "virtio=" + mac + ",bridge=vmbr0", "ipconfig0": address,
 		}
 		if containers && i%5 == 4 {
 			kind, live = model.KindLXC, model.GuestConfig{

@@ -115,7 +115,9 @@ func mayBringOf(state *model.State, root *config.Root, addresses []string) []str
 	for _, address := range recordedAddresses(state) {
 		recorded[address], recorded[root.MovedTo(address)] = true, true
 	}
-	return slices.DeleteFunc(slices.Clone(addresses), func(address string) bool { return !recorded[address] && !mayBring(state, root, address) })
+	return slices.DeleteFunc(slices.Clone(addresses), func(address string) bool {
+		return !recorded[address] && !mayBring(state, root, address)
+	})
 }
 
 // belongsTo reports whether a resource that goes with a guest is its own, or a snippet without which it would not start.

@@ -61,7 +61,7 @@ func (w *Way) placed(e entry) entry {
 	return w.entryOf(raw)
 }
 
-// adopt writes the edit that `pvefleet adopt --keep` would, for the guest as the backup describes it.
+// adopt writes the edit that `pvefleet adopt` would, for the guest as the backup describes it.
 func (w *Way) adopt() {
 	w.adopts = true
 	if w.declared != nil && w.declared.ImportID != "" {
