@@ -44,7 +44,7 @@ func TestMarkedGuestsAreAdoptedTogetherAndReleasedByOneUndo(t *testing.T) {
 	k := markDisks(newLab(t), 500, 501, 502, 503)
 	term := startTerminal(t, k.command(), 80, 24).expect("legacy-04", "in sync")
 	// The marks take in the managed guests too, which are passed over.
-	term.send("*").expect("marked").send("A").expect("Save? adopt legacy-01, legacy-02, legacy-03 and legacy-04").send("y").expect("Saved")
+	term.send("*").expect("marked").send("A").expect("Save? adopt legacy-01, legacy-02", "RESTART").send("y").expect("Saved")
 	term.send("q").wait()
 	k.apply()
 	if list := k.terraform("state", "list").ok().stdout; strings.Count(list, "legacy-0") != 4 {
