@@ -185,5 +185,7 @@ func TestAdoptingAsksForTheRootAndARootForItsVariableFile(t *testing.T) {
 		t.Errorf("a root on another cluster, or with no variable file, is offered:\n%s", screen)
 	}
 	c.press("j enter").expect("root staging").press("esc")
+	// A marked guest is adopted by the root that is chosen, wherever the cursor is.
+	c.press("G space k k k A").expect("Into which root?").press("enter").expect("root prod").press("esc esc")
 	c.filter("root:shop").press("p").expect("needs one of its variable files")
 }

@@ -114,6 +114,9 @@ func outline(root *config.Root) string {
 	return text.String()
 }
 
+// UsesVarFile reports whether the root is opened with a named variable file, or waits for one.
+func (s Site) UsesVarFile() bool { return len(s.VarFiles) > 0 || s.NeedsChoice }
+
 // Load evaluates the root with its variable files.
 func (s Site) Load(environ []string) (*config.Root, error) {
 	return config.Load(config.Options{Dir: s.Dir, VarFiles: s.VarFiles, Environ: environ})

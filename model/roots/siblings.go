@@ -19,6 +19,8 @@ type Declaration struct {
 	VarFile string
 	// Root is nil when the files cannot be read.
 	Root *config.Root
+	// spare is set for a variable file that the root does without, and which may be in no use.
+	spare bool
 }
 
 // Label names the root, and its variable file if it has one.
@@ -79,10 +81,10 @@ func (s Site) declarations(from string, environ []string) (declarations []Declar
 	name = filepath.ToSlash(name)
 	if !s.NeedsChoice {
 		root, _ := s.Load(environ)
-		declarations = append(declarations, Declaration{name, LastOf(s.VarFiles), root})
+		declarations = append(declarations, Declaration{name, LastOf(s.VarFiles), root, false})
 	}
 	for _, environment := range s.Environments {
-		declarations = append(declarations, Declaration{name, environment.VarFile, environment.Root})
+		declarations = append(declarations, Declaration{name, environment.VarFile, environment.Root, !s.UsesVarFile()})
 	}
 	return declarations
 }
@@ -125,7 +127,8 @@ func (x *Index) SiblingsOf(root *config.Root, status *model.ClusterStatus) (sibl
 			continue
 		}
 		sibling := Sibling{Declaration: declaration, Guests: other.Guests()}
-		sibling.Certain = !sameDir && (own.Is(ClusterOf(other)) || leavesEndpointOpen(root) && leavesEndpointOpen(other))
+		sameCluster := own.Is(ClusterOf(other)) || leavesEndpointOpen(root) && leavesEndpointOpen(other)
+		sibling.Certain = sameCluster && !sameDir && !declaration.spare
 		switch apart := withoutThoseOf(root, sibling.Guests); {
 		case sameDir:
 			sibling.Guests = apart

@@ -183,6 +183,7 @@ func TestEachVariableFileOfARootIsListed(t *testing.T) {
 	r.write("shop/main.tf", fmt.Sprintf(rootOfVMs, r.main.Endpoint(), sim.Token))
 	r.write("shop/envs/live.tfvars", `vms = { shop-01 = { id = 111, ip = "dhcp" } }`)
 	r.write("shop/envs/trial.tfvars", `vms = { shop-02 = { id = 102, ip = "dhcp" } }`)
+	r.write("prod/unused.tfvars", `vms = { old-01 = { id = 102, ip = "dhcp" } }`)
 	r.main.Add(sim.NewVM(111, "shop-01", "pve1"))
 	r.run(".", "list --all-roots", 0, "shop (envs/live.tfvars)   shop-01", "shop (envs/trial.tfvars)  shop-02")
 	r.wantGuests(".", "list --all-roots --var-file envs/live.tfvars", "edge:web-01", "prod:web-01", "shop:shop-01", "staging:trial-01")

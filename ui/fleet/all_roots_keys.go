@@ -78,20 +78,24 @@ func (p *part) actions(withMarks bool) []kit.Binding {
 			own.marked[r.Identity()] = true
 		}
 	}
-	return p.guard(own.Keys(), selected)
+	subjects := own.markedRows()
+	if len(subjects) == 0 {
+		subjects = own.table.Rows()
+	}
+	return p.guard(own.Keys(), subjects)
 }
 
 func (p *part) actionsOn(member model.Member) []kit.Binding {
-	return p.guard(p.own.actionsOn(member), row{Member: &member, from: p})
+	return p.guard(p.own.actionsOn(member), []row{{Member: &member, from: p}})
 }
 
 // guard holds back a root that lacks its variable file, and asks which root is to adopt a guest.
-func (p *part) guard(actions []kit.Binding, selected row) []kit.Binding {
+func (p *part) guard(actions []kit.Binding, subjects []row) []kit.Binding {
 	lacks := len(p.own.session.VarFileChoices()) > 0
-	unmanaged := selected.Member != nil && selected.Address() == "" && selected.OtherRoot == ""
+	unmanaged := slices.IndexFunc(subjects, func(r row) bool { return r.Address() == "" && r.OtherRoot == "" })
 	for i, action := range actions {
-		if keyOf(action) == "A" && unmanaged && len(p.neighbours()) > 1 {
-			actions[i].Run = p.askWhoAdopts
+		if keyOf(action) == "A" && unmanaged >= 0 && len(p.neighbours()) > 1 {
+			actions[i].Run = func() tea.Cmd { return p.askWhoAdopts(subjects[unmanaged]) }
 		}
 		actions[i] = actions[i].Unless(lacks && !slices.Contains(withoutVarFile, keyOf(action)), needsVarFile)
 	}
@@ -145,18 +149,18 @@ func (p *part) neighbours() []*part {
 	})
 }
 
-func (p *part) askWhoAdopts() tea.Cmd {
-	a := p.all
+func (p *part) askWhoAdopts(guest row) tea.Cmd {
+	a, withMarks := p.all, p.all.list.marked[guest.Identity()]
 	var choices []kit.Choice
 	for _, other := range p.neighbours() {
 		detail := model.Count(len(other.own.fleet.Root.Guests()), "guest")
 		choices = append(choices, kit.Choice{Label: other.name, Detail: detail, Run: func() tea.Cmd {
 			a.adopter = other.at
 			a.Rebuild()
-			if at, _ := a.Selected(); at != other.at {
+			if a.reveal(guest.isSameGuest); !slices.ContainsFunc(other.own.all, guest.isSameGuest) {
 				return kit.Fail(fmt.Errorf("the login of %s cannot see this guest: grant it VM.Audit on the guest", other.name))
 			}
-			other.actions(true)
+			other.actions(withMarks)
 			return other.run("A", other.own.Keys())
 		}})
 	}

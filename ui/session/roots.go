@@ -102,13 +102,16 @@ func (r *Roots) Sessions() []*Session {
 	return slices.Clone(r.sessions)
 }
 
-// Environments is Sessions with one more for each of a root's other variable files, and none for a root that lacks its file.
+// Environments is Sessions, but a root that goes by variable files has one session for each of them.
 func (r *Roots) Environments() (sessions []*Session) {
 	for i, own := range r.Sessions() {
 		site := r.sites[i]
 		common := site.VarFiles
 		if !site.NeedsChoice {
 			sessions, common = append(sessions, own), common[:max(len(common)-1, 0)]
+		}
+		if !site.UsesVarFile() {
+			continue
 		}
 		for _, environment := range site.Environments {
 			sessions = append(sessions, r.open(site.Dir, append(slices.Clone(common), environment.VarFile)))
