@@ -85,11 +85,17 @@ func TestTwoRootsOnOneClusterAndAThirdOnAnother(t *testing.T) {
 		t.Errorf("edge's guest has %s MiB, and the other cluster got the writes %v", guest.Config["memory"], l.cluster.Writes())
 	}
 
+	// So does an action that knows nothing of roots.
+	term.send("1").expect("1 of 5").act("Stop (cut the power)").expect("web-01?", "root edge").send("y").expect("Done")
+	if guest, _ = far.Guest(101); guest.Running || len(l.cluster.Writes()) > 0 {
+		t.Errorf("edge's guest still runs, or the other cluster got the writes %v", l.cluster.Writes())
+	}
+
 	// A cluster that is down, and a root that breaks, spoil only their own rows.
 	far.SetFaults(sim.Faults{Outage: true})
 	l.write("staging/main.tf", `provider "proxmox" {`)
 	term.send("1").expect("1 of 5").send(keyEscape, keyCtrlR).expect("Cluster of edge", "Files of staging").
-		expectMatch(`web-01 +edge .*\? running`).expectMatch(`web-01 +main .*● running.*in sync`)
+		expectMatch(`web-01 +edge .*\? (running|stopped)`).expectMatch(`web-01 +main .*● running.*in sync`)
 	term.send("q").wait()
 	if strings.Contains(term.transcript(), sim.TokenSecret) {
 		t.Error("a token was shown")
