@@ -12,7 +12,7 @@ func TestPlanOnlySomeGuests(t *testing.T) {
 	term := startTerminal(t, l.command(), 120, 30).expect("▌db-01", "3 edits not applied")
 
 	// The details of a guest have the Fleet tab's actions.
-	term.send(keyEnter).expect("DECLARED").act("Plan only this guest").
+	term.send(keyEnter).expect("DECLARED").act("Plan only the selected guests").
 		expect("Partial plan: only db-01", "also pulls in web-09", "a apply").expectMatch(`RESTART +db-01`)
 	term.send("a").expect("y apply", "This plan is partial", "also pulls in web-09").send("y").expect("✓ Applied")
 	if db, web := l.guest(121), l.guest(101); db.Config["cores"] != "6" || web.Config["cores"] == "3" {

@@ -18,11 +18,10 @@ func startPlan(request event.Plan) tea.Cmd {
 
 // partialPlanKeys plan some guests, and leave the other changes pending.
 func (s *screen) partialPlanKeys(chosen selection) []kit.Binding {
-	title, rows := "Plan only the marked guests", s.markedRows()
-	if selected, exists := s.table.Selected(); len(rows) == 0 {
-		if title = "Plan only this guest"; exists {
-			rows = []row{selected}
-		}
+	rows := s.markedRows()
+	note := model.Count(len(rows), "marked guest")
+	if selected, exists := s.table.Selected(); exists && len(rows) == 0 {
+		rows, note = []row{selected}, selected.Name()
 	}
 	managed := func(r row) bool { return r.Address() != "" }
 	only := func(rows []row, wanted func(row) bool) func() tea.Cmd {
@@ -41,7 +40,8 @@ func (s *screen) partialPlanKeys(chosen selection) []kit.Binding {
 		}
 	}
 	return []kit.Binding{
-		kit.Action(title, "Plan this guest, or the marked ones, and what they need, with Terraform's -target", only(rows, managed)).
+		kit.Action("Plan only the selected guests", "Plan this guest, or the marked ones, and what they need, with Terraform's -target",
+			only(rows, managed)).Noted(note).
 			Unless(chosen.fleet.Root == nil, noRootToPlan).Unless(!slices.ContainsFunc(rows, managed), "Only a guest of this root can be planned."),
 		kit.Action("Plan only the edited guests", "Plan the guests that have an edit which is not applied, and leave the others' drift alone",
 			only(s.all, func(r row) bool { return r.Sync.Pending() })).Noted(model.Count(s.pending.total, "guest")).

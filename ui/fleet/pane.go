@@ -13,7 +13,7 @@ import (
 // pane sums up the selected guest beside the table.
 func pane(r row, width int) string {
 	const labelWidth = 9
-	lines := []string{kit.Title(r.Name()), ""}
+	lines := []string{kit.Spread(kit.Title(r.Name()), kit.Dim.Of(string(r.Kind()))+" ", width)}
 	add := func(label string, values ...string) {
 		for _, value := range values {
 			for _, line := range kit.Wrap(value, width-labelWidth-2, 0) {
@@ -40,6 +40,7 @@ func pane(r row, width int) string {
 	if memory := r.Memory(); memory > 0 {
 		add("memory", usage(r, r.figures().MemoryUsed.In(memory))+memoryCell(r).Text)
 	}
+	lines = append(lines, "")
 	add("disks", diskLines(r)...)
 	add("backup", styled(backupCell(r)))
 	if r.image.Age != image.Old {
@@ -59,7 +60,7 @@ func usage(r row, fraction float64) string {
 	if !r.running() || r.stale {
 		return ""
 	}
-	return kit.Bar(fraction, 14) + " "
+	return kit.Gauge(fraction, 16) + " "
 }
 
 func diskLines(r row) (lines []string) {

@@ -25,32 +25,45 @@ const (
 func (z *sizes) measure(rows []row) {
 	// Addresses arrive one by one, so their column never narrows.
 	*z = sizes{status: kit.Width("● running"), address: max(z.address, len("agent off"))}
-	var vmid int
-	var memory model.Size
-	for _, r := range rows {
-		if name := r.Name(); r.Template() {
-			z.name, z.status = max(z.name, kit.Width(name)), kit.Width("◇ template")
-		} else if len(name) > z.guestName {
-			z.guestName = max(z.guestName, kit.Width(name))
+	var most model.LiveGuest
+	for i := range rows {
+		r := &rows[i]
+		// The cluster's entry is read as it is, which is far quicker than asking the member for each fact.
+		guest := r.Live
+		if guest == nil {
+			guest = &model.LiveGuest{VMID: r.VMID(), Node: r.Node(), Memory: r.Memory(), Tags: r.Tags(), Template: r.Template()}
 		}
-		vmid, memory, z.node = max(vmid, r.VMID()), max(memory, r.Memory()), max(z.node, len(r.Node()))
-		declared, _, _ := strings.Cut(r.DeclaredIP(), "/")
-		z.address = max(z.address, len(r.address.IP), len(declared))
-		if r.Live == nil {
-			z.address = max(z.address, len(declared)+len("()"))
+		if guest.Template {
+			z.name, z.status = max(z.name, kit.Width(r.sortName)), kit.Width("◇ template")
+		} else if len(r.sortName) > z.guestName {
+			z.guestName = max(z.guestName, kit.Width(r.sortName))
 		}
-		if declared != "" && r.address.IP != declared && r.Strays(r.address) {
-			z.address = max(z.address, kit.Width(addressCell(r).Text))
-		}
+		most.VMID, most.Memory, z.node = max(most.VMID, guest.VMID), max(most.Memory, guest.Memory), max(z.node, len(guest.Node))
+		z.address = max(z.address, r.addressWidth())
 		tags := 0
-		for _, tag := range r.Tags() {
+		for _, tag := range guest.Tags {
 			tags += len(tag) + 1
 		}
 		z.tags = max(z.tags, tags-1)
 	}
-	z.id, z.memory = len(strconv.Itoa(vmid)), len("500/512M")
-	if memory >= 100*model.GiB {
+	z.id, z.memory = len(strconv.Itoa(most.VMID)), len("500/512M")
+	if most.Memory >= 100*model.GiB {
 		z.memory = len("100.0/128G")
+	}
+}
+
+// addressWidth has room for the declared address before the guest has answered.
+func (r *row) addressWidth() int {
+	if r.Declared == nil {
+		return len(r.address.IP)
+	}
+	switch declared, _, _ := strings.Cut(r.Declared.IP(), "/"); {
+	case r.Live == nil:
+		return len(declared) + len("()")
+	case r.address.IP != "" && r.address.IP != declared:
+		return kit.Width(addressCell(*r).Text)
+	default:
+		return len(declared)
 	}
 }
 

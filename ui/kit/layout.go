@@ -12,7 +12,15 @@ import (
 )
 
 // Width returns the cells that a styled line takes.
-func Width(line string) int { return ansi.StringWidth(line) }
+func Width(line string) int {
+	// Most cells of a table are plain ASCII.
+	for i := range len(line) {
+		if line[i] < ' ' || line[i] > '~' {
+			return ansi.StringWidth(line)
+		}
+	}
+	return len(line)
+}
 
 // Fit cuts or pads a styled line to exactly width cells.
 func Fit(line string, width int) string {

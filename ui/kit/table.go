@@ -178,7 +178,7 @@ func (t *Table[Row]) View(width, height int) string {
 
 // Shows reports whether the last View had room for the column with this title.
 func (t *Table[Row]) Shows(title string) bool {
-	at := slices.IndexFunc(t.Columns, func(column Column[Row]) bool { return strings.HasPrefix(column.Title, title) })
+	at := slices.IndexFunc(t.Columns, func(column Column[Row]) bool { return column.Title == title })
 	return at >= 0 && at < len(t.layout.widths) && t.layout.widths[at] > 0
 }
 
