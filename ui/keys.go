@@ -59,7 +59,7 @@ func (f *frame) frameKeys() []kit.Binding {
 		keys = append(keys,
 			kit.Key("right l tab", "", "Go to the next tab", step(1)).Unlist(),
 			kit.Key("left h shift+tab", "", "Go to the previous tab", step(-1)).Unlist(),
-			kit.Key("ctrl+r", "", "Read the files, the state and the cluster again", f.refresh).Titled("Refresh"),
+			kit.Key("ctrl+r", "", "Read the files, the state and the cluster again", f.refresh).Titled("Refresh").IfRoom("refresh"),
 			kit.Key("!", "", "Show what could not be read, and why", func() tea.Cmd { return f.open(f.problemsScreen()) }).
 				Titled("Show what could not be read").Unless(len(f.problemsInView()) == 0, "Nothing has failed."),
 		)
@@ -68,7 +68,7 @@ func (f *frame) frameKeys() []kit.Binding {
 	return append(keys,
 		kit.Key(":", "actions", "Search every action, also those that have no key", kit.Do(func() { f.palette = newPalette(f.actions) })).Unlist(),
 		kit.Key("? f1", "help", "Show the keys", f.showHelp).Titled("Help"),
-		kit.Key("q ctrl+c", "", "Quit. A running apply goes on.", f.quit).Titled("Quit"),
+		kit.Key("q ctrl+c", "", "Quit. A running apply goes on.", f.quit).Titled("Quit").IfRoom("quit"),
 	)
 }
 
@@ -85,7 +85,15 @@ func (f *frame) footer() string {
 		return kit.Footer(f.paletteKeys(), nil, f.width)
 	}
 	screen, own := f.keysInForce()
-	return kit.Footer(screen, own, f.width)
+	var pinned []kit.Binding
+	for _, key := range own {
+		if key.Spare {
+			screen = append(screen, key)
+		} else {
+			pinned = append(pinned, key)
+		}
+	}
+	return kit.Footer(screen, pinned, f.width)
 }
 
 func (f *frame) unsaved() bool {

@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"errors"
 	"slices"
 	"strings"
 	"testing"
@@ -85,6 +86,15 @@ func TestDetailsOfferEveryActionOfTheFleetOnThatGuestAlone(t *testing.T) {
 	if c.send(kit.TabMsg{Tab: kit.NodesTab}); len(c.frame.stack) > 0 {
 		t.Error("the details cover the tab that an action went to")
 	}
+}
+
+func TestTheFrameScreensThatReportAFailure(t *testing.T) {
+	c := openFleet(t, 0)
+	fleet := c.frame.fleet
+	fleet.Live.Stale, fleet.Live.Err = true, errors.New("x509: certificate signed by unknown authority")
+	c.send(fleet).press("!").golden("problems")
+	c.press("esc").send(kit.FailureMsg{Err: fleet.Live.Err}).golden("failure")
+	c.press("esc o").golden("sort")
 }
 
 func TestChangesOutOfViewAreCountedAtTheEdge(t *testing.T) {

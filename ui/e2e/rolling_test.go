@@ -115,7 +115,8 @@ func TestRollFromTheConsoleIsPausedAndOutlivesIt(t *testing.T) {
 	term := startTerminal(t, l.command(), 80, 24).expect("edited: restart").send("p").expect("a apply", "all 2 running guests").send("a")
 	term.expect("[x] Roll out", "1 guest at a time").send("\x0f").expect("Guests at a time").send("j", keyEnter)
 	term.expect("$PVEFLEET_IP").send(heldCheck, keyEnter).expect("and the check").send("y")
-	term.expect("batch 1 of 2", "waiting for the check", "waiting for its turn").send("P").expect("pauses before its next batch")
+	term.expect("batch 1 of 2", "waiting for its turn").expectMatch(`(?s)waiting for the.*check`).
+		send("P").expect("pauses before its next batch")
 	must(t, term.process.Process.Kill())
 	term.wait()
 

@@ -44,7 +44,7 @@ func (s *screen) partialPlanKeys(chosen selection) []kit.Binding {
 			only(rows, managed)).Noted(note).
 			Unless(chosen.fleet.Root == nil, noRootToPlan).Unless(!slices.ContainsFunc(rows, managed), "Only a guest of this root can be planned."),
 		kit.Action("Plan only the edited guests", "Plan the guests that have an edit which is not applied, and leave the others' drift alone",
-			only(s.all, func(r row) bool { return r.Sync.Pending() })).Noted(model.Count(s.pending.total, "guest")).
+			only(s.all, func(r row) bool { return r.Sync.Pending() })).Noted(model.Count(s.pending.total, "guest")).IgnoringMarks().
 			Unless(chosen.fleet.Root == nil, noRootToPlan).Unless(s.pending.total == 0, "No guest has an edit to apply."),
 	}
 }

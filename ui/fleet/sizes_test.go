@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -25,7 +26,7 @@ func TestColumnsStandStill(t *testing.T) {
 	}
 	for _, width := range []int{60, 80, 120, 160} {
 		d, _ := open(t, shop(many))
-		titles := func() string { return strings.Split(d.Screen(width, 24), "\n")[1] }
+		titles := func() string { return regexp.MustCompile(`NAME[A-Z ]*`).FindString(d.Screen(width, 24)) }
 		first := titles()
 		for step, change := range []func(){func() { d.Send(shop(busy)) }, func() { d.Press("G") }, func() { d.Send(shop(many)) }} {
 			if change(); titles() != first {

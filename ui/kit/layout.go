@@ -13,13 +13,22 @@ import (
 
 // Width returns the cells that a styled line takes.
 func Width(line string) int {
-	// Most cells of a table are plain ASCII.
-	for i := range len(line) {
-		if line[i] < ' ' || line[i] > '~' {
+	// Splitting a line into graphemes is most of a frame's cost, and the console's own signs and styles have no need of it.
+	width, inStyle := 0, false
+	for i, r := range line {
+		switch {
+		case inStyle && (r == '[' || r == ';' || r >= '0' && r <= '9'):
+		case inStyle && r == 'm':
+			inStyle = false
+		case !inStyle && strings.HasPrefix(line[i:], "\x1b["):
+			inStyle = true
+		case !inStyle && (r >= ' ' && r <= '~' || r >= '─' && r <= '◯' || r == '·' || r == '–' || r == '…'):
+			width++
+		default:
 			return ansi.StringWidth(line)
 		}
 	}
-	return len(line)
+	return width
 }
 
 // Fit cuts or pads a styled line to exactly width cells.

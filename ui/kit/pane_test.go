@@ -47,6 +47,18 @@ func TestAPaneHasItsSizeWhateverItHolds(t *testing.T) {
 	}
 }
 
+func TestWidthAgreesWithTheLibrary(t *testing.T) {
+	lines := []string{"", "a·–…", Danger.Of("● up") + " 数据库", "e\u0301", "▶\ufe0f", "\x1b[2Jx", Scrolled([]string{"row"}, 0, 1, 2)}
+	for r := '─'; r <= '◯'; r++ {
+		lines = append(lines, Dim.Of(string(r)))
+	}
+	for _, line := range lines {
+		if got, want := Width(line), ansi.StringWidth(line); got != want {
+			t.Errorf("%q: got %d, want %d", line, got, want)
+		}
+	}
+}
+
 func TestFooterGivesSpareHintsOnlyTheRoomThatIsLeft(t *testing.T) {
 	keys := []Binding{Key("d", "", "", nil).IfRoom("remove"), Key("e", "edit", "", nil), {Title: "Reboot", Hint: "reboot"}}
 	for width, want := range map[int]string{20: " e edit      ? help ", 30: " d remove  e edit      ? help "} {
