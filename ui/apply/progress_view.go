@@ -220,11 +220,26 @@ func (p *progressScreen) rows(steps []*applying.Step, width int) [][]string {
 func timedRow(label, text, elapsed string, width int) []string {
 	const clockWidth = 7
 	margin := kit.Width(label)
-	lines := wrapWords(text, max(width-margin-clockWidth, 12))
+	lines := wrapTrail(text, max(width-margin-clockWidth, 12))
 	for i, line := range lines {
 		lines[i], label = label+line, strings.Repeat(" ", margin)
 	}
 	lines[0] = kit.Spread(lines[0], kit.Dim.Of(elapsed+" "), width)
+	return lines
+}
+
+// wrapTrail breaks a trail before an arrow where it can, so that each stage stays in one piece.
+func wrapTrail(trail string, width int) (lines []string) {
+	for i, stage := range strings.Split(trail, " → ") {
+		if i > 0 {
+			stage = "→ " + stage
+		}
+		if last := len(lines) - 1; i > 0 && kit.Width(lines[last]+" "+stage) <= width {
+			lines[last] += " " + stage
+		} else {
+			lines = append(lines, wrapWords(stage, width)...)
+		}
+	}
 	return lines
 }
 
