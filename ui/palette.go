@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -47,8 +48,8 @@ func (f *frame) actions() []kit.Binding {
 	return append(on, off...)
 }
 
-// search ranks the names that start with the query, those with a word that does, those with its letters,
-// and last the actions whose help holds it. A whole name comes first, also when it is off.
+// search ranks the names that start with the query, those with a word that does, those with its letters, and last the
+// actions whose help holds it. The shortest name leads, so a whole name comes first, also when its action is off.
 func search(actions []kit.Binding, query string) []kit.Binding {
 	query = strings.ToLower(strings.Join(strings.Fields(query), " "))
 	names := make([]string, len(actions))
@@ -63,10 +64,11 @@ func search(actions []kit.Binding, query string) []kit.Binding {
 		}
 	}
 	for i, name := range names {
-		take(i, query != "" && strings.TrimSuffix(name, "…") == query)
-	}
-	for i, name := range names {
 		take(i, strings.HasPrefix(name, query))
+	}
+	if query != "" {
+		length := func(action kit.Binding) int { return len(strings.TrimSuffix(action.Name(), "…")) }
+		slices.SortStableFunc(found, func(a, b kit.Binding) int { return cmp.Or(length(a)-length(b), len(a.Keys)-len(b.Keys)) })
 	}
 	for i, name := range names {
 		take(i, strings.Contains(name, " "+query))
@@ -129,6 +131,9 @@ func (f *frame) withPalette(pane []string) []string {
 		line = ansi.Strip(f.session.Redactor.Own(line))
 		if pane[i] = kit.Dim.Of(line); i >= y && i < y+height {
 			left, right := ansi.Truncate(line, x, ""), ansi.TruncateLeft(line, x+width, "")
+			if x <= 2 { // Single letters beside it would only be noise.
+				left, right = ansi.Truncate(line, 1, ""), " "+ansi.TruncateLeft(line, f.width-1, "")
+			}
 			pane[i] = kit.Fit(kit.Dim.Of(kit.Fit(left, x))+box[i-y]+kit.Dim.Of(right), f.width)
 		}
 	}

@@ -9,7 +9,6 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"pvefleet/ui/kit"
-	"pvefleet/ui/kit/kittest"
 )
 
 // openActions shows a screen with these actions, and returns the titles of those that have run.
@@ -120,7 +119,7 @@ func TestProductionShowsOnAConfirmationWithoutColour(t *testing.T) {
 	c.frame.session.VarFiles = []string{"envs/prod/terraform.tfvars"}
 	c.frame.place = placeOf(c.frame.session, c.frame.fleet.Root)
 	c.send(kit.OpenMsg{Screen: kit.Confirm(kit.Question{Title: "Apply", Ask: "Sure?"}, "apply", nil)})
-	kittest.Compare(t, "production.80x24", c.expect("prod/terraform.tfvars", "╰─ production").screen())
+	c.expect("prod/terraform.tfvars", "╰─ production").golden("production")
 	if !strings.Contains(c.frame.View().Content, kit.Production.Of("╭")) {
 		t.Error("the border lacks the accent")
 	}

@@ -91,7 +91,11 @@ func (s *screen) arrange() {
 func (s *screen) narrow() {
 	query := parseQuery(s.filter.Query())
 	selected, _ := s.table.Selected()
-	s.table.SetRows(slices.DeleteFunc(slices.Clone(s.all), func(r row) bool { return !query.matches(r) }))
+	shown := s.all
+	if len(query) > 0 {
+		shown = slices.DeleteFunc(slices.Clone(s.all), func(r row) bool { return !query.matches(r) })
+	}
+	s.table.SetRows(shown)
 	s.pending = pendingOf(s.all, s.table.Rows())
 	// A guest that was renamed, adopted or released has a new identity, but the same VMID.
 	if now, exists := s.table.Selected(); exists && selected.Member != nil && now.Identity() != selected.Identity() && selected.VMID() != 0 {

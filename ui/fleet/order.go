@@ -3,6 +3,7 @@ package fleet
 import (
 	"cmp"
 	"errors"
+	"slices"
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
@@ -53,10 +54,7 @@ func (o order) columns(fleet event.Fleet) (shown []kit.Column[row]) {
 
 func (s *screen) chooseOrder() tea.Cmd {
 	choice := func(label string, c *column) kit.Choice {
-		return kit.Choice{Label: label, Run: kit.Do(func() {
-			s.order = order{column: c}
-			s.arrange()
-		})}
+		return kit.Choice{Label: label, Run: kit.Do(func() { s.sortBy(order{column: c}) })}
 	}
 	choices := []kit.Choice{choice("managed first", nil)}
 	for i := range columns {
@@ -65,7 +63,10 @@ func (s *screen) chooseOrder() tea.Cmd {
 	return kit.Open(kit.Menu(kit.Question{Title: "Sort the fleet", Ask: "By which column? O reverses the order."}, choices))
 }
 
-func (s *screen) reverseOrder() {
-	s.order.reversed = !s.order.reversed
+func (s *screen) reverseOrder() { s.sortBy(order{s.order.column, !s.order.reversed}) }
+
+// sortBy sorts a copy, since the table may share the rows, and must still find the one that was selected.
+func (s *screen) sortBy(o order) {
+	s.order, s.all = o, slices.Clone(s.all)
 	s.arrange()
 }

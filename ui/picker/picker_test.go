@@ -85,12 +85,12 @@ func atStart(s *session.Session) kit.Screen {
 func TestFromAboveTheRootsToAnEnvironment(t *testing.T) {
 	driver := kittest.Drive(t, kit.TextPager("Fleet", "")).Run(kit.Open(atStart(sessionIn(repository(t)))))
 	driver.Expect("Choose a root", "All roots", "lab", "shop", "envs/live.tfvars, envs/trial.tfvars").Press("down", "down", "enter")
-	driver.Expect("Choose a variable file", "have no value").Press("enter")
-	driver.Expect("Switch the workspace too?", "Stay in default").Press("enter")
+	driver.Expect("Choose a variable file", "have no value").Golden("variable-file").Press("enter")
+	driver.Expect("Switch the workspace too?", "Stay in default").Golden("workspace-too").Press("enter")
 	s := wantReopened(t, driver, "shop", "live", "envs/live.tfvars")
 
-	driver = switchIn(t, s).Expect("Workspace", "live", "Root").Press("enter")
-	driver.Expect("default", "in use", "trial").Press("down", "down", "enter")
+	driver = switchIn(t, s).Expect("Workspace", "live", "Root").Golden("switch").Press("enter")
+	driver.Expect("default", "in use", "trial").Golden("workspace").Press("down", "down", "enter")
 	s = wantReopened(t, driver, "shop", "trial", "envs/trial.tfvars")
 
 	wantReopened(t, switchIn(t, s).Press("down", "down", "enter").Expect("in use").Press("down", "enter"), "lab", "default")
