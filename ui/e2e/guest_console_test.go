@@ -83,7 +83,8 @@ func TestConsoleFromTheFleetTab(t *testing.T) {
 	// No key is lost to a console that the node has closed.
 	term.expect("/ legacy-01").choose("proxy-01").send("t").expect("proxy-01 login:")
 	l.cluster.Edit(205, func(g *sim.Guest) { g.Running = false })
-	term.expect("was closed by its node").send("W").expect("Why is proxy-01 not up?", "it is stopped").send(keyEscape)
+	term.expect("was closed by its node").send("W").expect("Why is proxy-01 not up?", "it is stopped")
+	term.send(":", "Start").expect("Start this guest").send(keyEscape).expect("r check again").send(keyEscape)
 
 	term.expect("/ proxy-01").choose("web-02").send("t").expect("web-02 login:")
 	must(t, term.process.Process.Signal(syscall.SIGTERM))

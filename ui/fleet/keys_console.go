@@ -14,27 +14,28 @@ import (
 	"pvefleet/ui/doctor"
 	"pvefleet/ui/internal/terminal"
 	"pvefleet/ui/kit"
+	"pvefleet/ui/operate"
 	"pvefleet/ui/session"
 )
 
-const webLinkTitle = "Copy the web interface link"
-
 // consoleKeys are for a guest that ssh cannot reach.
 func consoleKeys(s *session.Session, chosen selection) []kit.Binding {
-	const noRows, offline = "There is no guest in the list.", "pvefleet runs offline."
+	const noRows, offline = "There is no guest in the list.", "The console was opened with --offline."
 	const notListed = "The cluster does not list this guest."
 	member := chosen.member
 	needsCluster := func(key kit.Binding) kit.Binding {
-		return key.Unless(!chosen.exists, noRows).Unless(s.Offline, offline)
+		return key.IgnoringMarks().Unless(!chosen.exists, noRows).Unless(s.Offline, offline)
 	}
 	help := "Open the console here (" + terminal.EscapeKey + " comes back)"
 	open := needsCluster(kit.Key("t", "", help, func() tea.Cmd { return openConsole(s, member) })).Titled("Console").
 		Unless(member.Live == nil, notListed).Unless(member.Template(), "A template has no console.").Writing()
-	link := needsCluster(kit.Action(webLinkTitle, "Copy the link to this guest in the web interface", func() tea.Cmd {
+	link := needsCluster(kit.Action("Copy the web interface link", "Copy the link to this guest in the web interface", func() tea.Cmd {
 		return copyWebLink(s, member)
 	})).Unless(member.Live == nil, notListed)
 	why := needsCluster(kit.Key("W", "", "Find out why this guest is not up", func() tea.Cmd {
-		return kit.Open(doctor.NewGuest(s, member, open.IfRoom("console"), link))
+		// The fix is often a start or a reboot.
+		next := append([]kit.Binding{open.IfRoom("console"), link}, operate.Actions(s, member, []model.Member{member})...)
+		return kit.Open(doctor.NewGuest(s, member, next...))
 	})).Titled("Why is it not up?")
 	return []kit.Binding{open, why, link}
 }
