@@ -68,10 +68,12 @@ func exampleFleet(root *config.Root, unmanaged int) event.Fleet {
 			node, address = "birch", model.Address{State: model.AddressAgentOff}
 		}
 		state.Guests = append(state.Guests, recorded)
-		run(model.LiveGuest{VMID: recorded.VMID, Kind: guest.Kind, Name: guest.Name, Node: node, Tags: guest.Tags, Memory: model.Size(guest.MemoryMB) * model.MiB}, address)
+		run(model.LiveGuest{VMID: recorded.VMID, Kind: guest.Kind, Name: guest.Name, Node: node, Tags: guest.Tags,
+			Memory: model.Size(guest.MemoryMB) * model.MiB}, address)
 	}
 	for i := range unmanaged {
-		run(model.LiveGuest{VMID: 500 + i, Kind: model.KindVM, Name: fmt.Sprintf("legacy-%d", i+9), Node: "cedar", Cores: 2, Memory: 2 * model.GiB},
+		run(model.LiveGuest{VMID: 500 + i, Kind: model.KindVM, Name: fmt.Sprintf("legacy-%d", i+9), Node: "cedar", Cores: 2,
+			Memory: 2 * model.GiB},
 			model.Address{IP: fmt.Sprintf("198.51.100.%d", i%250+1), State: model.AddressOK})
 	}
 	return join(event.Fleet{Root: root, State: state, Live: live})
@@ -185,7 +187,8 @@ func TestEveryScreenFitsEverySize(t *testing.T) {
 	c.send(join(fleet))
 	for tab := range c.frame.tabs {
 		c.frame.current = tab
-		for _, size := range []tea.WindowSizeMsg{{Width: 20, Height: 9}, {Width: 60, Height: 16}, {Width: 80, Height: 24}, {Width: 200, Height: 60}} {
+		for _, size := range []tea.WindowSizeMsg{{Width: 20, Height: 9}, {Width: 60, Height: 16}, {Width: 80, Height: 24},
+			{Width: 200, Height: 60}} {
 			content := c.send(size).frame.View().Content
 			lines := strings.Split(content, "\n")
 			tooWide := slices.ContainsFunc(lines, func(line string) bool { return kit.Width(line) > size.Width })
@@ -228,7 +231,8 @@ func TestReadOnlyTurnsOffKeysThatWrite(t *testing.T) {
 
 func TestFailuresAreExplainedWithoutSecrets(t *testing.T) {
 	const secret = "00000000-0000-0000-0000-000000000000"
-	c := openFleet(t, 0).send(kit.FailureMsg{Err: errors.New(strings.Repeat("x", 60) + " " + secret + ": x509: certificate signed by unknown authority")})
+	c := openFleet(t, 0).send(kit.FailureMsg{Err: errors.New(strings.Repeat("x", 60) + " " + secret +
+		": x509: certificate signed by unknown authority")})
 	if screen := c.expect("Fix:").screen(); strings.Contains(screen, "0000") {
 		t.Errorf("the token is on the screen:\n%s", screen)
 	}

@@ -29,7 +29,8 @@ func (f *frame) showHelp() tea.Cmd {
 	everywhere := f.frameKeys()
 	return f.open(helpScreen{kit.NewPager("Keys", func(width int) []string {
 		if width < helpColumnsFrom {
-			return slices.Concat(helpSection("Here", here, width), helpSection("By name", keyless, width), helpSection("Everywhere", everywhere, width))[1:]
+			return slices.Concat(helpSection("Here", here, width), helpSection("By name", keyless, width),
+				helpSection("Everywhere", everywhere, width))[1:]
 		}
 		half := width / 2
 		left := helpSection("Here", here, half)

@@ -66,7 +66,8 @@ func (f *frame) frameKeys() []kit.Binding {
 		keys = slices.Concat(keys, f.rootKeys(), git.Keys(f.session.Checkout(), f.fleet.Root, f.checkout.status))
 	}
 	return append(keys,
-		kit.Key(":", "actions", "Search every action, also those that have no key", kit.Do(func() { f.palette = newPalette(f.actions) })).Unlist(),
+		kit.Key(":", "actions", "Search every action, also those that have no key",
+			kit.Do(func() { f.palette = newPalette(f.actions) })).Unlist(),
 		kit.Key("? f1", "help", "Show the keys", f.showHelp).Titled("Help"),
 		kit.Key("q ctrl+c", "", "Quit. A running apply goes on.", f.quit).Titled("Quit").IfRoom("quit"),
 	)
@@ -76,7 +77,8 @@ func (f *frame) frameKeys() []kit.Binding {
 func (f *frame) keysInForce() (screen, own []kit.Binding) {
 	screen = f.screenKeys()
 	return screen, slices.DeleteFunc(f.frameKeys(), func(own kit.Binding) bool {
-		return len(own.Keys) > 0 && slices.ContainsFunc(screen, func(key kit.Binding) bool { return slices.Contains(key.Keys, own.Keys[0]) })
+		return len(own.Keys) > 0 && slices.ContainsFunc(screen,
+			func(key kit.Binding) bool { return slices.Contains(key.Keys, own.Keys[0]) })
 	})
 }
 

@@ -59,7 +59,8 @@ func TestPaletteClosesWhenAScreenOpensUnderIt(t *testing.T) {
 
 func TestPaletteUncoversNoPartOfASecret(t *testing.T) {
 	const secret = "00000000-0000-0000-0000-000000000000"
-	c := openFleet(t, 0).send(tea.WindowSizeMsg{Width: 100, Height: 24}, kit.OpenMsg{Screen: kit.TextPager("Log", strings.Repeat(secret+"\n", 9))})
+	c := openFleet(t, 0).send(tea.WindowSizeMsg{Width: 100, Height: 24},
+		kit.OpenMsg{Screen: kit.TextPager("Log", strings.Repeat(secret+"\n", 9))})
 	if screen := c.press(":").screen(); strings.Contains(screen, "0000") {
 		t.Errorf("the token is on the screen:\n%s", screen)
 	}

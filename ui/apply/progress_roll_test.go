@@ -20,7 +20,8 @@ func beginRoll(t *testing.T, s *session.Session) (*journal.Claim, func(second in
 	reviewed := journal.Reviewed{Guests: map[string]journal.Guest{}}
 	var changes []review.Change
 	for _, name := range []string{"web-01", "web-02", "web-03"} {
-		changes = append(changes, review.Change{Address: name, Name: name, Guest: true, Impact: impact.Recreate, Actions: []string{"delete", "create"}})
+		changes = append(changes, review.Change{Address: name, Name: name, Guest: true, Impact: impact.Recreate,
+			Actions: []string{"delete", "create"}})
 		reviewed.Guests[name] = journal.Guest{Kind: model.KindVM, Cloned: true, Started: true, Agent: true}
 	}
 	reviewed.Review, _ = json.Marshal(review.Review{Changes: changes})

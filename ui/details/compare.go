@@ -104,7 +104,8 @@ func properties(specs [3]*model.Spec, kind model.Kind) []property {
 	for i := range devices {
 		list = append(list, deviceProperties(i)...)
 	}
-	list = append(list, property{label: "tags", fact: model.FactTags, text: func(s model.Spec) string { return strings.Join(model.CanonicalTags(s.Tags), " ") }})
+	list = append(list, property{label: "tags", fact: model.FactTags,
+		text: func(s model.Spec) string { return strings.Join(model.CanonicalTags(s.Tags), " ") }})
 	if kind == model.KindVM {
 		list = append(list, property{label: "agent", configured: true, text: func(s model.Spec) string { return onOff(s.Agent) }})
 	}

@@ -24,7 +24,8 @@ type fakeCluster struct {
 
 var dbConfig = model.GuestConfig{
 	"name": "db-01", "cores": "8", "memory": "8192", "agent": "1", "ciuser": "debian", "cipassword": "********",
-	"scsi0": "local-lvm:vm-121-disk-0,discard=on,size=70G", "unused0": "local-lvm:vm-121-disk-1", "ide2": "local-lvm:vm-121-cloudinit,media=cdrom",
+	"scsi0": "local-lvm:vm-121-disk-0,discard=on,size=70G", "unused0": "local-lvm:vm-121-disk-1",
+	"ide2": "local-lvm:vm-121-cloudinit,media=cdrom",
 	"net0": "virtio=BC:24:11:00:00:79,bridge=vmbr0,tag=20", "ipconfig0": "gw=10.0.0.1,ip=10.0.0.21/24",
 	"sshkeys": "ssh-ed25519%20AAAAC3Nza%20ops%40laptop%1B%5B2J%0A", "cicustom": "vendor=local:snippets/vendor.yaml",
 }
@@ -41,7 +42,8 @@ func (f *fakeCluster) Interfaces(context.Context, model.LiveGuest, model.GuestCo
 	}
 	return []model.Interface{
 		{Name: "lo", MAC: "00:00:00:00:00:00", Addresses: []model.InterfaceAddress{address("127.0.0.1/8")}},
-		{Name: "eth0", MAC: "bc:24:11:00:00:79", Addresses: []model.InterfaceAddress{address("10.0.0.99/24"), address("fe80::be24:11ff:fe00:79/64")}},
+		{Name: "eth0", MAC: "bc:24:11:00:00:79",
+			Addresses: []model.InterfaceAddress{address("10.0.0.99/24"), address("fe80::be24:11ff:fe00:79/64")}},
 		{Name: "br-5c0e91d7a3f2", MAC: "02:42:6d:10:aa:01"},
 	}, model.Address{IP: "10.0.0.99", State: model.AddressOK}, f.err
 }
@@ -60,7 +62,8 @@ func (f *fakeCluster) History(context.Context, model.LiveGuest) ([]model.Sample,
 
 func (f *fakeCluster) GuestTasks(context.Context, model.LiveGuest) ([]model.Task, error) {
 	started := time.Now().Add(-90 * time.Minute)
-	return []model.Task{{Type: "vzdump", User: "root@pam", Started: started}, {Type: "qmstart", User: "terraform@pve", Started: started, Ended: started, Status: "OK"}}, f.err
+	return []model.Task{{Type: "vzdump", User: "root@pam", Started: started},
+		{Type: "qmstart", User: "terraform@pve", Started: started, Ended: started, Status: "OK"}}, f.err
 }
 
 func (f *fakeCluster) Snapshots(context.Context, model.LiveGuest) ([]model.GuestSnapshot, error) {
@@ -70,11 +73,13 @@ func (f *fakeCluster) Snapshots(context.Context, model.LiveGuest) ([]model.Guest
 func dbFleet() event.Fleet {
 	spec := model.Spec{
 		Kind: model.KindVM, Name: "db-01", VMID: 121, Node: "pve1", Cores: 4, MemoryMB: 8192, Agent: true, Started: true,
-		Disks: []model.Disk{{Slot: "scsi0", Datastore: "local-lvm", SizeGB: 50}}, NICs: []model.NIC{{Bridge: "vmbr0", VLAN: 20, IPv4: "10.0.0.21/24"}},
-		Tags: []string{"environment-dev", "project-shop", "role-db"},
+		Disks: []model.Disk{{Slot: "scsi0", Datastore: "local-lvm", SizeGB: 50}},
+		NICs:  []model.NIC{{Bridge: "vmbr0", VLAN: 20, IPv4: "10.0.0.21/24"}},
+		Tags:  []string{"environment-dev", "project-shop", "role-db"},
 	}
 	resource := model.Resource{Address: `proxmox_virtual_environment_vm.workload["db-01"]`, Type: model.TypeVM}
-	declared := model.Guest{Resource: resource, Spec: spec, Location: model.Location{File: "terraform.tfvars", Line: 36}, Unknowns: map[model.Fact]string{model.FactVMID: "it comes from a data source"}}
+	declared := model.Guest{Resource: resource, Spec: spec, Location: model.Location{File: "terraform.tfvars", Line: 36},
+		Unknowns: map[model.Fact]string{model.FactVMID: "it comes from a data source"}}
 	declared.MemoryMB, declared.VMID = 16384, 0
 	live := watching.View{
 		Snapshot: model.Snapshot{At: time.Now(), Guests: []model.LiveGuest{{
@@ -86,7 +91,8 @@ func dbFleet() event.Fleet {
 	}
 	state := &model.State{Guests: []model.RecordedGuest{{Resource: resource, Spec: spec}}}
 	return event.Fleet{Live: live, State: state, Members: model.Join(model.Views{
-		Declared: []model.Guest{declared}, State: state, Snapshot: &live.Snapshot, Configs: live.Configs, Edits: map[string]string{resource.Address: "restart"},
+		Declared: []model.Guest{declared}, State: state, Snapshot: &live.Snapshot, Configs: live.Configs,
+		Edits: map[string]string{resource.Address: "restart"},
 	})}
 }
 

@@ -59,7 +59,8 @@ func openSSH(login watching.Login) tea.Cmd {
 	}
 	shell := &shell{Cmd: ssh}
 	return tea.Exec(shell, func(err error) tea.Msg {
-		if exit, ended := errors.AsType[*exec.ExitError](err); err == nil || errors.Is(err, exec.ErrWaitDelay) || ended && exit.ExitCode() != sshFailed {
+		if exit, ended := errors.AsType[*exec.ExitError](err); err == nil || errors.Is(err, exec.ErrWaitDelay) ||
+			ended && exit.ExitCode() != sshFailed {
 			return kit.NoticeMsg{Text: "Back from " + login.IP + "."}
 		}
 		return kit.FailureMsg{Err: fmt.Errorf("ssh to %s failed (%w):\n%s", login.IP, err, strings.TrimSpace(string(shell.complaint)))}

@@ -71,7 +71,8 @@ func (s *screen) Update(msg tea.Msg) tea.Cmd {
 func (s *screen) Keys() []kit.Binding {
 	return append(s.scroller.Keys(),
 		kit.Key("r", "check again", "Run every check again", s.examine).Unless(s.running, "The checks are running."),
-		kit.Key("y", "copy fixes", "Copy every finding and its fix", s.copyFixes).Unless(len(s.report.Findings()) == 0, "There is nothing to fix."),
+		kit.Key("y", "copy fixes", "Copy every finding and its fix", s.copyFixes).
+			Unless(len(s.report.Findings()) == 0, "There is nothing to fix."),
 	)
 }
 
@@ -117,7 +118,8 @@ func draw(check doctor.Check, width int) []string {
 	case doctor.Skipped:
 		sign, style, check.Summary = "–", kit.Dim, "skipped: "+check.Summary
 	}
-	lines := kit.Wrap(" "+style.Of(sign)+" "+kit.Fit(kit.Strong.Of(check.Name), nameWidth)+redact.Printable(check.Summary), width, nameWidth+2)
+	lines := kit.Wrap(" "+style.Of(sign)+" "+kit.Fit(kit.Strong.Of(check.Name), nameWidth)+redact.Printable(check.Summary), width,
+		nameWidth+2)
 	for _, line := range kit.Findings(check.Findings, width-2) {
 		lines = append(lines, "  "+line)
 	}

@@ -23,10 +23,12 @@ type palette struct {
 
 var (
 	dark = palette{"#1b1e24", "#d7dae0", map[ansi.BasicColor]string{
-		ansi.Red: "#f0717b", ansi.Green: "#98c379", ansi.Yellow: "#e5c07b", ansi.Blue: "#5a8fd0", ansi.Magenta: "#c678dd", ansi.Cyan: "#56b6c2",
+		ansi.Red: "#f0717b", ansi.Green: "#98c379", ansi.Yellow: "#e5c07b", ansi.Blue: "#5a8fd0", ansi.Magenta: "#c678dd",
+		ansi.Cyan: "#56b6c2",
 	}}
 	light = palette{"#fbfbfa", "#24292f", map[ansi.BasicColor]string{
-		ansi.Red: "#cf222e", ansi.Green: "#116329", ansi.Yellow: "#8a6100", ansi.Blue: "#0969da", ansi.Magenta: "#8250df", ansi.Cyan: "#1b7c83",
+		ansi.Red: "#cf222e", ansi.Green: "#116329", ansi.Yellow: "#8a6100", ansi.Blue: "#0969da", ansi.Magenta: "#8250df",
+		ansi.Cyan: "#1b7c83",
 	}}
 )
 
@@ -67,7 +69,8 @@ func (p palette) draw(rows [][]uv.Cell) []byte {
 		for start, end := 0, 0; start < len(row); start = end {
 			var text string
 			// Each word is placed by itself, so that no font's widths can bend the columns.
-			for ; end < len(row) && row[end].Style.Equal(&row[start].Style) && (row[end].Content == " ") == (row[start].Content == " "); end++ {
+			for ; end < len(row) && row[end].Style.Equal(&row[start].Style) &&
+				(row[end].Content == " ") == (row[start].Content == " "); end++ {
 				text += row[end].Content
 			}
 			svg = append(svg, p.run(text, row[start].Style, (start+1)*cellWidth, y*cellHeight+cellHeight/2, (end-start)*cellWidth)...)

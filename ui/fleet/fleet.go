@@ -98,7 +98,8 @@ func (s *screen) narrow() {
 	s.table.SetRows(shown)
 	s.pending = pendingOf(s.all, s.table.Rows())
 	// A guest that was renamed, adopted or released has a new identity, but the same VMID.
-	if now, exists := s.table.Selected(); exists && selected.Member != nil && now.Identity() != selected.Identity() && selected.VMID() != 0 {
+	if now, exists := s.table.Selected(); exists && selected.Member != nil && now.Identity() != selected.Identity() &&
+		selected.VMID() != 0 {
 		if at := slices.IndexFunc(s.table.Rows(), selected.isSameGuest); at >= 0 {
 			s.table.Select(s.table.Rows()[at].Identity())
 		}

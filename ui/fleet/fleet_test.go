@@ -19,7 +19,8 @@ import (
 
 // shop has one guest in each state that the table tells apart. adjust changes the views before they are joined.
 func shop(adjust func(*model.Views, *watching.View)) event.Fleet {
-	views := model.Views{AllDeclared: true, State: &model.State{}, Permissions: model.Permissions{"/": {"VM.Audit": true}}, Edits: map[string]string{"vm.db-01": "restart"}}
+	views := model.Views{AllDeclared: true, State: &model.State{}, Permissions: model.Permissions{"/": {"VM.Audit": true}},
+		Edits: map[string]string{"vm.db-01": "restart"}}
 	live := watching.View{Snapshot: model.Snapshot{At: time.Now()}, Addresses: map[int]model.Address{}}
 	for _, g := range []struct {
 		name, views, node, status, declared, tags string
@@ -49,7 +50,8 @@ func shop(adjust func(*model.Views, *watching.View)) event.Fleet {
 		if strings.Contains(g.views, "L") {
 			live.Addresses[g.vmid] = g.address
 			live.Snapshot.Guests = append(live.Snapshot.Guests, model.LiveGuest{
-				VMID: g.vmid, Kind: model.KindVM, Name: g.name, Node: g.node, Status: g.status, Tags: spec.Tags, Memory: 2 * model.GiB, MemoryUsed: model.GiB,
+				VMID: g.vmid, Kind: model.KindVM, Name: g.name, Node: g.node, Status: g.status, Tags: spec.Tags, Memory: 2 * model.GiB,
+				MemoryUsed: model.GiB,
 			})
 		}
 	}

@@ -34,7 +34,8 @@ func TestAPaneHasItsSizeWhateverItHolds(t *testing.T) {
 	}
 	for range 500 {
 		width, height := 58+random.IntN(40), 8+random.IntN(10)
-		view := Spread(text(), text(), width-2) + "\n" + Scrolled([]string{text(), text()}, 9990, 2, 10000) + "\n" + Heading(text(), width-2)
+		view := Spread(text(), text(), width-2) + "\n" + Scrolled([]string{text(), text()}, 9990, 2, 10000) + "\n" +
+			Heading(text(), width-2)
 		if random.IntN(2) == 0 {
 			view = Beside(view, text(), width-23, 20, height-1)
 		}

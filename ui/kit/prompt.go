@@ -230,7 +230,8 @@ func (m *menu) View(width, height int) string {
 func (m *menu) Keys() []Binding {
 	choice, exists := m.table.Selected()
 	return append(m.table.Keys(),
-		Key("enter", "choose", "Choose this line", func() tea.Cmd { return m.answer(m, choice.Run) }).Unless(!exists, "There is nothing to choose."),
+		Key("enter", "choose", "Choose this line", func() tea.Cmd { return m.answer(m, choice.Run) }).
+			Unless(!exists, "There is nothing to choose."),
 		Key("esc", "cancel", "Choose nothing", func() tea.Cmd { return Close(m) }),
 	)
 }

@@ -231,7 +231,8 @@ func guestLines(r row, snapshot model.Snapshot, width, most int) []string {
 		if r.stale {
 			sign = "?"
 		}
-		lines[len(lines)-1] += " " + kit.Fit(fmt.Sprintf("%s %s %s", sign, kit.Dim.Of(fmt.Sprint(guest.VMID)), redact.Printable(guest.Name)), cellWidth)
+		lines[len(lines)-1] += " " + kit.Fit(fmt.Sprintf("%s %s %s", sign, kit.Dim.Of(fmt.Sprint(guest.VMID)),
+			redact.Printable(guest.Name)), cellWidth)
 		drawn++
 	}
 	return lines

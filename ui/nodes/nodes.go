@@ -165,7 +165,8 @@ func (s *screen) Keys() []kit.Binding {
 		}).Titled("Show its guests").Unless(!exists, noNode),
 		kit.Key("i", "storage", "List the storage of the whole cluster", func() tea.Cmd {
 			storages := s.live.Snapshot.DistinctStorages()
-			return kit.Open(kit.NewPager("Storage, with shared datastores once", func(width int) []string { return storageLines(storages, width) }))
+			return kit.Open(kit.NewPager("Storage, with shared datastores once",
+				func(width int) []string { return storageLines(storages, width) }))
 		}).Titled("List all storage").Unless(len(s.live.Snapshot.Storages) == 0, "No datastore is listed. That needs Datastore.Audit."),
 	}, s.drainKeys(selected, exists), s.filter.Keys(), s.table.Keys())
 }

@@ -39,7 +39,8 @@ func (f *fakeCluster) Bridges(context.Context, string) ([]string, error) {
 
 func lab() event.Fleet {
 	snapshot := model.Snapshot{At: time.Now(), Nodes: []model.Node{
-		{Name: "pve1", Status: "online", Uptime: 61 * 24 * time.Hour, CPU: 0.21, Cores: 32, MemoryUsed: 81 * model.GiB, Memory: 128 * model.GiB},
+		{Name: "pve1", Status: "online", Uptime: 61 * 24 * time.Hour, CPU: 0.21, Cores: 32, MemoryUsed: 81 * model.GiB,
+			Memory: 128 * model.GiB},
 		{Name: "pve2", Status: "online", Uptime: 3 * time.Hour, CPU: 0.04, Cores: 16, MemoryUsed: 20 * model.GiB, Memory: 64 * model.GiB},
 		{Name: "pve3", Status: "offline"},
 	}}
@@ -53,7 +54,8 @@ func lab() event.Fleet {
 		snapshot.Storages = append(snapshot.Storages, ceph, local)
 	}
 	for i := range 60 {
-		guest := model.LiveGuest{VMID: 100 + i, Name: fmt.Sprintf("app-%02d", i), Node: snapshot.Nodes[i%3].Name, Status: "running", Cores: 2, Memory: 4 * model.GiB}
+		guest := model.LiveGuest{VMID: 100 + i, Name: fmt.Sprintf("app-%02d", i), Node: snapshot.Nodes[i%3].Name, Status: "running",
+			Cores: 2, Memory: 4 * model.GiB}
 		if guest.NodeDown = guest.Node == "pve3"; guest.NodeDown {
 			guest.Status = "unknown"
 		} else if i%10 == 0 {
@@ -61,7 +63,8 @@ func lab() event.Fleet {
 		}
 		snapshot.Guests = append(snapshot.Guests, guest)
 	}
-	return event.Fleet{Live: watching.View{Snapshot: snapshot, Cluster: &model.ClusterStatus{Name: "lab", Quorate: true, NodeIPs: map[string]string{"pve1": "10.0.0.2"}}}}
+	return event.Fleet{Live: watching.View{Snapshot: snapshot,
+		Cluster: &model.ClusterStatus{Name: "lab", Quorate: true, NodeIPs: map[string]string{"pve1": "10.0.0.2"}}}}
 }
 
 func open(t *testing.T, cluster *fakeCluster) *kittest.Driver {
@@ -92,7 +95,8 @@ func TestAsksOnlyLiveNodesAndOnlyInView(t *testing.T) {
 func TestSaysWhyFiguresAreMissing(t *testing.T) {
 	d := open(t, &fakeCluster{}).Expect("Asking")
 	d.Send(event.Fleet{Live: watching.View{Err: errors.New("the VPN is down")}}).Expect("the VPN is down")
-	blind := watching.View{Snapshot: model.Snapshot{At: time.Now(), Nodes: []model.Node{{Name: "pve1", Status: "online"}}}, Permissions: model.Permissions{}}
+	blind := watching.View{Snapshot: model.Snapshot{At: time.Now(), Nodes: []model.Node{{Name: "pve1", Status: "online"}}},
+		Permissions: model.Permissions{}}
 	d.Send(event.Fleet{Live: blind}).Expect("quorum needs Sys.Audit", "Sys.Audit on /nodes/pve1")
 	split := lab()
 	split.Live.Cluster.Quorate = false

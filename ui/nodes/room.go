@@ -59,7 +59,8 @@ func (r room) reserveLines(stale bool, width int) []string {
 
 func (r room) nodeLines(selected row, width int) (lines []string) {
 	if selected.away > 0 {
-		lines = []string{" " + kit.Caution.Of(fmt.Sprintf("Drained of %s. Press b to move them back.", model.Count(selected.away, "guest")))}
+		lines = []string{" " + kit.Caution.Of(fmt.Sprintf("Drained of %s. Press b to move them back.",
+			model.Count(selected.away, "guest")))}
 	}
 	for _, loss := range r.losses {
 		if loss.Node == selected.Name && selected.allocated.Running > 0 {

@@ -44,7 +44,8 @@ func Switch(s *session.Session, root *config.Root) tea.Cmd {
 	if root != nil {
 		choices = append(choices,
 			kit.Choice{Label: "Workspace", Detail: root.Workspace(), Run: func() tea.Cmd { return chooseWorkspace(s, root) }},
-			kit.Choice{Label: "Variable file", Detail: cmp.Or(strings.Join(s.VarFiles, ", "), "only the automatic ones"), Run: func() tea.Cmd { return chooseVarFile(s) }},
+			kit.Choice{Label: "Variable file", Detail: cmp.Or(strings.Join(s.VarFiles, ", "), "only the automatic ones"),
+				Run: func() tea.Cmd { return chooseVarFile(s) }},
 		)
 	}
 	if s.SearchDir != "" {
@@ -86,7 +87,8 @@ func rootMenu(s *session.Session, sites []config.Site) kit.Screen {
 	if len(sites) > 1 {
 		choices = slices.Insert(choices, 0, allRoots(s))
 	}
-	return kit.Menu(kit.Question{Title: "Choose a root", Body: kit.Paragraphs("These folders in " + s.SearchDir + " hold Terraform files for Proxmox.")}, choices)
+	return kit.Menu(kit.Question{Title: "Choose a root",
+		Body: kit.Paragraphs("These folders in " + s.SearchDir + " hold Terraform files for Proxmox.")}, choices)
 }
 
 func allRoots(s *session.Session) kit.Choice {
@@ -149,7 +151,8 @@ func varFileMenu(options session.Options, files []string, needed bool) kit.Scree
 	}
 	body := "Terraform reads these only when they are named. Edits and plans will use the one that you choose."
 	if needed {
-		body = "Variables of " + filepath.Base(options.Dir) + " have no value without one of these. Edits and plans will use the one that you choose."
+		body = "Variables of " + filepath.Base(options.Dir) +
+			" have no value without one of these. Edits and plans will use the one that you choose."
 	} else {
 		add("None of these", common)
 	}

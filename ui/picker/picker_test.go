@@ -58,7 +58,8 @@ func wantReopened(t *testing.T, driver *kittest.Driver, root, workspace string, 
 		if reopen, ok := msg.(event.Reopen); ok {
 			next := reopen.Session
 			loaded, err := next.LoadRoot()
-			if err != nil || filepath.Base(next.Dir) != root || loaded.Workspace() != workspace || !slices.Equal(next.VarFiles, varFiles) || !next.Offline {
+			if err != nil || filepath.Base(next.Dir) != root || loaded.Workspace() != workspace ||
+				!slices.Equal(next.VarFiles, varFiles) || !next.Offline {
 				t.Fatalf("reopened on %+v (%v), want %s, %s and %v", next.Options, err, root, workspace, varFiles)
 			}
 			return next

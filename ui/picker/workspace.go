@@ -32,12 +32,14 @@ func chooseWorkspace(s *session.Session, root *config.Root) tea.Cmd {
 		}
 		choices := make([]kit.Choice, len(names))
 		for i, name := range names {
-			choices[i] = kit.Choice{Label: name, Run: func() tea.Cmd { return selectWorkspace(session.New(withOwnVarFile(s.Options, name)), root, name) }}
+			choices[i] = kit.Choice{Label: name,
+				Run: func() tea.Cmd { return selectWorkspace(session.New(withOwnVarFile(s.Options, name)), root, name) }}
 			if name == root.Workspace() {
 				choices[i].Detail = inUse
 			}
 		}
-		body := "Each workspace has a state of its own. The choice also holds for Terraform on the command line. A variable file that is named after it is used with it."
+		body := "Each workspace has a state of its own. The choice also holds for Terraform on the command line. A " +
+			"variable file that is named after it is used with it."
 		return kit.Open(kit.Menu(kit.Question{Title: "Choose a workspace", Body: kit.Paragraphs(body)}, choices))
 	})
 }
@@ -83,7 +85,8 @@ func openWithWorkspace(next *session.Session) tea.Cmd {
 		if at < 0 {
 			return reopen
 		}
-		body := fmt.Sprintf("%s is named after the workspace %s, and %s is selected. A plan compares the file with the selected workspace's state.", file, names[at], root.Workspace())
+		body := fmt.Sprintf("%s is named after the workspace %s, and %s is selected. A plan compares the file with the "+
+			"selected workspace's state.", file, names[at], root.Workspace())
 		return kit.Open(kit.Menu(kit.Question{Title: "Switch the workspace too?", Body: kit.Paragraphs(body)}, []kit.Choice{
 			{Label: "Switch to " + names[at], Run: func() tea.Cmd { return selectWorkspace(next, root, names[at]) }},
 			{Label: "Stay in " + root.Workspace(), Run: func() tea.Cmd { return reopen }},

@@ -20,7 +20,8 @@ func (t *tab) Keys() []kit.Binding {
 		skipping.SkipRefresh = true
 		return []kit.Binding{
 			kit.Key("esc", "cancel", "Cancel the plan", kit.Do(func() { t.clear(cancelled) })),
-			kit.Key("s", "skip the refresh", "Plan again with no refresh, which a dead agent stalls", func() tea.Cmd { return t.start(skipping) }).
+			kit.Key("s", "skip the refresh", "Plan again with no refresh, which a dead agent stalls",
+				func() tea.Cmd { return t.start(skipping) }).
 				Unless(t.request.SkipRefresh || t.request.RefreshOnly, "This plan has no refresh to skip."),
 		}
 	case t.planned == nil:

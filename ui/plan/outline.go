@@ -51,7 +51,8 @@ func outline(r *review.Review, query string) []item {
 		items = append(items, section("routine", "No downtime: "+summary, true, changeItems(routine, true)))
 	}
 	rest := append(changeItems(routineOthers, true), outputItems(r.Outputs)...)
-	items = append(items, section("others", "Also: "+(&review.Review{Changes: routineOthers, Outputs: r.Outputs}).Summary(), len(guests) > 0 || len(rest) >= manyToShow, rest))
+	items = append(items, section("others", "Also: "+(&review.Review{Changes: routineOthers, Outputs: r.Outputs}).Summary(),
+		len(guests) > 0 || len(rest) >= manyToShow, rest))
 	items = slices.Concat(items, findingItems(later, model.Note), background(r))
 	return slices.DeleteFunc(items, func(i item) bool { return i.draw == nil })
 }
@@ -82,7 +83,8 @@ func splitRoutine(changes []review.Change) (grave, routine []review.Change) {
 func matching(changes []review.Change, query string) []review.Change {
 	words := strings.Fields(strings.ToLower(query))
 	return slices.DeleteFunc(slices.Clone(changes), func(c review.Change) bool {
-		text := strings.ToLower(strings.Join(append([]string{report.Verb(c), string(c.Impact), c.Name, c.Address, c.Node, report.Headline(c)}, c.Causes...), " "))
+		text := strings.ToLower(strings.Join(append([]string{report.Verb(c), string(c.Impact), c.Name, c.Address, c.Node,
+			report.Headline(c)}, c.Causes...), " "))
 		return slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, word) })
 	})
 }
@@ -114,8 +116,9 @@ func changeItems(changes []review.Change, mayFold bool) (items []item) {
 
 func changeItem(change review.Change, draw func(int) []string) item {
 	return item{
-		id: "change " + change.Address + string(change.Impact), title: change.Name, changes: []review.Change{change}, blocked: change.Blocked(),
-		draw: draw, detail: func(width int) []string { return changeDetail(change, width) },
+		id: "change " + change.Address + string(change.Impact), title: change.Name, changes: []review.Change{change},
+		blocked: change.Blocked(),
+		draw:    draw, detail: func(width int) []string { return changeDetail(change, width) },
 	}
 }
 
@@ -123,7 +126,8 @@ func findingItems(findings []model.Finding, severities ...model.Severity) (items
 	for i, finding := range findings {
 		if slices.Contains(severities, finding.Severity) {
 			draw := func(width int) []string { return drawFinding(finding, width) }
-			items = append(items, item{id: fmt.Sprint("finding ", finding.Code, i), title: string(finding.Severity), blocked: finding.Severity == model.Blocker, draw: draw, detail: draw})
+			items = append(items, item{id: fmt.Sprint("finding ", finding.Code, i), title: string(finding.Severity),
+				blocked: finding.Severity == model.Blocker, draw: draw, detail: draw})
 		}
 	}
 	return items

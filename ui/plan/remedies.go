@@ -56,7 +56,8 @@ func (t *tab) remedyLines(selected item, width int) (lines []string) {
 	for _, offer := range remedyKeys {
 		remedies := remediesOf(selected, offer.kind)
 		edits := offer.kind != review.RemedySkip
-		if len(remedies) == 0 || edits && t.session.ReadOnly || selected.changes[0].Routine() && offer.kind != review.RemedyAccept && offer.kind != review.RemedyMove {
+		if len(remedies) == 0 || edits && t.session.ReadOnly ||
+			selected.changes[0].Routine() && offer.kind != review.RemedyAccept && offer.kind != review.RemedyMove {
 			continue
 		}
 		lines = append(lines, wrap(5, kit.Accent.Of(offer.key)+"  "+plain(remedies[0].Title), width)...)
@@ -71,7 +72,8 @@ func (t *tab) leaveOut(remedies []review.Remedy) tea.Cmd {
 	for _, remedy := range remedies {
 		asked.leftOut = append(asked.leftOut, remedy.Address)
 	}
-	asked.Replace = slices.DeleteFunc(slices.Clone(asked.Replace), func(address string) bool { return slices.Contains(asked.leftOut, address) })
+	asked.Replace = slices.DeleteFunc(slices.Clone(asked.Replace),
+		func(address string) bool { return slices.Contains(asked.leftOut, address) })
 	if asked.Targets = t.planned.Review.TargetsWithout(asked.leftOut); len(asked.Targets) == 0 {
 		return kit.Notify("Nothing else is in this plan, so there would be nothing to apply.")
 	}

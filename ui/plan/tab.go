@@ -64,9 +64,10 @@ type tab struct {
 
 // New returns the Plan tab.
 func New(s *session.Session) kit.Screen {
-	return newTab(s, func(ctx context.Context, options applying.PlanOptions, report func(applying.PlanProgress)) (*applying.Planned, error) {
+	plan := func(ctx context.Context, options applying.PlanOptions, report func(applying.PlanProgress)) (*applying.Planned, error) {
 		return s.Planner().Plan(ctx, options, report)
-	})
+	}
+	return newTab(s, plan)
 }
 
 func newTab(s *session.Session, plan planFunc) *tab {

@@ -50,7 +50,8 @@ func mixedPlan(t testing.TB, scale int) []byte {
 		scenario, guest, vmid, name string
 		copies                      int
 	}{
-		{"vm-remove", "web-02", "102", "old", 1}, {"vendor-data-change", "db-01", "121", "db", 12}, {"vm-disk-shrink", "db-01", "121", "log", 1},
+		{"vm-remove", "web-02", "102", "old", 1}, {"vendor-data-change", "db-01", "121", "db", 12},
+		{"vm-disk-shrink", "db-01", "121", "log", 1},
 		{"vm-cores-no-agent", "web-02", "102", "batch", 30}, {"vm-memory", "web-01", "101", "web", 46},
 		{"vm-tags", "web-01", "101", "app", 80}, {"vm-add", "web-03", "103", "new", 30},
 	} {
@@ -83,7 +84,8 @@ type planner struct {
 }
 
 func (p *planner) plan(ctx context.Context, options applying.PlanOptions, report func(applying.PlanProgress)) (*applying.Planned, error) {
-	report(applying.PlanProgress{Stage: applying.Planning, Refreshed: 4, Waiting: []string{`proxmox_virtual_environment_vm.workload["db-01"]`}})
+	report(applying.PlanProgress{Stage: applying.Planning, Refreshed: 4,
+		Waiting: []string{`proxmox_virtual_environment_vm.workload["db-01"]`}})
 	p.asked = append(p.asked, options)
 	if err := errors.Join(ctx.Err(), p.err); err != nil {
 		return nil, err
@@ -108,7 +110,8 @@ func TestSnippetCascade(t *testing.T) {
 	survey.Guests = []model.LiveGuest{{VMID: 9000, Kind: model.KindVM, Node: "pve1", Template: true}}
 	for name, vmid := range map[string]int{"db-01": 121, "web-01": 101, "web-02": 102} {
 		node := map[bool]string{true: "pve2", false: "pve1"}[vmid == 102]
-		survey.Guests = append(survey.Guests, model.LiveGuest{VMID: vmid, Kind: model.KindVM, Name: name, Node: node, Status: "running", Uptime: 41 * 24 * time.Hour})
+		survey.Guests = append(survey.Guests,
+			model.LiveGuest{VMID: vmid, Kind: model.KindVM, Name: name, Node: node, Status: "running", Uptime: 41 * 24 * time.Hour})
 	}
 	driver, _ := planned(t, reviewOf(t, recording(t, "vendor-data-change"), review.Context{Survey: survey}))
 	driver.Golden("cascade").Press("down", "enter").Golden("cascade-details")
@@ -159,7 +162,8 @@ func TestKindsOfPlan(t *testing.T) {
 	driver.Golden("idle").Press("p").Expect("no changes", "nothing to change")
 	driver.Press("s").Expect("no refresh").Press("r").Expect("Refresh only").Press("D").Expect("Destroys everything")
 	driver.Send(event.Plan{Replace: []string{"a.b"}}).Expect("Recreates 1 guest")
-	if got := fmt.Sprint(p.asked); got != fmt.Sprint([]applying.PlanOptions{{}, {SkipRefresh: true}, {RefreshOnly: true}, {Destroy: true}, {Replace: []string{"a.b"}}}) {
+	if got := fmt.Sprint(p.asked); got != fmt.Sprint([]applying.PlanOptions{{}, {SkipRefresh: true}, {RefreshOnly: true},
+		{Destroy: true}, {Replace: []string{"a.b"}}}) {
 		t.Errorf("asked for %s", got)
 	}
 	driver.Send(event.Applying{Running: true}).Expect("gone to an apply")
@@ -230,10 +234,11 @@ func BenchmarkKeyPress(b *testing.B) {
 }
 
 func TestAPlanEndsWithItsTab(t *testing.T) {
-	tab := newTab(session.New(session.Options{}), func(ctx context.Context, _ applying.PlanOptions, _ func(applying.PlanProgress)) (*applying.Planned, error) {
-		<-ctx.Done()
-		return nil, ctx.Err()
-	})
+	tab := newTab(session.New(session.Options{}),
+		func(ctx context.Context, _ applying.PlanOptions, _ func(applying.PlanProgress)) (*applying.Planned, error) {
+			<-ctx.Done()
+			return nil, ctx.Err()
+		})
 	planning := tab.Update(event.Plan{})
 	tab.End()
 	kittest.Drive(t, tab).Run(planning).Expect(cancelled)

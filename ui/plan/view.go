@@ -111,7 +111,8 @@ func (r request) describe() string {
 }
 
 func (t *tab) idleLines(width int) []string {
-	lines := append([]string{kit.Title("Plan"), ""}, kit.Paragraphs(t.status+"\nA plan changes nothing. It shows what an apply would do to each guest.")(width)...)
+	lines := append([]string{kit.Title("Plan"), ""},
+		kit.Paragraphs(t.status+"\nA plan changes nothing. It shows what an apply would do to each guest.")(width)...)
 	lines = append(lines, "")
 	for _, key := range t.planKeys() {
 		lines = append(lines, "   "+kit.Accent.Of(key.Label())+"  "+key.Help)
@@ -142,11 +143,13 @@ func (t *tab) progressLines(width int) []string {
 	}
 	if len(progress.Waiting) > 0 && elapsed > slowRefresh {
 		lines = append(lines, "")
-		lines = append(lines, kit.Paragraphs("The provider waits up to 15 minutes for a guest agent that does not answer. Press s to plan without the refresh.")(width)...)
+		lines = append(lines, kit.Paragraphs("The provider waits up to 15 minutes for a guest agent that does not "+
+			"answer. Press s to plan without the refresh.")(width)...)
 	}
 	return lines
 }
 
 func (t *tab) errorLines(width int) []string {
-	return slices.Concat([]string{""}, kit.Paragraphs(t.err.Error())(width), []string{""}, kit.Findings(t.session.Diagnose(t.err.Error()), width))
+	return slices.Concat([]string{""}, kit.Paragraphs(t.err.Error())(width), []string{""},
+		kit.Findings(t.session.Diagnose(t.err.Error()), width))
 }

@@ -23,7 +23,8 @@ func shop() (fleet event.Fleet) {
 			VMID: 101 + i, Name: guest.name, Tags: model.SplitTags(guest.tags), Cores: 2, Memory: 4 * model.GiB, Disk: 20 * model.GiB,
 		}}
 		if i < 4 {
-			member.Sync, member.Recorded = model.InSync, &model.RecordedGuest{Resource: model.Resource{Address: `vm.workload["` + guest.name + `"]`}}
+			member.Sync, member.Recorded = model.InSync,
+				&model.RecordedGuest{Resource: model.Resource{Address: `vm.workload["` + guest.name + `"]`}}
 		}
 		fleet.Members = append(fleet.Members, member)
 	}
