@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"pvefleet/model/attrpath"
 	"pvefleet/model/internal/provider"
@@ -16,111 +17,208 @@ type Difference struct {
 	Recorded, Live string
 }
 
-// driftCheck compares a guest's state with the cluster.
-type driftCheck struct {
-	Member
-	descriptor *provider.Type
-	// actual is the guest as the cluster has it.
-	actual      Spec
-	differences []Difference
-	settled     []string
+// LiveValue is a difference with what the files would have to say for it to be none.
+type LiveValue struct {
+	Difference
+	// Path is the attribute or the device. Value holds what is at and below it, and is empty for what Proxmox does not have.
+	Path  string
+	Value Attributes
 }
 
-// drift compares only what both sides know, and leaves out what the root ignores. A change that the
-// files have taken over is no drift, since the next plan changes nothing: its attribute is settled.
-func drift(member Member, config GuestConfig) (differences []Difference, settled []string) {
-	recorded, live := member.Recorded, member.Live
-	c := driftCheck{Member: member, descriptor: provider.For(recorded.Type), actual: Spec{MemoryMB: int(live.Memory / MiB)}}
-	if config != nil {
-		c.actual = config.Spec(*live)
+// DriftWith returns the drift that a recorded guest would have with this configuration, such as that of a snapshot.
+// Its node and power stay as they are.
+func (m Member) DriftWith(config GuestConfig) []Difference {
+	if m.Recorded == nil || m.Live == nil {
+		return nil
 	}
-	c.actual.Node, c.actual.Name, c.actual.Tags, c.actual.Started = live.Node, live.Name, live.Tags, live.Running()
-	paths := c.descriptor.Paths
-	c.compare("node", recorded.FactPath(FactNode), func(s Spec) string { return s.Node })
-	c.compare("name", recorded.FactPath(FactName), func(s Spec) string { return s.Name })
-	// The provider records no tags for a clone that only has its template's.
-	if len(recorded.Tags) > 0 || recorded.CloneOf == 0 {
-		c.compare("tags", recorded.FactPath(FactTags), func(s Spec) string { return tagList(s.Tags) })
+	live := *m.Live
+	live.Name, live.Tags = config.Name(), SplitTags(config["tags"])
+	m.Live = &live
+	return differencesOf(changesOutside(m, config), provider.Undone, m.Recorded)
+}
+
+// LiveValues returns the guest's drift and its extra disks, as the values to accept. The configuration may be nil.
+func (m Member) LiveValues(config GuestConfig) (values []LiveValue) {
+	if m.Recorded == nil || m.Live == nil {
+		return nil
+	}
+	for _, change := range changesOutside(m, config) {
+		if change.Outcome == provider.Settled {
+			continue
+		}
+		value := Attributes{}
+		for field, text := range change.Fields {
+			value.put(change.Path+"."+field, text, strings.Contains(text, provider.ListSeparator))
+		}
+		if change.Slot == "" {
+			value.put(change.Path, change.Is, change.Form.List)
+		}
+		values = append(values, LiveValue{Difference: differenceOf(change, m.Recorded), Path: change.Path, Value: value})
+	}
+	return values
+}
+
+func (a Attributes) put(path, text string, isList bool) {
+	switch {
+	case text == "":
+	case isList:
+		for i, element := range strings.Split(text, provider.ListSeparator) {
+			a[path+"."+strconv.Itoa(i)] = Value{Text: element}
+		}
+	default:
+		a[path] = Value{Text: text}
+	}
+}
+
+// findDrift fills in the member's drift. It returns the attributes that the files have taken over from the cluster:
+// those are no drift and no edit, since the next plan changes nothing.
+func (m *Member) findDrift(config GuestConfig) (settled []string) {
+	changes := changesOutside(*m, config)
+	m.Drift, m.ExtraDisks = differencesOf(changes, provider.Undone, m.Recorded), differencesOf(changes, provider.Unnoticed, m.Recorded)
+	for _, change := range changes {
+		if change.Outcome == provider.Settled {
+			settled = append(settled, change.Path)
+		}
+	}
+	return settled
+}
+
+// changesOutside compares the state with the cluster's list, and with the guest's configuration once that is read.
+func changesOutside(member Member, config GuestConfig) []provider.Outside {
+	recorded := member.Recorded
+	c := listedCheck{Member: member, comparison: provider.Comparison{
+		Type: provider.For(recorded.Type), Version: recorded.ProviderVersion, Recorded: recorded.Attributes,
+	}}
+	if declared := member.Declared; declared != nil {
+		c.comparison.Declared, c.comparison.Version = declared.Attributes, cmp.Or(declared.ProviderVersion, recorded.ProviderVersion)
+		c.comparison.Ignores = func(path string) bool { return declared.Ignores(path) }
+	}
+	if c.comparison.Type.Refresh == nil {
+		return nil
+	}
+	c.compareNames()
+	c.comparePower()
+	if config == nil {
+		c.compareMemory()
+		return c.changes
+	}
+	return append(c.changes, c.comparison.Against(config)...)
+}
+
+// listedCheck compares what the cluster's list says of every guest.
+type listedCheck struct {
+	Member
+	comparison provider.Comparison
+	changes    []provider.Outside
+}
+
+var plainText = &provider.Form{}
+
+// note takes a fact that differs. wanted reports whether the files have it as the cluster does.
+func (c *listedCheck) note(change provider.Outside, wanted func(*Guest) bool) {
+	if change.Form = cmp.Or(change.Form, plainText); c.comparison.Leaves(change.Path) {
+		return
+	}
+	if c.Declared != nil && wanted(c.Declared) && !c.Declared.Attributes.Unknown(change.Path) {
+		change.Outcome = provider.Settled
+	}
+	c.changes = append(c.changes, change)
+}
+
+func (c *listedCheck) compareNames() {
+	recorded, live, t := c.Recorded, c.Live, c.comparison.Type
+	path := func(paths provider.Path) string {
+		if c.Declared != nil {
+			return paths.In(c.Declared.Attributes)
+		}
+		return paths.In(recorded.Attributes)
+	}
+	if recorded.Node != live.Node && recorded.Node != "" && live.Node != "" {
+		c.note(provider.Outside{Label: "node", Path: path(t.Paths.Node), Was: recorded.Node, Is: live.Node}, func(g *Guest) bool {
+			return g.Node == live.Node || slices.Contains(g.Attributes.Texts(attrpath.Parent(path(t.Paths.Node))), live.Node)
+		})
+	}
+	if recorded.Name != live.Name && recorded.Name != "" && live.Name != "" {
+		c.note(provider.Outside{Label: "name", Path: path(t.Paths.Name), Was: recorded.Name, Is: live.Name},
+			func(g *Guest) bool { return g.Name == live.Name })
+	}
+	readsTags := len(recorded.Tags) > 0 || !t.Refresh.SkipsFirstTags
+	if readsTags && !slices.Equal(recorded.Tags, live.Tags) && tagList(recorded.Tags) != tagList(live.Tags) {
+		c.note(provider.Outside{Label: "tags", Path: path(t.Paths.Tags), Was: tagList(recorded.Tags), Is: tagList(live.Tags)},
+			func(g *Guest) bool { return tagList(g.Tags) == tagList(live.Tags) })
+	}
+	text := func(label string, attribute provider.Path, is string) {
+		if was := attribute.Text(recorded.Attributes); was != is && attribute != "" && !live.NodeDown {
+			c.note(provider.Outside{Label: label, Path: string(attribute), Was: was, Is: is},
+				func(g *Guest) bool { return attribute.Text(g.Attributes) == is })
+		}
+	}
+	if t.Refresh.Pool && (live.Pool != "" || !t.Refresh.KeepsPool) {
+		text("pool", t.Paths.Pool, live.Pool)
+	}
+	text("HA state", t.Refresh.HAState, live.HAState)
+}
+
+func (c *listedCheck) comparePower() {
+	recorded, running, t := c.Recorded, c.Live.Running(), c.comparison.Type
+	if recorded.Started == running || t.Refresh.SkipsPower || !running && c.Live.Status != "stopped" {
+		return
 	}
 	// A release that has no power setting records the guest without one, and leaves it on or off.
-	started := paths.Started.In(recorded.Attributes)
-	unmanagedPower := started == "" || recorded.Attributes.Has("id") && !recorded.Attributes.Has(started)
-	if !unmanagedPower && (live.Running() || live.Status == "stopped") {
-		c.compare("power", started, func(s Spec) string { return power(s.Started) })
-	}
-	c.compare("cores", recorded.FactPath(FactCores), func(s Spec) string { return count(s.Cores) })
-	c.compare("sockets", paths.Sockets.In(recorded.Attributes), func(s Spec) string { return count(s.Sockets) })
-	c.compare("memory", recorded.FactPath(FactMemory), func(s Spec) string { return amount(float64(s.MemoryMB), MiB) })
-	if config != nil {
-		c.compare("address", recorded.FactPath(FactIP), Spec.IP)
-		c.compareNICs()
-		c.compareDisks()
-		c.settleOptions(config)
-	}
-	return c.differences, c.settled
-}
-
-func (c *driftCheck) compare(what, path string, read func(Spec) string) {
-	switch was, is := read(c.Recorded.Spec), read(c.actual); {
-	case is == "" || was == is || c.Declared != nil && c.Declared.Ignores(path):
-	case c.Declared != nil && read(c.Declared.Spec) == is && !c.Declared.Attributes.Unknown(path):
-		c.settled = append(c.settled, path)
-	case was != "":
-		c.differences = append(c.differences, Difference{What: what, Recorded: was, Live: is})
-	}
-}
-
-// compareNICs pairs devices by position, as the state does not name them, and so only while none was added or removed.
-func (c *driftCheck) compareNICs() {
-	if len(c.Recorded.NICs) != len(c.actual.NICs) {
+	path := t.Paths.Started.In(recorded.Attributes)
+	if path == "" || recorded.Attributes.Has("id") && !recorded.Attributes.Has(path) {
 		return
 	}
-	for i, recorded := range c.Recorded.NICs {
-		nic := func(s Spec) (nic NIC) {
-			if i < len(s.NICs) {
-				nic = s.NICs[i]
-			}
-			return nic
-		}
-		c.compare("bridge", c.descriptor.NICs.Bridge.Attribute(i), func(s Spec) string { return nic(s).Bridge })
-		if recorded.Bridge != "" {
-			c.compare("VLAN", c.descriptor.NICs.VLAN.Attribute(i), func(s Spec) string { return cmp.Or(count(nic(s).VLAN), "none") })
-		}
+	change := provider.Outside{Label: powerLabel, Path: path, Was: strconv.FormatBool(!running), Is: strconv.FormatBool(running)}
+	if was := recorded.Attributes.Text(path); was != "" && was != change.Was {
+		change.Was, change.Is = power(!running), power(running)
+	}
+	c.note(change, func(g *Guest) bool { return g.Started == running || g.Attributes.Text(path) == "started" })
+}
+
+func (c *listedCheck) compareMemory() {
+	was, is := c.Recorded.MemoryMB, int(c.Live.Memory/MiB)
+	if was != is && was != 0 && is != 0 {
+		c.note(provider.Outside{
+			Label: "memory", Path: c.Recorded.FactPath(FactMemory), Was: strconv.Itoa(was), Is: strconv.Itoa(is),
+			Form: &provider.Form{Unit: provider.MiB},
+		}, func(g *Guest) bool { return g.MemoryMB == is })
 	}
 }
 
-func (c *driftCheck) compareDisks() {
-	places := c.descriptor.DisksIn(c.Recorded.Attributes)
-	for _, recorded := range c.Recorded.Disks {
-		place := provider.Disk{DiskList: &provider.DiskList{}, Slot: recorded.Slot}
-		if at := slices.IndexFunc(places, func(d provider.Disk) bool { return d.Slot == recorded.Slot }); at >= 0 {
-			place = places[at]
+const powerLabel = "power"
+
+func differencesOf(changes []provider.Outside, outcome provider.Outcome, recorded *RecordedGuest) (differences []Difference) {
+	for _, change := range changes {
+		// Some values are spread over two attributes.
+		if change.Outcome == outcome && !slices.ContainsFunc(differences, func(d Difference) bool { return d.What == change.Label }) {
+			differences = append(differences, differenceOf(change, recorded))
 		}
-		disk := func(s Spec) (disk Disk) {
-			if at := slices.IndexFunc(s.Disks, func(d Disk) bool { return d.Slot == place.Slot }); at >= 0 {
-				disk = s.Disks[at]
-			}
-			return disk
-		}
-		c.compare("disk "+place.Slot, place.Field(place.Size), func(s Spec) string { return amount(disk(s).SizeGB, GiB) })
-		c.compare("datastore of "+place.Slot, place.Field(place.Datastore), func(s Spec) string { return disk(s).Datastore })
 	}
+	return differences
 }
 
-// settleOptions finds the other settings that the files have taken over from the cluster.
-func (c *driftCheck) settleOptions(config GuestConfig) {
-	if c.Declared == nil {
-		return
-	}
-	protection := provider.LiveSetting{Path: string(c.descriptor.Paths.Protection), Option: "protection", Flag: true}
-	for _, settings := range [][]provider.LiveSetting{c.descriptor.Import.Settings, {protection}} {
-		for _, setting := range settings {
-			wanted := c.Declared.Attributes.Text(setting.Path)
-			if wanted != "" && wanted != c.Recorded.Attributes.Text(setting.Path) && wanted == setting.In(config) {
-				c.settled = append(c.settled, setting.Path)
-			}
+func differenceOf(change provider.Outside, recorded *RecordedGuest) Difference {
+	hidden := change.Form.Hidden || recorded.Attributes[change.Path].Sensitive || recorded.Attributes[change.Path+".0"].Sensitive
+	show := func(text, inPlaceOfHidden string) string {
+		size, err := ParseSize(text, Size(change.Form.Unit))
+		switch {
+		case change.Form.Bit:
+			return map[bool]string{true: "on", false: "off"}[text == "1"]
+		case text == "" || text == "0" || text == "-1":
+			return "none"
+		case hidden:
+			return inPlaceOfHidden
+		case change.Label == powerLabel:
+			return power(text == "true" || text == "running")
+		case text == "true" || text == "false":
+			return map[string]string{"true": "on", "false": "off"}[text]
+		case change.Form.Unit != 0 && err == nil:
+			return amount(size)
 		}
+		return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) }), " ")
 	}
+	return Difference{What: change.Label, Recorded: show(change.Was, "as applied"), Live: show(change.Is, "changed")}
 }
 
 // Ignores reports whether ignore_changes covers an attribute path.
@@ -130,12 +228,7 @@ func (g Guest) Ignores(path string) bool {
 	})
 }
 
-func tagList(tags []string) string {
-	if len(tags) == 0 {
-		return "none"
-	}
-	return strings.Join(CanonicalTags(tags), " ")
-}
+func tagList(tags []string) string { return strings.Join(CanonicalTags(tags), " ") }
 
 func power(started bool) string {
 	if started {
@@ -144,22 +237,10 @@ func power(started bool) string {
 	return "stopped"
 }
 
-func count(number int) string {
-	if number == 0 {
-		return ""
-	}
-	return strconv.Itoa(number)
-}
-
 // amount spells a size exactly, since two sizes that round alike still differ.
-func amount(number float64, unit Size) string {
-	size := Size(number * float64(unit))
-	switch {
-	case size == 0:
-		return ""
-	case size%GiB == 0:
+func amount(size Size) string {
+	if size%GiB == 0 {
 		return strconv.Itoa(int(size/GiB)) + "G"
-	default:
-		return strconv.Itoa(int(size/MiB)) + "M"
 	}
+	return strconv.Itoa(int(size/MiB)) + "M"
 }

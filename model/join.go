@@ -60,8 +60,10 @@ type Member struct {
 	Sync     Sync
 	// Edit is what applying the files would do to an edited guest.
 	Edit string
-	// Drift holds what was changed outside Terraform.
+	// Drift holds what was changed outside Terraform, and the next plan would change back.
 	Drift []Difference
+	// ExtraDisks are attached to the guest, but in neither the files nor the next plan.
+	ExtraDisks []Difference
 	// OtherRoot is the path of the root that declares a guest which this one does not, and OtherVarFile the file that it needs for that.
 	OtherRoot, OtherVarFile string
 }
@@ -76,7 +78,7 @@ func Join(views Views) []Member {
 		member := &members[i]
 		var settled []string
 		if member.Recorded != nil && member.Live != nil {
-			member.Drift, settled = drift(*member, views.Configs[member.Live.VMID])
+			settled = member.findDrift(views.Configs[member.Live.VMID])
 		}
 		if member.Declared != nil {
 			member.Edit = views.Edits[member.Declared.Address]

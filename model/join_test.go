@@ -99,12 +99,13 @@ func TestJoinWithoutStateMatchesOnlyWhatIsUnambiguous(t *testing.T) {
 func TestDriftSaysWhatDiffersUnlessIgnored(t *testing.T) {
 	declared, recorded, live := declaredVM("db", 101), recordedVM("db", 101), liveVM("db", 101)
 	declared.IgnoreChanges, declared.Started = []string{"node_name"}, true
-	recorded.Disks = []Disk{{Slot: "scsi0", Datastore: "local-lvm", SizeGB: 50}}
-	recorded.Attributes = Attributes{"disk.0.interface": {Text: "scsi0"}, "disk.0.size": {Text: "50"}}
+	recorded.Attributes = Attributes{
+		"cpu.0.cores": {Text: "2"}, "memory.0.dedicated": {Text: "2048"}, "disk.0.interface": {Text: "scsi0"}, "disk.0.size": {Text: "50"},
+	}
 	live.Node, live.Status = "pve3", "stopped"
 	config := GuestConfig{"cores": "4", "memory": "2049", "scsi0": "local-lvm:vm-101-disk-0,size=70G"}
 	want := []Difference{{"power", "running", "stopped"}, {"cores", "2", "4"}, {"memory", "2G", "2049M"}, {"disk scsi0", "50G", "70G"}}
-	if diff := cmp.Diff(want, differencesOf(Member{Declared: &declared, Recorded: &recorded, Live: &live}, config)); diff != "" {
+	if diff := cmp.Diff(want, driftOf(Member{Declared: &declared, Recorded: &recorded, Live: &live}, config)); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -121,18 +122,40 @@ func TestJoinTellsNamesakesApartByTheirEnvironment(t *testing.T) {
 
 func TestDriftCoversSocketsAndTheNetworkDevice(t *testing.T) {
 	declared, recorded, live := declaredVM("db", 101), recordedVM("db", 101), liveVM("db", 101)
-	recorded.Sockets, recorded.NICs = 1, []NIC{{Bridge: "vmbr0"}}
+	recorded.Attributes = Attributes{
+		"cpu.0.sockets": {Text: "1"}, "network_device.0.bridge": {Text: "vmbr0"}, "network_device.0.vlan_id": {Text: "0"},
+	}
+	declared.Attributes = recorded.Attributes
 	member, config := Member{Declared: &declared, Recorded: &recorded, Live: &live}, GuestConfig{"sockets": "2", "net0": "virtio=BC:24:11:00:00:01,bridge=vmbr1,tag=30"}
-	if diff := cmp.Diff([]Difference{{"sockets", "1", "2"}, {"bridge", "vmbr0", "vmbr1"}, {"VLAN", "none", "30"}}, differencesOf(member, config)); diff != "" {
+	if diff := cmp.Diff([]Difference{{"sockets", "1", "2"}, {"bridge", "vmbr0", "vmbr1"}, {"VLAN", "none", "30"}}, driftOf(member, config)); diff != "" {
 		t.Error(diff)
 	}
 	declared.IgnoreChanges = []string{"cpu", "network_device.0.vlan_id", "network_device.0.bridge"}
-	if differences := differencesOf(member, config); len(differences) > 0 {
+	if differences := driftOf(member, config); len(differences) > 0 {
 		t.Errorf("ignored, yet %v", differences)
 	}
 }
 
-func differencesOf(member Member, config GuestConfig) []Difference {
-	differences, _ := drift(member, config)
-	return differences
+func driftOf(member Member, config GuestConfig) []Difference {
+	member.findDrift(config)
+	return member.Drift
+}
+
+func TestDriftWithAnotherConfigurationTakesItsNameAndTags(t *testing.T) {
+	recorded, live := recordedVM("db", 101), liveVM("db", 101)
+	recorded.Attributes = Attributes{"cpu.0.type": {Text: "host"}}
+	got := Member{Recorded: &recorded, Live: &live}.DriftWith(GuestConfig{"name": "old", "tags": "a", "cpu": "kvm64"})
+	if diff := cmp.Diff([]Difference{{"name", "db", "old"}, {"tags", "a b", "a"}, {"CPU type", "host", "kvm64"}}, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestDriftShowsNoSecretAndNoEscapeSequence(t *testing.T) {
+	recorded, live := recordedVM("db", 101), liveVM("db", 101)
+	recorded.Attributes = Attributes{"initialization.0.user_account.0.username": {Text: "operator", Sensitive: true}}
+	config := GuestConfig{"ciuser": "other", "description": "password: hunter2", "machine": "q35\x1b[2J"}
+	want := []Difference{{"machine", "none", "q35 [2J"}, {"description", "none", "changed"}, {"cloud-init user", "as applied", "changed"}}
+	if diff := cmp.Diff(want, driftOf(Member{Recorded: &recorded, Live: &live}, config)); diff != "" {
+		t.Error(diff)
+	}
 }

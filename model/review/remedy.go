@@ -8,6 +8,7 @@ import (
 	"pvefleet/model"
 	"pvefleet/model/attrpath"
 	"pvefleet/model/impact"
+	"pvefleet/model/internal/provider"
 )
 
 // RemedyKind names a way out of a change that the user does not want.
@@ -68,7 +69,7 @@ func (r *reviewer) offerRemedies(s *subject) {
 		_, drifted := r.undoes(s, d)
 		return !drifted
 	})
-	if restores := s.restores(drifts); len(restores) > 0 {
+	if restores := append(s.deviceRestores(drifts), s.restores(drifts)...); len(restores) > 0 {
 		offer(Remedy{Kind: RemedyAccept, Title: "accept the drift: write its " + labels(drifts) + " into the files", Restores: restores})
 	}
 	if restores, edited := s.editsToRevert(); edited {
@@ -102,19 +103,37 @@ func (s *subject) editsToRevert() (restores []Restore, edited bool) {
 	return restores, edited
 }
 
-// restores returns the value that each setting has now. A whole device has none that an entry could hold.
+// restores returns the value that each setting has now, leaving out whole devices.
 func (s *subject) restores(differences []impact.Difference) (restores []Restore) {
 	for _, difference := range differences {
 		if difference.Added() || difference.Removed() || difference.Sensitive && !difference.WasUnset {
 			continue
 		}
-		value := model.Attributes{}
-		for path, recorded := range s.before {
-			if attrpath.Within(path, difference.OldPath()) {
-				value[difference.Path+strings.TrimPrefix(path, difference.OldPath())] = recorded
-			}
+		restores = append(restores, s.restore(difference))
+	}
+	return restores
+}
+
+func (s *subject) restore(difference impact.Difference) Restore {
+	value := model.Attributes{}
+	for path, recorded := range s.before {
+		if attrpath.Within(path, difference.OldPath()) {
+			value[difference.Path+strings.TrimPrefix(path, difference.OldPath())] = recorded
 		}
-		restores = append(restores, Restore{Address: s.address, Path: difference.Path, Value: value})
+	}
+	return Restore{Address: s.address, Path: difference.Path, Value: value}
+}
+
+// deviceRestores returns the devices that the plan would remove, and with no value those that it would add.
+func (s *subject) deviceRestores(differences []impact.Difference) (restores []Restore) {
+	for _, difference := range differences {
+		switch {
+		case provider.For(s.Type).DeviceAt(difference.Path) == nil:
+		case difference.Added():
+			restores = append(restores, Restore{Address: s.address, Path: difference.Path})
+		case difference.Removed():
+			restores = append(restores, s.restore(difference))
+		}
 	}
 	return restores
 }

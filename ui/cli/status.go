@@ -98,6 +98,7 @@ type guestStatus struct {
 	// Backup is the newest one. Unprotected is null when it cannot be told.
 	Backup      *newestBackup `json:"backup"`
 	Unprotected *bool         `json:"unprotected"`
+	guestDrift
 }
 
 type newestBackup struct {
@@ -121,6 +122,7 @@ func statusDocumentOf(census *watching.Census) statusDocument {
 		if census.StateKnown {
 			guest.Managed = new(member.Recorded != nil)
 		}
+		guest.guestDrift = driftOf(member, census.Configs[live.VMID])
 		cover := census.Cover.Of(*live)
 		if newest, found := cover.Newest(); found {
 			guest.Backup = &newestBackup{newest.VolID, newest.Created.UTC()}
@@ -167,7 +169,7 @@ func nodeRow(census *watching.Census, node model.Node) []string {
 
 func guestRow(census *watching.Census, member model.Member) []string {
 	live, address := member.Live, census.Addresses[member.VMID()]
-	status, where, sync := live.Status, address.String(), string(member.Sync)
+	status, where, sync := live.Status, address.String(), syncText(member)
 	if live.Template {
 		status, where = "template", ""
 	}

@@ -69,13 +69,17 @@ func TestRulesHoldForTheRecordedSweeps(t *testing.T) {
 	}
 }
 
-func loadRecording(t *testing.T, path string) (recording sweepRecording) {
+func readRecording[T any](t *testing.T, path string, into *T) {
 	file, err := os.Open(path + recordingSuffix)
 	must(t, err)
 	defer file.Close()
 	content, err := gzip.NewReader(file)
 	must(t, err)
-	must(t, json.NewDecoder(content).Decode(&recording))
+	must(t, json.NewDecoder(content).Decode(into))
+}
+
+func loadRecording(t *testing.T, path string) (recording sweepRecording) {
+	readRecording(t, path, &recording)
 	if recording.Format != recordingFormat {
 		t.Fatalf("the recording has format %d: record it again", recording.Format)
 	}

@@ -133,7 +133,8 @@ func (s *sweep) run(recordingPath string) {
 	s.applyWithTerraform()
 	report := s.recording.replay(s.t)
 	if only == "" {
-		s.recording.save(s.t, recordingPath, report)
+		s.recording.Format = recordingFormat
+		saveRecording(s.t, recordingPath, s.recording, report)
 	} else {
 		s.t.Log("\n" + report)
 	}
@@ -250,8 +251,7 @@ func (s *sweep) applyWithTerraform() {
 	s.observe(failed)
 }
 
-func (r sweepRecording) save(t *testing.T, path, report string) {
-	r.Format = recordingFormat
+func saveRecording[T any](t *testing.T, path string, r T, report string) {
 	var packed bytes.Buffer
 	packer, err := gzip.NewWriterLevel(&packed, gzip.BestCompression)
 	must(t, err)

@@ -197,6 +197,9 @@ func syncCell(r row) kit.Cell {
 	case model.ToCreate, model.ToImport, model.ToRelease:
 		return kit.Cell{Text: text, Style: kit.Caution}
 	case model.InSync:
+		if len(r.ExtraDisks) > 0 {
+			return kit.Cell{Text: "extra disk: " + r.ExtraDisks[0].What, Style: kit.Odd}
+		}
 		if r.image.Age == image.Old {
 			return kit.Cell{Text: "old image", Style: kit.Caution}
 		}

@@ -99,6 +99,7 @@ func (r row) traits() []string {
 		"unmanaged":     r.Address() == "" && r.OtherRoot == "" && r.standIn == "",
 		"pending":       r.Sync.Pending(),
 		"drifted":       len(r.Drift) > 0,
+		"extra-disk":    len(r.ExtraDisks) > 0,
 		"old-image":     r.image.Age == image.Old,
 		"unknown-image": r.image.Age == image.Unknown,
 	} {

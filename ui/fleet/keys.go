@@ -56,6 +56,7 @@ func (s *screen) Keys() []kit.Binding {
 		[]kit.Binding{apply.BackupKey(s.session, s.liveSelection(chosen)).Titled("Back up now…").Noted(s.backupNote()).IfRoom("back up")},
 		s.powerKeys(chosen),
 		s.listKeys(chosen),
+		[]kit.Binding{s.acceptAction(chosen)},
 		rootKeys(s.session, chosen),
 		[]kit.Binding{playbook.Key(s.session, "").Titled("Configure with Ansible…")},
 	)

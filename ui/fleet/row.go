@@ -105,6 +105,9 @@ func (r row) remarks() (remarks []string) {
 	for _, difference := range r.Drift {
 		remarks = append(remarks, fmt.Sprintf("Changed by hand: %s %s → %s.", difference.What, difference.Recorded, difference.Live))
 	}
+	for _, disk := range r.ExtraDisks {
+		remarks = append(remarks, fmt.Sprintf("%s (%s) is attached, but not in the files. An apply may detach it.", disk.What, disk.Live))
+	}
 	if r.image.Age == image.Old {
 		remarks = append(remarks, "Old image: "+r.image.Reason+". R replaces it.")
 	}

@@ -25,6 +25,7 @@ var bpgContainer = &Type{
 	NICs:     bpgNICs("network_interface.#", ""),
 	IDIsVMID: true, ImportID: "{node}/{vmid}", Studied: true,
 	Privileges: bpgContainerPrivileges,
+	Refresh:    bpgContainerRefresh,
 	Rules:      bpgContainerRules,
 	Earlier: []Revision{
 		{Span: Span{Before: "0.102.0"}, NotComputed: []string{"cpu.units"}, Defaults: map[string]string{"cpu.units": "1024"}},

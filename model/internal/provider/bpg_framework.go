@@ -16,14 +16,14 @@ var bpgBareVM = &Type{
 		Name: "name", VMID: "id", Node: "node_name", Tags: "tags", Cores: "cpu.cores", Sockets: "cpu.sockets", Template: "template",
 		Clone: "clone", CloneOf: "clone.id", StopOnDestroy: "stop_on_destroy",
 	},
-	OffByDefault: true, ImportID: "{node}/{vmid}", Studied: true,
+	OffByDefault: true, ImportID: "{node}/{vmid}", Studied: true, Refresh: bpgBareVMRefresh,
 	Rules: Rules{
 		NoBlocks: true,
 		Effects:  byEffect(map[Effect]string{Replaces: `id template clone`, Live: bpgNewerSettings + ` node_name`}),
 		Defaults: map[string]string{
 			"purge_on_destroy": "true", "delete_unreferenced_disks_on_destroy": "true", "cpu.cores": "1", "cpu.sockets": "1",
 		},
-		Computed:    strings.Fields(`id cpu vga rng cdrom tags`),
+		Computed:    strings.Fields(`id cdrom tags`),
 		Labels:      bpgNewerLabels,
 		Equivalents: map[string]func(before, after string) bool{"tags": sameMembers(ListSeparator), "description": sameTrimmed},
 		Power:       Power{StopsProtected: true},
@@ -36,6 +36,7 @@ var bpgBareVM = &Type{
 			{Once: warnOfPendingHardware},
 		},
 	},
+	Earlier: []Revision{{Span: Span{Before: "0.104.0"}, Computed: strings.Fields(`cpu vga rng`)}},
 }
 
 var bpgClonedVM = &Type{
@@ -51,7 +52,7 @@ var bpgClonedVM = &Type{
 		Device: "network.net#", Bridge: "network.net#.bridge", VLAN: "network.net#.tag", MAC: "network.net#.mac_address",
 		Model: "network.net#.model", Firewall: "network.net#.firewall",
 	},
-	ImportID: "{node}/{vmid}", Studied: true,
+	ImportID: "{node}/{vmid}", Studied: true, Refresh: bpgClonedVMRefresh,
 	Rules: Rules{
 		NoBlocks: true,
 		Effects:  byEffect(map[Effect]string{Replaces: `id node_name clone`, Live: bpgNewerSettings + ` started memory network disk delete`}),

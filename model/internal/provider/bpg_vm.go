@@ -3,7 +3,7 @@ package provider
 import "strings"
 
 var bpgVM = &Type{
-	Names: []string{"proxmox_virtual_environment_vm"}, Provider: bpg, Kind: VM, Import: bpgVMImport,
+	Names: []string{"proxmox_virtual_environment_vm"}, Provider: bpg, Kind: VM, Import: bpgVMImport, Refresh: bpgVMRefresh,
 	Paths: Paths{
 		Name: "name", VMID: "vm_id", Node: "node_name", Pool: "pool_id", Tags: "tags",
 		Cores: "cpu.0.cores", Sockets: "cpu.0.sockets", Memory: "memory.0.dedicated", Balloon: "memory.0.floating",

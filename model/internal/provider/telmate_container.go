@@ -7,7 +7,7 @@ import (
 )
 
 var telmateContainer = &Type{
-	Names: []string{"proxmox_lxc"}, Provider: telmate, Kind: Container, Import: telmateContainerImport,
+	Names: []string{"proxmox_lxc"}, Provider: telmate, Kind: Container, Import: telmateContainerImport, Refresh: telmateContainerRefresh,
 	Paths: Paths{
 		Name: "hostname", VMID: "vmid", Node: "target_node", Pool: "pool", Tags: "tags", Cores: "cores", Memory: "memory",
 		Started: "start", Template: "template", Protection: "protection", Password: "password", Keys: "ssh_public_keys",

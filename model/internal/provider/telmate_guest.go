@@ -4,7 +4,7 @@ import "strings"
 
 // telmateGuest is the provider's newer resource for containers, which 3.0.2-rc05 added.
 var telmateGuest = &Type{
-	Names: []string{"proxmox_lxc_guest"}, Provider: telmate, Kind: Container, Import: telmateGuestImport,
+	Names: []string{"proxmox_lxc_guest"}, Provider: telmate, Kind: Container, Import: telmateGuestImport, Refresh: telmateGuestRefresh,
 	Paths: Paths{
 		Name: "name", VMID: "guest_id", Node: "target_node target_nodes.0", Pool: "pool", Tags: "tags",
 		Cores: "cpu.0.cores", Memory: "memory", Started: "power_state", Password: "password", Keys: "ssh_public_keys",

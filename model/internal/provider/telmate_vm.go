@@ -6,7 +6,7 @@ import (
 )
 
 var telmateVM = &Type{
-	Names: []string{"proxmox_vm_qemu"}, Provider: telmate, Kind: VM, Import: telmateVMImport,
+	Names: []string{"proxmox_vm_qemu"}, Provider: telmate, Kind: VM, Import: telmateVMImport, Refresh: telmateVMRefresh,
 	Paths: Paths{
 		Name: "name", VMID: "vmid", Node: "target_node current_node target_nodes.0", Pool: "pool", Tags: "tags",
 		Cores: "cpu.0.cores cores", Sockets: "cpu.0.sockets sockets", Memory: "memory", Balloon: "balloon",

@@ -44,6 +44,8 @@ type Type struct {
 	// ImportID is the id that an import block takes, with {node} and {vmid} to fill in.
 	ImportID string
 	Import   Import
+	// Refresh is nil for a type that is no guest.
+	Refresh *Refresh
 	// Studied is set when it is known how an apply fails, so that a foreseen failure is a blocker and not a warning.
 	Studied bool
 

@@ -103,15 +103,6 @@ func attributeReference(path string, syntax edit.Syntax) (edit.Value, error) {
 // Restore proposes to give attributes of guests the values that the cluster has, each through its
 // source. Unless shared is set, it fails with a SharedError where that would change another guest.
 func (e Editor) Restore(restores []review.Restore, shared bool) (*Proposal, error) {
-	return e.restore("restore ", restores, shared)
-}
-
-// AcceptDrift is Restore for values that were changed outside Terraform.
-func (e Editor) AcceptDrift(restores []review.Restore) (*Proposal, error) {
-	return e.restore("accept the cluster's ", restores, false)
-}
-
-func (e Editor) restore(verb string, restores []review.Restore, shared bool) (*Proposal, error) {
 	d := e.newDraft()
 	var targets, paths []string
 	for _, restore := range restores {
@@ -119,21 +110,29 @@ func (e Editor) restore(verb string, restores []review.Restore, shared bool) (*P
 		if err != nil {
 			return nil, err
 		}
-		steps := restoreSteps(guest, restore)
-		if len(steps) == 0 && len(restore.Value) > 0 {
-			return nil, model.Errorf(model.ErrRefused, "the files declare no %s for %s: add it by hand at %s", restore.Path, label(guest), guest.Location)
-		}
-		for _, path := range steps {
-			d, err = d.solve([]string{guest.Address}, shared, func(d *draft, guest model.Guest) (goal, error) {
-				return d.restoreGoal(guest, path, restore.Value, shared)
-			})
-			if err != nil {
-				return nil, &FieldError{Field: path, Err: err}
-			}
+		if d, err = d.restore(guest, restore, shared); err != nil {
+			return nil, err
 		}
 		targets, paths = append(targets, guest.Address), append(paths, impact.Label(guest.Type, restore.Path)+" of "+label(guest))
 	}
-	return d.propose(editIntent{Kind: kindSet, Summary: verb + nameList(paths), Guests: slices.Compact(targets)}), nil
+	return d.propose(editIntent{Kind: kindSet, Summary: "restore " + nameList(paths), Guests: slices.Compact(targets)}), nil
+}
+
+func (d *draft) restore(guest model.Guest, restore review.Restore, shared bool) (_ *draft, err error) {
+	steps := restoreSteps(guest, restore)
+	if len(steps) == 0 && len(restore.Value) > 0 {
+		return nil, model.Errorf(model.ErrRefused, "the files declare no %s for %s: add it by hand at %s",
+			restore.Path, label(guest), guest.Location)
+	}
+	for _, path := range steps {
+		d, err = d.solve([]string{guest.Address}, shared, func(d *draft, guest model.Guest) (goal, error) {
+			return d.restoreGoal(guest, path, restore.Value, shared)
+		})
+		if err != nil {
+			return nil, &FieldError{Field: path, Err: err}
+		}
+	}
+	return d, nil
 }
 
 // restoreSteps splits a nested block into its attributes, and takes a value or a list of values whole.

@@ -45,7 +45,9 @@ func accept(editor editing.Editor, restores []review.Restore) (*editing.Proposal
 	}
 	proposal.Changes = slices.DeleteFunc(proposal.Changes, func(change review.Change) bool {
 		return !slices.ContainsFunc(change.Differences, func(d impact.Difference) bool {
-			return !slices.ContainsFunc(restores, func(r review.Restore) bool { return r.Address == change.Address && attrpath.Within(d.Path, r.Path) })
+			return !slices.ContainsFunc(restores, func(r review.Restore) bool {
+				return r.Address == change.Address && attrpath.Overlaps(d.Path, r.Path)
+			})
 		})
 	})
 	return proposal, nil

@@ -63,7 +63,7 @@ func (d *Directory) Census(ctx context.Context) (*Census, error) {
 		survey.Guests[i].Name = cmp.Or(guest.Name, survey.Configs[guest.VMID].Name())
 	}
 	views := <-written
-	views.Snapshot, views.Permissions = &survey.Snapshot, survey.Permissions
+	views.Snapshot, views.Permissions, views.Configs = &survey.Snapshot, survey.Permissions, survey.Configs
 	members := slices.DeleteFunc(model.Join(views.Views), func(m model.Member) bool { return m.Live == nil })
 	slices.SortFunc(members, func(a, b model.Member) int { return a.VMID() - b.VMID() })
 	if views.Siblings != nil && slices.ContainsFunc(members, roots.MayBeASiblings) {

@@ -1,0 +1,364 @@
+package provider
+
+import (
+	"cmp"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+)
+
+// Refresh says what the provider reads back from Proxmox before it plans. Only that can be drift.
+type Refresh struct {
+	Options []OptionGroup
+	Devices []DeviceList
+	// Pool is set when the guest's pool is read. With KeepsPool, leaving it goes unnoticed.
+	Pool, KeepsPool bool
+	// HAState names the attribute that takes the guest's HA state.
+	HAState Path
+	// SkipsPower is set when the power is not read.
+	SkipsPower bool
+	// SkipsFirstTags is set when the tags are read only once the state has some.
+	SkipsFirstTags bool
+	// OnlyRecorded is set when only the values in the state are read, and no device comes or goes.
+	OnlyRecorded bool
+
+	// byRelease caches the result of at.
+	byRelease sync.Map
+}
+
+// Reading ties an attribute to a value in Proxmox.
+type Reading struct {
+	// Path is the attribute, or the field of a device.
+	Path string
+	// From is "option", or "option:key" for one of its properties. Of "key|key", the first that is there counts, and
+	// an empty key is the bare value. A device's field has no option, and ":*" is all of it.
+	From string
+	// Unset is what Proxmox is taken to have when the value is not there, or kept.
+	Unset string
+	Form  *Form
+}
+
+// kept stands for a value that the provider leaves in the state as it is when Proxmox has none.
+const kept = "\x00"
+
+// When says which resources the provider reads some settings for. The zero value is all.
+type When struct {
+	Span
+	// Needs is an attribute that the state must hold, and Unless one that it must not.
+	Needs, Unless Path
+	// CloneNeeds is Needs for clones only, which take the rest from their template.
+	CloneNeeds Path
+	// CloneSkipsDefault is set when a clone's setting is read only while the state does not have its default.
+	CloneSkipsDefault bool
+}
+
+// OptionGroup is settings that are read under the same condition.
+type OptionGroup struct {
+	When
+	Settings []Reading
+}
+
+// Pairing is how the devices of a resource are matched with Proxmox's slots.
+type Pairing int
+
+// The pairings.
+const (
+	// ByNumber puts net2 at index 2, and InOrder closes the gaps.
+	ByNumber Pairing = iota
+	InOrder
+	// ByField goes by SlotField, which holds the slot's name. With ByNumberField, it holds its number.
+	ByField
+	ByNumberField
+	// ByName has the slot's name for the last * in the path, and its bus for any other.
+	ByName
+)
+
+// DeviceList is a place where a resource keeps devices of one kind.
+type DeviceList struct {
+	When
+	// Noun is what a device is called, and Buses are the slots' names without their numbers.
+	Noun  string
+	Buses []string
+	// Holds picks this kind by a slot's value. Nil takes all.
+	Holds func(value string) bool
+	// At is the path of a device, with * for its index or slot.
+	At        string
+	Pairing   Pairing
+	SlotField string
+	// KeyField takes the slot's number too when a device is written.
+	KeyField string
+	// Witness is a field that the state has for each device. Without one, any field counts.
+	Witness Path
+	Fields  []Reading
+	// Sees reports whether a device that the state lacks is read, given how many it has. Nil means always.
+	Sees func(clone bool, recorded int) bool
+	// KeepsLast is set when the state keeps its devices once Proxmox has none at all.
+	KeepsLast bool
+	// FieldsOnly is set when the list holds settings of devices, which neither come nor go by it.
+	FieldsOnly bool
+	// Skips reports whether the resource asks for a slot to be left alone.
+	Skips func(values Values, slot string) bool
+}
+
+const diskNoun = "disk"
+
+func seenOnceRecorded(_ bool, recorded int) bool        { return recorded > 0 }
+func seenUnlessInherited(clone bool, recorded int) bool { return !clone || recorded > 0 }
+func seenWhileEmpty(clone bool, recorded int) bool      { return !clone && recorded == 0 }
+func neverSeen(bool, int) bool                          { return false }
+
+// at returns what one release reads.
+func (r *Refresh) at(p *Provider, version string) *Refresh {
+	cached, found := r.byRelease.Load(version)
+	if !found {
+		place := max(p.place(version), 0)
+		cached, _ = r.byRelease.LoadOrStore(version, &Refresh{
+			Options: slices.DeleteFunc(slices.Clone(r.Options), func(group OptionGroup) bool { return !group.holds(p, place) }),
+			Devices: slices.DeleteFunc(slices.Clone(r.Devices), func(list DeviceList) bool { return !list.holds(p, place) }),
+		})
+	}
+	return cached.(*Refresh)
+}
+
+// Form is how an attribute spells a value.
+type Form struct {
+	// Read turns Proxmox's spelling into the attribute's, and Same compares two of the latter. Either may be nil.
+	Read func(text string) string
+	Same func(a, b string) bool
+	// Unit is that of a bare number in a size.
+	Unit Unit
+	// List is set for a list of strings, which Read joins with ListSeparator.
+	List bool
+	// Bit is set for a flag that is spelled 0 or 1.
+	Bit bool
+	// Filled is set when the state has a value wherever the release has the attribute.
+	Filled bool
+	// Hidden values are long or may hold secrets, and are never shown.
+	Hidden bool
+	// Pinned is set for what must be written with its device, even where it is 0 or the provider would compute it.
+	Pinned bool
+}
+
+var (
+	asText    = &Form{}
+	asNumber  = &Form{Filled: true, Same: sameNumber}
+	asDigits  = &Form{Same: sameNumber}
+	asPinned  = &Form{Pinned: true}
+	asMiB     = &Form{Filled: true, Unit: MiB}
+	asFlag    = &Form{Filled: true, Read: func(text string) string { return strconv.FormatBool(isOn(text)) }}
+	asNotFlag = &Form{Filled: true, Read: func(text string) string { return strconv.FormatBool(!isOn(text)) }}
+	asBit     = &Form{Bit: true, Read: func(text string) string { return map[bool]string{true: "1", false: "0"}[isOn(text)] }}
+	asPresent = &Form{Read: func(text string) string { return strconv.FormatBool(text != "") }}
+	asMAC     = &Form{Same: strings.EqualFold}
+	asWords   = &Form{Same: sameWords}
+	asMembers = &Form{Same: sameMembers(",")}
+	asProse   = &Form{Same: sameTrimmed, Hidden: true}
+	asKeys    = &Form{Read: unescaped, Same: sameWords, Hidden: true}
+	asKeyList = &Form{List: true, Hidden: true, Same: sameKeyLists, Read: func(text string) string {
+		return strings.ReplaceAll(strings.TrimSpace(unescaped(text)), "\n", ListSeparator)
+	}}
+	asDatastore = &Form{Read: datastoreIn, Same: func(a, b string) bool { return datastoreIn(a) == datastoreIn(b) }}
+	// asDatastoreOnly is empty for a device of the node.
+	asDatastoreOnly = &Form{Read: func(volume string) string {
+		if strings.HasPrefix(volume, "/") {
+			return ""
+		}
+		return datastoreIn(volume)
+	}}
+	asMountPath = &Form{Same: func(a, b string) bool { return strings.Trim(a, "/") == strings.Trim(b, "/") }}
+	asSize      = &Form{Unit: GiB, Same: sameSize}
+	asWholeGiB  = &Form{Unit: GiB, Read: func(text string) string { return strconv.Itoa(int(bytesIn(text, Byte) / float64(GiB))) }}
+	// asNICModel reads a whole device, whose model is the key that has the MAC for its value.
+	asNICModel = &Form{Read: func(device string) string { return cmp.Or(property(device, "model"), firstKey(device, nicModels)) }}
+	asNICMAC   = &Form{Same: strings.EqualFold, Read: func(device string) string {
+		return cmp.Or(property(device, "macaddr"), property(device, firstKey(device, nicModels)))
+	}}
+)
+
+var nicModels = strings.Fields(`virtio e1000 e1000e e1000-82540em e1000-82544gc e1000-82545em rtl8139 vmxnet3
+	i82551 i82557b i82559er ne2k_isa ne2k_pci pcnet`)
+
+func asList(separator string) *Form {
+	return &Form{List: true, Read: func(text string) string { return strings.ReplaceAll(text, separator, ListSeparator) }}
+}
+
+// asFlagFor is for a flag that stands for one value, and asTextBut for the attribute that takes every other.
+func asFlagFor(value string) *Form {
+	return &Form{Filled: true, Read: func(text string) string { return strconv.FormatBool(text == value) }}
+}
+
+func asTextBut(values ...string) *Form {
+	return &Form{Read: func(text string) string {
+		if slices.Contains(values, text) {
+			return ""
+		}
+		return text
+	}}
+}
+
+func isOn(text string) bool { return text == "1" || text == "on" || text == "yes" || text == "true" }
+
+func isZero(text string) bool { return text == "" || text == "0" || text == "false" }
+
+func sameNumber(a, b string) bool {
+	x, errX := strconv.ParseFloat(a, 64)
+	y, errY := strconv.ParseFloat(b, 64)
+	return errX == nil && errY == nil && x == y
+}
+
+func sameKeyLists(a, b string) bool {
+	return sameWords(strings.ReplaceAll(a, ListSeparator, " "), strings.ReplaceAll(b, ListSeparator, " "))
+}
+
+func unescaped(text string) string {
+	if plain, err := url.PathUnescape(text); err == nil {
+		return plain
+	}
+	return text
+}
+
+// datastoreIn takes a volume id or a datastore's name. A path of the node stays whole.
+func datastoreIn(volume string) string {
+	if strings.HasPrefix(volume, "/") {
+		return volume
+	}
+	datastore, _, _ := strings.Cut(volume, ":")
+	return datastore
+}
+
+// property is Properties for one key. It allocates nothing, since drift is worked out for every guest at every refresh.
+func property(text, key string) string {
+	for text != "" {
+		var part string
+		part, text, _ = strings.Cut(text, ",")
+		if key == "" && !strings.Contains(part, "=") {
+			return part
+		}
+		if len(part) > len(key) && part[len(key)] == '=' && part[:len(key)] == key {
+			return part[len(key)+1:]
+		}
+	}
+	return ""
+}
+
+func firstKey(text string, keys []string) string {
+	for part := range strings.SplitSeq(text, ",") {
+		if key, _, _ := strings.Cut(part, "="); slices.Contains(keys, key) {
+			return key
+		}
+	}
+	return ""
+}
+
+// raw returns the setting as Proxmox spells it, from a guest's configuration or the value of a device's slot.
+func (s *Reading) raw(config map[string]string, device string) string {
+	option, keys, picks := strings.Cut(s.From, ":")
+	if option != "" {
+		device = config[option]
+	}
+	if !picks || keys == "*" || device == "" {
+		return device
+	}
+	for more := true; more; {
+		var key string
+		key, keys, more = strings.Cut(keys, "|")
+		if text := property(device, key); text != "" {
+			return text
+		}
+	}
+	return ""
+}
+
+func (s *Reading) spelled(raw string) string {
+	if raw = cmp.Or(raw, s.Unset); s.Form.Read != nil {
+		return s.Form.Read(raw)
+	}
+	return raw
+}
+
+func (f *Form) same(a, b string) bool {
+	return a == b || isZero(a) && isZero(b) || f.Same != nil && f.Same(a, b)
+}
+
+// in returns an attribute's value, with a list as one text.
+func (f *Form) in(values Values, path string) string {
+	if !f.List {
+		return values.Text(path)
+	}
+	text := values.Text(path + ".0")
+	for i := 1; text != ""; i++ {
+		next := values.Text(path + "." + strconv.Itoa(i))
+		if next == "" {
+			break
+		}
+		text += ListSeparator + next
+	}
+	return text
+}
+
+const (
+	volumeKeys = ":|file|volume"
+	sizeKey    = ":size"
+)
+
+func volumeIn(drive string) string {
+	return cmp.Or(property(drive, ""), property(drive, "file"), property(drive, "volume"))
+}
+
+func isCloudInitDrive(drive string) bool { return strings.Contains(volumeIn(drive), "cloudinit") }
+
+func isCDROM(drive string) bool {
+	return property(drive, "media") == "cdrom" && !isCloudInitDrive(drive)
+}
+
+func isDisk(drive string) bool {
+	return property(drive, "media") != "cdrom" && !isCloudInitDrive(drive) && volumeIn(drive) != "none"
+}
+
+func isVolume(drive string) bool { return isDisk(drive) && !strings.HasPrefix(volumeIn(drive), "/") }
+
+// optionLabels names what Proxmox's own word would not tell. Any other setting goes by its option and key.
+var optionLabels = map[string]string{
+	"acpi": "ACPI", "affinity": "CPU affinity", "agent:|enabled": "agent", "agent:fstrim_cloned_disks": "agent trim",
+	"arch": "architecture", "args": "KVM arguments", "bios": "BIOS", "boot": "boot order", "boot:order": "boot order",
+	"cicustom": "cloud-init snippets", "cicustom:meta": "meta data", "cicustom:network": "network data", "cicustom:user": "user data",
+	"cicustom:vendor": "vendor data", "citype": "cloud-init type", "ciupgrade": "cloud-init upgrade", "ciuser": "cloud-init user",
+	"cmode": "console mode", "cpu:|cputype": "CPU type", "cpu:flags": "CPU flags", "cpulimit": "CPU limit", "cpuunits": "CPU units",
+	"hookscript": "hook script", "ivshmem:size": "shared memory", "keephugepages": "keep hugepages", "kvm": "KVM",
+	"memory:|current": "memory", "nameserver": "DNS servers", "numa": "NUMA", "onboot": "start at boot", "ostype": "OS type",
+	"scsihw": "SCSI controller", "searchdomain": "DNS domain", "sshkeys": "SSH keys", "startup:|order": "start order",
+	"startup:up": "startup delay", "startup:down": "shutdown timeout", "tty": "TTY count", "vcpus": "vCPUs",
+	"vga:|type": "display", "vga:memory": "display memory", "vga:clipboard": "clipboard", "watchdog:|model": "watchdog model",
+	"rootfs:size": "disk rootfs", "rootfs" + volumeKeys: "datastore of rootfs", "ipconfig0": "address",
+	":tag": "VLAN", ":hwaddr": "MAC", ":mtu": "MTU", ":link_down": "disconnected", ":rate": "rate limit", ":ro": "read-only", ":mp": "path",
+	":ip": "address", ":gw": "gateway", ":ip6": "IPv6 address", ":gw6": "IPv6 gateway", volumeKeys: "volume",
+}
+
+// label names a setting, of the device in a slot if it has one.
+func (s *Reading) label(slot string) string {
+	label := optionLabels[s.From]
+	switch _, keys, _ := strings.Cut(s.From, ":"); {
+	case s.From == sizeKey:
+		return diskNoun + " " + slot
+	case (s.Form == asDatastore || s.Form == asDatastoreOnly) && slot != "":
+		return "datastore of " + slot
+	case s.Form == asNICMAC:
+		label = "MAC"
+	case label != "":
+	case strings.HasPrefix(s.From, "ipconfig"):
+		return "net" + strings.TrimPrefix(s.From, "ipconfig") + " address"
+	case slot == "":
+		label = strings.Replace(s.From, ":", " ", 1)
+	case keys == "*":
+		label = s.Path
+	default:
+		label = keys[strings.LastIndexByte(keys, '|')+1:]
+	}
+	// Most guests have one network device, so the first needs no name.
+	if slot = strings.Replace(slot, "ipconfig", "net", 1); slot == "" || slot == "net0" {
+		return label
+	}
+	return slot + " " + label
+}

@@ -1,0 +1,49 @@
+package cli
+
+import (
+	"strings"
+
+	"pvefleet/model"
+)
+
+// guestDrift is all null for a guest that is not in the state.
+type guestDrift struct {
+	Drift      []driftEntry `json:"drift"`
+	ExtraDisks []string     `json:"extra_disks"`
+	// DriftComplete is false when the guest's configuration was not read, as that of a stopped guest is not.
+	DriftComplete *bool `json:"drift_complete"`
+}
+
+type driftEntry struct {
+	What     string `json:"what"`
+	Recorded string `json:"recorded"`
+	Live     string `json:"live"`
+}
+
+func driftOf(member model.Member, config model.GuestConfig) guestDrift {
+	if member.Recorded == nil {
+		return guestDrift{}
+	}
+	drift := guestDrift{Drift: []driftEntry{}, ExtraDisks: orEmpty(namesOf(member.ExtraDisks)), DriftComplete: new(config != nil)}
+	for _, difference := range member.Drift {
+		drift.Drift = append(drift.Drift, driftEntry(difference))
+	}
+	return drift
+}
+
+func syncText(member model.Member) string {
+	switch {
+	case member.Sync == model.Drifted:
+		return "drifted: " + strings.Join(namesOf(member.Drift), ", ")
+	case member.Sync == model.InSync && len(member.ExtraDisks) > 0:
+		return "extra disk: " + strings.Join(namesOf(member.ExtraDisks), ", ")
+	}
+	return string(member.Sync)
+}
+
+func namesOf(differences []model.Difference) (names []string) {
+	for _, difference := range differences {
+		names = append(names, difference.What)
+	}
+	return names
+}
