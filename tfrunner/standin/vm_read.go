@@ -148,6 +148,10 @@ func cloudInitSlot(config model.GuestConfig) string {
 func initializationBlock(v values, config model.GuestConfig) block {
 	var ipConfigs []block
 	for _, slot := range slots(config, "ipconfig") {
+		// A device without an address keeps its place.
+		for len(ipConfigs) < number(strings.TrimPrefix(slot, "ipconfig")) {
+			ipConfigs = append(ipConfigs, ipConfigBlock(nil))
+		}
 		ipConfigs = append(ipConfigs, ipConfigBlock(model.Properties(config[slot])))
 	}
 	keys, _ := url.PathUnescape(config["sshkeys"])

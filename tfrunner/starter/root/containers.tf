@@ -61,6 +61,17 @@ resource "proxmox_virtual_environment_container" "workload" {
     firewall = each.value.firewall
   }
 
+  dynamic "network_interface" {
+    for_each = each.value.extra_networks
+
+    content {
+      name     = "eth${network_interface.key + 1}"
+      bridge   = coalesce(network_interface.value.bridge, var.default_bridge)
+      vlan_id  = network_interface.value.vlan_id
+      firewall = network_interface.value.firewall
+    }
+  }
+
   initialization {
     hostname = each.key
 
@@ -80,6 +91,35 @@ resource "proxmox_virtual_environment_container" "workload" {
         content {
           address = each.value.ipv6_address
           gateway = contains(["dhcp", "auto"], each.value.ipv6_address) ? null : each.value.ipv6_gateway
+        }
+      }
+    }
+
+    # Addresses pair with devices by position, so there is a block for each device up to the last that has one.
+    dynamic "ip_config" {
+      for_each = [
+        for i, device in each.value.extra_networks : device
+        if anytrue([for j, later in each.value.extra_networks : j >= i && (later.ip_address != null || later.ipv6_address != null)])
+      ]
+
+      content {
+        dynamic "ipv4" {
+          for_each = ip_config.value.ip_address == null && ip_config.value.ipv6_address != null ? [] : [true]
+
+          # "manual" is no address. The provider does not read an empty block back.
+          content {
+            address = coalesce(ip_config.value.ip_address, "manual")
+            gateway = ip_config.value.ip_address == "dhcp" ? null : ip_config.value.gateway
+          }
+        }
+
+        dynamic "ipv6" {
+          for_each = ip_config.value.ipv6_address == null ? [] : [true]
+
+          content {
+            address = ip_config.value.ipv6_address
+            gateway = contains(["dhcp", "auto"], ip_config.value.ipv6_address) ? null : ip_config.value.ipv6_gateway
+          }
         }
       }
     }

@@ -25,8 +25,19 @@ locals {
   ])
 
   guests = concat(
-    [for name, vm in var.workloads : { name = name, vm_id = vm.vm_id, addresses = vm.cloud_init ? [vm.ip_address, vm.ipv6_address] : [null, null] }],
-    [for name, container in var.lxc_workloads : { name = name, vm_id = container.vm_id, addresses = [container.ip_address, container.ipv6_address] }],
+    [for name, vm in var.workloads : {
+      name  = name
+      vm_id = vm.vm_id
+      addresses = [
+        for address in concat([vm.ip_address, vm.ipv6_address], vm.extra_networks[*].ip_address, vm.extra_networks[*].ipv6_address) :
+        address if vm.cloud_init
+      ]
+    }],
+    [for name, ct in var.lxc_workloads : {
+      name      = name
+      vm_id     = ct.vm_id
+      addresses = concat([ct.ip_address, ct.ipv6_address], ct.extra_networks[*].ip_address, ct.extra_networks[*].ipv6_address)
+    }],
   )
 
   # Who wants each VMID. A guest that names none holds the one that Proxmox gave it.
@@ -46,7 +57,7 @@ locals {
   ]
 
   static_addresses = flatten([
-    for guest in local.guests : [for address in compact(guest.addresses) : { address = address, by = guest.name } if !contains(["dhcp", "auto"], address)]
+    for guest in local.guests : [for address in compact(guest.addresses) : { address = address, by = guest.name } if !contains(["dhcp", "auto", "manual"], address)]
   ])
   malformed_addresses = [for claim in local.static_addresses : "${claim.address} (${claim.by})" if !can(cidrhost(claim.address, 0))]
 

@@ -40,6 +40,17 @@ variable "workloads" {
       size      = number           # GiB
       datastore = optional(string) # Default: that of the system disk
     })), [])
+    # More network devices, from net1 on. Removing one gives its place to the next.
+    extra_networks = optional(list(object({
+      bridge       = optional(string)      # Default: default_bridge
+      vlan_id      = optional(number)      # 1 to 4094
+      ip_address   = optional(string)      # With its prefix, or dhcp. Default: none
+      gateway      = optional(string)      # Only if the first device has none
+      ipv6_address = optional(string)      # With its prefix, or dhcp, or auto
+      ipv6_gateway = optional(string)      # Only if the first device has none
+      firewall     = optional(bool, false) # Proxmox's firewall on this device
+      model        = optional(string)      # Default: network_model
+    })), [])
   }))
   default = {}
 }
@@ -75,6 +86,16 @@ variable "lxc_workloads" {
       path      = string           # Where it is mounted
       size      = number           # GiB
       datastore = optional(string) # Default: that of the root volume
+    })), [])
+    # More network devices, from eth1 on. Removing one gives its place to the next.
+    extra_networks = optional(list(object({
+      bridge       = optional(string)      # Default: default_bridge
+      vlan_id      = optional(number)      # 1 to 4094
+      ip_address   = optional(string)      # With its prefix, or dhcp. Default: none
+      gateway      = optional(string)      # Only if the first device has none
+      ipv6_address = optional(string)      # With its prefix, or dhcp, or auto
+      ipv6_gateway = optional(string)      # Only if the first device has none
+      firewall     = optional(bool, false) # Proxmox's firewall on this device
     })), [])
   }))
   default = {}

@@ -71,6 +71,17 @@ resource "proxmox_virtual_environment_vm" "workload" {
     firewall = each.value.firewall
   }
 
+  dynamic "network_device" {
+    for_each = each.value.extra_networks
+
+    content {
+      bridge   = coalesce(network_device.value.bridge, var.default_bridge)
+      model    = coalesce(network_device.value.model, each.value.network_model)
+      vlan_id  = network_device.value.vlan_id
+      firewall = network_device.value.firewall
+    }
+  }
+
   agent {
     enabled = coalesce(each.value.agent_enabled, var.qemu_agent_enabled, var.use_cloud_config && each.value.cloud_init)
 
@@ -104,6 +115,34 @@ resource "proxmox_virtual_environment_vm" "workload" {
           content {
             address = each.value.ipv6_address
             gateway = contains(["dhcp", "auto"], each.value.ipv6_address) ? null : each.value.ipv6_gateway
+          }
+        }
+      }
+
+      # Addresses pair with devices by position, so there is a block for each device up to the last that has one.
+      dynamic "ip_config" {
+        for_each = [
+          for i, device in each.value.extra_networks : device
+          if anytrue([for j, later in each.value.extra_networks : j >= i && (later.ip_address != null || later.ipv6_address != null)])
+        ]
+
+        content {
+          dynamic "ipv4" {
+            for_each = ip_config.value.ip_address == null ? [] : [true]
+
+            content {
+              address = ip_config.value.ip_address
+              gateway = ip_config.value.ip_address == "dhcp" ? null : ip_config.value.gateway
+            }
+          }
+
+          dynamic "ipv6" {
+            for_each = ip_config.value.ipv6_address == null ? [] : [true]
+
+            content {
+              address = ip_config.value.ipv6_address
+              gateway = contains(["dhcp", "auto"], ip_config.value.ipv6_address) ? null : ip_config.value.ipv6_gateway
+            }
           }
         }
       }
