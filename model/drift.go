@@ -98,7 +98,7 @@ func changesOutside(member Member, config GuestConfig) []provider.Outside {
 	}
 	c.compareNames()
 	c.comparePower()
-	if config == nil {
+	if config == nil || len(recorded.Attributes) == 0 {
 		c.compareMemory()
 		return c.changes
 	}

@@ -112,7 +112,7 @@ func (s *screen) overview(width int) []string {
 		terraform.add("drift", fmt.Sprintf("%s %s → %s", difference.What, difference.Recorded, difference.Live))
 	}
 	for _, disk := range s.member.ExtraDisks {
-		terraform.add("extra disk", fmt.Sprintf("%s (%s) is attached, but not in the files", disk.What, disk.Live))
+		terraform.add("extra", fmt.Sprintf("%s (%s) is attached, but not in the files", disk.What, disk.Live))
 	}
 	if s.member.Address() == "" && s.fleet.State != nil {
 		terraform.remark(kit.Dim, "Neither the files nor the state hold this guest.")

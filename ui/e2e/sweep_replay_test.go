@@ -69,7 +69,7 @@ func TestRulesHoldForTheRecordedSweeps(t *testing.T) {
 	}
 }
 
-func readRecording[T any](t *testing.T, path string, into *T) {
+func readRecording[T any](t testing.TB, path string, into *T) {
 	file, err := os.Open(path + recordingSuffix)
 	must(t, err)
 	defer file.Close()

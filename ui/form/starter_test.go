@@ -141,3 +141,18 @@ resource "proxmox_virtual_environment_vm" "this" {
 		t.Errorf("the form shows %+v", r.FormField)
 	}
 }
+
+func TestAnExtraNetworkGetsItsOwnVLANAndAddress(t *testing.T) {
+	d := newStarter(t)
+	d.at("+extra_networks").Press("enter")
+	f := d.put("extra_networks.0.vlan_id", "30").put("extra_networks.0.ip_address", "10.30.0.7/24").sheet()
+	guest, err := f.preview.proposal.After.Find("vm-01")
+	must(t, err)
+	want := []model.NIC{{Bridge: "vmbr0", IPv4: "dhcp"}, {Bridge: "vmbr0", VLAN: 30, IPv4: "10.30.0.7/24"}}
+	if !slices.Equal(guest.NICs, want) || f.preview.proposal.Blocked() {
+		t.Errorf("got %+v, with %v", guest.NICs, f.preview.findings)
+	}
+	if field := d.at("extra_networks.0.bridge").sheet().current(); field.Subject != editing.BridgeSubject {
+		t.Errorf("its bridge is not offered the cluster's: %+v", field.FormField)
+	}
+}
