@@ -11,6 +11,7 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/redact"
+	"pvefleet/model/roots"
 	"pvefleet/ui/kit"
 )
 
@@ -83,6 +84,9 @@ func (s *screen) title(width int) string {
 		}
 	}
 	sync := string(member.Sync)
+	if member.OtherRoot != "" {
+		sync = "declared in " + redact.Printable(roots.Declaration{Name: member.OtherRoot, VarFile: member.OtherVarFile}.Label())
+	}
 	if member.Edit != "" {
 		sync += ": " + member.Edit
 	}
