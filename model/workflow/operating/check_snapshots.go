@@ -154,8 +154,8 @@ func (c *check) noteDrift(saved model.GuestConfig) {
 	if c.member.Recorded == nil {
 		return
 	}
-	now := c.driftWith(c.config)
-	c.Drift = slices.DeleteFunc(c.driftWith(saved), func(d model.Difference) bool { return slices.Contains(now, d) })
+	now := c.member.DriftWith(c.config)
+	c.Drift = slices.DeleteFunc(c.member.DriftWith(saved), func(d model.Difference) bool { return slices.Contains(now, d) })
 	if len(c.Drift) == 0 {
 		c.report(model.Note, "no-drift", "the rollback causes no drift", "")
 	} else {
@@ -174,18 +174,4 @@ func (c *check) noteDrift(saved model.GuestConfig) {
 		c.report(model.Warning, "rollback-replaces", "its snippets or mount points differ in the snapshot, so the next plan may replace it",
 			"Edit the files to match before you apply.")
 	}
-}
-
-// driftWith leaves power out, which checkUndone covers.
-func (c *check) driftWith(config model.GuestConfig) []model.Difference {
-	live, spec := c.Live, config.Spec(c.Live)
-	live.Name, live.Tags, live.Memory = spec.Name, spec.Tags, model.Size(spec.MemoryMB)*model.MiB
-	views := model.Views{
-		State:    &model.State{Guests: []model.RecordedGuest{*c.member.Recorded}},
-		Snapshot: &model.Snapshot{Guests: []model.LiveGuest{live}}, Configs: map[int]model.GuestConfig{live.VMID: config},
-	}
-	if declared := c.member.Declared; declared != nil {
-		views.Declared, views.Moves = []model.Guest{*declared}, map[string]string{c.member.Recorded.Address: declared.Address}
-	}
-	return model.Join(views)[0].Drift
 }
