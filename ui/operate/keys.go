@@ -25,7 +25,7 @@ func Actions(s *session.Session, selected model.Member, chosen []model.Member) [
 	}
 	list := func(verb journal.Verb, title, help string) kit.Binding {
 		return kit.Action(title, help, func() tea.Cmd { return kit.Open(newSnapshotList(s, selected, verb)) }).
-			IgnoringMarks().Unless(!isGuest(selected), notLive)
+			IgnoringMarks().IgnoringMarks().Unless(!isGuest(selected), notLive)
 	}
 	return []kit.Binding{
 		power(journal.Start, "Start", "Start this guest, or the marked ones, and wait for the address"),
