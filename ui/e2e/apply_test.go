@@ -67,7 +67,8 @@ func TestScriptedJob(t *testing.T) {
 
 	planned := decode[applyReport](l.run("plan", "--json", "--fail-on", "destroy").exits(3).says("Initializing"))
 	impacts := planned.impacts()
-	if got := []string{impacts["web-02"], impacts["db-01"], impacts["web-03"], impacts["web-01"]}; !slices.Equal(got, []string{"destroy", "restart", "create", ""}) || !planned.ClusterChecked {
+	got := []string{impacts["web-02"], impacts["db-01"], impacts["web-03"], impacts["web-01"]}
+	if !slices.Equal(got, []string{"destroy", "restart", "create", ""}) || !planned.ClusterChecked {
 		t.Errorf("the plan is %+v", planned)
 	}
 	l.expectResult(l.run("apply", "--json", "--yes").exits(3).says("--allow-downtime", "--allow-loss web-02"), "refused")
@@ -100,9 +101,11 @@ func TestPlanExplainsBadInput(t *testing.T) {
 		status int
 		says   []string
 	}{
-		"syntax error":     {func(l *lab) { l.write("extra.tf", "locals {\n  a = \n") }, nil, 1, []string{"extra.tf:2"}},
-		"missing variable": {func(l *lab) { l.write("extra.tf", `variable "owner" {}`) }, nil, 1, []string{"No value for required variable", "owner"}},
-		"wrong token":      {func(l *lab) { l.cluster.SetFaults(sim.Faults{Unauthorized: true}) }, nil, 1, []string{"401", "Fix:"}},
+		"syntax error": {func(l *lab) { l.write("extra.tf", "locals {\n  a = \n") }, nil, 1, []string{"extra.tf:2"}},
+		"missing variable": {
+			func(l *lab) { l.write("extra.tf", `variable "owner" {}`) }, nil, 1, []string{"No value for required variable", "owner"},
+		},
+		"wrong token": {func(l *lab) { l.cluster.SetFaults(sim.Faults{Unauthorized: true}) }, nil, 1, []string{"401", "Fix:"}},
 		"untrusted": {func(l *lab) { l.write("z.auto.tfvars", "proxmox_insecure = false\n") },
 			nil, 1, []string{"certificate", "Fix:"}},
 		"unreachable": {func(l *lab) { l.cluster.Close() }, nil, 1, []string{"connection refused", "Fix:"}},
@@ -148,13 +151,15 @@ resource "terraform_data" "later" { depends_on = [terraform_data.leak] }`)
 	l.cluster.SetFaults(sim.Faults{FailStart: []int{103, 121}})
 
 	failed := l.run("apply", "--yes", "--allow-downtime", "--allow-loss", "all").exits(1).
-		says("Result: failed", "failed web-03", "never started terraform_data.later", "web-03 is tainted", "db-01 was left powered off", "Debug log:")
+		says("Result: failed", "failed web-03", "never started terraform_data.later",
+			"web-03 is tainted", "db-01 was left powered off", "Debug log:")
 	attached := l.run("attach", "--json").exits(1)
 	if report := l.expectResult(attached, "failed"); !report.hasFinding("tainted") || !report.hasFinding("left-off") {
 		t.Errorf("attach found %+v", report.Findings)
 	}
 	console := startTerminal(t, l.command(), 160, 45).expect("web-03")
-	console.send("5").expect("Failed").send(keyEnter).expect("web-03 is tainted").send("o").expect("Log of apply", "(sensitive)").send("q").wait()
+	console.send("5").expect("Failed").send(keyEnter).expect("web-03 is tainted")
+	console.send("o").expect("Log of apply", "(sensitive)").send("q").wait()
 
 	shown := map[string]string{
 		"apply": failed.output(), "attach": attached.output(), "the console": console.transcript(),
@@ -204,7 +209,8 @@ func TestLossNeedsTheTypedName(t *testing.T) {
 	t.Parallel()
 	l := newLab(t)
 	term := startTerminal(t, l.command("apply", "--replace", "db-01"), 80, 24)
-	if status := term.expect("Type its name").send("yes", keyEnter).expect("that is not db-01").wait(); status != 3 || len(l.cluster.Writes()) > 0 {
+	term.expect("Type its name").send("yes", keyEnter).expect("that is not db-01")
+	if status := term.wait(); status != 3 || len(l.cluster.Writes()) > 0 {
 		t.Errorf("exit status %d, after the writes %v", status, l.cluster.Writes())
 	}
 }

@@ -26,7 +26,8 @@ func TestAnsibleRunsWithTheLiveInventory(t *testing.T) {
 
 	l.run("configure", "--limit", "all:!web-02").ok().says("ops at 10.0.0.11", "site.yml finished on 1 host")
 	failed := l.run("configure", "--json").exits(1).says(`web-02 failed at the task "Insist on the first"`)
-	sameAs(t, "the hosts", decode[struct{ Hosts []configuring.HostResult }](failed).Hosts, []configuring.HostResult{{Name: "web-01"}, {Name: "web-02", Failed: true}})
+	results := decode[struct{ Hosts []configuring.HostResult }](failed).Hosts
+	sameAs(t, "the hosts", results, []configuring.HostResult{{Name: "web-01"}, {Name: "web-02", Failed: true}})
 	l.run("configure", "login").exits(1).says("db-01 is unreachable: it refused the login")
 	for _, limit := range []string{"db-01", "nobody"} {
 		l.run("configure", "--limit", limit).exits(1).says("would run on no host", "tag_role_web")

@@ -42,7 +42,8 @@ esac`)
 	l.run("configure", "--limit", "").exits(2)
 
 	played := l.run("configure", "web", "--limit", "web-02", "--", "--check").ok().
-		says("web-02: ready at 10.0.0.12", "in playbooks: web.yml --limit=web-02 --check", `ansible_host: "10.0.0.21"`, `ansible_user: "ops"`, "proxmox_api_token")
+		says("web-02: ready at 10.0.0.12", "in playbooks: web.yml --limit=web-02 --check",
+			`ansible_host: "10.0.0.21"`, `ansible_user: "ops"`, "proxmox_api_token")
 	for _, unwanted := range []string{"web-01: ready", "legacy-01", sim.TokenSecret} {
 		if strings.Contains(played.output(), unwanted) {
 			t.Errorf("the output holds %q:\n%s", unwanted, played.output())

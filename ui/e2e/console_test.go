@@ -59,7 +59,8 @@ func TestMainJobInTheConsole(t *testing.T) {
 	if _, exists := l.cluster.Guest(101); exists {
 		t.Error("web-01 is still on the cluster")
 	}
-	if db, proxy, web := l.guest(121), l.guest(205), l.guest(103); db.Config["memory"] != "16384" || proxy.Node != "pve2" || web.Config["name"] != "web-03" {
+	db, proxy, web := l.guest(121), l.guest(205), l.guest(103)
+	if db.Config["memory"] != "16384" || proxy.Node != "pve2" || web.Config["name"] != "web-03" {
 		t.Errorf("the cluster has %+v, %+v and %+v", db, proxy, web)
 	}
 	term.send(keyEnter).expectMatch(`▌web-03 +103 +pve2 +● running .* 10\.0\.0\.13 .*in sync`)

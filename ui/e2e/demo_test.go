@@ -12,7 +12,8 @@ import (
 func startDemo(l *lab, args ...string) (*terminal, string) {
 	temporary, err := os.MkdirTemp(scratch, "")
 	must(l.t, err)
-	l.env = append(l.env, "TMPDIR="+temporary, "PROXMOX_VE_ENDPOINT="+l.cluster.Endpoint(), "TF_WORKSPACE=production", "TF_CLI_ARGS=-no-such-flag")
+	l.env = append(l.env, "TMPDIR="+temporary, "PROXMOX_VE_ENDPOINT="+l.cluster.Endpoint(),
+		"TF_WORKSPACE=production", "TF_CLI_ARGS=-no-such-flag")
 	if realProvider {
 		args = append(args, "--real-provider")
 	}
@@ -41,7 +42,10 @@ func TestDemoCleansUpAfterAHangUpInMidApply(t *testing.T) {
 	must(t, err)
 	content, err := os.ReadFile(files[0])
 	must(t, err)
-	moved := strings.NewReplacer(`node_name  = "pve3"`, `node_name  = "pve2"`, "\nworkloads = {", "\nworkloads = {\nweb-03 = { ip_address = \"dhcp\" }")
+	moved := strings.NewReplacer(
+		`node_name  = "pve3"`, `node_name  = "pve2"`,
+		"\nworkloads = {", "\nworkloads = {\nweb-03 = { ip_address = \"dhcp\" }",
+	)
 	must(t, os.WriteFile(files[0], []byte(moved.Replace(string(content))), 0o600))
 	term.expect("edited: recreate", "to create").send("p").expect("RECREATE", "CREATE", "a apply").send("a")
 	term.expect("Type its name").send("proxy-01", keyEnter).expect("cloning")

@@ -87,7 +87,8 @@ func TestDoctorFindsFaultsAndThenNoMore(t *testing.T) {
 	if diff := cmp.Diff(want, doctorCodes(l, 3)); diff != "" {
 		t.Errorf("findings (-want +got):\n%s", diff)
 	}
-	l.run("doctor").exits(3).says("failed Privileges missing SDN.Use", "--tokens 'terraform@pve!fleet'", "pvesm set nfs --content import,vztmpl,snippets")
+	l.run("doctor").exits(3).
+		says("failed Privileges missing SDN.Use", "--tokens 'terraform@pve!fleet'", "pvesm set nfs --content import,vztmpl,snippets")
 
 	l.cluster.SetFaults(sim.Faults{})
 	git("rm", "--quiet", "--cached", "terraform.tfstate", "secrets.auto.tfvars")

@@ -19,7 +19,8 @@ func BenchmarkJoin(b *testing.B) {
 	state, err := tfstate.Parse(recording.State, redact.New())
 	must(b, err)
 	const name = "clone_untouched"
-	recorded := state.Guests[slices.IndexFunc(state.Guests, func(g model.RecordedGuest) bool { return strings.HasSuffix(g.Address, "."+name) })]
+	hasName := func(g model.RecordedGuest) bool { return strings.HasSuffix(g.Address, "."+name) }
+	recorded := state.Guests[slices.IndexFunc(state.Guests, hasName)]
 	guest := recording.Cases[slices.IndexFunc(recording.Cases, func(c driftCase) bool { return c.Name == name })].Guest
 	views := model.Views{State: &model.State{}, Snapshot: &model.Snapshot{}, Configs: map[int]model.GuestConfig{}}
 	for vmid := 100; vmid < 5100; vmid++ {

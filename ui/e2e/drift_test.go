@@ -113,7 +113,8 @@ func TestEveryRecordedDriftIsAcceptedOrRefusedWithAReason(t *testing.T) {
 				t.Logf("%s: %s", c.Name, refusal)
 				continue
 			}
-			if members, _ := joinWith(root, only(state, c.Address), []sim.Guest{c.Guest}); len(members[c.Address].Drift)+len(members[c.Address].ExtraDisks) > 0 {
+			members, _ := joinWith(root, only(state, c.Address), []sim.Guest{c.Guest})
+			if len(members[c.Address].Drift)+len(members[c.Address].ExtraDisks) > 0 {
 				t.Errorf("%s still has %v %v:\n%s", c.Name, members[c.Address].Drift, members[c.Address].ExtraDisks, block)
 			}
 		}
@@ -125,5 +126,6 @@ func TestEveryRecordedDriftIsAcceptedOrRefusedWithAReason(t *testing.T) {
 }
 
 func only(state *model.State, address string) *model.State {
-	return &model.State{Guests: slices.DeleteFunc(slices.Clone(state.Guests), func(g model.RecordedGuest) bool { return g.Address != address })}
+	isOther := func(g model.RecordedGuest) bool { return g.Address != address }
+	return &model.State{Guests: slices.DeleteFunc(slices.Clone(state.Guests), isOther)}
 }

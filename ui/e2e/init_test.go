@@ -35,7 +35,9 @@ func (l *lab) convergesCleanly() {
 	l.t.Helper()
 	l.terraform("fmt", "-check", "-diff").ok()
 	l.terraform("init").ok()
-	sameAs(l.t, "validation's warnings", decode[struct{ Diagnostics []struct{ Summary string } }](l.terraform("validate", "-json").ok()).Diagnostics, []struct{ Summary string }{})
+	type diagnostics []struct{ Summary string }
+	validation := decode[struct{ Diagnostics diagnostics }](l.terraform("validate", "-json").ok())
+	sameAs(l.t, "validation's warnings", validation.Diagnostics, diagnostics{})
 	l.terraform("apply", "-auto-approve").ok()
 	l.terraform("plan", "-detailed-exitcode").ok()
 }
@@ -57,7 +59,8 @@ func TestInitCloud(t *testing.T) {
 
 	l.cluster.Add(sim.NewVM(9000, "in-the-way", "pve2"))
 	written := l.initRoot("cloud").says("pveum role add", "Sys.AccessNetwork", "pveum user token add")
-	if _, err := os.Stat(l.path("secrets.auto.tfvars")); err == nil || strings.Contains(written.output()+l.read("terraform.tfvars"), sim.TokenSecret) {
+	leaked := strings.Contains(written.output()+l.read("terraform.tfvars"), sim.TokenSecret)
+	if _, err := os.Stat(l.path("secrets.auto.tfvars")); err == nil || leaked {
 		t.Error("the token has left the environment")
 	}
 	l.convergesCleanly()
@@ -69,7 +72,8 @@ func TestInitCloud(t *testing.T) {
 func TestInitAsksOnATerminal(t *testing.T) {
 	t.Parallel()
 	l := newLab(t, unapplied)
-	if status := startTerminal(t, l.command("init", "asked"), 80, 24).expect("No token yet?").send(keyEscape).expect("pveum user token add", "nothing was written").wait(); status != 3 {
+	canceled := startTerminal(t, l.command("init", "asked"), 80, 24).expect("No token yet?")
+	if status := canceled.send(keyEscape).expect("pveum user token add", "nothing was written").wait(); status != 3 {
 		t.Errorf("leaving the form gives exit status %d", status)
 	}
 	term := startTerminal(t, l.command("init", "asked"), 80, 24).expect("1 of 2")

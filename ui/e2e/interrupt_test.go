@@ -90,7 +90,8 @@ func surviveMishaps(t *testing.T, open func(*testing.T) *lab) {
 			l := open(t)
 			mishap.happen(l.startSlowClone(mishap.console))
 			if mishap.result == "cancelled" {
-				l.eventually("Terraform has the interrupt", func() bool { return strings.Contains(l.run("history", "last").stdout, "Interrupt received") })
+				interrupted := func() bool { return strings.Contains(l.run("history", "last").stdout, "Interrupt received") }
+				l.eventually("Terraform has the interrupt", interrupted)
 			}
 			l.run("apply", "--yes").exits(3).says("an apply is running", "pvefleet attach")
 			later := startTerminal(t, l.command(), 80, 24).expect("web-03", "cloning", "safe to quit")
@@ -135,7 +136,8 @@ func TestForcedStopKeepsTheStateAndNamesTheStray(t *testing.T) {
 	if len(copies) != 1 {
 		t.Fatalf("the copies are %q", copies)
 	}
-	if kept, _ := os.ReadFile(copies[0]); !strings.Contains(string(kept), `"quick"`) || !strings.Contains(l.read("terraform.tfstate"), `"quick"`) {
+	kept, _ := os.ReadFile(copies[0])
+	if !strings.Contains(string(kept), `"quick"`) || !strings.Contains(l.read("terraform.tfstate"), `"quick"`) {
 		t.Error("what was done before the stop is missing from the state or its copy")
 	}
 	if status := term.expect("stopped while cloning").wait(); status != 1 {

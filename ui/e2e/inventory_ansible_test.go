@@ -15,7 +15,8 @@ func TestAnsibleRunsTheInventoryCommand(t *testing.T) {
 	must(t, err)
 	l.env = append(l.env, "LC_ALL=C.UTF-8", "ANSIBLE_INVENTORY_UNPARSED_FAILED=1")
 	must(t, os.WriteFile(l.path("hosts"), []byte("#!/bin/sh\nexec '"+binary+"' inventory \"$@\"\n"), 0o700))
-	graph := l.finish(l.program(ansible, "-i", "hosts", "--graph")).ok().says("@kind_lxc: | |--proxy-01 | |--legacy-04", "@managed:", "@node_pve1:", "@tag_legacy:")
+	graph := l.finish(l.program(ansible, "-i", "hosts", "--graph")).ok().
+		says("@kind_lxc: | |--proxy-01 | |--legacy-04", "@managed:", "@node_pve1:", "@tag_legacy:")
 	if graph.stderr != "" {
 		t.Errorf("Ansible warns: %s", graph.stderr)
 	}

@@ -30,7 +30,8 @@ func TestTheLiveViewsWorkWithoutARootAfterALogin(t *testing.T) {
 	console.send("3").expect("team-ops").send(keyEnter).expect("tag:team-ops")
 	console.send("q").wait()
 	transcript := console.transcript()
-	if !strings.Contains(transcript, "\x1b]52;c;"+base64.StdEncoding.EncodeToString([]byte("10.20.0.10"))) || strings.Contains(transcript, sim.Password) {
+	copyAddress := "\x1b]52;c;" + base64.StdEncoding.EncodeToString([]byte("10.20.0.10"))
+	if !strings.Contains(transcript, copyAddress) || strings.Contains(transcript, sim.Password) {
 		t.Error("the address was not sent to the clipboard, or the password was shown")
 	}
 

@@ -22,8 +22,10 @@ func TestProviderConvergesOnTheSimulator(t *testing.T) {
 
 	l.cluster.Add(sim.NewVM(500, "legacy-01", "pve1"), sim.NewContainer(503, "legacy-04", "pve1"))
 	l.write("imports.tf", importBlock("vm", "legacy-01", "pve1/500")+importBlock("container", "legacy-04", "pve1/503"))
-	l.replace("terraform.tfvars", "\nworkloads = {", "\nworkloads = {\n"+`legacy-01 = { vm_id = 500, ip_address = "10.20.0.10/16", gateway = "10.20.0.1" }`)
-	l.replace("terraform.tfvars", "lxc_workloads = {", "lxc_workloads = {\n"+`legacy-04 = { vm_id = 503, disk_size = 20, memory = 2048, swap = 512, ip_address = "10.20.0.13/16", gateway = "10.20.0.1" }`)
+	l.replace("terraform.tfvars", "\nworkloads = {", "\nworkloads = {\n"+
+		`legacy-01 = { vm_id = 500, ip_address = "10.20.0.10/16", gateway = "10.20.0.1" }`)
+	l.replace("terraform.tfvars", "lxc_workloads = {", "lxc_workloads = {\n"+
+		`legacy-04 = { vm_id = 503, disk_size = 20, memory = 2048, swap = 512, ip_address = "10.20.0.13/16", gateway = "10.20.0.1" }`)
 	l.replace("terraform.tfvars", "= 8192", "= 16384")
 	l.replace("terraform.tfvars", "= 50\n", "= 60\nextra_disks = [{ interface = \"scsi1\", size = 10 }]\n")
 	l.replace("terraform.tfvars", `"pve2"`+"\n", `"pve1"`+"\n")

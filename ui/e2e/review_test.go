@@ -47,7 +47,10 @@ func TestPlanIsCheckedAgainstTheCluster(t *testing.T) {
 	l.replace("terraform.tfvars", "cores      = 2", "cores      = 999")
 
 	reviewed := decode[review.Review](l.run("plan", "--json").exits(3))
-	for name, code := range map[string]string{"db-01": "undeclared-disk", "proxy-01": "container-migrated", "web-02": "guest-hidden", "web-01": "too-many-cores"} {
+	wantCodes := map[string]string{
+		"db-01": "undeclared-disk", "proxy-01": "container-migrated", "web-02": "guest-hidden", "web-01": "too-many-cores",
+	}
+	for name, code := range wantCodes {
 		if !slices.ContainsFunc(reviewed.Changes, func(change review.Change) bool {
 			return change.Name == name && slices.ContainsFunc(change.Findings, func(f model.Finding) bool { return f.Code == code })
 		}) {
@@ -93,11 +96,16 @@ func TestAGuestCanBeLeftOutBesideAPendingMove(t *testing.T) {
 	t.Parallel()
 	l := newLab(t)
 	l.replace("terraform.tfvars", `"web-02" =`, `"web-09" =`)
-	l.write("moved.tf", "moved {\n  from = proxmox_virtual_environment_vm.workload[\"web-02\"]\n  to = proxmox_virtual_environment_vm.workload[\"web-09\"]\n}\n")
+	l.write("moved.tf", `moved {
+  from = proxmox_virtual_environment_vm.workload["web-02"]
+  to = proxmox_virtual_environment_vm.workload["web-09"]
+}
+`)
 	l.replace("terraform.tfvars", "memory     = 8192", "memory     = 16384")
 
 	term := startTerminal(t, l.command(), 80, 24).expect("web-09").send("p").expect("1 restart · 1 update", "leave it out")
-	term.send("x").expect("Plan  1 update", "Leaves out 1 guest", "▌  ~ UPDATE").send("a").expect("Apply this plan?").send("y").expect("✓ Applied")
+	term.send("x").expect("Plan  1 update", "Leaves out 1 guest", "▌  ~ UPDATE")
+	term.send("a").expect("Apply this plan?").send("y").expect("✓ Applied")
 	if calls := l.cluster.PowerCalls(); len(calls) > 0 || l.guest(102).Name() != "web-09" {
 		t.Errorf("power calls %v, guests %+v", calls, l.cluster.Guests())
 	}

@@ -27,7 +27,8 @@ func startS3(t *testing.T) *url.URL {
 	address, dir := listener.Addr().String(), t.TempDir()
 	must(t, listener.Close())
 	must(t, os.MkdirAll(filepath.Join(dir, "data", "states"), 0o700))
-	server := exec.Command("minio", "server", "--quiet", "--address", address, "--certs-dir", filepath.Join(dir, "certs"), filepath.Join(dir, "data"))
+	certs, data := filepath.Join(dir, "certs"), filepath.Join(dir, "data")
+	server := exec.Command("minio", "server", "--quiet", "--address", address, "--certs-dir", certs, data)
 	server.Env = []string{
 		"HOME=" + dir, "MINIO_ROOT_USER=tests", "MINIO_ROOT_PASSWORD=" + s3Secret,
 		"MINIO_BROWSER=off", "MINIO_UPDATE=off", "MINIO_CALLHOME_ENABLE=off",

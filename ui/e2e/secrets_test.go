@@ -16,7 +16,11 @@ func TestMaskingDamagesNothingElse(t *testing.T) {
 	if host.IP == "" || host.User == "" {
 		t.Fatalf("web-01 is %+v", host)
 	}
-	l.write("extra.tf", fmt.Sprintf("variable \"hidden\" {\n  sensitive = true\n  default   = [%q, %q, \"root\", \"running\", \"pve1\", \"token\"]\n}\n",
+	l.write("extra.tf", fmt.Sprintf(`variable "hidden" {
+  sensitive = true
+  default   = [%q, %q, "root", "running", "pve1", "token"]
+}
+`,
 		host.User, host.IP))
 	for _, command := range []string{"inventory --list", "inventory --host web-01", "inventory --format yaml", "inventory --format ssh"} {
 		if shown := l.run(strings.Fields(command)...).ok().says(host.IP, host.User).output(); strings.Contains(shown, "(sensitive)") {

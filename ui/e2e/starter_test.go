@@ -52,19 +52,27 @@ func TestStarterFromFirstApplyToDestroy(t *testing.T) {
 			t.Errorf("the snippet on the node lacks %q:\n%s", part, content)
 		}
 	}
-	sameAs(t, "the reported addresses", l.reportedAddresses(), map[string]string{"web-01": "10.0.0.11", "web-02": "10.0.0.12", "db-01": "10.0.0.21", "proxy-01": "10.0.0.5"})
+	sameAs(t, "the reported addresses", l.reportedAddresses(), map[string]string{
+		"web-01": "10.0.0.11", "web-02": "10.0.0.12", "db-01": "10.0.0.21", "proxy-01": "10.0.0.5",
+	})
 
 	// One guest goes, two come that use the other fields, and one moves to a node that has neither template nor snippet yet.
 	l.cluster.Add(sim.NewTemplate(800, "by-hand", "pve3", "local-lvm"))
 	l.replace("tiers.auto.tfvars", `"web-01" = {`, `"web-03" = {
-    vm_id = 150, template_vm_id = 800, ip_address = "dhcp", ipv6_address = "fd00::13/64", ipv6_gateway = "fd00::1", bridge = "vmbr1", vlan_id = 30
-    sockets = 2, balloon_minimum = 1024, password = "its-own-password", started = false, extra_disks = [{ interface = "scsi1", size = 5, datastore = "ceph" }]
+    vm_id = 150, template_vm_id = 800, ip_address = "dhcp", ipv6_address = "fd00::13/64", ipv6_gateway = "fd00::1"
+    bridge = "vmbr1", vlan_id = 30
+    sockets = 2, balloon_minimum = 1024, password = "its-own-password", started = false
+    extra_disks = [{ interface = "scsi1", size = 5, datastore = "ceph" }]
   } # `)
-	l.replace("tiers.auto.tfvars", `"proxy-01" = {`, `"files-01" = { vm_id = 151, swap = 0, unprivileged = false, extra_disks = [{ path = "/srv", size = 5 }] }`+"\n"+`"proxy-01" = {`)
+	const filesGuest = `"files-01" = { vm_id = 151, swap = 0, unprivileged = false, extra_disks = [{ path = "/srv", size = 5 }] }`
+	l.replace("tiers.auto.tfvars", `"proxy-01" = {`, filesGuest+"\n"+`"proxy-01" = {`)
 	l.replace("tiers.auto.tfvars", `"web-02" = {`, `"web-02" = { node_name = "pve2",`)
-	sameAs(t, "the plan", l.guestActions(), map[string]string{"web-01": "delete", "web-02": "update", "web-03": "create", "files-01": "create"})
+	sameAs(t, "the plan", l.guestActions(), map[string]string{
+		"web-01": "delete", "web-02": "update", "web-03": "create", "files-01": "create",
+	})
 	l.terraform("apply", "saved.tfplan").ok()
-	if _, there := l.cluster.File("pve2", snippet); !there || l.guestNamed("web-02").Node != "pve2" || !l.guestNamed("shop-dev-template-pve2").Template() {
+	_, uploaded := l.cluster.File("pve2", snippet)
+	if !uploaded || l.guestNamed("web-02").Node != "pve2" || !l.guestNamed("shop-dev-template-pve2").Template() {
 		t.Errorf("pve2 has not got web-02 with its snippet and a template: %v", l.cluster.Files())
 	}
 	outputs := decode[map[string]guestOutput](l.terraform("output", "-json", "vms").ok())
@@ -103,7 +111,9 @@ cloud_config    = { packages = ["htop"] }
 ssh_public_keys = ["ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIBBBBBBBBBBBBBBBBBBBBBBBBBBBBBBBBBBBBBBBBBBB new@example.invalid"]
 ci_user         = "admin"
 ci_password     = "a-first-password"
-template        = { vm_id = 9100, image_url = "https://images.example.invalid/newer.img", image_datastore = "nfs", checksum = "0123456789abcdef" }
+template        = {
+  vm_id = 9100, image_url = "https://images.example.invalid/newer.img", image_datastore = "nfs", checksum = "0123456789abcdef"
+}
 lxc_template    = { url = "https://images.example.invalid/newer.tar.zst", datastore = "nfs" }
 `)
 	l.replace("terraform.tfvars", `"db-01"`, `"db-main"`)
@@ -113,13 +123,19 @@ workloads = {
   legacy-01 = { vm_id = 500, disk_datastore = "local-lvm", ip_address = "10.20.0.10/16", gateway = "10.20.0.1" }
   legacy-02 = { vm_id = 501, disk_datastore = "local-lvm", node_name = "pve2", cloud_init = false, agent_enabled = true, bios = "ovmf" }`)
 	l.replace("terraform.tfvars", "lxc_workloads = {", `lxc_workloads = {
-  legacy-04 = { vm_id = 503, disk_datastore = "local-lvm", disk_size = 20, cores = 2, memory = 2048, ip_address = "10.20.0.13/16", gateway = "10.20.0.1" }`)
-	l.write("changes.tf", importBlock("vm", "legacy-01", "pve1/500")+importBlock("vm", "legacy-02", "pve2/501")+importBlock("container", "legacy-04", "pve1/503")+`
+  legacy-04 = {
+    vm_id = 503, disk_datastore = "local-lvm", disk_size = 20, cores = 2, memory = 2048
+    ip_address = "10.20.0.13/16", gateway = "10.20.0.1"
+  }`)
+	l.write("changes.tf", importBlock("vm", "legacy-01", "pve1/500")+importBlock("vm", "legacy-02", "pve2/501")+
+		importBlock("container", "legacy-04", "pve1/503")+`
 moved {
   from = proxmox_virtual_environment_vm.workload["db-01"]
   to   = proxmox_virtual_environment_vm.workload["db-main"]
 }`)
-	sameAs(t, "the plan", l.guestActions(), map[string]string{"db-main": "update", "web-02": "update", "legacy-01": "update", "legacy-02": "update", "legacy-04": "update"})
+	sameAs(t, "the plan", l.guestActions(), map[string]string{
+		"db-main": "update", "web-02": "update", "legacy-01": "update", "legacy-02": "update", "legacy-04": "update",
+	})
 	l.terraform("apply", "saved.tfplan").ok()
 	for _, call := range l.cluster.PowerCalls() {
 		if call.VMID < 500 && call != (sim.PowerCall{VMID: 102, Action: "migrate"}) {
@@ -157,7 +173,8 @@ workloads = {
 `)
 	l.terraform("plan").exits(1).says(
 		"A VMID is used more than once: 101 (f, web-01); 205 (d, proxy-01); 9000 (e, the template on pve1).",
-		"500 (wanted by a, held by legacy-01 on pve1); 502 (wanted by b, held by legacy-03 on pve3); 503 (wanted by c, held by legacy-04 on pve1).",
+		"500 (wanted by a, held by legacy-01 on pve1); 502 (wanted by b, held by legacy-03 on pve3); "+
+			"503 (wanted by c, held by legacy-04 on pve1).",
 		"10.0.0.5 (a, proxy-01); 10.0.0.50 (b, reserved for kubernetes_api); fd00::1 (a, b).",
 		"not in CIDR form: 10.0.0.7 (c).",
 		"Both template and vm_clone_template_id", "Both lxc_template and lxc_template_file_id",
