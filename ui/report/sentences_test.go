@@ -25,16 +25,16 @@ var readers = strings.Fields(`Contains ContainsAny HasPrefix HasSuffix Cut CutPr
 
 // foreignText lists what looks like a sentence of pvefleet's, and is another program's or the user's.
 var foreignText = map[string]string{
-	"model/config mistake.Error":        "the JSON parser",
-	"model/config err.Error":            "the YAML parser",
-	"model/review problem.Message":      "the user's error_message",
-	"model/workflow/applying d.Summary": "Terraform",
-	"model/workflow/editing line.Label": "the user's name for a field",
-	"model/workflow/editing f.Label":    "the user's name for a field",
-	"ui/form r.Label":                   "the user's name for a field",
-	"proxmox refusal.Error":             "Proxmox",
-	"tfrunner d.Summary":                "Terraform",
-	"tfrunner diagnostic.Summary":       "Terraform",
+	"model/config mistake.Error":                       "the JSON parser",
+	"model/config err.Error":                           "the YAML parser",
+	"model/review problem.Message":                     "the user's error_message",
+	"model/workflow/applying d.Summary":                "Terraform",
+	"model/workflow/editing/internal/forms line.Label": "the user's name for a field",
+	"model/workflow/editing/internal/forms f.Label":    "the user's name for a field",
+	"ui/form r.Label":                                  "the user's name for a field",
+	"proxmox refusal.Error":                            "Proxmox",
+	"tfrunner d.Summary":                               "Terraform",
+	"tfrunner diagnostic.Summary":                      "Terraform",
 }
 
 // TestNoCodeReadsASentence goes by names, and follows a text through the variables of one function.

@@ -22,7 +22,7 @@ func addingWith(assignments ...string) operation {
 
 func TestACopyGetsADiskOfItsOwn(t *testing.T) {
 	w := caseBench(t, "add-copies-disk-path")
-	copied := w.guestIn(w.wantEdit(adding("files2", "files"), "vm-320-disk-0").After, "files2")
+	copied := w.guestIn(w.wantEdit(addEdit("files2", "files"), "vm-320-disk-0").After, "files2")
 	if copied.Attributes.Has("disk.0.path_in_datastore") || copied.DiskGB() != 40 || copied.VMID != 321 {
 		t.Errorf("got %v", copied.Attributes)
 	}
@@ -97,14 +97,14 @@ func TestACopySharesNothingThatMustBeUnique(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := benchOf(t, map[string]string{"main.tf": test.root})
-			proposal := w.proposed(adding("api", "web")(w.editor()))
+			proposal := w.proposed(addEdit("api", "web")(w.editor()))
 			got := w.guestIn(proposal.After, "api").Attributes
 			for want := range strings.FieldsSeq(test.want) {
 				if path, text, _ := strings.Cut(want, "="); got.Text(path) != text || text == "" && got.Has(path) {
 					t.Errorf("want %s in\n%s", want, proposal.Diff)
 				}
 			}
-			if len(proposal.touched) != 1 || proposal.Blocked() || proposal.finding(codeCopyShares).Code != "" {
+			if len(proposal.touched) != 1 || proposal.Blocked() || proposal.finding("copy-shares").Code != "" {
 				t.Errorf("it changes %v, with %v", proposal.touched, proposal.Findings)
 			}
 		})
@@ -138,8 +138,8 @@ func TestACopyKeepsTheDeviceThatItIsGiven(t *testing.T) {
 func TestWhatACopyCannotHelpSharingIsNamed(t *testing.T) {
 	w := benchOf(t, map[string]string{"main.tf": "locals { vms = { web = {} } }\n" +
 		vmWith("for_each = local.vms", "name = each.key", nested("disk", `path_in_datastore = "vm-1-disk-0"`))})
-	proposal := w.proposed(adding("api", "web")(w.editor()))
-	if !proposal.Blocked() || !strings.Contains(proposal.finding(codeCopyShares).Fix, "differ for each guest, at main.tf:6") {
+	proposal := w.proposed(addEdit("api", "web")(w.editor()))
+	if !proposal.Blocked() || !strings.Contains(proposal.finding("copy-shares").Fix, "differ for each guest, at main.tf:6") {
 		t.Errorf("got %v", proposal.Findings)
 	}
 }
@@ -153,8 +153,8 @@ func TestACopyGetsItsOwnAddressBesideAReference(t *testing.T) {
 				return []string{`"ip=` + address + `/24,gw=${var.gateway}" provisioner "remote-exec" ` +
 					`{ inline = ["hostname"] connection { host = "` + address + `"`}
 			}
-			w.wantEdit(adding("web2", "web1"), append(wanted("192.0.2.21"), wanted("192.0.2.22")...)...)
-			w.wantEdit(adding("web3", "web1"), wanted("192.0.2.23")...)
+			w.wantEdit(addEdit("web2", "web1"), append(wanted("192.0.2.21"), wanted("192.0.2.22")...)...)
+			w.wantEdit(addEdit("web3", "web1"), wanted("192.0.2.23")...)
 			w.wantEdit(func(e Editor) (*Proposal, error) {
 				return e.Add(AddRequest{Name: "web4", Like: "web1", Assignments: []Assignment{{Field: "ip", Text: "192.0.2.50/24"}}})
 			}, wanted("192.0.2.50")...)
@@ -176,7 +176,7 @@ func TestAProvisionerOfACopyPointsAtTheCopy(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := benchOf(t, map[string]string{"main.tf": variables + blockOf(model.TypeTelmateVM, `name = "web"`, "vmid = 101",
 				`ipconfig0 = "ip=${var.ip}/24"`, `nameserver = "10.0.0.21"`, nested(`provisioner "local-exec"`, "command = "+test.command))})
-			proposal := w.wantEdit(adding("api", "web"), test.want, `default = "10.0.0.21"`, `!nameserver = "10.0.0.22"`)
+			proposal := w.wantEdit(addEdit("api", "web"), test.want, `default = "10.0.0.21"`, `!nameserver = "10.0.0.22"`)
 			if countDiffLines(proposal.Diff, "-") > 0 {
 				t.Errorf("the original was changed:\n%s", proposal.Diff)
 			}
@@ -192,7 +192,7 @@ func TestAProvisionerThatCannotBeTurnedBlocksACopy(t *testing.T) {
 			vmWith("for_each = local.vms", "name = each.key", addressFrom("each.value"), provisioner): addingWith(),
 	} {
 		w := benchOf(t, map[string]string{"main.tf": root})
-		got := w.proposed(edit(w.editor())).finding(codeProvisionerTarget)
+		got := w.proposed(edit(w.editor())).finding("provisioner-target")
 		if got.Severity != model.Blocker || !strings.Contains(got.Fix, "connection.host") {
 			t.Errorf("got %+v for\n%s", got, root)
 		}
@@ -202,17 +202,17 @@ func TestAProvisionerThatCannotBeTurnedBlocksACopy(t *testing.T) {
 func TestACountOfOneIsCopiedUnlessItCanGrow(t *testing.T) {
 	w := caseBench(t, "add-to-count-of-one")
 	fixed := w.files()["main.tf"]
-	w.wantEdit(adding("mon02", "mon01"), `"mon02" { count = 1 name = "mon02" vmid = 331`, "ip=192.0.2.31/24", "!count = 2")
-	w.wantEdit(adding("logs", "mon01"), `name = "logs" vmid = 332`)
+	w.wantEdit(addEdit("mon02", "mon01"), `"mon02" { count = 1 name = "mon02" vmid = 331`, "ip=192.0.2.31/24", "!count = 2")
+	w.wantEdit(addEdit("logs", "mon01"), `name = "logs" vmid = 332`)
 	w.write("main.tf", strings.NewReplacer("330", "330 + count.index", "2.30", "2.3${count.index}").Replace(fixed))
-	w.wantEdit(adding("mon02", "mon01"), "count = 2")
+	w.wantEdit(addEdit("mon02", "mon01"), "count = 2")
 }
 
 func TestAnAddressThatOnlyAnInventoryReadsIsRenumberedToo(t *testing.T) {
 	w := benchOf(t, map[string]string{"main.tf": "locals {\nvms = {\n" +
 		"web = { ip = \"10.0.0.11\", dns = { address = \"10.0.0.2\" } }\ndb = { ip = \"10.0.0.12\", dns = { address = \"10.0.0.2\" } }\n}\n}\n" +
 		vmWith("for_each = local.vms", "name = each.key")})
-	w.wantEdit(adding("api", "web"), `api = { ip = "10.0.0.13", dns = { address = "10.0.0.2" } }`)
+	w.wantEdit(addEdit("api", "web"), `api = { ip = "10.0.0.13", dns = { address = "10.0.0.2" } }`)
 }
 
 func TestACopyOfAnAddressThatIsNotKnownIsWarnedOf(t *testing.T) {
@@ -233,5 +233,5 @@ func TestACopiedModuleCallWritesOutTheListsThatItMustNotShare(t *testing.T) {
 			nested("network_device", "mac_address = var.macs[count.index]"),
 			nested(`dynamic "hostpci"`, "for_each = var.gpus", nested("content", "id = hostpci.value.id"))),
 	})
-	w.wantEdit(adding("api", "web"), `macs = ["bc:24:11:00:00:01"] gpus`, `name = "api" macs = ["bc:24:11:00:00:02"] gpus = []`)
+	w.wantEdit(addEdit("api", "web"), `macs = ["bc:24:11:00:00:01"] gpus`, `name = "api" macs = ["bc:24:11:00:00:02"] gpus = []`)
 }

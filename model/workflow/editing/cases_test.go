@@ -8,12 +8,13 @@ import (
 	"testing"
 
 	"pvefleet/model"
+	"pvefleet/model/workflow/editing/internal/solve"
 )
 
 func TestABlockerNamesTheLineOnDisk(t *testing.T) {
 	w := caseBench(t, "reference-line-is-wrong")
 	w.write("main.tf", w.files()["main.tf"]+"\nresource \"terraform_data\" \"dns\" {\n  input = proxmox_virtual_environment_vm.web.name\n}\n")
-	proposal := w.proposed(removing("web")(w.editor()))
+	proposal := w.proposed(removeEdit("web")(w.editor()))
 	if got := proposal.finding("still-referenced").Message; !strings.Contains(got, "main.tf:11 and main.tf:15") {
 		t.Errorf("got %q", got)
 	}
@@ -27,9 +28,9 @@ func TestSeveralGuestsAtOnceKeepTheBlocksThatASwitchWouldDrop(t *testing.T) {
 		"for_each = local.vms", "name = each.key", "agent { enabled = each.value.init }",
 		"dynamic \"initialization\" {\nfor_each = each.value.init ? [1] : []\ncontent { datastore_id = \"local\" }\n}")})
 	d := w.editor().newDraft()
-	next, err := d.reassign(map[string]string{d.root.Guests()[0].Address: "false", d.root.Guests()[1].Address: "false"},
+	next, err := solve.Reassign(d, map[string]string{d.Root.Guests()[0].Address: "false", d.Root.Guests()[1].Address: "false"},
 		func(model.Guest) string { return "agent.0.enabled" })
-	if err != nil || len(next.changes()) > 0 {
+	if err != nil || len(next.Changes()) > 0 {
 		t.Errorf("cloud-init was switched off for the agent's sake: %v", err)
 	}
 }
@@ -39,12 +40,12 @@ func TestAKeyThatIsTooLongForYAMLIsBlamedOnTheName(t *testing.T) {
 		"main.tf": vmWith(`for_each = yamldecode(file("vms.yaml"))`, "name = each.key", "vm_id = each.value.id"), "vms.yaml": "web:\n  id: 101\n",
 	})
 	long := strings.Repeat("a", 1025)
-	for _, edit := range []operation{adding(long, "web"), renamingTo("web", long)} {
+	for _, edit := range []operation{addEdit(long, "web"), renamingTo("web", long)} {
 		if _, err := edit(w.editor()); !strings.Contains(fmt.Sprint(err), "at most 1024 characters") {
 			t.Errorf("got %v", err)
 		}
 	}
-	w.proposed(adding(long[1:], "web")(w.editor()))
+	w.proposed(addEdit(long[1:], "web")(w.editor()))
 }
 
 // wantEdit saves an edit that must not be blocked, and looks in the files, whose spacing it ignores. A text after "!" must not be there.
@@ -98,10 +99,10 @@ func TestAValueGoesToTheVariableThatOnlyItsGuestReads(t *testing.T) {
 func TestASiblingListIsKeptInStep(t *testing.T) {
 	w := caseBench(t, "sibling-yaml-not-kept-in-step")
 	original := w.files()
-	w.wantEdit(adding("w3", "w2"), "- hostname: w2 address: 192.0.2.12/24 - hostname: w3 address: 192.0.2.13/24")
+	w.wantEdit(addEdit("w3", "w2"), "- hostname: w2 address: 192.0.2.12/24 - hostname: w3 address: 192.0.2.13/24")
 	w.wantEdit(renamingTo("w2", "w9"), "- hostname: w9 address: 192.0.2.12/24", "!hostname: w2")
 	w.wantEdit(changing("w9", "ip=192.0.2.99/24", false), "- hostname: w9 address: 192.0.2.99/24")
-	w.wantEdit(removing("w1"), "hosts: - hostname: w9")
+	w.wantEdit(removeEdit("w1"), "hosts: - hostname: w9")
 	for range 4 {
 		w.wantEdit(Editor.Undo)
 	}
@@ -127,9 +128,9 @@ func TestSiblingsOfEveryShapeAreKeptInStep(t *testing.T) {
 				"main.tf": "locals {\nvms = [{ name = \"web\" }]\ndata = " + test.data + "\n}\n" +
 					vmWith("for_each = { for vm in local.vms : vm.name => vm }", "name = each.key", addressFrom(test.lookup)),
 			})
-			w.wantEdit(adding("db", "web"), test.added)
+			w.wantEdit(addEdit("db", "web"), test.added)
 			w.wantEdit(renamingTo("web", "api"), test.renamed)
-			w.wantEdit(removing("db"), "!"+test.added)
+			w.wantEdit(removeEdit("db"), "!"+test.added)
 		})
 	}
 }
@@ -137,22 +138,22 @@ func TestSiblingsOfEveryShapeAreKeptInStep(t *testing.T) {
 func TestATableThatHappensToHaveAGuestsNameIsNoSibling(t *testing.T) {
 	w := benchOf(t, map[string]string{"main.tf": "locals {\nvms = { db = { size = \"db\" } }\nsizes = [{ name = \"db\", cores = 4 }]\n}\n" +
 		vmWith("for_each = local.vms", "name = each.key", "cpu { cores = one([for s in local.sizes : s.cores if s.name == each.value.size]) }")})
-	w.wantEdit(adding("db2", "db"), `sizes = [{ name = "db", cores = 4 }]`)
+	w.wantEdit(addEdit("db2", "db"), `sizes = [{ name = "db", cores = 4 }]`)
 }
 
 func TestOnlyANewBlockerStopsAnEdit(t *testing.T) {
 	w := caseBench(t, "old-blocker-blamed-on-edit")
-	if !w.proposed(adding("three", "two")(w.editor())).Blocked() {
+	if !w.proposed(addEdit("three", "two")(w.editor())).Blocked() {
 		t.Error("a second guest with the same flaw is let through")
 	}
-	w.wantEdit(removing("one"), `!"one"`)
+	w.wantEdit(removeEdit("one"), `!"one"`)
 	w.wantEdit(renamingTo("two", "second"), `"second"`)
 }
 
 func TestLinesThatEndInACarriageReturnAreNamedAsTheCause(t *testing.T) {
 	w := caseBench(t, "sibling-yaml-not-kept-in-step")
 	w.write("hosts.yaml", strings.ReplaceAll(w.files()["hosts.yaml"], "\n", "\r"))
-	if _, err := adding("w3", "w2")(w.editor()); !strings.Contains(fmt.Sprint(err), "hosts.yaml ends lines with a carriage return") {
+	if _, err := addEdit("w3", "w2")(w.editor()); !strings.Contains(fmt.Sprint(err), "hosts.yaml ends lines with a carriage return") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -1,336 +1,92 @@
 package editing
 
 import (
-	"cmp"
+	"encoding/json"
+	"errors"
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
 
 	"pvefleet/model"
 	"pvefleet/model/capacity"
 	"pvefleet/model/journal"
-	"pvefleet/model/workflow/overview"
+	"pvefleet/model/workflow/editing/internal/draft"
+	"pvefleet/model/workflow/editing/internal/draining"
 )
-
-const kindDrain editKind = "drain"
-
-// Stay is the target that leaves a guest where it is.
-const Stay = "stay"
-
-// DrainRequest moves a node's guests off it, or back to it.
-type DrainRequest struct {
-	// Node may be empty for a return, while only one node is drained.
-	Node string
-	// Return moves back the guests that a drain moved.
-	Return bool
-	// To limits the nodes that take guests. By default any does that is not drained itself.
-	To []string
-	// Targets gives guests, by name or address, a node of the user's choice, or Stay.
-	Targets map[string]string
-	// AddMigrate turns migration on for each VM that another node would otherwise recreate.
-	AddMigrate bool
-}
-
-// Move is what a drain does with one guest.
-type Move struct {
-	Name    string `json:"name"`
-	Address string `json:"address,omitempty"`
-	VMID    int    `json:"vmid,omitempty"`
-	From    string `json:"from"`
-	// To is empty for a guest that stays. Obstacle and Reason then say why.
-	To       string   `json:"to,omitempty"`
-	Obstacle Obstacle `json:"obstacle,omitempty"`
-	Reason   string   `json:"reason,omitempty"`
-}
-
-// stuck reports whether a guest stays that the files might have moved.
-func (m Move) stuck() bool {
-	return !slices.Contains([]Obstacle{"", IsTemplate, IsUnmanaged, LeftOut}, m.Obstacle)
-}
-
-// Capacity returns the nodes with their guests as the files will have them.
-func (e Editor) Capacity() *capacity.Cluster { return capacity.Of(e.Survey, e.members()) }
-
-func (e Editor) members() []model.Member {
-	views := overview.Paired(e.Root, e.state())
-	if e.Survey != nil {
-		views.Snapshot, views.Permissions = &e.Survey.Snapshot, e.Survey.Permissions
-	}
-	return model.Join(views)
-}
-
-// drainer works out one drain or return.
-type drainer struct {
-	Editor
-	DrainRequest
-	fleet   []model.Member
-	cluster *capacity.Cluster
-	// away holds the guests of every drained node that are not back yet.
-	away map[string][]awayGuest
-	// candidates are the guests in question, and chosen the user's targets for them by address.
-	candidates []*candidate
-	chosen     map[string]string
-	findings   []model.Finding
-}
-
-// candidate is a guest that is to move, unless it has an Obstacle.
-type candidate struct {
-	Move
-	member model.Member
-	// was is how its node was written before the drain. It is set for a return.
-	was journal.DrainedGuest
-}
-
-func (c *candidate) stay(obstacle Obstacle, reason string) {
-	c.To, c.Obstacle, c.Reason = "", obstacle, reason
-}
 
 // Drain proposes one edit that moves the guests, and never one that recreates a guest. The proposal's Moves say where each
 // goes, or why it cannot. A guest that only lacks room causes a blocker.
 func (e Editor) Drain(request DrainRequest) (*Proposal, error) {
-	r := &drainer{Editor: e, DrainRequest: request, fleet: e.members(), chosen: map[string]string{}}
-	r.cluster = capacity.Of(e.Survey, r.fleet)
-	var err error
-	if r.away, err = e.awayGuests(r.fleet); err != nil {
+	drains, err := e.Folder.Drains()
+	if err != nil {
 		return nil, err
 	}
-	if err := r.readNodes(); err != nil {
+	plan, err := draining.Plan(e.base(), drains, request)
+	if err != nil {
 		return nil, err
 	}
-	r.gather()
-	// Those that can never move are listed last.
-	slices.SortStableFunc(r.candidates, func(a, b *candidate) int { return min(len(a.Obstacle), 1) - min(len(b.Obstacle), 1) })
-	if err := r.readTargets(); err != nil {
+	before, err := json.Marshal(plan.Before)
+	if err != nil {
 		return nil, err
 	}
-	// The room of a guest that turns out to be stuck goes to the others.
-	for {
-		r.place()
-		if d, settled := r.write(); settled {
-			return r.proposal(d)
-		}
-	}
-}
-
-// readNodes checks the nodes that the request names, and fills in those that it leaves out.
-func (r *drainer) readNodes() (err error) {
-	if r.Node = strings.TrimSpace(r.Node); r.Return {
-		if err := r.readReturn(); err != nil {
-			return err
-		}
-		r.To = []string{r.Node}
-	}
-	r.To = strings.FieldsFunc(strings.Join(r.To, ","), func(c rune) bool { return c == ',' || c == ' ' })
-	if r.Survey == nil {
-		r.cluster.Assume(r.To...)
-	}
-	if r.Node, err = r.onlineNode(r.Node); err != nil {
-		return err
-	}
-	for i := range r.To {
-		if r.To[i], err = r.targetNode(r.To[i]); err != nil {
-			return err
-		}
-	}
-	if len(r.To) > 0 {
-		return nil
-	}
-	for _, node := range r.cluster.Nodes() {
-		if node.Online() && node.Name != r.Node && len(r.away[node.Name]) == 0 {
-			r.To = append(r.To, node.Name)
-		}
-	}
-	if len(r.To) == 0 {
-		return model.Errorf(model.ErrRefused,
-			"there is nowhere to move the guests of %s: no other node is known to be online and not drained. Name one with --to", r.Node)
-	}
-	return nil
-}
-
-func (r *drainer) onlineNode(typed string) (string, error) {
-	var names []string
-	for _, node := range r.cluster.Nodes() {
-		switch names = append(names, node.Name); {
-		case !strings.EqualFold(node.Name, typed):
-		case !node.Online():
-			return "", model.Errorf(model.ErrRefused, "%s is %s, and a migration needs both nodes online", node.Name, node.Status)
-		default:
-			return node.Name, nil
-		}
-	}
-	if r.Survey == nil {
-		return "", usage("the files name no node %q, and the cluster was not read. They name: %s", typed, strings.Join(names, ", "))
-	}
-	return "", usage("the cluster has no node %q. It has: %s", typed, strings.Join(names, ", "))
-}
-
-func (r *drainer) targetNode(typed string) (string, error) {
-	node, err := r.onlineNode(typed)
-	if err == nil && node == r.Node && !r.Return {
-		err = usage("%s is the node that is being drained, so it cannot take guests", node)
-	}
-	return node, err
-}
-
-// gather finds the guests in question, and what plainly keeps each from moving.
-func (r *drainer) gather() {
-	add := func(member model.Member, from string, was journal.DrainedGuest) {
-		c := &candidate{member: member, was: was, Move: Move{
-			Name: cmp.Or(member.Name(), fmt.Sprint(member.VMID())), Address: member.Address(), VMID: member.VMID(), From: from,
-		}}
-		c.stay(r.obstacle(member))
-		r.candidates = append(r.candidates, c)
-	}
-	if r.Return {
-		for _, guest := range r.away[r.Node] {
-			add(guest.member, guest.member.Declared.Node, guest.was)
-		}
-		return
-	}
-	for _, member := range r.fleet {
-		if boundFor(member) == r.Node {
-			add(member, r.Node, journal.DrainedGuest{})
-		} else if member.Node() == r.Node {
-			r.findings = append(r.findings, model.Finding{
-				Code: "already-leaving", Severity: model.Note, Address: member.Address(),
-				Message: fmt.Sprintf("%s is still on %s, and the files already put it on %s", member.Name(), r.Node, boundFor(member)),
-			})
-		}
-	}
-}
-
-// boundFor returns the node that a guest is on after the next apply.
-func boundFor(member model.Member) string {
-	if guest := member.Declared; guest != nil && guest.Node != "" && !guest.Ignores(guest.FactPath(model.FactNode)) {
-		return guest.Node
-	}
-	return member.Node()
-}
-
-func (r *drainer) readTargets() error {
-	for _, name := range slices.Sorted(maps.Keys(r.Targets)) {
-		guest, err := r.Root.Find(strings.TrimSpace(name))
-		if err != nil {
-			return err
-		}
-		at := slices.IndexFunc(r.candidates, func(c *candidate) bool { return c.Address == guest.Address })
-		target := strings.TrimSpace(r.Targets[name])
-		switch {
-		case at < 0:
-			return usage("%s is not one of the guests of %s", label(guest), r.Node)
-		case target == Stay && r.candidates[at].Obstacle == "":
-			r.candidates[at].stay(LeftOut, "you chose to leave it")
-		case target != Stay:
-			if r.Survey == nil {
-				r.cluster.Assume(target)
-			}
-			if r.chosen[guest.Address], err = r.targetNode(target); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// place gives each guest that may move a node. The user's choices come first.
-func (r *drainer) place() {
-	r.cluster = r.withNodesOf(capacity.Of(r.Survey, r.fleet))
-	var open []*candidate
-	var addresses []string
-	for _, c := range r.candidates {
-		if c.Obstacle != "" && c.Obstacle != NoRoom {
-			continue
-		}
-		c.stay("", "")
-		target := r.chosen[c.Address]
-		if live := c.member.Live; target == "" && live != nil && slices.Contains(r.To, live.Node) {
-			// It is there already, so nothing has to migrate.
-			target = live.Node
-			r.cluster.Move(c.Address, target)
-		}
-		if target == "" {
-			open, addresses = append(open, c), append(addresses, c.Address)
-		} else if r.judge(c, target); c.Obstacle == "" {
-			c.To = target
-			r.cluster.Move(c.Address, target)
-		}
-	}
-	for i, node := range r.cluster.Spread(addresses, r.To) {
-		if open[i].To = node; node == "" {
-			r.judge(open[i], r.To...)
-		}
-	}
-}
-
-// withNodesOf carries over the nodes that were only assumed.
-func (r *drainer) withNodesOf(cluster *capacity.Cluster) *capacity.Cluster {
-	for _, node := range r.cluster.Nodes() {
-		cluster.Assume(node.Name)
-	}
-	return cluster
-}
-
-// judge has a guest stay unless one of the nodes can take it.
-func (r *drainer) judge(c *candidate, nodes ...string) {
-	guest, _ := r.cluster.Guest(c.Address)
-	obstacle, reasons := Unsuited, make([]string, len(nodes))
-	for i, node := range nodes {
-		fit := r.cluster.Fit(guest, node)
-		if fit.Count > 0 {
-			return
-		}
-		if reasons[i] = node + ": " + fit.Reason; !fit.Unsuited {
-			obstacle = NoRoom
-		}
-	}
-	c.stay(obstacle, "it does not fit. "+strings.Join(reasons, "; "))
-}
-
-func (r *drainer) proposal(d *draft) (*Proposal, error) {
-	intent := editIntent{Kind: kindDrain, Summary: "drain " + r.Node, Findings: r.findings}
-	if r.Return {
-		intent.Summary = "move guests back to " + r.Node
-	}
-	moves, crowded := []Move{}, []string{}
-	for _, c := range r.candidates {
-		if moves = append(moves, c.Move); c.To != "" {
-			intent.Guests = append(intent.Guests, c.Address)
-		} else if c.Obstacle == NoRoom {
-			crowded = append(crowded, c.Name)
-		}
-	}
-	if len(crowded) > 0 {
-		intent.Findings = append(intent.Findings, model.Finding{
-			Code: "no-room", Severity: model.Blocker, Message: "there is no room for " + nameList(crowded),
-			Fix: "Stop or shrink other guests, choose other nodes, or have these stay.",
-		})
-	}
-	if len(intent.Guests) > 0 {
-		intent.Findings = append(intent.Findings, r.cautions()...)
-	}
-	if err := r.remember(d, &intent); err != nil {
-		return nil, err
-	}
-	proposal := d.propose(intent)
-	proposal.Moves = moves
+	proposal := propose(plan.Draft, editIntent{
+		Kind: kindDrain, Summary: plan.Summary, Guests: plan.Guests, Findings: plan.Findings,
+		Drain: &plan.After, Details: map[string]string{drainBefore: string(before)},
+	})
+	proposal.Moves = plan.Moves
 	return proposal, nil
 }
 
-// cautions say what was not checked, and which groups the moves bring together.
-func (r *drainer) cautions() []model.Finding {
-	findings := capacity.Risks(r.withNodesOf(capacity.Of(r.Survey, r.fleet)), r.cluster)
-	var unmeasured []string
-	for _, c := range r.candidates {
-		if _, known := r.cluster.Free(c.To); c.To != "" && !known && !slices.Contains(unmeasured, c.To) {
-			unmeasured = append(unmeasured, c.To)
+// Capacity returns the nodes with their guests as the files will have them.
+func (e Editor) Capacity() *capacity.Cluster { return e.base().Capacity() }
+
+// Drained counts the guests that are away from each drained node.
+func (e Editor) Drained() (map[string]int, error) {
+	drains, err := e.Folder.Drains()
+	counts := map[string]int{}
+	for node, guests := range draining.AwayGuests(e.base(), drains, nil) {
+		counts[node] = len(guests)
+	}
+	return counts, err
+}
+
+// drainBefore is the detail of an edit that holds the node's record as it was, for an undo to put back.
+const drainBefore = "drain_before"
+
+func undoDrain(d *draft.Draft, last journal.Edit) (*draft.Draft, editIntent, error) {
+	reverted, intent, err := undoByText(d, last)
+	if err != nil {
+		return nil, intent, err
+	}
+	intent.Drain = &journal.Drain{}
+	if err := json.Unmarshal([]byte(last.Details[drainBefore]), intent.Drain); err != nil {
+		return nil, intent, fmt.Errorf("cannot undo %q, as its record is damaged: %w", last.Summary, err)
+	}
+	return reverted, intent, nil
+}
+
+// writeWithDrain changes the record of a drained node together with the files.
+func (e Editor) writeWithDrain(proposal *Proposal) error {
+	if proposal.intent.Drain == nil {
+		return e.write(proposal)
+	}
+	previous, err := e.Folder.WriteDrain(*proposal.intent.Drain)
+	if err != nil {
+		return fmt.Errorf("nothing was saved: %w", err)
+	}
+	if err = e.write(proposal); err != nil {
+		_, undone := e.Folder.WriteDrain(previous)
+		return errors.Join(err, undone)
+	}
+	return nil
+}
+
+// askAboutMoves has the cluster asked what would keep a guest from migrating, and reports whether the request grew.
+func (p *Proposal) askAboutMoves(request *model.SurveyRequest) (more bool) {
+	for _, move := range p.Moves {
+		if move.VMID > 0 && move.Address != "" && !slices.Contains(request.GuestSnapshots, move.VMID) {
+			request.Configs, request.GuestSnapshots = append(request.Configs, move.VMID), append(request.GuestSnapshots, move.VMID)
+			more = true
 		}
 	}
-	if len(unmeasured) > 0 {
-		findings = append(findings, model.Finding{
-			Code: "room-unknown", Severity: model.Warning, Message: "the free memory of " + nameList(unmeasured) + " is not known",
-			Fix: "It takes a cluster that answers, and Sys.Audit on /nodes.",
-		})
-	}
-	return findings
+	return more
 }

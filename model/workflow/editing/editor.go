@@ -13,6 +13,7 @@ import (
 	"pvefleet/model/journal"
 	"pvefleet/model/redact"
 	"pvefleet/model/roots"
+	"pvefleet/model/workflow/editing/internal/draft"
 )
 
 // Editor proposes edits to one reading of a root. Only Save writes, and every
@@ -31,15 +32,6 @@ type Editor struct {
 	Folder journal.Folder
 	// Force saves in spite of blockers, and ReadOnly refuses every save.
 	Force, ReadOnly bool
-}
-
-// state does not take an empty state at its word while the cluster is silent: the real one may be
-// kept elsewhere, and a guest that exists must not be treated as one with nothing to lose.
-func (e Editor) state() *model.State {
-	if e.State != nil && len(e.State.Guests) == 0 && e.Survey == nil {
-		return nil
-	}
-	return e.State
 }
 
 // Save writes a proposal's files, all or none, and remembers how to undo it. It
@@ -124,7 +116,7 @@ func (e Editor) refusal(proposal *Proposal) error {
 		return model.Errorf(model.ErrRefused, "nothing was saved, as the edit causes a blocker (--force overrides it): %s",
 			proposal.blockers()[0].Message)
 	}
-	if proposal.Empty() && slices.ContainsFunc(proposal.Moves, Move.stuck) {
+	if proposal.Empty() && slices.ContainsFunc(proposal.Moves, Move.Stuck) {
 		return model.Errorf(model.ErrRefused, "nothing was saved, as none of the guests can move")
 	}
 	return nil
@@ -148,3 +140,9 @@ func (p *Proposal) record() journal.Edit {
 	}
 	return record
 }
+
+func (e Editor) base() draft.Base {
+	return draft.Base{Root: e.Root, Seen: e.Seen, State: e.State, Survey: e.Survey, Redactor: e.Redactor, Roots: e.Roots, Force: e.Force}
+}
+
+func (e Editor) newDraft() *draft.Draft { return e.base().NewDraft() }

@@ -10,6 +10,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"pvefleet/model"
+	"pvefleet/model/workflow/editing/internal/adding"
+	"pvefleet/model/workflow/editing/internal/wording"
 )
 
 // setMemory overrides a guest's memory, or changes it for all where it has no place of its own.
@@ -52,7 +54,7 @@ func TestAddAndRemoveOnEveryShape(t *testing.T) {
 	eachFleet(t, func(t *testing.T, w workbench) {
 		original, editor := w.files(), w.editor()
 		for _, like := range editor.Root.Guests() {
-			request := AddRequest{Name: editor.newDraft().allocator().NextName(like.Name), Like: like.Address, Count: 2}
+			request := AddRequest{Name: adding.Allocator(editor.newDraft()).NextName(like.Name), Like: like.Address, Count: 2}
 			proposal := w.proposed(editor.Add(request))
 			if len(proposal.Guests) != 2 || proposal.Blocked() {
 				t.Fatalf("like %s: %v, %v\n%s", like.Name, proposal.Guests, proposal.Findings, proposal.Diff)
@@ -78,7 +80,7 @@ func TestEveryGuestCanBeRemovedFromTheLastBackwards(t *testing.T) {
 			editor := w.editor()
 			editor.Force = true
 			proposal := w.proposed(editor.Remove(RemoveRequest{Guests: []string{guests[len(guests)-1].Address}}))
-			if diff := cmp.Diff(labels(guests[:len(guests)-1]), labels(proposal.After.Guests())); diff != "" {
+			if diff := cmp.Diff(wording.Names(guests[:len(guests)-1]), wording.Names(proposal.After.Guests())); diff != "" {
 				t.Fatalf("%s\n%s", diff, proposal.Diff)
 			}
 			w.must(editor.Save(proposal))

@@ -1,73 +1,83 @@
 package editing
 
-import "pvefleet/model"
+import (
+	"pvefleet/model"
+	"pvefleet/model/workflow/editing/internal/forms"
+	"pvefleet/model/workflow/editing/internal/input"
+)
 
-// FieldKind says how a field is typed in.
+// FieldKind is the kind of input that a field takes.
 type FieldKind int
 
 const (
 	// TextField takes any text.
-	TextField FieldKind = iota
+	TextField = FieldKind(forms.TextField)
 	// NumberField takes a number, or a size such as 8G if it has a Unit.
-	NumberField
+	NumberField = FieldKind(forms.NumberField)
 	// BoolField takes yes or no.
-	BoolField
-	// ListField takes values that are split by commas.
-	ListField
-	// ObjectField heads the fields that follow it, one level deeper.
-	ObjectField
-	// ObjectListField heads a list of objects. Append to it adds an element, and Unset of an element deletes it.
-	ObjectListField
-	// MapField heads fields with free names. Put to its Path, a dot and a new name adds one.
-	MapField
+	BoolField = FieldKind(forms.BoolField)
+	// ListField takes values separated by commas.
+	ListField = FieldKind(forms.ListField)
+	// ObjectField is the heading of the fields that follow it, one level deeper.
+	ObjectField = FieldKind(forms.ObjectField)
+	// ObjectListField is the heading of a list of objects. Append adds an element, and Unset of an element deletes it.
+	ObjectListField = FieldKind(forms.ObjectListField)
+	// MapField is the heading of fields with free names. To add one, Put to its Path, a dot and the new name.
+	MapField = FieldKind(forms.MapField)
 )
 
-// Subject says what a field's value names, so that it can be completed from the cluster.
+// Subject is the kind of thing that a field's value names, so that it can be completed from the cluster.
 type Subject string
 
 // The subjects. A TemplateSubject is a VMID in a number field and a name in a text field.
 const (
-	NodeSubject      Subject = "node"
-	DatastoreSubject Subject = "datastore"
-	BridgeSubject    Subject = "bridge"
-	TemplateSubject  Subject = "template"
-	TagSubject       Subject = "tag"
+	NodeSubject      = Subject(input.NodeSubject)
+	DatastoreSubject = Subject(input.DatastoreSubject)
+	BridgeSubject    = Subject(input.BridgeSubject)
+	TemplateSubject  = Subject(input.TemplateSubject)
+	TagSubject       = Subject(input.TagSubject)
 )
+
+// Section is the part of a guest that a field sets.
+type Section = forms.Section
+
+// Sections returns the sections in the order that a form shows them.
+func Sections() []Section { return forms.Sections() }
 
 // FormField is one line of a form.
 type FormField struct {
-	// Path is what an Assignment's Field takes. Label is its last part, and Depth the number of headings above it.
+	// Path is the Field of an Assignment to this line. Label is its last part, and Depth the number of headings above it.
 	Path, Label string
 	Depth       int
 	Kind        FieldKind
 	Help        string
-	// Text is the value in force, as a person would type it. It is empty for a secret, and may have several lines.
+	// Text is the current value, as a user would type it. It is empty for a secret, and may have several lines.
 	Text string
-	// Written is unset when the value is a default, or inherited. Required fields cannot be unset.
+	// Written is false when the value is a default, or inherited. Required fields cannot be unset.
 	Written, Required, Sensitive bool
-	// Unknown says why the value could not be evaluated.
+	// Unknown is the reason why the value could not be evaluated.
 	Unknown string
-	// Expression is the source of a value that is computed, such as var.node.
+	// Expression is the source of a computed value, such as var.node.
 	Expression string
-	// Source says where the value comes from when that is outside the entry, as in
+	// Source is where the value comes from when that is outside the entry, as in
 	// "local.usual.memory (main.tf:27)". A Shared assignment changes it there.
 	Source string
-	// SharedWith names the other guests that take their value from the same place.
+	// SharedWith names the other guests that get their value from the same place.
 	SharedWith []string
-	// OnlyShared is set when the guest has no place of its own for the value.
+	// OnlyShared is set when the value cannot be changed for this guest alone.
 	OnlyShared bool
-	// Fact and Attributes say what the field feeds. A model.Finding's Path is one of the Attributes.
+	// Fact and Attributes are what the field sets. A model.Finding's Path is one of the Attributes.
 	Fact       model.Fact
 	Attributes []string
 	Subject    Subject
-	// Unit is what a bare number means in a field that holds a size, and zero otherwise.
+	// Unit is the unit of a bare number in a size field, and zero in any other field.
 	Unit     model.Size
 	Location model.Location
-	// SureUnit is set when the Unit is proved by what the field feeds or spelled in its name, and not guessed.
+	// SureUnit is set when the Unit is not a guess: the attribute proves it, or the field's name contains it.
 	SureUnit bool
-	// Section is empty for a line that is no field of a guest. The members of an object may each have another.
+	// Section is empty for a line that is not a guest's field. The members of an object may be in different sections.
 	Section Section
-	// Risky is set when a slip here may replace, move or stop the guest, or change a disk.
+	// Risky is set when a mistake here may replace, move or stop the guest, or change a disk.
 	Risky bool
 }
 
@@ -75,15 +85,20 @@ type FormField struct {
 type Form struct {
 	Fields   []FormField
 	Location model.Location
-	// Shadowed holds the places that also set the guest's variable, and lose.
+	// Shadowed holds the places that also set the guest's variable, but are overridden.
 	Shadowed []model.Location
 }
 
-// Collection is a place that guests can be added to.
-type Collection struct {
-	// Name is what AddRequest.Into takes, such as "workloads" or "local.vms".
-	Name     string
-	Location model.Location
-	// Guests holds the names of those that are there now.
-	Guests []string
+func publicForm(form forms.Form) Form {
+	public := Form{Location: form.Location, Shadowed: form.Shadowed}
+	for _, line := range form.Fields {
+		public.Fields = append(public.Fields, FormField{
+			Path: line.Path, Label: line.Label, Depth: line.Depth, Kind: FieldKind(line.Kind), Help: line.Help, Text: line.Text,
+			Written: line.Written, Required: line.Required, Sensitive: line.Sensitive, Unknown: line.Unknown,
+			Expression: line.Expression, Source: line.Source, SharedWith: line.SharedWith, OnlyShared: line.OnlyShared,
+			Fact: line.Fact, Attributes: line.Attributes, Subject: Subject(line.Subject), Unit: line.Unit, SureUnit: line.SureUnit,
+			Location: line.Location, Section: line.Section, Risky: line.Risky,
+		})
+	}
+	return public
 }

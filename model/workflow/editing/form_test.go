@@ -8,6 +8,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"pvefleet/model"
+	"pvefleet/model/workflow/editing/internal/forms"
 )
 
 func outline(form Form) string {
@@ -84,7 +85,7 @@ func TestVariablesFormHidesSecretsAndTheFleet(t *testing.T) {
 
 // sectionsOf lists the values of a form by section.
 func sectionsOf(form Form) (lines []string) {
-	for _, section := range Sections() {
+	for _, section := range forms.Sections() {
 		line := ""
 		for _, f := range form.Fields {
 			if f.Section == section && f.Kind != ObjectField && (f.Depth == 0 || f.Kind < ObjectField) {

@@ -97,7 +97,7 @@ func TestRealignedNeighboursStayOutOfTheJournalAndOutOfTheWayOfUndo(t *testing.T
 func TestUndoBringsBackTheOneUntidyLineOfAFile(t *testing.T) {
 	const untidy = "vms = {\n  a = { id = 101 }\n  b={id=102}\n}\n"
 	w := benchOf(t, map[string]string{"main.tf": fromVariable, "terraform.tfvars": untidy})
-	w.must(w.editor().Save(w.proposed(removing("b")(w.editor()))))
+	w.must(w.editor().Save(w.proposed(removeEdit("b")(w.editor()))))
 	w.must(w.editor().Save(w.proposed(w.editor().Undo())))
 	if got := w.files()["terraform.tfvars"]; got != untidy {
 		t.Errorf("the undo left\n%s", got)

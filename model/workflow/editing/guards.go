@@ -7,25 +7,28 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/tfaddr"
+	"pvefleet/model/workflow/editing/internal/draft"
+	"pvefleet/model/workflow/editing/internal/refactoring"
+	"pvefleet/model/workflow/editing/internal/wording"
 )
 
 const codeGuardDeleted = "prevent-destroy-deleted"
 
 // lostGuards blocks on each resource that the draft leaves without its prevent_destroy. Terraform reads the
 // guard from the files alone, so it destroys a resource whose block is deleted, guard and all.
-func (d *draft) lostGuards(intent editIntent) (findings []model.Finding) {
-	before := d.editor.Root.Guards()
+func lostGuards(d *draft.Draft, intent editIntent) (findings []model.Finding) {
+	before := d.Base.Root.Guards()
 	if len(before) == 0 {
 		return nil
 	}
-	after, original := d.root.Guards(), d.editor.newDraft()
-	for _, address := range d.editor.protectable(intent) {
+	after, original := d.Root.Guards(), d.Base.NewDraft()
+	for _, address := range protectable(d.Base, intent) {
 		at, guarded := before[tfaddr.Block(address)]
-		_, stays := after[tfaddr.Block(cmp.Or(intent.Moves[address], d.root.MovedTo(address)))]
+		_, stays := after[tfaddr.Block(cmp.Or(intent.Moves[address], d.Root.MovedTo(address)))]
 		if !guarded || stays {
 			continue
 		}
-		guest, _ := original.guest(address)
+		guest, _ := original.Guest(address)
 		fix := "If it is meant to go, take prevent_destroy out of its lifecycle block first."
 		if slices.Contains(intent.Releases, address) {
 			fix = "A released guest is kept, so --force loses nothing here."
@@ -33,22 +36,22 @@ func (d *draft) lostGuards(intent editIntent) (findings []model.Finding) {
 		findings = append(findings, model.Finding{
 			Code: codeGuardDeleted, Severity: model.Blocker, Address: address, Fix: fix,
 			Message: fmt.Sprintf("this edit deletes the prevent_destroy of %s (%s), so Terraform would no longer refuse to destroy it",
-				cmp.Or(label(guest), address), at),
+				cmp.Or(wording.Name(guest), address), at),
 		})
 	}
 	return findings
 }
 
 // protectable returns the instances that a guard may be protecting. Undo leaves out those that were never created.
-func (e Editor) protectable(intent editIntent) (addresses []string) {
-	if e.State == nil || intent.Kind != kindUndo {
-		for _, resource := range e.Root.Resources() {
+func protectable(base draft.Base, intent editIntent) (addresses []string) {
+	if base.State == nil || intent.Kind != kindUndo {
+		for _, resource := range base.Root.Resources() {
 			addresses = append(addresses, resource.Address)
 		}
 	}
-	if e.State != nil {
-		for _, recorded := range recordedAddresses(e.State) {
-			addresses = append(addresses, e.Root.MovedTo(recorded))
+	if base.State != nil {
+		for _, recorded := range refactoring.RecordedAddresses(base.State) {
+			addresses = append(addresses, base.Root.MovedTo(recorded))
 		}
 	}
 	slices.Sort(addresses)

@@ -31,7 +31,7 @@ func (p *Proposal) finding(code string) model.Finding {
 func TestRemovingAGuardedBlockNeedsForce(t *testing.T) {
 	w := caseBench(t, "prevent-destroy-false-comfort")
 	editor := w.editor()
-	proposal := w.proposed(removing("vault")(editor))
+	proposal := w.proposed(removeEdit("vault")(editor))
 	if err := editor.Save(proposal); !errors.Is(err, model.ErrRefused) || !strings.Contains(err.Error(), "main.tf:13") {
 		t.Errorf("got %v", err)
 	}
@@ -59,15 +59,15 @@ func TestGuardsAtAnyDepth(t *testing.T) {
 		edit    operation
 		blocked bool
 	}{
-		"in a module in a module":   {call("db", "./outer", `name = "db"`), removing("db"), true},
-		"beside another caller":     {call("db", "./inner", `name = "db"`) + call("web", "./inner", `name = "web"`), removing("db"), true},
-		"on what goes with a guest": {call("db", "./data", `name = "db"`), removing("db"), true},
-		"on a count of one":         {vmWith("count = 1", `name = "db"`, guardLines), removing("db"), true},
-		"set by an expression":      {vmWith(`name = "db"`, "lifecycle { prevent_destroy = !false }"), removing("db"), true},
-		"switched off":              {vmWith(`name = "db"`, "lifecycle { prevent_destroy = false }"), removing("db"), false},
-		"on nothing":                {call("db", "./off", `name = "db"`), removing("db"), false},
-		"left on the resource":      {inMap + vmWith("for_each = local.vms", "name = each.key", guardLines), removing("db"), false},
-		"left on a repeated module": {inMap + call("vm", "./outer", "for_each = local.vms\nname = each.key"), removing("db"), false},
+		"in a module in a module":   {call("db", "./outer", `name = "db"`), removeEdit("db"), true},
+		"beside another caller":     {call("db", "./inner", `name = "db"`) + call("web", "./inner", `name = "web"`), removeEdit("db"), true},
+		"on what goes with a guest": {call("db", "./data", `name = "db"`), removeEdit("db"), true},
+		"on a count of one":         {vmWith("count = 1", `name = "db"`, guardLines), removeEdit("db"), true},
+		"set by an expression":      {vmWith(`name = "db"`, "lifecycle { prevent_destroy = !false }"), removeEdit("db"), true},
+		"switched off":              {vmWith(`name = "db"`, "lifecycle { prevent_destroy = false }"), removeEdit("db"), false},
+		"on nothing":                {call("db", "./off", `name = "db"`), removeEdit("db"), false},
+		"left on the resource":      {inMap + vmWith("for_each = local.vms", "name = each.key", guardLines), removeEdit("db"), false},
+		"left on a repeated module": {inMap + call("vm", "./outer", "for_each = local.vms\nname = each.key"), removeEdit("db"), false},
 		"moved with its block":      {strings.Replace(vmWith(`name = "db"`, guardLines), `"vm" {`, `"db" {`, 1), renamingTo("db", "sql"), false},
 		"moved with its module":     {call("db", "./outer", `name = "db"`), renamingTo("db", "sql"), false},
 		"released with its guest":   {call("db", "./data", `name = "db"`), release, true},
@@ -84,7 +84,7 @@ func TestGuardsAtAnyDepth(t *testing.T) {
 
 func TestUndoDeletesTheGuardOnlyOfAGuestThatWasNeverCreated(t *testing.T) {
 	w := caseBench(t, "prevent-destroy-false-comfort")
-	added := w.proposed(adding("vault2", "vault")(w.editor()))
+	added := w.proposed(addEdit("vault2", "vault")(w.editor()))
 	w.must(w.editor().Save(added))
 	applied := &model.State{Guests: []model.RecordedGuest{{Resource: w.guestIn(added.After, "vault2").Resource}}}
 	for state, blocked := range map[*model.State]bool{nil: true, applied: true, {}: false} {

@@ -7,14 +7,12 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/check"
-	"pvefleet/model/roots"
+	"pvefleet/model/workflow/editing/internal/draft"
 )
 
-func (e Editor) otherRoots() roots.Siblings { return e.Roots.SiblingsOf(e.Root, nil) }
-
 // clashesWithOtherRoots reads the other roots only for an edit that gives a guest a VMID, an address or an import.
-func (d *draft) clashesWithOtherRoots() []model.Finding {
-	e := d.editor
+func clashesWithOtherRoots(d *draft.Draft) []model.Finding {
+	e := d.Base
 	if e.Roots == nil {
 		return nil
 	}
@@ -25,7 +23,7 @@ func (d *draft) clashesWithOtherRoots() []model.Finding {
 	}
 	var changed []model.Guest
 	var adopted []model.LiveGuest
-	for _, guest := range d.root.Guests() {
+	for _, guest := range d.Root.Guests() {
 		if old, existed := before[guest.Address]; !existed || old.VMID != guest.VMID || !slices.Equal(old.NICs, guest.NICs) {
 			changed = append(changed, guest)
 		}
@@ -38,10 +36,10 @@ func (d *draft) clashesWithOtherRoots() []model.Finding {
 	if len(changed)+len(adopted) == 0 {
 		return nil
 	}
-	siblings := e.otherRoots()
+	siblings := e.OtherRoots()
 	findings := check.Adoption(adopted, siblings)
 	if model.HasBlocker(findings) {
 		return findings
 	}
-	return append(findings, check.Caused(check.Clashes(e.Root.Guests(), siblings), check.Clashes(d.root.Guests(), siblings))...)
+	return append(findings, check.Caused(check.Clashes(e.Root.Guests(), siblings), check.Clashes(d.Root.Guests(), siblings))...)
 }

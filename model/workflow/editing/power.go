@@ -7,6 +7,10 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/internal/provider"
+	"pvefleet/model/workflow/editing/internal/draft"
+	"pvefleet/model/workflow/editing/internal/input"
+	"pvefleet/model/workflow/editing/internal/solve"
+	"pvefleet/model/workflow/editing/internal/wording"
 )
 
 // SetPower proposes that the files have these guests running or stopped, so that the next apply leaves them so.
@@ -16,22 +20,22 @@ func (e Editor) SetPower(names []string, running bool) (*Proposal, error) {
 		return nil, err
 	}
 	var attribute, setting string
-	d, err := e.newDraft().solve(addresses(guests), false, func(d *draft, guest model.Guest) (goal, error) {
+	d, err := solve.All(e.newDraft(), draft.Addresses(guests), false, func(d *draft.Draft, guest model.Guest) (solve.Edit, error) {
 		path, text := provider.For(guest.Type).PowerSetting(e.powerSpelling(guest), running)
 		if path == "" {
-			return goal{}, model.Errorf(model.ErrRefused, "%s is a %s, which has no setting for that", label(guest), guest.Type)
+			return solve.Edit{}, model.Errorf(model.ErrRefused, "%s is a %s, which has no setting for that", wording.Name(guest), guest.Type)
 		}
 		attribute, setting = path, path+" = "+text
-		return d.attributeGoal(guest, scalarAim(guest, path, guess(text)), false)
+		return solve.ScalarEdit(d, guest, path, input.Guess(text), false)
 	})
-	if shared, isShared := errors.AsType[*SharedError](err); isShared {
+	if shared, isShared := errors.AsType[*solve.SharedError](err); isShared {
 		return nil, model.Errorf(model.ErrRefused, "%s has no %s of its own: it comes from %s. Feed it from a field of each guest, "+
 			"or add %s to ignore_changes there, so that an apply leaves the power alone", shared.Guest, attribute, shared.Place, attribute)
 	} else if err != nil {
 		return nil, err
 	}
-	summary := fmt.Sprintf("set %s on %s", setting, nameList(labels(guests)))
-	return d.propose(editIntent{Kind: kindSet, Summary: summary, Guests: addresses(guests)}), nil
+	summary := fmt.Sprintf("set %s on %s", setting, wording.List(wording.Names(guests)))
+	return propose(d, editIntent{Kind: kindSet, Summary: summary, Guests: draft.Addresses(guests)}), nil
 }
 
 // powerSpelling returns the attributes that show which name the provider's release has for the setting.

@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
+	"pvefleet/model/workflow/editing/internal/input"
 )
 
 var awkwardInput = []string{"${var.x}", "%{ if }", "$${", `a"b\`, "é冬⛷", "two\nlines\n", "# no comment", "EOT", "no", "007", "8 GiB", "a, b", "", "[1]", "\x1b[31m"}
@@ -49,7 +51,7 @@ func randomProposal(random *rand.Rand, editor Editor, texts []string) (*Proposal
 	case 2:
 		assignment.Operation = Operation(1 + random.IntN(3))
 	case 3, 4:
-		assignment.Field = string(settableFacts[random.IntN(len(settableFacts))])
+		assignment.Field = string(input.SettableFacts[random.IntN(len(input.SettableFacts))])
 		assignment.Text = []string{"4", "2048", "192.0.2.77/24", "dhcp", assignment.Text}[random.IntN(5)]
 	default:
 		if field.Kind == NumberField {

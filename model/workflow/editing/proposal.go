@@ -2,8 +2,6 @@ package editing
 
 import (
 	"cmp"
-	"maps"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -13,16 +11,24 @@ import (
 	"pvefleet/model/edit"
 	"pvefleet/model/journal"
 	"pvefleet/model/review"
+	"pvefleet/model/workflow/editing/internal/adopting"
+	"pvefleet/model/workflow/editing/internal/draft"
+	"pvefleet/model/workflow/editing/internal/masking"
 )
 
 // editKind is the operation that a proposal carries out, as the undo journal stores it.
 type editKind string
 
 const (
-	kindSet    editKind = "set"
-	kindAdd    editKind = "add"
-	kindRemove editKind = "remove"
-	kindUndo   editKind = "undo"
+	kindSet     editKind = "set"
+	kindAdd     editKind = "add"
+	kindRemove  editKind = "remove"
+	kindUndo    editKind = "undo"
+	kindRename  editKind = "rename"
+	kindMove    editKind = "move"
+	kindRelease editKind = "release"
+	kindAdopt   editKind = "adopt"
+	kindDrain   editKind = "drain"
 )
 
 // editIntent says what a draft is for.
@@ -45,7 +51,7 @@ type editIntent struct {
 	// Verbatim holds the files that are put back to the very bytes they had.
 	Verbatim []string
 	// adopted holds the live guests that the edit imports.
-	adopted []adoptee
+	adopted []adopting.Adoptee
 	// Drain, if set, becomes its node's record when the edit is saved.
 	Drain *journal.Drain
 }
@@ -90,12 +96,12 @@ func (p *Proposal) blockers() []model.Finding {
 }
 
 // propose works out the diff, the consequences and the findings of a draft.
-func (d *draft) propose(intent editIntent) *Proposal {
-	d = d.formatted(intent.Verbatim)
-	e, before, after := d.editor, d.editor.Root, d.root
+func propose(d *draft.Draft, intent editIntent) *Proposal {
+	d = d.Formatted(intent.Verbatim)
+	e, before, after := d.Base, d.Base.Root, d.Root
 	p := &Proposal{
-		Summary: intent.Summary, Guests: intent.Guests, After: after, intent: intent, changes: d.changes(),
-		Changes: []review.Change{}, Findings: slices.Concat(intent.Findings, d.notes),
+		Summary: intent.Summary, Guests: intent.Guests, After: after, intent: intent, changes: d.Changes(),
+		Changes: []review.Change{}, Findings: slices.Concat(intent.Findings, d.Notes),
 	}
 	if p.Empty() {
 		return p
@@ -103,36 +109,38 @@ func (d *draft) propose(intent editIntent) *Proposal {
 	for _, change := range p.changes {
 		p.Files = append(p.Files, change.File)
 	}
-	p.touched = changedGuests(before, after)
-	p.Changes = review.Declared(guestsOf(before), guestsOf(after), review.Edit{
-		Before: before, After: after, State: e.state(), Survey: e.Survey,
+	p.touched = draft.ChangedGuests(before, after)
+	p.Changes = review.Declared(draft.GuestsOf(before), draft.GuestsOf(after), review.Edit{
+		Before: before, After: after, State: e.TrustedState(), Survey: e.Survey,
 		Moves: intent.Moves, Imports: intent.Imports, Releases: intent.Releases,
 	})
 	p.Changes = slices.Insert(slices.DeleteFunc(p.Changes, func(change review.Change) bool {
 		return slices.Contains(intent.Unchanged, change.Address) || slices.ContainsFunc(intent.Known, func(known review.Change) bool { return known.Address == change.Address })
 	}), 0, intent.Known...)
-	p.Findings = append(p.Findings, p.withoutRepeats(append(d.clashesWithOtherRoots(), d.caused()...))...)
-	p.Findings = slices.Concat(p.Findings, d.ignoredChanges(p.touched), d.shadowNotes())
-	p.blockOn(d.lostGuards(intent))
+	p.Findings = append(p.Findings, p.withoutRepeats(append(clashesWithOtherRoots(d), caused(d)...))...)
+	p.Findings = slices.Concat(p.Findings, ignoredChanges(d, p.touched), shadowNotes(d))
+	p.blockOn(lostGuards(d, intent))
 	check.Sort(p.Findings)
-	d.mask(p)
+	masker := masking.New(before, after)
+	p.Diff = e.Redactor.Own(masker.Diff(p.changes, d.Versions))
+	review.Mask(p.Changes, p.Findings, masker.Redactor)
 	return p
 }
 
 // caused returns the findings that the draft brings about. Those that stop it name lines as they are on disk.
-func (d *draft) caused() []model.Finding {
-	e := d.editor
-	now := check.Root(d.root, e.state(), e.Survey)
+func caused(d *draft.Draft) []model.Finding {
+	e := d.Base
+	now := check.Root(d.Root, e.TrustedState(), e.Survey)
 	if len(now) == 0 {
 		return nil
 	}
-	old := check.Root(e.Root, e.state(), e.Survey)
+	old := check.Root(e.Root, e.TrustedState(), e.Survey)
 	caused := check.Caused(old, now)
 	if e.Force || !model.HasBlocker(caused) {
 		return caused
 	}
-	if padded := d.withLinesKept(); padded != d {
-		return check.Caused(old, check.Root(padded.root, e.state(), e.Survey))
+	if padded := d.WithLinesKept(); padded != d {
+		return check.Caused(old, check.Root(padded.Root, e.TrustedState(), e.Survey))
 	}
 	return caused
 }
@@ -144,7 +152,7 @@ func (p *Proposal) withoutRepeats(findings []model.Finding) []model.Finding {
 		code     string
 		severity model.Severity
 	}
-	touched, ofTouched, ofChange := setOf(p.touched), map[kind]bool{}, map[string][]model.Finding{}
+	touched, ofTouched, ofChange := draft.SetOf(p.touched), map[kind]bool{}, map[string][]model.Finding{}
 	for _, f := range findings {
 		if touched[f.Address] {
 			ofTouched[kind{f.Code, f.Severity}] = true
@@ -159,42 +167,7 @@ func (p *Proposal) withoutRepeats(findings []model.Finding) []model.Finding {
 	})
 }
 
-// changedGuests returns the addresses of the guests that come, go or differ.
-func changedGuests(before, after *config.Root) []string {
-	remaining := make(map[string]model.Attributes, len(guestsOf(before)))
-	for _, guest := range guestsOf(before) {
-		remaining[guest.Address] = guest.Attributes
-	}
-	var changed []string
-	for _, guest := range guestsOf(after) {
-		if old, existed := remaining[guest.Address]; !existed || !sameAttributes(old, guest.Attributes) {
-			changed = append(changed, guest.Address)
-		}
-		delete(remaining, guest.Address)
-	}
-	return append(changed, slices.Sorted(maps.Keys(remaining))...)
-}
-
-// sameAttributes is quick for a guest that an edit leaves alone, since that keeps its map.
-func sameAttributes(a, b model.Attributes) bool {
-	return reflect.ValueOf(a).UnsafePointer() == reflect.ValueOf(b).UnsafePointer() || maps.Equal(a, b)
-}
-
-// label is what a guest is called in a message.
-func label(guest model.Guest) string { return cmp.Or(guest.Name, guest.Key, guest.Address) }
-
-func labels(guests []model.Guest) []string {
-	names := make([]string, len(guests))
-	for i, guest := range guests {
-		names[i] = label(guest)
-	}
-	return names
-}
-
-func addresses(guests []model.Guest) []string {
-	list := make([]string, len(guests))
-	for i, guest := range guests {
-		list[i] = guest.Address
-	}
-	return list
+// Diff returns a unified diff of changes that were made elsewhere, with the secrets of these roots masked.
+func Diff(changes []edit.FileChange, roots ...*config.Root) string {
+	return masking.New(roots...).Diff(changes, masking.ParseVersions)
 }

@@ -35,7 +35,7 @@ func TestAVMWithARawDeviceCannotMigrate(t *testing.T) {
 func TestARemovedCloneLosesItsTemplatesDisks(t *testing.T) {
 	w := caseBench(t, "clone-boot-disk-not-in-loss")
 	lost := func(editor Editor) string {
-		return strings.Join(w.proposed(removing("db")(editor)).Changes[0].Loses, ", ")
+		return strings.Join(w.proposed(removeEdit("db")(editor)).Changes[0].Loses, ", ")
 	}
 	if got := lost(w.editor()); got != "scsi1 (200G on local-lvm), the disks from its template 9000" {
 		t.Errorf("from the files: got %s", got)

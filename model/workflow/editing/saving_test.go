@@ -50,8 +50,8 @@ func TestTheLaterOfTwoSavesIsMadeAgain(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := open(t)
 			first, second := w[0].editor(), w[1].editor()
-			late := w[1].proposed(adding("b", "web")(second))
-			w[0].must(first.Save(w[0].proposed(adding("a", "web")(first))))
+			late := w[1].proposed(addEdit("b", "web")(second))
+			w[0].must(first.Save(w[0].proposed(addEdit("a", "web")(first))))
 			if err := second.Save(late); !errors.Is(err, edit.ErrChanged) {
 				t.Errorf("got %v", err)
 			}
@@ -67,7 +67,7 @@ func TestSavesAtTheSameTimeLoseNoGuestAndShareNoVMID(t *testing.T) {
 			var running sync.WaitGroup
 			for i := range savers {
 				running.Go(func() {
-					if _, err := w[i%2].script().Run(t.Context(), ScriptOptions{}, adding(fmt.Sprint("new-", i), "web")); err != nil {
+					if _, err := w[i%2].script().Run(t.Context(), ScriptOptions{}, addEdit(fmt.Sprint("new-", i), "web")); err != nil {
 						t.Error(err)
 					}
 				})

@@ -13,6 +13,7 @@ import (
 	"pvefleet/model/edit"
 	"pvefleet/model/internal/provider"
 	"pvefleet/model/review"
+	"pvefleet/model/workflow/editing/internal/adopting"
 )
 
 const (
@@ -115,7 +116,7 @@ func (s Script) propose(ctx context.Context, options ScriptOptions, propose func
 func (s Script) askAgents(ctx context.Context, proposal *Proposal) {
 	var request model.SurveyRequest
 	for _, a := range proposal.intent.adopted {
-		request.Addresses = append(request.Addresses, a.live.VMID)
+		request.Addresses = append(request.Addresses, a.Live.VMID)
 	}
 	if len(request.Addresses) == 0 {
 		return
@@ -123,7 +124,7 @@ func (s Script) askAgents(ctx context.Context, proposal *Proposal) {
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
 	survey, err := s.Survey(ctx, request)
-	proposal.Findings = append(proposal.Findings, silentAgents(proposal.intent.adopted, survey)...)
+	proposal.Findings = append(proposal.Findings, adopting.SilentAgents(proposal.intent.adopted, survey)...)
 	proposal.noteUnread("the guests' agents", err)
 	check.Sort(proposal.Findings)
 }

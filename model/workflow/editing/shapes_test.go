@@ -27,11 +27,11 @@ func changing(guest, text string, shared bool) operation {
 	return func(e Editor) (*Proposal, error) { return e.Set(request) }
 }
 
-func adding(name, like string) operation {
+func addEdit(name, like string) operation {
 	return func(e Editor) (*Proposal, error) { return e.Add(AddRequest{Name: name, Like: like}) }
 }
 
-func removing(name string) operation {
+func removeEdit(name string) operation {
 	return func(e Editor) (*Proposal, error) { return e.Remove(RemoveRequest{Guests: []string{name}}) }
 }
 
@@ -99,39 +99,39 @@ func TestEditsOfUnusualShapes(t *testing.T) {
 		want []string
 	}{
 		"set in a parallel list":      {parallelLists, changing("web-2", "memory_mb=8G", false), []string{"[1024, 8192]"}},
-		"add to parallel lists":       {parallelLists, adding("web-3", "web-1"), []string{`"web-2", "web-3"]`, "[1024, 2048, 1024]", `"10.0.0.12", "10.0.0.13"]`, `["pve1", "pve2"]`}},
-		"remove from parallel lists":  {parallelLists, removing("web-1"), []string{`["web-2"]`, "[2048]", `["10.0.0.12"]`, `["pve1", "pve2"]`}},
-		"remove the last of a count":  {countedLists, removing("web-2"), []string{"count = 1", "[1024, 2048]"}},
-		"add to counted lists":        {countedLists, adding("web-3", "web-2"), []string{"count = 3", `"web-2", "web-3"]`, `"10.0.0.12", "10.0.0.13"]`}},
+		"add to parallel lists":       {parallelLists, addEdit("web-3", "web-1"), []string{`"web-2", "web-3"]`, "[1024, 2048, 1024]", `"10.0.0.12", "10.0.0.13"]`, `["pve1", "pve2"]`}},
+		"remove from parallel lists":  {parallelLists, removeEdit("web-1"), []string{`["web-2"]`, "[2048]", `["10.0.0.12"]`, `["pve1", "pve2"]`}},
+		"remove the last of a count":  {countedLists, removeEdit("web-2"), []string{"count = 1", "[1024, 2048]"}},
+		"add to counted lists":        {countedLists, addEdit("web-3", "web-2"), []string{"count = 3", `"web-2", "web-3"]`, `"10.0.0.12", "10.0.0.13"]`}},
 		"rename in counted lists":     {countedLists, renamingTo("web-1", "shop"), []string{`["shop", "web-2"]`, `_vm" "vm" {`}},
 		"set in a parallel map":       {parallelMaps, changing("web-2", "ip=10.0.0.9/24", false), []string{`web-2 = "10.0.0.9/24"`}},
 		"override a lookup":           {parallelMaps, changing("web-2", "memory_mb=2G", false), []string{"{ web-1 = 4096, web-2 = 2048 }", "each.key, 1024)"}},
 		"override a try":              {parallelMaps, changing("web-2", "cores=4", false), []string{"web-2 = {", "cores = 4", ".cores, 1)"}},
 		"tags beside the name":        {parallelMaps, changing("web-2", "tags+=new", true), []string{`["fixed", each.key, "new"]`}},
-		"add to parallel maps":        {parallelMaps, adding("web-3", "web-1"), []string{"web-3 = 4096", `web-3 = "10.0.0.13/24"`}},
-		"remove from parallel maps":   {parallelMaps, removing("web-1"), []string{"memory = {}", `{ web-2 = "10.0.0.12/24" }`}},
-		"what others read stays":      {parallelMaps + `resource "terraform_data" "dns" { input = local.ips }`, removing("web-1"), []string{`["web-2"]`, `web-1 = "10.0.0.11/24"`}},
+		"add to parallel maps":        {parallelMaps, addEdit("web-3", "web-1"), []string{"web-3 = 4096", `web-3 = "10.0.0.13/24"`}},
+		"remove from parallel maps":   {parallelMaps, removeEdit("web-1"), []string{"memory = {}", `{ web-2 = "10.0.0.12/24" }`}},
+		"what others read stays":      {parallelMaps + `resource "terraform_data" "dns" { input = local.ips }`, removeEdit("web-1"), []string{`["web-2"]`, `web-1 = "10.0.0.11/24"`}},
 		"set what is switched on":     {switchedOn, changing("web-1", "memory=3072", false), []string{"web-1 = { memory = 3072 }"}},
-		"add and switch on":           {switchedOn, adding("db", "web-1"), []string{`["web-1", "db"]`, "db = { memory = 1024 }"}},
-		"remove and switch off":       {switchedOn, removing("web-1"), []string{"on  = []", "all = { web-2 ="}},
+		"add and switch on":           {switchedOn, addEdit("db", "web-1"), []string{`["web-1", "db"]`, "db = { memory = 1024 }"}},
+		"remove and switch off":       {switchedOn, removeEdit("web-1"), []string{"on  = []", "all = { web-2 ="}},
 		"tags split by commas":        {oneMap, changing("web-1", "tags+=c", false), []string{`"a,c"`}},
 		"change a fallback for all":   {oneMap, changing("web-1", "memory_mb=1G", true), []string{"try(each.value.memory, 1024)"}},
 		"rename what a VMID keys":     {keyedByVMID, renamingTo("web-1", "api"), []string{`name = "api", id = 101, ip = "10.0.0.11"`}},
 		"rename what an address keys": {keyedByAddress, renamingTo("web-1", "api"), []string{`name = "api", id = 101, ip = "10.0.0.11"`}},
 		"rename what a role keys":     {strings.NewReplacer("vm.id =>", "vm.role =>", `"web" }`, `"shop" }`).Replace(keyedByVMID), renamingTo("web-1", "api"), []string{`name = "api"`, `role = "shop"`}},
-		"add what a VMID keys":        {keyedByVMID, adding("api", "web-1"), []string{`name = "api", id = 102, ip = "10.0.0.12"`}},
-		"add what an address keys":    {keyedByAddress, adding("api", "web-1"), []string{`name = "api", id = 102, ip = "10.0.0.12"`}},
-		"add by the computed name":    {namedByPosition, adding("web-2", "web-0"), []string{"{ id = 103 }]"}},
+		"add what a VMID keys":        {keyedByVMID, addEdit("api", "web-1"), []string{`name = "api", id = 102, ip = "10.0.0.12"`}},
+		"add what an address keys":    {keyedByAddress, addEdit("api", "web-1"), []string{`name = "api", id = 102, ip = "10.0.0.12"`}},
+		"add by the computed name":    {namedByPosition, addEdit("web-2", "web-0"), []string{"{ id = 103 }]"}},
 		"tags that are joined from long lists": {
 			`locals { tags = ["a", "b", "c", "d", "e"] }` + "\n" + vmWith("count = 2", `name = "web-${count.index}"`, `tags = concat(local.tags, ["f", "g", "h"])`),
 			changing("web-0", "tags+=new", true), []string{`"new"]`, "concat(local.tags"},
 		},
-		"copy a group": {numberedGroup, adding("db", "web-2"), []string{"db = { count = 1, first = 102 }"}},
+		"copy a group": {numberedGroup, addEdit("db", "web-2"), []string{"db = { count = 1, first = 102 }"}},
 		"references follow a rename": {
 			oneMap + `output "a" { value = [local.vms.web-1.tags, proxmox_virtual_environment_vm.vm["web-1"].id] }`,
 			renamingTo("web-1", "api"), []string{`[local.vms["api"].tags, proxmox_virtual_environment_vm.vm["api"].id]`},
 		},
-		"an output that can do without": {oneMap + `output "a" { value = try(local.vms["web-1"], null) }`, removing("web-1"), []string{"{ web-2 ="}},
+		"an output that can do without": {oneMap + `output "a" { value = try(local.vms["web-1"], null) }`, removeEdit("web-1"), []string{"{ web-2 ="}},
 		"the first guest on a node": {
 			templateOnEachNode,
 			changing("web", "node=pve2", false), []string{`{ node = "pve2" }`},
@@ -143,7 +143,7 @@ func TestEditsOfUnusualShapes(t *testing.T) {
 		"an optional field that is needed": {
 			"variable \"vms\" {\ntype = map(object({ tags = optional(list(string)) }))\ndefault = { web = { tags = [] } }\n}\n" +
 				vmWith("for_each = var.vms", "name = each.key", `tags = concat(["a"], each.value.tags)`),
-			adding("db", ""), []string{"db = { tags = [] }"},
+			addEdit("db", ""), []string{"db = { tags = [] }"},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -173,11 +173,11 @@ func TestEditsThatWouldBreakTheRootAreRefused(t *testing.T) {
 		"a block beside a dynamic one": {
 			vmWith(`name = "web"`, "dynamic \"initialization\" {\nfor_each = []\ncontent {}\n}"), changing("web", "ip=10.0.0.5/24", true), "by hand",
 		},
-		"a second resource for all guests": {fromCSV, adding("c", "a"), "no entry that can be copied"},
-		"a name that is computed":          {namedByPosition, adding("db", "web-0"), "the next one is web-2"},
+		"a second resource for all guests": {fromCSV, addEdit("c", "a"), "no entry that can be copied"},
+		"a name that is computed":          {namedByPosition, addEdit("db", "web-0"), "the next one is web-2"},
 		"a value in CSV":                   {fromCSV, changing("a", "memory_mb=1G", false), "such as CSV"},
-		"an output of the instance":        {oneMap + `output "a" { value = proxmox_virtual_environment_vm.vm["web-1"].id }`, removing("web-1"), "still referred to"},
-		"an output of the entry":           {oneMap + `output "a" { value = local.vms.web-1 }`, removing("web-1"), "still referred to"},
+		"an output of the instance":        {oneMap + `output "a" { value = proxmox_virtual_environment_vm.vm["web-1"].id }`, removeEdit("web-1"), "still referred to"},
+		"an output of the entry":           {oneMap + `output "a" { value = local.vms.web-1 }`, removeEdit("web-1"), "still referred to"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			editor := benchOf(t, map[string]string{"main.tf": test.root}).editor()
@@ -195,7 +195,7 @@ func TestEditsThatWouldBreakTheRootAreRefused(t *testing.T) {
 func TestReferencesInJSONFollowARenameAndStopARemoval(t *testing.T) {
 	w := benchOf(t, map[string]string{"main.tf": oneMap, "out.tf.json": `{"output": {"a": {"value": "${proxmox_virtual_environment_vm.vm[\"web-1\"].id}"}}}`})
 	w.wantInDiff(w.proposed(renamingTo("web-1", "api")(w.editor())), `vm[\"api\"].id}`)
-	if !w.proposed(removing("web-1")(w.editor())).Blocked() {
+	if !w.proposed(removeEdit("web-1")(w.editor())).Blocked() {
 		t.Error("the output would be left to fail")
 	}
 }
@@ -243,7 +243,7 @@ func TestRenamingAGuestRenamesItsFile(t *testing.T) {
 
 func TestRemovingAGuestThatIsNamedByPositionSaysWhoShifts(t *testing.T) {
 	w := benchOf(t, map[string]string{"main.tf": namedByPosition})
-	if findings := w.proposed(removing("web-0")(w.editor())).Findings; len(findings) != 1 || !strings.Contains(findings[0].Message, "the entries of web-1 shift") {
+	if findings := w.proposed(removeEdit("web-0")(w.editor())).Findings; len(findings) != 1 || !strings.Contains(findings[0].Message, "the entries of web-1 shift") {
 		t.Errorf("got %v", findings)
 	}
 }

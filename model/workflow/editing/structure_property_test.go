@@ -11,6 +11,7 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/config"
+	"pvefleet/model/workflow/editing/internal/refactoring"
 )
 
 // paperCloud follows Terraform's rules for moved, removed and import blocks, with a state and a cluster on paper.
@@ -42,7 +43,7 @@ func (c *paperCloud) failf(format string, args ...any) {
 }
 
 func (c *paperCloud) checkBlocks(root *config.Root) {
-	declared, from, to := declaredAddresses(root), map[string]bool{}, map[string]bool{}
+	declared, from, to := refactoring.DeclaredAddresses(root), map[string]bool{}, map[string]bool{}
 	for _, move := range root.Moves() {
 		if declared[move.From] || from[move.From] || to[move.To] || root.MovedTo(move.From) == move.From {
 			c.failf("Terraform refuses the move from %s to %s", move.From, move.To)

@@ -16,6 +16,8 @@ import (
 	"pvefleet/model"
 	"pvefleet/model/config"
 	"pvefleet/model/edit"
+	"pvefleet/model/workflow/editing/internal/fieldtree"
+	"pvefleet/model/workflow/editing/internal/writing"
 )
 
 // TestTerraformAgreesOnEditedValues gives every guest another size, and asks the real CLI.
@@ -86,11 +88,11 @@ func withoutProviders(w workbench, name, content string) (rest string, guests []
 	for _, block := range document.Root.Items {
 		text := func(paths ...string) string {
 			for _, keys := range paths {
-				var fields route
+				var fields fieldtree.Path
 				for key := range strings.SplitSeq(keys, ".") {
-					fields = fields.then(config.Field{Name: key})
+					fields = fields.Then(config.Field{Name: key})
 				}
-				if node, left := (place{start: block.Value, route: fields}).written(); len(left) == 0 {
+				if node, left := (writing.Place{Start: block.Value, Fields: fields}).Written(); len(left) == 0 {
 					return node.Text()
 				}
 			}

@@ -7,6 +7,8 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/journal"
+	"pvefleet/model/workflow/editing/internal/draft"
+	"pvefleet/model/workflow/editing/internal/refactoring"
 )
 
 // ErrNothingToUndo says that the journal is empty.
@@ -14,7 +16,7 @@ var ErrNothingToUndo = errors.New("there is no edit to undo")
 
 // undoer takes back a kind of edit for which the old text is not always enough, since the edit may
 // have been applied. It gets the files as they are, and may call reverted.
-type undoer func(d *draft, last journal.Edit) (*draft, editIntent, error)
+type undoer func(d *draft.Draft, last journal.Edit) (*draft.Draft, editIntent, error)
 
 // undoerOf returns how a kind of edit is taken back.
 func undoerOf(kind editKind) undoer {
@@ -31,15 +33,15 @@ func undoerOf(kind editKind) undoer {
 	return undoByText
 }
 
-func undoByText(d *draft, last journal.Edit) (*draft, editIntent, error) {
-	reverted, err := d.reverted(last)
+func undoByText(d *draft.Draft, last journal.Edit) (*draft.Draft, editIntent, error) {
+	reverted, err := reverted(d, last)
 	if err == nil {
-		reverted, err = reverted.retireLeftovers()
+		reverted, err = refactoring.DeleteLeftovers(reverted)
 	}
 	if err != nil {
 		return nil, editIntent{}, err
 	}
-	return reverted, editIntent{Findings: reverted.shifts()}, nil
+	return reverted, editIntent{Findings: reverted.ShiftWarnings()}, nil
 }
 
 // Undo proposes to take back the last saved edit. The guardrails warn but do not block, as the
@@ -56,23 +58,27 @@ func (e Editor) Undo() (*Proposal, error) {
 	own := intent.Findings
 	intent.Kind, intent.Summary, intent.Findings = kindUndo, "undo: "+last.Summary, nil
 	for _, reversal := range last.Files {
-		if reversal.Restored(d.files[reversal.File].After) {
+		if reversal.Restored(d.Files[reversal.File].After) {
 			intent.Verbatim = append(intent.Verbatim, reversal.File)
 		}
 	}
-	proposal := d.propose(intent)
-	soften(proposal.Findings)
-	for _, change := range proposal.Changes {
-		soften(change.Findings)
-	}
+	proposal := propose(d, intent)
+	proposal.blockersToWarnings()
 	proposal.Findings, proposal.undoes = append(own, proposal.Findings...), &last
 	return proposal, nil
 }
 
-func soften(findings []model.Finding) {
-	for i := range findings {
-		if findings[i].Severity == model.Blocker && findings[i].Code != codeGuardDeleted {
-			findings[i].Severity = model.Warning
+// blockersToWarnings leaves only a deleted prevent_destroy as a blocker.
+func (p *Proposal) blockersToWarnings() {
+	lists := [][]model.Finding{p.Findings}
+	for _, change := range p.Changes {
+		lists = append(lists, change.Findings)
+	}
+	for _, findings := range lists {
+		for i, finding := range findings {
+			if finding.Severity == model.Blocker && finding.Code != codeGuardDeleted {
+				findings[i].Severity = model.Warning
+			}
 		}
 	}
 }
@@ -83,7 +89,7 @@ func (e Editor) Discard() (*Proposal, error) {
 	if err != nil {
 		return nil, err
 	}
-	proposal := e.newDraft().propose(editIntent{Kind: kindUndo, Summary: "forget: " + last.Summary})
+	proposal := propose(e.newDraft(), editIntent{Kind: kindUndo, Summary: "forget: " + last.Summary})
 	proposal.undoes = &last
 	return proposal, nil
 }
@@ -101,13 +107,13 @@ func (e Editor) lastEdit() (journal.Edit, error) {
 }
 
 // reverted returns the draft with the text of an edit put back. Later changes to other lines stay.
-func (d *draft) reverted(last journal.Edit) (*draft, error) {
+func reverted(d *draft.Draft, last journal.Edit) (*draft.Draft, error) {
 	overtaken := func(cause error) error {
 		return model.Errorf(model.ErrRefused, "cannot undo %q: %w. Fix it by hand, then run pvefleet undo --discard to reach the edits before it", last.Summary, cause)
 	}
 	contents, changedSince := map[string][]byte{}, ""
 	for _, reversal := range last.Files {
-		current, err := d.source(reversal.File)
+		current, err := d.Source(reversal.File)
 		if err != nil {
 			return nil, err
 		}
@@ -118,16 +124,16 @@ func (d *draft) reverted(last journal.Edit) (*draft, error) {
 			changedSince = reversal.File
 		}
 	}
-	next, err := d.withContents(contents)
+	next, err := d.WithFiles(contents)
 	if err != nil {
 		return nil, overtaken(err)
 	}
-	if changedSince != "" && strays(last, changedGuests(d.root, next.root)) {
+	if changedSince != "" && changesWrongGuests(last, draft.ChangedGuests(d.Root, next.Root)) {
 		return nil, overtaken(fmt.Errorf("%s %w", changedSince, journal.ErrOvertaken))
 	}
-	for _, change := range next.changes() {
-		if !slices.Contains(d.root.Files(), change.File) && !slices.Contains(next.root.Files(), change.File) {
-			next.note(model.Finding{
+	for _, change := range next.Changes() {
+		if !slices.Contains(d.Root.Files(), change.File) && !slices.Contains(next.Root.Files(), change.File) {
+			next.AddNotes(model.Finding{
 				Code: "file-not-read", Severity: model.Warning,
 				Message: change.File + " is not read with the present options, so what the undo does to its guests is not shown",
 				Fix:     "Pass the --var-file that the edit was made with.",
@@ -137,9 +143,9 @@ func (d *draft) reverted(last journal.Edit) (*draft, error) {
 	return next, nil
 }
 
-// strays reports whether an undo would change the wrong guests, as lines repeat and may be found again
+// changesWrongGuests reports whether an undo would change the wrong guests, as lines repeat and may be found again
 // in another's entry. A value that was set may since have come to be shared by more guests.
-func strays(last journal.Edit, changed []string) bool {
+func changesWrongGuests(last journal.Edit, changed []string) bool {
 	others := slices.DeleteFunc(slices.Clone(changed), func(address string) bool { return slices.Contains(last.Guests, address) })
 	if editKind(last.Kind) == kindSet {
 		return len(last.Guests) > 0 && len(others) > 0 && len(others) == len(changed)

@@ -11,69 +11,74 @@ import (
 	"pvefleet/model"
 	"pvefleet/model/config"
 	"pvefleet/model/journal"
+	"pvefleet/model/workflow/editing/internal/adopting"
+	"pvefleet/model/workflow/editing/internal/draft"
+	"pvefleet/model/workflow/editing/internal/refactoring"
+	"pvefleet/model/workflow/editing/internal/removing"
+	"pvefleet/model/workflow/editing/internal/wording"
 )
 
 // stateFor returns the state that an edit would have been applied to, or nil if that one is not at hand.
-func (d *draft) stateFor(last journal.Edit) *model.State {
-	if last.Details["workspace"] != d.root.Workspace() {
+func stateFor(d *draft.Draft, last journal.Edit) *model.State {
+	if last.Details["workspace"] != d.Root.Workspace() {
 		return nil
 	}
-	return d.editor.State
+	return d.Base.State
 }
 
 // undoRename puts the old name back. If the rename may have been applied, the moves are reversed, since deleting them would destroy the guest.
-func undoRename(d *draft, last journal.Edit) (*draft, editIntent, error) {
+func undoRename(d *draft.Draft, last journal.Edit) (*draft.Draft, editIntent, error) {
 	var forward map[string]string
 	if err := json.Unmarshal([]byte(last.Details["moves"]), &forward); err != nil {
 		return nil, editIntent{}, fmt.Errorf("the undo journal's record of %q is damaged: rename the guest back instead", last.Summary)
 	}
-	state := d.stateFor(last)
+	state := stateFor(d, last)
 	back, instances, applied := map[string]string{}, map[string]string{}, false
 	for from, to := range forward {
 		// An import that has been written since has to follow the name back as well.
-		imported := slices.ContainsFunc(d.root.Imports(), func(imported config.Import) bool { return under(imported.To, to) })
-		back[to], applied = from, applied || imported || mayHold(state, to) || mayBring(state, d.root, to) && !mayHold(state, from)
-		for _, resource := range d.root.Resources() {
+		imported := slices.ContainsFunc(d.Root.Imports(), func(imported config.Import) bool { return refactoring.Within(imported.To, to) })
+		back[to], applied = from, applied || imported || refactoring.MayBeInState(state, to) || refactoring.MayBeInStateAfterMoves(state, d.Root, to) && !refactoring.MayBeInState(state, from)
+		for _, resource := range d.Root.Resources() {
 			if old, moves := (config.Move{From: to, To: from}).Apply(resource.Address); moves {
 				instances[resource.Address] = old
 			}
 		}
 	}
-	next, whole, err := d.revertedUnless(applied, last)
+	next, whole, err := revertedUnless(d, applied, last)
 	if err == nil && !whole {
-		next, err = next.withMoves(back, state)
+		next, err = refactoring.WithMoves(next, back, state)
 	}
 	return next, editIntent{Moves: instances}, err
 }
 
 // undoRelease puts the entry back. If the release may have been applied, the guest is imported again, or Terraform would create a second.
-func undoRelease(d *draft, last journal.Edit) (*draft, editIntent, error) {
+func undoRelease(d *draft.Draft, last journal.Edit) (*draft.Draft, editIntent, error) {
 	var kept []string
 	if err := json.Unmarshal([]byte(last.Details["kept"]), &kept); err != nil {
 		return nil, editIntent{}, fmt.Errorf("the undo journal's record of %q is damaged: adopt the guest instead", last.Summary)
 	}
-	address, state := last.Details["address"], d.stateFor(last)
+	address, state := last.Details["address"], stateFor(d, last)
 	vmid, _ := strconv.Atoi(last.Details["vmid"])
 	if state != nil && slices.ContainsFunc(state.Guests, func(other model.RecordedGuest) bool {
 		return other.Address == address && vmid != 0 && other.VMID != vmid
 	}) {
 		return nil, editIntent{}, model.Errorf(model.ErrRefused, "cannot undo %q yet, as the state has another guest at %s: run pvefleet apply first", last.Summary, address)
 	}
-	applied := slices.Contains(kept, address) && last.Details["recorded"] != "false" && (state == nil || !d.root.Releases(address) || !mayBring(state, d.root, d.root.MovedTo(address)))
-	next, whole, err := d.revertedUnless(applied, last)
+	applied := slices.Contains(kept, address) && last.Details["recorded"] != "false" && (state == nil || !d.Root.Releases(address) || !refactoring.MayBeInStateAfterMoves(state, d.Root, d.Root.MovedTo(address)))
+	next, whole, err := revertedUnless(d, applied, last)
 	for i := 0; err == nil && !whole && i < len(kept); i++ {
-		next, err = next.withoutRelease(kept[i])
+		next, err = refactoring.WithoutRelease(next, kept[i])
 	}
 	if err != nil {
 		return nil, editIntent{}, err
 	}
 	if !applied {
-		next, err = next.retireLeftovers()
+		next, err = refactoring.DeleteLeftovers(next)
 		return next, editIntent{Unchanged: kept}, err
 	}
-	guest, declared := next.guest(address)
+	guest, declared := next.Guest(address)
 	live := model.LiveGuest{VMID: vmid, Node: last.Details["node"], Kind: guest.Kind}
-	if survey := d.editor.Survey; survey != nil {
+	if survey := d.Base.Survey; survey != nil {
 		if seen, found := survey.Guest(vmid); found {
 			live = seen
 		}
@@ -81,46 +86,46 @@ func undoRelease(d *draft, last journal.Edit) (*draft, editIntent, error) {
 	if !declared || live.VMID == 0 {
 		return nil, editIntent{}, model.Errorf(model.ErrRefused, "cannot undo %q, as its VMID or its entry is not known: run pvefleet adopt with the VMID, or undo --discard", last.Summary)
 	}
-	again := d.editor.adopteeOf(live)
-	again.address, again.name = address, label(guest)
-	return next.imported([]adoptee{again}, true)
+	again := adopting.AdopteeOf(d.Base, live)
+	again.Address, again.Name = address, wording.Name(guest)
+	return imported(next, []adopting.Adoptee{again}, true)
 }
 
 // undoAdoption takes the entries out. If an import may have been applied, its guest is released, or Terraform would destroy it.
-func undoAdoption(d *draft, last journal.Edit) (*draft, editIntent, error) {
+func undoAdoption(d *draft.Draft, last journal.Edit) (*draft.Draft, editIntent, error) {
 	kept := strings.Split(cmp.Or(last.Details["addresses"], last.Details["address"]), "\n")
-	if len(d.guestsAt(kept)) < len(kept) {
+	if len(d.GuestsAt(kept)) < len(kept) {
 		return nil, editIntent{}, model.Errorf(model.ErrRefused, "cannot undo %q, as the files do not declare all that it adopted: "+
 			"pass the --var-file that it was made with, or run pvefleet undo --discard", last.Summary)
 	}
-	state := d.stateFor(last)
-	applied := mayBringOf(state, d.root, kept)
-	next, _, err := d.revertedUnless(len(applied) > 0, last)
+	state := stateFor(d, last)
+	applied := refactoring.ThoseInState(state, d.Root, kept)
+	next, _, err := revertedUnless(d, len(applied) > 0, last)
 	if err == nil {
-		next, err = next.withoutImports(kept)
+		next, err = refactoring.WithoutImports(next, kept)
 	}
 	if err != nil || len(applied) == 0 {
 		return next, editIntent{Releases: kept}, err
 	}
-	if stay := next.guestsAt(applied); len(stay) > 0 {
+	if stay := next.GuestsAt(applied); len(stay) > 0 {
 		// These entries had been written by hand, and without their imports Terraform would create second guests.
-		if next, err = next.without(stay); err != nil {
+		if next, err = removing.Remove(next, stay); err != nil {
 			return nil, editIntent{}, err
 		}
 	}
-	next, released, err := next.forget(d.guestsAt(applied), state)
+	next, released, err := refactoring.Forget(next, d.GuestsAt(applied), state)
 	return next, editIntent{Releases: slices.Compact(slices.Sorted(slices.Values(append(released, kept...))))}, err
 }
 
 // revertedUnless puts an edit's text back. It leaves the files of blocks to its caller if the
 // edit has been applied or they have changed since, and says whether it put back the whole.
-func (d *draft) revertedUnless(applied bool, last journal.Edit) (next *draft, whole bool, err error) {
+func revertedUnless(d *draft.Draft, applied bool, last journal.Edit) (next *draft.Draft, whole bool, err error) {
 	whole = !applied && !slices.ContainsFunc(last.Files, func(reversal journal.Reversal) bool {
-		return isBlockFile(reversal.File) && !reversal.Untouched(d.root.Source(reversal.File))
+		return refactoring.IsBlockFile(reversal.File) && !reversal.Untouched(d.Root.Source(reversal.File))
 	})
 	if !whole {
-		last.Files = slices.DeleteFunc(slices.Clone(last.Files), func(reversal journal.Reversal) bool { return isBlockFile(reversal.File) })
+		last.Files = slices.DeleteFunc(slices.Clone(last.Files), func(reversal journal.Reversal) bool { return refactoring.IsBlockFile(reversal.File) })
 	}
-	next, err = d.reverted(last)
+	next, err = reverted(d, last)
 	return next, whole, err
 }

@@ -1,0 +1,68 @@
+package draft
+
+import (
+	"pvefleet/model"
+	"pvefleet/model/capacity"
+	"pvefleet/model/config"
+	"pvefleet/model/edit"
+	"pvefleet/model/redact"
+	"pvefleet/model/roots"
+	"pvefleet/model/workflow/overview"
+)
+
+// Base is what an edit starts from. Its fields are those of editing.Editor.
+type Base struct {
+	Root, Seen *config.Root
+	State      *model.State
+	Survey     *model.Survey
+	Redactor   *redact.Redactor
+	Roots      *roots.Index
+	Force      bool
+}
+
+// TrustedState does not take an empty state at its word while the cluster is silent: the real one may be
+// kept elsewhere, and a guest that exists must not be treated as one with nothing to lose.
+func (base Base) TrustedState() *model.State {
+	if base.State != nil && len(base.State.Guests) == 0 && base.Survey == nil {
+		return nil
+	}
+	return base.State
+}
+
+// NewDraft returns a draft with no change yet.
+func (base Base) NewDraft() *Draft {
+	return &Draft{Base: base, Root: base.Root, Files: map[string]edit.FileChange{}, documents: map[string]*edit.Document{}, originals: map[string]*edit.Document{}}
+}
+
+// parsed keeps the documents of the root's own files, since a form makes a draft for each key that is typed.
+func (base Base) parsed(file string, syntax edit.Syntax, source []byte) (*edit.Document, error) {
+	if base.Root.Source(file) == nil {
+		return edit.Parse(file, syntax, source)
+	}
+	type key struct {
+		file   string
+		syntax edit.Syntax
+	}
+	type result struct {
+		document *edit.Document
+		err      error
+	}
+	kept := config.Remember(base.Root, key{file, syntax}, func() (r result) {
+		r.document, r.err = edit.Parse(file, syntax, source)
+		return r
+	})
+	return kept.document, kept.err
+}
+
+func (base Base) OtherRoots() roots.Siblings { return base.Roots.SiblingsOf(base.Root, nil) }
+
+func (base Base) Members() []model.Member {
+	views := overview.Paired(base.Root, base.TrustedState())
+	if base.Survey != nil {
+		views.Snapshot, views.Permissions = &base.Survey.Snapshot, base.Survey.Permissions
+	}
+	return model.Join(views)
+}
+
+// Capacity returns the nodes with their guests as the files place them.
+func (base Base) Capacity() *capacity.Cluster { return capacity.Of(base.Survey, base.Members()) }

@@ -1,0 +1,2 @@
+// Package forms describes a guest or the root's variables as the lines of a form.
+package forms

@@ -1,0 +1,2 @@
+// Package input parses the text that a user types into a value for a field.
+package input

@@ -1,0 +1,181 @@
+package input
+
+import (
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"pvefleet/model"
+	"pvefleet/model/config"
+	"pvefleet/model/edit"
+	"pvefleet/model/internal/provider"
+	"pvefleet/model/workflow/editing/internal/fieldtree"
+)
+
+// FieldUse is what a field is for, as far as that decides how its input is read.
+type FieldUse struct {
+	Fact       model.Fact
+	Subject    Subject
+	Attributes []string
+	// Unit is what a bare number means, and step what the size must be a multiple of.
+	Unit, Step model.Size
+	Positive   bool
+	// Proved is set when the field's number, in that unit, is the size that its attribute has.
+	Proved bool
+}
+
+// SettableFacts can be assigned by name, whatever the user's file calls them.
+var SettableFacts = []model.Fact{
+	model.FactVMID, model.FactNode, model.FactCores, model.FactMemory, model.FactDisk, model.FactIP, model.FactGateway, model.FactTags,
+}
+
+// FactNames guess which field is meant for a fact. A guess only ever proposes a candidate, or reads a unit.
+var FactNames = map[model.Fact]*regexp.Regexp{
+	model.FactVMID:    regexp.MustCompile(`(?i)^(vm|ct)?_?id$`),
+	model.FactNode:    regexp.MustCompile(`(?i)node|^host$`),
+	model.FactCores:   regexp.MustCompile(`(?i)core|cpu`),
+	model.FactMemory:  regexp.MustCompile(`(?i)mem|(^|_)ram|swap|balloon`),
+	model.FactDisk:    regexp.MustCompile(`(?i)disk|rootfs|(^|_)size`),
+	model.FactIP:      regexp.MustCompile(`(?i)(^|_)ip(v4|config|_|$)|addr|cidr|octet`),
+	model.FactGateway: regexp.MustCompile(`(?i)gateway|(^|_)gw|router`),
+	model.FactTags:    regexp.MustCompile(`(?i)(^|_)tags$`),
+}
+
+var (
+	UnitSuffix = regexp.MustCompile(`(?i:_([mg])i?b|_([mg]))$|([MG])i?[Bb]$`)
+	subjects   = map[Subject]provider.Role{
+		NodeSubject: provider.NodeRole, DatastoreSubject: provider.DatastoreRole, BridgeSubject: provider.BridgeRole,
+		TemplateSubject: provider.TemplateRole, TagSubject: provider.TagsRole,
+	}
+)
+
+// UseOf goes by the attributes that a field feeds, and by its name only when it feeds none.
+func UseOf(guest model.Guest, field config.Field, attributes []string) FieldUse {
+	if fieldtree.KindOf(field) == config.BoolType {
+		// A flag may decide whether a datastore or a bridge is set, and is not one itself.
+		attributes = slices.DeleteFunc(slices.Clone(attributes), func(path string) bool { return subjectOfAttribute(path) != "" })
+	}
+	if len(attributes) == 0 {
+		return UseOfName(field)
+	}
+	use := FieldUse{Attributes: attributes}
+	for _, fact := range append([]model.Fact{model.FactName}, SettableFacts...) {
+		if at := slices.Index(attributes, guest.FactPath(fact)); use.Fact == "" && at >= 0 {
+			// The fact comes first: a node also picks the template, and is still a node.
+			use.Fact, use.Attributes = fact, slices.Concat(attributes[at:at+1], attributes[:at], attributes[at+1:])
+		}
+	}
+	if use.Fact == model.FactTags && (len(attributes) > 1 || fieldtree.IsScalar(field) && guest.Attributes.Has("tags.0") && !FactNames[model.FactTags].MatchString(field.Name)) {
+		// A role or a stage that is made into a tag is not a list of tags.
+		return FieldUse{Attributes: attributes}
+	}
+	for _, attribute := range use.Attributes {
+		if subject := subjectOfAttribute(attribute); use.Subject == "" && (subject != TagSubject || use.Fact == model.FactTags) {
+			use.Subject = subject
+		}
+		if unit := AttributeUnit(attribute); unit != 0 && use.Unit == 0 {
+			use.Unit, use.Proved = unitOf(field, guest.Attributes.Text(attribute), unit)
+			use.Step = SizeStep(guest, attribute)
+		}
+	}
+	use.Positive = use.Fact == model.FactCores || use.Fact == model.FactMemory
+	return use
+}
+
+func subjectOfAttribute(path string) Subject {
+	for subject, role := range subjects {
+		if role.Has(path) {
+			return subject
+		}
+	}
+	return ""
+}
+
+func UseOfName(field config.Field) FieldUse {
+	var use FieldUse
+	current := fieldtree.ValueOf(field).Text
+	if fieldtree.KindOf(field) == config.NumberType || SizeText.MatchString(current) || fieldtree.KindOf(field) == config.AnyType && UnitSuffix.MatchString(field.Name) {
+		switch {
+		case SizeText.MatchString(current):
+			use.Unit = model.GiB
+		case FactNames[model.FactMemory].MatchString(field.Name):
+			use.Unit = unitByName(field.Name, model.MiB)
+		case FactNames[model.FactDisk].MatchString(field.Name):
+			use.Unit = unitByName(field.Name, model.GiB)
+		}
+	}
+	for word, subject := range map[string]Subject{"datastore": DatastoreSubject, "bridge": BridgeSubject} {
+		if strings.Contains(field.Name, word) {
+			use.Subject = subject
+		}
+	}
+	if FactNames[model.FactTags].MatchString(field.Name) {
+		use.Subject = TagSubject
+	}
+	return use
+}
+
+// AttributeUnit returns what a bare number means in an attribute that holds a size, or zero.
+func AttributeUnit(attribute string) model.Size {
+	switch {
+	case provider.MemoryRole.Has(attribute):
+		return model.MiB
+	case provider.DiskSizeRole.Has(attribute):
+		return model.GiB
+	}
+	return 0
+}
+
+func SizeStep(guest model.Guest, attribute string) model.Size {
+	if SizeText.MatchString(guest.Attributes.Text(attribute)) {
+		return 0
+	}
+	return AttributeUnit(attribute)
+}
+
+// unitOf compares a field's number with the size that it gives.
+func unitOf(field config.Field, attribute string, attributeUnit model.Size) (_ model.Size, proved bool) {
+	current := fieldtree.ValueOf(field)
+	number, _ := strconv.ParseFloat(current.Text, 64)
+	size, err := model.ParseSize(attribute, attributeUnit)
+	if number > 0 && err == nil {
+		for _, unit := range []model.Size{model.MiB, model.GiB, model.KiB, model.TiB, model.Byte} {
+			if math.Abs(size.In(unit)-number) < 1e-9 {
+				return unit, true
+			}
+		}
+	}
+	if current.Type == edit.StringType && number == 0 && !SizeText.MatchString(current.Text) {
+		return 0, false
+	}
+	// With no number yet, one that is typed is read in this unit.
+	return unitByName(field.Name, attributeUnit), number == 0
+}
+
+func unitByName(name string, otherwise model.Size) model.Size {
+	match := UnitSuffix.FindStringSubmatch(name)
+	switch {
+	case match == nil:
+		return otherwise
+	case strings.EqualFold(strings.Join(match[1:], ""), "g"):
+		return model.GiB
+	}
+	return model.MiB
+}
+
+// NetworkAttribute matches what an address is of no use without.
+var NetworkAttribute = regexp.MustCompile(`(bridge|vlan_id|network\.\d+\.tag)$`)
+
+// Subject says what a field's value names, so that it can be completed from the cluster.
+type Subject string
+
+// The subjects.
+const (
+	NodeSubject      Subject = "node"
+	DatastoreSubject Subject = "datastore"
+	BridgeSubject    Subject = "bridge"
+	TemplateSubject  Subject = "template"
+	TagSubject       Subject = "tag"
+)

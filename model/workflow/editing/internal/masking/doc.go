@@ -1,0 +1,2 @@
+// Package masking makes diffs that show no secret.
+package masking

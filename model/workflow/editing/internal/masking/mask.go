@@ -1,0 +1,144 @@
+package masking
+
+import (
+	"bytes"
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"pvefleet/model/config"
+	"pvefleet/model/edit"
+	"pvefleet/model/redact"
+)
+
+// Masker hides secrets by where they are written, which also covers the
+// short ones, and those of several lines, that no search of the text would find.
+type Masker struct {
+	Redactor         *redact.Redactor
+	texts, variables map[string]bool
+}
+
+func New(roots ...*config.Root) Masker {
+	// A redactor of its own, as the half-typed secrets of a form must not spoil the session's.
+	masker := Masker{Redactor: redact.New(), texts: map[string]bool{}, variables: map[string]bool{}}
+	for _, root := range roots {
+		masker.Redactor.Add(root.Secrets()...)
+		for _, secret := range root.Secrets() {
+			masker.texts[secret] = true
+		}
+		for _, variable := range root.Variables() {
+			masker.variables[variable.Name] = masker.variables[variable.Name] || variable.Sensitive && !variable.Fleet
+		}
+	}
+	return masker
+}
+
+// margins counts the bytes at a file's start and end that its diff does not show.
+type margins struct{ head, tail int }
+
+func marginsOf(change edit.FileChange) margins {
+	head, tail := edit.CommonEnds(change.Before, change.After)
+	for range udiff.DefaultContextLines + 2 {
+		head = max(bytes.LastIndexByte(change.Before[:head], '\n'), 0)
+		_, rest, _ := bytes.Cut(change.Before[len(change.Before)-tail:], []byte("\n"))
+		tail = len(rest)
+	}
+	return margins{head, tail}
+}
+
+var (
+	comments      = regexp.MustCompile(`(?:(?:#|//).*\n?[ \t]*)+|/\*(?s:.*?)\*/`)
+	quotedSetting = regexp.MustCompile(`([\w-]+)([ \t]*=[ \t]*)".+"`)
+	// secretsByKey matches the name of a map whose every value is a secret.
+	secretsByKey = regexp.MustCompile(`(?i)(password|secret|token|credential|key)s$`)
+	// fallbackFunctions give one of their arguments as it is.
+	fallbackFunctions = []string{"coalesce", "try", "optional", "lookup", "bcrypt", "base64encode", "trimspace"}
+)
+
+// lines returns a file's lines, as many as it has, with each secret between the margins masked.
+func (m Masker) lines(document *edit.Document, source []byte, hidden margins) []string {
+	if document == nil {
+		return slices.Collect(strings.Lines(m.Redactor.Source(string(source))))
+	}
+	shown := edit.Span{Start: hidden.head, End: len(source) - hidden.tail}
+	values := m.values(document.Root, shown, false)
+	slices.SortStableFunc(values, func(a, b edit.Splice) int { return cmp.Compare(a.Start, b.Start) })
+	var masked strings.Builder
+	done := 0
+	for _, value := range append(values, edit.Splice{Span: edit.Span{Start: len(source), End: len(source)}}) {
+		if value.Start < done {
+			continue
+		}
+		text := string(source[done:value.Start])
+		if value.Start >= shown.Start && done <= shown.End {
+			text = m.between(text)
+		}
+		masked.WriteString(text)
+		masked.WriteString(value.Text)
+		done = value.End
+	}
+	return slices.Collect(strings.Lines(masked.String()))
+}
+
+// between masks what lies between two values. Keys and labels there stay, even one that is also somebody's password.
+func (m Masker) between(text string) string {
+	if !strings.ContainsAny(text, "#/") {
+		return redact.New().Source(text)
+	}
+	return redact.New().Source(comments.ReplaceAllStringFunc(text, m.comment))
+}
+
+// comment also masks a sensitive variable's value that is commented out.
+func (m Masker) comment(text string) string {
+	return m.Redactor.Source(quotedSetting.ReplaceAllStringFunc(text, func(setting string) string {
+		if match := quotedSetting.FindStringSubmatch(setting); m.variables[match[1]] {
+			return match[1] + match[2] + redact.Mask
+		}
+		return setting
+	}))
+}
+
+// values returns the masked text of each value below node. One that is not shown is returned whole, as it is.
+func (m Masker) values(node *edit.Node, shown edit.Span, secret bool) (splices []edit.Splice) {
+	switch {
+	case node.Owner != nil && (node.End < shown.Start || node.Start > shown.End):
+		return []edit.Splice{{Span: node.Span, Text: node.Text()}}
+	case node.Kind == edit.Literal && m.isSecret(node, secret):
+		return []edit.Splice{{Span: node.Span, Text: redact.Mask + strings.Repeat("\n"+redact.Mask, strings.Count(node.Text(), "\n"))}}
+	case node.Kind == edit.Literal || node.Kind == edit.Expression && len(node.Items) == 0:
+		return []edit.Splice{{Span: node.Span, Text: m.Redactor.Source(node.Text())}}
+	}
+	for _, item := range node.Items {
+		setsVariable := node.Owner == nil && !item.IsBlock() && m.variables[item.Key]
+		isDefault := item.Key == "default" && node.Owner != nil && node.Owner.Key == "variable" && m.variables[strings.Join(node.Owner.Labels, "")]
+		splices = append(splices, m.values(item.Value, shown, secret || setsVariable || isDefault || node.Function == "sensitive")...)
+	}
+	return splices
+}
+
+func (m Masker) isSecret(literal *edit.Node, marked bool) bool {
+	value := literal.Value()
+	return value.Text != "" && (marked || value.Type == edit.StringType && (m.texts[value.Text] || isNamedSecret(literal.Owner)))
+}
+
+// isNamedSecret goes by an item's own key, by that of the list, map or fallback that it is in, or by the name beside it.
+func isNamedSecret(item *edit.Item) bool {
+	if item == nil {
+		return false
+	}
+	parent := item.Parent
+	switch {
+	case parent.Kind == edit.List || slices.Contains(fallbackFunctions, parent.Function) && item == parent.Items[len(parent.Items)-1]:
+		return isNamedSecret(parent.Owner)
+	case item.Key == "value":
+		return slices.ContainsFunc(parent.Items, func(other *edit.Item) bool {
+			return (other.Key == "name" || other.Key == "key") && other.Value.Kind == edit.Literal && redact.IsSecretName(other.Value.Value().Text)
+		})
+	case parent.Kind == edit.Object && parent.Owner != nil && secretsByKey.MatchString(parent.Owner.Key) && redact.IsSecretName(parent.Owner.Key):
+		return true
+	}
+	return redact.IsSecretName(item.Key)
+}

@@ -1,0 +1,2 @@
+// Package removing deletes guests from a draft.
+package removing

@@ -1,0 +1,172 @@
+package removing
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"pvefleet/model"
+	"pvefleet/model/config"
+	"pvefleet/model/edit"
+	"pvefleet/model/workflow/editing/internal/draft"
+	"pvefleet/model/workflow/editing/internal/lookup"
+	"pvefleet/model/workflow/editing/internal/refactoring"
+	"pvefleet/model/workflow/editing/internal/solve"
+	"pvefleet/model/workflow/editing/internal/wording"
+)
+
+// ShiftWarnings also covers guests that are named by their position. They keep their names, and take the values of the next.
+func ShiftWarnings(d *draft.Draft, removed []model.Guest) []model.Finding {
+	if findings := d.ShiftWarnings(); findings != nil {
+		return findings
+	}
+	for _, guest := range removed {
+		entry, _ := d.Base.Root.Entry(guest.Address)
+		if _, stays := d.Guest(guest.Address); stays && entry.Shape == config.ListElement {
+			later := slices.DeleteFunc(d.Base.Root.Guests(), func(other model.Guest) bool {
+				sibling, _ := d.Base.Root.Entry(other.Address)
+				return sibling.Collection != entry.Collection || sibling.Node.Range.Start <= entry.Node.Range.Start
+			})
+			return []model.Finding{{
+				Code: "guests-shift", Severity: model.Warning,
+				Message: fmt.Sprintf("these guests are named by their position, so %s stays and the last name goes: the entries of %s shift to the name before", wording.Name(guest), wording.List(wording.Names(later))),
+				Fix:     "Give each guest a name of its own first.",
+			}}
+		}
+	}
+	return nil
+}
+
+// Remove returns the draft with these guests gone, and all others still there.
+func Remove(d *draft.Draft, guests []model.Guest) (*draft.Draft, error) {
+	var nodes, companions []*config.Node
+	positional := false
+	var counted [][]model.Guest
+	entries, leaving, err := byEntry(d, guests)
+	if err != nil {
+		return nil, err
+	}
+	for _, entry := range entries {
+		switch going := leaving[entry.Node]; {
+		case len(going) < len(entry.Guests) || entry.Node.Kind == config.Block && entry.Node.Child("count") != nil && entry.Node.Child("count").Kind != config.Literal:
+			counted = append(counted, going)
+		default:
+			nodes, companions = append(nodes, entry.Node), append(companions, lookup.CompanionsOf(d, going)...)
+			positional = positional || entry.Positional
+		}
+	}
+	next, err := deleteEntries(d, slices.Concat(nodes, companions))
+	if err == nil && len(companions) > 0 && !positional {
+		// What is kept under a guest's key stays if something else is made from it.
+		if spared, err := deleteEntries(d, nodes); err == nil && spared.Differs(next) && !spared.Breaks(d) {
+			next = spared
+		}
+	}
+	for i := 0; err == nil && i < len(counted); i++ {
+		next, err = countDown(next, counted[i])
+	}
+	if err != nil {
+		return nil, err
+	}
+	if left := len(next.Root.Guests()) - len(d.Root.Guests()) + len(guests); left != 0 {
+		if err := checkSideEffects(d, next, guests); err != nil {
+			return nil, err
+		}
+	}
+	return next, nil
+}
+
+// byEntry returns the entries of some guests, each once, and those guests by the node of their entry.
+func byEntry(d *draft.Draft, guests []model.Guest) (entries []config.Entry, in map[*config.Node][]model.Guest, err error) {
+	in = map[*config.Node][]model.Guest{}
+	for _, guest := range guests {
+		entry, err := d.Entry(guest)
+		if err != nil {
+			return nil, nil, err
+		}
+		if in[entry.Node] == nil {
+			entries = append(entries, entry)
+		}
+		in[entry.Node] = append(in[entry.Node], guest)
+	}
+	return entries, in, nil
+}
+
+// checkSideEffects refuses when a removed guest is still declared, or when another goes with it. Templates may follow their guests.
+func checkSideEffects(d, after *draft.Draft, removed []model.Guest) error {
+	left := map[string]int{}
+	for _, guest := range after.Root.Guests() {
+		left[guest.Type+wording.Name(guest)]++
+	}
+	var lost []model.Guest
+	isRemoved := draft.SetOf(draft.Addresses(removed))
+	for _, guest := range d.Root.Guests() {
+		if isRemoved[guest.Address] {
+			continue
+		}
+		if left[guest.Type+wording.Name(guest)]--; left[guest.Type+wording.Name(guest)] < 0 && (!guest.Template || removed[0].Template) {
+			lost = append(lost, guest)
+		}
+	}
+	if len(lost) > 0 {
+		return model.Errorf(model.ErrRefused, "%s would no longer be declared either, so nothing was removed: edit the file by hand", wording.List(wording.Names(lost)))
+	}
+	for _, guest := range removed {
+		if left[guest.Type+wording.Name(guest)] > 0 {
+			again, _ := after.Guest(guest.Address)
+			return model.Errorf(model.ErrRefused, "%s is also declared at %s, which would take over: remove one of the two by hand first", wording.Name(guest), cmp.Or(again.Location, guest.Location))
+		}
+	}
+	return nil
+}
+
+func deleteEntries(d *draft.Draft, nodes []*config.Node) (*draft.Draft, error) {
+	going := map[*edit.Document][]*edit.Item{}
+	contents := map[string][]byte{}
+	for _, node := range nodes {
+		written, err := d.Node(node)
+		if err != nil {
+			return nil, err
+		}
+		if written.Owner == nil {
+			// The entry is a file of its own.
+			contents[node.File] = nil
+			continue
+		}
+		going[written.Document()] = append(going[written.Document()], written.Owner)
+	}
+	for document, items := range going {
+		rest, err := document.Without(items)
+		if err != nil {
+			return nil, err
+		}
+		contents[document.File] = rest.Source
+	}
+	next, err := d.WithFiles(contents)
+	if err == nil && len(nodes) > 0 {
+		refactoring.NoteReferences(next, d, nodes)
+	}
+	return next, err
+}
+
+// countDown lowers the count of a set of guests, which takes away the last ones.
+func countDown(d *draft.Draft, going []model.Guest) (*draft.Draft, error) {
+	entry, err := d.Entry(going[0])
+	if err != nil {
+		return nil, err
+	}
+	goes := draft.SetOf(draft.Addresses(going))
+	staying := d.GuestsAt(slices.DeleteFunc(slices.Clone(entry.Guests), func(address string) bool { return goes[address] }))
+	next := solve.Recount(d, going[0], entry, -len(going))
+	switch {
+	case next == nil && len(staying) == 0:
+		return deleteEntries(d, []*config.Node{entry.Node})
+	case next == nil:
+		return nil, model.Errorf(model.ErrRefused, "%s also declares %s: name them all to remove the entry, or split it by hand", wording.Place(entry.Node), wording.List(wording.Names(staying)))
+	}
+	if lost := slices.DeleteFunc(staying, func(g model.Guest) bool { _, kept := next.Guest(g.Address); return kept }); len(lost) > 0 {
+		return nil, model.Errorf(model.ErrRefused, "%s is counted by position, at %s. Lowering the count would destroy %s instead, as the later guests would have to shift into its place: remove the last one, or give each guest an entry of its own",
+			wording.List(wording.Names(going)), entry.Node.Location, wording.List(wording.Names(lost)))
+	}
+	return next, nil
+}

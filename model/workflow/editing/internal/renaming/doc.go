@@ -1,0 +1,2 @@
+// Package renaming renames a guest in a draft.
+package renaming

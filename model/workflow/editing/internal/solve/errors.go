@@ -1,0 +1,55 @@
+package solve
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"pvefleet/model"
+	"pvefleet/model/config"
+	"pvefleet/model/workflow/editing/internal/fieldtree"
+	"pvefleet/model/workflow/editing/internal/wording"
+)
+
+// FieldError is a failure that lies with one assignment.
+type FieldError struct {
+	// Field is the assignment's.
+	Field string
+	Err   error
+}
+
+func (e *FieldError) Error() string { return e.Field + ": " + e.Err.Error() }
+func (e *FieldError) Unwrap() error { return e.Err }
+
+// SharedError refuses an assignment because the guest has no place of its own for the value.
+// The same assignment with Shared set would succeed.
+type SharedError struct {
+	Guest string
+	// Place says where the value is written, and Others names the other guests that use it.
+	Place  string
+	Others []string
+}
+
+func (e *SharedError) Error() string {
+	users := "any guest that is added there"
+	if len(e.Others) > 0 {
+		users = wording.List(e.Others)
+	}
+	return fmt.Sprintf("%s has no place of its own for this value. It comes from %s, and is shared with %s: add --shared to change it for all",
+		e.Guest, e.Place, users)
+}
+
+func (e *SharedError) Unwrap() error { return model.ErrRefused }
+
+func noSuchField(owner string, fields []config.Field, others ...string) error {
+	var names []string
+	for _, leaf := range fieldtree.Leaves(nil, fields) {
+		names = append(names, leaf.String())
+	}
+	for _, name := range others {
+		if !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return model.Errorf(model.ErrUsage, "%s has no such field. It has: %s", owner, strings.Join(names, ", "))
+}

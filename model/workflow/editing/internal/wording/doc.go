@@ -1,0 +1,2 @@
+// Package wording names guests and places in messages, the same way for every edit.
+package wording

@@ -1,0 +1,55 @@
+package writing
+
+import (
+	"slices"
+	"strings"
+
+	"pvefleet/model/config"
+	"pvefleet/model/edit"
+	"pvefleet/model/workflow/editing/internal/draft"
+	"pvefleet/model/workflow/editing/internal/fieldtree"
+)
+
+const DefaultVarFile = "terraform.tfvars"
+
+// VariablePlace returns where a variable, or a field of it, is written: in the source that wins. A default is
+// left alone, since other environments rely on it, unless it holds guests or the root has no variable file.
+func VariablePlace(d *draft.Draft, variable config.Variable, fields fieldtree.Path) (Place, error) {
+	inDefault := variable.Node != nil && variable.Node.Within(variable.Declaration)
+	file, hasFile := variableFile(d, variable)
+	holdsGuests := variable.Fleet && len(fieldtree.Children(variable.Field)) > 0
+	if variable.Node != nil && (!inDefault || !variable.Sensitive && !hasFile || holdsGuests) {
+		node, err := d.Node(variable.Node)
+		if err != nil {
+			return Place{}, err
+		}
+		fields = slices.Clone(fields)
+		fields[0].Name = node.Owner.Key
+		return PlaceOf(node.Owner.Parent, fields), nil
+	}
+	document, err := d.Document(file)
+	if err != nil {
+		return Place{}, err
+	}
+	return PlaceOf(document.Root, fields), nil
+}
+
+// variableFile picks the file for a variable that none sets yet: the last one that is named on the
+// command line, or else terraform.tfvars. A secret goes where the root's other secrets are.
+func variableFile(d *draft.Draft, variable config.Variable) (file string, exists bool) {
+	files := d.Root.VarFiles()
+	for _, other := range d.Root.Variables() {
+		if variable.Sensitive && !variable.Fleet && other.Sensitive && other.Node != nil && slices.Contains(files, other.Node.File) {
+			return other.Node.File, true
+		}
+	}
+	if len(files) == 0 {
+		return DefaultVarFile, false
+	}
+	last := files[len(files)-1]
+	automatic := strings.Contains(last, ".auto.tfvars") && !strings.Contains(last, "/")
+	if automatic && (slices.Contains(files, DefaultVarFile) || edit.SyntaxOf(last) == edit.JSON) {
+		return DefaultVarFile, true
+	}
+	return last, true
+}
