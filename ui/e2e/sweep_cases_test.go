@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -13,10 +14,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/goccy/go-yaml"
 	"github.com/hashicorp/go-version"
 	tfjson "github.com/hashicorp/terraform-json"
 	"github.com/zclconf/go-cty/cty"
+	"go.yaml.in/yaml/v3"
 
 	"pvefleet/model/attrpath"
 )
@@ -57,7 +58,9 @@ func readCaseFile(t *testing.T, path string) caseFile {
 	content, err := os.ReadFile(path)
 	must(t, err)
 	var file caseFile
-	must(t, yaml.UnmarshalWithOptions(content, &file, yaml.Strict()))
+	decoder := yaml.NewDecoder(bytes.NewReader(content))
+	decoder.KnownFields(true)
+	must(t, decoder.Decode(&file))
 	return file
 }
 

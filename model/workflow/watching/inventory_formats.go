@@ -2,12 +2,13 @@ package watching
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
-	"github.com/goccy/go-yaml"
+	"go.yaml.in/yaml/v3"
 )
 
 type sharedVars struct {
@@ -64,10 +65,41 @@ func (i Inventory) YAML() (string, error) {
 			document.All.Children[name].Hosts[host] = struct{}{}
 		}
 	}
-	// Ansible reads YAML 1.1, in which an IPv6 address of digits alone is a number in base 60.
-	quoted := yaml.CustomMarshaler(func(text string) ([]byte, error) { return json.Marshal(text) })
-	text, err := yaml.MarshalWithOptions(document, quoted)
-	return string(text), err
+	asJSON, err := json.Marshal(document)
+	if err != nil {
+		return "", err
+	}
+	// JSON is valid YAML. Parsing it keeps the order of the fields and the quotes around each string.
+	var tree yaml.Node
+	if err := yaml.Unmarshal(asJSON, &tree); err != nil {
+		return "", err
+	}
+	toBlockStyle(tree.Content[0], "")
+	var text strings.Builder
+	encoder := yaml.NewEncoder(&text)
+	encoder.SetIndent(2)
+	encoder.CompactSeqIndent()
+	err = errors.Join(encoder.Encode(&tree), encoder.Close())
+	return text.String(), err
+}
+
+// toBlockStyle turns the parsed JSON value of a key into indented YAML. Names and values keep their quotes:
+// Ansible reads YAML 1.1, in which an IPv6 address that has only digits is a number in base 60.
+func toBlockStyle(node *yaml.Node, key string) {
+	if node.Tag == "!!null" {
+		*node = yaml.Node{Kind: yaml.SequenceNode}
+	}
+	if node.Kind != yaml.ScalarNode || key == "proxmox_kind" {
+		node.Style = 0
+	}
+	hasNames := slices.Contains([]string{"hosts", "children", "reserved_addresses", "absent_hosts"}, key)
+	for i := 0; node.Kind == yaml.MappingNode && i < len(node.Content); i += 2 {
+		field := ""
+		if !hasNames {
+			field, node.Content[i].Style = node.Content[i].Value, 0
+		}
+		toBlockStyle(node.Content[i+1], field)
+	}
 }
 
 // SSHConfig writes a file for ssh's Include.
