@@ -23,7 +23,7 @@ func contentPath(node, storage string) string {
 	return nodePath(node) + "/storage/" + url.PathEscape(storage) + "/content"
 }
 
-// Backups reads the backups on a storage, newest first. Proxmox leaves out those that the caller may not see, with no error.
+// Backups lists the backups on a storage, newest first. Proxmox silently omits those that the caller cannot see.
 func (c *Client) Backups(ctx context.Context, store model.Datastore) ([]model.Backup, error) {
 	type record struct {
 		VolID, Subtype, Notes, Encrypted text
@@ -56,20 +56,20 @@ func (c *Client) Backups(ctx context.Context, store model.Datastore) ([]model.Ba
 	return backups, err
 }
 
-// StartBackup starts a task that backs a guest up while it runs. The backup prunes no other, and is protected from pruning.
+// StartBackup starts a task that backs up a guest without stopping it. The backup is protected, and prunes no other.
 func (c *Client) StartBackup(ctx context.Context, request model.BackupRequest) (model.Task, error) {
 	action := "back up " + nameOf(request.Guest)
 	if request.Storage == "" {
 		return model.Task{}, fmt.Errorf("cannot %s: no storage is named", action)
 	}
-	// What is left out comes from the node's vzdump.conf, and remove is on by default.
+	// Omitted parameters come from the node's vzdump.conf, and remove defaults to on.
 	return c.startTask(ctx, action, http.MethodPost, nodePath(request.Guest.Node)+"/vzdump", parameters{
 		"vmid": strconv.Itoa(request.Guest.VMID), "storage": request.Storage, "mode": "snapshot", "compress": "zstd",
 		"remove": "0", "protected": "1", "notes-template": request.NotesTemplate(),
 	})
 }
 
-// DeleteBackup deletes a backup, protected or not, and waits until it is gone. One that stays is protected again.
+// DeleteBackup deletes a backup, even a protected one, and waits for the task. If that fails, it restores the protection.
 func (c *Client) DeleteBackup(ctx context.Context, backup model.Backup) error {
 	path, action := contentPath(backup.Node, backup.Storage)+"/"+url.PathEscape(backup.VolID), "delete "+backup.VolID
 	if backup.Protected {
@@ -88,7 +88,7 @@ func (c *Client) DeleteBackup(ctx context.Context, backup model.Backup) error {
 	return err
 }
 
-// BackupConfig reads the guest's configuration as a backup holds it, with the volumes that it had then.
+// BackupConfig reads the guest configuration stored in a backup, with the volumes of that time.
 func (c *Client) BackupConfig(ctx context.Context, backup model.Backup) (model.GuestConfig, error) {
 	what := "the configuration in " + backup.VolID
 	saved, err := read[string](ctx, c, what, nodePath(backup.Node)+"/vzdump/extractconfig?volume="+url.QueryEscape(backup.VolID))
@@ -102,32 +102,32 @@ func (c *Client) BackupConfig(ctx context.Context, backup model.Backup) (model.G
 			break
 		}
 		if key, value, isSetting := strings.Cut(redact.Printable(strings.TrimSpace(line)), ":"); isSetting && !strings.HasPrefix(key, "#") {
-			config[key] = shown(key, text(strings.TrimSpace(value)))
+			config[key] = maskPassword(key, text(strings.TrimSpace(value)))
 		}
 	}
 	if len(config) == 0 {
-		return nil, c.notProxmox(what, "its reply is empty")
+		return nil, c.notProxmox(what, "its response is empty")
 	}
 	return config, nil
 }
 
-// Restore starts a task that makes a guest from a backup, with its old MAC addresses. It leaves the guest stopped.
+// Restore starts a task that restores a guest from a backup, with its old MAC addresses. It leaves the guest stopped.
 func (c *Client) Restore(ctx context.Context, request model.RestoreRequest) (model.Task, error) {
 	backup := request.Backup
 	action, path := "restore "+backup.VolID, nodePath(cmp.Or(request.Node, backup.Node))
-	given := parameters{"vmid": strconv.Itoa(cmp.Or(request.VMID, backup.VMID)), "storage": request.Storage, "pool": request.Pool}
+	params := parameters{"vmid": strconv.Itoa(cmp.Or(request.VMID, backup.VMID)), "storage": request.Storage, "pool": request.Pool}
 	if request.Force {
-		given["force"] = "1"
+		params["force"] = "1"
 	}
 	if backup.Kind == model.KindVM {
-		given["archive"] = backup.VolID
-		return c.startTask(ctx, action, http.MethodPost, path+"/qemu", given)
+		params["archive"] = backup.VolID
+		return c.startTask(ctx, action, http.MethodPost, path+"/qemu", params)
 	}
 	// Proxmox would put the container on the storage "local", wherever it was.
 	if request.Storage == "" && request.Volumes["rootfs"] == "" {
 		return model.Task{}, fmt.Errorf("cannot %s: no storage is named for the container", action)
 	}
-	maps.Copy(given, request.Volumes)
-	given["ostemplate"], given["restore"] = backup.VolID, "1"
-	return c.startTask(ctx, action, http.MethodPost, path+"/lxc", given)
+	maps.Copy(params, request.Volumes)
+	params["ostemplate"], params["restore"] = backup.VolID, "1"
+	return c.startTask(ctx, action, http.MethodPost, path+"/lxc", params)
 }

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
-	"encoding/json"
 	"errors"
 	"io"
 	"maps"
@@ -23,7 +22,7 @@ import (
 	"pvefleet/model"
 )
 
-// The log is for a public bug report. Nothing is copied into it from a reply: it is built from the fixed words below.
+// The log goes into a public bug report, so it copies nothing from a response: it uses only the fixed strings below.
 var (
 	// placeholders replace the path segment that follows one of these.
 	placeholders = map[string]string{
@@ -37,7 +36,7 @@ var (
 	missingPrivilege = regexp.MustCompile(`, ((?:\|?(?:VM|Sys|Datastore|SDN|Pool|Mapping)(?:\.[A-Z][A-Za-z]+)+)+)\)$`)
 )
 
-// RecordCalls notes every read from now on. The function that it returns sums them up, in order of route.
+// RecordCalls logs every later read. The returned function summarises them, sorted by route.
 func (c *Client) RecordCalls() func() []model.Call {
 	log := &callLog{calls: map[model.Call]*tally{}}
 	c.calls.Store(log)
@@ -76,9 +75,7 @@ func (l *callLog) add(seen *exchange, wanted reflect.Type, err error) {
 	if errors.Is(err, context.Canceled) {
 		return
 	}
-	_, malformed := errors.AsType[*json.SyntaxError](err)
-	_, misshapen := errors.AsType[*json.UnmarshalTypeError](err)
-	call := model.Call{Route: seen.method + " " + withPlaceholders(seen.path), Unreadable: malformed || misshapen}
+	call := model.Call{Route: seen.method + " " + withPlaceholders(seen.path), Unreadable: isDecodeError(err)}
 	if err != nil && !call.Unreadable {
 		call.Failure = failureClass(err, seen.status)
 	}

@@ -1,5 +1,5 @@
-// Package proxmox talks to a Proxmox VE cluster through its API. It writes only what Terraform
-// has no word for, such as a backup or a restore, and every write goes through Client.write.
+// Package proxmox is a client for the Proxmox VE API. It writes only what Terraform cannot do,
+// such as a backup or a restore, and every write goes through Client.write.
 package proxmox
 
 import (
@@ -23,8 +23,7 @@ import (
 
 const apiPath = "/api2/json"
 
-// Client talks to one cluster. It is safe for concurrent use, and holds all its
-// callers together to the limits on each node.
+// Client talks to one cluster. It is safe for concurrent use, and all callers share its per-node request limits.
 type Client struct {
 	api       *pve.Client
 	transport *transport
@@ -35,7 +34,7 @@ type Client struct {
 	floating atomic.Pointer[[]netip.Addr]
 	limits   nodeLimits
 	readOnly bool
-	// common holds the options of every go-proxmox client: the login, above all.
+	// common has the options that every go-proxmox client shares, such as the login.
 	common []pve.Option
 	// sign adds the login to a request that go-proxmox does not make.
 	sign func(*http.Request) error
@@ -50,7 +49,8 @@ func New(connection model.Connection) (*Client, error) {
 		return nil, err
 	}
 	if len(endpoints) == 0 {
-		return nil, model.Errorf(model.ErrNoEndpoint, "the cluster's address is not known%s: pass --endpoint https://HOST:8006/ or set PROXMOX_VE_ENDPOINT", because(connection.Unreadable))
+		return nil, model.Errorf(model.ErrNoEndpoint, "the cluster's address is not known%s: "+
+			"pass --endpoint https://HOST:8006/ or set PROXMOX_VE_ENDPOINT", inParentheses(connection.Unreadable))
 	}
 	transport, err := newTransport(connection)
 	if err != nil {
@@ -80,7 +80,7 @@ func (c *Client) Endpoint() string {
 	return first.Host
 }
 
-// answeringURL is the whole URL of Endpoint.
+// answeringURL returns the full URL of Endpoint.
 func (c *Client) answeringURL() string {
 	answering := c.Endpoint()
 	at := slices.IndexFunc(c.endpoints, func(endpoint string) bool {
@@ -90,7 +90,7 @@ func (c *Client) answeringURL() string {
 	return c.endpoints[max(at, 0)]
 }
 
-// SetFloating replaces the connection's floating addresses, as when another root comes to share the client.
+// SetFloating replaces the connection's floating addresses, for example when another root starts to share the client.
 func (c *Client) SetFloating(addresses []netip.Addr) { c.floating.Store(&addresses) }
 
 // Identity returns the user or the token's name, without any secret.
@@ -99,7 +99,7 @@ func (c *Client) Identity() string { return c.identity }
 // Close drops the connections that are kept open.
 func (c *Client) Close() { c.transport.CloseIdleConnections() }
 
-// get reads one path, and returns errors as go-proxmox gave them.
+// get reads one path, and returns go-proxmox's errors unchanged.
 func (c *Client) get(ctx context.Context, path string, reply any) (err error) {
 	if calls := c.calls.Load(); calls != nil {
 		seen := &exchange{method: http.MethodGet, path: path}
@@ -114,14 +114,14 @@ func (c *Client) get(ctx context.Context, path string, reply any) (err error) {
 	return c.tickets.with(ctx, func() error { return c.api.Get(ctx, path, reply) })
 }
 
-// read returns the reply at path, or an error that says why what was not read.
+// read returns the response at path. what completes "cannot read ..." in an error.
 func read[T any](ctx context.Context, c *Client, what, path string) (T, error) {
 	var reply T
 	err := c.get(ctx, path, &reply)
 	return reply, c.explain(ctx, what, err)
 }
 
-// readList is read for a list, in which a record of the wrong shape is left empty and spoils no other.
+// readList is read for a list. A malformed record is left empty and does not affect the others.
 func readList[T any](ctx context.Context, c *Client, what, path string) ([]T, error) {
 	var records []T
 	err := c.get(ctx, path, &records)
@@ -145,7 +145,7 @@ func nameOf(guest model.LiveGuest) string {
 	return cmp.Or(guest.Name, "guest "+strconv.Itoa(guest.VMID))
 }
 
-func because(reason string) string {
+func inParentheses(reason string) string {
 	if reason == "" {
 		return ""
 	}

@@ -28,7 +28,7 @@ var (
 	notOpened  = regexp.MustCompile(`(?i)failed to open|permission denied`)
 )
 
-// CloudInit asks a running VM's agent how far cloud-init has come. An error means that the agent or the cluster did not answer.
+// CloudInit reads cloud-init's progress through a running VM's agent. An error means that the agent or the cluster did not respond.
 func (c *Client) CloudInit(ctx context.Context, guest model.LiveGuest) (model.CloudInit, error) {
 	if guest.Kind != model.KindVM {
 		return model.CloudInit{State: model.CloudInitAbsent}, nil
@@ -63,7 +63,7 @@ func cloudInitOutcome(content string) model.CloudInit {
 	return model.CloudInit{State: model.CloudInitDone}
 }
 
-// cloudInitProgress takes what it can from the file, which cloud-init may be rewriting.
+// cloudInitProgress ignores parse errors, since cloud-init may be rewriting the file.
 func cloudInitProgress(content string) model.CloudInit {
 	type stage struct{ Errors []text }
 	var status struct {
@@ -91,11 +91,7 @@ func joinLines(texts []text) string {
 
 func (c *Client) readGuestFile(ctx context.Context, guest model.LiveGuest, path string) (string, error) {
 	var file struct{ Content string }
-	err := c.limits.askAgent(ctx, guest, func() error {
-		ctx, cancel := context.WithTimeout(ctx, agentTimeout)
-		defer cancel()
-		return c.get(ctx, guestPath(guest)+"/agent/file-read?file="+url.QueryEscape(path), &file)
-	})
+	err := c.getFromAgent(ctx, guest, guestPath(guest)+"/agent/file-read?file="+url.QueryEscape(path), &file)
 	if refusal, refused := pve.AsAPIError(err); refused && noSuchFile.MatchString(reasonOf(refusal)) {
 		return "", errNoFile
 	}

@@ -93,7 +93,7 @@ func (c *Client) BridgeDetails(ctx context.Context, node string) ([]model.Bridge
 	for _, d := range devices {
 		if d.Iface != "" {
 			bridges = append(bridges, model.Bridge{
-				// Only a Linux bridge is sure to be listed with its state.
+				// Only Linux bridges are reliably listed with their state.
 				Name: string(d.Iface), Active: d.Active != 0 || d.Type != "bridge", VLANAware: d.VLANAware != 0, VLANs: string(d.VLANs),
 				Isolated: d.Type == "bridge" && d.Ports+d.CIDR+d.CIDR6+d.Address == "",
 			})
@@ -117,7 +117,8 @@ func (c *Client) Volumes(ctx context.Context, datastore model.Datastore) ([]stri
 func (c *Client) VMIDTaken(ctx context.Context, vmid int) (bool, error) {
 	var free number
 	err := c.get(ctx, "/cluster/nextid?vmid="+strconv.Itoa(vmid), &free)
-	if refusal, ok := pve.AsAPIError(err); ok && refusal.StatusCode == http.StatusBadRequest && strings.Contains(refusal.Error(), "already exists") {
+	refusal, refused := pve.AsAPIError(err)
+	if refused && refusal.StatusCode == http.StatusBadRequest && strings.Contains(refusal.Error(), "already exists") {
 		return true, nil
 	}
 	return false, c.explain(ctx, "whether VMID "+strconv.Itoa(vmid)+" is free", err)

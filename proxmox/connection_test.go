@@ -168,6 +168,7 @@ func TestAWrongPasswordIsTriedOnce(t *testing.T) {
 
 func TestASecondFactorPointsToTokens(t *testing.T) {
 	endpoint := serveBody(t, `{"data":{"ticket":"PVE:!tfa!x","NeedTFA":1}}`).endpoints[0]
-	_, err := connect(t, model.Connection{Endpoint: endpoint, Insecure: true, Username: sim.Username, Password: sim.Password}).Version(t.Context())
+	login := model.Connection{Endpoint: endpoint, Insecure: true, Username: sim.Username, Password: sim.Password}
+	_, err := connect(t, login).Version(t.Context())
 	wantError(t, err, model.ErrUnauthorized, "second factor", "API token")
 }

@@ -85,10 +85,10 @@ func (c *Client) dialWebSocket(ctx context.Context, path string) (*websocket.Con
 	case err == nil:
 		return conn, nil
 	case response == nil:
-		// The library's own error quotes the URL, which holds the ticket.
+		// The library's own error quotes the URL, which contains the ticket.
 		return nil, model.Errorf(model.ErrUnreachable, "%s cannot be reached (%s)", c.Endpoint(), networkCause(err))
 	}
-	return nil, fmt.Errorf("%s refused the WebSocket (%s); a proxy in front of Proxmox must pass WebSockets on",
+	return nil, fmt.Errorf("%s refused the WebSocket (%s); a proxy in front of Proxmox must forward WebSockets",
 		c.Endpoint(), redact.Printable(response.Status))
 }
 
@@ -169,7 +169,7 @@ func (c *Console) Resize(columns, rows int) error {
 	return c.send(fmt.Appendf(nil, "1:%d:%d:", columns, rows))
 }
 
-// Close leaves the console at once, also when the network is down. A login in the guest stays open.
+// Close disconnects immediately, even if the network is down. A login in the guest stays open.
 func (c *Console) Close() error {
 	defer c.cancel()
 	return c.conn.CloseNow()

@@ -94,7 +94,7 @@ func serveConsole(t *testing.T, webSocket http.HandlerFunc) *Client {
 
 func TestAFailedWebSocketDoesNotShowTheTicket(t *testing.T) {
 	for want, handler := range map[string]http.HandlerFunc{
-		"must pass WebSockets on": func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusBadGateway) },
+		"must forward WebSockets": func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusBadGateway) },
 		"302":                     func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, "/elsewhere", http.StatusFound) },
 		"cannot be reached":       func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
 	} {

@@ -15,11 +15,11 @@ import (
 	"pvefleet/model"
 )
 
-// coverReads is how many requests a reading of the cover has in flight. Listing a large storage keeps a worker busy.
+// coverReads limits Cover's parallel requests. Listing a large storage keeps a Proxmox worker busy.
 const coverReads = 4
 
-// Cover reads the backups on each storage of the snapshot, a shared one once, and the backup jobs. It never asks by guest.
-// What cannot be read is noted in the result. It fails only when the credentials are rejected, or when ctx ends.
+// Cover reads the backup jobs and the backups on each storage (a shared one once). It makes no per-guest request.
+// The result records what could not be read. It fails only if the credentials are rejected or ctx ends.
 func (c *Client) Cover(ctx context.Context, snapshot model.Snapshot) (*model.Cover, error) {
 	r := &coverReader{client: c, cover: &model.Cover{At: time.Now()}}
 	cover := r.cover
@@ -68,7 +68,7 @@ func (r *coverReader) run(read func() error) {
 	})
 }
 
-// backupStorages maps each storage that takes backups to the nodes that can list it now. A shared one has no node in its key.
+// backupStorages maps each backup storage to the nodes that can list it now. A shared storage has no node in its key.
 func backupStorages(snapshot model.Snapshot) map[model.Datastore][]string {
 	stores := map[model.Datastore][]string{}
 	for _, storage := range snapshot.Storages {
@@ -106,7 +106,7 @@ func (r *coverReader) readStorage(ctx context.Context, store model.Datastore, re
 	return err
 }
 
-// readBirths learns from each node's tasks when the VMIDs that have backups passed to other guests.
+// readBirths uses each node's tasks to find when a VMID with backups was reused for another guest.
 func (r *coverReader) readBirths(ctx context.Context, snapshot model.Snapshot) error {
 	cover := r.cover
 	if len(cover.Backups) == 0 {
@@ -144,7 +144,7 @@ func (r *coverReader) readBirths(ctx context.Context, snapshot model.Snapshot) e
 func (c *Client) births(ctx context.Context, tasks []model.Task, backups []model.Backup) (births []model.Birth) {
 	slices.SortFunc(tasks, func(a, b model.Task) int { return cmp.Or(a.Started.Compare(b.Started), cmp.Compare(a.UPID, b.UPID)) })
 	for _, task := range tasks {
-		// Times are in whole seconds. A backup from the second in which a guest ended is still its own.
+		// Times are in whole seconds. A backup from the second in which a guest was destroyed still belongs to it.
 		birth := model.Birth{At: task.Started.Add(time.Second)}
 		switch action := task.Action(); {
 		case action == "create":
@@ -163,7 +163,7 @@ func (c *Client) births(ctx context.Context, tasks []model.Task, backups []model
 	return births
 }
 
-// restoredFrom returns the time of the backup that a restore's log names. If that is gone, it takes the last one before the restore.
+// restoredFrom returns the time of the backup named in a restore's log or, if that is gone, of the last backup before it.
 func (c *Client) restoredFrom(ctx context.Context, task model.Task, backups []model.Backup) time.Time {
 	lines, _ := c.TaskLog(ctx, task)
 	log := strings.Join(lines, "\n")

@@ -21,7 +21,7 @@ import (
 	"pvefleet/model/redact"
 )
 
-// explain turns a failure to read what into its cause and the next step, in one of model's classes.
+// explain turns a failed read into an error of one of model's classes, with the cause and the next step.
 func (c *Client) explain(ctx context.Context, what string, err error) error {
 	switch {
 	case err == nil || errors.Is(err, model.ErrUnauthorized):
@@ -32,10 +32,8 @@ func (c *Client) explain(ctx context.Context, what string, err error) error {
 	if refusal, ok := pve.AsAPIError(err); ok {
 		return c.explainRefusal(what, refusal)
 	}
-	_, malformed := errors.AsType[*json.SyntaxError](err)
-	_, misshapen := errors.AsType[*json.UnmarshalTypeError](err)
-	if malformed || misshapen {
-		return c.notProxmox(what, "its reply has another form")
+	if isDecodeError(err) {
+		return c.notProxmox(what, unexpectedFormat)
 	}
 	if failure, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
 		return c.explainCertificate(failure.Err)
@@ -44,22 +42,36 @@ func (c *Client) explain(ctx context.Context, what string, err error) error {
 		strings.Join(c.endpoints, " or "), networkCause(err))
 }
 
+const unexpectedFormat = "its response has an unexpected format"
+
+func isDecodeError(err error) bool {
+	_, syntax := errors.AsType[*json.SyntaxError](err)
+	_, wrongType := errors.AsType[*json.UnmarshalTypeError](err)
+	return syntax || wrongType
+}
+
 func (c *Client) explainRefusal(what string, refusal *pve.APIError) error {
 	reason := reasonOf(refusal)
 	switch status := refusal.StatusCode; {
 	case status == http.StatusUnauthorized && c.tickets == nil:
-		return model.Errorf(model.ErrUnauthorized, "%s rejected the API token %s (401 %s): its secret is wrong, or it has expired or was removed; correct it, or issue a new one with `pveum user token add`",
+		return model.Errorf(model.ErrUnauthorized,
+			"%s rejected the API token %s (401 %s): its secret is wrong, or it has expired or was removed; "+
+				"correct it, or create a new one with `pveum user token add`",
 			c.Endpoint(), c.identity, reason)
 	case status == http.StatusUnauthorized && c.tickets.password == "":
-		return model.Errorf(model.ErrUnauthorized, "%s rejected the ticket (401 %s): a ticket lasts two hours; get a new one, or use an API token", c.Endpoint(), reason)
+		return model.Errorf(model.ErrUnauthorized,
+			"%s rejected the ticket (401 %s): a ticket lasts two hours; get a new one, or use an API token", c.Endpoint(), reason)
 	case status == http.StatusUnauthorized:
-		return model.Errorf(model.ErrUnauthorized, "%s rejected the login of %s (401 %s): check the password and the realm", c.Endpoint(), c.identity, reason)
+		return model.Errorf(model.ErrUnauthorized,
+			"%s rejected the login of %s (401 %s): check the password and the realm", c.Endpoint(), c.identity, reason)
 	case status == http.StatusForbidden:
-		return model.Errorf(model.ErrForbidden, "%s may not read %s (403 %s): grant that privilege; a token needs it as well as its user", cmp.Or(c.identity, "the login"), what, reason)
+		return model.Errorf(model.ErrForbidden, "%s may not read %s (403 %s): grant that privilege; both a token and its user need it",
+			cmp.Or(c.identity, "the login"), what, reason)
 	case status >= firstRelayStatus:
 		return model.Errorf(model.ErrNodeDown, "cannot read %s: its node does not answer (%s); check that the node is up", what, reason)
 	case status == http.StatusBadGateway || status == http.StatusServiceUnavailable || status == http.StatusGatewayTimeout:
-		return model.Errorf(model.ErrUnreachable, "cannot reach %s: %d %s; check that pveproxy is running behind it", c.Endpoint(), status, reason)
+		return model.Errorf(model.ErrUnreachable,
+			"cannot reach %s: %d %s; check that pveproxy is running behind it", c.Endpoint(), status, reason)
 	case status < http.StatusBadRequest || status == http.StatusNotFound:
 		return c.notProxmox(what, fmt.Sprintf("it answered %d %s", status, reason))
 	}
@@ -67,17 +79,21 @@ func (c *Client) explainRefusal(what string, refusal *pve.APIError) error {
 }
 
 func (c *Client) explainCertificate(cause error) error {
-	next := "copy /etc/pve/pve-root-ca.pem from a node and pass it with --ca-file, or set insecure = true in the provider block (PROXMOX_VE_INSECURE=true) to skip the check"
+	next := "copy /etc/pve/pve-root-ca.pem from a node and pass it with --ca-file, " +
+		"or set insecure = true in the provider block (PROXMOX_VE_INSECURE=true) to skip the check"
 	if _, ok := errors.AsType[x509.HostnameError](cause); ok {
 		next = "use a name that is in the certificate as the endpoint"
 	} else if invalid, ok := errors.AsType[x509.CertificateInvalidError](cause); ok && invalid.Reason == x509.Expired {
 		next = "check this machine's clock, or renew the certificate with `pvecm updatecerts --force`"
 	}
-	return model.Errorf(model.ErrUntrusted, "the certificate of %s is not trusted (%s): %s", c.Endpoint(), redact.Printable(cause.Error()), next)
+	return model.Errorf(model.ErrUntrusted,
+		"the certificate of %s is not trusted (%s): %s", c.Endpoint(), redact.Printable(cause.Error()), next)
 }
 
-func (c *Client) notProxmox(what, sign string) error {
-	return model.Errorf(model.ErrUnreachable, "cannot read %s: %s does not answer like Proxmox VE (%s); check the endpoint and its port, which is usually 8006", what, c.Endpoint(), sign)
+func (c *Client) notProxmox(what, evidence string) error {
+	return model.Errorf(model.ErrUnreachable,
+		"cannot read %s: %s does not answer like Proxmox VE (%s); check the endpoint and its port, which is usually 8006",
+		what, c.Endpoint(), evidence)
 }
 
 func networkCause(err error) string {
@@ -99,7 +115,7 @@ func networkCause(err error) string {
 	return redact.Printable(err.Error())
 }
 
-// reasonOf returns Proxmox's words for a failure, from the body or else the status line.
+// reasonOf returns Proxmox's error message, from the body or else the status line.
 func reasonOf(refusal *pve.APIError) string {
 	return redact.Printable(refusal.Message)
 }

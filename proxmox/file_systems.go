@@ -19,16 +19,11 @@ func (c *Client) FileSystems(ctx context.Context, guest model.LiveGuest) ([]mode
 		return []model.FileSystem{{Mount: "/", Used: status.Disk.size(), Total: status.MaxDisk.size()}}, nil
 	}
 	var reply struct{ Result json.RawMessage }
-	err := c.limits.askAgent(ctx, guest, func() error {
-		ctx, cancel := context.WithTimeout(ctx, agentTimeout)
-		defer cancel()
-		return c.get(ctx, guestPath(guest)+"/agent/get-fsinfo", &reply)
-	})
-	if err != nil {
+	if err := c.getFromAgent(ctx, guest, guestPath(guest)+"/agent/get-fsinfo", &reply); err != nil {
 		return nil, c.explain(ctx, what, err)
 	}
 	var reported []reportedFileSystem
-	// The guest writes this reply. Whatever has the right shape is filled in all the same.
+	// The guest controls this response, so use whatever can be decoded.
 	if _ = json.Unmarshal(reply.Result, &reported); reported == nil {
 		return nil, fmt.Errorf("cannot read %s: its agent does not list them", what)
 	}

@@ -27,11 +27,11 @@ func (c *Client) config(ctx context.Context, guest model.LiveGuest, what, path s
 		return nil, err
 	}
 	if len(settings) == 0 {
-		return nil, c.notProxmox(what, "its reply is empty")
+		return nil, c.notProxmox(what, "its response is empty")
 	}
 	config := make(model.GuestConfig, len(settings))
 	for key, value := range settings {
-		config[redact.Printable(key)] = shown(key, value)
+		config[redact.Printable(key)] = maskPassword(key, value)
 	}
 	return config, nil
 }
@@ -49,9 +49,9 @@ func (c *Client) Pending(ctx context.Context, guest model.LiveGuest) ([]model.Pe
 		if s.Pending == nil && s.Delete == 0 {
 			continue
 		}
-		change := model.PendingChange{Key: string(s.Key), Current: shown(string(s.Key), s.Value), Delete: s.Delete != 0}
+		change := model.PendingChange{Key: string(s.Key), Current: maskPassword(string(s.Key), s.Value), Delete: s.Delete != 0}
 		if s.Pending != nil {
-			change.Next = shown(change.Key, *s.Pending)
+			change.Next = maskPassword(change.Key, *s.Pending)
 		}
 		changes = append(changes, change)
 	}
@@ -59,7 +59,7 @@ func (c *Client) Pending(ctx context.Context, guest model.LiveGuest) ([]model.Pe
 	return changes, err
 }
 
-func shown(key string, value text) string {
+func maskPassword(key string, value text) string {
 	if key == passwordKey && value != "" {
 		return masked
 	}
@@ -98,12 +98,12 @@ func (c *Client) history(ctx context.Context, owner, path string) ([]model.Sampl
 	return samples, err
 }
 
-// IsRunning asks a guest's node whether it is powered on, which the cluster's list tells only seconds later.
+// IsRunning asks the guest's node whether it is powered on. The cluster's list lags by several seconds.
 func (c *Client) IsRunning(ctx context.Context, guest model.LiveGuest) (bool, error) {
 	what := "the status of " + nameOf(guest)
 	reply, err := read[struct{ Status text }](ctx, c, what, guestPath(guest)+"/status/current")
 	if err == nil && reply.Status == "" {
-		err = c.notProxmox(what, "its reply has another form")
+		err = c.notProxmox(what, unexpectedFormat)
 	}
 	return err == nil && reply.Status != "stopped", err
 }

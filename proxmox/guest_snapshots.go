@@ -10,7 +10,7 @@ import (
 	"pvefleet/model"
 )
 
-// currentState is the entry in a list of snapshots that stands for the guest as it is now.
+// currentState is the pseudo-snapshot that Proxmox lists for the guest's current state.
 const currentState = "current"
 
 func snapshotPath(guest model.LiveGuest, name string) string {
@@ -42,7 +42,7 @@ func (c *Client) Snapshots(ctx context.Context, guest model.LiveGuest) ([]model.
 	return snapshots, err
 }
 
-// depthsOf counts each snapshot's ancestors, which orders those that were taken within one second.
+// depthsOf counts each snapshot's ancestors, to order snapshots taken in the same second.
 func depthsOf(snapshots []model.GuestSnapshot) map[string]int {
 	parents, depths := map[string]string{}, map[string]int{}
 	for _, snapshot := range snapshots {
@@ -64,7 +64,7 @@ func (c *Client) snapshotNames(ctx context.Context, guest model.LiveGuest) (name
 	return names, err
 }
 
-// SnapshotConfig reads the configuration that a rollback brings back.
+// SnapshotConfig reads the configuration that a rollback restores.
 func (c *Client) SnapshotConfig(ctx context.Context, guest model.LiveGuest, snapshot model.GuestSnapshot) (model.GuestConfig, error) {
 	return c.config(ctx, guest, "snapshot "+snapshot.Name+" of "+nameOf(guest), snapshotPath(guest, snapshot.Name)+"/config")
 }
@@ -78,14 +78,14 @@ func (c *Client) CanSnapshot(ctx context.Context, guest model.LiveGuest) (bool, 
 
 // CreateSnapshot starts a task that takes a snapshot with this name and description, and with a VM's memory if that is set.
 func (c *Client) CreateSnapshot(ctx context.Context, guest model.LiveGuest, snapshot model.GuestSnapshot) (model.Task, error) {
-	given := parameters{"snapname": snapshot.Name, "description": snapshot.Description}
+	params := parameters{"snapname": snapshot.Name, "description": snapshot.Description}
 	if snapshot.Memory && guest.Kind == model.KindVM {
-		given["vmstate"] = "1"
+		params["vmstate"] = "1"
 	}
-	return c.startTask(ctx, "snapshot "+nameOf(guest), http.MethodPost, guestPath(guest)+"/snapshot", given)
+	return c.startTask(ctx, "snapshot "+nameOf(guest), http.MethodPost, guestPath(guest)+"/snapshot", params)
 }
 
-// RollBack starts a task that cuts a guest's power and returns it to a snapshot. It stays off unless that holds its memory.
+// RollBack starts a task that stops a guest and rolls it back. The guest stays off unless the snapshot includes memory.
 func (c *Client) RollBack(ctx context.Context, guest model.LiveGuest, snapshot model.GuestSnapshot) (model.Task, error) {
 	return c.startTask(ctx, "roll back "+nameOf(guest), http.MethodPost, snapshotPath(guest, snapshot.Name)+"/rollback", nil)
 }

@@ -21,19 +21,30 @@ import (
 // Proxmox gives an agent 3 s for a ping and 5 s for the command.
 const agentTimeout = 10 * time.Second
 
-// commandRefused matches an agent that runs and will never list interfaces: the command is blocked, or the agent is too old.
-var commandRefused = regexp.MustCompile(`CommandDisabled|CommandNotFound|Unsupported|has been disabled|has not been found|not currently supported`)
+// getFromAgent is get within the node's limit on agent queries, and with the agent's timeout.
+func (c *Client) getFromAgent(ctx context.Context, guest model.LiveGuest, path string, reply any) error {
+	return c.limits.askAgent(ctx, guest, func() error {
+		ctx, cancel := context.WithTimeout(ctx, agentTimeout)
+		defer cancel()
+		return c.get(ctx, path, reply)
+	})
+}
 
-// Address asks a guest for the address that a person would connect to. The
-// configuration may be nil. What concerns only this guest comes back as the
-// address's state; an error means that the cluster could not be asked.
+// commandRefused matches a running agent that will never list interfaces: the command is blocked, or the agent is too old.
+var commandRefused = regexp.MustCompile(`CommandDisabled|CommandNotFound|Unsupported|` +
+	`has been disabled|has not been found|not currently supported`)
+
+// Address returns the address that a user would connect to. config may be nil. A problem with
+// this guest is reported in the address's state; an error means that the cluster request failed.
 func (c *Client) Address(ctx context.Context, guest model.LiveGuest, config model.GuestConfig) (model.Address, error) {
 	_, address, err := c.Interfaces(ctx, guest, config)
 	return address, err
 }
 
 // Interfaces is Address with every interface that the guest reports.
-func (c *Client) Interfaces(ctx context.Context, guest model.LiveGuest, config model.GuestConfig) ([]model.Interface, model.Address, error) {
+func (c *Client) Interfaces(
+	ctx context.Context, guest model.LiveGuest, config model.GuestConfig,
+) ([]model.Interface, model.Address, error) {
 	if address, evident := model.EvidentAddress(guest, config); evident {
 		return nil, address, nil
 	}
@@ -42,17 +53,13 @@ func (c *Client) Interfaces(ctx context.Context, guest model.LiveGuest, config m
 		path = guestPath(guest) + "/interfaces"
 	}
 	var reply json.RawMessage
-	err := c.limits.askAgent(ctx, guest, func() error {
-		ctx, cancel := context.WithTimeout(ctx, agentTimeout)
-		defer cancel()
-		return c.get(ctx, path, &reply)
-	})
+	err := c.getFromAgent(ctx, guest, path, &reply)
 	var interfaces []model.Interface
 	address := model.Address{State: model.AddressNotAsked}
 	if err == nil {
 		interfaces, address = c.readInterfaces(reply, guest, config)
-	} else if blank, ok := blankFor(err); ok && ctx.Err() == nil {
-		address = blank
+	} else if explained, ok := addressForError(err); ok && ctx.Err() == nil {
+		address = explained
 	} else {
 		return nil, address, c.explain(ctx, "the address of "+nameOf(guest), err)
 	}
@@ -60,11 +67,12 @@ func (c *Client) Interfaces(ctx context.Context, guest model.LiveGuest, config m
 	return interfaces, address, nil
 }
 
-// blankFor reads the failures that are about the guest. Proxmox reports every state of an agent as a 500.
-func blankFor(err error) (model.Address, bool) {
+// addressForError maps a guest-specific failure to an address state. Proxmox reports every agent problem as a 500.
+func addressForError(err error) (model.Address, bool) {
 	refusal, refused := pve.AsAPIError(err)
 	if !refused {
-		return model.Address{State: model.AddressAgentSilent, Detail: "no answer in " + agentTimeout.String()}, errors.Is(err, context.DeadlineExceeded)
+		silent := model.Address{State: model.AddressAgentSilent, Detail: "no answer in " + agentTimeout.String()}
+		return silent, errors.Is(err, context.DeadlineExceeded)
 	}
 	switch status, reason := refusal.StatusCode, reasonOf(refusal); {
 	case status == http.StatusForbidden:
@@ -103,8 +111,7 @@ type reportedInterface struct {
 	Inet6  text `json:"inet6"`
 }
 
-// readInterfaces ignores decoding errors: the guest writes this reply, and
-// whatever has the right shape is filled in all the same.
+// readInterfaces ignores decoding errors: the guest controls this response, so it uses whatever can be decoded.
 func (c *Client) readInterfaces(reply json.RawMessage, guest model.LiveGuest, config model.GuestConfig) ([]model.Interface, model.Address) {
 	if guest.Kind == model.KindVM {
 		var agent struct{ Result json.RawMessage }
@@ -114,7 +121,7 @@ func (c *Client) readInterfaces(reply json.RawMessage, guest model.LiveGuest, co
 	var reported []reportedInterface
 	_ = json.Unmarshal(reply, &reported)
 	if reported == nil {
-		return nil, blankForReply(reply, guest.Kind)
+		return nil, addressForReply(reply, guest.Kind)
 	}
 	interfaces := make([]model.Interface, len(reported))
 	for i, r := range reported {
@@ -123,7 +130,7 @@ func (c *Client) readInterfaces(reply json.RawMessage, guest model.LiveGuest, co
 	return interfaces, model.ChooseAddress(interfaces, config.Spec(guest).NICs, *c.floating.Load())
 }
 
-func blankForReply(reply json.RawMessage, kind model.Kind) model.Address {
+func addressForReply(reply json.RawMessage, kind model.Kind) model.Address {
 	if kind == model.KindLXC {
 		return model.Address{State: model.AddressStopped}
 	}

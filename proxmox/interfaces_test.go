@@ -123,10 +123,14 @@ func TestAgentQueriesOnANodeAreLimited(t *testing.T) {
 }
 
 func TestAnAgentThatWillNeverAnswerIsOffInEveryWording(t *testing.T) {
+	const disabled = "The command guest-network-get-interfaces has been disabled"
+	agentError := func(class, description string) string {
+		return `{"data":{"result":{"error":{"class":"` + class + `","desc":"` + description + `"}}}}`
+	}
 	for body, status := range map[string]int{
-		`{"data":{"result":{"error":{"class":"GenericError","desc":"The command guest-network-get-interfaces has been disabled for this instance"}}}}`: http.StatusOK,
-		`{"data":{"result":{"error":{"class":"Unsupported","desc":"this feature or command is not currently supported"}}}}`:                            http.StatusOK,
-		`{"data":null,"message":"Agent error: Command guest-network-get-interfaces has been disabled\n"}`:                                              http.StatusInternalServerError,
+		agentError("GenericError", disabled+" for this instance"):                                         http.StatusOK,
+		agentError("Unsupported", "this feature or command is not currently supported"):                   http.StatusOK,
+		`{"data":null,"message":"Agent error: Command guest-network-get-interfaces has been disabled\n"}`: http.StatusInternalServerError,
 	} {
 		client := serve(t, func(w http.ResponseWriter, _ *http.Request) {
 			w.WriteHeader(status)

@@ -9,7 +9,7 @@ import (
 	"pvefleet/model"
 )
 
-// backupJobs reads the ids of the jobs that list a guest by its VMID. One for all guests, or for a pool, lists none.
+// backupJobs maps each VMID to the jobs that list it. A job for all guests or for a pool lists none.
 func (c *Client) backupJobs(ctx context.Context) (map[int][]string, error) {
 	jobs, err := c.BackupJobs(ctx)
 	byGuest := map[int][]string{}
@@ -63,7 +63,7 @@ func (c *Client) replications(ctx context.Context) (map[int][]string, error) {
 	return byGuest, err
 }
 
-// backings reads what the datastores that the caller may see are built on.
+// backings reads the backend settings of the visible datastores.
 func (c *Client) backings(ctx context.Context) (map[string]model.Backing, error) {
 	type definition struct {
 		Storage, Type, Pool, Path, MonHost text

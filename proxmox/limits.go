@@ -25,7 +25,7 @@ type nodeLimits struct {
 
 type nodeSlots struct {
 	reads, agents slots
-	// single is taken as well by the agent queries that must go one at a time.
+	// single is also held by agent queries that must run one at a time.
 	single slots
 }
 
@@ -41,13 +41,14 @@ func (s slots) hold(ctx context.Context, work func() error) error {
 	}
 }
 
-// SetApplying allows one agent query on a node, instead of two, while Terraform works on the cluster.
+// SetApplying limits each node to one agent query, instead of two, during an apply.
 func (c *Client) SetApplying(applying bool) { c.limits.applying.Store(applying) }
 
 func (l *nodeLimits) of(node string) *nodeSlots {
 	found, ok := l.nodes.Load(node)
 	if !ok {
-		found, _ = l.nodes.LoadOrStore(node, &nodeSlots{reads: make(slots, readsPerNode), agents: make(slots, agentQueriesPerNode), single: make(slots, 1)})
+		fresh := &nodeSlots{reads: make(slots, readsPerNode), agents: make(slots, agentQueriesPerNode), single: make(slots, 1)}
+		found, _ = l.nodes.LoadOrStore(node, fresh)
 	}
 	return found.(*nodeSlots)
 }

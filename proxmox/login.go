@@ -19,8 +19,8 @@ const (
 	loginPath = "/access/ticket"
 	// A ticket lasts two hours.
 	renewAfter = time.Hour
-	// A refused login answers for the callers that queued behind it, so that
-	// one wrong password is one failure in the node's log.
+	// Callers that queued behind a rejected login share its error, so that
+	// one wrong password causes one failure in the node's log.
 	refusalLasts = 2 * time.Second
 )
 
@@ -31,7 +31,8 @@ func (c *Client) loginOption(connection model.Connection) (pve.Option, error) {
 	if strings.TrimSpace(connection.Token) != "" {
 		id, secret, ok := model.ParseToken(connection.Token)
 		if !ok {
-			return nil, model.Errorf(model.ErrUnauthorized, "the API token must be in the format USER@REALM!NAME=SECRET: correct it, and in a shell put it in single quotes so that the ! is kept")
+			return nil, model.Errorf(model.ErrUnauthorized, "the API token must be in the format USER@REALM!NAME=SECRET: "+
+				"correct it, and in a shell put it in single quotes so that the ! is kept")
 		}
 		c.identity, c.sign = id, func(request *http.Request) error {
 			request.Header.Set("Authorization", "PVEAPIToken="+id+"="+secret)
@@ -44,10 +45,12 @@ func (c *Client) loginOption(connection model.Connection) (pve.Option, error) {
 	case ticket != "":
 		keeper.adopt(ticket, strings.TrimSpace(connection.CSRFToken))
 	case keeper.user == "" || keeper.password == "":
-		return nil, model.Errorf(model.ErrNoCredentials, "there are no credentials for %s%s: set PROXMOX_VE_API_TOKEN, or PROXMOX_VE_USERNAME and PROXMOX_VE_PASSWORD",
-			c.Endpoint(), because(connection.Unreadable))
+		return nil, model.Errorf(model.ErrNoCredentials, "there are no credentials for %s%s: "+
+			"set PROXMOX_VE_API_TOKEN, or PROXMOX_VE_USERNAME and PROXMOX_VE_PASSWORD",
+			c.Endpoint(), inParentheses(connection.Unreadable))
 	case !strings.Contains(keeper.user, "@"):
-		return nil, model.Errorf(model.ErrUnauthorized, "the user name %q has no realm: write it as %s@pam or %[2]s@pve", keeper.user, keeper.user)
+		return nil, model.Errorf(model.ErrUnauthorized, "the user name %q has no realm: "+
+			"write it as %s@pam or %[2]s@pve", keeper.user, keeper.user)
 	}
 	c.tickets, c.identity, c.sign = keeper, keeper.user, keeper.sign
 	return pve.WithRequestInterceptor(keeper.sign), nil
@@ -62,7 +65,8 @@ func (c *Client) requestTicket(ctx context.Context, user, password string) (*tic
 		return nil, err
 	}
 	if reply.NeedTFA != 0 {
-		return nil, model.Errorf(model.ErrUnauthorized, "%s needs a second factor to log in: use an API token instead (PROXMOX_VE_API_TOKEN)", user)
+		return nil, model.Errorf(model.ErrUnauthorized, "%s needs a second factor to log in: "+
+			"use an API token instead (PROXMOX_VE_API_TOKEN)", user)
 	}
 	if reply.Ticket == "" {
 		return nil, &pve.APIError{StatusCode: http.StatusUnauthorized, Status: "401 no ticket"}
@@ -88,7 +92,7 @@ type ticketKeeper struct {
 	refusedAt time.Time
 }
 
-// adopt takes over a ticket that was issued elsewhere. It names its user and its time of issue.
+// adopt uses a ticket that was issued elsewhere. The ticket contains its user and issue time.
 func (k *ticketKeeper) adopt(value, csrf string) {
 	adopted := &ticket{value: value, csrf: csrf, issued: wallClock()}
 	if parts := ticketFormat.FindStringSubmatch(value); parts != nil {
@@ -160,5 +164,5 @@ func (k *ticketKeeper) replace(ctx context.Context, old *ticket) error {
 	return err
 }
 
-// wallClock counts the time that a laptop sleeps, as the monotonic clock does not.
+// wallClock includes the time that a laptop sleeps, unlike the monotonic clock.
 func wallClock() time.Time { return time.Now().Round(0) }

@@ -14,7 +14,8 @@ import (
 
 func TestAnOddRecordSpoilsOnlyItsOwnRow(t *testing.T) {
 	snapshot := must(serveBody(t, `{"data":[
-		{"type":"lxc","vmid":"103","node":"a","name":2024,"status":"running","maxcpu":1.5,"maxmem":"2.147483648e9","tags":"b, a;c","template":false},
+		{"type":"lxc","vmid":"103","node":"a","name":2024,"status":"running","maxcpu":1.5,
+			"maxmem":"2.147483648e9","tags":"b, a;c","template":false},
 		"stray", null, {"type":"network","id":"network/a/zone"}, {"type":"qemu"}, {"type":"lxc","vmid":103,"node":"a","name":"again"},
 		{"type":"qemu","id":"qemu/102","node":"a","name":"x\u001b[2Jy\n","status":["odd"],"cpu":"NaN","mem":{},"uptime":-5},
 		{"type":"qemu","vmid":101,"node":"b","name":"db","status":"running","uptime":9,"cpu":0.5,"lock":"backup"},
@@ -22,7 +23,10 @@ func TestAnOddRecordSpoilsOnlyItsOwnRow(t *testing.T) {
 	want := []model.LiveGuest{
 		{VMID: 101, Kind: model.KindVM, Name: "db", Node: "b", Status: "unknown", NodeDown: true, Lock: "backup", Tags: []string{}},
 		{VMID: 102, Kind: model.KindVM, Name: "xy ", Node: "a", Status: "unknown", Tags: []string{}},
-		{VMID: 103, Kind: model.KindLXC, Name: "2024", Node: "a", Status: "running", Cores: 1.5, Memory: 2 * model.GiB, Tags: []string{"b", "a", "c"}},
+		{
+			VMID: 103, Kind: model.KindLXC, Name: "2024", Node: "a", Status: "running", Cores: 1.5, Memory: 2 * model.GiB,
+			Tags: []string{"b", "a", "c"},
+		},
 	}
 	if diff := cmp.Diff(want, snapshot.Guests); diff != "" {
 		t.Error(diff)
@@ -30,7 +34,8 @@ func TestAnOddRecordSpoilsOnlyItsOwnRow(t *testing.T) {
 }
 
 func TestSurveyLeavesOutWhatItCannotRead(t *testing.T) {
-	cluster := startCluster(t, sim.NewVM(101, "a", "pve1"), sim.NewVM(102, "b", "pve3"), sim.NewVM(103, "hidden", "pve1"), sim.NewVM(104, "unasked", "pve2"))
+	cluster := startCluster(t, sim.NewVM(101, "a", "pve1"), sim.NewVM(102, "b", "pve3"), sim.NewVM(103, "hidden", "pve1"),
+		sim.NewVM(104, "unasked", "pve2"))
 	cluster.PutFile("pve1", "local:snippets/a.yaml", "")
 	cluster.SetFaults(sim.Faults{OfflineNodes: []string{"pve3"}, HiddenGuests: []int{103}})
 	local := model.Datastore{Node: "pve1", Name: "local"}
@@ -60,7 +65,8 @@ func TestReadsTheDetailsOfGuestsAndNodes(t *testing.T) {
 		t.Fatal(err)
 	}
 	client, guest := connect(t, cluster.Connection()), running(101, "pve1")
-	if pending := must(client.Pending(t.Context(), guest)); !slices.Contains(pending, model.PendingChange{Key: "cores", Current: "2", Next: "4"}) {
+	pending := must(client.Pending(t.Context(), guest))
+	if !slices.Contains(pending, model.PendingChange{Key: "cores", Current: "2", Next: "4"}) {
 		t.Errorf("pending: %+v", pending)
 	}
 	if password := must(client.Config(t.Context(), guest))["cipassword"]; password != masked {
@@ -86,7 +92,10 @@ func TestTasksAndTheirLogs(t *testing.T) {
 		{"upid":"UPID:a:2","node":"a","type":"aptupdate","id":"","starttime":200,"status":"RUNNING"}]}`).Tasks(t.Context()))
 	want := []model.Task{
 		{UPID: "UPID:a:2", Node: "a", Type: "aptupdate", Started: time.Unix(200, 0)},
-		{UPID: "UPID:a:1", Node: "a", Type: "qmclone", Target: "9000", VMID: 9000, Started: time.Unix(100, 0), Ended: time.Unix(130, 0), Status: "clone failed"},
+		{
+			UPID: "UPID:a:1", Node: "a", Type: "qmclone", Target: "9000", VMID: 9000, Started: time.Unix(100, 0), Ended: time.Unix(130, 0),
+			Status: "clone failed",
+		},
 	}
 	if diff := cmp.Diff(want, tasks); diff != "" || !tasks[0].Running() || !tasks[1].Failed() {
 		t.Error(diff)

@@ -10,7 +10,7 @@ import (
 	"strings"
 )
 
-// otherKeys stands for every key that pvefleet does not ask for by name, as a key can be a name or a path.
+// otherKeys replaces every key that pvefleet does not decode, since a key can be a name or a path.
 const otherKeys = "*"
 
 // agentReplies holds the types that are decoded in a second step, which the type of the reply does not show.
@@ -20,7 +20,7 @@ type agentReplies struct {
 	reportedFileSystem
 }
 
-// shape is the JSON types that were seen at one place of some replies, without any value.
+// shape records the JSON types seen at one position in the responses, without any value.
 type shape struct {
 	kinds    map[string]bool
 	elements *shape
@@ -95,7 +95,7 @@ func (s *shape) add(value any, known map[string]bool) {
 	}
 }
 
-// String gives such as {data: [{name: null|string, vmid: number}]}.
+// String returns, for example, {data: [{name: null|string, vmid: number}]}.
 func (s *shape) String() string {
 	kinds := slices.Sorted(maps.Keys(s.kinds))
 	if s.elements != nil {

@@ -60,20 +60,22 @@ func (c *Client) Snapshot(ctx context.Context) (model.Snapshot, error) {
 			}
 		}
 	}
-	// Even a caller with no rights is shown the nodes, so this is no empty cluster.
+	// Even a caller with no privileges sees the nodes, so this cannot be an empty cluster.
 	if len(snapshot.Nodes)+len(snapshot.Guests) == 0 {
 		return model.Snapshot{}, c.notProxmox(what, "it lists no node")
 	}
 	slices.SortFunc(snapshot.Nodes, func(a, b model.Node) int { return cmp.Compare(a.Name, b.Name) })
 	slices.SortStableFunc(snapshot.Guests, func(a, b model.LiveGuest) int { return cmp.Compare(a.VMID, b.VMID) })
 	snapshot.Guests = slices.CompactFunc(snapshot.Guests, func(a, b model.LiveGuest) bool { return a.VMID == b.VMID })
-	slices.SortFunc(snapshot.Storages, func(a, b model.Storage) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Node, b.Node)) })
-	forgetDeadNodesFigures(snapshot)
+	slices.SortFunc(snapshot.Storages, func(a, b model.Storage) int {
+		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Node, b.Node))
+	})
+	clearOfflineNodes(snapshot)
 	return snapshot, nil
 }
 
-// forgetDeadNodesFigures corrects the list, which shows a dead node's guests as running for five minutes.
-func forgetDeadNodesFigures(snapshot model.Snapshot) {
+// clearOfflineNodes corrects the list, which shows an offline node's guests as running for five minutes.
+func clearOfflineNodes(snapshot model.Snapshot) {
 	for _, node := range snapshot.Nodes {
 		if node.Online() {
 			continue

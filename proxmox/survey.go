@@ -13,9 +13,8 @@ import (
 	"pvefleet/model"
 )
 
-// Survey reads the snapshot and then, side by side, all that the request names.
-// What cannot be read is left out. It fails only without a snapshot, when the
-// credentials are rejected, or when ctx ends.
+// Survey reads the snapshot and then, in parallel, everything in the request. It omits what cannot be read.
+// It fails only if the snapshot fails, the credentials are rejected, or ctx ends.
 func (c *Client) Survey(ctx context.Context, request model.SurveyRequest) (*model.Survey, error) {
 	snapshot, err := c.Snapshot(ctx)
 	if err != nil {
@@ -47,14 +46,14 @@ func (c *Client) Survey(ctx context.Context, request model.SurveyRequest) (*mode
 // retryPauses come before the second and the third try.
 var retryPauses = []time.Duration{200 * time.Millisecond, 800 * time.Millisecond}
 
-// retryGuests asks again for the named configurations and pending changes that failed, as a verdict may rest on them.
+// retryGuests retries the failed reads of configurations and pending changes, since a verdict may depend on them.
 func (s *surveyor) retryGuests(ctx context.Context, request model.SurveyRequest) error {
 	for _, pause := range retryPauses {
 		again := model.SurveyRequest{
 			Configs: stillWanted(request.Configs, s.failed, s.survey.Configs),
 			Pending: stillWanted(request.Pending, s.failed, s.survey.Pending),
 		}
-		// A try that ran into the deadline would cost all that has been read.
+		// A retry that hit the deadline would lose everything read so far.
 		if deadline, limited := ctx.Deadline(); again.Empty() || limited && time.Until(deadline) < pause+answerTimeout {
 			return nil
 		}
@@ -84,11 +83,11 @@ type surveyor struct {
 	group  *errgroup.Group
 	mutex  sync.Mutex
 	survey model.Survey
-	// failed holds the guests of which a read failed for a reason that may pass.
+	// failed marks the guests with a read that failed for a possibly temporary reason.
 	failed map[int]bool
 }
 
-// collect starts a reading, and stores its result if there is one.
+// collect starts a read, and stores its result if it succeeds.
 func collect[T any](s *surveyor, read func(context.Context) (T, error), store func(T)) {
 	s.group.Go(func() error {
 		value, err := read(s.ctx)
@@ -118,7 +117,7 @@ func (s *surveyor) readCluster(request model.SurveyRequest) {
 	}
 	if request.Backups {
 		read := func(ctx context.Context) (*model.Cover, error) {
-			// A slow storage must not cost the rest of the survey.
+			// A slow storage must not use up the whole survey's deadline.
 			if deadline, limited := ctx.Deadline(); limited {
 				var cancel context.CancelFunc
 				ctx, cancel = context.WithTimeout(ctx, time.Until(deadline)*3/4)
@@ -136,18 +135,20 @@ func (s *surveyor) readCluster(request model.SurveyRequest) {
 			continue
 		}
 		collect(s, func(ctx context.Context) ([]string, error) { return c.Bridges(ctx, node.Name) }, func(bridges []string) {
-			// Missing rights empty the list, so an empty one proves nothing.
+			// Missing privileges also empty the list, so an empty one proves nothing.
 			if len(bridges) > 0 {
 				survey.Bridges[node.Name] = bridges
 			}
 		})
 	}
 	for vmid := range setOf(request.ProbeVMIDs) {
-		collect(s, func(ctx context.Context) (bool, error) { return c.VMIDTaken(ctx, vmid) }, func(taken bool) { survey.TakenVMIDs[vmid] = taken })
+		probe := func(ctx context.Context) (bool, error) { return c.VMIDTaken(ctx, vmid) }
+		collect(s, probe, func(taken bool) { survey.TakenVMIDs[vmid] = taken })
 	}
 	for datastore := range setOf(request.Volumes) {
 		if node, _ := survey.Node(datastore.Node); node.Online() {
-			collect(s, func(ctx context.Context) ([]string, error) { return c.Volumes(ctx, datastore) }, func(ids []string) { survey.Volumes[datastore] = ids })
+			list := func(ctx context.Context) ([]string, error) { return c.Volumes(ctx, datastore) }
+			collect(s, list, func(ids []string) { survey.Volumes[datastore] = ids })
 		}
 	}
 }
@@ -175,7 +176,7 @@ func (s *surveyor) eachGuest(visit func(model.LiveGuest) error) {
 		}
 		queues[guest.Node] <- &s.survey.Guests[i]
 	}
-	// A few workers a node keep its slots full without a goroutine for every guest.
+	// A few workers per node keep its slots full without a goroutine for every guest.
 	for _, queue := range queues {
 		close(queue)
 		for range readsPerNode + agentQueriesPerNode {
@@ -191,7 +192,7 @@ func (s *surveyor) eachGuest(visit func(model.LiveGuest) error) {
 	}
 }
 
-// readInto stores one reading of a guest whose node is up, and notes a failure that is worth another try.
+// readInto stores one read of a guest whose node is up, and records a failure that is worth a retry.
 func readInto[T any](
 	s *surveyor, guest model.LiveGuest, read func(context.Context, model.LiveGuest) (T, error), into map[int]T,
 ) (T, error) {

@@ -74,11 +74,11 @@ func (c *Client) TaskLog(ctx context.Context, task model.Task) ([]string, error)
 	return c.TaskLogFrom(ctx, task, 0)
 }
 
-// TaskLogFrom reads a task's log without its first lines, of which there are start.
+// TaskLogFrom reads a task's log, skipping the first start lines.
 func (c *Client) TaskLogFrom(ctx context.Context, task model.Task, start int) ([]string, error) {
 	path := taskPath(task) + "/log?start=" + strconv.Itoa(start) + "&limit=" + strconv.Itoa(logLines)
 	records, err := readList[struct{ T text }](ctx, c, "the log of the task", path)
-	// Proxmox makes this line up while the log is empty. Counting it would lose the first real one.
+	// Proxmox returns this placeholder while the log is empty. Counting it would skip the first real line.
 	if len(records) == 1 && records[0].T == "no content" {
 		records = nil
 	}
@@ -106,7 +106,7 @@ func taskOf(upid string) (model.Task, bool) {
 	return task, err == nil
 }
 
-// TaskStatus reads whether a task has ended, and how. Proxmox gives no time here, so Ended is that of the reading.
+// TaskStatus reads whether a task has ended, and how. Proxmox returns no end time here, so Ended is the time of the request.
 func (c *Client) TaskStatus(ctx context.Context, task model.Task) (model.Task, error) {
 	if described, ok := taskOf(task.UPID); ok {
 		task = described
@@ -119,20 +119,20 @@ func (c *Client) TaskStatus(ctx context.Context, task model.Task) (model.Task, e
 	case reply.Status == "stopped":
 		task.Ended, task.Status = time.Now(), cmp.Or(string(reply.ExitStatus), "unknown")
 	case reply.Status != "running":
-		return task, c.notProxmox(what, "its reply has another form")
+		return task, c.notProxmox(what, unexpectedFormat)
 	}
 	return task, nil
 }
 
-// AwaitTask waits until a task has ended, and returns its failure as an error. It sits out a short loss of the connection.
+// AwaitTask waits until a task has ended, and returns its failure as an error. It tolerates a short connection loss.
 func (c *Client) AwaitTask(ctx context.Context, task model.Task) error {
-	const firstPause, longestPause, patience = 50 * time.Millisecond, 2 * time.Second, 2 * time.Minute
+	const firstPause, longestPause, maxOutage = 50 * time.Millisecond, 2 * time.Second, 2 * time.Minute
 	answered := time.Now()
 	for pause := firstPause; ; pause = min(2*pause, longestPause) {
 		now, err := c.TaskStatus(ctx, task)
-		passing := errors.Is(err, model.ErrUnreachable) || errors.Is(err, model.ErrNodeDown)
+		temporary := errors.Is(err, model.ErrUnreachable) || errors.Is(err, model.ErrNodeDown)
 		switch {
-		case err != nil && (!passing || time.Since(answered) > patience):
+		case err != nil && (!temporary || time.Since(answered) > maxOutage):
 			return err
 		case now.Failed():
 			return fmt.Errorf("the task %q failed on %s: %s", strings.TrimSpace(now.Action()+" "+now.Target), now.Node, now.Status)

@@ -12,7 +12,7 @@ import (
 	"pvefleet/model"
 )
 
-// tieLists says where each kind is listed, which key names its guests, and which settings it takes to make one again.
+// tieLists has, for each kind, its API path, the key that names its guests, and the settings needed to recreate it.
 var tieLists = []struct {
 	kind                   model.TieKind
 	path, guests, settings string
@@ -23,7 +23,7 @@ var tieLists = []struct {
 	{model.TieReplication, "/cluster/replication", "guest", "target schedule rate comment disable"},
 }
 
-// Ties reads the jobs and HA resources that name guests by VMID, and the pools. It says which of them it could not read.
+// Ties reads the jobs and HA resources that name guests by VMID, and the pools. The result lists what could not be read.
 func (c *Client) Ties(ctx context.Context) (ties model.Ties) {
 	for _, list := range tieLists {
 		records, err := readList[map[string]setting](ctx, c, "the jobs and HA resources", list.path)
@@ -54,7 +54,7 @@ func (c *Client) Ties(ctx context.Context) (ties model.Ties) {
 	return ties
 }
 
-// setting is a value as a command takes it. Proxmox lists a property string, such as a retention, as an object.
+// setting is a value in command-line form. Proxmox returns a property string, such as a retention, as an object.
 type setting string
 
 func (s *setting) UnmarshalJSON(data []byte) error {

@@ -15,7 +15,7 @@ import (
 
 const (
 	connectTimeout = 4 * time.Second
-	// answerTimeout is well above the 3 s for which Proxmox holds back a 401,
+	// answerTimeout is well above the 3 s for which Proxmox delays a 401,
 	// and above agentTimeout, so that a slow agent causes no failover.
 	answerTimeout = 12 * time.Second
 
@@ -54,11 +54,12 @@ func tlsConfig(connection model.Connection) (*tls.Config, error) {
 	}
 	pem, err := os.ReadFile(connection.CAFile)
 	if err != nil {
-		return nil, fmt.Errorf("cannot read the CA file: %w; copy /etc/pve/pve-root-ca.pem from a node and name it in --ca-file", err)
+		return nil, fmt.Errorf("cannot read the CA file: %w; copy /etc/pve/pve-root-ca.pem from a node and pass it with --ca-file", err)
 	}
 	config.RootCAs = x509.NewCertPool()
 	if !config.RootCAs.AppendCertsFromPEM(pem) {
-		return nil, fmt.Errorf("%s holds no PEM certificate: copy /etc/pve/pve-root-ca.pem from a node and name it in --ca-file", connection.CAFile)
+		return nil, fmt.Errorf("%s contains no PEM certificate: "+
+			"copy /etc/pve/pve-root-ca.pem from a node and pass it with --ca-file", connection.CAFile)
 	}
 	return config, nil
 }
@@ -79,8 +80,8 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 			return nil, err
 		}
 	}
-	// A dead node is dead from every endpoint. go-proxmox would try them all on
-	// 595 and 596, and then lose the status; it takes 599 as an answer.
+	// An offline node is offline from every endpoint. On 595 and 596, go-proxmox would try
+	// them all and then lose the status; it treats 599 as a final response.
 	if response.StatusCode >= firstRelayStatus {
 		response.StatusCode = lastRelayStatus
 	}

@@ -11,7 +11,7 @@ import (
 	"pvefleet/model/redact"
 )
 
-// number takes a figure in any form that Proxmox sends: quoted, fractional,
+// number decodes every numeric form that Proxmox sends: quoted, fractional,
 // with an exponent, or a boolean. Anything else is zero.
 type number float64
 
@@ -36,7 +36,7 @@ func (n number) time() time.Time {
 	return time.Unix(int64(n), 0)
 }
 
-// text takes a string or a number, such as a guest that is named 2024, and
+// text decodes a string or a number, such as a guest that is named 2024, and
 // drops control characters: guests and other users write these values.
 type text string
 

@@ -22,19 +22,19 @@ import (
 // writeTimeout is above the 30 s after which a node gives up relaying a request.
 const writeTimeout = 45 * time.Second
 
-// parameters go with a write. Proxmox takes every value as text.
+// parameters are the arguments of a write. Proxmox accepts every value as text.
 type parameters map[string]string
 
 // write sends one request, once, to one endpoint, and returns the reply if that is text.
 // The action completes "cannot ...". A read comes first: it finds an endpoint that answers and renews the
 // ticket, so that neither a failover nor a login is ever a reason to send the write again.
-func (c *Client) write(ctx context.Context, action, method, path string, given parameters) (string, error) {
-	reply, err := writeFor[text](ctx, c, action, method, path, given)
+func (c *Client) write(ctx context.Context, action, method, path string, params parameters) (string, error) {
+	reply, err := writeFor[text](ctx, c, action, method, path, params)
 	return string(reply), err
 }
 
 // writeFor is write for a reply of any type.
-func writeFor[T any](ctx context.Context, c *Client, action, method, path string, given parameters) (reply T, err error) {
+func writeFor[T any](ctx context.Context, c *Client, action, method, path string, params parameters) (reply T, err error) {
 	if c.readOnly {
 		return reply, model.ErrReadOnly
 	}
@@ -48,16 +48,16 @@ func writeFor[T any](ctx context.Context, c *Client, action, method, path string
 	}
 	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
 	defer cancel()
-	maps.DeleteFunc(given, func(_, value string) bool { return value == "" })
+	maps.DeleteFunc(params, func(_, value string) bool { return value == "" })
 	switch api := c.writer(); {
-	case method == http.MethodDelete && len(given) > 0:
-		err = api.DeleteWithParams(ctx, path, given, &reply)
-	case method == http.MethodDelete || len(given) == 0:
+	case method == http.MethodDelete && len(params) > 0:
+		err = api.DeleteWithParams(ctx, path, params, &reply)
+	case method == http.MethodDelete || len(params) == 0:
 		err = api.Req(ctx, method, path, nil, &reply)
 	case method == http.MethodPut:
-		err = api.Put(ctx, path, given, &reply)
+		err = api.Put(ctx, path, params, &reply)
 	default:
-		err = api.Post(ctx, path, given, &reply)
+		err = api.Post(ctx, path, params, &reply)
 	}
 	if err != nil {
 		return reply, c.explainWrite(action, err)
@@ -65,27 +65,27 @@ func writeFor[T any](ctx context.Context, c *Client, action, method, path string
 	return reply, nil
 }
 
-// writer knows only the endpoint that answered last. It opens a new connection, as one that was kept may have died unnoticed.
+// writer uses only the endpoint that responded last. It opens a new connection, since an idle one may be dead.
 func (c *Client) writer() *pve.Client {
 	once := c.transport.Clone()
 	once.DisableKeepAlives, once.ResponseHeaderTimeout = true, writeTimeout
 	return pve.NewClient(c.answeringURL()+apiPath, append([]pve.Option{pve.WithHTTPClient(httpClient(once))}, c.common...)...)
 }
 
-// startTask is write for a call that is answered with a task.
-func (c *Client) startTask(ctx context.Context, action, method, path string, given parameters) (model.Task, error) {
-	reply, err := c.write(ctx, action, method, path, given)
+// startTask is write for a request that returns a task.
+func (c *Client) startTask(ctx context.Context, action, method, path string, params parameters) (model.Task, error) {
+	reply, err := c.write(ctx, action, method, path, params)
 	if err != nil {
 		return model.Task{}, err
 	}
 	if task, ok := taskOf(reply); ok {
 		return task, nil
 	}
-	// This is how vzdump says that the guest is not on its node.
+	// vzdump returns this if the guest is not on its node.
 	if reply == "OK" {
 		return model.Task{}, model.Errorf(model.ErrGuestMoved, "cannot %s: it has moved to another node, and nothing was done; try again", action)
 	}
-	return model.Task{}, outcomeUnknown(action, "the reply names no task")
+	return model.Task{}, outcomeUnknown(action, "the response has no task ID")
 }
 
 func (c *Client) explainWrite(action string, err error) error {
@@ -118,25 +118,25 @@ func (c *Client) explainWrite(action string, err error) error {
 
 func outcomeUnknown(action, cause string) error {
 	return model.Errorf(model.ErrOutcomeUnknown,
-		"the request to %s was sent, but its outcome is not known (%s): look at the cluster's tasks before you try again", action, cause)
+		"the request to %s was sent, but its outcome is not known (%s): check the cluster's tasks before you try again", action, cause)
 }
 
-// Power starts a task that changes whether a guest runs. Under HA the task ends before the guest follows.
+// Power starts a task that changes a guest's power state. Under HA the task ends before the state changes.
 func (c *Client) Power(ctx context.Context, guest model.LiveGuest, action model.PowerAction) (model.Task, error) {
 	return c.RequestPower(ctx, model.PowerRequest{Guest: guest, Action: action})
 }
 
 // RequestPower is Power with options.
 func (c *Client) RequestPower(ctx context.Context, request model.PowerRequest) (model.Task, error) {
-	given, action := parameters{}, request.Action
+	params, action := parameters{}, request.Action
 	if request.Timeout > 0 && (action == model.PowerShutdown || action == model.PowerReboot) {
-		given["timeout"] = fmt.Sprint(int(max(request.Timeout.Seconds(), 1)))
+		params["timeout"] = fmt.Sprint(int(max(request.Timeout.Seconds(), 1)))
 	}
 	if request.Overrule && action == model.PowerStop {
-		given["overrule-shutdown"] = "1"
+		params["overrule-shutdown"] = "1"
 	}
 	path := guestPath(request.Guest) + "/status/" + url.PathEscape(string(action))
-	return c.startTask(ctx, string(action)+" "+nameOf(request.Guest), http.MethodPost, path, given)
+	return c.startTask(ctx, string(action)+" "+nameOf(request.Guest), http.MethodPost, path, params)
 }
 
 // DeleteGuest starts a task that destroys a stopped guest with its disks. Jobs that name it are left as they are.

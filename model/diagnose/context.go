@@ -10,9 +10,9 @@ import (
 	"pvefleet/model/internal/provider"
 )
 
-// Context makes a fix exact. Every field may be empty.
+// Context supplies the values that a fix names. Every field may be empty.
 type Context struct {
-	// Principal is the token's id, user@realm!id, or the user. It never holds the secret.
+	// Principal is the token ID (user@realm!id) or the user, never the secret.
 	Principal string
 	// PVEVersion is the cluster's version, such as "9.0.3".
 	PVEVersion string
@@ -20,11 +20,11 @@ type Context struct {
 	ProviderVersion string
 	// CLI is "terraform" or "tofu".
 	CLI string
-	// CLIVersion is the version of the CLI that gave the error.
+	// CLIVersion is the version of the CLI that reported the error.
 	CLIVersion string
 }
 
-// age says whether a CLI has the fix for a fault.
+// age is whether a CLI version has the fix for a bug.
 type age int
 
 const (
@@ -33,7 +33,7 @@ const (
 	ageFixed
 )
 
-// ageFor takes the first version without the fault, by CLI.
+// ageFor compares the CLI with fixedIn, which maps each CLI to its first fixed version.
 func (c Context) ageFor(fixedIn map[string]string) age {
 	running, runningErr := version.NewVersion(c.CLIVersion)
 	fixed, fixedErr := version.NewVersion(fixedIn[c.CLI])
@@ -46,7 +46,7 @@ func (c Context) ageFor(fixedIn map[string]string) age {
 	return ageFixed
 }
 
-// PrincipalOf returns who a connection logs in as, or "" when its token is too malformed to tell.
+// PrincipalOf returns the token ID or user that a connection logs in as, or "" for a malformed token.
 func PrincipalOf(connection model.Connection) string {
 	if connection.Token == "" {
 		return connection.Username

@@ -1,4 +1,4 @@
-// Package diagnose gives the cause and the fix of an error from Terraform, the provider or Proxmox.
+// Package diagnose finds the cause and the fix of an error from Terraform, the provider or Proxmox.
 package diagnose
 
 import (
@@ -13,43 +13,43 @@ import (
 	"pvefleet/model/impact"
 )
 
-// rule recognises one failure. Its cause and fix may hold {placeholders}: the
-// named groups of its signs, and those that values provides.
+// rule recognises one failure. Its cause and fix may contain {placeholders}: the named
+// groups of its patterns, and the names that placeholderValues supplies.
 type rule struct {
 	code string
 	// severity is Blocker unless it is set.
 	severity model.Severity
-	// signs are regular expressions, any of which marks the failure in a passage whose lines have been joined.
-	signs []string
+	// patterns are regular expressions. The rule applies if any of them matches the passage.
+	patterns []string
 	// with and unless, if set, must and must not match the same passage.
 	with, unless string
-	// guestsOnly keeps the rule from a passage that is about another kind of resource.
+	// guestsOnly skips passages about other kinds of resource.
 	guestsOnly bool
-	// commonWords marks signs that other providers and services print too, and keeps the rule from their errors.
-	commonWords bool
-	// fixedIn holds the first version of each CLI that cannot fail in this way.
+	// proxmoxOnly skips errors of other providers and services, which print the same text.
+	proxmoxOnly bool
+	// fixedIn maps each CLI to its first version without this failure.
 	fixedIn map[string]string
 	// withIfUnsure must match too, unless the CLI is known to be older than that.
 	withIfUnsure string
-	// yieldsTo names the more exact rules that silence this one.
-	yieldsTo []string
-	// fallback marks a general rule, which any rule that matched before it silences.
+	// supersededBy lists the more specific rules that hide this one.
+	supersededBy []string
+	// fallback marks a general rule, which applies only if no earlier rule matched.
 	fallback bool
-	// forces matches the attributes that force a replacement for this cause. Each is explained by the first rule that
-	// takes it, as {attributes}, or {ignored} in the spelling of ignore_changes.
+	// forces matches the attributes that force a replacement for this cause. The first rule that matches an attribute
+	// explains it, as {attributes}, or as {ignored} in ignore_changes syntax.
 	forces     string
 	cause, fix string
-	// grants holds a path, then the privileges that {grant} gives on it.
+	// grants is a path, followed by the privileges that {grant} grants on it.
 	grants string
 }
 
 type compiledRule struct {
 	rule
-	signs                              []sign
+	patterns                           []pattern
 	with, unless, forces, withIfUnsure *regexp.Regexp
 }
 
-// rules compiles on first use, since most runs meet no error.
+// rules compiles on first use, since most runs have no error.
 var rules = sync.OnceValue(func() (compiled []compiledRule) {
 	optional := func(pattern string) *regexp.Regexp {
 		if pattern == "" {
@@ -63,17 +63,16 @@ var rules = sync.OnceValue(func() (compiled []compiledRule) {
 	for _, r := range append(exact, slices.DeleteFunc(all, func(r rule) bool { return !r.fallback })...) {
 		c := compiledRule{rule: r, with: optional(r.with), unless: optional(r.unless), forces: optional(r.forces)}
 		c.withIfUnsure = optional(r.withIfUnsure)
-		for _, pattern := range r.signs {
-			c.signs = append(c.signs, compileSign(pattern))
+		for _, expr := range r.patterns {
+			c.patterns = append(c.patterns, compilePattern(expr))
 		}
 		compiled = append(compiled, c)
 	}
 	return compiled
 })
 
-// Text diagnoses each error in a text: plain, wrapped and boxed by Terraform, a
-// plan, or the -json stream. An error that no rule knows gives no finding.
-// The Subject of a finding is the heading of the first error that gave it.
+// Text diagnoses each error in a text: plain text, Terraform's boxed messages, a plan, or the -json stream.
+// An error that matches no rule produces no finding. A finding's Subject is the heading of the first error that matched.
 func Text(text string, context Context) []model.Finding {
 	var findings []model.Finding
 	seen := map[[3]string]int{}
@@ -91,7 +90,7 @@ func Text(text string, context Context) []model.Finding {
 	return findings
 }
 
-// Unknown returns the headings of the errors in a text that no rule knows, each once.
+// Unknown returns the distinct headings of the errors that match no rule.
 func Unknown(text string) (headings []string) {
 	seen := map[string]bool{}
 	for _, p := range passages(text) {
@@ -127,7 +126,7 @@ func diagnose(p passage, context Context) []model.Finding {
 	}
 	var kept []model.Finding
 	for i, finding := range findings {
-		if !slices.ContainsFunc(matched, func(other compiledRule) bool { return slices.Contains(matched[i].yieldsTo, other.code) }) {
+		if !slices.ContainsFunc(matched, func(other compiledRule) bool { return slices.Contains(matched[i].supersededBy, other.code) }) {
 			kept = append(kept, finding)
 		}
 	}
@@ -142,11 +141,11 @@ func (r compiledRule) isAbout(p passage, context Context) bool {
 	if r.guestsOnly && p.address != "" && !slices.ContainsFunc(strings.Split(p.address, "."), impact.IsGuest) {
 		return false
 	}
-	return !r.commonWords || !p.isForeign()
+	return !r.proxmoxOnly || !p.isForeign()
 }
 
 func (r compiledRule) finding(p passage, context Context, groups map[string]string) model.Finding {
-	known := values(p, context, groups)
+	known := placeholderValues(p, context, groups)
 	if grant := strings.Fields(fill(r.grants, known)); len(grant) > 1 {
 		context.Principal = cmp.Or(context.Principal, known["principal"])
 		known["grant"] = Grant(context, grant[0], grant[1:]...)
@@ -160,13 +159,13 @@ func (r compiledRule) finding(p passage, context Context, groups map[string]stri
 	}
 }
 
-// match returns the named groups of each occurrence of the first sign that occurs.
+// match returns the named groups of every match of the first pattern that matches.
 func (r compiledRule) match(text, lowered string) (occurrences []map[string]string) {
-	for _, sign := range r.signs {
-		if !strings.Contains(lowered, sign.words) {
+	for _, pattern := range r.patterns {
+		if !strings.Contains(lowered, pattern.words) {
 			continue
 		}
-		matches := sign.FindAllStringSubmatch(text, -1)
+		matches := pattern.FindAllStringSubmatch(text, -1)
 		if matches == nil {
 			continue
 		}
@@ -175,7 +174,7 @@ func (r compiledRule) match(text, lowered string) (occurrences []map[string]stri
 		}
 		for _, match := range matches {
 			groups := map[string]string{}
-			for i, name := range sign.SubexpNames() {
+			for i, name := range pattern.SubexpNames() {
 				if name != "" && match[i] != "" {
 					groups[name] = match[i]
 				}
@@ -187,7 +186,7 @@ func (r compiledRule) match(text, lowered string) (occurrences []map[string]stri
 	return occurrences
 }
 
-// mentions are the facts that a passage may give in passing, whichever rule it matches.
+// mentions extract placeholder values from any passage, whichever rule it matches.
 var mentions = map[string]*regexp.Regexp{
 	"node":      regexp.MustCompile(`(?:\bnodes/|UPID:|on node ')([A-Za-z0-9-]+)`),
 	"vmid":      regexp.MustCompile(`(?:\b(?:VM|CT) "?|/qemu/|/lxc/|/vms/|:qm[a-z]+:)(\d{3,9})\b`),
@@ -196,8 +195,11 @@ var mentions = map[string]*regexp.Regexp{
 	"place":     regexp.MustCompile(`\bon (\S+ line \d+)`),
 }
 
-func values(p passage, context Context, groups map[string]string) map[string]string {
-	known := map[string]string{"cli": cmp.Or(context.CLI, "terraform"), "provider": "the provider", "who": "the token", "resource": "the guest", "place": "the place that it names"}
+func placeholderValues(p passage, context Context, groups map[string]string) map[string]string {
+	known := map[string]string{
+		"cli": cmp.Or(context.CLI, "terraform"), "provider": "the provider", "who": "the token", "resource": "the guest",
+		"place": "the line in the error",
+	}
 	for name, pattern := range mentions {
 		if match := pattern.FindStringSubmatch(p.text); match != nil {
 			known[name] = match[1]
@@ -218,7 +220,7 @@ func values(p passage, context Context, groups map[string]string) map[string]str
 
 var placeholder = regexp.MustCompile(`\{[a-z]+\}`)
 
-// fill leaves <name> where a value is not known, for the user to put in.
+// fill writes <name> for an unknown value, for the user to replace.
 func fill(template string, known map[string]string) string {
 	return placeholder.ReplaceAllStringFunc(template, func(braced string) string {
 		name := strings.Trim(braced, "{}")

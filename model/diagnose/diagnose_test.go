@@ -77,7 +77,9 @@ Warning: Permission check failed
    3:   description = "Cannot shrink"
 `
 	const address = `proxmox_virtual_environment_vm.web["a"]`
-	own := model.Diagnostic{Warning: true, Summary: "Permission check failed", Address: address, File: "main.tf", Line: 3, Code: `x = "Cannot shrink"`}
+	own := model.Diagnostic{
+		Warning: true, Summary: "Permission check failed", Address: address, File: "main.tf", Line: 3, Code: `x = "Cannot shrink"`,
+	}
 	for _, text := range []string{text, own.String()} {
 		got := Text(text, Context{})
 		if len(got) != 1 || got[0].Code != "permission-unnamed" || got[0].Severity != model.Warning || got[0].Address != address {
@@ -129,7 +131,8 @@ func TestFixesAreExact(t *testing.T) {
 		"Permission check failed (/vms/1, VM.GuestAgent.Audit)":   {"--privs VM.Monitor\n"},
 		`# proxmox_lxc.b["it's"] is tainted, so must be replaced`: {`tofu untaint 'proxmox_lxc.b["it'\''s"]'`},
 		"json: cannot unmarshal string":                           {"0.70.0 in the lock file"},
-		"Error acquiring the state lock\nLock Info:\n ID: 57-3a\n Who: op@desk\n Created: 2026-01-02 05:46:13.30 +0000 UTC": {"op@desk", "2026-01-02 05:46:13 +0000", "force-unlock 57-3a "},
+		"Error acquiring the state lock\nLock Info:\n ID: 57-3a\n Who: op@desk\n Created: 2026-01-02 05:46:13.30 +0000 UTC": {"op@desk",
+			"2026-01-02 05:46:13 +0000", "force-unlock 57-3a "},
 	} {
 		finding := Text(text, token)[0]
 		for _, want := range wants {
@@ -141,9 +144,11 @@ func TestFixesAreExact(t *testing.T) {
 }
 
 func TestTokenRecipeFollowsTheVersion(t *testing.T) {
-	for version, privileges := range map[string][2]string{"8.2": {"VM.Monitor", "GuestAgent"}, "9.0.3": {"VM.GuestAgent.Audit", "VM.Monitor"}} {
+	wantAndAvoid := map[string][2]string{"8.2": {"VM.Monitor", "GuestAgent"}, "9.0.3": {"VM.GuestAgent.Audit", "VM.Monitor"}}
+	for version, privileges := range wantAndAvoid {
 		recipe := NewToken(Context{PVEVersion: version})
-		if !strings.Contains(recipe, privileges[0]) || strings.Contains(recipe, privileges[1]) || !strings.HasSuffix(recipe, "--tokens 'terraform@pve!fleet'") {
+		grantsToken := strings.HasSuffix(recipe, "--tokens 'terraform@pve!fleet'")
+		if !strings.Contains(recipe, privileges[0]) || strings.Contains(recipe, privileges[1]) || !grantsToken {
 			t.Errorf("for %s:\n%s", version, recipe)
 		}
 	}

@@ -8,7 +8,7 @@ import (
 
 const forcedMark = "# forces replacement"
 
-// planToken matches what gives a planned resource its structure. Heredocs and strings are matched only to be skipped.
+// planToken matches the structure of a planned resource. Heredocs and strings are matched only to skip them.
 var planToken = regexp.MustCompile(`<<-?EOT.*? EOT\b|([\w-]+|"[^"\s]+") = |"(?:[^"\\]|\\.)*"|(\w+) \{|[{}]|` + forcedMark)
 
 // forcedPaths returns the attributes that a plan's text marks as forcing a replacement, such as efi_disk.type.

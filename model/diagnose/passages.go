@@ -10,8 +10,8 @@ import (
 	"pvefleet/model/tfaddr"
 )
 
-// passage is one error, warning or planned resource, on one line. Rules see one
-// at a time, so that the words of two errors never add up to a third.
+// passage is one error, warning or planned resource, joined into one line. Rules see one passage
+// at a time, so that a pattern never matches across two errors.
 type passage struct {
 	text, address string
 	// heading is the first paragraph of an error or a warning, or the line that opens a resource.
@@ -24,9 +24,9 @@ var (
 	resourceStart   = regexp.MustCompile(`^# (\S.*?) (?:will be|must be|is tainted|has changed|has been deleted|has moved)`)
 	resourceOpening = regexp.MustCompile(`^[-+/~]+ resource "(\w+)" "([\w-]+)" \{`)
 	resourceLine    = regexp.MustCompile(`^with ((?:module|data|\w+_\w+)\.\S.*?),?$`)
-	// quotedSource is a line of the user's own file, whose words are no sign of anything.
+	// quotedSource is a line quoted from the user's file, which no rule should match.
 	quotedSource = regexp.MustCompile(`^\s+\d+:( |$)`)
-	// barePlace is how model.Diagnostic introduces such a line, which it indents and does not number.
+	// barePlace precedes such a line in a model.Diagnostic, which indents it without a line number.
 	barePlace = regexp.MustCompile(`^on \S+ line \d+$`)
 )
 
@@ -80,7 +80,7 @@ func (s *splitter) add(indented string) {
 	s.words = append(s.words, strings.Fields(line)...)
 }
 
-// longestHeading ends a heading that no empty line does.
+// longestHeading limits a heading that no empty line ends.
 const longestHeading = 400
 
 func (s *splitter) flush() {
@@ -90,7 +90,7 @@ func (s *splitter) flush() {
 	s.current, s.words, s.inHeading = passage{}, nil, false
 }
 
-// streamPassage reads one line of Terraform's -json output. A line with no diagnostic gives an empty passage.
+// streamPassage parses one line of Terraform's -json output. A line with no diagnostic returns an empty passage.
 func streamPassage(line string) (passage, bool) {
 	var event struct {
 		Type       string `json:"type"`
@@ -112,7 +112,8 @@ func streamPassage(line string) (passage, bool) {
 	if d.Range.Filename != "" {
 		place = fmt.Sprintf("on %s line %d, in %s:", d.Range.Filename, d.Range.Start.Line, d.Snippet.Context)
 	}
-	p := passage{text: strings.Join(strings.Fields(d.Summary+" "+place+" "+d.Detail), " "), address: d.Address, warning: d.Severity == "warning"}
+	text := strings.Join(strings.Fields(d.Summary+" "+place+" "+d.Detail), " ")
+	p := passage{text: text, address: d.Address, warning: d.Severity == "warning"}
 	switch {
 	case p.warning:
 		p.heading = "Warning: " + d.Summary
@@ -123,10 +124,11 @@ func streamPassage(line string) (passage, bool) {
 }
 
 var (
-	clusterWords = regexp.MustCompile(`/api2/|:8006\b|failed to (?:perform|authenticate) HTTP|(?i:received an HTTP \d+ response)|UPID:|/proxmox"\]`)
+	clusterWords = regexp.MustCompile(`/api2/|:8006\b|failed to (?:perform|authenticate) HTTP|` +
+		`(?i:received an HTTP \d+ response)|UPID:|/proxmox"\]`)
 	// otherService marks a connection to a registry, a backend, a module's source or another provider's API.
-	otherService = regexp.MustCompile(`(?i)registry|provider packages|install provider|download module|backend|\bS3\b|workspaces|remote state|` +
-		`releases\.hashicorp|kubernetes|\b(?:Get|Post|Put|Head) "https?://`)
+	otherService = regexp.MustCompile(`(?i)registry|provider packages|install provider|download module|backend|\bS3\b|workspaces|` +
+		`remote state|releases\.hashicorp|kubernetes|\b(?:Get|Post|Put|Head) "https?://`)
 )
 
 // isForeign reports whether the passage is about something other than the cluster.

@@ -12,7 +12,7 @@ import (
 	"pvefleet/model"
 )
 
-// The privilege that lets a caller ask a VM's agent for its addresses, before and since version 9.
+// The privilege to query a VM's agent for its addresses, before and since Proxmox VE 9.
 const (
 	agentPrivilege8 = "VM.Monitor"
 	agentPrivilege9 = "VM.GuestAgent.Audit"
@@ -31,16 +31,16 @@ func DependsOnVersion(finding model.Finding) bool {
 	return finding.Code == "agent-privilege"
 }
 
-// sideEffects says what else a privilege allows, where that is much more than its name suggests.
+// sideEffects warns of privileges that allow much more than their names suggest.
 var sideEffects = map[string]string{
 	agentPrivilege8: "# VM.Monitor is not read-only: it allows every agent command.",
 	"Sys.Modify":    "# Sys.Modify also allows changes to the nodes' network and the datacenter's options.",
 	"Sys.Console":   "# Sys.Console also opens a login console on the nodes, and allows every change to HA.",
 }
 
-const groupWarning = "# Warning: a user's own entry overrides the rights that it has through its groups."
+const groupWarning = "# Warning: an ACL entry for a user overrides the privileges that it gets from its groups."
 
-// Grant returns the commands, one a line, that give the context's token or user privileges on a path.
+// Grant returns the pveum commands, one per line, that grant privileges on a path to the context's token or user.
 func Grant(context Context, path string, privileges ...string) string {
 	return GrantOn(context, []string{path}, privileges...)
 }
@@ -53,7 +53,7 @@ func GrantOn(context Context, paths []string, privileges ...string) string {
 			privileges[i] = AgentPrivilege(context.PVEVersion)
 		}
 	}
-	// Proxmox keeps every role name that starts with "pve" for itself.
+	// Proxmox reserves role names that start with "pve".
 	role := "Fleet-" + strings.Join(privileges[:min(len(privileges), 2)], "-")
 	if len(privileges) > 2 {
 		role += fmt.Sprintf("-and-%d", len(privileges)-2)
@@ -62,7 +62,7 @@ func GrantOn(context Context, paths []string, privileges ...string) string {
 	var lines []string
 	if slices.ContainsFunc(paths, func(path string) bool { return path != "/" }) {
 		lines = append(lines,
-			"# A role on this path hides those inherited from above it. If there is one, extend it instead:",
+			"# A role on this path overrides inherited roles. If you inherit one, extend it instead:",
 			"# pveum role modify ROLE --append 1 --privs "+list)
 	}
 	lines = append(lines, fmt.Sprintf("pveum role add %s --privs %s", shellWord(role), list))
@@ -75,21 +75,21 @@ func GrantOn(context Context, paths []string, privileges ...string) string {
 	return strings.Join(lines, "\n")
 }
 
-// assign gives a role to the login itself. A token's user gets no command, as it may well hold the
-// privileges through a group, and would lose that group's rights to an entry of its own.
+// assign grants a role to the login. It prints no command for a token's user, who may have
+// the privileges through a group: a direct ACL entry would override the group's.
 func assign(principal string, paths []string, role string) (lines []string) {
 	user, _, isToken := strings.Cut(principal, "!")
 	flag := "--tokens"
 	if !isToken {
-		flag, lines = "--users", []string{groupWarning, "# If " + user + " is in a group, write --groups GROUP in place of the user."}
+		flag, lines = "--users", []string{groupWarning, "# If " + user + " is in a group, use --groups GROUP instead of --users."}
 	}
 	for _, path := range paths {
 		lines = append(lines, aclCommand(path, role, flag, principal))
 	}
 	if isToken && user != "root@pam" {
 		lines = append(lines,
-			"# The token's user must hold this too. To see: pveum user permissions "+shellWord(user),
-			"# Only if it does not, give the role to the user's group or, if it is in none, to the user.",
+			"# The token's user needs these privileges too. To check: pveum user permissions "+shellWord(user),
+			"# Only if they are missing, grant the role to the user's group, or to the user if it has no group.",
 			groupWarning)
 	}
 	return lines
@@ -99,8 +99,8 @@ func aclCommand(path, role, flag, principal string) string {
 	return fmt.Sprintf("pveum acl modify %s --roles %s %s %s", shellWord(path), shellWord(role), flag, shellWord(principal))
 }
 
-// GrantPath finds where the caller's present rights on a path were given. A role added
-// there joins them, where one added lower down would hide them.
+// GrantPath finds the path from which the caller inherits its privileges on needed. A role
+// added there extends them; one added lower down would override them.
 func GrantPath(permissions model.Permissions, needed string) string {
 	var held map[string]bool
 	place := strings.TrimSuffix(needed, "/*")
@@ -117,7 +117,7 @@ func GrantPath(permissions model.Permissions, needed string) string {
 	}
 }
 
-// fleetPrivileges is what it takes to download images, clone, configure, move and watch guests.
+// fleetPrivileges are needed to download images and to clone, configure, migrate and monitor guests.
 var fleetPrivileges = []string{
 	"Datastore.Allocate", "Datastore.AllocateSpace", "Datastore.AllocateTemplate", "Datastore.Audit",
 	"Pool.Audit", "SDN.Use", "Sys.AccessNetwork", "Sys.Audit",
@@ -125,12 +125,12 @@ var fleetPrivileges = []string{
 	"VM.Config.HWType", "VM.Config.Memory", "VM.Config.Network", "VM.Config.Options", "VM.Migrate", "VM.PowerMgmt",
 }
 
-// FleetPrivileges returns the privileges of the token that NewToken makes.
+// FleetPrivileges returns the privileges of the token that NewToken creates.
 func FleetPrivileges(pveVersion string) []string {
 	return append(slices.Clone(fleetPrivileges), AgentPrivilege(pveVersion))
 }
 
-// NewToken returns the commands, one a line, that make a user and a token with no more rights than a fleet needs.
+// NewToken returns the commands, one per line, that create a user and a token with only the privileges that a fleet needs.
 // The token is the context's, or terraform@pve!fleet.
 func NewToken(context Context) string {
 	user, id, _ := strings.Cut(context.Principal, "!")
@@ -138,8 +138,8 @@ func NewToken(context Context) string {
 	const role = "Fleet"
 	lines := []string{fmt.Sprintf("pveum role add %s --privs %s", role, strings.Join(FleetPrivileges(context.PVEVersion), ","))}
 	if user != "root@pam" {
-		// The entry is made only for a new user, which is in no group.
-		lines = append(lines, "# A user that exists gets no entry here, as that would override the rights that it has through its groups.",
+		// Only a new user gets the ACL entry, since it has no group.
+		lines = append(lines, "# An existing user gets no ACL entry, since that would override the privileges from its groups.",
 			"pveum user add "+shellWord(user)+" && "+aclCommand("/", role, "--users", user))
 	}
 	lines = append(lines, fmt.Sprintf("pveum user token add %s %s --privsep 1", shellWord(user), shellWord(id)))

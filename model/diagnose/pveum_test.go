@@ -31,7 +31,7 @@ func TestOnlyTheLoginItselfGetsAnEntry(t *testing.T) {
 
 func TestWarningsComeBeforeTheCommandThatHarms(t *testing.T) {
 	before, _, _ := strings.Cut(Grant(Context{Principal: "admin@pve"}, "/vms", "VM.Clone"), "pveum acl modify")
-	if !strings.Contains(before, groupWarning) || !strings.Contains(before, "hides those inherited") {
+	if !strings.Contains(before, groupWarning) || !strings.Contains(before, "overrides inherited roles") {
 		t.Errorf("got:\n%s", before)
 	}
 }

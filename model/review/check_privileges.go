@@ -104,7 +104,7 @@ func (r *reviewer) needs(s *subject) (needs []need) {
 // known keeps the needs that the cluster's version has.
 func (r *reviewer) known(listed []provider.Need) (needs []need) {
 	for _, n := range listed {
-		if diagnose.Asks(r.Survey.Version, n.SincePVE) {
+		if diagnose.Enforces(r.Survey.Version, n.SincePVE) {
 			needs = append(needs, need{n.Path, n.Privilege})
 		}
 	}

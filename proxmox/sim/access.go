@@ -21,7 +21,7 @@ var (
 	permissionRoots = []string{"/", "/access", "/access/groups", "/nodes", "/pool", "/sdn", "/storage", "/vms"}
 )
 
-// ExpireTickets ends every password login, as two hours without renewal would.
+// ExpireTickets expires every password login, as two hours without renewal would.
 func (c *Cluster) ExpireTickets() {
 	defer c.lock()()
 	clear(c.tickets)
@@ -54,7 +54,7 @@ func (c *Cluster) authenticate(r *request) error {
 	return nil
 }
 
-// login gives a ticket for the password, or for a ticket that is still good.
+// login issues a ticket for the password, or for a valid ticket.
 func (c *Cluster) login(r *request) (any, error) {
 	user, password := r.params["username"], r.params["password"]
 	if realm := r.params["realm"]; realm != "" && !strings.Contains(user, "@") {
@@ -65,12 +65,13 @@ func (c *Cluster) login(r *request) (any, error) {
 	}
 	ticket := fmt.Sprintf("PVE:%s:%08X::%s", user, time.Now().Unix(), rand.Text())
 	c.tickets[ticket] = true
-	return object{"username": user, "ticket": ticket, "CSRFPreventionToken": csrfToken(ticket), "clustername": clusterName, "cap": object{}}, nil
+	return object{"username": user, "ticket": ticket, "CSRFPreventionToken": csrfToken(ticket), "clustername": clusterName, "cap": object{}},
+		nil
 }
 
 func csrfToken(ticket string) string { return "csrf:" + ticket[len(ticket)-12:] }
 
-// agentPrivileges lists those of which one is needed to ask a guest agent.
+// agentPrivileges lists the privileges that each allow querying a guest agent.
 func (c *Cluster) agentPrivileges() []string {
 	if c.faults.PVE8 {
 		return []string{"VM.Monitor"}
@@ -78,19 +79,19 @@ func (c *Cluster) agentPrivileges() []string {
 	return []string{"VM.GuestAgent.Audit", "VM.GuestAgent.Unrestricted"}
 }
 
-func (c *Cluster) holds(privilege string) bool {
+func (c *Cluster) hasPrivilege(privilege string) bool {
 	return !c.faults.NoPrivileges && !slices.Contains(c.faults.MissingPrivileges, privilege)
 }
 
 func (c *Cluster) sees(guest *Guest) bool {
-	return c.holds("VM.Audit") && !slices.Contains(c.faults.HiddenGuests, guest.VMID)
+	return c.hasPrivilege("VM.Audit") && !slices.Contains(c.faults.HiddenGuests, guest.VMID)
 }
 
-// require refuses a caller who holds none of the privileges on the path.
+// require rejects a caller that has none of the privileges on the path.
 func (c *Cluster) require(path string, anyOf ...string) error {
 	vmid, isGuest := strings.CutPrefix(path, "/vms/")
 	hidden := isGuest && slices.Contains(c.faults.HiddenGuests, number(vmid))
-	if !hidden && slices.ContainsFunc(anyOf, c.holds) {
+	if !hidden && slices.ContainsFunc(anyOf, c.hasPrivilege) {
 		return nil
 	}
 	return &apiError{status: http.StatusForbidden, reason: fmt.Sprintf("Permission check failed (%s, %s)", path, strings.Join(anyOf, "|"))}

@@ -13,13 +13,13 @@ import (
 	"pvefleet/model"
 )
 
-// Agent is how a guest answers when it is asked for its addresses.
+// Agent is how a guest responds to a query for its addresses.
 type Agent string
 
-// An agent with no behaviour of its own goes from silent over link-local to ready after each start.
+// By default an agent is silent after each start, then reports link-local addresses, then is ready.
 const (
 	AgentReady Agent = "ready"
-	// AgentSilent fails at once. AgentHanging fails after the 3 s that a real ping waits.
+	// AgentSilent fails immediately. AgentHanging fails after the 3 s that a real ping waits.
 	AgentSilent  Agent = "silent"
 	AgentHanging Agent = "hanging"
 	// AgentLinkLocal has only 169.254.x.x and fe80:: addresses.
@@ -82,7 +82,8 @@ func (c *Cluster) agentInterfaces(r *request, guest *Guest) (any, error) {
 		return reply, nil
 	}
 	if c.agentOf(guest) == AgentRefusing {
-		return object{"result": object{"error": object{"class": "CommandNotFound", "desc": "Command guest-network-get-interfaces has been disabled"}}}, nil
+		refusal := object{"class": "CommandNotFound", "desc": "Command guest-network-get-interfaces has been disabled"}
+		return object{"result": object{"error": refusal}}, nil
 	}
 	return object{"result": guest.interfaces(c.agentOf(guest) == AgentReady)}, nil
 }
@@ -94,7 +95,7 @@ func (c *Cluster) containerInterfaces(_ *request, guest *Guest) (any, error) {
 	if reply, given := c.faults.AgentReplies[guest.VMID]; given {
 		return reply, nil
 	}
-	// A container needs no agent, so only its own entry can hold its address back.
+	// A container needs no agent, so only its own entry in Faults.Agents can delay its address.
 	return guest.interfaces(c.faults.Agents[guest.VMID] != AgentLinkLocal), nil
 }
 

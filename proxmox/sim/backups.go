@@ -31,7 +31,7 @@ type Backup struct {
 
 // Retention is a storage's limits on the backups of one guest.
 type Retention struct {
-	// Keep holds "keep-last", "keep-daily" and the like. With none, all are kept.
+	// Keep has the rules, such as "keep-last" and "keep-daily". Without any, all backups are kept.
 	Keep map[string]int
 	// MaxProtected is max-protected-backups. Unset, it is 5 for a caller without Datastore.Allocate.
 	MaxProtected int
@@ -64,7 +64,7 @@ func (c *Cluster) AddBackup(vmid int, storage string, at time.Time) string {
 	return backup.VolID
 }
 
-// EditBackup changes a backup's notes, protection or verification by hand. The function must not call the cluster.
+// EditBackup changes a backup's notes, protection or verification directly. The function must not call the cluster.
 func (c *Cluster) EditBackup(volid string, change func(*Backup)) {
 	defer c.lock()()
 	for _, backup := range c.backups {
@@ -83,7 +83,7 @@ func (c *Cluster) Backups() (backups []Backup) {
 	return backups
 }
 
-// WriteDisk puts a marker, which stands for data, on the volume in a slot. It reports whether there is such a volume.
+// WriteDisk writes a marker, as test data, to the volume in a slot. It reports whether the volume exists.
 func (c *Cluster) WriteDisk(vmid int, slot, marker string) bool {
 	defer c.lock()()
 	guest, found := c.guests[vmid]
@@ -114,7 +114,7 @@ func (g *Guest) write(volume, marker string) {
 	g.contents[volume] = marker
 }
 
-// backedUp reports whether a backup holds the data of a drive.
+// backedUp reports whether backups include a drive.
 func backedUp(kind model.Kind, slot string, d drive) bool {
 	if kind == model.KindLXC {
 		return slot == "rootfs" || d.owned() && d.options["backup"] == "1"
@@ -142,7 +142,7 @@ func (c *Cluster) archive(guest *Guest, store datastore, at time.Time, compress 
 	if store.kind != "pbs" {
 		backup.size /= 8
 	}
-	// Tests are quicker than real backups, of which no two begin in one second.
+	// Tests can start two backups in one second, which real backups never do.
 	for backup.name(store, compress); c.findBackup(guest.Node, backup.VolID) != nil; backup.name(store, compress) {
 		backup.Created = backup.Created.Add(time.Second)
 	}
@@ -162,7 +162,7 @@ func (b *Backup) name(store datastore, compress string) {
 	b.VolID = store.name + ":backup/" + name
 }
 
-// location is how a task's log names the backup.
+// location is the backup's name in a task log.
 func (b *Backup) location(store datastore) string {
 	_, name, _ := strings.Cut(b.VolID, ":backup/")
 	if store.kind == "pbs" {
@@ -187,13 +187,13 @@ func (c *Cluster) mayBackUp(storage string, vmid int) error {
 }
 
 func (c *Cluster) mayRead(backup *Backup) error {
-	if c.holds("Datastore.Allocate") {
+	if c.hasPrivilege("Datastore.Allocate") {
 		return nil
 	}
 	return c.mayBackUp(backup.Storage, backup.VMID)
 }
 
-func (c *Cluster) askedBackup(r *request, volid string) (*Backup, error) {
+func (c *Cluster) requestedBackup(r *request, volid string) (*Backup, error) {
 	backup := c.findBackup(r.node, volid)
 	if backup == nil {
 		return nil, fmt.Errorf("volume '%s' does not exist", volid)
@@ -201,7 +201,7 @@ func (c *Cluster) askedBackup(r *request, volid string) (*Backup, error) {
 	return backup, c.mayRead(backup)
 }
 
-// backupRecords leaves out, with no error, what the caller may not read.
+// backupRecords silently omits the backups that the caller cannot read.
 func (c *Cluster) backupRecords(r *request, store datastore) []object {
 	list := []object{}
 	for _, b := range c.backups {
@@ -231,7 +231,7 @@ func (c *Cluster) backupRecords(r *request, store datastore) []object {
 }
 
 func (c *Cluster) extractConfig(r *request) (any, error) {
-	backup, err := c.askedBackup(r, r.params["volume"])
+	backup, err := c.requestedBackup(r, r.params["volume"])
 	if err != nil {
 		return nil, err
 	}
@@ -250,7 +250,7 @@ func (c *Cluster) extractConfig(r *request) (any, error) {
 }
 
 func (c *Cluster) updateBackup(r *request) (any, error) {
-	backup, err := c.askedBackup(r, askedVolume(r))
+	backup, err := c.requestedBackup(r, requestedVolume(r))
 	if err != nil {
 		return nil, err
 	}
@@ -267,7 +267,7 @@ func (c *Cluster) updateBackup(r *request) (any, error) {
 }
 
 func (c *Cluster) deleteBackup(r *request) (any, error) {
-	backup, err := c.askedBackup(r, askedVolume(r))
+	backup, err := c.requestedBackup(r, requestedVolume(r))
 	if err == nil {
 		err = c.mayBackUp(backup.Storage, backup.VMID)
 	}

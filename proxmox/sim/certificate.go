@@ -12,7 +12,7 @@ import (
 	"time"
 )
 
-// newCertificate makes a self-signed certificate for loopback, and its PEM form.
+// newCertificate creates a self-signed certificate for loopback, and its PEM form.
 func newCertificate() (tls.Certificate, []byte, error) {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {

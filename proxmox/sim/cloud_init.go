@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// fileReadPrivileges lists those of which one is needed to read a file through a guest agent.
+// fileReadPrivileges lists the privileges that each allow reading a file through a guest agent.
 func (c *Cluster) fileReadPrivileges() []string {
 	if c.faults.PVE8 {
 		return []string{"VM.Monitor"}
@@ -14,7 +14,7 @@ func (c *Cluster) fileReadPrivileges() []string {
 	return []string{"VM.GuestAgent.FileRead", "VM.GuestAgent.Unrestricted"}
 }
 
-// agentFileRead knows only the files in which cloud-init tells how far it has come.
+// agentFileRead serves only cloud-init's status files.
 func (c *Cluster) agentFileRead(r *request, guest *Guest) (any, error) {
 	if err := c.require("/vms/"+guest.id(), c.fileReadPrivileges()...); err != nil {
 		return nil, err

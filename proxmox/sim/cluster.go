@@ -1,5 +1,5 @@
 // Package sim is a simulated Proxmox VE cluster on loopback, for the demo and the tests.
-// It keeps state, speaks the real API over HTTPS, and can be told to misbehave.
+// It keeps state, serves the real API over HTTPS, and can inject faults.
 package sim
 
 import (
@@ -32,7 +32,7 @@ var (
 	bridges   = []string{"vmbr0", "vmbr1"}
 )
 
-// Options says what a new cluster holds. The zero value is an empty, healthy cluster.
+// Options configures a new cluster. The zero value is an empty, healthy cluster.
 type Options struct {
 	// Guests is the number of unmanaged guests to begin with: VMIDs 500 to 599, then 10100 upwards.
 	Guests int
@@ -78,7 +78,7 @@ func Start(options Options) (*Cluster, error) {
 		nodes:     map[string]nodeAddresses{},
 		closed:    make(chan struct{}),
 		startedAt: time.Now(),
-		// The hosts grow with the crowd, so that there is always room for one more guest.
+		// Node memory grows with the number of guests, so that one more always fits.
 		nodeMemory: 128 * model.GiB * model.Size(1+options.Guests/60),
 		faults:     options.Faults,
 		guests:     make(map[int]*Guest, options.Guests),
@@ -153,7 +153,7 @@ func (c *Cluster) Close() {
 	})
 }
 
-// Endpoint is the URL of the API. It answers whichever nodes are offline.
+// Endpoint is the URL of the API. It responds even if nodes are offline.
 func (c *Cluster) Endpoint() string { return c.endpoint }
 
 // NodeEndpoint is the URL of the API on one node. It is dead while that node is offline.
@@ -169,7 +169,7 @@ func (c *Cluster) Connection() model.Connection {
 // Certificate is the cluster's self-signed certificate as PEM, for use as a CA file.
 func (c *Cluster) Certificate() []byte { return c.certificate }
 
-// SSHPorts gives each node's SSH port on 127.0.0.1.
+// SSHPorts returns each node's SSH port on 127.0.0.1.
 func (c *Cluster) SSHPorts() map[string]int {
 	ports := map[string]int{}
 	for node, addresses := range c.nodes {

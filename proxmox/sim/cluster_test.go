@@ -93,8 +93,14 @@ func TestEachFaultChangesItsReply(t *testing.T) {
 		{Faults{NoPrivileges: true}, "GET /cluster/resources?type=vm", "legacy-04", `200 OK {"data":[]}`},
 		{Faults{NoPrivileges: true}, "GET /access/permissions", "VM.Audit", `{"data":{}}`},
 		{Faults{HiddenGuests: []int{500}}, "GET " + vm500 + "/config", `"cores":2`, "403 Permission check failed (/vms/500, VM.Audit)"},
-		{Faults{MissingPrivileges: []string{"SDN.Use"}}, "PUT " + vm500 + "/config?net1=virtio,bridge=vmbr1,tag=20", "200", "(/sdn/zones/localnetwork/vmbr1/20, SDN.Use)"},
-		{Faults{MissingPrivileges: []string{"Sys.AccessNetwork"}}, "GET /nodes/pve1/query-url-metadata?url=x", "629145600", "403 Permission check failed {"},
+		{
+			Faults{MissingPrivileges: []string{"SDN.Use"}}, "PUT " + vm500 + "/config?net1=virtio,bridge=vmbr1,tag=20", "200",
+			"(/sdn/zones/localnetwork/vmbr1/20, SDN.Use)",
+		},
+		{
+			Faults{MissingPrivileges: []string{"Sys.AccessNetwork"}}, "GET /nodes/pve1/query-url-metadata?url=x", "629145600",
+			"403 Permission check failed {",
+		},
 		{Faults{UpstreamSize: 7}, "GET /nodes/pve1/query-url-metadata?url=x", "629145600", `"size":7`},
 		{Faults{OfflineNodes: []string{"pve1"}}, "GET " + vm500 + "/rrddata", `"maxmem"`, "595 No route to host"},
 		{Faults{OfflineNodes: []string{"pve2", "pve3"}}, "GET /cluster/status", `"quorate":1`, `"quorate":0`},
@@ -102,9 +108,15 @@ func TestEachFaultChangesItsReply(t *testing.T) {
 		{Faults{AllAgents: AgentSilent}, agent500, "10.20.0.10", "500 QEMU guest agent is not running"},
 		{Faults{Agents: map[int]Agent{500: AgentLinkLocal}}, agent500, "10.20.0.10", "169.254."},
 		{Faults{AllAgents: AgentRefusing}, agent500, "10.20.0.10", `"result":{"error"`},
-		{Faults{AgentReplies: map[int]json.RawMessage{503: []byte(`[7]`)}}, "GET /nodes/pve1/lxc/503/interfaces", `"inet":"10.20.0.13/16"`, "[7]"},
+		{
+			Faults{AgentReplies: map[int]json.RawMessage{503: []byte(`[7]`)}}, "GET /nodes/pve1/lxc/503/interfaces", `"inet":"10.20.0.13/16"`,
+			"[7]",
+		},
 		{Faults{OddRecords: []json.RawMessage{[]byte(`{"vmid":"x"}`)}}, "GET /cluster/resources", `"storage/pve3/ceph"`, `{"vmid":"x"}`},
-		{Faults{StorageContent: map[string][]string{"local": {"iso"}}}, "POST /nodes/pve1/storage/local/download-url?content=import&filename=a.qcow2", succeeded, "not configured for content-type"},
+		{
+			Faults{StorageContent: map[string][]string{"local": {"iso"}}},
+			"POST /nodes/pve1/storage/local/download-url?content=import&filename=a.qcow2", succeeded, "not configured for content-type",
+		},
 		{Faults{FailStart: []int{500}}, "POST " + vm500 + "/status/reboot", succeeded, "QEMU exited with code 1"},
 	} {
 		c.SetFaults(Faults{})
@@ -201,7 +213,8 @@ func TestTicketsAreRenewedAndExpire(t *testing.T) {
 
 func TestOnlyAnOfflineNodesOwnEndpointIsDead(t *testing.T) {
 	c := start(t, Options{Faults: Faults{OfflineNodes: []string{"pve2"}}})
-	if dead, alive := c.callAt(c.NodeEndpoint("pve2"), "GET /version"), c.callAt(c.NodeEndpoint("pve3"), "GET /version"); dead != "dropped" || alive == "dropped" {
+	dead, alive := c.callAt(c.NodeEndpoint("pve2"), "GET /version"), c.callAt(c.NodeEndpoint("pve3"), "GET /version")
+	if dead != "dropped" || alive == "dropped" {
 		t.Errorf("pve2: %s, pve3: %s", dead, alive)
 	}
 }

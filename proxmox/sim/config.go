@@ -14,7 +14,7 @@ import (
 )
 
 var (
-	// callParameters come with a configuration and are no part of it.
+	// callParameters are sent with a configuration, but are not settings.
 	callParameters = strings.Fields(`vmid node start storage ostemplate password ssh-public-keys pool
 		digest delete skiplock force unique background_delay ignore-unpack-errors`)
 	numericSettings = strings.Fields(`acpi balloon ciupgrade console cores cpuunits kvm numa onboot
@@ -104,14 +104,14 @@ func (c *Cluster) configure(guest *Guest, settings map[string]string) error {
 	}
 	var hotplugErr error
 	if draft.superseded = nil; guest.Running {
-		hotplugErr = guest.holdBack(&draft, touched)
+		hotplugErr = guest.markPending(&draft, touched)
 	}
 	draft.keepUnused(volumes)
 	*guest = draft
 	return hotplugErr
 }
 
-// mayUpdate refuses what an existing guest does not allow.
+// mayUpdate rejects changes that an existing guest does not allow.
 func (g *Guest) mayUpdate(settings map[string]string) error {
 	container, protected := g.Kind == model.KindLXC, g.Config["protection"] == "1"
 	for _, key := range model.SplitTags(settings["delete"]) {
@@ -155,8 +155,8 @@ func (c *Cluster) updateConfigAsTask(r *request, guest *Guest) (any, error) {
 	return c.startGuestTask(r, guest, "config", func() error { return nil }, "update "+guest.title()), nil
 }
 
-// shown is a setting as the API gives it out.
-func (g Guest) shown(key, value string) any {
+// apiValue returns a setting as the API reports it.
+func (g Guest) apiValue(key, value string) any {
 	switch {
 	case key == "cipassword":
 		return "**********"
@@ -183,7 +183,7 @@ func (c *Cluster) guestConfig(r *request, guest *Guest) (any, error) {
 			value = guest.current(key)
 		}
 		if value != "" {
-			config[key] = guest.shown(key, value)
+			config[key] = guest.apiValue(key, value)
 		}
 	}
 	if memory, isText := config["memory"].(string); isText && c.faults.NumericMemory {
@@ -197,14 +197,14 @@ func pendingConfig(_ *request, guest *Guest) (any, error) {
 	for _, key := range guest.keys() {
 		row, inEffect, wanted := object{"key": key}, guest.current(key), guest.Config[key]
 		if inEffect != "" {
-			row["value"] = guest.shown(key, inEffect)
+			row["value"] = guest.apiValue(key, inEffect)
 		}
 		switch wanted {
 		case inEffect:
 		case "":
 			row["delete"] = 1
 		default:
-			row["pending"] = guest.shown(key, wanted)
+			row["pending"] = guest.apiValue(key, wanted)
 		}
 		rows = append(rows, row)
 	}

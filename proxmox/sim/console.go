@@ -19,8 +19,8 @@ import (
 
 const (
 	firstConsolePort, consolePorts = 5900, 100
-	// consolePatience is how long a node waits for the WebSocket, and then for the login.
-	consolePatience     = 10 * time.Second
+	// consoleTimeout is how long a node waits for the WebSocket, and then for the login.
+	consoleTimeout      = 10 * time.Second
 	largestConsoleFrame = 128 << 10
 )
 
@@ -34,7 +34,7 @@ type console struct {
 }
 
 func (s *console) over() bool {
-	return s.ended || !s.connected && time.Since(s.opened) > consolePatience
+	return s.ended || !s.connected && time.Since(s.opened) > consoleTimeout
 }
 
 // OpenConsoles counts the consoles that somebody is connected to.
@@ -101,7 +101,7 @@ func (c *Cluster) serveConsole(w http.ResponseWriter, r *http.Request, s *consol
 }
 
 func (c *Cluster) admitToConsole(ctx context.Context, conn *websocket.Conn, s *console) bool {
-	ctx, cancel := context.WithTimeout(ctx, consolePatience)
+	ctx, cancel := context.WithTimeout(ctx, consoleTimeout)
 	defer cancel()
 	_, login, err := conn.Read(ctx)
 	defer c.lock()()
@@ -109,7 +109,7 @@ func (c *Cluster) admitToConsole(ctx context.Context, conn *websocket.Conn, s *c
 	return err == nil && string(login) == s.user+":"+s.ticket+"\n" && !refusedToken
 }
 
-// consoleProblem is what qm terminal or lxc-console would end with.
+// consoleProblem returns the error that qm terminal or lxc-console would exit with.
 func (c *Cluster) consoleProblem(s *console) string {
 	defer c.lock()()
 	guest := c.guests[s.vmid]

@@ -47,7 +47,7 @@ func (c *Cluster) PowerCalls() []PowerCall {
 	return slices.Clone(c.counters.power)
 }
 
-// PeakAgentQueries is the most interface queries that were ever in flight at once on a node.
+// PeakAgentQueries returns the highest number of concurrent interface queries on a node.
 func (c *Cluster) PeakAgentQueries(node string) int {
 	defer c.lock()()
 	return c.counters.agentPeaks[node]

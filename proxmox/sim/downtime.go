@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-// MostDown returns how many of these guests were ever down at once, by the cluster's tasks. A guest is down from the start
-// of a task that stops it until it has started again and, under the faults as they are now, has ended its boot.
+// MostDown returns the most of these guests that were down at the same time, according to the tasks. A guest is down from
+// the start of a task that stops it until it has started again and finished booting, under the current faults.
 func (c *Cluster) MostDown(vmids ...int) (most int) {
 	defer c.lock()()
 	type outage struct {

@@ -46,7 +46,7 @@ func (d drive) cloudInit() bool { return strings.HasSuffix(d.volume, "cloudinit"
 
 func (d drive) cdrom() bool { return d.options["media"] == "cdrom" }
 
-// owned reports whether the guest's own volume is behind the drive, and not an ISO image or a bind mount.
+// owned reports whether the drive is the guest's own volume, not an ISO image or a bind mount.
 func (d drive) owned() bool {
 	return d.volume != "" && (!d.cdrom() || d.cloudInit())
 }
@@ -72,7 +72,7 @@ func (g Guest) drives(yield func(string, drive) bool) {
 	}
 }
 
-// freeVolumeName avoids the guest's volumes, and the further ones given.
+// freeVolumeName returns a name that neither the guest's volumes nor the given ones use.
 func (g Guest) freeVolumeName(taken ...string) string {
 	taken = append(g.volumes(), taken...)
 	for n := 0; ; n++ {
@@ -99,7 +99,7 @@ func (g Guest) volumes() []string {
 	return ids
 }
 
-// keepUnused lists as unused each of the volumes that no slot holds any longer.
+// keepUnused adds an unusedN entry for each of the volumes that is no longer attached.
 func (g *Guest) keepUnused(volumes []string) {
 	slots := g.copy()
 	maps.DeleteFunc(slots.Config, func(key, _ string) bool { return family(key) == "unused" })
@@ -128,7 +128,7 @@ func (g *Guest) changeDrive(key string, change func(*drive)) {
 
 func (g Guest) cloudInitVolume() string { return "vm-" + g.id() + "-cloudinit" }
 
-// attach allocates the volume that a drive setting asks for, if it asks for one.
+// attach allocates a new volume if the drive setting requests one.
 func (c *Cluster) attach(guest *Guest, key, setting string, volumes []string) (string, error) {
 	d := parseDrive(setting)
 	if before := parseDrive(guest.Config[key]); before.id() == d.id() {
@@ -139,7 +139,7 @@ func (c *Cluster) attach(guest *Guest, key, setting string, volumes []string) (s
 	if err != nil && d.volume != "cloudinit" {
 		return d.String(), nil
 	}
-	if err := c.holdsDisks(guest, d.datastore); err != nil {
+	if err := c.checkDiskDatastore(guest, d.datastore); err != nil {
 		return "", err
 	}
 	source := d.options["import-from"]
@@ -161,7 +161,7 @@ func (c *Cluster) attach(guest *Guest, key, setting string, volumes []string) (s
 	return d.String(), nil
 }
 
-func (c *Cluster) holdsDisks(guest *Guest, name string) error {
+func (c *Cluster) checkDiskDatastore(guest *Guest, name string) error {
 	store, err := c.datastore(name)
 	switch {
 	case err != nil:
@@ -207,7 +207,7 @@ func (c *Cluster) resize(r *request, guest *Guest) (any, error) {
 func (c *Cluster) moveDisk(r *request, guest *Guest) (any, error) {
 	key, d, err := guest.namedDrive(r)
 	target := r.params["storage"]
-	if err = cmp.Or(err, c.holdsDisks(guest, target)); err != nil {
+	if err = cmp.Or(err, c.checkDiskDatastore(guest, target)); err != nil {
 		return nil, err
 	}
 	if target == d.datastore {

@@ -8,8 +8,8 @@ import (
 	"pvefleet/model"
 )
 
-// Faults holds every way in which the cluster can be slow, odd or broken.
-// With the zero value it is a healthy Proxmox VE 9 where everything happens at once.
+// Faults lists the ways in which the cluster can be slow, odd or broken.
+// The zero value is a healthy Proxmox VE 9 where everything happens immediately.
 type Faults struct {
 	// Latency delays every reply.
 	Latency time.Duration
@@ -19,10 +19,10 @@ type Faults struct {
 	OfflineNodes []string
 	// PVE8 changes the version and the privileges of the guest agent.
 	PVE8 bool
-	// NumericMemory gives a VM's memory as a number, as Proxmox VE did before 8.1.
+	// NumericMemory reports a VM's memory as a number, as Proxmox VE did before 8.1.
 	NumericMemory bool
 
-	// Unauthorized answers 401 to all credentials. A real cluster holds each 401 back for 3 s.
+	// Unauthorized answers 401 to all credentials. A real cluster delays each 401 by 3 s.
 	Unauthorized      bool
 	UnauthorizedDelay time.Duration
 	// NoPrivileges is a fresh token that has no ACL entry.
@@ -34,19 +34,19 @@ type Faults struct {
 
 	// After a start, an agent is silent for AgentSilentFor, then has only link-local addresses for LinkLocalFor.
 	AgentSilentFor, LinkLocalFor time.Duration
-	// Agents fixes the behaviour of some agents, and AllAgents that of the rest.
+	// Agents sets the behaviour of some agents, and AllAgents that of the rest.
 	Agents    map[int]Agent
 	AllAgents Agent
 	// AgentReplies replaces the "data" of a running guest's interface list.
 	AgentReplies map[int]json.RawMessage
-	// CloudInitFor is how long cloud-init runs after a start, and CloudInitErrors holds the error that it ends with in some guests.
+	// CloudInitFor is how long cloud-init runs after a start. CloudInitErrors makes it fail in some guests.
 	CloudInitFor    time.Duration
 	CloudInitErrors map[int]string
 	// FullGuests have no room left on their root file system.
 	FullGuests []int
 	// BridgeVLANs limits the VLANs that the bridges carry, such as "2-100".
 	BridgeVLANs string
-	// ConsoleRefusesTokens is a node from before qemu-server 9.1.7, whose consoles take only a user's ticket.
+	// ConsoleRefusesTokens is a node from before qemu-server 9.1.7, whose consoles accept only a user's ticket.
 	ConsoleRefusesTokens bool
 
 	// CloneTime is how long a clone takes, and TaskTime how long every other task does.

@@ -21,7 +21,7 @@ var downloadNames = map[string]*regexp.Regexp{
 	"vztmpl": regexp.MustCompile(`\.tar\.(gz|xz|zst|bz2)$`),
 }
 
-// fileKey places a volume id such as "local:snippets/a.yaml". The node is empty on shared storage.
+// fileKey locates a volume ID such as "local:snippets/a.yaml". The node is empty on shared storage.
 type fileKey struct{ node, id string }
 
 // file is an image, template or snippet. Only what was uploaded has data.
@@ -61,7 +61,7 @@ func (c *Cluster) Files() []string {
 	return names
 }
 
-// PutFile stores a volume by hand.
+// PutFile stores a volume directly, without the API.
 func (c *Cluster) PutFile(node, id, content string) {
 	defer c.lock()()
 	c.files[c.fileKey(node, id)] = file{size: model.Size(len(content)), data: content}
@@ -77,7 +77,7 @@ func (f file) record(id string) object {
 }
 
 func (c *Cluster) storageContent(r *request) (any, error) {
-	store, err := c.askedDatastore(r, "Datastore.Audit", "Datastore.AllocateSpace")
+	store, err := c.requestedDatastore(r, "Datastore.Audit", "Datastore.AllocateSpace")
 	if err != nil {
 		return nil, err
 	}
@@ -109,17 +109,17 @@ func (c *Cluster) storageContent(r *request) (any, error) {
 	return list, nil
 }
 
-// askedVolume is the volume id of a call, which may leave out the datastore.
-func askedVolume(r *request) string {
+// requestedVolume is the volume ID in a request, which may omit the datastore.
+func requestedVolume(r *request) string {
 	prefix := r.PathValue("storage") + ":"
 	return prefix + strings.TrimPrefix(r.PathValue("volume"), prefix)
 }
 
 func (c *Cluster) volume(r *request) (any, error) {
-	if _, err := c.askedDatastore(r, "Datastore.Audit", "Datastore.AllocateSpace"); err != nil {
+	if _, err := c.requestedDatastore(r, "Datastore.Audit", "Datastore.AllocateSpace"); err != nil {
 		return nil, err
 	}
-	id := askedVolume(r)
+	id := requestedVolume(r)
 	if f, found := c.files[c.fileKey(r.node, id)]; found {
 		return object{"format": f.record(id)["format"], "size": f.size, "used": f.size, "path": "/" + strings.Replace(id, ":", "/", 1)}, nil
 	}
@@ -137,14 +137,14 @@ func (c *Cluster) volume(r *request) (any, error) {
 }
 
 func (c *Cluster) deleteVolume(r *request) (any, error) {
-	if strings.Contains(askedVolume(r), ":backup/") {
+	if strings.Contains(requestedVolume(r), ":backup/") {
 		return c.deleteBackup(r)
 	}
-	store, err := c.askedDatastore(r, "Datastore.Allocate")
+	store, err := c.requestedDatastore(r, "Datastore.Allocate")
 	if err != nil {
 		return nil, err
 	}
-	id := askedVolume(r)
+	id := requestedVolume(r)
 	if !c.hasFile(r.node, id) {
 		return nil, fmt.Errorf("volume '%s' does not exist", id)
 	}
@@ -152,9 +152,9 @@ func (c *Cluster) deleteVolume(r *request) (any, error) {
 	return c.startTask(r.actor, "imgdel", store.name, func() error { return nil }, "Removed volume '"+id+"'"), nil
 }
 
-// mayFetch checks the right to make a node open a URL. Proxmox names no privilege when it refuses.
+// mayFetch checks the privilege to download a URL on a node. Proxmox's error names no privilege.
 func (c *Cluster) mayFetch() error {
-	if c.holds("Sys.AccessNetwork") {
+	if c.hasPrivilege("Sys.AccessNetwork") {
 		return nil
 	}
 	return &apiError{status: http.StatusForbidden, reason: "Permission check failed"}
@@ -168,11 +168,12 @@ func (c *Cluster) urlMetadata(r *request) (any, error) {
 	if c.faults.UpstreamGone {
 		return nil, errors.New("invalid server response: '404 Not Found'")
 	}
-	return object{"filename": path.Base(r.params["url"]), "size": cmp.Or(c.faults.UpstreamSize, usualUpstreamSize), "mimetype": "application/octet-stream"}, nil
+	size := cmp.Or(c.faults.UpstreamSize, usualUpstreamSize)
+	return object{"filename": path.Base(r.params["url"]), "size": size, "mimetype": "application/octet-stream"}, nil
 }
 
 func (c *Cluster) download(r *request) (any, error) {
-	store, err := c.askedDatastore(r, "Datastore.AllocateTemplate")
+	store, err := c.requestedDatastore(r, "Datastore.AllocateTemplate")
 	if err = cmp.Or(err, c.mayFetch()); err != nil {
 		return nil, err
 	}

@@ -17,23 +17,23 @@ type Guest struct {
 	Kind    model.Kind
 	Node    string
 	Running bool
-	// Config includes pending changes, and holds the cloud-init password in clear.
+	// Config includes pending changes, and has the cloud-init password in plain text.
 	Config model.GuestConfig
-	// HAState is "started", "stopped", "disabled" or "ignored", and empty for a guest that HA does not know.
+	// HAState is "started", "stopped", "disabled" or "ignored", and empty for a guest that HA does not manage.
 	HAState, Pool string
 	Snapshots     []Snapshot
 
 	haSettings          map[string]string
 	createdAt, bootedAt time.Time
-	// superseded holds the values that a running guest still has, "" for none, until it is started again.
+	// superseded has the values that a running guest keeps until its next start, with "" for unset.
 	superseded map[string]string
 	// contents holds the marker that was written to each volume, by its id.
 	contents map[string]string
-	// parent names the snapshot that the present state comes from.
+	// parent is the snapshot that the current state derives from.
 	parent string
 }
 
-// dialect holds the words that differ between VMs and containers.
+// dialect has the names that differ between VMs and containers.
 type dialect struct{ apiType, noun, taskPrefix, configFolder, nameKey string }
 
 var dialects = map[model.Kind]dialect{
@@ -116,8 +116,8 @@ func (c *Cluster) Guests() []Guest {
 	return guests
 }
 
-// Add puts guests on the cluster behind Terraform's back, in place of any with the same VMID.
-// Those that run have been up for days.
+// Add creates guests outside Terraform, replacing any with the same VMID.
+// Running guests get an uptime of days.
 func (c *Cluster) Add(guests ...Guest) {
 	defer c.lock()()
 	for _, guest := range guests {
@@ -128,7 +128,7 @@ func (c *Cluster) Add(guests ...Guest) {
 	}
 }
 
-// Edit changes a guest by hand, with immediate effect: its node, power or configuration.
+// Edit changes a guest directly, with immediate effect: its node, power or configuration.
 // It reports whether the guest exists. The function must not call the cluster.
 func (c *Cluster) Edit(vmid int, change func(*Guest)) bool {
 	defer c.lock()()
@@ -144,7 +144,7 @@ func (c *Cluster) Edit(vmid int, change func(*Guest)) bool {
 }
 
 // Configure changes settings as the web interface would: "scsi1": "local-lvm:10" adds a disk,
-// and what a running guest cannot take at once stays pending.
+// and a change that cannot be hot-plugged stays pending.
 func (c *Cluster) Configure(vmid int, settings map[string]string) error {
 	defer c.lock()()
 	guest, found := c.guests[vmid]
@@ -154,7 +154,7 @@ func (c *Cluster) Configure(vmid int, settings map[string]string) error {
 	return c.configure(guest, settings)
 }
 
-// Remove deletes a guest by hand.
+// Remove deletes a guest directly, without the API.
 func (c *Cluster) Remove(vmid int) {
 	defer c.lock()()
 	delete(c.guests, vmid)
@@ -164,7 +164,7 @@ func (c *Cluster) sortedGuests() []*Guest {
 	return slices.SortedFunc(maps.Values(c.guests), func(a, b *Guest) int { return cmp.Compare(a.VMID, b.VMID) })
 }
 
-// onGuest finds the guest of a call. An empty privilege leaves the check to the handler.
+// onGuest looks up the guest of a request. An empty privilege leaves the check to the handler.
 func (c *Cluster) onGuest(kind model.Kind, privilege string, h guestHandler) handler {
 	return func(r *request) (any, error) {
 		vmid := r.PathValue("vmid")

@@ -125,7 +125,7 @@ func removeHAResource(_ *request, guest *Guest) (any, error) {
 	return nil, nil
 }
 
-// requestHAState has the HA manager bring a guest to a state, in a task of its own. It powers off by the given action.
+// requestHAState starts a separate task in which the HA manager brings a guest to a state. It powers off with the given action.
 func (c *Cluster) requestHAState(guest *Guest, state, powerOff string) {
 	guest.HAState = state
 	manager := actor{node: guest.Node, user: systemUser}

@@ -10,7 +10,7 @@ import (
 
 const historyMinutes = 70
 
-// wave is a smooth figure between 0 and 1 that is always the same for one seed and time.
+// wave returns a smooth, deterministic value between 0 and 1 for a seed and a time.
 func wave(seed int, at time.Time) float64 {
 	minutes := float64(at.Unix()%(1<<20)) / 60
 	return math.Round((0.5+0.3*math.Sin(minutes/5+float64(seed))+0.2*math.Sin(minutes*1.7+float64(seed*7)))*1e4) / 1e4
@@ -46,7 +46,9 @@ func (c *Cluster) nodeHistory(r *request) (any, error) {
 	_, memory := c.nodeLoad(r.node, time.Now())
 	seed := slices.Index(nodeNames, r.node)
 	return history(func(at time.Time) object {
-		return object{"cpu": nodeCPU(r.node, at), "maxcpu": nodeCores, "memused": float64(memory) * (0.9 + 0.1*wave(seed+1, at)), "memtotal": c.nodeMemory}
+		return object{
+			"cpu": nodeCPU(r.node, at), "maxcpu": nodeCores, "memused": float64(memory) * (0.9 + 0.1*wave(seed+1, at)), "memtotal": c.nodeMemory,
+		}
 	}), c.require("/nodes/"+r.node, "Sys.Audit")
 }
 

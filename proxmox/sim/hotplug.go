@@ -47,8 +47,8 @@ func (g Guest) hotplugs(feature string) bool {
 	return slices.Contains(model.SplitTags(features), feature)
 }
 
-// takesAtOnce reports whether a running guest takes a change. After an error, the change stays pending too.
-func (g Guest) takesAtOnce(s settingChange) (bool, error) {
+// appliesLive reports whether a change applies to a running guest immediately. After an error, it stays pending too.
+func (g Guest) appliesLive(s settingChange) (bool, error) {
 	name := family(s.key)
 	switch {
 	case slices.Contains(immediateSettings[g.Kind], name):
@@ -56,7 +56,7 @@ func (g Guest) takesAtOnce(s settingChange) (bool, error) {
 	case g.Kind == model.KindLXC:
 		return (name == "mp" || name == "dev") && s.from == "", nil
 	case isDrive(s.key):
-		return g.takesDrive(s)
+		return g.driveAppliesLive(s)
 	}
 	switch name {
 	case "hotplug":
@@ -91,7 +91,7 @@ func coldAgentOptions(setting string) map[string]string {
 	return options
 }
 
-func (g Guest) takesDrive(s settingChange) (bool, error) {
+func (g Guest) driveAppliesLive(s settingChange) (bool, error) {
 	bus, from, to := family(s.key), parseDrive(s.from), parseDrive(s.to)
 	pluggable := g.hotplugs("disk") && (bus == "scsi" || bus == "virtio")
 	switch {
@@ -111,8 +111,8 @@ func (g Guest) takesDrive(s settingChange) (bool, error) {
 	return pluggable, nil
 }
 
-// holdBack notes which of the draft's values the running guest cannot take yet. Only the touched settings are tried.
-func (g Guest) holdBack(draft *Guest, touched []string) error {
+// markPending records which of the draft's values cannot apply to the running guest yet. It tries only the touched settings.
+func (g Guest) markPending(draft *Guest, touched []string) error {
 	draft.superseded = map[string]string{}
 	for key, inEffect := range g.superseded {
 		if inEffect != draft.Config[key] {
@@ -125,7 +125,7 @@ func (g Guest) holdBack(draft *Guest, touched []string) error {
 		if change.from == change.to {
 			continue
 		}
-		taken, err := g.takesAtOnce(change)
+		taken, err := g.appliesLive(change)
 		if err != nil {
 			problems[key] = "hotplug problem - " + err.Error()
 		}

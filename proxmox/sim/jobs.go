@@ -25,7 +25,7 @@ type ReplicationJob struct {
 	Disabled     bool
 }
 
-// AddBackupJobs schedules backups by hand. They never run.
+// AddBackupJobs adds scheduled backups. They never run.
 func (c *Cluster) AddBackupJobs(jobs ...BackupJob) {
 	defer c.lock()()
 	c.backupJobs = append(c.backupJobs, jobs...)
@@ -37,7 +37,7 @@ func (c *Cluster) BackupJobs() []BackupJob {
 	return slices.Clone(c.backupJobs)
 }
 
-// AddReplicationJobs sets up replication by hand.
+// AddReplicationJobs adds replication jobs.
 func (c *Cluster) AddReplicationJobs(jobs ...ReplicationJob) {
 	defer c.lock()()
 	c.replicationJobs = append(c.replicationJobs, jobs...)
@@ -87,7 +87,7 @@ func (c *Cluster) listBackupJobs(*request) (any, error) {
 	return list, c.require("/", "Sys.Audit")
 }
 
-// notBackedUp counts a disabled job as cover, as Proxmox does.
+// notBackedUp treats a guest in a disabled job as backed up, as Proxmox does.
 func (c *Cluster) notBackedUp(*request) (any, error) {
 	list := []object{}
 	for _, guest := range c.sortedGuests() {
@@ -114,7 +114,7 @@ func (c *Cluster) listReplicationJobs(*request) (any, error) {
 	return list, nil
 }
 
-// stillInUse refuses to destroy, without purge, a guest that HA or replication knows.
+// stillInUse rejects a destroy without purge of a guest that HA or replication uses.
 func (c *Cluster) stillInUse(guest *Guest) error {
 	if guest.HAState != "" {
 		return failed("unable to remove " + guest.title() + " - used in HA resources and purge parameter not set.")
@@ -127,7 +127,7 @@ func (c *Cluster) stillInUse(guest *Guest) error {
 	return nil
 }
 
-// purge takes a VMID out of all jobs. A backup job that it leaves empty is deleted.
+// purge removes a VMID from all jobs, and deletes a backup job that becomes empty.
 func (c *Cluster) purge(vmid int) {
 	c.replicationJobs = slices.DeleteFunc(c.replicationJobs, func(job ReplicationJob) bool { return job.VMID == vmid })
 	c.backupJobs = slices.DeleteFunc(c.backupJobs, func(job BackupJob) bool { return slices.Equal(job.VMIDs, []int{vmid}) })

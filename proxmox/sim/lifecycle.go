@@ -13,7 +13,7 @@ import (
 
 const minVMID, maxVMID = 100, 999_999_999
 
-// newGuest begins a guest with the VMID of a parameter. It is not on the cluster yet.
+// newGuest prepares a guest with the VMID in a parameter. It is not on the cluster yet.
 func (c *Cluster) newGuest(r *request, kind model.Kind, parameter string) (*Guest, error) {
 	guest := &Guest{
 		VMID: number(r.params[parameter]), Kind: kind, Node: r.node, Pool: r.params["pool"],
@@ -62,7 +62,7 @@ func (c *Cluster) create(r *request, kind model.Kind) (any, error) {
 	}
 	guest.Config["lock"] = "create"
 	if kind == model.KindVM {
-		// Proxmox stamps a VM only here, so a clone keeps its template's time.
+		// Proxmox sets a VM's creation time only here, so a clone keeps its template's.
 		guest.Config["meta"] = fmt.Sprintf("creation-qemu=9.2.0,ctime=%d", guest.createdAt.Unix())
 	}
 	c.guests[guest.VMID] = guest
@@ -131,7 +131,8 @@ func (c *Cluster) copyDrives(r *request, source, guest *Guest) ([]string, error)
 		}
 		parent, parentID, manner := d.volume, d.id(), "full"
 		d.datastore, d.volume = cmp.Or(r.params["storage"], d.datastore), guest.freeVolumeName()
-		if err = cmp.Or(err, c.holdsDisks(guest, d.datastore), c.require("/storage/"+d.datastore, "Datastore.AllocateSpace")); err != nil {
+		err = cmp.Or(err, c.checkDiskDatastore(guest, d.datastore), c.require("/storage/"+d.datastore, "Datastore.AllocateSpace"))
+		if err != nil {
 			return nil, err
 		}
 		switch {

@@ -30,7 +30,9 @@ func (c *Cluster) version(*request) (any, error) {
 }
 
 func (c *Cluster) clusterStatus(*request) (any, error) {
-	list := []object{{"type": "cluster", "id": "cluster", "name": clusterName, "nodes": len(nodeNames), "quorate": flag(c.quorate()), "version": 3}}
+	list := []object{
+		{"type": "cluster", "id": "cluster", "name": clusterName, "nodes": len(nodeNames), "quorate": flag(c.quorate()), "version": 3},
+	}
 	for i, node := range nodeNames {
 		list = append(list, object{
 			"type": "node", "id": "node/" + node, "name": node, "nodeid": i + 1,
@@ -75,7 +77,7 @@ func (c *Cluster) nodeRecord(node string) object {
 		return record
 	}
 	record["status"], record["cgroup-mode"] = "online", 2
-	if c.holds("Sys.Audit") {
+	if c.hasPrivilege("Sys.Audit") {
 		record["cpu"], record["mem"] = c.nodeLoad(node, time.Now())
 		record["maxcpu"], record["maxmem"], record["uptime"] = nodeCores, c.nodeMemory, c.nodeUptime()
 		record["disk"], record["maxdisk"] = datastores[0].used(node), datastores[0].total
@@ -115,7 +117,7 @@ func (c *Cluster) nodeNetwork(r *request) (any, error) {
 	if r.params["type"] == "" {
 		list = append(list, object{"iface": "eno1", "type": "eth", "active": 1, "method": "manual", "address": undialable})
 	}
-	if !c.holds("SDN.Use") && !c.holds("SDN.Audit") {
+	if !c.hasPrivilege("SDN.Use") && !c.hasPrivilege("SDN.Audit") {
 		return list, nil
 	}
 	for i, name := range bridges {

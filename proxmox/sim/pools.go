@@ -10,13 +10,13 @@ import (
 	"pvefleet/model"
 )
 
-// AddPool makes an empty pool. A pool that a guest names exists without this.
+// AddPool creates an empty pool. A pool that a guest names exists without this.
 func (c *Cluster) AddPool(name string) {
 	defer c.lock()()
 	c.pools[name] = ""
 }
 
-// notePool keeps a guest's pool in being, also after the guest has left it.
+// notePool records a guest's pool, so that it still exists after the guest leaves it.
 func (c *Cluster) notePool(guest *Guest) {
 	if _, known := c.pools[guest.Pool]; !known && guest.Pool != "" {
 		c.pools[guest.Pool] = ""
@@ -30,8 +30,8 @@ func (c *Cluster) poolExists(name string) error {
 	return nil
 }
 
-// askedPool is the pool of a call. Older clients name it in the path.
-func (c *Cluster) askedPool(r *request, privilege string) (string, error) {
+// requestedPool is the pool in a request. Older clients put it in the path.
+func (c *Cluster) requestedPool(r *request, privilege string) (string, error) {
 	name := cmp.Or(r.PathValue("poolid"), r.params["poolid"])
 	return name, cmp.Or(c.require("/pool/"+name, privilege), c.poolExists(name))
 }
@@ -55,7 +55,7 @@ func (c *Cluster) poolRecord(name string) object {
 }
 
 func (c *Cluster) visiblePools() []string {
-	if !c.holds("Pool.Audit") {
+	if !c.hasPrivilege("Pool.Audit") {
 		return nil
 	}
 	return slices.Sorted(maps.Keys(c.pools))
@@ -74,7 +74,7 @@ func (c *Cluster) listPools(r *request) (any, error) {
 }
 
 func (c *Cluster) pool(r *request) (any, error) {
-	name, err := c.askedPool(r, "Pool.Audit")
+	name, err := c.requestedPool(r, "Pool.Audit")
 	record := c.poolRecord(name)
 	record["members"] = c.poolMembers(name)
 	if r.PathValue("poolid") != "" {
@@ -96,7 +96,7 @@ func (c *Cluster) createPool(r *request) (any, error) {
 }
 
 func (c *Cluster) updatePool(r *request) (any, error) {
-	name, err := c.askedPool(r, "Pool.Allocate")
+	name, err := c.requestedPool(r, "Pool.Allocate")
 	if err != nil {
 		return nil, err
 	}
@@ -128,7 +128,7 @@ func (c *Cluster) updatePool(r *request) (any, error) {
 }
 
 func (c *Cluster) deletePool(r *request) (any, error) {
-	name, err := c.askedPool(r, "Pool.Allocate")
+	name, err := c.requestedPool(r, "Pool.Allocate")
 	if err != nil {
 		return nil, err
 	}

@@ -13,7 +13,7 @@ import (
 var powerActions = []string{"start", "stop", "shutdown", "reboot", "reset"}
 
 // PowerAs starts, stops, shuts down, reboots or resets a guest as somebody else, such as "admin@pve" or "ci@pve!deploy".
-// It leaves the tasks that the API call would, and is not counted among the power calls.
+// It creates the same tasks as the API request, but is not counted in PowerCalls.
 func (c *Cluster) PowerAs(user string, vmid int, action string) error {
 	defer c.lock()()
 	guest, found := c.guests[vmid]

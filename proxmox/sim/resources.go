@@ -66,7 +66,7 @@ func (g *Guest) bootDiskSize() model.Size {
 }
 
 func (c *Cluster) guestRecords() []any {
-	list, now, seesPools := []any{}, time.Now(), c.holds("Pool.Audit")
+	list, now, seesPools := []any{}, time.Now(), c.hasPrivilege("Pool.Audit")
 	for _, guest := range c.sortedGuests() {
 		if !c.sees(guest) {
 			continue
@@ -103,7 +103,7 @@ func (c *Cluster) resources(r *request) (any, error) {
 				list = append(list, c.storageRecord(node, store))
 			}
 		}
-		if wants("sdn") && c.holds("SDN.Audit") {
+		if wants("sdn") && c.hasPrivilege("SDN.Audit") {
 			list = append(list, object{"id": "sdn/" + node + "/localnetwork", "type": "sdn", "sdn": "localnetwork", "node": node, "status": "ok"})
 		}
 	}
@@ -124,7 +124,7 @@ func (c *Cluster) storageRecord(node string, store datastore) object {
 	return record
 }
 
-// statusRecord is a guest as its own node describes it, in other words than the resource list.
+// statusRecord is a guest as its node reports it, with other keys than the resource list.
 func (g *Guest) statusRecord() object {
 	row := g.record(time.Now())
 	record := object{

@@ -12,12 +12,12 @@ import (
 	"pvefleet/model"
 )
 
-// restoration is one task that makes a guest from a backup.
-type restoration struct {
+// restoreJob is one task that restores a guest from a backup.
+type restoreJob struct {
 	cluster *Cluster
 	request *request
 	backup  *Backup
-	// guest holds the VMID meanwhile: the one that is overwritten, or an empty one.
+	// guest occupies the VMID during the restore: the guest being overwritten, or an empty one.
 	guest      *Guest
 	overwrites bool
 	// freed is set once the old disks are gone, which is before the backup is read.
@@ -27,23 +27,24 @@ type restoration struct {
 }
 
 func (c *Cluster) restore(r *request, kind model.Kind, volid string) (any, error) {
-	backup, err := c.askedBackup(r, volid)
+	backup, err := c.requestedBackup(r, volid)
 	if err != nil {
 		return nil, err
 	}
-	job := &restoration{cluster: c, request: r, backup: backup}
+	job := &restoreJob{cluster: c, request: r, backup: backup}
 	if err := job.claim(kind); err != nil {
 		return nil, err
 	}
 	store, _ := c.datastore(backup.Storage)
-	opening := "restore vma archive: zstd -q -d -c " + backup.location(store) + " | vma extract -v -r /var/tmp/vzdumptmp.fifo - /var/tmp/vzdumptmp"
+	opening := "restore vma archive: zstd -q -d -c " + backup.location(store) +
+		" | vma extract -v -r /var/tmp/vzdumptmp.fifo - /var/tmp/vzdumptmp"
 	if kind == model.KindLXC {
 		opening = "recovering backed-up configuration from '" + volid + "'"
 	} else if store.kind == "pbs" {
 		opening = "restore proxmox backup image: /usr/bin/pbs-restore --repository root@pam@pbs:store " + backup.location(store)
 	}
 	t := c.newTask(r.actor, dialects[kind].taskPrefix+"restore", job.guest.id(), job.finish, opening)
-	if job.failure = job.layOut(); job.failure == nil {
+	if job.failure = job.buildConfig(); job.failure == nil {
 		job.freeDisks()
 		if kind == model.KindVM {
 			t.log = append(t.log, "progress 50% (read 10737418240 bytes, duration 12 sec)")
@@ -54,8 +55,8 @@ func (c *Cluster) restore(r *request, kind model.Kind, volid string) (any, error
 	return t.upid, nil
 }
 
-// claim makes the checks that refuse the call itself, and locks the VMID.
-func (j *restoration) claim(kind model.Kind) error {
+// claim runs the checks that reject the request itself, and locks the VMID.
+func (j *restoreJob) claim(kind model.Kind) error {
 	c, r := j.cluster, j.request
 	guest := &Guest{VMID: number(r.params["vmid"]), Kind: kind, Node: r.node, Config: model.GuestConfig{}, createdAt: time.Now()}
 	old, taken := c.guests[guest.VMID]
@@ -86,7 +87,7 @@ func (j *restoration) claim(kind model.Kind) error {
 	return nil
 }
 
-func (j *restoration) checkTargets(guest *Guest) error {
+func (j *restoreJob) checkTargets(guest *Guest) error {
 	c, params := j.cluster, j.request.params
 	if pool := params["pool"]; pool != "" && c.poolExists(pool) != nil {
 		return c.poolExists(pool)
@@ -102,17 +103,17 @@ func (j *restoration) checkTargets(guest *Guest) error {
 			return errors.New("mount points configured, but 'rootfs' not set - aborting")
 		}
 	}
-	return c.holdsDisks(guest, cmp.Or(parseDrive(params["rootfs"]).datastore, params["storage"], "local"))
+	return c.checkDiskDatastore(guest, cmp.Or(parseDrive(params["rootfs"]).datastore, params["storage"], "local"))
 }
 
-// layOut works out the restored configuration, with new volumes. Nothing is lost yet if it fails.
-func (j *restoration) layOut() error {
+// buildConfig computes the restored configuration, with new volumes. No data is lost yet if it fails.
+func (j *restoreJob) buildConfig() error {
 	c, params, saved := j.cluster, j.request.params, maps.Clone(j.backup.config)
 	if j.backup.Kind != j.guest.Kind {
 		return fmt.Errorf("ERROR: file '%s' has the wrong format", j.backup.VolID)
 	}
 	if j.guest.Kind == model.KindLXC {
-		if saved["unprivileged"] != "1" && (!j.overwrites || j.guest.Config["unprivileged"] == "1") && !c.holds("Sys.Modify") {
+		if saved["unprivileged"] != "1" && (!j.overwrites || j.guest.Config["unprivileged"] == "1") && !c.hasPrivilege("Sys.Modify") {
 			return c.require("/", "Sys.Modify")
 		}
 		if params["rootfs"] != "" {
@@ -140,7 +141,7 @@ func (j *restoration) layOut() error {
 }
 
 // setting returns a saved setting as it is restored, or "" if it is dropped.
-func (j *restoration) setting(draft Guest, key, value string) (string, error) {
+func (j *restoreJob) setting(draft Guest, key, value string) (string, error) {
 	d, params, root := parseDrive(value), j.request.params, j.request.user == Username
 	container := draft.Kind == model.KindLXC
 	switch _, held := j.backup.contents[key]; {
@@ -166,11 +167,11 @@ func (j *restoration) setting(draft Guest, key, value string) (string, error) {
 	if d.volume = draft.freeVolumeName(j.survivors()...); parseDrive(value).cloudInit() {
 		d.volume = draft.cloudInitVolume()
 	}
-	return d.String(), j.cluster.holdsDisks(&draft, d.datastore)
+	return d.String(), j.cluster.checkDiskDatastore(&draft, d.datastore)
 }
 
 // survivors lists the volumes of an overwritten VM that the backup does not replace. They become unused.
-func (j *restoration) survivors() (ids []string) {
+func (j *restoreJob) survivors() (ids []string) {
 	if j.guest.Kind == model.KindLXC {
 		return nil
 	}
@@ -184,21 +185,21 @@ func (j *restoration) survivors() (ids []string) {
 	})
 }
 
-func (j *restoration) freeDisks() {
+func (j *restoreJob) freeDisks() {
 	survivors := j.survivors()
 	maps.DeleteFunc(j.guest.contents, func(id, _ string) bool { return !slices.Contains(survivors, id) })
 	j.guest.Snapshots, j.freed = nil, true
 }
 
-// abandon leaves what a failed restore does: an overwritten VM without its data, and no container once its volumes were touched.
-func (j *restoration) abandon() {
+// abandon imitates a failed restore: an overwritten VM loses its data, and a container is deleted once its volumes were touched.
+func (j *restoreJob) abandon() {
 	delete(j.guest.Config, "lock")
 	if !j.overwrites || j.freed && j.guest.Kind == model.KindLXC {
 		delete(j.cluster.guests, j.guest.VMID)
 	}
 }
 
-func (j *restoration) finish() error {
+func (j *restoreJob) finish() error {
 	c, guest, params := j.cluster, j.guest, j.request.params
 	if j.failure == nil && (slices.Contains(c.faults.FailRestore, guest.VMID) || j.backup.Verification == "failed") {
 		j.failure = errors.New("restore failed - short read from the archive")
@@ -215,7 +216,7 @@ func (j *restoration) finish() error {
 			guest.write(parseDrive(guest.Config[slot]).id(), marker)
 		}
 	}
-	// The start is a task of its own, so the restore ends well even if that fails.
+	// The start is a separate task, so the restore succeeds even if the start fails.
 	if params["start"] == "1" {
 		_ = c.newTask(j.request.actor, dialects[guest.Kind].taskPrefix+"start", guest.id(), func() error { return c.start(guest) }).finish()
 	}

@@ -40,7 +40,7 @@ func (c *Cluster) group(like *Backup, protected bool) []*Backup {
 
 func (c *Cluster) roomToProtect(backup *Backup) error {
 	limit := c.retention[backup.Storage].MaxProtected
-	if limit == 0 && !c.holds("Datastore.Allocate") {
+	if limit == 0 && !c.hasPrivilege("Datastore.Allocate") {
 		limit = usualMaxProtected
 	}
 	if limit > 0 && len(c.group(backup, true)) >= limit {
@@ -49,7 +49,7 @@ func (c *Cluster) roomToProtect(backup *Backup) error {
 	return nil
 }
 
-// roomFor refuses a new backup that is over one of the storage's limits.
+// roomFor rejects a new backup that exceeds one of the storage's limits.
 func (c *Cluster) roomFor(backup *Backup, prunes bool) error {
 	if backup.Protected {
 		return c.roomToProtect(backup)
@@ -76,7 +76,7 @@ func (c *Cluster) prune(like *Backup) (pruned []*Backup) {
 	return pruned
 }
 
-// mark keeps the newest backup in each of count periods that no earlier rule has covered, and gives up the rest of those periods.
+// mark keeps the newest backup in each of count periods that no earlier rule covers, and marks the others in them for removal.
 func mark(group []*Backup, kept map[*Backup]bool, count int, period func(time.Time) string) {
 	covered, chosen := map[string]bool{}, map[string]bool{}
 	for _, backup := range group {

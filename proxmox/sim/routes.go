@@ -15,7 +15,7 @@ type handler func(*request) (any, error)
 // guestHandler answers a call about a guest that exists and that the caller may reach.
 type guestHandler func(*request, *Guest) (any, error)
 
-// routes holds every call by its method and path, as Proxmox's API viewer writes them.
+// routes maps each method and path, as written in Proxmox's API viewer, to its handler.
 func (c *Cluster) routes() map[string]handler {
 	const (
 		ha      = "/cluster/ha/resources"
@@ -133,7 +133,7 @@ func (c *Cluster) router() http.Handler {
 	}
 	mux.Handle("/", c.serveCall(notImplemented))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		// Proxmox ignores a closing slash, and the provider sends one on some calls.
+		// Proxmox ignores a trailing slash, and the provider sends one on some requests.
 		if r.URL.Path != "/" {
 			r.URL.Path, r.URL.RawPath = strings.TrimSuffix(r.URL.Path, "/"), strings.TrimSuffix(r.URL.RawPath, "/")
 		}

@@ -32,7 +32,7 @@ type actor struct{ node, user string }
 
 func (r *request) line() string { return r.Method + " " + strings.TrimPrefix(r.URL.Path, apiPrefix) }
 
-// apiError is a refusal. Proxmox puts its reason in the status line.
+// apiError is an error response. Proxmox puts the reason in the status line.
 type apiError struct {
 	status int
 	reason string
@@ -45,7 +45,7 @@ func (e *apiError) Error() string { return e.reason }
 // errDropped closes the connection with no reply.
 var errDropped = errors.New("connection dropped")
 
-// failed is a refusal in Proxmox's own words.
+// failed returns an error with Proxmox's own text.
 func failed(reason string) *apiError {
 	return &apiError{status: http.StatusInternalServerError, reason: reason}
 }
@@ -109,7 +109,7 @@ func (c *Cluster) dispatch(r *request, h handler) (data any, delay time.Duration
 	return data, c.faults.Latency, err
 }
 
-// admit refuses a call that would not get as far as its handler.
+// admit rejects a request that would not reach its handler.
 func (c *Cluster) admit(r *request) error {
 	local := r.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr)
 	askedDeadNode := slices.ContainsFunc(c.faults.OfflineNodes, func(node string) bool {
@@ -153,7 +153,7 @@ func parameters(r *http.Request) map[string]string {
 	return params
 }
 
-// refuse takes over the connection, as net/http cannot write a status line of one's own.
+// refuse hijacks the connection, since net/http cannot write a custom status line.
 func refuse(w http.ResponseWriter, err error) {
 	conn, out, hijackErr := http.NewResponseController(w).Hijack()
 	if hijackErr != nil {

@@ -50,10 +50,12 @@ func normalTags(list string) string {
 
 func checkAddress(key string, properties map[string]string) error {
 	address := properties["ip"]
-	if prefix, err := netip.ParsePrefix(address); address == "" || address == "dhcp" || address == "manual" || (err == nil && prefix.Addr().Is4()) {
+	prefix, err := netip.ParsePrefix(address)
+	if address == "" || address == "dhcp" || address == "manual" || (err == nil && prefix.Addr().Is4()) {
 		return nil
 	}
-	return badParameter(key, "invalid format - format error\n"+key+".ip: invalid format - value does not look like a valid ipv4 network configuration")
+	const notIPv4 = "invalid format - value does not look like a valid ipv4 network configuration"
+	return badParameter(key, "invalid format - format error\n"+key+".ip: "+notIPv4)
 }
 
 // normalNIC gives a device a MAC address unless it has one.
@@ -84,7 +86,7 @@ func macOf(device map[string]string) string {
 	return mac
 }
 
-// propertyString writes the head, then the properties by name, but for those omitted.
+// propertyString writes the head, then the properties sorted by name, except the omitted ones.
 func propertyString(head string, properties map[string]string, omit ...string) string {
 	parts := []string{head}
 	for _, name := range slices.Sorted(maps.Keys(properties)) {

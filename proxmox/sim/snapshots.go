@@ -17,17 +17,17 @@ import (
 
 var (
 	snapshotName = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_-]{1,39}$`)
-	// snapshotting holds the types of storage that take snapshots of any volume. The others need qcow2.
+	// snapshotting lists the storage types that can snapshot any volume. The others need qcow2.
 	snapshotting = []string{"zfspool", "lvmthin", "rbd", "btrfs"}
 )
 
-// Snapshot is one snapshot of a guest. One that a test adds is the child of the one before it,
-// and holds the guest as it is when its snapshots are first asked for.
+// Snapshot is one snapshot of a guest. One that a test adds is the child of the previous one,
+// and captures the guest when its snapshots are first requested.
 type Snapshot struct {
 	Name, Description string
 	Taken             time.Time
 	WithMemory        bool
-	// Incomplete is what a failed snapshot or delete leaves.
+	// Incomplete marks a snapshot whose creation or deletion failed.
 	Incomplete bool
 
 	parent   string
@@ -77,7 +77,7 @@ func (g *Guest) inSnapshot(volume string) bool {
 	return slices.ContainsFunc(g.snapshots(), func(s Snapshot) bool { return slices.Contains(Guest{Config: s.config}.volumes(), volume) })
 }
 
-// listSnapshots ends with the entry "current", which is no snapshot.
+// listSnapshots ends with the pseudo-snapshot "current".
 func listSnapshots(_ *request, guest *Guest) (any, error) {
 	var list []object
 	add := func(record object, parent string) {
@@ -103,7 +103,7 @@ func snapshotConfig(r *request, guest *Guest) (any, error) {
 	snapshot, err := guest.snapshot(r.PathValue("snapname"))
 	config := object{"snaptime": snapshot.Taken.Unix()}
 	for key, value := range snapshot.config {
-		config[key] = guest.shown(key, value)
+		config[key] = guest.apiValue(key, value)
 	}
 	if snapshot.parent != "" {
 		config["parent"] = snapshot.parent
@@ -131,7 +131,7 @@ func (c *Cluster) guestFeature(r *request, guest *Guest) (any, error) {
 	return reply, nil
 }
 
-// lockingTask fails at once if it is refused. Otherwise it holds the guest's lock until its work is done.
+// lockingTask fails immediately if it is refused. Otherwise it holds the guest's lock until its work is done.
 func (c *Cluster) lockingTask(r *request, guest *Guest, verb, lock string, refusal error, work func()) string {
 	if refusal = cmp.Or(refusal, guest.unlocked()); refusal != nil {
 		return c.startGuestTask(r, guest, verb, func() error { return refusal })

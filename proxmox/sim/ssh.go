@@ -171,7 +171,7 @@ func (snippetHost) Filecmd(request *sftp.Request) error {
 	return nil
 }
 
-// snippet is an uploaded file as SFTP wants it: its content, its fs.FileInfo and a list of itself.
+// snippet is an uploaded file for SFTP: its content, its fs.FileInfo and a one-item listing.
 type snippet struct {
 	*strings.Reader
 	name string

@@ -9,7 +9,7 @@ import (
 	"pvefleet/model"
 )
 
-// storageDigest stands for the hash of storage.cfg, which never changes here.
+// storageDigest imitates the hash of storage.cfg, which never changes here.
 const storageDigest = "51a1ed0051a1ed0051a1ed0051a1ed0051a1ed00"
 
 type datastore struct {
@@ -21,10 +21,16 @@ type datastore struct {
 }
 
 var datastores = []datastore{
-	{name: "local", kind: "dir", path: "/var/lib/vz", content: []string{"backup", "import", "iso", "snippets", "vztmpl"}, total: 200 * model.GiB},
+	{
+		name: "local", kind: "dir", path: "/var/lib/vz", content: []string{"backup", "import", "iso", "snippets", "vztmpl"},
+		total: 200 * model.GiB,
+	},
 	{name: "local-lvm", kind: "lvmthin", content: []string{"images", "rootdir"}, total: 2 * model.TiB},
 	{name: "ceph", kind: "rbd", shared: true, content: []string{"images", "rootdir"}, total: 8 * model.TiB},
-	{name: "nfs", kind: "nfs", path: "/mnt/pve/nfs", shared: true, content: []string{"backup", "import", "iso", "snippets", "vztmpl"}, total: 4 * model.TiB},
+	{
+		name: "nfs", kind: "nfs", path: "/mnt/pve/nfs", shared: true, content: []string{"backup", "import", "iso", "snippets", "vztmpl"},
+		total: 4 * model.TiB,
+	},
 }
 
 func (c *Cluster) datastores() []datastore {
@@ -51,14 +57,14 @@ func (c *Cluster) datastore(name string) (datastore, error) {
 	return datastore{}, fmt.Errorf("storage '%s' does not exist", name)
 }
 
-// askedDatastore finds the datastore of a call, for a caller with one of the privileges.
-func (c *Cluster) askedDatastore(r *request, anyOf ...string) (datastore, error) {
+// requestedDatastore finds the datastore in a request, for a caller with one of the privileges.
+func (c *Cluster) requestedDatastore(r *request, anyOf ...string) (datastore, error) {
 	name := r.PathValue("storage")
 	store, err := c.datastore(name)
 	return store, cmp.Or(c.require("/storage/"+name, anyOf...), err)
 }
 
-// used is a steady figure that differs from node to node, unless the datastore is shared.
+// used is a constant that differs per node, unless the datastore is shared.
 func (d datastore) used(node string) model.Size {
 	if d.full {
 		return d.total
@@ -91,19 +97,19 @@ func (d datastore) status(node string) object {
 }
 
 func (c *Cluster) storageSettings(r *request) (any, error) {
-	store, err := c.askedDatastore(r, "Datastore.Allocate")
+	store, err := c.requestedDatastore(r, "Datastore.Allocate")
 	return store.settings(), err
 }
 
 func (c *Cluster) storageStatus(r *request) (any, error) {
-	store, err := c.askedDatastore(r, "Datastore.Audit", "Datastore.AllocateSpace")
+	store, err := c.requestedDatastore(r, "Datastore.Audit", "Datastore.AllocateSpace")
 	status := store.status(r.node)
 	delete(status, "storage")
 	return status, err
 }
 
 func (c *Cluster) visibleDatastores() []datastore {
-	if !c.holds("Datastore.Audit") {
+	if !c.hasPrivilege("Datastore.Audit") {
 		return nil
 	}
 	return c.datastores()

@@ -26,7 +26,7 @@ type task struct {
 	log                 []string
 	exitStatus          string
 	work                func() error
-	// ready can hold a task back, and may log its progress. cleanUp runs if the task is stopped.
+	// ready can delay a task, and may log its progress. cleanUp runs if the task is stopped.
 	ready   func() bool
 	cleanUp func()
 }
@@ -68,7 +68,7 @@ func (c *Cluster) newTask(by actor, kind, subject string, work func() error, log
 
 func (t *task) processStart() int { return t.pid * 16 }
 
-// finishDueTasks runs before anyone looks at the cluster, so tasks need no goroutines.
+// finishDueTasks runs before every read of the cluster, so tasks need no goroutines.
 func (c *Cluster) finishDueTasks() {
 	for _, t := range c.tasks {
 		if t.running() && (t.ready == nil || t.ready()) && !time.Now().Before(t.due) && (t.kind != cloneTask || !c.faults.HoldClones) {
@@ -122,7 +122,7 @@ func (c *Cluster) clusterTasks(r *request) (any, error) {
 			if t.running() != running || (!running && listed[t.node] >= recentTasks) {
 				continue
 			}
-			if listed[t.node]++; t.owner() == r.user || c.holds("Sys.Audit") {
+			if listed[t.node]++; t.owner() == r.user || c.hasPrivilege("Sys.Audit") {
 				records = append(records, t.listRecord())
 			}
 		}
@@ -130,7 +130,7 @@ func (c *Cluster) clusterTasks(r *request) (any, error) {
 	return records, nil
 }
 
-// matches applies the filters of a node's task list, which leaves out running tasks unless it is asked for them.
+// matches applies the filters of a node's task list, which omits running tasks by default.
 func (t *task) matches(filter map[string]string) bool {
 	source, started := cmp.Or(filter["source"], "archive"), int(t.started.Unix())
 	return (source == "all" || t.running() == (source == "active")) &&
@@ -145,7 +145,7 @@ func (c *Cluster) nodeTasks(r *request) (any, error) {
 	}
 	var running, ended []object
 	for _, t := range slices.Backward(c.tasks) {
-		mayRead := t.user == r.user || t.owner() == r.user || c.holds("Sys.Audit")
+		mayRead := t.user == r.user || t.owner() == r.user || c.hasPrivilege("Sys.Audit")
 		if !mayRead || t.node != r.node || !t.matches(r.params) {
 			continue
 		}

@@ -132,7 +132,7 @@ func (d *dump) logVolumes() {
 	}
 }
 
-// progress logs how far a VM's backup has come. A container's logs nothing of the kind.
+// progress logs a VM backup's progress. Container backups log none.
 func (d *dump) progress(percentages ...int) {
 	var total float64
 	for slot := range d.backup.contents {
@@ -140,7 +140,8 @@ func (d *dump) progress(percentages ...int) {
 	}
 	for _, percent := range percentages {
 		if d.backup.Kind == model.KindVM {
-			d.info("%3d%% (%.1f GiB of %.1f GiB) in %ds, read: 812.0 MiB/s, write: 204.3 MiB/s", percent, total*float64(percent)/100, total, percent/4)
+			d.info("%3d%% (%.1f GiB of %.1f GiB) in %ds, read: 812.0 MiB/s, write: 204.3 MiB/s",
+				percent, total*float64(percent)/100, total, percent/4)
 		}
 	}
 }

@@ -102,7 +102,7 @@ func TestDoctorFindsFaultsAndThenNoMore(t *testing.T) {
 	l.replace("terraform.tfvars", "proxmox_insecure = true", "")
 	l.write("ca.pem", string(l.cluster.Certificate()))
 	l.run("doctor").exits(3).says("failed Certificate not trusted", "--ca-file")
-	l.run("doctor", "--ca-file", l.path("ca.pem")).exits(3).says("the provider will refuse this certificate", "ok Privileges")
+	l.run("doctor", "--ca-file", l.path("ca.pem")).exits(3).says("the provider will reject this certificate", "ok Privileges")
 	if writes := l.cluster.Writes(); len(writes) > 0 {
 		t.Errorf("the doctor wrote to the cluster: %v", writes)
 	}

@@ -96,7 +96,7 @@ func TestRemoteStateWithVariablesThroughEveryCommand(t *testing.T) {
 	if isTofu {
 		address = "var.store"
 	} else {
-		l.run("plan").exits(1).says("only OpenTofu can")
+		l.run("plan").exits(1).says("requires OpenTofu")
 		l.write("encryption.tf", `variable "words" {}`)
 	}
 	l.write("backend.tf", fmt.Sprintf(`variable "store" {}
@@ -149,7 +149,7 @@ func TestAnEncryptedRootGetsTofu(t *testing.T) {
 	l.run("plan").exits(1).says("OpenTofu needs words")
 	l.run("apply", "--yes", "--var-file", "prod.tfvars").ok()
 	l.write("wrong.tfvars", `words = "not the words that sealed it"`)
-	l.run("plan", "--var-file", "wrong.tfvars").exits(1).says("another passphrase")
+	l.run("plan", "--var-file", "wrong.tfvars").exits(1).says("different passphrase")
 
 	l.terraform("workspace", "new", "-var-file=prod.tfvars", "lab").ok()
 	term := startTerminal(t, l.command("--offline", "--var-file", "prod.tfvars"), 80, 24).expect("/lab")

@@ -1,4 +1,4 @@
-// Package configuring runs a root's Ansible playbooks on its guests, once those can be reached.
+// Package configuring runs a root's Ansible playbooks on its guests, once they are reachable.
 package configuring
 
 import (
@@ -16,7 +16,7 @@ import (
 	"pvefleet/model/workflow/watching"
 )
 
-// DefaultTimeout leaves a new guest the time to boot and to install its agent.
+// DefaultTimeout gives a new guest time to boot and install its agent.
 const DefaultTimeout = 10 * time.Minute
 
 // Invocation is one call of ansible-playbook.
@@ -45,7 +45,7 @@ type Configurer struct {
 		Wait(ctx context.Context, targets []watching.Target, onChange func(watching.Progress)) ([]watching.Progress, error)
 	}
 	Ansible Ansible
-	// Knock tries a guest's SSH server once, and returns why it did not answer.
+	// Knock probes a guest's SSH server once, and returns why it did not respond.
 	Knock func(ctx context.Context, user, ip string) (silence string, err error)
 }
 
@@ -53,20 +53,20 @@ type Configurer struct {
 type Request struct {
 	// Playbook may be empty where there is a site.yml, or only one playbook.
 	Playbook string
-	// Limit is a host pattern of Ansible's, and Arguments are passed on as they are.
+	// Limit is an Ansible host pattern. Arguments are passed on unchanged.
 	Limit     string
 	Arguments []string
-	// Everyone adds the guests that the root does not manage, which "hosts: all" must not reach unasked.
+	// Everyone adds unmanaged guests, which "hosts: all" must not reach by default.
 	Everyone bool
 	// Timeout bounds the wait. NoWait runs on the guests that have an address now.
 	Timeout time.Duration
 	NoWait  bool
 }
 
-// Step is how far one host has come on the way to answering SSH.
+// Step is one host's progress towards accepting SSH.
 type Step struct {
 	Host, IP string
-	// Waiting says what for, and is empty once the host is ready.
+	// Waiting describes the wait, and is empty once the host is ready.
 	Waiting string
 }
 
@@ -77,7 +77,7 @@ func (s Step) String() string {
 	return s.Waiting
 }
 
-// Run is a playbook that is ready to play.
+// Run is a playbook that is ready to run.
 type Run struct {
 	// Playbook is as the user would name it.
 	Playbook string
@@ -93,17 +93,17 @@ func (c Configurer) Prepare(ctx context.Context, request Request, onStep func(St
 	if err != nil {
 		return nil, err
 	}
-	path := within(c.Root, playbook)
+	path := resolvePath(c.Root, playbook)
 	run := &Run{Playbook: playbook, invocation: Invocation{Dir: workingDirectory(path), Playbook: path, Arguments: request.Arguments}}
 	if request.Limit != "" {
 		run.invocation.Arguments = append([]string{"--limit=" + request.Limit}, request.Arguments...)
 	}
-	census, err := c.census(ctx)
+	census, err := c.listGuests(ctx)
 	if err != nil {
 		return nil, err
 	}
 	if err := cmp.Or(census.Written.RootErr, census.Written.StateErr); err != nil && !request.Everyone {
-		return nil, fmt.Errorf("cannot tell which guests are this root's own: %w", err)
+		return nil, fmt.Errorf("cannot tell which guests belong to this root: %w", err)
 	}
 	hosts, err := c.hostsOf(ctx, run, census, request.Everyone)
 	if err != nil {
@@ -122,8 +122,8 @@ func (c Configurer) Prepare(ctx context.Context, request Request, onStep func(St
 	return run, err
 }
 
-// census names each guest as the root does, since the cluster lists a new one without its name at first.
-func (c Configurer) census(ctx context.Context) (*watching.Census, error) {
+// listGuests fills in missing names from the root, since the cluster briefly lists a new guest without one.
+func (c Configurer) listGuests(ctx context.Context) (*watching.Census, error) {
 	census, err := c.Directory.Census(ctx)
 	if err != nil {
 		return nil, err
@@ -139,7 +139,7 @@ func (c Configurer) census(ctx context.Context) (*watching.Census, error) {
 	return census, nil
 }
 
-// hostsOf asks Ansible which guests the playbook and its limit select, so that no other is waited for.
+// hostsOf asks Ansible which guests the playbook and its limit select, to wait for only those.
 func (c Configurer) hostsOf(ctx context.Context, run *Run, census *watching.Census, everyone bool) ([]watching.Host, error) {
 	// A guest that is still booting must be listed too. Listing hosts connects to none of them.
 	expected := *census
@@ -151,7 +151,8 @@ func (c Configurer) hostsOf(ctx context.Context, run *Run, census *watching.Cens
 	}
 	inventory := expected.Inventory(!everyone)
 	if len(inventory.Hosts) == 0 {
-		return nil, errors.New("the cluster shows no running guest of this root: apply first, check with pvefleet status what the credentials may see, or pass --all for guests that it does not manage")
+		return nil, errors.New("the cluster shows no running guest of this root: " +
+			"apply first, run pvefleet status to check what the credentials can see, or pass --all to include unmanaged guests")
 	}
 	invocation := run.invocation
 	var err error
@@ -163,7 +164,8 @@ func (c Configurer) hostsOf(ctx context.Context, run *Run, census *watching.Cens
 	case !known:
 		return inventory.Hosts, ctx.Err()
 	case len(names) == 0:
-		return nil, fmt.Errorf("%s would run on no host: check its hosts, any --limit, and that new guests are applied; the inventory's groups are %s",
+		return nil, fmt.Errorf("%s would run on no host: check its hosts, any --limit, and that new guests are applied; "+
+			"the inventory's groups are %s",
 			run.Playbook, strings.Join(slices.Sorted(maps.Keys(inventory.Groups)), ", "))
 	}
 	return slices.DeleteFunc(inventory.Hosts, func(host watching.Host) bool { return !slices.Contains(names, host.Name) }), nil

@@ -26,7 +26,8 @@ func writeFiles(t *testing.T, files map[string]string) string {
 	root := filepath.Join(t.TempDir(), "terraform")
 	for name, content := range files {
 		path := filepath.Join(root, name)
-		if err := errors.Join(os.MkdirAll(root, 0o755), os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(content), 0o644)); err != nil {
+		err := errors.Join(os.MkdirAll(root, 0o755), os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(content), 0o644))
+		if err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -81,7 +82,9 @@ func (w *world) Census(context.Context) (*watching.Census, error) {
 	census := &watching.Census{StateKnown: true, Written: watching.Written{StateErr: w.stateErr}}
 	census.Addresses = map[int]model.Address{100: {State: model.AddressOK, IP: "10.0.0.100"}, 103: {State: model.AddressOK, IP: "10.0.0.103"}}
 	for i, name := range []string{"old", "new", "silent", "stranger"} {
-		member := model.Member{Live: &model.LiveGuest{VMID: 100 + i, Name: name, Status: "running", Kind: model.KindVM, Tags: []string{"role-web"}}}
+		member := model.Member{
+			Live: &model.LiveGuest{VMID: 100 + i, Name: name, Status: "running", Kind: model.KindVM, Tags: []string{"role-web"}},
+		}
 		if name != "stranger" {
 			member.Recorded = &model.RecordedGuest{Spec: model.Spec{VMID: 100 + i, Name: name, Kind: model.KindVM}}
 		}
@@ -106,7 +109,8 @@ func (w *world) Wait(_ context.Context, targets []watching.Target, _ func(watchi
 }
 
 func (w *world) Hosts(_ context.Context, invocation Invocation) ([]string, bool) {
-	return slices.DeleteFunc(slices.Clone(w.selected), func(name string) bool { return !strings.Contains(invocation.Inventory, `"`+name+`":`) }), w.selected != nil
+	unlisted := func(name string) bool { return !strings.Contains(invocation.Inventory, `"`+name+`":`) }
+	return slices.DeleteFunc(slices.Clone(w.selected), unlisted), w.selected != nil
 }
 
 func (w *world) Play(_ context.Context, _ Invocation, _ io.Reader, onLine func(string)) error {
@@ -143,7 +147,8 @@ func TestOnlyTheSelectedGuestsAreWaitedFor(t *testing.T) {
 		t.Errorf("waited on %v, knocked on %v, and passes %v", w.waitedOn, w.knocked, run.invocation.Arguments)
 	}
 	inventory := run.invocation.Inventory
-	if !strings.Contains(inventory, "10.0.0.7") || !strings.Contains(inventory, "10.0.0.100") || strings.Contains(inventory, "stranger") || strings.Contains(inventory, "pending") {
+	has := func(text string) bool { return strings.Contains(inventory, text) }
+	if !has("10.0.0.7") || !has("10.0.0.100") || has("stranger") || has("pending") {
 		t.Errorf("the inventory is:\n%s", inventory)
 	}
 	if len(run.LeftOut) != 1 || !strings.HasPrefix(run.LeftOut[0], "silent has no address") {
@@ -163,7 +168,7 @@ func TestWhatStopsARun(t *testing.T) {
 	for says, w := range map[string]*world{
 		"silent has no address":                     {},
 		"would run on no host":                      {selected: []string{}},
-		"which guests are this root's own: no init": {stateErr: errors.New("no init")},
+		"which guests belong to this root: no init": {stateErr: errors.New("no init")},
 		"new (10.0.0.7): Connection refused":        {selected: []string{"new"}, refusals: 1000},
 	} {
 		_, err := w.prepare(t, Request{})
@@ -194,7 +199,8 @@ silent : ok=1    changed=1    unreachable=0    failed=1    skipped=0`}
 		}
 	}
 	w.output = "ERROR! the role 'x' was not found"
-	if _, err := (Configurer{Ansible: w}).Play(t.Context(), &Run{Playbook: "site.yml"}, nil, func(string) {}); !strings.Contains(err.Error(), "could not run site.yml (exit status 4)") {
+	_, err = Configurer{Ansible: w}.Play(t.Context(), &Run{Playbook: "site.yml"}, nil, func(string) {})
+	if !strings.Contains(err.Error(), "could not run site.yml (exit status 4)") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -38,24 +38,27 @@ func (c Configurer) Play(ctx context.Context, run *Run, stdin io.Reader, onLine 
 	}
 }
 
-// The lines of Ansible's default output. With another one, only its exit status is known.
+// These match Ansible's default output. With another callback, only the exit status is available.
 var (
 	taskLine    = regexp.MustCompile(`^(?:TASK|RUNNING HANDLER) \[(.*)\]`)
 	failureLine = regexp.MustCompile(`^(?:fatal|failed): \[([^\] ]+)`)
 	recapLine   = regexp.MustCompile(`^(\S+)\s+: ok=\d+\s+changed=(\d+)\s+unreachable=(\d+)\s+failed=(\d+)`)
 )
 
-// sshFixes pairs what ssh says with what to do about it.
+// sshFixes pairs ssh's errors with their fixes.
 var sshFixes = [][2]string{
-	{"HOST IDENTIFICATION HAS CHANGED", "its host key has changed; if the guest was recreated, forget the old one with ssh-keygen -R ADDRESS"},
+	{"HOST IDENTIFICATION HAS CHANGED", "its host key has changed; if the guest was recreated, remove the old one with ssh-keygen -R ADDRESS"},
 	{"Host key verification failed", "its host key is not known; accept it once with pvefleet ssh"},
-	{"Permission denied", "it refused the login; add the private key to ssh-agent, and note that a key added to the root later reaches new guests only"},
+	{
+		"Permission denied",
+		"it refused the login; add the private key to ssh-agent, and note that only new guests get a key added to the root later",
+	},
 }
 
-// transcript is what is kept of Ansible's output.
+// transcript is the parsed output of Ansible.
 type transcript struct {
 	task string
-	// failedAt holds each host's last failed task, and refusals why ssh did not get in.
+	// failedAt has each host's last failed task, and refusals each host's SSH error.
 	failedAt, refusals map[string]string
 	hosts              []HostResult
 }
@@ -94,10 +97,10 @@ func (t *transcript) explain(playbook string, err error) error {
 	if len(lines) == 1 {
 		return fmt.Errorf("ansible-playbook could not run %s (%w): its output says why", playbook, err)
 	}
-	return errors.New(strings.Join(append(lines, "Ansible's output has the details. Put that right, and run the playbook again."), "\n"))
+	return errors.New(strings.Join(append(lines, "Ansible's output has the details. Fix the problem, and run the playbook again."), "\n"))
 }
 
-// Summary says in one line what a playbook that finished has done.
+// Summary describes a finished playbook in one line.
 func Summary(playbook string, hosts []HostResult) string {
 	changed := 0
 	for _, host := range hosts {

@@ -10,7 +10,7 @@ import (
 	"pvefleet/model"
 )
 
-// folders are where a repository keeps its playbooks, seen from its Terraform root.
+// folders lists the usual playbook directories, relative to the Terraform root.
 var folders = []string{"ansible", "ansible/playbooks", ".", "playbooks", "../ansible", "../ansible/playbooks"}
 
 // playKey matches a key that only a play has, which tells a playbook from other YAML.
@@ -50,9 +50,9 @@ func stem(name string) string {
 	return strings.TrimSuffix(filepath.Base(name), filepath.Ext(name))
 }
 
-// findPlaybook takes a path, a playbook's bare name, or nothing where only one can be meant.
+// findPlaybook accepts a path, a playbook's bare name, or "" if the choice is unambiguous.
 func findPlaybook(root, name string) (string, error) {
-	if info, err := os.Stat(within(root, name)); err == nil && !info.IsDir() {
+	if info, err := os.Stat(resolvePath(root, name)); err == nil && !info.IsDir() {
 		return name, nil
 	}
 	all := Playbooks(root)
@@ -67,18 +67,20 @@ func findPlaybook(root, name string) (string, error) {
 	case len(all) > 0:
 		return "", model.Errorf(model.ErrUsage, "there is no playbook %s: choose from %s", name, strings.Join(all, ", "))
 	default:
-		return "", model.Errorf(model.ErrUsage, "found no playbook %s: keep playbooks in ansible/ or playbooks/, or give a path relative to the root", strings.TrimSpace(name+" in "+root))
+		return "",
+			model.Errorf(model.ErrUsage, "found no playbook %s: keep playbooks in ansible/ or playbooks/, or give a path relative to the root",
+				strings.TrimSpace(name+" in "+root))
 	}
 }
 
-func within(root, name string) string {
+func resolvePath(root, name string) string {
 	if filepath.IsAbs(name) {
 		return name
 	}
 	return filepath.Join(root, name)
 }
 
-// workingDirectory is where Ansible must start to find the playbook's ansible.cfg, which it looks for nowhere above.
+// workingDirectory returns the directory with the playbook's ansible.cfg. Ansible does not search parent directories.
 func workingDirectory(playbook string) string {
 	folder := filepath.Dir(playbook)
 	for _, candidate := range []string{folder, filepath.Dir(folder)} {

@@ -14,13 +14,13 @@ import (
 )
 
 const (
-	knockEvery = 2 * time.Second
-	// Each knock is a process.
-	knocksAtOnce = 16
-	leaveOut     = "To go on without a guest, leave it out with --limit."
+	probeInterval = 2 * time.Second
+	// Each probe starts a process.
+	maxProbes = 16
+	limitHint = "To continue without a guest, exclude it with --limit."
 )
 
-// waitFor waits for the hosts' addresses, which it notes in the census, and then for their SSH servers.
+// waitFor waits for the hosts' addresses, records them, and then waits for the SSH servers.
 func (c Configurer) waitFor(ctx context.Context, census *watching.Census, hosts []watching.Host, onStep func(Step)) error {
 	members := map[int]model.Member{}
 	for _, member := range census.Members {
@@ -39,14 +39,14 @@ func (c Configurer) waitFor(ctx context.Context, census *watching.Census, hosts 
 		}
 	})
 	if errors.Is(err, model.ErrTimedOut) {
-		return fmt.Errorf("%w\n%s", err, leaveOut)
+		return fmt.Errorf("%w\n%s", err, limitHint)
 	} else if err != nil {
 		return err
 	}
-	var toKnock []watching.Host
+	var toProbe []watching.Host
 	var problems []error
 	for i, host := range hosts {
-		// The guest may have started since the census.
+		// The guest may have started since it was listed.
 		members[host.VMID].Live.Status = progress[i].Guest.Status
 		census.Addresses[host.VMID] = progress[i].Address
 		config := census.Configs[host.VMID]
@@ -58,35 +58,35 @@ func (c Configurer) waitFor(ctx context.Context, census *watching.Census, hosts 
 			// Ansible mostly reaches Windows by WinRM.
 			onStep(Step{Host: host.Name, IP: host.IP})
 		default:
-			toKnock = append(toKnock, host)
+			toProbe = append(toProbe, host)
 		}
 	}
 	if len(problems) > 0 {
-		return fmt.Errorf("%w\n%s", errors.Join(problems...), leaveOut)
+		return fmt.Errorf("%w\n%s", errors.Join(problems...), limitHint)
 	}
-	return c.waitForSSH(ctx, toKnock, onStep)
+	return c.waitForSSH(ctx, toProbe, onStep)
 }
 
 func (c Configurer) waitForSSH(ctx context.Context, hosts []watching.Host, onStep func(Step)) error {
-	silences := map[string]string{}
+	failures := map[string]string{}
 	for _, host := range hosts {
 		onStep(Step{host.Name, host.IP, "waiting for SSH"})
 	}
 	for {
-		answers := c.knockOn(ctx, hosts)
+		answers := c.probeSSH(ctx, hosts)
 		var silent []watching.Host
 		for i, host := range hosts {
-			switch answer := answers[i]; {
-			case answer.err != nil && ctx.Err() == nil:
-				return answer.err
-			case answer.err != nil:
+			switch result := answers[i]; {
+			case result.err != nil && ctx.Err() == nil:
+				return result.err
+			case result.err != nil:
 				silent = append(silent, host)
-			case answer.silence == "":
+			case result.silence == "":
 				onStep(Step{Host: host.Name, IP: host.IP})
 			default:
-				if silent = append(silent, host); silences[host.Name] != answer.silence {
-					silences[host.Name] = answer.silence
-					onStep(Step{host.Name, host.IP, "waiting for SSH: " + answer.silence})
+				if silent = append(silent, host); failures[host.Name] != result.silence {
+					failures[host.Name] = result.silence
+					onStep(Step{host.Name, host.IP, "waiting for SSH: " + result.silence})
 				}
 			}
 		}
@@ -94,40 +94,41 @@ func (c Configurer) waitForSSH(ctx context.Context, hosts []watching.Host, onSte
 			return nil
 		}
 		select {
-		case <-time.After(knockEvery):
+		case <-time.After(probeInterval):
 		case <-ctx.Done():
-			return sshTimedOut(ctx.Err(), hosts, silences)
+			return sshTimedOut(ctx.Err(), hosts, failures)
 		}
 	}
 }
 
-type answer struct {
+type probeResult struct {
 	silence string
 	err     error
 }
 
-func (c Configurer) knockOn(ctx context.Context, hosts []watching.Host) []answer {
-	answers := make([]answer, len(hosts))
-	slots := make(chan struct{}, knocksAtOnce)
-	var knocks sync.WaitGroup
+func (c Configurer) probeSSH(ctx context.Context, hosts []watching.Host) []probeResult {
+	answers := make([]probeResult, len(hosts))
+	slots := make(chan struct{}, maxProbes)
+	var probes sync.WaitGroup
 	for i, host := range hosts {
 		slots <- struct{}{}
-		knocks.Go(func() {
+		probes.Go(func() {
 			answers[i].silence, answers[i].err = c.Knock(ctx, host.User, host.IP)
 			<-slots
 		})
 	}
-	knocks.Wait()
+	probes.Wait()
 	return answers
 }
 
-func sshTimedOut(cause error, hosts []watching.Host, silences map[string]string) error {
+func sshTimedOut(cause error, hosts []watching.Host, failures map[string]string) error {
 	if !errors.Is(cause, context.DeadlineExceeded) {
 		return cause
 	}
 	lines := []string{"timed out waiting for SSH:"}
 	for _, host := range hosts {
-		lines = append(lines, fmt.Sprintf("  %s (%s): %s", host.Name, host.IP, cmp.Or(silences[host.Name], "no answer")))
+		lines = append(lines, fmt.Sprintf("  %s (%s): %s", host.Name, host.IP, cmp.Or(failures[host.Name], "no answer")))
 	}
-	return model.Errorf(model.ErrTimedOut, "%s\n%s If Ansible gets there another way than ssh does, pass --no-wait.", strings.Join(lines, "\n"), leaveOut)
+	return model.Errorf(model.ErrTimedOut,
+		"%s\n%s If Ansible connects differently from ssh, pass --no-wait.", strings.Join(lines, "\n"), limitHint)
 }

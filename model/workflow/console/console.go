@@ -11,8 +11,8 @@ import (
 	"pvefleet/model"
 )
 
-// ErrReadOnly refuses a console, as whoever types into one can change the guest.
-var ErrReadOnly = model.Errorf(model.ErrRefused, "--read-only allows no console, as it can change the guest: leave the flag out")
+// ErrReadOnly refuses a console, since typing into one can change the guest.
+var ErrReadOnly = model.Errorf(model.ErrRefused, "--read-only allows no console, as it can change the guest: run without the flag")
 
 // Stream is an open console. Read gives the guest's output and ends with io.EOF, and Write types.
 type Stream interface {
@@ -20,7 +20,7 @@ type Stream interface {
 	Resize(columns, rows int) error
 }
 
-// Cluster is what is read before a console is opened.
+// Cluster is the part of the Proxmox API that is read before a console opens.
 type Cluster interface {
 	IsRunning(ctx context.Context, guest model.LiveGuest) (bool, error)
 	Config(ctx context.Context, guest model.LiveGuest) (model.GuestConfig, error)
@@ -50,12 +50,12 @@ func (u *Unavailable) Unwrap() error { return u.Cause }
 // Link returns the guest's page in the web interface.
 func (o Opener) Link(member model.Member) (string, error) {
 	if member.Live == nil {
-		return "", fmt.Errorf("the cluster does not list %s: it is not created yet, or the credentials may not see it", nameOf(member))
+		return "", fmt.Errorf("the cluster does not list %s: it is not created yet, or the credentials cannot see it", nameOf(member))
 	}
 	return o.Cluster.WebLink(*member.Live), nil
 }
 
-// Check returns what would keep Open from working. It only reads.
+// Check returns the error that Open would fail with. It only reads.
 func (o Opener) Check(ctx context.Context, member model.Member) error {
 	if o.ReadOnly {
 		return ErrReadOnly
@@ -63,7 +63,7 @@ func (o Opener) Check(ctx context.Context, member model.Member) error {
 	if _, err := o.Link(member); err != nil {
 		return err
 	}
-	return o.withLink(member, o.obstacle(ctx, *member.Live, nameOf(member)))
+	return o.withLink(member, o.checkGuest(ctx, *member.Live, nameOf(member)))
 }
 
 // Open connects to the guest's console. ctx bounds only the opening. The caller must close the stream.
@@ -87,7 +87,7 @@ func (o Opener) withLink(member model.Member, err error) error {
 
 func nameOf(member model.Member) string { return cmp.Or(member.Name(), member.Identity()) }
 
-func (o Opener) obstacle(ctx context.Context, guest model.LiveGuest, name string) error {
+func (o Opener) checkGuest(ctx context.Context, guest model.LiveGuest, name string) error {
 	switch {
 	case guest.Template:
 		return fmt.Errorf("%s is a template, which has no console", name)

@@ -12,49 +12,52 @@ import (
 )
 
 const (
-	asRoot    = "On a node, as root:\n"
-	trustHint = "Copy /etc/pve/pve-root-ca.pem from a node and add it to this machine's trust store. On Linux, SSL_CERT_FILE can name it instead."
+	asRoot           = "On a node, as root:\n"
+	trustHint        = "Copy /etc/pve/pve-root-ca.pem from a node and add it to this machine's trust store. " + certFileHint
+	certFileHint     = "On Linux, you can point SSL_CERT_FILE at it instead."
+	quorumFix        = "Bring more than half of the nodes back. `pvecm status` on a node shows the votes."
+	storageStatusFix = "Run `pvesm status` on the node to see why."
 )
 
-// providerToken is the provider's own test, which is stricter than pvefleet's.
+// providerToken is the provider's token format, which is stricter than pvefleet's.
 var providerToken = regexp.MustCompile(`^\S+@\S+!\S+=[a-zA-Z0-9-]+$`)
 
-// visit is what the cluster said.
-type visit struct {
-	// setupErr is why no request could be made, and visitErr why one failed.
-	setupErr, visitErr error
-	version            string
-	survey             *model.Survey
-	status             *model.ClusterStatus
-	// systemTrusts says that the certificate passes with no CA file, as it must for the provider.
+// clusterProbe is what was read from the cluster.
+type clusterProbe struct {
+	// setupErr means that no request could be sent, and requestErr that one failed.
+	setupErr, requestErr error
+	version              string
+	survey               *model.Survey
+	status               *model.ClusterStatus
+	// systemTrusts is set if the certificate is valid without a CA file. The provider cannot use one.
 	systemTrusts bool
-	asked        []int
+	agentVMIDs   []int
 }
 
-func (e *examination) visitCluster(ctx context.Context) (v visit) {
+func (e *examination) probeCluster(ctx context.Context) (v clusterProbe) {
 	if e.Connect == nil {
 		return v
 	}
 	cluster, err := e.Connect(e.Connection)
 	if err != nil {
-		return visit{setupErr: err}
+		return clusterProbe{setupErr: err}
 	}
 	defer cluster.Close()
-	if v.version, v.visitErr = cluster.Version(ctx); answered(v.visitErr) {
-		v.systemTrusts = e.trustedWithoutCAFile(ctx, v.visitErr == nil)
+	if v.version, v.requestErr = cluster.Version(ctx); answered(v.requestErr) {
+		v.systemTrusts = e.trustedWithoutCAFile(ctx, v.requestErr == nil)
 	}
-	if v.visitErr != nil {
+	if v.requestErr != nil {
 		return v
 	}
-	if v.survey, v.visitErr = cluster.Survey(ctx, model.SurveyRequest{Backups: true}); v.visitErr != nil {
+	if v.survey, v.requestErr = cluster.Survey(ctx, model.SurveyRequest{Backups: true}); v.requestErr != nil {
 		return v
 	}
 	if status, err := cluster.ClusterStatus(ctx); err == nil {
 		v.status = &status
 	}
-	if v.asked = e.agentsToAsk(v.survey.Snapshot); len(v.asked) > 0 {
+	if v.agentVMIDs = e.agentsToAsk(v.survey.Snapshot); len(v.agentVMIDs) > 0 {
 		cover := v.survey.Cover
-		if v.survey, v.visitErr = cluster.Survey(ctx, model.SurveyRequest{Addresses: v.asked}); v.visitErr == nil {
+		if v.survey, v.requestErr = cluster.Survey(ctx, model.SurveyRequest{Addresses: v.agentVMIDs}); v.requestErr == nil {
 			v.survey.Cover = cover
 		}
 	}
@@ -82,7 +85,7 @@ func (e *examination) trustedWithoutCAFile(ctx context.Context, loggedIn bool) b
 	return answered(err)
 }
 
-func (e *examination) credentialsAtFault() bool {
+func (e *examination) badCredentials() bool {
 	return errors.Is(e.setupErr, model.ErrUnauthorized) || errors.Is(e.setupErr, model.ErrNoCredentials)
 }
 
@@ -90,21 +93,21 @@ func (e *examination) notTried() string {
 	switch {
 	case e.Connect == nil:
 		return "--offline allows no request"
-	case e.credentialsAtFault():
+	case e.badCredentials():
 		return "there are no usable credentials"
 	}
 	return ""
 }
 
 func (e *examination) notReached() string {
-	if e.setupErr != nil || errors.Is(e.visitErr, model.ErrUnreachable) {
+	if e.setupErr != nil || errors.Is(e.requestErr, model.ErrUnreachable) {
 		return "the cluster was not reached"
 	}
 	return ""
 }
 
 func (e *examination) notTrusted() string {
-	if errors.Is(e.visitErr, model.ErrUntrusted) {
+	if errors.Is(e.requestErr, model.ErrUntrusted) {
 		return "the certificate is not trusted"
 	}
 	return ""
@@ -135,14 +138,15 @@ func (e *examination) credentials(c *Check) {
 		}
 	case connection.Unreadable != "":
 		c.Summary = "cannot be read from the files"
-		c.add(model.Warning, "credentials-unreadable", "For pvefleet's own reads: export PROXMOX_VE_API_TOKEN='USER@REALM!NAME=SECRET'", "%s", connection.Unreadable)
+		c.add(model.Warning, "credentials-unreadable", "To let pvefleet read the cluster: export PROXMOX_VE_API_TOKEN='USER@REALM!NAME=SECRET'",
+			"%s", connection.Unreadable)
 	default:
 		c.Summary = "none"
 		c.add(model.Blocker, "no-credentials",
-			"export PROXMOX_VE_API_TOKEN='USER@REALM!NAME=SECRET'\nTo make a token, on a node, as root:\n"+diagnose.NewToken(diagnose.Context{}),
-			"neither the provider block nor the environment holds a token, or a user and a password")
+			"export PROXMOX_VE_API_TOKEN='USER@REALM!NAME=SECRET'\nTo create a token, on a node, as root:\n"+diagnose.NewToken(diagnose.Context{}),
+			"neither the provider block nor the environment has a token, or a user and a password")
 	}
-	if e.credentialsAtFault() && len(c.Findings) == 0 {
+	if e.badCredentials() && len(c.Findings) == 0 {
 		c.failWith(e.setupErr, "token-format", "Correct the credentials.", e.diagnosis())
 	}
 }
@@ -152,7 +156,7 @@ func tokenFlaw(token string) string {
 	id, secret, hasSecret := strings.Cut(token, "=")
 	switch {
 	case strings.TrimSpace(token) != token:
-		return "has a space or a line break at one end, which the provider refuses"
+		return "has a space or a line break at one end, which the provider rejects"
 	case strings.ContainsAny(token, `"'`):
 		return "has quotes in it"
 	case !hasSecret && !strings.Contains(id, "!"):
@@ -160,7 +164,7 @@ func tokenFlaw(token string) string {
 	case secret == "":
 		return "lacks its secret"
 	case !strings.Contains(id, "!"):
-		return "lacks the !NAME after its user; a shell may have taken it"
+		return "lacks the !NAME after its user; a shell may have expanded it"
 	case !strings.Contains(id, "@"):
 		return "lacks the @REALM after its user"
 	}
@@ -172,16 +176,18 @@ func (e *examination) connection(c *Check) {
 	c.Summary = cmp.Or(strings.Join(endpoints, ", "), "no endpoint")
 	switch {
 	case errors.Is(e.setupErr, model.ErrNoEndpoint):
-		c.add(blockerIf(e.Connection.Unreadable == ""), "no-endpoint", "Set endpoint in the provider block, or: export PROXMOX_VE_ENDPOINT=https://HOST:8006/",
+		c.add(blockerIf(e.Connection.Unreadable == ""), "no-endpoint",
+			"Set endpoint in the provider block, or: export PROXMOX_VE_ENDPOINT=https://HOST:8006/",
 			"%s", cmp.Or(e.Connection.Unreadable, "the cluster's address is not set"))
 	case e.setupErr != nil:
 		c.failWith(e.setupErr, "connection-settings", "Correct the endpoint or --ca-file.", e.diagnosis())
-	case errors.Is(e.visitErr, model.ErrUnreachable):
-		c.failWith(e.visitErr, "cluster-unreachable", "Open the endpoint in a browser on this machine: it must show Proxmox's login.", e.diagnosis())
+	case errors.Is(e.requestErr, model.ErrUnreachable):
+		c.failWith(e.requestErr, "cluster-unreachable",
+			"Open the endpoint in a browser on this machine: it must show Proxmox's login.", e.diagnosis())
 	case e.version != "":
 		c.Summary += ", Proxmox VE " + e.version
 		if !satisfies(e.version, ">= 8") {
-			c.add(model.Warning, "pve-old", "Upgrade the cluster.", "the privileges and the rules here are those of Proxmox VE 8 and 9")
+			c.add(model.Warning, "pve-old", "Upgrade the cluster.", "pvefleet's privilege lists and rules are for Proxmox VE 8 and 9")
 		}
 	}
 }
@@ -191,10 +197,10 @@ func (e *examination) certificate(c *Check) {
 	switch {
 	case e.notTrusted() != "":
 		c.Summary = "not trusted"
-		c.failWith(e.visitErr, "certificate-untrusted", trustHint, e.diagnosis())
+		c.failWith(e.requestErr, "certificate-untrusted", trustHint, e.diagnosis())
 	case insecure && e.systemTrusts:
 		c.Summary = "valid, but not verified"
-		c.add(model.Warning, "tls-insecure", "Remove insecure = true, or PROXMOX_VE_INSECURE. The certificate passes without it.",
+		c.add(model.Warning, "tls-insecure", "Remove insecure = true, or PROXMOX_VE_INSECURE. The certificate is valid without it.",
 			"verification is turned off for no reason")
 	case insecure:
 		c.Summary = "not verified"
@@ -202,11 +208,11 @@ func (e *examination) certificate(c *Check) {
 			c.Summary = "signed by " + caFile + ", but not verified by the provider"
 		}
 		c.add(model.Warning, "tls-insecure", trustHint+" Then remove insecure = true.",
-			"verification is turned off, so whoever is on the way to the cluster can read the credentials")
-	case caFile != "" && !e.systemTrusts && e.Root != nil && e.visitErr == nil:
+			"verification is turned off, so anyone on the network path can intercept the credentials")
+	case caFile != "" && !e.systemTrusts && e.Root != nil && e.requestErr == nil:
 		c.Summary = "signed by " + caFile
-		c.add(model.Blocker, "provider-distrusts", "Add "+caFile+" to this machine's trust store. On Linux, SSL_CERT_FILE can name it instead.",
-			"--ca-file serves pvefleet's own reads only; the provider will refuse this certificate")
+		c.add(model.Blocker, "provider-distrusts", "Add "+caFile+" to this machine's trust store. "+certFileHint,
+			"--ca-file applies only to pvefleet; the provider will reject this certificate")
 	case caFile != "":
 		c.Summary = "signed by " + caFile
 	default:
@@ -217,15 +223,15 @@ func (e *examination) certificate(c *Check) {
 func (e *examination) login(c *Check) {
 	who := cmp.Or(diagnose.PrincipalOf(e.Connection), "the ticket")
 	switch {
-	case errors.Is(e.visitErr, model.ErrUnauthorized):
+	case errors.Is(e.requestErr, model.ErrUnauthorized):
 		c.Summary = "rejected (401), so more privileges will not help"
-		c.failWith(e.visitErr, "credentials-rejected", "Correct the credentials, or issue a new token.", e.diagnosis())
-	case errors.Is(e.visitErr, model.ErrForbidden):
+		c.failWith(e.requestErr, "credentials-rejected", "Correct the credentials, or create a new token.", e.diagnosis())
+	case errors.Is(e.requestErr, model.ErrForbidden):
 		c.Summary = "accepted, but refused (403)"
-		c.failWith(e.visitErr, "permission-denied", "Check the rights of "+who+", and any proxy before the cluster.", e.diagnosis())
-	case e.visitErr != nil:
-		c.Summary = "the cluster failed"
-		c.failWith(e.visitErr, "cluster-error", "Look at the node's log: journalctl -u pveproxy -u pvedaemon", e.diagnosis())
+		c.failWith(e.requestErr, "permission-denied", "Check the privileges of "+who+", and any proxy in front of the cluster.", e.diagnosis())
+	case e.requestErr != nil:
+		c.Summary = "the cluster returned an error"
+		c.failWith(e.requestErr, "cluster-error", "Check the node's log: journalctl -u pveproxy -u pvedaemon", e.diagnosis())
 	default:
 		c.Summary = who + " is accepted"
 	}

@@ -12,13 +12,13 @@ import (
 )
 
 const (
-	// mostAgents bounds the time that silent agents take, at 3 s each.
-	mostAgents = 100
-	// bootTime is how long after a start a silent agent is no fault.
+	// maxAgents limits the wait for unresponsive agents, which take 3 s each.
+	maxAgents = 100
+	// bootTime is how long after a start an agent may still be silent.
 	bootTime = 3 * time.Minute
 )
 
-// vmidOf looks in the state for the VMID of a guest whose files name none.
+// vmidOf falls back to the state for a guest whose files set no VMID.
 func (e *examination) vmidOf(guest model.Guest) int {
 	if guest.VMID > 0 || e.state == nil {
 		return guest.VMID
@@ -30,7 +30,7 @@ func (e *examination) vmidOf(guest model.Guest) int {
 	return e.state.Guests[at].VMID
 }
 
-// agentsToAsk picks the root's running VMs or, without a root, any.
+// agentsToAsk picks the root's running VMs, or all running VMs if there is no root.
 func (e *examination) agentsToAsk(snapshot model.Snapshot) []int {
 	declared := e.declaredByVMID()
 	var vmids []int
@@ -39,7 +39,7 @@ func (e *examination) agentsToAsk(snapshot model.Snapshot) []int {
 			vmids = append(vmids, guest.VMID)
 		}
 	}
-	return vmids[:min(len(vmids), mostAgents)]
+	return vmids[:min(len(vmids), maxAgents)]
 }
 
 func (e *examination) declaredByVMID() map[int]model.Guest {
@@ -54,7 +54,7 @@ func (e *examination) agents(c *Check) {
 	declared := e.declaredByVMID()
 	byState := map[model.AddressState][]string{}
 	var booting, stalling []string
-	for _, vmid := range e.asked {
+	for _, vmid := range e.agentVMIDs {
 		guest, _ := e.survey.Guest(vmid)
 		name, state := cmp.Or(guest.Name, strconv.Itoa(vmid)), e.survey.Addresses[vmid].State
 		lacksAddress := state == model.AddressAgentSilent || state == model.AddressLinkLocal
@@ -73,27 +73,29 @@ func (e *examination) agents(c *Check) {
 	enabled := answering + len(silent) + len(booting)
 	switch {
 	case enabled == 0 && len(byState[model.AddressNoPermission]) > 0:
-		c.skip("this login may not ask them")
+		c.skip("this login lacks the privilege to query them")
 	case enabled == 0:
-		c.Summary = "no running VM that this login sees has one enabled"
-	case len(e.asked) == mostAgents:
-		c.Summary = fmt.Sprintf("%d of %d answer, among the first %d VMs", answering, enabled, mostAgents)
+		c.Summary = "no visible running VM has one enabled"
+	case len(e.agentVMIDs) == maxAgents:
+		c.Summary = fmt.Sprintf("%d of %d answer, among the first %d VMs", answering, enabled, maxAgents)
 	default:
 		c.Summary = fmt.Sprintf("%d of %d answer", answering, enabled)
 	}
 	if len(silent) > 0 {
 		c.add(model.Warning, "agent-silent", "In the guest, install qemu-guest-agent and run: systemctl enable --now qemu-guest-agent",
-			"the agent is enabled but does not answer on %s, so there is no address to show, and a shutdown hangs", some(silent))
+			"the agent is enabled but does not answer on %s, so there is no address to show, and a shutdown hangs", listSome(silent))
 	}
 	if len(unconfigured) > 0 {
 		c.add(model.Warning, "address-not-usable", "Check the DHCP server, the bridge and the VLAN, or give the guest a fixed address.",
-			"the agent reports only link-local addresses on %s", some(unconfigured))
+			"the agent reports only link-local addresses on %s", listSome(unconfigured))
 	}
 	if len(stalling) > 0 {
-		c.add(model.Warning, "agent-stalls-plan", "Put the guest right first. To stop the waiting, set agent { wait_for_ip { disabled = true } }, which restarts the VM.",
-			"every plan waits for an address from %s, 15 minutes by default", some(stalling))
+		c.add(model.Warning, "agent-stalls-plan",
+			"Fix the guest first. To skip the wait, set agent { wait_for_ip { disabled = true } }, which restarts the VM.",
+			"every plan waits for an address from %s, 15 minutes by default", listSome(stalling))
 	}
 	if len(booting) > 0 {
-		c.add(model.Note, "agent-booting", "Run the doctor again in a few minutes.", "there is no address yet from %s, started a moment ago", some(booting))
+		c.add(model.Note, "agent-booting", "Run the doctor again in a few minutes.",
+			"there is no address yet from %s, which just started", listSome(booting))
 	}
 }

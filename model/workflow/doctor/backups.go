@@ -8,10 +8,10 @@ import (
 	"pvefleet/model"
 )
 
-// pvefleet's backups are protected, so nothing prunes them. Proxmox allows most logins five of a guest.
+// pvefleet's backups are protected, so nothing prunes them. Proxmox allows most logins five protected backups per guest.
 const (
-	pileFrom  = 3
-	forgotten = 30 * 24 * time.Hour
+	pileUpCount = 3
+	pileUpAge   = 30 * 24 * time.Hour
 )
 
 func (e *examination) backups(c *Check) {
@@ -31,20 +31,21 @@ func (e *examination) backups(c *Check) {
 	counts := map[int]int{}
 	for _, backup := range own {
 		total += backup.Size
-		if counts[backup.VMID]++; counts[backup.VMID] >= pileFrom || cover.At.Sub(backup.Created) > forgotten {
+		if counts[backup.VMID]++; counts[backup.VMID] >= pileUpCount || cover.At.Sub(backup.Created) > pileUpAge {
 			piled = append(piled, strconv.Itoa(backup.VMID))
 		}
 	}
 	if len(piled) > 0 {
-		c.add(model.Warning, "backups-pile-up", "List them with `pvefleet backups`, and delete what you no longer need with `pvefleet backups delete VOLID`.",
-			"pvefleet's backups are never pruned, and are piling up for VMID %s: there are %d in all, of %s", some(piled), len(own), total)
+		c.add(model.Warning, "backups-pile-up",
+			"List them with `pvefleet backups`, and delete what you no longer need with `pvefleet backups delete VOLID`.",
+			"pvefleet's backups are never pruned, and are piling up for VMID %s: %d backups, %s in total", listSome(piled), len(own), total)
 	}
 }
 
-// offerBackupRole is a note, since everything else works without these privileges.
+// offerBackupRole adds only a note, since everything else works without these privileges.
 func (e *examination) offerBackupRole(c *Check, cover *model.Cover) {
 	guests := e.guestPaths()
-	var missing lack
+	var missing missingRights
 	want := func(privilege string, paths ...string) {
 		for _, path := range paths {
 			if !cover.Permissions.Allows(path, privilege) {
@@ -56,12 +57,12 @@ func (e *examination) offerBackupRole(c *Check, cover *model.Cover) {
 	for _, storage := range cover.Storages {
 		want("Datastore.AllocateSpace", "/storage/"+storage)
 	}
-	// A login with no rights at all has been told so already.
+	// A login with no privileges at all already has a finding.
 	if len(missing.privileges) == 0 || len(cover.Permissions) == 0 {
 		return
 	}
 	want("VM.Allocate", guests...)
 	want("VM.PowerMgmt", guests...)
 	missing.privileges = slices.Compact(missing.privileges)
-	c.add(model.Note, "backup-role", e.grant(missing), "optional: backing guests up and restoring them needs %s", some(missing.privileges))
+	c.add(model.Note, "backup-role", e.grant(missing), "optional: backing guests up and restoring them needs %s", listSome(missing.privileges))
 }

@@ -21,9 +21,9 @@ func TestBackups(t *testing.T) {
 	const own = "pvefleet (v1) gone: by hand"
 	run(t, []scenario{
 		{"a few recent ones", backedUp(own, time.Hour, 2*time.Hour), nil, nil},
-		{"a job's", backedUp("gone", time.Hour, 2*time.Hour, 2*forgotten), nil, nil},
+		{"a job's", backedUp("gone", time.Hour, 2*time.Hour, 2*pileUpAge), nil, nil},
 		{"many of one guest", backedUp(own, time.Hour, 2*time.Hour, 3*time.Hour), list("warning backups-pile-up"), list("VMID 700", "3 in all")},
-		{"an old one", backedUp(own, 2*forgotten), list("warning backups-pile-up"), list("backups delete")},
+		{"an old one", backedUp(own, 2*pileUpAge), list("warning backups-pile-up"), list("backups delete")},
 		{"no snapshots", lacking("VM.Snapshot"), list("note action-role"), list("optional", "--privs VM.Snapshot")},
 		{"no privilege", lacking("VM.Backup"), list("note backup-role"), list("optional", "pveum role add", "--privs VM.Backup")},
 	})

@@ -11,7 +11,7 @@ import (
 	"pvefleet/model/internal/provider"
 )
 
-// A bug report is published, so it takes no text from the files or the cluster: only counts, versions and fixed words.
+// A bug report is public, so it copies no text from the files or the cluster: only counts, versions and fixed strings.
 var (
 	versionNumber = regexp.MustCompile(`^\d+\.\d+(\.\d+)?(-(rc|beta|alpha)\d*)?`)
 	backendTypes  = strings.Fields("local s3 http remote cloud pg consul gcs azurerm kubernetes oss cos oci")
@@ -32,14 +32,14 @@ type Fact struct {
 	Value string `json:"value"`
 }
 
-// CheckOutcome is a check without its sentences, which hold names.
+// CheckOutcome is a check without its messages, which contain names.
 type CheckOutcome struct {
 	Name   string   `json:"name"`
 	Status Status   `json:"status"`
 	Codes  []string `json:"codes"`
 }
 
-// Outcomes leaves out all that could name something.
+// Outcomes returns the checks without any text that could contain a name.
 func (r Report) Outcomes() []CheckOutcome {
 	outcomes := []CheckOutcome{}
 	for _, check := range r.Checks {
@@ -54,7 +54,7 @@ func (r Report) Outcomes() []CheckOutcome {
 	return outcomes
 }
 
-// Sampler is the reads of the live views and the review that the checks do not make.
+// Sampler makes the requests that the live views and the review use, but the checks do not.
 type Sampler interface {
 	GuestCluster
 	Survey(ctx context.Context, request model.SurveyRequest) (*model.Survey, error)
@@ -62,7 +62,7 @@ type Sampler interface {
 	History(ctx context.Context, guest model.LiveGuest) ([]model.Sample, error)
 }
 
-// BugReport runs every check. If the cluster answers, it also makes the other reads, so that whoever records the calls sees them.
+// BugReport runs every check. If the cluster responds, it also makes the sampler's requests, so that the call log has them.
 // The sampler may be nil.
 func (d Doctor) BugReport(ctx context.Context, sampler Sampler) (BugReport, error) {
 	e, report, err := d.examine(ctx)

@@ -12,7 +12,7 @@ import (
 	"pvefleet/model/internal/provider"
 )
 
-// fileStorageTypes are those that can hold images, templates and snippets.
+// fileStorageTypes can store images, templates and snippets.
 var fileStorageTypes = []string{"dir", "nfs", "cifs", "cephfs", "btrfs", "glusterfs"}
 
 func (e *examination) usedNodes() []string {
@@ -36,7 +36,8 @@ func (e *examination) nodes(c *Check) {
 		case node.Online():
 			online++
 		case slices.Contains(used, node.Name):
-			c.add(model.Blocker, "node-down", "Bring the node back, or plan with --target for guests elsewhere. Never remove its guests from the state.",
+			c.add(model.Blocker, "node-down",
+				"Bring the node back, or plan with --target for guests on other nodes. Never remove its guests from the state.",
 				"%s is %s, and every plan of this root reads from it", node.Name, node.Status)
 		default:
 			c.add(model.Warning, "node-down", "Bring the node back. Until then its guests are shown as unknown.", "%s is %s", node.Name, node.Status)
@@ -48,23 +49,22 @@ func (e *examination) nodes(c *Check) {
 		c.Summary += ", quorum cannot be read"
 	case !e.status.Quorate:
 		c.Summary += ", no quorum"
-		c.add(model.Blocker, "no-quorum", "Bring more than half of the nodes back. `pvecm status` on a node shows the votes.",
-			"the cluster has no quorum, so it refuses every change, also on healthy nodes")
+		c.add(model.Blocker, "no-quorum", quorumFix, "the cluster has no quorum, so even healthy nodes reject every change")
 	case e.status.Name != "":
 		c.Summary += ", quorate"
 	}
 	for _, name := range used {
 		if !slices.Contains(names, name) {
-			c.add(model.Blocker, "unknown-node", "Use one of: "+strings.Join(names, ", ")+". Capitals count, and a domain is no part of the name.",
+			c.add(model.Blocker, "unknown-node", "Use one of: "+strings.Join(names, ", ")+". Names are case-sensitive and have no domain.",
 				"the root names the node %q, which the cluster does not have", name)
 		}
 	}
 }
 
-// storageFault is one thing wrong with a datastore, on one node or more.
+// storageFault is a content type that a datastore does not allow.
 type storageFault struct{ datastore, content string }
 
-// checkImports covers the starters that build their template. An .ova could be stored one release earlier.
+// checkImports covers the starters that build their template. Proxmox supported .ova imports one release earlier.
 func (e *examination) checkImports(c *Check) {
 	storesDiskImage := func(r model.Resource) bool {
 		paths := provider.For(r.Type).Paths
@@ -73,8 +73,8 @@ func (e *examination) checkImports(c *Check) {
 	}
 	if diagnose.IsOlder(e.version, diagnose.ImportsSince) && slices.ContainsFunc(e.resources(), storesDiskImage) {
 		c.add(model.Blocker, "pve-too-old",
-			"Upgrade the cluster, or clone a template that you made by hand. In a root from pvefleet init, set vm_clone_template_id.",
-			"this root stores a disk image as the content import, which needs Proxmox VE %s or later, and the cluster runs %s",
+			"Upgrade the cluster, or clone a template that you created by hand. In a root from pvefleet init, set vm_clone_template_id.",
+			"this root stores a disk image with the content type import, which needs Proxmox VE %s or later, and the cluster runs %s",
 			diagnose.ImportsSince, e.version)
 	}
 }
@@ -101,22 +101,22 @@ func (e *examination) datastores(c *Check) {
 			refusing[storageFault{use.Name, use.content}] = storage
 		}
 	}
-	c.Summary = some(seen)
+	c.Summary = listSome(seen)
 	if len(seen) == 0 {
 		c.Summary = "the root names none"
 	}
 	for _, name := range slices.Sorted(maps.Keys(missing)) {
 		sure := e.survey.Permissions.Allows("/storage/"+name, "Datastore.Audit")
-		c.add(blockerIf(sure), "datastore-missing", "Use one of: "+e.datastoresFor(missing[name][0], "")+". Or add the node to it under Datacenter > Storage.",
-			"this login sees no datastore %q on %s", name, some(missing[name]))
+		fix := "Use one of: " + e.datastoresFor(missing[name][0], "") + ". Or add the node to it under Datacenter > Storage."
+		c.add(blockerIf(sure), "datastore-missing", fix, "this login sees no datastore %q on %s", name, listSome(missing[name]))
 	}
 	for _, name := range slices.Sorted(maps.Keys(inactive)) {
-		c.add(model.Blocker, "datastore-inactive", "`pvesm status` on the node says why.", "%s is not available on %s", name, some(inactive[name]))
+		c.add(model.Blocker, "datastore-inactive", storageStatusFix, "%s is not available on %s", name, listSome(inactive[name]))
 	}
 	e.reportContent(c, refusing)
 }
 
-// reportContent gives one command for each datastore, as a second would undo the first.
+// reportContent prints one command per datastore, since a second one would undo the first.
 func (e *examination) reportContent(c *Check, refusing map[storageFault]model.Storage) {
 	wanted, stores := map[string][]string{}, map[string]model.Storage{}
 	for fault, storage := range refusing {
@@ -127,9 +127,11 @@ func (e *examination) reportContent(c *Check, refusing map[storageFault]model.St
 		fix := fmt.Sprintf("%spvesm set %s --content %s", asRoot, name, strings.Join(slices.Concat(storage.Content, contents), ","))
 		needsFiles := slices.ContainsFunc(contents, func(content string) bool { return content != "images" && content != "rootdir" })
 		if needsFiles && !slices.Contains(fileStorageTypes, storage.Type) {
-			fix = fmt.Sprintf("A datastore of type %s cannot hold files. Use a directory or a network share, such as: %s", storage.Type, e.datastoresFor(storage.Node, "iso"))
+			fix = fmt.Sprintf("A datastore of type %s cannot store files. Use a directory or a network share, such as: %s",
+				storage.Type, e.datastoresFor(storage.Node, "iso"))
 		}
-		c.add(model.Blocker, "datastore-content", fix, "%s does not allow the content %s, which this root puts there", name, strings.Join(contents, " or "))
+		c.add(model.Blocker, "datastore-content", fix,
+			"%s does not allow the content type %s, which this root stores there", name, strings.Join(contents, " or "))
 	}
 }
 
@@ -146,5 +148,5 @@ func (e *examination) datastoresFor(node, content string) string {
 			names = append(names, storage.Name)
 		}
 	}
-	return some(names)
+	return listSome(names)
 }

@@ -1,5 +1,5 @@
-// Package doctor checks a set-up before the first apply: the programs, the way to the
-// cluster, the rights there, the state and what git holds. It also finds out why one guest is not up. It changes nothing.
+// Package doctor checks a setup before the first apply: the CLI and provider, the connection, the privileges,
+// the state and what git tracks. It also finds out why one guest is not up. It changes nothing.
 package doctor
 
 import (
@@ -13,7 +13,7 @@ import (
 	"pvefleet/model/diagnose"
 )
 
-// Cluster is what the doctor reads of Proxmox.
+// Cluster is the part of the Proxmox API that the doctor reads.
 type Cluster interface {
 	Survey(ctx context.Context, request model.SurveyRequest) (*model.Survey, error)
 	Version(ctx context.Context) (string, error)
@@ -24,7 +24,7 @@ type Cluster interface {
 // CLI is the Terraform or OpenTofu that a root would be run with.
 type CLI struct{ Path, Version, Workspace string }
 
-// Machine is what the doctor asks of the user's own computer.
+// Machine is the user's computer.
 type Machine interface {
 	CLI(ctx context.Context, root *config.Root) (CLI, error)
 	// State is nil, with no error, while a remote backend is not initialized.
@@ -36,16 +36,16 @@ type Machine interface {
 
 // Doctor examines one set-up.
 type Doctor struct {
-	// Root is nil when RootErr says why there is none.
+	// Root is nil if RootErr is set.
 	Root       *config.Root
 	RootErr    error
 	Connection model.Connection
-	// Connect is nil when the cluster may not be asked.
+	// Connect is nil with --offline.
 	Connect func(model.Connection) (Cluster, error)
 	Machine Machine
 }
 
-// examination is what the checks judge.
+// examination is the data that the checks work on.
 type examination struct {
 	Doctor
 	cli                     CLI
@@ -54,7 +54,7 @@ type examination struct {
 	agentKeys               int
 	cliErr, stateErr        error
 	repositoryErr, agentErr error
-	visit
+	clusterProbe
 }
 
 // Examine runs every check. It fails only when ctx ends.
@@ -74,7 +74,7 @@ func (d Doctor) examine(ctx context.Context) (*examination, Report, error) {
 		}
 		e.state, e.stateErr = d.Machine.State(ctx, d.Root)
 	}
-	e.visit = e.visitCluster(ctx)
+	e.clusterProbe = e.probeCluster(ctx)
 	asking.Wait()
 	if err := ctx.Err(); err != nil {
 		return nil, Report{}, err
@@ -108,12 +108,12 @@ func (d Doctor) examine(ctx context.Context) (*examination, Report, error) {
 		} else {
 			step.run(&check)
 		}
-		report.Checks = append(report.Checks, check.settled())
+		report.Checks = append(report.Checks, check.withStatus())
 	}
 	return e, report, nil
 }
 
-// needs lists functions that each say why a check cannot run, or return "".
+// needs lists preconditions. Each returns why a check cannot run, or "".
 func needs(lacks ...func() string) []func() string { return lacks }
 
 func (e *examination) noRoot() string {
@@ -134,8 +134,8 @@ func (e *examination) files(c *Check) {
 	}
 	if errors.Is(e.RootErr, config.ErrNoRoot) {
 		c.Summary = "no Terraform root, so only the live views are checked"
-		c.add(model.Note, "no-root", "Run pvefleet in your Terraform root, name it with -C, or write one with `pvefleet init DIR`.",
-			"this directory holds no Terraform files")
+		c.add(model.Note, "no-root", "Run pvefleet in your Terraform root, pass it with -C, or create one with `pvefleet init DIR`.",
+			"this directory contains no Terraform files")
 		return
 	}
 	if e.Root == nil {
@@ -143,7 +143,7 @@ func (e *examination) files(c *Check) {
 		if mistake, ok := errors.AsType[*config.FileError](e.RootErr); ok {
 			c.add(model.Blocker, "unreadable-root", mistake.Fix, "%s: %s", mistake.Location, mistake.Cause)
 		} else {
-			c.failWith(e.RootErr, "unreadable-root", "Put that right, and run the doctor again.", e.diagnosis())
+			c.failWith(e.RootErr, "unreadable-root", "Fix it, and run the doctor again.", e.diagnosis())
 		}
 		return
 	}
@@ -155,12 +155,11 @@ func (e *examination) files(c *Check) {
 	}
 }
 
-// diagnosis is what makes a fix exact.
 func (e *examination) diagnosis() diagnose.Context {
 	return diagnose.Context{Principal: diagnose.PrincipalOf(e.Connection), PVEVersion: e.version, CLI: e.command()}
 }
 
-// guests are those that the root declares, or none without a root.
+// guests returns the declared guests, or none without a root.
 func (e *examination) guests() []model.Guest {
 	if e.Root == nil {
 		return nil

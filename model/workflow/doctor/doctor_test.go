@@ -105,7 +105,8 @@ func (test scenario) check(t *testing.T) {
 	if strings.Contains(text, sim.TokenSecret) || strings.Contains(text, sim.Password) {
 		t.Errorf("the report holds a secret\n%s", text)
 	}
-	if refused := errors.Is(report.Verdict(false), model.ErrRefused); refused != model.HasBlocker(report.Findings()) || report.Verdict(true) != nil {
+	refused := errors.Is(report.Verdict(false), model.ErrRefused)
+	if refused != model.HasBlocker(report.Findings()) || report.Verdict(true) != nil {
 		t.Errorf("refused is %v", refused)
 	}
 }
@@ -178,11 +179,17 @@ func TestWayToTheCluster(t *testing.T) {
 		{"no realm in the token", token("terraform!fleet=" + sim.TokenSecret), malformed, list("@REALM")},
 		{"line break", token(sim.Token + "\n"), malformed, list("line break")},
 		{"no credentials", token(""), list("blocker no-credentials"), list("pveum user token add")},
-		{"credentials from a secret store", all(token(""), func(s *setup) { s.connection.Unreadable = "api_token cannot be read" }), list("warning credentials-unreadable"), nil},
+		{
+			"credentials from a secret store", all(token(""), func(s *setup) { s.connection.Unreadable = "api_token cannot be read" }),
+			list("warning credentials-unreadable"), nil,
+		},
 		{"password", passwordLogin, nil, list("root@pam is accepted")},
 		{"user without realm", all(passwordLogin, func(s *setup) { s.connection.Username = "root" }), list("blocker no-realm"), nil},
 		{"401", token(sim.TokenID + "=wrong"), list("blocker credentials-rejected"), list("more privileges will not help")},
-		{"403", func(s *setup) { s.versionErr = model.Errorf(model.ErrForbidden, "403 Forbidden") }, list("blocker permission-denied"), list("accepted, but refused")},
+		{
+			"403", func(s *setup) { s.versionErr = model.Errorf(model.ErrForbidden, "403 Forbidden") }, list("blocker permission-denied"),
+			list("accepted, but refused"),
+		},
 		{"500", func(s *setup) { s.versionErr = errors.New("the cluster answered 500") }, list("blocker cluster-error"), nil},
 		{"old Proxmox", func(s *setup) { s.version = "7.4-3" }, list("warning pve-old", "blocker pve-too-old"), nil},
 		{"too old to import an image", func(s *setup) { s.version = "8.3.5" }, list("blocker pve-too-old"), list("8.4 or later", "runs 8.3.5")},
@@ -204,24 +211,51 @@ func TestPrivileges(t *testing.T) {
 		s.cluster.Edit(101, func(g *sim.Guest) { g.Pool = "shop" })
 	})
 	run(t, []scenario{
-		{"no rights", faults(sim.Faults{NoPrivileges: true}), list("blocker no-rights"), list("--tokens 'terraform@pve!fleet'", "VM.GuestAgent.Audit")},
+		{
+			"no rights", faults(sim.Faults{NoPrivileges: true}), list("blocker no-rights"), list("--tokens "+
+				"'terraform@pve!fleet'", "VM.GuestAgent.Audit"),
+		},
 		{"no rights on 8", faults(sim.Faults{NoPrivileges: true, PVE8: true}), list("blocker no-rights"), list("VM.Monitor")},
 		{"healthy 8", faults(sim.Faults{PVE8: true}), nil, list("8.4.1")},
 		{"the token that init recommends", holding(map[string][]string{"/": {"Sys.Modify"}}), nil, nil},
 		{"SDN.Use", lacking("SDN.Use"), list("blocker sdn-use"), list("/sdn/zones/localnetwork/vmbr0/20", "pveum acl modify / ")},
 		{"Sys.AccessNetwork", lacking("Sys.AccessNetwork", "Sys.Modify"), list("blocker download-privilege"), list("/nodes/pve1")},
 		{"Sys.Modify in its place", holding(map[string][]string{"/": {"Sys.AccessNetwork"}}), nil, nil},
-		{"no download, no need", all(lacking("Sys.AccessNetwork", "Sys.Modify"), edited("main.tf", "proxmox_download_file", "other_file")), nil, nil},
-		{"agent on 9", lacking("VM.GuestAgent.Audit", "VM.GuestAgent.Unrestricted"), list("warning agent-privilege"), list("--privs VM.GuestAgent.Audit", "may not ask")},
+		{
+			"no download, no need", all(lacking("Sys.AccessNetwork", "Sys.Modify"), edited("main.tf", "proxmox_download_file", "other_file")), nil,
+			nil,
+		},
+		{
+			"agent on 9", lacking("VM.GuestAgent.Audit", "VM.GuestAgent.Unrestricted"), list("warning agent-privilege"),
+			list("--privs VM.GuestAgent.Audit", "lacks the privilege to query"),
+		},
 		{"unrestricted agent", lacking("VM.GuestAgent.Audit"), nil, nil},
-		{"agent on 8", faults(sim.Faults{PVE8: true, MissingPrivileges: list("VM.Monitor")}), list("warning agent-privilege"), list("not read-only")},
-		{"several for one purpose", lacking("VM.Config.CPU", "VM.Config.Memory"), list("blocker missing-privilege"), list("--privs VM.Config.CPU,VM.Config.Memory")},
-		{"blockers first", lacking("Sys.Audit", "VM.Clone"), list("blocker missing-privilege", "warning missing-privilege"), list("/vms/9000", "quorum cannot be read")},
+		{
+			"agent on 8", faults(sim.Faults{PVE8: true, MissingPrivileges: list("VM.Monitor")}), list("warning agent-privilege"),
+			list("not read-only"),
+		},
+		{
+			"several for one purpose", lacking("VM.Config.CPU", "VM.Config.Memory"), list("blocker missing-privilege"),
+			list("--privs VM.Config.CPU,VM.Config.Memory"),
+		},
+		{
+			"blockers first", lacking("Sys.Audit", "VM.Clone"), list("blocker missing-privilege", "warning missing-privilege"),
+			list("/vms/9000", "quorum cannot be read"),
+		},
 		{"snippets", lacking("Datastore.Allocate"), list("blocker missing-privilege", "warning missing-privilege"), list("upload snippets")},
-		{"a lower ACL hides it", holding(map[string][]string{"/": nil, "/vms": {"VM.Allocate"}}), list("blocker missing-privilege"), list("pveum acl modify /vms ")},
+		{
+			"a lower ACL hides it", holding(map[string][]string{"/": nil, "/vms": {"VM.Allocate"}}), list("blocker missing-privilege"),
+			list("pveum acl modify /vms "),
+		},
 		{"through the pool", all(inPool, holding(map[string][]string{"/": {"VM.Allocate"}, "/pool/shop": nil})), nil, nil},
-		{"through a zone", all(edited("main.tf", "vmbr0", "lan"), holding(map[string][]string{"/": {"SDN.Use"}, "/sdn/zones/office": nil})), nil, nil},
-		{"live views only", all(noRoot, lacking("VM.Audit", "VM.Allocate")), list("note no-root", "warning missing-privilege"), list("VM.Audit on /vms,")},
+		{
+			"through a zone", all(edited("main.tf", "vmbr0", "lan"), holding(map[string][]string{"/": {"SDN.Use"}, "/sdn/zones/office": nil})),
+			nil, nil,
+		},
+		{
+			"live views only", all(noRoot, lacking("VM.Audit", "VM.Allocate")), list("note no-root", "warning missing-privilege"),
+			list("VM.Audit on /vms,"),
+		},
 	})
 }
 
@@ -236,19 +270,31 @@ func TestNodesDatastoresAndAgents(t *testing.T) {
 		return func(s *setup) { s.cluster.Edit(101, func(g *sim.Guest) { g.Running = on }) }
 	}
 	recorded := func(s *setup) {
-		s.state.Guests = []model.RecordedGuest{{Resource: model.Resource{Address: "proxmox_virtual_environment_vm.web"}, Spec: model.Spec{VMID: 101}}}
+		s.state.Guests = []model.RecordedGuest{
+			{Resource: model.Resource{Address: "proxmox_virtual_environment_vm.web"}, Spec: model.Spec{VMID: 101}},
+		}
 	}
 	run(t, []scenario{
 		{"unused node down", offline("pve3"), list("warning node-down"), list("2 of 3 online")},
 		{"used node down", offline("pve2"), list("blocker node-down"), nil},
 		{"no quorum", offline("pve2", "pve3"), list("blocker node-down", "warning node-down", "blocker no-quorum"), nil},
 		{"node in capitals", edited("main.tf", `"pve1"`, `"PVE1"`), list("blocker unknown-node"), list("pve1, pve2, pve3")},
-		{"import and snippets", content("local", "iso", "backup"), list("blocker datastore-content"), list("pvesm set local --content", ",import,snippets", "backup")},
+		{
+			"import and snippets", content("local", "iso", "backup"), list("blocker datastore-content"), list("pvesm set local "+
+				"--content", ",import,snippets", "backup"),
+		},
 		{"vztmpl", content("nfs", "iso"), list("blocker datastore-content"), list("pvesm set nfs --content iso,vztmpl")},
 		{"files on block storage", edited("main.tf", `"nfs"`, `"ceph"`), list("blocker datastore-content"), list("rbd cannot hold files")},
-		{"inactive datastores", func(s *setup) { s.storagesDown = true }, slices.Repeat(list("blocker datastore-inactive"), 3), list("pvesm status")},
+		{
+			"inactive datastores", func(s *setup) { s.storagesDown = true }, slices.Repeat(list("blocker datastore-inactive"), 3),
+			list("pvesm status"),
+		},
 		{"unknown datastore", edited("main.tf", "local-lvm", "tank"), list("blocker datastore-missing"), list(`"tank" on pve2`)},
-		{"datastore that the root makes", all(edited("main.tf", "local-lvm", "tank"), tracked("storage.tf", `resource "proxmox_storage_zfspool" "tank" { id = "tank" }`)), nil, nil},
+		{
+			"datastore that the root makes",
+			all(edited("main.tf", "local-lvm", "tank"), tracked("storage.tf", `resource "proxmox_storage_zfspool" "tank" { id = "tank" }`)), nil,
+			nil,
+		},
 		{"silent agent", silent, list("warning agent-silent", "warning agent-stalls-plan"), list("web-01", "0 of 1 answer")},
 		{"silent agent, no wait", all(silent, noWait), list("warning agent-silent"), nil},
 		{"VMID from the state", all(silent, noWait, edited("main.tf", "vm_id     = 101", ""), recorded), list("warning agent-silent"), nil},
@@ -294,7 +340,12 @@ func TestState(t *testing.T) {
 		{"with a backup", all(file("terraform.tfstate", "{}"), file("terraform.tfstate.backup", "{}")), nil, nil},
 		{"S3 without a lock", backend("s3", bucket+"use_lockfile = false"), list("warning state-unlocked"), nil},
 		{"S3 with a lock", backend("s3", locked), nil, nil},
-		{"lock from --backend-config", all(backend("s3", bucket), file(".terraform/terraform.tfstate", `{"backend":{"type":"s3","config":{"use_lockfile":true,"endpoints":null}}}`)), nil, nil},
+		{
+			"lock from --backend-config",
+			all(backend("s3", bucket),
+				file(".terraform/terraform.tfstate", `{"backend":{"type":"s3","config":{"use_lockfile":true,"endpoints":null}}}`)),
+			nil, nil,
+		},
 		{"lock file on an old CLI", all(backend("s3", locked), func(s *setup) { s.cli.Version = "1.9.8" }), list("blocker cli-version"), nil},
 		{"own endpoint", backend("s3", locked+custom), list("warning s3-settings", "note s3-checksum"), list("skip_requesting_account_id")},
 		{"own endpoint, set up", all(backend("s3", locked+custom+skips), checksums), nil, nil},
@@ -309,10 +360,19 @@ func TestGit(t *testing.T) {
 		{"state", tracked("my state.tfstate.backup", "{}"), list("blocker state-in-git"), list("git rm --cached -- 'my state.tfstate.backup'")},
 		{"saved plan", tracked("tfplan", "PK"), list("blocker state-in-git"), nil},
 		{"another root's state", tracked("../other/terraform.tfstate", "{}"), nil, nil},
-		{"token in .envrc", tracked("../.envrc", "export PROXMOX_VE_API_TOKEN='"+sim.Token+"'"), list("blocker secret-in-git"), list("../.envrc")},
-		{"short password", all(password, tracked("terraform.tfvars", `ci_password = "hunter22"`)), list("blocker secret-in-git"), list("terraform.tfvars")},
+		{
+			"token in .envrc", tracked("../.envrc", "export PROXMOX_VE_API_TOKEN='"+sim.Token+"'"), list("blocker secret-in-git"),
+			list("../.envrc"),
+		},
+		{
+			"short password", all(password, tracked("terraform.tfvars", `ci_password = "hunter22"`)), list("blocker secret-in-git"),
+			list("terraform.tfvars"),
+		},
 		{"ignored password that is also a word", all(password, ignoredPassword), nil, nil},
-		{"not ignored", all(password, ignoredPassword, func(s *setup) { s.repository.Unignored = list("secrets.auto.tfvars", "README") }), list("warning not-ignored"), nil},
+		{
+			"not ignored", all(password, ignoredPassword, func(s *setup) { s.repository.Unignored = list("secrets.auto.tfvars", "README") }),
+			list("warning not-ignored"), nil,
+		},
 		{"no repository", func(s *setup) { s.repositoryErr = errors.New("not a git repository") }, nil, list("skipped not a git repository")},
 	})
 }

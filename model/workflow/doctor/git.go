@@ -10,7 +10,7 @@ import (
 	"pvefleet/model/workflow/checkout"
 )
 
-const largestSearched = 1 << 20
+const maxSearchedSize = 1 << 20
 
 func (e *examination) git(c *Check) {
 	if e.repositoryErr != nil {
@@ -18,22 +18,24 @@ func (e *examination) git(c *Check) {
 		return
 	}
 	c.Summary = "tracks no secret and no state"
-	states, secrets := e.private(e.repository.Tracked)
+	states, secrets := e.sensitiveFiles(e.repository.Tracked)
 	if len(states) > 0 {
-		c.add(model.Blocker, "state-in-git", untrack(states)+"\nThe history keeps them, so change the passwords and keys that they hold.",
-			"git tracks %s; a state or a saved plan holds secrets in clear", some(states))
+		c.add(model.Blocker, "state-in-git", untrack(states)+"\nThey stay in the git history, so rotate the passwords and keys in them.",
+			"git tracks %s; a state or a saved plan contains secrets in plain text", listSome(states))
 	}
 	if len(secrets) > 0 {
-		c.add(model.Blocker, "secret-in-git", "Move it to the environment, or to a file that git ignores, such as secrets.auto.tfvars. The history keeps it, so change the secret too.",
-			"git tracks a secret in %s", some(secrets))
+		c.add(model.Blocker, "secret-in-git",
+			"Move it to the environment, or to a file that git ignores, such as secrets.auto.tfvars. "+
+				"It stays in the git history, so rotate the secret too.",
+			"git tracks a secret in %s", listSome(secrets))
 	}
 	if tracked := slices.Concat(states, secrets); len(tracked) > 0 {
-		c.Summary = "tracks " + some(tracked)
+		c.Summary = "tracks " + listSome(tracked)
 	}
-	states, secrets = e.private(e.repository.Unignored)
+	states, secrets = e.sensitiveFiles(e.repository.Unignored)
 	if exposed := slices.Concat(states, secrets); len(exposed) > 0 {
-		c.add(model.Warning, "not-ignored", "Add *.tfstate*, *.tfplan and the file of secrets to .gitignore.",
-			"the next `git add` would take state or secrets in: %s", some(exposed))
+		c.add(model.Warning, "not-ignored", "Add *.tfstate*, *.tfplan and your secrets file to .gitignore.",
+			"the next `git add` would stage state or secrets: %s", listSome(exposed))
 	}
 }
 
@@ -45,11 +47,11 @@ func untrack(files []string) string {
 	return "Add them to .gitignore, and run in the root:\ngit rm --cached -- " + strings.Join(quoted, " ")
 }
 
-// private picks the files of this root that are states or plans, and those that hold one of its secrets.
-func (e *examination) private(files []string) (states, secrets []string) {
+// sensitiveFiles picks the root's state and plan files, and the files that contain one of its secrets.
+func (e *examination) sensitiveFiles(files []string) (states, secrets []string) {
 	read, known := e.Root.Files(), e.secrets()
 	for _, file := range files {
-		// Above the root, only the files that it reads and those that set its environment are its business.
+		// Outside the root, check only the files that it reads and its .env files.
 		if strings.HasPrefix(file, "../") && !slices.Contains(read, file) && !strings.HasPrefix(path.Base(file), ".env") {
 			continue
 		}
@@ -57,7 +59,7 @@ func (e *examination) private(files []string) (states, secrets []string) {
 			states = append(states, file)
 			continue
 		}
-		if info, err := os.Lstat(e.path(file)); err != nil || !info.Mode().IsRegular() || info.Size() > largestSearched {
+		if info, err := os.Lstat(e.path(file)); err != nil || !info.Mode().IsRegular() || info.Size() > maxSearchedSize {
 			continue
 		}
 		content, _ := os.ReadFile(e.path(file))
@@ -71,7 +73,7 @@ func (e *examination) private(files []string) (states, secrets []string) {
 func (e *examination) secrets() []string {
 	_, tokenSecret, _ := strings.Cut(e.Connection.Token, "=")
 	return slices.DeleteFunc(append(slices.Clone(e.Root.Secrets()), tokenSecret, e.Connection.Password), func(secret string) bool {
-		// A variable may be marked sensitive and hold what is public.
+		// A variable may be marked sensitive and still have a public value.
 		return secret == "" || strings.HasPrefix(secret, "ssh-") || secret == e.Connection.Endpoint
 	})
 }

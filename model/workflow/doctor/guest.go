@@ -11,10 +11,10 @@ import (
 	"pvefleet/model/redact"
 )
 
-// guestSteps are in the order in which a guest comes up. A step that adds a blocker has found the cause, and is the last to run.
+// guestSteps follow the order in which a guest boots. A step that adds a blocker has found the cause, and ends the run.
 var guestSteps = []struct {
 	name string
-	// needsConfig steps cannot tell without the guest's configuration.
+	// needsConfig is set for a step that reads the guest's configuration.
 	needsConfig bool
 	run         func(*guestExamination, context.Context, *Check)
 }{
@@ -32,7 +32,7 @@ var guestSteps = []struct {
 	{"File systems", false, (*guestExamination).fileSystems},
 }
 
-// GuestCluster is what the examination of one guest reads of Proxmox.
+// GuestCluster is the part of the Proxmox API that GuestDoctor reads.
 type GuestCluster interface {
 	Snapshot(ctx context.Context) (model.Snapshot, error)
 	Version(ctx context.Context) (string, error)
@@ -53,7 +53,7 @@ type GuestCluster interface {
 // GuestDoctor finds out why one guest is not up. It only reads.
 type GuestDoctor struct {
 	Cluster GuestCluster
-	// Redactor masks the secrets in task logs and in what the guest says.
+	// Redactor masks secrets in task logs and in the guest's output.
 	Redactor *redact.Redactor
 }
 
@@ -106,7 +106,7 @@ type guestExamination struct {
 	addressErr error
 	// tasks are newest first, without the consoles.
 	tasks []model.Task
-	// isolatedBridge is the first of the guest's bridges that leads nowhere.
+	// isolatedBridge is the guest's first bridge that has no port or address.
 	isolatedBridge string
 }
 
@@ -127,7 +127,7 @@ func (d GuestDoctor) Examine(ctx context.Context, member model.Member) (GuestRep
 		for i := range check.Findings {
 			check.Findings[i].Address = member.Address()
 		}
-		if report.Checks = append(report.Checks, check.settled()); model.HasBlocker(check.Findings) {
+		if report.Checks = append(report.Checks, check.withStatus()); model.HasBlocker(check.Findings) {
 			break
 		}
 	}
@@ -138,7 +138,7 @@ func (g *guestExamination) read(ctx context.Context) (err error) {
 	if g.snapshot, err = g.Cluster.Snapshot(ctx); err != nil {
 		return err
 	}
-	// Without these two, a step says that it cannot tell.
+	// If these two fail, the steps that need them report "cannot tell".
 	g.version, _ = g.Cluster.Version(ctx)
 	g.permissions, _ = g.Cluster.Permissions(ctx)
 	g.guest, g.listed = g.snapshot.Guest(g.member.VMID())
@@ -171,7 +171,7 @@ func (g *guestExamination) isVM() bool { return g.guest.Kind == model.KindVM }
 
 func (g *guestExamination) path() string { return guestPath(g.guest.VMID) }
 
-// onNode spells a command for this guest, such as "qm unlock 101".
+// onNode returns a qm or pct command for this guest, such as "qm unlock 101".
 func (g *guestExamination) onNode(verb string) string {
 	tool := "pct"
 	if g.isVM() {
@@ -180,7 +180,7 @@ func (g *guestExamination) onNode(verb string) string {
 	return tool + " " + verb + " " + strconv.Itoa(g.guest.VMID)
 }
 
-// command spells a pvefleet command for this guest. A name that a shell would not take as it is gives way to the VMID.
+// command returns a pvefleet command for this guest. It uses the VMID if the name would need shell quoting.
 func (g *guestExamination) command(verb string) string {
 	if plainName.MatchString(g.name) {
 		return "`pvefleet " + verb + " " + g.name + "`"
@@ -188,7 +188,7 @@ func (g *guestExamination) command(verb string) string {
 	return "`pvefleet " + verb + " " + strconv.Itoa(g.member.VMID()) + "`"
 }
 
-// where says where a setting is to be changed.
+// where tells the user where to change a setting.
 func (g *guestExamination) where() string {
 	if g.member.Declared != nil {
 		return "in the files, and apply"

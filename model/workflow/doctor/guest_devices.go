@@ -16,14 +16,14 @@ import (
 
 var nicSlot = regexp.MustCompile(`^net\d+$`)
 
-// hasNoAddress is false for a guest that runs and cannot be asked, as it may well be up.
+// hasNoAddress is false for a running guest that cannot be queried, since it may be up.
 func (g *guestExamination) hasNoAddress() bool {
 	return slices.Contains([]model.AddressState{
 		model.AddressStopped, model.AddressAgentSilent, model.AddressLinkLocal, model.AddressNone,
 	}, g.address.State)
 }
 
-// bootOrder is nil where the setting is absent or in its old form, and any disk is tried.
+// bootOrder is nil if the setting is absent or in the legacy format. Any disk can then boot.
 func (g *guestExamination) bootOrder() []string {
 	return strings.FieldsFunc(model.Properties(g.config["boot"])["order"], func(r rune) bool { return r == ';' })
 }
@@ -69,7 +69,7 @@ func (g *guestExamination) checkBootVolume(ctx context.Context, c *Check, disk m
 	if !onDatastore || !g.checkDatastore(c, disk.Datastore, content) || !g.stopped() {
 		return
 	}
-	// Proxmox leaves the volumes that a login may not use out of the list.
+	// Proxmox omits volumes that the login cannot use.
 	if !g.permissions.Allows(g.path(), "VM.Config.Disk") && !g.permissions.Allows("/storage/"+disk.Datastore, "Datastore.Allocate") {
 		g.lacks(c, "VM.Config.Disk", g.path())
 		return
@@ -89,12 +89,12 @@ func (g *guestExamination) checkDatastore(c *Check, name, content string) bool {
 		c.add(blockerIf(g.stopped()), "datastore-missing", "Add the node to the datastore, or enable it, under Datacenter > Storage.",
 			"%s has no datastore %s", g.guest.Node, name)
 	case !storage.Active:
-		c.add(blockerIf(g.hasNoAddress()), "datastore-inactive", "`pvesm status` on the node says why.",
+		c.add(blockerIf(g.hasNoAddress()), "datastore-inactive", storageStatusFix,
 			"the datastore %s is not available on %s", name, g.guest.Node)
 	case len(storage.Content) > 0 && !slices.Contains(storage.Content, content):
 		fix := fmt.Sprintf("%spvesm set %s --content %s,%s", asRoot, name, strings.Join(storage.Content, ","), content)
 		// A start checks the content type of a disk, but not that of a snippet.
-		c.add(blockerIf(g.stopped() && content != "snippets"), "datastore-content", fix, "%s does not allow the content %s", name, content)
+		c.add(blockerIf(g.stopped() && content != "snippets"), "datastore-content", fix, "%s does not allow the content type %s", name, content)
 	case storage.Total > 0 && storage.Used >= storage.Total:
 		c.add(model.Warning, "datastore-full", "Free some space on it.", "the datastore %s is full, so writes to it can fail", name)
 		return true
@@ -118,13 +118,13 @@ func (g *guestExamination) lacksVolume(ctx context.Context, c *Check, volume str
 
 func (g *guestExamination) snippets(ctx context.Context, c *Check) {
 	snippets := slices.DeleteFunc(append(slices.Clone(g.spec.Snippets), g.config["hookscript"]), func(id string) bool { return id == "" })
-	c.Summary = cmp.Or(some(snippets), "none")
+	c.Summary = cmp.Or(listSome(snippets), "none")
 	for _, snippet := range snippets {
 		switch datastore, _, _ := strings.Cut(snippet, ":"); {
 		case !g.permissions.Allows("/storage/"+datastore, "Datastore.Allocate"):
 			g.lacks(c, "Datastore.Allocate", "/storage/"+datastore)
 		case g.checkDatastore(c, datastore, "snippets") && g.lacksVolume(ctx, c, snippet):
-			fix := "Put the file back: an apply does that, if Terraform manages it. A local datastore has its own files on each node."
+			fix := "Restore the file. If Terraform manages it, an apply does that. A local datastore has its own files on each node."
 			c.add(blockerIf(g.stopped()), "snippet-missing", fix,
 				"the snippet %s does not exist on %s, so a start fails", snippet, g.guest.Node)
 		}
@@ -185,7 +185,7 @@ func (g *guestExamination) checkNIC(c *Check, slot string, bridges []model.Bridg
 			names = append(names, bridge.Name)
 		}
 		fix := fmt.Sprintf("Create the bridge on %s, or choose another %s. The node has: %s.",
-			g.guest.Node, g.where(), cmp.Or(some(names), "none"))
+			g.guest.Node, g.where(), cmp.Or(listSome(names), "none"))
 		c.add(blockerIf(g.hasNoAddress()), "bridge-missing", fix, "%s is on %s, and %s has no such bridge", slot, name, g.guest.Node)
 	case !bridges[at].Active:
 		c.add(blockerIf(g.hasNoAddress()), "bridge-down", "Apply the node's network configuration: run `ifreload -a` on "+g.guest.Node+".",
@@ -209,7 +209,7 @@ func (g *guestExamination) seesBridge(name string) bool {
 	return g.permissions.Allows(place, "SDN.Audit") || g.permissions.Allows(place, "SDN.Use")
 }
 
-// carries reads a list such as "2-100 200". One that it cannot read carries everything.
+// carries reports whether a list such as "2-100 200" includes the VLAN. An unparsable list includes every VLAN.
 func carries(list string, vlan int) bool {
 	spans := model.SplitTags(list)
 	return len(spans) == 0 || slices.ContainsFunc(spans, func(span string) bool {

@@ -60,7 +60,7 @@ func (g *guestExamination) node(ctx context.Context, c *Check) {
 	}
 	if status, err := g.Cluster.ClusterStatus(ctx); err == nil && !status.Quorate {
 		c.Summary += ", with no quorum"
-		c.add(blockerIf(g.stopped()), "no-quorum", "Bring more than half of the nodes back. `pvecm status` on a node shows the votes.",
+		c.add(blockerIf(g.stopped()), "no-quorum", quorumFix,
 			"the cluster has no quorum, so no guest can start")
 	}
 }
@@ -69,7 +69,7 @@ func (g *guestExamination) seesAllTasks() bool {
 	return g.permissions.Allows("/nodes/"+g.guest.Node, "Sys.Audit")
 }
 
-// lastPowerTask passes over backups and the like, which say nothing of why a guest is down.
+// lastPowerTask skips backups and other tasks that do not explain why a guest is down.
 func (g *guestExamination) lastPowerTask() (model.Task, bool) {
 	at := slices.IndexFunc(g.tasks, func(t model.Task) bool { return startingTask.MatchString(t.Type) || stoppingTask.MatchString(t.Type) })
 	if at < 0 {
@@ -109,27 +109,26 @@ func (g *guestExamination) lastTask(ctx context.Context, c *Check) {
 	}
 }
 
-// taskFixes stand in for the diagnoses whose advice is about an apply, or is to read the log that is shown here.
+// taskFixes override diagnoses whose advice is about an apply, or points to the log that is already shown here.
 var taskFixes = map[string]string{
-	"start-failed": "QEMU's own message is in the log above. " +
-		"Too little free memory, a CPU type that the node lacks and a missing device are common causes.",
+	"start-failed": "QEMU's error is in the log above. Common causes are too little free memory, an unsupported CPU type or a missing device.",
 	"guest-locked": "Wait for the task that holds the lock. Only if none is running, remove the lock on the node with `qm unlock <vmid>` " +
 		"(`pct unlock` for a container).",
 }
 
 func (g *guestExamination) explainTask(ctx context.Context, c *Check, task model.Task) {
-	told := g.Redactor.Text(task.Status)
-	tail, fix := g.logTail(ctx, task), "Fix what the log names."
-	if known := diagnose.Text(told+tail, g.diagnosis()); len(known) > 0 {
+	status := g.Redactor.Text(task.Status)
+	tail, fix := g.logTail(ctx, task), "Fix the error in the log."
+	if known := diagnose.Text(status+tail, g.diagnosis()); len(known) > 0 {
 		fix = cmp.Or(taskFixes[known[0].Code], known[0].Message+" "+known[0].Fix)
 	}
 	if fix = strings.ReplaceAll(fix, "<vmid>", fmt.Sprint(g.guest.VMID)); g.stopped() {
 		fix += "\nThen run " + g.command("start") + "."
 	}
-	c.add(blockerIf(g.stopped()), "task-failed", fix, "the task %q failed: %s%s", task.Action(), told, tail)
+	c.add(blockerIf(g.stopped()), "task-failed", fix, "the task %q failed: %s%s", task.Action(), status, tail)
 }
 
-// logTail gives the last lines of a task's log, to follow a sentence. The line that repeats the task's status is left out.
+// logTail returns the last lines of a task's log, to append to a message. It omits the line that repeats the task's status.
 func (g *guestExamination) logTail(ctx context.Context, task model.Task) string {
 	lines, _ := g.Cluster.TaskLog(ctx, task)
 	lines = slices.DeleteFunc(lines, func(line string) bool { return strings.TrimSpace(line) == "" || strings.HasPrefix(line, "TASK ") })
@@ -163,7 +162,7 @@ func (g *guestExamination) lock(_ context.Context, c *Check) {
 	}
 }
 
-// runStates explain the states of a VM that is powered on and does not run.
+// runStates explains the states of a VM that is powered on but not running.
 var runStates = map[string]struct{ code, cause, fix string }{
 	"io-error": {
 		"guest-io-error", "QEMU paused it after a failed disk write",
@@ -173,7 +172,7 @@ var runStates = map[string]struct{ code, cause, fix string }{
 	"guest-panicked": {"guest-crashed", "its kernel panicked", crashFix},
 }
 
-const crashFix = "Read the node's journal for the reason. `%s` cannot continue it: stop it and start it again."
+const crashFix = "Read the node's journal for the reason. `%s` cannot resume it: stop it and start it again."
 
 func (g *guestExamination) power(_ context.Context, c *Check) {
 	c.Summary = g.guest.Status

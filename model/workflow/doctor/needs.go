@@ -10,20 +10,20 @@ import (
 	"pvefleet/model/internal/provider"
 )
 
-// anyGuest is the path of a guest whose VMID is not known, on which only inherited rights count.
+// anyGuest is the ACL path of a guest with an unknown VMID. Only inherited privileges apply to it.
 const anyGuest = "/vms/*"
 
 // right is a privilege on a path.
 type right struct{ path, privilege string }
 
-// need is a right that the root or the live views call for.
+// need is a privilege that the root or the live views require.
 type need struct {
 	right
 	// purpose completes "needed to".
 	purpose string
 	// optional is set when an apply works without it.
 	optional bool
-	// instead holds other sets of rights that would do.
+	// instead lists alternative sets of privileges.
 	instead [][]right
 }
 
@@ -92,7 +92,7 @@ func (e *examination) needs() []need {
 	}
 	for _, r := range e.resources() {
 		for _, n := range provider.NeedsOf(r.Type, r.Attributes) {
-			if !n.OnlyToChange && diagnose.Asks(e.version, n.SincePVE) {
+			if !n.OnlyToChange && diagnose.Enforces(e.version, n.SincePVE) {
 				needs = append(needs, need{right: right{n.Path, n.Privilege}, purpose: n.Purpose})
 			}
 		}
@@ -100,7 +100,7 @@ func (e *examination) needs() []need {
 	return needs
 }
 
-// poolNeeds covers a guest that is in another pool than the files say. A new one joins its pool as it is created.
+// poolNeeds covers a guest that moves to another pool. A new guest joins its pool when it is created.
 func (e *examination) poolNeeds(guest model.Guest) (needs []need) {
 	live, exists := e.survey.Guest(e.vmidOf(guest))
 	declared := provider.For(guest.Type).Paths.Pool.Text(guest.Attributes)
@@ -121,7 +121,7 @@ func (e *examination) poolNeeds(guest model.Guest) (needs []need) {
 func (e *examination) migrationNeeds(guest model.Guest) (needs []need) {
 	live, _ := e.survey.Guest(e.vmidOf(guest))
 	for _, n := range provider.For(guest.Type).MigrationNeeds(guest.ProviderVersion, live.HAState != "") {
-		// Every root is asked for Sys.Audit already.
+		// Every root already needs Sys.Audit.
 		if n.Privilege != "Sys.Audit" {
 			needs = append(needs, need{right: right{n.Path, n.Privilege}, purpose: n.Purpose, optional: true})
 		}
@@ -164,7 +164,7 @@ func (e *examination) guestNeeds(guest model.Guest) []need {
 	if guest.Kind == model.KindVM && guest.Agent && !guest.Template {
 		needs = append(needs, e.agentNeed(path))
 	}
-	// A guest in a pool has the rights that are given on the pool.
+	// A guest inherits the privileges granted on its pool.
 	if pool := paths.Pool.Text(guest.Attributes); pool != "" {
 		for i := range needs {
 			needs[i].instead = append(needs[i].instead, []right{{"/pool/" + pool, needs[i].privilege}})
@@ -185,7 +185,7 @@ func (e *examination) guestNeeds(guest model.Guest) []need {
 	return needs
 }
 
-// bridgeNeed takes a right in any zone, since only a plain bridge's zone can be known from its name.
+// bridgeNeed accepts SDN.Use in any zone, since the name reveals the zone only for a plain bridge.
 func (e *examination) bridgeNeed(nic model.NIC) need {
 	const zones = "/sdn/zones/"
 	network := "/" + nic.Bridge
@@ -214,7 +214,7 @@ func (use storageUse) needs() []need {
 			need{right: on("Datastore.AllocateTemplate"), purpose: "store images"},
 			need{right: on("Datastore.Allocate"), purpose: "delete images", optional: true},
 			need{
-				right: right{strings.TrimSuffix("/nodes/"+use.Node, "/"), "Sys.AccessNetwork"}, purpose: "have a node download an image",
+				right: right{strings.TrimSuffix("/nodes/"+use.Node, "/"), "Sys.AccessNetwork"}, purpose: "download images to a node",
 				instead: [][]right{{{"/", "Sys.Audit"}, {"/", "Sys.Modify"}}},
 			})
 	case isUpload(use.resourceType) && use.content == "snippets":

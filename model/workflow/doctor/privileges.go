@@ -15,8 +15,8 @@ func (n need) metBy(permissions model.Permissions) bool {
 	return !lacks(n.right) || slices.ContainsFunc(n.instead, func(set []right) bool { return !slices.ContainsFunc(set, lacks) })
 }
 
-// lack is what is missing for one purpose.
-type lack struct {
+// missingRights groups the privileges that are missing for one purpose.
+type missingRights struct {
 	purpose    string
 	optional   bool
 	privileges []string
@@ -33,7 +33,7 @@ func (e *examination) privileges(c *Check) {
 	if !slices.ContainsFunc(slices.Collect(maps.Values(permissions)), func(held map[string]bool) bool { return len(held) > 0 }) {
 		c.Summary = "none at all"
 		c.add(model.Blocker, "no-rights", asRoot+diagnose.Grant(context, "/", diagnose.FleetPrivileges(e.version)...),
-			"%s logs in but has no rights, so every list is empty. A new token has none until it is given its own, whoever its user is", who)
+			"%s logs in but has no privileges, so every list is empty. A new token does not inherit its user's privileges", who)
 		return
 	}
 	lacks := e.lacks()
@@ -44,51 +44,52 @@ func (e *examination) privileges(c *Check) {
 	var missing []string
 	for _, l := range lacks {
 		missing = append(missing, l.privileges...)
+		paths := strings.ReplaceAll(listSome(l.paths), anyGuest, "/vms")
 		c.add(blockerIf(!l.optional), privilegeCode(l.privileges[0], e.version), e.grant(l),
-			"%s lacks %s on %s, needed to %s", who, strings.Join(l.privileges, ", "), strings.ReplaceAll(some(l.paths), anyGuest, "/vms"), l.purpose)
+			"%s lacks %s on %s, needed to %s", who, strings.Join(l.privileges, ", "), paths, l.purpose)
 	}
 	if len(missing) > 0 {
-		c.Summary = "missing " + some(missing)
+		c.Summary = "missing " + listSome(missing)
 	}
 	e.offerActionRole(c, missing)
 }
 
-func (e *examination) lacks() []lack {
-	var lacks []lack
+func (e *examination) lacks() []missingRights {
+	var lacks []missingRights
 	for _, n := range e.needs() {
 		if n.metBy(e.survey.Permissions) {
 			continue
 		}
-		at := slices.IndexFunc(lacks, func(l lack) bool { return l.purpose == n.purpose })
+		at := slices.IndexFunc(lacks, func(l missingRights) bool { return l.purpose == n.purpose })
 		if at < 0 {
-			at, lacks = len(lacks), append(lacks, lack{purpose: n.purpose, optional: n.optional})
+			at, lacks = len(lacks), append(lacks, missingRights{purpose: n.purpose, optional: n.optional})
 		}
 		if !slices.Contains(lacks[at].privileges, n.privilege) {
 			lacks[at].privileges = append(lacks[at].privileges, n.privilege)
 		}
 		lacks[at].paths = append(lacks[at].paths, n.path)
 	}
-	slices.SortStableFunc(lacks, func(a, b lack) int { return cmp.Compare(blockerIf(!a.optional), blockerIf(!b.optional)) })
+	slices.SortStableFunc(lacks, func(a, b missingRights) int { return cmp.Compare(blockerIf(!a.optional), blockerIf(!b.optional)) })
 	return lacks
 }
 
-// privilegeCode matches the codes of the diagnoses for the same faults.
+// privilegeCode returns the code that package diagnose uses for the same problem.
 func privilegeCode(privilege, pveVersion string) string {
 	return cmp.Or(map[string]string{
 		"SDN.Use": "sdn-use", "Sys.AccessNetwork": "download-privilege", diagnose.AgentPrivilege(pveVersion): "agent-privilege",
 	}[privilege], "missing-privilege")
 }
 
-func (e *examination) grant(l lack) string {
-	const mostPlaces = 3
+func (e *examination) grant(l missingRights) string {
+	const maxPaths = 3
 	var places []string
 	for _, needed := range l.paths {
 		places = append(places, diagnose.GrantPath(e.survey.Permissions, needed))
 	}
 	places = slices.Compact(slices.Sorted(slices.Values(places)))
-	recipe := diagnose.GrantOn(e.diagnosis(), places[:min(len(places), mostPlaces)], l.privileges...)
-	if len(places) > mostPlaces {
-		recipe += "\n# Do the same on " + some(places[mostPlaces:])
+	recipe := diagnose.GrantOn(e.diagnosis(), places[:min(len(places), maxPaths)], l.privileges...)
+	if len(places) > maxPaths {
+		recipe += "\n# Do the same on " + listSome(places[maxPaths:])
 	}
 	return asRoot + recipe
 }

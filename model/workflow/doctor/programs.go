@@ -15,10 +15,10 @@ import (
 	"pvefleet/model/internal/provider"
 )
 
-// cliForAllFeatures brought removed blocks, by which a guest is released.
+// cliForAllFeatures added removed blocks, which pvefleet release needs.
 const cliForAllFeatures = "1.7"
 
-// satisfies leaves a version or a constraint that it cannot read to Terraform.
+// satisfies returns true if it cannot parse the version or constraint: Terraform reports that.
 func satisfies(number, constraint string) bool {
 	parsed, versionErr := version.NewVersion(number)
 	wanted, constraintErr := version.NewConstraint(constraint)
@@ -36,20 +36,20 @@ func (e *examination) command() string {
 func (e *examination) terraform(c *Check) {
 	if e.cliErr != nil {
 		c.Summary = "cannot be run"
-		c.failWith(e.cliErr, "terraform-unusable", "Put that right, or name another CLI with --terraform.", e.diagnosis())
+		c.failWith(e.cliErr, "terraform-unusable", "Fix it, or pass another CLI with --terraform.", e.diagnosis())
 		return
 	}
 	c.Summary = e.command() + " " + e.cli.Version + ", workspace " + e.cli.Workspace
 	for _, constraint := range e.Root.Requirements().CLI {
 		if !satisfies(e.cli.Version, constraint) {
-			c.add(model.Blocker, "cli-version", "Install a version that fits and name it with --terraform, or change required_version.",
+			c.add(model.Blocker, "cli-version", "Install a matching version and pass it with --terraform, or change required_version.",
 				"the root requires version %s, and %s is %s", constraint, e.cli.Path, e.cli.Version)
 			return
 		}
 	}
 	if !satisfies(e.cli.Version, ">= "+cliForAllFeatures) {
 		c.add(model.Warning, "cli-old", "Upgrade to "+cliForAllFeatures+" or later.",
-			"%s %s is too old for everything: adopt needs 1.5, and release needs %s", e.command(), e.cli.Version, cliForAllFeatures)
+			"%s %s is too old for some commands: adopt needs 1.5, and release needs %s", e.command(), e.cli.Version, cliForAllFeatures)
 	}
 }
 
@@ -72,16 +72,18 @@ func (e *examination) provider(c *Check) {
 
 func (e *examination) checkProviderVersion(c *Check, used model.Provider) {
 	known, required := provider.BySource(used.Source), e.Root.Requirements()
-	switch upgrade := "`" + e.command() + " init -upgrade`"; {
-	case !used.Assumed && provider.BySource(required.ProviderSource) == known && !provider.Allows([]string{required.ProviderVersion}, used.Version):
-		c.add(model.Blocker, "provider-version", "Run "+upgrade+", and read the next plan with care.",
-			"the lock file holds version %s, and the root requires %s", used.Version, required.ProviderVersion)
+	upgrade, sameSource := "`"+e.command()+" init -upgrade`", provider.BySource(required.ProviderSource) == known
+	switch {
+	case !used.Assumed && sameSource && !provider.Allows([]string{required.ProviderVersion}, used.Version):
+		c.add(model.Blocker, "provider-version", "Run "+upgrade+", and review the next plan carefully.",
+			"the lock file has version %s, and the root requires %s", used.Version, required.ProviderVersion)
 	case known.IsTooOld(used.Version):
-		c.add(model.Warning, "provider-old", "Allow a later version in required_providers, run "+upgrade+", and read the next plan with care.",
+		c.add(model.Warning, "provider-old", "Allow a later version in required_providers, run "+upgrade+", and review the next plan carefully.",
 			"pvefleet has no rules for versions before %s, so the effect of every update with %s is unknown", known.Oldest(), used.Version)
 	case known.IsNewer(used.Version):
-		c.add(model.Note, "provider-new", "Upgrade pvefleet when it has rules for it. Replacements are read from the plan, for any version.",
-			"version %s is newer than %s, whose rules on restarts the review follows", used.Version, known.Newest())
+		c.add(model.Note, "provider-new",
+			"Upgrade pvefleet once it supports this version. Replacements come from the plan, so they are correct for any version.",
+			"version %s is newer than %s, so the review uses that version's restart rules", used.Version, known.Newest())
 	}
 }
 

@@ -10,7 +10,7 @@ import (
 	"pvefleet/model/diagnose"
 )
 
-// Status is how a check came out.
+// Status is the result of a check.
 type Status string
 
 // A check with only notes has passed.
@@ -19,7 +19,7 @@ const (
 	Warned  Status = "warning"
 	Failed  Status = "failed"
 	Skipped Status = "skipped"
-	// Unknown is for a step of a guest's examination that could not read what it needs.
+	// Unknown marks a guest step that could not read the data it needs.
 	Unknown Status = "unknown"
 )
 
@@ -27,17 +27,17 @@ const (
 type Check struct {
 	Name   string `json:"name"`
 	Status Status `json:"status"`
-	// Summary says what was seen, or why the check was skipped.
+	// Summary describes the result, or why the check was skipped.
 	Summary  string          `json:"summary"`
 	Findings []model.Finding `json:"-"`
 }
 
-// Report holds every check, in the order in which one depends on another.
+// Report lists every check, each after those that it depends on.
 type Report struct {
 	Checks []Check
 }
 
-// Findings returns those of all checks.
+// Findings returns the findings of all checks.
 func (r Report) Findings() []model.Finding {
 	var findings []model.Finding
 	for _, check := range r.Checks {
@@ -50,7 +50,7 @@ func (r Report) count(status Status) int {
 	return len(slices.DeleteFunc(slices.Clone(r.Checks), func(c Check) bool { return c.Status != status }))
 }
 
-// Summary counts the checks by how they came out.
+// Summary counts the checks by status.
 func (r Report) Summary() string {
 	words := map[Status]string{Failed: "failed", Warned: "with warnings", Passed: "passed", Skipped: "skipped"}
 	var parts []string
@@ -62,7 +62,7 @@ func (r Report) Summary() string {
 	return strings.Join(parts, ", ")
 }
 
-// Verdict is a refusal when a check has failed, unless the user forces it.
+// Verdict returns ErrRefused if a check failed, unless force is set.
 func (r Report) Verdict(force bool) error {
 	if failed := r.count(Failed); failed > 0 && !force {
 		return model.Errorf(model.ErrRefused, "%s failed", model.Count(failed, "check"))
@@ -74,7 +74,7 @@ func (c *Check) add(severity model.Severity, code, fix, format string, args ...a
 	c.Findings = append(c.Findings, model.Finding{Code: code, Severity: severity, Message: fmt.Sprintf(format, args...), Fix: fix})
 }
 
-// failWith reports an error in its own words, with the fix of its diagnosis if it has one.
+// failWith reports an error unchanged. A diagnosis, if there is one, overrides fix.
 func (c *Check) failWith(err error, code, fix string, context diagnose.Context) {
 	if known := diagnose.Text(err.Error(), context); len(known) > 0 {
 		fix = cmp.Or(known[0].Fix, fix)
@@ -84,7 +84,7 @@ func (c *Check) failWith(err error, code, fix string, context diagnose.Context) 
 
 func (c *Check) skip(reason string) { c.Status, c.Summary = Skipped, reason }
 
-func (c Check) settled() Check {
+func (c Check) withStatus() Check {
 	switch {
 	case model.HasBlocker(c.Findings):
 		c.Status = Failed
@@ -96,8 +96,8 @@ func (c Check) settled() Check {
 	return c
 }
 
-// some spells the first few of the distinct names, and counts the rest.
-func some(names []string) string {
+// listSome joins the first few distinct names, and counts the rest.
+func listSome(names []string) string {
 	const most = 4
 	names = slices.Compact(slices.Sorted(slices.Values(names)))
 	if len(names) <= most {

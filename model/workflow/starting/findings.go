@@ -17,7 +17,7 @@ func (d *draft) report(severity model.Severity, code, message, fix string) {
 	d.Findings = append(d.Findings, model.Finding{Code: code, Severity: severity, Message: message, Fix: fix})
 }
 
-// addFindings says what stands between the new root and guests that can be used.
+// addFindings reports what must be fixed before the new root creates usable guests.
 func (d *draft) addFindings() {
 	d.checkConnection()
 	d.checkContent()
@@ -29,12 +29,13 @@ func (d *draft) addFindings() {
 		return slices.Contains(g.Tags, owner[0]) && slices.Contains(g.Tags, owner[1])
 	}); at >= 0 {
 		d.report(model.Warning, "owner-tags-in-use",
-			fmt.Sprintf("%s already has the tags %s, so the plan's guardrails would take its VMID for this root's.", d.cluster.Guests[at].Name, strings.Join(owner, " and ")),
+			fmt.Sprintf("%s already has the tags %s, so the plan's guardrails would treat its VMID as this root's.",
+				d.cluster.Guests[at].Name, strings.Join(owner, " and ")),
 			"Choose another project or environment.")
 	}
 	if isLinux(d) && len(b.PublicKeys) == 0 {
 		d.report(model.Warning, "no-ssh-key", "No public key is set, so nobody can log in to the guests.",
-			"Add one to ssh_public_keys before the first apply: keys reach new guests only.")
+			"Add one to ssh_public_keys before the first apply: only new guests get the keys.")
 	}
 	if isLinux(d) && b.SSH == nil {
 		d.report(model.Note, "no-guest-agent", "The guest agent is off, so VMs will not report their addresses.",
@@ -49,7 +50,8 @@ var kubernetesRanges = []string{"10.244.0.0/16", "10.96.0.0/12", "fd00:10:244::/
 func (d *draft) checkKubernetesNetwork() {
 	for _, inner := range kubernetesRanges {
 		if prefix := netip.MustParsePrefix(inner); prefix.Overlaps(d.network) || prefix.Overlaps(d.network6) {
-			d.report(model.Warning, "network-overlaps", fmt.Sprintf("The nodes' network overlaps %s, which Kubernetes uses for its pods or services.", inner),
+			d.report(model.Warning, "network-overlaps",
+				fmt.Sprintf("The nodes' network overlaps %s, which Kubernetes uses for its pods or services.", inner),
 				"Choose another range in ansible/group_vars/all.yml before the first run: it cannot be changed afterwards.")
 		}
 	}
@@ -64,27 +66,28 @@ func (d *draft) checkConnection() {
 	switch {
 	case d.Survey == nil:
 		d.report(model.Warning, "cluster-not-read", "The cluster was not read, so the node, datastores, bridge and VMIDs are unchecked.",
-			"Run pvefleet check once it can be reached.")
+			"Run pvefleet check once the cluster is reachable.")
 	case len(d.Survey.Storages) == 0:
 		d.report(model.Warning, "cluster-not-visible", "The credentials see no datastore, so datastores, bridge and VMIDs are unchecked.",
-			"Give the token its role with the pveum commands, then run pvefleet check.")
+			"Grant the token its role with the pveum commands, then run pvefleet check.")
 	}
 	if d.Blueprint.Endpoint == "" {
-		d.report(model.Warning, "no-endpoint", "The root names no cluster.", "Set proxmox_endpoint in terraform.tfvars, or PROXMOX_VE_ENDPOINT.")
+		d.report(model.Warning, "no-endpoint", "No Proxmox endpoint is set.", "Set proxmox_endpoint in terraform.tfvars, or PROXMOX_VE_ENDPOINT.")
 	}
 	if d.Inherited.CAFile != "" && !d.Blueprint.Insecure {
-		d.report(model.Note, "provider-ca", "The provider has no setting for a CA file: it trusts what the system trusts.",
+		d.report(model.Note, "provider-ca", "The provider has no setting for a CA file: it uses the system's trust store.",
 			"Add "+d.Inherited.CAFile+" to the system's certificates.")
 	}
 }
 
 func (d *draft) checkVersion() {
-	const fix = "Upgrade the cluster, or make a template by hand and run init with --template VMID."
+	const fix = "Upgrade the cluster, or create a template by hand and run init with --template VMID."
 	const needs = "Building the template needs Proxmox VE " + diagnose.ImportsSince + " or later"
 	switch {
 	case d.Blueprint.CloneTemplate != 0:
 	case d.cluster.Version == "":
-		d.report(model.Note, "pve-version-unchecked", needs+".", "On an older cluster, make a template by hand and run init with --template VMID.")
+		d.report(model.Note, "pve-version-unchecked", needs+".",
+			"On an older cluster, create a template by hand and run init with --template VMID.")
 	case diagnose.IsOlder(d.cluster.Version, diagnose.ImportsSince):
 		d.report(model.Warning, "pve-too-old", fmt.Sprintf("%s, and the cluster runs %s.", needs, d.cluster.Version), fix)
 	}
@@ -115,7 +118,7 @@ func (d *draft) checkTemplate() {
 	if len(template.Disks) == 0 {
 		if b.Starter == Windows && d.Answers["template"] == "" {
 			d.report(model.Warning, "template-assumed", fmt.Sprintf("The template's VMID, %d, is a guess.", b.CloneTemplate),
-				"Set vm_clone_template_id in terraform.tfvars to that of your Windows template.")
+				"Set vm_clone_template_id in terraform.tfvars to the VMID of your Windows template.")
 		}
 		return
 	}
@@ -131,7 +134,7 @@ func (d *draft) checkTemplate() {
 			"Check vm_clone_template_id in terraform.tfvars.")
 	case b.Starter == Windows && template.Node != b.Node && !storage.Shared:
 		d.report(model.Warning, "linked-clone-elsewhere",
-			fmt.Sprintf("A linked clone cannot leave %s, where its template's disk is.", template.Node),
+			fmt.Sprintf("A linked clone must stay on %s, which has its template's disk.", template.Node),
 			fmt.Sprintf("Set proxmox_node to %s, or full_clone to true.", template.Node))
 	case isLinux(d) && (disk.Slot != "scsi0" || disk.SizeGB > float64(smallest)):
 		d.report(model.Warning, "template-disk", fmt.Sprintf("The template's disk is %s, of %g GiB.", disk.Slot, disk.SizeGB),

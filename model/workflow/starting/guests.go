@@ -9,7 +9,7 @@ import (
 	"pvefleet/model"
 )
 
-// The VMIDs after which each kind of guest takes the first free one.
+// Each kind of guest gets the first free VMID after these.
 const (
 	beforeTemplates     = 8999
 	beforeWindows       = 199
@@ -73,7 +73,7 @@ func (d *draft) addGuests() {
 	}
 }
 
-// templateBIOS keeps a template that does not boot by UEFI as it is. Proxmox leaves its default unnamed.
+// templateBIOS returns the template's BIOS. Proxmox omits the setting for its default, seabios.
 func (d *draft) templateBIOS() string {
 	if config, read := d.cluster.Configs[d.Blueprint.CloneTemplate]; read {
 		return cmp.Or(config["bios"], "seabios")
@@ -85,7 +85,7 @@ func (d *draft) names(stem string, count int) []string {
 	return d.allocator.Names(d.allocator.NextName(stem+"-00"), count)
 }
 
-// addNodes deals three guests out to the hosts in turn, so that no host holds two while another holds none.
+// addNodes spreads three guests over the hosts, round-robin.
 func (d *draft) addNodes(stem string, beforeVMIDs int, like Guest) {
 	hosts := d.hosts()
 	for _, name := range d.names(stem, 3) {
@@ -99,7 +99,7 @@ func (d *draft) addNodes(stem string, beforeVMIDs int, like Guest) {
 	}
 }
 
-// addressAfter takes the next free address. A full subnet is a problem of the question that named it.
+// addressAfter allocates the next free address. It reports a full subnet on the question with this key.
 func (d *draft) addressAfter(start netip.Prefix, key string) string {
 	address, err := d.allocator.Address(start.String())
 	if err != nil {

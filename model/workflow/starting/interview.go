@@ -1,5 +1,5 @@
-// Package starting turns the answers to init's questions, and what the cluster
-// has to offer, into the settings of a new root.
+// Package starting turns the answers to init's questions, and the cluster's
+// resources, into the settings of a new root.
 package starting
 
 import (
@@ -18,7 +18,7 @@ import (
 // Step says where the form asks a question.
 type Step int
 
-// The connection comes first, since the other choices are read through it.
+// The connection comes first, since the other choices are read from the cluster.
 const (
 	ConnectionStep Step = iota + 1
 	SettingsStep
@@ -40,14 +40,14 @@ type Topic struct {
 	Step             Step
 }
 
-// Choice is one answer that is on offer.
+// Choice is one possible answer.
 type Choice struct{ Value, Detail string }
 
-// Question is a topic as it stands, given the answers before it.
+// Question is a topic with the choices and the default that follow from earlier answers.
 type Question struct {
 	Topic
 	Choices []Choice
-	// Default is taken while there is no answer.
+	// Default applies if there is no answer.
 	Default string
 	Problem error
 }
@@ -56,37 +56,37 @@ type Question struct {
 type Interview struct {
 	// Dir is the new root, and Home the user's own directory.
 	Dir, Home string
-	// Inherited is the connection that the environment and the global flags give.
+	// Inherited is the connection from the environment and the global flags.
 	Inherited model.Connection
 	// Survey is nil when the cluster was not read.
 	Survey  *model.Survey
 	Answers map[string]string
 }
 
-// Outcome is what the answers come to.
+// Outcome is the result of the answers.
 type Outcome struct {
 	Questions []Question
 	Blueprint Blueprint
 	// Connection reaches the cluster with the answers of the first step.
 	Connection model.Connection
-	// Findings say what must still be done before the root applies.
+	// Findings list what must be done before the first apply.
 	Findings []model.Finding
 }
 
-// rule is how one topic is asked, and what its answer does.
+// rule defines how a topic is asked, and how its answer is used.
 type rule struct {
 	Topic
 	// when is unset for a question that is always asked.
 	when condition
-	// choices puts the best first. Unless open is set, an answer must be one of them, if there are any.
+	// choices lists the best first. Unless open is set, the answer must be one of them, if there are any.
 	choices func(*draft) []Choice
 	open    bool
-	// suggest gives the default where there are no choices.
+	// suggest returns the default if there are no choices.
 	suggest func(*draft) string
 	accept  func(d *draft, answer string) error
 }
 
-// condition says when a question is asked, and has the words for when it is not.
+// condition decides whether a question is asked. otherwise completes "--flag has no effect ...".
 type condition struct {
 	holds     func(*draft) bool
 	otherwise string
@@ -102,7 +102,7 @@ var (
 	withBucket    = condition{func(d *draft) bool { return d.Blueprint.S3 != nil }, "without --s3-endpoint"}
 )
 
-// draft is the outcome while the questions are gone through.
+// draft is the outcome under construction.
 type draft struct {
 	Interview
 	Outcome
@@ -116,7 +116,7 @@ type draft struct {
 
 var rules = slices.Concat(connectionRules, placeRules, loginRules, networkRules, backendRules)
 
-// Topics lists all that can be asked.
+// Topics lists every possible question.
 func Topics() []Topic {
 	topics := make([]Topic, len(rules))
 	for i, rule := range rules {
@@ -160,7 +160,7 @@ func (d *draft) ask(rule rule) Question {
 	return question
 }
 
-// choose matches an answer in any case. A wrong one gives the default, so that later questions still make sense.
+// choose matches an answer, ignoring case. A wrong answer returns the default too, so that later questions still work.
 func choose(choices []Choice, answer string) (string, error) {
 	values := make([]string, len(choices))
 	for i, choice := range choices {
@@ -169,10 +169,10 @@ func choose(choices []Choice, answer string) (string, error) {
 		}
 		values[i] = choice.Value
 	}
-	return values[0], fmt.Errorf("%q is not on offer: choose from %s", answer, strings.Join(values, ", "))
+	return values[0], fmt.Errorf("%q is not available: choose from %s", answer, strings.Join(values, ", "))
 }
 
-// Problem names each answer that cannot be used, by its flag.
+// Problem reports each invalid answer, by its flag.
 func (o Outcome) Problem() error {
 	var problems []error
 	for _, question := range o.Questions {
@@ -183,20 +183,20 @@ func (o Outcome) Problem() error {
 	return errors.Join(problems...)
 }
 
-// ReadCluster surveys the cluster behind a connection. It is nil when no request may be made.
+// ReadCluster surveys the cluster behind a connection. It is nil with --offline.
 type ReadCluster func(model.Connection) (*model.Survey, error)
 
-// Unattended reads the cluster, if there is one to read, for a run in which nobody is asked.
-// It refuses an answer that the others leave no use for, since nobody would see it dropped.
+// Unattended reads the cluster, if there is one, for a run without the form.
+// It rejects a flag that has no effect with the other answers, instead of ignoring it silently.
 func (i Interview) Unattended(read ReadCluster) (Interview, error) {
 	if outcome := i.Outcome(); read != nil && outcome.CanConnect() {
 		var err error
 		if i.Survey, err = read(outcome.Connection); err != nil {
-			wayOut := "To go on without the cluster, pass --offline"
+			hint := "To continue without the cluster, pass --offline"
 			if errors.Is(err, model.ErrUntrusted) {
-				wayOut = "To accept the certificate unchecked, pass --insecure"
+				hint = "To skip certificate verification, pass --insecure"
 			}
-			return i, fmt.Errorf("%w\nNothing was written. %s", err, wayOut)
+			return i, fmt.Errorf("%w\nNothing was written. %s", err, hint)
 		}
 	}
 	outcome := i.Outcome()
@@ -205,7 +205,7 @@ func (i Interview) Unattended(read ReadCluster) (Interview, error) {
 	}
 	for _, rule := range rules {
 		if i.Answers[rule.Key] != "" && !slices.ContainsFunc(outcome.Questions, func(q Question) bool { return q.Key == rule.Key }) {
-			return i, model.Errorf(model.ErrUsage, "--%s has no use %s: leave it out", rule.Key, rule.when.otherwise)
+			return i, model.Errorf(model.ErrUsage, "--%s has no effect %s: remove it", rule.Key, rule.when.otherwise)
 		}
 	}
 	return i, nil
@@ -216,17 +216,17 @@ func (o Outcome) CanConnect() bool {
 	return o.Connection.Endpoint != "" && o.HasCredentials()
 }
 
-// HasCredentials reports whether a token was typed, or the environment holds any login.
+// HasCredentials reports whether a token was entered, or the environment has any login.
 func (o Outcome) HasCredentials() bool {
 	return cmp.Or(o.Connection.Token, o.Connection.Ticket, o.Connection.Password) != ""
 }
 
-// TokenCommands returns the pveum commands that make a token with no more rights than the root needs.
+// TokenCommands returns the pveum commands that create a token with only the privileges that the root needs.
 func (i Interview) TokenCommands() string {
 	if i.Survey != nil && i.Survey.Version != "" {
 		return diagnose.NewToken(diagnose.Context{PVEVersion: i.Survey.Version})
 	}
-	return fmt.Sprintf("# On Proxmox VE 8, write %s in place of %s.\n%s",
+	return fmt.Sprintf("# On Proxmox VE 8, use %s instead of %s.\n%s",
 		diagnose.AgentPrivilege("8"), diagnose.AgentPrivilege("9"), diagnose.NewToken(diagnose.Context{}))
 }
 

@@ -94,7 +94,9 @@ func codes(outcome Outcome) (codes []string) {
 func TestDefaultsComeFromTheCluster(t *testing.T) {
 	outcome := outcomeOf(t, cluster(), "endpoint=pve.example.com", "node-ssh=agent")
 	b := outcome.Blueprint
-	same(t, []string{b.Endpoint, b.Project, b.Node, b.Datastore, b.FileDatastore, b.Bridge}, []string{"https://pve.example.com:8006/", "my-shop", "a", "local-zfs", "local", "vmbr0"})
+	same(t, []string{b.Endpoint, b.Project, b.Node, b.Datastore, b.FileDatastore, b.Bridge}, []string{
+		"https://pve.example.com:8006/", "my-shop", "a", "local-zfs", "local", "vmbr0",
+	})
 	same(t, b.TemplateVMID, 9001)
 	same(t, b.SharedDatastores, []string{"ceph"})
 	same(t, b.PublicKeys, []string{publicKey})
@@ -161,14 +163,14 @@ func TestAnswersAsPeopleTypeThem(t *testing.T) {
 
 func TestBadAnswersNameTheirFlagAndCause(t *testing.T) {
 	for answers, says := range map[string]string{
-		"starter=k3s":                       "--starter: \"k3s\" is not on offer: choose from cloud, windows, kubernetes",
+		"starter=k3s":                       "--starter: \"k3s\" is not available: choose from cloud, windows, kubernetes",
 		"endpoint=http://pve":               "unencrypted",
-		"token=hunter2":                     "--token: a token is its full id",
+		"token=hunter2":                     "--token: a token needs its full ID",
 		"project=my shop":                   "--project: \"my shop\" is not a name",
 		"node=c":                            "choose from a, b, d",
 		"datastore=local":                   "choose from local-zfs, ceph",
 		"template=301":                      "choose from build, 9000, 105",
-		"user=Ops":                          "not an account's name",
+		"user=Ops":                          "not a valid user name",
 		"ssh-key=~/.ssh/id_ed25519":         "that is a private key",
 		"ssh-key=~/.ssh/putty":              "ssh-keygen -i",
 		"ssh-key=~/.ssh/gone.pub":           "no such file",
@@ -178,12 +180,12 @@ func TestBadAnswersNameTheirFlagAndCause(t *testing.T) {
 		"node-ssh=agent;node-addresses=a":   "not NODE=HOST",
 		"nameservers=dns":                   "not an address",
 		"s3-endpoint=minio:9000":            "write it as a URL",
-		"s3-endpoint=https://me:hunter2@s3": "holds a login",
-		"s3-bucket=states":                  "--s3-bucket has no use without --s3-endpoint",
-		"virtual-address=10.0.0.50/24":      "no use without --starter kubernetes",
+		"s3-endpoint=https://me:hunter2@s3": "contains a login",
+		"s3-bucket=states":                  "--s3-bucket has no effect without --s3-endpoint",
+		"virtual-address=10.0.0.50/24":      "no effect without --starter kubernetes",
 
 		"starter=kubernetes;virtual-address=10.0.0.50":       "with its prefix",
-		"starter=kubernetes;virtual-address=10.0.0.0/24":     "not a host's address",
+		"starter=kubernetes;virtual-address=10.0.0.0/24":     "not a host address",
 		"starter=kubernetes;virtual-address=10.0.0.1/24":     "is the virtual address",
 		"starter=kubernetes;virtual-address=10.0.0.2/29":     "no room for six nodes",
 		"starter=kubernetes;virtual-address=192.168.4.52/22": "worker-01 has the address",
@@ -203,7 +205,7 @@ func TestTheClusterIsReadOnlyWithCredentials(t *testing.T) {
 	if _, err := i.Unattended(refuse); err != nil {
 		t.Errorf("with no token: %v", err)
 	}
-	if commands := i.TokenCommands(); !strings.Contains(commands, "write VM.Monitor in place of VM.GuestAgent.Audit") {
+	if commands := i.TokenCommands(); !strings.Contains(commands, "use VM.Monitor instead of VM.GuestAgent.Audit") {
 		t.Errorf("for an unknown version:\n%s", commands)
 	}
 	i.Inherited.Token = "me@pve!x=secret"
@@ -218,7 +220,8 @@ func TestTheClusterIsReadOnlyWithCredentials(t *testing.T) {
 
 func TestANetworkInsideKubernetesOwnRangesIsFlagged(t *testing.T) {
 	for address, want := range map[string]bool{"10.100.0.50/24": true, "10.0.0.50/8": true, "10.0.0.50/24": false} {
-		outcome := Interview{Dir: "k8s", Home: t.TempDir(), Answers: map[string]string{StarterKey: Kubernetes, virtualAddressKey: address}}.Outcome()
+		answers := map[string]string{StarterKey: Kubernetes, virtualAddressKey: address}
+		outcome := Interview{Dir: "k8s", Home: t.TempDir(), Answers: answers}.Outcome()
 		if got := slices.ContainsFunc(outcome.Findings, func(f model.Finding) bool { return f.Code == "network-overlaps" }); got != want {
 			t.Errorf("%s: got %v", address, outcome.Findings)
 		}

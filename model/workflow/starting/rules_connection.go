@@ -19,28 +19,34 @@ var connectionRules = []rule{
 			d.Connection.Endpoint = answer
 			endpoints, err := d.Connection.Endpoints()
 			if len(endpoints) > 0 {
-				// The provider takes one address, and only as a full URL.
+				// The provider accepts one address, and only as a full URL.
 				d.Blueprint.Endpoint = endpoints[0] + "/"
 			}
 			return err
 		},
 	},
 	{
-		Topic: Topic{TokenKey, "API token", "a token as user@realm!name=secret, kept in a private file that git ignores; leave it empty to use PROXMOX_VE_API_TOKEN", ConnectionStep},
+		Topic: Topic{
+			TokenKey, "API token",
+			"a token as user@realm!name=secret, kept in a private file that git ignores; leave it empty to use PROXMOX_VE_API_TOKEN",
+			ConnectionStep,
+		},
 		accept: func(d *draft, answer string) error {
 			if answer == "" {
 				return nil
 			}
 			token := strings.TrimPrefix(strings.Trim(answer, `"'`), "PVEAPIToken=")
 			if diagnose.PrincipalOf(model.Connection{Token: token}) == "" || strings.HasSuffix(token, "=") {
-				return errors.New("a token is its full id and its secret, as in terraform@pve!fleet=SECRET")
+				return errors.New("a token needs its full ID and its secret, as in terraform@pve!fleet=SECRET")
 			}
 			d.Connection.Token, d.Blueprint.Token = token, token
 			return nil
 		},
 	},
 	{
-		Topic: Topic{InsecureKey, "Accept any certificate", "accept any TLS certificate, such as the self-signed one of a new cluster", ConnectionStep},
+		Topic: Topic{
+			InsecureKey, "Accept any certificate", "accept any TLS certificate, such as the self-signed one of a new cluster", ConnectionStep,
+		},
 		choices: func(d *draft) []Choice {
 			verify, accept := Choice{"no", "verify it"}, Choice{"yes", "anyone on the path could read the token"}
 			if d.Inherited.Insecure {
@@ -59,7 +65,10 @@ var bucketName = regexp.MustCompile(`^[A-Za-z0-9][\w.-]{1,253}[A-Za-z0-9]$`)
 
 var backendRules = []rule{
 	{
-		Topic: Topic{"s3-endpoint", "S3 server for the state", "the `URL` of a RadosGW or MinIO server that keeps and locks the state; without one it is a local file", SettingsStep},
+		Topic: Topic{
+			"s3-endpoint", "S3 server for the state",
+			"the `URL` of a RadosGW or MinIO server that stores and locks the state; without one it is a local file", SettingsStep,
+		},
 		accept: func(d *draft, answer string) error {
 			if answer == "" {
 				return nil
@@ -74,7 +83,7 @@ var backendRules = []rule{
 		suggest: always("terraform"),
 		accept: func(d *draft, answer string) error {
 			if d.Blueprint.S3.Bucket = answer; !bucketName.MatchString(answer) {
-				return fmt.Errorf("%q is not a bucket's name: write the name alone, such as terraform", answer)
+				return fmt.Errorf("%q is not a valid bucket name: write the name alone, such as terraform", answer)
 			}
 			return nil
 		},
@@ -88,7 +97,7 @@ var backendRules = []rule{
 		},
 	},
 	{
-		Topic: Topic{"s3-region", "Region", "the S3 server's `REGION`, if it checks for another than us-east-1", FlagOnly},
+		Topic: Topic{"s3-region", "Region", "the S3 server's `REGION`, if it is not us-east-1", FlagOnly},
 		when:  withBucket,
 		accept: func(d *draft, answer string) error {
 			d.Blueprint.S3.Region = answer
@@ -97,14 +106,14 @@ var backendRules = []rule{
 	},
 }
 
-// checkURL refuses a login in the URL, since it would be written to a file that is committed.
+// checkURL rejects credentials in the URL, since it is written to a committed file.
 func checkURL(text, example string) error {
 	address, err := url.Parse(text)
 	switch {
 	case err != nil || address.Host == "" || address.Scheme != "https" && address.Scheme != "http":
 		return fmt.Errorf("write it as a URL, such as %s", example)
 	case address.User != nil:
-		return errors.New("the URL holds a login, which would end up in git: leave it out")
+		return errors.New("the URL contains a login, which would end up in git: remove it")
 	}
 	return nil
 }

@@ -35,8 +35,12 @@ var loginRules = []rule{
 		accept:  acceptPublicKeys,
 	},
 	{
-		Topic: Topic{"node-ssh", "SSH to the nodes", "how Terraform logs in to the nodes, to store the snippet that installs the guest agent: agent, a private key `FILE`, or no", SettingsStep},
-		when:  forLinux,
+		Topic: Topic{
+			"node-ssh", "SSH to the nodes",
+			"how Terraform logs in to the nodes, to store the snippet that installs the guest agent: agent, a private key `FILE`, or no",
+			SettingsStep,
+		},
+		when: forLinux,
 		choices: func(d *draft) []Choice {
 			choices := append([]Choice{{"no", "VMs get no guest agent"}, {"agent", "with ssh-agent; VMs get the guest agent"}}, d.keyFiles("")...)
 			return preferring(choices, func(c Choice) bool { return c.Value == "agent" && d.Blueprint.Starter == Kubernetes })
@@ -54,7 +58,10 @@ var loginRules = []rule{
 		},
 	},
 	{
-		Topic:  Topic{"node-addresses", "Node addresses", "a `LIST` such as pve1=10.0.0.2,pve2=10.0.0.3:2222, for --node-ssh; by default the cluster tells them", FlagOnly},
+		Topic: Topic{
+			"node-addresses", "Node addresses",
+			"a `LIST` such as pve1=10.0.0.2,pve2=10.0.0.3:2222, for --node-ssh; by default read from the cluster", FlagOnly,
+		},
 		when:   withNodeLogin,
 		accept: acceptNodeAddresses,
 	},
@@ -62,7 +69,7 @@ var loginRules = []rule{
 
 func checkAccount(name string) error {
 	if !accountName.MatchString(name) {
-		return fmt.Errorf("%q is not an account's name: use up to 32 lower-case letters, digits, - _ and ., starting with a letter", name)
+		return fmt.Errorf("%q is not a valid user name: use up to 32 lower-case letters, digits, - _ and ., starting with a letter", name)
 	}
 	return nil
 }
@@ -85,7 +92,7 @@ func (d *draft) readFile(name string) ([]byte, error) {
 	return os.ReadFile(name)
 }
 
-// acceptPublicKeys never repeats what it was given, which could be a private key.
+// acceptPublicKeys never quotes its input, which could be a private key.
 func acceptPublicKeys(d *draft, answer string) error {
 	if strings.EqualFold(answer, "none") {
 		return nil
@@ -106,14 +113,15 @@ func acceptPublicKeys(d *draft, answer string) error {
 			continue
 		}
 		if _, _, _, _, err := ssh.ParseAuthorizedKey([]byte(line)); err != nil {
-			return fmt.Errorf("line %d is not a public key as in authorized_keys, one a line in UTF-8: ssh-keygen -i converts other formats", number+1)
+			return fmt.Errorf("line %d is not a public key: "+
+				"use the authorized_keys format, one key per line in UTF-8 (ssh-keygen -i converts other formats)", number+1)
 		}
 		if !slices.Contains(d.Blueprint.PublicKeys, line) {
 			d.Blueprint.PublicKeys = append(d.Blueprint.PublicKeys, line)
 		}
 	}
 	if len(d.Blueprint.PublicKeys) == 0 {
-		return errors.New("the file holds no key: give a .pub file, the key itself, or none")
+		return errors.New("the file contains no key: give a .pub file, the key itself, or none")
 	}
 	return nil
 }
@@ -128,7 +136,7 @@ func acceptNodeLogin(d *draft, answer string) error {
 	}
 	d.Blueprint.SSH = &SSH{KeyFile: answer}
 	if strings.HasPrefix(answer, "----") {
-		return errors.New("give the key's file, not the key")
+		return errors.New("give the path of the key file, not the key itself")
 	}
 	key, err := d.readFile(answer)
 	if err != nil {

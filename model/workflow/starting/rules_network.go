@@ -13,7 +13,7 @@ import (
 
 const (
 	virtualAddressKey = "virtual-address"
-	// exampleAddress stands in when no guest shows which network the bridge is on.
+	// exampleAddress is the default if no guest shows the bridge's subnet.
 	exampleAddress = "10.0.0.50/24"
 	// Routers and hosts tend to have a subnet's first addresses, and the cluster does not list them.
 	firstSuggestedHost = 50
@@ -23,14 +23,20 @@ func isKubernetes(d *draft) bool { return d.Blueprint.Starter == Kubernetes }
 
 var networkRules = []rule{
 	{
-		Topic:   Topic{virtualAddressKey, "Virtual address", "the `ADDRESS/PREFIX` that the Kubernetes control planes share; the nodes take the free ones after it", SettingsStep},
+		Topic: Topic{
+			virtualAddressKey, "Virtual address",
+			"the `ADDRESS/PREFIX` that the Kubernetes control planes share; the nodes take the free ones after it", SettingsStep,
+		},
 		when:    forKubernetes,
 		suggest: suggestVirtualAddress,
 		accept:  acceptVirtualAddress,
 	},
 	{
-		Topic: Topic{"gateway", "Gateway", "the Kubernetes nodes' IPv4 gateway `ADDRESS`; by default that of their neighbours, or the subnet's first", SettingsStep},
-		when:  withNetwork,
+		Topic: Topic{
+			"gateway", "Gateway",
+			"the Kubernetes nodes' IPv4 gateway `ADDRESS`; by default that of other guests in the subnet, or its first address", SettingsStep,
+		},
+		when: withNetwork,
 		suggest: func(d *draft) string {
 			if subnet, gateway := d.usualNetwork(); subnet == d.network.Masked() {
 				return gateway
@@ -40,14 +46,16 @@ var networkRules = []rule{
 		accept: func(d *draft, answer string) error {
 			d.gateway = answer
 			if answer == d.network.Addr().String() {
-				return fmt.Errorf("%s is the virtual address: give that a free one", answer)
+				return fmt.Errorf("%s is the virtual address: use another gateway, or another virtual address", answer)
 			}
 			return checkGateway(answer, d.network)
 		},
 	},
 	{
-		Topic: Topic{"ipv6", "First IPv6 address", "the first Kubernetes node's IPv6 `ADDRESS/PREFIX`, which gives the cluster both address families", SettingsStep},
-		when:  forKubernetes,
+		Topic: Topic{
+			"ipv6", "First IPv6 address", "the first Kubernetes node's IPv6 `ADDRESS/PREFIX`, which makes the cluster dual-stack", SettingsStep,
+		},
+		when: forKubernetes,
 		accept: func(d *draft, answer string) (err error) {
 			if answer == "" {
 				return nil
@@ -57,7 +65,9 @@ var networkRules = []rule{
 		},
 	},
 	{
-		Topic:   Topic{"ipv6-gateway", "IPv6 gateway", "the Kubernetes nodes' IPv6 gateway `ADDRESS`; by default the subnet's first", SettingsStep},
+		Topic: Topic{
+			"ipv6-gateway", "IPv6 gateway", "the Kubernetes nodes' IPv6 gateway `ADDRESS`; by default the subnet's first address", SettingsStep,
+		},
 		when:    withIPv6,
 		suggest: func(d *draft) string { return d.network6.Masked().Addr().Next().String() },
 		accept: func(d *draft, answer string) error {
@@ -83,7 +93,7 @@ var networkRules = []rule{
 func parseNetwork(text string, inFamily func(netip.Addr) bool, example string) (netip.Prefix, error) {
 	network, err := netip.ParsePrefix(text)
 	if err != nil || !inFamily(network.Addr()) || network.Addr() == network.Masked().Addr() {
-		return netip.Prefix{}, fmt.Errorf("%q is not a host's address with its prefix: write it like %s", text, example)
+		return netip.Prefix{}, fmt.Errorf("%q is not a host address with its prefix: write it like %s", text, example)
 	}
 	if err := check.Address(text); err != nil {
 		return netip.Prefix{}, err

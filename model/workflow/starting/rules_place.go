@@ -2,6 +2,7 @@ package starting
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"regexp"
@@ -32,7 +33,7 @@ var placeRules = []rule{
 		accept: setName(func(b *Blueprint) *string { return &b.Starter }),
 	},
 	{
-		Topic: Topic{"project", "Project", "a `NAME` that tags every guest, and tells this root's guests from others; by default the directory's", SettingsStep},
+		Topic: Topic{"project", "Project", "a `NAME` that tags every guest as this root's; by default the directory name", SettingsStep},
 		suggest: func(d *draft) string {
 			return cmp.Or(strings.Trim(notIdentifier.ReplaceAllString(strings.ToLower(filepath.Base(d.Dir)), "-"), "-"), d.Blueprint.Starter)
 		},
@@ -44,7 +45,9 @@ var placeRules = []rule{
 		accept:  setName(func(b *Blueprint) *string { return &b.Environment }),
 	},
 	{
-		Topic:   Topic{"template", "Template", "the `VMID` or name of an existing template to clone, or build to make one from a cloud image", SettingsStep},
+		Topic: Topic{
+			"template", "Template", "the `VMID` or name of an existing template to clone, or build to make one from a cloud image", SettingsStep,
+		},
 		choices: templateChoices,
 		open:    true,
 		suggest: always("9000"),
@@ -61,7 +64,7 @@ var placeRules = []rule{
 		},
 	},
 	{
-		Topic:   Topic{"node", "Node", "the `NODE` of every guest that names none", SettingsStep},
+		Topic:   Topic{"node", "Node", "the default `NODE` for guests", SettingsStep},
 		choices: nodeChoices,
 		suggest: always("pve"),
 		accept:  setName(func(b *Blueprint) *string { return &b.Node }),
@@ -73,7 +76,9 @@ var placeRules = []rule{
 		accept:  setName(func(b *Blueprint) *string { return &b.Datastore }),
 	},
 	{
-		Topic:   Topic{"file-datastore", "Images and snippets on", "the `DATASTORE` for cloud images, container templates and snippets", SettingsStep},
+		Topic: Topic{
+			"file-datastore", "Images and snippets on", "the `DATASTORE` for cloud images, container templates and snippets", SettingsStep,
+		},
 		when:    forLinux,
 		choices: fileChoices,
 		suggest: always("local"),
@@ -118,7 +123,8 @@ func templateChoices(d *draft) (choices []Choice) {
 	if isLinux(d) {
 		choices = []Choice{{buildTemplate, "from a cloud image"}}
 	}
-	for _, template := range preferring(d.templates(), func(g model.LiveGuest) bool { return d.cluster.Configs[g.VMID].RunsWindows() != isLinux(d) }) {
+	suitsStarter := func(g model.LiveGuest) bool { return d.cluster.Configs[g.VMID].RunsWindows() != isLinux(d) }
+	for _, template := range preferring(d.templates(), suitsStarter) {
 		choices = append(choices, Choice{strconv.Itoa(template.VMID), template.Name + " on " + template.Node})
 	}
 	return choices
@@ -131,12 +137,12 @@ func acceptTemplate(d *draft, answer string) error {
 	if len(d.cluster.Guests) == 0 && !d.cluster.Permissions.Allows("/vms", "VM.Audit") {
 		vmid, err := strconv.Atoi(answer)
 		if d.Blueprint.CloneTemplate = vmid; err != nil || vmid <= 0 {
-			return fmt.Errorf("%q cannot be looked up without the cluster's guests: give the template's VMID", answer)
+			return fmt.Errorf("%q cannot be looked up because the cluster's guests could not be listed: give the template's VMID", answer)
 		}
 		return check.VMID(vmid)
 	}
 	if len(d.templates()) == 0 && !isLinux(d) {
-		return fmt.Errorf("the cluster has no template: install Windows and the guest agent in a VM, run sysprep, and convert it to one")
+		return errors.New("the cluster has no template: install Windows and the guest agent in a VM, run sysprep, and convert it to one")
 	}
 	matches := slices.DeleteFunc(d.templates(), func(g model.LiveGuest) bool {
 		return strconv.Itoa(g.VMID) != answer && !strings.EqualFold(g.Name, answer)
@@ -153,7 +159,7 @@ func acceptTemplate(d *draft, answer string) error {
 	}
 }
 
-// nodeChoices starts with the template's node, where a clone costs least.
+// nodeChoices starts with the template's node, where a clone is fastest.
 func nodeChoices(d *draft) (choices []Choice) {
 	for _, node := range d.cluster.Nodes {
 		if node.Online() {
@@ -174,7 +180,8 @@ func free(total, used model.Size, what string) string {
 // storages lists the node's active datastores that allow any of these kinds of content.
 func (d *draft) storages(content ...string) []model.Storage {
 	return slices.DeleteFunc(slices.Clone(d.cluster.Storages), func(s model.Storage) bool {
-		return s.Node != d.Blueprint.Node || !s.Active || !slices.ContainsFunc(content, func(kind string) bool { return slices.Contains(s.Content, kind) })
+		allowed := func(kind string) bool { return slices.Contains(s.Content, kind) }
+		return s.Node != d.Blueprint.Node || !s.Active || !slices.ContainsFunc(content, allowed)
 	})
 }
 
@@ -189,7 +196,7 @@ func storageChoices(storages []model.Storage) (choices []Choice) {
 	return choices
 }
 
-// diskChoices starts with the template's datastore, which a linked clone cannot leave, and then with those that Proxmox installs.
+// diskChoices lists the template's datastore first, since a linked clone must stay on it, then Proxmox's default datastores.
 func diskChoices(d *draft) []Choice {
 	storages := preferring(d.storages("images"), func(s model.Storage) bool { return strings.HasPrefix(s.Name, "local-") })
 	if disks := d.templateSpec().Disks; len(disks) > 0 {

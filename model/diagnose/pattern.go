@@ -6,17 +6,17 @@ import (
 	"strings"
 )
 
-// sign is a pattern, with words that every match holds. Looking for those first keeps a long log quick.
-type sign struct {
+// pattern is a regular expression, with a literal that every match contains. Searching for that first keeps long logs fast.
+type pattern struct {
 	*regexp.Regexp
 	// words is in lower case, and empty when the pattern has no fixed part.
 	words string
 }
 
-func compileSign(pattern string) sign {
-	compiled := regexp.MustCompile(pattern)
-	tree, _ := syntax.Parse(pattern, syntax.Perl)
-	return sign{Regexp: compiled, words: strings.ToLower(longestLiteral(tree))}
+func compilePattern(expr string) pattern {
+	compiled := regexp.MustCompile(expr)
+	tree, _ := syntax.Parse(expr, syntax.Perl)
+	return pattern{Regexp: compiled, words: strings.ToLower(longestLiteral(tree))}
 }
 
 func longestLiteral(tree *syntax.Regexp) (longest string) {

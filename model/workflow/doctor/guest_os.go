@@ -13,7 +13,7 @@ import (
 	"pvefleet/model/diagnose"
 )
 
-// A file system is full with under 1% and under 1 GiB free, as 1% of a large one is still room.
+// A file system is full with under 1% and under 1 GiB free, since 1% of a large one is still plenty.
 const (
 	fullPercent, nearlyFullPercent = 99, 90
 	enoughRoom                     = model.GiB
@@ -24,8 +24,8 @@ var readOnlyTypes = []string{"squashfs", "iso9660", "udf", "cdfs", "erofs", "cra
 
 func (g *guestExamination) booting() bool { return g.guest.Uptime < bootTime }
 
-// lookInside says how to see the guest's own screen.
-func (g *guestExamination) lookInside() string {
+// consoleHint tells the user how to open the guest's console.
+func (g *guestExamination) consoleHint() string {
 	if !g.isVM() || g.config.HasSerialPort() {
 		return "Open its console with " + g.command("console") + "."
 	}
@@ -55,7 +55,7 @@ func (g *guestExamination) agent(_ context.Context, c *Check) {
 			"it started %s ago, and its agent does not answer yet", model.ShortDuration(g.guest.Uptime))
 	case state == model.AddressAgentSilent:
 		c.Summary = "no answer"
-		fix := g.lookInside() + " If it has booted, " + install + ". If cloud-init was to install it, check the network first."
+		fix := g.consoleHint() + " If it has booted, " + install + ". If cloud-init should have installed it, check the network first."
 		c.add(model.Blocker, "agent-silent", fix, "it has run for %s, and its agent does not answer", model.ShortDuration(g.guest.Uptime))
 	case state == model.AddressOK || state == model.AddressLinkLocal || state == model.AddressNone:
 		c.Summary = "answers"
@@ -81,7 +81,7 @@ func (g *guestExamination) ipAddress(_ context.Context, c *Check) {
 	default:
 		c.Summary = g.address.IP
 		if g.address.DiffersFrom(g.spec) {
-			c.add(model.Warning, "address-differs", "A new address needs a reboot. If it has had one, check its network settings.",
+			c.add(model.Warning, "address-differs", "A new address needs a reboot. If it has rebooted, check its network settings.",
 				"it answers at %s, but its settings say %s", g.address.IP, g.spec.IP())
 		}
 	}
@@ -94,17 +94,17 @@ func (g *guestExamination) explainNoAddress(c *Check) {
 	}
 	network, setting := describeNetwork(nic.Bridge, strconv.Itoa(nic.VLAN)), g.spec.IP()
 	_, fixed := model.FixedAddress(setting)
-	// A network snippet takes the place of the address settings.
+	// A network snippet overrides the address settings.
 	ownNetwork := model.Properties(g.config["cicustom"])["network"] != ""
 	switch {
 	case g.booting():
 		c.add(model.Blocker, "address-booting", "Wait for it with "+g.command("wait")+". If none comes, check DHCP on "+network+".",
 			"it started %s ago, and has no address yet", model.ShortDuration(g.guest.Uptime))
 	case fixed && !ownNetwork:
-		c.add(model.Blocker, "address-not-applied", g.lookInside()+" Check `ip address`, and on a VM `cloud-init status --long`.",
-			"its settings say %s, but the guest has not taken that address", setting)
+		c.add(model.Blocker, "address-not-applied", g.consoleHint()+" Check `ip address`, and on a VM `cloud-init status --long`.",
+			"its settings say %s, but the guest has not configured that address", setting)
 	case setting == "" && !ownNetwork && (!g.isVM() || g.spec.CloudInit):
-		c.add(model.Blocker, "address-not-set", "Give it a fixed address or DHCP "+g.where()+".", "its settings ask for no address")
+		c.add(model.Blocker, "address-not-set", "Give it a fixed address or DHCP "+g.where()+".", "its settings have no address")
 	case g.isolatedBridge != "":
 		c.add(model.Blocker, "no-dhcp-lease", "Give the bridge a port, or move the guest to another bridge "+g.where()+".",
 			"no DHCP server has answered, and the bridge %s has no port that leads to one", g.isolatedBridge)
@@ -139,11 +139,11 @@ func (g *guestExamination) cloudInit(ctx context.Context, c *Check) {
 		}
 	case status.State == model.CloudInitFailed:
 		const again = " Most steps run only at the first boot: finish them by hand, or fix the data and recreate the guest."
-		c.add(model.Blocker, "cloud-init-failed", g.lookInside()+readLog+again, "cloud-init failed:%s", errs)
+		c.add(model.Blocker, "cloud-init-failed", g.consoleHint()+readLog+again, "cloud-init failed:%s", errs)
 	case status.State == model.CloudInitRunning && status.Errors != "":
-		c.add(model.Blocker, "cloud-init-failed", g.lookInside()+readLog, "cloud-init is still running, and has had errors:%s", errs)
+		c.add(model.Blocker, "cloud-init-failed", g.consoleHint()+readLog, "cloud-init is still running, and has had errors:%s", errs)
 	case status.State == model.CloudInitRunning:
-		c.add(model.Blocker, "cloud-init-running", "Wait: package updates can take minutes. "+g.lookInside()+readLog,
+		c.add(model.Blocker, "cloud-init-running", "Wait: package updates can take minutes. "+g.consoleHint()+readLog,
 			"cloud-init is still running (%s), %s after the start",
 			cmp.Or(status.Stage, "between stages"), model.ShortDuration(g.guest.Uptime))
 	}
