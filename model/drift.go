@@ -34,7 +34,7 @@ func (m Member) DriftWith(config GuestConfig) []Difference {
 	live := *m.Live
 	live.Name, live.Tags = config.Name(), SplitTags(config["tags"])
 	m.Live = &live
-	return differencesOf(changesOutside(m, config), provider.Undone, m.Recorded)
+	return differencesOf(changesOutside(m, config, nil), provider.Undone, m.Recorded)
 }
 
 // LiveValues returns the guest's drift and its extra disks, as the values to accept. The configuration may be nil.
@@ -42,7 +42,7 @@ func (m Member) LiveValues(config GuestConfig) (values []LiveValue) {
 	if m.Recorded == nil || m.Live == nil {
 		return nil
 	}
-	for _, change := range changesOutside(m, config) {
+	for _, change := range changesOutside(m, config, nil) {
 		if change.Outcome == provider.Settled {
 			continue
 		}
@@ -72,8 +72,8 @@ func (a Attributes) put(path, text string, isList bool) {
 
 // findDrift fills in the member's drift. It returns the attributes that the files have taken over from the cluster:
 // those are no drift and no edit, since the next plan changes nothing.
-func (m *Member) findDrift(config GuestConfig) (settled []string) {
-	changes := changesOutside(*m, config)
+func (m *Member) findDrift(config GuestConfig, memory *DriftMemory) (settled []string) {
+	changes := changesOutside(*m, config, memory)
 	m.Drift, m.ExtraDisks = differencesOf(changes, provider.Undone, m.Recorded), differencesOf(changes, provider.Unnoticed, m.Recorded)
 	for _, change := range changes {
 		if change.Outcome == provider.Settled {
@@ -84,7 +84,7 @@ func (m *Member) findDrift(config GuestConfig) (settled []string) {
 }
 
 // changesOutside compares the state with the cluster's list, and with the guest's configuration once that is read.
-func changesOutside(member Member, config GuestConfig) []provider.Outside {
+func changesOutside(member Member, config GuestConfig, memory *DriftMemory) []provider.Outside {
 	recorded := member.Recorded
 	c := listedCheck{Member: member, comparison: provider.Comparison{
 		Type: provider.For(recorded.Type), Version: recorded.ProviderVersion, Recorded: recorded.Attributes,
@@ -102,7 +102,7 @@ func changesOutside(member Member, config GuestConfig) []provider.Outside {
 		c.compareMemory()
 		return c.changes
 	}
-	return append(c.changes, c.comparison.Against(config)...)
+	return append(c.changes, memory.against(member, c.comparison, config)...)
 }
 
 // listedCheck compares what the cluster's list says of every guest.

@@ -50,6 +50,8 @@ type Views struct {
 	Snapshot    *Snapshot
 	Configs     map[int]GuestConfig
 	Permissions Permissions
+	// DriftMemory, if set, spares later joins the guests whose configuration is still the same map.
+	DriftMemory *DriftMemory
 }
 
 // Member is one guest of the fleet, with each view that has it.
@@ -78,7 +80,7 @@ func Join(views Views) []Member {
 		member := &members[i]
 		var settled []string
 		if member.Recorded != nil && member.Live != nil {
-			settled = member.findDrift(views.Configs[member.Live.VMID])
+			settled = member.findDrift(views.Configs[member.Live.VMID], views.DriftMemory)
 		}
 		if member.Declared != nil {
 			member.Edit = views.Edits[member.Declared.Address]

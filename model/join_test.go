@@ -137,7 +137,7 @@ func TestDriftCoversSocketsAndTheNetworkDevice(t *testing.T) {
 }
 
 func driftOf(member Member, config GuestConfig) []Difference {
-	member.findDrift(config)
+	member.findDrift(config, nil)
 	return member.Drift
 }
 
@@ -157,5 +157,22 @@ func TestDriftShowsNoSecretAndNoEscapeSequence(t *testing.T) {
 	want := []Difference{{"machine", "none", "q35 [2J"}, {"description", "none", "changed"}, {"cloud-init user", "as applied", "changed"}}
 	if diff := cmp.Diff(want, driftOf(Member{Recorded: &recorded, Live: &live}, config)); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestRememberedDriftFollowsANewConfiguration(t *testing.T) {
+	recorded := recordedVM("db", 101)
+	recorded.Attributes = Attributes{"cpu.0.cores": {Text: "2"}}
+	views := Views{
+		State: &State{Guests: []RecordedGuest{recorded}}, Snapshot: &Snapshot{Guests: []LiveGuest{liveVM("db", 101)}},
+		DriftMemory: &DriftMemory{},
+	}
+	for _, cores := range []string{"4", "2", "8"} {
+		views.Configs = map[int]GuestConfig{101: {"cores": cores}}
+		for range 2 {
+			if drift := Join(views)[0].Drift; (len(drift) == 0) != (cores == "2") || len(drift) > 0 && drift[0].Live != cores {
+				t.Errorf("with %s cores: %v", cores, drift)
+			}
+		}
 	}
 }

@@ -28,9 +28,15 @@ func BenchmarkJoin(b *testing.B) {
 		views.State.Guests = append(views.State.Guests, recorded)
 		views.Snapshot.Guests = append(views.Snapshot.Guests, model.LiveGuest{VMID: vmid, Name: recorded.Name, Node: "pve1", Status: "running"})
 	}
-	for b.Loop() {
-		if drift := model.Join(views)[0].Drift; len(drift) > 0 {
-			b.Fatal(drift)
-		}
+	for name, memory := range map[string]*model.DriftMemory{"first": nil, "again": {}} {
+		views.DriftMemory = memory
+		model.Join(views)
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				if drift := model.Join(views)[0].Drift; len(drift) > 0 {
+					b.Fatal(drift)
+				}
+			}
+		})
 	}
 }

@@ -53,6 +53,6 @@ func Written(root *config.Root, state *model.State) model.Views {
 			views.Edits[member.Declared.Address] = pendingImpact(member, nil)
 		}
 	}
-	views.EditWithout = pendingImpact
+	views.EditWithout, views.DriftMemory = pendingImpact, &model.DriftMemory{}
 	return views
 }
