@@ -126,8 +126,10 @@ func TestDriftCoversSocketsAndTheNetworkDevice(t *testing.T) {
 		"cpu.0.sockets": {Text: "1"}, "network_device.0.bridge": {Text: "vmbr0"}, "network_device.0.vlan_id": {Text: "0"},
 	}
 	declared.Attributes = recorded.Attributes
-	member, config := Member{Declared: &declared, Recorded: &recorded, Live: &live}, GuestConfig{"sockets": "2", "net0": "virtio=BC:24:11:00:00:01,bridge=vmbr1,tag=30"}
-	if diff := cmp.Diff([]Difference{{"sockets", "1", "2"}, {"bridge", "vmbr0", "vmbr1"}, {"VLAN", "none", "30"}}, driftOf(member, config)); diff != "" {
+	member := Member{Declared: &declared, Recorded: &recorded, Live: &live}
+	config := GuestConfig{"sockets": "2", "net0": "virtio=BC:24:11:00:00:01,bridge=vmbr1,tag=30"}
+	want := []Difference{{"sockets", "1", "2"}, {"bridge", "vmbr0", "vmbr1"}, {"VLAN", "none", "30"}}
+	if diff := cmp.Diff(want, driftOf(member, config)); diff != "" {
 		t.Error(diff)
 	}
 	declared.IgnoreChanges = []string{"cpu", "network_device.0.vlan_id", "network_device.0.bridge"}

@@ -18,7 +18,9 @@ whatever has no place in the entry. pvefleet status shows which guests have drif
 		Example: `  pvefleet accept db-01 --dry-run`,
 		Args:    cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.runEdit(cmd, options, func(editor editing.Editor) (*editing.Proposal, error) { return remedying.AcceptLive(editor, args) })
+			return a.runEdit(cmd, options, func(editor editing.Editor) (*editing.Proposal, error) {
+				return remedying.AcceptLive(editor, args)
+			})
 		},
 	}
 	addDryRun(cmd, &options)

@@ -77,9 +77,10 @@ func dbFleet() event.Fleet {
 		NICs:  []model.NIC{{Bridge: "vmbr0", VLAN: 20, IPv4: "10.0.0.21/24"}},
 		Tags:  []string{"environment-dev", "project-shop", "role-db"},
 	}
-	resource := model.Resource{Address: `proxmox_virtual_environment_vm.workload["db-01"]`, Type: model.TypeVM, Attributes: model.Attributes{
+	resource := model.Resource{Address: `proxmox_virtual_environment_vm.workload["db-01"]`, Type: model.TypeVM}
+	resource.Attributes = model.Attributes{
 		"clone.0.vm_id": {Text: "9000"}, "cpu.0.cores": {Text: "4"}, "disk.0.interface": {Text: "scsi0"}, "disk.0.size": {Text: "50"},
-	}}
+	}
 	declared := model.Guest{Resource: resource, Spec: spec, Location: model.Location{File: "terraform.tfvars", Line: 36},
 		Unknowns: map[model.Fact]string{model.FactVMID: "it comes from a data source"}}
 	declared.MemoryMB, declared.VMID = 16384, 0

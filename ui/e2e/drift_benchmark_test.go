@@ -26,7 +26,8 @@ func BenchmarkJoin(b *testing.B) {
 	for vmid := 100; vmid < 5100; vmid++ {
 		recorded.VMID, recorded.Attributes, views.Configs[vmid] = vmid, maps.Clone(recorded.Attributes), maps.Clone(guest.Config)
 		views.State.Guests = append(views.State.Guests, recorded)
-		views.Snapshot.Guests = append(views.Snapshot.Guests, model.LiveGuest{VMID: vmid, Name: recorded.Name, Node: "pve1", Status: "running"})
+		live := model.LiveGuest{VMID: vmid, Name: recorded.Name, Node: "pve1", Status: "running"}
+		views.Snapshot.Guests = append(views.Snapshot.Guests, live)
 	}
 	for name, memory := range map[string]*model.DriftMemory{"first": nil, "again": {}} {
 		views.DriftMemory = memory

@@ -115,7 +115,9 @@ func (s *sweep) setByHand(vmid int, options map[string]string) {
 				delete(guest.Config, key)
 			case value[0] == '+':
 				name, _, _ := strings.Cut(value[1:], "=")
-				others := slices.DeleteFunc(strings.Split(guest.Config[key], ","), func(part string) bool { return strings.HasPrefix(part, name+"=") })
+				others := slices.DeleteFunc(strings.Split(guest.Config[key], ","), func(part string) bool {
+					return strings.HasPrefix(part, name+"=")
+				})
 				guest.Config[key] = strings.Join(append(others, value[1:]), ",")
 			default:
 				guest.Config[key] = value
@@ -141,7 +143,8 @@ func (s *sweep) plannedAttributes() map[string][]string {
 		before, after := flattener.Flatten(change.Before, nil, nil), flattener.Flatten(change.After, change.AfterUnknown, nil)
 		for _, side := range []model.Attributes{before, after} {
 			for path := range side {
-				if name, _, _ := strings.Cut(path, "."); before.Text(path) != after.Text(path) && !after.Unknown(path) && change.Actions.Update() {
+				name, _, _ := strings.Cut(path, ".")
+				if before.Text(path) != after.Text(path) && !after.Unknown(path) && change.Actions.Update() {
 					names = append(names, name)
 				}
 			}

@@ -141,7 +141,8 @@ func (r driftRecording) compare(t *testing.T) string {
 		for _, disk := range member.ExtraDisks {
 			shown = append(shown, "extra "+disk.What)
 		}
-		line := fmt.Sprintf("%s: %s => %s\n", c.Name, cmp.Or(strings.Join(shown, "; "), "in sync"), cmp.Or(strings.Join(c.Planned, " "), "no-op"))
+		line := fmt.Sprintf("%s: %s => %s\n", c.Name,
+			cmp.Or(strings.Join(shown, "; "), "in sync"), cmp.Or(strings.Join(c.Planned, " "), "no-op"))
 		report.WriteString(line)
 		if want := map[bool]model.Sync{true: model.Drifted, false: model.InSync}[len(c.Planned) > 0]; member.Sync != want {
 			t.Errorf("%s %s, not %s: %s", member.Sync, member.Edit, want, line)

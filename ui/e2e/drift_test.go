@@ -46,7 +46,8 @@ func TestDriftIsShownAndAccepted(t *testing.T) {
 		return found
 	}
 	sameAs(t, "the drift", shown(), map[string]string{
-		"web-01": "[{CPU type} {NIC net1} {net1 address}] []", "db-01": "[] [scsi3]", "proxy-01": "[{NIC net1} {net1 address} {disk mp0}] []",
+		"web-01": "[{CPU type} {NIC net1} {net1 address}] []", "db-01": "[] [scsi3]",
+		"proxy-01": "[{NIC net1} {net1 address} {disk mp0}] []",
 	})
 
 	term := startTerminal(t, l.command(), 160, 45)
@@ -56,15 +57,17 @@ func TestDriftIsShownAndAccepted(t *testing.T) {
 	if refused := l.run("--read-only", "accept", "db-01"); refused.status != 3 {
 		t.Errorf("under --read-only:\n%s", refused.output())
 	}
-	l.run("accept", "db-01", "proxy-01").ok()
+	// The provider sets aio on the disk, which takes a restart.
+	if said := l.run("accept", "db-01", "proxy-01").ok().stdout; !strings.Contains(said, "RESTART") || strings.Contains(said, "RECREATE") {
+		t.Errorf("accept says:\n%s", said)
+	}
 	sameAs(t, "the drift once accepted", shown(), map[string]string{})
 
 	// Only the disk is news to the state, and it keeps its volume.
 	sameAs(t, "the plan", l.guestActions(), map[string]string{"db-01": "update"})
-	calls := len(l.cluster.PowerCalls())
 	l.terraform("apply", "saved.tfplan").ok()
-	if after := l.guest(121).Config["scsi3"]; !strings.Contains(after, disk) || len(l.cluster.PowerCalls()) != calls {
-		t.Errorf("the disk is now %q, after the calls %v", after, l.cluster.PowerCalls()[calls:])
+	if after := l.guest(121).Config["scsi3"]; !strings.Contains(after, disk) {
+		t.Errorf("the disk is now %q", after)
 	}
 	l.terraform("plan", "-detailed-exitcode").ok()
 }

@@ -6,7 +6,8 @@ const (
 	bpgInit    = "initialization.0."
 	bpgAccount = bpgInit + "user_account.0."
 	// bpgAnyAddress is set in a guest that has any ip_config.
-	bpgAnyAddress = bpgInit + "ip_config.0.ipv4.0.address " + bpgInit + "ip_config.0.ipv6.0.address " + bpgInit + "ip_config.1.ipv4.0.address"
+	bpgAnyAddress = bpgInit + "ip_config.0.ipv4.0.address " + bpgInit + "ip_config.0.ipv6.0.address " +
+		bpgInit + "ip_config.1.ipv4.0.address"
 )
 
 var (
@@ -66,7 +67,8 @@ var bpgVMRefresh = &Refresh{
 		{When{CloneNeeds: bpgInit + "dns.0.domain " + bpgInit + "dns.0.servers.0", Unless: bpgInit + "dns.0.server"}, bpgDNS},
 		{When{Needs: bpgInit + "datastore_id"}, []Reading{
 			{bpgInit + "user_data_file_id", "cicustom:user", "", asText}, {bpgInit + "vendor_data_file_id", "cicustom:vendor", "", asText},
-			{bpgInit + "network_data_file_id", "cicustom:network", "", asText}, {bpgInit + "meta_data_file_id", "cicustom:meta", "", asText},
+			{bpgInit + "network_data_file_id", "cicustom:network", "", asText},
+			{bpgInit + "meta_data_file_id", "cicustom:meta", "", asText},
 			{bpgInit + "type", "citype", "", asText}, {bpgInit + "upgrade", "ciupgrade", "1", asFlag},
 		}},
 	},
@@ -113,15 +115,17 @@ var bpgVMRefresh = &Refresh{
 			Skips: func(_ Values, slot string) bool { return slot != "ide3" },
 		},
 		{
-			Noun: "EFI disk", Buses: []string{"efidisk"}, At: "efi_disk.*", Witness: "datastore_id", Sees: seenUnlessInherited, KeepsLast: true,
+			Noun: "EFI disk", Buses: []string{"efidisk"}, At: "efi_disk.*", Witness: "datastore_id", Sees: seenUnlessInherited,
+			KeepsLast: true,
 			Fields: []Reading{
 				{"datastore_id", volumeKeys, "", asDatastore}, {"type", ":efitype", "2m", asText},
 				{"pre_enrolled_keys", ":pre-enrolled-keys", "", asFlag},
 			},
 		},
 		{
-			Noun: "TPM", Buses: []string{"tpmstate"}, At: "tpm_state.*", Witness: "datastore_id", Sees: seenUnlessInherited, KeepsLast: true,
-			Fields: []Reading{{"datastore_id", volumeKeys, "", asDatastore}, {"version", ":version", "v2.0", asText}},
+			Noun: "TPM", Buses: []string{"tpmstate"}, At: "tpm_state.*", Witness: "datastore_id", Sees: seenUnlessInherited,
+			KeepsLast: true,
+			Fields:    []Reading{{"datastore_id", volumeKeys, "", asDatastore}, {"version", ":version", "v2.0", asText}},
 		},
 		{
 			Noun: "serial port", Buses: []string{"serial"}, At: "serial_device.*", Witness: "device", Sees: seenUnlessInherited,
@@ -131,7 +135,8 @@ var bpgVMRefresh = &Refresh{
 			Noun: "PCI device", Buses: []string{"hostpci"}, At: "hostpci.*", Pairing: ByField, SlotField: "device", Witness: "device",
 			Sees: seenUnlessInherited,
 			Fields: []Reading{
-				{"id", ":|host", "", asText}, {"mapping", ":mapping", "", asText}, {"mdev", ":mdev", "", asText}, {"pcie", ":pcie", "", asFlag},
+				{"id", ":|host", "", asText}, {"mapping", ":mapping", "", asText}, {"mdev", ":mdev", "", asText},
+				{"pcie", ":pcie", "", asFlag},
 				{"rombar", ":rombar", kept, asFlag}, {"rom_file", ":romfile", "", asText}, {"xvga", ":x-vga", "", asFlag},
 			},
 		},
@@ -153,7 +158,9 @@ var bpgVMRefresh = &Refresh{
 		{
 			When: When{Span: Span{From: "0.76.0"}},
 			Noun: "share", Buses: []string{"virtiofs"}, At: "virtiofs.*", Pairing: InOrder, Witness: "mapping", Sees: seenUnlessInherited,
-			Fields: []Reading{{"mapping", ":|dirid", "", asText}, {"cache", ":cache", "auto", asText}, {"direct_io", ":direct-io", "", asFlag}},
+			Fields: []Reading{
+				{"mapping", ":|dirid", "", asText}, {"cache", ":cache", "auto", asText}, {"direct_io", ":direct-io", "", asFlag},
+			},
 		},
 		{
 			Noun: "NUMA node", Buses: []string{"numa"}, At: "numa.*", Pairing: ByField, SlotField: "device", Witness: "device",
@@ -225,7 +232,8 @@ var bpgContainerRefresh = &Refresh{
 		},
 		{
 			When: When{Span: Span{From: "0.70.0"}},
-			Noun: "device", Buses: []string{"dev"}, At: "device_passthrough.*", Pairing: InOrder, Witness: "path", Sees: seenUnlessInherited,
+			Noun: "device", Buses: []string{"dev"}, At: "device_passthrough.*", Pairing: InOrder, Witness: "path",
+			Sees:      seenUnlessInherited,
 			KeepsLast: true,
 			Fields: []Reading{
 				{"path", ":|path", "", asText}, {"uid", ":uid", "0", asNumber}, {"gid", ":gid", "0", asNumber},
@@ -259,7 +267,8 @@ var bpgClonedVMRefresh = &Refresh{
 		{
 			Noun: diskNoun, Buses: driveBuses, Holds: isDisk, At: "disk.*", Pairing: ByName, Sees: neverSeen,
 			Fields: []Reading{
-				{"size_gb", sizeKey, kept, asWholeGiB}, {"datastore_id", volumeKeys, kept, asDatastoreOnly}, {"cache", ":cache", kept, asText},
+				{"size_gb", sizeKey, kept, asWholeGiB}, {"datastore_id", volumeKeys, kept, asDatastoreOnly},
+				{"cache", ":cache", kept, asText},
 				{"discard", ":discard", kept, asText}, {"iothread", ":iothread", kept, asFlag}, {"ssd", ":ssd", kept, asFlag},
 				{"aio", ":aio", kept, asText}, {"backup", ":backup", kept, asFlag}, {"replicate", ":replicate", kept, asFlag},
 			},

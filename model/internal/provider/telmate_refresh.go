@@ -26,7 +26,8 @@ var telmateIPConfigs = func() (settings []Reading) {
 }()
 
 var telmateCPUFlags = func() (settings []Reading) {
-	for flag := range strings.FieldsSeq("aes amd-no-ssb amd-ssbd hv-evmcs hv-tlbflush ibpb md-clear pcid pdpe1gb spec-ctrl ssbd virt-ssbd") {
+	const all = "aes amd-no-ssb amd-ssbd hv-evmcs hv-tlbflush ibpb md-clear pcid pdpe1gb spec-ctrl ssbd virt-ssbd"
+	for flag := range strings.FieldsSeq(all) {
 		read := func(flags string) string {
 			for own := range strings.SplitSeq(flags, ";") {
 				if own != "" && own[1:] == flag {
@@ -49,7 +50,8 @@ var telmateDiskFields = []Reading{
 	{"size", sizeKey, kept, asSize}, {"storage", volumeKeys, "", asDatastoreOnly},
 	{"asyncio", ":aio", "", asText}, {"backup", ":backup", "1", asFlag}, {"cache", ":cache", "", asText},
 	{"discard", ":discard", "", asFlag}, {"emulatessd", ":ssd", "", asFlag}, {"iothread", ":iothread", "", asFlag},
-	{"readonly", ":ro", "", asFlag}, {"replicate", ":replicate", "1", asFlag}, {"serial", ":serial", "", asText}, {"wwn", ":wwn", "", asText},
+	{"readonly", ":ro", "", asFlag}, {"replicate", ":replicate", "1", asFlag}, {"serial", ":serial", "", asText},
+	{"wwn", ":wwn", "", asText},
 	{"mbps_r_concurrent", ":mbps_rd", "0", asNumber}, {"mbps_r_burst", ":mbps_rd_max", "0", asNumber},
 	{"mbps_wr_concurrent", ":mbps_wr", "0", asNumber}, {"mbps_wr_burst", ":mbps_wr_max", "0", asNumber},
 	{"iops_r_concurrent", ":iops_rd", "0", asNumber}, {"iops_r_burst", ":iops_rd_max", "0", asNumber},
@@ -117,7 +119,8 @@ var telmateVMRefresh = &Refresh{
 	Devices: []DeviceList{
 		{
 			When: When{Span: Span{From: "3.0.1-rc5"}}, Noun: "NIC", Buses: []string{"net"}, At: "network.*", Pairing: ByNumberField,
-			SlotField: "id", Witness: "model", KeepsLast: true, Fields: append([]Reading{{"tag", ":tag", "0", asNumber}}, telmateNICFields...),
+			SlotField: "id", Witness: "model", KeepsLast: true,
+			Fields: append([]Reading{{"tag", ":tag", "0", asNumber}}, telmateNICFields...),
 		},
 		{
 			When: When{Span: Span{Before: "3.0.1-rc5"}}, Noun: "NIC", Buses: []string{"net"}, At: "network.*", Pairing: InOrder,
@@ -127,7 +130,8 @@ var telmateVMRefresh = &Refresh{
 		telmateDrives("cloud-init drive", "cloudinit", "storage", isCloudInitDrive, []Reading{{"storage", volumeKeys, "", asDatastore}}),
 		telmateDrives("CD-ROM", "cdrom", "passthrough", isCDROM, []Reading{{"iso", volumeKeys, "", asTextBut("none", "cdrom")}}),
 		{
-			When: When{Span: Span{From: "3.0.1-rc2"}, Needs: "disk.0.slot"}, Noun: diskNoun, Buses: driveBuses, Holds: isVolume, At: "disk.*",
+			When: When{Span: Span{From: "3.0.1-rc2"}, Needs: "disk.0.slot"}, Noun: diskNoun, Buses: driveBuses, Holds: isVolume,
+			At:      "disk.*",
 			Pairing: ByField, SlotField: "slot", Witness: "slot", Sees: neverSeen, Skips: holdsNoVolume, Fields: telmateDiskFields,
 		},
 		{
@@ -135,7 +139,8 @@ var telmateVMRefresh = &Refresh{
 			At: "disk.*", Pairing: InOrder, Witness: "size", Fields: telmateDiskFields[:2], FieldsOnly: true,
 		},
 		{
-			When: When{Span: Span{From: "3.0.1-rc4"}}, Noun: "serial port", Buses: []string{"serial"}, At: "serial.*", Pairing: ByNumberField,
+			When: When{Span: Span{From: "3.0.1-rc4"}}, Noun: "serial port", Buses: []string{"serial"}, At: "serial.*",
+			Pairing:   ByNumberField,
 			SlotField: "id", Witness: "id", KeepsLast: true, Fields: []Reading{{"type", ":*", "", asText}},
 		},
 		{
@@ -166,8 +171,10 @@ var telmateContainerRefresh = &Refresh{
 		{When{}, []Reading{
 			{"cores", "cores", "0", asNumber}, {"memory", "memory", "512", asMiB}, {"swap", "swap", "512", asMiB},
 			{"arch", "arch", kept, asText}, {"cmode", "cmode", kept, asText}, {"console", "console", "1", asFlag},
-			{"cpulimit", "cpulimit", "0", asNumber}, {"cpuunits", "cpuunits", "1024", asNumber}, {"description", "description", "", asProse},
-			{"hookscript", "hookscript", "", asText}, {"nameserver", "nameserver", "", asText}, {"searchdomain", "searchdomain", "", asText},
+			{"cpulimit", "cpulimit", "0", asNumber}, {"cpuunits", "cpuunits", "1024", asNumber},
+			{"description", "description", "", asProse},
+			{"hookscript", "hookscript", "", asText}, {"nameserver", "nameserver", "", asText},
+			{"searchdomain", "searchdomain", "", asText},
 			{"onboot", "onboot", "", asFlag}, {"ostype", "ostype", kept, asText}, {"protection", "protection", "", asFlag},
 			{"startup", "startup", "", asText}, {"tty", "tty", "2", asNumber},
 		}},
@@ -230,7 +237,8 @@ var telmateGuestRefresh = &Refresh{
 	Pool: true,
 	Options: []OptionGroup{
 		{When{}, []Reading{
-			{"cpu.0.cores", "cores", "0", asNumber}, {"cpu.0.limit", "cpulimit", "0", asNumber}, {"cpu.0.units", "cpuunits", "100", asNumber},
+			{"cpu.0.cores", "cores", "0", asNumber}, {"cpu.0.limit", "cpulimit", "0", asNumber},
+			{"cpu.0.units", "cpuunits", "100", asNumber},
 			{"memory", "memory", kept, asMiB}, {"swap", "swap", kept, asMiB}, {"description", "description", "", asProse},
 			{"start_at_node_boot", "onboot", "", asFlag},
 			{"dns.0.searchdomain", "searchdomain", "", asText}, {"dns.0.nameserver", "nameserver", "", asList(" ")},
@@ -246,12 +254,14 @@ var telmateGuestRefresh = &Refresh{
 	},
 	Devices: []DeviceList{
 		{
-			When: When{Needs: "network.0.id"}, Noun: "NIC", Buses: []string{"net"}, At: "network.*", Pairing: ByNumberField, SlotField: "id",
-			Witness: "id", Fields: telmateGuestAddresses("_"),
+			When: When{Needs: "network.0.id"}, Noun: "NIC", Buses: []string{"net"}, At: "network.*", Pairing: ByNumberField,
+			SlotField: "id",
+			Witness:   "id", Fields: telmateGuestAddresses("_"),
 		},
 		{
-			When: When{Unless: "network.0.id"}, Noun: "NIC", Buses: []string{"net"}, At: "networks.0.*.0", Pairing: ByName, Witness: ".bridge",
-			Fields: telmateGuestAddresses(".0."),
+			When: When{Unless: "network.0.id"}, Noun: "NIC", Buses: []string{"net"}, At: "networks.0.*.0", Pairing: ByName,
+			Witness: ".bridge",
+			Fields:  telmateGuestAddresses(".0."),
 		},
 		{
 			When: When{Needs: "mount.0.slot"}, Noun: diskNoun, Buses: []string{"mp"}, At: "mount.*", Pairing: ByField, SlotField: "slot",

@@ -13,13 +13,14 @@ import (
 // it compares the editor's state with its survey of the cluster.
 func AcceptLive(editor editing.Editor, names []string) (*editing.Proposal, error) {
 	if editor.State == nil || editor.Survey == nil {
-		return nil, model.Errorf(model.ErrRefused, "drift is found by comparing the state with the cluster, and one of them could not be read: "+
+		return nil, model.Errorf(model.ErrRefused, "accepting drift needs the state and the cluster, and one could not be read: "+
 			"run pvefleet doctor")
 	}
 	views := overview.Paired(editor.Root, editor.State)
 	views.Snapshot, views.Configs = &editor.Survey.Snapshot, editor.Survey.Configs
 	members := model.Join(views)
 	var restores []review.Restore
+	var withExtraDisks []string
 	for _, name := range names {
 		guest, err := editor.Root.Find(name)
 		if err != nil {
@@ -28,10 +29,14 @@ func AcceptLive(editor editing.Editor, names []string) (*editing.Proposal, error
 		member := members[slices.IndexFunc(members, func(m model.Member) bool { return m.Address() == guest.Address })]
 		switch {
 		case member.Recorded == nil || member.Live == nil:
-			return nil, model.Errorf(model.ErrRefused, "%s has no drift to accept, since it is not in both the state and the cluster", member.Name())
-		case views.Configs[member.VMID()] == nil:
-			return nil, model.Errorf(model.ErrRefused, "the configuration of %s has not been read: check that its node is up, and try again",
+			return nil, model.Errorf(model.ErrRefused, "%s has no drift to accept, since it is not in both the state and the cluster",
 				member.Name())
+		case views.Configs[member.VMID()] == nil:
+			return nil, model.Errorf(model.ErrRefused, "the configuration of %s was not read: check that its node is up, and try again",
+				member.Name())
+		}
+		if len(member.ExtraDisks) > 0 {
+			withExtraDisks = append(withExtraDisks, guest.Address)
 		}
 		for _, value := range member.LiveValues(views.Configs[member.VMID()]) {
 			restores = append(restores, review.Restore{Address: guest.Address, Path: value.Path, Value: value.Value})
@@ -40,5 +45,5 @@ func AcceptLive(editor editing.Editor, names []string) (*editing.Proposal, error
 	if len(restores) == 0 {
 		return &editing.Proposal{Summary: "there is no drift to accept", After: editor.Root}, nil
 	}
-	return accept(editor, restores)
+	return accept(editor, restores, withExtraDisks...)
 }

@@ -53,8 +53,10 @@ resource "proxmox_virtual_environment_vm" "vm" {
 		Root: root, Folder: journal.Folder(t.TempDir()),
 		State: &model.State{Guests: []model.RecordedGuest{{Resource: guest.Resource, Spec: guest.Spec}}},
 		Survey: &model.Survey{
-			Snapshot: model.Snapshot{Guests: []model.LiveGuest{{VMID: 101, Kind: model.KindVM, Name: "a", Node: "pve1", Status: "running"}}},
-			Configs:  map[int]model.GuestConfig{101: live},
+			Snapshot: model.Snapshot{Guests: []model.LiveGuest{
+				{VMID: 101, Kind: model.KindVM, Name: "a", Node: "pve1", Status: "running"},
+			}},
+			Configs: map[int]model.GuestConfig{101: live},
 		},
 	}
 }
@@ -64,20 +66,25 @@ func dynamic(block, forEach string, settings ...string) string {
 }
 
 func TestAnAddedDeviceGoesWhereverTheEntryHasAPlace(t *testing.T) {
-	disk, nic := model.GuestConfig{"scsi1": "ceph:vm-101-disk-1,size=5G"}, model.GuestConfig{"net1": "virtio=BC:24:11:00:00:02,bridge=vmbr1"}
+	disk := model.GuestConfig{"scsi1": "ceph:vm-101-disk-1,size=5G"}
+	nic := model.GuestConfig{"net1": "virtio=BC:24:11:00:00:02,bridge=vmbr1"}
 	const onCeph = `datastore_id = "ceph"`
 	for name, c := range map[string]struct {
 		entry, blocks string
 		byHand        model.GuestConfig
 	}{
 		"a list of names": {`bridges = []`, dynamic("network_device", "each.value.bridges", "bridge = it.value"), nic},
-		"an unset value":  {`second = null`, dynamic("network_device", "each.value.second == null ? [] : [1]", "bridge = each.value.second"), nic},
-		"a switch":        {`storage_net = false`, dynamic("network_device", "each.value.storage_net ? [1] : []", `bridge = "vmbr1"`), nic},
+		"an unset value": {
+			`second = null`, dynamic("network_device", "each.value.second == null ? [] : [1]", "bridge = each.value.second"), nic,
+		},
+		"a switch": {`storage_net = false`, dynamic("network_device", "each.value.storage_net ? [1] : []", `bridge = "vmbr1"`), nic},
 		"a size of 0": {
-			`data_gb = 0`, dynamic("disk", "each.value.data_gb > 0 ? [1] : []", `interface = "scsi1"`, onCeph, "size = each.value.data_gb"), disk,
+			`data_gb = 0`,
+			dynamic("disk", "each.value.data_gb > 0 ? [1] : []", `interface = "scsi1"`, onCeph, "size = each.value.data_gb"), disk,
 		},
 		"a list of objects": {
-			`disks = [{ slot = "virtio0", gb = 9 }]`, dynamic("disk", "each.value.disks", "interface = it.value.slot", onCeph, "size = it.value.gb"),
+			`disks = [{ slot = "virtio0", gb = 9 }]`,
+			dynamic("disk", "each.value.disks", "interface = it.value.slot", onCeph, "size = it.value.gb"),
 			model.GuestConfig{"virtio0": "ceph:vm-101-disk-2,size=9G", "scsi1": disk["scsi1"]},
 		},
 		"a map by slot": {
@@ -94,7 +101,8 @@ func TestAnAddedDeviceGoesWhereverTheEntryHasAPlace(t *testing.T) {
 		before, after := editor.Root.Guests(), proposal.After.Guests()
 		hasDisk := after[0].Disks[len(after[0].Disks)-1] == model.Disk{Slot: "scsi1", Datastore: "ceph", SizeGB: 5}
 		hasNIC := len(after[0].NICs) == 2 && after[0].NICs[1].Bridge == "vmbr1"
-		if hasDisk == hasNIC || len(after[1].Attributes) != len(before[1].Attributes) || len(proposal.Changes) > 0 {
+		// A refresh reads the NIC into the state, but not the disk: only that is left to plan.
+		if hasDisk == hasNIC || len(after[1].Attributes) != len(before[1].Attributes) || (len(proposal.Changes) > 0) != hasDisk {
 			t.Errorf("%s: %v\n%s", name, proposal.Changes, proposal.Diff)
 		}
 	}
@@ -134,7 +142,8 @@ func TestAPlanThatRemovesANICAddedByHandOffersToAcceptIt(t *testing.T) {
 	)
 	update := func(before, after string) string {
 		const side = `{"id": "101", "vm_id": 101, "name": "a", "node_name": "pve1", "network_device": [%s]}`
-		return fmt.Sprintf(`[{"address": "proxmox_virtual_environment_vm.vm[\"a\"]", "mode": "managed", "type": "proxmox_virtual_environment_vm",
+		return fmt.Sprintf(`[{"address": "proxmox_virtual_environment_vm.vm[\"a\"]", "mode": "managed",
+			"type": "proxmox_virtual_environment_vm",
 			"name": "vm", "index": "a", "change": {"actions": ["update"], "before": `+side+`, "after": `+side+`}}]`, before, after)
 	}
 	document := `{"format_version": "1.2", "terraform_version": "1.11.4", "planned_values": {}, "resource_drift": ` +

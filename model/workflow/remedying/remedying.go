@@ -38,13 +38,14 @@ func Propose(editor editing.Editor, remedies []review.Remedy) (*editing.Proposal
 
 // accept writes what the cluster has already. The editor knows only the state, which
 // does not have the drift yet, and would take that for a restart or a recreation.
-func accept(editor editing.Editor, restores []review.Restore) (*editing.Proposal, error) {
+// The guests in stillPlanned get a disk that the state lacks, so the next plan does change them.
+func accept(editor editing.Editor, restores []review.Restore, stillPlanned ...string) (*editing.Proposal, error) {
 	proposal, err := editor.AcceptDrift(restores)
 	if err != nil {
 		return nil, err
 	}
 	proposal.Changes = slices.DeleteFunc(proposal.Changes, func(change review.Change) bool {
-		return !slices.ContainsFunc(change.Differences, func(d impact.Difference) bool {
+		return !slices.Contains(stillPlanned, change.Address) && !slices.ContainsFunc(change.Differences, func(d impact.Difference) bool {
 			return !slices.ContainsFunc(restores, func(r review.Restore) bool {
 				return r.Address == change.Address && attrpath.Overlaps(d.Path, r.Path)
 			})
