@@ -12,6 +12,8 @@ import (
 	"pvefleet/model/internal/provider"
 	"pvefleet/model/review"
 	"pvefleet/model/workflow/editing/internal/draft"
+	"pvefleet/model/workflow/editing/internal/fieldtree"
+	"pvefleet/model/workflow/editing/internal/input"
 	"pvefleet/model/workflow/editing/internal/solve"
 	"pvefleet/model/workflow/editing/internal/wording"
 )
@@ -102,7 +104,28 @@ func acceptValue(d *draft.Draft, guest model.Guest, restore review.Restore) (*dr
 			}
 		}
 	}
-	return solve.Restore(d, guest, restore, false)
+	next, err := solve.Restore(d, guest, restore, false)
+	if value := restore.Value[restore.Path]; err != nil && value.Text != "" && !value.Sensitive && !guest.Attributes.Has(restore.Path) {
+		if filled := withUnsetField(d, guest, restore.Path, value.Text); filled != nil {
+			return filled, nil
+		}
+	}
+	return next, err
+}
+
+// withUnsetField tries each field that has no value. A block that exists only once its field is set leaves no trace to follow.
+func withUnsetField(d *draft.Draft, guest model.Guest, path, text string) *draft.Draft {
+	entry, _ := d.Entry(guest)
+	for _, field := range slices.Backward(fieldtree.Leaves(nil, entry.Fields)) {
+		if fieldtree.ValueOf(field.Last()).Text != "" || !fieldtree.IsScalar(field.Last()) {
+			continue
+		}
+		next := solve.TryAssign(d, guest.Address, input.Assignment{Field: field.String(), Text: text})
+		if after, _ := next.Guest(guest.Address); after.Attributes.Text(path) == text && keepsAllOf(next, guest) {
+			return next
+		}
+	}
+	return nil
 }
 
 // agrees reports whether a plan would leave a value as Proxmox has it.

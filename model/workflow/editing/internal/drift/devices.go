@@ -78,7 +78,8 @@ func waysToGrow(d *draft.Draft,
 			scalars = append(scalars, assigning(input.Assignment{Field: path.String(), Text: "true"}))
 		case kind == config.ListType || text == "" || text == "0":
 			for _, own := range device {
-				if operation := map[bool]input.Operation{true: input.Append, false: input.Put}[kind == config.ListType]; own.Essential && own.Text != "" {
+				operation := map[bool]input.Operation{true: input.Append, false: input.Put}[kind == config.ListType]
+				if own.Essential && own.Text != "" {
 					scalars = append(scalars, assigning(input.Assignment{Field: path.String(), Operation: operation, Text: own.Text}))
 				}
 			}
@@ -176,7 +177,8 @@ func withoutDevice(d *draft.Draft, guest model.Guest, list *provider.DeviceList,
 			return next, nil
 		}
 	}
-	return nil, model.Errorf(model.ErrRefused, "%s of %s cannot be taken out of its entry alone: remove it by hand at %s, or apply to add it again",
+	return nil, model.Errorf(model.ErrRefused,
+		"%s of %s cannot be taken out of its entry alone: remove it by hand at %s, or apply to add it again",
 		what, wording.Name(guest), guest.Location)
 }
 
