@@ -3,7 +3,7 @@ package attrpath
 
 import "strings"
 
-// Within reports whether a path is outer, or lies below it.
+// Within reports whether path equals outer or is nested in it.
 func Within(path, outer string) bool {
 	rest, ok := strings.CutPrefix(path, outer)
 	return ok && (rest == "" || rest[0] == '.')

@@ -4,7 +4,8 @@ import "testing"
 
 func TestWithinGoesByWholeSteps(t *testing.T) {
 	for pair, want := range map[[2]string]bool{
-		{"disk.0.size", "disk"}: true, {"disk", "disk"}: true, {"disks.0", "disk"}: false, {"disk", "disk.0"}: false, {"disk.10", "disk.1"}: false,
+		{"disk.0.size", "disk"}: true, {"disk", "disk"}: true, {"disks.0", "disk"}: false, {"disk", "disk.0"}: false,
+		{"disk.10", "disk.1"}: false,
 	} {
 		if got := Within(pair[0], pair[1]); got != want {
 			t.Errorf("Within(%q, %q) = %v", pair[0], pair[1], got)

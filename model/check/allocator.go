@@ -11,18 +11,18 @@ import (
 	"pvefleet/model/capacity"
 )
 
-// Allocator hands out names, VMIDs, addresses and nodes that are free in the
-// files, the state and the cluster alike. It never hands one out twice.
+// Allocator picks names, VMIDs, addresses and nodes that are free in the files, the state and the cluster. It never
+// returns a name, VMID or address twice.
 type Allocator struct {
 	*views
 	names     map[string]bool
 	vmids     map[int]bool
 	addresses map[netip.Addr]bool
-	// room is made when it is first needed.
+	// room is built on first use.
 	room *capacity.Cluster
 }
 
-// NewAllocator takes stock of what is in use. A nil state or survey is one that is not available.
+// NewAllocator records what is in use. Pass nil for a state or survey that is not available.
 func NewAllocator(fleet Fleet, state *model.State, survey *model.Survey) *Allocator {
 	a := &Allocator{views: newViews(fleet, state, survey), names: map[string]bool{}, vmids: map[int]bool{}, addresses: map[netip.Addr]bool{}}
 	for _, guest := range fleet.Guests {
@@ -50,7 +50,7 @@ func NewAllocator(fleet Fleet, state *model.State, survey *model.Survey) *Alloca
 	return a
 }
 
-// Take marks all that a guest uses as no longer free.
+// Take marks a guest's name, VMID and addresses as used.
 func (a *Allocator) Take(spec model.Spec) {
 	a.names[strings.ToLower(spec.Name)] = true
 	a.vmids[spec.VMID], a.vmids[spec.CloneOf] = true, true
@@ -70,7 +70,7 @@ func (a *Allocator) takeAddresses(settings ...string) {
 // numbered finds the last number that ends a word of a name's first label, so not the 8 of k8s.
 var numbered = regexp.MustCompile(`^((?:[^.]*[^.\d])?)(\d{1,9})((?:[-_.].*)?)$`)
 
-// splitName returns the parts around a name's number. A name with none counts as the first of its kind.
+// splitName returns the parts around a name's number. A name without a number counts as number 1.
 func splitName(name string) (stem, digits, rest string) {
 	if match := numbered.FindStringSubmatch(name); match != nil {
 		return match[1], match[2], match[3]
@@ -103,7 +103,7 @@ func (a *Allocator) Names(first string, count int) []string {
 	return names
 }
 
-// VMID returns the first free VMID above another, or from 100 up when there is none to follow.
+// VMID returns the first free VMID above after, starting from 100 if after is out of range.
 func (a *Allocator) VMID(after int) int {
 	for id := after + 1; ; id++ {
 		if id < minVMID || id > maxVMID {
@@ -116,8 +116,8 @@ func (a *Allocator) VMID(after int) int {
 	}
 }
 
-// Address returns the next free address in the subnet of another, in the same
-// notation. A setting that is no address, such as dhcp, is returned as it is.
+// Address returns the next free address in the subnet of like, in the same notation. A setting that is not an address,
+// such as dhcp, is returned unchanged.
 func (a *Allocator) Address(like string) (string, error) {
 	start, static := staticIP(like)
 	if !static {
@@ -125,7 +125,7 @@ func (a *Allocator) Address(like string) (string, error) {
 	}
 	subnet, err := netip.ParsePrefix(like)
 	if err != nil || subnet.IsSingleIP() {
-		// With no subnet to go by, only the last byte varies.
+		// Without a prefix length, only the last byte varies.
 		subnet = netip.PrefixFrom(start, start.BitLen()-8)
 	}
 	a.addresses[start] = true
@@ -139,10 +139,10 @@ func (a *Allocator) Address(like string) (string, error) {
 			}
 		}
 	}
-	return "", model.Errorf(model.ErrRefused, "%s has no free address left: give the new guest one in another subnet", subnet.Masked())
+	return "", model.Errorf(model.ErrRefused, "%s has no free address left: put the new guest in another subnet", subnet.Masked())
 }
 
-// Room returns the memory that a node has left to give, once the files are applied. It reports false when the cluster does not say.
+// Room returns the memory that a node will have free after an apply. It reports false if the cluster returned no data.
 func (a *Allocator) Room(name string) (model.Size, bool) {
 	free, known := a.cluster().Free(name)
 	return max(free, 0), known

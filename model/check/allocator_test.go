@@ -36,7 +36,7 @@ func TestVMIDsAreFreeEverywhere(t *testing.T) {
 func TestAddressesSkipWhatIsTaken(t *testing.T) {
 	var reserved Reserved
 	for _, text := range []string{"10.0.0.53/24", "10.0.0.54 - 10.0.0.55", "10.0.0.56/30", "fd00::/65"} {
-		run, ok := reserve("test", text)
+		run, ok := parseReservation("test", text)
 		if !ok {
 			t.Fatalf("cannot read %s", text)
 		}

@@ -68,7 +68,8 @@ func cluster(changes ...func(*model.Survey)) *model.Survey {
 		{VMID: 9000, Kind: model.KindVM, Name: "noble", Node: "pve1", Status: "stopped", Template: true},
 	}
 	for _, name := range []string{"pve1", "pve2", "pve3"} {
-		survey.Nodes = append(survey.Nodes, model.Node{Name: name, Status: "online", Cores: 16, Memory: 64 * model.GiB, MemoryUsed: 16 * model.GiB})
+		node := model.Node{Name: name, Status: "online", Cores: 16, Memory: 64 * model.GiB, MemoryUsed: 16 * model.GiB}
+		survey.Nodes = append(survey.Nodes, node)
 		survey.Bridges[name] = []string{"vmbr0", "vmbr1"}
 		survey.Storages = append(survey.Storages,
 			model.Storage{Name: "local-lvm", Node: name, Content: []string{"images", "rootdir"}},

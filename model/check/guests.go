@@ -2,13 +2,9 @@ package check
 
 import (
 	"cmp"
-	"fmt"
-	"maps"
 	"slices"
-	"strings"
 
 	"pvefleet/model"
-	"pvefleet/model/attrpath"
 	"pvefleet/model/config"
 	"pvefleet/model/internal/provider"
 )
@@ -16,15 +12,15 @@ import (
 // Fleet is what a root declares.
 type Fleet struct {
 	Guests []model.Guest
-	// Resources may make the bridges, datastores and images that the guests need.
+	// Resources may create the bridges, datastores and images that the guests need.
 	Resources []model.Resource
 	Reserved  Reserved
 
-	// root is set for a check of all that a root declares.
+	// root is set when a whole root is checked.
 	root *config.Root
 }
 
-// devices is what takes a search of all a guest's attributes.
+// devices caches the results that need a scan of all of a guest's attributes.
 type devices struct {
 	disks  []provider.Disk
 	claims []provider.Claim
@@ -32,7 +28,7 @@ type devices struct {
 
 type devicesKey struct{}
 
-// devicesOf does not search a guest again that an edit has left alone. Callers must not change the result.
+// devicesOf reuses its result for a guest that an edit did not change. Callers must not change the result.
 func (f *Fleet) devicesOf(guest *model.Guest) *devices {
 	search := func() *devices {
 		descriptor := provider.For(guest.Type)
@@ -44,15 +40,15 @@ func (f *Fleet) devicesOf(guest *model.Guest) *devices {
 	return config.RememberFor(f.root, guest.Address, devicesKey{}, search)
 }
 
-// Check runs every guardrail, and returns the findings worst first. A nil state or survey is not available. It blocks
-// only where it is sure: what a missing state or a narrow token leaves open is a warning.
+// Check runs every guardrail and returns the findings, worst first. Pass nil for a state or survey that is not available.
+// If a missing state or a limited token leaves a finding uncertain, it is a warning instead of a blocker.
 func (f Fleet) Check(state *model.State, survey *model.Survey) []model.Finding {
 	all := newViews(f, state, survey)
 	owners := all.indexOwners()
 	var findings []model.Finding
 	for i := range f.Guests {
 		guest := &f.Guests[i]
-		c := inspection{views: all, guest: guest, declaredDisks: f.devicesOf(guest).disks}
+		c := guestCheck{views: all, guest: guest, declaredDisks: f.devicesOf(guest).disks}
 		c.name()
 		c.tags()
 		c.sizes()
@@ -77,8 +73,8 @@ func Sort(findings []model.Finding) {
 	})
 }
 
-// Caused returns the findings that an edit brought about. An old finding stays old when its guest is renamed, or
-// its line or its place in a list moves. The closest matches are paired first, so that the one left over is the new one.
+// Caused returns the findings that an edit introduced. An existing finding does not count as new when its guest is renamed
+// or moved. The closest matches are paired first, so the unmatched findings are the new ones.
 func Caused(before, after []model.Finding) []model.Finding {
 	type identity struct {
 		code, subject, address, message string
@@ -102,55 +98,4 @@ func Caused(before, after []model.Finding) []model.Finding {
 		before, after = unmatched(before, after), unmatched(after, before)
 	}
 	return after
-}
-
-// inspection gathers the findings on one guest.
-type inspection struct {
-	*views
-	guest         *model.Guest
-	declaredDisks []provider.Disk
-	findings      []model.Finding
-}
-
-// flaw is a finding before it is tied to its guest. An empty path is found from the value.
-type flaw struct {
-	code        string
-	severity    model.Severity
-	path, value string
-	fix         string
-}
-
-func (c *inspection) report(f flaw, format string, args ...any) {
-	c.findings = append(c.findings, model.Finding{
-		Code: f.code, Severity: f.severity, Fix: f.fix,
-		Message: fmt.Sprintf(format, args...),
-		Address: c.guest.Address, Path: cmp.Or(f.path, c.pathOf(f.value)), Subject: f.value,
-	}.Naming(label(c.guest)))
-}
-
-// pathOf finds the attribute that holds a value, alone or inside a property string.
-func (c *inspection) pathOf(value string, names ...string) string {
-	for _, path := range slices.Sorted(maps.Keys(c.guest.Attributes)) {
-		if len(names) > 0 && !slices.Contains(names, attrpath.Last(path)) {
-			continue
-		}
-		if text := c.guest.Attributes.Text(path); value != "" && (text == value || strings.Contains(text+",", "="+value+",")) {
-			return path
-		}
-	}
-	return ""
-}
-
-// ignores reports whether Terraform leaves this attribute of an existing guest alone.
-func (c *inspection) ignores(path string) bool {
-	return !c.isNew(c.guest) && c.guest.Ignores(path)
-}
-
-func label(guest *model.Guest) string { return cmp.Or(guest.Name, guest.Key, guest.Address) }
-
-func blockerIf(sure bool) model.Severity {
-	if sure {
-		return model.Blocker
-	}
-	return model.Warning
 }

@@ -104,8 +104,10 @@ func TestAgainstStateAndCluster(t *testing.T) {
 		{"foreign VM with no state", added("vm_id=500"), nil, cluster(), "warning foreign-vmid"},
 		{"foreign container with no state", added("vm_id=501"), nil, cluster(), "blocker foreign-vmid"},
 		{"hidden guest", added("vm_id=777"), applied, hidden, "blocker foreign-vmid"},
-		{"being imported", with(added("vm_id=500", ipPath+"=10.0.0.50/16"), func(g *model.Guest) { g.ImportID = "pve1/500" }), applied, cluster(), ""},
-		{"VMID chosen by the provider", []model.Guest{vm("web-01", 1, "vm_id="), vm("web-02", 2, "vm_id=101")}, applied, nil, "blocker duplicate-vmid"},
+		{"being imported", with(added("vm_id=500", ipPath+"=10.0.0.50/16"), func(g *model.Guest) { g.ImportID = "pve1/500" }), applied,
+			cluster(), ""},
+		{"VMID chosen by the provider", []model.Guest{vm("web-01", 1, "vm_id="), vm("web-02", 2, "vm_id=101")}, applied, nil,
+			"blocker duplicate-vmid"},
 		{"VMID handed over", []model.Guest{vm("web-01", 1, "vm_id=150"), vm("web-02", 2, "vm_id=101")}, applied, nil, "warning vmid-handover"},
 		{"address of a running guest", added(ipPath + "=10.0.0.50/16"), applied, cluster(), "blocker address-in-use"},
 		{"address of a stopped guest", added(ipPath + "=10.0.0.51/16"), applied, cluster(), "warning address-in-use"},
@@ -115,12 +117,15 @@ func TestAgainstStateAndCluster(t *testing.T) {
 		{"shrink with no state", edited("disk.0.size=10"), nil, cluster(), "blocker disk-shrink"},
 		{"shrink of a namesake", edited("disk.0.size=10", "vm_id="), nil, cluster(), "warning disk-shrink"},
 		{"shrink while recreated", edited("disk.0.size=10", "node_name=pve2"), applied, cluster(), ""},
-		{"shrink that is ignored", with(edited("disk.0.size=10"), func(g *model.Guest) { g.IgnoreChanges = []string{"disk"} }), applied, cluster(), ""},
-		{"grown by hand", edited(), applied, cluster(func(s *model.Survey) { s.Configs[101]["scsi0"] = "local-lvm:d,size=30G" }), "blocker disk-shrink"},
+		{"shrink that is ignored", with(edited("disk.0.size=10"), func(g *model.Guest) { g.IgnoreChanges = []string{"disk"} }), applied,
+			cluster(), ""},
+		{"grown by hand", edited(), applied, cluster(func(s *model.Survey) { s.Configs[101]["scsi0"] = "local-lvm:d,size=30G" }),
+			"blocker disk-shrink"},
 		{"grow", edited("disk.0.size=30"), applied, cluster(), ""},
 		{"below the template", added("disk.0.size=4"), applied, cluster(), "blocker disk-below-template"},
 		{"unknown node", added("node_name=PVE1"), applied, cluster(narrowToken), "blocker unknown-node"},
-		{"offline node", added("node_name=pve3"), applied, cluster(func(s *model.Survey) { s.Nodes[2].Status = "offline" }), "warning node-offline"},
+		{"offline node", added("node_name=pve3"), applied, cluster(func(s *model.Survey) { s.Nodes[2].Status = "offline" }),
+			"warning node-offline"},
 		{"unknown datastore", added("disk.0.datastore_id=ceph"), applied, cluster(), "blocker unknown-datastore"},
 		{"unseen datastore", added("disk.0.datastore_id=ceph"), applied, cluster(narrowToken), "warning unknown-datastore"},
 		{"wrong content", added("disk.0.datastore_id=local"), applied, cluster(), "blocker datastore-content"},
@@ -134,9 +139,12 @@ func TestAgainstStateAndCluster(t *testing.T) {
 		{"too many cores", added("cpu.0.cores=9", "cpu.0.sockets=2"), applied, cluster(), "blocker too-many-cores"},
 		{"all the cores", added("cpu.0.cores=16"), applied, cluster(), ""},
 		{"too much memory", added("memory.0.dedicated=131072"), applied, cluster(), "warning too-much-memory"},
-		{"container", []model.Guest{guestOf(model.TypeContainer, "ct", "node_name=pve1", "cpu.0.cores=32", "operating_system.0.template_file_id=local:vztmpl/a.tar")}, applied,
-			cluster(func(s *model.Survey) { s.Volumes = map[model.Datastore][]string{{Node: "pve1", Name: "local"}: nil} }), "warning too-many-cores, warning unknown-template"},
-		{"telmate", []model.Guest{guestOf(model.TypeTelmateVM, "t", "vmid=0", "clone=jammy", "tags=a;b", "ipconfig0=ip=10.0.0.7,gw=10.0.0.1")}, nil, cluster(), "blocker address-no-prefix, warning unknown-template"},
+		{"container", []model.Guest{guestOf(model.TypeContainer, "ct", "node_name=pve1", "cpu.0.cores=32",
+			"operating_system.0.template_file_id=local:vztmpl/a.tar")}, applied,
+			cluster(func(s *model.Survey) { s.Volumes = map[model.Datastore][]string{{Node: "pve1", Name: "local"}: nil} }),
+			"warning too-many-cores, warning unknown-template"},
+		{"telmate", []model.Guest{guestOf(model.TypeTelmateVM, "t", "vmid=0", "clone=jammy", "tags=a;b",
+			"ipconfig0=ip=10.0.0.7,gw=10.0.0.1")}, nil, cluster(), "blocker address-no-prefix, warning unknown-template"},
 	} {
 		if findings := checkGuests(test.guests, test.state, test.survey); summary(findings) != test.want {
 			t.Errorf("%s: got %+v, want %q", test.name, findings, test.want)
@@ -145,7 +153,7 @@ func TestAgainstStateAndCluster(t *testing.T) {
 }
 
 func TestWhatTheRootCreatesOrReserves(t *testing.T) {
-	vip, _ := reserve("var.vip", "10.0.0.12")
+	vip, _ := parseReservation("var.vip", "10.0.0.12")
 	fleet := Fleet{
 		Guests:    []model.Guest{vm("web-02", 2, "network_device.0.bridge=vmbr9")},
 		Resources: []model.Resource{{Type: "proxmox_network_linux_bridge", Attributes: model.Attributes{"name": {Text: "vmbr9"}}}},

@@ -9,51 +9,54 @@ import (
 	"pvefleet/model"
 )
 
-const freeVMIDFix = "Give it a free VMID."
+const (
+	freeVMIDFix      = "Give it a free VMID."
+	freeMACOrUUIDFix = "Choose another one, or let Proxmox generate it."
+)
 
-func (c *inspection) name() {
+func (c *guestCheck) name() {
 	name := c.guest.Name
 	if name == "" {
 		return
 	}
 	path := c.guest.FactPath(model.FactName)
 	if err := Name(c.guest.Kind, name); err != nil {
-		c.report(flaw{"invalid-name", model.Blocker, path, name, "Use only letters, digits and hyphens, as in web-01."}, "%v", err)
+		c.report(problem{"invalid-name", model.Blocker, path, name, "Use only letters, digits and hyphens, as in web-01."}, "%v", err)
 	}
 	if other := firstOther(c.byName[name], c.guest); other != nil && !c.guest.Template {
-		c.report(flaw{"duplicate-name", model.Warning, path, name, "Rename one of them."}, "%s has the same name", other.Address)
+		c.report(problem{"duplicate-name", model.Warning, path, name, "Rename one of them."}, "%s has the same name", other.Address)
 	}
 }
 
-func (c *inspection) spellingOfTag(path, written string) {
-	// Proxmox splits what the provider sends, so one element may hold several tags.
+func (c *guestCheck) tagFormat(path, written string) {
+	// Proxmox splits what the provider sends, so one element may contain several tags.
 	for _, tag := range model.SplitTags(written) {
 		if err := Tag(tag); err != nil {
-			c.report(flaw{"invalid-tag", model.Blocker, path, tag, "Write a hyphen or an underscore in place of the other characters."}, "%v", err)
+			c.report(problem{"invalid-tag", model.Blocker, path, tag, "Replace the other characters with hyphens or underscores."}, "%v", err)
 		} else if lower := strings.ToLower(tag); lower != tag {
-			c.report(flaw{"tag-case", model.Warning, path, tag, "Write " + lower + "."},
-				"Proxmox stores the tag %s in lower case, so no plan will be clean", tag)
+			c.report(problem{"tag-case", model.Warning, path, tag, "Write " + lower + "."},
+				"Proxmox stores the tag %s in lower case, so every plan will show a change", tag)
 		}
 	}
 }
 
-func (c *inspection) tags() {
+func (c *guestCheck) tags() {
 	path := c.guest.FactPath(model.FactTags)
 	for i, written := range c.guest.Tags {
-		if found := len(c.findings); !c.soundTags[written] {
-			c.spellingOfTag(path, written)
-			c.soundTags[written] = len(c.findings) == found
+		if found := len(c.findings); !c.validTags[written] {
+			c.tagFormat(path, written)
+			c.validTags[written] = len(c.findings) == found
 		}
 		if slices.Index(c.guest.Tags, written) < i {
-			c.report(flaw{"duplicate-tag", model.Warning, path, written, "List it once."},
-				"Proxmox stores the repeated tag %s once, so no plan will be clean", written)
+			c.report(problem{"duplicate-tag", model.Warning, path, written, "List it once."},
+				"Proxmox stores the repeated tag %s once, so every plan will show a change", written)
 		}
 	}
 }
 
-func (c *inspection) vmid() {
+func (c *guestCheck) vmid() {
 	id := c.guest.VMID
-	at := flaw{severity: model.Blocker, path: c.guest.FactPath(model.FactVMID), value: strconv.Itoa(id), fix: freeVMIDFix}
+	at := problem{severity: model.Blocker, path: c.guest.FactPath(model.FactVMID), value: strconv.Itoa(id), fix: freeVMIDFix}
 	if err := VMID(id); err != nil {
 		at.code = "invalid-vmid"
 		c.report(at, "%v", err)
@@ -64,7 +67,7 @@ func (c *inspection) vmid() {
 	}
 	at.code = "duplicate-vmid"
 	if other := firstOther(c.byVMID[id], c.guest); other != nil {
-		c.report(at, "VMID %d is also given to %s", id, label(other))
+		c.report(at, "VMID %d is also used by %s", id, label(other))
 		return
 	}
 	recorded := c.recordedByID[id]
@@ -76,21 +79,21 @@ func (c *inspection) vmid() {
 	switch owner := c.byAddress[recorded.Address]; {
 	case owner == nil || owner == c.guest:
 	case owner.VMID <= 0 && owner.Name == recorded.Name:
-		c.report(at, "VMID %d is the one that %s was given when it was created", id, label(owner))
+		c.report(at, "VMID %d was assigned to %s when it was created", id, label(owner))
 	case recorded.Name != c.guest.Name:
-		at.code, at.severity, at.fix = "vmid-handover", model.Warning, "Free the VMID in one apply and take it in the next."
-		c.report(at, "VMID %d still belongs to %s, and a create can overtake the destroy that frees it", id, recorded.Name)
+		at.code, at.severity, at.fix = "vmid-handover", model.Warning, "Free the VMID in one apply and reuse it in the next."
+		c.report(at, "VMID %d still belongs to %s, and the create may run before the destroy that frees it", id, recorded.Name)
 	}
 }
 
-// foreignVMID looks in the cluster for a VMID that the state does not hold.
-func (c *inspection) foreignVMID(at flaw) {
+// foreignVMID looks in the cluster for a VMID that is not in the state.
+func (c *guestCheck) foreignVMID(at problem) {
 	id := c.guest.VMID
 	if c.survey == nil || c.guest.ImportID != "" {
 		return
 	}
 	live, listed := c.liveByID[id]
-	adoptFix := fmt.Sprintf("Give it a free VMID, or take that guest over with: pvefleet adopt %d", id)
+	adoptFix := fmt.Sprintf("Give it a free VMID, or adopt that guest with: pvefleet adopt %d", id)
 	switch {
 	case !listed && c.survey.TakenVMIDs[id]:
 		at.severity = blockerIf(c.state != nil)

@@ -12,14 +12,15 @@ import (
 
 const freeAddressFix = "Give it a free address."
 
-// A routed block from a hosting provider is this small, and often has its gateway elsewhere.
+// routedHostBits is the size of a routed block from a hosting provider. Its gateway is often outside the block.
 const routedHostBits = 3
 
-func (c *inspection) network() {
+func (c *guestCheck) network() {
 	for i, nic := range c.guest.NICs {
 		if err := VLAN(nic.VLAN); err != nil {
 			value := strconv.Itoa(nic.VLAN)
-			c.report(flaw{"invalid-vlan", model.Blocker, provider.For(c.guest.Type).NICsIn(c.guest.Attributes).VLAN.Attribute(i), value, "Use 1 to 4094, or leave it unset."}, "%v", err)
+			path := provider.For(c.guest.Type).NICsIn(c.guest.Attributes).VLAN.Attribute(i)
+			c.report(problem{"invalid-vlan", model.Blocker, path, value, "Use 1 to 4094, or leave it unset."}, "%v", err)
 		}
 		c.subnet(nic.IPv4, nic.Gateway, 4)
 		c.subnet(nic.IPv6, nic.Gateway6, 6)
@@ -30,28 +31,29 @@ func (c *inspection) network() {
 		}
 	}
 	if c.lacksAddress() {
-		c.report(flaw{"no-address", model.Warning, c.guest.FactPath(model.FactIP), "none", "Set an address with its prefix length, or dhcp."},
-			"cloud-init is on but is given no address")
+		c.report(problem{"no-address", model.Warning, c.guest.FactPath(model.FactIP), "none", "Set an address with its prefix length, or dhcp."},
+			"cloud-init is on but has no address")
 	}
 }
 
-func (c *inspection) subnet(setting, gatewayText string, family int) {
+func (c *guestCheck) subnet(setting, gatewayText string, family int) {
 	if err := Address(setting); err != nil {
 		code := "invalid-address"
 		if errors.Is(err, errNoPrefix) {
 			code = "address-no-prefix"
 		}
-		c.report(flaw{code, model.Blocker, "", setting, "Write the address, a slash and the subnet's prefix length."}, "%v", err)
+		c.report(problem{code, model.Blocker, "", setting, "Write the address, a slash and the subnet's prefix length."}, "%v", err)
 		return
 	}
 	if err := Gateway(gatewayText); err != nil {
-		c.report(flaw{"invalid-gateway", model.Blocker, "", gatewayText, "Write the router's address with no prefix length."}, "%v", err)
+		c.report(problem{"invalid-gateway", model.Blocker, "", gatewayText, "Write the router's address with no prefix length."}, "%v", err)
 		return
 	}
 	subnet, err := netip.ParsePrefix(setting)
 	if err != nil {
 		if setting == "dhcp" && gatewayText != "" {
-			c.report(flaw{"gateway-with-dhcp", model.Warning, "", gatewayText, "Leave the gateway unset."}, "a gateway cannot be combined with dhcp")
+			c.report(problem{"gateway-with-dhcp", model.Warning, "", gatewayText, "Leave the gateway unset."},
+				"a gateway cannot be combined with dhcp")
 		}
 		return
 	}
@@ -59,55 +61,59 @@ func (c *inspection) subnet(setting, gatewayText string, family int) {
 	gateway, _ := netip.ParseAddr(gatewayText)
 	switch hostBits := ip.BitLen() - subnet.Bits(); {
 	case ip.Is4() != (family == 4):
-		c.report(flaw{"invalid-address", model.Blocker, "", setting, "Move it to the setting for its own family."}, "%s is not an IPv%d address", setting, family)
+		c.report(problem{"invalid-address", model.Blocker, "", setting, "Put IPv4 and IPv6 addresses in their own settings."},
+			"%s is not an IPv%d address", setting, family)
 	case !isHost(subnet, ip):
-		c.report(flaw{"address-not-a-host", blockerIf(ip.Is4()), "", setting, freeAddressFix}, "%s is the network or broadcast address of its subnet", setting)
+		c.report(problem{"address-not-a-host", blockerIf(ip.Is4()), "", setting, freeAddressFix},
+			"%s is the network or broadcast address of its subnet", setting)
 	case gateway == ip:
-		c.report(flaw{"address-is-gateway", model.Warning, "", setting, freeAddressFix}, "%s is also its own gateway", ip)
+		c.report(problem{"address-is-gateway", model.Warning, "", setting, freeAddressFix}, "%s is also its own gateway", ip)
 	case gateway.IsValid() && !subnet.Contains(gateway) && !gateway.IsLinkLocalUnicast() && hostBits > 0:
-		c.report(flaw{"gateway-outside-subnet", blockerIf(ip.Is4() && hostBits > routedHostBits), c.pathOf(gatewayText), gatewayText + " " + subnet.Masked().String(),
-			"Use a gateway inside the subnet, or correct the address or its prefix length."},
+		const fix = "Use a gateway inside the subnet, or correct the address or its prefix length."
+		severity, value := blockerIf(ip.Is4() && hostBits > routedHostBits), gatewayText+" "+subnet.Masked().String()
+		c.report(problem{"gateway-outside-subnet", severity, c.pathOf(gatewayText), value, fix},
 			"gateway %s is outside %s", gateway, subnet.Masked())
 	}
 }
 
-func (c *inspection) conflicts(index int, ip netip.Addr, setting string) {
+func (c *guestCheck) conflicts(index int, ip netip.Addr, setting string) {
 	nic := c.guest.NICs[index]
-	at := func(code string, sure bool) flaw {
-		return flaw{code, blockerIf(sure), c.pathOf(setting), ip.String(), freeAddressFix}
+	at := func(code string, sure bool) problem {
+		return problem{code, blockerIf(sure), c.pathOf(setting), ip.String(), freeAddressFix}
 	}
 	if name, reserved := c.Reserved.Holds(ip); reserved {
 		c.report(at("address-reserved", true), "%s is reserved by %s", ip, name)
 	}
-	var rival *model.Guest
+	var duplicate *model.Guest
 	var sure bool
 	for _, other := range c.byIP[ip] {
-		if other == (claim{c.guest, index}) || other.guest.Template {
+		if other == (declaredNIC{c.guest, index}) || other.guest.Template {
 			continue
 		}
-		rival, sure = other.guest, sameSegment(nic, other.guest.NICs[other.index]) && !standsBy(c.guest) && !standsBy(other.guest)
+		duplicate, sure = other.guest, sameSegment(nic, other.guest.NICs[other.index]) && !isStandby(c.guest) && !isStandby(other.guest)
 		if sure {
 			break
 		}
 	}
-	if rival != nil {
-		c.report(at("duplicate-address", sure), "%s is also given to %s", ip, label(rival))
+	if duplicate != nil {
+		c.report(at("duplicate-address", sure), "%s is also used by %s", ip, label(duplicate))
 		return
 	}
 	for _, other := range c.liveByIP[ip] {
-		if c.isRival(other.guest) {
+		if c.isOtherGuest(other.guest) {
 			foreign := c.state != nil && c.recordedByID[other.guest.VMID] == nil
-			c.report(at("address-in-use", foreign && other.guest.Running() && sameSegment(nic, other.nic) && !standsBy(c.guest)),
+			c.report(at("address-in-use", foreign && other.guest.Running() && sameSegment(nic, other.nic) && !isStandby(c.guest)),
 				"%s is in use by %s", ip, describe(other.guest))
 			return
 		}
 	}
 }
 
-// isRival reports whether a live guest is another one than the guest being checked.
-func (c *inspection) isRival(live model.LiveGuest) bool {
+// isOtherGuest reports whether a live guest is a different guest from the one being checked.
+func (c *guestCheck) isOtherGuest(live model.LiveGuest) bool {
 	own, found := c.live(c.guest)
-	isSelf := (found && own.VMID == live.VMID) || live.VMID == c.guest.VMID || strings.HasSuffix("/"+c.guest.ImportID, "/"+strconv.Itoa(live.VMID))
+	isImported := strings.HasSuffix("/"+c.guest.ImportID, "/"+strconv.Itoa(live.VMID))
+	isSelf := (found && own.VMID == live.VMID) || live.VMID == c.guest.VMID || isImported
 	if recorded := c.recordedByID[live.VMID]; recorded != nil && c.byAddress[recorded.Address] == nil {
 		// It is about to be destroyed, or is this guest under its old key.
 		return false
@@ -115,17 +121,17 @@ func (c *inspection) isRival(live model.LiveGuest) bool {
 	return !isSelf && !live.Template
 }
 
-// standsBy reports whether the guest is declared off, so that it may share an address with the one it stands in for.
-func standsBy(guest *model.Guest) bool {
+// isStandby reports whether the guest is declared as stopped. A standby may share an address with the active guest.
+func isStandby(guest *model.Guest) bool {
 	return !guest.Started && !provider.For(guest.Type).OffByDefault
 }
 
-// sameSegment takes a NIC whose bridge is not known to be on the same network as any other.
+// sameSegment assumes that a NIC with an unknown bridge is on the same network as any other.
 func sameSegment(a, b model.NIC) bool {
 	return a.Bridge == "" || b.Bridge == "" || (a.Bridge == b.Bridge && a.VLAN == b.VLAN)
 }
 
-func (c *inspection) lacksAddress() bool {
+func (c *guestCheck) lacksAddress() bool {
 	guest := c.guest
 	if !guest.CloudInit || guest.Template || guest.IP() != "" || guest.Unknowns[model.FactIP] != "" {
 		return false

@@ -11,7 +11,7 @@ import (
 )
 
 // placement checks that the guest's node exists and has what the guest needs.
-func (c *inspection) placement() {
+func (c *guestCheck) placement() {
 	guest := c.guest
 	if c.survey == nil || guest.Node == "" || len(c.survey.Nodes) == 0 {
 		return
@@ -24,9 +24,10 @@ func (c *inspection) placement() {
 		for _, node := range c.survey.Nodes {
 			names = append(names, node.Name)
 		}
-		c.report(flaw{"unknown-node", blockerIf(!c.ignores(path)), path, guest.Node, oneOf(names)}, "the cluster has no node %q", guest.Node)
+		c.report(problem{"unknown-node", blockerIf(!c.ignores(path)), path, guest.Node, oneOf(names)}, "the cluster has no node %q", guest.Node)
 	case !node.Online():
-		c.report(flaw{"node-offline", model.Warning, path, guest.Node, "Bring the node back before you plan."}, "its node %s is %s", node.Name, node.Status)
+		c.report(problem{"node-offline", model.Warning, path, guest.Node, "Bring the node back before you plan."},
+			"its node %s is %s", node.Name, node.Status)
 	default:
 		c.capacity(node)
 		c.datastores()
@@ -34,22 +35,23 @@ func (c *inspection) placement() {
 	}
 }
 
-func (c *inspection) capacity(node model.Node) {
+func (c *guestCheck) capacity(node model.Node) {
 	guest := c.guest
 	if cores := vCPUs(guest.Spec); node.Cores > 0 && cores > node.Cores {
-		// A VM with too many does not start, while a container just gets what there is.
+		// A VM with too many cores does not start. A container just gets the cores that exist.
 		path := guest.FactPath(model.FactCores)
-		c.report(flaw{"too-many-cores", blockerIf(guest.Kind == model.KindVM && guest.Started && !c.ignores(path)), path,
-			strconv.Itoa(cores) + "@" + node.Name, "Ask for at most " + strconv.Itoa(node.Cores) + "."},
+		c.report(problem{"too-many-cores", blockerIf(guest.Kind == model.KindVM && guest.Started && !c.ignores(path)), path,
+			strconv.Itoa(cores) + "@" + node.Name, "Use at most " + strconv.Itoa(node.Cores) + "."},
 			"%d cores are more than the %d that %s has", cores, node.Cores, node.Name)
 	}
 	if memory := memoryOf(guest.Spec); node.Memory > 0 && memory > node.Memory {
-		c.report(flaw{"too-much-memory", model.Warning, guest.FactPath(model.FactMemory), memory.String() + "@" + node.Name, "Ask for less, or use a larger node."},
+		path, value := guest.FactPath(model.FactMemory), memory.String()+"@"+node.Name
+		c.report(problem{"too-much-memory", model.Warning, path, value, "Lower it, or use a larger node."},
 			"%s of memory is more than the %s that %s has", memory, node.Memory, node.Name)
 	}
 }
 
-func (c *inspection) datastores() {
+func (c *guestCheck) datastores() {
 	guest := c.guest
 	var names []string
 	for _, disk := range guest.Disks {
@@ -63,22 +65,23 @@ func (c *inspection) datastores() {
 	slices.Sort(names)
 	for _, name := range slices.Compact(names) {
 		storage, found := c.survey.Storage(guest.Node, name)
-		if name == "" || (found && holds(storage, content)) || c.mayCreate(name, "_storage_") {
+		if name == "" || (found && supportsContent(storage, content)) || c.mayCreate(name, "_storage_") {
 			continue
 		}
-		at := flaw{path: c.pathOf(name, lastSteps(provider.For(guest.Type).PathsFor(provider.DatastoreRole))...), value: name + "@" + guest.Node, fix: oneOf(datastoresFor(c.survey, guest.Node, content))}
+		path := c.pathOf(name, lastSteps(provider.For(guest.Type).PathsFor(provider.DatastoreRole))...)
+		at := problem{path: path, value: name + "@" + guest.Node, fix: oneOf(datastoresFor(c.survey, guest.Node, content))}
 		applies := !c.ignores(at.path) && !c.alreadyHas(at.path)
 		if found {
 			at.code, at.severity = "datastore-content", blockerIf(applies)
-			c.report(at, "datastore %s does not take the content type %s", name, content)
-		} else if sure := c.sees("/storage/"+name, "Datastore.Audit"); sure || len(c.survey.Storages) > 0 {
+			c.report(at, "datastore %s does not support the content type %s", name, content)
+		} else if sure := c.tokenCanSee("/storage/"+name, "Datastore.Audit"); sure || len(c.survey.Storages) > 0 {
 			at.code, at.severity = "unknown-datastore", blockerIf(sure && applies)
 			c.report(at, "%s has no datastore %q%s", guest.Node, name, unlessHidden(sure))
 		}
 	}
 }
 
-func (c *inspection) bridges() {
+func (c *guestCheck) bridges() {
 	guest := c.guest
 	bridges := c.survey.Bridges[guest.Node]
 	if len(bridges) == 0 {
@@ -88,32 +91,33 @@ func (c *inspection) bridges() {
 		if nic.Bridge == "" || slices.Contains(bridges, nic.Bridge) || c.mayCreate(nic.Bridge, "_bridge", "_vnet") {
 			continue
 		}
-		// Without rights on all zones, the name may be a network that the list leaves out.
+		// Without privileges on all zones, the list may leave out this network.
 		zone := "/sdn/zones/" + nic.Bridge
-		sure := c.sees(zone, "SDN.Audit") || c.sees(zone, "SDN.Use")
+		sure := c.tokenCanSee(zone, "SDN.Audit") || c.tokenCanSee(zone, "SDN.Use")
 		path := c.pathOf(nic.Bridge, "bridge")
-		c.report(flaw{"unknown-bridge", blockerIf(sure && !c.ignores(path) && !c.alreadyHas(path)), path, nic.Bridge + "@" + guest.Node, oneOf(bridges)},
+		severity := blockerIf(sure && !c.ignores(path) && !c.alreadyHas(path))
+		c.report(problem{"unknown-bridge", severity, path, nic.Bridge + "@" + guest.Node, oneOf(bridges)},
 			"%s has no bridge %q%s", guest.Node, nic.Bridge, unlessHidden(sure))
 	}
 }
 
-// alreadyHas reports whether the state shows that this very value was applied on this node.
-func (c *inspection) alreadyHas(path string) bool {
+// alreadyHas reports whether the state shows that this value was already applied on this node.
+func (c *guestCheck) alreadyHas(path string) bool {
 	recorded := c.recorded(c.guest)
 	return recorded != nil && recorded.Node == c.guest.Node && recorded.Attributes.Text(path) == c.guest.Attributes.Text(path) && path != ""
 }
 
 func datastoresFor(survey *model.Survey, node, content string) (names []string) {
 	for _, storage := range survey.Storages {
-		if storage.Node == node && holds(storage, content) {
+		if storage.Node == node && supportsContent(storage, content) {
 			names = append(names, storage.Name)
 		}
 	}
 	return names
 }
 
-// holds gives a datastore whose content types are not known the benefit of the doubt.
-func holds(storage model.Storage, content string) bool {
+// supportsContent returns true for a datastore whose content types are unknown.
+func supportsContent(storage model.Storage, content string) bool {
 	return len(storage.Content) == 0 || slices.Contains(storage.Content, content)
 }
 

@@ -6,7 +6,7 @@ import (
 	"pvefleet/model"
 )
 
-// Request says what the guardrails want to know of the cluster about these guests.
+// Request returns the cluster data that the guardrails need for these guests.
 func Request(guests []model.Guest, state *model.State) model.SurveyRequest {
 	known := newViews(Fleet{Guests: guests}, state, nil)
 	request := model.SurveyRequest{AllConfigs: true}

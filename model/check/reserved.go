@@ -5,18 +5,18 @@ import (
 	"strings"
 )
 
-// Reserved holds the addresses that no guest may have, such as a cluster's virtual address.
+// Reserved lists the addresses that no guest may use, such as a cluster's virtual IP.
 type Reserved []Reservation
 
-// Reservation is a run of addresses, with the name of what reserves it.
+// Reservation is a range of addresses, with the name of what reserves it.
 type Reservation struct {
 	First, Last netip.Addr
 	By          string
 }
 
-// reserve reads an address, a subnet or a range "first-last". An address with
-// a prefix length that is not its subnet's first stands for itself alone.
-func reserve(by, text string) (Reservation, bool) {
+// parseReservation parses an address, a subnet or a range "first-last". A host address with a prefix length, such as
+// 10.0.0.5/24, reserves only that address.
+func parseReservation(by, text string) (Reservation, bool) {
 	firstText, lastText, isRange := strings.Cut(text, "-")
 	first, ok := staticIP(strings.TrimSpace(firstText))
 	last := first
@@ -28,7 +28,7 @@ func reserve(by, text string) (Reservation, bool) {
 	return Reservation{First: first, Last: last, By: by}, ok && first.BitLen() == last.BitLen()
 }
 
-// Holds returns what reserves an address.
+// Holds reports whether an address is reserved, and by what.
 func (r Reserved) Holds(ip netip.Addr) (by string, reserved bool) {
 	run, reserved := r.find(ip)
 	return run.By, reserved

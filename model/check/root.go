@@ -11,15 +11,15 @@ import (
 	"pvefleet/model/config"
 )
 
-// Root runs every guardrail, those on the files and those on the guests.
+// Root runs every guardrail on the files and on the guests.
 func Root(root *config.Root, state *model.State, survey *model.Survey) []model.Finding {
 	fleet := FleetOf(root)
 	fleet.root = root
 	findings := slices.Concat(root.Findings(), fleet.Check(movedState(root, state), survey))
-	findings = slices.DeleteFunc(findings, func(f model.Finding) bool { return f.Code == "address-reserved" && takesReserved(root, f) })
+	findings = slices.DeleteFunc(findings, func(f model.Finding) bool { return f.Code == "address-reserved" && usesOwnReservation(root, f) })
 	if slices.ContainsFunc(findings, func(f model.Finding) bool { return f.Code == config.CodeSeveralEndpoints }) {
 		for i, finding := range findings {
-			if slices.Contains(withinOneCluster, finding.Code) {
+			if slices.Contains(singleClusterCodes, finding.Code) {
 				findings[i].Severity = model.Warning
 			}
 		}
@@ -28,15 +28,15 @@ func Root(root *config.Root, state *model.State, survey *model.Survey) []model.F
 	return findings
 }
 
-// withinOneCluster are the findings that are sure only if all guests are on the cluster that was read.
-var withinOneCluster = []string{
+// singleClusterCodes are the findings that are certain only if all guests are on the cluster that was read.
+var singleClusterCodes = []string{
 	"duplicate-vmid", "duplicate-address", "duplicate-volume", "duplicate-mac",
 	"foreign-vmid", "address-in-use", "too-many-cores", "disk-below-template",
 	"unknown-node", "unknown-datastore", "datastore-content", "unknown-bridge", "unknown-template",
 }
 
-// takesReserved reports whether a guest gets its address from the very variable that reserves it, as a load balancer may.
-func takesReserved(root *config.Root, finding model.Finding) bool {
+// usesOwnReservation reports whether a guest gets its address from the variable that reserves it, as a load balancer may.
+func usesOwnReservation(root *config.Root, finding model.Finding) bool {
 	return slices.ContainsFunc(root.Origins(finding.Address, finding.Path), func(origin config.Origin) bool {
 		return origin.Role != config.Selects && reserves(origin.Variable) && strings.Contains(origin.Text(), finding.Subject)
 	})
@@ -47,8 +47,8 @@ func FleetOf(root *config.Root) Fleet {
 	return Fleet{Guests: root.Guests(), Resources: root.Resources(), Reserved: ReservedIn(root)}
 }
 
-// movedState gives each recorded guest the address that the moved blocks lead
-// to, and leaves out those that are released, since they are about to be foreign.
+// movedState applies the moved blocks to the guests in the state. It leaves out released guests, which the root is about
+// to stop managing.
 func movedState(root *config.Root, state *model.State) *model.State {
 	if state == nil {
 		return nil
@@ -65,11 +65,11 @@ func movedState(root *config.Root, state *model.State) *model.State {
 
 var reservingName = regexp.MustCompile(`(?i)(^|[_-])(vips?|(virtual|reserved)[_-](ips?|address(es)?))($|[_-])`)
 
-// aroundAnAddress matches a name such as vip_subnet, which says where the reserved address lies.
-var aroundAnAddress = regexp.MustCompile(`(?i)[_-](subnet|network|net|gateway|gw)$`)
+// subnetName matches a name such as vip_subnet, which describes the network of a reserved address.
+var subnetName = regexp.MustCompile(`(?i)[_-](subnet|network|net|gateway|gw)$`)
 
 func reserves(variable string) bool {
-	return reservingName.MatchString(variable) && !aroundAnAddress.MatchString(variable)
+	return reservingName.MatchString(variable) && !subnetName.MatchString(variable)
 }
 
 // ReservedIn collects the addresses in the variables that are named for them:
@@ -83,7 +83,7 @@ func ReservedIn(root *config.Root) (reserved Reserved) {
 			if value.Type() != cty.String || value.IsNull() || !value.IsKnown() {
 				continue
 			}
-			if run, ok := reserve("var."+variable.Name, value.AsString()); ok {
+			if run, ok := parseReservation("var."+variable.Name, value.AsString()); ok {
 				reserved = append(reserved, run)
 			}
 		}

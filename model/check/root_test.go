@@ -40,7 +40,8 @@ moved {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if findings := Root(root, stateOf(vm("web-01", 1)), nil); summary(findings) != "blocker address-reserved, blocker disk-shrink" || len(findings) != 2 {
+	findings := Root(root, stateOf(vm("web-01", 1)), nil)
+	if summary(findings) != "blocker address-reserved, blocker disk-shrink" || len(findings) != 2 {
 		t.Errorf("got %+v", findings)
 	}
 }
@@ -67,7 +68,8 @@ func TestExampleFleetsHaveNoBlocker(t *testing.T) {
 
 func TestWhatOnlyLooksLikeAClashIsNoBlocker(t *testing.T) {
 	guest := func(name, address, more string) string {
-		return fmt.Sprintf("resource \"proxmox_virtual_environment_vm\" %q {\n%s\ninitialization {\nip_config {\nipv4 { address = %q }\n}\n}\n}\n", name, more, address)
+		const format = "resource \"proxmox_virtual_environment_vm\" %q {\n%s\ninitialization {\nip_config {\nipv4 { address = %q }\n}\n}\n}\n"
+		return fmt.Sprintf(format, name, more, address)
 	}
 	const clusters = `
 provider "proxmox" { endpoint = "https://a.example.invalid" }

@@ -21,7 +21,7 @@ func (a *Allocator) TakeSiblings(siblings roots.Siblings) {
 		if sibling.Root == nil {
 			continue
 		}
-		// A range that a sibling reserves may well be this root's own.
+		// Only single addresses count: a sibling may reserve a range for this root.
 		for _, run := range ReservedIn(sibling.Root) {
 			a.addresses[run.First] = a.addresses[run.First] || run.First == run.Last
 		}
@@ -39,9 +39,9 @@ func Clashes(guests []model.Guest, siblings roots.Siblings) (findings []model.Fi
 			}
 		}
 		for i := range guests {
-			c := clash{inspection{guest: &guests[i]}, sibling}
+			c := clash{guestCheck{guest: &guests[i]}, sibling}
 			if others := theirs.byVMID[c.guest.VMID]; len(others) > 0 {
-				at := flaw{"vmid-in-other-root", blockerIf(sibling.Certain), c.guest.FactPath(model.FactVMID), "", freeVMIDFix}
+				at := problem{"vmid-in-other-root", blockerIf(sibling.Certain), c.guest.FactPath(model.FactVMID), "", freeVMIDFix}
 				c.with(others[0], at, "VMID", strconv.Itoa(c.guest.VMID))
 			}
 			for _, nic := range c.guest.NICs {
@@ -50,7 +50,7 @@ func Clashes(guests []model.Guest, siblings roots.Siblings) (findings []model.Fi
 				}
 				if other := macs[strings.ToLower(nic.MAC)]; nic.MAC != "" && other != nil {
 					severity := blockerIf(c.bothRunOn(nic, other, nicWith(other, nic.MAC)))
-					at := flaw{"mac-in-other-root", severity, "", "", "Give it another one, or leave it to Proxmox."}
+					at := problem{"mac-in-other-root", severity, "", "", freeMACOrUUIDFix}
 					c.with(other, at, "the MAC", nic.MAC)
 				}
 			}
@@ -60,33 +60,33 @@ func Clashes(guests []model.Guest, siblings roots.Siblings) (findings []model.Fi
 	return findings
 }
 
-// clash gathers what one guest shares with one sibling.
+// clash collects what one guest shares with one sibling root.
 type clash struct {
-	inspection
+	guestCheck
 	sibling roots.Sibling
 }
 
-func (c *clash) address(nic model.NIC, ip netip.Addr, claims []claim) {
-	if at := slices.IndexFunc(claims, func(other claim) bool { return !other.guest.Template }); at >= 0 && !c.guest.Template {
+func (c *clash) address(nic model.NIC, ip netip.Addr, claims []declaredNIC) {
+	if at := slices.IndexFunc(claims, func(other declaredNIC) bool { return !other.guest.Template }); at >= 0 && !c.guest.Template {
 		other, setting := claims[at].guest, nic.IPv4
 		if !ip.Is4() {
 			setting = nic.IPv6
 		}
 		severity := blockerIf(c.bothRunOn(nic, other, other.NICs[claims[at].index]))
-		c.with(other, flaw{"address-in-other-root", severity, c.pathOf(setting), "", freeAddressFix}, "the address", ip.String())
+		c.with(other, problem{"address-in-other-root", severity, c.pathOf(setting), "", freeAddressFix}, "the address", ip.String())
 	}
 }
 
 func (c *clash) bothRunOn(nic model.NIC, other *model.Guest, its model.NIC) bool {
-	return c.sibling.Certain && sameSegment(nic, its) && !standsBy(c.guest) && !standsBy(other)
+	return c.sibling.Certain && sameSegment(nic, its) && !isStandby(c.guest) && !isStandby(other)
 }
 
-func (c *clash) with(other *model.Guest, at flaw, what, value string) {
+func (c *clash) with(other *model.Guest, at problem, what, value string) {
 	at.value = value
-	c.report(at, "%s %s is also given to %s in the root %s", what, value, label(other), c.sibling.Label())
+	c.report(at, "%s %s is also used by %s in the root %s", what, value, label(other), c.sibling.Label())
 }
 
-// Adoption says why live guests should not be brought under this root: a sibling has them, or may have.
+// Adoption reports why this root should not adopt these guests: a sibling root manages them, or might.
 func Adoption(guests []model.LiveGuest, siblings roots.Siblings) (findings []model.Finding) {
 	owners := siblings.Owners(guests)
 	for _, live := range guests {
@@ -102,7 +102,7 @@ func Adoption(guests []model.LiveGuest, siblings roots.Siblings) (findings []mod
 		if sibling.Root == nil && len(owners) < len(guests) {
 			findings = append(findings, model.Finding{
 				Code: "other-root-not-read", Severity: model.Warning, Subject: sibling.Name,
-				Message: fmt.Sprintf("the root %s cannot be read, and may already declare what is adopted here", sibling.Name),
+				Message: fmt.Sprintf("the root %s cannot be read, and may already declare these guests", sibling.Name),
 				Fix:     "Fix its files first: pvefleet check -C " + sibling.Name,
 			})
 		}

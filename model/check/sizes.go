@@ -10,36 +10,37 @@ import (
 	"pvefleet/model/internal/provider"
 )
 
-func (c *inspection) sizes() {
+func (c *guestCheck) sizes() {
 	guest := c.guest
 	memoryPath, coresPath := guest.FactPath(model.FactMemory), guest.FactPath(model.FactCores)
 	if memory, set := c.number(memoryPath); set && (memory < minMemoryMB || memory != math.Trunc(memory)) {
-		c.report(flaw{"invalid-memory", model.Blocker, memoryPath, guest.Attributes.Text(memoryPath), "Check the unit: 8 GiB is 8192."},
+		c.report(problem{"invalid-memory", model.Blocker, memoryPath, guest.Attributes.Text(memoryPath), "Check the unit: 8 GiB is 8192."},
 			"memory must be a whole number of MiB, at least %d, not %v", minMemoryMB, memory)
 	}
 	t := provider.For(guest.Type)
 	if cores, set := c.number(coresPath); set && (cores < 1 || cores != math.Trunc(cores)) && (cores != 0 || !t.AllCores) {
-		c.report(flaw{"invalid-cores", model.Blocker, coresPath, guest.Attributes.Text(coresPath), "Give it one core or more."},
+		c.report(problem{"invalid-cores", model.Blocker, coresPath, guest.Attributes.Text(coresPath), "Give it one core or more."},
 			"cores must be a whole number, at least 1, not %v", cores)
 	}
 	diskPath := c.sizePath(0)
 	if size, set := c.number(diskPath); set && size < 0 {
-		c.report(flaw{"invalid-disk", model.Blocker, diskPath, guest.Attributes.Text(diskPath), "Give its size in GiB."}, "a disk cannot have the size %v", size)
+		c.report(problem{"invalid-disk", model.Blocker, diskPath, guest.Attributes.Text(diskPath), "Set its size in GiB."},
+			"a disk cannot have the size %v", size)
 	}
 	if guest.MemoryMB > 0 && guest.BalloonMB > guest.MemoryMB {
 		floor := strconv.Itoa(guest.BalloonMB)
-		c.report(flaw{"balloon-above-memory", model.Blocker, t.Paths.Balloon.In(guest.Attributes), floor + ">" + strconv.Itoa(guest.MemoryMB),
-			"Lower the balloon floor, or raise the memory."},
-			"the balloon floor of %d MiB is above its memory of %d MiB", guest.BalloonMB, guest.MemoryMB)
+		c.report(problem{"balloon-above-memory", model.Blocker, t.Paths.Balloon.In(guest.Attributes), floor + ">" + strconv.Itoa(guest.MemoryMB),
+			"Lower the balloon minimum, or raise the memory."},
+			"the balloon minimum of %d MiB is above its memory of %d MiB", guest.BalloonMB, guest.MemoryMB)
 	}
 }
 
-func (c *inspection) number(path string) (float64, bool) {
+func (c *guestCheck) number(path string) (float64, bool) {
 	number, err := strconv.ParseFloat(c.guest.Attributes.Text(path), 64)
 	return number, err == nil
 }
 
-func (c *inspection) disks() {
+func (c *guestCheck) disks() {
 	existing, sure := c.existingDisks()
 	for i, disk := range c.guest.Disks {
 		// A container is recreated for any change to a mount point, which the impact rules report.
@@ -47,14 +48,20 @@ func (c *inspection) disks() {
 			break
 		}
 		if size, shrinks := shrinksFrom(disk, existing); shrinks && !c.ignores(c.sizePath(i)) {
-			c.report(flaw{"disk-shrink", blockerIf(sure), c.sizePath(i), disk.Slot + "=" + gigabytes(disk.SizeGB), "Ask for at least " + gigabytes(size) + "."},
-				"a disk cannot shrink: %s has %s, and %s is asked for", disk.Slot, gigabytes(size), gigabytes(disk.SizeGB))
+			c.reportShrink(problem{code: "disk-shrink", severity: blockerIf(sure)}, i, disk.Slot, size)
 		}
 	}
 }
 
-// existingDisks returns the disks that the guest has now, and whether it is sure that an apply would keep them.
-func (c *inspection) existingDisks() (disks []model.Disk, sure bool) {
+// reportShrink reports that the guest's i-th disk is smaller than the existing disk with this name and size.
+func (c *guestCheck) reportShrink(at problem, i int, name string, size float64) {
+	disk := c.guest.Disks[i]
+	at.path, at.value, at.fix = c.sizePath(i), disk.Slot+"="+gigabytes(disk.SizeGB), "Use at least "+gigabytes(size)+"."
+	c.report(at, "a disk cannot shrink: %s has %s, and the new size is %s", name, gigabytes(size), gigabytes(disk.SizeGB))
+}
+
+// existingDisks returns the disks that the guest has now, and whether an apply is certain to keep them.
+func (c *guestCheck) existingDisks() (disks []model.Disk, sure bool) {
 	guest := c.guest
 	if recorded := c.recorded(guest); recorded != nil {
 		if c.isReplaced(recorded) {
@@ -66,12 +73,12 @@ func (c *inspection) existingDisks() (disks []model.Disk, sure bool) {
 	if !found || c.survey.Configs[live.VMID] == nil || c.isNew(guest) {
 		return disks, sure
 	}
-	// The cluster knows better than the state: a disk may have been grown by hand.
+	// Prefer the cluster to the state: a disk may have been resized by hand.
 	return c.survey.Configs[live.VMID].Spec(live).Disks, sure || (c.state == nil && live.VMID == guest.VMID && live.Node == guest.Node)
 }
 
-// isReplaced reports the plain cases in which the guest gets new disks anyway.
-func (c *inspection) isReplaced(recorded *model.RecordedGuest) bool {
+// isReplaced detects the obvious cases in which the guest is replaced, and so gets new disks.
+func (c *guestCheck) isReplaced(recorded *model.RecordedGuest) bool {
 	guest := c.guest
 	t, node := provider.For(guest.Type), guest.FactPath(model.FactNode)
 	keeps := t.Paths.Migrate.Bool(guest.Attributes, false) || t.At(guest.ProviderVersion).Effect(attrpath.Pattern(node)) == provider.Live
@@ -90,7 +97,7 @@ func shrinksFrom(disk model.Disk, existing []model.Disk) (float64, bool) {
 	return existing[at].SizeGB, disk.SizeGB < math.Floor(existing[at].SizeGB)
 }
 
-func (c *inspection) sizePath(index int) string {
+func (c *guestCheck) sizePath(index int) string {
 	if index < len(c.declaredDisks) {
 		disk := c.declaredDisks[index]
 		return disk.Field(disk.Size)

@@ -7,11 +7,11 @@ import (
 	"pvefleet/model/attrpath"
 )
 
-// vmSlot also takes a bare number, which is the slot where the bus is a setting of its own.
+// vmSlot also accepts a bare number, for resources where the bus is a separate setting.
 var vmSlot = regexp.MustCompile(`^((scsi|virtio|sata|ide)?\d{1,2})$`)
 
-// slots finds a VM's disk that has no slot, or that of another disk.
-func (c *inspection) slots() {
+// slots reports a VM disk whose slot is missing, invalid or already used.
+func (c *guestCheck) slots() {
 	if c.guest.Kind != model.KindVM {
 		return
 	}
@@ -21,21 +21,21 @@ func (c *inspection) slots() {
 		path, written := c.slotPath(i)
 		switch {
 		case !written && i > 0 && c.missingSlot(i) != "":
-			c.report(flaw{"invalid-slot", model.Blocker, c.missingSlot(i), "", fix}, "a disk has no slot")
+			c.report(problem{"invalid-slot", model.Blocker, c.missingSlot(i), "", fix}, "a disk has no slot")
 		case !written:
 		case disk.Slot == "":
-			c.report(flaw{"invalid-slot", model.Blocker, path, "", fix}, "a disk has no slot")
+			c.report(problem{"invalid-slot", model.Blocker, path, "", fix}, "a disk has no slot")
 		case !vmSlot.MatchString(disk.Slot):
-			c.report(flaw{"invalid-slot", model.Blocker, path, disk.Slot, fix}, "%q is not a disk slot", disk.Slot)
+			c.report(problem{"invalid-slot", model.Blocker, path, disk.Slot, fix}, "%q is not a disk slot", disk.Slot)
 		case used[disk.Slot] && !attrpath.IsIndex(disk.Slot):
-			c.report(flaw{"duplicate-slot", model.Blocker, path, disk.Slot, fix}, "two disks use the slot %s", disk.Slot)
+			c.report(problem{"duplicate-slot", model.Blocker, path, disk.Slot, fix}, "two disks use the slot %s", disk.Slot)
 		}
 		used[disk.Slot] = true
 	}
 }
 
 // slotPath returns the attribute that names a disk's slot, and whether its value is known.
-func (c *inspection) slotPath(index int) (path string, written bool) {
+func (c *guestCheck) slotPath(index int) (path string, written bool) {
 	for _, name := range []string{"interface", "slot"} {
 		path = attrpath.Parent(c.sizePath(index)) + "." + name
 		if value, set := c.guest.Attributes[path]; set {
@@ -46,7 +46,7 @@ func (c *inspection) slotPath(index int) (path string, written bool) {
 }
 
 // missingSlot returns the attribute that has to name a disk's slot, if it is left out.
-func (c *inspection) missingSlot(index int) string {
+func (c *guestCheck) missingSlot(index int) string {
 	if index >= len(c.declaredDisks) {
 		return ""
 	}

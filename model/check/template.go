@@ -12,8 +12,8 @@ import (
 	"pvefleet/model/internal/provider"
 )
 
-// source checks the template or image that a guest would be made from. One that exists no longer needs it.
-func (c *inspection) source() {
+// source checks the template or image that a guest would be created from. An existing guest no longer needs it.
+func (c *guestCheck) source() {
 	guest := c.guest
 	recorded := c.recorded(guest)
 	_, isLive := c.live(guest)
@@ -28,21 +28,21 @@ func (c *inspection) source() {
 	}
 	byName := provider.For(guest.Type).Paths.CloneName.In(guest.Attributes)
 	if name := guest.Attributes.Text(byName); name != "" && len(c.liveByName[name])+len(c.byName[name]) == 0 {
-		c.report(flaw{"unknown-template", model.Warning, byName, name, oneOf(c.templates())}, "the cluster shows no template named %q", name)
+		c.report(problem{"unknown-template", model.Warning, byName, name, oneOf(c.templates())}, "the cluster shows no template named %q", name)
 	}
 	if attribute, volume, store := containerImage(guest); volume != "" {
 		volumes, read := c.survey.Volumes[store]
 		if read && !slices.Contains(volumes, volume) && !c.mayCreate(path.Base(volume), "_file") {
-			c.report(flaw{"unknown-template", model.Warning, attribute, volume, "Download it to that datastore first (pveam download), or correct its name."},
-				"%s shows no container template %s", guest.Node, volume)
+			const fix = "Download it to that datastore first (pveam download), or correct its name."
+			c.report(problem{"unknown-template", model.Warning, attribute, volume, fix}, "%s shows no container template %s", guest.Node, volume)
 		}
 	}
 }
 
-func (c *inspection) cloneSource() {
+func (c *guestCheck) cloneSource() {
 	guest, id := c.guest, c.guest.CloneOf
 	paths := provider.For(guest.Type).Paths
-	at := flaw{path: paths.CloneOf.In(guest.Attributes), value: strconv.Itoa(id)}
+	at := problem{path: paths.CloneOf.In(guest.Attributes), value: strconv.Itoa(id)}
 	if declared := c.byVMID[id]; len(declared) > 0 {
 		c.templateDisks(declared[0].Disks)
 		return
@@ -53,7 +53,7 @@ func (c *inspection) cloneSource() {
 	template, listed := c.liveByID[id]
 	if !listed {
 		taken, probed := c.survey.TakenVMIDs[id]
-		sure := !taken && (probed || c.sees("/vms/"+at.value, "VM.Audit"))
+		sure := !taken && (probed || c.tokenCanSee("/vms/"+at.value, "VM.Audit"))
 		at.code, at.severity, at.fix = "unknown-template", blockerIf(sure && c.state != nil), oneOf(c.templates())
 		c.report(at, "the cluster has no template %d%s", id, unlessHidden(sure))
 		return
@@ -65,22 +65,21 @@ func (c *inspection) cloneSource() {
 	}
 	if from != "" && from != template.Node {
 		fix := fmt.Sprintf("Set %s = %q in the clone block.", attrpath.Last(nodePath), template.Node)
-		c.report(flaw{"template-elsewhere", model.Warning, guest.FactPath(model.FactNode), at.value + "@" + from, fix},
+		c.report(problem{"template-elsewhere", model.Warning, guest.FactPath(model.FactNode), at.value + "@" + from, fix},
 			"template %d is on %s, but the clone looks for it on %s", id, template.Node, from)
 	}
 	c.templateDisks(c.survey.Configs[id].Spec(template).Disks)
 }
 
-func (c *inspection) templateDisks(inherited []model.Disk) {
+func (c *guestCheck) templateDisks(inherited []model.Disk) {
 	for i, disk := range c.guest.Disks {
 		if size, shrinks := shrinksFrom(disk, inherited); shrinks {
-			c.report(flaw{"disk-below-template", blockerIf(c.state != nil), c.sizePath(i), disk.Slot + "=" + gigabytes(disk.SizeGB), "Ask for at least " + gigabytes(size) + "."},
-				"a disk cannot shrink: the template's %s has %s, and %s is asked for", disk.Slot, gigabytes(size), gigabytes(disk.SizeGB))
+			c.reportShrink(problem{code: "disk-below-template", severity: blockerIf(c.state != nil)}, i, "the template's "+disk.Slot, size)
 		}
 	}
 }
 
-func (c *inspection) templates() (names []string) {
+func (c *guestCheck) templates() (names []string) {
 	for _, live := range c.survey.Guests {
 		if live.Template && live.Kind == c.guest.Kind {
 			names = append(names, fmt.Sprintf("%d (%s)", live.VMID, live.Name))

@@ -1,4 +1,4 @@
-// Package check holds the guardrails on declared guests, and hands out free names, VMIDs, addresses and nodes.
+// Package check runs the guardrails on declared guests, and picks free names, VMIDs, addresses and nodes.
 package check
 
 import (
@@ -24,31 +24,31 @@ var (
 	validTag  = regexp.MustCompile(`^\w[\w+.-]*$`)
 )
 
-// errNoPrefix marks an address that is sound but for its missing prefix length.
+// errNoPrefix marks an address that is valid except for its missing prefix length.
 var errNoPrefix = errors.New("lacks its prefix length")
 
-// Name returns why Proxmox would refuse a guest's name, or nil.
+// Name returns why Proxmox would reject a guest's name, or nil.
 func Name(kind model.Kind, name string) error {
 	if kind == model.KindLXC && len(name) > maxHostName {
 		return fmt.Errorf("a container's host name has at most %d characters, not %d", maxHostName, len(name))
 	}
 	for label := range strings.SplitSeq(name, ".") {
 		if !nameLabel.MatchString(label) {
-			return fmt.Errorf("%q is not a valid name: it takes letters, digits and inner hyphens, joined by dots", name)
+			return fmt.Errorf("%q is not a valid name: use letters, digits and inner hyphens, joined by dots", name)
 		}
 	}
 	return nil
 }
 
-// Tag returns why Proxmox would refuse a tag, or nil.
+// Tag returns why Proxmox would reject a tag, or nil.
 func Tag(tag string) error {
 	if !validTag.MatchString(tag) {
-		return fmt.Errorf("%q is not a valid tag: it takes letters, digits and _, and after the first also - + and a dot", tag)
+		return fmt.Errorf("%q is not a valid tag: use letters, digits and _, plus - + and . after the first character", tag)
 	}
 	return nil
 }
 
-// VLAN returns why Proxmox would refuse a VLAN, or nil. Zero means untagged.
+// VLAN returns why Proxmox would reject a VLAN, or nil. Zero means untagged.
 func VLAN(id int) error {
 	if id < 0 || id > maxVLAN {
 		return fmt.Errorf("VLAN %d is not between 1 and %d", id, maxVLAN)
@@ -56,7 +56,7 @@ func VLAN(id int) error {
 	return nil
 }
 
-// VMID returns why Proxmox would refuse a VMID, or nil. Zero and -1 leave the choice to the provider.
+// VMID returns why Proxmox would reject a VMID, or nil. Zero and -1 leave the choice to the provider.
 func VMID(id int) error {
 	if id != 0 && id != -1 && (id < minVMID || id > maxVMID) {
 		return fmt.Errorf("VMID %d is not between %d and %d", id, minVMID, maxVMID)
@@ -64,7 +64,7 @@ func VMID(id int) error {
 	return nil
 }
 
-// Address returns why Proxmox would refuse a NIC's address setting, or nil.
+// Address returns why Proxmox would reject a NIC's address setting, or nil.
 func Address(text string) error {
 	switch text {
 	case "", "dhcp", "auto", "manual":
@@ -75,7 +75,7 @@ func Address(text string) error {
 	}
 	ip, err := netip.ParseAddr(text)
 	if err != nil {
-		return fmt.Errorf("%q is not an address with a prefix length, nor dhcp", text)
+		return fmt.Errorf("%q must be an address with a prefix length, or dhcp", text)
 	}
 	usual := 24
 	if ip.Is6() {
@@ -84,10 +84,10 @@ func Address(text string) error {
 	return fmt.Errorf("%s %w, as in %s/%d", text, errNoPrefix, ip, usual)
 }
 
-// Gateway returns why Proxmox would refuse a gateway, or nil.
+// Gateway returns why Proxmox would reject a gateway, or nil.
 func Gateway(text string) error {
 	if _, err := netip.ParseAddr(text); err != nil && text != "" {
-		return fmt.Errorf("gateway %q is not a bare address", text)
+		return fmt.Errorf("gateway %q must be an address without a prefix length", text)
 	}
 	return nil
 }
@@ -99,7 +99,7 @@ func staticIP(setting string) (netip.Addr, bool) {
 	return ip, err == nil
 }
 
-// isHost reports whether ip can be given to a host, which the two ends of an IPv4 subnet cannot.
+// isHost reports whether a host can use ip. The first and last addresses of an IPv4 subnet are not host addresses.
 func isHost(subnet netip.Prefix, ip netip.Addr) bool {
 	if subnet.Bits() >= ip.BitLen()-1 {
 		return subnet.Contains(ip)

@@ -17,28 +17,28 @@ type views struct {
 	byAddress map[string]*model.Guest
 	byVMID    map[int][]*model.Guest
 	byName    map[string][]*model.Guest
-	byIP      map[netip.Addr][]claim
-	// soundTags spares checking a tag again for each guest that has it.
-	soundTags map[string]bool
+	byIP      map[netip.Addr][]declaredNIC
+	// validTags avoids checking a tag again for each guest that has it.
+	validTags map[string]bool
 
 	recordedAt   map[string]*model.RecordedGuest
 	recordedByID map[int]*model.RecordedGuest
-	// leftBehind holds, by name, the recorded guests whose address is no longer declared.
-	leftBehind map[string]*model.RecordedGuest
+	// undeclared contains the guests in the state whose address is no longer declared, by name.
+	undeclared map[string]*model.RecordedGuest
 
 	liveByID   map[int]model.LiveGuest
 	liveByName map[string][]model.LiveGuest
-	liveByIP   map[netip.Addr][]holder
+	liveByIP   map[netip.Addr][]liveNIC
 }
 
-// claim is a declared NIC with a static address.
-type claim struct {
+// declaredNIC is a declared NIC with a static address.
+type declaredNIC struct {
 	guest *model.Guest
 	index int
 }
 
-// holder is a live guest that has an address. The NIC is blank when only the agent reported it.
-type holder struct {
+// liveNIC is a live guest that has an address. The NIC is blank when only the agent reported it.
+type liveNIC struct {
 	guest model.LiveGuest
 	nic   model.NIC
 }
@@ -46,12 +46,12 @@ type holder struct {
 func newViews(fleet Fleet, state *model.State, survey *model.Survey) *views {
 	size := len(fleet.Guests)
 	v := &views{
-		Fleet: fleet, state: state, survey: survey, soundTags: map[string]bool{},
+		Fleet: fleet, state: state, survey: survey, validTags: map[string]bool{},
 		byAddress: make(map[string]*model.Guest, size), byVMID: make(map[int][]*model.Guest, size),
-		byName: make(map[string][]*model.Guest, size), byIP: make(map[netip.Addr][]claim, size),
+		byName: make(map[string][]*model.Guest, size), byIP: make(map[netip.Addr][]declaredNIC, size),
 		recordedAt: map[string]*model.RecordedGuest{}, recordedByID: map[int]*model.RecordedGuest{},
-		leftBehind: map[string]*model.RecordedGuest{},
-		liveByID:   map[int]model.LiveGuest{}, liveByName: map[string][]model.LiveGuest{}, liveByIP: map[netip.Addr][]holder{},
+		undeclared: map[string]*model.RecordedGuest{},
+		liveByID:   map[int]model.LiveGuest{}, liveByName: map[string][]model.LiveGuest{}, liveByIP: map[netip.Addr][]liveNIC{},
 	}
 	for i := range fleet.Guests {
 		v.indexDeclared(&fleet.Guests[i])
@@ -61,7 +61,7 @@ func newViews(fleet Fleet, state *model.State, survey *model.Survey) *views {
 			recorded := &state.Guests[i]
 			v.recordedAt[recorded.Address], v.recordedByID[recorded.VMID] = recorded, recorded
 			if v.byAddress[recorded.Address] == nil && recorded.Name != "" {
-				v.leftBehind[recorded.Name] = recorded
+				v.undeclared[recorded.Name] = recorded
 			}
 		}
 	}
@@ -83,7 +83,7 @@ func (v *views) indexDeclared(guest *model.Guest) {
 	}
 	for i, nic := range guest.NICs {
 		for _, ip := range staticIPs(nic) {
-			v.byIP[ip] = append(v.byIP[ip], claim{guest, i})
+			v.byIP[ip] = append(v.byIP[ip], declaredNIC{guest, i})
 		}
 	}
 }
@@ -96,12 +96,12 @@ func (v *views) indexLive(live model.LiveGuest) {
 	if config, read := v.survey.Configs[live.VMID]; read {
 		for _, nic := range config.Spec(live).NICs {
 			for _, ip := range staticIPs(nic) {
-				v.liveByIP[ip] = append(v.liveByIP[ip], holder{live, nic})
+				v.liveByIP[ip] = append(v.liveByIP[ip], liveNIC{live, nic})
 			}
 		}
 	}
 	if ip, ok := staticIP(v.survey.Addresses[live.VMID].IP); ok && len(v.liveByIP[ip]) == 0 {
-		v.liveByIP[ip] = []holder{{guest: live}}
+		v.liveByIP[ip] = []liveNIC{{guest: live}}
 	}
 }
 
@@ -114,7 +114,7 @@ func staticIPs(nic model.NIC) (ips []netip.Addr) {
 	return ips
 }
 
-// recorded finds a guest in the state: at its address, or at an old one that a moved block may lead from.
+// recorded finds a guest in the state: at its address, or at an old one that a moved block may rename.
 func (v *views) recorded(guest *model.Guest) *model.RecordedGuest {
 	if recorded := v.recordedAt[guest.Address]; recorded != nil {
 		return recorded
@@ -122,7 +122,7 @@ func (v *views) recorded(guest *model.Guest) *model.RecordedGuest {
 	if recorded := v.recordedByID[guest.VMID]; guest.VMID > 0 && recorded != nil && v.byAddress[recorded.Address] == nil {
 		return recorded
 	}
-	return v.leftBehind[guest.Name]
+	return v.undeclared[guest.Name]
 }
 
 // live finds the cluster's guest that is, or most likely is, this declared one.
@@ -135,8 +135,8 @@ func (v *views) live(guest *model.Guest) (model.LiveGuest, bool) {
 		live, ok := v.liveByID[guest.VMID]
 		return live, ok && live.Kind == guest.Kind && (live.Name == guest.Name || guest.ImportID != "")
 	}
-	if namesakes := v.liveByName[guest.Name]; len(namesakes) == 1 && namesakes[0].Kind == guest.Kind {
-		return namesakes[0], true
+	if sameName := v.liveByName[guest.Name]; len(sameName) == 1 && sameName[0].Kind == guest.Kind {
+		return sameName[0], true
 	}
 	return model.LiveGuest{}, false
 }
@@ -146,12 +146,12 @@ func (v *views) isNew(guest *model.Guest) bool {
 	return v.state != nil && v.recorded(guest) == nil && guest.ImportID == ""
 }
 
-// sees reports whether the token would have been shown a thing at path.
-func (v *views) sees(path, privilege string) bool {
+// tokenCanSee reports whether the token has the privilege that it needs to list path.
+func (v *views) tokenCanSee(path, privilege string) bool {
 	return v.survey.Permissions.Allows(path, privilege)
 }
 
-// mayCreate reports whether a resource of the root, with one of the words in its type, could make the named thing.
+// mayCreate reports whether a resource whose type contains one of the words could create the named object.
 func (v *views) mayCreate(name string, typeWords ...string) bool {
 	for _, resource := range v.Resources {
 		for _, word := range typeWords {

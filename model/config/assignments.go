@@ -12,7 +12,7 @@ import (
 	"pvefleet/model"
 )
 
-// automaticVarFiles picks the variable files that Terraform reads unasked, the weakest first.
+// automaticVarFiles picks the variable files that Terraform loads automatically, lowest precedence first.
 func automaticVarFiles(names []string) (files []string) {
 	for _, name := range []string{"terraform.tfvars", "terraform.tfvars.json"} {
 		if slices.Contains(names, name) {
@@ -29,7 +29,7 @@ func automaticVarFiles(names []string) (files []string) {
 
 // readAssignments finds every place that sets a variable of the root, in Terraform's
 // order of precedence. It returns the files among them.
-func (m *moduleInstance) readAssignments(varFiles []string) (inForce []string, err error) {
+func (m *moduleInstance) readAssignments(varFiles []string) (loaded []string, err error) {
 	m.assignments = map[string][]*Node{}
 	for _, variable := range m.config.all("variable") {
 		source := "TF_VAR_" + variable.Labels[0]
@@ -56,9 +56,9 @@ func (m *moduleInstance) readAssignments(varFiles []string) (inForce []string, e
 		if err := m.assignFile(flag); err != nil {
 			return nil, err
 		}
-		inForce = append(inForce, m.files.relative(flag.text))
+		loaded = append(loaded, m.files.relative(flag.text))
 	}
-	return inForce, nil
+	return loaded, nil
 }
 
 func fileFlags(names []string) (flags []variableFlag) {
@@ -68,7 +68,7 @@ func fileFlags(names []string) (flags []variableFlag) {
 	return flags
 }
 
-// assignText takes a value from the environment: as it is for a string, and as HCL for a declared collection.
+// assignText assigns a value from the environment. It is parsed as HCL only if the variable has a collection type.
 func (m *moduleInstance) assignText(variable *block, source, text string) {
 	f := &file{name: source, source: []byte(text)}
 	n := &Node{Syntax: Environment, Range: Range{0, len(text)}, file: f, literal: cty.StringVal(text)}
@@ -88,7 +88,7 @@ func (m *moduleInstance) assignFile(flag variableFlag) error {
 		if flag.source != "" {
 			return fmt.Errorf("%w (it is named in %s)", err, flag.source)
 		}
-		return fmt.Errorf("%w (a variable file is looked for relative to the root, %s)", err, m.files.dir)
+		return fmt.Errorf("%w (variable file paths are relative to the root, %s)", err, m.files.dir)
 	}
 	top, err := m.parseByName(flag.text, false, jsonData)
 	if err != nil {
@@ -100,7 +100,8 @@ func (m *moduleInstance) assignFile(flag variableFlag) error {
 	for _, n := range top.Children {
 		switch {
 		case n.Kind == Block:
-			return &FileError{Location: n.Location, Cause: fmt.Sprintf("%q is written as a block, and a variable file holds only values", n.Key), Fix: "Put an equals sign before the brace."}
+			cause := fmt.Sprintf("%q is written as a block, but a variable file allows only values", n.Key)
+			return &FileError{Location: n.Location, Cause: cause, Fix: "Put an equals sign before the brace."}
 		case n.Key == "//":
 		case m.config.named["var."+n.Key] == nil:
 			m.report(model.Finding{
@@ -123,7 +124,7 @@ func (m *module) variableNames() (names []string) {
 	return names
 }
 
-// checkNoCalls reports the function calls in a variable file, which Terraform refuses.
+// checkNoCalls reports the function calls in a variable file, which Terraform rejects.
 func (e *evaluator) checkNoCalls(n *Node) {
 	if n.Kind != Expression {
 		for _, child := range n.Children {
@@ -135,7 +136,7 @@ func (e *evaluator) checkNoCalls(n *Node) {
 		if call, ok := node.(*hclsyntax.FunctionCallExpr); ok {
 			e.report(model.Finding{
 				Code: "function-in-tfvars", Severity: model.Blocker,
-				Message: fmt.Sprintf("%s calls %s(), and Terraform allows no function in a variable file", n.Name(), call.Name),
+				Message: fmt.Sprintf("%s calls %s(), but Terraform allows no functions in a variable file", n.Name(), call.Name),
 				Fix:     fmt.Sprintf("Write the value out at %s, or compute it in a locals block.", n.Location),
 			})
 		}

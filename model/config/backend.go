@@ -12,7 +12,7 @@ import (
 // CodeRemoteExecution is the finding of a root whose backend may run plans on its own servers.
 const CodeRemoteExecution = "remote-execution"
 
-// encryptionVariable holds OpenTofu's encryption settings for a root that does not write them in its files.
+// encryptionVariable contains OpenTofu's encryption settings for a root that does not write them in its files.
 const encryptionVariable = "TF_ENCRYPTION"
 
 // Encrypted reports whether the root has OpenTofu's encryption settings, in a block or in the environment.
@@ -54,7 +54,7 @@ func (m *module) settingsBlocks(types ...string) (found []*Node) {
 	return found
 }
 
-// readEncryption reports whether the root is encrypted, and learns the passphrases and keys, whatever their variables are named.
+// readEncryption reports whether the root is encrypted, and records its passphrases and keys as secrets, whatever their names.
 func (m *moduleInstance) readEncryption() bool {
 	blocks, inEnvironment := m.config.settingsBlocks("encryption"), m.env[encryptionVariable]
 	for _, inside := range redact.Inside(inEnvironment) {

@@ -8,8 +8,9 @@ import (
 	"github.com/zclconf/go-cty/cty"
 )
 
-// Work is counted in steps, so that a root loads or is refused alike on every machine. A step makes about one value.
-// A small file that asks for much is refused early, while a large fleet earns its work by its text and its guests.
+// Work is counted in steps, not time, so that the limits are the same on every machine. A step builds about one value. The
+// limits grow with the size of the files and the number of guests: a small file that expands a lot is rejected early, and
+// a large fleet is not.
 const (
 	expressionSteps        = 1_100_000
 	expressionStepsPerByte = 4
@@ -27,9 +28,9 @@ const (
 // budget counts the steps of the whole root, and those of the argument or local that is being evaluated.
 type budget struct{ spent, spentHere, guests int }
 
-// spend counts work before it is done, and ends the evaluation if it is too much.
+// spend counts work before it is done, and stops the evaluation if it exceeds a limit.
 func (s scope) spend(steps int) error {
-	// What is refused is not done, so it costs the root nothing.
+	// Rejected work is not done, so it does not count towards the root's total.
 	if s.spentHere += steps; !s.overspentHere() {
 		s.spent += steps
 	}
@@ -38,9 +39,9 @@ func (s scope) spend(steps int) error {
 	case s.overspentHere() && s.checking:
 		return errLimit
 	case s.overspentHere():
-		return s.stop(tooMuch(s.at))
+		return s.stop(tooMuchData(s.at))
 	case s.spent > min(rootSteps+rootStepsPerByte*s.files.bytesUsed+rootStepsPerGuest*s.guests, maxSteps):
-		return s.stop(limitError(s.at.Location, "by this expression the root has built more data than pvefleet evaluates",
+		return s.stop(limitError(s.at.Location, "at this expression, the root exceeds pvefleet's limit on evaluated data",
 			"Look for a loop over a whole collection that runs for each instance, or split the root."))
 	}
 	return s.fatal
@@ -50,7 +51,7 @@ func (e *evaluator) overspentHere() bool {
 	return e.spentHere > expressionSteps+expressionStepsPerByte*e.files.bytesUsed
 }
 
-func tooMuch(n *Node) error {
+func tooMuchData(n *Node) error {
 	if n.Syntax == YAML {
 		return limitError(n.Location, "this value expands to more data than pvefleet evaluates", "Use fewer aliases inside aliases.")
 	}
@@ -86,7 +87,7 @@ func callCost(name string, arguments []*value) (steps int) {
 	return steps + growth(name, arguments)
 }
 
-// growth estimates the result of a function that can make much out of little.
+// growth estimates the result of a function that can return far more data than it is given.
 func growth(name string, arguments []*value) int {
 	text := func(i int) string { return textOf(arguments[i].cty) }
 	switch name {
@@ -105,7 +106,7 @@ func growth(name string, arguments []*value) int {
 		return min(max(spaces, 0), int(maxFileSize)*bytesPerStep) * (strings.Count(text(1), "\n") + 1) / bytesPerStep
 	case "replace":
 		if isPattern(text(1)) {
-			// Only the match tells how often a pattern fits, so a text is let through if the worst case fits in memory.
+			// The number of matches is unknown until the pattern runs, so allow the call if the worst case fits in memory.
 			return len(text(0)) * len(text(2)) / (16 * int(maxFileSize)) * maxSteps
 		}
 		return strings.Count(text(0), text(1)) * len(text(2)) / bytesPerStep

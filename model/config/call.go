@@ -14,13 +14,13 @@ import (
 
 // builtin is one of Terraform's functions.
 type builtin struct {
-	// least and most bound the number of arguments. A negative most means any number.
-	least, most int
-	call        func(s scope, arguments []*value) (*value, error)
+	// minArgs and maxArgs bound the number of arguments. A negative maxArgs means no limit.
+	minArgs, maxArgs int
+	call             func(s scope, arguments []*value) (*value, error)
 }
 
-// changing are the functions whose result differs from one run to the next.
-var changing = []string{"timestamp", "plantimestamp", "uuid", "bcrypt"}
+// runTimeFunctions return a different result on each run.
+var runTimeFunctions = []string{"timestamp", "plantimestamp", "uuid", "bcrypt"}
 
 func (s scope) call(expr *hclsyntax.FunctionCallExpr, at *Node) (*value, error) {
 	name := strings.TrimPrefix(expr.Name, "core::")
@@ -47,12 +47,12 @@ func (s scope) call(expr *hclsyntax.FunctionCallExpr, at *Node) (*value, error) 
 	f, implemented := builtins[name]
 	if !implemented {
 		result := unknownFrom(arguments...)
-		if result.why = "pvefleet does not evaluate " + name + "()"; slices.Contains(changing, name) {
+		if result.why = "pvefleet does not evaluate " + name + "()"; slices.Contains(runTimeFunctions, name) {
 			result.why = onlyAtRunTime(name + "()")
 		}
 		return result, nil
 	}
-	if len(arguments) < f.least || (f.most >= 0 && len(arguments) > f.most) {
+	if len(arguments) < f.minArgs || (f.maxArgs >= 0 && len(arguments) > f.maxArgs) {
 		return nil, invalid("%s() does not take %d arguments", name, len(arguments))
 	}
 	if readsFiles(name) {
@@ -61,7 +61,7 @@ func (s scope) call(expr *hclsyntax.FunctionCallExpr, at *Node) (*value, error) 
 	result, err := s.applyOnce(name, f, arguments)
 	switch {
 	case errors.Is(err, errTooLong):
-		return nil, s.stop(tooMuch(at))
+		return nil, s.stop(tooMuchData(at))
 	case err != nil:
 		return nil, callFailure(name, arguments, err)
 	}
@@ -75,15 +75,15 @@ func (s scope) apply(name string, f builtin, arguments []*value) (*value, error)
 	return f.call(s, arguments)
 }
 
-// callFailure words a function's error, which may quote an argument.
+// callFailure builds the error for a failed call. It hides the cause if that may quote a sensitive argument.
 func callFailure(name string, arguments []*value, err error) error {
 	cause := &failure{cause: err.Error()}
 	if inner, ok := errors.AsType[*failure](err); ok {
 		*cause = *inner
 	} else if slices.ContainsFunc(arguments, func(v *value) bool { return v.secret }) {
-		cause.cause = "a sensitive argument is not suitable"
+		cause.cause = "a sensitive argument is invalid"
 	} else if _, panicked := errors.AsType[function.PanicError](err); panicked {
-		cause.cause = "its arguments are not suitable"
+		cause.cause = "its arguments are invalid"
 	}
 	for _, argument := range arguments {
 		if cause.absent == nil && argument.null() {
@@ -161,8 +161,8 @@ func callPlain(f function.Function, arguments []*value) (cty.Value, error) {
 	return result, nil
 }
 
-// asCollection converts a long tuple that is to be a list or set, which takes the library quadratic time.
-// One that does not fit is left for the library to refuse.
+// asCollection converts a long tuple to a list or set, since cty takes quadratic time for that. A tuple that cannot be
+// converted is left for cty to reject.
 func asCollection(v *value, wanted cty.Type) *value {
 	if len(v.items) >= manyItems && v.cty.Type().IsTupleType() && (wanted.IsListType() || wanted.IsSetType()) {
 		if converted, err := retype(v, wanted); err == nil {
@@ -174,16 +174,16 @@ func asCollection(v *value, wanted cty.Type) *value {
 
 var errTooLong = errors.New("the result is larger than pvefleet evaluates")
 
-// computing adapts a cty function whose result is made from all of its arguments.
+// computing adapts a cty function whose result depends on all of its arguments.
 func computing(f function.Function) builtin { return adapt(f, computed) }
 
 // rearranging adapts a cty function that only picks and orders the members of its arguments.
 func rearranging(f function.Function) builtin { return adapt(f, rearranged) }
 
 func adapt(f function.Function, wrap func(cty.Value, ...*value) *value) builtin {
-	adapted := builtin{least: len(f.Params()), most: len(f.Params())}
+	adapted := builtin{minArgs: len(f.Params()), maxArgs: len(f.Params())}
 	if f.VarParam() != nil {
-		adapted.most = -1
+		adapted.maxArgs = -1
 	}
 	adapted.call = func(s scope, arguments []*value) (*value, error) {
 		result, err := callPlain(f, arguments)
@@ -196,9 +196,9 @@ func adapt(f function.Function, wrap func(cty.Value, ...*value) *value) builtin 
 	return adapted
 }
 
-// ofKnown is a function that gives unknown if one of its arguments is. What they hold may be unknown.
-func ofKnown(least, most int, f func(s scope, arguments []*value) (*value, error)) builtin {
-	return builtin{least, most, func(s scope, arguments []*value) (_ *value, err error) {
+// withKnownArgs wraps a function so that it returns unknown if an argument is unknown. Members of an argument may still be unknown.
+func withKnownArgs(minArgs, maxArgs int, f func(s scope, arguments []*value) (*value, error)) builtin {
+	return builtin{minArgs, maxArgs, func(s scope, arguments []*value) (_ *value, err error) {
 		for i := range arguments {
 			if arguments[i], err = arguments[i].closed(); err != nil {
 				return nil, err
@@ -211,13 +211,13 @@ func ofKnown(least, most int, f func(s scope, arguments []*value) (*value, error
 	}}
 }
 
-// ofStrings is a function of n strings.
-func ofStrings(n int, f func(s scope, texts []string) (cty.Value, error)) builtin {
-	return ofKnown(n, n, func(s scope, arguments []*value) (*value, error) {
+// withStringArgs wraps a function that takes n strings.
+func withStringArgs(n int, f func(s scope, texts []string) (cty.Value, error)) builtin {
+	return withKnownArgs(n, n, func(s scope, arguments []*value) (*value, error) {
 		texts := make([]string, n)
 		for i, argument := range arguments {
 			if !argument.isPrimitive() {
-				return nil, unsuitable("a string", argument)
+				return nil, wrongArgument("a string", argument)
 			}
 			texts[i] = textOf(argument.cty)
 		}
@@ -230,6 +230,6 @@ func ofStrings(n int, f func(s scope, texts []string) (cty.Value, error)) builti
 	})
 }
 
-func unsuitable(wanted string, got *value) error {
-	return invalid("it needs %s, and is given %s", wanted, describe(got))
+func wrongArgument(wanted string, got *value) error {
+	return invalid("it needs %s, not %s", wanted, describe(got))
 }

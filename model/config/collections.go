@@ -8,7 +8,7 @@ import (
 	"pvefleet/model"
 )
 
-// Collections lists the maps and lists whose members declare guests, the empty ones included.
+// Collections lists the maps and lists whose members declare guests, including empty ones.
 func (r *Root) Collections() []Collection {
 	var collections []Collection
 	find := func(n *Node) (*Collection, bool) {
@@ -25,13 +25,14 @@ func (r *Root) Collections() []Collection {
 			if added {
 				c.Fields, c.Typed = r.fieldsOf(guest.Address, e)
 				for i, field := range c.Fields {
-					c.Fields[i].Value, c.Fields[i].Unknown, c.Fields[i].Node, c.Fields[i].Inherited = cty.NullVal(field.Type.constraint), "", nil, nil
+					field.Value, field.Unknown, field.Node, field.Inherited = cty.NullVal(field.Type.constraint), "", nil, nil
+					c.Fields[i] = field
 				}
 			}
 			c.Guests, c.Kinds = append(c.Guests, guest.Address), withKinds(c.Kinds, guest.Kind)
 		}
 	}
-	for _, f := range r.feeds {
+	for _, f := range r.guestLoops {
 		sourcesOf(f.repeat, nil, map[*value]bool{}, func(n *Node, declared *Type) {
 			known := slices.ContainsFunc(collections, func(c Collection) bool { return c.Node == n })
 			if !known && len(n.Children) > 0 {
@@ -62,8 +63,8 @@ func sourcesOf(v *value, declared *Type, seen map[*value]bool, visit func(*Node,
 		if v.declared != nil {
 			declared = v.declared
 		}
-		if n := v.place; v.static && (n.Kind == Object || n.Kind == List) && (n.Parent == nil || n.Parent.Kind != Expression || n.Parent.Container() == n) && !n.file.foreign {
-			visit(n, declared)
+		if v.static && v.place.isNamedCollection() {
+			visit(v.place, declared)
 			return
 		}
 		for _, input := range v.inputs {
@@ -72,10 +73,16 @@ func sourcesOf(v *value, declared *Type, seen map[*value]bool, visit func(*Node,
 	}
 }
 
+// isNamedCollection reports whether n is a map or list in the user's own files, and not just an operand of an expression.
+func (n *Node) isNamedCollection() bool {
+	isOperand := n.Parent != nil && n.Parent.Kind == Expression && n.Parent.Container() != n
+	return (n.Kind == Object || n.Kind == List) && !isOperand && !n.file.readOnly
+}
+
 // Variables lists the root's input variables in the order of their declarations.
 func (r *Root) Variables() []Variable { return slices.Clone(r.variables) }
 
-// variableAt returns the variable whose value, default or type holds n, or nil.
+// variableAt returns the variable whose value, default or type contains n, or nil.
 func (r *Root) variableAt(n *Node) *Variable {
 	for ; n != nil; n = n.Parent {
 		if at, found := r.variableIndex[n]; found {
@@ -103,7 +110,7 @@ func (r *Root) indexVariables(m *moduleInstance) {
 	for n := range r.sharing {
 		markFleet(n, nil)
 	}
-	for _, f := range r.feeds {
+	for _, f := range r.guestLoops {
 		sourcesOf(f.repeat, nil, map[*value]bool{}, func(n *Node, declared *Type) {
 			if len(n.Children) == 0 {
 				markFleet(n, declared)

@@ -10,11 +10,11 @@ import (
 var (
 	trailingComment = regexp.MustCompile(`^[ \t,"']*(?:#|//|/\*)(.*)`)
 	wholeComment    = regexp.MustCompile(`^(?:#|//)(.*)`)
-	// commentedOut matches code, and rules drawn with punctuation, which are no help.
+	// commentedOut matches commented-out code and separator lines, which are not help text.
 	commentedOut = regexp.MustCompile(`^("?[\w-]+"?\s*=.*|[^\pL\pN]*|.*[-=─#*]{3}.*)$`)
 )
 
-// comment returns the remark beside a member, or else the one on the lines above it.
+// comment returns the comment next to a member, or else the one on the lines above it.
 func (n *Node) comment() string {
 	if n.Syntax == JSON || n.KeyRange == (Range{}) {
 		return ""
@@ -26,7 +26,7 @@ func (n *Node) comment() string {
 	}
 	firstLine, _, _ := bytes.Cut(source[n.Range.Start:], []byte("\n"))
 	rest, _, _ := bytes.Cut(source[n.Range.End:], []byte("\n"))
-	// A value of several lines has its remark after the opening bracket.
+	// A value of several lines has its comment after the opening bracket.
 	if opening := bytes.LastIndexAny(firstLine, "{["); opening >= 0 && n.Range.Start+len(firstLine) < n.Range.End {
 		rest = firstLine[opening+1:]
 	}

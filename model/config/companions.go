@@ -6,15 +6,15 @@ import (
 	"pvefleet/model"
 )
 
-// findCompanions notes, for each guest, the members of other collections that belong to it alone.
-// It takes the places that could have been each guest's entry.
+// findCompanions records, for each guest, the members of other collections that belong only to that guest. candidates
+// lists each guest's possible entries.
 func (r *Root) findCompanions(candidates [][]*entry) {
 	users := map[*Node]int{}
 	for g, guest := range r.guests {
 		chosen := r.entries[guest.Address]
-		for _, n := range append(pickedBy(r.instances[guest.Address], guest), namesakes(candidates[g], guest)...) {
+		for _, n := range append(pickedBy(r.instances[guest.Address], guest), membersWithKey(candidates[g], guest)...) {
 			apart := !n.Within(chosen.node) && !chosen.node.Within(n)
-			// Where there is one guest on each node, a table of the nodes is still the nodes'.
+			// A table keyed by node belongs to the nodes, even if each node has only one guest.
 			if apart && n.Key != guest.Node && n.Editable() && !slices.Contains(chosen.companions, n) {
 				chosen.companions = append(chosen.companions, n)
 				users[n]++
@@ -45,11 +45,15 @@ func pickedBy(i *instance, guest model.Guest) (nodes []*Node) {
 	return nodes
 }
 
-// namesakes returns the members that have the guest's key, or are that key, as in a list of the guests that are switched on.
-func namesakes(candidates []*entry, guest model.Guest) (nodes []*Node) {
+// membersWithKey returns the members whose key or value is the guest's key, as in a list of enabled guests.
+func membersWithKey(candidates []*entry, guest model.Guest) (nodes []*Node) {
 	for _, other := range candidates {
-		if n := other.node; !other.isBlock() && guest.Key != "" && (n.isMapItem() && n.Key == guest.Key || !n.isMapItem() && n.text() == guest.Key) {
-			nodes = append(nodes, n)
+		name := other.node.Key
+		if !other.node.isMapItem() {
+			name = other.node.text()
+		}
+		if !other.isBlock() && guest.Key != "" && name == guest.Key {
+			nodes = append(nodes, other.node)
 		}
 	}
 	return nodes

@@ -4,11 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"net"
-	"slices"
 	"strconv"
-	"strings"
-
-	"github.com/hashicorp/hcl/v2"
 
 	"pvefleet/model"
 	"pvefleet/model/internal/provider"
@@ -16,101 +12,6 @@ import (
 
 // CodeSeveralEndpoints is the finding of a root whose guests are on more than one cluster.
 const CodeSeveralEndpoints = "several-endpoints"
-
-// providerBlock is a provider configuration in the module that declares it. Its block may be nil.
-type providerBlock struct {
-	block  *block
-	module *moduleInstance
-}
-
-// provider resolves a name such as proxmox.lab, which a module may declare, be handed, or inherit.
-func (m *moduleInstance) provider(name string) providerBlock {
-	if b := m.config.named["provider."+name]; b != nil && (m.call == nil || slices.ContainsFunc(b.Children, func(n *Node) bool { return n.Key != "alias" })) {
-		return providerBlock{b, m}
-	}
-	if m.call == nil {
-		// The root may know the provider by another name than its modules do.
-		for _, b := range m.config.all("provider") {
-			if b.Child("alias") == nil && m.config.isProxmox(b.Labels[0]) {
-				return providerBlock{b, m}
-			}
-		}
-		return providerBlock{module: m}
-	}
-	if passed := m.call.block.Child("providers"); passed != nil {
-		for _, pair := range passed.Children {
-			if pair.Key == name || (pair.keyExpr != nil && dottedName(pair.keyExpr) == name) {
-				name = dottedName(pair.syntax())
-				break
-			}
-		}
-	}
-	return m.parent().provider(name)
-}
-
-func dottedName(expr hcl.Expression) string {
-	if expr == nil {
-		return ""
-	}
-	// OpenTofu picks one of a provider's instances with an index, which is left out.
-	variables := expr.Variables()
-	if len(variables) == 0 {
-		return ""
-	}
-	return strings.Join(PathOf(variables[0][:min(len(variables[0]), 2)]), ".")
-}
-
-func (m *module) providerSource(localName string) string {
-	for _, settings := range m.all("terraform") {
-		for _, required := range settings.blocks("required_providers") {
-			if source := required.At(localName, "source").text(); source != "" {
-				return strings.ToLower(source)
-			}
-		}
-	}
-	return ""
-}
-
-func (m *module) isProxmox(localName string) bool {
-	return localName == "proxmox" || strings.HasSuffix(m.providerSource(localName), "/proxmox")
-}
-
-// mainProvider picks the configuration that the most guests use, and says so if they are spread over several clusters.
-// It also returns the others that guests use on the same cluster.
-func (r *Root) mainProvider(root *moduleInstance) (main providerBlock, others []providerBlock) {
-	var providers []providerBlock
-	guests := map[*block]int{}
-	for _, guest := range r.guests {
-		i := r.instances[guest.Address]
-		used := i.scope.module.provider(cmp.Or(dottedName(i.block.Child("provider").syntax()), "proxmox"))
-		if guests[used.block]++; guests[used.block] == 1 {
-			providers = append(providers, used)
-		}
-	}
-	if len(providers) == 0 {
-		for _, b := range root.config.all("provider") {
-			if root.provider("proxmox").block == nil && root.config.isProxmox(b.Labels[0]) {
-				return providerBlock{b, root}, nil
-			}
-		}
-		return root.provider("proxmox"), nil
-	}
-	main = slices.MaxFunc(providers, func(a, b providerBlock) int { return guests[a.block] - guests[b.block] })
-	for _, other := range providers {
-		switch {
-		case other == main:
-		case other.block == nil || other.connection().Endpoint == main.connection().Endpoint:
-			others = append(others, other)
-		default:
-			root.report(model.Finding{
-				Code: CodeSeveralEndpoints, Severity: model.Note,
-				Message: fmt.Sprintf("%s has another endpoint than most guests use, and pvefleet reads only one cluster at a time", other.block.name),
-				Fix:     "Name the other with --endpoint to see its guests live.",
-			})
-		}
-	}
-	return main, others
-}
 
 // ConnectionFrom reads the providers' own environment variables, for use without a root.
 func ConnectionFrom(environ []string) model.Connection {
@@ -143,7 +44,7 @@ func (p providerBlock) connection() model.Connection {
 	return connection
 }
 
-// providerSettings is an evaluated provider block, with the environment behind it.
+// providerSettings is an evaluated provider block, with the environment as its fallback.
 type providerSettings struct {
 	body       body
 	attributes model.Attributes
@@ -156,8 +57,14 @@ func (p providerSettings) text(setting provider.Setting) string {
 	return cmp.Or(p.attributes.Text(setting.Argument), p.env.first(setting.Variables...))
 }
 
-// spelling says how to read the settings: as the most used provider does, unless they show signs of another.
-func (p providerSettings) spelling() *provider.Login {
+// unreadable reports whether the block sets an argument to a value that cannot be evaluated from the files.
+func (p providerSettings) unreadable(wanted provider.Setting) bool {
+	setting := p.body.find(wanted.Argument)
+	return setting != nil && setting.value != nil && setting.value.partial
+}
+
+// loginSettings returns the names of the login settings: those of the most common provider, unless the block is for another one.
+func (p providerSettings) loginSettings() *provider.Login {
 	usual := &provider.Providers[0].Login
 	for _, other := range provider.Providers[1:] {
 		endpoint := other.Login.Endpoint
@@ -174,7 +81,7 @@ func isTrue(text string) bool {
 }
 
 func connectionOf(p providerSettings) model.Connection {
-	login := p.spelling()
+	login := p.loginSettings()
 	c := model.Connection{
 		Endpoint: p.text(login.Endpoint), Insecure: isTrue(p.text(login.Insecure)), Token: p.text(login.Token),
 		Ticket: p.text(login.Ticket), CSRFToken: p.text(login.CSRFToken),
@@ -183,12 +90,12 @@ func connectionOf(p providerSettings) model.Connection {
 	if id, secret := p.text(login.TokenID), p.text(login.TokenSecret); id != "" && secret != "" {
 		c.Token = id + "=" + secret
 	}
-	// The environment may stand in for what cannot be read, such as a token from a secret store.
+	// An unreadable argument, such as a token from a secret store, does not matter if the environment supplies it.
+	incomplete := c.Endpoint == "" || c.Token == "" && c.Ticket == "" && (c.Password == "" || c.Username == "")
 	for _, wanted := range login.Needed() {
-		name := wanted.Argument
-		needed := c.Endpoint == "" || (c.Token == "" && c.Ticket == "" && c.Password == "") || (c.Token == "" && c.Ticket == "" && c.Username == "")
-		if setting := p.body.find(name); needed && setting != nil && setting.value != nil && setting.value.partial {
-			c.Unreadable = fmt.Sprintf("%s at %s cannot be read from the files: %s", name, p.body.node.Child(name).Location, setting.value.why)
+		if name := wanted.Argument; incomplete && p.unreadable(wanted) {
+			at, why := p.body.node.Child(name).Location, p.body.find(name).value.why
+			c.Unreadable = fmt.Sprintf("%s at %s cannot be read from the files: %s", name, at, why)
 			break
 		}
 	}

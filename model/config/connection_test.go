@@ -42,7 +42,8 @@ func TestBlockBeatsEnvironment(t *testing.T) {
 	equal(t, "ssh", fmt.Sprint(*connection.SSH), "{u true false false map[pve1:[::1]:22]}")
 	connection.SSH = nil
 	equal(t, "connection", connection, model.Connection{Endpoint: "https://block", Token: "t"})
-	equal(t, "no root", ConnectionFrom([]string{"PM_API_URL=https://t", "PM_API_TOKEN_ID=a", "PM_API_TOKEN_SECRET=b"}), model.Connection{Endpoint: "https://t", Token: "a=b"})
+	environ := []string{"PM_API_URL=https://t", "PM_API_TOKEN_ID=a", "PM_API_TOKEN_SECRET=b"}
+	equal(t, "no root", ConnectionFrom(environ), model.Connection{Endpoint: "https://t", Token: "a=b"})
 }
 
 func TestMostGuestsChooseTheProvider(t *testing.T) {
@@ -65,7 +66,8 @@ func TestMostGuestsChooseTheProvider(t *testing.T) {
 
 func TestBackend(t *testing.T) {
 	equal(t, "none", loadFleet(t, "tfvars-map").Backend().Type, "local")
-	root := tree{"main.tf": "terraform {\nbackend \"s3\" {\nendpoints = { s3 = \"http://127.0.0.1\" }\nsecret_key = \"hush-hush\"\n}\n}"}.load(t)
+	const backend = "backend \"s3\" {\nendpoints = { s3 = \"http://127.0.0.1\" }\nsecret_key = \"hush-hush\"\n}"
+	root := tree{"main.tf": "terraform {\n" + backend + "\n}"}.load(t)
 	equal(t, "backend", root.Backend().Type+" "+root.Backend().Settings.Text("endpoints.s3"), "s3 http://127.0.0.1")
 	same(t, "secrets", root.Secrets(), "hush-hush")
 }

@@ -9,15 +9,15 @@ import (
 	"github.com/zclconf/go-cty/cty/convert"
 )
 
-// converter gives values a type member by member, so that each keeps its history.
+// converter converts a value to a type member by member, so that each keeps its history.
 type converter struct {
-	// mismatch decides what becomes of a value that does not fit: an error, or a stand-in.
+	// mismatch handles a value of the wrong type. It returns an error or a substitute value.
 	mismatch func(v *value, problem string) (*value, error)
-	// dropped is told of each attribute that an object type does not have. It may be nil.
+	// dropped is called for each attribute that an object type does not have. It may be nil.
 	dropped func(member *value, name string, t *Type)
 	// defaultOf evaluates the default of an optional attribute. It is nil for undeclared types.
 	defaultOf func(*Field) *value
-	// scope counts the work for a declared type, and keeps its results. A function pays for its own conversions.
+	// scope counts the work and caches the results for a declared type. It is nil in a function call, which counts its own work.
 	scope *scope
 }
 
@@ -63,7 +63,7 @@ func (c converter) counted(v *value, t *Type) (*value, error) {
 	return c.contents(v, t)
 }
 
-// fits reports whether a value is the kind of collection that a type takes.
+// fits reports whether a value is the kind of collection that a type accepts.
 func fits(v *value, t *Type) bool {
 	return t.Kind == MapType && v.isMap() || (t.Kind == ListType || t.Kind == SetType) && (v.isList() || v.isSet())
 }
@@ -158,7 +158,7 @@ func (c converter) collection(v *value, t *Type) (*value, error) {
 		}
 	}
 	if t.Elem.constraint.HasDynamicTypes() && !unify(items) {
-		return c.mismatch(v, "must hold elements of one type")
+		return c.mismatch(v, "must contain elements of one type")
 	}
 	switch {
 	case len(items) == 0:
@@ -177,7 +177,7 @@ func (c converter) collection(v *value, t *Type) (*value, error) {
 	return rearranged(cty.SetVal(plainValues(items)), list).from(), nil
 }
 
-// unify converts the items, in place, to the one type that they can all take.
+// unify converts the items, in place, to a common type.
 func unify(items []*value) bool {
 	var types []cty.Type
 	for _, item := range items {

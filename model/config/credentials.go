@@ -3,7 +3,6 @@ package config
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	"pvefleet/model/internal/provider"
 )
@@ -11,13 +10,13 @@ import (
 // SecretVariable is an environment variable through which a secret can reach a provider.
 type SecretVariable struct {
 	Name, Value string
-	// Direct is set for a provider's own variable. The others set the root's variables, and need not hold a secret.
+	// Direct is set for a provider's own variable. The others set the root's variables, and may not contain a secret.
 	Direct bool
 	// Endpoint is the address that the environment gives the same provider, if any.
 	Endpoint string
 }
 
-// SecretVariables lists those that are set in an environment.
+// SecretVariables lists the secret variables that are set in an environment.
 func SecretVariables(environ []string) (variables []SecretVariable) {
 	env := parseEnvironment(environ)
 	for _, p := range provider.Providers {
@@ -29,26 +28,25 @@ func SecretVariables(environ []string) (variables []SecretVariable) {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(env)) {
-		if strings.HasPrefix(name, "TF_VAR_") || strings.HasPrefix(name, "TF_CLI_ARGS") {
+		if setsVariables(name) {
 			variables = append(variables, SecretVariable{Name: name, Value: env[name]})
 		}
 	}
 	return slices.DeleteFunc(variables, func(v SecretVariable) bool { return v.Value == "" })
 }
 
-// writtenEndpoint is the provider block's own endpoint, without the environment standing in for it.
+// writtenEndpoint is the provider block's own endpoint, without the fallback to the environment.
 type writtenEndpoint struct {
 	text       string
 	unreadable bool
 }
 
 func (p providerSettings) writtenEndpoint() writtenEndpoint {
-	argument := p.spelling().Endpoint.Argument
-	setting := p.body.find(argument)
-	return writtenEndpoint{p.attributes.Text(argument), setting != nil && setting.value != nil && setting.value.partial}
+	endpoint := p.loginSettings().Endpoint
+	return writtenEndpoint{p.attributes.Text(endpoint.Argument), p.unreadable(endpoint)}
 }
 
-// WrittenEndpoint returns the endpoint in the provider block. It is "" when the block has none, or one that only a plan can know.
+// WrittenEndpoint returns the endpoint in the provider block. It is "" when the block has none, or it is unknown until a plan.
 func (r *Root) WrittenEndpoint() (endpoint string, unreadable bool) {
 	return r.endpoint.text, r.endpoint.unreadable
 }

@@ -6,15 +6,15 @@ import (
 	"pvefleet/model"
 )
 
-// Role says how a place contributes to a value.
+// Role describes how a place contributes to a value.
 type Role int
 
 const (
-	// Direct means that what is written there arrives unchanged, type conversion aside.
+	// Direct means that the written value is used unchanged, apart from type conversion.
 	Direct Role = iota
 	// Computed means that it is an operand: of arithmetic, a template or a function.
 	Computed
-	// Selects means that it only chooses: a condition, an index, a null that was passed over.
+	// Selects means that it only chooses a value: a condition, an index, or a null that was skipped.
 	Selects
 )
 
@@ -23,20 +23,20 @@ type Origin struct {
 	// Node is the place. When Absent is set, it is the nearest object or block that is written.
 	*Node
 	Role Role
-	// Leaf is set when nothing that is written elsewhere feeds this place.
+	// Leaf is set when this place does not read a value that is written elsewhere.
 	Leaf bool
 	// IsKey is set when the value is the node's key, not its value.
 	IsKey bool
 	// Field is the path within the guest's own entry, or nil when the place is outside it.
 	Field []string
-	// Absent holds the keys that would override the value if they were written in Node:
+	// Absent contains the keys that would override the value if they were written in Node:
 	// an optional() field, a module argument with a default, a field that try(), lookup() or merge() falls back for.
 	Absent []string
 	// Variable names the root's input variable whose value or default the place is part of.
 	Variable string
 }
 
-// Shape says how a guest's entry is written.
+// Shape describes how a guest's entry is written.
 type Shape string
 
 // The shapes.
@@ -58,16 +58,16 @@ type Entry struct {
 	Shape Shape
 	// Node is the whole entry: what is deleted to remove the guest, and copied to add one.
 	Node *Node
-	// Body holds the entry's own fields: Node.Container(). It is nil when the entry is a bare value or a reference.
+	// Body contains the entry's own fields: Node.Container(). It is nil when the entry is a bare value or a reference.
 	Body *Node
-	// Collection is the map or list that holds the entry, or the file of a block.
+	// Collection is the map or list that contains the entry, or the file of a block.
 	Collection *Node
 	// Companions are the members of other collections that belong to this guest alone,
 	// under its key or at its position, as in ips["web-01"] and memory[2].
 	Companions []*Node
-	// Guests holds the address of every guest that the entry declares.
+	// Guests contains the address of every guest that the entry declares.
 	Guests []string
-	// Group is set when the entry stands for a number of guests, even if that number is now one.
+	// Group is set when the entry declares a variable number of guests, even if that is currently one.
 	Group bool
 	// Positional is set when guests are addressed by their position, so that removing one shifts the later ones.
 	Positional bool
@@ -76,9 +76,9 @@ type Entry struct {
 	// Typed is set when Fields come from a declaration, and not from the sibling entries.
 	Typed  bool
 	Fields []Field
-	// Variable is the root's input variable that holds the entry, if one does. It lists the shadowed files.
+	// Variable is the root's input variable that contains the entry, or nil. It lists the shadowed files.
 	Variable *Variable
-	// Resource is the resource block, where an attribute that no field feeds can be written.
+	// Resource is the resource block, where an attribute that has no field in the entry can be written.
 	Resource *Node
 }
 
@@ -86,9 +86,9 @@ type Entry struct {
 type Collection struct {
 	// Node is the map or list as written, which may be a variable's default.
 	Node *Node
-	// Kinds holds the kinds of guest that its entries can become.
+	// Kinds lists the kinds of guest that its entries can declare.
 	Kinds []model.Kind
-	// Guests holds the address of every guest that its entries declare.
+	// Guests contains the address of every guest that its entries declare.
 	Guests []string
 	// Fields are those of a new entry, with no Value or Node. Typed and Variable are as in Entry.
 	Fields   []Field
@@ -99,7 +99,7 @@ type Collection struct {
 // TypeKind is the outermost form of a type.
 type TypeKind string
 
-// The kinds, as Terraform spells them.
+// The kinds, with Terraform's names.
 const (
 	AnyType    TypeKind = "any"
 	StringType TypeKind = "string"
@@ -121,7 +121,7 @@ type Type struct {
 	Fields []Field
 
 	constraint cty.Type
-	// keys holds the names of an object type's fields, sorted. Its values share them.
+	// keys contains the names of an object type's fields, sorted. Its values share them.
 	keys []string
 }
 
@@ -132,11 +132,11 @@ type Field struct {
 	// Help is the description, or the comment beside or above the declaration.
 	Help     string
 	Optional bool
-	// Default is what holds when the field is not written. It is cty.NilVal when there is none.
+	// Default is the value when the field is not written. It is cty.NilVal when there is none.
 	Default cty.Value
-	// Sensitive is set when the value is, or holds, a secret.
+	// Sensitive is set when the value is or contains a secret.
 	Sensitive bool
-	// Value is the value in force, unmarked, with nested defaults filled in. It is null when
+	// Value is the effective value, unmarked, with nested defaults filled in. It is null when
 	// there is none, and may be unknown, in which case Unknown says why.
 	Value   cty.Value
 	Unknown string
@@ -154,8 +154,8 @@ type Variable struct {
 	Field
 	// Declaration is the variable block.
 	Declaration *Node
-	// Shadowed holds the other places that set it, the strongest first.
+	// Shadowed lists the overridden places that set it, highest precedence first.
 	Shadowed []*Node
-	// Fleet is set when the variable holds the entries of guests.
+	// Fleet is set when the variable contains the entries of guests.
 	Fleet bool
 }

@@ -8,18 +8,18 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 )
 
-// An edit leaves most guests as they were. With takes their attributes from the earlier root, and evaluates their
-// bodies only when somebody asks where a value comes from. That gives the same root as long as:
-//   - the block has the same text, and its each.value and all that it refers to are the same as before;
-//   - evaluating the block did nothing but give values: no finding, no secret, no file, no member picked by its key.
+// An edit leaves most guests unchanged. With copies their attributes from the earlier root, and defers evaluating
+// their bodies until a caller needs the origin of a value. The result equals a full load as long as:
+//   - the block's text, its each.value and everything that it refers to are unchanged;
+//   - evaluating the block had no side effect: no finding, no secret, no file read, no member picked by its key.
 
-// deferral is what an evaluation needs to put bodies off.
+// deferral is the state that an evaluation needs to defer bodies.
 type deferral struct {
-	// earlier is a root in which every body was evaluated. With none, nothing is put off.
+	// earlier is a root in which every body was evaluated. If it is nil, nothing is deferred.
 	earlier *Root
-	// waiting holds the instances whose bodies were put off, in their order.
+	// waiting lists the deferred instances in order.
 	waiting []*instance
-	// effects counts all that the present body has done beyond giving values. impure holds the blocks where one has.
+	// effects counts the side effects of the current body. impure contains the blocks that had any.
 	effects int
 	impure  map[*block]bool
 
@@ -32,17 +32,17 @@ func readsFiles(name string) bool {
 	return strings.Contains(name, "file") || name == "yamldecode" || name == "jsondecode"
 }
 
-// evaluateBodies evaluates the instances of a resource block, or puts off those that cannot have changed.
+// evaluateBodies evaluates the instances of a resource block, but defers those that cannot have changed.
 func (m *moduleInstance) evaluateBodies(b *block) {
 	var known *moduleInstance
 	for _, i := range m.members[b] {
 		if old := m.earlierVersion(i); old != nil && (known == old.scope.module || m.hasSameInputs(b, old)) {
 			if known = old.scope.module; m.same(i.each, old.each) {
-				i.like = old
+				i.unchanged = old
 			}
 		}
-		if i.like != nil && i.bodyMemo.value == nil {
-			i.deferred, m.waiting, m.spent = true, append(m.waiting, i), m.spent+i.like.steps
+		if i.unchanged != nil && i.bodyMemo.value == nil {
+			i.deferred, m.waiting, m.spent = true, append(m.waiting, i), m.spent+i.unchanged.steps
 			m.guests += len(kindsOf(b))
 		} else {
 			i.evaluateBody()
@@ -90,7 +90,7 @@ func expressionsIn(block *Node, skip []string) (exprs []hclsyntax.Expression) {
 	return exprs
 }
 
-// hasSameInputs compares all that a block refers to. It evaluates nothing, so what is not there yet counts as changed.
+// hasSameInputs compares everything that a block refers to. It evaluates nothing, so a value that is not ready counts as changed.
 func (m *moduleInstance) hasSameInputs(b *block, old *instance) bool {
 	before := old.scope.module
 	return m.workspace == before.workspace && !slices.ContainsFunc(m.blockReads[b].names, func(name string) bool {
@@ -103,7 +103,7 @@ func (m *moduleInstance) hasSameInputs(b *block, old *instance) bool {
 	})
 }
 
-// same reports whether any expression gives the same for two values, apart from their histories.
+// same reports whether two values are interchangeable in any expression, ignoring their histories.
 func (e *evaluator) same(v, old *value) bool {
 	switch {
 	case v == nil || old == nil:
@@ -115,10 +115,10 @@ func (e *evaluator) same(v, old *value) bool {
 	case v.open != nil || old.open != nil:
 		now, _ := v.open.(*instance)
 		then, _ := old.open.(*instance)
-		return now != nil && then != nil && now.like == then
+		return now != nil && then != nil && now.unchanged == then
 	case len(v.items) == 0 || len(old.items) == 0:
 		return len(v.items) == len(old.items) && v.cty.RawEquals(old.cty)
-	case v.size < mostRemembered:
+	case v.size < maxCachedMembers:
 		return e.sameMembers(v, old)
 	}
 	pair := [2]*data{v.data, old.data}
@@ -134,7 +134,7 @@ func (e *evaluator) sameMembers(v, old *value) bool {
 		slices.Equal(v.keys, old.keys) && slices.EqualFunc(v.items, old.items, e.same)
 }
 
-// wasRead reports whether an expression has asked for an attribute of this name, which one that was put off may have.
+// wasRead reports whether any expression reads an attribute with this name. It evaluates deferred bodies if they might.
 func (e *evaluator) wasRead(name string) bool {
 	for len(e.waiting) > 0 && !e.namesRead[name] && e.earlier.namesRead[name] {
 		next := e.waiting[0]
@@ -144,7 +144,7 @@ func (e *evaluator) wasRead(name string) bool {
 	return e.namesRead[name]
 }
 
-// allNamesRead returns, in order, each name for which wasRead holds.
+// allNamesRead returns, in order, each name for which wasRead is true.
 func (e *evaluator) allNamesRead() []string {
 	if e.earlier != nil {
 		for name := range e.earlier.namesRead {
@@ -156,7 +156,7 @@ func (e *evaluator) allNamesRead() []string {
 
 // bodyOf returns the body of an instance once the load is over.
 func (r *Root) bodyOf(i *instance) body {
-	if i.like != nil {
+	if i.unchanged != nil {
 		r.evaluating.Lock()
 		defer r.evaluating.Unlock()
 		i.evaluateBody()
@@ -164,8 +164,8 @@ func (r *Root) bodyOf(i *instance) body {
 	return i.body
 }
 
-// whole returns the nearest root in which every body was evaluated.
-func (r *Root) whole() *Root {
+// fullyEvaluated returns the nearest root in which every body was evaluated.
+func (r *Root) fullyEvaluated() *Root {
 	if r == nil || r.basis == nil {
 		return r
 	}

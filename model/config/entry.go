@@ -7,14 +7,14 @@ import (
 	"github.com/zclconf/go-cty/cty"
 )
 
-// entry is a place that could be, and in the end is, where one guest is written.
+// entry is the place where one guest is written, or a candidate for that place.
 type entry struct {
 	node *Node
-	// of is the instance that led here. For a member, value is what it holds, in the type declared if there is one.
+	// of is the instance that led here. For a member, value is its value, converted to the declared type if there is one.
 	of       *instance
 	value    *value
 	declared *Type
-	// multiplied is set when a loop makes a number of guests out of the member.
+	// multiplied is set when a loop creates several guests from the member.
 	multiplied bool
 	companions []*Node
 }
@@ -40,7 +40,7 @@ func (e *entry) fieldAt(n *Node) ([]string, bool) {
 	return nil, false
 }
 
-// candidates lists the members that a guest's instances stem from, innermost first, and then its blocks, outermost first.
+// candidates lists the members that a guest's instances come from, innermost first, and then its blocks, outermost first.
 func candidates(guest *instance) []*entry {
 	var members, blocks []*entry
 	multiplied := false
@@ -55,7 +55,7 @@ func candidates(guest *instance) []*entry {
 		}
 		members = append(members, finder.found...)
 		multiplied = multiplied || (i.repeat != nil && i.each == nil && len(finder.found) == 0 && !isSwitch(i.repeat))
-		if !i.block.file.foreign {
+		if !i.block.file.readOnly {
 			blocks = slices.Insert(blocks, 0, &entry{node: i.block.parts[0], of: i})
 		}
 	}
@@ -114,7 +114,7 @@ func (f *memberFinder) follow(start *value) {
 				// What is merged on is computed, as in merge(local.vms[name], { node = node }).
 				bases = append(bases, v.inputs[:last]...)
 			}
-		case v.static && (v.place.isMember() || v.place.isDocument()) && !v.place.inForeignConfiguration():
+		case v.static && (v.place.isMember() || v.place.isDocument()) && !v.place.inDownloadedModule():
 			member.node, member.value = v.place, cmp.Or(member.value, v)
 			f.found = append(f.found, member)
 		}
@@ -138,7 +138,7 @@ func (f *memberFinder) followLoop(loop *binding) {
 }
 
 func (n *Node) isDocument() bool {
-	return n.Parent == nil && n.Kind == Object && !n.file.foreign
+	return n.Parent == nil && n.Kind == Object && !n.file.readOnly
 }
 
 // isMapItem reports whether n is a member with a key, and not an element.
@@ -146,11 +146,11 @@ func (n *Node) isMapItem() bool {
 	return n.Parent != nil && n.Parent.Kind == Object
 }
 
-func (n *Node) inForeignConfiguration() bool {
-	return n.file.foreign && n.Syntax == HCL
+func (n *Node) inDownloadedModule() bool {
+	return n.file.readOnly && n.Syntax == HCL
 }
 
-// names reports whether the member is keyed by, or holds, one of the names.
+// names reports whether the member is keyed by, or contains, one of the names.
 func (e *entry) names(names ...string) bool {
 	if slices.Contains(names, e.node.Key) && e.node.isMapItem() || slices.Contains(names, textOf(e.value.cty)) {
 		return true

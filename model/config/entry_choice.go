@@ -7,10 +7,10 @@ import (
 	"pvefleet/model"
 )
 
-// census counts, for each place, the guests and the templates that stem from it.
-type census struct{ guests, templates map[*Node]int }
+// usage counts the guests and the templates that come from each place.
+type usage struct{ guests, templates map[*Node]int }
 
-func (c census) count(guest model.Guest, places []*entry) {
+func (c usage) count(guest model.Guest, places []*entry) {
 	counts := c.guests
 	if guest.Template {
 		counts = c.templates
@@ -22,18 +22,19 @@ func (c census) count(guest model.Guest, places []*entry) {
 	}
 }
 
-// users leaves out a template that is built for each node in use: it stems from the guests there, and has no share in their entries.
-func (c census) users(n *Node) int { return cmp.Or(c.guests[n], c.templates[n]) }
+// users counts templates only if no guest uses the place. A per-node template is derived from the guests on that node, but
+// does not share their entries.
+func (c usage) users(n *Node) int { return cmp.Or(c.guests[n], c.templates[n]) }
 
-func (c census) inAGuest(n *Node) bool {
+func (c usage) inAGuest(n *Node) bool {
 	return n != nil && (c.guests[n] > 0 && n.Kind != Block || c.inAGuest(n.Parent))
 }
 
-// findEntries picks each guest's entry: the place that the fewest other guests
-// stem from. Size tables and shared defaults lose by that rule.
+// findEntries picks each guest's entry: the place that the fewest other guests come from. That rules out size tables and
+// shared defaults.
 func (r *Root) findEntries() {
 	all := make([][]*entry, len(r.guests))
-	counted := census{map[*Node]int{}, map[*Node]int{}}
+	counted := usage{map[*Node]int{}, map[*Node]int{}}
 	for g, guest := range r.guests {
 		all[g] = candidates(r.instances[guest.Address])
 		counted.count(guest, all[g])
@@ -54,13 +55,13 @@ func (r *Root) findEntries() {
 	r.findCompanions(all)
 }
 
-func (c census) choose(guest model.Guest, key string, places []*entry) *entry {
+func (c usage) choose(guest model.Guest, key string, places []*entry) *entry {
 	names := slices.DeleteFunc([]string{guest.Name, key}, func(name string) bool { return name == "" })
 	eligible := slices.DeleteFunc(slices.Clone(places), func(e *entry) bool {
 		if !e.isBlock() {
 			return guest.Template && c.inAGuest(e.node) && !e.names(guest.Name)
 		}
-		// A block that is repeated for a member of the guest's name is not its entry, however few guests it has yet.
+		// If the block loops over a member with the guest's name, that member is the entry, even when there is only one guest.
 		return !guest.Template && e.of.each != nil && slices.ContainsFunc(places, func(member *entry) bool {
 			return member.of == e.of && !member.isBlock() && member.names(names...)
 		})

@@ -59,7 +59,8 @@ func TestOriginsInTheFleets(t *testing.T) {
 
 func TestRangesAreExactInUntidyFiles(t *testing.T) {
 	for _, c := range []struct{ fleet, guest, text string }{
-		{"tfvars-precedence", "deck-1", `"8192"`}, {"tfvars-json", "zenith", "32768"}, {"yaml-file", "tickets", "1024"}, {"tfvars-map", "oven-sim", "8 * 1024"},
+		{"tfvars-precedence", "deck-1", `"8192"`}, {"tfvars-json", "zenith", "32768"}, {"yaml-file", "tickets", "1024"},
+		{"tfvars-map", "oven-sim", "8 * 1024"},
 	} {
 		root := loadFleet(t, c.fleet)
 		origins := root.Origins(mustFind(t, root, c.guest).Address, memoryPath)
@@ -85,18 +86,24 @@ func TestEntryOfEachWayToTheResource(t *testing.T) {
 		"defaults merged in a loop": {tree{"main.tf": "locals { vms = { a = {} } }\n" +
 			vm("x", "for_each = { for k, v in local.vms : k => merge({ mem = 1 }, v) }\n"+usesEach)}, "local.vms.a", "map item"},
 		"nested by site": {tree{"main.tf": "locals { sites = { north = { vms = { a = { mem = 1 } } } } }\n" +
-			vm("x", "for_each = merge([for s in local.sites : { for k, v in s.vms : k => v }]...)\n"+usesEach)}, "local.sites.north.vms.a", "map item"},
+			vm("x", "for_each = merge([for s in local.sites : { for k, v in s.vms : k => v }]...)\n"+usesEach)}, "local.sites.north.vms.a",
+			"map item"},
 		"looked up by key": {tree{"main.tf": "locals { vms = { a = { mem = 1 } } }\n" +
-			vm("x", "for_each = toset(keys(local.vms))\nname = each.key\nmemory { dedicated = local.vms[each.key].mem }")}, "local.vms.a", "map item"},
-		"a set of names": {tree{"main.tf": vm("x", "for_each = toset([\"b\", \"a\"])\nname = each.value")}, vmType + ".x.for_each.1", "list element"},
+			vm("x", "for_each = toset(keys(local.vms))\nname = each.key\nmemory { dedicated = local.vms[each.key].mem }")}, "local.vms.a",
+			"map item"},
+		"a set of names": {tree{"main.tf": vm("x", "for_each = toset([\"b\", \"a\"])\nname = each.value")}, vmType + ".x.for_each.1",
+			"list element"},
 		"count over names": {tree{"main.tf": "locals {\nnames = [\"a\"]\nhosts = [\"h\"]\n}\n" +
-			vm("x", "count = length(local.names)\nnode_name = local.hosts[count.index]\nname = element(local.names, count.index)")}, "local.names.0", "list element positional"},
+			vm("x", "count = length(local.names)\nnode_name = local.hosts[count.index]\nname = element(local.names, count.index)")},
+			"local.names.0", "list element positional"},
 		"keyed by index": {tree{"main.tf": "locals { vms = [{ n = \"a\" }] }\n" +
 			vm("x", "for_each = { for i, v in local.vms : i => v }\nname = each.value.n")}, "local.vms.0", "list element positional"},
-		"a set of objects": {tree{"main.tf": "variable \"vms\" {\ntype = set(object({ n = string }))\ndefault = [{ n = \"b\" }, { n = \"a\" }]\n}\n" +
+		"a set of objects": {tree{"main.tf": "variable \"vms\" {\ntype = set(object({ n = string }))\n" +
+			"default = [{ n = \"b\" }, { n = \"a\" }]\n}\n" +
 			vm("x", "for_each = { for v in var.vms : v.n => v }\nname = each.key")}, "vms.1", "list element"},
-		"a switch":      {tree{"main.tf": vm("x", "count = true ? 1 : 0\nname = \"a\"")}, vmType + ".x", "resource block"},
-		"computed keys": {tree{"main.tf": vm("x", "for_each = toset(split(\",\", \"a,b\"))\nname = each.key")}, vmType + ".x", "counted block group"},
+		"a switch": {tree{"main.tf": vm("x", "count = true ? 1 : 0\nname = \"a\"")}, vmType + ".x", "resource block"},
+		"computed keys": {tree{"main.tf": vm("x", "for_each = toset(split(\",\", \"a,b\"))\nname = each.key")}, vmType + ".x",
+			"counted block group"},
 		"a module that counts": {tree{
 			"main.tf":   "module \"m\" {\nsource = \"./m\"\nfor_each = { pool = { n = 1 } }\nn = each.value.n\n}",
 			"m/main.tf": "variable \"n\" {}\n" + vm("x", "count = var.n\nname = \"a\""),
@@ -116,12 +123,14 @@ func TestEntryOfEachWayToTheResource(t *testing.T) {
 			"vms.yaml": "a:\n  mem: ${n}\n",
 		}, "a", "map item"},
 		"a file for each guest": {tree{
-			"main.tf":    vm("x", "for_each = { for f in fileset(\"vms\", \"*.yaml\") : trimsuffix(f, \".yaml\") => yamldecode(file(\"vms/${f}\")) }\n"+usesEach),
+			"main.tf": vm("x", "for_each = { for f in fileset(\"vms\", \"*.yaml\") : trimsuffix(f, \".yaml\") => "+
+				"yamldecode(file(\"vms/${f}\")) }\n"+usesEach),
 			"vms/a.yaml": "mem: 1\n", "vms/b.yaml": "mem: 2\n",
 		}, "", "whole file"},
 		"configuration in JSON": {tree{"main.tf.json": `{
 			"variable": {"vms": {"type": "map(object({mem = optional(number, 1)}))", "default": {"a": {}}}},
-			"resource": {"` + vmType + `": {"x": {"//": "note", "for_each": "${var.vms}", "name": "${each.key}", "memory": [{"dedicated": "${each.value.mem}"}]}}}}`,
+			"resource": {"` + vmType + `": {"x": {"//": "note", "for_each": "${var.vms}",` +
+			` "name": "${each.key}", "memory": [{"dedicated": "${each.value.mem}"}]}}}}`,
 		}, "vms.a", "map item"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -187,7 +196,8 @@ func TestFieldsFollowTheDeclaration(t *testing.T) {
 		default = { a = { disks = [{ size = 4 }], zone = "z" } }
 	}
 	` + vm("x", "for_each = var.vms\nname = each.key")}.load(t), "a")
-	same(t, "fields", describeFields(entry.Fields), "zone string own Where it runs. Ask first.", "memory number =2048 MiB", "disks list(object) = own data only", "admin_password string")
+	same(t, "fields", describeFields(entry.Fields), "zone string own Where it runs. Ask first.", "memory number =2048 MiB",
+		"disks list(object) = own data only", "admin_password string")
 	same(t, "nested", describeFields(entry.Fields[2].Type.Elem.Fields), "size number GiB", "store string =local")
 	equal(t, "nested default", textOf(entry.Fields[2].Value.Index(cty.Zero).GetAttr("store")), "local")
 	equal(t, "a password is sensitive", entry.Fields[3].Sensitive, true)
@@ -196,15 +206,19 @@ func TestFieldsFollowTheDeclaration(t *testing.T) {
 
 func TestFieldsOfUntypedEntries(t *testing.T) {
 	same(t, "YAML", describeFields(mustEntry(t, loadFleet(t, "yaml-file"), "climate").Fields),
-		"vm_id number own", "node_name string own", "description string own", "tags list(string) own", "ipv4 object own", "core_count number =2", "memory number =2048")
+		"vm_id number own", "node_name string own", "description string own", "tags list(string) own", "ipv4 object own",
+		"core_count number =2", "memory number =2048")
 	pump := mustEntry(t, loadFleet(t, "locals-merge-module"), "pump")
 	equal(t, "inherited", pump.Fields[2].Inherited.Name(), "local.usual.cpu_cores")
 	equal(t, "body", strings.HasPrefix(pump.Body.Text(), "{"), true)
-	same(t, "module", describeFields(mustEntry(t, loadFleet(t, "module-per-vm"), "desk").Fields)[:4], "vm_name string own", "target_node string =attic", "vm_id number =", "cores number =2 own")
+	desk := mustEntry(t, loadFleet(t, "module-per-vm"), "desk")
+	same(t, "module", describeFields(desk.Fields)[:4], "vm_name string own", "target_node string =attic", "vm_id number =",
+		"cores number =2 own")
 }
 
 func TestCollectionsIncludeEmptyOnes(t *testing.T) {
-	root := tree{"main.tf": "variable \"vms\" {\ntype = map(object({ mem = optional(number, 1) }))\ndefault = {}\n}\nvariable \"other\" { default = {} }\n" +
+	root := tree{"main.tf": "variable \"vms\" {\ntype = map(object({ mem = optional(number, 1) }))\ndefault = {}\n}\n" +
+		"variable \"other\" { default = {} }\n" +
 		vm("x", "for_each = { for k, v in var.vms : k => v }\n"+usesEach)}.load(t)
 	collections := root.Collections()
 	if len(collections) != 1 {

@@ -24,6 +24,11 @@ func parseEnvironment(environ []string) environment {
 	return env
 }
 
+// setsVariables reports whether an environment variable can set a variable of the root.
+func setsVariables(name string) bool {
+	return strings.HasPrefix(name, "TF_VAR_") || strings.HasPrefix(name, "TF_CLI_ARGS")
+}
+
 // first returns the first of the variables that is set.
 func (env environment) first(names ...string) string {
 	for _, name := range names {

@@ -17,7 +17,7 @@ var (
 	errLimit = errors.New("over a limit")
 )
 
-// FileError is a mistake in one of the user's files that stops the whole root from loading.
+// FileError is an error in one of the user's files that stops the whole root from loading.
 type FileError struct {
 	model.Location
 	Cause, Fix string
@@ -45,7 +45,8 @@ func limitError(at model.Location, cause, fix string) error {
 }
 
 func tooLarge(name string) error {
-	return limitError(model.Location{File: name}, "the file is larger than 16 MiB, which is the most that pvefleet reads", "Split it, or move it out of the root.")
+	const cause = "the file is larger than 16 MiB, which is the most that pvefleet reads"
+	return limitError(model.Location{File: name}, cause, "Split it, or move it out of the root.")
 }
 
 func tooDeep(at model.Location) error {

@@ -8,7 +8,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 )
 
-// splatItem is the name under which a splat binds each element. No identifier can spell it.
+// splatItem is the name under which a splat binds each element. It is not a valid identifier, so it cannot clash.
 const splatItem = "*"
 
 // expression evaluates expr, which is written in the node at.
@@ -17,11 +17,11 @@ func (s scope) expression(expr hclsyntax.Expression, at *Node) (v *value, err er
 		return nil, err
 	}
 	if s.depth++; s.depth > maxDepth {
-		return nil, s.stop(tooMuch(at))
+		return nil, s.stop(tooMuchData(at))
 	}
 	switch expr.(type) {
 	case *hclsyntax.FunctionCallExpr, *hclsyntax.ForExpr, *hclsyntax.SplatExpr, *hclsyntax.ObjectConsExpr, *hclsyntax.TupleConsExpr:
-		v, err = s.reusing(siteKey{expr: expr}, func(s scope) (*value, error) { return s.dispatch(expr, at) })
+		v, err = s.reusing(exprKey{expr: expr}, func(s scope) (*value, error) { return s.dispatch(expr, at) })
 	default:
 		v, err = s.dispatch(expr, at)
 	}
@@ -30,7 +30,7 @@ func (s scope) expression(expr hclsyntax.Expression, at *Node) (v *value, err er
 	case err != nil:
 		return nil, err
 	case v.size > maxValueSize:
-		return nil, s.stop(tooMuch(at))
+		return nil, s.stop(tooMuchData(at))
 	}
 	return v, nil
 }
@@ -57,7 +57,7 @@ func (s scope) dispatch(expr hclsyntax.Expression, at *Node) (*value, error) {
 	case *hclsyntax.RelativeTraversalExpr:
 		source, err := s.expression(expr.Source, at)
 		if err != nil {
-			return nil, furtherDown(err, expr.Traversal)
+			return nil, withRemainingSteps(err, expr.Traversal)
 		}
 		return s.traverse(source, expr.Traversal)
 	case *hclsyntax.IndexExpr:
@@ -103,7 +103,7 @@ func (s scope) dispatch(expr hclsyntax.Expression, at *Node) (*value, error) {
 	case *hclsyntax.FunctionCallExpr:
 		return s.call(expr, at)
 	}
-	return nil, errors.New("pvefleet does not know this kind of expression")
+	return nil, errors.New("pvefleet does not support this kind of expression")
 }
 
 func (s scope) expressions(at *Node, exprs ...hclsyntax.Expression) (values []*value, err error) {
@@ -148,7 +148,7 @@ func (s scope) join(parts []*value, at *Node) (*value, error) {
 			return nil, &failure{cause: "a string cannot include " + describe(part), certain: true, absent: absenceOf(part)}
 		}
 		if text.WriteString(textOf(part.cty)); text.Len() > int(maxFileSize) {
-			return nil, s.stop(tooMuch(at))
+			return nil, s.stop(tooMuchData(at))
 		}
 	}
 	if !known {
@@ -157,7 +157,7 @@ func (s scope) join(parts []*value, at *Node) (*value, error) {
 	return computed(cty.StringVal(text.String()), parts...), s.spend(text.Len() / bytesPerStep)
 }
 
-// absenceOf returns the unwritten key that made a value null, if that is how it came about.
+// absenceOf returns the unwritten key that made a value null, or nil.
 func absenceOf(v *value) *absence {
 	for ; v != nil; v = v.via {
 		if v.absent != nil {

@@ -23,8 +23,8 @@ const (
 type file struct {
 	name   string
 	source []byte
-	// foreign marks what the user does not edit: a downloaded module, or rendered text.
-	foreign bool
+	// readOnly marks text that the user does not edit: a downloaded module or a rendered template.
+	readOnly bool
 }
 
 // format is a way to read a file into nodes.
@@ -50,24 +50,29 @@ type fileSet struct {
 	files    map[string]*file
 	listings map[string][]string
 	trees    map[parseKey]*Node
-	// replaced holds, by name, the trees of the HCL files that the overlay has just changed.
+	// replaced contains the old trees of the HCL files that the overlay has just changed, by name.
 	replaced map[string]*Node
-	// used holds the files that were asked of this set. The others were only inherited from an earlier one.
+	// used contains the files that were read through this set. The others were only inherited from an earlier set.
 	used map[string]bool
 	// bytesUsed is their size.
 	bytesUsed int
-	// revision, if set, gives the content of the overlay's files, which then only says that they exist.
+	// revision, if set, reads the overlay's files. The overlay then only records that they exist.
 	revision func(name string) ([]byte, error)
 }
 
 func newFileSet(dir string) *fileSet {
-	return &fileSet{dir: dir, overlay: map[string][]byte{}, files: map[string]*file{}, listings: map[string][]string{}, trees: map[parseKey]*Node{}, used: map[string]bool{}}
+	return &fileSet{
+		dir: dir, overlay: map[string][]byte{}, files: map[string]*file{}, listings: map[string][]string{},
+		trees: map[parseKey]*Node{}, used: map[string]bool{},
+	}
 }
 
-// with returns a set that keeps all that was read and parsed, except for the files in overlay.
+// with returns a set that keeps everything that was read and parsed, except for the files in overlay.
 func (s *fileSet) with(overlay map[string][]byte) *fileSet {
-	next := &fileSet{dir: s.dir, overlay: maps.Clone(s.overlay), files: maps.Clone(s.files), listings: maps.Clone(s.listings), trees: maps.Clone(s.trees), used: map[string]bool{}}
-	next.replaced = map[string]*Node{}
+	next := &fileSet{
+		dir: s.dir, overlay: maps.Clone(s.overlay), files: maps.Clone(s.files), listings: maps.Clone(s.listings),
+		trees: maps.Clone(s.trees), used: map[string]bool{}, replaced: map[string]*Node{},
+	}
 	for name, content := range overlay {
 		name = s.relative(name)
 		next.overlay[name] = content
@@ -94,7 +99,7 @@ func (s *fileSet) absolute(name string) string {
 	return filepath.Join(s.dir, name)
 }
 
-func (s *fileSet) read(name string, foreign bool) (*file, error) {
+func (s *fileSet) read(name string, readOnly bool) (*file, error) {
 	name = s.relative(name)
 	if known := s.files[name]; known != nil {
 		return s.use(known), nil
@@ -115,7 +120,7 @@ func (s *fileSet) read(name string, foreign bool) (*file, error) {
 	if len(source) > int(maxFileSize) {
 		return nil, tooLarge(name)
 	}
-	s.files[name] = &file{name: name, source: source, foreign: foreign}
+	s.files[name] = &file{name: name, source: source, readOnly: readOnly}
 	return s.use(s.files[name]), nil
 }
 
@@ -133,7 +138,7 @@ func (s *fileSet) readFromDisk(name string) ([]byte, error) {
 	switch {
 	case err != nil:
 	case info.Mode()&fs.ModeNamedPipe != 0:
-		err = errors.New("it is a pipe, which can be read only once: use a regular file, as `sops exec-file --no-fifo` makes")
+		err = errors.New("it is a pipe, which can be read only once: use a regular file, such as one from `sops exec-file --no-fifo`")
 	case !info.Mode().IsRegular():
 		err = errors.New("it is not a regular file")
 	case info.Size() > int64(maxFileSize):

@@ -138,7 +138,7 @@ func TestFind(t *testing.T) {
 	equal(t, "untidy", mustFind(t, root, " Drone-02 ").Name, "drone-02")
 	equal(t, "unquoted address", mustFind(t, loadFleet(t, "tfvars-map"), vmType+".workload[till-01]").Name, "till-01")
 	_, err := root.Find("drone")
-	mentions(t, fmt.Sprint(err), "fits 3 guests", vmType+".drone[2]")
+	mentions(t, fmt.Sprint(err), "matches 3 guests", vmType+".drone[2]")
 	_, err = root.Find("quen-0")
 	mentions(t, fmt.Sprint(err), "Did you mean queen-0?")
 }

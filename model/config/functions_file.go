@@ -37,7 +37,7 @@ func (s scope) readFile(path string) (*file, error) {
 }
 
 func ofFile(f func([]byte) string) builtin {
-	return ofStrings(1, func(s scope, texts []string) (cty.Value, error) {
+	return withStringArgs(1, func(s scope, texts []string) (cty.Value, error) {
 		content, err := s.readFile(texts[0])
 		if err != nil {
 			return cty.NilVal, err
@@ -48,7 +48,7 @@ func ofFile(f func([]byte) string) builtin {
 
 func (s scope) textFile(path *value) (*file, error) {
 	if !path.isPrimitive() {
-		return nil, unsuitable("a path", path)
+		return nil, wrongArgument("a path", path)
 	}
 	content, err := s.readFile(textOf(path.cty))
 	switch {
@@ -126,9 +126,9 @@ func templateFile(s scope, arguments []*value) (*value, error) {
 
 func templateString(s scope, arguments []*value) (*value, error) {
 	if !arguments[0].isPrimitive() {
-		return nil, unsuitable("a string", arguments[0])
+		return nil, wrongArgument("a string", arguments[0])
 	}
-	result, err := s.render(&file{name: "the template", source: []byte(textOf(arguments[0].cty)), foreign: true}, arguments)
+	result, err := s.render(&file{name: "the template", source: []byte(textOf(arguments[0].cty)), readOnly: true}, arguments)
 	if err != nil {
 		return nil, err
 	}
@@ -139,14 +139,14 @@ func templateString(s scope, arguments []*value) (*value, error) {
 func (s scope) render(template *file, arguments []*value) (*value, error) {
 	variables := arguments[1]
 	if !variables.isMap() {
-		return nil, unsuitable("a map of variables", variables)
+		return nil, wrongArgument("a map of variables", variables)
 	}
 	at, err := s.files.parse(template, hclTemplate)
 	if err != nil {
 		return nil, err
 	}
 	if s.templates >= maxTemplateDepth {
-		return nil, invalid("templates render each other without end")
+		return nil, invalid("the templates render each other in an endless loop")
 	}
 	inner := scope{evaluator: s.evaluator, at: s.at, trying: true, repeated: true, templates: s.templates + 1}
 	for i, name := range variables.keys {
@@ -155,12 +155,12 @@ func (s scope) render(template *file, arguments []*value) (*value, error) {
 	return inner.expression(at.expr, at)
 }
 
-// decoding is jsondecode or yamldecode. What comes from a file keeps its place in that file.
+// decoding implements jsondecode and yamldecode. Values from a file keep their location in that file.
 func decoding(as format) builtin {
-	return ofKnown(1, 1, func(s scope, arguments []*value) (*value, error) {
+	return withKnownArgs(1, 1, func(s scope, arguments []*value) (*value, error) {
 		text := arguments[0]
 		if !text.isPrimitive() {
-			return nil, unsuitable("a string", text)
+			return nil, wrongArgument("a string", text)
 		}
 		if text.content == nil || text.rendered {
 			if err := s.spend(len(textOf(text.cty)) / 8); err != nil {
@@ -191,7 +191,7 @@ func (s scope) parseData(text *value, as format) (*Node, error) {
 	if text.content != nil && !text.rendered {
 		return s.files.parse(text.content, as)
 	}
-	rendered := &file{name: "the text", source: []byte(textOf(text.cty)), foreign: true}
+	rendered := &file{name: "the text", source: []byte(textOf(text.cty)), readOnly: true}
 	if text.content == nil {
 		return parseFile(rendered, as)
 	}
@@ -200,9 +200,9 @@ func (s scope) parseData(text *value, as format) (*Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	// A template with directives is no YAML or JSON itself, and then its values cannot be edited.
+	// A template with directives is not valid YAML or JSON itself, so its values cannot be edited.
 	if template, err := s.files.parse(text.content, as); err == nil {
-		graft(top, template)
+		locateInTemplate(top, template)
 	}
 	return top, nil
 }

@@ -12,7 +12,7 @@ import (
 // elementsOf returns the items of a list, tuple or set.
 func elementsOf(v *value) ([]*value, error) {
 	if !v.isList() && !v.isSet() {
-		return nil, unsuitable("a list", v)
+		return nil, wrongArgument("a list", v)
 	}
 	return v.items, nil
 }
@@ -24,9 +24,9 @@ func length(_ scope, arguments []*value) (*value, error) {
 		return computed(characters, source), err
 	}
 	if source.null() || source.isPrimitive() {
-		return nil, unsuitable("a string or a collection", source)
+		return nil, wrongArgument("a string or a collection", source)
 	}
-	// That some member is a secret does not make their number one.
+	// The length is not sensitive, even if a member is.
 	return primitive(cty.NumberIntVal(int64(len(source.items)))).from(source), nil
 }
 
@@ -35,7 +35,7 @@ func concat(_ scope, arguments []*value) (*value, error) {
 	allLists := true
 	for _, argument := range arguments {
 		if !argument.isList() {
-			return nil, unsuitable("lists", argument)
+			return nil, wrongArgument("lists", argument)
 		}
 		allLists = allLists && argument.cty.Type().IsListType()
 		items = append(items, argument.items...)
@@ -62,7 +62,7 @@ func flatten(s scope, arguments []*value) (*value, error) {
 			case item.isList() || item.isSet():
 				add(item, item.loop)
 			case item.loop == nil && loop != nil:
-				// An element of a list that was written inside a for expression still belongs to that round.
+				// An element of a list that was written inside a for expression still belongs to that iteration.
 				items = append(items, &value{data: item.data, via: item, loop: loop})
 			default:
 				items = append(items, item)
@@ -72,7 +72,7 @@ func flatten(s scope, arguments []*value) (*value, error) {
 	if add(arguments[0], nil); err != nil {
 		return nil, err
 	}
-	// What is unknown could be a list of any length.
+	// An unknown item could be a list of any length.
 	if at := slices.IndexFunc(items, func(item *value) bool { return !item.known() }); at >= 0 {
 		return unknownFrom(items[at], arguments[0]), nil
 	}
@@ -96,14 +96,14 @@ func distinct(_ scope, arguments []*value) (*value, error) {
 	case list.partial:
 		return unknownFrom(list), nil
 	case list.null():
-		return nil, unsuitable("a list", list)
+		return nil, wrongArgument("a list", list)
 	}
 	seen := valueSet{}
 	items := slices.DeleteFunc(slices.Clone(list.items), func(item *value) bool { return !seen.add(item) })
 	return sequenceOf(items, true, cty.DynamicPseudoType).from(arguments...), nil
 }
 
-// valueSet holds values of one type.
+// valueSet is a set of values of one type.
 type valueSet map[scalar][]cty.Value
 
 func (set valueSet) find(v *value) (key scalar, found bool) {
@@ -189,7 +189,7 @@ func matchKeys(_ scope, arguments []*value) (*value, error) {
 	n := len(lists[1].items)
 	names := slices.Concat(lists[1].items, lists[2].items)
 	if len(lists[0].items) != n || !unify(names) {
-		return nil, invalid("it needs as many keys as values, of the type of those searched for")
+		return nil, invalid("it needs as many keys as values, and the keys must have the type of the search set")
 	}
 	var items []*value
 	searched := valueSet{}
@@ -234,15 +234,15 @@ func sum(_ scope, arguments []*value) (*value, error) {
 	return computed(total.cty, numbers), nil
 }
 
-// deciding is alltrue or anytrue: one element with the decisive value settles it, and null counts as false.
-func deciding(decisive cty.Value) builtin {
-	return ofKnown(1, 1, func(_ scope, arguments []*value) (*value, error) {
+// allOrAny implements alltrue and anytrue. One element with the decisive value settles the result, and null counts as false.
+func allOrAny(decisive cty.Value) builtin {
+	return withKnownArgs(1, 1, func(_ scope, arguments []*value) (*value, error) {
 		flags, err := retype(arguments[0], cty.List(cty.Bool))
 		if err != nil {
 			return nil, err
 		}
 		if flags.null() {
-			return nil, unsuitable("a list", flags)
+			return nil, wrongArgument("a list", flags)
 		}
 		for _, flag := range flags.items {
 			if flag.cty.RawEquals(decisive) || (flag.null() && decisive.False()) {
@@ -267,7 +267,7 @@ func coalesce(_ scope, arguments []*value) (*value, error) {
 func coalesceList(_ scope, arguments []*value) (*value, error) {
 	for _, argument := range arguments {
 		if argument.present() && !argument.isList() {
-			return nil, unsuitable("lists", argument)
+			return nil, wrongArgument("lists", argument)
 		}
 	}
 	return firstFilled(arguments, func(v *value) bool { return v.known() && len(v.items) == 0 })
@@ -291,7 +291,7 @@ func setProduct(s scope, arguments []*value) (*value, error) {
 	return rearranging(stdlib.SetProductFunc).call(s, arguments)
 }
 
-// sortStrings leaves all but the usual case, a list of strings, to the library.
+// sortStrings sorts a list of strings itself, and passes anything else to cty.
 func sortStrings(s scope, arguments []*value) (*value, error) {
 	list := arguments[0]
 	if !allStrings(list) {

@@ -11,7 +11,7 @@ func merge(_ scope, arguments []*value) (*value, error) {
 	sameMaps := len(arguments) > 0
 	for i, argument := range arguments {
 		if !argument.isMap() && !argument.null() {
-			return nil, unsuitable("maps or objects", argument)
+			return nil, wrongArgument("maps or objects", argument)
 		}
 		sameMaps = sameMaps && argument.cty.Type().IsMapType() && argument.cty.Type().Equals(arguments[0].cty.Type())
 		for at, key := range argument.keys {
@@ -33,9 +33,9 @@ func lookup(s scope, arguments []*value) (*value, error) {
 	case !source.known() || !key.known():
 		return unknownFrom(source, key), nil
 	case !source.isMap() && source.open == nil:
-		return nil, unsuitable("a map or object", source)
+		return nil, wrongArgument("a map or object", source)
 	case !key.isPrimitive():
-		return nil, unsuitable("a string for a key", key)
+		return nil, wrongArgument("a string for a key", key)
 	}
 	found, err := s.index(source, key)
 	if err == nil || len(arguments) < 3 {
@@ -55,7 +55,7 @@ func lookup(s scope, arguments []*value) (*value, error) {
 func keys(_ scope, arguments []*value) (*value, error) {
 	source := arguments[0]
 	if !source.isMap() {
-		return nil, unsuitable("a map or object", source)
+		return nil, wrongArgument("a map or object", source)
 	}
 	names := make([]*value, len(source.keys))
 	for i := range names {
@@ -69,7 +69,7 @@ func keys(_ scope, arguments []*value) (*value, error) {
 func values(_ scope, arguments []*value) (*value, error) {
 	source := arguments[0]
 	if !source.isMap() {
-		return nil, unsuitable("a map or object", source)
+		return nil, wrongArgument("a map or object", source)
 	}
 	if source.cty.Type().IsMapType() {
 		return sequenceOf(source.items, true, source.cty.Type().ElementType()).from(source), nil
@@ -77,7 +77,7 @@ func values(_ scope, arguments []*value) (*value, error) {
 	return tupleOf(source.items).from(source), nil
 }
 
-// sequenceOf gives a tuple, or a list that keeps its element type even when it is empty.
+// sequenceOf returns a tuple, or a list that keeps its element type even when it is empty.
 func sequenceOf(items []*value, asList bool, element cty.Type) *value {
 	switch {
 	case !asList:
@@ -115,12 +115,12 @@ func transpose(_ scope, arguments []*value) (*value, error) {
 	case source.partial:
 		return unknownFrom(source), nil
 	case source.null():
-		return nil, unsuitable("a map of lists", source)
+		return nil, wrongArgument("a map of lists", source)
 	}
 	groups := map[string][]*value{}
 	for i, list := range source.items {
 		if list.null() || slices.ContainsFunc(list.items, (*value).null) {
-			return nil, invalid("it takes no null")
+			return nil, invalid("it does not accept null")
 		}
 		for _, item := range list.items {
 			groups[textOf(item.cty)] = append(groups[textOf(item.cty)], source.keyAt(i))

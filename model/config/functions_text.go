@@ -13,11 +13,11 @@ import (
 	"github.com/zclconf/go-cty/cty"
 )
 
-func comparing(test func(text, part string) bool) builtin {
-	return ofStrings(2, func(_ scope, texts []string) (cty.Value, error) { return cty.BoolVal(test(texts[0], texts[1])), nil })
+func stringTest(test func(text, part string) bool) builtin {
+	return withStringArgs(2, func(_ scope, texts []string) (cty.Value, error) { return cty.BoolVal(test(texts[0], texts[1])), nil })
 }
 
-// replace takes what is between slashes for a regular expression.
+// replace treats a pattern between slashes as a regular expression.
 func replace(_ scope, texts []string) (cty.Value, error) {
 	text, pattern, replacement := texts[0], texts[1], texts[2]
 	if !isPattern(pattern) {
@@ -44,16 +44,16 @@ func compareTimes(_ scope, texts []string) (cty.Value, error) {
 	first, firstErr := time.Parse(time.RFC3339, texts[0])
 	second, secondErr := time.Parse(time.RFC3339, texts[1])
 	if firstErr != nil || secondErr != nil {
-		return cty.NilVal, errors.New("it takes two RFC 3339 timestamps")
+		return cty.NilVal, errors.New("it needs two RFC 3339 timestamps")
 	}
 	return cty.NumberIntVal(int64(first.Compare(second))), nil
 }
 
 var leadingZeros = regexp.MustCompile(`(^|[./])0+(\d)`)
 
-// ofPrefix lets a function take 10.0.01.0/24, as Terraform does and Go does not.
-func ofPrefix(f builtin) builtin {
-	return builtin{f.least, f.most, func(s scope, arguments []*value) (*value, error) {
+// withLeadingZeros makes a function accept 10.0.01.0/24, which Terraform allows and Go does not.
+func withLeadingZeros(f builtin) builtin {
+	return builtin{f.minArgs, f.maxArgs, func(s scope, arguments []*value) (*value, error) {
 		if prefix := textOf(arguments[0].cty); leadingZeros.MatchString(prefix) {
 			arguments[0] = computed(cty.StringVal(leadingZeros.ReplaceAllString(prefix, "$1$2")), arguments[0])
 		}
@@ -64,7 +64,7 @@ func ofPrefix(f builtin) builtin {
 func netmask(_ scope, texts []string) (cty.Value, error) {
 	_, network, err := net.ParseCIDR(texts[0])
 	if err != nil || network.IP.To4() == nil {
-		return cty.NilVal, errors.New("it takes an IPv4 address with a prefix length")
+		return cty.NilVal, errors.New("it needs an IPv4 address with a prefix length")
 	}
 	return cty.StringVal(net.IP(network.Mask).String()), nil
 }
@@ -78,5 +78,5 @@ func digest(algorithm crypto.Hash, encode func([]byte) string) func([]byte) stri
 }
 
 func ofText(f func([]byte) string) builtin {
-	return ofStrings(1, func(_ scope, texts []string) (cty.Value, error) { return cty.StringVal(f([]byte(texts[0]))), nil })
+	return withStringArgs(1, func(_ scope, texts []string) (cty.Value, error) { return cty.StringVal(f([]byte(texts[0]))), nil })
 }

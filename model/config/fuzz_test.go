@@ -21,14 +21,18 @@ func FuzzLoad(f *testing.F) {
 		f.Add(read(dir+"/*.tf"), read(dir+"/terraform.tfvars"), read(dir+"/fleet.yaml"), "{}")
 	}
 	for expression := range strings.Lines(read("testdata/expressions.txt")) {
-		f.Add("locals { v = "+strings.TrimSpace(expression)+" }\n"+vm("x", "for_each = { a = { v = local.v } }\nname = each.value.v"), "", "", "{}")
+		f.Add("locals { v = "+strings.TrimSpace(expression)+" }\n"+vm("x", "for_each = { a = { v = local.v } }\nname = each.value.v"), "", "",
+			"{}")
 	}
-	f.Add("", "", "", `{"variable": {"v": {"type": "list(any)", "default": [1]}}, "resource": {"`+vmType+`": {"x": {"count": "${length(var.v)}", "dynamic": {"disk": {"for_each": [1], "content": {}}}}}}}`)
-	f.Add(vm("x", "for_each = yamldecode(templatefile(\"fleet.yaml\", {}))\nname = try(each.value.n, 1)"), "", "a: &a {n: 1}\nb:\n  <<: *a\n", "{}")
+	const counted = `{"count": "${length(var.v)}", "dynamic": {"disk": {"for_each": [1], "content": {}}}}`
+	f.Add("", "", "", `{"variable": {"v": {"type": "list(any)", "default": [1]}}, "resource": {"`+vmType+`": {"x": `+counted+`}}}`)
+	f.Add(vm("x", "for_each = yamldecode(templatefile(\"fleet.yaml\", {}))\nname = try(each.value.n, 1)"), "",
+		"a: &a {n: 1}\nb:\n  <<: *a\n", "{}")
 	dir := f.TempDir()
 	f.Fuzz(func(t *testing.T, configuration, variables, data, inJSON string) {
 		// Only the fuzzer's own files are read, never the machine's.
-		if text := configuration + data + inJSON; strings.Contains(text, "fileset") || strings.Contains(text, `("/`) || strings.Contains(text, `("..`) {
+		text := configuration + data + inJSON
+		if strings.Contains(text, "fileset") || strings.Contains(text, `("/`) || strings.Contains(text, `("..`) {
 			return
 		}
 		root, err := Load(Options{Dir: dir, Overlay: map[string][]byte{

@@ -27,13 +27,14 @@ type instance struct {
 	// body is a resource's arguments, once evaluated.
 	body     body
 	bodyMemo memo
-	flat     *flat
-	// steps is what the body took of the budget, and unknowns says why a guest's facts are not known.
+	flat     *flatResource
+	// steps is the budget that the body used. unknowns gives the reason for each unknown fact of a guest.
 	steps    int
 	unknowns map[model.Fact]string
-	// like is this instance in an earlier root, if its body is sure to be the same. deferred says that it was put off for that.
-	like     *instance
-	deferred bool
+	// unchanged is this instance in an earlier root, if its body is certain to be the same. deferred is set if its evaluation
+	// was deferred for that reason.
+	unchanged *instance
+	deferred  bool
 }
 
 type pick struct {
@@ -42,14 +43,14 @@ type pick struct {
 	wraps bool
 }
 
-// feed is a for_each or count that leads to guests of these kinds.
-type feed struct {
+// guestLoop is a for_each or count that declares guests of these kinds.
+type guestLoop struct {
 	repeat *value
 	kinds  []model.Kind
 }
 
-// expand makes the instances of a block. It returns the value that a reference to the block has.
-// kinds is what the block can declare, for the report when its instances cannot be known.
+// expand creates the instances of a block, and returns the value of a reference to the block. kinds lists the guests that
+// the block can declare, for the finding when its instances are unknown.
 func (m *moduleInstance) expand(b *block, kinds []model.Kind, open func(*instance) *value) *value {
 	s := m.scope()
 	create := func(suffix string, key, each, repeat *value) *value {
@@ -66,7 +67,7 @@ func (m *moduleInstance) expand(b *block, kinds []model.Kind, open func(*instanc
 	}
 	repeat := s.evaluate(argument)
 	if len(kinds) > 0 {
-		m.feeds = append(m.feeds, feed{repeat: repeat, kinds: kinds})
+		m.guestLoops = append(m.guestLoops, guestLoop{repeat: repeat, kinds: kinds})
 	}
 	expandBy := m.expandForEach
 	if argument.Key == "count" {
@@ -86,7 +87,7 @@ func (m *moduleInstance) expand(b *block, kinds []model.Kind, open func(*instanc
 	return result
 }
 
-// ifEnabled follows OpenTofu's lifecycle argument that switches a single instance off.
+// ifEnabled implements OpenTofu's lifecycle.enabled argument.
 func (m *moduleInstance) ifEnabled(b *block, create func() *value) *value {
 	if enabled := b.Child("lifecycle").Child("enabled"); enabled != nil && textOf(m.scope().evaluate(enabled).cty) == "false" {
 		return nullValue()
@@ -95,7 +96,8 @@ func (m *moduleInstance) ifEnabled(b *block, create func() *value) *value {
 }
 
 func (e *evaluator) tooManyInstances(b *block) error {
-	return e.stop(limitError(b.Location, b.name+" takes the root past 50,000 instances, which is the most that pvefleet evaluates", "Check its count or for_each, or split the root."))
+	cause := b.name + " takes the root past 50,000 instances, which is the most that pvefleet evaluates"
+	return e.stop(limitError(b.Location, cause, "Check its count or for_each, or split the root."))
 }
 
 type creator func(suffix string, key, each, repeat *value) *value
@@ -143,7 +145,7 @@ func (m *moduleInstance) expandForEach(b *block, source *value, create creator) 
 	return objectOf(members), nil
 }
 
-// KeySuffix spells a for_each key as it stands in an address: ["web-01"].
+// KeySuffix formats a for_each key for use in an address: ["web-01"].
 //
 // Deprecated: use tfaddr.Suffix.
 func KeySuffix(key string) string { return tfaddr.Suffix(key) }
@@ -167,7 +169,7 @@ func (i *instance) bind(key *value) {
 var keyAndValue = []string{"key", "value"}
 
 // pair is the object behind each, count or an iterator. Only its attributes
-// are ever read, so it does without the cost of a cty object.
+// are ever read, so it avoids the cost of a cty object.
 func pair(keys []string, items ...*value) *value {
 	return collection(cty.EmptyObjectVal, keys, items)
 }

@@ -14,13 +14,16 @@ import (
 func TestOverrideFiles(t *testing.T) {
 	root := tree{
 		"main.tf": "variable \"node\" { default = \"old\" }\nlocals { id = 1 }\n" +
-			vm("x", "name = \"a\"\nnode_name = var.node\nvm_id = local.id\ndisk { size = 1 }\ndisk { size = 2 }\nlifecycle { prevent_destroy = true }"),
-		"a_override.tf":    "variable \"node\" { default = \"new\" }\nlocals { id = 2 }\n" + vm("x", "disk { size = 3 }\nlifecycle { ignore_changes = [disk[0].size, \"tags\"] }"),
+			vm("x", "name = \"a\"\nnode_name = var.node\nvm_id = local.id\ndisk { size = 1 }\ndisk { size = 2 }\n"+
+				"lifecycle { prevent_destroy = true }"),
+		"a_override.tf": "variable \"node\" { default = \"new\" }\nlocals { id = 2 }\n" +
+			vm("x", "disk { size = 3 }\nlifecycle { ignore_changes = [disk[0].size, \"tags\"] }"),
 		".hidden.tf":       "not read",
 		"override.tf.json": `{"locals": {"id": 3}}`,
 	}.load(t)
 	g := mustFind(t, root, "a")
-	equal(t, "merged", fmt.Sprint(g.Node, g.VMID, len(g.Disks), g.DiskGB(), g.PreventDestroy, g.IgnoreChanges), "new3 1 3 true [disk.0.size tags]")
+	equal(t, "merged", fmt.Sprint(g.Node, g.VMID, len(g.Disks), g.DiskGB(), g.PreventDestroy, g.IgnoreChanges),
+		"new3 1 3 true [disk.0.size tags]")
 	same(t, "origin", leaves(t, root, "a", "disk.0.size"), "a_override.tf:4 .disk.size")
 }
 
@@ -44,8 +47,10 @@ func TestInstalledModulesAndWorkspace(t *testing.T) {
 
 func TestModulesMayFeedEachOther(t *testing.T) {
 	root := tree{
-		"main.tf":   "module \"a\" {\nsource = \"./m\"\nname = \"a\"\npeer = module.b.name\n}\nmodule \"b\" {\nsource = \"./m\"\nname = \"b\"\npeer = module.a.name\n}",
-		"m/main.tf": "variable \"name\" {}\nvariable \"peer\" {}\noutput \"name\" { value = var.name }\n" + vm("x", "name = \"${var.name}-${var.peer}\""),
+		"main.tf": "module \"a\" {\nsource = \"./m\"\nname = \"a\"\npeer = module.b.name\n}\nmodule \"b\" {\nsource = \"./m\"\n" +
+			"name = \"b\"\npeer = module.a.name\n}",
+		"m/main.tf": "variable \"name\" {}\nvariable \"peer\" {}\noutput \"name\" { value = var.name }\n" +
+			vm("x", "name = \"${var.name}-${var.peer}\""),
 	}.load(t)
 	same(t, "guests", guestNames(root), "a-b", "b-a")
 }
@@ -95,21 +100,32 @@ func TestFindings(t *testing.T) {
 		want  string
 	}{
 		{fleet(""), "missing-variable blocker variable vms has no value"},
-		{fleet("vms = {\na = { mem = 1 }\n\"a\" = { mem = 2 }\n}"), "duplicate-key blocker vms.a is written twice in terraform.tfvars, and Terraform silently keeps only the last Rename or delete one of terraform.tfvars:2 and terraform.tfvars:3"},
-		{fleet("vms = { a = { mem = 1, coers = 2 } }"), "unknown-field warning vms.a.coers is not in the type of variable vms, so Terraform drops it without a word Did you mean cores?"},
+		{fleet("vms = {\na = { mem = 1 }\n\"a\" = { mem = 2 }\n}"),
+			"duplicate-key blocker vms.a is written twice in terraform.tfvars, and Terraform silently keeps only the last " +
+				"Rename or delete one of terraform.tfvars:2 and terraform.tfvars:3"},
+		{fleet("vms = { a = { mem = 1, coers = 2 } }"),
+			"unknown-field warning vms.a.coers is not in the type of variable vms, so Terraform silently drops it Did you mean cores?"},
 		{fleet("vms = { a = { mem = max(1, 2) } }"), "function-in-tfvars blocker vms.a.mem calls max()"},
 		{fleet("vms = { a = { mem = 0 } }"), "validation blocker variable vms fails its validation: Too small."},
-		{fleet("vms = { a = { mem = \"8G\" } }"), "invalid-value blocker vms.a.mem must be of type number, and is a string Correct it at terraform.tfvars:1"},
+		{fleet("vms = { a = { mem = \"8G\" } }"),
+			"invalid-value blocker vms.a.mem must be of type number, and is a string Correct it at terraform.tfvars:1"},
 		{fleet("vms = { a = {} }"), `invalid-value blocker vms.a lacks the required field "mem"`},
 		{fleet("vms = {}\nvm = {}"), "undeclared-variable warning terraform.tfvars sets vm"},
-		{tree{"main.tf": vm("x", "for_each = { a = { memroy = 1 } }\nmemory { dedicated = try(each.value.memory, 2) }")}, "so it has no effect Did you mean memory?"},
-		{tree{"main.tf": vm("x", "for_each = { a = {} }\n"+usesEach)}, `invalid-expression blocker ` + vmType + `.x.memory.dedicated cannot be evaluated: ` + vmType + `.x.for_each.a has no attribute "mem"`},
+		{tree{"main.tf": vm("x", "for_each = { a = { memroy = 1 } }\nmemory { dedicated = try(each.value.memory, 2) }")},
+			"so it has no effect Did you mean memory?"},
+		{tree{"main.tf": vm("x", "for_each = { a = {} }\n"+usesEach)}, `invalid-expression blocker ` + vmType +
+			`.x.memory.dedicated cannot be evaluated: ` + vmType + `.x.for_each.a has no attribute "mem"`},
 		{tree{"main.tf": vm("x", "for_each = [\"a\"]")}, "wrap it in toset()"},
-		{tree{"main.tf": vm("x", "name = file(\"gone.txt\")")}, "invalid-expression warning " + vmType + ".x.name cannot be evaluated: file(): cannot read gone.txt"},
-		{tree{"main.tf": vm("x", "lifecycle {\nprecondition {\ncondition = false\nerror_message = \"No.\"\n}\n}")}, "fails its precondition: No."},
-		{tree{"main.tf": "variable \"v\" {\ndefault = 1\nvalidation {\ncondition = can(rsadecrypt(var.v))\nerror_message = \"x\"\n}\n}"}, "validation-deferred note a rule for variable v is checked at plan time"},
-		{tree{"main.tf": "module \"m\" {\nsource = \"./m\"\nmemroy = 1\n}", "m/main.tf": module}, "unknown-argument blocker module.m sets memroy, which the module does not declare Did you mean memory?"},
-		{tree{"main.tf": "module \"m\" { source = \"./m\" }", "m/main.tf": module}, "missing-argument blocker module.m lacks the required argument memory"},
+		{tree{"main.tf": vm("x", "name = file(\"gone.txt\")")},
+			"invalid-expression warning " + vmType + ".x.name cannot be evaluated: file(): cannot read gone.txt"},
+		{tree{"main.tf": vm("x", "lifecycle {\nprecondition {\ncondition = false\nerror_message = \"No.\"\n}\n}")},
+			"fails its precondition: No."},
+		{tree{"main.tf": "variable \"v\" {\ndefault = 1\nvalidation {\ncondition = can(rsadecrypt(var.v))\nerror_message = \"x\"\n}\n}"},
+			"validation-deferred note a rule for variable v is checked at plan time"},
+		{tree{"main.tf": "module \"m\" {\nsource = \"./m\"\nmemroy = 1\n}", "m/main.tf": module},
+			"unknown-argument blocker module.m sets memroy, which the module does not declare Did you mean memory?"},
+		{tree{"main.tf": "module \"m\" { source = \"./m\" }", "m/main.tf": module},
+			"missing-argument blocker module.m lacks the required argument memory"},
 		{tree{"main.tf": "module \"m\" { source = \"./gone\" }"}, "module-missing blocker module.m has no Terraform files in gone"},
 	} {
 		mentions(t, fmt.Sprint(c.files.load(t).Findings()), c.want)
@@ -135,9 +151,11 @@ func TestErrorsNameThePlace(t *testing.T) {
 		{tree{"main.tf": "", "a.auto.tfvars.json": "\ufeff{}"}, "a.auto.tfvars.json:1: the file starts with a byte order mark"},
 		{tree{"main.tf": "", "a.auto.tfvars.json": "{\n\"a\": 1,\n}"}, "a.auto.tfvars.json:3: this is not valid JSON"},
 		{data("f.yaml", "a: 1\nb: c: d\n"), "f.yaml:2: this is not valid YAML"},
-		{tree{"main.tf": "locals {\na = local.b\nb = try(local.a, 1)\n}"}, "main.tf:2: these refer to each other in a cycle: local.a → local.b → local.a"},
+		{tree{"main.tf": "locals {\na = local.b\nb = try(local.a, 1)\n}"},
+			"main.tf:2: these refer to each other in a cycle: local.a → local.b → local.a"},
 		{tree{"main.tf": vm("x", "name = "+vmType+".x.name")}, "cycle"},
-		{tree{"main.tf": "module \"m\" { source = \"./m\" }", "m/main.tf": "module \"back\" { source = \"../\" }"}, "m/main.tf:1: module.m.module.back calls the module in ., which it is already inside"},
+		{tree{"main.tf": "module \"m\" { source = \"./m\" }", "m/main.tf": "module \"back\" { source = \"../\" }"},
+			"m/main.tf:1: module.m.module.back calls the module in ., which it is already inside"},
 		{tree{"main.tf": "locals { a = " + deep[:201] + " }"}, "main.tf:1: values are nested more than 200 deep"},
 		{tree{"main.tf": "locals { a = " + strings.Repeat("!", 2_000_000) + "true }"}, "more than 10,000 operators"},
 		{data("f.json", deep), "nested more than 200 deep"},
@@ -179,11 +197,13 @@ func TestSecretsAreFoundAndNeverQuoted(t *testing.T) {
 		"z.auto.tfvars":    `hidden = "in-force"`,
 	}.load(t, "PROXMOX_VE_API_TOKEN=me@pve!id=from-env", "PROXMOX_VE_USERNAME=me")
 	same(t, "secrets", root.Secrets(), "by-name", "from-env", "in-default", "in-force", "in-resource", "me@pve!id=from-env", "shadowed")
-	if findings := fmt.Sprint(root.Findings()); len(root.Findings()) != 6 || strings.Contains(findings, "in-force") || strings.Contains(findings, "unquoted") {
+	findings := fmt.Sprint(root.Findings())
+	if len(root.Findings()) != 6 || strings.Contains(findings, "in-force") || strings.Contains(findings, "unquoted") {
 		t.Errorf("findings: %s", findings)
 	}
 	attributes := mustFind(t, root, "a").Attributes
-	equal(t, "sensitivity", fmt.Sprint(attributes["description"].Sensitive, attributes["initialization.0.user_account.0.password"].Sensitive, attributes["name"].Sensitive), "true true false")
+	description, password, name := attributes["description"], attributes["initialization.0.user_account.0.password"], attributes["name"]
+	equal(t, "sensitivity", fmt.Sprint(description.Sensitive, password.Sensitive, name.Sensitive), "true true false")
 }
 
 func TestWithLeavesTheRootAsItWas(t *testing.T) {

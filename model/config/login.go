@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"pvefleet/model"
-	"pvefleet/model/internal/provider"
 )
 
 // Logins returns the user or token that each provider block for the root's cluster logs in as. One that cannot be read is "".
@@ -19,29 +18,25 @@ func loginsOf(providers []providerBlock) (logins []string) {
 	return slices.Compact(logins)
 }
 
-// login returns the user or token that the provider's tasks bear, or "" when the files do not tell.
-// What the environment stands in with does not count, since the provider takes the block's own value.
+// login returns the user or token that the provider's tasks run as, or "" if the files do not show it. If the block's
+// value is unreadable, the environment does not count, since the provider prefers the block.
 func (p providerSettings) login() string {
 	c := connectionOf(p)
-	spelling := p.spelling()
-	unreadable := func(wanted provider.Setting) bool {
-		setting := p.body.find(wanted.Argument)
-		return setting != nil && setting.value != nil && setting.value.partial
-	}
+	names := p.loginSettings()
 	token, _, hasToken := model.ParseToken(c.Token)
-	if !hasToken && unreadable(spelling.TokenSecret) {
-		token = p.text(spelling.TokenID)
+	if !hasToken && p.unreadable(names.TokenSecret) {
+		token = p.text(names.TokenID)
 	}
 	switch ticket := strings.Split(c.Ticket, ":"); {
-	case unreadable(spelling.Token), unreadable(spelling.TokenID):
+	case p.unreadable(names.Token), p.unreadable(names.TokenID):
 		return ""
 	case token != "":
 		return token
-	case unreadable(spelling.Ticket):
+	case p.unreadable(names.Ticket):
 		return ""
 	case len(ticket) > 1:
 		return ticket[1]
-	case unreadable(spelling.Username):
+	case p.unreadable(names.Username):
 		return ""
 	}
 	return strings.TrimSpace(c.Username)

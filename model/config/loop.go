@@ -6,7 +6,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 )
 
-// iterable evaluates what a for expression or a dynamic block runs over. It may be unknown.
+// iterable returns the collection that a for expression or a dynamic block loops over. It may be unknown.
 func iterable(v *value) (*value, error) {
 	v, err := v.closed()
 	if err == nil && v.known() && !v.isMap() && !v.isList() && !v.isSet() {
@@ -29,7 +29,7 @@ func (s scope) loop(expr *hclsyntax.ForExpr, at *Node) (*value, error) {
 	if len(source.items) >= manyItems {
 		return s.loopOverMany(expr, source, at)
 	}
-	return s.rounds(expr, source, everyPosition(source), at)
+	return s.iterate(expr, source, everyPosition(source), at)
 }
 
 func everyPosition(source *value) iter.Seq[int] {
@@ -40,18 +40,18 @@ func everyPosition(source *value) iter.Seq[int] {
 	}
 }
 
-func (s scope) inRound(expr *hclsyntax.ForExpr, source *value, i int) scope {
+func (s scope) inIteration(expr *hclsyntax.ForExpr, source *value, i int) scope {
 	if expr.KeyVar != "" {
 		s = s.bind(expr.KeyVar, source.keyAt(i), false)
 	}
 	return s.bind(expr.ValVar, source.items[i], true)
 }
 
-// rounds runs a for expression over the elements at some positions. The last input of its result is the source.
-func (s scope) rounds(expr *hclsyntax.ForExpr, source *value, positions iter.Seq[int], at *Node) (*value, error) {
+// iterate runs a for expression over the elements at some positions. The last input of its result is the source.
+func (s scope) iterate(expr *hclsyntax.ForExpr, source *value, positions iter.Seq[int], at *Node) (*value, error) {
 	var results []*value
 	for i := range positions {
-		result, undecided, err := s.inRound(expr, source, i).round(expr, at)
+		result, undecided, err := s.inIteration(expr, source, i).iteration(expr, at)
 		switch {
 		case err != nil:
 			return nil, err
@@ -71,9 +71,9 @@ func (s scope) rounds(expr *hclsyntax.ForExpr, source *value, positions iter.Seq
 	return objectOf(members).from(source), nil
 }
 
-// round evaluates a for expression for one element. The result is nil if the element is
+// iteration evaluates a for expression for one element. The result is nil if the element is
 // left out, and undecided is the condition or key if that is unknown.
-func (s scope) round(expr *hclsyntax.ForExpr, at *Node) (result, undecided *value, err error) {
+func (s scope) iteration(expr *hclsyntax.ForExpr, at *Node) (result, undecided *value, err error) {
 	if expr.CondExpr != nil {
 		include, err := s.condition(expr.CondExpr, at)
 		if err != nil || !include.known() {

@@ -6,20 +6,20 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 )
 
-// loopPlan is what is known of a for expression before it runs.
+// loopPlan is the static analysis of a for expression.
 type loopPlan struct {
 	// own and wanted are the sides of a condition such as vm.role == each.value.role. own reads only the loop's variables.
 	own, wanted hclsyntax.Expression
-	// body is what the rounds read from outside, and bodyOfMatch the same without a condition that is only that comparison.
+	// body is what the iterations read from outside. bodyOfMatch excludes the condition, if that is only the comparison.
 	body, bodyOfMatch *reads
 	runs              map[*data]*loopRuns
 }
 
-// loopRuns is what is kept of a for expression's runs over one collection.
+// loopRuns caches the runs of a for expression over one collection.
 type loopRuns struct {
-	// matches holds the positions of the elements by their side of the comparison. It is nil if some side is no scalar.
+	// matches maps each value of the elements' side of the comparison to their positions. It is nil if any is not a scalar.
 	matches map[scalar][]int
-	results map[scalar]*outcome
+	results map[scalar]*lastResult
 }
 
 func planOf(expr *hclsyntax.ForExpr) *loopPlan {
@@ -45,8 +45,8 @@ func planOf(expr *hclsyntax.ForExpr) *loopPlan {
 	return plan
 }
 
-// loopOverMany runs a for expression over a large collection. From the second run over the same one, it visits
-// only the elements that a comparison lets through, and uses the last result again if nothing else differs.
+// loopOverMany runs a for expression over a large collection. From the second run over the same collection, it visits only
+// the elements that match the comparison, and reuses the last result if the other inputs are unchanged.
 func (s scope) loopOverMany(expr *hclsyntax.ForExpr, source *value, at *Node) (*value, error) {
 	if s.loops[expr] == nil {
 		s.loops[expr] = planOf(expr)
@@ -55,10 +55,10 @@ func (s scope) loopOverMany(expr *hclsyntax.ForExpr, source *value, at *Node) (*
 	runs := plan.runs[source.data]
 	if runs == nil {
 		plan.runs[source.data] = &loopRuns{}
-		return s.rounds(expr, source, everyPosition(source), at)
+		return s.iterate(expr, source, everyPosition(source), at)
 	}
 	if runs.results == nil {
-		runs.matches, runs.results = s.matchesIn(expr, plan, source, at), map[scalar]*outcome{}
+		runs.matches, runs.results = s.matchesIn(expr, plan, source, at), map[scalar]*lastResult{}
 	}
 	positions, body, match := everyPosition(source), plan.body, scalar{}
 	if runs.matches != nil {
@@ -67,17 +67,17 @@ func (s scope) loopOverMany(expr *hclsyntax.ForExpr, source *value, at *Node) (*
 		}
 	}
 	if runs.results[match] == nil {
-		runs.results[match] = &outcome{}
+		runs.results[match] = &lastResult{}
 	}
 	last, in := runs.results[match], s.inputsOf(body, nil)
-	if !last.holdsFor(in) {
+	if !last.validFor(in) {
 		if body != plan.body {
-			// The positions stand for the condition.
+			// The positions already satisfy the condition.
 			unconditional := *expr
 			unconditional.CondExpr, expr = nil, &unconditional
 		}
 		s.bindings = in.bindings
-		v, err := s.rounds(expr, source, positions, at)
+		v, err := s.iterate(expr, source, positions, at)
 		last.keep(in, v, err)
 	}
 	if last.err != nil {
@@ -92,7 +92,7 @@ func (s scope) matchesIn(expr *hclsyntax.ForExpr, plan *loopPlan, source *value,
 	}
 	matches := map[scalar][]int{}
 	for i := range source.items {
-		own, ok := s.inRound(expr, source, i).scalarAt(plan.own, at)
+		own, ok := s.inIteration(expr, source, i).scalarAt(plan.own, at)
 		if !ok {
 			return nil
 		}

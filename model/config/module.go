@@ -18,8 +18,8 @@ var configurationName = regexp.MustCompile(`^([^.#].*)\.(tf|tofu)(\.json)?$`)
 
 // module is the configuration in one directory, with its override files applied.
 type module struct {
-	dir     string
-	foreign bool
+	dir      string
+	readOnly bool
 	// blocks are in the order of the files. named finds one by its address, such as "var.size".
 	blocks []*block
 	named  map[string]*block
@@ -28,7 +28,7 @@ type module struct {
 
 // block is a top-level block.
 type block struct {
-	// Node has the arguments in force as its children, so it is a copy if an override changed them.
+	// Node has the effective arguments as its children, so it is a copy if an override changed them.
 	*Node
 	// parts are the block as written and its overrides.
 	parts []*Node
@@ -69,7 +69,7 @@ func isOverride(name string) bool {
 }
 
 // loadModule reads a directory. The error matches fs.ErrNotExist when there is no configuration in it.
-func (e *evaluator) loadModule(dir string, foreign bool) (*module, error) {
+func (e *evaluator) loadModule(dir string, readOnly bool) (*module, error) {
 	if loaded := e.modules[dir]; loaded != nil {
 		return loaded, nil
 	}
@@ -80,10 +80,10 @@ func (e *evaluator) loadModule(dir string, foreign bool) (*module, error) {
 	if names = configurationFiles(names); len(names) == 0 {
 		return nil, fs.ErrNotExist
 	}
-	m := &module{dir: dir, foreign: foreign, named: map[string]*block{}, locals: map[string]*Node{}}
+	m := &module{dir: dir, readOnly: readOnly, named: map[string]*block{}, locals: map[string]*Node{}}
 	for _, name := range names {
-		e.tofu = e.tofu || (!foreign && strings.Contains(name, ".tofu"))
-		top, err := e.parseByName(filepath.Join(dir, name), foreign, jsonConfiguration)
+		e.tofu = e.tofu || (!readOnly && strings.Contains(name, ".tofu"))
+		top, err := e.parseByName(filepath.Join(dir, name), readOnly, jsonConfiguration)
 		if err != nil {
 			return nil, err
 		}
@@ -103,10 +103,10 @@ func (e *evaluator) loadModule(dir string, foreign bool) (*module, error) {
 }
 
 // parseByName reads a file as HCL, or in the given format if its name says JSON.
-func (e *evaluator) parseByName(name string, foreign bool, ifJSON format) (*Node, error) {
-	f, err := e.files.read(name, foreign)
+func (e *evaluator) parseByName(name string, readOnly bool, ifJSON format) (*Node, error) {
+	f, err := e.files.read(name, readOnly)
 	if err != nil {
-		// A link to nowhere must not pass for a directory without configuration.
+		// Drop fs.ErrNotExist, so that a broken link is not mistaken for a directory without configuration.
 		return nil, errors.New(err.Error())
 	}
 	if strings.HasSuffix(name, ".json") {
@@ -117,7 +117,8 @@ func (e *evaluator) parseByName(name string, foreign bool, ifJSON format) (*Node
 
 func (m *module) add(n *Node, override bool) error {
 	if n.Kind != Block {
-		return &FileError{Location: n.Location, Cause: fmt.Sprintf("%q is set outside any block", n.Key), Fix: "Move it into a locals block or a .tfvars file."}
+		cause := fmt.Sprintf("%q is set outside any block", n.Key)
+		return &FileError{Location: n.Location, Cause: cause, Fix: "Move it into a locals block or a .tfvars file."}
 	}
 	if want, fixed := blockLabels[n.Key]; fixed && len(n.Labels) != want {
 		return syntaxError(n.Location, fmt.Sprintf("a %s block takes %s", n.Key, model.Count(want, "label")))
@@ -147,7 +148,8 @@ func (m *module) add(n *Node, override bool) error {
 }
 
 func declaredTwice(name string, first, second *Node) error {
-	return &FileError{Location: second.Location, Cause: fmt.Sprintf("%s is already declared at %s", name, first.Location), Fix: "Rename or delete one of the two."}
+	cause := fmt.Sprintf("%s is already declared at %s", name, first.Location)
+	return &FileError{Location: second.Location, Cause: cause, Fix: "Rename or delete one of the two."}
 }
 
 func blockName(n *Node) string {
@@ -180,7 +182,7 @@ func overridden(base, override *Node) *Node {
 	return &merged
 }
 
-// settingName is the name of an argument, or the type of the blocks that n makes.
+// settingName is the name of an argument, or the type of the blocks that n generates.
 func settingName(n *Node) string {
 	if n.Kind == Block && n.Key == "dynamic" && len(n.Labels) == 1 {
 		return n.Labels[0]
@@ -193,7 +195,8 @@ func installedModules(dataDir string) map[string]string {
 	var manifest struct{ Modules []struct{ Key, Dir string } }
 	installed := map[string]string{}
 	// Without a readable manifest every remote module is reported as not installed.
-	if content, err := os.ReadFile(filepath.Join(dataDir, "modules", "modules.json")); err == nil && json.Unmarshal(content, &manifest) == nil {
+	content, err := os.ReadFile(filepath.Join(dataDir, "modules", "modules.json"))
+	if err == nil && json.Unmarshal(content, &manifest) == nil {
 		for _, entry := range manifest.Modules {
 			installed[entry.Key] = entry.Dir
 		}

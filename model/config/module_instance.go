@@ -24,11 +24,11 @@ type moduleInstance struct {
 	// prefix starts the addresses in it, and callPath is its key in the manifest of installed modules.
 	prefix, callPath string
 	repeated         bool
-	// assignments holds, for the root, the places that set each variable, the strongest last.
+	// assignments lists the places that set each variable of the root, highest precedence last.
 	assignments map[string][]*Node
 	memos       map[string]*memo
 	defaults    map[*Field]*value
-	// members holds the instances of each block.
+	// members lists the instances of each block.
 	members  map[*block][]*instance
 	children map[*instance]*moduleInstance
 }
@@ -66,7 +66,7 @@ func (m *moduleInstance) named(names []string) (*value, error) {
 	case "terraform.workspace", "tofu.workspace":
 		return primitive(cty.StringVal(m.workspace)), nil
 	case "terraform.applying", "tofu.applying":
-		return unknown(name + " is known only while Terraform runs"), nil
+		return unknown(onlyAtRunTime(name)), nil
 	}
 	if local := m.config.locals[names[1]]; local != nil && names[0] == "local" {
 		return m.memoized(name, local, func() *value { return m.scope().evaluate(local) }), nil
@@ -123,7 +123,8 @@ func (m *moduleInstance) callModule(b *block) *value {
 	}
 	for outer := m; outer != nil; outer = outer.parent() {
 		if outer.config == config {
-			cause := fmt.Sprintf("%s%s calls the module in %s, which it is already inside, so the modules form a cycle", m.prefix, b.name, config.dir)
+			name := m.prefix + b.name
+			cause := fmt.Sprintf("%s calls the module in %s, which it is already inside, so the modules form a cycle", name, config.dir)
 			return unknown(m.stop(&FileError{Location: b.Location, Cause: cause, Fix: "Correct its source."}).Error())
 		}
 	}
@@ -148,21 +149,21 @@ func isLocalSource(source string) bool {
 	return strings.HasPrefix(source, "./") || strings.HasPrefix(source, "../")
 }
 
-// source loads the module that a call names. One that is not there is reported, and one that is broken ends the load.
+// source loads the module that a call names. A missing module is a finding. A broken module stops the load.
 func (m *moduleInstance) source(b *block, callPath string) (*module, error) {
 	var source string
 	if argument := b.Child("source"); argument != nil {
 		source = textOf(m.scope().evaluate(argument).cty)
 	}
-	dir, foreign := filepath.Join(m.config.dir, source), m.config.foreign
+	dir, readOnly := filepath.Join(m.config.dir, source), m.config.readOnly
 	finding := model.Finding{
 		Code: codeModuleMissing, Severity: model.Blocker,
 		Message: fmt.Sprintf("%s%s has no Terraform files in %s", m.prefix, b.name, dir),
 		Fix:     fmt.Sprintf("Correct the source at %s.", b.Location),
 	}
 	if !isLocalSource(source) {
-		dir, foreign = m.installed[callPath], true
-		// The source is not quoted, since its URL may hold a token.
+		dir, readOnly = m.installed[callPath], true
+		// The source is not quoted, since its URL may contain a token.
 		finding = model.Finding{
 			Code: codeModuleNotInstalled, Severity: model.Warning,
 			Message: fmt.Sprintf("module.%s is not installed, so any guests in it are unknown", strings.ReplaceAll(callPath, ".", ".module.")),
@@ -170,7 +171,7 @@ func (m *moduleInstance) source(b *block, callPath string) (*module, error) {
 		}
 	}
 	if dir != "" {
-		config, err := m.loadModule(m.files.relative(dir), foreign)
+		config, err := m.loadModule(m.files.relative(dir), readOnly)
 		if err == nil {
 			return config, nil
 		}
@@ -192,7 +193,7 @@ func (e *evaluator) kindsIn(config *module) []model.Kind {
 	for _, b := range config.blocks {
 		kinds = append(kinds, kindsOf(b)...)
 		if source := b.Child("source").text(); b.Key == "module" && isLocalSource(source) {
-			if child, err := e.loadModule(filepath.Join(config.dir, source), config.foreign); err == nil {
+			if child, err := e.loadModule(filepath.Join(config.dir, source), config.readOnly); err == nil {
 				kinds = append(kinds, e.kindsIn(child)...)
 			}
 		}
@@ -218,7 +219,7 @@ func (m *moduleInstance) whole() (*value, error) {
 	return objectOf(outputs), nil
 }
 
-// expandModules makes the instances of all modules below, so that too many are refused before any is evaluated.
+// expandModules creates the instances of all nested modules, so that the instance limit applies before any is evaluated.
 func (m *moduleInstance) expandModules() {
 	for _, b := range m.config.blocks {
 		if b.Key != "module" || m.fatal != nil {
@@ -231,7 +232,7 @@ func (m *moduleInstance) expandModules() {
 	}
 }
 
-// evaluateAll evaluates all that the module declares, and the modules that it calls.
+// evaluateAll evaluates everything that the module declares, and the modules that it calls.
 func (m *moduleInstance) evaluateAll() {
 	if m.fatal != nil {
 		return

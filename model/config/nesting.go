@@ -10,27 +10,27 @@ import (
 const (
 	// maxOperators bounds one expression, since the parser recurses on operators as it does on brackets.
 	maxOperators = 10_000
-	// harmlessRecursion is a number of levels that the parser's stack is sure to hold.
+	// harmlessRecursion is a depth that always fits on the parser's stack.
 	harmlessRecursion = 30_000
 )
 
 type lexer func([]byte, string, hcl.Pos) (hclsyntax.Tokens, hcl.Diagnostics)
 
-// checkNesting refuses what would overflow the parser's stack, which no recover can catch.
+// checkNesting rejects input that would overflow the parser's stack, which recover cannot catch.
 func checkNesting(f *file, lex lexer) error {
 	suspect := firstSuspect(f.source)
 	if suspect < 0 {
 		return nil
 	}
-	// Lexing is slow and takes much memory, so the part up to the suspicion goes first.
+	// Lexing is slow and uses a lot of memory, so check the part up to the suspect offset first.
 	if err := checkTokens(f.name, f.source[:suspect+1], lex); err != nil {
 		return err
 	}
 	return checkTokens(f.name, f.source, lex)
 }
 
-// firstSuspect counts bytes, with no regard for strings and comments. It returns the
-// offset at which the source first looks too deep or too busy to parse unchecked, or -1.
+// firstSuspect counts brackets and operators, including those in strings and comments. It returns the first offset at
+// which the source may be too deeply nested to parse safely, or -1.
 func firstSuspect(source []byte) int {
 	depth, recursing := 0, 0
 	for offset, char := range source {

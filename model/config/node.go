@@ -22,7 +22,7 @@ const (
 	Environment Syntax = "environment"
 )
 
-// NodeKind says what a node holds.
+// NodeKind is the syntactic form of a node.
 type NodeKind int
 
 const (
@@ -70,15 +70,15 @@ type Node struct {
 	// alias is the target of a YAML alias, and mergesIn marks YAML's "<<" member.
 	alias    *Node
 	mergesIn bool
-	// moved says that the positions in expr are those of an earlier version of the file.
+	// moved means that the positions in expr are those of an earlier version of the file.
 	moved bool
-	// constant and objects are kept for a Literal and an Object in HCL, and live on in the copies that reparseHCL makes.
+	// constant and objects are caches for an HCL Literal and Object. The copies from reparseHCL share them.
 	constant *data
 	objects  *objectMemo
 }
 
 // Child returns the argument, member, element or block with this key, or nil.
-// Of a repeated key it returns the last, which is the one in force.
+// For a repeated key it returns the last, as Terraform does.
 func (n *Node) Child(key string) *Node {
 	if n == nil {
 		return nil
@@ -133,7 +133,7 @@ func (n *Node) Container() *Node {
 	return nil
 }
 
-// Within reports whether n is ancestor, or lies inside it.
+// Within reports whether n is ancestor, or is nested in it.
 func (n *Node) Within(ancestor *Node) bool {
 	_, within := n.pathFrom(ancestor)
 	return within
@@ -150,7 +150,7 @@ func (n *Node) Path() []string {
 	return path
 }
 
-// Name says what the place is called, as in workloads.db-01.memory or module.desk.cores.
+// Name returns a dotted name for messages, such as workloads.db-01.memory or module.desk.cores.
 func (n *Node) Name() string {
 	path := slices.DeleteFunc(n.Path(), func(key string) bool { return key == "" })
 	switch {
@@ -164,8 +164,8 @@ func (n *Node) Name() string {
 	return strings.Join(path, ".")
 }
 
-// role tells one place from another in a finding. Unlike the name, it stays when a guest is renamed or moves in its list.
-func (n *Node) role() string {
+// stableID identifies the place in a finding. Unlike the name, it does not change when a guest is renamed or moved.
+func (n *Node) stableID() string {
 	for n.Parent != nil && (n.Parent.Kind == List || n.Parent.Kind == Expression) {
 		n = n.Parent
 	}
@@ -183,7 +183,7 @@ func (n *Node) Text() string {
 // Editable reports whether the node is in a file of the user's own, and not
 // in the environment, a downloaded module or a rendered template.
 func (n *Node) Editable() bool {
-	return n != nil && n.Syntax != Environment && !n.file.foreign
+	return n != nil && n.Syntax != Environment && !n.file.readOnly
 }
 
 func (n *Node) pathFrom(ancestor *Node) ([]string, bool) {

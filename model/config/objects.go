@@ -9,19 +9,19 @@ import (
 	"github.com/zclconf/go-cty/cty"
 )
 
-// Building cty's objects is a large part of evaluating a fleet, and an edit changes few of them. So an object in the files
-// remembers the last that was built from it, and gives that again only after it has compared every member.
+// Building cty objects is a large part of evaluating a fleet, and an edit changes few of them. So each written object
+// caches the last cty object built from it, and reuses that if every member is equal.
 
-// mostRemembered spares the comparison for a whole fleet, of which an edit always changes some member.
-const mostRemembered = 64
+// maxCachedMembers skips the cache for a whole fleet, since an edit always changes one of its members.
+const maxCachedMembers = 64
 
 // objectMemo belongs to a written object, and to its copies in later versions of the file. Those have the same keys.
 type objectMemo struct {
 	once sync.Once
-	// keys are sorted, and order holds the position in them of each child. Both are nil if a key is computed or repeated.
+	// keys are sorted, and order is the index of each child in keys. Both are nil if a key is computed or repeated.
 	keys  []string
 	order []int
-	// written is the object as it stands, and typed the same in the type of its variable.
+	// written is the object as written, and typed is the object converted to its variable's type.
 	written, typed lastObject
 }
 
@@ -66,13 +66,13 @@ type builtObject struct {
 	object  cty.Value
 }
 
-// of gives what sortedMembers gives for an object.
+// of is sortedMembers for an object, with a cache.
 func (l *lastObject) of(keys []string, items []*value) *value {
 	if last := l.last.Load(); last != nil && slices.Equal(last.keys, keys) && slices.EqualFunc(last.members, items, isSame) {
 		return collection(last.object, keys, items)
 	}
 	v := sortedMembers(keys, items, false)
-	if len(items) <= mostRemembered {
+	if len(items) <= maxCachedMembers {
 		l.last.Store(&builtObject{keys, plainValues(items), v.cty})
 	}
 	return v

@@ -15,31 +15,31 @@ func (s scope) operation(op *hclsyntax.Operation, at *Node, exprs ...hclsyntax.E
 		return nil, err
 	}
 	if op == hclsyntax.OpEqual || op == hclsyntax.OpNotEqual {
-		if equal, decided := plainlyEqual(operands[0], operands[1]); decided {
+		if equal, decided := shallowEqual(operands[0], operands[1]); decided {
 			return computed(cty.BoolVal(equal == (op == hclsyntax.OpEqual)), operands...), nil
 		}
 	}
 	if err := s.spend(1 + callCost("", operands)); err != nil {
 		return nil, err
 	}
-	if calculate := arithmetic[op]; calculate != nil && isModestNumber(operands[0]) && isModestNumber(operands[1]) {
+	if calculate := arithmetic[op]; calculate != nil && isInt64(operands[0]) && isInt64(operands[1]) {
 		return computed(calculate(operands[0].cty, operands[1].cty), operands...), nil
 	}
 	result, err := callPlain(op.Impl, operands)
 	if err != nil {
-		return nil, invalid("an operand is not suitable: %s", err)
+		return nil, invalid("an operand is invalid: %s", err)
 	}
 	return computed(result, operands...), nil
 }
 
-// arithmetic holds the operators that cannot fail on modest numbers, and so need none of a function's checks.
+// arithmetic contains the operators that cannot fail on int64 values, so they can skip the checks of a function call.
 var arithmetic = map[*hclsyntax.Operation]func(a, b cty.Value) cty.Value{
 	hclsyntax.OpAdd: cty.Value.Add, hclsyntax.OpSubtract: cty.Value.Subtract, hclsyntax.OpMultiply: cty.Value.Multiply,
 	hclsyntax.OpLessThan: cty.Value.LessThan, hclsyntax.OpLessThanOrEqual: cty.Value.LessThanOrEqualTo,
 	hclsyntax.OpGreaterThan: cty.Value.GreaterThan, hclsyntax.OpGreaterThanOrEqual: cty.Value.GreaterThanOrEqualTo,
 }
 
-func isModestNumber(v *value) bool {
+func isInt64(v *value) bool {
 	if v.cty.Type() != cty.Number || !v.present() {
 		return false
 	}
@@ -47,8 +47,8 @@ func isModestNumber(v *value) bool {
 	return accuracy == big.Exact
 }
 
-// plainlyEqual compares what needs no look inside. Whether something is null is known even when what it holds is not.
-func plainlyEqual(left, right *value) (equal, decided bool) {
+// shallowEqual compares two values without looking at their members. A partly unknown value is still known not to be null.
+func shallowEqual(left, right *value) (equal, decided bool) {
 	switch {
 	case !left.known() || !right.known():
 		return false, false
@@ -105,8 +105,8 @@ func (s scope) conditional(expr *hclsyntax.ConditionalExpr, at *Node) (*value, e
 	return result, nil
 }
 
-// unifiedWith gives a branch's result the type that it shares with the other
-// branch, where that shows: a number beside a string, a tuple beside a list or set.
+// unifiedWith converts a branch's result to the type that it shares with the other
+// branch, where that matters: a number and a string, or a tuple and a list or set.
 func (s scope) unifiedWith(result *value, other hclsyntax.Expression, at *Node) *value {
 	own := result.cty.Type()
 	if result.partial || result.null() || (own != cty.Number && own != cty.Bool && !own.IsTupleType()) {
@@ -139,7 +139,7 @@ func (s scope) unifiedWith(result *value, other hclsyntax.Expression, at *Node) 
 	return unified
 }
 
-// withoutRepeats gives a tuple each type of element once, since the library compares every two of them.
+// withoutRepeats removes duplicate element types from a tuple type, since cty compares every pair of them.
 func withoutRepeats(t cty.Type) cty.Type {
 	if !t.IsTupleType() {
 		return t

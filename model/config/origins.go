@@ -51,7 +51,7 @@ type tracer struct {
 	entry     *entry
 	origins   []Origin
 	resources []string
-	// fallbacks holds, for the dotted path of an unwritten field of the entry, the value that stands in.
+	// fallbacks lists the value that is used for each unwritten field of the entry.
 	fallbacks []fallback
 	walked    map[*value]Role
 	found     map[originKey]int
@@ -108,7 +108,7 @@ func (t *tracer) setting(in body, s *setting, path []string) {
 	}
 }
 
-// unwritten notes an attribute that the resource does not set. A first nested block needs no index.
+// unwritten records an attribute that the resource does not set. A first nested block needs no index.
 func (t *tracer) unwritten(block *Node, path []string) {
 	t.add(Origin{Node: block, Absent: slices.DeleteFunc(slices.Clone(path), func(step string) bool { return step == "0" })})
 }
@@ -169,7 +169,7 @@ func (t *tracer) sources(v *value, role Role) {
 			t.context(input, nil, role, v)
 			continue
 		}
-		if t.walk(input, max(role, Computed)); !t.everyMember && len(v.inputs) > mostInputs {
+		if t.walk(input, max(role, Computed)); !t.everyMember && len(v.inputs) > maxInputs {
 			break
 		}
 	}
@@ -183,13 +183,13 @@ func (t *tracer) sources(v *value, role Role) {
 
 // These keep the trace of one guest from visiting all the others. Inputs may be the parts of a long template.
 const (
-	mostFollowed = 32
-	mostInputs   = 128
+	maxFollowed = 32
+	maxInputs   = 128
 )
 
-func (t *tracer) follows(members []*value) bool { return t.everyMember || len(members) <= mostFollowed }
+func (t *tracer) follows(members []*value) bool { return t.everyMember || len(members) <= maxFollowed }
 
-// key walks the key that a member is held under.
+// key walks the key of a member.
 func (t *tracer) key(member *value, role Role) {
 	for ; member != nil; member = member.via {
 		if member.key != nil {
@@ -226,16 +226,16 @@ func (t *tracer) context(collection *value, path []string, role Role, taken *val
 	}
 }
 
-// absent notes where a missing key could be written.
-func (t *tracer) absent(a *absence, suffix []string, role Role, standIn *value) {
+// absent records where a missing key could be written.
+func (t *tracer) absent(a *absence, suffix []string, role Role, substitute *value) {
 	path := slices.Concat(a.path, suffix)
 	for _, object := range a.in {
 		for v := object; v != nil; v = v.via {
 			if v.absent != nil {
-				t.absent(v.absent, path, role, standIn)
+				t.absent(v.absent, path, role, substitute)
 			}
 			if v.merged {
-				t.absent(&absence{in: v.inputs, merge: a.merge}, path, role, standIn)
+				t.absent(&absence{in: v.inputs, merge: a.merge}, path, role, substitute)
 			}
 			container := v.place.Container()
 			if container == nil || !v.static {
@@ -243,7 +243,7 @@ func (t *tracer) absent(a *absence, suffix []string, role Role, standIn *value) 
 			}
 			if field, own := t.entry.fieldAt(container); container.At(path...) == nil && container.Kind != List && (own || !a.merge) {
 				if t.add(Origin{Node: container, Role: role, Absent: path}); own {
-					t.fallbacks = append(t.fallbacks, fallback{field: slices.Concat(field, path), value: standIn})
+					t.fallbacks = append(t.fallbacks, fallback{field: slices.Concat(field, path), value: substitute})
 				}
 			}
 			break
@@ -251,7 +251,7 @@ func (t *tracer) absent(a *absence, suffix []string, role Role, standIn *value) 
 	}
 }
 
-// add notes an origin once, in its strongest role, and returns its index.
+// add records an origin once, in its strongest role, and returns its index.
 func (t *tracer) add(origin Origin) int {
 	if origin.Absent == nil {
 		t.hits++

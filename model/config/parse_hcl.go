@@ -32,7 +32,9 @@ func parseTemplate(f *file) (hclsyntax.Expression, error) {
 	return parseWith(f, hclsyntax.LexTemplate, hclsyntax.ParseTemplate)
 }
 
-func parseWith(f *file, lex lexer, parse func([]byte, string, hcl.Pos) (hclsyntax.Expression, hcl.Diagnostics)) (hclsyntax.Expression, error) {
+type expressionParser func([]byte, string, hcl.Pos) (hclsyntax.Expression, hcl.Diagnostics)
+
+func parseWith(f *file, lex lexer, parse expressionParser) (hclsyntax.Expression, error) {
 	if err := checkNesting(f, lex); err != nil {
 		return nil, err
 	}
@@ -47,13 +49,13 @@ func parseWith(f *file, lex lexer, parse func([]byte, string, hcl.Pos) (hclsynta
 type hclBuilder struct {
 	file   *file
 	syntax Syntax
-	// pinned stands in for the place of an expression that was parsed out of a string.
+	// pinned is the location to use for an expression that was parsed from a string.
 	pinned *Node
 }
 
 // pinnedTo builds nodes that point at n, and that cannot be edited themselves.
 func pinnedTo(n *Node) hclBuilder {
-	return hclBuilder{file: &file{name: n.File, source: n.file.source, foreign: true}, syntax: n.Syntax, pinned: n}
+	return hclBuilder{file: &file{name: n.File, source: n.file.source, readOnly: true}, syntax: n.Syntax, pinned: n}
 }
 
 func spanOf(r hcl.Range) Range { return Range{r.Start.Byte, r.End.Byte} }
@@ -83,7 +85,8 @@ func (b hclBuilder) setKey(n *Node, key string, at hcl.Range) {
 
 func (b hclBuilder) node(expr hclsyntax.Expression, parent *Node) *Node {
 	at := expr.Range()
-	n := &Node{Location: model.Location{File: b.file.name, Line: at.Start.Line}, Syntax: b.syntax, Range: spanOf(at), Parent: parent, file: b.file, expr: expr}
+	location := model.Location{File: b.file.name, Line: at.Start.Line}
+	n := &Node{Location: location, Syntax: b.syntax, Range: spanOf(at), Parent: parent, file: b.file, expr: expr}
 	if b.pinned != nil {
 		n.Location, n.Range = b.pinned.Location, b.pinned.Range
 	}

@@ -19,15 +19,16 @@ var byteOrderMark = []byte("\ufeff")
 
 func parseJSON(f *file) (*Node, error) {
 	if bytes.HasPrefix(f.source, byteOrderMark) {
-		return nil, &FileError{Location: model.Location{File: f.name, Line: 1}, Cause: "the file starts with a byte order mark, which Terraform refuses in JSON", Fix: "Save it as UTF-8 without one."}
+		const cause = "the file starts with a byte order mark, which Terraform rejects in JSON"
+		return nil, &FileError{Location: model.Location{File: f.name, Line: 1}, Cause: cause, Fix: "Save it as UTF-8 without one."}
 	}
 	// The standard parser goes first because it limits depth without recursing.
-	if mistake, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(f.source, new(json.RawMessage))); ok {
-		at := model.Location{File: f.name, Line: 1 + bytes.Count(f.source[:max(mistake.Offset-1, 0)], []byte("\n"))}
-		if strings.Contains(mistake.Error(), "max depth") {
+	if syntaxErr, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(f.source, new(json.RawMessage))); ok {
+		at := model.Location{File: f.name, Line: 1 + bytes.Count(f.source[:max(syntaxErr.Offset-1, 0)], []byte("\n"))}
+		if strings.Contains(syntaxErr.Error(), "max depth") {
 			return nil, tooDeep(at)
 		}
-		return nil, syntaxError(at, "this is not valid JSON: "+mistake.Error())
+		return nil, syntaxError(at, "this is not valid JSON: "+syntaxErr.Error())
 	}
 	expr, diagnostics := hcljson.ParseExpression(f.source, f.name)
 	if diagnostics.HasErrors() {
@@ -74,17 +75,17 @@ func jsonNode(f *file, expr hcl.Expression, parent *Node, depth int) (*Node, err
 	return n, nil
 }
 
-// blockLabels gives the number of labels of each block that has some.
+// blockLabels is the number of labels for each block type that has labels.
 var blockLabels = map[string]int{
 	"resource": 2, "data": 2, "ephemeral": 2, "module": 1, "variable": 1, "output": 1, "provider": 1, "check": 1,
 	"backend": 1, "dynamic": 1, "provisioner": 1,
 }
 
-// mapArguments are the arguments of a resource or provider that hold a map.
-// JSON spells a map and a nested block alike, and only the provider's schema tells them apart.
+// mapArguments are the arguments of a resource or provider whose value is a map.
+// In JSON, a map and a nested block look the same, and only the provider's schema tells them apart.
 var mapArguments = append(provider.MapArguments(), "for_each", "triggers", "triggers_replace", "keepers", "input", "config", "vars")
 
-// parseJSONConfiguration reads a .tf.json file into the blocks that its HCL twin would have.
+// parseJSONConfiguration reads a .tf.json file into the blocks that the same file would have in HCL.
 func parseJSONConfiguration(f *file) (*Node, error) {
 	top, err := parseJSON(f)
 	if err != nil {
@@ -103,7 +104,7 @@ func intoBlock(block *Node) error {
 		var err error
 		switch {
 		case member.Key == "//":
-		case holdsBlocks(block, member):
+		case containsBlocks(block, member):
 			err = addBlocks(block, member.Key, nil, member)
 		default:
 			block.Children = append(block.Children, member)
@@ -119,7 +120,7 @@ func intoBlock(block *Node) error {
 	return nil
 }
 
-func holdsBlocks(block, member *Node) bool {
+func containsBlocks(block, member *Node) bool {
 	if member.Kind != Object && (member.Kind != List || len(member.Children) == 0 || member.Children[0].Kind != Object) {
 		return false
 	}

@@ -29,11 +29,12 @@ func parseYAML(f *file) (*Node, error) {
 	at := model.Location{File: f.name}
 	err := decoder.Decode(&document)
 	if errors.Is(err, io.EOF) {
-		return nil, syntaxError(at, "the file holds no YAML document")
+		return nil, syntaxError(at, "the file contains no YAML document")
 	}
 	if err == nil {
 		if err = decoder.Decode(&second); err == nil {
-			return nil, syntaxError(model.Location{File: f.name, Line: second.Line}, "a second YAML document starts here, and yamldecode reads only one")
+			at.Line = second.Line
+			return nil, syntaxError(at, "a second YAML document starts here, and yamldecode reads only one")
 		}
 	}
 	if !errors.Is(err, io.EOF) {
@@ -125,7 +126,7 @@ func (b yamlBuilder) fill(n *Node, y *yaml.Node, depth int) error {
 	return nil
 }
 
-// scalar leaves the meaning of a plain word to Terraform's own decoder, for which "no" is a bool.
+// scalar uses Terraform's own decoder for unquoted words, so that "no" is a bool as in yamldecode.
 func (b yamlBuilder) scalar(y *yaml.Node) (cty.Value, error) {
 	text := y.Value
 	switch {
@@ -144,7 +145,8 @@ func (b yamlBuilder) scalar(y *yaml.Node) (cty.Value, error) {
 	resolved, known := b.resolved[text]
 	if !known {
 		var err error
-		if resolved, err = ctyyaml.Standard.Unmarshal([]byte(text), cty.DynamicPseudoType); err != nil || isHuge(resolved) || resolved.CanIterateElements() {
+		resolved, err = ctyyaml.Standard.Unmarshal([]byte(text), cty.DynamicPseudoType)
+		if err != nil || isHuge(resolved) || resolved.CanIterateElements() {
 			return cty.NilVal, syntaxError(model.Location{File: b.file.name, Line: y.Line}, "yamldecode does not accept this value or its tag")
 		}
 		b.resolved[text] = resolved
@@ -152,8 +154,8 @@ func (b yamlBuilder) scalar(y *yaml.Node) (cty.Value, error) {
 	return resolved, nil
 }
 
-// graft moves the nodes of a rendered template to their places in the template itself, where the two agree.
-func graft(rendered, template *Node) {
+// locateInTemplate gives the nodes of a rendered template their locations in the template file, where the two trees match.
+func locateInTemplate(rendered, template *Node) {
 	interpolated := isTemplate(template.text()) && rendered.Kind == Literal
 	if !interpolated && (rendered.Kind != template.Kind || len(rendered.Children) != len(template.Children)) {
 		return
@@ -164,7 +166,7 @@ func graft(rendered, template *Node) {
 	}
 	for i, child := range rendered.Children {
 		if child.Key == template.Children[i].Key {
-			graft(child, template.Children[i])
+			locateInTemplate(child, template.Children[i])
 		}
 	}
 }

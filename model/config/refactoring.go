@@ -4,11 +4,11 @@ import (
 	"slices"
 	"strings"
 
-	"pvefleet/model/tfaddr"
-
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
+
+	"pvefleet/model/tfaddr"
 )
 
 // Move is a moved block. Its addresses are absolute, also when the block is in a module.
@@ -42,7 +42,7 @@ func (r *Root) Removals() []Removal { return slices.Clone(r.removals) }
 // Apply returns the address that the move gives an instance, and whether it moves that instance at all.
 func (m Move) Apply(address string) (string, bool) {
 	rest, matches := strings.CutPrefix(address, m.From)
-	// Only a move that names no key on either side takes every instance along.
+	// Only a move that names no key on either side moves every instance.
 	whole := !strings.HasSuffix(m.From, "]") && !strings.HasSuffix(m.To, "]")
 	if matches && (rest == "" || rest[0] == '.' || (rest[0] == '[' && whole)) {
 		return m.To + rest, true
@@ -61,18 +61,19 @@ func (r *Root) MovedTo(address string) string {
 	return address
 }
 
-// Covers reports whether the block is about an instance. It names no keys, so it is about every instance.
+// Covers reports whether the block applies to an instance. A removed block has no keys, so it applies to every instance.
 func (r Removal) Covers(address string) bool {
 	return tfaddr.Within(tfaddr.Block(address), tfaddr.Block(r.From))
 }
 
-// Releases reports whether the next plan forgets the recorded instance at address, and keeps what it stands for.
+// Releases reports whether the next plan removes the instance at address from the state without destroying it.
 func (r *Root) Releases(address string) bool {
 	address = r.MovedTo(address)
-	return r.instances[address] == nil && slices.ContainsFunc(r.removals, func(removal Removal) bool { return !removal.Destroy && removal.Covers(address) })
+	releases := func(removal Removal) bool { return !removal.Destroy && removal.Covers(address) }
+	return r.instances[address] == nil && slices.ContainsFunc(r.removals, releases)
 }
 
-// SplitAddress cuts an address into its steps, each with its key.
+// SplitAddress splits an address into its steps, each with its key.
 //
 // Deprecated: use tfaddr.Steps.
 func SplitAddress(address string) (steps []string) { return tfaddr.Steps(address) }
@@ -82,8 +83,8 @@ func SplitAddress(address string) (steps []string) { return tfaddr.Steps(address
 // Deprecated: use tfaddr.Block.
 func WithoutKeys(address string) string { return tfaddr.Block(address) }
 
-// spell writes a reference as Terraform prints an address.
-func spell(traversal hcl.Traversal) string {
+// formatAddress formats a reference as Terraform prints an address.
+func formatAddress(traversal hcl.Traversal) string {
 	var address strings.Builder
 	for _, step := range traversal {
 		switch step := step.(type) {
@@ -92,13 +93,13 @@ func spell(traversal hcl.Traversal) string {
 		case hcl.TraverseAttr:
 			address.WriteString("." + step.Name)
 		case hcl.TraverseIndex:
-			address.WriteString(spellKey(step.Key))
+			address.WriteString(formatKey(step.Key))
 		}
 	}
 	return address.String()
 }
 
-func spellKey(key cty.Value) string {
+func formatKey(key cty.Value) string {
 	switch {
 	case key.Type() == cty.String:
 		return tfaddr.Suffix(textOf(key))
@@ -108,16 +109,16 @@ func spellKey(key cty.Value) string {
 	return "[" + textOf(key) + "]"
 }
 
-// address spells the address that an argument holds. Only in an import block can its keys be computed.
+// address returns the address in an argument. Only in an import block can its keys be computed.
 func (s scope) address(expr hclsyntax.Expression, at *Node) string {
 	switch expr := expr.(type) {
 	case *hclsyntax.ScopeTraversalExpr:
-		return s.module.prefix + spell(expr.Traversal)
+		return s.module.prefix + formatAddress(expr.Traversal)
 	case *hclsyntax.RelativeTraversalExpr:
-		return s.address(expr.Source, at) + spell(expr.Traversal)
+		return s.address(expr.Source, at) + formatAddress(expr.Traversal)
 	case *hclsyntax.IndexExpr:
 		if key, err := s.expression(expr.Key, at); err == nil {
-			return s.address(expr.Collection, at) + spellKey(key.cty)
+			return s.address(expr.Collection, at) + formatKey(key.cty)
 		}
 	}
 	return ""
@@ -132,11 +133,9 @@ func (r *Root) readRefactoring(m *moduleInstance) {
 				r.moves = append(r.moves, move)
 			}
 		case b.Key == "removed" && from != nil:
-			r.removals = append(r.removals, Removal{From: s.address(from.syntax(), from), Destroy: b.At("lifecycle", "destroy").text() != "false", Node: b.Node})
-			// OpenTofu forgets when the block has no lifecycle.
-			if m.tofu && b.Child("lifecycle") == nil {
-				r.removals[len(r.removals)-1].Destroy = false
-			}
+			// Without a lifecycle block, OpenTofu keeps the resource and Terraform destroys it.
+			keeps := b.At("lifecycle", "destroy").text() == "false" || m.tofu && b.Child("lifecycle") == nil
+			r.removals = append(r.removals, Removal{From: s.address(from.syntax(), from), Destroy: !keeps, Node: b.Node})
 		case b.Key == "import" && to != nil:
 			r.readImport(s, b)
 		}

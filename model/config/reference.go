@@ -27,7 +27,7 @@ func (s scope) binding(name string) *binding {
 	return b
 }
 
-// throughBinding makes the step to each.value once for an instance, since nearly all its arguments start with it.
+// throughBinding resolves each.value once per instance, since nearly all of its arguments start with that.
 func (s scope) throughBinding(b *binding, steps hcl.Traversal) (_ *value, err error) {
 	if len(steps) < 2 || b.value.open != nil {
 		return s.traverse(b.value, steps)
@@ -37,7 +37,7 @@ func (s scope) throughBinding(b *binding, steps hcl.Traversal) (_ *value, err er
 	}
 	if b.eachValue == nil {
 		if b.eachValue, err = s.attribute(b.value, "value"); err != nil {
-			return nil, furtherDown(err, steps[1:])
+			return nil, withRemainingSteps(err, steps[1:])
 		}
 	}
 	return s.traverse(b.eachValue, steps[1:])
@@ -49,7 +49,7 @@ func (s scope) reference(traversal hcl.Traversal) (*value, error) {
 		return s.throughBinding(b, traversal[1:])
 	}
 	if s.module == nil {
-		// The word is not repeated: in a variable file it is often a secret without its quotes.
+		// Do not quote the word: in a variable file it is often a secret that is missing its quotes.
 		return nil, invalid("it refers to a name that is not available there; if it is meant as text, put it in quotes")
 	}
 	names := referenceStart(traversal)
@@ -63,7 +63,7 @@ func (s scope) reference(traversal hcl.Traversal) (*value, error) {
 	return s.traverse(v, traversal[len(names):])
 }
 
-// referenceStart returns the names that say what a reference is to, such as var and size. It is nil if there are too few.
+// referenceStart returns the names that identify the target of a reference, such as var and size. It is nil if there are too few.
 func referenceStart(traversal hcl.Traversal) []string {
 	length := 2
 	if root := traversal.RootName(); root == "data" || root == "ephemeral" || root == "resource" {
@@ -75,7 +75,7 @@ func referenceStart(traversal hcl.Traversal) []string {
 	return nil
 }
 
-// PathOf spells the steps of a traversal.
+// PathOf returns the steps of a traversal as strings.
 func PathOf(traversal hcl.Traversal) []string {
 	path := make([]string, 0, len(traversal))
 	for _, step := range traversal {
@@ -102,14 +102,14 @@ func (s scope) traverse(v *value, steps hcl.Traversal) (_ *value, err error) {
 			v, err = s.element(v, primitive(step.Key))
 		}
 		if err != nil {
-			return nil, furtherDown(err, steps[i+1:])
+			return nil, withRemainingSteps(err, steps[i+1:])
 		}
 	}
 	return v, nil
 }
 
-// furtherDown adds the steps that were still to be taken to the path of a key that is absent.
-func furtherDown(err error, steps hcl.Traversal) error {
+// withRemainingSteps appends the rest of a traversal to the path of a missing key.
+func withRemainingSteps(err error, steps hcl.Traversal) error {
 	cause, ok := errors.AsType[*failure](err)
 	if !ok || cause.absent == nil {
 		return err
@@ -131,13 +131,14 @@ func (s scope) attribute(v *value, name string) (*value, error) {
 		member = v.member(name)
 	}
 	if member == nil {
-		return nil, &failure{cause: fmt.Sprintf("%s has no attribute %q", subject(v), name), certain: true, absent: &absence{in: []*value{v}, path: []string{name}}}
+		cause := fmt.Sprintf("%s has no attribute %q", nameOf(v), name)
+		return nil, &failure{cause: cause, certain: true, absent: &absence{in: []*value{v}, path: []string{name}}}
 	}
 	return &value{data: member.data, via: member, parent: v, step: name}, nil
 }
 
-// subject names a value by the place where it was last written out.
-func subject(v *value) string {
+// nameOf names a value by the place where it was last written out.
+func nameOf(v *value) string {
 	for link := v; link != nil && v.isMap(); link = link.via {
 		if link.static && link.place.Container() != nil {
 			return link.place.Name()
@@ -181,7 +182,7 @@ func (s scope) element(v, key *value) (*value, error) {
 	case v.isSet():
 		return nil, invalid("a set has no order, so it cannot be indexed")
 	case key.secret && v.open == nil && v.member(textOf(key.cty)) == nil:
-		return nil, invalid("%s has no member with a sensitive key", subject(v))
+		return nil, invalid("%s has no member with a sensitive key", nameOf(v))
 	}
 	return s.attribute(v, textOf(key.cty))
 }
@@ -195,7 +196,7 @@ func wholeNumber(v *value) (int, error) {
 	return 0, invalid("a whole number is required")
 }
 
-// quoted spells a primitive for a message, unless it is a secret.
+// quoted formats a primitive for a message, unless it is a secret.
 func quoted(v *value) string {
 	if v.secret {
 		return "(sensitive)"

@@ -10,8 +10,8 @@ import (
 	"pvefleet/model/edit"
 )
 
-// reparseHCL reads a changed file by parsing only the object or list that holds the change, since
-// parsing is most of the time that an edit to a large fleet takes. It returns nil if there is none.
+// reparseHCL parses only the object or list that contains the change, since parsing takes most of the time of an edit to a
+// large fleet. It returns nil if there is no such object or list.
 func reparseHCL(old *Node, f *file) *Node {
 	before := old.file.source
 	prefix, suffix := edit.CommonEnds(before, f.source)
@@ -19,7 +19,7 @@ func reparseHCL(old *Node, f *file) *Node {
 	if changed == nil || checkNesting(f, hclsyntax.LexConfig) != nil {
 		return nil
 	}
-	r := revision{file: f, changed: changed, bytes: len(f.source) - len(before), lines: lineBreaks(f.source) - lineBreaks(before)}
+	r := replacement{file: f, changed: changed, bytes: len(f.source) - len(before), lines: lineBreaks(f.source) - lineBreaks(before)}
 	span := Range{changed.Range.Start, changed.Range.End + r.bytes}
 	var diagnostics hcl.Diagnostics
 	r.expr, diagnostics = hclsyntax.ParseExpression(f.source[span.Start:span.End], f.name, f.position(span.Start))
@@ -35,7 +35,7 @@ func (f *file) position(offset int) hcl.Pos {
 	return hcl.Pos{Byte: offset, Line: 1 + lineBreaks(f.source[:offset]), Column: 1}
 }
 
-// bracketsAround returns the innermost object or list that has a span between its brackets, and is in no other expression.
+// bracketsAround returns the innermost object or list that contains span and is not part of an expression.
 func (n *Node) bracketsAround(span Range) (found *Node) {
 	for n.Kind != Literal && n.Kind != Expression {
 		if n.Kind != Block {
@@ -50,15 +50,15 @@ func (n *Node) bracketsAround(span Range) (found *Node) {
 	return found
 }
 
-// revision is a new expression in the place of one node, and how far that moves what follows.
-type revision struct {
+// replacement is a reparsed expression, the node that it replaces, and how far the text after it moves.
+type replacement struct {
 	file         *file
 	changed      *Node
 	expr         hclsyntax.Expression
 	bytes, lines int
 }
 
-func (r *revision) moved(span Range) Range {
+func (r *replacement) moved(span Range) Range {
 	if span.Start >= r.changed.Range.End {
 		span.Start += r.bytes
 	}
@@ -69,7 +69,7 @@ func (r *revision) moved(span Range) Range {
 }
 
 // copy leaves the expressions with their old positions. Only parseType reads those.
-func (r *revision) copy(old, parent *Node) *Node {
+func (r *replacement) copy(old, parent *Node) *Node {
 	if old == r.changed {
 		n := hclBuilder{file: r.file, syntax: HCL}.node(r.expr, parent)
 		n.Key, n.KeyRange, n.keyExpr, n.Line = old.Key, old.KeyRange, old.keyExpr, old.Line

@@ -10,9 +10,9 @@ import (
 	"pvefleet/model/internal/provider"
 )
 
-// Requirements are the versions that the root's terraform blocks ask for.
+// Requirements are the versions that the root's terraform blocks require.
 type Requirements struct {
-	// CLI holds each required_version, those of the modules too.
+	// CLI lists each required_version, including those of modules.
 	CLI []string
 	// ProviderSource is in lower case. It is "" when the root names no Proxmox provider.
 	ProviderSource, ProviderVersion string
@@ -20,7 +20,7 @@ type Requirements struct {
 	providers []model.Provider
 }
 
-// Requirements returns what the root module asks of the CLI and of the Proxmox provider.
+// Requirements returns the version constraints on the CLI and the Proxmox provider.
 func (r *Root) Requirements() Requirements { return r.requirements }
 
 // Providers returns the Proxmox providers that the root uses, each with the version that it runs.
@@ -37,7 +37,7 @@ func LockedProviders(dir string) (locked []model.Provider) {
 	return locked
 }
 
-// readRequirements also tells each resource the version of its provider.
+// readRequirements also sets the provider version of each resource.
 func (r *Root) readRequirements(e *evaluator, root *module) {
 	r.requirements = root.requirements()
 	used, constraints := map[*provider.Provider]bool{}, map[*provider.Provider][]string{}
@@ -84,18 +84,16 @@ func (m *module) requirements() (found Requirements) {
 
 // eachRequiredProvider visits each Proxmox provider in the module's required_providers.
 func (m *module) eachRequiredProvider(visit func(source, constraint string)) {
-	for _, settings := range m.all("terraform") {
-		for _, required := range settings.blocks("required_providers") {
-			for _, entry := range required.Children {
-				if !m.isProxmox(entry.Key) {
-					continue
-				}
-				constraint := cmp.Or(entry.At("version").text(), entry.text())
-				if configured := m.named["provider."+entry.Key]; constraint == "" && configured != nil {
-					constraint = configured.Child("version").text() // The older place for it.
-				}
-				visit(m.providerSource(entry.Key), constraint)
+	for _, required := range m.settingsBlocks("required_providers") {
+		for _, entry := range required.Children {
+			if !m.isProxmox(entry.Key) {
+				continue
 			}
+			constraint := cmp.Or(entry.At("version").text(), entry.text())
+			if configured := m.named["provider."+entry.Key]; constraint == "" && configured != nil {
+				constraint = configured.Child("version").text() // The deprecated place for it.
+			}
+			visit(m.providerSource(entry.Key), constraint)
 		}
 	}
 }

@@ -8,13 +8,13 @@ import (
 	"github.com/zclconf/go-cty/cty"
 )
 
-// A fleet repeats its expressions for each guest, and many of them read the whole fleet. So that this is not
-// quadratic, a result is used again while its inputs are the very same values, which have the same history too.
+// A fleet evaluates the same expressions for each guest, and many of them read the whole fleet. To avoid quadratic time, a
+// result is reused while its inputs are the same pointers, which also means that they have the same history.
 
-// manyItems is the size from which work on a collection is worth keeping.
+// manyItems is the size from which work on a collection is worth caching.
 const manyItems = 16
 
-// reads lists the names that some expressions take from outside themselves.
+// reads lists the names that some expressions read from their surrounding scope.
 type reads struct {
 	roots []string
 	// references are the starts of references, such as var.vms, and names their dotted forms.
@@ -54,7 +54,7 @@ func (r *reads) innermost(b *binding) *binding {
 	return b
 }
 
-// inputs is all that an evaluation depends on.
+// inputs is everything that an evaluation depends on.
 type inputs struct {
 	bindings *binding
 	values   []*value
@@ -77,49 +77,49 @@ func (s scope) inputsOf(r *reads, buffer []*value) inputs {
 	return inputs{bindings: r.innermost(s.bindings), values: buffer, trying: s.trying}
 }
 
-// outcome is the last result of something that is evaluated repeatedly.
-type outcome struct {
+// lastResult is the last result of something that is evaluated repeatedly.
+type lastResult struct {
 	of    inputs
 	value *value
 	err   error
 }
 
-func (o *outcome) holdsFor(in inputs) bool {
+func (o *lastResult) validFor(in inputs) bool {
 	return (o.value != nil || o.err != nil) && o.of.bindings == in.bindings && o.of.trying == in.trying && slices.Equal(o.of.values, in.values)
 }
 
-func (o *outcome) keep(in inputs, v *value, err error) {
+func (o *lastResult) keep(in inputs, v *value, err error) {
 	o.of.bindings, o.of.trying, o.of.values = in.bindings, in.trying, append(o.of.values[:0], in.values...)
 	o.value, o.err = v, err
 }
 
-// site is an expression that is evaluated repeatedly, alone or as the whole value of an argument.
-type site struct {
+// cachedExpr is an expression that is evaluated repeatedly, alone or as the whole value of an argument.
+type cachedExpr struct {
 	reads *reads
-	last  outcome
+	last  lastResult
 }
 
-type siteKey struct {
+type exprKey struct {
 	expr     hclsyntax.Expression
 	argument *Node
 }
 
 // reusing evaluates a site, unless its inputs are those of the last time.
-func (s scope) reusing(key siteKey, evaluate func(scope) (*value, error)) (*value, error) {
+func (s scope) reusing(key exprKey, evaluate func(scope) (*value, error)) (*value, error) {
 	if !s.repeated || key.expr == nil || s.bindings != nil && s.bindings.name == splatItem {
 		return evaluate(s)
 	}
-	known := s.sites[key]
+	known := s.cachedExprs[key]
 	if known == nil {
-		known = &site{reads: readsOf(nil, key.expr)}
-		s.sites[key] = known
+		known = &cachedExpr{reads: readsOf(nil, key.expr)}
+		s.cachedExprs[key] = known
 	}
 	if s.bindings != nil && known.reads.innermost(s.bindings) == s.bindings {
 		return evaluate(s)
 	}
 	var buffer [8]*value
 	in := s.inputsOf(known.reads, buffer[:0])
-	if !known.last.holdsFor(in) {
+	if !known.last.validFor(in) {
 		// The result must not remember a loop's element that it does not depend on.
 		s.bindings = in.bindings
 		v, err := evaluate(s)
@@ -128,10 +128,10 @@ func (s scope) reusing(key siteKey, evaluate func(scope) (*value, error)) (*valu
 	return known.last.value, known.last.err
 }
 
-// workKey names work that depends only on what a collection holds, and not on how it was reached.
+// workKey identifies work that depends only on a collection's contents, and not on how it was reached.
 type workKey struct {
 	of *data
-	// operation, text and to say what is done with it.
+	// operation, text and to identify the work.
 	operation, text string
 	to              *Type
 }
@@ -151,7 +151,7 @@ func (e *evaluator) onceFor(key workKey, work func(bare *value) (*value, error))
 	return &value{data: done.value.data}, nil
 }
 
-// These functions take a collection last, and their results' members have no history but that of its members.
+// These functions take a collection as their last argument. The history of their results comes only from its members.
 var (
 	convertingFunctions = []string{"nonsensitive", "secret copy", "sensitive", "tolist", "tomap", "toset"}
 	derivingFunctions   = []string{
@@ -160,7 +160,7 @@ var (
 	}
 )
 
-// applyOnce is apply, for the same collection reached in many ways, as in sort(local.by_role[each.value.role]).
+// applyOnce is apply with a cache, for a collection that is reached in many ways, as in sort(local.by_role[each.value.role]).
 func (s scope) applyOnce(name string, f builtin, arguments []*value) (*value, error) {
 	last := len(arguments) - 1
 	if last < 0 || last > 1 || len(arguments[last].items) < manyItems {
@@ -215,7 +215,7 @@ func scalarOf(v *value) (scalar, bool) {
 	return scalar{'b', textOf(v.cty)}, true
 }
 
-// positionsIn returns where each scalar first stands in a list that is wholly known.
+// positionsIn returns the first index of each scalar in a fully known list.
 func (s scope) positionsIn(list *value) (map[scalar]int, error) {
 	if s.positions[list.data] == nil {
 		positions := make(map[scalar]int, len(list.items))

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 
 	"pvefleet/model"
@@ -16,16 +15,16 @@ import (
 type Root struct {
 	files *fileSet
 	env   environment
-	// namedVarFiles are those of the options, and varFiles all that are in force.
+	// namedVarFiles are those of the options, and varFiles are all that were loaded.
 	namedVarFiles, varFiles []string
 
 	guests    []model.Guest
 	resources []model.Resource
 	instances map[string]*instance
-	// entries holds the entry of each guest, and sharing the guests of each entry.
-	entries map[string]*entry
-	sharing map[*Node][]string
-	feeds   []feed
+	// entries maps each guest to its entry, and sharing maps each entry to its guests.
+	entries    map[string]*entry
+	sharing    map[*Node][]string
+	guestLoops []guestLoop
 
 	variables     []Variable
 	variableIndex map[*Node]int
@@ -46,7 +45,7 @@ type Root struct {
 
 	requirements Requirements
 
-	// basis is set for a root from With, and evaluating guards the bodies that it has put off.
+	// basis is set for a root from With, and evaluating guards its deferred bodies.
 	basis      *Root
 	evaluating sync.Mutex
 	namesRead  map[string]bool
@@ -54,8 +53,8 @@ type Root struct {
 	remembered sync.Map
 }
 
-// Remember computes something from a root once, and keeps it for as long as the root. The key
-// is of a type of the caller's own, as in a context. Callers must not change the result.
+// Remember computes a value once per root and caches it. As with context.WithValue, the key should have the caller's own
+// type. Callers must not change the result.
 func Remember[K comparable, V any](r *Root, key K, compute func() V) V {
 	once, found := r.remembered.Load(key)
 	if !found {
@@ -73,10 +72,10 @@ func (r *Root) Guests() []model.Guest { return slices.Clone(r.guests) }
 // Resources lists every instance of every managed resource, guests included.
 func (r *Root) Resources() []model.Resource { return slices.Clone(r.resources) }
 
-// Connection says how the provider that most guests use reaches the cluster.
+// Connection returns the connection settings of the provider block that most guests use.
 func (r *Root) Connection() model.Connection { return r.connection }
 
-// Backend says where the state is kept.
+// Backend returns where the state is stored.
 func (r *Root) Backend() model.Backend { return r.backend }
 
 // Workspace returns the selected workspace.
@@ -88,15 +87,15 @@ func (r *Root) WantsTofu() bool { return r.tofu }
 // Secrets lists the sensitive values and credentials in the files and the environment.
 func (r *Root) Secrets() []string { return slices.Clone(r.secrets) }
 
-// Findings lists what is wrong with the files, or cannot be known from them.
+// Findings lists the problems in the files, and what cannot be evaluated from them.
 func (r *Root) Findings() []model.Finding { return slices.Clone(r.findings) }
 
-// VarFiles lists the variable files in force, the weakest first.
+// VarFiles lists the variable files that were loaded, lowest precedence first.
 func (r *Root) VarFiles() []string { return slices.Clone(r.varFiles) }
 
 // Files lists the user's files that the evaluation read, relative to the root.
 func (r *Root) Files() []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(r.files.used)), func(name string) bool { return r.files.files[name].foreign })
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(r.files.used)), func(name string) bool { return r.files.files[name].readOnly })
 }
 
 // Source returns a file as it was evaluated, or nil if it was not read. Callers must not change it.
@@ -115,52 +114,9 @@ func (r *Root) Fingerprint() string {
 		_, _ = fmt.Fprintf(hash, "%q %d\n%s", name, len(r.Source(name)), r.Source(name))
 	}
 	for _, name := range slices.Sorted(maps.Keys(r.env)) {
-		if strings.HasPrefix(name, "TF_VAR_") || strings.HasPrefix(name, "TF_CLI_ARGS") {
+		if setsVariables(name) {
 			_, _ = fmt.Fprintf(hash, "%q %q\n", name, r.env[name])
 		}
 	}
 	return hex.EncodeToString(hash.Sum(nil))
-}
-
-// Find returns the guest with this address, name or key, in that order of preference.
-func (r *Root) Find(wanted string) (model.Guest, error) {
-	wanted = strings.TrimSpace(wanted)
-	for _, matches := range []func(*model.Guest) bool{
-		func(g *model.Guest) bool { return g.Address == wanted },
-		func(g *model.Guest) bool { return g.Name == wanted },
-		func(g *model.Guest) bool { return g.Key == wanted },
-		func(g *model.Guest) bool {
-			return strings.EqualFold(g.Name, wanted) || strings.EqualFold(g.Key, wanted)
-		},
-		// A shell takes the quotes out of an address that is not quoted itself.
-		func(g *model.Guest) bool { return strings.ReplaceAll(g.Address, `"`, "") == wanted },
-	} {
-		var found model.Guest
-		var addresses []string
-		for i := range r.guests {
-			if wanted != "" && matches(&r.guests[i]) {
-				found, addresses = r.guests[i], append(addresses, r.guests[i].Address)
-			}
-		}
-		if len(addresses) == 1 {
-			return found, nil
-		}
-		if len(addresses) > 1 {
-			return model.Guest{}, fmt.Errorf("%q fits %d guests: name one by its address\n  %s", wanted, len(addresses), strings.Join(addresses[:min(len(addresses), 10)], "\n  "))
-		}
-	}
-	return model.Guest{}, r.noSuchGuest(wanted)
-}
-
-func (r *Root) noSuchGuest(wanted string) error {
-	names := make([]string, len(r.guests))
-	for i, guest := range r.guests {
-		names[i] = guest.Name
-	}
-	for _, finding := range r.findings {
-		if HidesGuests(finding) {
-			return fmt.Errorf("no guest named %q is declared, and %s", wanted, finding.Message)
-		}
-	}
-	return fmt.Errorf("no guest named %q is declared. %s`pvefleet list` shows them all", wanted, didYouMean(wanted, names))
 }

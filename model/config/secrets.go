@@ -15,7 +15,7 @@ func looksSecret(name string) bool { return redact.IsSecretName(name) }
 
 func isCredential(path string) bool { return redact.IsSecretName(attrpath.Last(path)) }
 
-// learnSecrets notes the strings in v that are sensitive, or that go by the name of a secret.
+// learnSecrets records the strings in v that are sensitive or are named like a secret.
 func (e *evaluator) learnSecrets(name string, v *value) {
 	if v.isPrimitive() && v.cty.Type() == cty.String && (v.secret || e.isSecretName(name)) {
 		e.learnSecret(v.cty.AsString())
@@ -29,7 +29,7 @@ func (e *evaluator) learnSecrets(name string, v *value) {
 	}
 }
 
-// isSecretName is looksSecret with a memory, since a fleet repeats a few names many times.
+// isSecretName is looksSecret with a cache, since a fleet repeats a few names many times.
 func (e *evaluator) isSecretName(name string) bool {
 	secret, seen := e.secretNames[name]
 	if !seen {
@@ -45,13 +45,13 @@ func (e *evaluator) learnSecret(text string) {
 		return
 	}
 	e.secrets[text] = true
-	// The half after the equals sign is what must stay hidden of a Proxmox token.
+	// In a Proxmox token, the secret is the part after the equals sign.
 	if id, secret, ok := strings.Cut(text, "="); ok && secret != "" && strings.Contains(id, "!") {
 		e.secrets[secret] = true
 	}
 }
 
-// withoutSecrets masks a message that the root wrote, which may quote a secret that nothing marks.
+// withoutSecrets masks an error_message from the root, which may quote a secret that is not marked sensitive.
 func (e *evaluator) withoutSecrets(message string) string {
 	quoted := redact.New()
 	for secret := range e.secrets {
@@ -62,8 +62,8 @@ func (e *evaluator) withoutSecrets(message string) string {
 	return quoted.Text(message)
 }
 
-// learnWritten notes the secrets among the literals below n, whether or not
-// they are in force: a diff can show a shadowed or unused one too.
+// learnWritten records the secrets among the literals below n. That includes overridden and unused ones, since a diff can
+// show them too.
 func (e *evaluator) learnWritten(n *Node, secret bool) {
 	if n.Kind == Block && n.Key == "variable" && len(n.Labels) == 1 {
 		if fallback := n.Child("default"); fallback != nil {
@@ -94,7 +94,7 @@ func isQuotedOrHeredoc(source string) bool {
 
 func (m *moduleInstance) learnAllSecrets() {
 	for _, tree := range m.files.trees {
-		if !tree.file.foreign {
+		if !tree.file.readOnly {
 			m.learnWritten(tree, false)
 		}
 	}

@@ -45,12 +45,15 @@ func TestExpressionsAgreeWithTerraform(t *testing.T) {
 		fmt.Fprintf(&results, "try(jsonencode(%s), \"fails\"),\n", expression)
 	}
 	dir, err := filepath.EvalSymlinks(tree{
-		"main.tf":         typedVariables + "locals {\nresults = [\n" + results.String() + "]\n}\nresource \"terraform_data\" \"all\" { input = local.results }\n",
+		"main.tf": typedVariables + "locals {\nresults = [\n" + results.String() +
+			"]\n}\nresource \"terraform_data\" \"all\" { input = local.results }\n",
 		"data/note.txt":   "héllo\r\n",
 		"data/deep/a.tpl": "%{ for i, n in names ~}\n${i}=${upper(n)}\n%{ endfor ~}",
 		"data/one.tpl":    "${names}",
 		"data/fleet.json": `{"a": [1, 2.50, null, {"b": "${c}"}], "é": true}`,
-		"data/fleet.yaml": "base: &b {x: 1, y: [a, 'b']}\nvm:\n  <<: *b\n  x: 0x10\nflags: [yes, No, on, ~, '1', 010, 0o17, 1_000, 1e3, 1.10, 2001-12-14, 10.0.0.1, !!str 5, -, 4G]\ntext: |\n  a\n  b\nn: >-\n  c\n  d\n007: k\nempty:\n",
+		"data/fleet.yaml": "base: &b {x: 1, y: [a, 'b']}\nvm:\n  <<: *b\n  x: 0x10\n" +
+			"flags: [yes, No, on, ~, '1', 010, 0o17, 1_000, 1e3, 1.10, 2001-12-14, 10.0.0.1, !!str 5, -, 4G]\ntext: |\n  a\n  b\nn: >-\n  c\n" +
+			"  d\n007: k\nempty:\n",
 	}.write(t))
 	if err != nil {
 		t.Fatal(err)
@@ -105,7 +108,8 @@ variable "empty" {
 func TestPrecedenceAgreesWithTerraform(t *testing.T) {
 	t.Parallel()
 	// Each source sets one variable more than the next stronger one, so that every neighbouring pair is compared.
-	sources := []string{"default", "env", "terraform.tfvars", "terraform.tfvars.json", "Z.auto.tfvars", "a.auto.tfvars.json", "b.auto.tfvars", "plan.tfvars", "general", "named.tfvars"}
+	sources := []string{"default", "env", "terraform.tfvars", "terraform.tfvars.json", "Z.auto.tfvars", "a.auto.tfvars.json",
+		"b.auto.tfvars", "plan.tfvars", "general", "named.tfvars"}
 	files, flags := tree{}, ""
 	var environ, references []string
 	for rank, source := range sources {
@@ -145,5 +149,6 @@ func TestPrecedenceAgreesWithTerraform(t *testing.T) {
 		shadowed = append(shadowed, place.File)
 	}
 	equal(t, "winner", last.Node.File, "named.tfvars")
-	same(t, "shadowed", shadowed, "TF_CLI_ARGS", "plan.tfvars", "b.auto.tfvars", "a.auto.tfvars.json", "Z.auto.tfvars", "terraform.tfvars.json", "terraform.tfvars", "TF_VAR_v9", "main.tf")
+	same(t, "shadowed", shadowed, "TF_CLI_ARGS", "plan.tfvars", "b.auto.tfvars", "a.auto.tfvars.json", "Z.auto.tfvars",
+		"terraform.tfvars.json", "terraform.tfvars", "TF_VAR_v9", "main.tf")
 }

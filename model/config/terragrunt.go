@@ -23,7 +23,7 @@ func isTerragruntFile(name string) bool {
 	return slices.Contains([]string{"terragrunt.hcl", "terragrunt.hcl.json", "terragrunt.stack.hcl"}, name)
 }
 
-// noRootError says what to do in a directory without Terraform files.
+// noRootError returns the error for a directory without Terraform files.
 func noRootError(dir string) error {
 	found := false
 	walk(dir, ".", maxRootDepth, func(_ string, names []string) bool {
@@ -34,10 +34,10 @@ func noRootError(dir string) error {
 		return model.Errorf(ErrTerragrunt,
 			"%s uses Terragrunt, whose files pvefleet does not read, so it cannot list, edit or apply here.\n%s", dir, worksWithTerragrunt)
 	}
-	return model.Errorf(ErrNoRoot, "%s holds no Terraform files: name a root with -C, or write one with `pvefleet init`", dir)
+	return model.Errorf(ErrNoRoot, "%s has no Terraform files: name a root with -C, or write one with `pvefleet init`", dir)
 }
 
-// noteTerragrunt warns of a unit that has Terraform files of its own. Terraform alone may see neither its inputs nor its state.
+// noteTerragrunt warns about a unit that has Terraform files of its own. Terraform alone may see neither its inputs nor its state.
 func (m *moduleInstance) noteTerragrunt() {
 	if names, _ := m.files.list("."); slices.ContainsFunc(names, isTerragruntFile) {
 		m.report(model.Finding{

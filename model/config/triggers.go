@@ -23,7 +23,7 @@ func (i *instance) triggers() (triggers []model.Trigger) {
 		address, rest := i.scope.module.prefix+strings.Join(PathOf(steps[:2]), "."), steps[2:]
 		if len(rest) > 0 {
 			if index, keyed := rest[0].(hcl.TraverseIndex); keyed {
-				address, rest = address+spellKey(index.Key), rest[1:]
+				address, rest = address+formatKey(index.Key), rest[1:]
 			}
 		}
 		triggers = append(triggers, model.Trigger{Address: address, Attribute: strings.Join(PathOf(rest), ".")})
@@ -31,7 +31,7 @@ func (i *instance) triggers() (triggers []model.Trigger) {
 	return triggers
 }
 
-// stepsOf flattens a reference, with each.key and count.index filled in. An index that is computed is left out, which stands for every instance.
+// stepsOf flattens a reference, with each.key and count.index filled in. A computed index is left out, which means every instance.
 func (i *instance) stepsOf(reference hclsyntax.Expression) hcl.Traversal {
 	switch reference := reference.(type) {
 	case *hclsyntax.ScopeTraversalExpr:

@@ -28,7 +28,7 @@ func parseType(n *Node) (*Type, error) {
 		n.expr, _ = hclsyntax.ParseExpression([]byte(n.Text()), n.File, n.file.position(n.Range.Start))
 		expr = n.expr
 	}
-	// Terraform still takes a bare list or map.
+	// Terraform still accepts a bare list or map.
 	switch kind := TypeKind(hcl.ExprAsKeyword(expr)); kind {
 	case ListType, MapType:
 		return collectionType(kind, anyType), nil
@@ -46,7 +46,7 @@ func parseType(n *Node) (*Type, error) {
 	return builder.typeOf(builder.node(expr, n.Parent), expr), nil
 }
 
-// typeOf walks a type expression that typeexpr has accepted, and which lies in the node at.
+// typeOf walks a type expression that typeexpr has accepted, and which is inside the node at.
 func (b hclBuilder) typeOf(at *Node, expr hclsyntax.Expression) *Type {
 	call, ok := expr.(*hclsyntax.FunctionCallExpr)
 	if !ok {
@@ -100,7 +100,7 @@ func (t *Type) Field(name string) (Field, bool) {
 	return Field{}, false
 }
 
-// String spells the type briefly, as in list(string) or map(object).
+// String formats the type briefly, as in list(string) or map(object).
 func (t *Type) String() string {
 	if t.Elem != nil {
 		return string(t.Kind) + "(" + t.Elem.String() + ")"
@@ -108,7 +108,7 @@ func (t *Type) String() string {
 	return string(t.Kind)
 }
 
-// typeFor describes a type that nobody declared. It serves conversions, and is never shown.
+// typeFor describes a type that nobody declared. It is used for conversions, and is never shown.
 func typeFor(constraint cty.Type) *Type {
 	t := &Type{constraint: constraint}
 	switch {

@@ -2,7 +2,7 @@ package config
 
 import "strconv"
 
-// Use is one attribute of a resource that a field of its entry has a say in.
+// Use is one attribute of a resource that depends on a field of its entry.
 type Use struct {
 	// Field is the path in the entry, and Attribute the dotted path in the resource.
 	Field     []string
@@ -11,7 +11,7 @@ type Use struct {
 	Selects bool
 }
 
-// Uses lists what the fields of a guest's entry feed. It includes the arguments that are null, and the dynamic blocks that are empty.
+// Uses lists the attributes that depend on a guest's entry, including null arguments and empty dynamic blocks.
 func (r *Root) Uses(address string) (uses []Use) {
 	note := func(attribute string, v *value, role Role) {
 		t := r.newTracer(address, false)

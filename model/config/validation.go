@@ -3,10 +3,7 @@ package config
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
-
-	"github.com/agext/levenshtein"
 
 	"pvefleet/model"
 	"pvefleet/model/tfaddr"
@@ -56,7 +53,7 @@ func (s scope) check(rule *Node, subject, address string) *value {
 	if condition == nil {
 		return nil
 	}
-	const costly = "it is too much work to check beforehand"
+	const costly = "it is too slow to check before a plan"
 	if s.costly[rule] {
 		return unknown(costly)
 	}
@@ -87,28 +84,4 @@ func (s scope) check(rule *Node, subject, address string) *value {
 		Fix: fmt.Sprintf("Change the value so that it meets the rule at %s.", rule.Location),
 	})
 	return outcome
-}
-
-// closest returns the candidate that name is most likely a misspelling of, or "".
-func closest(name string, candidates []string) (best string) {
-	least := min(len(name)/3, 2) + 1
-	for _, candidate := range candidates {
-		distance := levenshtein.Distance(strings.ToLower(name), strings.ToLower(candidate), nil)
-		// Two letters that have changed places are one slip.
-		if distance == 2 && slices.Equal(slices.Sorted(slices.Values([]rune(name))), slices.Sorted(slices.Values([]rune(candidate)))) {
-			distance = 1
-		}
-		if distance < least {
-			best, least = candidate, distance
-		}
-	}
-	return best
-}
-
-// didYouMean returns a sentence and a space, or "".
-func didYouMean(name string, candidates []string) string {
-	if best := closest(name, candidates); best != "" {
-		return "Did you mean " + best + "? "
-	}
-	return ""
 }

@@ -13,15 +13,15 @@ const maxExponent = 4096
 
 var errHugeNumber = invalid("a number is too large or too small")
 
-// data is what a value is, apart from how it came about.
+// data is a value without its history.
 type data struct {
 	cty cty.Value
 	// items are the members of a collection, in Terraform's order. For a map or object, keys names them.
 	keys  []string
 	items []*value
-	// open is set for a resource or module, whose attributes are evaluated when they are asked for.
+	// open is set for a resource or module, whose attributes are evaluated on first use.
 	open openObject
-	// secret and partial say that the value, or some part of it, is sensitive or unknown.
+	// secret and partial mean that the value, or some part of it, is sensitive or unknown.
 	secret, partial bool
 	// why gives the reason for the first unknown part.
 	why string
@@ -29,7 +29,7 @@ type data struct {
 	size int
 	// instance is set when the value derives from that instance's each.key or count.index.
 	instance *instance
-	// content is the file that a string was read from, and rendered says that it was a template.
+	// content is the file that a string was read from, and rendered means that it was a template.
 	content  *file
 	rendered bool
 }
@@ -49,23 +49,23 @@ type openObject interface {
 type value struct {
 	*data
 	via *value
-	// place is where this link is written. static says that it is evaluated once, outside any loop.
+	// place is where this link is written. static means that it is evaluated once, outside any loop.
 	place  *Node
 	static bool
-	// merged says that inputs are the arguments of merge().
+	// merged means that inputs are the arguments of merge().
 	merged bool
-	// ofKeys says that only the keys of the input count, and not its members.
+	// ofKeys means that only the keys of the input count, and not its members.
 	ofKeys bool
-	// inputs were computed with, and selectors chose via.
+	// inputs are the operands that the value was computed from. selectors are the conditions and keys that chose via.
 	inputs, selectors []*value
 	// parent is the collection that via was taken from, under the key step.
 	parent *value
 	step   string
-	// absent says which unwritten key would have replaced this value.
+	// absent is the unwritten key that would have replaced this value.
 	absent *absence
 	// keyOf is the member that this value is the key of. key is the computed key of this member.
 	keyOf, key *value
-	// loop holds the for variables in force when this member was made.
+	// loop contains the for variables that were in scope when this member was created.
 	loop *binding
 	// declared is the type that the value was converted to.
 	declared *Type
@@ -101,7 +101,7 @@ func (v *value) isPrimitive() bool { return v.present() && v.cty.Type().IsPrimit
 
 func (v *value) present() bool { return v.cty.IsKnown() && !v.cty.IsNull() }
 
-// member returns what a map or object holds under key, or nil.
+// member returns the value of a key in a map or object, or nil.
 func (v *value) member(key string) *value {
 	if at, found := slices.BinarySearch(v.keys, key); found {
 		return v.items[at]
@@ -200,7 +200,7 @@ func collection(c cty.Value, keys []string, items []*value) *value {
 
 func objectOf(members map[string]*value) *value { return keyed(members, false) }
 
-// mapOf gives a map if the members have one type, and an object otherwise.
+// mapOf returns a map if the members have one type, and an object otherwise.
 func mapOf(members map[string]*value) *value { return keyed(members, true) }
 
 func keyed(members map[string]*value, asMap bool) *value {
@@ -228,7 +228,7 @@ func tupleOf(items []*value) *value {
 	return collection(cty.TupleVal(plainValues(items)), nil, items)
 }
 
-// listOf gives a list if the items have one type, and a tuple otherwise.
+// listOf returns a list if the items have one type, and a tuple otherwise.
 func listOf(items []*value) *value {
 	if plain := plainValues(items); len(plain) > 0 && cty.CanListVal(plain) {
 		return collection(cty.ListVal(plain), nil, items)
@@ -287,7 +287,7 @@ func (v *value) withSecrecy(secret bool) *value {
 	return &value{data: &changed, via: v}
 }
 
-// textOf spells a known string, number or bool as Terraform does. Anything else gives "".
+// textOf formats a known string, number or bool as Terraform does. It returns "" for anything else.
 func textOf(c cty.Value) string {
 	if c == cty.NilVal || !c.IsKnown() || c.IsNull() {
 		return ""

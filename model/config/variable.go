@@ -9,22 +9,22 @@ import (
 	"pvefleet/model"
 )
 
-// moduleArguments are Terraform's own in a module block, and no variables of the module.
+// moduleArguments are the meta-arguments of a module block. They are not variables of the module.
 var moduleArguments = []string{"source", "version", "count", "for_each", "providers", "depends_on", "lifecycle"}
 
-// variable evaluates an input variable: what is given, or else its default, in its declared type.
+// variable evaluates an input variable: its assigned value, or else its default, in its declared type.
 func (m *moduleInstance) variable(b *block) *value {
 	given := m.given(b.Labels[0])
 	if !m.repeated {
 		return m.variableFrom(b, given)
 	}
-	// The instances of a call that are given the same value share the variable, and so all that is made from it.
+	// The instances of a call that are given the same value share the variable, and everything computed from it.
 	key, in := [2]*block{m.call.block, b}, inputs{values: []*value{given}}
 	if m.passed[key] == nil {
-		m.passed[key] = &outcome{}
+		m.passed[key] = &lastResult{}
 	}
 	last := m.passed[key]
-	if !last.holdsFor(in) {
+	if !last.validFor(in) {
 		last.keep(in, m.variableFrom(b, given), nil)
 	}
 	return last.value
@@ -48,7 +48,7 @@ func (m *moduleInstance) variableFrom(b *block, given *value) *value {
 	}
 	v, err := m.converter(b).convert(v, b.variableType)
 	if m.call == nil && err == nil {
-		// Its secrets and its type are read from all of it.
+		// Finding its secrets and its type reads the whole value.
 		err = s.spend(v.size)
 	}
 	if err != nil {
@@ -72,7 +72,7 @@ func (m *moduleInstance) constants() scope {
 	return scope{evaluator: m.evaluator, repeated: m.repeated}
 }
 
-// given evaluates what the caller, or the strongest source, sets a variable to. It is nil if nothing does.
+// given evaluates a variable's module argument, or its assignment with the highest precedence. It is nil if there is none.
 func (m *moduleInstance) given(name string) *value {
 	if m.call != nil {
 		if argument := m.call.block.Child(name); argument != nil {
@@ -88,7 +88,8 @@ func (m *moduleInstance) missing(b *block) *value {
 	finding := model.Finding{
 		Code: CodeMissingVariable, Severity: model.Blocker, Subject: b.name,
 		Message: fmt.Sprintf("variable %s has no value", b.Labels[0]),
-		Fix:     fmt.Sprintf("Set it in terraform.tfvars or as TF_VAR_%s, or name its file with --var-file. It is declared at %s.", b.Labels[0], b.Location),
+		Fix: fmt.Sprintf("Set it in terraform.tfvars or as TF_VAR_%s, or name its file with --var-file. It is declared at %s.",
+			b.Labels[0], b.Location),
 	}
 	if m.call != nil {
 		finding.Code = "missing-argument"
@@ -99,7 +100,7 @@ func (m *moduleInstance) missing(b *block) *value {
 	return unknown(finding.Message)
 }
 
-// converter reports what does not fit a variable's type and goes on, so that one bad entry does not hide the others.
+// converter reports each value of the wrong type and continues, so that one bad entry does not hide the others.
 func (m *moduleInstance) converter(b *block) converter {
 	s := m.scope().in(b.Node)
 	c := converter{scope: &s}
@@ -107,7 +108,7 @@ func (m *moduleInstance) converter(b *block) converter {
 		at := cmp.Or(writtenAt(v), b.Node)
 		message := fmt.Sprintf("%s %s", at.Name(), problem)
 		m.report(model.Finding{
-			Code: "invalid-value", Severity: model.Blocker, Message: message, Subject: b.name + " " + at.role(),
+			Code: "invalid-value", Severity: model.Blocker, Message: message, Subject: b.name + " " + at.stableID(),
 			Fix: fmt.Sprintf("Correct it at %s. Its type is declared at %s.", at.Location, b.Location),
 		})
 		return unknown(fmt.Sprintf("%s: %s", at.Location, message)), nil
@@ -136,24 +137,24 @@ func writtenAt(v *value) (at *Node) {
 	return at
 }
 
-// reportDropped warns of a field that a type discards. Handing a module a richer
-// object than it needs is usual, so there only a likely misspelling counts.
+// reportDropped warns about a field that a type discards. It is common to pass a module more fields than it needs, so
+// there it only warns about a likely typo.
 func (m *moduleInstance) reportDropped(b *block, member *value, name string, t *Type) {
 	var declared []string
 	for _, field := range t.Fields {
 		declared = append(declared, field.Name)
 	}
 	at := member.place
-	if at == nil || at.file.foreign || name == "//" {
+	if at == nil || at.file.readOnly || name == "//" {
 		return
 	}
-	hint := didYouMean(name, declared)
+	hint, variable := didYouMean(name, declared), strings.TrimPrefix(b.name, "var.")
 	if m.call != nil && !at.Within(m.call.block.parts[0]) && (hint == "" || m.wasRead(name)) {
 		return
 	}
 	m.report(model.Finding{
 		Code: "unknown-field", Severity: model.Warning, Subject: at.Key,
-		Message: fmt.Sprintf("%s is not in the type of variable %s, so Terraform drops it without a word", at.Name(), strings.TrimPrefix(b.name, "var.")),
+		Message: fmt.Sprintf("%s is not in the type of variable %s, so Terraform silently drops it", at.Name(), variable),
 		Fix:     hint + fmt.Sprintf("Correct it at %s, or add it to the type at %s.", at.Location, b.Location),
 	})
 }
@@ -170,7 +171,7 @@ func (m *moduleInstance) checkArguments(call *block, config *module) {
 	}
 }
 
-// describeVariable gives a variable as a field, without the place that sets it.
+// describeVariable returns a variable as a field, without the place that sets it.
 func (m *moduleInstance) describeVariable(b *block) Field {
 	v := m.memos[b.name].value
 	field := Field{
@@ -181,7 +182,7 @@ func (m *moduleInstance) describeVariable(b *block) Field {
 		field.Type = inferType([]*value{v})
 	}
 	field.Default = constantOf(field.defaultNode, b.variableType)
-	return field.holding(v)
+	return field.withValue(v)
 }
 
 func (m *moduleInstance) rootVariables() (variables []Variable) {

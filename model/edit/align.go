@@ -5,8 +5,7 @@ import (
 	"unicode/utf8"
 )
 
-// Align returns the splices that line up the signs of an HCL object's or block's
-// fields, as terraform fmt does. It is meant for text that has just been written.
+// Align returns the splices that line up the "=" signs in an HCL object or block, as terraform fmt does. Use it on new text.
 func (n *Node) Align() (splices []Splice) {
 	d := n.doc
 	if d.Syntax != HCL || !n.hasFields() {

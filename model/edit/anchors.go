@@ -1,6 +1,6 @@
 package edit
 
-// Aliases returns the YAML aliases that stand for the node.
+// Aliases returns the YAML aliases that refer to the node.
 func (n *Node) Aliases() []*Node {
 	if n.anchor == "" {
 		return nil
@@ -18,9 +18,9 @@ func (n *Node) Aliases() []*Node {
 	return aliases
 }
 
-// handOverAnchors moves each anchor in the node, with its value, to the first
-// alias outside it, so that the node can go and the other values stay.
-func (n *Node) handOverAnchors() (splices []Splice, err error) {
+// moveAnchorsOut moves each anchor in the node, with its value, to its first alias outside the node. The node can then be
+// removed without changing other values.
+func (n *Node) moveAnchorsOut() (splices []Splice, err error) {
 	d := n.doc
 	n.Walk(func(anchored *Node) {
 		for _, alias := range anchored.Aliases() {
@@ -33,7 +33,8 @@ func (n *Node) handOverAnchors() (splices []Splice, err error) {
 			}
 			anchored.Walk(func(part *Node) {
 				if part != anchored && len(part.Aliases()) > 0 {
-					err = anchored.errorf("other entries refer to &%s and to &%s inside it: move both out of this entry first", anchored.anchor, part.anchor)
+					const message = "other entries refer to &%s and to &%s inside it: move both out of this entry first"
+					err = anchored.errorf(message, anchored.anchor, part.anchor)
 				}
 			})
 			splices = append(splices, d.splice(alias.Start, alias.End, text))
@@ -45,7 +46,7 @@ func (n *Node) handOverAnchors() (splices []Splice, err error) {
 
 // Detach replaces the node as Replace does, but aliases of it keep the old value.
 func (n *Node) Detach(value Value) ([]Splice, error) {
-	splices, err := n.handOverAnchors()
+	splices, err := n.moveAnchorsOut()
 	if err != nil {
 		return nil, err
 	}

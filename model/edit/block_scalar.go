@@ -22,7 +22,8 @@ func (d *Document) keepsBlankLines(n *Node) bool {
 	return d.endsInBlockScalar(n) && strings.Contains(strings.Fields(n.lastLeaf().Text())[0], "+")
 }
 
-// pinBlockScalar keeps a line break out of a block scalar that ends the file without one, when text is to follow it.
+// pinBlockScalar handles a block scalar that ends the file without a line break. It switches the header to "-", so that
+// appending text does not add a line break to the value.
 func (d *Document) pinBlockScalar(n *Node) []Splice {
 	leaf := n.lastLeaf()
 	if !d.endsInBlockScalar(n) || leaf.End < len(d.Source) {

@@ -8,9 +8,9 @@ import (
 )
 
 // Rename changes an item's key, or a block's last label, and keeps the columns aligned.
-func (i *Item) Rename(key string) []Splice { return i.respell(key, true) }
+func (i *Item) Rename(key string) []Splice { return i.renameKey(key, true) }
 
-func (i *Item) respell(key string, replacing bool) []Splice {
+func (i *Item) renameKey(key string, replacing bool) []Splice {
 	d := i.Parent.doc
 	key = String(key).Text
 	switch {
@@ -30,13 +30,13 @@ func (i *Item) respell(key string, replacing bool) []Splice {
 }
 
 // CopyAfter repeats an item after a sibling, under a new key or last label. Its
-// comments and YAML anchors are left out, since they speak of the original.
+// comments and YAML anchors are left out, since they describe the original.
 func (i *Item) CopyAfter(sibling *Item, key string) ([]Splice, error) {
 	d := i.Parent.doc
 	if err := i.Parent.CheckKey(key); err != nil {
 		return nil, err
 	}
-	splices := i.respell(key, false)
+	splices := i.renameKey(key, false)
 	for _, comment := range d.comments(i) {
 		start, end := d.skipSpacesBack(comment.Start), comment.End
 		if d.startsLine(comment.Start) && d.skipSpaces(end) == d.lineEnd(end) {

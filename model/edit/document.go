@@ -22,7 +22,7 @@ const (
 	YAML
 )
 
-// SyntaxOf tells a file's syntax from its name. Any other data file is read as YAML.
+// SyntaxOf returns the syntax for a file name. Unknown extensions are read as YAML.
 func SyntaxOf(file string) Syntax {
 	switch name := strings.ToLower(file); {
 	case strings.HasSuffix(name, ".tf.json"), strings.HasSuffix(name, ".tofu.json"):
@@ -38,15 +38,15 @@ func SyntaxOf(file string) Syntax {
 // Span is a half-open range of bytes.
 type Span struct{ Start, End int }
 
-// Contains reports whether offset lies in the span. An empty span holds its start.
+// Contains reports whether offset is in the span. An empty span contains its start.
 func (s Span) Contains(offset int) bool {
 	return offset == s.Start || s.Start < offset && offset < s.End
 }
 
-// Kind is what a node is written as.
+// Kind is the syntactic form of a node.
 type Kind int
 
-// An Expression is anything computed or referred to, a YAML alias included.
+// An Expression is a computed value or a reference, including a YAML alias.
 // A Body is an HCL file or the inside of a block.
 const (
 	Literal Kind = iota
@@ -60,7 +60,7 @@ const (
 type Node struct {
 	Span
 	Kind Kind
-	// Items holds the members of a collection, or the operands of an expression.
+	// Items are the members of a collection, or the operands of an expression.
 	Items []*Item
 	// Owner is nil for the top of the file.
 	Owner *Item
@@ -119,7 +119,7 @@ func Parse(file string, syntax Syntax, source []byte) (*Document, error) {
 		d.Root, err = d.parseJSON()
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s cannot be edited, as it does not parse: %w", file, err)
+		return nil, fmt.Errorf("%s cannot be edited because it does not parse: %w", file, err)
 	}
 	return d, nil
 }
@@ -141,7 +141,7 @@ func (d *Document) With(splices []Splice) (*Document, error) {
 	return next, nil
 }
 
-// At returns the innermost node that holds offset. A key stands for its value.
+// At returns the innermost node that contains offset. For an offset in a key it returns that key's value.
 func (d *Document) At(offset int) *Node {
 	node := d.Root
 	for {
@@ -200,7 +200,7 @@ func (n *Node) Block(blockType string, labels ...string) *Item {
 	return nil
 }
 
-// Holds reports whether other is the node or lies inside it.
+// Holds reports whether other is the node or is nested in it.
 func (n *Node) Holds(other *Node) bool {
 	for other != n && other.Owner != nil {
 		other = other.Owner.Parent
@@ -208,7 +208,7 @@ func (n *Node) Holds(other *Node) bool {
 	return other == n
 }
 
-// Walk visits the node and all below it, in the order written.
+// Walk visits the node and its descendants, in the order written.
 func (n *Node) Walk(visit func(*Node)) {
 	visit(n)
 	for _, item := range n.Items {

@@ -16,7 +16,7 @@ func (n *Node) IsConstant() bool {
 	return !slices.ContainsFunc(n.Items, func(item *Item) bool { return !item.Value.IsConstant() })
 }
 
-// IsAddend reports whether the node stands beside a plus sign, as the 400 does in 400 + count.index.
+// IsAddend reports whether the node is an operand of "+", like the 400 in 400 + count.index.
 func (n *Node) IsAddend() bool {
 	if n.Owner == nil || n.Owner.Parent.Kind != Expression || len(n.Owner.Parent.Items) != 2 {
 		return false
@@ -24,7 +24,7 @@ func (n *Node) IsAddend() bool {
 	return n.doc.byteAt(n.doc.skipBlank(n.Owner.Parent.Items[0].End)) == '+'
 }
 
-// IsOutcome reports whether the node is a branch of a condition, or the last resort of try, lookup or coalesce.
+// IsOutcome reports whether the node is a branch of a condition, or the fallback of try, lookup or coalesce.
 func (n *Node) IsOutcome() bool {
 	if n.Owner == nil || n.Owner.Parent.Kind != Expression || n.Owner.index == 0 {
 		return false

@@ -6,8 +6,8 @@ import (
 	"github.com/hashicorp/hcl/v2/hclwrite"
 )
 
-// Formatted returns the new content as terraform fmt lays it out, if the file was laid out so before or is new.
-// Any other file keeps the layout that its author gave it.
+// Formatted returns the new content formatted like terraform fmt, if the file is new or was already formatted. Any other
+// file keeps its author's layout.
 func (c FileChange) Formatted() []byte {
 	if SyntaxOf(c.File) != HCL || len(c.After) == 0 || c.changesOneValue() {
 		return c.After
@@ -20,8 +20,8 @@ func (c FileChange) Formatted() []byte {
 
 func isFormatted(source []byte) bool { return bytes.Equal(hclwrite.Format(source), source) }
 
-// changesOneValue recognises the commonest edit, which moves no column, without reading a large file twice:
-// a well-spaced change after the "=" of one line that has no comment.
+// changesOneValue detects the most common edit without formatting a large file twice: a correctly spaced change after the
+// "=" on one line with no comment. It cannot affect alignment.
 func (c FileChange) changesOneValue() bool {
 	prefix, suffix := CommonEnds(c.Before, c.After)
 	start := bytes.LastIndexByte(c.After[:prefix], '\n') + 1

@@ -13,7 +13,7 @@ func (n *Node) Add(key string, value Value) ([]Splice, error) {
 	d := n.doc
 	switch {
 	case n.Kind == Literal || n.Kind == Expression:
-		return nil, n.errorf("nothing can be added here, as it is not written as a list or an object")
+		return nil, n.errorf("cannot add to this value: it is not written as a list or an object")
 	case n.Kind == Body && !hclsyntax.ValidIdentifier(key):
 		return nil, n.errorf("%q cannot be the name of an argument", key)
 	}
@@ -23,7 +23,7 @@ func (n *Node) Add(key string, value Value) ([]Splice, error) {
 	key = String(key).Text
 	isBlock := n.Kind == Body && value.Type == BlockType
 	after := n.lastItem(isBlock)
-	// Repeated blocks count by position, so a new one never goes ahead of its kind.
+	// Repeated blocks are identified by position, so a new one goes after all others of its type.
 	if kind := n.Fields(key); isBlock && len(kind) > 0 && kind[len(kind)-1].index > after.index {
 		after = kind[len(kind)-1]
 	}
@@ -36,10 +36,10 @@ func (n *Node) Add(key string, value Value) ([]Splice, error) {
 // maxYAMLKey is the most characters that YAML allows between the start of a key and its colon.
 const maxYAMLKey = 1024
 
-// CheckKey returns why a collection cannot hold a key, or nil.
+// CheckKey returns why a collection cannot have this key, or nil.
 func (n *Node) CheckKey(key string) error {
 	if length := utf8.RuneCountInString(n.doc.keyText(key, nil)); n.doc.Syntax == YAML && n.hasFields() && length > maxYAMLKey {
-		return n.errorf("a key in YAML has at most %d characters, and this name takes %d: choose a shorter one", maxYAMLKey, length)
+		return n.errorf("a key in YAML has at most %d characters, and this name needs %d: choose a shorter one", maxYAMLKey, length)
 	}
 	return nil
 }
@@ -58,11 +58,11 @@ func (n *Node) lastItem(forBlock bool) *Item {
 	return last
 }
 
-// itemText writes a new item like the model, with "\n" and no indentation of its own.
-func (d *Document) itemText(parent *Node, key string, value Value, model *Item) string {
+// itemText formats a new item like the example, with "\n" line breaks and no indentation.
+func (d *Document) itemText(parent *Node, key string, value Value, example *Item) string {
 	unit := d.indentUnit(parent)
 	if parent.Kind == Body && value.Type == BlockType {
-		return key + " " + d.spread(value, unit)
+		return key + " " + d.multiline(value, unit)
 	}
 	text := d.inline(value)
 	switch {
@@ -72,17 +72,17 @@ func (d *Document) itemText(parent *Node, key string, value Value, model *Item) 
 		}
 		return d.keyText(key, nil) + ":" + d.yamlBlock(value, unit, false)
 	case d.Syntax == YAML:
-		if value.Type == StringType && parent.Kind == List && model != nil {
+		if value.Type == StringType && parent.Kind == List && example != nil {
 			text = quoteYAML(value.Text, d.sharedQuote(parent))
 		}
-	case model == nil && value.hasFields(), model != nil && value.hasFields() && model.Value.Kind == Object && d.spansLines(model.Span):
-		text = d.spread(value, unit)
-	case model == nil || d.spansLines(parent.Span):
-		text = d.fitted(value, unit)
+	case value.hasFields() && (example == nil || example.Value.Kind == Object && d.spansLines(example.Span)):
+		text = d.multiline(value, unit)
+	case example == nil || d.spansLines(parent.Span):
+		text = d.inlineIfShort(value, unit)
 	}
 	switch {
 	case parent.Kind != List:
-		return d.fieldHead(key, model) + text
+		return d.fieldHead(key, example) + text
 	case parent.indented:
 		return "- " + text
 	}
@@ -107,7 +107,7 @@ func (d *Document) layOut(item newItem, indentation string) string {
 func (d *Document) insertAfter(after *Item, item newItem) []Splice {
 	parent := after.Parent
 	if parent.Kind == Body && !parent.indented && !d.spansLines(Span{parent.Start, after.Start}) {
-		// A one-line block holds a single argument, so it is opened up.
+		// A one-line block allows only one argument, so split it into lines.
 		outer := d.indentation(parent.Start)
 		inner := outer + d.indentUnit(parent)
 		closer := parent.End - 1
@@ -146,7 +146,7 @@ func (d *Document) insertLine(after *Item, item newItem, indentation string) []S
 	default:
 		splices = append(splices, d.splice(after.End, after.End, ","))
 	}
-	if d.wantsBlankLine(after, text, item.isBlock) && !d.keepsBlankLines(after.Value) {
+	if d.needsBlankLine(after, text, item.isBlock) && !d.keepsBlankLines(after.Value) {
 		lead += d.newline
 	}
 	if tail = d.insertionPoint(after, tail); tail == len(d.Source) && endsInText {
@@ -155,7 +155,7 @@ func (d *Document) insertLine(after *Item, item newItem, indentation string) []S
 	return append(splices, d.splice(tail, tail, lead+indentation+text))
 }
 
-// insertionPoint moves past the lines that belong to an item although they hold none of its text.
+// insertionPoint skips the trailing comment lines and blank lines that belong to an item.
 func (d *Document) insertionPoint(after *Item, tail int) int {
 	if d.Syntax == HCL && after.Parent.indented && after.sibling(1) == nil {
 		return max(tail, d.lineEnd(len(strings.TrimRight(string(d.Source), " \t\r\n"))))
@@ -184,7 +184,7 @@ func (d *Document) insertFirst(parent *Node, key string, value Value) []Splice {
 	outer := d.indentation(parent.Start)
 	inner := outer + d.indentUnit(parent)
 	closer := parent.End - 1
-	spread := d.spansLines(parent.Span)
+	multiline := d.spansLines(parent.Span)
 	if owner := parent.Owner; d.Syntax == YAML && value.hasFields() && parent.End-parent.Start == 2 &&
 		owner != nil && owner.Parent.indented && owner.Parent.Kind == Object && parent.properties == parent.Start {
 		whole := Value{Type: parent.Value().Type, Members: []Member{{key, value}}}
@@ -194,14 +194,14 @@ func (d *Document) insertFirst(parent *Node, key string, value Value) []Splice {
 			d.splice(end, end, d.lines(d.yamlBlock(whole, d.indentUnit(parent), false), strings.Repeat(" ", d.column(owner.Start)))),
 		}
 	}
-	if d.Syntax == HCL && parent.Kind == List && (spread || value.IsCollection()) {
+	if d.Syntax == HCL && parent.Kind == List && (multiline || value.IsCollection()) {
 		text += ","
 	}
 	switch {
 	case d.startsLine(closer):
 		start := d.lineStart(closer)
 		return []Splice{d.splice(start, start, inner+d.lines(text, inner)+d.newline)}
-	case spread, parent.Kind == Body, value.IsCollection() && d.Syntax != YAML:
+	case multiline, parent.Kind == Body, value.IsCollection() && d.Syntax != YAML:
 		text = d.newline + inner + d.lines(text, inner) + d.newline + outer
 	case d.Syntax == HCL && parent.Kind == Object:
 		text = " " + text + " "
@@ -215,7 +215,7 @@ func (d *Document) AppendBlock(blockType string, labels []string, fields ...Memb
 	for _, label := range labels {
 		head += " " + quoteHCL(label)
 	}
-	return d.appendParagraph(head + " " + d.spread(BlockOf(fields...), d.indentUnit(d.Root)))
+	return d.appendParagraph(head + " " + d.multiline(BlockOf(fields...), d.indentUnit(d.Root)))
 }
 
 func (d *Document) appendParagraph(text string) []Splice {

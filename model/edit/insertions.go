@@ -5,8 +5,8 @@ import (
 	"fmt"
 )
 
-// WithInsertions joins versions of the document that each have some text inserted at one and the same place.
-// That parses the growing file once, where inserting the texts in turn would parse it for each.
+// WithInsertions combines versions of the document that each insert text at the same place. It parses the file once,
+// instead of once per insertion.
 func (d *Document) WithInsertions(versions [][]byte) (*Document, error) {
 	at := len(d.Source)
 	for _, version := range versions {

@@ -2,8 +2,8 @@ package edit
 
 import "github.com/aymanbagabas/go-udiff/lcs"
 
-// LineDiffs returns the runs of lines that differ. A copied entry ends as its original does, so an
-// insertion or deletion could be placed in several ways; the lowest one holds the entry whole.
+// LineDiffs returns the runs of lines that differ. A copied entry ends with the same lines as its original, so an
+// insertion or deletion can have several valid positions. The lowest one shows the entry in one piece.
 func LineDiffs(before, after []string) []lcs.Diff {
 	diffs := lcs.DiffLines(before, after)
 	limit := len(before)

@@ -28,8 +28,8 @@ func acquire(lock *flock.Flock) (unlock func(), err error) {
 	return func() { _ = lock.Unlock() }, nil
 }
 
-// LockFolders locks the folders that hold the files of a root in dir, through any symbolic link. Every user and
-// every root that shares a file meets the same lock, and it leaves nothing in the repository.
+// LockFolders locks the folders that contain the files of the root in dir, following symbolic links. All users and roots
+// that share a file get the same lock, and no lock file is left in the repository.
 func LockFolders(dir string, files []string) (unlock func(), err error) {
 	var held []func()
 	unlock = func() {
@@ -48,12 +48,12 @@ func LockFolders(dir string, files []string) (unlock func(), err error) {
 			return nil, err
 		}
 		held = append(held, release)
-		sweepStaging(folder)
+		removeStaleStaging(folder)
 	}
 	return unlock, nil
 }
 
-// foldersOf sorts the folders, so that no two saves wait for each other.
+// foldersOf sorts the folders, so that two saves cannot deadlock.
 func foldersOf(dir string, files []string) (folders []string) {
 	for _, file := range files {
 		path := FileChange{File: file}.Path(dir)

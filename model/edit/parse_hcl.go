@@ -52,7 +52,7 @@ func (d *Document) hclField(name string, key Span, expression hclsyntax.Expressi
 
 func (d *Document) hclValue(expression hclsyntax.Expression) *Node {
 	node := d.newNode(Expression, spanOf(expression.Range()))
-	// In a CRLF file, a heredoc's range takes in half of the line break.
+	// In a CRLF file, a heredoc's range includes the CR of the line break.
 	if d.byteAt(node.End-1) == '\r' {
 		node.End--
 	}

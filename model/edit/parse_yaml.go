@@ -11,7 +11,7 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// yamlReader finds where each node ends, since the library says only where it starts.
+// yamlReader finds where each node ends, since the library only reports where it starts.
 type yamlReader struct {
 	*Document
 	lineStarts []int
@@ -19,7 +19,7 @@ type yamlReader struct {
 
 var (
 	yamlLineBreak = regexp.MustCompile("\r\n|[\r\n\u0085\u2028\u2029]")
-	errYAMLForm   = errors.New("it uses a form of YAML that pvefleet does not rewrite, such as a key that is no plain text")
+	errYAMLForm   = errors.New("it uses a form of YAML that pvefleet does not rewrite, such as a key that is not plain text")
 )
 
 func (d *Document) parseYAML() (*Node, error) {
@@ -128,7 +128,7 @@ func (r yamlReader) members(node *Node, source *yaml.Node, indentation int) erro
 	return nil
 }
 
-// member reads a list element from one part, or a field from two.
+// member reads a list element (one part) or a field (two parts: key and value).
 func (r yamlReader) member(parent *Node, parts []*yaml.Node, after, indentation int) (*Item, error) {
 	item := &Item{}
 	switch {
@@ -166,7 +166,7 @@ func (r yamlReader) scalarEnd(source *yaml.Node, start, indentation int) int {
 	case source.Style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) != 0:
 		return r.quotedEnd(start)
 	}
-	// A plain scalar is its own words, with any folding between them.
+	// A plain scalar may be folded over lines, so find its words one by one.
 	end := start
 	for word := range strings.FieldsSeq(source.Value) {
 		for end < len(r.Source) && !r.hasPrefix(end, word) {
@@ -190,7 +190,7 @@ func (r yamlReader) quotedEnd(start int) int {
 	return len(r.Source)
 }
 
-// blockScalarEnd returns the end of the last line that holds text of the scalar.
+// blockScalarEnd returns the end of the last line that contains text of the scalar.
 func (r yamlReader) blockScalarEnd(source *yaml.Node, start, indentation int) int {
 	end := start
 	for strings.IndexByte("|>+-123456789", r.byteAt(end)) >= 0 {

@@ -13,13 +13,17 @@ import (
 )
 
 var awkwardFiles = map[string]string{
-	"a.tfvars": "\ufeff# Größe\nvms = {\n\t\"a\" = { n = 1,  t = [\"x\", \"y\"] }, # one\n\n\tb = {\n\t\tnote = <<-T\n\t\t  $${x} }\n\t\tT\n\t\tl: [\n\t\t\t1 /* c */\n\t\t\t, 2\n\t\t]\n\t\te = {\n\t\t\t# none\n\t\t}\n\t}\n}\nl = [{\n  a = -1\n  }, {\n  b = [<<X\nq\nX\n  ]\n}]",
-	"a.json":   "{\n  \"a\": {\"é\": [1, {\"b\":null}], \"e\": {}},\n\n  \"l\": [\n\t\"${x}\"\n\t, true\n  ]\n}",
-	"a.yaml":   "\ufeff---\n# é\na:\n  b: |\n    x\n    # y\n\n  c:\n  - p q\n    r\n  - k: 'v' # c\n    # d\n    m:\n  - - 1\n    - [a, \"b\", {c: d},\n      e]\n  f: {}\n\nz: >\n  folded\n  text\ny1: !!str 3",
+	"a.tfvars": "\ufeff# Größe\nvms = {\n\t\"a\" = { n = 1,  t = [\"x\", \"y\"] }, # one\n\n\tb = {\n\t\tnote = <<-T\n\t\t  $${x} }\n" +
+		"\t\tT\n\t\tl: [\n\t\t\t1 /* c */\n\t\t\t, 2\n\t\t]\n\t\te = {\n\t\t\t# none\n\t\t}\n\t}\n}\nl = [{\n  a = -1\n  }, {\n  b = [<<X\nq\n" +
+		"X\n  ]\n}]",
+	"a.json": "{\n  \"a\": {\"é\": [1, {\"b\":null}], \"e\": {}},\n\n  \"l\": [\n\t\"${x}\"\n\t, true\n  ]\n}",
+	"a.yaml": "\ufeff---\n# é\na:\n  b: |\n    x\n    # y\n\n  c:\n  - p q\n    r\n  - k: 'v' # c\n    # d\n    m:\n  - - 1\n" +
+		"    - [a, \"b\", {c: d},\n      e]\n  f: {}\n\nz: >\n  folded\n  text\ny1: !!str 3",
 }
 
 var awkwardTexts = []string{
-	"", "x", "for", "007", "a.b", "no", "1e3", "~", "${var.x}", "%{ if }", "$${x}", "$$${x}%%{", "a\"b\\", "line\nbreak\n", " lead", "\t\r\x00\x7f",
+	"", "x", "for", "007", "a.b", "no", "1e3", "~", "${var.x}", "%{ if }", "$${x}", "$$${x}%%{", "a\"b\\", "line\nbreak\n", " lead",
+	"\t\r\x00\x7f",
 	"é冬⛷", "e\u0301", "\u2028\u0085\ufeff", "# c", "- a: b", "*x", "T\n", "it's", "2024-01-01", "<<", "😀",
 }
 
@@ -119,7 +123,8 @@ func checkEdits(t *testing.T, d *Document, seed uint64, texts []string) {
 		after, err := d.With(splices)
 		if err != nil || !after.Root.Value().Equal(want) {
 			source, _ := Apply(d.Source, splices)
-			t.Fatalf("seed %d: %#v at %q gives another value (%v)\n%s", seed, splices, node.Text(), err, udiff.Unified("", "", string(d.Source), string(source)))
+			diff := udiff.Unified("", "", string(d.Source), string(source))
+			t.Fatalf("seed %d: %#v at %q gives another value (%v)\n%s", seed, splices, node.Text(), err, diff)
 		}
 		if node.Owner != nil && !node.Owner.Parent.indented {
 			parent := node.Owner.Parent

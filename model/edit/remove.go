@@ -9,7 +9,7 @@ func (i *Item) Remove() ([]Splice, error) {
 	if parent.Kind == Expression {
 		return nil, parent.errorf("a part of an expression cannot be removed")
 	}
-	splices, err := i.Value.handOverAnchors()
+	splices, err := i.Value.moveAnchorsOut()
 	if err != nil {
 		return nil, err
 	}
@@ -83,7 +83,7 @@ func (d *Document) removeInline(item *Item) []Splice {
 	return append(d.removeSeparator(item, item.End), d.splice(start, item.End, ""))
 }
 
-// removeIndented deletes an item of a YAML block, which cannot be empty.
+// removeIndented deletes an item of a YAML block. A block cannot be empty, so the last item becomes [] or {}.
 func (d *Document) removeIndented(item *Item, tail int) []Splice {
 	parent, next := item.Parent, item.sibling(1)
 	empty := d.inline(Value{Type: parent.Value().Type})

@@ -6,37 +6,37 @@ import (
 	"strings"
 )
 
-// Without returns the document with these items of it removed, as Remove would one by one. How an
-// item goes depends on its neighbours, so it works in rounds, each of which parses the file once.
+// Without returns the document without these items, as if Remove had been called on each. A removal depends on the item's
+// neighbours, so Without works in rounds and parses the file once per round.
 func (d *Document) Without(items []*Item) (*Document, error) {
-	going := map[*Item]bool{}
+	pending := map[*Item]bool{}
 	for _, item := range items {
-		going[item] = true
+		pending[item] = true
 	}
-	for len(going) > 0 {
-		gone, splices, err := d.removalRound(going)
+	for len(pending) > 0 {
+		gone, splices, err := d.removalRound(pending)
 		if err == nil {
 			d, err = d.With(splices)
 		}
 		if err != nil {
 			return nil, err
 		}
-		going = followItems(going, gone, d)
+		pending = followItems(pending, gone, d)
 	}
 	return d, nil
 }
 
-// removalRound removes, from the end of the file, the items that can go at the same time.
-func (d *Document) removalRound(going map[*Item]bool) (gone []*Item, splices []Splice, err error) {
+// removalRound removes the items that can be removed together, starting from the end of the file.
+func (d *Document) removalRound(pending map[*Item]bool) (gone []*Item, splices []Splice, err error) {
 	var items []*Item
-	for item := range going {
-		if item.Parent.Owner == nil || !item.Parent.Owner.within(going) {
+	for item := range pending {
+		if item.Parent.Owner == nil || !item.Parent.Owner.within(pending) {
 			items = append(items, item)
 		}
 	}
 	slices.SortFunc(items, func(a, b *Item) int { return cmp.Compare(b.Start, a.Start) })
 	for _, item := range items {
-		if going[item.sibling(-1)] && going[item.sibling(1)] && d.leavesNoTrace(item) {
+		if pending[item.sibling(-1)] && pending[item.sibling(1)] && d.hasNothingToKeep(item) {
 			gone, splices = append(gone, item), append(splices, d.splice(item.Start, item.sibling(1).Start, ""))
 		}
 	}
@@ -45,7 +45,7 @@ func (d *Document) removalRound(going map[*Item]bool) (gone []*Item, splices []S
 	}
 	taken := map[*Item]bool{}
 	for _, item := range items {
-		// An anchor moves to its first alias, which may be in another item that goes.
+		// An anchor moves to its first alias, which may be in another removed item.
 		alone := item.Value.hasAnchor()
 		if taken[item.sibling(1)] || alone && len(gone) > 0 {
 			continue
@@ -70,8 +70,8 @@ func (n *Node) hasAnchor() (found bool) {
 	return found
 }
 
-// leavesNoTrace reports whether nothing between an item and the next has to stay: no comment, and no blank line that sets off a group.
-func (d *Document) leavesNoTrace(item *Item) bool {
+// hasNothingToKeep reports whether there is no comment or group-separating blank line between an item and the next.
+func (d *Document) hasNothingToKeep(item *Item) bool {
 	next := item.sibling(1)
 	if item.Parent.Kind == Expression || item.Value.hasAnchor() {
 		return false
@@ -85,8 +85,8 @@ func (d *Document) leavesNoTrace(item *Item) bool {
 		(!d.blankLineBetween(item, next) || d.text(Span{tail, next.Start}) == d.text(Span{above, item.Start}))
 }
 
-// followItems finds the items that have yet to go in the next version of their document.
-func followItems(going map[*Item]bool, gone []*Item, next *Document) map[*Item]bool {
+// followItems finds the items that still have to be removed in the next version of the document.
+func followItems(pending map[*Item]bool, gone []*Item, next *Document) map[*Item]bool {
 	isGone, removed := map[*Item]bool{}, map[*Node][]int{}
 	for _, item := range slices.Backward(gone) {
 		isGone[item], removed[item.Parent] = true, append(removed[item.Parent], item.index)
@@ -101,7 +101,7 @@ func followItems(going map[*Item]bool, gone []*Item, next *Document) map[*Item]b
 		return parent.Items[item.index-earlier]
 	}
 	left := map[*Item]bool{}
-	for item := range going {
+	for item := range pending {
 		if !item.within(isGone) {
 			left[follow(item)] = true
 		}

@@ -9,7 +9,7 @@ import (
 	"unicode/utf8"
 )
 
-// maxInline is the widest that a new collection is written on one line.
+// maxInline is the maximum width of a new collection that is written on one line.
 const maxInline = 100
 
 // inline writes a value on one line.
@@ -38,16 +38,16 @@ func (d *Document) inline(value Value) string {
 	return "{" + inside + "}"
 }
 
-// fitted writes a value on one line if it is short, with "\n" and no indentation otherwise.
-func (d *Document) fitted(value Value, unit string) string {
+// inlineIfShort writes a short value on one line, and a long one with "\n" line breaks and no indentation.
+func (d *Document) inlineIfShort(value Value, unit string) string {
 	if text := d.inline(value); len(text) <= maxInline || !value.IsCollection() || d.Syntax == YAML {
 		return text
 	}
-	return d.spread(value, unit)
+	return d.multiline(value, unit)
 }
 
-// spread writes a bracketed collection with one member a line.
-func (d *Document) spread(value Value, unit string) string {
+// multiline writes a bracketed collection with one member per line.
+func (d *Document) multiline(value Value, unit string) string {
 	if len(value.Members) == 0 {
 		return d.inline(value)
 	}
@@ -79,13 +79,13 @@ func (d *Document) memberLines(value Value, unit string) []string {
 	}
 	var lines []string
 	for i, member := range value.Members {
-		text := d.fitted(member.Value, unit)
+		text := d.inlineIfShort(member.Value, unit)
 		switch {
 		case value.Type == ListType:
 		case d.Syntax != HCL:
 			text = d.fieldHead(member.Key, nil) + text
 		case value.Type == BlockType && member.Value.Type == BlockType:
-			if text = member.Key + " " + d.spread(member.Value, unit); i > 0 {
+			if text = member.Key + " " + d.multiline(member.Value, unit); i > 0 {
 				lines = append(lines, "")
 			}
 		default:
@@ -131,7 +131,7 @@ func (d *Document) quote(text string) string {
 
 var (
 	escapeTemplate = strings.NewReplacer("${", "$${", "%{", "%%{")
-	// signRun matches the signs before a brace that HCL's own doubling cannot protect.
+	// signRun matches repeated $ or % signs before a brace, which HCL's "$${" escape cannot protect.
 	signRun = regexp.MustCompile(`[$%]{2,}\{`)
 )
 
@@ -157,7 +157,7 @@ func doubleQuote(text string) string {
 
 var (
 	yamlPlain = regexp.MustCompile(`^[\pL\d_/]([\pL\d_/.@=;+ -]*[\pL\d_/.=])?$`)
-	// yamlNumeric matches what some YAML reader would take for a number or a date.
+	// yamlNumeric matches what some YAML reader would read as a number or a date.
 	yamlNumeric = regexp.MustCompile(`^(?i:[\d_]*\.?[\d_]*(e[-+]?\d+)?|0[xob][\da-f_]+|\d{4}-\d.*)$`)
 )
 

@@ -5,8 +5,8 @@ import (
 	"strings"
 )
 
-// Replace makes the node hold value. In a collection only the members that
-// differ are touched, so the layout and the comments of the others stay.
+// Replace sets the node to value. In a collection it changes only the members that differ, so the others keep their layout
+// and comments.
 func (n *Node) Replace(value Value) ([]Splice, error) {
 	if !n.sameShape(value) {
 		return n.stepTowards(value)
@@ -135,7 +135,7 @@ func (n *Node) rewrite(value Value) []Splice {
 	}
 	text := d.inline(value)
 	if n.Owner != nil && d.startsLine(n.Owner.Start) {
-		text = d.lines(d.fitted(value, d.indentUnit(n)), d.indentation(n.Start))
+		text = d.lines(d.inlineIfShort(value, d.indentUnit(n)), d.indentation(n.Start))
 	}
 	if d.isHeredoc(n) && value.Type == StringType && strings.Count(value.Text, "\n") == strings.Count(value.Text, d.newline) {
 		if heredoc := []Splice{d.splice(n.Start, n.End, n.heredoc(value.Text))}; n.readsAs(heredoc, value) {
@@ -163,7 +163,7 @@ func (n *Node) heredoc(text string) string {
 	return d.text(Span{n.Start, body}) + heredoc.String() + d.text(Span{closing, n.End})
 }
 
-// readsAs reports whether the splices give the node this value, and leave its siblings be.
+// readsAs reports whether the splices give the node this value, and leave its siblings unchanged.
 func (n *Node) readsAs(splices []Splice, value Value) bool {
 	after, err := n.doc.With(splices)
 	if err != nil {

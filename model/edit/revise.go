@@ -7,7 +7,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 )
 
-// Revised parses a later version of the file. Of HCL it parses only the object or list that holds the change, if there is one.
+// Revised parses a later version of the file. For HCL it parses only the object or list that contains the change, if there is one.
 func (d *Document) Revised(source []byte) (*Document, error) {
 	prefix, suffix := CommonEnds(d.Source, source)
 	changed := d.Root.bracketsAround(Span{prefix, len(d.Source) - suffix})
@@ -25,7 +25,7 @@ func (d *Document) Revised(source []byte) (*Document, error) {
 	if fresh.Kind != changed.Kind || fresh.Span != span {
 		return Parse(d.File, d.Syntax, source)
 	}
-	next.Root = revision{next, changed, fresh, growth}.copy(d.Root)
+	next.Root = replacement{next, changed, fresh, growth}.copy(d.Root)
 	return next, nil
 }
 
@@ -36,7 +36,7 @@ func newlineOf(source []byte) string {
 	return "\n"
 }
 
-// bracketsAround returns the innermost object or list that has a span between its brackets, and is in no other expression.
+// bracketsAround returns the innermost object or list that contains span and is not part of an expression.
 func (n *Node) bracketsAround(span Span) (found *Node) {
 	for _, item := range n.Items {
 		if value := item.Value; value.Kind != Expression && value.Start < span.Start && span.End < value.End {
@@ -48,23 +48,23 @@ func (n *Node) bracketsAround(span Span) (found *Node) {
 	return found
 }
 
-// revision is a fresh node in the place of another, and how far that moves what follows.
-type revision struct {
+// replacement is a reparsed node, the node that it replaces, and how far the text after it moves.
+type replacement struct {
 	doc            *Document
 	changed, fresh *Node
 	growth         int
 }
 
-func (r revision) offset(old int) int {
+func (r replacement) offset(old int) int {
 	if old >= r.changed.End {
 		return old + r.growth
 	}
 	return old
 }
 
-func (r revision) span(old Span) Span { return Span{r.offset(old.Start), r.offset(old.End)} }
+func (r replacement) span(old Span) Span { return Span{r.offset(old.Start), r.offset(old.End)} }
 
-func (r revision) copy(old *Node) *Node {
+func (r replacement) copy(old *Node) *Node {
 	if old == r.changed {
 		return r.fresh
 	}

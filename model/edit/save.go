@@ -12,19 +12,19 @@ import (
 	"github.com/google/renameio/v2"
 )
 
-// ErrChanged says that a file on disk is no longer what the edit was made from.
+// ErrChanged means that a file changed on disk after it was read for the edit.
 var ErrChanged = errors.New("was changed by something else")
 
-// FileChange is one file's content before and after an edit. Nil stands for no file.
+// FileChange is one file's content before and after an edit. Nil means that the file does not exist.
 type FileChange struct {
 	// File is relative to the root.
 	File          string
 	Before, After []byte
-	// Private keeps a new file from other users.
+	// Private makes a new file readable only by its owner.
 	Private bool
 }
 
-// stagedFile is a change whose new content waits beside its target.
+// stagedFile is a change whose new content is in a temporary file next to its target.
 type stagedFile struct {
 	FileChange
 	target  string
@@ -47,7 +47,7 @@ func Save(dir string, changes []FileChange) error {
 			return fmt.Errorf("cannot write %s, so nothing was saved: %w", change.File, err)
 		}
 	}
-	// The files are compared last, which leaves another editor the least time.
+	// Compare the files last, to keep the window for a concurrent edit small.
 	for _, file := range files {
 		if err := file.verify(); err != nil {
 			return err
@@ -76,7 +76,7 @@ func commit(files []*stagedFile) error {
 				undoErr = done.replace()
 			}
 			if undoErr != nil {
-				return fmt.Errorf("cannot write %s (%w), and %s could not be put back (%w): check both files", file.File, err, done.File, undoErr)
+				return fmt.Errorf("cannot write %s (%w), and %s could not be restored (%w): check both files", file.File, err, done.File, undoErr)
 			}
 		}
 		return fmt.Errorf("cannot write %s, so nothing was saved: %w", file.File, err)
@@ -86,7 +86,7 @@ func commit(files []*stagedFile) error {
 
 func (f *stagedFile) stage(content []byte) error {
 	f.discard()
-	// Deleting a link leaves what it points at, which others may use.
+	// When deleting a link, keep its target, which others may use.
 	if target, err := filepath.EvalSymlinks(f.target); err == nil && f.After != nil {
 		f.target = target
 	}
@@ -108,7 +108,7 @@ func (f *stagedFile) stage(content []byte) error {
 	}
 	f.pending = pending
 	if statErr == nil {
-		// Only root may give a file away; anyone else owns what they save. The group stays, so that others can still edit it.
+		// Only root can change the owner. Anyone can keep the group, so that others can still edit the file.
 		owner := info.Sys().(*syscall.Stat_t)
 		_ = pending.Chown(-1, int(owner.Gid))
 		_ = pending.Chown(int(owner.Uid), -1)

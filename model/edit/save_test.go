@@ -39,7 +39,9 @@ func TestSaveKeepsModeAndLinks(t *testing.T) {
 	must(t, os.Chmod(target, 0o662))
 	must(t, os.Symlink("real", filepath.Join(dir, "link")))
 	must(t, os.WriteFile(filepath.Join(dir, "gone"), []byte("x"), 0o600))
-	must(t, Save(dir, []FileChange{{"link", []byte("old"), []byte("new"), false}, {"fresh", nil, []byte("1"), false}, {"gone", []byte("x"), nil, false}}))
+	must(t, Save(dir, []FileChange{
+		{"link", []byte("old"), []byte("new"), false}, {"fresh", nil, []byte("1"), false}, {"gone", []byte("x"), nil, false},
+	}))
 	wantFiles(t, dir, map[string]string{"real": "new", "link": "new", "fresh": "1"})
 	if link, err := os.Readlink(filepath.Join(dir, "link")); link != "real" {
 		t.Errorf("the link became %q: %v", link, err)
@@ -71,7 +73,9 @@ func TestAFailedWritePutsTheOtherFilesBack(t *testing.T) {
 	dir := t.TempDir()
 	must(t, os.WriteFile(filepath.Join(dir, "a"), []byte("a"), 0o600))
 	var files []*stagedFile
-	for _, change := range []FileChange{{"a", []byte("a"), []byte("new"), false}, {"fresh", nil, []byte("new"), false}, {"b", nil, []byte("new"), false}} {
+	for _, change := range []FileChange{
+		{"a", []byte("a"), []byte("new"), false}, {"fresh", nil, []byte("new"), false}, {"b", nil, []byte("new"), false},
+	} {
 		file := &stagedFile{FileChange: change, target: change.Path(dir), mode: 0o600}
 		must(t, file.stage(change.After))
 		files = append(files, file)
@@ -104,7 +108,8 @@ func TestLockKeepsOthersOut(t *testing.T) {
 func TestDeletingALinkLeavesItsTarget(t *testing.T) {
 	dir, target := t.TempDir(), filepath.Join(t.TempDir(), "web.yaml")
 	link := filepath.Join(dir, "web.yaml")
-	if err := errors.Join(os.WriteFile(target, []byte("a"), 0o600), os.Symlink(target, link), Save(dir, []FileChange{{File: "web.yaml", Before: []byte("a")}})); err != nil {
+	deletion := []FileChange{{File: "web.yaml", Before: []byte("a")}}
+	if err := errors.Join(os.WriteFile(target, []byte("a"), 0o600), os.Symlink(target, link), Save(dir, deletion)); err != nil {
 		t.Fatal(err)
 	}
 	_, linkErr := os.Lstat(link)

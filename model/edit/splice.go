@@ -7,7 +7,7 @@ import (
 	"slices"
 )
 
-// errOverlap says that two splices want different things of the same bytes.
+// errOverlap means that two splices change the same bytes.
 var errOverlap = errors.New("two changes touch the same text")
 
 // Splice replaces a range of a file with new text.
@@ -17,8 +17,8 @@ type Splice struct {
 	Text string
 }
 
-// Apply returns source with the splices made. Their spans refer to source as it
-// is; equal splices count once, and insertions at one place keep their order.
+// Apply returns source with the splices applied. Their spans refer to the original source. Equal splices count once, and
+// insertions at the same offset keep their order.
 func Apply(source []byte, splices []Splice) ([]byte, error) {
 	splices = slices.Clone(splices)
 	slices.SortStableFunc(splices, func(a, b Splice) int { return cmp.Or(a.Start-b.Start, a.End-b.End) })

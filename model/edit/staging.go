@@ -11,8 +11,8 @@ const (
 	ignoreFile    = ".gitignore"
 )
 
-// newStaging makes a private folder in dir where new content waits. Git ignores all of it, so a save
-// that is killed leaves no copy of a password to be committed.
+// newStaging creates a private folder in dir for new content. Git ignores the folder, so a killed save cannot leave a copy
+// of a password that is later committed.
 func newStaging(dir string) (string, error) {
 	staging, err := os.MkdirTemp(dir, stagingPrefix)
 	if err != nil {
@@ -21,7 +21,7 @@ func newStaging(dir string) (string, error) {
 	return staging, os.WriteFile(filepath.Join(staging, ignoreFile), []byte("*\n"), 0o600)
 }
 
-// removeStaging deletes the ignore file last. What cannot be deleted stays ignored.
+// removeStaging deletes the ignore file last, so that a file that cannot be deleted stays ignored.
 func removeStaging(staging string) {
 	entries, _ := os.ReadDir(staging)
 	for _, entry := range entries {
@@ -33,8 +33,8 @@ func removeStaging(staging string) {
 	_ = os.Remove(staging)
 }
 
-// sweepStaging deletes what killed saves left in a folder. The caller holds its lock.
-func sweepStaging(dir string) {
+// removeStaleStaging deletes what killed saves left in a folder. The caller holds its lock.
+func removeStaleStaging(dir string) {
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
 		if entry.IsDir() && strings.HasPrefix(entry.Name(), stagingPrefix) {

@@ -48,11 +48,11 @@ func (d *Document) itemIndentation(beside *Item) (string, bool) {
 	return "", false
 }
 
-// keyText spells a key, in quotes where it must be or where the model's is.
-func (d *Document) keyText(key string, model *Item) string {
+// keyText formats a key. It adds quotes if the key needs them or the example's key has them.
+func (d *Document) keyText(key string, example *Item) string {
 	quote := byte(0)
-	if model != nil && !model.IsBlock() {
-		quote = d.byteAt(model.key.Start)
+	if example != nil && !example.IsBlock() {
+		quote = d.byteAt(example.key.Start)
 	}
 	switch d.Syntax {
 	case HCL:
@@ -66,30 +66,30 @@ func (d *Document) keyText(key string, model *Item) string {
 	return d.quote(key)
 }
 
-// fieldHead returns a key and its "=" or ":", spaced and aligned as the model's are.
-func (d *Document) fieldHead(key string, model *Item) string { return d.head(key, model, false) }
+// fieldHead returns a key and its "=" or ":", spaced and aligned like the example.
+func (d *Document) fieldHead(key string, example *Item) string { return d.head(key, example, false) }
 
-// head is fieldHead for a field that goes beside the model, or one that is replacing it.
-func (d *Document) head(key string, model *Item, replacing bool) string {
-	text := d.keyText(key, model)
-	if model == nil || model.IsBlock() {
+// head is fieldHead for a field that goes next to the example or replaces it.
+func (d *Document) head(key string, example *Item, replacing bool) string {
+	text := d.keyText(key, example)
+	if example == nil || example.IsBlock() {
 		return text + d.assignment()
 	}
-	sign := d.text(Span{model.assign, model.assign + 1})
-	before := d.text(Span{model.key.End, model.assign})
-	after := d.text(Span{model.assign + 1, d.skipSpaces(model.assign + 1)})
+	sign := d.text(Span{example.assign, example.assign + 1})
+	before := d.text(Span{example.key.End, example.assign})
+	after := d.text(Span{example.assign + 1, d.skipSpaces(example.assign + 1)})
 	if strings.Trim(before, " \t") != "" {
 		return text + d.assignment()
 	}
-	shorter := utf8.RuneCountInString(d.text(model.key)) - utf8.RuneCountInString(text)
-	fields := d.paragraph(model)
+	shorter := utf8.RuneCountInString(d.text(example.key)) - utf8.RuneCountInString(text)
+	fields := d.paragraph(example)
 	if d.alignsSigns(fields) && (len(fields) > 1 || !replacing) {
 		before = strings.Repeat(" ", max(len(before)+shorter, 1))
 	}
 	if slices.ContainsFunc(fields, func(i *Item) bool { return d.skipSpaces(i.assign+1) > i.assign+2 }) {
 		after = strings.Repeat(" ", max(len(after)+shorter, 1))
 	}
-	if after == "" && (d.Syntax == YAML || !d.isCompact(model)) {
+	if after == "" && (d.Syntax == YAML || !d.isCompact(example)) {
 		after = " "
 	}
 	return text + before + sign + after
@@ -105,24 +105,25 @@ func (d *Document) assignment() string {
 // isCompact reports whether a field's value touches its sign, as in {"a":1}.
 func (d *Document) isCompact(field *Item) bool { return field.Value.Start == field.assign+1 }
 
-// paragraph returns the model, and the one-line fields around it up to a blank line.
-func (d *Document) paragraph(model *Item) (fields []*Item) {
+// paragraph returns the example, and the one-line fields around it up to a blank line.
+func (d *Document) paragraph(example *Item) (fields []*Item) {
 	onOwnLine := func(item *Item) bool {
 		return item != nil && !item.IsBlock() && (d.startsLine(item.Start) || item.Parent.indented)
 	}
-	if !onOwnLine(model) {
+	if !onOwnLine(example) {
 		return nil
 	}
 	for _, step := range []int{-1, 1} {
-		for item := model; onOwnLine(item.sibling(step)) && !d.spansLines(item.sibling(step).Span) && !d.blankLineBetween(item, item.sibling(step)); {
-			item = item.sibling(step)
-			fields = append(fields, item)
+		item, next := example, example.sibling(step)
+		for onOwnLine(next) && !d.spansLines(next.Span) && !d.blankLineBetween(item, next) {
+			fields = append(fields, next)
+			item, next = next, next.sibling(step)
 		}
 	}
-	return append(fields, model)
+	return append(fields, example)
 }
 
-// alignsSigns reports whether a paragraph lines up its signs. One that could go either way is taken to follow terraform fmt.
+// alignsSigns reports whether a paragraph lines up its "=" signs. If that is ambiguous, it assumes terraform fmt style.
 func (d *Document) alignsSigns(fields []*Item) bool {
 	if slices.ContainsFunc(fields, func(i *Item) bool { return i.assign-i.key.End > 1 }) {
 		return true
@@ -144,16 +145,16 @@ func (d *Document) blankLineBetween(a, b *Item) bool {
 	return false
 }
 
-// wantsBlankLine reports whether new text after an item starts a paragraph of its own.
-func (d *Document) wantsBlankLine(after *Item, text string, isBlock bool) bool {
-	spread := strings.Contains(text, "\n")
+// needsBlankLine reports whether new text after an item starts a paragraph of its own.
+func (d *Document) needsBlankLine(after *Item, text string, isBlock bool) bool {
+	multiline := strings.Contains(text, "\n")
 	if isBlock || after.IsBlock() {
 		return true
 	}
 	if after.Parent.Kind == Body {
-		return spread
+		return multiline
 	}
-	if !spread && !d.spansLines(after.Span) {
+	if !multiline && !d.spansLines(after.Span) {
 		return false
 	}
 	return slices.ContainsFunc([]*Item{after.sibling(-1), after.sibling(1)}, func(neighbour *Item) bool {

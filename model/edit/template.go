@@ -9,7 +9,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 )
 
-// templateMarks matches directives, trimming and escapes, with which the text is not simply what is written.
+// templateMarks matches directives, trim markers and escapes, which make a template's output differ from its text.
 var templateMarks = regexp.MustCompile(`%\{|~|\$\$`)
 
 // templateText is the plain text between two interpolations.
@@ -18,8 +18,9 @@ type templateText struct {
 	text string
 }
 
-// Reword makes a quoted template that now gives current give wanted, by changing only the text around its
-// interpolations. It returns nil unless wanted has each of their values, between the same characters.
+// Reword changes a quoted template that evaluates to current so that it evaluates to wanted. It edits only the text around
+// the interpolations. It returns nil unless wanted contains each interpolated value, with the same characters on both
+// sides.
 func (n *Node) Reword(current, wanted string) (splices []Splice) {
 	texts := n.templateTexts()
 	if len(texts) < 2 {
@@ -100,7 +101,8 @@ func (n *Node) templateTexts() []templateText {
 	return texts
 }
 
-// Spell makes an HCL expression that now gives current give wanted. An interpolation becomes part of the text around it.
+// Spell changes an HCL expression that evaluates to current so that it evaluates to wanted. If needed, it replaces an
+// interpolation with plain text.
 func (n *Node) Spell(current, wanted string) []Splice {
 	d := n.doc
 	if splices := n.Reword(current, wanted); splices != nil {

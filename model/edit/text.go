@@ -50,7 +50,7 @@ func (d *Document) nextLine(offset int) int {
 
 func (d *Document) column(offset int) int { return offset - d.lineStart(offset) }
 
-// indentation returns the leading space of the line that holds offset.
+// indentation returns the leading space of the line that contains offset.
 func (d *Document) indentation(offset int) string {
 	start := d.lineStart(offset)
 	return d.text(Span{start, d.skipSpaces(start)})
@@ -94,8 +94,8 @@ func (d *Document) skipComment(offset int) int {
 	return offset
 }
 
-// skipRemarks skips spaces and comments, and stops at a line break.
-func (d *Document) skipRemarks(offset int) int {
+// skipSpacesAndComments skips spaces and comments, and stops at a line break.
+func (d *Document) skipSpacesAndComments(offset int) int {
 	for {
 		next := d.skipComment(d.skipSpaces(offset))
 		if next == offset {
@@ -108,7 +108,7 @@ func (d *Document) skipRemarks(offset int) int {
 // skipBlank skips spaces, comments and line breaks.
 func (d *Document) skipBlank(offset int) int {
 	for {
-		if offset = d.skipRemarks(offset); d.byteAt(offset) != '\n' && d.byteAt(offset) != '\r' {
+		if offset = d.skipSpacesAndComments(offset); d.byteAt(offset) != '\n' && d.byteAt(offset) != '\r' {
 			return offset
 		}
 		offset++
@@ -125,8 +125,8 @@ func (d *Document) comma(item *Item) int {
 
 // lineTail skips the comma and comments after an item, and reports whether its line ends there.
 func (d *Document) lineTail(item *Item) (end int, endsLine bool) {
-	if end = d.skipRemarks(item.End); d.byteAt(end) == ',' {
-		end = d.skipRemarks(end + 1)
+	if end = d.skipSpacesAndComments(item.End); d.byteAt(end) == ',' {
+		end = d.skipSpacesAndComments(end + 1)
 	}
 	return end, end == d.lineEnd(end)
 }

@@ -28,7 +28,7 @@ const (
 // The zero Value is null.
 type Value struct {
 	Type Type
-	// Text is the string, or the spelling of the number, bool or code.
+	// Text is the string, or the source text of the number, bool or code.
 	Text    string
 	Members []Member
 }
@@ -52,7 +52,7 @@ func Number(number float64) Value {
 // Bool returns a flag as a value.
 func Bool(flag bool) Value { return Value{Type: BoolType, Text: strconv.FormatBool(flag)} }
 
-// Code returns HCL source, such as a reference. It must never hold a user's text.
+// Code returns HCL source, such as a reference. Never pass it a user's text.
 func Code(source string) Value { return Value{Type: CodeType, Text: source} }
 
 // ListOf returns a list.
@@ -91,7 +91,7 @@ func FromCty(value cty.Value) (Value, bool) {
 		return Value{Type: StringType, Text: value.AsString()}, true
 	case t == cty.Number:
 		number := value.AsBigFloat()
-		// Spelling a big.Float takes as long as parsing the line that it is on.
+		// Formatting a big.Float takes as long as parsing the line that it is on.
 		if whole, accuracy := number.Int64(); accuracy == big.Exact {
 			return Value{Type: NumberType, Text: strconv.FormatInt(whole, 10)}, true
 		}
@@ -155,7 +155,7 @@ func (n *Node) Value() Value {
 	case Literal:
 		return n.literal
 	case Expression:
-		// The indentation of its lines is that of the place, unless a heredoc makes it part of the value.
+		// Strip the indentation of the surrounding code, unless a heredoc makes it part of the value.
 		text := strings.ReplaceAll(n.Text(), "\r\n", "\n")
 		if !strings.Contains(text, "<<") {
 			text = strings.ReplaceAll(text, "\n"+n.doc.indentation(n.Start), "\n")

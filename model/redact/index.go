@@ -2,20 +2,20 @@ package redact
 
 import "slices"
 
-// shortest is the length of the shortest secret that is masked.
-const shortest = 4
+// minLength is the length of the shortest secret that is masked.
+const minLength = 4
 
 // index finds any number of strings in one pass, so a password for each of many guests costs no more than one.
 type index struct {
 	known map[string]bool
-	// lengths holds the lengths of the strings that start with a prefix.
-	lengths map[[shortest]byte][]int
+	// lengths lists the lengths of the strings that start with a prefix.
+	lengths map[[minLength]byte][]int
 	starts  [256]bool
 }
 
 func (x *index) add(needles []string) {
 	if x.known == nil {
-		x.known, x.lengths = map[string]bool{}, map[[shortest]byte][]int{}
+		x.known, x.lengths = map[string]bool{}, map[[minLength]byte][]int{}
 	}
 	for _, needle := range needles {
 		x.known[needle], x.starts[needle[0]] = true, true
@@ -26,7 +26,7 @@ func (x *index) add(needles []string) {
 }
 
 func (x *index) find(text string) (spans []span) {
-	for at := 0; x.known != nil && at+shortest <= len(text); at++ {
+	for at := 0; x.known != nil && at+minLength <= len(text); at++ {
 		if !x.starts[text[at]] {
 			continue
 		}
@@ -39,7 +39,7 @@ func (x *index) find(text string) (spans []span) {
 	return spans
 }
 
-func prefixOf(text string) (prefix [shortest]byte) {
+func prefixOf(text string) (prefix [minLength]byte) {
 	copy(prefix[:], text)
 	return prefix
 }

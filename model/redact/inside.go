@@ -8,14 +8,15 @@ import (
 var (
 	// setting finds the name in "password: x", "TOKEN=x" and "--token x".
 	setting = regexp.MustCompile(`([\w.-]+)["']?[ \t]*([:=])[ \t]*|--([\w-]+)[ \t]+`)
-	// bareValue ends at a space or a quote, or where a command or a connection string goes on.
+	// bareValue ends at a space or a quote, or where a command or a connection string continues.
 	bareValue = regexp.MustCompile(`^([^\s"'&,;|>{\[=-][^\s"']*?)(?:[;&,]\w+=|[;,]?(?:[\s"']|$))`)
-	// lineOpening is what may stand before a key of YAML, also one that is commented out.
+	// lineOpening is what may come before a YAML key, including a commented-out one.
 	lineOpening = regexp.MustCompile(`^[\s#/"'-]*$`)
 	prose       = regexp.MustCompile(`^[a-z]+ [A-Za-z]+(?:[ .,]|$)`)
 	// notAValue matches a flag, a type, a placeholder, and a reference to a secret that is kept elsewhere.
 	notAValue = regexp.MustCompile(`^(?:(?i:true|false|yes|no|null|none|string|any)[,)}]*$|\$[{(]|\$[A-Z_]{2,}\w*$|%\{|\{\{|<[<\w ]|\*+$|` +
-		`\(sensitive|[a-z_]\w*\([a-z"'\[{]|[a-z_]\w*\($|(?:var|local|each|data|module|self|[a-z]+_\w+)\.[a-z_]\w*(?:[.\[,)]|$)|(?:~|\.\.?)/|/\w+/)`)
+		`\(sensitive|[a-z_]\w*\([a-z"'\[{]|[a-z_]\w*\($|` +
+		`(?:var|local|each|data|module|self|[a-z]+_\w+)\.[a-z_]\w*(?:[.\[,)]|$)|(?:~|\.\.?)/|/\w+/)`)
 )
 
 // commands find the secrets that have no name. The first group is the secret.
@@ -28,7 +29,7 @@ var commands = []shape{
 	{"PASSWORD '", regexp.MustCompile(`PASSWORD '([^']+)'`)},
 }
 
-// escapes turns the escapes of a quoted string into what they stand for, at the same offsets.
+// escapes decodes the escapes in a quoted string without changing any offset.
 var escapes = strings.NewReplacer(`\\`, `\\`, `\n`, " \n", `\"`, ` "`)
 
 // Inside returns the secrets that are written within a longer text, such as cloud-init data, a command or a URL.
@@ -40,7 +41,7 @@ func Inside(text string) (secrets []string) {
 }
 
 func findInside(text string) []span {
-	if len(text) < 2*shortest || !strings.ContainsAny(text, ":= ") {
+	if len(text) < 2*minLength || !strings.ContainsAny(text, ":= ") {
 		return nil
 	}
 	if strings.Contains(text, `\`) {
@@ -78,8 +79,9 @@ func findSettings(text string, start int, line string) (spans []span) {
 		case isKey && (rest[0] == '|' || rest[0] == '>'):
 			spans = append(spans, findIndented(text, start+len(line), len(before))...)
 		case rest[0] == '"' || rest[0] == '\'':
-			// The quote may as well close a string that ends with the name.
-			if value, _, _ := strings.Cut(rest[1:], rest[:1]); !strings.HasSuffix(before, rest[:1]) || strings.Contains(line[match[0]:match[1]], rest[:1]) {
+			// The quote may instead close a string that ends with the name.
+			if quote := rest[:1]; !strings.HasSuffix(before, quote) || strings.Contains(line[match[0]:match[1]], quote) {
+				value, _, _ := strings.Cut(rest[1:], quote)
 				spans = append(spans, span{end + 1, end + 1 + len(value)})
 			}
 		case isKey && !strings.ContainsAny(before, `"'`) && !strings.ContainsAny(rest[:1], "{[#"):
@@ -95,7 +97,7 @@ func findSettings(text string, start int, line string) (spans []span) {
 	return spans
 }
 
-// isReferenceTo tells "password = vm.password" from a password.
+// isReferenceTo detects a reference, as in "password = vm.password".
 func isReferenceTo(name, value string) bool { return strings.HasSuffix(value, "."+name) }
 
 var pairedValue = regexp.MustCompile(`^\n[\s#]*["']?value["']?[ \t]*[:=][ \t]*["']?([^\n"']+)`)

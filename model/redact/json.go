@@ -10,7 +10,7 @@ import (
 // jsonString matches a string, and the colon after it when it is a key.
 var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"(?:\s*:)?`)
 
-// identifiers are the keys whose values a program acts on. A mask there would hand it a wrong host or file.
+// identifiers are the keys whose values a program acts on. A mask there would give it the wrong host or file.
 var identifiers = []string{
 	"address", "dir", "file", "files", "id", "ip", "key", "log", "name", "node", "root", "tags", "user", "var_file", "workspace",
 }
@@ -36,7 +36,7 @@ func (r *Redactor) OwnJSON(document []byte) []byte {
 	})
 }
 
-// maskStrings gives find each string, with the last key that came before it.
+// maskStrings calls find for each string, with the last key before it.
 func maskStrings(document []byte, find func(text, key string, isKey bool) []span) []byte {
 	key := ""
 	return jsonString.ReplaceAllFunc(document, func(match []byte) []byte {

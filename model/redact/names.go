@@ -9,7 +9,7 @@ import (
 var (
 	secretName = regexp.MustCompile(`passw(or)?d|passphrase|secret|token|credential|ticket|conn_str|` +
 		`(private|api|access|auth|license|customer|encryption)[_-]?key|(^|[_.-])(pass|pwd?|psk)($|[_-])`)
-	// notSecretName matches a name that only tells of a secret, or is a guest's or a command's.
+	// notSecretName matches a name that only describes a secret, such as token_id, or that names a guest or a command.
 	notSecretName = regexp.MustCompile(`(^|[_.-]|token|key|secret)(id|name|user(name)?|files?|path|dir|url|length|ttl|enabled?|required|` +
 		`expir[a-z]*|auth(entication)?|validation|through|type|realm|server|service|system|store|host|node|vm|ip)$|` +
 		`(^|\W)(ch|no|lock[_-]|etc/)passwd$|passwordauth|passwordless|tokeniz|ticketing`)

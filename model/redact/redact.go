@@ -1,4 +1,4 @@
-// Package redact knows what a secret is, and keeps secrets and control characters out of all that is shown or stored.
+// Package redact detects secrets, and removes secrets and control characters from text that is shown or stored.
 package redact
 
 import (
@@ -10,30 +10,30 @@ import (
 	"unicode/utf8"
 )
 
-// Mask stands where a secret was.
+// Mask replaces a secret.
 const Mask = "(sensitive)"
 
 // Redactor masks the secrets that it was given, and anything shaped like a credential.
-// It is safe for concurrent use. A nil Redactor masks by shape alone.
+// It is safe for concurrent use. A nil Redactor masks only text that looks like a credential.
 type Redactor struct {
 	mu      sync.RWMutex
 	secrets map[string]bool
-	// anywhere holds the spellings of secrets that no ordinary text contains.
+	// anywhere contains the secrets that never occur in ordinary text, in every encoding.
 	anywhere index
-	// short holds secrets that could be part of an ordinary name, and words those such as "root", which ordinary text has as they are.
+	// short contains secrets that could be part of an ordinary name. words contains secrets that are common words, such as "root".
 	short, words index
-	// wrapped holds the words of secrets with spaces, at which Terraform may break a line.
+	// wrapped contains the words of each secret that has spaces, since Terraform may break a line at a space.
 	wrapped [][]string
 }
 
-// New returns a Redactor that knows these secrets.
+// New returns a Redactor that masks these secrets.
 func New(secrets ...string) *Redactor {
 	r := &Redactor{}
 	r.Add(secrets...)
 	return r
 }
 
-// Add teaches the Redactor more secrets.
+// Add adds secrets to mask.
 func (r *Redactor) Add(secrets ...string) {
 	if r == nil {
 		return
@@ -56,19 +56,19 @@ func (r *Redactor) learn(secret string) {
 	r.secrets[secret] = true
 	switch {
 	case commonWord.MatchString(secret):
-		r.words.add(spellings(secret))
+		r.words.add(encodings(secret))
 		return
-	case utf8.RuneCountInString(secret) <= longestShort:
-		r.short.add(spellings(secret))
+	case utf8.RuneCountInString(secret) <= maxShortLength:
+		r.short.add(encodings(secret))
 		return
 	}
-	r.anywhere.add(spellings(secret))
+	r.anywhere.add(encodings(secret))
 	if words := strings.Fields(secret); len(words) > 1 {
 		r.wrapped = append(r.wrapped, words)
 	}
 }
 
-// Secrets returns what the Redactor knows, to teach it to another process.
+// Secrets returns the secrets, so that they can be passed to another process.
 func (r *Redactor) Secrets() []string {
 	if r == nil {
 		return nil
@@ -83,8 +83,8 @@ func (r *Redactor) Text(text string) string {
 	return mask(text, r.find(text, everything))
 }
 
-// Own masks a message, a screen or a table of pvefleet's own. A secret that is a common word is left, as there it is
-// pvefleet's word or a guest's name, and a mask would only give it away. Text that is quoted there has been through Text.
+// Own masks a message, screen or table that pvefleet wrote. It skips secrets that are common words: there the word is
+// pvefleet's own or a guest's name, and masking it would reveal the secret. Quoted text has already been through Text.
 func (r *Redactor) Own(text string) string {
 	return mask(text, r.find(text, exceptWords))
 }
@@ -105,16 +105,16 @@ func (r *Redactor) Source(text string) string {
 
 type span struct{ start, end int }
 
-// reach says which of the known secrets are looked for.
-type reach int
+// level selects which of the known secrets to look for.
+type level int
 
 const (
-	distinctive reach = iota
+	distinctive level = iota
 	exceptWords
 	everything
 )
 
-func (r *Redactor) find(text string, reach reach) []span {
+func (r *Redactor) find(text string, level level) []span {
 	spans := findShapes(shapes, text)
 	if r == nil {
 		return spans
@@ -123,10 +123,10 @@ func (r *Redactor) find(text string, reach reach) []span {
 	defer r.mu.RUnlock()
 	spans = append(spans, r.anywhere.find(text)...)
 	inName := func(s span) bool { return isInsideName(text, s) }
-	if reach >= exceptWords {
+	if level >= exceptWords {
 		spans = append(spans, slices.DeleteFunc(r.short.find(text), inName)...)
 	}
-	if reach == everything {
+	if level == everything {
 		spans = append(spans, slices.DeleteFunc(r.words.find(text), inName)...)
 	}
 	if strings.Contains(text, "\n") {
@@ -137,7 +137,7 @@ func (r *Redactor) find(text string, reach reach) []span {
 	return spans
 }
 
-// mask joins spans that overlap, so that one secret inside another leaves nothing of either.
+// mask merges overlapping spans, so that nested secrets are both fully hidden.
 func mask(text string, spans []span) string {
 	if len(spans) == 0 {
 		return text

@@ -21,11 +21,11 @@ var (
 	longWord    = regexp.MustCompile(`(?m)^\s*(\S{24,})\s*$`)
 )
 
-// longestShort is the length up to which a secret is masked only where it stands alone.
-const longestShort = 5
+// maxShortLength is the length up to which a secret is masked only as a whole word.
+const maxShortLength = 5
 
-// secretParts returns what must be hidden of a secret. A token's id stays readable,
-// as every permission fix names it. The long lines of a key may be quoted one by one.
+// secretParts returns the parts of a secret to hide. A token's ID stays readable, because the fixes for missing privileges
+// name it. The long lines of a key are added separately, since they may be quoted one by one.
 func secretParts(secret string) []string {
 	secret = strings.TrimSpace(secret)
 	if match := apiToken.FindStringSubmatch(secret); match != nil {
@@ -38,9 +38,9 @@ func secretParts(secret string) []string {
 	return parts
 }
 
-// isMaskable rules out values whose mask would give them away and spoil all other text.
+// isMaskable excludes values so common that masking them would reveal them and make other text unreadable.
 func isMaskable(secret string) bool {
-	return len(secret) >= shortest && !slices.Contains([]string{"true", "false", "null", "sensitive", Mask}, secret)
+	return len(secret) >= minLength && !slices.Contains([]string{"true", "false", "null", "sensitive", Mask}, secret)
 }
 
 // isInsideName reports whether the span is only a piece of a name, such as ubuntu in ubuntu-24.04,
@@ -50,8 +50,8 @@ func isInsideName(text string, s span) bool {
 		strings.HasPrefix(text[s.end:], `"]`) && keyToLeft.MatchString(text[max(s.start-3, 0):s.start])
 }
 
-// spellings returns a secret as it appears in text, forms, URLs, JSON, HCL and base64.
-func spellings(secret string) []string {
+// encodings returns a secret as it appears in text, forms, URLs, JSON, HCL and base64.
+func encodings(secret string) []string {
 	unquote := func(quoted string) string { return quoted[1 : len(quoted)-1] }
 	inJSON, _ := json.Marshal(secret)
 	inGo, inForm := unquote(strconv.Quote(secret)), url.QueryEscape(secret)
@@ -81,35 +81,4 @@ func findWrapped(text string, words []string) (spans []span) {
 			spans = append(spans, span{from, len(text) - len(rest)})
 		}
 	}
-}
-
-// shape is a pattern whose first group is a secret. The hint spares ordinary text the pattern.
-type shape struct {
-	hint    string
-	pattern *regexp.Regexp
-}
-
-// shapes find credentials that nobody declared, in any text.
-var shapes = []shape{
-	{"!", regexp.MustCompile(`![\w.-]+=([[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12})`)},
-	{"%21", regexp.MustCompile(`%21[\w.-]+%3[Dd]([[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12})`)},
-	{"PVEAPIToken=", regexp.MustCompile(`PVEAPIToken=[^\s=]+![^\s=]+=([\w-]{8,})`)},
-	{"PVE:", regexp.MustCompile(`PVE:[^\s:]+:[[:xdigit:]]{8}::([\w+/=%]{16,})`)},
-	{"password=", regexp.MustCompile(`(?:cipassword|[?&]password)=([^\s&"\\(]+)`)},
-	{"://", regexp.MustCompile(`://[^\s/:@"]*:([^\s/@"(]+)@`)},
-	{"://", regexp.MustCompile(`https?://([\w-]{20,})@`)},
-	{"://", regexp.MustCompile(`(?i)[?&][\w-]*(?:signature|sig|token|secret|key|password|credential)=([^\s&"'\\($][^\s&"'\\]*)`)},
-	{"PRIVATE KEY-----", regexp.MustCompile(`(?s)(-----BEGIN [A-Z ]*PRIVATE KEY-----(?:.*?-----END [A-Z ]*PRIVATE KEY-----|(?:(?:\\n|[\s│])+[\w+/=]{16,})*))`)},
-}
-
-func findShapes(shapes []shape, text string) (spans []span) {
-	for _, shape := range shapes {
-		if !strings.Contains(text, shape.hint) {
-			continue
-		}
-		for _, match := range shape.pattern.FindAllStringSubmatchIndex(text, -1) {
-			spans = append(spans, span{match[2], match[3]})
-		}
-	}
-	return spans
 }

@@ -1,4 +1,4 @@
-// Package tfaddr reads and spells Terraform's resource addresses, such as module.a["x"].type.b[0].
+// Package tfaddr parses and formats Terraform resource addresses, such as module.a["x"].type.b[0].
 package tfaddr
 
 import (
@@ -11,7 +11,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 )
 
-// Suffix spells a for_each key as it stands in an address: ["web-01"].
+// Suffix formats a for_each key for use in an address: ["web-01"].
 func Suffix(key string) string {
 	if strings.ContainsFunc(key, func(r rune) bool { return r < ' ' || r > '~' || strings.ContainsRune(`"\{`, r) }) {
 		return "[" + string(hclwrite.TokensForValue(cty.StringVal(key)).Bytes()) + "]"
@@ -19,7 +19,7 @@ func Suffix(key string) string {
 	return `["` + key + `"]`
 }
 
-// cutSuffix cuts an address around its first key, which keeps its brackets. A quoted key may hold any text.
+// cutSuffix splits an address around its first key, which keeps its brackets. A quoted key may contain any text.
 func cutSuffix(address string) (before, suffix, after string) {
 	start := strings.IndexByte(address, '[')
 	if start < 0 {
@@ -38,7 +38,7 @@ func cutSuffix(address string) (before, suffix, after string) {
 	return address, "", ""
 }
 
-// Block returns an address without its keys, as the configuration spells it.
+// Block returns an address without its keys, as it is written in the configuration.
 func Block(address string) string {
 	block, _, rest := cutSuffix(address)
 	if rest == "" {
@@ -83,7 +83,7 @@ func Index(address string) int {
 	return index
 }
 
-// Steps cuts an address into its modules and its resource, each with its key: module.a["x"] and type.b[0].
+// Steps splits an address into its modules and its resource, each with its key: module.a["x"] and type.b[0].
 func Steps(address string) (steps []string) {
 	start, dots := 0, 0
 	for at := 0; at < len(address); at++ {
@@ -118,7 +118,7 @@ func Type(address string) string {
 	return names[0]
 }
 
-// IsPlumbing reports whether an address is that of a resource which stands for nothing, and only carries values or checks.
+// IsPlumbing reports whether the address is a terraform_data or null_resource, which manage no real infrastructure.
 func IsPlumbing(address string) bool {
 	resourceType := Type(address)
 	return resourceType == "terraform_data" || resourceType == "null_resource"

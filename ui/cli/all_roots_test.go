@@ -145,8 +145,8 @@ func TestCheckFindsClashesOnOneClusterOnly(t *testing.T) {
 	r := newRepository(t)
 	r.write("staging/terraform.tfvars", `vms = { trial-01 = { id = 102, ip = "10.0.0.101/24" }, trial-02 = { id = 101, ip = "dhcp" } }`)
 	for _, line := range []string{"check --all-roots", "check --all-roots --offline"} {
-		out := r.run(".", line, 3, "blocker: staging: trial-02: VMID 101 is also given to web-01 in the root prod",
-			"blocker: prod: web-01: the address 10.0.0.101 is also given to trial-01 in the root staging")
+		out := r.run(".", line, 3, "blocker: staging: trial-02: VMID 101 is also used by web-01 in the root prod",
+			"blocker: prod: web-01: the address 10.0.0.101 is also used by trial-01 in the root staging")
 		if strings.Contains(out, "edge") || strings.Contains(out, "pvefleet adopt") {
 			t.Errorf("%s blames the other cluster, or advises to adopt:\n%s", line, out)
 		}
@@ -189,7 +189,7 @@ func TestEachVariableFileOfARootIsListed(t *testing.T) {
 	r.wantGuests(".", "list --all-roots --var-file envs/live.tfvars", "edge:web-01", "prod:web-01", "shop:shop-01", "staging:trial-01")
 	r.wantGuests(".", "status --all-roots",
 		"edge:web-01", ":legacy-01", "prod:web-01", ":legacy-01", "shop:shop-01", "staging:trial-01")
-	r.run(".", "check --all-roots --offline", 3, "VMID 102 is also given to shop-02 in the root shop (envs/trial.tfvars)")
+	r.run(".", "check --all-roots --offline", 3, "VMID 102 is also used by shop-02 in the root shop (envs/trial.tfvars)")
 }
 
 func TestInsideOneRootSiblingsAreRespected(t *testing.T) {
@@ -200,5 +200,5 @@ func TestInsideOneRootSiblingsAreRespected(t *testing.T) {
 	r.run("prod", "adopt 102", 3, "belongs to the root ../staging")
 	r.run("prod", "add web-02 --like web-01 --offline", 0, `id = 103, ip = "10.0.0.103/24"`)
 	r.run("edge", "add web-02 --like web-01 --offline", 0, `id = 102, ip = "10.0.0.102/24"`)
-	r.run("prod", "set web-02 id=102 --offline", 3, "VMID 102 is also given to trial-01 in the root ../staging")
+	r.run("prod", "set web-02 id=102 --offline", 3, "VMID 102 is also used by trial-01 in the root ../staging")
 }

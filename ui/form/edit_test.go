@@ -42,7 +42,7 @@ func TestConsequencesInAWord(t *testing.T) {
 		{"web-01", "node", "pve9", `has no node "pve9"`},
 		{"web-01", "vm_id", "103", "VMID 103 belongs to"},
 		{"web-01", "memory", "2 GiB", "the same value"},
-		{"web-01", "address", "10.0.0.12/24", "also given to web-02"},
+		{"web-01", "address", "10.0.0.12/24", "also used by web-02"},
 	} {
 		screen := newShop(t).edit(test[0]).put(test[1], test[2]).Screen(120, 30)
 		_, line, _ := strings.Cut(screen, "▌")

@@ -10,9 +10,9 @@ import (
 	"pvefleet/model"
 )
 
-// excuseMissingCredentials makes a warning of each unset variable that serves only to log in or to reach the state.
-// People keep those out of the repository, and no guest depends on them.
-func (m *moduleInstance) excuseMissingCredentials() {
+// downgradeMissingCredentials turns the blocker for an unset variable into a warning, if the variable is only used to log
+// in or to reach the state. People keep those out of the repository, and no guest depends on them.
+func (m *moduleInstance) downgradeMissingCredentials() {
 	var uses *variableUses
 	for i, finding := range m.findings {
 		if finding.Code != CodeMissingVariable {
@@ -23,12 +23,12 @@ func (m *moduleInstance) excuseMissingCredentials() {
 		}
 		if uses.access[finding.Subject] && !uses.other[finding.Subject] {
 			m.findings[i].Severity = model.Warning
-			m.findings[i].Message += ". It is used only to log in or to reach the state, so a plan needs it and the guests do not"
+			m.findings[i].Message += ". It is used only to log in or to reach the state, so only a plan needs it"
 		}
 	}
 }
 
-// variableUses holds the names, such as "var.token", that a module reads for access, and those that it reads for anything else.
+// variableUses contains the names, such as "var.token", that a module reads to log in, and those that it reads for anything else.
 type variableUses struct{ access, other map[string]bool }
 
 // variableUses follows references in the text, so it also counts one on a branch that is not taken.
@@ -41,7 +41,7 @@ func (m *moduleInstance) variableUses(known map[*module]*variableUses) *variable
 	for _, b := range m.config.blocks {
 		switch b.Key {
 		case "variable", "data", "ephemeral":
-			// These count for whatever reads them.
+			// These are counted through the blocks that read them.
 		case "provider", "terraform":
 			m.config.follow(namesUsedIn(b.Node, nil), uses.access)
 		case "module":
@@ -55,7 +55,7 @@ func (m *moduleInstance) variableUses(known map[*module]*variableUses) *variable
 	return uses
 }
 
-// followCall counts each argument as the module uses it.
+// followCall classifies each argument by how the called module uses it.
 func (m *moduleInstance) followCall(call *block, uses *variableUses, known map[*module]*variableUses) {
 	inner := &variableUses{}
 	if members := m.members[call]; len(members) > 0 && m.children[members[0]] != nil {
@@ -70,7 +70,7 @@ func (m *moduleInstance) followCall(call *block, uses *variableUses, known map[*
 	}
 }
 
-// follow adds names to a set, with all that their locals, data sources and ephemeral resources read.
+// follow adds names to reached, with everything that their locals, data sources and ephemeral resources read.
 func (m *module) follow(names []string, reached map[string]bool) {
 	for len(names) > 0 {
 		name := names[0]

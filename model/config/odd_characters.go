@@ -11,10 +11,10 @@ import (
 	"pvefleet/model"
 )
 
-// oddCharacter cannot be seen, or looks like another. Web pages and word processors put them into pasted text.
+// oddCharacter is invisible or looks like another character. Web pages and word processors add these to pasted text.
 type oddCharacter struct {
 	name string
-	// plain is what the writer took it for.
+	// plain is the character that the author meant.
 	plain string
 }
 
@@ -42,8 +42,8 @@ var oddCharacters = map[rune]oddCharacter{
 }
 
 var oddFixes = map[string]string{
-	"": "Delete it.", " ": "Type a plain space in its place.", "  ": "Indent with spaces.",
-	`"`: "Type a straight quote in its place.", "\n": "Save the file with LF or CRLF line endings.",
+	"": "Delete it.", " ": "Replace it with a plain space.", "  ": "Indent with spaces.",
+	`"`: "Replace it with a straight quote.", "\n": "Save the file with LF or CRLF line endings.",
 }
 
 // oddAt is an odd character in a file.
@@ -86,13 +86,13 @@ func madePlain(f *file, odd []oddAt) *file {
 	for _, character := range odd {
 		source, done = append(append(source, f.source[done:character.Start]...), character.plain...), character.End
 	}
-	return &file{name: f.name, source: append(source, f.source[done:]...), foreign: f.foreign}
+	return &file{name: f.name, source: append(source, f.source[done:]...), readOnly: f.readOnly}
 }
 
-// blameOddCharacter rewords a syntax error that an odd character causes. They are harmless in
+// blameOddCharacter rewrites a syntax error that an odd character causes. They are harmless in
 // strings and comments, so one is blamed only if the file parses further without it.
 func blameOddCharacter(f *file, as format, err error) error {
-	mistake, ok := errors.AsType[*FileError](err)
+	syntaxErr, ok := errors.AsType[*FileError](err)
 	if !ok || errors.Is(err, errLimit) {
 		return err
 	}
@@ -103,22 +103,22 @@ func blameOddCharacter(f *file, as format, err error) error {
 	if len(odd) == 0 {
 		return err
 	}
-	mistakeWithFirst := func(n int) (left FileError) {
+	errorKeepingFirst := func(n int) (left FileError) {
 		_, err := parseAs(madePlain(f, odd[n:]), as)
 		if other, failed := errors.AsType[*FileError](err); failed {
 			left = *other
 		}
 		return left
 	}
-	left := mistakeWithFirst(0)
-	if left == *mistake || left.Cause != "" && left.Line < mistake.Line {
+	left := errorKeepingFirst(0)
+	if left == *syntaxErr || left.Cause != "" && left.Line < syntaxErr.Line {
 		return err
 	}
-	culprit := odd[sort.Search(len(odd)-1, func(i int) bool { return mistakeWithFirst(i+1) != left })]
+	culprit := odd[sort.Search(len(odd)-1, func(i int) bool { return errorKeepingFirst(i+1) != left })]
 	before := bytes.TrimPrefix(f.source[:culprit.Start], byteOrderMark)
 	column := 1 + utf8.RuneCount(before[bytes.LastIndexByte(before, '\n')+1:])
 	return &FileError{
 		Location: model.Location{File: f.name, Line: 1 + bytes.Count(before, []byte("\n"))},
-		Cause:    fmt.Sprintf("column %d holds %s, which is not allowed there", column, culprit.name), Fix: oddFixes[culprit.plain],
+		Cause:    fmt.Sprintf("column %d has %s, which is not allowed there", column, culprit.name), Fix: oddFixes[culprit.plain],
 	}
 }
