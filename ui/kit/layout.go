@@ -56,6 +56,7 @@ func Rule(width int) string { return Dim.Of(strings.Repeat("─", max(width, 0))
 // lines keep the indent of the line that they continue, plus hang.
 func Wrap(text string, width, hang int) []string {
 	var lines []string
+	width = max(width, 1)
 	for line := range strings.SplitSeq(strings.ReplaceAll(text, "\t", "    "), "\n") {
 		if Width(line) <= width {
 			lines = append(lines, line)
