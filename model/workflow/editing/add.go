@@ -18,13 +18,15 @@ func (e Editor) Add(request AddRequest) (*Proposal, error) {
 		return nil, publicError(err)
 	}
 	if len(missing) > 0 {
-		return nil, &FieldError{Field: missing[0], Err: wording.Usagef("there is no guest to copy it from, so give a value for %s, as in %s=…", wording.List(missing), missing[0])}
+		err := wording.Usagef("there is no guest to copy it from, so give a value for %s, as in %s=…", wording.List(missing), missing[0])
+		return nil, &FieldError{Field: missing[0], Err: err}
 	}
 	if d, err = refactoring.DeleteLeftovers(d); err != nil {
 		return nil, err
 	}
 	added := d.Added()
-	return propose(d, editIntent{Kind: kindAdd, Summary: "add " + wording.List(wording.Names(added)), Guests: draft.Addresses(added), Findings: d.ShiftWarnings()}), nil
+	intent := editIntent{Kind: kindAdd, Summary: "add " + wording.Guests(added), Guests: draft.Addresses(added), Findings: d.ShiftWarnings()}
+	return propose(d, intent), nil
 }
 
 // AddForm returns the fields of the first guest that a request would add. A required one that has no value yet is empty.
@@ -67,7 +69,7 @@ func (e Editor) Collections() []Collection {
 	return collections
 }
 
-// DefaultCollection names the collection that a new guest goes to when the request names none, or is "".
+// DefaultCollection returns the name of the collection that a new guest goes to when the request names none, or "".
 func (e Editor) DefaultCollection(guestName string) string {
 	return adding.DefaultCollection(e.newDraft(), guestName)
 }

@@ -11,13 +11,13 @@ import (
 	"pvefleet/model/workflow/editing/internal/wording"
 )
 
-// Adopt proposes an entry that describes a live guest, and an import block. The survey must hold the guest's configuration.
+// Adopt proposes an entry for a live guest, and an import block. The survey must contain the guest's configuration.
 func (e Editor) Adopt(request AdoptRequest) (*Proposal, error) {
 	return e.AdoptMany([]int{request.VMID}, request)
 }
 
-// AdoptMany proposes one edit that adopts all the guests, or fails and names each one that stands in the way.
-// The request holds for every guest, and its VMID is not read.
+// AdoptMany proposes one edit that adopts all the guests, or fails and names each guest that cannot be adopted.
+// The request applies to every guest, and its VMID is ignored.
 func (e Editor) AdoptMany(vmids []int, request AdoptRequest) (*Proposal, error) {
 	d, all, err := adopting.Declare(e.base(), vmids, request.internal())
 	if err != nil {
@@ -51,13 +51,14 @@ func (e Editor) AdoptForm(request AdoptRequest) (Form, error) {
 	return guestForm(d, guest)
 }
 
-// imported adds the import blocks for declared guests, and works out what the first apply will do to them.
+// imported adds the import blocks for declared guests, and returns the intent of that edit.
 func imported(d *draft.Draft, all []adopting.Adoptee, keep bool) (*draft.Draft, editIntent, error) {
 	d, known, findings, err := adopting.Import(d, all, keep)
-	return d, editIntent{Guests: adopting.AddressesOf(all), Imports: adopting.AddressesOf(all), Known: known, Findings: findings, adopted: all}, err
+	targets := adopting.AddressesOf(all)
+	return d, editIntent{Guests: targets, Imports: targets, Known: known, Findings: findings, adopted: all}, err
 }
 
-// AfterRefresh says what the files would do to a guest with this configuration, judged by the settings that the provider reads back.
+// AfterRefresh returns what an apply would do to a guest with this configuration, judged by the settings that the provider reads back.
 func AfterRefresh(guest model.Guest, live model.LiveGuest, config model.GuestConfig) review.Change {
 	return adopting.AfterRefresh(guest, live, config)
 }

@@ -75,7 +75,8 @@ func TestAValueGoesToTheVariableThatOnlyItsGuestReads(t *testing.T) {
 	benchOf(t, map[string]string{"main.tf": `locals { ip = "10.0.0.5" }` + "\n" + vmWith(`name = "web"`, addressFrom(`"${local.ip}/24"`))}).
 		wantEdit(changing("web", "ip=10.1.0.9/16", false), `ip = "10.1.0.9"`, `"${local.ip}/16"`)
 
-	benchOf(t, map[string]string{"main.tf": "locals { sizes = { large = 8 } }\n" + vmWith(`name = "web"`, "cpu { cores = local.sizes.large }")}).
+	sizeTable := "locals { sizes = { large = 8 } }\n" + vmWith(`name = "web"`, "cpu { cores = local.sizes.large }")
+	benchOf(t, map[string]string{"main.tf": sizeTable}).
 		wantEdit(changing("web", "cores=2", false), "large = 8", "cores = 2")
 
 	web := vmWith(`name = "web"`, "memory { dedicated = var.gb * 1024 }", "cpu { cores = local.cores.web }") +

@@ -13,8 +13,8 @@ import (
 	"pvefleet/model/workflow/editing/internal/draining"
 )
 
-// Drain proposes one edit that moves the guests, and never one that recreates a guest. The proposal's Moves say where each
-// goes, or why it cannot. A guest that only lacks room causes a blocker.
+// Drain proposes one edit that moves the guests, and never one that recreates a guest.
+// The proposal's Moves list where each guest goes, or why it cannot move. A guest that stays only for lack of room causes a blocker.
 func (e Editor) Drain(request DrainRequest) (*Proposal, error) {
 	drains, err := e.Folder.Drains()
 	if err != nil {
@@ -36,7 +36,7 @@ func (e Editor) Drain(request DrainRequest) (*Proposal, error) {
 	return proposal, nil
 }
 
-// Capacity returns the nodes with their guests as the files will have them.
+// Capacity returns the nodes with their guests as the files place them.
 func (e Editor) Capacity() *capacity.Cluster { return e.base().Capacity() }
 
 // Drained counts the guests that are away from each drained node.
@@ -49,7 +49,7 @@ func (e Editor) Drained() (map[string]int, error) {
 	return counts, err
 }
 
-// drainBefore is the detail of an edit that holds the node's record as it was, for an undo to put back.
+// drainBefore is the key in an edit's details for the node's previous drain record, which an undo restores.
 const drainBefore = "drain_before"
 
 func undoDrain(d *draft.Draft, last journal.Edit) (*draft.Draft, editIntent, error) {
@@ -59,7 +59,7 @@ func undoDrain(d *draft.Draft, last journal.Edit) (*draft.Draft, editIntent, err
 	}
 	intent.Drain = &journal.Drain{}
 	if err := json.Unmarshal([]byte(last.Details[drainBefore]), intent.Drain); err != nil {
-		return nil, intent, fmt.Errorf("cannot undo %q, as its record is damaged: %w", last.Summary, err)
+		return nil, intent, fmt.Errorf("cannot undo %q, because its record is damaged: %w", last.Summary, err)
 	}
 	return reverted, intent, nil
 }
@@ -80,7 +80,7 @@ func (e Editor) writeWithDrain(proposal *Proposal) error {
 	return nil
 }
 
-// askAboutMoves has the cluster asked what would keep a guest from migrating, and reports whether the request grew.
+// askAboutMoves requests the data that shows whether guests can migrate, and reports whether the request grew.
 func (p *Proposal) askAboutMoves(request *model.SurveyRequest) (more bool) {
 	for _, move := range p.Moves {
 		if move.VMID > 0 && move.Address != "" && !slices.Contains(request.GuestSnapshots, move.VMID) {

@@ -16,34 +16,33 @@ import (
 	"pvefleet/model/workflow/editing/internal/draft"
 )
 
-// Editor proposes edits to one reading of a root. Only Save writes, and every
-// method is safe for concurrent use.
+// Editor proposes edits to one loaded root. Only Save writes, and every method is safe for concurrent use.
 type Editor struct {
 	Root *config.Root
-	// Seen is an earlier reading from which the user picked guests, if any. They are followed to where they are in Root.
+	// Seen is an earlier load of the root from which the user picked guests, if any. They are looked up again in Root.
 	Seen *config.Root
 	// State and Survey are nil when they are not available.
 	State    *model.State
 	Survey   *model.Survey
 	Redactor *redact.Redactor
-	// Roots holds the repository's other roots, whose VMIDs, addresses and guests an edit keeps clear of. It may be nil.
+	// Roots holds the repository's other roots, whose VMIDs, addresses and guests an edit avoids. It may be nil.
 	Roots *roots.Index
 	// Folder holds the undo journal.
 	Folder journal.Folder
-	// Force saves in spite of blockers, and ReadOnly refuses every save.
+	// Force overrides blockers, and ReadOnly refuses every save.
 	Force, ReadOnly bool
 }
 
-// Save writes a proposal's files, all or none, and remembers how to undo it. It
-// fails with edit.ErrChanged when any file of the root is no longer as it was read.
+// Save writes all of a proposal's files or none, and records how to undo it.
+// It fails with edit.ErrChanged if any file of the root has changed since it was read.
 func (e Editor) Save(proposal *Proposal) error {
 	return e.save(proposal, func(write func() error) error { return write() })
 }
 
-// save leaves it to permit whether the files are written, once nothing else stands in the way.
+// save runs all checks, and then lets permit decide whether the files are written.
 func (e Editor) save(proposal *Proposal, permit func(write func() error) error) error {
 	if e.ReadOnly {
-		return model.Errorf(model.ErrRefused, "nothing was saved, as pvefleet runs with --read-only")
+		return model.Errorf(model.ErrRefused, "nothing was saved, because pvefleet runs with --read-only")
 	}
 	if err := e.refusal(proposal); err != nil || proposal.Empty() && proposal.undoes == nil {
 		return err
@@ -80,7 +79,7 @@ func (e Editor) write(proposal *Proposal) error {
 	return nil
 }
 
-// lock keeps others from this user's undo journal, and from every file that the proposal rests on.
+// lock locks this user's undo journal, and every file that the proposal depends on.
 func (e Editor) lock(proposal *Proposal) (unlock func(), err error) {
 	unlockJournal, err := edit.Lock(e.Folder.EditLock())
 	if err != nil {
@@ -94,7 +93,7 @@ func (e Editor) lock(proposal *Proposal) (unlock func(), err error) {
 	return func() { unlockFiles(); unlockJournal() }, nil
 }
 
-// checkCurrent looks beyond the files that are written, since a new guest in any other may have taken a VMID or an address.
+// checkCurrent checks every file of the root, not only the edited ones: a new guest in any file may have taken a VMID or an address.
 func (e Editor) checkCurrent() error {
 	now, err := e.Root.Reload()
 	if err == nil && now.Fingerprint() == e.Root.Fingerprint() {
@@ -110,14 +109,14 @@ func (e Editor) checkCurrent() error {
 	return fmt.Errorf("%s %w since it was read, so nothing was saved: make the edit again", changed, edit.ErrChanged)
 }
 
-// refusal returns the error with which a proposal's blockers stop it, or nil.
+// refusal returns the error that stops a proposal from being saved, or nil.
 func (e Editor) refusal(proposal *Proposal) error {
 	if proposal.Blocked() && !e.Force {
-		return model.Errorf(model.ErrRefused, "nothing was saved, as the edit causes a blocker (--force overrides it): %s",
+		return model.Errorf(model.ErrRefused, "nothing was saved, because the edit causes a blocker (--force overrides it): %s",
 			proposal.blockers()[0].Message)
 	}
 	if proposal.Empty() && slices.ContainsFunc(proposal.Moves, Move.Stuck) {
-		return model.Errorf(model.ErrRefused, "nothing was saved, as none of the guests can move")
+		return model.Errorf(model.ErrRefused, "nothing was saved, because none of the guests can move")
 	}
 	return nil
 }

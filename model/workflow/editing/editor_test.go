@@ -46,7 +46,8 @@ func TestEditsAtTheSameTimeAreAllKept(t *testing.T) {
 	var running sync.WaitGroup
 	for _, guest := range w.editor().Root.Guests() {
 		running.Go(func() {
-			if _, err := w.script().Run(t.Context(), ScriptOptions{}, func(e Editor) (*Proposal, error) { return e.Set(setRequest(guest.Name, "cores=7")) }); err != nil {
+			setCores := func(e Editor) (*Proposal, error) { return e.Set(setRequest(guest.Name, "cores=7")) }
+			if _, err := w.script().Run(t.Context(), ScriptOptions{}, setCores); err != nil {
 				t.Error(err)
 			}
 		})
@@ -70,7 +71,8 @@ func TestAddPassesOverVMIDsThatOnlyTheClusterKnows(t *testing.T) {
 		}
 		return survey, nil
 	}
-	proposal := w.proposed(script.Run(t.Context(), ScriptOptions{}, func(e Editor) (*Proposal, error) { return e.Add(AddRequest{Name: "oven-2", Like: "oven-sim"}) }))
+	addOven := func(e Editor) (*Proposal, error) { return e.Add(AddRequest{Name: "oven-2", Like: "oven-sim"}) }
+	proposal := w.proposed(script.Run(t.Context(), ScriptOptions{}, addOven))
 	if got := w.guestIn(proposal.After, "oven-2").VMID; got != 344 {
 		t.Errorf("got VMID %d", got)
 	}
@@ -114,9 +116,10 @@ func TestANewerJournalIsRefusedAndADamagedOneSetAside(t *testing.T) {
 func TestIgnoreChanges(t *testing.T) {
 	const path = "initialization.0.vendor_data_file_id"
 	for fleet, c := range map[string]struct{ guest, want string }{
-		"tfvars-map":      {"till-01", "+  lifecycle {\n+    ignore_changes = [initialization[0].vendor_data_file_id, clone]\n+  }\n"},
-		"locals-map":      {"siren", "+    ignore_changes = [disk, initialization[0].vendor_data_file_id, clone]\n"},
-		"resource-per-vm": {"lift-control", "     prevent_destroy = true\n+    ignore_changes  = [initialization[0].vendor_data_file_id, clone]\n"},
+		"tfvars-map": {"till-01", "+  lifecycle {\n+    ignore_changes = [initialization[0].vendor_data_file_id, clone]\n+  }\n"},
+		"locals-map": {"siren", "+    ignore_changes = [disk, initialization[0].vendor_data_file_id, clone]\n"},
+		"resource-per-vm": {"lift-control",
+			"     prevent_destroy = true\n+    ignore_changes  = [initialization[0].vendor_data_file_id, clone]\n"},
 	} {
 		w := exampleBench(t, fleet)
 		proposal := w.proposed(w.editor().IgnoreChanges(c.guest, path, "clone", path))
@@ -137,14 +140,17 @@ func TestRestoreWritesThroughTheSource(t *testing.T) {
 		{"tfvars-map", "till-01", "node_name", model.Attributes{"node_name": {Text: "cedar"}}, `node_name = "cedar" }`},
 		{"tfvars-map", "oven-sim", "vm_id", nil, "-    vm_id      = 340\n     node_name"},
 		{"tfvars-map", "door-01", "tags", model.Attributes{"tags.0": {Text: "edge"}, "tags.1": {Text: "project-bakery"}}, `tags = ["edge"]`},
-		{"tfvars-list-nested", "customs", "network_device.1", model.Attributes{"network_device.1.bridge": {Text: "vmbr8"}, "network_device.1.model": {Text: "virtio"}}, `+      { bridge = "vmbr8" }, # inner`},
+		{"tfvars-list-nested", "customs", "network_device.1",
+			model.Attributes{"network_device.1.bridge": {Text: "vmbr8"}, "network_device.1.model": {Text: "virtio"}},
+			`+      { bridge = "vmbr8" }, # inner`},
 		{"resource-per-vm", "ski-passes", "start_on_boot", model.Attributes{"start_on_boot": {Text: "false"}}, "+  start_on_boot = false\n"},
 	} {
 		w := exampleBench(t, c.fleet)
 		w.wantInDiff(w.proposed(w.editor().Restore([]review.Restore{{Address: c.guest, Path: c.path, Value: c.value}}, false)), c.want)
 	}
 	w := exampleBench(t, "tfvars-map")
-	_, err := w.editor().Restore([]review.Restore{{Address: "till-01", Path: "clone.0.vm_id", Value: model.Attributes{"clone.0.vm_id": {Text: "9200"}}}}, false)
+	restore := []review.Restore{{Address: "till-01", Path: "clone.0.vm_id", Value: model.Attributes{"clone.0.vm_id": {Text: "9200"}}}}
+	_, err := w.editor().Restore(restore, false)
 	if shared, ok := errors.AsType[*SharedError](err); !ok || !slices.Equal(shared.Others, []string{"till-02", "ledger-01", "oven-sim"}) {
 		t.Errorf("got %v", err)
 	}

@@ -34,7 +34,8 @@ func TestMemoryOfEveryGuestIsOneLine(t *testing.T) {
 		editor := w.editor()
 		for _, guest := range editor.Root.Guests() {
 			proposal, sharers := w.setMemory(editor, guest, 3584)
-			if added := countDiffLines(proposal.Diff, "+"); countDiffLines(proposal.Diff, "-") > 1 || added != 1 && !guest.Template || proposal.Blocked() {
+			added, deleted := countDiffLines(proposal.Diff, "+"), countDiffLines(proposal.Diff, "-")
+			if deleted > 1 || added != 1 && !guest.Template || proposal.Blocked() {
 				t.Errorf("%s: %v\n%s", guest.Name, proposal.Findings, proposal.Diff)
 			}
 			for _, before := range editor.Root.Guests() {
@@ -98,7 +99,8 @@ func TestEveryFormFieldReadsBackAsItIsShown(t *testing.T) {
 				if field.Text == "" {
 					continue
 				}
-				proposal, err := editor.Set(SetRequest{Guests: []string{guest.Address}, Assignments: []Assignment{{Field: field.Path, Text: field.Text}}})
+				unchanged := []Assignment{{Field: field.Path, Text: field.Text}}
+				proposal, err := editor.Set(SetRequest{Guests: []string{guest.Address}, Assignments: unchanged})
 				w.must(err)
 				// A fallback that is shown can be written out, and the guest stays as it is.
 				if !proposal.Empty() && (field.Written || len(proposal.touched) > 0) {

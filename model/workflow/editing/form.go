@@ -7,7 +7,7 @@ import (
 	"pvefleet/model/workflow/editing/internal/forms"
 )
 
-// Form returns the fields of a guest, in the order of their declaration. The facts that no field feeds follow them.
+// Form returns the fields of a guest in the order of their declaration, followed by the facts that no field sets.
 func (e Editor) Form(nameOrAddress string) (Form, error) {
 	guest, err := e.base().Find(nameOrAddress)
 	if err != nil {
@@ -21,8 +21,8 @@ func guestForm(d *draft.Draft, guest model.Guest) (Form, error) {
 	return publicForm(form), err
 }
 
-// VariablesForm returns the root's input variables, but for those that hold its guests.
+// VariablesForm returns the root's input variables, except those that contain its guests.
 func (e Editor) VariablesForm() Form { return publicForm(forms.ForVariables(e.Root)) }
 
-// NameAttributes returns each attribute that holds a guest's name, whatever its resource type.
+// NameAttributes returns every attribute that can contain a guest's name, for all resource types.
 func NameAttributes() []string { return provider.PathsFor(provider.NameRole) }

@@ -53,9 +53,12 @@ nics.0.bridge=vmbr0 | <bridge>
 nics.0.vlan= | default`},
 		{"variable-default", "lights", `ram_gb=1.5 | memory_mb | in 1G`},
 		{"locals-map", "forecast", `node=heron | node | <node> | is var.big_node | from big_node (providers.tf:21)`},
-		{"locals-map", "forecast", `gateway=203.0.113.1 | default | gateway | from local.subnet (vms.tf:2) | with gauge-1 gauge-2 siren | only shared`},
-		{"yaml-file", "climate", `node_name=gallery1 | node | <node> | is a YAML alias | from vms.audio-guide.node_name (fleet.yaml:8) | with audio-guide`},
-		{"count-scalars", "drone-01", `memory.dedicated=3072 | memory_mb | in 1M | is var.drone_memory | from drone_memory (terraform.tfvars:6) | with drone-02 drone-03 | only shared`},
+		{"locals-map", "forecast",
+			`gateway=203.0.113.1 | default | gateway | from local.subnet (vms.tf:2) | with gauge-1 gauge-2 siren | only shared`},
+		{"yaml-file", "climate",
+			`node_name=gallery1 | node | <node> | is a YAML alias | from vms.audio-guide.node_name (fleet.yaml:8) | with audio-guide`},
+		{"count-scalars", "drone-01", `memory.dedicated=3072 | memory_mb | in 1M | is var.drone_memory ` +
+			`| from drone_memory (terraform.tfvars:6) | with drone-02 drone-03 | only shared`},
 	} {
 		w := exampleBench(t, c.fleet)
 		form, err := w.editor().Form(c.guest)

@@ -14,8 +14,8 @@ import (
 
 const codeGuardDeleted = "prevent-destroy-deleted"
 
-// lostGuards blocks on each resource that the draft leaves without its prevent_destroy. Terraform reads the
-// guard from the files alone, so it destroys a resource whose block is deleted, guard and all.
+// lostGuards returns a blocker for each resource that loses its prevent_destroy. Terraform reads that setting only from
+// the files, so it destroys a resource whose block is deleted, even if the block had prevent_destroy.
 func lostGuards(d *draft.Draft, intent editIntent) (findings []model.Finding) {
 	before := d.Base.Root.Guards()
 	if len(before) == 0 {
@@ -29,7 +29,7 @@ func lostGuards(d *draft.Draft, intent editIntent) (findings []model.Finding) {
 			continue
 		}
 		guest, _ := original.Guest(address)
-		fix := "If it is meant to go, take prevent_destroy out of its lifecycle block first."
+		fix := "To destroy it, remove prevent_destroy from its lifecycle block first."
 		if slices.Contains(intent.Releases, address) {
 			fix = "A released guest is kept, so --force loses nothing here."
 		}
@@ -42,7 +42,7 @@ func lostGuards(d *draft.Draft, intent editIntent) (findings []model.Finding) {
 	return findings
 }
 
-// protectable returns the instances that a guard may be protecting. Undo leaves out those that were never created.
+// protectable returns the instances that a prevent_destroy may protect. For an undo, it skips those that were never created.
 func protectable(base draft.Base, intent editIntent) (addresses []string) {
 	if base.State == nil || intent.Kind != kindUndo {
 		for _, resource := range base.Root.Resources() {
@@ -58,7 +58,7 @@ func protectable(base draft.Base, intent editIntent) (addresses []string) {
 	return slices.Compact(addresses)
 }
 
-// blockOn adds the lost guards, and drops the promise that those guards will stop the plan.
+// blockOn adds the blockers for lost guards, and drops the findings that claim those guards will stop the plan.
 func (p *Proposal) blockOn(lost []model.Finding) {
 	p.Findings = append(p.Findings, lost...)
 	for i, change := range p.Changes {

@@ -13,7 +13,7 @@ import (
 	"pvefleet/model/workflow/editing/internal/wording"
 )
 
-// ignoredChanges tells of the attributes that an edit changes in vain, since ignore_changes lists them.
+// ignoredChanges warns about changed attributes that have no effect because ignore_changes lists them.
 func ignoredChanges(d *draft.Draft, touched []string) (findings []model.Finding) {
 	original, state := d.Base.NewDraft(), d.Base.TrustedState()
 	guestsOf := map[string][]model.Guest{}
@@ -37,12 +37,12 @@ func ignoredChanges(d *draft.Draft, touched []string) (findings []model.Finding)
 			Code: "ignored-change", Severity: model.Warning, Address: guests[0].Address, Path: path,
 			Message: fmt.Sprintf("ignore_changes covers %s, so the change applies only to a guest that is created or recreated",
 				impact.Label(guests[0].Type, path)),
-		}.Naming(wording.List(wording.Names(guests))))
+		}.Naming(wording.Guests(guests)))
 	}
 	return findings
 }
 
-// ignoredPaths takes a list of values as one attribute.
+// ignoredPaths returns the changed attributes that ignore_changes covers. A list of values counts as one attribute.
 func ignoredPaths(before, after model.Guest) (paths []string) {
 	for _, side := range []model.Attributes{before.Attributes, after.Attributes} {
 		for path := range side {

@@ -7,7 +7,7 @@ import (
 	"pvefleet/model"
 )
 
-// interruption settles which came first, the interrupt or the first write. A save that has begun is finished.
+// interruption decides which came first, the interrupt or the first write. A save that has started always finishes.
 type interruption struct {
 	ctx     context.Context
 	settled atomic.Bool
@@ -29,8 +29,7 @@ func (i *interruption) unlessInterrupted(write func() error) error {
 	return err
 }
 
-// await returns as soon as the edit ends or is interrupted, whatever it is computing or waiting for.
-// What is left of an interrupted edit runs on unseen, and cannot write.
+// await returns as soon as the edit ends or is interrupted. An interrupted edit keeps running in the background, and cannot write.
 func (i *interruption) await(edit func() (*Proposal, error)) (*Proposal, error) {
 	var proposal *Proposal
 	done := make(chan error, 1)

@@ -13,7 +13,7 @@ import (
 	"pvefleet/model/workflow/editing/internal/wording"
 )
 
-// SetPower proposes that the files have these guests running or stopped, so that the next apply leaves them so.
+// SetPower proposes to declare these guests as running or stopped, so that the next apply keeps them that way.
 func (e Editor) SetPower(names []string, running bool) (*Proposal, error) {
 	guests, err := e.selectGuests(names, "")
 	if err != nil {
@@ -29,16 +29,16 @@ func (e Editor) SetPower(names []string, running bool) (*Proposal, error) {
 		return solve.ScalarEdit(d, guest, path, input.Guess(text), false)
 	})
 	if shared, isShared := errors.AsType[*solve.SharedError](err); isShared {
-		return nil, model.Errorf(model.ErrRefused, "%s has no %s of its own: it comes from %s. Feed it from a field of each guest, "+
-			"or add %s to ignore_changes there, so that an apply leaves the power alone", shared.Guest, attribute, shared.Place, attribute)
+		return nil, model.Errorf(model.ErrRefused, "%s has no %s of its own: it comes from %s. Set it from a field of each guest, "+
+			"or add %s to ignore_changes there, so that an apply does not change the power state", shared.Guest, attribute, shared.Place, attribute)
 	} else if err != nil {
 		return nil, err
 	}
-	summary := fmt.Sprintf("set %s on %s", setting, wording.List(wording.Names(guests)))
+	summary := fmt.Sprintf("set %s on %s", setting, wording.Guests(guests))
 	return propose(d, editIntent{Kind: kindSet, Summary: summary, Guests: draft.Addresses(guests)}), nil
 }
 
-// powerSpelling returns the attributes that show which name the provider's release has for the setting.
+// powerSpelling returns the attributes that show what this provider version calls the setting.
 func (e Editor) powerSpelling(guest model.Guest) model.Attributes {
 	if e.State != nil && !provider.For(guest.Type).Paths.Started.Has(guest.Attributes) {
 		if at := slices.IndexFunc(e.State.Guests, func(r model.RecordedGuest) bool { return r.Address == guest.Address }); at >= 0 {

@@ -14,7 +14,9 @@ import (
 	"pvefleet/model/workflow/editing/internal/input"
 )
 
-var awkwardInput = []string{"${var.x}", "%{ if }", "$${", `a"b\`, "é冬⛷", "two\nlines\n", "# no comment", "EOT", "no", "007", "8 GiB", "a, b", "", "[1]", "\x1b[31m"}
+var awkwardInput = []string{
+	"${var.x}", "%{ if }", "$${", `a"b\`, "é冬⛷", "two\nlines\n", "# no comment", "EOT", "no", "007", "8 GiB", "a, b", "", "[1]", "\x1b[31m",
+}
 
 // resave rewrites the files as another editor would have saved them.
 func (w workbench) resave(style int) {
@@ -45,7 +47,8 @@ func randomProposal(random *rand.Rand, editor Editor, texts []string) (*Proposal
 	assignment := Assignment{Field: field.Path, Text: texts[random.IntN(len(texts))], Shared: random.IntN(4) == 0}
 	switch random.IntN(8) {
 	case 0:
-		return editor.Add(AddRequest{Name: fmt.Sprint("new-", random.IntN(99)), Like: guest.Address, Count: 1 + random.IntN(2), Spread: random.IntN(2) == 0})
+		name := fmt.Sprint("new-", random.IntN(99))
+		return editor.Add(AddRequest{Name: name, Like: guest.Address, Count: 1 + random.IntN(2), Spread: random.IntN(2) == 0})
 	case 1:
 		return editor.Remove(RemoveRequest{Guests: []string{guest.Address}})
 	case 2:
@@ -78,7 +81,8 @@ func checkEditsUndo(w workbench, seed uint64, steps int, texts []string) {
 		w.must(editor.Save(proposal))
 		before, after := versions[len(versions)-1], w.files()
 		for name, content := range after {
-			if content != before[name] && !slices.Contains(proposal.Files, name) || strings.HasPrefix(before[name], "\ufeff") != strings.HasPrefix(content, "\ufeff") {
+			changesBOM := strings.HasPrefix(before[name], "\ufeff") != strings.HasPrefix(content, "\ufeff")
+			if content != before[name] && !slices.Contains(proposal.Files, name) || changesBOM {
 				w.Fatalf("seed %d: %s harmed %s", seed, proposal.Summary, name)
 			}
 		}

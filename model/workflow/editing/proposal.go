@@ -16,7 +16,7 @@ import (
 	"pvefleet/model/workflow/editing/internal/masking"
 )
 
-// editKind is the operation that a proposal carries out, as the undo journal stores it.
+// editKind is the type of an edit, as stored in the undo journal.
 type editKind string
 
 const (
@@ -31,24 +31,24 @@ const (
 	kindDrain   editKind = "drain"
 )
 
-// editIntent says what a draft is for.
+// editIntent describes the purpose of an edit.
 type editIntent struct {
 	Kind editKind
-	// Summary is a short phrase such as "set memory on db-01". It holds no value, as that may be a secret.
+	// Summary is a short phrase such as "set memory on db-01". It contains no value, because that may be a secret.
 	Summary string
-	// Details is stored for the kind's entry in undoers.
+	// Details is stored in the journal for the kind's undoer.
 	Details map[string]string
-	// Guests holds the addresses that the edit is aimed at.
+	// Guests holds the addresses of the guests to edit.
 	Guests []string
 	// Moves, Imports and Releases are as in review.Edit.
 	Moves             map[string]string
 	Imports, Releases []string
-	// Known replaces what the files alone would say of these guests. Unchanged holds those that only seem to come.
+	// Known overrides the changes that the files alone show. Unchanged holds the guests that only look new.
 	Known     []review.Change
 	Unchanged []string
 	// Findings are shown beside those of the guardrails.
 	Findings []model.Finding
-	// Verbatim holds the files that are put back to the very bytes they had.
+	// Verbatim holds the files that are restored byte for byte, and must not be formatted.
 	Verbatim []string
 	// adopted holds the live guests that the edit imports.
 	adopted []adopting.Adoptee
@@ -63,14 +63,14 @@ type Proposal struct {
 	Diff string
 	// Files are relative to the root.
 	Files []string
-	// Guests holds the addresses that the edit is aimed at.
+	// Guests holds the addresses of the guests to edit.
 	Guests []string
-	// Changes say what applying the edit will do to each guest, and Findings what else the edit causes.
+	// Changes are what an apply will do to each guest. Findings are anything else that the edit causes.
 	Changes  []review.Change
 	Findings []model.Finding
 	// After is the root as it will be.
 	After *config.Root
-	// Moves says what a drain does with each guest. It is nil for any other edit.
+	// Moves lists what a drain does with each guest. It is nil for any other edit.
 	Moves []Move
 
 	intent  editIntent
@@ -79,7 +79,7 @@ type Proposal struct {
 	undoes  *journal.Edit
 }
 
-// Empty reports whether the files already are as asked.
+// Empty reports whether the edit changes no file.
 func (p *Proposal) Empty() bool { return len(p.changes) == 0 }
 
 // Blocked reports whether the edit causes a blocker.
@@ -95,7 +95,7 @@ func (p *Proposal) blockers() []model.Finding {
 	return slices.DeleteFunc(findings, func(f model.Finding) bool { return f.Severity != model.Blocker })
 }
 
-// propose works out the diff, the consequences and the findings of a draft.
+// propose computes the diff, the effects and the findings of a draft.
 func propose(d *draft.Draft, intent editIntent) *Proposal {
 	d = d.Formatted(intent.Verbatim)
 	e, before, after := d.Base, d.Base.Root, d.Root
@@ -115,7 +115,8 @@ func propose(d *draft.Draft, intent editIntent) *Proposal {
 		Moves: intent.Moves, Imports: intent.Imports, Releases: intent.Releases,
 	})
 	p.Changes = slices.Insert(slices.DeleteFunc(p.Changes, func(change review.Change) bool {
-		return slices.Contains(intent.Unchanged, change.Address) || slices.ContainsFunc(intent.Known, func(known review.Change) bool { return known.Address == change.Address })
+		isSame := func(known review.Change) bool { return known.Address == change.Address }
+		return slices.Contains(intent.Unchanged, change.Address) || slices.ContainsFunc(intent.Known, isSame)
 	}), 0, intent.Known...)
 	p.Findings = append(p.Findings, p.withoutRepeats(append(clashesWithOtherRoots(d), caused(d)...))...)
 	p.Findings = slices.Concat(p.Findings, ignoredChanges(d, p.touched), shadowNotes(d))
@@ -127,7 +128,7 @@ func propose(d *draft.Draft, intent editIntent) *Proposal {
 	return p
 }
 
-// caused returns the findings that the draft brings about. Those that stop it name lines as they are on disk.
+// caused returns the findings that the draft causes. Blockers use the line numbers of the files on disk.
 func caused(d *draft.Draft) []model.Finding {
 	e := d.Base
 	now := check.Root(d.Root, e.TrustedState(), e.Survey)
@@ -145,8 +146,7 @@ func caused(d *draft.Draft) []model.Finding {
 	return caused
 }
 
-// withoutRepeats drops the findings that a change already has, and those that only
-// repeat, of a guest that the edit leaves alone, a clash that is told of an edited one.
+// withoutRepeats drops the findings that a change already has. When two guests clash, it keeps only the finding for the edited one.
 func (p *Proposal) withoutRepeats(findings []model.Finding) []model.Finding {
 	type kind struct {
 		code     string
@@ -163,11 +163,12 @@ func (p *Proposal) withoutRepeats(findings []model.Finding) []model.Finding {
 	}
 	return slices.DeleteFunc(findings, func(f model.Finding) bool {
 		mirrors := strings.HasPrefix(f.Code, "duplicate-") && !touched[f.Address] && ofTouched[kind{f.Code, f.Severity}]
-		return mirrors || slices.ContainsFunc(ofChange[f.Address], func(own model.Finding) bool { return own.Code == f.Code && own.Severity == f.Severity })
+		isSame := func(own model.Finding) bool { return own.Code == f.Code && own.Severity == f.Severity }
+		return mirrors || slices.ContainsFunc(ofChange[f.Address], isSame)
 	})
 }
 
-// Diff returns a unified diff of changes that were made elsewhere, with the secrets of these roots masked.
+// Diff returns a unified diff of changes that were made outside pvefleet, with the secrets of these roots masked.
 func Diff(changes []edit.FileChange, roots ...*config.Root) string {
 	return masking.New(roots...).Diff(changes, masking.ParseVersions)
 }

@@ -103,7 +103,8 @@ func TestAClonedVMIsAdoptedOnce(t *testing.T) {
 	if adopted.VMID != 777 || adopted.ImportID != "alder/777" || !adopted.Ignores("clone") || proposal.Changes[0].Impact == impact.Recreate {
 		t.Errorf("got %v by\n%s", proposal.Changes, proposal.Diff)
 	}
-	if blocks := regexp.MustCompile(`(?m)^\+ +(\w+) \{`).FindAllStringSubmatch(proposal.Diff, -1); len(blocks) != 1 || blocks[0][1] != "lifecycle" {
+	blocks := regexp.MustCompile(`(?m)^\+ +(\w+) \{`).FindAllStringSubmatch(proposal.Diff, -1)
+	if len(blocks) != 1 || blocks[0][1] != "lifecycle" {
 		t.Errorf("lifecycle should be the only nested block:\n%s", proposal.Diff)
 	}
 	editor.State = &model.State{Guests: []model.RecordedGuest{{Resource: adopted.Resource, Spec: adopted.Spec}}}

@@ -33,14 +33,16 @@ func (e Editor) IgnoreChanges(address string, paths ...string) (*Proposal, error
 	if len(others) > 0 {
 		d.AddNotes(model.Finding{
 			Code: "shared-resource", Severity: model.Note, Address: guest.Address,
-			Message: fmt.Sprintf("the same resource declares %s, whose changes to %s are then ignored too", wording.List(others), wording.List(paths)),
+			Message: fmt.Sprintf("the same resource declares %s, whose changes to %s are then ignored too",
+				wording.List(others), wording.List(paths)),
 		})
 	}
-	return propose(d, editIntent{Kind: kindSet, Summary: fmt.Sprintf("ignore changes to %s of %s", wording.List(paths), wording.Name(guest)), Guests: []string{guest.Address}}), nil
+	summary := fmt.Sprintf("ignore changes to %s of %s", wording.List(paths), wording.Name(guest))
+	return propose(d, editIntent{Kind: kindSet, Summary: summary, Guests: []string{guest.Address}}), nil
 }
 
-// Restore proposes to give attributes of guests the values that the cluster has, each through its
-// source. Unless shared is set, it fails with a SharedError where that would change another guest.
+// Restore proposes to set attributes of guests to the cluster's values, each at its source.
+// Unless shared is set, it fails with a SharedError if that would change another guest.
 func (e Editor) Restore(restores []review.Restore, shared bool) (*Proposal, error) {
 	d := e.newDraft()
 	var targets, paths []string
@@ -58,7 +60,7 @@ func (e Editor) Restore(restores []review.Restore, shared bool) (*Proposal, erro
 }
 
 // AcceptDrift proposes to write values and devices that were changed outside Terraform into each guest's entry.
-// What has no place there is a warning, or the error if nothing has.
+// One that cannot be written is a warning. If none can be written, that is an error.
 func (e Editor) AcceptDrift(restores []review.Restore) (*Proposal, error) {
 	accepted, err := drift.Accept(e.newDraft(), restores)
 	if err != nil {

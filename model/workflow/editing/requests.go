@@ -46,7 +46,7 @@ func internalAssignments(assignments []Assignment) []input.Assignment {
 // ParseBool parses yes or no in any of their usual spellings.
 func ParseBool(text string) (bool, error) { return input.ParseBool(text) }
 
-// ParseAssignment reads FIELD=VALUE, FIELD+=VALUE or FIELD-=VALUE.
+// ParseAssignment parses FIELD=VALUE, FIELD+=VALUE or FIELD-=VALUE.
 func ParseAssignment(argument string) (Assignment, error) {
 	field, text, found := strings.Cut(argument, "=")
 	assignment := Assignment{Text: text}
@@ -56,7 +56,8 @@ func ParseAssignment(argument string) (Assignment, error) {
 		field, assignment.Operation = name, Drop
 	}
 	if assignment.Field = strings.TrimSpace(field); !found || assignment.Field == "" {
-		return Assignment{}, model.Errorf(model.ErrUsage, "%q is not FIELD=VALUE, as in memory_mb=8G; put quotes around a value that has spaces", argument)
+		return Assignment{}, model.Errorf(model.ErrUsage, "%q is not FIELD=VALUE, as in memory_mb=8G; put quotes around a value that has spaces",
+			argument)
 	}
 	return assignment, nil
 }

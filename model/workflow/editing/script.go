@@ -17,24 +17,24 @@ import (
 )
 
 const (
-	// readTimeout keeps an edit from waiting long for a cluster or a backend that it can do without.
+	// readTimeout limits the wait for the cluster and the backend. An edit works without them.
 	readTimeout = 15 * time.Second
-	// maxSurveys bounds the search past VMIDs that only the cluster knows to be taken.
+	// maxSurveys limits the search for a free VMID when the cluster reports more VMIDs in use.
 	maxSurveys = 8
-	// maxRounds bounds the retries when other processes save at the same time.
+	// maxRounds limits the retries when other processes save at the same time.
 	maxRounds = 100
 )
 
-// Script makes one edit from start to end, with nobody to ask.
+// Script makes one edit from start to end, without prompts.
 type Script struct {
 	Editor func(*config.Root, *model.State, *model.Survey) (Editor, error)
 	Root   func() (*config.Root, error)
 	State  func(context.Context, *config.Root) (*model.State, error)
-	// Survey is nil when the cluster is not to be asked.
+	// Survey is nil when the cluster must not be queried.
 	Survey func(context.Context, model.SurveyRequest) (*model.Survey, error)
 }
 
-// ScriptOptions says how a Script runs.
+// ScriptOptions controls how a Script runs.
 type ScriptOptions struct {
 	DryRun bool
 	// NeedsConfigs reads the configuration of every live guest before the edit is proposed.
@@ -43,8 +43,8 @@ type ScriptOptions struct {
 	Inspect int
 }
 
-// Run proposes an edit and saves it. When a blocker refuses it, both the proposal and the error are returned.
-// It returns at once when ctx ends, with nothing saved, unless the files are already being written.
+// Run proposes an edit and saves it. If a blocker stops it, both the proposal and the error are returned.
+// When ctx ends, it returns immediately with nothing saved, unless the files are already being written.
 func (s Script) Run(ctx context.Context, options ScriptOptions, propose func(Editor) (*Proposal, error)) (proposal *Proposal, err error) {
 	gate := &interruption{ctx: ctx}
 	proposal, err = gate.await(func() (*Proposal, error) { return s.run(gate, options, propose) })
@@ -66,7 +66,7 @@ func (s Script) run(gate *interruption, options ScriptOptions, propose func(Edit
 		default:
 			err = editor.save(proposal, gate.unlessInterrupted)
 		}
-		// Another save can also make an edit fail before its own, by adding a file while it is being worked out.
+		// Another process can also make the edit itself fail, by adding a file while the edit is computed.
 		if err == nil || ctx.Err() != nil || editor.Root == nil || !errors.Is(err, edit.ErrChanged) && editor.checkCurrent() == nil {
 			break
 		}
@@ -112,7 +112,7 @@ func (s Script) propose(ctx context.Context, options ScriptOptions, propose func
 	return editor, proposal, ctx.Err()
 }
 
-// askAgents warns of the silent agents among adopted guests. Each takes seconds, so the edit's own survey does without them.
+// askAgents warns about adopted guests whose agent does not respond. Each query takes seconds, so the edit's own survey skips them.
 func (s Script) askAgents(ctx context.Context, proposal *Proposal) {
 	var request model.SurveyRequest
 	for _, a := range proposal.intent.adopted {
@@ -129,7 +129,7 @@ func (s Script) askAgents(ctx context.Context, proposal *Proposal) {
 	check.Sort(proposal.Findings)
 }
 
-// Widen adds to a request what the guardrails want to know of the edited guests, and reports whether that is anything new.
+// Widen adds to a request the data that the guardrails need about the edited guests, and reports whether it added anything.
 func (p *Proposal) Widen(request *model.SurveyRequest, state *model.State) (more bool) {
 	more = p.askAboutMoves(request)
 	wanted := check.Request(p.After.Guests(), state)
@@ -149,7 +149,8 @@ func (p *Proposal) Widen(request *model.SurveyRequest, state *model.State) (more
 			request.Backups, more = true, true
 		}
 		// A disk that was grown by hand shows only in the live configuration.
-		if !request.AllConfigs && change.VMID > 0 && !slices.Contains(request.Configs, change.VMID) && !slices.Equal(change.Before.Disks, change.After.Disks) {
+		disksChange := !slices.Equal(change.Before.Disks, change.After.Disks)
+		if !request.AllConfigs && change.VMID > 0 && !slices.Contains(request.Configs, change.VMID) && disksChange {
 			request.Configs, more = append(request.Configs, change.VMID), true
 		}
 		if !request.AllConfigs && len(change.After.NICs) > 0 && !slices.Equal(change.Before.NICs, change.After.NICs) {
@@ -159,7 +160,7 @@ func (p *Proposal) Widen(request *model.SurveyRequest, state *model.State) (more
 	return more
 }
 
-// askWhatIsPending covers a guest whose restart depends on what it has in Proxmox, and reports whether the request grew.
+// askWhatIsPending requests the pending changes of a guest whose restart depends on them, and reports whether the request grew.
 func askWhatIsPending(request *model.SurveyRequest, change review.Change, state *model.State) bool {
 	if state == nil || !provider.For(change.Type).HeedsPending() {
 		return false

@@ -26,9 +26,9 @@ func (e Editor) Set(request SetRequest) (*Proposal, error) {
 		targets = retarget(before, d, targets)
 	}
 	if len(d.Changes()) > 0 && !d.Differs(e.newDraft()) {
-		d.AddNotes(model.Finding{Code: "no-effect", Severity: model.Note, Message: "as far as the files show, this changes no resource"})
+		d.AddNotes(model.Finding{Code: "no-effect", Severity: model.Note, Message: "judging by the files, this changes no resource"})
 	}
-	summary := fmt.Sprintf("set %s on %s", wording.List(assignedFields(request.Assignments)), wording.List(wording.Names(guests)))
+	summary := fmt.Sprintf("set %s on %s", wording.List(assignedFields(request.Assignments)), wording.Guests(guests))
 	return propose(d, editIntent{Kind: kindSet, Summary: summary, Guests: targets, Findings: d.ShiftWarnings()}), nil
 }
 
@@ -72,7 +72,7 @@ func (e Editor) selectGuests(names []string, tag string) ([]model.Guest, error) 
 	return guests, nil
 }
 
-// retarget follows the guests to which a field, such as their name or kind, gave another address.
+// retarget returns the new addresses of guests that moved because a field such as their name or kind changed.
 func retarget(d, after *draft.Draft, targets []string) []string {
 	kept := slices.DeleteFunc(slices.Clone(targets), func(address string) bool {
 		_, found := after.Guest(address)
@@ -98,5 +98,6 @@ func (e Editor) SetVariables(assignments []Assignment) (*Proposal, error) {
 			return nil, &FieldError{Field: assignment.Field, Err: publicError(err)}
 		}
 	}
-	return propose(d, editIntent{Kind: kindSet, Summary: "set the variable " + wording.List(assignedFields(assignments)), Findings: d.ShiftWarnings()}), nil
+	summary := "set the variable " + wording.List(assignedFields(assignments))
+	return propose(d, editIntent{Kind: kindSet, Summary: summary, Findings: d.ShiftWarnings()}), nil
 }

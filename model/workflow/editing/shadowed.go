@@ -13,7 +13,7 @@ import (
 	"pvefleet/model/workflow/editing/internal/wording"
 )
 
-// shadowNotes names, for each variable that the draft changes, the places that set it in vain.
+// shadowNotes returns a note for each changed variable that is also set in a place that is overridden.
 func shadowNotes(d *draft.Draft) (notes []model.Finding) {
 	original := d.Base.NewDraft()
 	for _, variable := range d.Root.Variables() {
@@ -24,10 +24,11 @@ func shadowNotes(d *draft.Draft) (notes []model.Finding) {
 		if len(places) == 0 || !slices.ContainsFunc(d.Changes(), func(change edit.FileChange) bool { return change.File == variable.Node.File }) {
 			continue
 		}
-		if before, _ := original.Variable(variable.Name); before.Node == nil || before.Value == cty.NilVal || !before.Value.RawEquals(variable.Value) {
+		before, _ := original.Variable(variable.Name)
+		if before.Node == nil || before.Value == cty.NilVal || !before.Value.RawEquals(variable.Value) {
 			notes = append(notes, model.Finding{
 				Code: "shadows", Severity: model.Note,
-				Message: fmt.Sprintf("%s is edited in %s, which wins over %s", variable.Name, variable.Node.File, wording.List(places)),
+				Message: fmt.Sprintf("%s is edited in %s, which overrides %s", variable.Name, variable.Node.File, wording.List(places)),
 			})
 		}
 	}

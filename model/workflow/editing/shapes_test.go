@@ -57,31 +57,38 @@ var (
   extra  = {}
   ips    = { web-1 = "10.0.0.11/24", web-2 = "10.0.0.12/24" }
 }
-` + vmWith("for_each = toset(local.names)", "name = each.key", `tags = ["fixed", each.key]`, "cpu { cores = try(local.extra[each.key].cores, 1) }",
+` + vmWith("for_each = toset(local.names)", "name = each.key", `tags = ["fixed", each.key]`,
+		"cpu { cores = try(local.extra[each.key].cores, 1) }",
 		"memory { dedicated = lookup(local.memory, each.key, 1024) }", addressFrom("local.ips[each.key]"))
 
 	switchedOn = `locals {
   on  = ["web-1"]
   all = { web-1 = { memory = 1024 }, web-2 = { memory = 2048 } }
 }
-` + vmWith(`for_each = { for name in local.on : name => merge(local.all[name], { node = "pve1" }) }`, "name = each.key", "memory { dedicated = each.value.memory }")
+` + vmWith(`for_each = { for name in local.on : name => merge(local.all[name], { node = "pve1" }) }`, "name = each.key",
+		"memory { dedicated = each.value.memory }")
 
 	oneMap = `locals {
   vms = { web-1 = { tags = "a" }, web-2 = { tags = "b" } }
 }
-` + vmWith("for_each = local.vms", "name = each.key", `tags = split(",", each.value.tags)`, "memory { dedicated = try(each.value.memory, 512) }")
+` + vmWith("for_each = local.vms", "name = each.key", `tags = split(",", each.value.tags)`,
+		"memory { dedicated = try(each.value.memory, 512) }")
 
-	templateOnEachNode = "locals { vms = { web = { node = \"pve1\" } } }\n" + vmWith("for_each = local.vms", "name = each.key", "node_name = each.value.node", "cpu { cores = try(each.value.cores, 1) }") +
-		strings.Replace(vmWith("for_each = toset([for vm in local.vms : vm.node])", `name = "template-${each.key}"`, "template = true"), `"vm" {`, `"template" {`, 1)
+	templateOnEachNode = "locals { vms = { web = { node = \"pve1\" } } }\n" +
+		vmWith("for_each = local.vms", "name = each.key", "node_name = each.value.node", "cpu { cores = try(each.value.cores, 1) }") +
+		strings.Replace(vmWith("for_each = toset([for vm in local.vms : vm.node])", `name = "template-${each.key}"`, "template = true"),
+			`"vm" {`, `"template" {`, 1)
 
 	keyedByVMID = `locals {
   vms = [{ name = "web-1", id = 101, ip = "10.0.0.11", role = "web" }]
 }
-` + vmWith("for_each = { for vm in local.vms : vm.id => vm }", "name = each.value.name", "vm_id = each.value.id", addressFrom(`"${each.value.ip}/24"`))
+` + vmWith("for_each = { for vm in local.vms : vm.id => vm }", "name = each.value.name", "vm_id = each.value.id",
+		addressFrom(`"${each.value.ip}/24"`))
 
 	keyedByAddress = strings.Replace(keyedByVMID, "vm.id =>", "vm.ip =>", 1)
 
-	namedByPosition = "locals { vms = [{ id = 101 }, { id = 102 }] }\n" + vmWith("count = length(local.vms)", `name = "web-${count.index}"`, "vm_id = local.vms[count.index].id")
+	namedByPosition = "locals { vms = [{ id = 101 }, { id = 102 }] }\n" +
+		vmWith("count = length(local.vms)", `name = "web-${count.index}"`, "vm_id = local.vms[count.index].id")
 
 	numberedGroup = `locals {
   groups = { web = { count = 2, first = 100 } }
@@ -98,19 +105,23 @@ func TestEditsOfUnusualShapes(t *testing.T) {
 		edit operation
 		want []string
 	}{
-		"set in a parallel list":      {parallelLists, changing("web-2", "memory_mb=8G", false), []string{"[1024, 8192]"}},
-		"add to parallel lists":       {parallelLists, addEdit("web-3", "web-1"), []string{`"web-2", "web-3"]`, "[1024, 2048, 1024]", `"10.0.0.12", "10.0.0.13"]`, `["pve1", "pve2"]`}},
-		"remove from parallel lists":  {parallelLists, removeEdit("web-1"), []string{`["web-2"]`, "[2048]", `["10.0.0.12"]`, `["pve1", "pve2"]`}},
-		"remove the last of a count":  {countedLists, removeEdit("web-2"), []string{"count = 1", "[1024, 2048]"}},
-		"add to counted lists":        {countedLists, addEdit("web-3", "web-2"), []string{"count = 3", `"web-2", "web-3"]`, `"10.0.0.12", "10.0.0.13"]`}},
-		"rename in counted lists":     {countedLists, renamingTo("web-1", "shop"), []string{`["shop", "web-2"]`, `_vm" "vm" {`}},
-		"set in a parallel map":       {parallelMaps, changing("web-2", "ip=10.0.0.9/24", false), []string{`web-2 = "10.0.0.9/24"`}},
-		"override a lookup":           {parallelMaps, changing("web-2", "memory_mb=2G", false), []string{"{ web-1 = 4096, web-2 = 2048 }", "each.key, 1024)"}},
-		"override a try":              {parallelMaps, changing("web-2", "cores=4", false), []string{"web-2 = {", "cores = 4", ".cores, 1)"}},
-		"tags beside the name":        {parallelMaps, changing("web-2", "tags+=new", true), []string{`["fixed", each.key, "new"]`}},
-		"add to parallel maps":        {parallelMaps, addEdit("web-3", "web-1"), []string{"web-3 = 4096", `web-3 = "10.0.0.13/24"`}},
-		"remove from parallel maps":   {parallelMaps, removeEdit("web-1"), []string{"memory = {}", `{ web-2 = "10.0.0.12/24" }`}},
-		"what others read stays":      {parallelMaps + `resource "terraform_data" "dns" { input = local.ips }`, removeEdit("web-1"), []string{`["web-2"]`, `web-1 = "10.0.0.11/24"`}},
+		"set in a parallel list": {parallelLists, changing("web-2", "memory_mb=8G", false), []string{"[1024, 8192]"}},
+		"add to parallel lists": {parallelLists, addEdit("web-3", "web-1"),
+			[]string{`"web-2", "web-3"]`, "[1024, 2048, 1024]", `"10.0.0.12", "10.0.0.13"]`, `["pve1", "pve2"]`}},
+		"remove from parallel lists": {parallelLists, removeEdit("web-1"), []string{`["web-2"]`, "[2048]", `["10.0.0.12"]`, `["pve1", "pve2"]`}},
+		"remove the last of a count": {countedLists, removeEdit("web-2"), []string{"count = 1", "[1024, 2048]"}},
+		"add to counted lists": {countedLists, addEdit("web-3", "web-2"),
+			[]string{"count = 3", `"web-2", "web-3"]`, `"10.0.0.12", "10.0.0.13"]`}},
+		"rename in counted lists": {countedLists, renamingTo("web-1", "shop"), []string{`["shop", "web-2"]`, `_vm" "vm" {`}},
+		"set in a parallel map":   {parallelMaps, changing("web-2", "ip=10.0.0.9/24", false), []string{`web-2 = "10.0.0.9/24"`}},
+		"override a lookup": {parallelMaps, changing("web-2", "memory_mb=2G", false),
+			[]string{"{ web-1 = 4096, web-2 = 2048 }", "each.key, 1024)"}},
+		"override a try":            {parallelMaps, changing("web-2", "cores=4", false), []string{"web-2 = {", "cores = 4", ".cores, 1)"}},
+		"tags beside the name":      {parallelMaps, changing("web-2", "tags+=new", true), []string{`["fixed", each.key, "new"]`}},
+		"add to parallel maps":      {parallelMaps, addEdit("web-3", "web-1"), []string{"web-3 = 4096", `web-3 = "10.0.0.13/24"`}},
+		"remove from parallel maps": {parallelMaps, removeEdit("web-1"), []string{"memory = {}", `{ web-2 = "10.0.0.12/24" }`}},
+		"what others read stays": {parallelMaps + `resource "terraform_data" "dns" { input = local.ips }`, removeEdit("web-1"),
+			[]string{`["web-2"]`, `web-1 = "10.0.0.11/24"`}},
 		"set what is switched on":     {switchedOn, changing("web-1", "memory=3072", false), []string{"web-1 = { memory = 3072 }"}},
 		"add and switch on":           {switchedOn, addEdit("db", "web-1"), []string{`["web-1", "db"]`, "db = { memory = 1024 }"}},
 		"remove and switch off":       {switchedOn, removeEdit("web-1"), []string{"on  = []", "all = { web-2 ="}},
@@ -118,12 +129,14 @@ func TestEditsOfUnusualShapes(t *testing.T) {
 		"change a fallback for all":   {oneMap, changing("web-1", "memory_mb=1G", true), []string{"try(each.value.memory, 1024)"}},
 		"rename what a VMID keys":     {keyedByVMID, renamingTo("web-1", "api"), []string{`name = "api", id = 101, ip = "10.0.0.11"`}},
 		"rename what an address keys": {keyedByAddress, renamingTo("web-1", "api"), []string{`name = "api", id = 101, ip = "10.0.0.11"`}},
-		"rename what a role keys":     {strings.NewReplacer("vm.id =>", "vm.role =>", `"web" }`, `"shop" }`).Replace(keyedByVMID), renamingTo("web-1", "api"), []string{`name = "api"`, `role = "shop"`}},
-		"add what a VMID keys":        {keyedByVMID, addEdit("api", "web-1"), []string{`name = "api", id = 102, ip = "10.0.0.12"`}},
-		"add what an address keys":    {keyedByAddress, addEdit("api", "web-1"), []string{`name = "api", id = 102, ip = "10.0.0.12"`}},
-		"add by the computed name":    {namedByPosition, addEdit("web-2", "web-0"), []string{"{ id = 103 }]"}},
+		"rename what a role keys": {strings.NewReplacer("vm.id =>", "vm.role =>", `"web" }`, `"shop" }`).Replace(keyedByVMID),
+			renamingTo("web-1", "api"), []string{`name = "api"`, `role = "shop"`}},
+		"add what a VMID keys":     {keyedByVMID, addEdit("api", "web-1"), []string{`name = "api", id = 102, ip = "10.0.0.12"`}},
+		"add what an address keys": {keyedByAddress, addEdit("api", "web-1"), []string{`name = "api", id = 102, ip = "10.0.0.12"`}},
+		"add by the computed name": {namedByPosition, addEdit("web-2", "web-0"), []string{"{ id = 103 }]"}},
 		"tags that are joined from long lists": {
-			`locals { tags = ["a", "b", "c", "d", "e"] }` + "\n" + vmWith("count = 2", `name = "web-${count.index}"`, `tags = concat(local.tags, ["f", "g", "h"])`),
+			`locals { tags = ["a", "b", "c", "d", "e"] }` + "\n" +
+				vmWith("count = 2", `name = "web-${count.index}"`, `tags = concat(local.tags, ["f", "g", "h"])`),
 			changing("web-0", "tags+=new", true), []string{`"new"]`, "concat(local.tags"},
 		},
 		"copy a group": {numberedGroup, addEdit("db", "web-2"), []string{"db = { count = 1, first = 102 }"}},
@@ -131,13 +144,15 @@ func TestEditsOfUnusualShapes(t *testing.T) {
 			oneMap + `output "a" { value = [local.vms.web-1.tags, proxmox_virtual_environment_vm.vm["web-1"].id] }`,
 			renamingTo("web-1", "api"), []string{`[local.vms["api"].tags, proxmox_virtual_environment_vm.vm["api"].id]`},
 		},
-		"an output that can do without": {oneMap + `output "a" { value = try(local.vms["web-1"], null) }`, removeEdit("web-1"), []string{"{ web-2 ="}},
+		"an output that can do without": {oneMap + `output "a" { value = try(local.vms["web-1"], null) }`, removeEdit("web-1"),
+			[]string{"{ web-2 ="}},
 		"the first guest on a node": {
 			templateOnEachNode,
 			changing("web", "node=pve2", false), []string{`{ node = "pve2" }`},
 		},
 		"fields by position": {
-			"locals { vms = { web = [101, 2] } }\n" + vmWith("for_each = local.vms", "name = each.key", "vm_id = each.value[0]", "memory { dedicated = each.value[1] * 1024 }"),
+			"locals { vms = { web = [101, 2] } }\n" +
+				vmWith("for_each = local.vms", "name = each.key", "vm_id = each.value[0]", "memory { dedicated = each.value[1] * 1024 }"),
 			changing("web", "memory_mb=8G", false), []string{"[101, 8]"},
 		},
 		"an optional field that is needed": {
@@ -163,7 +178,8 @@ func TestEditsOfUnusualShapes(t *testing.T) {
 }
 
 func TestEditsThatWouldBreakTheRootAreRefused(t *testing.T) {
-	fromCSV := vmWith(`for_each = { for vm in csvdecode("name,memory\na,512\nb,512") : vm.name => vm }`, "name = each.key", "memory { dedicated = each.value.memory }")
+	fromCSV := vmWith(`for_each = { for vm in csvdecode("name,memory\na,512\nb,512") : vm.name => vm }`,
+		"name = each.key", "memory { dedicated = each.value.memory }")
 	for name, test := range map[string]struct {
 		root string
 		edit operation
@@ -176,8 +192,9 @@ func TestEditsThatWouldBreakTheRootAreRefused(t *testing.T) {
 		"a second resource for all guests": {fromCSV, addEdit("c", "a"), "no entry that can be copied"},
 		"a name that is computed":          {namedByPosition, addEdit("db", "web-0"), "the next one is web-2"},
 		"a value in CSV":                   {fromCSV, changing("a", "memory_mb=1G", false), "such as CSV"},
-		"an output of the instance":        {oneMap + `output "a" { value = proxmox_virtual_environment_vm.vm["web-1"].id }`, removeEdit("web-1"), "still referred to"},
-		"an output of the entry":           {oneMap + `output "a" { value = local.vms.web-1 }`, removeEdit("web-1"), "still referred to"},
+		"an output of the instance": {oneMap + `output "a" { value = proxmox_virtual_environment_vm.vm["web-1"].id }`,
+			removeEdit("web-1"), "still referenced"},
+		"an output of the entry": {oneMap + `output "a" { value = local.vms.web-1 }`, removeEdit("web-1"), "still referenced"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			editor := benchOf(t, map[string]string{"main.tf": test.root}).editor()
@@ -193,7 +210,8 @@ func TestEditsThatWouldBreakTheRootAreRefused(t *testing.T) {
 }
 
 func TestReferencesInJSONFollowARenameAndStopARemoval(t *testing.T) {
-	w := benchOf(t, map[string]string{"main.tf": oneMap, "out.tf.json": `{"output": {"a": {"value": "${proxmox_virtual_environment_vm.vm[\"web-1\"].id}"}}}`})
+	output := `{"output": {"a": {"value": "${proxmox_virtual_environment_vm.vm[\"web-1\"].id}"}}}`
+	w := benchOf(t, map[string]string{"main.tf": oneMap, "out.tf.json": output})
 	w.wantInDiff(w.proposed(renamingTo("web-1", "api")(w.editor())), `vm[\"api\"].id}`)
 	if !w.proposed(removeEdit("web-1")(w.editor())).Blocked() {
 		t.Error("the output would be left to fail")
@@ -203,7 +221,8 @@ func TestReferencesInJSONFollowARenameAndStopARemoval(t *testing.T) {
 func TestAnEditNamesTheFilesThatItShadows(t *testing.T) {
 	w := exampleBench(t, "tfvars-precedence")
 	findings := w.proposed(w.editor().Set(setRequest("helm-0", "cores=3"))).Findings
-	if !slices.ContainsFunc(findings, func(f model.Finding) bool { return strings.Contains(f.Message, "cluster.auto.tfvars, which wins over") }) {
+	namesWinner := func(f model.Finding) bool { return strings.Contains(f.Message, "cluster.auto.tfvars, which overrides") }
+	if !slices.ContainsFunc(findings, namesWinner) {
 		t.Errorf("got %v", findings)
 	}
 }
@@ -227,7 +246,8 @@ func TestAGuestWithACompanionDoesNotShareIt(t *testing.T) {
 
 func TestRenamingAGuestRenamesItsFile(t *testing.T) {
 	files := map[string]string{
-		"main.tf":      vmWith(`for_each = { for file in fileset(".", "vms/*.yaml") : trimsuffix(basename(file), ".yaml") => yamldecode(file(file)) }`, "name = each.key", "vm_id = each.value.id"),
+		"main.tf": vmWith(`for_each = { for file in fileset(".", "vms/*.yaml") : trimsuffix(basename(file), ".yaml") => yamldecode(file(file)) }`,
+			"name = each.key", "vm_id = each.value.id"),
 		"vms/web.yaml": "id: 101\n",
 	}
 	w := benchOf(t, files)
@@ -243,7 +263,8 @@ func TestRenamingAGuestRenamesItsFile(t *testing.T) {
 
 func TestRemovingAGuestThatIsNamedByPositionSaysWhoShifts(t *testing.T) {
 	w := benchOf(t, map[string]string{"main.tf": namedByPosition})
-	if findings := w.proposed(removeEdit("web-0")(w.editor())).Findings; len(findings) != 1 || !strings.Contains(findings[0].Message, "the entries of web-1 shift") {
+	findings := w.proposed(removeEdit("web-0")(w.editor())).Findings
+	if len(findings) != 1 || !strings.Contains(findings[0].Message, "the entries of web-1 shift") {
 		t.Errorf("got %v", findings)
 	}
 }
@@ -257,7 +278,8 @@ func TestANetworkDeviceThatSetsNothingIsStillThere(t *testing.T) {
 }
 
 func TestANewGuestThatIsKeyedByItsVMIDGetsTheOneThatIsAskedFor(t *testing.T) {
-	inMap := `locals { vms = { "101" = { name = "web-1" } } }` + "\n" + vmWith("for_each = local.vms", "name = each.value.name", "vm_id = each.key")
+	inMap := `locals { vms = { "101" = { name = "web-1" } } }` + "\n" +
+		vmWith("for_each = local.vms", "name = each.value.name", "vm_id = each.key")
 	for _, root := range []string{keyedByVMID, inMap} {
 		w := benchOf(t, map[string]string{"main.tf": root})
 		proposal := w.proposed(w.editor().Add(AddRequest{Name: "api", Assignments: []Assignment{{Field: "vmid", Text: "400"}}}))

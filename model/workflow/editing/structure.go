@@ -28,10 +28,13 @@ func (e Editor) Remove(request RemoveRequest) (*Proposal, error) {
 	if err != nil {
 		return nil, err
 	}
-	return propose(d, editIntent{Kind: kindRemove, Summary: "remove " + wording.List(wording.Names(guests)), Guests: draft.Addresses(guests), Findings: removing.ShiftWarnings(d, guests)}), nil
+	return propose(d, editIntent{
+		Kind: kindRemove, Summary: "remove " + wording.Guests(guests),
+		Guests: draft.Addresses(guests), Findings: removing.ShiftWarnings(d, guests),
+	}), nil
 }
 
-// Rename proposes a new name for a guest, with a moved block for all that is keyed by the old one.
+// Rename proposes a new name for a guest, with a moved block for every resource that is keyed by the old name.
 func (e Editor) Rename(request RenameRequest) (*Proposal, error) {
 	guest, err := e.base().Find(request.Guest)
 	if err != nil {
@@ -53,7 +56,7 @@ func (e Editor) Rename(request RenameRequest) (*Proposal, error) {
 }
 
 // Move proposes moved blocks, from each old address to its new one, for a rename that was made by hand.
-// Undoing it only deletes them, after which the plan shows the destroy and the create again.
+// Undo only deletes the blocks, after which the plan shows the destroy and the create again.
 func (e Editor) Move(moves map[string]string) (_ *Proposal, err error) {
 	d := e.newDraft()
 	for _, from := range slices.Sorted(maps.Keys(moves)) {
@@ -61,20 +64,21 @@ func (e Editor) Move(moves map[string]string) (_ *Proposal, err error) {
 			return nil, err
 		}
 		if d.Root.MovedTo(from) != moves[from] {
-			return nil, model.Errorf(model.ErrRefused, "another moved block has the last word on %s: mend that one by hand", from)
+			return nil, model.Errorf(model.ErrRefused, "another moved block overrides the move of %s: fix that block by hand", from)
 		}
 	}
 	return propose(d, editIntent{Kind: kindMove, Summary: "record a rename"}), nil
 }
 
-// Release proposes to stop managing a guest, and to leave it on the cluster as it is.
+// Release proposes to stop managing a guest, and to leave it unchanged on the cluster.
 func (e Editor) Release(name string) (*Proposal, error) {
 	guest, err := e.base().Find(name)
 	if err != nil {
 		return nil, err
 	}
 	if !refactoring.MayBeInStateAfterMoves(e.base().TrustedState(), e.Root, guest.Address) && guest.ImportID == "" {
-		return nil, model.Errorf(model.ErrRefused, "%s has not been created yet, so there is nothing to keep: use pvefleet remove", wording.Name(guest))
+		return nil, model.Errorf(model.ErrRefused, "%s has not been created yet, so there is nothing to keep: use pvefleet remove",
+			wording.Name(guest))
 	}
 	d, err := removing.Remove(e.newDraft(), []model.Guest{guest})
 	if err != nil {
@@ -90,7 +94,8 @@ func (e Editor) Release(name string) (*Proposal, error) {
 	}
 	spec := e.recordedSpec(guest)
 	return propose(d, editIntent{
-		Kind: kindRelease, Summary: "release " + wording.Name(guest), Guests: []string{guest.Address}, Releases: kept, Findings: refactoring.OtherEnvironments(d),
+		Kind: kindRelease, Summary: "release " + wording.Name(guest), Guests: []string{guest.Address}, Releases: kept,
+		Findings: refactoring.OtherEnvironments(d),
 		Details: map[string]string{
 			"address": guest.Address, "kept": string(recorded), "node": spec.Node, "vmid": strconv.Itoa(spec.VMID),
 			"recorded": strconv.FormatBool(refactoring.MayBeInStateAfterMoves(e.State, e.Root, guest.Address)), "workspace": e.Root.Workspace(),
@@ -98,7 +103,7 @@ func (e Editor) Release(name string) (*Proposal, error) {
 	}), nil
 }
 
-// recordedSpec prefers the state's word on a guest, since the files may leave its VMID to Proxmox.
+// recordedSpec prefers the guest in the state, because the files may let Proxmox choose its VMID.
 func (e Editor) recordedSpec(guest model.Guest) model.Spec {
 	if e.State != nil {
 		for _, recorded := range e.State.Guests {

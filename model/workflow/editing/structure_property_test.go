@@ -27,7 +27,8 @@ func (c *paperCloud) editor() Editor {
 	editor := c.workbench.editor()
 	editor.State, editor.Survey = &model.State{}, &model.Survey{Configs: map[int]model.GuestConfig{}}
 	for address, vmid := range c.recorded {
-		editor.State.Guests = append(editor.State.Guests, model.RecordedGuest{Resource: model.Resource{Address: address, Type: model.TypeVM}, Spec: model.Spec{VMID: vmid, Node: "pve"}})
+		resource, spec := model.Resource{Address: address, Type: model.TypeVM}, model.Spec{VMID: vmid, Node: "pve"}
+		editor.State.Guests = append(editor.State.Guests, model.RecordedGuest{Resource: resource, Spec: spec})
 	}
 	for vmid, name := range c.live {
 		editor.Survey.Guests = append(editor.Survey.Guests, model.LiveGuest{VMID: vmid, Kind: model.KindVM, Name: name, Node: "pve"})

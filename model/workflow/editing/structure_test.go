@@ -98,7 +98,8 @@ func TestRenameMovesAllThatIsKeyedByTheName(t *testing.T) {
 func TestReleaseKeepsWhatBelongsToTheGuest(t *testing.T) {
 	w := benchOf(t, map[string]string{"main.tf": keyedRoot})
 	proposal := w.proposed(w.editor().Release("db"))
-	for _, address := range []string{`proxmox_virtual_environment_file.user["db"]`, `terraform_data.disk["db-a"]`, `terraform_data.disk["db-b"]`} {
+	keyed := []string{`proxmox_virtual_environment_file.user["db"]`, `terraform_data.disk["db-a"]`, `terraform_data.disk["db-b"]`}
+	for _, address := range keyed {
 		if !proposal.After.Releases(address) {
 			t.Errorf("%s would be destroyed:\n%s", address, proposal.Diff)
 		}
@@ -117,15 +118,18 @@ func TestABlockThatCannotBeShownAppliedBlocksTheOldName(t *testing.T) {
 func TestBlocksWarnOfOtherEnvironments(t *testing.T) {
 	w := exampleBench(t, "var-file-per-env")
 	w.wantText(fmt.Sprint(w.proposed(w.editor().Rename(RenameRequest{Guest: "catalogue", NewName: "index"})).Findings), "envs/trial.tfvars")
-	if proposal := w.proposed(w.editor().Rename(RenameRequest{Guest: "live-loans", NewName: "live-lend"})); len(proposal.Findings) > 0 || w.guestIn(proposal.After, "lend").Name != "live-lend" {
+	proposal := w.proposed(w.editor().Rename(RenameRequest{Guest: "live-loans", NewName: "live-lend"}))
+	if len(proposal.Findings) > 0 || w.guestIn(proposal.After, "lend").Name != "live-lend" {
 		t.Errorf("%v\n%s", proposal.Findings, proposal.Diff)
 	}
 }
 
 func surveyWith(kind model.Kind, settings model.GuestConfig) *model.Survey {
 	live := model.GuestConfig{
-		"name": "old-01", "cores": "3", "memory": "3072", "tags": "legacy", "boot": "order=scsi0", "ide2": "local-lvm:vm-777-cloudinit,media=cdrom",
-		"scsi0": "local-lvm:vm-777-disk-0,size=44G", "net0": "virtio=BC:24:11:00:00:01,bridge=vmbr0", "ipconfig0": "ip=192.0.2.77/24,gw=192.0.2.1",
+		"name": "old-01", "cores": "3", "memory": "3072", "tags": "legacy", "boot": "order=scsi0",
+		"ide2":  "local-lvm:vm-777-cloudinit,media=cdrom",
+		"scsi0": "local-lvm:vm-777-disk-0,size=44G", "net0": "virtio=BC:24:11:00:00:01,bridge=vmbr0",
+		"ipconfig0": "ip=192.0.2.77/24,gw=192.0.2.1",
 	}
 	if kind == model.KindLXC {
 		live = model.GuestConfig{
@@ -227,7 +231,8 @@ func TestAdoptingAContainerForeseesTheRebootForItsConsole(t *testing.T) {
 		if hedged := strings.Contains(fmt.Sprint(proposal.Findings), "may restart it"); hedged == want {
 			t.Errorf("console=%q: got %v", console, proposal.Findings)
 		}
-		if got := slices.ContainsFunc(change.Differences, func(d impact.Difference) bool { return attrpath.Within(d.Path, "console") }); got != want || want && change.Impact != impact.Restart {
+		got := slices.ContainsFunc(change.Differences, func(d impact.Difference) bool { return attrpath.Within(d.Path, "console") })
+		if got != want || want && change.Impact != impact.Restart {
 			t.Errorf("console=%q: got %s by %v", console, change.Impact, change.Differences)
 		}
 	}

@@ -9,11 +9,11 @@ import (
 	"pvefleet/model/workflow/editing/internal/wording"
 )
 
-// mostTakenBack bounds the search, as each edit that is tried costs an evaluation of the root.
+// mostTakenBack limits the search, because each edit that is tried costs an evaluation of the root.
 const mostTakenBack = 30
 
-// TakeBack proposes to take back those saved edits that bring the files closer to a goal, and to leave the rest.
-// distance is 0 at the goal. It fails with ErrNothingToUndo when no edit helps.
+// TakeBack proposes to undo only the saved edits that bring the files closer to a goal. distance is 0 at the goal.
+// It fails with ErrNothingToUndo if no edit helps.
 func (e Editor) TakeBack(distance func(*config.Root) int) (*Proposal, error) {
 	edits, err := e.Folder.Edits()
 	if err != nil {
@@ -23,7 +23,7 @@ func (e Editor) TakeBack(distance func(*config.Root) int) (*Proposal, error) {
 	var taken []journal.Edit
 	var summaries []string
 	for _, edit := range slices.Backward(edits[max(len(edits)-mostTakenBack, 0):]) {
-		// These change addresses in the state, which the old text does not put back.
+		// These change addresses in the state, which restoring the old text does not undo.
 		if left == 0 || slices.Contains([]editKind{kindRename, kindAdopt, kindRelease}, editKind(edit.Kind)) {
 			continue
 		}

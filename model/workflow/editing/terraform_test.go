@@ -50,7 +50,8 @@ func memoryByTerraform(w workbench) map[string]int {
 		}
 	}
 	for dir, found := range lists {
-		files[path.Join(dir, "seen.tf")] = fmt.Sprintf("locals {\n seen = flatten([%s])\n}\noutput \"seen\" { value = local.seen }\n", strings.Join(found, ",\n"))
+		all := strings.Join(found, ",\n")
+		files[path.Join(dir, "seen.tf")] = fmt.Sprintf("locals {\n seen = flatten([%s])\n}\noutput \"seen\" { value = local.seen }\n", all)
 	}
 	probe := benchOf(w, files)
 	run := func(input string, arguments ...string) string {
@@ -70,7 +71,8 @@ func memoryByTerraform(w workbench) map[string]int {
 	for _, file := range w.varFiles {
 		arguments = append(arguments, "-var-file="+file)
 	}
-	words := strings.Fields(run("base64encode(jsonencode({ for guest in local.seen : guest.name => tonumber(guest.memory) }))\n", arguments...))
+	query := "base64encode(jsonencode({ for guest in local.seen : guest.name => tonumber(guest.memory) }))\n"
+	words := strings.Fields(run(query, arguments...))
 	decoded, err := base64.StdEncoding.DecodeString(strings.Trim(words[len(words)-1], `"`))
 	if err != nil {
 		w.Fatalf("the console printed %s", words)
@@ -109,7 +111,8 @@ func withoutProviders(w workbench, name, content string) (rest string, guests []
 		if block.Key != "resource" || !model.IsGuestType(block.Labels[0]) {
 			continue
 		}
-		guest := fmt.Sprintf("{ name = %s, memory = %s }", text("name", "hostname", "initialization.hostname"), text("memory.dedicated", "memory"))
+		name := text("name", "hostname", "initialization.hostname")
+		guest := fmt.Sprintf("{ name = %s, memory = %s }", name, text("memory.dedicated", "memory"))
 		if each := text("for_each"); each != "" {
 			guest = fmt.Sprintf("[for each in [for k, v in %s : { key = k, value = v }] : %s]", each, guest)
 		} else if count := text("count"); count != "" {

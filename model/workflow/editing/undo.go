@@ -11,14 +11,13 @@ import (
 	"pvefleet/model/workflow/editing/internal/refactoring"
 )
 
-// ErrNothingToUndo says that the journal is empty.
+// ErrNothingToUndo means that the undo journal is empty.
 var ErrNothingToUndo = errors.New("there is no edit to undo")
 
-// undoer takes back a kind of edit for which the old text is not always enough, since the edit may
-// have been applied. It gets the files as they are, and may call reverted.
+// undoer undoes one kind of edit. Restoring the old text is not always enough, because the edit may have been applied.
 type undoer func(d *draft.Draft, last journal.Edit) (*draft.Draft, editIntent, error)
 
-// undoerOf returns how a kind of edit is taken back.
+// undoerOf returns the undoer for a kind of edit.
 func undoerOf(kind editKind) undoer {
 	switch kind {
 	case kindRename:
@@ -44,8 +43,8 @@ func undoByText(d *draft.Draft, last journal.Edit) (*draft.Draft, editIntent, er
 	return reverted, editIntent{Findings: reverted.ShiftWarnings()}, nil
 }
 
-// Undo proposes to take back the last saved edit. The guardrails warn but do not block, as the
-// files were this way before; an undoer's own blocker does, and so does a deleted prevent_destroy.
+// Undo proposes to undo the last saved edit. The guardrails warn but do not block, because the files were this way before.
+// An undoer's own blocker still blocks, and so does a deleted prevent_destroy.
 func (e Editor) Undo() (*Proposal, error) {
 	last, err := e.lastEdit()
 	if err != nil {
@@ -83,7 +82,7 @@ func (p *Proposal) blockersToWarnings() {
 	}
 }
 
-// Discard proposes to forget the last edit and leave the files as they are, so that the one before it can be undone.
+// Discard proposes to forget the last edit without changing the files, so that the edit before it can be undone.
 func (e Editor) Discard() (*Proposal, error) {
 	last, err := e.lastEdit()
 	if err != nil {
@@ -94,7 +93,7 @@ func (e Editor) Discard() (*Proposal, error) {
 	return proposal, nil
 }
 
-// lastEdit returns the edit that Undo would take back, or ErrNothingToUndo.
+// lastEdit returns the edit that Undo would undo, or ErrNothingToUndo.
 func (e Editor) lastEdit() (journal.Edit, error) {
 	edits, err := e.Folder.Edits()
 	if err != nil {
@@ -106,10 +105,11 @@ func (e Editor) lastEdit() (journal.Edit, error) {
 	return edits[len(edits)-1], nil
 }
 
-// reverted returns the draft with the text of an edit put back. Later changes to other lines stay.
+// reverted returns the draft with an edit's old text restored. Later changes to other lines stay.
 func reverted(d *draft.Draft, last journal.Edit) (*draft.Draft, error) {
 	overtaken := func(cause error) error {
-		return model.Errorf(model.ErrRefused, "cannot undo %q: %w. Fix it by hand, then run pvefleet undo --discard to reach the edits before it", last.Summary, cause)
+		return model.Errorf(model.ErrRefused, "cannot undo %q: %w. Fix it by hand, then run pvefleet undo --discard to reach the edits before it",
+			last.Summary, cause)
 	}
 	contents, changedSince := map[string][]byte{}, ""
 	for _, reversal := range last.Files {
@@ -135,7 +135,7 @@ func reverted(d *draft.Draft, last journal.Edit) (*draft.Draft, error) {
 		if !slices.Contains(d.Root.Files(), change.File) && !slices.Contains(next.Root.Files(), change.File) {
 			next.AddNotes(model.Finding{
 				Code: "file-not-read", Severity: model.Warning,
-				Message: change.File + " is not read with the present options, so what the undo does to its guests is not shown",
+				Message: change.File + " is not loaded with the current options, so the undo's effect on its guests is not shown",
 				Fix:     "Pass the --var-file that the edit was made with.",
 			})
 		}
@@ -143,8 +143,8 @@ func reverted(d *draft.Draft, last journal.Edit) (*draft.Draft, error) {
 	return next, nil
 }
 
-// changesWrongGuests reports whether an undo would change the wrong guests, as lines repeat and may be found again
-// in another's entry. A value that was set may since have come to be shared by more guests.
+// changesWrongGuests reports whether an undo would change the wrong guests: lines repeat, and may match in another guest's entry.
+// It allows for a value that more guests have shared since it was set.
 func changesWrongGuests(last journal.Edit, changed []string) bool {
 	others := slices.DeleteFunc(slices.Clone(changed), func(address string) bool { return slices.Contains(last.Guests, address) })
 	if editKind(last.Kind) == kindSet {

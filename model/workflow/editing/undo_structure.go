@@ -18,7 +18,7 @@ import (
 	"pvefleet/model/workflow/editing/internal/wording"
 )
 
-// stateFor returns the state that an edit would have been applied to, or nil if that one is not at hand.
+// stateFor returns the state that an edit would have been applied to, or nil if that state is not available.
 func stateFor(d *draft.Draft, last journal.Edit) *model.State {
 	if last.Details["workspace"] != d.Root.Workspace() {
 		return nil
@@ -26,7 +26,8 @@ func stateFor(d *draft.Draft, last journal.Edit) *model.State {
 	return d.Base.State
 }
 
-// undoRename puts the old name back. If the rename may have been applied, the moves are reversed, since deleting them would destroy the guest.
+// undoRename restores the old name.
+// If the rename may have been applied, it reverses the moves, because deleting them would destroy the guest.
 func undoRename(d *draft.Draft, last journal.Edit) (*draft.Draft, editIntent, error) {
 	var forward map[string]string
 	if err := json.Unmarshal([]byte(last.Details["moves"]), &forward); err != nil {
@@ -35,9 +36,10 @@ func undoRename(d *draft.Draft, last journal.Edit) (*draft.Draft, editIntent, er
 	state := stateFor(d, last)
 	back, instances, applied := map[string]string{}, map[string]string{}, false
 	for from, to := range forward {
-		// An import that has been written since has to follow the name back as well.
+		// An import that has been written since must be moved back to the old name too.
 		imported := slices.ContainsFunc(d.Root.Imports(), func(imported config.Import) bool { return refactoring.Within(imported.To, to) })
-		back[to], applied = from, applied || imported || refactoring.MayBeInState(state, to) || refactoring.MayBeInStateAfterMoves(state, d.Root, to) && !refactoring.MayBeInState(state, from)
+		mayBeMoved := refactoring.MayBeInStateAfterMoves(state, d.Root, to) && !refactoring.MayBeInState(state, from)
+		back[to], applied = from, applied || imported || refactoring.MayBeInState(state, to) || mayBeMoved
 		for _, resource := range d.Root.Resources() {
 			if old, moves := (config.Move{From: to, To: from}).Apply(resource.Address); moves {
 				instances[resource.Address] = old
@@ -51,7 +53,8 @@ func undoRename(d *draft.Draft, last journal.Edit) (*draft.Draft, editIntent, er
 	return next, editIntent{Moves: instances}, err
 }
 
-// undoRelease puts the entry back. If the release may have been applied, the guest is imported again, or Terraform would create a second.
+// undoRelease restores the entry.
+// If the release may have been applied, it imports the guest again, or Terraform would create a second one.
 func undoRelease(d *draft.Draft, last journal.Edit) (*draft.Draft, editIntent, error) {
 	var kept []string
 	if err := json.Unmarshal([]byte(last.Details["kept"]), &kept); err != nil {
@@ -62,9 +65,11 @@ func undoRelease(d *draft.Draft, last journal.Edit) (*draft.Draft, editIntent, e
 	if state != nil && slices.ContainsFunc(state.Guests, func(other model.RecordedGuest) bool {
 		return other.Address == address && vmid != 0 && other.VMID != vmid
 	}) {
-		return nil, editIntent{}, model.Errorf(model.ErrRefused, "cannot undo %q yet, as the state has another guest at %s: run pvefleet apply first", last.Summary, address)
+		return nil, editIntent{}, model.Errorf(model.ErrRefused, "cannot undo %q yet, because the state has another guest at %s: "+
+			"run pvefleet apply first", last.Summary, address)
 	}
-	applied := slices.Contains(kept, address) && last.Details["recorded"] != "false" && (state == nil || !d.Root.Releases(address) || !refactoring.MayBeInStateAfterMoves(state, d.Root, d.Root.MovedTo(address)))
+	pending := state != nil && d.Root.Releases(address) && refactoring.MayBeInStateAfterMoves(state, d.Root, d.Root.MovedTo(address))
+	applied := slices.Contains(kept, address) && last.Details["recorded"] != "false" && !pending
 	next, whole, err := revertedUnless(d, applied, last)
 	for i := 0; err == nil && !whole && i < len(kept); i++ {
 		next, err = refactoring.WithoutRelease(next, kept[i])
@@ -84,18 +89,20 @@ func undoRelease(d *draft.Draft, last journal.Edit) (*draft.Draft, editIntent, e
 		}
 	}
 	if !declared || live.VMID == 0 {
-		return nil, editIntent{}, model.Errorf(model.ErrRefused, "cannot undo %q, as its VMID or its entry is not known: run pvefleet adopt with the VMID, or undo --discard", last.Summary)
+		return nil, editIntent{}, model.Errorf(model.ErrRefused, "cannot undo %q, because its VMID or its entry is not known: "+
+			"run pvefleet adopt with the VMID, or undo --discard", last.Summary)
 	}
 	again := adopting.AdopteeOf(d.Base, live)
 	again.Address, again.Name = address, wording.Name(guest)
 	return imported(next, []adopting.Adoptee{again}, true)
 }
 
-// undoAdoption takes the entries out. If an import may have been applied, its guest is released, or Terraform would destroy it.
+// undoAdoption removes the entries. If an import may have been applied, it releases the guest, or Terraform would destroy it.
 func undoAdoption(d *draft.Draft, last journal.Edit) (*draft.Draft, editIntent, error) {
 	kept := strings.Split(cmp.Or(last.Details["addresses"], last.Details["address"]), "\n")
 	if len(d.GuestsAt(kept)) < len(kept) {
-		return nil, editIntent{}, model.Errorf(model.ErrRefused, "cannot undo %q, as the files do not declare all that it adopted: "+
+		return nil, editIntent{}, model.Errorf(model.ErrRefused, "cannot undo %q, "+
+			"because the files do not declare all the guests that it adopted: "+
 			"pass the --var-file that it was made with, or run pvefleet undo --discard", last.Summary)
 	}
 	state := stateFor(d, last)
@@ -117,14 +124,15 @@ func undoAdoption(d *draft.Draft, last journal.Edit) (*draft.Draft, editIntent, 
 	return next, editIntent{Releases: slices.Compact(slices.Sorted(slices.Values(append(released, kept...))))}, err
 }
 
-// revertedUnless puts an edit's text back. It leaves the files of blocks to its caller if the
-// edit has been applied or they have changed since, and says whether it put back the whole.
+// revertedUnless restores an edit's old text.
+// It skips the moved and import files if the edit was applied or they have changed since, and reports whether it restored everything.
 func revertedUnless(d *draft.Draft, applied bool, last journal.Edit) (next *draft.Draft, whole bool, err error) {
 	whole = !applied && !slices.ContainsFunc(last.Files, func(reversal journal.Reversal) bool {
 		return refactoring.IsBlockFile(reversal.File) && !reversal.Untouched(d.Root.Source(reversal.File))
 	})
 	if !whole {
-		last.Files = slices.DeleteFunc(slices.Clone(last.Files), func(reversal journal.Reversal) bool { return refactoring.IsBlockFile(reversal.File) })
+		ofBlockFile := func(reversal journal.Reversal) bool { return refactoring.IsBlockFile(reversal.File) }
+		last.Files = slices.DeleteFunc(slices.Clone(last.Files), ofBlockFile)
 	}
 	next, err = reverted(d, last)
 	return next, whole, err

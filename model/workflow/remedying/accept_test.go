@@ -111,11 +111,11 @@ func TestAnAddedDeviceGoesWhereverTheEntryHasAPlace(t *testing.T) {
 func TestADeviceWithNoPlaceIsRefusedWithTheReason(t *testing.T) {
 	disks := dynamic("disk", "each.value.disks", "interface = it.key", "size = it.value.gb")
 	for want, byHand := range map[string]model.GuestConfig{
-		"NIC net1 of a has no place in its entry: declare it by hand at main.tf:3": {"net1": "virtio=BC:24:11:00:00:02,bridge=vmbr1"},
+		"NIC net1 of a has no field in its entry: declare it by hand at main.tf:3": {"net1": "virtio=BC:24:11:00:00:02,bridge=vmbr1"},
 		"NIC net2 of a does not follow the last one":                               {"net2": "virtio=BC:24:11:00:00:02,bridge=vmbr1"},
 		"disk scsi1 of a is not of a kind":                                         {"scsi1": "/dev/disk/by-id/ata-one,size=5G"},
 		// The entry cannot name a datastore, so an apply would move the disk.
-		"disk scsi2 of a has no place": {"scsi2": "ceph:vm-101-disk-1,size=5G"},
+		"disk scsi2 of a has no field": {"scsi2": "ceph:vm-101-disk-1,size=5G"},
 	} {
 		_, err := AcceptLive(editorWith(t, "disks = {}", disks, byHand), []string{"a"})
 		if !errors.Is(err, model.ErrRefused) || !strings.Contains(err.Error(), want) {

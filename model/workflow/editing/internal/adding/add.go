@@ -15,10 +15,10 @@ import (
 	"pvefleet/model/workflow/editing/internal/writing"
 )
 
-// MaxNewGuests keeps a slip of the finger from writing a file of thousands.
+// MaxNewGuests keeps a typo from adding thousands of guests.
 const MaxNewGuests = 500
 
-// Add also returns the required fields for which it had no value.
+// Add returns a draft with the new guests, and the required fields that have no value yet.
 func Add(base draft.Base, request Request) (d *draft.Draft, missing []string, err error) {
 	d = base.NewDraft()
 	if request.Name = strings.TrimSpace(request.Name); request.Count < 0 || request.Count > MaxNewGuests {
@@ -43,7 +43,7 @@ func Add(base draft.Base, request Request) (d *draft.Draft, missing []string, er
 	}
 	next, err := addCopies(d, from, names, request)
 	if entry, _ := d.Root.Entry(from.like.Address); lookup.IsCountOfOne(entry) && (err != nil || sharesWithOriginal(next)) {
-		// A block that was written for one guest has no place for a second one's values.
+		// A block that was written for one guest has no fields for a second guest's values.
 		from.asBlock = true
 		if copied, err := addCopies(d, from, names, request); err == nil {
 			return copied, nil, nil
@@ -70,13 +70,14 @@ func checkNewName(d *draft.Draft, name string) error {
 	}
 	for _, guest := range d.Root.Guests() {
 		if strings.EqualFold(guest.Name, name) || strings.EqualFold(guest.Key, name) && len(d.Root.Origins(guest.Address, "count")) == 0 {
-			return model.Errorf(model.ErrRefused, "%s is already declared, at %s: choose another name, such as %s", name, guest.Location, Allocator(d).NextName(name))
+			return model.Errorf(model.ErrRefused, "%s is already declared, at %s: choose another name, such as %s",
+				name, guest.Location, Allocator(d).NextName(name))
 		}
 	}
 	return nil
 }
 
-// addLike raises the count that the model guest comes from, if that gives the names; otherwise it copies the entry.
+// addLike raises the count that the original comes from, if that produces the names. Otherwise it copies the entry.
 func addLike(d *draft.Draft, from blueprint, names []string, withDefaults bool) (*draft.Draft, error) {
 	like := *from.like
 	entry, err := d.Entry(like)
@@ -96,7 +97,8 @@ func addLike(d *draft.Draft, from blueprint, names []string, withDefaults bool) 
 		}
 	}
 	if entry.Shape == config.Counted && !entry.Positional {
-		return nil, model.Errorf(model.ErrRefused, "%s has no entry that can be copied: add the guest by hand, to what the for_each at %s reads", wording.Name(like), entry.Node.Location)
+		return nil, model.Errorf(model.ErrRefused, "%s has no entry that can be copied: add the guest by hand, to what the for_each at %s reads",
+			wording.Name(like), entry.Node.Location)
 	}
 	next, err := copyThatLoads(d, from, entry, names, withDefaults)
 	if err != nil {
@@ -105,7 +107,9 @@ func addLike(d *draft.Draft, from blueprint, names []string, withDefaults bool) 
 	if len(next.Added()) == 0 {
 		return nil, declaresNothing(next, entry.Node)
 	}
-	if first := next.Added()[0]; entry.Positional && !entry.Group && first.Name != "" && first.Name != names[0] && !lookup.IsNamedInEntry(d, like, entry) {
+	first := next.Added()[0]
+	otherName := first.Name != "" && first.Name != names[0]
+	if entry.Positional && !entry.Group && otherName && !lookup.IsNamedInEntry(d, like, entry) {
 		return nil, computedName(like, entry, first)
 	}
 	if entry.Group && len(names) == 1 {
@@ -117,7 +121,7 @@ func addLike(d *draft.Draft, from blueprint, names []string, withDefaults bool) 
 	return next, nil
 }
 
-// copyThatLoads copies an entry in full where the configuration cannot do without a field that its type calls optional.
+// copyThatLoads copies an entry in full if the configuration needs a field that its type declares as optional.
 func copyThatLoads(d *draft.Draft, from blueprint, entry config.Entry, names []string, withDefaults bool) (*draft.Draft, error) {
 	next, err := copyEntry(d, from, entry, names, withDefaults)
 	if err == nil && withDefaults && next.Breaks(d) {
@@ -129,7 +133,8 @@ func copyThatLoads(d *draft.Draft, from blueprint, entry config.Entry, names []s
 }
 
 func computedName(like model.Guest, entry config.Entry, next model.Guest) error {
-	return model.Errorf(model.ErrRefused, "%s is one of a counted set whose names are computed, at %s: the next one is %s, so add it by that name", wording.Name(like), entry.Node.Location, wording.Name(next))
+	return model.Errorf(model.ErrRefused, "%s is one of a counted set whose names are computed, at %s: "+
+		"the next one is %s, so add it by that name", wording.Name(like), entry.Node.Location, wording.Name(next))
 }
 
 // grow raises the count of a group by the new guests, or returns nil.
@@ -147,7 +152,7 @@ func grow(d *draft.Draft, like model.Guest, entry config.Entry, names []string) 
 	return solve.Recount(d, like, entry, len(names))
 }
 
-// withName puts right the name of the one new guest, where a group of one does without the number that its model has.
+// withName fixes the name of a single new guest, when a group of one drops the number that its original has.
 func withName(d *draft.Draft, name string) *draft.Draft {
 	guest := d.Added()[0]
 	next, err := solve.Reassign(d, map[string]string{guest.Address: name}, func(g model.Guest) string { return g.FactPath(model.FactName) })
@@ -158,9 +163,10 @@ func withName(d *draft.Draft, name string) *draft.Draft {
 }
 
 func declaresNothing(d *draft.Draft, near *config.Node) error {
-	reason := "the configuration makes no guest of it"
+	reason := "the configuration creates no guest from it"
 	if caused := check.Caused(d.Base.Root.Findings(), d.Root.Findings()); len(caused) > 0 {
 		reason = caused[0].Message
 	}
-	return model.Errorf(model.ErrRefused, "a new entry in %s would not declare a guest: %s", cmp.Or(near, &config.Node{Location: model.Location{File: writing.DefaultVarFile}}).File, reason)
+	file := cmp.Or(near, &config.Node{Location: model.Location{File: writing.DefaultVarFile}}).File
+	return model.Errorf(model.ErrRefused, "a new entry in %s would not declare a guest: %s", file, reason)
 }

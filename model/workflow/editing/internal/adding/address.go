@@ -15,7 +15,7 @@ import (
 	"pvefleet/model/workflow/editing/internal/solve"
 )
 
-// hasSameSources reports whether a copied block takes an attribute from the very same text as its original.
+// hasSameSources reports whether a copied block gets an attribute from the same source text as its original.
 func hasSameSources(d *draft.Draft, copied model.Guest, from original, path string) bool {
 	entry, _ := d.Root.Entry(copied.Address)
 	return entry.Node.Kind == config.Block && len(entry.Guests) == 1 &&
@@ -26,8 +26,8 @@ func hasSameSources(d *draft.Draft, copied model.Guest, from original, path stri
 
 var ownAddressField = regexp.MustCompile(`(?i)^((vm|host|static)_)?(ip(v[46])?(_?addr(ess)?)?|address)$|^ansible_host$`)
 
-// renumberNotedAddresses gives the copies free addresses in the fields that no attribute reads. Such a
-// field notes a DHCP reservation, for an inventory or a DNS record, and two guests cannot share that either.
+// renumberNotedAddresses gives copies free addresses in fields that no attribute reads.
+// Such a field records a DHCP reservation for an inventory or a DNS record, and two guests cannot share that either.
 func renumberNotedAddresses(d *draft.Draft, from original) (_ *draft.Draft, err error) {
 	entry, _ := from.files.Root.Entry(from.Address)
 	feeds := lookup.Feeds(from.files, from.Guest, entry)
@@ -35,7 +35,8 @@ func renumberNotedAddresses(d *draft.Draft, from original) (_ *draft.Draft, err 
 		field := fields.Last()
 		address := fieldtree.ValueOf(field).Text
 		if _, isAddress := iptext.Find(address); !isAddress || field.Node == nil || entry.Group || from.adopting ||
-			!ownAddressField.MatchString(field.Name) || len(feeds[fields.String()]) > 0 || iptext.WithoutPrefix(address) == iptext.WithoutPrefix(from.IP()) {
+			!ownAddressField.MatchString(field.Name) || len(feeds[fields.String()]) > 0 ||
+			iptext.WithoutPrefix(address) == iptext.WithoutPrefix(from.IP()) {
 			continue
 		}
 		allocator, holders := allocatorBeside(d, fields)
@@ -56,7 +57,8 @@ func renumberNotedAddresses(d *draft.Draft, from original) (_ *draft.Draft, err 
 	return d, nil
 }
 
-// allocatorBeside also keeps clear of the addresses that the entries have in one field, and counts the guests that have each.
+// allocatorBeside returns an allocator that also avoids the addresses in one field of all entries, and
+// counts the guests that have each address.
 func allocatorBeside(d *draft.Draft, fields fieldtree.Path) (_ *check.Allocator, holders map[string]int) {
 	allocator, holders := Allocator(d), map[string]int{}
 	for _, guest := range d.Root.Guests() {

@@ -60,20 +60,20 @@ func destinationNamed(d *draft.Draft, name string) (Destination, error) {
 	return Destination{}, wording.Usagef("the root has no collection of guests named %q. It has: %s", name, strings.Join(names, ", "))
 }
 
-// blueprint is what new guests are made from: a guest to copy, a collection to write into, or both.
+// blueprint is what new guests are created from: a guest to copy, a collection to write into, or both.
 type blueprint struct {
 	like *model.Guest
 	into *Destination
-	// vmid is for a copy whose key is its VMID, since a key cannot be assigned later.
+	// vmid is for a copy whose key is its VMID, because a key cannot be assigned later.
 	vmid int
-	// vmids holds the same by name, for several copies.
+	// vmids holds the VMIDs by name, for several copies.
 	vmids map[string]int
 	// asBlock copies a block with count = 1, and does not raise its count.
 	asBlock bool
 }
 
-// blueprintFor picks what a request leaves open: a guest whose name differs only in its number, or else the
-// last guest of the likeliest collection, or else of the root.
+// blueprintFor picks the guest to copy if the request names none. That is a guest whose name differs only in its
+// number, or else the last guest of the likeliest collection, or else the last guest of the root.
 func blueprintFor(d *draft.Draft, request Request) (blueprint, error) {
 	chosen := blueprint{vmid: request.firstVMID()}
 	candidates := d.Root.Guests()
@@ -101,7 +101,8 @@ func blueprintFor(d *draft.Draft, request Request) (blueprint, error) {
 		lastWhere(candidates, func(g model.Guest) bool { return !g.Template }),
 	)
 	if chosen.like == nil && chosen.into == nil {
-		return chosen, model.Errorf(model.ErrRefused, "this root has no guest to copy, and no collection that guests are made from: write the first guest by hand, or start a root with pvefleet init")
+		return chosen, model.Errorf(model.ErrRefused, "this root has no guest to copy, and no map or list of guests: "+
+			"write the first guest by hand, or start a root with pvefleet init")
 	}
 	return chosen, nil
 }
@@ -139,7 +140,8 @@ func DefaultCollection(d *draft.Draft, guestName string) string {
 	return ""
 }
 
-// RequestFor picks where a guest of this kind is written: in a collection of its kind alone, or else beside another of its kind.
+// RequestFor picks where to write adopted guests of one kind: in a collection of only that kind, or
+// else beside another guest of that kind.
 func RequestFor(d *draft.Draft, adopted []model.Spec, collection string) (Request, error) {
 	spec := adopted[0]
 	add := Request{Name: spec.Name, Into: collection, vmid: spec.VMID, adopted: adopted}
@@ -158,7 +160,7 @@ func RequestFor(d *draft.Draft, adopted []model.Spec, collection string) (Reques
 	like := lastWhere(candidates, func(guest model.Guest) bool { return guest.Kind == spec.Kind && !guest.Template })
 	if like == nil {
 		return add, model.Errorf(model.ErrRefused,
-			"guest %d is a %s, and this root declares none to model its entry on: write the first by hand",
+			"guest %d is a %s, and this root declares none to copy: write the first entry by hand",
 			spec.VMID, wording.Kind(spec.Kind))
 	}
 	add.Like = like.Address

@@ -14,8 +14,8 @@ import (
 	"pvefleet/model/workflow/editing/internal/solve"
 )
 
-// copyCompanions returns the splices that give new guests what the model guest has outside its entry. held is how many
-// guests a list that is read by position serves so far. It is lengthened only as far as the new ones need.
+// copyCompanions returns the splices that copy the original's values outside its entry for the new guests.
+// held is the number of guests that an indexed list serves so far. The list grows only as much as the new guests need.
 func copyCompanions(d *draft.Draft, like model.Guest, entry config.Entry, names []string, held int) (splices []edit.Splice, err error) {
 	for _, companion := range entry.Companions {
 		original, err := d.Node(companion)
@@ -40,7 +40,7 @@ func copyCompanions(d *draft.Draft, like model.Guest, entry config.Entry, names 
 	return splices, nil
 }
 
-// copyMember repeats a member of a collection for each name. Where members go by name, one that is there already is kept.
+// copyMember copies a member of a collection for each name. If members are looked up by name, an existing one is kept.
 func copyMember(original *edit.Node, like model.Guest, names []string, byName bool) ([]edit.Splice, error) {
 	collection := original.Owner.Parent
 	for _, name := range names {
@@ -60,7 +60,7 @@ func copyMember(original *edit.Node, like model.Guest, names []string, byName bo
 	return original.Document().To(collection.Document()), nil
 }
 
-// nameInCopy returns what a new guest has where its original has a text that is its name, or the key in its name.
+// nameInCopy returns the new guest's version of a text that is the original's name, or the key in that name.
 func nameInCopy(like model.Guest, name, text string) string {
 	if inner, wrapped := solve.InnerText(like.Name, name, text); wrapped {
 		return inner
@@ -68,7 +68,7 @@ func nameInCopy(like model.Guest, name, text string) string {
 	return name
 }
 
-// namedCopy writes a new guest's name into the copy of a record, wherever that has its original's.
+// namedCopy replaces the original's name with the new guest's name in the copy of a record.
 func namedCopy(copied *edit.Node, like model.Guest, name string) (_ *edit.Node, err error) {
 	var splices []edit.Splice
 	copied.Walk(func(node *edit.Node) {

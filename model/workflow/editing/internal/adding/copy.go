@@ -21,23 +21,24 @@ import (
 	"pvefleet/model/workflow/editing/internal/writing"
 )
 
-// copier writes copies of an entry under new names. It works on the text alone, since a
-// collection in which two entries have one name may not evaluate.
+// copier writes copies of an entry under new names.
+// It works on the text alone, because a collection with two entries of the same name may not evaluate.
 type copier struct {
 	*draft.Draft
 	like  model.Guest
 	entry config.Entry
-	// names are the places in the entry that hold the guest's name, and surplus those that a copy leaves out.
+	// names are the places in the entry that contain the guest's name, and surplus are those that a copy drops.
 	names, surplus []fieldtree.Path
 	// numbered are the fields that are both the guest's key and its VMID or address. A copy needs its own before it can be evaluated.
 	numbered  map[model.Fact]fieldtree.Path
 	allocator *check.Allocator
-	// vmids holds the VMIDs that are settled already, by name.
+	// vmids holds the VMIDs that are already chosen, by name.
 	vmids map[string]int
 }
 
 func copyEntry(d *draft.Draft, from blueprint, entry config.Entry, names []string, withDefaults bool) (*draft.Draft, error) {
-	c := copier{Draft: d, like: *from.like, entry: entry, names: lookup.NameFields(d, *from.like, entry), numbered: lookup.NumberedFields(d, *from.like, entry), allocator: Allocator(d)}
+	c := copier{Draft: d, like: *from.like, entry: entry, allocator: Allocator(d)}
+	c.names, c.numbered = lookup.NameFields(d, c.like, entry), lookup.NumberedFields(d, c.like, entry)
 	if c.vmids = from.vmids; len(names) == 1 {
 		c.vmids = map[string]int{names[0]: from.vmid}
 	}
@@ -58,7 +59,8 @@ func copyEntry(d *draft.Draft, from blueprint, entry config.Entry, names []strin
 		}
 	}
 	if collection.Kind == edit.List && len(c.names)+len(c.numbered) == 0 && !entry.Positional {
-		return nil, model.Errorf(model.ErrRefused, "the entry of %s (%s) does not hold its name, so a copy cannot be given another: add the guest by hand", wording.Name(c.like), entry.Node.Location)
+		return nil, model.Errorf(model.ErrRefused, "the entry of %s (%s) does not contain its name, so a copy cannot be renamed: "+
+			"add the guest by hand", wording.Name(c.like), entry.Node.Location)
 	}
 	start := collection.Document()
 	end, err := c.insertCopies(original, collection, names, true)
@@ -79,7 +81,7 @@ func copyEntry(d *draft.Draft, from blueprint, entry config.Entry, names []strin
 // insertCopies returns the collection's document with a copy for each name.
 func (c copier) insertCopies(original, into *edit.Node, names []string, sideBySide bool) (*edit.Document, error) {
 	keys := c.keysFor(names)
-	// The first copy settles how the collection ends. The others then go side by side, unless two keys have to be told apart.
+	// The first copy fixes how the collection ends. The others are then inserted together, unless two have the same key.
 	sideBySide = sideBySide && len(draft.SetOf(keys)) == len(keys)
 	collection, after := into, c.lastRelative(original, into, names[0])
 	var versions [][]byte
@@ -108,7 +110,7 @@ func (c copier) insertCopies(original, into *edit.Node, names []string, sideBySi
 	return c.insertCopies(original, into, names, false)
 }
 
-// copyFile is for a fleet with a data file for each guest.
+// copyFile handles a fleet with one data file for each guest.
 func (c copier) copyFile(original *edit.Node, names []string) (*draft.Draft, error) {
 	folder, base := path.Split(original.Document().File)
 	contents := map[string][]byte{}
@@ -127,7 +129,7 @@ func (c copier) copyFile(original *edit.Node, names []string) (*draft.Draft, err
 	return c.WithFiles(contents)
 }
 
-// lastRelative returns the entry that a copy follows: the last namesake in a map, and otherwise the last of all.
+// lastRelative returns the entry to insert a copy after: the last one with a similar name in a map, or else the last of all.
 func (c copier) lastRelative(original, collection *edit.Node, name string) *edit.Item {
 	if collection != original.Owner.Parent {
 		return nil
@@ -157,9 +159,11 @@ func insertCopy(original, collection *edit.Node, after *edit.Item, key string) (
 		taken = collection.Block(original.Owner.Key, labels...)
 	}
 	if taken != nil {
-		return nil, model.Errorf(model.ErrRefused, "%s:%d already has an entry named %s, which declares no guest at present: choose another name", collection.Document().File, taken.Value.Line(), key)
+		return nil, model.Errorf(model.ErrRefused, "%s:%d already has an entry named %s, which currently declares no guest: choose another name",
+			collection.Document().File, taken.Value.Line(), key)
 	}
-	if after == nil || original.Document().File != collection.Document().File || original.Owner.Parent.In(collection.Document()) != collection {
+	target := collection.Document()
+	if after == nil || original.Document().File != target.File || original.Owner.Parent.In(target) != collection {
 		return addTo(collection, key, original.Value())
 	}
 	index := original.Owner.Index()
@@ -182,7 +186,7 @@ func addTo(collection *edit.Node, key string, value edit.Value) (*edit.Node, err
 	return nodeAfter(collection, splices, func(n *edit.Node) *edit.Node { return n.Items[len(n.Items)-1].Value })
 }
 
-// nodeAfter makes splices, and picks a node by way of one that they leave in its position.
+// nodeAfter applies splices, finds node again in the result, and returns what pick selects from it.
 func nodeAfter(node *edit.Node, splices []edit.Splice, pick func(*edit.Node) *edit.Node) (*edit.Node, error) {
 	document, err := node.Document().With(splices)
 	if err != nil {
@@ -191,7 +195,7 @@ func nodeAfter(node *edit.Node, splices []edit.Splice, pick func(*edit.Node) *ed
 	return pick(node.In(document)), nil
 }
 
-// adapt writes the name into a copy, and takes the surplus out.
+// adapt writes the name into a copy, and removes the surplus fields.
 func (c copier) adapt(copied *edit.Node, name string) (*edit.Node, error) {
 	change := func(splices []edit.Splice, err error) error {
 		if err == nil && len(splices) > 0 {
@@ -220,7 +224,7 @@ func (c copier) adapt(copied *edit.Node, name string) (*edit.Node, error) {
 	return copied, nil
 }
 
-// keysFor spells each new key as the model's is related to its name, or to its VMID or address.
+// keysFor derives each new key from the name, VMID or address, in the same way as the original's key.
 func (c copier) keysFor(names []string) []string {
 	old := lookup.KeyOf(c.entry.Node)
 	keys := make([]string, len(names))
@@ -245,7 +249,7 @@ func (c copier) keysFor(names []string) []string {
 	return keys
 }
 
-// nextNumber returns what a text from which the model has its VMID or address must be, to give the next free one.
+// nextNumber returns the new value for the text that sets the original's VMID or address, so that a copy gets the next free one.
 func (c copier) nextNumber(name string, fact model.Fact, key string) string {
 	old, wanted := c.like.IP(), ""
 	if fact == model.FactVMID {
@@ -259,7 +263,8 @@ func (c copier) nextNumber(name string, fact model.Fact, key string) string {
 	return wanted
 }
 
-// optionalFields returns what a guest that is like no other does without: all that has a default, but for where it is and how it is reached.
+// optionalFields returns the fields to drop when no guest was named to copy: all that have a default,
+// except the VMID and network settings.
 func (c copier) optionalFields() (surplus []fieldtree.Path) {
 	feeds := lookup.Feeds(c.Draft, c.like, c.entry)
 	for _, field := range c.entry.Fields {

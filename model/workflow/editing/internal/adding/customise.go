@@ -15,7 +15,7 @@ import (
 	"pvefleet/model/workflow/editing/internal/wording"
 )
 
-// customise gives the new guests identities of their own, their nodes, and the values that were asked for.
+// customise gives the new guests their own identities, their nodes, and the assigned values.
 func customise(d *draft.Draft, request Request, like *model.Guest) (*draft.Draft, error) {
 	from := originalOf(d, *cmp.Or(like, &model.Guest{}), request)
 	d, err := withOwnIdentities(d, like)
@@ -54,12 +54,13 @@ func customise(d *draft.Draft, request Request, like *model.Guest) (*draft.Draft
 	if d, err = AlignAdded(d, from.Address); err != nil {
 		return nil, err
 	}
-	// What was replaced in a fresh copy is of no interest.
+	// Notes about replaced values do not matter for a new copy.
 	d.Notes = slices.DeleteFunc(d.Notes, func(f model.Finding) bool { return f.Severity == model.Note && f.Code != codeCopyDiffers })
 	return d, nil
 }
 
-// detachFrom comes after the assignments, which may give a copy a disk or a device of its own, and decide its address.
+// detachFrom removes what copies must not share with their original.
+// It runs after the assignments, which may give a copy its own disk, device or address.
 func detachFrom(d *draft.Draft, from original, asked []input.Assignment) (*draft.Draft, error) {
 	d, err := separate(d, from, true, asked)
 	if err == nil {
@@ -71,7 +72,7 @@ func detachFrom(d *draft.Draft, from original, asked []input.Assignment) (*draft
 	return d, err
 }
 
-// AlignAdded lines up the fields of the new entries, unless the entry that they were copied from is not lined up.
+// AlignAdded aligns the fields of the new entries, unless the entry that they were copied from is not aligned.
 func AlignAdded(d *draft.Draft, like string) (*draft.Draft, error) {
 	misalignment := func(address string) []edit.Splice {
 		if entry, err := d.Root.Entry(address); err == nil && entry.Body != nil && !entry.Group {
@@ -111,7 +112,8 @@ func spread(d *draft.Draft) (*draft.Draft, error) {
 		return nil, fmt.Errorf("the new guests cannot be spread over the nodes: %w", err)
 	}
 	if len(crowded) > 0 {
-		next.AddNotes(model.Finding{Code: "no-room", Severity: model.Warning, Message: "no node has room for " + wording.List(crowded) + ", so the node was left as it was"})
+		message := "no node has room for " + wording.List(crowded) + ", so the node was not changed"
+		next.AddNotes(model.Finding{Code: "no-room", Severity: model.Warning, Message: message})
 	}
 	return next, nil
 }

@@ -15,10 +15,11 @@ import (
 	"pvefleet/model/workflow/editing/internal/writing"
 )
 
-// openCollection returns the node that new entries go into. A variable that has no value, or only an empty default, is first given one.
+// openCollection returns the node that new entries go into. If the variable has no value, or only an empty default, it is set first.
 func openCollection(d *draft.Draft, into Destination) (*draft.Draft, *edit.Node, error) {
 	variable := into.Variable
-	if into.Node != nil && (variable == nil || variable.Node != into.Node || !into.Node.Within(variable.Declaration) || len(into.Node.Children) > 0) {
+	isDefault := into.Node != nil && variable != nil && variable.Node == into.Node && into.Node.Within(variable.Declaration)
+	if into.Node != nil && (!isDefault || len(into.Node.Children) > 0) {
 		node, err := d.Node(into.Node)
 		return d, node, err
 	}
@@ -43,8 +44,9 @@ func openCollection(d *draft.Draft, into Destination) (*draft.Draft, *edit.Node,
 	return next, node, err
 }
 
-// addFirst writes entries where there is none to copy. Required fields start with stand-ins,
-// so that the entry evaluates and its fields can be traced; it returns those that still have one.
+// addFirst writes entries when there is none to copy.
+// Required fields start with placeholders, so that the entry evaluates and its fields can be traced.
+// It returns the fields that still have one.
 func addFirst(d *draft.Draft, into Destination, names []string, request Request) (_ *draft.Draft, missing []string, err error) {
 	d, collection, err := openCollection(d, into)
 	if err != nil {
@@ -77,7 +79,7 @@ func addFirst(d *draft.Draft, into Destination, names []string, request Request)
 	return d, missingFields(d, seeded, request.Assignments), nil
 }
 
-// firstEntry holds the required fields, with the values that are assigned to them by their own names.
+// firstEntry returns the required fields, with the values that are assigned to them by name.
 func firstEntry(into Destination, name string, assignments []input.Assignment) edit.Value {
 	fields := slices.Clone(into.Fields)
 	entry := fieldtree.Blank(config.Field{Type: &config.Type{Kind: config.ObjectType, Fields: fields}}, name)
@@ -90,7 +92,7 @@ func firstEntry(into Destination, name string, assignments []input.Assignment) e
 		if len(target) == 0 || target[0].Optional || assignment.Operation != input.Put {
 			continue
 		}
-		// A value that cannot be read yet is reported when it is assigned in earnest.
+		// A value that cannot be read yet is reported later, when it is assigned.
 		if value, err := input.Read(assignment.Text, target.Last(), input.UseOfName(target.Last())); err == nil {
 			entry = fieldtree.WithPath(entry, target.Keys(), value)
 		}
@@ -98,7 +100,7 @@ func firstEntry(into Destination, name string, assignments []input.Assignment) e
 	return entry
 }
 
-// giveVMIDs replaces the stand-in of a required VMID.
+// giveVMIDs replaces the placeholder of a required VMID.
 func giveVMIDs(d *draft.Draft) (*draft.Draft, error) {
 	allocator, wanted := Allocator(d), map[string]string{}
 	for _, guest := range d.Added() {
@@ -109,7 +111,7 @@ func giveVMIDs(d *draft.Draft) (*draft.Draft, error) {
 	return solve.Reassign(d, wanted, func(guest model.Guest) string { return guest.FactPath(model.FactVMID) })
 }
 
-// withDHCP gives the new guests DHCP if they have no address, and that meets a rule of the root which they break.
+// withDHCP sets new guests without an address to DHCP, if that satisfies a rule of the root that they would otherwise break.
 func withDHCP(d *draft.Draft) *draft.Draft {
 	if d.Added()[0].IP() != "" || !d.Breaks(d.Base.NewDraft()) {
 		return d
@@ -121,7 +123,7 @@ func withDHCP(d *draft.Draft) *draft.Draft {
 	return next
 }
 
-// missingFields returns the required fields of the first new guest that nobody has given a value.
+// missingFields returns the required fields of the first new guest that still have a placeholder.
 func missingFields(d, seeded *draft.Draft, assignments []input.Assignment) (missing []string) {
 	guest := d.Added()[0]
 	entry, _ := d.Root.Entry(guest.Address)
@@ -136,7 +138,8 @@ func missingFields(d, seeded *draft.Draft, assignments []input.Assignment) (miss
 		})
 		old := fieldtree.Follow(nil, before.Fields, fields.Keys())
 		isName := slices.ContainsFunc(names, func(r fieldtree.Path) bool { return r.String() == path })
-		if entry.Typed && field.Node != nil && fieldtree.IsScalar(field) && !assigned && !isName && old != nil && fieldtree.ValueOf(old.Last()).Equal(fieldtree.ValueOf(field)) {
+		unchanged := old != nil && fieldtree.ValueOf(old.Last()).Equal(fieldtree.ValueOf(field))
+		if entry.Typed && field.Node != nil && fieldtree.IsScalar(field) && !assigned && !isName && unchanged {
 			missing = append(missing, path)
 		}
 	}

@@ -17,7 +17,7 @@ import (
 	"pvefleet/model/workflow/editing/internal/solve"
 )
 
-// Allocator also keeps clear of what the entries that are switched off would use.
+// Allocator returns an allocator that also avoids the VMIDs and addresses of entries that are switched off.
 func Allocator(d *draft.Draft) *check.Allocator {
 	allocator := check.NewAllocator(check.FleetOf(d.Root), d.Base.State, d.Base.Survey)
 	allocator.TakeSiblings(d.Base.OtherRoots())
@@ -109,7 +109,7 @@ func freeValues(d *draft.Draft, path string, like *model.Guest) (map[string]stri
 	return wanted, nil
 }
 
-// nextVMID skips the VMIDs that would bring a taken address with them, where one number gives both.
+// nextVMID skips VMIDs that would cause an address in use, when one number sets both.
 func nextVMID(d *draft.Draft, allocator *check.Allocator, guest model.Guest) int {
 	const most = 250
 	id := allocator.VMID(guest.VMID)
@@ -144,7 +144,7 @@ func sharesAField(d *draft.Draft, guest model.Guest, a, b model.Fact) bool {
 	return false
 }
 
-// nextAddresses replaces each static address in a setting, which may also hold gateways.
+// nextAddresses replaces each static address in a setting, which may also contain gateways.
 func nextAddresses(allocator *check.Allocator, setting string) (string, error) {
 	for _, address := range iptext.Static(setting) {
 		free, err := allocator.Address(address)

@@ -21,14 +21,14 @@ import (
 
 const codeProvisionerTarget = "provisioner-target"
 
-// pointer is one way for a command to reach the original, with what reaches the copy instead. It is "" if nothing known does.
+// pointer is one way for a command to reach the original, and its replacement for the copy. The replacement is "" if none is known.
 type pointer struct {
 	// pattern has the old text as its first group.
 	pattern  *regexp.Regexp
 	old, new string
 }
 
-// spansIn returns where a text has the pointer, and not just the start or the end of a longer address or name.
+// spansIn returns where a text contains the pointer, but not as part of a longer address or name.
 func (p pointer) spansIn(text string) (spans []edit.Span) {
 	for _, match := range p.pattern.FindAllStringSubmatchIndex(text, -1) {
 		spans = append(spans, edit.Span{Start: match[2], End: match[3]})
@@ -36,7 +36,7 @@ func (p pointer) spansIn(text string) (spans []edit.Span) {
 	return spans
 }
 
-// pointersFor returns the original's addresses, its VMID as qm and pct take it, and its resource.
+// pointersFor returns the original's addresses, its VMID as an argument of qm or pct, and its resource address.
 func pointersFor(d *draft.Draft, from original, copied model.Guest) (pointers []pointer) {
 	add := func(lead, old, fresh, tail string) {
 		if old != fresh {
@@ -56,7 +56,7 @@ func pointersFor(d *draft.Draft, from original, copied model.Guest) (pointers []
 	return pointers
 }
 
-// repoint turns the provisioners of the new guests, and whatever else their entries spell out, from the original to themselves.
+// repoint changes the new guests' provisioners, and any other text in their entries, to point at the copy instead of the original.
 func repoint(d *draft.Draft, from original, asked []input.Assignment) (*draft.Draft, error) {
 	pointers, files := map[string][]pointer{}, []edit.Splice{}
 	for _, guest := range d.Added() {
@@ -73,13 +73,13 @@ func repoint(d *draft.Draft, from original, asked []input.Assignment) (*draft.Dr
 	if next, err = next.With(computed); err == nil && len(files)+len(computed) > 0 {
 		next.AddNotes(model.Finding{
 			Code: codeCopyDiffers, Severity: model.Note,
-			Message: fmt.Sprintf("where the entry pointed at %s, as a provisioner does, a copy points at itself", wording.Name(from.Guest)),
+			Message: fmt.Sprintf("references to %s in the entry, such as in a provisioner, now point at the copy", wording.Name(from.Guest)),
 		})
 	}
 	return next, err
 }
 
-// repointEntry leaves the guest's attributes alone: its DNS server or gateway may well be the original.
+// repointEntry does not touch the guest's attributes: its DNS server or gateway may really be the original.
 func repointEntry(d *draft.Draft, guest model.Guest, pointers []pointer) (splices []edit.Splice) {
 	entry, _ := d.Root.Entry(guest.Address)
 	written, err := d.Node(entry.Node)
@@ -110,8 +110,8 @@ func feedsAnAttribute(d *draft.Draft, guest model.Guest, node *edit.Node) bool {
 // probes holds the expressions in the provisioners of one resource, and the attribute under which each is evaluated.
 type probes map[*edit.Node]string
 
-// probed returns a draft in which the resources of the new guests also have their provisioners' expressions as
-// attributes. The evaluator skips provisioners, and this shows what they come to for each guest.
+// probed returns a draft in which the new guests' resources also have their provisioners' expressions as attributes.
+// The evaluator skips provisioners, so this is how their values are found.
 func probed(d *draft.Draft) (*draft.Draft, map[string]probes) {
 	byGuest, byResource := map[string]probes{}, map[*edit.Node]probes{}
 	var splices []edit.Splice
@@ -153,7 +153,8 @@ func probesIn(resource *edit.Node) probes {
 	return found
 }
 
-// repointProvisioners rewrites the expressions that still come to the original, in a guest's own resource. It reports any other.
+// repointProvisioners rewrites the expressions in a guest's own resource that still evaluate to the original.
+// It reports those it cannot rewrite.
 func repointProvisioners(d *draft.Draft, from original, pointers map[string][]pointer) (splices []edit.Splice) {
 	probed, byGuest := probed(d)
 	for _, guest := range d.Added() {
@@ -197,7 +198,8 @@ func repointed(text string, pointers []pointer) (_ string, known bool) {
 	return text, true
 }
 
-// strayProvisioner blocks, unless other guests run the same provisioner already, as workers do that join a first node.
+// strayProvisioner returns a blocker, or a warning if other guests already run the same provisioner,
+// as workers that join a first node do.
 func strayProvisioner(d *draft.Draft, copied model.Guest, from original, node *edit.Node) model.Finding {
 	finding := model.Finding{
 		Code: codeProvisionerTarget, Severity: model.Blocker, Address: copied.Address,

@@ -23,10 +23,11 @@ type Request struct {
 	adopted []model.Spec
 }
 
-// firstVMID returns the VMID that is asked for, or zero.
+// firstVMID returns the requested VMID, or zero.
 func (r Request) firstVMID() int {
 	for _, assignment := range r.Assignments {
-		if id, err := strconv.Atoi(strings.TrimSpace(assignment.Text)); err == nil && input.FactNames[model.FactVMID].MatchString(assignment.Field) {
+		isVMID := input.FactNames[model.FactVMID].MatchString(assignment.Field)
+		if id, err := strconv.Atoi(strings.TrimSpace(assignment.Text)); err == nil && isVMID {
 			return id
 		}
 	}

@@ -23,19 +23,19 @@ import (
 )
 
 const (
-	// codeCopyDiffers tells what a copy was given in place of its original's, and codeCopyShares what it could not be.
+	// codeCopyDiffers reports what a copy got instead of the original's value, and codeCopyShares what it still shares.
 	codeCopyDiffers = "copy-differs"
 	codeCopyShares  = "copy-shares"
 )
 
-// original is the guest that is copied, with all that is taken by it or by others.
+// original is the guest that is copied, with the volumes, MACs and devices that it and other guests use.
 type original struct {
 	model.Guest
 	// files is the root before the copy.
 	files *draft.Draft
 	// holders counts the guests that have each thing, by its ID in lower case.
 	holders map[string]int
-	// adopting is set when the new guest exists already, so that nothing may be made up for it.
+	// adopting is set when the new guest already exists, so no value may be invented for it.
 	adopting bool
 }
 
@@ -53,8 +53,8 @@ func originalOf(d *draft.Draft, like model.Guest, request Request) original {
 	return from
 }
 
-// exclusive returns what no copy may have too, the last first, so that taking a block out moves none that is still to come.
-// What the files already give to several guests, and can be shared, is taken to be meant so.
+// exclusive returns what a copy must not share, in reverse order, so that removing a block does not shift those still to come.
+// If several guests already share something that can be shared, that is assumed to be intended.
 func (o original) exclusive() []provider.Claim {
 	claims := slices.DeleteFunc(lookup.ClaimsOf(o.Guest), func(claim provider.Claim) bool {
 		if claim.ID == "" {
@@ -66,7 +66,7 @@ func (o original) exclusive() []provider.Claim {
 	return claims
 }
 
-// sharedWith returns a copy's claim on the same thing. A value that is not known is the same if it is read from the same resource.
+// sharedWith returns a copy's claim on the same thing. Two unknown values are the same if they come from the same resource.
 func (o original) sharedWith(d *draft.Draft, copied model.Guest, claim provider.Claim) (provider.Claim, bool) {
 	for _, own := range slices.Backward(lookup.ClaimsOf(copied)) {
 		elsewhere := claim.What == provider.OwnDevice && copied.Node != o.Node
@@ -78,11 +78,12 @@ func (o original) sharedWith(d *draft.Draft, copied model.Guest, claim provider.
 	return provider.Claim{}, false
 }
 
-// separate takes from the new guests what is the original's alone. With attached set, those are the disks and devices that
-// a copy does without. Otherwise they are the volumes, MACs, UUIDs and serial numbers of which it gets its own.
+// separate removes from the new guests what belongs to the original alone. With attached set, it drops disks and devices.
+// Otherwise it gives the copies their own volumes, MACs, UUIDs and serial numbers.
 func separate(d *draft.Draft, from original, attached bool, asked []input.Assignment) (*draft.Draft, error) {
 	for _, claim := range from.exclusive() {
-		isAsked := slices.ContainsFunc(asked, func(a input.Assignment) bool { return strings.TrimSpace(a.Text) == from.Attributes.Text(claim.Path) })
+		value := from.Attributes.Text(claim.Path)
+		isAsked := slices.ContainsFunc(asked, func(a input.Assignment) bool { return strings.TrimSpace(a.Text) == value })
 		if claim.Attached != attached || attached && isAsked {
 			continue
 		}
@@ -107,7 +108,7 @@ func separate(d *draft.Draft, from original, attached bool, asked []input.Assign
 	return d, nil
 }
 
-// freshValue returns what a copy gets in place of the original's value, or "" to leave it to Proxmox.
+// freshValue returns the copy's replacement for the original's value, or "" to let Proxmox choose.
 func (o original) freshValue(copied model.Guest, claim provider.Claim) string {
 	text := copied.Attributes.Text(claim.Path)
 	switch {
@@ -130,12 +131,12 @@ func (o original) freshValue(copied model.Guest, claim provider.Claim) string {
 	return serial
 }
 
-// maxSerial is the longest serial number that a disk takes.
+// maxSerial is the maximum length of a disk's serial number.
 const maxSerial = 20
 
 var serialParts = regexp.MustCompile(`(?s)^(0x[\da-fA-F]{8})([\da-fA-F]{8})$|^(.*?)(\d{0,9})$`)
 
-// nextSerial counts up the number that ends a serial, or a WWN. One with no number counts as the first.
+// nextSerial increments the number at the end of a serial or a WWN. A serial with no number counts as the first.
 func nextSerial(text string) string {
 	parts := serialParts.FindStringSubmatch(text)
 	if low, err := strconv.ParseUint(parts[2], 16, 32); err == nil {
@@ -150,27 +151,28 @@ func nextSerial(text string) string {
 }
 
 // renewEdit gives an attribute a fresh value, or unsets it.
-func renewEdit(d *draft.Draft, guest model.Guest, claim provider.Claim, fresh string, from original) (want solve.Edit, err error) {
+func renewEdit(d *draft.Draft, guest model.Guest, claim provider.Claim, fresh string, from original) (change solve.Edit, err error) {
 	if fresh != "" {
-		want, err = solve.ScalarEdit(d, guest, claim.Path, edit.String(fresh), false)
-	} else if want, err = solve.ClearEdit(d, guest, claim.Path, false); err == nil {
-		want.Attempts = append(solve.Deletions(d, guest, claim.Path, true), want.Attempts...)
-		want.Verify = func(after *draft.Draft) bool {
+		change, err = solve.ScalarEdit(d, guest, claim.Path, edit.String(fresh), false)
+	} else if change, err = solve.ClearEdit(d, guest, claim.Path, false); err == nil {
+		change.Attempts = append(solve.Deletions(d, guest, claim.Path, true), change.Attempts...)
+		change.Verify = func(after *draft.Draft) bool {
 			edited, kept := after.Guest(guest.Address)
 			return kept && len(edited.Attributes) >= len(guest.Attributes)-1 && edited.Attributes.Text(claim.Path) == "" &&
 				!edited.Attributes.Unknown(claim.Path) && !after.Breaks(d)
 		}
 	}
 	if claim.What == provider.OwnVolume {
-		want.Notes = append(want.Notes, model.Finding{
+		change.Notes = append(change.Notes, model.Finding{
 			Code: codeCopyDiffers, Severity: model.Note,
-			Message: fmt.Sprintf("a copy gets a new volume, without the data of %s, which stays with %s", describeClaim(claim), wording.Name(from.Guest)),
+			Message: fmt.Sprintf("a copy gets a new volume, without the data of %s, which stays with %s",
+				describeClaim(claim), wording.Name(from.Guest)),
 		})
 	}
-	return want, err
+	return change, err
 }
 
-// detachEdit takes a disk or a device out of a guest, and nothing else.
+// detachEdit removes one disk or device from a guest, and nothing else.
 func detachEdit(d *draft.Draft, guest model.Guest, claim provider.Claim, from original) (solve.Edit, error) {
 	list := attrpath.Parent(claim.Device)
 	outside := func(g model.Guest) (count int) {
@@ -204,7 +206,7 @@ func describeClaim(claim provider.Claim) string {
 	return fmt.Sprintf("the %s %s", claim.What, claim.ID)
 }
 
-// noteShared warns of what the new guests still share with their original, since they have no place of their own for it.
+// noteShared warns about what the new guests still share with their original because they have no field of their own for it.
 func noteShared(d *draft.Draft, from original, asked []input.Assignment) {
 	copied := d.Added()[0]
 	warn := func(path, what string) {
@@ -212,8 +214,9 @@ func noteShared(d *draft.Draft, from original, asked []input.Assignment) {
 		if origins := d.Base.Root.Origins(from.Address, path); !isAsked && len(origins) > 0 {
 			d.AddNotes(model.Finding{
 				Code: codeCopyShares, Severity: model.Warning, Address: copied.Address, Path: path,
-				Message: fmt.Sprintf("%s has no place of its own for %s, so it shares that with %s", wording.Name(copied), what, wording.Name(from.Guest)),
-				Fix:     fmt.Sprintf("Make %s differ for each guest, at %s.", attrpath.Pattern(path), origins[0].Location),
+				Message: fmt.Sprintf("%s has no field of its own for %s, so it shares it with %s",
+					wording.Name(copied), what, wording.Name(from.Guest)),
+				Fix: fmt.Sprintf("Make %s differ for each guest, at %s.", attrpath.Pattern(path), origins[0].Location),
 			})
 		}
 	}

@@ -25,15 +25,16 @@ type Request struct {
 	Fields           []input.Assignment
 }
 
-// Adoptee is a live guest on its way into the files.
+// Adoptee is a live guest that is being adopted.
 type Adoptee struct {
 	Live   model.LiveGuest
 	config model.GuestConfig
 	spec   model.Spec
-	// Name is the one that it gets, and address is "" until it is declared.
+	// Name is the name that it gets, and Address is "" until it is declared.
 	Name, Address string
 }
 
+// AdopteeOf pairs a live guest with its configuration from the survey.
 func AdopteeOf(base draft.Base, live model.LiveGuest) Adoptee {
 	a := Adoptee{Live: live}
 	if base.Survey != nil {
@@ -54,7 +55,7 @@ func CheckEntries(d *draft.Draft, all []Adoptee) error {
 	return noneAdopted(refusals)
 }
 
-// noneAdopted joins the errors, of which there is one for each guest, or nil.
+// noneAdopted joins the errors. It gets one for each guest, nil if that guest is fine.
 func noneAdopted(refusals []error) error {
 	err := errors.Join(refusals...)
 	if err != nil && len(refusals) > 1 {
@@ -63,7 +64,7 @@ func noneAdopted(refusals []error) error {
 	return err
 }
 
-// adoptees checks that each guest can be adopted, and finds those whose entries have been written by hand.
+// adoptees checks that each guest can be adopted, and finds the entries that were already written by hand.
 func adoptees(base draft.Base, vmids []int, name string) (all []Adoptee, err error) {
 	switch vmids = slices.Compact(slices.Sorted(slices.Values(vmids))); {
 	case len(vmids) == 0 || len(vmids) > adding.MaxNewGuests:
@@ -97,21 +98,21 @@ func adoptees(base draft.Base, vmids []int, name string) (all []Adoptee, err err
 			refusals[i] = wording.Usagef("guest %d has no name: give it one with --name", vmid)
 		case len(vmids) > 1 && (named[key] != 0 || a.Address == "" && len(byName[key]) > 0):
 			refusals[i] = model.Errorf(model.ErrRefused,
-				"guest %d is named %s, as another guest is: adopt it by itself, with --name", vmid, a.Name)
+				"guest %d is named %s, and so is another guest: adopt it by itself, with --name", vmid, a.Name)
 		}
 		all, named[key] = append(all, a), vmid
 	}
 	return all, noneAdopted(refusals)
 }
 
-// managedVMIDs says why each guest that the root has already cannot be adopted.
+// managedVMIDs returns, for each guest that the root already manages, the error that refuses to adopt it.
 func managedVMIDs(base draft.Base) map[int]error {
 	held, recorded := map[int]error{}, map[string]int{}
 	if base.State != nil {
 		for _, guest := range base.State.Guests {
 			recorded[base.Root.MovedTo(guest.Address)] = guest.VMID
-			held[guest.VMID] = model.Errorf(model.ErrRefused, "the state still holds guest %d, though the files no longer declare it: "+
-				"undo the edit that took it out, or apply its release first", guest.VMID)
+			held[guest.VMID] = model.Errorf(model.ErrRefused, "the state still contains guest %d, but the files no longer declare it: "+
+				"undo the edit that removed it, or apply its release first", guest.VMID)
 		}
 	}
 	for _, guest := range base.Root.Guests() {
@@ -125,10 +126,11 @@ func managedVMIDs(base draft.Base) map[int]error {
 	return held
 }
 
-// writtenByHand returns the address of the namesake that stands for a live guest, or "". Such an entry is taken as it is.
+// writtenByHand returns the address of an entry with the same name that matches a live guest, or "". Such an entry is used unchanged.
 func writtenByHand(base draft.Base, live model.LiveGuest, namesakes []model.Guest) string {
 	for _, guest := range namesakes {
-		holdsVMID := guest.VMID == live.VMID || guest.VMID == 0 && base.State != nil && !refactoring.MayBeInStateAfterMoves(base.State, base.Root, guest.Address)
+		notCreated := guest.VMID == 0 && base.State != nil && !refactoring.MayBeInStateAfterMoves(base.State, base.Root, guest.Address)
+		holdsVMID := guest.VMID == live.VMID || notCreated
 		if holdsVMID && guest.Kind == live.Kind {
 			return guest.Address
 		}
@@ -136,7 +138,7 @@ func writtenByHand(base draft.Base, live model.LiveGuest, namesakes []model.Gues
 	return ""
 }
 
-// Declare returns a draft that declares the live guests, with the fields that were asked for.
+// Declare returns a draft that declares the live guests, with the requested fields assigned.
 func Declare(base draft.Base, vmids []int, request Request) (*draft.Draft, []Adoptee, error) {
 	all, err := adoptees(base, vmids, strings.TrimSpace(request.Name))
 	if err != nil {
@@ -162,6 +164,7 @@ func Declare(base draft.Base, vmids []int, request Request) (*draft.Draft, []Ado
 	return d, described, err
 }
 
+// AddressesOf returns the address of each adoptee.
 func AddressesOf(all []Adoptee) (list []string) {
 	for _, a := range all {
 		list = append(list, a.Address)
@@ -169,7 +172,7 @@ func AddressesOf(all []Adoptee) (list []string) {
 	return list
 }
 
-// groupByOriginal groups the guests that need an entry by the one that it is copied from: a namesake's, or else the last of their kind.
+// groupByOriginal groups the guests that need an entry by the entry to copy: one with a similar name, or else the last of their kind.
 func groupByOriginal(base draft.Base, all []Adoptee) (groups [][]Adoptee) {
 	stems, index := map[string]string{}, map[string]int{}
 	for _, guest := range base.Root.Guests() {
@@ -201,7 +204,7 @@ func neighbourOf(d *draft.Draft, address string) string {
 }
 
 // declareAlike writes entries from the live configurations, and fills in their addresses.
-// What cannot be written at once, as when the copies would use up a subnet, is written in halves.
+// If they cannot be written together, for example because the copies would use up a subnet, it writes them in halves.
 func declareAlike(d *draft.Draft, alike []Adoptee, collection string) (*draft.Draft, error) {
 	next, err := declareTogether(d, alike, collection)
 	if err == nil || len(alike) == 1 {
@@ -218,7 +221,7 @@ func declareAlike(d *draft.Draft, alike []Adoptee, collection string) (*draft.Dr
 }
 
 func declareTogether(d *draft.Draft, alike []Adoptee, collection string) (*draft.Draft, error) {
-	// To this editor, the guests that the draft has gained so far are old ones.
+	// With this base, the guests that the draft has added so far count as existing ones.
 	stage := d.Base
 	stage.Root, stage.Seen = d.Root, nil
 	specs := make([]model.Spec, len(alike))
@@ -239,7 +242,7 @@ func declareTogether(d *draft.Draft, alike []Adoptee, collection string) (*draft
 	otherKind := slices.ContainsFunc(added, func(g model.Guest) bool { return g.Kind != kind })
 	if len(added) != len(alike) || otherKind || len(copied.ShiftWarnings()) > 0 {
 		return nil, model.Errorf(model.ErrRefused,
-			"a new entry there does not give one more %s and leave the others in place: name another collection with --into",
+			"a new entry there would not add exactly one %s without moving the others: name another collection with --into",
 			wording.Kind(kind))
 	}
 	pairEntries(alike, added)
@@ -253,7 +256,7 @@ func declareTogether(d *draft.Draft, alike []Adoptee, collection string) (*draft
 	return d.WithFiles(contents)
 }
 
-// pairEntries gives each live guest one of the new entries: by its name, by its key, or else in the order of the files.
+// pairEntries matches each live guest with a new entry: by name, by key, or else in file order.
 func pairEntries(alike []Adoptee, added []model.Guest) {
 	named, taken := map[string]string{}, map[string]bool{}
 	for _, guest := range added {
@@ -276,7 +279,7 @@ func pairEntries(alike []Adoptee, added []model.Guest) {
 	}
 }
 
-// checkEntry refuses an entry that leaves out a disk or a network device, since the provider would detach it.
+// checkEntry refuses an entry that leaves out a disk or a network device, because the provider would detach it.
 func checkEntry(guest model.Guest, live model.Spec) error {
 	var missing []string
 	for _, disk := range live.Disks {
@@ -290,7 +293,7 @@ func checkEntry(guest model.Guest, live model.Spec) error {
 	}
 	if len(missing) > 0 && !provider.For(guest.Type).Import.KeepsUndeclared {
 		return model.Errorf(model.ErrRefused, "the entry for %s (%d) cannot express %s, which the provider would detach, "+
-			"so nothing was adopted: give the resource at %s a place for that first",
+			"so nothing was adopted: add that to the resource at %s first",
 			live.Name, live.VMID, wording.List(missing), guest.Address)
 	}
 	if live.Template && !guest.Template {

@@ -53,22 +53,22 @@ func Import(d *draft.Draft, all []Adoptee, keep bool) (_ *draft.Draft, known []r
 	if len(unsure) > 0 {
 		d.AddNotes(model.Finding{
 			Code: "import-may-restart", Severity: model.Note, Address: draft.OnlyAddress(unsure),
-			Message: "the first apply resets any setting of " + wording.List(wording.Names(unsure)) +
-				" that the resource leaves out, which may restart it: the plan says which",
+			Message: "the first apply resets any setting of " + wording.Guests(unsure) +
+				" that the resource leaves out, which may restart it: check the plan",
 		})
 	}
 	d.AddNotes(SilentAgents(all, d.Base.Survey)...)
 	return d, known, findings, nil
 }
 
-// SilentAgents warns of the guests whose import will wait for an agent. The survey may be nil.
+// SilentAgents warns about guests whose import will wait for an agent. The survey may be nil.
 func SilentAgents(all []Adoptee, survey *model.Survey) (findings []model.Finding) {
 	for _, a := range all {
 		if survey != nil && survey.Addresses[a.Live.VMID].State == model.AddressAgentSilent {
 			findings = append(findings, model.Finding{
 				Code: "agent-silent", Severity: model.Warning, Address: a.Address,
 				Message: "the agent of " + a.Name +
-					" is switched on and does not answer, so the plan that imports it will wait for 15 minutes",
+					" is enabled but does not respond, so the plan that imports it will wait for 15 minutes",
 				Fix: "Start qemu-guest-agent in the guest first.",
 			})
 		}
@@ -102,7 +102,7 @@ func ignoreReplaceCauses(d *draft.Draft, all []Adoptee) *draft.Draft {
 	return d
 }
 
-// ignoreFor changes each of the guests' resources once. Where that cannot be done, the guest is still recreated, which blocks the edit.
+// ignoreFor edits each of the guests' resources once. If that fails, the guest is still recreated, which blocks the edit.
 func ignoreFor(d *draft.Draft, guests []model.Guest, path string) *draft.Draft {
 	var splices []edit.Splice
 	seen := map[*config.Node]bool{}
@@ -120,7 +120,7 @@ func ignoreFor(d *draft.Draft, guests []model.Guest, path string) *draft.Draft {
 	next.AddNotes(model.Finding{
 		Code: "ignored-to-keep", Severity: model.Note, Address: draft.OnlyAddress(guests),
 		Message: fmt.Sprintf("changes to %s are now ignored for every guest of the same resource, or the import would recreate %s",
-			path, wording.List(wording.Names(guests))),
+			path, wording.Guests(guests)),
 	})
 	return next
 }
@@ -128,8 +128,9 @@ func ignoreFor(d *draft.Draft, guests []model.Guest, path string) *draft.Draft {
 func destroysWarning(guest model.Guest, first review.Change, keep bool) model.Finding {
 	finding := model.Finding{
 		Code: "import-recreates", Severity: model.Warning, Address: guest.Address,
-		Message: fmt.Sprintf("the next apply would DESTROY and recreate %s, because of %s", wording.Name(guest), wording.List(first.ReplacePaths)),
-		Fix:     "Make the entry agree with the live guest before you apply.",
+		Message: fmt.Sprintf("the next apply would DESTROY and recreate %s, because of %s",
+			wording.Name(guest), wording.List(first.ReplacePaths)),
+		Fix: "Make the entry match the live guest before you apply.",
 	}
 	if paths := unreadableIn(first); len(paths) > 0 {
 		verb := map[bool]string{true: "would", false: "may"}[first.Impact == impact.Recreate]

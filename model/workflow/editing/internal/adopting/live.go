@@ -20,7 +20,8 @@ import (
 	"pvefleet/model/workflow/editing/internal/solve"
 )
 
-// unreadableIn returns what recreates an imported guest because an import cannot read it, or may, where the provider's rules are not known.
+// unreadableIn returns the attributes that recreate an imported guest because an import cannot read them.
+// If the provider's rules are unknown, it returns those that may.
 func unreadableIn(first review.Change) (found []string) {
 	paths := slices.Clone(first.ReplacePaths)
 	for _, difference := range first.Differences {
@@ -36,7 +37,7 @@ func unreadableIn(first review.Change) (found []string) {
 	return found
 }
 
-// matchLive makes new entries say what their live guests are, as far as they have fields for it.
+// matchLive sets the fields of new entries to the values of their live guests, as far as they have fields for them.
 func matchLive(d *draft.Draft, all []Adoptee) (*draft.Draft, error) {
 	d = matchDeviceCounts(d, all)
 	left := map[string][]setting{}
@@ -64,7 +65,7 @@ func matchLive(d *draft.Draft, all []Adoptee) (*draft.Draft, error) {
 	return solve.AssignEach(withoutUnusedAddresses(withLiveAddresses(d, all), all), tags), nil
 }
 
-// takeNext takes from each guest's list the first setting that its entry lacks.
+// takeNext pops from each guest's list the first setting that its entry does not have yet.
 func takeNext(d *draft.Draft, left map[string][]setting) map[string]setting {
 	wanted := map[string]setting{}
 	for address, settings := range left {
@@ -82,7 +83,7 @@ func takeNext(d *draft.Draft, left map[string][]setting) map[string]setting {
 	return wanted
 }
 
-// withLiveAddresses is for an address that the entry holds in parts. The host comes before its prefix, as in assign.
+// withLiveAddresses handles an address that the entry stores in parts. As in solve.Assign, it sets the host before the prefix length.
 func withLiveAddresses(d *draft.Draft, all []Adoptee) *draft.Draft {
 	hosts, whole := map[string]input.Assignment{}, map[string]input.Assignment{}
 	for _, a := range all {
@@ -96,7 +97,7 @@ func withLiveAddresses(d *draft.Draft, all []Adoptee) *draft.Draft {
 	return solve.AssignEach(solve.AssignEach(d, hosts), whole)
 }
 
-// withoutUnusedAddresses takes out the address that a new entry was given, where the guest turns out to have no cloud-init.
+// withoutUnusedAddresses removes the address from a new entry if the guest turns out to have no cloud-init.
 func withoutUnusedAddresses(d *draft.Draft, all []Adoptee) *draft.Draft {
 	unsets := map[string]map[string]input.Assignment{}
 	for _, a := range all {
@@ -124,7 +125,7 @@ func withoutUnusedAddresses(d *draft.Draft, all []Adoptee) *draft.Draft {
 	return d
 }
 
-// hasPlaceFor keeps a resource block from gaining every default, and a MAC from being pinned unasked.
+// hasPlaceFor keeps a resource block from getting every default, and a MAC from being pinned unless the entry sets one.
 func hasPlaceFor(d *draft.Draft, guest model.Guest, entry config.Entry, wanted setting) bool {
 	if entry.Shape != config.ResourceBlock {
 		return true
@@ -133,8 +134,8 @@ func hasPlaceFor(d *draft.Draft, guest model.Guest, entry config.Entry, wanted s
 	return guest.Attributes.Has(wanted.path) || isFact || wanted.essential
 }
 
-// matchDeviceCounts grows and shrinks the entries' lists, and flips their switches, for as long as
-// that brings the number of disks and network devices, and cloud-init, closer to the live guest's.
+// matchDeviceCounts grows and shrinks the entries' lists and toggles their switches, for as long as that
+// brings the number of disks and NICs, and cloud-init, closer to the live guest.
 func matchDeviceCounts(d *draft.Draft, all []Adoptee) *draft.Draft {
 	failures := map[string]int{}
 	for {
@@ -183,7 +184,7 @@ func (a Adoptee) distance(d *draft.Draft) int {
 	return total
 }
 
-// deviceCountEdits lists the changes to lists of objects first, as a switch could hide a disk that a list should lose.
+// deviceCountEdits lists the changes to lists of objects first, because a switch could hide a disk that should be removed from a list.
 func deviceCountEdits(above fieldtree.Path, fields []config.Field) (assignments []input.Assignment) {
 	var switches []input.Assignment
 	for _, field := range fields {
@@ -204,7 +205,7 @@ func deviceCountEdits(above fieldtree.Path, fields []config.Field) (assignments 
 }
 
 // firstApply compares a declared guest with what its import will record.
-// Without the live configuration, only what no import can read differs.
+// Without the live configuration, only the attributes that an import cannot read differ.
 func firstApply(guest model.Guest, live model.LiveGuest, config model.GuestConfig) review.Change {
 	recorded, spec := guest, config.Spec(live)
 	recorded.Attributes = maps.Clone(guest.Attributes)
@@ -241,7 +242,7 @@ func AfterRefresh(guest model.Guest, live model.LiveGuest, config model.GuestCon
 	recorded, spec := guest, config.Spec(live)
 	recorded.Attributes = maps.Clone(guest.Attributes)
 	settings := slices.DeleteFunc(liveSettings(guest, spec, config), func(s setting) bool { return !guest.Attributes.Has(s.path) })
-	// A VM may have disks of its template's that the files leave alone. A container has just those that they declare.
+	// A VM may have disks from its template that the files do not declare. A container has only the declared ones.
 	if spec.Kind == model.KindLXC {
 		for _, disk := range provider.For(guest.Type).DisksIn(guest.Attributes) {
 			if !slices.ContainsFunc(spec.Disks, func(held model.Disk) bool { return held.Slot == disk.Slot }) {

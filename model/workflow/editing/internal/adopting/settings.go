@@ -12,7 +12,7 @@ import (
 	"pvefleet/model/workflow/editing/internal/input"
 )
 
-// setting is what one attribute of a resource is for a live guest. No text means unset.
+// setting is the value of one resource attribute for a live guest. Empty text means unset.
 type setting struct {
 	path, text string
 	// essential settings are written even into a resource block that leaves them out.
@@ -24,7 +24,7 @@ func numberText(number int) string {
 	return strings.TrimPrefix(strconv.Itoa(number), "0")
 }
 
-// liveSettings spells a live guest as the resource of a declared one would, what decides about other attributes first.
+// liveSettings returns a live guest's values as attributes of a declared guest's resource. Those that affect other attributes come first.
 func liveSettings(guest model.Guest, spec model.Spec, live model.GuestConfig) []setting {
 	t := provider.For(guest.Type)
 	settings := []setting{
@@ -86,7 +86,7 @@ func nicSettings(paths *provider.NICPaths, spec model.Spec, live model.GuestConf
 				settings = append(settings, setting{path: paths.Model.Attribute(i), text: key})
 			}
 		}
-		// An attribute that is a list of properties is named and spelled as Proxmox's own option.
+		// An attribute that is a list of properties has the same name and format as the Proxmox option.
 		if path, key := paths.IPv4.At(i); key != "" {
 			settings = append(settings, setting{path: path, text: live[path]})
 			continue

@@ -20,8 +20,8 @@ type Base struct {
 	Force      bool
 }
 
-// TrustedState does not take an empty state at its word while the cluster is silent: the real one may be
-// kept elsewhere, and a guest that exists must not be treated as one with nothing to lose.
+// TrustedState returns nil for an empty state when the cluster was not read.
+// The real state may be elsewhere, and an existing guest must not be treated as having no data to lose.
 func (base Base) TrustedState() *model.State {
 	if base.State != nil && len(base.State.Guests) == 0 && base.Survey == nil {
 		return nil
@@ -29,12 +29,15 @@ func (base Base) TrustedState() *model.State {
 	return base.State
 }
 
-// NewDraft returns a draft with no change yet.
+// NewDraft returns a draft with no changes.
 func (base Base) NewDraft() *Draft {
-	return &Draft{Base: base, Root: base.Root, Files: map[string]edit.FileChange{}, documents: map[string]*edit.Document{}, originals: map[string]*edit.Document{}}
+	return &Draft{
+		Base: base, Root: base.Root, Files: map[string]edit.FileChange{},
+		documents: map[string]*edit.Document{}, originals: map[string]*edit.Document{},
+	}
 }
 
-// parsed keeps the documents of the root's own files, since a form makes a draft for each key that is typed.
+// parsed caches the documents of the root's own files, because a form creates a draft on every key press.
 func (base Base) parsed(file string, syntax edit.Syntax, source []byte) (*edit.Document, error) {
 	if base.Root.Source(file) == nil {
 		return edit.Parse(file, syntax, source)
@@ -54,8 +57,10 @@ func (base Base) parsed(file string, syntax edit.Syntax, source []byte) (*edit.D
 	return kept.document, kept.err
 }
 
+// OtherRoots returns the repository's other roots.
 func (base Base) OtherRoots() roots.Siblings { return base.Roots.SiblingsOf(base.Root, nil) }
 
+// Members pairs the guests in the files with those in the state and on the cluster.
 func (base Base) Members() []model.Member {
 	views := overview.Paired(base.Root, base.TrustedState())
 	if base.Survey != nil {

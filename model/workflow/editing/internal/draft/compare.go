@@ -14,7 +14,7 @@ import (
 	"pvefleet/model/workflow/editing/internal/wording"
 )
 
-// ChangedGuests returns the addresses of the guests that come, go or differ.
+// ChangedGuests returns the addresses of the guests that are added, removed or changed.
 func ChangedGuests(before, after *config.Root) []string {
 	remaining := make(map[string]model.Attributes, len(GuestsOf(before)))
 	for _, guest := range GuestsOf(before) {
@@ -30,25 +30,25 @@ func ChangedGuests(before, after *config.Root) []string {
 	return append(changed, slices.Sorted(maps.Keys(remaining))...)
 }
 
-// SameAttributes is quick for a guest that an edit leaves alone, since that keeps its map.
+// SameAttributes compares two guests' attributes. It is fast for an unedited guest, which keeps the same map.
 func SameAttributes(a, b model.Attributes) bool {
 	return reflect.ValueOf(a).UnsafePointer() == reflect.ValueOf(b).UnsafePointer() || maps.Equal(a, b)
 }
 
-// Differs reports whether any resource is not the same in the other draft.
+// Differs reports whether any resource is different in the other draft.
 func (d *Draft) Differs(other *Draft) bool {
 	return !slices.EqualFunc(d.Root.Resources(), other.Root.Resources(), func(a, b model.Resource) bool {
 		return a.Address == b.Address && SameAttributes(a.Attributes, b.Attributes)
 	})
 }
 
-// Breaks reports whether the files have a blocker that they did not have in an earlier draft.
+// Breaks reports whether the files have a blocker that an earlier draft did not have.
 func (d *Draft) Breaks(earlier *Draft) bool {
 	return model.HasBlocker(check.Caused(earlier.Root.Findings(), d.Root.Findings()))
 }
 
-// Added returns the guests that the draft has gained. One that only shifted to another address is not
-// new, and a template that is built for the others is not one of them.
+// Added returns the new guests in the draft.
+// It leaves out guests that only shifted to another address, and templates that are built for the new guests.
 func (d *Draft) Added() []model.Guest {
 	known := map[string]int{}
 	identify := func(guest model.Guest) string { return guest.Type + cmp.Or(guest.Name, guest.Address) }
@@ -65,10 +65,10 @@ func (d *Draft) Added() []model.Guest {
 	return added
 }
 
-// ShiftWarnings warns of the guests that an edit moves to another address, where Terraform will take them for another guest.
+// ShiftWarnings warns about guests that an edit moves to another address, where Terraform will treat them as a different guest.
 func (d *Draft) ShiftWarnings() []model.Finding {
 	type identity struct{ resourceType, name string }
-	// addressOf has "" for a name that several guests have.
+	// addressOf maps a name that several guests share to "".
 	addressOf := make(map[identity]string, len(GuestsOf(d.Root)))
 	for _, guest := range GuestsOf(d.Root) {
 		who := identity{guest.Type, guest.Name}
@@ -88,8 +88,9 @@ func (d *Draft) ShiftWarnings() []model.Finding {
 	}
 	return []model.Finding{{
 		Code: "guests-shift", Severity: model.Warning,
-		Message: "other guests shift to a new address: " + wording.List(moves) + ". Terraform goes by address, so it will rebuild each from the guest that was there",
-		Fix:     "Key these guests by name with for_each, or move them with terraform state mv before the next apply.",
+		Message: "other guests shift to a new address: " + wording.List(moves) +
+			". Terraform tracks guests by address, so it will rebuild each one from the guest that had that address",
+		Fix: "Key these guests by name with for_each, or move them with terraform state mv before the next apply.",
 	}}
 }
 

@@ -17,18 +17,18 @@ import (
 	"pvefleet/model/workflow/editing/internal/wording"
 )
 
-// Draft is the root with some changes made, in memory. A change gives a new
-// draft, so a candidate can be tried and dropped. It is for one goroutine.
+// Draft is a root with unsaved changes. Each change returns a new draft, so a candidate edit can be tried and dropped.
+// It is not safe for concurrent use.
 type Draft struct {
 	Base Base
 	Root *config.Root
 	// Files holds what has changed so far.
 	Files     map[string]edit.FileChange
 	documents map[string]*edit.Document
-	// originals holds the parsed files of the editor's root, for all the drafts that stem from one.
+	// originals holds the parsed files of the base root. It is shared by all drafts that derive from one.
 	originals map[string]*edit.Document
 	guests    map[string]*model.Guest
-	// Notes tell the user what was done beyond the obvious.
+	// Notes are findings that the steps of the edit added.
 	Notes []model.Finding
 }
 
@@ -58,7 +58,7 @@ func (d *Draft) documentAs(file string, syntax edit.Syntax) (*edit.Document, err
 	return document, err
 }
 
-// Source returns nil for a file that does not exist.
+// Source returns a file's content in the draft, or nil if the file does not exist.
 func (d *Draft) Source(file string) ([]byte, error) {
 	if change, changed := d.Files[file]; changed {
 		return change.After, nil
@@ -94,7 +94,7 @@ func (d *Draft) Node(node *config.Node) (*edit.Node, error) {
 	if found := counterpart(document, node); found != nil {
 		return found, nil
 	}
-	return nil, fmt.Errorf("%s is written in a form that pvefleet cannot change: edit it by hand", wording.Place(node))
+	return nil, fmt.Errorf("%s uses syntax that pvefleet cannot edit: change it by hand", wording.Place(node))
 }
 
 func counterpart(document *edit.Document, node *config.Node) *edit.Node {
@@ -108,7 +108,8 @@ func counterpart(document *edit.Document, node *config.Node) *edit.Node {
 		return nil
 	}
 	found := document.At(node.Range.Start)
-	for found.Owner != nil && found.Owner.Parent.Owner != nil && found.Owner.Parent.Start == node.Range.Start && found.Owner.Parent.End <= node.Range.End {
+	spansNode := func(outer *edit.Node) bool { return outer.Start == node.Range.Start && outer.End <= node.Range.End }
+	for found.Owner != nil && found.Owner.Parent.Owner != nil && spansNode(found.Owner.Parent) {
 		found = found.Owner.Parent
 	}
 	if found.Start != node.Range.Start {
@@ -122,12 +123,14 @@ func notEditable(node *config.Node) error {
 	case node == nil:
 		return errors.New("the value is not written in any file of this root")
 	case node.Syntax == config.Environment:
-		return model.Errorf(model.ErrRefused, "the value comes from the environment (%s): change it there, or move it to a .tfvars file", node.File)
+		return model.Errorf(model.ErrRefused, "the value comes from the environment (%s): change it there, or move it to a .tfvars file",
+			node.File)
 	}
-	return model.Errorf(model.ErrRefused, "the value is in %s, which is downloaded or generated, so an edit there would not last", node.Location)
+	return model.Errorf(model.ErrRefused, "the value is in %s, which is downloaded or generated, so an edit there would be overwritten",
+		node.Location)
 }
 
-// With returns the draft with splices made to its documents, and evaluates it.
+// With applies splices to the draft's files, and evaluates the result.
 func (d *Draft) With(splices []edit.Splice) (*Draft, error) {
 	byFile := map[string][]edit.Splice{}
 	for _, splice := range splices {
@@ -146,12 +149,13 @@ func (d *Draft) With(splices []edit.Splice) (*Draft, error) {
 	return d.WithFiles(contents)
 }
 
-// WithFiles replaces whole files. Nil deletes one.
+// WithFiles replaces whole files. Nil content deletes a file.
 func (d *Draft) WithFiles(contents map[string][]byte) (*Draft, error) {
 	if len(contents) == 0 {
 		return d, nil
 	}
-	next := &Draft{Base: d.Base, Files: maps.Clone(d.Files), documents: maps.Clone(d.documents), originals: d.originals, Notes: slices.Clip(d.Notes)}
+	next := &Draft{Base: d.Base, originals: d.originals, Notes: slices.Clip(d.Notes)}
+	next.Files, next.documents = maps.Clone(d.Files), maps.Clone(d.documents)
 	for file, content := range contents {
 		change, changed := d.Files[file]
 		if !changed {
@@ -171,16 +175,18 @@ func (d *Draft) WithFiles(contents map[string][]byte) (*Draft, error) {
 	}
 	var err error
 	if next.Root, err = d.Base.Root.With(overlay); err != nil {
-		return nil, fmt.Errorf("the edit would leave the root unreadable, so it was not made: %w", err)
+		return nil, fmt.Errorf("the edit would make the root invalid, so it was not made: %w", err)
 	}
 	return next, nil
 }
 
+// Changes returns the files that differ from those on disk, sorted by name.
 func (d *Draft) Changes() []edit.FileChange {
 	var changes []edit.FileChange
 	for _, file := range slices.Sorted(maps.Keys(d.Files)) {
 		if change := d.Files[file]; !bytes.Equal(change.Before, change.After) {
-			change.Private = change.Before == nil && slices.ContainsFunc(d.Root.Secrets(), func(secret string) bool { return bytes.Contains(change.After, []byte(secret)) })
+			inFile := func(secret string) bool { return bytes.Contains(change.After, []byte(secret)) }
+			change.Private = change.Before == nil && slices.ContainsFunc(d.Root.Secrets(), inFile)
 			changes = append(changes, change)
 		}
 	}
@@ -201,6 +207,7 @@ func (d *Draft) Formatted(verbatim []string) *Draft {
 	return d
 }
 
+// AddNotes adds the findings that the draft does not have yet.
 func (d *Draft) AddNotes(findings ...model.Finding) {
 	d.Notes = slices.Clip(d.Notes)
 	for _, finding := range findings {
@@ -219,7 +226,7 @@ func (d *Draft) Versions(change edit.FileChange) (before, after *edit.Document) 
 	return before, after
 }
 
-// NewFileName spells the name of a guest's new data file, and refuses one that is there.
+// NewFileName returns the name of a guest's new data file. It fails if the file exists.
 func (d *Draft) NewFileName(folder, stem, extension string) (string, error) {
 	file := folder + notInFileNames.ReplaceAllString(stem, "_") + extension
 	existing, err := d.Source(file)
@@ -231,6 +238,7 @@ func (d *Draft) NewFileName(folder, stem, extension string) (string, error) {
 
 var notInFileNames = regexp.MustCompile(`[^\pL\d_.-]`)
 
+// Member returns the value at a key of an object or an index of a list, or nil.
 func Member(collection *edit.Node, key string) *edit.Node {
 	if item := collection.Field(key); item != nil {
 		return item.Value

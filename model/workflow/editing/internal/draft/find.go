@@ -10,8 +10,8 @@ import (
 	"pvefleet/model/workflow/editing/internal/wording"
 )
 
-// Find returns the guest that a request names. One that was picked from an earlier reading is followed
-// to its present address, since an item that was inserted into a list gives the old one to a neighbour.
+// Find returns the guest that a request names. A guest that was picked from an earlier load is followed to its
+// current address, because inserting a list item gives the old address to a neighbour.
 func (base Base) Find(name string) (model.Guest, error) {
 	if base.Seen == nil || base.Seen == base.Root {
 		return base.Root.Find(name)
@@ -31,9 +31,9 @@ func (base Base) Find(name string) (model.Guest, error) {
 		"the files changed, and %s can no longer be found in them: open it again from the fleet", wording.Name(picked))
 }
 
-// findMoved tries the marks of a guest, the surest first, until one fits a single guest of its resource.
+// findMoved tries each way to recognise a guest, the most reliable first, until exactly one guest of its resource matches.
 func (base Base) findMoved(picked model.Guest, entry config.Entry) (model.Guest, bool) {
-	// A name or a VMID that is counted up belongs to the position, and not to the guest.
+	// A name or a VMID that is computed from the index belongs to the position, not to the guest.
 	isOwn := func(fact model.Fact) bool {
 		return entry.Shape == config.Counted || slices.ContainsFunc(base.Seen.Origins(picked.Address, picked.FactPath(fact)),
 			func(o config.Origin) bool { return o.Field != nil && o.Role != config.Selects && len(o.Absent) == 0 })
@@ -60,7 +60,7 @@ func (base Base) findMoved(picked model.Guest, entry config.Entry) (model.Guest,
 	return model.Guest{}, false
 }
 
-// hasFields reports whether a guest's entry writes these values.
+// hasFields reports whether a guest's entry contains these values.
 func (base Base) hasFields(guest model.Guest, fields []config.Field) bool {
 	entry, _ := base.Root.Entry(guest.Address)
 	written := func(fields []config.Field) []config.Field {

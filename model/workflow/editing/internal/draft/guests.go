@@ -12,11 +12,12 @@ type (
 	guestIndex struct{}
 )
 
-// GuestsOf is Root.Guests with one copy for all callers, who must not change it.
+// GuestsOf is Root.Guests, cached. Callers must not modify the result.
 func GuestsOf(root *config.Root) []model.Guest {
 	return config.Remember(root, guestList{}, root.Guests)
 }
 
+// Guest returns the guest at an address.
 func (d *Draft) Guest(address string) (model.Guest, bool) {
 	if d.guests == nil {
 		d.guests = config.Remember(d.Root, guestIndex{}, func() map[string]*model.Guest {
@@ -34,15 +35,17 @@ func (d *Draft) Guest(address string) (model.Guest, bool) {
 	return model.Guest{}, false
 }
 
-// Entry returns where a guest is written, and refuses one whose key is written twice.
+// Entry returns where a guest is written. It fails if the guest's key is written twice.
 func (d *Draft) Entry(guest model.Guest) (config.Entry, error) {
 	entry, err := d.Root.Entry(guest.Address)
 	if err == nil && entry.Duplicate {
-		err = model.Errorf(model.ErrRefused, "%s is written twice in %s, and only the last one counts: delete or rename one of them by hand first", guest.Key, entry.Node.File)
+		err = model.Errorf(model.ErrRefused, "%s is written twice in %s, and only the last one counts: "+
+			"delete or rename one of them by hand first", guest.Key, entry.Node.File)
 	}
 	return entry, err
 }
 
+// GuestsAt returns the guests at some addresses, and skips the addresses that have none.
 func (d *Draft) GuestsAt(addresses []string) (guests []model.Guest) {
 	for _, address := range addresses {
 		if guest, found := d.Guest(address); found {
@@ -52,6 +55,7 @@ func (d *Draft) GuestsAt(addresses []string) (guests []model.Guest) {
 	return guests
 }
 
+// Variable returns an input variable of the root.
 func (d *Draft) Variable(name string) (config.Variable, bool) {
 	variables := d.Root.Variables()
 	if at := slices.IndexFunc(variables, func(v config.Variable) bool { return v.Name == name }); at >= 0 {
@@ -60,6 +64,7 @@ func (d *Draft) Variable(name string) (config.Variable, bool) {
 	return config.Variable{}, false
 }
 
+// Addresses returns the address of each guest.
 func Addresses(guests []model.Guest) []string {
 	list := make([]string, len(guests))
 	for i, guest := range guests {
@@ -68,7 +73,7 @@ func Addresses(guests []model.Guest) []string {
 	return list
 }
 
-// OnlyAddress is that of a finding about some guests: the guest's if there is one, or else "".
+// OnlyAddress returns the address for a finding: the guest's if there is exactly one, or else "".
 func OnlyAddress(guests []model.Guest) string {
 	if len(guests) == 1 {
 		return guests[0].Address
@@ -76,6 +81,7 @@ func OnlyAddress(guests []model.Guest) string {
 	return ""
 }
 
+// SetOf returns the texts as a set.
 func SetOf(texts []string) map[string]bool {
 	set := make(map[string]bool, len(texts))
 	for _, text := range texts {

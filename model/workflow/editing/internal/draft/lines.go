@@ -14,7 +14,7 @@ func lineDiffs(change edit.FileChange) (diffs []lcs.Diff, after []string) {
 	return edit.LineDiffs(slices.Collect(strings.Lines(string(change.Before))), after), after
 }
 
-// LineBefore returns the number that a line of a changed file has on disk.
+// LineBefore returns the line number on disk for a line of a changed file.
 func LineBefore(change edit.FileChange, line int) int {
 	diffs, _ := lineDiffs(change)
 	for _, diff := range slices.Backward(diffs) {
@@ -25,7 +25,7 @@ func LineBefore(change edit.FileChange, line int) int {
 	return line
 }
 
-// WithLinesKept returns the draft with blank lines in place of the deleted ones, so that the others keep their numbers.
+// WithLinesKept pads the draft with a blank line for each deleted one, so that the other lines keep their numbers.
 func (d *Draft) WithLinesKept() *Draft {
 	contents := map[string][]byte{}
 	for file, change := range d.Files {

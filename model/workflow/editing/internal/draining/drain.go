@@ -37,18 +37,18 @@ type Move struct {
 	Address string `json:"address,omitempty"`
 	VMID    int    `json:"vmid,omitempty"`
 	From    string `json:"from"`
-	// To is empty for a guest that stays. Obstacle and Reason then say why.
+	// To is empty for a guest that stays. Obstacle and Reason then explain why.
 	To       string   `json:"to,omitempty"`
 	Obstacle Obstacle `json:"obstacle,omitempty"`
 	Reason   string   `json:"reason,omitempty"`
 }
 
-// Stuck reports whether a guest stays that the files might have moved.
+// Stuck reports whether a guest stays although an edit could be expected to move it.
 func (m Move) Stuck() bool {
 	return !slices.Contains([]Obstacle{"", IsTemplate, IsUnmanaged, LeftOut}, m.Obstacle)
 }
 
-// drainer works out one drain or return.
+// drainer plans one drain or return.
 type drainer struct {
 	draft.Base
 	DrainRequest
@@ -56,7 +56,7 @@ type drainer struct {
 	cluster *capacity.Cluster
 	// away holds the guests of every drained node that are not back yet.
 	away map[string][]awayGuest
-	// candidates are the guests in question, and chosen the user's targets for them by address.
+	// candidates are the guests to move, and chosen the user's targets for them by address.
 	candidates []*candidate
 	chosen     map[string]string
 	findings   []model.Finding
@@ -169,7 +169,7 @@ func (r *drainer) targetNode(typed string) (string, error) {
 	return node, err
 }
 
-// findCandidates finds the guests in question, and what plainly keeps each from moving.
+// findCandidates finds the guests to move, and the obstacles that show without trying the edit.
 func (r *drainer) findCandidates() {
 	add := func(member model.Member, from string, was journal.DrainedGuest) {
 		c := &candidate{member: member, was: was, Move: Move{
@@ -229,7 +229,7 @@ func (r *drainer) readTargets() error {
 	return nil
 }
 
-// place gives each guest that may move a node. The user's choices come first.
+// place picks a node for each guest that can move. The user's choices come first.
 func (r *drainer) place() {
 	r.cluster = r.withNodesOf(capacity.Of(r.Survey, r.fleet))
 	var open []*candidate
@@ -267,7 +267,7 @@ func (r *drainer) withNodesOf(cluster *capacity.Cluster) *capacity.Cluster {
 	return cluster
 }
 
-// checkFit has a guest stay unless one of the nodes can take it.
+// checkFit makes a guest stay unless it fits on one of the nodes.
 func (r *drainer) checkFit(c *candidate, nodes ...string) {
 	guest, _ := r.cluster.Guest(c.Address)
 	obstacle, reasons := Unsuited, make([]string, len(nodes))
@@ -299,7 +299,7 @@ func (r *drainer) result(d *draft.Draft) *Result {
 	if len(crowded) > 0 {
 		plan.Findings = append(plan.Findings, model.Finding{
 			Code: "no-room", Severity: model.Blocker, Message: "there is no room for " + wording.List(crowded),
-			Fix: "Stop or shrink other guests, choose other nodes, or have these stay.",
+			Fix: "Stop or shrink other guests, choose other nodes, or leave these guests where they are.",
 		})
 	}
 	if len(plan.Guests) > 0 {
@@ -310,7 +310,7 @@ func (r *drainer) result(d *draft.Draft) *Result {
 	return plan
 }
 
-// warnings say what was not checked, and which groups the moves bring together.
+// warnings report what was not checked, and which groups the moves put on one node.
 func (r *drainer) warnings() []model.Finding {
 	findings := capacity.Risks(r.withNodesOf(capacity.Of(r.Survey, r.fleet)), r.cluster)
 	var unmeasured []string
@@ -322,7 +322,7 @@ func (r *drainer) warnings() []model.Finding {
 	if len(unmeasured) > 0 {
 		findings = append(findings, model.Finding{
 			Code: "room-unknown", Severity: model.Warning, Message: "the free memory of " + wording.List(unmeasured) + " is not known",
-			Fix: "It takes a cluster that answers, and Sys.Audit on /nodes.",
+			Fix: "This needs a reachable cluster, and Sys.Audit on /nodes.",
 		})
 	}
 	return findings

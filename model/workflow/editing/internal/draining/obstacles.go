@@ -19,10 +19,10 @@ import (
 	"pvefleet/model/workflow/editing/internal/wording"
 )
 
-// Obstacle is the kind of thing that keeps a guest on its node.
+// Obstacle is the reason why a guest cannot leave its node.
 type Obstacle string
 
-// The obstacles, as the JSON output spells them.
+// The obstacles, as they appear in the JSON output.
 const (
 	IsTemplate     Obstacle = "template"
 	IsUnmanaged    Obstacle = "unmanaged"
@@ -40,7 +40,7 @@ const (
 	LeftOut        Obstacle = "left-out"
 )
 
-// obstacle returns what keeps a guest where it is, as far as that shows without trying the edit.
+// obstacle returns what keeps a guest on its node, as far as that shows without trying the edit.
 func (r *drainer) obstacle(member model.Member) (Obstacle, string) {
 	guest := member.Declared
 	switch {
@@ -61,7 +61,7 @@ func (r *drainer) obstacle(member model.Member) (Obstacle, string) {
 	case len(needs.Devices) > 0:
 		return Passthrough, "it has passthrough: " + strings.Join(needs.Devices, ", ")
 	case r.TrustedState() != nil && member.Recorded == nil && member.Live == nil:
-		// It is yet to be created, so any node will do.
+		// It has not been created yet, so any node will do.
 		return "", ""
 	case guest.Kind == model.KindLXC:
 		return IsContainer, "it is a container, which the provider would recreate, or not move at all"
@@ -84,7 +84,7 @@ func (r *drainer) localObstacle(live model.LiveGuest) (Obstacle, string) {
 		switch {
 		case !found || storage.Shared || volume == "" || slot == "description" || strings.Contains(volume, "cloudinit"):
 		case drive["media"] == "cdrom":
-			return LocalVolume, fmt.Sprintf("%s holds a CD image on %s, which is local: eject it", slot, name)
+			return LocalVolume, fmt.Sprintf("%s has a CD image on %s, which is local: eject it", slot, name)
 		case strings.Contains(volume, "base-"):
 			return LocalVolume, fmt.Sprintf("%s is a linked clone on %s, which is local", slot, name)
 		case len(snapshots) > 0 && (live.Running() || !keepsSnapshots):
@@ -94,7 +94,7 @@ func (r *drainer) localObstacle(live model.LiveGuest) (Obstacle, string) {
 	return "", ""
 }
 
-// write edits the node of each guest that has a target. It is not settled if one more of them turns out to be stuck.
+// write edits the node of each guest that has a target. settled is false if one more guest turns out to be stuck.
 func (r *drainer) write() (d *draft.Draft, settled bool) {
 	moving := map[string]*candidate{}
 	var targets, heirs []string
@@ -105,7 +105,7 @@ func (r *drainer) write() (d *draft.Draft, settled bool) {
 			targets = append(targets, c.Address)
 		}
 	}
-	// Another guest's return may put back the value that these inherited.
+	// Another guest's return may restore the value that these inherited.
 	targets = append(targets, heirs...)
 	plan := func(d *draft.Draft, guest model.Guest) (solve.Edit, error) {
 		return moveEdit(d, guest, moving[guest.Address])
@@ -147,7 +147,7 @@ func editObstacle(err error) (Obstacle, string) {
 	return SharedNode, reason + ": give it a node value of its own"
 }
 
-// migrateFlag returns the attribute that a guest must have set to keep its disks on another node, if it lacks it.
+// migrateFlag returns the attribute that a guest needs to keep its disks on another node, if it is not set yet.
 func migrateFlag(guest model.Guest) string {
 	if flag := provider.For(guest.Type).Paths.Migrate; !flag.Bool(guest.Attributes, false) {
 		return flag.In(guest.Attributes)
@@ -179,7 +179,7 @@ func (r *drainer) allowMigration(d *draft.Draft, addresses ...string) (*draft.Dr
 	return d, nil
 }
 
-// unsafeChange returns a change that a drain must not cause. A template may come and go with the guests on its node.
+// unsafeChange returns a change that a drain must not cause. A template may be added or removed with the guests on its node.
 func (r *drainer) unsafeChange(d *draft.Draft) *review.Change {
 	edited := review.Edit{Before: r.Root, After: d.Root, State: r.TrustedState(), Survey: r.Survey}
 	for _, change := range review.Declared(r.Root.Guests(), d.Root.Guests(), edited) {

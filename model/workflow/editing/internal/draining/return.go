@@ -17,12 +17,13 @@ import (
 	"pvefleet/model/workflow/editing/internal/wording"
 )
 
-// awayGuest is a guest that a drain moved, and that the files do not have back on its node.
+// awayGuest is a guest that a drain moved, and that the files have not moved back yet.
 type awayGuest struct {
 	member model.Member
 	was    journal.DrainedGuest
 }
 
+// AwayGuests returns the guests that are away from each drained node. If fleet is nil, it is computed when needed.
 func AwayGuests(base draft.Base, drains []journal.Drain, fleet []model.Member) map[string][]awayGuest {
 	if len(drains) > 0 && fleet == nil {
 		fleet = base.Members()
@@ -38,7 +39,8 @@ func AwayGuests(base draft.Base, drains []journal.Drain, fleet []model.Member) m
 	return away
 }
 
-// findAgain follows a guest through renames and shifted lists. Its VMID or its address alone may since have gone to another.
+// findAgain follows a guest through renames and shifted lists.
+// Its VMID or address alone is not enough, because another guest may have it now.
 func findAgain(base draft.Base, fleet []model.Member, was journal.DrainedGuest) (found model.Member, _ bool) {
 	address, best := base.Root.MovedTo(was.Address), 1
 	for _, member := range fleet {
@@ -75,15 +77,15 @@ func (r *drainer) readReturn() error {
 	return nil
 }
 
-// moveEdit wants a guest on its target. On the way back, it first tries to write the node as it was written before.
+// moveEdit returns the edit that moves a guest to its target. For a return, it first tries to restore how the node was written before.
 func moveEdit(d *draft.Draft, guest model.Guest, c *candidate) (solve.Edit, error) {
-	want, err := solve.FactEdit(d, guest, model.FactNode, input.Assignment{Text: c.To})
-	if err != nil || want.Verify == nil || !c.was.Inherited && c.was.Expression == "" {
-		return want, err
+	move, err := solve.FactEdit(d, guest, model.FactNode, input.Assignment{Text: c.To})
+	if err != nil || move.Verify == nil || !c.was.Inherited && c.was.Expression == "" {
+		return move, err
 	}
 	field := nodeField(d, guest)
 	if field == nil {
-		return want, nil
+		return move, nil
 	}
 	var splices []edit.Splice
 	if c.was.Inherited {
@@ -92,12 +94,12 @@ func moveEdit(d *draft.Draft, guest model.Guest, c *candidate) (solve.Edit, erro
 		splices, err = field.Replace(edit.Code(c.was.Expression))
 	}
 	if err == nil {
-		want.Attempts = slices.Insert(want.Attempts, 0, solve.Attempt{Splices: splices})
+		move.Attempts = slices.Insert(move.Attempts, 0, solve.Attempt{Splices: splices})
 	}
-	return want, nil
+	return move, nil
 }
 
-// nodeField returns the value in a guest's own entry that gives it its node, or nil.
+// nodeField returns the value in a guest's own entry that sets its node, or nil.
 func nodeField(d *draft.Draft, guest model.Guest) *edit.Node {
 	entry, err := d.Entry(guest)
 	if err != nil || entry.Shape == config.Counted {
@@ -113,7 +115,7 @@ func nodeField(d *draft.Draft, guest model.Guest) *edit.Node {
 	return nil
 }
 
-// records gives the edit the node's next record, and the present one for its undo.
+// records returns the node's current drain record, for an undo, and the record after the edit.
 func (r *drainer) records(d *draft.Draft, moved map[string]bool) (before, after journal.Drain) {
 	before, after = journal.Drain{Node: r.Node}, journal.Drain{Node: r.Node}
 	// A guest that is here only since another node was drained belongs to that node.

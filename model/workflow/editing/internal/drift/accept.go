@@ -50,6 +50,7 @@ func Accept(d *draft.Draft, restores []review.Restore) (*Result, error) {
 	return &Result{Draft: d, Guests: slices.Compact(targets), Names: accepted, Warnings: warnings}, nil
 }
 
+// notAccepted returns the warning for a value or device that could not be written.
 func notAccepted(guest model.Guest, what string, err error) model.Finding {
 	return model.Finding{
 		Code: "not-accepted", Severity: model.Warning, Address: guest.Address,
@@ -57,7 +58,7 @@ func notAccepted(guest model.Guest, what string, err error) model.Finding {
 	}
 }
 
-// devicesFirst puts new devices before their settings, and removals after, from the end of each list.
+// devicesFirst orders new devices before their settings, and removals last, from the end of each list.
 func devicesFirst(root *config.Root, restores []review.Restore) []review.Restore {
 	var added, settings, removed []review.Restore
 	for _, restore := range restores {
@@ -78,7 +79,7 @@ func devicesFirst(root *config.Root, restores []review.Restore) []review.Restore
 	return slices.Concat(added, settings, removed)
 }
 
-// acceptOne writes one value or device, and names it.
+// acceptOne writes one value or device, and returns its description.
 func acceptOne(d *draft.Draft, guest model.Guest, restore review.Restore) (next *draft.Draft, what string, err error) {
 	switch list := provider.For(guest.Type).DeviceAt(restore.Path); {
 	case list == nil:
@@ -95,7 +96,7 @@ func acceptOne(d *draft.Draft, guest model.Guest, restore review.Restore) (next 
 	}
 }
 
-// acceptValue leaves a setting out rather than write 0 for none.
+// acceptValue prefers to unset a setting instead of writing 0.
 func acceptValue(d *draft.Draft, guest model.Guest, restore review.Restore) (*draft.Draft, error) {
 	if restore.Value.Text(restore.Path) == "0" {
 		if next, err := solve.Restore(d, guest, review.Restore{Path: restore.Path}, false); err == nil {

@@ -55,7 +55,7 @@ func withDevice(d *draft.Draft, guest model.Guest, list *provider.DeviceList, re
 			return next, nil
 		}
 	}
-	return nil, refuse("has no place in its entry")
+	return nil, refuse("has no field in its entry")
 }
 
 // waysToGrow lists the edits that may add a device: one more element of a list or a map, a switch, or a value that is unset.
@@ -111,14 +111,14 @@ func withMapElement(d *draft.Draft, entry config.Entry, collection fieldtree.Pat
 
 var errNoField = errors.New("the entry has no field for it")
 
-// withFields writes a device's fields. It returns nil if an essential one has no place.
+// withFields writes a device's fields. It returns nil if an essential one cannot be written.
 func withFields(d *draft.Draft, address, device string, fields []provider.DeviceField, what string) *draft.Draft {
 	var warnings []model.Finding
 	for _, field := range fields {
 		guest, _ := d.Guest(address)
 		path := device + "." + field.Name
 		suits, exists := agrees(guest, path, field.Text, field.Form) && !field.Form.Pinned, guest.Attributes.Has(device)
-		// What tells the device is written even at its default.
+		// A field that identifies the device is written even if it has its default.
 		telling := (field.Essential || !exists) && !guest.Attributes.Has(path) && field.Text != "" && field.Text != "0"
 		if suits && !telling {
 			continue
@@ -177,8 +177,8 @@ func withoutDevice(d *draft.Draft, guest model.Guest, list *provider.DeviceList,
 			return next, nil
 		}
 	}
-	return nil, model.Errorf(model.ErrRefused,
-		"%s of %s cannot be taken out of its entry alone: remove it by hand at %s, or apply to add it again",
+	return nil, model.Errorf(model.ErrRefused, "%s of %s cannot be removed from its entry by itself: "+
+		"remove it by hand at %s, or apply to add it again",
 		what, wording.Name(guest), guest.Location)
 }
 

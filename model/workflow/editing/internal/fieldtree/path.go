@@ -13,8 +13,10 @@ import (
 // Path is the fields that lead to a nested value, the outermost first.
 type Path []config.Field
 
+// Last returns the innermost field.
 func (r Path) Last() config.Field { return r[len(r)-1] }
 
+// Keys returns the names of the fields.
 func (r Path) Keys() []string {
 	keys := make([]string, len(r))
 	for i, field := range r {
@@ -25,16 +27,17 @@ func (r Path) Keys() []string {
 
 func (r Path) String() string { return strings.Join(r.Keys(), ".") }
 
+// Then returns a new path with one more field.
 func (r Path) Then(field config.Field) Path { return append(slices.Clip(r), field) }
 
-// Required reports whether a field must have a value. Nothing must, inside an optional object that is left out.
+// Required reports whether a field must have a value. Inside an optional object that is left out, no field must.
 func (r Path) Required() bool {
 	return !r.Last().Optional && !slices.ContainsFunc(r[:len(r)-1], func(above config.Field) bool {
 		return above.Optional && above.Node == nil && !HasValue(above.Value)
 	})
 }
 
-// PathOf spells a route through fields of which only the names are known.
+// PathOf returns a path of fields that have only names.
 func PathOf(keys []string) (fields Path) {
 	for _, key := range keys {
 		fields = append(fields, config.Field{Name: key})
@@ -42,7 +45,7 @@ func PathOf(keys []string) (fields Path) {
 	return fields
 }
 
-// Leaves returns the route to each value that is typed on one line.
+// Leaves returns the path to each value that is typed on one line.
 func Leaves(above Path, fields []config.Field) (routes []Path) {
 	for _, field := range fields {
 		if IsScalar(field) || IsScalarList(field) {
@@ -54,18 +57,17 @@ func Leaves(above Path, fields []config.Field) (routes []Path) {
 	return routes
 }
 
-// SplitPath takes disks.1.size, disks[1].size and labels["a"] alike.
+// SplitPath accepts disks.1.size, disks[1].size and labels["a"].
 func SplitPath(path string) []string {
 	return strings.FieldsFunc(path, func(r rune) bool { return strings.ContainsRune(`.[]"`, r) })
 }
 
-// Follow returns the route that keys spell, or nil. It may end in a new key of
-// a map, or one past the end of a list.
+// Follow returns the path that keys name, or nil. It may end in a new key of a map, or one past the end of a list.
 func Follow(above Path, fields []config.Field, keys []string) Path {
 	if len(keys) == 0 {
 		return above
 	}
-	// A key may itself hold dots.
+	// A key may contain dots.
 	for length := 1; length <= len(keys); length++ {
 		name := strings.Join(keys[:length], ".")
 		if i := slices.IndexFunc(fields, func(f config.Field) bool { return f.Name == name }); i >= 0 {
@@ -92,7 +94,7 @@ func Follow(above Path, fields []config.Field, keys []string) Path {
 	return nil
 }
 
-// FindField also takes the last name of a nested field, if only one has it.
+// FindField is like Follow, but also accepts the last name of a nested field if it is unique.
 func FindField(fields []config.Field, path string) (Path, error) {
 	if found := Follow(nil, fields, SplitPath(path)); found != nil {
 		return found, nil
@@ -113,12 +115,12 @@ func FindField(fields []config.Field, path string) (Path, error) {
 	return nil, model.Errorf(model.ErrUsage, "several fields have this name: write one of %s", strings.Join(names, ", "))
 }
 
-// KeysInEntry returns an origin's path in the guest's entry, if it lies there.
+// KeysInEntry returns an origin's path in the guest's entry, and whether the origin is in the entry.
 func KeysInEntry(origin config.Origin) ([]string, bool) {
 	return origin.Field, origin.Field != nil && !origin.IsKey
 }
 
-// Exists reports whether a route leads through existing list elements only, and not through a copy of the last.
+// Exists reports whether a path goes through existing list elements only, and not through a new one.
 func Exists(asked, fields Path) bool {
 	for i := 1; i < len(fields); i++ {
 		if KindOf(fields[i-1]) == config.ListType && fields[i].Name == strconv.Itoa(len(Children(fields[i-1]))) {

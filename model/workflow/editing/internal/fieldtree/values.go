@@ -14,11 +14,12 @@ import (
 	"pvefleet/model/edit"
 )
 
+// HasValue reports whether a value is known and not null.
 func HasValue(value cty.Value) bool {
 	return value != cty.NilVal && value.IsKnown() && !value.IsNull()
 }
 
-// ValueOf returns the value in force, which is null when there is none or it is unknown.
+// ValueOf returns a field's current value. That is null if it has none or the value is unknown.
 func ValueOf(field config.Field) edit.Value {
 	if !HasValue(field.Value) {
 		return edit.Value{}
@@ -47,11 +48,12 @@ func KindOf(field config.Field) config.TypeKind {
 	return config.ListType
 }
 
+// IsScalar reports whether a field is not a list, map or object.
 func IsScalar(field config.Field) bool {
 	return !slices.Contains([]config.TypeKind{config.ListType, config.MapType, config.ObjectType}, KindOf(field))
 }
 
-// Element returns a member of a list or map that is not there yet.
+// Element returns the field for a new member of a list or map.
 func Element(collection config.Field, key string) config.Field {
 	field := config.Field{Name: key, Optional: true, Sensitive: collection.Sensitive && !declaresSecret(collection.Type)}
 	if collection.Type != nil {
@@ -60,7 +62,7 @@ func Element(collection config.Field, key string) config.Field {
 	return field
 }
 
-// declaresSecret reports whether a type says which of its parts are secret. If not, all of a sensitive value is.
+// declaresSecret reports whether a type marks which of its parts are secret. If not, the whole of a sensitive value is secret.
 func declaresSecret(t *config.Type) bool {
 	return t != nil && (declaresSecret(t.Elem) || slices.ContainsFunc(t.Fields, func(f config.Field) bool { return f.Sensitive }))
 }
@@ -103,12 +105,13 @@ func Children(parent config.Field) []config.Field {
 	return fields
 }
 
+// IsScalarList reports whether a field is a list of scalars.
 func IsScalarList(field config.Field) bool {
 	return KindOf(field) == config.ListType && IsScalar(Element(field, "")) &&
 		!slices.ContainsFunc(Children(field), func(f config.Field) bool { return !IsScalar(f) })
 }
 
-// Minimal returns the value in force as it would be written: without nulls and declared defaults.
+// Minimal returns a field's current value as it would be written: without nulls and declared defaults.
 func Minimal(field config.Field) (edit.Value, error) {
 	if field.Value != cty.NilVal && !field.Value.IsWhollyKnown() || field.Sensitive && HasValue(field.Value) && IsScalar(field) {
 		return edit.Value{}, fmt.Errorf("%s would have to be written out in full, and it is secret or not known yet: edit it by hand", field.Name)
@@ -153,6 +156,7 @@ func WithMember(collection edit.Value, key string, value edit.Value) edit.Value 
 	return collection
 }
 
+// DeviceSlot matches a slot such as scsi1, and captures its bus and number.
 var DeviceSlot = regexp.MustCompile(`^(scsi|virtio|sata|ide|mp|net|eth)(\d{1,3})$`)
 
 // InNextSlot returns a copy of a disk or a NIC for the next slot: scsi2 after scsi1.
@@ -172,7 +176,7 @@ func InNextSlot(value cty.Value) cty.Value {
 	return next
 }
 
-// Blank returns the least that a field's type accepts, with text in each string.
+// Blank returns the smallest value that a field's type accepts, with text in each string.
 func Blank(field config.Field, text string) edit.Value {
 	switch KindOf(field) {
 	case config.NumberType:
@@ -193,7 +197,7 @@ func Blank(field config.Field, text string) edit.Value {
 	return edit.String(text)
 }
 
-// SameValue takes "4" and 4 for the same, as Terraform does.
+// SameValue treats "4" and 4 as equal, as Terraform does.
 func SameValue(a, b edit.Value) bool {
 	if !a.IsCollection() || !b.IsCollection() {
 		return a.IsCollection() == b.IsCollection() && a.Text == b.Text && (a.Type == edit.NullType) == (b.Type == edit.NullType)
@@ -201,7 +205,7 @@ func SameValue(a, b edit.Value) bool {
 	return a.Equal(b)
 }
 
-// Covers reports whether a field now holds what was written, allowing for defaults, conversion and the order of a set.
+// Covers reports whether a field now contains the written value, allowing for defaults, type conversion and the order of a set.
 func Covers(field config.Field, written edit.Value) bool {
 	if !written.IsCollection() {
 		return written.Type == edit.NullType || SameValue(ValueOf(field), written)
@@ -214,6 +218,7 @@ func Covers(field config.Field, written edit.Value) bool {
 	})
 }
 
+// WithPath returns a collection with the value at a nested path set.
 func WithPath(collection edit.Value, keys []string, value edit.Value) edit.Value {
 	if len(keys) == 0 {
 		return value
@@ -230,6 +235,7 @@ func WithPath(collection edit.Value, keys []string, value edit.Value) edit.Value
 	return WithMember(collection, keys[0], WithPath(inner, keys[1:], value))
 }
 
+// IndexOf returns the index of the first member with a value, or -1.
 func IndexOf(members []edit.Member, value edit.Value) int {
 	return slices.IndexFunc(members, func(m edit.Member) bool { return m.Value.Equal(value) })
 }

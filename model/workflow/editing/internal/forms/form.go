@@ -18,7 +18,7 @@ import (
 	"pvefleet/model/workflow/editing/internal/wording"
 )
 
-// ForVariables returns the root's input variables, except those that hold its guests.
+// ForVariables returns the root's input variables, except those that contain its guests.
 func ForVariables(root *config.Root) Form {
 	var form Form
 	for _, variable := range root.Variables() {
@@ -28,13 +28,15 @@ func ForVariables(root *config.Root) Form {
 		if variable.Node != nil && variable.Node.Within(variable.Declaration) {
 			variable.Node, variable.Inherited = nil, variable.Node
 		}
-		form.Fields = appendLines(form.Fields, fieldtree.Path{variable.Field}, variable.Declaration.Location, func(line *Line, fields fieldtree.Path) {
+		declared := variable.Declaration.Location
+		form.Fields = appendLines(form.Fields, fieldtree.Path{variable.Field}, declared, func(line *Line, fields fieldtree.Path) {
 			line.describe(input.UseOfName(fields.Last()))
 		})
 	}
 	return form
 }
 
+// ForGuest returns the lines of a guest's entry, followed by a line for each fact that no field sets.
 func ForGuest(d *draft.Draft, guest model.Guest) (Form, error) {
 	entry, err := d.Entry(guest)
 	if err != nil {
@@ -53,7 +55,8 @@ func ForGuest(d *draft.Draft, guest model.Guest) (Form, error) {
 	for _, fact := range input.SettableFacts {
 		path := guest.FactPath(fact)
 		covered := slices.ContainsFunc(form.Fields, func(line Line) bool {
-			return slices.Contains(line.Attributes, path) || line.Path == string(fact) || len(line.Attributes) == 0 && !line.Written && input.FactNames[fact].MatchString(line.Label)
+			namedLikeFact := len(line.Attributes) == 0 && !line.Written && input.FactNames[fact].MatchString(line.Label)
+			return slices.Contains(line.Attributes, path) || line.Path == string(fact) || namedLikeFact
 		})
 		if !covered && path != "" {
 			form.Fields = append(form.Fields, factLine(d, guest, entry, fact))
@@ -76,7 +79,7 @@ func (f *Line) hideComputedSecret(guest model.Guest) {
 	}
 }
 
-// showFallback gives a field that is left null the value that the root falls back on, such as its default node.
+// showFallback fills a null field with the value that the root falls back on, such as its default node.
 func (f *Line) showFallback(guest model.Guest) {
 	names := f.Kind == TextField && !f.Sensitive && (f.Subject != "" || f.Fact == model.FactGateway)
 	if names && f.Text == "" && !f.Written && len(f.Attributes) > 0 && !guest.Attributes[f.Attributes[0]].Sensitive {
@@ -111,7 +114,7 @@ func appendLines(lines []Line, fields fieldtree.Path, near model.Location, annot
 	return append(lines, line)
 }
 
-// expressionText does not trust a YAML node's range, of which only the start is exact.
+// expressionText does not use a YAML node's range, because only its start is exact.
 func expressionText(node *config.Node) string {
 	if node.Syntax == config.YAML {
 		return "a YAML alias"
@@ -138,11 +141,12 @@ func formKind(field config.Field) Kind {
 	return TextField
 }
 
-// traceSharing says where a line's value comes from, and who else has it from there. A declared default is not worth saying.
+// traceSharing records where a line's value comes from, and which other guests share it. It skips declared defaults.
 func traceSharing(d *draft.Draft, line *Line, guest model.Guest, entry config.Entry, field config.Field) {
 	if len(entry.Guests) > 1 {
 		line.OnlyShared, line.Source = true, wording.Place(cmp.Or(field.Node, entry.Node))
-		line.SharedWith = wording.Names(slices.DeleteFunc(d.GuestsAt(entry.Guests), func(g model.Guest) bool { return g.Address == guest.Address }))
+		isSelf := func(g model.Guest) bool { return g.Address == guest.Address }
+		line.SharedWith = wording.Names(slices.DeleteFunc(d.GuestsAt(entry.Guests), isSelf))
 	}
 	anchored := field.Node != nil && field.Node.Syntax == config.YAML
 	inherited := field.Node == nil && field.Inherited != nil && (!entry.Typed || !fieldtree.HasValue(field.Default))
@@ -150,7 +154,7 @@ func traceSharing(d *draft.Draft, line *Line, guest model.Guest, entry config.En
 		nameSource(d, line, guest, anchored)
 	}
 	if line.Expression != "" && !line.OnlyShared && solve.HasPrivateSource(d, guest, entry, fieldtree.ValueOf(field), line.Attributes) {
-		// A change goes to the source, so there is no reach to ask about.
+		// A change goes to the private source, so the form need not ask whether to change it for all.
 		line.Expression = ""
 	}
 }
@@ -177,7 +181,7 @@ func nameSource(d *draft.Draft, line *Line, guest model.Guest, evenOwn bool) {
 	}
 }
 
-// factLine is for a fact that the guest's entry has no field for.
+// factLine returns the line for a fact that the guest's entry has no field for.
 func factLine(d *draft.Draft, guest model.Guest, entry config.Entry, fact model.Fact) Line {
 	path := guest.FactPath(fact)
 	line := Line{

@@ -13,10 +13,10 @@ import (
 	"pvefleet/model/workflow/editing/internal/fieldtree"
 )
 
-// Section is the part of a guest that a field feeds.
+// Section is the part of a guest that a field sets.
 type Section = provider.Topic
 
-// Sections returns them in the order of a form.
+// Sections returns the sections in the order that a form shows them.
 func Sections() []Section {
 	return []Section{
 		provider.SizeTopic, provider.DisksTopic, provider.NetworkTopic, provider.PlacementTopic,
@@ -24,7 +24,7 @@ func Sections() []Section {
 	}
 }
 
-// sectionNames place a field that feeds nothing now, such as one that is read only in a block that is switched off.
+// sectionNames guess the section of a field that currently sets nothing, such as one that only a disabled block reads.
 var sectionNames = []struct {
 	section Section
 	names   *regexp.Regexp
@@ -48,7 +48,7 @@ type fieldUse struct {
 	selects bool
 }
 
-// assignSections gives each line its section, and marks those that are risky. A list or a map stays in one piece.
+// assignSections sets each line's section, and marks the risky lines. A list or a map stays in one section.
 func assignSections(d *draft.Draft, lines []Line, guest model.Guest, entry config.Entry) {
 	s := sorter{descriptor: provider.For(guest.Type)}
 	for _, found := range d.Root.Uses(guest.Address) {
@@ -99,7 +99,7 @@ func (s sorter) sectionOf(line Line) Section {
 	return provider.OtherTopic
 }
 
-// likeliest takes the section with the most votes. A field that reaches nearly all, as a role may, belongs to none of them.
+// likeliest returns the section with the most votes. A field that affects nearly all sections, such as a role, belongs to none.
 func likeliest(votes map[Section]int) Section {
 	if len(votes) > 3 {
 		return provider.OtherTopic

@@ -30,7 +30,7 @@ type Assignment struct {
 	Shared      bool
 }
 
-// ReadAssignment returns the value to write, and where. Appending to a list of objects writes one element.
+// ReadAssignment returns the value to write, and its path. Appending to a list of objects writes one element.
 func ReadAssignment(fields fieldtree.Path, use FieldUse, assignment Assignment) (fieldtree.Path, edit.Value, error) {
 	field := fields.Last()
 	if assignment.Operation == Put {
@@ -64,7 +64,7 @@ func ReadAssignment(fields fieldtree.Path, use FieldUse, assignment Assignment) 
 func appendObject(fields fieldtree.Path, assignment Assignment) (fieldtree.Path, edit.Value, error) {
 	list := fields.Last()
 	if assignment.Operation == Drop {
-		return fields, edit.Value{}, wording.Usagef("it holds objects: unset one by its number, such as %s.0", fields)
+		return fields, edit.Value{}, wording.Usagef("it is a list of objects: unset one by its index, such as %s.0", fields)
 	}
 	existing := fieldtree.Children(list)
 	fresh := fieldtree.Element(list, strconv.Itoa(len(existing)))
@@ -81,6 +81,7 @@ func appendObject(fields fieldtree.Path, assignment Assignment) (fieldtree.Path,
 	return fields.Then(fresh), value, err
 }
 
+// TagsIn returns the tags in a list or in a string.
 func TagsIn(value edit.Value) []string {
 	tags := model.SplitTags(value.Text)
 	for _, member := range value.Members {
@@ -89,6 +90,7 @@ func TagsIn(value edit.Value) []string {
 	return tags
 }
 
+// ApplyToList returns the tags that result from an operation.
 func ApplyToList(operation Operation, current, typed []string) []string {
 	switch operation {
 	case Append:
@@ -99,6 +101,7 @@ func ApplyToList(operation Operation, current, typed []string) []string {
 	return typed
 }
 
+// WithoutTags removes the unwanted tags, ignoring case.
 func WithoutTags(tags, unwanted []string) []string {
 	return slices.DeleteFunc(slices.Clone(tags), func(tag string) bool {
 		return slices.ContainsFunc(unwanted, func(other string) bool { return strings.EqualFold(tag, other) })

@@ -14,15 +14,15 @@ import (
 	"pvefleet/model/workflow/editing/internal/fieldtree"
 )
 
-// FieldUse is what a field is for, as far as that decides how its input is read.
+// FieldUse describes what a field sets, which decides how its input is parsed.
 type FieldUse struct {
 	Fact       model.Fact
 	Subject    Subject
 	Attributes []string
-	// Unit is what a bare number means, and step what the size must be a multiple of.
+	// Unit is the unit of a bare number, and Step is what the size must be a multiple of.
 	Unit, Step model.Size
 	Positive   bool
-	// Proved is set when the field's number, in that unit, is the size that its attribute has.
+	// Proved is set when the field's number, in that unit, equals the size of its attribute.
 	Proved bool
 }
 
@@ -31,7 +31,7 @@ var SettableFacts = []model.Fact{
 	model.FactVMID, model.FactNode, model.FactCores, model.FactMemory, model.FactDisk, model.FactIP, model.FactGateway, model.FactTags,
 }
 
-// FactNames guess which field is meant for a fact. A guess only ever proposes a candidate, or reads a unit.
+// FactNames match the field names that usually set a fact. A match only suggests a candidate edit or a unit.
 var FactNames = map[model.Fact]*regexp.Regexp{
 	model.FactVMID:    regexp.MustCompile(`(?i)^(vm|ct)?_?id$`),
 	model.FactNode:    regexp.MustCompile(`(?i)node|^host$`),
@@ -51,10 +51,10 @@ var (
 	}
 )
 
-// UseOf goes by the attributes that a field feeds, and by its name only when it feeds none.
+// UseOf derives a field's use from the attributes that it sets, or from its name if it sets none.
 func UseOf(guest model.Guest, field config.Field, attributes []string) FieldUse {
 	if fieldtree.KindOf(field) == config.BoolType {
-		// A flag may decide whether a datastore or a bridge is set, and is not one itself.
+		// A bool may decide whether a datastore or a bridge is set, but it does not name one.
 		attributes = slices.DeleteFunc(slices.Clone(attributes), func(path string) bool { return subjectOfAttribute(path) != "" })
 	}
 	if len(attributes) == 0 {
@@ -67,8 +67,8 @@ func UseOf(guest model.Guest, field config.Field, attributes []string) FieldUse 
 			use.Fact, use.Attributes = fact, slices.Concat(attributes[at:at+1], attributes[:at], attributes[at+1:])
 		}
 	}
-	if use.Fact == model.FactTags && (len(attributes) > 1 || fieldtree.IsScalar(field) && guest.Attributes.Has("tags.0") && !FactNames[model.FactTags].MatchString(field.Name)) {
-		// A role or a stage that is made into a tag is not a list of tags.
+	if use.Fact == model.FactTags && (len(attributes) > 1 || isOneTag(guest, field)) {
+		// A role or a stage that becomes a tag is not a list of tags.
 		return FieldUse{Attributes: attributes}
 	}
 	for _, attribute := range use.Attributes {
@@ -93,10 +93,12 @@ func subjectOfAttribute(path string) Subject {
 	return ""
 }
 
+// UseOfName guesses a field's use from its name and its current value.
 func UseOfName(field config.Field) FieldUse {
 	var use FieldUse
 	current := fieldtree.ValueOf(field).Text
-	if fieldtree.KindOf(field) == config.NumberType || SizeText.MatchString(current) || fieldtree.KindOf(field) == config.AnyType && UnitSuffix.MatchString(field.Name) {
+	kind := fieldtree.KindOf(field)
+	if kind == config.NumberType || SizeText.MatchString(current) || kind == config.AnyType && UnitSuffix.MatchString(field.Name) {
 		switch {
 		case SizeText.MatchString(current):
 			use.Unit = model.GiB
@@ -117,7 +119,7 @@ func UseOfName(field config.Field) FieldUse {
 	return use
 }
 
-// AttributeUnit returns what a bare number means in an attribute that holds a size, or zero.
+// AttributeUnit returns the unit of a bare number in a size attribute, or zero for any other attribute.
 func AttributeUnit(attribute string) model.Size {
 	switch {
 	case provider.MemoryRole.Has(attribute):
@@ -128,6 +130,7 @@ func AttributeUnit(attribute string) model.Size {
 	return 0
 }
 
+// SizeStep returns what a size attribute must be a multiple of, or zero.
 func SizeStep(guest model.Guest, attribute string) model.Size {
 	if SizeText.MatchString(guest.Attributes.Text(attribute)) {
 		return 0
@@ -135,7 +138,7 @@ func SizeStep(guest model.Guest, attribute string) model.Size {
 	return AttributeUnit(attribute)
 }
 
-// unitOf compares a field's number with the size that it gives.
+// unitOf finds a field's unit by comparing its number with the size of the attribute.
 func unitOf(field config.Field, attribute string, attributeUnit model.Size) (_ model.Size, proved bool) {
 	current := fieldtree.ValueOf(field)
 	number, _ := strconv.ParseFloat(current.Text, 64)
@@ -165,7 +168,7 @@ func unitByName(name string, otherwise model.Size) model.Size {
 	return model.MiB
 }
 
-// NetworkAttribute matches what an address is of no use without.
+// NetworkAttribute matches the attributes that an address depends on: the bridge and the VLAN.
 var NetworkAttribute = regexp.MustCompile(`(bridge|vlan_id|network\.\d+\.tag)$`)
 
 // Subject says what a field's value names, so that it can be completed from the cluster.
@@ -179,3 +182,11 @@ const (
 	TemplateSubject  Subject = "template"
 	TagSubject       Subject = "tag"
 )
+
+func (use FieldUse) needsWholeNumber() bool {
+	return use.Fact == model.FactCores || use.Fact == model.FactVMID || slices.ContainsFunc(use.Attributes, NetworkAttribute.MatchString)
+}
+
+func isOneTag(guest model.Guest, field config.Field) bool {
+	return fieldtree.IsScalar(field) && guest.Attributes.Has("tags.0") && !FactNames[model.FactTags].MatchString(field.Name)
+}

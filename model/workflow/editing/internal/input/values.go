@@ -20,11 +20,11 @@ import (
 
 var (
 	NumberPattern = regexp.MustCompile(`^[-+]?(\d{1,15}(\.\d*)?|\.\d+)$`)
-	// SizeText matches a size that is written with its unit, as telmate wants it.
+	// SizeText matches a size that is written with its unit, as the Telmate provider requires.
 	SizeText = regexp.MustCompile(`^\d+(\.\d+)?[KMGT]$`)
 )
 
-// Read turns what a person typed into a value for a field.
+// Read parses typed text into a value for a field.
 func Read(text string, field config.Field, use FieldUse) (edit.Value, error) {
 	trimmed := strings.TrimSpace(text)
 	kind := fieldtree.KindOf(field)
@@ -73,7 +73,7 @@ func readText(text string, field config.Field, use FieldUse) (edit.Value, error)
 	return edit.String(text), nil
 }
 
-// Guess reads a value for a field of which nothing is known.
+// Guess parses a value for a field of unknown type.
 func Guess(text string) edit.Value {
 	if whole, err := strconv.ParseInt(text, 10, 32); err == nil && strconv.FormatInt(whole, 10) == text {
 		return edit.Number(float64(whole))
@@ -84,7 +84,7 @@ func Guess(text string) edit.Value {
 	return edit.String(text)
 }
 
-// ParseBool reads yes or no in any of their usual spellings.
+// ParseBool parses yes or no in any of their usual spellings.
 func ParseBool(text string) (bool, error) {
 	switch strings.ToLower(strings.TrimSpace(text)) {
 	case "true", "yes", "y", "on", "1", "enabled":
@@ -95,6 +95,7 @@ func ParseBool(text string) (bool, error) {
 	return false, wording.Usagef("%q is neither true nor false", text)
 }
 
+// ReadNumber parses a number, or a size if the field has a unit.
 func ReadNumber(text string, use FieldUse) (edit.Value, error) {
 	number, _ := strconv.ParseFloat(text, 64)
 	switch {
@@ -107,11 +108,12 @@ func ReadNumber(text string, use FieldUse) (edit.Value, error) {
 		}
 		number = size.In(use.Unit)
 		if use.Step != 0 && size%use.Step != 0 {
-			return edit.Value{}, wording.Usagef("%s is not a whole number of %s, which Proxmox needs here: try %s", text, unitName(use.Step), SpellSize((size/use.Step+1)*use.Step, "G"))
+			return edit.Value{}, wording.Usagef("%s is not a whole number of %s, which Proxmox needs here: try %s",
+				text, unitName(use.Step), SpellSize((size/use.Step+1)*use.Step, "G"))
 		}
 	case !NumberPattern.MatchString(text):
 		return edit.Value{}, wording.Usagef("%q is not a number", text)
-	case (use.Fact == model.FactCores || use.Fact == model.FactVMID || slices.ContainsFunc(use.Attributes, NetworkAttribute.MatchString)) && number != math.Trunc(number):
+	case use.needsWholeNumber() && number != math.Trunc(number):
 		return edit.Value{}, wording.Usagef("%s is not a whole number", text)
 	}
 	if use.Positive && number <= 0 {
@@ -130,7 +132,7 @@ func readSize(text string, bareUnit model.Size) (model.Size, error) {
 
 func unitName(unit model.Size) string { return strings.TrimPrefix(unit.String(), "1") + "iB" }
 
-// SpellSize writes a size in the unit that ends like, or in the largest smaller one that is exact.
+// SpellSize formats a size in the unit that like ends with, or in the largest smaller unit that is exact.
 func SpellSize(size model.Size, like string) string {
 	units := []model.Size{model.TiB, model.GiB, model.MiB, model.KiB}
 	at := max(strings.IndexByte("TGMK", like[len(like)-1]), 1)
@@ -154,7 +156,7 @@ func ReadTags(text string) []string {
 	return tags
 }
 
-// JoinTags uses the separator of the string that is there now.
+// JoinTags joins tags with the separator that the current string uses.
 func JoinTags(tags []string, current string) string {
 	if strings.Contains(current, ",") {
 		return strings.Join(tags, ",")
@@ -162,7 +164,7 @@ func JoinTags(tags []string, current string) string {
 	return strings.Join(tags, ";")
 }
 
-// readList takes [a, b] as Terraform writes it, or values split by line breaks or commas.
+// readList accepts [a, b] in Terraform syntax, or values separated by line breaks or commas.
 func readList(text string, field config.Field, use FieldUse) (edit.Value, error) {
 	if use.Subject == TagSubject {
 		return edit.Strings(ReadTags(text)), nil
@@ -195,7 +197,7 @@ func readList(text string, field config.Field, use FieldUse) (edit.Value, error)
 	return list, nil
 }
 
-// IsWord tells text that may hold spaces, such as an SSH key, from numbers and addresses, which cannot.
+// IsWord reports whether text is neither a number nor an address. Such text, like an SSH key, may contain spaces.
 func IsWord(text string) bool {
 	_, isAddress := iptext.Find(text)
 	return !isAddress && !NumberPattern.MatchString(text)
@@ -210,10 +212,11 @@ func readLiteral(text string, field config.Field) (edit.Value, error) {
 	if nested := fieldtree.Leaves(fieldtree.Path{field}, fieldtree.Children(field)); len(nested) > 0 {
 		example = nested[0].String()
 	}
-	return edit.Value{}, wording.Usagef("it holds several values: set one of them, such as %s, or give all of it as Terraform writes it", example)
+	return edit.Value{}, wording.Usagef("it contains several values: set one of them, such as %s, or give the whole value in Terraform syntax",
+		example)
 }
 
-// parseLiteral reads a constant in HCL or JSON. Nothing in it is computed: "${" stays text.
+// parseLiteral parses a constant in HCL or JSON. Nothing is evaluated: "${" stays text.
 func parseLiteral(text string) (edit.Value, bool) {
 	const most = 200
 	if strings.Count(text, "[")+strings.Count(text, "{")+strings.Count(text, "(")+strings.Count(text, "!") > most || len(text) > 1<<16 {
@@ -245,7 +248,7 @@ func Convert(value edit.Value, to edit.Type) edit.Value {
 	return value
 }
 
-// Show spells a value so that readValue reads it back.
+// Show formats a value so that Read parses it back.
 func Show(value edit.Value) string {
 	if value.Type != edit.ListType {
 		return value.Text

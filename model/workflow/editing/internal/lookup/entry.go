@@ -13,7 +13,7 @@ import (
 	"pvefleet/model/workflow/editing/internal/input"
 )
 
-// Feeds maps the path of each field of a guest's entry to the attributes that take their value from it.
+// Feeds maps the path of each field of a guest's entry to the attributes that get their value from it.
 func Feeds(d *draft.Draft, guest model.Guest, entry config.Entry) map[string][]string {
 	paths := map[string]bool{}
 	for path := range guest.Attributes {
@@ -40,6 +40,7 @@ func Feeds(d *draft.Draft, guest model.Guest, entry config.Entry) map[string][]s
 	return feeds
 }
 
+// FieldFeeding returns the written field of an entry that sets an attribute, or nil.
 func FieldFeeding(entry config.Entry, feeds map[string][]string, attribute string) fieldtree.Path {
 	for _, fields := range fieldtree.Leaves(nil, entry.Fields) {
 		if slices.Contains(feeds[fields.String()], attribute) && fields.Last().Node != nil {
@@ -49,11 +50,12 @@ func FieldFeeding(entry config.Entry, feeds map[string][]string, attribute strin
 	return nil
 }
 
-// InCompanion reports whether a node outside a guest's entry is that guest's all the same.
+// InCompanion reports whether a node outside a guest's entry still belongs to that guest.
 func InCompanion(entry config.Entry, node *config.Node) bool {
 	return slices.ContainsFunc(entry.Companions, node.Within)
 }
 
+// CompanionsOf returns the nodes outside the guests' entries that belong to them.
 func CompanionsOf(d *draft.Draft, guests []model.Guest) (nodes []*config.Node) {
 	for _, guest := range guests {
 		entry, _ := d.Root.Entry(guest.Address)
@@ -62,22 +64,24 @@ func CompanionsOf(d *draft.Draft, guests []model.Guest) (nodes []*config.Node) {
 	return nodes
 }
 
-// CouldBeCompanion reports whether an origin is a map that is asked for the guest's key in vain, as in lookup(var.memory, each.key, 1024).
+// CouldBeCompanion reports whether an origin is a map that is searched for the guest's key but does
+// not have it, as in lookup(var.memory, each.key, 1024).
 func CouldBeCompanion(guest model.Guest, origin config.Origin) bool {
 	return origin.Field == nil && origin.Kind == config.Object && len(origin.Absent) > 0 && origin.Absent[0] == guest.Key
 }
 
-// IsCountOfOne recognises a block that has count = 1 written in it, and so is one guest's own.
+// IsCountOfOne reports whether a block has a literal count = 1, and so belongs to one guest.
 func IsCountOfOne(entry config.Entry) bool {
 	count := entry.Node.Child("count")
 	return entry.Shape == config.Counted && len(entry.Guests) == 1 && count != nil && count.Kind == config.Literal
 }
 
+// ClaimsOf returns the things that only this guest may have, such as its volumes and MACs.
 func ClaimsOf(guest model.Guest) []provider.Claim {
 	return provider.For(guest.Type).Claims(guest.Attributes)
 }
 
-// ShadowedBy returns the places that also set a variable, and lose. A default counts only if it holds guests.
+// ShadowedBy returns the places that also set a variable, but are overridden. A default counts only if it contains guests.
 func ShadowedBy(variable *config.Variable) (places []model.Location) {
 	if variable == nil {
 		return nil

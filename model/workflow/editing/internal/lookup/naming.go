@@ -11,9 +11,10 @@ import (
 	"pvefleet/model/workflow/editing/internal/fieldtree"
 )
 
+// NameField matches the names of fields that may contain a guest's name.
 var NameField = regexp.MustCompile(`(?i)name$|^(host|fqdn|label|key|id)$`)
 
-// FeedsFrom reports whether an attribute takes its value from a field of the guest's entry.
+// FeedsFrom reports whether an attribute gets its value from a field of the guest's entry.
 func FeedsFrom(d *draft.Draft, guest model.Guest, path string, fields fieldtree.Path) bool {
 	return slices.ContainsFunc(d.Root.Origins(guest.Address, path), func(origin config.Origin) bool {
 		keys, own := fieldtree.KeysInEntry(origin)
@@ -21,7 +22,7 @@ func FeedsFrom(d *draft.Draft, guest model.Guest, path string, fields fieldtree.
 	})
 }
 
-// NumberedFields returns the field that the guest is keyed by, if it gives the VMID or the address and not the name.
+// NumberedFields returns the field that the guest is keyed by, if it sets the VMID or the address and not the name.
 func NumberedFields(d *draft.Draft, guest model.Guest, entry config.Entry) map[model.Fact]fieldtree.Path {
 	found := map[model.Fact]fieldtree.Path{}
 	for _, fields := range fieldtree.Leaves(nil, entry.Fields) {
@@ -38,7 +39,7 @@ func NumberedFields(d *draft.Draft, guest model.Guest, entry config.Entry) map[m
 	return found
 }
 
-// NameFields returns the field that feeds the guest's name, and those that repeat it or serve as its key.
+// NameFields returns the field that sets the guest's name, and the fields that repeat the name or are its key.
 func NameFields(d *draft.Draft, guest model.Guest, entry config.Entry) (found []fieldtree.Path) {
 	numbered := slices.Collect(maps.Values(NumberedFields(d, guest, entry)))
 	add := func(fields fieldtree.Path) {
@@ -57,14 +58,15 @@ func NameFields(d *draft.Draft, guest model.Guest, entry config.Entry) (found []
 	}
 	for _, field := range entry.Fields {
 		text := fieldtree.ValueOf(field).Text
-		if field.Node != nil && field.Node.Kind == config.Literal && NameField.MatchString(field.Name) && text != guest.Node && (text == guest.Name || text == guest.Key) {
+		repeatsName := text != guest.Node && (text == guest.Name || text == guest.Key)
+		if field.Node != nil && field.Node.Kind == config.Literal && NameField.MatchString(field.Name) && repeatsName {
 			add(fieldtree.Path{field})
 		}
 	}
 	return found
 }
 
-// likeliestTextField returns the entry's likeliest text field among those that feed a path, and whether the entry is itself such a text.
+// likeliestTextField returns the likeliest of the entry's string fields that set a path, and whether the entry itself is that string.
 func likeliestTextField(d *draft.Draft, guest model.Guest, entry config.Entry, path string) (best fieldtree.Path, isElement bool) {
 	for _, origin := range d.Root.Origins(guest.Address, path) {
 		keys, own := fieldtree.KeysInEntry(origin)
@@ -92,6 +94,7 @@ func isComputedFromKey(d *draft.Draft, guest model.Guest, fields fieldtree.Path)
 	return KeyFeeds(d, guest, guest.FactPath(model.FactName)) && !NameField.MatchString(fields.Last().Name)
 }
 
+// KeyFeeds reports whether an attribute gets its value from the entry's key.
 func KeyFeeds(d *draft.Draft, guest model.Guest, path string) bool {
 	return slices.ContainsFunc(d.Root.Origins(guest.Address, path), func(origin config.Origin) bool {
 		return origin.IsKey && origin.Field != nil && len(origin.Field) == 0 && origin.Role != config.Selects

@@ -30,6 +30,7 @@ func WithSiblings(d *draft.Draft, guest model.Guest, entry config.Entry) config.
 	return entry
 }
 
+// SiblingsOf returns all of a guest's siblings.
 func SiblingsOf(d *draft.Draft, guest model.Guest, entry config.Entry) (all []Sibling) {
 	if len(SiblingsAmong(d, guest, entry, d.Root.Origins(guest.Address, ""))) == 0 {
 		return nil
@@ -45,7 +46,7 @@ func SiblingsOf(d *draft.Draft, guest model.Guest, entry config.Entry) (all []Si
 	return all
 }
 
-// SiblingsAmong returns the records that a value is read from, if the guest's name is what chooses them.
+// SiblingsAmong returns the records that a value is read from, if the guest's name selects them.
 func SiblingsAmong(d *draft.Draft, guest model.Guest, entry config.Entry, origins []config.Origin) (all []Sibling) {
 	if entry.Group || entry.Node.Kind == config.Block {
 		return nil
@@ -69,8 +70,8 @@ func readsName(d *draft.Draft, guest model.Guest, origins []config.Origin) bool 
 	})
 }
 
-// mustBeChosenByName is for a filtered list or a computed file name, where the trace does not show what chose the record.
-// It was the name, unless the file is named outright, or the entry has the same word as its role or its size.
+// mustBeChosenByName handles a filtered list or a computed file name, where the trace does not show what selected the record.
+// It assumes the name did, unless the file name is a literal, or the entry has the same word as its role or size.
 func mustBeChosenByName(d *draft.Draft, guest model.Guest, entry config.Entry, found Sibling) bool {
 	if found.Name == nil && (found.Record.Parent != nil || slices.ContainsFunc(d.Root.Files(), func(file string) bool {
 		return edit.SyntaxOf(file) == edit.HCL && bytes.Contains(d.Root.Source(file), []byte(path.Base(found.Record.File)+`"`))
@@ -110,4 +111,5 @@ func isNameLiteral(d *draft.Draft, guest model.Guest, node *config.Node) bool {
 	return err == nil && written.Value().Text != guest.Node && (written.Value().Text == guest.Key || written.Value().Text == guest.Name)
 }
 
+// FileStem returns a file's name without its folder and extension.
 func FileStem(file string) string { return strings.TrimSuffix(path.Base(file), path.Ext(file)) }

@@ -36,7 +36,7 @@ func parseIfData(file string, source []byte) *edit.Document {
 	return document
 }
 
-// writeDiff compares the real lines and shows the masked ones, so that a changed secret is still seen to change.
+// writeDiff compares the real lines but prints the masked ones, so that a changed secret still shows as changed.
 func (m Masker) writeDiff(diff *strings.Builder, change edit.FileChange, original, edited *edit.Document) {
 	before, after := string(change.Before), string(change.After)
 	unified, _ := udiff.ToUnifiedDiff("", "", before, lineEdits(before, after), udiff.DefaultContextLines)
@@ -56,7 +56,8 @@ func lineEdits(before, after string) (edits []udiff.Edit) {
 		offsets[i+1] = offsets[i] + len(line)
 	}
 	for _, diff := range edit.LineDiffs(oldLines, newLines) {
-		edits = append(edits, udiff.Edit{Start: offsets[diff.Start], End: offsets[diff.End], New: strings.Join(newLines[diff.ReplStart:diff.ReplEnd], "")})
+		text := strings.Join(newLines[diff.ReplStart:diff.ReplEnd], "")
+		edits = append(edits, udiff.Edit{Start: offsets[diff.Start], End: offsets[diff.End], New: text})
 	}
 	return edits
 }

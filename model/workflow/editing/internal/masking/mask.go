@@ -14,15 +14,15 @@ import (
 	"pvefleet/model/redact"
 )
 
-// Masker hides secrets by where they are written, which also covers the
-// short ones, and those of several lines, that no search of the text would find.
+// Masker hides secrets by their position in the file. This also covers short and multi-line secrets, which a text search would miss.
 type Masker struct {
 	Redactor         *redact.Redactor
 	texts, variables map[string]bool
 }
 
+// New returns a Masker for the secrets of some roots.
 func New(roots ...*config.Root) Masker {
-	// A redactor of its own, as the half-typed secrets of a form must not spoil the session's.
+	// Use a separate redactor, so that half-typed secrets from a form do not end up in the session's.
 	masker := Masker{Redactor: redact.New(), texts: map[string]bool{}, variables: map[string]bool{}}
 	for _, root := range roots {
 		masker.Redactor.Add(root.Secrets()...)
@@ -54,7 +54,7 @@ var (
 	quotedSetting = regexp.MustCompile(`([\w-]+)([ \t]*=[ \t]*)".+"`)
 	// secretsByKey matches the name of a map whose every value is a secret.
 	secretsByKey = regexp.MustCompile(`(?i)(password|secret|token|credential|key)s$`)
-	// fallbackFunctions give one of their arguments as it is.
+	// fallbackFunctions return one of their arguments.
 	fallbackFunctions = []string{"coalesce", "try", "optional", "lookup", "bcrypt", "base64encode", "trimspace"}
 )
 
@@ -83,7 +83,7 @@ func (m Masker) lines(document *edit.Document, source []byte, hidden margins) []
 	return slices.Collect(strings.Lines(masked.String()))
 }
 
-// between masks what lies between two values. Keys and labels there stay, even one that is also somebody's password.
+// between masks the text between two values. Keys and labels stay, even if one equals a password.
 func (m Masker) between(text string) string {
 	if !strings.ContainsAny(text, "#/") {
 		return redact.New().Source(text)
@@ -101,7 +101,7 @@ func (m Masker) comment(text string) string {
 	}))
 }
 
-// values returns the masked text of each value below node. One that is not shown is returned whole, as it is.
+// values returns the masked text of each value below node. A value outside the diff is returned unchanged.
 func (m Masker) values(node *edit.Node, shown edit.Span, secret bool) (splices []edit.Splice) {
 	switch {
 	case node.Owner != nil && (node.End < shown.Start || node.Start > shown.End):
@@ -113,7 +113,8 @@ func (m Masker) values(node *edit.Node, shown edit.Span, secret bool) (splices [
 	}
 	for _, item := range node.Items {
 		setsVariable := node.Owner == nil && !item.IsBlock() && m.variables[item.Key]
-		isDefault := item.Key == "default" && node.Owner != nil && node.Owner.Key == "variable" && m.variables[strings.Join(node.Owner.Labels, "")]
+		inVariable := node.Owner != nil && node.Owner.Key == "variable"
+		isDefault := inVariable && item.Key == "default" && m.variables[strings.Join(node.Owner.Labels, "")]
 		splices = append(splices, m.values(item.Value, shown, secret || setsVariable || isDefault || node.Function == "sensitive")...)
 	}
 	return splices
@@ -124,7 +125,7 @@ func (m Masker) isSecret(literal *edit.Node, marked bool) bool {
 	return value.Text != "" && (marked || value.Type == edit.StringType && (m.texts[value.Text] || isNamedSecret(literal.Owner)))
 }
 
-// isNamedSecret goes by an item's own key, by that of the list, map or fallback that it is in, or by the name beside it.
+// isNamedSecret checks an item's own key, the key of the list, map or fallback call around it, and the name field beside it.
 func isNamedSecret(item *edit.Item) bool {
 	if item == nil {
 		return false
@@ -137,8 +138,12 @@ func isNamedSecret(item *edit.Item) bool {
 		return slices.ContainsFunc(parent.Items, func(other *edit.Item) bool {
 			return (other.Key == "name" || other.Key == "key") && other.Value.Kind == edit.Literal && redact.IsSecretName(other.Value.Value().Text)
 		})
-	case parent.Kind == edit.Object && parent.Owner != nil && secretsByKey.MatchString(parent.Owner.Key) && redact.IsSecretName(parent.Owner.Key):
+	case parent.Kind == edit.Object && parent.Owner != nil && isMapOfSecrets(parent.Owner.Key):
 		return true
 	}
 	return redact.IsSecretName(item.Key)
+}
+
+func isMapOfSecrets(name string) bool {
+	return secretsByKey.MatchString(name) && redact.IsSecretName(name)
 }

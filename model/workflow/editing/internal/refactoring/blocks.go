@@ -12,17 +12,18 @@ import (
 	"pvefleet/model/workflow/editing/internal/draft"
 )
 
-// The files that moved, removed and import blocks are written to. Each goes with its last block.
+// The files that moved, removed and import blocks are written to. Each is deleted with its last block.
 const (
 	movedFile   = "moved"
 	importsFile = "imports"
 )
 
+// IsBlockFile reports whether a file is one that pvefleet writes moved, removed or import blocks to.
 func IsBlockFile(file string) bool {
 	return slices.Contains([]string{movedFile, importsFile}, strings.TrimSuffix(strings.TrimSuffix(file, ".tf"), ".tofu"))
 }
 
-// blockFile gives a file the extension of its neighbours, so that a root of .tofu files stays one.
+// blockFile picks the extension that the other files have, so that a root of .tofu files stays that way.
 func blockFile(d *draft.Draft, stem string) string {
 	hasPlain := slices.ContainsFunc(d.Root.Files(), func(file string) bool { return filepath.Dir(file) == "." && filepath.Ext(file) == ".tf" })
 	if d.Root.Source(stem+".tofu") != nil || d.Root.WantsTofu() && !hasPlain {
@@ -31,7 +32,7 @@ func blockFile(d *draft.Draft, stem string) string {
 	return stem + ".tf"
 }
 
-// newBlock is a block that is yet to be written.
+// newBlock is a block that has not been written yet.
 type newBlock struct {
 	kind   string
 	fields []edit.Member
@@ -83,7 +84,7 @@ func withMoved(d *draft.Draft, from, to string) (*draft.Draft, error) {
 	return withBlocks(d, movedFile, movedBlock(from, to))
 }
 
-// WithoutImports deletes the import blocks that lead to some addresses, and evaluates the root once.
+// WithoutImports deletes the import blocks for some addresses, and evaluates the root once.
 func WithoutImports(d *draft.Draft, targets []string) (*draft.Draft, error) {
 	going, wanted := map[*edit.Document][]*edit.Item{}, draft.SetOf(targets)
 	for _, imported := range d.Root.Imports() {
@@ -109,10 +110,11 @@ func WithoutImports(d *draft.Draft, targets []string) (*draft.Draft, error) {
 	return d.WithFiles(contents)
 }
 
-// ownBlock returns a block that can be changed for one guest: one in the root, with no for_each.
+// ownBlock returns a block that can be changed for one guest: it must be in the root module and have no for_each.
 func ownBlock(d *draft.Draft, block *config.Node) (*edit.Node, error) {
 	if filepath.Dir(block.File) != "." || block.Child("for_each") != nil {
-		return nil, model.Errorf(model.ErrRefused, "the %s block at %s is in the way, and also serves others: change it by hand first", block.Key, block.Location)
+		return nil, model.Errorf(model.ErrRefused, "the %s block at %s must change, but other resources use it too: change it by hand first",
+			block.Key, block.Location)
 	}
 	return d.Node(block)
 }
@@ -150,7 +152,7 @@ func withTarget(d *draft.Draft, block *config.Node, address string) (*draft.Draf
 	return d.With(splices)
 }
 
-// Import is what an import block holds.
+// Import is the content of an import block.
 type Import struct{ To, ID string }
 
 // WithImportBlocks writes import blocks. They replace any for the same addresses, since Terraform allows only one for each.

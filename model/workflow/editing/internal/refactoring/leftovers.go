@@ -13,8 +13,8 @@ import (
 	"pvefleet/model/workflow/editing/internal/draft"
 )
 
-// DeleteLeftovers deletes the moved, removed and import blocks that the draft's
-// new and lost guests contradict, since Terraform would refuse every later plan.
+// DeleteLeftovers deletes the moved, removed and import blocks that contradict the draft's added and removed guests.
+// Terraform would otherwise reject every later plan.
 func DeleteLeftovers(d *draft.Draft) (_ *draft.Draft, err error) {
 	if len(d.Root.Moves())+len(d.Root.Imports())+len(d.Root.Removals()) == 0 {
 		return d, nil
@@ -32,7 +32,7 @@ func DeleteLeftovers(d *draft.Draft) (_ *draft.Draft, err error) {
 	return d, nil
 }
 
-// deleteBlocksAgainst retires what says that an address, which is declared again, has been moved or released.
+// deleteBlocksAgainst deletes the blocks that move or release an address that is now declared again.
 func deleteBlocksAgainst(d *draft.Draft, address string) (_ *draft.Draft, err error) {
 	if move, found := findMove(d, func(move config.Move) bool { _, applies := move.Apply(address); return applies }); found {
 		if err := checkApplied(d, move.Node, move.From); err != nil {
@@ -57,22 +57,24 @@ func deleteBlocksAgainst(d *draft.Draft, address string) (_ *draft.Draft, err er
 	return d, nil
 }
 
-// checkApplied refuses to retire a block whose guest is still at the address, and blocks when the state cannot tell.
+// checkApplied refuses to delete a block whose guest is still at the address. If the state is not available, it adds a blocker.
 func checkApplied(d *draft.Draft, block *config.Node, address string) error {
 	switch state := d.Base.TrustedState(); {
 	case state == nil:
 		d.AddNotes(model.Finding{
 			Code: "leftover-block", Severity: model.Blocker,
-			Message: fmt.Sprintf("the %s block for %s in %s has to go, and no state shows that it has been applied; if it has not, the new entry takes over the guest that is there", block.Key, address, block.File),
-			Fix:     "Run pvefleet apply first, or choose another name.",
+			Message: fmt.Sprintf("the %s block for %s in %s must be deleted, but no state shows that it was applied. "+
+				"If it was not, the new entry takes over the existing guest", block.Key, address, block.File),
+			Fix: "Run pvefleet apply first, or choose another name.",
 		})
 	case MayBeInState(state, address):
-		return model.Errorf(model.ErrRefused, "%s still belongs to another guest, as the %s block at %s has not been applied: run pvefleet apply first, undo that edit, or choose another name", address, block.Key, block.Location)
+		return model.Errorf(model.ErrRefused, "%s still belongs to another guest, because the %s block at %s has not been applied: "+
+			"run pvefleet apply first, undo that edit, or choose another name", address, block.Key, block.Location)
 	}
 	return nil
 }
 
-// importsWhatIsGone recognises an import block that an undo brings back after its guest has been destroyed.
+// importsWhatIsGone detects an import block that an undo restores after its guest was destroyed.
 func importsWhatIsGone(d *draft.Draft, address string) bool {
 	guest, _ := d.Guest(address)
 	vmid, err := strconv.Atoi(path.Base(guest.ImportID))
@@ -83,12 +85,15 @@ func importsWhatIsGone(d *draft.Draft, address string) bool {
 	return !live && !d.Base.Survey.TakenVMIDs[vmid]
 }
 
-// deleteBlocksInto retires the import of an address that is no longer declared, and the applied moves that ended there.
+// deleteBlocksInto deletes the import of an address that is no longer declared, and the applied moves that ended there.
 func deleteBlocksInto(d *draft.Draft, address string) (_ *draft.Draft, err error) {
 	state := d.Base.TrustedState()
 	if block := importOf(d, address); block != nil {
 		if state != nil && !MayBeInStateAfterMoves(state, d.Base.Root, address) && d.Root.MovedTo(address) == address {
-			d.AddNotes(model.Finding{Code: "import-dropped", Severity: model.Note, Address: address, Message: "the guest has not been imported yet, so it stays on the cluster, unmanaged"})
+			d.AddNotes(model.Finding{
+				Code: "import-dropped", Severity: model.Note, Address: address,
+				Message: "the guest has not been imported yet, so it stays on the cluster, unmanaged",
+			})
 		}
 		if d, err = withoutBlock(d, block); err != nil {
 			return nil, err
@@ -109,7 +114,7 @@ func deleteBlocksInto(d *draft.Draft, address string) (_ *draft.Draft, err error
 	}
 }
 
-// isPending reports whether something in the state has yet to take a move, or an earlier one of its chain.
+// isPending reports whether a move, or an earlier one in its chain, still has to be applied to something in the state.
 func isPending(d *draft.Draft, move config.Move, state *model.State) bool {
 	return slices.ContainsFunc(RecordedAddresses(state), func(recorded string) bool {
 		return !Within(recorded, move.To) && Within(d.Root.MovedTo(recorded), d.Root.MovedTo(move.To))

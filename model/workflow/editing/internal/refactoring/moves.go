@@ -10,12 +10,13 @@ import (
 	"pvefleet/model/workflow/editing/internal/draft"
 )
 
-// Within reports whether address is the instance, block or module that outer names, or lies in it.
+// Within reports whether address is the instance, block or module that outer names, or is inside it.
 func Within(address, outer string) bool {
 	_, within := config.Move{From: outer}.Apply(address)
 	return within
 }
 
+// RecordedAddresses returns the address of every resource in the state.
 func RecordedAddresses(state *model.State) (recorded []string) {
 	for _, guest := range state.Guests {
 		recorded = append(recorded, guest.Address)
@@ -26,18 +27,19 @@ func RecordedAddresses(state *model.State) (recorded []string) {
 	return recorded
 }
 
-// MayBeInState reports whether the state has something at an address, or cannot be asked.
+// MayBeInState reports whether the state has something at an address. It is true if the state is not available.
 func MayBeInState(state *model.State, address string) bool {
 	return state == nil || slices.ContainsFunc(RecordedAddresses(state), func(recorded string) bool { return Within(recorded, address) })
 }
 
-// MayBeInStateAfterMoves is mayHold once the root's moved blocks have been followed.
+// MayBeInStateAfterMoves is like MayBeInState, but also follows the root's moved blocks.
 func MayBeInStateAfterMoves(state *model.State, root *config.Root, address string) bool {
 	return state == nil || slices.ContainsFunc(RecordedAddresses(state), func(recorded string) bool {
 		return Within(recorded, address) || Within(root.MovedTo(recorded), address)
 	})
 }
 
+// DeclaredAddresses returns the address of every resource that a root declares.
 func DeclaredAddresses(root *config.Root) map[string]bool {
 	declared := map[string]bool{}
 	for _, resource := range root.Resources() {
@@ -68,7 +70,7 @@ func moveTo(d *draft.Draft, address string) (config.Move, bool) {
 	return findMove(d, func(move config.Move) bool { return move.To == address })
 }
 
-// bypass takes the move from an address out of its chain: A→B and B→C become A→C.
+// bypass removes the move from an address from its chain: A→B and B→C become A→C.
 func bypass(d *draft.Draft, address string) (*draft.Draft, error) {
 	move, found := moveFrom(d, address)
 	if !found {
@@ -84,7 +86,7 @@ func bypass(d *draft.Draft, address string) (*draft.Draft, error) {
 	return withoutUnusedRemoval(next, move.To)
 }
 
-// withoutUnusedRemoval deletes the removed block of an address that a released guest was moved to, once nothing leads there.
+// withoutUnusedRemoval deletes the removed block of an address that a released guest was moved to, once no move leads there.
 func withoutUnusedRemoval(d *draft.Draft, address string) (*draft.Draft, error) {
 	for _, removal := range d.Root.Removals() {
 		if _, fed := moveTo(d, address); removal.From == address && !fed {
@@ -94,9 +96,9 @@ func withoutUnusedRemoval(d *draft.Draft, address string) (*draft.Draft, error) 
 	return d, nil
 }
 
-// Link makes what is at one address go on to another, which the draft declares.
-// Terraform refuses a cycle, two moves to one address, and a move from what is
-// declared. So the chain is put in a new order, which is right whatever has been applied.
+// Link moves the resource at one address to another address, which the draft declares.
+// Terraform rejects a cycle, two moves to one address, and a move from a declared address.
+// So Link reorders the chain in a way that is correct whichever moves have been applied.
 func Link(d *draft.Draft, from, to string, state *model.State) (_ *draft.Draft, err error) {
 	needed := MayBeInStateAfterMoves(state, d.Base.Root, from)
 	if d.Root.MovedTo(to) == from {
@@ -128,7 +130,8 @@ func hasLongerChain(d *draft.Draft, end, start string) bool {
 	return last.From != start
 }
 
-// redirectEarlierMove clears an earlier move to an address that another is about to lead to. If it may still be needed, it leads to that one's start instead.
+// redirectEarlierMove deletes an earlier move to the target of a new move.
+// If the earlier move may still be needed, it is pointed at the start of the new move's chain instead.
 func redirectEarlierMove(d *draft.Draft, earlier config.Move, start string, state *model.State) (*draft.Draft, error) {
 	if _, fed := moveTo(d, earlier.From); !fed && !MayBeInState(state, earlier.From) {
 		return withoutBlock(d, earlier.Node)
@@ -141,7 +144,7 @@ func redirectEarlierMove(d *draft.Draft, earlier config.Move, start string, stat
 	return withTarget(d, earlier.Node, start)
 }
 
-// WithMoves writes a moved block for each pair, takes import blocks along, and retires what stands in the way.
+// WithMoves writes a moved block for each pair, updates import blocks to match, and deletes the blocks that conflict.
 func WithMoves(d *draft.Draft, moves map[string]string, state *model.State) (_ *draft.Draft, err error) {
 	for _, from := range slices.Sorted(maps.Keys(moves)) {
 		if d, err = Link(d, from, moves[from], state); err != nil {
@@ -169,8 +172,8 @@ func importOf(d *draft.Draft, address string) *config.Node {
 	return nil
 }
 
-// OtherEnvironments warns when another variable file still declares what is moved
-// away, or does not declare what is imported. The blocks hold for all of them.
+// OtherEnvironments warns if another variable file still declares a moved address, or does not declare an imported one.
+// The blocks apply to every variable file.
 func OtherEnvironments(d *draft.Draft) (findings []model.Finding) {
 	for file, other := range d.Root.Alternatives() {
 		declared := DeclaredAddresses(other)
@@ -183,8 +186,9 @@ func OtherEnvironments(d *draft.Draft) (findings []model.Finding) {
 		if clashes {
 			findings = append(findings, model.Finding{
 				Code: "other-environment", Severity: model.Warning,
-				Message: fmt.Sprintf("the new block holds for every variable file, and does not fit %s, so a plan with that file will fail while the block is there", file),
-				Fix:     "Delete the block once this edit has been applied.",
+				Message: fmt.Sprintf("the new block applies to every variable file and does not match %s, "+
+					"so a plan with that file fails while the block exists", file),
+				Fix: "Delete the block once this edit has been applied.",
 			})
 		}
 	}

@@ -20,17 +20,17 @@ import (
 	"pvefleet/model/workflow/editing/internal/wording"
 )
 
-// mention is a place where the configuration spells out a reference.
+// mention is a reference in the configuration.
 type mention struct {
 	model.Location
 	span edit.Span
-	// target is the address that was sought, and block the type of the block that mentions it.
+	// target is the referenced address, and block is the type of the block that contains the reference.
 	target, block string
 	// guarded is set inside try, can or a condition, where the target need not exist.
 	guarded, inJSON bool
 }
 
-// refactoringBlocks name addresses that are meant not to exist.
+// refactoringBlocks may refer to addresses that do not exist.
 var refactoringBlocks = []string{"moved", "removed", "import"}
 
 // mentions finds the references to some addresses, or to parts of them, in the module in dir.
@@ -90,7 +90,7 @@ func mentionsInBlock(block *hclsyntax.Block, byPath map[string]string) (found []
 
 var guardInJSON = regexp.MustCompile(`\b(try|can)\(|\?`)
 
-// mentionsInJSON goes by the text, as JSON keeps its expressions inside strings.
+// mentionsInJSON searches the text, because JSON keeps its expressions inside strings.
 func mentionsInJSON(d *draft.Draft, file string, targets []string) (found []mention) {
 	document, err := d.Document(file)
 	if err != nil {
@@ -100,7 +100,10 @@ func mentionsInJSON(d *draft.Draft, file string, targets []string) (found []ment
 		pattern := regexp.MustCompile(`[^\w.-](` + regexp.QuoteMeta(inJSONString(target)) + `)[^\w-]`)
 		for _, block := range document.Root.Items {
 			block.Value.Walk(func(node *edit.Node) {
-				if len(node.Items) > 0 || !strings.Contains(node.Text(), "${") && node.Owner.Parent.Owner != nil && node.Owner.Parent.Owner.Key != "depends_on" {
+				if len(node.Items) > 0 {
+					return
+				}
+				if parent := node.Owner.Parent.Owner; !strings.Contains(node.Text(), "${") && parent != nil && parent.Key != "depends_on" {
 					return
 				}
 				for _, match := range pattern.FindAllStringSubmatchIndex(node.Text(), -1) {
@@ -117,7 +120,7 @@ func mentionsInJSON(d *draft.Draft, file string, targets []string) (found []ment
 
 var inJSONString = strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace
 
-// Redirections points what refers to each old address, such as an output or depends_on, at the new one.
+// Redirections returns the splices that point each reference to an old address, such as an output or depends_on, at the new one.
 func Redirections(d *draft.Draft, moves map[string]string) (splices []edit.Splice) {
 	for _, m := range mentions(d, ".", slices.Collect(maps.Keys(moves))) {
 		to := moves[m.target]
@@ -129,7 +132,7 @@ func Redirections(d *draft.Draft, moves map[string]string) (splices []edit.Splic
 	return splices
 }
 
-// ReferenceTo spells how the root refers to a member of one of its variables or locals, with another last key. It is "" for any other node.
+// ReferenceTo returns the reference to a member of a root variable or local, with key as its last key. It returns "" for any other node.
 func ReferenceTo(d *draft.Draft, member *config.Node, key string) string {
 	keys, start := member.Path(), "var."
 	switch {
@@ -151,7 +154,8 @@ func ReferenceTo(d *draft.Draft, member *config.Node, key string) string {
 	return reference
 }
 
-// NoteReferences blocks on what still refers to deleted entries, or to the instances that went with them, as Terraform would refuse the whole root.
+// NoteReferences adds a blocker for each remaining reference to a deleted entry or its instances.
+// Terraform would reject the configuration.
 func NoteReferences(d, before *draft.Draft, deleted []*config.Node) {
 	var broken []mention
 	var members []string
@@ -170,7 +174,7 @@ func NoteReferences(d, before *draft.Draft, deleted []*config.Node) {
 			members = append(members, outermost)
 		}
 	}
-	// Outputs are not evaluated. A broken reference anywhere else is a finding of the root's own.
+	// Outputs are not evaluated. The root itself reports a broken reference anywhere else.
 	broken = append(broken, slices.DeleteFunc(mentions(d, ".", members), func(m mention) bool { return m.guarded || m.block != "output" })...)
 	places := map[string][]string{}
 	for _, m := range broken {
@@ -182,8 +186,9 @@ func NoteReferences(d, before *draft.Draft, deleted []*config.Node) {
 	for _, target := range slices.Sorted(maps.Keys(places)) {
 		d.AddNotes(model.Finding{
 			Code: "still-referenced", Severity: model.Blocker,
-			Message: fmt.Sprintf("%s is still referred to at %s, so Terraform would refuse the root", target, wording.List(slices.Compact(places[target]))),
-			Fix:     "Take those references out first.",
+			Message: fmt.Sprintf("%s is still referenced at %s, so Terraform would reject the configuration",
+				target, wording.List(slices.Compact(places[target]))),
+			Fix: "Remove those references first.",
 		})
 	}
 }

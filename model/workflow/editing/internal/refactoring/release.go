@@ -17,14 +17,14 @@ import (
 	"pvefleet/model/workflow/editing/internal/writing"
 )
 
-// Forget makes Terraform drop guests that the draft no longer declares, with
-// what belongs to them, and destroy none of it. It returns their addresses.
+// Forget makes Terraform drop, without destroying them, guests that the draft no longer declares and the resources that belong to them.
+// It returns their addresses.
 func Forget(d *draft.Draft, guests []model.Guest, state *model.State) (_ *draft.Draft, kept []string, err error) {
 	lost, owners := OnlyIn(d.Base.Root, d.Root), map[string]int{}
 	isLost, shifted := draft.SetOf(lost), len(d.ShiftWarnings()) > 0
 	for i, guest := range guests {
 		if owners[guest.Address] = i; !isLost[guest.Address] || shifted {
-			return nil, nil, model.Errorf(model.ErrRefused, "%s is addressed by its position, so a later guest would take its place, and "+
+			return nil, nil, model.Errorf(model.ErrRefused, "%s is addressed by its index, so the next guest would take its address, and "+
 				"Terraform cannot forget an address that is still declared: key these guests by name with for_each first", wording.Name(guest))
 		}
 	}
@@ -45,7 +45,7 @@ func Forget(d *draft.Draft, guests []model.Guest, state *model.State) (_ *draft.
 	if d, err = withBlocks(d, movedFile, blocks...); err != nil {
 		return nil, nil, err
 	}
-	names := wording.List(wording.Names(guests))
+	names := wording.Guests(guests)
 	if len(others) > 0 {
 		d.AddNotes(model.Finding{
 			Code: "released-with", Severity: model.Note, Address: draft.OnlyAddress(guests),
@@ -55,15 +55,15 @@ func Forget(d *draft.Draft, guests []model.Guest, state *model.State) (_ *draft.
 	if len(destroyed) > 0 {
 		d.AddNotes(model.Finding{
 			Code: "destroyed-with", Severity: model.Warning, Address: draft.OnlyAddress(guests),
-			Message: fmt.Sprintf("no other guest uses %s, so the next apply destroys that", wording.List(destroyed)),
-			Fix:     fmt.Sprintf("If %s needs it, as a linked clone needs its template, release that too.", names),
+			Message: fmt.Sprintf("no other guest uses %s, so the next apply destroys it", wording.List(destroyed)),
+			Fix:     fmt.Sprintf("If %s needs it (a linked clone needs its template), release it too.", names),
 		})
 	}
 	d, err = DeleteLeftovers(d)
 	return d, kept, err
 }
 
-// ThoseInState returns those of some resources' addresses for which mayBring holds.
+// ThoseInState returns the addresses for which MayBeInStateAfterMoves is true.
 func ThoseInState(state *model.State, root *config.Root, addresses []string) []string {
 	if state == nil {
 		return addresses
@@ -77,10 +77,11 @@ func ThoseInState(state *model.State, root *config.Root, addresses []string) []s
 	})
 }
 
-// belongsTo reports whether a resource that goes with a guest is its own, or a snippet without which it would not start.
+// belongsTo reports whether a resource that disappears with a guest is its own, or is a snippet that it needs to start.
 func belongsTo(d *draft.Draft, guest model.Guest, address string) bool {
 	steps := tfaddr.Steps(guest.Address)
-	inSameModule := len(steps) > 1 && Within(address, strings.Join(steps[:len(steps)-1], ".")) && !declaresUnder(d, strings.Join(steps[:len(steps)-1], "."))
+	module := strings.Join(steps[:max(len(steps)-1, 0)], ".")
+	inSameModule := len(steps) > 1 && Within(address, module) && !declaresUnder(d, module)
 	if _, key, _ := strings.Cut(address, "["); address == guest.Address || inSameModule || strings.Contains(key, guest.Key) {
 		return true
 	}
@@ -90,8 +91,8 @@ func belongsTo(d *draft.Draft, guest model.Guest, address string) bool {
 	})
 }
 
-// releaseBlocks returns the blocks that forget one instance. A removed block can name no key, so
-// a keyed instance is first moved to an address that nothing declares, which is added to spares.
+// releaseBlocks returns the blocks that forget one instance.
+// A removed block cannot name a key, so a keyed instance is first moved to an unused address, which is added to spares.
 func releaseBlocks(d *draft.Draft, address string, guest model.Guest, spares map[string]bool) []newBlock {
 	if address == tfaddr.Block(address) {
 		return []newBlock{removedBlock(address)}
@@ -109,7 +110,8 @@ func releaseBlocks(d *draft.Draft, address string, guest model.Guest, spares map
 
 func isInUse(d *draft.Draft, address string) bool {
 	_, moved := moveTo(d, address)
-	return moved || declaresUnder(d, address) || slices.ContainsFunc(d.Root.Removals(), func(removal config.Removal) bool { return removal.From == address })
+	isRemoved := func(removal config.Removal) bool { return removal.From == address }
+	return moved || declaresUnder(d, address) || slices.ContainsFunc(d.Root.Removals(), isRemoved)
 }
 
 // WithoutRelease deletes the blocks that forget an address.

@@ -15,7 +15,8 @@ import (
 	"pvefleet/model/workflow/editing/internal/wording"
 )
 
-// ShiftWarnings also covers guests that are named by their position. They keep their names, and take the values of the next.
+// ShiftWarnings is Draft.ShiftWarnings, and also covers guests that are named by their position.
+// Those keep their names, and get the values of the next guest.
 func ShiftWarnings(d *draft.Draft, removed []model.Guest) []model.Finding {
 	if findings := d.ShiftWarnings(); findings != nil {
 		return findings
@@ -29,15 +30,16 @@ func ShiftWarnings(d *draft.Draft, removed []model.Guest) []model.Finding {
 			})
 			return []model.Finding{{
 				Code: "guests-shift", Severity: model.Warning,
-				Message: fmt.Sprintf("these guests are named by their position, so %s stays and the last name goes: the entries of %s shift to the name before", wording.Name(guest), wording.List(wording.Names(later))),
-				Fix:     "Give each guest a name of its own first.",
+				Message: fmt.Sprintf("these guests are named by their position, so the name %s stays and the last name is removed: "+
+					"the entries of %s shift to the previous name", wording.Name(guest), wording.Guests(later)),
+				Fix: "Give each guest a name of its own first.",
 			}}
 		}
 	}
 	return nil
 }
 
-// Remove returns the draft with these guests gone, and all others still there.
+// Remove deletes these guests from the draft, and no others.
 func Remove(d *draft.Draft, guests []model.Guest) (*draft.Draft, error) {
 	var nodes, companions []*config.Node
 	positional := false
@@ -48,7 +50,7 @@ func Remove(d *draft.Draft, guests []model.Guest) (*draft.Draft, error) {
 	}
 	for _, entry := range entries {
 		switch going := leaving[entry.Node]; {
-		case len(going) < len(entry.Guests) || entry.Node.Kind == config.Block && entry.Node.Child("count") != nil && entry.Node.Child("count").Kind != config.Literal:
+		case len(going) < len(entry.Guests) || hasComputedCount(entry.Node):
 			counted = append(counted, going)
 		default:
 			nodes, companions = append(nodes, entry.Node), append(companions, lookup.CompanionsOf(d, going)...)
@@ -57,7 +59,7 @@ func Remove(d *draft.Draft, guests []model.Guest) (*draft.Draft, error) {
 	}
 	next, err := deleteEntries(d, slices.Concat(nodes, companions))
 	if err == nil && len(companions) > 0 && !positional {
-		// What is kept under a guest's key stays if something else is made from it.
+		// Keep the values under a guest's key if another resource uses them.
 		if spared, err := deleteEntries(d, nodes); err == nil && spared.Differs(next) && !spared.Breaks(d) {
 			next = spared
 		}
@@ -76,7 +78,7 @@ func Remove(d *draft.Draft, guests []model.Guest) (*draft.Draft, error) {
 	return next, nil
 }
 
-// byEntry returns the entries of some guests, each once, and those guests by the node of their entry.
+// byEntry returns the distinct entries of some guests, and the guests grouped by the node of their entry.
 func byEntry(d *draft.Draft, guests []model.Guest) (entries []config.Entry, in map[*config.Node][]model.Guest, err error) {
 	in = map[*config.Node][]model.Guest{}
 	for _, guest := range guests {
@@ -92,7 +94,8 @@ func byEntry(d *draft.Draft, guests []model.Guest) (entries []config.Entry, in m
 	return entries, in, nil
 }
 
-// checkSideEffects refuses when a removed guest is still declared, or when another goes with it. Templates may follow their guests.
+// checkSideEffects fails if a removed guest is still declared, or if another guest disappeared too.
+// A template may disappear with its guests.
 func checkSideEffects(d, after *draft.Draft, removed []model.Guest) error {
 	left := map[string]int{}
 	for _, guest := range after.Root.Guests() {
@@ -109,12 +112,14 @@ func checkSideEffects(d, after *draft.Draft, removed []model.Guest) error {
 		}
 	}
 	if len(lost) > 0 {
-		return model.Errorf(model.ErrRefused, "%s would no longer be declared either, so nothing was removed: edit the file by hand", wording.List(wording.Names(lost)))
+		return model.Errorf(model.ErrRefused, "%s would no longer be declared either, so nothing was removed: edit the file by hand",
+			wording.Guests(lost))
 	}
 	for _, guest := range removed {
 		if left[guest.Type+wording.Name(guest)] > 0 {
 			again, _ := after.Guest(guest.Address)
-			return model.Errorf(model.ErrRefused, "%s is also declared at %s, which would take over: remove one of the two by hand first", wording.Name(guest), cmp.Or(again.Location, guest.Location))
+			return model.Errorf(model.ErrRefused, "%s is also declared at %s, which would take over: remove one of the two by hand first",
+				wording.Name(guest), cmp.Or(again.Location, guest.Location))
 		}
 	}
 	return nil
@@ -149,7 +154,7 @@ func deleteEntries(d *draft.Draft, nodes []*config.Node) (*draft.Draft, error) {
 	return next, err
 }
 
-// countDown lowers the count of a set of guests, which takes away the last ones.
+// countDown lowers the count of a set of guests, which removes the last ones.
 func countDown(d *draft.Draft, going []model.Guest) (*draft.Draft, error) {
 	entry, err := d.Entry(going[0])
 	if err != nil {
@@ -162,11 +167,17 @@ func countDown(d *draft.Draft, going []model.Guest) (*draft.Draft, error) {
 	case next == nil && len(staying) == 0:
 		return deleteEntries(d, []*config.Node{entry.Node})
 	case next == nil:
-		return nil, model.Errorf(model.ErrRefused, "%s also declares %s: name them all to remove the entry, or split it by hand", wording.Place(entry.Node), wording.List(wording.Names(staying)))
+		return nil, model.Errorf(model.ErrRefused, "%s also declares %s: name them all to remove the entry, or split it by hand",
+			wording.Place(entry.Node), wording.Guests(staying))
 	}
 	if lost := slices.DeleteFunc(staying, func(g model.Guest) bool { _, kept := next.Guest(g.Address); return kept }); len(lost) > 0 {
-		return nil, model.Errorf(model.ErrRefused, "%s is counted by position, at %s. Lowering the count would destroy %s instead, as the later guests would have to shift into its place: remove the last one, or give each guest an entry of its own",
-			wording.List(wording.Names(going)), entry.Node.Location, wording.List(wording.Names(lost)))
+		return nil, model.Errorf(model.ErrRefused, "%s is counted by position, at %s. Lowering the count would destroy %s instead, "+
+			"because the later guests would shift down: remove the last one, or give each guest an entry of its own",
+			wording.Guests(going), entry.Node.Location, wording.Guests(lost))
 	}
 	return next, nil
+}
+
+func hasComputedCount(node *config.Node) bool {
+	return node.Kind == config.Block && node.Child("count") != nil && node.Child("count").Kind != config.Literal
 }

@@ -14,7 +14,7 @@ import (
 	"pvefleet/model/workflow/editing/internal/wording"
 )
 
-// addressMoves maps each address that the new name takes away to the one that it brings instead.
+// addressMoves maps each address that the rename removes to the address that replaces it.
 func (r renamer) addressMoves(after *config.Root) map[string]string {
 	gone, come := refactoring.OnlyIn(r.Root, after), refactoring.OnlyIn(after, r.Root)
 	moves := map[string]string{}
@@ -59,8 +59,8 @@ func (r renamer) differOnlyByName(from, to string) bool {
 	})
 }
 
-// wholeModules replaces the moves of all that is in a module instance by the one move of the module.
-// It then also covers what cannot be evaluated in there.
+// wholeModules replaces the moves of everything in a module instance with one move of the module.
+// That also covers resources in it that cannot be evaluated.
 func wholeModules(moves map[string]string) map[string]string {
 	outermost, uneven := map[string][2]string{}, map[string]bool{}
 	for from, to := range moves {
@@ -83,7 +83,7 @@ func wholeModules(moves map[string]string) map[string]string {
 	return blocks
 }
 
-// leftBehind warns of what had the old name in its address, and is not moved.
+// leftBehind warns about resources that had the old name in their address and are not moved.
 func (r renamer) leftBehind(after *draft.Draft, moves map[string]string) []model.Finding {
 	left := map[string]bool{}
 	for _, address := range refactoring.OnlyIn(r.Root, after.Root) {
@@ -104,7 +104,8 @@ func (r renamer) leftBehind(after *draft.Draft, moves map[string]string) []model
 	}
 	return []model.Finding{{
 		Code: "not-moved", Severity: model.Warning,
-		Message: fmt.Sprintf("the new address of %s cannot be told from the files, so it may be destroyed and created again", wording.List(slices.Sorted(maps.Keys(left)))),
-		Fix:     "Read the plan, and add a moved block for what must stay.",
+		Message: fmt.Sprintf("the files do not show the new address of %s, so it may be destroyed and recreated",
+			wording.List(slices.Sorted(maps.Keys(left)))),
+		Fix: "Read the plan, and add a moved block for what must stay.",
 	}}
 }

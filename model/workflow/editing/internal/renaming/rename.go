@@ -55,7 +55,7 @@ func Rename(d *draft.Draft, guest model.Guest, typedAs, newName string) (*Result
 	return &Result{Draft: d, Guest: renamed, Moves: moves, Blocks: blocks, Findings: findings}, nil
 }
 
-// renamer is a guest's old and new name, and its old and new key or label.
+// renamer holds a guest's old and new name, and its old and new key or label.
 type renamer struct {
 	*draft.Draft
 	guest          model.Guest
@@ -77,7 +77,8 @@ func newRenamer(d *draft.Draft, guest model.Guest, typedAs, newName string) (ren
 	case entry.Group && entry.Positional && solve.CompanionFor(d, guest, entry, guest.FactPath(model.FactName)) != nil:
 		return r, r.checkFree()
 	case len(entry.Guests) > 1:
-		return r, model.Errorf(model.ErrRefused, "%s is one of %d guests whose names are computed, at %s: give it an entry of its own first", wording.Name(guest), len(entry.Guests), entry.Node.Location)
+		return r, model.Errorf(model.ErrRefused, "%s is one of %d guests whose names are computed, at %s: give it an entry of its own first",
+			wording.Name(guest), len(entry.Guests), entry.Node.Location)
 	}
 	byKey := strings.EqualFold(strings.TrimSpace(typedAs), guest.Key) && guest.Key != guest.Name
 	keyIsPart := strings.Contains(guest.Name, asHostName(guest.Key))
@@ -91,7 +92,7 @@ func newRenamer(d *draft.Draft, guest model.Guest, typedAs, newName string) (ren
 		if r.newKey = cmp.Or(inner, r.name); !wrapped && keyIsPart {
 			r.name = replaceLast(guest.Name, guest.Key, r.newKey)
 		}
-	case (byKey || keyIsPart) && !lookup.KeyFeeds(d, guest, guest.FactPath(model.FactVMID)) && !lookup.KeyFeeds(d, guest, guest.FactPath(model.FactIP)):
+	case (byKey || keyIsPart) && !keyIsNumber(d, guest):
 		if r.newKey, _, _ = strings.Cut(cmp.Or(inner, wanted), "."); strings.Contains(guest.Key, "_") {
 			r.newKey = strings.ReplaceAll(r.newKey, "-", "_")
 		}
@@ -185,12 +186,14 @@ func (r renamer) keyedNodes() (nodes []*config.Node) {
 		add(r.entry.Node)
 	}
 	for _, resource := range r.Root.Resources() {
-		if r.entry.Node.Kind == config.Block || resource.Address != r.guest.Address && !strings.Contains(resource.Address, tfaddr.Suffix(r.oldKey)) {
+		hasKey := strings.Contains(resource.Address, tfaddr.Suffix(r.oldKey))
+		if r.entry.Node.Kind == config.Block || resource.Address != r.guest.Address && !hasKey {
 			continue
 		}
 		for _, origin := range slices.Concat(r.Root.Origins(resource.Address, ""), r.Root.Origins(resource.Address, "each.key")) {
 			for node := origin.Node; node.Parent != nil && origin.Role != config.Selects; node = node.Parent {
-				if node.Key == r.oldKey && node.Parent.Kind == config.Object && node.Parent.Parent != nil && node.Editable() && !node.Within(r.entry.Node) && r.isParallel(node.Parent, resource) {
+				inMap := node.Key == r.oldKey && node.Parent.Kind == config.Object && node.Parent.Parent != nil
+				if inMap && node.Editable() && !node.Within(r.entry.Node) && r.isParallel(node.Parent, resource) {
 					add(node)
 				}
 			}
@@ -199,7 +202,7 @@ func (r renamer) keyedNodes() (nodes []*config.Node) {
 	return nodes
 }
 
-// isParallel tells a second map of the same guests from a table that happens to have the key, such as one of sizes.
+// isParallel is true for a second map of the same guests, and false for a table that only happens to have the key, such as one of sizes.
 func (r renamer) isParallel(collection *config.Node, reader model.Resource) bool {
 	if model.IsGuestType(reader.Type) && reader.Address != r.guest.Address {
 		return false
@@ -218,7 +221,7 @@ func (r renamer) namingNodes() (nodes []*config.Node) {
 		}
 	}
 	for _, fields := range lookup.NameFields(r.Draft, r.guest, r.entry) {
-		// A key that stays, such as a role, is no name unless the name is made from it.
+		// A key that stays, such as a role, is only renamed if the name is built from it.
 		staysKey := len(fields) > 0 && r.newKey == r.oldKey && fieldtree.ValueOf(fields.Last()).Text == r.oldKey && r.oldKey != r.guest.Name
 		if !staysKey || lookup.FeedsFrom(r.Draft, r.guest, r.guest.FactPath(model.FactName), fields) {
 			add(r.entry.Node.At(fields.Keys()...))
@@ -226,7 +229,9 @@ func (r renamer) namingNodes() (nodes []*config.Node) {
 	}
 	for _, attribute := range []string{r.guest.FactPath(model.FactName), "each.key"} {
 		for _, origin := range r.Root.Origins(r.guest.Address, attribute) {
-			if text := strings.Trim(origin.Text(), `"'`); !origin.IsKey && origin.Role != config.Selects && (text == r.guest.Name || text == r.oldKey && (attribute != "each.key" || r.newKey != r.oldKey)) {
+			text := strings.Trim(origin.Text(), `"'`)
+			isOldKey := text == r.oldKey && (attribute != "each.key" || r.newKey != r.oldKey)
+			if !origin.IsKey && origin.Role != config.Selects && (text == r.guest.Name || isOldKey) {
 				add(origin.Node)
 			}
 		}
@@ -244,7 +249,7 @@ func (r renamer) renamedText(text string) string {
 	return r.name
 }
 
-// verify returns the guest as the draft has it, if it has the new name and all others keep theirs.
+// verify returns the renamed guest. It fails unless that guest has the new name and all others keep theirs.
 func (r renamer) verify(after *draft.Draft, moves map[string]string) (model.Guest, error) {
 	renamed, found := after.Guest(cmp.Or(moves[r.guest.Address], r.guest.Address))
 	if !found || r.guest.Name != "" && renamed.Name != r.name {
@@ -252,13 +257,21 @@ func (r renamer) verify(after *draft.Draft, moves map[string]string) (model.Gues
 		if caused := check.Caused(r.Root.Findings(), after.Root.Findings()); len(caused) > 0 {
 			reason = caused[0].Message
 		}
-		return renamed, model.Errorf(model.ErrRefused, "the name of %s cannot be made %s by changing its entry (%s), as %s: edit the file by hand, and the plan will offer a moved block",
+		return renamed, model.Errorf(model.ErrRefused, "%s cannot be renamed to %s by changing its entry (%s), because %s: "+
+			"edit the file by hand, and the plan will offer a moved block",
 			wording.Name(r.guest), r.name, r.entry.Node.Location, reason)
 	}
 	for _, other := range r.Root.Guests() {
-		if now, kept := after.Guest(cmp.Or(moves[other.Address], other.Address)); other.Address != r.guest.Address && (!kept || now.Name != other.Name) {
-			return renamed, model.Errorf(model.ErrRefused, "%s shares its name's source with %s, so nothing was renamed: give it a name of its own first", wording.Name(r.guest), wording.Name(other))
+		now, kept := after.Guest(cmp.Or(moves[other.Address], other.Address))
+		if other.Address != r.guest.Address && (!kept || now.Name != other.Name) {
+			return renamed, model.Errorf(model.ErrRefused, "%s and %s get their names from the same value, so nothing was renamed: "+
+				"give it a name of its own first", wording.Name(r.guest), wording.Name(other))
 		}
 	}
 	return renamed, nil
+}
+
+// keyIsNumber reports whether the guest's VMID or IP address comes from its key. A rename must keep such a key.
+func keyIsNumber(d *draft.Draft, guest model.Guest) bool {
+	return lookup.KeyFeeds(d, guest, guest.FactPath(model.FactVMID)) || lookup.KeyFeeds(d, guest, guest.FactPath(model.FactIP))
 }

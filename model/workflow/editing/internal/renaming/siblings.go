@@ -34,7 +34,7 @@ func (r renamer) renameSiblings() (splices []edit.Splice, files map[string]strin
 	return splices, files, nil
 }
 
-// withFilesRenamed makes the splices, and gives some data files a new stem.
+// withFilesRenamed applies the splices, and renames some data files.
 func withFilesRenamed(d *draft.Draft, splices []edit.Splice, stems map[string]string) (*draft.Draft, error) {
 	var gone []string
 	for file, stem := range stems {

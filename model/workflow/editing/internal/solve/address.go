@@ -10,8 +10,8 @@ import (
 	"pvefleet/model/workflow/editing/internal/lookup"
 )
 
-// AddressSetting returns the value of an address attribute. If that is not known, as when it takes the gateway from a variable
-// with no value, it returns the text in which the address is written.
+// AddressSetting returns the value of an address attribute.
+// If that is unknown, for example because the gateway is an unset variable, it returns the source text that contains the address.
 func AddressSetting(d *draft.Draft, guest model.Guest, path string) string {
 	if written, _ := writtenAddress(d, guest, path); written != nil {
 		return written.Text()
@@ -19,14 +19,15 @@ func AddressSetting(d *draft.Draft, guest model.Guest, path string) string {
 	return guest.Attributes.Text(path)
 }
 
-// writtenAddress returns the text that spells out the address of an attribute that is not known, and whether that is the guest's own.
+// writtenAddress returns the source text with the address of an unknown attribute, and whether that text is the guest's own.
 func writtenAddress(d *draft.Draft, guest model.Guest, path string) (_ *edit.Node, own bool) {
 	if !guest.Attributes.Unknown(path) {
 		return nil, false
 	}
 	for _, origin := range d.Root.Origins(guest.Address, path) {
 		isText := origin.Kind == config.Literal || origin.Kind == config.Expression
-		if !isText || origin.IsKey || origin.Role == config.Selects || input.FactNames[model.FactGateway].MatchString(origin.Variable+"_"+origin.Key) {
+		isGateway := input.FactNames[model.FactGateway].MatchString(origin.Variable + "_" + origin.Key)
+		if !isText || origin.IsKey || origin.Role == config.Selects || isGateway {
 			continue
 		}
 		if node, err := d.Node(origin.Node); err == nil && len(iptext.Static(node.Text())) > 0 {
@@ -37,7 +38,7 @@ func writtenAddress(d *draft.Draft, guest model.Guest, path string) (_ *edit.Nod
 	return nil, false
 }
 
-// addressTextEdit changes the text of an address that is not known as a whole. It reports false when the guest has no such text.
+// addressTextEdit edits the source text of an address whose attribute is unknown. It returns false if the guest has no such text.
 func addressTextEdit(d *draft.Draft, guest model.Guest, path string, respell func(text string) string) (Edit, bool) {
 	written, own := writtenAddress(d, guest, path)
 	if !own {

@@ -36,7 +36,7 @@ func assignOnce(d *draft.Draft, targets []string, assignment input.Assignment) (
 	})
 }
 
-// AssignmentEdit reads the field's name as the user's file spells it, and failing that as a fact.
+// AssignmentEdit looks up the field by the name in the user's file, and then as a fact.
 func AssignmentEdit(d *draft.Draft, guest model.Guest, assignment input.Assignment) (Edit, error) {
 	entry, err := d.Entry(guest)
 	if err != nil {
@@ -65,8 +65,8 @@ func AssignmentEdit(d *draft.Draft, guest model.Guest, assignment input.Assignme
 	return fieldEdit(d, guest, entry, fields, input.UseOf(guest, fields.Last(), feeds[fields.String()]), assignment)
 }
 
-// isBetterAsFact reports whether a field that has a fact's name is better reached as the fact: a field
-// ip that holds part of an address, when a whole one is typed, or tags that others are joined to.
+// isBetterAsFact reports whether a field with a fact's name should be set as the fact.
+// Examples: a field ip with only part of an address when a whole one is typed, or tags that the configuration adds to.
 func isBetterAsFact(guest model.Guest, fact model.Fact, fields fieldtree.Path, feeds map[string][]string, text string) bool {
 	_, isAddress := iptext.Find(text)
 	if fact == model.FactIP && isAddress && !strings.Contains(text, "=") {

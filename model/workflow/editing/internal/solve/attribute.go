@@ -12,22 +12,22 @@ import (
 	"pvefleet/model/workflow/editing/internal/writing"
 )
 
-// maxAttempts bounds the evaluations that one value may cost.
+// maxAttempts limits the number of evaluations for one value.
 const maxAttempts = 16
 
-// attributeTarget is a value for one attribute of a resource.
+// attributeTarget is the value that one attribute of a resource should get.
 type attributeTarget struct {
 	path string
-	// fact, when there is one, lets fields be tried by their names as a last resort.
+	// fact, if set, allows matching fields by name as a last resort.
 	fact model.Fact
-	// value is what is written where the attribute is not fed by anything.
+	// value is written as is when nothing sets the attribute yet.
 	value edit.Value
-	// candidates returns what a source that holds current might have to hold.
+	// candidates returns the values to try for a source that is now current.
 	candidates func(current edit.Value) []edit.Value
 	reached    func(model.Guest) bool
 }
 
-// scalarTarget wants the attribute at path to be value.
+// scalarTarget is the target of setting the attribute at path to value.
 func scalarTarget(guest model.Guest, path string, value edit.Value) attributeTarget {
 	return attributeTarget{
 		path: path, value: value,
@@ -38,14 +38,14 @@ func scalarTarget(guest model.Guest, path string, value edit.Value) attributeTar
 	}
 }
 
-// source is a place that an attribute may take its value from.
+// source is a place that an attribute may get its value from.
 type source struct {
 	writing.Place
 	name    string
 	outside bool
 }
 
-// attributeEdit traces an attribute to its sources, and offers each the values that might do.
+// attributeEdit traces an attribute to its sources, and makes an attempt for each source and candidate value.
 func attributeEdit(d *draft.Draft, guest model.Guest, target attributeTarget, shared bool) (Edit, error) {
 	if target.reached(guest) {
 		return Edit{}, nil
@@ -55,7 +55,7 @@ func attributeEdit(d *draft.Draft, guest model.Guest, target attributeTarget, sh
 		return Edit{}, err
 	}
 	trace := tracerFor(d, guest, entry, target)
-	want := Edit{attribute: target.path, Verify: func(after *draft.Draft) bool {
+	change := Edit{attribute: target.path, Verify: func(after *draft.Draft) bool {
 		edited, kept := after.Guest(guest.Address)
 		return kept && target.reached(edited)
 	}}
@@ -67,13 +67,13 @@ func attributeEdit(d *draft.Draft, guest model.Guest, target attributeTarget, sh
 		from.Shared = shared
 		for _, value := range from.candidates(target) {
 			splices, err := from.Put(value)
-			if trace.problem = cmp.Or(trace.problem, err); err == nil && len(splices) > 0 && len(want.Attempts) < maxAttempts {
-				want.Attempts = append(want.Attempts, Attempt{splices, from.name, from.outside, from.OverrideNote(guest, value)})
+			if trace.problem = cmp.Or(trace.problem, err); err == nil && len(splices) > 0 && len(change.Attempts) < maxAttempts {
+				change.Attempts = append(change.Attempts, Attempt{splices, from.name, from.outside, from.OverrideNote(guest, value)})
 			}
 		}
 	}
-	want.Failure = cmp.Or(trace.problem, trace.unreachable(sources))
-	return want, nil
+	change.Failure = cmp.Or(trace.problem, trace.unreachable(sources))
+	return change, nil
 }
 
 func (s source) candidates(target attributeTarget) []edit.Value {

@@ -10,7 +10,7 @@ import (
 	"pvefleet/model/workflow/editing/internal/writing"
 )
 
-// CompanionFor returns where a guest has, or could have, a value of its own for an attribute outside its entry.
+// CompanionFor returns the place outside a guest's entry where it has, or could have, its own value for an attribute.
 func CompanionFor(d *draft.Draft, guest model.Guest, entry config.Entry, path string) *config.Node {
 	trace := tracerFor(d, guest, entry, attributeTarget{path: path})
 	for _, origin := range trace.origins {
@@ -21,7 +21,7 @@ func CompanionFor(d *draft.Draft, guest model.Guest, entry config.Entry, path st
 	return nil
 }
 
-// newCompanions are the places where a value would count for this guest alone, once it is written under the guest's key.
+// newCompanions returns the places where a value under the guest's key would apply to this guest alone.
 func (t *tracer) newCompanions() (sources []source) {
 	for _, origin := range t.origins {
 		if !lookup.CouldBeCompanion(t.guest, origin) || !origin.Editable() {

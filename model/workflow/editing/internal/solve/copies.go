@@ -13,12 +13,12 @@ import (
 	"pvefleet/model/workflow/editing/internal/input"
 )
 
-// Reassign gives an attribute of each guest its wanted value. Where a guest has no field
-// for it, the value stays, and the guardrails say what it repeats.
+// Reassign sets an attribute of each guest to its wanted value.
+// If a guest has no field for it, the value stays, and the guardrails report the duplicate.
 func Reassign(d *draft.Draft, wanted map[string]string, pathOf func(model.Guest) string) (*draft.Draft, error) {
 	return Copies(d, slices.Sorted(maps.Keys(wanted)), pathOf, func(d *draft.Draft, guest model.Guest) (Edit, error) {
-		if want, can := addressTextEdit(d, guest, pathOf(guest), func(string) string { return wanted[guest.Address] }); can {
-			return want, nil
+		if change, can := addressTextEdit(d, guest, pathOf(guest), func(string) string { return wanted[guest.Address] }); can {
+			return change, nil
 		}
 		if guest.Attributes.Unknown(pathOf(guest)) {
 			return Edit{}, nil
@@ -27,8 +27,8 @@ func Reassign(d *draft.Draft, wanted map[string]string, pathOf func(model.Guest)
 	})
 }
 
-// Copies leaves the draft as it is where the goal cannot be met. Before that, it tries writing out the lists and
-// objects that the attribute is read from, since a copy that only refers to its original's has no place for a change.
+// Copies is like All, but returns the draft unchanged if the edit is refused. Before it gives up, it inlines the lists and objects
+// that the attribute is read from, because a copy that only refers to its original's has nothing to edit.
 func Copies(d *draft.Draft, targets []string, pathOf func(model.Guest) string, plan EditFunc) (*draft.Draft, error) {
 	next, err := All(d, targets, false, plan)
 	if errors.Is(err, model.ErrRefused) {

@@ -13,8 +13,8 @@ import (
 	"pvefleet/model/workflow/editing/internal/writing"
 )
 
-// Recount changes the number, or the switch, from which an entry's guests are counted, so that there
-// are difference more of them and no other guest comes or goes. It returns nil when nothing does that.
+// Recount changes the number or the switch that sets how many guests an entry has, so that it has difference
+// more and no other guest is added or removed. It returns nil if no edit does that.
 func Recount(d *draft.Draft, guest model.Guest, entry config.Entry, difference int) *draft.Draft {
 	for _, where := range countPlaces(d, guest, entry) {
 		value := edit.Bool(where.Current.Text != "true")

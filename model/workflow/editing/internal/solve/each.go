@@ -10,8 +10,8 @@ import (
 	"pvefleet/model/workflow/editing/internal/input"
 )
 
-// Each meets the goal of each guest that it can, and leaves the others as they are.
-// The guests' attempts are tried side by side, so the number of evaluations does not grow with theirs.
+// Each makes the edit for every guest that it can, and skips the others.
+// It tries all guests together, so the number of evaluations does not grow with the number of guests.
 func Each(d *draft.Draft, targets []string, plan EditFunc) *draft.Draft {
 	if len(targets) < 2 {
 		if next, err := All(d, targets, false, plan); err == nil {
@@ -19,29 +19,29 @@ func Each(d *draft.Draft, targets []string, plan EditFunc) *draft.Draft {
 		}
 		return d
 	}
-	goals := map[string]Edit{}
+	edits := map[string]Edit{}
 	for _, guest := range d.GuestsAt(targets) {
-		if want, err := plan(d, guest); err == nil {
-			want.Attempts = slices.DeleteFunc(want.Attempts, func(try Attempt) bool { return try.outside })
-			want.Verify = want.verifier(guest)
-			goals[guest.Address] = want
+		if change, err := plan(d, guest); err == nil {
+			change.Attempts = slices.DeleteFunc(change.Attempts, func(try Attempt) bool { return try.outside })
+			change.Verify = change.verifier(guest)
+			edits[guest.Address] = change
 		}
 	}
-	if next := tryTogether(d, goals); next != nil {
+	if next := tryTogether(d, edits); next != nil {
 		return next
 	}
 	half := len(targets) / 2
 	return Each(Each(d, targets[:half], plan), targets[half:], plan)
 }
 
-// tryTogether returns nil when the attempts get in each other's way.
-func tryTogether(d *draft.Draft, goals map[string]Edit) *draft.Draft {
+// tryTogether returns nil if the attempts conflict.
+func tryTogether(d *draft.Draft, edits map[string]Edit) *draft.Draft {
 	proved := map[string]Attempt{}
 	for round := 0; ; round++ {
 		tries, fresh := maps.Clone(proved), 0
-		for address, want := range goals {
-			if _, done := proved[address]; !done && round < len(want.Attempts) {
-				tries[address], fresh = want.Attempts[round], fresh+1
+		for address, change := range edits {
+			if _, done := proved[address]; !done && round < len(change.Attempts) {
+				tries[address], fresh = change.Attempts[round], fresh+1
 			}
 		}
 		next := withAttempts(d, tries)
@@ -50,16 +50,16 @@ func tryTogether(d *draft.Draft, goals map[string]Edit) *draft.Draft {
 		}
 		clear(proved)
 		for address, try := range tries {
-			if goals[address].Verify(next) {
+			if edits[address].Verify(next) {
 				proved[address] = try
 			}
 		}
 		hasMore := func(address string) bool {
 			_, done := proved[address]
-			return !done && round+1 < len(goals[address].Attempts)
+			return !done && round+1 < len(edits[address].Attempts)
 		}
 		switch {
-		case len(proved) == len(tries) && !slices.ContainsFunc(slices.Collect(maps.Keys(goals)), hasMore):
+		case len(proved) == len(tries) && !slices.ContainsFunc(slices.Collect(maps.Keys(edits)), hasMore):
 			return next
 		case fresh == 0:
 			return nil
@@ -67,7 +67,7 @@ func tryTogether(d *draft.Draft, goals map[string]Edit) *draft.Draft {
 	}
 }
 
-// withAttempts makes an attempt for each of some guests. It returns nil if that loses one of them, or changes another.
+// withAttempts applies one attempt for each guest. It returns nil if that removes one of them, or changes another guest.
 func withAttempts(d *draft.Draft, tries map[string]Attempt) *draft.Draft {
 	targets := slices.Sorted(maps.Keys(tries))
 	var splices []edit.Splice
@@ -81,7 +81,7 @@ func withAttempts(d *draft.Draft, tries map[string]Attempt) *draft.Draft {
 	return next
 }
 
-// AssignEach makes each guest's own assignment where it can.
+// AssignEach makes a separate assignment for each guest, and skips those that fail.
 func AssignEach(d *draft.Draft, assignments map[string]input.Assignment) *draft.Draft {
 	targets := slices.Sorted(maps.Keys(assignments))
 	if len(targets) == 1 {
@@ -92,6 +92,7 @@ func AssignEach(d *draft.Draft, assignments map[string]input.Assignment) *draft.
 	})
 }
 
+// TryAssign makes an assignment. It returns d unchanged if that fails or removes the guest.
 func TryAssign(d *draft.Draft, address string, assignment input.Assignment) *draft.Draft {
 	if next, err := Assign(d, []string{address}, assignment); err == nil {
 		if _, kept := next.Guest(address); kept {

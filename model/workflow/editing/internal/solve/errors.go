@@ -11,7 +11,7 @@ import (
 	"pvefleet/model/workflow/editing/internal/wording"
 )
 
-// FieldError is a failure that lies with one assignment.
+// FieldError is an error in one assignment. Callers of package editing get it as an editing.FieldError.
 type FieldError struct {
 	// Field is the assignment's.
 	Field string
@@ -21,8 +21,7 @@ type FieldError struct {
 func (e *FieldError) Error() string { return e.Field + ": " + e.Err.Error() }
 func (e *FieldError) Unwrap() error { return e.Err }
 
-// SharedError refuses an assignment because the guest has no place of its own for the value.
-// The same assignment with Shared set would succeed.
+// SharedError refuses a change that would affect other guests. Callers of package editing get it as an editing.SharedError.
 type SharedError struct {
 	Guest string
 	// Place says where the value is written, and Others names the other guests that use it.
@@ -35,7 +34,7 @@ func (e *SharedError) Error() string {
 	if len(e.Others) > 0 {
 		users = wording.List(e.Others)
 	}
-	return fmt.Sprintf("%s has no place of its own for this value. It comes from %s, and is shared with %s: add --shared to change it for all",
+	return fmt.Sprintf("%s has no value of its own here. The value comes from %s, and is shared with %s: add --shared to change it for all",
 		e.Guest, e.Place, users)
 }
 

@@ -16,7 +16,7 @@ import (
 	"pvefleet/model/workflow/editing/internal/wording"
 )
 
-// FactEdit wants one of the settableFacts to be what was typed.
+// FactEdit returns the edit that sets one of input.SettableFacts to the typed value.
 func FactEdit(d *draft.Draft, guest model.Guest, fact model.Fact, assignment input.Assignment) (Edit, error) {
 	path := guest.FactPath(fact)
 	if path == "" && fact == model.FactDisk {
@@ -35,17 +35,18 @@ func FactEdit(d *draft.Draft, guest model.Guest, fact model.Fact, assignment inp
 		return Edit{}, err
 	}
 	if typed := iptext.Static(strings.TrimSpace(assignment.Text)); fact == model.FactIP && len(typed) == 1 {
-		if want, can := addressTextEdit(d, guest, path, func(text string) string { return iptext.ReplaceFirst(text, typed[0]) }); can {
-			return want, nil
+		if change, can := addressTextEdit(d, guest, path, func(text string) string { return iptext.ReplaceFirst(text, typed[0]) }); can {
+			return change, nil
 		}
 	}
 	target.fact = fact
 	return attributeEdit(d, guest, target, assignment.Shared)
 }
 
-// noDisk refuses to guess a disk's slot, since a wrong one would detach the disk that came with the template.
+// noDisk refuses to guess a disk's slot, because a wrong one would detach the disk that came with the template.
 func noDisk(guest model.Guest, at model.Location) error {
-	return model.Errorf(model.ErrRefused, "the resource of %s declares no disk to resize: add one at %s, in the slot that the guest's disk has now", wording.Name(guest), at)
+	return model.Errorf(model.ErrRefused, "the resource of %s declares no disk to resize: "+
+		"add one at %s, in the slot that the guest's disk has now", wording.Name(guest), at)
 }
 
 func factTarget(guest model.Guest, fact model.Fact, text string) (attributeTarget, error) {
@@ -69,13 +70,14 @@ func factTarget(guest model.Guest, fact model.Fact, text string) (attributeTarge
 	return scalarTarget(guest, path, value), err
 }
 
-// addressTarget takes an address with no prefix wherever the prefix is written apart from it.
+// addressTarget accepts an address without a prefix length if the files set the prefix length separately.
 func addressTarget(guest model.Guest, fact model.Fact, text string) (attributeTarget, error) {
 	path := guest.FactPath(fact)
 	text = strings.ToLower(strings.Join(strings.Fields(text), ""))
 	bare, _, hasPrefix := strings.Cut(text, "/")
 	if _, err := netip.ParseAddr(bare); err != nil && (fact == model.FactGateway || text != "dhcp") {
-		return attributeTarget{}, wording.Usagef("%q is not an address: write one such as %s", text, map[model.Fact]string{model.FactIP: "10.0.0.11/24, or dhcp", model.FactGateway: "10.0.0.1"}[fact])
+		example := map[model.Fact]string{model.FactIP: "10.0.0.11/24, or dhcp", model.FactGateway: "10.0.0.1"}[fact]
+		return attributeTarget{}, wording.Usagef("%q is not an address: write one such as %s", text, example)
 	}
 	spell := func(address string) string { return address }
 	if _, key := provider.For(guest.Type).NICs.IPv4.At(0); key != "" {
@@ -99,7 +101,7 @@ func addressTarget(guest model.Guest, fact model.Fact, text string) (attributeTa
 	}, nil
 }
 
-// withProperty sets the address or the gateway in a list of properties, "ip=…,gw=…". DHCP brings its own gateway.
+// withProperty sets the address or the gateway in a property list such as "ip=…,gw=…". DHCP removes the gateway.
 func withProperty(properties string, fact model.Fact, value string) string {
 	key := map[model.Fact]string{model.FactIP: "ip=", model.FactGateway: "gw="}[fact]
 	parts := strings.FieldsFunc(properties, func(r rune) bool { return r == ',' })
@@ -113,7 +115,7 @@ func withProperty(properties string, fact model.Fact, value string) string {
 	}), ",")
 }
 
-// tagsEdit leaves alone the tags that are joined on along the way, and says so when one of them was not asked for.
+// tagsEdit keeps the tags that the configuration adds by itself, and adds a note if the user did not ask for them.
 func tagsEdit(d *draft.Draft, guest model.Guest, assignment input.Assignment) (Edit, error) {
 	typed := input.ReadTags(assignment.Text)
 	wanted := input.ApplyToList(assignment.Operation, guest.Tags, typed)
@@ -124,8 +126,10 @@ func tagsEdit(d *draft.Draft, guest model.Guest, assignment input.Assignment) (E
 		candidates: func(current edit.Value) []edit.Value {
 			own := input.TagsIn(current)
 			tags := input.WithoutTags(input.ApplyToList(assignment.Operation, own, typed), input.WithoutTags(guest.Tags, own))
-			// A text with one tag or none does not show what it is split by.
-			texts := []edit.Value{edit.String(input.JoinTags(tags, current.Text)), edit.String(strings.Join(tags, ",")), edit.String(strings.Join(tags, " "))}
+			// A string with one tag or none does not show its separator.
+			texts := []edit.Value{
+				edit.String(input.JoinTags(tags, current.Text)), edit.String(strings.Join(tags, ",")), edit.String(strings.Join(tags, " ")),
+			}
 			switch current.Type {
 			case edit.NullType:
 				return append([]edit.Value{edit.Strings(tags)}, texts...)
@@ -141,17 +145,17 @@ func tagsEdit(d *draft.Draft, guest model.Guest, assignment input.Assignment) (E
 	if provider.For(guest.Type).TagsAsText {
 		target.value = edit.String(input.JoinTags(wanted, guest.Attributes.Text("tags")))
 	}
-	want, err := attributeEdit(d, guest, target, assignment.Shared)
+	change, err := attributeEdit(d, guest, target, assignment.Shared)
 	if kept := input.WithoutTags(fixed, wanted); len(kept) > 0 {
-		want.Notes = append(want.Notes, model.Finding{
+		change.Notes = append(change.Notes, model.Finding{
 			Code: "tags-joined", Severity: model.Note, Address: guest.Address,
 			Message: fmt.Sprintf("%s also keeps %s, which the configuration adds to its own tags", wording.Name(guest), wording.List(kept)),
 		})
 	}
-	return want, err
+	return change, err
 }
 
-// joinedTags returns the tags that do not come from the guest's own field for them, if it has one.
+// joinedTags returns the tags that do not come from the guest's own tags field, if it has one.
 func joinedTags(d *draft.Draft, guest model.Guest) []string {
 	entry, err := d.Entry(guest)
 	if err != nil {
@@ -167,7 +171,7 @@ func joinedTags(d *draft.Draft, guest model.Guest) []string {
 	return input.WithoutTags(guest.Tags, input.TagsIn(own[0].Current))
 }
 
-// AddressSteps returns the addresses through which a guest reaches one whose prefix also differs, where those are two fields.
+// AddressSteps splits a change of both the address and the prefix length into two assignments, for files that keep them in two fields.
 func AddressSteps(guest model.Guest, assignment input.Assignment) []input.Assignment {
 	address, prefix, _ := strings.Cut(strings.TrimSpace(assignment.Text), "/")
 	_, oldPrefix, _ := strings.Cut(guest.IP(), "/")

@@ -17,8 +17,10 @@ import (
 	"pvefleet/model/workflow/editing/internal/writing"
 )
 
-// fieldEdit wants a field of the guest's entry to be what was typed.
-func fieldEdit(d *draft.Draft, guest model.Guest, entry config.Entry, fields fieldtree.Path, use input.FieldUse, assignment input.Assignment) (Edit, error) {
+// fieldEdit returns the edit that sets a field of the guest's entry to the typed value.
+func fieldEdit(
+	d *draft.Draft, guest model.Guest, entry config.Entry, fields fieldtree.Path, use input.FieldUse, assignment input.Assignment,
+) (Edit, error) {
 	where, err := writing.PlaceIn(d, entry, fields)
 	if err != nil {
 		return Edit{}, err
@@ -28,14 +30,18 @@ func fieldEdit(d *draft.Draft, guest model.Guest, entry config.Entry, fields fie
 		return unsetEdit(d, guest, entry, own)
 	}
 	fields, value, err := input.ReadAssignment(fields, use, assignment)
-	if err != nil || fields.Last().Unknown == "" && fieldtree.Exists(own.Fields, fields) && fieldtree.SameValue(fieldtree.ValueOf(fields.Last()), value) {
+	if err != nil {
 		return Edit{}, err
+	}
+	known := fields.Last().Unknown == "" && fieldtree.Exists(own.Fields, fields)
+	if known && fieldtree.SameValue(fieldtree.ValueOf(fields.Last()), value) {
+		return Edit{}, nil
 	}
 	if assignment.Operation == input.Append && strings.TrimSpace(assignment.Text) == "" {
 		value = onFreeSlot(withoutUniqueValues(value, fields.Last(), entry, guest), guest.Spec)
 	}
 	own.Place = writing.PlaceOf(where.Start, fields)
-	want := Edit{
+	change := Edit{
 		attribute: guest.FactPath(use.Fact),
 		Verify: func(after *draft.Draft) bool {
 			edited, err := after.Root.Entry(guest.Address)
@@ -46,7 +52,8 @@ func fieldEdit(d *draft.Draft, guest model.Guest, entry config.Entry, fields fie
 			written := fieldtree.Follow(nil, edited.Fields, fields.Keys())
 			return written != nil && (written.Last().Unknown != "" || fieldtree.Covers(written.Last(), value))
 		},
-		Failure: model.Errorf(model.ErrRefused, "something later in the configuration overrules %s, so the value would not take effect", own.name),
+		Failure: model.Errorf(model.ErrRefused, "something later in the configuration overrides %s, so the value would not take effect",
+			own.name),
 	}
 	sources := []source{own}
 	if assignment.Shared {
@@ -58,21 +65,22 @@ func fieldEdit(d *draft.Draft, guest model.Guest, entry config.Entry, fields fie
 		from.Shared = assignment.Shared
 		splices, err := from.Put(value)
 		if err != nil {
-			want.Failure = err
+			change.Failure = err
 			continue
 		}
-		want.Attempts = append(want.Attempts, Attempt{splices, from.name, from.outside, from.OverrideNote(guest, value)})
+		change.Attempts = append(change.Attempts, Attempt{splices, from.name, from.outside, from.OverrideNote(guest, value)})
 	}
-	return want, nil
+	return change, nil
 }
 
-// sharedSources returns where a field that is inherited, or refers to something else, has its value from.
+// sharedSources returns the sources of a field that is inherited or refers to another value.
 func sharedSources(d *draft.Draft, guest model.Guest, entry config.Entry, own source, use input.FieldUse) (sources []source) {
 	if node, rest := own.Written(); len(rest) == 0 && node.IsConstant() {
 		return nil
 	}
 	for _, attribute := range use.Attributes {
-		trace := tracer{Draft: d, guest: guest, entry: entry, attributeTarget: attributeTarget{path: attribute, value: own.Current}, origins: d.Root.Origins(guest.Address, attribute)}
+		target := attributeTarget{path: attribute, value: own.Current}
+		trace := tracer{Draft: d, guest: guest, entry: entry, attributeTarget: target, origins: d.Root.Origins(guest.Address, attribute)}
 		for _, from := range trace.outsideSources() {
 			if fieldtree.SameValue(from.Current, own.Current) && len(sources) < maxAttempts {
 				sources = append(sources, from)
@@ -88,7 +96,7 @@ func sharedSources(d *draft.Draft, guest model.Guest, entry config.Entry, own so
 }
 
 func unsetEdit(d *draft.Draft, guest model.Guest, entry config.Entry, own source) (Edit, error) {
-	required := wording.Usagef("%s cannot do without it: give it another value instead", wording.Name(guest))
+	required := wording.Usagef("%s requires this field: set another value instead", wording.Name(guest))
 	if entry.Typed && !own.Fields.Last().Optional && entry.Shape != config.ResourceBlock {
 		return Edit{}, required
 	}
@@ -111,7 +119,7 @@ func unknownCount(guest model.Guest) (count int) {
 	return count
 }
 
-// newFieldEdit adds a field that no declaration or neighbour has, if the configuration reads it.
+// newFieldEdit adds a field that no type declaration or neighbour has, if the configuration reads it.
 func newFieldEdit(d *draft.Draft, guest model.Guest, entry config.Entry, assignment input.Assignment) (Edit, error) {
 	var facts []string
 	for _, fact := range input.SettableFacts {
@@ -120,7 +128,8 @@ func newFieldEdit(d *draft.Draft, guest model.Guest, entry config.Entry, assignm
 	unknown := noSuchField(wording.Name(guest), entry.Fields, facts...)
 	fields := fieldtree.PathOf(fieldtree.SplitPath(assignment.Field))
 	isResource := entry.Node == entry.Resource
-	if len(fields) == 0 || assignment.Operation != input.Put || entry.Typed && !isResource || isResource && !impact.Knows(guest.Type, fields.String()) {
+	isAllowed := !isResource && !entry.Typed || isResource && impact.Knows(guest.Type, fields.String())
+	if len(fields) == 0 || assignment.Operation != input.Put || !isAllowed {
 		return Edit{}, unknown
 	}
 	start, err := d.Node(entry.Node)

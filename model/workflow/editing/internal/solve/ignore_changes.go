@@ -15,6 +15,7 @@ import (
 	"pvefleet/model/workflow/editing/internal/writing"
 )
 
+// Ignore adds an attribute path to the ignore_changes of a guest's resource, and checks that it took effect.
 func Ignore(d *draft.Draft, address, path string) (*draft.Draft, error) {
 	isIgnored := func(d *draft.Draft) bool {
 		guest, _ := d.Guest(address)
@@ -33,11 +34,12 @@ func Ignore(d *draft.Draft, address, path string) (*draft.Draft, error) {
 	}
 	next, err := d.With(splices)
 	if err == nil && !isIgnored(next) {
-		err = fmt.Errorf("an override file has the last word on the lifecycle of %s: add %s there by hand", wording.Place(entry.Resource), path)
+		err = fmt.Errorf("an override file sets the lifecycle of %s: add %s there by hand", wording.Place(entry.Resource), path)
 	}
 	return next, err
 }
 
+// IgnoreSplices returns the splices that add an attribute path to the ignore_changes of an entry's resource.
 func IgnoreSplices(d *draft.Draft, entry config.Entry, path string) ([]edit.Splice, error) {
 	resource, err := d.Node(entry.Resource)
 	if err != nil {
@@ -54,7 +56,7 @@ func IgnoreSplices(d *draft.Draft, entry config.Entry, path string) ([]edit.Spli
 	return where.Put(edit.ListOf(reference))
 }
 
-// attributeReference spells "disk.0.size" as disk[0].size.
+// attributeReference formats "disk.0.size" as disk[0].size.
 func attributeReference(path string, syntax edit.Syntax) (edit.Value, error) {
 	var reference strings.Builder
 	for i, key := range strings.Split(path, ".") {

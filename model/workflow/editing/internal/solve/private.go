@@ -14,8 +14,8 @@ import (
 	"pvefleet/model/workflow/editing/internal/input"
 )
 
-// privateSources returns the variables and locals that feed the attribute, and that no other guest reads. A new value
-// goes there, since a plain one in their place would leave them behind, looking as if they still counted.
+// privateSources returns the variables and locals that set the attribute and that no other guest reads. A new value goes there.
+// Overwriting the reference instead would leave them in the files, unused but looking as if they applied.
 func (t *tracer) privateSources() (sources []source) {
 	private := *t
 	private.origins = slices.DeleteFunc(slices.Clone(t.origins), func(o config.Origin) bool { return o.Field != nil || !t.isPrivate(o) })
@@ -23,12 +23,12 @@ func (t *tracer) privateSources() (sources []source) {
 		from.outside = false
 		sources = append(sources, from)
 	}
-	// Each has a few candidates, and the guest's own place must still get its turn.
+	// Each source adds a few attempts, and some must be left for the guest's own entry.
 	const most = 3
 	return sources[:min(len(sources), most)]
 }
 
-// privateSourcesOf returns the private sources from which a field has its value unchanged.
+// privateSourcesOf returns the private sources from which a field gets its value unchanged.
 func privateSourcesOf(d *draft.Draft, guest model.Guest, entry config.Entry, value edit.Value, attributes []string) (sources []source) {
 	for _, attribute := range attributes {
 		trace := tracerFor(d, guest, entry, attributeTarget{path: attribute, value: value})
@@ -65,12 +65,14 @@ func (t *tracer) isPrivate(origin config.Origin) bool {
 	})
 }
 
-// isOwnMember tells var.vm.memory and var.ips.web from a row of a table, such as local.sizes.large, which means more than one guest.
+// isOwnMember is true for var.vm.memory and var.ips.web, and false for a table row such as
+// local.sizes.large, which is meant for many guests.
 func (t *tracer) isOwnMember(keys []string) bool {
 	if len(keys) == 0 || slices.ContainsFunc(keys, func(key string) bool { return key == t.guest.Key || key == t.guest.Name }) {
 		return true
 	}
-	return len(keys) == 1 && slices.ContainsFunc(input.SettableFacts, func(fact model.Fact) bool { return input.FactNames[fact].MatchString(keys[0]) })
+	namesFact := func(fact model.Fact) bool { return input.FactNames[fact].MatchString(keys[0]) }
+	return len(keys) == 1 && slices.ContainsFunc(input.SettableFacts, namesFact)
 }
 
 // reader is a place in the root's own files that refers to a variable or a local.
@@ -81,8 +83,8 @@ type reader struct {
 
 var referenceText = regexp.MustCompile(`\b((?:var|local)\.[\w-]+)(?:\.([\w-]+)|\[\\?"([^"\\]*)\\?"\])?`)
 
-// readersIn goes by the text, which also finds the guests that are switched off or in a module that is not installed.
-// Its keys are as in var.memory and var.memory.web.
+// readersIn searches the text, so that it also finds guests that are switched off or in a module that is not installed.
+// Its keys look like var.memory and var.memory.web.
 func readersIn(d *draft.Draft) map[string][]reader {
 	type key struct{}
 	return config.Remember(d.Root, key{}, func() map[string][]reader { return findReaders(d.Root) })
@@ -103,7 +105,8 @@ func findReaders(root *config.Root) map[string][]reader {
 	return readers
 }
 
-// affectsOtherGuests rules out comments, outputs, validations, and resources that are no guests, such as a DNS record, which should follow.
+// affectsOtherGuests is false for comments, outputs, validations, and resources that are not guests.
+// A DNS record, for example, should follow.
 func affectsOtherGuests(d *draft.Draft, at reader) bool {
 	document, err := d.Document(at.file)
 	if err != nil {

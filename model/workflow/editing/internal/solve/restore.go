@@ -17,6 +17,7 @@ import (
 	"pvefleet/model/workflow/editing/internal/writing"
 )
 
+// Restore sets an attribute or a nested block of a guest to the cluster's value.
 func Restore(d *draft.Draft, guest model.Guest, restore review.Restore, shared bool) (_ *draft.Draft, err error) {
 	steps := restoreSteps(guest, restore)
 	if len(steps) == 0 && len(restore.Value) > 0 {
@@ -34,7 +35,7 @@ func Restore(d *draft.Draft, guest model.Guest, restore review.Restore, shared b
 	return d, nil
 }
 
-// restoreSteps splits a nested block into its attributes, and takes a value or a list of values whole.
+// restoreSteps splits a nested block into its attributes. A value or a list of values is one step.
 func restoreSteps(guest model.Guest, restore review.Restore) []string {
 	var paths []string
 	for _, side := range []model.Attributes{restore.Value, guest.Attributes} {
@@ -45,7 +46,7 @@ func restoreSteps(guest model.Guest, restore review.Restore) []string {
 			if list := attrpath.Parent(path); attrpath.IsIndex(attrpath.Last(path)) {
 				path = list
 			}
-			// The cluster's side is full of defaults that the files need not repeat.
+			// The cluster's values include many defaults that the files need not repeat.
 			if path == restore.Path || guest.Attributes.Has(path) || attrpath.Within(restore.Path, path) {
 				paths = append(paths, path)
 			}
@@ -55,6 +56,7 @@ func restoreSteps(guest model.Guest, restore review.Restore) []string {
 	return slices.Compact(paths)
 }
 
+// RestoreEdit returns the edit that sets one attribute to its value in wanted, or unsets it if wanted has none.
 func RestoreEdit(d *draft.Draft, guest model.Guest, path string, wanted model.Attributes, shared bool) (Edit, error) {
 	texts := wanted.Texts(path)
 	switch {
@@ -85,32 +87,33 @@ func RestoreEdit(d *draft.Draft, guest model.Guest, path string, wanted model.At
 	return attributeEdit(d, guest, target, shared)
 }
 
-// ClearEdit wants an attribute unset: by deleting the field that feeds it, or else by writing null.
+// ClearEdit returns the edit that unsets an attribute: it deletes the field that sets it, or else writes null.
 func ClearEdit(d *draft.Draft, guest model.Guest, path string, shared bool) (Edit, error) {
-	want, err := attributeEdit(d, guest, attributeTarget{
+	change, err := attributeEdit(d, guest, attributeTarget{
 		path:       path,
 		candidates: func(edit.Value) []edit.Value { return []edit.Value{{}} },
 		reached:    func(g model.Guest) bool { return !g.Attributes.Has(path) },
 	}, shared)
-	if err != nil || want.Verify == nil {
-		return want, err
+	if err != nil || change.Verify == nil {
+		return change, err
 	}
 	entry, _ := d.Entry(guest)
 	if fields := lookup.FieldFeeding(entry, lookup.Feeds(d, guest, entry), path); fields != nil && entry.Shape != config.Counted {
 		if unset, err := fieldEdit(d, guest, entry, fields, input.FieldUse{}, input.Assignment{Operation: input.Unset}); err == nil {
-			want.Attempts = append(unset.Attempts, want.Attempts...)
+			change.Attempts = append(unset.Attempts, change.Attempts...)
 		}
 	}
-	return want, nil
+	return change, nil
 }
 
-// Deletions are the ways to delete what a guest's own entry writes for an attribute:
-// the field alone, or also what holds it, the outermost first.
+// Deletions returns the attempts that delete an attribute from a guest's own entry: the field alone,
+// or also the objects around it, the outermost first.
 func Deletions(d *draft.Draft, guest model.Guest, path string, fieldOnly bool) (attempts []Attempt) {
 	entry, _ := d.Root.Entry(guest.Address)
 	for _, origin := range d.Root.Origins(guest.Address, path) {
 		node, err := d.Node(origin.Node)
-		if _, own := fieldtree.KeysInEntry(origin); err != nil || !own || origin.Role == config.Selects || len(origin.Absent) > 0 || len(entry.Guests) > 1 {
+		_, own := fieldtree.KeysInEntry(origin)
+		if err != nil || !own || origin.Role == config.Selects || len(origin.Absent) > 0 || len(entry.Guests) > 1 {
 			continue
 		}
 		top, _ := d.Node(entry.Node)
@@ -125,7 +128,7 @@ func Deletions(d *draft.Draft, guest model.Guest, path string, fieldOnly bool) (
 	return attempts[:min(len(attempts), maxAttempts)]
 }
 
-// SwitchOffs are the ways to empty the fields of a guest's entry that decide whether it has the blocks at a path.
+// SwitchOffs returns the attempts that empty a field which decides whether the guest has the blocks at a path.
 func SwitchOffs(d *draft.Draft, guest model.Guest, path string) (attempts []Attempt) {
 	entry, _ := d.Root.Entry(guest.Address)
 	for _, origin := range d.Root.Origins(guest.Address, path) {

@@ -13,8 +13,8 @@ import (
 	"pvefleet/model/workflow/editing/internal/iptext"
 )
 
-// SourceValues guesses, the likeliest first, what a source that now holds current must hold for
-// an attribute to go from old to wanted. Evaluating them settles which is right.
+// SourceValues guesses which value a source needs in place of current, for an attribute to go from old to wanted.
+// The likeliest guess comes first, and evaluation decides.
 func SourceValues(old, wanted string, current edit.Value) []edit.Value {
 	if current.IsCollection() || current.Type == edit.CodeType {
 		return nil
@@ -45,7 +45,7 @@ func SourceValues(old, wanted string, current edit.Value) []edit.Value {
 	return values
 }
 
-// InnerText returns what is left of wanted without the text that surrounds part in old.
+// InnerText returns wanted without the prefix and suffix that surround part in old.
 func InnerText(old, wanted, part string) (string, bool) {
 	for end := len(old); part != ""; {
 		at := strings.LastIndex(old[:end], part)
@@ -61,7 +61,7 @@ func InnerText(old, wanted, part string) (string, bool) {
 	return "", false
 }
 
-// numberRewrites covers a source in another unit, and one that has something added to it.
+// numberRewrites handles a source in another unit, and a source that something is added to.
 func numberRewrites(old, wanted string, current edit.Value) (texts []string) {
 	target, isNumber := amount(wanted)
 	if !isNumber {
@@ -92,7 +92,7 @@ func numberRewrites(old, wanted string, current edit.Value) (texts []string) {
 	return spell(source+target-from, target*source/from)
 }
 
-// amount reads a number, or a size such as "20G" in GiB.
+// amount parses a number, or a size such as "20G" in GiB.
 func amount(text string) (float64, bool) {
 	if input.SizeText.MatchString(text) {
 		size, err := model.ParseSize(text, model.GiB)
@@ -102,7 +102,7 @@ func amount(text string) (float64, bool) {
 	return number, err == nil && input.NumberPattern.MatchString(text)
 }
 
-// addressRewrites covers a source that is an address with no prefix, or a host's number in its subnet.
+// addressRewrites handles a source that is an address without a prefix length, or a host number in a subnet.
 func addressRewrites(old, wanted string, current edit.Value) []string {
 	target, isAddress := iptext.Find(wanted)
 	from, wasAddress := iptext.Find(old)

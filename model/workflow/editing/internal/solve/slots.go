@@ -20,7 +20,7 @@ var (
 	diskBus   = regexp.MustCompile(`^(scsi|virtio|sata|ide)\d+$`)
 )
 
-// onFreeSlot gives a new disk the next slot that the guest does not use, if its own is empty or taken.
+// onFreeSlot moves a new disk to the guest's next free slot, if its own slot is empty or in use.
 func onFreeSlot(disk edit.Value, guest model.Spec) edit.Value {
 	isDisk := slices.ContainsFunc(disk.Members, func(m edit.Member) bool { return input.FactNames[model.FactDisk].MatchString(m.Key) })
 	if guest.Kind != model.KindVM || !isDisk {
@@ -49,7 +49,7 @@ func onFreeSlot(disk edit.Value, guest model.Spec) edit.Value {
 	return disk
 }
 
-// withoutUniqueValues leaves the volume, MAC or serial of the device that a new one is modelled on out of the new one.
+// withoutUniqueValues removes the volume, MAC or serial that a new device got from the device it was copied from.
 func withoutUniqueValues(device edit.Value, field config.Field, entry config.Entry, guest model.Guest) edit.Value {
 	claims := lookup.ClaimsOf(guest)
 	for _, part := range fieldtree.Children(field) {

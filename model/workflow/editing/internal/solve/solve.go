@@ -15,13 +15,13 @@ import (
 	"pvefleet/model/workflow/editing/internal/wording"
 )
 
-// Edit is what one guest should become, with the edits that may bring that about.
+// Edit is a change to one guest: the candidate edits, and the test that proves one of them worked.
 type Edit struct {
-	// Attempts are in order of preference. With none, the guest is as it should be.
+	// Attempts are in order of preference. With none, the guest needs no change.
 	Attempts []Attempt
-	// Verify proves an attempt on the draft that results from it.
+	// Verify checks the draft that an attempt produces.
 	Verify func(after *draft.Draft) bool
-	// attribute, if set, is the one in which another guest must change to count as sharing the value.
+	// attribute, if set, must change in another guest for that guest to count as sharing the value.
 	attribute string
 	// Failure is the error when no attempt succeeds.
 	Failure error
@@ -37,10 +37,10 @@ type Attempt struct {
 	notes   []model.Finding
 }
 
-// EditFunc returns the goal for a guest of a draft.
+// EditFunc returns the Edit for one guest of a draft.
 type EditFunc func(d *draft.Draft, guest model.Guest) (Edit, error)
 
-// All meets the goal of each guest. Unless shared is set, it changes that value for no other guest.
+// All makes the edit for each guest. Unless shared is set, it does not change the value for any other guest.
 func All(d *draft.Draft, targets []string, shared bool, plan EditFunc) (*draft.Draft, error) {
 	if len(targets) > 1 {
 		if next := Together(d, targets, shared, plan); next != nil {
@@ -52,68 +52,70 @@ func All(d *draft.Draft, targets []string, shared bool, plan EditFunc) (*draft.D
 		if !found {
 			continue
 		}
-		want, err := plan(d, guest)
+		change, err := plan(d, guest)
 		if err != nil {
 			return nil, err
 		}
-		if d, err = tryAttempts(d, want, guest, targets, shared); err != nil {
+		if d, err = tryAttempts(d, change, guest, targets, shared); err != nil {
 			return nil, err
 		}
 	}
 	return d, nil
 }
 
-// Together tries every guest's first attempt in one evaluation, which nearly always does. It returns nil if not.
+// Together tries the first attempt of every guest in one evaluation, which nearly always works. It returns nil if it does not.
 func Together(d *draft.Draft, targets []string, shared bool, plan EditFunc) *draft.Draft {
-	var goals []Edit
+	var edits []Edit
 	var splices []edit.Splice
 	var notes []model.Finding
 	for _, address := range targets {
 		guest, _ := d.Guest(address)
-		want, err := plan(d, guest)
-		if err != nil || len(want.Attempts) == 0 && want.Failure != nil || len(want.Attempts) > 0 && want.Attempts[0].outside && !shared {
+		change, err := plan(d, guest)
+		if err != nil || len(change.Attempts) == 0 && change.Failure != nil || len(change.Attempts) > 0 && change.Attempts[0].outside && !shared {
 			return nil
 		}
-		if notes = append(notes, want.Notes...); len(want.Attempts) > 0 {
-			want.Verify = want.verifier(guest)
-			goals, splices, notes = append(goals, want), append(splices, want.Attempts[0].Splices...), append(notes, want.Attempts[0].notes...)
+		if notes = append(notes, change.Notes...); len(change.Attempts) > 0 {
+			change.Verify = change.verifier(guest)
+			edits, splices, notes = append(edits, change), append(splices, change.Attempts[0].Splices...), append(notes, change.Attempts[0].notes...)
 		}
 	}
 	next, err := d.With(splices)
-	if err != nil || slices.ContainsFunc(goals, func(g Edit) bool { return !g.Verify(next) }) || !shared && len(sharers(d, next, targets, "")) > 0 {
+	fails := func(g Edit) bool { return !g.Verify(next) }
+	if err != nil || slices.ContainsFunc(edits, fails) || !shared && len(sharers(d, next, targets, "")) > 0 {
 		return nil
 	}
 	next.AddNotes(notes...)
 	return next
 }
 
-func tryAttempts(d *draft.Draft, want Edit, guest model.Guest, targets []string, shared bool) (*draft.Draft, error) {
-	if len(want.Attempts) == 0 && want.Failure == nil {
-		want.Attempts, want.Verify = []Attempt{{}}, func(*draft.Draft) bool { return true }
+func tryAttempts(d *draft.Draft, change Edit, guest model.Guest, targets []string, shared bool) (*draft.Draft, error) {
+	if len(change.Attempts) == 0 && change.Failure == nil {
+		change.Attempts, change.Verify = []Attempt{{}}, func(*draft.Draft) bool { return true }
 	}
 	var refusal, broken error
-	for _, try := range want.Attempts {
+	for _, try := range change.Attempts {
 		next, err := d.With(try.Splices)
-		if broken = cmp.Or(broken, err); err != nil || !want.verifier(guest)(next) {
+		if broken = cmp.Or(broken, err); err != nil || !change.verifier(guest)(next) {
 			continue
 		}
-		if !shared && (try.outside || len(sharers(d, next, targets, want.attribute)) > 0) {
-			refusal = cmp.Or[error](refusal, &SharedError{Guest: wording.Name(guest), Place: try.place, Others: sharers(d, next, []string{guest.Address}, want.attribute)})
+		if !shared && (try.outside || len(sharers(d, next, targets, change.attribute)) > 0) {
+			others := sharers(d, next, []string{guest.Address}, change.attribute)
+			refusal = cmp.Or[error](refusal, &SharedError{Guest: wording.Name(guest), Place: try.place, Others: others})
 			continue
 		}
-		next.AddNotes(slices.Concat(want.Notes, try.notes)...)
+		next.AddNotes(slices.Concat(change.Notes, try.notes)...)
 		return next, nil
 	}
-	return nil, cmp.Or(refusal, broken, want.Failure, errors.New("the files would not give that value, so nothing was changed"))
+	return nil, cmp.Or(refusal, broken, change.Failure, errors.New("no edit of the files produces that value, so nothing was changed"))
 }
 
-// verifier returns the test of an attempt: it meets the goal, and not by switching something else off.
+// verifier returns the test for an attempt: it must set the value, and not by switching something else off.
 func (g Edit) verifier(guest model.Guest) func(after *draft.Draft) bool {
 	return func(after *draft.Draft) bool { return g.Verify(after) && !dropsOtherBlock(after, guest, g.attribute) }
 }
 
-// dropsOtherBlock recognises a switch that gives an attribute its value only by the way,
-// as turning cloud-init off does to an agent that follows it.
+// dropsOtherBlock detects a switch that sets an attribute only as a side effect.
+// For example, turning cloud-init off may also turn the agent off.
 func dropsOtherBlock(d *draft.Draft, before model.Guest, attribute string) bool {
 	after, kept := d.Guest(before.Address)
 	if attribute == "" || !kept {
@@ -132,8 +134,8 @@ func dropsOtherBlock(d *draft.Draft, before model.Guest, attribute string) bool 
 	return false
 }
 
-// sharers names the other guests that go, or change in the same way as the targets. A guest that only
-// follows, as one whose DNS server is a target's address does, shares nothing.
+// sharers returns the names of the other guests that disappear, or change in the same way as the targets.
+// A guest that only refers to a target, such as by using its address as DNS server, does not count.
 func sharers(d, after *draft.Draft, targets []string, attribute string) (names []string) {
 	edited, isTarget := map[string]bool{}, map[string]bool{}
 	for _, address := range targets {
@@ -149,7 +151,7 @@ func sharers(d, after *draft.Draft, targets []string, attribute string) (names [
 			continue
 		}
 		guest, kept := after.Guest(before.Address)
-		// A template may come and go with the guests on its node.
+		// A template may be added or removed with the guests on its node.
 		shares := !kept && !before.Template && !named()[before.Name]
 		if kept && !draft.SameAttributes(before.Attributes, guest.Attributes) {
 			for pattern := range changedPatterns(before, guest) {

@@ -26,7 +26,7 @@ type tracer struct {
 	guest   model.Guest
 	entry   config.Entry
 	origins []config.Origin
-	// problem is the first reason for which a source cannot be written.
+	// problem is the first reason why a source cannot be written.
 	problem error
 }
 
@@ -38,8 +38,8 @@ func tracerFor(d *draft.Draft, guest model.Guest, entry config.Entry, target att
 	return tracer{Draft: d, guest: guest, entry: entry, attributeTarget: target, origins: origins}
 }
 
-// sources prefers the guest's own entry. A value that the entry spells out is never sought
-// elsewhere, as that would end at the 1024 in ram_gb * 1024.
+// sources prefers the guest's own entry.
+// If the entry contains the value, it looks no further, or it would end up editing the 1024 in ram_gb * 1024.
 func (t *tracer) sources(shared bool) []source {
 	own, spelledOut := t.ownSources()
 	switch {
@@ -86,7 +86,8 @@ func (t *tracer) ownSources() (sources []source, spelledOut bool) {
 			fields = fields[:len(fields)-1]
 		}
 		unset := len(origin.Absent) > 0 || len(fields) > 0 && !fieldtree.HasValue(fields.Last().Value) && fields.Last().Unknown == ""
-		if origin.Role == config.Selects && !unset || slices.ContainsFunc(sources, func(s source) bool { return s.Fields.String() == fields.String() }) {
+		isListed := func(s source) bool { return s.Fields.String() == fields.String() }
+		if origin.Role == config.Selects && !unset || slices.ContainsFunc(sources, isListed) {
 			continue
 		}
 		if t.isOneTag(fields) {
@@ -103,7 +104,7 @@ func (t *tracer) ownSources() (sources []source, spelledOut bool) {
 	return sources, spelledOut
 }
 
-// isOneTag recognises a name or a role that the configuration puts into a list of tags. It is no place for more of them.
+// isOneTag detects a name or a role that the configuration puts into a list of tags. More tags cannot be written there.
 func (t *tracer) isOneTag(fields fieldtree.Path) bool {
 	if t.fact != model.FactTags || t.namedLikeFact(fields) || len(fields) > 0 && !fieldtree.IsScalar(fields.Last()) {
 		return false
@@ -114,7 +115,7 @@ func (t *tracer) isOneTag(fields fieldtree.Path) bool {
 	})
 }
 
-// rank puts a field that is named like the fact ahead of the others that feed it.
+// rank puts a field that is named like the fact ahead of the other fields that set it.
 func (t *tracer) rank(sources []source, fields fieldtree.Path) int {
 	if t.namedLikeFact(fields) {
 		if at := slices.IndexFunc(sources, func(s source) bool { return !t.namedLikeFact(s.Fields) }); at >= 0 {
@@ -128,15 +129,17 @@ func (t *tracer) namedLikeFact(fields fieldtree.Path) bool {
 	return t.fact != "" && len(fields) > 0 && input.FactNames[t.fact].MatchString(fields.Last().Name)
 }
 
-// namedSources are unwritten fields that no origin leads to: one inside an object that is only referred to,
-// as in net = local.lan, or one named like the fact, since while it is null the block that reads it may not exist.
+// namedSources returns unwritten fields that no origin leads to.
+// One kind is inside an object that is only referenced, as in net = local.lan.
+// The other is named like the fact: while it is null, the block that reads it may not exist.
 func (t *tracer) namedSources(known []source) (sources []source) {
 	if t.entry.Shape == config.Counted || t.entry.Shape == config.ResourceBlock {
 		return nil
 	}
 	for _, fields := range fieldtree.Leaves(nil, t.entry.Fields) {
 		seen := slices.ContainsFunc(known, func(s source) bool { return s.Fields.String() == fields.String() })
-		referredTo := slices.ContainsFunc(t.origins, func(o config.Origin) bool { return o.Leaf && o.Role != config.Selects && o.Key == fields.Last().Name })
+		endsInField := func(o config.Origin) bool { return o.Leaf && o.Role != config.Selects && o.Key == fields.Last().Name }
+		referredTo := slices.ContainsFunc(t.origins, endsInField)
 		if !seen && fields.Last().Node == nil && (referredTo || t.namedLikeFact(fields)) {
 			sources = append(sources, t.ownSource(fields)...)
 		}
@@ -144,18 +147,20 @@ func (t *tracer) namedSources(known []source) (sources []source) {
 	return sources
 }
 
-// outsideSources are the constants elsewhere that reach the attribute, those that arrive unchanged first.
+// outsideSources returns the constants outside the entry that reach the attribute. Those that arrive unchanged come first.
 func (t *tracer) outsideSources() (sources []source) {
 	origins := slices.Clone(t.origins)
 	slices.SortStableFunc(origins, func(a, b config.Origin) int {
 		return cmp.Or(cmp.Compare(a.Role, b.Role), cmp.Compare(a.Kind, b.Kind))
 	})
 	for _, origin := range origins {
-		if _, own := fieldtree.KeysInEntry(origin); own && t.entry.Shape != config.Counted || origin.IsKey || origin.Role == config.Selects || len(origin.Absent) > 0 {
+		_, own := fieldtree.KeysInEntry(origin)
+		if own && t.entry.Shape != config.Counted || origin.IsKey || origin.Role == config.Selects || len(origin.Absent) > 0 {
 			continue
 		}
-		if t.value.Type == edit.ListType && origin.Role == config.Direct && origin.Kind == config.Literal && origin.Parent != nil && origin.Parent.Kind == config.List {
-			// One element cannot hold a list, and trying each would use up the attempts.
+		isElement := origin.Kind == config.Literal && origin.Parent != nil && origin.Parent.Kind == config.List
+		if t.value.Type == edit.ListType && origin.Role == config.Direct && isElement {
+			// An element cannot contain a list, and trying each one would use up the attempts.
 			continue
 		}
 		if origin.Leaf || origin.Kind == config.List || origin.Kind == config.Expression {
@@ -165,10 +170,11 @@ func (t *tracer) outsideSources() (sources []source) {
 	return sources
 }
 
-// constantsIn returns the origin itself if it is constant, and otherwise the numbers that it adds, as in
-// 400 + count.index, and the value that it falls back on, as in try(each.value.memory, 1024).
+// constantsIn returns the origin itself if it is constant.
+// Otherwise it returns the numbers that it adds, as in 400 + count.index, and its fallback value, as in try(each.value.memory, 1024).
 func (t *tracer) constantsIn(origin config.Origin) (sources []source) {
-	from := source{name: wording.Place(origin.Node), outside: !lookup.InCompanion(t.entry, origin.Node) && (t.entry.Shape != config.Counted || !origin.Within(t.entry.Node))}
+	outside := !lookup.InCompanion(t.entry, origin.Node) && (t.entry.Shape != config.Counted || !origin.Within(t.entry.Node))
+	from := source{name: wording.Place(origin.Node), outside: outside}
 	if variable, found := t.Variable(origin.Variable); found && variable.Node == origin.Node {
 		where, err := writing.VariablePlace(t.Draft, variable, fieldtree.Path{variable.Field})
 		if t.problem = cmp.Or(t.problem, err); err != nil {
@@ -192,7 +198,8 @@ func (t *tracer) constantsIn(origin config.Origin) (sources []source) {
 		return []source{from}
 	}
 	node.Walk(func(operand *edit.Node) {
-		isResult := operand.Kind == edit.Literal && t.value.Type != edit.ListType && operand.IsOutcome() && operand.Value().Text == t.guest.Attributes.Text(t.path)
+		isOutcome := operand.Kind == edit.Literal && t.value.Type != edit.ListType && operand.IsOutcome()
+		isResult := isOutcome && operand.Value().Text == t.guest.Attributes.Text(t.path)
 		if isResult || operand.Value().Type == edit.NumberType && operand.IsAddend() {
 			from.Place = writing.PlaceOf(operand, nil)
 			sources = append(sources, from)
@@ -208,7 +215,7 @@ func (t *tracer) attributeValue() edit.Value {
 	return input.Guess(t.guest.Attributes.Text(t.path))
 }
 
-// resourceSource is the attribute in the resource block: the guest's own, or one that does not set it yet.
+// resourceSource returns the attribute in the resource block, if the block is the guest's own or does not set the attribute yet.
 func (t *tracer) resourceSource() []source {
 	own := t.entry.Shape == config.ResourceBlock || t.entry.Node == t.entry.Resource && lookup.IsCountOfOne(t.entry)
 	if !own && t.guest.Attributes.Has(t.path) || !t.entry.Resource.Editable() {
@@ -228,7 +235,7 @@ func (t *tracer) resourceSource() []source {
 		return nil
 	}
 	if len(rest) > 0 && holder.Block("dynamic", rest[0].Name) != nil {
-		// A block beside a dynamic one would come on top of those that it makes.
+		// A block beside a dynamic one would be added to the blocks that it generates.
 		return nil
 	}
 	if t.fact == model.FactDisk && !provider.For(t.guest.Type).NamesDiskSlot(t.guest.Attributes) {
@@ -239,7 +246,7 @@ func (t *tracer) resourceSource() []source {
 	return []source{from}
 }
 
-// unreachable explains that no source gives the wanted value.
+// unreachable returns the error for a value that no source can produce.
 func (t *tracer) unreachable(tried []source) error {
 	var names []string
 	for _, origin := range t.origins {
@@ -249,14 +256,17 @@ func (t *tracer) unreachable(tried []source) error {
 		}
 	}
 	if len(names) == 0 && len(tried) == 0 {
-		return model.Errorf(model.ErrRefused, "%s takes %s from nothing that is written in this root: edit %s by hand", wording.Name(t.guest), t.path, wording.Place(t.entry.Resource))
+		return model.Errorf(model.ErrRefused, "%s does not get its %s from any value in this root: edit %s by hand",
+			wording.Name(t.guest), t.path, wording.Place(t.entry.Resource))
 	}
 	if len(tried) == 0 && t.entry.Shape == config.Counted && !t.entry.Positional {
-		return model.Errorf(model.ErrRefused, "the for_each at %s computes %s from text that pvefleet does not edit, such as CSV or a heredoc: change it there by hand", t.entry.Node.Location, wording.Name(t.guest))
+		return model.Errorf(model.ErrRefused, "the for_each at %s computes %s from text that pvefleet does not edit, "+
+			"such as CSV or a heredoc: change it there by hand", t.entry.Node.Location, wording.Name(t.guest))
 	}
 	if len(names) == 0 {
 		names = []string{tried[0].name}
 	}
-	return model.Errorf(model.ErrRefused, "%s cannot be given that value by changing one field. Its %s is worked out from %s: set one of those fields by its own name, or edit by hand",
+	return model.Errorf(model.ErrRefused, "%s cannot get that value from a change to one field. Its %s is computed from %s: "+
+		"set one of those fields by name, or edit the file by hand",
 		wording.Name(t.guest), t.path, wording.List(names))
 }

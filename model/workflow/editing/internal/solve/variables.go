@@ -20,6 +20,7 @@ func variableFields(d *draft.Draft) []config.Field {
 	return fields
 }
 
+// AssignVariable makes one assignment to an input variable, or to a field of one.
 func AssignVariable(d *draft.Draft, assignment input.Assignment) (*draft.Draft, error) {
 	fields := fieldtree.Follow(nil, variableFields(d), fieldtree.SplitPath(strings.TrimPrefix(assignment.Field, "var.")))
 	if fields == nil {
@@ -50,15 +51,17 @@ func AssignVariable(d *draft.Draft, assignment input.Assignment) (*draft.Draft, 
 	if err != nil {
 		return nil, err
 	}
-	if result := fieldtree.Follow(nil, variableFields(next), written.Keys()); result == nil || result.Last().Unknown == "" && !fieldtree.Covers(result.Last(), value) {
-		return nil, model.Errorf(model.ErrRefused, "the variable would not take that value: check it against the type at %s", variable.Declaration.Location)
+	result := fieldtree.Follow(nil, variableFields(next), written.Keys())
+	if result == nil || result.Last().Unknown == "" && !fieldtree.Covers(result.Last(), value) {
+		return nil, model.Errorf(model.ErrRefused, "the variable does not accept that value: check it against the type at %s",
+			variable.Declaration.Location)
 	}
 	return next, nil
 }
 
 func unsetVariable(d *draft.Draft, variable config.Variable, fields fieldtree.Path) (*draft.Draft, error) {
 	if !fields.Last().Optional {
-		return nil, wording.Usagef("it has no default: give it another value instead")
+		return nil, wording.Usagef("it has no default: set another value instead")
 	}
 	if len(fields) == 1 && (variable.Node == nil || variable.Node.Within(variable.Declaration)) {
 		return d, nil

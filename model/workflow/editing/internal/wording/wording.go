@@ -9,9 +9,10 @@ import (
 	"pvefleet/model/config"
 )
 
-// Name is what a guest is called in a message.
+// Name returns the name to use for a guest in a message.
 func Name(guest model.Guest) string { return cmp.Or(guest.Name, guest.Key, guest.Address) }
 
+// Names returns the Name of each guest.
 func Names(guests []model.Guest) []string {
 	names := make([]string, len(guests))
 	for i, guest := range guests {
@@ -20,7 +21,7 @@ func Names(guests []model.Guest) []string {
 	return names
 }
 
-// List spells names for a sentence, and counts those that do not fit.
+// List joins names for a sentence, and counts the ones that do not fit.
 func List(names []string) string {
 	const most = 12
 	switch last := len(names) - 1; {
@@ -33,11 +34,16 @@ func List(names []string) string {
 	}
 }
 
+// Usagef returns a model.ErrUsage error.
 func Usagef(format string, args ...any) error { return model.Errorf(model.ErrUsage, format, args...) }
 
-// Place names a place for a message.
+// Place returns a node's name and location for a message.
 func Place(node *config.Node) string { return fmt.Sprintf("%s (%s)", node.Name(), node.Location) }
 
+// Kind returns "VM" or "container".
 func Kind(kind model.Kind) string {
 	return map[model.Kind]string{model.KindVM: "VM", model.KindLXC: "container"}[kind]
 }
+
+// Guests lists the names of some guests for a sentence.
+func Guests(guests []model.Guest) string { return List(Names(guests)) }

@@ -16,16 +16,17 @@ import (
 	"pvefleet/model/workflow/editing/internal/wording"
 )
 
-// Place is where a value is written, or would be: a route from a node of a file.
+// Place is where a value is written, or would be: a path of fields below a node of a file.
 type Place struct {
 	Start  *edit.Node
 	Fields fieldtree.Path
-	// Current is the value there now.
+	// Current is the value that applies now.
 	Current edit.Value
 	// Shared writes through a YAML anchor, so that its aliases follow.
 	Shared bool
 }
 
+// PlaceOf returns the place of a path below a node.
 func PlaceOf(start *edit.Node, fields fieldtree.Path) Place {
 	if len(fields) == 0 {
 		return Place{Start: start, Current: start.Value()}
@@ -33,7 +34,7 @@ func PlaceOf(start *edit.Node, fields fieldtree.Path) Place {
 	return Place{Start: start, Fields: fields, Current: fieldtree.ValueOf(fields.Last())}
 }
 
-// PlaceIn returns the place of a field of an entry. An override file that sets it has the last word.
+// PlaceIn returns the place of a field of an entry. If an override file sets the field, the place is in that file.
 func PlaceIn(d *draft.Draft, entry config.Entry, fields fieldtree.Path) (Place, error) {
 	node := entry.Node
 	if len(fields) > 0 && node.Kind == config.Block {
@@ -48,7 +49,7 @@ func PlaceIn(d *draft.Draft, entry config.Entry, fields fieldtree.Path) (Place, 
 	return PlaceOf(start, fields), nil
 }
 
-// Written returns the deepest node of the route that is written, and what is left of the route.
+// Written returns the deepest node of the path that exists in the file, and the rest of the path.
 func (p Place) Written() (*edit.Node, fieldtree.Path) {
 	node, rest := p.Start, p.Fields
 	for len(rest) > 0 {
@@ -79,8 +80,8 @@ func (p Place) Written() (*edit.Node, fieldtree.Path) {
 	return node, rest
 }
 
-// holderOf returns the collection in which a key of the node's value is written, or
-// would be. It looks through merge() and the conversions, and is nil for any other expression.
+// holderOf returns the collection in which a key of the node's value is written, or would be.
+// It looks through merge() and type conversions, and returns nil for any other expression.
 func holderOf(node *edit.Node, key string) *edit.Node {
 	if node.Kind == edit.Literal {
 		return nil
@@ -127,10 +128,11 @@ func (p Place) Put(value edit.Value) ([]edit.Splice, error) {
 	case holder != nil:
 		return holder.Add(rest[0].Name, nested)
 	case node.Kind == edit.Expression && callsFunctions(node.Document()) && !attrpath.IsIndex(rest[0].Name):
-		// The other fields go on following what they refer to.
+		// The other fields keep following the reference.
 		return node.MergeWith(rest[0].Name, nested), nil
 	case len(rest) == len(p.Fields):
-		return nil, model.Errorf(model.ErrRefused, "the entry at %s:%d only refers to another, so it has no fields of its own: add --shared to change that one", node.Document().File, node.Line())
+		return nil, model.Errorf(model.ErrRefused, "the entry at %s:%d only refers to another entry, so it has no fields of its own: "+
+			"add --shared to change that entry", node.Document().File, node.Line())
 	}
 	whole, err := nest(p.Fields[len(p.Fields)-len(rest)-1:], value)
 	if err != nil {
@@ -143,7 +145,7 @@ func callsFunctions(document *edit.Document) bool {
 	return document.Syntax == edit.HCL && !strings.HasSuffix(document.File, ".tfvars")
 }
 
-// InResource reports whether a node is the inside of a resource, or of a block in one.
+// InResource reports whether a node is the body of a resource, or of a block in one.
 func InResource(body *edit.Node) bool {
 	if body.Kind != edit.Body && (body.Kind != edit.Object || body.Document().Syntax != edit.TemplateJSON) {
 		return false
@@ -154,7 +156,7 @@ func InResource(body *edit.Node) bool {
 	return body.Owner != nil && body.Owner.Key == "resource"
 }
 
-// nest returns the first field's value in force, with the end of the route changed.
+// nest returns the first field's current value, with the value at the end of the path changed.
 func nest(fields fieldtree.Path, value edit.Value) (edit.Value, error) {
 	if len(fields) == 1 {
 		return value, nil
@@ -173,8 +175,8 @@ func nest(fields fieldtree.Path, value edit.Value) (edit.Value, error) {
 	return fieldtree.WithMember(outer, fields[1].Name, inner), err
 }
 
-// nestInResource returns the value of the route's first field: a nested block for each further name,
-// or an object where the resource's type has no blocks of its own.
+// nestInResource returns the value of the path's first field: a nested block for each further name, or
+// an object if the resource type has no nested blocks.
 func nestInResource(body *edit.Node, fields fieldtree.Path, value edit.Value) edit.Value {
 	wrap := edit.BlockOf
 	if owner := body.Owner; len(owner.Labels) > 0 && provider.For(owner.Labels[0]).Rules.NoBlocks && fields[0].Name != "lifecycle" {
@@ -188,7 +190,7 @@ func nestInResource(body *edit.Node, fields fieldtree.Path, value edit.Value) ed
 	return value
 }
 
-// asBlock writes an object as a block. So are the objects in it, unless the block that it is like has them as arguments.
+// asBlock turns an object into a block. Nested objects become blocks too, unless the block like has them as arguments.
 func asBlock(value edit.Value, like *edit.Node) edit.Value {
 	if value.Type != edit.ObjectType {
 		return value
@@ -228,13 +230,13 @@ func (p Place) replace(node *edit.Node, value edit.Value) ([]edit.Splice, error)
 		return node.Detach(value)
 	}
 	if written := node.Value(); written.Type != value.Type && written.Text != "" && !value.IsCollection() && written.Type != edit.CodeType {
-		// "8192" stays in quotes, and 8192 out of them, as Terraform converts either.
+		// "8192" stays quoted and 8192 unquoted, because Terraform converts either.
 		value = input.Convert(value, written.Type)
 	}
 	return node.Replace(value)
 }
 
-// reworded keeps the references in a text such as "ip=10.0.0.5/24,gw=${var.gateway}", while their values are still wanted.
+// reworded keeps the references in a string such as "ip=10.0.0.5/24,gw=${var.gateway}" if their values do not change.
 func (p Place) reworded(node *edit.Node, value edit.Value) []edit.Splice {
 	if value.Type != edit.StringType || p.Current.Type != edit.StringType {
 		return nil
@@ -242,7 +244,7 @@ func (p Place) reworded(node *edit.Node, value edit.Value) []edit.Splice {
 	return node.Reword(p.Current.Text, value.Text)
 }
 
-// keepExpressions spares the computed elements of a list, and the lists that it is joined to, while they are still wanted.
+// keepExpressions keeps the computed elements of a list, and the lists that it is concatenated with, if they are still wanted.
 func keepExpressions(node *edit.Node, inForce, wanted edit.Value) (*edit.Node, edit.Value) {
 	if holder := holderOf(node, ""); holder != nil && holder.Kind == edit.List {
 		wanted.Members = slices.Clone(wanted.Members)
@@ -275,7 +277,7 @@ func keepExpressions(node *edit.Node, inForce, wanted edit.Value) (*edit.Node, e
 	return keepExpressions(own, edit.Value{Members: inForce.Members[joined:]}, edit.Value{Type: edit.ListType, Members: rest})
 }
 
-// Unset returns the splices that delete the place, and none if it is not written.
+// Unset returns the splices that delete the value, or none if it is not written.
 func (p Place) Unset() ([]edit.Splice, error) {
 	node, rest := p.Written()
 	if len(rest) == 0 && len(p.Fields) > 0 {
@@ -284,7 +286,7 @@ func (p Place) Unset() ([]edit.Splice, error) {
 	if len(rest) == 0 || !attrpath.IsIndex(p.Fields.Last().Name) || len(p.Fields) < 2 {
 		return nil, nil
 	}
-	// An element of an inherited list goes when the entry has a list of its own without it.
+	// To delete an element of an inherited list, give the entry its own list without that element.
 	list := Place{Start: p.Start, Fields: p.Fields[:len(p.Fields)-1]}
 	value, err := fieldtree.Minimal(list.Fields.Last())
 	index, _ := strconv.Atoi(p.Fields.Last().Name)
@@ -295,7 +297,7 @@ func (p Place) Unset() ([]edit.Splice, error) {
 	return list.Put(value)
 }
 
-// ReplacesExpression reports whether a value at the place would end a reference.
+// ReplacesExpression reports whether writing a value here would overwrite an expression.
 func (p Place) ReplacesExpression(value edit.Value) bool {
 	node, rest := p.Written()
 	if value.Type == edit.ListType && len(rest) == 0 {
@@ -304,7 +306,7 @@ func (p Place) ReplacesExpression(value edit.Value) bool {
 	return len(rest) == 0 && node.Kind == edit.Expression && p.reworded(node, value) == nil
 }
 
-// OverrideNote says which expression a value at the place would take the place of, if any.
+// OverrideNote returns a note if writing a value here would overwrite an expression.
 func (p Place) OverrideNote(guest model.Guest, value edit.Value) []model.Finding {
 	node, _ := p.Written()
 	if !p.ReplacesExpression(value) || slices.ContainsFunc(p.Fields, func(f config.Field) bool { return f.Sensitive }) {
@@ -312,6 +314,6 @@ func (p Place) OverrideNote(guest model.Guest, value edit.Value) []model.Finding
 	}
 	return []model.Finding{model.Finding{
 		Code: "expression-replaced", Severity: model.Note, Address: guest.Address,
-		Message: "a plain value takes the place of " + strings.Join(strings.Fields(node.Text()), " "),
+		Message: "a plain value replaces " + strings.Join(strings.Fields(node.Text()), " "),
 	}.Naming(wording.Name(guest))}
 }

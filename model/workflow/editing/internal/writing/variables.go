@@ -10,10 +10,11 @@ import (
 	"pvefleet/model/workflow/editing/internal/fieldtree"
 )
 
+// DefaultVarFile is the variable file that Terraform loads without --var-file.
 const DefaultVarFile = "terraform.tfvars"
 
-// VariablePlace returns where a variable, or a field of it, is written: in the source that wins. A default is
-// left alone, since other environments rely on it, unless it holds guests or the root has no variable file.
+// VariablePlace returns where a variable, or a field of it, is written: in the source with the highest precedence.
+// A default is not edited, because other environments rely on it, unless it contains guests or the root has no variable file.
 func VariablePlace(d *draft.Draft, variable config.Variable, fields fieldtree.Path) (Place, error) {
 	inDefault := variable.Node != nil && variable.Node.Within(variable.Declaration)
 	file, hasFile := variableFile(d, variable)
@@ -34,8 +35,8 @@ func VariablePlace(d *draft.Draft, variable config.Variable, fields fieldtree.Pa
 	return PlaceOf(document.Root, fields), nil
 }
 
-// variableFile picks the file for a variable that none sets yet: the last one that is named on the
-// command line, or else terraform.tfvars. A secret goes where the root's other secrets are.
+// variableFile picks the file for a variable that is not set yet: the last --var-file, or else terraform.tfvars.
+// A secret goes to the file with the root's other secrets.
 func variableFile(d *draft.Draft, variable config.Variable) (file string, exists bool) {
 	files := d.Root.VarFiles()
 	for _, other := range d.Root.Variables() {
