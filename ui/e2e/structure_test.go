@@ -75,12 +75,16 @@ func TestAdoptionKeepsTheGuestAndSoDoesItsUndo(t *testing.T) {
 	t.Parallel()
 	l := newLab(t)
 	l.cluster.Edit(500, func(guest *sim.Guest) { guest.Config["scsi3"] = "ceph:vm-500-disk-1,size=100G" })
-	l.cluster.Edit(501, func(guest *sim.Guest) { guest.Config["net1"] = "virtio=BC:24:11:00:00:99,bridge=vmbr1" })
+	l.cluster.Edit(501, func(guest *sim.Guest) {
+		guest.Config["net1"], guest.Config["ipconfig1"] = "virtio=BC:24:11:00:00:99,bridge=vmbr1,tag=30", "ip=10.9.0.7/24"
+	})
+	l.cluster.Edit(502, func(guest *sim.Guest) { guest.Config["net2"] = "virtio=BC:24:11:00:00:98,bridge=vmbr1" })
 	k := markDisks(l, 500, 503)
 	before := k.read("terraform.tfvars")
 
 	k.run("adopt", "101").exits(3).says("already declared as web-01")
-	k.run("adopt", "501").exits(3).says("vmbr1", "would detach")
+	k.run("adopt", "501", "--dry-run").ok().says("extra_networks", "vmbr1", "vlan_id = 30", `ip_address = "10.9.0.7/24"`)
+	k.run("adopt", "502").exits(3).says("vmbr1", "would detach")
 	k.run("adopt", "500").ok().says("scsi3", `"pve1/500"`)
 	k.run("adopt", "503").ok()
 	k.apply()

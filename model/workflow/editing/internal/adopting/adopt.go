@@ -50,7 +50,7 @@ func CheckEntries(d *draft.Draft, all []Adoptee) error {
 	var refusals []error
 	for _, a := range all {
 		guest, _ := d.Guest(a.Address)
-		refusals = append(refusals, checkEntry(guest, a.spec))
+		refusals = append(refusals, cmp.Or(checkEntry(guest, a.spec), checkNumbering(guest, a.config)))
 	}
 	return noneAdopted(refusals)
 }

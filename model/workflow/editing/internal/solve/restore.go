@@ -84,7 +84,8 @@ func RestoreEdit(d *draft.Draft, guest model.Guest, path string, wanted model.At
 			target.fact = fact
 		}
 	}
-	return attributeEdit(d, guest, target, shared)
+	want, err := attributeEdit(d, guest, target, shared)
+	return orUnsetAddress(d, guest, path, value.Text, want), err
 }
 
 // ClearEdit returns the edit that unsets an attribute: it deletes the field that sets it, or else writes null.
