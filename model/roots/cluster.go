@@ -12,20 +12,20 @@ import (
 	"pvefleet/model/config"
 )
 
-// Cluster is what tells one cluster from another. Names do not: two clusters often have the same node names and VMIDs.
+// Cluster identifies a cluster. Names are not enough: two clusters often have the same node names and VMIDs.
 type Cluster struct {
 	// Endpoints are in canonical form. There are none when the address is not known.
 	Endpoints []string
 	// Nodes holds the names and addresses of nodes that are known to belong to it.
 	Nodes []string
-	// membership is the cluster's own account of its name and nodes, if it has given one.
+	// membership is the name and nodes that the cluster reported, if known.
 	membership string
 }
 
 // ClusterAt returns the cluster that a connection reaches. The status may be nil.
 func ClusterAt(connection model.Connection, status *model.ClusterStatus) Cluster {
 	var cluster Cluster
-	// An endpoint that is no address is reported by whoever connects.
+	// An invalid endpoint is reported later, on connecting.
 	cluster.Endpoints, _ = connection.Endpoints()
 	if status != nil && len(status.NodeIPs) > 0 {
 		cluster.membership = fmt.Sprint(status.Name, status.NodeIPs)
@@ -53,8 +53,8 @@ func (c Cluster) Name() string {
 	return strings.TrimPrefix(c.Endpoints[0], "https://")
 }
 
-// Is reports whether the two are known to be one cluster: they share an endpoint, list the same nodes at the same
-// addresses, or one's endpoint is a node of the other.
+// Is reports whether both are known to be the same cluster: they share an endpoint, list the same nodes at the same
+// addresses, or the endpoint of one is a node of the other.
 func (c Cluster) Is(other Cluster) bool {
 	for _, own := range c.Endpoints {
 		for _, its := range other.Endpoints {
@@ -66,7 +66,7 @@ func (c Cluster) Is(other Cluster) bool {
 	return false
 }
 
-// samePort keeps apart the clusters behind one proxy or tunnel, whose private addresses may be the same.
+// samePort separates clusters behind one proxy or tunnel, which may have the same private addresses.
 func samePort(a, b string) bool {
 	return strings.TrimPrefix(a, "https://"+hostOf(a)) == strings.TrimPrefix(b, "https://"+hostOf(b))
 }
@@ -83,7 +83,7 @@ func (c Cluster) sameMembers(other Cluster) bool {
 	return c.membership != "" && c.membership == other.membership
 }
 
-// hasNodeAt wants the two endpoints to differ in nothing but the node, as pve1.lab.example and pve2.lab.example do.
+// hasNodeAt requires the two endpoints to differ only in the node, like pve1.lab.example and pve2.lab.example.
 func (c Cluster) hasNodeAt(own, endpoint string) bool {
 	own, host := strings.Trim(hostOf(own), "[]"), strings.Trim(hostOf(endpoint), "[]")
 	if _, err := netip.ParseAddr(host); err == nil {
@@ -94,7 +94,7 @@ func (c Cluster) hasNodeAt(own, endpoint string) bool {
 	return domain == ownDomain && slices.ContainsFunc(c.Nodes, func(name string) bool { return strings.EqualFold(name, node) })
 }
 
-// mayBe is for a cluster whose address is not known. Only nodes with other names rule it out.
+// mayBe is like Is, but a cluster with an unknown address matches unless all its node names differ.
 func (c Cluster) mayBe(other Cluster) bool {
 	if len(c.Endpoints) > 0 && len(other.Endpoints) > 0 {
 		return c.Is(other)
@@ -103,7 +103,7 @@ func (c Cluster) mayBe(other Cluster) bool {
 	return shared || len(c.Nodes) == 0 || len(other.Nodes) == 0
 }
 
-// firstOfCluster gives each cluster the position of the first that is the same one.
+// firstOfCluster returns, for each cluster, the index of its first occurrence.
 func firstOfCluster(clusters []Cluster) []int {
 	first := make([]int, len(clusters))
 	for i, cluster := range clusters {

@@ -13,7 +13,7 @@ type View struct {
 type Place struct {
 	// View and Member are positions. Cluster is the position of the first view on the same cluster.
 	View, Member, Cluster int
-	// Namesake is set for a guest that is only declared, and was taken for a live guest that another root's state holds.
+	// Namesake is set if a guest that is only declared was matched by name to a live guest in another root's state.
 	Namesake bool
 }
 
@@ -28,8 +28,8 @@ func Clusters(views []View) []int {
 
 type slot struct{ cluster, vmid int }
 
-// Combine lists each root's own guests, and each other guest once for its cluster. Such a guest always
-// stays with a root that sees it, whose connection can then act on it: its owner, or else the preferred one, or else the first.
+// Combine lists each root's own guests, and every other guest once per cluster. Such a guest is assigned to a root
+// whose connection can see it: its owner, then the preferred root, then the first.
 func Combine(views []View, preferred int) (places []Place) {
 	clusters := Clusters(views)
 	recorded, claimed := claims(views, clusters)

@@ -1,5 +1,5 @@
-// Package roots holds the rules for a repository with several roots: which there are, which share a cluster,
-// whose a guest is, and which root may use the environment's credentials. It reads files only.
+// Package roots has the rules for a repository with several roots: how they are found, which share a cluster,
+// which root owns a guest, and which root may use the environment's credentials. It only reads files.
 package roots
 
 import (
@@ -21,11 +21,11 @@ type Site struct {
 	VarFiles  []string
 	// Environments are its other variable files that declare guests.
 	Environments []Environment
-	// NeedsChoice is set when it needs one of the environments, and nothing says which.
+	// NeedsChoice is set if the root needs one of the environments and none was chosen.
 	NeedsChoice bool
 }
 
-// Environment is a root as one of its variable files makes it.
+// Environment is a root evaluated with one of its variable files.
 type Environment struct {
 	VarFile string
 	Root    *config.Root
@@ -33,7 +33,7 @@ type Environment struct {
 
 // Find returns the roots in and below a directory. Each named variable file goes to the roots that have it.
 func Find(dir string, varFiles, environ []string) ([]Site, error) {
-	sites := InParallel(config.DiscoverSure(dir), func(site config.Site) Site { return settle(dir, site, varFiles, environ) })
+	sites := InParallel(config.DiscoverSure(dir), func(site config.Site) Site { return chooseVarFiles(dir, site, varFiles, environ) })
 	if len(sites) == 0 {
 		return nil, model.Errorf(config.ErrNoRoot, "there is no Proxmox root in or below %s: name another folder with -C", dir)
 	}
@@ -46,7 +46,7 @@ func Find(dir string, varFiles, environ []string) ([]Site, error) {
 	return sites, nil
 }
 
-// InParallel returns what work gives for each item, so that a slow root holds up no other.
+// InParallel runs work on all items concurrently, and returns the results in order.
 func InParallel[Item, Result any](items []Item, work func(Item) Result) []Result {
 	results := make([]Result, len(items))
 	var group sync.WaitGroup
@@ -57,8 +57,8 @@ func InParallel[Item, Result any](items []Item, work func(Item) Result) []Result
 	return results
 }
 
-// settle takes the named files that the root has, or else the file of its workspace, or else the only file that it can use.
-func settle(base string, found config.Site, named, environ []string) Site {
+// chooseVarFiles picks a root's variable files: the named ones that it has, then its workspace's file, then its only usable file.
+func chooseVarFiles(base string, found config.Site, named, environ []string) Site {
 	site := Site{Name: filepath.ToSlash(found.Dir), Dir: filepath.Join(base, found.Dir)}
 	for _, file := range named {
 		// A file from elsewhere would give one cluster's credentials to every root.
@@ -93,19 +93,19 @@ func settle(base string, found config.Site, named, environ []string) Site {
 	return site
 }
 
-// environmentsOf leaves out files that declare no guests of their own, such as one of secrets.
+// environmentsOf skips files that declare no guests of their own, such as a secrets file.
 func environmentsOf(site Site, plain *config.Root, choices, environ []string) (environments []Environment) {
-	seen := []string{outline(plain)}
+	seen := []string{fingerprint(plain)}
 	for _, file := range choices {
 		with := Site{Dir: site.Dir, VarFiles: append(slices.Clone(site.VarFiles), file)}
-		if root, err := with.Load(environ); err == nil && len(root.Guests()) > 0 && !slices.Contains(seen, outline(root)) {
-			environments, seen = append(environments, Environment{file, root}), append(seen, outline(root))
+		if root, err := with.Load(environ); err == nil && len(root.Guests()) > 0 && !slices.Contains(seen, fingerprint(root)) {
+			environments, seen = append(environments, Environment{file, root}), append(seen, fingerprint(root))
 		}
 	}
 	return environments
 }
 
-func outline(root *config.Root) string {
+func fingerprint(root *config.Root) string {
 	var text strings.Builder
 	text.WriteString(root.Connection().Endpoint)
 	for _, guest := range root.Guests() {
@@ -114,7 +114,7 @@ func outline(root *config.Root) string {
 	return text.String()
 }
 
-// UsesVarFile reports whether the root is opened with a named variable file, or waits for one.
+// UsesVarFile reports whether the root is opened with a named variable file, or still needs one.
 func (s Site) UsesVarFile() bool { return len(s.VarFiles) > 0 || s.NeedsChoice }
 
 // Load evaluates the root with its variable files.

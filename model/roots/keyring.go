@@ -11,14 +11,14 @@ import (
 	"pvefleet/model/config"
 )
 
-// blank stands for a secret inside a variable that a root needs. It has the form of a token's secret, so validations pass.
+// blank replaces a secret inside a variable that a root needs. It looks like a token secret, so validations pass.
 const blank = "00000000-0000-0000-0000-000000000000"
 
 // A secret this long is not part of another value by chance.
 const distinctive = 12
 
 // Keyring decides which cluster the environment's credentials and the connection flags are meant for.
-// One shell serves all the roots, and what is right for one cluster must not reach another.
+// All roots share one environment, and one cluster's credentials must never be sent to another.
 type Keyring struct {
 	environ   []string
 	variables []config.SecretVariable
@@ -28,33 +28,33 @@ type Keyring struct {
 	all func() []*config.Root
 
 	mutex sync.Mutex
-	// takers holds the first endpoint to use a variable that no root used at the start.
-	takers map[string]string
+	// users maps a variable that no root used at startup to the first endpoint that used it.
+	users map[string]string
 }
 
 // NewKeyring returns the keyring of an environment.
 func NewKeyring(environ []string, endpoint, failover string, all func() []*config.Root) *Keyring {
 	return &Keyring{
 		environ: environ, variables: config.SecretVariables(environ), endpoint: endpoint, failover: failover,
-		all: sync.OnceValue(all), takers: map[string]string{},
+		all: sync.OnceValue(all), users: map[string]string{},
 	}
 }
 
-// Grant is what one root gets.
+// Grant is the part of the environment and the flags that one root may use.
 type Grant struct {
 	// Environ is the environment for its files and for its Terraform.
 	Environ []string
-	// Withheld names the variables whose secrets it would have used, and does not get.
+	// Withheld lists the variables whose secrets the root would use but may not.
 	Withheld []string
 	// Endpoint is where pvefleet's own requests go.
 	Endpoint string
-	// Named is set when that is the cluster which the flags or the environment name, and Unnamed when they name none.
+	// Named is set if the flags or the environment name that cluster. Unnamed is set if they name none.
 	Named, Unnamed bool
 	// Failover is set when the failover addresses are those of its cluster.
 	Failover bool
 }
 
-// Grant takes a root that was evaluated with the whole environment.
+// Grant returns what a root may use. The root must have been evaluated with the full environment.
 func (k *Keyring) Grant(root *config.Root) Grant {
 	connection := root.Connection()
 	grant := Grant{Environ: slices.Clone(k.environ), Endpoint: k.endpointOf(root)}
@@ -77,7 +77,7 @@ func (k *Keyring) Grant(root *config.Root) Grant {
 	return grant
 }
 
-// Restrict takes out of a connection what the root was not granted, and says why it then has no login.
+// Restrict removes what was not granted from a connection. If no credentials remain, it records why.
 func (g Grant) Restrict(connection model.Connection) model.Connection {
 	connection.Endpoint = g.Endpoint
 	for _, secret := range []*string{&connection.Token, &connection.Ticket, &connection.Password} {
@@ -108,7 +108,7 @@ func (k *Keyring) endpointOf(root *config.Root) string {
 	case k.endpoint != "" && (written == "" || k.allAt(written)):
 		return k.endpoint
 	case unreadable && loginSecret(connection) != "" && !slices.ContainsFunc(k.variables, fromEnvironment):
-		// The environment's address is a guess, which is not good enough for the root's own secret.
+		// The environment's endpoint is only a guess, so the root's own secret must not be sent there.
 		return ""
 	}
 	return connection.Endpoint
@@ -134,25 +134,25 @@ func (k *Keyring) allows(variable config.SecretVariable, root *config.Root) bool
 		return true
 	}
 	if variable.Endpoint != "" {
-		// Only for a root with no address of its own does the flag stand in for the environment's.
+		// The flag overrides the environment's endpoint only for a root that sets none.
 		return endpoint == k.endpoint && k.endpoint != "" && leavesEndpointOpen(root)
 	}
-	takers := k.takersOf(variable)
-	if len(takers) == 0 {
+	users := k.usersOf(variable)
+	if len(users) == 0 {
 		k.mutex.Lock()
-		k.takers[variable.Name] = cmp.Or(k.takers[variable.Name], k.clusterKey(root))
-		takers = []string{k.takers[variable.Name]}
+		k.users[variable.Name] = cmp.Or(k.users[variable.Name], k.clusterKey(root))
+		users = []string{k.users[variable.Name]}
 		k.mutex.Unlock()
 	}
-	if len(takers) > 1 && k.endpoint == "" {
-		// The environment may name the cluster as it names the secret.
-		takers = slices.DeleteFunc(takers, func(taker string) bool { return !k.isInEnvironment(taker) })
+	if len(users) > 1 && k.endpoint == "" {
+		// Prefer the cluster whose endpoint also comes from the environment.
+		users = slices.DeleteFunc(users, func(user string) bool { return !k.isInEnvironment(user) })
 	}
-	return len(takers) == 1 && takers[0] == k.clusterKey(root)
+	return len(users) == 1 && users[0] == k.clusterKey(root)
 }
 
-// takersOf returns the clusters whose roots would log in with a variable, or else those that would get it at all.
-func (k *Keyring) takersOf(variable config.SecretVariable) []string {
+// usersOf returns the clusters whose roots would log in with a variable or, if there are none, would receive it.
+func (k *Keyring) usersOf(variable config.SecretVariable) []string {
 	var logIn, get []string
 	for _, root := range k.all() {
 		switch {
@@ -170,7 +170,7 @@ func (k *Keyring) takersOf(variable config.SecretVariable) []string {
 	return slices.Compact(logIn)
 }
 
-// clusterKey takes a root whose address is not known to have a cluster of its own.
+// clusterKey treats a root with an unknown endpoint as being on its own cluster.
 func (k *Keyring) clusterKey(root *config.Root) string {
 	endpoints := ClusterAt(model.Connection{Endpoint: k.endpointOf(root)}, nil).Endpoints
 	return cmp.Or(strings.Join(endpoints, ","), root.Dir())
@@ -189,7 +189,7 @@ func secretsOf(connection model.Connection) []string {
 
 func loginSecret(connection model.Connection) string { return cmp.Or(secretsOf(connection)...) }
 
-// secretIn returns the first of the secrets that a variable holds, or "".
+// secretIn returns the first of the secrets that a variable contains, or "".
 func secretIn(variable config.SecretVariable, secrets ...string) string {
 	value := strings.TrimSpace(variable.Value)
 	for _, secret := range secrets {

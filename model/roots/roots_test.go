@@ -67,7 +67,7 @@ func TestFindSettlesVariableFilesAndLeavesOutModules(t *testing.T) {
 		"named/main.tf": provider() + perEntry, "named/live.tfvars": "vms = { a = 104 }", "named/test.tfvars": "vms = { a = 105 }",
 		"named/.terraform/environment": "test",
 	})
-	outline := func(varFiles ...string) (lines []string) {
+	fingerprint := func(varFiles ...string) (lines []string) {
 		sites, err := Find(dir, varFiles, nil)
 		if err != nil {
 			return []string{err.Error()}
@@ -78,15 +78,15 @@ func TestFindSettlesVariableFilesAndLeavesOutModules(t *testing.T) {
 		return lines
 	}
 	want := []string{"broken[] 0 false", "named[test.tfvars] 1 false", "one[only.tfvars] 0 false", "plain[] 0 false", "two[] 2 true"}
-	if got := outline(); !slices.Equal(got, want) {
+	if got := fingerprint(); !slices.Equal(got, want) {
 		t.Errorf("found %q, want %q", got, want)
 	}
 	want[4] = "two[trial.tfvars] 0 false"
-	if got := outline("trial.tfvars"); !slices.Equal(got, want) {
+	if got := fingerprint("trial.tfvars"); !slices.Equal(got, want) {
 		t.Errorf("with a named file, found %q, want %q", got, want)
 	}
 	for _, foreign := range []string{"nowhere.tfvars", "../one/only.tfvars", filepath.Join(dir, "one/only.tfvars")} {
-		if got := outline(foreign); !strings.HasPrefix(got[0], "no root has the variable file") {
+		if got := fingerprint(foreign); !strings.HasPrefix(got[0], "no root has the variable file") {
 			t.Errorf("%s was accepted: %q", foreign, got)
 		}
 	}

@@ -11,7 +11,7 @@ import (
 	"pvefleet/model/config"
 )
 
-// Declaration is a root as one set of variable files makes it.
+// Declaration is a root evaluated with one set of variable files.
 type Declaration struct {
 	// Name is the root's path from the directory that pvefleet was started in.
 	Name string
@@ -19,8 +19,8 @@ type Declaration struct {
 	VarFile string
 	// Root is nil when the files cannot be read.
 	Root *config.Root
-	// spare is set for a variable file that the root does without, and which may be in no use.
-	spare bool
+	// unused is set for a variable file that the root does not need, and that may be unused.
+	unused bool
 }
 
 // Label names the root, and its variable file if it has one.
@@ -31,10 +31,10 @@ func (d Declaration) Label() string {
 	return d.Name + " (" + d.VarFile + ")"
 }
 
-// Index holds what the roots of a repository declare. It reads their files when it is first asked, and nothing else of them.
+// Index holds what a repository's roots declare. It reads only their files, on first use.
 type Index struct {
 	read func() []Declaration
-	// loose is set outside a git repository, where the folder next door may be no more than a copy.
+	// loose is set outside a git repository, where a neighbouring folder may be just a copy.
 	loose func() bool
 }
 
@@ -43,8 +43,8 @@ func IndexOf(declarations []Declaration) *Index {
 	return &Index{read: func() []Declaration { return declarations }, loose: func() bool { return false }}
 }
 
-// Around returns the index of the repository that holds dir. With no repository, it is that of the fallback folder.
-// Roots are named from dir.
+// Around returns the index of the repository that contains dir, or of the fallback folder if there is no repository.
+// Root names are relative to dir.
 func Around(dir, fallback string, environ []string) *Index {
 	top := sync.OnceValue(func() string { return repositoryOf(dir) })
 	return &Index{loose: func() bool { return top() == "" }, read: sync.OnceValue(func() []Declaration {
@@ -70,7 +70,7 @@ func repositoryOf(dir string) string {
 	return ""
 }
 
-// isCommonFolder recognises the folders whose contents have nothing to do with each other.
+// isCommonFolder reports whether a folder contains unrelated projects, like / or the home directory.
 func isCommonFolder(dir string) bool {
 	home, _ := os.UserHomeDir()
 	return dir == filepath.Dir(dir) || dir == filepath.Clean(home) || dir == filepath.Clean(os.TempDir()) || dir == "/tmp"
@@ -89,7 +89,7 @@ func (s Site) declarations(from string, environ []string) (declarations []Declar
 	return declarations
 }
 
-// LastOf returns the strongest of the variable files, or "".
+// LastOf returns the variable file with the highest precedence, or "".
 func LastOf(varFiles []string) string {
 	if len(varFiles) == 0 {
 		return ""
@@ -105,10 +105,10 @@ type Sibling struct {
 	Certain bool
 }
 
-// Siblings are all those of one root.
+// Siblings are the siblings of one root.
 type Siblings []Sibling
 
-// SiblingsOf returns the roots that are, or may be, on this root's cluster. One that cannot be read may be.
+// SiblingsOf returns the roots that are, or may be, on this root's cluster. That includes unreadable roots.
 // The index and the status may be nil.
 func (x *Index) SiblingsOf(root *config.Root, status *model.ClusterStatus) (siblings Siblings) {
 	if x == nil || root == nil {
@@ -128,8 +128,8 @@ func (x *Index) SiblingsOf(root *config.Root, status *model.ClusterStatus) (sibl
 		}
 		sibling := Sibling{Declaration: declaration, Guests: other.Guests()}
 		sameCluster := own.Is(ClusterOf(other)) || leavesEndpointOpen(root) && leavesEndpointOpen(other)
-		sibling.Certain = sameCluster && !sameDir && !declaration.spare
-		switch apart := withoutThoseOf(root, sibling.Guests); {
+		sibling.Certain = sameCluster && !sameDir && !declaration.unused
+		switch apart := withoutDeclaredBy(root, sibling.Guests); {
 		case sameDir:
 			sibling.Guests = apart
 		case x.loose() && 2*len(apart) < len(sibling.Guests):
@@ -140,14 +140,14 @@ func (x *Index) SiblingsOf(root *config.Root, status *model.ClusterStatus) (sibl
 	return siblings
 }
 
-// leavesEndpointOpen reports a root that goes to whichever cluster the environment names.
+// leavesEndpointOpen reports whether a root takes its endpoint from the environment.
 func leavesEndpointOpen(root *config.Root) bool {
 	written, unreadable := root.WrittenEndpoint()
 	return written == "" && !unreadable
 }
 
-// withoutThoseOf drops the guests that the root declares in just the same way.
-func withoutThoseOf(root *config.Root, guests []model.Guest) []model.Guest {
+// withoutDeclaredBy drops the guests that the root also declares, with the same name and VMID.
+func withoutDeclaredBy(root *config.Root, guests []model.Guest) []model.Guest {
 	type identity struct {
 		name string
 		vmid int
@@ -162,7 +162,7 @@ func withoutThoseOf(root *config.Root, guests []model.Guest) []model.Guest {
 // Owners returns, by VMID, the sibling that declares each of these live guests.
 func (s Siblings) Owners(guests []model.LiveGuest) map[int]Declaration {
 	owners := map[int]Declaration{}
-	// A VMID says more than a name, which staging and production often share.
+	// Match by VMID first: staging and production often share names.
 	for _, byVMID := range []bool{true, false} {
 		var declared []model.Guest
 		var from []int
@@ -186,12 +186,13 @@ func (s Siblings) Owners(guests []model.LiveGuest) map[int]Declaration {
 	return owners
 }
 
-// MayBeASiblings reports a live guest that the root does not have, or that only has the name of one that it has yet to create.
+// MayBeASiblings reports whether a live guest may belong to a sibling: the root does not declare it,
+// or it only shares a name with a guest that the root has not created yet.
 func MayBeASiblings(member model.Member) bool {
 	return member.Live != nil && (member.Address() == "" || member.Sync == model.ToCreate && member.Declared.VMID == 0)
 }
 
-// Attribute marks the members that are a sibling's. One that was taken for a guest of the root becomes a member of its own.
+// Attribute marks the members that belong to a sibling. A live guest wrongly matched to this root becomes a separate member.
 func (s Siblings) Attribute(members []model.Member) []model.Member {
 	if len(s) == 0 {
 		return members

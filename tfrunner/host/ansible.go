@@ -20,11 +20,12 @@ import (
 // Ansible is the ansible-playbook on PATH.
 type Ansible struct{ program string }
 
-// FindAnsible returns the user's Ansible, or says how to get it.
+// FindAnsible returns the user's Ansible, or an error with install instructions.
 func FindAnsible() (Ansible, error) {
 	program, err := exec.LookPath("ansible-playbook")
 	if errors.Is(err, exec.ErrNotFound) {
-		return Ansible{}, errors.New("ansible-playbook is not on PATH: install Ansible with your package manager, or with pipx install ansible-core")
+		return Ansible{}, errors.New("ansible-playbook is not on PATH: " +
+			"install Ansible with your package manager, or with pipx install ansible-core")
 	} else if err != nil {
 		return Ansible{}, fmt.Errorf("cannot run ansible-playbook: %w", err)
 	}
@@ -41,7 +42,7 @@ var (
 func (a Ansible) Hosts(ctx context.Context, invocation configuring.Invocation) (hosts []string, known bool) {
 	err := a.run(ctx, invocation, func(command *exec.Cmd) {
 		command.Args = append(command.Args, "--list-hosts")
-		// Without a terminal it cannot ask for a password that the real run asks for again.
+		// Detach from the terminal, so that only the real run prompts for a password.
 		command.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	}, func(line string) {
 		known = known || hostCount.MatchString(line)
@@ -77,7 +78,7 @@ func (a Ansible) run(ctx context.Context, invocation configuring.Invocation, adj
 	adjust(command)
 	finished := make(chan error, 1)
 	go func() { finished <- errors.Join(command.Run(), sink.Close()) }()
-	// A task's result is one line of any length, which a Scanner would give up on.
+	// A task's result is one line of any length, which could exceed a Scanner's limit.
 	for lines := bufio.NewReader(output); ; {
 		line, err := lines.ReadString('\n')
 		if line != "" {

@@ -13,7 +13,7 @@ import (
 const outputKept = 8 << 10
 
 // Check runs the user's command with sh, and with these variables added to its environment.
-// Its error ends in the last line that the command printed. When ctx ends, all that the command started is killed.
+// Its error ends in the last line that the command printed. When ctx ends, its process group is killed.
 func Check(ctx context.Context, command string, env []string) error {
 	shell := exec.CommandContext(ctx, "/bin/sh", "-c", command)
 	var output tail

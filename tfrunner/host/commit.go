@@ -22,7 +22,7 @@ func Commit(ctx context.Context, dir string) string {
 	return commit
 }
 
-// User returns who runs this process as user@host, as Terraform's locks spell it.
+// User returns who runs this process as user@host, the format of Terraform's locks.
 func User() string {
 	name := os.Getenv("USER")
 	if current, err := user.Current(); err == nil {

@@ -16,7 +16,7 @@ printf '\033[?1002l\033[?1006l\033[?2004l\033[<u\033[>4m\033[?1049l\033[?25h%s\n
 cat >/dev/tty`
 
 // RestoreTerminalOnCrash covers the crashes that no recover can catch, such as a panic
-// in another goroutine. It takes a second process, since this one is then past running code.
+// in another goroutine. It uses a second process, because a crashed one cannot run code.
 func RestoreTerminalOnCrash() (stop func(), err error) {
 	reports, crashOutput, err := os.Pipe()
 	if err != nil {

@@ -12,7 +12,7 @@ import (
 	"github.com/mattn/go-shellwords"
 )
 
-// lineArguments holds the editors that do not take vi's "+LINE FILE".
+// lineArguments has the arguments for editors that do not accept vi's "+LINE FILE".
 var lineArguments = map[string]string{
 	"code": "--goto FILE:LINE", "code-insiders": "--goto FILE:LINE", "codium": "--goto FILE:LINE", "cursor": "--goto FILE:LINE",
 	"subl": "FILE:LINE", "zed": "FILE:LINE", "hx": "FILE:LINE", "helix": "FILE:LINE",
@@ -24,7 +24,7 @@ var lineArguments = map[string]string{
 func Editor(path string, line int) (*exec.Cmd, error) {
 	setting := cmp.Or(strings.TrimSpace(os.Getenv("EDITOR")), strings.TrimSpace(os.Getenv("VISUAL")), "vi")
 	words, script := []string{setting}, `"$0" "$@"`
-	// Unless it is a program's path, which may hold spaces, the setting is a shell command, as it is for git.
+	// Unless it is a program's path, which may contain spaces, the setting is a shell command, as it is for git.
 	if _, err := exec.LookPath(setting); err != nil {
 		if words, err = shellwords.Parse(setting); err != nil || len(words) == 0 {
 			return nil, fmt.Errorf("EDITOR is %q, which is not a command: check its quotes", setting)

@@ -19,7 +19,7 @@ import (
 // Git is the user's git, run in a root's directory. It implements checkout.Git.
 type Git struct{ Dir string }
 
-// read runs a command that changes nothing, and that may not download what a partial clone or Git LFS has left out.
+// read runs a read-only command. It never downloads objects that a partial clone or Git LFS omitted.
 func (g Git) read(ctx context.Context, args ...string) (string, error) {
 	cmd := git(ctx, g.Dir, args...)
 	cmd.Env = append(cmd.Environ(), "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=none", "GIT_LFS_SKIP_SMUDGE=1")
@@ -30,7 +30,7 @@ func (g Git) read(ctx context.Context, args ...string) (string, error) {
 	return string(output), err
 }
 
-// write runs a command as the user would, hooks and all. Prompts for a passphrase go to the terminal.
+// write runs a command as the user would, including hooks. Prompts for a passphrase go to the terminal.
 func (g Git) write(ctx context.Context, input string, args ...string) error {
 	cmd := exec.CommandContext(ctx, "git", append([]string{"-C", g.Dir}, args...)...)
 	// An ssh master connection keeps the output open. SIGINT lets git remove its locks.
@@ -42,7 +42,7 @@ func (g Git) write(ctx context.Context, input string, args ...string) error {
 	return fmt.Errorf("git %s failed (%w):\n%s", args[0], err, strings.TrimSpace(string(output)))
 }
 
-// place is where the root lies in its repository.
+// place is the root's location in its repository.
 type place struct {
 	// prefix is the root's path from the top of the working tree.
 	prefix  string
@@ -63,19 +63,19 @@ func (g Git) place(ctx context.Context) (place, error) {
 	return place{prefix: filepath.Clean(lines[3]), gitDirs: slices.Compact(lines[1:3]), shallow: lines[0] == "true"}, nil
 }
 
-// fromRoot takes a path from the top of the working tree.
+// fromRoot converts a path relative to the top of the working tree into one relative to the root.
 func (p place) fromRoot(path string) string {
 	relative, _ := filepath.Rel(p.prefix, path)
 	return relative
 }
 
-// pathspecs leaves out what lies outside the repository, which git would refuse.
+// pathspecs drops paths outside the repository, which git would reject.
 func (p place) pathspecs(paths []string) []string {
 	outside := func(path string) bool { return !filepath.IsLocal(filepath.Join(p.prefix, path)) }
 	return literal(slices.DeleteFunc(slices.Clone(paths), outside))
 }
 
-// literal keeps a name with * or a leading : or - from meaning anything else.
+// literal stops git from interpreting * or a leading : or - in a path.
 func literal(paths []string) []string {
 	specs := []string{"--"}
 	for _, path := range paths {
@@ -203,7 +203,7 @@ func (g Git) Commit(ctx context.Context, files []checkout.File, message string) 
 			untracked = append(untracked, file.Name)
 		}
 	}
-	// --only takes no file that the index has not heard of.
+	// --only rejects files that are not in the index.
 	if len(untracked) > 0 {
 		if err := g.write(ctx, "", append([]string{"add", "--intent-to-add"}, literal(untracked)...)...); err != nil {
 			return "", err

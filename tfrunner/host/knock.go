@@ -11,14 +11,14 @@ import (
 	"time"
 )
 
-// sshFailed is the exit status of ssh's own failures, as against those of the command that it ran.
+// sshFailed is the exit status for ssh's own errors, as opposed to the remote command's.
 const sshFailed = 255
 
-// A server that turns this login down is up. Ansible may well have another key, user or list of known hosts.
-var turnedDown = regexp.MustCompile(`Permission denied \(|Host key verification failed|Too many authentication failures`)
+// A server that rejects this login is up. Ansible may use another key, user or list of known hosts.
+var loginRejected = regexp.MustCompile(`Permission denied \(|Host key verification failed|Too many authentication failures`)
 
-// Knock tries a guest's SSH server once, through the system's ssh so that the user's jump hosts and
-// ports hold. It returns ssh's last words if the server did not answer, and never prompts.
+// Knock tries a guest's SSH server once. It uses the system's ssh, so the user's jump hosts and ports apply.
+// If the server does not respond, it returns ssh's last output line. It never prompts.
 func Knock(ctx context.Context, user, ip string) (silence string, err error) {
 	login, err := SSH(user, ip, "true")
 	if err != nil {
@@ -35,7 +35,7 @@ func Knock(ctx context.Context, user, ip string) (silence string, err error) {
 		return "", nil
 	case ctx.Err() != nil || !exited:
 		return "", cmp.Or(ctx.Err(), err)
-	case exit.ExitCode() != sshFailed, turnedDown.Match(output):
+	case exit.ExitCode() != sshFailed, loginRejected.Match(output):
 		return "", nil
 	}
 	lines := strings.Split(strings.TrimSpace(string(output)), "\n")

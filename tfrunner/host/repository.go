@@ -10,7 +10,7 @@ import (
 	"pvefleet/model"
 )
 
-// Repository lists the files of the repository that holds dir.
+// Repository lists the files of the repository that contains dir.
 func Repository(ctx context.Context, dir string) (model.Repository, error) {
 	tracked, err := listFiles(ctx, dir, "--cached")
 	if err != nil {
@@ -30,6 +30,6 @@ func listFiles(ctx context.Context, dir string, which ...string) ([]string, erro
 }
 
 func git(ctx context.Context, dir string, args ...string) *exec.Cmd {
-	// A repository's own settings may name a monitor to start.
+	// Disable fsmonitor: a repository's config could use it to start any program.
 	return exec.CommandContext(ctx, "git", append([]string{"-C", dir, "--no-optional-locks", "-c", "core.fsmonitor=false"}, args...)...)
 }

@@ -1,4 +1,4 @@
-// Package host runs the programs of the user's machine other than Terraform: ssh, git and Ansible.
+// Package host runs local programs other than Terraform: ssh, git, Ansible and the editor.
 package host
 
 import (

@@ -26,7 +26,7 @@ var tokenFormat = regexp.MustCompile(`^\S+@\S+!\S+=\S+$`)
 // params are the parameters of a call, or a guest's settings.
 type params map[string]string
 
-// client calls the API, and words its errors as the real provider does.
+// client calls the API, with the same error messages as the real provider.
 type client struct {
 	http   *http.Client
 	base   string
@@ -39,7 +39,8 @@ type client struct {
 func newClient(config values) (*client, error) {
 	endpoint, err := url.Parse(config.text("endpoint"))
 	if err != nil || !isLoopback(endpoint.Hostname()) {
-		return nil, fmt.Errorf("the stand-in provider talks only to a simulated cluster on a loopback address, not to %q", config.text("endpoint"))
+		return nil, fmt.Errorf("the stand-in provider talks only to a simulated cluster on a loopback address, not to %q",
+			config.text("endpoint"))
 	}
 	c := &client{
 		base: strings.TrimSuffix(endpoint.String(), "/") + "/api2/json/", header: http.Header{}, ssh: config.in("ssh"),

@@ -22,6 +22,8 @@ func containerResource() *schema.Resource {
 	volume := unless(replacing(required(text(""))), func(before, after string, _ *schema.ResourceData) bool {
 		return strings.HasPrefix(before, after+":")
 	})
+	rootDisk := fields{"datastore_id": replacing(text("local")), "size": whole(defaultRootGB), "path_in_datastore": readOnly(text(""))}
+	mountPoint := fields{"path": required(text("")), "volume": volume, "size": replacing(text("")), "backup": toggle(false)}
 	return &schema.Resource{
 		Schema: fields{
 			"vm_id": filledIn(whole(0)), "node_name": replacing(required(text(""))),
@@ -33,8 +35,8 @@ func containerResource() *schema.Resource {
 			"cpu":              blocks(1, fields{"cores": whole(1)}),
 			"memory":           blocks(1, fields{"dedicated": whole(512), "swap": whole(0)}),
 			"features":         blocks(1, fields{"nesting": toggle(false)}),
-			"disk":             blocks(1, fields{"datastore_id": replacing(text("local")), "size": whole(defaultRootGB), "path_in_datastore": readOnly(text(""))}),
-			"mount_point":      replacing(blocks(256, fields{"path": required(text("")), "volume": volume, "size": replacing(text("")), "backup": toggle(false)})),
+			"disk":             blocks(1, rootDisk),
+			"mount_point":      replacing(blocks(256, mountPoint)),
 			"network_interface": blocks(10, fields{
 				"name": required(text("")), "bridge": text("vmbr0"), "firewall": toggle(false),
 				"mac_address": filledIn(text("")), "vlan_id": whole(0),
@@ -175,7 +177,9 @@ func containerAttributes(v values, config model.GuestConfig) block {
 	}
 	for _, slot := range slots(config, "mp") {
 		mount := model.Properties(config[slot])
-		mounts = append(mounts, block{"path": mount["mp"], "volume": volumeOf(config[slot]), "size": mount["size"], "backup": mount["backup"] == "1"})
+		mounts = append(mounts, block{
+			"path": mount["mp"], "volume": volumeOf(config[slot]), "size": mount["size"], "backup": mount["backup"] == "1",
+		})
 	}
 	root, nesting := liveDisk(config["rootfs"]), model.Properties(config["features"])["nesting"] == "1"
 	cores, memory, swap := max(number(config["cores"]), 1), number(config["memory"]), number(config["swap"])

@@ -57,7 +57,8 @@ func createDownload(c *client, d *schema.ResourceData) error {
 	name := cmp.Or(v.text("file_name"), path.Base(v.text("url")))
 	request := params{"url": v.text("url"), "content": v.text("content_type"), "filename": name}
 	if err := c.do(http.MethodPost, storagePath(v)+"/download-url", request); err != nil {
-		return during("Error downloading file from url", failure("Could not download file '%s', unexpected error: error download file by URL: %v", name, err))
+		cause := failure("Could not download file '%s', unexpected error: error download file by URL: %v", name, err)
+		return during("Error downloading file from url", cause)
 	}
 	d.SetId(volumeID(v, name))
 	return readDownload(c, d)
@@ -79,7 +80,7 @@ func volumeID(v values, name string) string {
 	return v.text("datastore_id") + ":" + v.text("content_type") + "/" + name
 }
 
-// readVolume records the name of the resource's file and returns its size, or finds it gone.
+// readVolume records the name of the resource's file and returns its size. It clears the ID if the file is gone.
 func readVolume(c *client, d *schema.ResourceData) (int, error) {
 	v := planned(d)
 	volumes, err := get[[]struct {

@@ -164,7 +164,10 @@ func guestList(attribute, kind, noun string) *schema.Resource {
 				}
 				problems = append(problems, err)
 				for _, g := range guests {
-					rows = append(rows, block{"name": g.Name, "node_name": node.Node, "status": g.Status, "tags": model.SplitTags(g.Tags), "template": g.Template == 1, "vm_id": g.VMID})
+					rows = append(rows, block{
+						"name": g.Name, "node_name": node.Node, "status": g.Status,
+						"tags": model.SplitTags(g.Tags), "template": g.Template == 1, "vm_id": g.VMID,
+					})
 				}
 			}
 			d.SetId(attribute)

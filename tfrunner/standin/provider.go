@@ -23,7 +23,7 @@ const version = "0.111.1"
 const programName = "terraform-provider-proxmox_v" + version
 
 // StartedAsProvider reports whether Terraform started this process as a plugin. The variable
-// alone does not tell, as a shell can inherit it from a provider or a debugging session.
+// alone is not enough, because a shell can inherit it from a provider or a debugging session.
 func StartedAsProvider() bool {
 	return filepath.Base(os.Args[0]) == programName && os.Getenv("TF_PLUGIN_MAGIC_COOKIE") != ""
 }

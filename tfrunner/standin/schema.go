@@ -60,7 +60,7 @@ func replacing(s *schema.Schema) *schema.Schema {
 	return s
 }
 
-// unless hides the differences that the function calls none.
+// unless suppresses the diff when same returns true.
 func unless(s *schema.Schema, same func(before, after string, d *schema.ResourceData) bool) *schema.Schema {
 	s.DiffSuppressFunc = func(_, before, after string, d *schema.ResourceData) bool { return same(before, after, d) }
 	return s
@@ -90,7 +90,7 @@ func ipConfigField(limit int) *schema.Schema {
 
 func dnsField() *schema.Schema { return blocks(1, fields{"domain": text(""), "servers": texts()}) }
 
-// withoutContext adapts an operation to the SDK. Like those of the real provider, it runs on when Terraform is interrupted.
+// withoutContext adapts an operation to the SDK. Like those of the real provider, it keeps running when Terraform is interrupted.
 func withoutContext(operation func(*client, *schema.ResourceData) error) func(context.Context, *schema.ResourceData, any) diag.Diagnostics {
 	return func(_ context.Context, d *schema.ResourceData, meta any) diag.Diagnostics {
 		return diagnostics(operation(meta.(*client), d))
@@ -110,7 +110,7 @@ func during(step string, err error) error {
 	return report{Severity: diag.Error, Summary: step, Detail: err.Error()}
 }
 
-// failure is an error in the real provider's own words.
+// failure is an error with the real provider's exact text.
 func failure(format string, args ...any) error {
 	return report{Severity: diag.Error, Summary: fmt.Sprintf(format, args...)}
 }

@@ -39,7 +39,8 @@ func dnsSettings(initialization values) params {
 }
 
 func dnsBlocks(config model.GuestConfig) []block {
-	return blockIf(config["nameserver"]+config["searchdomain"] != "", block{"domain": config["searchdomain"], "servers": strings.Fields(config["nameserver"])})
+	servers, domain := config["nameserver"], config["searchdomain"]
+	return blockIf(servers+domain != "", block{"domain": domain, "servers": strings.Fields(servers)})
 }
 
 func vlanTag(device values) string {
@@ -56,7 +57,8 @@ func volumeOf(setting string) string {
 
 // slots lists the settings of one family, such as net0 and net1, in order.
 func slots(config model.GuestConfig, family string) []string {
-	keys := slices.DeleteFunc(slices.Collect(maps.Keys(config)), func(key string) bool { return strings.TrimRight(key, "0123456789") != family })
+	otherFamily := func(key string) bool { return strings.TrimRight(key, "0123456789") != family }
+	keys := slices.DeleteFunc(slices.Collect(maps.Keys(config)), otherFamily)
 	slices.SortFunc(keys, func(a, b string) int { return cmp.Compare(number(a[len(family):]), number(b[len(family):])) })
 	return keys
 }

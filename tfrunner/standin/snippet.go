@@ -38,7 +38,8 @@ func createSnippet(c *client, d *schema.ResourceData) error {
 	if err := readSnippet(c, d); err != nil || d.Id() != "" {
 		return err
 	}
-	return fmt.Errorf("the datastore %q does not support content type %q; failed to read file from %q", v.text("datastore_id"), v.text("content_type"), id)
+	return fmt.Errorf("the datastore %q does not support content type %q; failed to read file from %q",
+		v.text("datastore_id"), v.text("content_type"), id)
 }
 
 func readSnippet(c *client, d *schema.ResourceData) error {

@@ -39,24 +39,25 @@ func readVM(c *client, d *schema.ResourceData) error {
 		attributes["started"] = running
 	}
 	if v.text("bios") == "" {
-		// An imported VM has no state yet, and takes the defaults of what the cluster does not hold.
+		// An imported VM has no state yet, so attributes that Proxmox does not store get their defaults.
 		attributes["migrate"], attributes["stop_on_destroy"], attributes["reboot_after_update"] = false, false, true
 	}
 	vm.addAddresses(attributes, running && v.flag("agent.0.enabled") && !v.flag("agent.0.wait_for_ip.0.disabled"))
 	return record(d, attributes)
 }
 
-// vmAttributes reads a configuration. Of a clone it takes only what the root declares, as the real provider does.
+// vmAttributes reads a configuration. For a clone it reads only what the root declares, as the real provider does.
 func vmAttributes(v values, config model.GuestConfig) block {
 	spec, cloned := config.Spec(model.LiveGuest{}), v.has("clone")
 	tracked := func(name string, unusual bool) bool { return v.has(name) || (!cloned && unusual) }
 	cpuType := cmp.Or(model.Properties(config["cpu"])[""], "qemu64")
 	cores, sockets, memory := max(spec.Cores, 1), max(spec.Sockets, 1), cmp.Or(spec.MemoryMB, 512)
+	customCPU := cores*sockets > 1 || cpuType != "qemu64"
 	attributes := block{
 		"name": config["name"], "on_boot": config["onboot"] == "1", "template": spec.Template,
 		"boot_order": model.SplitTags(model.Properties(config["boot"])["order"]),
 		"disk":       diskBlocks(v, config),
-		"cpu":        blockIf(tracked("cpu", cores*sockets > 1 || cpuType != "qemu64"), block{"cores": cores, "sockets": sockets, "type": cpuType}),
+		"cpu":        blockIf(tracked("cpu", customCPU), block{"cores": cores, "sockets": sockets, "type": cpuType}),
 		"memory":     blockIf(tracked("memory", memory != 512), block{"dedicated": memory, "floating": spec.BalloonMB}),
 		"agent": blockIf(tracked("agent", spec.Agent), block{
 			"enabled": spec.Agent, "timeout": cmp.Or(v.text("agent.0.timeout"), "15m"), "wait_for_ip": v("agent.0.wait_for_ip"),
@@ -64,7 +65,10 @@ func vmAttributes(v values, config model.GuestConfig) block {
 		"operating_system": blockIf(tracked("operating_system", config["ostype"] != ""), block{"type": cmp.Or(config["ostype"], "other")}),
 		"initialization":   blockIf(spec.CloudInit && tracked("initialization", true), initializationBlock(v, config)),
 	}
-	for name, key := range map[string]string{"bios": "bios", "scsi_hardware": "scsihw", "machine": "machine", "description": "description", "hotplug": "hotplug"} {
+	configKeys := map[string]string{
+		"bios": "bios", "scsi_hardware": "scsihw", "machine": "machine", "description": "description", "hotplug": "hotplug",
+	}
+	for name, key := range configKeys {
 		if !cloned || v.text(name) != vmDefaults[key] {
 			attributes[name] = cmp.Or(config[key], vmDefaults[key])
 		}

@@ -14,7 +14,8 @@ import (
 	"pvefleet/model"
 )
 
-const noAutomaticRestarts = "because this change requires the VM to be powered off, but automatic power-offs/reboots are disabled by 'reboot_after_update = false'"
+const noAutomaticRestarts = "because this change requires the VM to be powered off, " +
+	"but automatic power-offs/reboots are disabled by 'reboot_after_update = false'"
 
 // vmUpdate is one update in progress.
 type vmUpdate struct {
@@ -29,14 +30,15 @@ type vmUpdate struct {
 func updateVM(c *client, d *schema.ResourceData) error {
 	u := &vmUpdate{d: d, before: prior(d), after: planned(d)}
 	u.guest = guest{client: c, kind: "qemu", node: u.before.text("node_name"), id: d.Id()}
-	for _, step := range []func() error{u.move, u.look, u.configure, u.changeDisks, u.settlePower} {
+	for _, step := range []func() error{u.move, u.readLive, u.configure, u.changeDisks, u.settlePower} {
 		if err := step(); err != nil {
 			return err
 		}
 	}
 	var reminder error
 	if u.needsRestart {
-		reminder = warning("a reboot is required to apply configuration changes, but automatic reboots are disabled by 'reboot_after_update = false'. Please reboot the VM manually.")
+		reminder = warning("a reboot is required to apply configuration changes, " +
+			"but automatic reboots are disabled by 'reboot_after_update = false'. Please reboot the VM manually.")
 	}
 	return errors.Join(reminder, readVM(c, d))
 }
@@ -49,7 +51,7 @@ func (u *vmUpdate) move() error {
 	return source.migrate(u.node)
 }
 
-func (u *vmUpdate) look() error {
+func (u *vmUpdate) readLive() error {
 	config, configErr := u.guest.config()
 	on, statusErr := u.running()
 	u.config, u.on = config, on
@@ -117,7 +119,8 @@ func (u *vmUpdate) changeDisk(slot string, has disk, wants values) error {
 	case size > has.size && !owned:
 		return failure("Cannot resize %s:%s in VM %s, it is not owned by this VM!", has.datastore, has.volume, u.id)
 	case datastore != has.datastore && !owned:
-		return failure("Cannot move %s:%s to datastore %s in VM %s configuration, it is not owned by this VM!", has.datastore, has.volume, datastore, u.id)
+		return failure("Cannot move %s:%s to datastore %s in VM %s configuration, it is not owned by this VM!",
+			has.datastore, has.volume, datastore, u.id)
 	}
 	if datastore != has.datastore {
 		if err := u.powerOffFor("move disks between datastores"); err != nil {

@@ -15,7 +15,9 @@ import (
 )
 
 // systemCommands is all that a test host has on its PATH, and each is a stub.
-var systemCommands = []string{"apt-get", "apt-mark", "cloud-init", "dpkg-query", "kubeadm", "kubectl", "modprobe", "swapoff", "swapon", "sysctl", "systemctl"}
+var systemCommands = []string{
+	"apt-get", "apt-mark", "cloud-init", "dpkg-query", "kubeadm", "kubectl", "modprobe", "swapoff", "swapon", "sysctl", "systemctl",
+}
 
 // rig runs the playbooks on local test hosts, each with a scratch file root.
 type rig struct {
@@ -103,7 +105,8 @@ func (r *rig) play(args ...string) (output string, calls []string, err error) {
 	}
 	listed, err := json.Marshal(inventory)
 	must(r.t, err)
-	r.write("bin/pvefleet", "#!/bin/sh\ntest -e \"$2/terraform.tfvars\" && test \"$1 $3 $4 $5\" = '-C inventory --managed --list' && echo '"+string(listed)+"'\n")
+	const checkArguments = `test -e "$2/terraform.tfvars" && test "$1 $3 $4 $5" = '-C inventory --managed --list'`
+	r.write("bin/pvefleet", "#!/bin/sh\n"+checkArguments+" && echo '"+string(listed)+"'\n")
 	r.write("calls", "")
 	overrides, err := json.Marshal(map[string]any{
 		"ansible_ssh_executable": r.path("silent-ssh"), "ansible_become": false, "kubernetes_repository": "file://" + r.path("repository"),

@@ -45,15 +45,18 @@ func TestAnsibleBuildsAndGrowsACluster(t *testing.T) {
 	output, calls := r.mustPlay("site.yml")
 	steps := clusterSteps(calls)
 	slices.Sort(steps[min(3, len(steps)):])
-	wantSteps(t, steps, "control-1 init", "control-2 join control plane", "control-3 join control plane", "worker-1 join", "worker-2 join", "worker-3 join")
+	wantSteps(t, steps, "control-1 init", "control-2 join control plane", "control-3 join control plane",
+		"worker-1 join", "worker-2 join", "worker-3 join")
 	for name, host := range r.hosts {
 		checkPrepared(t, r, name, calls)
 		wantText(t, r.read(name, "etc/default/kubelet"), "--node-ip="+host["ansible_host"]+"\n")
 	}
-	wantText(t, strings.Join(calls, "\n"), "--upload-certs --skip-token-print --skip-certificate-key-print", "--apiserver-advertise-address 192.0.2.13")
+	wantText(t, strings.Join(calls, "\n"), "--upload-certs --skip-token-print --skip-certificate-key-print",
+		"--apiserver-advertise-address 192.0.2.13")
 	wantText(t, r.read("control-1/kube-vip-at-init.yaml"), "path: /etc/kubernetes/super-admin.conf")
 	for _, name := range r.groups[controlPlanes] {
-		wantText(t, r.read(name, "etc/kubernetes/manifests/kube-vip.yaml"), "path: /etc/kubernetes/admin.conf", `name: address, value: "192.0.2.10"`)
+		wantText(t, r.read(name, "etc/kubernetes/manifests/kube-vip.yaml"),
+			"path: /etc/kubernetes/admin.conf", `name: address, value: "192.0.2.10"`)
 	}
 	checkKubeadmAccepts(t, r, `controlPlaneEndpoint: "192.0.2.10:6443"`, `podSubnet: "10.244.0.0/16"`, `serviceSubnet: "10.96.0.0/12"`)
 	used := secrets.FindAllString(strings.Join(calls, "\n"), -1)
@@ -159,7 +162,9 @@ func checkPrepared(t *testing.T, r *rig, node string, calls []string) {
 	first := func(command string) int {
 		return slices.IndexFunc(calls, func(call string) bool { return strings.HasPrefix(call, node+" "+command) })
 	}
-	for _, command := range []string{"swapoff", "modprobe overlay", "modprobe br_netfilter", "apt-mark hold", "sysctl --load", "systemctl restart containerd"} {
+	for _, command := range []string{
+		"swapoff", "modprobe overlay", "modprobe br_netfilter", "apt-mark hold", "sysctl --load", "systemctl restart containerd",
+	} {
 		if at := first(command); at < 0 || at > first("kubeadm") {
 			t.Errorf("%s did not run %q before kubeadm", node, command)
 		}

@@ -4,7 +4,7 @@ package starter
 
 import "pvefleet/model/workflow/starting"
 
-// The settings of a root, so that a caller who asks no questions needs only this package.
+// Aliases, so that a non-interactive caller needs only this package.
 type (
 	// Options are the settings of a new root.
 	Options = starting.Blueprint

@@ -23,7 +23,7 @@ type file struct {
 	content []byte
 }
 
-// render returns the files of a root. The ignore list comes first, so that the token is never without it.
+// render returns the files of a root. .gitignore comes first, so that the token file is never unignored.
 func render(options Options) ([]file, error) {
 	ignored, err := embedded.ReadFile("settings/gitignore")
 	if err != nil {

@@ -39,7 +39,7 @@ func Write(dir string, options Options) error {
 	return nil
 }
 
-// CheckRoom reports why Write would refuse dir, so that nobody fills in a form in vain.
+// CheckRoom returns the error that Write would return for dir, so that init can fail before its prompts.
 func CheckRoom(dir, starter string) error {
 	files, err := render(Options{Starter: starter}.WithDefaults())
 	if err != nil {
@@ -59,31 +59,33 @@ func checkRoom(dir string, files []file) error {
 	versions, _ := os.ReadFile(filepath.Join(dir, "versions.tf"))
 	if match := formatLine.FindSubmatch(versions); match != nil {
 		if found, _ := strconv.Atoi(string(match[1])); found > format {
-			return model.Errorf(model.ErrRefused, "%s holds a root of format %d, and this pvefleet writes format %d: nothing was written; upgrade pvefleet, or choose another directory", dir, found, format)
+			return model.Errorf(model.ErrRefused, "%s contains a root of format %d, and this pvefleet writes format %d: "+
+				"nothing was written; upgrade pvefleet, or choose another directory", dir, found, format)
 		}
 	}
-	var inTheWay []string
+	var conflicts []string
 	for _, file := range files {
 		if _, err := os.Lstat(filepath.Join(dir, file.name)); err == nil {
-			inTheWay = append(inTheWay, file.name)
+			conflicts = append(conflicts, file.name)
 		}
 	}
 	// Terraform would merge any other root's files and state with the new ones.
 	for _, entry := range entries {
 		if slices.Contains([]string{".tf", ".tofu", ".tfvars", ".tfstate"}, filepath.Ext(strings.TrimSuffix(entry.Name(), ".json"))) {
-			inTheWay = append(inTheWay, entry.Name())
+			conflicts = append(conflicts, entry.Name())
 		}
 	}
-	if len(inTheWay) == 0 {
+	if len(conflicts) == 0 {
 		return nil
 	}
-	slices.Sort(inTheWay)
-	inTheWay = slices.Compact(inTheWay)
-	named := strings.Join(inTheWay[:min(len(inTheWay), 3)], ", ")
-	if len(inTheWay) > 3 {
-		named += fmt.Sprintf(" and %d more", len(inTheWay)-3)
+	slices.Sort(conflicts)
+	conflicts = slices.Compact(conflicts)
+	named := strings.Join(conflicts[:min(len(conflicts), 3)], ", ")
+	if len(conflicts) > 3 {
+		named += fmt.Sprintf(" and %d more", len(conflicts)-3)
 	}
-	return model.Errorf(model.ErrRefused, "%s already holds %s: nothing was written, since init never overwrites a file or adds to another root; choose another directory", dir, named)
+	return model.Errorf(model.ErrRefused, "%s already contains %s: nothing was written, "+
+		"because init never overwrites a file or adds to another root; choose another directory", dir, named)
 }
 
 func create(dir string, file file) error {

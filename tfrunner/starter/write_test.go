@@ -55,7 +55,8 @@ func readVariables(t *testing.T, path string) map[string]cty.Value {
 }
 
 func TestTextStaysText(t *testing.T) {
-	for _, text := range []string{`a"b`, `${var.x}`, `%{ if x }`, "two\nlines", `back\slash`, "for", "007", "Jürgen's clé  # x", "{{.Token}}"} {
+	awkward := []string{`a"b`, `${var.x}`, `%{ if x }`, "two\nlines", `back\slash`, "for", "007", "Jürgen's clé  # x", "{{.Token}}"}
+	for _, text := range awkward {
 		dir := t.TempDir()
 		must(t, Write(dir, Options{
 			Token: text, Node: text, User: text, PublicKeys: []string{text}, NodeTemplates: map[string]int{text: 9001},

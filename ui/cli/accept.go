@@ -11,10 +11,12 @@ func (a *app) acceptCommand() *cobra.Command {
 	options := editing.ScriptOptions{NeedsConfigs: true}
 	cmd := &cobra.Command{
 		Use:   "accept NAME...",
-		Short: "Write a guest's drift into the files",
-		Long: `Writes what was changed in Proxmox into each guest's entry, so that the next apply keeps it.
-That includes network devices and disks that were added by hand. It warns of
-whatever has no place in the entry. pvefleet status shows which guests have drift.`,
+		Short: "Update the files to match a guest's drift",
+		Long: `Write changes made in Proxmox into each guest's entry, so the next apply keeps them.
+This includes network devices and disks added by hand. You get a warning for any change
+that the entry has no field for.
+
+Run "pvefleet status" to see which guests have drifted.`,
 		Example: `  pvefleet accept db-01 --dry-run`,
 		Args:    cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {

@@ -20,26 +20,22 @@ import (
 	"pvefleet/ui/report"
 )
 
-// actionFlags are those of a power or snapshot command.
+// actionFlags holds the flags of a power or snapshot command.
 type actionFlags struct {
 	operating.Request
 	yes, edit bool
 	allowLoss []string
 }
 
-func (f *actionFlags) addYes(cmd *cobra.Command) {
-	cmd.Flags().BoolVarP(&f.yes, "yes", "y", false, "do not ask")
-}
-
 func (f *actionFlags) addEdit(cmd *cobra.Command) {
-	cmd.Flags().BoolVar(&f.edit, "edit", false, "also edit the files where the next apply would start or stop the guest again")
+	cmd.Flags().BoolVar(&f.edit, "edit", false, "also edit the files, so the next apply keeps the guest's new power state")
 }
 
 func (f *actionFlags) addWait(cmd *cobra.Command) {
-	cmd.Flags().DurationVar(&f.Wait, "wait", f.Wait, "how long to wait for an address; 0 does not wait")
+	cmd.Flags().DurationVar(&f.Wait, "wait", f.Wait, "how long to wait for an address; 0 skips the wait")
 }
 
-// actionDocument is the JSON of an action, also of one that never began.
+// actionDocument is the JSON output of an action, even if it never started.
 type actionDocument struct {
 	Result   string           `json:"result"`
 	Action   journal.Verb     `json:"action"`
@@ -48,8 +44,8 @@ type actionDocument struct {
 	Error    *string          `json:"error"`
 	Guests   []targetDocument `json:"guests"`
 	Findings []model.Finding  `json:"findings"`
-	Drift    []driftDocument  `json:"drift"`
-	// Edited holds the files that were changed to match.
+	Drift    []driftEntry     `json:"drift"`
+	// Edited lists the files that were changed to match the new power state.
 	Edited []string `json:"edited"`
 }
 
@@ -63,17 +59,11 @@ type targetDocument struct {
 	Tasks  []string            `json:"tasks"`
 }
 
-type driftDocument struct {
-	What     string `json:"what"`
-	Recorded string `json:"recorded"`
-	Live     string `json:"live"`
-}
-
 func newActionDocument(progress operating.Progress, findings []model.Finding) actionDocument {
 	document := actionDocument{
 		Result: report.ActionResult(progress.Result), Action: progress.Operation,
 		Snapshot: orNull(progress.Snapshot), ID: orNull(progress.Run.ID),
-		Guests: []targetDocument{}, Findings: orEmpty(findings), Drift: []driftDocument{}, Edited: []string{},
+		Guests: []targetDocument{}, Findings: orEmpty(findings), Drift: []driftEntry{}, Edited: []string{},
 	}
 	for _, t := range progress.Targets {
 		document.Guests = append(document.Guests,
@@ -82,15 +72,7 @@ func newActionDocument(progress operating.Progress, findings []model.Finding) ac
 	return document
 }
 
-func (a *app) members(ctx context.Context, names []string) ([]model.Member, error) {
-	directory, err := a.directory(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return directory.Members(ctx, names)
-}
-
-// runAction checks an action, asks, follows it to its end, and then edits the files to match if that is wanted.
+// runAction checks an action, confirms it, follows it to its end, and offers to update the files.
 func (a *app) runAction(cmd *cobra.Command, names []string, flags actionFlags) error {
 	ctx, stop := interruptible(cmd)
 	defer stop()
@@ -99,37 +81,32 @@ func (a *app) runAction(cmd *cobra.Command, names []string, flags actionFlags) e
 		return err
 	}
 	a.note("%s", offerText(offer))
-	progress, err := a.carryOut(ctx, offer, flags)
+	progress, err := a.executeAction(ctx, offer, flags)
 	findings := progress.Findings(a.session.Diagnose)
 	if progress.Run.ID != "" {
 		a.print(actionText(progress, findings))
 	}
 	document := newActionDocument(progress, append(offer.Findings(), findings...))
 	if err == nil && progress.TookEffect() {
-		document.Edited, err = a.keepPower(ctx, offer, flags)
+		document.Edited, err = a.editPowerState(ctx, offer, flags)
 	}
-	if err = cmp.Or(err, progress.Err()); !a.json {
-		return err
+	err = cmp.Or(err, progress.Err())
+	for _, difference := range offer.Subjects[0].Drift {
+		document.Drift = append(document.Drift, driftEntry(difference))
 	}
-	for _, d := range offer.Subjects[0].Drift {
-		document.Drift = append(document.Drift, driftDocument{d.What, d.Recorded, d.Live})
-	}
-	if document.Edited = orEmpty(document.Edited); err != nil {
-		document.Error = new(err.Error())
-	}
-	return errors.Join(err, printJSON(a, document))
+	document.Edited, document.Error = orEmpty(document.Edited), errorOrNull(err)
+	return finishWithJSON(a, document, err)
 }
 
 func (a *app) prepareAction(ctx context.Context, names []string, flags actionFlags) (_ *operating.Offer, err error) {
 	switch {
 	case flags.Timeout < time.Second:
-		return nil, model.Errorf(model.ErrUsage, "--timeout takes a second or more, as in 90s or 5m")
+		return nil, model.Errorf(model.ErrUsage, "--timeout must be at least one second, such as 90s or 5m")
 	case flags.Wait < 0:
 		return nil, model.Errorf(model.ErrUsage, "--wait takes a time such as 90s or 5m, or 0")
-	case a.session.ReadOnly:
-		return nil, model.ErrReadOnly
-	case a.session.Offline:
-		return nil, model.Errorf(model.ErrRefused, "this needs the cluster, which --offline forbids: leave the flag out")
+	}
+	if err := a.requireClusterWrite(); err != nil {
+		return nil, err
 	}
 	if flags.Guests, err = a.members(ctx, names); err != nil {
 		return nil, err
@@ -148,8 +125,8 @@ func offerText(offer *operating.Offer) string {
 	return text + findingsText(offer.Findings())
 }
 
-// carryOut returns a progress with no run when the action was refused, or had nothing to do.
-func (a *app) carryOut(ctx context.Context, offer *operating.Offer, flags actionFlags) (operating.Progress, error) {
+// executeAction returns a progress without a run if the action was refused or had nothing to do.
+func (a *app) executeAction(ctx context.Context, offer *operating.Offer, flags actionFlags) (operating.Progress, error) {
 	progress := operating.Progress{Action: offer.Action(), Outcome: journal.Outcome{Result: journal.Refused}}
 	if err := offer.Err(); err != nil {
 		return progress, err
@@ -166,18 +143,18 @@ func (a *app) carryOut(ctx context.Context, offer *operating.Offer, flags action
 	if err != nil {
 		return progress, err
 	}
-	said := map[int]string{}
+	printed := map[int]string{}
 	progress, err = operating.Follow(ctx, run, func(progress operating.Progress) {
 		for i, target := range progress.Targets {
 			underway := target.State == journal.TargetWorking || target.State == journal.TargetBooting
-			if trail := report.ActionTrail(target); underway && trail != said[i] {
-				said[i] = trail
+			if trail := report.ActionTrail(target); underway && trail != printed[i] {
+				printed[i] = trail
 				a.note("%s: %s", target.Name, trail)
 			}
 		}
 	})
 	if errors.Is(err, context.Canceled) {
-		err = fmt.Errorf("no longer following the action, which goes on: `pvefleet history %s` shows it", run.ID)
+		err = fmt.Errorf("detached, and the action is still running: see `pvefleet history %s`", run.ID)
 	}
 	return progress, err
 }
@@ -188,18 +165,12 @@ func (a *app) confirmAction(ctx context.Context, offer *operating.Offer, flags a
 	case flags.yes && loses && !allowsLoss(flags.allowLoss, offer.Guests[0]):
 		return model.Errorf(model.ErrRefused, "%s would lose data, so nothing was done: allow that with --allow-loss %s", name, name)
 	case flags.yes:
-	case !a.canAsk() && loses:
-		return model.Errorf(model.ErrRefused, "there is no terminal to confirm on, so nothing was done: give --yes --allow-loss %s", name)
-	case !a.canAsk():
-		return model.Errorf(model.ErrRefused, "there is no terminal to confirm on, so nothing was done: give --yes")
+		return nil
 	case loses:
-		if answer, _ := a.ask(ctx, "Type "+name+" to roll it back:"); answer != name {
-			return model.Errorf(model.ErrRefused, "that is not %s, so nothing was done", name)
-		}
-	case !a.agrees(ctx, report.ActionTitle(offer.Summary())+"?"):
-		return model.Errorf(model.ErrRefused, "not confirmed, so nothing was done")
+		question := "Type " + name + " to roll it back:"
+		return a.confirm(ctx, confirmation{question: question, typed: name, verb: "done", extraFlags: "--allow-loss " + name})
 	}
-	return nil
+	return a.confirm(ctx, confirmation{question: report.ActionTitle(offer.Summary()) + "?", verb: "done"})
 }
 
 func allowsLoss(lists []string, member model.Member) bool {
@@ -210,8 +181,8 @@ func allowsLoss(lists []string, member model.Member) bool {
 	})
 }
 
-// keepPower edits the files so that the next apply does not undo the action, and returns those that it changed.
-func (a *app) keepPower(ctx context.Context, offer *operating.Offer, flags actionFlags) ([]string, error) {
+// editPowerState edits the files so that the next apply does not undo the action. It returns the changed files.
+func (a *app) editPowerState(ctx context.Context, offer *operating.Offer, flags actionFlags) ([]string, error) {
 	addresses, running := offer.Undone()
 	switch {
 	case len(addresses) == 0:
@@ -227,8 +198,8 @@ func (a *app) keepPower(ctx context.Context, offer *operating.Offer, flags actio
 		return editor.SetPower(addresses, running)
 	})
 	if err != nil {
-		// Not the status of a refusal, since the guests have been changed.
-		return nil, errors.New("that is done, but the files were not edited: " + err.Error())
+		// Not wrapped: exit status 3 would mean that nothing changed.
+		return nil, errors.New("the action succeeded, but the files were not edited: " + err.Error())
 	}
 	a.print(proposal.Diff)
 	a.note("Saved %s (%s).", strings.Join(proposal.Files, ", "), proposal.Summary)

@@ -20,7 +20,7 @@ import (
 	"pvefleet/ui/session"
 )
 
-// withAllRoots gives a command the flag --all-roots, under which it runs all instead.
+// withAllRoots adds the --all-roots flag to a command. With the flag, all runs instead of the command's RunE.
 func (a *app) withAllRoots(all func(context.Context, *session.Roots) error, command *cobra.Command) *cobra.Command {
 	a.addAllRootsFlag(command)
 	one := command.RunE
@@ -40,10 +40,10 @@ func (a *app) withAllRoots(all func(context.Context, *session.Roots) error, comm
 }
 
 func (a *app) addAllRootsFlag(command *cobra.Command) {
-	command.Flags().BoolVar(&a.session.AllRoots, "all-roots", false, "take every root in and below the directory")
+	command.Flags().BoolVar(&a.session.AllRoots, "all-roots", false, "include every root in and below the directory")
 }
 
-// rootOutcome says in JSON how one root was read.
+// rootOutcome is the JSON result of reading one root.
 type rootOutcome struct {
 	Root    string  `json:"root"`
 	VarFile *string `json:"var_file"`
@@ -52,19 +52,17 @@ type rootOutcome struct {
 }
 
 func outcomeOf(s *session.Session, err error) rootOutcome {
-	outcome := rootOutcome{Root: s.RootName(), VarFile: orNull(roots.LastOf(s.VarFiles))}
-	outcome.Cluster = orNull(roots.ClusterAt(s.Connection(), nil).Name())
-	if err != nil {
-		outcome.Error = new(err.Error())
+	return rootOutcome{
+		Root: s.RootName(), VarFile: orNull(roots.LastOf(s.VarFiles)),
+		Cluster: orNull(roots.ClusterAt(s.Connection(), nil).Name()), Error: errorOrNull(err),
 	}
-	return outcome
 }
 
 func labelOf(s *session.Session) string {
 	return roots.Declaration{Name: s.RootName(), VarFile: roots.LastOf(s.VarFiles)}.Label()
 }
 
-// rootFinding is a finding with the root that it is about.
+// rootFinding is a finding and its root.
 type rootFinding struct {
 	model.Finding
 	Root    string  `json:"root"`
@@ -78,7 +76,7 @@ func findingsOf(s *session.Session, findings []model.Finding) (all []rootFinding
 	return all
 }
 
-func inRoot(s *session.Session, findings []model.Finding) []model.Finding {
+func prefixWithRoot(s *session.Session, findings []model.Finding) []model.Finding {
 	findings = slices.Clone(findings)
 	for i := range findings {
 		findings[i].Message = labelOf(s) + ": " + findings[i].Message
@@ -115,7 +113,7 @@ func (a *app) listAll(_ context.Context, opened *session.Roots) error {
 		}
 		document.Findings = append(document.Findings, findingsOf(s, root.Findings())...)
 		gaps := slices.DeleteFunc(root.Findings(), func(f model.Finding) bool { return !config.HidesGuests(f) })
-		notes.WriteString(findingsText(inRoot(s, gaps)))
+		notes.WriteString(findingsText(prefixWithRoot(s, gaps)))
 	}
 	if !slices.ContainsFunc(readings, func(read reading) bool { return read.err == nil }) {
 		return errors.New(strings.TrimSpace(notes.String()))
@@ -133,22 +131,22 @@ func (a *app) listAll(_ context.Context, opened *session.Roots) error {
 }
 
 func (a *app) checkAll(ctx context.Context, opened *session.Roots) error {
-	sessions, inForce := opened.Environments(), opened.Sessions()
-	subjects := make([]checking.Subject, len(sessions))
+	sessions, active := opened.Environments(), opened.Sessions()
+	targets := make([]checking.Target, len(sessions))
 	for i, s := range sessions {
-		subjects[i] = checking.Subject{Name: s.RootName(), VarFile: roots.LastOf(s.VarFiles), Checker: s.Checker()}
-		if !slices.Contains(inForce, s) {
-			// The root's state is that of another variable file.
-			subjects[i].Checker.State = nil
+		targets[i] = checking.Target{Name: s.RootName(), VarFile: roots.LastOf(s.VarFiles), Checker: s.Checker()}
+		if !slices.Contains(active, s) {
+			// The root's state belongs to another variable file.
+			targets[i].Checker.State = nil
 		}
 	}
-	results := checking.All(ctx, subjects)
+	results := checking.All(ctx, targets)
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
 	sum, findings := checking.Result{ClusterChecked: true}, []rootFinding{}
 	for i, result := range results {
-		sum.Findings, sum.Guests = append(sum.Findings, inRoot(sessions[i], result.Findings)...), sum.Guests+result.Guests
+		sum.Findings, sum.Guests = append(sum.Findings, prefixWithRoot(sessions[i], result.Findings)...), sum.Guests+result.Guests
 		sum.ClusterChecked = sum.ClusterChecked && result.ClusterChecked
 		findings = append(findings, findingsOf(sessions[i], result.Findings)...)
 	}
@@ -157,13 +155,13 @@ func (a *app) checkAll(ctx context.Context, opened *session.Roots) error {
 			Findings []rootFinding `json:"findings"`
 		}{findings}), sum.Verdict(a.session.Force))
 	}
-	counted := model.Count(sum.Guests, "guest") + " in " + model.Count(len(inForce), "root")
+	counted := model.Count(sum.Guests, "guest") + " in " + model.Count(len(active), "root")
 	a.print(cmp.Or(findingsText(sum.Findings), nothingWrong(counted, sum)))
 	return sum.Verdict(a.session.Force)
 }
 
-// censusOfAll fails only when no cluster could be read. It returns what is to be said of the roots that failed.
-func censusOfAll(ctx context.Context, opened *session.Roots) (parts []watching.RootCensus, notes []string, err error) {
+// scanAllRoots fails only if no cluster could be read. notes has one line for each root that failed.
+func scanAllRoots(ctx context.Context, opened *session.Roots) (parts []watching.RootCensus, notes []string, err error) {
 	var directories []watching.RootDirectory
 	for _, s := range opened.Sessions() {
 		open := func() (*watching.Directory, model.Connection, error) {
@@ -196,18 +194,18 @@ func problemOf(s *session.Session, part watching.RootCensus) error {
 		_, err := s.LoadRoot()
 		return cmp.Or(err, part.Err)
 	case part.Written.StateErr != nil:
-		return fmt.Errorf("its state was not read, so its guests are told by the files: %w", part.Written.StateErr)
+		return fmt.Errorf("its state was not read, so its guests are identified from the files: %w", part.Written.StateErr)
 	}
 	return nil
 }
 
 func (a *app) statusAll(ctx context.Context, opened *session.Roots) error {
-	parts, notes, err := censusOfAll(ctx, opened)
+	parts, notes, err := scanAllRoots(ctx, opened)
 	if err != nil {
 		return err
 	}
 	defer a.note("%s", strings.Join(notes, "\n"))
-	readCovers(ctx, opened.Sessions(), parts)
+	readAllBackups(ctx, opened.Sessions(), parts)
 	document := statusDocument{Nodes: []nodeStatus{}, Guests: []guestStatus{}}
 	nodes, guests := [][]string{append([]string{"CLUSTER"}, nodeTitles...)}, [][]string{append([]string{"ROOT", "CLUSTER"}, guestTitles...)}
 	for i, s := range opened.Sessions() {
@@ -241,8 +239,8 @@ func (a *app) statusAll(ctx context.Context, opened *session.Roots) error {
 	return nil
 }
 
-// readCovers reads the backups once for each client. Those that cannot be read show as not known.
-func readCovers(ctx context.Context, sessions []*session.Session, parts []watching.RootCensus) {
+// readAllBackups reads the backups once per client. Backups that cannot be read show as unknown.
+func readAllBackups(ctx context.Context, sessions []*session.Session, parts []watching.RootCensus) {
 	covers := map[*proxmox.Client]func() *model.Cover{}
 	var group sync.WaitGroup
 	for i, s := range sessions {
@@ -269,7 +267,7 @@ func (a *app) inventoryOfAll(cmd *cobra.Command, managed bool) (watching.Invento
 	if err != nil {
 		return watching.Inventory{}, err
 	}
-	parts, notes, err := censusOfAll(ctx, opened)
+	parts, notes, err := scanAllRoots(ctx, opened)
 	a.note("%s", strings.Join(notes, "\n"))
 	return watching.InventoryOfAll(parts, managed), err
 }

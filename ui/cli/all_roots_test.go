@@ -116,7 +116,7 @@ func (r *repository) wantGuests(folder, line string, want ...string) {
 	}
 	var got []string
 	for _, guest := range document.Guests {
-		got = append(got, spelled(guest.Root, strings.Clone)+":"+*guest.Name)
+		got = append(got, formatOrEmpty(guest.Root, strings.Clone)+":"+*guest.Name)
 	}
 	if !slices.Equal(got, want) {
 		r.t.Errorf("%s gives %q, want %q", line, got, want)

@@ -11,7 +11,7 @@ import (
 	"pvefleet/model/workflow/backingup"
 )
 
-// promptOption is a safer way to apply, which one letter at the prompt turns on and off.
+// promptOption is an apply option that one letter toggles at the prompt.
 type promptOption struct {
 	key, label, detail string
 	on                 bool
@@ -28,14 +28,14 @@ func (o promptOption) String() string {
 	return fmt.Sprintf("[x] %s: %s. Type %s to turn it off.\n%s", o.label, o.detail, o.key, o.notes)
 }
 
-// obtainConsent also sets the applier's options, from the flags or at the prompt.
+// obtainConsent confirms the apply, and sets the applier's options from the flags or the prompt.
 func (a *app) obtainConsent(ctx context.Context, planned *applying.Planned, flags applyFlags, applier *applying.Applier) error {
 	if flags.yes {
 		if err := flags.consent.Check(planned.Review); err != nil {
 			return err
 		}
 	} else if !a.canAsk() {
-		return model.Errorf(model.ErrRefused, "there is no terminal to confirm on, so nothing was applied: give --yes")
+		return confirmation{verb: "applied"}.noTerminal()
 	}
 	options, err := a.backupOption(planned, flags)
 	if err != nil {
@@ -55,7 +55,7 @@ func (a *app) obtainConsent(ctx context.Context, planned *applying.Planned, flag
 	return nil
 }
 
-// backupOption returns at most one. A script gets it only by the flag, which refuses to leave a guest out.
+// backupOption returns zero or one option. With --yes it requires --backup, which fails if any guest cannot be backed up.
 func (a *app) backupOption(planned *applying.Planned, flags applyFlags) ([]promptOption, error) {
 	if len(planned.Review.Losses()) == 0 || flags.yes && !flags.backup.given {
 		if flags.backup.given {
@@ -68,7 +68,7 @@ func (a *app) backupOption(planned *applying.Planned, flags applyFlags) ([]promp
 		return nil, err
 	}
 	if len(plan.Backups) == 0 {
-		a.note("\nNo backup is made first.\n%s", findingsText(asWarnings(plan.Findings)))
+		a.note("\nNo backup is taken first.\n%s", findingsText(asWarnings(plan.Findings)))
 		return nil, nil
 	}
 	return []promptOption{{
@@ -78,7 +78,7 @@ func (a *app) backupOption(planned *applying.Planned, flags applyFlags) ([]promp
 	}}, nil
 }
 
-// asWarnings is for findings that do not block what is asked.
+// asWarnings downgrades findings that do not block the apply.
 func asWarnings(findings []model.Finding) []model.Finding {
 	findings = slices.Clone(findings)
 	for i := range findings {
@@ -87,7 +87,7 @@ func asWarnings(findings []model.Finding) []model.Finding {
 	return findings
 }
 
-// prompt asks until the answer is no option's letter.
+// prompt repeats the question while the answer toggles an option.
 func (a *app) prompt(ctx context.Context, planned *applying.Planned, options []promptOption, applier *applying.Applier) error {
 	a.note("\nWorkspace: %s", planned.Workspace)
 	for plain := *applier; ; *applier = plain {
@@ -96,27 +96,16 @@ func (a *app) prompt(ctx context.Context, planned *applying.Planned, options []p
 				option.configure(applier)
 			}
 		}
-		confirmation := applying.ConfirmationWith(planned.Review, applier.Backup)
-		if confirmation.Typed == "" {
-			confirmation.Ask += " [y/N]"
-		}
-		answer, err := a.ask(ctx, confirmation.Ask)
-		at := slices.IndexFunc(options, func(option promptOption) bool { return strings.EqualFold(answer, option.key) })
-		switch {
-		case err != nil:
+		required := applying.ConfirmationWith(planned.Review, applier.Backup)
+		question := confirmation{question: required.Ask, typed: required.Typed, verb: "applied"}
+		answer, err := a.ask(ctx, question.prompt())
+		if err != nil {
 			return err
-		case confirmation.Typed == "" && isYes(answer), confirmation.Typed != "" && answer == confirmation.Typed:
-			return nil
-		case at >= 0:
-			options[at].on = !options[at].on
-		case confirmation.Typed != "":
-			return model.Errorf(model.ErrRefused, "that is not %s, so nothing was done", confirmation.Typed)
-		default:
-			return model.Errorf(model.ErrRefused, "not confirmed, so nothing was applied")
 		}
+		at := slices.IndexFunc(options, func(option promptOption) bool { return strings.EqualFold(answer, option.key) })
+		if refusal := question.check(answer); refusal == nil || at < 0 {
+			return refusal
+		}
+		options[at].on = !options[at].on
 	}
-}
-
-func isYes(answer string) bool {
-	return strings.EqualFold(answer, "y") || strings.EqualFold(answer, "yes")
 }

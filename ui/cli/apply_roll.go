@@ -15,10 +15,10 @@ import (
 	"pvefleet/model/workflow/applying"
 )
 
-// batchesListed bounds the order that is printed before a roll.
+// batchesListed is the most batches that are listed before a rolling apply.
 const batchesListed = 8
 
-// rollFlags are the flags of `apply` that ask for a roll.
+// rollFlags holds the flags for a rolling apply.
 type rollFlags struct {
 	applying.RollOptions
 	given, startOver bool
@@ -29,10 +29,10 @@ func (f *rollFlags) register(cmd *cobra.Command) {
 	flags.IntVar(&f.Size, "rolling", 0, "take at most `N` guests down at a time, and wait for them to come back")
 	flags.Lookup("rolling").NoOptDefVal = "1"
 	flags.StringVar(&f.Check, "check", "", "with --rolling, a shell `COMMAND` that must succeed for $PVEFLEET_NAME at $PVEFLEET_IP")
-	flags.BoolVar(&f.startOver, "start-over", false, "with --rolling, do not go on with a roll that has stopped")
+	flags.BoolVar(&f.startOver, "start-over", false, "with --rolling, start over instead of resuming a stopped rolling apply")
 }
 
-// strayNumber catches "--rolling 2", whose number is taken for an argument.
+// strayNumber catches "--rolling 2", where the number is parsed as an argument.
 func strayNumber(cmd *cobra.Command, args []string) error {
 	for _, arg := range args {
 		if _, err := strconv.Atoi(arg); err == nil && cmd.Flags().Changed("rolling") {
@@ -42,8 +42,8 @@ func strayNumber(cmd *cobra.Command, args []string) error {
 	return nil
 }
 
-// settleRoll checks the flags of a roll against the others, before anything is planned.
-func (f *applyFlags) settleRoll(cmd *cobra.Command) error {
+// checkRollFlags validates the rolling flags and fills in their defaults, before the plan starts.
+func (f *applyFlags) checkRollFlags(cmd *cobra.Command) error {
 	roll, changed := &f.roll, cmd.Flags().Changed
 	roll.given, roll.Wait = changed("rolling"), applying.DefaultRollWait
 	if changed("wait") {
@@ -56,9 +56,9 @@ func (f *applyFlags) settleRoll(cmd *cobra.Command) error {
 	case !roll.given:
 		roll.Size, roll.Wait = 1, cmp.Or(max(roll.Wait, 0), applying.DefaultRollWait)
 	case roll.Size < 1:
-		problem = fmt.Sprintf("--rolling takes a number of guests from 1 up, not %d", roll.Size)
+		problem = fmt.Sprintf("--rolling takes a number of 1 or more, not %d", roll.Size)
 	case roll.Wait <= 0:
-		problem = "a roll must wait for its guests: give --wait a time such as 5m"
+		problem = "a rolling apply must wait for its guests: set --wait to a time such as 5m"
 	case changed("check") && strings.TrimSpace(roll.Check) == "":
 		problem = "--check needs a command"
 	case f.options.Destroy || f.options.RefreshOnly:
@@ -71,7 +71,7 @@ func (f *applyFlags) settleRoll(cmd *cobra.Command) error {
 	return nil
 }
 
-// rollOption returns at most one. A script gets it only by the flag.
+// rollOption returns zero or one option. With --yes it requires --rolling.
 func (a *app) rollOption(planned *applying.Planned, flags applyFlags) ([]promptOption, error) {
 	if flags.yes && !flags.roll.given {
 		return nil, nil
@@ -87,7 +87,7 @@ func (a *app) rollOption(planned *applying.Planned, flags applyFlags) ([]promptO
 		return nil, nil
 	}
 	if _, checked := planned.ResumedSize(); checked && rollout.Check == "" {
-		rollout.Notes = append(rollout.Notes, applying.CheckNotStored("give --check again"))
+		rollout.Notes = append(rollout.Notes, applying.CheckNotStored("pass --check again"))
 	}
 	return []promptOption{{
 		key: "r", label: "Roll out", detail: rollout.Summary(), on: flags.roll.given || rollout.Advised,
@@ -110,20 +110,20 @@ func batchOrder(batches [][]string) string {
 	return "Order: " + strings.Join(parts, ", then ") + "\n"
 }
 
-// printBatch writes a line whenever a roll moves on.
+// printBatch prints a line when the current batch changes.
 func (p *progressPrinter) printBatch(progress applying.Progress) {
 	if progress.Batch == p.batch {
 		return
 	}
 	p.batch = progress.Batch
 	if p.note("Roll: %s", applying.DescribeBatch(p.batch)); p.batch.Paused {
-		p.note("To go on, run `pvefleet attach --continue`.")
+		p.note("To continue, run `pvefleet attach --continue`.")
 	}
 }
 
-// untilPaused waits until the roll is held. One that ends first is followed to its result.
+// untilPaused waits until the rolling apply pauses. If it ends first, its result is printed.
 func (a *app) untilPaused(ctx context.Context, apply journal.Apply, addressWait time.Duration) error {
-	a.note("The roll pauses before its next batch.")
+	a.note("The rolling apply pauses before its next batch.")
 	following, stop := context.WithCancel(ctx)
 	defer stop()
 	progress, _ := a.session.Follower().Follow(following, apply, func(progress applying.Progress) {
@@ -139,17 +139,4 @@ func (a *app) untilPaused(ctx context.Context, apply journal.Apply, addressWait 
 	}
 	(&progressPrinter{app: a}).printBatch(progress)
 	return nil
-}
-
-// rollDocument is how far a roll has come.
-type rollDocument struct {
-	Size int `json:"size"`
-	model.Batch
-}
-
-func newRollDocument(progress applying.Progress) *rollDocument {
-	if !progress.Rolling() {
-		return nil
-	}
-	return &rollDocument{progress.Roll.Size, progress.Batch}
 }

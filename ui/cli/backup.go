@@ -5,14 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"os/signal"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"pvefleet/model"
 	"pvefleet/model/journal"
 	"pvefleet/model/workflow/backingup"
 )
@@ -24,33 +21,31 @@ func (a *app) backupCommand() *cobra.Command {
 	)
 	cmd := &cobra.Command{
 		Use:   "backup NAME...",
-		Short: "Back guests up now",
-		Long: `Backs each guest up to the storage of its own backup job, else to PBS, else to a
-shared storage, else to one on its node. No other backup is pruned, and the new one is
-protected until "backups delete" removes it.
+		Short: "Back up guests now",
+		Long: `Back up guests. Without --storage, the first available of these is used: the storage of
+the guest's backup job, PBS, a shared storage, a storage on the guest's node.
 
-The backups run in a process of their own, and go on if this one ends; "attach" picks
-them up. Ctrl-C stops them.`,
+No existing backup is pruned. The new backup is protected until you remove it with
+"pvefleet backups delete".
+
+The backups keep running if you close the terminal; "pvefleet attach" reconnects to them.
+Ctrl-C stops them.`,
 		Example: `  pvefleet backup db-01
   pvefleet backup web-01 web-02 --storage pbs --yes`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, names []string) error {
-			// Ctrl-C is caught from here on, so that none can end this process unheard.
-			interrupts := make(chan os.Signal, 1)
-			signal.Notify(interrupts, os.Interrupt)
-			ctx, stop := interruptible(cmd)
+			ctx, interrupts, stop := catchInterrupts(cmd)
 			run, err := a.startBackup(ctx, names, strings.TrimSpace(storage), yes)
-			if err != nil && ctx.Err() != nil {
-				err = errors.New("cancelled, so nothing was backed up")
-			}
-			if stop(); err != nil {
+			if cancelled := stop(); err != nil && cancelled {
+				return errors.New("cancelled, so nothing was backed up")
+			} else if err != nil {
 				return err
 			}
 			return a.follow(cmd.Context(), run, 0, interrupts)
 		},
 	}
 	cmd.Flags().StringVar(&storage, "storage", "", "the `STORAGE` to back up to")
-	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask")
+	addYesFlag(cmd, &yes)
 	return cmd
 }
 
@@ -60,22 +55,17 @@ func (a *app) startBackup(ctx context.Context, names []string, storage string, y
 		return journal.Apply{}, err
 	}
 	a.note("Back up %s.\n%s", plan.Summary(), findingsText(plan.Findings))
-	switch {
-	case yes:
-	case !a.canAsk():
-		return journal.Apply{}, model.Errorf(model.ErrRefused, "there is no terminal to confirm on, so nothing was backed up: give --yes")
-	case !a.agrees(ctx, "Back up now?"):
-		return journal.Apply{}, model.Errorf(model.ErrRefused, "not confirmed, so nothing was backed up")
+	if !yes {
+		if err := a.confirm(ctx, confirmation{question: "Back up now?", verb: "backed up"}); err != nil {
+			return journal.Apply{}, err
+		}
 	}
 	return a.session.Backer().Start(ctx, plan)
 }
 
 func (a *app) planBackup(ctx context.Context, names []string, storage string) (backingup.Plan, error) {
-	if a.session.ReadOnly {
-		return backingup.Plan{}, model.Errorf(model.ErrRefused, "--read-only allows no backup: leave the flag out")
-	}
-	if a.session.Offline {
-		return backingup.Plan{}, model.Errorf(model.ErrRefused, "a backup needs the cluster, which --offline forbids: leave the flag out")
+	if err := a.requireClusterWrite(); err != nil {
+		return backingup.Plan{}, err
 	}
 	directory, err := a.directory(ctx)
 	if err != nil {
@@ -107,14 +97,14 @@ type backupFlag struct {
 }
 
 func (f *backupFlag) register(cmd *cobra.Command) {
-	cmd.Flags().Var(f, "backup", "first back up every guest that would lose data; with no storage named, one is chosen")
+	cmd.Flags().Var(f, "backup", "first back up each guest that would lose data; naming a storage is optional")
 	cmd.Flags().Lookup("backup").NoOptDefVal = anyStorage
 }
 
 func (f *backupFlag) Set(text string) error {
 	switch f.given, f.storage = true, strings.TrimSpace(text); f.storage {
 	case "":
-		return errors.New("name a storage, or leave out the = to have one chosen")
+		return errors.New("name a storage, or omit the = to choose one automatically")
 	case anyStorage:
 		f.storage = ""
 	}
@@ -125,7 +115,7 @@ func (f *backupFlag) String() string { return f.storage }
 
 func (*backupFlag) Type() string { return "" }
 
-// noArgs explains the usual slip, a space in place of the equals sign.
+// noArgs catches "--backup STORAGE", written without the equals sign.
 func (f *backupFlag) noArgs(cmd *cobra.Command, args []string) error {
 	if f.given && f.storage == "" && len(args) == 1 {
 		return fmt.Errorf("write --backup=%s to name the storage", args[0])

@@ -11,23 +11,23 @@ import (
 	"pvefleet/ui/report"
 )
 
-// percentStep keeps a long backup to ten lines.
+// percentStep limits a long backup to ten progress lines.
 const percentStep = 10
 
-// backupPrinter writes a line whenever a backup moves on.
+// backupPrinter prints a line each time a backup's status changes.
 type backupPrinter struct {
-	said     map[int]string
+	printed  map[int]string
 	checking bool
 }
 
 func (p *backupPrinter) print(a *app, progress applying.Progress) {
-	if p.said == nil {
-		p.said = map[int]string{}
+	if p.printed == nil {
+		p.printed = map[int]string{}
 	}
 	for _, backup := range progress.Backups {
 		backup.Percent -= backup.Percent % percentStep
-		if status := backup.Status(); backup.State != model.BackupPlanned && status != p.said[backup.VMID] {
-			p.said[backup.VMID] = status
+		if status := backup.Status(); backup.State != model.BackupPlanned && status != p.printed[backup.VMID] {
+			p.printed[backup.VMID] = status
 			a.note("%s: %s", backup.Name, status)
 		}
 	}
@@ -37,7 +37,6 @@ func (p *backupPrinter) print(a *app, progress applying.Progress) {
 	}
 }
 
-// backupsText has a line for each backup.
 func backupsText(progress applying.Progress) (text string) {
 	for _, backup := range progress.Backups {
 		switch backup.State {
@@ -55,7 +54,7 @@ func backupsText(progress applying.Progress) (text string) {
 	return "\nBackups\n" + text
 }
 
-// resultWord does not call backups made by hand an apply.
+// resultWord returns the result in terms that fit the kind of run.
 func resultWord(run journal.Apply, result journal.Result) string {
 	if run.BackupOnly() && result == journal.Applied {
 		return "backed up"

@@ -13,7 +13,7 @@ import (
 	"pvefleet/model/workflow/watching"
 )
 
-// storedBackup is a backup as `backups --json` spells it.
+// storedBackup is one entry of `backups --json`.
 type storedBackup struct {
 	Name         *string    `json:"name"`
 	VMID         int        `json:"vmid"`
@@ -29,7 +29,7 @@ type storedBackup struct {
 }
 
 type backupsDocument struct {
-	// Backups is null when none was seen and there may be some.
+	// Backups is null if none is visible but some may exist.
 	Backups []storedBackup `json:"backups"`
 	Unknown *string        `json:"unknown"`
 }
@@ -51,10 +51,11 @@ func backupsDocumentOf(list watching.BackupList) backupsDocument {
 func (a *app) backupsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "backups [NAME...]",
-		Short: "List backups, of guests that are gone too",
-		Long: `Lists the backups on every storage, newest first. NAME is a guest's name, address
-or VMID. A guest that is gone is found by its VMID, or by the name in its backups' notes.
-It needs no Terraform root.`,
+		Short: "List backups, including those of deleted guests",
+		Long: `List the backups on every storage, newest first. No Terraform root is required.
+
+NAME is a guest's name, resource address or VMID. For a deleted guest, use its VMID or
+the name in its backups' notes.`,
 		Example: `  pvefleet backups
   pvefleet backups db-01 --json`,
 		Args: cobra.ArbitraryArgs,
@@ -67,7 +68,7 @@ It needs no Terraform root.`,
 			}
 			switch {
 			case list.Unknown != "" && len(list.Backups) == 0:
-				a.note("Cannot tell whether there are backups: %s. `pvefleet doctor` says more.", list.Unknown)
+				a.note("Cannot tell whether there are backups: %s. Run `pvefleet doctor` for details.", list.Unknown)
 			case list.Unknown != "":
 				a.note("There may be more backups: %s.", list.Unknown)
 			case len(list.Backups) == 0:
@@ -99,8 +100,8 @@ func (a *app) printStoredBackups(backups []watching.ListedBackup) {
 	rows := [][]string{{"NAME", "ID", "AGE", "SIZE", "VOLID", "REMARKS"}}
 	for _, b := range backups {
 		var remarks []string
-		add := func(holds bool, remark string) {
-			if holds {
+		add := func(applies bool, remark string) {
+			if applies {
 				remarks = append(remarks, remark)
 			}
 		}
@@ -118,15 +119,17 @@ func (a *app) deleteBackupsCommand() *cobra.Command {
 	var yes bool
 	cmd := &cobra.Command{
 		Use:   "delete VOLID...",
-		Short: "Delete backups that pvefleet made",
-		Long: `Deletes backups that pvefleet made, and refuses any other. They are protected,
-so no retention rule ever prunes them. It asks first; a script passes --yes.`,
+		Short: "Delete backups that pvefleet created",
+		Long: `Delete backups that pvefleet created. They are protected, so retention rules never prune
+them. Other backups cannot be deleted with this command.
+
+You are asked to confirm, unless you pass --yes.`,
 		Example: `  pvefleet backups delete pbs:backup/vm/121/2026-01-31T09:12:40Z`,
 		Args:    cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, volids []string) error {
 			ctx, stop := interruptible(cmd)
 			defer stop()
-			chosen, err := a.agreeToDelete(ctx, volids, yes)
+			chosen, err := a.confirmDelete(ctx, volids, yes)
 			if err != nil {
 				return err
 			}
@@ -146,11 +149,11 @@ so no retention rule ever prunes them. It asks first; a script passes --yes.`,
 			return nil
 		},
 	}
-	cmd.Flags().BoolVar(&yes, "yes", false, "do not ask")
+	addYesFlag(cmd, &yes)
 	return cmd
 }
 
-func (a *app) agreeToDelete(ctx context.Context, volids []string, yes bool) ([]watching.ListedBackup, error) {
+func (a *app) confirmDelete(ctx context.Context, volids []string, yes bool) ([]watching.ListedBackup, error) {
 	if a.session.ReadOnly {
 		return nil, model.ErrReadOnly
 	}
@@ -169,9 +172,9 @@ func (a *app) agreeToDelete(ctx context.Context, volids []string, yes bool) ([]w
 		}
 	}
 	if !a.canAsk() {
-		return nil, model.Errorf(model.ErrRefused, "nothing was deleted: pass --yes to delete without being asked")
+		return nil, confirmation{verb: "deleted"}.noTerminal()
 	}
-	answer, err := a.ask(ctx, "Delete "+model.Count(len(chosen), "backup")+" for good? Type yes:")
+	answer, err := a.ask(ctx, "Delete "+model.Count(len(chosen), "backup")+" permanently? Type yes:")
 	if err == nil && !strings.EqualFold(answer, "yes") {
 		err = model.Errorf(model.ErrRefused, "nothing was deleted")
 	}

@@ -10,12 +10,14 @@ import (
 func (a *app) checkCommand() *cobra.Command {
 	return a.withAllRoots(a.checkAll, &cobra.Command{
 		Use:   "check",
-		Short: "Run the guardrails on the files, with no plan",
-		Long: `Checks each declared guest against Proxmox's rules, the other guests, the state and
-the cluster: VMIDs, addresses, names, tags, disks, nodes, datastores, bridges and
-templates. It also finds duplicate keys, misspelt fields and failed validation blocks.
-What it cannot be sure of is a warning. A blocker gives exit status 3.
-With --all-roots, it also finds VMIDs, addresses and MACs that two roots on one cluster share.`,
+		Short: "Check the files for mistakes, without a plan",
+		Long: `Check each declared guest against Proxmox's rules, the other guests, the state and the
+cluster. This covers VMIDs, addresses, names, tags, disks, nodes, datastores, bridges,
+templates, duplicate keys, misspelt fields and validation blocks.
+
+With --all-roots, also find VMIDs, addresses and MACs used by two roots on one cluster.
+
+Exits 3 if there is a blocker. A problem that cannot be confirmed is a warning.`,
 		Example: `  pvefleet check
   pvefleet check --offline --json`,
 		Args: cobra.NoArgs,
@@ -38,5 +40,5 @@ func nothingWrong(counted string, result checking.Result) string {
 	if result.ClusterChecked {
 		return "Nothing wrong with " + counted + ", in the files and against the cluster."
 	}
-	return "Nothing wrong with " + counted + "; the cluster was not asked."
+	return "Nothing wrong with " + counted + "; the cluster was not checked."
 }

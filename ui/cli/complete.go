@@ -9,10 +9,10 @@ import (
 	"pvefleet/model/redact"
 )
 
-// guestFlags take a guest's name on whichever command has them.
+// guestFlags are the flags that take a guest's name.
 var guestFlags = []string{"like", "replace", "target", "allow-loss", "limit"}
 
-// addCompletions offers guest names wherever a command's usage line or flags ask for one.
+// addCompletions completes guest names in arguments and flags.
 func (a *app) addCompletions(root *cobra.Command) {
 	for _, command := range root.Commands() {
 		for _, flag := range guestFlags {

@@ -17,11 +17,11 @@ func (a *app) configureCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "configure [PLAYBOOK] [-- ANSIBLE-ARGUMENTS]",
 		Short: "Run an Ansible playbook on the guests",
-		Long: `Waits until each guest that the playbook selects has an address and answers SSH, and then
-runs ansible-playbook with the live inventory of this root's guests.
+		Long: `Wait until each guest that the playbook selects has an address and accepts SSH. Then run
+ansible-playbook with a live inventory of this root's guests.
 
 PLAYBOOK is a path relative to the root, or the name of a playbook in ansible/, playbooks/,
-../ansible/ or the root itself. Without it, site.yml is run, or the only playbook there is.`,
+../ansible/ or the root itself. The default is site.yml, or the only playbook found.`,
 		Example: `  pvefleet configure
   pvefleet configure workers --limit worker-04
   pvefleet configure -- --ask-become-pass --tags packages`,
@@ -38,7 +38,7 @@ PLAYBOOK is a path relative to the root, or the name of a playbook in ansible/, 
 			}
 			// An empty variable in a script must not widen a run to every host.
 			if cmd.Flags().Changed("limit") && strings.TrimSpace(request.Limit) == "" {
-				return model.Errorf(model.ErrUsage, "--limit is empty: name the hosts, or leave it out to run on all")
+				return model.Errorf(model.ErrUsage, "--limit is empty: name the hosts, or omit it to run on all")
 			}
 			args, request.Arguments = splitAtDash(cmd, args)
 			request.Playbook = cmp.Or(args...)
@@ -48,10 +48,10 @@ PLAYBOOK is a path relative to the root, or the name of a playbook in ansible/, 
 		},
 	}
 	flags := command.Flags()
-	flags.StringVarP(&request.Limit, "limit", "l", "", "run only on the hosts of this Ansible `PATTERN`")
-	flags.BoolVar(&request.Everyone, "all", false, "also put the guests that this root does not manage in the inventory")
+	flags.StringVarP(&request.Limit, "limit", "l", "", "run only on the hosts that match an Ansible `PATTERN`")
+	flags.BoolVar(&request.Everyone, "all", false, "include unmanaged guests in the inventory")
 	flags.DurationVar(&request.Timeout, "timeout", configuring.DefaultTimeout, "wait at most `D` for addresses and SSH")
-	flags.BoolVar(&request.NoWait, "no-wait", false, "run at once, on the guests that have an address")
+	flags.BoolVar(&request.NoWait, "no-wait", false, "run immediately, on the guests that already have an address")
 	return command
 }
 
@@ -85,16 +85,13 @@ func (a *app) configure(ctx context.Context, request configuring.Request) error 
 	if err == nil {
 		a.note("%s", configuring.Summary(run.Playbook, hosts))
 	}
-	if !a.json {
-		return err
-	}
 	result := "configured"
 	if err != nil {
 		result = "failed"
 	}
-	return errors.Join(err, printJSON(a, struct {
+	return finishWithJSON(a, struct {
 		Playbook string                   `json:"playbook"`
 		Result   string                   `json:"result"`
 		Hosts    []configuring.HostResult `json:"hosts"`
-	}{run.Playbook, result, orEmpty(hosts)}))
+	}{run.Playbook, result, orEmpty(hosts)}, err)
 }

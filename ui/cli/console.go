@@ -18,7 +18,8 @@ import (
 func (a *app) needTerminal() error {
 	out, isFile := a.Out.(*os.File)
 	if a.json || !a.canAsk() || !isFile || !term.IsTerminal(out.Fd()) {
-		return model.Errorf(model.ErrUsage, "the console needs a terminal. In a script, use `pvefleet list` for the declared guests and `pvefleet status` for the live ones")
+		return model.Errorf(model.ErrUsage,
+			"the console needs a terminal. In a script, use `pvefleet list` for the declared guests and `pvefleet status` for the live ones")
 	}
 	return nil
 }
@@ -38,6 +39,6 @@ func (a *app) runConsole(cmd *cobra.Command, s *session.Session, options ui.Opti
 
 func (a *app) openConsole(cmd *cobra.Command, _ []string) error {
 	return a.runConsole(cmd, a.session, ui.Options{OfferChoice: true, LeftApplying: func(dir string) {
-		a.note("The apply in %s goes on. To follow it there, run: pvefleet attach", dir)
+		a.note("The apply in %s is still running. To follow it, run in that directory: pvefleet attach", dir)
 	}})
 }

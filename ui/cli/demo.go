@@ -18,10 +18,11 @@ func (a *app) demoCommand() *cobra.Command {
 	var realProvider bool
 	cmd := &cobra.Command{
 		Use:   "demo",
-		Short: "Open the console on a simulated cluster",
-		Long: `Starts a simulated cluster on this machine, applies a small fleet to it with real
-Terraform and a stand-in for the provider, and opens the console there. It needs
-no network, touches none of your files, and removes everything when you quit.`,
+		Short: "Try the console on a simulated cluster",
+		Long: `Start a simulated cluster on this machine, apply a small fleet to it, and open the console.
+Terraform is real; the provider is a stand-in.
+
+The demo needs no network, does not touch your files, and is deleted when you quit.`,
 		Example: `  pvefleet demo
   pvefleet demo --guests 5000`,
 		Args: cobra.NoArgs,
@@ -33,7 +34,7 @@ no network, touches none of your files, and removes everything when you quit.`,
 		},
 	}
 	cmd.Flags().IntVar(&guests, "guests", 0, "add `N` unmanaged guests")
-	cmd.Flags().BoolVar(&realProvider, "real-provider", false, "let Terraform install the real provider in place of the stand-in")
+	cmd.Flags().BoolVar(&realProvider, "real-provider", false, "install and use the real provider instead of the stand-in")
 	return cmd
 }
 
@@ -41,7 +42,7 @@ func (a *app) demo(cmd *cobra.Command, guests int, realProvider bool) (err error
 	if err := a.needTerminal(); err != nil {
 		return err
 	}
-	// The signals stay caught to the end, so that none can cut the cleaning up short.
+	// Signals stay caught until the end, so that none interrupts the cleanup.
 	ctx, stop := interruptible(cmd)
 	defer stop()
 	terraform, err := tfrunner.Find(a.session.Terraform, false)
@@ -57,13 +58,14 @@ func (a *app) demo(cmd *cobra.Command, guests int, realProvider bool) (err error
 		defer func() { err = errors.Join(err, d.Close()) }()
 	}
 	if ctx.Err() != nil {
-		return errors.New("interrupted; nothing of the demo is left")
+		return errors.New("interrupted, and the demo was deleted")
 	}
 	if err != nil {
 		return err
 	}
-	// The flags that name a root, a cluster or a backend would lead out of the simulation.
-	own := a.session.Options
-	s := session.New(session.Options{Dir: d.Root, Terraform: terraform, Parallelism: own.Parallelism, Force: own.Force, ReadOnly: own.ReadOnly})
+	// Drop the flags that name a root, a cluster or a backend: they would point outside the simulation.
+	s := session.New(session.Options{
+		Dir: d.Root, Terraform: terraform, Parallelism: a.session.Parallelism, Force: a.session.Force, ReadOnly: a.session.ReadOnly,
+	})
 	return a.runConsole(cmd, s, ui.Options{Badge: d.Badge(), First: kit.TextPager("Welcome to the pvefleet demo", d.Welcome())})
 }

@@ -12,7 +12,7 @@ import (
 	"pvefleet/model/config"
 )
 
-const allRootsHint = "The console, list, status, check and inventory also take --all-roots."
+const allRootsHint = "The console, list, status, check and inventory also accept --all-roots."
 
 // varFileAdvice names the variable files to choose from, if the root needs one.
 func varFileAdvice(root *config.Root) string {
@@ -57,7 +57,7 @@ func rootsBelow(dir string) string {
 	return "\nChoose one of the roots below it:" + lines.String()
 }
 
-// withRootsBelow adds the roots that the user may have meant to an error for want of one.
+// withRootsBelow adds the roots in subdirectories to a "no root" error.
 func (a *app) withRootsBelow(err error) error {
 	if !errors.Is(err, config.ErrNoRoot) || a.session.AllRoots {
 		return err
@@ -65,7 +65,7 @@ func (a *app) withRootsBelow(err error) error {
 	if roots := rootsBelow(a.session.Dir); errors.Is(err, config.ErrTerragrunt) {
 		return fmt.Errorf("%w%s", err, roots)
 	} else if roots != "" {
-		return model.Errorf(config.ErrNoRoot, "%s holds no Terraform files.%s\n%s", a.session.Dir, roots, allRootsHint)
+		return model.Errorf(config.ErrNoRoot, "%s contains no Terraform files.%s\n%s", a.session.Dir, roots, allRootsHint)
 	}
 	return err
 }

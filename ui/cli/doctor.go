@@ -14,18 +14,17 @@ func (a *app) doctorCommand() *cobra.Command {
 	var bugReport bool
 	command := &cobra.Command{
 		Use:   "doctor [NAME]",
-		Short: "Check the set-up, or find out why a guest is not up",
-		Long: `Checks Terraform and the provider, the credentials, the certificate, the privileges
-that this root needs, the nodes and datastores, SSH for snippets, the guest agents,
-the state, and what git tracks. It changes nothing, and prints a fix for each fault.
-A failed check gives exit status 3.
+		Short: "Check your setup, or find out why a guest is not up",
+		Long: `Check Terraform, the provider, credentials, the certificate, privileges, nodes, datastores,
+SSH for snippets, guest agents, the state, and what git tracks. Each problem comes with a
+fix, and nothing is changed. Exits 3 if a check fails.
 
-With a guest's name, it finds out why that guest is not up. It goes through the node,
-the last task, locks, the boot disk, snippets, the bridge and VLAN, the agent, the
-address, cloud-init and the file systems, and stops at the first cause (exit status 3).
+With NAME, find out why that guest is not up. This checks its node, last task, locks, boot
+disk, snippets, bridge and VLAN, agent, address, cloud-init and file systems. It stops at
+the first cause and exits 3.
 
---report prints what a bug report needs: versions, the calls that failed, and the
-shape of the replies. It holds no secret, name or address.`,
+With --report, print details for a bug report: versions, failed requests and the structure
+of the responses. The report contains no secrets, names or addresses.`,
 		Example: `  pvefleet doctor
   pvefleet doctor --ca-file pve-root-ca.pem --json
   pvefleet doctor web-01
@@ -42,7 +41,7 @@ shape of the replies. It holds no secret, name or address.`,
 			}
 			report, err := a.session.Examine(ctx)
 			if err == nil {
-				err = a.printExamination(report)
+				err = a.printDoctorReport(report)
 			}
 			if err != nil {
 				return err
@@ -50,24 +49,31 @@ shape of the replies. It holds no secret, name or address.`,
 			return report.Verdict(a.session.Force)
 		},
 	}
-	command.Flags().BoolVar(&bugReport, "report", false, "print what a bug report needs, with no secret, name or address")
+	command.Flags().BoolVar(&bugReport, "report", false, "print details for a bug report, without secrets, names or addresses")
 	return command
 }
 
-func (a *app) printExamination(report doctor.Report) error {
+func (a *app) printDoctorReport(report doctor.Report) error {
 	if a.json {
 		return printJSON(a, struct {
 			Findings []model.Finding `json:"findings"`
 			Checks   []doctor.Check  `json:"checks"`
 		}{orEmpty(report.Findings()), report.Checks})
 	}
+	a.print(checksText(report.Checks, report.Findings()) + "\n" + report.Summary() + ".")
+	return nil
+}
+
+// checkColumns formats a check's status, name and summary.
+const checkColumns = "%-8s %-13s %s"
+
+func checksText(checks []doctor.Check, findings []model.Finding) string {
 	var text strings.Builder
-	for _, check := range report.Checks {
-		fmt.Fprintf(&text, "%-8s %-13s %s\n", check.Status, check.Name, check.Summary)
+	for _, check := range checks {
+		fmt.Fprintf(&text, checkColumns+"\n", check.Status, check.Name, check.Summary)
 	}
-	for _, finding := range report.Findings() {
+	for _, finding := range findings {
 		text.WriteString("\n" + findingsText([]model.Finding{finding}))
 	}
-	a.print(text.String() + "\n" + report.Summary() + ".")
-	return nil
+	return text.String()
 }

@@ -2,8 +2,7 @@ package cli
 
 import (
 	"context"
-	"fmt"
-	"strings"
+	"slices"
 
 	"pvefleet/model"
 	"pvefleet/model/workflow/doctor"
@@ -35,25 +34,22 @@ func (a *app) doctorGuest(ctx context.Context, name string) error {
 		a.print(guestReportText(report))
 	}
 	if err == nil && report.Verdict(a.session.Force) != nil {
-		// The report has said it all.
-		return passedStatus(exitStatus(model.ErrRefused))
+		// The report already shows the cause, so no error is printed.
+		return silentExit(exitStatus(model.ErrRefused))
 	}
 	return err
 }
 
 func guestReportText(report doctor.GuestReport) string {
-	var text strings.Builder
-	for _, check := range report.Checks {
-		fmt.Fprintf(&text, "%-8s %-13s %s\n", check.Status, check.Name, check.Summary)
-	}
-	for _, finding := range report.Findings() {
-		if finding.Severity == model.Blocker {
-			finding.Severity = "cause"
+	findings := slices.Clone(report.Findings())
+	for i := range findings {
+		if findings[i].Severity == model.Blocker {
+			findings[i].Severity = "cause"
 		}
-		text.WriteString("\n" + findingsText([]model.Finding{finding}))
 	}
+	text := checksText(report.Checks, findings)
 	if report.Cause() == nil {
-		text.WriteString("\n" + report.Conclusion())
+		text += "\n" + report.Conclusion()
 	}
-	return text.String()
+	return text
 }

@@ -18,7 +18,7 @@ func (a *app) doctorReport(ctx context.Context, version string, names []string) 
 		return err
 	}
 	for _, name := range names {
-		// The error may hold names, so it goes to stderr and not into the report.
+		// The error may contain names, so it goes to stderr and not into the report.
 		if guest, err := a.examineGuest(ctx, name); err != nil {
 			a.note("The report has no steps for the guest: %v", err)
 		} else {
@@ -50,18 +50,18 @@ func bugReportText(report doctor.BugReport) string {
 			answered = append(answered, route, "  "+call.Shape)
 		}
 	}
-	text := "pvefleet bug report. It holds no secret, name or address.\n" + reportSection("Set-up", setup) +
+	text := "pvefleet bug report. It contains no secret, name or address.\n" + reportSection("Set-up", setup) +
 		reportSection("Checks", outcomeLines(report.Checks))
 	if len(report.Guest) > 0 {
 		text += reportSection("Steps for one guest", outcomeLines(report.Guest))
 	}
 	return text + reportSection("Calls that failed", failed) + reportSection("Replies that could not be read", unreadable) +
-		reportSection("Other replies (* stands for the keys that are left out)", answered)
+		reportSection("Other replies (* marks omitted keys)", answered)
 }
 
 func outcomeLines(outcomes []doctor.CheckOutcome) (lines []string) {
 	for _, outcome := range outcomes {
-		line := fmt.Sprintf("%-8s %-13s %s", outcome.Status, outcome.Name, strings.Join(outcome.Codes, ", "))
+		line := fmt.Sprintf(checkColumns, outcome.Status, outcome.Name, strings.Join(outcome.Codes, ", "))
 		lines = append(lines, strings.TrimSpace(line))
 	}
 	return lines

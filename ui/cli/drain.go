@@ -16,14 +16,14 @@ func (a *app) drainCommand() *cobra.Command {
 	var moves, stays []string
 	cmd := &cobra.Command{
 		Use:   "drain NODE",
-		Short: "Move a node's guests off it, or back to it",
-		Long: `Makes one edit that spreads the node's VMs over the other nodes, by their free memory and
-with a group's members apart. The next apply migrates them. It lists each guest that cannot
-move, with the reason, and never makes an edit that would recreate one.
+		Short: "Move guests off a node, or back to it",
+		Long: `Edit the files to spread a node's VMs over the other nodes. The next apply migrates them.
+Nodes are chosen by free memory, and members of a group are kept apart.
 
-After the maintenance, --return moves them back, whatever else was edited in between.
+Guests that cannot move are listed with the reason. A drain never recreates a guest.
+After the maintenance, --return moves the guests back and keeps any other edits.
 
-The exit status is 3, and nothing is saved, when a guest finds no room or when none can move.`,
+Exits 3 and saves nothing if there is no room for a guest, or if no guest can move.`,
 		Example: `  pvefleet drain pve1 --dry-run
   pvefleet drain pve1 --to pve2,pve3 --move db-01=pve3 --stay nas
   pvefleet drain pve1 --return`,
@@ -49,9 +49,9 @@ The exit status is 3, and nothing is saved, when a guest finds no room or when n
 	}
 	flags := cmd.Flags()
 	flags.StringSliceVar(&request.To, "to", nil, "move guests only to these `NODES`")
-	flags.StringSliceVar(&moves, "move", nil, "choose one guest's target, as `NAME=NODE`; repeatable")
-	flags.StringSliceVar(&stays, "stay", nil, "leave the guest with this `NAME` where it is; repeatable")
-	flags.BoolVar(&request.AddMigrate, "add-migrate", false, "add migrate = true where another node would recreate a VM without it")
+	flags.StringSliceVar(&moves, "move", nil, "move a guest to a given node, as `NAME=NODE`; repeatable")
+	flags.StringSliceVar(&stays, "stay", nil, "do not move the guest `NAME`; repeatable")
+	flags.BoolVar(&request.AddMigrate, "add-migrate", false, "add migrate = true to VMs that would otherwise be recreated")
 	flags.BoolVar(&request.Return, "return", false, "move back the guests that a drain moved")
 	cmd.MarkFlagsMutuallyExclusive("return", "to")
 	cmd.MarkFlagsMutuallyExclusive("return", "move")
@@ -59,7 +59,7 @@ The exit status is 3, and nothing is saved, when a guest finds no room or when n
 	return cmd
 }
 
-// movesText lists the guests that a drain leaves behind. Those that move are among the edit's changes.
+// movesText lists the guests that stay on the node. The guests that move are listed with the edit's changes.
 func movesText(moves []editing.Move) string {
 	var lines []string
 	for _, move := range moves {

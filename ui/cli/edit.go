@@ -19,15 +19,15 @@ type editResult struct {
 	Diff     string          `json:"diff"`
 	Changes  []review.Change `json:"changes"`
 	Findings []model.Finding `json:"findings"`
-	// Moves is there for a drain only.
+	// Moves is set only for a drain.
 	Moves []editing.Move `json:"moves,omitzero"`
 }
 
 func addDryRun(cmd *cobra.Command, options *editing.ScriptOptions) {
-	cmd.Flags().BoolVar(&options.DryRun, "dry-run", false, "print the diff and its consequences, and save nothing")
+	cmd.Flags().BoolVar(&options.DryRun, "dry-run", false, "show the diff and its effects without saving")
 }
 
-// runEdit proposes and saves an edit, and prints its diff and consequences, also when it is refused.
+// runEdit proposes and saves an edit. It prints the diff and its effects, even if the edit is refused.
 func (a *app) runEdit(cmd *cobra.Command, options editing.ScriptOptions, propose func(editing.Editor) (*editing.Proposal, error)) error {
 	ctx, stop := interruptible(cmd)
 	defer stop()
@@ -36,8 +36,9 @@ func (a *app) runEdit(cmd *cobra.Command, options editing.ScriptOptions, propose
 		return err
 	}
 	saved := err == nil && !options.DryRun && !proposal.Empty()
+	changes, moves, findings := report.Changes(proposal.Changes), movesText(proposal.Moves), findingsText(proposal.Findings)
 	var sections []string
-	for _, section := range []string{proposal.Diff, report.Changes(proposal.Changes), movesText(proposal.Moves), findingsText(proposal.Findings)} {
+	for _, section := range []string{proposal.Diff, changes, moves, findings} {
 		if section != "" {
 			sections = append(sections, strings.TrimSuffix(section, "\n"))
 		}

@@ -18,7 +18,7 @@ import (
 )
 
 const (
-	// explainLimit is far above any log of a run, and keeps a wrong file from filling the memory.
+	// explainLimit is far larger than any real log. It stops a wrong file from filling memory.
 	explainLimit    = 64 * model.MiB
 	versionDeadline = 5 * time.Second
 )
@@ -26,10 +26,11 @@ const (
 func (a *app) explainCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "explain [FILE]",
-		Short: "Give the cause and the fix of an error",
-		Long: `Reads the output of Terraform, OpenTofu or Proxmox from FILE or stdin, and gives the
-cause and the fix of each error that it knows. It takes plain or coloured text, a
-plan's text and the -json stream. In a root, the fixes name that root's token.`,
+		Short: "Show the cause and the fix of an error",
+		Long: `Read Terraform, OpenTofu or Proxmox output from FILE or stdin, and show the cause and the
+fix of each known error. The input can be plain or coloured text, a plan, or -json output.
+
+Run it in a root to get fixes that name that root's API token.`,
 		Example: `  terraform apply 2>&1 | pvefleet explain
   pvefleet explain ci.log`,
 		Args: cobra.MaximumNArgs(1),
@@ -38,7 +39,7 @@ plan's text and the -json stream. In a root, the fixes name that root's token.`,
 			if err != nil {
 				return err
 			}
-			// A root only makes the fixes more exact, and its own error may be the one to explain.
+			// The root is optional: it only makes the fixes more specific, and it may be what is broken.
 			_, _ = a.session.LoadRoot()
 			findings := a.session.Diagnose(text)
 			if slices.ContainsFunc(findings, diagnose.DependsOnVersion) && a.learnVersion(cmd.Context()) {
@@ -49,7 +50,7 @@ plan's text and the -json stream. In a root, the fixes name that root's token.`,
 	}
 }
 
-// printExplanation puts each cause and fix under the error that it is about.
+// printExplanation prints each cause and fix under its error.
 func (a *app) printExplanation(findings []model.Finding, unknown []string) error {
 	for i := range findings {
 		findings[i].Subject = a.session.Redactor.Text(findings[i].Subject)
@@ -72,9 +73,9 @@ func (a *app) printExplanation(findings []model.Finding, unknown []string) error
 		parts = append(parts, part)
 	}
 	for _, heading := range unknown {
-		parts = append(parts, quoted(heading)+"pvefleet does not know this error, so it offers no diagnosis.\n")
+		parts = append(parts, quoted(heading)+"pvefleet does not recognize this error.\n")
 	}
-	a.print(cmp.Or(strings.Join(parts, "\n"), "No error that pvefleet knows is in this text, so it offers no diagnosis."))
+	a.print(cmp.Or(strings.Join(parts, "\n"), "This text contains no error that pvefleet recognizes."))
 	return nil
 }
 

@@ -17,7 +17,7 @@ type fitDocument struct {
 	Nodes  []nodeFit `json:"nodes"`
 	Count  int       `json:"count"`
 	Placed int       `json:"placed"`
-	// CanLoseNode is about the cluster without the new guests.
+	// CanLoseNode describes the cluster without the new guests.
 	CanLoseNode *bool           `json:"can_lose_node"`
 	Findings    []model.Finding `json:"findings"`
 }
@@ -35,10 +35,11 @@ func (a *app) fitCommand() *cobra.Command {
 	var memory, disk string
 	cmd := &cobra.Command{
 		Use:   "fit",
-		Short: "Say where more guests would fit",
-		Long: `Says how many such guests each node has room for, and where --count of them would go.
-It counts the memory that guests are given once the pending edits are applied.
-The exit status is 1 when they do not all fit.`,
+		Short: "Show which nodes have room for more guests",
+		Long: `Show how many guests of a given size fit on each node, and where --count of them would go.
+Free memory is calculated as if the pending edits were applied.
+
+Exits 1 if the guests do not all fit.`,
 		Example: `  pvefleet fit --memory 32G --cores 8 --disk 100G --count 3
   pvefleet fit --like web-01 --json`,
 		Args: cobra.NoArgs,
@@ -66,12 +67,12 @@ The exit status is 1 when they do not all fit.`,
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&memory, "memory", "", "each guest's memory: a `SIZE` such as 32G, or a number of MiB (default 2G)")
-	flags.IntVar(&request.Cores, "cores", 0, "each guest has `N` cores (default 1)")
+	flags.IntVar(&request.Cores, "cores", 0, "`N` cores for each guest (default 1)")
 	flags.StringVar(&disk, "disk", "", "each guest's disk: a `SIZE` such as 100G, or a number of GiB")
 	flags.IntVar(&request.Count, "count", 1, "place `N` guests")
 	flags.StringVar(&request.Datastore, "datastore", "", "the disk's datastore `ID` (default: each node's emptiest)")
 	flags.StringVar(&request.Bridge, "bridge", "", "a `BRIDGE` that the guests need")
-	flags.StringVar(&request.Like, "like", "", "take whatever is not given from the guest with this `NAME`")
+	flags.StringVar(&request.Like, "like", "", "use the values of the guest `NAME` as defaults")
 	return cmd
 }
 
@@ -90,10 +91,10 @@ func sizeFlag(cmd *cobra.Command, flag, text string, bareUnit model.Size) (model
 }
 
 func (a *app) printFit(answer fitting.Answer, count int) error {
-	reserve, roomy := report.Reserve(answer.Losses)
+	reserve, canLoseNode := report.Reserve(answer.Losses)
 	document := fitDocument{Nodes: []nodeFit{}, Count: count, Placed: answer.Placed, Findings: orEmpty(answer.Findings)}
 	if answer.Losses != nil {
-		document.CanLoseNode = &roomy
+		document.CanLoseNode = &canLoseNode
 	}
 	rows := [][]string{{"NODE", "FREE", "FITS", "GETS", "LIMIT"}}
 	for _, node := range answer.Nodes {

@@ -19,11 +19,11 @@ func (a *app) consoleCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "console NAME",
 		Short: "Open a guest's console in this terminal",
-		Long: `Connects this terminal to a VM's serial port or a container's console, through
-Proxmox. It works when the guest has no network. Press ` + terminal.EscapeKey + ` to leave.
+		Long: `Connect this terminal to a VM's serial port or a container's console, through Proxmox.
+This works even if the guest has no network. Press ` + terminal.EscapeKey + ` to leave.
 
-It needs VM.Console, and is refused under --read-only. Where a console cannot be
-opened, it says why and gives the link to the guest in the web interface.`,
+It requires the VM.Console privilege, and is not allowed with --read-only. If the console
+cannot be opened, you get the reason and a link to the guest in the web interface.`,
 		Example: "  pvefleet console web-01\n  pvefleet console web-01 --web",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -48,14 +48,6 @@ opened, it says why and gives the link to the guest in the web interface.`,
 	}
 	command.Flags().BoolVar(&web, "web", false, "only print the link to the guest in the web interface")
 	return command
-}
-
-func (a *app) findGuest(ctx context.Context, name string) (model.Member, error) {
-	directory, err := a.directory(ctx)
-	if err != nil {
-		return model.Member{}, err
-	}
-	return directory.Find(ctx, name)
 }
 
 func (a *app) printWebLink(opener console.Opener, member model.Member) error {

@@ -32,9 +32,11 @@ func (a *app) historyCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "history [ID]",
 		Short: "List past applies, or show one with its review and log",
-		Long: `Lists the applies, and the power and snapshot actions, that pvefleet has run in this root
-on this machine, newest first. With an id or the start of one, it prints that entry's
-review, outcome and log. "last" is the last apply.`,
+		Long: `List the applies, power actions and snapshot actions that pvefleet ran in this root on this
+machine, newest first.
+
+With ID, show that entry's review, result and log. ID can be a prefix, or "last" for the
+most recent apply.`,
 		Example: `  pvefleet history
   pvefleet history last`,
 		Args: cobra.MaximumNArgs(1),
@@ -61,15 +63,15 @@ func (a *app) listApplies() error {
 		}
 		result, surprises := resultWord(apply, outcome.Result), []model.Surprise{}
 		if outcome.Surprised {
-			// A log that cannot be read leaves only the names unknown.
+			// If the log is unreadable, only the guests' names are missing.
 			progress, _ := a.session.Follower().Recorded(apply)
 			result, surprises = result+": "+report.SurpriseSummary(progress.Surprises), orEmpty(progress.Surprises)
 		}
 		guests := applying.RecapOf(apply).Guests
 		list := map[bool]string{false: "applies", true: "actions"}[apply.IsAction()]
 		entries[list] = append(entries[list], historyEntry{
-			apply.ID, apply.Started, orNull(outcome.Ended), apply.User, orNull(apply.Commit), apply.Workspace, apply.Summary, apply.Forced, outcome.Result,
-			surprises, orEmpty(guests),
+			apply.ID, apply.Started, orNull(outcome.Ended), apply.User, orNull(apply.Commit), apply.Workspace,
+			apply.Summary, apply.Forced, outcome.Result, surprises, orEmpty(guests),
 		})
 		rows = append(rows, []string{
 			apply.ID, model.ShortDuration(time.Since(apply.Started)) + " ago", took, apply.User, apply.Commit, apply.Workspace,
@@ -111,10 +113,10 @@ func (a *app) showApply(id string) error {
 			Log string `json:"log"`
 		}{newApplyDocument(progress, nil), log})
 	}
-	account := "\nResult: still running\n" + surprisesText(progress)
+	outcome := "\nResult: still running\n" + surprisesText(progress)
 	if progress.Result != journal.Running {
-		account = accountText(progress)
+		outcome = resultText(progress)
 	}
-	a.print(fmt.Sprintf("Apply %s\n%s\n\n%s%s\nLog\n%s", apply.ID, applying.Provenance(apply), reviewText(progress), account, log))
+	a.print(fmt.Sprintf("Apply %s\n%s\n\n%s%s\nLog\n%s", apply.ID, applying.Provenance(apply), reviewText(progress), outcome, log))
 	return nil
 }

@@ -20,13 +20,16 @@ func (a *app) initCommand() *cobra.Command {
 	flagged := map[string]*string{}
 	command := &cobra.Command{
 		Use:   "init DIR",
-		Short: "Write a new Terraform root",
-		Long: `Writes plain, commented Terraform that also works without pvefleet. On a terminal it
-asks, with choices from the cluster; --yes takes the flags and the defaults as they are.
-It never overwrites a file, and ends with the pveum commands for a least-privilege token.
+		Short: "Create a Terraform root",
+		Long: `Create a root of plain, commented Terraform that also works without pvefleet, and print
+the pveum commands for a least-privilege token. Existing files are never overwritten.
 
-The cluster is read with --endpoint or PROXMOX_VE_ENDPOINT, and PROXMOX_VE_API_TOKEN. A
-token from the environment stays there. One that is typed goes to a private file that git ignores.`,
+You are prompted for the settings, with choices read from the cluster. Pass --yes to use
+the flags and defaults instead.
+
+To reach the cluster, set PROXMOX_VE_API_TOKEN, and PROXMOX_VE_ENDPOINT or --endpoint. A
+token from the environment is not saved. A token that you type is saved to a private file
+that git ignores.`,
 		Example: `  pvefleet init cloud
   pvefleet init desktops --starter windows --template 105 --yes
   pvefleet init k8s --starter kubernetes --virtual-address 10.0.0.50/24 --yes`,
@@ -48,11 +51,11 @@ token from the environment stays there. One that is typed goes to a private file
 	}
 	flags := command.Flags()
 	flags.SortFlags = false
-	flags.BoolVarP(&yes, "yes", "y", false, "ask nothing: take the flags and the defaults")
+	flags.BoolVarP(&yes, "yes", "y", false, "use the flags and defaults without prompting")
 	for _, topic := range starting.Topics() {
 		switch topic.Key {
 		case starting.EndpointKey, starting.TokenKey:
-			// The endpoint is a flag of every command. A token in a flag would show in the list of processes.
+			// --endpoint is a global flag. A token has no flag, because it would show in the process list.
 		case starting.InsecureKey:
 			flags.BoolVar(&insecure, topic.Key, false, topic.Help)
 		default:
@@ -67,7 +70,7 @@ func (a *app) writeRoot(ctx context.Context, named string, answers map[string]st
 	case a.session.ReadOnly:
 		return model.Errorf(model.ErrRefused, "init writes files, which --read-only forbids")
 	case !yes && a.needTerminal() != nil:
-		return model.Errorf(model.ErrUsage, "init asks its questions on a terminal: pass --yes to take the flags and the defaults as they are")
+		return model.Errorf(model.ErrUsage, "init needs a terminal for its prompts: pass --yes to use the flags and defaults")
 	}
 	dir := named
 	if !filepath.IsAbs(dir) {
@@ -116,10 +119,11 @@ func (a *app) writeRoot(ctx context.Context, named string, answers map[string]st
 }
 
 func tokenAdvice(interview starting.Interview) string {
-	return "For a token with no more rights than the root needs, run as root on a node:\n  " + strings.ReplaceAll(interview.TokenCommands(), "\n", "\n  ")
+	commands := strings.ReplaceAll(interview.TokenCommands(), "\n", "\n  ")
+	return "To create a least-privilege token, run as root on a node:\n  " + commands
 }
 
-// welcome says what was written, and what to do next.
+// welcome lists what was written and the next steps.
 func welcome(dir string, interview starting.Interview, outcome starting.Outcome) string {
 	blueprint := outcome.Blueprint
 	parts := []string{fmt.Sprintf("Wrote the %s starter to %s. Its settings and guests are in terraform.tfvars.", blueprint.Starter, dir)}

@@ -20,10 +20,11 @@ func (a *app) inventoryCommand() *cobra.Command {
 	var flags inventoryFlags
 	command := &cobra.Command{
 		Use:   "inventory",
-		Short: "Print the guests as an Ansible inventory or an ssh configuration",
-		Long: `Prints every guest that has an address, in the groups tag_TAG, node_NODE,
-kind_vm, kind_lxc and managed. It speaks Ansible's dynamic inventory protocol, so
-an executable file with these two lines is an inventory:
+		Short: "Print the guests as an Ansible inventory or an ssh config",
+		Long: `Print every guest that has an address, in the groups tag_TAG, node_NODE, kind_vm, kind_lxc
+and managed.
+
+To use it as a dynamic inventory in Ansible, save this as an executable file:
 
   #!/bin/sh
   exec pvefleet -C /path/to/root inventory "$@"`,
@@ -31,10 +32,10 @@ an executable file with these two lines is an inventory:
 		Args:    cobra.NoArgs,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return a.inventory(cmd, flags) },
 	}
-	command.Flags().BoolVar(&flags.list, "list", false, "answer Ansible: all hosts and groups, as JSON")
-	command.Flags().StringVar(&flags.host, "host", "", "answer Ansible: the variables of the host `NAME`, as JSON")
+	command.Flags().BoolVar(&flags.list, "list", false, "for Ansible: print all hosts and groups as JSON")
+	command.Flags().StringVar(&flags.host, "host", "", "for Ansible: print the variables of the host `NAME` as JSON")
 	command.Flags().StringVar(&flags.format, "format", "json", "the `FORMAT`: json, yaml or ssh")
-	command.Flags().BoolVar(&flags.managed, "managed", false, "only the guests of this root")
+	command.Flags().BoolVar(&flags.managed, "managed", false, "include only the guests that this root manages")
 	a.addAllRootsFlag(command)
 	command.MarkFlagsMutuallyExclusive("list", "host", "format")
 	return command
@@ -45,7 +46,7 @@ func (a *app) inventory(cmd *cobra.Command, flags inventoryFlags) error {
 		return model.Errorf(model.ErrUsage, "--format takes json, yaml or ssh, not %q", flags.format)
 	}
 	if a.json && flags.format != "json" {
-		return model.Errorf(model.ErrUsage, "--json and --format %s ask for two formats: drop one", flags.format)
+		return model.Errorf(model.ErrUsage, "--json cannot be combined with --format %s", flags.format)
 	}
 	inventory, err := a.readInventory(cmd, flags.managed)
 	if err != nil {
@@ -60,7 +61,7 @@ func (a *app) inventory(cmd *cobra.Command, flags inventoryFlags) error {
 			a.note("Left out: %s", reason)
 		}
 	}
-	// An inventory holds only plain names and addresses, and must be exact, so nothing in it is masked.
+	// An inventory contains only plain names and addresses, and must be exact, so it is not masked.
 	text := inventory.SSHConfig()
 	switch flags.format {
 	case "json":
@@ -78,18 +79,18 @@ func (a *app) readInventory(cmd *cobra.Command, managed bool) (watching.Inventor
 	if a.session.AllRoots {
 		return a.inventoryOfAll(cmd, managed)
 	}
-	census, err := a.census(cmd)
+	census, err := a.scanCluster(cmd)
 	if err != nil {
 		return watching.Inventory{}, err
 	}
 	if managed && !census.Written.HasRoot {
-		noRoot := model.Errorf(model.ErrUsage, "--managed needs a Terraform root, and %s holds none: name it with -C", a.session.Dir)
+		noRoot := model.Errorf(model.ErrUsage, "--managed needs a Terraform root, and %s is not one: name it with -C", a.session.Dir)
 		return watching.Inventory{}, cmp.Or(census.Written.RootErr, noRoot)
 	}
 	return census.Inventory(managed), nil
 }
 
-// printHost answers with an empty object for an unknown host, as the protocol has it.
+// printHost prints an empty object for an unknown host, as Ansible's protocol requires.
 func (a *app) printHost(inventory watching.Inventory, name string) error {
 	if host, found := inventory.Host(name); found {
 		return writeJSON(a, host.HostVars, nil)

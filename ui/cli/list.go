@@ -13,7 +13,7 @@ import (
 	"pvefleet/model/roots"
 )
 
-// listedGuest is a guest as `list --json` spells it.
+// listedGuest is one entry of `list --json`.
 type listedGuest struct {
 	Name     *string    `json:"name"`
 	Key      string     `json:"key"`
@@ -30,21 +30,23 @@ type listedGuest struct {
 	DiskGB   *float64   `json:"disk_gb"`
 	IP       *string    `json:"ip"`
 	Tags     []string   `json:"tags"`
-	// Root is the root's path from the directory. VarFile is set under --all-roots, where a root may be listed with several.
+	// Root is the root's relative path. VarFile is set with --all-roots, which lists a root once per variable file.
 	Root    string `json:"root"`
 	VarFile string `json:"var_file,omitempty"`
-	// Unknown gives the reason for each null that is not simply unset.
+	// Unknown has the reason for each value that is null because it is unknown, not unset.
 	Unknown map[model.Fact]string `json:"unknown,omitempty"`
 }
 
 func (a *app) listCommand() *cobra.Command {
 	return a.withAllRoots(a.listAll, &cobra.Command{
 		Use:   "list",
-		Short: "List the guests that the files declare",
-		Long: `Evaluates the root as Terraform would, and lists its VMs, containers and templates.
-It reads files only. A dash is a value that the files leave to Proxmox or to a
-template. A question mark is one that only a plan can know; the reason follows the table.
-CORES counts all sockets. In JSON that is vcpus, and cores is per socket.`,
+		Short: "List the guests declared in the files",
+		Long: `List the VMs, containers and templates that the root declares. Only the files are read.
+
+"-" means that Proxmox or a template sets the value. "?" means that the value is unknown
+until a plan; the reason is printed below the table.
+
+CORES is the total over all sockets. In JSON, that total is vcpus and cores is per socket.`,
 		Example: `  pvefleet list
   pvefleet list -C infra --var-file envs/live.tfvars --json
   pvefleet list --all-roots`,
@@ -129,11 +131,11 @@ func ifShown[T comparable](shown bool, value T) *T {
 	return orNull(value)
 }
 
-func spelled[T any](value *T, spell func(T) string) string {
+func formatOrEmpty[T any](value *T, format func(T) string) string {
 	if value == nil {
 		return ""
 	}
-	return spell(*value)
+	return format(*value)
 }
 
 func (a *app) printGuests(guests []listedGuest) {
@@ -150,7 +152,7 @@ func (a *app) printGuests(guests []listedGuest) {
 			}
 			return "?"
 		}
-		name, kind := cell(model.FactName, spelled(g.Name, strings.Clone)), string(g.Kind)
+		name, kind := cell(model.FactName, formatOrEmpty(g.Name, strings.Clone)), string(g.Kind)
 		if g.Name == nil {
 			name = strings.TrimSpace(name + " (" + g.Key + ")")
 		}
@@ -159,14 +161,14 @@ func (a *app) printGuests(guests []listedGuest) {
 		}
 		rows = append(rows, []string{
 			name, kind,
-			cell(model.FactVMID, spelled(g.VMID, strconv.Itoa)),
-			cell(model.FactNode, spelled(g.Node, strings.Clone)),
-			cell(model.FactCores, spelled(g.VCPUs, strconv.Itoa)),
-			cell(model.FactMemory, spelled(g.MemoryMB, func(mb int) string { return (model.Size(mb) * model.MiB).String() })),
-			cell(model.FactDisk, spelled(g.DiskGB, func(gb float64) string { return model.Size(gb * float64(model.GiB)).String() })),
-			cell(model.FactIP, spelled(g.IP, strings.Clone)),
+			cell(model.FactVMID, formatOrEmpty(g.VMID, strconv.Itoa)),
+			cell(model.FactNode, formatOrEmpty(g.Node, strings.Clone)),
+			cell(model.FactCores, formatOrEmpty(g.VCPUs, strconv.Itoa)),
+			cell(model.FactMemory, formatOrEmpty(g.MemoryMB, func(mb int) string { return (model.Size(mb) * model.MiB).String() })),
+			cell(model.FactDisk, formatOrEmpty(g.DiskGB, func(gb float64) string { return model.Size(gb * float64(model.GiB)).String() })),
+			cell(model.FactIP, formatOrEmpty(g.IP, strings.Clone)),
 			cell(model.FactTags, strings.Join(g.Tags, ",")),
-			strings.TrimSuffix(g.File+":"+spelled(g.Line, strconv.Itoa), ":"),
+			strings.TrimSuffix(g.File+":"+formatOrEmpty(g.Line, strconv.Itoa), ":"),
 		})
 	}
 	if a.session.AllRoots {

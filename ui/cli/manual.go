@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra/doc"
 )
 
-// manualCommand serves the packaging, so it is left out of the help.
+// manualCommand is hidden because only packaging uses it.
 func manualCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:    "manual DIR",

@@ -14,7 +14,7 @@ import (
 	"pvefleet/model/redact"
 )
 
-// print writes a result to stdout, or to stderr when stdout is kept for JSON.
+// print writes a result to stdout, or to stderr with --json.
 func (a *app) print(text string) {
 	if a.json {
 		a.write(a.Err, text)
@@ -28,7 +28,7 @@ func (a *app) note(format string, args ...any) {
 	a.write(a.Err, fmt.Sprintf(format, args...))
 }
 
-// write is the way out for all text, so none holds a secret or a control sequence.
+// write masks secrets and strips control sequences. All text goes through it.
 func (a *app) write(stream io.Writer, text string) {
 	if text != "" {
 		_, _ = fmt.Fprintln(stream, a.session.Redactor.Own(redact.PrintableLines(strings.TrimSuffix(text, "\n"))))
@@ -40,7 +40,15 @@ func printJSON[Document any](a *app, document Document) error {
 	return writeJSON(a, document, a.session.Redactor)
 }
 
-// writeJSON with no redactor is for a document that can hold no secret.
+// finishWithJSON prints the document if --json is set, and returns the command's error.
+func finishWithJSON[Document any](a *app, document Document, err error) error {
+	if !a.json {
+		return err
+	}
+	return errors.Join(err, printJSON(a, document))
+}
+
+// writeJSON accepts a nil redactor for a document that cannot contain secrets.
 func writeJSON[Document any](a *app, document Document, redactor *redact.Redactor) error {
 	encoded, err := json.MarshalIndent(document, "", "  ")
 	if err != nil {
@@ -51,7 +59,7 @@ func writeJSON[Document any](a *app, document Document, redactor *redact.Redacto
 	return err
 }
 
-// orNull makes a zero value, which stands for unknown, a JSON null.
+// orNull turns a zero value, which means unknown, into a JSON null.
 func orNull[T comparable](value T) *T {
 	var zero T
 	if value == zero {
@@ -60,7 +68,14 @@ func orNull[T comparable](value T) *T {
 	return &value
 }
 
-// orEmpty makes a nil list an empty JSON array.
+func errorOrNull(err error) *string {
+	if err == nil {
+		return nil
+	}
+	return new(err.Error())
+}
+
+// orEmpty turns a nil list into an empty JSON array.
 func orEmpty[T any](list []T) []T {
 	return append([]T{}, list...)
 }
@@ -85,7 +100,7 @@ func (a *app) printTable(rows [][]string) {
 	a.print(table.String())
 }
 
-// findingsText spells each finding with its severity, and its fix below it.
+// findingsText formats each finding with its severity, and its fix below it.
 func findingsText(findings []model.Finding) string {
 	var text strings.Builder
 	indent := strings.NewReplacer("\n", "\n  ")
@@ -98,7 +113,7 @@ func findingsText(findings []model.Finding) string {
 	return text.String()
 }
 
-// printFindings prints the result of check, doctor or explain. none is said when there are no findings.
+// printFindings prints findings, or none if there are no findings.
 func (a *app) printFindings(findings []model.Finding, none string) error {
 	if a.json {
 		return printJSON(a, struct {
@@ -110,7 +125,7 @@ func (a *app) printFindings(findings []model.Finding, none string) error {
 }
 
 func (a *app) printError(err error) {
-	if errors.As(err, new(passedStatus)) {
+	if errors.As(err, new(silentExit)) {
 		return
 	}
 	a.note("pvefleet: %v", err)
@@ -119,4 +134,9 @@ func (a *app) printError(err error) {
 			Error string `json:"error"`
 		}{err.Error()})
 	}
+}
+
+func (a *app) printDone(result, message string) error {
+	a.print(message)
+	return finishWithJSON(a, map[string]string{"result": result}, nil)
 }

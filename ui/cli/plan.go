@@ -21,20 +21,22 @@ type planFlags struct {
 func (f *planFlags) register(cmd *cobra.Command) {
 	f.reviewFlags.register(cmd)
 	flags := cmd.Flags()
-	flags.BoolVar(&f.options.Destroy, "destroy", false, "plan to destroy everything that the root manages, or the targets")
+	flags.BoolVar(&f.options.Destroy, "destroy", false, "destroy everything that the root manages, or only the targets")
 	flags.StringArrayVar(&f.options.Replace, "replace", nil, "recreate the guest `NAME`; repeatable")
-	flags.StringArrayVar(&f.options.Targets, "target", nil, "plan only the guest `NAME` or a resource address, and what it needs; repeatable")
-	flags.BoolVar(&f.options.RefreshOnly, "refresh-only", false, "only bring the state up to date with the cluster")
-	flags.BoolVar(&f.options.SkipRefresh, "skip-refresh", false, "trust the state, when a dead guest agent would stall the refresh")
+	flags.StringArrayVar(&f.options.Targets, "target", nil,
+		"plan only this guest `NAME` or resource address, and its dependencies; repeatable")
+	flags.BoolVar(&f.options.RefreshOnly, "refresh-only", false, "only update the state to match the cluster")
+	flags.BoolVar(&f.options.SkipRefresh, "skip-refresh", false, "skip the state refresh, for when a hung guest agent stalls it")
 }
 
 func (a *app) planCommand() *cobra.Command {
 	var flags planFlags
 	cmd := &cobra.Command{
 		Use:   "plan",
-		Short: "Plan, and say what would happen to each guest",
-		Long: `Runs init when it is needed, plans, checks the plan against the cluster and prints
-the review. A blocker gives exit status 3, and a plan that fails gives 1.`,
+		Short: "Plan, and show what would happen to each guest",
+		Long: `Run terraform init if needed, plan, check the plan against the cluster, and show the review.
+
+Exits 3 if there is a blocker, and 1 if the plan fails.`,
 		Example: `  pvefleet plan
   pvefleet plan --replace web-01
   pvefleet plan --markdown --fail-on recreate`,
@@ -74,12 +76,7 @@ func (a *app) plan(ctx context.Context, options applying.PlanOptions) (*applying
 	return planned, err
 }
 
-func (a *app) agrees(ctx context.Context, question string) bool {
-	answer, _ := a.ask(ctx, question+" [y/N]")
-	return isYes(answer)
-}
-
-// stallNotice is how long a refresh may be silent before the resource that holds it up is named.
+// stallNotice is how long a refresh can stall before the resource that it waits for is printed.
 const stallNotice = 20 * time.Second
 
 func (a *app) planReporter() (report func(applying.PlanProgress), stop func() bool) {
@@ -91,7 +88,7 @@ func (a *app) planReporter() (report func(applying.PlanProgress), stop func() bo
 		mu.Lock()
 		defer mu.Unlock()
 		if len(last.Waiting) > 0 {
-			a.note("Still refreshing %s. If a guest's agent is dead, --skip-refresh plans without it.", last.Waiting[0])
+			a.note("Still refreshing %s. If a guest's agent is not responding, plan with --skip-refresh.", last.Waiting[0])
 		}
 	})
 	return func(progress applying.PlanProgress) {
@@ -106,22 +103,4 @@ func (a *app) planReporter() (report func(applying.PlanProgress), stop func() bo
 		last = progress
 		stalled.Reset(stallNotice)
 	}, stalled.Stop
-}
-
-func (a *app) terraformPathCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:    "terraform-path",
-		Short:  "Print the path of Terraform or OpenTofu, and fetch Terraform unasked if there is none",
-		Hidden: true,
-		Args:   cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			path, err := tfrunner.Find(a.session.Terraform, false)
-			if errors.Is(err, tfrunner.ErrNotFound) {
-				a.note("Fetching Terraform %s…", tfrunner.CurrentVersion)
-				path, err = tfrunner.Fetch(cmd.Context())
-			}
-			a.print(path)
-			return err
-		},
-	}
 }

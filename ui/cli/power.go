@@ -9,26 +9,26 @@ import (
 
 const powerHelp = `
 
-NAME is a name, a key, an address or a VMID, and the guest need not be managed. A guest
-that is locked, or that the running apply is changing, is refused. The action runs in a
-process of its own, and "history" lists it.`
+NAME is a guest's name, key, resource address or VMID. Unmanaged guests work too. A guest
+is refused if it is locked, or if the running apply is changing it. The action keeps running
+if you close the terminal, and is listed in "pvefleet history".`
 
 const undoneHelp = `
 
-If the next apply would undo it, you are asked whether to edit the files to match.
-A script asks for that with --edit.`
+If the next apply would undo the action, you are asked whether to edit the files to match.
+In a script, pass --edit.`
 
 func (a *app) powerCommands() []*cobra.Command {
 	return []*cobra.Command{
 		a.powerCommand(journal.Start, "Start guests, and wait for their addresses",
-			"Starts each guest and waits until it has an address. One that is running is left alone."),
+			"Start each guest and wait until it has an address. Running guests are skipped."),
 		a.powerCommand(journal.Shutdown, "Shut guests down cleanly",
-			"Asks each guest to shut down, through its agent or else ACPI. One that is still running\n"+
-				"after --timeout stays on, unless it is under HA, which then cuts its power."),
-		a.powerCommand(journal.Reboot, "Reboot guests, which applies their pending changes",
-			"Shuts each guest down, starts it again and waits for its address. The pending changes\nthat this applies are listed first."),
-		a.powerCommand(journal.Stop, "Cut the power of guests",
-			"Cuts each guest's power at once, and aborts a shutdown that hangs. Whatever the guest\nhas not written to disk is lost."),
+			"Shut down each guest through its agent, or through ACPI. A guest that is still running after\n"+
+				"--timeout stays on, unless HA manages it: HA then powers it off."),
+		a.powerCommand(journal.Reboot, "Reboot guests, and apply their pending changes",
+			"Shut down each guest, start it again, and wait for its address. Pending changes take effect,\nand are listed first."),
+		a.powerCommand(journal.Stop, "Power off guests immediately",
+			"Power off each guest immediately, and abort any hanging shutdown. Data that the guest has not\nwritten to disk is lost."),
 	}
 }
 
@@ -40,7 +40,7 @@ func (a *app) powerCommand(verb journal.Verb, short, long string) *cobra.Command
 		Args:    cobra.MinimumNArgs(1),
 		RunE:    func(cmd *cobra.Command, names []string) error { return a.runAction(cmd, names, flags) },
 	}
-	flags.addYes(cmd)
+	addYesFlag(cmd, &flags.yes)
 	if verb != journal.Reboot {
 		cmd.Long += undoneHelp
 		flags.addEdit(cmd)
@@ -49,7 +49,7 @@ func (a *app) powerCommand(verb journal.Verb, short, long string) *cobra.Command
 		flags.addWait(cmd)
 	}
 	if verb == journal.Shutdown || verb == journal.Reboot {
-		cmd.Flags().DurationVar(&flags.Timeout, "timeout", flags.Timeout, "how long each guest gets to shut down")
+		cmd.Flags().DurationVar(&flags.Timeout, "timeout", flags.Timeout, "how long to wait for each guest to shut down")
 	}
 	return cmd
 }

@@ -11,9 +11,10 @@ func (a *app) removeCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "remove NAME...",
 		Short: "Delete guests from the files",
-		Long: `Deletes each guest's entry, so that the next apply destroys the guest and its disks.
-To keep a guest and only stop managing it, use release. Where guests are addressed by
-their position, it says which others would shift.`,
+		Long: `Delete each guest's entry. The next apply destroys the guest and its disks. If guests are
+addressed by index, the guests whose index would change are listed.
+
+To stop managing a guest without destroying it, use "pvefleet release".`,
 		Example: `  pvefleet remove web-03 --dry-run`,
 		Args:    cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {

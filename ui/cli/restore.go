@@ -4,9 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
-	"os"
-	"os/signal"
 	"slices"
 	"strings"
 	"time"
@@ -28,7 +25,7 @@ type restoreFlags struct {
 	backup                backupFlag
 }
 
-// restoreDocument is the JSON of a restore, also of one that never began.
+// restoreDocument is the JSON output of a restore, even if it never started.
 type restoreDocument struct {
 	Result   journal.Result        `json:"result"`
 	Name     string                `json:"name"`
@@ -58,54 +55,52 @@ func (a *app) restoreCommand() *cobra.Command {
 	var flags restoreFlags
 	cmd := &cobra.Command{
 		Use:   "restore NAME",
-		Short: "Bring a guest back from a backup, and back under Terraform",
-		Long: `Restores a guest from its newest backup, puts its state entry back, starts it if it is
-declared so, and shows the plan that follows. The steps are shown first. NAME may be that
-of a guest that is gone, or a VMID.
+		Short: "Restore a guest from a backup, and put it back in the state",
+		Long: `Restore a guest from its newest backup, add it back to the state, start it unless it is
+declared stopped, and show the resulting plan. The steps are listed first. NAME can be the
+name of a deleted guest, or a VMID.
 
-If an edit caused the loss, the restore offers to take it back, and --yes agrees.
-Restoring over a guest needs its name typed, or in --allow-loss, and offers a backup of it
-first; a script gets that only with --backup. Another guest is never overwritten.
+If an edit caused the data loss, you are asked whether to revert it; --yes accepts.
 
-The restore runs in a process of its own, and "attach" picks it up. If it is interrupted,
-run it again: it goes on with the same backup.`,
+To overwrite the existing guest, type its name or pass it in --allow-loss. You are offered
+a backup of it first; with --yes, pass --backup for that. No other guest is overwritten.
+
+The restore keeps running if you close the terminal; "pvefleet attach" reconnects to it.
+If it is interrupted, run it again to resume with the same backup.`,
 		Example: `  pvefleet restore db-01
   pvefleet restore db-01 --from pbs:backup/vm/121/2026-01-31T21:00:02Z --dry-run
   pvefleet restore db-01 --yes --allow-loss db-01 --backup`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			// Ctrl-C is caught from here on, so that none can end this process unheard.
-			interrupts := make(chan os.Signal, 1)
-			signal.Notify(interrupts, os.Interrupt)
-			ctx, stop := interruptible(cmd)
+			ctx, interrupts, stop := catchInterrupts(cmd)
 			flags.Guest = args[0]
 			document := restoreDocument{Name: flags.Guest}
 			run, err := a.startRestore(ctx, flags, &document)
-			cancelled := ctx.Err() != nil
-			stop()
+			cancelled := stop()
 			if run == nil {
 				return a.endWithoutRestore(document, cancelled, err)
 			}
 			return a.follow(cmd.Context(), *run, 0, interrupts)
 		},
 	}
-	cmd.Flags().StringVar(&flags.From, "from", "", "restore the backup with this `VOLID`, in place of the newest")
-	cmd.Flags().BoolVarP(&flags.yes, "yes", "y", false, "do not ask")
-	cmd.Flags().BoolVar(&flags.keepEdit, "keep-edit", false, "do not take back the edit that caused the loss")
-	cmd.Flags().StringArrayVar(&flags.allowLoss, "allow-loss", nil, "with --yes, allow the present guest of this `NAME` to be overwritten")
-	cmd.Flags().BoolVar(&flags.dryRun, "dry-run", false, "print the steps, and change nothing")
+	cmd.Flags().StringVar(&flags.From, "from", "", "restore the backup with this `VOLID` instead of the newest")
+	addYesFlag(cmd, &flags.yes)
+	cmd.Flags().BoolVar(&flags.keepEdit, "keep-edit", false, "do not revert the edit that caused the data loss")
+	cmd.Flags().StringArrayVar(&flags.allowLoss, "allow-loss", nil, "with --yes, allow the existing guest `NAME` to be overwritten")
+	cmd.Flags().BoolVar(&flags.dryRun, "dry-run", false, "show the steps without changing anything")
 	flags.backup.register(cmd)
 	return cmd
 }
 
-// startRestore returns no apply after a dry run, and when the error says why not.
+// startRestore returns a nil apply on error, and after a dry run.
 func (a *app) startRestore(ctx context.Context, flags restoreFlags, document *restoreDocument) (*journal.Apply, error) {
 	offer, err := a.session.Restorer().Prepare(ctx, flags.Request)
 	if err != nil {
 		return nil, err
 	}
 	asking := !flags.yes && !flags.dryRun && a.canAsk()
-	a.print("Restore " + offer.Name + " from " + offer.Backup.VolID + "\nIt was made at " + report.BackupTaken(offer.Backup, time.Now()) + ".")
+	a.print("Restore " + offer.Name + " from " + offer.Backup.VolID)
+	a.print("It was taken at " + report.BackupTaken(offer.Backup, time.Now()) + ".")
 	if !offer.Continues.IsZero() {
 		a.print(report.Continues(offer.Continues))
 	}
@@ -138,7 +133,7 @@ func (a *app) startRestore(ctx context.Context, flags restoreFlags, document *re
 	return &run, nil
 }
 
-// chooseWay prints the edit that would be taken back, and asks if the guest can be restored either way.
+// chooseWay prints the edit that would be reverted. If the restore works with and without that edit, it asks which to do.
 func (a *app) chooseWay(ctx context.Context, offer *restoring.Offer, flags restoreFlags, asking bool) *restoring.Way {
 	way := offer.Suggested()
 	if flags.keepEdit {
@@ -150,20 +145,11 @@ func (a *app) chooseWay(ctx context.Context, offer *restoring.Offer, flags resto
 		}
 		return way
 	}
-	a.print("\nAn edit caused the loss. " + offer.Name + " can be restored with it, or with it taken back:\n\n" + offer.Reverting.Diff())
-	if a.agreesOr(ctx, "Take the edit back?", way == offer.Reverting) {
+	a.print("\nAn edit caused the data loss. You can keep it or revert it when you restore " + offer.Name + ":\n\n" + offer.Reverting.Diff())
+	if a.agreesOr(ctx, "Revert the edit?", way == offer.Reverting) {
 		return offer.Reverting
 	}
 	return offer.Keeping
-}
-
-// agreesOr is agrees with a default for the empty answer.
-func (a *app) agreesOr(ctx context.Context, question string, byDefault bool) bool {
-	if !byDefault {
-		return a.agrees(ctx, question)
-	}
-	answer, _ := a.ask(ctx, question+" [Y/n]")
-	return answer == "" || isYes(answer)
 }
 
 func (a *app) chooseBackupFirst(ctx context.Context, way *restoring.Way, flags restoreFlags, asking bool) backingup.Plan {
@@ -173,8 +159,8 @@ func (a *app) chooseBackupFirst(ctx context.Context, way *restoring.Way, flags r
 		return first
 	case !asking:
 	case first.Err() != nil:
-		a.note("\nNo backup can be made first: %s", first.Findings[0].Message)
-	case len(first.Backups) > 0 && a.agreesOr(ctx, "\nFirst back up the present "+first.Summary()+"?", true):
+		a.note("\nCannot back up first: %s", first.Findings[0].Message)
+	case len(first.Backups) > 0 && a.agreesOr(ctx, "\nFirst back up the existing "+first.Summary()+"?", true):
 		return first
 	}
 	return backingup.Plan{}
@@ -183,51 +169,37 @@ func (a *app) chooseBackupFirst(ctx context.Context, way *restoring.Way, flags r
 func (a *app) confirmRestore(ctx context.Context, name string, way *restoring.Way, first backingup.Plan, flags restoreFlags) error {
 	switch {
 	case flags.yes && !way.Allowed(flags.allowLoss):
-		return model.Errorf(model.ErrRefused, "nothing was restored\n  %s would lose its present data: allow that with --allow-loss %[1]s", name)
+		return model.Errorf(model.ErrRefused, "nothing was restored\n  %s would lose its current data: allow that with --allow-loss %[1]s", name)
 	case flags.yes:
 		return nil
-	case !a.canAsk():
-		return model.Errorf(model.ErrRefused, "there is no terminal to confirm on, so nothing was restored: give --yes")
 	case len(way.Losses) > 0:
-		return a.askTyped(ctx, "\n"+report.RestoreLoss(name, len(first.Backups) > 0)+" Type its name to restore:", name)
-	case !a.agrees(ctx, "\nRestore "+name+"?"):
-		return model.Errorf(model.ErrRefused, "not confirmed, so nothing was restored")
+		question := "\n" + report.RestoreLoss(name, len(first.Backups) > 0) + " Type its name to restore:"
+		return a.confirm(ctx, confirmation{question: question, typed: name, verb: "restored"})
 	}
-	return nil
+	return a.confirm(ctx, confirmation{question: "\nRestore " + name + "?", verb: "restored"})
 }
 
 func (a *app) endWithoutRestore(document restoreDocument, cancelled bool, err error) error {
-	switch document.Result = journal.Failed; {
-	case err == nil:
-		document.Result = dryRun
+	if document.Result, err = resultWithoutRun(dryRun, cancelled, err); err == nil {
 		a.note("Dry run: nothing was changed.")
-	case errors.Is(err, model.ErrRefused):
-		document.Result = journal.Refused
-	case cancelled:
-		document.Result, err = journal.Cancelled, errPlanCancelled
 	}
 	return a.printRestore(document, err)
 }
 
 func (a *app) printRestore(document restoreDocument, err error) error {
-	if !a.json {
-		return err
-	}
-	if err != nil {
-		document.Error = new(err.Error())
-	}
+	document.Error = errorOrNull(err)
 	document.Steps, document.Backups, document.Findings = orEmpty(document.Steps), orEmpty(document.Backups), orEmpty(document.Findings)
-	return errors.Join(err, printJSON(a, document))
+	return finishWithJSON(a, document, err)
 }
 
-// endRestore prints the last plan of a restore that was followed, and its result.
+// endRestore prints a restore's final plan and its result.
 func (a *app) endRestore(progress applying.Progress) error {
 	record := progress.Restore
 	if record.Plan != nil {
 		a.print("\n" + report.Text(progress.Review))
 	}
 	if progress.Result != journal.Running {
-		a.print(accountText(progress))
+		a.print(resultText(progress))
 	}
 	document := restoreDocument{
 		Result: progress.Result, Name: record.Name, VMID: &record.VMID, VolID: &record.VolID, Managed: record.Managed,

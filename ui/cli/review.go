@@ -22,13 +22,13 @@ type reviewFlags struct {
 
 func (f *reviewFlags) register(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&f.markdown, "markdown", false, "print the review as Markdown, for a pull request")
-	cmd.Flags().Var(&f.failOn, "fail-on", "exit 3 if a guest meets this impact or a worse one: restart, stop, unknown, recreate, destroy")
+	cmd.Flags().Var(&f.failOn, "fail-on", "exit 3 if any guest has this impact or worse: restart, stop, unknown, recreate, destroy")
 }
 
-// check is for the start of a command, so that wrong usage costs no plan.
+// check runs before the plan, so that wrong usage fails early.
 func (f *reviewFlags) check(a *app) error {
 	if f.markdown && a.json {
-		return model.Errorf(model.ErrUsage, "--markdown and --json are two formats: give one of them")
+		return model.Errorf(model.ErrUsage, "--markdown cannot be combined with --json")
 	}
 	return nil
 }
@@ -55,14 +55,14 @@ func (a *app) reviewCommand() *cobra.Command {
 	var providerVersion string
 	cmd := &cobra.Command{
 		Use:   "review FILE",
-		Short: "Say what a plan's JSON will really do to each guest",
-		Long: `Reviews the output of "terraform show -json" or "tofu show -json" for a saved plan.
-FILE is - for stdin. It needs no root, no Terraform and no cluster, and names the
-checks that it skips for lack of one. A blocker gives exit status 3.
+		Short: "Show what a saved plan would do to each guest",
+		Long: `Review a saved plan, as printed by "terraform show -json" or "tofu show -json". Use "-" as
+FILE to read stdin. No root, Terraform or cluster is required; checks that need one are
+listed as skipped. Exits 3 if there is a blocker.
 
-What restarts a guest depends on the provider's version. It is taken from the lock
-file in this directory or beside FILE, or else assumed to be the newest that the
-plan's constraint allows. --provider-version overrides both.`,
+Which changes restart a guest depends on the provider version. The version comes from
+--provider-version, or from the lock file beside FILE or in this directory. Otherwise the
+newest version that the plan's constraint allows is assumed.`,
 		Example: `  terraform show -json tfplan | pvefleet review -
   pvefleet review plan.json --markdown --fail-on recreate`,
 		Args: cobra.ExactArgs(1),
@@ -84,7 +84,7 @@ plan's constraint allows. --provider-version overrides both.`,
 		},
 	}
 	flags.register(cmd)
-	cmd.Flags().StringVar(&providerVersion, "provider-version", "", "the `VERSION` of the Proxmox provider that made the plan")
+	cmd.Flags().StringVar(&providerVersion, "provider-version", "", "the Proxmox provider `VERSION` that created the plan")
 	return cmd
 }
 
@@ -109,7 +109,7 @@ func (a *app) readPlan(name string) (plan *review.Plan, err error) {
 	return plan, nil
 }
 
-// argumentPath looks for a relative name in the directory of -C, and then in the working one. Stdin counts as in the first.
+// argumentPath resolves a relative name against the -C directory first, then the working directory. Stdin counts as in the -C directory.
 func (a *app) argumentPath(name string) string {
 	if inRoot := filepath.Join(a.session.Dir, name); !filepath.IsAbs(name) {
 		if _, err := os.Stat(inRoot); err == nil || name == "-" {

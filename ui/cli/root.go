@@ -22,11 +22,11 @@ type Streams struct {
 	Out, Err io.Writer
 }
 
-// app is what every command is given. The flags are parsed into its session.
+// app is shared by all commands. The global flags are parsed into its session.
 type app struct {
 	Streams
 	session *session.Session
-	// json is the --json flag, and printedJSON whether its one document is out.
+	// json is the --json flag. printedJSON is set once the JSON document has been printed.
 	json, printedJSON bool
 }
 
@@ -54,13 +54,13 @@ func Run(version string, args []string, streams Streams) int {
 	return exitStatus(err)
 }
 
-// passedStatus ends a command with the status of a program that it ran, which has said its own piece.
-type passedStatus int
+// silentExit exits with this status and prints no error, because one has already been printed.
+type silentExit int
 
-func (passedStatus) Error() string { return "the program failed" }
+func (silentExit) Error() string { return "the program failed" }
 
 func exitStatus(err error) int {
-	var passed passedStatus
+	var passed silentExit
 	switch {
 	case errors.As(err, &passed):
 		return int(passed)
@@ -79,10 +79,15 @@ func (a *app) rootCommand(version string) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "pvefleet",
 		Short: "A terminal console for a Proxmox VE fleet that is declared in Terraform",
-		Long: `With no command, pvefleet opens the console on the Terraform root in the current
-directory. To look around first, run: pvefleet demo
+		Long: `Edit, review, apply and watch a Proxmox VE fleet that is declared in Terraform.
+
+Without a command, pvefleet opens the console for the Terraform root in the current
+directory. To try it on a simulated cluster first, run: pvefleet demo
 
 Exit status: 0 done, 1 failed, 2 wrong usage, 3 refused, 4 timed out.`,
+		Example: `  pvefleet demo
+  pvefleet -C infra --read-only
+  pvefleet --all-roots`,
 		Version:       version,
 		SilenceErrors: true,
 		SilenceUsage:  true,
@@ -157,11 +162,11 @@ func (a *app) addGlobalFlags(root *cobra.Command) {
 	flags.StringVar(&options.Terraform, "terraform", "", "`PATH` of Terraform or OpenTofu (PVEFLEET_TERRAFORM)")
 	flags.StringVar(&options.Endpoint, "endpoint", "", "the cluster's `URL`, for pvefleet's own requests")
 	flags.StringVar(&options.CAFile, "ca-file", "", "the `FILE` of the CA that signed the cluster's certificate")
-	flags.BoolVar(&options.Offline, "offline", false, "make no request to the cluster; a remote state is still read")
-	flags.StringArrayVar(&options.BackendConfig, "backend-config", nil, "a `VALUE` for terraform init; repeatable")
+	flags.BoolVar(&options.Offline, "offline", false, "do not contact the cluster; a remote state is still read")
+	flags.StringArrayVar(&options.BackendConfig, "backend-config", nil, "a -backend-config `VALUE` for terraform init; repeatable")
 	flags.IntVar(&options.Parallelism, "parallelism", 0, "run at most `N` Terraform operations at once")
-	flags.BoolVar(&options.Force, "force", false, "go on in spite of blockers")
-	flags.BoolVar(&options.ReadOnly, "read-only", false, "allow no edit, no apply and no write to the cluster")
+	flags.BoolVar(&options.Force, "force", false, "override blockers")
+	flags.BoolVar(&options.ReadOnly, "read-only", false, "disable edits, applies and all writes to the cluster")
 	flags.BoolVar(&a.json, "json", false, "print one JSON document; messages go to stderr")
 }
 
@@ -174,15 +179,26 @@ func (a *app) checkOptions() error {
 		options.Terraform = os.Getenv("PVEFLEET_TERRAFORM")
 	}
 	if info, err := os.Stat(options.Dir); err != nil || !info.IsDir() {
-		return model.Errorf(model.ErrUsage, "%s is not a directory: give -C the folder that holds the .tf files", options.Dir)
+		return model.Errorf(model.ErrUsage, "%s is not a directory: point -C at the folder that contains the .tf files", options.Dir)
 	}
 	var err error
 	options.Dir, err = filepath.Abs(options.Dir)
 	return err
 }
 
-// interruptible returns a context that the first Ctrl-C, SIGTERM or hang-up cancels.
-// Further signals do nothing until stop is called, so a command can wind down in peace.
+// requireClusterWrite refuses a command that changes the cluster if a global flag forbids that.
+func (a *app) requireClusterWrite() error {
+	switch {
+	case a.session.ReadOnly:
+		return model.ErrReadOnly
+	case a.session.Offline:
+		return model.Errorf(model.ErrRefused, "this command needs the cluster: run it without --offline")
+	}
+	return nil
+}
+
+// interruptible returns a context that the first Ctrl-C, SIGTERM or SIGHUP cancels.
+// Later signals are ignored until stop is called, so that the command can clean up.
 func interruptible(cmd *cobra.Command) (ctx context.Context, stop func()) {
 	return signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 }

@@ -17,16 +17,18 @@ func (a *app) setCommand() *cobra.Command {
 	var shared bool
 	cmd := &cobra.Command{
 		Use:   "set NAME... FIELD=VALUE...",
-		Short: "Change fields of guests, or a variable",
-		Long: `Changes only the bytes of each value, and prints the diff and what it will do to each guest.
+		Short: "Change guests' fields, or a variable",
+		Long: `Change values in the files, and show the diff and its effect on each guest. Comments and
+formatting are kept.
 
-FIELD is spelled as in your file (memory, disks.1.size_gb), or is one of vmid, node,
-cores, memory_mb, disk_gb, ip, gateway and tags, which are traced to wherever your files
-keep them. Sizes may have a unit (8G). FIELD+=VALUE and FIELD-=VALUE change a list.
+FIELD is the name in your file (memory, disks.1.size_gb), or one of these, which work in
+any layout: vmid, node, cores, memory_mb, disk_gb, ip, gateway, tags. Sizes can have a
+unit (8G). FIELD+=VALUE and FIELD-=VALUE add to and remove from a list.
 
-A value that other guests share is overridden for this one. Where the guest has no place
-of its own, the exit status is 3; --shared then changes the value for all.
-With no NAME, var.NAME=VALUE changes one of the root's variables.`,
+If other guests share the value, it is overridden for the named guests only. If the files
+allow no override, the command exits 3; pass --shared to change the value for all.
+
+To change a variable of the root, omit NAME and pass var.NAME=VALUE.`,
 		Example: `  pvefleet set db-01 memory_mb=16G cores=4
   pvefleet set web-01 web-02 tags+=public --dry-run
   pvefleet set --tag role-web memory_mb=8G
@@ -42,7 +44,7 @@ With no NAME, var.NAME=VALUE changes one of the root's variables.`,
 				return err
 			}
 			if len(request.Assignments) == 0 {
-				return model.Errorf(model.ErrUsage, "say what to change, as in: pvefleet set db-01 memory_mb=8G")
+				return model.Errorf(model.ErrUsage, "specify what to change, as in: pvefleet set db-01 memory_mb=8G")
 			}
 			return a.runEdit(cmd, options, func(editor editing.Editor) (*editing.Proposal, error) {
 				if names == 0 && request.Tag == "" && strings.HasPrefix(request.Assignments[0].Field, "var.") {
@@ -53,8 +55,8 @@ With no NAME, var.NAME=VALUE changes one of the root's variables.`,
 		},
 	}
 	cmd.Flags().StringVar(&request.Tag, "tag", "", "change every guest that has this `TAG`")
-	cmd.Flags().StringSliceVar(&unset, "unset", nil, "delete a `FIELD`, so that its default holds; repeatable")
-	cmd.Flags().BoolVar(&shared, "shared", false, "change a shared value where it is written, for all its guests")
+	cmd.Flags().StringSliceVar(&unset, "unset", nil, "remove a `FIELD`, so that its default applies; repeatable")
+	cmd.Flags().BoolVar(&shared, "shared", false, "change a shared value for all guests that use it")
 	addDryRun(cmd, &options)
 	return cmd
 }

@@ -15,14 +15,16 @@ import (
 func (a *app) snapshotCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "snapshot",
-		Short: "List, create, roll back and delete a guest's snapshots",
-		Long: `Works on the snapshots of a VM or a container, managed or not. A snapshot is not a
-backup: it is on the guest's own storage, and is lost when the guest is replaced.`,
+		Short: "List, create, roll back and delete snapshots",
+		Long: `Manage the snapshots of any VM or container, whether or not Terraform manages it.
+
+A snapshot is not a backup. It is stored with the guest's disks, and is lost when the guest
+is recreated.`,
 		Example: `  pvefleet snapshot create db-01 before-upgrade
   pvefleet snapshot list db-01`,
 		Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			return model.Errorf(model.ErrUsage, "say what to do: pvefleet snapshot list|create|rollback|delete NAME [SNAPSHOT]")
+			return model.Errorf(model.ErrUsage, "specify a subcommand: pvefleet snapshot list|create|rollback|delete NAME [SNAPSHOT]")
 		},
 	}
 	cmd.AddCommand(a.snapshotListCommand(), a.snapshotCreateCommand(), a.snapshotRollbackCommand(), a.snapshotDeleteCommand())
@@ -42,23 +44,24 @@ type snapshotDocument struct {
 
 func (a *app) snapshotListCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:     "list NAME",
-		Short:   "List a guest's snapshots, oldest first",
-		Long:    `"current" marks the snapshot that the guest's present state comes from.`,
+		Use:   "list NAME",
+		Short: "List a guest's snapshots",
+		Long: `List a guest's snapshots, oldest first. "current" marks the snapshot that the guest is now
+based on.`,
 		Example: "  pvefleet snapshot list db-01",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, names []string) error {
 			ctx, stop := interruptible(cmd)
 			defer stop()
-			members, err := a.members(ctx, names)
+			member, err := a.findGuest(ctx, names[0])
 			if err != nil {
 				return err
 			}
-			snapshots, err := a.session.Operator().Snapshots(ctx, members[0])
+			snapshots, err := a.session.Operator().Snapshots(ctx, member)
 			if err != nil {
 				return err
 			}
-			return a.printSnapshots(members[0], snapshots)
+			return a.printSnapshots(member, snapshots)
 		},
 	}
 }
@@ -85,10 +88,10 @@ func (a *app) printSnapshots(member model.Member, snapshots []model.GuestSnapsho
 	return nil
 }
 
-// snapshotAction completes a command whose arguments are a guest and a snapshot.
+// snapshotAction sets up a command whose arguments are a guest and a snapshot.
 func (a *app) snapshotAction(verb journal.Verb, cmd *cobra.Command) *actionFlags {
 	flags := &actionFlags{Request: operating.NewRequest(verb)}
-	flags.addYes(cmd)
+	addYesFlag(cmd, &flags.yes)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if flags.Snapshot.Name = operating.SnapshotNameAt(time.Now()); len(args) > 1 {
 			flags.Snapshot.Name = strings.TrimSpace(args[1])
@@ -103,14 +106,15 @@ func (a *app) snapshotAction(verb journal.Verb, cmd *cobra.Command) *actionFlags
 
 func (a *app) snapshotCreateCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "create NAME [SNAPSHOT]",
-		Short:   "Take a snapshot of a guest",
-		Long:    "Snapshots the guest's disks and settings while it runs. Without a name, the snapshot is\nnamed after the time.",
+		Use:   "create NAME [SNAPSHOT]",
+		Short: "Take a snapshot of a guest",
+		Long: `Take a snapshot of a guest's disks and settings, without stopping it. The default name is
+based on the current time.`,
 		Example: `  pvefleet snapshot create db-01 before-upgrade --memory --description "PostgreSQL 16"`,
 		Args:    cobra.RangeArgs(1, 2),
 	}
 	flags := a.snapshotAction(journal.Snapshot, cmd)
-	cmd.Flags().StringVar(&flags.Snapshot.Description, "description", "", "a `TEXT` to keep with the snapshot")
+	cmd.Flags().StringVar(&flags.Snapshot.Description, "description", "", "the snapshot's description, as `TEXT`")
 	cmd.Flags().BoolVar(&flags.Snapshot.Memory, "memory", false, "save a running VM's RAM too, so that a rollback resumes it")
 	return cmd
 }
@@ -118,10 +122,12 @@ func (a *app) snapshotCreateCommand() *cobra.Command {
 func (a *app) snapshotRollbackCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "rollback NAME SNAPSHOT",
-		Short: "Return a guest to a snapshot, and lose all that came after",
-		Long: `Cuts the guest's power and returns its disks and settings to the snapshot. The settings
-that change, and the drift that this causes, are listed first. It needs the guest's name
-typed, or in --allow-loss. A guest that was running is started again.`,
+		Short: "Roll a guest back to a snapshot, losing all newer data",
+		Long: `Power off a guest and roll its disks and settings back to a snapshot. If the guest was
+running, it is started again. The settings that change, and the resulting drift, are
+listed first.
+
+To confirm, type the guest's name or pass it in --allow-loss.`,
 		Example: `  pvefleet snapshot rollback db-01 before-upgrade
   pvefleet snapshot rollback db-01 before-upgrade --yes --allow-loss db-01`,
 		Args: cobra.ExactArgs(2),
@@ -129,8 +135,8 @@ typed, or in --allow-loss. A guest that was running is started again.`,
 	flags := a.snapshotAction(journal.Rollback, cmd)
 	flags.addWait(cmd)
 	flags.addEdit(cmd)
-	cmd.Flags().StringArrayVar(&flags.allowLoss, "allow-loss", nil, "with --yes, allow the guest of this `NAME` to lose its newer data")
-	cmd.Flags().Bool("start", false, "start it afterwards even if it is off now; --start=false leaves it off")
+	cmd.Flags().StringArrayVar(&flags.allowLoss, "allow-loss", nil, "with --yes, allow the guest `NAME` to lose its newer data")
+	cmd.Flags().Bool("start", false, "start the guest afterwards even if it is off now; --start=false leaves it off")
 	return cmd
 }
 
@@ -138,7 +144,7 @@ func (a *app) snapshotDeleteCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "delete NAME SNAPSHOT",
 		Short:   "Delete a snapshot",
-		Long:    "Deletes the snapshot. The guest's present data and its other snapshots are kept.",
+		Long:    `Delete a snapshot. The guest's current data and its other snapshots are kept.`,
 		Example: "  pvefleet snapshot delete db-01 before-upgrade",
 		Args:    cobra.ExactArgs(2),
 	}

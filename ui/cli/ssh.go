@@ -15,14 +15,15 @@ func (a *app) sshCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "ssh NAME [-- COMMAND...]",
 		Short: "Open a shell on a guest",
-		Long: `Runs the system's ssh to the guest's live address, as its cloud-init user, or as
-root in a container. The exit status is that of ssh. Keys and other options come
-from your own ssh configuration.`,
+		Long: `Connect to a guest's live address with your ssh client and its configuration. The user is
+the cloud-init user, or root in a container.
+
+Exits with the status of ssh.`,
 		Example: "  pvefleet ssh web-01\n  pvefleet ssh web-01 -- uptime",
 		Args:    cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if a.json {
-				return model.Errorf(model.ErrUsage, "ssh has no JSON output: `pvefleet wait %s --json` gives the address", args[0])
+				return model.Errorf(model.ErrUsage, "ssh has no JSON output: `pvefleet wait %s --json` prints the address", args[0])
 			}
 			ctx, stop := interruptible(cmd)
 			defer stop()
@@ -35,7 +36,7 @@ from your own ssh configuration.`,
 				return err
 			}
 			if login.Assumed {
-				a.note("%s does not report an address, so %s from its settings is used.", args[0], login.IP)
+				a.note("%s does not report an address. Using %s from its settings.", args[0], login.IP)
 			}
 			ssh, err := host.SSH(login.User, login.IP, args[1:]...)
 			if err != nil {
@@ -45,11 +46,11 @@ from your own ssh configuration.`,
 			ssh.Stdin, ssh.Stdout, ssh.Stderr = a.In, a.Out, a.Err
 			err = ssh.Run()
 			if exit, ended := errors.AsType[*exec.ExitError](err); ended && exit.Exited() {
-				return passedStatus(exit.ExitCode())
+				return silentExit(exit.ExitCode())
 			}
 			return err
 		},
 	}
-	command.Flags().StringVarP(&user, "user", "l", "", "log in as `USER` instead")
+	command.Flags().StringVarP(&user, "user", "l", "", "log in as `USER`")
 	return command
 }

@@ -20,18 +20,20 @@ func (a *app) statusCommand() *cobra.Command {
 	return a.withAllRoots(a.statusAll, &cobra.Command{
 		Use:   "status",
 		Short: "Show the live cluster, with each guest's address",
-		Long: `Lists the nodes and every guest that the credentials may see, and asks each
-running guest for its address. It needs no Terraform root.`,
+		Long: `List the nodes and all guests visible to your credentials, with the address of each running
+guest. No Terraform root is required.`,
+		Example: `  pvefleet status
+  pvefleet status --all-roots --json`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			census, err := a.census(cmd)
+			census, err := a.scanCluster(cmd)
 			if err != nil {
 				return err
 			}
 			if err := cmp.Or(census.Written.RootErr, census.Written.StateErr); err != nil {
-				a.note("Which guests Terraform manages is not known: %v", err)
+				a.note("Cannot tell which guests Terraform manages: %v", err)
 			}
-			if census.Cover, err = a.readCover(cmd, census.Snapshot); err != nil {
+			if census.Cover, err = a.readBackups(cmd, census.Snapshot); err != nil {
 				return err
 			}
 			if a.json {
@@ -43,7 +45,7 @@ running guest for its address. It needs no Terraform root.`,
 	})
 }
 
-func (a *app) census(cmd *cobra.Command) (*watching.Census, error) {
+func (a *app) scanCluster(cmd *cobra.Command) (*watching.Census, error) {
 	ctx, stop := interruptible(cmd)
 	defer stop()
 	directory, err := a.directory(ctx)
@@ -52,12 +54,12 @@ func (a *app) census(cmd *cobra.Command) (*watching.Census, error) {
 	}
 	census, err := directory.Census(ctx)
 	if err == nil && census.Blind() {
-		a.note("These credentials may see no guest, so the cluster need not be empty: grant VM.Audit on /vms to the token and its user.")
+		a.note("The cluster may have guests that these credentials cannot see: grant VM.Audit on /vms to the token and its user.")
 	}
 	return census, err
 }
 
-func (a *app) readCover(cmd *cobra.Command, snapshot model.Snapshot) (*model.Cover, error) {
+func (a *app) readBackups(cmd *cobra.Command, snapshot model.Snapshot) (*model.Cover, error) {
 	cluster, err := a.session.Cluster()
 	if err != nil {
 		return nil, err
@@ -68,7 +70,7 @@ func (a *app) readCover(cmd *cobra.Command, snapshot model.Snapshot) (*model.Cov
 type statusDocument struct {
 	Nodes  []nodeStatus  `json:"nodes"`
 	Guests []guestStatus `json:"guests"`
-	// Roots, and each cluster below, are set under --all-roots.
+	// Roots and the Cluster fields are set only with --all-roots.
 	Roots []rootOutcome `json:"roots,omitempty"`
 }
 
@@ -88,14 +90,14 @@ type guestStatus struct {
 	Tags     []string           `json:"tags"`
 	IP       *string            `json:"ip"`
 	IPState  model.AddressState `json:"ip_state"`
-	// IPDiffers is set when the guest answers at another address than it was given.
+	// IPDiffers is set if the guest reports a different address from the configured one.
 	IPDiffers bool    `json:"ip_differs"`
 	Managed   *bool   `json:"managed"`
 	Address   *string `json:"address"`
-	// Root is the path of the guest's root from the directory.
+	// Root is the relative path of the guest's root.
 	Root    *string `json:"root"`
 	Cluster string  `json:"cluster,omitempty"`
-	// Backup is the newest one. Unprotected is null when it cannot be told.
+	// Backup is the newest backup. Unprotected is null if unknown.
 	Backup      *newestBackup `json:"backup"`
 	Unprotected *bool         `json:"unprotected"`
 	guestDrift

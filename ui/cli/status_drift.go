@@ -10,7 +10,7 @@ import (
 type guestDrift struct {
 	Drift      []driftEntry `json:"drift"`
 	ExtraDisks []string     `json:"extra_disks"`
-	// DriftComplete is false when the guest's configuration was not read, as that of a stopped guest is not.
+	// DriftComplete is false if the guest's configuration was not read, as for a stopped guest.
 	DriftComplete *bool `json:"drift_complete"`
 }
 

@@ -33,7 +33,8 @@ func TestHistoryAndUndoOfFormat1StillOpen(t *testing.T) {
 		{"undo", []string{"undo: set memory on db-01", "+    db-01 = { memory = 8192 }"}},
 	} {
 		var output strings.Builder
-		status := Run("test", append([]string{"--offline", "-C", dir}, strings.Fields(step.command)...), Streams{In: strings.NewReader(""), Out: &output, Err: &output})
+		args := append([]string{"--offline", "-C", dir}, strings.Fields(step.command)...)
+		status := Run("test", args, Streams{In: strings.NewReader(""), Out: &output, Err: &output})
 		for _, text := range step.says {
 			if status != 0 || !strings.Contains(output.String(), text) {
 				t.Fatalf("%s ended with %d, and does not say %q:\n%s", step.command, status, text, &output)

@@ -11,10 +11,11 @@ func (a *app) undoCommand() *cobra.Command {
 	var discard bool
 	cmd := &cobra.Command{
 		Use:   "undo",
-		Short: "Take back the last edit",
-		Long: `Takes back the last edit that pvefleet saved in this root, and prints what that will do to
-each guest. Run it again for the edit before. Changes that were made elsewhere since then
-are kept; if one touched the same lines, it refuses.`,
+		Short: "Undo the last edit",
+		Long: `Undo the last edit that pvefleet saved in this root, and show the effect on each guest.
+Run it again to undo the edit before that.
+
+Later changes to the files are kept. If one of them touches the same lines, the undo is refused.`,
 		Example: `  pvefleet undo --dry-run`,
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -24,7 +25,7 @@ are kept; if one touched the same lines, it refuses.`,
 			return a.runEdit(cmd, options, editing.Editor.Undo)
 		},
 	}
-	cmd.Flags().BoolVar(&discard, "discard", false, "forget the last edit, and leave the files as they are")
+	cmd.Flags().BoolVar(&discard, "discard", false, "drop the last edit from the undo history without changing the files")
 	addDryRun(cmd, &options)
 	return cmd
 }

@@ -13,20 +13,21 @@ import (
 	"pvefleet/model/workflow/watching"
 )
 
-// Proxmox holds back a 401 for 3 s, which must not pass for a time-out.
-const leastTimeToAnswer = 10 * time.Second
+// Proxmox delays a 401 by 3 s, which must not be reported as a timeout.
+const minListTimeout = 10 * time.Second
 
 func (a *app) waitCommand() *cobra.Command {
 	timeout := positiveDuration(5 * time.Minute)
 	command := &cobra.Command{
 		Use:   "wait [NAME...]",
-		Short: "Wait until each guest has a usable address",
-		Long: `Waits for the named guests, or else for all that the root declares. With no root
-it waits for every running guest.
+		Short: "Wait until guests have an address",
+		Long: `Wait until each named guest has a usable address. Without NAME, wait for all guests in the
+root, or for all running guests if there is no root.
 
-A guest that can never report, because its agent is off or it is declared
-stopped, is not waited for. That fails the command only if the guest was named.
-A time-out exits 4, and says who is stuck and why.`,
+A guest is skipped if its agent is disabled or it is declared stopped. That is an error
+only if you named the guest.
+
+On timeout, list the remaining guests with the reason and exit 4.`,
 		Example: "  pvefleet wait web-03 --timeout 2m",
 		RunE: func(cmd *cobra.Command, names []string) error {
 			ctx, stop := interruptible(cmd)
@@ -50,7 +51,7 @@ func (a *app) wait(ctx context.Context, names []string, timeout time.Duration) (
 	if err != nil {
 		return nil, err
 	}
-	finding, stop := context.WithTimeout(ctx, max(timeout, leastTimeToAnswer))
+	finding, stop := context.WithTimeout(ctx, max(timeout, minListTimeout))
 	defer stop()
 	targets, err := directory.Targets(finding, names)
 	if errors.Is(err, context.DeadlineExceeded) {

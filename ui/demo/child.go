@@ -13,14 +13,15 @@ import (
 
 const sshName = "ssh"
 
-// ServeChild acts as the provider or as ssh and exits, if a sandbox started this process as one.
+// ServeChild runs as the provider or as ssh and exits, if a sandbox started this process under that name.
 // Call it first in main.
 func ServeChild() {
 	switch {
 	case standin.StartedAsProvider():
 		standin.Serve()
 	case filepath.Base(os.Args[0]) == sshName:
-		fmt.Printf("This guest is simulated, so there is no shell to open. On a real cluster this runs:\n  ssh %s\n", strings.Join(os.Args[1:], " "))
+		fmt.Printf("This guest is simulated, so there is no shell to open. On a real cluster this runs:\n  ssh %s\n",
+			strings.Join(os.Args[1:], " "))
 		if term.IsTerminal(os.Stdin.Fd()) {
 			fmt.Print("Press Enter to go back. ")
 			_, _ = fmt.Scanln()

@@ -11,7 +11,7 @@ import (
 	"pvefleet/proxmox/sim"
 )
 
-// MaxGuests is the most unmanaged guests that a demo can be asked for.
+// MaxGuests is the limit for --guests.
 const MaxGuests = 50_000
 
 // lifelike slows the cluster just enough to watch a guest come up.
@@ -27,8 +27,8 @@ type Demo struct {
 	realProvider bool
 }
 
-// Open builds the demo in a temporary folder, with some more unmanaged guests than its own few.
-// It then gives this process the sandbox's environment. The caller must Close it.
+// Open builds the demo in a temporary folder, with extraGuests additional unmanaged guests.
+// It replaces this process's environment with the sandbox's. The caller must Close it.
 func Open(ctx context.Context, terraform string, extraGuests int, realProvider bool) (*Demo, error) {
 	executable, err := os.Executable()
 	if err != nil {
@@ -36,7 +36,7 @@ func Open(ctx context.Context, terraform string, extraGuests int, realProvider b
 	}
 	dir, err := os.MkdirTemp("", "pvefleet-demo-")
 	if err != nil {
-		return nil, fmt.Errorf("make a folder for the demo (TMPDIR says where): %w", err)
+		return nil, fmt.Errorf("create a folder for the demo (set TMPDIR to choose where): %w", err)
 	}
 	sandbox, err := NewSandbox(dir, Options{
 		Cluster: sim.Options{Guests: extraGuests}, Executable: executable, Terraform: terraform, RealProvider: realProvider,
@@ -50,7 +50,7 @@ func Open(ctx context.Context, terraform string, extraGuests int, realProvider b
 	if err != nil {
 		return nil, errors.Join(err, sandbox.Close())
 	}
-	// Added again, the fleet has been up for weeks.
+	// Add the guests again, which gives them weeks of uptime.
 	sandbox.Cluster.Add(sandbox.Cluster.Guests()...)
 	sandbox.Cluster.Add(neighbours()...)
 	sandbox.Cluster.SetFaults(lifelike)
@@ -68,7 +68,7 @@ func (s *Sandbox) enter() error {
 	return nil
 }
 
-// Badge says in a few words what is simulated.
+// Badge returns the header's label for what is simulated.
 func (d *Demo) Badge() string {
 	if d.realProvider {
 		return "simulated cluster"

@@ -7,7 +7,12 @@ import (
 
 // shop is the demo's fleet: a proxy, two web servers and a database, on shared storage.
 func shop() starter.Options {
-	const gateway = "10.0.0.1"
+	guest := func(name string, vmid int, node string, cores, memoryMB, diskGB int, address, role string) starter.Guest {
+		return starter.Guest{
+			Name: name, VMID: vmid, Node: node, Cores: cores, MemoryMB: memoryMB, DiskGB: diskGB,
+			Address: address, Gateway: "10.0.0.1", Tags: []string{role},
+		}
+	}
 	return starter.Options{
 		Project: "shop", Environment: "dev", Node: "pve1",
 		Datastore: "ceph", FileDatastore: "nfs", SharedDatastores: []string{"ceph", "nfs"},
@@ -15,17 +20,17 @@ func shop() starter.Options {
 		ContainerURL: "https://images.example.invalid/debian-12-standard_amd64.tar.zst",
 		PublicKeys:   []string{"ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA ops@example.invalid"},
 		VMs: []starter.Guest{
-			{Name: "web-01", VMID: 101, Node: "pve1", Cores: 2, MemoryMB: 4096, DiskGB: 20, Address: "10.0.0.11/24", Gateway: gateway, Tags: []string{"role-web"}},
-			{Name: "web-02", VMID: 102, Node: "pve2", Cores: 2, MemoryMB: 4096, DiskGB: 20, Address: "10.0.0.12/24", Gateway: gateway, Tags: []string{"role-web"}},
-			{Name: "db-01", VMID: 121, Node: "pve1", Cores: 4, MemoryMB: 8192, DiskGB: 50, Address: "10.0.0.21/24", Gateway: gateway, Tags: []string{"role-db"}},
+			guest("web-01", 101, "pve1", 2, 4096, 20, "10.0.0.11/24", "role-web"),
+			guest("web-02", 102, "pve2", 2, 4096, 20, "10.0.0.12/24", "role-web"),
+			guest("db-01", 121, "pve1", 4, 8192, 50, "10.0.0.21/24", "role-db"),
 		},
 		Containers: []starter.Guest{
-			{Name: "proxy-01", VMID: 205, Node: "pve3", Cores: 1, MemoryMB: 512, DiskGB: 8, Address: "10.0.0.5/24", Gateway: gateway, Tags: []string{"role-proxy"}},
+			guest("proxy-01", 205, "pve3", 1, 512, 8, "10.0.0.5/24", "role-proxy"),
 		},
 	}
 }
 
-// neighbours are the guests that someone made by hand.
+// neighbours are the demo's unmanaged guests.
 func neighbours() []sim.Guest {
 	legacy := sim.NewVM(400, "old-shop", "pve1")
 	legacy.Config["tags"] = "team-ops"

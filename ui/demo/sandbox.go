@@ -20,25 +20,25 @@ import (
 )
 
 const (
-	// stopTimeout is how long Terraform gets to wind down.
+	// stopTimeout is how long Terraform gets to shut down.
 	stopTimeout = 30 * time.Second
-	// longestSocketFolder leaves room for a plugin's socket, whose whole path may have about 100 bytes.
+	// longestSocketFolder leaves room for a plugin's socket name. The full path is limited to about 100 bytes.
 	longestSocketFolder = 80
 )
 
-// foreignSettings begin the names of variables that could lead to the user's own cluster, state or plugins.
+// foreignSettings are the prefixes of variables that could point at the user's own cluster, state or plugins.
 var foreignSettings = []string{"PROXMOX_VE_", "PM_", "TF_", "XDG_", "AWS_", "SSH_AUTH_SOCK", "PVEFLEET_"}
 
-// Options says what a sandbox holds.
+// Options configures a sandbox.
 type Options struct {
 	Cluster sim.Options
-	// Root adjusts the root's settings before they are written. They begin as those of the demo's fleet.
+	// Root adjusts the root's settings before they are written. The defaults are the demo's fleet.
 	Root func(*starter.Options)
 	// Executable is pvefleet, which also acts as the provider and as ssh.
 	Executable string
 	// Terraform is the path of the CLI.
 	Terraform string
-	// RealProvider lets Terraform install bpg/proxmox, as the user's CLI configuration says.
+	// RealProvider lets Terraform install bpg/proxmox, using the user's CLI configuration.
 	RealProvider bool
 }
 
@@ -60,13 +60,13 @@ func NewSandbox(dir string, options Options) (*Sandbox, error) {
 		return nil, err
 	}
 	s := &Sandbox{Cluster: cluster, Root: filepath.Join(dir, "shop"), Home: filepath.Join(dir, "home"), dir: dir, terraform: options.Terraform}
-	if err := errors.Join(s.furnish(dir, options), s.writeRoot(options.Root)); err != nil {
+	if err := errors.Join(s.prepareEnvironment(dir, options), s.writeRoot(options.Root)); err != nil {
 		return nil, errors.Join(fmt.Errorf("set up the sandbox in %s: %w", dir, err), s.Close())
 	}
 	return s, nil
 }
 
-func (s *Sandbox) furnish(dir string, options Options) error {
+func (s *Sandbox) prepareEnvironment(dir string, options Options) error {
 	bin, temporary := filepath.Join(dir, "bin"), filepath.Join(dir, "tmp")
 	err := errors.Join(
 		os.MkdirAll(s.Home, 0o700), os.Mkdir(temporary, 0o700), os.Mkdir(bin, 0o700),
@@ -145,7 +145,7 @@ func (s *Sandbox) Apply(ctx context.Context) error {
 func (s *Sandbox) Close() error {
 	ctx, cancel := context.WithTimeout(context.Background(), stopTimeout)
 	defer cancel()
-	// With the cluster gone, nothing that Terraform waits for can keep it.
+	// Stop the cluster first, so that Terraform has nothing left to wait for.
 	s.Cluster.Close()
 	return errors.Join(tfrunner.StopAll(ctx, s.stateHome()), os.RemoveAll(s.dir))
 }

@@ -16,7 +16,7 @@ func (s *Session) applyingSources() applying.Sources {
 	}
 }
 
-// Planner returns the use case that makes reviewed plans.
+// Planner returns the use case that plans and reviews.
 func (s *Session) Planner() applying.Planner {
 	return applying.Planner{Sources: s.applyingSources(), Offline: s.Offline, Endpoint: s.Endpoint, Annotate: s.Checkout().Annotate}
 }
@@ -27,7 +27,7 @@ func (s *Session) Applier() applying.Applier {
 	return applying.Applier{Force: s.Force, ReadOnly: s.ReadOnly, Detach: s.detach, Author: author, Busy: s.otherApply}
 }
 
-// Backer returns the use case that backs guests up by hand.
+// Backer returns the use case for manual backups.
 func (s *Session) Backer() applying.Backer {
 	return applying.Backer{Sources: s.applyingSources(), Applier: s.Applier()}
 }
@@ -37,7 +37,7 @@ func (s *Session) Follower() applying.Follower {
 	return applying.Follower{Sources: s.applyingSources(), AddressWait: applying.DefaultAddressWait}
 }
 
-// Recovery returns the use case that stops an apply, and puts the state right after one.
+// Recovery returns the use case that stops an apply and repairs the state afterwards.
 func (s *Session) Recovery() applying.Recovery {
 	return applying.Recovery{Sources: s.applyingSources(), ReadOnly: s.ReadOnly}
 }

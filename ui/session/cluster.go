@@ -16,20 +16,20 @@ import (
 	"pvefleet/proxmox"
 )
 
-// ErrOffline is why there is no cluster under --offline.
+// ErrOffline is returned for any use of the cluster with --offline.
 var ErrOffline = errors.New("--offline allows no request to the cluster")
 
-// link is the session's connection, which follows the root as it was last loaded.
+// link is the session's connection. It is updated each time the root is loaded.
 type link struct {
 	mutex   sync.Mutex
 	loaded  bool
 	root    *config.Root
 	rootErr error
-	// grant is what that root gets of the environment and the flags, when it is one of several.
+	// grant is the part of the environment and flags that the root may use, with --all-roots.
 	grant roots.Grant
-	// first, if set, gives the first reading of the root.
+	// first, if set, returns the root that was loaded at startup.
 	first atomic.Pointer[func() (*config.Root, error)]
-	// typed holds the credentials that the user entered, and the endpoint that they were meant for.
+	// typed holds the credentials that the user entered, and the endpoint they are for.
 	typed model.Connection
 
 	connection model.Connection
@@ -37,7 +37,7 @@ type link struct {
 	monitor    *watching.Monitor
 }
 
-// followRoot keeps the last root that could be read, so that a syntax error does not end the live views.
+// followRoot keeps the last root that could be read, so that a syntax error does not stop the live views.
 func (s *Session) followRoot(root *config.Root, grant roots.Grant, err error) {
 	s.link.mutex.Lock()
 	defer s.link.mutex.Unlock()
@@ -59,7 +59,7 @@ func (s *Session) lastRoot() (*config.Root, error) {
 	return root, err
 }
 
-// reconnect drops the client if its settings have changed. The caller holds the lock.
+// reconnect drops the client if the connection settings changed. The caller holds the lock.
 func (s *Session) reconnect() {
 	l := &s.link
 	var connection model.Connection
@@ -103,10 +103,11 @@ func (s *Session) Connection() model.Connection {
 	return s.link.connection
 }
 
-// LoginNotice says why a secret is asked for, and where it goes.
+// LoginNotice explains why the user is asked for a secret, and where it is sent.
 func (s *Session) LoginNotice() string {
 	connection := s.Connection()
-	notice := "What you type is sent to " + connection.Endpoint + " for pvefleet's own requests. It is not stored, and Terraform does not get it."
+	notice := "What you type is sent to " + connection.Endpoint + " for pvefleet's own requests. " +
+		"It is not stored, and Terraform does not get it."
 	if connection.Unreadable == "" {
 		return notice
 	}
@@ -132,7 +133,7 @@ func (s *Session) logInAs(typed model.Connection) {
 	s.reconnect()
 }
 
-// Cluster returns the client that all of the session shares. It makes no request, and needs no root.
+// Cluster returns the session's shared client. It sends no request and needs no root.
 func (s *Session) Cluster() (*proxmox.Client, error) {
 	if s.Offline {
 		return nil, ErrOffline
@@ -165,7 +166,7 @@ func (s *Session) Monitor() (*watching.Monitor, error) {
 	return s.link.monitor, nil
 }
 
-// Waiter returns a waiter that shares the session's limits on each node.
+// Waiter returns a waiter that shares the session's per-node request limits.
 func (s *Session) Waiter() (*watching.Waiter, error) {
 	cluster, err := s.Cluster()
 	if err != nil {

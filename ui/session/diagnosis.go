@@ -11,7 +11,7 @@ import (
 	"pvefleet/model/diagnose"
 )
 
-// setup is what has been learnt of the user's set-up, by which a fix is made exact.
+// setup is what is known about the user's setup. It makes fixes more specific.
 type setup struct {
 	mu         sync.Mutex
 	connection model.Connection
@@ -25,14 +25,14 @@ func (s *Session) noteRoot(root *config.Root) {
 	s.setup.connection, s.setup.tofu = root.Connection(), root.WantsTofu()
 }
 
-// NoteVersion tells Diagnose the cluster's version.
+// NoteVersion records the cluster's version for Diagnose.
 func (s *Session) NoteVersion(pveVersion string) {
 	s.setup.mu.Lock()
 	defer s.setup.mu.Unlock()
 	s.setup.pveVersion = pveVersion
 }
 
-// Diagnose gives the cause and the fix of each known error in a text. It asks nothing of the cluster.
+// Diagnose returns the cause and the fix of each known error in a text. It sends no request.
 func (s *Session) Diagnose(text string) []model.Finding {
 	s.setup.mu.Lock()
 	context := diagnose.Context{Principal: diagnose.PrincipalOf(s.setup.connection), PVEVersion: s.setup.pveVersion}

@@ -62,7 +62,7 @@ func namedAddresses(root *config.Root) map[string]string {
 	return named
 }
 
-// floatingAddresses leaves out reserved ranges, which are usually what DHCP hands out to guests.
+// floatingAddresses skips reserved ranges, which are usually DHCP pools for guests.
 func floatingAddresses(root *config.Root) (floating []netip.Addr) {
 	for _, reservation := range check.ReservedIn(root) {
 		if reservation.First == reservation.Last {

@@ -19,7 +19,7 @@ func (s *Session) doctor() doctor.Doctor {
 	d.Connection = s.Connection()
 	if !s.Offline {
 		d.Connect = func(connection model.Connection) (doctor.Cluster, error) {
-			// The session's own client keeps the doctor within the limits on each node, together with the live views.
+			// Use the session's client, so that the doctor and the live views share the per-node request limits.
 			if connection.Insecure == d.Connection.Insecure && connection.CAFile == d.Connection.CAFile {
 				client, err := s.Cluster()
 				return sharedClient{client}, err
@@ -30,7 +30,7 @@ func (s *Session) doctor() doctor.Doctor {
 	return d
 }
 
-// Examine checks the set-up as it is now.
+// Examine checks the current setup.
 func (s *Session) Examine(ctx context.Context) (doctor.Report, error) {
 	report, err := s.doctor().Examine(ctx)
 	s.maskFindings(report)
@@ -48,7 +48,7 @@ func (s *Session) ExamineGuest(ctx context.Context, member model.Member) (doctor
 	return report, err
 }
 
-// BugReport checks the set-up, and keeps only what may be published.
+// BugReport checks the setup, and returns only what is safe to publish.
 func (s *Session) BugReport(ctx context.Context) (doctor.BugReport, error) {
 	d := s.doctor()
 	if cluster, err := s.Cluster(); err == nil {
@@ -57,7 +57,7 @@ func (s *Session) BugReport(ctx context.Context) (doctor.BugReport, error) {
 	return d.BugReport(ctx, nil)
 }
 
-// RecordCalls notes every read of the cluster from now on. The function that it returns sums them up.
+// RecordCalls starts recording reads of the cluster. The returned function summarizes them.
 func (s *Session) RecordCalls() func() []model.Call {
 	if cluster, err := s.Cluster(); err == nil {
 		return cluster.RecordCalls()
@@ -65,7 +65,7 @@ func (s *Session) RecordCalls() func() []model.Call {
 	return func() []model.Call { return nil }
 }
 
-// maskFindings is for the clipboard, which the screen's redaction does not cover.
+// maskFindings masks secrets in findings, because the clipboard bypasses the screen's masking.
 func (s *Session) maskFindings(report doctor.Report) {
 	for _, check := range report.Checks {
 		for i, finding := range check.Findings {
@@ -74,12 +74,12 @@ func (s *Session) maskFindings(report doctor.Report) {
 	}
 }
 
-// sharedClient outlives whoever borrows it.
+// sharedClient ignores Close, because the session still uses the client.
 type sharedClient struct{ *proxmox.Client }
 
 func (sharedClient) Close() {}
 
-// machine answers the doctor's questions about this computer.
+// machine implements doctor.Machine for this computer.
 type machine struct{ session *Session }
 
 func (m machine) CLI(ctx context.Context, root *config.Root) (doctor.CLI, error) {

@@ -9,7 +9,7 @@ import (
 	"pvefleet/model/workflow/editing"
 )
 
-// Editor returns the use case that edits one reading of the root. The state and the survey may be nil.
+// Editor returns the use case that edits a loaded root. The state and the survey may be nil.
 func (s *Session) Editor(root *config.Root, state *model.State, survey *model.Survey) (editing.Editor, error) {
 	folder, err := journal.FolderFor(root.Dir())
 	return editing.Editor{

@@ -7,7 +7,7 @@ import (
 	"pvefleet/model/workflow/fitting"
 )
 
-// Fitter returns the use case that says where more guests fit.
+// Fitter returns the use case that finds room for more guests.
 func (s *Session) Fitter() fitting.Fitter {
 	return fitting.Fitter{Root: s.LoadRoot, State: s.EditScript().State, Survey: s.survey}
 }

@@ -5,7 +5,7 @@ import (
 	"pvefleet/model/workflow/restoring"
 )
 
-// Restorer returns the use case that brings a guest back from a backup.
+// Restorer returns the use case that restores a guest from a backup.
 func (s *Session) Restorer() restoring.Restorer {
 	return restoring.Restorer{
 		Planner: s.Planner(), Applier: s.Applier(), Editor: s.Editor,

@@ -2,7 +2,7 @@ package session
 
 import "pvefleet/model/config"
 
-// LoadRoot evaluates the root afresh, and teaches the redactor its secrets.
+// LoadRoot evaluates the root again, and adds its secrets to the redactor.
 func (s *Session) LoadRoot() (*config.Root, error) {
 	root, grant, err := s.load()
 	s.followRoot(root, grant, err)

@@ -1,12 +1,9 @@
 package session
 
 import (
-	"cmp"
-	"net/netip"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -15,13 +12,12 @@ import (
 	"pvefleet/model/redact"
 	"pvefleet/model/roots"
 	"pvefleet/model/workflow/watching"
-	"pvefleet/proxmox"
 )
 
 const (
-	// stateDeadline keeps one root's silent backend from holding up a command on all roots.
+	// stateDeadline stops one root's unresponsive backend from blocking an --all-roots command.
 	stateDeadline = 30 * time.Second
-	// indexFreshFor lets the roots that are refreshed together share one reading of the repository.
+	// indexFreshFor lets roots that refresh together share one scan of the repository.
 	indexFreshFor = 3 * time.Second
 )
 
@@ -43,7 +39,7 @@ type Roots struct {
 
 type site struct {
 	roots.Site
-	// first is the root as it was at the start, with the whole environment.
+	// first returns the root as loaded at startup, with the full environment.
 	first func() (*config.Root, error)
 }
 
@@ -53,7 +49,7 @@ func (s *Session) OpenRoots() (*Roots, error) {
 		return s.opened, nil
 	}
 	if len(s.BackendConfig) > 0 {
-		return nil, model.Errorf(model.ErrUsage, "--backend-config belongs to one root: leave it out, or name that root with -C")
+		return nil, model.Errorf(model.ErrUsage, "--backend-config applies to one root: omit it, or name that root with -C")
 	}
 	if filepath.IsAbs(os.Getenv("TF_DATA_DIR")) {
 		return nil, model.Errorf(model.ErrUsage, "TF_DATA_DIR would give every root the same backend: unset it, or name one root with -C")
@@ -102,7 +98,7 @@ func (r *Roots) Sessions() []*Session {
 	return slices.Clone(r.sessions)
 }
 
-// Environments is Sessions, but a root that goes by variable files has one session for each of them.
+// Environments is like Sessions, but returns one session per variable file for a root that uses them.
 func (r *Roots) Environments() (sessions []*Session) {
 	for i, own := range r.Sessions() {
 		site := r.sites[i]
@@ -120,8 +116,8 @@ func (r *Roots) Environments() (sessions []*Session) {
 	return sessions
 }
 
-// Replace takes a session with other variable files or another workspace for its root's.
-// It returns that root's position, or -1 for a session that is not one of these roots.
+// Replace swaps in a new session for its root, after a change of variable files or workspace.
+// It returns the root's index, or -1 if the session belongs to none of these roots.
 func (r *Roots) Replace(next *Session) int {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
@@ -144,7 +140,7 @@ func (o Options) ForAllRoots(dir string) Options {
 	return o
 }
 
-// FlagsFor drops --endpoint and --ca-file from the options for another root, if that names another cluster than this one does.
+// FlagsFor drops --endpoint and --ca-file from another root's options if that root uses a different cluster.
 func (s *Session) FlagsFor(options Options) Options {
 	own, _ := s.lastRoot()
 	if own == nil || s.among != nil || options.Dir == s.Dir || s.Endpoint+s.CAFile == "" {
@@ -175,7 +171,7 @@ func (s *Session) startDir() string {
 	return s.Dir
 }
 
-// VarFileChoices returns the variable files of a root that was opened among others without the one that it needs.
+// VarFileChoices returns the variable files to choose from, if --all-roots opened this root without the one it needs.
 func (s *Session) VarFileChoices() (files []string) {
 	if s.among == nil {
 		return nil
@@ -190,7 +186,7 @@ func (s *Session) VarFileChoices() (files []string) {
 	return files
 }
 
-// load evaluates the root. Among others, it does so without the secrets that are meant for another cluster.
+// load evaluates the root. With --all-roots, it withholds secrets that are meant for another cluster.
 func (s *Session) load() (root *config.Root, grant roots.Grant, err error) {
 	own := roots.Site{Dir: s.Dir, VarFiles: s.VarFiles}
 	if first := s.link.first.Swap(nil); first != nil {
@@ -219,63 +215,6 @@ func (s *Session) environ() []string {
 	return slices.Clone(s.link.grant.Environ)
 }
 
-// restrict gives no connection to a root that has never been read, since nothing says which cluster is its own.
-func (r *Roots) restrict(connection model.Connection, root *config.Root, grant roots.Grant) model.Connection {
-	if root == nil {
-		return model.Connection{Unreadable: connection.Unreadable, ReadOnly: connection.ReadOnly}
-	}
-	return grant.Restrict(connection)
-}
-
-// shareLogin gives a typed secret to the roots that have the same endpoint and no login.
-func (r *Roots) shareLogin(typed model.Connection) {
-	for _, s := range r.Sessions() {
-		s.link.mutex.Lock()
-		own, wasTyped := s.link.connection, s.link.typed.Endpoint != ""
-		s.link.mutex.Unlock()
-		lacks := wasTyped || own.Token+own.Ticket+own.Password == ""
-		if lacks && loginOf(own).endpoints == loginOf(model.Connection{Endpoint: typed.Endpoint, Failover: own.Failover}).endpoints {
-			shared := typed
-			shared.Endpoint = own.Endpoint
-			s.logInAs(shared)
-		}
-	}
-}
-
-// login is what two roots must have in common to share a client.
-type login struct {
-	endpoints, caFile                       string
-	insecure                                bool
-	token, ticket, csrf, username, password string
-}
-
-func loginOf(c model.Connection) login {
-	endpoints := cmp.Or(strings.Join(roots.ClusterAt(c, nil).Endpoints, ","), c.Endpoint)
-	return login{endpoints, c.CAFile, c.Insecure, c.Token, c.Ticket, c.CSRFToken, c.Username, c.Password}
-}
-
-type pooledClient struct {
-	*proxmox.Client
-	floating []netip.Addr
-}
-
-func (r *Roots) client(connection model.Connection) (*proxmox.Client, error) {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	pooled := r.clients[loginOf(connection)]
-	if pooled == nil {
-		client, err := proxmox.New(connection)
-		if err != nil {
-			return nil, err
-		}
-		pooled = &pooledClient{Client: client}
-		r.clients[loginOf(connection)] = pooled
-	}
-	pooled.floating = slices.Concat(pooled.floating, connection.Floating)
-	pooled.SetFloating(pooled.floating)
-	return pooled.Client, nil
-}
-
 // otherApply refuses an apply while another of the open roots has one running.
 func (s *Session) otherApply() error {
 	if s.among == nil {
@@ -290,7 +229,7 @@ func (s *Session) otherApply() error {
 	return nil
 }
 
-// readIndex returns the repository's roots as they will be when it is first asked.
+// readIndex returns a new index of the repository's roots, which loads on first use.
 func (s *Session) readIndex() *roots.Index {
 	start, _ := filepath.Abs(s.startDir())
 	fallback := filepath.Dir(start)
@@ -300,7 +239,7 @@ func (s *Session) readIndex() *roots.Index {
 	return roots.Around(start, fallback, os.Environ())
 }
 
-// Index returns the repository's roots. Their files are read when it is first asked, which takes a while.
+// Index returns the repository's roots. Their files are read on first use, which is slow.
 func (s *Session) Index() *roots.Index {
 	r := s.among
 	if r == nil || !s.AllRoots {

@@ -16,11 +16,11 @@ type Options struct {
 	Parallelism   int
 	Force         bool
 	ReadOnly      bool
-	// SearchDir is where the console looks for other roots. With none, it offers no other.
+	// SearchDir is where the console looks for other roots. If it is empty, no others are offered.
 	SearchDir string
 	// AllRoots opens every root in and below Dir. It stays set in the session of each.
 	AllRoots bool
-	// among is set for a root that was opened together with others.
+	// among is set if the root was opened together with others.
 	among *Roots
 }
 
@@ -28,14 +28,14 @@ type Options struct {
 // Its methods are safe for concurrent use.
 type Session struct {
 	Options
-	// Redactor learns the secrets of each root and connection that is opened.
+	// Redactor collects the secrets of each root and connection that is opened.
 	Redactor *redact.Redactor
 
 	runners runnerCache
 
 	setup setup
 	link  link
-	// opened is what OpenRoots has returned.
+	// opened caches the result of OpenRoots.
 	opened *Roots
 }
 

@@ -11,7 +11,7 @@ import (
 	"pvefleet/proxmox"
 )
 
-// Interview begins init's questions for a new root. It takes nothing from a root that the session may be in.
+// Interview starts init's questions for a new root. It uses nothing from the session's own root.
 func (s *Session) Interview(dir string, answers map[string]string) starting.Interview {
 	connection := config.ConnectionFrom(os.Environ())
 	connection.Endpoint = cmp.Or(s.Endpoint, connection.Endpoint)
@@ -21,7 +21,7 @@ func (s *Session) Interview(dir string, answers map[string]string) starting.Inte
 	return starting.Interview{Dir: dir, Home: home, Inherited: connection, Answers: answers}
 }
 
-// SurveyNewCluster reads what a cluster has to offer to a new root.
+// SurveyNewCluster reads the cluster's nodes, storages and guests, as choices for a new root.
 func (s *Session) SurveyNewCluster(ctx context.Context, connection model.Connection) (*model.Survey, error) {
 	s.Redactor.Add(connection.Token)
 	cluster, err := proxmox.New(connection)

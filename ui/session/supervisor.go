@@ -19,7 +19,7 @@ import (
 
 func init() { tfrunner.RegisterSupervisor(supervise) }
 
-// brief is all that the supervisor is told. It holds credentials, typed ones too, so it travels by pipe alone.
+// brief is the supervisor's whole input. It contains credentials, so it is only ever sent through a pipe.
 type brief struct {
 	Connection model.Connection
 	Secrets    []string
@@ -34,9 +34,9 @@ func (s *Session) detach(root *config.Root, claim *journal.Claim, steps []superv
 	if root != nil {
 		runner = s.Runner(root)
 	}
-	told := brief{Connection: s.Connection(), Secrets: s.Redactor.Secrets(), Dir: s.Dir, VarFiles: s.VarFiles, Steps: steps}
+	job := brief{Connection: s.Connection(), Secrets: s.Redactor.Secrets(), Dir: s.Dir, VarFiles: s.VarFiles, Steps: steps}
 	var encoded bytes.Buffer
-	if err := gob.NewEncoder(&encoded).Encode(told); err != nil {
+	if err := gob.NewEncoder(&encoded).Encode(job); err != nil {
 		return err
 	}
 	return runner.Detach(claim, encoded.Bytes())
@@ -44,19 +44,19 @@ func (s *Session) detach(root *config.Root, claim *journal.Claim, steps []superv
 
 // supervise runs in the detached process.
 func supervise(runner *tfrunner.Runner, claim *journal.Claim, encoded []byte) {
-	var told brief
-	if err := gob.NewDecoder(bytes.NewReader(encoded)).Decode(&told); err != nil {
-		told.Steps = []supervising.Step{unknownStep{err}}
+	var job brief
+	if err := gob.NewDecoder(bytes.NewReader(encoded)).Decode(&job); err != nil {
+		job.Steps = []supervising.Step{unknownStep{err}}
 	}
 	supervisor := supervising.Supervisor{
-		Claim: claim, Terraform: runner, Check: host.Check, Redactor: redact.New(told.Secrets...),
-		Cluster: sync.OnceValues(func() (supervising.Cluster, error) { return proxmox.New(told.Connection) }),
-		Root:    New(Options{Dir: told.Dir, VarFiles: told.VarFiles}).LoadRoot,
+		Claim: claim, Terraform: runner, Check: host.Check, Redactor: redact.New(job.Secrets...),
+		Cluster: sync.OnceValues(func() (supervising.Cluster, error) { return proxmox.New(job.Connection) }),
+		Root:    New(Options{Dir: job.Dir, VarFiles: job.VarFiles}).LoadRoot,
 	}
-	supervisor.Run(told.Steps)
+	supervisor.Run(job.Steps)
 }
 
-// unknownStep stands for a brief from another release, as after an upgrade under an open console.
+// unknownStep replaces steps that cannot be decoded, as when pvefleet is upgraded while the console is open.
 type unknownStep struct{ err error }
 
 func (unknownStep) Kind() string { return "unknown" }

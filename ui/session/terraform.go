@@ -11,7 +11,7 @@ import (
 	"pvefleet/tfrunner"
 )
 
-// runnerCache keeps a runner, and so its knowledge that init has run, while the root's settings stand.
+// runnerCache reuses a runner until the root's settings change, so that init does not run again.
 type runnerCache struct {
 	mu       sync.Mutex
 	backend  model.Backend
@@ -20,7 +20,7 @@ type runnerCache struct {
 	runner   *tfrunner.Runner
 }
 
-// Runner returns what runs Terraform in a root.
+// Runner returns the Terraform runner for a root.
 func (s *Session) Runner(root *config.Root) *tfrunner.Runner {
 	cache := &s.runners
 	cache.mu.Lock()
@@ -47,8 +47,7 @@ func (s *Session) plannedWith() (name, number string) {
 	return s.runners.runner.PlannedWith()
 }
 
-// State returns what Terraform has recorded. It takes no lock and never runs init.
-// It goes by the backend of the root as it was last loaded.
+// State reads the Terraform state, from the backend of the root as last loaded. It takes no lock and never runs init.
 func (s *Session) State(ctx context.Context) (*model.State, error) {
 	root, err := s.lastRoot()
 	if err != nil {

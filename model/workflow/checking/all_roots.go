@@ -12,7 +12,7 @@ import (
 	"pvefleet/model/roots"
 )
 
-// Subject is one of several roots that are checked together.
+// Target is one of several roots that are checked together.
 type Subject struct {
 	// Name is the root's path, and VarFile the last of its named variable files.
 	Name, VarFile string
@@ -20,7 +20,7 @@ type Subject struct {
 }
 
 type reading struct {
-	Subject
+	Target
 	root    *config.Root
 	err     error
 	state   *model.State
@@ -28,12 +28,12 @@ type reading struct {
 	cluster Cluster
 }
 
-// stateDeadline keeps one root's silent backend from holding up the check of all.
+// stateDeadline stops one root's unresponsive backend from blocking the whole check.
 const stateDeadline = 30 * time.Second
 
-// All checks each root, and finds what roots on one cluster clash over. Roots that share a client cost its cluster one survey.
-func All(ctx context.Context, subjects []Subject) []Result {
-	readings := roots.InParallel(subjects, func(subject Subject) *reading { return read(ctx, subject) })
+// All checks each root, and finds clashes between roots on one cluster. Roots that share a client share one survey.
+func All(ctx context.Context, targets []Target) []Result {
+	readings := roots.InParallel(targets, func(target Target) *reading { return read(ctx, target) })
 	requests := map[Cluster]model.SurveyRequest{}
 	var declarations []roots.Declaration
 	for _, r := range readings {
@@ -62,15 +62,15 @@ func All(ctx context.Context, subjects []Subject) []Result {
 			}
 		}
 		clashes := check.Clashes(r.root.Guests(), index.SiblingsOf(r.root, nil))
-		findings := slices.Concat(withoutEchoes(check.Root(r.root, r.state, survey), clashes), clashes, r.gaps)
+		findings := slices.Concat(withoutDuplicates(check.Root(r.root, r.state, survey), clashes), clashes, r.gaps)
 		check.Sort(findings)
 		return Result{Findings: findings, Guests: len(r.root.Guests()), ClusterChecked: survey != nil}
 	})
 }
 
-func read(ctx context.Context, subject Subject) *reading {
-	r := &reading{Subject: subject}
-	c := subject.Checker
+func read(ctx context.Context, target Target) *reading {
+	r := &reading{Target: target}
+	c := target.Checker
 	if r.root, r.err = c.Root(); r.err != nil {
 		return r
 	}
@@ -90,8 +90,8 @@ func read(ctx context.Context, subject Subject) *reading {
 	return r
 }
 
-// withoutEchoes drops a finding about the live guest when a clash names its root. Its fix would be to adopt that guest.
-func withoutEchoes(findings, clashes []model.Finding) []model.Finding {
+// withoutDuplicates drops a finding about a live guest that a clash already reports, because its fix (adopt it) would be wrong.
+func withoutDuplicates(findings, clashes []model.Finding) []model.Finding {
 	return slices.DeleteFunc(findings, func(f model.Finding) bool {
 		at := slices.IndexFunc(clashes, func(clash model.Finding) bool { return clash.Address == f.Address && clash.Subject == f.Subject })
 		if at < 0 || f.Code != "foreign-vmid" && f.Code != "address-in-use" {

@@ -14,7 +14,7 @@ import (
 	"pvefleet/model/config"
 )
 
-// Cluster reads what the guardrails want to know.
+// Cluster reads the data that the guardrails need.
 type Cluster interface {
 	Survey(context.Context, model.SurveyRequest) (*model.Survey, error)
 }
@@ -23,7 +23,7 @@ type Cluster interface {
 type Checker struct {
 	Root  func() (*config.Root, error)
 	State func(context.Context) (*model.State, error)
-	// Cluster is nil when the cluster is not to be asked.
+	// Cluster is nil to skip the cluster checks.
 	Cluster func() (Cluster, error)
 }
 
@@ -35,7 +35,7 @@ type Result struct {
 	ClusterChecked bool
 }
 
-// Check runs the guardrails. A view that cannot be read narrows them, and is a finding itself.
+// Check runs the guardrails. If the state or the cluster cannot be read, it skips those checks and adds a finding.
 func (c Checker) Check(ctx context.Context) (Result, error) {
 	root, err := c.Root()
 	if errors.As(err, new(*config.FileError)) {
@@ -69,18 +69,18 @@ func unreadable(err error) Result {
 func stateNotRead(err error) model.Finding {
 	return model.Finding{
 		Code: "state-not-read", Severity: model.Note, Message: "The state was not read: " + err.Error(),
-		Fix: "Until it can be, a guest of this root cannot be told from a foreign one, and some blockers show as warnings.",
+		Fix: "Without the state, managed and unmanaged guests look alike, so some blockers show as warnings.",
 	}
 }
 
 func clusterNotRead(err error) model.Finding {
 	return model.Finding{
 		Code: "cluster-not-read", Severity: model.Warning, Message: "Nothing was checked against the cluster: " + err.Error(),
-		Fix: "Run pvefleet doctor, or add --offline to check the files alone.",
+		Fix: "Run pvefleet doctor, or add --offline to check only the files.",
 	}
 }
 
-// agentDeadline bounds the wait for agents, each silent one of which takes three seconds.
+// agentDeadline limits the wait for agents. Each unresponsive agent takes three seconds.
 const agentDeadline = 15 * time.Second
 
 func (c Checker) survey(ctx context.Context, root *config.Root, state *model.State) (*model.Survey, error) {
@@ -109,7 +109,7 @@ func surveyOf(ctx context.Context, cluster Cluster, request model.SurveyRequest)
 	return survey, nil
 }
 
-// withoutStaticAddress lists the running guests whose address only they themselves can tell.
+// withoutStaticAddress lists the running guests whose address is known only to the guest.
 func withoutStaticAddress(survey *model.Survey) (vmids []int) {
 	for _, guest := range survey.Guests {
 		static := slices.ContainsFunc(survey.Configs[guest.VMID].Spec(guest).NICs, func(nic model.NIC) bool {

@@ -14,7 +14,8 @@ import (
 type leasingCluster struct{}
 
 func (leasingCluster) Survey(_ context.Context, request model.SurveyRequest) (*model.Survey, error) {
-	survey := &model.Survey{Snapshot: model.Snapshot{Guests: []model.LiveGuest{{VMID: 500, Kind: model.KindVM, Name: "legacy", Status: "running"}}}}
+	legacy := model.LiveGuest{VMID: 500, Kind: model.KindVM, Name: "legacy", Status: "running"}
+	survey := &model.Survey{Snapshot: model.Snapshot{Guests: []model.LiveGuest{legacy}}}
 	if slices.Contains(request.Addresses, 500) {
 		survey.Addresses = map[int]model.Address{500: {IP: "192.0.2.11", State: model.AddressOK}}
 	}

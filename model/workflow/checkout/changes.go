@@ -11,7 +11,7 @@ import (
 	"pvefleet/model/review"
 )
 
-// between says what going from one version of the root to another does to each guest. before may be nil.
+// between returns the changes to each guest between two versions of the root. before may be nil.
 func between(before, after *config.Root) []review.Change {
 	if before == nil {
 		return review.Declared(nil, after.Guests(), review.Edit{})
@@ -81,7 +81,7 @@ func undone(root *config.Root, changes []edit.FileChange) (*config.Root, error) 
 	return root.With(overlay)
 }
 
-// environmentsOf evaluates the root with each changed variable file that is not in force.
+// environmentsOf evaluates the root with each changed variable file that is not in use.
 func environmentsOf(root *config.Root, changes []edit.FileChange) map[string]*config.Root {
 	environments := map[string]*config.Root{}
 	for _, change := range changes {
@@ -100,7 +100,7 @@ func environmentsOf(root *config.Root, changes []edit.FileChange) map[string]*co
 	return environments
 }
 
-// changesOf says what the files change for each guest, those of the other variable files included.
+// changesOf returns the changes that the files make to each guest, including guests of other variable files.
 func changesOf(root *config.Root, environments map[string]*config.Root, files []edit.FileChange) []review.Change {
 	describe := func(after *config.Root, files []edit.FileChange) []review.Change {
 		redactor := redact.New(after.Secrets()...)
@@ -109,7 +109,7 @@ func changesOf(root *config.Root, environments map[string]*config.Root, files []
 		case err == nil:
 			redactor.Add(before.Secrets()...)
 		case slices.ContainsFunc(files, func(file edit.FileChange) bool { return file.Before != nil }):
-			return nil // The last commit does not evaluate, so what has changed cannot be told.
+			return nil // The last commit does not evaluate, so the changes are unknown.
 		}
 		changes := between(before, after)
 		review.Mask(changes, nil, redactor)

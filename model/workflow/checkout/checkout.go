@@ -1,5 +1,5 @@
-// Package checkout knows the root as git holds it: its branch and uncommitted files, how to commit them,
-// and whether a plan comes from files that are out of date or meant for another state.
+// Package checkout reads the root from git. It reports the branch and uncommitted files, commits them,
+// and detects a plan whose files are out of date or belong to another state.
 package checkout
 
 import (
@@ -13,14 +13,14 @@ import (
 	"pvefleet/model/redact"
 )
 
-// ErrNoRepository says that git is missing, or that the root is in no repository that git will read.
+// ErrNoRepository means that git is missing, or that the root is not in a repository that git can read.
 var ErrNoRepository = errors.New("the root is not in a git repository")
 
 // Git runs the user's git in the root. Paths are relative to the root. Only Fetch reaches another machine.
 type Git interface {
 	// Status looks for changes in these directories. It takes no lock.
 	Status(ctx context.Context, dirs []string) (Status, error)
-	// Differing returns the files that a revision may have otherwise than the disk, and whether it has them at all.
+	// Differing returns the files that may differ between a revision and the disk, and whether the revision has each.
 	Differing(ctx context.Context, revision string) (map[string]bool, error)
 	// Read returns a file of a revision as a checkout would write it.
 	Read(ctx context.Context, revision, file string) ([]byte, error)
@@ -35,7 +35,7 @@ type Git interface {
 	Fetch(ctx context.Context) error
 }
 
-// Status is where the checkout stands, as of its last fetch.
+// Status is the state of the checkout as of its last fetch.
 type Status struct {
 	// Branch is "" on a detached HEAD, and Head is "" before the first commit.
 	Branch, Head string
@@ -51,7 +51,7 @@ type Status struct {
 // File is a file that differs from the last commit.
 type File struct {
 	Name string
-	// New is set when the last commit lacks the file, and Untracked when the index lacks it.
+	// New is set if the file is not in the last commit, and Untracked if it is not in the index.
 	New, Untracked bool
 	// Deleted is set when the file is gone from the disk or from the index.
 	Deleted, Conflicted bool
@@ -90,7 +90,7 @@ func (c Checkout) Fetch(ctx context.Context) (Status, error) {
 	return c.Git.Status(ctx, dirsOf(nil))
 }
 
-// at evaluates the root as a revision has it. What git ignores stays as it is on disk, and so does an untracked variable file.
+// at evaluates the root at a revision. Ignored files and untracked variable files are read from disk.
 func (c Checkout) at(ctx context.Context, root *config.Root, status Status, revision string) (*config.Root, error) {
 	differing, err := c.Git.Differing(ctx, revision)
 	if err != nil {
@@ -120,7 +120,7 @@ func (c Checkout) at(ctx context.Context, root *config.Root, status Status, revi
 	})
 }
 
-// linksOf maps each file that the root reads through a symbolic link to the name that git knows its content by.
+// linksOf maps each file that the root reads through a symbolic link to the link's target.
 func linksOf(root *config.Root) map[string]string {
 	type key struct{}
 	return config.Remember(root, key{}, func() map[string]string {

@@ -20,7 +20,7 @@ import (
 
 const largestFile = 16 * model.MiB
 
-// Reason says why a file of the root is not committed.
+// Reason is why a file of the root is not committed.
 type Reason int
 
 // The reasons.
@@ -38,16 +38,16 @@ type Refusal struct {
 	Reason Reason
 }
 
-// Uncommitted is what a commit of the root would hold.
+// Uncommitted is what a commit of the root would contain.
 type Uncommitted struct {
 	// Status has only the files that would be committed.
 	Status
 	// Diff is a unified diff with secrets masked. It also shows the tracked files that are refused for a secret.
 	Diff string
-	// Changes say what the files change for each guest.
+	// Changes lists the effect on each guest.
 	Changes []review.Change
 	Refused []Refusal
-	// Others names the changed files beside the root's that are not its own.
+	// Others lists changed files in the same directories that do not belong to the root.
 	Others []string
 
 	dir      string
@@ -93,19 +93,19 @@ func (c Checkout) Uncommitted(ctx context.Context, root *config.Root) (*Uncommit
 	u.Files = slices.DeleteFunc(own, func(file File) bool {
 		return !slices.ContainsFunc(u.contents, func(change edit.FileChange) bool { return change.File == file.Name })
 	})
-	// The old files may hold secrets that are gone now.
+	// The old files may contain secrets that have since been removed.
 	if before, err := undone(root, shown); err == nil {
 		roots = append(roots, before)
 	}
 	u.Diff = c.Redactor.Own(editing.Diff(shown, roots...))
-	// The message must not speak of guests whose file is left out.
+	// The message must not mention guests whose file is left out.
 	if after, err := undone(root, leftOut); err == nil {
 		u.Changes = changesOf(after, environments, u.contents)
 	}
 	return u, ctx.Err()
 }
 
-// readChanges reads both sides of each file, and refuses those that cannot be committed whatever they say.
+// readChanges reads both versions of each file, and refuses conflicted and non-text files.
 func (c Checkout) readChanges(ctx context.Context, u *Uncommitted, files []File) (changed []edit.FileChange, err error) {
 	for _, file := range files {
 		change := edit.FileChange{File: file.Name}
@@ -155,7 +155,7 @@ func isText(content []byte) bool {
 	return !isState && bytes.IndexByte(content, 0) < 0
 }
 
-// same tells an empty file from a missing one.
+// same distinguishes an empty file from a missing one.
 func same(a, b []byte) bool { return bytes.Equal(a, b) && (a == nil) == (b == nil) }
 
 // Commit commits the files as they were shown, and returns the abbreviated commit. Whatever else is staged stays staged.
@@ -170,7 +170,7 @@ func (c Checkout) Commit(ctx context.Context, u *Uncommitted, message string) (s
 	}
 	for _, change := range u.contents {
 		if now, err := readFile(filepath.Join(u.dir, change.File)); err != nil || !same(now, change.After) {
-			return "", model.Errorf(model.ErrRefused, "%s has changed since its diff was shown, so nothing was committed: look at it again",
+			return "", model.Errorf(model.ErrRefused, "%s has changed since its diff was shown, so nothing was committed: review it again",
 				change.File)
 		}
 	}

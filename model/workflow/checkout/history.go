@@ -14,11 +14,11 @@ import (
 // commitsSearched bounds the search for an edit that was committed and never applied. Each costs one evaluation.
 const commitsSearched = 10
 
-// trace looks for the commit behind each change. It returns those that somebody else committed, and those that no recent commit
-// explains. A change is in neither if it is the user's, or if git cannot see where its values are written.
+// trace finds the commit behind each change. It returns the changes that someone else committed, and the changes that no
+// recent commit explains. It omits the user's own changes, and changes whose values are in untracked files.
 func (c Checkout) trace(
 	ctx context.Context, changes []review.Change, root *config.Root, status Status,
-) (byOthers, byNobody []review.Change) {
+) (byOthers, unexplained []review.Change) {
 	if len(changes) == 0 || hidesGuests(root) {
 		return nil, nil
 	}
@@ -50,7 +50,7 @@ func (c Checkout) trace(
 	return byOthers, open
 }
 
-// notInJournal drops the guests that the user removed with pvefleet, and those of the last edit, which undo can take back.
+// notInJournal drops guests that the user removed with pvefleet, and guests in the last edit, which undo can revert.
 func (c Checkout) notInJournal(changes []review.Change) []review.Change {
 	edited := c.removedHere()
 	if edits, _ := c.Edits(); len(edits) > 0 {
@@ -61,14 +61,14 @@ func (c Checkout) notInJournal(changes []review.Change) []review.Change {
 	return slices.DeleteFunc(slices.Clone(changes), func(change review.Change) bool { return edited[change.Address] })
 }
 
-// visibleToGit keeps the changes whose values all come from tracked files. Many keep their fleet in a variable file that git ignores.
+// visibleToGit keeps the changes whose values all come from tracked files. Many fleets are in a git-ignored variable file.
 func (c Checkout) visibleToGit(ctx context.Context, changes []review.Change, root *config.Root) []review.Change {
 	tracked, err := c.Git.Tracked(ctx, dirsOf(root))
 	if err != nil {
 		return nil
 	}
 	untracked := func(file string) bool { return !slices.Contains(tracked, file) }
-	// A guest that is not declared has no values to follow, so the files that declare the others stand in.
+	// A guest that is not declared has no values to follow, so use the files that declare the other guests.
 	fleetFiles := root.VarFiles()
 	if guests := root.Guests(); len(guests) > 0 {
 		fleetFiles = nil
@@ -88,7 +88,7 @@ func restoresOf(change review.Change) []review.Restore {
 	return change.Remedies[slices.IndexFunc(change.Remedies, isRevert)].Restores
 }
 
-// editedSince tells an edit of what the plan changes from an earlier edit of the same guest.
+// editedSince reports whether the values that the plan changes were edited, not just other values of the guest.
 func editedSince(before, now *config.Root, change review.Change) bool {
 	restores := restoresOf(change)
 	return len(restores) == 0 || slices.ContainsFunc(restores, func(restore review.Restore) bool {

@@ -12,12 +12,12 @@ import (
 )
 
 var (
-	// ofEveryRoot matches the files in a root's directory that are its own whether or not they are read.
-	ofEveryRoot = regexp.MustCompile(`^(?:[^./#][^/]*\.(?:tf|tofu|tfvars)(?:\.json)?|\.terraform\.lock\.hcl|\.gitignore)$`)
-	stateOrPlan = regexp.MustCompile(`(\.tfstate(\.\d+)?(\.backup)?|\.tfplan|(^|/)tfplan)$`)
+	// rootFileName matches the files in a root's directory that are its own whether or not they are read.
+	rootFileName = regexp.MustCompile(`^(?:[^./#][^/]*\.(?:tf|tofu|tfvars)(?:\.json)?|\.terraform\.lock\.hcl|\.gitignore)$`)
+	stateOrPlan  = regexp.MustCompile(`(\.tfstate(\.\d+)?(\.backup)?|\.tfplan|(^|/)tfplan)$`)
 )
 
-// IsStateOrPlan goes by a file's name.
+// IsStateOrPlan reports whether a file name is that of a state or a saved plan.
 func IsStateOrPlan(name string) bool { return stateOrPlan.MatchString(name) }
 
 // filesOf returns the files that the root reads, and the variable files that it could be given.
@@ -28,7 +28,7 @@ func filesOf(root *config.Root) []string {
 	})
 }
 
-// dirsOf returns the root's directory, and those outside it that hold its files.
+// dirsOf returns the root's directory, and outside directories that contain its files.
 func dirsOf(root *config.Root) []string {
 	dirs := []string{"."}
 	if root == nil {
@@ -42,11 +42,11 @@ func dirsOf(root *config.Root) []string {
 	return dirs
 }
 
-// split tells the root's own changed files from the others, such as a README, a state or the files of a root below it.
+// split separates the root's own changed files from others, such as a README, a state or a nested root's files.
 func (c Checkout) split(ctx context.Context, root *config.Root, status Status) (own, others []File) {
 	var committed *config.Root
 	if root != nil && slices.ContainsFunc(status.Files, func(f File) bool { return f.Deleted && !owns(root, f.Name) }) {
-		// Only the last commit can tell whose a deleted file was.
+		// Only the last commit shows whether a deleted file belonged to the root.
 		committed, _ = c.at(ctx, root, status, status.Head)
 	}
 	for _, file := range status.Files {
@@ -63,7 +63,7 @@ func owns(root *config.Root, name string) bool {
 	if IsStateOrPlan(name) {
 		return false
 	}
-	return ofEveryRoot.MatchString(name) || root != nil && (slices.Contains(filesOf(root), name) || mentions(root, name))
+	return rootFileName.MatchString(name) || root != nil && (slices.Contains(filesOf(root), name) || mentions(root, name))
 }
 
 // mentions finds a file that the provider reads by itself, such as a snippet that is uploaded from its path.

@@ -9,10 +9,10 @@ import (
 	"pvefleet/model/redact"
 )
 
-// distinctive is the length from which a secret cannot be in a file by chance.
+// distinctive is the minimum length at which a secret cannot appear in a file by chance.
 const distinctive = 16
 
-// Holds reports whether a file's text has a secret. A short one, which may be a common word, must be assigned to a telling name.
+// Holds reports whether text contains a secret. A short secret may be a common word, so it must be assigned to a secret-like name.
 func Holds(text, secret string) bool {
 	if len(secret) >= distinctive || !strings.Contains(text, secret) {
 		return strings.Contains(text, secret)
@@ -25,7 +25,7 @@ func secretsIn(name string, content []byte, roots []*config.Root) []string {
 	text := string(content)
 	found := redact.Inside(text)
 	if edit.SyntaxOf(name) == edit.HCL {
-		// An unquoted value is an expression or a comment's prose. The roots know the secrets of heredocs.
+		// An unquoted value is an expression or a comment's prose. Secrets in heredocs come from the roots.
 		found = slices.DeleteFunc(found, func(secret string) bool { return !strings.Contains(text, secret+`"`) })
 	}
 	for _, root := range roots {
@@ -36,7 +36,7 @@ func secretsIn(name string, content []byte, roots []*config.Root) []string {
 			}
 		}
 		for _, secret := range root.Secrets() {
-			// A variable may be marked sensitive and hold what is public.
+			// A variable may be marked sensitive and still contain a public value.
 			public := strings.HasPrefix(secret, "ssh-") || secret == root.Connection().Endpoint
 			if !public && (Holds(text, secret) || strings.Contains(sensitive.String(), secret)) {
 				found = append(found, secret)
@@ -52,7 +52,7 @@ func hasNewSecret(name string, content []byte, roots []*config.Root, committed s
 		if Holds(committed, secret) {
 			return false
 		}
-		// A short secret under a plain name is known by its line, however that is aligned.
+		// A short secret under a plain name is compared by its whole line, ignoring whitespace.
 		squeezed := strings.Join(strings.Fields(committed), "")
 		for line := range strings.Lines(string(content)) {
 			if strings.Contains(line, secret) && !strings.Contains(squeezed, strings.Join(strings.Fields(line), "")) {

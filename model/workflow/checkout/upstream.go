@@ -13,9 +13,9 @@ import (
 	"pvefleet/model/review"
 )
 
-// Annotate puts first in a review what suggests that the plan comes from the wrong files: another variable file's state,
-// or an upstream branch that declares its guests otherwise. It takes "revert my edit" off the changes that have no edit behind them.
-// Whatever git cannot tell leaves the review as it is.
+// Annotate adds findings to the top of a review if the plan may come from the wrong files: the state belongs to another
+// variable file, or the upstream branch declares the guests differently. It removes the "revert my edit" remedy from
+// changes that the user's edits did not cause. If git fails, the review is left unchanged.
 func (c Checkout) Annotate(
 	ctx context.Context, reviewed *review.Review, root *config.Root, readState func(context.Context) (*model.State, error),
 ) {
@@ -53,14 +53,14 @@ func (c Checkout) wrongVarFileOf(
 	return c.WrongVarFile(ctx, root, state)
 }
 
-// blame is what git says of a plan's changes.
+// blame is what git shows about a plan's changes.
 type blame struct {
 	findings []model.Finding
-	// unedited are the changes that no edit of the user's is behind.
+	// unedited are the changes that the user's edits did not cause.
 	unedited []review.Change
 }
 
-// base evaluates the root as it was before the edits and commits that only this checkout has.
+// base evaluates the root without the local edits and unpushed commits.
 func (c Checkout) base(ctx context.Context, root *config.Root, status Status) (*config.Root, error) {
 	revision := status.Head
 	if status.Ahead > 0 {
@@ -77,15 +77,15 @@ func (c Checkout) blame(ctx context.Context, changes []review.Change, root *conf
 	var theirs []review.Change
 	if status.Behind > 0 {
 		upstream, err := c.at(ctx, root, status, "@{upstream}")
-		harms := slices.ContainsFunc(changes, func(change review.Change) bool { return change.Impact != impact.Create })
+		changesExisting := slices.ContainsFunc(changes, func(change review.Change) bool { return change.Impact != impact.Create })
 		switch {
 		case errors.Is(err, config.ErrNoRoot) && baseErr != nil: // The root is new here.
 		case err == nil && (!hidesGuests(upstream) || hidesGuests(root)):
 			if theirs = changedUpstream(changes, root, base, upstream); len(theirs) > 0 {
-				found.findings = []model.Finding{behind(status, "which "+declaresOtherwise(theirs, root, upstream))}
+				found.findings = []model.Finding{behind(status, "which "+describeUpstream(theirs, root, upstream))}
 			}
-		case harms:
-			found.findings = []model.Finding{behind(status, "whose files could not be evaluated, so it may declare these guests otherwise")}
+		case changesExisting:
+			found.findings = []model.Finding{behind(status, "whose files could not be evaluated, so it may declare these guests differently")}
 		}
 	}
 	if baseErr != nil {
@@ -96,14 +96,14 @@ func (c Checkout) blame(ctx context.Context, changes []review.Change, root *conf
 	rest := slices.DeleteFunc(slices.Clone(changes), func(change review.Change) bool {
 		return mine[change.Address] || blamed[change.Address] || !slices.ContainsFunc(change.Remedies, isRevert)
 	})
-	byOthers, byNobody := c.trace(ctx, rest, root, status)
-	found.unedited = slices.Concat(found.unedited, byOthers, byNobody)
-	strangers := slices.DeleteFunc(byNobody, func(change review.Change) bool {
+	byOthers, unexplained := c.trace(ctx, rest, root, status)
+	found.unedited = slices.Concat(found.unedited, byOthers, unexplained)
+	undeclared := slices.DeleteFunc(unexplained, func(change review.Change) bool {
 		_, isDeclared := declared(root)[change.Address]
 		return isDeclared
 	})
-	if len(strangers) > 0 && status.Upstream != "" {
-		found.findings = append(found.findings, neverDeclared(status, strangers))
+	if len(undeclared) > 0 && status.Upstream != "" {
+		found.findings = append(found.findings, neverDeclared(status, undeclared))
 	}
 	return found
 }
@@ -123,7 +123,7 @@ func changedUpstream(changes []review.Change, root, base, upstream *config.Root)
 	})
 }
 
-func declaresOtherwise(changes []review.Change, root, upstream *config.Root) string {
+func describeUpstream(changes []review.Change, root, upstream *config.Root) string {
 	var added, changed, removed []review.Change
 	for _, change := range changes {
 		_, here := declared(root)[change.Address]

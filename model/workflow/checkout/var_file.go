@@ -12,19 +12,19 @@ import (
 	"pvefleet/model/review"
 )
 
-// WrongVarFile returns a finding when the state clearly belongs to another of the root's variable files, and else nil.
-// Clearly means that the other file declares two thirds of the state's guests, and twice as many as the files in force do.
+// WrongVarFile returns a finding if the state clearly belongs to another of the root's variable files, or nil.
+// "Clearly" means that the other file declares two thirds of the state's guests, and twice as many as the files in use.
 func (c Checkout) WrongVarFile(ctx context.Context, root *config.Root, state *model.State) *model.Finding {
 	if root == nil || state == nil || len(state.Guests) == 0 {
 		return nil
 	}
-	total, own := len(state.Guests), fit(root, state, nil)
+	total, own := len(state.Guests), countMatches(root, state, nil)
 	if 2*own > total || hidesGuests(root) && own > 0 {
 		return nil
 	}
 	best, swaps := 0, []config.Swap(nil)
 	for swap, other := range root.Swaps() {
-		switch fits := fit(other, state, nil); {
+		switch fits := countMatches(other, state, nil); {
 		case closer(root, other, state):
 		case fits > best:
 			best, swaps = fits, []config.Swap{swap}
@@ -34,14 +34,14 @@ func (c Checkout) WrongVarFile(ctx context.Context, root *config.Root, state *mo
 	}
 	// One guest that is missing, with none in its place, is most likely a removal.
 	oneMissing := best-own == 1 && len(root.Guests()) == own
-	if 3*best < 2*total || best < 2*own || oneMissing || best < 2*c.fitBeforeEdits(ctx, root, state) {
+	if 3*best < 2*total || best < 2*own || oneMissing || best < 2*c.matchesBeforeEdits(ctx, root, state) {
 		return nil
 	}
 	return new(wrongVarFile(swaps, best, own, total))
 }
 
-// fit counts the state's guests that a root declares, with the same name, VMID and address where it gives them.
-func fit(root *config.Root, state *model.State, also map[string]bool) (count int) {
+// countMatches counts the state's guests that a root declares, with the same name, VMID and address where those are set.
+func countMatches(root *config.Root, state *model.State, also map[string]bool) (count int) {
 	guests := declared(root)
 	for _, recorded := range state.Guests {
 		guest, found := guests[root.MovedTo(recorded.Address)]
@@ -52,8 +52,8 @@ func fit(root *config.Root, state *model.State, also map[string]bool) (count int
 	return count
 }
 
-// closer reports whether some guest is recorded just as root has it, and otherwise than other has it.
-// That tells two environments apart whose guests have the same names.
+// closer reports whether some recorded guest matches root exactly and does not match other.
+// This separates two environments whose guests have the same names.
 func closer(root, other *config.Root, state *model.State) bool {
 	return slices.ContainsFunc(state.Guests, func(recorded model.RecordedGuest) bool {
 		exact := func(guest model.Guest) bool {
@@ -76,20 +76,20 @@ func agree[T comparable](a, b T) bool {
 	return a == b || a == unknown || b == unknown
 }
 
-// fitBeforeEdits tells a wrong file from the right one that the user has edited.
-func (c Checkout) fitBeforeEdits(ctx context.Context, root *config.Root, state *model.State) int {
-	fits := fit(root, state, c.removedHere())
+// matchesBeforeEdits is countMatches without the user's edits, so that an edited file is not mistaken for the wrong one.
+func (c Checkout) matchesBeforeEdits(ctx context.Context, root *config.Root, state *model.State) int {
+	fits := countMatches(root, state, c.removedHere())
 	if status, err := c.Git.Status(ctx, dirsOf(root)); err == nil {
 		if base, err := c.base(ctx, root, status); err == nil {
-			return max(fits, fit(base, state, nil))
+			return max(fits, countMatches(base, state, nil))
 		}
 	}
 	return fits
 }
 
-// removedHere returns the addresses that the undo journal has a removal of.
+// removedHere returns the addresses of the guests removed in the undo journal.
 func (c Checkout) removedHere() map[string]bool {
-	// Without the journal there is only less to go by.
+	// The journal is optional here.
 	edits, _ := c.Edits()
 	removed := map[string]bool{}
 	for _, edit := range slices.DeleteFunc(edits, func(edit journal.Edit) bool { return edit.Kind != "remove" }) {

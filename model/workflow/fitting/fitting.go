@@ -1,4 +1,4 @@
-// Package fitting answers where more guests would fit, from the cluster and the pending edits.
+// Package fitting calculates where more guests would fit, from the cluster and the pending edits.
 package fitting
 
 import (
@@ -20,7 +20,7 @@ import (
 // MaxCount is the most guests that one request places.
 const MaxCount = 1000
 
-// Request describes the guests. What is zero is taken from Like, or else is that of a small VM with no disk.
+// Request describes the guests. A zero field defaults to the value of Like, or to that of a small VM with no disk.
 type Request struct {
 	// Like names a declared guest.
 	Like              string
@@ -33,13 +33,13 @@ type Request struct {
 type Node struct {
 	Name string
 	capacity.Fit
-	// Free is its memory before these guests, if Measured. Placed is its share of them.
+	// Free is the free memory without these guests, if Measured. Placed is how many of them the node gets.
 	Free     model.Size
 	Measured bool
 	Placed   int
 }
 
-// Answer says where the guests fit.
+// Answer is where the guests fit.
 type Answer struct {
 	Guest capacity.Guest
 	Nodes []Node
@@ -47,7 +47,7 @@ type Answer struct {
 	Placed int
 	// Losses is nil when it is not known whether the cluster could lose a node.
 	Losses []capacity.Loss
-	// Findings say what was not counted, and what the new guests would put at risk.
+	// Findings lists what was not counted, and the risks that the new guests add.
 	Findings []model.Finding
 }
 
@@ -122,7 +122,7 @@ func (r Request) guest(root *config.Root, cluster *capacity.Cluster) (capacity.G
 	return guest, nil
 }
 
-// checkNames refuses what no node shows, which the calculation would pass over as hidden from the token.
+// checkNames rejects a datastore or bridge that no node lists. The calculation would assume it is hidden from the token.
 func (r Request) checkNames(survey *model.Survey) error {
 	var datastores []string
 	for _, storage := range survey.Storages {
@@ -137,8 +137,8 @@ func checkName(kind, name string, known []string) error {
 		return nil
 	}
 	slices.Sort(known)
-	return model.Errorf(model.ErrUsage, "no node shows a %s %q. They show: %s",
-		kind, name, cmp.Or(strings.Join(slices.Compact(known), ", "), "none, to this token"))
+	return model.Errorf(model.ErrUsage, "no node has a %s %q. Available: %s",
+		kind, name, cmp.Or(strings.Join(slices.Compact(known), ", "), "none that this token can see"))
 }
 
 func (a *Answer) place(before, after *capacity.Cluster, count int) {

@@ -1,4 +1,4 @@
-// Package overview gathers what the join needs from a root and its state.
+// Package overview builds the input of model.Join from a root and its state.
 package overview
 
 import (
@@ -11,7 +11,7 @@ import (
 	"pvefleet/model/review"
 )
 
-// Paired returns the declared and recorded views, without the work of judging each edit. Either argument may be nil.
+// Paired returns the declared and recorded views, without computing each edit's impact. Either argument may be nil.
 func Paired(root *config.Root, state *model.State) model.Views {
 	views := model.Views{State: state}
 	if root == nil {
@@ -28,7 +28,7 @@ func Paired(root *config.Root, state *model.State) model.Views {
 	return views
 }
 
-// Written is Paired, with what applying each edit would do. The caller adds the live view.
+// Written is like Paired, and also computes the impact of each pending edit. The caller adds the live view.
 func Written(root *config.Root, state *model.State) model.Views {
 	views := Paired(root, state)
 	if root == nil || state == nil {

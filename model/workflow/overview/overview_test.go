@@ -81,7 +81,8 @@ removed {
 }
 
 func TestDestroysNothingThatTheFilesMayStillHold(t *testing.T) {
-	unknown := load(t, strings.Replace(applied, "for_each  = local.memory", "for_each = data.external.fleet.result", 1)+`data "external" "fleet" {}`)
+	fromData := strings.Replace(applied, "for_each  = local.memory", "for_each = data.external.fleet.result", 1)
+	unknown := load(t, fromData+`data "external" "fleet" {}`)
 	for name, root := range map[string]*config.Root{"no root": nil, "unknown keys": unknown} {
 		if got := standings(Written(root, appliedState(t)))[`app["same"]`]; got != string(model.RecordedOnly) {
 			t.Errorf("%s: got %q", name, got)
@@ -153,7 +154,8 @@ resource "proxmox_virtual_environment_vm" "app" {
 		}
 		if resource.Type == "terraform_data" {
 			resource.Attributes = model.Attributes{
-				"id": text("7c0f"), "triggers_replace.value.0": text("noble.img"), "triggers_replace.value.2": text("8"), "triggers_replace.type.0": text("tuple"),
+				"id": text("7c0f"), "triggers_replace.value.0": text("noble.img"),
+				"triggers_replace.value.2": text("8"), "triggers_replace.type.0": text("tuple"),
 			}
 		}
 		state.Others = append(state.Others, resource)

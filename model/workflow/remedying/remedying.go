@@ -29,16 +29,15 @@ func Propose(editor editing.Editor, remedies []review.Remedy) (*editing.Proposal
 	case review.RemedyRevert:
 		return revert(editor, remedies)
 	case review.RemedyIgnore:
-		// ignore_changes holds for a whole resource block, so it covers the other guests of that block.
+		// ignore_changes applies to a whole resource block, so it covers the other guests of that block.
 		return editor.IgnoreChanges(first.Address, first.Paths...)
 	default:
 		return nil, fmt.Errorf("the remedy %q is not an edit", first.Kind)
 	}
 }
 
-// accept writes what the cluster has already. The editor knows only the state, which
-// does not have the drift yet, and would take that for a restart or a recreation.
-// The guests in stillPlanned get a disk that the state lacks, so the next plan does change them.
+// accept writes the live values into the files. The editor compares with the state, which does not have
+// the drift yet, so the restarts and recreations that it reports for those values are dropped.
 func accept(editor editing.Editor, restores []review.Restore, stillPlanned ...string) (*editing.Proposal, error) {
 	proposal, err := editor.AcceptDrift(restores)
 	if err != nil {
@@ -54,16 +53,17 @@ func accept(editor editing.Editor, restores []review.Restore, stillPlanned ...st
 	return proposal, nil
 }
 
-// revert undoes the last edit if that is the cause, which restores its very bytes.
-// An edit that was made earlier, or by hand, is reverted by writing the recorded values.
+// revert undoes the last edit if that edit is the cause, which restores the exact text.
+// An earlier or manual edit is reverted by writing the values from the state.
 func revert(editor editing.Editor, remedies []review.Remedy) (*editing.Proposal, error) {
-	if undo, err := editor.Undo(); err == nil && slices.ContainsFunc(remedies, func(r review.Remedy) bool { return takesBack(editor.Root, undo.After, r) }) {
+	undo, err := editor.Undo()
+	if err == nil && slices.ContainsFunc(remedies, func(r review.Remedy) bool { return undoAffects(editor.Root, undo.After, r) }) {
 		return undo, nil
 	}
 	restores := guestRestores(editor.Root, remedies)
 	if len(restores) == 0 {
-		return nil, model.Errorf(model.ErrRefused, "this is not the last edit that pvefleet saved, and the state does not hold "+
-			"the old text of the files. Take it back in your editor, or with git restore, and plan again")
+		return nil, model.Errorf(model.ErrRefused, "this is not the last edit that pvefleet saved, and the state does not contain "+
+			"the old text of the files. Revert it in your editor or with git restore, and plan again")
 	}
 	proposal, err := editor.Restore(restores, len(remedies) > 1)
 	if _, shared := errors.AsType[*editing.SharedError](err); shared {
@@ -72,8 +72,8 @@ func revert(editor editing.Editor, remedies []review.Remedy) (*editing.Proposal,
 	return proposal, err
 }
 
-// takesBack reports whether going from one root to the other touches what a remedy is about.
-func takesBack(now, undone *config.Root, remedy review.Remedy) bool {
+// undoAffects reports whether the undo changes the values that a remedy is about.
+func undoAffects(now, undone *config.Root, remedy review.Remedy) bool {
 	restores := remedy.Restores
 	if len(restores) == 0 {
 		restores = []review.Restore{{Address: remedy.Address}}
@@ -97,7 +97,7 @@ func valuesAt(root *config.Root, restore review.Restore) model.Attributes {
 	return values
 }
 
-// guestRestores returns each restore once, and only those of guests: a snippet's text has no one field to hold it.
+// guestRestores returns each restore once, and only those of guests: a snippet's text does not map to one field.
 func guestRestores(root *config.Root, remedies []review.Remedy) (restores []review.Restore) {
 	guests, seen := map[string]bool{}, map[[2]string]bool{}
 	for _, guest := range root.Guests() {

@@ -16,7 +16,9 @@ import (
 
 // root declares what the recordings were planned from, as far as the remedies touch it.
 const root = `variable "workloads" {
-  type = map(object({ cores = optional(number, 2), memory = optional(number, 4096), node = optional(string, "pve1"), tags = optional(list(string), []) }))
+  type = map(object({
+    cores = optional(number, 2), memory = optional(number, 4096), node = optional(string, "pve1"), tags = optional(list(string), [])
+  }))
 }
 variable "ssh_public_keys" { default = ["ssh-ed25519 FAKEKEYTWO ops@example.invalid"] }
 variable "vendor_packages" { default = "curl" }
@@ -103,7 +105,8 @@ func TestEachRemedyIsAnEdit(t *testing.T) {
 		want      []string
 	}{
 		{"rename-without-moved", review.RemedyMove, "web-09 = {}", []string{
-			`+  from = proxmox_virtual_environment_vm.workload["web-02"]`, `= proxmox_virtual_environment_vm.workload["web-09"]`, `file.vendor_data["web-02"]`,
+			`+  from = proxmox_virtual_environment_vm.workload["web-02"]`, `= proxmox_virtual_environment_vm.workload["web-09"]`,
+			`file.vendor_data["web-02"]`,
 		}},
 		{"drift-changed", review.RemedyAccept, three, []string{"cores = 8", "memory = 16384", `"hand-edited"`}},
 		{"drift-migrated", review.RemedyAccept, three, []string{`+  db-01 = { node = "pve3" }`}},

@@ -18,7 +18,7 @@ import (
 type RootCensus struct {
 	Name    string
 	Cluster roots.Cluster
-	// Census is nil when Err says why the root's cluster was not read. Each live guest is among the members of one part only.
+	// Census is nil if Err is set. Each live guest is a member of only one RootCensus.
 	*Census
 	Err error
 }
@@ -26,7 +26,7 @@ type RootCensus struct {
 // RootDirectory is what CensusOfAll needs of a root.
 type RootDirectory struct {
 	Name string
-	// Open returns the root's directory and connection. Roots that share a client cost its cluster one survey.
+	// Open returns the root's directory and connection. Roots that share a client share one survey.
 	Open func() (*Directory, model.Connection, error)
 }
 
@@ -34,7 +34,7 @@ type statusReader interface {
 	ClusterStatus(ctx context.Context) (model.ClusterStatus, error)
 }
 
-// sharedSurvey answers every root of one connection with the same survey.
+// sharedSurvey returns the same survey to every root on one connection.
 type sharedSurvey struct {
 	Surveyor
 	survey func() (*model.Survey, error)
@@ -66,7 +66,7 @@ func share(ctx context.Context, cluster Surveyor) sharedSurvey {
 	}
 }
 
-// CensusOfAll takes the census of every root's cluster. A root that fails spoils only its own part.
+// CensusOfAll reads every root's cluster. A root that fails does not affect the others.
 func CensusOfAll(ctx context.Context, directories []RootDirectory) []RootCensus {
 	var shared sync.Map
 	parts := roots.InParallel(directories, func(root RootDirectory) RootCensus {
@@ -112,7 +112,7 @@ func (c RootCensus) RootOf(member model.Member) string {
 
 var plainPath = regexp.MustCompile(`^[A-Za-z0-9_.][A-Za-z0-9_./+-]*$`)
 
-// hostOfRoot is a host with what its name and groups in the inventory of all roots depend on.
+// hostOfRoot is a host with the data that determines its name and groups under --all-roots.
 type hostOfRoot struct {
 	Host
 	cluster string
@@ -146,7 +146,7 @@ func InventoryOfAll(parts []RootCensus, managedOnly bool) Inventory {
 	}
 	// A name that two roots give to different addresses would be wrong for one of them.
 	maps.DeleteFunc(all.Reserved, func(_, address string) bool { return address == "" })
-	nameApart(hosts)
+	makeNamesUnique(hosts)
 	for _, host := range hosts {
 		all.add(host)
 	}
@@ -168,9 +168,9 @@ func (i *Inventory) add(host hostOfRoot) {
 	i.Hosts = append(i.Hosts, host.Host)
 }
 
-// nameApart lengthens the names that several hosts have: by the root or else the VMID, and then by the cluster and the VMID.
-// A root's guest keeps its name against strangers.
-func nameApart(hosts []hostOfRoot) {
+// makeNamesUnique makes duplicate host names unique. It appends the root (or the VMID), then the cluster, then the VMID.
+// A managed guest keeps its name if it only clashes with unmanaged ones.
+func makeNamesUnique(hosts []hostOfRoot) {
 	for round := range 3 {
 		all, owned := map[string]int{}, map[string]int{}
 		for _, host := range hosts {

@@ -12,10 +12,10 @@ import (
 	"pvefleet/model"
 )
 
-// ListedBackup is a backup with the guest that it is of.
+// ListedBackup is a backup and its guest.
 type ListedBackup struct {
 	model.Backup
-	// Name is "" if neither the cluster, the files nor the backup's notes tell.
+	// Name is "" if it is not in the cluster, the files or the backup's notes.
 	Name string
 	// Gone is set when its guest no longer exists. Another one may have the VMID.
 	Gone bool
@@ -24,11 +24,11 @@ type ListedBackup struct {
 // BackupList is the backups that the caller may see, newest first.
 type BackupList struct {
 	Backups []ListedBackup
-	// Unknown says why there may be more.
+	// Unknown is the reason why the list may be incomplete.
 	Unknown string
 }
 
-// Backups lists the backups of the named guests, or of all. A guest that is gone is found by its VMID or by the name in its backups.
+// Backups lists the backups of the named guests, or of all. A deleted guest is found by its VMID or by the name in its backups.
 func (d *Directory) Backups(ctx context.Context, names []string) (BackupList, error) {
 	written := d.startReading(ctx)
 	survey, err := d.cluster.Survey(ctx, model.SurveyRequest{Backups: true})
@@ -95,7 +95,7 @@ func nameBackups(survey *model.Survey, members []model.Member) (listed []ListedB
 	return listed
 }
 
-// Deletable returns the backups with these volume ids. It refuses them all if pvefleet did not make one of them.
+// Deletable returns the backups with these volume ids. It refuses them all if any was not created by pvefleet.
 func (l BackupList) Deletable(volids []string) (chosen []ListedBackup, err error) {
 	for _, volid := range volids {
 		volid = strings.TrimSpace(volid)
@@ -106,7 +106,7 @@ func (l BackupList) Deletable(volids []string) (chosen []ListedBackup, err error
 		case at < 0:
 			return nil, fmt.Errorf("there is no backup %q, so nothing was deleted: `pvefleet backups` lists the volume ids", volid)
 		case !l.Backups[at].Own():
-			return nil, model.Errorf(model.ErrRefused, "pvefleet did not make %s, so nothing was deleted: delete that one in Proxmox", volid)
+			return nil, model.Errorf(model.ErrRefused, "pvefleet did not create %s, so nothing was deleted: delete that one in Proxmox", volid)
 		case !slices.ContainsFunc(chosen, has):
 			chosen = append(chosen, l.Backups[at])
 		}

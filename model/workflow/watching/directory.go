@@ -5,8 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 
 	"pvefleet/model"
 	"pvefleet/model/roots"
@@ -18,8 +16,7 @@ type Surveyor interface {
 	Survey(ctx context.Context, request model.SurveyRequest) (*model.Survey, error)
 }
 
-// Directory answers one-off questions about the guests, by the names that they
-// have in the files, the state or the cluster.
+// Directory looks up guests by their names in the files, the state or the cluster.
 type Directory struct {
 	cluster Surveyor
 	written func(context.Context) Written
@@ -47,12 +44,12 @@ type Census struct {
 	model.Survey
 	// Members holds the live guests, in order of VMID.
 	Members []model.Member
-	// StateKnown is false when nothing says which guests are managed.
+	// StateKnown is false if it is unknown which guests are managed.
 	StateKnown bool
 	Written    Written
 }
 
-// Census asks every guest for its address.
+// Census lists the live guests and queries each one's address.
 func (d *Directory) Census(ctx context.Context) (*Census, error) {
 	written := d.startReading(ctx)
 	survey, err := d.cluster.Survey(ctx, model.SurveyRequest{AllAddresses: true})
@@ -73,12 +70,12 @@ func (d *Directory) Census(ctx context.Context) (*Census, error) {
 	return &Census{Survey: *survey, Members: members, StateKnown: views.State != nil, Written: views}, nil
 }
 
-// Blind reports credentials that may see no guest, so that an empty list says nothing about the cluster.
+// Blind reports whether the list is empty and the credentials lack VM.Audit, so guests may be hidden.
 func (c *Census) Blind() bool {
 	return len(c.Members) == 0 && c.Permissions != nil && !c.Permissions.Allows("/vms", "VM.Audit")
 }
 
-// Reading the state runs Terraform, which takes about as long as asking the cluster.
+// Reading the state runs Terraform, which takes about as long as querying the cluster.
 func (d *Directory) startReading(ctx context.Context) <-chan Written {
 	written := make(chan Written, 1)
 	go func() { written <- d.written(ctx) }()
@@ -138,49 +135,11 @@ func targetOf(member model.Member, snapshot model.Snapshot) Target {
 		target.Declared = &member.Declared.Spec
 	}
 	if member.Live == nil {
-		if _, stranger := snapshot.Guest(target.VMID); stranger {
+		if _, taken := snapshot.Guest(target.VMID); taken {
 			target.VMID = 0
 		}
 	}
 	return target
-}
-
-// find takes a name, a key, an address or a VMID. The root's own guests go before their namesakes.
-func find(members []model.Member, name string) (model.Member, error) {
-	name = strings.TrimSpace(name)
-	named := func(m model.Member) bool {
-		return strings.EqualFold(m.Name(), name) || m.Live != nil && strings.EqualFold(m.Live.Name, name)
-	}
-	for _, matches := range []func(model.Member) bool{
-		func(m model.Member) bool { return m.Address() == name },
-		func(m model.Member) bool { return m.Live != nil && strconv.Itoa(m.VMID()) == name },
-		func(m model.Member) bool { return m.Address() != "" && named(m) },
-		func(m model.Member) bool { return m.Declared != nil && m.Declared.Key == name },
-		named,
-		func(m model.Member) bool { return m.VMID() != 0 && strconv.Itoa(m.VMID()) == name },
-	} {
-		found := slices.DeleteFunc(slices.Clone(members), func(m model.Member) bool { return name == "" || !matches(m) })
-		if len(found) == 1 {
-			return found[0], nil
-		}
-		if len(found) > 1 {
-			identities := make([]string, len(found))
-			for i, member := range found {
-				identities[i] = member.Identity()
-			}
-			return model.Member{}, model.Errorf(model.ErrUsage, "%d guests are called %q: name one of %s", len(found), name, strings.Join(identities, ", "))
-		}
-	}
-	return model.Member{}, fmt.Errorf("no guest is called %q in the files or the cluster: `pvefleet status` lists those that the credentials may see", name)
-}
-
-// Find returns the one guest that has this name, key, address or VMID.
-func (d *Directory) Find(ctx context.Context, name string) (model.Member, error) {
-	_, members, err := d.join(ctx)
-	if err != nil {
-		return model.Member{}, err
-	}
-	return find(members, name)
 }
 
 // Login finds how to log in to one guest. user may be empty.
@@ -191,7 +150,7 @@ func (d *Directory) Login(ctx context.Context, name, user string) (Login, error)
 	}
 	var o outcome
 	if member.Live != nil {
-		o = visit{guest: *member.Live, readConfig: !member.Live.NodeDown, readAddress: true}.carryOut(ctx, d.cluster)
+		o = visit{guest: *member.Live, readConfig: !member.Live.NodeDown, readAddress: true}.run(ctx, d.cluster)
 		if o.address.State == "" {
 			return Login{}, o.err
 		}

@@ -23,23 +23,23 @@ func (r *reading[T]) set(value T, err error) { *r = reading[T]{value: value, err
 
 func (r *reading[T]) good() bool { return r.made && r.err == nil }
 
-// extras is what a refresh reads after the list: two requests, and now and then two more.
+// extras is what a refresh reads after the guest list: two requests, and occasionally two more.
 type extras struct {
 	tasks       reading[[]model.Task]
 	status      reading[model.ClusterStatus]
 	permissions reading[model.Permissions]
 	version     reading[string]
-	// doubts is the loop's count when they were asked for.
-	doubts int
+	// permissionResets is the value of loop.permissionResets when the requests were sent.
+	permissionResets int
 }
 
-// doubtPermissions withdraws the permissions until they are read again: lost rights look just like deleted guests.
-func (l *loop) doubtPermissions() {
+// resetPermissions clears the permissions until they are read again, because a lost privilege looks like a deleted guest.
+func (l *loop) resetPermissions() {
 	l.view.Permissions = nil
-	l.doubts++
+	l.permissionResets++
 }
 
-// readPermissions also asks whether each absent guest still exists, and counts it as hidden unless it is surely gone.
+// readPermissions also checks whether each absent guest still exists. It counts as hidden unless it is confirmed deleted.
 func readPermissions(ctx context.Context, cluster Cluster, absent []int) (model.Permissions, error) {
 	permissions, err := cluster.Permissions(ctx)
 	for _, vmid := range absent {
@@ -61,8 +61,8 @@ func (l *loop) readExtras(now time.Time) {
 	}
 	settings := l.view.Permissions == nil || now.Sub(l.settingsAt) >= settingsEvery
 	status := settings || !l.statusForbidden
-	read, cluster := &extras{doubts: l.doubts}, l.cluster
-	absent := l.roster.absent()
+	read, cluster := &extras{permissionResets: l.permissionResets}, l.cluster
+	absent := l.scheduler.absent()
 	l.readingExtras = true
 	l.start(func() func() {
 		var group sync.WaitGroup
@@ -86,11 +86,11 @@ func (l *loop) acceptExtras(read *extras) {
 	}
 	before := l.view
 	if read.tasks.good() {
-		l.roster.noteTasks(read.tasks.value, time.Now())
+		l.scheduler.noteTasks(read.tasks.value, time.Now())
 		l.view.Tasks = read.tasks.value
 		l.cover.noteTasks(read.tasks.value)
 	} else {
-		// Those that were running may have ended since.
+		// Drop the running tasks, which may have ended since.
 		l.view.Tasks = slices.DeleteFunc(slices.Clone(l.view.Tasks), model.Task.Running)
 	}
 	if read.status.made {
@@ -99,7 +99,7 @@ func (l *loop) acceptExtras(read *extras) {
 	if read.status.good() {
 		l.view.Cluster = &read.status.value
 	}
-	if read.doubts != l.doubts {
+	if read.permissionResets != l.permissionResets {
 		l.readExtras(time.Now())
 	} else if read.permissions.good() {
 		l.view.Permissions, l.settingsAt = read.permissions.value, time.Now()

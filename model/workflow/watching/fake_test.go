@@ -50,7 +50,8 @@ func ipOf(vmid int) string { return fmt.Sprintf("10.0.%d.%d", vmid/250, vmid%250
 
 func (f *fake) add(vmid int, uptime time.Duration) {
 	node := "pve" + strconv.Itoa(1+vmid%3)
-	f.guests[vmid] = model.LiveGuest{VMID: vmid, Kind: model.KindVM, Name: "vm-" + strconv.Itoa(vmid), Node: node, Status: "running", Uptime: uptime}
+	name := "vm-" + strconv.Itoa(vmid)
+	f.guests[vmid] = model.LiveGuest{VMID: vmid, Kind: model.KindVM, Name: name, Node: node, Status: "running", Uptime: uptime}
 	f.configs[vmid] = model.GuestConfig{"agent": "1"}
 	f.addresses[vmid] = model.Address{IP: ipOf(vmid), State: model.AddressOK}
 	if f.agentSlots[node] == nil {

@@ -22,7 +22,7 @@ var (
 // managedGroup holds the guests that are in the root's state.
 const managedGroup = "managed"
 
-// Ansible gives these names a meaning of its own.
+// These names are reserved in the inventory.
 var takenHostNames = []string{"all", "ungrouped", "localhost", managedGroup}
 
 // Inventory is the guests that can be connected to, as Ansible's hosts and groups.
@@ -35,7 +35,7 @@ type Inventory struct {
 	// Absent maps each group to the root's own guests that have no address, which playbooks see as absent_hosts.
 	// Only an inventory of the root's own guests has it.
 	Absent map[string][]string
-	// Skipped says why each guest that is not stopped was left out.
+	// Skipped has the reason for each omitted guest, except stopped ones.
 	Skipped []string
 }
 
@@ -88,12 +88,12 @@ func (c *Census) Inventory(managedOnly bool) Inventory {
 	return inventory
 }
 
-// owns goes by the state, and by the files when the state cannot be read.
+// owns uses the state, or the files if the state cannot be read.
 func (c *Census) owns(member model.Member) bool {
 	return member.Recorded != nil || !c.StateKnown && member.Declared != nil
 }
 
-// hostNames adds the VMID to a name that is not unique. A managed guest keeps its name against strangers.
+// hostNames adds the VMID to a name that is not unique. A managed guest keeps its name if it only clashes with unmanaged ones.
 func (c *Census) hostNames(members []model.Member) []string {
 	all, owned := map[string]int{}, map[string]int{}
 	for _, member := range members {
@@ -107,7 +107,7 @@ func (c *Census) hostNames(members []model.Member) []string {
 	for i, member := range members {
 		name := member.Live.Name
 		lower := strings.ToLower(name)
-		// No name in Proxmox has an underscore, so these cannot meet another guest's.
+		// No name in Proxmox has an underscore, so a suffixed name cannot clash.
 		suffix := "_" + strconv.Itoa(member.VMID())
 		switch unique := all[lower] == 1 || owned[lower] == 1 && c.owns(member); {
 		case !plainHost.MatchString(name):
@@ -134,12 +134,12 @@ func hostVars(member model.Member, config model.GuestConfig, ip string) HostVars
 		}
 	}
 	if nics := config.Spec(*member.Live).NICs; len(nics) > 0 {
-		vars.DeclaredIPv4, vars.DeclaredIPv6 = bare(nics[0].IPv4), bare(nics[0].IPv6)
+		vars.DeclaredIPv4, vars.DeclaredIPv6 = withoutPrefix(nics[0].IPv4), withoutPrefix(nics[0].IPv6)
 	}
 	return vars
 }
 
-func bare(setting string) string {
+func withoutPrefix(setting string) string {
 	if fixed, ok := model.FixedAddress(setting); ok {
 		return fixed.Addr().String()
 	}
@@ -164,7 +164,7 @@ func (h Host) enter(members map[string][]string, managed bool) {
 	}
 }
 
-// groupName spells a group as Ansible wants it: the tag role-web gives tag_role_web.
+// groupName returns a valid Ansible group name: the tag role-web becomes tag_role_web.
 func groupName(prefix, value string) string {
 	return prefix + "_" + notInGroupName.ReplaceAllString(strings.ToLower(value), "_")
 }

@@ -74,7 +74,8 @@ func TestPlaybooksLearnOfTheRootsGuestsThatHaveNoAddress(t *testing.T) {
 	if err := errors.Join(err, json.Unmarshal(list, &document)); err != nil {
 		t.Fatal(err)
 	}
-	if all := document.All; !slices.Equal(all.Hosts, []string{"shop-db"}) || !slices.Equal(all.Vars.Absent["tag_role_web"], []string{"web-01"}) {
+	all := document.All
+	if !slices.Equal(all.Hosts, []string{"shop-db"}) || !slices.Equal(all.Vars.Absent["tag_role_web"], []string{"web-01"}) {
 		t.Errorf("got %s", list)
 	}
 }

@@ -8,7 +8,7 @@ import (
 	"pvefleet/model"
 )
 
-// plainUser can be neither an option to ssh, nor a token in its configuration, nor a template.
+// plainUser matches names that cannot be read as an ssh option, an ssh_config token or a template.
 var plainUser = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.@-]*$`)
 
 // Login is where, and as whom, to connect to a guest.
@@ -16,7 +16,7 @@ type Login struct {
 	IP string
 	// User is empty when the guest's settings name none.
 	User string
-	// Assumed is set when the guest cannot be asked, and IP is the fixed address of its settings.
+	// Assumed is set if the guest cannot be queried, and IP is the static address from its settings.
 	Assumed bool
 }
 
@@ -29,13 +29,14 @@ func LoginOf(member model.Member, config model.GuestConfig, address model.Addres
 	}
 	user = cmp.Or(user, userOf(member, config))
 	if user != "" && !plainUser.MatchString(user) {
-		return Login{}, fmt.Errorf("%q is not a plain user name, so it is not passed to ssh: name the user with `pvefleet ssh %d --user NAME`", user, member.VMID())
+		fix := fmt.Sprintf("name the user with `pvefleet ssh %d --user NAME`", member.VMID())
+		return Login{}, fmt.Errorf("%q is not a plain user name, so it is not passed to ssh: %s", user, fix)
 	}
 	return Login{IP: ip, User: user, Assumed: assumed}, nil
 }
 
-// Reach returns the address to connect to. For a running guest that cannot be
-// asked, it assumes the fixed address in the guest's live settings.
+// Reach returns the address to connect to. If a running guest cannot be queried,
+// it uses the static address in the guest's live settings.
 func Reach(member model.Member, config model.GuestConfig, address model.Address) (ip string, assumed bool, err error) {
 	name := cmp.Or(member.Name(), member.Identity())
 	if member.Live == nil {
@@ -45,9 +46,10 @@ func Reach(member model.Member, config model.GuestConfig, address model.Address)
 	case model.AddressOK:
 		return address.IP, false, nil
 	case model.AddressAgentOff, model.AddressAgentSilent, model.AddressNoPermission:
-		// A network snippet takes the place of the address settings.
+		// A network snippet overrides the address settings.
 		replaced := model.Properties(config["cicustom"])["network"] != ""
-		if fixed, ok := model.FixedAddress(config.Spec(*member.Live).IP()); ok && !replaced && member.Live.Running() && fixed.Addr().IsGlobalUnicast() {
+		fixed, ok := model.FixedAddress(config.Spec(*member.Live).IP())
+		if ok && !replaced && member.Live.Running() && fixed.Addr().IsGlobalUnicast() {
 			return fixed.Addr().String(), true, nil
 		}
 	}

@@ -18,36 +18,36 @@ type loop struct {
 	requests sync.WaitGroup
 
 	// cluster is nil until the first connection.
-	cluster  Cluster
-	view     View
-	roster   *roster
-	applying bool
-	resting  bool
+	cluster   Cluster
+	view      View
+	scheduler *scheduler
+	applying  bool
+	resting   bool
 
 	refreshAt  time.Time
 	refreshing bool
-	// refreshAgain holds a Refresh that came during one, whose answer may be older than the cause.
+	// refreshAgain is set by a Refresh during a refresh, whose response may already be out of date.
 	refreshAgain bool
 	failures     int
 
-	readingExtras   bool
-	settingsAt      time.Time
-	statusForbidden bool
-	doubts          int
+	readingExtras    bool
+	settingsAt       time.Time
+	statusForbidden  bool
+	permissionResets int
 
-	cover coverRound
+	cover backupSchedule
 
 	// publishAt is zero while the last view is up to date.
 	publishAt time.Time
 }
 
 func newLoop(ctx context.Context, monitor *Monitor) *loop {
-	return &loop{ctx: ctx, monitor: monitor, results: make(chan func()), roster: newRoster(), refreshAt: time.Now()}
+	return &loop{ctx: ctx, monitor: monitor, results: make(chan func()), scheduler: newScheduler(), refreshAt: time.Now()}
 }
 
 func (l *loop) run() {
 	defer l.requests.Wait()
-	l.grantWishes()
+	l.applyControls()
 	timer := time.NewTimer(0)
 	defer timer.Stop()
 	for {
@@ -57,14 +57,14 @@ func (l *loop) run() {
 		case apply := <-l.results:
 			apply()
 		case <-l.monitor.woken:
-			l.grantWishes()
+			l.applyControls()
 		case <-timer.C:
 		}
 		timer.Reset(l.step(time.Now()))
 	}
 }
 
-// step starts whatever is due, and returns how long nothing else will be.
+// step starts whatever is due, and returns the time until the next thing is.
 func (l *loop) step(now time.Time) time.Duration {
 	next := now.Add(time.Hour)
 	due := func(at time.Time) bool {
@@ -77,7 +77,7 @@ func (l *loop) step(now time.Time) time.Duration {
 		l.refresh()
 	}
 	if l.view.Err == nil {
-		for _, visit := range l.roster.nextVisits(due, l.applying) {
+		for _, visit := range l.scheduler.nextVisits(due, l.applying) {
 			l.visit(visit)
 		}
 	}
@@ -86,31 +86,31 @@ func (l *loop) step(now time.Time) time.Duration {
 	}
 	if due(l.publishAt) {
 		l.publishAt = time.Time{}
-		l.view.Addresses, l.view.Configs = l.roster.readings()
+		l.view.Addresses, l.view.Configs = l.scheduler.readings()
 		l.monitor.deliver(l.view)
 	}
 	return next.Sub(now)
 }
 
-func (l *loop) grantWishes() {
-	wishes, now := l.monitor.takeWishes(), time.Now()
-	woke := l.resting && !wishes.resting
-	l.applying, l.resting = wishes.applying, wishes.resting
+func (l *loop) applyControls() {
+	controls, now := l.monitor.takeControls(), time.Now()
+	woke := l.resting && !controls.resting
+	l.applying, l.resting = controls.applying, controls.resting
 	if usual := l.view.Snapshot.At.Add(refreshEvery); woke && l.view.Err == nil && usual.Before(l.refreshAt) {
 		l.refreshAt = usual
 	}
 	if l.cluster != nil {
 		l.cluster.SetApplying(l.applying)
 	}
-	l.roster.show(wishes.visible, now)
-	if wishes.trackedChanged && l.roster.track(wishes.tracked) && len(l.roster.absent()) > 0 {
-		l.doubtPermissions()
+	l.scheduler.show(controls.visible, now)
+	if controls.trackedChanged && l.scheduler.track(controls.tracked) && len(l.scheduler.absent()) > 0 {
+		l.resetPermissions()
 		l.readExtras(now)
 		if !l.view.Snapshot.At.IsZero() {
 			l.publishIn(0)
 		}
 	}
-	if wishes.refresh {
+	if controls.refresh {
 		l.refreshAt, l.refreshAgain, l.cover.dueAt = now, l.refreshing, time.Time{}
 	}
 }
@@ -131,7 +131,7 @@ func (l *loop) publishIn(delay time.Duration) {
 	}
 }
 
-// refresh reads the list alone, so that wrong credentials cost a single failed request.
+// refresh reads only the guest list, so that wrong credentials cost a single failed request.
 func (l *loop) refresh() {
 	l.refreshing, l.refreshAgain = true, false
 	l.start(func() func() {
@@ -161,17 +161,17 @@ func (l *loop) endRefresh(conclude func()) func() {
 	}
 }
 
-// use switches to a connection. What another one said may not hold for this one.
+// use switches to a connection, and discards what was read through the previous one.
 func (l *loop) use(cluster Cluster) {
 	l.view.Endpoint = cluster.Endpoint()
 	if cluster == l.cluster {
 		return
 	}
 	l.cluster, l.view.Cover, l.cover.dueAt = cluster, nil, time.Time{}
-	l.doubtPermissions()
+	l.resetPermissions()
 	cluster.SetApplying(l.applying)
-	for _, e := range l.roster.entries {
-		l.roster.restart(e, false, time.Now())
+	for _, e := range l.scheduler.entries {
+		l.scheduler.restart(e, false, time.Now())
 	}
 }
 
@@ -187,8 +187,8 @@ func (l *loop) fail(err error, halt bool) {
 
 func (l *loop) accept(snapshot model.Snapshot) {
 	now := time.Now()
-	if vanished := l.roster.update(snapshot.Guests, now); vanished {
-		l.doubtPermissions()
+	if vanished := l.scheduler.update(snapshot.Guests, now); vanished {
+		l.resetPermissions()
 	}
 	l.view.Snapshot = snapshot
 	if l.cover.dueAt.IsZero() {
@@ -207,7 +207,7 @@ func (l *loop) accept(snapshot model.Snapshot) {
 	l.readExtras(now)
 }
 
-// rejected halts the monitor if any request found the credentials refused.
+// rejected halts the monitor if a request was rejected as unauthorized.
 func (l *loop) rejected(err error) bool {
 	if !errors.Is(err, model.ErrUnauthorized) {
 		return false
@@ -219,9 +219,9 @@ func (l *loop) rejected(err error) bool {
 func (l *loop) visit(v visit) {
 	cluster := l.cluster
 	l.start(func() func() {
-		outcome := v.carryOut(l.ctx, cluster)
+		outcome := v.run(l.ctx, cluster)
 		return func() {
-			changed := l.roster.finish(v, outcome, time.Now())
+			changed := l.scheduler.finish(v, outcome, time.Now())
 			switch {
 			case l.rejected(outcome.err) || !changed:
 			case v.urgent:

@@ -15,12 +15,12 @@ type Monitor struct {
 	// pool is set for a monitor that shares its loop.
 	pool *Pool
 
-	mutex  sync.Mutex
-	wishes wishes
+	mutex    sync.Mutex
+	controls controls
 }
 
-// wishes is what the screens have asked for since the loop last looked.
-type wishes struct {
+// controls holds the screens' requests since the loop last read them.
+type controls struct {
 	visible, tracked []int
 	trackedChanged   bool
 	applying         bool
@@ -47,34 +47,34 @@ func (m *Monitor) Run(ctx context.Context) {
 // Updates delivers views. A reader that falls behind gets only the latest.
 func (m *Monitor) Updates() <-chan View { return m.updates }
 
-// Prioritize names the guests on screen, top first. They are asked before all others.
+// Prioritize names the guests on screen, top first. They are queried first.
 func (m *Monitor) Prioritize(vmids []int) {
-	m.wish(func(w *wishes) { w.visible = slices.Clone(vmids) })
+	m.control(func(w *controls) { w.visible = slices.Clone(vmids) })
 }
 
 // Track names the managed guests, whose configuration is read even when they are stopped, so that drift shows.
 func (m *Monitor) Track(vmids []int) {
-	m.wish(func(w *wishes) { w.tracked, w.trackedChanged = slices.Clone(vmids), true })
+	m.control(func(w *controls) { w.tracked, w.trackedChanged = slices.Clone(vmids), true })
 }
 
-// SetApplying leaves the nodes to Terraform: one agent query each, and no background round.
+// SetApplying reduces the load during an apply: one agent query per node, and no background reads.
 func (m *Monitor) SetApplying(applying bool) {
-	m.wish(func(w *wishes) { w.applying = applying })
+	m.control(func(w *controls) { w.applying = applying })
 }
 
-// SetResting halves the pace while nobody touches the console. Waking makes up for it at once.
+// SetResting halves the refresh rate while the console is idle. Leaving that state refreshes immediately if one is due.
 func (m *Monitor) SetResting(resting bool) {
-	m.wish(func(w *wishes) { w.resting = resting })
+	m.control(func(w *controls) { w.resting = resting })
 }
 
 // Refresh reads the cluster now, also during a back-off or after rejected credentials.
 func (m *Monitor) Refresh() {
-	m.wish(func(w *wishes) { w.refresh = true })
+	m.control(func(w *controls) { w.refresh = true })
 }
 
-func (m *Monitor) wish(change func(*wishes)) {
+func (m *Monitor) control(change func(*controls)) {
 	m.mutex.Lock()
-	change(&m.wishes)
+	change(&m.controls)
 	m.mutex.Unlock()
 	select {
 	case m.woken <- struct{}{}:
@@ -82,11 +82,11 @@ func (m *Monitor) wish(change func(*wishes)) {
 	}
 }
 
-func (m *Monitor) takeWishes() wishes {
+func (m *Monitor) takeControls() controls {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
-	taken := m.wishes
-	m.wishes.refresh, m.wishes.trackedChanged = false, false
+	taken := m.controls
+	m.controls.refresh, m.controls.trackedChanged = false, false
 	return taken
 }
 

@@ -40,7 +40,8 @@ func TestRequestsAtFirstAndAtRest(t *testing.T) {
 		if want := 5 + 297*2 + 2; len(requests) != want || count(requests, "config 100") != 0 || view.Configs[101] == nil {
 			t.Errorf("%d requests at first, want %d", len(requests), want)
 		}
-		if view = w.after(time.Second); !slices.Equal(withoutAddress(view, span(100, 300)), []int{100, 101, 102}) || view.Addresses[102].State != model.AddressAgentOff {
+		view = w.after(time.Second)
+		if !slices.Equal(withoutAddress(view, span(100, 300)), []int{100, 101, 102}) || view.Addresses[102].State != model.AddressAgentOff {
 			t.Errorf("blank: %v", withoutAddress(view, span(100, 300)))
 		}
 		cluster.takeRequests()
@@ -74,7 +75,8 @@ func TestHangingAgentsDoNotHoldUpTheOtherRows(t *testing.T) {
 		if left := withoutAddress(w.after(500*time.Millisecond), span(601, 19)); len(left) > 0 {
 			t.Errorf("blank after scrolling: %v", left)
 		}
-		if view := w.after(time.Minute); len(withoutAddress(view, span(100, 600))) != 30 || view.Addresses[680].State != model.AddressAgentSilent {
+		if view := w.after(time.Minute); len(withoutAddress(view, span(100, 600))) != 30 ||
+			view.Addresses[680].State != model.AddressAgentSilent {
 			t.Errorf("blank in the end: %v", withoutAddress(view, span(100, 600)))
 		}
 	})
@@ -147,7 +149,8 @@ func TestAnOutageKeepsTheDataBacksOffAndEnds(t *testing.T) {
 		cluster.change(func() { cluster.err = model.ErrUnreachable })
 		cluster.takeRequests()
 		view := w.after(5 * time.Minute)
-		if !view.Stale || view.Halted || !errors.Is(view.Err, model.ErrUnreachable) || view.Snapshot.At != before.Snapshot.At || view.Addresses[100].IP == "" {
+		keptData := view.Snapshot.At == before.Snapshot.At && view.Addresses[100].IP != ""
+		if !view.Stale || view.Halted || !errors.Is(view.Err, model.ErrUnreachable) || !keptData {
 			t.Errorf("stale %v, halted %v, error %v", view.Stale, view.Halted, view.Err)
 		}
 		if requests := cluster.takeRequests(); len(requests) > 15 || len(requests) != count(requests, "list") {

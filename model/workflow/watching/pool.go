@@ -5,7 +5,7 @@ import (
 	"sync"
 )
 
-// Pool lets the monitors of several roots share one loop for each connection, so that they cost a cluster no more than one does.
+// Pool lets the monitors of several roots share one loop per connection, so they add no load on the cluster.
 // The zero value is ready for use.
 type Pool struct {
 	mutex sync.Mutex
@@ -15,32 +15,32 @@ type Pool struct {
 type sharedLoop struct {
 	monitor *Monitor
 	stop    context.CancelFunc
-	// followers holds what each monitor wishes for.
-	followers map[*Monitor]wishes
+	// followers holds each monitor's settings.
+	followers map[*Monitor]controls
 	last      *View
 }
 
-// Monitor returns a monitor like that of NewConnectingMonitor, which shares with those whose connect returns the same cluster.
+// Monitor is like NewConnectingMonitor, but monitors that connect to the same cluster share a loop.
 func (p *Pool) Monitor(connect func() (Cluster, error)) *Monitor {
 	m := NewConnectingMonitor(connect)
 	m.pool = p
 	return m
 }
 
-// follow passes a monitor's wishes on to the loop of its connection, until ctx ends.
+// follow forwards a monitor's settings to its connection's loop until ctx ends.
 func (p *Pool) follow(ctx context.Context, m *Monitor) {
 	var cluster Cluster
 	var last View
 	defer func() { p.leave(m, cluster) }()
 	for first := true; ; first = false {
-		wished := m.takeWishes()
-		if first || wished.refresh {
+		requested := m.takeControls()
+		if first || requested.refresh {
 			next, err := m.connect()
 			if err != nil {
 				next = nil
 			}
 			if next != cluster {
-				last, cluster, wished.refresh, wished.trackedChanged = p.leave(m, cluster), next, false, true
+				last, cluster, requested.refresh, requested.trackedChanged = p.leave(m, cluster), next, false, true
 			}
 			if err != nil {
 				last.Err, last.Stale, last.Halted = err, !last.Snapshot.At.IsZero(), true
@@ -48,7 +48,7 @@ func (p *Pool) follow(ctx context.Context, m *Monitor) {
 			}
 		}
 		if cluster != nil {
-			p.grant(m, cluster, wished)
+			p.grant(m, cluster, requested)
 		}
 		select {
 		case <-ctx.Done():
@@ -58,7 +58,7 @@ func (p *Pool) follow(ctx context.Context, m *Monitor) {
 	}
 }
 
-func (p *Pool) grant(m *Monitor, cluster Cluster, wished wishes) {
+func (p *Pool) grant(m *Monitor, cluster Cluster, requested controls) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	shared := p.loops[cluster]
@@ -68,15 +68,15 @@ func (p *Pool) grant(m *Monitor, cluster Cluster, wished wishes) {
 	if _, follows := shared.followers[m]; !follows && shared.last != nil {
 		m.deliver(*shared.last)
 	}
-	shared.followers[m] = wished
-	shared.passOn(wished.refresh, wished.trackedChanged)
+	shared.followers[m] = requested
+	shared.forward(requested.refresh, requested.trackedChanged)
 }
 
 // start runs a loop until its last follower has left. The caller holds the lock.
 func (p *Pool) start(cluster Cluster) *sharedLoop {
 	ctx, stop := context.WithCancel(context.Background())
 	monitor := NewConnectingMonitor(func() (Cluster, error) { return cluster, nil })
-	shared := &sharedLoop{monitor: monitor, stop: stop, followers: map[*Monitor]wishes{}}
+	shared := &sharedLoop{monitor: monitor, stop: stop, followers: map[*Monitor]controls{}}
 	if p.loops == nil {
 		p.loops = map[Cluster]*sharedLoop{}
 	}
@@ -107,17 +107,17 @@ func (p *Pool) leave(m *Monitor, cluster Cluster) (last View) {
 		shared.stop()
 		delete(p.loops, cluster)
 	}
-	shared.passOn(false, true)
+	shared.forward(false, true)
 	if shared.last != nil {
 		last = *shared.last
 	}
 	return last
 }
 
-// passOn gives the loop the sum of its followers' wishes.
-func (s *sharedLoop) passOn(refresh, trackedChanged bool) {
-	s.monitor.wish(func(sum *wishes) {
-		*sum = wishes{resting: true, refresh: sum.refresh || refresh, trackedChanged: sum.trackedChanged || trackedChanged}
+// forward merges the followers' settings and sends them to the loop.
+func (s *sharedLoop) forward(refresh, trackedChanged bool) {
+	s.monitor.control(func(sum *controls) {
+		*sum = controls{resting: true, refresh: sum.refresh || refresh, trackedChanged: sum.trackedChanged || trackedChanged}
 		for _, w := range s.followers {
 			sum.visible, sum.tracked = append(sum.visible, w.visible...), append(sum.tracked, w.tracked...)
 			sum.applying, sum.resting = sum.applying || w.applying, sum.resting && w.resting

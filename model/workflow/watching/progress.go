@@ -14,7 +14,7 @@ type Target struct {
 	// VMID is 0 for a guest that is still to be created, of which only the name is known.
 	VMID int
 	Name string
-	// Declared is the guest as the files or the plan have it, if they do.
+	// Declared is the guest as declared in the files or the plan, if any.
 	Declared *model.Spec
 }
 
@@ -36,7 +36,7 @@ func (p Progress) Ready() bool { return p.Address.IP != "" }
 // Label returns the guest's name, or its VMID while it has none.
 func (p Progress) Label() string { return cmp.Or(p.Name, "guest "+strconv.Itoa(p.VMID)) }
 
-// Why says why the guest has no address, or is empty when it has one.
+// Why returns the reason that the guest has no address, or "" if it has one.
 func (p Progress) Why() string {
 	if !p.Done && p.Guest.VMID == 0 {
 		return "the cluster does not list it: it is not created yet, or the credentials may not see it"
@@ -52,7 +52,7 @@ func (p Progress) Stage() string {
 	return p.Address.String()
 }
 
-// NeverReporting returns an error that names the guests which are done and have no address, if there are any.
+// NeverReporting returns an error that names the guests that will never report an address, or nil.
 func NeverReporting(progress []Progress) error {
 	var errs []error
 	for _, p := range progress {

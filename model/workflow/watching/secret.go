@@ -24,7 +24,7 @@ func SecretQuestion(user string) string {
 	return "Password of " + user + ", or an API token:"
 }
 
-// ClassifySecret reads the answer to SecretQuestion. The problem never repeats the answer.
+// ClassifySecret classifies the answer to SecretQuestion. The problem text never contains the answer.
 func ClassifySecret(user, answer string) (kind AnswerKind, problem string) {
 	switch _, _, isToken := model.ParseToken(answer); {
 	case isToken || user != "" && answer != "":

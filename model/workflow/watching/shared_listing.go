@@ -8,7 +8,7 @@ import (
 	"pvefleet/model"
 )
 
-// ShareListing returns a reader whose callers share one reading of the cluster's list a second.
+// ShareListing returns a reader that caches the guest list for one second.
 func ShareListing(cluster GuestReader) GuestReader { return &sharedListing{GuestReader: cluster} }
 
 type sharedListing struct {

@@ -33,7 +33,9 @@ func simulate(t testing.TB, options sim.Options, connection func(*sim.Cluster) m
 
 func TestTheMonitorComesThroughEachFault(t *testing.T) {
 	cluster, client := simulate(t, sim.Options{Guests: 6}, func(c *sim.Cluster) model.Connection {
-		return model.Connection{Endpoint: c.NodeEndpoint("pve1"), Failover: c.NodeEndpoint("pve2"), Insecure: true, Username: sim.Username, Password: sim.Password}
+		return model.Connection{
+			Endpoint: c.NodeEndpoint("pve1"), Failover: c.NodeEndpoint("pve2"), Insecure: true, Username: sim.Username, Password: sim.Password,
+		}
 	})
 	w, all := watch(t, monitorOf(client)), span(500, 6)
 	w.Prioritize(all)
@@ -67,7 +69,9 @@ func TestTheMonitorComesThroughEachFault(t *testing.T) {
 		}},
 		{"a login that sees nothing", sim.Faults{NoPrivileges: true}, unseen},
 		{"one hidden guest", sim.Faults{HiddenGuests: []int{500}}, unseen},
-		{"odd records", sim.Faults{OddRecords: []json.RawMessage{[]byte(`{"type":"lxc","vmid":"900","node":"pve1","maxcpu":{},"status":7}`), []byte(`"x"`)}}, func(v View) bool {
+		{"odd records", sim.Faults{OddRecords: []json.RawMessage{
+			[]byte(`{"type":"lxc","vmid":"900","node":"pve1","maxcpu":{},"status":7}`), []byte(`"x"`),
+		}}, func(v View) bool {
 			return len(v.Snapshot.Guests) == 7 && len(withoutAddress(v, all)) == 0
 		}},
 		{"a halt", sim.Faults{Unauthorized: true}, func(v View) bool { return v.Halted && v.Stale }},
@@ -105,10 +109,13 @@ func shopDirectory(t *testing.T) *Directory {
 	guest(503, "twin", "agent", "0", "ipconfig0", "ip=dhcp")
 	guest(504, "twin", "template", "1")
 	declare := func(key, name string, vmid int) model.Guest {
-		return model.Guest{Resource: model.Resource{Address: `vm.app["` + key + `"]`}, Key: key, Spec: model.Spec{Kind: model.KindVM, Name: name, VMID: vmid, Started: true}}
+		spec := model.Spec{Kind: model.KindVM, Name: name, VMID: vmid, Started: true}
+		return model.Guest{Resource: model.Resource{Address: `vm.app["` + key + `"]`}, Key: key, Spec: spec}
 	}
 	web, db := declare("web", "web-01", 0), declare("db", "shop-db", 102)
-	state := &model.State{Guests: []model.RecordedGuest{{Resource: web.Resource, Spec: model.Spec{VMID: 101}}, {Resource: db.Resource, Spec: db.Spec}}}
+	state := &model.State{Guests: []model.RecordedGuest{
+		{Resource: web.Resource, Spec: model.Spec{VMID: 101}}, {Resource: db.Resource, Spec: db.Spec},
+	}}
 	return NewDirectory(client, func(context.Context) Written {
 		return Written{
 			Views: model.Views{Declared: []model.Guest{web, db, declare("new", "new-01", 500)}, State: state}, HasRoot: true,
@@ -146,7 +153,8 @@ func TestGuestsAreFoundByAnyOfTheirNames(t *testing.T) {
 
 func TestNoAddressIsAssumedWhereASnippetSetsUpTheNetwork(t *testing.T) {
 	config := model.GuestConfig{"net0": "bridge=vmbr0", "ipconfig0": "ip=10.0.0.12/24", "cicustom": "network=local:snippets/net.yaml"}
-	if ip, _, err := Reach(model.Member{Live: &model.LiveGuest{Status: "running"}}, config, model.Address{State: model.AddressAgentOff}); err == nil {
+	running := model.Member{Live: &model.LiveGuest{Status: "running"}}
+	if ip, _, err := Reach(running, config, model.Address{State: model.AddressAgentOff}); err == nil {
 		t.Errorf("got %s", ip)
 	}
 }

@@ -8,8 +8,8 @@ import (
 	"pvefleet/model"
 )
 
-// GuestReader reads the list of guests and what each says about itself. It
-// holds concurrent callers to the limits on a node.
+// GuestReader reads the guest list, and each guest's configuration and address.
+// It enforces the per-node request limits on concurrent callers.
 type GuestReader interface {
 	Snapshot(ctx context.Context) (model.Snapshot, error)
 	Config(ctx context.Context, guest model.LiveGuest) (model.GuestConfig, error)
@@ -36,7 +36,7 @@ type View struct {
 	Addresses map[int]model.Address
 	// Configs holds the running and the tracked guests that have been read so far.
 	Configs map[int]model.GuestConfig
-	// Permissions is nil while it is not known, and then no guest may be called missing.
+	// Permissions is nil while it is not known, and no guest may be reported as missing then.
 	Permissions model.Permissions
 	Version     string
 	// Cluster is nil when the cluster's status cannot be read.
@@ -46,10 +46,10 @@ type View struct {
 	Cover *model.Cover
 	// Endpoint is the host that answered last.
 	Endpoint string
-	// Err says why the last refresh failed. With Stale, the rest is from before that.
+	// Err is why the last refresh failed. If Stale is set, the other fields are from an earlier refresh.
 	Err   error
 	Stale bool
-	// Halted is set when the connection's settings are lacking or the credentials are rejected.
+	// Halted is set when the connection settings are missing or the credentials are rejected.
 	// Only Refresh tries again.
 	Halted bool
 }
@@ -59,7 +59,9 @@ func (v View) Survey() *model.Survey {
 	if v.Snapshot.At.IsZero() {
 		return nil
 	}
-	return &model.Survey{Snapshot: v.Snapshot, Version: v.Version, Permissions: v.Permissions, Configs: v.Configs, Addresses: v.Addresses, Cover: v.Cover}
+	return &model.Survey{
+		Snapshot: v.Snapshot, Version: v.Version, Permissions: v.Permissions, Configs: v.Configs, Addresses: v.Addresses, Cover: v.Cover,
+	}
 }
 
 // Underway reports whether a task is known to run. The cluster lists a dead node's tasks as running until the node is back.

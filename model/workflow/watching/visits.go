@@ -39,7 +39,7 @@ type outcome struct {
 	err     error
 }
 
-func (v visit) carryOut(ctx context.Context, cluster GuestReader) outcome {
+func (v visit) run(ctx context.Context, cluster GuestReader) outcome {
 	o := outcome{config: v.config}
 	if v.readConfig {
 		config, err := cluster.Config(ctx, v.guest)
@@ -59,25 +59,25 @@ func (v visit) carryOut(ctx context.Context, cluster GuestReader) outcome {
 	return o
 }
 
-func (r *roster) node(name string) *nodeQueue {
+func (r *scheduler) node(name string) *nodeQueue {
 	if r.nodes[name] == nil {
 		r.nodes[name] = &nodeQueue{backlogUntil: time.Now()}
 	}
 	return r.nodes[name]
 }
 
-// worthReading leaves out stopped guests that nothing is compared with. A template is compared with its clones.
-func (r *roster) worthReading(e *entry) bool {
+// worthReading skips stopped guests that are not compared with anything. A template is compared with its clones.
+func (r *scheduler) worthReading(e *entry) bool {
 	_, evident := model.EvidentAddress(e.guest, nil)
 	return !e.guest.NodeDown && (!evident || r.tracked[e.guest.VMID] || e.guest.Template || e.config != nil)
 }
 
-func (r *roster) pending(e *entry) bool {
+func (r *scheduler) pending(e *entry) bool {
 	return e != nil && (e.needConfig || e.needAddress) && !e.visiting && r.entries[e.guest.VMID] == e && r.worthReading(e)
 }
 
 // queueUp lines up each node's background work: managed guests first, silent agents last.
-func (r *roster) queueUp() {
+func (r *scheduler) queueUp() {
 	for _, node := range r.nodes {
 		node.backlog = nil
 	}
@@ -103,8 +103,8 @@ func (r *roster) queueUp() {
 	}
 }
 
-// renewOldest is the slow round: it marks the few guests that are most overdue.
-func (r *roster) renewOldest(now time.Time) {
+// renewOldest schedules a new read of the few guests with the oldest data.
+func (r *scheduler) renewOldest(now time.Time) {
 	dueAt := func(e *entry) time.Time {
 		switch {
 		case slices.Contains(r.visible, e.guest.VMID):
@@ -136,7 +136,7 @@ func (r *roster) renewOldest(now time.Time) {
 }
 
 // nextVisits returns the visits that may start now. due also notes when to look again.
-func (r *roster) nextVisits(due func(time.Time) bool, applying bool) (visits []visit) {
+func (r *scheduler) nextVisits(due func(time.Time) bool, applying bool) (visits []visit) {
 	background := !applying && due(r.firstRoundAt)
 	var silent []*entry
 	for _, vmid := range slices.Concat(r.visible, slices.Sorted(maps.Keys(r.followed))) {
@@ -173,18 +173,21 @@ func (r *roster) nextVisits(due func(time.Time) bool, applying bool) (visits []v
 	return visits
 }
 
-func (r *roster) begin(e *entry, urgent, slow bool) visit {
+func (r *scheduler) begin(e *entry, urgent, slow bool) visit {
 	if node := r.node(e.guest.Node); slow {
 		node.slow = true
 	} else {
 		node.urgent++
 	}
 	e.visiting = true
-	return visit{guest: e.guest, config: e.config, readConfig: e.needConfig, readAddress: e.needAddress, entry: e, epoch: e.epoch, urgent: urgent, slow: slow}
+	return visit{
+		guest: e.guest, config: e.config, readConfig: e.needConfig, readAddress: e.needAddress,
+		entry: e, epoch: e.epoch, urgent: urgent, slow: slow,
+	}
 }
 
-// finish takes in a visit's outcome, and reports whether the view has changed.
-func (r *roster) finish(v visit, o outcome, now time.Time) (changed bool) {
+// finish stores a visit's result, and reports whether the view changed.
+func (r *scheduler) finish(v visit, o outcome, now time.Time) (changed bool) {
 	if node := r.node(v.guest.Node); v.slow {
 		node.slow = false
 		if v.urgent && o.address.State == model.AddressAgentSilent {
@@ -213,8 +216,8 @@ func (r *roster) finish(v visit, o outcome, now time.Time) (changed bool) {
 	return changed
 }
 
-// keepFollowing plans the next question to a followed guest, less often the longer it takes.
-func (r *roster) keepFollowing(e *entry, now time.Time) {
+// keepFollowing schedules the next query of a followed guest, backing off over time.
+func (r *scheduler) keepFollowing(e *entry, now time.Time) {
 	until, followed := r.followed[e.guest.VMID]
 	if _, evident := model.EvidentAddress(e.guest, nil); !followed || evident {
 		return
@@ -229,7 +232,7 @@ func (r *roster) keepFollowing(e *entry, now time.Time) {
 	e.needAddress, e.retryAt = true, now.Add(followEvery+waited/20)
 }
 
-// settled reports whether asking again would bring nothing better.
+// settled reports whether an address is final.
 func settled(address model.Address) bool {
 	switch address.State {
 	case model.AddressOK:

@@ -13,11 +13,12 @@ import (
 	"pvefleet/model"
 )
 
-// How long a guest gets to better a provisional address: while it comes up, and when it has long had only IPv6.
+// How long to wait for a better address than a provisional one: while a guest boots, and if it has long had only IPv6.
 const provisionalGrace, briefGrace = 20 * time.Second, 5 * time.Second
 
-// ErrNoAnswerInTime is a time-out that came before the first list of guests.
-var ErrNoAnswerInTime = model.Errorf(model.ErrTimedOut, "timed out before the cluster listed its guests: check the endpoint, or allow more time")
+// ErrNoAnswerInTime is a timeout before the first guest list arrived.
+var ErrNoAnswerInTime = model.Errorf(model.ErrTimedOut,
+	"timed out before the cluster listed its guests: check the endpoint, or allow more time")
 
 // Waiter waits until guests have usable addresses.
 type Waiter struct{ cluster GuestReader }
@@ -26,8 +27,8 @@ type Waiter struct{ cluster GuestReader }
 func NewWaiter(cluster GuestReader) *Waiter { return &Waiter{cluster: cluster} }
 
 // Wait returns when every target is done, with their progress in the same order.
-// Those that can never report are done at once, and are no error. When ctx runs
-// out, the error matches model.ErrTimedOut and names who is stuck and why.
+// A target that can never report an address is done immediately, without an error. When ctx
+// expires, the error matches model.ErrTimedOut and lists the remaining targets with the reason.
 // onChange, which may be nil, is called for each step of a target, never concurrently.
 func (w *Waiter) Wait(ctx context.Context, targets []Target, onChange func(Progress)) ([]Progress, error) {
 	asking, stop := context.WithCancel(ctx)
@@ -77,7 +78,7 @@ func timedOut(progress []Progress, lastFailure error) error {
 		return nil
 	}
 	if lastFailure != nil {
-		lines = append(lines, "  the last reading failed: "+lastFailure.Error())
+		lines = append(lines, "  the last request failed: "+lastFailure.Error())
 	}
 	return model.Errorf(model.ErrTimedOut, "timed out waiting for an address:\n%s", strings.Join(lines, "\n"))
 }
@@ -105,8 +106,8 @@ type wait struct {
 	questions   sync.WaitGroup
 	listedAt    time.Time
 	lastFailure error
-	// elders had long been up when the wait began, so none is a guest that is still to be created.
-	elders map[int]bool
+	// longRunning marks guests that were up long before the wait began, so they cannot be a newly created target.
+	longRunning map[int]bool
 }
 
 func (w *wait) done() bool {
@@ -131,7 +132,7 @@ func (w *wait) untilDone(ctx context.Context) error {
 		if err == nil || ctx.Err() != nil {
 			continue
 		}
-		// An outage is waited out, but only in a cluster that has answered before.
+		// Retry through an outage, but only if the cluster has responded before.
 		if errors.Is(err, model.ErrUnauthorized) || w.listedAt.IsZero() {
 			return err
 		}
@@ -140,7 +141,7 @@ func (w *wait) untilDone(ctx context.Context) error {
 	return nil
 }
 
-// round asks every target that is not being asked already.
+// round queries every target that has no query in flight.
 func (w *wait) round(ctx context.Context) error {
 	if time.Since(w.listedAt) >= refreshWhileApplying {
 		snapshot, err := w.cluster.Snapshot(ctx)
@@ -159,10 +160,10 @@ func (w *wait) round(ctx context.Context) error {
 }
 
 func (w *wait) locate(snapshot model.Snapshot) {
-	if w.elders == nil {
-		w.elders = map[int]bool{}
+	if w.longRunning == nil {
+		w.longRunning = map[int]bool{}
 		for _, guest := range snapshot.Guests {
-			w.elders[guest.VMID] = guest.Uptime > bootTime
+			w.longRunning[guest.VMID] = guest.Uptime > bootTime
 		}
 	}
 	for i := range w.states {
@@ -175,7 +176,8 @@ func (w *wait) locate(snapshot model.Snapshot) {
 		state.Guest, _ = snapshot.Guest(state.VMID)
 		state.Name = cmp.Or(state.Name, state.Guest.Name)
 		// A guest that exists is judged by its own settings, since a clone can inherit an agent.
-		if declared := state.Declared; !state.Done && state.Guest.VMID == 0 && declared != nil && declared.Kind == model.KindVM && !declared.Agent {
+		declaredWithoutAgent := state.Declared != nil && state.Declared.Kind == model.KindVM && !state.Declared.Agent
+		if !state.Done && state.Guest.VMID == 0 && declaredWithoutAgent {
 			w.record(i, model.Address{State: model.AddressAgentOff}, true)
 		}
 	}
@@ -183,7 +185,7 @@ func (w *wait) locate(snapshot model.Snapshot) {
 
 func (w *wait) namesakes(snapshot model.Snapshot, target Target) (named []model.LiveGuest) {
 	for _, guest := range snapshot.Guests {
-		if target.Name == "" || !strings.EqualFold(guest.Name, target.Name) || w.elders[guest.VMID] {
+		if target.Name == "" || !strings.EqualFold(guest.Name, target.Name) || w.longRunning[guest.VMID] {
 			continue
 		}
 		if target.Declared == nil || target.Declared.CouldBe(guest) {
@@ -202,12 +204,12 @@ func (w *wait) ask(ctx context.Context, index int) {
 		return
 	}
 	v := visit{guest: guest, config: state.config, readConfig: state.config == nil || !guest.Running() || guest.Lock != "", readAddress: true}
-	// The list lags a start by up to 10 s, and the guest itself answers at once if it is off.
+	// The list lags a start by up to 10 s, and a query to a stopped guest fails quickly.
 	v.guest.Status = "running"
 	state.asking = true
 	w.questions.Go(func() {
 		select {
-		case w.answers <- answer{index, v.carryOut(ctx, w.cluster)}:
+		case w.answers <- answer{index, v.run(ctx, w.cluster)}:
 		case <-ctx.Done():
 		}
 	})
@@ -236,7 +238,7 @@ func (w *wait) accept(a answer) error {
 	return nil
 }
 
-// graceFor does not go by uptime alone: Windows sets itself up for minutes, through restarts that Proxmox does not see.
+// graceFor does not rely on uptime alone: Windows setup takes minutes, with restarts that Proxmox does not see.
 func (s waitState) graceFor(provisional model.Address) time.Duration {
 	switch {
 	case s.wasBlank || s.Guest.Uptime < followFor:

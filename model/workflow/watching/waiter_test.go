@@ -12,7 +12,9 @@ import (
 	"pvefleet/model"
 )
 
-func waitFor(t *testing.T, cluster *fake, timeout time.Duration, onChange func(Progress), targets ...Target) ([]Progress, time.Duration, error) {
+func waitFor(
+	t *testing.T, cluster *fake, timeout time.Duration, onChange func(Progress), targets ...Target,
+) ([]Progress, time.Duration, error) {
 	ctx, cancel := context.WithTimeout(t.Context(), timeout)
 	defer cancel()
 	started := time.Now()
@@ -36,7 +38,8 @@ func TestWaitFollowsAGuestFromNothingThroughAnOutage(t *testing.T) {
 		}
 		declared := &model.Spec{Kind: model.KindVM, Agent: true, Started: true, NICs: []model.NIC{{IPv4: "10.0.0.8/24"}}}
 		var steps []string
-		progress, _, err := waitFor(t, cluster, time.Hour, func(p Progress) { steps = append(steps, p.Address.String()) }, Target{Name: "vm-200", Declared: declared})
+		record := func(p Progress) { steps = append(steps, p.Address.String()) }
+		progress, _, err := waitFor(t, cluster, time.Hour, record, Target{Name: "vm-200", Declared: declared})
 		if want := []string{"agent silent", "link-local only", "fd00::7", "10.0.0.7"}; err != nil || !slices.Equal(steps, want) {
 			t.Fatalf("got %q, %v", steps, err)
 		}
@@ -72,11 +75,14 @@ func TestATimeOutNamesWhoIsStuckAndWhy(t *testing.T) {
 		cluster.hanging[101] = true
 		cluster.addresses[102] = model.Address{State: model.AddressLinkLocal, Detail: "169.254.7.3"}
 		cluster.edit(103, func(g *model.LiveGuest) { g.NodeDown = true })
-		progress, took, err := waitFor(t, cluster, time.Minute, nil, Target{VMID: 100}, Target{VMID: 101}, Target{VMID: 102}, Target{VMID: 103}, Target{VMID: 999})
+		targets := []Target{{VMID: 100}, {VMID: 101}, {VMID: 102}, {VMID: 103}, {VMID: 999}}
+		progress, took, err := waitFor(t, cluster, time.Minute, nil, targets...)
 		if !errors.Is(err, model.ErrTimedOut) || took != time.Minute || !progress[0].Ready() || strings.Contains(err.Error(), "vm-100") {
 			t.Fatalf("took %v: %v", took, err)
 		}
-		for _, text := range []string{"vm-101: its guest agent does not answer", "169.254.7.3", "vm-103: its node", "guest 999: the cluster does not list it"} {
+		for _, text := range []string{
+			"vm-101: its guest agent does not answer", "169.254.7.3", "vm-103: its node", "guest 999: the cluster does not list it",
+		} {
 			if !strings.Contains(err.Error(), text) {
 				t.Errorf("%q lacks %q", err, text)
 			}
@@ -93,7 +99,8 @@ func TestAProvisionalAddressIsTakenInTheEnd(t *testing.T) {
 			timeout, most time.Duration
 		}{{100, time.Hour, 2 * briefGrace}, {101, time.Hour, 2 * provisionalGrace}, {101, time.Second, time.Second}} {
 			cluster.answer(c.vmid, model.Address{State: model.AddressOK, IP: "fd00::7", Provisional: true})
-			if progress, took, err := waitFor(t, cluster, c.timeout, nil, Target{VMID: c.vmid}); err != nil || took > c.most || !progress[0].Ready() {
+			progress, took, err := waitFor(t, cluster, c.timeout, nil, Target{VMID: c.vmid})
+			if err != nil || took > c.most || !progress[0].Ready() {
 				t.Errorf("%+v took %v: %v", c, took, err)
 			}
 		}
@@ -140,7 +147,8 @@ func TestANamesakeIsNotTakenForAGuestThatIsToBeCreated(t *testing.T) {
 		})
 		time.AfterFunc(10*time.Second, func() { cluster.change(func() { cluster.add(200, 0) }) })
 		declared := &model.Spec{Kind: model.KindVM, Agent: true, Started: true, Tags: []string{"environment-dev"}}
-		if progress, _, err := waitFor(t, cluster, time.Minute, nil, Target{Name: "vm-200", Declared: declared}); err != nil || progress[0].Address.IP != ipOf(200) {
+		progress, _, err := waitFor(t, cluster, time.Minute, nil, Target{Name: "vm-200", Declared: declared})
+		if err != nil || progress[0].Address.IP != ipOf(200) {
 			t.Errorf("got %+v, %v", progress, err)
 		}
 	})

@@ -4,7 +4,7 @@
 locals {
   snippet_name = "${local.prefix}-vendor-data.yaml"
 
-  # Written out, because the file's own id is unknown whenever its text changes,
+  # Built by hand, because the file's own id is unknown whenever its text changes,
   # and an unknown id makes the provider recreate the VM.
   snippet_id = "${var.snippet_datastore}:snippets/${local.snippet_name}"
 

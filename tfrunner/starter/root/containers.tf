@@ -3,7 +3,7 @@ resource "proxmox_virtual_environment_container" "workload" {
 
   vm_id     = each.value.vm_id
   node_name = local.container_nodes[each.key]
-  # As Proxmox stores them. Any other spelling would differ on every plan.
+  # In the form that Proxmox stores. Any other form would show a diff in every plan.
   tags = sort(distinct([for tag in concat(local.base_tags, each.value.tags) : lower(tag)]))
 
   unprivileged  = each.value.unprivileged
@@ -106,7 +106,7 @@ resource "proxmox_virtual_environment_container" "workload" {
         dynamic "ipv4" {
           for_each = ip_config.value.ip_address == null && ip_config.value.ipv6_address != null ? [] : [true]
 
-          # "manual" is no address. The provider does not read an empty block back.
+          # "manual" means no address. The provider does not read an empty block back.
           content {
             address = coalesce(ip_config.value.ip_address, "manual")
             gateway = ip_config.value.ip_address == "dhcp" ? null : ip_config.value.gateway

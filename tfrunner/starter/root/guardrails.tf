@@ -40,7 +40,7 @@ locals {
     }],
   )
 
-  # Who wants each VMID. A guest that names none holds the one that Proxmox gave it.
+  # The guests that use each VMID. A guest without vm_id uses the one that Proxmox assigned.
   names_without_vm_id = [for guest in local.guests : guest.name if guest.vm_id == null]
   vm_id_claims = {
     for claim in concat(
@@ -61,7 +61,7 @@ locals {
   ])
   malformed_addresses = [for claim in local.static_addresses : "${claim.address} (${claim.by})" if !can(cidrhost(claim.address, 0))]
 
-  # Who wants each address. cidrhost gives the many spellings of an IPv6 address one form.
+  # The guests that use each address. cidrhost normalizes IPv6 addresses.
   address_claims = {
     for claim in concat(local.static_addresses, [for purpose, address in var.reserved_addresses : { address = address, by = "reserved for ${purpose}" }]) :
     try(cidrhost("${split("/", claim.address)[0]}/${strcontains(claim.address, ":") ? 128 : 32}", 0), claim.address) => claim.by...

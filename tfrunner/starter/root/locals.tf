@@ -1,8 +1,8 @@
 locals {
-  # Starts the name of each file that this root stores, so that two roots never share one.
+  # The prefix of each file that this root stores, so that two roots never share one.
   prefix = lower("${var.project}-${var.environment}")
 
-  # A guest is this root's own when it carries both of these.
+  # A guest belongs to this root if it has both tags.
   owner_tags = [lower("environment-${var.environment}"), lower("project-${var.project}")]
   base_tags  = concat(local.owner_tags, ["managed_by-terraform"])
 

@@ -1,4 +1,4 @@
-# What guests are made from: the VM template with its cloud image, and the container template.
+# The sources of new guests: the VM template with its cloud image, and the container template.
 
 locals {
   template_datastore = coalesce(try(var.template.disk_datastore, null), var.default_datastore)

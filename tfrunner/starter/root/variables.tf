@@ -3,7 +3,7 @@
 # The cluster
 
 variable "proxmox_endpoint" {
-  description = "The API's URL, such as https://pve1.example.com:8006/. Null reads PROXMOX_VE_ENDPOINT."
+  description = "The API's URL, such as https://pve1.example.com:8006/. If null, PROXMOX_VE_ENDPOINT is used."
   type        = string
   default     = null
 }
@@ -16,13 +16,13 @@ variable "proxmox_api_token" {
 }
 
 variable "proxmox_insecure" {
-  description = "Accept any TLS certificate. Null reads PROXMOX_VE_INSECURE, and otherwise verifies it."
+  description = "Accept any TLS certificate. If null, PROXMOX_VE_INSECURE is used. By default the certificate is verified."
   type        = bool
   default     = null
 }
 
 variable "proxmox_node" {
-  description = "The node of every guest that names none. Changing it migrates those VMs and recreates those containers."
+  description = "The default node for guests. Changing it migrates those VMs and recreates those containers."
   type        = string
 }
 
@@ -32,7 +32,7 @@ variable "proxmox_ssh" {
     username         = optional(string, "root") # root, or a user with passwordless sudo
     private_key_file = optional(string)         # Path of a key that has no passphrase
     agent            = optional(bool)           # Use ssh-agent; the default when no key file is given
-    # By node name. The provider asks the API for the address of a node that is left out.
+    # By node name. For a node that is not listed, the provider gets the address from the API.
     nodes = optional(map(object({
       address = string
       port    = optional(number, 22)
@@ -44,7 +44,7 @@ variable "proxmox_ssh" {
 # Ownership
 
 variable "environment" {
-  description = "Tags every guest environment-<value>. With project, it tells this root's guests from all others, so choose it once."
+  description = "Tags every guest environment-<value>. Together with project, it identifies this root's guests, so do not change it later."
   type        = string
   default     = "dev"
 
@@ -55,7 +55,7 @@ variable "environment" {
 }
 
 variable "project" {
-  description = "Tags every guest project-<value>. With environment, it tells this root's guests from all others, so choose it once."
+  description = "Tags every guest project-<value>. Together with environment, it identifies this root's guests, so do not change it later."
   type        = string
   default     = "cloud"
 
@@ -68,7 +68,7 @@ variable "project" {
 # Storage and network
 
 variable "default_datastore" {
-  description = "The datastore of every disk that names none. Changing it moves those VMs' disks and recreates those containers."
+  description = "The default datastore for disks. Changing it moves those VMs' disks and recreates those containers."
   type        = string
   default     = "local-lvm"
 }
@@ -80,25 +80,25 @@ variable "shared_datastores" {
 }
 
 variable "default_bridge" {
-  description = "The bridge of every guest that names none."
+  description = "The default bridge for guests."
   type        = string
   default     = "vmbr0"
 }
 
 variable "nameservers" {
-  description = "The guests' DNS servers. Empty takes the node's. Changing it restarts the guests."
+  description = "The guests' DNS servers. If empty, the node's are used. Changing it restarts the guests."
   type        = list(string)
   default     = []
 }
 
 variable "search_domain" {
-  description = "The guests' DNS search domain. Null takes the node's. Changing it restarts the guests."
+  description = "The guests' DNS search domain. If null, the node's is used. Changing it restarts the guests."
   type        = string
   default     = null
 }
 
 variable "reserved_addresses" {
-  description = "Addresses that no guest may be given, by purpose, without a prefix. The Kubernetes playbooks take their virtual address from kubernetes_api."
+  description = "Addresses that guests must not use, by purpose, without a prefix. The Kubernetes playbooks read their virtual address from kubernetes_api."
   type        = map(string)
   default     = {}
 
@@ -108,10 +108,10 @@ variable "reserved_addresses" {
   }
 }
 
-# What guests are made from
+# Templates
 
 variable "template" {
-  description = "Builds the VM template from a cloud image. Set this or vm_clone_template_id. A new template reaches new VMs only."
+  description = "Builds the VM template from a cloud image. Set this or vm_clone_template_id. A change affects new VMs only."
   type = object({
     name               = optional(string)          # Default: <project>-<environment>-template
     vm_id              = optional(number, 9000)    # The VMID of the template on proxmox_node
@@ -128,13 +128,13 @@ variable "template" {
 }
 
 variable "vm_clone_template_id" {
-  description = "The VMID of an existing template to clone, on any node. Set this or template. A new template reaches new VMs only."
+  description = "The VMID of an existing template to clone, on any node. Set this or template. A change affects new VMs only."
   type        = number
   default     = null
 }
 
 variable "lxc_template" {
-  description = "Downloads the container template to the nodes that have containers. Set this or lxc_template_file_id. A new template reaches new containers only."
+  description = "Downloads the container template to the nodes that have containers. Set this or lxc_template_file_id. A change affects new containers only."
   type = object({
     url       = string
     file_name = optional(string)          # Default: from the URL
@@ -149,23 +149,23 @@ variable "lxc_template_file_id" {
   default     = null
 }
 
-# Cloud-init. A change here leaves the guests that exist as they are.
+# Cloud-init. Changes here do not affect existing guests.
 
 variable "ci_user" {
-  description = "The account that cloud-init creates in a VM. Reaches new VMs only. Containers have only root."
+  description = "The account that cloud-init creates in a VM. Affects new VMs only. Containers have only root."
   type        = string
   default     = "ops"
 }
 
 variable "ci_password" {
-  description = "The password of ci_user, and of root in containers. Reaches new guests only: change an existing one with passwd in the guest."
+  description = "The password of ci_user, and of root in containers. Affects new guests only: change an existing one with passwd in the guest."
   type        = string
   default     = null
   sensitive   = true
 }
 
 variable "ssh_public_keys" {
-  description = "Keys that may log in. Reaches new guests only. Removing a key here does not revoke it: delete it from authorized_keys in each guest."
+  description = "Keys that may log in. Affects new guests only. Removing a key here does not revoke it: delete it from authorized_keys in each guest."
   type        = list(string)
   default     = []
 }
@@ -177,13 +177,13 @@ variable "qemu_agent_enabled" {
 }
 
 variable "use_cloud_config" {
-  description = "Give VMs a vendor-data snippet that installs the guest agent and applies cloud_config. Needs proxmox_ssh. Reaches new VMs only."
+  description = "Give VMs a vendor-data snippet that installs the guest agent and applies cloud_config. Needs proxmox_ssh. Affects new VMs only."
   type        = bool
   default     = false
 }
 
 variable "snippet_datastore" {
-  description = "Where the snippet is stored; needs the content type \"snippets\". Choose it once: existing VMs keep pointing at the old place."
+  description = "Where the snippet is stored; needs the content type \"snippets\". Do not change it later: existing VMs keep pointing at the old datastore."
   type        = string
   default     = "local"
 }

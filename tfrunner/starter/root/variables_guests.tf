@@ -20,11 +20,11 @@ variable "workloads" {
     bridge          = optional(string)                  # Default: default_bridge
     vlan_id         = optional(number)                  # 1 to 4094
     tags            = optional(list(string), [])        # Added to the root's own tags
-    password        = optional(string)                  # Default: ci_password. Reaches a new VM only
+    password        = optional(string)                  # Default: ci_password. Affects new VMs only
     agent_enabled   = optional(bool)                    # Default: qemu_agent_enabled
     cloud_init      = optional(bool, true)              # False for a template without cloud-init
-    full_clone      = optional(bool, true)              # False makes a linked clone. Reaches a new VM only
-    template_vm_id  = optional(number)                  # An existing template to clone instead. Reaches a new VM only
+    full_clone      = optional(bool, true)              # False makes a linked clone. Affects new VMs only
+    template_vm_id  = optional(number)                  # An existing template to clone instead. Affects new VMs only
     started         = optional(bool, true)              # False powers it off
     on_boot         = optional(bool, true)              # Start it with its node
     protection      = optional(bool, false)             # Proxmox refuses to delete it
@@ -33,14 +33,14 @@ variable "workloads" {
     network_model   = optional(string, "virtio")        # Or e1000, e1000e, rtl8139, vmxnet3
     bios            = optional(string, "seabios")       # ovmf for a UEFI template
     disk_interface  = optional(string, "scsi0")         # The slot of the template's system disk
-    inherit_disks   = optional(bool, false)             # Leave the template's disks as they are, whatever disk_size says. Choose it once
+    inherit_disks   = optional(bool, false)             # Keep the template's disks and ignore disk_size. Do not change it later
     # Data disks. Removing one detaches it from the VM.
     extra_disks = optional(list(object({
       interface = string           # A free slot, such as scsi1
       size      = number           # GiB
       datastore = optional(string) # Default: that of the system disk
     })), [])
-    # More network devices, from net1 on. Removing one gives its place to the next.
+    # More network devices, from net1 on. Removing one renumbers the devices after it.
     extra_networks = optional(list(object({
       bridge       = optional(string)      # Default: default_bridge
       vlan_id      = optional(number)      # 1 to 4094
@@ -72,10 +72,10 @@ variable "lxc_workloads" {
     bridge           = optional(string)           # Default: default_bridge
     vlan_id          = optional(number)           # 1 to 4094
     tags             = optional(list(string), []) # Added to the root's own tags
-    password         = optional(string)           # Of root. Default: ci_password. Reaches a new container only
-    os_type          = optional(string, "debian") # The template's distribution. Reaches a new container only
-    template_file_id = optional(string)           # An existing template to use instead. Reaches a new container only
-    unprivileged     = optional(bool, true)       # Reaches a new container only
+    password         = optional(string)           # The root password. Default: ci_password. Affects new containers only
+    os_type          = optional(string, "debian") # The template's distribution. Affects new containers only
+    template_file_id = optional(string)           # An existing template to use instead. Affects new containers only
+    unprivileged     = optional(bool, true)       # Affects new containers only
     nesting          = optional(bool, true)       # For an unprivileged container; recent systemd needs it
     started          = optional(bool, true)       # False shuts it down
     on_boot          = optional(bool, true)       # Start it with its node
@@ -87,7 +87,7 @@ variable "lxc_workloads" {
       size      = number           # GiB
       datastore = optional(string) # Default: that of the root volume
     })), [])
-    # More network devices, from eth1 on. Removing one gives its place to the next.
+    # More network devices, from eth1 on. Removing one renumbers the devices after it.
     extra_networks = optional(list(object({
       bridge       = optional(string)      # Default: default_bridge
       vlan_id      = optional(number)      # 1 to 4094

@@ -11,14 +11,14 @@ service_range_ipv4: 10.96.0.0/12
 pod_range_ipv6: fd00:10:244::/56
 service_range_ipv6: fd00:10:96::/112
 
-# The rest follows from terraform.tfvars, by way of the inventory.
+# The rest comes from terraform.tfvars, through the inventory.
 control_planes: "{{ groups['tag_role_control_plane'] | default([]) | sort }}"
-# Those that are stopped or have no address are not in the inventory, yet may hold the cluster.
+# Control planes that are stopped or have no address are not in the inventory, but may be cluster members.
 absent_control_planes: "{{ absent_hosts.tag_role_control_plane | default([]) }}"
 virtual_address: "{{ reserved_addresses.kubernetes_api | default('') }}"
 # The cluster has both address families when every control plane has a fixed IPv6 address.
 dual_stack: "{{ control_planes | map('extract', hostvars) | rejectattr('declared_ipv6', 'defined') | list | length == 0 }}"
 node_addresses: "{{ [ansible_host] + ([declared_ipv6] if dual_stack and declared_ipv6 is defined else []) }}"
 
-# Starts every path on a node. Set it to try the roles on a scratch directory.
+# The prefix of every path on a node. Set it to try the roles on a scratch directory.
 node_root: ""

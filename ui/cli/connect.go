@@ -14,7 +14,7 @@ import (
 	"pvefleet/model/workflow/watching"
 )
 
-// directory opens the cluster. On a terminal it first asks for a secret that cannot be read.
+// directory connects to the cluster. If there are no credentials, it prompts for them on a terminal.
 func (a *app) directory(ctx context.Context) (*watching.Directory, error) {
 	directory, err := a.session.Directory()
 	if !errors.Is(err, model.ErrNoCredentials) || !a.canAsk() {
@@ -39,7 +39,7 @@ func (a *app) directory(ctx context.Context) (*watching.Directory, error) {
 	}
 }
 
-// askSecret reads a line without showing it. Echo is off before the question shows, so a quick paste is hidden too.
+// askSecret reads a line without echo. Echo is turned off before the prompt appears, so a quick paste is hidden too.
 func (a *app) askSecret(ctx context.Context, question string) (string, error) {
 	fd := int(a.In.(*os.File).Fd())
 	state, err := term.MakeRaw(fd)
@@ -63,5 +63,22 @@ func (a *app) askSecret(ctx context.Context, question string) (string, error) {
 		}
 	case <-ctx.Done():
 	}
-	return "", model.Errorf(model.ErrNoCredentials, "no secret was given: set PROXMOX_VE_API_TOKEN, or PROXMOX_VE_USERNAME and PROXMOX_VE_PASSWORD")
+	return "", model.Errorf(model.ErrNoCredentials,
+		"no secret was given: set PROXMOX_VE_API_TOKEN, or PROXMOX_VE_USERNAME and PROXMOX_VE_PASSWORD")
+}
+
+func (a *app) members(ctx context.Context, names []string) ([]model.Member, error) {
+	directory, err := a.directory(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return directory.Members(ctx, names)
+}
+
+func (a *app) findGuest(ctx context.Context, name string) (model.Member, error) {
+	members, err := a.members(ctx, []string{name})
+	if err != nil {
+		return model.Member{}, err
+	}
+	return members[0], nil
 }

@@ -14,23 +14,23 @@ const (
 	// The backups are read this often, and sooner after a task that changes them.
 	coverEvery, coverAtMostEvery = 5 * time.Minute, 30 * time.Second
 
-	// A followed guest is asked this often, for at most followFor.
+	// A followed guest is queried this often, for at most followFor.
 	followEvery = time.Second
 	followFor   = 10 * time.Minute
 	// A guest that has been up for less than this is still booting, and its agent may be silent.
 	bootTime = 2 * time.Minute
 
-	// The slow round reads this many guests in a refresh, none sooner than its turn.
+	// Each refresh re-reads at most this many guests, once their data is this old.
 	renewalsPerRefresh = 5
 	renewVisibleAfter  = time.Minute
 	renewTrackedAfter  = 2 * time.Minute
 	renewOthersAfter   = 10 * time.Minute
 
-	// The first round holds back until the screen has said which rows it shows.
+	// The first round waits for the screen to report its visible rows.
 	firstRoundDelay = 500 * time.Millisecond
 	backlogTurn     = time.Second
 
-	// Answers are gathered into one view for this long.
+	// Responses are batched into one view for this long.
 	publishVisibleAfter = 40 * time.Millisecond
 	publishOthersAfter  = time.Second
 

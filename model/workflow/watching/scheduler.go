@@ -15,19 +15,19 @@ type entry struct {
 	config  model.GuestConfig
 	address model.Address
 
-	// needConfig and needAddress say what the next visit reads, and retryAt when it may start.
+	// needConfig and needAddress select what the next visit reads. retryAt is its earliest start.
 	needConfig, needAddress bool
 	retryAt, visitedAt      time.Time
 	visiting                bool
 	// silent marks an agent that is known or likely not to answer.
 	silent bool
-	// epoch changes with the guest, which makes the answer to a visit in flight out of date.
+	// epoch increases when the guest changes, which invalidates a visit in flight.
 	epoch int
 	seen  int
 }
 
-// roster decides which guest is read when.
-type roster struct {
+// scheduler decides which guest is read when.
+type scheduler struct {
 	entries map[int]*entry
 	nodes   map[string]*nodeQueue
 	visible []int
@@ -44,13 +44,13 @@ type roster struct {
 	configs   map[int]model.GuestConfig
 }
 
-func newRoster() *roster {
-	return &roster{entries: map[int]*entry{}, nodes: map[string]*nodeQueue{}, followed: map[int]time.Time{}}
+func newScheduler() *scheduler {
+	return &scheduler{entries: map[int]*entry{}, nodes: map[string]*nodeQueue{}, followed: map[int]time.Time{}}
 }
 
-// update takes in a new list, and reports whether guests have left it. It fills
-// in the names that the list lacks for new guests and for those on a dead node.
-func (r *roster) update(guests []model.LiveGuest, now time.Time) (vanished bool) {
+// update stores a new guest list, and reports whether any guest disappeared. It fills
+// in the names that the list omits for new guests and for guests on an offline node.
+func (r *scheduler) update(guests []model.LiveGuest, now time.Time) (vanished bool) {
 	r.updates++
 	if r.updates == 1 {
 		r.firstRoundAt = now.Add(firstRoundDelay)
@@ -103,8 +103,8 @@ func reconfigured(before, after model.LiveGuest) bool {
 		before.Disk != after.Disk || before.Lock != after.Lock || !slices.Equal(before.Tags, after.Tags)
 }
 
-// restart forgets a guest's address, and has everything read again.
-func (r *roster) restart(e *entry, follow bool, now time.Time) {
+// restart clears a guest's address, and schedules a full read.
+func (r *scheduler) restart(e *entry, follow bool, now time.Time) {
 	address, evident := model.EvidentAddress(e.guest, nil)
 	if !evident {
 		address.State = model.AddressNotAsked
@@ -117,20 +117,20 @@ func (r *roster) restart(e *entry, follow bool, now time.Time) {
 	}
 }
 
-// invalidate has a guest read again, and shows what is known until then.
-func (r *roster) invalidate(e *entry, now time.Time) {
+// invalidate schedules a new read of a guest, and keeps the old data until then.
+func (r *scheduler) invalidate(e *entry, now time.Time) {
 	_, evident := model.EvidentAddress(e.guest, nil)
 	e.needConfig, e.needAddress, e.retryAt, e.epoch = true, !evident, now, e.epoch+1
 }
 
-func (r *roster) show(vmids []int, now time.Time) {
+func (r *scheduler) show(vmids []int, now time.Time) {
 	r.visible = vmids
 	if r.updates > 0 && len(vmids) > 0 && now.Before(r.firstRoundAt) {
 		r.firstRoundAt = now
 	}
 }
 
-func (r *roster) track(vmids []int) (changed bool) {
+func (r *scheduler) track(vmids []int) (changed bool) {
 	tracked := make(map[int]bool, len(vmids))
 	for _, vmid := range vmids {
 		tracked[vmid] = true
@@ -143,8 +143,8 @@ func (r *roster) track(vmids []int) (changed bool) {
 	return true
 }
 
-// absent returns the tracked guests that the list lacks.
-func (r *roster) absent() (vmids []int) {
+// absent returns the tracked guests that are not in the list.
+func (r *scheduler) absent() (vmids []int) {
 	for vmid := range r.tracked {
 		if r.entries[vmid] == nil {
 			vmids = append(vmids, vmid)
@@ -153,8 +153,8 @@ func (r *roster) absent() (vmids []int) {
 	return vmids
 }
 
-// noteTasks has a guest read again when a task on it has ended.
-func (r *roster) noteTasks(tasks []model.Task, now time.Time) {
+// noteTasks schedules a new read of a guest when one of its tasks ends.
+func (r *scheduler) noteTasks(tasks []model.Task, now time.Time) {
 	ended := make(map[string]bool, len(tasks))
 	for _, task := range tasks {
 		if task.Running() {
@@ -168,7 +168,7 @@ func (r *roster) noteTasks(tasks []model.Task, now time.Time) {
 	r.endedTasks = ended
 }
 
-func (r *roster) setAddress(e *entry, address model.Address) (changed bool) {
+func (r *scheduler) setAddress(e *entry, address model.Address) (changed bool) {
 	if e.address == address {
 		return false
 	}
@@ -176,7 +176,7 @@ func (r *roster) setAddress(e *entry, address model.Address) (changed bool) {
 	return true
 }
 
-func (r *roster) setConfig(e *entry, config model.GuestConfig) (changed bool) {
+func (r *scheduler) setConfig(e *entry, config model.GuestConfig) (changed bool) {
 	if maps.Equal(e.config, config) {
 		return false
 	}
@@ -184,8 +184,8 @@ func (r *roster) setConfig(e *entry, config model.GuestConfig) (changed bool) {
 	return true
 }
 
-// readings returns the maps for a view, and builds them anew only after a change.
-func (r *roster) readings() (map[int]model.Address, map[int]model.GuestConfig) {
+// readings returns the maps for a view, and rebuilds them only after a change.
+func (r *scheduler) readings() (map[int]model.Address, map[int]model.GuestConfig) {
 	if r.addresses == nil {
 		r.addresses = make(map[int]model.Address, len(r.entries))
 		for vmid, e := range r.entries {

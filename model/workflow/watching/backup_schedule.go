@@ -13,12 +13,12 @@ type coverReader interface {
 	Cover(ctx context.Context, snapshot model.Snapshot) (*model.Cover, error)
 }
 
-// coverRound is when the backups are read. Listing a storage is slow, so it is no part of a refresh.
-type coverRound struct {
+// backupSchedule schedules reads of the backups. Listing a storage is slow, so it is not part of a refresh.
+type backupSchedule struct {
 	// dueAt is zero until the next refresh sets it.
 	dueAt, begunAt time.Time
 	reading        bool
-	// lastTask is the newest ended task that may have changed the cover.
+	// lastTask is the newest finished task that may have changed the backups.
 	lastTask model.Task
 }
 
@@ -41,8 +41,8 @@ func (l *loop) readCover(now time.Time) {
 	})
 }
 
-// noteTasks brings the next reading forward when a task has ended that makes, deletes or disowns a backup.
-func (r *coverRound) noteTasks(tasks []model.Task) {
+// noteTasks schedules an earlier read after a task that creates, deletes or orphans a backup.
+func (r *backupSchedule) noteTasks(tasks []model.Task) {
 	for _, task := range tasks {
 		matters := task.Type == "imgdel" || slices.Contains([]string{"back up", "destroy", "restore"}, task.Action())
 		if !matters || task.Running() || task.UPID == r.lastTask.UPID || !task.Ended.After(r.lastTask.Ended) {
