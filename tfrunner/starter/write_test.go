@@ -119,10 +119,10 @@ func TestStartersShareTheirTerraformFiles(t *testing.T) {
 
 func TestNothingIsOverwrittenOrMixedIn(t *testing.T) {
 	for _, test := range []struct{ name, content, says string }{
-		{"vms.tf", "# mine", "already holds vms.tf"},
-		{".gitignore", "*.swp", "already holds .gitignore"},
-		{"main.tf.json", "{}", "already holds main.tf.json"},
-		{"terraform.tfstate", "{}", "already holds terraform.tfstate"},
+		{"vms.tf", "# mine", "already contains vms.tf"},
+		{".gitignore", "*.swp", "already contains .gitignore"},
+		{"main.tf.json", "{}", "already contains main.tf.json"},
+		{"terraform.tfstate", "{}", "already contains terraform.tfstate"},
 		{"versions.tf", "locals {\n  starter_format = 2\n}", "root of format 2"},
 	} {
 		dir := t.TempDir()

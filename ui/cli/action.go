@@ -174,11 +174,8 @@ func (a *app) confirmAction(ctx context.Context, offer *operating.Offer, flags a
 }
 
 func allowsLoss(lists []string, member model.Member) bool {
-	names := []string{"all", member.Name(), member.Address(), strconv.Itoa(member.VMID())}
-	return slices.ContainsFunc(slices.Concat(lists, strings.Split(strings.Join(lists, ","), ",")), func(word string) bool {
-		word = strings.TrimSpace(word)
-		return word != "" && slices.Contains(names, word)
-	})
+	names := []string{member.Name(), member.Address(), strconv.Itoa(member.VMID())}
+	return applying.AllowsLoss(lists, func(name string) bool { return slices.Contains(names, name) })
 }
 
 // editPowerState edits the files so that the next apply does not undo the action. It returns the changed files.

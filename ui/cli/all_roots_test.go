@@ -137,7 +137,7 @@ func TestCommandsOnAllRoots(t *testing.T) {
 		t.Errorf("the managed hosts are:\n%s", hosts)
 	}
 	r.run(".", "check --all-roots", 0, "Nothing wrong with 3 guests in 3 roots, in the files and against the cluster.")
-	r.run(".", "list --all-roots --backend-config key=a", 2, "belongs to one root")
+	r.run(".", "list --all-roots --backend-config key=a", 2, "applies to one root")
 	r.run(".git", "list --all-roots", 1, "there is no Proxmox root")
 }
 

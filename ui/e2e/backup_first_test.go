@@ -171,7 +171,7 @@ func TestPromptOffersTheBackupAndAScriptGetsNone(t *testing.T) {
 func TestBackupByHand(t *testing.T) {
 	t.Parallel()
 	l := newLab(t)
-	l.run("backup", "db-01").exits(3).says("db-01 to nfs, at most 50G", "give --yes")
+	l.run("backup", "db-01").exits(3).says("db-01 to nfs, at most 50G", "pass --yes")
 	l.run("backup", "db-01", "--yes", "--read-only").exits(3)
 	l.run("backup", "db-01", "--yes", "--offline").exits(3)
 	l.run("backup", "db-01", "--yes", "--storage", "ceph").exits(3).says("ceph does not hold backups", "local, nfs")

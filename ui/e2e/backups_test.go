@@ -24,7 +24,7 @@ func TestLookingEditingAndPlanningShowBackupsAndSendNoWrite(t *testing.T) {
 	l.run("remove", guest.Name()).ok().says("newest backup 7h old")
 	l.run("plan").says("newest backup 7h old", "a backup leaves out scsi5 (backup=0)")
 	l.run("backups", "delete", own).exits(3).says("--yes")
-	l.run("backups", "delete", own, nightly, "--yes").exits(3).says("did not make")
+	l.run("backups", "delete", own, nightly, "--yes").exits(3).says("did not create")
 	l.run("backups", "delete", own, "--yes", "--read-only").exits(3)
 	l.run("backups", "delete", own, "--yes", "--offline").exits(1)
 	l.cluster.SetFaults(sim.Faults{MissingPrivileges: []string{"Datastore.Allocate", "VM.Backup"}})

@@ -62,7 +62,7 @@ func TestExplainNamesThisToken(t *testing.T) {
 	}
 	explain("Error: Saved plan is stale\n\nError: cannot fetch https://ops:s3cr3t-pw@example.com/a\n").ok().
 		says("│ Error: Saved plan is stale\nblocker: The state changed",
-			"│ Error: cannot fetch https://ops:(sensitive)@example.com/a\npvefleet does not know")
+			"│ Error: cannot fetch https://ops:(sensitive)@example.com/a\npvefleet does not recognize")
 	explain("").exits(2).says("2>&1")
 	l.run("explain", "absent.log").exits(1).says("absent.log")
 }

@@ -50,7 +50,7 @@ func TestStatusJoinsTheClusterWithTheState(t *testing.T) {
 		t.Errorf("without a root: %+v", guest)
 	}
 	l.cluster.SetFaults(sim.Faults{NoPrivileges: true})
-	l.run("status").ok().says("may see no guest", "VM.Audit")
+	l.run("status").ok().says("credentials cannot see", "VM.Audit")
 	l.cluster.SetFaults(sim.Faults{Unauthorized: true})
 	l.run("status").exits(1).says("401")
 	l.cluster.ResetCounters()

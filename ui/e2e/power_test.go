@@ -70,7 +70,7 @@ func TestPowerAndSnapshotsAreRefused(t *testing.T) {
 	} {
 		args := strings.Fields(line)
 		l.cluster.SetFaults(sim.Faults{})
-		l.withoutRoot(args...).exits(3).says("give --yes")
+		l.withoutRoot(args...).exits(3).says("pass --yes")
 		l.withoutRoot(append(args, "--yes", "--read-only")...).exits(3).says("--read-only")
 		l.cluster.SetFaults(sim.Faults{MissingPrivileges: []string{privilege, "VM.Snapshot.Rollback"}})
 		l.withoutRoot(append(args, "--yes", "--json")...).exits(3).says("lacks "+privilege+" on /vms/50", `"result": "refused"`)

@@ -234,7 +234,7 @@ func TestRestoreOfANightlyBackupAdoptsAndOutlivesAKill(t *testing.T) {
 	l.cluster.AddBackup(121, "nfs", time.Now().Add(-7*time.Hour))
 	l.cluster.Remove(121)
 	l.terraform("state", "rm", `proxmox_virtual_environment_vm.workload["db-01"]`).ok()
-	l.run("restore", "db-01").exits(3).says("7h ago", "Import", "give --yes")
+	l.run("restore", "db-01").exits(3).says("7h ago", "Import", "pass --yes")
 	l.run("restore", "db-01", "--yes", "--read-only").exits(3)
 	l.run("restore", "db-01", "--dry-run").ok().says("imports.tf", "nothing was changed")
 	if writes := l.cluster.Writes(); len(writes) > 0 {

@@ -21,14 +21,7 @@ type Consent struct {
 // Check refuses a plan that does more harm than was allowed, and names the flags that would allow it.
 func (c Consent) Check(reviewed *review.Review) error {
 	var reasons []string
-	// A key may hold a comma, so each list also counts as one word.
-	words := slices.Concat(c.AllowLoss, strings.Split(strings.Join(c.AllowLoss, ","), ","))
-	lost := slices.DeleteFunc(reviewed.Losses(), func(change review.Change) bool {
-		return slices.ContainsFunc(words, func(word string) bool {
-			word = strings.TrimSpace(word)
-			return word == "all" || change.Is(word)
-		})
-	})
+	lost := slices.DeleteFunc(reviewed.Losses(), func(change review.Change) bool { return AllowsLoss(c.AllowLoss, change.Is) })
 	if len(lost) > 0 {
 		names := make([]string, len(lost))
 		for i, change := range lost {
@@ -86,4 +79,14 @@ func ConfirmationFor(reviewed *review.Review) Confirmation {
 		return Confirmation{Ask: "Apply this plan, with downtime for " + review.Names(down) + "?"}
 	}
 	return Confirmation{Ask: "Apply this plan?"}
+}
+
+// AllowsLoss reports whether the values of --allow-loss include "all", or a name for which isGuest is true.
+func AllowsLoss(values []string, isGuest func(name string) bool) bool {
+	// A key may contain a comma, so each whole value also counts as one name.
+	names := slices.Concat(values, strings.Split(strings.Join(values, ","), ","))
+	return slices.ContainsFunc(names, func(name string) bool {
+		name = strings.TrimSpace(name)
+		return name == "all" || name != "" && isGuest(name)
+	})
 }

@@ -13,7 +13,7 @@ import (
 )
 
 // Target is one of several roots that are checked together.
-type Subject struct {
+type Target struct {
 	// Name is the root's path, and VarFile the last of its named variable files.
 	Name, VarFile string
 	Checker       Checker

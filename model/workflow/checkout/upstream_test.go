@@ -118,7 +118,7 @@ func TestReviewSaysWhoseChangeItUndoes(t *testing.T) {
 		},
 		"upstream does not parse": {
 			func(theirs, mine *clone) { theirs.write("main.tf", "{").commit(); mine.declare(web).git("fetch") },
-			destroyDB, behind + "whose files could not be evaluated, so it may declare these guests otherwise", true,
+			destroyDB, behind + "whose files could not be evaluated, so it may declare these guests differently", true,
 		},
 		"a detached HEAD": {
 			func(theirs, mine *clone) {

@@ -3,7 +3,6 @@ package restoring
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -37,10 +36,8 @@ func (w *Way) atRisk() (guests []backingup.Guest) {
 
 // Allowed reports whether the words of --allow-loss cover what the way loses.
 func (w *Way) Allowed(allowLoss []string) bool {
-	words := slices.Concat(allowLoss, strings.Split(strings.Join(allowLoss, ","), ","))
-	return len(w.Losses) == 0 || slices.ContainsFunc(words, func(word string) bool {
-		word = strings.TrimSpace(word)
-		return word == "all" || word == w.name || word != "" && (word == w.declared.Address || word == w.declared.Key)
+	return len(w.Losses) == 0 || applying.AllowsLoss(allowLoss, func(name string) bool {
+		return name == w.name || name == w.declared.Address || name == w.declared.Key
 	})
 }
 

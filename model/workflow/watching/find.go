@@ -59,7 +59,8 @@ func find(members []model.Member, name string) (model.Member, error) {
 			return model.Member{}, model.Errorf(model.ErrUsage, "%d guests are called %q: name one of %s", len(found), name, choices)
 		}
 	}
-	return model.Member{}, fmt.Errorf("no guest is called %q in the files or the cluster: `pvefleet status` lists the visible guests", name)
+	return model.Member{}, fmt.Errorf("no guest is called %q in the files or the cluster: "+
+		"`pvefleet status` lists the guests that the credentials may see", name)
 }
 
 // Find returns the one guest that has this name, key, address or VMID.
