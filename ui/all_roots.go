@@ -14,11 +14,11 @@ import (
 	"pvefleet/ui/session"
 )
 
-// rebuildPause lets the news of many roots become one new list.
-const rebuildPause = 20 * time.Millisecond
+// rebuildDelay batches the updates of many roots into one rebuild of the list.
+const rebuildDelay = 20 * time.Millisecond
 
-// allRoots is the console on several roots. Each root has a whole frame of its own, and hears only its own messages,
-// so no screen needs to know of the others. The frames share their Fleet tab, whose cursor says which one is on show.
+// allRoots is the console on several roots. Each root has its own frame and gets only its own messages, so screens
+// are unaware of other roots. The frames share one Fleet tab, whose cursor selects the frame that is shown.
 type allRoots struct {
 	ctx     context.Context
 	options Options
@@ -26,7 +26,7 @@ type allRoots struct {
 	list    *fleet.All
 	frames  []*rootFrame
 	shown   *rootFrame
-	// problems holds those of all roots.
+	// problems lists the problems of all roots.
 	problems   []problem
 	rebuildDue bool
 	// next is the session to open once this console has ended.
@@ -80,7 +80,7 @@ func newAllRoots(ctx context.Context, s *session.Session, options Options) (*all
 func (a *allRoots) newFrame(at int, s *session.Session) *rootFrame {
 	ctx, cancel := context.WithCancel(a.ctx)
 	f := newFrame(ctx, s, a.options)
-	f.among, f.tabs[0].screen = a, a.list.Tab(at, s)
+	f.allRoots, f.tabs[0].screen = a, a.list.Tab(at, s)
 	return &rootFrame{f, at, cancel}
 }
 
@@ -106,7 +106,7 @@ var (
 	teaPath   = batchType.PkgPath()
 )
 
-// route addresses whatever a command gives to this frame. Bubble Tea's own messages, such as that to quit, are left as they are.
+// route addresses a command's messages to this frame. Bubble Tea's own messages, such as QuitMsg, pass unchanged.
 func (f *rootFrame) route(cmd tea.Cmd) tea.Cmd {
 	if cmd == nil {
 		return nil
@@ -168,7 +168,7 @@ func (a *allRoots) deliver(f *rootFrame, msg tea.Msg) tea.Cmd {
 		inView = true
 	case event.Fleet:
 		if !a.rebuildDue {
-			a.rebuildDue, rebuildSoon = true, tea.Tick(rebuildPause, func(time.Time) tea.Msg { return rebuild{} })
+			a.rebuildDue, rebuildSoon = true, tea.Tick(rebuildDelay, func(time.Time) tea.Msg { return rebuild{} })
 		}
 	}
 	_, cmd := f.Update(msg)
@@ -198,8 +198,8 @@ func (a *allRoots) reopen(next *session.Session) tea.Cmd {
 // onList reports whether the frame shows the Fleet tab, with nothing over it.
 func (f *frame) onList() bool { return f.current == 0 && len(f.stack) == 0 }
 
-// follow keeps the root on show while any screen but the list is. From the list, it goes
-// to a root that has opened a screen, or else to the root of the row under the cursor.
+// follow picks the frame to show. It switches only while the list is on top: to a root
+// that has opened a screen, or else to the root of the row under the cursor.
 func (a *allRoots) follow() {
 	if !a.shown.onList() || a.shown.palette != nil {
 		return

@@ -13,12 +13,12 @@ import (
 	"pvefleet/ui/kit"
 )
 
-// mostProblemLines leaves the screen to the roots that work.
-const mostProblemLines = 2
+// maxProblemLines keeps room on the screen for the roots that work.
+const maxProblemLines = 2
 
 // rootKeys returns the keys that go from root to root.
 func (f *frame) rootKeys() []kit.Binding {
-	a := f.among
+	a := f.allRoots
 	if a == nil {
 		return nil
 	}
@@ -32,27 +32,27 @@ func (f *frame) rootKeys() []kit.Binding {
 	}
 }
 
-// refresh reads again all that is on show.
+// refresh re-reads every root that is shown.
 func (f *frame) refresh() tea.Cmd {
-	if f.among != nil && f.current == 0 {
-		return f.among.inEach(func(each *rootFrame) tea.Cmd { return each.feed.refresh() })
+	if f.allRoots != nil && f.current == 0 {
+		return f.allRoots.inEach(func(each *rootFrame) tea.Cmd { return each.feed.refresh() })
 	}
 	return f.feed.refresh()
 }
 
-// allRootsPart says that the list holds more than the root which the header names.
+// allRootsPart shows that the list has more roots than the one in the header.
 func (f *frame) allRootsPart() part {
-	if f.among == nil || !f.onList() {
+	if f.allRoots == nil || !f.onList() {
 		return part{}
 	}
-	return part{"all " + model.Count(len(f.among.frames), "root"), 2}
+	return part{"all " + model.Count(len(f.allRoots.frames), "root"), 2}
 }
 
 // otherWorkPart names another root that is applying.
 func (f *frame) otherWorkPart() part {
-	if f.among != nil {
-		if at := slices.IndexFunc(f.among.frames, func(other *rootFrame) bool { return other.frame != f && other.applying }); at >= 0 {
-			other := f.among.frames[at]
+	if f.allRoots != nil {
+		if at := slices.IndexFunc(f.allRoots.frames, func(other *rootFrame) bool { return other.frame != f && other.applying }); at >= 0 {
+			other := f.allRoots.frames[at]
 			return part{kit.Caution.Of(other.work + " in " + redact.Printable(other.session.RootName())), 1}
 		}
 	}
@@ -61,27 +61,27 @@ func (f *frame) otherWorkPart() part {
 
 // rootEdge names the root on the border of every screen that shows only one.
 func (f *frame) rootEdge() string {
-	if f.among == nil || f.onList() {
+	if f.allRoots == nil || f.onList() {
 		return ""
 	}
 	return kit.Edge("root " + kit.Strong.Of(redact.Printable(f.session.RootName())))
 }
 
-// problemsInView are all roots' on the Fleet tab, and the root's own elsewhere.
+// problemsInView returns the problems of all roots on the Fleet tab, and only this root's elsewhere.
 func (f *frame) problemsInView() []problem {
-	if f.among != nil && f.current == 0 {
-		return f.among.problems
+	if f.allRoots != nil && f.current == 0 {
+		return f.allRoots.problems
 	}
 	return f.problems
 }
 
-// fewProblemLines sums up the lines that there is no room for.
-func (f *frame) fewProblemLines(lines []string) []string {
-	if f.among == nil || f.current > 0 || len(lines) <= mostProblemLines {
+// limitProblemLines replaces the lines that do not fit with a count.
+func (f *frame) limitProblemLines(lines []string) []string {
+	if f.allRoots == nil || f.current > 0 || len(lines) <= maxProblemLines {
 		return lines
 	}
-	rest := kit.Danger.Of(fmt.Sprintf(" ✗ and %d more problems", len(lines)-mostProblemLines+1))
-	return append(lines[:mostProblemLines-1], kit.Spread(rest, kit.Accent.Of("!")+" more ", f.width))
+	rest := kit.Danger.Of(fmt.Sprintf(" ✗ and %d more problems", len(lines)-maxProblemLines+1))
+	return append(lines[:maxProblemLines-1], kit.Spread(rest, kit.Accent.Of("!")+" more ", f.width))
 }
 
 // allProblems names each problem's root. One that several roots have, such as a cluster that is down, is listed once.
@@ -105,7 +105,7 @@ func (a *allRoots) allProblems() (all []problem) {
 	return all
 }
 
-// ownProblems leaves out what only follows from unreadable files or a missing variable file.
+// ownProblems omits errors that are only a result of unreadable files or a missing variable file.
 func (f *rootFrame) ownProblems() []problem {
 	if choices := f.session.VarFileChoices(); len(choices) > 0 {
 		text := "choose a variable file: select the root, and press w\nIt has " + strings.Join(choices, ", ") + "."

@@ -10,18 +10,18 @@ import (
 	"pvefleet/model/workflow/checkout"
 )
 
-// checkoutRead is what git and the root's other variable files say of the root.
+// checkoutRead is the root's git status, and the result of checking its variable file.
 type checkoutRead struct {
 	// status is nil with no git.
 	status       *checkout.Status
 	wrongVarFile *model.Finding
 }
 
-// checkoutFeed reads the checkout in the background, after each reading of the files or the state.
+// checkoutFeed reads the checkout in the background, each time the files or the state are read.
 type checkoutFeed struct {
 	checkoutRead
 	read task
-	// due waits for the join, so that git never holds up the list.
+	// due defers the read until after the join, so that git never delays the list.
 	due bool
 }
 
@@ -37,11 +37,11 @@ func (c *checkoutFeed) update(msg tea.Msg, f *feed) tea.Cmd {
 	case checkoutRead:
 		var rejoin tea.Cmd
 		if msg.wrongVarFile != nil || c.wrongVarFile != nil {
-			// Problems are gathered when a fleet arrives.
+			// The frame collects problems on each event.Fleet, so trigger one.
 			rejoin = f.join.start()
 		}
 		if c.checkoutRead = msg; msg.status != nil {
-			// A commit, a checkout or a fetch in another terminal then shows at once.
+			// Watch HEAD, so that a commit, checkout or fetch in another terminal shows immediately.
 			for _, dir := range msg.status.GitDirs {
 				f.watcher.add([]string{filepath.Join(dir, "HEAD"), filepath.Join(dir, "logs", "HEAD")})
 			}

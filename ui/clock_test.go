@@ -23,10 +23,10 @@ func TestTheClockRestsOnlyOnFreshDataThatNobodyTouches(t *testing.T) {
 		}
 	}
 	pass(0, time.Second, "live 1s")
-	pass(restAfter, time.Second, "live <15s")
+	pass(idleAfter, time.Second, "live <15s")
 	pass(time.Minute, freshFor, "live 15s")
 	pass(time.Second, 0, "live <15s")
-	if _, next := f.Update(kittest.Key("j")); next == nil || f.clock.resting {
+	if _, next := f.Update(kittest.Key("j")); next == nil || f.clock.idle {
 		t.Error("a key does not wake the clock")
 	}
 }

@@ -14,25 +14,25 @@ import (
 	"pvefleet/ui/session"
 )
 
-// collectAtGrowth is in per cent of the live heap.
-const collectAtGrowth = 50
+// gcPercent is the console's GOGC.
+const gcPercent = 50
 
-// Options says how the console presents itself.
+// Options configures the console.
 type Options struct {
-	// Badge stands beside the tabs on every screen. About 20 characters fit.
+	// Badge is shown beside the tabs on every screen. About 20 characters fit.
 	Badge string
 	// First, if set, is opened over the Fleet tab at the start.
 	First kit.Screen
-	// OfferChoice asks for a root or a variable file, if the first reading of the files shows that one is needed.
+	// OfferChoice prompts for a root or a variable file at the start, if one is needed.
 	OfferChoice bool
-	// LeftApplying, if set, is called once the screen is given back, with the root whose apply still runs.
+	// LeftApplying, if set, is called after the console closes, for each root whose apply is still running.
 	LeftApplying func(dir string)
 }
 
 // Run shows the console until the user quits or ctx ends.
 func Run(ctx context.Context, s *session.Session, options Options) (err error) {
-	// A console stays open all day, so it trades a little collecting for a smaller heap.
-	defer debug.SetGCPercent(debug.SetGCPercent(collectAtGrowth))
+	// A console stays open all day, so trade a little more garbage collection for a smaller heap.
+	defer debug.SetGCPercent(debug.SetGCPercent(gcPercent))
 	for s != nil && err == nil {
 		s, err = runSession(ctx, s, options)
 		options.First, options.OfferChoice = nil, false

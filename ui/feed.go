@@ -16,8 +16,8 @@ import (
 	"pvefleet/ui/session"
 )
 
-// joinPause lets a burst of address replies become one redraw.
-const joinPause = 40 * time.Millisecond
+// joinDelay batches a burst of address responses into one redraw.
+const joinDelay = 40 * time.Millisecond
 
 // feed reads the files, the state and the cluster in the background, and
 // publishes their join as event.Fleet.
@@ -28,15 +28,15 @@ type feed struct {
 	monitor *watching.Monitor
 
 	fleet event.Fleet
-	// written is the part of the join that holds until the root or the state changes.
+	// written caches the part of the join that depends only on the root and the state.
 	written                   *model.Views
 	readRoot, readState, join task
-	// stateIsDue has the state read once the root is, since the root says where it is kept.
+	// stateIsDue defers the state read until the root is read, because the root configures the backend.
 	stateIsDue bool
 	siblings   siblingFeed
 }
 
-// task runs once at a time. Asked for meanwhile, it runs once more afterwards.
+// task runs one command at a time. If it is started while running, it runs once more afterwards.
 type task struct {
 	cmd            func() tea.Cmd
 	running, again bool
@@ -124,11 +124,11 @@ func (f *feed) update(msg tea.Msg) tea.Cmd {
 		f.stateIsDue = f.stateIsDue || msg.state
 		return tea.Batch(f.watcher.next, f.readRoot.start())
 	case rootRead:
-		return f.takeRoot(msg)
+		return f.onRootRead(msg)
 	case stateRead:
-		return f.takeState(msg)
+		return f.onStateRead(msg)
 	case connected:
-		return f.takeMonitor(msg)
+		return f.onConnected(msg)
 	case liveRead:
 		f.fleet.Live = msg.view
 		f.session.NoteVersion(msg.view.Version)
@@ -137,14 +137,14 @@ func (f *feed) update(msg tea.Msg) tea.Cmd {
 		if msg.fleet.Root == f.fleet.Root && msg.fleet.State == f.fleet.State {
 			f.written = msg.written
 		}
-		return tea.Batch(tea.Sequence(func() tea.Msg { return msg.fleet }, f.join.finish()), f.askForSiblings(msg.fleet.Members))
+		return tea.Batch(tea.Sequence(func() tea.Msg { return msg.fleet }, f.join.finish()), f.readSiblingsIfNeeded(msg.fleet.Members))
 	case siblingsRead:
-		return f.takeSiblings(msg)
+		return f.onSiblingsRead(msg)
 	}
 	return nil
 }
 
-func (f *feed) takeRoot(msg rootRead) tea.Cmd {
+func (f *feed) onRootRead(msg rootRead) tea.Cmd {
 	f.fleet.Root, f.fleet.RootErr, f.written = msg.root, msg.err, nil
 	cmds := []tea.Cmd{f.readRoot.finish(), f.join.start()}
 	if msg.root != nil {
@@ -154,7 +154,7 @@ func (f *feed) takeRoot(msg rootRead) tea.Cmd {
 		f.stateIsDue = f.stateIsDue && f.readRoot.running
 		cmds = append(cmds, f.readState.start())
 	}
-	// A mended file may now say how to reach the cluster.
+	// The user may have fixed the provider block, so try to connect again.
 	if f.monitor == nil {
 		cmds = append(cmds, func() tea.Msg {
 			monitor, err := f.session.Monitor()
@@ -164,7 +164,7 @@ func (f *feed) takeRoot(msg rootRead) tea.Cmd {
 	return tea.Batch(cmds...)
 }
 
-func (f *feed) takeState(msg stateRead) tea.Cmd {
+func (f *feed) onStateRead(msg stateRead) tea.Cmd {
 	if f.fleet.StateErr = msg.err; msg.err == nil {
 		f.fleet.State, f.written = msg.state, nil
 		f.track()
@@ -172,7 +172,7 @@ func (f *feed) takeState(msg stateRead) tea.Cmd {
 	return tea.Batch(f.readState.finish(), f.join.start())
 }
 
-func (f *feed) takeMonitor(msg connected) tea.Cmd {
+func (f *feed) onConnected(msg connected) tea.Cmd {
 	if f.monitor != nil {
 		return nil
 	}
@@ -199,7 +199,7 @@ func (f *feed) track() {
 }
 
 func (f *feed) nextView() tea.Msg {
-	time.Sleep(joinPause)
+	time.Sleep(joinDelay)
 	if view, open := <-f.monitor.Updates(); open {
 		return liveRead{view}
 	}

@@ -9,17 +9,17 @@ import (
 	"pvefleet/model/roots"
 )
 
-// siblingFeed reads the repository's other roots, but only once the cluster shows a guest that could be theirs.
+// siblingFeed reads the repository's other roots, but only once the cluster lists a guest that one of them may manage.
 type siblingFeed struct {
 	read  task
 	known roots.Siblings
-	// asked is cleared when they are to be read again. withStatus is set if the cluster's nodes were known when they last were.
+	// Clearing asked triggers another read. withStatus is set if the cluster status was known at the last read.
 	asked, withStatus bool
 }
 
 type siblingsRead struct{ siblings roots.Siblings }
 
-func (f *feed) askForSiblings(members []model.Member) tea.Cmd {
+func (f *feed) readSiblingsIfNeeded(members []model.Member) tea.Cmd {
 	s, root, status := &f.siblings, f.fleet.Root, f.fleet.Live.Cluster
 	if s.asked && (s.withStatus || status == nil) || root == nil || !slices.ContainsFunc(members, roots.MayBeASiblings) {
 		return nil
@@ -31,7 +31,7 @@ func (f *feed) askForSiblings(members []model.Member) tea.Cmd {
 	return s.read.start()
 }
 
-func (f *feed) takeSiblings(msg siblingsRead) tea.Cmd {
+func (f *feed) onSiblingsRead(msg siblingsRead) tea.Cmd {
 	var join tea.Cmd
 	if len(f.siblings.known)+len(msg.siblings) > 0 {
 		f.siblings.known = msg.siblings

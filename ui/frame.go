@@ -42,22 +42,22 @@ type frame struct {
 
 	checkout checkoutFeed
 
-	fleet    event.Fleet
-	problems []problem
-	tally    tally
-	place    place
-	applying bool
-	// work is the header's word for what is running, while applying is set.
+	fleet       event.Fleet
+	problems    []problem
+	guestCounts guestCounts
+	place       place
+	applying    bool
+	// work is the header's text, such as "applying", while applying is set.
 	work          string
 	notice        string
 	width, height int
 	now           func() time.Time
 	clock         clock
-	// drawn is the last view, and unchanged says that it also serves as the next.
+	// drawn is the last view. It is reused while unchanged is set.
 	drawn     string
 	unchanged bool
-	// among is the console on all roots, if this frame is one root's part of it.
-	among *allRoots
+	// allRoots is nil unless this frame belongs to the console on all roots.
+	allRoots *allRoots
 	// next is the session to open once this one has ended.
 	next *session.Session
 }
@@ -78,14 +78,14 @@ func (f *frame) top() kit.Screen {
 }
 
 func (f *frame) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
-	wasResting := f.clock.resting
-	cmd := tea.Batch(f.update(msg), f.checkout.update(msg, f.feed), f.keepTime(msg))
-	if f.clock.resting != wasResting && f.feed.monitor != nil {
-		f.feed.monitor.SetResting(f.clock.resting)
+	wasIdle := f.clock.idle
+	cmd := tea.Batch(f.update(msg), f.checkout.update(msg, f.feed), f.scheduleTick(msg))
+	if f.clock.idle != wasIdle && f.feed.monitor != nil {
+		f.feed.monitor.SetResting(f.clock.idle)
 	}
 	switch msg.(type) {
 	case liveRead, joined, clockTicked:
-		f.unchanged = wasResting && f.clock.resting
+		f.unchanged = wasIdle && f.clock.idle
 	}
 	return f, cmd
 }
@@ -114,7 +114,7 @@ func (f *frame) update(msg tea.Msg) tea.Cmd {
 		f.notice = msg.Text
 	case kit.FailureMsg:
 		if errors.Is(msg.Err, context.Canceled) {
-			return nil // The user gave up, or the screen that asked has closed.
+			return nil // The user cancelled, or the screen has closed.
 		}
 		return f.open(f.failureScreen(msg.Err))
 	case kit.TabMsg:
@@ -126,7 +126,7 @@ func (f *frame) update(msg tea.Msg) tea.Cmd {
 		if msg.Root != f.fleet.Root || msg.Root == nil {
 			f.place = placeOf(f.session, msg.Root)
 		}
-		f.fleet, f.problems, f.tally = msg, append(problemsOf(msg), f.checkout.problems()...), tallyOf(msg.Members)
+		f.fleet, f.problems, f.guestCounts = msg, append(problemsOf(msg), f.checkout.problems()...), countGuests(msg.Members)
 		return tea.Batch(f.feed.update(msg), f.broadcast(msg), f.loginOffer.For(f.session, msg))
 	case rootRead:
 		return tea.Batch(f.feed.update(msg), f.offerChoice(msg))
@@ -160,7 +160,7 @@ func (f *frame) broadcast(msg tea.Msg) tea.Cmd {
 	return tea.Batch(cmds...)
 }
 
-// open starts a screen off with the fleet as it stands.
+// open pushes a screen and sends it the current fleet.
 func (f *frame) open(screen kit.Screen) tea.Cmd {
 	f.stack, f.palette = append(f.stack, screen), nil
 	return tea.Batch(screen.Update(f.fleet), screen.Update(kit.Shown{}))

@@ -19,14 +19,14 @@ import (
 
 const separator = " · "
 
-// part is one entry of the header. When they do not all fit, that with the highest spare goes first. Zero always stays.
+// part is one entry of the header. If they do not all fit, the highest spare is dropped first. Zero always stays.
 type part struct {
 	text  string
 	spare int
 }
 
-// whereabouts is the left of the header.
-func (f *frame) whereabouts() []part {
+// locationParts is the left of the header.
+func (f *frame) locationParts() []part {
 	return []part{
 		f.allRootsPart(),
 		{f.rootName(), 0},
@@ -40,8 +40,8 @@ func (f *frame) health() []part {
 	if live := f.fleet.Live; !live.Stale && len(live.Snapshot.Nodes) > 0 {
 		parts = append(parts, nodeParts(live)...)
 	}
-	if f.tally.drifted > 0 {
-		parts = append(parts, part{kit.Odd.Of(fmt.Sprint(f.tally.drifted, " drifted")), 3})
+	if f.guestCounts.drifted > 0 {
+		parts = append(parts, part{kit.Odd.Of(fmt.Sprint(f.guestCounts.drifted, " drifted")), 3})
 	}
 	if f.applying {
 		parts = append(parts, part{kit.Caution.Of(f.work), 0})
@@ -49,7 +49,7 @@ func (f *frame) health() []part {
 	return append(parts, f.otherWorkPart(), part{f.freshness(), 0})
 }
 
-// nodeParts keeps what is wrong in view longer than what is well.
+// nodeParts ranks problems so that they are the last to be dropped.
 func nodeParts(live watching.View) []part {
 	const tight = 0.9
 	whole, online := live.Snapshot.Capacity()
@@ -73,7 +73,7 @@ func nodeParts(live watching.View) []part {
 }
 
 func (f *frame) header() string {
-	left, right := f.whereabouts(), f.health()
+	left, right := f.locationParts(), f.health()
 	name := " " + kit.Accent.Of("pvefleet") + "  "
 	room := f.width - kit.Width(name) - 3
 	spare := slices.MaxFunc(slices.Concat(left, right), func(a, b part) int { return a.spare - b.spare }).spare
@@ -83,10 +83,10 @@ func (f *frame) header() string {
 	return kit.Spread(name+joinParts(left, spare), joinParts(right, spare)+" ", f.width)
 }
 
-func joinParts(parts []part, mostSpare int) string {
+func joinParts(parts []part, maxSpare int) string {
 	var texts []string
 	for _, part := range parts {
-		if part.text != "" && part.spare <= mostSpare {
+		if part.text != "" && part.spare <= maxSpare {
 			texts = append(texts, part.text)
 		}
 	}
@@ -126,17 +126,17 @@ func (f *frame) freshness() string {
 		return "connecting"
 	case live.Stale:
 		return kit.Danger.Of("STALE, " + age + " old")
-	case f.clock.resting:
+	case f.clock.idle:
 		return kit.Good.Of("live") + " <" + model.ShortDuration(freshFor)
 	default:
 		return kit.Good.Of("live") + " " + age
 	}
 }
 
-// tally counts the guests that the header speaks of.
-type tally struct{ pending, drifted int }
+// guestCounts holds the counts that the header shows.
+type guestCounts struct{ pending, drifted int }
 
-func tallyOf(members []model.Member) (t tally) {
+func countGuests(members []model.Member) (t guestCounts) {
 	for i := range members {
 		if members[i].Sync.Pending() {
 			t.pending++
@@ -164,9 +164,9 @@ func (f *frame) tabLine() string {
 		badge = "read-only"
 	}
 	parts := []part{{"", 2}, {kit.Odd.Of(badge), 1}}
-	// The Fleet tab says so itself.
-	if f.tally.pending > 0 && (len(f.stack) > 0 || f.tabs[f.current].name != kit.FleetTab) {
-		parts[0].text = kit.Caution.Of(model.Count(f.tally.pending, "edit") + " not applied")
+	// The Fleet tab shows this count in its own title.
+	if f.guestCounts.pending > 0 && (len(f.stack) > 0 || f.tabs[f.current].name != kit.FleetTab) {
+		parts[0].text = kit.Caution.Of(model.Count(f.guestCounts.pending, "edit") + " not applied")
 	}
 	spare := len(parts)
 	for spare > 0 && kit.Width(line.String()+joinParts(parts, spare))+2 > f.width {

@@ -13,7 +13,7 @@ import (
 func (f *frame) press(key tea.KeyPressMsg) tea.Cmd {
 	f.notice = ""
 	if f.width > 0 && f.tooSmall() {
-		// No key may confirm what cannot be read.
+		// The screen is hidden, so no key may confirm anything.
 		if key.String() == "ctrl+c" {
 			return tea.Quit
 		}
@@ -40,7 +40,7 @@ func (f *frame) screenKeys() []kit.Binding {
 	return keys
 }
 
-// frameKeys are in force wherever the screen does not bind the same key.
+// frameKeys are active unless the screen binds the same key.
 func (f *frame) frameKeys() []kit.Binding {
 	var keys []kit.Binding
 	if len(f.stack) > 0 {
@@ -59,22 +59,22 @@ func (f *frame) frameKeys() []kit.Binding {
 		keys = append(keys,
 			kit.Key("right l tab", "", "Go to the next tab", step(1)).Unlist(),
 			kit.Key("left h shift+tab", "", "Go to the previous tab", step(-1)).Unlist(),
-			kit.Key("ctrl+r", "", "Read the files, the state and the cluster again", f.refresh).Titled("Refresh").IfRoom("refresh"),
+			kit.Key("ctrl+r", "", "Reload the files, the state and the cluster", f.refresh).Titled("Refresh").IfRoom("refresh"),
 			kit.Key("!", "", "Show what could not be read, and why", func() tea.Cmd { return f.open(f.problemsScreen()) }).
 				Titled("Show what could not be read").Unless(len(f.problemsInView()) == 0, "Nothing has failed."),
 		)
 		keys = slices.Concat(keys, f.rootKeys(), git.Keys(f.session.Checkout(), f.fleet.Root, f.checkout.status))
 	}
 	return append(keys,
-		kit.Key(":", "actions", "Search every action, also those that have no key",
+		kit.Key(":", "actions", "Search all actions, including those with no key",
 			kit.Do(func() { f.palette = newPalette(f.actions) })).Unlist(),
 		kit.Key("? f1", "help", "Show the keys", f.showHelp).Titled("Help"),
-		kit.Key("q ctrl+c", "", "Quit. A running apply goes on.", f.quit).Titled("Quit").IfRoom("quit"),
+		kit.Key("q ctrl+c", "", "Quit. A running apply continues.", f.quit).Titled("Quit").IfRoom("quit"),
 	)
 }
 
-// keysInForce returns the screen's bindings, and those of the frame whose key the screen leaves free.
-func (f *frame) keysInForce() (screen, own []kit.Binding) {
+// activeKeys returns the screen's bindings, and the frame's bindings that the screen does not override.
+func (f *frame) activeKeys() (screen, own []kit.Binding) {
 	screen = f.screenKeys()
 	return screen, slices.DeleteFunc(f.frameKeys(), func(own kit.Binding) bool {
 		return len(own.Keys) > 0 && slices.ContainsFunc(screen,
@@ -86,7 +86,7 @@ func (f *frame) footer() string {
 	if f.palette != nil {
 		return kit.Footer(f.paletteKeys(), nil, f.width)
 	}
-	screen, own := f.keysInForce()
+	screen, own := f.activeKeys()
 	var pinned []kit.Binding
 	for _, key := range own {
 		if key.Spare {

@@ -23,7 +23,7 @@ const (
 
 // palette searches the actions of the top screen by name.
 type palette struct {
-	// actions is asked each time, since what is on or off follows the cluster.
+	// actions is called each time, because the cluster's state turns actions on and off.
 	actions func() []kit.Binding
 	input   textinput.Model
 	list    kit.Table[kit.Binding]
@@ -33,10 +33,10 @@ func newPalette(actions func() []kit.Binding) *palette {
 	return &palette{actions: actions, input: kit.NewInput(), list: kit.Table[kit.Binding]{Identity: kit.Binding.Name}}
 }
 
-// actions lists those that can be run now before those that are off.
+// actions lists the enabled actions before the disabled ones.
 func (f *frame) actions() []kit.Binding {
 	var on, off []kit.Binding
-	for _, binding := range slices.Concat(f.keysInForce()) {
+	for _, binding := range slices.Concat(f.activeKeys()) {
 		switch {
 		case binding.Unlisted:
 		case binding.Disabled == "":
@@ -48,8 +48,8 @@ func (f *frame) actions() []kit.Binding {
 	return append(on, off...)
 }
 
-// search ranks the names that start with the query, those with a word that does, those with its letters, and last the
-// actions whose help holds it. The shortest name leads, so a whole name comes first, also when its action is off.
+// search ranks matches in this order: name prefix, word prefix, fuzzy name, help text.
+// Shorter names come first, so an exact name wins even if its action is off.
 func search(actions []kit.Binding, query string) []kit.Binding {
 	query = strings.ToLower(strings.Join(strings.Fields(query), " "))
 	names := make([]string, len(actions))
@@ -101,9 +101,9 @@ func (f *frame) paletteKeys() []kit.Binding {
 	}
 	keys := []kit.Binding{
 		kit.Key("enter", "run", "Run this action", run).Unless(!exists, "No action matches."),
-		kit.Key("esc ctrl+c", "close", "Run nothing", kit.Do(func() { f.palette = nil })),
+		kit.Key("esc ctrl+c", "close", "Close the palette", kit.Do(func() { f.palette = nil })),
 	}
-	// The letters that move elsewhere are text here.
+	// j, k, g and G are search text here, so they do not move the cursor.
 	others := map[string]string{"up": "ctrl+p shift+tab", "down": "ctrl+n tab", "pgup": "", "pgdown": ""}
 	for _, key := range p.list.Keys() {
 		if more, moves := others[key.Keys[0]]; moves {
@@ -113,13 +113,13 @@ func (f *frame) paletteKeys() []kit.Binding {
 	return keys
 }
 
-// withPalette draws the palette over a pane, which it fades.
+// withPalette dims a pane and draws the palette over it.
 func (f *frame) withPalette(pane []string) []string {
 	title := "Actions"
 	if subject, names := f.top().(kit.Subject); names && subject.Subject() != "" {
 		title = subject.Subject()
 	}
-	// Its top stays where it is while it shrinks to the matches.
+	// The top edge stays in place while the palette shrinks to the matches.
 	const ownLines = paletteHelpLines + 4
 	f.palette.refresh()
 	width, most := min(paletteWidth, f.width-4), min(paletteRows+ownLines, len(pane)-2)
@@ -127,7 +127,7 @@ func (f *frame) withPalette(pane []string) []string {
 	box := kit.Pane(f.palette.view(title, width-2, height-1), width, height, f.place.accent())
 	x, y := (f.width-width)/2, max((len(pane)-most)/3, 1)
 	for i, line := range pane {
-		// A secret that is half covered would no longer be found.
+		// Redact first: a secret that is partly covered would no longer match.
 		line = ansi.Strip(f.session.Redactor.Own(line))
 		if pane[i] = kit.Dim.Of(line); i >= y && i < y+height {
 			left, right := ansi.Truncate(line, x, ""), ansi.TruncateLeft(line, x+width, "")
@@ -163,7 +163,7 @@ func (p *palette) view(title string, width, height int) string {
 	return strings.Join(lines, "\n")
 }
 
-// paletteColumns are as wide for any query, so that they stand still while the user types.
+// paletteColumns do not depend on the query, so they do not move while the user types.
 func paletteColumns(actions []kit.Binding, width int) []kit.Column[kit.Binding] {
 	const gaps = 6
 	nameWidth, keyWidth := 1, 1

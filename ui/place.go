@@ -40,7 +40,7 @@ func placeOf(s *session.Session, root *config.Root) place {
 	return place{redact.Printable(name), namedLikeProduction(name)}
 }
 
-// shortPath adds the folder above only where that is the environment's name, as in prod/kubernetes.
+// shortPath returns the base name. It keeps the parent folder if that is named like production, as in prod/kubernetes.
 func shortPath(path string) string {
 	if above := filepath.Base(filepath.Dir(path)); namedLikeProduction(above) {
 		return above + "/" + filepath.Base(path)
@@ -50,7 +50,7 @@ func shortPath(path string) string {
 
 var nameWords = regexp.MustCompile(`[A-Z]?[a-z]+|[A-Z]+|[/ ]`)
 
-// namedLikeProduction takes prod01 and shopProd, but not products, preprod or non-prod.
+// namedLikeProduction matches prod01 and shopProd, but not products, preprod or non-prod.
 func namedLikeProduction(name string) bool {
 	negated := false
 	for _, word := range nameWords.FindAllString(name, -1) {

@@ -14,7 +14,7 @@ import (
 	"pvefleet/ui/session"
 )
 
-// problem is why one of the three views is not whole.
+// problem is an error in reading the files, the state or the cluster.
 type problem struct {
 	view string
 	err  error
@@ -35,7 +35,7 @@ func problemsOf(fleet event.Fleet) (problems []problem) {
 	if err := fleet.Live.Err; err != nil && !errors.Is(err, session.ErrOffline) {
 		problems = append(problems, problem{"Cluster", err})
 	}
-	// Terraform cannot read the state of a root that it cannot parse, which is said already.
+	// A root that does not parse also fails the state read, and is already reported.
 	if fleet.StateErr != nil && fleet.RootErr == nil {
 		problems = append(problems, problem{"State", fleet.StateErr})
 	}
@@ -56,11 +56,11 @@ func (f *frame) problemLines() (lines []string) {
 		text := " " + kit.Danger.Of("✗ "+problem.view+":") + " " + redact.Printable(f.session.Redactor.Own(summary))
 		lines = append(lines, kit.Spread(text, " "+kit.Accent.Of("!")+" more ", f.width))
 	}
-	return f.fewProblemLines(lines)
+	return f.limitProblemLines(lines)
 }
 
 func (f *frame) problemsScreen() kit.Screen {
-	return following{kit.NewPager("What could not be read", func(width int) (lines []string) {
+	return livePager{kit.NewPager("What could not be read", func(width int) (lines []string) {
 		if len(f.problemsInView()) == 0 {
 			return []string{"", " Everything can be read again."}
 		}
@@ -71,10 +71,10 @@ func (f *frame) problemsScreen() kit.Screen {
 	})}
 }
 
-// following is a page that is drawn again whenever the fleet changes.
-type following struct{ *kit.Pager }
+// livePager is a page that is drawn again whenever the fleet changes.
+type livePager struct{ *kit.Pager }
 
-func (p following) Update(msg tea.Msg) tea.Cmd {
+func (p livePager) Update(msg tea.Msg) tea.Cmd {
 	if _, changed := msg.(event.Fleet); changed {
 		p.Redraw()
 	}
@@ -89,7 +89,7 @@ func (f *frame) failureScreen(err error) kit.Screen {
 	return kit.NewPager(title, func(width int) []string { return append([]string{""}, f.explain(err, width)...) })
 }
 
-// explain masks the text before it is wrapped, since a secret cut in two would no longer be found.
+// explain redacts before it wraps, because a secret that is split over two lines would no longer match.
 func (f *frame) explain(err error, width int) []string {
 	text := f.session.Redactor.Own(err.Error())
 	lines := kit.Paragraphs(text)(width)

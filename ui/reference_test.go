@@ -27,7 +27,7 @@ func TestReferencePageIsUpToDate(t *testing.T) {
 			return slices.ContainsFunc(movement, func(common kit.Binding) bool { return common.Help == key.Help })
 		}))
 	}
-	describe(&page, "With all roots", (&frame{among: &allRoots{}}).rootKeys())
+	describe(&page, "With all roots", (&frame{allRoots: &allRoots{}}).rootKeys())
 	kittest.CompareFile(t, "../docs/keys.md", page.String())
 }
 

@@ -11,14 +11,14 @@ import (
 	"github.com/fsnotify/fsnotify"
 )
 
-// settle is how long the files must be quiet: an editor saves in several steps.
-const settle = 150 * time.Millisecond
+// quietPeriod is the wait after the last file event, because an editor saves in several steps.
+const quietPeriod = 150 * time.Millisecond
 
-// filesTouched says that another program changed the root. state is set when a local state file was among the files.
+// filesTouched reports that another program changed the root. state is set if a local state file changed.
 type filesTouched struct{ state bool }
 
 // fileWatcher watches folders, since editors replace a file rather than write to it.
-// Where the system allows no watch it does nothing: saves still refuse a changed file.
+// If the system cannot watch files it does nothing. A save still refuses to overwrite a changed file.
 type fileWatcher struct {
 	dir    string
 	notify *fsnotify.Watcher
@@ -62,20 +62,20 @@ func (w *fileWatcher) next() tea.Msg {
 			if !open {
 				return nil
 			}
-			if matters(change) {
+			if affectsRoot(change) {
 				touched.state = touched.state || strings.HasSuffix(change.Name, ".tfstate")
-				quiet = time.After(settle)
+				quiet = time.After(quietPeriod)
 			}
 		case <-w.notify.Errors:
-			quiet = time.After(settle)
+			quiet = time.After(quietPeriod)
 		case <-quiet:
 			return touched
 		}
 	}
 }
 
-// matters leaves out locks, swap files and logs, which change often and are not part of a root.
-func matters(change fsnotify.Event) bool {
+// affectsRoot leaves out locks, swap files and logs, which change often and are not part of a root.
+func affectsRoot(change fsnotify.Event) bool {
 	name := filepath.Base(change.Name)
 	return change.Op != fsnotify.Chmod && !strings.HasPrefix(name, ".") && !slices.Contains([]string{".log", ".backup"}, filepath.Ext(name))
 }

@@ -30,13 +30,13 @@ type tab struct {
 	fleet   event.Fleet
 
 	applies     []applyRow
-	unreadable  error
+	historyErr  error
 	applyTable  kit.Table[applyRow]
 	taskTable   kit.Table[taskRow]
 	filter      *kit.Filter
 	showsTasks  bool
 	linesAbove  int
-	tasksAreOld bool
+	needsRefill bool
 }
 
 type appliesRead struct {
@@ -52,7 +52,7 @@ func New(s *session.Session) kit.Screen {
 	return t
 }
 
-// End stops following the apply, which runs on.
+// End stops following the apply. The apply keeps running.
 func (t *tab) End() { t.watch.End() }
 
 func (t *tab) Update(msg tea.Msg) tea.Cmd {
@@ -60,14 +60,14 @@ func (t *tab) Update(msg tea.Msg) tea.Cmd {
 	case kit.Shown, event.Applying, event.StateChanged:
 		return t.readApplies
 	case appliesRead:
-		t.applies, t.unreadable = msg.rows, msg.err
+		t.applies, t.historyErr = msg.rows, msg.err
 		t.fill()
 	case event.Fleet:
-		// A folder with no root has no applies to open on.
+		// A folder with no root has no applies, so show the tasks.
 		if errors.Is(msg.RootErr, config.ErrNoRoot) && !errors.Is(t.fleet.RootErr, config.ErrNoRoot) {
 			t.showsTasks = true
 		}
-		t.fleet, t.tasksAreOld = msg, true
+		t.fleet, t.needsRefill = msg, true
 	case tea.MouseMsg:
 		if t.showsTasks {
 			t.taskTable.Mouse(msg, t.linesAbove)
@@ -89,12 +89,12 @@ func (t *tab) readApplies() tea.Msg {
 }
 
 func (t *tab) fill() {
-	t.tasksAreOld = false
+	t.needsRefill = false
 	refill(&t.applyTable, t.applies, t.filter.Query())
 	refill(&t.taskTable, taskRows(t.fleet.Live), t.filter.Query())
 }
 
-// refill keeps a cursor that is on the newest row there, so that what comes next stays in view.
+// refill keeps the cursor on the newest row if it was there, so that new rows stay in view.
 func refill[Row searchable](table *kit.Table[Row], rows []Row, query string) {
 	if table.Position() == 0 {
 		table.SetRows(nil)
@@ -103,18 +103,19 @@ func refill[Row searchable](table *kit.Table[Row], rows []Row, query string) {
 }
 
 // searchable is a row that the filter also finds by text that no column shows.
-type searchable interface{ unshown() string }
+type searchable interface{ hiddenText() string }
 
 // matching keeps the rows in which each word of the query is found.
 func matching[Row searchable](rows []Row, columns []kit.Column[Row], query string) []Row {
-	words := strings.Fields(strings.ToLower(query))
+	if strings.TrimSpace(query) == "" {
+		return slices.Clone(rows)
+	}
 	return slices.DeleteFunc(slices.Clone(rows), func(row Row) bool {
-		return slices.ContainsFunc(words, func(word string) bool {
-			hidden := strings.Contains(strings.ToLower(row.unshown()), word)
-			return !hidden && !slices.ContainsFunc(columns, func(column kit.Column[Row]) bool {
-				return strings.Contains(strings.ToLower(column.Cell(row).Text), word)
-			})
-		})
+		texts := []string{row.hiddenText()}
+		for _, column := range columns {
+			texts = append(texts, column.Cell(row).Text)
+		}
+		return !kit.Matches(query, texts...)
 	})
 }
 
@@ -150,55 +151,54 @@ func (t *tab) open(run journal.Apply) tea.Cmd {
 
 func (t *tab) showTaskLog(row taskRow) tea.Cmd {
 	s := t.session
-	return kit.Work("Reading the task's log", func(ctx context.Context) tea.Cmd {
+	read := func(ctx context.Context) ([]string, error) {
 		cluster, err := s.Cluster()
 		if err != nil {
-			return kit.Fail(err)
+			return nil, err
 		}
 		ctx, cancel := context.WithTimeout(ctx, taskLogTimeout)
 		defer cancel()
-		lines, err := cluster.TaskLog(ctx, row.Task)
-		if err != nil {
-			return kit.Fail(err)
-		}
+		return cluster.TaskLog(ctx, row.Task)
+	}
+	return kit.Load("Reading the task's log", read, func(lines []string) tea.Cmd {
 		log := s.Redactor.Text(strings.Join(lines, "\n"))
 		var findings []model.Finding
 		if row.Failed() {
 			findings = s.Diagnose(s.Redactor.Text(row.Status))
 		}
-		return kit.Open(kit.NewPager(row.Action()+" "+row.subject+" on "+row.Node+", by "+row.User, func(width int) []string {
+		return kit.Open(kit.NewPager(row.Action()+" "+row.target+" on "+row.Node+", by "+row.User, func(width int) []string {
 			return append(kit.Findings(findings, width), kit.Paragraphs(log)(width)...)
 		}))
 	})
 }
 
 func (t *tab) View(width, height int) string {
-	if t.tasksAreOld {
+	if t.needsRefill {
 		t.fill()
 	}
 	lines := []string{t.heading(width)}
 	if t.filter.Active() {
 		lines = append(lines, t.filter.View())
 	}
-	if t.unreadable != nil && !t.showsTasks {
-		lines = append(lines, kit.Findings([]model.Finding{{Severity: model.Warning, Message: t.unreadable.Error()}}, width)...)
+	if t.historyErr != nil && !t.showsTasks {
+		lines = append(lines, kit.Message(model.Warning, t.historyErr.Error(), width)...)
 	}
 	t.linesAbove = len(lines)
 	switch room := height - len(lines); {
 	case t.showsTasks && len(t.taskTable.Rows()) > 0:
 		selected, _ := t.taskTable.Selected()
-		lines = append(lines, withWholeText(t.taskTable.View(width, room), t.taskResult(selected).Text, width, room))
+		lines = append(lines, withFullText(t.taskTable.View(width, room), t.taskResult(selected).Text, width, room))
 	case !t.showsTasks && len(t.applyTable.Rows()) > 0:
 		selected, _ := t.applyTable.Selected()
-		lines = append(lines, withWholeText(t.applyTable.View(width, room), selected.changes, width, room))
+		lines = append(lines, withFullText(t.applyTable.View(width, room), selected.changes, width, room))
 	default:
 		lines = append(lines, kit.Paragraphs("\n"+t.whyEmpty())(width)...)
 	}
 	return strings.Join(lines, "\n")
 }
 
-// withWholeText adds the selected row's text below a table that has cut it, if there is room.
-func withWholeText(table, text string, width, height int) string {
+// withFullText adds the selected row's text below a table that has cut it, if there is room.
+func withFullText(table, text string, width, height int) string {
 	whole := kit.Paragraphs(text)(width)
 	if strings.Contains(table, redact.Printable(text)) || strings.Count(table, "\n")+2+len(whole) > height {
 		return table

@@ -39,7 +39,8 @@ func TestActivity(t *testing.T) {
 	}
 	for i, result := range []journal.Result{journal.Failed, journal.Applied, journal.Cancelled} {
 		started := now.Add(-time.Duration(i*20+1) * time.Hour)
-		record := journal.Record{Started: started, User: "ops@desk", Commit: "3f2a9c1", Workspace: "default", Summary: "1 restart · 2 create · 1 other resource"}
+		const summary = "1 restart · 2 create · 1 other resource"
+		record := journal.Record{Started: started, User: "ops@desk", Commit: "3f2a9c1", Workspace: "default", Summary: summary}
 		claim, err := folder.Begin(record, journal.Reviewed{Review: []byte(reviews[i])})
 		if err == nil {
 			err = claim.Finish(journal.Outcome{Result: result, Ended: started.Add(95 * time.Second)})
@@ -59,9 +60,15 @@ func TestActivity(t *testing.T) {
 		Stale:    true,
 		Snapshot: model.Snapshot{At: now.Add(-time.Minute), Guests: []model.LiveGuest{{VMID: 121, Name: "db-01"}}},
 		Tasks: []model.Task{
-			{UPID: "a", Node: "pve1", Type: "qmstart", Target: "121", VMID: 121, User: "terraform@pve!tf", Started: now.Add(-time.Hour), Ended: now.Add(-time.Hour), Status: "MAX 32 vcpus allowed per VM on this node"},
+			{
+				UPID: "a", Node: "pve1", Type: "qmstart", Target: "121", VMID: 121, User: "terraform@pve!tf",
+				Started: now.Add(-time.Hour), Ended: now.Add(-time.Hour), Status: "MAX 32 vcpus allowed per VM on this node",
+			},
 			{UPID: "b", Node: "pve2", Type: "qmclone", Target: "9000", VMID: 9000, User: "terraform@pve!tf", Started: now.Add(-80 * time.Second)},
-			{UPID: "c", Node: "pve3", Type: "vzdump", User: "root@pam", Started: now.Add(-9 * time.Hour), Ended: now.Add(-8 * time.Hour), Status: "OK"},
+			{
+				UPID: "c", Node: "pve3", Type: "vzdump", User: "root@pam",
+				Started: now.Add(-9 * time.Hour), Ended: now.Add(-8 * time.Hour), Status: "OK",
+			},
 		},
 	}}).Press("t").Golden("tasks").Press("/").Type("DB start").Press("enter").Expect("121 db-01")
 	if shown := driver.Screen(80, 24); strings.Contains(shown, "clone") {

@@ -48,14 +48,14 @@ func (r applyRow) result() kit.Cell {
 	return apply.RunCell(r.Apply, r.outcome)
 }
 
-func (r applyRow) unshown() string { return r.guests + " " + r.Summary }
+func (r applyRow) hiddenText() string { return r.guests + " " + r.Summary }
 
-func (taskRow) unshown() string { return "" }
+func (taskRow) hiddenText() string { return "" }
 
 type taskRow struct {
 	model.Task
-	// subject is the task's target, with the guest's name when the cluster lists one.
-	subject string
+	// target is the task's target, with the guest's name when the cluster lists one.
+	target string
 }
 
 func taskRows(live watching.View) []taskRow {
@@ -65,9 +65,9 @@ func taskRows(live watching.View) []taskRow {
 	}
 	rows := make([]taskRow, len(live.Tasks))
 	for i, task := range live.Tasks {
-		rows[i] = taskRow{Task: task, subject: task.Target}
+		rows[i] = taskRow{Task: task, target: task.Target}
 		if name := names[task.VMID]; name != "" {
-			rows[i].subject = task.Target + " " + name
+			rows[i].target = task.Target + " " + name
 		}
 	}
 	slices.SortStableFunc(rows, func(a, b taskRow) int { return b.Started.Compare(a.Started) })
@@ -104,7 +104,7 @@ func (t *tab) newTaskTable() kit.Table[taskRow] {
 		Columns: []kit.Column[taskRow]{
 			{Title: "WHEN", Cell: plain(func(row taskRow) string { return t.ago(row.Started) })},
 			{Title: "TASK", Min: 10, Cell: plain(taskRow.Action)},
-			{Title: "ON", Min: 14, Cell: plain(func(row taskRow) string { return row.subject })},
+			{Title: "ON", Min: 14, Cell: plain(func(row taskRow) string { return row.target })},
 			{Title: "NODE", Min: 6, Cell: plain(func(row taskRow) string { return row.Node })},
 			{Title: "TOOK", Right: true, Spare: 1, Cell: plain(func(row taskRow) string { return t.took(row.Started, row.Ended) })},
 			{Title: "WHO", Min: 12, Spare: 2, Cell: plain(func(row taskRow) string { return row.User })},

@@ -42,7 +42,7 @@ func newSession(t *testing.T) *session.Session {
 // drive leaves out the ticks, which would never end.
 func drive(t *testing.T, open tea.Cmd) *kittest.Driver {
 	driver := kittest.Drive(t, kit.TextPager("Below", ""))
-	driver.Drop = func(msg tea.Msg) bool { _, isTick := msg.(spun); return isTick }
+	driver.Drop = func(msg tea.Msg) bool { _, isTick := msg.(spinnerTick); return isTick }
 	return driver.Run(open)
 }
 
@@ -65,7 +65,9 @@ func TestConfirmation(t *testing.T) {
 		Findings: []model.Finding{{Code: "parallel-clones", Severity: model.Note, Message: "many full clones of template 9000 run at once"}},
 	}}
 	for i := range 200 {
-		crowd.Review.Changes = append(crowd.Review.Changes, review.Change{Name: fmt.Sprintf("app-%03d", i), Guest: true, Impact: impact.Recreate, Loses: []string{"scsi0 (20G on ceph)"}})
+		crowd.Review.Changes = append(crowd.Review.Changes, review.Change{
+			Name: fmt.Sprintf("app-%03d", i), Guest: true, Impact: impact.Recreate, Loses: []string{"scsi0 (20G on ceph)"},
+		})
 	}
 	for name, tc := range map[string]struct {
 		planned      *applying.Planned
@@ -137,7 +139,8 @@ func TestARefusalListsEachBlockerWithItsFix(t *testing.T) {
 }
 
 func TestAGuestThatIsLeftOffStandsAboveTheErrors(t *testing.T) {
-	if got := leftoversFirst([]model.Finding{{Code: "terraform-error"}, {Code: "start-failed"}, {Code: "left-off"}}); got[0].Code != "left-off" || got[1].Code != "terraform-error" {
+	findings := []model.Finding{{Code: "terraform-error"}, {Code: "start-failed"}, {Code: "left-off"}}
+	if got := leftoversFirst(findings); got[0].Code != "left-off" || got[1].Code != "terraform-error" {
 		t.Errorf("got %+v", got)
 	}
 }
@@ -164,8 +167,10 @@ func beginApply(t *testing.T, s *session.Session) *journal.Claim {
 	}
 	t.Cleanup(claim.Close)
 	for _, e := range []model.Event{
-		{Kind: model.EventCompleted, Address: snippet}, {Kind: model.EventStarted, Address: "web-03"}, {Kind: model.EventStarted, Address: "web-04"},
-		{Kind: model.EventStarted, Address: "web-05", At: started.Add(30 * time.Second)}, {Kind: model.EventCompleted, Address: "web-03", At: started.Add(31 * time.Second)},
+		{Kind: model.EventCompleted, Address: snippet},
+		{Kind: model.EventStarted, Address: "web-03"}, {Kind: model.EventStarted, Address: "web-04"},
+		{Kind: model.EventStarted, Address: "web-05", At: started.Add(30 * time.Second)},
+		{Kind: model.EventCompleted, Address: "web-03", At: started.Add(31 * time.Second)},
 	} {
 		emit(claim, e)
 	}
@@ -213,7 +218,8 @@ func TestEndings(t *testing.T) {
 	s := newSession(t)
 	claim := beginApply(t, s)
 	emit(claim, model.Event{Kind: model.EventErrored, Address: "web-04", At: started.Add(35 * time.Second)})
-	emit(claim, model.Event{Kind: model.EventDiagnostic, Diagnostic: &model.Diagnostic{Summary: "VM start", Detail: "no such volume", Address: "web-04", File: "vms.tf", Line: 3}})
+	failedStart := &model.Diagnostic{Summary: "VM start", Detail: "no such volume", Address: "web-04", File: "vms.tf", Line: 3}
+	emit(claim, model.Event{Kind: model.EventDiagnostic, Diagnostic: failedStart})
 	if err := claim.Finish(journal.Outcome{Result: journal.Failed, Ended: started.Add(40 * time.Second)}); err != nil {
 		t.Fatal(err)
 	}
@@ -223,7 +229,8 @@ func TestEndings(t *testing.T) {
 	if !slices.ContainsFunc(driver.Sent, func(msg tea.Msg) bool { _, plans := msg.(event.Plan); return plans }) {
 		t.Error("p did not ask for a plan")
 	}
-	showProgress(t, s, claim.Apply, func(p *applying.Progress) { p.Result, p.Steps, p.Findings = journal.Applied, p.Steps[:1], nil }).Golden("applied")
+	succeed := func(p *applying.Progress) { p.Result, p.Steps, p.Findings = journal.Applied, p.Steps[:1], nil }
+	showProgress(t, s, claim.Apply, succeed).Golden("applied")
 }
 
 func TestWatchTellsTheConsoleOfTheStartAndTheEnd(t *testing.T) {
@@ -231,7 +238,7 @@ func TestWatchTellsTheConsoleOfTheStartAndTheEnd(t *testing.T) {
 	claim := beginApply(t, s)
 	claim.Close()
 	watch := NewWatch(s)
-	driver := drive(t, watch.Update(found{apply: claim.Apply, show: true})).Expect("Applying")
+	driver := drive(t, watch.Update(applyFound{apply: claim.Apply, show: true})).Expect("Applying")
 	for _, msg := range driver.Sent {
 		driver.Run(watch.Update(msg))
 	}
@@ -252,10 +259,10 @@ func TestWaysBack(t *testing.T) {
 	drive(t, Recover(s, applying.ErrUnsavedState)).Golden("push")
 	drive(t, Recover(s, tfrunner.ErrNotFound)).Golden("fetch")
 	stale := model.Errorf(applying.ErrStale, "terraform.tfvars changed since the plan was made, so nothing was applied: plan again")
-	drive(t, refuse(s, &applying.Planned{}, stale)).Golden("stale")
+	drive(t, failOrReplan(s, &applying.Planned{}, stale)).Golden("stale")
 	working := kittest.Drive(t, kit.TextPager("Plan", ""))
 	working.Drop = func(msg tea.Msg) bool { _, closes := msg.(kit.CloseMsg); return closes }
-	working.Run(kit.Work("Checking the files and the cluster once more", func(context.Context) tea.Cmd { return nil })).Golden("working")
+	working.Run(kit.Work("Checking the files and the cluster again", func(context.Context) tea.Cmd { return nil })).Golden("working")
 	if s.ReadOnly = true; Recover(s, lock) != nil || Recover(s, os.ErrClosed) != nil {
 		t.Error("a way back is offered where there is none")
 	}

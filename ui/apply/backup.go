@@ -3,7 +3,6 @@ package apply
 import (
 	"cmp"
 	"context"
-	"slices"
 	"strconv"
 
 	tea "charm.land/bubbletea/v2"
@@ -26,14 +25,8 @@ func offerBackup(s *session.Session, live []model.LiveGuest) tea.Cmd {
 	for i, guest := range live {
 		guests[i] = backingup.Guest{Name: cmp.Or(guest.Name, strconv.Itoa(guest.VMID)), VMID: guest.VMID}
 	}
-	return kit.Work("Looking for a storage", func(ctx context.Context) tea.Cmd {
-		survey, err := s.Backer().Survey(ctx, guests)
-		switch {
-		case ctx.Err() != nil:
-			return nil
-		case err != nil:
-			return fail(s, err)
-		}
+	read := func(ctx context.Context) (*model.Survey, error) { return s.Backer().Survey(ctx, guests) }
+	return kit.LoadOr(failIn(s), "Looking for a storage", read, func(survey *model.Survey) tea.Cmd {
 		plans := backingup.Choices(survey, guests, s.Force)
 		if len(plans[0].Backups) == 0 {
 			return kit.Open(kit.NewPager("Not backed up", func(width int) []string { return kit.Findings(plans[0].Findings, width) }))
@@ -48,7 +41,7 @@ func launchBackup(s *session.Session, plan backingup.Plan) tea.Cmd {
 		if err != nil {
 			return fail(s, err)
 		}
-		return kit.Send(found{apply: run, show: true})
+		return kit.Send(applyFound{apply: run, show: true})
 	})
 }
 
@@ -60,23 +53,13 @@ type backupPrompt struct {
 
 func newBackupPrompt(plans []backingup.Plan, start func(backingup.Plan) tea.Cmd) *backupPrompt {
 	p := &backupPrompt{choice: backupOption{plans: plans}}
-	question := kit.Question{Title: "Back up " + plans[0].Guests(), Body: p.body, Ask: "Back up now?"}
-	p.Screen = kit.Confirm(question, "back up", func() tea.Cmd { return tea.Sequence(kit.Close(p), start(p.choice.plan())) })
+	question := kit.Question{Title: "Back up " + plans[0].Guests(), Body: p.body, Ask: "Back up now?", Owner: p}
+	p.Screen = kit.Confirm(question, "back up", func() tea.Cmd { return start(p.choice.plan()) })
 	return p
 }
 
 func (p *backupPrompt) Keys() []kit.Binding {
-	return append(closing(p, p.Screen.Keys()), p.choice.storageKey())
-}
-
-// closing makes esc close the screen that wraps a prompt.
-func closing(screen kit.Screen, keys []kit.Binding) []kit.Binding {
-	for i, key := range keys {
-		if slices.Contains(key.Keys, "esc") {
-			keys[i].Run = func() tea.Cmd { return kit.Close(screen) }
-		}
-	}
-	return keys
+	return append(p.Screen.Keys(), p.choice.storageKey())
 }
 
 func (p *backupPrompt) body(width int) []string {

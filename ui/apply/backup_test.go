@@ -52,7 +52,8 @@ func TestBackupIsOnUntilOneKeyTurnsItOff(t *testing.T) {
 	driver := drive(t, open()).Golden("confirm-backup").Press("3", "enter")
 	driver.Run(open()).Press("ctrl+t", "3", "enter")
 	driver.Run(open()).Press("ctrl+k").Expect("[ ] Back up first", "lose data for good").Press("3", "enter")
-	if want := fmt.Sprint([]string{"3 guests to pbs, at most 60G", "3 guests to nfs, at most 60G", backingup.Plan{}.Summary()}); fmt.Sprint(got) != want {
+	want := fmt.Sprint([]string{"3 guests to pbs, at most 60G", "3 guests to nfs, at most 60G", backingup.Plan{}.Summary()})
+	if fmt.Sprint(got) != want {
 		t.Errorf("got %q", got)
 	}
 	for vmid := range planned.Survey.Configs {

@@ -1,4 +1,4 @@
-// Package apply holds the screens from the confirmation of a plan to the end of its apply, and the ways back from a failure.
+// Package apply contains the screens that confirm an apply, show its progress, and recover from a failure.
 package apply
 
 import (
@@ -19,10 +19,10 @@ import (
 	"pvefleet/ui/session"
 )
 
-// gentleParallelism is what Proxmox's storage locks bear when one template is cloned many times.
-const gentleParallelism = 2
+// safeParallelism avoids Proxmox storage lock timeouts when one template is cloned many times.
+const safeParallelism = 2
 
-// Start asks for the confirmation that a plan calls for, applies it, and opens its progress.
+// Start asks the user to confirm a plan, applies it, and opens its progress.
 func Start(s *session.Session, planned *applying.Planned) tea.Cmd {
 	if err := s.Applier().Admit(planned); errors.Is(err, applying.ErrBlocked) {
 		return kit.Open(blockersPage(planned.Review.Blockers()))
@@ -33,9 +33,9 @@ func Start(s *session.Session, planned *applying.Planned) tea.Cmd {
 		return kit.Notify("There is nothing to apply.")
 	}
 	return func() tea.Msg {
-		// Nobody should type a name for a plan that is then refused.
+		// Check before the prompt, so that the user does not confirm a stale plan.
 		if err := planned.Stale(); err != nil {
-			return refuse(s, planned, err)()
+			return failOrReplan(s, planned, err)()
 		}
 		start := func(applier applying.Applier, options model.ApplyOptions) tea.Cmd {
 			return launch(s, planned, applier, options)
@@ -52,15 +52,15 @@ func blockersPage(blockers []model.Finding) kit.Screen {
 }
 
 func launch(s *session.Session, planned *applying.Planned, applier applying.Applier, options model.ApplyOptions) tea.Cmd {
-	return kit.Work("Checking the files and the cluster once more", func(ctx context.Context) tea.Cmd {
+	return kit.Work("Checking the files and the cluster again", func(ctx context.Context) tea.Cmd {
 		apply, err := applier.Start(ctx, planned, options)
 		if err != nil && ctx.Err() != nil {
 			return kit.Notify("Nothing was applied.")
 		}
 		if err != nil {
-			return refuse(s, planned, err)
+			return failOrReplan(s, planned, err)
 		}
-		return kit.Send(found{apply: apply, show: true})
+		return kit.Send(applyFound{apply: apply, show: true})
 	})
 }
 
@@ -69,10 +69,10 @@ type confirmation struct {
 	kit.Screen
 	planned *applying.Planned
 	applier applying.Applier
-	// offered holds the safer ways to apply this plan.
+	// offered lists the safety options for this plan.
 	offered []option
 	options model.ApplyOptions
-	// crowded is set when the screen is too small for all that there is to say.
+	// crowded is set when the full text does not fit on the screen.
 	crowded bool
 }
 
@@ -85,8 +85,8 @@ func newConfirmation(
 	}
 	asked := applying.ConfirmationFor(planned.Review)
 	title := "Apply to " + placeOf(planned) + ": " + report.Title(planned.Review)
-	question := kit.Question{Title: title, Body: c.body, Pinned: c.optionLines, Ask: asked.Ask}
-	yes := func() tea.Cmd { return tea.Sequence(kit.Close(c), start(c.chosen(), c.options)) }
+	question := kit.Question{Title: title, Body: c.body, Pinned: c.optionLines, Ask: asked.Ask, Owner: c}
+	yes := func() tea.Cmd { return start(c.configuredApplier(), c.options) }
 	if asked.Typed == "" {
 		c.Screen = kit.Confirm(question, "apply", yes)
 	} else {
@@ -103,8 +103,8 @@ func placeOf(planned *applying.Planned) string {
 	return filepath.Base(planned.Root.Dir()) + "/" + planned.Workspace
 }
 
-// chosen returns the applier with the options as they stand.
-func (c *confirmation) chosen() applying.Applier {
+// configuredApplier returns the applier with the current options.
+func (c *confirmation) configuredApplier() applying.Applier {
 	applier := c.applier
 	for _, option := range c.offered {
 		option.configure(&applier)
@@ -112,19 +112,19 @@ func (c *confirmation) chosen() applying.Applier {
 	return applier
 }
 
-// optionLines stay in view. Where that would push changes out of it, each option keeps only its first warning, and the body has them all.
+// optionLines are pinned. On a crowded screen each option shows only its first warning, and the body shows them all.
 func (c *confirmation) optionLines(width int) (lines []string) {
 	for _, option := range c.offered {
 		lines = append(lines, option.lines(width)...)
 		switch findings := option.findings(); {
 		case !c.crowded:
-			lines = append(lines, indented(kit.Findings(findings, width-noteIndent))...)
+			lines = append(lines, kit.Shift(noteIndent, kit.Findings(findings, width-noteIndent))...)
 		case len(findings) > 0 && findings[0].Severity != model.Note:
-			first := model.Finding{Severity: findings[0].Severity, Message: findings[0].Message}
+			first := findings[0].Message
 			if len(findings) > 1 {
-				first.Message += fmt.Sprintf(" (%d more above)", len(findings)-1)
+				first += fmt.Sprintf(" (%d more above)", len(findings)-1)
 			}
-			lines = append(lines, indented(kit.Findings([]model.Finding{first}, width-noteIndent))...)
+			lines = append(lines, kit.Shift(noteIndent, kit.Message(findings[0].Severity, first, width-noteIndent))...)
 		}
 	}
 	if !c.crowded || c.options != (model.ApplyOptions{Parallelism: c.planned.Parallelism}) {
@@ -137,7 +137,7 @@ func (c *confirmation) View(width, height int) string {
 	// The title, two blank lines, and the question with its answer.
 	const ownLines = 5
 	if prompt, typed := c.Screen.(*kit.Prompt); typed {
-		prompt.Ask = applying.ConfirmationWith(c.planned.Review, c.chosen().Backup).Ask
+		prompt.Ask = applying.ConfirmationWith(c.planned.Review, c.configuredApplier().Backup).Ask
 	}
 	c.crowded = false
 	c.crowded = len(c.body(width))+len(c.optionLines(width))+ownLines > height
@@ -147,7 +147,7 @@ func (c *confirmation) View(width, height int) string {
 func (c *confirmation) Typing() bool { return kit.IsTyping(c.Screen) }
 
 func (c *confirmation) Keys() []kit.Binding {
-	keys := closing(c, c.Screen.Keys())
+	keys := c.Screen.Keys()
 	for _, option := range c.offered {
 		keys = append(keys, option.keys()...)
 	}
@@ -158,11 +158,11 @@ func (c *confirmation) Keys() []kit.Binding {
 	)
 }
 
-// lowerParallelism steps down to the suggested number, to 1, and round to the usual one.
+// lowerParallelism cycles from the default to safeParallelism, to 1, and back.
 func (c *confirmation) lowerParallelism() {
 	switch {
-	case c.options.Parallelism > gentleParallelism:
-		c.options.Parallelism = gentleParallelism
+	case c.options.Parallelism > safeParallelism:
+		c.options.Parallelism = safeParallelism
 	case c.options.Parallelism > 1:
 		c.options.Parallelism = 1
 	default:
@@ -180,22 +180,22 @@ func (c *confirmation) body(width int) []string {
 	if len(lines) > 0 {
 		lines = append(lines, "")
 	}
-	lines = append(lines, changeLines(reviewed, c.chosen().Roll.Size > 0, width)...)
+	lines = append(lines, changeLines(reviewed, c.configuredApplier().Roll.Size > 0, width)...)
 	if c.crowded {
 		for _, option := range c.offered {
 			lines = append(lines, kit.Findings(option.findings(), width)...)
 		}
 	}
 	for _, finding := range reviewed.Findings {
-		if finding.Code == "parallel-clones" && c.options.Parallelism > gentleParallelism {
-			finding.Fix = fmt.Sprintf("ctrl+p runs %d at once.", gentleParallelism)
+		if finding.Code == "parallel-clones" && c.options.Parallelism > safeParallelism {
+			finding.Fix = fmt.Sprintf("ctrl+p runs %d at once.", safeParallelism)
 			lines = append(lines, kit.Findings([]model.Finding{finding}, width)...)
 		}
 	}
 	return lines
 }
 
-// settings is the line of the parallelism and the debug log.
+// settings draws the parallelism, and whether there is a debug log.
 func (c *confirmation) settings() string {
 	text := " " + model.Count(c.options.Parallelism, "operation") + " at once"
 	if len(c.offered) > 0 {

@@ -16,10 +16,10 @@ import (
 const (
 	// textIndent is the column of the names, after a verb.
 	textIndent = report.VerbWidth + 2
-	// namesOnTop is how many names can come before what happens to them. Any more are counted, and listed after it.
+	// namesOnTop is the most names shown before the description. More are shown as a count, and listed after it.
 	namesOnTop = 8
-	// warnedOneByOne is the most changes whose warnings are all spelled out.
-	warnedOneByOne = 2
+	// With more changes than maxWarnedSeparately, warnings with the same code are merged.
+	maxWarnedSeparately = 2
 )
 
 // changeLines draws every change of a plan, the worst first, each kind with its warnings.
@@ -62,37 +62,16 @@ func entryLines(changes []review.Change, width int) (lines []string) {
 		switch {
 		case len(names) > namesOnTop:
 			count := report.Group{Changes: entry.Changes}.Count()
-			block = slices.Concat([]string{style.Of(count)}, wrapIn(kit.Plain, text, room), wrapIn(kit.Dim, who, room))
+			block = slices.Concat([]string{style.Of(count)}, kit.WrapWords(text, room), kit.Dim.Lines(kit.WrapWords(who, room)))
 		case kit.Width(who)+2+kit.Width(text) <= room:
 			block = []string{style.Of(who) + "  " + text}
 		default:
-			block = slices.Concat(wrapIn(style, who, room), wrapIn(kit.Plain, text, room))
+			block = slices.Concat(style.Lines(kit.WrapWords(who, room)), kit.WrapWords(text, room))
 		}
 		margin := " " + verbStyle(first).Of(kit.Fit(report.Verb(first), report.VerbWidth)) + " "
 		for _, line := range block {
 			lines, margin = append(lines, margin+line), strings.Repeat(" ", textIndent)
 		}
-	}
-	return lines
-}
-
-// wrapIn returns no line for no text.
-func wrapIn(style kit.Style, text string, width int) (lines []string) {
-	if text == "" {
-		return nil
-	}
-	for _, line := range wrapWords(text, width) {
-		lines = append(lines, style.Of(line))
-	}
-	return lines
-}
-
-// wrapWords wraps printable text, and keeps a name such as web-01 in one piece.
-func wrapWords(text string, width int) []string {
-	const keptHyphen = "\u2011"
-	lines := kit.Wrap(strings.ReplaceAll(text, "-", keptHyphen), width, 0)
-	for i, line := range lines {
-		lines[i] = strings.ReplaceAll(line, keptHyphen, "-")
 	}
 	return lines
 }
@@ -109,7 +88,7 @@ func verbStyle(change review.Change) kit.Style {
 	return kit.Dim
 }
 
-// warningsOf gives only the first warning of each kind for many changes, so that a large plan does not repeat one for each guest.
+// warningsOf merges warnings by code, so that a large plan does not repeat one for each guest.
 func warningsOf(changes []review.Change) (warnings []model.Finding) {
 	others := map[string][]string{}
 	for _, change := range changes {
@@ -117,7 +96,7 @@ func warningsOf(changes []review.Change) (warnings []model.Finding) {
 			if finding.Severity != model.Warning {
 				continue
 			}
-			if _, seen := others[finding.Code]; seen && len(changes) > warnedOneByOne {
+			if _, seen := others[finding.Code]; seen && len(changes) > maxWarnedSeparately {
 				others[finding.Code] = append(others[finding.Code], change.Name)
 			} else {
 				others[finding.Code], warnings = nil, append(warnings, finding.Naming(change.Name))
@@ -126,7 +105,7 @@ func warningsOf(changes []review.Change) (warnings []model.Finding) {
 	}
 	for i, warning := range warnings {
 		if names := slices.Compact(others[warning.Code]); len(names) > 0 {
-			warnings[i].Message += fmt.Sprintf(" (and the like for %s)", report.Names(names, namesOnTop))
+			warnings[i].Message += fmt.Sprintf(" (similar for %s)", report.Names(names, namesOnTop))
 		}
 	}
 	return warnings

@@ -16,12 +16,12 @@ import (
 type rollOption struct {
 	planned *applying.Planned
 	rollout applying.Rollout
-	// refusal says why the plan cannot be rolled out.
+	// refusal is why the plan cannot be rolled out.
 	refusal error
 	on      bool
 }
 
-// rollOptionFor returns nil for a plan that a roll would not make safer.
+// rollOptionFor returns nil if a rollout would not make the plan safer.
 func rollOptionFor(planned *applying.Planned) *rollOption {
 	size, _ := planned.ResumedSize()
 	rollout, err := planned.Rollout(applying.RollOptions{Size: max(size, 1)})
@@ -60,9 +60,9 @@ func (r *rollOption) findings() []model.Finding {
 
 func (r *rollOption) keys() []kit.Binding {
 	return []kit.Binding{
-		kit.Key("ctrl+r", "roll", "Turn the roll off, or on", kit.Do(func() { r.on = !r.on })).
+		kit.Key("ctrl+r", "roll", "Turn the rollout on or off", kit.Do(func() { r.on = !r.on })).
 			Unless(r.refusal != nil, "This plan cannot be rolled out."),
-		kit.Key("ctrl+o", "roll settings", "Set the roll's batch size, check and wait", r.settings).Unless(!r.on, "The roll is off."),
+		kit.Key("ctrl+o", "roll settings", "Set the rollout's batch size, check and wait", r.settings).Unless(!r.on, "The rollout is off."),
 	}
 }
 
@@ -72,12 +72,12 @@ func (r *rollOption) settings() tea.Cmd {
 		r.setting("Guests at a time", strconv.Itoa(now.Size), "At most this many guests are down at once.",
 			func(options *applying.RollOptions, answer string) (problem string) {
 				if options.Size, _ = strconv.Atoi(answer); options.Size < 1 {
-					return "Give a number from 1 up."
+					return "Type a whole number, 1 or more."
 				}
 				return ""
 			}),
 		r.setting("Check", now.Check, "A shell command that must succeed for each guest before the next goes down. "+
-			"It finds the guest in $PVEFLEET_NAME and $PVEFLEET_IP, and is run again until the wait ends. Leave it empty for none.",
+			"It gets $PVEFLEET_NAME and $PVEFLEET_IP, and is retried until the wait ends. Leave it empty for none.",
 			func(options *applying.RollOptions, answer string) string {
 				options.Check = answer
 				return ""
@@ -85,7 +85,7 @@ func (r *rollOption) settings() tea.Cmd {
 		r.setting("Wait", now.Wait.String(), "How long the guests of one batch have to come back.",
 			func(options *applying.RollOptions, answer string) (problem string) {
 				if options.Wait, _ = time.ParseDuration(answer); options.Wait <= 0 {
-					return "Give a time such as 90s or 10m."
+					return "Type a duration such as 90s or 10m."
 				}
 				return ""
 			}),
@@ -116,14 +116,14 @@ func (r *rollOption) setting(label, value, help string, set func(*applying.RollO
 	}}
 }
 
-// groupWarnings names the groups that go down as one.
+// groupWarnings names the groups whose guests would all be down at the same time.
 func groupWarnings(reviewed *review.Review, rolling bool, width int) (lines []string) {
 	for _, finding := range reviewed.Findings {
 		if finding.Code != review.CodeGroupDown {
 			continue
 		}
 		if rolling {
-			finding.Severity, finding.Message, finding.Fix = model.Note, "without the roll, "+finding.Message, ""
+			finding.Severity, finding.Message, finding.Fix = model.Note, "without a rollout, "+finding.Message, ""
 		}
 		lines = append(lines, kit.Findings([]model.Finding{finding}, width)...)
 	}

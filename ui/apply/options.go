@@ -2,7 +2,6 @@ package apply
 
 import (
 	"slices"
-	"strings"
 
 	"pvefleet/model"
 	"pvefleet/model/redact"
@@ -21,13 +20,13 @@ const (
 type option interface {
 	// lines stay in view above the question.
 	lines(width int) []string
-	// findings are about the option as it is set now, the worst first.
+	// findings returns the warnings for the current setting, worst first.
 	findings() []model.Finding
 	keys() []kit.Binding
 	configure(*applying.Applier)
 }
 
-// optionsFor returns the options that bear on a plan.
+// optionsFor returns the options that are relevant to a plan.
 func optionsFor(planned *applying.Planned, applier applying.Applier) (options []option) {
 	if len(planned.Review.Losses()) > 0 {
 		options = append(options, &backupOption{plans: planned.BackupChoices(applier.Force)})
@@ -47,14 +46,7 @@ func checkbox(on bool, label, detail string, width int) []string {
 	return kit.Wrap(" "+box+" "+kit.Strong.Of(kit.Fit(label, optionLabelWidth))+" "+redact.Printable(detail), width, 4)
 }
 
-func indented(lines []string) []string {
-	for i, line := range lines {
-		lines[i] = strings.Repeat(" ", noteIndent) + line
-	}
-	return lines
-}
-
-// backupOption backs up the guests that lose data. It is on whenever a storage can take one.
+// backupOption backs up the guests that lose data. It is on by default if a storage is available.
 type backupOption struct {
 	// plans has one for each choice of storage.
 	plans []backingup.Plan
@@ -97,14 +89,14 @@ func (b *backupOption) findings() []model.Finding {
 
 func (b *backupOption) keys() []kit.Binding {
 	return []kit.Binding{
-		// tmux takes ctrl+b for itself.
-		kit.Key("ctrl+k ctrl+b", "backup", "Turn the backup off, or on again", kit.Do(func() { b.off = !b.off })).
-			Unless(!b.possible(), "No storage can take the backup."),
+		// ctrl+b is tmux's prefix key.
+		kit.Key("ctrl+k ctrl+b", "backup", "Turn the backup on or off", kit.Do(func() { b.off = !b.off })).
+			Unless(!b.possible(), "No storage is available for the backup."),
 		b.storageKey().Unless(b.off, "The backup is off."),
 	}
 }
 
 func (b *backupOption) storageKey() kit.Binding {
 	return kit.Key("ctrl+t", "storage", "Back up to another storage", kit.Do(func() { b.at = (b.at + 1) % len(b.plans) })).
-		Unless(len(b.plans) < 2, "No other storage can take the backup.")
+		Unless(len(b.plans) < 2, "No other storage is available for the backup.")
 }

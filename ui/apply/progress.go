@@ -2,7 +2,6 @@ package apply
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
@@ -27,12 +26,12 @@ type progressScreen struct {
 	progress applying.Progress
 	scroller kit.Scroller
 	now      func() time.Time
-	// cancelled is set from the key on, before Terraform has been heard to stop.
+	// cancelled is set on the key press, before Terraform reports that it is stopping.
 	cancelled    bool
 	hasPlaybooks bool
 }
 
-type spun struct{ screen *progressScreen }
+type spinnerTick struct{ screen *progressScreen }
 
 func newProgressScreen(watch *Watch, progress applying.Progress) *progressScreen {
 	return &progressScreen{session: watch.session, watch: watch, progress: progress, now: time.Now}
@@ -47,7 +46,7 @@ func (p *progressScreen) Update(msg tea.Msg) tea.Cmd {
 		return tea.Batch(p.spin(), playbook.Look(p.session))
 	case playbook.Found:
 		p.hasPlaybooks = true
-	case spun:
+	case spinnerTick:
 		if msg.screen == p {
 			return p.spin()
 		}
@@ -60,7 +59,7 @@ func (p *progressScreen) spin() tea.Cmd {
 	if p.progress.Settled {
 		return nil
 	}
-	return tea.Tick(spinEvery, func(time.Time) tea.Msg { return spun{p} })
+	return tea.Tick(spinEvery, func(time.Time) tea.Msg { return spinnerTick{p} })
 }
 
 func (p *progressScreen) running() bool { return p.progress.Result == journal.Running }
@@ -71,34 +70,36 @@ func (p *progressScreen) Keys() []kit.Binding {
 	keys := append(p.scroller.Keys(), p.rollKeys()...)
 	switch {
 	case !p.running():
-		keys = append(keys, p.keysAfterwards()...)
+		keys = append(keys, p.finishedKeys()...)
 	case p.session.ReadOnly:
 	case p.cancelling() && p.progress.OnlyBackups():
-		keys = append(keys, kit.Key("ctrl+c c", "", "Nothing: it is cancelled", nil).Unless(true, "Already cancelled. The backups are being stopped."))
+		keys = append(keys, kit.Key("ctrl+c c", "", "Does nothing: it is already cancelled", nil).
+			Unless(true, "Already cancelled. The backups are being stopped."))
 	case p.cancelling():
 		keys = append(keys,
-			kit.Key("ctrl+c c", "", "Nothing: Terraform is interrupted only once", nil).Unless(true, "Already cancelled. Terraform is finishing what is running, so that the state is saved."),
-			kit.Key("K", "force stop", "Kill Terraform, at the risk of guests outside the state", p.askToForceStop),
+			kit.Key("ctrl+c c", "", "Does nothing: Terraform is interrupted only once", nil).
+				Unless(true, "Already cancelled. Terraform is finishing what is running, so that the state is saved."),
+			kit.Key("K", "force stop", "Kill Terraform, which may leave guests out of the state", p.askToForceStop),
 		)
 	default:
 		keys = append(keys,
-			kit.Key("c", "cancel", "Ask, then let what is running finish and start nothing new", p.askToCancel),
+			kit.Key("c", "cancel", "Cancel after a confirmation. Running operations finish.", p.askToCancel),
 			kit.Key("ctrl+c", "", "Cancel without asking", p.cancel),
 		)
 	}
 	return append(keys,
 		kit.Key("o", "log", "Show the log of Terraform and of the backups", p.showLog),
-		kit.Key("r", "review", "Show the review that was agreed to", func() tea.Cmd {
-			return kit.Open(kit.TextPager("Review of apply "+p.progress.Apply.ID, report.Text(p.progress.Review)))
-		}).Unless(p.progress.Review == nil, "The review has not been read yet.").Unless(p.progress.Apply.BackupOnly(), "A backup has no review.").
+		kit.Key("r", "review", "Show the review that was approved", p.showReview).
+			Unless(p.progress.Review == nil, "The review has not been read yet.").
+			Unless(p.progress.Apply.BackupOnly(), "A backup has no review.").
 			Unless(p.progress.Restore != nil && p.progress.Restore.Plan == nil, "The restore has not planned yet."),
 	)
 }
 
-func (p *progressScreen) keysAfterwards() []kit.Binding {
+func (p *progressScreen) finishedKeys() []kit.Binding {
 	keys := []kit.Binding{
-		kit.Key("enter", "fleet", "Go to the fleet, and there to the first new guest", p.goToFleet),
-		kit.Key("p", "plan", "Plan again", func() tea.Cmd { return tea.Sequence(kit.Close(p), kit.ShowTab(kit.PlanTab), kit.Send(event.Plan{})) }),
+		kit.Key("enter", "fleet", "Go to the first new guest in the fleet", p.goToFleet),
+		kit.Key("p", "plan", "Plan again", p.planAgain(event.Plan{})),
 	}
 	if p.progress.Restore != nil && p.progress.Restore.Plan == nil || p.progress.Review != nil && len(p.progress.Review.Losses()) > 0 {
 		keys = append(keys, RestoreFromKey(p.session, p.progress.Apply))
@@ -107,12 +108,22 @@ func (p *progressScreen) keysAfterwards() []kit.Binding {
 		keys = append(keys, playbook.Key(p.session, "configure"))
 	}
 	if lock := p.progress.HeldLock(); lock != nil {
-		keys = append(keys, kit.Key("U", "unlock", "Remove the state lock", func() tea.Cmd { return kit.Open(unlockPrompt(p.session, *lock)) }).Writing())
+		unlock := func() tea.Cmd { return kit.Open(unlockPrompt(p.session, *lock)) }
+		keys = append(keys, kit.Key("U", "unlock", "Remove the state lock", unlock).Writing())
 	}
 	if slices.ContainsFunc(p.progress.Findings, func(f model.Finding) bool { return f.Code == applying.UnsavedStateCode }) {
-		keys = append(keys, kit.Key("P", "push state", "Push the unsaved state to the backend", func() tea.Cmd { return kit.Open(pushPrompt(p.session)) }).Writing())
+		push := func() tea.Cmd { return kit.Open(pushPrompt(p.session)) }
+		keys = append(keys, kit.Key("P", "push state", "Push the unsaved state to the backend", push).Writing())
 	}
 	return keys
+}
+
+func (p *progressScreen) showReview() tea.Cmd {
+	return kit.Open(kit.TextPager("Review of apply "+p.progress.Apply.ID, report.Text(p.progress.Review)))
+}
+
+func (p *progressScreen) planAgain(request event.Plan) func() tea.Cmd {
+	return func() tea.Cmd { return tea.Sequence(kit.Close(p), kit.ShowTab(kit.PlanTab), kit.Send(request)) }
 }
 
 func (p *progressScreen) goToFleet() tea.Cmd {
@@ -124,25 +135,28 @@ func (p *progressScreen) goToFleet() tea.Cmd {
 }
 
 func (p *progressScreen) askToCancel() tea.Cmd {
+	confirm := func(title, text, ask, hint string) tea.Cmd {
+		return kit.Open(kit.Confirm(kit.Question{Title: title, Body: kit.Paragraphs("\n" + text), Ask: ask}, hint, p.cancel))
+	}
 	if p.progress.Restore != nil {
-		text := "\nNo further step starts. A restore task in Proxmox runs to its end. Run the restore again to finish it."
-		return kit.Open(kit.Confirm(kit.Question{Title: "Cancel the restore", Body: kit.Paragraphs(text), Ask: "Cancel?"}, "cancel it", p.cancel))
+		text := "No more steps start. A restore task that is running in Proxmox is not stopped. Run the restore again to finish it."
+		return confirm("Cancel the restore", text, "Cancel?", "cancel it")
 	}
 	if p.progress.OnlyBackups() {
-		text := "\nThe running backups are stopped, and nothing else starts. Those that are made are kept."
-		return kit.Open(kit.Confirm(kit.Question{Title: "Cancel the backups", Body: kit.Paragraphs(text), Ask: "Cancel?"}, "cancel them", p.cancel))
+		text := "The running backups are stopped, and nothing else starts. Finished backups are kept."
+		return confirm("Cancel the backups", text, "Cancel?", "cancel them")
 	}
-	text := "\nTerraform starts nothing new, finishes what is running, however long that takes, and saves the state. What is done stays done.\n"
+	text := "Terraform starts nothing new, finishes what is running, however long that takes, and saves the state. " +
+		"Finished changes are not rolled back.\n"
 	for _, step := range p.progress.HalfReplaced() {
-		text += "\n" + step.Label() + " would stay destroyed, with no successor until the next apply."
+		text += "\n" + step.Label() + " would stay destroyed until the next apply replaces it."
 	}
-	question := kit.Question{Title: "Cancel the apply", Body: kit.Paragraphs(strings.TrimSuffix(text, "\n")), Ask: "Cancel the apply?"}
-	return kit.Open(kit.Confirm(question, "interrupt", p.cancel))
+	return confirm("Cancel the apply", text, "Cancel the apply?", "interrupt")
 }
 
 func (p *progressScreen) cancel() tea.Cmd {
 	p.cancelled = true
-	return p.ask(p.session.Recovery().Cancel)
+	return p.request(p.session.Recovery().Cancel)
 }
 
 func (p *progressScreen) askToForceStop() tea.Cmd {
@@ -150,14 +164,16 @@ func (p *progressScreen) askToForceStop() tea.Cmd {
 	for _, step := range p.progress.In(applying.Running) {
 		text += "\nStill running: " + step.Label()
 	}
-	question := kit.Question{Title: "Stop Terraform by force", Body: kit.Paragraphs(text), Ask: "Type " + applying.ForceStopWord + " to kill it:"}
-	return kit.Open(kit.TypedConfirm(question, applying.ForceStopWord, func() tea.Cmd { return p.ask(p.session.Recovery().ForceStop) }))
+	ask := "Type " + applying.ForceStopWord + " to kill it:"
+	question := kit.Question{Title: "Stop Terraform by force", Body: kit.Paragraphs(text), Ask: ask}
+	forceStop := func() tea.Cmd { return p.request(p.session.Recovery().ForceStop) }
+	return kit.Open(kit.TypedConfirm(question, applying.ForceStopWord, forceStop))
 }
 
-func (p *progressScreen) ask(request func(journal.Apply) error) tea.Cmd {
+func (p *progressScreen) request(send func(journal.Apply) error) tea.Cmd {
 	apply := p.progress.Apply
 	return func() tea.Msg {
-		if err := request(apply); err != nil {
+		if err := send(apply); err != nil {
 			return kit.FailureMsg{Err: err}
 		}
 		return nil

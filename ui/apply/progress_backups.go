@@ -11,20 +11,22 @@ import (
 	"pvefleet/ui/kit"
 )
 
-// RunCell is OutcomeCell, except that backups made by hand are not called an apply.
+// RunCell returns the result of an apply, a manual backup or a restore.
 func RunCell(run journal.Apply, outcome journal.Outcome) kit.Cell {
-	cell := OutcomeCell(outcome)
-	if run.BackupOnly() {
-		cell.Text = cmp.Or(map[journal.Result]string{journal.Applied: "✓ Backed up", journal.Running: "Backing up"}[outcome.Result], cell.Text)
+	var texts map[journal.Result]string
+	switch {
+	case run.IsRestore():
+		texts = map[journal.Result]string{journal.Applied: "✓ Restored", journal.Running: "Restoring"}
+	case run.BackupOnly():
+		texts = map[journal.Result]string{journal.Applied: "✓ Backed up", journal.Running: "Backing up"}
 	}
-	if run.IsRestore() {
-		cell.Text = cmp.Or(map[journal.Result]string{journal.Applied: "✓ Restored", journal.Running: "Restoring"}[outcome.Result], cell.Text)
-	}
+	cell := outcomeCell(outcome)
+	cell.Text = cmp.Or(texts[outcome.Result], cell.Text)
 	return cell
 }
 
-// backedUp returns the share of the work that is done, by size.
-func backedUp(backups []model.GuestBackup) float64 {
+// backupFraction returns the share of the work that is done, by size.
+func backupFraction(backups []model.GuestBackup) float64 {
 	var done, total float64
 	for _, backup := range backups {
 		size := float64(max(backup.AtMost, 1))
@@ -37,7 +39,7 @@ func backedUp(backups []model.GuestBackup) float64 {
 	return done / total
 }
 
-func (p *progressScreen) backupRemark() string {
+func (p *progressScreen) backupStatus() string {
 	progress := p.progress
 	switch {
 	case p.running() && p.cancelling():
@@ -54,15 +56,13 @@ func (p *progressScreen) backupRemark() string {
 	return "Terraform did not start, so nothing was applied."
 }
 
-// backupLines stands in for the steps until Terraform starts.
+// backupLines is shown instead of the steps until Terraform starts.
 func (p *progressScreen) backupLines(width, room int) []string {
-	backups, now, nameWidth := slices.Clone(p.progress.Backups), p.now(), 0
+	backups, now := slices.Clone(p.progress.Backups), p.now()
 	if len(backups) > room {
 		slices.SortStableFunc(backups, func(a, b model.GuestBackup) int { return cmp.Compare(backupUrgency[a.State], backupUrgency[b.State]) })
 	}
-	for _, backup := range backups {
-		nameWidth = min(max(nameWidth, kit.Width(backup.Name)), width/3)
-	}
+	nameWidth := min(kit.Widest(backups, func(backup model.GuestBackup) string { return backup.Name }), width/3)
 	lines := kit.Findings(p.progress.Findings, width)
 	if len(lines) > 0 {
 		lines = append(lines, "")
@@ -75,15 +75,15 @@ func (p *progressScreen) backupLines(width, room int) []string {
 			status = "never started"
 		}
 		if !backup.Started.IsZero() {
-			elapsed = clock(cmp.Or(backup.Ended, now).Sub(backup.Started))
+			elapsed = minutesSeconds(cmp.Or(backup.Ended, now).Sub(backup.Started))
 		}
 		name := kit.Strong.Of(kit.Fit(redact.Printable(backup.Name), nameWidth))
 		lines = append(lines, timedRow(" "+backupSign(backup, now)+" "+name+"  ", redact.Printable(status), elapsed, width)...)
 	}
-	return append(lines, p.madeBackups(width)...)
+	return append(lines, p.finishedBackupLines(width)...)
 }
 
-// backupUrgency puts what went wrong first.
+// backupUrgency sorts failed backups first.
 var backupUrgency = map[model.BackupState]int{model.BackupRunning: 1, model.BackupQueued: 1, model.BackupPlanned: 2, model.BackupDone: 3}
 
 func backupSign(backup model.GuestBackup, now time.Time) string {
@@ -100,8 +100,8 @@ func backupSign(backup model.GuestBackup, now time.Time) string {
 	return kit.Caution.Of("!")
 }
 
-// madeBackups names the backups once all has ended.
-func (p *progressScreen) madeBackups(width int) (lines []string) {
+// finishedBackupLines lists the backups once the run has ended.
+func (p *progressScreen) finishedBackupLines(width int) (lines []string) {
 	made := p.progress.Made()
 	if p.running() || len(made) == 0 {
 		return nil

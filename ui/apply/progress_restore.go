@@ -9,7 +9,7 @@ import (
 	"pvefleet/ui/report"
 )
 
-// restoreTitleWidth is that of the longest title of a step.
+// restoreTitleWidth fits the longest step title.
 const restoreTitleWidth = len("Shut down")
 
 // restoreLines shows the steps of a restore in their order, then how it ended, what is left to do, and its last plan.
@@ -18,9 +18,9 @@ func (p *progressScreen) restoreLines(width int) (lines []string) {
 	for i := range progress.Steps {
 		step, elapsed := &progress.Steps[i], ""
 		if !step.Started.IsZero() {
-			elapsed = clock(step.Elapsed(now))
+			elapsed = minutesSeconds(step.Elapsed(now))
 		}
-		text := " " + sign(step, now) + " " + kit.Strong.Of(kit.Fit(step.Name, restoreTitleWidth)) + "  " + redact.Printable(step.Trail())
+		text := " " + stepSign(step, now) + " " + kit.Strong.Of(kit.Fit(step.Name, restoreTitleWidth)) + "  " + redact.Printable(step.Trail())
 		wrapped := kit.Wrap(text, width-len(" 00:00 "), restoreTitleWidth+len(" x  "))
 		lines = append(append(lines, kit.Spread(wrapped[0], kit.Dim.Of(elapsed+" "), width)), wrapped[1:]...)
 	}
@@ -30,7 +30,7 @@ func (p *progressScreen) restoreLines(width int) (lines []string) {
 	if findings := kit.Findings(progress.Findings, width); len(findings) > 0 {
 		lines = slices.Concat(lines, []string{""}, findings)
 	}
-	if lines = append(lines, p.madeBackups(width)...); progress.Restore.Plan != nil && !progress.Review.Empty() {
+	if lines = append(lines, p.finishedBackupLines(width)...); progress.Restore.Plan != nil && !progress.Review.Empty() {
 		lines = append(lines, kit.Paragraphs("\n"+report.Text(progress.Review))(width)...)
 	}
 	return lines

@@ -13,29 +13,27 @@ func (p *progressScreen) pausing() bool { return p.progress.PauseAsked || p.prog
 func (p *progressScreen) rollKeys() []kit.Binding {
 	pause := func(on bool) func() tea.Cmd {
 		return func() tea.Cmd {
-			return p.ask(func(apply journal.Apply) error { return p.session.Recovery().PauseRoll(apply, on) })
+			return p.request(func(apply journal.Apply) error { return p.session.Recovery().PauseRoll(apply, on) })
 		}
 	}
 	switch {
 	case p.progress.Stopped():
-		return []kit.Binding{kit.Key("R", "go on", "Plan what is left of the roll", func() tea.Cmd {
-			return tea.Sequence(kit.Close(p), kit.ShowTab(kit.PlanTab), kit.Send(event.Plan{Resume: true}))
-		})}
+		return []kit.Binding{kit.Key("R", "resume", "Plan the rest of the rollout", p.planAgain(event.Plan{Resume: true}))}
 	case !p.progress.Rolling() || !p.running() || p.cancelling():
 		return nil
 	case p.pausing():
-		return []kit.Binding{kit.Key("P", "continue", "Let the roll go on", pause(false)).Writing()}
+		return []kit.Binding{kit.Key("P", "continue", "Continue the rollout", pause(false)).Writing()}
 	}
-	return []kit.Binding{kit.Key("P", "pause", "Hold the roll before its next batch", pause(true)).Writing()}
+	return []kit.Binding{kit.Key("P", "pause", "Pause the rollout before its next batch", pause(true)).Writing()}
 }
 
-// rollRemark says what a pause does, or is "".
-func (p *progressScreen) rollRemark() string {
+// pauseStatus describes the pause, or returns "".
+func (p *progressScreen) pauseStatus() string {
 	switch {
 	case !p.running() || p.cancelling() || !p.pausing():
 		return ""
 	case p.progress.Batch.Paused:
 		return "Nothing is changed until you press P. No other apply can start meanwhile."
 	}
-	return "The roll pauses before its next batch."
+	return "The rollout pauses before its next batch."
 }

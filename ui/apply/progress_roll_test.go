@@ -74,5 +74,5 @@ func TestTheScreensOfARoll(t *testing.T) {
 			t.Fatal(err)
 		}
 		claim.Close()
-	}).Golden("roll-stopped").Expect("did not come back", "R go on")
+	}).Golden("roll-stopped").Expect("did not come back", "R resume")
 }

@@ -38,8 +38,8 @@ func ResultCell(result journal.Result) kit.Cell {
 	return kit.Cell{Text: "✗ Failed", Style: kit.Danger}
 }
 
-// OutcomeCell is ResultCell, except that a surprise stands out from a plain cancel.
-func OutcomeCell(outcome journal.Outcome) kit.Cell {
+// outcomeCell is ResultCell, except that it distinguishes a surprise from a plain cancel.
+func outcomeCell(outcome journal.Outcome) kit.Cell {
 	if outcome.Surprised {
 		return kit.Cell{Text: "✗ Surprise", Style: kit.Danger}
 	}
@@ -47,7 +47,7 @@ func OutcomeCell(outcome journal.Outcome) kit.Cell {
 }
 
 func (p *progressScreen) View(width, height int) string {
-	above := append([]string{p.heading(width)}, p.remarks(width)...)
+	above := append([]string{p.heading(width)}, p.statusLines(width)...)
 	room := height - len(above)
 	if p.progress.OnlyBackups() {
 		return strings.Join(above, "\n") + "\n" + p.scroller.View(p.backupLines(width, room), room)
@@ -56,20 +56,20 @@ func (p *progressScreen) View(width, height int) string {
 		return strings.Join(above, "\n") + "\n" + p.scroller.View(p.restoreLines(width), room)
 	}
 	steps := p.orderedSteps(room)
-	// What went wrong comes first, then what it left behind, then why, then all the rest.
-	troubled := 0
-	for !p.running() && troubled < len(steps) && urgency(steps[troubled]) == 0 {
-		troubled++
+	// The order is: failed steps, leftovers, causes, other steps.
+	failedCount := 0
+	for !p.running() && failedCount < len(steps) && urgency(steps[failedCount]) == 0 {
+		failedCount++
 	}
 	rows := p.rows(steps, width)
 	findings := kit.Findings(leftoversFirst(p.progress.Findings), width)
 	if len(findings) > 0 {
 		findings = append([]string{""}, findings...)
 	}
-	findings = append(findings, p.madeBackups(width)...)
+	findings = append(findings, p.finishedBackupLines(width)...)
 	lines := append(slices.Concat(rows...), findings...)
-	if troubled > 0 && len(lines) > room {
-		lines = slices.Concat(slices.Concat(rows[:troubled]...), findings, []string{""}, slices.Concat(rows[troubled:]...))
+	if failedCount > 0 && len(lines) > room {
+		lines = slices.Concat(slices.Concat(rows[:failedCount]...), findings, []string{""}, slices.Concat(rows[failedCount:]...))
 	}
 	return strings.Join(above, "\n") + "\n" + p.scroller.View(lines, room)
 }
@@ -101,42 +101,38 @@ func (p *progressScreen) heading(width int) string {
 	done, total := progress.Count(applying.Done), len(progress.Steps)
 	fraction := float64(done) / float64(max(total, 1))
 	if progress.OnlyBackups() {
-		done, total, fraction = len(progress.Made()), len(progress.Backups), backedUp(progress.Backups)
+		done, total, fraction = len(progress.Made()), len(progress.Backups), backupFraction(progress.Backups)
 	}
 	elapsed := cmp.Or(progress.Ended, p.now()).Sub(progress.Apply.Started)
 	position := fmt.Sprintf("%d/%d", done, total)
 	if p.running() {
 		position = cmp.Or(applying.DescribeBatch(progress.Batch), position)
 	}
-	left := fmt.Sprintf(" %s  %s  %s   %s", result.Style.Of(result.Text), kit.Bar(fraction, barWidth), position, clock(elapsed))
+	left := fmt.Sprintf(" %s  %s  %s   %s", result.Style.Of(result.Text), kit.Bar(fraction, barWidth), position, minutesSeconds(elapsed))
 	if progress.Rolling() && kit.Width(left+aside) >= width-1 {
 		aside = "safe to quit"
 	}
 	return kit.Spread(left, kit.Dim.Of(aside+" "), width)
 }
 
-func (p *progressScreen) remarks(width int) []string {
+func (p *progressScreen) statusLines(width int) []string {
 	progress := p.progress
 	lines := []string{kit.Fit(kit.Dim.Of(" "+redact.Printable(applying.Provenance(progress.Apply))), width)}
+	warn := func(style kit.Style, text string) { lines = append(lines, style.Lines(kit.Paragraphs(text)(width))...) }
 	say := func(text string) { lines = append(lines, kit.Paragraphs(text)(width)...) }
 	if progress.DebugLog != "" {
 		say(progress.DebugLog)
-	}
-	warn := func(style kit.Style, text string) {
-		for _, line := range kit.Paragraphs(text)(width) {
-			lines = append(lines, style.Of(line))
-		}
 	}
 	for _, surprise := range progress.Surprises[:min(len(progress.Surprises), surprisesShown)] {
 		warn(kit.Danger, "Surprise: "+report.Surprise(surprise))
 	}
 	if more := len(progress.Surprises) - surprisesShown; more > 0 {
-		warn(kit.Danger, fmt.Sprintf("And %d more, which the log (o) lists.", more))
+		warn(kit.Danger, fmt.Sprintf("And %d more. Press o for the log.", more))
 	}
 	if len(progress.Surprises) > 0 {
 		say(report.AfterSurprise(progress.Complete))
 	}
-	// Afterwards, a finding says it.
+	// After the apply, a finding reports this.
 	if p.running() && len(progress.Unwatched) > 0 {
 		warn(kit.Caution, report.Unwatched(progress.Unwatched[0]))
 	}
@@ -144,12 +140,12 @@ func (p *progressScreen) remarks(width int) []string {
 	case progress.StateHeld:
 		warn(kit.Danger, report.HeldStateAdvice)
 	case progress.OnlyBackups():
-		say(p.backupRemark())
-	case p.rollRemark() != "":
-		say(p.rollRemark())
+		say(p.backupStatus())
+	case p.pauseStatus() != "":
+		say(p.pauseStatus())
 	case p.running() && p.cancelling():
 		say(fmt.Sprintf("Nothing new starts. Waiting for the %d still running, however long it takes.", progress.Count(applying.Running)))
-	case p.running() && slices.ContainsFunc(progress.Steps, isUnexplained):
+	case p.running() && slices.ContainsFunc(progress.Steps, failedWithoutError):
 		say("Terraform reports its errors when the apply ends. Press c to end it sooner.")
 	case progress.Result == journal.Refused:
 		say(progress.Err().Error())
@@ -159,11 +155,11 @@ func (p *progressScreen) remarks(width int) []string {
 	return append(lines, "")
 }
 
-func isUnexplained(step applying.Step) bool {
+func failedWithoutError(step applying.Step) bool {
 	return step.State == applying.Failed && step.Failure == ""
 }
 
-// orderedSteps keeps the review's order while all steps fit and none has failed, so that rows stand still.
+// orderedSteps keeps the review's order while all steps fit and none has failed, so that rows do not move.
 func (p *progressScreen) orderedSteps(room int) []*applying.Step {
 	steps := make([]*applying.Step, len(p.progress.Steps))
 	for i := range steps {
@@ -199,7 +195,7 @@ func (p *progressScreen) rows(steps []*applying.Step, width int) [][]string {
 	for i, step := range steps {
 		label, trail, elapsed := redact.Printable(step.Label()), redact.Printable(step.Trail()), ""
 		if !step.Started.IsZero() {
-			elapsed = clock(step.Elapsed(now))
+			elapsed = minutesSeconds(step.Elapsed(now))
 		}
 		if step.State == applying.Pending && !p.running() {
 			trail = string(step.State) + " (" + trail + ")"
@@ -211,16 +207,19 @@ func (p *progressScreen) rows(steps []*applying.Step, width int) [][]string {
 		} else {
 			label = kit.Dim.Of(kit.Fit(label, min(kit.Width(label), width/2)))
 		}
-		rows[i] = timedRow(" "+sign(step, now)+" "+label+"  ", trail, elapsed, width)
+		rows[i] = timedRow(" "+stepSign(step, now)+" "+label+"  ", trail, elapsed, width)
 	}
 	return rows
 }
 
-// timedRow wraps a text between a label and the time that it took.
+// timedRow wraps a text between a label and the elapsed time.
 func timedRow(label, text, elapsed string, width int) []string {
 	const clockWidth = 7
 	margin := kit.Width(label)
 	lines := wrapTrail(text, max(width-margin-clockWidth, 12))
+	if len(lines) == 0 {
+		lines = []string{""}
+	}
 	for i, line := range lines {
 		lines[i], label = label+line, strings.Repeat(" ", margin)
 	}
@@ -234,16 +233,16 @@ func wrapTrail(trail string, width int) (lines []string) {
 		if i > 0 {
 			stage = "→ " + stage
 		}
-		if last := len(lines) - 1; i > 0 && kit.Width(lines[last]+" "+stage) <= width {
+		if last := len(lines) - 1; last >= 0 && kit.Width(lines[last]+" "+stage) <= width {
 			lines[last] += " " + stage
 		} else {
-			lines = append(lines, wrapWords(stage, width)...)
+			lines = append(lines, kit.WrapWords(stage, width)...)
 		}
 	}
 	return lines
 }
 
-func sign(step *applying.Step, now time.Time) string {
+func stepSign(step *applying.Step, now time.Time) string {
 	switch {
 	case step.State == applying.Running || step.Awaited:
 		return spinnerAt(now)
@@ -261,7 +260,7 @@ func spinnerAt(now time.Time) string {
 	return kit.Accent.Of(string(spinner[now.UnixMilli()/spinEvery.Milliseconds()%int64(len(spinner))]))
 }
 
-func clock(elapsed time.Duration) string {
+func minutesSeconds(elapsed time.Duration) string {
 	seconds := max(int(elapsed.Seconds()), 0)
 	return fmt.Sprintf("%d:%02d", seconds/60, seconds%60)
 }

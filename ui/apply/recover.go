@@ -15,14 +15,14 @@ import (
 	"pvefleet/ui/session"
 )
 
-// Recover opens the way out of an error that has one: a held lock, an unsaved
-// state, no Terraform, or an apply that is running. Otherwise it returns nil.
+// Recover opens the screen that resolves an error: a held lock, an unsaved state,
+// a missing Terraform, or a running apply. For any other error it returns nil.
 func Recover(s *session.Session, err error) tea.Cmd {
 	switch lock := applying.HeldLock(err); {
 	case errors.Is(err, tfrunner.ErrNotFound):
 		return kit.Open(fetchPrompt(tfrunner.DownloadFor(err)))
 	case errors.Is(err, journal.ErrApplyRunning):
-		return lookForApply(s, true)
+		return findRunningApply(s, true)
 	case s.ReadOnly:
 		return nil
 	case lock != nil:
@@ -40,18 +40,23 @@ func fail(s *session.Session, err error) tea.Cmd {
 	return kit.Fail(err)
 }
 
-func refuse(s *session.Session, planned *applying.Planned, err error) tea.Cmd {
+func failIn(s *session.Session) func(error) tea.Cmd {
+	return func(err error) tea.Cmd { return fail(s, err) }
+}
+
+func failOrReplan(s *session.Session, planned *applying.Planned, err error) tea.Cmd {
 	if !errors.Is(err, applying.ErrStale) {
 		return fail(s, err)
 	}
-	question := kit.Question{Title: "This plan is out of date", Body: kit.Paragraphs("\n" + s.Redactor.Own(err.Error())), Ask: "Plan again?"}
+	reason := s.Redactor.Own(err.Error())
+	question := kit.Question{Title: "This plan is out of date", Body: kit.Paragraphs("\n" + reason), Ask: "Plan again?"}
 	return kit.Open(kit.Confirm(question, "plan", func() tea.Cmd {
 		return kit.Send(event.Plan{Replace: planned.Options.Replace, Destroy: planned.Options.Destroy})
 	}))
 }
 
-// repair runs a step that clears the way, and says so.
-func repair(title string, step func(context.Context) (string, error)) tea.Cmd {
+// runRecovery runs a recovery step, and reports its result.
+func runRecovery(title string, step func(context.Context) (string, error)) tea.Cmd {
 	return kit.Work(title, func(ctx context.Context) tea.Cmd {
 		done, err := step(ctx)
 		if err != nil {
@@ -64,11 +69,12 @@ func repair(title string, step func(context.Context) (string, error)) tea.Cmd {
 func fetchPrompt(download tfrunner.Download) kit.Screen {
 	question := kit.Question{
 		Title: "Terraform is needed",
-		Body:  kit.Paragraphs("\nPlans and applies need Terraform or OpenTofu. Editing and the live views work without. The download's signature is checked, and nothing is installed outside your cache."),
-		Ask:   download.Offer(),
+		Body: kit.Paragraphs("\nPlans and applies need Terraform or OpenTofu. Editing and the live views work without it. " +
+			"The download's signature is checked, and nothing is installed outside your cache."),
+		Ask: download.Offer(),
 	}
 	return kit.Confirm(question, "fetch", func() tea.Cmd {
-		return repair("Fetching "+download.Name(), func(ctx context.Context) (string, error) {
+		return runRecovery("Fetching "+download.Name(), func(ctx context.Context) (string, error) {
 			_, err := download.Fetch(ctx)
 			return "Terraform is ready.", err
 		})
@@ -82,16 +88,20 @@ func unlockPrompt(s *session.Session, lock model.StateLock) kit.Screen {
 		Ask:   "To wait, press esc. To remove the lock, type " + applying.UnlockWord + ":",
 	}
 	return kit.TypedConfirm(question, applying.UnlockWord, func() tea.Cmd {
-		return repair("Removing the lock", func(ctx context.Context) (string, error) {
+		return runRecovery("Removing the lock", func(ctx context.Context) (string, error) {
 			return "The state is unlocked.", s.Recovery().Unlock(ctx, lock.ID)
 		})
 	})
 }
 
 func pushPrompt(s *session.Session) kit.Screen {
-	question := kit.Question{Title: "A state is waiting to be saved", Body: kit.Paragraphs("\n" + applying.PushAdvice), Ask: "Push that state to the backend?"}
+	question := kit.Question{
+		Title: "A state is waiting to be saved",
+		Body:  kit.Paragraphs("\n" + applying.PushAdvice),
+		Ask:   "Push that state to the backend?",
+	}
 	return kit.Confirm(question, "push", func() tea.Cmd {
-		return repair("Pushing the state", func(ctx context.Context) (string, error) {
+		return runRecovery("Pushing the state", func(ctx context.Context) (string, error) {
 			_, err := s.Recovery().PushUnsavedState(context.WithoutCancel(ctx))
 			return "The state is pushed.", err
 		})

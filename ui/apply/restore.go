@@ -22,14 +22,15 @@ import (
 	"pvefleet/ui/session"
 )
 
-// RestoreKeys restore the selected guest, and one that is no longer listed.
+// RestoreKeys returns the keys that restore the selected guest or a deleted one.
 func RestoreKeys(s *session.Session, fleet event.Fleet, member model.Member) []kit.Binding {
 	const noRoot = "There is no Terraform root to restore into."
+	restore := func() tea.Cmd { return offerRestore(s, restoring.Request{Guest: member.Address()}) }
 	return []kit.Binding{
-		kit.Key("T", "", "Restore this guest from a backup", func() tea.Cmd { return offerRestore(s, restoring.Request{Guest: member.Address()}) }).
+		kit.Key("T", "", "Restore this guest from a backup", restore).
 			Titled("Restore from a backup…").
 			Unless(fleet.Root == nil, noRoot).Unless(member.Address() == "", "Only a guest of this root can be restored.").Writing(),
-		kit.Key("ctrl+g", "", "Restore a guest that is gone", func() tea.Cmd { return chooseGone(s) }).
+		kit.Key("ctrl+g", "", "Restore a guest that is gone", func() tea.Cmd { return chooseDeletedGuest(s) }).
 			Titled("Restore a guest that is gone…").Unless(fleet.Root == nil, noRoot).Writing(),
 	}
 }
@@ -37,18 +38,19 @@ func RestoreKeys(s *session.Session, fleet event.Fleet, member model.Member) []k
 // RestoreFromKey restores a guest as it was before an apply, or finishes a restore.
 func RestoreFromKey(s *session.Session, apply journal.Apply) kit.Binding {
 	return kit.Key("T", "restore", "Restore a guest that lost its data in this apply", func() tea.Cmd {
-		return func() tea.Msg { return chooseHarmed(s, apply)() }
+		return func() tea.Msg { return chooseGuestWithDataLoss(s, apply)() }
 	}).Writing()
 }
 
-func chooseHarmed(s *session.Session, apply journal.Apply) tea.Cmd {
+func chooseGuestWithDataLoss(s *session.Session, apply journal.Apply) tea.Cmd {
 	if record, _ := apply.Restore(); record != nil && record.Plan == nil {
 		return offerRestore(s, restoring.Request{Guest: record.Name, From: record.VolID})
 	}
 	names, err := restoring.Harmed(apply)
 	var choices []kit.Choice
 	for _, name := range names {
-		choices = append(choices, kit.Choice{Label: name, Run: func() tea.Cmd { return offerRestore(s, restoring.Request{Guest: name, Apply: apply.ID}) }})
+		request := restoring.Request{Guest: name, Apply: apply.ID}
+		choices = append(choices, kit.Choice{Label: name, Run: func() tea.Cmd { return offerRestore(s, request) }})
 	}
 	switch {
 	case err != nil:
@@ -61,23 +63,19 @@ func chooseHarmed(s *session.Session, apply journal.Apply) tea.Cmd {
 	return kit.Open(kit.Menu(kit.Question{Title: "Restore from before apply " + apply.ID, Ask: "Which guest?"}, choices))
 }
 
-func chooseGone(s *session.Session) tea.Cmd {
-	return kit.Work("Reading the backups", func(ctx context.Context) tea.Cmd {
-		gone, err := s.Restorer().Gone(ctx)
-		switch {
-		case ctx.Err() != nil:
-			return nil
-		case err != nil:
-			return fail(s, err)
-		case len(gone) == 0:
+func chooseDeletedGuest(s *session.Session) tea.Cmd {
+	read := func(ctx context.Context) ([]restoring.Gone, error) { return s.Restorer().Gone(ctx) }
+	return kit.LoadOr(failIn(s), "Reading the backups", read, func(gone []restoring.Gone) tea.Cmd {
+		if len(gone) == 0 {
 			return kit.Notify("Every guest that has a backup is on the cluster.")
 		}
 		choices := make([]kit.Choice, len(gone))
 		for i, guest := range gone {
 			request := restoring.Request{Guest: cmp.Or(guest.Name, strconv.Itoa(guest.Newest.VMID)), From: guest.Newest.VolID}
 			choices[i] = kit.Choice{
-				Label: fmt.Sprintf("%s (%d)", cmp.Or(guest.Name, "no name"), guest.Newest.VMID), Detail: report.BackupTaken(guest.Newest, time.Now()),
-				Run: func() tea.Cmd { return offerRestore(s, request) },
+				Label:  fmt.Sprintf("%s (%d)", cmp.Or(guest.Name, "no name"), guest.Newest.VMID),
+				Detail: report.BackupTaken(guest.Newest, time.Now()),
+				Run:    func() tea.Cmd { return offerRestore(s, request) },
 			}
 		}
 		return kit.Open(kit.Menu(kit.Question{Title: "Guests that are gone, with their newest backups", Ask: "Restore which one?"}, choices))
@@ -85,21 +83,15 @@ func chooseGone(s *session.Session) tea.Cmd {
 }
 
 func offerRestore(s *session.Session, request restoring.Request) tea.Cmd {
-	return kit.Work("Working out the restore", func(ctx context.Context) tea.Cmd {
-		offer, err := s.Restorer().Prepare(ctx, request)
-		switch {
-		case ctx.Err() != nil:
-			return nil
-		case err != nil:
-			return fail(s, err)
-		}
+	read := func(ctx context.Context) (*restoring.Offer, error) { return s.Restorer().Prepare(ctx, request) }
+	return kit.LoadOr(failIn(s), "Preparing the restore", read, func(offer *restoring.Offer) tea.Cmd {
 		prompt := &restorePrompt{session: s, request: request, offer: offer}
 		prompt.choose(offer.Suggested())
 		return kit.Open(prompt)
 	})
 }
 
-// restorePrompt shows the steps of a restore, and asks for the consent that they call for.
+// restorePrompt shows the steps of a restore, and asks for confirmation.
 type restorePrompt struct {
 	kit.Screen
 	session *session.Session
@@ -116,7 +108,7 @@ func (p *restorePrompt) choose(way *restoring.Way) {
 		p.backup = &backupOption{plans: plans}
 	}
 	name := p.offer.Name
-	question := kit.Question{Title: "Restore " + name, Body: p.body, Pinned: p.options, Ask: "Restore " + name + "?"}
+	question := kit.Question{Title: "Restore " + name, Body: p.body, Pinned: p.options, Ask: "Restore " + name + "?", Owner: p}
 	switch {
 	case way.Blocked():
 		p.Screen = kit.NewPager(name+" cannot be restored, and nothing was changed", p.body)
@@ -127,7 +119,7 @@ func (p *restorePrompt) choose(way *restoring.Way) {
 	}
 }
 
-func (p *restorePrompt) first() backingup.Plan {
+func (p *restorePrompt) backupFirst() backingup.Plan {
 	if p.backup == nil || p.backup.off || p.backup.plan().Err() != nil {
 		return backingup.Plan{}
 	}
@@ -135,26 +127,26 @@ func (p *restorePrompt) first() backingup.Plan {
 }
 
 func (p *restorePrompt) start() tea.Cmd {
-	s, way, first := p.session, p.way, p.first()
-	return tea.Sequence(kit.Close(p), kit.Work("Starting the restore", func(ctx context.Context) tea.Cmd {
+	s, way, first := p.session, p.way, p.backupFirst()
+	return kit.Work("Starting the restore", func(ctx context.Context) tea.Cmd {
 		run, err := way.Start(ctx, first)
 		if err != nil {
 			return tea.Sequence(kit.Send(event.FilesChanged{}), fail(s, err))
 		}
-		return tea.Sequence(kit.Send(event.FilesChanged{}), kit.Send(found{apply: run, show: true}))
-	}))
+		return tea.Sequence(kit.Send(event.FilesChanged{}), kit.Send(applyFound{apply: run, show: true}))
+	})
 }
 
 func (p *restorePrompt) Typing() bool { return kit.IsTyping(p.Screen) }
 
 func (p *restorePrompt) View(width, height int) string {
 	if prompt, typed := p.Screen.(*kit.Prompt); typed {
-		prompt.Ask = report.RestoreLoss(p.offer.Name, len(p.first().Backups) > 0) + " Type its name:"
+		prompt.Ask = report.RestoreLoss(p.offer.Name, len(p.backupFirst().Backups) > 0) + " Type its name:"
 	}
 	return p.Screen.View(width, height)
 }
 
-// otherWay returns nil unless the edit can be both kept and taken back.
+// otherWay returns nil unless the restore works both with the edit kept and with it undone.
 func (p *restorePrompt) otherWay() *restoring.Way {
 	switch {
 	case p.offer.Reverting == nil || p.offer.Reverting.Blocked() || p.offer.Keeping.Blocked():
@@ -166,14 +158,15 @@ func (p *restorePrompt) otherWay() *restoring.Way {
 }
 
 func (p *restorePrompt) Keys() []kit.Binding {
-	keys := closing(p, p.Screen.Keys())
+	keys := p.Screen.Keys()
 	if p.backup != nil && !p.way.Blocked() {
 		keys = append(keys, p.backup.keys()...)
 	}
 	return append(keys,
-		kit.Key("ctrl+e", "edit", "Keep the edit that caused the loss, or take it back", kit.Do(func() { p.choose(p.otherWay()) })).
+		kit.Key("ctrl+e", "edit", "Keep or undo the edit that caused the data loss", kit.Do(func() { p.choose(p.otherWay()) })).
 			Unless(p.otherWay() == nil, "There is only one way to restore it."),
-		kit.Key("ctrl+o", "other backup", "Restore from another backup", p.chooseBackup).Unless(len(p.offer.Backups) < 2, "It has no other backup."),
+		kit.Key("ctrl+o", "other backup", "Restore from another backup", p.chooseBackup).
+			Unless(len(p.offer.Backups) < 2, "It has no other backup."),
 	)
 }
 
@@ -210,7 +203,7 @@ func (p *restorePrompt) body(width int) []string {
 	if lines = append(lines, ""); p.way.Blocked() {
 		return append(lines, findings...)
 	}
-	for _, step := range report.RestoreSteps(p.way.Steps(p.first())) {
+	for _, step := range report.RestoreSteps(p.way.Steps(p.backupFirst())) {
 		lines = append(lines, kit.Wrap(redact.Printable(step), width, len(" 1. Shut down "))...)
 	}
 	if len(findings) > 0 {

@@ -14,13 +14,13 @@ import (
 	"pvefleet/ui/session"
 )
 
-// lookEvery is how soon an apply that another console started is noticed.
-const lookEvery = 2 * time.Second
+// pollInterval is how often to check for an apply that another console started.
+const pollInterval = 2 * time.Second
 
 type (
-	lookAgain struct{}
-	// found is a running apply. With show, its screen is opened.
-	found struct {
+	pollTick struct{}
+	// applyFound is a running apply. With show, its screen is opened.
+	applyFound struct {
 		apply journal.Apply
 		show  bool
 	}
@@ -31,12 +31,12 @@ type (
 	}
 )
 
-// Watch follows the root's running apply for as long as the console is open, whether
-// or not its screen is, and tells the console when one starts and ends.
+// Watch follows the root's running apply while the console is open, even if the
+// progress screen is closed. It sends event.Applying when an apply starts and ends.
 type Watch struct {
 	kit.Lifetime
 	session *session.Session
-	// latest is the apply that is followed, or was last.
+	// latest is the progress of the current or the last apply.
 	latest  applying.Progress
 	running bool
 }
@@ -44,21 +44,22 @@ type Watch struct {
 // NewWatch returns a watch. Pass it every message.
 func NewWatch(s *session.Session) *Watch { return &Watch{session: s} }
 
-func lookForApply(s *session.Session, show bool) tea.Cmd {
+func findRunningApply(s *session.Session, show bool) tea.Cmd {
 	return func() tea.Msg {
 		if apply, running := s.History().Running(); running {
-			return found{apply: apply, show: show}
+			return applyFound{apply: apply, show: show}
 		}
 		return nil
 	}
 }
 
-// Update takes the console's messages.
+// Update handles the console's messages.
 func (w *Watch) Update(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
-	case event.Started, lookAgain:
-		return tea.Batch(lookForApply(w.session, msg == event.Started{}), tea.Tick(lookEvery, func(time.Time) tea.Msg { return lookAgain{} }))
-	case found:
+	case event.Started, pollTick:
+		nextPoll := tea.Tick(pollInterval, func(time.Time) tea.Msg { return pollTick{} })
+		return tea.Batch(findRunningApply(w.session, msg == event.Started{}), nextPoll)
+	case applyFound:
 		return w.follow(msg)
 	case progressed:
 		if msg.progress.Apply.ID != w.latest.Apply.ID {
@@ -69,12 +70,12 @@ func (w *Watch) Update(msg tea.Msg) tea.Cmd {
 			return msg.next
 		}
 		w.running = false
-		return tea.Batch(kit.Send(event.Applying{}), kit.Send(event.StateChanged{}), w.announceFailure(), msg.next)
+		return tea.Batch(kit.Send(event.Applying{}), kit.Send(event.StateChanged{}), w.announceResult(), msg.next)
 	}
 	return nil
 }
 
-func (w *Watch) announceFailure() tea.Cmd {
+func (w *Watch) announceResult() tea.Cmd {
 	if w.latest.Apply.BackupOnly() {
 		return kit.Notify("The backup has ended: %s.", w.latest.Tally())
 	}
@@ -87,7 +88,7 @@ func (w *Watch) announceFailure() tea.Cmd {
 	return kit.Notify("The apply ended as %s: %s. See the Activity tab for details.", w.latest.Result, w.latest.Tally())
 }
 
-func (w *Watch) follow(msg found) tea.Cmd {
+func (w *Watch) follow(msg applyFound) tea.Cmd {
 	var announce, show, next tea.Cmd
 	if msg.apply.ID != w.latest.Apply.ID {
 		w.latest, w.running = applying.Progress{Apply: msg.apply, Outcome: journal.Outcome{Result: journal.Running}}, true
@@ -100,16 +101,9 @@ func (w *Watch) follow(msg found) tea.Cmd {
 	return tea.Sequence(announce, show, next)
 }
 
-// stream follows in the background, and keeps only the newest progress for a console that is busy.
+// stream follows an apply in the background.
 func stream(ctx context.Context, follower applying.Follower, apply journal.Apply) tea.Cmd {
-	updates := make(chan applying.Progress, 1)
-	publish := func(progress applying.Progress) {
-		select {
-		case <-updates:
-		default:
-		}
-		updates <- progress
-	}
+	updates := kit.NewLatest[applying.Progress]()
 	var next tea.Cmd
 	next = func() tea.Msg {
 		if progress, open := <-updates; open {
@@ -120,8 +114,8 @@ func stream(ctx context.Context, follower applying.Follower, apply journal.Apply
 	return func() tea.Msg {
 		go func() {
 			defer close(updates)
-			if _, err := follower.Follow(ctx, apply, publish); err != nil && ctx.Err() == nil {
-				publish(applying.Unreadable(apply, err))
+			if _, err := follower.Follow(ctx, apply, updates.Put); err != nil && ctx.Err() == nil {
+				updates.Put(applying.Unreadable(apply, err))
 			}
 		}()
 		return next()
@@ -136,7 +130,7 @@ func (w *Watch) Open(apply journal.Apply) tea.Cmd {
 	}
 	return kit.Work("Reading the apply", func(ctx context.Context) tea.Cmd {
 		if apply.Outcome().Result == journal.Running {
-			return kit.Send(found{apply: apply, show: true})
+			return kit.Send(applyFound{apply: apply, show: true})
 		}
 		follower := s.Follower()
 		follower.AddressWait = 0

@@ -18,29 +18,29 @@ func (s *screen) backups(width int) []string {
 	guest, list := *s.member.Live, newSection("Backups", width)
 	cover := s.fleet.Live.Cover.Of(guest)
 	for _, backup := range cover.Backups[:min(len(cover.Backups), backupsShown)] {
-		list.add(model.ShortDuration(time.Since(backup.Created))+" ago", backupText(backup))
+		list.add(ago(backup.Created), backupText(backup))
 	}
 	if more := len(cover.Backups) - backupsShown; more > 0 {
-		list.remark(kit.Dim, fmt.Sprintf("And %d more: pvefleet backups %d", more, guest.VMID))
+		list.note(kit.Dim, fmt.Sprintf("And %d more: pvefleet backups %d", more, guest.VMID))
 	}
 	switch {
 	case cover.Unknown != "" && len(cover.Backups) == 0:
-		list.remark(kit.Caution, "Cannot tell: "+cover.Unknown+".")
+		list.note(kit.Caution, "Unknown: "+cover.Unknown+".")
 	case cover.Unknown != "":
-		list.remark(kit.Dim, "There may be more: "+cover.Unknown+".")
+		list.note(kit.Dim, "There may be more: "+cover.Unknown+".")
 	case len(cover.Backups) == 0:
-		list.remark(kit.Caution, "None.")
+		list.note(kit.Caution, "None.")
 	}
 	if len(cover.Earlier) > 0 {
-		list.remark(kit.Dim, "Not counted: "+model.Count(len(cover.Earlier), "backup")+" of an earlier guest with this VMID.")
+		list.note(kit.Dim, "Not counted: "+model.Count(len(cover.Earlier), "backup")+" of an earlier guest with this VMID.")
 	}
 	for _, job := range cover.Jobs {
 		list.add("job", jobText(job))
 	}
 	if !cover.JobsRead {
-		list.remark(kit.Dim, "The backup jobs could not be read. That needs Sys.Audit on /.")
+		list.note(kit.Dim, "The backup jobs could not be read. That needs Sys.Audit on /.")
 	} else if !cover.Scheduled() {
-		list.remark(kit.Caution, "No enabled job backs it up.")
+		list.note(kit.Caution, "No enabled job backs it up.")
 	}
 	for _, omission := range s.liveConfig().NotInBackup(guest.Kind) {
 		list.add("left out", omission.String())

@@ -13,12 +13,12 @@ import (
 	"pvefleet/ui/kit"
 )
 
-// property is one line of the comparison. Its text is "" for what a view does not say.
+// property is one line of the comparison. Its text is "" if a view has no value.
 type property struct {
 	label string
 	fact  model.Fact
 	text  func(model.Spec) string
-	// configured marks what the live view knows only from the guest's configuration.
+	// configured is set if the live value comes only from the guest's configuration.
 	configured bool
 }
 
@@ -31,7 +31,7 @@ func (s *screen) specs() (specs [3]*model.Spec) {
 		specs[1] = &s.member.Recorded.Spec
 	}
 	if guest := s.member.Live; guest != nil {
-		live := s.configInForce().Spec(*guest)
+		live := s.runningConfig().Spec(*guest)
 		live.Tags = guest.Tags
 		live.MemoryMB = cmp.Or(live.MemoryMB, int(guest.Memory.In(model.MiB)))
 		specs[2] = &live
@@ -39,8 +39,8 @@ func (s *screen) specs() (specs [3]*model.Spec) {
 	return specs
 }
 
-// configInForce takes back the changes that wait for a restart.
-func (s *screen) configInForce() model.GuestConfig {
+// runningConfig returns the configuration without the changes that are pending a restart.
+func (s *screen) runningConfig() model.GuestConfig {
 	config := model.GuestConfig{}
 	maps.Copy(config, s.liveConfig())
 	for _, change := range s.pending.value {
@@ -65,7 +65,7 @@ func onOff(on bool) string {
 	return "off"
 }
 
-// mebibytes spells a size exactly, since two sizes that round alike still differ.
+// mebibytes formats a size exactly, because two different sizes may round to the same text.
 func mebibytes(n int) string {
 	if n%1024 != 0 {
 		return number(n) + "M"
@@ -149,12 +149,12 @@ func (s *screen) comparison(width int) []string {
 	lines := []string{"   " + kit.Dim.Of(kit.Fit("", labelWidth)+kit.Fit("DECLARED", cellWidth+1)+kit.Fit("RECORDED", cellWidth+1)+"LIVE")}
 	for _, p := range properties(specs, s.member.Kind()) {
 		cells := s.cells(p, specs)
-		said := slices.Compact(slices.DeleteFunc(slices.Clone(cells[:]), func(cell string) bool { return cell == "" || cell == unknown }))
+		values := slices.Compact(slices.DeleteFunc(slices.Clone(cells[:]), func(cell string) bool { return cell == "" || cell == unknown }))
 		if cells == [3]string{} {
 			continue
 		}
 		mark, style := "  ", kit.Plain
-		if len(said) > 1 {
+		if len(values) > 1 {
 			mark, style = kit.Caution.Of("≠ "), kit.Caution
 		}
 		lines = append(lines, sideBySide(" "+mark+kit.Dim.Of(kit.Fit(redact.Printable(p.label), labelWidth)), cells, style, cellWidth)...)
@@ -187,7 +187,7 @@ func sideBySide(label string, cells [3]string, style kit.Style, cellWidth int) [
 	var wrapped [3][]string
 	height := 1
 	for view, cell := range cells {
-		wrapped[view] = wrapWords(cmp.Or(cell, "–"), cellWidth)
+		wrapped[view] = kit.WrapWords(cmp.Or(cell, "–"), cellWidth)
 		height = max(height, len(wrapped[view]))
 	}
 	lines := make([]string, height)
@@ -200,18 +200,6 @@ func sideBySide(label string, cells [3]string, style kit.Style, cellWidth int) [
 				text = cell[i]
 			}
 			lines[i] += kit.Fit(style.Of(text), cellWidth) + " "
-		}
-	}
-	return lines
-}
-
-// wrapWords breaks at spaces where it can, since a tag that is broken at its hyphen reads as two.
-func wrapWords(text string, width int) (lines []string) {
-	for word := range strings.FieldsSeq(text) {
-		if last := len(lines) - 1; last >= 0 && kit.Width(lines[last]+" "+word) <= width {
-			lines[last] += " " + word
-		} else {
-			lines = append(lines, kit.Wrap(word, width, 0)...)
 		}
 	}
 	return lines

@@ -1,4 +1,4 @@
-// Package details is the screen of one guest, with the keys that lead to it and into it.
+// Package details is the screen of one guest, and the keys that open ssh to it and copy its address.
 package details
 
 import (
@@ -16,11 +16,11 @@ import (
 
 const (
 	rereadAfter = 30 * time.Second
-	// From this width on, the sections stand in two columns.
+	// From this width on, the sections are shown in two columns.
 	twoColumnsFrom = 140
 )
 
-// reader is what the screen asks the cluster beyond the shared view.
+// reader is the cluster requests that the screen needs beyond the shared view.
 type reader interface {
 	Config(ctx context.Context, guest model.LiveGuest) (model.GuestConfig, error)
 	Interfaces(ctx context.Context, guest model.LiveGuest, config model.GuestConfig) ([]model.Interface, model.Address, error)
@@ -30,11 +30,11 @@ type reader interface {
 	Snapshots(ctx context.Context, guest model.LiveGuest) ([]model.GuestSnapshot, error)
 }
 
-// part is one request's answer. After a failure it keeps the value from before.
-type part[T any] struct {
-	value        T
-	err          error
-	read, asking bool
+// response is the result of one request. After a failure it keeps the previous value.
+type response[T any] struct {
+	value         T
+	err           error
+	read, loading bool
 }
 
 type network struct {
@@ -57,16 +57,16 @@ type screen struct {
 	// jumpedTop is where that jump left the window.
 	jumpedTop int
 
-	// askedAt and askedFor say when the parts were last asked for, and in which state the guest was.
-	askedAt  time.Time
-	askedFor guestState
-	config   part[model.GuestConfig]
-	network  part[network]
-	pending  part[[]model.PendingChange]
-	history  part[[]model.Sample]
-	tasks    part[[]model.Task]
+	// requestedAt and requestedFor are the time of the last requests, and the guest's state then.
+	requestedAt  time.Time
+	requestedFor guestState
+	config       response[model.GuestConfig]
+	network      response[network]
+	pending      response[[]model.PendingChange]
+	history      response[[]model.Sample]
+	tasks        response[[]model.Task]
 
-	snapshots part[[]model.GuestSnapshot]
+	snapshots response[[]model.GuestSnapshot]
 }
 
 type guestState struct {
@@ -75,8 +75,8 @@ type guestState struct {
 	ip                 string
 }
 
-// answered carries an answer to the screen that asked.
-type answered struct {
+// responded carries a response to the screen that sent the request.
+type responded struct {
 	screen *screen
 	store  func()
 }
@@ -86,7 +86,7 @@ func New(s *session.Session, member model.Member) kit.Screen {
 	return WithActions(s, member, nil)
 }
 
-// WithActions is New with the caller's actions on the guest, in place of ssh and copying its address alone.
+// WithActions is New with the caller's actions on the guest, instead of only ssh and copying the address.
 func WithActions(s *session.Session, member model.Member, actions func(model.Member) []kit.Binding) kit.Screen {
 	return &screen{member: member, actions: actions, connect: func() (reader, error) { return s.Cluster() }}
 }
@@ -99,13 +99,13 @@ func (s *screen) Update(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
 	case event.Fleet:
 		s.follow(msg)
-		return s.askIfDue()
+		return s.readIfDue()
 	case event.StateChanged:
-		s.askedAt = time.Time{}
-		return s.askIfDue()
+		s.requestedAt = time.Time{}
+		return s.readIfDue()
 	case kit.TabMsg:
 		return kit.Close(s)
-	case answered:
+	case responded:
 		if msg.screen == s {
 			msg.store()
 		}
@@ -128,35 +128,35 @@ func (s *screen) follow(fleet event.Fleet) {
 	}
 }
 
-// askIfDue asks for each part on its own, so that a silent agent holds up no other.
-func (s *screen) askIfDue() tea.Cmd {
+// readIfDue sends each request separately, so that an unresponsive guest agent delays no other.
+func (s *screen) readIfDue() tea.Cmd {
 	if s.member.Live == nil || s.member.Live.NodeDown || s.fleet.Live.Err != nil {
 		return nil
 	}
 	guest, config := *s.member.Live, s.liveConfig()
 	state := guestState{guest.VMID, guest.Node, guest.Status, guest.Lock, s.fleet.Live.Addresses[guest.VMID].IP}
-	if state == s.askedFor && time.Since(s.askedAt) < rereadAfter {
+	if state == s.requestedFor && time.Since(s.requestedAt) < rereadAfter {
 		return nil
 	}
-	s.askedAt, s.askedFor = time.Now(), state
+	s.requestedAt, s.requestedFor = time.Now(), state
 	return tea.Batch(
-		ask(s, &s.config, reader.Config),
-		ask(s, &s.pending, reader.Pending),
-		ask(s, &s.history, reader.History),
-		ask(s, &s.snapshots, reader.Snapshots),
-		ask(s, &s.tasks, reader.GuestTasks),
-		ask(s, &s.network, func(cluster reader, ctx context.Context, guest model.LiveGuest) (answer network, err error) {
+		request(s, &s.config, reader.Config),
+		request(s, &s.pending, reader.Pending),
+		request(s, &s.history, reader.History),
+		request(s, &s.snapshots, reader.Snapshots),
+		request(s, &s.tasks, reader.GuestTasks),
+		request(s, &s.network, func(cluster reader, ctx context.Context, guest model.LiveGuest) (answer network, err error) {
 			answer.interfaces, answer.address, err = cluster.Interfaces(ctx, guest, config)
 			return answer, err
 		}),
 	)
 }
 
-func ask[T any](s *screen, p *part[T], read func(reader, context.Context, model.LiveGuest) (T, error)) tea.Cmd {
-	if p.asking {
+func request[T any](s *screen, p *response[T], read func(reader, context.Context, model.LiveGuest) (T, error)) tea.Cmd {
+	if p.loading {
 		return nil
 	}
-	p.asking = true
+	p.loading = true
 	guest := *s.member.Live
 	return func() tea.Msg {
 		var value T
@@ -164,8 +164,8 @@ func ask[T any](s *screen, p *part[T], read func(reader, context.Context, model.
 		if err == nil {
 			value, err = read(cluster, s.Context(), guest)
 		}
-		return answered{s, func() {
-			if p.err, p.asking = err, false; err == nil {
+		return responded{s, func() {
+			if p.err, p.loading = err, false; err == nil {
 				p.value, p.read = value, true
 			}
 		}}

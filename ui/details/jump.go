@@ -7,7 +7,7 @@ import (
 	"pvefleet/ui/kit"
 )
 
-// headingMark starts the line that holds a section's title, until index draws it. Printable text cannot hold it.
+// headingMark starts the line that holds a section's title, until index draws it. Printable text cannot contain it.
 const headingMark = "\x00"
 
 type heading struct {
@@ -23,7 +23,7 @@ func (s *screen) index(lines []string) []string {
 			continue
 		}
 		s.headings = append(s.headings, heading{title, i})
-		// Near the end, or where all fits, a jump scrolls nothing, so the heading itself shows where it went.
+		// A jump does not always scroll, so highlight the heading to show where it went.
 		if lines[i] = " " + kit.Accent.Of(title); title == s.jumped {
 			lines[i] = kit.RowBar(title, kit.Width(title)+2)
 		}
@@ -34,7 +34,7 @@ func (s *screen) index(lines []string) []string {
 func (s *screen) sectionKeys() []kit.Binding {
 	return []kit.Binding{
 		kit.Key("tab ]", "section", "Go to the next section", kit.Do(func() { s.step(1) })).Unlist(),
-		kit.Key("shift+tab [", "", "Go to the section before", kit.Do(func() { s.step(-1) })).Unlist(),
+		kit.Key("shift+tab [", "", "Go to the previous section", kit.Do(func() { s.step(-1) })).Unlist(),
 	}
 }
 
@@ -45,7 +45,7 @@ func (s *screen) jumpActions() (keys []kit.Binding) {
 	return keys
 }
 
-// step goes on from the last jump, or from the top of the window if the user has scrolled since. It goes round at the ends.
+// step continues from the last jump, or from the top of the window if the user has scrolled since. It wraps at the ends.
 func (s *screen) step(by int) {
 	count, top := len(s.headings), s.scroller.Top()
 	if count == 0 {

@@ -36,31 +36,29 @@ func (s *section) add(label, text string) {
 		s.lines = append(s.lines, "   "+kit.Dim.Of(label))
 		label = ""
 	}
-	for _, line := range wrapWords(redact.Printable(text), s.width-labelWidth-4) {
+	for _, line := range kit.WrapWords(redact.Printable(text), s.width-labelWidth-4) {
 		s.lines = append(s.lines, "   "+kit.Dim.Of(kit.Fit(label, labelWidth))+line)
 		label = ""
 	}
 }
 
-func (s *section) remark(style kit.Style, text string) {
-	for _, line := range kit.Wrap(redact.Printable(text), s.width-4, 0) {
-		s.lines = append(s.lines, "   "+style.Of(line))
-	}
+func (s *section) note(style kit.Style, text string) {
+	s.lines = append(s.lines, kit.Shift(3, style.Lines(kit.Wrap(redact.Printable(text), s.width-4, 0)))...)
 }
 
-// end closes a section that shows a part: with its failure, or with why it is empty.
-func end[T any](s *section, p part[T], none string) []string {
+// finishSection adds the request's error to a section, or the reason why it is empty.
+func finishSection[T any](s *section, p response[T], none string) []string {
 	switch empty := len(s.lines) == 2; {
 	case p.err != nil && !empty:
-		s.remark(kit.Danger, "Out of date: "+p.err.Error())
+		s.note(kit.Danger, "Out of date: "+p.err.Error())
 	case p.err != nil:
-		s.remark(kit.Danger, p.err.Error())
-	case empty && p.asking && !p.read:
-		s.remark(kit.Dim, "Asking…")
+		s.note(kit.Danger, p.err.Error())
+	case empty && p.loading && !p.read:
+		s.note(kit.Dim, "Loading…")
 	case empty && !p.read:
-		s.remark(kit.Dim, "Not read: the guest's node does not answer.")
+		s.note(kit.Dim, "Not read: the guest's node does not answer.")
 	case empty:
-		s.remark(kit.Dim, none)
+		s.note(kit.Dim, none)
 	}
 	return s.lines
 }
@@ -93,12 +91,13 @@ func (s *screen) title(width int) string {
 	if s.gone {
 		sync = "no longer listed"
 	}
-	return kit.Spread(kit.Title(cmp.Or(member.Name(), member.Identity()))+"  "+redact.Printable(strings.Join(slices.Compact(facts), " · ")), sync+" ", width)
+	name := kit.Title(cmp.Or(member.Name(), member.Identity()))
+	return kit.Spread(name+"  "+redact.Printable(strings.Join(slices.Compact(facts), " · ")), sync+" ", width)
 }
 
 func (s *screen) address() model.Address { return addressOf(s.fleet, s.member) }
 
-// overview is what the files, the state and the list say.
+// overview draws the data from the files, the state and the cluster's guest list.
 func (s *screen) overview(width int) []string {
 	terraform := newSection("Terraform", width)
 	terraform.add("address", s.member.Address())
@@ -119,21 +118,21 @@ func (s *screen) overview(width int) []string {
 		terraform.add("extra", fmt.Sprintf("%s (%s) is attached, but not in the files", disk.What, disk.Live))
 	}
 	if s.member.Address() == "" && s.fleet.State != nil {
-		terraform.remark(kit.Dim, "Neither the files nor the state hold this guest.")
+		terraform.note(kit.Dim, "This guest is not in the files or the state.")
 	} else if s.member.Address() == "" {
-		terraform.remark(kit.Dim, "There is no state to compare it with.")
+		terraform.note(kit.Dim, "There is no state to compare it with.")
 	}
 	return slices.Concat(s.comparison(width), terraform.lines)
 }
 
-// liveSections is what only the cluster knows.
+// liveSections draws the data that only the cluster has.
 func (s *screen) liveSections(width int) []string {
 	if s.member.Live == nil {
 		live := newSection("Live", width)
 		if s.fleet.Live.Snapshot.At.IsZero() {
-			live.remark(kit.Dim, "The cluster has not been read.")
+			live.note(kit.Dim, "The cluster has not been read.")
 		} else {
-			live.remark(kit.Dim, "The cluster does not list this guest.")
+			live.note(kit.Dim, "The cluster does not list this guest.")
 		}
 		return live.lines
 	}
@@ -154,11 +153,9 @@ func (s *screen) usage(width int) []string {
 	}
 	history := newSection("Last hour", width)
 	if slices.ContainsFunc(s.history.value, func(sample model.Sample) bool { return sample.Measured }) {
-		for _, line := range kit.History(s.history.value, width-4) {
-			history.lines = append(history.lines, "   "+line)
-		}
+		history.lines = append(history.lines, kit.Shift(3, kit.History(s.history.value, width-4))...)
 	}
-	return append(now.lines, end(history, s.history, "Nothing was measured.")...)
+	return append(now.lines, finishSection(history, s.history, "Nothing was measured.")...)
 }
 
 func (s *screen) pendingChanges(width int) []string {
@@ -166,7 +163,7 @@ func (s *screen) pendingChanges(width int) []string {
 	for _, change := range s.pending.value {
 		pending.add(change.Key, cmp.Or(change.Current, "unset")+" → "+cmp.Or(change.Next, "removed"))
 	}
-	return end(pending, s.pending, "Nothing.")
+	return finishSection(pending, s.pending, "Nothing.")
 }
 
 func (s *screen) interfaces(width int) []string {
@@ -186,12 +183,12 @@ func (s *screen) interfaces(width int) []string {
 		}
 	}
 	if why := s.network.value.address.Why(); s.network.read && why != "" {
-		network.remark(kit.Caution, "No address: "+why+".")
+		network.note(kit.Caution, "No address: "+why+".")
 	}
 	if s.member.Strays(chosen) {
-		network.remark(kit.Caution, fmt.Sprintf("It answers at %s, but was given %s.", chosen.IP, s.member.DeclaredIP()))
+		network.note(kit.Caution, fmt.Sprintf("Its address is %s, but %s is declared.", chosen.IP, s.member.DeclaredIP()))
 	}
-	return end(network, s.network, "None.")
+	return finishSection(network, s.network, "None.")
 }
 
 func (s *screen) disks(width int) []string {
@@ -205,7 +202,7 @@ func (s *screen) disks(width int) []string {
 			disks.add(slot, describe(slot))
 		}
 	}
-	return end(disks, s.config, "None.")
+	return finishSection(disks, s.config, "None.")
 }
 
 func (s *screen) cloudInit(width int) []string {
@@ -233,15 +230,15 @@ func (s *screen) cloudInit(width int) []string {
 		settings.add("cicustom", snippet)
 	}
 	if model.Properties(config["cicustom"])["user"] != "" {
-		settings.remark(kit.Caution, "The user snippet replaces the user, password and keys that are set here.")
+		settings.note(kit.Caution, "The user snippet replaces the user, password and keys that are set here.")
 	}
 	if len(settings.lines) > 2 && !config.Spec(*s.member.Live).CloudInit {
-		settings.remark(kit.Caution, "The VM has no cloud-init drive, so none of this reaches it.")
+		settings.note(kit.Caution, "The VM has no cloud-init drive, so none of this reaches it.")
 	}
-	return end(settings, s.config, "Not set.")
+	return finishSection(settings, s.config, "Not set.")
 }
 
-// keyNames gives each public key as its type and comment. Proxmox stores the list URL-encoded.
+// keyNames returns each public key as its type and comment. Proxmox stores the list URL-encoded.
 func keyNames(encoded string) (names []string) {
 	keys, _ := url.PathUnescape(encoded)
 	for line := range strings.Lines(keys) {
@@ -252,10 +249,12 @@ func keyNames(encoded string) (names []string) {
 	return names
 }
 
+func ago(at time.Time) string { return model.ShortDuration(time.Since(at)) + " ago" }
+
 func (s *screen) recentTasks(width int) []string {
 	tasks := newSection("Recent tasks", width)
 	for _, task := range s.tasks.value {
-		tasks.add(model.ShortDuration(time.Since(task.Started))+" ago", fmt.Sprintf("%s by %s: %s", task.Action(), task.User, cmp.Or(task.Status, "running")))
+		tasks.add(ago(task.Started), fmt.Sprintf("%s by %s: %s", task.Action(), task.User, cmp.Or(task.Status, "running")))
 	}
-	return end(tasks, s.tasks, "None.")
+	return finishSection(tasks, s.tasks, "None.")
 }

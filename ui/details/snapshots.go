@@ -3,7 +3,6 @@ package details
 import (
 	"slices"
 	"strings"
-	"time"
 
 	"pvefleet/model"
 	"pvefleet/ui/kit"
@@ -21,10 +20,10 @@ func (s *screen) snapshotList(width int) []string {
 	for _, snapshot := range slices.Backward(all[older:]) {
 		words := []string{snapshot.Name, report.SnapshotMarks(snapshot), snapshot.Description}
 		words = slices.DeleteFunc(words, func(word string) bool { return word == "" })
-		list.add(model.ShortDuration(time.Since(snapshot.Taken))+" ago", strings.Join(words, " · "))
+		list.add(ago(snapshot.Taken), strings.Join(words, " · "))
 	}
 	if older > 0 {
-		list.remark(kit.Dim, "And "+model.Count(older, "older one")+". Snapshots in the palette (:) lists them all.")
+		list.note(kit.Dim, "And "+model.Count(older, "older one")+". Snapshots in the palette (:) lists them all.")
 	}
-	return end(list, s.snapshots, "None.")
+	return finishSection(list, s.snapshots, "None.")
 }

@@ -31,16 +31,16 @@ type screen struct {
 	examiner Examiner
 	report   doctor.Report
 	running  bool
-	// current is set from the start of a run until the files or the state change.
-	current  bool
+	// upToDate is set from the start of a run until the files or the state change.
+	upToDate bool
 	scroller kit.Scroller
 }
 
-// New returns the tab. It asks nothing until it is shown.
+// New returns the tab. It runs no check until it is shown.
 func New(examiner Examiner) kit.Screen { return &screen{examiner: examiner} }
 
 func (s *screen) examine() tea.Cmd {
-	s.running, s.current = true, true
+	s.running, s.upToDate = true, true
 	return func() tea.Msg {
 		report, err := s.examiner.Examine(s.Context())
 		return examined{report, err}
@@ -51,11 +51,11 @@ func (s *screen) examine() tea.Cmd {
 func (s *screen) Update(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
 	case kit.Shown:
-		if !s.current && !s.running {
+		if !s.upToDate && !s.running {
 			return s.examine()
 		}
 	case event.FilesChanged, event.StateChanged:
-		s.current = false
+		s.upToDate = false
 	case examined:
 		s.running, s.report = false, msg.report
 		if msg.err != nil {
@@ -78,7 +78,7 @@ func (s *screen) Keys() []kit.Binding {
 
 func (s *screen) copyFixes() tea.Cmd { return copyFindings(s.report.Findings()) }
 
-// copyFindings gives commands whole, which the screen has to wrap.
+// copyFindings copies the text unwrapped, so that its commands can be pasted.
 func copyFindings(findings []model.Finding) tea.Cmd {
 	var text strings.Builder
 	for _, finding := range findings {
@@ -95,7 +95,7 @@ func (s *screen) View(width, height int) string {
 		summary = "checking…"
 	}
 	var lines []string
-	// What is wrong comes first, so that it is on the first screen.
+	// Failures come first, so that they are on the first screen.
 	for _, status := range []doctor.Status{doctor.Failed, doctor.Warned, doctor.Passed, doctor.Skipped} {
 		for _, check := range s.report.Checks {
 			if check.Status == status {
@@ -120,8 +120,5 @@ func draw(check doctor.Check, width int) []string {
 	}
 	lines := kit.Wrap(" "+style.Of(sign)+" "+kit.Fit(kit.Strong.Of(check.Name), nameWidth)+redact.Printable(check.Summary), width,
 		nameWidth+2)
-	for _, line := range kit.Findings(check.Findings, width-2) {
-		lines = append(lines, "  "+line)
-	}
-	return lines
+	return append(lines, kit.Shift(2, kit.Findings(check.Findings, width-2))...)
 }

@@ -33,7 +33,7 @@ type guestScreen struct {
 	scroller kit.Scroller
 }
 
-// NewGuest returns the screen that says why a guest is not up. The extra keys are the next things to try.
+// NewGuest returns the screen that shows why a guest is not up. The extra keys are the next things to try.
 func NewGuest(examiner GuestExaminer, member model.Member, extra ...kit.Binding) kit.Screen {
 	return &guestScreen{examiner: examiner, member: member, extra: extra}
 }
@@ -70,7 +70,7 @@ func (s *guestScreen) Update(msg tea.Msg) tea.Cmd {
 func (s *guestScreen) Keys() []kit.Binding {
 	findings := s.report.Findings()
 	return slices.Concat(s.scroller.Keys(), []kit.Binding{
-		kit.Key("r", "check again", "Go through the steps again", s.examine).Unless(s.running, "The checks are running."),
+		kit.Key("r", "check again", "Run the checks again", s.examine).Unless(s.running, "The checks are running."),
 		kit.Key("y", "copy fix", "Copy the cause and its fix", func() tea.Cmd { return copyFindings(findings) }).
 			Unless(len(findings) == 0, "There is nothing to fix."),
 	}, s.extra)

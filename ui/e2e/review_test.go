@@ -110,7 +110,7 @@ func TestAGuestCanBeLeftOutBesideAPendingMove(t *testing.T) {
 		t.Errorf("power calls %v, guests %+v", calls, l.cluster.Guests())
 	}
 
-	term.send("4").expect("gone to an apply").send("p").expect("Plan  1 restart", "db-01")
+	term.send("4").expect("was sent to apply").send("p").expect("Plan  1 restart", "db-01")
 	l.replace("terraform.tfvars", "memory     = 16384", "memory     = 12288")
 	term.expect("The files have changed").send("q").wait()
 }

@@ -18,19 +18,19 @@ import (
 // All is one list of the guests of several roots. Each root's frame shows it as its Fleet tab,
 // and the actions are those of an ordinary Fleet tab of the selected guest's root.
 type All struct {
-	list  *screen
-	parts []*part
+	list *screen
+	tabs []*rootTab
 	// adopter is the root that acts on the unmanaged guests of its cluster.
 	adopter int
 	// clusters is the number of clusters that the roots are on.
 	clusters int
 }
 
-// part is the Fleet tab of one root.
-type part struct {
+// rootTab is the Fleet tab of one root.
+type rootTab struct {
 	all *All
 	at  int
-	// own holds the root's rows, and gives the actions on them. It is never drawn.
+	// own has the root's rows, and provides the actions on them. It is never drawn.
 	own *screen
 	// latest is the fleet that the next Rebuild shows.
 	latest        event.Fleet
@@ -39,20 +39,20 @@ type part struct {
 	clusterAt int
 }
 
-// NewAll returns the list of so many roots. Each needs its Tab.
+// NewAll returns the list for count roots. Call Tab for each of them.
 func NewAll(count int) *All {
 	list := New(nil).(*screen)
-	list.filter = kit.NewFilter("text  root:prod  tag:role-web  node:pve1  status:running  is:edited", list.narrow)
+	list.filter = kit.NewFilter("text  root:prod  tag:role-web  node:pve1  status:running  is:edited", list.applyFilter)
 	list.withRoots = true
-	return &All{list: list, parts: make([]*part, count)}
+	return &All{list: list, tabs: make([]*rootTab, count)}
 }
 
 // Tab returns the Fleet tab of the root at a position, which replaces any earlier one.
 func (a *All) Tab(at int, s *session.Session) kit.Screen {
 	own := New(s).(*screen)
-	own.lent = true
-	a.parts[at] = &part{all: a, at: at, own: own, name: s.RootName()}
-	return a.parts[at]
+	own.actionsOnly = true
+	a.tabs[at] = &rootTab{all: a, at: at, own: own, name: s.RootName()}
+	return a.tabs[at]
 }
 
 // Selected returns the position of the root of the row under the cursor, if there is a row.
@@ -71,7 +71,7 @@ func (a *All) Select(at int) {
 	}
 }
 
-// reveal selects the first row that fits, and drops a filter that hides all of those.
+// reveal selects the first matching row, and clears the filter if it hides every match.
 func (a *All) reveal(fits func(row) bool) {
 	list := a.list
 	if !slices.ContainsFunc(list.table.Rows(), fits) && slices.ContainsFunc(list.all, fits) {
@@ -84,22 +84,22 @@ func (a *All) reveal(fits func(row) bool) {
 
 // Rebuild shows what the roots have sent since it was last called.
 func (a *All) Rebuild() {
-	views := make([]roots.View, len(a.parts))
-	for i, p := range a.parts {
+	views := make([]roots.View, len(a.tabs))
+	for i, p := range a.tabs {
 		views[i] = roots.View{Name: p.name, Members: p.latest.Members}
-		// Until the root has been read, asking for its connection would read it.
+		// Until the root has been read, Connection would have to read it.
 		if p.latest.Root != nil || p.latest.RootErr != nil {
 			views[i].Cluster = roots.ClusterAt(p.own.session.Connection(), p.latest.Live.Cluster)
 		}
 	}
 	a.clusters = 0
 	for i, first := range roots.Clusters(views) {
-		a.parts[i].clusterAt, a.parts[i].cluster = first, strings.TrimSuffix(views[first].Cluster.Name(), ":8006")
-		if first == i && a.parts[i].cluster != "" {
+		a.tabs[i].clusterAt, a.tabs[i].cluster = first, strings.TrimSuffix(views[first].Cluster.Name(), ":8006")
+		if first == i && a.tabs[i].cluster != "" {
 			a.clusters++
 		}
 	}
-	members := make([][]model.Member, len(a.parts))
+	members := make([][]model.Member, len(a.tabs))
 	for _, place := range roots.Combine(views, a.adopter) {
 		member := views[place.View].Members[place.Member]
 		if place.Namesake {
@@ -107,8 +107,8 @@ func (a *All) Rebuild() {
 		}
 		members[place.View] = append(members[place.View], member)
 	}
-	a.list.all, a.list.fleet = nil, event.Fleet{Live: a.parts[0].latest.Live}
-	for i, p := range a.parts {
+	a.list.all, a.list.fleet = nil, event.Fleet{Live: a.tabs[0].latest.Live}
+	for i, p := range a.tabs {
 		a.list.all = append(a.list.all, p.rows(members[i])...)
 		// A column that any cluster can fill stays, whichever root is selected.
 		if p.latest.Live.Err == nil || p.latest.Live.Stale {
@@ -116,11 +116,11 @@ func (a *All) Rebuild() {
 		}
 	}
 	a.list.measureRoots()
-	a.list.arrange()
+	a.list.sortAndFilter()
 }
 
-// rows keeps each root's guests together, before all unmanaged ones. A root with no guest gets a row that says why.
-func (p *part) rows(members []model.Member) []row {
+// rows keeps each root's guests together, before all unmanaged ones. A root with no guest gets a placeholder row.
+func (p *rootTab) rows(members []model.Member) []row {
 	shown := p.latest
 	shown.Members = members
 	rows, hasOwn := rowsOf(shown), false
@@ -130,7 +130,7 @@ func (p *part) rows(members []model.Member) []row {
 		if r.Address() != "" {
 			r.group, hasOwn = r.group+2*p.at, true
 		} else {
-			r.group, r.scope = r.group+2*(len(p.all.parts)+p.clusterAt), "/"+strconv.Itoa(p.clusterAt)+" "
+			r.group, r.scope = r.group+2*(len(p.all.tabs)+p.clusterAt), "/"+strconv.Itoa(p.clusterAt)+" "
 		}
 	}
 	p.own.fleet, p.own.all, p.own.pending = p.latest, rows, pendingOf(rows, nil)
@@ -138,12 +138,12 @@ func (p *part) rows(members []model.Member) []row {
 		return rows
 	}
 	words, sentence := p.whyEmpty()
-	empty := row{Member: &model.Member{Sync: words}, from: p, scope: standInScope + p.name, group: 2 * p.at, standIn: sentence}
+	empty := row{Member: &model.Member{Sync: words}, from: p, scope: placeholderScope + p.name, group: 2 * p.at, placeholder: sentence}
 	return append(slices.Clip(rows), empty)
 }
 
 // whyEmpty returns a few words for the table, and a sentence for the line below it.
-func (p *part) whyEmpty() (words model.Sync, sentence string) {
+func (p *rootTab) whyEmpty() (words model.Sync, sentence string) {
 	fleet := p.latest
 	switch {
 	case fleet.RootErr != nil:
@@ -153,10 +153,10 @@ func (p *part) whyEmpty() (words model.Sync, sentence string) {
 	case fleet.Root == nil:
 		return "reading…", "Reading the files…"
 	}
-	return "no guests", "This root declares no guest yet. Press a to add one."
+	return "no guests", noGuestsYet
 }
 
-func (p *part) Update(msg tea.Msg) tea.Cmd {
+func (p *rootTab) Update(msg tea.Msg) tea.Cmd {
 	list := p.all.list
 	switch msg := msg.(type) {
 	case event.Fleet:
@@ -178,10 +178,10 @@ func (p *part) Update(msg tea.Msg) tea.Cmd {
 	return nil
 }
 
-func (p *part) Typing() bool { return p.all.list.Typing() }
+func (p *rootTab) Typing() bool { return p.all.list.Typing() }
 
 // Subject implements kit.Subject.
-func (p *part) Subject() string {
+func (p *rootTab) Subject() string {
 	if subject := p.all.list.Subject(); subject != "" && len(p.all.markedRoots()) <= 1 {
 		return subject
 	} else if subject != "" {
@@ -190,25 +190,22 @@ func (p *part) Subject() string {
 	return p.name
 }
 
-func (p *part) View(width, height int) string {
+func (p *rootTab) View(width, height int) string {
 	a := p.all
-	a.dropStandInMarks()
+	a.dropPlaceholderMarks()
 	view := a.list.View(width, height)
-	visible := make([][]int, len(a.parts))
+	visible := make([][]int, len(a.tabs))
 	for _, r := range a.list.table.Visible() {
 		if r.Live != nil {
 			visible[r.from.at] = append(visible[r.from.at], r.Live.VMID)
 		}
 	}
-	for i, each := range a.parts {
-		if own := each.own; own.fleet.Prioritize != nil && !slices.Equal(visible[i], own.prioritized) {
-			own.prioritized = visible[i]
-			own.fleet.Prioritize(visible[i])
-		}
+	for i, each := range a.tabs {
+		each.own.prioritize(visible[i])
 	}
 	return view
 }
 
-func (a *All) dropStandInMarks() {
-	maps.DeleteFunc(a.list.marked, func(identity string, _ bool) bool { return strings.HasPrefix(identity, standInScope) })
+func (a *All) dropPlaceholderMarks() {
+	maps.DeleteFunc(a.list.marked, func(identity string, _ bool) bool { return strings.HasPrefix(identity, placeholderScope) })
 }

@@ -21,11 +21,11 @@ type InRoot struct {
 	Cmd tea.Cmd
 }
 
-// heedlessOfMarks are the keys that act on the selected guest or its root, whatever is marked.
-var heedlessOfMarks = strings.Fields("a c r X v u p s y t w W E V L T C ctrl+g")
+// keysIgnoringMarks are the keys that act on the selected guest or its root, whatever is marked.
+var keysIgnoringMarks = strings.Fields("a c r X v u p s y t w W E V L T C ctrl+g")
 
-// withoutVarFile are the keys that work in a root which lacks its variable file.
-var withoutVarFile = strings.Fields("w E V")
+// keysWithoutVarFile are the keys that work before a root's variable file is chosen.
+var keysWithoutVarFile = strings.Fields("w E V")
 
 func keyOf(binding kit.Binding) string {
 	if len(binding.Keys) == 0 {
@@ -37,16 +37,16 @@ func keyOf(binding kit.Binding) string {
 // idOf finds a binding again among those of another root. Its title may depend on what is marked.
 func idOf(binding kit.Binding) string { return cmp.Or(keyOf(binding), binding.Help) }
 
-func (p *part) Keys() []kit.Binding {
+func (p *rootTab) Keys() []kit.Binding {
 	a := p.all
 	if a.list.Typing() {
 		return a.list.filter.Keys()
 	}
-	a.dropStandInMarks()
+	a.dropPlaceholderMarks()
 	actions := p.actions(true)
-	if marked := a.markedRoots(); slices.ContainsFunc(marked, func(other *part) bool { return other != p }) {
+	if marked := a.markedRoots(); slices.ContainsFunc(marked, func(other *rootTab) bool { return other != p }) {
 		for i, action := range actions {
-			if !action.IgnoresMarks && !slices.Contains(heedlessOfMarks, keyOf(action)) {
+			if !action.IgnoresMarks && !slices.Contains(keysIgnoringMarks, keyOf(action)) {
 				actions[i].Disabled, actions[i].Run = "", func() tea.Cmd { return p.askWhichRoot(action, marked) }
 			}
 		}
@@ -65,11 +65,11 @@ func (p *part) Keys() []kit.Binding {
 }
 
 // actions returns the root's keys for the row under the cursor, and for the marks that are in the root.
-func (p *part) actions(withMarks bool) []kit.Binding {
+func (p *rootTab) actions(withMarks bool) []kit.Binding {
 	own, list := p.own, p.all.list
 	own.table.SetRows(nil)
 	selected, exists := list.table.Selected()
-	if exists && selected.from == p && selected.standIn == "" {
+	if exists && selected.from == p && selected.placeholder == "" {
 		own.table.SetRows([]row{selected})
 	}
 	own.marked = map[string]bool{}
@@ -78,31 +78,31 @@ func (p *part) actions(withMarks bool) []kit.Binding {
 			own.marked[r.Identity()] = true
 		}
 	}
-	subjects := own.markedRows()
-	if len(subjects) == 0 {
-		subjects = own.table.Rows()
+	targetRows := own.markedRows()
+	if len(targetRows) == 0 {
+		targetRows = own.table.Rows()
 	}
-	return p.guard(own.Keys(), subjects)
+	return p.guard(own.Keys(), targetRows)
 }
 
-func (p *part) actionsOn(member model.Member) []kit.Binding {
+func (p *rootTab) actionsOn(member model.Member) []kit.Binding {
 	return p.guard(p.own.actionsOn(member), []row{{Member: &member, from: p}})
 }
 
-// guard holds back a root that lacks its variable file, and asks which root is to adopt a guest.
-func (p *part) guard(actions []kit.Binding, subjects []row) []kit.Binding {
+// guard disables the actions of a root with no variable file, and makes Adopt ask for the target root.
+func (p *rootTab) guard(actions []kit.Binding, targetRows []row) []kit.Binding {
 	lacks := len(p.own.session.VarFileChoices()) > 0
-	unmanaged := slices.IndexFunc(subjects, func(r row) bool { return r.Address() == "" && r.OtherRoot == "" })
+	unmanaged := slices.IndexFunc(targetRows, func(r row) bool { return r.Address() == "" && r.OtherRoot == "" })
 	for i, action := range actions {
-		if keyOf(action) == "A" && unmanaged >= 0 && len(p.neighbours()) > 1 {
-			actions[i].Run = func() tea.Cmd { return p.askWhoAdopts(subjects[unmanaged]) }
+		if keyOf(action) == "A" && unmanaged >= 0 && len(p.rootsOnSameCluster()) > 1 {
+			actions[i].Run = func() tea.Cmd { return p.askWhoAdopts(targetRows[unmanaged]) }
 		}
-		actions[i] = actions[i].Unless(lacks && !slices.Contains(withoutVarFile, keyOf(action)), needsVarFile)
+		actions[i] = actions[i].Unless(lacks && !slices.Contains(keysWithoutVarFile, keyOf(action)), needsVarFile)
 	}
 	return actions
 }
 
-func (a *All) markedRoots() (marked []*part) {
+func (a *All) markedRoots() (marked []*rootTab) {
 	for _, r := range a.list.markedRows() {
 		if !slices.Contains(marked, r.from) {
 			marked = append(marked, r.from)
@@ -112,7 +112,7 @@ func (a *All) markedRoots() (marked []*part) {
 }
 
 // run finds an action among the root's own, and runs it there.
-func (p *part) run(id string, actions []kit.Binding) tea.Cmd {
+func (p *rootTab) run(id string, actions []kit.Binding) tea.Cmd {
 	at := slices.IndexFunc(actions, func(action kit.Binding) bool { return idOf(action) == id })
 	if at < 0 {
 		return kit.Notify("The cursor is now in %s. Choose the action again.", p.name)
@@ -120,7 +120,7 @@ func (p *part) run(id string, actions []kit.Binding) tea.Cmd {
 	return kit.Send(InRoot{p.at, actions[at].Invoke()})
 }
 
-func (p *part) askWhichRoot(action kit.Binding, marked []*part) tea.Cmd {
+func (p *rootTab) askWhichRoot(action kit.Binding, marked []*rootTab) tea.Cmd {
 	list := p.all.list
 	var choices []kit.Choice
 	for _, other := range marked {
@@ -131,7 +131,7 @@ func (p *part) askWhichRoot(action kit.Binding, marked []*part) tea.Cmd {
 			return other.run(idOf(action), other.actions(true))
 		}})
 	}
-	if selected, exists := list.table.Selected(); exists && selected.standIn == "" && !slices.Contains(marked, p) {
+	if selected, exists := list.table.Selected(); exists && selected.placeholder == "" && !slices.Contains(marked, p) {
 		choices = append(choices, kit.Choice{Label: p.name, Detail: selected.Name() + ", under the cursor", Run: func() tea.Cmd {
 			return p.run(idOf(action), p.actions(false))
 		}})
@@ -140,19 +140,19 @@ func (p *part) askWhichRoot(action kit.Binding, marked []*part) tea.Cmd {
 	return kit.Open(kit.Menu(kit.Question{Title: action.Name(), Body: kit.Paragraphs(body), Ask: "In which root?"}, choices))
 }
 
-// neighbours returns the roots that see the same cluster and can be edited, this one included.
-func (p *part) neighbours() []*part {
-	return slices.DeleteFunc(slices.Clone(p.all.parts), func(other *part) bool {
+// rootsOnSameCluster returns the roots that see the same cluster and can be edited, this one included.
+func (p *rootTab) rootsOnSameCluster() []*rootTab {
+	return slices.DeleteFunc(slices.Clone(p.all.tabs), func(other *rootTab) bool {
 		fleet := other.own.fleet
 		ready := fleet.Root != nil && !fleet.Live.Snapshot.At.IsZero() && len(other.own.session.VarFileChoices()) == 0
 		return other.clusterAt != p.clusterAt || !ready
 	})
 }
 
-func (p *part) askWhoAdopts(guest row) tea.Cmd {
+func (p *rootTab) askWhoAdopts(guest row) tea.Cmd {
 	a, withMarks := p.all, p.all.list.marked[guest.Identity()]
 	var choices []kit.Choice
-	for _, other := range p.neighbours() {
+	for _, other := range p.rootsOnSameCluster() {
 		detail := model.Count(len(other.own.fleet.Root.Guests()), "guest")
 		choices = append(choices, kit.Choice{Label: other.name, Detail: detail, Run: func() tea.Cmd {
 			a.adopter = other.at

@@ -10,7 +10,7 @@ import (
 
 const backupTitle = "BACKUP"
 
-// backups is worked out on demand, since most rows are not in view.
+// backups is calculated on demand, since most rows are not in view.
 func (r row) backups() (cover model.GuestCover, known bool) {
 	if r.Live == nil || r.cover == nil {
 		return cover, false
@@ -18,7 +18,7 @@ func (r row) backups() (cover model.GuestCover, known bool) {
 	return r.cover.Of(*r.Live), true
 }
 
-// unprotected leaves out templates, which hold no data of their own.
+// unprotected leaves out templates, which have no data of their own.
 func (r row) unprotected() bool {
 	cover, known := r.backups()
 	return known && !r.Template() && cover.Unprotected()
@@ -30,7 +30,7 @@ func (r row) backedUpAt() time.Time {
 	return newest.Created
 }
 
-// backupNote says how old the selected guest's newest backup is.
+// backupNote returns the age of the selected guest's newest backup.
 func (s *screen) backupNote() string {
 	selected, exists := s.table.Selected()
 	if !exists || len(s.marked) > 0 {
@@ -51,9 +51,9 @@ func backupCell(r row) kit.Cell {
 	case !known:
 		return kit.Cell{}
 	case r.unprotected():
-		return r.measured(report.BackupCell(cover, time.Now()), kit.Caution)
+		return r.liveCell(report.BackupCell(cover, time.Now()), kit.Caution)
 	case !found:
 		return kit.Cell{Text: report.BackupCell(cover, time.Now()), Style: kit.Dim}
 	}
-	return r.measured(report.BackupCell(cover, time.Now()), kit.Plain)
+	return r.liveCell(report.BackupCell(cover, time.Now()), kit.Plain)
 }

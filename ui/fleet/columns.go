@@ -15,7 +15,7 @@ import (
 	"pvefleet/ui/kit"
 )
 
-// column is one column of the table, with the order that it gives.
+// column is one column of the table, with its sort order.
 type column struct {
 	kit.Column[row]
 	compare func(a, b row) int
@@ -42,12 +42,12 @@ var columns = []column{
 	{kit.Column[row]{Title: "KIND", Width: 4, Spare: 9, Cell: kindCell}, by(row.Kind)},
 	{kit.Column[row]{Title: nodeTitle, Spare: 1, Cell: nodeCell}, by(row.Node)},
 	{kit.Column[row]{Title: statusTitle, Cell: statusCell}, by(row.status)},
-	{kit.Column[row]{Title: "CPU", Width: 4, Right: true, Spare: 5, Cell: cpuCell}, by(func(r row) float64 { return r.figures().CPU })},
+	{kit.Column[row]{Title: "CPU", Width: 4, Right: true, Spare: 5, Cell: cpuCell}, by(func(r row) float64 { return r.metrics().CPU })},
 	{kit.Column[row]{Title: memoryTitle, Right: true, Spare: 2, Cell: memoryCell}, by(row.Memory)},
 	{kit.Column[row]{Title: "DISK", Width: 5, Right: true, Spare: 7, Cell: diskCell}, by(row.Disk)},
 	{
 		kit.Column[row]{Title: "UP", Width: 4, Right: true, Spare: 8, Cell: uptimeCell},
-		by(func(r row) time.Duration { return r.figures().Uptime }),
+		by(func(r row) time.Duration { return r.metrics().Uptime }),
 	},
 	{kit.Column[row]{Title: addressTitle, Cell: addressCell}, func(a, b row) int { return a.ip().Compare(b.ip()) }},
 	{
@@ -68,8 +68,8 @@ func compareNames(a, b row) int {
 	)
 }
 
-// figures returns the live figures of a running guest, and zeroes for any other.
-func (r row) figures() model.LiveGuest {
+// metrics returns the live metrics of a running guest, and zeroes for any other.
+func (r row) metrics() model.LiveGuest {
 	if r.running() {
 		return *r.Live
 	}
@@ -81,15 +81,15 @@ func (r row) ip() netip.Addr {
 	return prefix.Addr()
 }
 
-// measured dims a live value once it is stale.
-func (r row) measured(text string, style kit.Style) kit.Cell {
+// liveCell dims a live value once it is stale.
+func (r row) liveCell(text string, style kit.Style) kit.Cell {
 	if r.stale {
 		style = kit.Dim
 	}
 	return kit.Cell{Text: text, Style: style}
 }
 
-// absent stands for a fact that has no value: a question mark when it could not be evaluated.
+// absent draws a fact that has no value: a question mark if it could not be evaluated, or else a dash.
 func (r row) absent(fact model.Fact) kit.Cell {
 	if r.Declared != nil && r.Declared.Unknowns[fact] != "" {
 		return kit.Cell{Text: "?", Style: kit.Dim}
@@ -111,7 +111,7 @@ func diskCell(r row) kit.Cell { return r.fact(model.FactDisk, r.Disk().String())
 func kindCell(r row) kit.Cell { return kit.Cell{Text: string(r.Kind())} }
 
 func tagsCell(r row) kit.Cell {
-	return kit.Cell{Text: strings.Join(r.tellingTags(), " "), Style: kit.Dim}
+	return kit.Cell{Text: strings.Join(r.tagsRarestFirst(), " "), Style: kit.Dim}
 }
 
 func statusCell(r row) kit.Cell {
@@ -137,7 +137,7 @@ func cpuCell(r row) kit.Cell {
 	if !r.running() {
 		return kit.Cell{}
 	}
-	return r.measured(fmt.Sprintf("%.0f%%", r.Live.CPU*100), kit.Plain)
+	return r.liveCell(fmt.Sprintf("%.0f%%", r.Live.CPU*100), kit.Plain)
 }
 
 func memoryCell(r row) kit.Cell {
@@ -146,25 +146,25 @@ func memoryCell(r row) kit.Cell {
 		return r.fact(model.FactMemory, total.String())
 	}
 	if total < model.GiB {
-		return r.measured(fmt.Sprintf("%.0f/%s", r.Live.MemoryUsed.In(model.MiB), total), kit.Plain)
+		return r.liveCell(fmt.Sprintf("%.0f/%s", r.Live.MemoryUsed.In(model.MiB), total), kit.Plain)
 	}
-	return r.measured(fmt.Sprintf("%.1f/%.4gG", r.Live.MemoryUsed.In(model.GiB), math.Round(total.In(model.GiB)*10)/10), kit.Plain)
+	return r.liveCell(fmt.Sprintf("%.1f/%.4gG", r.Live.MemoryUsed.In(model.GiB), math.Round(total.In(model.GiB)*10)/10), kit.Plain)
 }
 
 func uptimeCell(r row) kit.Cell {
 	if !r.running() {
 		return kit.Cell{}
 	}
-	return r.measured(model.ShortDuration(r.Live.Uptime), kit.Plain)
+	return r.liveCell(model.ShortDuration(r.Live.Uptime), kit.Plain)
 }
 
 // addressCell shows an address that is only declared in brackets.
 func addressCell(r row) kit.Cell {
 	switch declared, _, _ := strings.Cut(r.DeclaredIP(), "/"); {
 	case r.Strays(r.address):
-		return r.measured("≠ "+r.address.IP, kit.Caution)
+		return r.liveCell("≠ "+r.address.IP, kit.Caution)
 	case r.address.IP != "":
-		return r.measured(r.address.IP, kit.Plain)
+		return r.liveCell(r.address.IP, kit.Plain)
 	case r.Template():
 		return kit.Cell{}
 	case r.Live != nil:

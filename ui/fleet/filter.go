@@ -25,7 +25,7 @@ var filterFields = map[string]func(row) []string{
 	"tag":     func(r row) []string { return r.Tags() },
 	"node":    func(r row) []string { return []string{r.Node()} },
 	"status":  func(r row) []string { return []string{r.status()} },
-	"is":      row.traits,
+	"is":      row.isValues,
 	"root":    row.rootNames,
 	"cluster": row.clusterNames,
 }
@@ -75,7 +75,7 @@ func (t term) matches(r row) bool {
 	return false
 }
 
-// searchText leaves out what only stands in for a missing value, which would match guests for no visible reason.
+// searchText omits placeholders for missing values, which would match guests for no visible reason.
 func (r row) searchText() string {
 	words := append([]string{r.Name(), r.Node(), r.address.IP, r.DeclaredIP(), r.rootName()}, r.Tags()...)
 	if vmid := r.VMID(); vmid != 0 {
@@ -87,16 +87,16 @@ func (r row) searchText() string {
 	return strings.ToLower(strings.Join(words, "\n"))
 }
 
-// traits returns the words that is: can ask of a guest.
-func (r row) traits() []string {
+// isValues returns the values of the is: filter that match a guest.
+func (r row) isValues() []string {
 	sync := string(r.Sync)
-	traits := []string{string(r.Kind()), r.status(), strings.ReplaceAll(sync, " ", "-"), sync[strings.LastIndexByte(sync, ' ')+1:]}
+	isValues := []string{string(r.Kind()), r.status(), strings.ReplaceAll(sync, " ", "-"), sync[strings.LastIndexByte(sync, ' ')+1:]}
 	for trait, holds := range map[string]bool{
 		"container":     r.Kind() == model.KindLXC,
 		"unprotected":   r.unprotected(),
 		"template":      r.Template(),
 		"managed":       r.Address() != "",
-		"unmanaged":     r.Address() == "" && r.OtherRoot == "" && r.standIn == "",
+		"unmanaged":     r.Address() == "" && r.OtherRoot == "" && r.placeholder == "",
 		"pending":       r.Sync.Pending(),
 		"drifted":       len(r.Drift) > 0,
 		"extra-disk":    len(r.ExtraDisks) > 0,
@@ -104,13 +104,13 @@ func (r row) traits() []string {
 		"unknown-image": r.image.Age == image.Unknown,
 	} {
 		if holds {
-			traits = append(traits, trait)
+			isValues = append(isValues, trait)
 		}
 	}
-	return traits
+	return isValues
 }
 
-// hint says what a field can be, for a query that matches nothing.
+// hint lists the valid values of a field, for a query that matches nothing.
 func (q query) hint(rows []row) string {
 	if note := q.imageNote(rows); note != "" {
 		return "Whether the image is old is " + note + "."

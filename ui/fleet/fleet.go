@@ -17,9 +17,11 @@ import (
 )
 
 const (
-	// paneFrom is the width from which the selected guest is summed up beside the table.
+	// paneFrom is the width from which the selected guest's summary is shown beside the table.
 	paneFrom  = 148
 	paneWidth = 40
+
+	noGuestsYet = "This root declares no guest yet. Press a to add one."
 )
 
 type screen struct {
@@ -31,15 +33,15 @@ type screen struct {
 	filter *kit.Filter
 	order  order
 	marked map[string]bool
-	// sizes and pending are worked out when the rows change, and not for each frame.
+	// sizes and pending are calculated when the rows change, and not for each frame.
 	sizes   sizes
 	pending pending
-	// lent marks the copy whose actions the details of one guest offer.
-	lent bool
+	// actionsOnly is set on a copy that is never drawn, and only provides the actions on a guest.
+	actionsOnly bool
 	// withRoots is set for the list of all roots, which has a ROOT column.
 	withRoots                bool
 	rootWidth, rootNameWidth int
-	// prioritized holds the guests that the monitor was last told are in view.
+	// prioritized is the last argument of fleet.Prioritize.
 	prioritized []int
 }
 
@@ -50,7 +52,7 @@ func New(s *session.Session) kit.Screen {
 		Identity: row.Identity,
 		Marked:   func(r row) bool { return fleet.marked[r.Identity()] },
 	}
-	fleet.filter = kit.NewFilter("text  tag:role-web  node:pve1  status:running  is:edited  -is:template", fleet.narrow)
+	fleet.filter = kit.NewFilter("text  tag:role-web  node:pve1  status:running  is:edited  -is:template", fleet.applyFilter)
 	return fleet
 }
 
@@ -60,7 +62,7 @@ func (s *screen) Update(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
 	case event.Fleet:
 		s.fleet, s.all = msg, rowsOf(msg)
-		s.arrange()
+		s.sortAndFilter()
 	case event.FilterFleet:
 		s.filter.Set(msg.Query)
 	case event.SelectGuest:
@@ -82,13 +84,13 @@ func (s *screen) reveal(address string) {
 	}
 }
 
-func (s *screen) arrange() {
+func (s *screen) sortAndFilter() {
 	s.sizes.measure(s.all)
 	slices.SortStableFunc(s.all, s.order.compare)
-	s.narrow()
+	s.applyFilter()
 }
 
-func (s *screen) narrow() {
+func (s *screen) applyFilter() {
 	query := parseQuery(s.filter.Query())
 	selected, _ := s.table.Selected()
 	shown := s.all
@@ -125,7 +127,7 @@ func (s *screen) View(width, height int) string {
 	} else {
 		view = s.list(width, height, true)
 	}
-	s.prioritize()
+	s.prioritize(s.visibleVMIDs())
 	return view + kit.Edge(s.pending.outOfView(s.table.Window()))
 }
 
@@ -147,7 +149,7 @@ func (s *screen) list(width, height int, withLastLine bool) string {
 	return strings.Join(append(lines, last...), "\n")
 }
 
-// lastLines is one line, or up to three for a remark, which ends in what to do.
+// lastLines returns one line, or up to three for a note, whose advice is at its end.
 func (s *screen) lastLines(width int) []string {
 	if s.filter.Active() {
 		return []string{kit.Spread(s.filter.View(), kit.Dim.Of(parseQuery(s.filter.Query()).imageNote(s.all))+" ", width)}
@@ -156,24 +158,24 @@ func (s *screen) lastLines(width int) []string {
 	if !exists {
 		return []string{""}
 	}
-	lines := []string{" " + selected.remark(!s.table.Shows(backupTitle))}
-	if len(selected.remarks()) > 0 {
+	lines := []string{" " + selected.firstNote(!s.table.Shows(backupTitle))}
+	if len(selected.notes()) > 0 {
 		lines = kit.Wrap(lines[0], width, 0)
 	}
-	for i, line := range lines {
-		lines[i] = kit.Dim.Of(line)
-	}
-	return lines[:min(len(lines), 3)]
+	return kit.Dim.Lines(lines[:min(len(lines), 3)])
 }
 
-// prioritize runs at drawing time, since only then is it known which rows are in view. It never blocks.
-func (s *screen) prioritize() {
-	var vmids []int
+func (s *screen) visibleVMIDs() (vmids []int) {
 	for _, r := range s.table.Visible() {
 		if r.Live != nil {
 			vmids = append(vmids, r.Live.VMID)
 		}
 	}
+	return vmids
+}
+
+// prioritize is called from View, because only View knows which rows are visible. It never blocks.
+func (s *screen) prioritize(vmids []int) {
 	if s.fleet.Prioritize != nil && !slices.Equal(vmids, s.prioritized) {
 		s.prioritized = vmids
 		s.fleet.Prioritize(vmids)
@@ -201,13 +203,13 @@ func (s *screen) emptyText() string {
 	case len(s.all) > 0:
 		return "No guest matches. " + parseQuery(s.filter.Query()).hint(s.all)
 	case s.fleet.Root != nil:
-		return "This root declares no guest yet. Press a to add one."
+		return noGuestsYet
 	case errors.Is(s.fleet.RootErr, config.ErrTerragrunt) && (s.fleet.Prioritize == nil || s.fleet.Live.Err != nil):
 		return s.session.Redactor.Own(s.fleet.RootErr.Error())
 	case errors.Is(s.fleet.RootErr, config.ErrNoRoot) && s.fleet.Live.Err == nil && !s.fleet.Live.Snapshot.At.IsZero():
-		return "The cluster lists no guest that these credentials may see. The Doctor tab checks their rights."
+		return "The cluster lists no guest that these credentials may see. The Doctor tab checks their privileges."
 	case errors.Is(s.fleet.RootErr, config.ErrNoRoot) && s.fleet.Prioritize != nil && s.fleet.Live.Err == nil:
-		return "Asking the cluster…"
+		return "Reading the cluster…"
 	case errors.Is(s.fleet.RootErr, config.ErrNoRoot) && s.fleet.Prioritize != nil:
 		return "There are no guests to show: " + s.session.Redactor.Own(s.fleet.Live.Err.Error())
 	case errors.Is(s.fleet.RootErr, config.ErrNoRoot):

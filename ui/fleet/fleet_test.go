@@ -80,7 +80,7 @@ func TestEachStateHasItsRow(t *testing.T) {
 		live.Tasks = []model.Task{{VMID: 121, Node: "pve1", Type: "vzdump"}, {VMID: 130, Node: "pve3", Type: "qmstart"}}
 		live.Snapshot.Nodes = []model.Node{{Name: "pve1", Status: "online"}, {Name: "pve3", Status: "offline"}}
 	}))
-	d.Golden("states").Press("end", "up").Expect("It answers at 10.0.0.77")
+	d.Golden("states").Press("end", "up").Expect("Its address is 10.0.0.77")
 }
 
 func TestFilters(t *testing.T) {
@@ -125,7 +125,7 @@ func TestSortsByAnyColumn(t *testing.T) {
 		"ADDRESS": "cache db-01 gone old web-9 new web-10 nas",
 	} {
 		tab.order.column = &columns[slices.IndexFunc(columns, func(c column) bool { return c.Title == title })]
-		tab.arrange()
+		tab.sortAndFilter()
 		if diff := cmp.Diff(want, shownNames(tab)); diff != "" {
 			t.Errorf("%s: %s", title, diff)
 		}
@@ -158,10 +158,10 @@ func TestStaleRowsAreNotShownAsRunning(t *testing.T) {
 func TestAnEmptyTableWithNoRootSaysWhy(t *testing.T) {
 	connected := func([]int) {}
 	for want, fleet := range map[string]event.Fleet{
-		"no Terraform files":  {Live: watching.View{Err: model.ErrNoEndpoint}},
-		"Asking the cluster":  {Prioritize: connected},
-		"connection refused":  {Prioritize: connected, Live: watching.View{Err: errors.New("connection refused")}},
-		"checks their rights": {Prioritize: connected, Live: watching.View{Snapshot: model.Snapshot{At: time.Now()}}},
+		"no Terraform files":      {Live: watching.View{Err: model.ErrNoEndpoint}},
+		"Reading the cluster":     {Prioritize: connected},
+		"connection refused":      {Prioritize: connected, Live: watching.View{Err: errors.New("connection refused")}},
+		"checks their privileges": {Prioritize: connected, Live: watching.View{Snapshot: model.Snapshot{At: time.Now()}}},
 	} {
 		fleet.RootErr = config.ErrNoRoot
 		d, _ := open(t, fleet)

@@ -8,7 +8,7 @@ import (
 	"pvefleet/model/image"
 )
 
-// imageNote says, for a query that asks about images, for how many guests it cannot be told.
+// imageNote counts the guests whose image age is unknown, if the query has is:old-image.
 func (q query) imageNote(rows []row) string {
 	asks := slices.ContainsFunc(q, func(t term) bool { return t.field == "is" && slices.Contains(t.values, "old-image") })
 	unknown := 0

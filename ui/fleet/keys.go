@@ -10,8 +10,11 @@ import (
 	"pvefleet/ui/details"
 	"pvefleet/ui/event"
 	"pvefleet/ui/kit"
+	"pvefleet/ui/operate"
 	"pvefleet/ui/playbook"
 )
+
+const noRows = "There is no guest in the list."
 
 // selection is what a key acts on.
 type selection struct {
@@ -19,9 +22,11 @@ type selection struct {
 	// member is the row under the cursor. It has none of the three views when there are no rows.
 	member model.Member
 	exists bool
+	// targets holds the marked guests, or else the one under the cursor.
+	targets []model.Member
 	// marked holds the marked guests that the files declare.
 	marked []model.Guest
-	// adoptable holds the marked guests that no root manages, less the templates.
+	// adoptable holds the marked guests that no root manages, except templates.
 	adoptable []model.LiveGuest
 	hasMarks  bool
 }
@@ -32,6 +37,7 @@ func (s *screen) selection() selection {
 		chosen.member, chosen.exists = *selected.Member, true
 	}
 	for _, r := range s.markedRows() {
+		chosen.targets = append(chosen.targets, *r.Member)
 		if r.Declared != nil {
 			chosen.marked = append(chosen.marked, *r.Declared)
 		}
@@ -39,10 +45,13 @@ func (s *screen) selection() selection {
 			chosen.adoptable = append(chosen.adoptable, *r.Live)
 		}
 	}
+	if !chosen.hasMarks && chosen.exists {
+		chosen.targets = []model.Member{chosen.member}
+	}
 	return chosen
 }
 
-// Keys are also those of a guest's details, but for listKeys.
+// Keys are shared with a guest's details, except for listKeys.
 func (s *screen) Keys() []kit.Binding {
 	if s.filter.Typing() {
 		return s.filter.Keys()
@@ -53,8 +62,8 @@ func (s *screen) Keys() []kit.Binding {
 		planKeys(chosen),
 		s.partialPlanKeys(chosen),
 		guestKeys(s.session, chosen, s.backupNote()),
-		[]kit.Binding{apply.BackupKey(s.session, s.liveSelection(chosen)).Titled("Back up now…").Noted(s.backupNote()).IfRoom("back up")},
-		s.powerKeys(chosen),
+		[]kit.Binding{apply.BackupKey(s.session, chosen.live()).Titled("Back up now…").Noted(s.backupNote()).IfRoom("back up")},
+		operate.Actions(s.session, chosen.member, chosen.targets),
 		s.listKeys(chosen),
 		[]kit.Binding{s.acceptAction(chosen)},
 		rootKeys(s.session, chosen),
@@ -62,26 +71,28 @@ func (s *screen) Keys() []kit.Binding {
 	)
 }
 
-// liveSelection returns the marked guests that the cluster has, or else the one under the cursor.
-func (s *screen) liveSelection(chosen selection) (guests []model.LiveGuest) {
-	for _, r := range s.markedRows() {
-		if r.Live != nil {
-			guests = append(guests, *r.Live)
+// live returns the targets that the cluster lists.
+func (chosen selection) live() (guests []model.LiveGuest) {
+	for _, member := range chosen.targets {
+		if member.Live != nil {
+			guests = append(guests, *member.Live)
 		}
-	}
-	if len(s.marked) == 0 && chosen.member.Live != nil {
-		guests = append(guests, *chosen.member.Live)
 	}
 	return guests
 }
 
+// declared returns the marked guests that the files declare, or else the one under the cursor if they declare it.
+func (chosen selection) declared() []model.Guest {
+	if len(chosen.marked) == 0 && chosen.member.Declared != nil {
+		return []model.Guest{*chosen.member.Declared}
+	}
+	return chosen.marked
+}
+
 func planKeys(chosen selection) []kit.Binding {
 	var replace []string
-	for _, guest := range chosen.marked {
+	for _, guest := range chosen.declared() {
 		replace = append(replace, guest.Address)
-	}
-	if len(replace) == 0 && chosen.member.Declared != nil {
-		replace = []string{chosen.member.Address()}
 	}
 	return []kit.Binding{
 		kit.Key("p", "plan", "Plan, and review what would happen", func() tea.Cmd { return startPlan(event.Plan{}) }).
@@ -93,10 +104,10 @@ func planKeys(chosen selection) []kit.Binding {
 }
 
 func (s *screen) listKeys(chosen selection) []kit.Binding {
-	if s.lent {
+	if s.actionsOnly {
 		return nil
 	}
-	const noRows = "There is no guest in the list."
+
 	keys := append(s.filter.Keys(),
 		kit.Key("enter", "", "Show this guest: declared, recorded and live", func() tea.Cmd {
 			return kit.Open(details.WithActions(s.session, chosen.member, s.actionsOn))
@@ -116,7 +127,7 @@ func (s *screen) listKeys(chosen selection) []kit.Binding {
 // actionsOn returns the keys that the tab would have with this guest selected and none marked.
 func (s *screen) actionsOn(member model.Member) []kit.Binding {
 	one := *s
-	one.lent, one.marked, one.filter = true, map[string]bool{}, kit.NewFilter("", func() {})
+	one.actionsOnly, one.marked, one.filter = true, map[string]bool{}, kit.NewFilter("", func() {})
 	one.table = kit.Table[row]{Identity: s.table.Identity}
 	identity := member.Identity()
 	if selected, exists := s.table.Selected(); exists && selected.Member.Identity() == identity {

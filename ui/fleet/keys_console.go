@@ -20,7 +20,7 @@ import (
 
 // consoleKeys are for a guest that ssh cannot reach.
 func consoleKeys(s *session.Session, chosen selection) []kit.Binding {
-	const noRows, offline = "There is no guest in the list.", "The console was opened with --offline."
+	const offline = "The console was opened with --offline."
 	const notListed = "The cluster does not list this guest."
 	member := chosen.member
 	needsCluster := func(key kit.Binding) kit.Binding {
@@ -78,7 +78,7 @@ func openConsole(s *session.Session, member model.Member) tea.Cmd {
 		case err != nil:
 			return kit.Fail(err)
 		}
-		return tea.Exec(&attachment{name: name, stream: stream}, func(err error) tea.Msg {
+		return tea.Exec(attach(name, stream), func(err error) tea.Msg {
 			_ = stream.Close()
 			return afterConsole(name, err)
 		})
@@ -104,22 +104,12 @@ func afterConsole(name string, err error) tea.Msg {
 	return kit.FailureMsg{Err: fmt.Errorf("the console of %s has ended: %w", name, err)}
 }
 
-// attachment is a console as a program that Bubble Tea gives the terminal to.
-type attachment struct {
-	name   string
-	stream console.Stream
-	in     io.Reader
-	out    io.Writer
-}
-
-func (a *attachment) SetStdin(in io.Reader)   { a.in = in }
-func (a *attachment) SetStdout(out io.Writer) { a.out = out }
-func (a *attachment) SetStderr(io.Writer)     {}
-
-func (a *attachment) Run() error {
-	keyboard, isFile := a.in.(*os.File)
-	if !isFile {
-		return errors.New("it needs a terminal")
-	}
-	return terminal.Attach(a.name, a.stream, keyboard, a.out)
+func attach(name string, stream console.Stream) tea.ExecCommand {
+	return kit.Program(func(in io.Reader, out io.Writer) error {
+		keyboard, isFile := in.(*os.File)
+		if !isFile {
+			return errors.New("it needs a terminal")
+		}
+		return terminal.Attach(name, stream, keyboard, out)
+	})
 }

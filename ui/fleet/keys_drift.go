@@ -14,14 +14,8 @@ import (
 
 // acceptAction acts on the marked guests that have drift, or else on the one under the cursor.
 func (s *screen) acceptAction(chosen selection) kit.Binding {
-	members := []model.Member{chosen.member}
-	if marked := s.markedRows(); len(marked) > 0 {
-		members = members[:0]
-		for _, r := range marked {
-			members = append(members, *r.Member)
-		}
-	}
-	members = slices.DeleteFunc(members, func(m model.Member) bool { return m.Declared == nil || len(m.Drift)+len(m.ExtraDisks) == 0 })
+	hasNoDrift := func(m model.Member) bool { return m.Declared == nil || len(m.Drift)+len(m.ExtraDisks) == 0 }
+	members := slices.DeleteFunc(slices.Clone(chosen.targets), hasNoDrift)
 	return kit.Action("Accept drift…", "Write what was changed in Proxmox into the files", func() tea.Cmd {
 		addresses := make([]string, len(members))
 		for i, member := range members {

@@ -12,11 +12,7 @@ import (
 
 // editKeys returns the keys that change the files. Edit, remove and adopt act on the marked guests, if there are any.
 func editKeys(s *session.Session, chosen selection) []kit.Binding {
-	fleet, declared := chosen.fleet, chosen.member.Declared
-	guests := chosen.marked
-	if len(guests) == 0 && declared != nil {
-		guests = []model.Guest{*declared}
-	}
+	fleet, declared, guests := chosen.fleet, chosen.member.Declared, chosen.declared()
 	const undeclared = "The files do not declare this guest. A adopts an unmanaged one."
 	keys := []kit.Binding{
 		kit.Key("e", "edit", "Edit this guest, or all the marked ones", func() tea.Cmd { return form.Bulk(s, fleet, guests) }).
@@ -43,7 +39,7 @@ func editKeys(s *session.Session, chosen selection) []kit.Binding {
 	return keys
 }
 
-// adoptKey passes over the marked guests that cannot be adopted, so that marking all is enough.
+// adoptKey skips the marked guests that cannot be adopted, so the user can mark all.
 func adoptKey(s *session.Session, chosen selection) kit.Binding {
 	guests, single := chosen.adoptable, !chosen.hasMarks
 	if single && isUnmanaged(&chosen.member, chosen.fleet) {
@@ -56,7 +52,7 @@ func adoptKey(s *session.Session, chosen selection) kit.Binding {
 		Unless(len(guests) == 0, "None of the marked guests is unmanaged.")
 }
 
-// isUnmanaged also holds for a guest that was restored in Proxmox, which is declared and live, and not in the state.
+// isUnmanaged is also true for a guest that was restored in Proxmox: it is declared and live, but not in the state.
 func isUnmanaged(member *model.Member, fleet event.Fleet) bool {
 	return member.Live != nil && (member.Declared == nil || member.Recorded == nil && member.Declared.ImportID == "" && fleet.State != nil)
 }

@@ -10,7 +10,7 @@ import (
 	"pvefleet/ui/session"
 )
 
-// guestKeys lead into the selected guest, and bring it back.
+// guestKeys returns the keys that log in, connect to the selected guest, and restore it.
 func guestKeys(s *session.Session, chosen selection, backupNote string) []kit.Binding {
 	restore := apply.RestoreKeys(s, chosen.fleet, chosen.member)
 	restore[0].Note = backupNote

@@ -40,12 +40,12 @@ func (s *screen) partialPlanKeys(chosen selection) []kit.Binding {
 		}
 	}
 	return []kit.Binding{
-		kit.Action("Plan only the selected guests", "Plan this guest, or the marked ones, and what they need, with Terraform's -target",
+		kit.Action("Plan only the selected guests", "Plan this guest, or the marked ones, and their dependencies, with Terraform's -target",
 			only(rows, managed)).Noted(note).
 			Unless(chosen.fleet.Root == nil, noRootToPlan).
 			Unless(!slices.ContainsFunc(rows, managed), "Only a guest of this root can be planned."),
 		kit.Action("Plan only the edited guests",
-			"Plan the guests that have an edit which is not applied, and leave the others' drift alone",
+			"Plan the guests that have unapplied edits, and leave other guests' drift alone",
 			only(s.all, func(r row) bool { return r.Sync.Pending() })).Noted(model.Count(s.pending.total, "guest")).IgnoringMarks().
 			Unless(chosen.fleet.Root == nil, noRootToPlan).Unless(s.pending.total == 0, "No guest has an edit to apply."),
 	}

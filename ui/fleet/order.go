@@ -68,5 +68,5 @@ func (s *screen) reverseOrder() { s.sortBy(order{s.order.column, !s.order.revers
 // sortBy sorts a copy, since the table may share the rows, and must still find the one that was selected.
 func (s *screen) sortBy(o order) {
 	s.order, s.all = o, slices.Clone(s.all)
-	s.arrange()
+	s.sortAndFilter()
 }

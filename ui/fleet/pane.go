@@ -10,7 +10,7 @@ import (
 	"pvefleet/ui/kit"
 )
 
-// pane sums up the selected guest beside the table.
+// pane draws a summary of the selected guest beside the table.
 func pane(r row, width int) string {
 	const labelWidth = 9
 	lines := []string{kit.Spread(kit.Title(r.Name()), kit.Dim.Of(string(r.Kind()))+" ", width)}
@@ -25,8 +25,8 @@ func pane(r row, width int) string {
 		}
 	}
 	styled := func(cell kit.Cell) string { return cell.Style.Of(redact.Printable(cell.Text)) }
-	if r.standIn != "" {
-		return kit.Title(r.rootName()) + "\n\n" + strings.Join(kit.Paragraphs(r.standIn)(width-1), "\n")
+	if r.placeholder != "" {
+		return kit.Title(r.rootName()) + "\n\n" + strings.Join(kit.Paragraphs(r.placeholder)(width-1), "\n")
 	}
 	add("root", redact.Printable(r.rootName()))
 	add("cluster", redact.Printable(strings.Join(r.clusterNames(), "")))
@@ -36,9 +36,9 @@ func pane(r row, width int) string {
 	if cores := r.Cores(); cores > 0 {
 		add("cores", fmt.Sprint(cores))
 	}
-	add("cpu", usage(r, r.figures().CPU)+cpuCell(r).Text)
+	add("cpu", usage(r, r.metrics().CPU)+cpuCell(r).Text)
 	if memory := r.Memory(); memory > 0 {
-		add("memory", usage(r, r.figures().MemoryUsed.In(memory))+memoryCell(r).Text)
+		add("memory", usage(r, r.metrics().MemoryUsed.In(memory))+memoryCell(r).Text)
 	}
 	lines = append(lines, "")
 	add("disks", diskLines(r)...)
@@ -46,12 +46,12 @@ func pane(r row, width int) string {
 	if r.image.Age != image.Old {
 		add("image", redact.Printable(r.imageText()))
 	}
-	add("tags", redact.PrintableLines(strings.Join(r.tellingTags(), "\n")))
+	add("tags", redact.PrintableLines(strings.Join(r.tagsRarestFirst(), "\n")))
 	if r.Declared != nil {
 		add("file", redact.Printable(r.Declared.Location.String()))
 	}
-	for _, remark := range r.remarks() {
-		lines = append(append(lines, ""), kit.Paragraphs(remark)(width-1)...)
+	for _, firstNote := range r.notes() {
+		lines = append(append(lines, ""), kit.Paragraphs(firstNote)(width-1)...)
 	}
 	return strings.Join(lines, "\n")
 }

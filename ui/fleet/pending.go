@@ -9,10 +9,10 @@ import (
 	"pvefleet/ui/kit"
 )
 
-// pendingKinds has the worst first, so that a narrow edge cuts off the least.
+// pendingKinds has the worst first, so that a narrow border cuts off the least important.
 var pendingKinds = [...]model.Sync{model.ToDestroy, model.Edited, model.ToCreate, model.ToImport, model.ToRelease}
 
-// pending says where the guests are that an apply would change.
+// pending has the positions of the guests that an apply would change.
 type pending struct {
 	total int
 	// rows holds, for each of pendingKinds, its positions in the table in order.

@@ -9,10 +9,10 @@ import (
 	"pvefleet/ui/kit"
 )
 
-// standInScope starts the identity of the row that stands in for a root with no guests. No root's path starts with a slash.
-const standInScope = "//"
+// placeholderScope prefixes the identity of an empty root's placeholder row. No root's path starts with a slash.
+const placeholderScope = "//"
 
-// Identity tells apart the guests that have the same address in two roots, or the same VMID on two clusters.
+// Identity distinguishes guests that have the same address in two roots, or the same VMID on two clusters.
 func (r row) Identity() string { return r.scope + r.Member.Identity() }
 
 // isSameGuest recognises a guest that has been renamed, adopted or released.
@@ -22,7 +22,7 @@ func (r row) isSameGuest(other row) bool {
 
 // rootName is "" for an unmanaged guest, and for the guests of a root that is open alone.
 func (r row) rootName() string {
-	if r.from != nil && (r.Address() != "" || r.standIn != "") {
+	if r.from != nil && (r.Address() != "" || r.placeholder != "") {
 		return r.from.name
 	}
 	return r.OtherRoot
@@ -62,10 +62,10 @@ func otherRootCell(r row) kit.Cell {
 	return kit.Cell{Text: "in " + where, Style: kit.Dim}
 }
 
-func (r row) rootRemarks() []string {
+func (r row) rootNotes() []string {
 	switch {
-	case r.standIn != "":
-		return []string{r.standIn}
+	case r.placeholder != "":
+		return []string{r.placeholder}
 	case r.OtherRoot != "":
 		owner := roots.Declaration{Name: r.OtherRoot, VarFile: r.OtherVarFile}
 		return []string{"Declared in the root " + owner.Label() + ". Change it there."}
@@ -83,7 +83,7 @@ func (s *screen) withRootColumn(columns []kit.Column[row], width int) []kit.Colu
 	return slices.Insert(columns, 1, kit.Column[row]{Title: "ROOT", Width: s.rootWidth, Min: least, Cell: rootCell})
 }
 
-// measureRoots keeps the column as wide while the list scrolls.
+// measureRoots fixes the column's width, so that it does not change while the list scrolls.
 func (s *screen) measureRoots() {
 	s.rootWidth, s.rootNameWidth = 0, 0
 	for i := 0; s.withRoots && i < len(s.all); i++ {
@@ -93,7 +93,7 @@ func (s *screen) measureRoots() {
 
 func countGuests(rows []row) (count int) {
 	for i := range rows {
-		if rows[i].standIn == "" {
+		if rows[i].placeholder == "" {
 			count++
 		}
 	}

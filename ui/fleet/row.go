@@ -12,10 +12,10 @@ import (
 	"pvefleet/ui/event"
 )
 
-// row is a member of the fleet, with what the cluster says of it beyond the list.
+// row is a member of the fleet, with its extra live data.
 type row struct {
 	*model.Member
-	// sortName and group are worked out once, since sorting asks for them many times.
+	// sortName and group are calculated once, since sorting reads them many times.
 	sortName string
 	group    int
 	address  model.Address
@@ -27,10 +27,10 @@ type row struct {
 	// tagUses counts the guests of the whole fleet that carry each tag.
 	tagUses map[string]int
 	// In the list of all roots, from is the root that acts on the row, and scope starts its identity.
-	from  *part
+	from  *rootTab
 	scope string
-	// standIn is set in the row of a root that has no guest to show, and says why.
-	standIn string
+	// placeholder is set in the row of a root that has no guests, and gives the reason.
+	placeholder string
 }
 
 func rowsOf(fleet event.Fleet) []row {
@@ -67,8 +67,8 @@ func groupOf(member *model.Member) (group int) {
 	return group
 }
 
-// tellingTags puts first the tags that the fewest guests carry, so that a cut loses those that all share.
-func (r row) tellingTags() []string {
+// tagsRarestFirst sorts the tags so that truncating them loses the most common ones.
+func (r row) tagsRarestFirst() []string {
 	tags := slices.Clone(r.Tags())
 	slices.SortStableFunc(tags, func(a, b string) int { return r.tagUses[a] - r.tagUses[b] })
 	return tags
@@ -88,49 +88,49 @@ func (r row) status() string {
 
 func (r row) running() bool { return r.Live != nil && r.Live.Running() }
 
-// remarks explains what the table can only hint at, most pressing first.
-func (r row) remarks() (remarks []string) {
-	remarks = r.rootRemarks()
+// notes explains the row's status in full sentences, most urgent first.
+func (r row) notes() (notes []string) {
+	notes = r.rootNotes()
 	switch r.Sync {
 	case model.Missing:
-		remarks = append(remarks, "In the state, but not on the cluster. An apply creates it again.")
+		notes = append(notes, "In the state, but not on the cluster. An apply creates it again.")
 	case model.Unseen:
-		remarks = append(remarks, "In the state, but these credentials may not see it.")
+		notes = append(notes, "In the state, but these credentials may not see it.")
 	case model.ToDestroy:
-		remarks = append(remarks, "No longer in the files. An apply destroys it and its disks.")
+		notes = append(notes, "No longer in the files. An apply destroys it and its disks.")
 	}
 	if r.Recorded != nil && r.Recorded.Tainted {
-		remarks = append(remarks, "Tainted by a failed create. An apply recreates it.")
+		notes = append(notes, "Tainted by a failed create. An apply recreates it.")
 	}
 	for _, difference := range r.Drift {
-		remarks = append(remarks, fmt.Sprintf("Changed by hand: %s %s → %s.", difference.What, difference.Recorded, difference.Live))
+		notes = append(notes, fmt.Sprintf("Changed by hand: %s %s → %s.", difference.What, difference.Recorded, difference.Live))
 	}
 	for _, disk := range r.ExtraDisks {
-		remarks = append(remarks, fmt.Sprintf("%s (%s) is attached, but not in the files. An apply may detach it.", disk.What, disk.Live))
+		notes = append(notes, fmt.Sprintf("%s (%s) is attached, but not in the files. An apply may detach it.", disk.What, disk.Live))
 	}
 	if r.image.Age == image.Old {
-		remarks = append(remarks, "Old image: "+r.image.Reason+". R replaces it.")
+		notes = append(notes, "Old image: "+r.image.Reason+". R replaces it.")
 	}
 	if r.Strays(r.address) {
-		remarks = append(remarks, fmt.Sprintf("It answers at %s, but %s is declared.", r.address.IP, r.DeclaredIP()))
+		notes = append(notes, fmt.Sprintf("Its address is %s, but %s is declared.", r.address.IP, r.DeclaredIP()))
 	}
 	if r.Declared != nil {
 		for _, fact := range slices.Sorted(maps.Keys(r.Declared.Unknowns)) {
-			remarks = append(remarks, fmt.Sprintf("Unknown %s: %s.", fact, r.Declared.Unknowns[fact]))
+			notes = append(notes, fmt.Sprintf("Unknown %s: %s.", fact, r.Declared.Unknowns[fact]))
 		}
 	}
 	if r.running() && r.address.IP == "" && (r.address.State != model.AddressNotAsked || r.address.Detail != "") {
-		remarks = append(remarks, "No address: "+r.address.Why()+".")
+		notes = append(notes, "No address: "+r.address.Why()+".")
 	}
-	return remarks
+	return notes
 }
 
-// remark is the one line under the table: the most pressing remark, or else the tags, after the newest backup if asked.
-func (r row) remark(withBackup bool) string {
-	if remarks := r.remarks(); len(remarks) > 0 {
-		return redact.Printable(remarks[0])
+// firstNote is the line under the table: the most urgent note, or else the tags. withBackup adds the newest backup.
+func (r row) firstNote(withBackup bool) string {
+	if notes := r.notes(); len(notes) > 0 {
+		return redact.Printable(notes[0])
 	}
-	words := r.tellingTags()
+	words := r.tagsRarestFirst()
 	if backup := backupCell(r).Text; withBackup && backup != "" {
 		words = append([]string{"backup:", backup, "·"}, words...)
 	}

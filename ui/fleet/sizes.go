@@ -8,8 +8,8 @@ import (
 	"pvefleet/ui/kit"
 )
 
-// sizes holds the widest value of the whole fleet for each column that depends on it. The columns then stand
-// still while the list scrolls, and nothing that comes and goes, such as a task's name, pushes one off the screen.
+// sizes has the widest value in the whole fleet for each variable column. The columns then do not move
+// while the list scrolls, and a temporary value, such as a task's name, cannot push one off the screen.
 type sizes struct {
 	name, id, node, status, memory, address, tags int
 	// guestName leaves out templates, whose long names may be cut where that keeps a column.
@@ -28,7 +28,7 @@ func (z *sizes) measure(rows []row) {
 	var most model.LiveGuest
 	for i := range rows {
 		r := &rows[i]
-		// The cluster's entry is read as it is, which is far quicker than asking the member for each fact.
+		// Reading the live guest directly is much faster than calling the member's method for each fact.
 		guest := r.Live
 		if guest == nil {
 			guest = &model.LiveGuest{VMID: r.VMID(), Node: r.Node(), Memory: r.Memory(), Tags: r.Tags(), Template: r.Template()}

@@ -48,7 +48,7 @@ func TestTheTagsThatTellGuestsApartComeFirst(t *testing.T) {
 			live.Snapshot.Guests[i].Tags = append([]string{"all"}, live.Snapshot.Guests[i].Tags...)
 		}
 	}))
-	if got := tab.all[0].tellingTags(); !slices.Equal(got, []string{"role-cache", "all"}) {
+	if got := tab.all[0].tagsRarestFirst(); !slices.Equal(got, []string{"role-cache", "all"}) {
 		t.Errorf("got %q", got)
 	}
 }

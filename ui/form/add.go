@@ -17,25 +17,27 @@ import (
 
 // Add opens the form of a new guest.
 func Add(s *session.Session, fleet event.Fleet) tea.Cmd {
-	return openSheet(s, fleet, addition{}.subject("Add a guest"))
+	return openForm(s, fleet, addition{}.target("Add a guest"))
 }
 
 // Copy opens the form of more guests like this one.
 func Copy(s *session.Session, fleet event.Fleet, like model.Guest) tea.Cmd {
-	return openSheet(s, fleet, addition{like: like}.subject("Add more like "+nameOf(like)))
+	return openForm(s, fleet, addition{like: like}.target("Add more like "+nameOf(like)))
 }
 
-// addition is the adding of guests. like is zero when they are no copies.
+// addition adds guests. like is the guest to copy, or zero.
 type addition struct{ like model.Guest }
 
-func (a addition) subject(title string) subject {
-	return subject{title: title, whole: true, fields: a.fields, propose: func(editor editing.Editor, d draft) (*editing.Proposal, error) {
-		request, err := a.request(editor, d)
-		if err != nil {
-			return nil, err
-		}
-		return editor.Add(request)
-	}}
+func (a addition) target(title string) editTarget {
+	return editTarget{title: title, wholeEdit: true, fields: a.fields, propose: a.propose}
+}
+
+func (a addition) propose(editor editing.Editor, d draft) (*editing.Proposal, error) {
+	request, err := a.request(editor, d)
+	if err != nil {
+		return nil, err
+	}
+	return editor.Add(request)
 }
 
 func (a addition) fields(editor editing.Editor, d draft) (editing.Form, error) {
@@ -45,7 +47,7 @@ func (a addition) fields(editor editing.Editor, d draft) (editing.Form, error) {
 	}
 	request.Assignments = d.shape
 	form, err := editor.AddForm(request)
-	// Where the first suggestion fails, the settings alone are shown, as another name or place may do.
+	// If the first suggestion fails, show only the settings, because another name or place may work.
 	if err != nil && !d.empty() {
 		return editing.Form{}, err
 	}
@@ -61,17 +63,19 @@ func (a addition) fields(editor editing.Editor, d draft) (editing.Form, error) {
 		settings = append(settings, setting(intoSetting, "into", into, "Where in the files the guest is written."))
 		settings[3].Subject = collectionSubject
 	}
-	// The name has its line among the settings.
-	form.Fields = slices.Concat(settings, slices.DeleteFunc(form.Fields, func(f editing.FormField) bool { return f.Fact == model.FactName && f.Text == request.Name }))
+	// The settings already have a line for the name.
+	isName := func(f editing.FormField) bool { return f.Fact == model.FactName && f.Text == request.Name }
+	form.Fields = slices.Concat(settings, slices.DeleteFunc(form.Fields, isName))
 	return form, nil
 }
 
-// suggest returns the name that would come next in the collection that is added to.
+// suggest returns the next name in the target collection.
 func (a addition) suggest(editor editing.Editor, d draft) string {
 	last, into := nameOf(a.like), ""
 	if collections := editor.Collections(); last == "" && len(collections) > 0 {
 		into = d.setting(intoSetting, collections[0].Name)
-		if at := slices.IndexFunc(collections, func(c editing.Collection) bool { return c.Name == into }); at >= 0 && len(collections[at].Guests) > 0 {
+		at := slices.IndexFunc(collections, func(c editing.Collection) bool { return c.Name == into })
+		if at >= 0 && len(collections[at].Guests) > 0 {
 			last = collections[at].Guests[len(collections[at].Guests)-1]
 		}
 	}
@@ -85,8 +89,8 @@ func (a addition) suggest(editor editing.Editor, d draft) string {
 
 func (a addition) request(editor editing.Editor, d draft) (editing.AddRequest, error) {
 	request := editing.AddRequest{
-		Name: d.setting(nameSetting, a.suggest(editor, d)), Like: a.like.Address, Into: d.setting(intoSetting, ""), Assignments: d.assignments(),
-		Prefill: true,
+		Name: d.setting(nameSetting, a.suggest(editor, d)), Like: a.like.Address, Into: d.setting(intoSetting, ""),
+		Assignments: d.assignments(), Prefill: true,
 	}
 	var err error
 	if request.Name == "" {

@@ -70,7 +70,7 @@ func BenchmarkKeystroke(b *testing.B) {
 			fmt.Fprintf(&entries, "  web-%d = { vm_id = %d, address = \"10.0.%d.%d/16\", disks = [{ size = 20 }] }\n", i, 1000+i, i/200, 10+i%200)
 		}
 		d.write(tfvars, "vms = {\n"+entries.String()+"}\n")
-		form := d.edit("web-7").put("memory", "4096").sheet()
+		form := d.edit("web-7").put("memory", "4096").formScreen()
 		b.Run(fmt.Sprint("key/", size), func(b *testing.B) {
 			for b.Loop() {
 				form.Update(kittest.Key("0"))

@@ -17,8 +17,8 @@ import (
 
 // Adopt opens the form that brings an unmanaged guest into the files, once its configuration has been read.
 func Adopt(s *session.Session, fleet event.Fleet, guest model.LiveGuest) tea.Cmd {
-	return openSheet(s, fleet, subject{
-		title: "Adopt " + cmp.Or(guest.Name, strconv.Itoa(guest.VMID)), whole: true, configs: []int{guest.VMID},
+	return openForm(s, fleet, editTarget{
+		title: "Adopt " + cmp.Or(guest.Name, strconv.Itoa(guest.VMID)), wholeEdit: true, configs: []int{guest.VMID},
 		fields: func(editor editing.Editor, d draft) (editing.Form, error) { return adoptionForm(editor, guest, d) },
 		propose: func(editor editing.Editor, d draft) (*editing.Proposal, error) {
 			request := adoptionRequest(guest, d)
@@ -31,7 +31,7 @@ func Adopt(s *session.Session, fleet event.Fleet, guest model.LiveGuest) tea.Cmd
 	})
 }
 
-// AdoptMany shows what one edit that adopts and keeps all the guests would do. A single guest gets the form.
+// AdoptMany shows the diff that adopts several guests without replacing them. For a single guest it opens the form.
 func AdoptMany(s *session.Session, fleet event.Fleet, guests []model.LiveGuest) tea.Cmd {
 	if len(guests) == 1 {
 		return Adopt(s, fleet, guests[0])
@@ -40,18 +40,16 @@ func AdoptMany(s *session.Session, fleet event.Fleet, guests []model.LiveGuest) 
 	for _, guest := range guests {
 		vmids = append(vmids, guest.VMID)
 	}
-	return kit.Work("Reading "+model.Count(len(guests), "guest")+" to adopt", func(ctx context.Context) tea.Cmd {
+	propose := func(ctx context.Context) (kit.Screen, error) {
 		editor, err := editorFor(s, fleet)
 		if err != nil {
-			return kit.Fail(err)
+			return nil, err
 		}
-		editor.Survey = deepen(ctx, s, editor.Survey, model.SurveyRequest{Configs: vmids})
+		editor.Survey = extendSurvey(ctx, s, editor.Survey, model.SurveyRequest{Configs: vmids})
 		proposal, err := editor.AdoptMany(vmids, editing.AdoptRequest{Keep: true})
-		if err != nil {
-			return kit.Fail(err)
-		}
-		return kit.Open(&confirmation{editor: editor, proposal: proposal})
-	})
+		return &confirmation{editor: editor, proposal: proposal}, err
+	}
+	return kit.Load("Reading "+model.Count(len(guests), "guest")+" to adopt", propose, kit.Open)
 }
 
 func adoptionRequest(guest model.LiveGuest, d draft) editing.AdoptRequest {
@@ -64,12 +62,12 @@ func adoptionForm(editor editing.Editor, guest model.LiveGuest, d draft) (editin
 	request := adoptionRequest(guest, d)
 	request.Fields = d.shape
 	form, err := editor.AdoptForm(request)
-	// Where the entry cannot be written as suggested, the settings alone are shown, as another name or place may do.
+	// If the suggested entry cannot be written, show only the settings, because another name or place may work.
 	if err != nil && !d.empty() {
 		return editing.Form{}, err
 	}
 	keep := flag(keepSetting, "keep",
-		"If the import would recreate the guest, add the cause to ignore_changes. That holds for every guest of the same resource block.")
+		"If the import would recreate the guest, add the cause to ignore_changes. This affects every guest of the same resource block.")
 	keep.Text = "true"
 	fields := []editing.FormField{
 		setting(nameSetting, "name", guest.Name, "Its entry is written from its live configuration, with an import block."),
@@ -78,7 +76,7 @@ func adoptionForm(editor editing.Editor, guest model.LiveGuest, d draft) (editin
 	if len(editor.Collections()) > 1 {
 		fields = append(fields, editing.FormField{
 			Path: intoSetting, Label: "into", Subject: collectionSubject,
-			Help: "Where in the files it is written. Leave it empty for the place that fits.",
+			Help: "Where in the files it is written. Leave it empty to choose automatically.",
 		})
 	}
 	form.Fields = slices.Concat(fields, slices.DeleteFunc(form.Fields, func(f editing.FormField) bool { return f.Fact == model.FactName }))

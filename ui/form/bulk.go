@@ -13,7 +13,7 @@ import (
 	"pvefleet/ui/session"
 )
 
-// The two lines that stand for a list in a bulk edit end in these, as on the command line.
+// In a bulk edit a list has two lines, whose paths end in these suffixes, as on the command line.
 const appendSuffix, dropSuffix = "+", "-"
 
 // Bulk opens one form for several guests, with the fields that they all have.
@@ -25,8 +25,8 @@ func Bulk(s *session.Session, fleet event.Fleet, guests []model.Guest) tea.Cmd {
 	for i, guest := range guests {
 		names[i] = nameOf(guest)
 	}
-	return openSheet(s, fleet, subject{
-		title:  "Edit " + someOf(names, 4),
+	return openForm(s, fleet, editTarget{
+		title:  "Edit " + namesOrCount(names, 4),
 		fields: func(editor editing.Editor, _ draft) (editing.Form, error) { return commonForm(editor, guests) },
 		propose: func(editor editing.Editor, d draft) (*editing.Proposal, error) {
 			return setAll(editor, guests, d.assignments())
@@ -52,7 +52,7 @@ func setAll(editor editing.Editor, guests []model.Guest, typed []editing.Assignm
 	return proposal, err
 }
 
-// commonForm lists the values that every one of the guests has, less those that must differ.
+// commonForm lists the fields that all the guests have, except those that must be unique.
 func commonForm(editor editing.Editor, guests []model.Guest) (editing.Form, error) {
 	var common []editing.FormField
 	for i, guest := range guests {
@@ -85,7 +85,7 @@ func commonForm(editor editing.Editor, guests []model.Guest) (editing.Form, erro
 	return editing.Form{Fields: fields}, nil
 }
 
-// intersect matches fields by their path or, as a VM and a container may spell one differently, by their fact.
+// intersect matches fields by path, or else by fact, because a VM and a container may name a field differently.
 func intersect(common, fields []editing.FormField) (kept []editing.FormField) {
 	for _, field := range common {
 		at := slices.IndexFunc(fields, func(other editing.FormField) bool { return other.Path == field.Path && other.Kind == field.Kind })
@@ -108,5 +108,5 @@ func intersect(common, fields []editing.FormField) (kept []editing.FormField) {
 	return kept
 }
 
-// differs stands in a field's Unknown when the guests of a bulk edit do not agree on it.
+// differs is a field's Unknown when the guests of a bulk edit have different values.
 const differs = "it differs from guest to guest"

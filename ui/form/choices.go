@@ -14,7 +14,7 @@ import (
 	"pvefleet/model/workflow/editing"
 )
 
-// collectionSubject marks the setting that says where a new guest is written.
+// collectionSubject marks the setting that selects where a new guest is written.
 const collectionSubject editing.Subject = "collection"
 
 const listSeparators = ",; "
@@ -23,7 +23,7 @@ const listSeparators = ",; "
 type choice struct{ value, detail string }
 
 // choicesFor lists what the cluster has for a field, or with no cluster, what the files use.
-func (f *sheet) choicesFor(r row) []choice {
+func (f *formScreen) choicesFor(r row) []choice {
 	editor := f.editor
 	var choices []choice
 	switch {
@@ -51,12 +51,12 @@ func (f *sheet) choicesFor(r row) []choice {
 	return slices.DeleteFunc(choices, func(c choice) bool { return c.value == "" })
 }
 
-func (f *sheet) liveChoices(r row) (choices []choice) {
+func (f *formScreen) liveChoices(r row) (choices []choice) {
 	survey := f.editor.Survey
 	switch r.Subject {
 	case editing.NodeSubject:
 		cluster := f.editor.Capacity()
-		guest := f.placing(cluster)
+		guest := f.guestToPlace(cluster)
 		for _, node := range survey.Nodes {
 			choices = append(choices, choice{node.Name, roomOn(cluster, node.Name, guest)})
 		}
@@ -78,8 +78,8 @@ func (f *sheet) liveChoices(r row) (choices []choice) {
 	return choices
 }
 
-// placing returns the guest whose node is being chosen, with the memory that was typed for it, or nil.
-func (f *sheet) placing(cluster *capacity.Cluster) *capacity.Guest {
+// guestToPlace returns the guest whose node is being chosen, with the memory that was typed for it, or nil.
+func (f *formScreen) guestToPlace(cluster *capacity.Cluster) *capacity.Guest {
 	guest, exists := cluster.Guest(f.guest)
 	if proposal := f.preview.proposal; proposal != nil {
 		for _, change := range proposal.Changes {
@@ -134,7 +134,7 @@ func valuesOf(r row, spec model.Spec) (values []string) {
 }
 
 // word splits the current field's text before the value that is being typed.
-func (f *sheet) word() (before, word string) {
+func (f *formScreen) word() (before, word string) {
 	text := f.input.Value()
 	if r := f.current(); r.Kind == editing.ListField || r.Subject == editing.TagSubject {
 		at := strings.LastIndexAny(text, listSeparators) + 1
@@ -144,42 +144,44 @@ func (f *sheet) word() (before, word string) {
 }
 
 // matches returns the choices that fit what is being typed, those that start with it first.
-func (f *sheet) matches() []choice {
+func (f *formScreen) matches() []choice {
 	before, word := f.word()
 	word = strings.ToLower(word)
-	if f.fresh || slices.ContainsFunc(f.choices, func(c choice) bool { return c.value == word }) {
+	if f.untouched || slices.ContainsFunc(f.choices, func(c choice) bool { return c.value == word }) {
 		return f.choices
 	}
-	var starting, holding []choice
+	var starting, containing []choice
+	// A template is chosen by its VMID, and its name is in the detail.
+	byDetail := f.current().Subject == editing.TemplateSubject
 	for _, c := range f.choices {
 		switch value := strings.ToLower(c.value); {
 		case slices.Contains(model.SplitTags(before), c.value):
 		case strings.HasPrefix(value, word):
 			starting = append(starting, c)
-		case strings.Contains(value, word) || (f.current().Subject == editing.TemplateSubject && strings.Contains(strings.ToLower(c.detail), word)):
-			holding = append(holding, c)
+		case strings.Contains(value, word) || byDetail && strings.Contains(strings.ToLower(c.detail), word):
+			containing = append(containing, c)
 		}
 	}
-	return append(starting, holding...)
+	return append(starting, containing...)
 }
 
 // completion returns the field's text with its last value completed, or "" when there is nothing to complete.
-func (f *sheet) completion() string {
+func (f *formScreen) completion() string {
 	before, word := f.word()
 	matches := f.matches()
-	if f.fresh || word == "" || len(matches) == 0 || slices.ContainsFunc(matches, func(c choice) bool { return c.value == word }) {
+	if f.untouched || word == "" || len(matches) == 0 || slices.ContainsFunc(matches, func(c choice) bool { return c.value == word }) {
 		return ""
 	}
 	return before + matches[0].value
 }
 
-// cycle takes the choice after the present one.
-func (f *sheet) cycle() tea.Cmd {
+// cycle selects the next choice.
+func (f *formScreen) cycle() tea.Cmd {
 	present := strings.TrimSpace(f.input.Value())
 	if f.current().Kind == editing.BoolField {
 		on, _ := editing.ParseBool(present)
-		return f.enter(strconv.FormatBool(!on))
+		return f.setText(strconv.FormatBool(!on))
 	}
 	at := slices.IndexFunc(f.choices, func(c choice) bool { return c.value == present })
-	return f.enter(f.choices[(at+1)%len(f.choices)].value)
+	return f.setText(f.choices[(at+1)%len(f.choices)].value)
 }

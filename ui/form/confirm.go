@@ -18,8 +18,8 @@ import (
 type confirmation struct {
 	editor   editing.Editor
 	proposal *editing.Proposal
-	// form is the sheet that the proposal came from, if any. It stays open unless the save succeeds.
-	form *sheet
+	// form is the form that created the proposal, if any. It stays open unless the save succeeds.
+	form *formScreen
 
 	scroller kit.Scroller
 	width    int
@@ -32,13 +32,13 @@ type saved struct {
 	err   error
 }
 
-// filesMoved tells a sheet that its save met a file which had been changed meanwhile.
-type filesMoved struct{ owner *sheet }
+// saveConflict tells a form that its save failed because a file had changed.
+type saveConflict struct{ owner *formScreen }
 
 func (c *confirmation) Update(msg tea.Msg) tea.Cmd {
 	c.scroller.Mouse(msg)
 	if _, opened := msg.(kit.Shown); opened && c.form != nil {
-		c.form.handingOver = false
+		c.form.openingDiff = false
 	}
 	result, ok := msg.(saved)
 	if !ok || result.owner != c {
@@ -53,7 +53,7 @@ func (c *confirmation) Update(msg tea.Msg) tea.Cmd {
 		}
 		steps = append(steps, kit.Notify("Saved %s: %s", strings.Join(c.proposal.Files, ", "), c.proposal.Summary))
 	case errors.Is(result.err, edit.ErrChanged) && c.form != nil:
-		steps = append(steps, kit.Send(filesMoved{c.form}))
+		steps = append(steps, kit.Send(saveConflict{c.form}))
 	default:
 		steps = append(steps, kit.Fail(result.err))
 	}
@@ -82,16 +82,17 @@ func (c *confirmation) blocked() bool { return c.proposal.Blocked() && !c.editor
 
 func (c *confirmation) Keys() []kit.Binding {
 	keys := "y enter"
-	// A second enter comes too easily for an edit that costs a guest.
+	// A double enter must not save an edit that loses data.
 	if slices.ContainsFunc(c.proposal.Changes, review.Change.LosesData) {
 		keys = "y"
 	}
 	bindings := []kit.Binding{
 		kit.Key(keys, "save", "Write the files", c.save).Writing().Unless(c.blocked(), "A blocker stops this edit. F saves it anyway."),
-		kit.Key("esc n", "back", "Save nothing", func() tea.Cmd { return kit.Close(c) }).Unless(c.saving, "The files are being written."),
+		kit.Key("esc n", "back", "Go back without saving", func() tea.Cmd { return kit.Close(c) }).
+			Unless(c.saving, "The files are being written."),
 	}
 	if c.blocked() {
-		bindings = append(bindings, kit.Key("F", "save anyway", "Write the files in spite of the blockers", func() tea.Cmd {
+		bindings = append(bindings, kit.Key("F", "save anyway", "Override the blockers and write the files", func() tea.Cmd {
 			c.editor.Force = true
 			return c.save()
 		}).Writing())

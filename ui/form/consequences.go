@@ -28,7 +28,7 @@ func allFindings(proposal *editing.Proposal) []model.Finding {
 	return findings
 }
 
-// findingLines draws at most so many findings. Those that say the same of several guests become one.
+// findingLines draws up to most findings. It merges findings that differ only in the guest.
 func findingLines(findings []model.Finding, width, most int) []string {
 	var merged []model.Finding
 	guests := map[model.Finding][]string{}
@@ -41,7 +41,7 @@ func findingLines(findings []model.Finding, width, most int) []string {
 	}
 	merged = merged[:max(min(len(merged), most), 0)]
 	for i, finding := range merged {
-		if names := someOf(guests[finding], 8); guests[finding][0] != "" {
+		if names := namesOrCount(guests[finding], 8); guests[finding][0] != "" {
 			merged[i] = finding.Naming(names)
 		}
 	}
@@ -76,10 +76,11 @@ func changeLines(changes []review.Change, width int) []string {
 }
 
 var verbs = map[impact.Impact]string{
-	impact.Destroy: "destroys", impact.Recreate: "recreates", impact.Unknown: "unknown effect on", impact.Stop: "stops", impact.Restart: "restarts",
+	impact.Destroy: "destroys", impact.Recreate: "recreates", impact.Unknown: "unknown effect on",
+	impact.Stop: "stops", impact.Restart: "restarts",
 }
 
-// consequence says in a few words the worst that a change does, and to whom.
+// consequence summarises the worst impact of the changes, and names the guests.
 func consequence(changes []review.Change) string {
 	changes = slices.DeleteFunc(slices.Clone(changes), func(c review.Change) bool { return !c.Guest || c.Impact == impact.None })
 	if len(changes) == 0 {
@@ -92,13 +93,13 @@ func consequence(changes []review.Change) string {
 			names = append(names, change.Name)
 		}
 	}
-	words := cmp.Or(verbs[worst.Impact], string(worst.Impact)+"s") + " " + someOf(names, 2)
+	words := cmp.Or(verbs[worst.Impact], string(worst.Impact)+"s") + " " + namesOrCount(names, 2)
 	switch {
 	case worst.Impact.Deletes():
 	case len(worst.Loses) > 0:
 		words = "detaches " + worst.Loses[0]
 	case worst.Uncertain:
-		words = "may restart " + someOf(names, 2)
+		words = "may restart " + namesOrCount(names, 2)
 	case worst.HardStop && len(names) == 1:
 		words = "hard stop: " + names[0]
 	case worst.HardStop:
@@ -106,11 +107,11 @@ func consequence(changes []review.Change) string {
 	case worst.Impact == impact.Create:
 		words = "not created yet"
 	case report.Migrates(worst):
-		words = "migrates " + someOf(names, 2) + " live"
+		words = "migrates " + namesOrCount(names, 2) + " live"
 	case worst.Impact == impact.Update && len(names) == 1:
 		words = "no downtime"
 	case worst.Impact == impact.Update:
-		words = "no downtime: " + someOf(names, 2)
+		words = "no downtime: " + namesOrCount(names, 2)
 	}
 	if backups := report.WorstBackup(slices.DeleteFunc(changes, func(c review.Change) bool { return !c.LosesData() })); backups != "" {
 		words += ", " + backups
@@ -121,8 +122,8 @@ func consequence(changes []review.Change) string {
 	return styleOf(worst).Of(report.Sign(worst) + " " + redact.Printable(words))
 }
 
-// someOf lists names, or counts them when there are more than most.
-func someOf(names []string, most int) string {
+// namesOrCount lists names, or counts them when there are more than most.
+func namesOrCount(names []string, most int) string {
 	if len(names) > most {
 		return model.Count(len(names), "guest")
 	}

@@ -61,7 +61,7 @@ func (d *draft) remove(element string, inList bool) {
 	}
 }
 
-// assignments returns the changes to fields, in the order that they are made.
+// assignments returns the field changes, in the order in which they are applied.
 func (d draft) assignments() []editing.Assignment {
 	return slices.DeleteFunc(slices.Concat(d.shape, d.values), func(a editing.Assignment) bool { return isSetting(a.Field) })
 }

@@ -31,7 +31,7 @@ type drainScreen struct {
 	confirm *confirmation
 }
 
-// drainPlan is one request, worked out.
+// drainPlan is the result of one drain request.
 type drainPlan struct {
 	request  editing.DrainRequest
 	editor   editing.Editor
@@ -79,7 +79,7 @@ func (d *drainScreen) plan(request editing.DrainRequest) tea.Cmd {
 	}
 }
 
-// planDrain asks the cluster again for as long as the proposal shows that more must be known.
+// planDrain queries the cluster again until the proposal needs no more data.
 func planDrain(ctx context.Context, s *session.Session, fleet event.Fleet, request editing.DrainRequest) (plan drainPlan, err error) {
 	plan.request = request
 	if plan.editor, err = editorFor(s, fleet); err != nil {
@@ -88,7 +88,7 @@ func planDrain(ctx context.Context, s *session.Session, fleet event.Fleet, reque
 	editor := &plan.editor
 	asked := check.Request(editor.Root.Guests(), editor.State)
 	for more := true; more; more = plan.proposal.Widen(&asked, editor.State) && editor.Survey != nil && !s.Offline {
-		editor.Survey = deepen(ctx, s, editor.Survey, asked)
+		editor.Survey = extendSurvey(ctx, s, editor.Survey, asked)
 		if plan.proposal, err = editor.Drain(request); err != nil {
 			return plan, err
 		}
@@ -172,18 +172,18 @@ func (d *drainScreen) Keys() []kit.Binding {
 	if d.proposal == nil {
 		return nil
 	}
-	const busy = "The proposal is being worked out."
+	const busy = "The moves are still being calculated."
 	selected, _ := d.table.Selected()
 	open := slices.Contains([]editing.Obstacle{"", editing.NoRoom, editing.Unsuited, editing.LeftOut}, selected.Obstacle)
 	lacksFlag := slices.ContainsFunc(d.proposal.Moves, func(move editing.Move) bool { return move.Obstacle == editing.NeedsMigrate })
 	return append([]kit.Binding{
 		kit.Key("enter", "change target", "Choose where this guest goes", func() tea.Cmd { return kit.Open(d.targets(selected)) }).
 			Unless(d.working, busy).Unless(!open, "This guest cannot move."),
-		kit.Key("m", "add migrate = true", "Add migrate = true where a VM lacks it", func() tea.Cmd {
+		kit.Key("m", "add migrate = true", "Add migrate = true to the VMs that need it", func() tea.Cmd {
 			request := d.request
 			request.AddMigrate = true
 			return d.plan(request)
-		}).Unless(d.working, busy).Unless(!lacksFlag, "No VM lacks it."),
+		}).Unless(d.working, busy).Unless(!lacksFlag, "No VM needs it."),
 		kit.Key("ctrl+s s", "save", "Show the diff, and save it", func() tea.Cmd {
 			d.confirm = &confirmation{editor: d.editor, proposal: d.proposal}
 			return kit.Open(d.confirm)
@@ -219,7 +219,7 @@ func (d *drainScreen) retarget(changed editing.Move, target string) tea.Cmd {
 	return d.plan(request)
 }
 
-// roomOn says what a node has free, or why a guest does not fit there. The guest may be nil.
+// roomOn returns a node's free memory, or why a guest does not fit there. The guest may be nil.
 func roomOn(cluster *capacity.Cluster, name string, guest *capacity.Guest) string {
 	node, _ := cluster.Node(name)
 	if guest != nil && node.Online() && guest.Node != name {

@@ -54,7 +54,7 @@ func TestConsequencesInAWord(t *testing.T) {
 
 func TestTheFormNamesWhatOverridesOrIgnoresAChange(t *testing.T) {
 	d := newDesk(t, fleets+"/tfvars-precedence")
-	d.edit("deck-1").Expect("cluster.auto.tfvars wins over", "terraform.tfvars")
+	d.edit("deck-1").Expect("cluster.auto.tfvars overrides", "terraform.tfvars")
 
 	d = newShop(t)
 	d.write("main.tf", strings.Replace(d.read("main.tf"), "  agent {", "  lifecycle { ignore_changes = [memory] }\n  agent {", 1))
@@ -214,12 +214,12 @@ func (d *desk) openEveryForm() {
 		if guest.Template {
 			continue
 		}
-		if d.Run(Copy(d.session, d.fleet, guest)); d.sheet().preview.proposal == nil {
+		if d.Run(Copy(d.session, d.fleet, guest)); d.formScreen().preview.proposal == nil {
 			d.t.Errorf("%s cannot be copied:\n%s", guest.Name, d.Screen(80, 24))
 		}
 		d.Press("esc")
 	}
-	if d.Run(Add(d.session, d.fleet)); d.sheet().preview.proposal == nil {
+	if d.Run(Add(d.session, d.fleet)); d.formScreen().preview.proposal == nil {
 		d.t.Errorf("no guest can be added:\n%s", d.Screen(80, 24))
 	}
 	d.Run(Bulk(d.session, d.fleet, d.fleet.Root.Guests())).Run(Variables(d.session, d.fleet))

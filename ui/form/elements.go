@@ -10,8 +10,8 @@ import (
 	"pvefleet/ui/kit"
 )
 
-// add gives a list one more element, or a map one more member.
-func (f *sheet) add() tea.Cmd {
+// add adds an element to a list, or a member to a map.
+func (f *formScreen) add() tea.Cmd {
 	r := f.current()
 	if r.Kind == editing.ObjectListField {
 		return f.reshape(f.draft.shaped(editing.Assignment{Field: r.Path, Operation: editing.Append}))
@@ -32,8 +32,8 @@ func (f *sheet) add() tea.Cmd {
 	return kit.Open(prompt)
 }
 
-// addMember starts a member that is given no value as an empty text or, where that gives no line, as an empty object.
-func (f *sheet) addMember(path, text string) tea.Cmd {
+// addMember adds a map member. With no value it is an empty string or, if the map contains objects, an empty object.
+func (f *formScreen) addMember(path, text string) tea.Cmd {
 	member := editing.Assignment{Field: path, Text: text}
 	if text != "" {
 		return f.reshape(f.draft.shaped(member))
@@ -48,7 +48,7 @@ func (f *sheet) addMember(path, text string) tea.Cmd {
 	})
 }
 
-func (f *sheet) remove() tea.Cmd {
+func (f *formScreen) remove() tea.Cmd {
 	r := f.current()
 	next := f.draft.clone()
 	next.remove(r.element, r.elementInList)
@@ -56,29 +56,30 @@ func (f *sheet) remove() tea.Cmd {
 }
 
 // reshape reads the lines again for a draft with more or fewer elements.
-func (f *sheet) reshape(next draft) tea.Cmd {
+func (f *formScreen) reshape(next draft) tea.Cmd {
 	fields, editor := f.fields, f.editor
 	return f.await(func() func() tea.Cmd {
 		form, err := fields(editor, next)
 		if err != nil {
 			return func() tea.Cmd { return kit.Fail(err) }
 		}
-		return func() tea.Cmd { return f.takeShape(next, form) }
+		return func() tea.Cmd { return f.showReshaped(next, form) }
 	})
 }
 
-// takeShape shows the new lines, with the cursor on the first new value.
-func (f *sheet) takeShape(next draft, form editing.Form) tea.Cmd {
+// showReshaped shows the new lines, with the cursor on the first new value.
+func (f *formScreen) showReshaped(next draft, form editing.Form) tea.Cmd {
 	old := f.rows
-	f.draft, f.fresh = next, true
+	f.draft, f.untouched = next, true
 	f.setForm(form)
-	if at := slices.IndexFunc(f.rows, func(r row) bool { return r.takesText() && !slices.ContainsFunc(old, r.sameAs) }); at >= 0 && len(f.rows) > len(old) {
+	isNew := func(r row) bool { return r.takesText() && !slices.ContainsFunc(old, r.sameAs) }
+	if at := slices.IndexFunc(f.rows, isNew); at >= 0 && len(f.rows) > len(old) {
 		f.focus(at, 1)
 	}
-	return f.rebased()
+	return f.invalidatePreview()
 }
 
-// elementName gives the last two parts of a path, as in disks.1.
+// elementName returns the last two parts of a path, such as disks.1.
 func elementName(path string) string {
 	parts := strings.Split(path, ".")
 	return strings.Join(parts[max(len(parts)-2, 0):], ".")

@@ -1,4 +1,4 @@
-// Package form holds the console's editing screens: the form, and the diff that comes before every save.
+// Package form contains the console's editing screens: the form, and the diff that is shown before every save.
 package form
 
 import (
@@ -24,21 +24,25 @@ func Edit(s *session.Session, fleet event.Fleet, guest model.Guest) tea.Cmd {
 	set := func(editor editing.Editor, assignments []editing.Assignment) (*editing.Proposal, error) {
 		return editor.Set(editing.SetRequest{Guests: []string{guest.Address}, Assignments: assignments})
 	}
-	what := subjectOf("Edit "+nameOf(guest), set, func(editor editing.Editor) (editing.Form, error) { return editor.Form(guest.Address) })
-	what.guest = guest.Address
-	return openSheet(s, fleet, what)
+	read := func(editor editing.Editor) (editing.Form, error) { return editor.Form(guest.Address) }
+	edited := existingTarget("Edit "+nameOf(guest), set, read)
+	edited.guest = guest.Address
+	return openForm(s, fleet, edited)
 }
 
 // Variables opens the form of the root's variables, other than those that hold guests.
 func Variables(s *session.Session, fleet event.Fleet) tea.Cmd {
-	return openSheet(s, fleet, subjectOf("Edit the root's variables", editing.Editor.SetVariables, func(editor editing.Editor) (editing.Form, error) {
-		return editor.VariablesForm(), nil
-	}))
+	read := func(editor editing.Editor) (editing.Form, error) { return editor.VariablesForm(), nil }
+	return openForm(s, fleet, existingTarget("Edit the root's variables", editing.Editor.SetVariables, read))
 }
 
-// subjectOf makes the subject of something that exists. Its lines are read from the files as the draft's shape would leave them.
-func subjectOf(title string, set func(editing.Editor, []editing.Assignment) (*editing.Proposal, error), read func(editing.Editor) (editing.Form, error)) subject {
-	return subject{
+// existingTarget edits something that is already in the files. It reads the fields with the draft's shape applied.
+func existingTarget(
+	title string,
+	set func(editing.Editor, []editing.Assignment) (*editing.Proposal, error),
+	read func(editing.Editor) (editing.Form, error),
+) editTarget {
+	return editTarget{
 		title: title,
 		fields: func(editor editing.Editor, d draft) (editing.Form, error) {
 			if len(d.shape) > 0 {
@@ -54,7 +58,7 @@ func subjectOf(title string, set func(editing.Editor, []editing.Assignment) (*ed
 	}
 }
 
-// Propose works out an edit in the background, then shows its diff and saves it on the user's word.
+// Propose prepares an edit in the background, shows its diff, and saves it if the user confirms.
 func Propose(s *session.Session, fleet event.Fleet, propose func(editing.Editor) (*editing.Proposal, error)) tea.Cmd {
 	return func() tea.Msg {
 		editor, err := editorFor(s, fleet)
@@ -81,12 +85,12 @@ func Remove(s *session.Session, fleet event.Fleet, guests []model.Guest) tea.Cmd
 	})
 }
 
-// Undo shows what taking back the last edit would do.
+// Undo shows the diff that undoes the last edit.
 func Undo(s *session.Session, fleet event.Fleet) tea.Cmd {
 	return Propose(s, fleet, editing.Editor.Undo)
 }
 
-// editorFor reads the root afresh when the console's reading is behind the files, as it is just after a save.
+// editorFor reloads the root if the console's copy is out of date, as it is just after a save.
 func editorFor(s *session.Session, fleet event.Fleet) (editor editing.Editor, err error) {
 	root := fleet.Root
 	if root == nil || fleet.RootErr != nil || isOutdated(root) {

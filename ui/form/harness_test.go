@@ -50,11 +50,13 @@ func (d *desk) withCluster() *desk {
 		{VMID: 9000, Kind: model.KindVM, Name: "noble", Node: "pve1", Template: true},
 	}}
 	for _, name := range []string{"pve1", "pve2", "pve3"} {
-		snapshot.Nodes = append(snapshot.Nodes, model.Node{Name: name, Status: "online", Cores: 16, Memory: 64 * model.GiB, MemoryUsed: 23 * model.GiB})
+		node := model.Node{Name: name, Status: "online", Cores: 16, Memory: 64 * model.GiB, MemoryUsed: 23 * model.GiB}
+		snapshot.Nodes = append(snapshot.Nodes, node)
 		snapshot.Storages = append(snapshot.Storages, model.Storage{Name: "local-lvm", Node: name}, model.Storage{Name: "ceph", Node: name})
 	}
 	for _, guest := range d.fleet.Root.Guests() {
-		snapshot.Guests = append(snapshot.Guests, model.LiveGuest{VMID: guest.VMID, Kind: guest.Kind, Name: guest.Name, Node: guest.Node, Status: "running"})
+		live := model.LiveGuest{VMID: guest.VMID, Kind: guest.Kind, Name: guest.Name, Node: guest.Node, Status: "running"}
+		snapshot.Guests = append(snapshot.Guests, live)
 	}
 	d.fleet.Live.Snapshot = snapshot
 	return d
@@ -91,9 +93,9 @@ func (d *desk) edit(name string) *desk {
 	return d
 }
 
-func (d *desk) sheet() *sheet {
+func (d *desk) formScreen() *formScreen {
 	d.t.Helper()
-	form, open := d.Top().(*sheet)
+	form, open := d.Top().(*formScreen)
 	if !open {
 		d.t.Fatalf("no form is open after %v:\n%s", d.Sent[len(d.Sent)-1], d.Screen(80, 24))
 	}
@@ -103,9 +105,9 @@ func (d *desk) sheet() *sheet {
 // at walks the cursor to a field, or with a leading +, to the line that adds to it.
 func (d *desk) at(path string) *desk {
 	d.t.Helper()
-	path, adds := strings.CutPrefix(path, "+")
-	for range d.sheet().rows {
-		if r := d.sheet().current(); r.Path == path && r.adds == adds {
+	path, isAddLine := strings.CutPrefix(path, "+")
+	for range d.formScreen().rows {
+		if r := d.formScreen().current(); r.Path == path && r.isAddLine == isAddLine {
 			return d
 		}
 		d.Press("down")

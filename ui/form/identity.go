@@ -9,12 +9,12 @@ import (
 	"pvefleet/ui/session"
 )
 
-// Rename opens the form that gives a guest another name and keeps it.
+// Rename opens the form that renames a guest without replacing it.
 func Rename(s *session.Session, fleet event.Fleet, guest model.Guest) tea.Cmd {
-	return openSheet(s, fleet, subject{
+	return openForm(s, fleet, editTarget{
 		title: "Rename " + nameOf(guest),
 		fields: func(editing.Editor, draft) (editing.Form, error) {
-			help := "Moved blocks are written with it, so that Terraform keeps the guest."
+			help := "pvefleet adds moved blocks, so that Terraform keeps the guest."
 			return editing.Form{Location: guest.Location, Fields: []editing.FormField{setting(nameSetting, "new name", nameOf(guest), help)}}, nil
 		},
 		propose: func(editor editing.Editor, d draft) (*editing.Proposal, error) {
@@ -27,7 +27,7 @@ func Rename(s *session.Session, fleet event.Fleet, guest model.Guest) tea.Cmd {
 	})
 }
 
-// Release shows what it takes to stop managing a guest, and keep it.
+// Release shows the diff that stops managing a guest without destroying it.
 func Release(s *session.Session, fleet event.Fleet, guest model.Guest) tea.Cmd {
 	return Propose(s, fleet, func(editor editing.Editor) (*editing.Proposal, error) { return editor.Release(guest.Address) })
 }

@@ -37,11 +37,13 @@ func TestReleaseKeepsTheGuest(t *testing.T) {
 func TestAdoptWritesTheEntryAndItsImport(t *testing.T) {
 	d := newShop(t)
 	d.fleet.Live.Configs = map[int]model.GuestConfig{103: {
-		"name": "legacy", "cores": "2", "memory": "3072", "agent": "1", "net0": "virtio=02:00:00:00:00:01,bridge=vmbr0", "scsi0": "local-lvm:vm-103-disk-0,size=32G",
+		"name": "legacy", "cores": "2", "memory": "3072", "agent": "1",
+		"net0": "virtio=02:00:00:00:00:01,bridge=vmbr0", "scsi0": "local-lvm:vm-103-disk-0,size=32G",
 		"ide2": "local-lvm:vm-103-cloudinit,media=cdrom", "ipconfig0": "ip=10.0.0.30/24,gw=10.0.0.1",
 	}}
 	d.Run(Adopt(d.session, d.fleet, d.fleet.Live.Snapshot.Guests[0])).Golden("adopt")
-	if guest := d.put("cores", "6").save().guest("legacy"); guest.ImportID != "pve1/103" || guest.Cores != 6 || guest.MemoryMB != 3072 || guest.DiskGB() != 32 {
+	guest := d.put("cores", "6").save().guest("legacy")
+	if guest.ImportID != "pve1/103" || guest.Cores != 6 || guest.MemoryMB != 3072 || guest.DiskGB() != 32 {
 		t.Errorf("got %+v", guest)
 	}
 }

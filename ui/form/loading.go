@@ -12,25 +12,25 @@ import (
 	"pvefleet/ui/session"
 )
 
-// loaded carries what to do with something that was read off the key path.
+// loaded carries the function that handles the result of a background read.
 type loaded struct {
-	owner *sheet
+	owner *formScreen
 	use   func() tea.Cmd
 }
 
-// await runs read in the background, and then the function that it returns. Keys that are
-// typed meanwhile are held, so that they find the lines which they were meant for.
-func (f *sheet) await(read func() (use func() tea.Cmd)) tea.Cmd {
+// await runs read in the background, and then the function that it returns.
+// Keys that are typed meanwhile are queued until the new rows are there.
+func (f *formScreen) await(read func() (use func() tea.Cmd)) tea.Cmd {
 	f.loading = true
 	return func() tea.Msg { return loaded{f, read()} }
 }
 
-func (f *sheet) resume(msg loaded) tea.Cmd {
+func (f *formScreen) resume(msg loaded) tea.Cmd {
 	f.loading = false
 	cmds := []tea.Cmd{msg.use()}
-	for len(f.held) > 0 && !f.loading && len(f.rows) > 0 {
-		next := f.held[0]
-		f.held = f.held[1:]
+	for len(f.queued) > 0 && !f.loading && len(f.rows) > 0 {
+		next := f.queued[0]
+		f.queued = f.queued[1:]
 		if key, pressed := next.(tea.KeyPressMsg); pressed {
 			if cmd, bound := kit.Dispatch(f.Keys(), key); bound {
 				cmds = append(cmds, cmd)
@@ -42,37 +42,37 @@ func (f *sheet) resume(msg loaded) tea.Cmd {
 	return tea.Batch(cmds...)
 }
 
-func openSheet(s *session.Session, fleet event.Fleet, what subject) tea.Cmd {
-	f := &sheet{subject: what, session: s, latest: fleet, loading: true, input: kit.NewInput(), decided: map[string]bool{}}
+func openForm(s *session.Session, fleet event.Fleet, edited editTarget) tea.Cmd {
+	f := &formScreen{editTarget: edited, session: s, latest: fleet, loading: true, input: kit.NewInput(), decided: map[string]bool{}}
 	return kit.Open(f)
 }
 
-// open reads the files and the form's lines. A form that has none closes again.
-func (f *sheet) open() tea.Cmd {
-	s, fleet, what, ctx := f.session, f.latest, f.subject, f.Context()
+// open reads the files and the form's fields. It closes a form that has no fields.
+func (f *formScreen) open() tea.Cmd {
+	s, fleet, edited, ctx := f.session, f.latest, f.editTarget, f.Context()
 	return f.await(func() func() tea.Cmd {
-		editor, form, err := what.read(ctx, s, fleet)
+		editor, form, err := edited.read(ctx, s, fleet)
 		return func() tea.Cmd {
 			switch {
 			case err != nil:
 				return tea.Sequence(kit.Close(f), kit.Fail(err))
 			case len(form.Fields) == 0:
-				return tea.Sequence(kit.Close(f), kit.Notify("%s: there is no field to edit.", what.title))
+				return tea.Sequence(kit.Close(f), kit.Notify("%s: there is no field to edit.", edited.title))
 			}
 			f.editor = editor
 			f.setForm(form)
-			return tea.Batch(f.changed(), f.startInquiry(), f.follow(f.latest))
+			return tea.Batch(f.changed(), f.startSurvey(), f.follow(f.latest))
 		}
 	})
 }
 
-func (s subject) read(ctx context.Context, in *session.Session, fleet event.Fleet) (editing.Editor, editing.Form, error) {
+func (s editTarget) read(ctx context.Context, in *session.Session, fleet event.Fleet) (editing.Editor, editing.Form, error) {
 	editor, err := editorFor(in, fleet)
 	if err != nil {
 		return editor, editing.Form{}, err
 	}
 	if len(s.configs) > 0 {
-		editor.Survey = deepen(ctx, in, editor.Survey, model.SurveyRequest{Configs: s.configs})
+		editor.Survey = extendSurvey(ctx, in, editor.Survey, model.SurveyRequest{Configs: s.configs})
 	}
 	form, err := s.fields(editor, draft{})
 	return editor, form, err

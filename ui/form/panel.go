@@ -13,13 +13,13 @@ import (
 
 // viewPanel draws what is below the fields: the help of the current one, then what the whole edit does.
 // It has at most height lines, and shortens the help first.
-func (f *sheet) viewPanel(width, height int) []string {
+func (f *formScreen) viewPanel(width, height int) []string {
 	r := f.current()
 	var outcome []string
 	if problem := cmp.Or(f.preview.problems[r.Path], f.preview.err); problem != nil {
-		outcome = kit.Findings([]model.Finding{{Severity: model.Blocker, Message: problem.Error()}}, width)
+		outcome = kit.Message(model.Blocker, problem.Error(), width)
 	}
-	// What is wrong with this field comes first, but a mere note must not hide a restart.
+	// This field's problems come first, but a note must not hide a restart.
 	var own, others []model.Finding
 	for _, finding := range f.preview.findings {
 		if finding.Severity != model.Note && f.preview.concerns(r, finding) {
@@ -29,8 +29,9 @@ func (f *sheet) viewPanel(width, height int) []string {
 		}
 	}
 	outcome = append(outcome, findingLines(own, width, height)...)
-	if f.preview.proposal != nil {
-		outcome = append(outcome, changeLines(f.preview.proposal.Changes[:min(len(f.preview.proposal.Changes), max(height, 0)+1)], width)...)
+	if proposal := f.preview.proposal; proposal != nil {
+		shown := min(len(proposal.Changes), max(height, 0)+1)
+		outcome = append(outcome, changeLines(proposal.Changes[:shown], width)...)
 	}
 	outcome = append(outcome, findingLines(others, width, height)...)
 
@@ -46,7 +47,7 @@ func (f *sheet) viewPanel(width, height int) []string {
 	return lines
 }
 
-func (f *sheet) helpLines(r row, width int) []string {
+func (f *formScreen) helpLines(r row, width int) []string {
 	var lines []string
 	if choices := f.choiceLine(); choices != "" {
 		lines = append(lines, kit.Fit(choices, width))
@@ -64,19 +65,18 @@ func (f *sheet) helpLines(r row, width int) []string {
 		facts = append(facts, prefixed("Unknown: ", r.Unknown))
 	}
 	if r.Unit > 0 && r.takesText() {
-		facts = append(facts, fmt.Sprintf("Type a size such as 8G or 512M. A bare number counts %s", unitNames[r.Unit]))
+		facts = append(facts, fmt.Sprintf("Type a size such as 8G or 512M. A plain number is in %s", unitNames[r.Unit]))
 	}
-	facts = append(facts, prefixed("From ", r.Source)+prefixed(", shared with ", someOf(r.SharedWith, 6)))
+	facts = append(facts, prefixed("From ", r.Source)+prefixed(", shared with ", namesOrCount(r.SharedWith, 6)))
 	var shadowed []string
 	for _, place := range f.form.Shadowed {
 		shadowed = append(shadowed, place.String())
 	}
-	facts = append(facts, prefixed(f.form.Location.File+" wins over ", strings.Join(shadowed, ", ")))
+	facts = append(facts, prefixed(f.form.Location.File+" overrides ", strings.Join(shadowed, ", ")))
 	for _, fact := range facts {
 		if fact = strings.TrimPrefix(fact, ", "); fact != "" {
-			for _, line := range kit.Wrap(" "+redact.Printable(strings.Join(strings.Fields(fact), " ")), width, 0) {
-				lines = append(lines, kit.Dim.Of(line))
-			}
+			text := " " + redact.Printable(strings.Join(strings.Fields(fact), " "))
+			lines = append(lines, kit.Dim.Lines(kit.Wrap(text, width, 0))...)
 		}
 	}
 	return lines
@@ -84,7 +84,7 @@ func (f *sheet) helpLines(r row, width int) []string {
 
 var unitNames = map[model.Size]string{model.Byte: "bytes", model.KiB: "KiB", model.MiB: "MiB", model.GiB: "GiB", model.TiB: "TiB"}
 
-func (f *sheet) choiceLine() string {
+func (f *formScreen) choiceLine() string {
 	const most = 20
 	matches := f.matches()
 	_, word := f.word()

@@ -11,24 +11,24 @@ import (
 	"pvefleet/ui/kit"
 )
 
-// subject is what a form edits.
-type subject struct {
+// editTarget is what a form edits.
+type editTarget struct {
 	title string
 	// guest is the address of the one guest that is edited, if any.
 	guest string
-	// fields returns the lines of the form once the draft's shape and settings hold.
+	// fields returns the form with the draft's shape and settings applied.
 	fields  func(editing.Editor, draft) (editing.Form, error)
 	propose func(editing.Editor, draft) (*editing.Proposal, error)
-	// whole marks an edit that is one act, such as adding a guest: it can be saved
-	// with nothing typed, and its fields have no consequence of their own.
-	whole bool
+	// wholeEdit is set for a single operation, such as adding a guest. It can be
+	// saved with nothing typed, and its fields have no separate impact.
+	wholeEdit bool
 	// configs holds the VMIDs of the guests whose live configuration the fields need.
 	configs []int
 }
 
 // effect is what one changed field does by itself.
 type effect struct {
-	// words sums it up, and routine is set when it costs no guest any data or uptime.
+	// words is the summary. routine is set if there is no data loss and no downtime.
 	words    string
 	routine  bool
 	findings map[model.Finding]bool
@@ -52,22 +52,24 @@ type preview struct {
 	// proposal leaves out the fields that have a problem.
 	proposal *editing.Proposal
 	err      error
-	// findings are the proposal's, worst first, and edited holds the addresses that it is aimed at.
+	// findings are the proposal's, worst first. edited contains the addresses of the edited guests.
 	findings []model.Finding
 	edited   map[string]bool
 	problems map[string]error
 	effects  map[editing.Assignment]effect
-	// shared holds the fields that turned out to have no place of their own, and were changed for all.
+	// shared contains the fields that cannot be overridden for one guest, and were changed for all.
 	shared map[string]*editing.SharedError
 }
 
-// evaluate works out a draft. known holds the effects of an earlier draft on the same files and shape.
-func (s subject) evaluate(editor editing.Editor, d draft, known map[editing.Assignment]effect) preview {
-	p := preview{draft: d, problems: map[string]error{}, effects: map[editing.Assignment]effect{}, shared: map[string]*editing.SharedError{}}
-	sound := d.clone()
-	for s.whole || !sound.empty() {
-		p.proposal, p.err = s.propose(editor, sound)
-		if !p.absorb(&sound) {
+// evaluate previews a draft. known caches the effects of an earlier draft with the same files and shape.
+func (s editTarget) evaluate(editor editing.Editor, d draft, known map[editing.Assignment]effect) preview {
+	p := preview{
+		draft: d, problems: map[string]error{}, effects: map[editing.Assignment]effect{}, shared: map[string]*editing.SharedError{},
+	}
+	valid := d.clone()
+	for s.wholeEdit || !valid.empty() {
+		p.proposal, p.err = s.propose(editor, valid)
+		if !p.dropFailedField(&valid) {
 			break
 		}
 	}
@@ -78,30 +80,30 @@ func (s subject) evaluate(editor editing.Editor, d draft, known map[editing.Assi
 	for _, address := range p.proposal.Guests {
 		p.edited[address] = true
 	}
-	if s.whole {
+	if s.wholeEdit {
 		return p
 	}
-	for _, tried := range sound.values {
+	for _, tried := range valid.values {
 		typed, _ := d.find(tried.Field)
-		if len(sound.values) == 1 && len(sound.shape) == 0 {
+		if len(valid.values) == 1 && len(valid.shape) == 0 {
 			p.effects[typed] = effectOf(p.proposal)
 		} else if old, ok := known[typed]; ok {
 			p.effects[typed] = old
-		} else if alone, err := s.propose(editor, draft{shape: sound.shape, values: []editing.Assignment{tried}}); err == nil {
+		} else if alone, err := s.propose(editor, draft{shape: valid.shape, values: []editing.Assignment{tried}}); err == nil {
 			p.effects[typed] = effectOf(alone)
 		}
 	}
 	return p
 }
 
-// absorb takes an error that lies with one field out of the draft, so that the
-// other fields still show their consequences. It reports whether to try again.
-func (p *preview) absorb(sound *draft) bool {
+// dropFailedField removes the field that caused the error from the draft, so that
+// the other fields still show their impact. It reports whether to try again.
+func (p *preview) dropFailedField(valid *draft) bool {
 	failure, ok := errors.AsType[*editing.FieldError](p.err)
 	if !ok {
 		return false
 	}
-	assignment, typed := sound.find(failure.Field)
+	assignment, typed := valid.find(failure.Field)
 	if !typed {
 		// A required field is still empty.
 		p.problems[failure.Field] = failure.Err
@@ -110,16 +112,16 @@ func (p *preview) absorb(sound *draft) bool {
 	p.err = nil
 	if shared, ok := errors.AsType[*editing.SharedError](failure); ok && !assignment.Shared {
 		assignment.Shared, p.shared[failure.Field] = true, shared
-		sound.put(assignment)
+		valid.put(assignment)
 		return true
 	}
 	p.problems[failure.Field] = failure.Err
-	sound.revert(failure.Field)
+	valid.revert(failure.Field)
 	return !isSetting(failure.Field)
 }
 
-// concerns reports whether a finding is about a row: because it feeds that attribute
-// of a guest that is being edited, or because its change causes the finding by itself.
+// concerns reports whether a finding is about a row. It is if the row sets that
+// attribute of an edited guest, or if the row's change alone causes the finding.
 func (p preview) concerns(r row, finding model.Finding) bool {
 	typed, _ := p.draft.find(r.Path)
 	caused := p.effects[typed].findings[finding]

@@ -11,8 +11,8 @@ import (
 // row is one line of a form: a field, the title of a section, or the line after a list or map that adds to it.
 type row struct {
 	editing.FormField
-	adds, titles bool
-	// raw is the value as the files have it. Text has it as it is shown.
+	isAddLine, isSectionTitle bool
+	// raw is the value as written in the files. Text is the formatted value.
 	raw string
 	// element is the path of the nearest list element or map member that holds the field, or is the field.
 	element       string
@@ -24,7 +24,7 @@ func rowsOf(fields []editing.FormField) []row {
 	closeTo := func(depth int) {
 		for len(open) > 0 && open[len(open)-1].Depth >= depth {
 			if heading := open[len(open)-1]; heading.Kind != editing.ObjectField {
-				heading.adds, heading.element = true, ""
+				heading.isAddLine, heading.element = true, ""
 				heading.Depth++
 				rows = append(rows, heading)
 			}
@@ -34,7 +34,7 @@ func rowsOf(fields []editing.FormField) []row {
 	for _, field := range fields {
 		closeTo(field.Depth)
 		r := row{FormField: field, raw: field.Text}
-		r.Text = r.spell(field.Text)
+		r.Text = r.format(field.Text)
 		if len(open) > 0 {
 			parent := open[len(open)-1]
 			r.element, r.elementInList = parent.element, parent.elementInList
@@ -50,8 +50,8 @@ func rowsOf(fields []editing.FormField) []row {
 	return rows
 }
 
-// spell gives sizes and flags one spelling, which can also be typed: 8G, true. Any other text stays as it is.
-func (r row) spell(text string) string {
+// format normalises sizes and booleans to a form that can also be typed: 8G, true. Other text is unchanged.
+func (r row) format(text string) string {
 	if on, err := editing.ParseBool(text); r.Kind == editing.BoolField && err == nil {
 		return strconv.FormatBool(on)
 	}
@@ -68,27 +68,28 @@ func (r row) spell(text string) string {
 func (r row) unitLetter() string { return strings.TrimPrefix(r.Unit.String(), "1") }
 
 func (r row) isHeading() bool {
-	return !r.adds && (r.Kind == editing.ObjectField || r.Kind == editing.ObjectListField || r.Kind == editing.MapField)
+	return !r.isAddLine && (r.Kind == editing.ObjectField || r.Kind == editing.ObjectListField || r.Kind == editing.MapField)
 }
 
-// takesText reports whether the row holds a value.
-func (r row) takesText() bool { return r.Path != "" && !r.adds && !r.isHeading() }
+// takesText reports whether the row has a value to edit.
+func (r row) takesText() bool { return r.Path != "" && !r.isAddLine && !r.isHeading() }
 
-// selectable leaves out the headings on which no key does anything.
-func (r row) selectable() bool { return !r.titles && (!r.isHeading() || r.element == r.Path) }
+// selectable is false for headings on which no key does anything.
+func (r row) selectable() bool { return !r.isSectionTitle && (!r.isHeading() || r.element == r.Path) }
 
 func (r row) sameAs(other row) bool {
-	return !other.titles && r.Path == other.Path && r.adds == other.adds
+	return !other.isSectionTitle && r.Path == other.Path && r.isAddLine == other.isAddLine
 }
 
 // canShare reports whether the value can be changed either for this guest or where it comes from.
 func (r row) canShare() bool { return r.takesText() && r.Source != "" && !r.OnlyShared }
 
-// assignment says what typed text asks for. It reports false when that is no change.
+// assignment converts typed text to an assignment. It returns false if the text changes nothing.
 func (r row) assignment(text string) (editing.Assignment, bool) {
-	cleared := strings.TrimSpace(text) == "" && r.Kind != editing.ListField && !r.Required
+	trimmed := strings.TrimSpace(text)
+	cleared := trimmed == "" && r.Kind != editing.ListField && !r.Required
 	switch {
-	case strings.TrimSpace(text) == strings.TrimSpace(r.Text), strings.TrimSpace(text) == strings.TrimSpace(r.raw), cleared && !r.Written:
+	case trimmed == strings.TrimSpace(r.Text), trimmed == strings.TrimSpace(r.raw), cleared && !r.Written:
 		return editing.Assignment{}, false
 	case cleared:
 		return editing.Assignment{Field: r.Path, Operation: editing.Unset}, true

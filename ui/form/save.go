@@ -9,9 +9,9 @@ import (
 	"pvefleet/ui/kit"
 )
 
-// save leads to the diff, by way of any field that is wrong and any shared value whose reach is still open.
-func (f *sheet) save() tea.Cmd {
-	if f.saveWanted = f.previewed != f.revision || f.inquiry.running; f.saveWanted {
+// save opens the diff. It first stops at any invalid field, and asks where to change each shared value.
+func (f *formScreen) save() tea.Cmd {
+	if f.saveWanted = f.previewed != f.revision || f.pendingSurvey.running; f.saveWanted {
 		return nil
 	}
 	for _, r := range f.rows {
@@ -21,7 +21,7 @@ func (f *sheet) save() tea.Cmd {
 		}
 	}
 	for _, typed := range f.draft.values {
-		// Its line is gone, so it could be neither corrected nor reverted.
+		// The field no longer has a row, so the user cannot fix or revert it.
 		if problem := f.preview.problems[typed.Field]; problem != nil {
 			f.draft.revert(typed.Field)
 			return tea.Batch(f.changed(), kit.Notify("The change to %s was dropped: %v", typed.Field, problem))
@@ -36,17 +36,17 @@ func (f *sheet) save() tea.Cmd {
 	}
 	for _, r := range f.rows {
 		if _, changed := f.draft.find(r.Path); changed && r.takesText() && !f.decided[r.Path] {
-			if question := f.askReach(r); question != nil {
+			if question := f.askWhereToChange(r); question != nil {
 				return kit.Open(question)
 			}
 		}
 	}
-	f.handingOver = true
+	f.openingDiff = true
 	return kit.Open(&confirmation{editor: f.editor, proposal: f.preview.proposal, form: f})
 }
 
-// askReach returns the question that comes before an expression or a shared value is overwritten, or nil.
-func (f *sheet) askReach(r row) kit.Screen {
+// askWhereToChange returns the question that comes before an expression or a shared value is overwritten, or nil.
+func (f *formScreen) askWhereToChange(r row) kit.Screen {
 	place, others, onlyShared := r.Source, r.SharedWith, r.OnlyShared
 	if shared := f.preview.shared[r.Path]; shared != nil {
 		place, others, onlyShared = shared.Place, shared.Others, true
@@ -63,7 +63,7 @@ func (f *sheet) askReach(r row) kit.Screen {
 	}
 	choices := []kit.Choice{
 		{Label: "Override it here", Detail: "in place of " + r.Expression, Run: decide(false)},
-		{Label: "Change it for all", Detail: cmp.Or(prefixed("also ", someOf(others, 3)), "where it comes from"), Run: decide(true)},
+		{Label: "Change it for all", Detail: cmp.Or(prefixed("also ", namesOrCount(others, 3)), "where it comes from"), Run: decide(true)},
 	}
 	if onlyShared {
 		body += "\nThere is no place to override it."
@@ -72,7 +72,7 @@ func (f *sheet) askReach(r row) kit.Screen {
 	return kit.Menu(kit.Question{Title: f.title, Body: kit.Paragraphs(body), Ask: "Where should " + r.Label + " change?"}, choices)
 }
 
-func (f *sheet) share(path string, shared bool) tea.Cmd {
+func (f *formScreen) share(path string, shared bool) tea.Cmd {
 	assignment, _ := f.draft.find(path)
 	assignment.Shared, f.decided[path] = shared, true
 	f.draft.put(assignment)

@@ -18,8 +18,8 @@ type search struct {
 	from row
 }
 
-// searchKey also takes a slash, where that cannot be the start of a value.
-func (f *sheet) searchKey() kit.Binding {
+// searchKey also binds a slash, in fields whose value cannot start with one.
+func (f *formScreen) searchKey() kit.Binding {
 	keys := "ctrl+f"
 	if r := f.current(); !r.takesText() || r.Kind == editing.NumberField || r.Kind == editing.BoolField {
 		keys += " /"
@@ -30,7 +30,7 @@ func (f *sheet) searchKey() kit.Binding {
 	}))
 }
 
-func (f *sheet) searchKeys() []kit.Binding {
+func (f *formScreen) searchKeys() []kit.Binding {
 	found := f.found()
 	move := func(by int) func() tea.Cmd {
 		return kit.Do(func() {
@@ -50,8 +50,8 @@ func (f *sheet) searchKeys() []kit.Binding {
 	}
 }
 
-// searchFor takes a key of the query, and puts the cursor on the best match.
-func (f *sheet) searchFor(msg tea.Msg) {
+// searchFor handles a key of the query, and moves the cursor to the best match.
+func (f *formScreen) searchFor(msg tea.Msg) {
 	if !kit.Type(&f.search.input, msg) {
 		return
 	}
@@ -64,7 +64,7 @@ func (f *sheet) searchFor(msg tea.Msg) {
 func (s *search) query() string { return strings.ToLower(strings.TrimSpace(s.input.Value())) }
 
 // found returns the positions of the rows that match.
-func (f *sheet) found() (found []int) {
+func (f *formScreen) found() (found []int) {
 	query := f.search.query()
 	for at, r := range f.rows {
 		if r.selectable() && r.match(query) != noMatch {
@@ -75,7 +75,7 @@ func (f *sheet) found() (found []int) {
 }
 
 // listed returns the positions of the rows that are drawn.
-func (f *sheet) listed() []int {
+func (f *formScreen) listed() []int {
 	wanted := func(int) bool { return true }
 	if f.search != nil {
 		found := f.found()
@@ -84,11 +84,11 @@ func (f *sheet) listed() []int {
 	return withHeadings(len(f.rows), func(at int) int { return f.rows[at].Depth }, wanted)
 }
 
-// closeness ranks a match, the best first.
-type closeness int
+// matchRank ranks a match, the best first.
+type matchRank int
 
 const (
-	sameName closeness = iota
+	sameName matchRank = iota
 	startOfName
 	inPath
 	inWhatItSets
@@ -97,22 +97,18 @@ const (
 )
 
 // match never looks at a value, which may be a secret.
-func (r row) match(query string) closeness {
-	holds := func(texts ...string) bool {
-		text := strings.ToLower(strings.Join(texts, " "))
-		return !slices.ContainsFunc(strings.Fields(query), func(word string) bool { return !strings.Contains(text, word) })
-	}
+func (r row) match(query string) matchRank {
 	sets := strings.Join(r.Attributes, " ")
 	switch label := strings.ToLower(r.Label); {
 	case label == query:
 		return sameName
 	case strings.HasPrefix(label, query):
 		return startOfName
-	case holds(r.Label, r.Path):
+	case kit.Matches(query, r.Label, r.Path):
 		return inPath
-	case holds(r.Label, r.Path, string(r.Section), string(r.Fact), sets):
+	case kit.Matches(query, r.Label, r.Path, string(r.Section), string(r.Fact), sets):
 		return inWhatItSets
-	case holds(r.Label, r.Path, r.Help):
+	case kit.Matches(query, r.Label, r.Path, r.Help):
 		return inHelp
 	}
 	return noMatch

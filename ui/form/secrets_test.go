@@ -4,10 +4,10 @@ import "testing"
 
 func TestALineShowsNoSecretWhileItIsTypedOrAtRest(t *testing.T) {
 	const text = "TZ=UTC, POSTGRES_PASSWORD=postgres"
-	if got := withDots(text); got != "TZ=UTC, POSTGRES_PASSWORD=••••••••" {
+	if got := maskSecrets(text); got != "TZ=UTC, POSTGRES_PASSWORD=••••••••" {
 		t.Errorf("typed: %q", got)
 	}
-	if got := brief(row{}, text); got != "TZ=UTC, POSTGRES_PASSWORD=(sensitive)" {
+	if got := oneLine(row{}, text); got != "TZ=UTC, POSTGRES_PASSWORD=(sensitive)" {
 		t.Errorf("at rest: %q", got)
 	}
 }

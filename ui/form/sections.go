@@ -14,14 +14,14 @@ func sectionedRows(fields []editing.FormField) []row {
 		own := fieldsIn(fields, section)
 		if len(own) > 0 && section != "" {
 			title := strings.ToUpper(string(section[:1])) + string(section[1:])
-			rows = append(rows, row{FormField: editing.FormField{Label: title, Section: section, Depth: -1}, titles: true})
+			rows = append(rows, row{FormField: editing.FormField{Label: title, Section: section, Depth: -1}, isSectionTitle: true})
 		}
 		rows = append(rows, rowsOf(own)...)
 	}
 	return rows
 }
 
-// fieldsIn returns the fields of a section. An object whose members feed several sections heads them in each.
+// fieldsIn returns the fields of a section. An object with members in several sections is a heading in each.
 func fieldsIn(fields []editing.FormField, section editing.Section) (own []editing.FormField) {
 	wanted := func(i int) bool {
 		hasMembers := i+1 < len(fields) && fields[i+1].Depth > fields[i].Depth
@@ -34,7 +34,7 @@ func fieldsIn(fields []editing.FormField, section editing.Section) (own []editin
 	return own
 }
 
-// withHeadings returns the positions of the wanted lines of an outline, and of the lines that they stand under.
+// withHeadings returns the positions of the wanted lines of an outline, and of their headings.
 func withHeadings(length int, depth func(int) int, wanted func(int) bool) (kept []int) {
 	// below is the depth of the last line that was kept, going upwards.
 	below := -1
@@ -47,7 +47,7 @@ func withHeadings(length int, depth func(int) int, wanted func(int) bool) (kept 
 	return kept
 }
 
-// firstHarmless returns the row that a form opens on, where a key that is pressed too soon costs the least.
-func firstHarmless(rows []row) int {
+// firstSafeRow returns the row that a form opens on: the first in which an accidental key press is harmless.
+func firstSafeRow(rows []row) int {
 	return max(slices.IndexFunc(rows, func(r row) bool { return r.takesText() && !r.Risky }), 0)
 }

@@ -12,7 +12,7 @@ import (
 func TestAFormOpensOnAHarmlessField(t *testing.T) {
 	for _, fleet := range []string{"tfvars-map", "telmate-map", "count-scalars", "tfvars-json"} {
 		d := newDesk(t, fleets+"/"+fleet)
-		r := d.edit(d.fleet.Root.Guests()[0].Address).sheet().current()
+		r := d.edit(d.fleet.Root.Guests()[0].Address).formScreen().current()
 		if r.Fact != model.FactCores && r.Fact != model.FactMemory {
 			t.Errorf("%s opens on %s", fleet, r.Path)
 		}
@@ -21,7 +21,7 @@ func TestAFormOpensOnAHarmlessField(t *testing.T) {
 
 func TestAnObjectHeadsItsMembersInEachSection(t *testing.T) {
 	var got []string
-	for _, r := range newDesk(t, fleets+"/tfvars-json").editFirst().sheet().rows[:7] {
+	for _, r := range newDesk(t, fleets+"/tfvars-json").editFirst().formScreen().rows[:7] {
 		got = append(got, r.Label)
 	}
 	if want := []string{"Size", "compute", "cpuCount", "memoryMiB", "Disks", "compute", "rootDiskGiB"}; !slices.Equal(got, want) {
@@ -34,17 +34,17 @@ func (d *desk) editFirst() *desk { return d.edit(d.fleet.Root.Guests()[0].Addres
 func TestAFieldIsFoundByNameOrByWhatItSets(t *testing.T) {
 	d := newStarter(t)
 	d.Golden("starter").Press("ctrl+f").Type("gate").Golden("search").Press("down", "enter").Type("fe80::1")
-	if typed, _ := d.sheet().draft.find("ipv6_gateway"); typed.Text != "fe80::1" {
-		t.Errorf("the form holds %+v", d.sheet().draft)
+	if typed, _ := d.formScreen().draft.find("ipv6_gateway"); typed.Text != "fe80::1" {
+		t.Errorf("the form holds %+v", d.formScreen().draft)
 	}
 	for query, path := range map[string]string{"floating": "balloon_minimum", "MEMORY": "memory", "uefi": "bios", "placement": "vm_id"} {
-		if r := d.at("cores").Type("/" + query).Press("enter").Top().(*sheet).current(); r.Path != path {
+		if r := d.at("cores").Type("/" + query).Press("enter").Top().(*formScreen).current(); r.Path != path {
 			t.Errorf("%s leads to %s", query, r.Path)
 		}
 	}
 	d.at("bios").Press("ctrl+f").Type("corez").Expect("No field matches").Press("enter", "esc").Type("/")
-	if typed, _ := d.sheet().draft.find("bios"); typed.Text != "/" {
-		t.Errorf("after a search that found nothing, the form holds %+v", d.sheet().draft)
+	if typed, _ := d.formScreen().draft.find("bios"); typed.Text != "/" {
+		t.Errorf("after a search that found nothing, the form holds %+v", d.formScreen().draft)
 	}
 }
 
@@ -60,7 +60,7 @@ func TestSizesAndFlagsAreSpelledOneWay(t *testing.T) {
 		{editing.FormField{Kind: editing.NumberField, Unit: model.GiB}, "3", "3"},
 		{editing.FormField{Kind: editing.BoolField}, "Yes", "true"}, {editing.FormField{Kind: editing.BoolField}, "off", "false"},
 	} {
-		if got := (row{FormField: c.field}).spell(c.text); got != c.want {
+		if got := (row{FormField: c.field}).format(c.text); got != c.want {
 			t.Errorf("%q is shown as %q, not %q", c.text, got, c.want)
 		}
 	}
@@ -69,7 +69,7 @@ func TestSizesAndFlagsAreSpelledOneWay(t *testing.T) {
 
 func TestTheFirstGuestOfAStarterOpensWithNoBlocker(t *testing.T) {
 	d := newStarter(t)
-	if proposal := d.sheet().preview.proposal; proposal == nil || proposal.Blocked() {
+	if proposal := d.formScreen().preview.proposal; proposal == nil || proposal.Blocked() {
 		t.Fatal(d.Screen(160, 45))
 	}
 	screen := d.at("ip_address").Press("ctrl+x").Screen(160, 45)

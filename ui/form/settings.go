@@ -6,7 +6,7 @@ import (
 	"pvefleet/model/workflow/editing"
 )
 
-// A setting is a line that steers the edit, such as how many guests to add. It is no field of a file.
+// A setting is a row that controls the edit, such as how many guests to add. It is not a field in a file.
 const (
 	settingPrefix = ":"
 

@@ -28,7 +28,7 @@ func newStarter(t *testing.T) *desk {
 
 func TestAStartersNodeFieldOffersNodes(t *testing.T) {
 	var offered []string
-	for _, c := range newStarter(t).at("node_name").sheet().choices {
+	for _, c := range newStarter(t).at("node_name").formScreen().choices {
 		offered = append(offered, c.value)
 	}
 	if !slices.Equal(offered, []string{"pve1", "pve2", "pve3"}) {
@@ -37,7 +37,7 @@ func TestAStartersNodeFieldOffersNodes(t *testing.T) {
 }
 
 func TestADatastoreFindingStandsBesideTheDatastore(t *testing.T) {
-	f := newStarter(t).put("disk_datastore", "nowhere").sheet()
+	f := newStarter(t).put("disk_datastore", "nowhere").formScreen()
 	var marked []string
 	for _, r := range f.rows {
 		for _, finding := range f.preview.findings {
@@ -54,15 +54,16 @@ func TestADatastoreFindingStandsBesideTheDatastore(t *testing.T) {
 func TestAnExtraDiskGetsAFreeSlotAndKeepsOne(t *testing.T) {
 	d := newStarter(t)
 	for _, slot := range []string{"scsi1", "scsi2"} {
-		if d.at("+extra_disks").Press("enter"); d.sheet().current().Text != slot {
-			t.Errorf("the new disk starts on %+v, not on %s", d.sheet().current().FormField, slot)
+		if d.at("+extra_disks").Press("enter"); d.formScreen().current().Text != slot {
+			t.Errorf("the new disk starts on %+v, not on %s", d.formScreen().current().FormField, slot)
 		}
 	}
 	for _, c := range [][2]string{{"", "invalid-slot"}, {"scsi0", "duplicate-slot"}, {"sdb", "invalid-slot"}} {
 		slot, code := c[0], c[1]
 		d.at("extra_disks.1.interface").Press("ctrl+u")
-		f := d.put("extra_disks.1.interface", slot).sheet()
-		if !slices.ContainsFunc(f.preview.findings, func(finding model.Finding) bool { return finding.Code == code }) || !f.preview.proposal.Blocked() {
+		f := d.put("extra_disks.1.interface", slot).formScreen()
+		hasCode := func(finding model.Finding) bool { return finding.Code == code }
+		if !slices.ContainsFunc(f.preview.findings, hasCode) || !f.preview.proposal.Blocked() {
 			t.Errorf("the slot %q gives %v", slot, f.preview.findings)
 		}
 		d.Press("up")
@@ -72,7 +73,7 @@ func TestAnExtraDiskGetsAFreeSlotAndKeepsOne(t *testing.T) {
 func TestValuesInRepeatedBlocksAreNoDefaults(t *testing.T) {
 	d := newDesk(t, "../../testdata/fleets/resource-per-vm").edit("lift-control")
 	for path, line := range map[string]int{"disk.0.size": 26, "disk.1.datastore_id": 29} {
-		if r := d.at(path).sheet().current(); !r.Written || r.Location.Line != line {
+		if r := d.at(path).formScreen().current(); !r.Written || r.Location.Line != line {
 			t.Errorf("%s: written %v, at %s", path, r.Written, r.Location)
 		}
 	}
@@ -85,7 +86,7 @@ func TestTheFormAndTheCommandAddToTheSameCollection(t *testing.T) {
 	d.reload()
 	for name, collection := range map[string]string{"mail": "workloads", "dns-03": "lxc_workloads"} {
 		d.Run(Add(d.session, d.fleet))
-		f := d.put(nameSetting, name).at(intoSetting).sheet()
+		f := d.put(nameSetting, name).at(intoSetting).formScreen()
 		command, err := f.editor.Add(editing.AddRequest{Name: name})
 		must(t, err)
 		if f.current().Text != collection || f.preview.proposal.Diff != command.Diff {
@@ -108,7 +109,7 @@ func TestKeysTypedWhileTheFormLoadsAreKept(t *testing.T) {
 	d.Run(Rename(d.session, d.fleet, d.guest("web-01"))).Expect("reading…").Type("shop")
 	d.Drop = nil
 	d.Send(late[0]).Expect("shop")
-	if typed := d.sheet().draft.setting(nameSetting, ""); typed != "shop" {
+	if typed := d.formScreen().draft.setting(nameSetting, ""); typed != "shop" {
 		t.Errorf("the form holds %q", typed)
 	}
 }
@@ -137,7 +138,7 @@ resource "proxmox_virtual_environment_vm" "this" {
 }`)},
 	}))
 	d := newDesk(t, dir)
-	if r := d.edit("app").at("login.user").sheet().current(); !r.Sensitive || r.Text != "" {
+	if r := d.edit("app").at("login.user").formScreen().current(); !r.Sensitive || r.Text != "" {
 		t.Errorf("the form shows %+v", r.FormField)
 	}
 }
@@ -145,14 +146,14 @@ resource "proxmox_virtual_environment_vm" "this" {
 func TestAnExtraNetworkGetsItsOwnVLANAndAddress(t *testing.T) {
 	d := newStarter(t)
 	d.at("+extra_networks").Press("enter")
-	f := d.put("extra_networks.0.vlan_id", "30").put("extra_networks.0.ip_address", "10.30.0.7/24").sheet()
+	f := d.put("extra_networks.0.vlan_id", "30").put("extra_networks.0.ip_address", "10.30.0.7/24").formScreen()
 	guest, err := f.preview.proposal.After.Find("vm-01")
 	must(t, err)
 	want := []model.NIC{{Bridge: "vmbr0", IPv4: "dhcp"}, {Bridge: "vmbr0", VLAN: 30, IPv4: "10.30.0.7/24"}}
 	if !slices.Equal(guest.NICs, want) || f.preview.proposal.Blocked() {
 		t.Errorf("got %+v, with %v", guest.NICs, f.preview.findings)
 	}
-	if field := d.at("extra_networks.0.bridge").sheet().current(); field.Subject != editing.BridgeSubject {
+	if field := d.at("extra_networks.0.bridge").formScreen().current(); field.Subject != editing.BridgeSubject {
 		t.Errorf("its bridge is not offered the cluster's: %+v", field.FormField)
 	}
 }

@@ -15,28 +15,28 @@ import (
 
 const surveyDeadline = 15 * time.Second
 
-// inquiry is what a form asks of the cluster beyond the live feed. It grows with
-// what is typed, so every guest's configuration is read only once an address is at stake.
-type inquiry struct {
+// pendingSurvey is the cluster data that a form needs beyond the live feed. It grows as the
+// user types, so all guests' configurations are read only when an IP address must be checked.
+type pendingSurvey struct {
 	request model.SurveyRequest
-	// running is set while an answer is awaited, and grown when the request has grown since.
+	// running is set while a request is in flight, and grown if the form has needed more since.
 	running, grown bool
 }
 
 type surveyed struct {
-	owner  *sheet
+	owner  *formScreen
 	survey *model.Survey
 }
 
-func (f *sheet) startInquiry() tea.Cmd {
-	f.inquiry.request = check.Request(f.editor.Root.Guests(), f.editor.State)
-	f.inquiry.request.AllConfigs, f.inquiry.grown = false, true
-	return f.inquire()
+func (f *formScreen) startSurvey() tea.Cmd {
+	f.pendingSurvey.request = check.Request(f.editor.Root.Guests(), f.editor.State)
+	f.pendingSurvey.request.AllConfigs, f.pendingSurvey.grown = false, true
+	return f.surveyMissing()
 }
 
-// inquire asks for what the preview has shown to be missing, one survey at a time.
-func (f *sheet) inquire() tea.Cmd {
-	q := &f.inquiry
+// surveyMissing requests the data that the preview still needs, one survey at a time.
+func (f *formScreen) surveyMissing() tea.Cmd {
+	q := &f.pendingSurvey
 	if proposal := f.preview.proposal; proposal != nil && !proposal.Empty() && proposal.Widen(&q.request, f.editor.State) {
 		q.grown = true
 	}
@@ -47,22 +47,23 @@ func (f *sheet) inquire() tea.Cmd {
 	request, known := q.request, f.editor.Survey
 	request.ProbeVMIDs, request.Configs = slices.Clone(request.ProbeVMIDs), slices.Clone(request.Configs)
 	request.Pending = slices.Clone(request.Pending)
-	return func() tea.Msg { return surveyed{f, deepen(f.Context(), f.session, known, request)} }
+	return func() tea.Msg { return surveyed{f, extendSurvey(f.Context(), f.session, known, request)} }
 }
 
-func (f *sheet) learn(survey *model.Survey) tea.Cmd {
-	f.inquiry.running, f.editor.Survey = false, survey
+func (f *formScreen) setSurvey(survey *model.Survey) tea.Cmd {
+	f.pendingSurvey.running, f.editor.Survey = false, survey
 	f.choices = f.choicesFor(f.current())
-	return f.rebased()
+	return f.invalidatePreview()
 }
 
-// deepen adds the answer to a request to what is known. A failure adds nothing, and the header already shows it.
-func deepen(ctx context.Context, s *session.Session, known *model.Survey, request model.SurveyRequest) *model.Survey {
+// extendSurvey adds a request's response to the known data. It ignores a failure, which the header already shows.
+func extendSurvey(ctx context.Context, s *session.Session, known *model.Survey, request model.SurveyRequest) *model.Survey {
 	cluster, err := s.Cluster()
 	if err != nil || known == nil {
 		return known
 	}
-	if request.AllConfigs && !slices.ContainsFunc(known.Guests, func(g model.LiveGuest) bool { return known.Configs[g.VMID] == nil && !g.NodeDown }) {
+	lacksConfig := func(g model.LiveGuest) bool { return known.Configs[g.VMID] == nil && !g.NodeDown }
+	if request.AllConfigs && !slices.ContainsFunc(known.Guests, lacksConfig) {
 		request.AllConfigs = false
 	}
 	ctx, cancel := context.WithTimeout(ctx, surveyDeadline)

@@ -9,14 +9,14 @@ import (
 
 // textScreen edits a value of several lines, such as a cloud config.
 type textScreen struct {
-	form *sheet
+	form *formScreen
 	row  row
 	area textarea.Model
-	// original is the text as the area took it. It turns tabs into spaces, so an untouched text is not written back.
+	// original is the text after the area turned its tabs into spaces. Comparing with it avoids rewriting an untouched text.
 	original string
 }
 
-func (f *sheet) openText() tea.Cmd {
+func (f *formScreen) openText() tea.Cmd {
 	area := kit.NewTextArea(f.textOf(f.current()))
 	return kit.Open(&textScreen{form: f, row: f.current(), area: area, original: area.Value()})
 }
@@ -51,5 +51,5 @@ func (t *textScreen) finish() tea.Cmd {
 	}
 	t.original = t.area.Value()
 	t.form.focusPath(t.row.Path)
-	return tea.Batch(kit.Close(t), t.form.enter(t.original))
+	return tea.Batch(kit.Close(t), t.form.setText(t.original))
 }

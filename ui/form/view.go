@@ -15,13 +15,13 @@ import (
 const (
 	// wideScreen is the width from which the diff is shown beside the fields.
 	wideScreen = 140
-	// panelLines is the least room for the help and the consequences below the fields.
+	// panelLines is the minimum height of the help and the impact below the fields.
 	panelLines = 5
 	wasWidth   = 12
 )
 
 // View implements kit.Screen.
-func (f *sheet) View(width, height int) string {
+func (f *formScreen) View(width, height int) string {
 	if len(f.rows) == 0 {
 		return kit.Spread(kit.Title(f.title), kit.Dim.Of("reading… "), width)
 	}
@@ -37,16 +37,14 @@ func (f *sheet) View(width, height int) string {
 	return kit.Beside(f.viewFields(left, height), kit.Title("Diff")+"\n"+strings.Join(diff, "\n"), left, right, height)
 }
 
-func (f *sheet) viewFields(width, height int) string {
+func (f *formScreen) viewFields(width, height int) string {
 	aside := redact.Printable(f.form.Location.String())
 	if f.saveWanted {
 		aside = "checking…"
 	}
 	lines := []string{kit.Spread(kit.Title(f.title), kit.Dim.Of(aside+" "), width)}
 	if f.banner != "" {
-		for _, line := range kit.Wrap(" ! "+redact.Printable(f.banner), width, 2) {
-			lines = append(lines, kit.Caution.Of(line))
-		}
+		lines = append(lines, kit.Caution.Lines(kit.Wrap(" ! "+redact.Printable(f.banner), width, 2))...)
 		lines = lines[:min(len(lines), max(height/4, 2))]
 	}
 	if f.search != nil {
@@ -54,7 +52,7 @@ func (f *sheet) viewFields(width, height int) string {
 		lines = append(lines, " "+kit.Accent.Of("Find")+"  "+f.search.input.View())
 	}
 	listed, free := f.listed(), height-len(lines)-1
-	// The panel keeps some room, so that the fields stand still, and takes more when it has more to say.
+	// The panel has a minimum height, so that the fields do not move, and grows when it needs to.
 	panel := f.viewPanel(width, free-min(len(listed), max(free/3, 3)))
 	room := min(len(listed), max(free-max(len(panel), min(panelLines, free/2)), 1))
 	at := slices.Index(listed, f.cursor)
@@ -74,15 +72,15 @@ func (f *sheet) viewFields(width, height int) string {
 }
 
 // headingsAbove counts the lines that scroll into view along with a row: its headings, or else the one before it.
-func (f *sheet) headingsAbove(listed []int, at int) (count int) {
+func (f *formScreen) headingsAbove(listed []int, at int) (count int) {
 	for at-count > 0 && !f.rows[listed[at-count-1]].selectable() {
 		count++
 	}
 	return max(count, 1)
 }
 
-// columns sizes the labels to the longest, and the values to the usual ones: a long value pushes its own notes aside.
-func (f *sheet) columns(width int) (label, value int) {
+// columns fits the longest label and the typical values. A long value pushes its own notes to the right.
+func (f *formScreen) columns(width int) (label, value int) {
 	for _, r := range f.rows {
 		label = max(label, 2*r.Depth+kit.Width(r.Label))
 		if size := kit.Width(r.Text); size <= width/5 {
@@ -92,13 +90,13 @@ func (f *sheet) columns(width int) (label, value int) {
 	return min(label, width/3) + 2, max(value, 8) + 2
 }
 
-func (f *sheet) viewRow(at, labelWidth, valueWidth, width int) string {
+func (f *formScreen) viewRow(at, labelWidth, valueWidth, width int) string {
 	r := f.rows[at]
-	if r.titles {
+	if r.isSectionTitle {
 		return " " + kit.Accent.Of(r.Label)
 	}
 	focused, label, value, notes := at == f.cursor, redact.Printable(r.Label), "", ""
-	if r.adds {
+	if r.isAddLine {
 		label = kit.Dim.Of("+ add to " + label)
 	}
 	label = strings.Repeat("  ", r.Depth+1) + label
@@ -112,27 +110,27 @@ func (f *sheet) viewRow(at, labelWidth, valueWidth, width int) string {
 	switch _, changed := f.draft.find(r.Path); {
 	case !focused:
 		return kit.Fit(" "+label+value+notes, width)
-	case r.takesText() && (changed || !f.fresh):
-		// The bar stops short, as it would hide the text's cursor and the colour of its consequence.
+	case r.takesText() && (changed || !f.untouched):
+		// The bar covers only the label, or it would hide the text cursor and the colour of the impact.
 		return kit.Fit(kit.RowBar(strings.TrimSuffix(label, " "), kit.Width(label))+" "+value+notes, width)
 	}
 	return kit.RowBar(label+value+notes, width)
 }
 
-func (f *sheet) viewValue(r row, focused bool, room int) string {
+func (f *formScreen) viewValue(r row, focused bool, room int) string {
 	typed, changed := f.draft.find(r.Path)
 	text := f.textOf(r)
-	if focused && !f.fresh && (!isLong(text) || r.Sensitive) {
+	if focused && !f.untouched && (!isLong(text) || r.Sensitive) {
 		f.input.SetWidth(max(room, 1))
-		// The input places its window only when its cursor moves.
+		// The input scrolls only when its cursor is set.
 		f.input.SetCursor(f.input.Position())
 		input := f.input
-		if dotted := withDots(input.Value()); dotted != input.Value() {
+		if dotted := maskSecrets(input.Value()); dotted != input.Value() {
 			input.SetValue(dotted)
 		}
 		return strings.TrimRight(input.View(), " ") + kit.Dim.Of(r.impliedSize(text))
 	}
-	shown, style := brief(r, r.spell(text)), kit.Plain
+	shown, style := oneLine(r, r.format(text)), kit.Plain
 	switch {
 	case changed && typed.Operation == editing.Unset:
 		shown, style = "(default)", kit.Accent
@@ -148,16 +146,16 @@ func (f *sheet) viewValue(r row, focused bool, room int) string {
 	return style.Of(shown)
 }
 
-// impliedSize says what a bare number that is being typed comes to, as 16 is not 16G in a field that counts MiB.
+// impliedSize shows the size that a plain number means, because 16 is not 16G in a field that is in MiB.
 func (r row) impliedSize(text string) string {
-	if _, err := strconv.ParseFloat(strings.TrimSpace(text), 64); err != nil || r.spell(text) == text || r.Kind == editing.BoolField {
+	if _, err := strconv.ParseFloat(strings.TrimSpace(text), 64); err != nil || r.format(text) == text || r.Kind == editing.BoolField {
 		return ""
 	}
-	return "= " + r.spell(text)
+	return "= " + r.format(text)
 }
 
-// withDots hides the secrets inside a line that is being typed, and keeps its length for the cursor.
-func withDots(text string) string {
+// maskSecrets hides the secrets inside a line that is being typed, and keeps its length for the cursor.
+func maskSecrets(text string) string {
 	for _, secret := range redact.Inside(text) {
 		for _, opening := range []string{"=", ":", " ", `"`, "'", "/"} {
 			text = strings.ReplaceAll(text, opening+secret, opening+strings.Repeat("•", len([]rune(secret))))
@@ -166,8 +164,8 @@ func withDots(text string) string {
 	return text
 }
 
-// brief fits a value on one line, and hides a secret.
-func brief(r row, text string) string {
+// oneLine fits a value on one line, and hides a secret.
+func oneLine(r row, text string) string {
 	first, _, long := strings.Cut(redact.New().Source(strings.TrimSpace(text)), "\n")
 	switch {
 	case r.Sensitive && (text != "" || r.Written):
@@ -179,11 +177,11 @@ func brief(r row, text string) string {
 }
 
 // notes draws what follows a value: where it comes from or what it was, then what it does.
-func (f *sheet) notes(r row) string {
+func (f *formScreen) notes(r row) string {
 	typed, changed := f.draft.find(r.Path)
 	origin := ""
 	switch {
-	case isSetting(r.Path) || (changed && f.whole):
+	case isSetting(r.Path) || (changed && f.wholeEdit):
 	case changed && r.Sensitive:
 		origin = "changed"
 	case changed && r.Unknown == differs:
@@ -192,7 +190,7 @@ func (f *sheet) notes(r row) string {
 	case changed && r.Text == "":
 		origin = "was unset"
 	case changed:
-		origin = kit.Fit("was "+brief(r, r.Text), wasWidth+6)
+		origin = kit.Fit("was "+oneLine(r, r.Text), wasWidth+6)
 	case r.Expression != "":
 		origin = "= " + redact.Printable(r.Expression)
 	case r.OnlyShared:
@@ -210,14 +208,14 @@ func (f *sheet) notes(r row) string {
 	if verdict == "" && r.Subject == editing.NodeSubject {
 		verdict = kit.Dim.Of(f.roomOn(strings.TrimSpace(f.textOf(r))))
 	}
-	if verdict == "" || (origin == "" && f.whole) {
+	if verdict == "" || (origin == "" && f.wholeEdit) {
 		return kit.Dim.Of(origin) + verdict
 	}
 	return kit.Dim.Of(kit.Fit(origin, max(kit.Width(origin)+1, wasWidth-1))) + " " + verdict
 }
 
-// verdict is the most important thing to know about a row's value. It may be one key behind.
-func (f *sheet) verdict(r row) string {
+// verdict returns a row's error, worst finding or impact. It may lag by one key press.
+func (f *formScreen) verdict(r row) string {
 	if problem := f.preview.problems[r.Path]; problem != nil {
 		return kit.Danger.Of("✗ " + redact.Printable(problem.Error()))
 	}
@@ -232,7 +230,7 @@ func (f *sheet) verdict(r row) string {
 	return alone.words
 }
 
-func (f *sheet) roomOn(node string) string {
+func (f *formScreen) roomOn(node string) string {
 	if at := slices.IndexFunc(f.nodes, func(c choice) bool { return c.value == node && c.detail != "" }); at >= 0 {
 		return redact.Printable(node + ": " + f.nodes[at].detail)
 	}

@@ -15,16 +15,16 @@ import (
 	"pvefleet/ui/report"
 )
 
-// diffScreen shows what a commit of the root would hold. It follows the files as they change.
+// diffScreen shows what a commit of the root would contain. It follows the files as they change.
 type diffScreen struct {
 	kit.Lifetime
 	checkout checkout.Checkout
 	root     *config.Root
 
-	// uncommitted is nil while it is read, and when err says why there is none.
+	// uncommitted is nil while it loads, and if err is set.
 	uncommitted *checkout.Uncommitted
 	err         error
-	// message is what the user wrote, if anything. It outlasts a look back at the diff.
+	// message is the user's commit message, if any. It is kept when the user goes back to the diff.
 	message string
 
 	scroller kit.Scroller
@@ -60,7 +60,7 @@ func (d *diffScreen) Update(msg tea.Msg) tea.Cmd {
 func (d *diffScreen) compare() tea.Cmd {
 	root := d.root
 	return func() tea.Msg {
-		// The secrets to mask and to refuse must be those of the files as they are now.
+		// Reload, so that the secrets to mask and refuse come from the current files.
 		now, err := root.Reload()
 		if err != nil {
 			return compared{d, root, nil, err}
@@ -90,7 +90,7 @@ func (d *diffScreen) draw(width int) []string {
 	case d.err != nil:
 		return kit.Paragraphs(d.checkout.Redactor.Own(d.err.Error()))(width)
 	case u == nil:
-		return []string{kit.Dim.Of(" Asking git…")}
+		return []string{kit.Dim.Of(" Running git…")}
 	}
 	lines := kit.Findings(findingsOf(u), width)
 	if len(lines) > 0 {
@@ -104,14 +104,14 @@ func (d *diffScreen) draw(width int) []string {
 		}
 		lines = slices.Concat(lines, message, []string{""})
 	} else if len(u.Refused) == 0 {
-		lines = append(lines, " The root's files are as the last commit has them.")
+		lines = append(lines, " The root's files match the last commit.")
 	}
 	return append(lines, kit.Diff(u.Diff, width)...)
 }
 
 var refusals = map[checkout.Reason]model.Finding{
 	checkout.HasSecret: {
-		Message: "it holds a secret that git does not have yet",
+		Message: "it contains a secret that git does not have yet",
 		Fix:     "Keep the secret in the environment, or in a file that .gitignore lists.",
 	},
 	checkout.HasConflict: {Message: "it has a merge conflict", Fix: "Resolve it, and finish the merge or rebase with git."},
@@ -132,7 +132,7 @@ func findingsOf(u *checkout.Uncommitted) (findings []model.Finding) {
 	add(u.Branch == "" && len(u.Files) > 0, model.Warning, "HEAD is detached, so the commit will be on no branch")
 	add(u.Behind > 0, model.Warning, fmt.Sprintf("you are %s behind %s", model.Count(u.Behind, "commit"), u.Upstream))
 	const named = 4
-	add(len(u.Others) > 0, model.Note, "left alone, as not the root's own: "+report.Names(u.Others, named))
+	add(len(u.Others) > 0, model.Note, "not included, because they are not this root's files: "+report.Names(u.Others, named))
 	return findings
 }
 

@@ -15,15 +15,15 @@ import (
 	"pvefleet/ui/kit"
 )
 
-// EditorKey opens the user's editor at a guest's entry, or at the mistake that keeps the root in dir from loading. guest may be nil.
+// EditorKey opens the user's editor at a guest's entry, or at the error that keeps the root in dir from loading. guest may be nil.
 func EditorKey(dir string, fleet event.Fleet, guest *model.Guest) kit.Binding {
 	var at model.Location
-	if mistake, found := errors.AsType[*config.FileError](fleet.RootErr); found {
-		at = mistake.Location
+	if fileErr, found := errors.AsType[*config.FileError](fleet.RootErr); found {
+		at = fileErr.Location
 	} else if guest != nil {
 		at = guest.Location
 	}
-	return kit.Key("E", "", "Open $EDITOR at this guest's line, or at the mistake in the files", func() tea.Cmd {
+	return kit.Key("E", "", "Open $EDITOR at this guest's line, or at the error in the files", func() tea.Cmd {
 		return func() tea.Msg { return openEditor(dir, at)() }
 	}).Titled("Open in $EDITOR").Noted(at.String()).Writing().Unless(at.File == "", "The files do not declare this guest.")
 }

@@ -1,4 +1,4 @@
-// Package git holds the console's ways into the user's own tools: the root's diff and commit, a fetch, and the editor.
+// Package git contains the console's actions that run the user's own tools: git diff, commit and fetch, and $EDITOR.
 package git
 
 import (
@@ -60,12 +60,12 @@ func Keys(c checkout.Checkout, root *config.Root, status *checkout.Status) []kit
 
 func fetch(c checkout.Checkout) tea.Cmd {
 	var status checkout.Status
-	step := inTerminal{title: "Running git fetch…", run: func() (err error) {
+	step := inTerminal("Running git fetch…", func() (err error) {
 		// Nothing else runs while git has the terminal, and ctrl+c reaches git itself.
 		status, err = c.Fetch(context.Background())
 		return err
-	}}
-	return handOver(&step, func(err error) tea.Msg {
+	})
+	return handOver(step, func(err error) tea.Msg {
 		if err != nil {
 			return kit.FailureMsg{Err: err}
 		}
@@ -79,17 +79,9 @@ func fetch(c checkout.Checkout) tea.Cmd {
 }
 
 // inTerminal runs git outside the console, since ssh, gpg or a hook may ask for a passphrase.
-type inTerminal struct {
-	title    string
-	run      func() error
-	terminal io.Writer
-}
-
-func (t *inTerminal) SetStdin(io.Reader)    {}
-func (t *inTerminal) SetStdout(w io.Writer) { t.terminal = w }
-func (t *inTerminal) SetStderr(io.Writer)   {}
-
-func (t *inTerminal) Run() error {
-	_, _ = fmt.Fprintln(t.terminal, t.title)
-	return t.run()
+func inTerminal(title string, run func() error) tea.ExecCommand {
+	return kit.Program(func(_ io.Reader, out io.Writer) error {
+		_, _ = fmt.Fprintln(out, title)
+		return run()
+	})
 }

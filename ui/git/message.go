@@ -81,9 +81,9 @@ func (m *messageScreen) commit() tea.Cmd {
 	m.committing = true
 	var id string
 	message := m.area.Value()
-	step := inTerminal{title: "Running git commit…", run: func() (err error) {
+	step := inTerminal("Running git commit…", func() (err error) {
 		id, err = m.diff.checkout.Commit(m.diff.Context(), m.uncommitted, message)
 		return err
-	}}
-	return handOver(&step, func(err error) tea.Msg { return committed{m, id, err} })
+	})
+	return handOver(step, func(err error) tea.Msg { return committed{m, id, err} })
 }

@@ -8,28 +8,28 @@ import (
 	tea "charm.land/bubbletea/v2"
 )
 
-// Binding is the one record of a key, from which dispatch, footer, help and docs follow.
+// Binding describes one key or action. Dispatch, the footer, the help and the docs are all built from bindings.
 type Binding struct {
-	// Keys are spelled as tea.KeyPressMsg.String spells them. The first is the one shown.
+	// Keys are written as tea.KeyPressMsg.String returns them. The first is the one shown.
 	// A binding with none is run from the palette.
 	Keys []string
 	// Title names the action in the palette, such as "Reboot". Without it the palette shows Help.
 	Title string
-	// Note stands beside the title in the palette, such as "newest is 7h old".
+	// Note is shown beside the title in the palette, such as "newest is 7h old".
 	Note string
 	// Hint is the word or two for the footer. Without it the key is in the help only.
 	Hint string
-	// Spare puts the hint in the footer only once all the others have their room.
+	// Spare shows the hint in the footer only if there is room after all other hints.
 	Spare bool
 	// Unlisted keeps the binding out of the palette, as for a key that only moves the cursor.
 	Unlisted bool
 	Help     string
 	Run      func() tea.Cmd
-	// Disabled says why the key does nothing now.
+	// Disabled is the reason why the binding is off, or "".
 	Disabled string
 	// Writes marks a key that edits files or applies, which --read-only turns off.
 	Writes bool
-	// IgnoresMarks is set for an action of the Fleet tab that is the same whatever is marked.
+	// IgnoresMarks is set for a Fleet action that does not depend on the marked guests.
 	IgnoresMarks bool
 }
 
@@ -51,7 +51,7 @@ func Do(action func()) func() tea.Cmd {
 	}
 }
 
-// Unless disables the binding when the condition holds. The first reason stands.
+// Unless disables the binding if the condition is true. The first reason is kept.
 func (b Binding) Unless(condition bool, reason string) Binding {
 	if condition && b.Disabled == "" {
 		b.Disabled = reason
@@ -59,7 +59,7 @@ func (b Binding) Unless(condition bool, reason string) Binding {
 	return b
 }
 
-// Titled names the binding in the palette. A title ends in "…" when more is asked before anything happens.
+// Titled names the binding in the palette. A title ends in "…" if the action opens a prompt or a form first.
 func (b Binding) Titled(title string) Binding {
 	b.Title = title
 	return b
@@ -71,7 +71,7 @@ func (b Binding) Noted(note string) Binding {
 	return b
 }
 
-// IfRoom gives the binding a hint that the footer shows only where there is room to spare.
+// IfRoom sets a hint that the footer shows only if there is room.
 func (b Binding) IfRoom(hint string) Binding {
 	b.Hint, b.Spare = hint, true
 	return b
@@ -83,10 +83,10 @@ func (b Binding) Unlist() Binding {
 	return b
 }
 
-// Name returns what the palette calls the binding.
+// Name returns the binding's name in the palette.
 func (b Binding) Name() string { return cmp.Or(b.Title, b.Help) }
 
-// IgnoringMarks marks the binding as one that is the same whatever is marked.
+// IgnoringMarks sets IgnoresMarks.
 func (b Binding) IgnoringMarks() Binding {
 	b.IgnoresMarks = true
 	return b
@@ -111,7 +111,7 @@ func (b Binding) Label() string {
 // Labels returns all the keys as the help shows them.
 func (b Binding) Labels() string { return keySymbols.Replace(strings.Join(b.Keys, " ")) }
 
-// Invoke runs the binding, or says why it is off.
+// Invoke runs the binding, or shows why it is off.
 func (b Binding) Invoke() tea.Cmd {
 	if b.Disabled != "" {
 		return Notify("%s", b.Disabled)
@@ -131,13 +131,13 @@ func Dispatch(bindings []Binding, key tea.KeyPressMsg) (tea.Cmd, bool) {
 }
 
 // Footer draws the hints of the enabled bindings, leaving out those that do
-// not fit. The pinned ones stand at the right edge, and always fit.
+// not fit. The pinned ones are at the right edge, and always fit.
 func Footer(bindings, pinned []Binding, width int) string {
 	right := hints(pinned, width)
 	return Fit(strings.TrimPrefix(hints(bindings, width-Width(right)), " "), width-Width(right)-1) + right + " "
 }
 
-// hints gives the room to the spare hints last, and keeps the order of the bindings.
+// hints fits the spare hints in last, and keeps the order of the bindings.
 func hints(bindings []Binding, room int) string {
 	shown := make([]string, len(bindings))
 	for _, spare := range []bool{false, true} {

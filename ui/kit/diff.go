@@ -25,9 +25,7 @@ func Diff(diff string, width int) []string {
 			lines = append(lines, Fit(" "+strings.ReplaceAll(line, "\t", "    "), width))
 			continue
 		}
-		for _, part := range Wrap(" "+line, width, 4) {
-			lines = append(lines, style.Of(part))
-		}
+		lines = append(lines, style.Lines(Wrap(" "+line, width, 4))...)
 	}
 	return lines
 }

@@ -1,6 +1,9 @@
 package kit
 
 import (
+	"slices"
+	"strings"
+
 	"charm.land/bubbles/v2/textarea"
 	"charm.land/bubbles/v2/textinput"
 	tea "charm.land/bubbletea/v2"
@@ -42,11 +45,17 @@ func Type(input *textinput.Model, msg tea.Msg) bool {
 	}
 }
 
+// Matches reports whether each word of a query is in one of the texts, ignoring case.
+func Matches(query string, texts ...string) bool {
+	text := strings.ToLower(strings.Join(texts, " "))
+	return !slices.ContainsFunc(strings.Fields(strings.ToLower(query)), func(word string) bool { return !strings.Contains(text, word) })
+}
+
 // Filter is the line that narrows a list as the user types.
 type Filter struct {
 	// Changed is called whenever the query changes.
 	Changed func()
-	// Placeholder hints at what can be typed.
+	// Placeholder shows examples of what can be typed.
 	Placeholder string
 
 	input  textinput.Model
@@ -58,7 +67,7 @@ func NewFilter(placeholder string, changed func()) *Filter {
 	return &Filter{Changed: changed, Placeholder: placeholder, input: NewInput()}
 }
 
-// Query returns the text in force.
+// Query returns the current filter text.
 func (f *Filter) Query() string { return f.input.Value() }
 
 // Set replaces the query, and ends the typing.
@@ -69,7 +78,7 @@ func (f *Filter) Set(query string) {
 	f.Changed()
 }
 
-// Typing reports whether the filter has the keyboard. Its Keys are then the only ones in force.
+// Typing reports whether the filter has the keyboard. Only its Keys are active then.
 func (f *Filter) Typing() bool { return f.typing }
 
 // Active reports whether the filter has a line to show.
@@ -89,7 +98,7 @@ func (f *Filter) Keys() []Binding {
 	return keys
 }
 
-// Update takes the keys and pastes while the user is typing.
+// Update handles keys and pastes while the user is typing.
 func (f *Filter) Update(msg tea.Msg) {
 	if f.typing && Type(&f.input, msg) {
 		f.Changed()

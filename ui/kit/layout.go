@@ -13,7 +13,7 @@ import (
 
 // Width returns the cells that a styled line takes.
 func Width(line string) int {
-	// Splitting a line into graphemes is most of a frame's cost, and the console's own signs and styles have no need of it.
+	// Splitting a line into graphemes is most of a frame's cost. ASCII, styles and the console's own symbols do not need it.
 	width, inStyle := 0, false
 	for i, r := range line {
 		switch {
@@ -110,13 +110,13 @@ func Bar(fraction float64, width int) string {
 	return graph.Of(strings.Repeat("█", filled)) + Dim.Of(strings.Repeat("░", width-filled))
 }
 
-// Gauge draws how full something is. Unlike bars, gauges on neighbouring lines do not run into each other.
+// Gauge draws how full something is. Unlike bars, gauges on adjacent lines do not touch.
 func Gauge(fraction float64, width int) string {
 	filled := filledCells(fraction, width)
 	return LoadStyle(fraction).Of(strings.Repeat("■", filled)) + Dim.Of(strings.Repeat("·", width-filled))
 }
 
-// LoadStyle returns the colour of something that is this full.
+// LoadStyle returns the colour for a usage between 0 and 1.
 func LoadStyle(fraction float64) Style {
 	switch {
 	case fraction >= 0.95:
@@ -139,19 +139,19 @@ func Findings(findings []model.Finding, width int) []string {
 	var lines []string
 	for _, finding := range findings {
 		sign, style := SeverityMark(finding.Severity)
-		lines = append(lines, Wrap(" "+style.Of(sign)+" "+indentLater(finding.Message), width, 2)...)
+		lines = append(lines, Wrap(" "+style.Of(sign)+" "+indentFollowingLines(finding.Message), width, 2)...)
 		if finding.Fix != "" {
-			lines = append(lines, Wrap("   "+Dim.Of("Fix:")+" "+indentLater(finding.Fix), width, 0)...)
+			lines = append(lines, Wrap("   "+Dim.Of("Fix:")+" "+indentFollowingLines(finding.Fix), width, 0)...)
 		}
 	}
 	return lines
 }
 
-func indentLater(text string) string {
+func indentFollowingLines(text string) string {
 	return strings.ReplaceAll(redact.PrintableLines(text), "\n", "\n   ")
 }
 
-// Indent makes foreign text printable, and moves each of its lines off the screen's edge.
+// Indent makes untrusted text printable, and indents each line by one space.
 func Indent(text string) string {
 	return " " + strings.ReplaceAll(redact.PrintableLines(strings.TrimRight(text, "\n")), "\n", "\n ")
 }

@@ -6,7 +6,7 @@ import (
 	"pvefleet/model/redact"
 )
 
-// Scroller is a window on lines that its owner draws afresh each time.
+// Scroller is a window on lines that its owner passes to each View.
 type Scroller struct {
 	top, page, length int
 }
@@ -34,7 +34,7 @@ func (s *Scroller) Reveal(first, last, height int) {
 	s.top = min(max(s.top, last-height+1), first)
 }
 
-// View draws the window. When there are more lines than fit, the pane's border says so.
+// View draws the window. When there are more lines than fit, the pane's border gets a scroll bar.
 func (s *Scroller) View(lines []string, height int) string {
 	s.length, s.page = len(lines), max(height, 1)
 	s.scroll(0)
@@ -54,7 +54,7 @@ type Pager struct {
 	lines    []string
 }
 
-// NewPager returns a screen that scrolls through the lines that draw gives for a width.
+// NewPager returns a screen that scrolls through the lines that draw returns for a width.
 func NewPager(title string, draw func(width int) []string) *Pager {
 	return &Pager{title: title, draw: draw}
 }
@@ -78,7 +78,7 @@ func (p *Pager) View(width, height int) string {
 	return Title(p.title) + "\n" + p.scroller.View(p.lines, height-1)
 }
 
-// Redraw has the lines drawn afresh at the next View.
+// Redraw makes the next View call draw again.
 func (p *Pager) Redraw() { p.width = 0 }
 
 // Keys implements Screen.

@@ -7,8 +7,8 @@ import (
 	"github.com/charmbracelet/x/ansi"
 )
 
-// A view is a string, so that screens can wrap one another. What belongs on its border
-// travels in it as marks of no width, which Pane takes out. Printable text cannot hold one.
+// A view is a string, so that screens can wrap one another. Scroll positions and border notes are embedded
+// in it as zero-width marks, which Pane removes. Printable text cannot contain a mark.
 const (
 	scrollMark = "\x1b_scroll "
 	markEnd    = "\x1b\\"
@@ -21,7 +21,7 @@ var (
 )
 
 // Scrolled joins the lines of a window on a list, and has Pane draw its scroll bar and position.
-// The window shows some of the list's entries, and has others above it.
+// above, shown and total count the entries above the window, in it, and in the whole list.
 func Scrolled(lines []string, above, shown, total int) string {
 	if shown >= total || len(lines) == 0 {
 		return strings.Join(lines, "\n")
@@ -40,7 +40,7 @@ func Edge(note string) string {
 
 // Heading returns a rule with a title on it, which starts a part of a pane.
 func Heading(title string, width int) string {
-	return inscribed(ansi.Truncate(title, max(width-6, 0), "…"), "", width, Dim)
+	return labelledRule(ansi.Truncate(title, max(width-6, 0), "…"), "", width, Dim)
 }
 
 // Pane draws a border round a view that is two cells narrower and one line lower than the pane.
@@ -68,7 +68,7 @@ type pane struct {
 	bars   []scrollBar
 }
 
-// scrollBar stands on the line to the right of one of the pane's columns.
+// scrollBar is drawn on the border to the right of one of the pane's columns.
 type scrollBar struct {
 	column              int
 	above, shown, total int
@@ -98,7 +98,7 @@ func (p *pane) top(columns []string) string {
 	titles := make([]string, len(columns))
 	for c, column := range columns {
 		title, status := splitAtWidestGap(column)
-		if titles[c] = inscribed(title, status, Width(column), p.border); Width(titles[c]) > Width(column) {
+		if titles[c] = labelledRule(title, status, Width(column), p.border); Width(titles[c]) > Width(column) {
 			titles[c] = column
 		}
 	}
@@ -113,15 +113,15 @@ func (p *pane) row(columns []string, y int) string {
 		if isRule {
 			column = strings.ReplaceAll(column, ruleStart, p.border.sgr.String()+"─")
 		}
-		line.WriteString(p.upright(c-1, y, ruleOnLeft, isRule))
+		line.WriteString(p.verticalBorder(c-1, y, ruleOnLeft, isRule))
 		line.WriteString(column)
 		ruleOnLeft = isRule
 	}
 	return line.String()
 }
 
-// upright draws one cell of the line to the right of a column.
-func (p *pane) upright(column, y int, ruleOnLeft, ruleOnRight bool) string {
+// verticalBorder draws one cell of the line to the right of a column.
+func (p *pane) verticalBorder(column, y int, ruleOnLeft, ruleOnRight bool) string {
 	for _, bar := range p.bars {
 		if bar.column == column && y >= bar.first && y < bar.end {
 			return "┃"
@@ -147,14 +147,14 @@ func (p *pane) bottom(columns []string, note string) string {
 				position = fmt.Sprintf("%d–%d/%d", bar.above+1, bar.above+bar.shown, bar.total)
 			}
 		}
-		edges[c] = inscribed(ansi.Truncate(note, max(width-Width(position)-7, 0), "…"), position, width, p.border)
+		edges[c] = labelledRule(ansi.Truncate(note, max(width-Width(position)-7, 0), "…"), position, width, p.border)
 		note = ""
 	}
 	return p.border.Of("╰") + strings.Join(edges, p.border.Of("┴")) + p.border.Of("╯")
 }
 
-// inscribed draws a horizontal line with a text near each end. It is wider than asked if they do not fit.
-func inscribed(left, right string, width int, line Style) string {
+// labelledRule draws a horizontal line with a text near each end. It is wider than asked if they do not fit.
+func labelledRule(left, right string, width int, line Style) string {
 	left, right = padded(left), padded(right)
 	return line.Of("─") + left + line.Of(strings.Repeat("─", max(width-2-Width(left)-Width(right), 1))) + right + line.Of("─")
 }
@@ -173,7 +173,7 @@ func padded(text string) string {
 	return text
 }
 
-// splitAtWidestGap takes apart a line that Spread or Fit has filled with spaces.
+// splitAtWidestGap splits a line that Spread or Fit has padded with spaces.
 func splitAtWidestGap(line string) (left, right string) {
 	end, widest, run := 0, 0, 0
 	for i := range len(line) {

@@ -1,6 +1,7 @@
 package kit
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -10,14 +11,16 @@ import (
 	"pvefleet/model/redact"
 )
 
-// Question is what a prompt shows. Its body scrolls, and what it asks stays in view.
+// Question is the content of a prompt. Body scrolls, and Ask stays in view.
 type Question struct {
 	Title string
 	// Body draws the lines to read first. It may be nil.
 	Body func(width int) []string
-	// Pinned draws lines that stay in view above what is asked. It may be nil.
+	// Pinned draws lines that stay in view above Ask. It may be nil.
 	Pinned func(width int) []string
 	Ask    string
+	// Owner is set by a screen that wraps the prompt. An answer then closes that screen.
+	Owner Screen
 }
 
 // Paragraphs returns a body of plain text from any source.
@@ -31,9 +34,9 @@ type dialog struct {
 	answered bool
 }
 
-// view keeps what is asked, and what is below it, on a screen of any height. The blank lines go first, and then the pinned ones.
+// view always shows ask and the lines below it. On a short screen it drops blank lines first, then pinned ones.
 func (d *dialog) view(ask string, below []string, width, height int) string {
-	const leastBody = 2
+	const minBody = 2
 	var body, pinned []string
 	if d.Body != nil {
 		body = d.Body(width)
@@ -43,7 +46,8 @@ func (d *dialog) view(ask string, below []string, width, height int) string {
 	}
 	below = append(strings.Split(ask, "\n"), below...)
 	room := height - 1 - len(below)
-	if pinned = pinned[:max(min(len(pinned), room-min(len(body), leastBody)), 0)]; room-len(pinned) >= min(len(body), 2*leastBody)+2 {
+	pinned = pinned[:max(min(len(pinned), room-min(len(body), minBody)), 0)]
+	if room-len(pinned) >= min(len(body), 2*minBody)+2 {
 		if below = slices.Insert(below, 0, ""); len(pinned) > 0 {
 			pinned = slices.Insert(pinned, 0, "")
 		}
@@ -79,10 +83,12 @@ func (c *confirmation) View(width, height int) string {
 
 func (c *confirmation) Keys() []Binding {
 	return append(c.scroller.Keys(),
-		Key("y", c.verb, "Go ahead", func() tea.Cmd { return c.answer(c, c.yes) }),
-		Key("esc n", "cancel", "Change nothing", func() tea.Cmd { return Close(c) }),
+		Key("y", c.verb, "Confirm", func() tea.Cmd { return c.answer(c, c.yes) }),
+		Key("esc n", "cancel", "Cancel", func() tea.Cmd { return c.close(c) }),
 	)
 }
+
+func (d *dialog) close(screen Screen) tea.Cmd { return Close(cmp.Or(d.Owner, screen)) }
 
 // answer closes the prompt and acts. A second key that arrives before the close does nothing.
 func (d *dialog) answer(screen Screen, act func() tea.Cmd) tea.Cmd {
@@ -90,13 +96,13 @@ func (d *dialog) answer(screen Screen, act func() tea.Cmd) tea.Cmd {
 		return nil
 	}
 	d.answered = true
-	return tea.Sequence(Close(screen), act())
+	return tea.Sequence(d.close(screen), act())
 }
 
 // Prompt is a screen that asks for one line of text.
 type Prompt struct {
 	dialog
-	// Check, if set, says what is wrong with an answer.
+	// Check, if set, returns what is wrong with an answer, or "".
 	Check  func(answer string) string
 	accept func(answer string) tea.Cmd
 
@@ -143,23 +149,21 @@ func (p *Prompt) Update(msg tea.Msg) tea.Cmd {
 
 // View implements Screen.
 func (p *Prompt) View(width, height int) string {
-	const leastAnswer = 12
+	const minAnswer = 12
 	ask := p.ask(width)
 	lastLine := ask[strings.LastIndexByte(ask, '\n')+1:]
-	if room := width - Width(lastLine) - 3; room >= max(Width(p.input.Value()), leastAnswer) {
+	if room := width - Width(lastLine) - 3; room >= max(Width(p.input.Value()), minAnswer) {
 		p.input.SetWidth(room)
 		ask += " "
 	} else {
 		p.input.SetWidth(max(width-5, 1))
 		ask += "\n " + Accent.Of(">") + " "
 	}
-	// The input places its window only when its cursor moves.
+	// The input scrolls only when its cursor is set.
 	p.input.SetCursor(p.input.Position())
 	var problem []string
 	if p.problem != "" {
-		for _, line := range Wrap(" "+redact.Printable(p.problem), width, 0) {
-			problem = append(problem, Danger.Of(line))
-		}
+		problem = Danger.Lines(Wrap(" "+redact.Printable(p.problem), width, 0))
 	}
 	return p.view(ask+p.input.View(), problem, width, height)
 }
@@ -168,7 +172,7 @@ func (p *Prompt) View(width, height int) string {
 func (p *Prompt) Keys() []Binding {
 	return []Binding{
 		Key("enter", "confirm", "Confirm", p.submit),
-		Key("esc", "cancel", "Change nothing", func() tea.Cmd { return Close(p) }),
+		Key("esc", "cancel", "Cancel", func() tea.Cmd { return p.close(p) }),
 		Key("up", "", "Scroll up", Do(func() { p.scroller.scroll(-1) })),
 		Key("down", "", "Scroll down", Do(func() { p.scroller.scroll(1) })),
 		Key("pgup", "", "Scroll up a page", Do(func() { p.scroller.scroll(-p.scroller.page) })),
@@ -232,6 +236,6 @@ func (m *menu) Keys() []Binding {
 	return append(m.table.Keys(),
 		Key("enter", "choose", "Choose this line", func() tea.Cmd { return m.answer(m, choice.Run) }).
 			Unless(!exists, "There is nothing to choose."),
-		Key("esc", "cancel", "Choose nothing", func() tea.Cmd { return Close(m) }),
+		Key("esc", "cancel", "Cancel", func() tea.Cmd { return m.close(m) }),
 	)
 }

@@ -11,28 +11,28 @@ import (
 // Screen is a tab, or a screen opened on top of one.
 //
 // Keys, pastes and the mouse go to the top screen only. Every other message
-// goes to all screens, so a screen's own messages must be of its own types.
+// goes to all screens, so each screen needs its own message types.
 type Screen interface {
-	// Update gets each message, and each key that no binding took.
+	// Update gets each message, and each key that no binding handled.
 	Update(tea.Msg) tea.Cmd
 	// View draws the inside of a Pane. Its first line is the title, and goes on the border.
 	View(width, height int) string
-	// Keys returns the bindings in force now. They drive dispatch, footer and help.
+	// Keys returns the active bindings. They drive dispatch, the footer and the help.
 	Keys() []Binding
 }
 
-// Typist is a screen that can be taking text, during which the frame's own keys are off.
+// Typist is a screen with a text field. The frame's own keys are off while the user types.
 type Typist interface {
 	Typing() bool
 }
 
-// IsTyping reports whether the screen is taking text.
+// IsTyping reports whether the screen has an active text field.
 func IsTyping(screen Screen) bool {
 	typist, ok := screen.(Typist)
 	return ok && typist.Typing()
 }
 
-// Subject is a screen whose actions are on something that it can name, such as the selected guest.
+// Subject is a screen that can name the target of its actions, such as the selected guest.
 type Subject interface {
 	Subject() string
 }
@@ -50,7 +50,7 @@ type (
 	NoticeMsg struct{ Text string }
 	// FailureMsg opens an error, with its cause and fix where they are known.
 	FailureMsg struct{ Err error }
-	// TabMsg selects a tab. The screens get it too, so that one can get out of its way.
+	// TabMsg selects a tab. Open screens get it too, so that they can close.
 	TabMsg struct{ Tab Tab }
 )
 
@@ -67,7 +67,7 @@ const (
 	DoctorTab   Tab = "Doctor"
 )
 
-// Send returns a command that delivers a message at once.
+// Send returns a command that delivers a message.
 func Send(msg tea.Msg) tea.Cmd { return func() tea.Msg { return msg } }
 
 // Open puts a screen on top.
@@ -87,7 +87,7 @@ func Fail(err error) tea.Cmd { return Send(FailureMsg{err}) }
 // ShowTab selects a tab.
 func ShowTab(tab Tab) tea.Cmd { return Send(TabMsg{tab}) }
 
-// Draft is a screen that can hold changes that were typed and not saved.
+// Draft is a screen that can have unsaved changes.
 // The frame asks before it closes one.
 type Draft interface {
 	Unsaved() bool

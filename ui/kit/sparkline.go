@@ -23,7 +23,7 @@ func History(samples []model.Sample, width int) []string {
 }
 
 // sparkline gives each cell the highest of its samples, and leaves gaps blank.
-// Its top is the next quarter above the peak, so that a light load has a shape.
+// The scale ends at the next 25% above the peak, so that a light load is still visible.
 func sparkline(samples []model.Sample, value func(model.Sample) float64, width int) (line string, peak float64) {
 	cells := make([]float64, max(min(width, len(samples)), 1))
 	for i := range cells {

@@ -25,7 +25,7 @@ var (
 	Danger   = Style{ansi.NewStyle().Bold().ForegroundColor(ansi.Red)}
 	Odd      = Style{ansi.NewStyle().ForegroundColor(ansi.Magenta)}
 	graph    = Style{ansi.NewStyle().ForegroundColor(ansi.Cyan)}
-	// Border is that of a pane, and Production takes its place on a root that is named like production.
+	// Border is a pane's border. Production replaces it in a root that is named like production.
 	Border     = Style{ansi.NewStyle().ForegroundColor(ansi.Blue)}
 	Production = Style{ansi.NewStyle().Bold().ForegroundColor(ansi.Magenta)}
 )
@@ -42,7 +42,7 @@ func (s Style) Of(text string) string {
 func (s Style) Inverted() Style { return Style{slices.Clone(s.sgr).Reverse(true)} }
 
 // RowBar draws the selected row of a list: a bar of the whole width, with a pointer in its first cell.
-// The bar takes the row's colours away, so that of a row with any text in Danger is red itself.
+// The bar removes the row's colours, so it is red if the row has any text in Danger.
 func RowBar(row string, width int) string {
 	style := Accent
 	if strings.Contains(row, Danger.sgr.String()) {

@@ -16,13 +16,13 @@ type Cell struct {
 	Style Style
 }
 
-// Column says how a table shows one property of its rows.
+// Column describes how a table shows one property of its rows.
 type Column[Row any] struct {
 	Title string
 	Cell  func(Row) Cell
 	// Min is the width that the column may be cut down to. Zero means that it is never cut.
 	Min int
-	// Width, if set, is what the column takes whatever its cells hold, so that it stands still when they change.
+	// Width, if set, is a fixed width, so that the column does not move when its cells change.
 	Width int
 	Right bool
 	// Spare ranks the columns that are left out on a narrow screen, highest first. Zero always stays.
@@ -34,13 +34,13 @@ type Column[Row any] struct {
 type Table[Row any] struct {
 	Columns  []Column[Row]
 	Identity func(Row) string
-	// Marked, if set, says which rows carry a mark.
+	// Marked, if set, reports whether a row is marked.
 	Marked func(Row) bool
 
 	rows        []Row
 	cursor, top int
 	page        int
-	// widest only grows, so that columns stand still while the list scrolls.
+	// widest only grows, so that columns do not move while the list scrolls.
 	widest map[columnName]int
 	layout layout
 }
@@ -80,7 +80,7 @@ func (t *Table[Row]) Selected() (row Row, ok bool) {
 // Position returns the index of the selected row.
 func (t *Table[Row]) Position() int { return t.cursor }
 
-// Window returns the index of the first row in view, and that after the last.
+// Window returns the range of row indexes in view. end is exclusive.
 func (t *Table[Row]) Window() (first, end int) {
 	shown := len(t.Visible())
 	return t.top, t.top + shown
@@ -188,11 +188,11 @@ func (c *Column[Row]) cell(row Row) Cell {
 	return cell
 }
 
-func (t *Table[Row]) measure(visible []Row) []demand {
+func (t *Table[Row]) measure(visible []Row) []columnSize {
 	if t.widest == nil {
 		t.widest = map[columnName]int{}
 	}
-	demands := make([]demand, len(t.Columns))
+	sizes := make([]columnSize, len(t.Columns))
 	for c, column := range t.Columns {
 		title, full := Width(column.Title), column.Width
 		if full == 0 {
@@ -204,9 +204,9 @@ func (t *Table[Row]) measure(visible []Row) []demand {
 			t.widest[name] = full
 		}
 		full = max(full, title)
-		demands[c] = demand{least: min(cmp.Or(column.Min, full), full), full: full, spare: column.Spare}
+		sizes[c] = columnSize{least: min(cmp.Or(column.Min, full), full), full: full, spare: column.Spare}
 	}
-	return demands
+	return sizes
 }
 
 func (t *Table[Row]) line(cellOf func(*Column[Row]) Cell) string {

@@ -1,4 +1,4 @@
-// Package login asks in the console for a secret that cannot be read from the root.
+// Package login prompts for a token or password that cannot be read from the root.
 package login
 
 import (
@@ -13,7 +13,7 @@ import (
 	"pvefleet/ui/session"
 )
 
-// Key returns the key that opens the prompt. The footer shows it while the cluster cannot be read for want of a login.
+// Key returns the key that opens the prompt. The footer shows it while the cluster cannot be read without a login.
 func Key(s *session.Session, fleet event.Fleet) kit.Binding {
 	hint := ""
 	if errors.Is(fleet.Live.Err, model.ErrNoCredentials) || errors.Is(fleet.Live.Err, model.ErrUnauthorized) {
@@ -24,13 +24,13 @@ func Key(s *session.Session, fleet event.Fleet) kit.Binding {
 		Unless(errors.Is(fleet.Live.Err, model.ErrNoEndpoint), "The cluster's address is not known: start pvefleet with --endpoint.")
 }
 
-// Offer opens the prompt unasked, once, when the root has a secret that cannot be read.
+// Offer opens the prompt automatically, once, if the root has a secret that cannot be read.
 type Offer struct{ made bool }
 
-// For returns the command that opens the prompt, if it is time to.
+// For returns the command that opens the prompt, or nil if none is needed.
 func (o *Offer) For(s *session.Session, fleet event.Fleet) tea.Cmd {
 	if s.AllRoots {
-		return nil // A prompt for each root would keep the user from those that work.
+		return nil // A prompt for each root would block the roots that work.
 	}
 	if o.made || fleet.Root == nil || !errors.Is(fleet.Live.Err, model.ErrNoCredentials) || fleet.Root.Connection().Unreadable == "" {
 		return nil

@@ -20,7 +20,8 @@ func TestAsksOnceForASecretThatCannotBeRead(t *testing.T) {
 	}
 	dir := t.TempDir()
 	writeRoot := func(endpoint string) {
-		root := "provider \"proxmox\" {\n  endpoint = \"" + endpoint + "\"\n  api_token = data.vault_generic_secret.pve.data[\"token\"]\n}\ndata \"vault_generic_secret\" \"pve\" {}\n"
+		root := "provider \"proxmox\" {\n  endpoint = \"" + endpoint + "\"\n" +
+			"  api_token = data.vault_generic_secret.pve.data[\"token\"]\n}\ndata \"vault_generic_secret\" \"pve\" {}\n"
 		if err := os.WriteFile(filepath.Join(dir, "main.tf"), []byte(root), 0o600); err != nil {
 			t.Fatal(err)
 		}

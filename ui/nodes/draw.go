@@ -13,9 +13,7 @@ import (
 	"pvefleet/ui/kit"
 )
 
-const (
-	separator = " · "
-)
+const separator = " · "
 
 // gaugeWidth grows with the screen.
 func gaugeWidth(width int) int { return min(max((width-70)/4, 6), 24) }
@@ -24,24 +22,24 @@ func columns(width int) []kit.Column[row] {
 	return []kit.Column[row]{
 		{Title: "NODE", Min: 8 + width/10, Cell: func(r row) kit.Cell { return kit.Cell{Text: r.Name} }},
 		{Title: "STATUS", Cell: statusCell},
-		{Title: "VERSION", Spare: 1, Cell: func(r row) kit.Cell { return kit.Cell{Text: cmp.Or(r.extra.version, "–")} }},
-		{Title: "UP", Right: true, Spare: 2, Cell: figure(func(r row) string { return model.ShortDuration(r.Uptime) })},
+		{Title: "VERSION", Spare: 1, Cell: func(r row) kit.Cell { return kit.Cell{Text: cmp.Or(r.nodeInfo.version, "–")} }},
+		{Title: "UP", Right: true, Spare: 2, Cell: metricCell(func(r row) string { return model.ShortDuration(r.Uptime) })},
 		{Title: "CPU", Cell: loadCell(width, func(r row) float64 { return r.CPU })},
 		{Title: "MEMORY", Cell: loadCell(width, func(r row) float64 { return r.MemoryUsed.In(r.Memory) })},
 		{Title: "FREE", Right: true, Cell: freeCell},
 		{Title: "CORES ALLOC", Right: true, Spare: 3,
-			Cell: figure(func(r row) string { return fmt.Sprintf("%s/%d", cores(r.allocated.Cores), r.Cores) })},
+			Cell: metricCell(func(r row) string { return fmt.Sprintf("%s/%d", cores(r.allocated.Cores), r.Cores) })},
 		{Title: "MEMORY ALLOC", Right: true, Spare: 3,
-			Cell: figure(func(r row) string { return fmt.Sprintf("%s/%s", r.allocated.Memory, r.Memory) })},
+			Cell: metricCell(func(r row) string { return fmt.Sprintf("%s/%s", r.allocated.Memory, r.Memory) })},
 		{Title: "GUESTS", Right: true, Cell: func(r row) kit.Cell { return kit.Cell{Text: fmt.Sprint(r.allocated.Guests)} }},
 	}
 }
 
 func loadCell(width int, fraction func(row) float64) func(row) kit.Cell {
-	plain := figure(func(r row) string { return load(fraction(r), width) })
+	plain := metricCell(func(r row) string { return load(fraction(r), width) })
 	return func(r row) kit.Cell {
 		cell := plain(r)
-		if r.measured() && !r.stale {
+		if r.hasMetrics() && !r.stale {
 			cell.Style = kit.LoadStyle(fraction(r))
 		}
 		return cell
@@ -60,13 +58,13 @@ func statusCell(r row) kit.Cell {
 	return kit.Cell{Text: "✗ " + r.Status, Style: kit.Danger}
 }
 
-// measured is false for a node that is down, and for one that the credentials may not audit.
-func (r row) measured() bool { return r.Online() && r.Memory > 0 }
+// hasMetrics is false for a node that is down, and for one that the credentials may not audit.
+func (r row) hasMetrics() bool { return r.Online() && r.Memory > 0 }
 
-func figure(text func(row) string) func(row) kit.Cell {
+func metricCell(text func(row) string) func(row) kit.Cell {
 	return func(r row) kit.Cell {
 		switch {
-		case !r.measured():
+		case !r.hasMetrics():
 			return kit.Cell{Text: "–", Style: kit.Dim}
 		case r.stale:
 			return kit.Cell{Text: text(r), Style: kit.Dim}
@@ -76,8 +74,8 @@ func figure(text func(row) string) func(row) kit.Cell {
 }
 
 func freeCell(r row) kit.Cell {
-	cell := figure(func(r row) string { return r.free.String() })(r)
-	if r.measured() && !r.stale && r.free < 0 {
+	cell := metricCell(func(r row) string { return r.free.String() })(r)
+	if r.hasMetrics() && !r.stale && r.free < 0 {
 		cell.Style = kit.Caution
 	}
 	return cell
@@ -91,12 +89,12 @@ func cores(count float64) string { return fmt.Sprint(math.Round(count*10) / 10) 
 
 func whyEmpty(err error) string {
 	if err == nil {
-		return "Asking the cluster…"
+		return "Reading the cluster…"
 	}
 	return "There are no nodes to show: " + err.Error()
 }
 
-func summary(live watching.View, left room, width int) []string {
+func summary(live watching.View, left headroom, width int) []string {
 	snapshot := live.Snapshot
 	whole, online := snapshot.Capacity()
 	name, quorum := "Cluster", kit.Dim.Of("quorum unknown")
@@ -136,12 +134,12 @@ func allocation(allocated model.Allocation, node model.Node) string {
 }
 
 // pane draws one node in height lines. Its guests get the room that is left.
-func pane(r row, live watching.View, left room, width, height int) []string {
+func pane(r row, live watching.View, left headroom, width, height int) []string {
 	lines := []string{kit.Title(r.Name)}
 	if live.Cluster != nil && live.Cluster.NodeIPs[r.Name] != "" {
 		lines[0] += " " + kit.Dim.Of(live.Cluster.NodeIPs[r.Name])
 	}
-	// A low pane has no lines to spare for headings.
+	// A short pane has no room for headings.
 	const headingsFrom = 24
 	heading := func(title string) []string {
 		if height < headingsFrom {
@@ -152,12 +150,12 @@ func pane(r row, live watching.View, left room, width, height int) []string {
 	switch {
 	case !r.Online():
 		lines = append(lines, " It does not answer, so the state of its guests is unknown.")
-	case !r.measured():
-		lines = append(lines, kit.Paragraphs("Its figures need Sys.Audit on /nodes/"+r.Name+".")(width)...)
+	case !r.hasMetrics():
+		lines = append(lines, kit.Paragraphs("Its metrics need Sys.Audit on /nodes/"+r.Name+".")(width)...)
 	default:
 		lines[0] += kit.Dim.Of(separator) + "allocated " + allocation(r.allocated, r.Node)
 		lines = append(lines, left.nodeLines(r, width)...)
-		lines = append(append(lines, heading("Last hour")...), historyLines(r.extra, width)...)
+		lines = append(append(lines, heading("Last hour")...), historyLines(r.nodeInfo, width)...)
 		lines = append(lines, heading("Storage")...)
 		storages := slices.DeleteFunc(slices.Clone(live.Snapshot.Storages), func(s model.Storage) bool { return s.Node != r.Name })
 		lines = append(lines, cut(storageLines(storages, width), height-len(lines)-2, "i lists them all")...)
@@ -169,17 +167,14 @@ func pane(r row, live watching.View, left room, width, height int) []string {
 	return append(lines, cut(guestLines(r, live.Snapshot, width, height), height-len(lines), "enter lists them all")...)
 }
 
-func historyLines(read extra, width int) (lines []string) {
+func historyLines(read nodeInfo, width int) []string {
 	switch {
 	case read.err != nil:
 		return kit.Paragraphs(read.err.Error())(width)
 	case len(read.history) == 0:
 		return []string{kit.Dim.Of(" No history yet.")}
 	}
-	for _, line := range kit.History(read.history, width-2) {
-		lines = append(lines, " "+line)
-	}
-	return lines
+	return kit.Shift(1, kit.History(read.history, width-2))
 }
 
 func cut(lines []string, room int, hint string) []string {

@@ -1,4 +1,4 @@
-// Package nodes is the Nodes tab: the cluster's hosts, what they hold and what is left.
+// Package nodes is the Nodes tab: the cluster's hosts, their guests and their free capacity.
 package nodes
 
 import (
@@ -25,8 +25,8 @@ type reader interface {
 	Bridges(ctx context.Context, node string) ([]string, error)
 }
 
-// extra is what is asked of each node, and only while the tab is in view.
-type extra struct {
+// nodeInfo is queried from each node, only while the tab is in view.
+type nodeInfo struct {
 	node    string
 	version string
 	history []model.Sample
@@ -40,21 +40,21 @@ type row struct {
 	allocated model.Allocation
 	free      model.Size
 	// away counts the guests that a drain has moved off the node.
-	away  int
-	extra extra
-	stale bool
+	away     int
+	nodeInfo nodeInfo
+	stale    bool
 }
 
 type screen struct {
 	kit.Lifetime
-	connect func() (reader, error)
-	session *session.Session
-	fleet   event.Fleet
-	live    watching.View
-	room    room
-	drains  drainsRead
-	extras  map[string]extra
-	askedAt time.Time
+	connect  func() (reader, error)
+	session  *session.Session
+	fleet    event.Fleet
+	live     watching.View
+	headroom headroom
+	drains   drainsRead
+	infos    map[string]nodeInfo
+	readAt   time.Time
 	// inView is set by drawing, and cleared by each new view of the cluster.
 	inView bool
 
@@ -71,7 +71,7 @@ func New(s *session.Session) kit.Screen {
 }
 
 func newScreen(connect func() (reader, error)) *screen {
-	s := &screen{connect: connect, extras: map[string]extra{}}
+	s := &screen{connect: connect, infos: map[string]nodeInfo{}}
 	s.table = kit.Table[row]{Identity: func(r row) string { return r.Name }}
 	s.filter = kit.NewFilter("a node's name or status", s.list)
 	return s
@@ -83,43 +83,43 @@ func (s *screen) Update(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
 	case event.Fleet:
 		wasInView := s.inView
-		s.fleet, s.live, s.inView, s.room = msg, msg.Live, false, room{}
+		s.fleet, s.live, s.inView, s.headroom = msg, msg.Live, false, headroom{}
 		if wasInView {
-			return tea.Batch(s.askIfDue(), s.readDrains())
+			return tea.Batch(s.readIfDue(), s.readDrains())
 		}
 	case kit.Shown:
-		return tea.Batch(s.askIfDue(), s.readDrains())
-	case extra:
-		s.extras[msg.node], s.room = msg, room{}
+		return tea.Batch(s.readIfDue(), s.readDrains())
+	case nodeInfo:
+		s.infos[msg.node], s.headroom = msg, headroom{}
 	case drainsRead:
-		s.drains, s.room = msg, room{}
+		s.drains, s.headroom = msg, headroom{}
 	}
 	return nil
 }
 
 func (s *screen) list() {
-	if s.room.Cluster == nil {
-		s.room = roomOf(s.fleet, s.extras)
+	if s.headroom.Cluster == nil {
+		s.headroom = headroomOf(s.fleet, s.infos)
 	}
 	var rows []row
 	query := strings.ToLower(strings.TrimSpace(s.filter.Query()))
 	for _, node := range s.live.Snapshot.Nodes {
 		if strings.Contains(strings.ToLower(node.Name+" "+node.Status), query) {
-			free, _ := s.room.Free(node.Name)
+			free, _ := s.headroom.Free(node.Name)
 			rows = append(rows, row{
-				Node: node, allocated: s.room.Given(node.Name), free: free, away: s.drains.away[node.Name],
-				extra: s.extras[node.Name], stale: s.live.Stale,
+				Node: node, allocated: s.headroom.Given(node.Name), free: free, away: s.drains.away[node.Name],
+				nodeInfo: s.infos[node.Name], stale: s.live.Stale,
 			})
 		}
 	}
 	s.table.SetRows(rows)
 }
 
-func (s *screen) askIfDue() tea.Cmd {
-	if s.live.Err != nil || len(s.live.Snapshot.Nodes) == 0 || time.Since(s.askedAt) < rereadAfter {
+func (s *screen) readIfDue() tea.Cmd {
+	if s.live.Err != nil || len(s.live.Snapshot.Nodes) == 0 || time.Since(s.readAt) < rereadAfter {
 		return nil
 	}
-	s.askedAt = time.Now()
+	s.readAt = time.Now()
 	var cmds []tea.Cmd
 	for _, node := range s.live.Snapshot.Nodes {
 		if node.Online() {
@@ -129,13 +129,13 @@ func (s *screen) askIfDue() tea.Cmd {
 	return tea.Batch(cmds...)
 }
 
-func (s *screen) read(node string) extra {
+func (s *screen) read(node string) nodeInfo {
 	cluster, err := s.connect()
 	if err != nil {
-		return extra{node: node, err: err}
+		return nodeInfo{node: node, err: err}
 	}
-	read := extra{node: node}
-	// Bridges that cannot be read are not judged.
+	read := nodeInfo{node: node}
+	// If the bridges cannot be read, the capacity check skips them.
 	read.bridges, _ = cluster.Bridges(s.Context(), node)
 	if read.version, read.err = cluster.NodeVersion(s.Context(), node); read.err == nil {
 		read.history, read.err = cluster.NodeHistory(s.Context(), node)
@@ -165,7 +165,7 @@ func (s *screen) Keys() []kit.Binding {
 		}).Titled("Show its guests").Unless(!exists, noNode),
 		kit.Key("i", "storage", "List the storage of the whole cluster", func() tea.Cmd {
 			storages := s.live.Snapshot.DistinctStorages()
-			return kit.Open(kit.NewPager("Storage, with shared datastores once",
+			return kit.Open(kit.NewPager("Storage (shared datastores are listed once)",
 				func(width int) []string { return storageLines(storages, width) }))
 		}).Titled("List all storage").Unless(len(s.live.Snapshot.Storages) == 0, "No datastore is listed. That needs Datastore.Audit."),
 	}, s.drainKeys(selected, exists), s.filter.Keys(), s.table.Keys())
@@ -177,7 +177,7 @@ func (s *screen) View(width, height int) string {
 		return kit.Title("Nodes") + "\n" + strings.Join(kit.Paragraphs("\n"+whyEmpty(s.live.Err))(width), "\n")
 	}
 	s.list()
-	lines := summary(s.live, s.room, width)
+	lines := summary(s.live, s.headroom, width)
 	if s.filter.Active() {
 		lines = append(lines, s.filter.View())
 	}
@@ -186,7 +186,7 @@ func (s *screen) View(width, height int) string {
 	tableHeight := min(len(s.table.Rows())+1, max(height/3, 4))
 	lines = append(lines, strings.Split(s.table.View(width, tableHeight), "\n")...)
 	if selected, exists := s.table.Selected(); exists {
-		lines = append(lines, pane(selected, s.live, s.room, width, height-len(lines))...)
+		lines = append(lines, pane(selected, s.live, s.headroom, width, height-len(lines))...)
 	}
 	return strings.Join(lines[:min(len(lines), height)], "\n")
 }

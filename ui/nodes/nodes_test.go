@@ -93,7 +93,7 @@ func TestAsksOnlyLiveNodesAndOnlyInView(t *testing.T) {
 }
 
 func TestSaysWhyFiguresAreMissing(t *testing.T) {
-	d := open(t, &fakeCluster{}).Expect("Asking")
+	d := open(t, &fakeCluster{}).Expect("Reading the cluster")
 	d.Send(event.Fleet{Live: watching.View{Err: errors.New("the VPN is down")}}).Expect("the VPN is down")
 	blind := watching.View{Snapshot: model.Snapshot{At: time.Now(), Nodes: []model.Node{{Name: "pve1", Status: "online"}}},
 		Permissions: model.Permissions{}}

@@ -14,19 +14,13 @@ import (
 	"pvefleet/ui/session"
 )
 
-// hints holds the footer's word for agreeing to each verb that is not its own.
+// hints has the footer's confirm hint for each verb whose own name does not fit.
 var hints = map[journal.Verb]string{journal.Shutdown: "shut down", journal.Snapshot: "take it", journal.DeleteSnapshot: "delete"}
 
-// offer checks a request against the cluster, and then asks.
+// offer checks a request against the cluster, and then asks for confirmation.
 func offer(s *session.Session, request operating.Request) tea.Cmd {
-	return kit.Work("Checking the cluster", func(ctx context.Context) tea.Cmd {
-		offer, err := s.Operator().Prepare(ctx, request)
-		switch {
-		case ctx.Err() != nil:
-			return nil
-		case err != nil:
-			return kit.Fail(err)
-		}
+	prepare := func(ctx context.Context) (*operating.Offer, error) { return s.Operator().Prepare(ctx, request) }
+	return kit.Load("Checking the cluster", prepare, func(offer *operating.Offer) tea.Cmd {
 		return kit.Open(confirmation(offer, time.Now(), func() tea.Cmd { return launch(s, offer) }))
 	})
 }
@@ -38,8 +32,8 @@ func launch(s *session.Session, offer *operating.Offer) tea.Cmd {
 			return kit.Fail(err)
 		}
 		screen := newProgressScreen(s, operating.Progress{Run: run, Action: offer.Action()})
-		screen.undone, screen.running = offer.Undone()
-		return tea.Sequence(kit.Open(screen), kit.Send(began{run}))
+		screen.reverted, screen.running = offer.Undone()
+		return tea.Sequence(kit.Open(screen), kit.Send(actionStarted{run}))
 	})
 }
 
@@ -65,7 +59,7 @@ func confirmation(offer *operating.Offer, now time.Time, start func() tea.Cmd) k
 }
 
 func effect(offer *operating.Offer, now time.Time) func(width int) []string {
-	return func(width int) (lines []string) {
+	return func(width int) []string {
 		style, text := kit.Plain, report.ActionEffect(offer, now)
 		if text == "" {
 			return nil
@@ -73,10 +67,7 @@ func effect(offer *operating.Offer, now time.Time) func(width int) []string {
 		if offer.Operation == journal.Stop || offer.Operation == journal.Rollback {
 			style = kit.Danger
 		}
-		for _, line := range kit.Paragraphs(text)(width) {
-			lines = append(lines, style.Of(line))
-		}
-		return lines
+		return style.Lines(kit.Paragraphs(text)(width))
 	}
 }
 

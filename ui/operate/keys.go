@@ -15,17 +15,17 @@ import (
 
 // Actions returns the palette's entries. chosen holds the marked guests, or else the selected one.
 func Actions(s *session.Session, selected model.Member, chosen []model.Member) []kit.Binding {
-	const notLive = "Only a VM or container that the cluster lists has that."
+	const notLive = "This needs a VM or container that the cluster lists."
 	isGuest := func(m model.Member) bool { return m.Live != nil && !m.Live.Template }
 	none := !slices.ContainsFunc(chosen, isGuest)
-	// None is turned off by a guest's status, which lags. The confirmation asks its node.
+	// A guest's listed status lags, so it disables no action. The confirmation queries the guest's node.
 	power := func(verb journal.Verb, title, help string) kit.Binding {
 		return kit.Action(title, help, func() tea.Cmd { return offer(s, operating.NewRequest(verb, chosen...)) }).
 			Unless(none, notLive).Writing()
 	}
 	list := func(verb journal.Verb, title, help string) kit.Binding {
 		return kit.Action(title, help, func() tea.Cmd { return kit.Open(newSnapshotList(s, selected, verb)) }).
-			IgnoringMarks().IgnoringMarks().Unless(!isGuest(selected), notLive)
+			IgnoringMarks().Unless(!isGuest(selected), notLive)
 	}
 	return []kit.Binding{
 		power(journal.Start, "Start", "Start this guest, or the marked ones, and wait for the address"),

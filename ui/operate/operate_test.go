@@ -80,7 +80,7 @@ func TestProgress(t *testing.T) {
 			{Name: "web-04", State: journal.TargetQueued},
 		},
 	}})
-	screen.undone, screen.running = []string{"vm.web"}, true
+	screen.reverted, screen.running = []string{"vm.web"}, true
 	declared := &model.Guest{Resource: model.Resource{Address: "vm.web"}}
 	d := kittest.Drive(t, screen).Send(event.Fleet{Members: []model.Member{{Declared: declared}}}).Golden("progress")
 	declared.Started = true

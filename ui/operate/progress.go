@@ -28,8 +28,8 @@ type progressScreen struct {
 	progress operating.Progress
 	findings []model.Finding
 	scroller kit.Scroller
-	// undone holds the addresses of the guests that the next apply would start or stop again, and running whether they run.
-	undone    []string
+	// reverted has the addresses of the guests whose power state the next apply would revert. running is their new state.
+	reverted  []string
 	running   bool
 	following bool
 }
@@ -85,13 +85,13 @@ func (p *progressScreen) next() tea.Cmd {
 	}
 }
 
-// stillUndone leaves out the guests whose files have been edited to match.
-func (p *progressScreen) stillUndone() (addresses []string) {
+// stillReverted leaves out the guests whose files have been edited to match.
+func (p *progressScreen) stillReverted() (addresses []string) {
 	if p.progress.Result == journal.Failed {
 		return nil
 	}
 	for _, member := range p.fleet.Members {
-		if declared := member.Declared; declared != nil && declared.Started != p.running && slices.Contains(p.undone, declared.Address) {
+		if declared := member.Declared; declared != nil && declared.Started != p.running && slices.Contains(p.reverted, declared.Address) {
 			addresses = append(addresses, declared.Address)
 		}
 	}
@@ -99,27 +99,21 @@ func (p *progressScreen) stillUndone() (addresses []string) {
 }
 
 func (p *progressScreen) Keys() []kit.Binding {
-	undone, running := p.stillUndone(), p.running
+	reverted, running := p.stillReverted(), p.running
 	return append([]kit.Binding{
 		kit.Key("e", "edit the files to match", "Edit the files, so that the next apply does not undo this", func() tea.Cmd {
 			return form.Propose(p.session, p.fleet, func(editor editing.Editor) (*editing.Proposal, error) {
-				return editor.SetPower(undone, running)
+				return editor.SetPower(reverted, running)
 			})
-		}).Unless(len(undone) == 0, "The next apply does not undo this.").Writing(),
+		}).Unless(len(reverted) == 0, "The next apply does not undo this.").Writing(),
 		kit.Key("o", "log", "Show the log of its tasks", p.showLog),
-		kit.Key("esc", "back", "Go back. The action goes on.", func() tea.Cmd { return kit.Close(p) }),
+		kit.Key("esc", "back", "Go back. The action continues.", func() tea.Cmd { return kit.Close(p) }),
 	}, p.scroller.Keys()...)
 }
 
 func (p *progressScreen) showLog() tea.Cmd {
 	run := p.progress.Run
-	return kit.Work("Reading the log", func(context.Context) tea.Cmd {
-		log, err := applying.Log(run)
-		if err != nil {
-			return kit.Fail(err)
-		}
-		return kit.Open(kit.TextPager("Log: "+run.Summary, log))
-	})
+	return kit.LoadText("Reading the log", "Log: "+run.Summary, func(context.Context) (string, error) { return applying.Log(run) })
 }
 
 var stateMarks = map[journal.TargetState]kit.Cell{
@@ -132,7 +126,7 @@ var stateMarks = map[journal.TargetState]kit.Cell{
 	journal.TargetFailed:    {Text: "✗", Style: kit.Danger},
 }
 
-// ResultCell spells how an action stands or ended.
+// ResultCell returns the sign, word and style of an action's result.
 func ResultCell(result journal.Result) kit.Cell {
 	switch result {
 	case journal.Applied:
@@ -149,22 +143,20 @@ func (p *progressScreen) View(width, height int) string {
 	if progress.Result != journal.Running && progress.Result != "" {
 		aside = " after " + model.ShortDuration(progress.Ended.Sub(progress.Run.Started))
 	}
-	lines, nameWidth := []string{kit.Dim.Of(" " + redact.Printable(applying.Provenance(progress.Run))), ""}, 0
-	for _, target := range progress.Targets {
-		nameWidth = min(max(nameWidth, kit.Width(target.Name)), width/3)
-	}
+	lines := []string{kit.Dim.Of(" " + redact.Printable(applying.Provenance(progress.Run))), ""}
+	nameWidth := min(kit.Widest(progress.Targets, func(target journal.Target) string { return target.Name }), width/3)
 	for _, target := range progress.Targets {
 		mark, name := stateMarks[target.State], kit.Fit(redact.Printable(target.Name), nameWidth)
 		line := " " + mark.Style.Of(mark.Text) + " " + name + "  " + redact.Printable(report.ActionTrail(target))
 		lines = append(lines, kit.Wrap(line, width, nameWidth+4)...)
 	}
 	lines = append(append(lines, ""), kit.Findings(p.findings, width)...)
-	if undone := p.stillUndone(); len(undone) > 0 {
+	if reverted := p.stillReverted(); len(reverted) > 0 {
 		warning := " " + kit.Caution.Of("!") + " The next apply undoes this. Press e to edit the files to match."
 		lines = append(lines, kit.Wrap(warning, width, 2)...)
 	}
 	if progress.Result == journal.Running {
-		lines = append(lines, kit.Dim.Of(" It is safe to go back or quit: the action goes on."))
+		lines = append(lines, kit.Dim.Of(" It is safe to go back or quit: the action continues."))
 	}
 	title := kit.Spread(kit.Title(report.ActionTitle(progress.Run.Summary)), result.Style.Of(result.Text)+aside+" ", width)
 	return strings.Join([]string{title, p.scroller.View(lines, height-1)}, "\n")

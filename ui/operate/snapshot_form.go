@@ -23,21 +23,21 @@ const (
 	memoryLine
 )
 
-// snapshotForm asks for a new snapshot's name and description, and whether it holds the RAM.
+// snapshotForm asks for a new snapshot's name and description, and whether to include the RAM.
 type snapshotForm struct {
 	session *session.Session
 	guests  []model.Member
-	// usualName is taken when none is typed.
-	usualName string
-	inputs    [memoryLine]textinput.Model
-	memory    bool
-	line      int
-	problem   string
-	submitted bool
+	// defaultName is used if no name is typed.
+	defaultName string
+	inputs      [memoryLine]textinput.Model
+	memory      bool
+	line        int
+	problem     string
+	submitted   bool
 }
 
 func newSnapshotForm(s *session.Session, guests []model.Member) *snapshotForm {
-	f := &snapshotForm{session: s, guests: guests, usualName: operating.SnapshotNameAt(time.Now())}
+	f := &snapshotForm{session: s, guests: guests, defaultName: operating.SnapshotNameAt(time.Now())}
 	f.inputs[nameLine], f.inputs[descriptionLine] = kit.NewInput(), kit.NewInput()
 	return f
 }
@@ -62,10 +62,10 @@ func (f *snapshotForm) lines() int {
 func (f *snapshotForm) Keys() []kit.Binding {
 	move := func(by int) func() tea.Cmd { return kit.Do(func() { f.line = (f.line + by + f.lines()) % f.lines() }) }
 	keys := []kit.Binding{
-		kit.Key("enter", "continue", "Check the guests, and go on to the confirmation", f.submit),
+		kit.Key("enter", "continue", "Check the guests, and continue to the confirmation", f.submit),
 		kit.Key("tab down", "next field", "Go to the next field", move(1)),
-		kit.Key("shift+tab up", "", "Go to the field before", move(-1)),
-		kit.Key("esc", "cancel", "Take no snapshot", func() tea.Cmd { return kit.Close(f) }),
+		kit.Key("shift+tab up", "", "Go to the previous field", move(-1)),
+		kit.Key("esc", "cancel", "Cancel", func() tea.Cmd { return kit.Close(f) }),
 	}
 	if f.line == memoryLine {
 		keys = append(keys, kit.Key("space", "on/off", "Include the RAM, or leave it out", kit.Do(func() { f.memory = !f.memory })))
@@ -80,7 +80,7 @@ func (f *snapshotForm) submit() tea.Cmd {
 		Description: strings.TrimSpace(f.inputs[descriptionLine].Value()), Memory: f.memory,
 	}
 	if request.Snapshot.Name == "" {
-		request.Snapshot.Name = f.usualName
+		request.Snapshot.Name = f.defaultName
 	}
 	if err := model.CheckSnapshotName(request.Snapshot.Name); err != nil {
 		f.line, f.problem = nameLine, err.Error()
@@ -107,7 +107,7 @@ func (f *snapshotForm) View(width, _ int) string {
 		}
 	}
 	if f.inputs[nameLine].Value() == "" {
-		values[nameLine] += kit.Dim.Of(f.usualName)
+		values[nameLine] += kit.Dim.Of(f.defaultName)
 	}
 	lines := []string{kit.Title("Take a snapshot of " + report.Names(names, 4)), ""}
 	for i, label := range []string{"Name", "Description", "Include RAM"}[:f.lines()] {
@@ -117,8 +117,6 @@ func (f *snapshotForm) View(width, _ int) string {
 		}
 		lines = append(lines, kit.Fit(pointer+kit.Fit(label, labelWidth)+values[i], width))
 	}
-	for _, line := range kit.Paragraphs("\n" + f.problem)(width) {
-		lines = append(lines, kit.Danger.Of(line))
-	}
+	lines = append(lines, kit.Danger.Lines(kit.Paragraphs("\n"+f.problem)(width))...)
 	return strings.Join(lines, "\n")
 }

@@ -109,7 +109,7 @@ func (l *snapshotList) View(width, height int) string {
 	case l.err != nil:
 		remark = l.err.Error()
 	case !l.loaded:
-		remark = "Asking…"
+		remark = "Loading…"
 	}
 	return title + strings.Join(kit.Paragraphs("\n"+remark)(width), "\n")
 }

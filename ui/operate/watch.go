@@ -12,13 +12,13 @@ import (
 	"pvefleet/ui/report"
 )
 
-// began tells the console of an action that it has started.
-type began struct{ run journal.Apply }
+// actionStarted reports an action that this console has started.
+type actionStarted struct{ run journal.Apply }
 
 // Watch waits for the end of each action that this console starts, whether or not its screen is open.
-// It then has the cluster read again, and tells of a failure. Pass it every message.
+// It then reloads the cluster, and reports any failure. Pass it every message.
 func Watch(ctx context.Context, msg tea.Msg) tea.Cmd {
-	started, isStart := msg.(began)
+	started, isStart := msg.(actionStarted)
 	if !isStart {
 		return nil
 	}

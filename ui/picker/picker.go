@@ -19,9 +19,9 @@ import (
 
 const inUse = "in use"
 
-// AtStart returns the choice that has to come first, or nil: of a root when the
-// console starts above some, or of a variable file when the root needs one.
-// It also tells the session where its other roots are.
+// AtStart returns the menu to show at the start, or nil. It offers the roots if the console
+// starts in a folder above them, or the variable files if the root needs one.
+// It also sets the session's SearchDir.
 func AtStart(s *session.Session, root *config.Root, err error) kit.Screen {
 	if errors.Is(err, config.ErrNoRoot) {
 		s.SearchDir = s.Dir
@@ -88,7 +88,7 @@ func rootMenu(s *session.Session, sites []config.Site) kit.Screen {
 		choices = slices.Insert(choices, 0, allRoots(s))
 	}
 	return kit.Menu(kit.Question{Title: "Choose a root",
-		Body: kit.Paragraphs("These folders in " + s.SearchDir + " hold Terraform files for Proxmox.")}, choices)
+		Body: kit.Paragraphs("These folders in " + s.SearchDir + " contain Terraform files for Proxmox.")}, choices)
 }
 
 func allRoots(s *session.Session) kit.Choice {
@@ -122,14 +122,14 @@ func chooseVarFile(s *session.Session) tea.Cmd {
 	return func() tea.Msg {
 		choices := config.VarFileChoices(s.Dir)
 		if len(choices) == 0 {
-			return kit.NoticeMsg{Text: "This root has no variable file besides those that Terraform reads by itself."}
+			return kit.NoticeMsg{Text: "This root has no variable file except those that Terraform loads automatically."}
 		}
 		return kit.OpenMsg{Screen: varFileMenu(s.Options, choices, len(s.VarFileChoices()) > 0)}
 	}
 }
 
 func varFileMenu(options session.Options, files []string, needed bool) kit.Screen {
-	// Of several named files, the last is taken for the environment's, and the others for common ones.
+	// With several variable files, assume that the last is the environment's and the others are shared.
 	common := options.VarFiles
 	if !needed && len(common) > 0 {
 		common = common[:len(common)-1]
@@ -149,7 +149,7 @@ func varFileMenu(options session.Options, files []string, needed bool) kit.Scree
 			add(file, append(slices.Clone(common), file))
 		}
 	}
-	body := "Terraform reads these only when they are named. Edits and plans will use the one that you choose."
+	body := "Terraform reads these only with -var-file. Edits and plans will use the one that you choose."
 	if needed {
 		body = "Variables of " + filepath.Base(options.Dir) +
 			" have no value without one of these. Edits and plans will use the one that you choose."

@@ -25,11 +25,9 @@ func listWorkspaces(ctx context.Context, s *session.Session, root *config.Root) 
 }
 
 func chooseWorkspace(s *session.Session, root *config.Root) tea.Cmd {
-	return kit.Work("Asking Terraform for the workspaces", func(ctx context.Context) tea.Cmd {
-		names, err := listWorkspaces(ctx, s, root)
-		if err != nil {
-			return kit.Fail(fmt.Errorf("cannot list the workspaces: %w", err))
-		}
+	list := func(ctx context.Context) ([]string, error) { return listWorkspaces(ctx, s, root) }
+	fail := func(err error) tea.Cmd { return kit.Fail(fmt.Errorf("cannot list the workspaces: %w", err)) }
+	return kit.LoadOr(fail, "Listing the workspaces", list, func(names []string) tea.Cmd {
 		choices := make([]kit.Choice, len(names))
 		for i, name := range names {
 			choices[i] = kit.Choice{Label: name,
@@ -38,7 +36,7 @@ func chooseWorkspace(s *session.Session, root *config.Root) tea.Cmd {
 				choices[i].Detail = inUse
 			}
 		}
-		body := "Each workspace has a state of its own. The choice also holds for Terraform on the command line. A " +
+		body := "Each workspace has its own state. The choice also applies to Terraform on the command line. A " +
 			"variable file that is named after it is used with it."
 		return kit.Open(kit.Menu(kit.Question{Title: "Choose a workspace", Body: kit.Paragraphs(body)}, choices))
 	})
@@ -55,7 +53,7 @@ func selectWorkspace(next *session.Session, root *config.Root, name string) tea.
 	})
 }
 
-// withOwnVarFile exchanges the last named variable file for the workspace's own, if it has one.
+// withOwnVarFile replaces the last variable file with the workspace's own, if it has one.
 // One environment's values with another's state would plan to replace every guest.
 func withOwnVarFile(options session.Options, workspace string) session.Options {
 	for _, file := range config.VarFileChoices(options.Dir) {

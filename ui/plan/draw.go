@@ -13,8 +13,8 @@ import (
 	"pvefleet/ui/report"
 )
 
-// mostInDetail bounds what a side pane draws of a list, as it cannot scroll.
-const mostInDetail = 100
+// maxInDetail limits a list in the side pane, which cannot scroll.
+const maxInDetail = 100
 
 func plain(text string) string { return redact.Printable(text) }
 
@@ -55,17 +55,13 @@ func drawReasons(reasons []string, width int) (lines []string) {
 	return lines
 }
 
-// serious leaves the notes to the details.
-func serious(findings []model.Finding) []model.Finding {
+// withoutNotes drops the notes, which only the details show.
+func withoutNotes(findings []model.Finding) []model.Finding {
 	return slices.DeleteFunc(slices.Clone(findings), func(f model.Finding) bool { return f.Severity == model.Note })
 }
 
 func drawFindings(indent int, findings []model.Finding, width int) []string {
-	lines := kit.Findings(findings, width-indent)
-	for i, line := range lines {
-		lines[i] = strings.Repeat(" ", indent) + line
-	}
-	return lines
+	return kit.Shift(indent, kit.Findings(findings, width-indent))
 }
 
 // headline has every difference, except for a replacement, whose causes follow it.
@@ -82,30 +78,30 @@ func drawSingle(group report.Group, width int) []string {
 	if !change.Routine() {
 		lines = append(lines, drawReasons(group.Reasons, width)...)
 	}
-	return append(lines, drawFindings(4, serious(change.Findings), width)...)
+	return append(lines, drawFindings(4, withoutNotes(change.Findings), width)...)
 }
 
 func drawGroup(group report.Group, width int) []string {
 	return slices.Concat(
 		drawHead(group.Changes[0], group.Count(), group.Headline(), width),
 		drawReasons(group.Reasons, width),
-		drawFindings(4, serious(group.Findings), width),
+		drawFindings(4, withoutNotes(group.Findings), width),
 	)
 }
 
 func drawMember(change review.Change, width int) []string {
-	return append(wrap(5, strong(change.Name)+"  "+plain(headline(change)), width), drawFindings(6, serious(change.Findings), width)...)
+	return append(wrap(5, strong(change.Name)+"  "+plain(headline(change)), width), drawFindings(6, withoutNotes(change.Findings), width)...)
 }
 
 func groupDetail(group report.Group, width int) []string {
 	lines := append(drawGroup(group, width), "")
-	for _, change := range group.Changes[:min(len(group.Changes), mostInDetail)] {
+	for _, change := range group.Changes[:min(len(group.Changes), maxInDetail)] {
 		lines = append(lines, drawMember(change, width)...)
 	}
 	return lines
 }
 
-// changeDetail is all that the review knows of one change.
+// changeDetail draws everything that the review has on one change.
 func changeDetail(change review.Change, width int) []string {
 	lines := drawHead(change, change.Name, "", width)
 	part := func(title string, texts ...string) {
@@ -119,7 +115,7 @@ func changeDetail(change review.Change, width int) []string {
 	}
 	if change.Guest {
 		lines = append(lines, wrap(1, kit.Dim.Of(plain(change.Address)), width)...)
-		lines = append(lines, wrap(1, plain(whereabouts(change)), width)...)
+		lines = append(lines, wrap(1, plain(locationText(change)), width)...)
 	}
 	if len(change.Findings) > 0 {
 		lines = append(append(lines, ""), kit.Findings(change.Findings, width)...)
@@ -140,13 +136,13 @@ func changeDetail(change review.Change, width int) []string {
 }
 
 func affectedTexts(change review.Change) (texts []string) {
-	for _, guest := range change.Affects[:min(len(change.Affects), mostInDetail)] {
+	for _, guest := range change.Affects[:min(len(change.Affects), maxInDetail)] {
 		texts = append(texts, fmt.Sprintf("%s (%d)", guest.Name, guest.VMID))
 	}
 	return texts
 }
 
-func whereabouts(change review.Change) string {
+func locationText(change review.Change) string {
 	var parts []string
 	if change.VMID > 0 {
 		parts = append(parts, fmt.Sprint("VMID ", change.VMID))

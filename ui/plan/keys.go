@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"context"
 	"slices"
 
 	tea "charm.land/bubbletea/v2"
@@ -20,7 +19,7 @@ func (t *tab) Keys() []kit.Binding {
 		skipping.SkipRefresh = true
 		return []kit.Binding{
 			kit.Key("esc", "cancel", "Cancel the plan", kit.Do(func() { t.clear(cancelled) })),
-			kit.Key("s", "skip the refresh", "Plan again with no refresh, which a dead agent stalls",
+			kit.Key("s", "skip the refresh", "Plan again with no refresh, if a dead guest agent stalls it",
 				func() tea.Cmd { return t.start(skipping) }).
 				Unless(t.request.SkipRefresh || t.request.RefreshOnly, "This plan has no refresh to skip."),
 		}
@@ -38,7 +37,7 @@ func (t *tab) planKeys() []kit.Binding {
 		kit.Key("p", "plan", "Plan", plan(applying.PlanOptions{})),
 		kit.Key("s", "", "Plan with no refresh, when a dead agent would stall it", plan(applying.PlanOptions{SkipRefresh: true})).
 			Titled("Plan with no refresh"),
-		kit.Key("r", "", "Plan a refresh only, to take drift into the state", plan(applying.PlanOptions{RefreshOnly: true})).
+		kit.Key("r", "", "Plan a refresh only, to record drift in the state", plan(applying.PlanOptions{RefreshOnly: true})).
 			Titled("Plan a refresh only"),
 		kit.Key("D", "", "Plan to destroy everything", plan(applying.PlanOptions{Destroy: true})),
 	}
@@ -47,7 +46,7 @@ func (t *tab) planKeys() []kit.Binding {
 func (t *tab) reviewKeys() []kit.Binding {
 	planned := t.planned
 	selected, found := t.list.selected()
-	enter := kit.Key("enter", "details", "Show all about this entry, or fold or unfold it", func() tea.Cmd {
+	enter := kit.Key("enter", "details", "Show this entry's details, or fold or unfold it", func() tea.Cmd {
 		return kit.Open(kit.NewPager(selected.title, selected.detail))
 	}).Titled("Details, or fold").Unless(!found, "There is nothing to show.")
 	if len(selected.children) > 0 {
@@ -60,7 +59,7 @@ func (t *tab) reviewKeys() []kit.Binding {
 			Titled("Apply…").Writing().
 			Unless(planned.Review.Errored, "A plan that failed cannot be applied.").
 			Unless(planned.Idle(), "There is nothing to apply.").
-			Unless(t.stale != nil, "The files have changed since this plan. Press p to plan again."),
+			Unless(t.stale != nil, stalePlan),
 		kit.Key("b", "blocker", "Go to the next blocker", kit.Do(func() { t.list.seek(func(i item) bool { return i.blocked }) })).
 			Unless(t.blockers == 0 || planned.Review.Errored, "This plan has no blocker to go to."),
 		enter,
@@ -74,11 +73,5 @@ func showText(planned *applying.Planned) tea.Cmd {
 	if planned.Failure != nil {
 		return kit.Open(kit.TextPager("Terraform's errors", planned.Failure.Error()))
 	}
-	return kit.Work("Reading Terraform's text of the plan", func(ctx context.Context) tea.Cmd {
-		text, err := planned.Text(ctx)
-		if err != nil {
-			return kit.Fail(err)
-		}
-		return kit.Open(kit.TextPager("Terraform's plan", text))
-	})
+	return kit.LoadText("Reading Terraform's text of the plan", "Terraform's plan", planned.Text)
 }

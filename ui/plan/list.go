@@ -83,7 +83,7 @@ func (l *list) move(by int) { l.cursor = max(min(l.cursor+by, len(l.rows)-1), 0)
 
 func (l *list) keys() []kit.Binding {
 	keys := kit.MovementKeys(l.move, 1, len(l.rows))
-	// Rows differ in height, so a page is not a number of them: it starts where the last one ended.
+	// Rows differ in height, so a page has no fixed row count. It starts where the last page ended.
 	for i, key := range keys {
 		switch {
 		case len(l.drawn) == 0:
@@ -102,7 +102,7 @@ func (l *list) keys() []kit.Binding {
 	return keys
 }
 
-// seek moves the cursor to the next row that is wanted, going round at the end.
+// seek moves the cursor to the next matching row, and wraps at the end.
 func (l *list) seek(wanted func(item) bool) {
 	for step := range l.rows {
 		if row := (l.cursor + 1 + step) % len(l.rows); wanted(l.rows[row]) {
@@ -119,7 +119,7 @@ func (l *list) mouse(msg tea.Msg, above int) {
 	}
 }
 
-// view draws the rows around the cursor. below gives the lines that follow the selected row.
+// view draws the rows around the cursor. below returns the lines that follow the selected row.
 func (l *list) view(width, height int, below func(item, int) []string) string {
 	l.width, l.drawn = width, nil
 	if len(l.rows) == 0 {

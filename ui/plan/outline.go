@@ -11,16 +11,16 @@ import (
 	"pvefleet/ui/report"
 )
 
-// manyToShow is the length from which a list that holds no warning starts folded.
-const manyToShow = 7
+// foldFrom is the length from which a list with no warning starts folded.
+const foldFrom = 7
 
 // item is one entry of the review that the cursor can rest on.
 type item struct {
 	id string
-	// draw gives its lines in the list, and detail all there is to say of it.
+	// draw returns its lines in the list, and detail its full text.
 	draw, detail func(width int) []string
 	title        string
-	// changes are those that a remedy on this item is for.
+	// changes are the targets of a remedy on this item.
 	changes  []review.Change
 	children []item
 	folded   bool
@@ -36,28 +36,28 @@ func outline(r *review.Review, query string) []item {
 		return findingItems(r.Findings, model.Blocker, model.Warning)
 	}
 	guests, others := report.Split(r.Changes)
-	grave, routine := splitRoutine(guests)
-	graveOthers, routineOthers := splitRoutine(others)
-	// A provider's warnings can fill a screen, and must not push a loss off it.
+	risky, routine := splitRoutine(guests)
+	riskyOthers, routineOthers := splitRoutine(others)
+	// Provider warnings can fill a screen, and must not push data loss out of view.
 	leading, later := splitLeading(r.Findings)
 	items := slices.Concat(findingItems(leading, model.Blocker, model.Warning, model.Note),
-		findingItems(later, model.Blocker), changeItems(grave, true), findingItems(later, model.Warning))
-	if len(routine) < manyToShow {
+		findingItems(later, model.Blocker), changeItems(risky, true), findingItems(later, model.Warning))
+	if len(routine) < foldFrom {
 		items = append(items, changeItems(routine, true)...)
 	}
-	items = append(items, changeItems(graveOthers, true)...)
-	if len(routine) >= manyToShow {
+	items = append(items, changeItems(riskyOthers, true)...)
+	if len(routine) >= foldFrom {
 		summary := (&review.Review{Changes: routine}).Summary()
 		items = append(items, section("routine", "No downtime: "+summary, true, changeItems(routine, true)))
 	}
 	rest := append(changeItems(routineOthers, true), outputItems(r.Outputs)...)
 	items = append(items, section("others", "Also: "+(&review.Review{Changes: routineOthers, Outputs: r.Outputs}).Summary(),
-		len(guests) > 0 || len(rest) >= manyToShow, rest))
-	items = slices.Concat(items, findingItems(later, model.Note), background(r))
+		len(guests) > 0 || len(rest) >= foldFrom, rest))
+	items = slices.Concat(items, findingItems(later, model.Note), extraItems(r))
 	return slices.DeleteFunc(items, func(i item) bool { return i.draw == nil })
 }
 
-// splitLeading does not lead with the note that a plan is partial, which the banner says.
+// splitLeading separates the findings to show first. It skips the partial-plan note, which is in the banner.
 func splitLeading(findings []model.Finding) (leading, later []model.Finding) {
 	for _, finding := range findings {
 		if review.Leads(finding) && finding.Code != review.CodePartial {
@@ -69,23 +69,21 @@ func splitLeading(findings []model.Finding) (leading, later []model.Finding) {
 	return leading, later
 }
 
-func splitRoutine(changes []review.Change) (grave, routine []review.Change) {
+func splitRoutine(changes []review.Change) (risky, routine []review.Change) {
 	for _, change := range changes {
 		if change.Routine() {
 			routine = append(routine, change)
 		} else {
-			grave = append(grave, change)
+			risky = append(risky, change)
 		}
 	}
-	return grave, routine
+	return risky, routine
 }
 
 func matching(changes []review.Change, query string) []review.Change {
-	words := strings.Fields(strings.ToLower(query))
 	return slices.DeleteFunc(slices.Clone(changes), func(c review.Change) bool {
-		text := strings.ToLower(strings.Join(append([]string{report.Verb(c), string(c.Impact), c.Name, c.Address, c.Node,
-			report.Headline(c)}, c.Causes...), " "))
-		return slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, word) })
+		texts := []string{report.Verb(c), string(c.Impact), c.Name, c.Address, c.Node, report.Headline(c)}
+		return !kit.Matches(query, append(texts, c.Causes...)...)
 	})
 }
 
@@ -106,9 +104,9 @@ func changeItems(changes []review.Change, mayFold bool) (items []item) {
 			whole := change
 			whole.Findings = slices.Concat(change.Findings, group.Findings)
 			header.children = append(header.children, changeItem(whole, func(width int) []string { return drawMember(change, width) }))
-			warned = warned || len(serious(change.Findings)) > 0
+			warned = warned || len(withoutNotes(change.Findings)) > 0
 		}
-		header.folded = mayFold && !warned && (len(group.Changes) >= manyToShow || !first.Guest)
+		header.folded = mayFold && !warned && (len(group.Changes) >= foldFrom || !first.Guest)
 		items = append(items, header)
 	}
 	return items
@@ -155,7 +153,7 @@ func section(id, title string, folded bool, children []item) item {
 		id: id, title: title, folded: folded, children: children,
 		draw: func(width int) []string { return wrap(1, kit.Strong.Of(title), width) },
 		detail: func(width int) (lines []string) {
-			for _, child := range children[:min(len(children), mostInDetail)] {
+			for _, child := range children[:min(len(children), maxInDetail)] {
 				lines = append(lines, child.draw(width)...)
 			}
 			return lines
@@ -163,8 +161,8 @@ func section(id, title string, folded bool, children []item) item {
 	}
 }
 
-// background holds what is not itself a change: drift, the nodes' room, and the checks that were skipped.
-func background(r *review.Review) []item {
+// extraItems returns the entries that are not changes: drift, node capacity, and skipped checks.
+func extraItems(r *review.Review) []item {
 	var drifts, loads, skipped []item
 	for _, drift := range r.Drift {
 		drifts = append(drifts, textItem("drift", drift.Name, report.DriftText(drift)))
@@ -177,8 +175,8 @@ func background(r *review.Review) []item {
 		skipped = append(skipped, textItem("skipped", "", check))
 	}
 	return []item{
-		section("drift", fmt.Sprintf("%s: %d", report.DriftTitle, len(drifts)), len(drifts) >= manyToShow, drifts),
-		section("nodes", report.CapacityTitle(r), len(loads) >= manyToShow, loads),
+		section("drift", fmt.Sprintf("%s: %d", report.DriftTitle, len(drifts)), len(drifts) >= foldFrom, drifts),
+		section("nodes", report.CapacityTitle(r), len(loads) >= foldFrom, loads),
 		section("skipped", fmt.Sprintf("%s: %d", report.SkippedTitle(r), len(skipped)), true, skipped),
 		providerItem(r),
 	}

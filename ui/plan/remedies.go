@@ -18,7 +18,7 @@ var remedyKeys = []struct {
 	key, title, help string
 }{
 	{review.RemedyMove, "m", "Add a moved block…", "Turn a destroy and a create into a moved block"},
-	{review.RemedyAccept, "w", "Accept drift…", "Accept drift: write what the cluster has into the files"},
+	{review.RemedyAccept, "w", "Accept drift…", "Accept drift: write the live values to the files"},
 	{review.RemedyRevert, "u", "Revert the edit…", "Revert the edit that causes this change"},
 	{review.RemedyIgnore, "f", "Ignore the attribute…", "Ignore changes to the attribute that forces the recreation"},
 	{review.RemedySkip, "x", "Leave this guest out", "Leave this guest out of this apply"},
@@ -42,13 +42,13 @@ func (t *tab) remedyKeys() (keys []kit.Binding) {
 		if offer.kind == review.RemedySkip {
 			key = kit.Key(offer.key, "", offer.help, func() tea.Cmd { return t.leaveOut(remedies) })
 		}
-		keys = append(keys, key.Titled(offer.title).Unless(len(remedies) == 0, "That remedy does not suit this entry.").
-			Unless(t.stale != nil, "The files have changed since this plan. Press p to plan again."))
+		keys = append(keys, key.Titled(offer.title).Unless(len(remedies) == 0, "That fix does not apply to this entry.").
+			Unless(t.stale != nil, stalePlan))
 	}
 	return keys
 }
 
-// remedyLines offers the ways out of the selected change, where there is something to get out of.
+// remedyLines lists the fixes for the selected change, if it needs any.
 func (t *tab) remedyLines(selected item, width int) (lines []string) {
 	if len(selected.changes) == 0 || t.stale != nil {
 		return nil
@@ -65,7 +65,7 @@ func (t *tab) remedyLines(selected item, width int) (lines []string) {
 	return lines
 }
 
-// leaveOut plans again with all else as targets. The new plan is refused if it still has the guests.
+// leaveOut plans again with every other change as a target. The new plan is refused if it still includes the guests.
 func (t *tab) leaveOut(remedies []review.Remedy) tea.Cmd {
 	asked := t.request
 	asked.leftOut = slices.Clone(asked.leftOut)
@@ -80,12 +80,12 @@ func (t *tab) leaveOut(remedies []review.Remedy) tea.Cmd {
 	return t.start(asked)
 }
 
-// propose shows a remedy as a diff. Once that is saved, the files have its fingerprint, and the tab plans again.
+// propose shows a remedy as a diff. The tab plans again when the files' fingerprint shows that it was saved.
 func (t *tab) propose(remedies []review.Remedy) tea.Cmd {
 	return form.Propose(t.session, t.fleet, func(editor editing.Editor) (*editing.Proposal, error) {
 		proposal, err := remedying.Propose(editor, remedies)
 		if err == nil && !proposal.Empty() {
-			t.remedied.Store(new(proposal.After.Fingerprint()))
+			t.remedyFingerprint.Store(new(proposal.After.Fingerprint()))
 		}
 		return proposal, err
 	})

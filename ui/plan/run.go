@@ -7,15 +7,15 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"pvefleet/model/workflow/applying"
+	"pvefleet/ui/kit"
 )
 
-// run is a plan under way.
+// run is a plan in progress.
 type run struct {
 	started  time.Time
 	progress applying.PlanProgress
 	cancel   context.CancelFunc
-	// updates holds only the latest progress, so that Terraform never waits for the screen.
-	updates chan applying.PlanProgress
+	updates  kit.Latest[applying.PlanProgress]
 }
 
 type progressed struct {
@@ -31,22 +31,14 @@ type finished struct {
 
 func startRun(ctx context.Context, plan planFunc, options applying.PlanOptions, now time.Time) (*run, tea.Cmd) {
 	ctx, cancel := context.WithCancel(ctx)
-	r := &run{started: now, cancel: cancel, updates: make(chan applying.PlanProgress, 1)}
+	r := &run{started: now, cancel: cancel, updates: kit.NewLatest[applying.PlanProgress]()}
 	work := func() tea.Msg {
 		defer cancel()
 		defer close(r.updates)
-		planned, err := plan(ctx, options, r.report)
+		planned, err := plan(ctx, options, r.updates.Put)
 		return finished{r, planned, err}
 	}
 	return r, tea.Batch(work, r.next)
-}
-
-func (r *run) report(progress applying.PlanProgress) {
-	select {
-	case <-r.updates:
-	default:
-	}
-	r.updates <- progress
 }
 
 func (r *run) next() tea.Msg {

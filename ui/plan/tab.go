@@ -1,4 +1,4 @@
-// Package plan is the Plan tab: it plans, shows what would happen to each guest, and offers the ways out.
+// Package plan is the Plan tab: it runs a plan, shows the impact on each guest, and offers fixes.
 package plan
 
 import (
@@ -21,7 +21,7 @@ type planFunc func(context.Context, applying.PlanOptions, func(applying.PlanProg
 // request is a plan that the user asked for.
 type request struct {
 	applying.PlanOptions
-	// leftOut holds the addresses of the guests that the plan's targets are to omit.
+	// leftOut contains the addresses of the guests to exclude from the plan.
 	leftOut []string
 	// only holds the guests that the user limited the plan to.
 	only []event.Target
@@ -44,18 +44,18 @@ type tab struct {
 	fleet   event.Fleet
 
 	request request
-	// run is the plan under way. Otherwise there is a planned one, an err, or a status to show.
+	// run is the plan in progress. If it is nil, the tab shows planned, err or status.
 	run     *run
 	planned *applying.Planned
-	// counts and blockers are those of the planned review, which is too long to count for every frame.
+	// counts and blockers are cached, because a large review is too slow to count on every frame.
 	counts   []string
 	blockers int
 	err      error
 	status   string
-	// stale says why the plan no longer fits the files.
+	// stale is why the plan no longer matches the files.
 	stale error
-	// remedied is the fingerprint that the files have once the remedy on show is saved.
-	remedied atomic.Pointer[string]
+	// remedyFingerprint is the files' fingerprint after the proposed remedy is saved.
+	remedyFingerprint atomic.Pointer[string]
 
 	list     *list
 	filter   *kit.Filter
@@ -93,7 +93,7 @@ func (t *tab) Update(msg tea.Msg) tea.Cmd {
 		return t.follow(msg)
 	case event.Applying:
 		if msg.Running && !msg.BackupOnly && t.run == nil {
-			t.clear("The last plan has gone to an apply: see Activity.")
+			t.clear("The last plan was sent to apply. See the Activity tab.")
 		}
 	case progressed:
 		if msg.run == t.run {
@@ -124,7 +124,7 @@ func (t *tab) follow(fleet event.Fleet) tea.Cmd {
 	if !reloaded {
 		return nil
 	}
-	if expected := t.remedied.Load(); expected != nil && fleet.Root != nil && *expected == fleet.Root.Fingerprint() {
+	if expected := t.remedyFingerprint.Load(); expected != nil && fleet.Root != nil && *expected == fleet.Root.Fingerprint() {
 		return t.start(request{PlanOptions: applying.PlanOptions{
 			Destroy: t.request.Destroy, Replace: t.request.Replace, SkipRefresh: t.request.SkipRefresh, Resume: t.request.Resume,
 		}}.limitedTo(t.request.only))
@@ -139,7 +139,7 @@ func (t *tab) checkFiles() tea.Cmd {
 	}
 	current := t.fleet.Root
 	return func() tea.Msg {
-		// The frame has just read the root, so it is read again only to say what has changed.
+		// The frame has just read the root. Read it again only to report what changed.
 		if current != nil && current.Fingerprint() == planned.Root.Fingerprint() {
 			return checked{planned, nil}
 		}
@@ -152,7 +152,7 @@ func (t *tab) clear(status string) {
 		t.run.cancel()
 	}
 	t.run, t.planned, t.err, t.stale, t.status = nil, nil, nil, nil, status
-	t.remedied.Store(nil)
+	t.remedyFingerprint.Store(nil)
 	t.list = newList()
 	t.filter.Set("")
 }
@@ -185,7 +185,10 @@ func (t *tab) finish(result finished) tea.Cmd {
 	return tea.Batch(kit.Send(event.StateChanged{}), t.checkFiles())
 }
 
-const cancelled = "The plan was cancelled. Nothing was changed."
+const (
+	cancelled = "The plan was cancelled. Nothing was changed."
+	stalePlan = "The files have changed since this plan. Press p to plan again."
+)
 
 func (t *tab) rebuild() {
 	if t.planned != nil {

@@ -166,7 +166,7 @@ func TestKindsOfPlan(t *testing.T) {
 		{Destroy: true}, {Replace: []string{"a.b"}}}) {
 		t.Errorf("asked for %s", got)
 	}
-	driver.Send(event.Applying{Running: true}).Expect("gone to an apply")
+	driver.Send(event.Applying{Running: true}).Expect("was sent to apply")
 }
 
 func TestAStalledPlanCanBeCancelledOrSkipTheRefresh(t *testing.T) {

@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	// sideBySide is the width from which the details stand beside the list.
+	// sideBySide is the width from which the details are shown beside the list.
 	sideBySide = 138
 	// slowRefresh is the wait after which a dead agent is the likely cause.
 	slowRefresh = 15 * time.Second
@@ -52,7 +52,7 @@ func (t *tab) review(width, height int) string {
 	return strings.Join(lines, "\n")
 }
 
-// banner is what stays above the review: its sum, what kind of plan it is, and whether it still holds.
+// banner draws the lines above the review: the counts, the kind of plan, and whether it is stale.
 func (t *tab) banner(width int) []string {
 	if t.planned == nil {
 		return nil
@@ -69,7 +69,7 @@ func (t *tab) banner(width int) []string {
 		lines = append(lines, kit.Wrap(" "+kit.Caution.Of(plain(kind)), width, 0)...)
 	}
 	if t.stale != nil {
-		lines = append(lines, kit.Wrap(" "+kit.Caution.Of("! The files have changed since this plan. Press p to plan again."), width, 2)...)
+		lines = append(lines, kit.Wrap(" "+kit.Caution.Of("! "+stalePlan), width, 2)...)
 	}
 	if t.filter.Active() {
 		lines = append(lines, t.filter.View())
@@ -106,7 +106,7 @@ func (r request) describe() string {
 	add(r.RefreshOnly, "Refresh only: an apply updates the state, and no guest.")
 	add(len(r.Replace) > 0, "Recreates "+model.Count(len(r.Replace), "guest")+" on request.")
 	add(len(r.leftOut) > 0, "Leaves out "+model.Count(len(r.leftOut), "guest")+".")
-	add(r.SkipRefresh, "Made with no refresh, so it does not see drift.")
+	add(r.SkipRefresh, "Planned with no refresh, so it shows no drift.")
 	return strings.Join(kinds, " ")
 }
 

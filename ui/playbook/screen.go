@@ -112,29 +112,16 @@ func (s *screen) play(ready prepared) tea.Cmd {
 		return kit.Send(finished{screen: s, err: ready.err})
 	}
 	s.leftOut = ready.run.LeftOut
-	command := &playing{screen: s, run: ready.run}
-	return s.handOver(command, func(err error) tea.Msg { return finished{s, command.hosts, command.output.String(), err} })
-}
-
-// playing is Ansible while it has the terminal. Ctrl-C reaches it from there.
-type playing struct {
-	screen *screen
-	run    *configuring.Run
-	stdin  io.Reader
-	stdout io.Writer
-	hosts  []configuring.HostResult
-	output strings.Builder
-}
-
-func (p *playing) SetStdin(in io.Reader)   { p.stdin = in }
-func (p *playing) SetStdout(out io.Writer) { p.stdout = out }
-func (*playing) SetStderr(io.Writer)       {}
-
-func (p *playing) Run() (err error) {
-	p.hosts, err = p.screen.configurer.Play(p.screen.Context(), p.run, p.stdin, func(line string) {
-		_, _ = fmt.Fprintln(io.MultiWriter(&p.output, p.stdout), p.screen.redactor.Text(redact.PrintableLines(line)))
+	var hosts []configuring.HostResult
+	var output strings.Builder
+	// Ansible has the terminal while it runs, so Ctrl-C goes to it.
+	ansible := kit.Program(func(in io.Reader, out io.Writer) (err error) {
+		hosts, err = s.configurer.Play(s.Context(), ready.run, in, func(line string) {
+			_, _ = fmt.Fprintln(io.MultiWriter(&output, out), s.redactor.Text(redact.PrintableLines(line)))
+		})
+		return err
 	})
-	return err
+	return s.handOver(ansible, func(err error) tea.Msg { return finished{s, hosts, output.String(), err} })
 }
 
 // WaitingFor implements kit.Waiter.
@@ -148,7 +135,7 @@ func (s *screen) WaitingFor() string {
 func (s *screen) Keys() []kit.Binding {
 	keys := s.scroller.Keys()
 	if s.result == nil {
-		return append(keys, kit.Key("esc", "cancel", "Stop waiting, and run nothing", func() tea.Cmd {
+		return append(keys, kit.Key("esc", "cancel", "Stop waiting, and do not run the playbook", func() tea.Cmd {
 			s.cancelled = true
 			s.stop()
 			return kit.Close(s)

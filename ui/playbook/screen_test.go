@@ -55,7 +55,8 @@ func TestAFailedRunAndItsRepeat(t *testing.T) {
 	}))
 	d.Golden("menu").Press("enter").Golden("failed")
 	d.Press("o").Expect("ok: [control-01]").Press("esc", "r").Golden("finished")
-	if shown := terminal.String(); !strings.Contains(shown, "ok: [control-01]") || strings.Contains(shown, "the-token") || strings.Contains(shown, "\x1b") {
+	shown := terminal.String()
+	if !strings.Contains(shown, "ok: [control-01]") || strings.Contains(shown, "the-token") || strings.Contains(shown, "\x1b") {
 		t.Errorf("the terminal got %q", shown)
 	}
 }

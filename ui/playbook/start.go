@@ -1,4 +1,4 @@
-// Package playbook is the console's way to run an Ansible playbook: choose one, wait for its hosts, and read how it went.
+// Package playbook runs an Ansible playbook from the console: choose one, wait for its hosts, and see the result.
 package playbook
 
 import (
@@ -16,7 +16,7 @@ func Key(s *session.Session, hint string) kit.Binding {
 	}).Writing()
 }
 
-// Found says that the root has a playbook, so that its key is worth a hint.
+// Found reports that the root has a playbook, so the footer should show its key.
 type Found struct{}
 
 // Look sends Found if the root has a playbook.
@@ -48,7 +48,8 @@ func menu(playbooks []string, open func(name string) kit.Screen) kit.Screen {
 	}
 	return kit.Menu(kit.Question{
 		Title: "Configure the guests",
-		Body:  kit.Paragraphs("\nOnce the playbook's hosts answer SSH, Ansible takes over the terminal and runs it. Only this root's own guests are in its inventory."),
-		Ask:   "Run which playbook?",
+		Body: kit.Paragraphs("\nOnce the playbook's hosts answer SSH, Ansible takes over the terminal and runs it. " +
+			"Only this root's own guests are in its inventory."),
+		Ask: "Run which playbook?",
 	}, choices)
 }

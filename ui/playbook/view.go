@@ -33,16 +33,17 @@ func (s *screen) waitLines() []string {
 			ready = append(ready, hostLine{kit.Good.Of("✓"), host, step.String()})
 		}
 	}
-	return append([]string{fmt.Sprintf(" %d of %s ready", len(ready), model.Count(len(s.steps), "host")), ""}, aligned(append(waiting, ready...))...)
+	summary := fmt.Sprintf(" %d of %s ready", len(ready), model.Count(len(s.steps), "host"))
+	return append([]string{summary, ""}, aligned(append(waiting, ready...))...)
 }
 
 func (s *screen) resultLines(width int) []string {
 	lines := []string{" " + kit.Good.Of("✓") + " " + redact.Printable(configuring.Summary(s.playbook, s.result.hosts))}
 	if s.result.err != nil {
-		lines = kit.Findings([]model.Finding{{Severity: model.Blocker, Message: s.result.err.Error()}}, width)
+		lines = kit.Message(model.Blocker, s.result.err.Error(), width)
 	}
 	for _, why := range s.leftOut {
-		lines = append(lines, kit.Findings([]model.Finding{{Severity: model.Note, Message: "Not in the inventory: " + why}}, width)...)
+		lines = append(lines, kit.Message(model.Note, "Not in the inventory: "+why, width)...)
 	}
 	hosts := make([]hostLine, len(s.result.hosts))
 	for i, host := range s.result.hosts {
@@ -61,10 +62,7 @@ func (s *screen) resultLines(width int) []string {
 type hostLine struct{ sign, host, text string }
 
 func aligned(hosts []hostLine) []string {
-	widest := 0
-	for _, line := range hosts {
-		widest = max(widest, kit.Width(line.host))
-	}
+	widest := kit.Widest(hosts, func(line hostLine) string { return line.host })
 	lines := make([]string, len(hosts))
 	for i, line := range hosts {
 		lines[i] = " " + line.sign + " " + kit.Fit(redact.Printable(line.host), widest) + "  " + redact.Printable(line.text)

@@ -1,4 +1,4 @@
-// Package setup is the form of init: how to reach the cluster, and then the settings that the cluster has to offer.
+// Package setup is the form of init: first the connection, then the settings, with choices from the cluster.
 package setup
 
 import (
@@ -22,12 +22,12 @@ type form struct {
 	outcome starting.Outcome
 	cursor  int
 	input   textinput.Model
-	// cycled is set while the input holds a choice, which typing replaces.
-	cycled   bool
-	reading  bool
-	failure  error
-	scroller kit.Scroller
-	accepted bool
+	// showsChoice is set while the input holds a choice, which typing replaces.
+	showsChoice bool
+	reading     bool
+	failure     error
+	scroller    kit.Scroller
+	accepted    bool
 }
 
 type clusterRead struct {
@@ -48,7 +48,7 @@ func (f *form) enter(step starting.Step) {
 	f.focus(0)
 }
 
-// questions returns those of this step. One that only a flag asks joins them while it has an answer to correct.
+// questions returns this step's questions. A flag-only question is included if it has an answer, so that it can be fixed.
 func (f *form) questions() []starting.Question {
 	return slices.DeleteFunc(slices.Clone(f.outcome.Questions), func(q starting.Question) bool {
 		_, answered := f.interview.Answers[q.Key]
@@ -70,10 +70,10 @@ func (f *form) focus(cursor int) {
 	if question.Key == starting.TokenKey {
 		f.input.EchoMode = textinput.EchoPassword
 	}
-	f.cycled = f.chosen(question) >= 0
+	f.showsChoice = f.chosen(question) >= 0
 }
 
-// chosen returns the index of the choice in force, or -1 when something else was typed.
+// chosen returns the index of the selected choice, or -1 if something else was typed.
 func (f *form) chosen(question starting.Question) int {
 	answer := strings.TrimSpace(f.interview.Answers[question.Key])
 	return slices.IndexFunc(question.Choices, func(c starting.Choice) bool { return answer == "" || strings.EqualFold(c.Value, answer) })
@@ -106,14 +106,14 @@ func (f *form) Update(msg tea.Msg) tea.Cmd {
 		return nil
 	}
 	input := f.input
-	if f.cycled {
+	if f.showsChoice {
 		input.Reset()
 	}
 	key, _ := msg.(tea.KeyPressMsg)
-	if kit.Type(&input, msg) || f.cycled && key.Code == tea.KeyBackspace {
-		f.input, f.cycled = input, false
+	if kit.Type(&input, msg) || f.showsChoice && key.Code == tea.KeyBackspace {
+		f.input, f.showsChoice = input, false
 		f.answer(input.Value())
-	} else if !f.cycled {
+	} else if !f.showsChoice {
 		f.input = input
 	}
 	return nil
@@ -128,20 +128,20 @@ func (f *form) Keys() []kit.Binding {
 		kit.Key("down tab", "next", "Go to the next line", kit.Do(func() { f.focus(f.cursor + 1) })),
 		kit.Key("up shift+tab", "", "Go to the line above", kit.Do(func() { f.focus(f.cursor - 1) })),
 	}
-	if len(f.current().Choices) > 1 && (f.cycled || f.input.Value() == "") {
+	if len(f.current().Choices) > 1 && (f.showsChoice || f.input.Value() == "") {
 		keys = append(keys,
-			kit.Key("right", "choose", "Take the next choice", kit.Do(func() { f.cycle(1) })),
-			kit.Key("left", "", "Take the choice before", kit.Do(func() { f.cycle(-1) })))
+			kit.Key("right", "choose", "Select the next choice", kit.Do(func() { f.cycle(1) })),
+			kit.Key("left", "", "Select the previous choice", kit.Do(func() { f.cycle(-1) })))
 	}
 	if f.step == starting.ConnectionStep {
 		return append(keys,
-			kit.Key("enter", f.enterHint("connect"), "Go on; on the last line, read the cluster", f.onLastLine(f.connect)),
-			kit.Key("ctrl+o", "go on offline", "Go on without reading the cluster", f.skipCluster),
-			kit.Key("esc", "quit", "Write nothing", func() tea.Cmd { return tea.Quit }))
+			kit.Key("enter", f.enterHint("connect"), "Go to the next line. On the last line, read the cluster.", f.onLastLine(f.connect)),
+			kit.Key("ctrl+o", "continue offline", "Continue without reading the cluster", f.skipCluster),
+			kit.Key("esc", "quit", "Quit without writing anything", func() tea.Cmd { return tea.Quit }))
 	}
 	return append(keys,
 		kit.Key("ctrl+s", "write the root", "Write the root", f.accept),
-		kit.Key("enter", "", "Go on; on the last line, write the root", f.onLastLine(f.accept)),
+		kit.Key("enter", "", "Go to the next line. On the last line, write the root.", f.onLastLine(f.accept)),
 		kit.Key("esc", "back", "Go back to the connection", kit.Do(func() { f.enter(starting.ConnectionStep) })))
 }
 
@@ -151,7 +151,7 @@ func (f *form) enterHint(hint string) string {
 	if f.atLastLine() {
 		return hint
 	}
-	return "go on"
+	return "continue"
 }
 
 func (f *form) onLastLine(run func() tea.Cmd) func() tea.Cmd {
@@ -161,8 +161,8 @@ func (f *form) onLastLine(run func() tea.Cmd) func() tea.Cmd {
 	return kit.Do(func() { f.focus(f.cursor + 1) })
 }
 
-// sound moves to the first answer of this step that cannot be used, and reports whether there is none.
-func (f *form) sound() bool {
+// validate reports whether this step's answers are valid, and moves to the first invalid one.
+func (f *form) validate() bool {
 	at := slices.IndexFunc(f.questions(), func(q starting.Question) bool { return q.Problem != nil })
 	if at >= 0 {
 		f.focus(at)
@@ -174,7 +174,7 @@ func (f *form) connect() tea.Cmd {
 	if f.read == nil || !f.outcome.CanConnect() {
 		return f.skipCluster()
 	}
-	if !f.sound() {
+	if !f.validate() {
 		return nil
 	}
 	f.reading, f.failure = true, nil
@@ -186,7 +186,7 @@ func (f *form) connect() tea.Cmd {
 }
 
 func (f *form) skipCluster() tea.Cmd {
-	if f.sound() {
+	if f.validate() {
 		f.interview.Survey = nil
 		f.enter(starting.SettingsStep)
 	}
@@ -194,7 +194,7 @@ func (f *form) skipCluster() tea.Cmd {
 }
 
 func (f *form) accept() tea.Cmd {
-	if f.accepted = f.sound(); f.accepted {
+	if f.accepted = f.validate(); f.accepted {
 		return tea.Quit
 	}
 	return nil

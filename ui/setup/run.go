@@ -21,10 +21,11 @@ type Terminal struct {
 	Redactor *redact.Redactor
 }
 
-// Run shows the form, and returns the interview with the user's answers and what the cluster said.
+// Run shows the form, and returns the interview with the user's answers and the cluster's data.
 func Run(ctx context.Context, terminal Terminal, interview starting.Interview, read starting.ReadCluster) (starting.Interview, error) {
 	form := newForm(interview, read)
-	program := tea.NewProgram(&frame{form: form, redactor: terminal.Redactor}, tea.WithContext(ctx), tea.WithInput(terminal.In), tea.WithOutput(terminal.Out))
+	options := []tea.ProgramOption{tea.WithContext(ctx), tea.WithInput(terminal.In), tea.WithOutput(terminal.Out)}
+	program := tea.NewProgram(&frame{form: form, redactor: terminal.Redactor}, options...)
 	if _, err := program.Run(); err != nil && ctx.Err() == nil && !errors.Is(err, tea.ErrInterrupted) {
 		return interview, err
 	}
@@ -34,7 +35,7 @@ func Run(ctx context.Context, terminal Terminal, interview starting.Interview, r
 	return form.interview, nil
 }
 
-// frame gives the form a footer. The console's own frame is of no use before there is a root.
+// frame adds a footer to the form. The console's own frame needs a root, which does not exist yet.
 type frame struct {
 	form          *form
 	redactor      *redact.Redactor

@@ -54,7 +54,7 @@ func (f *form) row(question starting.Question, focused bool, width int) string {
 	}
 	if focused {
 		pointer, label = kit.Accent.Of("▸"), kit.Accent.Of(label)
-		if !f.cycled {
+		if !f.showsChoice {
 			f.input.SetWidth(max(width-labelWidth-6, 1))
 			value = f.input.View()
 		}
@@ -82,20 +82,20 @@ func (f *form) placeholder(question starting.Question) string {
 	return cmp.Or(question.Default, "none")
 }
 
-// below draws what matters most now: a failure or a problem, else the help, and then what is left to do.
+// below draws the current error or else the help, and then the remaining findings.
 func (f *form) below(width, height int) []string {
 	question := f.current()
 	switch {
 	case f.reading:
 		return []string{" Reading the cluster…"}
 	case f.failure != nil:
-		fix := "Correct the lines above, or go on without the cluster with ctrl+o."
+		fix := "Correct the lines above, or press ctrl+o to continue without the cluster."
 		if errors.Is(f.failure, model.ErrUntrusted) {
 			fix = "To accept it unchecked, choose yes above."
 		}
 		return kit.Findings([]model.Finding{{Severity: model.Blocker, Message: f.failure.Error(), Fix: fix}}, width)
 	case question.Problem != nil:
-		return kit.Findings([]model.Finding{{Severity: model.Blocker, Message: question.Problem.Error()}}, width)
+		return kit.Message(model.Blocker, question.Problem.Error(), width)
 	}
 	help := flagValue.ReplaceAllStringFunc(question.Help, asProse)
 	lines := append(kit.Wrap(" "+strings.ToUpper(help[:1])+help[1:]+".", width, 0), "")
@@ -109,7 +109,9 @@ func (f *form) below(width, height int) []string {
 		return lines
 	}
 	if !f.outcome.HasCredentials() {
-		lines = append(lines, kit.Wrap(" No token yet? Press esc for the pveum commands that make one, and run init again. Or go on without one, and without choices from the cluster.", width, 0)...)
+		const advice = " No token yet? Press esc for the pveum commands that create one, and run init again. " +
+			"Or continue without one, and without choices from the cluster."
+		lines = append(lines, kit.Wrap(advice, width, 0)...)
 	}
 	return lines
 }

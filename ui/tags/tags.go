@@ -1,4 +1,4 @@
-// Package tags is the Tags tab: what each tag holds, and the guests whose tags are out of line.
+// Package tags is the Tags tab: the guests and totals of each tag, and warnings about inconsistent tags.
 package tags
 
 import (
@@ -15,7 +15,7 @@ import (
 	"pvefleet/ui/kit"
 )
 
-// More names than these fit on no screen.
+// No screen has room for more names than this.
 const namesShown = 30
 
 type row struct {
@@ -38,8 +38,8 @@ func (r row) names() string { return strings.Join(r.Guests[:min(len(r.Guests), n
 
 type screen struct {
 	fleet event.Fleet
-	// The totals are worked out only when they are drawn.
-	current  bool
+	// The totals are calculated only when they are drawn.
+	upToDate bool
 	uses     []model.TagUse
 	findings []model.Finding
 
@@ -58,14 +58,14 @@ func (s *screen) Update(msg tea.Msg) tea.Cmd {
 	s.filter.Update(msg)
 	s.table.Mouse(msg, 1+len(s.filterLine()))
 	if fleet, changed := msg.(event.Fleet); changed {
-		s.fleet, s.current = fleet, false
+		s.fleet, s.upToDate = fleet, false
 	}
 	return nil
 }
 
-func (s *screen) catchUp() {
-	if !s.current {
-		s.uses, s.findings, s.current = model.TagUses(s.fleet.Members, s.fleet.Live.Configs), model.TagFindings(s.fleet.Members), true
+func (s *screen) recompute() {
+	if !s.upToDate {
+		s.uses, s.findings, s.upToDate = model.TagUses(s.fleet.Members, s.fleet.Live.Configs), model.TagFindings(s.fleet.Members), true
 		s.list()
 	}
 }
@@ -93,16 +93,16 @@ func (s *screen) Keys() []kit.Binding {
 	if s.filter.Typing() {
 		return s.filter.Keys()
 	}
-	s.catchUp()
+	s.recompute()
 	selected, exists := s.table.Selected()
 	return slices.Concat([]kit.Binding{
 		kit.Key("enter", "guests", "Show this tag's guests in the fleet", func() tea.Cmd {
 			return tea.Sequence(kit.ShowTab(kit.FleetTab), kit.Send(event.FilterFleet{Query: "tag:" + selected.Tag}))
 		}).Titled("Show its guests").Unless(!exists, "There is no tag in the list."),
-		kit.Key("i", "warnings", "List every guest whose tags are out of line, with the fix", func() tea.Cmd {
+		kit.Key("i", "warnings", "List every guest with inconsistent tags, and the fix", func() tea.Cmd {
 			findings := s.findings
-			return kit.Open(kit.NewPager("Tags out of line", func(width int) []string { return kit.Findings(findings, width) }))
-		}).Titled("List tags out of line").Unless(len(s.findings) == 0, "No guest's tags are out of line."),
+			return kit.Open(kit.NewPager("Inconsistent tags", func(width int) []string { return kit.Findings(findings, width) }))
+		}).Titled("List inconsistent tags").Unless(len(s.findings) == 0, "No guest has inconsistent tags."),
 	}, s.filter.Keys(), s.table.Keys())
 }
 
@@ -114,7 +114,7 @@ func (s *screen) filterLine() []string {
 }
 
 func (s *screen) View(width, height int) string {
-	s.catchUp()
+	s.recompute()
 	if len(s.uses) == 0 {
 		return kit.Title("Tags") + "\n\n No guest has a tag."
 	}
@@ -132,7 +132,7 @@ func (s *screen) View(width, height int) string {
 	return strings.Join(slices.Concat(above, kit.Box(s.table.View(width, tableHeight), width, tableHeight), below), "\n")
 }
 
-// warnings draws each one whole, with its fix, for as long as there is room.
+// warnings draws as many complete warnings as fit.
 func (s *screen) warnings(width, room int) (lines []string) {
 	for i, finding := range s.findings {
 		whole, left := kit.Findings([]model.Finding{finding}, width), len(s.findings)-i

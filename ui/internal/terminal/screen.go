@@ -26,7 +26,7 @@ var altScreenSwitch = regexp.MustCompile(`\x1b\[\?(?:1049|1047|47)[hl]`)
 type screen struct {
 	out       io.Writer
 	alternate bool
-	// tail is the end of the output so far, as a sequence can come in two parts.
+	// tail is the end of the output so far, because a sequence can be split over two writes.
 	tail []byte
 }
 

@@ -33,7 +33,7 @@ var (
 )
 
 // Attach connects the terminal to a console until the escape key is pressed, and closes the stream.
-// However it ends, the terminal is left as it was, and nothing goes on reading from it.
+// It always restores the terminal and stops reading from it before it returns.
 func Attach(name string, stream console.Stream, in *os.File, out io.Writer) error {
 	defer stream.Close()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)

@@ -6,7 +6,7 @@ import (
 	"pvefleet/ui/kit"
 )
 
-// drawFinding adds the console's way out of a plan that comes from the wrong files.
+// drawFinding adds the key that fixes a plan made from outdated or wrong files.
 func drawFinding(finding model.Finding, width int) []string {
 	lines := kit.Findings([]model.Finding{finding}, width)
 	switch finding.Code {

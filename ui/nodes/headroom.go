@@ -16,25 +16,25 @@ import (
 	"pvefleet/ui/report"
 )
 
-// room is what the nodes have left. It is worked out only while the tab is in view.
-type room struct {
+// headroom is the nodes' free capacity. It is calculated only while the tab is in view.
+type headroom struct {
 	*capacity.Cluster
 	losses []capacity.Loss
 }
 
-func roomOf(fleet event.Fleet, extras map[string]extra) room {
+func headroomOf(fleet event.Fleet, infos map[string]nodeInfo) headroom {
 	survey := &model.Survey{Snapshot: fleet.Live.Snapshot, Configs: fleet.Live.Configs, Bridges: map[string][]string{}}
-	for node, read := range extras {
+	for node, read := range infos {
 		if len(read.bridges) > 0 {
 			survey.Bridges[node] = read.bridges
 		}
 	}
-	left := room{Cluster: capacity.Of(survey, fleet.Members)}
+	left := headroom{Cluster: capacity.Of(survey, fleet.Members)}
 	left.losses, _ = left.Losses()
 	return left
 }
 
-func (r room) allocated() (sum model.Allocation) {
+func (r headroom) allocated() (sum model.Allocation) {
 	for _, node := range r.Nodes() {
 		if given := r.Given(node.Name); node.Online() {
 			sum.Cores, sum.Memory = sum.Cores+given.Cores, sum.Memory+given.Memory
@@ -43,7 +43,7 @@ func (r room) allocated() (sum model.Allocation) {
 	return sum
 }
 
-func (r room) reserveLines(stale bool, width int) []string {
+func (r headroom) reserveLines(stale bool, width int) []string {
 	if len(r.Nodes()) < 2 {
 		return nil
 	}
@@ -57,7 +57,7 @@ func (r room) reserveLines(stale bool, width int) []string {
 	return kit.Wrap(" "+style.Of(redact.Printable(text)), width, 0)
 }
 
-func (r room) nodeLines(selected row, width int) (lines []string) {
+func (r headroom) nodeLines(selected row, width int) (lines []string) {
 	if selected.away > 0 {
 		lines = []string{" " + kit.Caution.Of(fmt.Sprintf("Drained of %s. Press b to move them back.",
 			model.Count(selected.away, "guest")))}
@@ -101,6 +101,6 @@ func (s *screen) drainKeys(selected row, exists bool) []kit.Binding {
 	return []kit.Binding{
 		key("d", "drain", "Propose an edit that moves this node's guests to the others", false).Titled("Drain…"),
 		key("b", "move back", "Propose an edit that moves a drained node's guests back", true).Titled("Move its guests back…").
-			Unless(selected.away == 0 && s.drains.err == nil, "No guest is away from this node."),
+			Unless(selected.away == 0 && s.drains.err == nil, "No guest was drained from this node."),
 	}
 }

@@ -47,7 +47,7 @@ func ReachKeys(fleet event.Fleet, member model.Member, copyHint string) []kit.Bi
 func copyAddress(ip string, assumed bool) tea.Cmd {
 	source := ""
 	if assumed {
-		source = ", the address in its settings; the guest itself does not say"
+		source = ", the address in its settings; the guest reports none"
 	}
 	return tea.Batch(tea.SetClipboard(ip), kit.Notify("Copied %s%s.", ip, source))
 }
@@ -63,14 +63,14 @@ func openSSH(login watching.Login) tea.Cmd {
 			ended && exit.ExitCode() != sshFailed {
 			return kit.NoticeMsg{Text: "Back from " + login.IP + "."}
 		}
-		return kit.FailureMsg{Err: fmt.Errorf("ssh to %s failed (%w):\n%s", login.IP, err, strings.TrimSpace(string(shell.complaint)))}
+		return kit.FailureMsg{Err: fmt.Errorf("ssh to %s failed (%w):\n%s", login.IP, err, strings.TrimSpace(string(shell.stderrTail)))}
 	})
 }
 
-// shell keeps the end of what ssh writes to stderr, which the console would draw over at once.
+// shell keeps the end of what ssh writes to stderr, which the console would immediately draw over.
 type shell struct {
 	*exec.Cmd
-	complaint []byte
+	stderrTail []byte
 }
 
 func (s *shell) SetStdin(r io.Reader)  { s.Stdin = r }
@@ -81,7 +81,7 @@ func (s *shell) SetStderr(w io.Writer) { s.Stderr, s.WaitDelay = io.MultiWriter(
 
 func (s *shell) Write(text []byte) (int, error) {
 	const kept = 2048
-	s.complaint = append(s.complaint, text...)
-	s.complaint = s.complaint[max(len(s.complaint)-kept, 0):]
+	s.stderrTail = append(s.stderrTail, text...)
+	s.stderrTail = s.stderrTail[max(len(s.stderrTail)-kept, 0):]
 	return len(text), nil
 }
