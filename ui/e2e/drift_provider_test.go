@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -12,8 +13,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/goccy/go-yaml"
 	tfjson "github.com/hashicorp/terraform-json"
+	"go.yaml.in/yaml/v3"
 
 	"pvefleet/model"
 	"pvefleet/proxmox/sim"
@@ -43,7 +44,9 @@ func TestDriftIsWhatTheProviderPlans(t *testing.T) {
 				content, err := os.ReadFile(file)
 				must(t, err)
 				var groups map[string]driftGroup
-				must(t, yaml.UnmarshalWithOptions(content, &groups, yaml.Strict()))
+				decoder := yaml.NewDecoder(bytes.NewReader(content))
+				decoder.KnownFields(true)
+				must(t, decoder.Decode(&groups))
 				s := newSweep(t, namespace, number, readCaseFile(t, filepath.Join(sweepData, namespace, name+".yaml")))
 				recording := s.recordDrift(groups)
 				report := recording.compare(t)
