@@ -12,31 +12,32 @@ import (
 	"pvefleet/model/redact"
 )
 
-// Supervisor is the work of the process that Detach starts. It must finish the claim's apply.
-type Supervisor func(runner *Runner, claim *journal.Claim, brief []byte)
+// Supervisor is the function that the process started by Detach runs. It must finish the claim's apply.
+type Supervisor func(runner *Runner, claim *journal.Claim, payload []byte)
 
 var supervisor Supervisor
 
-// RegisterSupervisor names what ServeChild runs for Detach. The supervisor also reads the
-// cluster, which this package may not, so a package above both registers it from its init.
+// RegisterSupervisor sets the function that ServeChild runs for Detach. The supervisor also reads the cluster,
+// which this package must not do, so a higher-level package registers it in its init.
 func RegisterSupervisor(serve Supervisor) { supervisor = serve }
 
-// Detach starts the supervisor and returns at once. It gets the claim, a runner like this one and the brief, which may hold secrets.
-func (r *Runner) Detach(claim *journal.Claim, brief []byte) error {
+// Detach starts the supervisor and returns immediately. It passes on the claim, this
+// runner's options and the payload, which may contain secrets.
+func (r *Runner) Detach(claim *journal.Claim, payload []byte) error {
 	if supervisor == nil {
 		return errors.New("this program has registered no supervisor")
 	}
-	work, err := r.complete(job{Task: taskSupervise, ApplyID: claim.ID, Backend: r.options.Backend, Brief: brief})
+	work, err := r.complete(job{Task: taskSupervise, ApplyID: claim.ID, Backend: r.options.Backend, Brief: payload})
 	if err != nil {
 		return err
 	}
 	// Each command has its own default.
 	work.Parallelism = r.options.Parallelism
 	work.Folder = claim.Folder
-	return r.leave(work, claim)
+	return r.spawnDetached(work, claim)
 }
 
-// runner returns one like that which made the job.
+// runner recreates the Runner that sent the job.
 func (j job) runner() *Runner {
 	return New(Options{
 		Dir: j.Dir, CLI: j.CLI, VarFiles: j.VarFiles, BackendConfig: j.BackendConfig,
@@ -44,19 +45,18 @@ func (j job) runner() *Runner {
 	})
 }
 
-// Apply starts to apply a saved plan, with no supervisor, and returns at once. From then
-// on the child holds the claim, and reports through the journal alone.
+// Apply starts applying a saved plan without a supervisor, and returns immediately. The
+// child then owns the claim and reports only through the journal.
 func (r *Runner) Apply(claim *journal.Claim, planFile []byte, options model.ApplyOptions) error {
 	work, err := r.applyJob(claim, planFile, options)
 	if err != nil {
 		return err
 	}
-	return r.leave(work, claim)
+	return r.spawnDetached(work, claim)
 }
 
-// ApplyAndWait applies a saved plan, and leaves it to the caller to record the outcome. Cancelling
-// ctx interrupts Terraform once, and so does the death of this process, which thus loses no state.
-// An error means that Terraform did not start.
+// ApplyAndWait applies a saved plan. The caller records the outcome. If ctx is cancelled or this process dies,
+// Terraform is interrupted once, so no state is lost. An error means that Terraform did not start.
 func (r *Runner) ApplyAndWait(
 	ctx context.Context, claim *journal.Claim, planFile []byte, options model.ApplyOptions,
 ) (journal.Outcome, error) {
@@ -70,13 +70,13 @@ func (r *Runner) ApplyAndWait(
 		return journal.Outcome{}, err
 	}
 	defer replies.Close()
-	lifeline, err := r.spawn(work, claim.Log, claim.RootLock, repliesEnd)
+	stdin, err := r.spawn(work, claim.Log, claim.RootLock, repliesEnd)
 	repliesEnd.Close()
 	if err != nil {
 		return journal.Outcome{}, err
 	}
-	defer lifeline.Close()
-	defer context.AfterFunc(ctx, func() { lifeline.Close() })()
+	defer stdin.Close()
+	defer context.AfterFunc(ctx, func() { stdin.Close() })()
 	var outcome journal.Outcome
 	if gob.NewDecoder(replies).Decode(&outcome) != nil {
 		outcome = journal.Outcome{Result: journal.Failed, Abrupt: true}
@@ -95,11 +95,11 @@ func (r *Runner) applyJob(claim *journal.Claim, planFile []byte, options model.A
 	return work, err
 }
 
-// leave hands the claim to a child that nobody waits for.
-func (r *Runner) leave(work job, claim *journal.Claim) error {
-	lifeline, err := r.spawn(work, claim.Log, claim.RootLock)
+// spawnDetached passes the claim to a child and does not wait for it.
+func (r *Runner) spawnDetached(work job, claim *journal.Claim) error {
+	stdin, err := r.spawn(work, claim.Log, claim.RootLock)
 	if err == nil {
-		lifeline.Close()
+		stdin.Close()
 	}
 	return err
 }

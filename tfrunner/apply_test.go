@@ -115,7 +115,7 @@ func TestOnlyTheFileThatAStateWasToReplaceIsOutranked(t *testing.T) {
 		`{"serial":8,"lineage":"a"}`: unsaved, `{"serial":7,"lineage":"b"}`: unsaved, `{"serial":7,"lin`: unsaved,
 	} {
 		write(t, dir, "state", recorded)
-		if got, _ := outrank([]byte(unsaved), filepath.Join(dir, "state")); string(got) != want {
+		if got, _ := bumpSerial([]byte(unsaved), filepath.Join(dir, "state")); string(got) != want {
 			t.Errorf("beside %s: got %s", recorded, got)
 		}
 	}
@@ -123,7 +123,7 @@ func TestOnlyTheFileThatAStateWasToReplaceIsOutranked(t *testing.T) {
 
 func TestFailedInitDoesNotPassForAdviceToInit(t *testing.T) {
 	failure := &model.TerraformError{Command: "terraform init", Diagnostics: []model.Diagnostic{{Summary: "No such bucket"}}}
-	if asksForInit(failure) {
+	if needsInit(failure) {
 		t.Error("the command's own name was read as advice")
 	}
 }

@@ -1,19 +1,14 @@
 package tfrunner
 
 import (
-	"cmp"
 	"context"
 	"encoding/gob"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/signal"
 	"path/filepath"
-	"regexp"
-	"slices"
-	"strings"
 	"syscall"
 	"time"
 
@@ -27,17 +22,17 @@ import (
 
 const (
 	pollInterval = 50 * time.Millisecond
-	// turnFile is locked by the child whose turn it is to run Terraform.
-	turnFile = "terraform.lock"
+	// commandLockFile is locked by the child that is running Terraform.
+	commandLockFile = "terraform.lock"
 )
 
-// ServeChild does a child's job and exits, if this process is one. Call it first in main.
+// ServeChild runs the job and exits if this process is a child. Call it first in main.
 func ServeChild() {
 	if len(os.Args) != 2 || os.Args[1] != childFlag && os.Args[1] != supervisorFlag {
 		return
 	}
-	// No signal is passed on: at shutdown Terraform gets its own, and a second would make it
-	// drop the state. They are caught rather than ignored, which Terraform would inherit.
+	// Signals are not forwarded: at shutdown Terraform gets its own, and a second one would make it drop the state.
+	// They are caught rather than ignored, because Terraform would inherit an ignored signal.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM, syscall.SIGQUIT)
 	var work job
 	if err := gob.NewDecoder(os.Stdin).Decode(&work); err != nil {
@@ -55,15 +50,15 @@ func ServeChild() {
 	default:
 		answer := c.answer()
 		events.Close()
-		// Nobody may be listening any more, and then nobody needs the reply.
+		// The parent may have gone, and then the reply is not needed.
 		_ = gob.NewEncoder(second).Encode(answer)
 	}
-	// The claim's locks are held up to here. The root is free before the apply is seen to end.
+	// The claim's locks are held until here. The root is unlocked before followers see the apply end.
 	claim.Close()
 	os.Exit(0)
 }
 
-// inherit takes a file from the parent and keeps it from Terraform and the providers.
+// inherit opens a descriptor passed by the parent and hides it from Terraform and the providers.
 func inherit(descriptor int) *os.File {
 	syscall.CloseOnExec(descriptor)
 	return os.NewFile(uintptr(descriptor), "inherited")
@@ -77,17 +72,17 @@ type child struct {
 	debugPipe string
 }
 
-// whenParentLetsGo waits until the parent closes this process's input, or dies.
-func whenParentLetsGo(then func()) {
+// onParentDisconnect waits until the parent closes this process's input, or dies.
+func onParentDisconnect(then func()) {
 	_, _ = io.Copy(io.Discard, os.Stdin)
 	then()
 }
 
-// answer runs a job that is only worth finishing while the parent waits.
+// answer runs a job whose result the parent waits for. It is interrupted if the parent disconnects.
 func (c *child) answer() (answer reply) {
 	ctx, interrupt := context.WithCancel(context.Background())
 	defer interrupt()
-	go whenParentLetsGo(interrupt)
+	go onParentDisconnect(interrupt)
 	var err error
 	switch c.Task {
 	case taskPull:
@@ -95,7 +90,7 @@ func (c *child) answer() (answer reply) {
 	case taskWorkspaces:
 		answer.Output, err = c.listWorkspaces(ctx)
 	default:
-		err = c.inTurn(ctx, func() error { return c.perform(ctx, &answer) })
+		err = c.withRootLock(ctx, func() error { return c.perform(ctx, &answer) })
 	}
 	answer.Failure = c.failure(string(c.Task), err)
 	return answer
@@ -112,24 +107,24 @@ func (c *child) perform(ctx context.Context, answer *reply) (err error) {
 		answer.Output, err = c.show(ctx)
 		return err
 	case taskPush:
-		// Half a push is worse than one that nobody waits for.
+		// Never interrupt a push, even if the parent has gone.
 		return c.push(context.WithoutCancel(ctx))
 	case taskSelect:
 		return c.run(taskSelect, func(tf *tfexec.Terraform) error { return tf.WorkspaceSelect(ctx, c.Argument) })
 	case taskUnlock:
 		return c.run(taskUnlock, func(tf *tfexec.Terraform) error { return tf.ForceUnlock(ctx, c.Argument) })
 	}
-	return fmt.Errorf("unknown task %q: restart pvefleet, which has been replaced while it ran", c.Task)
+	return fmt.Errorf("unknown task %q: the pvefleet binary was replaced while it was running, so restart it", c.Task)
 }
 
-// inTurn runs work once this root's earlier commands have ended, so that they never
-// meet at the state lock, and lends it a private directory for the plan file.
-func (c *child) inTurn(ctx context.Context, work func() error) error {
-	turn := flock.New(c.Folder.Path(turnFile))
-	defer turn.Close()
-	if free, _ := turn.TryLock(); !free {
+// withRootLock runs work after this root's earlier commands have ended, so that they never compete
+// for the state lock. It also creates a private directory for the plan file.
+func (c *child) withRootLock(ctx context.Context, work func() error) error {
+	lock := flock.New(c.Folder.Path(commandLockFile))
+	defer lock.Close()
+	if free, _ := lock.TryLock(); !free {
 		c.stream.emit(model.Event{Kind: model.EventWaiting, Message: "Waiting for an earlier Terraform command in this root to end"})
-		if _, err := turn.TryLockContext(ctx, pollInterval); err != nil {
+		if _, err := lock.TryLockContext(ctx, pollInterval); err != nil {
 			return err
 		}
 	}
@@ -181,109 +176,16 @@ func (c *child) run(name task, command func(*tfexec.Terraform) error) error {
 	return nil
 }
 
-// failure explains err by the stream's diagnostics, or else by what Terraform wrote to stderr.
+// failure builds the error from the stream's diagnostics, or else from Terraform's stderr.
 func (c *child) failure(name string, err error) *model.TerraformError {
 	if failure, explained := errors.AsType[*model.TerraformError](err); explained || err == nil {
 		return failure
 	}
 	diagnostics := c.stream.takeErrors()
 	if len(diagnostics) == 0 {
-		diagnostics = c.stream.proseErrors(err.Error())
+		diagnostics = c.stream.plainTextErrors(err.Error())
 	}
 	return &model.TerraformError{Command: filepath.Base(c.CLI) + " " + name, Diagnostics: diagnostics}
-}
-
-var initAdvice = regexp.MustCompile(`(terraform|tofu)\s+init|Required plugins are not installed`)
-
-// asksForInit reads Terraform's own words.
-func asksForInit(err error) bool {
-	failure, failed := errors.AsType[*model.TerraformError](err)
-	return failed && slices.ContainsFunc(failure.Diagnostics, func(d model.Diagnostic) bool {
-		return initAdvice.MatchString(d.Summary) || initAdvice.MatchString(d.Detail)
-	})
-}
-
-// plan lets Terraform say when init is needed, which costs nothing when it is not.
-func (c *child) plan(ctx context.Context, answer *reply) error {
-	// PlanJSON and ShowPlanFile would each run "terraform version" first, and the latter would decode the plan.
-	for _, name := range []string{"TF_CLI_ARGS_plan", "TF_CLI_ARGS_show"} {
-		if err := os.Setenv(name, strings.TrimSpace(os.Getenv(name)+" -json")); err != nil {
-			return err
-		}
-	}
-	var err error
-	if !c.InitFirst {
-		err = c.savePlan(ctx)
-	}
-	if c.InitFirst || asksForInit(err) {
-		if err := c.initialize(ctx); err != nil {
-			return err
-		}
-		err = c.savePlan(ctx)
-	}
-	planFile, readErr := os.ReadFile(c.planPath())
-	if readErr != nil {
-		return cmp.Or(err, readErr)
-	}
-	if isRemoteRun(planFile) {
-		return &model.TerraformError{Command: filepath.Base(c.CLI) + " plan", Diagnostics: []model.Diagnostic{{
-			Summary: "The plan was made remotely", Detail: "The saved file holds only the id of the remote run. Nothing was applied.",
-		}}}
-	}
-	document, showErr := c.show(ctx)
-	if showErr == nil {
-		answer.PlanFile, answer.Output = planFile, document
-	}
-	return cmp.Or(err, showErr)
-}
-
-// isRemoteRun recognises what the cloud backend saves in place of a plan under remote execution.
-// Such a run goes on when this process ends, and so could not be stopped at a surprise.
-func isRemoteRun(planFile []byte) bool {
-	var bookmark struct {
-		Format int `json:"remote_plan_format"`
-	}
-	return json.Unmarshal(planFile, &bookmark) == nil && bookmark.Format > 0
-}
-
-// initialize never migrates, reconfigures or upgrades: those are the user's decisions.
-func (c *child) initialize(ctx context.Context) error {
-	c.stream.emit(model.Event{Kind: model.EventInitializing, Message: "Initializing"})
-	return c.run(taskInit, func(tf *tfexec.Terraform) error {
-		tf.SetStdout(c.stream)
-		return tf.Init(ctx)
-	})
-}
-
-func (c *child) savePlan(ctx context.Context) error {
-	c.stream.emit(model.Event{Kind: model.EventPlanning, Message: "Planning"})
-	options := []tfexec.PlanOption{
-		tfexec.Out(c.planPath()), tfexec.Parallelism(c.Parallelism), tfexec.Destroy(c.Plan.Destroy),
-		tfexec.Refresh(!c.Plan.SkipRefresh), tfexec.RefreshOnly(c.Plan.RefreshOnly),
-	}
-	for _, file := range c.VarFiles {
-		options = append(options, tfexec.VarFile(file))
-	}
-	for _, address := range c.Plan.Replace {
-		options = append(options, tfexec.Replace(address))
-	}
-	for _, address := range c.Plan.Targets {
-		options = append(options, tfexec.Target(address))
-	}
-	return c.run(taskPlan, func(tf *tfexec.Terraform) error {
-		tf.SetStdout(c.stream)
-		_, err := tf.Plan(ctx, options...)
-		return err
-	})
-}
-
-func (c *child) show(ctx context.Context) (output []byte, err error) {
-	err = c.run(taskShow, func(tf *tfexec.Terraform) error {
-		text, err := tf.ShowPlanFileRaw(ctx, c.planPath())
-		output = []byte(text)
-		return err
-	})
-	return output, err
 }
 
 func (c *child) pull(ctx context.Context) ([]byte, error) {

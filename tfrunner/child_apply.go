@@ -19,10 +19,10 @@ import (
 )
 
 const (
-	// persistGrace comes between the interrupt and a forced stop. A remote state, and
+	// persistGrace is the delay between the interrupt and a forced stop. A remote state, and
 	// OpenTofu's local one, are written only every 20 seconds or on an interrupt.
 	persistGrace = 3 * time.Second
-	// stateCopyTimeout bounds the copy before a forced stop: the backend may be what hangs.
+	// stateCopyTimeout limits the copy before a forced stop, because the backend may be the part that hangs.
 	stateCopyTimeout = 20 * time.Second
 )
 
@@ -31,7 +31,7 @@ type applyChild struct {
 	*child
 	claim *journal.Claim
 	log   *journal.LogWriter
-	// supervisor takes the outcome. It is nil when the apply has none.
+	// supervisor receives the outcome. It is nil if there is no supervisor.
 	supervisor *os.File
 	// erroredBefore is what an earlier apply left in errored.tfstate.
 	erroredBefore []byte
@@ -47,13 +47,13 @@ func newApplyChild(c *child, claim *journal.Claim) *applyChild {
 	return a
 }
 
-// serve runs the apply to its end, whoever watches, and obeys the journal's requests.
+// serve runs the apply to the end, even with no console attached, and handles cancel and force-stop requests.
 func (c *applyChild) serve() {
 	ctx, interrupt := context.WithCancel(context.Background())
 	defer interrupt()
 	var released atomic.Bool
 	if c.Supervised {
-		go whenParentLetsGo(func() { released.Store(true) })
+		go onParentDisconnect(func() { released.Store(true) })
 	}
 	done := make(chan journal.Outcome, 1)
 	go func() { done <- c.apply(ctx) }()
@@ -85,7 +85,7 @@ func (c *applyChild) serve() {
 
 func (c *child) apply(ctx context.Context) journal.Outcome {
 	var outcome journal.Outcome
-	err := c.inTurn(ctx, func() error {
+	err := c.withRootLock(ctx, func() error {
 		if err := os.WriteFile(c.planPath(), c.PlanFile, 0o600); err != nil {
 			return err
 		}
@@ -97,7 +97,7 @@ func (c *child) apply(ctx context.Context) journal.Outcome {
 			err := tf.ApplyJSON(ctx, c.stream, options...)
 			exit, exited := errors.AsType[*exec.ExitError](err)
 			outcome.Abrupt = exited && !exit.Exited() && ctx.Err() == nil
-			// An interrupt that comes too late is reported as an error all the same.
+			// terraform-exec reports an interrupt as an error even if the apply had already finished.
 			if !exited && c.stream.summarized {
 				return nil
 			}
@@ -122,7 +122,7 @@ func isStalePlan(diagnostic model.Diagnostic) bool {
 	return diagnostic.Summary == "Saved plan is stale" || diagnostic.Summary == "Saved plan does not match the given state"
 }
 
-// finish hands the outcome to the supervisor, or records it if there is none any more.
+// finish sends the outcome to the supervisor, or records it if the supervisor is gone.
 func (c *applyChild) finish(outcome journal.Outcome) {
 	c.log.Flush()
 	if c.supervisor != nil {
@@ -130,36 +130,36 @@ func (c *applyChild) finish(outcome journal.Outcome) {
 			return
 		}
 		c.stream.emit(model.Event{Kind: model.EventUnwatched, Message: "the process that supervised the apply was killed"})
-		// Steps may have been left, and nobody took a last look at the tasks.
+		// Later steps may not have run, and the cluster's tasks had no final check.
 		if outcome.Result == journal.Applied {
 			outcome.Result, outcome.Complete = journal.Cancelled, true
 		}
 	}
 	outcome.Ended = time.Now()
 	if err := c.claim.Finish(outcome); err != nil {
-		c.say("The result (" + string(outcome.Result) + ") could not be recorded: " + err.Error())
+		c.logMessage("The result (" + string(outcome.Result) + ") could not be recorded: " + err.Error())
 	}
 }
 
-func (c *child) say(message string) {
+func (c *child) logMessage(message string) {
 	c.stream.emit(model.Event{Kind: model.EventLog, Message: message})
 }
 
-// copyState returns the path of a copy of the state, or "" when none could be made.
+// copyState returns the path of a copy of the state, or "" if the copy failed.
 func (c *child) copyState() string {
 	ctx, cancel := context.WithTimeout(context.Background(), stateCopyTimeout)
 	defer cancel()
 	state, err := c.pull(ctx)
 	if !json.Valid(state) {
-		// Terraform rewrites a local state in place, so a reading can catch it half-written.
+		// Terraform rewrites a local state in place, so a read can catch it half-written.
 		state, err = c.pull(ctx)
 	}
 	path := ""
 	if err == nil && len(state) > 0 {
-		path, err = c.Folder.RescueState("forced-stop", state, otherPlaces())
+		path, err = c.Folder.RescueState("forced-stop", state, fallbackDirs())
 	}
 	if err != nil {
-		c.say("The state could not be copied: " + err.Error())
+		c.logMessage("The state could not be copied: " + err.Error())
 		return ""
 	}
 	return path
@@ -168,7 +168,7 @@ func (c *child) copyState() string {
 // forceStop kills Terraform, its providers and this process. A second interrupt
 // is never used, as Terraform may then leave the state file empty.
 func (c *applyChild) forceStop(stateCopy string) {
-	c.say("Stopped by force")
+	c.logMessage("Stopped by force")
 	c.stream.mute()
 	for _, group := range childGroups() {
 		_ = syscall.Kill(-group, syscall.SIGKILL)

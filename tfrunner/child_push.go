@@ -14,8 +14,8 @@ import (
 	"github.com/hashicorp/terraform-exec/tfexec"
 )
 
-// push uploads the state file that the job names. OpenTofu encrypts errored.tfstate and then
-// refuses to push it, so that is decrypted first, and handed over through a named pipe.
+// push uploads the job's state file. OpenTofu encrypts errored.tfstate and then refuses to push it,
+// so an encrypted file is decrypted first and passed through a named pipe.
 func (c *child) push(ctx context.Context) error {
 	path := c.inRoot(c.Argument)
 	// Terraform reports a file that cannot be read.
@@ -34,7 +34,7 @@ func (c *child) push(ctx context.Context) error {
 	return c.run(taskPush, func(tf *tfexec.Terraform) error { return tf.StatePush(ctx, path, tfexec.Lock(true)) })
 }
 
-// writeToPipe need not report a failure, as Terraform refuses a state that is cut short.
+// writeToPipe ignores errors, because Terraform rejects a truncated state.
 func writeToPipe(path string, content []byte) {
 	if pipe, err := os.OpenFile(path, os.O_WRONLY, 0); err == nil {
 		_, _ = pipe.Write(content)
@@ -49,24 +49,19 @@ func isEncrypted(state []byte) bool {
 	return json.Unmarshal(state, &envelope) == nil && envelope.Version != ""
 }
 
-func (j job) inRoot(path string) string {
-	if filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(j.Dir, path)
-}
+func (j job) inRoot(path string) string { return resolvePath(j.Dir, path) }
 
-// decrypt has OpenTofu read a state as that of a stand-in for the root: the same files, with a local backend.
-// No command decrypts a file by itself.
+// decrypt makes OpenTofu read the state in a temporary copy of the root that uses a
+// local backend. OpenTofu has no command that decrypts a single file.
 func (c *child) decrypt(ctx context.Context, encrypted []byte) ([]byte, error) {
 	reader := &child{job: c.job, stream: c.stream}
 	reader.Dir, reader.BackendConfig, reader.VarFiles = c.Folder.Path("scratch", "root"), nil, nil
-	defer withoutVariables("TF_DATA_DIR", "TF_CLI_ARGS_init")()
+	defer unsetEnv("TF_DATA_DIR", "TF_CLI_ARGS_init")()
 	// Overrides are read in the order of their names, and this one has to be the last.
 	override := filepath.Join(reader.Dir, "~local_override.tf")
 	err := errors.Join(os.Mkdir(reader.Dir, 0o700), os.WriteFile(override, []byte("terraform {\n  backend \"local\" {}\n}\n"), 0o600))
 	if err == nil {
-		// With the root's files not there yet, init installs nothing.
+		// The root's files are not linked yet, so init installs nothing.
 		err = reader.run(taskInit, func(tf *tfexec.Terraform) error { return tf.Init(ctx) })
 	}
 	if err == nil {
@@ -81,7 +76,7 @@ func (c *child) decrypt(ctx context.Context, encrypted []byte) ([]byte, error) {
 	return reader.pull(ctx)
 }
 
-// linkRoot links all of a root into another folder, but for its state and what init has set up.
+// linkRoot symlinks a root's files into another folder, except for its state and the files that init creates.
 func linkRoot(root, into string) error {
 	entries, err := os.ReadDir(root)
 	for _, entry := range entries {
@@ -93,7 +88,7 @@ func linkRoot(root, into string) error {
 	return err
 }
 
-func withoutVariables(names ...string) (putBack func()) {
+func unsetEnv(names ...string) (restore func()) {
 	before := map[string]string{}
 	for _, name := range names {
 		before[name] = os.Getenv(name)

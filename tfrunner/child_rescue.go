@@ -14,29 +14,29 @@ import (
 // rescueEvery is how often the disks are tried again while the state is held in memory.
 const rescueEvery = time.Second
 
-// otherPlaces may be on another disk than the root and the home directory. Those that outlast a reboot come first.
-func otherPlaces() []string {
+// fallbackDirs may be on another disk than the root and the home directory. The ones that survive a reboot come first.
+func fallbackDirs() []string {
 	places := []string{os.Getenv("TMPDIR"), "/var/tmp", "/tmp", os.Getenv("XDG_RUNTIME_DIR"), "/dev/shm"}
 	return slices.DeleteFunc(places, func(place string) bool { return !filepath.IsAbs(place) })
 }
 
 func (c *child) erroredPath() string { return filepath.Join(c.Dir, "errored.tfstate") }
 
-// unsavedState returns the state that Terraform has left in no file that can be pushed, or nil.
+// unsavedState returns the state if Terraform could not write it to any file that can be pushed, or nil.
 func (c *applyChild) unsavedState() []byte {
 	if c.stream.unsaved != nil {
-		state, _ := outrank(c.stream.unsaved, c.StateFile)
+		state, _ := bumpSerial(c.stream.unsaved, c.StateFile)
 		return state
 	}
 	errored, _ := os.ReadFile(c.erroredPath())
-	if state, raised := outrank(errored, c.StateFile); raised && !bytes.Equal(errored, c.erroredBefore) {
+	if state, raised := bumpSerial(errored, c.StateFile); raised && !bytes.Equal(errored, c.erroredBefore) {
 		return state
 	}
 	return nil
 }
 
-// rescueState saves such a state. If no disk takes it, this process keeps
-// it, and the root's lock, until one does or a user has had it printed.
+// rescueState saves an unsaved state. If no disk has space, this process keeps it in memory and
+// keeps the root locked until a write succeeds or the user has printed it.
 func (c *applyChild) rescueState(outcome journal.Outcome) journal.Outcome {
 	state := c.unsavedState()
 	if state == nil {
@@ -46,19 +46,19 @@ func (c *applyChild) rescueState(outcome journal.Outcome) journal.Outcome {
 	var withdraw func()
 	for tick := time.Tick(rescueEvery); ; <-tick {
 		var err error
-		outcome.StateCopy, err = c.Folder.RescueState("unsaved", state, otherPlaces())
+		outcome.StateCopy, err = c.Folder.RescueState("unsaved", state, fallbackDirs())
 		outcome.Printed = withdraw != nil && !c.claim.OffersState()
 		if err == nil || outcome.Printed || c.claim.Asked(journal.ForceStop) {
 			break
 		}
 		if withdraw == nil {
 			if withdraw, _ = c.claim.OfferState(state); withdraw != nil {
-				c.say("The state could not be saved anywhere, and is held in memory: " + err.Error())
+				c.logMessage("The state could not be saved anywhere, and is held in memory: " + err.Error())
 				defer withdraw()
 			}
 		}
 	}
-	// What Terraform left there cannot be pushed, and would pass for the state.
+	// This errored.tfstate cannot be pushed, and could be mistaken for the real state.
 	if content, _ := os.ReadFile(c.erroredPath()); !json.Valid(content) || c.stream.unsaved == nil && outcome.StateCopy != "" {
 		_ = os.Remove(c.erroredPath())
 	}

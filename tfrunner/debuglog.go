@@ -12,13 +12,13 @@ import (
 	"pvefleet/model/redact"
 )
 
-// keepDebugLog makes a named pipe for Terraform to log to, and copies it to path
-// redacted, so that the token and passwords in it never reach the disk.
+// keepDebugLog creates a named pipe for Terraform's log and copies it to path,
+// redacted, so that tokens and passwords never reach the disk.
 func keepDebugLog(pipe, path string, redactor *redact.Redactor) (finish func(), err error) {
 	if err := syscall.Mkfifo(pipe, 0o600); err != nil {
 		return nil, err
 	}
-	// Opening it for writing too keeps it from ending between two commands.
+	// Opening it read-write prevents an EOF between two commands.
 	both, err := os.OpenFile(pipe, os.O_RDWR, 0)
 	if err != nil {
 		return nil, err
@@ -39,7 +39,7 @@ func keepDebugLog(pipe, path string, redactor *redact.Redactor) (finish func(), 
 			if err != nil || line == end {
 				return
 			}
-			// Reading goes on when the disk is full, or Terraform would block.
+			// Keep reading when the disk is full, or Terraform would block.
 			_, _ = log.WriteString(redactor.Text(redact.PrintableLines(line)))
 		}
 	}()

@@ -26,14 +26,15 @@ var (
 // parallelism honours TF_CLI_ARGS, which the flag that terraform-exec always passes would override.
 func parallelism(chosen int, command task) int {
 	inherited := 0
-	for _, match := range parallelismArg.FindAllStringSubmatch(os.Getenv("TF_CLI_ARGS")+" "+os.Getenv("TF_CLI_ARGS_"+string(command)), -1) {
+	arguments := os.Getenv("TF_CLI_ARGS") + " " + os.Getenv("TF_CLI_ARGS_"+string(command))
+	for _, match := range parallelismArg.FindAllStringSubmatch(arguments, -1) {
 		inherited, _ = strconv.Atoi(match[1])
 	}
 	return cmp.Or(chosen, inherited, defaultParallelism)
 }
 
-// environment is the user's own, with the two settings without which
-// many S3-compatible servers refuse the state after the guests have changed.
+// environment is the user's environment plus two checksum settings for S3-compatible servers. Without
+// them, many of those servers reject the state after the guests have already changed.
 func (r *Runner) environment() []string {
 	environ := os.Environ()
 	if r.options.Environ != nil {
@@ -72,7 +73,7 @@ func (r *Runner) usesCustomS3() bool {
 	return json.Unmarshal(content, &initialized) == nil && cmp.Or(saved.Endpoint, saved.Endpoints.S3) != ""
 }
 
-// backendSettings returns those of the backend block, with the --backend-config values over them.
+// backendSettings returns the backend block's settings, overridden by the --backend-config values.
 func backendSettings(options Options) model.Attributes {
 	settings := model.Attributes{}
 	maps.Copy(settings, options.Backend.Settings)

@@ -62,14 +62,14 @@ func DownloadFor(err error) Download {
 // tested returns the newest tested release that the root allows, or nil.
 func (d Download) tested() *version.Version {
 	for _, text := range []string{CurrentVersion, PinnedVersion} {
-		if cli := (release{number: version.Must(version.NewVersion(text))}); cli.fits(d.missing.required) {
+		if cli := (release{number: version.Must(version.NewVersion(text))}); cli.satisfies(d.missing.required) {
 			return cli.number
 		}
 	}
 	return nil
 }
 
-// Name says what is fetched, such as "Terraform 1.15.5".
+// Name describes the release, such as "Terraform 1.15.5".
 func (d Download) Name() string {
 	if number := d.tested(); number != nil {
 		return "Terraform " + number.String()
@@ -77,10 +77,10 @@ func (d Download) Name() string {
 	return "the newest Terraform that fits " + strings.Join(d.missing.required, ", ")
 }
 
-// Offer is the question to put before calling Fetch.
+// Offer is the question to ask before calling Fetch.
 func (d Download) Offer() string {
 	reason := "Neither terraform nor tofu is on PATH."
-	if len(d.missing.unfit) > 0 {
+	if len(d.missing.unsuitable) > 0 {
 		reason = "The installed CLI does not fit the root's required_version."
 	}
 	return fmt.Sprintf("%s Fetch %s from releases.hashicorp.com into %s?", reason, d.Name(), cacheDir())
@@ -121,13 +121,13 @@ func newestRelease(ctx context.Context, required []string) (*version.Version, er
 	return ascending[len(ascending)-1].(*releases.ExactVersion).Version, nil
 }
 
-// FetchOffer is the question to put before calling Fetch.
+// FetchOffer is the question to ask before calling Fetch.
 func FetchOffer() string { return Download{}.Offer() }
 
 // Fetch downloads the current Terraform. See Download.Fetch.
 func Fetch(ctx context.Context) (string, error) { return Download{}.Fetch(ctx) }
 
-// install downloads beside the final place, so that a broken download is never found there.
+// install downloads to a staging directory and then renames, so that path never contains a partial download.
 func install(path string, download func(dir string) (string, error)) (string, error) {
 	dir := filepath.Dir(path)
 	if err := os.MkdirAll(dir, 0o755); err != nil {

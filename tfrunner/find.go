@@ -13,34 +13,34 @@ import (
 
 const lockFile = ".terraform.lock.hcl"
 
-// ErrNotFound means that no CLI is installed, or none that the root allows. DownloadFor says what to fetch.
+// ErrNotFound means that no CLI is installed, or none that the root allows. DownloadFor returns the release to fetch.
 var ErrNotFound = errors.New("neither terraform nor tofu is on PATH: install one, name it with --terraform, " +
 	"or run `pvefleet plan` on a terminal to have Terraform fetched")
 
 // missingError is ErrNotFound for a root with a required_version.
 type missingError struct {
 	required []string
-	// unfit describes the CLIs that are installed.
-	unfit []string
+	// unsuitable describes the CLIs that are installed.
+	unsuitable []string
 }
 
 func (e *missingError) Unwrap() error { return ErrNotFound }
 
 func (e *missingError) Error() string {
-	if len(e.unfit) == 0 {
+	if len(e.unsuitable) == 0 {
 		return ErrNotFound.Error()
 	}
 	return fmt.Sprintf("the root's required_version is %s, and %s: install a version that fits, name one with --terraform, "+
-		"or run `pvefleet plan` on a terminal to have one fetched", strings.Join(e.required, ", "), strings.Join(e.unfit, " and "))
+		"or run `pvefleet plan` on a terminal to have one fetched", strings.Join(e.required, ", "), strings.Join(e.unsuitable, " and "))
 }
 
-// Find returns the absolute path of the CLI to run: the one named by the flag or by
-// PVEFLEET_TERRAFORM, else the one that the root calls for, else the other, else a fetched one.
+// Find returns the absolute path of the CLI to run. It tries the flag, PVEFLEET_TERRAFORM,
+// the CLI that the root requires, the other CLI, and then a fetched one.
 func Find(named string, wantsTofu bool) (string, error) {
 	return (&Runner{options: Options{CLI: named, WantsTofu: wantsTofu}}).find()
 }
 
-// find is Find, and passes over a CLI that the root's required_version rules out.
+// find is Find, but skips a CLI that does not satisfy the root's required_version.
 func (r *Runner) find() (string, error) {
 	if named := cmp.Or(r.options.CLI, os.Getenv("PVEFLEET_TERRAFORM")); named != "" {
 		path, err := exec.LookPath(named)
@@ -49,7 +49,7 @@ func (r *Runner) find() (string, error) {
 		}
 		return filepath.Abs(path)
 	}
-	// Terraform would skip the root's .tofu files, and plan to destroy all that they declare.
+	// Terraform would skip the root's .tofu files, and plan to destroy everything they declare.
 	if r.options.WantsTofu {
 		if path, err := exec.LookPath(nameTofu); err == nil {
 			return filepath.Abs(path)
@@ -60,18 +60,18 @@ func (r *Runner) find() (string, error) {
 	for _, candidate := range append([]string{nameTerraform, nameTofu}, fetchedPaths()...) {
 		path, err := exec.LookPath(candidate)
 		// A version number is no reason to move a root to OpenTofu, which would rewrite its lock file.
-		if err != nil || candidate == nameTofu && len(missing.unfit) > 0 && r.lockedByTerraform() {
+		if err != nil || candidate == nameTofu && len(missing.unsuitable) > 0 && r.lockedByTerraform() {
 			continue
 		}
 		if path, err = filepath.Abs(path); err != nil || len(missing.required) == 0 {
 			return path, err
 		}
 		cli := releaseOf(path, r.options.Dir)
-		// From 1.12 on, OpenTofu takes a required_version in a .tf file to be about Terraform.
-		if cli.fits(missing.required) || cli.name == nameTofu && cli.fits([]string{">= 1.12"}) {
+		// From 1.12 on, OpenTofu treats a required_version in a .tf file as applying only to Terraform.
+		if cli.satisfies(missing.required) || cli.name == nameTofu && cli.satisfies([]string{">= 1.12"}) {
 			return path, nil
 		}
-		missing.unfit = append(missing.unfit, fmt.Sprintf("%s is %s", path, cli.number))
+		missing.unsuitable = append(missing.unsuitable, fmt.Sprintf("%s is %s", path, cli.number))
 	}
 	return "", missing
 }

@@ -59,7 +59,7 @@ func TestEachReleaseGetsTheVariableFilesOnlyWhereItTakesThem(t *testing.T) {
 	} {
 		dir := t.TempDir()
 		write(t, dir, "cli", stubCLI(banner))
-		if got := slices.Sorted(slices.Values(releaseOf(filepath.Join(dir, "cli"), dir).takingVarFiles())); !slices.Equal(got, want) {
+		if got := slices.Sorted(slices.Values(releaseOf(filepath.Join(dir, "cli"), dir).varFileCommands())); !slices.Equal(got, want) {
 			t.Errorf("%s: got %v, want %v", banner, got, want)
 		}
 	}
@@ -68,11 +68,11 @@ func TestEachReleaseGetsTheVariableFilesOnlyWhereItTakesThem(t *testing.T) {
 func TestAddedArgumentsFollowTheUsersOwnAndAreTakenOutAgain(t *testing.T) {
 	const name, odd = "TF_CLI_ARGS_force_unlock", "-var-file=it's \"a\" $b `c` \\d;\n.tfvars"
 	t.Setenv(name, "-no-color")
-	takeOut := addArguments(taskUnlock, []string{odd})
+	restore := addArguments(taskUnlock, []string{odd})
 	if words, err := shellwords.Parse(os.Getenv(name)); err != nil || !slices.Equal(words, []string{"-no-color", odd}) {
 		t.Errorf("got %q, %v", words, err)
 	}
-	if takeOut(); os.Getenv(name) != "-no-color" {
+	if restore(); os.Getenv(name) != "-no-color" {
 		t.Errorf("left %q", os.Getenv(name))
 	}
 }

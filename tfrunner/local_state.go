@@ -14,26 +14,27 @@ import (
 
 // PushState uploads a state file. Terraform refuses one that is older than the backend's, or of another lineage.
 func (r *Runner) PushState(ctx context.Context, path string) error {
-	if err := r.setAsideCutState(path); err != nil {
+	if err := r.clearTruncatedState(path); err != nil {
 		return err
 	}
 	_, err := r.call(ctx, job{Task: taskPush, Argument: path}, nil)
 	return err
 }
 
-// setAsideCutState empties a local state that a full disk cut short, since Terraform pushes onto nothing that it cannot read.
-func (r *Runner) setAsideCutState(successor string) error {
+// clearTruncatedState copies and then empties a local state that a full disk truncated,
+// because Terraform refuses to push over a state that it cannot read.
+func (r *Runner) clearTruncatedState(successor string) error {
 	path := r.localStateFile()
-	cut, _ := os.ReadFile(path)
-	if whole, _ := os.ReadFile(r.inRoot(successor)); len(cut) == 0 || json.Valid(cut) || !json.Valid(whole) {
+	current, _ := os.ReadFile(path)
+	if next, _ := os.ReadFile(r.inRoot(successor)); len(current) == 0 || json.Valid(current) || !json.Valid(next) {
 		return nil
 	}
 	folder, err := journal.FolderFor(r.options.Dir)
 	if err == nil {
-		_, err = folder.KeepState("cut-short", cut)
+		_, err = folder.KeepState("cut-short", current)
 	}
 	if err != nil {
-		return fmt.Errorf("%s is cut short, and could not be set aside: %w", path, err)
+		return fmt.Errorf("%s is truncated, and could not be backed up: %w", path, err)
 	}
 	return os.Truncate(path, 0)
 }
@@ -51,9 +52,9 @@ func (r *Runner) localStateFile() string {
 	return r.inRoot(filepath.Join(cmp.Or(settings.Text("workspace_dir"), "terraform.tfstate.d"), workspace, "terraform.tfstate"))
 }
 
-// outrank raises the serial of a state that could not be saved above that of the file which it was to replace, and
-// reports whether that was needed. A local save that fails early leaves the two equal, and Terraform would refuse the push.
-func outrank(unsaved []byte, stateFile string) ([]byte, bool) {
+// bumpSerial raises an unsaved state's serial above that of the state file, and reports whether that was needed.
+// A local save that fails early leaves the two equal, and Terraform would refuse the push.
+func bumpSerial(unsaved []byte, stateFile string) ([]byte, bool) {
 	var fields map[string]json.RawMessage
 	var own, recorded struct {
 		Serial  uint64
@@ -61,7 +62,7 @@ func outrank(unsaved []byte, stateFile string) ([]byte, bool) {
 	}
 	content, _ := os.ReadFile(stateFile)
 	err := cmp.Or(json.Unmarshal(unsaved, &fields), json.Unmarshal(unsaved, &own), json.Unmarshal(content, &recorded))
-	// An encrypted state has no resources in sight, and its serial cannot be changed.
+	// An encrypted state has no "resources" member, and its serial cannot be changed.
 	if err != nil || own != recorded || fields["resources"] == nil {
 		return unsaved, false
 	}

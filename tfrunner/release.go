@@ -19,7 +19,7 @@ const (
 	versionTimeout = 2 * time.Minute
 )
 
-// release is what a CLI says that it is. Its number is nil when it did not say.
+// release is the name and version that a CLI reports. number is nil if it reported none.
 type release struct {
 	name   string
 	number *version.Version
@@ -27,8 +27,8 @@ type release struct {
 
 var banner = regexp.MustCompile(`(?m)^(Terraform|OpenTofu) v?(\d+\.\d+\.\d+)\S*\s*$`)
 
-// releaseIn reads the output of "version", or the first message of a plan.
-func releaseIn(text string) release {
+// parseRelease reads the output of "version", or the first message of a plan.
+func parseRelease(text string) release {
 	match := banner.FindStringSubmatch(text)
 	if match == nil {
 		return release{}
@@ -37,18 +37,18 @@ func releaseIn(text string) release {
 	return release{name: map[string]string{"Terraform": nameTerraform, "OpenTofu": nameTofu}[match[1]], number: number}
 }
 
-// askedReleases holds the answers of releaseOf.
-var askedReleases sync.Map
+// releaseCache caches the results of releaseOf.
+var releaseCache sync.Map
 
-// releaseOf asks a CLI once for each root, since a version manager goes by the folder.
-// The file's name does not tell the two CLIs apart, and nor does "version -json".
+// releaseOf runs "version" once per root, because a version manager picks the CLI by folder.
+// Neither the file name nor "version -json" distinguishes Terraform from OpenTofu.
 func releaseOf(path, dir string) release {
 	info, err := os.Stat(path)
 	if err != nil {
 		return release{}
 	}
 	key := [3]string{path, dir, info.ModTime().String()}
-	if known, asked := askedReleases.Load(key); asked {
+	if known, cached := releaseCache.Load(key); cached {
 		return known.(release)
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), versionTimeout)
@@ -57,15 +57,15 @@ func releaseOf(path, dir string) release {
 	cmd.Dir, cmd.Env, cmd.WaitDelay = dir, append(os.Environ(), "CHECKPOINT_DISABLE=1", "TF_CLI_ARGS=", "TF_LOG="), time.Second
 	// A CLI that cannot run is reported by the command that needs it.
 	output, _ := cmd.Output()
-	found := releaseIn(string(output))
+	found := parseRelease(string(output))
 	if found.number != nil {
-		askedReleases.Store(key, found)
+		releaseCache.Store(key, found)
 	}
 	return found
 }
 
-// fits leaves a version or a constraint that cannot be read to Terraform.
-func (r release) fits(required []string) bool {
+// satisfies accepts an unknown version or an invalid constraint. Terraform checks those itself.
+func (r release) satisfies(required []string) bool {
 	return r.number == nil || !slices.ContainsFunc(required, func(text string) bool {
 		constraint, err := version.NewConstraint(text)
 		return err == nil && !constraint.Check(r.number)

@@ -19,21 +19,21 @@ import (
 	"pvefleet/model/tfstate"
 )
 
-// Options says how to run Terraform in one root.
+// Options configures Terraform for one root.
 type Options struct {
 	Dir string
 	// CLI is the program that the user named, if any. See Find.
 	CLI       string
 	WantsTofu bool
-	// Required holds the root's required_version constraints, by which a CLI is chosen when none is named.
+	// Required lists the root's required_version constraints. They select the CLI when the user named none.
 	Required []string
 	// VarFiles and BackendConfig are as Terraform takes them.
 	VarFiles, BackendConfig []string
-	// Parallelism is 0 for what TF_CLI_ARGS says, or else Terraform's default.
+	// Parallelism is 0 to use the value in TF_CLI_ARGS, or else Terraform's default.
 	Parallelism int
 	Backend     model.Backend
 	Redactor    *redact.Redactor
-	// Environ returns the environment that Terraform gets. Without it, that is this process's own.
+	// Environ returns Terraform's environment. It defaults to this process's.
 	Environ func() []string
 }
 
@@ -46,7 +46,7 @@ type Runner struct {
 	planned atomic.Pointer[release]
 }
 
-// New returns a Runner. The CLI is looked for when it is first needed.
+// New returns a Runner. The CLI is looked up when it is first needed.
 func New(options Options) *Runner {
 	if options.Redactor == nil {
 		options.Redactor = redact.New()
@@ -63,11 +63,11 @@ type Version struct {
 	Providers map[string]string
 }
 
-// Version asks the CLI for its version.
+// Version runs the CLI's version command.
 func (r *Runner) Version(ctx context.Context) (Version, error) {
 	path, err := r.find()
 	if errors.Is(err, ErrNotFound) {
-		// The caller can then say that it does not fit.
+		// Use an unsuitable CLI, so that the caller can report the mismatch.
 		path, err = Find(r.options.CLI, r.options.WantsTofu)
 	}
 	if err != nil {
@@ -104,14 +104,16 @@ func (r *Runner) dataDir() string {
 	return r.inRoot(cmp.Or(os.Getenv("TF_DATA_DIR"), ".terraform"))
 }
 
-func (r *Runner) inRoot(path string) string {
+func (r *Runner) inRoot(path string) string { return resolvePath(r.options.Dir, path) }
+
+func resolvePath(dir, path string) string {
 	if filepath.IsAbs(path) {
 		return path
 	}
-	return filepath.Join(r.options.Dir, path)
+	return filepath.Join(dir, path)
 }
 
-// Plan makes a saved plan, after init if that is needed. When the plan fails, the error is a
+// Plan creates a saved plan, running init first if needed. When the plan fails, the error is a
 // *model.TerraformError, and the errored plan is returned too if Terraform saved one.
 // Cancelling ctx, or the death of this process, interrupts Terraform once.
 func (r *Runner) Plan(ctx context.Context, options model.PlanOptions, report func(model.Event)) (model.SavedPlan, error) {
@@ -119,7 +121,7 @@ func (r *Runner) Plan(ctx context.Context, options model.PlanOptions, report fun
 	// Only init compares --backend-config with the backend that the root was last set up for.
 	initFirst := err != nil || len(r.options.BackendConfig) > 0 && !r.backendChecked.Load()
 	reply, err := r.call(ctx, job{Task: taskPlan, Plan: options, InitFirst: initFirst}, func(event model.Event) {
-		if cli := releaseIn(event.Message); cli.number != nil {
+		if cli := parseRelease(event.Message); cli.number != nil {
 			r.planned.Store(&cli)
 		}
 		if report != nil {
@@ -132,7 +134,7 @@ func (r *Runner) Plan(ctx context.Context, options model.PlanOptions, report fun
 	return model.SavedPlan{File: reply.PlanFile, JSON: reply.Output}, err
 }
 
-// PlannedWith returns the name and the version of the CLI that made the last plan, such as "tofu" and "1.11.5". Both are "" before one.
+// PlannedWith returns the name and the version of the last plan's CLI, such as "tofu" and "1.11.5". Both are "" until then.
 func (r *Runner) PlannedWith() (name, number string) {
 	if cli := r.planned.Load(); cli != nil {
 		return cli.name, cli.number.String()
@@ -160,23 +162,13 @@ var ErrNotInitialized = errors.New("the backend is not initialized yet: the firs
 
 // State returns what Terraform has recorded. It takes no lock and never runs init.
 func (r *Runner) State(ctx context.Context) (*model.State, error) {
-	workspace, err := r.Workspace()
-	if err != nil {
-		return nil, err
-	}
-	if path := r.localStatePath(workspace); path != "" {
-		content, err := os.ReadFile(path)
-		if errors.Is(err, os.ErrNotExist) {
-			return &model.State{}, nil
-		}
-		// A file that is encrypted, outdated or caught while Terraform rewrites it is left to the CLI.
-		if state, err := tfstate.Parse(content, r.options.Redactor); len(content) > 0 && err == nil {
-			return state, nil
-		}
-	}
-	content, err := r.pull(ctx)
-	if err != nil {
-		return nil, err
+	var local *model.State
+	content, err := r.readState(ctx, func(content []byte) (err error) {
+		local, err = tfstate.Parse(content, r.options.Redactor)
+		return err
+	})
+	if err != nil || local != nil {
+		return local, err
 	}
 	return tfstate.Parse(content, r.options.Redactor)
 }
@@ -184,6 +176,14 @@ func (r *Runner) State(ctx context.Context) (*model.State, error) {
 // PullState returns the state as Terraform writes it, with its secrets, or nothing when there is none yet.
 // It takes no lock and never runs init.
 func (r *Runner) PullState(ctx context.Context) ([]byte, error) {
+	return r.readState(ctx, func(content []byte) error {
+		_, err := tfstate.Open(content)
+		return err
+	})
+}
+
+// readState reads a local state file directly if parse accepts it, and otherwise runs "state pull".
+func (r *Runner) readState(ctx context.Context, parse func([]byte) error) ([]byte, error) {
 	workspace, err := r.Workspace()
 	if err != nil {
 		return nil, err
@@ -193,16 +193,13 @@ func (r *Runner) PullState(ctx context.Context) ([]byte, error) {
 		if errors.Is(err, os.ErrNotExist) {
 			return nil, nil
 		}
-		if _, err := tfstate.Open(content); len(content) > 0 && err == nil {
+		// The CLI handles a file that is encrypted, in an old format, or being rewritten by Terraform.
+		if len(content) > 0 && parse(content) == nil {
 			return content, nil
 		}
 	}
-	return r.pull(ctx)
-}
-
-func (r *Runner) pull(ctx context.Context) ([]byte, error) {
 	reply, err := r.call(ctx, job{Task: taskPull}, nil)
-	if asksForInit(err) {
+	if needsInit(err) {
 		return nil, ErrNotInitialized
 	}
 	return reply.Output, err

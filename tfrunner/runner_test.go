@@ -177,7 +177,7 @@ func TestCancelledApplyKeepsWhatWasDone(t *testing.T) {
 
 func TestProseErrorsQuoteNoSecret(t *testing.T) {
 	s := &stream{out: io.Discard}
-	got := s.proseErrors("exit status 1\n\nError: One\n\n  on my vars.tfvars line 1:\n   1: pw = \"hidden\"\n\nWhy.\n\n" +
+	got := s.plainTextErrors("exit status 1\n\nError: One\n\n  on my vars.tfvars line 1:\n   1: pw = \"hidden\"\n\nWhy.\n\n" +
 		"Error: Two\n\n  on main.tf line 2, in provider \"p\":\n   2:   api_token = \"hidden\n\nBecause.\n")
 	want := []model.Diagnostic{
 		{Summary: "One", Detail: "on my vars.tfvars line 1:\n\nWhy."},

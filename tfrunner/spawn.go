@@ -18,14 +18,14 @@ import (
 	"pvefleet/model/journal"
 )
 
-// These are flags so that a binary without a call to ServeChild stops at once.
+// These are flags so that a binary without a call to ServeChild exits immediately.
 const (
 	childFlag      = "-run-terraform"
 	supervisorFlag = "-supervise"
 )
 
 // interruptGrace is how long a cancelled call waits for the lock to be released.
-// A slower Terraform winds down alone, and the next command queues behind it.
+// A slower Terraform finishes in the background, and the next command queues behind it.
 const interruptGrace = 5 * time.Second
 
 type task string
@@ -45,14 +45,14 @@ const (
 	taskSupervise task = "supervise"
 )
 
-// job is a child's whole brief. It holds secrets, so it travels by pipe.
+// job is everything a child needs. It contains secrets, so it is sent through a pipe.
 type job struct {
 	Task                    task
 	Dir, CLI                string
 	Folder                  journal.Folder
 	Secrets                 []string
 	VarFiles, BackendConfig []string
-	// TakeVarFiles lists the commands beside plan to which this CLI is given VarFiles.
+	// TakeVarFiles lists the commands other than plan that get VarFiles with this CLI.
 	TakeVarFiles []task
 	Parallelism  int
 	// DebugLog is the path of the debug log to keep, if any.
@@ -71,18 +71,18 @@ type job struct {
 	Brief   []byte
 }
 
-// reply is the answer of a child that somebody waits for.
+// reply is the result that a child sends to a waiting parent.
 type reply struct {
 	PlanFile, Output []byte
 	Failure          *model.TerraformError
 }
 
-// complete fills in what all jobs share.
+// complete fills in the fields that all jobs share.
 func (r *Runner) complete(work job) (_ job, err error) {
 	if _, err := r.Workspace(); err != nil {
 		return work, err
 	}
-	// The supervisor may have only backups to make. A step that needs Terraform reports that there is none.
+	// A supervisor that only runs backups needs no CLI. A step that needs one reports the error itself.
 	if work.CLI, err = r.find(); err != nil && work.Task != taskSupervise {
 		return work, err
 	}
@@ -95,7 +95,7 @@ func (r *Runner) complete(work job) (_ job, err error) {
 	work.Secrets = r.options.Redactor.Secrets()
 	work.VarFiles, work.BackendConfig = r.options.VarFiles, r.options.BackendConfig
 	if len(work.VarFiles) > 0 && work.Task != taskSupervise {
-		work.TakeVarFiles = releaseOf(work.CLI, work.Dir).takingVarFiles()
+		work.TakeVarFiles = releaseOf(work.CLI, work.Dir).varFileCommands()
 	}
 	work.Parallelism = parallelism(cmp.Or(work.Parallelism, r.options.Parallelism), work.Task)
 	level := os.Getenv("TF_LOG")
@@ -105,8 +105,8 @@ func (r *Runner) complete(work job) (_ job, err error) {
 	return work, nil
 }
 
-// spawn starts a child in a session of its own, with the files to report through.
-// It returns the child's input, whose closing tells it that nobody waits any more.
+// spawn starts a child in its own session and passes it the files to report through. It returns the
+// child's stdin. Closing that tells the child that the parent has stopped waiting.
 func (r *Runner) spawn(work job, files ...*os.File) (io.Closer, error) {
 	self, err := os.Executable()
 	if err != nil {
@@ -120,20 +120,20 @@ func (r *Runner) spawn(work job, files ...*os.File) (io.Closer, error) {
 	child.Env = r.environment()
 	child.ExtraFiles = files
 	child.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	lifeline, err := child.StdinPipe()
+	stdin, err := child.StdinPipe()
 	if err != nil {
 		return nil, err
 	}
 	if err := child.Start(); err != nil {
 		return nil, fmt.Errorf("starting the process that runs Terraform: %w", err)
 	}
-	err = gob.NewEncoder(lifeline).Encode(work)
+	err = gob.NewEncoder(stdin).Encode(work)
 	go child.Wait() //nolint:errcheck // The child reports through its files; this only reaps it.
 	if err != nil {
-		lifeline.Close()
-		return nil, fmt.Errorf("briefing the process that runs Terraform: %w", err)
+		stdin.Close()
+		return nil, fmt.Errorf("sending the job to the process that runs Terraform: %w", err)
 	}
-	return lifeline, nil
+	return stdin, nil
 }
 
 // call runs a job in a child and waits for its reply. report is only called before call returns.
@@ -153,15 +153,15 @@ func (r *Runner) call(ctx context.Context, work job, report func(model.Event)) (
 		return reply{}, err
 	}
 	defer replies.Close()
-	lifeline, err := r.spawn(work, eventsEnd, repliesEnd)
+	stdin, err := r.spawn(work, eventsEnd, repliesEnd)
 	eventsEnd.Close()
 	repliesEnd.Close()
 	if err != nil {
 		return reply{}, err
 	}
-	defer lifeline.Close()
+	defer stdin.Close()
 	defer context.AfterFunc(ctx, func() {
-		lifeline.Close()
+		stdin.Close()
 		_ = events.SetReadDeadline(time.Now().Add(interruptGrace))
 	})()
 

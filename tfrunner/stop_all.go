@@ -32,8 +32,8 @@ func stopped(folder journal.Folder) bool {
 			return false
 		}
 	}
-	turn := flock.New(folder.Path(turnFile))
-	defer turn.Close()
-	free, err := turn.TryLock()
+	lock := flock.New(folder.Path(commandLockFile))
+	defer lock.Close()
+	free, err := lock.TryLock()
 	return free || err != nil
 }

@@ -16,8 +16,8 @@ import (
 	"pvefleet/model/redact"
 )
 
-// message is the part of a line of Terraform's -json output that is used.
-// terraform-json has no types for the hooks.
+// message has the fields that pvefleet uses from a line of Terraform's -json
+// output. terraform-json has no types for hooks or the state dump.
 type message struct {
 	Type string
 	Text string `json:"@message"`
@@ -38,7 +38,8 @@ var eventKinds = map[string]model.EventKind{
 	"apply_complete":   model.EventCompleted,
 	"apply_errored":    model.EventErrored,
 	"change_summary":   model.EventSummary,
-	"diagnostic":       model.EventDiagnostic,
+
+	string(tfjson.MessageTypeDiagnostic): model.EventDiagnostic,
 }
 
 // stream turns Terraform's output into redacted events, and writes them as lines of JSON.
@@ -46,7 +47,7 @@ type stream struct {
 	redactor *redact.Redactor
 	// summarized is set once a command has reported its totals, which an apply does only on success.
 	summarized bool
-	// unsaved is the state that Terraform could write nowhere.
+	// unsaved is the state that Terraform could not write anywhere.
 	unsaved []byte
 
 	mu     sync.Mutex
@@ -54,8 +55,8 @@ type stream struct {
 	errors []model.Diagnostic
 }
 
-// Write takes one whole line, as terraform-exec delivers them. It never fails,
-// since that would end the reading and leave Terraform blocked on its output.
+// Write expects one whole line, which is how terraform-exec delivers them. It never fails, because
+// an error would stop the reader and leave Terraform blocked on its output.
 func (s *stream) Write(line []byte) (int, error) {
 	var parsed message
 	if json.Unmarshal(line, &parsed) != nil && parsed.Type == "" {
@@ -81,7 +82,7 @@ func (s *stream) Write(line []byte) (int, error) {
 	return len(line), nil
 }
 
-// emit writes an event in pvefleet's own words.
+// emit writes one of pvefleet's own events.
 func (s *stream) emit(event model.Event) { s.record(journal.Stamp(event, s.redactor)) }
 
 func (s *stream) record(event model.Event) {
@@ -118,11 +119,11 @@ var (
 	assignment   = regexp.MustCompile(`(?s)([=:]\s*)["<].*\S`)
 )
 
-// proseErrors emits and returns the errors of a command that has no -json output.
-func (s *stream) proseErrors(text string) []model.Diagnostic {
+// plainTextErrors emits and returns the errors of a command that has no -json output.
+func (s *stream) plainTextErrors(text string) []model.Diagnostic {
 	text = quotedSource.ReplaceAllStringFunc(text, func(quote string) string {
 		match := quotedSource.FindStringSubmatch(quote)
-		return match[1] + quotable(match[2], match[3])
+		return match[1] + safeSnippet(match[2], match[3])
 	})
 	parts := errorHeading.Split(text, -1)
 	if len(parts) > 1 {
@@ -131,7 +132,7 @@ func (s *stream) proseErrors(text string) []model.Diagnostic {
 		parts = []string{rest}
 	}
 	for _, part := range parts {
-		// Redacting comes before cutting, as a secret may span the cut.
+		// Redact before splitting, because a secret may span the line break.
 		summary, detail, _ := strings.Cut(strings.TrimSpace(s.redactor.Text(part)), "\n")
 		diagnostic := &model.Diagnostic{Summary: summary, Detail: detail}
 		s.emit(model.Event{Kind: model.EventDiagnostic, Message: "Error: " + summary, Diagnostic: diagnostic})
@@ -148,14 +149,14 @@ func diagnosticOf(from *tfjson.Diagnostic) *model.Diagnostic {
 		diagnostic.File, diagnostic.Line = from.Range.Filename, from.Range.Start.Line
 	}
 	if from.Snippet != nil {
-		diagnostic.Code = quotable(diagnostic.File, from.Snippet.Code)
+		diagnostic.Code = safeSnippet(diagnostic.File, from.Snippet.Code)
 	}
 	return diagnostic
 }
 
-// quotable returns what may be shown of a file's lines. A file that does not parse
-// has not given up its secrets, so nothing of a variable file is quoted.
-func quotable(file, code string) string {
+// safeSnippet returns the part of a source snippet that is safe to show. The redactor does not know
+// the secrets of a file that failed to parse, so variable files are never quoted.
+func safeSnippet(file, code string) string {
 	switch extension := filepath.Ext(file); {
 	case extension != ".tf" && extension != ".tofu":
 		return ""

@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// varFilesSince gives the first release in which a command may need the variable files. Earlier ones refuse them, or have no use for them.
+// varFilesSince has the first release in which each command may need the variable files. Earlier releases reject or ignore them.
 var varFilesSince = map[string]map[task]string{
 	// An apply needs ephemeral variables again. The others read const variables, in the sources of modules.
 	nameTerraform: {taskApply: "1.10", taskInit: "1.15", taskShow: "1.15", taskPull: "1.15", taskPush: "1.15"},
@@ -17,10 +17,10 @@ var varFilesSince = map[string]map[task]string{
 	},
 }
 
-// takingVarFiles lists the commands beside plan that this CLI is given the variable files for.
-func (r release) takingVarFiles() (commands []task) {
+// varFileCommands lists the commands other than plan that get the variable files with this CLI.
+func (r release) varFileCommands() (commands []task) {
 	for command, since := range varFilesSince[r.name] {
-		if r.fits([]string{">= " + since}) {
+		if r.satisfies([]string{">= " + since}) {
 			commands = append(commands, command)
 		}
 	}
@@ -34,7 +34,7 @@ func (j job) varFilesFor(command task) []string {
 	return nil
 }
 
-// extraArguments are those for which terraform-exec has no option, and those that may hold a secret.
+// extraArguments returns the arguments that terraform-exec has no option for, or that may contain a secret.
 func (j job) extraArguments(command task) (arguments []string) {
 	if command == taskApply {
 		return nil
@@ -50,9 +50,9 @@ func (j job) extraArguments(command task) (arguments []string) {
 	return arguments
 }
 
-// addArguments passes arguments to one command through the environment, after the user's own, where no process list shows them.
-// They are taken out again, or a provisioner that runs Terraform would inherit them.
-func addArguments(command task, arguments []string) (takeOut func()) {
+// addArguments appends arguments to the command's TF_CLI_ARGS variable, which keeps them out of the process
+// list. Restore it afterwards, or a provisioner that runs Terraform would inherit them.
+func addArguments(command task, arguments []string) (restore func()) {
 	if len(arguments) == 0 {
 		return func() {}
 	}
@@ -62,7 +62,7 @@ func addArguments(command task, arguments []string) (takeOut func()) {
 	for _, argument := range arguments {
 		words = append(words, "'"+strings.ReplaceAll(argument, "'", `'\''`)+"'")
 	}
-	// Only a NUL can fail these, and no argument of a program holds one.
+	// Setenv fails only on a NUL byte, which a program argument cannot contain.
 	_ = os.Setenv(name, strings.Join(words, " "))
 	return func() { _ = os.Setenv(name, own) }
 }

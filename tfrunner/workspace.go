@@ -13,13 +13,13 @@ import (
 // Workspaces lists the backend's workspaces. It never runs init.
 func (r *Runner) Workspaces(ctx context.Context) ([]string, error) {
 	reply, err := r.call(ctx, job{Task: taskWorkspaces}, nil)
-	if asksForInit(err) {
+	if needsInit(err) {
 		return nil, ErrNotInitialized
 	}
 	return strings.Fields(string(reply.Output)), err
 }
 
-// SelectWorkspace makes an existing workspace the root's, for Terraform on the command line too.
+// SelectWorkspace selects an existing workspace. The selection also applies to Terraform on the command line.
 func (r *Runner) SelectWorkspace(ctx context.Context, name string) error {
 	folder, err := journal.FolderFor(r.options.Dir)
 	if err != nil {

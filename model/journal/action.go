@@ -18,16 +18,16 @@ const (
 	actionsDir    = "actions"
 )
 
-// ActionStep is the kind of the one step of a power or snapshot action.
+// ActionStep is the step kind of a power or snapshot action.
 const ActionStep = "action"
 
-// IsAction reports whether the record is that of a power or snapshot action, which runs no Terraform.
+// IsAction reports whether this is a power or snapshot action. Those do not run Terraform.
 func (r Record) IsAction() bool { return r.Steps == ActionStep }
 
 // Verb says what an action does.
 type Verb string
 
-// The verbs, as the JSON output spells them.
+// The verbs, as they appear in JSON output.
 const (
 	Start          = Verb(model.PowerStart)
 	Shutdown       = Verb(model.PowerShutdown)
@@ -38,14 +38,14 @@ const (
 	DeleteSnapshot = Verb("delete-snapshot")
 )
 
-// TargetState is how far an action has come with one guest.
+// TargetState is an action's progress on one guest.
 type TargetState string
 
-// The states, as the JSON output spells them.
+// The states, as they appear in JSON output.
 const (
 	TargetQueued  TargetState = "queued"
 	TargetWorking TargetState = "working"
-	// TargetBooting means that the guest runs, and its address is awaited. TargetNoAddress means that none came in time.
+	// TargetBooting: the guest is running and has no address yet. TargetNoAddress: the wait for it timed out.
 	TargetBooting   TargetState = "booting"
 	TargetNoAddress TargetState = "no-address"
 	TargetDone      TargetState = "done"
@@ -53,7 +53,7 @@ const (
 	TargetFailed    TargetState = "failed"
 )
 
-// Action is the record of a power or snapshot action. It is written again at each change.
+// Action is the record of a power or snapshot action. It is rewritten on every change.
 type Action struct {
 	Version   int      `json:"version"`
 	Operation Verb     `json:"operation"`
@@ -61,42 +61,44 @@ type Action struct {
 	Targets   []Target `json:"guests"`
 }
 
+func (a Action) versions() (stored, supported int) { return a.Version, actionVersion }
+
 // Target is one guest of an action.
 type Target struct {
 	Name  string      `json:"name"`
 	VMID  int         `json:"vmid"`
 	Node  string      `json:"node"`
 	State TargetState `json:"state"`
-	// Trail holds what has happened so far, a few words each. Detail says what goes on now, or what went wrong.
+	// Trail lists the stages completed so far. Detail is the current stage or the error.
 	Trail  []string `json:"trail,omitempty"`
 	Detail string   `json:"detail,omitempty"`
 	IP     string   `json:"ip,omitempty"`
-	// Tasks holds the UPIDs of its tasks. Asking is set from just before a request until its task is known.
+	// Tasks lists the UPIDs of its tasks. Asking is set from just before a request is sent until its task is known.
 	Tasks  []string `json:"tasks,omitempty"`
 	Asking Verb     `json:"asking,omitempty"`
 }
 
-// Busy reports whether Proxmox has yet to finish its work on the guest.
+// Busy reports whether the action on this guest is queued or running.
 func (t Target) Busy() bool { return t.State == TargetQueued || t.State == TargetWorking }
 
-// taskEndings holds how the type of each verb's task ends, for a VM and a container alike.
-var taskEndings = map[Verb]string{Snapshot: "snapshot", Rollback: "rollback", DeleteSnapshot: "delsnapshot"}
+// taskSuffixes maps a verb to the suffix of its task type, where the two differ.
+var taskSuffixes = map[Verb]string{Snapshot: "snapshot", Rollback: "rollback", DeleteSnapshot: "delsnapshot"}
 
 // Causes reports whether a request of this verb starts a task of that type.
 func (v Verb) Causes(task model.Task) bool {
-	ending := cmp.Or(taskEndings[v], string(v))
-	return task.Type == "qm"+ending || task.Type == "vz"+ending || task.Type == "ha"+ending || v == Shutdown && task.Type == "hastop"
+	suffix := cmp.Or(taskSuffixes[v], string(v))
+	return slices.Contains([]string{"qm" + suffix, "vz" + suffix, "ha" + suffix}, task.Type) || v == Shutdown && task.Type == "hastop"
 }
 
-// Began reports whether a task is the action's own, or may be that of a request which has not been answered.
+// Began reports whether the action started this task, or may have with a request that has no response yet.
 func (a Action) Began(task model.Task) bool {
 	return slices.ContainsFunc(a.Targets, func(t Target) bool {
 		return t.VMID == task.VMID && (slices.Contains(t.Tasks, task.UPID) || t.Asking != "" && t.Asking.Causes(task))
 	})
 }
 
-// Actions returns the folder of the root's actions. It is a history of its own, so that
-// an action takes no apply's lock and is never taken for the running or the last apply.
+// Actions returns the folder of the root's actions. They have their own history, so an action never
+// takes the apply lock and is never mistaken for the running or last apply.
 func (f Folder) Actions() Folder { return Folder(f.Path(actionsDir)) }
 
 // BeginAction records an action. Several can run at once.
@@ -114,7 +116,7 @@ func (f Folder) BeginAction(record Record, action Action) (*Claim, error) {
 		err = os.Mkdir(claim.path(), 0o700)
 	}
 	if err == nil {
-		// The supervisor is handed two locks. This one keeps nobody out.
+		// The supervisor expects two locks. This one is private to the action, so it blocks nothing.
 		claim.RootLock, err = lockFile(claim.path("action.lock"))
 	}
 	if err = cmp.Or(err, claim.WriteAction(action)); err == nil {
@@ -128,13 +130,7 @@ func (f Folder) BeginAction(record Record, action Action) (*Claim, error) {
 }
 
 // Action reads the record of an action.
-func (a Apply) Action() (action Action, err error) {
-	err = readJSON(a.path(actionFile), &action)
-	if action.Version > actionVersion {
-		return Action{}, newerFormat(a.path(actionFile), action.Version, actionVersion)
-	}
-	return action, err
-}
+func (a Apply) Action() (Action, error) { return readVersioned[Action](a.path(actionFile)) }
 
 // WriteAction replaces the record of the claim's action.
 func (c *Claim) WriteAction(action Action) error {
@@ -156,7 +152,7 @@ func (f Folder) ActionsSince(since time.Time) (actions []Action) {
 	return actions
 }
 
-// Acting returns the verb of the running action that works on each guest, by VMID.
+// Acting returns, by VMID, the action that is running on each guest.
 func (f Folder) Acting() map[int]Verb {
 	verbs := map[int]Verb{}
 	for _, action := range f.ActionsSince(time.Now()) {

@@ -22,10 +22,10 @@ const (
 	debugFile    = "debug.log"
 )
 
-// Result is how an apply stands or ended.
+// Result is the status of an apply.
 type Result string
 
-// The results, as the JSON output spells them.
+// The results, as they appear in JSON output.
 const (
 	Running   Result = "running"
 	Applied   Result = "applied"
@@ -34,26 +34,26 @@ const (
 	Refused   Result = "refused"
 )
 
-// Outcome is the end of an apply.
+// Outcome describes how an apply ended.
 type Outcome struct {
 	Result Result    `json:"result"`
 	Ended  time.Time `json:"ended"`
 	// Abrupt is set when Terraform had no chance to save the state and release its lock.
 	Abrupt bool `json:"abrupt,omitempty"`
-	// StateCopy is the path of the copy that a forced stop, or a state that could not be saved, left.
+	// StateCopy is the path of the state copy written after a forced stop or a failed state save.
 	StateCopy string `json:"state_copy,omitempty"`
-	// Unsaved is set when Terraform could write neither the state nor an errored.tfstate that can be pushed.
-	// The state is then in StateCopy, or was Printed for the user, or else is lost.
+	// Unsaved is set when Terraform could write neither the state nor a usable errored.tfstate.
+	// The state is then in StateCopy, was Printed for the user, or is lost.
 	Unsaved bool `json:"unsaved,omitempty"`
 	Printed bool `json:"printed,omitempty"`
-	// Surprised is set when the events hold a surprise. The result is then never Applied.
+	// Surprised is set when a guest restarted or lost data that the review did not predict. The result is then never Applied.
 	Surprised bool `json:"surprised,omitempty"`
 	// Complete is set when Terraform made every change before the cancel could stop it.
 	Complete bool `json:"complete,omitempty"`
 }
 
-// Request is something asked of a running apply. It is a file, so that any console can
-// ask, asking twice is asking once, and no signal can reach a process that reused the id.
+// Request is a command to a running apply. It is a file rather than a signal: any console can send it,
+// repeating it is harmless, and it cannot hit another process that reused the PID.
 type Request string
 
 // The requests.
@@ -73,17 +73,17 @@ func (a Apply) path(names ...string) string {
 	return a.Folder.Path(append([]string{appliesDir, a.ID}, names...)...)
 }
 
-// DebugLog returns where the apply's debug log is written, if one is asked for.
+// DebugLog returns where the apply's debug log is written, if it is enabled.
 func (a Apply) DebugLog() string { return a.path(debugFile) }
 
-// Reviewed reads the plan that the user agreed to.
+// Reviewed reads the plan that the user approved.
 func (a Apply) Reviewed() (reviewed Reviewed, err error) {
 	err = readJSON(a.path(reviewedFile), &reviewed)
 	return reviewed, err
 }
 
-// Outcome says whether the apply still runs, or how it ended. One whose process
-// is gone without a word, as after a power cut, has failed abruptly.
+// Outcome returns whether the apply is still running, or how it ended. If its process died
+// without recording a result, as in a power cut, it counts as failed and Abrupt.
 func (a Apply) Outcome() Outcome {
 	if isLocked(a.path(eventsFile)) {
 		return Outcome{Result: Running}
@@ -99,7 +99,7 @@ func (a Apply) Outcome() Outcome {
 	return outcome
 }
 
-// Finish records the outcome, on a full disk too, and frees the room that was reserved.
+// Finish records the outcome, even on a full disk, and frees the reserved space.
 func (a Apply) Finish(outcome Outcome) error {
 	defer a.releaseReserves()
 	err := writeJSON(a.path(outcomeFile), outcome)
@@ -109,7 +109,7 @@ func (a Apply) Finish(outcome Outcome) error {
 	return err
 }
 
-// Ask leaves a request for the process that runs the apply.
+// Ask sends a request to the process that runs the apply.
 func (a Apply) Ask(request Request) error { return os.WriteFile(a.path(string(request)), nil, 0o600) }
 
 // Asked reports whether the request was made.
@@ -118,7 +118,7 @@ func (a Apply) Asked(request Request) bool {
 	return !errors.Is(err, fs.ErrNotExist)
 }
 
-// Events reads the whole events written from a byte offset on, and returns the offset to go on from.
+// Events reads the complete events from a byte offset on, and returns the offset for the next call.
 func (a Apply) Events(offset int64) ([]model.Event, int64, error) {
 	file, err := os.Open(a.path(eventsFile))
 	if err != nil {
@@ -138,7 +138,7 @@ func (a Apply) Events(offset int64) ([]model.Event, int64, error) {
 			return events, offset, err
 		}
 		offset += int64(len(line))
-		// A full disk can cut a line short, and the lines after it still count.
+		// A full disk can truncate a line. The lines after it are still valid.
 		var event model.Event
 		if json.Unmarshal(line, &event) == nil {
 			events = append(events, event)

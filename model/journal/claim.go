@@ -9,17 +9,17 @@ import (
 
 var errLocked = errors.New("locked by another process")
 
-// Claim is the sole right to apply to a root. It lies in the locks on two open
-// files, which pass to the process that runs the apply and end with it, however it ends.
+// Claim is the exclusive right to apply to a root. It consists of locks on two open files. The process
+// that runs the apply inherits them, so they are released however that process exits.
 type Claim struct {
 	Apply
-	// RootLock keeps other applies out.
+	// RootLock blocks other applies.
 	RootLock *os.File
-	// Log takes the events, and its lock tells followers that the apply is alive.
+	// Log receives the events. Its lock shows followers that the apply is still running.
 	Log *os.File
 }
 
-// write puts the record last, as that is what makes the apply visible.
+// write saves the record last, because the record makes the apply visible.
 func (c *Claim) write(reviewed Reviewed) (err error) {
 	if _, err := c.Folder.Sub(appliesDir, c.ID); err != nil {
 		return err
@@ -33,20 +33,31 @@ func (c *Claim) write(reviewed Reviewed) (err error) {
 	return writeJSON(c.path(recordFile), c.Record)
 }
 
-// Close gives up this process's share of the locks.
+// Close closes this process's copies of the locks.
 func (c *Claim) Close() {
 	c.RootLock.Close()
 	c.Log.Close()
 }
 
-// Abandon forgets an apply that never started.
+// Abandon deletes the record of an apply that never started.
 func (c *Claim) Abandon() {
 	c.releaseReserves()
 	_ = os.RemoveAll(c.path())
 	c.Close()
 }
 
-// lockFile uses flock itself, as the libraries unlock on close, which would take the lock from a child too.
+// Release is called after the attempt to pass the claim to a detached process, with that
+// attempt's error. It abandons the apply if there is one, and otherwise returns the apply.
+func (c *Claim) Release(startErr error) (Apply, error) {
+	if startErr != nil {
+		c.Abandon()
+		return Apply{}, startErr
+	}
+	c.Close()
+	return c.Apply, nil
+}
+
+// lockFile calls flock directly. The libraries unlock on close, which would also release a child's lock.
 func lockFile(path string) (*os.File, error) {
 	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR|os.O_APPEND, 0o600)
 	if err != nil {

@@ -2,14 +2,10 @@ package journal
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"slices"
-
-	"github.com/google/renameio/v2"
 )
 
 const (
@@ -17,18 +13,18 @@ const (
 	drainsFile    = "drains.json"
 )
 
-// Drain is what is remembered of a drained node, to move its guests back.
+// Drain records the guests of a drained node, so that they can be moved back.
 type Drain struct {
 	Node   string         `json:"node"`
 	Guests []DrainedGuest `json:"guests"`
 }
 
-// DrainedGuest is a guest as it was before it left. It is found again by any of its address, name and VMID.
+// DrainedGuest is a guest as it was before the drain. It is matched later by address, name or VMID.
 type DrainedGuest struct {
 	Address string `json:"address"`
 	Name    string `json:"name"`
 	VMID    int    `json:"vmid,omitempty"`
-	// Inherited is set when its entry named no node, and Expression holds the one that gave its node, if any.
+	// Inherited is set when its entry had no node of its own. Expression is the expression that set its node, if any.
 	Inherited  bool   `json:"inherited,omitempty"`
 	Expression string `json:"expression,omitempty"`
 }
@@ -38,28 +34,21 @@ type drainsDocument struct {
 	Drains  []Drain `json:"drains"`
 }
 
-// Drains returns the nodes that were drained, in order of name.
+func (d drainsDocument) versions() (stored, supported int) { return d.Version, drainsVersion }
+
+// Drains returns the drained nodes, sorted by name.
 func (f Folder) Drains() ([]Drain, error) {
-	path := f.Path(drainsFile)
-	content, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	if err != nil {
+	document, err := readVersioned[drainsDocument](f.Path(drainsFile))
+	switch {
+	case errors.Is(err, errDamaged):
+		return nil, fmt.Errorf("the record of drained nodes %w. Move it away, and set the guests' nodes by hand", err)
+	case err != nil && !errors.Is(err, fs.ErrNotExist):
 		return nil, fmt.Errorf("reading the record of drained nodes: %w", err)
-	}
-	var document drainsDocument
-	switch err = json.Unmarshal(content, &document); {
-	case document.Version > drainsVersion:
-		return nil, fmt.Errorf("the record of drained nodes %s has format %d, and this pvefleet knows format %d: upgrade pvefleet",
-			path, document.Version, drainsVersion)
-	case err != nil:
-		return nil, fmt.Errorf("the record of drained nodes %s is damaged (%w): move it away, and set the guests' nodes by hand", path, err)
 	}
 	return document.Drains, nil
 }
 
-// WriteDrain replaces one node's record, and returns what it was. A drain with no guests is deleted. The caller holds EditLock.
+// WriteDrain replaces one node's record, and returns the old one. A drain with no guests is deleted. The caller holds EditLock.
 func (f Folder) WriteDrain(drain Drain) (Drain, error) {
 	previous := Drain{Node: drain.Node}
 	drains, err := f.Drains()
@@ -74,11 +63,7 @@ func (f Folder) WriteDrain(drain Drain) (Drain, error) {
 		drains = append(drains, drain)
 	}
 	slices.SortFunc(drains, func(a, b Drain) int { return cmp.Compare(a.Node, b.Node) })
-	content, err := json.Marshal(drainsDocument{Version: drainsVersion, Drains: drains})
-	if err == nil {
-		err = renameio.WriteFile(f.Path(drainsFile), content, 0o600, renameio.WithTempDir(string(f)))
-	}
-	if err != nil {
+	if err := writeJSON(f.Path(drainsFile), drainsDocument{Version: drainsVersion, Drains: drains}); err != nil {
 		return previous, fmt.Errorf("writing the record of drained nodes: %w", err)
 	}
 	return previous, nil

@@ -1,5 +1,4 @@
-// Package journal keeps what pvefleet remembers about a root, its applies and
-// its edits, in a private folder outside the user's repository.
+// Package journal stores a root's apply history and undo records in a private folder outside the user's repository.
 package journal
 
 import (
@@ -15,7 +14,7 @@ import (
 type Folder string
 
 // FolderFor returns the folder of the root in rootDir, under the XDG state
-// directory, and creates it. Every path that leads to one root gives the same folder.
+// directory, and creates it. All paths to the same root return the same folder.
 func FolderFor(rootDir string) (Folder, error) {
 	root, err := filepath.Abs(rootDir)
 	if err == nil {
@@ -40,7 +39,7 @@ func FoldersIn(stateHome string) (folders []Folder) {
 	return folders
 }
 
-// stateHome reads the variable itself, as the library reads it only once at start-up.
+// stateHome reads the variable directly, because the library reads it only once, at start-up.
 func stateHome() string {
 	if dir := os.Getenv("XDG_STATE_HOME"); filepath.IsAbs(dir) {
 		return dir
@@ -61,7 +60,8 @@ func (f Folder) Sub(names ...string) (string, error) {
 		err = os.Chmod(path, 0o700)
 	}
 	if err != nil {
-		return "", fmt.Errorf("pvefleet needs a private folder for history, undo and saved plans: %w; set XDG_STATE_HOME to a directory that you can write", err)
+		return "", fmt.Errorf("pvefleet needs a private folder for history, undo and saved plans: %w; "+
+			"set XDG_STATE_HOME to a directory that you can write", err)
 	}
 	return path, nil
 }

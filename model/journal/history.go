@@ -7,9 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"strings"
 	"time"
-
-	"github.com/google/renameio/v2"
 
 	"pvefleet/model"
 )
@@ -26,7 +25,7 @@ const (
 // ErrApplyRunning refuses a plan or an apply while an apply runs in the same root.
 var ErrApplyRunning = model.Errorf(model.ErrRefused, "an apply is running in this root: follow it with `pvefleet attach`, then plan again")
 
-// Record is what was known of an apply when it began.
+// Record describes an apply at its start.
 type Record struct {
 	Version   int       `json:"version"`
 	Started   time.Time `json:"started"`
@@ -34,22 +33,27 @@ type Record struct {
 	Commit    string    `json:"commit,omitempty"`
 	Workspace string    `json:"workspace"`
 	Summary   string    `json:"summary"`
-	// Forced is set when the user went on in spite of blockers.
+	// Forced is set when the user overrode blockers.
 	Forced bool `json:"forced,omitempty"`
-	// Steps holds the kinds of the supervisor's steps, in order, between spaces. The events say how far it came.
+	// Steps lists the kinds of the supervisor's steps in order, separated by spaces. The events show which ones ran.
 	Steps string `json:"steps,omitempty"`
 }
 
-// The kinds of step that come before Terraform, and change neither a guest nor the state.
+func (r Record) versions() (stored, supported int) { return r.Version, historyVersion }
+
+// Has reports whether the record has a step of this kind.
+func (r Record) Has(kind string) bool { return slices.Contains(strings.Fields(r.Steps), kind) }
+
+// The kinds of step that run before Terraform. They change neither a guest nor the state.
 const (
 	BackupStep = "backup"
 	CheckStep  = "check"
 )
 
-// BackupOnly reports whether the record is that of backups made by hand, with no apply.
+// BackupOnly reports whether this is a manual backup with no apply.
 func (r Record) BackupOnly() bool { return r.Steps == BackupStep }
 
-// Guest is what it takes to follow a guest through an apply.
+// Guest contains the settings needed to follow a guest through an apply.
 type Guest struct {
 	Kind model.Kind `json:"kind"`
 	// VMID is 0 when the cluster will choose it.
@@ -61,16 +65,21 @@ type Guest struct {
 	IPv4 string `json:"ipv4,omitempty"`
 }
 
-// Reviewed is the plan that the user agreed to.
+// Reviewed is the plan that the user approved.
 type Reviewed struct {
 	// Review is the document that "plan --json" prints.
 	Review json.RawMessage `json:"review"`
-	// Guests holds, by address, each guest as the apply means to leave it.
+	// Guests has each guest's planned settings, by address.
 	Guests map[string]Guest `json:"guests"`
 	// Roll is set for a plan that is applied in batches.
 	Roll *Roll `json:"roll,omitempty"`
-	// Backups are those that come first.
+	// Backups run before the apply.
 	Backups []model.GuestBackup `json:"backups,omitempty"`
+}
+
+// WithoutPlan returns the Reviewed of a backup or restore, which starts with no plan.
+func WithoutPlan(backups []model.GuestBackup) Reviewed {
+	return Reviewed{Review: []byte(`{"changes":[],"findings":[]}`), Backups: backups}
 }
 
 // Applies returns the applies of the root, newest first. One that cannot be
@@ -108,15 +117,13 @@ func (f Folder) RunningApply() (Apply, bool) {
 	return Apply{}, false
 }
 
-// openApply reads the record of the apply with this id.
 func (f Folder) openApply(id string) (Apply, error) {
 	apply := Apply{ID: id, Folder: f}
-	if err := readJSON(apply.path(recordFile), &apply.Record); err != nil {
+	record, err := readVersioned[Record](apply.path(recordFile))
+	if err != nil {
 		return Apply{}, err
 	}
-	if apply.Version > historyVersion {
-		return Apply{}, fmt.Errorf("apply %s was recorded by a newer pvefleet (format %d, and this one reads %d): upgrade pvefleet to see it", id, apply.Version, historyVersion)
-	}
+	apply.Record = record
 	return apply, nil
 }
 
@@ -141,7 +148,7 @@ func (f Folder) Begin(record Record, reviewed Reviewed) (*Claim, error) {
 
 func idAt(started time.Time) string { return started.UTC().Format("20060102-150405.000") }
 
-// prune is best effort: an old log that will not go must not stop an apply.
+// prune is best effort: failing to delete an old log must not stop an apply.
 func (f Folder) prune(now time.Time) {
 	applies, _ := f.Applies()
 	for _, apply := range applies[min(keptApplies-1, len(applies)):] {
@@ -149,23 +156,4 @@ func (f Folder) prune(now time.Time) {
 			_ = os.RemoveAll(apply.path())
 		}
 	}
-}
-
-func readJSON(path string, into any) error {
-	content, err := os.ReadFile(path)
-	if err != nil {
-		return err
-	}
-	if err := json.Unmarshal(content, into); err != nil {
-		return fmt.Errorf("%s is damaged: %w", path, err)
-	}
-	return nil
-}
-
-func writeJSON(path string, value any) error {
-	content, err := json.Marshal(value)
-	if err != nil {
-		return err
-	}
-	return renameio.WriteFile(path, append(content, '\n'), 0o600)
 }

@@ -17,25 +17,27 @@ const (
 	keptDir     = "kept-entries"
 )
 
-// Kept is what was set aside before one apply or restore, so that the guests which it harms can be restored.
+// Kept contains the state entries saved before an apply or restore, so that guests that lose data can be restored.
 type Kept struct {
 	Version int `json:"version"`
-	// ID is that of the apply, which the history may since have dropped.
+	// ID is the apply's id. The apply itself may have been pruned from the history.
 	ID      string    `json:"id"`
 	Started time.Time `json:"started"`
 	Commit  string    `json:"commit,omitempty"`
-	// Workspace and Lineage say which state the entries are from.
+	// Workspace and Lineage identify the state that the entries come from.
 	Workspace string      `json:"workspace"`
 	Lineage   string      `json:"lineage"`
 	Guests    []KeptGuest `json:"guests"`
-	// Others holds the entries of what the guests depended on and the apply deleted or changed.
+	// Others has the entries of the guests' dependencies that the apply deleted or changed.
 	Others []tfstate.Entry `json:"others,omitempty"`
-	// Ties name at least one of the guests. Unread holds the kinds that could not be read.
+	// Ties are the backup jobs, HA resources and replication jobs of these guests. Unread lists the kinds that could not be read.
 	Ties   []model.Tie     `json:"ties,omitempty"`
 	Unread []model.TieKind `json:"unread,omitempty"`
 }
 
-// KeptGuest is one guest as it was.
+func (k Kept) versions() (stored, supported int) { return k.Version, keptVersion }
+
+// KeptGuest is one guest as it was before the apply.
 type KeptGuest struct {
 	Name  string        `json:"name"`
 	VMID  int           `json:"vmid"`
@@ -43,7 +45,7 @@ type KeptGuest struct {
 	Entry tfstate.Entry `json:"entry"`
 }
 
-// Keep stores entries for the claim's apply. They hold secrets, and are never pruned: a backup may be restored years later.
+// Keep stores entries for the claim's apply. They contain secrets and are never pruned: a backup may be restored years later.
 func (c *Claim) Keep(kept Kept) error {
 	if len(kept.Guests) == 0 {
 		return nil
@@ -53,49 +55,38 @@ func (c *Claim) Keep(kept Kept) error {
 		return err
 	}
 	if err := writeJSON(c.keptPath(), kept); err != nil {
-		return fmt.Errorf("keeping the state entries that a restore needs: %w", err)
+		return fmt.Errorf("saving the state entries that a restore needs: %w", err)
 	}
 	return nil
 }
 
-// KeptDir is the folder of the entries that are set aside.
+// KeptDir returns the folder of the saved state entries.
 func (f Folder) KeptDir() string { return f.Path(keptDir) }
 
 func (a Apply) keptPath() string { return a.Folder.Path(keptDir, a.ID+".json") }
 
-// Kept returns what was set aside before this apply. It has no guests if the apply harmed none.
+// Kept returns the entries saved before this apply. It has no guests if none lost data.
 func (a Apply) Kept() (Kept, error) {
-	kept, err := readKept(a.keptPath())
+	kept, err := readVersioned[Kept](a.keptPath())
 	if errors.Is(err, fs.ErrNotExist) {
 		return Kept{}, nil
 	}
 	return kept, err
 }
 
-// AllKept returns what was set aside, oldest first. What cannot be read is left out, and the error says why.
+// AllKept returns all saved entries, oldest first. It skips unreadable files and reports them in the error.
 func (f Folder) AllKept() (all []Kept, err error) {
 	files, _ := os.ReadDir(f.Path(keptDir))
 	for _, file := range files {
 		if filepath.Ext(file.Name()) != ".json" {
 			continue
 		}
-		kept, readErr := readKept(f.Path(keptDir, file.Name()))
+		kept, readErr := readVersioned[Kept](f.Path(keptDir, file.Name()))
 		if err = errors.Join(err, readErr); readErr == nil {
 			all = append(all, kept)
 		}
 	}
 	return all, err
-}
-
-func readKept(path string) (kept Kept, err error) {
-	if err = readJSON(path, &kept); kept.Version > keptVersion {
-		return Kept{}, newerFormat(path, kept.Version, keptVersion)
-	}
-	return kept, err
-}
-
-func newerFormat(path string, has, reads int) error {
-	return fmt.Errorf("%s was written by a newer pvefleet (format %d, and this one reads %d): upgrade pvefleet", path, has, reads)
 }
 
 // Ended returns when the apply ended, or when it began if the history no longer has it.

@@ -10,12 +10,12 @@ import (
 	"pvefleet/model/redact"
 )
 
-// Stamp gives an event its time, and frees its texts of secrets and control sequences.
+// Stamp sets an event's time and removes secrets and control sequences from its text.
 func Stamp(event model.Event, redactor *redact.Redactor) model.Event {
 	return stamp(event, redactor.Own)
 }
 
-// StampQuoted is Stamp for an event in Terraform's words, where even a common word may be a secret.
+// StampQuoted is Stamp for Terraform's output, where even a common word may be a secret.
 func StampQuoted(event model.Event, redactor *redact.Redactor) model.Event {
 	return stamp(event, redactor.Text)
 }
@@ -41,11 +41,11 @@ func stamp(event model.Event, mask func(string) string) model.Event {
 	return event
 }
 
-// LogWriter appends to an apply's events, and never fails. What a full disk does not take waits in memory.
+// LogWriter appends to an apply's events and never fails. When the disk is full, it buffers them in memory.
 type LogWriter struct {
-	claim   *Claim
-	mu      sync.Mutex
-	waiting []byte
+	claim    *Claim
+	mu       sync.Mutex
+	buffered []byte
 }
 
 // NewLogWriter returns a writer for whole lines. Flush it before the apply ends.
@@ -54,23 +54,23 @@ func NewLogWriter(claim *Claim) *LogWriter { return &LogWriter{claim: claim} }
 func (w *LogWriter) Write(line []byte) (int, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.waiting = append(w.waiting, line...)
-	w.drain(w.claim.path(logReserve))
+	w.buffered = append(w.buffered, line...)
+	w.writeBuffered(w.claim.path(logReserve))
 	return len(line), nil
 }
 
-// Flush writes what still waits, if need be in the room that was kept for the state. Save the state first.
+// Flush writes the buffered events, using the space reserved for the state if necessary. Save the state first.
 func (w *LogWriter) Flush() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.drain(w.claim.Folder.stateReserve())
+	w.writeBuffered(w.claim.Folder.stateReserve())
 }
 
-// drain gives up a reserve if the disk is full.
-func (w *LogWriter) drain(reserve string) {
-	for len(w.waiting) > 0 {
-		written, err := w.claim.Log.Write(w.waiting)
-		w.waiting = w.waiting[written:]
+// writeBuffered deletes the reserve file to free space if the disk is full.
+func (w *LogWriter) writeBuffered(reserve string) {
+	for len(w.buffered) > 0 {
+		written, err := w.claim.Log.Write(w.buffered)
+		w.buffered = w.buffered[written:]
 		if err != nil && os.Remove(reserve) != nil {
 			return
 		}

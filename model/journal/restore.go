@@ -4,8 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"io/fs"
-	"slices"
-	"strings"
 
 	"pvefleet/model"
 )
@@ -15,14 +13,14 @@ const (
 	restoreFile    = "restore.json"
 )
 
-// RestoreKind is the kind of the step that brings the data back.
+// RestoreKind is the kind of the step that restores the data.
 const RestoreKind = "restore"
 
-// IsRestore reports whether the record is that of a restore.
-func (r Record) IsRestore() bool { return slices.Contains(strings.Fields(r.Steps), RestoreKind) }
+// IsRestore reports whether this is a restore.
+func (r Record) IsRestore() bool { return r.Has(RestoreKind) }
 
-// Restore is the record of an apply that brings a guest back. It holds no secret.
-// It is written again as the restore goes on, so that a second run knows how far the first came.
+// Restore is the record of a restore. It contains no secrets. It is rewritten as
+// the restore progresses, so that a second run can resume it.
 type Restore struct {
 	Version int    `json:"version"`
 	Name    string `json:"name"`
@@ -34,17 +32,19 @@ type Restore struct {
 	Steps []RestoreStep `json:"steps"`
 	// OldEntry is set when the guest's kept entry is put back.
 	OldEntry bool `json:"old_entry,omitempty"`
-	// Asked is set just before Proxmox is asked, Task once it has answered, and Restored once the data is back.
+	// Asked is set just before the request is sent to Proxmox, Task after the response, and Restored when the task succeeds.
 	Asked    bool   `json:"asked,omitempty"`
 	Task     string `json:"task,omitempty"`
 	Restored bool   `json:"restored,omitempty"`
-	// Plan is the review of the last plan. Managed is set when that finds the guest in the state, and keeps it.
+	// Plan is the review of the final plan. Managed is set when that plan finds the guest in the state and keeps it.
 	Plan     json.RawMessage `json:"plan,omitempty"`
 	Managed  bool            `json:"managed,omitempty"`
 	Findings []model.Finding `json:"findings,omitempty"`
 }
 
-// RestoreStep is one step as the user agreed to it.
+func (r Restore) versions() (stored, supported int) { return r.Version, restoreVersion }
+
+// RestoreStep is one step as it was shown to the user.
 type RestoreStep struct {
 	// Title is a word or two, and Text the rest: "Shut down", "db-01 (121)".
 	Title string `json:"title"`
@@ -53,12 +53,10 @@ type RestoreStep struct {
 
 // Restore returns the record of a restore, or nil for any other apply.
 func (a Apply) Restore() (*Restore, error) {
-	var record Restore
-	switch err := readJSON(a.path(restoreFile), &record); {
+	record, err := readVersioned[Restore](a.path(restoreFile))
+	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, nil
-	case record.Version > restoreVersion:
-		return nil, newerFormat(a.path(restoreFile), record.Version, restoreVersion)
 	case err != nil:
 		return nil, err
 	}

@@ -16,7 +16,7 @@ import (
 const (
 	copiesDir     = "state-copies"
 	recoveredFile = "recovered"
-	// statePipe is a named pipe, which needs no room. It exists only while a state is held in memory.
+	// statePipe is a named pipe, which needs no disk space. It exists only while a state is held in memory.
 	statePipe = "state.pipe"
 )
 
@@ -37,8 +37,8 @@ func (f Folder) KeepState(reason string, state []byte) (string, error) {
 	return path, nil
 }
 
-// RescueState is KeepState for the only copy of a state. On a full disk it uses the room
-// that the apply reserved, and then a private directory in the first other place that takes it.
+// RescueState is KeepState for the only copy of a state. On a full disk it uses the apply's reserved
+// space, and then a private directory in the first of otherPlaces that has space.
 func (f Folder) RescueState(reason string, state []byte, otherPlaces []string) (string, error) {
 	path, firstErr := f.KeepState(reason, state)
 	if firstErr == nil {
@@ -60,8 +60,8 @@ func (f Folder) RescueState(reason string, state []byte, otherPlaces []string) (
 	return "", firstErr
 }
 
-// OfferState lets another process take a state, given as one line of JSON, that no disk has room for.
-// The offer stands until it is taken or withdrawn.
+// OfferState lets another process read a state, passed as one line of JSON, that fits on
+// no disk. The state stays available until it is taken or withdrawn.
 func (a Apply) OfferState(state []byte) (withdraw func(), err error) {
 	path := a.path(statePipe)
 	if err := syscall.Mkfifo(path, 0o600); err != nil {
@@ -72,7 +72,7 @@ func (a Apply) OfferState(state []byte) (withdraw func(), err error) {
 		return nil, errors.Join(err, os.Remove(path))
 	}
 	go func() {
-		// It repeats, so that a reader which dies halfway costs the next one nothing.
+		// Write it repeatedly, so that the next reader gets a complete copy if one dies halfway.
 		for line := slices.Concat(state, []byte("\n")); ; {
 			if _, err := pipe.Write(line); err != nil {
 				return
@@ -85,13 +85,13 @@ func (a Apply) OfferState(state []byte) (withdraw func(), err error) {
 	}, nil
 }
 
-// OffersState reports whether a state waits to be taken.
+// OffersState reports whether TakeState has a state to read.
 func (a Apply) OffersState() bool {
 	_, err := os.Stat(a.path(statePipe))
 	return err == nil
 }
 
-// TakeState passes the state on offer, if there still is one, to deliver. The offer ends only if that succeeds.
+// TakeState passes the offered state, if there is one, to deliver. The offer ends only if deliver succeeds.
 func (a Apply) TakeState(deliver func(state []byte) error) error {
 	// Two readers at once would each get pieces.
 	turn, err := lockFile(a.path(recordFile))
@@ -110,7 +110,7 @@ func (a Apply) TakeState(deliver func(state []byte) error) error {
 		return err
 	}
 	defer pipe.Close()
-	// Only the opening must not wait, in case the offer has just been withdrawn.
+	// Only the open must not block, in case the offer was just withdrawn.
 	if err := syscall.SetNonblock(int(pipe.Fd()), false); err != nil {
 		return err
 	}

@@ -8,24 +8,24 @@ import (
 	"os"
 	"time"
 
-	"github.com/google/renameio/v2"
+	"pvefleet/model"
 )
 
 const (
 	undoVersion = 1
 	undoFile    = "undo.json"
-	// The oldest edits go when there are more than maxEdits, or when they pass maxUndoBytes.
+	// The oldest edits are dropped when there are more than maxEdits or they exceed maxUndoBytes.
 	maxEdits     = 200
 	maxUndoBytes = 8 << 20
 )
 
-// ErrUndoDamaged says that the undo journal cannot be read by any version.
+// ErrUndoDamaged means that the undo journal cannot be read by any version.
 var ErrUndoDamaged = errors.New("is damaged")
 
-// Edit is what is remembered of one saved edit, to take it back.
+// Edit is the undo record of one saved edit.
 type Edit struct {
 	Time time.Time `json:"time"`
-	// Kind is the operation, such as "set" or "rename". Details holds what undoing that kind needs to know.
+	// Kind is the operation, such as "set" or "rename". Details has the extra data needed to undo that kind.
 	Kind    string            `json:"kind"`
 	Details map[string]string `json:"details,omitempty"`
 	Summary string            `json:"summary"`
@@ -39,32 +39,36 @@ type undoDocument struct {
 	Edits   []json.RawMessage `json:"edits"`
 }
 
+func (d undoDocument) versions() (stored, supported int) { return d.Version, undoVersion }
+
 // EditLock returns the path of the file that is locked while an edit is saved.
 func (f Folder) EditLock() string { return f.Path("edit.lock") }
 
 // Edits returns the edits that can be undone, the oldest first.
 func (f Folder) Edits() ([]Edit, error) {
 	path := f.Path(undoFile)
-	content, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
+	document, err := readVersioned[undoDocument](path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
 		return nil, nil
-	}
-	if err != nil {
+	case errors.Is(err, errDamaged):
+		return nil, undoDamaged(err)
+	case errors.Is(err, errNewerFormat):
+		return nil, fmt.Errorf("the undo journal %w, or move that file away", err)
+	case err != nil:
 		return nil, fmt.Errorf("reading the undo journal: %w", err)
 	}
-	var document undoDocument
-	err = json.Unmarshal(content, &document)
-	if document.Version > undoVersion {
-		return nil, fmt.Errorf("the undo journal %s has format %d, and this pvefleet knows format %d: upgrade pvefleet, or move that file away", path, document.Version, undoVersion)
-	}
 	edits := make([]Edit, len(document.Edits))
-	for i := 0; err == nil && i < len(edits); i++ {
-		err = json.Unmarshal(document.Edits[i], &edits[i])
-	}
-	if err != nil {
-		return nil, fmt.Errorf("the undo journal %s %w (%w): earlier edits cannot be undone, and the next edit starts a new journal", path, ErrUndoDamaged, err)
+	for i, encoded := range document.Edits {
+		if err := json.Unmarshal(encoded, &edits[i]); err != nil {
+			return nil, undoDamaged(damaged(path, err))
+		}
 	}
 	return edits, nil
+}
+
+func undoDamaged(err error) error {
+	return model.Errorf(ErrUndoDamaged, "the undo journal %w. Earlier edits cannot be undone, and the next edit starts a new journal", err)
 }
 
 // SetEditsAside renames a damaged undo journal, so that a new one can start.
@@ -84,11 +88,7 @@ func (f Folder) WriteEdits(edits []Edit) error {
 		}
 		kept[first], size = encoded, size+len(encoded)
 	}
-	content, err := json.Marshal(undoDocument{Version: undoVersion, Edits: kept[first:]})
-	if err == nil {
-		err = renameio.WriteFile(f.Path(undoFile), content, 0o600, renameio.WithTempDir(string(f)))
-	}
-	if err != nil {
+	if err := writeJSON(f.Path(undoFile), undoDocument{Version: undoVersion, Edits: kept[first:]}); err != nil {
 		return fmt.Errorf("writing the undo journal: %w", err)
 	}
 	return nil

@@ -14,14 +14,14 @@ import (
 	"pvefleet/model/edit"
 )
 
-// ErrOvertaken says that the lines of an edit have been changed again by something else.
+// ErrOvertaken means that something else has changed the edited lines since.
 var ErrOvertaken = errors.New("has since been changed in the same place")
 
-// Reversal takes an edit of one file back. It keeps only the bytes that the edit
-// took out, since credentials often share the file; of the rest it keeps digests.
+// Reversal undoes an edit of one file. It stores only the bytes that the edit removed, and
+// digests of the rest, because the file often contains credentials too.
 type Reversal struct {
 	File string `json:"file"`
-	// Before and After are digests of the whole file, and empty where there was none.
+	// Before and After are digests of the whole file, or empty if the file did not exist.
 	Before string `json:"before"`
 	After  string `json:"after"`
 	// Lines holds a short digest of each line after the edit, to find the hunks once lines have moved.
@@ -29,20 +29,20 @@ type Reversal struct {
 	Hunks []Hunk `json:"hunks"`
 }
 
-// Hunk puts Text in place of a run of lines, but for their first Prefix and last Suffix bytes.
+// Hunk replaces a range of lines with Text, except for the first Prefix and last Suffix bytes.
 type Hunk struct {
 	Line   int    `json:"line"`
 	Count  int    `json:"count"`
 	Prefix int    `json:"prefix"`
 	Suffix int    `json:"suffix"`
 	Text   []byte `json:"text"`
-	// Spacing marks a hunk that only realigns a neighbouring line. It gives way to a later change there.
+	// Spacing marks a hunk that only realigns a neighbouring line. It is skipped if that line has changed since.
 	Spacing bool `json:"spacing,omitempty"`
 }
 
 const lineDigestSize = 4
 
-// ReversalOf returns what takes a change back.
+// ReversalOf returns the Reversal that undoes a change.
 func ReversalOf(change edit.FileChange) Reversal {
 	before, after := slices.Collect(bytes.Lines(change.Before)), slices.Collect(bytes.Lines(change.After))
 	reversal := Reversal{File: change.File, Before: fileDigest(change.Before), After: fileDigest(change.After)}
@@ -70,7 +70,7 @@ func ReversalOf(change edit.FileChange) Reversal {
 
 var padding = regexp.MustCompile(`[^ ] +`)
 
-// withoutPadding makes the lines equal that were only realigned. Their indentation stays.
+// withoutPadding collapses alignment spaces, so that realigned lines compare equal. It keeps the indentation.
 func withoutPadding(lines [][]byte) []string {
 	texts := asStrings(lines)
 	for i, text := range texts {
@@ -81,7 +81,7 @@ func withoutPadding(lines [][]byte) []string {
 	return texts
 }
 
-// respacings takes back the realignment of a line by its spaces alone, as its value may be a neighbour's password.
+// respacings undoes a line's realignment. It stores only the spaces, because the line may contain a password.
 func respacings(line int, written, original []byte) (hunks []Hunk) {
 	if bytes.Equal(written, original) {
 		return nil
@@ -105,7 +105,7 @@ func (r Reversal) Restored(content []byte) bool { return fileDigest(content) == 
 func (r Reversal) Untouched(current []byte) bool { return fileDigest(current) == r.After }
 
 // Revert returns a file's content without the edit, and with any later change
-// to other lines. Nil stands for no file.
+// to other lines. Nil means that there is no file.
 func (r Reversal) Revert(current []byte) ([]byte, error) {
 	if r.Restored(current) {
 		return current, nil

@@ -23,7 +23,7 @@ func (o object) text(name string) (text string) {
 
 func set[T any](o object, name string, value T) { o[name], _ = json.Marshal(value) }
 
-// Entry is one resource instance as the state holds it, secrets included.
+// Entry is one resource instance as stored in the state, secrets included.
 type Entry struct {
 	Address  string          `json:"address"`
 	Provider string          `json:"provider"`
@@ -36,13 +36,13 @@ func (e Entry) fields() object {
 	return fields
 }
 
-// Dependencies returns the addresses, without keys, of all that the resource depended on.
+// Dependencies returns the addresses, without keys, of the resource's dependencies.
 func (e Entry) Dependencies() (blocks []string) {
 	_ = json.Unmarshal(e.fields()["dependencies"], &blocks)
 	return blocks
 }
 
-// Resource reads the entry, and teaches the redactor its passwords.
+// Resource decodes the entry and adds its passwords to the redactor.
 func (e Entry) Resource(redactor *redact.Redactor) model.Resource {
 	var instance stateInstance
 	decoder := json.NewDecoder(bytes.NewReader(e.Instance))
@@ -51,7 +51,7 @@ func (e Entry) Resource(redactor *redact.Redactor) model.Resource {
 	return model.Resource{Address: e.Address, Type: tfaddr.Type(e.Address), Attributes: instance.attributes(&model.Flattener{}, redactor)}
 }
 
-// With returns the entry with other values for some top-level attributes. A number stays a number, and an unset attribute unset.
+// With returns the entry with some top-level attributes changed. Numbers stay numbers, and unset attributes stay unset.
 func (e Entry) With(values map[string]string) Entry {
 	fields, attributes := e.fields(), object{}
 	_ = json.Unmarshal(fields["attributes"], &attributes)
@@ -69,7 +69,7 @@ func (e Entry) With(values map[string]string) Entry {
 	return e
 }
 
-// File is a whole state. What Put does not replace is written back as it was read, unknown members too.
+// File is a whole state. Everything that Put does not replace is written back unchanged, including unknown members.
 type File struct {
 	top    object
 	blocks []*block
@@ -82,7 +82,7 @@ type block struct {
 	instances []object
 }
 
-// Open reads the output of "state pull". No content at all is a new, empty state.
+// Open reads the output of "state pull". Empty content is a new, empty state.
 func Open(content []byte) (*File, error) {
 	f := &File{top: object{}}
 	if len(bytes.TrimSpace(content)) == 0 {
@@ -98,7 +98,7 @@ func Open(content []byte) (*File, error) {
 		return nil, fmt.Errorf("reading the state: %w", err)
 	}
 	if head.Version != stateFormat {
-		return nil, otherFormat(head.Version)
+		return nil, unsupportedFormat(head.Version)
 	}
 	f.serial = head.Serial
 	for _, fields := range head.Resources {
@@ -106,7 +106,7 @@ func Open(content []byte) (*File, error) {
 		if err := json.Unmarshal(fields["instances"], &b.instances); err != nil {
 			return nil, fmt.Errorf("reading the state: %w", err)
 		}
-		if fields.text("mode") == "managed" {
+		if fields.text("mode") == managed {
 			b.address = blockAddress(fields.text("module"), fields.text("type"), fields.text("name"))
 		}
 		f.blocks = append(f.blocks, b)
@@ -114,7 +114,7 @@ func Open(content []byte) (*File, error) {
 	return f, json.Unmarshal(content, &f.top)
 }
 
-// Lineage tells this state from any other. It is "" for a new one.
+// Lineage identifies this state. It is "" for a new one.
 func (f *File) Lineage() string { return f.top.text("lineage") }
 
 // addressOf is "" for a data source, and for a deposed object, which shares its address with the current one.
@@ -146,7 +146,7 @@ func (f *File) Entries() map[string]Entry {
 	return entries
 }
 
-// Put adds an entry at its address, or replaces the one that is there. It is never tainted, since that would replace it.
+// Put adds or replaces the entry at its address. It clears the tainted status, which would cause a replacement.
 func (f *File) Put(entry Entry) error {
 	steps, instance := tfaddr.Steps(entry.Address), entry.fields()
 	if tfaddr.Type(entry.Address) == "" || instance["attributes"] == nil {
@@ -177,7 +177,8 @@ func (f *File) blockFor(module, typeAndName, provider string) *block {
 		return f.blocks[at]
 	}
 	b := &block{fields: object{}, address: address}
-	for member, value := range map[string]string{"module": module, "mode": "managed", "type": resourceType, "name": name, "provider": provider} {
+	members := map[string]string{"module": module, "mode": managed, "type": resourceType, "name": name, "provider": provider}
+	for member, value := range members {
 		if value != "" {
 			set(b.fields, member, value)
 		}
@@ -186,7 +187,7 @@ func (f *File) blockFor(module, typeAndName, provider string) *block {
 	return b
 }
 
-// Successor returns the state with its serial raised by one. Terraform refuses to push it once anyone else has written.
+// Successor returns the state with its serial incremented. Terraform refuses the push if anyone else has written since.
 func (f *File) Successor() ([]byte, error) {
 	resources := make([]object, len(f.blocks))
 	for i, b := range f.blocks {

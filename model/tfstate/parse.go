@@ -8,15 +8,20 @@ import (
 	"slices"
 	"strings"
 
+	tfjson "github.com/hashicorp/terraform-json"
+
 	"pvefleet/model"
 	"pvefleet/model/attrpath"
 	"pvefleet/model/redact"
 	"pvefleet/model/tfaddr"
 )
 
-const stateFormat = 4
+const (
+	stateFormat = 4
+	managed     = string(tfjson.ManagedResourceMode)
+)
 
-// stateFile is the format of "state pull", which unlike "show" needs no provider.
+// stateFile is the format of "state pull", which needs no provider. tfjson.State is a different format, that of "show -json".
 type stateFile struct {
 	Version   int
 	Resources []struct {
@@ -29,11 +34,11 @@ type stateInstance struct {
 	Key             any `json:"index_key"`
 	Status, Deposed string
 	Attributes      map[string]any
-	// Sensitive holds paths. A step's value is a name, or an object that holds an index.
+	// Sensitive lists paths. A step's value is a name, or an object that contains an index.
 	Sensitive [][]struct{ Value any } `json:"sensitive_attributes"`
 }
 
-// Parse reads a state, and teaches the redactor the passwords that it holds.
+// Parse reads a state and adds its passwords to the redactor.
 func Parse(content []byte, redactor *redact.Redactor) (*model.State, error) {
 	state := &model.State{}
 	if len(bytes.TrimSpace(content)) == 0 {
@@ -46,12 +51,12 @@ func Parse(content []byte, redactor *redact.Redactor) (*model.State, error) {
 		return nil, fmt.Errorf("reading the state: %w", err)
 	}
 	if file.Version != stateFormat {
-		return nil, otherFormat(file.Version)
+		return nil, unsupportedFormat(file.Version)
 	}
 	var flattener model.Flattener
 	for _, block := range file.Resources {
 		for _, instance := range block.Instances {
-			if block.Mode != "managed" || instance.Deposed != "" {
+			if block.Mode != managed || instance.Deposed != "" {
 				continue
 			}
 			resource := model.Resource{
@@ -97,7 +102,7 @@ func (i stateInstance) attributes(flattener *model.Flattener, redactor *redact.R
 	}
 	attributes := flattener.Flatten(i.Attributes, nil, nil)
 	for path, value := range attributes {
-		// Older releases do not record what the provider's schema marks.
+		// Older Terraform versions do not record which attributes the provider's schema marks as sensitive.
 		isPassword := redact.IsSecretName(attrpath.Last(path))
 		if isPassword || slices.ContainsFunc(marked, func(outer string) bool { return attrpath.Within(path, outer) }) {
 			value.Sensitive = true
@@ -111,6 +116,6 @@ func (i stateInstance) attributes(flattener *model.Flattener, redactor *redact.R
 	return attributes
 }
 
-func otherFormat(version int) error {
+func unsupportedFormat(version int) error {
 	return fmt.Errorf("the state has format %d, and pvefleet reads format %d", version, stateFormat)
 }
