@@ -148,7 +148,8 @@ func TestFailedPlanGivesTheReasonAndNoLineOfAVariableFile(t *testing.T) {
 	r := newRoot(t, `variable "pw" {}`)
 	write(t, r.options.Dir, "terraform.tfvars", `pw = "never-evaluated" oops`)
 	_, err := r.Plan(t.Context(), model.PlanOptions{}, nil)
-	if _, typed := errors.AsType[*model.TerraformError](err); !typed || !strings.Contains(err.Error(), "terraform.tfvars line 1") || strings.Contains(err.Error(), "never-evaluated") {
+	_, typed := errors.AsType[*model.TerraformError](err)
+	if !typed || !strings.Contains(err.Error(), "terraform.tfvars line 1") || strings.Contains(err.Error(), "never-evaluated") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -192,7 +193,8 @@ func TestAbandonedPlanIsInterruptedOnce(t *testing.T) {
 	t.Parallel()
 	r := newRoot(t, "")
 	write(t, r.options.Dir, ".terraform/environment", "default")
-	write(t, r.options.Dir, "cli", "#!/bin/sh\ntrap 'echo INT >>signals; stop=1' INT\necho ready\nuntil [ $stop ]; do sleep 0.02; done\nexit 1\n")
+	const script = "#!/bin/sh\ntrap 'echo INT >>signals; stop=1' INT\necho ready\nuntil [ $stop ]; do sleep 0.02; done\nexit 1\n"
+	write(t, r.options.Dir, "cli", script)
 	r.options.CLI = filepath.Join(r.options.Dir, "cli")
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()

@@ -91,13 +91,15 @@ func TestChecksumVariablesAreSetForACustomEndpointOnly(t *testing.T) {
 		"init":  {Dir: dir + "/done", Backend: s3},
 	} {
 		environ := New(options).environment()
-		if slices.Contains(environ, "AWS_REQUEST_CHECKSUM_CALCULATION=when_required") == (name == "none") || slices.Contains(environ, "AWS_RESPONSE_CHECKSUM_VALIDATION=when_required") {
+		relaxed := slices.Contains(environ, "AWS_REQUEST_CHECKSUM_CALCULATION=when_required")
+		if relaxed == (name == "none") || slices.Contains(environ, "AWS_RESPONSE_CHECKSUM_VALIDATION=when_required") {
 			t.Errorf("%s: the environment ends in %q", name, environ[len(environ)-2:])
 		}
 	}
 	t.Setenv("AWS_SECRET_ACCESS_KEY", "from-the-environment-2")
 	r := New(Options{Dir: dir, BackendConfig: []string{"dev.hcl", "password=from-a-flag-3", "bucket=states"}})
-	if got := r.options.Redactor.Text("from-a-file-1 from-the-environment-2 from-a-flag-3 states"); got != strings.Repeat(redact.Mask+" ", 3)+"states" {
+	const text = "from-a-file-1 from-the-environment-2 from-a-flag-3 states"
+	if got := r.options.Redactor.Text(text); got != strings.Repeat(redact.Mask+" ", 3)+"states" {
 		t.Errorf("the backend's secrets give %q", got)
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"os"
 	"slices"
 	"strings"
+
+	"pvefleet/model/shell"
 )
 
 // varFilesSince has the first release in which each command may need the variable files. Earlier releases reject or ignore them.
@@ -60,7 +62,7 @@ func addArguments(command task, arguments []string) (restore func()) {
 	own := os.Getenv(name)
 	words := []string{own}
 	for _, argument := range arguments {
-		words = append(words, "'"+strings.ReplaceAll(argument, "'", `'\''`)+"'")
+		words = append(words, shell.Quote(argument))
 	}
 	// Setenv fails only on a NUL byte, which a program argument cannot contain.
 	_ = os.Setenv(name, strings.Join(words, " "))

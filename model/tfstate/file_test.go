@@ -63,7 +63,8 @@ func TestPutChangesOneEntryAndTheSerialAlone(t *testing.T) {
 
 func TestPutTakesAnyAddress(t *testing.T) {
 	entry := open(t, twoGuests).Entries()[`t_vm.v["db"]`]
-	for _, address := range []string{`t_vm.w`, `t_vm.v["a.b\"]"]`, `t_vm.v["0"]`, `module.m["x.y"].module.n[1].t_vm.v[0]`, `module.m[3].t_vm.v`} {
+	addresses := []string{`t_vm.w`, `t_vm.v["a.b\"]"]`, `t_vm.v["0"]`, `module.m["x.y"].module.n[1].t_vm.v[0]`, `module.m[3].t_vm.v`}
+	for _, address := range addresses {
 		for _, state := range []string{twoGuests, ""} {
 			entry.Address = address
 			after := open(t, putAndWrite(t, open(t, state), entry))

@@ -174,7 +174,7 @@ func TestBackupByHand(t *testing.T) {
 	l.run("backup", "db-01").exits(3).says("db-01 to nfs, at most 50G", "pass --yes")
 	l.run("backup", "db-01", "--yes", "--read-only").exits(3)
 	l.run("backup", "db-01", "--yes", "--offline").exits(3)
-	l.run("backup", "db-01", "--yes", "--storage", "ceph").exits(3).says("ceph does not hold backups", "local, nfs")
+	l.run("backup", "db-01", "--yes", "--storage", "ceph").exits(3).says("ceph is not a backup storage", "local, nfs")
 	l.run("backup", "db-01", "nobody", "--yes").exits(1).says(`no guest is called "nobody"`)
 	if writes := l.cluster.Writes(); len(writes) > 0 {
 		t.Errorf("a refused backup sent %v", writes)

@@ -36,7 +36,7 @@ func TestStateThatTerraformCannotWriteIsSavedElsewhere(t *testing.T) {
 	if len(copies) != 1 {
 		t.Fatalf("the copies are %q\n%s", copies, applied.output())
 	}
-	applied.says(copies[0]+" holds a state", "pvefleet recover", "web-03 is on the cluster (103 on pve1) but outside the state")
+	applied.says(copies[0]+" contains a state", "pvefleet recover", "web-03 is on the cluster (103 on pve1) but outside the state")
 	if _, err := os.Stat(l.path("errored.tfstate")); err == nil || strings.Contains(applied.output(), "printed above") {
 		t.Errorf("a state that is not there is left or named:\n%s", applied.output())
 	}

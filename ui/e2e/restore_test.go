@@ -273,7 +273,7 @@ func TestRestoreInTheConsole(t *testing.T) {
 
 	l.writeData(121, "spoilt")
 	term.send(keyEnter).expect("web-01").send("/db-01", keyEnter).expect("in sync").send("T")
-	term.expect("[x] Back up first", "over its present disks", "Type its name").send("db-01", keyEnter).expect("✓ Restored")
+	term.expect("[x] Back up first", "over its current disks", "Type its name").send("db-01", keyEnter).expect("✓ Restored")
 	if l.expectData(121, "orders"); len(l.cluster.Backups()) != 2 {
 		t.Errorf("backups: %v", l.cluster.Backups())
 	}

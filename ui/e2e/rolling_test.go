@@ -101,7 +101,7 @@ func TestRollOfASnippetCascadeStopsAtAGuestThatStaysDownAndGoesOn(t *testing.T) 
 	l.expectDestroys(map[int]int{121: 1, 101: 1, 102: 0})
 
 	l.cluster.SetFaults(sim.Faults{})
-	l.run(roll...).ok().says("repeats nothing that is done")
+	l.run(roll...).ok().says("skips what is already done")
 	l.expectDestroys(map[int]int{121: 1, 101: 1, 102: 1})
 	l.expectMostDown(1, 101, 102, 121)
 }

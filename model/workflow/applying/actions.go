@@ -12,7 +12,7 @@ import (
 	"pvefleet/model/journal"
 )
 
-// Changing returns a test of whether the root's running apply, backup or restore works on a guest.
+// Changing returns a function that reports whether the root's running apply, backup or restore changes a guest.
 func Changing(folder journal.Folder) (func(model.LiveGuest) bool, error) {
 	none := func(model.LiveGuest) bool { return false }
 	apply, running := folder.RunningApply()
@@ -53,8 +53,8 @@ func changedBy(apply journal.Apply) (func(model.LiveGuest) bool, error) {
 	return func(guest model.LiveGuest) bool { return vmids[guest.VMID] || unnumbered[guest.Name] }, err
 }
 
-// refuseActing keeps an apply off the guests that a power or snapshot action is working on. Call it once the apply is recorded.
-func refuseActing(apply journal.Apply) error {
+// checkNoAction refuses an apply that changes a guest with a running power or snapshot action. Call it after recording the apply.
+func checkNoAction(apply journal.Apply) error {
 	acting := apply.Folder.Acting()
 	if len(acting) == 0 {
 		return nil
@@ -90,7 +90,7 @@ func (h History) WithActions() ([]journal.Apply, error) {
 	return all, errors.Join(err, actionsErr)
 }
 
-// FindAny is Find for an id that may be an action's. The empty prefix still gives the running or last apply.
+// FindAny is Find for an id that may be an action's. The empty prefix still returns the running or last apply.
 func (h History) FindAny(prefix string) (journal.Apply, error) {
 	all, _ := h.WithActions()
 	if at := slices.IndexFunc(all, func(run journal.Apply) bool { return strings.HasPrefix(run.ID, prefix) }); at >= 0 && prefix != "" {

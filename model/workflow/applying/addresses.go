@@ -9,7 +9,7 @@ import (
 	"pvefleet/model/workflow/watching"
 )
 
-// addressWatch follows each guest that an apply boots until it has an address, and cloud-init has ended.
+// addressWatch follows each guest that an apply boots until it has an address and cloud-init has finished.
 type addressWatch struct {
 	ctx     context.Context
 	stop    context.CancelFunc
@@ -22,7 +22,7 @@ type addressWatch struct {
 // guestWatch is one call of the waiter. A guest gets one while it is created, and a final one after.
 type guestWatch struct {
 	final bool
-	// timed is unset for a guest that was done before the following began, whose wait nobody measured.
+	// timed is false for a guest that was done before following began, so its wait was not measured.
 	timed bool
 	stop  context.CancelFunc
 
@@ -46,12 +46,12 @@ func newAddressWatch(ctx context.Context, sources Sources) *addressWatch {
 	return w
 }
 
-// sync starts and ends the watches that the steps call for, and copies what they saw into the steps.
+// sync starts and stops watches as the steps progress, and copies their results into the steps.
 func (w *addressWatch) sync(steps []Step, wanted bool) (changed, awaiting bool) {
 	for i := range steps {
 		step := &steps[i]
-		// A restart is only watched once it is over, or the old address would pass for the new.
-		due := wanted && step.comesUp() && (step.State == Done || step.State == Running && step.operation == opCreate)
+		// A restart is only watched once it is over, or the old address would be mistaken for the new one.
+		due := wanted && step.boots() && (step.State == Done || step.State == Running && step.operation == opCreate)
 		watch := w.watches[i]
 		if watch != nil && (!due || watch.final != (step.State == Done)) {
 			watch.stop()
@@ -77,7 +77,7 @@ func (w *addressWatch) start(step *Step) *guestWatch {
 	}}
 	go func() {
 		defer stop()
-		// A cluster that cannot be read leaves the address unknown, and is no fault of the apply.
+		// A cluster that cannot be read leaves the address unknown, and does not fail the apply.
 		progress, _ := w.waiter().Wait(ctx, []watching.Target{target}, func(seen watching.Progress) {
 			watch.mu.Lock()
 			defer watch.mu.Unlock()
@@ -114,14 +114,14 @@ func (g *guestWatch) copyTo(step *Step, due bool) (changed bool) {
 	return changed
 }
 
-// missingAddresses warns of each guest that was waited for in vain.
+// missingAddresses warns about each guest that got no address in time.
 func missingAddresses(steps []Step) (findings []model.Finding) {
 	for _, step := range steps {
-		if seen := step.Seen; step.State == Done && !step.atGate() && seen.Address.State != "" && !seen.Done && !seen.Ready() {
+		if seen := step.Seen; step.State == Done && !step.inHealthCheck() && seen.Address.State != "" && !seen.Done && !seen.Ready() {
 			findings = append(findings, model.Finding{
 				Code: "no-address", Severity: model.Warning, Address: step.Address,
 				Message: step.Name + " has no address yet: " + seen.Why(),
-				Fix:     "To go on waiting, run `pvefleet wait " + step.Name + "`. `pvefleet doctor " + step.Name + "` says why.",
+				Fix:     "To keep waiting, run `pvefleet wait " + step.Name + "`. `pvefleet doctor " + step.Name + "` shows why.",
 			})
 		}
 	}

@@ -20,7 +20,7 @@ import (
 // ErrReadOnly refuses anything that would change the state or the cluster.
 var ErrReadOnly = model.Errorf(model.ErrRefused, "--read-only allows no apply and no change to the state: leave the flag out")
 
-// ErrBlocked follows the refusal of a plan that has a blocker.
+// ErrBlocked is joined to the error for a plan that has a blocker.
 var ErrBlocked = errors.New("nothing was applied: fix that, or override it with --force")
 
 // Applier starts the apply of a reviewed plan.
@@ -28,18 +28,18 @@ type Applier struct {
 	Force, ReadOnly bool
 	// Author returns who applies, and the root's git commit if it has one.
 	Author func(context.Context) (user, commit string)
-	// Detach hands the claim and the steps to the supervisor. Without it, Terraform runs detached and unwatched.
-	// The root is nil for steps that run no Terraform.
+	// Detach passes the claim and the steps to the supervisor. If it is nil, Terraform runs
+	// detached with no supervisor. root is nil for steps that do not run Terraform.
 	Detach func(root *config.Root, claim *journal.Claim, steps []supervising.Step) error
-	// Backup holds the backups that must be made before Terraform starts.
+	// Backup lists the backups that must succeed before Terraform starts.
 	Backup backingup.Plan
-	// Roll has the plan applied in batches, unless its size is 0.
+	// Roll applies the plan in batches, unless its size is 0.
 	Roll RollOptions
-	// Busy, if set, says which other root's apply has to end first.
+	// Busy, if set, returns an error while another root's apply must finish first.
 	Busy func() error
 }
 
-// Admit says why a plan may not be applied, whatever the user would answer. Ask for consent after it.
+// Admit returns an error if the plan must not be applied, whatever the user answers. Call it before asking for consent.
 func (a Applier) Admit(planned *Planned) error {
 	switch {
 	case a.ReadOnly:
@@ -62,7 +62,7 @@ func (a Applier) Admit(planned *Planned) error {
 	return planned.checkRoom()
 }
 
-// Start checks the plan once more, hands it to a process that outlives this one, and returns at once.
+// Start checks the plan again, passes it to a detached process, and returns immediately.
 func (a Applier) Start(ctx context.Context, planned *Planned, options model.ApplyOptions) (journal.Apply, error) {
 	if err := a.Admit(planned); err != nil {
 		return journal.Apply{}, err
@@ -108,15 +108,13 @@ func (a Applier) steps(ctx context.Context, planned *Planned, options model.Appl
 	return []supervising.Step{supervising.Backup{Guests: a.Backup.Backups, Reason: "before an apply"}, check, change}, err
 }
 
-// applyStep also reads the state, for the guests that the plan leaves alone. It is nil if it was not read.
+// applyStep also reads the state, to watch the guests that the plan does not change. The state is nil if it was not read.
 func applyStep(ctx context.Context, planned *Planned, options model.ApplyOptions) (supervising.Apply, *model.State) {
 	step := supervising.Apply{PlanFile: planned.file, Options: options}
 	if len(planned.Review.Changes) == 0 {
 		return step, nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, surveyTimeout)
-	defer cancel()
-	state, err := planned.terraform.State(ctx)
+	state, err := readState(ctx, planned.terraform)
 	if err != nil {
 		step.Unwatched = append(step.Unwatched, "the state could not be read, so only the guests in the plan were watched: "+err.Error())
 	}
@@ -152,7 +150,7 @@ func (a Applier) begin(planned *Planned, record journal.Record, steps []supervis
 	if roll, rolls := steps[len(steps)-1].(rollStep); rolls {
 		reviewed.Roll = roll.record(planned)
 	}
-	return hand(folder, record, reviewed, steps, func(claim *journal.Claim) error {
+	return startClaimed(folder, record, reviewed, steps, func(claim *journal.Claim) error {
 		if err := claim.Keep(planned.kept); err != nil && !a.Force {
 			return err
 		}
@@ -163,12 +161,12 @@ func (a Applier) begin(planned *Planned, record journal.Record, steps []supervis
 		if apply, isApply := steps[0].(supervising.Apply); isApply && len(steps) == 1 {
 			return planned.terraform.Apply(claim, apply.PlanFile, apply.Options)
 		}
-		return errors.New("only a supervisor can do more than apply the plan")
+		return errors.New("backups and rolling applies need a supervisor")
 	})
 }
 
-// hand claims the root for some steps, and lets go of it once start has passed the claim on.
-func hand(
+// startClaimed claims the root for the steps, and closes its own copy of the claim once start has passed it on.
+func startClaimed(
 	folder journal.Folder, record journal.Record, reviewed journal.Reviewed, steps []supervising.Step, start func(*journal.Claim) error,
 ) (journal.Apply, error) {
 	record.Started, record.Steps = time.Now(), supervising.Kinds(steps)
@@ -176,18 +174,13 @@ func hand(
 	if err != nil {
 		return journal.Apply{}, err
 	}
-	if err = refuseActing(claim.Apply); err == nil {
+	if err = checkNoAction(claim.Apply); err == nil {
 		err = start(claim)
 	}
-	if err != nil {
-		claim.Abandon()
-		return journal.Apply{}, err
-	}
-	claim.Close()
-	return claim.Apply, nil
+	return claim.Release(err)
 }
 
-// checkRoom refuses an apply that could change guests and then have no room to record them.
+// checkRoom refuses an apply that could change guests and then have no disk space to record them.
 func (p *Planned) checkRoom() error {
 	folder, err := journal.FolderFor(p.sources.Dir)
 	if err != nil {
@@ -196,7 +189,7 @@ func (p *Planned) checkRoom() error {
 	// The state, its backup, the reserve and the saved plan may all be on one disk.
 	needed := 4*p.stateSize + model.MiB
 	if err := cmp.Or(journal.CheckRoom(p.sources.Dir, needed), journal.CheckRoom(folder.Path(), needed)); err != nil {
-		return model.Errorf(model.ErrRefused, "the state might not be saved, so nothing was applied: %w. Free some space, or give --force", err)
+		return model.Errorf(model.ErrRefused, "the state might not be saved, so nothing was applied: %w. Free some space, or use --force", err)
 	}
 	return nil
 }

@@ -148,7 +148,7 @@ func TestWorse(t *testing.T) {
 		"db would now have its power cut": {guestChange("db", impact.Restart), hard},
 		"":                                {guestChange("db", impact.Unknown, "scsi1", "scsi2"), guestChange("db", impact.Restart, "scsi2")},
 	} {
-		if got := worse(reviewOf(tc[0]), reviewOf(tc[1])); got != want {
+		if got := newHarm(reviewOf(tc[0]), reviewOf(tc[1])); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}

@@ -33,7 +33,9 @@ func (s *stored) Survey(ctx context.Context, request model.SurveyRequest) (*mode
 	survey.Storages = []model.Storage{
 		{Name: "nfs", Node: "pve1", Content: []string{"backup"}, Active: true, Total: model.TiB, Used: model.TiB - s.free},
 	}
-	survey.Permissions = model.Permissions{"/": {"VM.Backup": true, "Datastore.AllocateSpace": true, "VM.Allocate": true, "VM.PowerMgmt": true}}
+	survey.Permissions = model.Permissions{
+		"/": {"VM.Backup": true, "Datastore.AllocateSpace": true, "VM.Allocate": true, "VM.PowerMgmt": true},
+	}
 	return survey, err
 }
 

@@ -2,14 +2,10 @@ package applying
 
 import (
 	"context"
-	"crypto/sha256"
 	"encoding/gob"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
-	"strings"
 
 	"pvefleet/model"
 	"pvefleet/model/config"
@@ -20,35 +16,35 @@ import (
 
 func init() { gob.Register(checkStep{}) }
 
-// checkStep checks the files, the state and the cluster again in the supervisor, where hours may have passed since the consent.
-// It holds what the user agreed to.
+// checkStep runs in the supervisor, possibly hours after the user confirmed. It checks the
+// files, the state and the cluster again against what the user approved.
 type checkStep struct {
 	Workspace, Fingerprint string
-	// Files holds a digest of each file, so that a changed one can be named.
+	// Files has a digest of each file, so that the error can name the one that changed.
 	Files map[string]string
 	// State is a digest, or "" to leave the state to Terraform's own check.
 	State string
 
-	// Document is the plan's JSON, which is reviewed anew with Findings and Parallelism.
+	// Document is the plan's JSON, which is reviewed again with Findings and Parallelism.
 	Document    []byte
 	Findings    []model.Finding
 	Parallelism int
-	// Review is the JSON of the review, and Unwritten holds what that lacks of each change.
+	// Review is the JSON of the review, and Unwritten has the fields of each change that the JSON omits.
 	Review    []byte
-	Unwritten []unwritten
+	Unwritten []changeExtras
 	// Snapshot is nil if the cluster had not been read.
 	Snapshot *model.Snapshot
 	Configs  map[int]model.GuestConfig
 	Backups  []model.GuestBackup
 }
 
-type unwritten struct {
+type changeExtras struct {
 	Deposed string
 	Lost    []review.Loss
 	Before  model.Spec
 }
 
-// checkStep needs a plan with a loss or with downtime. state may be nil.
+// checkStep needs a plan with data loss or downtime. state may be nil.
 func (p *Planned) checkStep(state *model.State, backups []model.GuestBackup) (checkStep, error) {
 	step := checkStep{
 		Workspace: p.Workspace, Fingerprint: p.fingerprint, Files: fileDigests(p.Root),
@@ -61,30 +57,16 @@ func (p *Planned) checkStep(state *model.State, backups []model.GuestBackup) (ch
 		step.Snapshot, step.Configs = &p.Survey.Snapshot, p.Survey.Configs
 	}
 	for _, change := range p.Review.Changes {
-		step.Unwritten = append(step.Unwritten, unwritten{change.Deposed, change.Lost, change.Before})
+		step.Unwritten = append(step.Unwritten, changeExtras{change.Deposed, change.Lost, change.Before})
 	}
 	var err error
 	step.Review, err = json.Marshal(p.Review)
 	return step, err
 }
 
-func digest(content []byte) string { return fmt.Sprintf("%x", sha256.Sum256(content)) }
-
-func fileDigests(root *config.Root) map[string]string {
-	digests := map[string]string{}
-	for _, file := range root.Files() {
-		digests[file] = digest(root.Source(file))
-	}
-	return digests
-}
-
 func stateDigest(state *model.State) string {
-	resources := slices.Clone(state.Others)
-	for _, guest := range state.Guests {
-		resources = append(resources, guest.Resource)
-	}
 	texts := map[string]map[string]string{}
-	for _, resource := range resources {
+	for _, resource := range allResources(state) {
 		texts[resource.Address] = map[string]string{}
 		for path, value := range resource.Attributes {
 			texts[resource.Address][path] = value.Text
@@ -118,7 +100,7 @@ func (c checkStep) check(ctx context.Context, s *supervising.Supervisor) error {
 	if err != nil {
 		return err
 	}
-	survey, err := surveyPatiently(ctx, s, planned)
+	survey, err := surveyWithRetry(ctx, s, planned)
 	switch {
 	case err != nil && planned.Survey != nil:
 		return model.Errorf(model.ErrRefused, "the cluster could not be checked again, so nothing was applied: %w", err)
@@ -136,47 +118,21 @@ func (c checkStep) check(ctx context.Context, s *supervising.Supervisor) error {
 }
 
 func (c checkStep) checkFiles(s *supervising.Supervisor) (*config.Root, error) {
-	workspace, err := s.Terraform.Workspace()
-	if err != nil {
-		return nil, err
-	}
-	if workspace != c.Workspace {
-		return nil, stale("the workspace has changed from " + c.Workspace + " to " + workspace)
-	}
-	root, err := s.Root()
-	if err != nil {
-		return nil, stale("the files no longer load (" + err.Error() + ")")
-	}
-	if root.Fingerprint() != c.Fingerprint {
-		return nil, stale(changedFiles(c.Files, fileDigests(root)) + " changed")
-	}
-	return root, nil
+	return planInputs{c.Workspace, c.Fingerprint, c.Files}.check(s.Terraform.Workspace, s.Root)
 }
 
-func changedFiles(before, after map[string]string) string {
-	files := slices.Concat(slices.Collect(maps.Keys(before)), slices.Collect(maps.Keys(after)))
-	slices.Sort(files)
-	files = slices.DeleteFunc(slices.Compact(files), func(file string) bool { return before[file] == after[file] })
-	if len(files) == 0 {
-		return "the root's files or variables"
-	}
-	return strings.Join(files, ", ")
-}
-
-// checkState leaves a state that cannot be read to Terraform, which checks it under the lock in any case.
+// checkState ignores an unreadable state, because Terraform checks it under the lock anyway.
 func (c checkStep) checkState(ctx context.Context, s *supervising.Supervisor) error {
 	if c.State == "" {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, surveyTimeout)
-	defer cancel()
-	if state, err := s.Terraform.State(ctx); err == nil && stateDigest(state) != c.State {
+	if state, err := readState(ctx, s.Terraform); err == nil && stateDigest(state) != c.State {
 		return stale("the state has changed")
 	}
 	return nil
 }
 
-// planned rebuilds as much of the plan as a second look at the cluster needs.
+// planned rebuilds enough of the plan to check it against the cluster again.
 func (c checkStep) planned(root *config.Root) (*Planned, error) {
 	plan, err := parse(c.Document, nil)
 	if err != nil {
@@ -198,8 +154,8 @@ func (c checkStep) planned(root *config.Root) (*Planned, error) {
 	return planned, nil
 }
 
-// surveyPatiently outlasts a dropped connection, unless the cluster could not be read for the review either.
-func surveyPatiently(ctx context.Context, s *supervising.Supervisor, planned *Planned) (survey *model.Survey, err error) {
+// surveyWithRetry waits out an outage, unless the cluster could not be read for the review either.
+func surveyWithRetry(ctx context.Context, s *supervising.Supervisor, planned *Planned) (survey *model.Survey, err error) {
 	cluster, err := s.Cluster()
 	if err != nil {
 		return nil, err
@@ -213,13 +169,13 @@ func surveyPatiently(ctx context.Context, s *supervising.Supervisor, planned *Pl
 		case err != nil:
 			return err
 		}
-		return unreadAgain(planned, survey)
+		return checkConfigsReadable(planned, survey)
 	}
 	if planned.Survey == nil {
 		err = read()
 	} else {
 		err = supervising.Persist(ctx, read, func(outage error) {
-			s.Emit(model.Event{Kind: model.EventLog, Message: "Waiting for the cluster to answer again: " + outage.Error()})
+			s.Log("Waiting for the cluster to answer again: " + outage.Error())
 		})
 	}
 	return survey, err

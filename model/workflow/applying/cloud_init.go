@@ -10,7 +10,7 @@ import (
 
 const (
 	firstCloudInitPause, longestCloudInitPause = 250 * time.Millisecond, 3 * time.Second
-	// cloudInitTries is how many reads in a row may fail. An agent is silent for a moment while it is upgraded.
+	// cloudInitTries is how many reads in a row may fail. An agent is briefly unavailable while it is upgraded.
 	cloudInitTries = 4
 )
 
@@ -18,7 +18,7 @@ type cloudInitReader interface {
 	CloudInit(ctx context.Context, guest model.LiveGuest) (model.CloudInit, error)
 }
 
-// followCloudInit reports each status until cloud-init has ended, or cannot be read.
+// followCloudInit reports each status until cloud-init has finished or cannot be read.
 func followCloudInit(ctx context.Context, reader cloudInitReader, guest model.LiveGuest, report func(model.CloudInit)) {
 	for pause, failures := firstCloudInitPause, 0; ; pause = min(2*pause, longestCloudInitPause) {
 		status, err := reader.CloudInit(ctx, guest)
@@ -50,7 +50,7 @@ func (s *Step) cloudInitTrail() []string {
 	return nil
 }
 
-// cloudInitFindings warns of each guest whose cloud-init failed, or was not seen to end.
+// cloudInitFindings reports each guest whose cloud-init failed or was still running.
 func (f Follower) cloudInitFindings(steps []Step) (findings []model.Finding) {
 	for _, step := range steps {
 		finding := model.Finding{Address: step.Address, Fix: "Run `pvefleet doctor " + step.Name + "`."}
@@ -60,7 +60,7 @@ func (f Follower) cloudInitFindings(steps []Step) (findings []model.Finding) {
 			finding.Message = "cloud-init failed in " + step.Name + ": " + f.Redactor.Text(step.CloudInit.Detail)
 		case model.CloudInitRunning:
 			finding.Code, finding.Severity = "cloud-init-running", model.Note
-			finding.Message = "cloud-init had not ended in " + step.Name + " when it was last read"
+			finding.Message = "cloud-init was still running in " + step.Name + " when it was last read"
 		default:
 			continue
 		}

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"pvefleet/model/shell"
+
 	"pvefleet/model"
 	"pvefleet/model/review"
 	"pvefleet/model/workflow/backingup"
@@ -14,11 +16,11 @@ import (
 // Consent is what a script allows in advance, with --yes.
 type Consent struct {
 	AllowDowntime bool
-	// AllowLoss holds lists of names, keys or addresses, separated by commas, or the word "all".
+	// AllowLoss contains comma-separated lists of names, keys or addresses, or the word "all".
 	AllowLoss []string
 }
 
-// Check refuses a plan that does more harm than was allowed, and names the flags that would allow it.
+// Check refuses a plan with data loss or downtime that was not allowed, and names the flags that would allow it.
 func (c Consent) Check(reviewed *review.Review) error {
 	var reasons []string
 	lost := slices.DeleteFunc(reviewed.Losses(), func(change review.Change) bool { return AllowsLoss(c.AllowLoss, change.Is) })
@@ -28,9 +30,9 @@ func (c Consent) Check(reviewed *review.Review) error {
 			names[i] = change.Name
 		}
 		list := strings.Join(names, ",")
-		// A shell would take the quotes out of an address with a key.
+		// A shell would strip the quotes from an address with a key.
 		if strings.ContainsAny(list, `["' `) {
-			list = "'" + strings.ReplaceAll(list, "'", `'\''`) + "'"
+			list = shell.Quote(list)
 		}
 		reasons = append(reasons, fmt.Sprintf("%s would lose data: allow that with --allow-loss %s", review.Names(lost), list))
 	}
@@ -43,10 +45,10 @@ func (c Consent) Check(reviewed *review.Review) error {
 	return model.Errorf(model.ErrRefused, "nothing was applied\n  %s", strings.Join(reasons, "\n  "))
 }
 
-// Confirmation is what a person is asked before an apply.
+// Confirmation is the question that the user must answer before an apply.
 type Confirmation struct {
 	Ask string
-	// Typed is the answer that must be typed. It is empty when a plain yes will do.
+	// Typed is the answer that must be typed. It is empty when yes or no is enough.
 	Typed string
 }
 
@@ -63,7 +65,7 @@ func ConfirmationWith(reviewed *review.Review, backups backingup.Plan) Confirmat
 	return confirmation
 }
 
-// ConfirmationFor asks for the name of the one guest that loses data, or for the number of many.
+// ConfirmationFor asks for the name of the one guest that loses data, or for their number if there are several.
 func ConfirmationFor(reviewed *review.Review) Confirmation {
 	lost, down := reviewed.Losses(), reviewed.Downtime()
 	switch {

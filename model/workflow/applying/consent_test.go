@@ -11,11 +11,14 @@ import (
 )
 
 var actionsOf = map[impact.Impact][]string{
-	impact.Create: {"create"}, impact.Destroy: {"delete"}, impact.Recreate: {"delete", "create"}, impact.Move: {"no-op"}, impact.Forget: {"forget"},
+	impact.Create: {"create"}, impact.Destroy: {"delete"}, impact.Recreate: {"delete", "create"},
+	impact.Move: {"no-op"}, impact.Forget: {"forget"},
 }
 
 func guestChange(name string, what impact.Impact, loses ...string) review.Change {
-	change := review.Change{Address: `vm.all["key-` + name + `"]`, Name: name, Guest: true, Impact: what, Loses: loses, Actions: actionsOf[what], VMID: 101}
+	change := review.Change{
+		Address: `vm.all["key-` + name + `"]`, Name: name, Guest: true, Impact: what, Loses: loses, Actions: actionsOf[what], VMID: 101,
+	}
 	for _, slot := range loses {
 		change.Lost = append(change.Lost, review.Loss{Kind: review.LostDisk, Disk: model.Disk{Slot: slot}})
 	}
@@ -37,7 +40,9 @@ func TestConsent(t *testing.T) {
 		consent  Consent
 		needs    string
 	}{
-		"routine":                {reviewOf(guestChange("a", impact.Create), guestChange("b", impact.Update), guestChange("c", impact.Forget)), Consent{}, ""},
+		"routine": {
+			reviewOf(guestChange("a", impact.Create), guestChange("b", impact.Update), guestChange("c", impact.Forget)), Consent{}, "",
+		},
 		"another resource":       {reviewOf(review.Change{Name: "file.a", Impact: impact.Destroy}), Consent{}, ""},
 		"a pool":                 {reviewOf(pool), Consent{AllowDowntime: true, AllowLoss: []string{"nas"}}, `--allow-loss 'pool.a["x"]'`},
 		"a stop through HA":      {reviewOf(ha), Consent{}, "ha.a (nas) would or might go down: allow that with --allow-downtime"},
@@ -62,7 +67,11 @@ func TestConsent(t *testing.T) {
 
 func TestConfirmationAsksForTheNameOrTheNumber(t *testing.T) {
 	db, restart := guestChange("db", impact.Recreate), guestChange("a", impact.Restart)
-	for want, reviewed := range map[string]*review.Review{"": reviewOf(restart), "db": reviewOf(db, restart), "2": reviewOf(db, guestChange("b", impact.Update, "scsi1"), restart)} {
+	for want, reviewed := range map[string]*review.Review{
+		"":   reviewOf(restart),
+		"db": reviewOf(db, restart),
+		"2":  reviewOf(db, guestChange("b", impact.Update, "scsi1"), restart),
+	} {
 		if got := ConfirmationFor(reviewed); got.Typed != want {
 			t.Errorf("got %+v, want %q typed", got, want)
 		}
@@ -71,7 +80,9 @@ func TestConfirmationAsksForTheNameOrTheNumber(t *testing.T) {
 
 func TestCheckEndpoint(t *testing.T) {
 	provider := model.Connection{Endpoint: "https://pve.example.invalid:8006/"}
-	for flag, want := range map[string]error{"": nil, "PVE.example.invalid": nil, "https://pve.example.invalid:8006/api2/json": nil, "other.invalid": model.ErrRefused} {
+	for flag, want := range map[string]error{
+		"": nil, "PVE.example.invalid": nil, "https://pve.example.invalid:8006/api2/json": nil, "other.invalid": model.ErrRefused,
+	} {
 		if err := checkEndpoint(flag, provider); !errors.Is(err, want) {
 			t.Errorf("--endpoint %s gave %v", flag, err)
 		}

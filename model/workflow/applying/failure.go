@@ -19,9 +19,9 @@ const (
 	clockSlack = 5 * time.Second
 )
 
-// failedTrail says how far a step came before it failed. Terraform's "create" covers the clone, the settings and the start.
+// failedTrail shows how far a step got before it failed. Terraform's "create" covers the clone, the settings and the start.
 func (s *Step) failedTrail() []string {
-	failed := "failed while " + s.words(s.operation).doing
+	failed := "failed while " + s.labelsFor(s.operation).doing
 	switch {
 	case s.failedTask != "":
 		failed = "failed to " + model.Task{Type: s.failedTask}.Action()
@@ -32,7 +32,7 @@ func (s *Step) failedTrail() []string {
 		failed += ": " + s.Failure
 	}
 	if s.operation == opCreate && (s.failedTask == "qmstart" || s.failedTask == "vzstart") {
-		return []string{s.words(opCreate).done, failed}
+		return []string{s.labelsFor(opCreate).done, failed}
 	}
 	return []string{failed}
 }
@@ -43,7 +43,7 @@ var (
 	cloneInError = regexp.MustCompile(`(?i)clone failed|\b(VM|container) clone\b|error cloning`)
 )
 
-// failedTaskIn returns the type of the Proxmox task that an error tells of, or "".
+// failedTaskIn returns the type of the Proxmox task that an error mentions, or "".
 func failedTaskIn(d model.Diagnostic) string {
 	text := d.Summary + "\n" + d.Detail
 	switch match := taskInError.FindStringSubmatch(text); {
@@ -65,13 +65,13 @@ func (t *tracker) takeError(d model.Diagnostic) {
 	}
 }
 
-// failureWatch asks the cluster why a guest failed. Terraform keeps its errors until
-// the whole apply has ended, which can be many minutes while other guests wait.
+// failureWatch reads from the cluster why a guest failed. Terraform prints its errors
+// only when the whole apply ends, which can be many minutes later.
 type failureWatch struct {
 	Sources
 	ctx     context.Context
 	stop    context.CancelFunc
-	asked   map[int]bool
+	started map[int]bool
 	listing func() watching.GuestReader
 
 	mu    sync.Mutex
@@ -79,7 +79,7 @@ type failureWatch struct {
 }
 
 func newFailureWatch(ctx context.Context, sources Sources) *failureWatch {
-	w := &failureWatch{Sources: sources, asked: map[int]bool{}, found: map[int]model.Task{}}
+	w := &failureWatch{Sources: sources, started: map[int]bool{}, found: map[int]model.Task{}}
 	w.ctx, w.stop = context.WithCancel(ctx)
 	w.listing = sync.OnceValue(func() watching.GuestReader {
 		cluster, _ := sources.Cluster()
@@ -88,7 +88,7 @@ func newFailureWatch(ctx context.Context, sources Sources) *failureWatch {
 	return w
 }
 
-// sync looks into each guest that has newly failed, and copies what was found into the steps.
+// sync starts a lookup for each newly failed guest, and copies the results into the steps.
 func (w *failureWatch) sync(steps []Step, running bool) (changed bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -97,8 +97,8 @@ func (w *failureWatch) sync(steps []Step, running bool) (changed bool) {
 	}
 	clear(w.found)
 	for i := range steps {
-		if step := &steps[i]; running && step.Guest && step.State == Failed && !w.asked[i] {
-			w.asked[i] = true
+		if step := &steps[i]; running && step.Guest && step.State == Failed && !w.started[i] {
+			w.started[i] = true
 			go w.watch(i, *step)
 		}
 	}
@@ -119,7 +119,7 @@ func (w *failureWatch) watch(at int, step Step) {
 			w.found[at] = task
 			return
 		}
-		if listed && err == nil || errors.Is(err, model.ErrUnauthorized) || errors.Is(err, model.ErrForbidden) {
+		if listed && err == nil || accessDenied(err) {
 			return
 		}
 		select {
@@ -128,6 +128,11 @@ func (w *failureWatch) watch(at int, step Step) {
 		case <-time.After(time.Second):
 		}
 	}
+}
+
+// accessDenied reports an error that a retry cannot fix.
+func accessDenied(err error) bool {
+	return errors.Is(err, model.ErrUnauthorized) || errors.Is(err, model.ErrForbidden)
 }
 
 // lastTask returns the guest's newest task, and whether the cluster lists the guest.

@@ -10,13 +10,13 @@ import (
 	"pvefleet/model"
 )
 
-// outsideFindings gathers what a review cannot read in the plan document.
+// outsideFindings returns the findings that do not come from the plan's JSON.
 func (p *Planned) outsideFindings(warnings []model.Diagnostic) (findings []model.Finding) {
 	var diagnostics []model.Diagnostic
 	if failure, failed := errors.AsType[*model.TerraformError](p.Failure); failed {
 		diagnostics = failure.Diagnostics
 	}
-	// A review says these in fewer words, and in their place.
+	// The review reports these itself, more briefly.
 	repeated := []string{"Some objects will no longer be managed by Terraform", "Resource going to be removed from the state"}
 	if len(p.Options.Targets) > 0 {
 		repeated = append(repeated, "Resource targeting is in effect")
@@ -26,8 +26,9 @@ func (p *Planned) outsideFindings(warnings []model.Diagnostic) (findings []model
 	if backup := p.terraform.OrphanedBackup(); backup != "" {
 		findings = append(findings, model.Finding{
 			Code: "empty-state", Severity: model.Blocker,
-			Message: "The state file is empty and its backup is not, as after a run that was killed. This plan knows none of the existing guests",
-			Fix:     "Copy " + backup + " over the state file, and plan again.",
+			Message: "The state file is empty and its backup is not, as after a run that was killed. " +
+				"This plan does not see any of the existing guests",
+			Fix: "Copy " + backup + " over the state file, and plan again.",
 		})
 	}
 	for _, name := range []string{"TF_CLI_ARGS", "TF_CLI_ARGS_plan"} {
@@ -35,7 +36,7 @@ func (p *Planned) outsideFindings(warnings []model.Diagnostic) (findings []model
 			findings = append(findings, model.Finding{
 				Code: "variables-in-cli-args", Severity: model.Warning,
 				Message: name + " passes variables to Terraform, and they may override the files that pvefleet shows and edits",
-				Fix:     "Unset it, and give pvefleet the files with --var-file.",
+				Fix:     "Unset it, and pass the files to pvefleet with --var-file.",
 			})
 		}
 	}
@@ -43,23 +44,25 @@ func (p *Planned) outsideFindings(warnings []model.Diagnostic) (findings []model
 }
 
 func withoutWarnings(diagnostics []model.Diagnostic, summaries ...string) []model.Diagnostic {
-	return slices.DeleteFunc(slices.Clone(diagnostics), func(d model.Diagnostic) bool { return d.Warning && slices.Contains(summaries, d.Summary) })
+	return slices.DeleteFunc(slices.Clone(diagnostics), func(d model.Diagnostic) bool {
+		return d.Warning && slices.Contains(summaries, d.Summary)
+	})
 }
 
-// explain turns diagnostics into findings that hold the original text, each followed by its
-// cause and fix where those are known. One message that hits many resources is said once.
+// explain turns diagnostics into findings with the original text, each followed by its cause and
+// fix if known. A message that affects many resources is reported once.
 func explain(diagnostics []model.Diagnostic, diagnose func(text string) []model.Finding) (findings []model.Finding) {
-	type sameness struct{ summary, detail string }
-	counts := map[sameness]int{}
+	type messageKey struct{ summary, detail string }
+	counts := map[messageKey]int{}
 	for _, d := range diagnostics {
-		counts[sameness{d.Summary, d.Detail}]++
+		counts[messageKey{d.Summary, d.Detail}]++
 	}
 	for _, d := range diagnostics {
-		count := counts[sameness{d.Summary, d.Detail}]
+		count := counts[messageKey{d.Summary, d.Detail}]
 		if count == 0 {
 			continue
 		}
-		delete(counts, sameness{d.Summary, d.Detail})
+		delete(counts, messageKey{d.Summary, d.Detail})
 		finding := model.Finding{Code: "terraform-error", Severity: model.Blocker, Message: d.String(), Address: d.Address, Subject: d.Detail}
 		if d.Warning {
 			finding.Code, finding.Severity, finding.Message = "terraform-warning", model.Warning, d.Body()

@@ -11,18 +11,18 @@ import (
 
 const (
 	followEvery = 50 * time.Millisecond
-	// DefaultAddressWait is how long after the end of an apply its guests' addresses are awaited.
+	// DefaultAddressWait is how long to wait for the guests' addresses after an apply ends.
 	DefaultAddressWait = 2 * time.Minute
 )
 
-// Follower follows an apply through its journal, whoever started it, and on to its guests' addresses.
+// Follower follows any apply through its journal, and then waits for its guests' addresses.
 type Follower struct {
 	Sources
 	AddressWait time.Duration
 }
 
-// Follow calls report, never concurrently, for each change until the progress is settled,
-// and returns the last. Cancelling ctx ends only the following: the apply runs on.
+// Follow calls report for each change, never concurrently, until the progress is settled, and returns
+// the final progress. Cancelling ctx stops following, and the apply keeps running.
 func (f Follower) Follow(ctx context.Context, apply journal.Apply, report func(Progress)) (Progress, error) {
 	t, err := newTracker(apply)
 	if err != nil {
@@ -40,7 +40,7 @@ func (f Follower) Follow(ctx context.Context, apply journal.Apply, report func(P
 			return t.snapshot(), err
 		}
 		if advanced && t.Result != journal.Running {
-			t.Findings = f.account(ctx, t.Progress)
+			t.Findings = f.diagnoseEnd(ctx, t.Progress)
 		}
 		wanted := t.Result == journal.Running || t.Result == journal.Applied && time.Since(t.Ended) < f.AddressWait && apply.IsLatest()
 		moved, awaiting := addresses.sync(t.Steps, wanted)
@@ -64,14 +64,14 @@ func (f Follower) Follow(ctx context.Context, apply journal.Apply, report func(P
 	}
 }
 
-// Recorded returns an apply as its journal has it now, with no look at the state or the cluster.
+// Recorded returns an apply's progress from its journal alone, without reading the state or the cluster.
 func (f Follower) Recorded(apply journal.Apply) (Progress, error) {
 	t, err := newTracker(apply)
 	if err != nil {
 		return Progress{}, err
 	}
 	_, err = t.advance()
-	t.Findings, t.Settled = f.told(t.Progress), t.Result != journal.Running
+	t.Findings, t.Settled = f.journalFindings(t.Progress), t.Result != journal.Running
 	return t.Progress, err
 }
 
@@ -79,6 +79,9 @@ func (f Follower) Recorded(apply journal.Apply) (Progress, error) {
 func Unreadable(apply journal.Apply, err error) Progress {
 	return Progress{
 		Apply: apply, Outcome: journal.Outcome{Result: journal.Failed, Ended: time.Now()}, Settled: true,
-		Findings: []model.Finding{{Code: "journal-unreadable", Severity: model.Blocker, Message: "The apply cannot be followed, and may still be running: " + err.Error()}},
+		Findings: []model.Finding{{
+			Code: "journal-unreadable", Severity: model.Blocker,
+			Message: "The apply cannot be followed, and may still be running: " + err.Error(),
+		}},
 	}
 }

@@ -31,8 +31,8 @@ func (h History) Running() (journal.Apply, bool) {
 	return folder.RunningApply()
 }
 
-// idle refuses while an apply or a backup runs in the root.
-func (h History) idle() error {
+// checkIdle returns an error while an apply or a backup runs in the root.
+func (h History) checkIdle() error {
 	switch apply, running := h.Running(); {
 	case !running:
 		return nil
@@ -42,7 +42,7 @@ func (h History) idle() error {
 	return journal.ErrApplyRunning
 }
 
-// lastWithState returns the last apply that could write the state, which a backup by hand cannot.
+// lastWithState returns the last apply that could write the state, skipping manual backups.
 func (h History) lastWithState() (journal.Apply, error) {
 	last, err := h.Find("")
 	if err != nil || !last.BackupOnly() {
@@ -55,12 +55,12 @@ func (h History) lastWithState() (journal.Apply, error) {
 	return last, nil
 }
 
-// Find returns the latest apply whose id starts with prefix. The empty prefix gives the running or last one.
+// Find returns the latest apply whose id starts with prefix. The empty prefix returns the running or last one.
 func (h History) Find(prefix string) (journal.Apply, error) {
 	applies, err := h.List()
 	at := slices.IndexFunc(applies, func(apply journal.Apply) bool { return strings.HasPrefix(apply.ID, prefix) })
 	switch {
-	// One that cannot be read may be the last, and an older one must not pass for it.
+	// An unreadable apply may be the last one, and an older one must not be mistaken for it.
 	case at >= 0 && (prefix != "" || err == nil || applies[at].IsLatest()):
 		return applies[at], nil
 	case err != nil:
@@ -71,7 +71,7 @@ func (h History) Find(prefix string) (journal.Apply, error) {
 	return journal.Apply{}, fmt.Errorf("this root has no apply %s: `pvefleet history` lists them", prefix)
 }
 
-// Log returns all that Terraform said during an apply, redacted.
+// Log returns an apply's redacted log.
 func Log(apply journal.Apply) (string, error) {
 	events, _, err := apply.Events(0)
 	var log strings.Builder
@@ -85,7 +85,7 @@ func Log(apply journal.Apply) (string, error) {
 	return log.String(), err
 }
 
-// Provenance says who started an apply, when, and from what.
+// Provenance describes who started an apply, when, and from which workspace and commit.
 func Provenance(apply journal.Apply) string {
 	text := apply.Started.Local().Format("2006-01-02 15:04:05") + " · " + apply.User
 	if apply.Workspace != "" {

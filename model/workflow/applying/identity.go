@@ -18,17 +18,17 @@ var (
 	macAddress = regexp.MustCompile(`(?i)\b([0-9a-f]{2}:){5}[0-9a-f]{2}\b`)
 )
 
-// identity is what tells a guest from another with its VMID. What is not known is left out.
+// identity distinguishes guests that have had the same VMID. Unknown values are empty.
 type identity struct {
-	// marks go by their names in messages.
-	marks map[string]string
-	// volumes go by slot, and are nil when the configuration was not read.
+	// fields is keyed by the name used in messages.
+	fields map[string]string
+	// volumes is keyed by slot, and is nil if the configuration was not read.
 	volumes map[string]string
 }
 
 func identityOf(survey *model.Survey, guest model.LiveGuest) identity {
 	config := survey.Configs[guest.VMID]
-	id := identity{marks: map[string]string{
+	id := identity{fields: map[string]string{
 		"kind": string(guest.Kind), "name": cmp.Or(config.Name(), guest.Name),
 		"SMBIOS UUID": model.Properties(config["smbios1"])["uuid"], "creation time": model.Properties(config["meta"])["ctime"],
 	}}
@@ -38,20 +38,20 @@ func identityOf(survey *model.Survey, guest model.LiveGuest) identity {
 	for slot, value := range config {
 		switch drive := model.Properties(value); {
 		case nicSlot.MatchString(slot):
-			id.marks["MAC address of "+slot] = strings.ToUpper(macAddress.FindString(value))
+			id.fields["MAC address of "+slot] = strings.ToUpper(macAddress.FindString(value))
 		case volumeSlot.MatchString(slot) && drive["media"] != "cdrom":
 			id.volumes[slot] = cmp.Or(drive[""], drive["file"], drive["volume"])
-			id.marks["volume in "+slot] = id.volumes[slot]
+			id.fields["volume in "+slot] = id.volumes[slot]
 		}
 	}
 	return id
 }
 
-// difference names a mark that both have and that differs, or returns "".
+// difference describes a field that both have and that differs, or returns "".
 func (id identity) difference(now identity) string {
-	for _, mark := range slices.Concat([]string{"kind", "name"}, slices.Sorted(maps.Keys(id.marks))) {
-		if was, is := id.marks[mark], now.marks[mark]; was != "" && is != "" && was != is {
-			return fmt.Sprintf("its %s is %s, not %s", mark, is, was)
+	for _, field := range slices.Concat([]string{"kind", "name"}, slices.Sorted(maps.Keys(id.fields))) {
+		if was, is := id.fields[field], now.fields[field]; was != "" && is != "" && was != is {
+			return fmt.Sprintf("its %s is %s, not %s", field, is, was)
 		}
 	}
 	return ""
@@ -68,15 +68,15 @@ func (id identity) gained(now identity) string {
 	return ""
 }
 
-// changedGuest says why the guest that a change would reach is not the one that was reviewed, or returns "".
+// changedGuest explains why a change would now affect a different guest than the one reviewed, or returns "".
 func (p *Planned) changedGuest(change review.Change, survey *model.Survey) string {
 	vmid := change.Before.VMID
 	if !change.Guest || vmid == 0 || len(operationsOf(change)) == 0 && !change.Imported {
 		return ""
 	}
 	live, isListed := survey.Guest(vmid)
-	// Without an earlier look, the plan's own record is all there is. On another cluster, the VMID means nothing.
-	was := identity{marks: map[string]string{"kind": string(change.Before.Kind), "name": change.Before.Name}}
+	// Without an earlier survey, only the plan can identify the guest. The VMID means nothing if the guest is on another cluster.
+	was := identity{fields: map[string]string{"kind": string(change.Before.Kind), "name": change.Before.Name}}
 	if p.Survey == nil && (!isListed || p.severalClusters()) {
 		return ""
 	}

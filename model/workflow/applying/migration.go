@@ -3,7 +3,6 @@ package applying
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -27,17 +26,17 @@ func (s *Step) migratesTo() string {
 	return s.Differences[at].After
 }
 
-// migrationWords tell of a move, and of the downtime that another change in the same update brings.
-func (s *Step) migrationWords(node string) wording {
-	words := wording{"migrating to " + node, "migrated to " + node}
+// migrationLabels describes a migration, plus any downtime caused by another change in the same update.
+func (s *Step) migrationLabels(node string) labels {
+	text := labels{"migrating to " + node, "migrated to " + node}
 	if s.State == Running && s.Migrated != "" {
-		words.doing += ": " + s.Migrated
+		text.doing += ": " + s.Migrated
 	}
-	words.done += map[impact.Impact]string{impact.Restart: " → restarted", impact.Stop: " → stopped"}[s.Impact]
-	return words
+	text.done += map[impact.Impact]string{impact.Restart: " → restarted", impact.Stop: " → stopped"}[s.Impact]
+	return text
 }
 
-// taskReader is a cluster that can tell how far a task has come.
+// taskReader is a cluster that can read a task's progress.
 type taskReader interface {
 	GuestTasks(ctx context.Context, guest model.LiveGuest) ([]model.Task, error)
 	TaskLog(ctx context.Context, task model.Task) ([]string, error)
@@ -56,7 +55,7 @@ func newMigrationWatch(sources Sources) *migrationWatch {
 	return &migrationWatch{cluster: sources.Cluster, watches: map[int]context.CancelFunc{}, progress: map[int]string{}}
 }
 
-// sync starts and ends the watches that the steps call for, and copies what they read into the steps.
+// sync starts and stops watches as the steps progress, and copies their results into the steps.
 func (w *migrationWatch) sync(ctx context.Context, steps []Step) (changed bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -82,11 +81,11 @@ func (w *migrationWatch) stop() {
 	}
 }
 
-// watch gives up at a refusal, since the apply goes on just as well with no figure.
+// watch stops if access is denied. The apply does not need the progress figure.
 func (w *migrationWatch) watch(ctx context.Context, step int, guest model.LiveGuest) {
 	cluster, err := w.cluster()
 	reader, reads := cluster.(taskReader)
-	for tick := time.Tick(migrationEvery); reads && !errors.Is(err, model.ErrUnauthorized) && !errors.Is(err, model.ErrForbidden); {
+	for tick := time.Tick(migrationEvery); reads && !accessDenied(err); {
 		select {
 		case <-ctx.Done():
 			return
@@ -115,7 +114,7 @@ func readMigration(ctx context.Context, reader taskReader, guest model.LiveGuest
 // "migration active, transferred 1.2 GiB of 4.0 GiB VM-state, 110.0 MiB/s".
 var transferred = regexp.MustCompile(`(?:(?:drive|mirror)-(\w+): )?transferred ([\d.]+ (?:[KMGT]i)?)B of ([\d.]+ (?:[KMGT]i)?)B`)
 
-// migrationProgress goes in steps of 5%, as a command prints a line for each.
+// migrationProgress rounds down to 5%, because the CLI prints a line for each change.
 func migrationProgress(log []string) string {
 	for _, line := range slices.Backward(log) {
 		match := transferred.FindStringSubmatch(line)

@@ -6,7 +6,7 @@ import (
 	"pvefleet/model"
 )
 
-// Stage is the part of a plan that is under way, in words that are fit to show.
+// Stage is the current phase of a plan, as shown to the user.
 type Stage string
 
 // The stages, in order.
@@ -17,15 +17,15 @@ const (
 	Reviewing    Stage = "Reviewing"
 )
 
-// PlanProgress is how far a plan has come.
+// PlanProgress is the status of a running plan.
 type PlanProgress struct {
 	Stage     Stage
 	Refreshed int
-	// Waiting holds the addresses that are being refreshed, the longest wait first. A dead agent keeps its guest here.
+	// Waiting lists the addresses being refreshed, longest wait first. A dead agent keeps its guest here.
 	Waiting []string
 	// Message is Terraform's latest line that is not about a resource.
 	Message string
-	// DebugLog says where the debug log is written, if one is.
+	// DebugLog is the message with the debug log's path, if that log is enabled.
 	DebugLog string
 }
 

@@ -36,11 +36,11 @@ type Cluster interface {
 	Survey(ctx context.Context, request model.SurveyRequest) (*model.Survey, error)
 }
 
-// Sources opens what the use cases work on, each when it is first needed.
+// Sources provides the use cases' dependencies. Each is opened when first needed.
 type Sources struct {
 	// Dir is the root's directory.
 	Dir string
-	// Root evaluates the files afresh.
+	// Root loads and evaluates the files again.
 	Root      func() (*config.Root, error)
 	Terraform func(*config.Root) Terraform
 	Cluster   func() (Cluster, error)
@@ -49,7 +49,7 @@ type Sources struct {
 	Diagnose func(text string) []model.Finding
 }
 
-// PlanOptions selects the kind of plan. Replace and Targets take names, keys or addresses.
+// PlanOptions selects the kind of plan. Replace and Targets accept names, keys or addresses.
 type PlanOptions = model.PlanOptions
 
 // Planner makes reviewed plans.
@@ -58,21 +58,21 @@ type Planner struct {
 	// Offline and Endpoint are the flags of those names, which a plan cannot honour.
 	Offline  bool
 	Endpoint string
-	// Annotate, if set, adds to a review what only the user's checkout can tell. state reads the state, at some cost.
+	// Annotate, if set, adds findings about the user's git checkout to a review. state reads the state, which can be slow.
 	Annotate func(ctx context.Context, reviewed *review.Review, root *config.Root, state func(context.Context) (*model.State, error))
 }
 
 // Planned is a saved plan with its review. It lives in memory, so there is nothing to clean up.
 type Planned struct {
-	// Review is never nil. That of a failed plan is errored, and holds the errors among its findings.
+	// Review is never nil. If the plan failed, the review is marked as errored and its findings contain the errors.
 	Review *review.Review
 	Root   *config.Root
 	// Survey is nil when the cluster could not be read.
 	Survey *model.Survey
-	// Options holds addresses, whatever the caller gave.
+	// Options contains addresses, even if the caller passed names.
 	Options   PlanOptions
 	Workspace string
-	// Parallelism is the number of operations that the apply runs at once unless it is told otherwise.
+	// Parallelism is the apply's default number of concurrent operations.
 	Parallelism int
 	At          time.Time
 	// Failure says why the plan failed, or is nil.
@@ -80,17 +80,17 @@ type Planned struct {
 
 	sources   Sources
 	terraform Terraform
-	// fingerprint is that of the files as they were when Terraform read them.
+	// fingerprint identifies the files as Terraform read them.
 	fingerprint string
 	file        []byte
 	plan        *review.Plan
-	// document is the plan's JSON. It is kept only for a plan that does harm, which the supervisor may have to check again.
+	// document is the plan's JSON. It is kept only for a plan with data loss or downtime, which the supervisor may have to check again.
 	document []byte
-	// stateSize is at least that of the state after the apply, as the plan's JSON holds every resource twice or more.
+	// stateSize is an upper bound on the state's size after the apply: the plan's JSON contains every resource at least twice.
 	stateSize model.Size
-	// resumed is the roll that this plan goes on with, if any.
+	// resumed is the roll that this plan resumes, if any.
 	resumed *journal.Roll
-	// findings are those that come from outside the plan document.
+	// findings are the ones that do not come from the plan's JSON.
 	findings []model.Finding
 	// kept is what a restore would need, read just before the apply.
 	kept journal.Kept
@@ -105,14 +105,14 @@ func (p Planner) Plan(ctx context.Context, options PlanOptions, report func(Plan
 	}
 	aboutRoll := planned.resume()
 	asked := planned.Options.Targets
-	planned.coverMoves(ctx)
+	planned.targetMoves(ctx)
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	survey := p.surveyAhead(ctx)
 	tracker := planTracker{report: report}
 	var reloadErr error
 	saved, failure := planned.terraform.Plan(ctx, planned.Options, func(event model.Event) {
-		// init installs modules, which hold guests and count as files of the plan.
+		// init installs modules, which can declare guests and count as files of the plan.
 		if event.Kind == model.EventPlanning && tracker.Stage == Initializing {
 			reloadErr = planned.loadRoot()
 		}
@@ -139,7 +139,7 @@ func (p Planner) Plan(ctx context.Context, options PlanOptions, report func(Plan
 		}
 	}
 	planned.Review = planned.reviewWith(planned.Survey)
-	if warning, due := planned.plainEntriesWarning(); due {
+	if warning, due := planned.unencryptedEntriesWarning(); due {
 		planned.findings = append(planned.findings, warning)
 		planned.Review = planned.reviewWith(planned.Survey)
 	}
@@ -153,10 +153,11 @@ func (p Planner) Plan(ctx context.Context, options PlanOptions, report func(Plan
 	return planned, ctx.Err()
 }
 
-// prepare refuses what can be refused before Terraform starts.
+// prepare runs the checks that do not need Terraform to start.
 func (p Planner) prepare(ctx context.Context, options PlanOptions) (planned *Planned, err error) {
 	if p.Offline {
-		return nil, model.Errorf(model.ErrRefused, "a plan makes the provider call the cluster, which --offline forbids: leave the flag out, or use `pvefleet check`")
+		return nil, model.Errorf(model.ErrRefused,
+			"a plan makes the provider call the cluster, which --offline forbids: leave the flag out, or use `pvefleet check`")
 	}
 	if err := checkOptions(options); err != nil {
 		return nil, err
@@ -168,7 +169,7 @@ func (p Planner) prepare(ctx context.Context, options PlanOptions) (planned *Pla
 	if err := checkEndpoint(p.Endpoint, planned.Root.Connection()); err != nil {
 		return nil, err
 	}
-	if err := (History{Dir: p.Dir}).idle(); err != nil {
+	if err := (History{Dir: p.Dir}).checkIdle(); err != nil {
 		return nil, err
 	}
 	planned.terraform = p.Terraform(planned.Root)
@@ -203,7 +204,7 @@ func parse(document []byte, failure error) (*review.Plan, error) {
 	return plan, nil
 }
 
-// surveyRequest adds what the choice of a storage for backups needs.
+// surveyRequest adds the data needed to choose a backup storage.
 func (p *Planned) surveyRequest() model.SurveyRequest {
 	request := p.plan.SurveyRequest()
 	request.Backings = request.Backings || request.Backups
@@ -217,7 +218,7 @@ func (p *Planned) reviewWith(survey *model.Survey) *review.Review {
 }
 
 // Idle reports whether an apply would do nothing. A refresh-only plan always has the state to write,
-// and a roll that goes on may have guests to wait for.
+// and a resumed roll may have guests to wait for.
 func (p *Planned) Idle() bool {
 	return p.Review.Empty() && !p.Options.RefreshOnly && (p.resumed == nil || len(p.resumed.Awaited) == 0)
 }
@@ -233,19 +234,12 @@ func (p *Planned) Text(ctx context.Context) (string, error) {
 // Stale returns a refusal if the files, variables or workspace have changed since the
 // plan. A changed state is caught by Terraform itself, under the state lock.
 func (p *Planned) Stale() error {
-	workspace, err := p.terraform.Workspace()
-	if err != nil {
-		return err
-	}
-	if workspace != p.Workspace {
-		return stale("the workspace has changed from " + p.Workspace + " to " + workspace)
-	}
-	root, err := p.sources.Root()
-	if err != nil {
-		return stale("the files no longer load (" + err.Error() + ")")
-	}
-	if root.Fingerprint() != p.fingerprint {
-		return stale(changedFiles(fileDigests(p.Root), fileDigests(root)) + " changed")
-	}
-	return nil
+	_, err := planInputs{p.Workspace, p.fingerprint, fileDigests(p.Root)}.check(p.terraform.Workspace, p.sources.Root)
+	return err
+}
+
+// Ready returns an error if a plan could not start now. It does not run one.
+func (p Planner) Ready(ctx context.Context) error {
+	_, err := p.prepare(ctx, PlanOptions{})
+	return err
 }

@@ -2,29 +2,26 @@ package applying
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	"pvefleet/model"
 	"pvefleet/model/journal"
 	"pvefleet/model/review"
 )
 
-// Progress is an apply as it stands at one moment.
+// Progress is a snapshot of an apply's status.
 type Progress struct {
 	Apply journal.Apply
 	journal.Outcome
 	Review *review.Review
 	// Steps are in the review's order.
 	Steps []Step
-	// Backups are those that come before Terraform.
+	// Backups run before Terraform.
 	Backups []model.GuestBackup
-	// Roll is nil unless the plan is applied in batches. Batch is where it stands, and PauseAsked is set from the request on.
+	// Roll is nil unless the plan is applied in batches. Batch is the current one. PauseAsked is set once a pause is requested.
 	Roll       *journal.Roll
 	Batch      model.Batch
 	PauseAsked bool
@@ -34,16 +31,16 @@ type Progress struct {
 	Phase string
 	// Cancelling is set once Terraform has been interrupted, or the backups are being stopped.
 	Cancelling bool
-	// DebugLog says where the debug log is written, if one is.
+	// DebugLog is the message with the debug log's path, if that log is enabled.
 	DebugLog    string
 	Diagnostics []model.Diagnostic
-	// Surprises has the worst for each guest, in the order that they came.
+	// Surprises has each guest's worst restart or data loss that the review did not predict, in order of occurrence.
 	Surprises []model.Surprise
 	// Unwatched says why a surprise could go unnoticed.
 	Unwatched []string
-	// StateHeld is set while no disk takes the state, and the apply keeps it in memory. See journal.Apply.TakeState.
+	// StateHeld is set while no disk has space for the state and the apply keeps it in memory. See journal.Apply.TakeState.
 	StateHeld bool
-	// Findings hold Terraform's errors and warnings with their diagnoses, and what
+	// Findings has Terraform's errors and warnings with their diagnoses, and what
 	// a failure has left behind. They are filled in when the apply has ended.
 	Findings []model.Finding
 	// Settled is set on the last progress: the apply has ended, and no address is awaited.
@@ -89,14 +86,14 @@ func (p Progress) Tally() string {
 	return cmp.Or(strings.Join(parts, " · "), "no resource to change")
 }
 
-// HalfReplaced returns the guests that are destroyed, or being so, and whose successor has not begun.
+// HalfReplaced returns the guests that are destroyed, or being so, and whose replacement has not started.
 func (p Progress) HalfReplaced() []Step {
 	return slices.DeleteFunc(p.In(Running), func(step Step) bool {
 		return !step.Guest || step.operation != opDelete || !slices.Contains(step.remaining(), opCreate)
 	})
 }
 
-// Err returns the result as a command's error, or nil for an apply that went well.
+// Err returns the result as a command's error, or nil for an apply that succeeded.
 func (p Progress) Err() error {
 	if err := p.rollErr(); err != nil {
 		return err
@@ -110,11 +107,12 @@ func (p Progress) Err() error {
 	case p.OnlyBackups():
 		return p.backupErr()
 	case p.Unsaved:
-		return errors.New("the state was not saved: recover it as said above before anything else is applied")
+		return errors.New("the state was not saved: recover it as described above before anything else is applied")
 	case (p.Surprised || len(p.Surprises) > 0) && p.Complete:
-		return errors.New("the apply did harm that its review did not show, and had ended before it could be stopped")
+		return errors.New("the apply caused downtime or data loss that its review did not show, and finished before it could be stopped")
 	case p.Surprised || len(p.Surprises) > 0:
-		return errors.New("the apply was stopped at harm that its review did not show: plan again, and expect the same of similar changes")
+		return errors.New("the apply was stopped because it caused downtime or data loss that its review did not show: " +
+			"plan again, and expect the same of similar changes")
 	}
 	switch p.Result {
 	case journal.Applied:
@@ -132,161 +130,4 @@ func (p Progress) Err() error {
 // HeldLock returns the state lock that made the apply fail, or nil.
 func (p Progress) HeldLock() *model.StateLock {
 	return HeldLock(&model.TerraformError{Diagnostics: p.Diagnostics})
-}
-
-// tracker folds the journal of an apply into its progress.
-type tracker struct {
-	Progress
-	// byAddress holds several steps for one address when a deposed object is destroyed too.
-	byAddress map[string][]int
-	offset    int64
-}
-
-func newTracker(apply journal.Apply) (*tracker, error) {
-	reviewed, err := apply.Reviewed()
-	t := &tracker{Progress: Progress{Apply: apply, Outcome: journal.Outcome{Result: journal.Running}, Review: &review.Review{}}, byAddress: map[string][]int{}}
-	if err == nil {
-		err = json.Unmarshal(reviewed.Review, t.Review)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("reading apply %s: %w", apply.ID, err)
-	}
-	t.Backups, t.Roll = reviewed.Backups, reviewed.Roll
-	for i, change := range t.Review.Changes {
-		t.Steps = append(t.Steps, Step{Change: change, State: Pending, target: reviewed.Guests[change.Address]})
-		t.byAddress[change.Address] = append(t.byAddress[change.Address], i)
-	}
-	return t, nil
-}
-
-// advance reads what is new in the journal, and reports whether there was anything.
-func (t *tracker) advance() (bool, error) {
-	if t.Result != journal.Running {
-		return false, nil
-	}
-	// The outcome is read first, so that no event can come after it.
-	outcome := t.Apply.Outcome()
-	events, offset, err := t.Apply.Events(t.offset)
-	t.offset = offset
-	if len(events) > 0 || t.Restore == nil || outcome.Result != journal.Running {
-		err = cmp.Or(err, t.readRestore())
-	}
-	for _, event := range events {
-		t.take(event)
-		t.takeRestoreEvent(event)
-	}
-	wasHeld, wasAsked := t.StateHeld, t.PauseAsked
-	t.PauseAsked = outcome.Result == journal.Running && t.Rolling() && t.Apply.Asked(journal.Pause)
-	t.StateHeld = outcome.Result == journal.Running && t.Apply.OffersState()
-	if outcome.Result != journal.Running {
-		t.end(outcome)
-		return true, err
-	}
-	return len(events) > 0 || t.StateHeld != wasHeld || t.PauseAsked != wasAsked, err
-}
-
-func (t *tracker) take(event model.Event) {
-	switch event.Kind {
-	case model.EventCancelling:
-		t.Cancelling = true
-	case model.EventUnwatched:
-		t.Unwatched = append(slices.Clip(t.Unwatched), event.Message)
-	case model.EventSurprise:
-		t.takeSurprise(event.Surprise)
-	case model.EventStep:
-		t.takePhase(event)
-	case model.EventBackup:
-		t.takeBackup(event.Backup)
-	case model.EventRefused:
-		t.refusal = event.Message
-	case model.EventBatch, model.EventHealth, model.EventRolled:
-		t.takeRoll(event)
-	case model.EventDebugLog:
-		t.DebugLog = event.Message
-	case model.EventDiagnostic:
-		if d := event.Diagnostic; d != nil && (!t.Cancelling || !isEchoOfInterrupt(*d)) {
-			t.Diagnostics = append(t.Diagnostics, *d)
-			t.takeError(*d)
-		}
-	case model.EventStarted, model.EventCompleted, model.EventErrored:
-		t.changing = true
-		if step := t.stepFor(event); step != nil {
-			step.take(event)
-		}
-	}
-}
-
-func (t *tracker) takeSurprise(surprise *model.Surprise) {
-	if surprise == nil {
-		return
-	}
-	t.Surprises = slices.Clone(t.Surprises)
-	if at := slices.IndexFunc(t.Surprises, func(s model.Surprise) bool { return s.VMID == surprise.VMID }); at >= 0 {
-		t.Surprises[at] = *surprise
-	} else {
-		t.Surprises = append(t.Surprises, *surprise)
-	}
-}
-
-func isEchoOfInterrupt(d model.Diagnostic) bool {
-	return d.Summary == "execution halted" || d.Summary == "context canceled"
-}
-
-func (t *tracker) stepFor(event model.Event) *Step {
-	indexes := t.byAddress[event.Address]
-	if len(indexes) == 0 || event.Action == "read" {
-		return nil
-	}
-	at := slices.IndexFunc(indexes, func(i int) bool { return slices.Contains(t.Steps[i].remaining(), event.Action) })
-	return &t.Steps[indexes[max(at, 0)]]
-}
-
-func (s *Step) take(event model.Event) {
-	s.Started, s.operation = cmp.Or(s.Started, event.At), event.Action
-	switch event.Kind {
-	case model.EventStarted:
-		s.State, s.Ended = Running, time.Time{}
-	case model.EventErrored:
-		s.State, s.Ended = Failed, event.At
-	default:
-		s.completed = append(slices.Clip(s.completed), event.Action)
-		if vmid, err := strconv.Atoi(event.ID); err == nil && event.Action == opCreate {
-			s.target.VMID = vmid
-		}
-		if len(s.remaining()) == 0 && s.Health.State != model.HealthDue {
-			s.State, s.Ended = Done, event.At
-		}
-	}
-}
-
-func (t *tracker) end(outcome journal.Outcome) {
-	t.Outcome = outcome
-	for i := range t.Backups {
-		if t.Backups[i].Underway() {
-			t.Backups[i].State, t.Backups[i].Ended = model.BackupUnfollowed, outcome.Ended
-		}
-	}
-	failedAt := map[string]bool{}
-	for _, d := range t.Diagnostics {
-		failedAt[d.Address] = failedAt[d.Address] || !d.Warning
-	}
-	for i := range t.Steps {
-		step := &t.Steps[i]
-		switch {
-		case (outcome.Result == journal.Applied || outcome.Complete) && step.State != Done && !t.Rolling() && t.Restore == nil:
-			step.State, step.Ended = Done, outcome.Ended
-		case step.State == Running && failedAt[step.Address] && !slices.Contains(step.completed, step.operation):
-			step.State, step.Ended = Failed, outcome.Ended
-		case step.State == Running:
-			step.State, step.Ended = Unfinished, outcome.Ended
-		}
-	}
-}
-
-// snapshot returns a copy that later events leave alone.
-func (t *tracker) snapshot() Progress {
-	progress := t.Progress
-	progress.Steps, progress.Diagnostics = slices.Clone(t.Steps), slices.Clip(t.Diagnostics)
-	progress.Backups = slices.Clone(t.Backups)
-	return progress
 }

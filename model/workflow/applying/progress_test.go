@@ -29,7 +29,8 @@ func recordApply(t testing.TB, changes []review.Change, result journal.Result, e
 	t.Cleanup(claim.Close)
 	for _, event := range events {
 		words := strings.Fields(event)
-		_ = json.NewEncoder(claim.Log).Encode(model.Event{At: time.Now(), Address: guestChange(words[0], "").Address, Kind: model.EventKind(words[1]), Action: words[2]})
+		address := guestChange(words[0], "").Address
+		_ = json.NewEncoder(claim.Log).Encode(model.Event{At: time.Now(), Address: address, Kind: model.EventKind(words[1]), Action: words[2]})
 	}
 	if result != journal.Running {
 		_ = claim.Finish(journal.Outcome{Result: result, Ended: time.Now()})
@@ -48,7 +49,10 @@ func recordedStep(t *testing.T, what impact.Impact, result journal.Result, event
 }
 
 func TestOnlyAGuestWithNoSuccessorYetIsHalfReplaced(t *testing.T) {
-	for want, events := range map[int][]string{1: {"a started delete", "a completed delete"}, 0: {"a started delete", "a completed delete", "a started create"}} {
+	for want, events := range map[int][]string{
+		1: {"a started delete", "a completed delete"},
+		0: {"a started delete", "a completed delete", "a started create"},
+	} {
 		progress := Progress{Steps: []Step{recordedStep(t, impact.Recreate, journal.Running, events...)}}
 		if got := progress.HalfReplaced(); len(got) != want {
 			t.Errorf("after %q: %+v", events, got)
@@ -67,10 +71,14 @@ func TestTrail(t *testing.T) {
 	}{
 		{impact.Create, journal.Running, nil, model.Address{}, "never started: to create"},
 		{impact.Create, journal.Running, []string{create, "b completed create"}, model.Address{}, "running: cloning"},
-		{impact.Create, journal.Running, []string{create}, model.Address{State: model.AddressAgentSilent}, "running: cloned → started → waiting for its agent"},
-		{impact.Create, journal.Running, []string{create}, model.Address{State: model.AddressLinkLocal, Detail: "169.254.7.3"}, "running: cloned → started → agent → only 169.254.7.3 so far"},
-		{impact.Create, journal.Applied, []string{create, created}, model.Address{State: model.AddressOK, IP: "10.0.0.13"}, "done: cloned → started → agent → 10.0.0.13"},
-		{impact.Create, journal.Applied, []string{create, created}, model.Address{State: model.AddressAgentOff}, "done: cloned → started → agent off"},
+		{impact.Create, journal.Running, []string{create}, model.Address{State: model.AddressAgentSilent},
+			"running: cloned → started → waiting for its agent"},
+		{impact.Create, journal.Running, []string{create}, model.Address{State: model.AddressLinkLocal, Detail: "169.254.7.3"},
+			"running: cloned → started → agent → only 169.254.7.3 so far"},
+		{impact.Create, journal.Applied, []string{create, created}, model.Address{State: model.AddressOK, IP: "10.0.0.13"},
+			"done: cloned → started → agent → 10.0.0.13"},
+		{impact.Create, journal.Applied, []string{create, created}, model.Address{State: model.AddressAgentOff},
+			"done: cloned → started → agent off"},
 		{impact.Create, journal.Cancelled, []string{create}, model.Address{}, "unfinished: stopped while cloning"},
 		{impact.Recreate, journal.Running, []string{destroy, destroyed}, model.Address{}, "running: destroyed → waiting"},
 		{impact.Recreate, journal.Cancelled, []string{destroy, destroyed}, model.Address{}, "unfinished: destroyed → not cloned"},
@@ -128,7 +136,8 @@ func TestLeftovers(t *testing.T) {
 }
 
 func TestExplainSaysEachThingOnce(t *testing.T) {
-	lock := "Lock Info:\n  ID:        abc-1\n  Path:      x\n  Operation: OperationTypeApply\n  Who:       ops@desk\n  Created:   2026-03-01 10:00:00.123456 +0000 UTC\n"
+	lock := "Lock Info:\n  ID:        abc-1\n  Path:      x\n  Operation: OperationTypeApply\n" +
+		"  Who:       ops@desk\n  Created:   2026-03-01 10:00:00.123456 +0000 UTC\n"
 	findings := explain([]model.Diagnostic{
 		{Summary: "denied", Address: "vm.a"}, {Summary: "denied", Address: "vm.b"}, {Summary: "Error acquiring the state lock", Detail: lock},
 	}, func(string) []model.Finding { return []model.Finding{{Code: "cause"}} })

@@ -7,16 +7,16 @@ import (
 	"pvefleet/model/review"
 )
 
-// Recap is what an entry of the history set out to do.
+// Recap summarizes what a history entry was meant to do.
 type Recap struct {
 	Review review.Review
-	// Guests names those that it changed, backed up or restored, the worst hit first.
+	// Guests lists the guests that it changed, backed up or restored, most affected first.
 	Guests []string
 	// BatchSize is 0 unless it was rolled out.
 	BatchSize int
 }
 
-// RecapOf reads it from what every apply has stored. One whose files cannot be read gives an empty recap.
+// RecapOf reads an apply's stored files. It returns an empty recap if they are unreadable.
 func RecapOf(apply journal.Apply) (recap Recap) {
 	named := map[string]bool{}
 	add := func(name string) {

@@ -11,18 +11,18 @@ import (
 	"pvefleet/model/review"
 )
 
-// recheck reviews the plan against the cluster as it is now. Consent and --force cover what
-// the user saw, so another guest, or a blocker or harm that has come up since, stops the apply.
+// recheck reviews the plan against the cluster as it is now. Consent and --force cover only what the user
+// saw, so a different guest, or a new blocker, data loss or downtime, stops the apply.
 func (a Applier) recheck(ctx context.Context, planned *Planned) error {
 	survey, err := planned.sources.survey(ctx, planned.surveyRequest())
 	if err == nil && !a.Force {
-		err = unreadAgain(planned, survey)
+		err = checkConfigsReadable(planned, survey)
 	}
 	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case err != nil && planned.Survey != nil && !a.Force:
-		return model.Errorf(model.ErrRefused, "the cluster could not be checked again, so nothing was applied (--force goes on without): %w", err)
+		return model.Errorf(model.ErrRefused, "the cluster could not be checked again, so nothing was applied (--force skips this): %w", err)
 	case err != nil:
 		return nil
 	}
@@ -32,21 +32,21 @@ func (a Applier) recheck(ctx context.Context, planned *Planned) error {
 	return a.Backup.Recheck(survey)
 }
 
-// changedSince refuses the plan if the cluster is no longer as it was agreed to.
+// changedSince refuses the plan if the cluster has changed in a way that the user did not approve.
 func (p *Planned) changedSince(survey *model.Survey, backups []model.GuestBackup) error {
 	for _, change := range p.Review.Changes {
 		if why := p.changedGuest(change, survey); why != "" {
 			return stale("the cluster has changed (" + why + ")")
 		}
 	}
-	if why := cmp.Or(worse(p.Review, p.reviewWith(survey)), p.newlyLeftOut(backups, survey)); why != "" {
+	if why := cmp.Or(newHarm(p.Review, p.reviewWith(survey)), p.newlyLeftOut(backups, survey)); why != "" {
 		return stale("the cluster has changed (" + why + ")")
 	}
 	return nil
 }
 
-// unreadAgain returns an error for a guest that loses data and can no longer be told from another.
-func unreadAgain(planned *Planned, now *model.Survey) error {
+// checkConfigsReadable returns an error if a guest that loses data can no longer be identified by its configuration.
+func checkConfigsReadable(planned *Planned, now *model.Survey) error {
 	if planned.Survey == nil {
 		return nil
 	}
@@ -59,11 +59,11 @@ func unreadAgain(planned *Planned, now *model.Survey) error {
 	return nil
 }
 
-// changeKey tells the changes at one address apart: the current object's, and each deposed one's.
+// changeKey distinguishes the changes at one address: the current object's and each deposed object's.
 type changeKey struct{ address, deposed string }
 
-// worse says in what way a second review of one plan is worse than the one that was agreed to, or returns "".
-func worse(before, now *review.Review) string {
+// newHarm describes a blocker, data loss or downtime that a second review has and the approved one did not, or returns "".
+func newHarm(before, now *review.Review) string {
 	seen := map[[2]string]bool{}
 	for _, blocker := range before.Blockers() {
 		seen[[2]string{blocker.Code, blocker.Address}] = true

@@ -11,17 +11,22 @@ import (
 	"pvefleet/model/journal"
 )
 
-// The words that confirm what cannot be taken back.
+// The words that confirm what cannot be undone.
 const (
 	UnlockWord    = "unlock"
 	ForceStopWord = "stop"
 )
 
-// What a person must know before typing those words, or pushing a state.
+// The warnings shown before the user types those words or pushes a state.
 const (
-	UnlockRisk    = "Remove the lock only if the run that took it is dead. If it still runs, two runs will write the state, and guests will go missing from it."
-	ForceStopRisk = "Terraform gets a few seconds to save what it has, a copy of the state is kept, and then it is killed. A guest that is being created stays on the cluster and is missing from the state, and a remote state stays locked. Cancelling and waiting loses nothing."
-	PushAdvice    = "An earlier apply could not save its state, and left it in errored.tfstate. Until that is pushed, Terraform does not know of the guests which that apply made. Terraform refuses the push if the backend's state is newer."
+	UnlockRisk = "Remove the lock only if the run that took it is dead. " +
+		"If it still runs, two runs will write the state, and guests will go missing from it."
+	ForceStopRisk = "Terraform gets a few seconds to save what it has, a copy of the state is kept, and then it is killed. " +
+		"A guest that is being created stays on the cluster and is missing from the state, and a remote state stays locked. " +
+		"Cancelling and waiting loses nothing."
+	PushAdvice = "An earlier apply could not save its state, and left it in errored.tfstate. " +
+		"Until that is pushed, Terraform does not know of the guests which that apply made. " +
+		"Terraform refuses the push if the backend's state is newer."
 )
 
 // HeldLock returns the state lock that made a command fail, or nil.
@@ -40,7 +45,8 @@ func HeldLock(err error) *model.StateLock {
 func DescribeLock(lock model.StateLock) string {
 	text := fmt.Sprintf("The state is locked by %s for %s", lock.Who, lock.Operation)
 	if !lock.Since.IsZero() {
-		text += fmt.Sprintf(" since %s (%s ago)", lock.Since.Local().Format("2006-01-02 15:04:05 MST"), model.ShortDuration(time.Since(lock.Since)))
+		since := lock.Since.Local().Format("2006-01-02 15:04:05 MST")
+		text += fmt.Sprintf(" since %s (%s ago)", since, model.ShortDuration(time.Since(lock.Since)))
 	}
 	return text
 }
@@ -53,13 +59,13 @@ func lockFinding(lock model.StateLock) model.Finding {
 	}
 }
 
-// Recovery puts the state right after a run that went wrong.
+// Recovery repairs the state after a failed run.
 type Recovery struct {
 	Sources
 	ReadOnly bool
 }
 
-// HasUnsavedState reports whether errored.tfstate, or a copy that stands in for it, waits to be pushed.
+// HasUnsavedState reports whether errored.tfstate, or a rescued copy of the state, needs to be pushed.
 func (r Recovery) HasUnsavedState() bool { return hasUnsavedState(r.Dir) }
 
 func (r Recovery) terraform() (Terraform, error) {
@@ -76,7 +82,7 @@ func (r Recovery) terraform() (Terraform, error) {
 	return r.Terraform(root), nil
 }
 
-// PushUnsavedState pushes the unsaved state, and only then moves it to the root's other copies. It returns where to.
+// PushUnsavedState pushes the unsaved state, and only then moves the file to the root's state copies. It returns the new path.
 func (r Recovery) PushUnsavedState(ctx context.Context) (string, error) {
 	terraform, err := r.terraform()
 	if err != nil {
@@ -101,7 +107,7 @@ func (r Recovery) PushUnsavedState(ctx context.Context) (string, error) {
 	return kept, os.Remove(unsaved.path)
 }
 
-// Unlock removes a state lock. The caller has had UnlockWord typed.
+// Unlock removes a state lock. The caller must have made the user type UnlockWord.
 func (r Recovery) Unlock(ctx context.Context, lockID string) error {
 	terraform, err := r.terraform()
 	if err != nil {
@@ -110,10 +116,10 @@ func (r Recovery) Unlock(ctx context.Context, lockID string) error {
 	return terraform.ForceUnlock(ctx, lockID)
 }
 
-// Cancel has a running apply interrupted once, however often it is called.
+// Cancel interrupts a running apply once, however often it is called.
 func (r Recovery) Cancel(apply journal.Apply) error { return r.ask(apply, journal.Cancel) }
 
-// ForceStop has a running apply killed. The caller has had ForceStopWord typed.
+// ForceStop kills a running apply. The caller must have made the user type ForceStopWord.
 func (r Recovery) ForceStop(apply journal.Apply) error { return r.ask(apply, journal.ForceStop) }
 
 func (r Recovery) ask(apply journal.Apply, request journal.Request) error {

@@ -47,7 +47,7 @@ func TestStateThatIsCutShortIsNeverPushed(t *testing.T) {
 	for _, content := range []string{"", `{"version":4,"ser`} {
 		r := newRig(t)
 		r.write(unsavedStateFile, content)
-		if _, err := r.recovery().PushUnsavedState(t.Context()); err == nil || !strings.Contains(err.Error(), "cut short") || r.pushed != nil {
+		if _, err := r.recovery().PushUnsavedState(t.Context()); err == nil || !strings.Contains(err.Error(), "truncated") || r.pushed != nil {
 			t.Errorf("%q: got %v after pushing %q", content, err, r.pushed)
 		}
 	}

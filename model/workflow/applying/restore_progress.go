@@ -14,7 +14,7 @@ import (
 	"pvefleet/model/review"
 )
 
-// readRestore follows a restore's record. Its steps stand where an apply has its resources, and its last plan is the review.
+// readRestore reads a restore's record. Its steps take the place of an apply's resources, and its final plan is the review.
 func (t *tracker) readRestore() error {
 	if !t.Apply.IsRestore() {
 		return nil
@@ -33,7 +33,7 @@ func (t *tracker) readRestore() error {
 	return json.Unmarshal(record.Plan, t.Review)
 }
 
-// takeRestoreEvent moves the steps of a restore.
+// takeRestoreEvent updates the steps of a restore.
 func (t *tracker) takeRestoreEvent(event model.Event) {
 	if t.Restore == nil {
 		return
@@ -83,7 +83,7 @@ func (p Progress) restoreErr() error {
 	}
 }
 
-// restoreFindings says what is left to do after a restore.
+// restoreFindings reports what is left to do after a restore.
 func restoreFindings(progress Progress) (findings []model.Finding) {
 	record := progress.Restore
 	if record == nil || progress.Result == journal.Running {
@@ -93,7 +93,7 @@ func restoreFindings(progress Progress) (findings []model.Finding) {
 		findings = append(findings, model.Finding{
 			Code: "restore-unfinished", Severity: model.Warning,
 			Message: "The restore of " + record.Name + " is not finished, and an apply could replace it",
-			Fix:     "Run `pvefleet restore " + record.Name + "` again. It goes on from here, with the same backup.",
+			Fix:     "Run `pvefleet restore " + record.Name + "` again. It resumes from here, with the same backup.",
 		})
 	}
 	if record.Restored {

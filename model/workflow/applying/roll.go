@@ -20,7 +20,7 @@ import (
 // DefaultRollWait is how long a batch's guests have to come back. A first boot often installs packages.
 const DefaultRollWait = 10 * time.Minute
 
-// RollOptions asks for an apply in batches. The zero value asks for none.
+// RollOptions configures an apply in batches. The zero value applies everything at once.
 type RollOptions struct {
 	// Size is how many guests may be down at once.
 	Size int
@@ -29,23 +29,23 @@ type RollOptions struct {
 	Wait  time.Duration
 }
 
-// Rollout is a plan laid out in batches.
+// Rollout is a plan split into batches.
 type Rollout struct {
 	RollOptions
-	// Batches holds the names of the guests that go down together. Dependencies can change the order.
+	// Batches lists the names of the guests that go down together. Dependencies can change the order.
 	Batches [][]string
-	// Notes say what counts as up for the guests that cannot show all of it.
+	// Notes explain what counts as up for guests whose address or cloud-init status cannot be read.
 	Notes []model.Finding
-	// Advised is set when the plan would otherwise take a whole group down, or goes on with a roll.
+	// Advised is set when the plan would otherwise take a whole group down, or resumes a roll.
 	Advised bool
 
 	roll *rolling.Roll
-	// boots holds, by the address of a change, the guests to wait for after it.
+	// boots lists the guests to wait for after each change, by the change's address.
 	boots   map[string][]health.Guest
 	awaited []health.Guest
 }
 
-// Rollout lays the plan out in batches, or says why it cannot be rolled out.
+// Rollout splits the plan into batches, or returns the reason why it cannot be rolled out.
 func (p *Planned) Rollout(options RollOptions) (Rollout, error) {
 	switch {
 	case p.Options.Destroy || p.Options.RefreshOnly:
@@ -80,7 +80,7 @@ func (p *Planned) Rollout(options RollOptions) (Rollout, error) {
 	return r, nil
 }
 
-// TakesAGroupDown reports whether the review warns of a group that goes down as one.
+// TakesAGroupDown reports whether the review warns of a group that goes down all at once.
 func (p *Planned) TakesAGroupDown() bool {
 	return slices.ContainsFunc(p.Review.Findings, func(f model.Finding) bool { return f.Code == review.CodeGroupDown })
 }
@@ -88,7 +88,7 @@ func (p *Planned) TakesAGroupDown() bool {
 // Helps reports whether the roll is worth offering.
 func (r Rollout) Helps() bool { return r.Advised || len(r.Batches) > 1 }
 
-// ResumedSize returns the batch size of the roll that this plan goes on with, and whether that roll had a check. It is 0 if there is none.
+// ResumedSize returns the batch size of the roll that this plan resumes, or 0, and whether that roll had a check.
 func (p *Planned) ResumedSize() (size int, checked bool) {
 	if p.resumed == nil {
 		return 0, false
@@ -96,12 +96,12 @@ func (p *Planned) ResumedSize() (size int, checked bool) {
 	return p.resumed.Size, p.resumed.Checked
 }
 
-// CheckNotStored warns that a roll goes on without the check that it had, and says how to set that.
+// CheckNotStored warns that a roll resumes without its check. how tells the user how to set it again.
 func CheckNotStored(how string) model.Finding {
 	return model.Finding{Code: "roll-no-check", Severity: model.Warning, Message: "The roll had a check, which is not stored: " + how}
 }
 
-// guestsToAwait returns the guests that each change starts, and those that an earlier roll left and no change starts again.
+// guestsToAwait returns the guests that each change starts, and the ones still pending from an earlier roll that no change restarts.
 func (p *Planned) guestsToAwait(roll *rolling.Roll) (boots map[string][]health.Guest, earlier []health.Guest) {
 	boots, existing, down := map[string][]health.Guest{}, p.plan.Guests(), map[string][]string{}
 	for _, item := range roll.Left {
@@ -128,7 +128,7 @@ func (p *Planned) guestsToAwait(roll *rolling.Roll) (boots map[string][]health.G
 		case change.Guest && (goesDown || change.After.Started && (creates || !change.Before.Started)):
 			guest := health.Guest{Address: change.Address, Name: change.Name, Spec: change.After, New: creates}
 			was, asked := p.Survey.Addresses[change.Before.VMID]
-			guest.Spec.Started, guest.Mute = true, goesDown && asked && was.IP == "" && was.State != model.AddressNotAsked
+			guest.Spec.Started, guest.NoAddressBefore = true, goesDown && asked && was.IP == "" && was.State != model.AddressNotAsked
 			boots[change.Address] = []health.Guest{guest}
 		}
 	}
@@ -139,7 +139,7 @@ func (p *Planned) guestsToAwait(roll *rolling.Roll) (boots map[string][]health.G
 	return boots, earlier
 }
 
-// Summary says how the roll goes: "1 guest at a time, in 3 batches, waiting for its address".
+// Summary describes the roll: "1 guest at a time, in 3 batches, waiting for its address".
 func (r Rollout) Summary() string {
 	text, whose := model.Count(r.Size, "guest")+" at a time", "its address"
 	if r.Size > 1 {
@@ -158,17 +158,17 @@ func (r Rollout) Summary() string {
 var fileReaders = []string{"VM.GuestAgent.FileRead", "VM.GuestAgent.Unrestricted", "VM.Monitor"}
 
 func (r Rollout) notes(survey *model.Survey) (notes []model.Finding) {
-	var blind, mute []review.Change
+	var noAgent, silent []review.Change
 	unreadable := false
 	for _, guest := range slices.Concat(r.awaited, slices.Concat(slices.Collect(maps.Values(r.boots))...)) {
 		named, was := review.Change{Name: guest.Name}, survey.Addresses[guest.Spec.VMID]
 		isVM, path := guest.Spec.Kind == model.KindVM, "/vms/"+strconv.Itoa(guest.Spec.VMID)
 		switch {
 		case isVM && !guest.Spec.Agent && was.IP == "", was.State == model.AddressNoPermission,
-			was.State == model.AddressAgentOff && !guest.New, guest.Mute && r.Check != "":
-			blind = append(blind, named)
-		case guest.Mute:
-			mute = append(mute, named)
+			was.State == model.AddressAgentOff && !guest.New, guest.NoAddressBefore && r.Check != "":
+			noAgent = append(noAgent, named)
+		case guest.NoAddressBefore:
+			silent = append(silent, named)
 		case isVM && survey.Permissions != nil:
 			held := func(privilege string) bool { return survey.Permissions.Allows(path, privilege) }
 			unreadable = unreadable || !slices.ContainsFunc(fileReaders, held)
@@ -181,25 +181,25 @@ func (r Rollout) notes(survey *model.Survey) (notes []model.Finding) {
 	add := func(severity model.Severity, code, message, fix string) {
 		notes = append(notes, model.Finding{Code: code, Severity: severity, Message: message, Fix: fix})
 	}
-	if blind != nil && r.Check != "" {
+	if noAgent != nil && r.Check != "" {
 		add(model.Note, "roll-no-address",
-			"With no address to report, "+names(blind)+" will count as up when running and the check passes", "")
-	} else if blind != nil {
+			"With no address to report, "+names(noAgent)+" will count as up when running and the check passes", "")
+	} else if noAgent != nil {
 		add(model.Warning, "roll-no-address", fmt.Sprintf("With no address to report, %s will count as up after running for %s",
-			names(blind), health.Settle(r.Wait).Round(time.Millisecond)), "A check can test the service itself.")
+			names(noAgent), health.Settle(r.Wait).Round(time.Millisecond)), "A check can test the service itself.")
 	}
-	if mute != nil {
-		add(model.Warning, "roll-silent", "No address is reported now by "+names(mute)+", and the roll stops at a guest that reports none",
-			"With a check, that counts instead.")
+	if silent != nil {
+		add(model.Warning, "roll-silent", "No address is reported now by "+names(silent)+", and the roll stops at a guest that reports none",
+			"If you set a check, the roll uses that instead.")
 	}
 	if unreadable {
-		add(model.Note, "roll-no-cloud-init", "The credentials may not read cloud-init's status, so the roll does not wait for it",
+		add(model.Note, "roll-no-cloud-init", "The credentials cannot read cloud-init's status, so the roll does not wait for it",
 			"Grant VM.GuestAgent.FileRead, or VM.Monitor on Proxmox VE 8.")
 	}
 	return notes
 }
 
-// record returns what the journal keeps, so that the roll can go on if it stops.
+// record returns the data that the journal needs to resume the roll.
 func (r rollStep) record(planned *Planned) *journal.Roll {
 	record := &journal.Roll{
 		Size: r.Size, Checked: r.Check != "", Replace: planned.Options.Replace, Targets: planned.Options.Targets, Owed: r.Roll.Fleeting(),
@@ -210,7 +210,7 @@ func (r rollStep) record(planned *Planned) *journal.Roll {
 	return record
 }
 
-// PauseRoll holds a running roll before its next batch, or lets it go on.
+// PauseRoll pauses a running roll before its next batch, or resumes it.
 func (r Recovery) PauseRoll(apply journal.Apply, pause bool) error {
 	switch {
 	case r.ReadOnly:

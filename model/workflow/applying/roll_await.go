@@ -11,7 +11,7 @@ import (
 	"pvefleet/model/workflow/health"
 )
 
-// await ends the roll unless all the guests come back.
+// await waits for the guests, and returns an error that ends the roll unless they all come back.
 func (r *roller) await(ctx context.Context, guests []health.Guest) error {
 	if len(guests) == 0 {
 		return nil
@@ -29,7 +29,7 @@ func (r *roller) await(ctx context.Context, guests []health.Guest) error {
 		gate.Check = func(ctx context.Context, env []string) error { return r.s.Check(ctx, r.Check, env) }
 	}
 	if down := gate.Pass(ctx, guests, r.report); len(down) > 0 {
-		return endedWith{journal.Outcome{Result: journal.Failed}}
+		return rollEnded{journal.Outcome{Result: journal.Failed}}
 	}
 	r.passed = append(r.passed, guests...)
 	return ctx.Err()
@@ -40,7 +40,7 @@ func (r *roller) withVMIDs(ctx context.Context, guests []health.Guest) ([]health
 	if !slices.ContainsFunc(guests, func(guest health.Guest) bool { return guest.Spec.VMID <= 0 }) {
 		return guests, nil
 	}
-	state, err := r.state(ctx)
+	state, err := readState(ctx, r.s.Terraform)
 	if err != nil {
 		return nil, fmt.Errorf("the state could not be read for the VMIDs of the new guests: %w", err)
 	}
@@ -54,14 +54,14 @@ func (r *roller) withVMIDs(ctx context.Context, guests []health.Guest) ([]health
 }
 
 func (r *roller) report(report health.Report) {
-	told := report.Health
-	if told.State == model.HealthDown {
+	status := report.Health
+	if status.State == model.HealthDown {
 		// It may quote the check or cloud-init.
-		told.Detail = r.s.Redactor.Source(redact.Printable(r.s.Redactor.Source(told.Detail)))
+		status.Detail = r.s.Redactor.Source(redact.Printable(r.s.Redactor.Source(status.Detail)))
 	}
-	message := told.Name + " is " + string(told.State)
-	if told.Detail != "" {
-		message += ": " + told.Detail
+	message := status.Name + " is " + string(status.State)
+	if status.Detail != "" {
+		message += ": " + status.Detail
 	}
-	r.s.Emit(model.Event{Kind: model.EventHealth, Address: report.Guest.Address, Health: &told, Message: message})
+	r.s.Emit(model.Event{Kind: model.EventHealth, Address: report.Guest.Address, Health: &status, Message: message})
 }

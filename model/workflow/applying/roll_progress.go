@@ -14,10 +14,9 @@ import (
 	"pvefleet/model/rolling"
 )
 
-// GoOnAdvice says how a roll that has stopped goes on.
-const GoOnAdvice = "`pvefleet apply --rolling` goes on from there"
+const resumeAdvice = "`pvefleet apply --rolling` resumes it"
 
-// DescribeBatch says where a roll stands: "batch 2 of 3".
+// DescribeBatch describes a roll's position: "batch 2 of 3".
 func DescribeBatch(at model.Batch) string {
 	switch {
 	case at.Paused && at.Number < at.Of:
@@ -36,20 +35,20 @@ func DescribeBatch(at model.Batch) string {
 // Rolling reports whether the apply is a roll.
 func (p Progress) Rolling() bool { return p.Roll != nil }
 
-// Stopped reports whether it is a roll that has ended short, and can go on.
+// Stopped reports whether it is a roll that ended early and can be resumed.
 func (p Progress) Stopped() bool {
 	return p.Rolling() && p.Result != journal.Running && p.Result != journal.Applied
 }
 
-// rollErr is nil where the error of any apply fits.
+// rollErr returns nil where the general apply error is good enough.
 func (p Progress) rollErr() error {
 	switch {
 	case !p.Stopped() || p.Unsaved || p.Surprised || len(p.Surprises) > 0 || p.Result == journal.Refused || p.OnlyBackups():
 		return nil
 	case p.Result == journal.Cancelled:
-		return errors.New("the roll was cancelled: " + GoOnAdvice)
+		return errors.New("the roll was cancelled: " + resumeAdvice)
 	}
-	return errors.New("the roll has stopped: fix what is reported above, and " + GoOnAdvice)
+	return errors.New("the roll has stopped: fix what is reported above, then " + resumeAdvice)
 }
 
 func (t *tracker) takeRoll(event model.Event) {
@@ -67,7 +66,7 @@ func (t *tracker) takeRoll(event model.Event) {
 	}
 }
 
-// stepOfHealth gives a guest that is awaited for another's sake a step of its own.
+// stepOfHealth returns the step for a health event. It adds one for a guest that went down because of another resource.
 func (t *tracker) stepOfHealth(event model.Event) *Step {
 	at := slices.IndexFunc(t.Steps, func(step Step) bool {
 		return step.Address == event.Address && step.Health.Bystander == event.Health.Bystander &&
@@ -95,19 +94,19 @@ func (s *Step) takeHealth(health model.Health, at time.Time) {
 	s.Started = cmp.Or(s.Started, at)
 }
 
-// atGate reports whether Terraform is done with a guest, and the roll tells the rest of its way.
-func (s *Step) atGate() bool {
+// inHealthCheck reports whether Terraform is done with a guest and the roll's health check now sets its status.
+func (s *Step) inHealthCheck() bool {
 	if s.Health.State == model.HealthDue {
 		return s.State != Pending && len(s.remaining()) == 0
 	}
 	return s.Health.State != ""
 }
 
-// gateTrail is the trail of a step that Terraform is done with, and whose guest the roll waits for.
-func (s *Step) gateTrail() string {
+// healthTrail is the trail of a step that Terraform is done with, and whose guest the roll waits for.
+func (s *Step) healthTrail() string {
 	var parts []string
 	for _, operation := range s.completed {
-		parts = append(parts, s.words(operation).done)
+		parts = append(parts, s.labelsFor(operation).done)
 	}
 	if slices.Contains(s.completed, opCreate) {
 		parts = append(parts, "started")
@@ -146,13 +145,13 @@ func rollFindings(progress Progress) (findings []model.Finding) {
 	case progress.Result == journal.Applied:
 		findings = append(findings, model.Finding{
 			Code: "roll-never-happened", Severity: model.Warning,
-			Message: "Reviewed, but no plan of the roll held it any more, so it was not done: " + review.Names(untouched),
-			Fix:     "A value that was unknown in the review has turned out unchanged, or the change was made in another way.",
+			Message: "Reviewed but not applied, because the roll's plans no longer included it: " + review.Names(untouched),
+			Fix:     "A value that was unknown in the review turned out to be unchanged, or something else made the change.",
 		})
 	default:
 		findings = append(findings, model.Finding{
 			Code: "roll-remaining", Severity: model.Note, Message: "Not touched: " + review.Names(untouched),
-			Fix: GoOnAdvice + ", as does R in the console.",
+			Fix: resumeAdvice + ", and so does R in the console.",
 		})
 	}
 	return findings

@@ -10,14 +10,14 @@ import (
 	"pvefleet/model/workflow/supervising"
 )
 
-// stoppedRoll is the root's last roll, if it did not reach its end. Owed and Awaited hold only what is still so.
+// stoppedRoll is the root's last roll, if it did not finish. Owed and Awaited list only what is still pending.
 type stoppedRoll struct {
 	journal.Roll
 	apply journal.Apply
 	names map[string]string
 }
 
-// lastStoppedRoll returns nil once another apply has followed the roll, unless that only repaired the guests which it waited for.
+// lastStoppedRoll returns nil once another apply has followed the roll, unless it only repaired the guests that the roll was waiting for.
 func (p *Planned) lastStoppedRoll() *stoppedRoll {
 	applies, _ := History{Dir: p.sources.Dir}.List()
 	applies = slices.DeleteFunc(applies, func(apply journal.Apply) bool {
@@ -39,7 +39,7 @@ func (p *Planned) lastStoppedRoll() *stoppedRoll {
 	for i, apply := range slices.Backward(applies[:at+1]) {
 		events, _, _ := apply.Events(0)
 		for _, event := range events {
-			if i < at && event.Kind == model.EventStarted && event.Action != "read" && !slices.Contains(roll.Awaited, event.Address) {
+			if i < at && event.Kind == model.EventStarted && event.Action != opRead && !slices.Contains(roll.Awaited, event.Address) {
 				return nil
 			}
 			roll.take(event, p.sources.Redactor.Text)
@@ -48,7 +48,7 @@ func (p *Planned) lastStoppedRoll() *stoppedRoll {
 	return roll
 }
 
-// take needs mask, as the addresses in Terraform's events have passed through it.
+// take needs mask because the addresses in Terraform's events are redacted.
 func (r *stoppedRoll) take(event model.Event, mask func(string) string) {
 	isIt := func(address string) bool { return address == event.Address || mask(address) == event.Address }
 	switch {
@@ -62,8 +62,8 @@ func (r *stoppedRoll) take(event model.Event, mask func(string) string) {
 	}
 }
 
-// resume makes the plan go on with a roll that has stopped, if it is asked to and asks for nothing else.
-// Any other plan is told of that roll.
+// resume makes the plan continue a stopped roll, if that was requested and the options
+// match. Any other plan gets a warning about the stopped roll.
 func (p *Planned) resume() []model.Finding {
 	roll, options := p.lastStoppedRoll(), &p.Options
 	if roll == nil || options.Destroy || options.RefreshOnly {
@@ -78,19 +78,19 @@ func (p *Planned) resume() []model.Finding {
 		}
 		return []model.Finding{{
 			Code: "roll-stopped", Severity: model.Warning,
-			Message: "This plan does not go on with the " + title + ", which has stopped" + roll.left(),
-			Fix:     "To go on with it, run `pvefleet apply --rolling`, or press R on it in the Activity tab.",
+			Message: "This plan does not resume the " + title + ", which has stopped" + roll.left(),
+			Fix:     "To resume it, run `pvefleet apply --rolling`, or press R on it in the Activity tab.",
 		}}
 	}
 	if repeats {
 		options.Replace = nil
 	}
-	options.Replace, options.Targets = slices.Compact(slices.Sorted(slices.Values(slices.Concat(options.Replace, roll.Owed)))), roll.Targets
+	options.Replace, options.Targets = sortedSet(slices.Concat(options.Replace, roll.Owed)), roll.Targets
 	p.resumed = &roll.Roll
 	return []model.Finding{{
 		Code: "roll-resumed", Severity: model.Note,
-		Message: "This goes on with the " + title + ", and repeats nothing that is done" + roll.left(),
-		Fix:     "To begin a new roll instead, give --start-over.",
+		Message: "This resumes the " + title + " and skips what is already done" + roll.left(),
+		Fix:     "To begin a new roll instead, use --start-over.",
 	}}
 }
 
@@ -113,6 +113,6 @@ func (r *stoppedRoll) left() (text string) {
 	return text
 }
 
-func sameSet(a, b []string) bool {
-	return slices.Equal(slices.Compact(slices.Sorted(slices.Values(a))), slices.Compact(slices.Sorted(slices.Values(b))))
-}
+func sortedSet(texts []string) []string { return slices.Compact(slices.Sorted(slices.Values(texts))) }
+
+func sameSet(a, b []string) bool { return slices.Equal(sortedSet(a), sortedSet(b)) }

@@ -21,14 +21,14 @@ import (
 
 func init() { gob.Register(rollStep{}) }
 
-// stageEarlier comes before the stages of a roll that goes on with another.
+// stageEarlier is the first stage of a resumed roll, which waits for the guests of the earlier one.
 const stageEarlier = "earlier"
 
 // rollStep applies a reviewed plan in batches. The reviewed plan itself is never applied.
 type rollStep struct {
 	RollOptions
 	Roll *rolling.Roll
-	// Agreed is what each batch is checked against. Its document is that of the batch.
+	// Agreed is what each batch is checked against. Its Document is replaced with each batch's plan.
 	Agreed  checkStep
 	Whole   model.PlanOptions
 	Options model.ApplyOptions
@@ -55,13 +55,12 @@ func (rollStep) Kind() string { return journal.RollStep }
 // Run implements supervising.Step.
 func (r rollStep) Run(ctx context.Context, s *supervising.Supervisor) journal.Outcome {
 	run := &roller{rollStep: r, s: s}
-	err := run.all(ctx)
-	if because, isStale := errors.AsType[staleBecause](err); isStale && run.changed {
-		err = fmt.Errorf("%s since the review, so the roll goes no further", string(because))
+	err := run.runBatches(ctx)
+	if because, isStale := errors.AsType[staleReason](err); isStale && run.changed {
+		err = fmt.Errorf("%s since the review, so the roll has stopped", string(because))
 	}
-	ended, hasEnded := errors.AsType[endedWith](err)
+	ended, hasEnded := errors.AsType[rollEnded](err)
 	_, unreviewed := errors.AsType[*rolling.Unreviewed](err)
-	failure, planFailed := errors.AsType[*model.TerraformError](err)
 	switch {
 	case err == nil:
 		return journal.Outcome{Result: journal.Applied}
@@ -69,35 +68,30 @@ func (r rollStep) Run(ctx context.Context, s *supervising.Supervisor) journal.Ou
 		return ended.Outcome
 	case ctx.Err() != nil:
 		return journal.Outcome{Result: journal.Cancelled}
-	case planFailed && len(failure.Diagnostics) > 0:
-		for _, d := range failure.Diagnostics {
-			s.Emit(model.Event{Kind: model.EventDiagnostic, Message: "Error: " + d.Summary, Diagnostic: &d})
-		}
-		return journal.Outcome{Result: journal.Failed}
 	case !run.changed && (unreviewed || errors.Is(err, model.ErrRefused)):
 		return s.Refuse(err)
 	}
 	return s.Fail(err)
 }
 
-// endedWith ends a roll whose reason is in the journal already.
-type endedWith struct{ journal.Outcome }
+// rollEnded ends a roll when the reason is already in the journal.
+type rollEnded struct{ journal.Outcome }
 
-func (e endedWith) Error() string { return "the roll has ended: " + string(e.Result) }
+func (e rollEnded) Error() string { return "the roll has ended: " + string(e.Result) }
 
 // roller is a roll under way.
 type roller struct {
 	rollStep
 	s  *supervising.Supervisor
 	at model.Batch
-	// batches counts those that have taken guests down, and changed is set once anything is applied.
+	// batches counts the batches that have taken guests down, and changed is set once anything is applied.
 	batches int
 	changed bool
-	// passed holds the guests that have come back.
+	// passed lists the guests that have come back.
 	passed []health.Guest
 }
 
-func (r *roller) all(ctx context.Context) error {
+func (r *roller) runBatches(ctx context.Context) error {
 	if len(r.Awaited) > 0 {
 		r.enter(stageEarlier)
 		if err := r.await(ctx, r.Awaited); err != nil {
@@ -105,12 +99,12 @@ func (r *roller) all(ctx context.Context) error {
 		}
 	}
 	for {
-		if err := r.holdWhilePaused(ctx); err != nil {
+		if err := r.waitWhilePaused(ctx); err != nil {
 			return err
 		}
 		batch := r.Roll.Next()
 		r.enter(string(batch.Stage))
-		applied, err := r.try(ctx, batch)
+		applied, err := r.tryBatch(ctx, batch)
 		if err != nil {
 			return err
 		}
@@ -134,19 +128,19 @@ func (r *roller) enter(stage string) {
 		next.Number++
 		next.Of = max(next.Of, next.Number)
 	}
-	r.tell(next)
+	r.setBatch(next)
 }
 
-func (r *roller) tell(at model.Batch) {
+func (r *roller) setBatch(at model.Batch) {
 	if at != r.at {
 		r.at = at
 		r.s.Emit(model.Event{Kind: model.EventBatch, Batch: &at, Message: "Roll: " + DescribeBatch(at)})
 	}
 }
 
-func (r *roller) holdWhilePaused(ctx context.Context) error {
+func (r *roller) waitWhilePaused(ctx context.Context) error {
 	for tick := time.Tick(followEvery); ctx.Err() == nil && r.s.Claim.Asked(journal.Pause); {
-		r.tell(model.Batch{Stage: r.at.Stage, Number: r.batches, Of: r.batches + len(r.Roll.Forecast()), Paused: true})
+		r.setBatch(model.Batch{Stage: r.at.Stage, Number: r.batches, Of: r.batches + len(r.Roll.Forecast()), Paused: true})
 		select {
 		case <-ctx.Done():
 		case <-tick:
@@ -155,8 +149,8 @@ func (r *roller) holdWhilePaused(ctx context.Context) error {
 	return ctx.Err()
 }
 
-// try plans a batch, and applies it if it is part of the reviewed plan and takes no other guest down.
-func (r *roller) try(ctx context.Context, batch rolling.Batch) (applied bool, err error) {
+// tryBatch plans a batch, and applies it if it is part of the reviewed plan and takes no other guest down.
+func (r *roller) tryBatch(ctx context.Context, batch rolling.Batch) (applied bool, err error) {
 	planned, err := r.plan(ctx, batch)
 	if err != nil {
 		return false, err
@@ -164,7 +158,7 @@ func (r *roller) try(ctx context.Context, batch rolling.Batch) (applied bool, er
 	resources := planned.plan.Resources(nil)
 	if admitted, err := r.Roll.Admit(batch, resources); !admitted {
 		if err == nil && r.Roll.Repeats == nil {
-			r.s.Emit(model.Event{Kind: model.EventLog, Message: "That depends on guests which must go down first, so it waits for them"})
+			r.s.Log("This depends on guests that must go down first, so it waits for them")
 		}
 		return false, err
 	}
@@ -191,7 +185,7 @@ func (r *roller) try(ctx context.Context, batch rolling.Batch) (applied bool, er
 	return true, r.await(ctx, boots)
 }
 
-// plan returns the plan of a batch, beside the review that was agreed to.
+// plan returns the plan of a batch, together with the approved review.
 func (r *roller) plan(ctx context.Context, batch rolling.Batch) (*Planned, error) {
 	root, err := r.Agreed.checkFiles(r.s)
 	if err != nil {
@@ -201,8 +195,7 @@ func (r *roller) plan(ctx context.Context, batch rolling.Batch) (*Planned, error
 	if options.SkipRefresh = r.Whole.SkipRefresh && !options.RefreshOnly; options.Targets == nil {
 		options.Targets = r.Whole.Targets
 	}
-	message := "Planning " + cmp.Or(strings.Join(options.Targets, ", "), "the whole root")
-	r.s.Emit(model.Event{Kind: model.EventLog, Message: message})
+	r.s.Log("Planning " + cmp.Or(strings.Join(options.Targets, ", "), "the whole root"))
 	saved, err := r.s.Terraform.Plan(ctx, options, nil)
 	if err != nil {
 		return nil, err
@@ -218,7 +211,7 @@ func (r *roller) plan(ctx context.Context, batch rolling.Batch) (*Planned, error
 	return planned, nil
 }
 
-// recheck cuts the review down to the batch, and checks that against the cluster as it is now. It reports whether to plan again.
+// recheck narrows the review to the batch and checks it against the cluster again. It reports whether to plan again.
 func (r *roller) recheck(ctx context.Context, planned *Planned, resources []review.Resource) (again bool, err error) {
 	planned.Review.Changes = slices.DeleteFunc(planned.Review.Changes, func(change review.Change) bool {
 		return !slices.ContainsFunc(resources, func(other review.Resource) bool {
@@ -226,7 +219,7 @@ func (r *roller) recheck(ctx context.Context, planned *Planned, resources []revi
 		})
 	})
 	if len(planned.Review.Changes) > 0 {
-		survey, err := surveyPatiently(ctx, r.s, planned)
+		survey, err := surveyWithRetry(ctx, r.s, planned)
 		if err != nil {
 			return false, fmt.Errorf("the cluster could not be checked before the next batch: %w", err)
 		}
@@ -236,8 +229,8 @@ func (r *roller) recheck(ctx context.Context, planned *Planned, resources []revi
 		if err := planned.changedSince(survey, backups); err != nil {
 			return false, err
 		}
-		if lapsed := r.lapsed(survey); len(lapsed) > 0 {
-			return true, r.await(ctx, lapsed)
+		if down := r.wentDownAgain(survey); len(down) > 0 {
+			return true, r.await(ctx, down)
 		}
 	}
 	// A file may have been saved while Terraform read it.
@@ -245,27 +238,27 @@ func (r *roller) recheck(ctx context.Context, planned *Planned, resources []revi
 	return r.s.Claim.Asked(journal.Pause), cmp.Or(ctx.Err(), err)
 }
 
-// lapsed returns the guests that came back and have gone down since, and no longer counts them as back.
-func (r *roller) lapsed(survey *model.Survey) (lapsed []health.Guest) {
+// wentDownAgain returns the guests that came back but have stopped since, and removes them from passed.
+func (r *roller) wentDownAgain(survey *model.Survey) (down []health.Guest) {
 	r.passed = slices.DeleteFunc(r.passed, func(guest health.Guest) bool {
 		live, _ := survey.Guest(guest.Spec.VMID)
 		if live.Status == "stopped" || live.NodeDown {
-			lapsed = append(lapsed, guest)
+			down = append(down, guest)
 			return true
 		}
 		return false
 	})
-	return lapsed
+	return down
 }
 
 func (r *roller) apply(ctx context.Context, planned *Planned, boots []health.Guest) error {
 	step := supervising.Apply{PlanFile: planned.file, Options: r.Options}
 	if len(planned.Review.Changes) > 0 {
-		state, err := r.state(ctx)
+		state, err := readState(ctx, r.s.Terraform)
 		if err != nil {
 			return err
 		}
-		// A guest of another batch counts as unchanged, so harm to it is a surprise.
+		// A guest of another batch counts as unchanged, so restarting or deleting it is a surprise.
 		step.Scope = surprise.Scope{Logins: planned.Root.Logins(), Guests: surprise.GuestsOf(planned.Review, state)}
 	}
 	for _, guest := range boots {
@@ -277,14 +270,8 @@ func (r *roller) apply(ctx context.Context, planned *Planned, boots []health.Gue
 		return stale("the state has changed")
 	case outcome.Result != journal.Applied:
 		outcome.Complete = false
-		return endedWith{outcome}
+		return rollEnded{outcome}
 	}
 	r.changed = true
 	return nil
-}
-
-func (r *roller) state(ctx context.Context) (*model.State, error) {
-	ctx, cancel := context.WithTimeout(ctx, surveyTimeout)
-	defer cancel()
-	return r.s.Terraform.State(ctx)
 }

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	tfjson "github.com/hashicorp/terraform-json"
+
 	"pvefleet/model"
 	"pvefleet/model/impact"
 	"pvefleet/model/internal/provider"
@@ -14,21 +16,22 @@ import (
 	"pvefleet/model/workflow/watching"
 )
 
-// Terraform's words for what it does to a resource.
+// The actions in Terraform's events, as plain strings because review.Change and model.Event store them that way.
 const (
-	opCreate = "create"
-	opUpdate = "update"
-	opDelete = "delete"
+	opCreate = string(tfjson.ActionCreate)
+	opRead   = string(tfjson.ActionRead)
+	opUpdate = string(tfjson.ActionUpdate)
+	opDelete = string(tfjson.ActionDelete)
 )
 
-// operationsOf returns what Terraform will report of a change. Moves, imports and forgets pass in silence.
+// operationsOf returns the actions of a change that Terraform sends events for. It sends none for moves, imports and forgets.
 func operationsOf(change review.Change) []string {
 	return slices.DeleteFunc(slices.Clone(change.Actions), func(action string) bool {
 		return action != opCreate && action != opUpdate && action != opDelete
 	})
 }
 
-// StepState is how far Terraform has come with one resource.
+// StepState is Terraform's progress on one resource.
 type StepState string
 
 // The states. A step is Unfinished when the apply ended between its start and its end.
@@ -40,15 +43,15 @@ const (
 	Unfinished StepState = "unfinished"
 )
 
-// Step is one resource on its way through an apply.
+// Step is one resource in an apply.
 type Step struct {
 	review.Change
 	State StepState
 	// Ended is zero until Terraform is done with the resource and its address is no longer awaited.
 	Started, Ended time.Time
-	// Migrated is how far a migration has come, such as "memory 40% of 8G".
+	// Migrated is a migration's progress, such as "memory 40% of 8G".
 	Migrated string
-	// Seen is what the cluster says of a guest that is followed to its address.
+	// Seen is the cluster's latest report on a guest whose address is awaited.
 	Seen watching.Progress
 	// CloudInit is read once a VM has its address.
 	CloudInit model.CloudInit
@@ -58,13 +61,13 @@ type Step struct {
 	BackedUp bool
 	// Health is set for a guest that a roll waits for.
 	Health model.Health
-	// Failure is the error of the guest's failed task, if the cluster told it before Terraform did.
+	// Failure is the error of the guest's failed task, if the cluster reported it before Terraform did.
 	Failure string
 
-	// text and detail are those of a step of a restore, which is no resource.
+	// text and detail are set only for a restore's steps, which are not resources.
 	text, detail string
 	target       journal.Guest
-	// operation is the latest that began, and completed holds those that ended well.
+	// operation is the latest action that started, and completed lists the ones that succeeded.
 	operation string
 	completed []string
 	// failedTask is the type of the Proxmox task that failed, where that is known.
@@ -75,9 +78,9 @@ func (s *Step) remaining() []string {
 	return slices.DeleteFunc(operationsOf(s.Change), func(operation string) bool { return slices.Contains(s.completed, operation) })
 }
 
-// comesUp reports whether the apply boots this guest.
-func (s *Step) comesUp() bool {
-	return s.target.Started && !s.atGate() && (s.Impact == impact.Create || s.Impact == impact.Recreate || s.HasDowntime())
+// boots reports whether the apply boots this guest.
+func (s *Step) boots() bool {
+	return s.target.Started && !s.inHealthCheck() && (s.Impact == impact.Create || s.Impact == impact.Recreate || s.HasDowntime())
 }
 
 // Label returns the guest's name, or another resource's address without the provider's long prefix.
@@ -93,9 +96,9 @@ func (s *Step) Elapsed(now time.Time) time.Duration {
 	return cmp.Or(s.Ended, now).Sub(s.Started)
 }
 
-var quietTrails = map[impact.Impact]string{impact.Move: "moved", impact.Import: "imported", impact.Forget: "forgotten"}
+var stateOnlyTrails = map[impact.Impact]string{impact.Move: "moved", impact.Import: "imported", impact.Forget: "forgotten"}
 
-// Trail tells the step's way so far: "cloned → started → agent → 10.0.0.13".
+// Trail lists the step's stages so far: "cloned → started → agent → 10.0.0.13".
 func (s *Step) Trail() string {
 	if s.text != "" {
 		return s.restoreTrail()
@@ -107,12 +110,12 @@ func (s *Step) Trail() string {
 }
 
 func (s *Step) terraformTrail() string {
-	if s.atGate() {
-		return s.gateTrail()
+	if s.inHealthCheck() {
+		return s.healthTrail()
 	}
 	var parts []string
 	for _, operation := range s.completed {
-		parts = append(parts, s.words(operation).done)
+		parts = append(parts, s.labelsFor(operation).done)
 	}
 	switch s.State {
 	case Pending:
@@ -121,30 +124,30 @@ func (s *Step) terraformTrail() string {
 		parts = append(parts, s.failedTrail()...)
 	case Unfinished:
 		if slices.Contains(s.completed, s.operation) {
-			parts = append(parts, "not "+s.words(s.remaining()[0]).done)
+			parts = append(parts, "not "+s.labelsFor(s.remaining()[0]).done)
 		} else {
-			parts = append(parts, "stopped while "+s.words(s.operation).doing)
+			parts = append(parts, "stopped while "+s.labelsFor(s.operation).doing)
 		}
 	case Running:
-		parts = append(parts, s.underWay()...)
+		parts = append(parts, s.runningTrail()...)
 	case Done:
-		if s.comesUp() && s.Impact != impact.Restart && s.Impact != impact.Unknown {
+		if s.boots() && s.Impact != impact.Restart && s.Impact != impact.Unknown {
 			parts = append(parts, "started")
 		}
 		parts = slices.Concat(parts, s.addressTrail(), s.cloudInitTrail())
 	}
-	return cmp.Or(strings.Join(parts, " → "), quietTrails[s.Impact], "done")
+	return cmp.Or(strings.Join(parts, " → "), stateOnlyTrails[s.Impact], "done")
 }
 
-// underWay looks past Terraform, which calls a guest "creating" until its agent has an address.
-func (s *Step) underWay() []string {
+// runningTrail uses the cluster's view, because Terraform reports "creating" until the guest's agent has an address.
+func (s *Step) runningTrail() []string {
 	switch {
 	case slices.Contains(s.completed, s.operation):
 		return []string{"waiting"}
 	case s.operation == opCreate && s.isUp():
-		return append([]string{s.words(opCreate).done, "started"}, s.addressTrail()...)
+		return append([]string{s.labelsFor(opCreate).done, "started"}, s.addressTrail()...)
 	}
-	return []string{s.words(s.operation).doing}
+	return []string{s.labelsFor(s.operation).doing}
 }
 
 func (s *Step) isUp() bool {
@@ -177,22 +180,22 @@ func (s *Step) addressTrail() []string {
 	return append(parts, address.String())
 }
 
-type wording struct{ doing, done string }
+type labels struct{ doing, done string }
 
-func (s *Step) words(operation string) wording {
+func (s *Step) labelsFor(operation string) labels {
 	switch {
 	case operation == opDelete:
-		return wording{"destroying", "destroyed"}
+		return labels{"destroying", "destroyed"}
 	case operation == opCreate && s.target.Cloned:
-		return wording{"cloning", "cloned"}
+		return labels{"cloning", "cloned"}
 	case operation == opCreate:
-		return wording{"creating", "created"}
+		return labels{"creating", "created"}
 	case s.migratesTo() != "":
-		return s.migrationWords(s.migratesTo())
+		return s.migrationLabels(s.migratesTo())
 	case s.Impact == impact.Restart:
-		return wording{"restarting", "restarted"}
+		return labels{"restarting", "restarted"}
 	case s.Impact == impact.Stop:
-		return wording{"stopping", "stopped"}
+		return labels{"stopping", "stopped"}
 	}
-	return wording{"updating", "updated"}
+	return labels{"updating", "updated"}
 }

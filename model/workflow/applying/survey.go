@@ -9,8 +9,8 @@ import (
 
 const (
 	surveyTimeout = 30 * time.Second
-	// surveyLife is how long a survey made beside the plan may stand in for one made after it.
-	surveyLife = 15 * time.Second
+	// surveyMaxAge is how long a survey made during the plan can be used instead of a new one.
+	surveyMaxAge = 15 * time.Second
 )
 
 func (s Sources) survey(ctx context.Context, request model.SurveyRequest) (*model.Survey, error) {
@@ -23,8 +23,8 @@ func (s Sources) survey(ctx context.Context, request model.SurveyRequest) (*mode
 	return cluster.Survey(ctx, request)
 }
 
-// surveyAhead reads the cluster while Terraform plans. That logs in, finds out about an
-// outage at no cost in time, and is all that a plan which touches no guest needs.
+// surveyAhead reads the cluster while Terraform plans. This logs in early, detects an outage
+// without extra delay, and is enough for a plan that changes no guest.
 func (s Sources) surveyAhead(ctx context.Context) func(model.SurveyRequest) (*model.Survey, error) {
 	var (
 		early *model.Survey
@@ -36,7 +36,7 @@ func (s Sources) surveyAhead(ctx context.Context) func(model.SurveyRequest) (*mo
 		early, err = s.survey(ctx, model.SurveyRequest{})
 	}()
 	return func(request model.SurveyRequest) (*model.Survey, error) {
-		isFresh := time.Since(started) < surveyLife
+		isFresh := time.Since(started) < surveyMaxAge
 		<-done
 		if isFresh && (err != nil || request.Empty()) {
 			return early, err

@@ -21,9 +21,9 @@ var ErrUnsavedState = model.Errorf(model.ErrRefused, "an earlier apply could not
 
 // unsavedState is a state that is newer than the backend's. With no path, there is no file to push.
 type unsavedState struct {
-	// name is what the user knows the file by.
+	// name is the path as shown to the user.
 	path, name string
-	// last is the apply after which Terraform could not even write errored.tfstate, if that was the last one.
+	// last is the last apply, if Terraform could not even write errored.tfstate in it.
 	last    journal.Apply
 	outcome journal.Outcome
 }
@@ -55,8 +55,8 @@ func exists(path string) bool {
 	return err == nil
 }
 
-// isCutShort reports whether the file is empty or ends early, as on a full disk.
-func (u unsavedState) isCutShort() bool {
+// isTruncated reports whether the file is empty or ends early, as on a full disk.
+func (u unsavedState) isTruncated() bool {
 	content, err := os.ReadFile(u.path)
 	return err == nil && !json.Valid(content)
 }
@@ -66,18 +66,20 @@ func (u unsavedState) findings() []model.Finding {
 	finding := model.Finding{Code: UnsavedStateCode, Severity: model.Blocker}
 	const adopt = "Look for unmanaged guests with `pvefleet status`, and keep them with `pvefleet adopt`."
 	switch {
-	case u.path != "" && u.isCutShort():
-		finding.Message = u.name + " is empty or cut short: an apply could not save its state there either, so the state in use may lack guests"
+	case u.path != "" && u.isTruncated():
+		finding.Message = u.name + " is empty or truncated: an apply could not save its state there either, " +
+			"so the state in use may lack guests"
 		finding.Fix = "If the state was printed, save it over that file and run `pvefleet recover`. If not, delete the file. " + adopt
 	case u.path != "":
-		finding.Message = u.name + " holds a state that an apply could not save, so the state in use is outdated"
+		finding.Message = u.name + " contains a state that an apply could not save, so the state in use is outdated"
 		finding.Fix = "Run `pvefleet recover` to push it to the backend, or move the file away if that was done already."
 		if u.outcome.Unsaved {
-			finding.Fix = "Free some space, and run `pvefleet recover` soon. The file holds secrets. Move it away if it was pushed already."
+			finding.Fix = "Free some space, and run `pvefleet recover` soon. The file contains secrets. Move it away if it was pushed already."
 		}
 	case u.outcome.Printed:
 		finding.Severity = model.Warning
-		finding.Message = "The last apply could save its state on no disk, and printed it. Until that is pushed, the state in use is outdated"
+		finding.Message = "The last apply could not save its state on any disk, so it printed it. " +
+			"Until you push that, the state in use is outdated"
 		finding.Fix = "Free some space, save the printed state as errored.tfstate in the root, and run `pvefleet recover`."
 	case u.outcome.Unsaved:
 		finding.Severity = model.Warning
@@ -94,7 +96,7 @@ func (u unsavedState) refusal() error {
 	return model.Errorf(ErrUnsavedState, "%s. %s", finding.Message, finding.Fix)
 }
 
-// checkPush says why the file must not be pushed.
+// checkPush returns an error if the file must not be pushed.
 func (u unsavedState) checkPush(terraform Terraform) error {
 	workspace, err := terraform.Workspace()
 	switch {
@@ -102,11 +104,12 @@ func (u unsavedState) checkPush(terraform Terraform) error {
 		return err
 	case u.path == "":
 		return errors.New("there is no unsaved state to push")
-	case u.isCutShort():
+	case u.isTruncated():
 		finding := u.findings()[0]
 		return fmt.Errorf("%s. %s", finding.Message, finding.Fix)
 	case u.outcome.Unsaved && u.last.Workspace != workspace:
-		return model.Errorf(model.ErrRefused, "%s is the state of the workspace %s, but %s is selected: run `terraform workspace select %[2]s`",
+		return model.Errorf(model.ErrRefused,
+			"%s is the state of the workspace %s, but %s is selected: run `terraform workspace select %[2]s`",
 			u.name, u.last.Workspace, workspace)
 	}
 	return nil

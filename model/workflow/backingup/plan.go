@@ -1,4 +1,4 @@
-// Package backingup decides where guests are backed up, and says what those backups will not hold.
+// Package backingup decides where guests are backed up, and reports what those backups will not contain.
 package backingup
 
 import (
@@ -17,37 +17,37 @@ const (
 	codePauses     = "backup-pauses"
 )
 
-// LaterWrites is said wherever a backup is offered before a loss.
+// LaterWrites is shown wherever a backup is offered before data loss.
 const LaterWrites = "What a guest writes after its backup begins is not in it."
 
-// Guest is one to back up.
+// Guest is a guest to back up.
 type Guest struct {
 	Name string
 	VMID int
-	// Storage, if set, is the only one that is considered.
+	// Storage, if set, is the only storage to consider.
 	Storage string
 }
 
 // Options are the user's own choices.
 type Options struct {
-	// Storage is "" to let each guest's be chosen.
+	// Storage is "" to choose one for each guest automatically.
 	Storage string
-	// Force takes a storage that seems to lack the room.
+	// Force accepts a storage that seems to have too little space.
 	Force bool
 }
 
-// Plan is a set of backups that have been checked and not begun.
+// Plan is a set of backups that have been checked but not started.
 type Plan struct {
 	Backups []model.GuestBackup
-	// Findings hold a blocker for each guest that cannot be backed up, and then what the backups leave out.
+	// Findings has a blocker for each guest that cannot be backed up, and then what the backups leave out.
 	Findings []model.Finding
 
 	force bool
-	// fixes holds each blocker's fix once.
+	// fixes lists the blockers' fixes, without duplicates.
 	fixes []string
 }
 
-// SurveyRequest names what Choose must know.
+// SurveyRequest returns the cluster data that Choose needs.
 func SurveyRequest(vmids []int) model.SurveyRequest {
 	return model.SurveyRequest{Configs: vmids, Backups: true, Backings: true}
 }
@@ -55,8 +55,8 @@ func SurveyRequest(vmids []int) model.SurveyRequest {
 // Choose picks a storage for each guest. survey is nil if the cluster could not be read.
 func Choose(survey *model.Survey, guests []Guest, options Options) Plan {
 	plan := Plan{force: options.Force}
-	chooser := chooser{survey: survey, force: options.Force, promised: map[model.Datastore]model.Size{}}
-	var remarks []model.Finding
+	chooser := chooser{survey: survey, force: options.Force, reserved: map[model.Datastore]model.Size{}}
+	var warnings []model.Finding
 	for _, guest := range guests {
 		if guest.Storage == "" {
 			guest.Storage = options.Storage
@@ -71,13 +71,13 @@ func Choose(survey *model.Survey, guests []Guest, options Options) Plan {
 			}
 			continue
 		}
-		plan.Backups, remarks = append(plan.Backups, backup), append(remarks, findings...)
+		plan.Backups, warnings = append(plan.Backups, backup), append(warnings, findings...)
 	}
-	plan.Findings = append(plan.Findings, remarks...)
+	plan.Findings = append(plan.Findings, warnings...)
 	return plan
 }
 
-// Choices returns the plan that Choose makes, and then one for each other storage that can take the same guests.
+// Choices returns Choose's plan, followed by one for each other storage that can back up the same guests.
 func Choices(survey *model.Survey, guests []Guest, force bool) []Plan {
 	plans := []Plan{Choose(survey, guests, Options{Force: force})}
 	if len(plans[0].Backups) == 0 {
@@ -92,7 +92,7 @@ func Choices(survey *model.Survey, guests []Guest, force bool) []Plan {
 	return plans
 }
 
-// Outside returns the finding about data that no backup of a guest will hold.
+// Outside returns the finding about data that no guest backup will contain.
 func Outside(what string) model.Finding {
 	return model.Finding{Code: codeOutside, Severity: model.Warning, Message: "Not in the backup: " + what}
 }
@@ -111,12 +111,12 @@ func (p Plan) Err() error {
 	return model.Errorf(model.ErrRefused, "nothing was done\n  %s", strings.Join(append(reasons, p.fixes...), "\n  "))
 }
 
-// Whole reports whether the backups hold all that they were asked to.
+// Whole reports whether the backups cover every guest and all of its data.
 func (p Plan) Whole() bool {
 	return !slices.ContainsFunc(p.Findings, func(f model.Finding) bool { return f.Code == codeImpossible || f.Code == codeOutside })
 }
 
-// Recheck refuses a plan whose storages can no longer take it.
+// Recheck returns an error if the storages can no longer accept the backups.
 func (p Plan) Recheck(survey *model.Survey) error {
 	guests := make([]Guest, len(p.Backups))
 	for i, backup := range p.Backups {

@@ -81,7 +81,10 @@ func TestStorageIsChosenAsAnOperatorWould(t *testing.T) {
 		"PBS is full":            {func(s *model.Survey) { leave(s, "pbs", 19*model.GiB) }, "nfs"},
 		"no right to PBS":        {func(s *model.Survey) { s.Permissions["/storage/pbs"] = map[string]bool{} }, "nfs"},
 		"too many are protected": {func(s *model.Survey) { protectFive(s, "pbs") }, "nfs"},
-		"a higher limit":         {func(s *model.Survey) { protectFive(s, "pbs"); s.Backings["pbs"] = model.Backing{MaxProtected: new(6)} }, "pbs"},
+		"a higher limit": {func(s *model.Survey) {
+			protectFive(s, "pbs")
+			s.Backings["pbs"] = model.Backing{MaxProtected: new(6)}
+		}, "pbs"},
 		"no limit":               {func(s *model.Survey) { protectFive(s, "pbs"); s.Permissions["/"]["Datastore.Allocate"] = true }, "pbs"},
 		"only its node has room": {func(s *model.Survey) { leave(s, "pbs", 0); leave(s, "nfs", 0) }, "dir"},
 	} {
@@ -98,17 +101,17 @@ func TestRefusalNamesItsCause(t *testing.T) {
 		storage string
 		change  func(*model.Survey)
 	}{
-		`pve1 has no storage "nsf"`:                      {"nsf", func(*model.Survey) {}},
-		"ceph does not hold backups\n  Name one of: nfs": {"ceph", func(*model.Survey) {}},
-		"nfs has 5G free, and the backup may take 20G":   {"", func(s *model.Survey) { leave(s, "nfs", 5*model.GiB) }},
-		"lack VM.Backup on /vms/101":                     {"", func(s *model.Survey) { delete(s.Permissions["/"], "VM.Backup") }},
-		"the privileges could not be read":               {"", func(s *model.Survey) { s.Permissions = nil }},
-		"it has 5 protected backups on nfs":              {"", func(s *model.Survey) { protectFive(s, "nfs") }},
-		"it is locked (migrate)":                         {"", func(s *model.Survey) { s.Guests[0].Lock = "migrate" }},
-		"its node pve1 is down":                          {"", func(s *model.Survey) { s.Guests[0].NodeDown = true }},
-		"the cluster does not list it":                   {"", func(s *model.Survey) { s.Guests = nil }},
-		"its configuration could not be read":            {"", func(s *model.Survey) { s.Configs = nil }},
-		"on pve1 holds backups":                          {"", func(s *model.Survey) { s.Storages = nil }},
+		`pve1 has no storage "nsf"`:                        {"nsf", func(*model.Survey) {}},
+		"ceph is not a backup storage\n  Name one of: nfs": {"ceph", func(*model.Survey) {}},
+		"nfs has 5G free, and the backup may take 20G":     {"", func(s *model.Survey) { leave(s, "nfs", 5*model.GiB) }},
+		"lack VM.Backup on /vms/101":                       {"", func(s *model.Survey) { delete(s.Permissions["/"], "VM.Backup") }},
+		"the privileges could not be read":                 {"", func(s *model.Survey) { s.Permissions = nil }},
+		"it has 5 protected backups on nfs":                {"", func(s *model.Survey) { protectFive(s, "nfs") }},
+		"it is locked (migrate)":                           {"", func(s *model.Survey) { s.Guests[0].Lock = "migrate" }},
+		"its node pve1 is down":                            {"", func(s *model.Survey) { s.Guests[0].NodeDown = true }},
+		"the cluster does not list it":                     {"", func(s *model.Survey) { s.Guests = nil }},
+		"its configuration could not be read":              {"", func(s *model.Survey) { s.Configs = nil }},
+		"no backup storage on pve1":                        {"", func(s *model.Survey) { s.Storages = nil }},
 	} {
 		survey := cluster("nfs")
 		tc.change(survey)

@@ -9,23 +9,23 @@ import (
 	"pvefleet/model"
 )
 
-// defaultProtected is how many protected backups of a guest Proxmox allows a caller without Datastore.Allocate, unless the storage says.
+// defaultProtected is Proxmox's default limit of protected backups per guest for a caller without Datastore.Allocate.
 const defaultProtected = 5
 
-// snapshotting are the types of storage on which a container's volume can be backed up from a snapshot.
-var snapshotting = []string{"zfspool", "lvmthin", "rbd", "btrfs"}
+// snapshotStorageTypes are the types of storage on which a container's volume can be backed up from a snapshot.
+var snapshotStorageTypes = []string{"zfspool", "lvmthin", "rbd", "btrfs"}
 
 type refusal struct{ reason, fix string }
 
-// chooser places one guest after another, and counts the room that each takes.
+// chooser picks a storage for one guest after another, and tracks the space that each needs.
 type chooser struct {
 	survey *model.Survey
 	force  bool
-	// promised has no node for a shared storage.
-	promised map[model.Datastore]model.Size
+	// reserved is the space that earlier guests will use. The key of a shared storage has no node.
+	reserved map[model.Datastore]model.Size
 }
 
-// candidate is a guest that is there to be backed up.
+// candidate is an existing guest that is to be backed up.
 type candidate struct {
 	model.LiveGuest
 	name   string
@@ -41,21 +41,21 @@ func (c chooser) place(guest Guest) (model.GuestBackup, []model.Finding, *refusa
 	}
 	config := c.survey.Configs[guest.VMID]
 	omissions := config.NotInBackup(live.Kind)
-	subject := candidate{LiveGuest: live, name: guest.Name, cover: c.survey.Cover.Of(live)}
+	target := candidate{LiveGuest: live, name: guest.Name, cover: c.survey.Cover.Of(live)}
 	for _, disk := range config.Spec(live).Disks {
 		if !slices.ContainsFunc(omissions, func(o model.Omission) bool { return o.Slot == disk.Slot }) {
-			subject.disks = append(subject.disks, disk)
-			subject.atMost += model.Size(disk.SizeGB * float64(model.GiB))
+			target.disks = append(target.disks, disk)
+			target.atMost += model.Size(disk.SizeGB * float64(model.GiB))
 		}
 	}
-	storage, refused := c.pick(subject, guest.Storage)
+	storage, refused := c.pick(target, guest.Storage)
 	if refused != nil {
 		return model.GuestBackup{}, nil, refused
 	}
-	findings := c.remarks(subject, storage, omissions)
-	c.promised[roomOf(storage)] += min(subject.atMost, subject.likelySize(storage))
+	findings := c.warnings(target, storage, omissions)
+	c.reserved[spaceKey(storage)] += min(target.atMost, target.likelySize(storage))
 	return model.GuestBackup{
-		Name: guest.Name, VMID: guest.VMID, Node: live.Node, Storage: storage.Name, AtMost: subject.atMost, State: model.BackupPlanned,
+		Name: guest.Name, VMID: guest.VMID, Node: live.Node, Storage: storage.Name, AtMost: target.atMost, State: model.BackupPlanned,
 	}, findings, nil
 }
 
@@ -78,7 +78,7 @@ func (c chooser) find(guest Guest) (model.LiveGuest, *refusal) {
 	return live, nil
 }
 
-// pick takes the first storage that will do, or explains why the best one will not.
+// pick returns the best usable storage, or the reason why the best one is unusable.
 func (c chooser) pick(guest candidate, wanted string) (model.Storage, *refusal) {
 	storages := slices.DeleteFunc(slices.Clone(c.survey.Storages), func(s model.Storage) bool {
 		return s.Node != guest.Node || wanted != "" && s.Name != wanted || !holdsBackups(s)
@@ -93,7 +93,7 @@ func (c chooser) pick(guest candidate, wanted string) (model.Storage, *refusal) 
 	if len(usable) == 0 {
 		return model.Storage{}, c.unusable(guest, storages[0])
 	}
-	// A storage that gives no size, as some do, cannot be held to one.
+	// Some storages report no size, so their free space cannot be checked.
 	at := slices.IndexFunc(usable, func(s model.Storage) bool { return s.Total == 0 || c.free(s) >= guest.likelySize(s) })
 	if at < 0 && !c.force {
 		return model.Storage{}, &refusal{
@@ -109,13 +109,13 @@ func (c chooser) noStorage(guest candidate, wanted string) *refusal {
 	others := backupStorages(onNode)
 	if len(others) == 0 {
 		return &refusal{
-			"no storage that the credentials may see on " + guest.Node + " holds backups",
+			"the credentials can see no backup storage on " + guest.Node,
 			"Add the content type Backup to a storage, or run `pvefleet doctor` for the privileges.",
 		}
 	}
 	fix := "Name one of: " + strings.Join(others, ", ") + "."
 	if _, exists := c.survey.Storage(guest.Node, wanted); exists {
-		return &refusal{wanted + " does not hold backups", fix}
+		return &refusal{wanted + " is not a backup storage", fix}
 	}
 	return &refusal{fmt.Sprintf("%s has no storage %q", guest.Node, wanted), fix}
 }
@@ -145,7 +145,7 @@ func (c chooser) unusable(guest candidate, storage model.Storage) *refusal {
 	return nil
 }
 
-// protectedLimit is negative where there is none, or it is not known.
+// protectedLimit is negative if there is no limit or it is unknown.
 func (c chooser) protectedLimit(storage model.Storage) int {
 	backing, known := c.survey.Backings[storage.Name]
 	switch {
@@ -157,7 +157,7 @@ func (c chooser) protectedLimit(storage model.Storage) int {
 	return defaultProtected
 }
 
-func (c chooser) remarks(guest candidate, storage model.Storage, omissions []model.Omission) (findings []model.Finding) {
+func (c chooser) warnings(guest candidate, storage model.Storage, omissions []model.Omission) (findings []model.Finding) {
 	for _, omission := range omissions {
 		findings = append(findings, Outside(fmt.Sprintf("%s's %s", guest.name, omission)))
 	}
@@ -172,7 +172,7 @@ func (c chooser) remarks(guest candidate, storage model.Storage, omissions []mod
 	}
 	at := slices.IndexFunc(guest.disks, func(disk model.Disk) bool {
 		holder, known := c.survey.Storage(guest.Node, disk.Datastore)
-		return known && !slices.Contains(snapshotting, holder.Type)
+		return known && !slices.Contains(snapshotStorageTypes, holder.Type)
 	})
 	if guest.Kind == model.KindLXC && guest.Running() && at >= 0 {
 		findings = append(findings, model.Finding{
@@ -184,17 +184,17 @@ func (c chooser) remarks(guest candidate, storage model.Storage, omissions []mod
 }
 
 func (c chooser) free(storage model.Storage) model.Size {
-	return max(storage.Total-storage.Used-c.promised[roomOf(storage)], 0)
+	return max(storage.Total-storage.Used-c.reserved[spaceKey(storage)], 0)
 }
 
-func roomOf(storage model.Storage) model.Datastore {
+func spaceKey(storage model.Storage) model.Datastore {
 	if storage.Shared {
 		return model.Datastore{Name: storage.Name}
 	}
 	return model.Datastore{Node: storage.Node, Name: storage.Name}
 }
 
-// rank orders storages as an operator would: the guest's own job's, PBS, a shared one, the node's own.
+// rank prefers the storage of the guest's backup job, then PBS, then shared storage, then local storage.
 func (g candidate) rank(storage model.Storage) int {
 	switch {
 	case slices.ContainsFunc(g.cover.Jobs, func(job model.BackupJob) bool { return job.Enabled && job.Storage == storage.Name }):
@@ -207,7 +207,7 @@ func (g candidate) rank(storage model.Storage) int {
 	return 3
 }
 
-// likelySize goes by the guest's last backup there, since most disks are far from full. PBS stores only what has changed.
+// likelySize estimates from the guest's last backup there, since most disks are far from full. PBS stores only what has changed.
 func (g candidate) likelySize(storage model.Storage) model.Size {
 	at := slices.IndexFunc(g.cover.Backups, func(backup model.Backup) bool { return backup.Storage == storage.Name && backup.Size > 0 })
 	switch {

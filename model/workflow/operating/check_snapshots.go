@@ -12,8 +12,8 @@ import (
 	"pvefleet/model/journal"
 )
 
-// unshown holds the settings that a rollback keeps, or that only describe the snapshot.
-var unshown = strings.Fields(`description digest lock parent snapstate snaptime unused vmgenid vmstate
+// hiddenSettings lists the settings that a rollback keeps, or that only describe the snapshot.
+var hiddenSettings = strings.Fields(`description digest lock parent snapstate snaptime unused vmgenid vmstate
 	runningcpu runningmachine running-nets-host-mtu lxc`)
 
 func (c *check) checkSnapshot(ctx context.Context) error {
@@ -69,7 +69,7 @@ func (c *check) checkNewSnapshot(ctx context.Context) error {
 	}
 	if c.Live.Kind != model.KindVM || !c.Runs {
 		c.Subject.Snapshot.Memory = false
-		c.report(model.Note, "no-memory", "only a running VM's memory can be saved, so this snapshot holds its disks alone", "")
+		c.report(model.Note, "no-memory", "only a running VM's memory can be saved, so this snapshot contains only its disks", "")
 		return nil
 	}
 	for _, key := range slices.Sorted(maps.Keys(c.config)) {
@@ -87,7 +87,7 @@ func (c *check) checkRollback(ctx context.Context, newer []model.GuestSnapshot) 
 		return err
 	}
 	if c.config == nil {
-		return fmt.Errorf("the configuration of %s could not be read, so what a rollback changes is not known: try again", c.Name)
+		return fmt.Errorf("the configuration of %s could not be read, so the effect of a rollback is unknown: try again", c.Name)
 	}
 	if snapshot.Incomplete {
 		c.report(model.Blocker, "snapshot-incomplete", "snapshot "+snapshot.Name+" is incomplete", "Delete it, and choose another.")
@@ -109,11 +109,11 @@ func (c *check) decideStart() {
 	}
 	switch {
 	case memory && !c.Runs:
-		c.report(model.Blocker, "snapshot-resumes", "the snapshot holds its memory, so Proxmox resumes it", "Shut it down afterwards.")
+		c.report(model.Blocker, "snapshot-resumes", "the snapshot includes its memory, so Proxmox resumes it", "Shut it down afterwards.")
 	case !c.Runs || memory && !c.Live.UnderHA():
 	case c.Request.Start != nil || c.Live.UnderHA():
-		c.need(powerPrivilege)
-	case !c.may(powerPrivilege):
+		c.requirePrivilege(powerPrivilege)
+	case !c.hasPrivilege(powerPrivilege):
 		c.Runs = false
 		c.report(model.Warning, "stays-off", "it stays off afterwards, as starting it needs "+powerPrivilege, "")
 	}
@@ -126,12 +126,12 @@ func (c *check) noteSettings(saved model.GuestConfig) {
 	maps.Copy(both, saved)
 	var changes []model.PendingChange
 	for _, key := range slices.Sorted(maps.Keys(both)) {
-		if c.config[key] != saved[key] && !slices.Contains(unshown, strings.TrimRight(key, "0123456789")) {
+		if c.config[key] != saved[key] && !slices.Contains(hiddenSettings, strings.TrimRight(key, "0123456789")) {
 			changes = append(changes, model.PendingChange{Key: key, Current: c.config[key], Next: saved[key]})
 		}
 	}
 	if len(changes) > 0 {
-		c.report(model.Note, "settings-rolled-back", "its settings go back too: "+c.describe(changes), "")
+		c.report(model.Note, "settings-rolled-back", "its settings are rolled back too: "+c.describe(changes), "")
 	}
 	kept := map[string]bool{}
 	for _, disk := range saved.Spec(c.Live).Disks {
@@ -149,7 +149,7 @@ func volumeIn(drive string) string {
 	return cmp.Or(properties[""], properties["file"], properties["volume"])
 }
 
-// noteDrift joins the state with the guest as it will be, and keeps the drift that it does not have now.
+// noteDrift compares the state with the guest as it will be after the rollback, and reports only the new drift.
 func (c *check) noteDrift(saved model.GuestConfig) {
 	if c.member.Recorded == nil {
 		return

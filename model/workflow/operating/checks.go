@@ -16,8 +16,8 @@ import (
 	"pvefleet/model/workflow/applying"
 )
 
-// atOnce bounds the guests that are read, or worked on, side by side.
-const atOnce = 8
+// maxParallel limits how many guests are read or changed at the same time.
+const maxParallel = 8
 
 const (
 	powerPrivilege    = "VM.PowerMgmt"
@@ -25,10 +25,10 @@ const (
 	rollbackPrivilege = "VM.Snapshot.Rollback"
 )
 
-// haBusy holds the HA states in which the manager is moving a guest.
+// haBusy lists the HA states in which the manager is moving a guest.
 var haBusy = []string{"migrate", "relocate", "fence", "recovery", "freeze"}
 
-// checker holds what the checks of all guests share.
+// checker has the data that all guests' checks share.
 type checker struct {
 	Operator
 	Request
@@ -70,7 +70,7 @@ func (o Operator) newChecker(ctx context.Context, request Request) (*checker, er
 func (c *checker) checkAll(ctx context.Context) ([]Subject, error) {
 	subjects := make([]Subject, len(c.Guests))
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(atOnce)
+	group.SetLimit(maxParallel)
 	for i, member := range c.Guests {
 		group.Go(func() error {
 			one := &check{checker: c, member: member, Subject: Subject{Name: nameOf(member)}}
@@ -112,7 +112,7 @@ func (c *check) run(ctx context.Context) error {
 		}
 	}
 	if c.Needless || c.Skip == "" && c.Operation != journal.Reboot && (running != c.Runs || isPower(c.Operation)) {
-		c.checkUndone()
+		c.checkNextApplyReverts()
 	}
 	return err
 }
@@ -121,7 +121,7 @@ func isPower(verb journal.Verb) bool {
 	return slices.Contains([]journal.Verb{journal.Start, journal.Shutdown, journal.Reboot, journal.Stop}, verb)
 }
 
-// locate reports whether the guest is there, and free to be worked on.
+// locate reports whether the guest exists and is available for the action.
 func (c *check) locate() bool {
 	listed := false
 	if c.member.Live != nil {
@@ -164,8 +164,8 @@ func (c *check) checkState(running bool) {
 	}
 }
 
-// may takes rights that could not be read as held, since Proxmox checks them again.
-func (c *check) may(privilege string) bool {
+// hasPrivilege returns true if the permissions could not be read, because Proxmox checks them anyway.
+func (c *check) hasPrivilege(privilege string) bool {
 	held := c.survey.Permissions
 	return held == nil || held.Allows("/vms/"+strconv.Itoa(c.Live.VMID), privilege) ||
 		c.Live.Pool != "" && held.Allows("/pool/"+c.Live.Pool, privilege)
@@ -174,18 +174,18 @@ func (c *check) may(privilege string) bool {
 func (c *check) checkPrivilege() {
 	switch {
 	case isPower(c.Operation):
-		c.need(powerPrivilege)
-	case c.Operation != journal.Rollback || !c.may(rollbackPrivilege):
-		c.need(snapshotPrivilege)
+		c.requirePrivilege(powerPrivilege)
+	case c.Operation != journal.Rollback || !c.hasPrivilege(rollbackPrivilege):
+		c.requirePrivilege(snapshotPrivilege)
 	}
 }
 
-func (c *check) need(privilege string) {
+func (c *check) requirePrivilege(privilege string) {
 	severity := model.Blocker
 	if c.Applier.Force {
 		severity = model.Warning
 	}
-	if !c.may(privilege) {
+	if !c.hasPrivilege(privilege) {
 		message := fmt.Sprintf("%s lacks %s on /vms/%d", cmp.Or(c.cluster.Identity(), "the login"), privilege, c.Live.VMID)
 		c.report(severity, "missing-privilege", message, "`pvefleet doctor` prints the commands that grant it.")
 	}
@@ -200,15 +200,15 @@ func (c *check) checkBusy() {
 	case other != "" && (c.Operation != journal.Stop || other != journal.Shutdown):
 		c.report(model.Blocker, "action-running", "another action on it is running: "+string(other),
 			"Wait for it. `pvefleet history` lists it.")
-	case blocks(lock, c.Operation):
+	case lockBlocks(lock, c.Operation):
 		tool := map[model.Kind]string{model.KindVM: "qm", model.KindLXC: "pct"}[c.Live.Kind]
 		c.report(model.Blocker, "guest-locked", "it is locked ("+lock+")",
 			fmt.Sprintf("Wait for its task. If none is running, run this on %s: %s unlock %d", c.Live.Node, tool, c.Live.VMID))
 	}
 }
 
-// blocks knows that a start is how a hibernated VM is resumed.
-func blocks(lock string, verb journal.Verb) bool {
+// lockBlocks reports whether a lock prevents an action. A start is allowed on a hibernated VM, because it resumes it.
+func lockBlocks(lock string, verb journal.Verb) bool {
 	return lock != "" && (lock != "suspended" || verb != journal.Start)
 }
 
@@ -217,7 +217,7 @@ func (c *check) checkHA() {
 	switch state := c.Live.HAState; {
 	case !c.Live.UnderHA() || !isPower(c.Operation) && c.Operation != journal.Rollback:
 	case state == "error":
-		c.report(model.Blocker, "ha-error", "HA has it in the error state, and takes no request for it",
+		c.report(model.Blocker, "ha-error", "its HA state is error, so HA ignores requests for it",
 			"Fix the cause, then run this on a node: ha-manager set "+service+" --state disabled")
 	case slices.Contains(haBusy, state):
 		c.report(model.Blocker, "ha-busy", "HA is working on it ("+state+")", "Try again when HA is done.")
@@ -229,7 +229,7 @@ func (c *check) checkHA() {
 	case c.Operation == journal.Start:
 		c.report(model.Note, "under-ha", "HA starts it and keeps it running", "")
 	case c.Operation == journal.Rollback && state == "started":
-		c.need(powerPrivilege)
+		c.requirePrivilege(powerPrivilege)
 		c.report(model.Note, "under-ha", "it is stopped through HA first, so that HA does not start it during the rollback", "")
 	}
 }
@@ -262,8 +262,8 @@ func (c *check) describe(changes []model.PendingChange) string {
 	return c.Redactor.Text(strings.Join(texts, "; "))
 }
 
-// checkUndone finds files that want the opposite of what the action leaves.
-func (c *check) checkUndone() {
+// checkNextApplyReverts warns when the files declare the opposite power state.
+func (c *check) checkNextApplyReverts() {
 	declared, recorded := c.member.Declared, c.member.Recorded
 	if declared == nil || recorded == nil || declared.Started == c.Runs {
 		return
@@ -279,5 +279,5 @@ func (c *check) checkUndone() {
 	if c.Runs {
 		undoes = "stopped, so the next apply stops it again"
 	}
-	c.report(model.Warning, "undone-by-apply", "the files have it "+undoes, "To keep it so, set "+path+" = "+text+".")
+	c.report(model.Warning, "undone-by-apply", "the files declare it as "+undoes, "To keep it this way, set "+path+" = "+text+".")
 }

@@ -1,5 +1,5 @@
 // Package operating starts and stops guests, and takes, rolls back and deletes their snapshots.
-// An action is checked, confirmed, and then run by the detached supervisor, beside any apply.
+// An action is checked, confirmed, and then run by the detached supervisor, in parallel with any apply.
 package operating
 
 import (
@@ -23,14 +23,13 @@ import (
 // DefaultTimeout is how long a guest gets to shut down. Proxmox's own 60 seconds are short for a database.
 const DefaultTimeout = 3 * time.Minute
 
-// Cluster is what an action reads and writes.
+// Cluster has the Proxmox calls that an action needs.
 type Cluster interface {
 	watching.Surveyor
 	Identity() string
 	IsRunning(ctx context.Context, guest model.LiveGuest) (bool, error)
 	GuestTasks(ctx context.Context, guest model.LiveGuest) ([]model.Task, error)
-	TaskStatus(ctx context.Context, task model.Task) (model.Task, error)
-	TaskLogFrom(ctx context.Context, task model.Task, start int) ([]string, error)
+	supervising.TaskReader
 	RequestPower(ctx context.Context, request model.PowerRequest) (model.Task, error)
 
 	Snapshots(ctx context.Context, guest model.LiveGuest) ([]model.GuestSnapshot, error)
@@ -46,7 +45,7 @@ type Operator struct {
 	Dir      string
 	Cluster  func() (Cluster, error)
 	Redactor *redact.Redactor
-	// Applier holds the flags, the author, and the way to the supervisor.
+	// Applier provides the flags, the author and the function that starts the supervisor.
 	Applier applying.Applier
 }
 
@@ -56,18 +55,18 @@ type Request struct {
 	Guests    []model.Member
 	// Snapshot is the one to create. For a rollback or a delete, only its name counts.
 	Snapshot model.GuestSnapshot
-	// Start says whether a guest runs after a rollback. If it is nil, one that runs now does.
+	// Start sets whether a guest runs after a rollback. If it is nil, the guest keeps its current power state.
 	Start *bool
-	// Timeout is how long a guest gets to shut down, and Wait how long its address is awaited.
+	// Timeout is how long a guest gets to shut down, and Wait how long to wait for its address.
 	Timeout, Wait time.Duration
 }
 
-// NewRequest returns a request with the usual limits.
+// NewRequest returns a request with the default timeouts.
 func NewRequest(verb journal.Verb, guests ...model.Member) Request {
 	return Request{Operation: verb, Guests: guests, Timeout: DefaultTimeout, Wait: applying.DefaultAddressWait}
 }
 
-// SnapshotNameAt returns the name that a new snapshot gets unless the user gives one.
+// SnapshotNameAt returns the default name of a new snapshot.
 func SnapshotNameAt(now time.Time) string { return now.Format("snap-20060102-150405") }
 
 // Offer is a request that has been checked against the cluster.
@@ -80,9 +79,9 @@ type Offer struct {
 // Subject is one guest of an offer.
 type Subject struct {
 	Name string
-	// Live is the guest as its node has it now.
+	// Live is the guest as its node reports it now.
 	Live model.LiveGuest
-	// Skip says why the guest is left out. Needless is set when that is because it is as wanted already.
+	// Skip is the reason to skip the guest. Needless is set when it is already in the requested state.
 	Skip     string
 	Needless bool
 	// Runs is whether the guest runs after the action.
@@ -113,7 +112,7 @@ func (o Operator) Snapshots(ctx context.Context, member model.Member) ([]model.G
 	return snapshots, err
 }
 
-// Prepare reads the cluster, and says what the action would do and what stands in its way. It changes nothing.
+// Prepare reads the cluster and returns what the action would do and what blocks it. It changes nothing.
 func (o Operator) Prepare(ctx context.Context, request Request) (*Offer, error) {
 	if o.Applier.ReadOnly {
 		return nil, model.ErrReadOnly
@@ -131,12 +130,12 @@ func (o Operator) Prepare(ctx context.Context, request Request) (*Offer, error) 
 	return &Offer{Request: request, Subjects: subjects}, err
 }
 
-// Acted returns the guests that are not left out.
+// Acted returns the guests that are not skipped.
 func (o *Offer) Acted() []Subject {
 	return slices.DeleteFunc(slices.Clone(o.Subjects), func(s Subject) bool { return s.Skip != "" })
 }
 
-// Findings returns those of all guests, each with its guest's name, blockers first.
+// Findings returns all guests' findings with the guest's name added, blockers first.
 func (o *Offer) Findings() (findings []model.Finding) {
 	for _, severity := range []model.Severity{model.Blocker, model.Warning, model.Note} {
 		for _, subject := range o.Subjects {
@@ -150,7 +149,7 @@ func (o *Offer) Findings() (findings []model.Finding) {
 	return findings
 }
 
-// Err refuses an action that has a blocker, or that leaves every guest out without being needless.
+// Err returns an error if there is a blocker, or if every guest is skipped and one is not already in the requested state.
 func (o *Offer) Err() error {
 	impossible := len(o.Acted()) == 0 && slices.ContainsFunc(o.Subjects, func(s Subject) bool { return !s.Needless })
 	if impossible || model.HasBlocker(o.Findings()) {
@@ -213,7 +212,7 @@ func (o *Offer) Action() journal.Action {
 	return action
 }
 
-// Start hands the action to a process that outlives this one, and returns at once.
+// Start passes the action to a detached process and returns immediately.
 func (o Operator) Start(ctx context.Context, offer *Offer) (journal.Apply, error) {
 	if o.Applier.ReadOnly {
 		return journal.Apply{}, model.ErrReadOnly
@@ -229,16 +228,11 @@ func (o Operator) Start(ctx context.Context, offer *Offer) (journal.Apply, error
 	if err != nil {
 		return journal.Apply{}, err
 	}
-	// This look comes after the record is written, as an apply's look at the actions does, so one of the two sees the other.
+	// An action and an apply each write their record before checking for the other, so at least one sees the conflict.
 	if err = refuseChanging(folder, offer.Acted()); err == nil {
 		err = o.Applier.Detach(nil, claim, []supervising.Step{newStep(offer)})
 	}
-	if err != nil {
-		claim.Abandon()
-		return journal.Apply{}, err
-	}
-	claim.Close()
-	return claim.Apply, nil
+	return claim.Release(err)
 }
 
 func refuseChanging(folder journal.Folder, subjects []Subject) error {

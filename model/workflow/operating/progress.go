@@ -15,14 +15,14 @@ import (
 
 const followEvery = 100 * time.Millisecond
 
-// Progress is an action as it stands at one moment.
+// Progress is a snapshot of an action's status.
 type Progress struct {
 	Run journal.Apply
 	journal.Outcome
 	journal.Action
 }
 
-// Read returns an action as its journal has it now.
+// Read returns an action's current progress from its journal.
 func Read(run journal.Apply) (Progress, error) {
 	// The outcome is read first, so that no change can come after it.
 	progress := Progress{Run: run, Outcome: run.Outcome()}
@@ -34,9 +34,9 @@ func Read(run journal.Apply) (Progress, error) {
 		switch target := &progress.Targets[i]; {
 		case progress.Result == journal.Running:
 		case target.Busy():
-			target.State, target.Detail = journal.TargetFailed, "it was not followed to the end: look at its tasks in Proxmox"
+			target.State, target.Detail = journal.TargetFailed, "its result is unknown: check its tasks in Proxmox"
 		case target.State == journal.TargetBooting:
-			target.State, target.Detail = journal.TargetNoAddress, "its address was not awaited to the end"
+			target.State, target.Detail = journal.TargetNoAddress, "the wait for its address was interrupted"
 		}
 	}
 	return progress, nil
@@ -57,7 +57,7 @@ func (p Progress) Next(ctx context.Context) (Progress, error) {
 	}
 }
 
-// Follow calls report for each change until the action has ended, and returns the last.
+// Follow calls report for each change until the action has ended, and returns the final progress.
 func Follow(ctx context.Context, run journal.Apply, report func(Progress)) (progress Progress, err error) {
 	for progress.Run = run; err == nil && (progress.Result == "" || progress.Result == journal.Running); {
 		if progress, err = progress.Next(ctx); err == nil {
@@ -76,12 +76,12 @@ func (p Progress) named(state journal.TargetState) (names []string) {
 	return names
 }
 
-// TookEffect reports whether every guest is as the action was to leave it, with or without an address.
+// TookEffect reports whether the action succeeded on every guest, with or without an address.
 func (p Progress) TookEffect() bool {
 	return !slices.ContainsFunc(p.Targets, func(t journal.Target) bool { return t.Busy() || t.State == journal.TargetFailed })
 }
 
-// Err returns the result as a command's error. It is nil for an action that went well, or is still running.
+// Err returns the result as a command's error. It is nil for an action that succeeded or is still running.
 func (p Progress) Err() error {
 	failed, silent := p.named(journal.TargetFailed), p.named(journal.TargetNoAddress)
 	switch {
@@ -93,7 +93,7 @@ func (p Progress) Err() error {
 	return nil
 }
 
-// Findings say what to do about the guests that failed or have no address. diagnose knows Proxmox's errors.
+// Findings returns advice for the guests that failed or have no address. diagnose explains Proxmox's errors.
 func (p Progress) Findings(diagnose func(text string) []model.Finding) (findings []model.Finding) {
 	for _, target := range p.Targets {
 		switch {

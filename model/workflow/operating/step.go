@@ -28,20 +28,20 @@ func newStep(offer *Offer) step {
 	return step{Action: offer.Action(), Subjects: offer.Subjects, Timeout: offer.Timeout, Wait: offer.Wait}
 }
 
-// run is a step at work.
+// run is the state of a running step.
 type run struct {
 	step
 	*supervising.Supervisor
 	cluster Cluster
 	listing watching.GuestReader
-	turns   chan struct{}
+	slots   chan struct{}
 	// mutex guards the action's record.
 	mutex sync.Mutex
 }
 
 func (step) Kind() string { return journal.ActionStep }
 
-// Run works on the guests side by side. One that fails does not stop the others.
+// Run works on the guests in parallel. One that fails does not stop the others.
 func (s step) Run(ctx context.Context, supervisor *supervising.Supervisor) journal.Outcome {
 	opened, err := supervisor.Cluster()
 	if err != nil {
@@ -52,7 +52,7 @@ func (s step) Run(ctx context.Context, supervisor *supervising.Supervisor) journ
 		return supervisor.Fail(errors.New("this supervisor was not set up for power and snapshots"))
 	}
 	r := &run{step: s, Supervisor: supervisor, cluster: cluster, listing: watching.ShareListing(cluster)}
-	r.turns = make(chan struct{}, atOnce)
+	r.slots = make(chan struct{}, maxParallel)
 	var group sync.WaitGroup
 	for i, subject := range s.Subjects {
 		if subject.Skip == "" {
@@ -87,45 +87,44 @@ func (j *job) record(change func(*journal.Target)) error {
 }
 
 func (j *job) log(text string) {
-	j.Emit(model.Event{Kind: model.EventLog, Message: j.Name + ": " + text})
+	j.Log(j.Name + ": " + text)
 }
 
-// tell says what goes on now. A full disk must not stop the work half-way, so a failed write is passed over.
-func (j *job) tell(state journal.TargetState, detail string) {
+// setState records the guest's current stage. It ignores a failed write, because a full disk must not stop the action halfway.
+func (j *job) setState(state journal.TargetState, detail string) {
 	_ = j.record(func(t *journal.Target) { t.State, t.Detail = state, j.Redactor.Own(detail) })
 	if detail != "" {
 		j.log(detail)
 	}
 }
 
-// passed adds to the guest's trail.
-func (j *job) passed(what string) {
+func (j *job) addToTrail(what string) {
 	_ = j.record(func(t *journal.Target) { t.Trail, t.Detail, t.Node = append(t.Trail, what), "", j.Live.Node })
 	j.log(what)
 }
 
 func (j *job) do(ctx context.Context) {
-	j.turns <- struct{}{}
-	j.tell(journal.TargetWorking, "")
+	j.slots <- struct{}{}
+	j.setState(journal.TargetWorking, "")
 	err := j.confirmGuest(ctx)
 	if err == nil {
 		err = j.act(ctx)
 	}
-	<-j.turns
+	<-j.slots
 	switch verb := j.Action.Operation; {
 	case err != nil:
-		j.tell(journal.TargetFailed, err.Error())
+		j.setState(journal.TargetFailed, err.Error())
 	case j.Runs && j.Wait > 0 && (isPower(verb) || verb == journal.Rollback):
 		j.awaitAddress(ctx)
 	default:
-		j.tell(journal.TargetDone, "")
+		j.setState(journal.TargetDone, "")
 	}
 }
 
-// confirmGuest makes sure that the guest is still the one that was agreed to, and is not locked.
+// confirmGuest checks that the guest is still the one that the user confirmed, and is not locked.
 func (j *job) confirmGuest(ctx context.Context) error {
 	var config model.GuestConfig
-	err := j.read(ctx, func() (err error) {
+	err := j.poll().Read(ctx, func() (err error) {
 		if err = j.relocate(ctx); err == nil {
 			config, err = j.cluster.Config(ctx, j.Live)
 		}
@@ -136,13 +135,13 @@ func (j *job) confirmGuest(ctx context.Context) error {
 		return err
 	case config.Name() != "" && config.Name() != j.Live.Name:
 		return fmt.Errorf("VMID %d is now %s, and was left alone", j.Live.VMID, config.Name())
-	case blocks(config["lock"], j.Action.Operation):
+	case lockBlocks(config["lock"], j.Action.Operation):
 		return fmt.Errorf("it has been locked (%s), and was left alone", config["lock"])
 	}
 	return nil
 }
 
-// relocate follows a guest that has moved, as HA may do to one that it starts.
+// relocate follows a guest that has moved, which HA may do when it starts one.
 func (j *job) relocate(ctx context.Context) error {
 	snapshot, err := j.listing.Snapshot(ctx)
 	if err != nil {
@@ -175,7 +174,7 @@ func (j *job) act(ctx context.Context) error {
 
 func (j *job) confirmSnapshot(ctx context.Context) error {
 	var snapshots []model.GuestSnapshot
-	err := j.read(ctx, func() (err error) {
+	err := j.poll().Read(ctx, func() (err error) {
 		snapshots, err = j.cluster.Snapshots(ctx, j.Live)
 		return err
 	})
@@ -190,8 +189,8 @@ func (j *job) confirmSnapshot(ctx context.Context) error {
 	return err
 }
 
-// wording holds what a verb is called while its task runs, and once it has taken effect.
-var wording = map[journal.Verb]struct{ doing, done string }{
+// verbLabels has each verb's label while its task runs and after it succeeds.
+var verbLabels = map[journal.Verb]struct{ doing, done string }{
 	journal.Start:          {"starting", "started"},
 	journal.Shutdown:       {"shutting down", "shut down"},
 	journal.Reboot:         {"rebooting", "rebooted"},
@@ -207,13 +206,13 @@ func (j *job) snapshotTask(ctx context.Context, send snapshotCall) error {
 	verb := j.Action.Operation
 	err := j.task(ctx, verb, func(ctx context.Context) (model.Task, error) { return send(ctx, j.Live, j.Snapshot) })
 	if err == nil {
-		j.passed(wording[verb].done)
+		j.addToTrail(verbLabels[verb].done)
 	}
 	return err
 }
 
 func (j *job) rollBack(ctx context.Context) error {
-	// HA would take the rollback's own stop for a crash, and try to start the guest while it is locked.
+	// HA would mistake the rollback's stop for a crash, and try to start the guest while it is locked.
 	if j.Live.HAState == "started" {
 		if err := j.power(ctx, journal.Stop); err != nil {
 			return err
@@ -223,14 +222,14 @@ func (j *job) rollBack(ctx context.Context) error {
 		return err
 	}
 	if j.Snapshot.Memory && !j.Live.UnderHA() {
-		j.passed("resumed")
+		j.addToTrail("resumed")
 		return nil
 	}
 	return j.power(ctx, journal.Start)
 }
 
 func (j *job) awaitAddress(ctx context.Context) {
-	j.tell(journal.TargetBooting, "waiting for its address")
+	j.setState(journal.TargetBooting, "waiting for its address")
 	waiting, cancel := context.WithTimeout(ctx, j.Wait)
 	defer cancel()
 	targets := []watching.Target{{VMID: j.Live.VMID, Name: j.Name}}
@@ -244,13 +243,13 @@ func (j *job) awaitAddress(ctx context.Context) {
 	switch last := seen[0]; {
 	case last.Ready():
 		_ = j.record(func(t *journal.Target) { t.IP = last.Address.IP })
-		j.passed(last.Address.IP)
-		j.tell(journal.TargetDone, "")
+		j.addToTrail(last.Address.IP)
+		j.setState(journal.TargetDone, "")
 	case last.Done:
-		j.tell(journal.TargetDone, "no address: "+last.Why())
+		j.setState(journal.TargetDone, "no address: "+last.Why())
 	case errors.Is(err, model.ErrTimedOut) || errors.Is(err, context.Canceled):
-		j.tell(journal.TargetNoAddress, strings.TrimSuffix("no address: "+last.Why(), ": "))
+		j.setState(journal.TargetNoAddress, strings.TrimSuffix("no address: "+last.Why(), ": "))
 	default:
-		j.tell(journal.TargetNoAddress, fmt.Sprintf("no address: %v", err))
+		j.setState(journal.TargetNoAddress, fmt.Sprintf("no address: %v", err))
 	}
 }

@@ -14,37 +14,17 @@ import (
 )
 
 const (
-	firstPause, longestPause = 50 * time.Millisecond, time.Second
-	// powerPatience is how long the HA manager, or a node that restarts a VM, gets beyond the guest's own time.
-	powerPatience = 3 * time.Minute
-	// taskLooks is how often the task list is read for a request that got no answer.
-	taskLooks = 5
+	// powerTimeout is added to the shutdown timeout, to give the HA manager or a rebooting VM time to finish.
+	powerTimeout = 3 * time.Minute
+	// findTaskTries is how many times the task list is searched for the task of a request that got no response.
+	findTaskTries = 5
 )
 
-// read repeats a reading through an outage.
-func (j *job) read(ctx context.Context, reading func() error) error {
-	return supervising.Persist(ctx, reading, func(error) { j.tell(journal.TargetWorking, "waiting for the cluster to answer again") })
+func (j *job) poll() supervising.Poller {
+	return supervising.Poller{MaxPause: time.Second, Status: func(text string) { j.setState(journal.TargetWorking, text) }}
 }
 
-// until repeats a reading until it reports true.
-func (j *job) until(ctx context.Context, done func() (bool, error)) error {
-	for pause, finished := firstPause, false; ; pause = min(2*pause, longestPause) {
-		err := j.read(ctx, func() (err error) {
-			finished, err = done()
-			return err
-		})
-		if err != nil || finished {
-			return err
-		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(pause):
-		}
-	}
-}
-
-// power ends when the guest is as it should be. Under HA, and for a VM's reboot, the task ends before that.
+// power waits until the guest has the requested power state. Under HA, and for a VM's reboot, the task ends before that.
 func (j *job) power(ctx context.Context, verb journal.Verb) error {
 	err := j.task(ctx, verb, func(ctx context.Context) (model.Task, error) {
 		hangs := slices.ContainsFunc(j.earlier, func(t model.Task) bool { return t.Running() && journal.Shutdown.Causes(t) })
@@ -55,11 +35,11 @@ func (j *job) power(ctx context.Context, verb journal.Verb) error {
 	if err != nil {
 		return err
 	}
-	waiting, cancel := context.WithTimeout(ctx, j.Timeout+powerPatience)
+	waiting, cancel := context.WithTimeout(ctx, j.Timeout+powerTimeout)
 	defer cancel()
 	var failedStart *model.Task
 	wanted := verb == journal.Start || verb == journal.Reboot
-	err = j.until(waiting, func() (bool, error) {
+	err = j.poll().Until(waiting, func() (bool, error) {
 		running, err := j.cluster.IsRunning(waiting, j.Live)
 		if err != nil {
 			return false, errors.Join(err, j.relocate(waiting))
@@ -77,12 +57,12 @@ func (j *job) power(ctx context.Context, verb journal.Verb) error {
 	case failedStart != nil:
 		return fmt.Errorf("it did not start again: %s", j.Redactor.Text(failedStart.Status))
 	case wanted && j.Live.HAState == "error":
-		return errors.New("HA could not start it, and has it in the error state")
+		return errors.New("HA could not start it, and its HA state is now error")
 	case errors.Is(err, context.DeadlineExceeded):
-		return fmt.Errorf("it was not %s after %s: look at its tasks and its HA state in Proxmox",
-			wording[verb].done, model.ShortDuration(j.Timeout+powerPatience))
+		return fmt.Errorf("it was not %s after %s: check its tasks and its HA state in Proxmox",
+			verbLabels[verb].done, model.ShortDuration(j.Timeout+powerTimeout))
 	case err == nil:
-		j.passed(wording[verb].done)
+		j.addToTrail(verbLabels[verb].done)
 	}
 	return err
 }
@@ -106,16 +86,16 @@ func (j *job) task(ctx context.Context, verb journal.Verb, send func(context.Con
 		return ctx.Err()
 	}
 	// An apply's watch reads this, so it must be on disk before the task exists.
-	if err := j.record(func(t *journal.Target) { t.Asking, t.Detail = verb, wording[verb].doing }); err != nil {
+	if err := j.record(func(t *journal.Target) { t.Asking, t.Detail = verb, verbLabels[verb].doing }); err != nil {
 		return fmt.Errorf("the request could not be recorded, so it was not sent: %w", err)
 	}
-	// A request that is cut off would leave a task that nobody knows of.
+	// Cancelling the request could leave a task running whose id is unknown.
 	task, err := send(context.WithoutCancel(ctx))
 	if errors.Is(err, model.ErrOutcomeUnknown) {
 		if unread != nil {
 			return err
 		}
-		if task = j.findLost(ctx, verb); task.UPID == "" {
+		if task = j.findUnansweredTask(ctx, verb); task.UPID == "" {
 			return err
 		}
 	}
@@ -127,45 +107,32 @@ func (j *job) task(ctx context.Context, verb journal.Verb, send func(context.Con
 	if task.UPID == "" {
 		return err
 	}
-	j.log(wording[verb].doing + ": " + task.UPID)
+	j.log(verbLabels[verb].doing + ": " + task.UPID)
 	return j.follow(ctx, verb, task)
 }
 
-// findLost looks for the task of a request that got no answer.
-func (j *job) findLost(ctx context.Context, verb journal.Verb) (task model.Task) {
-	looks := 0
-	_ = j.until(ctx, func() (bool, error) {
+// findUnansweredTask looks for the task of a request that got no response.
+func (j *job) findUnansweredTask(ctx context.Context, verb journal.Verb) (task model.Task) {
+	tries := 0
+	_ = j.poll().Until(ctx, func() (bool, error) {
 		own := func(t model.Task) bool { return verb.Causes(t) && strings.EqualFold(t.Login(), j.cluster.Identity()) }
 		if found := j.newTask(ctx, own); found != nil {
 			task = *found
 		}
-		looks++
-		return task.UPID != "" || looks == taskLooks, nil
+		tries++
+		return task.UPID != "" || tries == findTaskTries, nil
 	})
 	return task
 }
 
-// follow copies the task's log to the journal.
+// follow waits for the task and copies its log to the journal.
 func (j *job) follow(ctx context.Context, verb journal.Verb, task model.Task) error {
-	seen := 0
-	err := j.until(ctx, func() (bool, error) {
-		now, err := j.cluster.TaskStatus(ctx, task)
-		if err != nil {
-			return false, err
-		}
-		task = now
-		lines, _ := j.cluster.TaskLogFrom(ctx, task, seen)
-		for _, line := range lines {
-			j.log(j.Redactor.Text(line))
-		}
-		seen += len(lines)
-		return !task.Running(), nil
-	})
+	task, err := j.poll().Task(ctx, j.cluster, task, func(line string) { j.log(j.Redactor.Text(line)) })
 	switch {
 	case err != nil:
 		return fmt.Errorf("its task could not be followed, and may still be running: %w", err)
 	case task.Failed():
-		return fmt.Errorf("%s failed: %s", wording[verb].doing, j.Redactor.Text(task.Status))
+		return fmt.Errorf("%s failed: %s", verbLabels[verb].doing, j.Redactor.Text(task.Status))
 	}
 	return nil
 }

@@ -13,22 +13,22 @@ import (
 	"pvefleet/model/journal"
 )
 
-// mostOpened bounds how many backups are opened to find one that is the guest's own.
-const mostOpened = 20
+// maxBackupsRead limits how many backup configurations are read to find one that belongs to the guest.
+const maxBackupsRead = 20
 
-// candidates returns the backups that may be the guest's, newest first. Only their configuration proves it.
-func (r *reading) candidates() []model.Backup {
+// candidates returns the backups that may be the guest's, newest first. Only a backup's configuration can confirm that.
+func (r *preparation) candidates() []model.Backup {
 	return slices.DeleteFunc(slices.Clone(r.survey.Cover.Backups), func(backup model.Backup) bool {
 		if len(r.vmids) > 0 {
 			return !slices.Contains(r.vmids, backup.VMID)
 		}
-		// With no VMID to go by, a backup under a VMID that is in use is that guest's, whatever its name.
+		// If the guest's VMID is unknown, a backup whose VMID is in use belongs to the guest that uses it, whatever its name.
 		_, inUse := r.survey.Guest(backup.VMID)
 		return inUse && backup.VMID != r.backup.VMID || backup.GuestName() != "" && !r.hasName(backup.GuestName())
 	})
 }
 
-func (r *reading) chooseBackup(ctx context.Context, request Request) (err error) {
+func (r *preparation) chooseBackup(ctx context.Context, request Request) (err error) {
 	from := strings.TrimSpace(request.From)
 	if r.earlier, err = r.unfinished(); err != nil {
 		return err
@@ -37,7 +37,7 @@ func (r *reading) chooseBackup(ctx context.Context, request Request) (err error)
 		r.earlier = nil
 	}
 	if r.earlier != nil {
-		// The newest may by now be the backup that the first run made of the guest in its way.
+		// Reuse the same backup. The newest may now be the one that the first run made of the guest it was overwriting.
 		from, r.vmids = r.earlier.VolID, append(r.vmids, r.earlier.VMID)
 	}
 	if from != "" {
@@ -57,11 +57,11 @@ func (r *reading) chooseBackup(ctx context.Context, request Request) (err error)
 	return nil
 }
 
-func (r *reading) listed(volid string) int {
+func (r *preparation) listed(volid string) int {
 	return slices.IndexFunc(r.survey.Cover.Backups, func(backup model.Backup) bool { return backup.VolID == volid })
 }
 
-func (r *reading) openNamed(ctx context.Context, volid string) (err error) {
+func (r *preparation) openNamed(ctx context.Context, volid string) (err error) {
 	at := r.listed(volid)
 	if at < 0 {
 		return r.noBackup(fmt.Sprintf("no backup %s is listed", volid))
@@ -72,7 +72,8 @@ func (r *reading) openNamed(ctx context.Context, volid string) (err error) {
 	}
 	other := fmt.Sprintf("%s is a backup of %s (%d)", volid, cmp.Or(r.saved.Name(), "another guest"), r.backup.VMID)
 	if !slices.Contains(r.vmids, r.backup.VMID) {
-		return model.Errorf(model.ErrRefused, "%s, not of %s, so nothing was restored: `pvefleet backups %[2]s` lists its own", other, r.name)
+		return model.Errorf(model.ErrRefused, "%s, not of %s, so nothing was restored: `pvefleet backups %[2]s` lists its backups",
+			other, r.name)
 	}
 	r.findings = append(r.findings, model.Finding{
 		Code: "other-backup", Severity: model.Blocker, Message: other + ", which may be another guest that had the same VMID",
@@ -81,15 +82,15 @@ func (r *reading) openNamed(ctx context.Context, volid string) (err error) {
 	return nil
 }
 
-func (r *reading) openNewest(ctx context.Context, applyID string) error {
+func (r *preparation) openNewest(ctx context.Context, applyID string) error {
 	candidates := slices.DeleteFunc(r.candidates(), model.Backup.Damaged)
-	if at := slices.IndexFunc(r.past, func(old *keptGuest) bool { return old.from.ID == applyID }); at >= 0 {
-		candidates = slices.DeleteFunc(candidates, func(backup model.Backup) bool { return r.isAfter(backup, r.past[at]) })
+	if at := slices.IndexFunc(r.history, func(old *keptGuest) bool { return old.from.ID == applyID }); at >= 0 {
+		candidates = slices.DeleteFunc(candidates, func(backup model.Backup) bool { return r.isAfter(backup, r.history[at]) })
 	}
-	// A job's note need not be a name, so one is believed only once a backup with that note has proved to be another's.
+	// A note is not always a guest name, so it is trusted only after a backup with that note turned out to be another guest's.
 	foreign, opened := map[string]bool{}, 0
 	for _, backup := range candidates {
-		if name := backup.GuestName(); name != "" && foreign[name] || opened == mostOpened {
+		if name := backup.GuestName(); name != "" && foreign[name] || opened == maxBackupsRead {
 			continue
 		}
 		saved, err := r.cluster.BackupConfig(ctx, backup)
@@ -105,25 +106,25 @@ func (r *reading) openNewest(ctx context.Context, applyID string) error {
 	return r.noBackup(r.name + " has no backup")
 }
 
-// checkOnlyOne refuses to guess between the namesakes of a guest whose VMID is not known.
-func (r *reading) checkOnlyOne(candidates []model.Backup) error {
+// checkOnlyOne refuses to guess when the VMID is unknown and several guests had the same name.
+func (r *preparation) checkOnlyOne(candidates []model.Backup) error {
 	at := slices.IndexFunc(candidates, func(other model.Backup) bool { return other.VMID != r.backup.VMID && r.hasName(other.GuestName()) })
 	if len(r.vmids) > 0 || at < 0 {
 		return nil
 	}
-	return model.Errorf(model.ErrRefused, "both %d and %d were named %s: choose a backup with --from, from those that `pvefleet backups` lists",
+	return model.Errorf(model.ErrRefused, "both %d and %d were named %s: run `pvefleet backups`, and choose one with --from",
 		r.backup.VMID, candidates[at].VMID, r.name)
 }
 
-func (r *reading) noBackup(what string) error {
+func (r *preparation) noBackup(what string) error {
 	if unseen := r.survey.Cover.Unseen(cmp.Or(r.vmids...), ""); unseen != "" {
 		return fmt.Errorf("cannot tell which backups %s has, as %s: run `pvefleet doctor`", r.name, unseen)
 	}
-	return fmt.Errorf("%s: `pvefleet backups` lists those that there are", what)
+	return fmt.Errorf("%s: `pvefleet backups` lists the available backups", what)
 }
 
 // owns reports whether a backup is of this guest, and not of another that had its VMID or its name.
-func (r *reading) owns(backup model.Backup, saved model.GuestConfig) bool {
+func (r *preparation) owns(backup model.Backup, saved model.GuestConfig) bool {
 	declared := r.declaredIn(r.root)
 	switch {
 	case declared != nil && declared.Kind != backup.Kind:
@@ -135,42 +136,42 @@ func (r *reading) owns(backup model.Backup, saved model.GuestConfig) bool {
 		(declared == nil || declared.CouldBe(model.LiveGuest{Kind: backup.Kind, Name: declared.Name, Tags: model.SplitTags(saved["tags"])}))
 }
 
-// clockSlack allows for whole seconds, and for a node's clock that is ahead of this machine's.
+// clockSlack allows for rounding to seconds, and for a node's clock being ahead of this machine's.
 const clockSlack = 2 * time.Second
 
-// applyID ends the note of a backup that an apply made.
+// applyID matches the end of the note of a backup that an apply created.
 var applyID = regexp.MustCompile(`\d{8}-\d{6}\.\d{3}$`)
 
-// isAfter reports whether a backup was made after the apply that ended a kept guest.
-func (r *reading) isAfter(backup model.Backup, old *keptGuest) bool {
-	// Applies are named by when they began, which orders them more finely than a backup's time can.
+// isAfter reports whether a backup was made after the apply in which a guest lost its data.
+func (r *preparation) isAfter(backup model.Backup, old *keptGuest) bool {
+	// Apply ids are start times in milliseconds, so they are more precise than a backup's time.
 	if id := applyID.FindString(backup.Note()); id != "" {
 		return id > old.from.ID
 	}
 	return backup.Created.After(old.from.Ended(r.folder).Add(clockSlack))
 }
 
-// entryFor returns the kept entry of the guest that is in a backup: the first that was kept after it, or else the last.
-func (r *reading) entryFor(backup model.Backup, saved model.GuestConfig) *keptGuest {
-	fitting := slices.DeleteFunc(slices.Clone(r.past), func(old *keptGuest) bool {
-		return old.spec.VMID != backup.VMID || old.spec.Kind != backup.Kind || marksOf(saved).differ(macsOf(old.spec))
+// entryFor returns the saved state entry that matches a backup: the first one saved after the backup, or else the last.
+func (r *preparation) entryFor(backup model.Backup, saved model.GuestConfig) *keptGuest {
+	fitting := slices.DeleteFunc(slices.Clone(r.history), func(old *keptGuest) bool {
+		return old.spec.VMID != backup.VMID || old.spec.Kind != backup.Kind || identityOf(saved).differ(macsOf(old.spec))
 	})
 	if at := slices.IndexFunc(fitting, func(old *keptGuest) bool { return !r.isAfter(backup, old) }); at >= 0 {
 		return fitting[at]
 	}
-	// A guest that has outlived its last kept entry has a truer one in the state.
+	// If the guest survived its last saved entry, the entry in the state is more accurate.
 	if len(fitting) == 0 || r.recordedAt(r.root, r.address) != nil && r.earlier == nil {
 		return nil
 	}
 	return fitting[len(fitting)-1]
 }
 
-// noteLaterLoss warns of a backup that holds the replacement, since the user may be after what the apply destroyed.
-func (r *reading) noteLaterLoss() {
-	if len(r.past) == 0 {
+// noteLaterLoss warns when the backup is of the replacement, because the user may want the data that the apply destroyed.
+func (r *preparation) noteLaterLoss() {
+	if len(r.history) == 0 {
 		return
 	}
-	last := r.past[len(r.past)-1]
+	last := r.history[len(r.history)-1]
 	if !r.isAfter(r.backup, last) || r.old == last {
 		return
 	}
@@ -186,12 +187,12 @@ func (r *reading) noteLaterLoss() {
 type attempt struct {
 	journal.Restore
 	started time.Time
-	// underway is set while Proxmox still works on its task.
+	// underway is set while Proxmox is still running its task.
 	underway bool
 }
 
-// unfinished returns the guest's last restore if that was cut short, and no apply has changed anything since.
-func (r *reading) unfinished() (*attempt, error) {
+// unfinished returns the guest's last restore if it was interrupted and no apply has changed anything since.
+func (r *preparation) unfinished() (*attempt, error) {
 	applies, _ := r.folder.Applies()
 	for _, apply := range applies {
 		record, err := apply.Restore()
@@ -211,16 +212,16 @@ func (r *reading) unfinished() (*attempt, error) {
 	return nil, nil
 }
 
-// catchUp finds out what became of the task that the attempt asked for.
-func (a *attempt) catchUp(ctx context.Context, cluster Cluster) error {
+// refreshTask reads the status of the restore task that the attempt started.
+func (a *attempt) refreshTask(ctx context.Context, cluster Cluster) error {
 	if a == nil || !a.Asked || a.Restored {
 		return nil
 	}
 	tasks, err := cluster.GuestTasks(ctx, model.LiveGuest{VMID: a.VMID, Node: a.Node})
 	if err != nil {
-		return fmt.Errorf("cannot tell how far the last restore of %s came: %w", a.Name, err)
+		return fmt.Errorf("cannot tell how far the last restore of %s got: %w", a.Name, err)
 	}
-	// Without its id, only a task that still runs is taken for the attempt's. Restoring once more is always right.
+	// Without the task's id, only a running task is assumed to be the attempt's. Restoring again is always safe.
 	at := slices.IndexFunc(tasks, func(task model.Task) bool {
 		return task.UPID == a.Task || a.Task == "" && task.Running() && task.Action() == "restore"
 	})

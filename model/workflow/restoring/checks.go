@@ -12,6 +12,7 @@ import (
 	"pvefleet/model"
 	"pvefleet/model/config"
 	"pvefleet/model/internal/provider"
+	"pvefleet/model/shell"
 )
 
 // savedDisks returns the volumes that the restore allocates.
@@ -26,14 +27,14 @@ func (w *Way) savedDisks() []model.Disk {
 // overwrites reports whether Proxmox restores over the occupant. One on another node is deleted first.
 func (w *Way) overwrites() bool { return w.over != nil && w.over.Guest.Node == w.Node }
 
-// layOut fills in the request to Proxmox.
-func (w *Way) layOut() {
+// buildRequest fills in the request to Proxmox.
+func (w *Way) buildRequest() {
 	w.request = model.RestoreRequest{Backup: w.backup, VMID: w.VMID, Node: w.Node, Force: w.overwrites(), Pool: w.pool()}
 	disks := w.savedDisks()
 	if w.backup.Kind != model.KindLXC || len(disks) == 0 {
 		return
 	}
-	// Proxmox puts all of a container's volumes on one storage, unless each is spelled out.
+	// Proxmox puts all of a container's volumes on one storage, unless each one is specified.
 	if !slices.ContainsFunc(disks, func(disk model.Disk) bool { return disk.Datastore != disks[0].Datastore }) {
 		w.request.Storage = disks[0].Datastore
 		return
@@ -52,7 +53,7 @@ func (w *Way) layOut() {
 	}
 }
 
-// pool returns the pool that the guest is to join: that of the files, or else the one that it was in.
+// pool returns the pool to restore into: the one in the files, or else the one that the guest was in.
 func (w *Way) pool() string {
 	pool := provider.For(w.declared.Type).Paths.Pool.Text(w.declared.Attributes)
 	if pool == "" && w.old != nil {
@@ -65,35 +66,36 @@ func (w *Way) pool() string {
 		return ""
 	}
 	path := provider.For(w.declared.Type).Paths.Pool.In(w.declared.Attributes)
-	comes := slices.ContainsFunc(w.files.References(w.declared.Address, path), func(address string) bool {
-		return path != "" && slices.Contains(w.needs, address)
+	willBeCreated := slices.ContainsFunc(w.files.References(w.declared.Address, path), func(address string) bool {
+		return path != "" && slices.Contains(w.dependencies, address)
 	})
-	if w.ties.Pools != nil && !slices.Contains(w.ties.Pools, pool) && w.survey.Permissions.Allows("/pool/"+pool, "Pool.Audit") && !comes {
-		w.warn("pool-gone", fmt.Sprintf("The pool %s no longer exists, so %s comes back outside it", pool, w.name), "")
+	gone := w.ties.Pools != nil && !slices.Contains(w.ties.Pools, pool) && w.survey.Permissions.Allows("/pool/"+pool, "Pool.Audit")
+	if gone && !willBeCreated {
+		w.warn("pool-gone", fmt.Sprintf("The pool %s no longer exists, so %s is restored without a pool", pool, w.name), "")
 		return ""
 	}
 	return pool
 }
 
-// check finds what would make the restore fail halfway, when the old disks may be gone already.
+// check finds problems that would make the restore fail halfway, when the old disks may already be gone.
 func (w *Way) check() {
 	if slices.ContainsFunc(w.root.Findings(), func(f model.Finding) bool { return f.Code == config.CodeSeveralEndpoints }) {
 		w.block("several-clusters", "The root has guests on several clusters, and pvefleet restores only on "+w.root.Connection().Endpoint,
 			"If "+w.name+" belongs there, give --force.")
 	}
 	if w.root.Encrypted() {
-		w.warn("state-unencrypted", "The state is encrypted, but the copy of it and the entries that a restore may keep are not",
+		w.warn("state-unencrypted", "The state is encrypted, but the state copy and entries that a restore may save are not",
 			"They go to this root's private folder. Delete the copy once the guest is back.")
 	}
 	for _, omission := range w.saved.NotInBackup(w.backup.Kind) {
 		if omission.Reason == model.OmittedByFlag || omission.Reason == model.OmittedMountPoint {
-			w.warn("not-in-backup", fmt.Sprintf("The backup does not hold %s, so that data does not come back", omission), "")
+			w.warn("not-in-backup", fmt.Sprintf("The backup does not contain %s, so that data is not restored", omission), "")
 		}
 	}
 	if w.replacement != nil {
 		w.checkOccupant(w.replacement.Guest, true)
 	}
-	if w.hasData() {
+	if w.dataRestored() {
 		return
 	}
 	if w.over != nil {
@@ -121,7 +123,8 @@ func (w *Way) checkOccupant(live model.LiveGuest, deleted bool) {
 	}
 	// The steps wait for a backup that is running.
 	if lock := w.survey.Configs[live.VMID]["lock"]; lock != "" && lock != "backup" {
-		w.block("locked", label+" is locked ("+lock+")", fmt.Sprintf("Wait for its task. If none is running: %s unlock %d", toolOf(live.Kind), live.VMID))
+		fix := fmt.Sprintf("Wait for its task. If none is running: %s unlock %d", toolOf(live.Kind), live.VMID)
+		w.block("locked", label+" is locked ("+lock+")", fix)
 	}
 	if snapshots := w.survey.GuestSnapshots[live.VMID]; len(snapshots) > 0 {
 		w.warn("snapshots-lost", fmt.Sprintf("%s loses its snapshots: %s", label, strings.Join(snapshots, ", ")), "")
@@ -129,7 +132,7 @@ func (w *Way) checkOccupant(live model.LiveGuest, deleted bool) {
 	for _, tie := range w.ties.All {
 		if deleted && tie.Kind != model.TieBackupJob && slices.Contains(tie.VMIDs, live.VMID) {
 			remove := map[model.TieKind]string{model.TieHA: "ha-manager remove ", model.TieReplication: "pvesr delete "}[tie.Kind]
-			w.refuse("still-tied", "Proxmox refuses to delete "+label+" while it is under HA or replicated", "First run: "+remove+quoted(tie.ID))
+			w.refuse("still-tied", "Proxmox refuses to delete "+label+" while it is under HA or replicated", "First run: "+remove+shell.Word(tie.ID))
 		}
 	}
 }
@@ -164,7 +167,7 @@ func (w *Way) checkPrivileges() {
 	}
 	var missing []string
 	need := func(wanted bool, privilege, path string) {
-		// A pool's privileges hold for the guests that join it.
+		// A pool's privileges apply to the guests that join it.
 		inPool := w.request.Pool != "" && strings.HasPrefix(privilege, "VM.") && permissions.Allows("/pool/"+w.request.Pool, privilege)
 		if wanted && !permissions.Allows(path, privilege) && !inPool {
 			missing = append(missing, privilege+" on "+path)

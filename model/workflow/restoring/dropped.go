@@ -3,27 +3,28 @@ package restoring
 import (
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"pvefleet/model"
+	"pvefleet/model/shell"
 )
 
-var tieWords = map[model.TieKind]string{model.TieBackupJob: "backup jobs", model.TieHA: "HA", model.TieReplication: "replication"}
+var tieNames = map[model.TieKind]string{model.TieBackupJob: "backup jobs", model.TieHA: "HA", model.TieReplication: "replication"}
 
-// dropped names the jobs that the guest was in before the apply and is no longer, each with the command that puts it back.
+// dropped lists the backup jobs, HA and replication that the guest lost in the apply, each with the command that restores it.
 func (w *Way) dropped() (findings []model.Finding) {
-	if w.old == nil && len(w.past) == 0 && (w.over == nil || w.adopts) {
+	if w.old == nil && len(w.history) == 0 && (w.over == nil || w.adopts) {
 		return []model.Finding{{
-			Code: "ties-unknown", Severity: model.Note, Message: "pvefleet has no record of " + w.name + "'s pool, backup jobs, HA or replication",
-			Fix: "Check them in Proxmox, which drops them when a guest is destroyed.",
+			Code: "ties-unknown", Severity: model.Note,
+			Message: "pvefleet has no record of " + w.name + "'s pool, backup jobs, HA or replication",
+			Fix:     "Check them in Proxmox, which drops them when a guest is destroyed.",
 		}}
 	}
 	old := w.old
 	if old == nil && w.over == nil {
-		old = w.past[len(w.past)-1]
+		old = w.history[len(w.history)-1]
 	}
 	if old == nil {
 		return nil
@@ -35,11 +36,11 @@ func (w *Way) dropped() (findings []model.Finding) {
 	}
 	var unread []string
 	for _, kind := range slices.Concat(old.from.Unread, w.ties.Unread) {
-		unread = append(unread, tieWords[kind])
+		unread = append(unread, tieNames[kind])
 	}
 	if len(unread) > 0 {
 		findings = append(findings, model.Finding{
-			Code: "ties-unknown", Severity: model.Note, Fix: "Check in Proxmox. Reading them takes Sys.Audit on /.",
+			Code: "ties-unknown", Severity: model.Note, Fix: "Check in Proxmox. Reading them requires Sys.Audit on /.",
 			Message: fmt.Sprintf("pvefleet cannot tell whether Proxmox dropped %s from %s", w.name, strings.Join(unique(unread), ", ")),
 		})
 	}
@@ -48,7 +49,7 @@ func (w *Way) dropped() (findings []model.Finding) {
 
 func (w *Way) droppedFrom(was model.Tie) []model.Finding {
 	vmid, now := strconv.Itoa(w.VMID), model.Tie{}
-	// The ids of HA resources and replication jobs hold the VMID.
+	// The ids of HA resources and replication jobs contain the VMID.
 	id := was.ID
 	if was.Kind != model.TieBackupJob {
 		id = strings.Replace(id, strconv.Itoa(was.VMIDs[0]), vmid, 1)
@@ -59,21 +60,21 @@ func (w *Way) droppedFrom(was model.Tie) []model.Finding {
 	settings := maps.Clone(was.Settings)
 	var what, command string
 	switch {
-	// A job that has since been given all guests or a pool names none.
+	// A job that now covers all guests or a pool lists no VMIDs.
 	case slices.Contains(now.VMIDs, w.VMID) || now.ID != "" && len(now.VMIDs) == 0:
 		return nil
 	case was.Kind == model.TieHA:
-		what, command = "under HA", "ha-manager add "+quoted(id)+flags(settings)
+		what, command = "under HA", "ha-manager add "+shell.Word(id)+flags(settings)
 	case was.Kind == model.TieReplication:
 		delete(settings, "target")
 		what = "replicated to " + was.Settings["target"]
-		command = "pvesr create-local-job " + quoted(id) + " " + quoted(was.Settings["target"]) + flags(settings)
+		command = "pvesr create-local-job " + shell.Word(id) + " " + shell.Word(was.Settings["target"]) + flags(settings)
 	case now.ID != "":
 		members := strings.Trim(strings.ReplaceAll(fmt.Sprint(now.VMIDs), " ", ","), "[]")
-		what, command = "in the backup job "+id, "pvesh set "+quoted("/cluster/backup/"+id)+" --vmid "+members+","+vmid
+		what, command = "in the backup job "+id, "pvesh set "+shell.Word("/cluster/backup/"+id)+" --vmid "+members+","+vmid
 	default:
 		what = "in the backup job " + id + ", which is gone"
-		command = "pvesh create /cluster/backup --id " + quoted(id) + " --vmid " + vmid + flags(settings)
+		command = "pvesh create /cluster/backup --id " + shell.Word(id) + " --vmid " + vmid + flags(settings)
 	}
 	return []model.Finding{warning("dropped-"+string(was.Kind), fmt.Sprintf("%s is no longer %s", w.name, what),
 		"Unless Terraform manages that, run on a node: "+command)}
@@ -81,17 +82,7 @@ func (w *Way) droppedFrom(was model.Tie) []model.Finding {
 
 func flags(settings map[string]string) (text string) {
 	for _, name := range slices.Sorted(maps.Keys(settings)) {
-		text += " --" + name + " " + quoted(settings[name])
+		text += " --" + name + " " + shell.Word(settings[name])
 	}
 	return text
-}
-
-var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
-
-// quoted makes one word of any text, for a POSIX shell.
-func quoted(text string) string {
-	if plainWord.MatchString(text) {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }

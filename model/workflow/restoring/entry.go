@@ -13,8 +13,8 @@ import (
 	"pvefleet/model/workflow/editing"
 )
 
-// chooseEntry picks the state entry with which the files keep the guest, and falls back to an import.
-func (w *Way) chooseEntry(tookBack bool) {
+// chooseEntry picks the state entry with which the next plan keeps the guest. If there is none, it imports the guest.
+func (w *Way) chooseEntry(editUndone bool) {
 	if w.old == nil && w.current == nil {
 		w.adopt()
 		return
@@ -26,28 +26,29 @@ func (w *Way) chooseEntry(tookBack bool) {
 	if w.old != nil {
 		candidates = append(candidates, &w.old.entry)
 	}
-	// The files cannot tell every value, so which edit is in force is the better sign.
-	if tookBack || w.earlier != nil && w.earlier.OldEntry || w.current != nil && w.current.spec.VMID != w.VMID {
+	// Some values cannot be evaluated from the files, so prefer the entry that goes with the current edit.
+	if editUndone || w.earlier != nil && w.earlier.OldEntry || w.current != nil && w.current.spec.VMID != w.VMID {
 		slices.Reverse(candidates)
 	}
 	chosen := candidates[max(slices.IndexFunc(candidates, func(e *entry) bool { return len(w.conflicts(*e)) == 0 }), 0)]
 	for _, conflict := range unique(slices.Concat(w.conflicts(*chosen), w.savedConflicts(w.files, *w.declared))) {
-		w.block("files-differ", fmt.Sprintf("The files cannot describe the restored %s, so the next plan would harm it again: %s", w.name, conflict),
+		const message = "The files do not match the restored %s, so it would lose data again in the next apply: %s"
+		w.block("files-differ", fmt.Sprintf(message, w.name, conflict),
 			fmt.Sprintf("Put the old value back at %s, or add it to ignore_changes.", w.declared.Location))
 	}
-	placed := w.placed(*chosen)
+	relocated := w.relocated(*chosen)
 	w.oldEntry = chosen != w.current
-	if w.oldEntry || chosen.tainted || string(placed.Instance) != string(chosen.Instance) {
-		w.put = &placed.Entry
+	if w.oldEntry || chosen.tainted || string(relocated.Instance) != string(chosen.Instance) {
+		w.put = &relocated.Entry
 	}
 }
 
 func unique(texts []string) []string { return slices.Compact(slices.Sorted(slices.Values(texts))) }
 
-func (w *Way) conflicts(e entry) []string { return harms(compare(w.placed(e), *w.declared)) }
+func (w *Way) conflicts(e entry) []string { return lossReasons(compare(w.relocated(e), *w.declared)) }
 
-// placed returns an entry as it must be to stand for the guest at its new place.
-func (w *Way) placed(e entry) entry {
+// relocated returns the entry updated with the restored guest's node, VMID and address.
+func (w *Way) relocated(e entry) entry {
 	raw := e.Entry
 	if changes := provider.For(e.resource.Type).Relocated(e.resource.Attributes, w.Node, w.VMID); len(changes) > 0 {
 		raw = raw.With(changes)
@@ -61,7 +62,7 @@ func (w *Way) placed(e entry) entry {
 	return w.entryOf(raw)
 }
 
-// adopt writes the edit that `pvefleet adopt` would, for the guest as the backup describes it.
+// adopt prepares the same edit as `pvefleet adopt`, using the configuration in the backup.
 func (w *Way) adopt() {
 	w.adopts = true
 	if w.declared != nil && w.declared.ImportID != "" {
@@ -83,7 +84,7 @@ func (w *Way) adopt() {
 		err = errors.New("the new entry would have another name")
 	}
 	if err != nil {
-		w.refuse("cannot-adopt", fmt.Sprintf("No state entry of %s was kept, and it cannot be adopted: %v", w.name, err), "")
+		w.refuse("cannot-adopt", fmt.Sprintf("No state entry of %s was saved, and it cannot be adopted: %v", w.name, err), "")
 		return
 	}
 	w.files, w.declared, w.edits = proposal.After, w.declaredIn(proposal.After), append(w.edits, edit{editor, proposal})

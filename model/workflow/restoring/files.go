@@ -16,7 +16,7 @@ import (
 	"pvefleet/model/workflow/editing"
 )
 
-// undeclared is the distance of files that lack the guest, which is more than any number of differences.
+// undeclared is the distance of files that do not declare the guest. It exceeds any number of differences.
 const undeclared = 1 << 20
 
 // edit is a change to the files, with the editor that saves it.
@@ -25,8 +25,8 @@ type edit struct {
 	proposal *editing.Proposal
 }
 
-// takeBack returns the edit that undoes what made the files replace the guest, or nil.
-func (r *reading) takeBack() *edit {
+// undoEdit returns an edit that undoes the change that replaced the guest, or nil.
+func (r *preparation) undoEdit() *edit {
 	editor, err := r.Editor(r.root, r.state, r.survey)
 	before := r.distance(r.root)
 	if err != nil || before == 0 {
@@ -40,13 +40,14 @@ func (r *reading) takeBack() *edit {
 	if err != nil || r.distance(proposal.After) >= before {
 		return nil
 	}
-	// The files were this way before. What would block a new guest, such as a template that is gone, does not matter to a restored one.
+	// This only returns the files to an earlier version. Blockers for a new guest,
+	// such as a missing template, do not apply to a restored one.
 	editor.Force = true
 	return &edit{editor, proposal}
 }
 
-// distance counts the reasons for which some files would replace the guest as it was, or take a disk from it.
-func (r *reading) distance(root *config.Root) int {
+// distance counts the reasons why these files would replace the restored guest or delete one of its disks.
+func (r *preparation) distance(root *config.Root) int {
 	declared := r.declaredIn(root)
 	if declared == nil {
 		return undeclared
@@ -58,7 +59,7 @@ func (r *reading) distance(root *config.Root) int {
 	if r.old == nil {
 		return count
 	}
-	// As it was then, the state tells which of its snippets, images and triggers the files have changed.
+	// Comparing with the state from before the apply shows which snippets, images and triggers have changed.
 	then := &model.State{Others: slices.Clone(r.state.Others)}
 	for _, other := range r.old.from.Others {
 		then.Others = append(then.Others, other.Resource(r.Planner.Redactor))
@@ -68,15 +69,15 @@ func (r *reading) distance(root *config.Root) int {
 		count++
 	}
 	options.Replaced = false
-	return count + len(harms(impact.Between(r.old.resource, declared.Resource, options)))
+	return count + len(lossReasons(impact.Between(r.old.resource, declared.Resource, options)))
 }
 
 func compare(recorded entry, declared model.Guest) impact.Assessment {
 	return impact.Between(recorded.resource, declared.Resource, impact.Options{Sides: impact.Pending, IgnoreChanges: declared.IgnoreChanges})
 }
 
-// oldValues returns the settings of the kept entry that the files now contradict, as far as they can be written.
-func (r *reading) oldValues() (restores []review.Restore) {
+// oldValues returns the saved entry's settings that differ from the files and can be written back.
+func (r *preparation) oldValues() (restores []review.Restore) {
 	declared := r.declaredIn(r.root)
 	if declared == nil || r.old == nil {
 		return nil
@@ -92,9 +93,9 @@ func (r *reading) oldValues() (restores []review.Restore) {
 	return restores
 }
 
-// harms names what replaces a guest, or else the disks that it loses.
-func harms(assessment impact.Assessment) []string {
-	found := forcing(assessment.Differences)
+// lossReasons lists the differences that replace a guest, or else the disks that it loses.
+func lossReasons(assessment impact.Assessment) []string {
+	found := replaceReasons(assessment.Differences)
 	if assessment.Impact != impact.Recreate {
 		for _, disk := range assessment.Lost {
 			found = append(found, "its disk "+disk.Slot+" is not declared as it was")
@@ -103,7 +104,7 @@ func harms(assessment impact.Assessment) []string {
 	return found
 }
 
-func forcing(differences []impact.Difference) (found []string) {
+func replaceReasons(differences []impact.Difference) (found []string) {
 	for _, difference := range differences {
 		if difference.Effect == impact.Replaces {
 			found = append(found, difference.String())
@@ -112,10 +113,10 @@ func forcing(differences []impact.Difference) (found []string) {
 	return found
 }
 
-// savedConflicts names what the provider would read off the restored guest, and replace it for.
-func (r *reading) savedConflicts(root *config.Root, declared model.Guest) []string {
+// savedConflicts lists the settings in the backup that would make the provider replace the restored guest.
+func (r *preparation) savedConflicts(root *config.Root, declared model.Guest) []string {
 	there := model.LiveGuest{Kind: declared.Kind, Name: declared.Name, VMID: declared.VMID, Node: declared.Node}
-	conflicts := forcing(editing.AfterRefresh(declared, there, r.saved).Differences)
+	conflicts := replaceReasons(editing.AfterRefresh(declared, there, r.saved).Differences)
 	has := r.saved.Spec(there).Snippets
 	for _, path := range provider.For(declared.Type).Paths.Snippets.All() {
 		if volume := volumeAt(root, declared, path); volume != "" && !declared.Ignores(path) && !slices.Contains(has, volume) {
@@ -125,7 +126,7 @@ func (r *reading) savedConflicts(root *config.Root, declared model.Guest) []stri
 	return conflicts
 }
 
-// volumeAt returns the volume id in an attribute, which is often that of a file of the same root, or "" if the files cannot tell.
+// volumeAt returns the volume id in an attribute, following a reference to a file resource. It returns "" if the id is unknown.
 func volumeAt(root *config.Root, declared model.Guest, path string) string {
 	if !declared.Attributes.Unknown(path) {
 		return declared.Attributes.Text(path)
@@ -139,7 +140,7 @@ func volumeAt(root *config.Root, declared model.Guest, path string) string {
 	return ""
 }
 
-// volumeOf returns "" unless the resource is a file whose place the files spell out.
+// volumeOf returns "" unless the resource is a file with a known storage and name.
 func volumeOf(file model.Resource) string {
 	paths := &provider.For(file.Type).Paths
 	if !impact.IsFile(file.Type) || paths.Datastore.Text(file.Attributes) == "" ||
@@ -149,11 +150,11 @@ func volumeOf(file model.Resource) string {
 	return paths.VolumeID(file.Attributes)
 }
 
-// savedSnippets returns the files without which the restored guest does not start.
-func (r *reading) savedSnippets() []string {
+// savedSnippets returns the files that the restored guest needs in order to start.
+func (r *preparation) savedSnippets() []string {
 	volumes := r.saved.Spec(model.LiveGuest{}).Snippets
-	if script := r.saved["hookscript"]; script != "" {
-		volumes = append(volumes, script)
+	if buildSteps := r.saved["hookscript"]; buildSteps != "" {
+		volumes = append(volumes, buildSteps)
 	}
 	return volumes
 }
@@ -163,8 +164,9 @@ func datastoreOf(node, volume string) model.Datastore {
 	return model.Datastore{Node: node, Name: name}
 }
 
-// gatherNeeds finds what must be applied before the guest is back, or the next plan would replace it or it could not start.
-func (w *Way) gatherNeeds() {
+// findDependencies finds the resources to apply before the restore. Without them the
+// guest could not start, or the next plan would replace it.
+func (w *Way) findDependencies() {
 	resources, recorded := map[string]model.Resource{}, map[string]bool{}
 	for _, resource := range w.files.Resources() {
 		resources[resource.Address] = resource
@@ -172,8 +174,8 @@ func (w *Way) gatherNeeds() {
 	for address := range w.file.Entries() {
 		recorded[w.files.MovedTo(address)] = true
 	}
-	w.recallValues(resources, recorded)
-	guest, needs := *w.declared, map[string]bool{}
+	w.recoverGeneratedValues(resources, recorded)
+	guest, dependencies := *w.declared, map[string]bool{}
 	for path, value := range guest.Attributes {
 		if !value.Unknown && !provider.For(guest.Type).Paths.Pool.Is(path) || guest.Ignores(path) {
 			continue
@@ -182,53 +184,55 @@ func (w *Way) gatherNeeds() {
 			resource, declared := resources[address]
 			spec, isGuest := model.SpecOf(resource)
 			if declared && (impact.IsFile(resource.Type) || !recorded[address] && (!isGuest || spec.Template)) {
-				needs[address] = true
+				dependencies[address] = true
 			}
 		}
 	}
 	for _, trigger := range w.files.Triggers(guest.Address) {
 		for address, resource := range resources {
 			if trigger.Covers(address) && !model.IsGuestType(resource.Type) {
-				needs[address] = true
+				dependencies[address] = true
 			}
 		}
 	}
 	for _, volume := range w.savedSnippets() {
-		w.needSnippet(volume, needs)
+		w.needSnippet(volume, dependencies)
 	}
-	w.needs = slices.Sorted(maps.Keys(needs))
+	w.dependencies = slices.Sorted(maps.Keys(dependencies))
 }
 
-// recallValues takes back the generated passwords and keys that went with the guest, since its data still has them.
-func (w *Way) recallValues(declared map[string]model.Resource, recorded map[string]bool) {
+// recoverGeneratedValues restores the generated passwords and keys that were
+// destroyed with the guest, because its disks still use them.
+func (w *Way) recoverGeneratedValues(declared map[string]model.Resource, recorded map[string]bool) {
 	if w.old == nil {
 		return
 	}
 	for _, other := range w.old.from.Others {
-		if resource, isDeclared := declared[other.Address]; isDeclared && !recorded[other.Address] && provider.LivesInState(resource.Type) {
+		resource, isDeclared := declared[other.Address]
+		if isDeclared && !recorded[other.Address] && provider.LivesInState(resource.Type) {
 			w.values, recorded[other.Address] = append(w.values, other), true
 		}
 	}
 }
 
-func (w *Way) needSnippet(volume string, needs map[string]bool) {
+func (w *Way) needSnippet(volume string, dependencies map[string]bool) {
 	store := datastoreOf(w.Node, volume)
 	volumes, read := w.survey.Volumes[store]
 	if slices.Contains(volumes, volume) {
 		return
 	}
 	storage, _ := w.survey.Storage(store.Node, store.Name)
-	untold := false
+	unknownFile := false
 	for _, file := range w.files.Resources() {
 		node := provider.For(file.Type).Paths.Node.Text(file.Attributes)
 		if volumeOf(file) == volume && (storage.Shared || node == "" || node == w.Node) {
-			needs[file.Address] = true
+			dependencies[file.Address] = true
 			return
 		}
-		untold = untold || needs[file.Address] && volumeOf(file) == "" && impact.IsFile(file.Type)
+		unknownFile = unknownFile || dependencies[file.Address] && volumeOf(file) == "" && impact.IsFile(file.Type)
 	}
-	if read && !untold && w.declared.Started {
-		w.block("snippet-missing", fmt.Sprintf("%s needs %s in order to start, which is neither on %s nor in the files", w.name, volume, w.Node),
+	if read && !unknownFile && w.declared.Started {
+		w.block("snippet-missing", fmt.Sprintf("%s needs %s to start, which is neither on %s nor in the files", w.name, volume, w.Node),
 			"Put the file back, or the resource that uploads it.")
 	}
 }

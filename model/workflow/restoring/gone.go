@@ -13,12 +13,12 @@ import (
 
 // Gone is a guest that is no longer on the cluster, and has a backup.
 type Gone struct {
-	// Name is empty when the backup's notes do not tell.
+	// Name is empty when the backup's notes do not contain it.
 	Name   string
 	Newest model.Backup
 }
 
-// Gone lists the guests that only a backup still has, the one with the newest first.
+// Gone lists the guests that exist only as backups, most recently backed up first.
 func (r Restorer) Gone(ctx context.Context) (gone []Gone, err error) {
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
@@ -40,7 +40,7 @@ func (r Restorer) Gone(ctx context.Context) (gone []Gone, err error) {
 	return gone, nil
 }
 
-// Harmed names the guests that were to lose data in an apply. One from an earlier release has only its review to tell.
+// Harmed lists the guests that an apply planned data loss for. For an apply by an earlier release, it reads the review.
 func Harmed(apply journal.Apply) (names []string, err error) {
 	kept, err := apply.Kept()
 	for _, guest := range kept.Guests {

@@ -9,7 +9,7 @@ import (
 	"pvefleet/model/impact"
 )
 
-// place settles the VMID and the node: those that the files ask for, or else those that the guest has or had.
+// place chooses the VMID and node: the ones in the files, or else the guest's current or former ones.
 func (w *Way) place() {
 	var declared, current, old model.Spec
 	if w.declared != nil {
@@ -27,7 +27,7 @@ func (w *Way) place() {
 	}
 	w.VMID = cmp.Or(declared.VMID, earlier.VMID, current.VMID, w.backup.VMID)
 	w.Node = cmp.Or(declared.Node, current.Node, old.Node, w.backup.Node)
-	// A guest that has migrated stays where it is, and a backup on a node's own disk is restored there.
+	// A guest that has migrated stays where it is, and a backup on local storage is restored there.
 	if live, listed := w.survey.Guest(w.VMID); listed && w.mayBeOn(live.Node) {
 		w.Node = live.Node
 	}
@@ -58,7 +58,7 @@ func (w *Way) mayBeOn(node string) bool {
 func (w *Way) findOccupants() {
 	w.over = w.occupantOf(w.VMID)
 	if w.current != nil && w.current.spec.VMID != w.VMID {
-		// A stranger under the replacement's VMID is simply left alone.
+		// An unrelated guest at the replacement's VMID is left alone.
 		if live, listed := w.survey.Guest(w.current.spec.VMID); listed && w.isOwn(live) {
 			w.replacement = w.occupantOf(live.VMID)
 		}
@@ -66,8 +66,8 @@ func (w *Way) findOccupants() {
 	if w.over == nil {
 		w.continued.Restored, w.continued.underway = false, false
 	}
-	// What an earlier attempt began to overwrite was agreed to then, unless it has been in use since.
-	if w.over != nil && !w.hasData() && (!w.continued.Asked || w.over.Guest.Running()) {
+	// The user already confirmed a guest that an earlier attempt began to overwrite, unless it has been started since.
+	if w.over != nil && !w.dataRestored() && (!w.continued.Asked || w.over.Guest.Running()) {
 		w.Losses = append(w.Losses, w.over.Guest)
 	}
 	if w.replacement != nil {
@@ -75,11 +75,11 @@ func (w *Way) findOccupants() {
 	}
 }
 
-// hasData reports whether an earlier attempt has brought the data back, or is about to.
-func (w *Way) hasData() bool { return w.continued.Restored || w.continued.underway }
+// dataRestored reports whether an earlier attempt has restored the data or is still doing so.
+func (w *Way) dataRestored() bool { return w.continued.Restored || w.continued.underway }
 
 func (w *Way) occupantOf(vmid int) *occupant {
-	const fix = "It is never overwritten. Give the guest another VMID in the files, and run the restore again."
+	const fix = "That guest is never overwritten. Give the guest another VMID in the files, and run the restore again."
 	live, listed := w.survey.Guest(vmid)
 	for _, other := range w.state.Guests {
 		if other.VMID == vmid && (w.current == nil || other.Address != w.current.Address) {
@@ -89,7 +89,7 @@ func (w *Way) occupantOf(vmid int) *occupant {
 	}
 	switch {
 	case !listed && w.survey.TakenVMIDs[vmid]:
-		w.refuse("vmid-taken", fmt.Sprintf("VMID %d now belongs to a guest that this login may not see", vmid), fix)
+		w.refuse("vmid-taken", fmt.Sprintf("VMID %d now belongs to a guest that this login cannot see", vmid), fix)
 	case !listed:
 	case w.survey.Configs[vmid] == nil && !w.continued.underway:
 		w.refuse("vmid-unread", fmt.Sprintf("The configuration of %d could not be read, so it may be another guest", vmid),
@@ -98,9 +98,10 @@ func (w *Way) occupantOf(vmid int) *occupant {
 		w.refuse("not-managed", fmt.Sprintf("%s (%d) is on the cluster, and this root does not manage it", live.Name, vmid),
 			fmt.Sprintf("To restore over it, first run `pvefleet adopt %d` and apply.", vmid))
 	case !w.isOwn(live):
-		w.refuse("vmid-taken", fmt.Sprintf("VMID %d now belongs to another guest, %s on %s", vmid, cmp.Or(live.Name, "with no name"), live.Node), fix)
+		name := cmp.Or(live.Name, "with no name")
+		w.refuse("vmid-taken", fmt.Sprintf("VMID %d now belongs to another guest, %s on %s", vmid, name, live.Node), fix)
 	default:
-		return &occupant{Guest: live, Name: w.survey.Configs[vmid].Name(), Marks: marksOf(w.survey.Configs[vmid])}
+		return &occupant{Guest: live, Name: w.survey.Configs[vmid].Name(), Marks: identityOf(w.survey.Configs[vmid])}
 	}
 	return nil
 }
@@ -108,9 +109,9 @@ func (w *Way) occupantOf(vmid int) *occupant {
 // isOwn reports whether a live guest is the one in the backup, or the one that the state has in its place.
 func (w *Way) isOwn(live model.LiveGuest) bool {
 	config := w.survey.Configs[live.VMID]
-	has, saved := marksOf(config), marksOf(w.saved)
+	has, saved := identityOf(config), identityOf(w.saved)
 	recorded := w.current != nil && w.current.spec.VMID == live.VMID
-	// Many roots make the MAC addresses from the VMID, so those prove nothing without the name.
+	// Many roots derive the MAC addresses from the VMID, so those prove nothing without the name.
 	named := w.hasName(config.Name()) || config.Name() == w.saved.Name()
 	switch {
 	case live.Kind != w.backup.Kind:

@@ -1,4 +1,4 @@
-// Package restoring brings a guest back from a backup, and back under Terraform: it works out the steps, and has the supervisor run them.
+// Package restoring restores a guest from a backup and puts it back under Terraform. It plans the steps, and the supervisor runs them.
 package restoring
 
 import (
@@ -14,9 +14,10 @@ import (
 	"pvefleet/model/tfstate"
 	"pvefleet/model/workflow/applying"
 	"pvefleet/model/workflow/editing"
+	"pvefleet/model/workflow/supervising"
 )
 
-// readTimeout bounds all the readings that come before the steps are shown.
+// readTimeout limits all the reads before the steps are shown.
 const readTimeout = 2 * time.Minute
 
 // Terraform runs the CLI in the root.
@@ -27,7 +28,7 @@ type Terraform interface {
 	Workspace() (string, error)
 }
 
-// Cluster is what a restore asks of Proxmox.
+// Cluster has the Proxmox calls that a restore needs.
 type Cluster interface {
 	Survey(ctx context.Context, request model.SurveyRequest) (*model.Survey, error)
 	Ties(ctx context.Context) model.Ties
@@ -35,8 +36,7 @@ type Cluster interface {
 	Identity() string
 	IsRunning(ctx context.Context, guest model.LiveGuest) (bool, error)
 	GuestTasks(ctx context.Context, guest model.LiveGuest) ([]model.Task, error)
-	TaskStatus(ctx context.Context, task model.Task) (model.Task, error)
-	TaskLogFrom(ctx context.Context, task model.Task, start int) ([]string, error)
+	supervising.TaskReader
 	Restore(ctx context.Context, request model.RestoreRequest) (model.Task, error)
 	Power(ctx context.Context, guest model.LiveGuest, action model.PowerAction) (model.Task, error)
 	DeleteGuest(ctx context.Context, guest model.LiveGuest) (model.Task, error)
@@ -55,23 +55,23 @@ type Restorer struct {
 type Request struct {
 	// Guest is a name, a key, an address or a VMID.
 	Guest string
-	// From is a backup's volume id. Without it the newest is taken, or the newest from before the end of the apply with the id Apply.
+	// From is a backup's volume id. The default is the newest backup or, if Apply is an apply's id, the newest from before it ended.
 	From, Apply string
 }
 
-// Offer is a restore that has been worked out. Nothing has been changed yet.
+// Offer is a planned restore. Nothing has been changed yet.
 type Offer struct {
 	Name   string
 	Backup model.Backup
-	// Backups holds all that may be the guest's, newest first.
+	// Backups lists every backup that may be the guest's, newest first.
 	Backups []model.Backup
-	// Reverting takes back the edit that caused the loss, and is nil if none was found. Keeping leaves the files as they are.
+	// Reverting undoes the edit that caused the loss, and is nil if none was found. Keeping leaves the files as they are.
 	Reverting, Keeping *Way
-	// Continues is when the unfinished restore began that this one completes, or zero.
+	// Continues is the start time of the unfinished restore that this one resumes, or zero.
 	Continues time.Time
 }
 
-// Suggested takes the edit back, unless that would cost another guest its data, or not help, and the edit can stay.
+// Suggested returns Reverting, unless Keeping is possible and Reverting is blocked or would make another guest lose data.
 func (o *Offer) Suggested() *Way {
 	if o.Reverting == nil || !o.Keeping.Blocked() && (o.Reverting.harmsOthers || o.Reverting.Blocked()) {
 		return o.Keeping
@@ -79,8 +79,8 @@ func (o *Offer) Suggested() *Way {
 	return o.Reverting
 }
 
-// reading is all that is known while a restore is worked out.
-type reading struct {
+// preparation has all the data that is read to plan a restore.
+type preparation struct {
 	Restorer
 	root      *config.Root
 	workspace string
@@ -91,11 +91,11 @@ type reading struct {
 	cluster   Cluster
 	survey    *model.Survey
 	ties      model.Ties
-	// kept is from this state alone, oldest first.
+	// kept has the saved entries of this state only, oldest first.
 	kept     []journal.Kept
 	findings []model.Finding
 
-	subject
+	target
 	backup model.Backup
 	// saved is the configuration in the backup, and old the kept entry that goes with it, if any.
 	saved   model.GuestConfig
@@ -105,38 +105,38 @@ type reading struct {
 
 // Prepare works out how a guest can be restored. It only reads.
 func (r Restorer) Prepare(ctx context.Context, request Request) (*Offer, error) {
-	if err := r.admit(ctx); err != nil {
+	if err := r.checkAllowed(ctx); err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
-	read, err := r.read(ctx)
+	prep, err := r.read(ctx)
 	if err == nil {
-		err = read.identify(request.Guest)
+		err = prep.identify(request.Guest)
 	}
 	if err == nil {
-		err = read.chooseBackup(ctx, request)
+		err = prep.chooseBackup(ctx, request)
 	}
 	if err == nil {
-		err = read.lookCloser(ctx)
+		err = prep.surveyDetails(ctx)
 	}
 	if err != nil {
 		return nil, err
 	}
-	offer := &Offer{Name: read.name, Backup: read.backup, Backups: read.candidates(), Keeping: read.way(nil)}
-	if read.earlier != nil {
-		offer.Continues = read.earlier.started
+	offer := &Offer{Name: prep.name, Backup: prep.backup, Backups: prep.candidates(), Keeping: prep.way(nil)}
+	if prep.earlier != nil {
+		offer.Continues = prep.earlier.started
 	}
-	// Once Proxmox has been asked, the choice stands.
-	if read.earlier == nil || !read.earlier.Asked {
-		if undo := read.takeBack(); undo != nil {
-			offer.Reverting = read.way(undo)
+	// Once the restore request has been sent, the files must stay as they are.
+	if prep.earlier == nil || !prep.earlier.Asked {
+		if undo := prep.undoEdit(); undo != nil {
+			offer.Reverting = prep.way(undo)
 		}
 	}
 	return offer, nil
 }
 
-func (r Restorer) admit(ctx context.Context) error {
+func (r Restorer) checkAllowed(ctx context.Context) error {
 	switch {
 	case r.Applier.ReadOnly:
 		return model.Errorf(model.ErrRefused, "--read-only allows no restore: leave the flag out")
@@ -148,30 +148,30 @@ func (r Restorer) admit(ctx context.Context) error {
 	return r.Planner.Ready(ctx)
 }
 
-func (r Restorer) read(ctx context.Context) (_ *reading, err error) {
-	read := &reading{Restorer: r}
-	if read.root, err = r.Planner.Root(); err != nil {
+func (r Restorer) read(ctx context.Context) (_ *preparation, err error) {
+	prep := &preparation{Restorer: r}
+	if prep.root, err = r.Planner.Root(); err != nil {
 		return nil, err
 	}
-	if read.folder, err = journal.FolderFor(r.Planner.Dir); err != nil {
+	if prep.folder, err = journal.FolderFor(r.Planner.Dir); err != nil {
 		return nil, err
 	}
-	if err := read.readState(ctx); err != nil {
+	if err := prep.readState(ctx); err != nil {
 		return nil, err
 	}
-	if read.cluster, err = r.Cluster(); err != nil {
+	if prep.cluster, err = r.Cluster(); err != nil {
 		return nil, err
 	}
-	if read.survey, err = read.cluster.Survey(ctx, model.SurveyRequest{Backups: true}); err != nil {
+	if prep.survey, err = prep.cluster.Survey(ctx, model.SurveyRequest{Backups: true}); err != nil {
 		return nil, err
 	}
-	if read.survey.Cover == nil {
+	if prep.survey.Cover == nil {
 		return nil, errors.New("the cluster's backups could not be read: run `pvefleet doctor`")
 	}
-	return read, nil
+	return prep, nil
 }
 
-func (r *reading) readState(ctx context.Context) (err error) {
+func (r *preparation) readState(ctx context.Context) (err error) {
 	terraform := r.Terraform(r.root)
 	if r.workspace, err = terraform.Workspace(); err != nil {
 		return err
@@ -189,15 +189,17 @@ func (r *reading) readState(ctx context.Context) (err error) {
 	r.stateSize = 2 * model.Size(len(content))
 	all, unreadable := r.folder.AllKept()
 	if unreadable != nil {
-		r.findings = append(r.findings, warning("kept-entry-unreadable", "A kept state entry cannot be used: "+unreadable.Error(), ""))
+		r.findings = append(r.findings, warning("kept-entry-unreadable", "A saved state entry cannot be used: "+unreadable.Error(), ""))
 	}
 	// One directory can serve several states, whose guests may share their names.
-	r.kept = slices.DeleteFunc(all, func(kept journal.Kept) bool { return kept.Workspace != r.workspace || kept.Lineage != r.file.Lineage() })
+	r.kept = slices.DeleteFunc(all, func(kept journal.Kept) bool {
+		return kept.Workspace != r.workspace || kept.Lineage != r.file.Lineage()
+	})
 	return nil
 }
 
-// lookCloser reads the guests that may be in the way, and the snippets that the guest needs in order to start.
-func (r *reading) lookCloser(ctx context.Context) (err error) {
+// surveyDetails reads the guests that may be overwritten, and the snippets that the guest needs in order to start.
+func (r *preparation) surveyDetails(ctx context.Context) (err error) {
 	vmids := append(slices.Clone(r.vmids), r.backup.VMID)
 	request := model.SurveyRequest{Configs: vmids, ProbeVMIDs: vmids, GuestSnapshots: vmids, Backings: true}
 	for _, node := range r.survey.Nodes {
@@ -210,7 +212,7 @@ func (r *reading) lookCloser(ctx context.Context) (err error) {
 		return err
 	}
 	r.survey.Cover, r.ties = cover, r.cluster.Ties(ctx)
-	return r.earlier.catchUp(ctx, r.cluster)
+	return r.earlier.refreshTask(ctx, r.cluster)
 }
 
 func warning(code, message, fix string) model.Finding {

@@ -117,7 +117,8 @@ func TestAFailedRestoreIsTriedAgainWithoutASecondBackup(t *testing.T) {
 	losses["recreated"].cause(r)
 	r.cluster.SetFaults(sim.Faults{FailRestore: []int{101}})
 	way := r.offer().Suggested()
-	if failed := r.run(way, way.BackupFirst("")); failed.Result != journal.Failed || !strings.Contains(textOf(failed.Findings), "may be gone") {
+	failed := r.run(way, way.BackupFirst(""))
+	if failed.Result != journal.Failed || !strings.Contains(textOf(failed.Findings), "may be gone") {
 		t.Fatalf("%s\n%s", failed.Result, textOf(failed.Findings))
 	}
 	r.cluster.SetFaults(sim.Faults{})
@@ -156,7 +157,8 @@ func TestWhatCannotEndWellTouchesNothing(t *testing.T) {
 		"no snippet":  {before: change("cicustom", "vendor=nfs:snippets/db.yaml"), says: "needs nfs:snippets/db.yaml"},
 		"passthrough": {before: change("hostpci0", "0000:01:00"), says: "Only root@pam"},
 		"another snippet": {says: "snippet none → nfs:snippets/b.yaml", after: func(r *rig) {
-			r.write(strings.Replace(rigRoot, "  clone {", "  initialization {\n user_data_file_id = format(\"%s:snippets/b.yaml\", \"nfs\")\n}\n  clone {", 1))
+			const snippet = "  initialization {\n user_data_file_id = format(\"%s:snippets/b.yaml\", \"nfs\")\n}\n"
+			r.write(strings.Replace(rigRoot, "  clone {", snippet+"  clone {", 1))
 		}},
 	}
 	for name, c := range cases {
@@ -191,7 +193,8 @@ func TestAGuestThatTakesTheVMIDMeanwhileIsLeftAlone(t *testing.T) {
 					r.cluster.WriteDisk(101, "scsi0", "mail")
 				}
 			}
-			if progress := r.run(r.offer().Suggested(), backingup.Plan{}); progress.Result != journal.Failed || r.cluster.ReadDisk(101, "scsi0") != "mail" {
+			progress := r.run(r.offer().Suggested(), backingup.Plan{})
+			if progress.Result != journal.Failed || r.cluster.ReadDisk(101, "scsi0") != "mail" {
 				t.Errorf("%s\n%s", progress.Result, textOf(progress.Findings))
 			}
 		})
@@ -239,7 +242,10 @@ func TestThePoolComesBackAndDroppedJobsAreNamed(t *testing.T) {
 	r := newRig(t)
 	r.cluster.Edit(101, func(g *sim.Guest) { g.Pool, g.HAState = "shop", "started" })
 	r.cluster.AddPool("shop")
-	r.cluster.AddBackupJobs(sim.BackupJob{ID: "all", VMIDs: []int{100, 101}}, sim.BackupJob{ID: "own", VMIDs: []int{101}, Schedule: "sat 02:00"})
+	r.cluster.AddBackupJobs(
+		sim.BackupJob{ID: "all", VMIDs: []int{100, 101}},
+		sim.BackupJob{ID: "own", VMIDs: []int{101}, Schedule: "sat 02:00"},
+	)
 	r.cluster.AddReplicationJobs(sim.ReplicationJob{VMID: 101, Target: "pve2"})
 	r.destroy()
 	// This is what a purge leaves.
@@ -328,7 +334,7 @@ func TestAGeneratedPasswordComesBackWithItsGuest(t *testing.T) {
 	r.write(rigRoot + `resource "random_password" "db" {}`)
 	r.destroy()
 	offer := r.offer()
-	read := offer.Keeping.reading
+	read := offer.Keeping.preparation
 	password := read.old.Entry
 	password.Address, password.Instance = "random_password.db", []byte(`{"attributes":{"result":"generated"}}`)
 	read.old.from.Others = append(read.old.from.Others, password)

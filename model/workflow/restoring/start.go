@@ -14,19 +14,19 @@ import (
 	"pvefleet/model/workflow/supervising"
 )
 
-// BackupFirst returns the backups that can be made of the guests that would be lost.
+// BackupFirst plans backups of the guests that the restore would overwrite or delete.
 func (w *Way) BackupFirst(storage string) backingup.Plan {
 	return backingup.Choose(w.survey, w.atRisk(), backingup.Options{Storage: storage, Force: w.Applier.Force})
 }
 
-// BackupChoices returns BackupFirst with no storage named, and then a plan for each other storage that would do.
+// BackupChoices returns BackupFirst with no storage named, and then a plan for each other usable storage.
 func (w *Way) BackupChoices() []backingup.Plan {
 	return backingup.Choices(w.survey, w.atRisk(), w.Applier.Force)
 }
 
 func (w *Way) atRisk() (guests []backingup.Guest) {
 	for _, live := range w.Losses {
-		// An earlier attempt has backed it up, or was told not to, and it has been off since.
+		// An earlier attempt has backed it up, or the user declined, and it has been off since.
 		if !w.continued.Asked || live.Running() {
 			guests = append(guests, backingup.Guest{Name: w.name, VMID: live.VMID})
 		}
@@ -34,48 +34,51 @@ func (w *Way) atRisk() (guests []backingup.Guest) {
 	return guests
 }
 
-// Allowed reports whether the words of --allow-loss cover what the way loses.
+// Allowed reports whether --allow-loss covers the guests that would be lost.
 func (w *Way) Allowed(allowLoss []string) bool {
 	return len(w.Losses) == 0 || applying.AllowsLoss(allowLoss, func(name string) bool {
 		return name == w.name || name == w.declared.Address || name == w.declared.Key
 	})
 }
 
-// Steps describes all that Start would do, in order. first is the zero value when no backup is to be made.
+// Steps describes what Start would do, in order. first is the zero value for no backup.
 func (w *Way) Steps(first backingup.Plan) (steps []journal.RestoreStep) {
 	if w.impossible {
 		return nil
 	}
 	for _, edit := range w.edits {
-		steps = append(steps, journal.RestoreStep{Title: "Edit", Text: edit.proposal.Summary + ", in " + strings.Join(edit.proposal.Files, ", ")})
+		text := edit.proposal.Summary + ", in " + strings.Join(edit.proposal.Files, ", ")
+		steps = append(steps, journal.RestoreStep{Title: "Edit", Text: text})
 	}
-	described, _ := w.script(first)
+	described, _ := w.buildSteps(first)
 	return append(steps, described...)
 }
 
-// script returns the supervisor's steps, and a description of each.
-func (w *Way) script(first backingup.Plan) (described []journal.RestoreStep, steps []supervising.Step) {
+// buildSteps returns the supervisor's steps, and a description of each.
+func (w *Way) buildSteps(first backingup.Plan) (described []journal.RestoreStep, steps []supervising.Step) {
 	add := func(kind, title, text string, work action) {
 		described, steps = append(described, journal.RestoreStep{Title: title, Text: text}), append(steps, step{Word: kind, Action: work})
 	}
 	label := func(o *occupant) string {
-		return fmt.Sprintf("the present %s (%d on %s)", w.name, o.Guest.VMID, o.Guest.Node)
+		return fmt.Sprintf("the current %s (%d on %s)", w.name, o.Guest.VMID, o.Guest.Node)
 	}
 	if len(first.Backups) > 0 {
-		described = append(described, journal.RestoreStep{Title: "Back up", Text: "the present " + first.Summary()})
+		described = append(described, journal.RestoreStep{Title: "Back up", Text: "the current " + first.Summary()})
 		steps = append(steps, supervising.Backup{Guests: first.Backups, Reason: "before a restore"})
 	}
 	if len(w.values) > 0 {
-		add("entry", "State", "put back "+model.Count(len(w.values), "generated value")+" that it used", putEntries{Entries: w.values, Lineage: w.file.Lineage()})
+		text := "put back " + model.Count(len(w.values), "generated value") + " that it used"
+		add("entry", "State", text, putEntries{Entries: w.values, Lineage: w.file.Lineage()})
 	}
-	if len(w.needs) > 0 {
-		add("target", "Apply", "only "+provider.ShortAddress(w.needs[0])+more(len(w.needs)-1)+", if changed", applyOnly{Targets: w.needs})
+	if len(w.dependencies) > 0 {
+		text := "only " + provider.ShortAddress(w.dependencies[0]) + more(len(w.dependencies)-1) + ", if changed"
+		add("target", "Apply", text, applyOnly{Targets: w.dependencies})
 	}
 	if w.replacement != nil {
 		add("shutdown", "Shut down", label(w.replacement), shutDown{*w.replacement})
 	}
 	data := restoreData{Request: w.request}
-	if w.over != nil && !w.hasData() {
+	if w.over != nil && !w.dataRestored() {
 		add("shutdown", "Shut down", label(w.over), shutDown{*w.over})
 		if data.Over = w.over; !w.overwrites() {
 			data.Over = nil
@@ -83,7 +86,7 @@ func (w *Way) script(first backingup.Plan) (described []journal.RestoreStep, ste
 		}
 	}
 	add(journal.RestoreKind, "Restore", w.restoreText(), data)
-	// The replacement goes only once the old data is back.
+	// The replacement is deleted only after the old data is restored.
 	if w.replacement != nil {
 		add("delete", "Delete", label(w.replacement)+" with its disks", deleteGuest{*w.replacement})
 	}
@@ -111,11 +114,11 @@ func (w *Way) restoreText() string {
 	text := fmt.Sprintf("%s as %d on %s", w.name, w.VMID, w.Node)
 	switch {
 	case w.continued.Restored:
-		return text + ": the data is back already, and stays"
+		return text + ": the data is already restored"
 	case w.continued.underway:
 		return text + ": wait for the task that is running"
 	case w.overwrites():
-		text += ", over its present disks"
+		text += ", over its current disks"
 	}
 	if w.request.Pool != "" {
 		text += ", into the pool " + w.request.Pool
@@ -139,32 +142,28 @@ func (w *Way) entryStep() putEntries {
 	return put
 }
 
-// Start saves the way's edits, hands its steps to a process that outlives this one, and returns at once.
-// The caller has had the guest's name typed if there are Losses.
+// Start saves the edits, passes the steps to a detached process, and returns immediately. If
+// there are Losses, the caller must have made the user type the guest's name.
 func (w *Way) Start(ctx context.Context, first backingup.Plan) (journal.Apply, error) {
-	if err := w.admitStart(ctx, first); err != nil {
+	if err := w.checkStart(ctx, first); err != nil {
 		return journal.Apply{}, err
 	}
-	described, steps := w.script(first)
+	described, steps := w.buildSteps(first)
 	record := journal.Record{
-		Started: time.Now(), Workspace: w.workspace, Summary: "restore " + w.name, Steps: supervising.Kinds(steps), Forced: model.HasBlocker(w.Findings),
+		Started: time.Now(), Workspace: w.workspace, Summary: "restore " + w.name,
+		Steps: supervising.Kinds(steps), Forced: model.HasBlocker(w.Findings),
 	}
 	record.User, record.Commit = w.Applier.Author(ctx)
-	claim, err := w.folder.Begin(record, journal.Reviewed{Review: []byte(`{"changes":[],"findings":[]}`), Backups: first.Backups})
+	claim, err := w.folder.Begin(record, journal.WithoutPlan(first.Backups))
 	if err != nil {
 		return journal.Apply{}, err
 	}
-	if err := w.hand(claim, described, steps); err != nil {
-		claim.Abandon()
-		return journal.Apply{}, err
-	}
-	claim.Close()
-	return claim.Apply, nil
+	return claim.Release(w.detach(claim, described, steps))
 }
 
-// admitStart checks what may have changed while the user read the steps. The steps themselves check the guests again.
-func (w *Way) admitStart(ctx context.Context, first backingup.Plan) error {
-	for _, err := range []error{w.Err(), first.Err(), w.admit(ctx), ctx.Err()} {
+// checkStart checks what may have changed while the user read the steps. The steps themselves check the guests again.
+func (w *Way) checkStart(ctx context.Context, first backingup.Plan) error {
+	for _, err := range []error{w.Err(), first.Err(), w.checkAllowed(ctx), ctx.Err()} {
 		if err != nil {
 			return err
 		}
@@ -176,12 +175,12 @@ func (w *Way) admitStart(ctx context.Context, first backingup.Plan) error {
 	return err
 }
 
-func (w *Way) hand(claim *journal.Claim, described []journal.RestoreStep, steps []supervising.Step) error {
+func (w *Way) detach(claim *journal.Claim, described []journal.RestoreStep, steps []supervising.Step) error {
 	err := claim.WriteRestore(journal.Restore{
 		Name: w.name, Address: w.declared.Address, VMID: w.VMID, Node: w.Node, VolID: w.backup.VolID, Steps: described, OldEntry: w.oldEntry,
 		Asked: w.continued.Asked, Restored: w.continued.Restored, Task: w.runningTask(), Findings: w.afterwards,
 	})
-	// The guest that makes way can be restored in its turn.
+	// Save the overwritten guest's entry, so that it can be restored too.
 	if err == nil && w.current != nil && len(w.Losses) > 0 {
 		guests := map[string]string{w.current.Address: w.declared.Address}
 		err = claim.Keep(applying.Keeping(w.file, guests, nil, w.survey, w.ties))

@@ -5,6 +5,7 @@ import (
 	"encoding/gob"
 	"errors"
 	"fmt"
+	"time"
 
 	"pvefleet/model"
 	"pvefleet/model/journal"
@@ -18,7 +19,7 @@ func init() {
 	}
 }
 
-// action is the work of one step. It looks before it acts, so that a second run does only what is left.
+// action is the work of one step. It checks the current state first, so that a second run does only what is left.
 type action interface {
 	do(ctx context.Context, r *run) error
 }
@@ -29,13 +30,13 @@ type step struct {
 	Action action
 }
 
-// run is what an action works with.
+// run has an action's dependencies.
 type run struct {
 	*supervising.Supervisor
 	cluster   Cluster
 	terraform Terraform
 	record    *journal.Restore
-	// outcome is set by an apply that did not end well.
+	// outcome is set by an apply that did not succeed.
 	outcome *journal.Outcome
 }
 
@@ -53,12 +54,6 @@ func (s step) Run(ctx context.Context, supervisor *supervising.Supervisor) journ
 		return journal.Outcome{Result: journal.Applied}
 	case ctx.Err() != nil:
 		return journal.Outcome{Result: journal.Cancelled}
-	}
-	if failure, failed := errors.AsType[*model.TerraformError](err); failed {
-		for _, diagnostic := range failure.Diagnostics {
-			supervisor.Emit(model.Event{Kind: model.EventDiagnostic, Message: "Error: " + diagnostic.Summary, Diagnostic: &diagnostic})
-		}
-		return journal.Outcome{Result: journal.Failed}
 	}
 	return supervisor.Fail(err)
 }
@@ -79,19 +74,14 @@ func newRun(supervisor *supervising.Supervisor) (*run, error) {
 
 func (r *run) save() error {
 	if err := r.Claim.WriteRestore(*r.record); err != nil {
-		return fmt.Errorf("recording how far the restore has come: %w", err)
+		return fmt.Errorf("recording the restore's progress: %w", err)
 	}
 	return nil
-}
-
-func (r *run) log(format string, args ...any) {
-	r.Emit(model.Event{Kind: model.EventLog, Message: fmt.Sprintf(format, args...)})
 }
 
 // progress is shown beside the step.
 func (r *run) progress(text string) { r.Emit(model.Event{Kind: model.EventProgress, Message: text}) }
 
-// read repeats a reading through an outage.
-func (r *run) read(ctx context.Context, reading func() error) error {
-	return supervising.Persist(ctx, reading, func(error) { r.progress("waiting for the cluster to answer again") })
+func (r *run) poll() supervising.Poller {
+	return supervising.Poller{MaxPause: 2 * time.Second, Status: r.progress}
 }

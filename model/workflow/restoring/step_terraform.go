@@ -22,7 +22,7 @@ import (
 type putEntries struct {
 	Entries []tfstate.Entry
 	Lineage string
-	// Replaces is the id of the entry that may give way, or "" if there must be none.
+	// Replaces is the id of the entry that may be overwritten, or "" if there must be none.
 	Replaces string
 }
 
@@ -49,7 +49,7 @@ func (p putEntries) do(ctx context.Context, r *run) error {
 		}
 		r.record.Findings = append(r.record.Findings, model.Finding{
 			Code: "state-copy", Severity: model.Note, Message: "A copy of the state from before the push is kept in " + copied,
-			Fix: "It is not encrypted. Delete it once you are sure of the guest.",
+			Fix: "It is not encrypted. Delete it once you have checked the guest.",
 		})
 	}
 	path, err := r.Claim.Folder.KeepState("restored", next)
@@ -63,7 +63,7 @@ func (p putEntries) do(ctx context.Context, r *run) error {
 
 func (p putEntries) splice(r *run, file *tfstate.File) error {
 	if p.Lineage != "" && file.Lineage() != p.Lineage {
-		return fmt.Errorf("the root now has another state (lineage %s), which was not changed", file.Lineage())
+		return fmt.Errorf("the root now has a different state (lineage %s), which was not changed", file.Lineage())
 	}
 	present := file.Entries()
 	for _, entry := range p.Entries {
@@ -90,7 +90,7 @@ func (r *run) plan(ctx context.Context, options model.PlanOptions) ([]byte, *rev
 		return nil, nil, fmt.Errorf("reading the plan: %w", err)
 	}
 	r.Redactor.Add(plan.Secrets()...)
-	// The review does without the files or the cluster if it must, and says so.
+	// The review still works without the files or the cluster, and reports that it lacked them.
 	var known review.Context
 	known.Root, _ = r.Root()
 	plan = plan.In(known)
@@ -98,7 +98,7 @@ func (r *run) plan(ctx context.Context, options model.PlanOptions) ([]byte, *rev
 	return saved.File, review.Of(plan, known), ctx.Err()
 }
 
-// applyOnly applies some resources alone. -target pulls in all that they depend on, so the plan is checked first.
+// applyOnly applies only the targets. -target includes their dependencies, so the plan is checked first.
 type applyOnly struct {
 	Targets []string
 	// Import is set when the target is the restored guest.
@@ -111,11 +111,12 @@ func (a applyOnly) do(ctx context.Context, r *run) error {
 		return err
 	}
 	if unwanted := slices.DeleteFunc(slices.Clone(reviewed.Changes), a.allows); len(unwanted) > 0 {
-		return fmt.Errorf("to apply %s, Terraform would also %s %s, so nothing was applied. Run `pvefleet plan`, and apply or undo that first",
+		return fmt.Errorf("to apply %s, Terraform would also %s %s, so nothing was applied. "+
+			"Run `pvefleet plan`, and apply or undo that first",
 			strings.Join(a.Targets, ", "), unwanted[0].Impact, unwanted[0].Name)
 	}
 	for _, change := range reviewed.Changes {
-		r.log("To %s: %s", change.Impact, change.Address)
+		r.Log(fmt.Sprintf("To %s: %s", change.Impact, change.Address))
 	}
 	r.progress("applying")
 	outcome, err := r.Terraform.ApplyAndWait(ctx, r.Claim, file, model.ApplyOptions{})
@@ -125,7 +126,7 @@ func (a applyOnly) do(ctx context.Context, r *run) error {
 	return err
 }
 
-// allows reports whether a change is what the user agreed to, or harms nothing.
+// allows reports whether a change was approved by the user or is harmless.
 func (a applyOnly) allows(change review.Change) bool {
 	targeted := slices.Contains(a.Targets, change.Address)
 	switch {
@@ -142,7 +143,7 @@ func (a applyOnly) allows(change review.Change) bool {
 	return targeted || change.Impact != impact.Recreate || !provider.IsProxmoxType(change.Type)
 }
 
-// lastPlan plans the whole root, keeps the review, and fails if the plan does not keep the guest.
+// lastPlan plans the whole root, stores the review, and fails if the plan does not keep the guest.
 type lastPlan struct{ Address string }
 
 func (p lastPlan) do(ctx context.Context, r *run) error {
@@ -155,12 +156,14 @@ func (p lastPlan) do(ctx context.Context, r *run) error {
 		return err
 	}
 	at := slices.IndexFunc(reviewed.Changes, func(change review.Change) bool {
-		return change.Address == p.Address && change.Deposed == "" && (change.LosesData() || change.Impact == impact.Create || change.Imported)
+		notKept := change.LosesData() || change.Impact == impact.Create || change.Imported
+		return change.Address == p.Address && change.Deposed == "" && notKept
 	})
 	r.record.Plan, r.record.Managed = r.Redactor.OwnJSON(document), at < 0
 	if err := r.save(); err != nil || at < 0 {
 		return err
 	}
-	return fmt.Errorf("the data of %s is back, but the plan does not keep it (%s). Do not apply before that is fixed: `pvefleet plan` says why",
+	return fmt.Errorf("the data of %s is back, but the plan does not keep it (%s). "+
+		"Do not apply until that is fixed: `pvefleet plan` shows why",
 		r.record.Name, reviewed.Changes[at].Impact)
 }

@@ -10,23 +10,23 @@ import (
 	"pvefleet/model/workflow/editing"
 )
 
-// Way is one way to restore a guest: with the files as they are, or with an edit taken back.
+// Way is one way to restore a guest: with the files as they are, or with an edit undone.
 type Way struct {
 	// VMID and Node are where the guest will be.
 	VMID int
 	Node string
-	// Losses holds the live guests that are overwritten or deleted, for which the guest's name must be typed.
+	// Losses lists the live guests that are overwritten or deleted. If there are any, the user must type the guest's name.
 	Losses   []model.LiveGuest
 	Findings []model.Finding
 
-	*reading
+	*preparation
 	// files is the root as it will be, and declared the guest in it.
 	files    *config.Root
 	declared *model.Guest
 	edits    []edit
 	// impossible is set by a blocker that --force does not override.
 	impossible, harmsOthers bool
-	// over is the guest at the VMID, and replacement the one that Terraform made under another.
+	// over is the guest at the VMID, and replacement the one that Terraform created with another VMID.
 	over, replacement *occupant
 	// continued is the earlier attempt, if that was to the same place.
 	continued attempt
@@ -35,22 +35,22 @@ type Way struct {
 	put              *tfstate.Entry
 	oldEntry, adopts bool
 	values           []tfstate.Entry
-	needs            []string
+	dependencies     []string
 	request          model.RestoreRequest
-	// afterwards holds what the user is left to do.
+	// afterwards lists what the user still has to do after the restore.
 	afterwards []model.Finding
 }
 
 // occupant is a live guest as it was when the user agreed to lose it.
 type occupant struct {
 	Guest model.LiveGuest
-	// Name is that in its configuration, which the list can lag behind.
+	// Name comes from its configuration, because the guest list can lag.
 	Name  string
-	Marks marks
+	Marks identity
 }
 
-func (r *reading) way(undo *edit) *Way {
-	w := &Way{reading: r, files: r.root, Findings: slices.Clone(r.findings)}
+func (r *preparation) way(undo *edit) *Way {
+	w := &Way{preparation: r, files: r.root, Findings: slices.Clone(r.findings)}
 	if undo != nil {
 		w.files, w.edits = undo.proposal.After, []edit{*undo}
 	}
@@ -58,11 +58,11 @@ func (r *reading) way(undo *edit) *Way {
 		w.current = r.recordedAt(w.files, w.declared.Address)
 	} else if r.address != "" {
 		w.refuse("not-declared", "The files no longer declare "+r.name+", so the next plan would destroy it again",
-			"Declare it again as "+r.address+w.whereItWas()+", and run the restore again.")
+			"Declare it again as "+r.address+w.commitHint()+", and run the restore again.")
 		return w
 	}
 	if undo != nil {
-		w.noteOthers(undo.proposal)
+		w.warnOfOtherGuests(undo.proposal)
 	}
 	w.place()
 	w.findOccupants()
@@ -70,8 +70,8 @@ func (r *reading) way(undo *edit) *Way {
 		w.chooseEntry(undo != nil)
 	}
 	if !w.impossible {
-		w.gatherNeeds()
-		w.layOut()
+		w.findDependencies()
+		w.buildRequest()
 		w.check()
 		w.afterwards = w.dropped()
 		w.Findings = append(w.Findings, w.afterwards...)
@@ -79,11 +79,11 @@ func (r *reading) way(undo *edit) *Way {
 	return w
 }
 
-func (w *Way) whereItWas() string {
-	if len(w.past) == 0 || w.past[len(w.past)-1].from.Commit == "" {
+func (w *Way) commitHint() string {
+	if len(w.history) == 0 || w.history[len(w.history)-1].from.Commit == "" {
 		return ""
 	}
-	return " (git has it in or before commit " + w.past[len(w.past)-1].from.Commit + ")"
+	return " (git has it in or before commit " + w.history[len(w.history)-1].from.Commit + ")"
 }
 
 func (w *Way) block(code, message, fix string) {
@@ -99,7 +99,7 @@ func (w *Way) warn(code, message, fix string) {
 	w.Findings = append(w.Findings, warning(code, message, fix))
 }
 
-// Blocked reports whether the way is closed. --force overrides a blocker, unless the guest is undeclared or another is in its place.
+// Blocked reports whether the restore is refused. --force overrides a blocker, unless the guest is undeclared or its VMID is taken.
 func (w *Way) Blocked() bool { return w.impossible || model.HasBlocker(w.Findings) && !w.Applier.Force }
 
 // Err refuses a way that is blocked.
@@ -119,17 +119,17 @@ func (w *Way) Diff() (diff string) {
 	return diff
 }
 
-// noteOthers says what an undone edit does to the other guests that it had changed.
-func (w *Way) noteOthers(undo *editing.Proposal) {
+// warnOfOtherGuests reports what undoing the edit does to the other guests that it had changed.
+func (w *Way) warnOfOtherGuests(undo *editing.Proposal) {
 	for _, change := range undo.Changes {
 		switch {
 		case !change.Guest || change.Address == w.declared.Address:
 		case change.LosesData():
 			w.harmsOthers = true
-			w.warn("undo-harms-other", "With the edit taken back, the next apply would cost "+change.Name+" its data",
+			w.warn("undo-harms-other", "If the edit is undone, "+change.Name+" loses data in the next apply",
 				"Restore it too before you apply, or keep the edit.")
 		case change.Impact == impact.Create:
-			w.warn("undo-declares-other", "With the edit taken back, "+change.Name+" is declared again too, and the next apply creates it empty",
+			w.warn("undo-declares-other", "If the edit is undone, "+change.Name+" is declared again too, and the next apply creates it empty",
 				"To get its data back, run `pvefleet restore "+change.Name+"` first.")
 		}
 	}

@@ -11,12 +11,12 @@ import (
 
 func init() { gob.Register(Apply{}) }
 
-// Apply is the step that applies a saved plan, and cancels it at the first surprise.
+// Apply is the step that applies a saved plan, and cancels it at the first restart or data loss that the review did not predict.
 type Apply struct {
 	PlanFile []byte
 	Options  model.ApplyOptions
 	Scope    surprise.Scope
-	// Unwatched holds what is known beforehand to be left out of the scope, and why.
+	// Unwatched explains any known gaps in Scope.
 	Unwatched []string
 }
 
@@ -27,13 +27,13 @@ func (Apply) Kind() string { return "apply" }
 func (a Apply) Run(ctx context.Context, s *Supervisor) journal.Outcome {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	w := &watch{supervisor: s, scope: a.Scope, trip: func() {
-		// The request tells every console that the apply is cancelled. The context also works on a full disk.
+	w := &watch{supervisor: s, scope: a.Scope, cancelApply: func() {
+		// The request shows every console that the apply is cancelled. Cancelling the context also works on a full disk.
 		cancel()
 		_ = s.Claim.Ask(journal.Cancel)
 	}}
 	for _, reason := range a.Unwatched {
-		w.miss(reason)
+		w.reportUnwatched(reason)
 	}
 	end := w.begin(ctx)
 	outcome, err := journal.Outcome{Result: journal.Cancelled}, error(nil)
@@ -43,7 +43,7 @@ func (a Apply) Run(ctx context.Context, s *Supervisor) journal.Outcome {
 	if err != nil {
 		outcome = s.Fail(err)
 	}
-	// Whether the cancel came in time is a race, which must not decide the result.
+	// The cancel races with the end of the apply. The result must be the same either way.
 	if outcome.Surprised = end(); outcome.Surprised && outcome.Result == journal.Applied {
 		outcome.Result, outcome.Complete = journal.Cancelled, true
 	}

@@ -13,22 +13,21 @@ import (
 
 func init() { gob.Register(Backup{}) }
 
-// BackupCluster is what it takes to make a backup and see it through.
+// BackupCluster has the calls that start and follow a backup.
 type BackupCluster interface {
 	StartBackup(ctx context.Context, request model.BackupRequest) (model.Task, error)
 	GuestTasks(ctx context.Context, guest model.LiveGuest) ([]model.Task, error)
-	TaskStatus(ctx context.Context, task model.Task) (model.Task, error)
-	TaskLogFrom(ctx context.Context, task model.Task, start int) ([]string, error)
+	TaskReader
 	StopTask(ctx context.Context, task model.Task) error
 	Backups(ctx context.Context, datastore model.Datastore) ([]model.Backup, error)
 }
 
-// Backup is the step that backs guests up, one at a time on each node. It ends well only when every storage lists its backup.
+// Backup is the step that backs guests up, one at a time on each node. It succeeds only if the storages list every backup.
 type Backup struct {
 	Guests []model.GuestBackup
 	// Reason goes into each backup's notes: "before an apply".
 	Reason string
-	// KeepGoing lets the other backups go on when one fails. Before a loss they would be of no use.
+	// KeepGoing continues with the other backups when one fails. Before an apply there is no point, as the apply will not run.
 	KeepGoing bool
 }
 
@@ -77,14 +76,14 @@ func (b Backup) Run(ctx context.Context, s *Supervisor) journal.Outcome {
 	return journal.Outcome{Result: journal.Cancelled}
 }
 
-// awaitBackups tells of a cancel at once, as stopping the tasks takes a while.
+// awaitBackups reports a cancel immediately, because stopping the tasks takes a while.
 func (s *Supervisor) awaitBackups(ctx context.Context, group *sync.WaitGroup) {
 	announced := make(chan struct{})
-	unheard := context.AfterFunc(ctx, func() {
+	stopListening := context.AfterFunc(ctx, func() {
 		defer close(announced)
 		s.Emit(model.Event{Kind: model.EventCancelling, Message: "Cancelled: the running backups are stopped, and nothing else starts"})
 	})
-	if group.Wait(); !unheard() {
+	if group.Wait(); !stopListening() {
 		<-announced
 	}
 }
@@ -92,8 +91,8 @@ func (s *Supervisor) awaitBackups(ctx context.Context, group *sync.WaitGroup) {
 // stopTimeout is how long a cancelled backup gets to clean up and unlock its guest.
 const stopTimeout = time.Minute
 
-// windDown returns a context for tidying up after a cancel, which a forced stop ends.
-func (s *Supervisor) windDown() (context.Context, func()) {
+// cleanupContext returns a context for cleaning up after a cancel. A forced stop cancels it.
+func (s *Supervisor) cleanupContext() (context.Context, func()) {
 	ctx, cancel := context.WithTimeout(context.Background(), stopTimeout)
 	go func() {
 		defer cancel()

@@ -13,23 +13,23 @@ import (
 )
 
 const (
-	// startTries bounds the requests for one backup. Another is sent only when the last is known to have started nothing.
+	// startTries limits the requests for one backup. A request is retried only if the last one is known to have started nothing.
 	startTries = 3
-	// taskLooks is how often the task list is read for a request that got no answer, before it counts as lost.
-	taskLooks = 3
+	// findTaskTries is how many times the task list is searched for the task of a request that got no response.
+	findTaskTries = 3
 )
 
 // backupJob is one guest's backup.
 type backupJob struct {
 	supervisor *Supervisor
 	cluster    Cluster
-	// note marks the backup as this run's.
+	// note identifies the backup as this run's.
 	note   string
 	status model.GuestBackup
 	task   model.Task
 	log    backupLog
-	// unseen is set while a task may be running whose end has not been seen.
-	unseen bool
+	// mayBeRunning is set from when a task may have started until it is seen to end.
+	mayBeRunning bool
 }
 
 func (j *backupJob) run(ctx context.Context) error {
@@ -46,7 +46,7 @@ func (j *backupJob) run(ctx context.Context) error {
 	if cancelled && j.task.UPID != "" {
 		j.stop()
 	}
-	// A backup that ended well is kept, so it is reported even after a cancel.
+	// A backup that succeeded is kept, so it is reported even after a cancel.
 	if !j.task.Running() && !j.task.Failed() {
 		err = j.confirm(ctx)
 	}
@@ -59,7 +59,7 @@ func (j *backupJob) end(err error, cancelled bool) {
 	switch {
 	case err == nil:
 		j.status.State = model.BackupDone
-	case j.unseen:
+	case j.mayBeRunning:
 		j.status.State = model.BackupUnfollowed
 	case cancelled:
 		j.status.State = model.BackupStopped
@@ -81,13 +81,13 @@ func (j *backupJob) report() {
 	j.supervisor.Emit(model.Event{Kind: model.EventBackup, Message: message, Backup: &status})
 }
 
-func (j *backupJob) say(text string) {
-	j.supervisor.Emit(model.Event{Kind: model.EventLog, Message: j.status.Name + ": " + text})
+func (j *backupJob) logLine(text string) {
+	j.supervisor.Log(j.status.Name + ": " + text)
 }
 
 func (j *backupJob) persist(ctx context.Context, read func() error) error {
 	err := Persist(ctx, read, func(outage error) {
-		j.say(outage.Error())
+		j.logLine(outage.Error())
 		j.status.Unreachable = true
 		j.report()
 	})
@@ -104,26 +104,27 @@ func (j *backupJob) start(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		// A request that is cut off would leave a task that nobody knows of.
-		j.task, err = j.cluster.StartBackup(context.WithoutCancel(ctx), model.BackupRequest{Guest: guest, Storage: j.status.Storage, Note: j.note})
-		if j.unseen = errors.Is(err, model.ErrOutcomeUnknown); j.unseen {
+		// Cancelling the request could leave a task running whose id is unknown.
+		request := model.BackupRequest{Guest: guest, Storage: j.status.Storage, Note: j.note}
+		j.task, err = j.cluster.StartBackup(context.WithoutCancel(ctx), request)
+		if j.mayBeRunning = errors.Is(err, model.ErrOutcomeUnknown); j.mayBeRunning {
 			if err := j.findTask(ctx, guest, earlier); err != nil {
 				return err
 			}
 		}
-		if j.unseen = j.task.UPID != ""; j.unseen {
+		if j.mayBeRunning = j.task.UPID != ""; j.mayBeRunning {
 			j.status.Node, j.status.Task = guest.Node, j.task.UPID
 			j.report()
 			return nil
 		}
-		passing := errors.Is(err, model.ErrOutcomeUnknown) || errors.Is(err, model.ErrGuestMoved) || isOutage(err)
-		if !passing || tries == startTries || !sleep(ctx, longestPause) {
+		retryable := errors.Is(err, model.ErrOutcomeUnknown) || errors.Is(err, model.ErrGuestMoved) || isOutage(err)
+		if !retryable || tries == startTries || !sleep(ctx, longestPause) {
 			return err
 		}
 	}
 }
 
-// locate finds the guest afresh, since it may have moved while others were backed up, and the tasks that it has had.
+// locate looks the guest up again, because it may have migrated during earlier backups. It also returns the guest's tasks.
 func (j *backupJob) locate(ctx context.Context) (guest model.LiveGuest, tasks []model.Task, err error) {
 	err = j.persist(ctx, func() error {
 		snapshot, err := j.cluster.Snapshot(ctx)
@@ -140,9 +141,9 @@ func (j *backupJob) locate(ctx context.Context) (guest model.LiveGuest, tasks []
 	return guest, tasks, cmp.Or(err, ctx.Err())
 }
 
-// findTask looks for the task of a request that got no answer.
+// findTask looks for the task of a request that got no response.
 func (j *backupJob) findTask(ctx context.Context, guest model.LiveGuest, earlier []model.Task) error {
-	for range taskLooks {
+	for range findTaskTries {
 		var tasks []model.Task
 		if err := j.persist(ctx, func() (err error) {
 			tasks, err = j.cluster.GuestTasks(ctx, guest)
@@ -164,10 +165,10 @@ func (j *backupJob) findTask(ctx context.Context, guest model.LiveGuest, earlier
 	return nil
 }
 
-// follow returns when the task has ended, with an error unless it ended well.
+// follow waits for the task to end, and returns an error if it failed.
 func (j *backupJob) follow(ctx context.Context) error {
 	for pause := firstPause; ; pause = min(2*pause, longestPause) {
-		// The status is read first, so that the log of an ended task is whole.
+		// The status is read first, so that the log of a finished task is complete.
 		if err := j.persist(ctx, func() error {
 			task, err := j.cluster.TaskStatus(ctx, j.task)
 			if err == nil {
@@ -178,7 +179,7 @@ func (j *backupJob) follow(ctx context.Context) error {
 			return err
 		}
 		j.readLog(ctx)
-		if j.unseen = j.task.Running(); !j.unseen {
+		if j.mayBeRunning = j.task.Running(); !j.mayBeRunning {
 			break
 		}
 		if !sleep(ctx, pause) {
@@ -191,12 +192,12 @@ func (j *backupJob) follow(ctx context.Context) error {
 	return nil
 }
 
-// readLog ignores a failure, as the next reading holds what was missed.
+// readLog ignores errors, because the next read returns the missed lines.
 func (j *backupJob) readLog(ctx context.Context) {
 	lines, _ := j.cluster.TaskLogFrom(ctx, j.task, j.log.lines)
 	for _, line := range lines {
 		j.log.take(line)
-		j.say(j.supervisor.Redactor.Text(line))
+		j.logLine(j.supervisor.Redactor.Text(line))
 	}
 	state := model.BackupRunning
 	if j.log.queued {
@@ -208,23 +209,23 @@ func (j *backupJob) readLog(ctx context.Context) {
 	}
 }
 
-// stop ends the task, and waits until it has let go of the guest.
+// stop stops the task and waits until it has unlocked the guest.
 func (j *backupJob) stop() {
-	ctx, done := j.supervisor.windDown()
+	ctx, done := j.supervisor.cleanupContext()
 	defer done()
 	if err := j.cluster.StopTask(ctx, j.task); err != nil {
-		j.say("its backup could not be stopped: " + err.Error())
+		j.logLine("its backup could not be stopped: " + err.Error())
 		return
 	}
-	// What became of the task is in j.task.
+	// The task's result is in j.task.
 	_ = j.follow(ctx)
 }
 
-// confirm finds the backup on its storage, as a task can end well and leave none.
+// confirm checks that the storage lists the backup, because a task can succeed without creating one.
 func (j *backupJob) confirm(ctx context.Context) error {
 	if ctx.Err() != nil {
 		var done func()
-		ctx, done = j.supervisor.windDown()
+		ctx, done = j.supervisor.cleanupContext()
 		defer done()
 	}
 	return j.persist(ctx, func() error {
@@ -236,7 +237,7 @@ func (j *backupJob) confirm(ctx context.Context) error {
 			return b.VMID == j.status.VMID && (b.Note() == j.note || b.VolID == j.log.volID(j.status.Storage))
 		})
 		if at < 0 {
-			return fmt.Errorf("its task ended well, but %s does not list the backup", j.status.Storage)
+			return fmt.Errorf("its task succeeded, but %s does not list the backup", j.status.Storage)
 		}
 		made := backups[at]
 		j.status.VolID, j.status.Created, j.status.Size, j.status.Protected = made.VolID, made.Created, made.Size, made.Protected

@@ -13,14 +13,14 @@ var (
 	failureLine = regexp.MustCompile(`^ERROR: (?:Backup of VM \d+ failed - )?(.+)`)
 )
 
-// backupLog is what the log of a vzdump task has said so far.
+// backupLog is what has been parsed from a vzdump task's log so far.
 type backupLog struct {
 	lines   int
 	percent int
 	queued  bool
 	// archive is the backup's name on its storage.
 	archive string
-	// failure is the first error, which the later ones follow from.
+	// failure is the first error, which causes the later ones.
 	failure string
 }
 

@@ -47,7 +47,8 @@ func (v *vault) outage() error {
 }
 
 func (v *vault) Snapshot(context.Context) (model.Snapshot, error) {
-	return model.Snapshot{Guests: []model.LiveGuest{{VMID: 101, Node: "pve1"}, {VMID: 102, Node: "pve1"}, {VMID: 103, Node: "pve2"}}}, v.outage()
+	guests := []model.LiveGuest{{VMID: 101, Node: "pve1"}, {VMID: 102, Node: "pve1"}, {VMID: 103, Node: "pve2"}}
+	return model.Snapshot{Guests: guests}, v.outage()
 }
 
 func (v *vault) StartBackup(_ context.Context, request model.BackupRequest) (model.Task, error) {
@@ -213,7 +214,8 @@ func TestBackupsThatGoWrong(t *testing.T) {
 		},
 	} {
 		run := tc.vault.run(t, tc.keepGoing, tc.guests)
-		if run.result != tc.result || fmt.Sprint(run.states) != tc.states || !strings.Contains(run.log, tc.said) || tc.vault.requests != tc.requests {
+		if run.result != tc.result || fmt.Sprint(run.states) != tc.states ||
+			!strings.Contains(run.log, tc.said) || tc.vault.requests != tc.requests {
 			t.Errorf("%s: got %s, %v and %d requests:\n%s", name, run.result, run.states, tc.vault.requests, run.log)
 		}
 	}
@@ -221,8 +223,9 @@ func TestBackupsThatGoWrong(t *testing.T) {
 
 func TestBackupLogNamesTheArchive(t *testing.T) {
 	for line, want := range map[string]string{
-		"INFO: creating vzdump archive '/mnt/pve/nfs/dump/vzdump-lxc-205-2026_01_31-21_00_02.tar.zst'": "s:backup/vzdump-lxc-205-2026_01_31-21_00_02.tar.zst",
-		"INFO: creating Proxmox Backup Server archive 'vm/101/2026-01-31T21:00:02Z'":                   "s:backup/vm/101/2026-01-31T21:00:02Z",
+		"INFO: creating vzdump archive '/mnt/pve/nfs/dump/vzdump-lxc-205-2026_01_31-21_00_02.tar.zst'": "s:backup/" +
+			"vzdump-lxc-205-2026_01_31-21_00_02.tar.zst",
+		"INFO: creating Proxmox Backup Server archive 'vm/101/2026-01-31T21:00:02Z'": "s:backup/vm/101/2026-01-31T21:00:02Z",
 	} {
 		var log backupLog
 		if log.take(line); log.volID("s") != want {

@@ -9,20 +9,20 @@ import (
 	"pvefleet/model/surprise"
 )
 
-// overlap is how far each reading reaches back, for a task that is listed late or a node whose clock is set back.
+// overlap is how far back each read goes, to catch a task that is listed late or a node whose clock was set back.
 const overlap = 5 * time.Minute
 
-// nodeTasks tells a node's new tasks from its old ones by their ids. The only times that it uses are the node's own.
+// nodeTasks separates a node's new tasks from its old ones by UPID. It uses only the node's own clock.
 type nodeTasks struct {
 	name string
-	// baseline holds the tasks of the first reading, and is nil before it.
+	// baseline has the tasks from the first read, and is nil until then.
 	baseline map[string]bool
-	// since is where the next reading begins.
+	// since is where the next read begins.
 	since time.Time
 	begun map[string]model.Task
 }
 
-// take reports whether a reading holds anything new that matters.
+// take records the result of a read, and reports whether a relevant task is new or has changed.
 func (n *nodeTasks) take(tasks []model.Task) (changed bool) {
 	if n.baseline == nil {
 		n.baseline, n.begun = map[string]bool{}, map[string]model.Task{}
@@ -42,7 +42,7 @@ func (n *nodeTasks) take(tasks []model.Task) (changed bool) {
 	if newest.IsZero() {
 		return changed
 	}
-	// How a long shutdown ends decides what the stop after it means.
+	// Keep reading a running task: the result of a long shutdown decides what the stop after it means.
 	for _, task := range n.begun {
 		if task.Running() && task.Started.Before(newest) {
 			newest = task.Started

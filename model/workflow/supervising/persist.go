@@ -9,15 +9,15 @@ import (
 )
 
 const (
-	// outagePatience is how long a step waits for a cluster that does not answer, and errorPatience for one that answers with an error.
-	outagePatience = 30 * time.Minute
-	errorPatience  = 10 * time.Second
-	// The pause between two readings doubles from the first to the second.
+	// outageTimeout is how long a step waits for an unreachable cluster, and errorTimeout for one that returns errors.
+	outageTimeout = 30 * time.Minute
+	errorTimeout  = 10 * time.Second
+	// The pause between reads doubles from firstPause up to longestPause.
 	firstPause, longestPause = 100 * time.Millisecond, 2 * time.Second
 )
 
-// Persist repeats a reading until it works, so that a dropped connection costs no step. waiting is told of the first outage.
-// Never give it a write.
+// Persist retries a read until it succeeds, so that a dropped connection does not fail a
+// step. It calls waiting when an outage begins. Never use it for a write.
 func Persist(ctx context.Context, read func() error, waiting func(error)) error {
 	var since time.Time
 	wasOutage := false
@@ -32,9 +32,9 @@ func Persist(ctx context.Context, read func() error, waiting func(error)) error 
 		case errors.Is(err, model.ErrUnauthorized) || errors.Is(err, model.ErrForbidden):
 			return err
 		}
-		patience, outage := errorPatience, isOutage(err)
+		timeout, outage := errorTimeout, isOutage(err)
 		if outage {
-			patience = outagePatience
+			timeout = outageTimeout
 		}
 		if outage && !wasOutage {
 			waiting(err)
@@ -42,7 +42,7 @@ func Persist(ctx context.Context, read func() error, waiting func(error)) error 
 		if since.IsZero() || wasOutage && !outage {
 			since = time.Now()
 		}
-		if wasOutage = outage; time.Since(since) >= patience {
+		if wasOutage = outage; time.Since(since) >= timeout {
 			return err
 		}
 		if !sleep(ctx, pause) {
@@ -55,7 +55,7 @@ func isOutage(err error) bool {
 	return errors.Is(err, model.ErrUnreachable) || errors.Is(err, model.ErrNodeDown)
 }
 
-// sleep reports whether to go on.
+// sleep returns false if ctx ended first.
 func sleep(ctx context.Context, howLong time.Duration) bool {
 	select {
 	case <-ctx.Done():

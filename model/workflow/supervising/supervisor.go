@@ -1,10 +1,11 @@
-// Package supervising is the work of the one detached process that changes the cluster and the
-// state: it runs a list of steps in order, and reports through the journal alone.
+// Package supervising implements the detached process that changes the cluster and the state.
+// It runs a list of steps in order and reports only through the journal.
 package supervising
 
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -16,19 +17,19 @@ import (
 	"pvefleet/model/workflow/health"
 )
 
-// requestsEvery is how soon a request to cancel is noticed.
+// requestsEvery is how often the supervisor checks for a cancel request.
 const requestsEvery = 50 * time.Millisecond
 
-// Step is one piece of the work. It reaches the supervisor by pipe, so
-// its type is registered with encoding/gob and its fields are exported.
+// Step is one unit of work. It is sent to the supervisor through a pipe, so its type
+// must be registered with encoding/gob and its fields exported.
 type Step interface {
-	// Kind is one word, which the journal keeps.
+	// Kind is one word, which is stored in the journal.
 	Kind() string
-	// Run ends early when ctx does, as far as that is safe. Only the result Applied lets the next step run.
+	// Run stops early when ctx ends, if that is safe. The next step runs only if the result is Applied.
 	Run(ctx context.Context, s *Supervisor) journal.Outcome
 }
 
-// Kinds spells a list of steps for the journal's record.
+// Kinds formats a list of steps for journal.Record.Steps.
 func Kinds(steps []Step) string {
 	kinds := make([]string, len(steps))
 	for i, step := range steps {
@@ -56,12 +57,12 @@ type Cluster interface {
 	NodeTasks(ctx context.Context, node string, since time.Time) ([]model.Task, error)
 }
 
-// Supervisor holds what the steps work with.
+// Supervisor runs the steps and provides their dependencies.
 type Supervisor struct {
 	Claim     *journal.Claim
 	Terraform Terraform
 	Cluster   func() (Cluster, error)
-	// Root evaluates the files afresh.
+	// Root loads and evaluates the files again.
 	Root     func() (*config.Root, error)
 	Redactor *redact.Redactor
 	// Check runs a command of the user's, with these variables added to its environment.
@@ -70,12 +71,12 @@ type Supervisor struct {
 	log *journal.LogWriter
 }
 
-// Run runs the steps until one does not end well or the user cancels, and records the outcome.
+// Run runs the steps until one fails or the user cancels, and records the outcome.
 func (s *Supervisor) Run(steps []Step) {
 	s.log = journal.NewLogWriter(s.Claim)
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
-	go s.obeyRequests(ctx, cancel)
+	go s.cancelOnRequest(ctx, cancel)
 	outcome := journal.Outcome{Result: journal.Applied}
 	for i, step := range steps {
 		if outcome.Result != journal.Applied {
@@ -93,7 +94,7 @@ func (s *Supervisor) Run(steps []Step) {
 	s.log.Flush()
 	outcome.Ended = time.Now()
 	if err := s.Claim.Finish(outcome); err != nil {
-		s.Emit(model.Event{Kind: model.EventLog, Message: fmt.Sprintf("The result (%s) could not be recorded: %v", outcome.Result, err)})
+		s.Log(fmt.Sprintf("The result (%s) could not be recorded: %v", outcome.Result, err))
 	}
 }
 
@@ -101,7 +102,7 @@ func (s *Supervisor) askedToStop() bool {
 	return s.Claim.Asked(journal.Cancel) || s.Claim.Asked(journal.ForceStop)
 }
 
-func (s *Supervisor) obeyRequests(ctx context.Context, cancel func()) {
+func (s *Supervisor) cancelOnRequest(ctx context.Context, cancel func()) {
 	defer cancel()
 	for tick := time.Tick(requestsEvery); !s.askedToStop(); {
 		select {
@@ -112,19 +113,28 @@ func (s *Supervisor) obeyRequests(ctx context.Context, cancel func()) {
 	}
 }
 
-// Emit journals an event, free of secrets and control sequences. It is safe for concurrent use.
+// Emit writes an event to the journal, with secrets and control sequences removed. It is safe for concurrent use.
 func (s *Supervisor) Emit(event model.Event) {
 	_ = json.NewEncoder(s.log).Encode(journal.Stamp(event, s.Redactor))
 }
 
-// Refuse journals why the plan no longer stands, and returns the step's outcome.
+// Log writes a line to the apply's log.
+func (s *Supervisor) Log(message string) { s.Emit(model.Event{Kind: model.EventLog, Message: message}) }
+
+// Refuse records why the plan is no longer valid, and returns the step's outcome.
 func (s *Supervisor) Refuse(err error) journal.Outcome {
 	s.Emit(model.Event{Kind: model.EventRefused, Message: err.Error()})
 	return journal.Outcome{Result: journal.Refused}
 }
 
-// Fail journals why a step cannot go on, and returns its outcome.
+// Fail records why a step failed, and returns its outcome. A Terraform error is recorded as its diagnostics.
 func (s *Supervisor) Fail(err error) journal.Outcome {
-	s.Emit(model.Event{Kind: model.EventDiagnostic, Message: "Error: " + err.Error(), Diagnostic: &model.Diagnostic{Summary: err.Error()}})
+	diagnostics := []model.Diagnostic{{Summary: err.Error()}}
+	if failure, ok := errors.AsType[*model.TerraformError](err); ok && len(failure.Diagnostics) > 0 {
+		diagnostics = failure.Diagnostics
+	}
+	for _, d := range diagnostics {
+		s.Emit(model.Event{Kind: model.EventDiagnostic, Message: "Error: " + d.Summary, Diagnostic: &d})
+	}
 	return journal.Outcome{Result: journal.Failed}
 }

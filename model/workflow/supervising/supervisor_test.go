@@ -180,7 +180,7 @@ func TestWhatCannotBeWatchedIsSaidAndStopsNothing(t *testing.T) {
 		login, want string
 	}{
 		"late first reading": {&rig{reader: provider, broken: map[string]error{"pve1": model.ErrNodeDown}}, provider, "no task list from pve1"},
-		"unknown login":      {&rig{reader: "me@pve"}, "", "taken to be me@pve"},
+		"unknown login":      {&rig{reader: "me@pve"}, "", "assumed to be me@pve"},
 		"no sight":           {&rig{reader: "me@pve"}, provider, "me@pve needs Sys.Audit on /nodes/pve1"},
 		"an auditor":         {&rig{reader: "me@pve", permissions: auditor}, provider, ""},
 		"the token's user":   {&rig{reader: "tf@pve"}, provider, ""},

@@ -15,20 +15,20 @@ import (
 )
 
 const (
-	// The pause between two readings of a node grows with the cluster, which gets at most ten requests a second.
-	leastPause   = 400 * time.Millisecond
+	// The pause between reads of a node grows with the cluster, so that it gets at most ten requests a second.
+	minPause     = 400 * time.Millisecond
 	pausePerNode = 100 * time.Millisecond
-	// lookTimeout bounds what a silent cluster can add before and after Terraform.
-	lookTimeout = 15 * time.Second
-	// lastLooks is how often the last look is tried, since no later one makes up for it.
-	lastLooks = 2
+	// readTimeout limits the delay that an unresponsive cluster can add before and after Terraform.
+	readTimeout = 15 * time.Second
+	// finalReadTries is how many times the final read is tried, because no later read can make up for it.
+	finalReadTries = 2
 )
 
-// watch reads the nodes' tasks while Terraform runs, and calls trip at the first surprise.
+// watch reads the nodes' tasks while Terraform runs, and cancels the apply at the first surprise.
 type watch struct {
-	supervisor *Supervisor
-	scope      surprise.Scope
-	trip       func()
+	supervisor  *Supervisor
+	scope       surprise.Scope
+	cancelApply func()
 
 	began   time.Time
 	cluster Cluster
@@ -38,18 +38,17 @@ type watch struct {
 
 	mu        sync.Mutex
 	surprises map[int]model.Surprise
-	missed    []string
+	unwatched []string
 }
 
-// begin notes the tasks that are already there, and then watches. end takes
-// a last look, and reports whether there was a surprise.
+// begin records the existing tasks and starts watching. end reads the tasks one last time, and reports whether there was a surprise.
 func (w *watch) begin(ctx context.Context) (end func() bool) {
 	if len(w.scope.Guests) == 0 {
 		return func() bool { return false }
 	}
 	w.began, w.surprises = time.Now(), map[int]model.Surprise{}
-	if err := w.look(ctx); err != nil && ctx.Err() == nil {
-		w.miss(err.Error())
+	if err := w.readAll(ctx); err != nil && ctx.Err() == nil {
+		w.reportUnwatched(err.Error())
 	}
 	// A cancelled apply still finishes what is running, so the watch outlasts ctx.
 	ctx = context.WithoutCancel(ctx)
@@ -57,32 +56,32 @@ func (w *watch) begin(ctx context.Context) (end func() bool) {
 	stopped := make(chan struct{})
 	go func() {
 		defer close(stopped)
-		w.keepLooking(rounds)
+		w.pollNodes(rounds)
 	}()
 	return func() bool {
 		stop()
 		<-stopped
-		w.lookLast(ctx)
+		w.finalRead(ctx)
 		return len(w.surprises) > 0
 	}
 }
 
-// keepLooking asks each node on its own, so that a silent one delays no trip.
-func (w *watch) keepLooking(ctx context.Context) {
+// pollNodes polls each node separately, so that an unresponsive node does not delay a cancel.
+func (w *watch) pollNodes(ctx context.Context) {
 	for w.nodes == nil {
 		if !w.pause(ctx) {
 			return
 		}
-		_ = w.look(ctx)
+		_ = w.readAll(ctx)
 	}
 	var group sync.WaitGroup
 	for _, node := range w.nodes {
 		group.Go(func() {
 			for failing := false; w.pause(ctx); {
-				// A failure is only logged, as the next reading that works holds all that was missed.
+				// A failure is only logged, because the next successful read returns the missed tasks.
 				err := w.read(ctx, node)
 				if err != nil && !failing && ctx.Err() == nil {
-					w.supervisor.Emit(model.Event{Kind: model.EventLog, Message: "Cannot watch " + node.name + " just now: " + err.Error()})
+					w.supervisor.Log("Cannot watch " + node.name + " just now: " + err.Error())
 				}
 				failing = err != nil
 			}
@@ -91,26 +90,26 @@ func (w *watch) keepLooking(ctx context.Context) {
 	group.Wait()
 }
 
-// pause reports whether to go on.
+// pause returns false if ctx ended first.
 func (w *watch) pause(ctx context.Context) bool {
-	return sleep(ctx, max(leastPause, time.Duration(len(w.nodes))*pausePerNode))
+	return sleep(ctx, max(minPause, time.Duration(len(w.nodes))*pausePerNode))
 }
 
-func (w *watch) lookLast(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, lookTimeout)
+func (w *watch) finalRead(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
-	err := w.look(ctx)
-	for tries := 1; err != nil && ctx.Err() == nil && tries < lastLooks; tries++ {
-		err = w.look(ctx)
+	err := w.readAll(ctx)
+	for tries := 1; err != nil && ctx.Err() == nil && tries < finalReadTries; tries++ {
+		err = w.readAll(ctx)
 	}
 	if err != nil {
-		w.miss(err.Error())
+		w.reportUnwatched(err.Error())
 	}
 }
 
-// look reads all nodes side by side.
-func (w *watch) look(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, lookTimeout)
+// readAll reads all nodes in parallel.
+func (w *watch) readAll(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
 	if w.nodes == nil {
 		if err := w.unlessRejected(func() error { return w.connect(ctx) }); err != nil {
@@ -123,15 +122,15 @@ func (w *watch) look(ctx context.Context) error {
 		group.Go(func() { errs[i] = w.read(ctx, node) })
 	}
 	group.Wait()
-	return w.unread(errs)
+	return w.nodeErrors(errs)
 }
 
-// unlessRejected ends all asking at the first refused login, as each is logged on the node and can get this machine banned.
-func (w *watch) unlessRejected(ask func() error) error {
+// unlessRejected stops all requests after the first rejected login. The node logs each one, which can get this machine banned.
+func (w *watch) unlessRejected(request func() error) error {
 	if rejected := w.rejected.Load(); rejected != nil {
 		return *rejected
 	}
-	err := ask()
+	err := request()
 	if errors.Is(err, model.ErrUnauthorized) {
 		w.rejected.Store(&err)
 	}
@@ -149,13 +148,13 @@ func (w *watch) read(ctx context.Context, node *nodeTasks) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if node.take(tasks) {
-		w.judge()
+		w.findSurprises()
 	}
 	return nil
 }
 
-// unread names the nodes that failed, with the first one's reason.
-func (w *watch) unread(errs []error) error {
+// nodeErrors returns one error that names the nodes that failed and wraps the first cause.
+func (w *watch) nodeErrors(errs []error) error {
 	var names []string
 	for i, err := range errs {
 		if err != nil {
@@ -169,7 +168,7 @@ func (w *watch) unread(errs []error) error {
 	return fmt.Errorf("no task list from %s: %w", strings.Join(names, ", "), first)
 }
 
-func (w *watch) judge() {
+func (w *watch) findSurprises() {
 	var tasks []model.Task
 	for _, node := range w.nodes {
 		tasks = slices.AppendSeq(tasks, node.sinceBaseline())
@@ -188,12 +187,12 @@ func (w *watch) judge() {
 			Message: fmt.Sprintf("Surprise: %s (%d): reviewed %s, observed %s: %s",
 				found.Name, found.VMID, found.Reviewed, found.Observed, found.Task),
 		})
-		w.trip()
+		w.cancelApply()
 	}
 }
 
-// withoutActions takes the login off the tasks of the user's own power actions, which may share it with the provider.
-// An action records a request before it sends it, so no task can be listed and not be recorded yet.
+// withoutActions clears the login on tasks started by the user's own power actions, which may use the same login as the
+// provider. An action records each request before sending it, so every listed task is already recorded.
 func (w *watch) withoutActions(tasks []model.Task) []model.Task {
 	for _, action := range w.supervisor.Claim.Folder.ActionsSince(w.began) {
 		for i, task := range tasks {
@@ -205,15 +204,15 @@ func (w *watch) withoutActions(tasks []model.Task) []model.Task {
 	return tasks
 }
 
-// miss journals, once, a reason why a surprise could go unnoticed.
-func (w *watch) miss(reason string) {
-	if !slices.Contains(w.missed, reason) {
-		w.missed = append(w.missed, reason)
+// reportUnwatched records, once, a reason why a surprise could go unnoticed.
+func (w *watch) reportUnwatched(reason string) {
+	if !slices.Contains(w.unwatched, reason) {
+		w.unwatched = append(w.unwatched, reason)
 		w.supervisor.Emit(model.Event{Kind: model.EventUnwatched, Message: reason})
 	}
 }
 
-// connect finds the nodes to ask, and how the guests stand.
+// connect finds the online nodes and the guests' current status.
 func (w *watch) connect(ctx context.Context) (err error) {
 	if w.cluster, err = w.supervisor.Cluster(); err != nil {
 		return err
@@ -229,31 +228,31 @@ func (w *watch) connect(ctx context.Context) (err error) {
 		}
 	}
 	if len(w.nodes) == 0 {
-		w.miss("the cluster lists no node as online")
+		w.reportUnwatched("the cluster lists no node as online")
 	}
 	reader := w.cluster.Identity()
 	if len(w.scope.Logins) == 0 || slices.Contains(w.scope.Logins, "") {
 		w.scope.Logins = append(slices.DeleteFunc(slices.Clone(w.scope.Logins), func(login string) bool { return login == "" }), reader)
-		w.miss("the provider's login cannot be read from the files, so it was taken to be " + reader)
+		w.reportUnwatched("the provider's login cannot be read from the files, so it is assumed to be " + reader)
 	}
-	w.checkSight(ctx, reader)
+	w.checkAuditPrivilege(ctx, reader)
 	return nil
 }
 
-// checkSight says when the reader may not see the provider's tasks, for which Proxmox gives no error.
-func (w *watch) checkSight(ctx context.Context, reader string) {
+// checkAuditPrivilege reports when the reader cannot see the provider's tasks. Proxmox omits them without an error.
+func (w *watch) checkAuditPrivilege(ctx context.Context, reader string) {
 	at := slices.IndexFunc(w.scope.Logins, func(login string) bool { return login != reader && !strings.HasPrefix(login, reader+"!") })
 	if at < 0 {
 		return
 	}
 	permissions, err := w.cluster.Permissions(ctx)
 	if err != nil {
-		w.miss(err.Error())
+		w.reportUnwatched(err.Error())
 		return
 	}
 	for _, node := range w.nodes {
 		if path := "/nodes/" + node.name; !permissions.Allows(path, "Sys.Audit") {
-			w.miss(fmt.Sprintf("%s needs Sys.Audit on %s to see the tasks of %s", reader, path, w.scope.Logins[at]))
+			w.reportUnwatched(fmt.Sprintf("%s needs Sys.Audit on %s to see the tasks of %s", reader, path, w.scope.Logins[at]))
 			return
 		}
 	}

@@ -13,7 +13,7 @@ import (
 	"pvefleet/model/tfstate"
 )
 
-// What Terraform and the Cluster do beside their released interfaces.
+// These methods are optional, because the released Terraform and Cluster interfaces cannot gain any.
 type (
 	statePuller interface {
 		PullState(ctx context.Context) ([]byte, error)
@@ -23,48 +23,48 @@ type (
 	}
 )
 
-// toKeep returns the guests whose entries the apply drops, from their addresses in the state
-// to those after the plan's moves, and the other resources that it changes.
-func (p *Planned) toKeep() (harmed map[string]string, changed map[string]bool) {
-	harmed, changed = map[string]string{}, map[string]bool{}
+// entriesToSave returns the guests whose state entries the apply drops, as a map from the address in the state to the
+// address after the plan's moves. It also returns the other resources that the apply changes.
+func (p *Planned) entriesToSave() (losing map[string]string, changed map[string]bool) {
+	losing, changed = map[string]string{}, map[string]bool{}
 	for _, change := range p.Review.Changes {
 		switch from := cmp.Or(change.PreviousAddress, change.Address); {
 		case !change.Guest:
 			changed[from] = true
 		case change.LosesData() && change.Deposed == "":
-			harmed[from] = change.Address
+			losing[from] = change.Address
 		}
 	}
 	// The apply also drops the entry of a guest that was deleted outside Terraform.
 	for _, drift := range p.Review.Drift {
 		if drift.Deleted && model.IsGuestType(tfaddr.Type(drift.Address)) {
-			harmed[drift.Address] = drift.Address
+			losing[drift.Address] = drift.Address
 		}
 	}
-	return harmed, changed
+	return losing, changed
 }
 
-// plainEntriesWarning tells the owner of an encrypted state that part of it is about to be stored in plain text.
-func (p *Planned) plainEntriesWarning() (warning model.Finding, due bool) {
+// unencryptedEntriesWarning warns that part of an encrypted state is about to be stored in plain text.
+func (p *Planned) unencryptedEntriesWarning() (warning model.Finding, due bool) {
 	if !p.Root.Encrypted() {
 		return warning, false
 	}
-	harmed, _ := p.toKeep()
+	losing, _ := p.entriesToSave()
 	folder, err := journal.FolderFor(p.sources.Dir)
 	return model.Finding{
 		Code: "state-unencrypted", Severity: model.Warning,
-		Message: "The state is encrypted, but the apply keeps the state entries of " + model.Count(len(harmed), "guest") +
+		Message: "The state is encrypted, but the apply keeps the state entries of " + model.Count(len(losing), "guest") +
 			" unencrypted, so that a restore can use them",
-		Fix: "They may hold passwords. Delete them from " + folder.KeptDir() + " once you need no restore.",
-	}, len(harmed) > 0 && err == nil
+		Fix: "They may contain passwords. Delete them from " + folder.KeptDir() + " once you no longer need a restore.",
+	}, len(losing) > 0 && err == nil
 }
 
-// keep reads what a restore would need of each guest that loses data. The state cannot
-// change before the apply does, as Terraform would then refuse the saved plan.
+// keep reads the state entries that a restore would need for each guest that loses data. They
+// cannot go out of date: Terraform refuses the saved plan if the state changes.
 func (p *Planned) keep(ctx context.Context, force bool) error {
-	harmed, changed := p.toKeep()
+	losing, changed := p.entriesToSave()
 	puller, pulls := p.terraform.(statePuller)
-	if len(harmed) == 0 || !pulls {
+	if len(losing) == 0 || !pulls {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, 2*surveyTimeout)
@@ -78,7 +78,7 @@ func (p *Planned) keep(ctx context.Context, force bool) error {
 	case err != nil && force:
 		return nil
 	case err != nil:
-		return fmt.Errorf("the state entries that a restore needs could not be kept, so nothing was applied (--force goes on without): %w", err)
+		return fmt.Errorf("the state entries that a restore needs could not be saved, so nothing was applied (--force skips this): %w", err)
 	}
 	ties := model.Ties{Unread: []model.TieKind{model.TieBackupJob, model.TieHA, model.TieReplication}}
 	if cluster, err := p.sources.Cluster(); err == nil && p.Survey != nil {
@@ -86,12 +86,12 @@ func (p *Planned) keep(ctx context.Context, force bool) error {
 			ties = reader.Ties(ctx)
 		}
 	}
-	p.kept = Keeping(file, harmed, changed, p.Survey, ties)
+	p.kept = Keeping(file, losing, changed, p.Survey, ties)
 	return nil
 }
 
-// Keeping gathers what a restore needs. guests maps addresses in the state to those in the files.
-// Of their dependencies, it takes the changed ones. The survey may be nil.
+// Keeping collects the state entries that a restore needs. guests maps addresses in the state to addresses in
+// the files. It includes only the dependencies that are in changed. survey may be nil.
 func Keeping(file *tfstate.File, guests map[string]string, changed map[string]bool, survey *model.Survey, ties model.Ties) journal.Kept {
 	kept := journal.Kept{Lineage: file.Lineage(), Unread: ties.Unread}
 	entries, needed, vmids, pools := file.Entries(), map[string]bool{}, map[int]bool{}, map[int]string{}
@@ -107,7 +107,8 @@ func Keeping(file *tfstate.File, guests map[string]string, changed map[string]bo
 		}
 		entry.Address = to
 		spec, _ := model.SpecOf(entry.Resource(redact.New()))
-		kept.Guests = append(kept.Guests, journal.KeptGuest{Name: cmp.Or(spec.Name, to), VMID: spec.VMID, Pool: pools[spec.VMID], Entry: entry})
+		guest := journal.KeptGuest{Name: cmp.Or(spec.Name, to), VMID: spec.VMID, Pool: pools[spec.VMID], Entry: entry}
+		kept.Guests = append(kept.Guests, guest)
 		vmids[spec.VMID] = true
 		for _, block := range entry.Dependencies() {
 			needed[block] = true
@@ -126,10 +127,4 @@ func Keeping(file *tfstate.File, guests map[string]string, changed map[string]bo
 		}
 	}
 	return kept
-}
-
-// Ready says why no plan could start now, without making one.
-func (p Planner) Ready(ctx context.Context) error {
-	_, err := p.prepare(ctx, PlanOptions{})
-	return err
 }
