@@ -42,11 +42,7 @@ func (e Editor) Capacity() *capacity.Cluster { return e.base().Capacity() }
 // Drained counts the guests that are away from each drained node.
 func (e Editor) Drained() (map[string]int, error) {
 	drains, err := e.Folder.Drains()
-	counts := map[string]int{}
-	for node, guests := range draining.AwayGuests(e.base(), drains, nil) {
-		counts[node] = len(guests)
-	}
-	return counts, err
+	return draining.Drained(e.base(), drains), err
 }
 
 // drainBefore is the key in an edit's details for the node's previous drain record, which an undo restores.

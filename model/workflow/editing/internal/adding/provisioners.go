@@ -166,7 +166,7 @@ func repointProvisioners(d *draft.Draft, from original, pointers map[string][]po
 			if fresh, known := repointed(value.Text, pointers[guest.Address]); own && known && !value.Sensitive {
 				splices = append(splices, node.Spell(value.Text, fresh)...)
 			} else {
-				d.AddNotes(strayProvisioner(d, guest, from, node))
+				d.AddNotes(strayProvisioner(guest, from, node))
 			}
 		}
 	}
@@ -200,7 +200,7 @@ func repointed(text string, pointers []pointer) (_ string, known bool) {
 
 // strayProvisioner returns a blocker, or a warning if other guests already run the same provisioner,
 // as workers that join a first node do.
-func strayProvisioner(d *draft.Draft, copied model.Guest, from original, node *edit.Node) model.Finding {
+func strayProvisioner(copied model.Guest, from original, node *edit.Node) model.Finding {
 	finding := model.Finding{
 		Code: codeProvisionerTarget, Severity: model.Blocker, Address: copied.Address,
 		Message: fmt.Sprintf("a provisioner of %s points at %s, so its commands would run there", wording.Name(copied), wording.Name(from.Guest)),

@@ -72,7 +72,7 @@ func takeNext(d *draft.Draft, left map[string][]setting) map[string]setting {
 		guest, _ := d.Guest(address)
 		entry, _ := d.Root.Entry(address)
 		at := slices.IndexFunc(settings, func(s setting) bool {
-			return guest.Attributes.Text(s.path) != s.text && hasPlaceFor(d, guest, entry, s)
+			return guest.Attributes.Text(s.path) != s.text && hasPlaceFor(guest, entry, s)
 		})
 		if at < 0 {
 			delete(left, address)
@@ -126,7 +126,7 @@ func withoutUnusedAddresses(d *draft.Draft, all []Adoptee) *draft.Draft {
 }
 
 // hasPlaceFor keeps a resource block from getting every default, and a MAC from being pinned unless the entry sets one.
-func hasPlaceFor(d *draft.Draft, guest model.Guest, entry config.Entry, wanted setting) bool {
+func hasPlaceFor(guest model.Guest, entry config.Entry, wanted setting) bool {
 	if entry.Shape != config.ResourceBlock {
 		return true
 	}

@@ -10,7 +10,7 @@ import (
 	"pvefleet/model/workflow/overview"
 )
 
-// Base is what an edit starts from. Its fields are those of editing.Editor.
+// Base is what an edit starts from. editing.Editor describes its fields.
 type Base struct {
 	Root, Seen *config.Root
 	State      *model.State

@@ -90,7 +90,7 @@ type Result struct {
 func Plan(base draft.Base, drains []journal.Drain, request DrainRequest) (*Result, error) {
 	r := &drainer{Base: base, DrainRequest: request, fleet: base.Members(), chosen: map[string]string{}}
 	r.cluster = capacity.Of(base.Survey, r.fleet)
-	r.away = AwayGuests(base, drains, r.fleet)
+	r.away = awayGuests(base, drains, r.fleet)
 	if err := r.readNodes(); err != nil {
 		return nil, err
 	}

@@ -23,8 +23,8 @@ type awayGuest struct {
 	was    journal.DrainedGuest
 }
 
-// AwayGuests returns the guests that are away from each drained node. If fleet is nil, it is computed when needed.
-func AwayGuests(base draft.Base, drains []journal.Drain, fleet []model.Member) map[string][]awayGuest {
+// awayGuests returns the guests that are away from each drained node. If fleet is nil, it is computed when needed.
+func awayGuests(base draft.Base, drains []journal.Drain, fleet []model.Member) map[string][]awayGuest {
 	if len(drains) > 0 && fleet == nil {
 		fleet = base.Members()
 	}
@@ -145,4 +145,13 @@ func (r *drainer) records(d *draft.Draft, moved map[string]bool) (before, after 
 		after.Guests = append(after.Guests, was)
 	}
 	return before, after
+}
+
+// Drained counts the guests that are away from each drained node.
+func Drained(base draft.Base, drains []journal.Drain) map[string]int {
+	counts := map[string]int{}
+	for node, guests := range awayGuests(base, drains, nil) {
+		counts[node] = len(guests)
+	}
+	return counts
 }

@@ -12,7 +12,7 @@ import (
 	"pvefleet/model/workflow/editing/internal/wording"
 )
 
-// Operation says what an assignment does to its field.
+// Operation is what an assignment does to its field.
 type Operation int
 
 // The operations. The constants of the same names in package editing describe them.

@@ -44,6 +44,7 @@ var FactNames = map[model.Fact]*regexp.Regexp{
 }
 
 var (
+	// UnitSuffix matches the unit at the end of a field name, as in memory_mb.
 	UnitSuffix = regexp.MustCompile(`(?i:_([mg])i?b|_([mg]))$|([MG])i?[Bb]$`)
 	subjects   = map[Subject]provider.Role{
 		NodeSubject: provider.NodeRole, DatastoreSubject: provider.DatastoreRole, BridgeSubject: provider.BridgeRole,
@@ -171,7 +172,7 @@ func unitByName(name string, otherwise model.Size) model.Size {
 // NetworkAttribute matches the attributes that an address depends on: the bridge and the VLAN.
 var NetworkAttribute = regexp.MustCompile(`(bridge|vlan_id|network\.\d+\.tag)$`)
 
-// Subject says what a field's value names, so that it can be completed from the cluster.
+// Subject is the kind of thing that a field's value names, so that it can be completed from the cluster.
 type Subject string
 
 // The subjects.

@@ -19,6 +19,7 @@ import (
 )
 
 var (
+	// NumberPattern matches a plain decimal number.
 	NumberPattern = regexp.MustCompile(`^[-+]?(\d{1,15}(\.\d*)?|\.\d+)$`)
 	// SizeText matches a size that is written with its unit, as the Telmate provider requires.
 	SizeText = regexp.MustCompile(`^\d+(\.\d+)?[KMGT]$`)
@@ -57,7 +58,7 @@ func readText(text string, field config.Field, use FieldUse) (edit.Value, error)
 		return edit.String(JoinTags(ReadTags(text), current)), nil
 	case SizeText.MatchString(current) && use.Unit != 0:
 		size, err := readSize(text, use.Unit)
-		return edit.String(SpellSize(size, current)), err
+		return edit.String(FormatSize(size, current)), err
 	case untyped && use.Unit != 0:
 		return ReadNumber(text, use)
 	case NumberPattern.MatchString(current) && (use.Unit != 0 || use.Fact == model.FactCores || use.Fact == model.FactVMID):
@@ -109,7 +110,7 @@ func ReadNumber(text string, use FieldUse) (edit.Value, error) {
 		number = size.In(use.Unit)
 		if use.Step != 0 && size%use.Step != 0 {
 			return edit.Value{}, wording.Usagef("%s is not a whole number of %s, which Proxmox needs here: try %s",
-				text, unitName(use.Step), SpellSize((size/use.Step+1)*use.Step, "G"))
+				text, unitName(use.Step), FormatSize((size/use.Step+1)*use.Step, "G"))
 		}
 	case !NumberPattern.MatchString(text):
 		return edit.Value{}, wording.Usagef("%q is not a number", text)
@@ -132,8 +133,8 @@ func readSize(text string, bareUnit model.Size) (model.Size, error) {
 
 func unitName(unit model.Size) string { return strings.TrimPrefix(unit.String(), "1") + "iB" }
 
-// SpellSize formats a size in the unit that like ends with, or in the largest smaller unit that is exact.
-func SpellSize(size model.Size, like string) string {
+// FormatSize formats a size in the unit that like ends with, or in the largest smaller unit that is exact.
+func FormatSize(size model.Size, like string) string {
 	units := []model.Size{model.TiB, model.GiB, model.MiB, model.KiB}
 	at := max(strings.IndexByte("TGMK", like[len(like)-1]), 1)
 	if size%model.GiB == 0 {

@@ -22,7 +22,7 @@ type attributeTarget struct {
 	fact model.Fact
 	// value is written as is when nothing sets the attribute yet.
 	value edit.Value
-	// candidates returns the values to try for a source that is now current.
+	// candidates returns the values to try for a source, given its current value.
 	candidates func(current edit.Value) []edit.Value
 	reached    func(model.Guest) bool
 }

@@ -24,7 +24,7 @@ func (e *FieldError) Unwrap() error { return e.Err }
 // SharedError refuses a change that would affect other guests. Callers of package editing get it as an editing.SharedError.
 type SharedError struct {
 	Guest string
-	// Place says where the value is written, and Others names the other guests that use it.
+	// Place is where the value is written, and Others names the other guests that use it.
 	Place  string
 	Others []string
 }

@@ -65,7 +65,7 @@ func factTarget(guest model.Guest, fact model.Fact, text string) (attributeTarge
 	value, err := input.ReadNumber(text, use)
 	if err == nil && use.Unit != 0 && input.SizeText.MatchString(old) {
 		size, _ := model.ParseSize(value.Text, use.Unit)
-		value = edit.String(input.SpellSize(size, old))
+		value = edit.String(input.FormatSize(size, old))
 	}
 	return scalarTarget(guest, path, value), err
 }

@@ -27,7 +27,7 @@ func fieldEdit(
 	}
 	own := source{Place: where, name: describeField(entry.Node, fields)}
 	if assignment.Operation == input.Unset {
-		return unsetEdit(d, guest, entry, own)
+		return unsetEdit(guest, entry, own)
 	}
 	fields, value, err := input.ReadAssignment(fields, use, assignment)
 	if err != nil {
@@ -95,7 +95,7 @@ func sharedSources(d *draft.Draft, guest model.Guest, entry config.Entry, own so
 	return sources
 }
 
-func unsetEdit(d *draft.Draft, guest model.Guest, entry config.Entry, own source) (Edit, error) {
+func unsetEdit(guest model.Guest, entry config.Entry, own source) (Edit, error) {
 	required := wording.Usagef("%s requires this field: set another value instead", wording.Name(guest))
 	if entry.Typed && !own.Fields.Last().Optional && entry.Shape != config.ResourceBlock {
 		return Edit{}, required
