@@ -226,7 +226,7 @@ func (a *allRoots) step(by int) tea.Cmd {
 	from.current = 0
 	a.list.Select(to.at)
 	a.show(to)
-	return to.route(to.frame.show(tab))
+	return to.route(to.show(tab))
 }
 
 func (a *allRoots) View() tea.View { return a.shown.View() }

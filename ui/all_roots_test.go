@@ -123,11 +123,10 @@ func (c *rootsConsole) expect(texts ...string) *rootsConsole {
 	return c
 }
 
-func (c *rootsConsole) golden(name string) *rootsConsole {
+func (c *rootsConsole) golden(name string) {
 	for _, size := range []tea.WindowSizeMsg{{Width: 160, Height: 45}, {Width: 80, Height: 24}} {
 		kittest.Compare(c.t, fmt.Sprintf("%s.%dx%d", name, size.Width, size.Height), c.send(size).screen())
 	}
-	return c
 }
 
 func TestAllRootsScreens(t *testing.T) {

@@ -21,7 +21,7 @@ type rollOption struct {
 	on      bool
 }
 
-// rollOptionFor returns nil if a rollout would not make the plan safer.
+// rollOptionFor returns nil if a roll would not make the plan safer.
 func rollOptionFor(planned *applying.Planned) *rollOption {
 	size, _ := planned.ResumedSize()
 	rollout, err := planned.Rollout(applying.RollOptions{Size: max(size, 1)})
@@ -60,9 +60,9 @@ func (r *rollOption) findings() []model.Finding {
 
 func (r *rollOption) keys() []kit.Binding {
 	return []kit.Binding{
-		kit.Key("ctrl+r", "roll", "Turn the rollout on or off", kit.Do(func() { r.on = !r.on })).
+		kit.Key("ctrl+r", "roll", "Turn the roll on or off", kit.Do(func() { r.on = !r.on })).
 			Unless(r.refusal != nil, "This plan cannot be rolled out."),
-		kit.Key("ctrl+o", "roll settings", "Set the rollout's batch size, check and wait", r.settings).Unless(!r.on, "The rollout is off."),
+		kit.Key("ctrl+o", "roll settings", "Set the roll's batch size, check and wait", r.settings).Unless(!r.on, "The roll is off."),
 	}
 }
 
@@ -123,7 +123,7 @@ func groupWarnings(reviewed *review.Review, rolling bool, width int) (lines []st
 			continue
 		}
 		if rolling {
-			finding.Severity, finding.Message, finding.Fix = model.Note, "without a rollout, "+finding.Message, ""
+			finding.Severity, finding.Message, finding.Fix = model.Note, "without the roll, "+finding.Message, ""
 		}
 		lines = append(lines, kit.Findings([]model.Finding{finding}, width)...)
 	}

@@ -18,13 +18,13 @@ func (p *progressScreen) rollKeys() []kit.Binding {
 	}
 	switch {
 	case p.progress.Stopped():
-		return []kit.Binding{kit.Key("R", "resume", "Plan the rest of the rollout", p.planAgain(event.Plan{Resume: true}))}
+		return []kit.Binding{kit.Key("R", "resume", "Plan the rest of the roll", p.planAgain(event.Plan{Resume: true}))}
 	case !p.progress.Rolling() || !p.running() || p.cancelling():
 		return nil
 	case p.pausing():
-		return []kit.Binding{kit.Key("P", "continue", "Continue the rollout", pause(false)).Writing()}
+		return []kit.Binding{kit.Key("P", "continue", "Continue the roll", pause(false)).Writing()}
 	}
-	return []kit.Binding{kit.Key("P", "pause", "Pause the rollout before its next batch", pause(true)).Writing()}
+	return []kit.Binding{kit.Key("P", "pause", "Pause the roll before its next batch", pause(true)).Writing()}
 }
 
 // pauseStatus describes the pause, or returns "".
@@ -35,5 +35,5 @@ func (p *progressScreen) pauseStatus() string {
 	case p.progress.Batch.Paused:
 		return "Nothing is changed until you press P. No other apply can start meanwhile."
 	}
-	return "The rollout pauses before its next batch."
+	return "The roll pauses before its next batch."
 }

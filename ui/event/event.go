@@ -43,7 +43,7 @@ type Plan struct {
 	// Replace holds the addresses of guests to recreate.
 	Replace []string
 	Destroy bool
-	// Resume continues the last rollout, if it has stopped.
+	// Resume continues the last roll, if it has stopped.
 	Resume bool
 	// Only limits the plan to these guests and their dependencies.
 	Only []Target
