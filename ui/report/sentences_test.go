@@ -25,7 +25,7 @@ var readers = strings.Fields(`Contains ContainsAny HasPrefix HasSuffix Cut CutPr
 
 // foreignText lists what looks like a sentence of pvefleet's, and is another program's or the user's.
 var foreignText = map[string]string{
-	"model/config mistake.Error":                       "the JSON parser",
+	"model/config syntaxErr.Error":                     "the JSON parser",
 	"model/config err.Error":                           "the YAML parser",
 	"model/review problem.Message":                     "the user's error_message",
 	"model/workflow/applying d.Summary":                "Terraform",
