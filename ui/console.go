@@ -21,7 +21,7 @@ const gcPercent = 50
 type Options struct {
 	// Badge is shown beside the tabs on every screen. About 20 characters fit.
 	Badge string
-	// First, if set, is opened over the Fleet tab at the start.
+	// First, if set, is opened over the Fleet tab at the start. The palette can open it again.
 	First kit.Screen
 	// OfferChoice prompts for a root or a variable file at the start, if one is needed.
 	OfferChoice bool

@@ -64,6 +64,9 @@ func (f *frame) frameKeys() []kit.Binding {
 				Titled("Show what could not be read").Unless(len(f.problemsInView()) == 0, "Nothing has failed."),
 		)
 		keys = slices.Concat(keys, f.rootKeys(), git.Keys(f.session.Checkout(), f.fleet.Root, f.checkout.status))
+		if tour := f.options.First; tour != nil {
+			keys = append(keys, kit.Action("Show the tour", "Show the welcome screen again", func() tea.Cmd { return f.open(tour) }))
+		}
 	}
 	return append(keys,
 		kit.Key(":", "actions", "Search all actions, including those with no key",

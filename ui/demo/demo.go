@@ -76,28 +76,28 @@ func (d *Demo) Badge() string {
 	return "simulated"
 }
 
-// Welcome says what is simulated, and suggests things to try.
+// Welcome says what is simulated, and gives the short form of the tour in docs/demo.md.
 func (d *Demo) Welcome() string {
 	simulated := "The cluster and provider are simulated. Terraform and its files are real."
 	if d.realProvider {
 		simulated = "The cluster is simulated. Terraform, its files and the provider are real."
 	}
 	return simulated + `
-Nothing here can reach a real guest, and it is all deleted when you quit.
+Nothing here can reach a real guest. Everything is deleted when you quit.
 
-Things to try, on the Fleet tab:
+The tour. On the Fleet tab, select the guest with ↑ ↓, then press:
 
-  Restart   Press e on db-01 and raise its memory. The form warns you.
-  Recreate  Press e on proxy-01 and change its node_name. A container cannot
-            migrate, so the plan shows the disk that would be lost.
-  Grow      Press c on web-02 to copy it, and watch the new VM come up.
-  Roll      Mark web-01 and web-02 with space and press R to recreate them.
-            The apply takes one down at a time, and waits until it is back.
-  Restore   Destroy db-01 with d, p and a. Then ctrl+g gets it back.
-  Adopt     Press A on the unmanaged old-shop to bring it under Terraform.
-  Console   Press t on web-01 to log in. W on wiki says why it is not up.
+  1 Edit     db-01   e, move to memory, type 16G, enter, y
+  2 Add      web-02  c to copy it, enter, y
+  3 Apply            p to plan, a, y. When it is done, enter
+  4 Palette  web-01  : lists every action. Type reboot, enter, y, then esc
+  5 Destroy  db-01   d, y, p, a, type db-01, enter. It is backed up first
+  6 Restore          ctrl+g, enter, y brings db-01 back
+  7 Roll     web-01  space three times, R, a, type 3, enter
+                     The web servers are replaced one at a time
 
-After an edit, p plans it and u takes it back. : searches every action.
+esc goes back, u undoes an edit, and ? lists the keys.
+To see this page again, press : and type tour.
 The root is in ` + d.Root + `
 Press esc to begin.`
 }

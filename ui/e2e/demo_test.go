@@ -35,8 +35,9 @@ func TestDemoCleansUpAfterAHangUpInMidApply(t *testing.T) {
 	t.Parallel()
 	l := newLab(t, unapplied)
 	term, temporary := startDemo(l, "--guests", "20")
-	term.expect("Welcome", "simulated", "Recreate", "Press esc to begin").send(keyEscape)
+	term.expect("Welcome", "simulated", "Restore", "Press esc to begin").send(keyEscape)
 	term.expectMatch(`db-01 +121 +pve1 .*10\.0\.0\.21 .*in sync`).expect("unmanaged", "29 guests", "simulated")
+	term.act("Show the tour").expect("Welcome").send(keyEscape).expect("29 guests")
 
 	files, err := filepath.Glob(filepath.Join(temporary, "*", "shop", "terraform.tfvars"))
 	must(t, err)

@@ -20,38 +20,40 @@ type frame struct {
 
 // TestPicture records the README's animation from the running demo.
 func TestPicture(t *testing.T) {
-	term := startTerminal(t, newLab(t, unapplied).command("demo"), 96, 20)
+	term := startTerminal(t, newLab(t, unapplied).command("demo"), 96, 19)
 	var frames []frame
 	record := func(seconds float64, caption string) { frames = append(frames, frame{term.settledCells(), caption, seconds}) }
 
-	term.expect("Welcome").send(keyEscape).expectMatch(`▌db-01 .* 10\.0\.0\.21 .*in sync`).expect("agent off").
+	term.expect("Welcome").send(keyEscape).expectMatch(`▌db-01 .* 10\.0\.0\.21 +none +in sync`).expect("agent off").
 		await("show every address", func(screen string) bool { return !strings.Contains(screen, "not asked") })
 	record(3, "Your Terraform files, the state and the cluster in one table")
 
-	const edit = "1/4  Edit: the form shows what a change will do, as you type"
+	const edit = "1/4 · Edit: the form shows what a change will do, as you type"
 	term.send("e").expect("Edit db-01").send(keyDown, keyDown, keyDown).expectMatch(`▌ +memory`)
 	record(1, edit)
 	term.send("16G").expect("restarts db-01")
 	record(2.5, edit)
 	term.send(keyEnter).expect("Save?")
-	record(2.5, "1/4  Edit: only that value changes in your file")
+	record(2.5, "1/4 · Edit: only that value changes in your file")
 	term.send("y").expect("Saved terraform.tfvars", "? help")
 	term.send("jjj", "c").expect("like web-02", "CREATE")
-	record(2.5, "1/4  Edit: a copy gets the next free name, VMID and address")
+	record(2.5, "1/4 · Edit: a copy gets the next free name, VMID and address")
 	term.save().expect("to create")
 
 	term.send("p").expect("RESTART", "CREATE", "a apply")
-	record(4, `2/4  Review: Terraform calls this "update in-place", but db-01 will restart`)
+	record(4, `2/4 · Review: Terraform says "update in-place", but db-01 will restart`)
 
-	const apply = "3/4  Apply: it keeps running if you quit or lose the connection"
+	const apply = "3/4 · Apply: it keeps running if you quit or lose the connection"
 	term.send("a").expect("Apply to")
-	record(2, "3/4  Apply: downtime and data loss need your consent")
+	record(2, "3/4 · Apply: downtime and data loss need your consent")
 	term.send("y").expectMatch(`web-03 .*cloning`)
 	record(1.5, apply)
 	term.expectMatch(`web-03 .*started`)
 	record(1.5, apply)
 	term.expectMatch(`✓ web-03 .*10\.0\.0\.13`)
-	record(4, "4/4  Address: each guest is followed until it is up")
+	record(3, "4/4 · Address: each guest is followed until it is up")
+	term.send(keyEnter).expectMatch(`▌web-03 .*10\.0\.0\.13 .*in sync`).expectMatch(`db-01 .*16G .*in sync`)
+	record(3, "4/4 · Address: web-03 is ready, and s logs in")
 
 	term.send("q").wait()
 	must(t, os.WriteFile("../../docs/console.svg", animatedSVG(frames), 0o644))
