@@ -62,8 +62,8 @@ name of a deleted guest, or a VMID.
 
 If an edit caused the data loss, you are asked whether to revert it; --yes accepts.
 
-To overwrite the existing guest, type its name or pass it in --allow-loss. You are offered
-a backup of it first; with --yes, pass --backup for that. No other guest is overwritten.
+To overwrite the existing guest, type its name, or pass --yes --allow-loss NAME. You are
+offered a backup of it first; in a script, pass --backup. No other guest is overwritten.
 
 The restore keeps running if you close the terminal; "pvefleet attach" reconnects to it.
 If it is interrupted, run it again to resume with the same backup.`,

@@ -163,7 +163,7 @@ func (a *app) addGlobalFlags(root *cobra.Command) {
 	flags.StringVar(&options.Endpoint, "endpoint", "", "the cluster's `URL`, for pvefleet's own requests")
 	flags.StringVar(&options.CAFile, "ca-file", "", "the `FILE` of the CA that signed the cluster's certificate")
 	flags.BoolVar(&options.Offline, "offline", false, "do not contact the cluster; a remote state is still read")
-	flags.StringArrayVar(&options.BackendConfig, "backend-config", nil, "a -backend-config `VALUE` for terraform init; repeatable")
+	flags.StringArrayVar(&options.BackendConfig, "backend-config", nil, "pass `VALUE` to terraform init as -backend-config; repeatable")
 	flags.IntVar(&options.Parallelism, "parallelism", 0, "run at most `N` Terraform operations at once")
 	flags.BoolVar(&options.Force, "force", false, "override blockers")
 	flags.BoolVar(&options.ReadOnly, "read-only", false, "disable edits, applies and all writes to the cluster")

@@ -127,7 +127,7 @@ func (a *app) snapshotRollbackCommand() *cobra.Command {
 running, it is started again. The settings that change, and the resulting drift, are
 listed first.
 
-To confirm, type the guest's name or pass it in --allow-loss.`,
+To confirm, type the guest's name, or pass --yes --allow-loss NAME.`,
 		Example: `  pvefleet snapshot rollback db-01 before-upgrade
   pvefleet snapshot rollback db-01 before-upgrade --yes --allow-loss db-01`,
 		Args: cobra.ExactArgs(2),

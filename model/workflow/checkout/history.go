@@ -5,10 +5,9 @@ import (
 	"maps"
 	"slices"
 
-	"pvefleet/model"
-	"pvefleet/model/attrpath"
 	"pvefleet/model/config"
 	"pvefleet/model/review"
+	"pvefleet/model/workflow/overview"
 )
 
 // commitsSearched bounds the search for an edit that was committed and never applied. Each costs one evaluation.
@@ -92,22 +91,7 @@ func restoresOf(change review.Change) []review.Restore {
 func editedSince(before, now *config.Root, change review.Change) bool {
 	restores := restoresOf(change)
 	return len(restores) == 0 || slices.ContainsFunc(restores, func(restore review.Restore) bool {
-		old := valuesAt(before, restore)
-		return old != nil && !maps.Equal(old, valuesAt(now, restore))
+		old := overview.ValuesAt(before, restore)
+		return old != nil && !maps.Equal(old, overview.ValuesAt(now, restore))
 	})
-}
-
-// valuesAt returns nil for a resource that is not declared.
-func valuesAt(root *config.Root, restore review.Restore) model.Attributes {
-	type key struct{}
-	resources := config.Remember(root, key{}, func() map[string]model.Attributes {
-		resources := map[string]model.Attributes{}
-		for _, resource := range root.Resources() {
-			resources[resource.Address] = resource.Attributes
-		}
-		return resources
-	})
-	values := maps.Clone(resources[restore.Address])
-	maps.DeleteFunc(values, func(path string, _ model.Value) bool { return !attrpath.Within(path, restore.Path) })
-	return values
 }

@@ -1,4 +1,4 @@
-// Package overview builds the input of model.Join from a root and its state.
+// Package overview reads a root and its state into the forms that the other use cases compare.
 package overview
 
 import (

@@ -13,6 +13,7 @@ import (
 	"pvefleet/model/impact"
 	"pvefleet/model/review"
 	"pvefleet/model/workflow/editing"
+	"pvefleet/model/workflow/overview"
 )
 
 // Propose returns the edit for one kind of remedy, on one guest or on all that share a cause. It writes nothing.
@@ -79,22 +80,8 @@ func undoAffects(now, undone *config.Root, remedy review.Remedy) bool {
 		restores = []review.Restore{{Address: remedy.Address}}
 	}
 	return slices.ContainsFunc(restores, func(restore review.Restore) bool {
-		return !maps.Equal(valuesAt(now, restore), valuesAt(undone, restore))
+		return !maps.Equal(overview.ValuesAt(now, restore), overview.ValuesAt(undone, restore))
 	})
-}
-
-// valuesAt returns the declared values at a restore's path, or all of its resource's when it has none.
-func valuesAt(root *config.Root, restore review.Restore) model.Attributes {
-	resources := root.Resources()
-	at := slices.IndexFunc(resources, func(r model.Resource) bool { return r.Address == restore.Address })
-	if at < 0 {
-		return nil
-	}
-	values := maps.Clone(resources[at].Attributes)
-	maps.DeleteFunc(values, func(path string, _ model.Value) bool {
-		return restore.Path != "" && !attrpath.Within(path, restore.Path)
-	})
-	return values
 }
 
 // guestRestores returns each restore once, and only those of guests: a snippet's text does not map to one field.
