@@ -93,6 +93,9 @@ func (r *Root) Findings() []model.Finding { return slices.Clone(r.findings) }
 // VarFiles lists the variable files that were loaded, lowest precedence first.
 func (r *Root) VarFiles() []string { return slices.Clone(r.varFiles) }
 
+// NamedVarFiles lists the variable files that were passed in Options.VarFiles.
+func (r *Root) NamedVarFiles() []string { return slices.Clone(r.namedVarFiles) }
+
 // Files lists the user's files that the evaluation read, relative to the root.
 func (r *Root) Files() []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(r.files.used)), func(name string) bool { return r.files.files[name].readOnly })

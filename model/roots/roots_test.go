@@ -165,6 +165,16 @@ func TestOutsideARepositoryACopyIsNoSibling(t *testing.T) {
 	}
 }
 
+func TestTheIndexDoesNotEvaluateTheCallersRootAgain(t *testing.T) {
+	files := provider(at("a.example"))
+	dir := write(t, map[string]string{"prod/main.tf": files + vm("web", 101), "lab/main.tf": files + vm("b", 102)})
+	own := load(t, filepath.Join(dir, "prod"), nil)
+	got := Around(own.Dir(), dir, nil).read(own)
+	if len(got) != 2 || got[0].Root.Dir() != filepath.Join(dir, "lab") || got[1].Root != own {
+		t.Errorf("the index has %+v, want lab and the caller's own root", got)
+	}
+}
+
 func TestCombineListsAGuestOnceForEachCluster(t *testing.T) {
 	live := func(vmid int) *model.LiveGuest { return &model.LiveGuest{VMID: vmid} }
 	cluster := func(host string) Cluster { return ClusterAt(model.Connection{Endpoint: host}, nil) }

@@ -33,21 +33,22 @@ func (d Declaration) Label() string {
 
 // Index holds what a repository's roots declare. It reads only their files, on first use.
 type Index struct {
-	read func() []Declaration
+	// read reuses the caller's root, so that a refresh does not evaluate it twice.
+	read func(loaded *config.Root) []Declaration
 	// loose is set outside a git repository, where a neighbouring folder may be just a copy.
 	loose func() bool
 }
 
 // IndexOf returns an index of roots that have been read.
 func IndexOf(declarations []Declaration) *Index {
-	return &Index{read: func() []Declaration { return declarations }, loose: func() bool { return false }}
+	return &Index{read: func(*config.Root) []Declaration { return declarations }, loose: func() bool { return false }}
 }
 
 // Around returns the index of the repository that contains dir, or of the fallback folder if there is no repository.
 // Root names are relative to dir.
 func Around(dir, fallback string, environ []string) *Index {
 	top := sync.OnceValue(func() string { return repositoryOf(dir) })
-	return &Index{loose: func() bool { return top() == "" }, read: sync.OnceValue(func() []Declaration {
+	load := func(loaded *config.Root) []Declaration {
 		searched := cmp.Or(top(), fallback)
 		if isCommonFolder(searched) {
 			searched = dir
@@ -57,8 +58,14 @@ func Around(dir, fallback string, environ []string) *Index {
 		if len(sites) == 1 && sites[0].Dir == dir && len(sites[0].Environments) == 0 {
 			return nil
 		}
-		return slices.Concat(InParallel(sites, func(site Site) []Declaration { return site.declarations(dir, environ) })...)
-	})}
+		return slices.Concat(InParallel(sites, func(site Site) []Declaration { return site.declarations(dir, environ, loaded) })...)
+	}
+	var once sync.Once
+	var declarations []Declaration
+	return &Index{loose: func() bool { return top() == "" }, read: func(loaded *config.Root) []Declaration {
+		once.Do(func() { declarations = load(loaded) })
+		return declarations
+	}}
 }
 
 func repositoryOf(dir string) string {
@@ -76,11 +83,14 @@ func isCommonFolder(dir string) bool {
 	return dir == filepath.Dir(dir) || dir == filepath.Clean(home) || dir == filepath.Clean(os.TempDir()) || dir == "/tmp"
 }
 
-func (s Site) declarations(from string, environ []string) (declarations []Declaration) {
+func (s Site) declarations(from string, environ []string, loaded *config.Root) (declarations []Declaration) {
 	name, _ := filepath.Rel(from, s.Dir)
 	name = filepath.ToSlash(name)
 	if !s.NeedsChoice {
-		root, _ := s.Load(environ)
+		root := loaded
+		if root.Dir() != s.Dir || !slices.Equal(root.NamedVarFiles(), s.VarFiles) {
+			root, _ = s.Load(environ)
+		}
 		declarations = append(declarations, Declaration{name, LastOf(s.VarFiles), root, false})
 	}
 	for _, environment := range s.Environments {
@@ -116,7 +126,7 @@ func (x *Index) SiblingsOf(root *config.Root, status *model.ClusterStatus) (sibl
 	}
 	own := ClusterOf(root)
 	own.Nodes = append(own.Nodes, ClusterAt(model.Connection{}, status).Nodes...)
-	for _, declaration := range x.read() {
+	for _, declaration := range x.read(root) {
 		other := declaration.Root
 		if other == nil {
 			siblings = append(siblings, Sibling{Declaration: declaration})
