@@ -11,6 +11,7 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/impact"
+	"pvefleet/model/shell"
 )
 
 // rule recognises one failure. Its cause and fix may contain {placeholders}: the named
@@ -212,7 +213,7 @@ func placeholderValues(p passage, context Context, groups map[string]string) map
 		known["who"] = context.Principal
 	}
 	if p.address != "" {
-		known["resource"], known["address"] = p.address, shellWord(p.address)
+		known["resource"], known["address"] = p.address, shell.Word(p.address)
 	}
 	maps.Copy(known, groups)
 	return known

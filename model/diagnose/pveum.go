@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"pvefleet/model"
+	"pvefleet/model/shell"
 )
 
 // The privilege to query a VM's agent for its addresses, before and since Proxmox VE 9.
@@ -58,14 +58,14 @@ func GrantOn(context Context, paths []string, privileges ...string) string {
 	if len(privileges) > 2 {
 		role += fmt.Sprintf("-and-%d", len(privileges)-2)
 	}
-	list := shellWord(strings.Join(privileges, ","))
+	list := shell.Word(strings.Join(privileges, ","))
 	var lines []string
 	if slices.ContainsFunc(paths, func(path string) bool { return path != "/" }) {
 		lines = append(lines,
 			"# A role on this path overrides inherited roles. If you inherit one, extend it instead:",
 			"# pveum role modify ROLE --append 1 --privs "+list)
 	}
-	lines = append(lines, fmt.Sprintf("pveum role add %s --privs %s", shellWord(role), list))
+	lines = append(lines, fmt.Sprintf("pveum role add %s --privs %s", shell.Word(role), list))
 	lines = append(lines, assign(cmp.Or(context.Principal, "USER@REALM!TOKEN"), paths, role)...)
 	for _, privilege := range privileges {
 		if effect := sideEffects[privilege]; effect != "" {
@@ -88,7 +88,7 @@ func assign(principal string, paths []string, role string) (lines []string) {
 	}
 	if isToken && user != "root@pam" {
 		lines = append(lines,
-			"# The token's user needs these privileges too. To check: pveum user permissions "+shellWord(user),
+			"# The token's user needs these privileges too. To check: pveum user permissions "+shell.Word(user),
 			"# Only if they are missing, grant the role to the user's group, or to the user if it has no group.",
 			groupWarning)
 	}
@@ -96,7 +96,7 @@ func assign(principal string, paths []string, role string) (lines []string) {
 }
 
 func aclCommand(path, role, flag, principal string) string {
-	return fmt.Sprintf("pveum acl modify %s --roles %s %s %s", shellWord(path), shellWord(role), flag, shellWord(principal))
+	return fmt.Sprintf("pveum acl modify %s --roles %s %s %s", shell.Word(path), shell.Word(role), flag, shell.Word(principal))
 }
 
 // GrantPath finds the path from which the caller inherits its privileges on needed. A role
@@ -140,18 +140,8 @@ func NewToken(context Context) string {
 	if user != "root@pam" {
 		// Only a new user gets the ACL entry, since it has no group.
 		lines = append(lines, "# An existing user gets no ACL entry, since that would override the privileges from its groups.",
-			"pveum user add "+shellWord(user)+" && "+aclCommand("/", role, "--users", user))
+			"pveum user add "+shell.Word(user)+" && "+aclCommand("/", role, "--users", user))
 	}
-	lines = append(lines, fmt.Sprintf("pveum user token add %s %s --privsep 1", shellWord(user), shellWord(id)))
+	lines = append(lines, fmt.Sprintf("pveum user token add %s %s --privsep 1", shell.Word(user), shell.Word(id)))
 	return strings.Join(append(lines, aclCommand("/", role, "--tokens", user+"!"+id)), "\n")
-}
-
-var plainWord = regexp.MustCompile(`^[\w@/.,-]+$`)
-
-// shellWord quotes text for a shell, which would otherwise expand the ! of a token.
-func shellWord(text string) string {
-	if plainWord.MatchString(text) {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }

@@ -8,6 +8,7 @@ import (
 	"pvefleet/model"
 	"pvefleet/model/impact"
 	"pvefleet/model/internal/provider"
+	"pvefleet/model/shell"
 )
 
 // checkHabits covers what the provider does to one guest that the plan does not show.
@@ -23,7 +24,7 @@ func (s *subject) checkHabits() {
 	}
 	if s.reason == reasonTainted {
 		s.report(model.Note, "tainted", "a create that failed late can leave a guest that is complete, and since in use",
-			"If it is, keep it with: terraform untaint '"+s.address+"'")
+			"If it is, keep it with: terraform untaint "+shell.Quote(s.address))
 	}
 	if block, _, _ := strings.Cut(string(t.Paths.Password), "."); s.does("update") && s.sends(block) &&
 		strings.HasPrefix(t.Paths.Password.Text(s.after), "***") {
