@@ -89,14 +89,14 @@ The tour. On the Fleet tab, select the guest with ↑ ↓, then press:
 
   1 Edit     db-01   e, move to memory, type 16G, enter, y
   2 Add      web-02  c to copy it, enter, y
-  3 Apply            p to plan, a, y. When it is done, enter
+  3 Apply            p to plan, a, y, and watch the addresses arrive
   4 Palette  web-01  : lists every action. Type reboot, enter, y, then esc
   5 Destroy  db-01   d, y, p, a, type db-01, enter. It is backed up first
   6 Restore          ctrl+g, enter, y brings db-01 back
   7 Roll     web-01  space three times, R, a, type 3, enter
                      The web servers are replaced one at a time
 
-esc goes back, u undoes an edit, and ? lists the keys.
+After an apply, enter returns to Fleet. esc goes back, and clears marks.
 To see this page again, press : and type tour.
 The root is in ` + d.Root + `
 Press esc to begin.`
