@@ -22,7 +22,9 @@ type frame struct {
 func TestPicture(t *testing.T) {
 	term := startTerminal(t, newLab(t, unapplied).command("demo"), 96, 19)
 	var frames []frame
-	record := func(seconds float64, caption string) { frames = append(frames, frame{term.settledCells(), caption, seconds}) }
+	record := func(seconds float64, caption string) {
+		frames = append(frames, frame{term.settledCells(), caption, seconds})
+	}
 
 	term.expect("Welcome").send(keyEscape).expectMatch(`▌db-01 .* 10\.0\.0\.21 +none +in sync`).expect("agent off").
 		await("show every address", func(screen string) bool { return !strings.Contains(screen, "not asked") })
