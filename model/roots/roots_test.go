@@ -47,9 +47,9 @@ resource "proxmox_virtual_environment_vm" "vm" {
 }
 `
 
-func load(t *testing.T, dir string, environ []string, varFiles ...string) *config.Root {
+func load(t *testing.T, dir string, environ []string) *config.Root {
 	t.Helper()
-	root, err := Site{Dir: dir, VarFiles: varFiles}.Load(environ)
+	root, err := Site{Dir: dir}.Load(environ)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -149,7 +149,7 @@ func TestAnOutageKeepsTheDataBacksOffAndEnds(t *testing.T) {
 		cluster.change(func() { cluster.err = model.ErrUnreachable })
 		cluster.takeRequests()
 		view := w.after(5 * time.Minute)
-		keptData := view.Snapshot.At == before.Snapshot.At && view.Addresses[100].IP != ""
+		keptData := view.Snapshot.At.Equal(before.Snapshot.At) && view.Addresses[100].IP != ""
 		if !view.Stale || view.Halted || !errors.Is(view.Err, model.ErrUnreachable) || !keptData {
 			t.Errorf("stale %v, halted %v, error %v", view.Stale, view.Halted, view.Err)
 		}
