@@ -171,7 +171,7 @@ func nodeRow(census *watching.Census, node model.Node) []string {
 
 func guestRow(census *watching.Census, member model.Member) []string {
 	live, address := member.Live, census.Addresses[member.VMID()]
-	status, where, sync := live.Status, address.String(), syncText(member)
+	status, where, sync := live.Status, address.String(), syncText(member, census.Configs[live.VMID])
 	if live.Template {
 		status, where = "template", ""
 	}

@@ -10,7 +10,7 @@ import (
 type guestDrift struct {
 	Drift      []driftEntry `json:"drift"`
 	ExtraDisks []string     `json:"extra_disks"`
-	// DriftComplete is false if the guest's configuration was not read, as for a stopped guest.
+	// DriftComplete is false if the guest's configuration could not be read, as on an offline node.
 	DriftComplete *bool `json:"drift_complete"`
 }
 
@@ -31,12 +31,14 @@ func driftOf(member model.Member, config model.GuestConfig) guestDrift {
 	return drift
 }
 
-func syncText(member model.Member) string {
+func syncText(member model.Member, config model.GuestConfig) string {
 	switch {
 	case member.Sync == model.Drifted:
 		return "drifted: " + strings.Join(namesOf(member.Drift), ", ")
 	case member.Sync == model.InSync && len(member.ExtraDisks) > 0:
 		return "extra disk: " + strings.Join(namesOf(member.ExtraDisks), ", ")
+	case member.Sync == model.InSync && config == nil:
+		return "drift unknown"
 	}
 	return string(member.Sync)
 }

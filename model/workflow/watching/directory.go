@@ -3,12 +3,19 @@ package watching
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"maps"
 	"slices"
+
+	"golang.org/x/sync/errgroup"
 
 	"pvefleet/model"
 	"pvefleet/model/roots"
 )
+
+// parallelConfigReads limits goroutines only. The client limits the requests per node.
+const parallelConfigReads = 32
 
 // Surveyor is what a Directory reads.
 type Surveyor interface {
@@ -60,6 +67,9 @@ func (d *Directory) Census(ctx context.Context) (*Census, error) {
 		survey.Guests[i].Name = cmp.Or(guest.Name, survey.Configs[guest.VMID].Name())
 	}
 	views := <-written
+	if survey.Configs, err = d.withStoppedConfigs(ctx, survey, views.State); err != nil {
+		return nil, err
+	}
 	views.Snapshot, views.Permissions, views.Configs = &survey.Snapshot, survey.Permissions, survey.Configs
 	members := slices.DeleteFunc(model.Join(views.Views), func(m model.Member) bool { return m.Live == nil })
 	slices.SortFunc(members, func(a, b model.Member) int { return a.VMID() - b.VMID() })
@@ -68,6 +78,41 @@ func (d *Directory) Census(ctx context.Context) (*Census, error) {
 		slices.SortFunc(members, func(a, b model.Member) int { return a.VMID() - b.VMID() })
 	}
 	return &Census{Survey: *survey, Members: members, StateKnown: views.State != nil, Written: views}, nil
+}
+
+// withStoppedConfigs adds the configurations of the managed guests that are not running. They can drift like any other.
+func (d *Directory) withStoppedConfigs(ctx context.Context, survey *model.Survey, state *model.State) (map[int]model.GuestConfig, error) {
+	if state == nil {
+		return survey.Configs, nil
+	}
+	managed := map[int]bool{}
+	for _, guest := range state.Guests {
+		managed[guest.VMID] = true
+	}
+	read := make([]model.GuestConfig, len(survey.Guests))
+	group, groupCtx := errgroup.WithContext(ctx)
+	group.SetLimit(parallelConfigReads)
+	for i, guest := range survey.Guests {
+		if !managed[guest.VMID] || guest.NodeDown || guest.Running() || survey.Configs[guest.VMID] != nil {
+			continue
+		}
+		group.Go(func() (err error) {
+			if read[i], err = d.cluster.Config(groupCtx, guest); errors.Is(err, model.ErrUnauthorized) {
+				return err
+			}
+			return nil
+		})
+	}
+	err := cmp.Or(group.Wait(), ctx.Err())
+	// Several roots may share the survey's map.
+	configs := map[int]model.GuestConfig{}
+	maps.Copy(configs, survey.Configs)
+	for i, config := range read {
+		if config != nil {
+			configs[survey.Guests[i].VMID] = config
+		}
+	}
+	return configs, err
 }
 
 // Blind reports whether the list is empty and the credentials lack VM.Audit, so guests may be hidden.

@@ -171,6 +171,24 @@ func TestANewGuestIsFoundBeforeTheListNamesIt(t *testing.T) {
 	}
 }
 
+func TestACensusReadsTheStoppedGuestsThatAreManaged(t *testing.T) {
+	cluster, client := simulate(t, sim.Options{}, (*sim.Cluster).Connection)
+	state := &model.State{}
+	for _, guest := range []sim.Guest{sim.NewVM(101, "vm", "pve1"), sim.NewContainer(102, "ct", "pve2"), sim.NewVM(103, "other", "pve1")} {
+		guest.Running = false
+		if cluster.Add(guest); guest.VMID != 103 {
+			state.Guests = append(state.Guests, model.RecordedGuest{Resource: model.Resource{Address: guest.Name()}, Spec: guest.Spec()})
+		}
+	}
+	census, err := NewDirectory(client, func(context.Context) Written { return Written{Views: model.Views{State: state}} }).Census(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	if census.Configs[101] == nil || census.Configs[102] == nil || cluster.Requests("/103/config") > 0 {
+		t.Errorf("read %v", census.Configs)
+	}
+}
+
 // nameless lists every guest as the cluster does until its first statistics arrive.
 type nameless struct{ *proxmox.Client }
 
