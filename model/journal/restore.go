@@ -28,6 +28,8 @@ type Restore struct {
 	VMID    int    `json:"vmid"`
 	Node    string `json:"node"`
 	VolID   string `json:"volid"`
+	// Replacement is the VMID of the guest that took its place and is deleted, if that differs from VMID.
+	Replacement int `json:"replacement,omitempty"`
 	// Steps describe the supervisor's steps, in their order.
 	Steps []RestoreStep `json:"steps"`
 	// OldEntry is set when the guest's kept entry is put back.

@@ -34,7 +34,7 @@ func changedBy(apply journal.Apply) (func(model.LiveGuest) bool, error) {
 	restore, err := apply.Restore()
 	vmids, unnumbered := map[int]bool{}, map[string]bool{}
 	if restore != nil {
-		vmids[restore.VMID] = true
+		vmids[restore.VMID], vmids[restore.Replacement] = true, true
 	}
 	for _, backup := range t.Backups {
 		vmids[backup.VMID] = true
@@ -53,8 +53,9 @@ func changedBy(apply journal.Apply) (func(model.LiveGuest) bool, error) {
 	return func(guest model.LiveGuest) bool { return vmids[guest.VMID] || unnumbered[guest.Name] }, err
 }
 
-// checkNoAction refuses an apply that changes a guest with a running power or snapshot action. Call it after recording the apply.
-func checkNoAction(apply journal.Apply) error {
+// CheckNoAction refuses an apply or restore that changes a guest with a running power or snapshot action.
+// Call it after recording the apply.
+func CheckNoAction(apply journal.Apply) error {
 	acting := apply.Folder.Acting()
 	if len(acting) == 0 {
 		return nil

@@ -174,7 +174,7 @@ func startClaimed(
 	if err != nil {
 		return journal.Apply{}, err
 	}
-	if err = checkNoAction(claim.Apply); err == nil {
+	if err = CheckNoAction(claim.Apply); err == nil {
 		err = start(claim)
 	}
 	return claim.Release(err)

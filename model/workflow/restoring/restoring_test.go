@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -196,6 +197,31 @@ func TestAGuestThatTakesTheVMIDMeanwhileIsLeftAlone(t *testing.T) {
 			progress := r.run(r.offer().Suggested(), backingup.Plan{})
 			if progress.Result != journal.Failed || r.cluster.ReadDisk(101, "scsi0") != "mail" {
 				t.Errorf("%s\n%s", progress.Result, textOf(progress.Findings))
+			}
+		})
+	}
+}
+
+func TestARunningActionOnTheGuestRefusesTheRestore(t *testing.T) {
+	for _, vmid := range []int{101, 150} {
+		t.Run(strconv.Itoa(vmid), func(t *testing.T) {
+			r := newRig(t)
+			r.destroy()
+			r.write(strings.Replace(r.files(), "vm_id = 101", "vm_id = null", 1))
+			r.create(vmid, 9000, "new")
+			folder, err := journal.FolderFor(r.dir)
+			r.must(err)
+			action := journal.Action{Operation: journal.Snapshot, Targets: []journal.Target{{VMID: vmid, State: journal.TargetWorking}}}
+			claim, err := folder.BeginAction(journal.Record{Started: time.Now()}, action)
+			r.must(err)
+			files := r.files()
+			_, err = r.offer().Suggested().Start(t.Context(), backingup.Plan{})
+			claim.Abandon()
+			if !errors.Is(err, model.ErrRefused) || !strings.Contains(err.Error(), "is running (snapshot)") {
+				t.Errorf("got %v", err)
+			}
+			if writes := r.cluster.Writes(); len(writes) > 0 || r.files() != files {
+				t.Errorf("sent %q, and left\n%s", writes, r.files())
 			}
 		})
 	}

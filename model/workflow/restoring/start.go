@@ -176,10 +176,17 @@ func (w *Way) checkStart(ctx context.Context, first backingup.Plan) error {
 }
 
 func (w *Way) detach(claim *journal.Claim, described []journal.RestoreStep, steps []supervising.Step) error {
-	err := claim.WriteRestore(journal.Restore{
+	restore := journal.Restore{
 		Name: w.name, Address: w.declared.Address, VMID: w.VMID, Node: w.Node, VolID: w.backup.VolID, Steps: described, OldEntry: w.oldEntry,
 		Asked: w.continued.Asked, Restored: w.continued.Restored, Task: w.runningTask(), Findings: w.afterwards,
-	})
+	}
+	if w.replacement != nil {
+		restore.Replacement = w.replacement.Guest.VMID
+	}
+	err := claim.WriteRestore(restore)
+	if err == nil {
+		err = applying.CheckNoAction(claim.Apply)
+	}
 	// Save the overwritten guest's entry, so that it can be restored too.
 	if err == nil && w.current != nil && len(w.Losses) > 0 {
 		guests := map[string]string{w.current.Address: w.declared.Address}
