@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	clusterName = "simulated"
+	clusterName = "lab"
 	// undialable is neither an address nor a host name. A provider that has no SSH address
 	// for a node dials the first one that the node lists, and must not leave this machine.
 	undialable = "simulated node"
