@@ -131,6 +131,9 @@ func (a *app) executeAction(ctx context.Context, offer *operating.Offer, flags a
 	if err := offer.Err(); err != nil {
 		return progress, err
 	}
+	if names := uneditable(offer); flags.edit && names != "" {
+		return progress, model.Errorf(model.ErrRefused, "the files cannot be edited for %s, so nothing was done: run it without --edit", names)
+	}
 	if len(offer.Acted()) == 0 {
 		a.note("There is nothing to do.")
 		progress.Result = journal.Applied
@@ -178,9 +181,24 @@ func allowsLoss(lists []string, member model.Member) bool {
 	return applying.AllowsLoss(lists, func(name string) bool { return slices.Contains(names, name) })
 }
 
+// uneditable names the guests whose new power state the next apply undoes, and no edit can keep.
+func uneditable(offer *operating.Offer) string {
+	var names []string
+	for _, subject := range offer.Subjects {
+		if subject.Undone != "" && !subject.Editable {
+			names = append(names, subject.Name)
+		}
+	}
+	return strings.Join(names, ", ")
+}
+
 // editPowerState edits the files so that the next apply does not undo the action. It returns the changed files.
 func (a *app) editPowerState(ctx context.Context, offer *operating.Offer, flags actionFlags) ([]string, error) {
-	addresses, running := offer.Undone()
+	_, running := offer.Undone()
+	addresses := offer.Editable()
+	if names := uneditable(offer); names != "" {
+		a.note("The next apply undoes this for %s, unless you edit the files by hand.", names)
+	}
 	switch {
 	case len(addresses) == 0:
 		return nil, nil

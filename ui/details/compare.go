@@ -154,12 +154,20 @@ func (s *screen) comparison(width int) []string {
 			continue
 		}
 		mark, style := "  ", kit.Plain
-		if len(values) > 1 {
+		inOneView := s.liveConfig() != nil && (cells[1] == "") != (cells[2] == "")
+		if len(values) > 1 || inOneView && s.changedByHand(p.label) {
 			mark, style = kit.Caution.Of("≠ "), kit.Caution
 		}
 		lines = append(lines, sideBySide(" "+mark+kit.Dim.Of(kit.Fit(redact.Printable(p.label), labelWidth)), cells, style, cellWidth)...)
 	}
 	return lines
+}
+
+// changedByHand tells a device that was added or removed from one that the state never lists, such as a template's.
+func (s *screen) changedByHand(device string) bool {
+	return slices.ContainsFunc(slices.Concat(s.member.Drift, s.member.ExtraDisks), func(d model.Difference) bool {
+		return slices.Contains(strings.Fields(d.What), device)
+	})
 }
 
 const unknown = "unknown"

@@ -1,6 +1,9 @@
 package e2e
 
 import (
+	"os"
+	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -56,6 +59,24 @@ func TestPowerOfManagedGuests(t *testing.T) {
 
 	l.run("history").ok().says("done shut down web-01, proxy-01", "done stop web-01, proxy-01")
 	l.run("history", started.ID).ok().says("Start web-01, proxy-01", ":qmstart:101:", "TASK OK")
+}
+
+func TestAPowerEditThatCannotWorkIsNotOffered(t *testing.T) {
+	t.Parallel()
+	l := newLab(t)
+	files, err := filepath.Glob(filepath.Join(l.dir, "*.tf"))
+	must(t, err)
+	for _, file := range files {
+		source, err := os.ReadFile(file)
+		must(t, err)
+		must(t, os.WriteFile(file, regexp.MustCompile(`(?m)^ *started += each\..*\n`).ReplaceAll(source, nil), 0o600))
+	}
+	l.run("stop", "web-01", "--yes", "--edit").exits(3).says("ignore_changes", "without --edit")
+	l.expectRunning(true, 101)
+	term := startTerminal(t, l.command(), 80, 24).expect("web-01", "in sync").choose("web-01")
+	term.act("Shut down").expect("pvefleet cannot edit the files").send("y").expect("Done", "unless you edit the files by hand")
+	must(t, l.cluster.Configure(101, map[string]string{"cpu": "kvm64"}))
+	l.run("status").ok().says("drifted: power, CPU type")
 }
 
 func TestPowerAndSnapshotsAreRefused(t *testing.T) {

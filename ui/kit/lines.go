@@ -37,6 +37,19 @@ func WrapWords(text string, width int) (lines []string) {
 	return lines
 }
 
+// Labelled puts text after a label, and wraps it in its own column. A label that leaves too little room gets a line to itself.
+func Labelled(label, text string, width int) []string {
+	indent := Width(label)
+	if indent+Width(text) > width && indent > width/2 {
+		return append(Wrap(strings.TrimRight(label, " "), width, 0), Wrap("   "+text, width, 0)...)
+	}
+	lines := Wrap(text, width-indent, 0)
+	for i := range lines {
+		lines[i], label = label+lines[i], strings.Repeat(" ", indent)
+	}
+	return lines
+}
+
 // Widest returns the width of a column that fits the text of every item.
 func Widest[Item any](items []Item, text func(Item) string) (width int) {
 	for _, item := range items {

@@ -33,6 +33,7 @@ func launch(s *session.Session, offer *operating.Offer) tea.Cmd {
 		}
 		screen := newProgressScreen(s, operating.Progress{Run: run, Action: offer.Action()})
 		screen.reverted, screen.running = offer.Undone()
+		screen.editable = offer.Editable()
 		return tea.Sequence(kit.Open(screen), kit.Send(actionStarted{run}))
 	})
 }
@@ -74,15 +75,21 @@ func effect(offer *operating.Offer, now time.Time) func(width int) []string {
 func guestLines(offer *operating.Offer, width int) []string {
 	lines, nameWidth := []string{""}, 0
 	for _, subject := range offer.Subjects {
-		nameWidth = min(max(nameWidth, kit.Width(subject.Name)), width/2)
+		nameWidth = min(max(nameWidth, kit.Width(subject.Name)), width/3)
 	}
 	for _, subject := range offer.Subjects {
 		style := kit.Strong
 		if subject.Skip != "" {
 			style = kit.Dim
 		}
-		name := kit.Fit(style.Of(redact.Printable(subject.Name)), nameWidth)
-		lines = append(lines, kit.Wrap(" "+name+"  "+redact.Printable(report.ActionGuest(subject)), width, nameWidth+2)...)
+		name := style.Of(padName(subject.Name, nameWidth))
+		lines = append(lines, kit.Labelled(" "+name+"  ", redact.Printable(report.ActionGuest(subject)), width)...)
 	}
 	return lines
+}
+
+// padName never cuts a name, because two guests may differ only at its end.
+func padName(name string, width int) string {
+	name = redact.Printable(name)
+	return kit.Fit(name, max(width, kit.Width(name)))
 }

@@ -2,6 +2,7 @@ package operate
 
 import (
 	"context"
+	"strings"
 	"testing"
 	"time"
 
@@ -48,6 +49,14 @@ func TestARebootNamesItsGuestsAndTheirPendingChanges(t *testing.T) {
 	}
 }
 
+func TestALongNameIsNotCutAndLeavesTheOthersOnOneLine(t *testing.T) {
+	long := strings.Repeat("department.", 4) + "web-02"
+	lines := guestLines(&operating.Offer{Subjects: []operating.Subject{subject("db", 121), subject(long, 102)}}, 60)
+	if len(lines) != 4 || !strings.Contains(lines[1], "VM 121") || !strings.Contains(lines[2], long) || kit.Width(lines[1]) > 60 {
+		t.Errorf("got %q", lines)
+	}
+}
+
 func TestABlockedActionCannotBeConfirmed(t *testing.T) {
 	locked := model.Finding{Severity: model.Blocker, Message: "it is locked (backup)", Fix: "Wait for its task."}
 	d, starts := confirm(t, journal.Stop, subject("db-01", 121, locked))
@@ -80,7 +89,7 @@ func TestProgress(t *testing.T) {
 			{Name: "web-04", State: journal.TargetQueued},
 		},
 	}})
-	screen.reverted, screen.running = []string{"vm.web"}, true
+	screen.reverted, screen.editable, screen.running = []string{"vm.web"}, []string{"vm.web"}, true
 	declared := &model.Guest{Resource: model.Resource{Address: "vm.web"}}
 	d := kittest.Drive(t, screen).Send(event.Fleet{Members: []model.Member{{Declared: declared}}}).Golden("progress")
 	declared.Started = true

@@ -1,7 +1,9 @@
 package operate
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -29,7 +31,9 @@ type progressScreen struct {
 	findings []model.Finding
 	scroller kit.Scroller
 	// reverted has the addresses of the guests whose power state the next apply would revert. running is their new state.
-	reverted  []string
+	reverted []string
+	// editable has those of them that an edit of the files can fix.
+	editable  []string
 	running   bool
 	following bool
 }
@@ -98,14 +102,31 @@ func (p *progressScreen) stillReverted() (addresses []string) {
 	return addresses
 }
 
+func (p *progressScreen) stillEditable() []string {
+	return slices.DeleteFunc(p.stillReverted(), func(address string) bool { return !slices.Contains(p.editable, address) })
+}
+
+func (p *progressScreen) revertWarning() string {
+	switch reverted, editable := len(p.stillReverted()), len(p.stillEditable()); {
+	case reverted == 0:
+		return ""
+	case editable == 0:
+		return "The next apply undoes this, unless you edit the files by hand."
+	case editable < reverted:
+		return fmt.Sprintf("The next apply undoes this. Press e to edit the files for %d of the %d guests. Edit the rest by hand.",
+			editable, reverted)
+	}
+	return "The next apply undoes this. Press e to edit the files to match."
+}
+
 func (p *progressScreen) Keys() []kit.Binding {
-	reverted, running := p.stillReverted(), p.running
+	editable, running := p.stillEditable(), p.running
 	return append([]kit.Binding{
 		kit.Key("e", "edit the files to match", "Edit the files, so that the next apply does not undo this", func() tea.Cmd {
 			return form.Propose(p.session, p.fleet, func(editor editing.Editor) (*editing.Proposal, error) {
-				return editor.SetPower(reverted, running)
+				return editor.SetPower(editable, running)
 			})
-		}).Unless(len(reverted) == 0, "The next apply does not undo this.").Writing(),
+		}).Unless(len(editable) == 0, cmp.Or(p.revertWarning(), "The next apply does not undo this.")).Writing(),
 		kit.Key("o", "log", "Show the log of its tasks", p.showLog),
 		kit.Key("esc", "back", "Go back. The action continues.", func() tea.Cmd { return kit.Close(p) }),
 	}, p.scroller.Keys()...)
@@ -146,14 +167,13 @@ func (p *progressScreen) View(width, height int) string {
 	lines := []string{kit.Dim.Of(" " + redact.Printable(applying.Provenance(progress.Run))), ""}
 	nameWidth := min(kit.Widest(progress.Targets, func(target journal.Target) string { return target.Name }), width/3)
 	for _, target := range progress.Targets {
-		mark, name := stateMarks[target.State], kit.Fit(redact.Printable(target.Name), nameWidth)
-		line := " " + mark.Style.Of(mark.Text) + " " + name + "  " + redact.Printable(report.ActionTrail(target))
-		lines = append(lines, kit.Wrap(line, width, nameWidth+4)...)
+		mark := stateMarks[target.State]
+		label := " " + mark.Style.Of(mark.Text) + " " + padName(target.Name, nameWidth) + "  "
+		lines = append(lines, kit.Labelled(label, redact.Printable(report.ActionTrail(target)), width)...)
 	}
 	lines = append(append(lines, ""), kit.Findings(p.findings, width)...)
-	if reverted := p.stillReverted(); len(reverted) > 0 {
-		warning := " " + kit.Caution.Of("!") + " The next apply undoes this. Press e to edit the files to match."
-		lines = append(lines, kit.Wrap(warning, width, 2)...)
+	if warning := p.revertWarning(); warning != "" {
+		lines = append(lines, kit.Message(model.Warning, warning, width)...)
 	}
 	if progress.Result == journal.Running {
 		lines = append(lines, kit.Dim.Of(" It is safe to go back or quit: the action continues."))

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -14,6 +15,7 @@ import (
 	"pvefleet/model/internal/provider"
 	"pvefleet/model/journal"
 	"pvefleet/model/workflow/applying"
+	"pvefleet/model/workflow/editing"
 )
 
 // maxParallel limits how many guests are read or changed at the same time.
@@ -36,6 +38,9 @@ type checker struct {
 	survey   *model.Survey
 	changing func(model.LiveGuest) bool
 	acting   map[int]journal.Verb
+	// editing guards editor, which loads the root on first use.
+	editing sync.Mutex
+	editor  func() (editing.Editor, error)
 }
 
 // check is the check of one guest.
@@ -59,9 +64,13 @@ func (o Operator) newChecker(ctx context.Context, request Request) (*checker, er
 		return nil, err
 	}
 	var vmids []int
+	state := &model.State{}
 	for _, member := range request.Guests {
-		vmids = append(vmids, member.VMID())
+		if vmids = append(vmids, member.VMID()); member.Recorded != nil {
+			state.Guests = append(state.Guests, *member.Recorded)
+		}
 	}
+	c.editor = sync.OnceValues(func() (editing.Editor, error) { return o.Editor(state) })
 	c.acting = folder.Acting()
 	c.survey, err = c.cluster.Survey(ctx, model.SurveyRequest{Configs: vmids, Pending: vmids})
 	return c, err
@@ -279,5 +288,22 @@ func (c *check) checkNextApplyReverts() {
 	if c.Runs {
 		undoes = "stopped, so the next apply stops it again"
 	}
-	c.report(model.Warning, "undone-by-apply", "the files declare it as "+undoes, "To keep it this way, set "+path+" = "+text+".")
+	fix := "To keep it this way, set " + path + " = " + text + "."
+	if err := c.tryPowerEdit(); err != nil {
+		fix = "pvefleet cannot edit the files to match: " + c.Redactor.Text(err.Error()) + "."
+	} else {
+		c.Editable = true
+	}
+	c.report(model.Warning, "undone-by-apply", "the files declare it as "+undoes, fix)
+}
+
+// tryPowerEdit proposes the edit without saving it, so that only one that works is offered.
+func (c *check) tryPowerEdit() error {
+	c.editing.Lock()
+	defer c.editing.Unlock()
+	editor, err := c.editor()
+	if err == nil {
+		_, err = editor.SetPower([]string{c.Undone}, c.Runs)
+	}
+	return err
 }

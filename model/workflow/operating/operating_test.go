@@ -3,6 +3,9 @@ package operating
 import (
 	"context"
 	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -12,6 +15,7 @@ import (
 	"pvefleet/model/journal"
 	"pvefleet/model/redact"
 	"pvefleet/model/workflow/applying"
+	"pvefleet/model/workflow/editing"
 	"pvefleet/model/workflow/supervising"
 	"pvefleet/proxmox"
 	"pvefleet/proxmox/sim"
@@ -46,6 +50,10 @@ func newRig(t *testing.T) *rig {
 	r := &rig{T: t, sim: cluster, client: client}
 	r.Operator = Operator{
 		Dir: t.TempDir(), Redactor: redact.New(), Cluster: func() (Cluster, error) { return client, nil },
+		Editor: func(state *model.State) (editing.Editor, error) {
+			root, err := config.Load(config.Options{Dir: r.Dir})
+			return editing.Editor{Root: root, State: state, Redactor: r.Redactor}, err
+		},
 		Applier: applying.Applier{
 			Author: func(context.Context) (string, string) { return "ann", "" },
 			Detach: func(_ *config.Root, claim *journal.Claim, steps []supervising.Step) error {
@@ -166,8 +174,9 @@ func TestTheNextApplyUndoesOnlyWhatItEnforces(t *testing.T) {
 		{model.TypeTelmateVM, "vm_state", "started", "running", "", ""},
 		{model.TypeTelmateVM, "vm_state", "", "", "", ""},
 	} {
+		r.declare(fmt.Sprintf("resource %q \"db\" {\n  name = \"db\"\n}\n", c.resourceType))
 		resource := func(text string) model.Resource {
-			return model.Resource{Address: "x.db", Type: c.resourceType, Attributes: model.Attributes{c.path: {Text: text}}}
+			return model.Resource{Address: c.resourceType + ".db", Type: c.resourceType, Attributes: model.Attributes{c.path: {Text: text}}}
 		}
 		member := r.member()
 		spec, _ := model.SpecOf(resource(c.declared))
@@ -177,6 +186,40 @@ func TestTheNextApplyUndoesOnlyWhatItEnforces(t *testing.T) {
 		undone, _ := offer.Undone()
 		if (len(undone) > 0) != (c.wantFix != "") || len(undone) > 0 && !strings.Contains(offer.Findings()[0].Fix, c.wantFix) {
 			t.Errorf("%+v: got %+v", c, offer.Findings())
+		}
+	}
+}
+
+func (r *rig) declare(source string) {
+	r.Helper()
+	if err := os.WriteFile(filepath.Join(r.Dir, "main.tf"), []byte(source), 0o600); err != nil {
+		r.Fatal(err)
+	}
+}
+
+func TestOnlyAnEditThatWorksIsOffered(t *testing.T) {
+	r := newRig(t)
+	const each = "for_each = { db = { on = true }, web = { on = true } }\nname = each.key\n"
+	for body, editable := range map[string]bool{
+		"name = \"db\"\n":                  true,
+		each + "started = each.value.on\n": true,
+		each:                               false,
+		each + "started = true\n":          false,
+		"count = 2\nname = \"db${count.index}\"\n": false,
+	} {
+		r.declare(fmt.Sprintf("resource %q \"vm\" {\n%s}\n", model.TypeVM, body))
+		editor, err := r.Editor(nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		member := r.member()
+		member.Declared = &editor.Root.Guests()[0]
+		member.Recorded = &model.RecordedGuest{Resource: member.Declared.Resource}
+		member.Recorded.Attributes = model.Attributes{"started": {Text: "true"}}
+		offer := r.prepare(journal.Shutdown, "", member)
+		undone, _ := offer.Undone()
+		if len(undone) != 1 || (len(offer.Editable()) == 1) != editable || strings.Contains(offer.Findings()[0].Fix, "ignore_changes") == editable {
+			t.Errorf("%s: editable %q, %+v", body, offer.Editable(), offer.Findings())
 		}
 	}
 }

@@ -16,6 +16,7 @@ import (
 	"pvefleet/model/journal"
 	"pvefleet/model/redact"
 	"pvefleet/model/workflow/applying"
+	"pvefleet/model/workflow/editing"
 	"pvefleet/model/workflow/supervising"
 	"pvefleet/model/workflow/watching"
 )
@@ -47,6 +48,8 @@ type Operator struct {
 	Redactor *redact.Redactor
 	// Applier provides the flags, the author and the function that starts the supervisor.
 	Applier applying.Applier
+	// Editor is used only to find out whether the files can be edited to match a new power state.
+	Editor func(state *model.State) (editing.Editor, error)
 }
 
 // Request is one action on some guests.
@@ -89,6 +92,8 @@ type Subject struct {
 	Findings []model.Finding
 	// Undone is the guest's Terraform address, if the next apply would start or stop it again.
 	Undone string
+	// Editable is set if an edit of the files can prevent that.
+	Editable bool
 	// Snapshot is the one to roll back to or to delete, and Drift what a rollback adds to the guest's drift.
 	Snapshot model.GuestSnapshot
 	Drift    []model.Difference
@@ -166,6 +171,16 @@ func (o *Offer) Undone() (addresses []string, running bool) {
 		}
 	}
 	return addresses, running
+}
+
+// Editable returns those of the Undone addresses whose power state pvefleet can write to the files.
+func (o *Offer) Editable() (addresses []string) {
+	for _, subject := range o.Subjects {
+		if subject.Editable {
+			addresses = append(addresses, subject.Undone)
+		}
+	}
+	return addresses
 }
 
 // Summary says what is done, and to which guests: "shut down web-01, web-02".
