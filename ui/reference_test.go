@@ -16,9 +16,9 @@ func TestReferencePageIsUpToDate(t *testing.T) {
 	f := openFleet(t, 3).frame
 	var page strings.Builder
 	page.WriteString("# Keys\n\n`make docs` generates this page from the bindings. " +
-		"On any screen `?` lists the keys in force, and `f1` does so while you type.\n" +
-		"`:` searches the actions by name, and says why one is off. Some actions have no key, and are found only there.\n" +
-		"The details of a guest take the Fleet tab's actions too.\n" +
+		"On any screen `?` lists the active keys, and `f1` does so while you type.\n" +
+		"`:` searches the actions by name, and shows why one is disabled. Some actions have no key, and are found only there.\n" +
+		"The Fleet actions also work in the details of a guest.\n" +
 		"The mouse wheel scrolls, and a click selects a row or a tab. Hold shift to select text.\n")
 	movement := new(kit.Scroller).Keys()
 	describe(&page, "Everywhere", slices.Concat(f.frameKeys(), []kit.Binding{kit.Key("esc", "", "Go back", nil)}, movement))
