@@ -86,7 +86,7 @@ func (h History) Actions() ([]journal.Apply, error) {
 func (h History) WithActions() ([]journal.Apply, error) {
 	applies, err := h.List()
 	actions, actionsErr := h.Actions()
-	all := append(applies, actions...)
+	all := slices.Concat(applies, actions)
 	slices.SortStableFunc(all, func(a, b journal.Apply) int { return cmp.Compare(b.ID, a.ID) })
 	return all, errors.Join(err, actionsErr)
 }

@@ -32,7 +32,7 @@ func (c *check) checkSnapshot(ctx context.Context) error {
 	if at < 0 {
 		return fmt.Errorf("%s has no snapshot called %q: it has %s", c.Name, name, cmp.Or(namesOf(snapshots), "none"))
 	}
-	if c.Subject.Snapshot = snapshots[at]; c.Operation == journal.Rollback {
+	if c.Snapshot = snapshots[at]; c.Operation == journal.Rollback {
 		return c.checkRollback(ctx, snapshots[at+1:])
 	}
 	return nil
@@ -64,11 +64,11 @@ func (c *check) checkNewSnapshot(ctx context.Context) error {
 		c.report(model.Blocker, "snapshot-unsupported", "not all of its volumes can be snapshotted: "+strings.Join(disks, ", "),
 			"Back it up instead. Snapshots need ZFS, LVM-thin, Ceph RBD, Btrfs or qcow2, and no bind mount or passed-through disk.")
 	}
-	if c.Subject.Snapshot = c.Request.Snapshot; !c.Request.Snapshot.Memory {
+	if c.Snapshot = c.Request.Snapshot; !c.Request.Snapshot.Memory {
 		return nil
 	}
 	if c.Live.Kind != model.KindVM || !c.Runs {
-		c.Subject.Snapshot.Memory = false
+		c.Snapshot.Memory = false
 		c.report(model.Note, "no-memory", "only a running VM's memory can be saved, so this snapshot contains only its disks", "")
 		return nil
 	}
@@ -81,7 +81,7 @@ func (c *check) checkNewSnapshot(ctx context.Context) error {
 }
 
 func (c *check) checkRollback(ctx context.Context, newer []model.GuestSnapshot) error {
-	snapshot := c.Subject.Snapshot
+	snapshot := c.Snapshot
 	saved, err := c.cluster.SnapshotConfig(ctx, c.Live, snapshot)
 	if err != nil {
 		return err
@@ -103,7 +103,7 @@ func (c *check) checkRollback(ctx context.Context, newer []model.GuestSnapshot) 
 }
 
 func (c *check) decideStart() {
-	memory := c.Subject.Snapshot.Memory
+	memory := c.Snapshot.Memory
 	if c.Runs = c.Runs || memory; c.Request.Start != nil {
 		c.Runs = *c.Request.Start
 	}
