@@ -218,7 +218,8 @@ func TestOnlyAnEditThatWorksIsOffered(t *testing.T) {
 		member.Recorded.Attributes = model.Attributes{"started": {Text: "true"}}
 		offer := r.prepare(journal.Shutdown, "", member)
 		undone, _ := offer.Undone()
-		if len(undone) != 1 || (len(offer.Editable()) == 1) != editable || strings.Contains(offer.Findings()[0].Fix, "ignore_changes") == editable {
+		if len(undone) != 1 || (len(offer.Editable()) == 1) != editable ||
+			strings.Contains(offer.Findings()[0].Fix, "ignore_changes") == editable {
 			t.Errorf("%s: editable %q, %+v", body, offer.Editable(), offer.Findings())
 		}
 	}
