@@ -1,5 +1,11 @@
 package model
 
+import (
+	"net/netip"
+
+	"pvefleet/model/guestip"
+)
+
 // AddressState says that a guest has a usable address, or why it has none.
 type AddressState string
 
@@ -26,4 +32,44 @@ type Address struct {
 	// Provisional marks a usable address that a booting guest may yet better,
 	// such as IPv6 that came up before the DHCP lease.
 	Provisional bool
+}
+
+// Interface is a network interface as a guest reports it.
+type Interface struct {
+	Name, MAC string
+	Addresses []InterfaceAddress
+}
+
+// InterfaceAddress is one address of an interface. Bits is 0 when the guest gives no prefix.
+type InterfaceAddress struct {
+	IP   netip.Addr
+	Bits int
+}
+
+func (a InterfaceAddress) String() string {
+	if a.Bits == 0 {
+		return a.IP.String()
+	}
+	return netip.PrefixFrom(a.IP, a.Bits).String()
+}
+
+// ChooseAddress is guestip.Choose for this package's types.
+func ChooseAddress(interfaces []Interface, nics []NIC, floating []netip.Addr) Address {
+	reported, configured := make([]guestip.Interface, len(interfaces)), make([]guestip.NIC, len(nics))
+	for i, device := range interfaces {
+		reported[i] = guestip.Interface{Name: device.Name, MAC: device.MAC}
+		for _, address := range device.Addresses {
+			reported[i].Addresses = append(reported[i].Addresses, guestip.Address(address))
+		}
+	}
+	for i, nic := range nics {
+		configured[i] = guestip.NIC{MAC: nic.MAC, IPv4: nic.IPv4, IPv6: nic.IPv6}
+	}
+	switch choice := guestip.Choose(reported, configured, floating); {
+	case choice.IP.IsValid():
+		return Address{IP: choice.IP.String(), State: AddressOK, Provisional: choice.Provisional}
+	case choice.LinkLocal.IsValid():
+		return Address{State: AddressLinkLocal, Detail: choice.LinkLocal.String()}
+	}
+	return Address{State: AddressNone}
 }

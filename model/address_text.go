@@ -4,19 +4,23 @@ import (
 	"cmp"
 	"net/netip"
 	"strings"
+
+	"pvefleet/model/guestip"
 )
 
 type addressReason struct{ short, long string }
 
 var addressReasons = map[AddressState]addressReason{
-	AddressNotAsked:     {"not asked yet", "it has not been asked yet"},
-	AddressStopped:      {"stopped", "it is not running"},
-	AddressAgentOff:     {"agent off", "its guest agent is off: enable the agent and install qemu-guest-agent"},
-	AddressAgentSilent:  {"agent silent", "its guest agent does not answer: it is still booting, or qemu-guest-agent is not running in it"},
-	AddressLinkLocal:    {"link-local only", "it has only a link-local address so far: check DHCP, the bridge and the VLAN"},
-	AddressNone:         {"no address yet", "its network device has no address yet: check DHCP, the bridge and the VLAN"},
-	AddressNoPermission: {"no permission", "the credentials may not ask for it: grant VM.Audit, and for a VM also VM.GuestAgent.Audit (VM.Monitor on Proxmox VE 8)"},
-	AddressNodeOffline:  {"node offline", "its node does not answer"},
+	AddressNotAsked: {"not asked yet", "it has not been queried yet"},
+	AddressStopped:  {"stopped", "it is not running"},
+	AddressAgentOff: {"agent off", "its guest agent is off: enable the agent and install qemu-guest-agent"},
+	AddressAgentSilent: {"agent silent",
+		"its guest agent does not respond: it is still booting, or qemu-guest-agent is not running in it"},
+	AddressLinkLocal: {"link-local only", "it has only a link-local address so far: check DHCP, the bridge and the VLAN"},
+	AddressNone:      {"no address yet", "its network device has no address yet: check DHCP, the bridge and the VLAN"},
+	AddressNoPermission: {"no permission",
+		"the credentials may not read it: grant VM.Audit, and for a VM also VM.GuestAgent.Audit (VM.Monitor on Proxmox VE 8)"},
+	AddressNodeOffline: {"node offline", "its node does not respond"},
 }
 
 // AskingFailed is the blank of a guest whose address could not be read, for a cause that need not lie with it.
@@ -25,9 +29,9 @@ func AskingFailed(err error) Address { return Address{State: AddressNotAsked, De
 func (a Address) reason() addressReason {
 	switch {
 	case a.Detail != "" && a.State == AddressNotAsked:
-		return addressReason{"asking failed", "asking for it failed"}
+		return addressReason{"query failed", "the query failed"}
 	case a.Detail != "" && a.State == AddressAgentOff:
-		return addressReason{addressReasons[a.State].short, "no agent will list its interfaces"}
+		return addressReason{addressReasons[a.State].short, "its agent cannot list its interfaces"}
 	}
 	return addressReasons[cmp.Or(a.State, AddressNotAsked)]
 }
@@ -58,7 +62,7 @@ func (a Address) DiffersFrom(declared Spec) bool {
 		if ip.Is4() {
 			setting = nic.IPv4
 		}
-		fixed, ok := FixedAddress(setting)
+		fixed, ok := guestip.Fixed(setting)
 		if ok && fixed.Addr() == ip {
 			return false
 		}
@@ -75,15 +79,10 @@ func (m Member) Strays(address Address) bool {
 	return m.Declared != nil && address.DiffersFrom(m.Declared.Spec)
 }
 
-// FixedAddress reads an address setting, with or without its prefix. It reports false for "dhcp" and the like.
-func FixedAddress(setting string) (netip.Prefix, bool) {
-	setting = strings.TrimSpace(setting)
-	if ip, err := netip.ParseAddr(setting); err == nil {
-		return netip.PrefixFrom(ip, ip.BitLen()), true
-	}
-	prefix, err := netip.ParsePrefix(setting)
-	return prefix, err == nil
-}
+// FixedAddress parses an address setting, with or without its prefix.
+//
+// Deprecated: use guestip.Fixed.
+func FixedAddress(setting string) (netip.Prefix, bool) { return guestip.Fixed(setting) }
 
 // EvidentAddress returns why a guest has no address when that shows without
 // asking the guest. The configuration may be nil.

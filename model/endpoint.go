@@ -31,7 +31,8 @@ func (c Connection) Endpoints() ([]string, error) {
 func canonicalEndpoint(written string) (string, error) {
 	written = strings.TrimSpace(written)
 	if strings.Contains(written, "@") {
-		return "", Errorf(ErrUsage, "the endpoint holds a login: write it as https://HOST:8006/ and put the credentials in PROXMOX_VE_API_TOKEN")
+		return "", Errorf(ErrUsage,
+			"the endpoint contains a login: write it as https://HOST:8006/ and put the credentials in PROXMOX_VE_API_TOKEN")
 	}
 	full := written
 	if ip, err := netip.ParseAddr(written); err == nil {

@@ -62,7 +62,7 @@ func (b GuestBackup) Status() string {
 	case b.State == BackupUnfollowed:
 		return "backup may still be running"
 	case b.Unreachable:
-		return "waiting for the cluster to answer again"
+		return "waiting for the cluster to respond again"
 	case b.State == BackupQueued:
 		return "waiting for another backup on " + b.Node
 	case b.State == BackupRunning && b.Percent > 0:

@@ -38,7 +38,8 @@ func (c GuestConfig) Spec(guest LiveGuest) Spec {
 		User:       c["ciuser"],
 		Snippets:   slices.Sorted(maps.Values(Properties(c["cicustom"]))),
 	}
-	slots := slices.DeleteFunc(slices.Collect(maps.Keys(c)), func(key string) bool { return !nicSlot.MatchString(key) && !diskSlot.MatchString(key) })
+	notASlot := func(key string) bool { return !nicSlot.MatchString(key) && !diskSlot.MatchString(key) }
+	slots := slices.DeleteFunc(slices.Collect(maps.Keys(c)), notASlot)
 	slices.SortFunc(slots, c.compareSlots)
 	for _, slot := range slots {
 		switch {

@@ -19,7 +19,8 @@ func specIn(resourceType, words string) (Resource, Spec) {
 }
 
 func TestBothSpellingsOfTelmatesNewerContainerAreOneGuest(t *testing.T) {
-	const common = "name=proxy guest_id=205 target_node=pve1 cpu.0.cores=2 memory=1024 tags.0=a root_mount.0.storage=ceph root_mount.0.size=8G "
+	const common = "name=proxy guest_id=205 target_node=pve1 cpu.0.cores=2 memory=1024 tags.0=a " +
+		"root_mount.0.storage=ceph root_mount.0.size=8G "
 	want := Spec{
 		Kind: KindLXC, Name: "proxy", VMID: 205, Node: "pve1", Cores: 2, MemoryMB: 1024, Tags: []string{"a"}, Started: true,
 		Disks: []Disk{{Slot: "rootfs", Datastore: "ceph", SizeGB: 8}, {Slot: "mp2", Datastore: "ceph", SizeGB: 4, MountPath: "/data"}},

@@ -31,7 +31,8 @@ func TestEveryViewReadsIntoTheSameSpec(t *testing.T) {
 	telmate, _ := SpecOf(Resource{Type: TypeTelmateVM, Attributes: attributesOf(map[string]string{
 		"name": "db", "vmid": "121", "target_node": "pve1", "cores": "4", "memory": "8192", "tags": "a; b", "agent": "1", "ciuser": "ops",
 		"disks.0.scsi.0.scsi0.0.disk.0.size": "50G", "disks.0.scsi.0.scsi0.0.disk.0.storage": "ceph",
-		"network.0.bridge": "vmbr0", "network.0.tag": "20", "network.0.macaddr": "02:00:00:00:00:01", "ipconfig0": "ip=192.0.2.21/24,gw=192.0.2.1",
+		"network.0.bridge": "vmbr0", "network.0.tag": "20", "network.0.macaddr": "02:00:00:00:00:01",
+		"ipconfig0": "ip=192.0.2.21/24,gw=192.0.2.1",
 	})})
 	live := GuestConfig{
 		"name": "db", "cores": "4", "memory": "current=8192", "tags": "a;b", "agent": "enabled=1,type=virtio", "ciuser": "ops",
@@ -46,7 +47,8 @@ func TestEveryViewReadsIntoTheSameSpec(t *testing.T) {
 }
 
 func TestParseSizeTakesWhatPeopleType(t *testing.T) {
-	for text, want := range map[string]Size{"8G": 8 * GiB, "8 GiB": 8 * GiB, "8gb": 8 * GiB, "8Gi": 8 * GiB, "8192": 8 * GiB, "1.5g": 1536 * MiB, "1T": TiB} {
+	for text, want := range map[string]Size{"8G": 8 * GiB, "8 GiB": 8 * GiB, "8gb": 8 * GiB,
+		"8Gi": 8 * GiB, "8192": 8 * GiB, "1.5g": 1536 * MiB, "1T": TiB} {
 		if got, err := ParseSize(" "+text+" ", MiB); got != want || err != nil {
 			t.Errorf("%q: got %v, %v", text, got, err)
 		}

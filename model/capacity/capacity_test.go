@@ -124,7 +124,8 @@ func TestSpreadKeepsAGroupApartAndPacksWhenItMust(t *testing.T) {
 	if got := c.Spread([]string{"vm.web-1", "vm.db"}, others); !slices.Equal(got, []string{"pve3", "pve2"}) {
 		t.Errorf("got %q", got)
 	}
-	tight := newLab().applied(spec("a", "pve1", 16), spec("b", "pve1", 12), spec("c", "pve1", 12), spec("x", "pve2", 40), spec("y", "pve3", 48))
+	tight := newLab().applied(spec("a", "pve1", 16), spec("b", "pve1", 12),
+		spec("c", "pve1", 12), spec("x", "pve2", 40), spec("y", "pve3", 48))
 	if got := tight.cluster().Spread([]string{"vm.a", "vm.b", "vm.c"}, others); !slices.Equal(got, []string{"pve3", "pve2", "pve2"}) {
 		t.Errorf("got %q", got)
 	}
@@ -134,7 +135,8 @@ func TestLossesGoByWholeGuests(t *testing.T) {
 	l := newLab().applied(spec("db", "pve1", 40), spec("a", "pve2", 30), spec("gpu", "pve3", 30))
 	l.survey.Configs[102] = model.GuestConfig{"hostpci0": "0000:01:00", "usb0": "spice"}
 	losses, known := l.cluster().Losses()
-	if !known || losses[0].Shortfall() != "no room for db (40G)" || losses[1].Shortfall() != "" || !slices.Equal(losses[2].Tied, []string{"gpu"}) {
+	if !known || losses[0].Shortfall() != "no room for db (40G)" ||
+		losses[1].Shortfall() != "" || !slices.Equal(losses[2].Tied, []string{"gpu"}) {
 		t.Errorf("got %+v", losses)
 	}
 	l.survey.Nodes[1].Memory = 0

@@ -49,7 +49,7 @@ func New(survey *model.Survey, changes []Change) *Cluster {
 	}
 	for _, live := range c.survey.Guests {
 		if _, unmanaged := unclaimed[live.VMID]; unmanaged {
-			c.enter(c.liveGuest(live))
+			c.addGuest(c.liveGuest(live))
 		}
 	}
 	if survey == nil {
@@ -107,10 +107,10 @@ func (c *Cluster) apply(change Change, live model.LiveGuest) {
 		c.growth[c.keyOf(guest.Node, disk.Datastore)] += sizeOf(disk)
 		c.declared[model.Datastore{Node: guest.Node, Name: disk.Datastore}] += sizeOf(disk)
 	}
-	c.enter(guest)
+	c.addGuest(guest)
 }
 
-func (c *Cluster) enter(guest Guest) {
+func (c *Cluster) addGuest(guest Guest) {
 	if !guest.Template {
 		c.guests, c.groups = append(c.guests, guest), nil
 		c.count(guest, 1)

@@ -31,7 +31,7 @@ func (c *Cluster) Fit(guest Guest, name string) Fit {
 }
 
 func (c *Cluster) fit(guest Guest, node model.Node) Fit {
-	if reason := c.lacks(guest, node); reason != "" {
+	if reason := c.whyUnsuitable(guest, node); reason != "" {
 		return Fit{Reason: reason, Unsuited: true}
 	}
 	count, free, needed, what := Unlimited, model.Size(0), model.Size(0), ""
@@ -69,7 +69,7 @@ func sizeOn(disks []model.Disk, datastore string) (size model.Size) {
 }
 
 // lacks says why a node cannot run a guest however empty it is, or returns "".
-func (c *Cluster) lacks(guest Guest, node model.Node) string {
+func (c *Cluster) whyUnsuitable(guest Guest, node model.Node) string {
 	switch {
 	case !node.Online():
 		return "it is not online"
@@ -96,7 +96,7 @@ func (c *Cluster) lacks(guest Guest, node model.Node) string {
 		case anywhere.Active && !storage.Active:
 			return "its datastore " + name + " is not available"
 		case !takesDisks(storage, guest.Kind):
-			return "its datastore " + name + " takes no disks"
+			return "its datastore " + name + " does not support disks"
 		}
 	}
 	return ""

@@ -83,7 +83,8 @@ func completed(declared, existing []model.Disk) []model.Disk {
 // guest returns the guest as it will be, with what only the cluster knows of it.
 func (c Change) guest(live Guest) Guest {
 	guest := Guest{Spec: c.Will, Address: c.Resource.Address, Devices: live.Devices}
-	guest.Name, guest.Node, guest.MemoryMB = cmp.Or(guest.Name, live.Name), cmp.Or(guest.Node, live.Node), cmp.Or(guest.MemoryMB, live.MemoryMB)
+	guest.Name, guest.Node = cmp.Or(guest.Name, live.Name), cmp.Or(guest.Node, live.Node)
+	guest.MemoryMB = cmp.Or(guest.MemoryMB, live.MemoryMB)
 	if guest.Cores == 0 {
 		guest.Cores, guest.Sockets = live.Cores, live.Sockets
 	}

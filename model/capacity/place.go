@@ -36,7 +36,7 @@ func (c *Cluster) Add(guests ...Guest) []string {
 	for i, guest := range guests {
 		guest.Node, guest.Template = "", false
 		indexes[i] = len(c.guests)
-		c.enter(guest)
+		c.addGuest(guest)
 	}
 	return c.spread(indexes, c.nodes)
 }

@@ -39,7 +39,7 @@ func (c *Cluster) lose(name string, others []model.Node) Loss {
 	for i, guest := range c.guests {
 		switch {
 		case guest.Node != name || !guest.Started:
-		case !slices.ContainsFunc(others, func(node model.Node) bool { return c.lacks(guest, node) == "" }):
+		case !slices.ContainsFunc(others, func(node model.Node) bool { return c.whyUnsuitable(guest, node) == "" }):
 			loss.Tied = append(loss.Tied, guest.label())
 		default:
 			movable = append(movable, i)
@@ -67,17 +67,11 @@ func (l Loss) Shortfall() string {
 }
 
 // Some spells the first few of some names, and counts the rest.
-func Some(names []string) string {
-	const most = 3
-	if len(names) > most+1 {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
-	}
-	return strings.Join(names, ", ")
-}
+func Some(names []string) string { return model.FirstNames(names, 3) }
 
 // Risks warns of what the cluster could bear before some changes, and cannot after them.
 func Risks(before, after *Cluster) []model.Finding {
-	return slices.Concat(lostReserve(before, after), gatheredGroups(before, after))
+	return slices.Concat(lostReserve(before, after), groupsMovedToOneNode(before, after))
 }
 
 func lostReserve(before, after *Cluster) []model.Finding {
@@ -93,11 +87,11 @@ func lostReserve(before, after *Cluster) []model.Finding {
 	return []model.Finding{{
 		Code: "no-spare-node", Severity: model.Warning, Subject: worst.Node,
 		Message: fmt.Sprintf("the cluster could no longer lose any one node: without %s there is %s", worst.Node, worst.Shortfall()),
-		Fix:     "Ask for less memory, or stop or remove other guests. pvefleet fit shows what is free.",
+		Fix:     "Reduce memory, or stop or remove other guests. pvefleet fit shows what is free.",
 	}}
 }
 
-func gatheredGroups(before, after *Cluster) (findings []model.Finding) {
+func groupsMovedToOneNode(before, after *Cluster) (findings []model.Finding) {
 	if len(after.nodes) < 2 {
 		return nil
 	}
@@ -108,7 +102,7 @@ func gatheredGroups(before, after *Cluster) (findings []model.Finding) {
 			continue
 		}
 		if known == nil {
-			known = before.gathered()
+			known = before.groupsOnOneNode()
 		}
 		if !known[g.Label()] && !known[strings.Join(names, " ")] {
 			findings = append(findings, model.Finding{
@@ -121,8 +115,8 @@ func gatheredGroups(before, after *Cluster) (findings []model.Finding) {
 	return findings
 }
 
-// gathered holds each group that is on one node, under its label and under its members' names, as either may change.
-func (c *Cluster) gathered() map[string]bool {
+// groupsOnOneNode holds each group that is on one node, under its label and under its members' names, as either may change.
+func (c *Cluster) groupsOnOneNode() map[string]bool {
 	known := map[string]bool{}
 	for _, g := range c.Groups() {
 		if node, names := c.onlyNode(g); node != "" {

@@ -44,7 +44,8 @@ func TestGroupsByTagStemAndResource(t *testing.T) {
 
 func TestATemplateIsInNoGroup(t *testing.T) {
 	groups := OfMembers([]model.Member{
-		{Live: &model.LiveGuest{Name: "web-00", Template: true}}, {Live: &model.LiveGuest{Name: "web-01"}}, {Live: &model.LiveGuest{Name: "web-02"}},
+		{Live: &model.LiveGuest{Name: "web-00", Template: true}},
+		{Live: &model.LiveGuest{Name: "web-01"}}, {Live: &model.LiveGuest{Name: "web-02"}},
 	})
 	if len(groups) != 1 || !slices.Equal(groups[0].Members, []int{1, 2}) {
 		t.Errorf("got %+v", groups)

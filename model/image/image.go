@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -102,7 +101,7 @@ func (f fleet) judgeReferred(member model.Member, had string) Verdict {
 			return f.compare(member, f.templates[at], had)
 		}
 	}
-	return verdict(Unknown, "only a plan can tell which template the files give it")
+	return verdict(Unknown, "only a plan can show which template the files specify")
 }
 
 func (f fleet) judgeClone(member model.Member, wanted, had string) Verdict {
@@ -111,38 +110,35 @@ func (f fleet) judgeClone(member model.Member, wanted, had string) Verdict {
 	case found:
 		return f.compare(member, template, had)
 	case had != "" && had != wanted:
-		return verdict(Old, "it was cloned from %s, and the files now give %s", had, wanted)
+		return verdict(Old, "it was cloned from %s, and the files now specify %s", had, wanted)
 	}
-	return verdict(Unknown, "its template %s is not in sight, or several have that name", wanted)
+	return verdict(Unknown, "its template %s was not found, or several have that name", wanted)
 }
 
 func (f fleet) template(source string) (model.Member, bool) {
-	matches := slices.DeleteFunc(slices.Clone(f.templates), func(t model.Member) bool { return !answersTo(t, source) })
+	matches := slices.DeleteFunc(slices.Clone(f.templates), func(t model.Member) bool { return !hasNameOrVMID(t, source) })
 	if len(matches) != 1 {
 		return model.Member{}, false
 	}
 	return matches[0], true
 }
 
-func answersTo(template model.Member, source string) bool {
+func hasNameOrVMID(template model.Member, source string) bool {
 	if declared := template.Declared; declared != nil && declared.VMID != 0 && strconv.Itoa(declared.VMID) == source {
 		return true
 	}
 	return strconv.Itoa(template.VMID()) == source || template.Name() == source
 }
 
-// baseVolume names the template of a linked clone.
-var baseVolume = regexp.MustCompile(`^[^,]*\bbase-(\d+)-disk-\d+[^/,]*/`)
-
 // compare holds a guest against the template that the files give it.
 func (f fleet) compare(member, template model.Member, had string) Verdict {
 	name := cmp.Or(template.Name(), strconv.Itoa(template.VMID()))
 	for _, volume := range f.configs[member.VMID()] {
-		if match := baseVolume.FindStringSubmatch(volume); match != nil {
-			had = match[1]
+		if linked := provider.LinkedTemplate(volume); linked > 0 {
+			had = strconv.Itoa(linked)
 		}
 	}
-	if had != "" && !answersTo(template, had) {
+	if had != "" && !hasNameOrVMID(template, had) {
 		origin, found := f.template(had)
 		switch {
 		case found && sameImage(origin, template):
@@ -151,30 +147,30 @@ func (f fleet) compare(member, template model.Member, had string) Verdict {
 		case movedWithTemplate(member, template):
 			return verdict(Unknown, "it was cloned on another node, from %s, which cannot be compared with %s", had, name)
 		default:
-			return verdict(Old, "it was cloned from %s, and the files now give %s (%d)", had, name, template.VMID())
+			return verdict(Old, "it was cloned from %s, and the files now specify %s (%d)", had, name, template.VMID())
 		}
 	}
 	if template.Sync == model.ToCreate || impact.Impact(template.Edit) == impact.Recreate {
-		return verdict(Old, "the next apply builds its template %s again", name)
+		return verdict(Old, "the next apply rebuilds its template %s", name)
 	}
 	// Proxmox stamps a VM only when it creates one from nothing. A clone keeps its template's stamp.
-	own, its := f.stamp(member), f.stamp(template)
+	own, its := f.creationTime(member), f.creationTime(template)
 	switch {
 	case f.configs[member.VMID()] == nil || f.configs[template.VMID()] == nil:
 		return verdict(Unknown, "its configuration or that of %s has not been read", name)
 	case its == "":
-		return verdict(Unknown, "Proxmox keeps no creation time for %s", name)
+		return verdict(Unknown, "Proxmox has no creation time for %s", name)
 	case own != its && had == "":
-		return verdict(Unknown, "it was imported, and nothing shows what it was made from")
+		return verdict(Unknown, "it was imported, and its source is unknown")
 	case own != its:
-		return verdict(Old, "its template %s was built again after it was cloned", name)
+		return verdict(Old, "its template %s was rebuilt after it was cloned", name)
 	case template.Recorded != nil && sourceOf(template.Recorded.Resource) != "":
 		return verdict(Unknown, "%s is a clone itself, so each of its builds has the same creation time", name)
 	}
 	return verdict(Current, "it has the creation time of its template %s", name)
 }
 
-func (f fleet) stamp(member model.Member) string {
+func (f fleet) creationTime(member model.Member) string {
 	return model.Properties(f.configs[member.VMID()]["meta"])["ctime"]
 }
 
@@ -212,19 +208,19 @@ func (f fleet) judgeFile(member model.Member) Verdict {
 	if wanted == "" {
 		var pending bool
 		if wanted, pending = f.referredFile(declared.Address, attribute); pending {
-			return verdict(Old, "the next apply fetches another image for it")
+			return verdict(Old, "the next apply downloads another image for it")
 		}
 	}
 	had := t.Images(member.Recorded.Attributes)
 	switch {
 	case wanted == "":
-		return verdict(Unknown, "only a plan can tell which image the files give it")
+		return verdict(Unknown, "only a plan can show which image the files specify")
 	case len(had) == 0:
-		return verdict(Unknown, "the state does not say what it was made from")
+		return verdict(Unknown, "the state does not record its source image")
 	case fileName(had[0]) != fileName(wanted):
-		return verdict(Old, "it was made from %s, and the files now give %s", fileName(had[0]), fileName(wanted))
+		return verdict(Old, "it was created from %s, and the files now specify %s", fileName(had[0]), fileName(wanted))
 	}
-	return verdict(Current, "the files still give %s", fileName(wanted))
+	return verdict(Current, "the files still specify %s", fileName(wanted))
 }
 
 // referredFile returns the volume id of the file that an attribute refers to, or reports that its source has changed.

@@ -51,7 +51,7 @@ func Removal(resource model.Resource) Assessment {
 	finding := model.Finding{
 		Code: "protected", Severity: model.Blocker, Address: resource.Address, Path: protection.In(resource.Attributes),
 		Message: "it is protected: Proxmox refuses to destroy it",
-		Fix:     "If it is meant to go, set protection = false and apply that on its own first.",
+		Fix:     "To destroy it, set protection = false and apply that on its own first.",
 	}
 	if rules.Power.StopsProtected {
 		finding.Message += ", but only after it is shut down, so it stays off"

@@ -68,7 +68,7 @@ func (c *Change) noteBackup(survey *model.Survey, live map[int]model.LiveGuest, 
 
 // noteBackups does so for a plan. A VMID proves nothing where it spans clusters, or where the cluster did not answer.
 func (r *reviewer) noteBackups() {
-	for _, s := range r.subjects {
+	for _, s := range r.changes {
 		switch {
 		case !s.Guest || len(s.Lost) == 0:
 		case r.clusterFailed:
@@ -86,10 +86,7 @@ func (e editReview) noteBackups(changes []Change) {
 	if e.Survey == nil || !slices.ContainsFunc(changes, Change.LosesData) {
 		return
 	}
-	live := make(map[int]model.LiveGuest, len(e.Survey.Guests))
-	for _, guest := range e.Survey.Guests {
-		live[guest.VMID] = guest
-	}
+	live := liveByVMID(e.Survey)
 	for i, change := range changes {
 		recorded := e.recorded[change.Address]
 		if change.PreviousAddress != "" && recorded == nil {

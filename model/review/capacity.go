@@ -17,7 +17,7 @@ func (r *reviewer) clusters(survey *model.Survey) (before, after *capacity.Clust
 			continue
 		}
 		was, will := resource.was, resource.will
-		if resource.does("forget") {
+		if resource.actions.Forget() {
 			will = was
 		}
 		if s := r.byAddress[resource.address]; s != nil && !s.deletes() {
@@ -36,7 +36,7 @@ func (r *reviewer) clusters(survey *model.Survey) (before, after *capacity.Clust
 
 // capacity returns each node's figures before and after, or nothing when none of them changes.
 func (r *reviewer) capacity() []Load {
-	if !slices.ContainsFunc(r.subjects, func(s *subject) bool { return s.isGuest() }) {
+	if !slices.ContainsFunc(r.changes, func(s *reviewedChange) bool { return s.isGuest() }) {
 		return nil
 	}
 	survey := r.Survey
@@ -47,7 +47,7 @@ func (r *reviewer) capacity() []Load {
 	for _, node := range before.Nodes() {
 		after.Assume(node.Name)
 	}
-	r.wide = append(r.wide, capacity.Risks(before, after)...)
+	r.findings = append(r.findings, capacity.Risks(before, after)...)
 	var loads []Load
 	for _, node := range after.Nodes() {
 		was, will := before.Given(node.Name), after.Given(node.Name)
@@ -81,9 +81,9 @@ func (r *reviewer) checkOvercommit(loads []Load) {
 		}
 		storage, _ := r.Survey.Storage(load.Node, load.What)
 		warned[load.What] = storage.Shared
-		r.wide = append(r.wide, model.Finding{
-			Code: "over-capacity", Severity: model.Warning, Fix: "Ask for less, or put some guests elsewhere.",
-			Message: fmt.Sprintf("%s on %s would come to %s of %s", load.What, load.Node, model.Size(load.After), model.Size(load.Total)),
+		r.findings = append(r.findings, model.Finding{
+			Code: "over-capacity", Severity: model.Warning, Fix: "Reduce the sizes, or move some guests elsewhere.",
+			Message: fmt.Sprintf("%s on %s would total %s of %s", load.What, load.Node, model.Size(load.After), model.Size(load.Total)),
 		})
 	}
 }

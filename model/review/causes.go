@@ -4,26 +4,28 @@ import (
 	"fmt"
 	"slices"
 
+	tfjson "github.com/hashicorp/terraform-json"
+
 	"pvefleet/model"
 	"pvefleet/model/impact"
 	"pvefleet/model/internal/provider"
 	"pvefleet/model/tfaddr"
 )
 
-// Terraform's reasons for replacing a resource whose attributes would allow an update.
-const (
-	reasonTainted   = "replace_because_tainted"
-	reasonRequested = "replace_by_request"
-	reasonTriggered = "replace_by_triggers"
-)
+// reasonsToReplace are Terraform's reasons for replacing a resource that could be updated in place.
+var reasonsToReplace = []tfjson.ActionReason{
+	tfjson.ActionReasonReplaceBecauseTainted, tfjson.ActionReasonReplaceByRequest, tfjson.ActionReasonReplaceByTriggers,
+}
 
 func (c *resourceChange) replacedAnyway() bool {
-	return c.replaces() && (c.reason == reasonTainted || c.reason == reasonRequested || c.reason == reasonTriggered)
+	return c.replaces() && slices.Contains(reasonsToReplace, c.reason)
 }
+
+func (c *resourceChange) tainted() bool { return c.reason == tfjson.ActionReasonReplaceBecauseTainted }
 
 // explain traces a change to its first causes, and offers the remedies that suit them.
 // An upstream resource is explained before the guests that it reaches.
-func (r *reviewer) explain(s *subject) {
+func (r *reviewer) explain(s *reviewedChange) {
 	if s.explained {
 		return
 	}
@@ -31,7 +33,7 @@ func (r *reviewer) explain(s *subject) {
 	if cause := r.actionCause(s); cause.Kind != 0 {
 		s.Why = []Cause{cause}
 	} else {
-		for _, difference := range s.deciding() {
+		for _, difference := range s.decidingDifferences() {
 			if cause := r.causeOf(s, difference); cause.Kind != 0 {
 				s.Why = append(s.Why, cause)
 			}
@@ -47,7 +49,7 @@ func (r *reviewer) explain(s *subject) {
 }
 
 // deciding returns the differences that decide the impact.
-func (s *subject) deciding() []impact.Difference {
+func (s *reviewedChange) decidingDifferences() []impact.Difference {
 	paths := provider.For(s.resourceType).Paths
 	return slices.DeleteFunc(slices.Clone(s.Differences), func(d impact.Difference) bool {
 		harmful := len(s.Lost) > 0 && d.Removed() || s.refusedAt(d.Path)
@@ -63,12 +65,12 @@ func (s *subject) deciding() []impact.Difference {
 	})
 }
 
-func (s *subject) refusedAt(path string) bool {
+func (s *reviewedChange) refusedAt(path string) bool {
 	return slices.ContainsFunc(s.Findings, func(f model.Finding) bool { return f.Severity == model.Blocker && f.Path == path })
 }
 
 // actionCause returns the cause of a change that no attribute explains, or the zero value.
-func (r *reviewer) actionCause(s *subject) Cause {
+func (r *reviewer) actionCause(s *reviewedChange) Cause {
 	drift := r.driftOf(s)
 	switch {
 	case s.deposed:
@@ -83,33 +85,34 @@ func (r *reviewer) actionCause(s *subject) Cause {
 		return r.destroyCause(s)
 	case s.Impact == impact.Create && drift != nil && drift.Deleted:
 		return Cause{Kind: CauseDeletedOutside}
-	case s.Impact == impact.Unknown && !s.does("update"):
-		return Cause{Kind: CauseNewAction, Names: s.actions}
-	case s.replaces() && s.reason == reasonTriggered:
+	case s.Impact == impact.Unknown && !s.actions.Update():
+		return Cause{Kind: CauseNewAction, Names: s.actionNames()}
+	case s.replaces() && s.reason == tfjson.ActionReasonReplaceByTriggers:
 		return r.triggerCause(s)
 	case s.replacedAnyway():
-		return Cause{Kind: CauseReason, Reason: s.reason}
+		return Cause{Kind: CauseReason, Reason: string(s.reason)}
 	}
 	if other := r.shiftedFrom(s); other != nil {
 		s.report(model.Warning, "index-shift",
-			fmt.Sprintf("count goes by position: the guest that is %s now becomes %s, and the real %s is not kept", s.was.Name, s.will.Name, s.will.Name),
+			fmt.Sprintf("count goes by position: the guest that is now %s becomes %s, and the existing %s is not kept",
+				s.was.Name, s.will.Name, s.will.Name),
 			"Add moved blocks for the shifted indexes, or key the guests by name with for_each.")
 		return Cause{Kind: CauseIndexShift}
 	}
 	return Cause{}
 }
 
-func (r *reviewer) destroyCause(s *subject) Cause {
+func (r *reviewer) destroyCause(s *reviewedChange) Cause {
 	switch {
 	case s.reason != "":
-		return Cause{Kind: CauseReason, Reason: s.reason}
+		return Cause{Kind: CauseReason, Reason: string(s.reason)}
 	case r.keepsSomething:
 		return Cause{Kind: CauseNotDeclared}
 	}
 	return Cause{Kind: CauseDestroyFlag}
 }
 
-func renameCause(old, next *subject) Cause {
+func renameCause(old, next *reviewedChange) Cause {
 	if tfaddr.Block(old.address) == tfaddr.Block(next.address) {
 		return Cause{Kind: CauseKeyChange, Old: old.key, New: next.key}
 	}
@@ -117,7 +120,7 @@ func renameCause(old, next *subject) Cause {
 }
 
 // causeOf traces one difference: to the import, to drift, to another resource, or to the user's files. It may have no cause.
-func (r *reviewer) causeOf(s *subject, difference impact.Difference) Cause {
+func (r *reviewer) causeOf(s *reviewedChange, difference impact.Difference) Cause {
 	if outside, found := r.undoes(s, difference); found {
 		return Cause{Kind: CauseDrift, Difference: outside}
 	}
@@ -143,7 +146,7 @@ func (r *reviewer) causeOf(s *subject, difference impact.Difference) Cause {
 	return cause
 }
 
-func (r *reviewer) upstreamCause(s *subject, difference impact.Difference, upstream *subject) Cause {
+func (r *reviewer) upstreamCause(s *reviewedChange, difference impact.Difference, upstream *reviewedChange) Cause {
 	r.explain(upstream)
 	s.upstream = append(s.upstream, upstream)
 	if impact.IsFile(upstream.resourceType) {
@@ -152,13 +155,13 @@ func (r *reviewer) upstreamCause(s *subject, difference impact.Difference, upstr
 	}
 	cause := Cause{Kind: CauseUpstream, Difference: difference, Resource: tfaddr.Block(upstream.address), Action: upstream.Impact}
 	if cause.Upstream = upstream.firstCause(); cause.Upstream == nil {
-		cause.Origins = r.switchOf(upstream)
+		cause.Origins = r.enablingFlagOf(upstream)
 	}
 	return cause
 }
 
 // firstCause returns a copy, so that a chain of causes can never lead back to itself.
-func (s *subject) firstCause() *Cause {
+func (s *reviewedChange) firstCause() *Cause {
 	if len(s.Why) == 0 {
 		return nil
 	}

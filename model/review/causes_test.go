@@ -144,7 +144,8 @@ workloads = {
   web-01 = { cores = 4 }
   web-02 = {}
 }`)
-	if got := named(t, Of(recorded(t, "vm-cores"), Context{Root: root}).Changes, "web-01").Causes; !slices.Equal(got, []string{"cores 2 → 4 ← workloads.web-01.cores, terraform.tfvars:7"}) {
+	if got := named(t, Of(recorded(t, "vm-cores"), Context{Root: root}).Changes, "web-01").Causes; !slices.Equal(got,
+		[]string{"cores 2 → 4 ← workloads.web-01.cores, terraform.tfvars:7"}) {
 		t.Errorf("an edited field gave %q", got)
 	}
 	cascade := Of(recorded(t, "vendor-data-change"), Context{Root: root})
@@ -172,9 +173,11 @@ func TestDeclared(t *testing.T) {
 		edit  Edit
 		want  []string
 	}{
-		"nothing":                       {after: variables("", "a = {}, b = { disk = 40 }")},
-		"restart, add and remove":       {after: variables("", "a = { cores = 4 }, c = {}"), want: []string{"b destroy loses", "a restart", "c create"}},
-		"a snippet's text":              {after: variables(`"htop"`, "a = {}, b = { disk = 40 }"), want: []string{"a recreate loses", "b recreate loses"}},
+		"nothing": {after: variables("", "a = {}, b = { disk = 40 }")},
+		"restart, add and remove": {after: variables("", "a = { cores = 4 }, c = {}"),
+			want: []string{"b destroy loses", "a restart", "c create"}},
+		"a snippet's text": {after: variables(`"htop"`, "a = {}, b = { disk = 40 }"),
+			want: []string{"a recreate loses", "b recreate loses"}},
 		"a snippet follows a migration": {after: variables("", `a = { node = "pve2" }, b = { disk = 40 }`), want: []string{"a recreate loses"}},
 		"shrink":                        {after: variables("", "a = {}, b = { disk = 30 }"), want: []string{"b update blocked"}},
 		"smaller, yet above the state, beside a guest that does not exist": {
@@ -182,7 +185,8 @@ func TestDeclared(t *testing.T) {
 			want: []string{"b update", "a create"},
 		},
 		"release": {after: variables("", "a = {}"), edit: Edit{Releases: []string{fmt.Sprintf(vm, "b")}}, want: []string{"b forget"}},
-		"import":  {after: variables("", "a = {}, b = { disk = 40 }, c = {}"), edit: Edit{Imports: []string{fmt.Sprintf(vm, "c")}}, want: []string{"c import"}},
+		"import": {after: variables("", "a = {}, b = { disk = 40 }, c = {}"),
+			edit: Edit{Imports: []string{fmt.Sprintf(vm, "c")}}, want: []string{"c import"}},
 	} {
 		after := loadRoot(t, c.after)
 		c.edit.Before, c.edit.After = before, after
@@ -215,18 +219,23 @@ func TestOnlyRealDriftIsShown(t *testing.T) {
 
 func TestActionsWithNoAttributes(t *testing.T) {
 	review := Of(parse(t, `{"format_version": "1.2", "resource_changes": [
-		{"address": "proxmox_virtual_environment_vm.b", "previous_address": "proxmox_virtual_environment_vm.a", "type": "proxmox_virtual_environment_vm",
+		{"address": "proxmox_virtual_environment_vm.b", "previous_address": "proxmox_virtual_environment_vm.a",
+			"type": "proxmox_virtual_environment_vm",
 			"change": {"actions": ["no-op"], "before": {"name": "moved"}}},
-		{"address": "proxmox_lxc.c", "type": "proxmox_lxc", "change": {"actions": ["no-op"], "importing": {"id": "1"}, "before": {"hostname": "imported"}}},
-		{"address": "proxmox_vm.d", "type": "proxmox_vm", "change": {"actions": ["update"], "before": {"name": "newer"}, "after": {"name": "newer", "x": 1}}},
-		{"address": "proxmox_virtual_environment_vm.e", "type": "proxmox_virtual_environment_vm", "change": {"actions": ["hibernate"], "before": {"name": "odd"}}},
+		{"address": "proxmox_lxc.c", "type": "proxmox_lxc",
+			"change": {"actions": ["no-op"], "importing": {"id": "1"}, "before": {"hostname": "imported"}}},
+		{"address": "proxmox_vm.d", "type": "proxmox_vm",
+			"change": {"actions": ["update"], "before": {"name": "newer"}, "after": {"name": "newer", "x": 1}}},
+		{"address": "proxmox_virtual_environment_vm.e", "type": "proxmox_virtual_environment_vm",
+			"change": {"actions": ["hibernate"], "before": {"name": "odd"}}},
 		{"address": "dns_a_record.f", "type": "dns_a_record", "change": {"actions": ["update"], "before": {"ttl": 1}, "after": {"ttl": 2}}},
 		{"address": "data.http.g", "mode": "data", "type": "http", "change": {"actions": ["read"]}}]}`), Context{})
 	got := map[string]impact.Impact{}
 	for _, change := range review.Changes {
 		got[change.Name] = change.Impact
 	}
-	want := map[string]impact.Impact{"moved": impact.Move, "imported": impact.Import, "newer": impact.Unknown, "odd": impact.Unknown, "dns_a_record.f": impact.Update}
+	want := map[string]impact.Impact{"moved": impact.Move, "imported": impact.Import,
+		"newer": impact.Unknown, "odd": impact.Unknown, "dns_a_record.f": impact.Update}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}

@@ -113,7 +113,7 @@ func newChange(resource *resourceChange, assessment impact.Assessment) Change {
 		Address: resource.address, Name: nameOf(resource), Type: resource.resourceType, Guest: resource.isGuest(),
 		Impact: assessment.Impact, HardStop: assessment.HardStop, Uncertain: assessment.Uncertain, ReplacePaths: resource.replacePaths,
 		Differences: assessment.Differences, Findings: assessment.Findings, Imported: resource.imported, Deposed: resource.deposedKey,
-		Actions: resource.actions, Before: resource.was, After: resource.will,
+		Actions: resource.actionNames(), Before: resource.was, After: resource.will,
 		VMID: cmp.Or(resource.was.VMID, resource.will.VMID), Node: cmp.Or(resource.was.Node, resource.will.Node),
 	}
 	if resource.moved() {

@@ -38,7 +38,7 @@ func (f storedFile) name() (name string, explicit bool) { return f.FileNameIn(f.
 
 func (f storedFile) volumeID() string { return f.VolumeID(f.values) }
 
-func (r *reviewer) checkFile(s *subject) {
+func (r *reviewer) checkFile(s *reviewedChange) {
 	if !s.creates() {
 		return
 	}
@@ -54,7 +54,7 @@ func (r *reviewer) checkFile(s *subject) {
 	}
 }
 
-func (s *subject) checkExtension() {
+func (s *reviewedChange) checkExtension() {
 	file := s.file(s.after)
 	content := file.at(file.ContentType)
 	name, explicit := file.name()
@@ -67,24 +67,25 @@ func (s *subject) checkExtension() {
 	mixedUp := content == "import" && path.Ext(name) == ".img" || content == "iso" && path.Ext(name) == ".qcow2"
 	if mixedUp || explicit {
 		s.report(blockerIf(mixedUp), "file-extension",
-			fmt.Sprintf("Proxmox refuses %s as %s content, which takes %s", name, content, strings.Join(allowed, ", ")),
+			fmt.Sprintf("Proxmox refuses %s as %s content, which requires %s", name, content, strings.Join(allowed, ", ")),
 			"Keep the source, and set a file_name that ends in "+allowed[0]+".")
 	}
 }
 
-func (s *subject) checkURL() {
+func (s *reviewedChange) checkURL() {
 	const fix = "Set overwrite = false, or use a dated URL with a checksum."
 	if file := s.file(s.after); slices.Equal(s.replacePaths, file.Size.All()) {
-		s.report(model.Warning, "image-changed", "nobody edited it: the file at its URL, or the stored copy, has another size now", fix)
+		s.report(model.Warning, "image-changed", "it was not edited: the file at its URL, or the stored copy, changed size", fix)
 	} else if file.Overwrite.Bool(s.after, true) && movingURL.MatchString(file.at(file.Source)) {
-		s.report(model.Note, "moving-url", "its URL moves on with each release, which will replace the file and what is built from it", fix)
+		s.report(model.Note, "moving-url",
+			"its URL serves a new file with each release, which will replace this file and what is built from it", fix)
 	}
 }
 
-func (r *reviewer) checkUpload(s *subject) {
+func (r *reviewer) checkUpload(s *reviewedChange) {
 	if r.connection.Token != "" && r.connection.SSH == nil {
 		s.report(model.Warning, "snippet-needs-ssh", "a snippet is uploaded over SSH, and the provider has a token but no ssh block",
-			"Add an ssh block with a user, and a key or an agent, unless PROXMOX_VE_SSH_* variables give them.")
+			"Add an ssh block with a user, and a key or an agent, unless PROXMOX_VE_SSH_* variables set them.")
 	}
 	if s.replaces() && s.sends(string(s.descriptor().Paths.Content)) && len(s.replacePaths) > 0 && !s.reachesGuests {
 		r.checkNewText(s)
@@ -93,12 +94,13 @@ func (r *reviewer) checkUpload(s *subject) {
 
 // checkNewText says what a snippet's new text does to the VMs that are kept. Proxmox makes a VM's instance ID
 // of its user and network data, unless a meta-data snippet gives one.
-func (r *reviewer) checkNewText(s *subject) {
+func (r *reviewer) checkNewText(s *reviewedChange) {
 	var rerun []string
 	for _, vm := range r.plan.resources {
 		paths := &vm.descriptor().Paths
 		hashed := paths.UserSnippet + " " + paths.NetworkSnippet
-		if !vm.deletes() && !vm.was.Template && slices.Contains(hashed.Texts(vm.before), s.before.Text("id")) && paths.MetaSnippet.Text(vm.before) == "" {
+		usesSnippet := slices.Contains(hashed.Texts(vm.before), s.before.Text("id"))
+		if !vm.deletes() && !vm.was.Template && usesSnippet && paths.MetaSnippet.Text(vm.before) == "" {
 			rerun = append(rerun, nameOf(vm))
 		}
 	}
@@ -112,13 +114,13 @@ func (r *reviewer) checkNewText(s *subject) {
 		"To run it now, recreate a guest with --replace.")
 }
 
-func (r *reviewer) checkFilePlace(s *subject) {
+func (r *reviewer) checkFilePlace(s *reviewedChange) {
 	file := s.file(s.after)
 	node, name, content := file.at(file.Node), file.at(file.Datastore), file.at(file.ContentType)
 	sure := !r.severalClusters
 	if _, known := r.Survey.Node(node); !known {
 		if node != "" && len(r.Survey.Nodes) > 0 {
-			s.report(blockerIf(sure), "unknown-node", fmt.Sprintf("the cluster has no node %q", node), "Spell it as the datacenter tree does.")
+			s.report(blockerIf(sure), "unknown-node", fmt.Sprintf("the cluster has no node %q", node), "Use the node's name as Proxmox shows it.")
 		}
 		return
 	}
@@ -130,7 +132,7 @@ func (r *reviewer) checkFilePlace(s *subject) {
 	if !found && r.Survey.Permissions.Allows("/storage/"+name, "Datastore.Audit") {
 		s.report(blockerIf(sure), "unknown-datastore", fmt.Sprintf("%s has no datastore %q", node, name), "Correct "+string(file.Datastore)+".")
 	} else if content != "" && len(storage.Content) > 0 && !slices.Contains(storage.Content, content) {
-		s.report(blockerIf(sure), "datastore-content", fmt.Sprintf("datastore %s does not take the content type %s", name, content),
+		s.report(blockerIf(sure), "datastore-content", fmt.Sprintf("datastore %s does not support the content type %s", name, content),
 			fmt.Sprintf("Run on a node: pvesm set %s --content %s", name, strings.Join(append(slices.Clone(storage.Content), content), ",")))
 	}
 }
@@ -157,7 +159,7 @@ func (r *reviewer) checkDeletedSnippets() {
 			continue
 		}
 		volumes := neededVolumes(vm)
-		if vm.does("forget") {
+		if vm.actions.Forget() {
 			volumes = vm.was.Snippets
 		}
 		for _, volume := range volumes {
@@ -175,19 +177,19 @@ func (r *reviewer) checkDeletedSnippet(vm *resourceChange, volume string) {
 	if at < 0 {
 		return
 	}
-	fix := fmt.Sprintf("Keep the snippet, or first take it off the VM with: qm set %d --delete cicustom", vm.was.VMID)
+	fix := fmt.Sprintf("Keep the snippet, or first remove it from the VM with: qm set %d --delete cicustom", vm.was.VMID)
 	if s := r.byAddress[vm.address]; s != nil && s.starts() {
 		// A copy on another node may be on storage that the two share.
 		copied := slices.ContainsFunc(files, func(f *resourceChange) bool { return f.file(f.after).volumeID() == volume })
 		s.report(blockerIf((r.Survey != nil || !copied) && !r.makesUnknownThings), "snippet-missing",
-			"this plan deletes "+volume+", which the VM still points at, so it will not start again", fix)
+			"this plan deletes "+volume+", which the VM still uses, so it will not start again", fix)
 	} else if file := r.byAddress[files[at].address]; file != nil && !file.has("snippet-in-use") {
-		file.report(model.Warning, "snippet-in-use", nameOf(vm)+" still points at it, and will not start again without it", fix)
+		file.report(model.Warning, "snippet-in-use", nameOf(vm)+" still uses it, and will not start again without it", fix)
 	}
 }
 
 // checkVolumes finds a snippet or an image that a guest needs, and that its node does not have.
-func (r *reviewer) checkVolumes(s *subject) {
+func (r *reviewer) checkVolumes(s *reviewedChange) {
 	if r.Survey == nil || !s.descriptor().Studied {
 		return
 	}
@@ -204,14 +206,15 @@ func (r *reviewer) checkVolumes(s *subject) {
 		case snippet && (s.creates() || r.stillPointsAt(s, volume)):
 			s.report(blockerIf(sure && s.starts()), "snippet-missing",
 				fmt.Sprintf("%s is not on %s, and the VM cannot start without it", volume, s.will.Node),
-				fmt.Sprintf("Put the file back, or take it off the VM with: qm set %d --delete cicustom", s.will.VMID))
+				fmt.Sprintf("Put the file back, or remove it from the VM with: qm set %d --delete cicustom", s.will.VMID))
 		case !snippet && s.will.Kind == model.KindVM:
-			s.report(blockerIf(sure), "image-missing", fmt.Sprintf("%s is not on %s", volume, s.will.Node), "Download it there first, or correct its id.")
+			s.report(blockerIf(sure), "image-missing", fmt.Sprintf("%s is not on %s", volume, s.will.Node),
+				"Download it there first, or correct its id.")
 		}
 	}
 }
 
-func (r *reviewer) stillPointsAt(s *subject, volume string) bool {
+func (r *reviewer) stillPointsAt(s *reviewedChange, volume string) bool {
 	config := r.Survey.Configs[s.was.VMID]
 	return config == nil || strings.Contains(config["cicustom"], volume)
 }

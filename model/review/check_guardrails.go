@@ -23,7 +23,7 @@ func (r *reviewer) checkGuardrails() {
 	var kept model.State
 	for _, resource := range r.plan.resources {
 		switch {
-		case resource.after == nil || resource.does("forget"):
+		case resource.after == nil || resource.actions.Forget():
 		case !model.IsGuestType(resource.resourceType):
 			fleet.Resources = append(fleet.Resources, resource.next())
 		default:
@@ -35,7 +35,7 @@ func (r *reviewer) checkGuardrails() {
 	}
 	for _, finding := range fleet.Check(&kept, r.surveyAfterDeletes()) {
 		if s := r.byAddress[finding.Address]; s != nil && s.writes() && !slices.Contains(knownFromThePlan, finding.Code) {
-			r.adopt(s, finding)
+			r.addGuardrailFinding(s, finding)
 		}
 	}
 }
@@ -48,8 +48,8 @@ func (r *reviewer) surveyAfterDeletes() *model.Survey {
 	}
 	survey := *r.Survey
 	survey.Configs, survey.Addresses = maps.Clone(survey.Configs), maps.Clone(survey.Addresses)
-	for _, s := range r.subjects {
-		if s.deletes() && !s.was.Template && !s.does("create", "delete") {
+	for _, s := range r.changes {
+		if s.deletes() && !s.was.Template && !s.actions.CreateBeforeDestroy() {
 			delete(survey.Configs, s.was.VMID)
 			delete(survey.Addresses, s.was.VMID)
 		}
@@ -58,7 +58,7 @@ func (r *reviewer) surveyAfterDeletes() *model.Survey {
 }
 
 // adopt keeps a guardrail's finding where this apply meets it.
-func (r *reviewer) adopt(s *subject, finding model.Finding) {
+func (r *reviewer) addGuardrailFinding(s *reviewedChange, finding model.Finding) {
 	applies := s.sends(finding.Path) || s.sends(s.next().FactPath(model.FactNode))
 	sure := slices.Contains(refusedByProxmox, finding.Code) && s.descriptor().Studied && !r.severalClusters
 	switch finding.Code {

@@ -33,24 +33,25 @@ func (c *resourceChange) hazard() (*provider.Facility, *provider.Hazard) {
 }
 
 func (c *resourceChange) meets(facility *provider.Facility, hazard provider.Hazard) bool {
-	deleted := hazard.Deleted && c.deletes() || hazard.Removed && c.does("delete")
+	deleted := hazard.Deleted && c.deletes() || hazard.Removed && c.actions.Delete()
 	side := c.after
 	if deleted {
 		side = c.before
 	}
-	if hazard.Only != "" && !holds(side, hazard.Only) || holds(side, hazard.Unless) {
+	if hazard.Only != "" && !matchesCondition(side, hazard.Only) || matchesCondition(side, hazard.Unless) {
 		return false
 	}
 	// A value that is not known yet may be the harmful one.
 	path, _, _ := strings.Cut(hazard.Becomes, "=")
-	becomes := path != "" && (holds(c.after, hazard.Becomes) || c.after.Unknown(path)) && (c.creates() || !holds(c.before, hazard.Becomes))
-	updated := c.does("update") && (c.changes(hazard.Changed) || c.lowers(hazard.Lowered) ||
+	becomes := path != "" && (matchesCondition(c.after, hazard.Becomes) || c.after.Unknown(path)) &&
+		(c.creates() || !matchesCondition(c.before, hazard.Becomes))
+	updated := c.actions.Update() && (c.changes(hazard.Changed) || c.lowers(hazard.Lowered) ||
 		hazard.Narrowed && (c.narrows(facility.Nodes) || c.narrows(facility.Content)))
 	return deleted || becomes || updated || hazard.Created && c.creates()
 }
 
 // holds tests a condition of the form "attribute=one|other".
-func holds(attributes model.Attributes, condition string) bool {
+func matchesCondition(attributes model.Attributes, condition string) bool {
 	path, values, isSet := strings.Cut(condition, "=")
 	return isSet && slices.Contains(strings.Split(values, "|"), attributes.Text(path))
 }
@@ -88,8 +89,8 @@ func (c *resourceChange) narrows(list string) bool {
 	return len(will) > 0 && (len(was) == 0 || slices.ContainsFunc(was, func(member string) bool { return !slices.Contains(will, member) }))
 }
 
-// askAboutHazard adds what it takes to find the guests that a change reaches.
-func askAboutHazard(request *model.SurveyRequest, resource *resourceChange) {
+// requestHazardData adds what it takes to find the guests that a change reaches.
+func requestHazardData(request *model.SurveyRequest, resource *resourceChange) {
 	facility, hazard := resource.hazard()
 	if hazard == nil || !needsConfigs(facility) {
 		return
@@ -103,7 +104,7 @@ func needsConfigs(facility *provider.Facility) bool {
 }
 
 // checkHazard names the guests that a change to another resource harms.
-func (r *reviewer) checkHazard(s *subject) {
+func (r *reviewer) checkHazard(s *reviewedChange) {
 	facility, hazard := s.hazard()
 	if hazard == nil {
 		return
@@ -128,7 +129,7 @@ func (r *reviewer) checkHazard(s *subject) {
 	}
 }
 
-func (r *reviewer) noteDeletion(s *subject, facility *provider.Facility, users []use) {
+func (r *reviewer) noteDeletion(s *reviewedChange, facility *provider.Facility, users []use) {
 	name := s.before.Text(facility.Name)
 	if facility.Reach == provider.ByID && len(users) == 0 {
 		return // It goes with its guest, whose loss is listed already.
@@ -150,12 +151,12 @@ func (r *reviewer) noteDeletion(s *subject, facility *provider.Facility, users [
 	}
 	if facility.Force != "" && !s.before.Bool(facility.Force, false) && len(users) > 0 {
 		s.report(blockerIf(r.Survey != nil && r.Survey.Backings != nil && !r.severalClusters), "pool-in-use",
-			"Proxmox refuses to destroy a pool that still holds disks of "+s.AffectedNames(),
+			"Proxmox refuses to destroy a pool that still contains disks of "+s.AffectedNames(),
 			"Move those disks to another datastore first, or keep the pool.")
 	}
 }
 
-func (s *subject) noteDowntime(facility *provider.Facility, hazard *provider.Hazard, users []use, complete bool) {
+func (s *reviewedChange) noteDowntime(facility *provider.Facility, hazard *provider.Hazard, users []use, complete bool) {
 	if hazard.Narrowed {
 		users = slices.DeleteFunc(users, func(user use) bool { return s.stillAllows(facility, user.dependent) })
 	}
@@ -167,13 +168,13 @@ func (s *subject) noteDowntime(facility *provider.Facility, hazard *provider.Haz
 	switch {
 	case len(running) > 0 || !complete:
 		s.Harm, s.Affects, s.mayReachMore = hazard.Harm, affected(running), !complete && needsConfigs(facility)
-	case hazard.Harm == provider.CutsOff && (s.does("delete") || facility.Reach == provider.ByDatastore && !s.replaces()):
+	case hazard.Harm == provider.CutsOff && (s.actions.Delete() || facility.Reach == provider.ByDatastore && !s.replaces()):
 		s.warnOfLater(provider.BlocksStart, affected(users))
 	}
 }
 
 // stillAllows reports whether a datastore is still on a guest's node, and still takes its kind of disk.
-func (s *subject) stillAllows(facility *provider.Facility, guest *dependent) bool {
+func (s *reviewedChange) stillAllows(facility *provider.Facility, guest *dependent) bool {
 	allows := func(list, member string) bool {
 		return !s.narrows(list) || slices.Contains(s.after.Texts(list), member)
 	}
@@ -192,7 +193,7 @@ func prefers(attributes model.Attributes, facility *provider.Facility, node stri
 	return attributes.Text(own) != ""
 }
 
-func (s *subject) warnOfLater(harm provider.Harm, guests []Affected) {
+func (s *reviewedChange) warnOfLater(harm provider.Harm, guests []Affected) {
 	switch {
 	case harm == provider.PrunesBackups:
 		s.report(model.Warning, "retention-lowered", "it keeps fewer backups, so the next backup run deletes older ones",
@@ -201,7 +202,7 @@ func (s *subject) warnOfLater(harm provider.Harm, guests []Affected) {
 		s.report(model.Warning, "backups-end", "this job no longer backs up "+cmp.Or(namesOf(guests), "its guests"),
 			"Make sure that another job does.")
 	case len(guests) > 0:
-		s.report(model.Warning, "still-in-use", namesOf(guests)+" cannot start without it", "Keep it, or take it off those guests first.")
+		s.report(model.Warning, "still-in-use", namesOf(guests)+" cannot start without it", "Keep it, or remove it from those guests first.")
 	}
 }
 

@@ -8,7 +8,7 @@ import (
 )
 
 // checkLive holds a guest's change to what the cluster says now.
-func (r *reviewer) checkLive(s *subject) {
+func (r *reviewer) checkLive(s *reviewedChange) {
 	sure := s.descriptor().Studied && !r.severalClusters
 	for _, name := range slices.Compact([]string{s.was.Node, s.will.Node}) {
 		r.checkOnline(s, name, sure)
@@ -18,16 +18,19 @@ func (r *reviewer) checkLive(s *subject) {
 		return
 	}
 	if live.Node != s.was.Node && s.was.Node != "" {
-		s.report(model.Warning, "guest-moved", fmt.Sprintf("it is on %s now, and the plan has it on %s", live.Node, s.was.Node), "Plan again, with a refresh.")
+		s.report(model.Warning, "guest-moved", fmt.Sprintf("it is on %s now, and the plan has it on %s", live.Node, s.was.Node),
+			"Plan again, with a refresh.")
 	}
 	if live.Lock != "" {
-		s.report(model.Warning, "guest-locked", "it is locked ("+live.Lock+"), and Proxmox refuses changes until that ends", "Wait for the task to finish.")
+		s.report(model.Warning, "guest-locked", "it is locked ("+live.Lock+"), and Proxmox refuses changes until it is unlocked",
+			"Wait for the task to finish.")
 	}
 	t := s.descriptor()
 	cleanShutdown := s.Impact.Deletes() && s.was.Agent && !t.Paths.StopOnDestroy.Bool(s.before, false) ||
 		s.Impact.Interrupts() && s.will.Agent && !s.HardStop
 	if cleanShutdown && t.WaitsForAgent() && r.Survey.Addresses[live.VMID].State == model.AddressAgentSilent && !s.has("agent-not-running") {
-		s.report(model.Warning, "agent-not-running", "its agent does not answer, so the shutdown can hang for 30 minutes before the power is cut",
+		s.report(model.Warning, "agent-not-running",
+			"its agent does not respond, so the shutdown can hang for 30 minutes before the power is cut",
 			"Start qemu-guest-agent in the VM, or shut it down yourself first.")
 	}
 	if config := r.Survey.Configs[live.VMID]; config != nil {
@@ -44,7 +47,7 @@ func (r *reviewer) checkLive(s *subject) {
 	}
 }
 
-func (r *reviewer) checkOnline(s *subject, name string, sure bool) {
+func (r *reviewer) checkOnline(s *reviewedChange, name string, sure bool) {
 	if node, known := r.Survey.Node(name); known && !node.Online() {
 		s.report(blockerIf(sure && node.Status == "offline"), "node-offline", fmt.Sprintf("node %s is %s", name, node.Status),
 			"Bring the node back, or leave its guests out of this apply.")
@@ -53,13 +56,13 @@ func (r *reviewer) checkOnline(s *subject, name string, sure bool) {
 
 // checkQuorum only warns, as a quorum device or uneven votes can keep half a cluster writable.
 func (r *reviewer) checkQuorum() {
-	if r.Survey == nil || !slices.ContainsFunc(r.subjects, touchesCluster) {
+	if r.Survey == nil || !slices.ContainsFunc(r.changes, touchesCluster) {
 		return
 	}
 	nodes := r.Survey.Nodes
 	down := slices.DeleteFunc(slices.Clone(nodes), model.Node.Online)
 	if len(down) > 0 && 2*len(down) >= len(nodes) {
-		r.wide = append(r.wide, model.Finding{
+		r.findings = append(r.findings, model.Finding{
 			Code: "no-quorum", Severity: model.Warning, Fix: "Check with: pvecm status",
 			Message: fmt.Sprintf("%d of %d nodes are not online, and without quorum every write fails", len(down), len(nodes)),
 		})
@@ -79,7 +82,7 @@ func describeLive(live model.LiveGuest, address model.Address) string {
 }
 
 // checkConfig finds what a guest has in Proxmox that the plan does not know of.
-func (s *subject) checkConfig(config model.GuestConfig, live model.LiveGuest, sure bool) {
+func (s *reviewedChange) checkConfig(config model.GuestConfig, live model.LiveGuest, sure bool) {
 	actual := config.Spec(live)
 	if s.Impact.Deletes() {
 		if actual.Protection && !s.has("protected") {
@@ -87,13 +90,13 @@ func (s *subject) checkConfig(config model.GuestConfig, live model.LiveGuest, su
 			if s.descriptor().At(s.providerVersion).Power.StopsProtected {
 				message += ", but only after it is shut down"
 			}
-			s.report(blockerIf(sure), "protected", message, "If it is meant to go, run this on its node, and plan again: "+unprotectCommand(live))
+			s.report(blockerIf(sure), "protected", message, "To destroy it, run this on its node, and plan again: "+unprotectCommand(live))
 		}
 		s.loseUndeclared(config)
 	}
 	if actual.Protection && !s.was.Protection && !s.deletes() && len(s.Lost) > 0 && !s.has("protected") {
 		s.report(blockerIf(sure), "protected", "it was protected outside Terraform: Proxmox refuses to remove its disks",
-			"If the disk is meant to go, run this on its node, and plan again: "+unprotectCommand(live))
+			"To remove the disk, run this on its node, and plan again: "+unprotectCommand(live))
 	}
 }
 

@@ -25,7 +25,7 @@ func (r *reviewer) checkPrivileges() {
 	// Another provider block may log in as someone else, and the plan itself may grant rights.
 	sure := len(r.plan.configuration.proxmoxProviders()) <= 1 && !r.changesType("acl") && !r.changesType("role")
 	context := diagnose.Context{Principal: diagnose.PrincipalOf(r.connection), PVEVersion: r.Survey.Version}
-	for _, s := range r.subjects {
+	for _, s := range r.changes {
 		missing := slices.DeleteFunc(r.needs(s), func(n need) bool { return r.Survey.Permissions.Allows(n.path, n.privilege) })
 		if len(missing) == 0 {
 			continue
@@ -65,14 +65,15 @@ func grouped(needs []need, placeOf func(path string) string) iter.Seq2[string, [
 	}
 }
 
-// surelyNeeds is false where a pool may grant the right on a guest that is not in it yet, the provider picks the VMID, or the zone is unknown.
-func (s *subject) surelyNeeds(n need) bool {
+// surelyNeeds is false if a pool that the guest has yet to join may grant the privilege,
+// if the provider picks the VMID, or if the SDN zone is unknown.
+func (s *reviewedChange) surelyNeeds(n need) bool {
 	pool := provider.For(s.resourceType).Paths.Pool
 	inPool := pool.Text(s.after) != "" || pool.Text(s.before) != ""
 	return n.path != "/vms" && n.privilege != "SDN.Use" && (!inPool || !strings.HasPrefix(n.path, "/vms/"))
 }
 
-func (r *reviewer) needs(s *subject) (needs []need) {
+func (r *reviewer) needs(s *reviewedChange) (needs []need) {
 	t := provider.For(s.resourceType)
 	switch node, datastore := t.Paths.Node.Text(s.after), t.Paths.Datastore.Text(s.after); {
 	case t.Kind == provider.Download && s.creates() && node != "" && datastore != "":
@@ -111,7 +112,7 @@ func (r *reviewer) known(listed []provider.Need) (needs []need) {
 	return needs
 }
 
-func (r *reviewer) needsToUpdate(s *subject, t *provider.Type) (needs []need) {
+func (r *reviewer) needsToUpdate(s *reviewedChange, t *provider.Type) (needs []need) {
 	for _, difference := range s.Differences {
 		name, _, _ := strings.Cut(difference.Path, ".")
 		if privilege, listed := t.Privileges.Config[name]; listed {
@@ -128,7 +129,7 @@ func (r *reviewer) needsToUpdate(s *subject, t *provider.Type) (needs []need) {
 }
 
 // rewrites reports whether anything in a top-level attribute differs, as far as the plan knows.
-func (s *subject) rewrites(name string) bool {
+func (s *reviewedChange) rewrites(name string) bool {
 	for _, side := range []model.Attributes{s.before, s.after} {
 		for path := range side {
 			if attrpath.Within(path, name) && s.before.Text(path) != s.after.Text(path) && !s.after.Unknown(path) {
@@ -139,7 +140,7 @@ func (s *subject) rewrites(name string) bool {
 	return false
 }
 
-func (r *reviewer) needsToCreate(s *subject) []need {
+func (r *reviewer) needsToCreate(s *reviewedChange) []need {
 	needs := []need{{guestPath(s.will.VMID), "VM.Allocate"}}
 	if s.will.Started {
 		needs = append(needs, need{guestPath(s.will.VMID), "VM.PowerMgmt"})
@@ -153,7 +154,7 @@ func (r *reviewer) needsToCreate(s *subject) []need {
 		}
 	}
 	// A network's zone is not in the plan, so the privilege on any of them will do.
-	if len(s.will.NICs) > 0 && !strings.HasPrefix(r.Survey.Version, "7.") && !r.holdsAnywhere("SDN.Use") {
+	if len(s.will.NICs) > 0 && !strings.HasPrefix(r.Survey.Version, "7.") && !r.hasAnywhere("SDN.Use") {
 		needs = append(needs, need{"/sdn", "SDN.Use"})
 	}
 	return needs
@@ -166,7 +167,7 @@ func guestPath(vmid int) string {
 	return fmt.Sprint("/vms/", vmid)
 }
 
-func (r *reviewer) holdsAnywhere(privilege string) bool {
+func (r *reviewer) hasAnywhere(privilege string) bool {
 	if r.Survey.Permissions.Allows("/sdn/zones", privilege) {
 		return true
 	}
@@ -180,20 +181,22 @@ func (r *reviewer) holdsAnywhere(privilege string) bool {
 
 func (r *reviewer) checkAgentPrivilege(context diagnose.Context) {
 	privilege := diagnose.AgentPrivilege(r.Survey.Version)
-	lacks := func(s *subject) bool {
+	lacks := func(s *reviewedChange) bool {
 		held, path := r.Survey.Permissions, guestPath(s.will.VMID)
-		return s.will.Kind == model.KindVM && s.will.Agent && s.starts() && !held.Allows(path, privilege) && !held.Allows(path, "VM.GuestAgent.Unrestricted")
+		startsAgent := s.will.Kind == model.KindVM && s.will.Agent && s.starts()
+		return startsAgent && !held.Allows(path, privilege) && !held.Allows(path, "VM.GuestAgent.Unrestricted")
 	}
-	if r.Survey.Version != "" && slices.ContainsFunc(r.subjects, lacks) {
-		r.wide = append(r.wide, model.Finding{
-			Code: "agent-privilege", Severity: model.Warning, Fix: diagnose.Grant(context, diagnose.GrantPath(r.Survey.Permissions, "/vms"), privilege),
+	if r.Survey.Version != "" && slices.ContainsFunc(r.changes, lacks) {
+		r.findings = append(r.findings, model.Finding{
+			Code: "agent-privilege", Severity: model.Warning,
+			Fix:     diagnose.Grant(context, diagnose.GrantPath(r.Survey.Permissions, "/vms"), privilege),
 			Message: "the token lacks " + privilege + ", so no address can be read from a guest agent",
 		})
 	}
 }
 
 // checkCredentials warns of settings that no role allows. The list varies with the version of Proxmox.
-func (r *reviewer) checkCredentials(s *subject) {
+func (r *reviewer) checkCredentials(s *reviewedChange) {
 	if !r.notRoot {
 		return
 	}
@@ -232,6 +235,7 @@ func logsInAsOther(plan *Plan, connection model.Connection) bool {
 	}
 	return slices.ContainsFunc(providers, func(only providerConfig) bool {
 		login := only.login()
-		return only.Expressions[cmp.Or(login.Token.Argument, login.TokenID.Argument)] != nil && only.Expressions[login.Username.Argument] == nil
+		hasToken := only.Expressions[cmp.Or(login.Token.Argument, login.TokenID.Argument)] != nil
+		return hasToken && only.Expressions[login.Username.Argument] == nil
 	})
 }

@@ -27,13 +27,13 @@ func (c *resourceChange) becomesTemplate() bool { return c.will.Template && !c.w
 
 // snapshotsMayBlock reports whether an update does something that Proxmox refuses for a guest with snapshots.
 func (c *resourceChange) snapshotsMayBlock() bool {
-	return c.isGuest() && c.does("update") && (len(c.movedDisks()) > 0 || c.migrates() || c.becomesTemplate())
+	return c.isGuest() && c.actions.Update() && (len(c.movedDisks()) > 0 || c.migrates() || c.becomesTemplate())
 }
 
 // checkSnapshots finds what a guest's snapshots block. Growing a disk is allowed.
-func (r *reviewer) checkSnapshots(s *subject, live model.LiveGuest, sure bool) {
+func (r *reviewer) checkSnapshots(s *reviewedChange, live model.LiveGuest, sure bool) {
 	snapshots := r.Survey.GuestSnapshots[live.VMID]
-	if len(snapshots) == 0 || !s.does("update") {
+	if len(snapshots) == 0 || !s.actions.Update() {
 		return
 	}
 	block := func(severity model.Severity, code, what string) {
@@ -51,7 +51,7 @@ func (r *reviewer) checkSnapshots(s *subject, live model.LiveGuest, sure bool) {
 			"cannot migrate its disks on "+local+", which is local")
 	}
 	if slices.ContainsFunc(s.Lost, func(loss Loss) bool { return loss.Kind == LostDisk }) {
-		block(model.Note, "snapshots-keep-disk", "will not delete a detached disk that one of them holds")
+		block(model.Note, "snapshots-keep-disk", "will not delete a detached disk that one of them uses")
 	}
 }
 

@@ -3,43 +3,37 @@ package review
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
-	"strconv"
 
 	"pvefleet/model"
 	"pvefleet/model/attrpath"
+	"pvefleet/model/internal/provider"
 )
-
-// baseVolume matches the volume of a linked clone, which names its template's: "base-9000-disk-0/vm-101-disk-0".
-// On LVM-thin it does not, and there a template can be destroyed under its clones.
-var baseVolume = regexp.MustCompile(`\bbase-(\d+)-disk-\d+[^/,]*/`)
 
 // checkTemplates finds a template that is destroyed while linked clones stay.
 func (r *reviewer) checkTemplates() {
 	var clones map[int][]string
-	for _, s := range r.subjects {
+	for _, s := range r.changes {
 		if !s.was.Template || !s.deletes() {
 			continue
 		}
 		if clones == nil {
-			clones = r.lastingLinkedClones()
+			clones = r.remainingLinkedClones()
 		}
 		if names := clones[s.was.VMID]; len(names) > 0 {
 			slices.Sort(names)
 			s.report(blockerIf(s.descriptor().Studied && !r.severalClusters), "template-in-use",
 				"Proxmox refuses to destroy a template that has linked clones: "+listNames(slices.Compact(names)),
-				"Make a new template under another VMID, and keep this one until its clones are gone.")
+				"Create a new template with another VMID, and keep this one until its clones are gone.")
 		}
 	}
 }
 
-// lastingLinkedClones names, by template, the linked clones that this plan does not delete.
-func (r *reviewer) lastingLinkedClones() map[int][]string {
+// remainingLinkedClones names, by template, the linked clones that this plan does not delete.
+func (r *reviewer) remainingLinkedClones() map[int][]string {
 	clones := map[int][]string{}
 	note := func(name, volume string) {
-		if match := baseVolume.FindStringSubmatch(volume); match != nil {
-			template, _ := strconv.Atoi(match[1])
+		if template := provider.LinkedTemplate(volume); template > 0 {
 			clones[template] = append(clones[template], name)
 		}
 	}
@@ -55,7 +49,7 @@ func (r *reviewer) lastingLinkedClones() map[int][]string {
 		return clones
 	}
 	for vmid, config := range r.Survey.Configs {
-		if slices.ContainsFunc(r.holders[vmid], (*resourceChange).deletes) {
+		if slices.ContainsFunc(r.withVMID[vmid], (*resourceChange).deletes) {
 			continue
 		}
 		name := fmt.Sprint("guest ", vmid)
@@ -70,32 +64,33 @@ func (r *reviewer) lastingLinkedClones() map[int][]string {
 }
 
 // checkEFIType finds a clone that asks for another type of EFI disk than its template has.
-func (r *reviewer) checkEFIType(s *subject) {
+func (r *reviewer) checkEFIType(s *reviewedChange) {
 	path := s.descriptor().Paths.EFIType
 	wanted := path.Text(s.after)
 	if !s.creates() || s.will.CloneOf == 0 || wanted == "" {
 		return
 	}
 	inherited := ""
-	if templates := slices.Concat(r.takers[s.will.CloneOf], r.holders[s.will.CloneOf]); len(templates) > 0 {
+	if templates := slices.Concat(r.newWithVMID[s.will.CloneOf], r.withVMID[s.will.CloneOf]); len(templates) > 0 {
 		inherited = templates[0].descriptor().Paths.EFIType.Text(templates[0].after)
 	} else if r.Survey != nil && r.Survey.Configs[s.will.CloneOf]["efidisk0"] != "" {
 		inherited = cmp.Or(model.Properties(r.Survey.Configs[s.will.CloneOf]["efidisk0"])["efitype"], "2m")
 	}
 	if inherited != "" && inherited != wanted {
-		s.report(blockerIf(!r.severalClusters), "efi-type", fmt.Sprintf("its template has an EFI disk of type %s, which a clone cannot change to %s", inherited, wanted),
+		s.report(blockerIf(!r.severalClusters), "efi-type",
+			fmt.Sprintf("its template has an EFI disk of type %s, which a clone cannot change to %s", inherited, wanted),
 			fmt.Sprintf("Set %s = %q in the %s block.", attrpath.Last(string(path)), inherited, attrpath.Parent(attrpath.Pattern(string(path)))))
 	}
 }
 
 // checkInherited finds the disks that a deleted clone took from its template, where the cluster cannot name them.
-func (r *reviewer) checkInherited(s *subject) {
+func (r *reviewer) checkInherited(s *reviewedChange) {
 	if !s.deletes() || r.Survey != nil && r.Survey.Configs[s.was.VMID] != nil {
 		return
 	}
 	var template *model.Spec
-	if holders := r.holders[s.was.CloneOf]; len(holders) > 0 {
-		template = &holders[0].was
+	if withVMID := r.withVMID[s.was.CloneOf]; len(withVMID) > 0 {
+		template = &withVMID[0].was
 	}
 	s.loseInherited(s.old(), template)
 }

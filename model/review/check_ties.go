@@ -25,7 +25,7 @@ func (r *reviewer) indexTies(resource *resourceChange) {
 }
 
 // checkTies holds a guest's change to what the guest is a member of.
-func (r *reviewer) checkTies(s *subject) {
+func (r *reviewer) checkTies(s *reviewedChange) {
 	if s.deletes() {
 		r.checkJobs(s)
 	} else {
@@ -41,7 +41,7 @@ type memberships struct {
 
 // membershipsOf takes the cluster's word where there is one, and else the plan's.
 // A resource that the plan deletes goes before the guest that it names.
-func (r *reviewer) membershipsOf(s *subject) (m memberships) {
+func (r *reviewer) membershipsOf(s *reviewedChange) (m memberships) {
 	vmid := s.was.VMID
 	live, listed := r.live[vmid]
 	if listed = listed && (!r.severalClusters || live.Name == s.was.Name); listed {
@@ -62,7 +62,7 @@ func (r *reviewer) membershipsOf(s *subject) (m memberships) {
 }
 
 // checkJobs lists the jobs that a deleted guest drops out of, and finds those that make Proxmox refuse the destroy.
-func (r *reviewer) checkJobs(s *subject) {
+func (r *reviewer) checkJobs(s *reviewedChange) {
 	descriptor, vmid, m := provider.For(s.resourceType), s.was.VMID, r.membershipsOf(s)
 	teardown, severity := descriptor.Teardown(), blockerIf(descriptor.Studied && !r.severalClusters)
 	purges := teardown.Purge != "" && teardown.Purge.Bool(s.before, true)
@@ -73,7 +73,7 @@ func (r *reviewer) checkJobs(s *subject) {
 		dropped = append(dropped, lostByName(LostReplication, m.replications)...)
 	} else if len(m.replications) > 0 {
 		s.report(severity, "replicated", "it is replicated"+refused,
-			"If it is meant to go, remove the job first, and wait until it is gone: pvesr delete "+m.replications[0])
+			"To destroy it, remove the job first, and wait until it is gone: pvesr delete "+m.replications[0])
 	}
 	switch {
 	case !m.ha || teardown.HAState.Text(s.after) != "":
@@ -82,11 +82,11 @@ func (r *reviewer) checkJobs(s *subject) {
 	default:
 		service := map[model.Kind]string{model.KindVM: "vm", model.KindLXC: "ct"}[s.was.Kind]
 		s.report(severity, "under-ha", "it is under HA"+refused,
-			fmt.Sprintf("If it is meant to go, take it out of HA first: ha-manager remove %s:%d", service, vmid))
+			fmt.Sprintf("To destroy it, remove it from HA first: ha-manager remove %s:%d", service, vmid))
 	}
 	if s.Lost = append(s.Lost, dropped...); len(dropped) > 0 && s.replaces() {
-		s.report(model.Warning, "jobs-dropped", "its replacement is not put back in "+strings.Join(jobKinds(dropped), " or "),
-			"Add it again after the apply. What Terraform manages comes back with one more apply.")
+		s.report(model.Warning, "jobs-dropped", "its replacement is not added back to "+strings.Join(jobKinds(dropped), " or "),
+			"Add it again after the apply. If Terraform manages it, one more apply does that.")
 	}
 }
 
@@ -105,14 +105,14 @@ func jobKinds(losses []Loss) (kinds []string) {
 }
 
 // checkPoolMembership finds an update that takes a guest out of the pool that another resource keeps it in.
-func (r *reviewer) checkPoolMembership(s *subject) {
+func (r *reviewer) checkPoolMembership(s *reviewedChange) {
 	path := provider.For(s.resourceType).Paths.Pool
 	for _, member := range r.ties[tie{provider.PoolMember, s.was.VMID}] {
 		pool := member.after.Text(provider.FacilityFor(member.resourceType).Pool)
-		if s.does("update") && pool != "" && path.Text(s.before) == pool &&
+		if s.actions.Update() && pool != "" && path.Text(s.before) == pool &&
 			path.Text(s.after) != pool && !s.after.Unknown(path.In(s.after)) {
 			s.report(model.Warning, "pool-conflict",
-				fmt.Sprintf("this takes it out of pool %s, and %s puts it back: each apply will undo the last", pool, member.address),
+				fmt.Sprintf("this removes it from pool %s, and %s adds it back: each apply will undo the last", pool, member.address),
 				fmt.Sprintf("Add %s to the guest's ignore_changes, or set it and drop the membership resource.", path.In(s.after)))
 		}
 	}

@@ -7,7 +7,7 @@ import (
 )
 
 // checkVMID finds a create whose VMID is not free, or not yet.
-func (r *reviewer) checkVMID(s *subject) {
+func (r *reviewer) checkVMID(s *reviewedChange) {
 	if !s.creates() {
 		return
 	}
@@ -19,19 +19,20 @@ func (r *reviewer) checkVMID(s *subject) {
 	if vmid <= 0 {
 		return
 	}
-	if first := r.takers[vmid][0]; first != s.resourceChange {
-		s.report(blockerIf(sure), "duplicate-vmid", fmt.Sprintf("VMID %d is also given to %s", vmid, nameOf(first)), freeVMIDFix)
+	if first := r.newWithVMID[vmid][0]; first != s.resourceChange {
+		s.report(blockerIf(sure), "duplicate-vmid", fmt.Sprintf("VMID %d is also used by %s", vmid, nameOf(first)), freeVMIDFix)
 		return
 	}
-	for _, holder := range r.holders[vmid] {
+	for _, holder := range r.withVMID[vmid] {
 		s.checkHolder(holder, sure)
 	}
-	if len(r.holders[vmid]) > 0 || r.Survey == nil {
+	if len(r.withVMID[vmid]) > 0 || r.Survey == nil {
 		return
 	}
 	if live, listed := r.live[vmid]; listed {
-		s.report(blockerIf(sure), "vmid-taken", fmt.Sprintf("VMID %d belongs to %s on %s, which is not in the state", vmid, liveName(live), live.Node),
-			fmt.Sprintf("Give it a free VMID, or take that guest over with: pvefleet adopt %d", vmid))
+		s.report(blockerIf(sure), "vmid-taken",
+			fmt.Sprintf("VMID %d belongs to %s on %s, which is not in the state", vmid, liveName(live), live.Node),
+			fmt.Sprintf("Give it a free VMID, or adopt that guest with: pvefleet adopt %d", vmid))
 	} else if r.Survey.TakenVMIDs[vmid] {
 		s.report(blockerIf(sure), "vmid-taken", fmt.Sprintf("VMID %d is taken by a guest that this token cannot see", vmid), freeVMIDFix)
 	}
@@ -39,52 +40,54 @@ func (r *reviewer) checkVMID(s *subject) {
 
 const freeVMIDFix = "Give it a free VMID."
 
-func (s *subject) checkHolder(holder *resourceChange, sure bool) {
+func (s *reviewedChange) checkHolder(holder *resourceChange, sure bool) {
 	vmid := s.will.VMID
 	switch {
-	case holder == s.resourceChange && s.does("create", "delete"):
+	case holder == s.resourceChange && s.actions.CreateBeforeDestroy():
 		s.report(blockerIf(sure), "vmid-taken",
-			fmt.Sprintf("create_before_destroy makes the new guest while the old one still has VMID %d", vmid),
-			"Take out create_before_destroy, or leave "+s.next().FactPath(model.FactVMID)+" unset.")
+			fmt.Sprintf("create_before_destroy creates the new guest while the old one still has VMID %d", vmid),
+			"Remove create_before_destroy, or leave "+s.next().FactPath(model.FactVMID)+" unset.")
 	case holder == s.resourceChange:
 	case holder.deletes():
-		fix := "Free the VMID in one apply, and take it in the next."
+		fix := "Free the VMID in one apply, and reuse it in the next."
 		if s.twin != nil {
 			fix = "If this is a rename, add a moved block from " + s.twin.address + ", which keeps the guest."
 		}
 		s.report(blockerIf(sure), "vmid-race",
-			fmt.Sprintf("VMID %d is freed by %s in the same apply; if the create comes first it fails, and the old guest is destroyed anyway", vmid, nameOf(holder)), fix)
+			fmt.Sprintf("VMID %d is freed by %s in the same apply; if the create comes first it fails, and the old guest is destroyed anyway",
+				vmid, nameOf(holder)), fix)
 	default:
 		s.report(blockerIf(sure), "vmid-taken", fmt.Sprintf("VMID %d belongs to %s, which is kept", vmid, nameOf(holder)), freeVMIDFix)
 	}
 }
 
 // checkVanished looks for a guest that the refresh took for deleted, and reports whether it is still there.
-func (r *reviewer) checkVanished(s *subject, sure bool) bool {
+func (r *reviewer) checkVanished(s *reviewedChange, sure bool) bool {
 	drift := r.driftOf(s)
 	if drift == nil || !drift.Deleted {
 		return false
 	}
 	was := drift.resource.was
-	const grant = "Give the token VM.Audit on /vms, and plan again."
 	if r.Survey == nil {
 		reason := "a token that cannot see it"
 		if was.Kind == model.KindLXC {
 			reason = "a migration by hand, or " + reason + ","
 		}
-		s.report(model.Warning, "guest-vanished", "it was not found, and is created anew; "+reason+" looks the same",
+		s.report(model.Warning, "guest-vanished", "it was not found, so it is created again; "+reason+" looks the same",
 			fmt.Sprintf("Make sure that guest %d is really gone.", was.VMID))
 		return false
 	}
 	live, listed := r.live[was.VMID]
+	sameContainer := live.Kind == model.KindLXC && was.Kind == model.KindLXC && (live.Name == was.Name || live.Name == "")
 	switch {
-	case listed && live.Kind == model.KindLXC && was.Kind == model.KindLXC && live.Node != was.Node && (live.Name == was.Name || live.Name == ""):
+	case listed && sameContainer && live.Node != was.Node:
 		s.report(blockerIf(sure), "container-migrated",
-			fmt.Sprintf("it was migrated from %s to %s by hand, and the provider takes it for deleted", was.Node, live.Node),
+			fmt.Sprintf("it was migrated from %s to %s by hand, and the provider treats it as deleted", was.Node, live.Node),
 			fmt.Sprintf("Migrate it back, or set its node to %s and import it again as %s/%d.", live.Node, live.Node, was.VMID))
 	case !listed && r.Survey.TakenVMIDs[was.VMID]:
 		s.report(blockerIf(sure), "guest-hidden",
-			fmt.Sprintf("guest %d exists, but the token cannot see it, so the provider takes it for deleted", was.VMID), grant)
+			fmt.Sprintf("guest %d exists, but the token cannot see it, so the provider treats it as deleted", was.VMID),
+			"Give the token VM.Audit on /vms, and plan again.")
 	default:
 		return false
 	}

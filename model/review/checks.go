@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	tfjson "github.com/hashicorp/terraform-json"
+
 	"pvefleet/model"
 	"pvefleet/model/check"
 	"pvefleet/model/config"
@@ -12,7 +14,7 @@ import (
 
 // check finds what passes a plan, and then fails or does harm.
 func (r *reviewer) check() {
-	for _, s := range r.subjects {
+	for _, s := range r.changes {
 		switch {
 		case !s.writes():
 		case s.isGuest():
@@ -20,7 +22,7 @@ func (r *reviewer) check() {
 			r.checkVolumes(s)
 			r.checkCredentials(s)
 			r.checkEFIType(s)
-			s.checkHabits()
+			s.checkProviderQuirks()
 			r.checkInherited(s)
 			if r.Survey != nil {
 				r.checkLive(s)
@@ -38,7 +40,7 @@ func (r *reviewer) check() {
 	r.checkCloneQueue()
 	r.checkQuorum()
 	r.checkTiers()
-	r.wide = append(r.wide, r.plan.providerFindings()...)
+	r.findings = append(r.findings, r.plan.providerFindings()...)
 }
 
 // planFindings gathers the plan's errors, its failed conditions, and what the checks said of the whole.
@@ -49,7 +51,7 @@ func (r *reviewer) planFindings() []model.Finding {
 			for _, problem := range instance.Problems {
 				if !slices.ContainsFunc(r.Errors, func(f model.Finding) bool { return strings.Contains(f.Subject, problem.Message) }) {
 					findings = append(findings, model.Finding{
-						Code: "condition-failed", Severity: blockerIf(r.plan.Errored && result.Address.Kind != "check"),
+						Code: "condition-failed", Severity: blockerIf(r.plan.Errored && result.Address.Kind != tfjson.CheckKindCheckBlock),
 						Message: instance.Address.ToDisplay + ": " + problem.Message, Address: instance.Address.ToDisplay,
 					})
 				}
@@ -60,25 +62,25 @@ func (r *reviewer) planFindings() []model.Finding {
 	case r.plan.Errored && !model.HasBlocker(findings):
 		findings = append(findings, model.Finding{
 			Code: "plan-failed", Severity: model.Blocker, Message: "Terraform could not finish this plan, and its JSON does not say why",
-			Fix: "Give Terraform's error text to: pvefleet explain",
+			Fix: "Pass Terraform's error text to: pvefleet explain",
 		})
 	case r.plan.Incomplete && !r.plan.Errored:
 		findings = append(findings, model.Finding{
 			Code: "plan-partial", Severity: model.Note, Message: "this plan covers only some resources, so other changes may remain",
 		})
 	}
-	findings = append(append(findings, r.wide...), r.silentMistakes()...)
+	findings = append(append(findings, r.findings...), r.ignoredMistakes()...)
 	check.Sort(findings)
 	return findings
 }
 
-// silentMistakes returns what Terraform passes over in the files, such as a key that is written twice.
-func (r *reviewer) silentMistakes() (findings []model.Finding) {
+// ignoredMistakes returns what Terraform passes over in the files, such as a key that is written twice.
+func (r *reviewer) ignoredMistakes() (findings []model.Finding) {
 	if r.Root == nil || r.plan.Errored {
 		return nil
 	}
 	for _, finding := range r.Root.Findings() {
-		if slices.Contains(passedOver, finding.Code) {
+		if slices.Contains(ignoredByTerraform, finding.Code) {
 			finding.Severity = model.Warning
 			findings = append(findings, finding)
 		}
@@ -86,4 +88,4 @@ func (r *reviewer) silentMistakes() (findings []model.Finding) {
 	return findings
 }
 
-var passedOver = []string{"duplicate-key", "unknown-field", config.CodeTerragrunt}
+var ignoredByTerraform = []string{"duplicate-key", "unknown-field", config.CodeTerragrunt}

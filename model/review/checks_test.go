@@ -84,7 +84,7 @@ func TestASoundClusterBlocksNoPlanThatApplied(t *testing.T) {
 				addGuest(survey, model.Spec{Kind: model.KindVM, VMID: template, Node: "pve1", Template: true})
 			}
 		}
-		if slices.ContainsFunc(plan.resources, func(r *resourceChange) bool { return r.does("create") && r.will.VMID == 9000 }) {
+		if slices.ContainsFunc(plan.resources, func(r *resourceChange) bool { return r.actions.Create() && r.will.VMID == 9000 }) {
 			survey.Guests, survey.TakenVMIDs = survey.Guests[1:], nil
 		}
 		review := Of(plan, Context{Survey: survey})
@@ -98,11 +98,14 @@ func TestASoundClusterBlocksNoPlanThatApplied(t *testing.T) {
 func TestFindingsFromThePlanAlone(t *testing.T) {
 	for scenario, want := range map[string]string{
 		"vm-disk-shrink": "blocker:disk-shrink", "vm-disk-grow-linked-ceph": "blocker:disk-not-owned", "protection-remove": "blocker:protected",
-		"vm-disk-grow-cores-no-reboot": "blocker:reboot-forbidden", "vm-tags-invalid": "blocker:invalid-tag", "vm-tags-uppercase": "warning:tag-case",
-		"vm-ip-no-prefix": "blocker:address-no-prefix warning:cloud-init-reruns", "rename-without-moved": "blocker:vmid-race", "error-400-img-extension": "blocker:file-extension",
+		"vm-disk-grow-cores-no-reboot": "blocker:reboot-forbidden",
+		"vm-tags-invalid":              "blocker:invalid-tag", "vm-tags-uppercase": "warning:tag-case",
+		"vm-ip-no-prefix":      "blocker:address-no-prefix warning:cloud-init-reruns",
+		"rename-without-moved": "blocker:vmid-race", "error-400-img-extension": "blocker:file-extension",
 		"replace-create-before-destroy": "blocker:vmid-taken", "count-remove-middle": "blocker:vmid-race warning:group-down warning:index-shift",
 		"count-remove-middle-index-ids": "warning:index-shift", "import-lxc": "blocker:import-replaces", "import-vm": "warning:import-replaces",
-		"vm-cloud-init-off": "blocker:snippet-missing", "vendor-data-disable": "warning:snippet-in-use", "removed-block": "warning:snippet-in-use",
+		"vm-cloud-init-off": "blocker:snippet-missing", "vendor-data-disable": "warning:snippet-in-use",
+		"removed-block":      "warning:snippet-in-use",
 		"drift-lxc-migrated": "warning:guest-vanished", "lxc-template-upstream-size": "warning:image-changed",
 		"precondition-duplicate-id": "blocker:condition-failed", "first-create": "", "vm-cores": "", "destroy": "",
 	} {
@@ -145,7 +148,8 @@ func TestFindingsFromTheCluster(t *testing.T) {
 		}},
 		{"drift-lxc-migrated", "blocker:guest-hidden", func(s *model.Survey) { s.TakenVMIDs[205] = true }},
 		{"drift-lxc-migrated", "", func(*model.Survey) {}},
-		{"drift-disk-added-then-grow", "warning:undeclared-disk", func(s *model.Survey) { s.Configs[121]["scsi1"] = "local-lvm:vm-121-disk-1,size=100G" }},
+		{"drift-disk-added-then-grow", "warning:undeclared-disk",
+			func(s *model.Survey) { s.Configs[121]["scsi1"] = "local-lvm:vm-121-disk-1,size=100G" }},
 		{"vm-disk-grow", "blocker:disk-shrink", func(s *model.Survey) { s.Configs[121]["scsi0"] = "local-lvm:vm-121-disk-0,size=100G" }},
 		{"vm-cores", "blocker:snippet-missing", loseSnippets},
 		{"vm-tags", "warning:snippet-missing", loseSnippets},
@@ -211,8 +215,10 @@ func TestSettingsOfANewClone(t *testing.T) {
 
 func TestTwoClustersShareNoVMIDs(t *testing.T) {
 	guests := `"resource_changes": [
-		{"address": "proxmox_virtual_environment_vm.a", "type": "proxmox_virtual_environment_vm", "change": {"actions": ["no-op"], "before": {"vm_id": 100}}},
-		{"address": "proxmox_virtual_environment_vm.b", "type": "proxmox_virtual_environment_vm", "change": {"actions": ["create"], "after": {"vm_id": 100}}}]}`
+		{"address": "proxmox_virtual_environment_vm.a", "type": "proxmox_virtual_environment_vm",
+			"change": {"actions": ["no-op"], "before": {"vm_id": 100}}},
+		{"address": "proxmox_virtual_environment_vm.b", "type": "proxmox_virtual_environment_vm",
+			"change": {"actions": ["create"], "after": {"vm_id": 100}}}]}`
 	for second, want := range map[string]string{"a": "blocker:vmid-taken", "b": "warning:vmid-taken"} {
 		plan := parse(t, `{"format_version": "1.2", "configuration": {"provider_config": {
 			"proxmox": {"name": "proxmox", "expressions": {"endpoint": {"references": ["var.a"]}}},
@@ -257,7 +263,8 @@ func TestCapacity(t *testing.T) {
 			got = append(got, Load{load.Node, load.What, load.Before >> 30, load.After >> 30, load.Total >> 30})
 		}
 	}
-	want := []Load{{"pve1", "ceph", 100, 150, 10240}, {"pve1", "local-lvm", 100, 50, 10240}, {"pve2", "ceph", 100, 150, 10240}, {"pve3", "ceph", 100, 150, 10240}}
+	want := []Load{{"pve1", "ceph", 100, 150, 10240}, {"pve1", "local-lvm", 100, 50, 10240},
+		{"pve2", "ceph", 100, 150, 10240}, {"pve3", "ceph", 100, 150, 10240}}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}

@@ -71,7 +71,7 @@ func Declared(before, after []model.Guest, edit Edit) []Change {
 	}
 	e.noteBackups(changes)
 	for i := range changes {
-		changes[i].word()
+		changes[i].fillTexts()
 	}
 	sortChanges(changes)
 	return changes
@@ -86,9 +86,9 @@ type editReview struct {
 	revisions     func() []revision
 }
 
-// unborn reports whether the state is known to lack a guest. One that is
+// notCreatedYet reports whether the state is known to lack a guest. One that is
 // recorded under another address, with its VMID, is only waiting for a move.
-func (e editReview) unborn(guest model.Guest) bool {
+func (e editReview) notCreatedYet(guest model.Guest) bool {
 	if e.State == nil || e.recorded[guest.Address] != nil {
 		return false
 	}
@@ -118,7 +118,7 @@ func (e editReview) removed(guest model.Guest) Change {
 	change := newChange(resource, impact.Removal(resource.old()))
 	change.Why = []Cause{{Kind: CauseRemovedEntry}}
 	e.loseUndeclared(&change, guest)
-	if e.unborn(guest) {
+	if e.notCreatedYet(guest) {
 		change.Lost, change.Findings = nil, nil
 		change.Why = []Cause{{Kind: CauseNeverCreated}}
 	} else if guest.PreventDestroy {
@@ -139,7 +139,7 @@ func (e editReview) edited(before, after model.Guest) Change {
 	assessment := impact.Between(resource.old(), resource.next(), impact.Options{
 		IgnoreChanges: after.IgnoreChanges, ReplacePaths: forced, Replaced: len(triggers) > 0, Cluster: e.cluster(before),
 	})
-	if e.unborn(before) {
+	if e.notCreatedYet(before) {
 		return newChange(resource, impact.Assessment{Impact: impact.Create, Differences: assessment.Differences})
 	}
 	change := newChange(resource, assessment)
@@ -226,7 +226,7 @@ func preventDestroy(address string) model.Finding {
 	return model.Finding{
 		Code: "prevent-destroy", Severity: model.Warning, Address: address,
 		Message: "its resource has prevent_destroy, so the next plan will fail",
-		Fix:     "If it is meant to go, take prevent_destroy out of the resource's lifecycle block.",
+		Fix:     "To destroy it, remove prevent_destroy from the resource's lifecycle block.",
 	}
 }
 

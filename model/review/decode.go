@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	tfjson "github.com/hashicorp/terraform-json"
+
 	"pvefleet/model"
 	"pvefleet/model/impact"
 	"pvefleet/model/tfaddr"
@@ -24,36 +26,7 @@ type decoder struct {
 	plan                 Plan
 	seen                 map[string]bool
 	formatVersion        string
-	variables            map[string]struct{ Value any }
-}
-
-// changeJSON is a change as Terraform writes it. Its values are whatever the provider's schema says.
-type changeJSON struct {
-	Actions         []string
-	Before, After   any
-	AfterUnknown    any     `json:"after_unknown"`
-	BeforeSensitive any     `json:"before_sensitive"`
-	AfterSensitive  any     `json:"after_sensitive"`
-	ReplacePaths    [][]any `json:"replace_paths"`
-	Importing       *struct{}
-}
-
-type resourceJSON struct {
-	Address, Mode, Type, Deposed string
-	PreviousAddress              string `json:"previous_address"`
-	ActionReason                 string `json:"action_reason"`
-	Change                       changeJSON
-}
-
-// checkResult is the outcome of the conditions of one resource, output or check block.
-type checkResult struct {
-	Address   struct{ Kind string }
-	Instances []struct {
-		Address struct {
-			ToDisplay string `json:"to_display"`
-		}
-		Problems []struct{ Message string }
-	}
+	variables            map[string]tfjson.PlanVariable
 }
 
 // skipped takes any JSON value and keeps none of it.
@@ -156,14 +129,14 @@ func (d *decoder) decodeResources(keep func(*resourceChange)) error {
 		return errors.New("its resources are not a list")
 	}
 	for d.json.More() {
-		var resource resourceJSON
+		var resource tfjson.ResourceChange
 		if err := d.json.Decode(&resource); err != nil {
 			return err
 		}
 		if resource.Address == "" {
 			return errors.New("one of its resources has no address")
 		}
-		if change := d.resourceChange(resource); resource.Mode != "data" {
+		if change := d.resourceChange(resource); resource.Mode != tfjson.DataResourceMode {
 			keep(change)
 		}
 	}
@@ -171,20 +144,21 @@ func (d *decoder) decodeResources(keep func(*resourceChange)) error {
 	return err
 }
 
-func (d *decoder) resourceChange(resource resourceJSON) *resourceChange {
-	raw := resource.Change
+func (d *decoder) resourceChange(resource tfjson.ResourceChange) *resourceChange {
+	raw := cmp.Or(resource.Change, &tfjson.Change{})
 	change := &resourceChange{
 		address: resource.Address, previousAddress: resource.PreviousAddress, resourceType: resource.Type,
 		key: tfaddr.Key(resource.Address), actions: raw.Actions, reason: resource.ActionReason,
-		deposed: resource.Deposed != "", deposedKey: resource.Deposed, imported: raw.Importing != nil,
+		deposed: resource.DeposedKey != "", deposedKey: resource.DeposedKey, imported: raw.Importing != nil,
 		before: d.Flatten(raw.Before, nil, raw.BeforeSensitive),
 	}
-	if change.does("no-op") {
+	if change.actions.NoOp() {
 		change.after = change.before
 	} else {
 		change.after = d.Flatten(raw.After, raw.AfterUnknown, raw.AfterSensitive)
 	}
-	for _, steps := range raw.ReplacePaths {
+	for _, replacePath := range raw.ReplacePaths {
+		steps, _ := replacePath.([]any)
 		path := make([]string, len(steps))
 		for i, step := range steps {
 			path[i] = fmt.Sprint(step)
@@ -196,7 +170,7 @@ func (d *decoder) resourceChange(resource resourceJSON) *resourceChange {
 }
 
 func (d *decoder) decodeOutputs() error {
-	var outputs map[string]changeJSON
+	var outputs map[string]tfjson.Change
 	err := d.json.Decode(&outputs)
 	for _, name := range slices.Sorted(maps.Keys(outputs)) {
 		output := outputs[name]
@@ -219,15 +193,21 @@ func (d *decoder) finish() *Plan {
 	return &plan
 }
 
-var plainActions = map[string]impact.Impact{
-	"create": impact.Create, "update": impact.Update, "delete": impact.Destroy, "forget": impact.Forget,
-	"delete create": impact.Recreate, "create delete": impact.Recreate,
-}
-
-// plainAction is Terraform's own word for a list of actions. A list that is new to it is unknown.
-func plainAction(actions []string) impact.Impact {
-	if slices.Equal(actions, []string{"no-op"}) {
+// plainAction returns the impact that Terraform's actions state. Actions that it does not recognise are Unknown.
+func plainAction(actions tfjson.Actions) impact.Impact {
+	switch {
+	case actions.NoOp():
 		return impact.None
+	case actions.Create():
+		return impact.Create
+	case actions.Update():
+		return impact.Update
+	case actions.Delete():
+		return impact.Destroy
+	case actions.Forget():
+		return impact.Forget
+	case actions.Replace():
+		return impact.Recreate
 	}
-	return cmp.Or(plainActions[strings.Join(actions, " ")], impact.Unknown)
+	return impact.Unknown
 }

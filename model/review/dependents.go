@@ -76,8 +76,8 @@ func (r *reviewer) findDependents() *dependents {
 	if r.Survey != nil {
 		d.seesAll = r.Survey.Permissions.Allows("/vms", "VM.Audit") && !r.severalClusters
 		for _, live := range r.Survey.Guests {
-			if !slices.ContainsFunc(r.holders[live.VMID], (*resourceChange).deletes) {
-				d.addLive(live, r.Survey.Configs[live.VMID], slices.ContainsFunc(r.holders[live.VMID], (*resourceChange).writes))
+			if !slices.ContainsFunc(r.withVMID[live.VMID], (*resourceChange).deletes) {
+				d.addLive(live, r.Survey.Configs[live.VMID], slices.ContainsFunc(r.withVMID[live.VMID], (*resourceChange).writes))
 			}
 		}
 	}
@@ -216,7 +216,7 @@ func (r *reviewer) guestWithID(id string) []use {
 	if guest := r.dependents.byVMID[vmid]; guest != nil {
 		return []use{{dependent: guest}}
 	}
-	if len(r.holders[vmid])+len(r.takers[vmid]) > 0 {
+	if len(r.withVMID[vmid])+len(r.newWithVMID[vmid]) > 0 {
 		return nil
 	}
 	guest := &dependent{Affected: Affected{fmt.Sprint("guest ", vmid), vmid}, running: true}

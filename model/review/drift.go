@@ -14,7 +14,7 @@ func (r *reviewer) findDrift() (drifts []Drift) {
 	for _, resource := range r.plan.drift {
 		drift := Drift{Address: resource.address, Name: nameOf(resource), Deleted: resource.deletes(), resource: resource}
 		// A create that failed was never read back, so the first refresh fills in much that nobody changed.
-		if s := r.byAddress[resource.address]; !drift.Deleted && (s == nil || s.reason != reasonTainted) {
+		if s := r.byAddress[resource.address]; !drift.Deleted && (s == nil || !s.tainted()) {
 			drift.Differences = impact.Between(resource.old(), resource.next(), impact.Options{Sides: impact.Planned}).Differences
 			for i := range drift.Differences {
 				drift.Differences[i].Effect = impact.Live
@@ -29,12 +29,12 @@ func (r *reviewer) findDrift() (drifts []Drift) {
 	return drifts
 }
 
-func (r *reviewer) driftOf(s *subject) *Drift {
+func (r *reviewer) driftOf(s *reviewedChange) *Drift {
 	return cmp.Or(r.drifted[s.address], r.drifted[s.previousAddress])
 }
 
 // undoes returns the change made outside Terraform that a planned difference takes back.
-func (r *reviewer) undoes(s *subject, planned impact.Difference) (impact.Difference, bool) {
+func (r *reviewer) undoes(s *reviewedChange, planned impact.Difference) (impact.Difference, bool) {
 	if drift := r.driftOf(s); drift != nil {
 		for _, outside := range drift.Differences {
 			if sameSetting(outside, planned) {

@@ -95,15 +95,15 @@ func (r *Review) Counts() (parts []string) {
 // It implements pflag.Value.
 type Threshold impact.Impact
 
-var gravity = map[impact.Impact]int{impact.Restart: 1, impact.Stop: 2, impact.Unknown: 3, impact.Recreate: 4, impact.Destroy: 4}
+var severityOf = map[impact.Impact]int{impact.Restart: 1, impact.Stop: 2, impact.Unknown: 3, impact.Recreate: 4, impact.Destroy: 4}
 
 var impactOfHarm = map[Harm]impact.Impact{Restarts: impact.Restart, Stops: impact.Stop, CutsOff: impact.Stop}
 
 // Set reads the flag's value.
 func (t *Threshold) Set(text string) error {
 	named := impact.Impact(strings.ToLower(strings.TrimSpace(text)))
-	if gravity[named] == 0 {
-		return model.Errorf(model.ErrUsage, "give restart, stop, unknown, recreate or destroy")
+	if severityOf[named] == 0 {
+		return model.Errorf(model.ErrUsage, "use restart, stop, unknown, recreate or destroy")
 	}
 	*t = Threshold(named)
 	return nil
@@ -115,12 +115,12 @@ func (t *Threshold) String() string { return string(*t) }
 func (*Threshold) Type() string { return "IMPACT" }
 
 func (t *Threshold) metBy(change Change) bool {
-	limit := gravity[impact.Impact(*t)]
+	limit := severityOf[impact.Impact(*t)]
 	what := change.Impact
 	if !change.Guest {
 		what = impactOfHarm[change.Harm]
 	}
-	return limit > 0 && (change.LosesData() || gravity[what] >= limit)
+	return limit > 0 && (change.LosesData() || severityOf[what] >= limit)
 }
 
 // Verdict is the outcome of `plan` and `review`: a plain error for a plan that failed, and

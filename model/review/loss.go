@@ -65,7 +65,7 @@ func lostDisks(disks []model.Disk) (losses []Loss) {
 
 // loseUndeclared adds the disks that a deleted guest has in Proxmox, and that its resource does not name.
 func (c *Change) loseUndeclared(config model.GuestConfig) {
-	c.loseToo(slices.DeleteFunc(config.Spec(model.LiveGuest{}).Disks, func(disk model.Disk) bool {
+	c.addLostDisks(slices.DeleteFunc(config.Spec(model.LiveGuest{}).Disks, func(disk model.Disk) bool {
 		volume, _, _ := strings.Cut(config[disk.Slot], ",")
 		return impact.Outlives(volume, c.Before.VMID)
 	}))
@@ -83,7 +83,7 @@ func (c *Change) loseInherited(old model.Resource, template *model.Spec) {
 			// A full clone may have put its copy on another datastore.
 			slots = append(slots, model.Disk{Slot: disk.Slot, SizeGB: disk.SizeGB, MountPath: disk.MountPath})
 		}
-		c.loseToo(slots)
+		c.addLostDisks(slots)
 	case len(c.Before.Disks) > 0 && !declaresBootDisk(c.Before.Disks, old.Attributes.Texts(string(paths.BootOrder))):
 		c.Lost = append(c.Lost, Loss{Kind: LostTemplateDisks, Name: name})
 	}
@@ -97,7 +97,7 @@ func declaresBootDisk(disks []model.Disk, bootOrder []string) bool {
 	return slices.ContainsFunc(bootOrder, func(slot string) bool { return hasSlot(disks, slot) })
 }
 
-func (c *Change) loseToo(disks []model.Disk) {
+func (c *Change) addLostDisks(disks []model.Disk) {
 	disks = slices.DeleteFunc(disks, func(disk model.Disk) bool { return hasSlot(c.Before.Disks, disk.Slot) })
 	if len(disks) > 0 {
 		c.Lost = slices.DeleteFunc(c.Lost, func(loss Loss) bool { return loss.Kind == LostUnknownDisks })

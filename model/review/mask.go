@@ -62,7 +62,7 @@ func (m masker) change(change *Change) {
 			}
 		}
 	}
-	change.word()
+	change.fillTexts()
 }
 
 func (m masker) texts(texts ...*string) { maskEach(texts, m.redactor.Own, m.done) }

@@ -12,7 +12,7 @@ import (
 )
 
 // referencesOf returns what an attribute reads. The files know more than the plan, which leaves out dynamic blocks.
-func (r *reviewer) referencesOf(s *subject, path string) []string {
+func (r *reviewer) referencesOf(s *reviewedChange, path string) []string {
 	inPlan := r.plan.configuration.RootModule.references(tfaddr.Block(s.address), path)
 	if r.Root == nil {
 		return inPlan
@@ -21,7 +21,7 @@ func (r *reviewer) referencesOf(s *subject, path string) []string {
 }
 
 // originOf returns the places in the files that a difference may come from.
-func (r *reviewer) originOf(s *subject, difference impact.Difference) []Origin {
+func (r *reviewer) originOf(s *reviewedChange, difference impact.Difference) []Origin {
 	if r.Root != nil {
 		return nameOrigins(r.editedOrigins(s, difference))
 	}
@@ -32,8 +32,8 @@ func (r *reviewer) originOf(s *subject, difference impact.Difference) []Origin {
 	return nil
 }
 
-// switchOf returns the flag that decides whether a resource exists at all.
-func (r *reviewer) switchOf(s *subject) []Origin {
+// enablingFlagOf returns the flag that decides whether a resource exists at all.
+func (r *reviewer) enablingFlagOf(s *reviewedChange) []Origin {
 	if r.Root == nil {
 		return nil
 	}
@@ -58,13 +58,13 @@ func literalOf(origin config.Origin) string {
 }
 
 // showsAsNew reports whether the text of an origin is in the new value of a difference, and not in the old one.
-func (s *subject) showsAsNew(origin config.Origin, d impact.Difference) bool {
+func (s *reviewedChange) showsAsNew(origin config.Origin, d impact.Difference) bool {
 	literal := literalOf(origin)
 	return literal != "" && strings.Contains(textAt(s.after, d.Path), literal) && !strings.Contains(textAt(s.before, d.OldPath()), literal)
 }
 
 // editedOrigins narrows the places that feed a value to those that most likely changed it.
-func (r *reviewer) editedOrigins(s *subject, difference impact.Difference) []config.Origin {
+func (r *reviewer) editedOrigins(s *reviewedChange, difference impact.Difference) []config.Origin {
 	origins := r.Root.Origins(s.address, difference.Path)
 	written := keep(origins, func(o config.Origin) bool { return o.Leaf && o.Absent == nil })
 	feeding := keep(written, func(o config.Origin) bool { return o.Role != config.Selects })

@@ -19,7 +19,7 @@ import (
 // MaxPlanSize is the size of the largest plan that Parse reads.
 const MaxPlanSize = 512 * model.MiB
 
-const howToMakeOne = "Make one with: terraform plan -out=tfplan && terraform show -json tfplan > plan.json"
+const howToMakeOne = "Create one with: terraform plan -out=tfplan && terraform show -json tfplan > plan.json"
 
 // ErrTooLarge is the error for a plan over MaxPlanSize.
 var ErrTooLarge = errors.New("it is over 512 MiB, which is too large to review. Plan a part of the fleet with -target")
@@ -57,7 +57,7 @@ func decodeStream(source io.Reader) (plan *Plan, mistake string) {
 		return nil, mistake
 	}
 	if more, _ := afterSpace(io.MultiReader(d.json.Buffered(), document)).Peek(1); len(more) > 0 {
-		return nil, "more follows the plan's JSON: give one plan at a time"
+		return nil, "there is more text after the plan's JSON: pass one plan at a time"
 	}
 	return d.finish(), ""
 }
@@ -106,7 +106,8 @@ func mistakeIn(start []byte) string {
 		return ""
 	case bytes.Contains(start, []byte(`"format_version"`)):
 		return "it has other text before the JSON, as a wrapper around Terraform adds (in GitHub Actions, set terraform_wrapper: false)"
-	case bytes.Contains(start, []byte("Terraform")) || bytes.Contains(start, []byte("OpenTofu")) || bytes.HasPrefix(start, []byte("No changes.")):
+	case bytes.Contains(start, []byte("Terraform")) || bytes.Contains(start, []byte("OpenTofu")) ||
+		bytes.HasPrefix(start, []byte("No changes.")):
 		return "it is the text of a plan, not its JSON"
 	}
 	return "it is not a JSON plan"
@@ -118,7 +119,7 @@ func describeJSONError(err error) string {
 	var wrongType *json.UnmarshalTypeError
 	switch {
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
-		return "its JSON is cut short"
+		return "its JSON is truncated"
 	case errors.As(err, &syntax):
 		return "its JSON is not valid: " + syntax.Error()
 	case errors.As(err, &wrongType):

@@ -84,7 +84,7 @@ func TestTheMistakeIsNamed(t *testing.T) {
 		string(documentOf(t, "vm-cores", "apply.jsonl")):        "event stream",
 		string(documentOf(t, "vm-cores", "plan.txt")):           "text of a plan",
 		"[command]/bin/terraform-bin show -json\n" + plan:       "other text before",
-		plan[:len(plan)/2]:                                      "cut short",
+		plan[:len(plan)/2]:                                      "truncated",
 		plan + plan:                                             "one plan at a time",
 	} {
 		_, err := Parse(strings.NewReader(document))
@@ -146,7 +146,8 @@ func spoil(tree any, random *rand.Rand) any {
 
 func TestValuesOfAnyShapeAreReviewed(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	for _, scenario := range []string{"vm-node", "import-lxc", "count-remove-middle", "template-vm-id", "drift-migrated", "vm-disk-second-removed"} {
+	for _, scenario := range []string{"vm-node", "import-lxc", "count-remove-middle",
+		"template-vm-id", "drift-migrated", "vm-disk-second-removed"} {
 		for range 10 {
 			var tree struct {
 				Version string `json:"format_version"`

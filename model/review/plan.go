@@ -3,6 +3,8 @@ package review
 import (
 	"slices"
 
+	tfjson "github.com/hashicorp/terraform-json"
+
 	"pvefleet/model"
 	"pvefleet/model/impact"
 	"pvefleet/model/internal/provider"
@@ -19,7 +21,7 @@ type Plan struct {
 	// drift holds what the refresh found changed, null against empty aside.
 	drift         []*resourceChange
 	outputs       []Output
-	checks        []checkResult
+	checks        []tfjson.CheckResultStatic
 	configuration configuration
 	secrets       []string
 	// providers are those whose rules the resources are under, once In has been called.
@@ -38,8 +40,8 @@ type resourceChange struct {
 	providerVersion string
 	// key is the instance's for_each key or count index, or else that of its module.
 	key     string
-	actions []string
-	reason  string
+	actions tfjson.Actions
+	reason  tfjson.ActionReason
 	// deposed is set for a leftover of a create_before_destroy that failed halfway.
 	deposed, imported bool
 	deposedKey        string
@@ -57,15 +59,19 @@ func (c *resourceChange) next() model.Resource {
 	return model.Resource{Address: c.address, Type: c.resourceType, Attributes: c.after, ProviderVersion: c.providerVersion}
 }
 
-func (c *resourceChange) does(actions ...string) bool { return slices.Equal(c.actions, actions) }
-
-func (c *resourceChange) creates() bool { return slices.Contains(c.actions, "create") }
-
-func (c *resourceChange) deletes() bool { return slices.Contains(c.actions, "delete") }
-
-func (c *resourceChange) replaces() bool {
-	return c.does("delete", "create") || c.does("create", "delete")
+// actionNames returns the actions as the exported types have them.
+func (c *resourceChange) actionNames() (names []string) {
+	for _, action := range c.actions {
+		names = append(names, string(action))
+	}
+	return names
 }
+
+func (c *resourceChange) creates() bool { return slices.Contains(c.actions, tfjson.ActionCreate) }
+
+func (c *resourceChange) deletes() bool { return slices.Contains(c.actions, tfjson.ActionDelete) }
+
+func (c *resourceChange) replaces() bool { return c.actions.Replace() }
 
 func (c *resourceChange) moved() bool {
 	return c.previousAddress != "" && c.previousAddress != c.address
@@ -76,14 +82,14 @@ func (c *resourceChange) isGuest() bool { return impact.IsGuest(c.resourceType) 
 func (c *resourceChange) descriptor() *provider.Type { return provider.For(c.resourceType) }
 
 // writes reports whether the apply sends anything to the cluster for this resource.
-func (c *resourceChange) writes() bool { return !c.does("no-op") && !c.does("forget") }
+func (c *resourceChange) writes() bool { return !c.actions.NoOp() && !c.actions.Forget() }
 
 func (c *resourceChange) readSpecs() {
 	if c.before != nil {
 		c.was = specOf(c.old())
 	}
 	switch {
-	case c.does("no-op"):
+	case c.actions.NoOp():
 		c.will = c.was
 	case c.after != nil:
 		c.will = specOf(c.next())

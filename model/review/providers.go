@@ -13,7 +13,7 @@ import (
 func CheckProviderVersion(typed string) (string, error) {
 	version, valid := provider.CleanVersion(typed)
 	if !valid {
-		return "", model.Errorf(model.ErrUsage, "%q is not a provider version: give one such as %s", typed, provider.Providers[0].Newest())
+		return "", model.Errorf(model.ErrUsage, "%q is not a provider version: use one such as %s", typed, provider.Providers[0].Newest())
 	}
 	return version, nil
 }
@@ -49,7 +49,7 @@ func (p *Plan) providersIn(context Context) (providers []model.Provider) {
 	}
 	for _, known := range provider.Providers {
 		if uses[known.Source] > 0 || constraints[known.Source] != nil {
-			providers = append(providers, p.fitted(context.versionOf(known, constraints[known.Source])))
+			providers = append(providers, p.correctAssumedVersion(context.versionOf(known, constraints[known.Source])))
 		}
 	}
 	slices.SortStableFunc(providers, func(a, b model.Provider) int { return cmp.Compare(uses[b.Source], uses[a.Source]) })
@@ -90,7 +90,7 @@ func (p *Plan) namedVersionFindings(context Context) []model.Finding {
 	severity, against := model.Warning, ""
 	switch found := context.versionOf(known, constraints); {
 	case !found.Assumed && found.Version != version:
-		against = "the lock file holds " + found.Version
+		against = "the lock file has " + found.Version
 	case owner >= 0 && provider.Providers[owner] != known:
 		against = "that is a release of " + provider.Providers[owner].Name
 	case !provider.Allows(constraints, version):
@@ -100,13 +100,13 @@ func (p *Plan) namedVersionFindings(context Context) []model.Finding {
 	}
 	return []model.Finding{{
 		Code: "provider-contradicted", Severity: severity,
-		Message: fmt.Sprintf("restarts are judged for %s %s, as --provider-version asks, but %s", known.Name, version, against),
+		Message: fmt.Sprintf("restarts are predicted for %s %s, from --provider-version, but %s", known.Name, version, against),
 		Fix:     "Leave out --provider-version, unless that version made this plan.",
 	}}
 }
 
-// fitted replaces an assumed version that cannot have made this plan.
-func (p *Plan) fitted(used model.Provider) model.Provider {
+// correctAssumedVersion replaces an assumed version that cannot have made this plan.
+func (p *Plan) correctAssumedVersion(used model.Provider) model.Provider {
 	for _, resource := range p.resources {
 		if descriptor := resource.descriptor(); used.Assumed && descriptor.Provider.Source == used.Source {
 			used.Version = descriptor.VersionFor(used.Version, resource.existing())
@@ -137,13 +137,13 @@ func (p *Plan) providerFindings() (findings []model.Finding) {
 	for _, used := range p.providers {
 		known := provider.BySource(used.Source)
 		updates := slices.ContainsFunc(p.resources, func(c *resourceChange) bool {
-			return c.isGuest() && c.does("update") && c.descriptor().Provider == known
+			return c.isGuest() && c.actions.Update() && c.descriptor().Provider == known
 		})
 		switch {
 		case known.IsNewer(used.Version):
 			findings = append(findings, model.Finding{
 				Code: "provider-new", Severity: model.Note, Fix: "Upgrade pvefleet when it has rules for this version.",
-				Message: fmt.Sprintf("%s %s is newer than this pvefleet knows, so restarts are judged by the rules of %s",
+				Message: fmt.Sprintf("%s %s is newer than this pvefleet supports, so restarts are predicted with the rules of %s",
 					known.Name, used.Version, known.Newest()),
 			})
 		case known.IsTooOld(used.Version) && updates:

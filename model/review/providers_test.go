@@ -29,7 +29,7 @@ func TestANamedVersionThatIsContradictedSaysSo(t *testing.T) {
 	}{
 		{Context{ProviderVersion: "0.111.1"}, "", ""},
 		{Context{ProviderVersion: "0.83.0", Locked: locked}, "", ""},
-		{Context{ProviderVersion: "0.111.1", Locked: locked}, model.Warning, "the lock file holds 0.83.0"},
+		{Context{ProviderVersion: "0.111.1", Locked: locked}, model.Warning, "the lock file has 0.83.0"},
 		{Context{ProviderVersion: "2.9.14"}, model.Warning, "a release of Telmate/proxmox"},
 		{Context{ProviderVersion: "0.66.3"}, model.Note, "constraint rules that out"},
 	} {

@@ -50,7 +50,7 @@ type Restore struct {
 	Value model.Attributes
 }
 
-func (r *reviewer) offerRemedies(s *subject) {
+func (r *reviewer) offerRemedies(s *reviewedChange) {
 	if r.plan.Errored && !s.deletes() {
 		return
 	}
@@ -93,7 +93,7 @@ func (r *reviewer) offerRemedies(s *subject) {
 
 // editsToRevert returns the values that edits to this resource, or to one upstream of it, replace.
 // It also reports an edit that has no old value to write back, such as a removal.
-func (s *subject) editsToRevert() (restores []Restore, edited bool) {
+func (s *reviewedChange) editsToRevert() (restores []Restore, edited bool) {
 	restores = s.restores(s.edits)
 	edited = len(s.edits) > 0 && !s.imported || s.Impact == impact.Destroy && s.reason != "" || s.twin != nil || s.has("index-shift")
 	for _, upstream := range s.upstream {
@@ -104,7 +104,7 @@ func (s *subject) editsToRevert() (restores []Restore, edited bool) {
 }
 
 // restores returns the value that each setting has now, leaving out whole devices.
-func (s *subject) restores(differences []impact.Difference) (restores []Restore) {
+func (s *reviewedChange) restores(differences []impact.Difference) (restores []Restore) {
 	for _, difference := range differences {
 		if difference.Added() || difference.Removed() || difference.Sensitive && !difference.WasUnset {
 			continue
@@ -114,7 +114,7 @@ func (s *subject) restores(differences []impact.Difference) (restores []Restore)
 	return restores
 }
 
-func (s *subject) restore(difference impact.Difference) Restore {
+func (s *reviewedChange) restore(difference impact.Difference) Restore {
 	value := model.Attributes{}
 	for path, recorded := range s.before {
 		if attrpath.Within(path, difference.OldPath()) {
@@ -125,7 +125,7 @@ func (s *subject) restore(difference impact.Difference) Restore {
 }
 
 // deviceRestores returns the devices that the plan would remove, and with no value those that it would add.
-func (s *subject) deviceRestores(differences []impact.Difference) (restores []Restore) {
+func (s *reviewedChange) deviceRestores(differences []impact.Difference) (restores []Restore) {
 	for _, difference := range differences {
 		switch {
 		case provider.For(s.Type).DeviceAt(difference.Path) == nil:

@@ -23,13 +23,13 @@ func (r *reviewer) pairRenames() {
 		},
 	}
 	for _, mark := range marks {
-		r.pairBy(func(s *subject) string { return mark(s.was) }, func(s *subject) string { return mark(s.will) })
+		r.pairBy(func(s *reviewedChange) string { return mark(s.was) }, func(s *reviewedChange) string { return mark(s.will) })
 	}
 	// With no fixed VMID or address, a lone pair of one block that is otherwise alike is a rename too.
-	shape := func(s *subject, spec model.Spec) string {
+	shape := func(s *reviewedChange, spec model.Spec) string {
 		return fmt.Sprint(tfaddr.Block(s.address), spec.Node, spec.Cores, spec.MemoryMB, spec.DiskGB(), spec.IP(), spec.CloneOf)
 	}
-	r.pairBy(func(s *subject) string { return shape(s, s.was) }, func(s *subject) string {
+	r.pairBy(func(s *reviewedChange) string { return shape(s, s.was) }, func(s *reviewedChange) string {
 		if s.will.VMID > 0 {
 			return ""
 		}
@@ -38,10 +38,10 @@ func (r *reviewer) pairRenames() {
 }
 
 // pairBy pairs a destroy with a create where they alone share a mark.
-func (r *reviewer) pairBy(oldMark, newMark func(*subject) string) {
+func (r *reviewer) pairBy(oldMark, newMark func(*reviewedChange) string) {
 	type pairing struct{ resourceType, mark string }
-	gone, come := map[pairing][]*subject{}, map[pairing][]*subject{}
-	for _, s := range r.subjects {
+	gone, come := map[pairing][]*reviewedChange{}, map[pairing][]*reviewedChange{}
+	for _, s := range r.changes {
 		switch {
 		case !s.isGuest() || s.twin != nil || s.deposed:
 		case s.Impact == impact.Destroy:
@@ -60,7 +60,7 @@ func (r *reviewer) pairBy(oldMark, newMark func(*subject) string) {
 }
 
 // shiftedFrom returns the later instance of a counted block whose name this one takes over.
-func (r *reviewer) shiftedFrom(s *subject) *subject {
+func (r *reviewer) shiftedFrom(s *reviewedChange) *reviewedChange {
 	index, err := strconv.Atoi(s.key)
 	if err != nil || !s.isGuest() || s.before == nil || s.after == nil || s.was.Name == s.will.Name {
 		return nil
@@ -68,7 +68,8 @@ func (r *reviewer) shiftedFrom(s *subject) *subject {
 	const reach = 8
 	for distance := 1; distance <= reach; distance++ {
 		for _, at := range []int{index + distance, index - distance} {
-			if other := r.keyed[instanceOf{tfaddr.Block(s.address), strconv.Itoa(at)}]; other != nil && other.before != nil && other.was.Name == s.will.Name {
+			other := r.keyed[instanceOf{tfaddr.Block(s.address), strconv.Itoa(at)}]
+			if other != nil && other.before != nil && other.was.Name == s.will.Name {
 				return other
 			}
 		}
@@ -77,7 +78,7 @@ func (r *reviewer) shiftedFrom(s *subject) *subject {
 }
 
 // movesFor returns the moves that record a rename.
-func (r *reviewer) movesFor(old, next *subject) map[string]string {
+func (r *reviewer) movesFor(old, next *reviewedChange) map[string]string {
 	moves := map[string]string{old.address: next.address}
 	for block := range r.instances {
 		gone, come := r.keyed[instanceOf{block, old.key}], r.keyed[instanceOf{block, next.key}]

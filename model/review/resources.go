@@ -3,10 +3,10 @@ package review
 import (
 	"maps"
 	"slices"
-	"strconv"
 
 	"pvefleet/model"
 	"pvefleet/model/attrpath"
+	"pvefleet/model/internal/provider"
 )
 
 // Resource is a change as Terraform planned it, for comparing one plan with another. Its attributes hold secrets in clear.
@@ -35,11 +35,11 @@ func (r Resource) Replaces() bool {
 func (p *Plan) Resources(survey *model.Survey) (resources []Resource) {
 	live := liveByVMID(survey)
 	for _, c := range p.resources {
-		if c.does("no-op") && !c.moved() && !c.imported {
+		if c.actions.NoOp() && !c.moved() && !c.imported {
 			continue
 		}
 		resource := Resource{
-			Address: c.address, Deposed: c.deposedKey, Type: c.resourceType, Imported: c.imported, Actions: c.actions,
+			Address: c.address, Deposed: c.deposedKey, Type: c.resourceType, Imported: c.imported, Actions: c.actionNames(),
 			ReplacePaths: c.replacePaths, Before: c.before, After: c.after,
 		}
 		if c.moved() {
@@ -49,7 +49,7 @@ func (p *Plan) Resources(survey *model.Survey) (resources []Resource) {
 			resource.Running, resource.LinkedTo = runs(c.was, live), c.linkedTo(survey)
 		}
 		settled := func(path string) bool { return !c.after.Unknown(path) && !c.holdsUnknown(path) }
-		resource.Fleeting = c.replaces() && c.reason != reasonTainted && !slices.ContainsFunc(c.replacePaths, settled)
+		resource.Fleeting = c.replaces() && !c.tainted() && !slices.ContainsFunc(c.replacePaths, settled)
 		resources = append(resources, resource)
 	}
 	return resources
@@ -73,8 +73,7 @@ func (c *resourceChange) linkedTo(survey *model.Survey) (templates []int) {
 		volumes = slices.AppendSeq(volumes, maps.Values(survey.Configs[c.was.VMID]))
 	}
 	for _, volume := range volumes {
-		if match := baseVolume.FindStringSubmatch(volume); match != nil {
-			template, _ := strconv.Atoi(match[1])
+		if template := provider.LinkedTemplate(volume); template > 0 {
 			templates = append(templates, template)
 		}
 	}

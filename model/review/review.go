@@ -94,7 +94,7 @@ func Of(plan *Plan, context Context) *Review {
 	}
 	review.Drift = r.findDrift()
 	r.pairRenames()
-	for _, s := range r.subjects {
+	for _, s := range r.changes {
 		r.explain(s)
 	}
 	if !plan.Errored {
@@ -102,10 +102,10 @@ func Of(plan *Plan, context Context) *Review {
 		r.noteBackups()
 		review.Capacity, review.Skipped = r.capacity(), r.skippedChecks()
 	}
-	r.wide = append(r.wide, plan.namedVersionFindings(context)...)
+	r.findings = append(r.findings, plan.namedVersionFindings(context)...)
 	review.Findings = r.planFindings()
-	review.Changes = make([]Change, len(r.subjects))
-	for i, s := range r.subjects {
+	review.Changes = make([]Change, len(r.changes))
+	for i, s := range r.changes {
 		check.Sort(s.Findings)
 		review.Changes[i] = *s.Change
 	}

@@ -15,20 +15,20 @@ import (
 type reviewer struct {
 	Context
 	plan *Plan
-	// subjects are the resources that change, in the plan's order.
-	subjects  []*subject
-	byAddress map[string]*subject
+	// changes are the resources that change, in the plan's order.
+	changes   []*reviewedChange
+	byAddress map[string]*reviewedChange
 	// instances holds the changed instances of a block, and keyed those with one key.
-	instances map[string][]*subject
-	keyed     map[instanceOf]*subject
+	instances map[string][]*reviewedChange
+	keyed     map[instanceOf]*reviewedChange
 	// filesByID holds every file that is managed, changed or not, by the volume id that it has or gets.
 	filesByID map[string][]*resourceChange
-	// holders and takers hold the guests that have a VMID now, and those that are created with it.
-	holders, takers map[int][]*resourceChange
-	live            map[int]model.LiveGuest
-	drifted         map[string]*Drift
+	// withVMID and newWithVMID hold the guests that have a VMID now, and those that are created with it.
+	withVMID, newWithVMID map[int][]*resourceChange
+	live                  map[int]model.LiveGuest
+	drifted               map[string]*Drift
 	// wide are the findings on the plan as a whole.
-	wide []model.Finding
+	findings []model.Finding
 	// severalClusters makes VMIDs and the survey unsure, as they hold for one cluster.
 	severalClusters bool
 	// clusterFailed is set when there is no survey because the cluster did not answer, and not because nobody asked.
@@ -40,7 +40,7 @@ type reviewer struct {
 	// notRoot is set when the provider is known not to use the root@pam login.
 	notRoot bool
 	// newSnippets holds the snippets that are created, by key.
-	newSnippets map[string]*subject
+	newSnippets map[string]*reviewedChange
 	// changedTypes holds the type of each resource that changes.
 	changedTypes map[string]bool
 	// makesUnknownThings is set when the plan makes a file whose id cannot be told, or runs a program that may make anything.
@@ -51,15 +51,15 @@ type reviewer struct {
 
 type instanceOf struct{ block, key string }
 
-// subject is one changed resource while it is reviewed.
-type subject struct {
+// reviewedChange is one changed resource while it is reviewed.
+type reviewedChange struct {
 	*resourceChange
 	*Change
 	// twin is the other half of a rename that has no moved block.
-	twin *subject
+	twin *reviewedChange
 	// edits are the deciding differences that come from the user's files, and not from upstream resources.
 	edits     []impact.Difference
-	upstream  []*subject
+	upstream  []*reviewedChange
 	explained bool
 	// reachesGuests is set for a file whose change also changes a guest.
 	reachesGuests bool
@@ -70,25 +70,20 @@ type subject struct {
 func newReviewer(plan *Plan, context Context) *reviewer {
 	r := &reviewer{
 		Context: context, plan: plan, severalClusters: plan.configuration.severalClusters(),
-		byAddress: map[string]*subject{}, instances: map[string][]*subject{}, keyed: map[instanceOf]*subject{},
-		filesByID: map[string][]*resourceChange{}, holders: map[int][]*resourceChange{}, takers: map[int][]*resourceChange{},
-		live: map[int]model.LiveGuest{}, drifted: map[string]*Drift{},
-		newSnippets: map[string]*subject{}, changedTypes: map[string]bool{}, ties: map[tie][]*resourceChange{},
+		byAddress: map[string]*reviewedChange{}, instances: map[string][]*reviewedChange{}, keyed: map[instanceOf]*reviewedChange{},
+		filesByID: map[string][]*resourceChange{}, withVMID: map[int][]*resourceChange{}, newWithVMID: map[int][]*resourceChange{},
+		live: liveByVMID(context.Survey), drifted: map[string]*Drift{},
+		newSnippets: map[string]*reviewedChange{}, changedTypes: map[string]bool{}, ties: map[tie][]*resourceChange{},
 		clusterFailed: slices.ContainsFunc(context.Errors, func(f model.Finding) bool { return f.Code == CodeClusterNotRead }),
 	}
 	if context.Root != nil {
 		r.connection = context.Root.Connection()
 	}
 	r.notRoot = logsInAsOther(plan, r.connection)
-	if context.Survey != nil {
-		for _, guest := range context.Survey.Guests {
-			r.live[guest.VMID] = guest
-		}
-	}
 	for _, resource := range plan.resources {
 		r.index(resource)
 		if change := newChange(resource, r.assessLive(resource)); change.Impact != impact.None {
-			r.add(&subject{resourceChange: resource, Change: &change})
+			r.add(&reviewedChange{resourceChange: resource, Change: &change})
 		}
 	}
 	return r
@@ -97,10 +92,10 @@ func newReviewer(plan *Plan, context Context) *reviewer {
 func (r *reviewer) index(resource *resourceChange) {
 	r.keepsSomething = r.keepsSomething || resource.after != nil
 	if vmid := resource.was.VMID; vmid > 0 {
-		r.holders[vmid] = append(r.holders[vmid], resource)
+		r.withVMID[vmid] = append(r.withVMID[vmid], resource)
 	}
 	if vmid := resource.will.VMID; vmid > 0 && resource.creates() {
-		r.takers[vmid] = append(r.takers[vmid], resource)
+		r.newWithVMID[vmid] = append(r.newWithVMID[vmid], resource)
 	}
 	r.indexTies(resource)
 	if impact.IsFile(resource.resourceType) {
@@ -112,8 +107,8 @@ func (r *reviewer) index(resource *resourceChange) {
 	}
 }
 
-func (r *reviewer) add(s *subject) {
-	r.subjects = append(r.subjects, s)
+func (r *reviewer) add(s *reviewedChange) {
+	r.changes = append(r.changes, s)
 	if s.deposed {
 		return
 	}
@@ -156,16 +151,16 @@ func (r *reviewer) assessLive(resource *resourceChange) impact.Assessment {
 	return assess(resource, cluster)
 }
 
-func (s *subject) report(severity model.Severity, code, message, fix string) {
+func (s *reviewedChange) report(severity model.Severity, code, message, fix string) {
 	s.Findings = append(s.Findings, model.Finding{Code: code, Severity: severity, Message: message, Fix: fix, Address: s.address})
 }
 
-func (s *subject) has(code string) bool {
+func (s *reviewedChange) has(code string) bool {
 	return slices.ContainsFunc(s.Findings, func(f model.Finding) bool { return f.Code == code })
 }
 
 // sends reports whether the apply writes an attribute, or one below it, to the cluster.
-func (s *subject) sends(path string) bool {
+func (s *reviewedChange) sends(path string) bool {
 	pattern := attrpath.Pattern(path)
 	return s.creates() || slices.ContainsFunc(s.Differences, func(d impact.Difference) bool {
 		return attrpath.Overlaps(attrpath.Pattern(d.Path), pattern)
@@ -173,7 +168,7 @@ func (s *subject) sends(path string) bool {
 }
 
 // starts reports whether the apply powers the guest on.
-func (s *subject) starts() bool {
+func (s *reviewedChange) starts() bool {
 	return s.will.Started && s.writes() && (s.creates() || s.Impact == impact.Restart || !s.was.Started)
 }
 

@@ -32,7 +32,8 @@ func TestUnmarkedSecretsAreNeverShown(t *testing.T) {
 		"provider_config": {"proxmox": {"name": "proxmox", "expressions": {"ssh": [{"password": {"constant_value": "leak-constant"}}]}}},
 		"root_module": {"variables": {"join": {"sensitive": true, "default": "leak-default"}, "vms": {"sensitive": true}}}},
 	"output_changes": {"login": {"actions": ["create"], "after": "leak-output"}},
-	"checks": [{"address": {"kind": "check"}, "instances": [{"address": {"to_display": "check.a"}, "problems": [{"message": "bad: leak-variable"}]}]}],
+	"checks": [{"address": {"kind": "check"},
+		"instances": [{"address": {"to_display": "check.a"}, "problems": [{"message": "bad: leak-variable"}]}]}],
 	"resource_changes": [
 		{"address": "terraform_data.a", "type": "terraform_data", "change": {"actions": ["update"],
 			"before": {"input": "leak-marked", "output": "leak-marked"}, "before_sensitive": {"input": true},
@@ -42,7 +43,8 @@ func TestUnmarkedSecretsAreNeverShown(t *testing.T) {
 			"before": {"replicas": 2, "set": [{"name": "db.password", "value": "leak-old-value"}], "dsn": "Server=db;Pwd=leak-inner"},
 			"after": {"replicas": 3, "set": [{"name": "db.password", "value": "leak-new-value"}]}}},
 		{"address": "proxmox_virtual_environment_container.a", "type": "proxmox_virtual_environment_container", "change": {"actions": ["update"],
-			"before": {"vm_id": 200}, "after": {"vm_id": 200, "description": "leak-inner", "environment_variables": {"STRIPE": "leak-environment"}}}},
+			"before": {"vm_id": 200},
+				"after": {"vm_id": 200, "description": "leak-inner", "environment_variables": {"STRIPE": "leak-environment"}}}},
 		{"address": "proxmox_virtual_environment_vm.a", "type": "proxmox_virtual_environment_vm", "change": {"actions": ["update"],
 			"before": {"name": "a", "node_name": "pve1", "description": "", "memory": [{"dedicated": 512}]},
 			"after": {"name": "a", "node_name": "pve1", "tags": ["bad:leak-field"], "memory": [{"dedicated": 7777}],
@@ -55,7 +57,8 @@ func TestUnmarkedSecretsAreNeverShown(t *testing.T) {
 	if strings.Contains(output, "leak-") || strings.Contains(output, "7777") || strings.Contains(output, "7.6G") {
 		t.Errorf("a secret is shown:\n%s", output)
 	}
-	if release := named(t, Of(plan, Context{}).Changes, "helm_release.a"); !strings.Contains(fmt.Sprint(release.Differences), "set.0.value changes") ||
+	if release := named(t, Of(plan, Context{}).Changes,
+		"helm_release.a"); !strings.Contains(fmt.Sprint(release.Differences), "set.0.value changes") ||
 		!strings.Contains(fmt.Sprint(release.Differences), "replicas 2 → 3") {
 		t.Errorf("another provider's resource hides what changes: %v", release.Differences)
 	}

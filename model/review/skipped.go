@@ -13,15 +13,15 @@ import (
 type clusterCheck struct {
 	name string
 	// wanted says whether a change calls for it, and told whether a survey has what it takes.
-	wanted func(*subject) bool
-	told   func(*model.Survey, *subject) bool
+	wanted  func(*reviewedChange) bool
+	hasData func(*model.Survey, *reviewedChange) bool
 }
 
 var clusterChecks = []clusterCheck{
 	{
 		"VMIDs that are taken, containers migrated by hand, and guests that the token cannot see",
-		func(s *subject) bool { return s.isGuest() && s.creates() },
-		func(survey *model.Survey, s *subject) bool {
+		func(s *reviewedChange) bool { return s.isGuest() && s.creates() },
+		func(survey *model.Survey, s *reviewedChange) bool {
 			_, probed := survey.TakenVMIDs[s.will.VMID]
 			return probed || s.will.VMID <= 0 || survey.Permissions.Allows(guestPath(s.will.VMID), "VM.Audit")
 		},
@@ -29,45 +29,51 @@ var clusterChecks = []clusterCheck{
 	{
 		"unknown or offline nodes, their capacity, and missing datastores and bridges",
 		touchesCluster,
-		func(survey *model.Survey, _ *subject) bool { return len(survey.Nodes) > 0 && len(survey.Storages) > 0 },
+		func(survey *model.Survey, _ *reviewedChange) bool {
+			return len(survey.Nodes) > 0 && len(survey.Storages) > 0
+		},
 	},
 	{
 		"disks attached by hand, which would be lost",
-		func(s *subject) bool { return s.isGuest() && s.before != nil && (s.deletes() || s.changesDisks()) },
-		func(survey *model.Survey, s *subject) bool { return survey.Configs[s.was.VMID] != nil },
+		func(s *reviewedChange) bool {
+			return s.isGuest() && s.before != nil && (s.deletes() || s.changesDisks())
+		},
+		func(survey *model.Survey, s *reviewedChange) bool { return survey.Configs[s.was.VMID] != nil },
 	},
 	{
 		"restarts that a disk's options in Proxmox would cause",
-		func(s *subject) bool {
+		func(s *reviewedChange) bool {
 			return s.Impact == impact.Update && s.was.Kind == model.KindVM && s.was.Started && s.changesDisks()
 		},
-		func(survey *model.Survey, s *subject) bool { return survey.Configs[s.was.VMID] != nil },
+		func(survey *model.Survey, s *reviewedChange) bool { return survey.Configs[s.was.VMID] != nil },
 	},
 	{
 		"the snapshots, backup jobs, HA and replication of a guest that is deleted",
-		func(s *subject) bool { return s.isGuest() && s.deletes() },
-		func(survey *model.Survey, s *subject) bool {
+		func(s *reviewedChange) bool { return s.isGuest() && s.deletes() },
+		func(survey *model.Survey, s *reviewedChange) bool {
 			_, read := survey.GuestSnapshots[s.was.VMID]
 			return read && survey.BackupJobs != nil && survey.Replications != nil
 		},
 	},
 	{
 		"snapshots that block a disk's move, a migration or the conversion to a template",
-		func(s *subject) bool { return s.snapshotsMayBlock() },
-		func(survey *model.Survey, s *subject) bool {
+		func(s *reviewedChange) bool { return s.snapshotsMayBlock() },
+		func(survey *model.Survey, s *reviewedChange) bool {
 			_, read := survey.GuestSnapshots[s.was.VMID]
 			return read
 		},
 	},
 	{
 		"other guests that use a pool, datastore or network that changes",
-		func(s *subject) bool { return s.mayReachMore },
-		func(*model.Survey, *subject) bool { return false },
+		func(s *reviewedChange) bool { return s.mayReachMore },
+		func(*model.Survey, *reviewedChange) bool { return false },
 	},
 	{
 		"snippets and images that are gone",
-		func(s *subject) bool { return s.descriptor().Studied && len(neededVolumes(s.resourceChange)) > 0 },
-		func(survey *model.Survey, s *subject) bool {
+		func(s *reviewedChange) bool {
+			return s.descriptor().Studied && len(neededVolumes(s.resourceChange)) > 0
+		},
+		func(survey *model.Survey, s *reviewedChange) bool {
 			return !slices.ContainsFunc(neededVolumes(s.resourceChange), func(volume string) bool {
 				_, read := survey.Volumes[datastoreOf(s.will.Node, volume)]
 				return !read
@@ -76,23 +82,23 @@ var clusterChecks = []clusterCheck{
 	},
 	{
 		"linked clones of a template that is destroyed",
-		func(s *subject) bool { return s.was.Template && s.deletes() },
-		func(survey *model.Survey, _ *subject) bool { return len(survey.Configs) >= len(survey.Guests) },
+		func(s *reviewedChange) bool { return s.was.Template && s.deletes() },
+		func(survey *model.Survey, _ *reviewedChange) bool { return len(survey.Configs) >= len(survey.Guests) },
 	},
 	{
 		"missing privileges",
 		touchesCluster,
-		func(survey *model.Survey, _ *subject) bool { return survey.Permissions != nil },
+		func(survey *model.Survey, _ *reviewedChange) bool { return survey.Permissions != nil },
 	},
 }
 
-func touchesCluster(s *subject) bool { return s.isGuest() || impact.IsFile(s.resourceType) }
+func touchesCluster(s *reviewedChange) bool { return s.isGuest() || impact.IsFile(s.resourceType) }
 
 // skippedChecks names the checks that this plan calls for, and that could not be made.
 func (r *reviewer) skippedChecks() (names []string) {
 	for _, check := range clusterChecks {
-		if slices.ContainsFunc(r.subjects, func(s *subject) bool {
-			return s.writes() && check.wanted(s) && (r.Survey == nil || !check.told(r.Survey, s))
+		if slices.ContainsFunc(r.changes, func(s *reviewedChange) bool {
+			return s.writes() && check.wanted(s) && (r.Survey == nil || !check.hasData(r.Survey, s))
 		}) {
 			names = append(names, check.name)
 		}
@@ -100,7 +106,7 @@ func (r *reviewer) skippedChecks() (names []string) {
 	return names
 }
 
-func (s *subject) changesDisks() bool {
+func (s *reviewedChange) changesDisks() bool {
 	return slices.ContainsFunc(s.descriptor().Disks, func(list provider.DiskList) bool {
 		name, _, _ := strings.Cut(list.At, ".")
 		return s.sends(name)

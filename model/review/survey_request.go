@@ -13,13 +13,13 @@ import (
 func (p *Plan) SurveyRequest() model.SurveyRequest {
 	var request model.SurveyRequest
 	for _, resource := range p.resources {
-		askAboutHazard(&request, resource)
+		requestHazardData(&request, resource)
 		if !resource.isGuest() || !resource.writes() {
 			continue
 		}
 		was, will := resource.was, resource.will
 		request.Configs = append(request.Configs, was.VMID)
-		if resource.does("update") && resource.descriptor().HeedsPending() {
+		if resource.actions.Update() && resource.descriptor().HeedsPending() {
 			request.Pending = append(request.Pending, was.VMID)
 		}
 		if resource.creates() {

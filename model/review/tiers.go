@@ -90,23 +90,23 @@ func (r *reviewer) checkTiers() {
 	if len(down) == 0 || !r.keepsSomething {
 		return
 	}
-	told, failing := map[string]bool{}, 0
+	reported, failing := map[string]bool{}, 0
 	for _, tier := range r.plan.Tiers(r.Context) {
 		hit := slices.DeleteFunc(slices.Clone(tier.Running), func(address string) bool { return down[address].name == "" })
-		untold := len(slices.DeleteFunc(slices.Clone(hit), func(address string) bool { return told[address] }))
-		if !tier.FailsWithout(len(hit)) || untold == 0 || tier.Loose && !tier.ControlPlane && untold < len(hit) {
+		unreported := len(slices.DeleteFunc(slices.Clone(hit), func(address string) bool { return reported[address] }))
+		if !tier.FailsWithout(len(hit)) || unreported == 0 || tier.Loose && !tier.ControlPlane && unreported < len(hit) {
 			continue
 		}
 		outages := make([]outage, len(hit))
 		for i, address := range hit {
-			outages[i], told[address] = down[address], true
+			outages[i], reported[address] = down[address], true
 		}
 		if failing++; failing <= groupsNamed {
-			r.wide = append(r.wide, tier.finding(outages))
+			r.findings = append(r.findings, tier.finding(outages))
 		}
 	}
 	if more := failing - groupsNamed; more > 0 {
-		r.wide = append(r.wide, model.Finding{
+		r.findings = append(r.findings, model.Finding{
 			Code: CodeGroupDown, Severity: model.Warning, Message: "this apply takes down " + model.Count(more, "more group") + " as well",
 		})
 	}
@@ -120,23 +120,23 @@ func (c Change) StaysDown() bool {
 
 // outage is one guest's downtime.
 type outage struct {
-	name            string
-	unsure, forGood bool
+	name              string
+	unsure, staysDown bool
 }
 
 // goingDown returns, by address, the guests that the apply takes down if they run.
 func (r *reviewer) goingDown() map[string]outage {
 	down := map[string]outage{}
-	for _, s := range r.subjects {
+	for _, s := range r.changes {
 		switch {
 		case s.deposed:
 		case s.Guest && (s.HasDowntime() || s.Impact.Deletes()):
-			down[s.address] = outage{name: s.Name, unsure: s.Uncertain || s.Impact == impact.Unknown, forGood: s.StaysDown()}
+			down[s.address] = outage{name: s.Name, unsure: s.Uncertain || s.Impact == impact.Unknown, staysDown: s.StaysDown()}
 		case s.HasDowntime():
 			for _, affected := range s.Affects {
-				for _, holder := range r.holders[affected.VMID] {
+				for _, holder := range r.withVMID[affected.VMID] {
 					if _, known := down[holder.address]; !known {
-						down[holder.address] = outage{name: affected.Name, forGood: s.Harm == Stops}
+						down[holder.address] = outage{name: affected.Name, staysDown: s.Harm == Stops}
 					}
 				}
 			}
@@ -151,7 +151,7 @@ func (t Tier) finding(outages []outage) model.Finding {
 		if names[i] = outage.name; outage.unsure {
 			verb = "may take"
 		}
-		if !outage.forGood {
+		if !outage.staysDown {
 			returning++
 		}
 	}
@@ -172,7 +172,7 @@ func (t Tier) finding(outages []outage) model.Finding {
 	case t.FailsWithout(1):
 		finding.Fix = "Start the group's other guests first."
 	default:
-		finding.Fix = "To take one down at a time, roll it out: pvefleet apply --rolling"
+		finding.Fix = "To take down one at a time, run: pvefleet apply --rolling"
 	}
 	return finding
 }

@@ -23,7 +23,7 @@ func TestAGroupThatGoesDownAsOneIsNamed(t *testing.T) {
 		}
 		return kept(vm, label, values)
 	}
-	const roll = " | To take one down at a time, roll it out: pvefleet apply --rolling"
+	const roll = " | To take down one at a time, run: pvefleet apply --rolling"
 	for name, test := range map[string]struct {
 		guests []string
 		want   string

@@ -64,20 +64,20 @@ func (e editReview) triggeredBy(guest model.Guest) (addresses []string) {
 }
 
 // triggerCause can only guess without the files, as a plan does not record replace_triggered_by.
-func (r *reviewer) triggerCause(s *subject) Cause {
+func (r *reviewer) triggerCause(s *reviewedChange) Cause {
 	trigger, guessed := r.declaredTrigger(s), false
 	if trigger == nil {
 		trigger, guessed = r.likelyTrigger(s), true
 	}
 	if trigger == nil {
-		return Cause{Kind: CauseReason, Reason: s.reason}
+		return Cause{Kind: CauseReason, Reason: string(s.reason)}
 	}
 	r.explain(trigger)
 	s.upstream = append(s.upstream, trigger)
 	return Cause{Kind: CauseTrigger, Resource: tfaddr.Block(trigger.address), Guessed: guessed, Upstream: trigger.firstCause()}
 }
 
-func (r *reviewer) declaredTrigger(s *subject) *subject {
+func (r *reviewer) declaredTrigger(s *reviewedChange) *reviewedChange {
 	if r.Root == nil {
 		return nil
 	}
@@ -92,8 +92,8 @@ func (r *reviewer) declaredTrigger(s *subject) *subject {
 }
 
 // likelyTrigger returns the one resource of the same module and key that changes and is no guest, or nil.
-func (r *reviewer) likelyTrigger(s *subject) (trigger *subject) {
-	moduleOf := func(other *subject) string {
+func (r *reviewer) likelyTrigger(s *reviewedChange) (trigger *reviewedChange) {
+	moduleOf := func(other *reviewedChange) string {
 		module, _, _ := strings.Cut(other.address, other.resourceType+".")
 		return module
 	}

@@ -48,9 +48,12 @@ func TestAnEditRecreatesTheGuestsThatItTriggers(t *testing.T) {
 func TestTheFilesNameTheTriggerOfAPlan(t *testing.T) {
 	root := rootOf(t, strings.Replace(triggeredRoot, "TRIGGER", "terraform_data.revision[each.key]", 1), "")
 	r := Of(parse(t, `{"format_version": "1.2", "resource_changes": [
-		{"address": "terraform_data.other", "type": "terraform_data", "change": {"actions": ["update"], "before": {"input": 1}, "after": {"input": 2}}},
-		{"address": "terraform_data.revision[\"b\"]", "index": "b", "type": "terraform_data", "change": {"actions": ["update"], "before": {"input": 1}, "after": {"input": 2}}},
-		{"address": "proxmox_virtual_environment_vm.vm[\"b\"]", "index": "b", "type": "proxmox_virtual_environment_vm", "action_reason": "replace_by_triggers",
+		{"address": "terraform_data.other", "type": "terraform_data",
+			"change": {"actions": ["update"], "before": {"input": 1}, "after": {"input": 2}}},
+		{"address": "terraform_data.revision[\"b\"]", "index": "b", "type": "terraform_data",
+			"change": {"actions": ["update"], "before": {"input": 1}, "after": {"input": 2}}},
+		{"address": "proxmox_virtual_environment_vm.vm[\"b\"]", "index": "b",
+			"type": "proxmox_virtual_environment_vm", "action_reason": "replace_by_triggers",
 			"change": {"actions": ["delete", "create"], "before": {"name": "b"}, "after": {"name": "b"}}}]}`), Context{Root: root})
 	if cause := r.Changes[0].Causes[0]; !strings.Contains(cause, "changes: terraform_data.revision ← input 1 → 2") {
 		t.Errorf("got %q", cause)

@@ -9,12 +9,13 @@ import (
 )
 
 // upstreamOf returns the changed resource that a difference comes from, or nil.
-func (r *reviewer) upstreamOf(s *subject, difference impact.Difference) *subject {
+func (r *reviewer) upstreamOf(s *reviewedChange, difference impact.Difference) *reviewedChange {
 	unknown := s.after.Unknown(difference.Path)
 	paths := &s.descriptor().Paths
 	if paths.CloneOf.Is(difference.Path) || paths.CloneNode.Is(difference.Path) {
-		for _, template := range r.holders[s.was.CloneOf] {
-			if changed := r.byAddress[template.address]; changed != nil && changed.after != nil && changed.passesOn(paths.CloneNode.Is(difference.Path)) {
+		for _, template := range r.withVMID[s.was.CloneOf] {
+			changed := r.byAddress[template.address]
+			if changed != nil && changed.after != nil && changed.changesClones(paths.CloneNode.Is(difference.Path)) {
 				return changed
 			}
 		}
@@ -37,15 +38,15 @@ func (r *reviewer) upstreamOf(s *subject, difference impact.Difference) *subject
 	return nil
 }
 
-// passesOn reports whether a template's change is the one that its clone shows: of the node, or else of the VMID.
-func (s *subject) passesOn(node bool) bool {
+// changesClones reports whether a template's change is the one that its clone shows: of the node, or else of the VMID.
+func (s *reviewedChange) changesClones(node bool) bool {
 	if node {
 		return s.was.Node != s.will.Node
 	}
 	return s.was.VMID != s.will.VMID
 }
 
-func (r *reviewer) changedAmong(resources []*resourceChange) (changed []*subject) {
+func (r *reviewer) changedAmong(resources []*resourceChange) (changed []*reviewedChange) {
 	for _, resource := range resources {
 		if s := r.byAddress[resource.address]; s != nil && s.creates() {
 			changed = append(changed, s)
@@ -55,15 +56,16 @@ func (r *reviewer) changedAmong(resources []*resourceChange) (changed []*subject
 }
 
 // nearest picks, among the copies of a file, the one on the guest's node.
-func nearest(s *subject, files []*subject) *subject {
+func nearest(s *reviewedChange, files []*reviewedChange) *reviewedChange {
 	if len(files) == 0 {
 		return nil
 	}
-	return files[max(slices.IndexFunc(files, func(file *subject) bool { return file.descriptor().Paths.Node.Text(file.after) == s.will.Node }), 0)]
+	onSameNode := func(file *reviewedChange) bool { return file.descriptor().Paths.Node.Text(file.after) == s.will.Node }
+	return files[max(slices.IndexFunc(files, onSameNode), 0)]
 }
 
 // referenced finds the changed instance that a reference, such as "a.b.id" or `a.b["k"]`, means for this guest.
-func (r *reviewer) referenced(s *subject, reference string) *subject {
+func (r *reviewer) referenced(s *reviewedChange, reference string) *reviewedChange {
 	if exact := r.byAddress[reference]; exact != nil {
 		return exact
 	}
@@ -82,7 +84,7 @@ func (r *reviewer) referenced(s *subject, reference string) *subject {
 }
 
 // noteOwnFiles adds the files that come and go with a guest, which is created or destroyed.
-func (r *reviewer) noteOwnFiles(s *subject) {
+func (r *reviewer) noteOwnFiles(s *reviewedChange) {
 	for _, volume := range s.was.Snippets {
 		for _, file := range r.filesByID[volume] {
 			if file.deletes() {

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	tfjson "github.com/hashicorp/terraform-json"
+
 	"pvefleet/model"
 	"pvefleet/model/impact"
 )
@@ -17,8 +19,8 @@ import (
 const From = " ← "
 
 // word fills in Causes and Loses. Of the causes that read the same, the first is kept.
-func (c *Change) word() {
-	c.Causes, c.ShortCauses, c.Loses = nil, nil, wordLosses(c.Lost)
+func (c *Change) fillTexts() {
+	c.Causes, c.ShortCauses, c.Loses = nil, nil, lossTexts(c.Lost)
 	c.Why = slices.DeleteFunc(slices.Clone(c.Why), func(cause Cause) bool {
 		text := cause.String()
 		if slices.Contains(c.Causes, text) {
@@ -55,7 +57,7 @@ func (c Cause) Source() string {
 
 var plainCauses = map[CauseKind]string{
 	CauseDeposed:        "it is left over from a create_before_destroy that failed halfway",
-	CauseRemovedBlock:   "a removed block lets go of it",
+	CauseRemovedBlock:   "a removed block drops it from the state",
 	CauseDeletedOutside: "it was deleted outside Terraform",
 	CauseNotFound:       "the refresh did not find it, though it exists",
 	CauseIndexShift:     "its index shifted, as an earlier entry of its list was removed or added",
@@ -66,16 +68,18 @@ var plainCauses = map[CauseKind]string{
 	CauseNeverCreated:   "it was never created, so nothing is lost",
 }
 
-var reasonTexts = map[string]string{
-	reasonTainted:                       "it is tainted: a create or a provisioner failed on it, or it was tainted by hand",
-	reasonRequested:                     "you asked to recreate it (-replace)",
-	reasonTriggered:                     "something in its replace_triggered_by changes",
-	"delete_because_no_resource_config": "its resource block is no longer in the files",
-	"delete_because_no_module":          "its module, or its key in that module's for_each, is no longer in the files",
-	"delete_because_wrong_repetition":   "its block changed between count, for_each and neither, with no moved block",
-	"delete_because_count_index":        "count is lower now, and the last indexes go, whichever entry was removed",
-	"delete_because_each_key":           "its key is no longer in the files",
-	"delete_because_no_move_target":     "it is moved to an address that the files do not declare",
+const triggerChanges = "something in its replace_triggered_by changes"
+
+var reasonTexts = map[tfjson.ActionReason]string{
+	tfjson.ActionReasonReplaceBecauseTainted:         "it is tainted: a create or a provisioner failed on it, or it was tainted by hand",
+	tfjson.ActionReasonReplaceByRequest:              "you asked to recreate it (-replace)",
+	tfjson.ActionReasonReplaceByTriggers:             triggerChanges,
+	tfjson.ActionReasonDeleteBecauseNoResourceConfig: "its resource block is no longer in the files",
+	tfjson.ActionReasonDeleteBecauseNoModule:         "its module, or its key in that module's for_each, is no longer in the files",
+	tfjson.ActionReasonDeleteBecauseWrongRepetition:  "count or for_each was added, removed or swapped, with no moved block",
+	tfjson.ActionReasonDeleteBecauseCountIndex:       "count is lower now, so the last indexes are deleted, whichever entry was removed",
+	tfjson.ActionReasonDeleteBecauseEachKey:          "its key is no longer in the files",
+	tfjson.ActionReasonDeleteBecauseNoMoveTarget:     "it is moved to an address that the files do not declare",
 }
 
 var participles = map[impact.Impact]string{impact.Create: "created", impact.Recreate: "replaced", impact.Destroy: "deleted"}
@@ -89,18 +93,18 @@ func (c Cause) Effect() string {
 	case CauseFileSetting:
 		return "its " + label + " changes"
 	case CauseDrift:
-		return "it was changed outside Terraform (" + c.Difference.String() + "), and the files still say otherwise"
+		return "it was changed outside Terraform (" + c.Difference.String() + "), and the files still have the old value"
 	case CauseImport:
 		return "an import cannot read back its " + label + ", which the files set"
 	case CauseUpstream:
 		return "its " + label + " (" + c.Resource + ") is " + cmp.Or(participles[c.Action], "changed")
 	case CauseTrigger:
 		if c.Guessed {
-			return reasonTexts[reasonTriggered] + ", most likely " + c.Resource
+			return triggerChanges + ", most likely " + c.Resource
 		}
-		return reasonTexts[reasonTriggered] + ": " + c.Resource
+		return triggerChanges + ": " + c.Resource
 	case CauseReason:
-		return cmp.Or(reasonTexts[c.Reason], "Terraform gives the reason "+c.Reason)
+		return cmp.Or(reasonTexts[tfjson.ActionReason(c.Reason)], "Terraform gives the reason "+c.Reason)
 	case CauseKeyChange:
 		return fmt.Sprintf("its key changed from %s to %s, with no moved block", c.Old, c.New)
 	case CauseAddressChange:
@@ -108,7 +112,7 @@ func (c Cause) Effect() string {
 	case CauseForcingPaths:
 		return strings.Join(c.Names, ", ") + " cannot be changed in place"
 	case CauseNewAction:
-		return fmt.Sprintf("Terraform plans %q, which this pvefleet does not know", strings.Join(c.Names, ", "))
+		return fmt.Sprintf("Terraform plans %q, which this pvefleet does not support", strings.Join(c.Names, ", "))
 	case CauseEditedTrigger:
 		return c.Resource + " changes, which is in its replace_triggered_by"
 	case CauseEditedFile:
@@ -117,21 +121,21 @@ func (c Cause) Effect() string {
 	return plainCauses[c.Kind]
 }
 
-func (l Loss) String() string { return wordLoss(l, 1, []string{l.Name}) }
+func (l Loss) String() string { return lossText(l, 1, []string{l.Name}) }
 
-// wordLosses gives each disk a text of its own. Snapshots, jobs and other guests' disks, which can be many, share one.
-func wordLosses(losses []Loss) (texts []string) {
+// lossTexts gives each disk a text of its own. Snapshots, jobs and other guests' disks, which can be many, share one.
+func lossTexts(losses []Loss) (texts []string) {
 	for len(losses) > 0 {
 		first, names, count := losses[0], []string{}, 0
 		for ; count < len(losses) && losses[count].Kind == first.Kind && (count == 0 || first.Kind != LostDisk); count++ {
 			names = append(names, losses[count].Name)
 		}
-		texts, losses = append(texts, wordLoss(first, count, slices.Compact(names))), losses[count:]
+		texts, losses = append(texts, lossText(first, count, slices.Compact(names))), losses[count:]
 	}
 	return texts
 }
 
-func wordLoss(first Loss, count int, names []string) string {
+func lossText(first Loss, count int, names []string) string {
 	some := func(noun string) string {
 		if count == 1 {
 			return noun + " " + names[0]

@@ -88,19 +88,19 @@ func (r *Roll) Forecast() (batches [][]Unit) {
 	for queue := slices.Clone(r.Queue); len(queue) > 0; {
 		units := r.fill(queue)
 		batches = append(batches, units)
-		queue = slices.DeleteFunc(queue, func(unit Unit) bool { return holds(units, unit.Addresses[0]) })
+		queue = slices.DeleteFunc(queue, func(unit Unit) bool { return containsAddress(units, unit.Addresses[0]) })
 	}
 	return batches
 }
 
-func holds(units []Unit, address string) bool {
+func containsAddress(units []Unit, address string) bool {
 	return slices.ContainsFunc(units, func(unit Unit) bool { return slices.Contains(unit.Addresses, address) })
 }
 
 // Admit reports whether the plan of a batch may be applied. A target pulls in all that it depends on, so a plan can take
 // down more than the batch: Admit then changes what Next returns. The error is an *Unreviewed.
 func (r *Roll) Admit(batch Batch, planned []review.Resource) (bool, error) {
-	if batch.Stage == Rest && r.Repeats == nil && r.setRepeatsAside(planned) {
+	if batch.Stage == Rest && r.Repeats == nil && r.excludeRepeats(planned) {
 		return false, nil
 	}
 	items, err := r.prove(planned)
@@ -111,10 +111,11 @@ func (r *Roll) Admit(batch Batch, planned []review.Resource) (bool, error) {
 	for _, item := range items {
 		unit, queued := r.unitOf(item)
 		if len(item.Down) > 0 && slices.Contains(r.Targeted, item.Address) {
-			return false, &Unreviewed{[]string{item.Name + " would go down now, though the plan of its own batch left it alone"}}
+			return false, &Unreviewed{[]string{item.Name + " would go down now, though its own batch did not change it"}}
 		}
 		// What goes down for good is meant for the last stage.
-		if (queued || len(item.Down) > 0 && batch.Stage != Rest) && !holds(batch.Units, item.Address) && !holds(others, item.Address) {
+		if (queued || len(item.Down) > 0 && batch.Stage != Rest) &&
+			!containsAddress(batch.Units, item.Address) && !containsAddress(others, item.Address) {
 			others = append(others, unit)
 		}
 	}
@@ -129,8 +130,8 @@ func (r *Roll) Admit(batch Batch, planned []review.Resource) (bool, error) {
 	return false, nil
 }
 
-// setRepeatsAside reports whether the whole plan has repeats, and nothing else that was not reviewed.
-func (r *Roll) setRepeatsAside(planned []review.Resource) bool {
+// excludeRepeats reports whether the whole plan has repeats, and nothing else that was not reviewed.
+func (r *Roll) excludeRepeats(planned []review.Resource) bool {
 	var repeats, remainder []string
 	var others []review.Resource
 	for _, resource := range planned {
@@ -195,7 +196,7 @@ func (r *Roll) Done(batch Batch, planned []review.Resource) (complete []string) 
 		r.Targeted = append(r.Targeted, unit.Addresses...)
 	}
 	// A guest whose change has vanished has had its turn too.
-	r.Queue = slices.DeleteFunc(r.Queue, func(unit Unit) bool { return holds(batch.Units, unit.Addresses[0]) })
+	r.Queue = slices.DeleteFunc(r.Queue, func(unit Unit) bool { return containsAddress(batch.Units, unit.Addresses[0]) })
 	if batch.Stage == Quiet {
 		r.Quiet = r.Quiet[1:]
 	}

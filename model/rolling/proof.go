@@ -47,9 +47,9 @@ func (r *Roll) prove(planned []review.Resource) (items []Item, _ error) {
 		item, reviewed := left[keyOf(now)]
 		switch {
 		case !reviewed && slices.Contains(r.Applied, now.Address):
-			differences = append(differences, fmt.Sprintf("%s would be %s, though its reviewed change is done", now.Address, fate(now)))
+			differences = append(differences, fmt.Sprintf("%s would be %s, though its reviewed change is done", now.Address, actionText(now)))
 		case !reviewed:
-			differences = append(differences, fmt.Sprintf("%s would be %s, which the review did not show", now.Address, fate(now)))
+			differences = append(differences, fmt.Sprintf("%s would be %s, which the review did not show", now.Address, actionText(now)))
 		default:
 			if difference := item.differenceFrom(now); difference != "" {
 				differences = append(differences, item.Name+" "+difference)
@@ -63,13 +63,13 @@ func (r *Roll) prove(planned []review.Resource) (items []Item, _ error) {
 	return items, nil
 }
 
-var fates = map[string]string{
+var actionTexts = map[string]string{
 	"create": "created", "update": "updated", "delete": "destroyed", "forget": "forgotten",
 	"delete create": "replaced", "create delete": "replaced before it is destroyed",
 }
 
-func fate(resource review.Resource) string {
-	switch word, known := fates[strings.Join(resource.Actions, " ")]; {
+func actionText(resource review.Resource) string {
+	switch word, known := actionTexts[strings.Join(resource.Actions, " ")]; {
 	case known:
 		return word
 	case resource.Imported:
@@ -86,11 +86,11 @@ func (i Item) differenceFrom(now review.Resource) string {
 	sameActions := slices.Equal(i.Actions, now.Actions) || !i.Guest && i.Replaces() && now.Replaces()
 	switch {
 	case !sameActions:
-		return fmt.Sprintf("would be %s, not %s", fate(now), fate(i.Resource))
+		return fmt.Sprintf("would be %s, not %s", actionText(now), actionText(i.Resource))
 	case now.Imported != i.Imported:
 		return "would be imported in one plan and not in the other"
 	case now.MovedFrom != i.MovedFrom:
-		return "would be moved from another address than was reviewed"
+		return "would be moved from an address other than the reviewed one"
 	}
 	gained := keep(now.ReplacePaths, func(path string) bool {
 		return !slices.ContainsFunc(i.ReplacePaths, func(reviewed string) bool { return attrpath.Overlaps(path, reviewed) })
@@ -99,18 +99,18 @@ func (i Item) differenceFrom(now review.Resource) string {
 		return "would also be replaced because of " + some(gained, ", ")
 	}
 	// What another provider works out for itself, such as a time of change, may move on. A guest's volumes may not.
-	drifted := keep(i.unlike(i.Before, now.Before), func(path string) bool { return i.Guest || !i.After.Unknown(path) })
+	drifted := keep(i.differingPaths(i.Before, now.Before), func(path string) bool { return i.Guest || !i.After.Unknown(path) })
 	if drifted != nil {
 		return "has changed since the review, in " + some(drifted, ", ")
 	}
-	if other := keep(i.unlike(i.After, now.After), func(path string) bool { return !i.shuffled(path, now.After) }); other != nil {
-		return "would get another value than was reviewed for " + some(other, ", ")
+	if other := keep(i.differingPaths(i.After, now.After), func(path string) bool { return !i.shuffled(path, now.After) }); other != nil {
+		return "would get a value other than the reviewed one for " + some(other, ", ")
 	}
 	return ""
 }
 
 // unlike returns the paths at which a side differs from the reviewed one. What was unknown in the review is free.
-func (i Item) unlike(reviewed, now model.Attributes) []string {
+func (i Item) differingPaths(reviewed, now model.Attributes) []string {
 	readings, paths := provider.For(i.Type).Rules.Readings, map[string]bool{}
 	for _, side := range []model.Attributes{reviewed, now} {
 		for path := range side {

@@ -26,15 +26,15 @@ func TestABatchMustBePartOfTheReviewedPlan(t *testing.T) {
 		"web-1 would be replaced, not updated":            {replaces("web-1")},
 		"web-2 would be replaced before it is destroyed":  {edit(replaced, func(c *change) { c.actions = "create delete" })},
 		"web-2 would also be replaced because of bios":    {edit(replaced, func(c *change) { c.replacePaths = [][]any{{"bios"}} })},
-		"web-1 would be moved from another address":       {edit(web, func(c *change) { c.movedFrom = vmType + ".old" })},
+		"web-1 would be moved from an address other":      {edit(web, func(c *change) { c.movedFrom = vmType + ".old" })},
 		"web-2 has changed since the review, in disk.0.size": {
 			edit(replaced, func(c *change) { c.before = with(c.before, "disk", []object{{"size": 10}}) }),
 		},
-		"web-1 would get another value than was reviewed for bios": {
+		"web-1 would get a value other than the reviewed one for bios": {
 			edit(web, func(c *change) { c.after = with(c.after, "bios", "s3cret") }),
 		},
-		"web-1 would get another value than was reviewed for name": {edit(web, func(c *change) { c.unknown = object{"name": true} })},
-		"set would get another value than was reviewed for input.0": {
+		"web-1 would get a value other than the reviewed one for name": {edit(web, func(c *change) { c.unknown = object{"name": true} })},
+		"set would get a value other than the reviewed one for input.0": {
 			edit(set, func(c *change) { c.after, c.unknown = object{"input": []any{"a", "b"}}, nil }),
 		},
 	} {

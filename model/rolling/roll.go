@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"pvefleet/model"
+	"pvefleet/model/guestip"
 	"pvefleet/model/impact"
 	"pvefleet/model/review"
 )
@@ -101,7 +102,7 @@ func takenDown(resource review.Resource, change review.Change, addressOf map[int
 }
 
 // last reports whether a change only takes something away. Terraform orders those rightly only in a whole plan.
-func (p plannedItem) last() bool {
+func (p plannedItem) goesLast() bool {
 	return p.change.Impact == impact.Destroy || p.change.Impact == impact.Forget || p.change.Harm == review.Stops ||
 		p.Guest && len(p.Down) > 0 && p.change.StaysDown()
 }
@@ -111,9 +112,9 @@ func (r *Roll) arrange(planned []plannedItem) {
 	leaving := keep(planned, func(p plannedItem) bool { return p.Guest && p.change.Impact == impact.Destroy })
 	var quiet []string
 	for _, p := range planned {
-		predecessor := slices.IndexFunc(leaving, p.succeeds)
+		predecessor := slices.IndexFunc(leaving, p.takesOverFrom)
 		switch {
-		case p.last() || slices.Equal(p.Actions, []string{"no-op"}) && !p.Imported:
+		case p.goesLast() || slices.Equal(p.Actions, []string{"no-op"}) && !p.Imported:
 		case predecessor >= 0:
 			old := leaving[predecessor]
 			r.Queue = append(r.Queue, Unit{Name: p.Name, Addresses: []string{p.Address, old.Address}, Down: []string{old.Address}})
@@ -131,14 +132,14 @@ func (r *Roll) arrange(planned []plannedItem) {
 
 func (i Item) unit() Unit { return Unit{Name: i.Name, Addresses: []string{i.Address}, Down: i.Down} }
 
-// succeeds reports whether a new guest takes the fixed address or the VMID of one that is destroyed, so that the two cannot both run.
-func (p plannedItem) succeeds(old plannedItem) bool {
+// takesOverFrom reports whether a new guest takes the fixed address or the VMID of one that is destroyed, so that the two cannot both run.
+func (p plannedItem) takesOverFrom(old plannedItem) bool {
 	if p.change.Impact != impact.Create || !p.Guest {
 		return false
 	}
 	was, will := old.change.Before, p.change.After
-	had, fixed := model.FixedAddress(was.IP())
-	gets, _ := model.FixedAddress(will.IP())
+	had, fixed := guestip.Fixed(was.IP())
+	gets, _ := guestip.Fixed(will.IP())
 	return fixed && had.Addr() == gets.Addr() || was.VMID > 0 && was.VMID == will.VMID
 }
 
@@ -151,12 +152,12 @@ func byName(a, b string) int {
 // checkReach refuses a resource that takes down more guests than a batch may.
 func checkReach(planned []plannedItem, size int) error {
 	for _, p := range planned {
-		if p.Guest || !p.change.HasDowntime() || p.last() || len(p.Down) > 0 && len(p.Down) <= size {
+		if p.Guest || !p.change.HasDowntime() || p.goesLast() || len(p.Down) > 0 && len(p.Down) <= size {
 			continue
 		}
 		return model.Errorf(model.ErrRefused,
 			"this plan cannot be rolled out, as %s takes down %s at once: apply that first, with --target",
-			p.Address, cmp.Or(p.change.AffectedNames(), "guests that cannot be named"))
+			p.Address, cmp.Or(p.change.AffectedNames(), "an unknown set of guests"))
 	}
 	return nil
 }
@@ -169,7 +170,7 @@ func checkTemplates(planned []plannedItem) error {
 		}
 		var clones []review.Change
 		for _, p := range planned {
-			if slices.Contains(p.LinkedTo, template.change.Before.VMID) && (len(p.Down) > 0 || p.last()) {
+			if slices.Contains(p.LinkedTo, template.change.Before.VMID) && (len(p.Down) > 0 || p.goesLast()) {
 				clones = append(clones, p.change)
 			}
 		}

@@ -40,7 +40,7 @@ func GuestsOf(reviewed *review.Review, state *model.State) []Guest {
 	add := func(guest Guest, spec model.Spec) {
 		guest.VMID, guest.Kind, guest.Off, guest.NameNow = spec.VMID, spec.Kind, !spec.Started, spec.Name
 		// Two addresses can hold one guest, as when one forgets it and another imports it.
-		if other, held := byVMID[spec.VMID]; spec.VMID > 0 && (!held || guest.leeway() >= other.leeway()) {
+		if other, held := byVMID[spec.VMID]; spec.VMID > 0 && (!held || guest.allowedSeverity() >= other.allowedSeverity()) {
 			byVMID[spec.VMID] = guest
 		}
 	}
@@ -69,7 +69,7 @@ func allowDowntimeBy(change review.Change, guests map[int]Guest) {
 	}
 	for vmid, guest := range guests {
 		named := slices.ContainsFunc(change.Affects, func(affected review.Affected) bool { return affected.VMID == vmid })
-		if guest.leeway() == 0 && (named || len(change.Affects) == 0) {
+		if guest.allowedSeverity() == 0 && (named || len(change.Affects) == 0) {
 			guest.Reviewed = downtime
 			guests[vmid] = guest
 		}
@@ -91,25 +91,25 @@ func (s Scope) On(snapshot model.Snapshot) Scope {
 		}
 		// The list lags by some seconds and the state by more, so both must say that it is off.
 		guest.Off = guest.Off && (!listed || live.Status == "stopped")
-		guest.UnderHA = live.HAState != "" && live.HAState != "ignored"
+		guest.UnderHA = live.UnderHA()
 		guests = append(guests, guest)
 	}
 	s.Guests = guests
 	return s
 }
 
-// gravity orders the kinds of harm. Consent to one covers those below it.
-var gravity = map[model.Harm]int{model.Restarted: 1, model.Stopped: 1, model.HardStopped: 2, model.Destroyed: 3}
+// severityOf orders the kinds of harm. Consent to one covers those below it.
+var severityOf = map[model.Harm]int{model.Restarted: 1, model.Stopped: 1, model.HardStopped: 2, model.Destroyed: 3}
 
-// leeway is the gravity of the worst harm that was consented to.
-func (g Guest) leeway() int {
+// allowedSeverity is the severityOf of the worst harm that was consented to.
+func (g Guest) allowedSeverity() int {
 	switch {
 	case g.Reviewed.Deletes():
-		return gravity[model.Destroyed]
+		return severityOf[model.Destroyed]
 	case g.Reviewed == impact.Unknown || g.Reviewed.Interrupts() && g.HardStop:
-		return gravity[model.HardStopped]
+		return severityOf[model.HardStopped]
 	case g.Reviewed.Interrupts():
-		return gravity[model.Stopped]
+		return severityOf[model.Stopped]
 	}
 	return 0
 }

@@ -52,7 +52,7 @@ func (s Scope) Find(tasks []model.Task) (surprises []model.Surprise) {
 		slices.SortFunc(own, func(a, b model.Task) int { return cmp.Or(a.Started.Compare(b.Started), cmp.Compare(a.UPID, b.UPID)) })
 		r := replay{Guest: guest, logins: s.Logins, idle: guest.Off}
 		for _, task := range own {
-			r.take(task)
+			r.add(task)
 		}
 		if r.worst.Observed != "" {
 			surprises = append(surprises, r.worst)
@@ -76,14 +76,14 @@ type replay struct {
 	worst   model.Surprise
 }
 
-func (r *replay) take(task model.Task) {
+func (r *replay) add(task model.Task) {
 	does := effects[task.Type]
 	if does.moves && r.Kind == model.KindLXC {
 		does.harm = model.Restarted
 	}
-	byProvider := r.attribute(task, does)
+	byProvider := r.startedByProvider(task, does)
 	hurts := does.harm == model.Destroyed || !r.idle && !r.down
-	if byProvider && hurts && gravity[does.harm] > r.leeway() && r.isWorse(does.harm) {
+	if byProvider && hurts && severityOf[does.harm] > r.allowedSeverity() && r.isWorse(does.harm) {
 		r.worst = model.Surprise{
 			Name: r.Name, VMID: r.VMID, Address: r.Address, Reviewed: cmp.Or(string(r.Reviewed), model.Unchanged),
 			Observed: does.harm, Task: task.UPID, Failed: task.Failed(),
@@ -104,11 +104,11 @@ func (r *replay) take(task model.Task) {
 
 // isWorse lets a task that took effect stand in for a like one that failed.
 func (r *replay) isWorse(harm model.Harm) bool {
-	return gravity[harm] > gravity[r.worst.Observed] || gravity[harm] == gravity[r.worst.Observed] && r.worst.Failed
+	return severityOf[harm] > severityOf[r.worst.Observed] || severityOf[harm] == severityOf[r.worst.Observed] && r.worst.Failed
 }
 
 // attribute reports whether the provider began a task, itself or through the HA manager.
-func (r *replay) attribute(task model.Task, does effect) bool {
+func (r *replay) startedByProvider(task model.Task, does effect) bool {
 	login := task.Login()
 	// Some realms take a user's name in any case.
 	own := slices.ContainsFunc(r.logins, func(provider string) bool { return strings.EqualFold(provider, login) })

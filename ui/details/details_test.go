@@ -11,6 +11,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"pvefleet/model"
+	"pvefleet/model/guestip"
 	"pvefleet/model/workflow/watching"
 	"pvefleet/ui/event"
 	"pvefleet/ui/kit"
@@ -37,7 +38,7 @@ func (f *fakeCluster) Config(context.Context, model.LiveGuest) (model.GuestConfi
 
 func (f *fakeCluster) Interfaces(context.Context, model.LiveGuest, model.GuestConfig) ([]model.Interface, model.Address, error) {
 	address := func(written string) model.InterfaceAddress {
-		prefix, _ := model.FixedAddress(written)
+		prefix, _ := guestip.Fixed(written)
 		return model.InterfaceAddress{IP: prefix.Addr(), Bits: prefix.Bits()}
 	}
 	return []model.Interface{

@@ -145,7 +145,7 @@ func TestBackupFirstOutlivesTheConsoleAndTheConnection(t *testing.T) {
 	must(t, term.process.Process.Kill())
 	later := startTerminal(t, l.command(), 80, 24).expect("Backing up", "safe to quit")
 	l.cluster.SetFaults(sim.Faults{HoldBackups: true, Outage: true})
-	later.expect("waiting for the cluster to answer again")
+	later.expect("waiting for the cluster to respond again")
 	l.expectUntouched()
 	l.cluster.SetFaults(sim.Faults{})
 	later.expect("✓ Applied", "backed up → destroyed", "pbs:backup/vm/102/")

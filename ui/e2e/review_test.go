@@ -22,7 +22,7 @@ func TestReviewNeedsOnlyThePlan(t *testing.T) {
 	restart := recording("vm-cores-no-agent")
 	l.run("review", restart, "--fail-on", "stop").ok().says("RESTART", "web-02", "power is cut", "Not checked")
 	l.run("review", restart, "--markdown", "--fail-on", "restart").exits(3).says("- **RESTART** `web-02`", "met by web-02")
-	l.run("review", restart, "--fail-on", "update").exits(2).says("give restart")
+	l.run("review", restart, "--fail-on", "update").exits(2).says("use restart")
 	l.run("review", restart, "--markdown", "--json").exits(2)
 	l.run("review", recording("vm-disk-shrink")).exits(3).says("a disk cannot shrink")
 	l.run("review", recording("vm-disk-shrink"), "--force").ok()
@@ -127,7 +127,7 @@ func TestReplacingAGuestListsWhatItIsTiedTo(t *testing.T) {
 
 	planned := l.run("plan", "--replace", "db-01", "--replace", "proxy-01").exits(3).says(
 		"snapshot pre-upgrade, its place in backup job nightly, replication job 121-0, its place in HA",
-		"is not put back in its backup jobs or replication or HA", "blocker: it is under HA", "ha-manager remove ct:205")
+		"is not added back to its backup jobs or replication or HA", "blocker: it is under HA", "ha-manager remove ct:205")
 	if strings.Contains(planned.output(), "is in use by") || strings.Contains(planned.output(), "Not checked") {
 		t.Error(planned.output())
 	}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"pvefleet/model"
+	"pvefleet/model/guestip"
 	"pvefleet/model/image"
 	"pvefleet/model/impact"
 	"pvefleet/ui/kit"
@@ -77,7 +78,7 @@ func (r row) metrics() model.LiveGuest {
 }
 
 func (r row) ip() netip.Addr {
-	prefix, _ := model.FixedAddress(cmp.Or(r.address.IP, r.DeclaredIP()))
+	prefix, _ := guestip.Fixed(cmp.Or(r.address.IP, r.DeclaredIP()))
 	return prefix.Addr()
 }
 

@@ -12,11 +12,13 @@ import (
 )
 
 // ActionTitle is an action's summary with a capital letter.
-func ActionTitle(summary string) string {
-	if summary == "" {
+func ActionTitle(summary string) string { return capitalize(summary) }
+
+func capitalize(text string) string {
+	if text == "" {
 		return ""
 	}
-	return strings.ToUpper(summary[:1]) + summary[1:]
+	return strings.ToUpper(text[:1]) + text[1:]
 }
 
 // ActionGuest describes one guest of an action that is not yet agreed to.
@@ -44,7 +46,7 @@ func ActionEffect(offer *operating.Offer, now time.Time) string {
 	case journal.Snapshot:
 		return "A snapshot is not a backup: it is on the same storage, and is lost when the guest is replaced."
 	case journal.DeleteSnapshot:
-		return "It was taken " + SnapshotTaken(subject.Snapshot, now) + ". The guest's present data is not changed."
+		return "It was taken " + SnapshotTaken(subject.Snapshot, now) + ". The guest's current data is not changed."
 	case journal.Rollback:
 		power := "It stays off."
 		switch running := subject.Live.Status != "stopped"; {
@@ -62,7 +64,7 @@ func ActionEffect(offer *operating.Offer, now time.Time) string {
 
 // SnapshotTaken gives a snapshot's time and age.
 func SnapshotTaken(snapshot model.GuestSnapshot, now time.Time) string {
-	return snapshot.Taken.Local().Format("2006-01-02 15:04") + " (" + model.ShortDuration(now.Sub(snapshot.Taken)) + " ago)"
+	return timeAndAge(snapshot.Taken, now)
 }
 
 // SnapshotMarks lists what is special about a snapshot.

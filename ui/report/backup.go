@@ -19,7 +19,7 @@ func BackupAge(change review.Change) string {
 	case backup.State == review.BackupNone:
 		return "no backup"
 	}
-	return "backup: cannot tell"
+	return "backup: unknown"
 }
 
 // backupText adds to BackupAge what qualifies it, and what a backup does not hold.
@@ -65,7 +65,7 @@ func WorstBackup(changes []review.Change) string {
 	case counts[review.BackupNone] > 0:
 		return fmt.Sprintf("no backup of %d", counts[review.BackupNone])
 	case counts[review.BackupUnknown] > 0:
-		return "backups: cannot tell"
+		return "backups: unknown"
 	case counts[review.BackupFound] > 0:
 		return "backups up to " + model.ShortDuration(time.Duration(oldest)*time.Second) + " old"
 	}

@@ -10,7 +10,7 @@ func TestALossSaysWhatCouldBringItBack(t *testing.T) {
 	for want, backup := range map[string]*review.Backup{
 		"":                        nil,
 		" · newest backup 7h old": {State: review.BackupFound, AgeSeconds: 7 * 3600},
-		" · backup: cannot tell (the login lacks VM.Backup)": {State: review.BackupUnknown, Unknown: "the login lacks VM.Backup"},
+		" · backup: unknown (the login lacks VM.Backup)": {State: review.BackupUnknown, Unknown: "the login lacks VM.Backup"},
 		" · no backup (only of an earlier guest with this VMID; its backup job is disabled)": {
 			State: review.BackupNone, Earlier: 2, JobDisabled: true,
 		},

@@ -12,7 +12,7 @@ import (
 // Reserve says in one line whether the cluster could lose any one node, and reports whether it has the room.
 func Reserve(losses []capacity.Loss) (text string, roomy bool) {
 	if len(losses) == 0 {
-		return "Whether it could lose a node is not known: that takes two online, and their figures", false
+		return "Unknown if it could lose a node: that needs two online nodes that report their memory", false
 	}
 	if worst := slices.MaxFunc(losses, func(a, b capacity.Loss) int { return cmp.Compare(a.Short, b.Short) }); len(worst.NoRoom) > 0 {
 		return fmt.Sprintf("Could not lose %s: %s", worst.Node, worst.Shortfall()), false

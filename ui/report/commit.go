@@ -41,7 +41,7 @@ func CommitMessage(changes []review.Change, files []string) string {
 			lines = append(lines, commitLine(change))
 		}
 	}
-	subject := firstThatFits(capital(strings.Join(named, "; ")), capital(strings.Join(counted, ", ")))
+	subject := firstThatFits(capitalize(strings.Join(named, "; ")), capitalize(strings.Join(counted, ", ")))
 	if len(lines) == 1 && firstThatFits(lines[0], "") != "" {
 		return lines[0]
 	}
@@ -54,14 +54,14 @@ func CommitMessage(changes []review.Change, files []string) string {
 func commitLine(change review.Change) string {
 	details := []string{change.Outline}
 	if change.PreviousAddress != "" && change.Impact != impact.Forget {
-		details = append(details, "was "+formerPlace(change))
+		details = append(details, "was "+previousAddressText(change))
 	}
 	if change.Impact != impact.Destroy && len(change.Differences) > 0 {
 		const most = 6
 		shown := change.Differences[:min(len(change.Differences), most)]
 		details = append(details, differencesText(shown, len(change.Differences)-len(shown)))
 	}
-	line := capital(commitVerb(change)) + " " + change.Name
+	line := capitalize(commitVerb(change)) + " " + change.Name
 	if details = slices.DeleteFunc(details, func(text string) bool { return text == "" }); len(details) > 0 {
 		line += ": " + strings.Join(details, ", ")
 	}
@@ -70,8 +70,6 @@ func commitLine(change review.Change) string {
 	}
 	return redact.Printable(line)
 }
-
-func capital(words string) string { return strings.ToUpper(words[:1]) + words[1:] }
 
 func firstThatFits(long, short string) string {
 	if utf8.RuneCountInString(long) > longestSubject {

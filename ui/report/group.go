@@ -32,9 +32,9 @@ func Groups(changes []review.Change) []Group {
 		byCause[key] = len(groups)
 		groups = append(groups, Group{Changes: []review.Change{change}})
 	}
-	saidFor := map[string]string{}
+	shownFor := map[string]string{}
 	for i := range groups {
-		groups[i].explain(saidFor)
+		groups[i].explain(shownFor)
 		groups[i].shareFindings()
 	}
 	return groups
@@ -74,25 +74,25 @@ func reasonsOf(change review.Change) []reason {
 			// The history holds only the words.
 			r.effect, r.source, _ = strings.Cut(text, review.From)
 		}
-		r.restated, r.inHeadline = slices.ContainsFunc(change.Differences, isOwn), slices.ContainsFunc(spelledInHeadline(change), isOwn)
+		r.restated, r.inHeadline = slices.ContainsFunc(change.Differences, isOwn), slices.ContainsFunc(shownInHeadline(change), isOwn)
 		reasons[i] = r
 	}
 	return reasons
 }
 
-func (g *Group) explain(saidFor map[string]string) {
+func (g *Group) explain(shownFor map[string]string) {
 	first, alone := g.Changes[0], len(g.Changes) == 1
 	for _, r := range reasonsOf(first) {
-		switch name, said := saidFor[r.text]; {
+		switch name, said := shownFor[r.text]; {
 		// The differences of a guest that loses nothing are listed as such.
 		case alone && r.source == "" && (r.inHeadline || r.restated && first.Guest && !first.LosesData()):
 		case said && r.source != "":
 			g.Reasons = append(g.Reasons, "because "+r.effect+", as for "+name)
 		case alone && r.source != "" && r.inHeadline && len(first.Differences) == 1:
-			saidFor[r.text] = first.Name
+			shownFor[r.text] = first.Name
 			g.Reasons = append(g.Reasons, "from "+r.source)
 		default:
-			saidFor[r.text] = first.Name
+			shownFor[r.text] = first.Name
 			g.Reasons = append(g.Reasons, "because "+r.text)
 		}
 	}

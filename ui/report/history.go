@@ -1,21 +1,16 @@
 package report
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
+	"pvefleet/model"
 	"pvefleet/model/impact"
 	"pvefleet/model/review"
 )
 
 // Names lists the first few names, and counts the rest.
-func Names(names []string, most int) string {
-	if len(names) <= most+1 {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
-}
+func Names(names []string, most int) string { return model.FirstNames(names, most) }
 
 // ByName sums up a review with its guests' names: "restart db-01 · create web-03, web-04 · 1 other resource".
 // It is "" for one that changes no guest.

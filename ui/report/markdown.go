@@ -66,7 +66,7 @@ func markdownOf(r *review.Review, title string) string {
 
 type markdown struct {
 	strings.Builder
-	fixes saidFixes
+	fixes shownFixes
 }
 
 func (m *markdown) item(depth int, content string) {

@@ -29,7 +29,8 @@ func reviewOf(t *testing.T, scenario string) *review.Review {
 }
 
 func TestReports(t *testing.T) {
-	for _, scenario := range []string{"ssh-key-change", "rename-without-moved", "drift-changed", "vm-disk-second-removed", "precondition-duplicate-id"} {
+	for _, scenario := range []string{"ssh-key-change", "rename-without-moved",
+		"drift-changed", "vm-disk-second-removed", "precondition-duplicate-id"} {
 		r := reviewOf(t, scenario)
 		kittest.Compare(t, scenario+".txt", Text(r))
 		kittest.Compare(t, scenario+".md", Markdown(r))
@@ -42,7 +43,8 @@ func TestOneCauseIsSaidOnce(t *testing.T) {
 	for name, what := range map[string]impact.Impact{"a": impact.Recreate, "b": impact.Restart, "c": impact.Restart} {
 		changes = append(changes, review.Change{Name: name, Guest: true, Impact: what, Causes: []string{cause}})
 	}
-	if text := Changes(changes); strings.Count(text, cause) != 1 || !strings.Contains(text, "because SSH keys +a, as for ") || !strings.Contains(text, "2 guests") {
+	if text := Changes(changes); strings.Count(text, cause) != 1 ||
+		!strings.Contains(text, "because SSH keys +a, as for ") || !strings.Contains(text, "2 guests") {
 		t.Errorf("got:\n%s", text)
 	}
 }

@@ -11,7 +11,13 @@ import (
 
 // BackupTaken says when a backup was made: "2026-01-31 21:00 (7h ago)".
 func BackupTaken(backup model.Backup, now time.Time) string {
-	return fmt.Sprintf("%s (%s ago)", backup.Created.Local().Format("2006-01-02 15:04"), model.ShortDuration(max(now.Sub(backup.Created), 0)))
+	return timeAndAge(backup.Created, now)
+}
+
+const timeLayout = "2006-01-02 15:04"
+
+func timeAndAge(at, now time.Time) string {
+	return at.Local().Format(timeLayout) + " (" + model.ShortDuration(now.Sub(at)) + " ago)"
 }
 
 // RestoreSteps numbers the steps of a restore, one on each line.
@@ -25,17 +31,18 @@ func RestoreSteps(steps []journal.RestoreStep) (lines []string) {
 // RestoreLoss says what a restore over a guest costs.
 func RestoreLoss(name string, backedUp bool) string {
 	if backedUp {
-		return "The present data of " + name + " will be only in the new backup."
+		return "The current data of " + name + " will be only in the new backup."
 	}
-	return "The present data of " + name + " is lost for good."
+	return "The current data of " + name + " is lost permanently."
 }
 
 // Continues says that a restore completes an earlier one.
 func Continues(started time.Time) string {
-	return "This finishes the restore that began at " + started.Local().Format("2006-01-02 15:04") + "."
+	return "This finishes the restore that began at " + started.Local().Format(timeLayout) + "."
 }
 
 // Restored says how a restore that ended well has left the guest.
 func Restored(record journal.Restore, plan string) string {
-	return fmt.Sprintf("%s is back as %d on %s, and Terraform keeps it. Plan: %s", record.Name, record.VMID, record.Node, strings.TrimSpace(plan))
+	return fmt.Sprintf("%s is back as %d on %s, and Terraform keeps it. Plan: %s",
+		record.Name, record.VMID, record.Node, strings.TrimSpace(plan))
 }

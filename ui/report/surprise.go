@@ -55,7 +55,7 @@ func SurpriseSummary(surprises []model.Surprise) string {
 // AfterSurprise says what became of the apply, which may have been complete by then.
 func AfterSurprise(complete bool) string {
 	if complete {
-		return "Terraform had made every change before it could be stopped."
+		return "Terraform made every change before it could be stopped."
 	}
 	return "pvefleet cancelled the apply, so that nothing more starts."
 }
@@ -65,9 +65,9 @@ func Unwatched(reason string) string { return "A surprise may not stop this appl
 
 // HeldStateWarning comes before a state that is printed because no disk takes it.
 const HeldStateWarning = `The state could not be saved on any disk, so here it is. This is the only copy.
-It holds secrets in clear: keep it out of shared logs.
+It contains secrets in plain text: keep it out of shared logs.
 Free some space, save the next line as errored.tfstate in the root, and run "pvefleet recover".`
 
 // HeldStateAdvice is for a screen, which cannot print a state.
-const HeldStateAdvice = "The state could not be saved on any disk, and is held in memory. " +
+const HeldStateAdvice = "The state could not be saved on any disk, and is kept in memory. " +
 	"Free some space and it is saved, or run `pvefleet attach`, which prints it with its secrets."

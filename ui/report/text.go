@@ -58,7 +58,7 @@ func Changes(changes []review.Change) string {
 
 type text struct {
 	strings.Builder
-	fixes saidFixes
+	fixes shownFixes
 }
 
 func (t *text) line(indent int, line string) {

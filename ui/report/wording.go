@@ -103,7 +103,7 @@ func FullHeadline(change review.Change) string {
 // allDifferences leaves out only what the provider works out anew for a guest that it replaces.
 func allDifferences(change review.Change) string {
 	var texts []string
-	for _, d := range tellingFirst(change) {
+	for _, d := range importantFirst(change) {
 		if !change.Impact.Deletes() || d.After != impact.ShownUnknown {
 			texts = append(texts, d.String())
 		}
@@ -125,7 +125,7 @@ func headline(change review.Change, differences, backups string) string {
 	parts = append(parts, differences)
 	switch {
 	case change.Uncertain:
-		parts = append(parts, "may restart: Proxmox was not asked")
+		parts = append(parts, "may restart: Proxmox was not queried")
 	case change.HardStop && change.After.Kind == model.KindLXC:
 		parts = append(parts, "stopped with no shutdown")
 	case change.HardStop:
@@ -136,7 +136,7 @@ func headline(change review.Change, differences, backups string) string {
 	}
 	parts = append(parts, change.Outline, change.Live)
 	if change.PreviousAddress != "" && change.Impact != impact.Forget {
-		parts = append(parts, "moved from "+formerPlace(change))
+		parts = append(parts, "moved from "+previousAddressText(change))
 	}
 	switch {
 	case change.Imported:
@@ -147,10 +147,11 @@ func headline(change review.Change, differences, backups string) string {
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), separator)
 }
 
-// formerPlace leaves the block out of an address that differs only by its key.
-func formerPlace(change review.Change) string {
+// previousAddressText leaves the block out of an address that differs only by its key.
+func previousAddressText(change review.Change) string {
 	suffix := tfaddr.LastSuffix(change.PreviousAddress)
-	if block, last := strings.CutSuffix(change.PreviousAddress, suffix); last && strings.HasPrefix(suffix, `["`) && tfaddr.Within(change.Address, block) {
+	block, last := strings.CutSuffix(change.PreviousAddress, suffix)
+	if last && strings.HasPrefix(suffix, `["`) && tfaddr.Within(change.Address, block) {
 		return "the key " + tfaddr.Key(change.PreviousAddress)
 	}
 	return change.PreviousAddress
@@ -162,21 +163,21 @@ func headlineDifferences(change review.Change) []impact.Difference {
 	if change.Impact.Deletes() && change.Guest || len(change.Loses) > 0 {
 		return nil
 	}
-	return tellingFirst(change)[:min(len(change.Differences), most)]
+	return importantFirst(change)[:min(len(change.Differences), most)]
 }
 
-// tellingFirst starts with the differences that are refused, or that move or stop a guest.
-func tellingFirst(change review.Change) []impact.Difference {
-	var telling, rest []impact.Difference
+// importantFirst starts with the differences that are refused, or that move or stop a guest.
+func importantFirst(change review.Change) []impact.Difference {
+	var important, rest []impact.Difference
 	for _, d := range change.Differences {
 		refused := slices.ContainsFunc(change.Findings, func(f model.Finding) bool { return f.Severity == model.Blocker && f.Path == d.Path })
 		if refused || impact.MovesOrPowers(change.Type, d.Path) {
-			telling = append(telling, d)
+			important = append(important, d)
 		} else {
 			rest = append(rest, d)
 		}
 	}
-	return append(telling, rest...)
+	return append(important, rest...)
 }
 
 // fitsHeadline reports whether a headline has room for a difference's values.
@@ -185,7 +186,7 @@ func fitsHeadline(difference impact.Difference) bool {
 	return len(difference.String()) <= longest
 }
 
-func spelledInHeadline(change review.Change) []impact.Difference {
+func shownInHeadline(change review.Change) []impact.Difference {
 	return slices.DeleteFunc(headlineDifferences(change), func(d impact.Difference) bool { return !fitsHeadline(d) })
 }
 
@@ -228,11 +229,11 @@ func DifferenceText(change review.Change, difference impact.Difference) string {
 	return difference.String() + " (" + note + ")"
 }
 
-// saidFixes holds the fixes of several lines that a report has given, such as the commands that grant a privilege.
-type saidFixes []string
+// shownFixes holds the fixes of several lines that a report has given, such as the commands that grant a privilege.
+type shownFixes []string
 
 // once returns a long fix the first time, and refers to it after that.
-func (s *saidFixes) once(fix string) string {
+func (s *shownFixes) once(fix string) string {
 	switch {
 	case !strings.Contains(fix, "\n"):
 	case slices.Contains(*s, fix):

@@ -11,6 +11,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"pvefleet/model"
+	"pvefleet/model/tagging"
 	"pvefleet/ui/event"
 	"pvefleet/ui/kit"
 )
@@ -78,7 +79,7 @@ func (s *screen) list() {
 			continue
 		}
 		next := row{TagUse: use}
-		if group := cmp.Or(model.TagPrefix(use.Tag), "(none)"); group != lastGroup {
+		if group := cmp.Or(tagging.Prefix(use.Tag), "(none)"); group != lastGroup {
 			next.group, lastGroup = group, group
 		}
 		rows = append(rows, next)

@@ -50,7 +50,7 @@ func maskedByProxmox(before, _ string) bool {
 
 func refuseShrinking(u *Update, d *Difference) {
 	if d.Shrinks {
-		u.Refuse(d, "disk-shrink", "a disk cannot shrink", "Ask for at least "+d.Before+", or recreate the guest to get a smaller disk.")
+		u.Refuse(d, "disk-shrink", "a disk cannot shrink", "Use at least "+d.Before+", or recreate the guest to get a smaller disk.")
 	}
 }
 

@@ -108,8 +108,8 @@ func keyIn(path string) string {
 
 func warnOfPendingHardware(u *Update) {
 	if u.Running && !u.Stops && u.Changed("cpu.cores cpu.sockets cpu.type cpu.flags cpu.numa cpu.architecture memory.size vga rng") {
-		u.Report(Warning, "reboot-pending", "", "the change is written, but may wait for a restart, which this resource never makes",
-			"Restart the VM when it suits you.")
+		u.Report(Warning, "reboot-pending", "", "the change is written, but may wait for a restart, which this resource never does",
+			"Restart the VM when convenient.")
 	}
 }
 

@@ -139,7 +139,7 @@ func refuseBootDisk(u *Update, path, slot string) (refused bool) {
 func refuseProtectedDrive(u *Update, path, slot string) {
 	if u.Before.Bool("protection", false) {
 		u.Report(Blocker, "protected", path, "it is protected, so Proxmox refuses to remove "+slot,
-			"If that is meant, set protection = false and apply that on its own first.")
+			"To remove it, set protection = false and apply that on its own first.")
 	}
 }
 

@@ -69,8 +69,8 @@ func warnOfUnpluggedGrowth(u *Update) {
 			d.Within("memory.dedicated") && !bpgHotplugs(u, "memory"))
 	}
 	if u.Running && !u.Restarts && !u.Stops && u.Any(pending) {
-		u.Report(Warning, "reboot-pending", "", "the change is written but waits for a restart, which this provider version does not make",
-			"Restart the VM when it suits you.")
+		u.Report(Warning, "reboot-pending", "", "the change is written but waits for a restart, which this provider version does not do",
+			"Restart the VM when convenient.")
 	}
 }
 

@@ -93,7 +93,7 @@ var bpgVMChecks = slices.Concat(bpgDiskChecks, []Rule{
 	{On: "network_device", Each: func(u *Update, d *Difference) {
 		if !d.Removed && d.Effect == Live && u.Running && !u.Restarts && !u.Stops && !bpgHotplugs(u, "network") {
 			u.Report(Note, "reboot-pending", d.Path, d.Label+" waits for a restart, since hotplug leaves out network",
-				"Restart the VM when it suits you.")
+				"Restart the VM when convenient.")
 		}
 	}},
 	{Once: bpgInstanceData.warnOfNewInstance},
@@ -166,7 +166,7 @@ func refuseWhileRunning(u *Update) {
 func warnOfPendingRestart(u *Update) {
 	if u.Running && !u.MayRestart && !u.Restarts && !u.Stops && u.Has(NeedsRestart) {
 		u.Report(Warning, "reboot-pending", "reboot_after_update",
-			"the change is written but waits for a restart, since reboot_after_update = false", "Restart the VM when it suits you.")
+			"the change is written but waits for a restart, since reboot_after_update = false", "Restart the VM when convenient.")
 	}
 }
 

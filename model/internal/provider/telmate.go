@@ -83,8 +83,8 @@ func warnOfNoMigration(u *Update, d *Difference) {
 
 func warnOfIgnoredShrink(u *Update, d *Difference) {
 	if d.Shrinks {
-		u.Report(Warning, "disk-shrink", d.Path, d.Text+": a disk cannot shrink, and the provider carries on as if it had",
-			"Ask for at least "+d.Before+", or recreate the guest to get a smaller disk.")
+		u.Report(Warning, "disk-shrink", d.Path, d.Text+": a disk cannot shrink, and the provider ignores the failure",
+			"Use at least "+d.Before+", or recreate the guest to get a smaller disk.")
 	}
 }
 

@@ -112,7 +112,7 @@ func detachMountPoints(u *Update) {
 			if u.Before.Text(mount+".slot") == u.After.Text(next[at]+".slot") {
 				u.Report(Blocker, "mount-volume-changed", next[at],
 					slot+" gets another volume, or its block moves into another's place: the provider detaches it, and then crashes",
-					"Write its present volume into its block. To give it another, remove the block in an apply of its own first.")
+					"Write its current volume into its block. To give it another, remove the block in an apply of its own first.")
 			}
 		}
 	}
@@ -170,6 +170,6 @@ func noteWaitingSettings(u *Update) {
 	}
 	if len(labels) > 0 && u.Running && !u.Stops {
 		u.Report(Warning, "reboot-pending", "", "the change to "+strings.Join(labels, ", ")+" waits for a restart, which the provider never does",
-			"Restart the container when it suits you.")
+			"Restart the container when convenient.")
 	}
 }

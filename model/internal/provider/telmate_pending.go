@@ -162,13 +162,13 @@ func restartForUnsetOptions(options string) func(*Update) {
 		}
 		if len(written) > 0 {
 			needRestart(u, "restart-for-unset", "any update writes "+strings.Join(written, ", ")+
-				", which the VM does not have in Proxmox, and that needs a restart", "This happens once. Apply it when a restart suits you.")
+				", which the VM does not have in Proxmox, and that needs a restart", "This happens once. Apply it when a restart is convenient.")
 		}
 	}
 }
 
 func restartForEarlierChanges(recorded func(*Update) bool) func(*Update) {
-	const fix = "Revert them in Proxmox, or apply this when a restart suits you."
+	const fix = "Revert them in Proxmox, or apply this when a restart is convenient."
 	return func(u *Update) {
 		if !u.Running || u.Stops {
 			return
@@ -208,7 +208,7 @@ func warnWithoutReboot(fails bool) func(*Update) {
 				"Set automatic_reboot = true for this apply, or stop the guest first.")
 		default:
 			u.Report(Warning, "reboot-pending", "automatic_reboot",
-				"the change is written but waits for a restart, since automatic_reboot = false", "Restart the VM when it suits you.")
+				"the change is written but waits for a restart, since automatic_reboot = false", "Restart the VM when convenient.")
 		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/diagnose"
+	"pvefleet/model/guestip"
 )
 
 // A file system is full with under 1% and under 1 GiB free, since 1% of a large one is still plenty.
@@ -93,7 +94,7 @@ func (g *guestExamination) explainNoAddress(c *Check) {
 		nic = g.spec.NICs[0]
 	}
 	network, setting := describeNetwork(nic.Bridge, strconv.Itoa(nic.VLAN)), g.spec.IP()
-	_, fixed := model.FixedAddress(setting)
+	_, fixed := guestip.Fixed(setting)
 	// A network snippet overrides the address settings.
 	ownNetwork := model.Properties(g.config["cicustom"])["network"] != ""
 	switch {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"pvefleet/model"
+	"pvefleet/model/guestip"
 	"pvefleet/model/workflow/watching"
 )
 
@@ -240,7 +241,7 @@ func (p *guestWait) cloudInit(ctx context.Context) error {
 
 func (p *guestWait) check(ctx context.Context) error {
 	ip := p.ip
-	if fixed, isFixed := model.FixedAddress(p.guest.Spec.IP()); ip == "" && isFixed {
+	if fixed, isFixed := guestip.Fixed(p.guest.Spec.IP()); ip == "" && isFixed {
 		ip = fixed.Addr().String()
 	}
 	env := []string{

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"pvefleet/model"
+	"pvefleet/model/guestip"
 )
 
 // Only these forms go into an inventory, so no value in it can be a template,
@@ -140,7 +141,7 @@ func hostVars(member model.Member, config model.GuestConfig, ip string) HostVars
 }
 
 func withoutPrefix(setting string) string {
-	if fixed, ok := model.FixedAddress(setting); ok {
+	if fixed, ok := guestip.Fixed(setting); ok {
 		return fixed.Addr().String()
 	}
 	return ""

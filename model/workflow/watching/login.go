@@ -6,6 +6,7 @@ import (
 	"regexp"
 
 	"pvefleet/model"
+	"pvefleet/model/guestip"
 )
 
 // plainUser matches names that cannot be read as an ssh option, an ssh_config token or a template.
@@ -48,7 +49,7 @@ func Reach(member model.Member, config model.GuestConfig, address model.Address)
 	case model.AddressAgentOff, model.AddressAgentSilent, model.AddressNoPermission:
 		// A network snippet overrides the address settings.
 		replaced := model.Properties(config["cicustom"])["network"] != ""
-		fixed, ok := model.FixedAddress(config.Spec(*member.Live).IP())
+		fixed, ok := guestip.Fixed(config.Spec(*member.Live).IP())
 		if ok && !replaced && member.Live.Running() && fixed.Addr().IsGlobalUnicast() {
 			return fixed.Addr().String(), true, nil
 		}

@@ -221,7 +221,7 @@ func TestAQuestionThatFailedIsNotCalledUnasked(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	failed := func(a model.Address) bool { return a.String() == "asking failed" && strings.Contains(a.Why(), "502") }
+	failed := func(a model.Address) bool { return a.String() == "query failed" && strings.Contains(a.Why(), "502") }
 	if survey, err := client.Survey(t.Context(), model.SurveyRequest{AllAddresses: true}); err != nil || !failed(survey.Addresses[101]) {
 		t.Errorf("got %+v, %v", survey, err)
 	}

@@ -1,4 +1,5 @@
-package model
+// Package guestip picks the IP address to connect to from those that a guest reports.
+package guestip
 
 import (
 	"bytes"
@@ -12,35 +13,47 @@ import (
 // Interface is a network interface as a guest reports it.
 type Interface struct {
 	Name, MAC string
-	Addresses []InterfaceAddress
+	Addresses []Address
 }
 
-// InterfaceAddress is one address of an interface. Bits is 0 when the guest gives no prefix.
-type InterfaceAddress struct {
+// Address is one address of an interface. Bits is 0 if the guest reports no prefix.
+type Address struct {
 	IP   netip.Addr
 	Bits int
 }
 
-func (a InterfaceAddress) String() string {
-	if a.Bits == 0 {
-		return a.IP.String()
+// NIC is a network device as Proxmox has it configured. IPv4 and IPv6 are a CIDR, "dhcp", "auto" or "".
+type NIC struct{ MAC, IPv4, IPv6 string }
+
+// Choice is the result of Choose.
+type Choice struct {
+	// IP is zero if no address is usable. LinkLocal is then the guest's link-local address, if it has one.
+	IP, LinkLocal netip.Addr
+	// Provisional is set if a booting guest may still get a better address.
+	Provisional bool
+}
+
+// Fixed parses an address setting, with or without its prefix. It reports false for "dhcp" and the like.
+func Fixed(setting string) (netip.Prefix, bool) {
+	setting = strings.TrimSpace(setting)
+	if ip, err := netip.ParseAddr(setting); err == nil {
+		return netip.PrefixFrom(ip, ip.BitLen()), true
 	}
-	return netip.PrefixFrom(a.IP, a.Bits).String()
+	prefix, err := netip.ParsePrefix(setting)
+	return prefix, err == nil
 }
 
 // Names decide only for an interface whose MAC the configuration does not know.
 var (
-	internalName = regexp.MustCompile(`(?i)^(lo\d*$|loopback|docker|br-[0-9a-f]{12}$|veth[0-9a-f]|cni|flannel|cali|cilium|lxc|lxd|incus|virbr|` +
-		`podman|kube|nodelocal|weave|antrea|ovn|genev|vxlan|dummy|vrrp|tun|tap|utun|wg|tailscale|zt|zerotier|nebula|ppp|gre|sit|` +
+	internalName = regexp.MustCompile(`(?i)^(lo\d*$|loopback|docker|br-[0-9a-f]{12}$|veth[0-9a-f]|cni|flannel|cali|cilium|lxc|lxd|` +
+		`incus|virbr|podman|kube|nodelocal|weave|antrea|ovn|genev|vxlan|dummy|vrrp|tun|tap|utun|wg|tailscale|zt|zerotier|nebula|ppp|gre|sit|` +
 		`hassio|vmnet|vboxnet|vethernet \((wsl|default switch|nat|docker))|vpn|wireguard|virtualbox|vmware|teredo|isatap|6to4|hamachi`)
 	uplinkName = regexp.MustCompile(`(?i)^(eth\d|en[a-z]\w*\d|enx|bond\d|team\d|vmbr\d|vtnet\d)`)
 )
 
-// ChooseAddress picks the address that a person would connect to: the guest's
-// own on its first network device, never loopback, link-local, a container
-// bridge, a tunnel or a floating address. nics may be empty when the
-// configuration cannot be read.
-func ChooseAddress(interfaces []Interface, nics []NIC, floating []netip.Addr) Address {
+// Choose picks the address that a user would connect to: the guest's own, on its first network device. It skips loopback,
+// link-local, container bridges, tunnels and floating addresses. nics may be empty if the configuration cannot be read.
+func Choose(interfaces []Interface, nics []NIC, floating []netip.Addr) Choice {
 	var best *candidate
 	for _, device := range interfaces {
 		for _, address := range device.Addresses {
@@ -52,14 +65,14 @@ func ChooseAddress(interfaces []Interface, nics []NIC, floating []netip.Addr) Ad
 		}
 	}
 	if best == nil {
-		return blankAddress(interfaces, nics)
+		return Choice{LinkLocal: linkLocal(interfaces, nics)}
 	}
-	return Address{IP: best.IP.String(), State: AddressOK, Provisional: best.provisional(interfaces, nics)}
+	return Choice{IP: best.IP, Provisional: best.provisional(interfaces, nics)}
 }
 
 // candidate is a reported address, with the network device that it belongs to.
 type candidate struct {
-	InterfaceAddress
+	Address
 	device Interface
 	// slot is the index of nic, or past the last one when no device matches.
 	slot       int
@@ -69,10 +82,10 @@ type candidate struct {
 	reserved bool
 }
 
-func newCandidate(device Interface, address InterfaceAddress, nics []NIC) candidate {
-	c := candidate{InterfaceAddress: address, device: device}
+func newCandidate(device Interface, address Address, nics []NIC) candidate {
+	c := candidate{Address: address, device: device}
 	c.slot = slices.IndexFunc(nics, func(nic NIC) bool {
-		fixed, ok := FixedAddress(c.setting(nic))
+		fixed, ok := Fixed(c.setting(nic))
 		return ok && fixed.Addr() == c.IP
 	})
 	c.configured = c.slot >= 0
@@ -89,12 +102,12 @@ func newCandidate(device Interface, address InterfaceAddress, nics []NIC) candid
 
 func slotOf(device Interface, nics []NIC) int {
 	return slices.IndexFunc(nics, func(nic NIC) bool {
-		return len(hardware(nic.MAC)) > 0 && bytes.Equal(hardware(nic.MAC), hardware(device.MAC))
+		return len(parseMAC(nic.MAC)) > 0 && bytes.Equal(parseMAC(nic.MAC), parseMAC(device.MAC))
 	})
 }
 
-// hardware parses a MAC. Tunnels and loopback have none, or all zeroes.
-func hardware(mac string) net.HardwareAddr {
+// parseMAC returns nil for the empty or all-zero MAC of a tunnel or loopback.
+func parseMAC(mac string) net.HardwareAddr {
 	parsed, _ := net.ParseMAC(mac)
 	if len(bytes.Trim(parsed, "\x00")) == 0 {
 		return nil
@@ -109,8 +122,8 @@ func (c candidate) setting(nic NIC) string {
 	return nic.IPv6
 }
 
-// alone reports an address with no network around it, which is how floating addresses are announced.
-func (c candidate) alone() bool { return c.Bits == c.IP.BitLen() }
+// hostOnly reports a /32 or /128, which is how floating addresses are announced.
+func (c candidate) hostOnly() bool { return c.Bits == c.IP.BitLen() }
 
 func (c candidate) usable(interfaces []Interface, nics []NIC) bool {
 	switch {
@@ -118,11 +131,11 @@ func (c candidate) usable(interfaces []Interface, nics []NIC) bool {
 		return false
 	case c.configured:
 		return true
-	case c.reserved && (c.alone() || c.setting(c.nic) != ""):
+	case c.reserved && (c.hostOnly() || c.setting(c.nic) != ""):
 		return false
 	case c.slot == len(nics):
 		return c.looksLikeUplink(interfaces, nics)
-	case !c.alone():
+	case !c.hostOnly():
 		return true
 	case c.IP.Is4():
 		// A routed /32 is set up by hand, so it can be the guest's own only where nothing is configured.
@@ -135,7 +148,7 @@ func (c candidate) usable(interfaces []Interface, nics []NIC) bool {
 // looksLikeUplink judges an interface with a MAC of its own: a bridge or bond
 // over the guest's device, a card that is passed through, or something internal.
 func (c candidate) looksLikeUplink(interfaces []Interface, nics []NIC) bool {
-	if internalName.MatchString(c.device.Name) || c.alone() && c.IP.Is4() {
+	if internalName.MatchString(c.device.Name) || c.hostOnly() && c.IP.Is4() {
 		return false
 	}
 	// A guest is the gateway of its own container networks, and takes their first address.
@@ -151,7 +164,7 @@ func (c candidate) looksLikeUplink(interfaces []Interface, nics []NIC) bool {
 		// Windows gives this name to the adapters of VPNs and hypervisors too.
 		return !deviceInUse
 	}
-	return hardware(c.device.MAC) != nil && !gateway && !deviceInUse && !c.alone()
+	return parseMAC(c.device.MAC) != nil && !gateway && !deviceInUse && !c.hostOnly()
 }
 
 // rank orders candidates, lowest first. Equals keep the guest's order, in which a secondary address follows its primary.
@@ -162,15 +175,15 @@ func (c candidate) rank() []int {
 		}
 		return 1
 	}
-	fixed, _ := FixedAddress(c.setting(c.nic))
+	fixed, _ := Fixed(c.setting(c.nic))
 	leased := c.IP.Is6() && c.nic.IPv6 == "dhcp"
 	return []int{
 		c.slot,
 		unless(c.configured),
 		unless(!c.reserved),
-		unless(!c.alone() || leased),
+		unless(!c.hostOnly() || leased),
 		unless(c.IP.Is4()),
-		unless(fixed.Contains(c.IP) || leased && c.alone()),
+		unless(fixed.Contains(c.IP) || leased && c.hostOnly()),
 		unless(!strings.ContainsAny(c.device.Name, ".:") && !strings.Contains(strings.ToLower(c.device.Name), "vlan")),
 		unless(c.derivedFromMAC()),
 	}
@@ -178,7 +191,7 @@ func (c candidate) rank() []int {
 
 // derivedFromMAC tells a lasting IPv6 address from the temporary ones beside it.
 func (c candidate) derivedFromMAC() bool {
-	mac, ip := hardware(c.device.MAC), c.IP.As16()
+	mac, ip := parseMAC(c.device.MAC), c.IP.As16()
 	return c.IP.Is6() && len(mac) == 6 && bytes.Equal(ip[13:], mac[3:])
 }
 
@@ -189,17 +202,10 @@ func (c candidate) provisional(interfaces []Interface, nics []NIC) bool {
 	if c.configured {
 		return false
 	}
-	_, fixed := FixedAddress(c.nic.IPv4)
+	_, fixed := Fixed(c.nic.IPv4)
 	// A guest that is given no settings, such as Windows without cloud-init, mostly asks DHCP.
 	awaitsIPv4 := c.nic.IPv4 == "dhcp" || c.nic.IPv4 == "" && c.nic.IPv6 == "" || linkLocal(interfaces, nics).Is4()
 	return fixed || c.IP.Is6() && awaitsIPv4
-}
-
-func blankAddress(interfaces []Interface, nics []NIC) Address {
-	if ip := linkLocal(interfaces, nics); ip.IsValid() {
-		return Address{State: AddressLinkLocal, Detail: ip.String()}
-	}
-	return Address{State: AddressNone}
 }
 
 // linkLocal returns a link-local address of the guest's own devices, IPv4 if there is one.

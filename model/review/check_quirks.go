@@ -11,24 +11,26 @@ import (
 	"pvefleet/model/shell"
 )
 
-// checkHabits covers what the provider does to one guest that the plan does not show.
-func (s *subject) checkHabits() {
+// checkProviderQuirks covers what the provider does to one guest that the plan does not show.
+func (s *reviewedChange) checkProviderQuirks() {
 	t := s.descriptor()
 	if s.imported && s.replaces() {
 		stuck := t.Import.DeleteNeeds != "" && !t.Import.DeleteNeeds.Has(s.before)
 		message := "it is imported only to be replaced"
 		if stuck {
-			message = "a container cannot be replaced in the plan that imports it: the delete times out at once"
+			message = "a container cannot be replaced in the plan that imports it: the delete times out immediately"
 		}
-		s.report(blockerIf(stuck), "import-replaces", message, "Ignore changes to "+strings.Join(ignorable(s.replacePaths), ", ")+", and plan again.")
+		s.report(blockerIf(stuck), "import-replaces", message,
+			"Ignore changes to "+strings.Join(ignorable(s.replacePaths), ", ")+", and plan again.")
 	}
-	if s.reason == reasonTainted {
-		s.report(model.Note, "tainted", "a create that failed late can leave a guest that is complete, and since in use",
+	if s.tainted() {
+		s.report(model.Note, "tainted", "the guest may be complete and in use, if its create failed at a late step",
 			"If it is, keep it with: terraform untaint "+shell.Quote(s.address))
 	}
-	if block, _, _ := strings.Cut(string(t.Paths.Password), "."); s.does("update") && s.sends(block) &&
+	if block, _, _ := strings.Cut(string(t.Paths.Password), "."); s.actions.Update() && s.sends(block) &&
 		strings.HasPrefix(t.Paths.Password.Text(s.after), "***") {
-		s.report(model.Note, "password-not-sent", "if its password was edited too, the plan does not show that, and the provider does not send it",
+		s.report(model.Note, "password-not-sent",
+			"if its password was edited too, the plan does not show that, and the provider does not send it",
 			"Change a password inside the guest.")
 	}
 	if t.WaitsForAgent() {
@@ -36,7 +38,7 @@ func (s *subject) checkHabits() {
 	}
 }
 
-func (s *subject) checkAgent() {
+func (s *reviewedChange) checkAgent() {
 	if !s.will.Agent {
 		return
 	}
@@ -48,8 +50,8 @@ func (s *subject) checkAgent() {
 			fix = "Set " + permit + " = false for this apply, and then stop and start the VM yourself."
 		}
 		s.report(model.Warning, "agent-not-running",
-			"the shutdown goes through the agent that this change turns on; "+
-				"until the VM has restarted none answers, and the apply can hang for 30 minutes", fix)
+			"the shutdown uses the agent that this change turns on, "+
+				"but the agent responds only after a restart, so the apply can hang for 30 minutes", fix)
 	}
 	if !s.creates() || !s.will.Started || t.Paths.AgentWaitOff.Bool(s.after, false) {
 		return
@@ -73,12 +75,12 @@ func (s *subject) checkAgent() {
 func (r *reviewer) checkCloneQueue() {
 	const many = 5
 	clones := map[int]int{}
-	for _, s := range r.subjects {
+	for _, s := range r.changes {
 		if !s.creates() || s.will.CloneOf == 0 || !s.descriptor().Paths.CloneFull.Bool(s.after, true) {
 			continue
 		}
 		if clones[s.will.CloneOf]++; clones[s.will.CloneOf] == many && (r.Parallelism == 0 || r.Parallelism >= many) {
-			r.wide = append(r.wide, model.Finding{
+			r.findings = append(r.findings, model.Finding{
 				Code: "parallel-clones", Severity: model.Note, Fix: "If they do, apply again with --parallelism 2.",
 				Message: fmt.Sprintf("many full clones of template %d run at once, and may time out on a storage lock", s.will.CloneOf),
 			})
