@@ -29,8 +29,8 @@ type Address struct {
 	State AddressState
 	// Detail adds to the state: the link-local address seen so far, or the cluster's refusal.
 	Detail string
-	// Provisional marks a usable address that a booting guest may yet better,
-	// such as IPv6 that came up before the DHCP lease.
+	// Provisional marks a usable address that a booting guest may still replace with a better one, such as IPv6 that came up
+	// before the DHCP lease.
 	Provisional bool
 }
 

@@ -23,7 +23,7 @@ var addressReasons = map[AddressState]addressReason{
 	AddressNodeOffline: {"node offline", "its node does not respond"},
 }
 
-// AskingFailed is the blank of a guest whose address could not be read, for a cause that need not lie with it.
+// AskingFailed is the Address of a guest whose query failed, possibly for a reason outside the guest.
 func AskingFailed(err error) Address { return Address{State: AddressNotAsked, Detail: err.Error()} }
 
 func (a Address) reason() addressReason {
@@ -71,7 +71,7 @@ func (a Address) DiffersFrom(declared Spec) bool {
 	return differs
 }
 
-// Strays reports a guest that answers elsewhere than it should. An edit that is not applied yet does not count.
+// Strays reports whether a guest responds at an address other than its configured one. It ignores edits that are not applied yet.
 func (m Member) Strays(address Address) bool {
 	if m.Recorded != nil {
 		return address.DiffersFrom(m.Recorded.Spec)
@@ -84,8 +84,7 @@ func (m Member) Strays(address Address) bool {
 // Deprecated: use guestip.Fixed.
 func FixedAddress(setting string) (netip.Prefix, bool) { return guestip.Fixed(setting) }
 
-// EvidentAddress returns why a guest has no address when that shows without
-// asking the guest. The configuration may be nil.
+// EvidentAddress returns why a guest has no address, if that is clear without querying it. The configuration may be nil.
 func EvidentAddress(guest LiveGuest, config GuestConfig) (Address, bool) {
 	switch {
 	case guest.NodeDown:

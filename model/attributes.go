@@ -41,7 +41,7 @@ func (a Attributes) Bool(path string, fallback bool) bool {
 	return flag
 }
 
-// Unknown reports whether path, or a collection that holds it, is unknown.
+// Unknown reports whether path, or a collection that contains it, is unknown.
 func (a Attributes) Unknown(path string) bool {
 	for ; path != ""; path = attrpath.Parent(path) {
 		if a[path].Unknown {

@@ -89,7 +89,7 @@ type RestoreRequest struct {
 	Node string
 	// Storage takes all disks. Without it a VM's disks return to where they were. A container needs it, or Volumes.
 	Storage string
-	// Volumes lays out a container anew, such as "rootfs": "ceph:8" and "mp0": "local-lvm:20,mp=/srv".
+	// Volumes sets a container's new layout, such as "rootfs": "ceph:8" and "mp0": "local-lvm:20,mp=/srv".
 	Volumes map[string]string
 	Pool    string
 	// Force overwrites the stopped guest that has the VMID. Its disks are freed before the backup is read.
@@ -163,7 +163,7 @@ type Omission struct {
 	Reason     OmissionReason
 }
 
-// String spells it as "scsi1 (backup=0)" or "mp0 at /srv (bind mount)".
+// String writes it as "scsi1 (backup=0)" or "mp0 at /srv (bind mount)".
 func (o Omission) String() string {
 	if o.Path == "" {
 		return o.Slot + " (" + string(o.Reason) + ")"

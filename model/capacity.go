@@ -2,7 +2,7 @@ package model
 
 import "slices"
 
-// Allocation is what guests have been given, of one node or of the cluster.
+// Allocation is the resources allocated to guests, on one node or in the cluster.
 type Allocation struct {
 	// Guests leaves out templates.
 	Guests, Running int
@@ -11,7 +11,7 @@ type Allocation struct {
 	Memory Size
 }
 
-// Allocated sums up the guests of a node, or with "" of all the nodes that are online.
+// Allocated summarises the guests of a node, or with "" of all the nodes that are online.
 func (s Snapshot) Allocated(node string) (sum Allocation) {
 	for _, guest := range s.Guests {
 		if guest.Template || node != "" && guest.Node != node {

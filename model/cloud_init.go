@@ -1,6 +1,6 @@
 package model
 
-// CloudInitState is how far cloud-init has come since a VM started.
+// CloudInitState is cloud-init's progress since a VM started.
 type CloudInitState string
 
 // The states.
@@ -14,12 +14,12 @@ const (
 	CloudInitUnreadable CloudInitState = "unreadable"
 )
 
-// CloudInit is what a VM's own files say of cloud-init.
+// CloudInit is cloud-init's status, read from files in the VM.
 type CloudInit struct {
 	State CloudInitState
 	// Detail is the first error, or why the state cannot be read.
 	Detail string
-	// Errors holds every error so far, one a line.
+	// Errors contains every error so far, one a line.
 	Errors string
 	// Stage is the stage that is running, such as "modules-final".
 	Stage string

@@ -7,7 +7,7 @@ type ClusterStatus struct {
 	// Name is empty for a node that belongs to no cluster, which is always quorate.
 	Name    string
 	Quorate bool
-	// NodeIPs holds each node's address on the cluster network.
+	// NodeIPs contains each node's address on the cluster network.
 	NodeIPs map[string]string
 }
 
@@ -44,7 +44,7 @@ type FileSystem struct {
 	Used, Total Size
 }
 
-// Call sums up the requests to one API route that had the same result. It holds no name, address or value.
+// Call summarises the requests to one API route that had the same result. It holds no name, address or value.
 type Call struct {
 	// Route has placeholders: "GET /nodes/{node}/qemu/{vmid}/config".
 	Route string `json:"route"`

@@ -20,6 +20,6 @@ var (
 	ErrReadOnly = Errorf(ErrRefused, "--read-only allows no change to the cluster: leave the flag out")
 	// ErrOutcomeUnknown means that a write was sent and not answered. Look at the node's tasks before sending it again.
 	ErrOutcomeUnknown = errors.New("outcome unknown")
-	// ErrGuestMoved means that the guest is no longer on the node that was asked.
+	// ErrGuestMoved means that the guest is no longer on the node that was queried.
 	ErrGuestMoved = errors.New("guest moved")
 )

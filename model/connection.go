@@ -15,7 +15,7 @@ type Connection struct {
 	Username, Password string
 	// Unreadable says why a setting of the provider block could not be evaluated.
 	Unreadable string
-	// Floating holds the root's reserved addresses, such as a virtual one that moves between guests.
+	// Floating contains the root's reserved addresses, such as a virtual one that moves between guests.
 	Floating []netip.Addr
 	// SSH is the provider's ssh block, or nil when there is none.
 	SSH *SSHSettings

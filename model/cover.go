@@ -7,10 +7,10 @@ import (
 	"time"
 )
 
-// Cover is what one reading showed of the cluster's backups and backup jobs. Do not change it once it is in use.
+// Cover is one read of the cluster's backups and backup jobs. Do not change it once it is in use.
 type Cover struct {
 	At time.Time
-	// Backups holds all that the caller may see, newest first, of guests that are gone too.
+	// Backups contains all that the caller may see, newest first, of guests that are gone too.
 	Backups []Backup
 	// Storages names those that take backups. Unread holds the ones that could not be listed; a shared one has no node.
 	Storages []string
@@ -27,18 +27,18 @@ type Cover struct {
 	byVMID  map[int][]Backup
 }
 
-// Birth is the moment from which a VMID stands for another guest.
+// Birth is the time when a VMID was reused by another guest.
 type Birth struct {
 	At time.Time
 	// From is when the backup was made that the guest was restored from. It is zero for a new guest.
 	From time.Time
 }
 
-// GuestCover is what could bring one guest back.
+// GuestCover is one guest's backups and backup jobs.
 type GuestCover struct {
 	// Backups are the guest's own, newest first. Earlier ones are of other guests that had its VMID.
 	Backups, Earlier []Backup
-	// Jobs holds those that select the guest, disabled ones too.
+	// Jobs contains those that select the guest, disabled ones too.
 	Jobs     []BackupJob
 	JobsRead bool
 	// Unknown says why there may be backups that are not listed. It is empty if all were seen.
@@ -58,7 +58,7 @@ func (c *Cover) OfVMID(vmid int) []Backup {
 	return c.byVMID[vmid]
 }
 
-// Of returns the cover of a guest that is on the cluster. A nil Cover cannot tell.
+// Of returns the backups and jobs of a guest on the cluster. For a nil Cover they are unknown.
 func (c *Cover) Of(guest LiveGuest) GuestCover {
 	if c == nil {
 		return GuestCover{Unknown: "the backups were not read"}
@@ -94,8 +94,8 @@ func descends(births []Birth, at time.Time) bool {
 	return current == wanted
 }
 
-// Unseen says why a VMID may have backups that are not listed, or returns "".
-// With a node, it disregards what lies on other nodes' own disks. VMID 0 stands for any guest.
+// Unseen returns why a VMID may have backups that are not listed, or "". With a node, it ignores other nodes' local storage.
+// VMID 0 means any guest.
 func (c *Cover) Unseen(vmid int, node string) string {
 	if c.Permissions == nil {
 		return "the login's privileges could not be read"

@@ -11,13 +11,13 @@ import (
 	"pvefleet/model/internal/provider"
 )
 
-// Difference is one thing that the cluster has otherwise than the state.
+// Difference is one value that differs between the cluster and the state.
 type Difference struct {
 	What           string
 	Recorded, Live string
 }
 
-// LiveValue is a difference with what the files would have to say for it to be none.
+// LiveValue is a difference, with the value to write to the files in order to accept it.
 type LiveValue struct {
 	Difference
 	// Path is the attribute or the device. Value holds what is at and below it, and is empty for what Proxmox does not have.
@@ -70,8 +70,8 @@ func (a Attributes) put(path, text string, isList bool) {
 	}
 }
 
-// findDrift fills in the member's drift. It returns the attributes that the files have taken over from the cluster:
-// those are no drift and no edit, since the next plan changes nothing.
+// findDrift sets the member's drift. It returns the attributes whose live value is already in the files. They count as neither
+// drift nor an edit, since the next plan changes nothing.
 func (m *Member) findDrift(config GuestConfig, memory *DriftMemory) (settled []string) {
 	changes := changesOutside(*m, config, memory)
 	m.Drift, m.ExtraDisks = differencesOf(changes, provider.Undone, m.Recorded), differencesOf(changes, provider.Unnoticed, m.Recorded)
@@ -114,7 +114,7 @@ type listedCheck struct {
 
 var plainText = &provider.Form{}
 
-// note takes a fact that differs. wanted reports whether the files have it as the cluster does.
+// note records a difference. wanted reports whether the files already have the cluster's value.
 func (c *listedCheck) note(change provider.Outside, wanted func(*Guest) bool) {
 	if change.Form = cmp.Or(change.Form, plainText); c.comparison.Leaves(change.Path) {
 		return
@@ -237,7 +237,7 @@ func power(started bool) string {
 	return "stopped"
 }
 
-// amount spells a size exactly, since two sizes that round alike still differ.
+// amount formats a size exactly, since two sizes that round alike still differ.
 func amount(size Size) string {
 	if size%GiB == 0 {
 		return strconv.Itoa(int(size/GiB)) + "G"

@@ -7,8 +7,8 @@ import (
 	"pvefleet/model/internal/provider"
 )
 
-// DriftMemory keeps what each guest's configuration was found to differ in. The console joins all guests at every
-// refresh, and few configurations are new. None may be changed in place. The zero value is ready to use.
+// DriftMemory caches each guest's drift, since the console joins all guests at every refresh and few configurations change.
+// Never modify a configuration in place. The zero value is ready to use.
 type DriftMemory struct {
 	mutex  sync.Mutex
 	guests map[*RecordedGuest]comparedConfig

@@ -40,7 +40,7 @@ func (f Finding) Naming(guest string) Finding {
 	return f
 }
 
-// WithoutName takes back Naming, for a place that shows the guest's name already.
+// WithoutName undoes Naming, for a place that already shows the guest's name.
 func (f Finding) WithoutName() Finding {
 	if f.Guest != "" {
 		f.Guest, f.Unnamed, f.Message = "", "", f.Unnamed

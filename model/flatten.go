@@ -12,7 +12,7 @@ type Flattener struct {
 	// Text, if set, is shown each string with its path.
 	Text func(path string, value Value)
 
-	// paths holds each path once: a thousand guests have the same hundred paths.
+	// paths contains each path once: a thousand guests have the same hundred paths.
 	paths map[string]string
 	path  []byte
 	into  Attributes

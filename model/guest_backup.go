@@ -8,7 +8,7 @@ import (
 // BackupState is how far one guest's backup has come.
 type BackupState string
 
-// The states, as the journal spells them.
+// The states, as written in the journal.
 const (
 	BackupPlanned BackupState = "planned"
 	// BackupQueued waits for another backup on its node.
@@ -33,7 +33,7 @@ type GuestBackup struct {
 	State  BackupState `json:"state"`
 	// Percent stays 0 for a container, whose log has none.
 	Percent int `json:"percent,omitempty"`
-	// Unreachable is set while the cluster does not answer.
+	// Unreachable is set while the cluster does not respond.
 	Unreachable bool      `json:"unreachable,omitempty"`
 	Task        string    `json:"task,omitempty"`
 	Started     time.Time `json:"started,omitzero"`
@@ -50,7 +50,7 @@ type GuestBackup struct {
 // Underway reports whether the backup has begun and not ended.
 func (b GuestBackup) Underway() bool { return b.State == BackupQueued || b.State == BackupRunning }
 
-// Status says in a few words how the backup stands.
+// Status describes the backup's progress in a few words.
 func (b GuestBackup) Status() string {
 	switch {
 	case b.State == BackupDone:

@@ -7,7 +7,7 @@ import (
 	"strconv"
 )
 
-// Sync says how the three views of a guest stand to each other.
+// Sync is how a guest's files, state and live data compare.
 type Sync string
 
 // The states of a joined guest.
@@ -31,18 +31,18 @@ const (
 	Unrecorded Sync = "no state"
 )
 
-// Views holds what is known of the fleet. A nil State or Snapshot could not be read.
+// Views contains what is known of the fleet. A nil State or Snapshot could not be read.
 type Views struct {
 	Declared []Guest
 	// AllDeclared is set when the files could be read whole, so that a guest they lack is really gone from them.
 	AllDeclared bool
 	// Moves maps a recorded address to the one that moved blocks give it.
 	Moves map[string]string
-	// Releases holds the recorded addresses that a removed block keeps alive.
+	// Releases contains the recorded addresses that a removed block keeps alive.
 	Releases map[string]bool
 	// Edits maps the address of each guest whose files differ from the state to what applying would do.
 	Edits map[string]string
-	// EditWithout works out a guest's edit again, leaving out the attributes that the cluster already has as the files want them.
+	// EditWithout computes a guest's edit again, leaving out the attributes that the cluster already has as the files want them.
 	EditWithout func(member Member, settled []string) string
 
 	State *State
@@ -50,7 +50,7 @@ type Views struct {
 	Snapshot    *Snapshot
 	Configs     map[int]GuestConfig
 	Permissions Permissions
-	// DriftMemory, if set, spares later joins the guests whose configuration is still the same map.
+	// DriftMemory, if set, lets later joins skip the guests whose configuration is still the same map.
 	DriftMemory *DriftMemory
 }
 
@@ -62,7 +62,7 @@ type Member struct {
 	Sync     Sync
 	// Edit is what applying the files would do to an edited guest.
 	Edit string
-	// Drift holds what was changed outside Terraform, and the next plan would change back.
+	// Drift contains what was changed outside Terraform, and the next plan would change back.
 	Drift []Difference
 	// ExtraDisks are attached to the guest, but in neither the files nor the next plan.
 	ExtraDisks []Difference
@@ -115,9 +115,8 @@ func pairByAddress(views Views) []Member {
 	return members
 }
 
-// attachLive gives the state the first claim on each live guest. A guest that
-// is only declared then takes a live one that can only be itself: the state
-// may be unreadable, or an apply may be creating the guest right now.
+// attachLive matches live guests to the state first. A guest that is only in the files then gets a live guest that clearly
+// matches it, since the state may be unreadable, or an apply may be creating the guest right now.
 func attachLive(members []Member, views Views) []Member {
 	guests := views.Snapshot.Guests
 	unclaimed := make(map[int]*LiveGuest, len(guests))
@@ -170,7 +169,7 @@ func twinOf(guest Guest, unclaimed map[int]*LiveGuest, named map[string][]*LiveG
 	return vmid
 }
 
-// ownerPrefixes begin the tags that tell one root's guests from their namesakes in another.
+// ownerPrefixes start the tags that distinguish guests with the same name in different roots.
 var ownerPrefixes = []string{"environment-", "env-", "project-"}
 
 // CouldBe reports whether a live guest of the same name may be this one: it is

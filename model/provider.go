@@ -25,7 +25,7 @@ type Provider struct {
 	Assumed bool `json:"assumed"`
 }
 
-// Name returns the source as the provider's makers spell it.
+// Name returns the source as the provider's authors write it.
 func (p Provider) Name() string {
 	if known := provider.BySource(p.Source); known != nil {
 		return known.Name
@@ -39,7 +39,7 @@ func IsGuestType(resourceType string) bool { return provider.For(resourceType).I
 // Paths returns every path that has a value, in no order.
 func (a Attributes) Paths() iter.Seq[string] { return maps.Keys(a) }
 
-// FactPath returns the attribute that holds a fact of this guest, or would
+// FactPath returns the attribute that contains a fact of this guest, or would
 // hold it once set. It is "" when the resource has no place for the fact.
 func (r Resource) FactPath(fact Fact) string {
 	t := provider.For(r.Type)

@@ -1,6 +1,6 @@
 package model
 
-// Repository is what git does with the files of a working tree. Paths are relative to the root.
+// Repository is the git status of a working tree's files. Paths are relative to the root.
 type Repository struct {
 	Tracked []string
 	// Unignored are not tracked yet, and would be by "git add".

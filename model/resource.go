@@ -21,11 +21,11 @@ func (l Location) String() string {
 
 // Resource is one instance of a managed resource, in the files or in the state.
 type Resource struct {
-	// Address is spelled as Terraform prints it, module path and key included.
+	// Address is written as Terraform prints it, module path and key included.
 	Address    string
 	Type       string
 	Attributes Attributes
-	// ProviderVersion picks the rules that a change is judged by. "" stands for the newest release.
+	// ProviderVersion picks the rules that a change is judged by. "" represents the newest release.
 	ProviderVersion string
 }
 
@@ -37,7 +37,7 @@ type Guest struct {
 	Key string
 	// Location is where the guest's own entry starts.
 	Location Location
-	// IgnoreChanges holds dotted attribute paths, or the one word "all".
+	// IgnoreChanges contains dotted attribute paths, or the one word "all".
 	IgnoreChanges  []string
 	PreventDestroy bool
 	// ImportID is the id in the import block that targets this guest, if there is one.
@@ -69,6 +69,6 @@ type RecordedGuest struct {
 // State is what Terraform has recorded for one workspace.
 type State struct {
 	Guests []RecordedGuest
-	// Others holds every managed resource that is not a guest.
+	// Others contains every managed resource that is not a guest.
 	Others []Resource
 }

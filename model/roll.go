@@ -4,11 +4,11 @@ package model
 const (
 	EventBatch  EventKind = "batch"
 	EventHealth EventKind = "health"
-	// EventRolled says that the change at an address is applied. Terraform tells nothing of a move or an import.
+	// EventRolled reports that the change at an address is applied. Terraform has no event for a move or an import.
 	EventRolled EventKind = "rolled"
 )
 
-// Batch is where a roll stands.
+// Batch is the progress of a rolling apply.
 type Batch struct {
 	// Stage is "earlier" while guests of a stopped roll are awaited, and then "moves", "quiet", "guests" or "rest".
 	Stage string `json:"stage"`
@@ -18,7 +18,7 @@ type Batch struct {
 	Paused bool `json:"paused,omitempty"`
 }
 
-// HealthState is where a guest stands on its way back into service.
+// HealthState is a guest's progress back into service.
 type HealthState string
 
 // The states. A guest is due from the start of its batch until Terraform is done with it.

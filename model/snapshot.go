@@ -3,7 +3,7 @@ package model
 import "time"
 
 // Snapshot is the cluster as one reading of its resource list showed it.
-// It holds only what the credentials may see, so absent does not mean gone.
+// It contains only what the credentials may see, so absent does not mean gone.
 type Snapshot struct {
 	At       time.Time
 	Nodes    []Node

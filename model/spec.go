@@ -11,7 +11,7 @@ import (
 // Kind tells a virtual machine from a container.
 type Kind string
 
-// The kinds of guest, as the JSON output spells them.
+// The kinds of guest, as written in the JSON output.
 const (
 	KindVM  Kind = "vm"
 	KindLXC Kind = "lxc"
@@ -55,7 +55,7 @@ type Spec struct {
 	CloudInit  bool
 	// User is the account that cloud-init creates.
 	User string
-	// Snippets holds the volume ids of custom cloud-init files.
+	// Snippets contains the volume ids of custom cloud-init files.
 	Snippets []string
 	// CloneOf is the VMID of the template that the guest is cloned from.
 	CloneOf int

@@ -3,7 +3,7 @@ package model
 // Harm is what a task of the cluster did to a guest.
 type Harm string
 
-// The kinds of harm, as the JSON output spells them.
+// The kinds of harm, as written in the JSON output.
 const (
 	Restarted   Harm = "restart"
 	Stopped     Harm = "stop"

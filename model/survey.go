@@ -35,29 +35,29 @@ func (r SurveyRequest) Empty() bool {
 // Datastore names a datastore on a node.
 type Datastore struct{ Node, Name string }
 
-// Survey is what the cluster said for a check or a review. A missing key or a
-// nil map means that it could not be read, never that the thing is absent.
+// Survey is the cluster data for a check or a review. A missing key or a nil map means that it could not be read, never that it
+// is absent.
 type Survey struct {
 	Snapshot
 	// Version is the Proxmox VE version, such as "9.0.3".
 	Version     string
 	Permissions Permissions
-	// Bridges holds the bridges and SDN networks of each node.
+	// Bridges contains the bridges and SDN networks of each node.
 	Bridges    map[string][]string
 	Configs    map[int]GuestConfig
 	Addresses  map[int]Address
 	TakenVMIDs map[int]bool
-	// Volumes holds the volume ids in each datastore.
+	// Volumes contains the volume ids in each datastore.
 	Volumes map[Datastore][]string
-	// Pending holds the settings that wait for a guest's next start. A guest with none has a key and no value.
+	// Pending contains the settings that wait for a guest's next start. A guest with none has a key and no value.
 	Pending map[int][]PendingChange
-	// GuestSnapshots holds the names of a guest's snapshots, oldest first.
+	// GuestSnapshots contains the names of a guest's snapshots, oldest first.
 	GuestSnapshots map[int][]string
 	// BackupJobs and Replications hold the ids of the jobs that name a guest by its VMID.
 	BackupJobs, Replications map[int][]string
-	// Backings holds what each datastore is built on.
+	// Backings contains what each datastore is built on.
 	Backings map[string]Backing
-	// Cover holds the backups and their jobs.
+	// Cover contains the backups and their jobs.
 	Cover *Cover
 }
 

@@ -50,7 +50,7 @@ func TagUses(members []Member, configs map[int]GuestConfig) []TagUse {
 	})
 }
 
-// allDisks sums the disks of the best view at hand. The cluster's list knows only the system disk.
+// allDisks sums a guest's disks from the best source available. The cluster's list has only the system disk.
 func (m Member) allDisks(configs map[int]GuestConfig) Size {
 	declared, recorded := m.written()
 	disks := recorded.Disks

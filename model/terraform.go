@@ -11,11 +11,11 @@ import (
 type PlanOptions struct {
 	Destroy, RefreshOnly, SkipRefresh bool
 	Replace, Targets                  []string
-	// Resume goes on with the root's last roll, if that has stopped and the other options ask for nothing else.
+	// Resume continues the root's last rolling apply, if it has stopped and no other option is set.
 	Resume bool
 }
 
-// SavedPlan is what a plan leaves. Both parts hold secrets in clear, so they stay in memory.
+// SavedPlan is the result of a plan. Both parts contain secrets in plain text, so they stay in memory.
 type SavedPlan struct {
 	// File is the content of the plan file, which is what gets applied.
 	File []byte
@@ -57,7 +57,7 @@ const (
 	// EventUnwatched says why a surprise could go unnoticed.
 	EventUnwatched EventKind = "unwatched"
 	EventBackup    EventKind = "backup"
-	// EventRefused says why the plan no longer stands.
+	// EventRefused reports why the plan is no longer valid.
 	EventRefused EventKind = "refused"
 )
 
@@ -76,7 +76,7 @@ type Event struct {
 	Surprise *Surprise `json:"surprise,omitempty"`
 	Batch    *Batch    `json:"batch,omitempty"`
 	Health   *Health   `json:"health,omitempty"`
-	// Backup does so too.
+	// Backup also replaces any earlier one for the same guest.
 	Backup *GuestBackup `json:"backup,omitempty"`
 }
 
@@ -139,7 +139,7 @@ type StateLock struct {
 
 var lockField = regexp.MustCompile(`(?m)^[\s│]*(ID|Who|Operation|Created): +(\S.*)$`)
 
-// HeldLock returns the lock that the diagnostic complains of, or nil.
+// HeldLock returns the lock that the diagnostic reports, or nil.
 func (d Diagnostic) HeldLock() *StateLock {
 	_, info, found := strings.Cut(d.Detail, "Lock Info:")
 	if !found {

@@ -15,14 +15,14 @@ type Tie struct {
 	Kind  TieKind `json:"kind"`
 	ID    string  `json:"id"`
 	VMIDs []int   `json:"vmids"`
-	// Settings go by the names that Proxmox's commands take.
+	// Settings use the names that Proxmox's commands take.
 	Settings map[string]string `json:"settings,omitempty"`
 }
 
 // Ties is what was read of the cluster's jobs, HA resources and pools.
 type Ties struct {
 	All []Tie
-	// Unread holds the kinds that could not be read.
+	// Unread contains the kinds that could not be read.
 	Unread []TieKind
 	// Pools is nil when they could not be read.
 	Pools []string

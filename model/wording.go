@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// ShortDuration spells an age or an uptime in its largest unit: 42s, 5m, 3h, 41d.
+// ShortDuration formats an age or an uptime in its largest unit: 42s, 5m, 3h, 41d.
 func ShortDuration(d time.Duration) string {
 	const day = 24 * time.Hour
 	switch {
@@ -21,7 +21,7 @@ func ShortDuration(d time.Duration) string {
 	}
 }
 
-// Count spells a number with its noun, which takes an s in the plural: "1 guest", "2 guests".
+// Count formats a number with its noun, which takes an s in the plural: "1 guest", "2 guests".
 func Count(number int, noun string) string {
 	if number == 1 {
 		return "1 " + noun

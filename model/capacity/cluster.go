@@ -1,4 +1,4 @@
-// Package capacity works out what each node has left once the pending changes are applied, and where a guest fits.
+// Package capacity computes what each node has left once the pending changes are applied, and where a guest fits.
 package capacity
 
 import (
@@ -85,7 +85,7 @@ func (c *Cluster) index() {
 	}
 }
 
-// Assume takes nodes to be there and online, where no cluster was asked.
+// Assume adds nodes as online, for use when the cluster was not queried.
 func (c *Cluster) Assume(names ...string) {
 	for _, name := range names {
 		if _, known := c.Node(name); !known && name != "" {
@@ -159,7 +159,7 @@ func (c *Cluster) indexOf(address string) int {
 	return slices.IndexFunc(c.guests, func(guest Guest) bool { return guest.Address == address })
 }
 
-// Given returns what the guests of a node will be given. A stopped guest takes no memory and no cores.
+// Given returns what will be allocated to a node's guests. A stopped guest uses no memory and no cores.
 func (c *Cluster) Given(node string) model.Allocation { return c.given[node] }
 
 // Free returns the memory that a node has left, which is negative when it is overcommitted. It is not known for a node

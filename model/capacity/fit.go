@@ -9,7 +9,7 @@ import (
 	"pvefleet/model"
 )
 
-// AnyDatastore stands for the datastore with the most room on each node.
+// AnyDatastore represents the datastore with the most room on each node.
 const AnyDatastore = "*"
 
 // Unlimited is the count of a Fit that nothing known limits.
@@ -116,7 +116,7 @@ func (c *Cluster) datastoreFor(guest Guest, disk model.Disk, node string) string
 	return name
 }
 
-// takesDisks gives a datastore whose content types are not known the benefit of the doubt.
+// takesDisks assumes that a datastore with unknown content types supports disks.
 func takesDisks(storage model.Storage, kind model.Kind) bool {
 	content := "images"
 	if kind == model.KindLXC {

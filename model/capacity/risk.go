@@ -11,7 +11,7 @@ import (
 	"pvefleet/model/group"
 )
 
-// Loss is what would become of a node's running guests if the node were lost.
+// Loss is what would happen to a node's running guests if the node failed.
 type Loss struct {
 	Node string
 	// NoRoom names the guests that the other nodes have no room for, and Short is their memory.
@@ -21,7 +21,7 @@ type Loss struct {
 	Tied, Local []string
 }
 
-// Losses tries the loss of each node that is online. Nothing is known with fewer than two, or without their figures.
+// Losses simulates the failure of each online node. It needs at least two that report their memory.
 func (c *Cluster) Losses() (losses []Loss, known bool) {
 	online := slices.DeleteFunc(slices.Clone(c.nodes), func(node model.Node) bool { return !node.Online() })
 	if len(online) < 2 || slices.ContainsFunc(online, func(node model.Node) bool { return node.Memory == 0 }) {
@@ -58,7 +58,7 @@ func (c *Cluster) lose(name string, others []model.Node) Loss {
 
 func (g Guest) label() string { return cmp.Or(g.Name, g.Address, strconv.Itoa(g.VMID)) }
 
-// Shortfall says what finds no room, as in "no room for db-01, db-02 (96G)". It is "" for a loss that the cluster could bear.
+// Shortfall lists the guests that do not fit: "no room for db-01, db-02 (96G)". It is "" if all fit.
 func (l Loss) Shortfall() string {
 	if len(l.NoRoom) == 0 {
 		return ""
@@ -66,10 +66,10 @@ func (l Loss) Shortfall() string {
 	return fmt.Sprintf("no room for %s (%s)", Some(l.NoRoom), l.Short)
 }
 
-// Some spells the first few of some names, and counts the rest.
+// Some lists the first few names and counts the rest.
 func Some(names []string) string { return model.FirstNames(names, 3) }
 
-// Risks warns of what the cluster could bear before some changes, and cannot after them.
+// Risks warns about node failures that the cluster could survive before some changes, but not after them.
 func Risks(before, after *Cluster) []model.Finding {
 	return slices.Concat(lostReserve(before, after), groupsMovedToOneNode(before, after))
 }
@@ -115,7 +115,7 @@ func groupsMovedToOneNode(before, after *Cluster) (findings []model.Finding) {
 	return findings
 }
 
-// groupsOnOneNode holds each group that is on one node, under its label and under its members' names, as either may change.
+// groupsOnOneNode contains each group that is on one node, under its label and under its members' names, as either may change.
 func (c *Cluster) groupsOnOneNode() map[string]bool {
 	known := map[string]bool{}
 	for _, g := range c.Groups() {

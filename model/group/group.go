@@ -1,4 +1,4 @@
-// Package group finds the guests that stand in for each other, and so should not be down together or share a node.
+// Package group finds guests that do the same job, and so should not be down together or share a node.
 package group
 
 import (
@@ -46,13 +46,13 @@ func (g Group) Label() string {
 
 var (
 	roleTag = regexp.MustCompile(`^role[-_.+].`)
-	// A name is told from its siblings' by the last number that ends a word, or by a last letter: web-01, k8s-1-gpu, dns-a.
+	// Sibling names differ in the last number that ends a word, or in a last letter: web-01, k8s-1-gpu, dns-a.
 	numbered     = regexp.MustCompile(`^(.*[^0-9])[0-9]+([-_].*)?$`)
 	lettered     = regexp.MustCompile(`^(.+[-_])[a-z]$`)
 	controlPlane = regexp.MustCompile(`(^|[^a-z])(control(ler|plane)?s?|ctrl|cp|masters?|etcd|(k3s|rke2?)[-_]?servers?)([^a-z]|$)`)
 )
 
-// Of returns the groups among the guests, by kind and name. Of several with the same members, the first stands for all.
+// Of returns the groups among the guests, by kind and name. Of several with the same members, the first represents all.
 // Leave templates out of the guests.
 func Of(guests []Guest) []Group {
 	type key struct {

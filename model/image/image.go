@@ -1,4 +1,4 @@
-// Package image tells the guests that still run an earlier template or image than the files now give.
+// Package image finds the guests that were created from an older template or image than the files now specify.
 package image
 
 import (
@@ -16,7 +16,7 @@ import (
 	"pvefleet/model/tfaddr"
 )
 
-// Age says how a guest's image stands to the one that a new guest would get.
+// Age compares a guest's image with the one that a new guest would get.
 type Age string
 
 // The ages. A guest that does not exist, is unmanaged or is made from no image has none.
@@ -93,7 +93,7 @@ func sourceOf(resource model.Resource) string {
 	return paths.CloneName.Text(resource.Attributes)
 }
 
-// judgeReferred covers a clone whose template is given by reference to its resource.
+// judgeReferred handles a clone whose template is given by reference to its resource.
 func (f fleet) judgeReferred(member model.Member, had string) Verdict {
 	paths := &provider.For(member.Declared.Type).Paths
 	for _, address := range f.references(member.Address(), paths.CloneOf.In(member.Declared.Attributes)) {
@@ -130,7 +130,7 @@ func hasNameOrVMID(template model.Member, source string) bool {
 	return strconv.Itoa(template.VMID()) == source || template.Name() == source
 }
 
-// compare holds a guest against the template that the files give it.
+// compare compares a guest with the template that the files specify.
 func (f fleet) compare(member, template model.Member, had string) Verdict {
 	name := cmp.Or(template.Name(), strconv.Itoa(template.VMID()))
 	for _, volume := range f.configs[member.VMID()] {
@@ -192,7 +192,7 @@ func movedWithTemplate(member, template model.Member) bool {
 	return origin != "" && origin != template.Node() && template.Node() == member.Declared.Node
 }
 
-// judgeFile covers a container, and a VM whose disk is imported from an image.
+// judgeFile handles a container, and a VM whose disk is imported from an image.
 func (f fleet) judgeFile(member model.Member) Verdict {
 	declared := member.Declared
 	t := provider.For(declared.Type)
@@ -245,7 +245,7 @@ func (f fleet) referredFile(address, attribute string) (id string, pending bool)
 	return "", false
 }
 
-// references keeps each answer with the root, since the verdicts are worked out again at every reading of the cluster.
+// references keeps each answer with the root, since the verdicts are computed again at every reading of the cluster.
 func (f fleet) references(address, attribute string) []string {
 	type key struct{ address, attribute string }
 	return config.Remember(f.root, key{address, attribute}, func() []string { return f.root.References(address, attribute) })

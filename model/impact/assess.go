@@ -95,7 +95,7 @@ func (a *assessor) refine() {
 	}
 }
 
-// deferToPlan lets the plan overrule the rules, which may be those of another version.
+// deferToPlan lets the plan override the rules, which may be for another version.
 func (a *assessor) deferToPlan(d *provider.Difference) provider.Effect {
 	// The provider leaves the VMID of an imported container empty.
 	recordsOwnVMID := a.descriptor.Paths.VMID.Is(d.Path) && d.WasUnset && a.after.Text(d.Path) == a.before.Text("id")

@@ -117,7 +117,7 @@ func (c comparison) differs(path, pattern string, before, after model.Value) boo
 	case slices.Contains(c.ReplacePaths, path):
 		return true
 	case after.Unknown:
-		// A replacement makes every computed value unknown, which is no news.
+		// A replacement makes every computed value unknown, so that is not worth showing.
 		computed = computed || slices.Contains(c.ComputedBlocks, pattern)
 		return c.Sides == Edited && !before.Unknown || c.Sides == Planned && (!c.Replaced || !computed && c.Known())
 	case after.Text == "" && (computed && !c.plansEmpty(path) || c.Sides == Pending && !c.Known()):

@@ -1,5 +1,5 @@
-// Package impact applies a provider's rules to a change: whether it is made live, restarts or recreates the guest, or
-// is refused. The form and the plan review both ask it. What the rules do not list is unknown.
+// Package impact applies a provider's rules to a change: whether it applies live, restarts or replaces the guest, or is
+// refused. The form and the plan review both use it. Anything that the rules do not list is unknown.
 package impact
 
 import (
@@ -12,7 +12,7 @@ import (
 // Impact is what a change does to a resource.
 type Impact string
 
-// The impacts, as the JSON output spells them. None means that nothing changes.
+// The impacts, as written in the JSON output. None means that nothing changes.
 const (
 	None     Impact = ""
 	Destroy  Impact = "destroy"
@@ -44,7 +44,7 @@ func (i Impact) Deletes() bool { return i == Destroy || i == Recreate }
 // Interrupts reports whether a guest that is kept goes down, or may.
 func (i Impact) Interrupts() bool { return i == Restart || i == Stop || i == Unknown }
 
-// Effect is what the change of one attribute calls for.
+// Effect is what the change of one attribute requires.
 type Effect string
 
 // The effects.
@@ -68,33 +68,33 @@ type Sides int
 
 // The kinds of comparison.
 const (
-	// Edited compares two versions of the files. What is unset has the provider's default.
+	// Edited compares two versions of the files. Unset values have the provider's default.
 	Edited Sides = iota
-	// Pending compares the state with the files. What the files cannot tell is taken as unchanged.
+	// Pending compares the state with the files. Values that are unknown in the files count as unchanged.
 	Pending
-	// Planned compares the two sides of a change in a plan, which has the last word on recreation.
+	// Planned compares the two sides of a change in a plan, which overrides the rules on replacement.
 	Planned
 )
 
 // Options says how to read the two resources.
 type Options struct {
 	Sides Sides
-	// IgnoreChanges holds dotted attribute paths, or the one word "all".
+	// IgnoreChanges contains dotted attribute paths, or the one word "all".
 	IgnoreChanges []string
-	// Replaced and ReplacePaths are the plan's verdict. In an edit, Replaced stands for a trigger, and ReplacePaths
+	// Replaced and ReplacePaths are the plan's verdict. In an edit, Replaced represents a trigger, and ReplacePaths
 	// names the attributes that take the id of a file that is replaced.
 	Replaced     bool
 	ReplacePaths []string
 	Cluster      Cluster
 }
 
-// Cluster is what Proxmox says of the guest. The zero value means that it was not asked.
+// Cluster is the guest's data from Proxmox. The zero value means that it was not queried.
 type Cluster struct {
 	// Config is the guest's configuration, and Pending holds the next value of each option that waits for a restart.
 	// Each is nil unless it was read.
 	Config  model.GuestConfig
 	Pending map[string]string
-	// Failed is set when the cluster was asked for them and did not answer. An update whose verdict needs them is then unknown.
+	// Failed is set if the query failed. The impact of an update that needs this data is then unknown.
 	Failed bool
 	// Running is set for a guest that runs, whatever the state says.
 	Running bool
@@ -109,16 +109,16 @@ type Assessment struct {
 	Uncertain bool
 	// Differences come worst first.
 	Differences []Difference
-	// Lost holds the disks and mount points that are deleted or detached.
+	// Lost contains the disks and mount points that are deleted or detached.
 	Lost     []model.Disk
 	Findings []model.Finding
 }
 
-// Difference is one changed setting, in words and units that are fit to show.
+// Difference is one changed setting, formatted for display.
 type Difference struct {
 	// Path is the attribute on the new side, or on the old side once it is gone.
 	Path string `json:"path"`
-	// Label names the setting as a person would: "memory", "scsi0 size".
+	// Label names the setting for display: "memory", "scsi0 size".
 	Label string `json:"label"`
 	// Before is empty for a device that is added, and After for one that is removed.
 	Before string `json:"before"`

@@ -32,7 +32,7 @@ func (c comparison) changedNames() map[string]bool {
 	names := map[string]bool{}
 	note := func(path string, before, after model.Value) {
 		name, _, _ := strings.Cut(path, ".")
-		// A replacement forgets most of what the provider filled in, which is no reason to look closer.
+		// A replacement resets most computed values, which does not need a closer comparison.
 		if !names[name] && (!c.Replaced || c.differs(path, attrpath.Pattern(path), before, after)) {
 			names[name] = true
 		}
@@ -71,7 +71,7 @@ func (c comparison) elements(attributes model.Attributes, names map[string]bool)
 		case found.isBlock && rule.SlotField != "":
 			slot := found.settings["."+rule.SlotField]
 			if found.slot = slot.Text; slot.Unknown {
-				// The device is then taken for the one that was in its place, not for a new one.
+				// Treat it as the device that was in this position, not as a new one.
 				found.slot = c.before.Text(slot.path)
 			}
 			if rule.SlotPrefix != "" {

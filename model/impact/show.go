@@ -14,16 +14,16 @@ import (
 	"pvefleet/model/redact"
 )
 
-// The stand-ins for values that cannot be shown.
+// The placeholders for values that cannot be shown.
 const (
 	ShownUnknown   = "(known after apply)"
 	ShownSensitive = "(sensitive)"
 	ShownUnset     = "(unset)"
-	// shownWithheld stands for text that may be a secret, though nothing says so.
+	// shownWithheld replaces text that may be a secret although it is not marked as one.
 	shownWithheld = "(not shown)"
 )
 
-// longestShown keeps encoded documents out of sight, as the lines of plain ones are.
+// longestShown hides encoded documents, as multi-line ones are hidden.
 const longestShown = 200
 
 // IsSecretName reports whether an attribute, variable or field is named like a secret.
@@ -51,7 +51,7 @@ func (t table) showPair(pattern string, before, after model.Value) (from, to str
 	return from, to + " (changed)"
 }
 
-// showDelta names the tags or SSH keys that come and go. It is "" for any other setting.
+// showDelta names the tags or SSH keys that are added and removed. It is "" for any other setting.
 func (t table) showDelta(pattern string, before, after model.Value) string {
 	if !t.isTags(pattern) && !t.isKeys(pattern) || !t.Known() || before.Unknown || after.Unknown || before.Sensitive || after.Sensitive {
 		return ""
@@ -96,7 +96,7 @@ func (t table) show(pattern string, value model.Value) string {
 		return ShownUnset
 	case value.Sensitive || namedLikeSecret(pattern):
 		return ShownSensitive
-	// In a type that has no descriptor, there is no telling which text is secret.
+	// In a type with no descriptor, any text may be a secret.
 	case listed(t.FreeText, pattern) || t.descriptor.Kind == "" && !t.facility.Reads(pattern):
 		if !isFigure(text) {
 			return shownWithheld
@@ -119,7 +119,7 @@ func (t table) show(pattern string, value model.Value) string {
 	return strings.ReplaceAll(strings.TrimSpace(text), provider.ListSeparator, ", ")
 }
 
-// figure matches a flag, a small number or an IPv4 address, none of which is taken for a secret.
+// figure matches a flag, a small number or an IPv4 address, none of which is treated as a secret.
 var figure = regexp.MustCompile(`^(?:true|false|-?\d{1,5}(?:\.\d{1,3}){0,3}(?:/\d\d?)?)$`)
 
 func isFigure(text string) bool { return figure.MatchString(text) }
@@ -155,7 +155,7 @@ func (t table) labelIn(slot, path string) string {
 	return label
 }
 
-// describe sums up a block that is added or removed by its settings that are not defaults.
+// describe summarises a block that is added or removed by its settings that are not defaults.
 func (t table) describe(block *element) string {
 	var parts []string
 	for _, key := range slices.Sorted(maps.Keys(block.settings)) {

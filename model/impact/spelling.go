@@ -8,7 +8,7 @@ import (
 	"pvefleet/model/attrpath"
 )
 
-// ownPaths leads from the spelling of the rules back to that of one resource.
+// ownPaths maps the paths that the rules use back to the paths that one resource uses.
 type ownPaths map[string]string
 
 // respelled returns attributes in the spelling of the rules, so that a setting is the same whichever way it is written.
@@ -58,7 +58,7 @@ func (o ownPaths) find(path string) string {
 	return ""
 }
 
-// ownPath spells a path as the new side does, or as the old side did if the new one has nothing there.
+// ownPath formats a path as the new side does, or as the old side did if the new one has nothing there.
 func (c comparison) ownPath(path string) string {
 	if own := c.ownAfter.find(path); own != "" || len(c.ownBefore) == 0 || c.after.Has(path) {
 		return cmp.Or(own, path)

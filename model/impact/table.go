@@ -15,7 +15,7 @@ const TypeFile = "proxmox_virtual_environment_file"
 type table struct {
 	*provider.Rules
 	descriptor *provider.Type
-	// facility is set for a type that is no guest, and that guests depend on.
+	// facility is set for a type that is not a guest, and that guests depend on.
 	facility *provider.Facility
 }
 
@@ -53,13 +53,13 @@ func listed(patterns []string, pattern string) bool {
 	return slices.ContainsFunc(patterns, func(p string) bool { return attrpath.Within(pattern, p) })
 }
 
-// Within reports whether a dotted path is outer, or lies below it.
+// Within reports whether a dotted path is outer, or is below it.
 func Within(path, outer string) bool { return attrpath.Within(path, outer) }
 
 // Pattern returns a dotted path without its indexes.
 func Pattern(path string) string { return attrpath.Pattern(path) }
 
-// Label names an attribute of a resource type as a person would.
+// Label names an attribute of a resource type for display.
 func Label(resourceType, path string) string {
 	rules := tableFor(resourceType, "")
 	return rules.label(rules.pattern(path))
@@ -70,7 +70,7 @@ func ForcesReplacement(resourceType, path string) bool {
 	return tableFor(resourceType, "").effect(attrpath.Pattern(path)) == Replaces
 }
 
-// Knows reports whether the rules list this attribute of a resource type, or a block that holds it.
+// Knows reports whether the rules list this attribute of a resource type, or a block that contains it.
 func Knows(resourceType, path string) bool {
 	rules := tableFor(resourceType, "")
 	return rules.effect(rules.pattern(path)) != NotKnown

@@ -7,17 +7,17 @@ import (
 	"pvefleet/model"
 )
 
-// BackupState says whether a guest has a backup.
+// BackupState is whether a guest has a backup.
 type BackupState string
 
-// The states, as the JSON output spells them.
+// The states, as written in the JSON output.
 const (
 	BackupFound   BackupState = "found"
 	BackupNone    BackupState = "none"
 	BackupUnknown BackupState = "unknown"
 )
 
-// Backup is what could bring back the data that a guest loses.
+// Backup describes the backups of a guest that is about to lose data.
 type Backup struct {
 	State BackupState `json:"state"`
 	// VolID, Created and AgeSeconds are those of the newest backup. The age is as of the review.
@@ -26,7 +26,7 @@ type Backup struct {
 	AgeSeconds int64     `json:"age_seconds,omitempty"`
 	// Unknown says why there may be backups that were not seen.
 	Unknown string `json:"unknown,omitempty"`
-	// Earlier counts the backups of other guests that had the VMID, and Damaged its own that failed verification.
+	// Earlier counts the backups of earlier guests with this VMID. Damaged counts this guest's backups that failed verification.
 	Earlier int `json:"earlier,omitempty"`
 	Damaged int `json:"damaged,omitempty"`
 	// JobDisabled is set when jobs select the guest, and none of them is enabled.
@@ -35,7 +35,7 @@ type Backup struct {
 	Omits []string `json:"omits,omitempty"`
 }
 
-// noteBackup describes the backups of a guest that loses data. With no survey, nobody asked the cluster.
+// noteBackup sets Backup for a guest that loses data. A nil survey means that the cluster was not queried.
 func (c *Change) noteBackup(survey *model.Survey, live map[int]model.LiveGuest, vmid int) {
 	if survey == nil || !c.Guest || len(c.Lost) == 0 {
 		return
@@ -66,7 +66,7 @@ func (c *Change) noteBackup(survey *model.Survey, live map[int]model.LiveGuest, 
 	}
 }
 
-// noteBackups does so for a plan. A VMID proves nothing where it spans clusters, or where the cluster did not answer.
+// noteBackups looks up backups by VMID, which is unreliable if the root spans clusters or the cluster did not respond.
 func (r *reviewer) noteBackups() {
 	for _, s := range r.changes {
 		switch {
@@ -81,7 +81,7 @@ func (r *reviewer) noteBackups() {
 	}
 }
 
-// noteBackups does so for an edit. Only the state proves that a VMID is this guest's.
+// noteBackups takes each VMID from the state, since a VMID in the files may belong to another guest.
 func (e editReview) noteBackups(changes []Change) {
 	if e.Survey == nil || !slices.ContainsFunc(changes, Change.LosesData) {
 		return

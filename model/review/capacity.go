@@ -72,7 +72,7 @@ func (r *reviewer) capacity() []Load {
 	return loads
 }
 
-// checkOvercommit only warns: ballooning and thin provisioning let a node give out more than it has.
+// checkOvercommit only warns, since ballooning and thin provisioning allow a node to be overcommitted.
 func (r *reviewer) checkOvercommit(loads []Load) {
 	warned := map[string]bool{}
 	for _, load := range loads {

@@ -2,7 +2,7 @@ package review
 
 import "pvefleet/model/impact"
 
-// CauseKind says what brings a change about.
+// CauseKind is the kind of reason for a change.
 type CauseKind int
 
 // The kinds of cause, each with the fields of Cause that it sets.
@@ -10,7 +10,7 @@ const (
 	// CauseSetting is a setting in the files, and CauseFileSetting one of a snippet or image: Difference, Origins.
 	CauseSetting CauseKind = iota + 1
 	CauseFileSetting
-	// CauseDrift is a change made outside Terraform, which the plan takes back: Difference.
+	// CauseDrift is a change made outside Terraform, which the plan reverts: Difference.
 	CauseDrift
 	// CauseImport is a setting that an import cannot read: Difference.
 	CauseImport
@@ -23,7 +23,7 @@ const (
 	// CauseKeyChange and CauseAddressChange are renames with no moved block: Old, New.
 	CauseKeyChange
 	CauseAddressChange
-	// CauseForcingPaths is all that a plan says when no difference explains it, and CauseNewAction an action that is not known: Names.
+	// CauseForcingPaths is the plan's replace_paths, if no difference explains them. CauseNewAction is an unsupported action: Names.
 	CauseForcingPaths
 	CauseNewAction
 	CauseDeposed
@@ -48,12 +48,12 @@ type Cause struct {
 	// Resource is another resource's address, and Action what the plan does to it.
 	Resource string
 	Action   impact.Impact
-	// Guessed is set when the files were not there to say which resource it is.
+	// Guessed is set if Resource is a guess, because the files were not available.
 	Guessed  bool
 	Reason   string
 	Old, New string
 	Names    []string
-	// Upstream is the cause of the other resource's change. Origins are the places in the files that may be behind this one.
+	// Upstream is the cause of the other resource's change. Origins are the places in the files that may have caused this one.
 	Upstream *Cause
 	Origins  []Origin
 }

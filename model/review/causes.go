@@ -23,8 +23,7 @@ func (c *resourceChange) replacedAnyway() bool {
 
 func (c *resourceChange) tainted() bool { return c.reason == tfjson.ActionReasonReplaceBecauseTainted }
 
-// explain traces a change to its first causes, and offers the remedies that suit them.
-// An upstream resource is explained before the guests that it reaches.
+// explain finds the root causes of a change and its remedies. An upstream resource is explained before the guests that use it.
 func (r *reviewer) explain(s *reviewedChange) {
 	if s.explained {
 		return
@@ -48,7 +47,7 @@ func (r *reviewer) explain(s *reviewedChange) {
 	}
 }
 
-// deciding returns the differences that decide the impact.
+// decidingDifferences returns the differences that decide the impact.
 func (s *reviewedChange) decidingDifferences() []impact.Difference {
 	paths := provider.For(s.resourceType).Paths
 	return slices.DeleteFunc(slices.Clone(s.Differences), func(d impact.Difference) bool {
@@ -135,11 +134,11 @@ func (r *reviewer) causeOf(s *reviewedChange, difference impact.Difference) Caus
 		return Cause{Kind: CauseDownloadSize}
 	}
 	if !s.isGuest() && difference.Effect != impact.Replaces && s.after.Unknown(difference.Path) {
-		return Cause{} // What the provider works out anew follows from the change, and is no cause of it.
+		return Cause{} // A recomputed value is a result of the change, not a cause.
 	}
 	s.edits = append(s.edits, difference)
 	cause := Cause{Kind: CauseSetting, Difference: difference, Origins: r.originOf(s, difference)}
-	// A file's own values differ from guest to guest, and its cause is to read the same for all.
+	// A file's values differ from guest to guest. Leaving them out lets the guests share one cause.
 	if descriptor.Kind == provider.Upload && !descriptor.Paths.Node.Is(difference.Path) {
 		cause.Kind = CauseFileSetting
 	}

@@ -23,11 +23,11 @@ type Change struct {
 	Uncertain bool `json:"uncertain,omitempty"`
 	// ReplacePaths are the dotted attributes that force the recreation.
 	ReplacePaths []string `json:"replace_paths"`
-	// Causes and Loses are Why and Lost in words. The causes read alike for every guest that one cause hits.
+	// Causes and Loses are Why and Lost as text. Guests with the same cause get the same text.
 	Causes   []string        `json:"causes"`
 	Loses    []string        `json:"loses"`
 	Findings []model.Finding `json:"findings"`
-	// ShortCauses are the Causes without Terraform's plumbing. It is empty when they have none.
+	// ShortCauses are the Causes without helper resources such as terraform_data. It is empty if they would be the same.
 	ShortCauses []string `json:"short_causes,omitempty"`
 
 	Type string `json:"type"`
@@ -42,21 +42,21 @@ type Change struct {
 	Node            string `json:"node,omitempty"`
 	PreviousAddress string `json:"previous_address,omitempty"`
 	Imported        bool   `json:"imported,omitempty"`
-	// Live says how long the guest has run, and at which address, when the cluster was read.
+	// Live is the guest's uptime and address, if the cluster was read.
 	Live string `json:"live,omitempty"`
-	// Outline sums up a new guest: "2 cores · 4G · pve3 · 10.0.0.13/24".
+	// Outline summarises a new guest: "2 cores · 4G · pve3 · 10.0.0.13/24".
 	Outline     string              `json:"outline,omitempty"`
 	Differences []impact.Difference `json:"differences,omitempty"`
 	Remedies    []Remedy            `json:"-"`
-	// Harm is set for a resource that is no guest, and whose change needs the same consent as a guest's.
-	// Affects names the guests that it is known to reach.
+	// Harm is set for a non-guest resource whose change needs the same consent as a guest's. Affects lists the guests known to be
+	// affected.
 	Harm    Harm       `json:"harm,omitempty"`
 	Affects []Affected `json:"affects,omitempty"`
 
-	// Backup is set for a guest that loses data, if the cluster was asked.
+	// Backup is set for a guest that loses data, if the cluster was queried.
 	Backup *Backup `json:"backup,omitempty"`
 
-	// Why and Lost are not in the JSON, so a change that is read back has only their words.
+	// Why and Lost are not in the JSON, so a decoded change has only Causes and Loses.
 	Why  []Cause `json:"-"`
 	Lost []Loss  `json:"-"`
 	// Deposed is the key of a leftover object, which shares its address with the current one.
@@ -94,7 +94,7 @@ func (c Change) HasDowntime() bool {
 // Blocked reports whether the change has a blocker.
 func (c Change) Blocked() bool { return model.HasBlocker(c.Findings) }
 
-// Is reports whether a user's word means this resource: its name, its key or its address.
+// Is reports whether word is this resource's name, key or address.
 func (c Change) Is(word string) bool {
 	return word != "" && (word == c.Name || word == c.Address || word == tfaddr.Key(c.Address) && !isNumber(word))
 }
@@ -107,7 +107,7 @@ func (c Change) Routine() bool {
 	return !warned && !c.Impact.Deletes() && !c.Impact.Interrupts() && len(c.Loses) == 0 && c.Harm == ""
 }
 
-// newChange fills in what does not depend on where the two sides come from.
+// newChange fills in the fields that are the same for a plan and an edit.
 func newChange(resource *resourceChange, assessment impact.Assessment) Change {
 	change := Change{
 		Address: resource.address, Name: nameOf(resource), Type: resource.resourceType, Guest: resource.isGuest(),

@@ -63,7 +63,7 @@ func (s *reviewedChange) checkExtension() {
 	if allowed == nil || suits || name == "" || file.at(file.Decompress) != "" {
 		return
 	}
-	// Newer releases take more extensions, but these two are known to be refused.
+	// Newer releases accept more extensions, but these two are known to be refused.
 	mixedUp := content == "import" && path.Ext(name) == ".img" || content == "iso" && path.Ext(name) == ".qcow2"
 	if mixedUp || explicit {
 		s.report(blockerIf(mixedUp), "file-extension",
@@ -92,8 +92,8 @@ func (r *reviewer) checkUpload(s *reviewedChange) {
 	}
 }
 
-// checkNewText says what a snippet's new text does to the VMs that are kept. Proxmox makes a VM's instance ID
-// of its user and network data, unless a meta-data snippet gives one.
+// checkNewText reports how a snippet's new text affects the VMs that are kept. Proxmox hashes a VM's user and network data into
+// its instance ID, unless a meta-data snippet sets one.
 func (r *reviewer) checkNewText(s *reviewedChange) {
 	var rerun []string
 	for _, vm := range r.plan.resources {
@@ -152,7 +152,7 @@ func (r *reviewer) provides(file storedFile, volume, node string) bool {
 	return storage.Shared
 }
 
-// checkDeletedSnippets finds the VMs that are left pointing at a snippet which the plan deletes.
+// checkDeletedSnippets finds the VMs that still use a snippet which the plan deletes.
 func (r *reviewer) checkDeletedSnippets() {
 	for _, vm := range r.plan.resources {
 		if vm.descriptor().Paths.Snippets == "" || vm.deletes() {

@@ -9,15 +9,15 @@ import (
 	"pvefleet/model/check"
 )
 
-// refusedByProxmox lists the guardrails whose breach fails an apply. The others only warn here.
+// refusedByProxmox lists the guardrail findings that make an apply fail. The others are only warnings here.
 var refusedByProxmox = strings.Fields(`invalid-name invalid-tag invalid-vlan invalid-address invalid-gateway invalid-memory
 	address-no-prefix balloon-above-memory unknown-node unknown-datastore datastore-content unknown-bridge
 	unknown-template too-many-cores disk-below-template disk-shrink`)
 
-// knownFromThePlan lists the guardrails that guess at what the plan says for certain.
+// knownFromThePlan lists the guardrails that are skipped, because the review has exact checks for them.
 var knownFromThePlan = strings.Fields(`duplicate-vmid vmid-handover foreign-vmid node-offline no-address`)
 
-// checkGuardrails holds the guests, as the plan leaves them, to the same rules as the form.
+// checkGuardrails runs the form's checks on the guests as they will be after the apply.
 func (r *reviewer) checkGuardrails() {
 	var fleet check.Fleet
 	var kept model.State
@@ -40,8 +40,8 @@ func (r *reviewer) checkGuardrails() {
 	}
 }
 
-// surveyAfterDeletes frees the addresses of the guests that the plan deletes, so that none is its successor's rival.
-// One that is replaced with create_before_destroy does run beside its successor.
+// surveyAfterDeletes frees the addresses of deleted guests, so that a replacement does not conflict with the guest it replaces.
+// With create_before_destroy, both do run at the same time.
 func (r *reviewer) surveyAfterDeletes() *model.Survey {
 	if r.Survey == nil {
 		return nil
@@ -57,7 +57,7 @@ func (r *reviewer) surveyAfterDeletes() *model.Survey {
 	return &survey
 }
 
-// adopt keeps a guardrail's finding where this apply meets it.
+// addGuardrailFinding adds a guardrail's finding if this apply would run into it.
 func (r *reviewer) addGuardrailFinding(s *reviewedChange, finding model.Finding) {
 	applies := s.sends(finding.Path) || s.sends(s.next().FactPath(model.FactNode))
 	sure := slices.Contains(refusedByProxmox, finding.Code) && s.descriptor().Studied && !r.severalClusters

@@ -18,7 +18,7 @@ func (c *resourceChange) existing() model.Attributes {
 	return c.before
 }
 
-// hazard returns the first way in which the change of a resource that is no guest can do harm, or nil.
+// hazard returns the first hazard that a non-guest resource's change matches, or nil.
 func (c *resourceChange) hazard() (*provider.Facility, *provider.Hazard) {
 	facility := provider.FacilityFor(c.resourceType)
 	if facility == nil || !c.writes() {
@@ -41,7 +41,7 @@ func (c *resourceChange) meets(facility *provider.Facility, hazard provider.Haza
 	if hazard.Only != "" && !matchesCondition(side, hazard.Only) || matchesCondition(side, hazard.Unless) {
 		return false
 	}
-	// A value that is not known yet may be the harmful one.
+	// An unknown value may turn out to be the dangerous one.
 	path, _, _ := strings.Cut(hazard.Becomes, "=")
 	becomes := path != "" && (matchesCondition(c.after, hazard.Becomes) || c.after.Unknown(path)) &&
 		(c.creates() || !matchesCondition(c.before, hazard.Becomes))
@@ -50,13 +50,13 @@ func (c *resourceChange) meets(facility *provider.Facility, hazard provider.Haza
 	return deleted || becomes || updated || hazard.Created && c.creates()
 }
 
-// holds tests a condition of the form "attribute=one|other".
+// matchesCondition tests a condition of the form "attribute=one|other".
 func matchesCondition(attributes model.Attributes, condition string) bool {
 	path, values, isSet := strings.Cut(condition, "=")
 	return isSet && slices.Contains(strings.Split(values, "|"), attributes.Text(path))
 }
 
-// anyBelow reports whether a test holds for some path, on either side, within one of the attributes.
+// anyBelow reports whether test is true for any path under one of the attributes, before or after the change.
 func (c *resourceChange) anyBelow(attributes string, test func(path string) bool) bool {
 	for attribute := range strings.FieldsSeq(attributes) {
 		for _, side := range []model.Attributes{c.before, c.after} {
@@ -89,7 +89,7 @@ func (c *resourceChange) narrows(list string) bool {
 	return len(will) > 0 && (len(was) == 0 || slices.ContainsFunc(was, func(member string) bool { return !slices.Contains(will, member) }))
 }
 
-// requestHazardData adds what it takes to find the guests that a change reaches.
+// requestHazardData requests the data needed to find the guests that a change affects.
 func requestHazardData(request *model.SurveyRequest, resource *resourceChange) {
 	facility, hazard := resource.hazard()
 	if hazard == nil || !needsConfigs(facility) {
@@ -103,7 +103,7 @@ func needsConfigs(facility *provider.Facility) bool {
 	return facility.Reach != provider.ByID && facility.Reach != provider.ByGroup
 }
 
-// checkHazard names the guests that a change to another resource harms.
+// checkHazard finds the guests that are affected by a change to another resource.
 func (r *reviewer) checkHazard(s *reviewedChange) {
 	facility, hazard := s.hazard()
 	if hazard == nil {
@@ -120,7 +120,7 @@ func (r *reviewer) checkHazard(s *reviewedChange) {
 		s.mayReachMore = !complete && facility.Reach != provider.ByVolume
 	case provider.Stops, provider.RestartsGuests, provider.CutsOff:
 		if facility.Reach == provider.ByID && side.Unknown(facility.Name) {
-			// Only the id of a guest that is yet to be made is unknown, and that guest has no uptime to lose.
+			// Only a new guest has an unknown id, and a new guest has no downtime.
 			complete = r.dependents.anyNew
 		}
 		s.noteDowntime(facility, hazard, users, complete)
@@ -173,7 +173,7 @@ func (s *reviewedChange) noteDowntime(facility *provider.Facility, hazard *provi
 	}
 }
 
-// stillAllows reports whether a datastore is still on a guest's node, and still takes its kind of disk.
+// stillAllows reports whether a datastore is still on a guest's node, and still supports its kind of disk.
 func (s *reviewedChange) stillAllows(facility *provider.Facility, guest *dependent) bool {
 	allows := func(list, member string) bool {
 		return !s.narrows(list) || slices.Contains(s.after.Texts(list), member)

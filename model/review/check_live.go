@@ -7,7 +7,7 @@ import (
 	"pvefleet/model"
 )
 
-// checkLive holds a guest's change to what the cluster says now.
+// checkLive checks a guest's change against the cluster's current state.
 func (r *reviewer) checkLive(s *reviewedChange) {
 	sure := s.descriptor().Studied && !r.severalClusters
 	for _, name := range slices.Compact([]string{s.was.Node, s.will.Node}) {
@@ -81,7 +81,7 @@ func describeLive(live model.LiveGuest, address model.Address) string {
 	return "running for " + model.ShortDuration(live.Uptime)
 }
 
-// checkConfig finds what a guest has in Proxmox that the plan does not know of.
+// checkConfig finds settings and disks in Proxmox that the plan does not show.
 func (s *reviewedChange) checkConfig(config model.GuestConfig, live model.LiveGuest, sure bool) {
 	actual := config.Spec(live)
 	if s.Impact.Deletes() {
@@ -100,7 +100,7 @@ func (s *reviewedChange) checkConfig(config model.GuestConfig, live model.LiveGu
 	}
 }
 
-// unprotectCommand is the way out, since a refresh does not see a flag that a clone's files leave unset.
+// unprotectCommand is needed because a refresh does not read the protection of a clone whose files leave it unset.
 func unprotectCommand(guest model.LiveGuest) string {
 	if guest.Kind == model.KindLXC {
 		return fmt.Sprintf("pct set %d --protection 0", guest.VMID)

@@ -102,7 +102,7 @@ func (r *reviewer) needs(s *reviewedChange) (needs []need) {
 	return append(needs, r.needsToUpdate(s, t)...)
 }
 
-// known keeps the needs that the cluster's version has.
+// known returns the needs that the cluster's version enforces.
 func (r *reviewer) known(listed []provider.Need) (needs []need) {
 	for _, n := range listed {
 		if diagnose.Enforces(r.Survey.Version, n.SincePVE) {
@@ -128,7 +128,7 @@ func (r *reviewer) needsToUpdate(s *reviewedChange, t *provider.Type) (needs []n
 	return append(needs, r.known(settings)...)
 }
 
-// rewrites reports whether anything in a top-level attribute differs, as far as the plan knows.
+// rewrites reports whether any known value in a top-level attribute changes.
 func (s *reviewedChange) rewrites(name string) bool {
 	for _, side := range []model.Attributes{s.before, s.after} {
 		for path := range side {

@@ -11,7 +11,7 @@ import (
 	"pvefleet/model/shell"
 )
 
-// checkProviderQuirks covers what the provider does to one guest that the plan does not show.
+// checkProviderQuirks warns about provider behaviour that the plan does not show.
 func (s *reviewedChange) checkProviderQuirks() {
 	t := s.descriptor()
 	if s.imported && s.replaces() {

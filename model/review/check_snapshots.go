@@ -55,7 +55,7 @@ func (r *reviewer) checkSnapshots(s *reviewedChange, live model.LiveGuest, sure 
 	}
 }
 
-// stuckDatastore returns a local datastore whose snapshots cannot go with a VM. Only a stopped one's can, and only on some.
+// stuckDatastore returns a local datastore whose snapshots cannot migrate. Only a stopped VM's can, and only on some storage types.
 func (r *reviewer) stuckDatastore(live model.LiveGuest) string {
 	config := r.Survey.Configs[live.VMID]
 	for _, disk := range config.Spec(live).Disks {

@@ -63,7 +63,7 @@ func (r *reviewer) remainingLinkedClones() map[int][]string {
 	return clones
 }
 
-// checkEFIType finds a clone that asks for another type of EFI disk than its template has.
+// checkEFIType finds a clone whose EFI disk type differs from its template's.
 func (r *reviewer) checkEFIType(s *reviewedChange) {
 	path := s.descriptor().Paths.EFIType
 	wanted := path.Text(s.after)
@@ -83,7 +83,7 @@ func (r *reviewer) checkEFIType(s *reviewedChange) {
 	}
 }
 
-// checkInherited finds the disks that a deleted clone took from its template, where the cluster cannot name them.
+// checkInherited lists the disks that a deleted clone inherited from its template, if its configuration was not read.
 func (r *reviewer) checkInherited(s *reviewedChange) {
 	if !s.deletes() || r.Survey != nil && r.Survey.Configs[s.was.VMID] != nil {
 		return

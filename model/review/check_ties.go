@@ -24,7 +24,7 @@ func (r *reviewer) indexTies(resource *resourceChange) {
 	r.ties[key] = append(r.ties[key], resource)
 }
 
-// checkTies holds a guest's change to what the guest is a member of.
+// checkTies checks a guest's change against its HA, replication, backup job and pool memberships.
 func (r *reviewer) checkTies(s *reviewedChange) {
 	if s.deletes() {
 		r.checkJobs(s)
@@ -33,14 +33,13 @@ func (r *reviewer) checkTies(s *reviewedChange) {
 	}
 }
 
-// memberships is what a guest is still in when its turn to be destroyed comes.
+// memberships is what a guest still belongs to when it is destroyed.
 type memberships struct {
 	ha                       bool
 	replications, backupJobs []string
 }
 
-// membershipsOf takes the cluster's word where there is one, and else the plan's.
-// A resource that the plan deletes goes before the guest that it names.
+// membershipsOf prefers the cluster's data to the plan's. Terraform deletes a resource before the guest that it refers to.
 func (r *reviewer) membershipsOf(s *reviewedChange) (m memberships) {
 	vmid := s.was.VMID
 	live, listed := r.live[vmid]

@@ -61,7 +61,7 @@ func (s *reviewedChange) checkHolder(holder *resourceChange, sure bool) {
 	}
 }
 
-// checkVanished looks for a guest that the refresh took for deleted, and reports whether it is still there.
+// checkVanished reports whether a guest that the refresh treated as deleted still exists.
 func (r *reviewer) checkVanished(s *reviewedChange, sure bool) bool {
 	drift := r.driftOf(s)
 	if drift == nil || !drift.Deleted {

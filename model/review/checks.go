@@ -12,7 +12,7 @@ import (
 	"pvefleet/model/impact"
 )
 
-// check finds what passes a plan, and then fails or does harm.
+// check finds problems that a plan does not report, but that make the apply fail or cause damage.
 func (r *reviewer) check() {
 	for _, s := range r.changes {
 		switch {
@@ -43,7 +43,7 @@ func (r *reviewer) check() {
 	r.findings = append(r.findings, r.plan.providerFindings()...)
 }
 
-// planFindings gathers the plan's errors, its failed conditions, and what the checks said of the whole.
+// planFindings returns the plan's errors, its failed conditions, and the findings on the plan as a whole.
 func (r *reviewer) planFindings() []model.Finding {
 	findings := append([]model.Finding{}, r.Errors...)
 	for _, result := range r.plan.checks {
@@ -74,7 +74,7 @@ func (r *reviewer) planFindings() []model.Finding {
 	return findings
 }
 
-// ignoredMistakes returns what Terraform passes over in the files, such as a key that is written twice.
+// ignoredMistakes returns mistakes in the files that Terraform ignores, such as a duplicate key.
 func (r *reviewer) ignoredMistakes() (findings []model.Finding) {
 	if r.Root == nil || r.plan.Errored {
 		return nil

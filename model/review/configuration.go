@@ -128,7 +128,7 @@ func (m configModule) references(block, path string) []string {
 	return found
 }
 
-// referencesAt returns the references of the expression that holds path, each in its longest form.
+// referencesAt returns the references of the expression that contains path, each in its longest form.
 func referencesAt(expressions any, path string) []string {
 	for step := range strings.SplitSeq(path, ".") {
 		switch tree := expressions.(type) {

@@ -12,14 +12,13 @@ import (
 	"pvefleet/model/internal/provider"
 )
 
-// Edit is what is known of an edit beside its guests. Every part may be missing.
+// Edit is the context of an edit. Every field is optional.
 type Edit struct {
-	// Before and After are the two evaluated roots. With them, a guest is seen
-	// to be recreated along with the snippet or image whose id it takes.
+	// Before and After are the two evaluated roots. They show when a guest is replaced because its snippet or image is.
 	Before, After Files
-	// State tells the guests that do not exist yet, which have nothing to lose, and the real size of a disk.
+	// State shows which guests do not exist yet, and so lose no data, and the real size of each disk.
 	State *model.State
-	// Survey tells what a guest has in Proxmox beyond the files.
+	// Survey shows what a guest has in Proxmox but not in the files.
 	Survey *model.Survey
 	// Moves maps an old address to the new one that a moved block gives it.
 	Moves map[string]string
@@ -79,15 +78,15 @@ func Declared(before, after []model.Guest, edit Edit) []Change {
 
 type editReview struct {
 	Edit
-	// replacedFiles holds each file that the edit creates or replaces.
+	// replacedFiles contains each file that the edit creates or replaces.
 	replacedFiles map[string]bool
 	recorded      map[string]model.Attributes
 	templates     map[int]*model.Spec
 	revisions     func() []revision
 }
 
-// notCreatedYet reports whether the state is known to lack a guest. One that is
-// recorded under another address, with its VMID, is only waiting for a move.
+// notCreatedYet reports whether a guest is known not to be in the state. One whose VMID is there under another address is only
+// waiting for a move.
 func (e editReview) notCreatedYet(guest model.Guest) bool {
 	if e.State == nil || e.recorded[guest.Address] != nil {
 		return false
@@ -197,8 +196,8 @@ func (e editReview) loseUndeclared(change *Change, guest model.Guest) {
 	}
 }
 
-// baseline is the old declaration, with the recorded value of each attribute that the edit
-// changes. Taking back an edit that was never applied is then no change at all.
+// baseline is the old declaration, with the state's value for each edited attribute. Reverting an edit that was never applied
+// is then no change.
 func (e editReview) baseline(before, after model.Guest) model.Attributes {
 	recorded := e.recorded[before.Address]
 	baseline := maps.Clone(before.Attributes)
@@ -253,7 +252,7 @@ func replacedFiles(edit Edit) map[string]bool {
 	return replaced
 }
 
-// forcedPaths returns the attributes that force replacement and take the id of a replaced file, which is then unknown.
+// forcedPaths returns the attributes that force replacement because they refer to the id of a replaced file.
 func (e editReview) forcedPaths(guest model.Guest) (paths []string) {
 	if len(e.replacedFiles) == 0 {
 		return nil

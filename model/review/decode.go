@@ -21,7 +21,7 @@ import (
 type decoder struct {
 	json *json.Decoder
 	model.Flattener
-	// secrets holds the secrets found so far, and namedSecret whether each path is named like one.
+	// secrets contains the secrets found so far, and namedSecret whether each path is named like one.
 	secrets, namedSecret map[string]bool
 	plan                 Plan
 	seen                 map[string]bool
@@ -29,7 +29,7 @@ type decoder struct {
 	variables            map[string]tfjson.PlanVariable
 }
 
-// skipped takes any JSON value and keeps none of it.
+// skipped decodes any JSON value and discards it.
 type skipped struct{}
 
 func (skipped) UnmarshalJSON([]byte) error { return nil }
@@ -94,7 +94,7 @@ func (d *decoder) decodeMember(key string) error {
 // resourceHolders are the members that hold, at some depth, a copy of every resource.
 var resourceHolders = []string{"planned_values", "prior_state", "values", "root_module", "child_modules", "resources"}
 
-// skip passes over a member. It takes those that hold resources apart, as the decoder buffers a whole value at a time.
+// skip discards a member. It walks into those that contain resources, because the decoder buffers each whole value.
 func (d *decoder) skip(key string, depth int) error {
 	const deepest = 32
 	if depth > deepest || !slices.Contains(resourceHolders, key) {

@@ -14,7 +14,7 @@ import (
 	"pvefleet/model/internal/provider"
 )
 
-// dependent is an existing guest that outlasts the plan, whether the plan manages it or not.
+// dependent is an existing guest, managed or not, that the plan does not delete.
 type dependent struct {
 	Affected
 	kind    model.Kind
@@ -38,9 +38,9 @@ type dependency struct {
 type dependents struct {
 	byVMID map[int]*dependent
 	uses   map[dependency][]use
-	// builtOn holds the managed resources that are built on another, such as the bridges on a bond.
+	// builtOn contains the managed resources that are built on another, such as the bridges on a bond.
 	builtOn map[dependency][]*resourceChange
-	// unread holds the guests whose configuration is not known. seesAll is set when the cluster listed every guest.
+	// unread contains the guests whose configuration is not known. seesAll is set when the cluster listed every guest.
 	unread  []*dependent
 	seesAll bool
 	// anyNew is set when the plan creates a guest.
@@ -97,7 +97,7 @@ func (d *dependents) addFacility(facility *provider.Facility, resource *resource
 	}
 }
 
-// addLive takes a guest's mounted files and mappings from the plan if the plan may change them.
+// addLive adds a guest from the cluster. If the plan updates it, its mounted files and mappings come from the plan instead.
 func (d *dependents) addLive(live model.LiveGuest, config model.GuestConfig, updated bool) {
 	guest := d.byVMID[live.VMID]
 	if guest == nil {
@@ -183,7 +183,7 @@ func (r *reviewer) usersOf(facility *provider.Facility, attributes model.Attribu
 	return users, complete
 }
 
-// follow finds the uses of something, through all that is built on it. It reports false if the trail is lost.
+// follow finds the direct and indirect users of a resource. traced is false if there may be more.
 func (r *reviewer) follow(what dependency, node string, seen map[dependency]bool) (found []use, traced bool) {
 	if seen[what] {
 		return nil, true
@@ -199,7 +199,7 @@ func (r *reviewer) follow(what dependency, node string, seen map[dependency]bool
 	case provider.ByID:
 		return r.guestWithID(what.name), true
 	case provider.ByPort, provider.ByGroup:
-		// What was made by hand may be built on it too.
+		// Something created by hand may depend on it too.
 		traced = len(next) > 0
 	}
 	found = slices.Clone(r.dependents.uses[what])
@@ -210,7 +210,7 @@ func (r *reviewer) follow(what dependency, node string, seen map[dependency]bool
 	return found, traced
 }
 
-// guestWithID takes a guest that nothing tells of for a running one. One that the plan creates or deletes does not count.
+// guestWithID assumes that an unknown guest is running. It skips one that the plan creates or deletes.
 func (r *reviewer) guestWithID(id string) []use {
 	vmid := vmidIn(id)
 	if guest := r.dependents.byVMID[vmid]; guest != nil {
@@ -226,7 +226,7 @@ func (r *reviewer) guestWithID(id string) []use {
 	return []use{{dependent: guest}}
 }
 
-// datastoresOn returns the datastores that keep their volumes in a pool. Unless the cluster says, that is the pool's namesake.
+// datastoresOn returns the datastores that keep their volumes in a pool. Without the cluster, it assumes one with the pool's name.
 func (r *reviewer) datastoresOn(pool dependency) (datastores []dependency) {
 	if pool.reach != provider.ByCephPool && pool.reach != provider.ByZFSPool {
 		return nil

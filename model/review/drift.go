@@ -33,7 +33,7 @@ func (r *reviewer) driftOf(s *reviewedChange) *Drift {
 	return cmp.Or(r.drifted[s.address], r.drifted[s.previousAddress])
 }
 
-// undoes returns the change made outside Terraform that a planned difference takes back.
+// undoes returns the drift that a planned difference reverts.
 func (r *reviewer) undoes(s *reviewedChange, planned impact.Difference) (impact.Difference, bool) {
 	if drift := r.driftOf(s); drift != nil {
 		for _, outside := range drift.Differences {

@@ -28,7 +28,7 @@ func (r *Review) where(wanted func(Change) bool) (changes []Change) {
 	return changes
 }
 
-// Blockers returns every blocker. That of a change has the guest's name before its message.
+// Blockers returns every blocker. A change's blocker has the guest's name before its message.
 func (r *Review) Blockers() []model.Finding {
 	blockers := slices.DeleteFunc(slices.Clone(r.Findings), func(f model.Finding) bool { return f.Severity != model.Blocker })
 	for _, change := range r.Changes {

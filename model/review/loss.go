@@ -17,7 +17,7 @@ type LossKind int
 const (
 	// LostDisk is a disk or mount point of the changed guest: Disk.
 	LostDisk LossKind = iota + 1
-	// LostUnknownDisks stands for the disks of a guest that declares none.
+	// LostUnknownDisks represents the disks of a guest that declares none.
 	LostUnknownDisks
 	// LostSnapshot, LostBackupJob and LostReplication set Name.
 	LostSnapshot
@@ -28,7 +28,7 @@ const (
 	LostStore
 	// LostGuestDisk is a disk that a guest loses by a change to another resource: Disk, and Name for the guest.
 	LostGuestDisk
-	// LostTemplateDisks stands for the disks that a clone took from a template that cannot be seen: Name.
+	// LostTemplateDisks represents the disks that a clone took from a template that cannot be seen: Name.
 	LostTemplateDisks
 )
 
@@ -39,10 +39,10 @@ type Loss struct {
 	Noun, Name string
 }
 
-// Harm is what a resource that is no guest does to guests or to data.
+// Harm is the effect of a non-guest resource's change on guests or data.
 type Harm = provider.Harm
 
-// The harms, as the JSON output spells them.
+// The harms, as written in the JSON output.
 const (
 	Deletes  = provider.Deletes
 	Stops    = provider.Stops
@@ -50,7 +50,7 @@ const (
 	Restarts = provider.RestartsGuests
 )
 
-// Affected is a guest that is harmed by a change to another resource.
+// Affected is a guest that is affected by a change to another resource.
 type Affected struct {
 	Name string `json:"name"`
 	VMID int    `json:"vmid"`
@@ -71,7 +71,7 @@ func (c *Change) loseUndeclared(config model.GuestConfig) {
 	}))
 }
 
-// loseInherited does the same for a clone whose configuration was not read. template is nil unless the root manages it.
+// loseInherited adds the template's disks for a clone whose configuration was not read. template is nil unless the root manages it.
 func (c *Change) loseInherited(old model.Resource, template *model.Spec) {
 	paths := provider.For(old.Type).Paths
 	name := cmp.Or(paths.CloneName.Text(old.Attributes), paths.CloneOf.Text(old.Attributes))
@@ -89,7 +89,7 @@ func (c *Change) loseInherited(old model.Resource, template *model.Spec) {
 	}
 }
 
-// declaresBootDisk takes the first slot of a bus for the boot disk's, unless the boot order is known.
+// declaresBootDisk assumes that the boot disk is in the first slot of a bus, unless the boot order is known.
 func declaresBootDisk(disks []model.Disk, bootOrder []string) bool {
 	if len(bootOrder) == 0 {
 		bootOrder = []string{"rootfs", "scsi0", "virtio0", "sata0", "ide0"}

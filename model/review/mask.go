@@ -9,19 +9,19 @@ import (
 	"pvefleet/model/tfaddr"
 )
 
-// masker makes text fit to show. Many guests have the same text, which is then searched once.
+// masker redacts text. It caches the results, since many guests have the same text.
 type masker struct {
 	redactor *redact.Redactor
-	// done holds the masked form of pvefleet's own texts, and doneValues that of attributes' values.
+	// done contains the masked form of pvefleet's own texts, and doneValues that of attributes' values.
 	done, doneValues map[string]string
 }
 
-// Mask takes every secret out of what Declared and the guardrails say of an edit.
+// Mask redacts secrets in an edit's changes and findings.
 func Mask(changes []Change, findings []model.Finding, redactor *redact.Redactor) {
 	(&Review{Changes: changes, Findings: findings}).mask(redactor)
 }
 
-// mask takes every secret out of the review. Addresses stay, as Terraform allows no secret in a key.
+// mask redacts secrets in the review. Addresses are kept, since Terraform allows no secret in a key.
 func (r *Review) mask(redactor *redact.Redactor) {
 	m := masker{redactor: redactor, done: map[string]string{}, doneValues: map[string]string{}}
 	for i := range r.Changes {
@@ -38,7 +38,7 @@ func (r *Review) mask(redactor *redact.Redactor) {
 	m.findings(r.Findings)
 }
 
-// change masks the data of a change, and then words its causes and losses.
+// change redacts a change's data, and then builds the text of its causes and losses.
 func (m masker) change(change *Change) {
 	m.name(&change.Name, change.Address)
 	m.texts(&change.Outline, &change.Live, &change.Node)

@@ -11,7 +11,7 @@ import (
 	"pvefleet/model/tfaddr"
 )
 
-// referencesOf returns what an attribute reads. The files know more than the plan, which leaves out dynamic blocks.
+// referencesOf returns what an attribute refers to. It also uses the files, since the plan leaves out dynamic blocks.
 func (r *reviewer) referencesOf(s *reviewedChange, path string) []string {
 	inPlan := r.plan.configuration.RootModule.references(tfaddr.Block(s.address), path)
 	if r.Root == nil {
@@ -98,7 +98,7 @@ func (r *reviewer) editedOrigins(s *reviewedChange, difference impact.Difference
 			return candidates
 		}
 	}
-	// What is not written anywhere is traced to where it could be.
+	// An unset value is traced to where it could be set.
 	return origins[max(len(origins)-1, 0):]
 }
 
@@ -106,7 +106,7 @@ func keep(origins []config.Origin, wanted func(config.Origin) bool) []config.Ori
 	return slices.DeleteFunc(slices.Clone(origins), func(o config.Origin) bool { return !wanted(o) })
 }
 
-// nameOrigins gives the first origin, and one alternative where the edit cannot be singled out.
+// nameOrigins returns the first origin, plus one alternative if it is unclear which was edited.
 func nameOrigins(origins []config.Origin) (named []Origin) {
 	for _, origin := range origins {
 		steps := strings.Split(origin.Name(), ".")

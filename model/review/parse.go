@@ -93,7 +93,7 @@ func (r *fullReader) Read(buffer []byte) (count int, err error) {
 
 func notAPlan(mistake string) error { return fmt.Errorf("%s. %s", mistake, howToMakeOne) }
 
-// mistakeIn names what was given when it is not even a JSON object.
+// mistakeIn describes input that is not a JSON object.
 func mistakeIn(start []byte) string {
 	switch {
 	case len(start) == 0:
@@ -129,7 +129,7 @@ func describeJSONError(err error) string {
 	return "it is not a plan: " + err.Error()
 }
 
-// mistake names what was given when it is JSON of another kind.
+// mistake describes input that is JSON but not a plan.
 func (d *decoder) mistake() string {
 	isPlan := d.seen["resource_changes"] || d.seen["planned_values"] || d.seen["configuration"] || d.seen["errored"]
 	major, _, _ := strings.Cut(d.formatVersion, ".")

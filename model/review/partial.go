@@ -14,7 +14,7 @@ const (
 	CodePulledIn = "target-pulls-in"
 )
 
-// MarkPartial says first that the plan was made for these addresses only, and what else Terraform has put in it.
+// MarkPartial adds leading findings: that the plan covers only these targets, and what else Terraform pulled in.
 func (r *Review) MarkPartial(targets []string) {
 	if len(targets) == 0 || r.Errored {
 		return

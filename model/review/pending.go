@@ -10,11 +10,11 @@ import (
 	"pvefleet/model/impact"
 )
 
-// triggerArguments holds the arguments of the resources that exist only to be named in replace_triggered_by.
+// triggerArguments contains the arguments of the resources that exist only to be named in replace_triggered_by.
 var triggerArguments = map[string][]string{"terraform_data": {"input", "triggers_replace"}, "null_resource": {"triggers"}}
 
-// Pending compares the files with the state. It returns the options by which to assess
-// a guest, which tell of the snippets, images and triggers that would replace it.
+// Pending compares the files with the state. The function it returns gives a guest's impact.Options, including the snippets,
+// images and triggers that would replace it.
 func Pending(root *config.Root, state *model.State) func(model.Guest) impact.Options {
 	recorded := make(map[string]model.Resource, len(state.Others))
 	for _, resource := range state.Others {
@@ -45,7 +45,7 @@ func Pending(root *config.Root, state *model.State) func(model.Guest) impact.Opt
 	}
 }
 
-// recordedArguments returns a trigger's arguments as the state has them. What the files cannot tell is taken as unchanged.
+// recordedArguments returns a trigger's arguments from the state. Values that are unknown in the files count as unchanged.
 func recordedArguments(recorded, declared model.Resource, ignored []string) model.Attributes {
 	guard := model.Guest{IgnoreChanges: ignored}
 	arguments := maps.Clone(declared.Attributes)

@@ -18,18 +18,17 @@ type Plan struct {
 	Incomplete bool
 
 	resources []*resourceChange
-	// drift holds what the refresh found changed, null against empty aside.
+	// drift is what the refresh found changed, ignoring null versus empty.
 	drift         []*resourceChange
 	outputs       []Output
 	checks        []tfjson.CheckResultStatic
 	configuration configuration
 	secrets       []string
-	// providers are those whose rules the resources are under, once In has been called.
+	// providers are the provider versions whose rules apply. In sets them.
 	providers []model.Provider
 }
 
-// Secrets returns every secret that the plan holds, marked or not. Teach them
-// to the redactor before showing Terraform's own text.
+// Secrets returns every secret in the plan, marked or not. Add them to the redactor before showing Terraform's output.
 func (p *Plan) Secrets() []string { return p.secrets }
 
 // resourceChange is one resource instance of a plan. A side that does not exist has no attributes.

@@ -9,7 +9,7 @@ import (
 	"pvefleet/model/internal/provider"
 )
 
-// CheckProviderVersion returns a version that a user typed as releases spell it, or a usage error.
+// CheckProviderVersion returns a version that a user typed as releases write it, or a usage error.
 func CheckProviderVersion(typed string) (string, error) {
 	version, valid := provider.CleanVersion(typed)
 	if !valid {
@@ -18,8 +18,8 @@ func CheckProviderVersion(typed string) (string, error) {
 	return version, nil
 }
 
-// In returns the plan with each resource under the rules of the provider version that the context gives it.
-// Of does this by itself; a caller needs it only for an exact SurveyRequest.
+// In returns the plan with each resource's provider version set from the context. Of calls it, so a caller needs it only for an
+// exact SurveyRequest.
 func (p *Plan) In(context Context) *Plan {
 	providers, versions := p.providersIn(context), map[string]string{}
 	if slices.Equal(providers, p.providers) {
@@ -78,7 +78,7 @@ func namedAmong(providers []model.Provider, version string) int {
 	}), 0)
 }
 
-// namedVersionFindings says where the version that the user named goes against the lock file or the plan.
+// namedVersionFindings reports a --provider-version that contradicts the lock file or the plan.
 func (p *Plan) namedVersionFindings(context Context) []model.Finding {
 	version := context.ProviderVersion
 	if version == "" || len(p.providers) == 0 {
@@ -132,7 +132,7 @@ func (c Context) versionOf(known *provider.Provider, constraints []string) model
 	return model.Provider{Source: known.Source, Version: known.Assume(constraints), Assumed: true}
 }
 
-// providerFindings says where the rules are not those of the version that runs.
+// providerFindings reports provider versions that pvefleet has no rules for.
 func (p *Plan) providerFindings() (findings []model.Finding) {
 	for _, used := range p.providers {
 		known := provider.BySource(used.Source)

@@ -11,7 +11,7 @@ import (
 	"pvefleet/model/internal/provider"
 )
 
-// RemedyKind names a way out of a change that the user does not want.
+// RemedyKind is a way to avoid an unwanted change.
 type RemedyKind string
 
 // The remedies.
@@ -28,7 +28,7 @@ const (
 	RemedySkip RemedyKind = "skip"
 )
 
-// Remedy is one way out, with what it takes to make the edit.
+// Remedy is one way to avoid a change, with the data needed for the edit.
 type Remedy struct {
 	Kind RemedyKind
 	// Title says what it does: "keep the guest: ignore changes to vendor_data_file_id".
@@ -46,7 +46,7 @@ type Remedy struct {
 // Restore is an attribute with the value that the cluster has for it.
 type Restore struct {
 	Address, Path string
-	// Value holds what is at and below Path. It is empty for an attribute that is unset.
+	// Value contains what is at and below Path. It is empty for an attribute that is unset.
 	Value model.Attributes
 }
 
@@ -159,8 +159,8 @@ func ignorable(replacePaths []string) (paths []string) {
 	return paths
 }
 
-// TargetsWithout returns what to target in order to plan all but these guests. The files that only
-// they need are left out too, and both ends of every move are in, as Terraform insists.
+// TargetsWithout returns the targets that plan everything except these guests and the files that only they use. It includes
+// both addresses of every move, as Terraform requires.
 func (r *Review) TargetsWithout(addresses []string) (targets []string) {
 	unwanted, wanted := map[string]bool{}, map[string]bool{}
 	for _, change := range r.Changes {

@@ -10,7 +10,7 @@ import (
 	"pvefleet/model/tfaddr"
 )
 
-// pairRenames finds each guest that is destroyed at one address while its near twin is created at another.
+// pairRenames finds each guest that is destroyed at one address while a matching one is created at another.
 func (r *reviewer) pairRenames() {
 	marks := []func(model.Spec) string{
 		func(spec model.Spec) string { return strings.TrimPrefix(strconv.Itoa(max(spec.VMID, 0)), "0") },
@@ -37,7 +37,7 @@ func (r *reviewer) pairRenames() {
 	})
 }
 
-// pairBy pairs a destroy with a create where they alone share a mark.
+// pairBy pairs a destroy with a create if they are the only two with the same mark.
 func (r *reviewer) pairBy(oldMark, newMark func(*reviewedChange) string) {
 	type pairing struct{ resourceType, mark string }
 	gone, come := map[pairing][]*reviewedChange{}, map[pairing][]*reviewedChange{}

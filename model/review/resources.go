@@ -9,7 +9,7 @@ import (
 	"pvefleet/model/internal/provider"
 )
 
-// Resource is a change as Terraform planned it, for comparing one plan with another. Its attributes hold secrets in clear.
+// Resource is a change as Terraform planned it, for comparing two plans. Its attributes contain secrets in plain text.
 type Resource struct {
 	Address, Deposed, Type string
 	// MovedFrom is the address in the state, if that is another.
@@ -21,8 +21,8 @@ type Resource struct {
 	// Running is set for a guest that runs now, and LinkedTo holds the templates that its disks are built on.
 	Running  bool
 	LinkedTo []int
-	// Fleeting is set for a replacement that a later plan would not show by itself once the rest is applied:
-	// one that was asked for, was triggered, or comes from a value that is not known yet.
+	// Fleeting is set for a replacement that a later plan would not show once the rest is applied: one that was requested with
+	// -replace, was triggered, or comes from an unknown value.
 	Fleeting bool
 }
 

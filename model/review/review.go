@@ -12,24 +12,24 @@ import (
 	"pvefleet/model/redact"
 )
 
-// Context is what is known beside the plan. Every part may be missing.
+// Context is the information that a review uses besides the plan. Every field is optional.
 type Context struct {
 	// Root is the files that the plan was made from. With it, a cause has a file and a line.
 	Root *config.Root
-	// Survey is what the cluster said to the plan's SurveyRequest.
+	// Survey is the cluster's response to the plan's SurveyRequest.
 	Survey *model.Survey
 	// Errors are the diagnosed errors of a plan that failed, and the warnings of one that did not.
 	Errors []model.Finding
 	// Parallelism is the user's limit on operations at once, or 0 for Terraform's own.
 	Parallelism int
-	// Locked holds the providers of a lock file that was found with no root.
+	// Locked contains the providers of a lock file that was found with no root.
 	Locked []model.Provider
 	// ProviderVersion is the version that the user named. It overrides any other.
 	ProviderVersion string
 }
 
-// CodeClusterNotRead marks the finding, among a Context's errors, that the survey failed.
-// An update whose verdict needs the cluster is then unknown.
+// CodeClusterNotRead is the code, in Context.Errors, for a failed survey. The impact of an update that needs cluster data is
+// then unknown.
 const CodeClusterNotRead = "cluster-not-read"
 
 // Review is a plan in terms of its consequences. It holds no secret, and reads back from its own JSON.
@@ -118,7 +118,7 @@ func Of(plan *Plan, context Context) *Review {
 	return review
 }
 
-// assess applies the rule table to a guest, and takes Terraform's word for any other resource.
+// assess applies the provider's rules to a guest, and uses Terraform's action for any other resource.
 func assess(resource *resourceChange, cluster impact.Cluster) impact.Assessment {
 	action := plainAction(resource.actions)
 	assessment := impact.Assessment{Impact: action}

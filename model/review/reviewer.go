@@ -18,32 +18,32 @@ type reviewer struct {
 	// changes are the resources that change, in the plan's order.
 	changes   []*reviewedChange
 	byAddress map[string]*reviewedChange
-	// instances holds the changed instances of a block, and keyed those with one key.
+	// instances contains the changed instances of a block, and keyed those with one key.
 	instances map[string][]*reviewedChange
 	keyed     map[instanceOf]*reviewedChange
-	// filesByID holds every file that is managed, changed or not, by the volume id that it has or gets.
+	// filesByID contains every file that is managed, changed or not, by the volume id that it has or gets.
 	filesByID map[string][]*resourceChange
-	// withVMID and newWithVMID hold the guests that have a VMID now, and those that are created with it.
+	// withVMID has the guests that have a VMID now, and newWithVMID those that are created with it.
 	withVMID, newWithVMID map[int][]*resourceChange
 	live                  map[int]model.LiveGuest
 	drifted               map[string]*Drift
-	// wide are the findings on the plan as a whole.
+	// findings are about the plan as a whole.
 	findings []model.Finding
-	// severalClusters makes VMIDs and the survey unsure, as they hold for one cluster.
+	// severalClusters makes VMIDs and the survey unreliable, since they apply to only one cluster.
 	severalClusters bool
-	// clusterFailed is set when there is no survey because the cluster did not answer, and not because nobody asked.
+	// clusterFailed is set if there is no survey because the cluster did not respond.
 	clusterFailed bool
 	connection    model.Connection
-	// ties holds the resources that put a guest in HA, replication or a pool. dependents is made when it is first needed.
+	// ties contains the resources that put a guest in HA, replication or a pool. dependents is made when it is first needed.
 	ties       map[tie][]*resourceChange
 	dependents *dependents
 	// notRoot is set when the provider is known not to use the root@pam login.
 	notRoot bool
-	// newSnippets holds the snippets that are created, by key.
+	// newSnippets contains the snippets that are created, by key.
 	newSnippets map[string]*reviewedChange
-	// changedTypes holds the type of each resource that changes.
+	// changedTypes contains the type of each resource that changes.
 	changedTypes map[string]bool
-	// makesUnknownThings is set when the plan makes a file whose id cannot be told, or runs a program that may make anything.
+	// makesUnknownThings is set if the plan creates a file with an unknown id, or runs a provisioner that may create anything.
 	makesUnknownThings bool
 	// keepsSomething is set when a resource remains, as none does in a plan made with -destroy.
 	keepsSomething bool
@@ -63,7 +63,7 @@ type reviewedChange struct {
 	explained bool
 	// reachesGuests is set for a file whose change also changes a guest.
 	reachesGuests bool
-	// mayReachMore is set for a harm whose guests could not all be read.
+	// mayReachMore is set if more guests may be affected than could be read.
 	mayReachMore bool
 }
 
@@ -135,7 +135,7 @@ func (r *reviewer) changesType(word string) bool {
 	return false
 }
 
-// assessLive judges a change with what the cluster says of its guest.
+// assessLive assesses a change with the cluster's data on its guest.
 func (r *reviewer) assessLive(resource *resourceChange) impact.Assessment {
 	vmid := resource.was.VMID
 	switch {
@@ -172,7 +172,7 @@ func (s *reviewedChange) starts() bool {
 	return s.will.Started && s.writes() && (s.creates() || s.Impact == impact.Restart || !s.was.Started)
 }
 
-// blockerIf gives a blocker only for what is sure, since a false one stops a sound apply.
+// blockerIf returns Blocker only for a certain failure, since a false blocker stops a valid apply.
 func blockerIf(sure bool) model.Severity {
 	if sure {
 		return model.Blocker

@@ -17,7 +17,7 @@ func (d *decoder) noteSecrets(path string, value model.Value) {
 		d.namedSecret[path] = named
 	}
 	text := value.Text
-	// Proxmox's own mask for a password is no secret.
+	// Proxmox's own mask for a password is not a secret.
 	if (value.Sensitive || named) && strings.Trim(text, "*") != "" {
 		d.secrets[text] = true
 	}
@@ -49,8 +49,8 @@ func (d *decoder) findModuleSecrets(module configModule) {
 	}
 }
 
-// isCollectionOfObjects tells a whole fleet that is marked sensitive for the sake of
-// its passwords. Masking each of its names and nodes would leave nothing to read.
+// isCollectionOfObjects detects a whole fleet that is marked sensitive because of its passwords. Masking all its names and
+// nodes would leave nothing to read.
 func isCollectionOfObjects(value any) bool {
 	isObject := func(member any) bool { _, ok := member.(map[string]any); return ok }
 	switch value := value.(type) {

@@ -12,7 +12,7 @@ import (
 // clusterCheck is a check that needs the cluster.
 type clusterCheck struct {
 	name string
-	// wanted says whether a change calls for it, and told whether a survey has what it takes.
+	// wanted reports whether a change needs the check, and hasData whether a survey has the data for it.
 	wanted  func(*reviewedChange) bool
 	hasData func(*model.Survey, *reviewedChange) bool
 }
@@ -94,7 +94,7 @@ var clusterChecks = []clusterCheck{
 
 func touchesCluster(s *reviewedChange) bool { return s.isGuest() || impact.IsFile(s.resourceType) }
 
-// skippedChecks names the checks that this plan calls for, and that could not be made.
+// skippedChecks returns the checks that this plan needs but that could not run.
 func (r *reviewer) skippedChecks() (names []string) {
 	for _, check := range clusterChecks {
 		if slices.ContainsFunc(r.changes, func(s *reviewedChange) bool {

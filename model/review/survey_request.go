@@ -9,7 +9,7 @@ import (
 	"pvefleet/model/impact"
 )
 
-// SurveyRequest names what the cluster must be asked to check this plan.
+// SurveyRequest returns what must be read from the cluster to check this plan.
 func (p *Plan) SurveyRequest() model.SurveyRequest {
 	var request model.SurveyRequest
 	for _, resource := range p.resources {

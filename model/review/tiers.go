@@ -78,7 +78,7 @@ func liveByVMID(survey *model.Survey) map[int]model.LiveGuest {
 	return live
 }
 
-// runs takes either's word for it: the list lags a start, and a plan made with no refresh knows of none.
+// runs trusts either source: the cluster's list lags after a start, and a plan with no refresh does not see one.
 func runs(spec model.Spec, live map[int]model.LiveGuest) bool {
 	guest := live[spec.VMID]
 	return !spec.Template && (guest.Running() || spec.Started && guest.Status != "stopped")

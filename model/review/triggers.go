@@ -14,7 +14,7 @@ import (
 // revision is a resource that an edit changes.
 type revision struct{ before, after model.Resource }
 
-// revisions is worked out only for an edit whose guests have triggers.
+// revisions is computed only for an edit whose guests have triggers.
 func revisions(edit Edit) (changed []revision) {
 	before := map[string]model.Resource{}
 	for _, resource := range edit.Before.Resources() {
@@ -28,7 +28,7 @@ func revisions(edit Edit) (changed []revision) {
 	return changed
 }
 
-// fires takes an attribute that the files do not set, such as an id, to change with any other.
+// fires assumes that an attribute which the files do not set, such as an id, changes with any other.
 func (r revision) fires(trigger model.Trigger) bool {
 	if !trigger.Covers(r.after.Address) {
 		return false
@@ -91,7 +91,7 @@ func (r *reviewer) declaredTrigger(s *reviewedChange) *reviewedChange {
 	return nil
 }
 
-// likelyTrigger returns the one resource of the same module and key that changes and is no guest, or nil.
+// likelyTrigger returns the one resource of the same module and key that changes and is not a guest, or nil.
 func (r *reviewer) likelyTrigger(s *reviewedChange) (trigger *reviewedChange) {
 	moduleOf := func(other *reviewedChange) string {
 		module, _, _ := strings.Cut(other.address, other.resourceType+".")

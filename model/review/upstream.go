@@ -83,7 +83,7 @@ func (r *reviewer) referenced(s *reviewedChange, reference string) *reviewedChan
 	return nil
 }
 
-// noteOwnFiles adds the files that come and go with a guest, which is created or destroyed.
+// noteOwnFiles adds the files that are added and removed with a guest, which is created or destroyed.
 func (r *reviewer) noteOwnFiles(s *reviewedChange) {
 	for _, volume := range s.was.Snippets {
 		for _, file := range r.filesByID[volume] {

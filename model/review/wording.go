@@ -1,7 +1,7 @@
 package review
 
-// This file words the causes and losses for Change.Causes and Change.Loses, which scripts and
-// the stored history hold as text. No code reads the result, so rewording changes no behaviour.
+// This file builds the text of Change.Causes and Change.Loses, which scripts read and the history stores. No code parses it, so
+// rewording changes no behaviour.
 
 import (
 	"cmp"
@@ -15,10 +15,10 @@ import (
 	"pvefleet/model/impact"
 )
 
-// From leads from a cause to the one before it.
+// From separates a cause from its source.
 const From = " ← "
 
-// word fills in Causes and Loses. Of the causes that read the same, the first is kept.
+// fillTexts sets Causes and Loses, and drops causes with duplicate text.
 func (c *Change) fillTexts() {
 	c.Causes, c.ShortCauses, c.Loses = nil, nil, lossTexts(c.Lost)
 	c.Why = slices.DeleteFunc(slices.Clone(c.Why), func(cause Cause) bool {
@@ -41,7 +41,7 @@ func (c Cause) String() string {
 	return c.Effect()
 }
 
-// Source words what is behind a cause, or is "".
+// Source describes where a cause comes from, or is "".
 func (c Cause) Source() string {
 	if c.Upstream != nil {
 		return c.Upstream.String()
@@ -84,7 +84,7 @@ var reasonTexts = map[tfjson.ActionReason]string{
 
 var participles = map[impact.Impact]string{impact.Create: "created", impact.Recreate: "replaced", impact.Destroy: "deleted"}
 
-// Effect words a cause without its source.
+// Effect describes a cause without its source.
 func (c Cause) Effect() string {
 	label := c.Difference.Label
 	switch c.Kind {

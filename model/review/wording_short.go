@@ -7,8 +7,8 @@ import (
 	"pvefleet/model/tfaddr"
 )
 
-// Short words a cause as Effect and Source do, without Terraform's plumbing: the resources that only
-// carry a value to replace_triggered_by, and the addresses of the files and templates that a label names.
+// Short is Effect and Source without Terraform's details: the resources that only pass a value to replace_triggered_by, and the
+// addresses of files and templates.
 func (c Cause) Short() (effect, source string) {
 	switch {
 	case c.Kind == CauseTrigger && tfaddr.IsPlumbing(c.Resource):
@@ -33,7 +33,7 @@ func (c Cause) Short() (effect, source string) {
 	return effect, c.Source()
 }
 
-// shortTrigger goes straight to the value that the plumbing carries.
+// shortTrigger skips the helper resource and describes the value that it passes on.
 func (c Cause) shortTrigger() (effect, source string) {
 	const unnamed = "a value that triggers its replacement changes"
 	switch carried := c.Upstream; {

@@ -12,7 +12,7 @@ import (
 // Stage says what a batch is for.
 type Stage string
 
-// The stages, in their order, as the journal spells them.
+// The stages, in their order, as written in the journal.
 const (
 	// Moves records the moved blocks in the state. Until then, Terraform refuses any target that leaves one out.
 	Moves Stage = "moves"
@@ -113,7 +113,7 @@ func (r *Roll) Admit(batch Batch, planned []review.Resource) (bool, error) {
 		if len(item.Down) > 0 && slices.Contains(r.Targeted, item.Address) {
 			return false, &Unreviewed{[]string{item.Name + " would go down now, though its own batch did not change it"}}
 		}
-		// What goes down for good is meant for the last stage.
+		// Guests that stay down belong in the last stage.
 		if (queued || len(item.Down) > 0 && batch.Stage != Rest) &&
 			!containsAddress(batch.Units, item.Address) && !containsAddress(others, item.Address) {
 			others = append(others, unit)
@@ -130,7 +130,8 @@ func (r *Roll) Admit(batch Batch, planned []review.Resource) (bool, error) {
 	return false, nil
 }
 
-// excludeRepeats reports whether the whole plan has repeats, and nothing else that was not reviewed.
+// excludeRepeats records the updates that were already applied, if the plan has no other unreviewed changes, and reports
+// whether it did.
 func (r *Roll) excludeRepeats(planned []review.Resource) bool {
 	var repeats, remainder []string
 	var others []review.Resource

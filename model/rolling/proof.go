@@ -82,7 +82,7 @@ func actionText(resource review.Resource) string {
 
 // differenceFrom says how a planned change goes beyond this reviewed one, or returns "".
 func (i Item) differenceFrom(now review.Resource) string {
-	// A dependent with create_before_destroy turns the order round only in a plan that holds it.
+	// A dependent with create_before_destroy turns the order round only in a plan that contains it.
 	sameActions := slices.Equal(i.Actions, now.Actions) || !i.Guest && i.Replaces() && now.Replaces()
 	switch {
 	case !sameActions:
@@ -98,7 +98,7 @@ func (i Item) differenceFrom(now review.Resource) string {
 	if gained != nil {
 		return "would also be replaced because of " + some(gained, ", ")
 	}
-	// What another provider works out for itself, such as a time of change, may move on. A guest's volumes may not.
+	// A computed value of another provider, such as a timestamp, may change. A guest's volumes may not.
 	drifted := keep(i.differingPaths(i.Before, now.Before), func(path string) bool { return i.Guest || !i.After.Unknown(path) })
 	if drifted != nil {
 		return "has changed since the review, in " + some(drifted, ", ")
@@ -109,7 +109,7 @@ func (i Item) differenceFrom(now review.Resource) string {
 	return ""
 }
 
-// unlike returns the paths at which a side differs from the reviewed one. What was unknown in the review is free.
+// differingPaths returns the paths that differ from the reviewed side. A value that was unknown in the review may be anything.
 func (i Item) differingPaths(reviewed, now model.Attributes) []string {
 	readings, paths := provider.For(i.Type).Rules.Readings, map[string]bool{}
 	for _, side := range []model.Attributes{reviewed, now} {
@@ -117,7 +117,7 @@ func (i Item) differingPaths(reviewed, now model.Attributes) []string {
 			if reviewed[path].Text == now[path].Text && !now[path].Unknown || reviewed.Unknown(path) {
 				continue
 			}
-			// The id is a reading that tells one object from another.
+			// The id is computed, but it identifies the object.
 			pattern := attrpath.Pattern(path)
 			isReading := slices.ContainsFunc(readings, func(reading string) bool { return attrpath.Within(pattern, reading) })
 			if !isReading || path == "id" && !i.Guest {
@@ -128,7 +128,7 @@ func (i Item) differingPaths(reviewed, now model.Attributes) []string {
 	return slices.Sorted(maps.Keys(paths))
 }
 
-// shuffled reports whether a value has only changed its place: a set is ordered anew once its unknown members are known.
+// shuffled reports whether a value only changed position: a set is reordered once its unknown members are known.
 func (i Item) shuffled(path string, now model.Attributes) bool {
 	steps := strings.Split(path, ".")
 	index := slices.IndexFunc(steps, attrpath.IsIndex)

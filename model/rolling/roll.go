@@ -13,23 +13,23 @@ import (
 	"pvefleet/model/review"
 )
 
-// Roll is a reviewed plan, and how much of it is left. It holds secrets in clear.
+// Roll is a reviewed plan and how much of it is left. It contains secrets in plain text.
 type Roll struct {
 	// Size is how many guests may be down at once.
 	Size int
-	// Left holds the reviewed changes that are not applied yet, and Applied the addresses of the others.
+	// Left contains the reviewed changes that are not applied yet, and Applied the addresses of the others.
 	Left    []Item
 	Applied []string
 	Tiers   []review.Tier
-	// Queue holds the work that takes guests down, in order.
+	// Queue contains the work that takes guests down, in order.
 	Queue []Unit
-	// Quiet holds the sets of addresses that are still to be tried before any guest goes down.
+	// Quiet contains the sets of addresses that are still to be tried before any guest goes down.
 	Quiet [][]string
-	// Needed holds what the last batch turned out to depend on. It goes next.
+	// Needed contains what the last batch turned out to depend on. It goes next.
 	Needed []Unit
-	// Targeted holds the addresses that have had their batch.
+	// Targeted contains the addresses that have had their batch.
 	Targeted []string
-	// Repeats holds the resources that are done and that the whole plan would update again, as with a difference that a provider
+	// Repeats contains the resources that are done and that the whole plan would update again, as with a difference that a provider
 	// never settles. The last plan then has only Remainder as its targets.
 	Repeats, Remainder []string
 }
@@ -39,7 +39,7 @@ type Item struct {
 	review.Resource
 	Name  string
 	Guest bool
-	// Down holds the running guests that it takes down: each one's address, or its name if the plan has none.
+	// Down contains the running guests that it takes down: each one's address, or its name if the plan has none.
 	Down []string
 }
 
@@ -54,7 +54,7 @@ type Input struct {
 	Plan    *review.Plan
 	Review  *review.Review
 	Context review.Context
-	// First holds the addresses of guests that may be down already, so that they go before the others.
+	// First contains the addresses of guests that may be down already, so that they go before the others.
 	First []string
 }
 
@@ -101,7 +101,7 @@ func takenDown(resource review.Resource, change review.Change, addressOf map[int
 	return down
 }
 
-// last reports whether a change only takes something away. Terraform orders those rightly only in a whole plan.
+// goesLast reports whether a change only removes something. Terraform orders those correctly only in a whole plan.
 func (p plannedItem) goesLast() bool {
 	return p.change.Impact == impact.Destroy || p.change.Impact == impact.Forget || p.change.Harm == review.Stops ||
 		p.Guest && len(p.Down) > 0 && p.change.StaysDown()

@@ -15,7 +15,7 @@ import (
 type Scope struct {
 	// Logins are the provider's own.
 	Logins []string
-	// Guests are those that the root has before the apply. What the provider does to a guest that it creates is its own business.
+	// Guests are those that the root has before the apply. Tasks on guests that the apply creates are not checked.
 	Guests []Guest
 	// SeveralClusters is set when a VMID alone does not tell which guest is meant.
 	SeveralClusters bool
@@ -60,7 +60,7 @@ func GuestsOf(reviewed *review.Review, state *model.State) []Guest {
 	return slices.SortedFunc(maps.Values(byVMID), func(a, b Guest) int { return cmp.Compare(a.VMID, b.VMID) })
 }
 
-// allowDowntimeBy covers the guests that another resource takes down, such as an HA
+// allowDowntimeBy handles the guests that another resource takes down, such as an HA
 // resource that is stopped. Consent to one that names no guest is consent for any.
 func allowDowntimeBy(change review.Change, guests map[int]Guest) {
 	downtime, takesDown := map[review.Harm]impact.Impact{review.Stops: impact.Stop, review.Restarts: impact.Restart}[change.Harm]
@@ -76,8 +76,7 @@ func allowDowntimeBy(change review.Change, guests map[int]Guest) {
 	}
 }
 
-// On returns the scope as it stands on a cluster. A guest that only the state still has is left
-// out, as its VMID is free for a new one.
+// On updates the scope from a cluster. It drops a guest that is only in the state, since a new guest may reuse its VMID.
 func (s Scope) On(snapshot model.Snapshot) Scope {
 	byVMID := make(map[int]model.LiveGuest, len(snapshot.Guests))
 	for _, live := range snapshot.Guests {
@@ -98,10 +97,10 @@ func (s Scope) On(snapshot model.Snapshot) Scope {
 	return s
 }
 
-// severityOf orders the kinds of harm. Consent to one covers those below it.
+// severityOf ranks the kinds of harm. Consent to one covers the lower ones.
 var severityOf = map[model.Harm]int{model.Restarted: 1, model.Stopped: 1, model.HardStopped: 2, model.Destroyed: 3}
 
-// allowedSeverity is the severityOf of the worst harm that was consented to.
+// allowedSeverity is the rank of the worst harm that the user agreed to.
 func (g Guest) allowedSeverity() int {
 	switch {
 	case g.Reviewed.Deletes():

@@ -32,7 +32,7 @@ var effects = map[string]effect{
 	"hastart":   {asksHA: true}, "hastop": {asksHA: true, harm: model.Stopped}, "hamigrate": {asksHA: true, moves: true},
 }
 
-// Matters reports whether a task of this type can bear on a surprise.
+// Matters reports whether a task of this type can be part of a surprise.
 func Matters(task model.Task) bool {
 	_, listed := effects[task.Type]
 	return listed
@@ -102,12 +102,12 @@ func (r *replay) add(task model.Task) {
 	}
 }
 
-// isWorse lets a task that took effect stand in for a like one that failed.
+// isWorse also prefers a task that succeeded to an equally severe one that failed.
 func (r *replay) isWorse(harm model.Harm) bool {
 	return severityOf[harm] > severityOf[r.worst.Observed] || severityOf[harm] == severityOf[r.worst.Observed] && r.worst.Failed
 }
 
-// attribute reports whether the provider began a task, itself or through the HA manager.
+// startedByProvider reports whether the provider started a task, directly or through the HA manager.
 func (r *replay) startedByProvider(task model.Task, does effect) bool {
 	login := task.Login()
 	// Some realms take a user's name in any case.

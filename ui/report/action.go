@@ -93,7 +93,7 @@ func ActionTrail(target journal.Target) string {
 	return strings.Join(steps, " → ")
 }
 
-// ActionResult does not call an action that went well "applied".
+// ActionResult returns "done" instead of "applied" for an action that succeeded.
 func ActionResult(result journal.Result) string {
 	if result == journal.Applied {
 		return "done"

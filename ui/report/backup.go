@@ -9,7 +9,7 @@ import (
 	"pvefleet/model/review"
 )
 
-// BackupAge says in a few words whether a guest that loses data has a backup, or is "" if the cluster was not asked.
+// BackupAge briefly describes the newest backup of a guest that loses data. It is "" if the cluster was not queried.
 func BackupAge(change review.Change) string {
 	switch backup := change.Backup; {
 	case backup == nil:
@@ -22,7 +22,7 @@ func BackupAge(change review.Change) string {
 	return "backup: unknown"
 }
 
-// backupText adds to BackupAge what qualifies it, and what a backup does not hold.
+// backupText is BackupAge with its caveats and the volumes that a backup leaves out.
 func backupText(change review.Change) string {
 	backup, text := change.Backup, BackupAge(change)
 	if backup == nil {
@@ -50,7 +50,7 @@ func backupText(change review.Change) string {
 	return text
 }
 
-// WorstBackup sums up the backups of several guests by the worst case: none, then unknown, then the oldest.
+// WorstBackup summarises the backups of several guests by the worst case: none, then unknown, then the oldest.
 func WorstBackup(changes []review.Change) string {
 	counts, oldest := map[review.BackupState]int{}, int64(0)
 	for _, change := range changes {
@@ -72,7 +72,7 @@ func WorstBackup(changes []review.Change) string {
 	return ""
 }
 
-// BackupCell is a guest's cover in one word, for a table: the age of its newest backup, "none", or "?" if that cannot be told.
+// BackupCell is a table cell: the age of a guest's newest backup, "none", or "?" if unknown.
 func BackupCell(cover model.GuestCover, now time.Time) string {
 	if newest, found := cover.Newest(); found {
 		return model.ShortDuration(now.Sub(newest.Created))

@@ -27,7 +27,7 @@ func Reserve(losses []capacity.Loss) (text string, roomy bool) {
 	return text, true
 }
 
-// NodeLoss says what would become of one node's guests without it.
+// NodeLoss describes what would happen to a node's guests if it failed.
 func NodeLoss(loss capacity.Loss) string {
 	text := "If it were lost: " + cmp.Or(loss.Shortfall(), "the other nodes have room")
 	if len(loss.Tied) > 0 {

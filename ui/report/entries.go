@@ -6,14 +6,14 @@ import (
 	"pvefleet/model/review"
 )
 
-// Entry is the changes that read the same, which a confirmation says once.
+// Entry is a set of changes with the same text, which a confirmation shows once.
 type Entry struct {
 	Changes []review.Change
 	// Text is the FullHeadline of each.
 	Text string
 }
 
-// Entries gathers the changes that differ only in their names, uptimes and the ages of their backups.
+// Entries groups the changes that differ only in their names, uptimes and the ages of their backups.
 func Entries(changes []review.Change) (entries []Entry) {
 	at := map[string]int{}
 	for _, change := range changes {
@@ -40,7 +40,7 @@ func sharedText(change review.Change, backups string) string {
 	return headline(change, allDifferences(change), backups)
 }
 
-// backupRemarks is all that is said of a backup beyond its age.
+// backupRemarks is backupText without the age.
 func backupRemarks(change review.Change) string {
 	return strings.TrimPrefix(backupText(change), BackupAge(change))
 }

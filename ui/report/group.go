@@ -10,7 +10,7 @@ import (
 	"pvefleet/model/review"
 )
 
-// Group is the changes that have one verb and the same causes, which are then said once.
+// Group is a set of changes with the same verb and causes, which are shown once.
 type Group struct {
 	Changes []review.Change
 	// Reasons are the lines that give the causes. One that an earlier group gave refers to it.
@@ -19,7 +19,7 @@ type Group struct {
 	Findings []model.Finding
 }
 
-// Groups gathers changes by cause, and keeps their order otherwise.
+// Groups groups changes by cause, and keeps their order otherwise.
 func Groups(changes []review.Change) []Group {
 	var groups []Group
 	byCause := map[string]int{}
@@ -51,7 +51,7 @@ func kindOf(change review.Change) string {
 // reason is a cause in words.
 type reason struct {
 	text, effect, source string
-	// restated is set when the effect is one of the change's own differences, and inHeadline when its headline spells that out.
+	// restated is set if the effect is one of the change's own differences, and inHeadline if the headline shows it.
 	restated, inHeadline bool
 }
 
@@ -71,7 +71,7 @@ func reasonsOf(change review.Change) []reason {
 				return cause.Kind == review.CauseSetting && d.Path == cause.Difference.Path
 			}
 		} else {
-			// The history holds only the words.
+			// The history stores only the text.
 			r.effect, r.source, _ = strings.Cut(text, review.From)
 		}
 		r.restated, r.inHeadline = slices.ContainsFunc(change.Differences, isOwn), slices.ContainsFunc(shownInHeadline(change), isOwn)
@@ -141,7 +141,7 @@ func (g Group) Count() string {
 	return model.Count(len(g.Changes), "resource")
 }
 
-// Headline names the members of a group, and sums up what is worst for them.
+// Headline names the members of a group, and summarises what is worst for them.
 func (g Group) Headline() string {
 	lost, cut := 0, 0
 	for _, change := range g.Changes {

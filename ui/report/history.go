@@ -12,7 +12,7 @@ import (
 // Names lists the first few names, and counts the rest.
 func Names(names []string, most int) string { return model.FirstNames(names, most) }
 
-// ByName sums up a review with its guests' names: "restart db-01 · create web-03, web-04 · 1 other resource".
+// ByName summarises a review with its guests' names: "restart db-01 · create web-03, web-04 · 1 other resource".
 // It is "" for one that changes no guest.
 func ByName(r *review.Review, most int) string {
 	guests, others := Split(r.Changes)

@@ -162,7 +162,7 @@ func strong(words string) string {
 	return "**" + words + "**"
 }
 
-// escaper keeps text from becoming markup. An empty comment parts what a forge would make a link or a mention of.
+// escaper keeps text from becoming markup. The empty comment stops GitHub or GitLab from creating a link or a mention.
 var escaper = strings.NewReplacer(
 	`\`, `\\`, "`", "\\`", "*", `\*`, "_", `\_`, "[", `\[`, "]", `\]`, "|", `\|`, "~", `\~`, "$", `\$`, "#", `\#`,
 	"&", "&amp;", "<", "&lt;", ">", "&gt;", "@", "@<!---->", "://", ":<!---->//", "www.", "www<!---->.",

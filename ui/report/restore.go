@@ -28,7 +28,7 @@ func RestoreSteps(steps []journal.RestoreStep) (lines []string) {
 	return lines
 }
 
-// RestoreLoss says what a restore over a guest costs.
+// RestoreLoss describes the data loss of a restore over an existing guest.
 func RestoreLoss(name string, backedUp bool) string {
 	if backedUp {
 		return "The current data of " + name + " will be only in the new backup."
@@ -41,7 +41,7 @@ func Continues(started time.Time) string {
 	return "This finishes the restore that began at " + started.Local().Format(timeLayout) + "."
 }
 
-// Restored says how a restore that ended well has left the guest.
+// Restored describes a guest after a successful restore.
 func Restored(record journal.Restore, plan string) string {
 	return fmt.Sprintf("%s is back as %d on %s, and Terraform keeps it. Plan: %s",
 		record.Name, record.VMID, record.Node, strings.TrimSpace(plan))

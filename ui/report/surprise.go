@@ -26,7 +26,7 @@ var reviewedWords = map[string]string{
 	string(impact.Forget):  "only its removal from the state",
 }
 
-// Surprise says which guest was harmed, how, and what its review showed.
+// Surprise describes what happened to a guest, and what its review showed.
 func Surprise(s model.Surprise) string {
 	guest, words := fmt.Sprintf("%s (%d)", s.Name, s.VMID), harmWords[s.Observed]
 	happened := guest + " " + cmp.Or(words.done, "had a "+string(s.Observed))
@@ -52,7 +52,7 @@ func SurpriseSummary(surprises []model.Surprise) string {
 	return summary
 }
 
-// AfterSurprise says what became of the apply, which may have been complete by then.
+// AfterSurprise describes what happened to the apply, which may already have been complete.
 func AfterSurprise(complete bool) string {
 	if complete {
 		return "Terraform made every change before it could be stopped."
@@ -63,7 +63,7 @@ func AfterSurprise(complete bool) string {
 // Unwatched says, while an apply runs, why a surprise may not stop it.
 func Unwatched(reason string) string { return "A surprise may not stop this apply: " + reason }
 
-// HeldStateWarning comes before a state that is printed because no disk takes it.
+// HeldStateWarning precedes a state that is printed because it could not be saved.
 const HeldStateWarning = `The state could not be saved on any disk, so here it is. This is the only copy.
 It contains secrets in plain text: keep it out of shared logs.
 Free some space, save the next line as errored.tfstate in the root, and run "pvefleet recover".`

@@ -55,7 +55,7 @@ func detaches(change review.Change) bool {
 // VerbWidth is the width of the longest verb.
 const VerbWidth = 11
 
-// Migrates reports whether all that a change costs a guest is a live migration.
+// Migrates reports whether a change is a live migration with no downtime.
 func Migrates(change review.Change) bool {
 	stays := slices.ContainsFunc(change.Findings, func(f model.Finding) bool { return f.Code == "not-migrated" })
 	return change.Guest && change.Impact == impact.Update && !change.Blocked() && !stays &&
@@ -66,7 +66,7 @@ func nodePath(change review.Change) string {
 	return model.Resource{Type: change.Type}.FactPath(model.FactNode)
 }
 
-// HarmText says what a resource that is no guest does to running guests, or is "".
+// HarmText describes a non-guest resource's effect on running guests, or is "".
 func HarmText(change review.Change) string {
 	switch names := change.AffectedNames(); {
 	case change.Harm == review.Stops:
@@ -81,7 +81,7 @@ func HarmText(change review.Change) string {
 	return ""
 }
 
-// interruptions word the downtime of a change whose verb is about something worse.
+// interruptions describe the downtime of a change whose verb shows something worse.
 var interruptions = map[impact.Impact]string{
 	impact.Restart: "needs a restart", impact.Stop: "stops the guest", impact.Unknown: "may need a restart",
 }
@@ -100,7 +100,7 @@ func FullHeadline(change review.Change) string {
 	return headline(change, allDifferences(change), backupText(change))
 }
 
-// allDifferences leaves out only what the provider works out anew for a guest that it replaces.
+// allDifferences leaves out only the values that the provider recomputes for a replaced guest.
 func allDifferences(change review.Change) string {
 	var texts []string
 	for _, d := range importantFirst(change) {
@@ -220,7 +220,7 @@ var effectNotes = map[impact.Effect]string{
 	impact.NeedsPowerOff: "needs power off", impact.NeedsRestart: "needs a restart", impact.MayRestart: "may need a restart",
 }
 
-// DifferenceText spells a difference of a change, with what it calls for.
+// DifferenceText formats a difference with its effect.
 func DifferenceText(change review.Change, difference impact.Difference) string {
 	note := effectNotes[difference.Effect]
 	if note == "" || !change.Guest && difference.Effect != impact.Replaces {
@@ -229,7 +229,7 @@ func DifferenceText(change review.Change, difference impact.Difference) string {
 	return difference.String() + " (" + note + ")"
 }
 
-// shownFixes holds the fixes of several lines that a report has given, such as the commands that grant a privilege.
+// shownFixes contains the fixes of several lines that a report has given, such as the commands that grant a privilege.
 type shownFixes []string
 
 // once returns a long fix the first time, and refers to it after that.
@@ -244,7 +244,7 @@ func (s *shownFixes) once(fix string) string {
 	return fix
 }
 
-// Title sums up a review: "1 recreate · 2 restart · 1 blocker".
+// Title summarises a review: "1 recreate · 2 restart · 1 blocker".
 func Title(r *review.Review) string {
 	if r.Errored {
 		return "the plan failed, and cannot be applied"

@@ -42,8 +42,7 @@ func bpgNICs(list, model NICPath) NICPaths {
 	}
 }
 
-// maskedByProxmox holds for a password once it is set: the state has only
-// asterisks from then on, and the provider sees no difference.
+// maskedByProxmox is true for a password once it is set: the state then has only asterisks, and the provider sees no difference.
 func maskedByProxmox(before, _ string) bool {
 	return before != "" && strings.Trim(before, "*") == ""
 }

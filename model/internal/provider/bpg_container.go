@@ -93,7 +93,7 @@ var bpgContainerRules = Rules{
 	Telling: bpgTelling,
 	Power:   Power{StopsProtected: true},
 	Refinements: []Rule{
-		// A new size replaces the container, but the plan has the last word. In place, these releases restart it for any disk change.
+		// A new size replaces the container, unless the plan shows otherwise. In place, these releases restart it for any disk change.
 		{Span: Span{From: "0.82.0", Before: "0.93.0"}, On: "disk.size", Each: func(u *Update, d *Difference) {
 			if u.Planned {
 				d.Effect = NeedsRestart
@@ -109,7 +109,7 @@ var bpgContainerRules = Rules{
 	},
 }
 
-// unmountRemoved finds the mount points that a container no longer has. Their slots shift, so they go by path.
+// unmountRemoved finds the mount points that a container no longer has. Their slots shift, so they use path.
 func unmountRemoved(u *Update) {
 	old, kept := u.Before.Elements("mount_point"), u.After.Elements("mount_point")
 	if !u.Changed("mount_point") || u.After.Unknown("mount_point") || len(kept) >= len(old) {
@@ -127,7 +127,7 @@ func unmountRemoved(u *Update) {
 	}
 }
 
-// changeMountInPlace covers the releases in which a mount point's volume and size do not replace the container.
+// changeMountInPlace handles the releases in which a mount point's volume and size do not replace the container.
 func changeMountInPlace(u *Update, d *Difference) {
 	switch d.Pattern {
 	case "mount_point.volume":

@@ -59,7 +59,7 @@ var bpgClonedVM = &Type{
 		Defaults: map[string]string{
 			"started": "true", "purge_on_destroy": "true", "clone.full": "true", "clone.retries": "3",
 		},
-		// What the files stop naming stays as it is.
+		// Settings that are removed from the files stay as they are.
 		Computed: strings.Fields(`id name description tags cpu memory vga rng cdrom network disk`),
 		Labels: merged(bpgNewerLabels, bySlot("disk.%s.size_gb", func(slot string) string { return slot + " size" }), map[string]string{
 			"memory.size": "memory", "memory.balloon": "balloon minimum", "clone.source_vm_id": "template", "delete.disk": "disks to delete",
@@ -99,7 +99,7 @@ func bySlot[V any](pattern string, value func(slot string) V) map[string]V {
 	return entries
 }
 
-// keyIn returns the key of the map entry that a path such as "disk.scsi0.size_gb" lies in.
+// keyIn returns the key of the map entry that a path such as "disk.scsi0.size_gb" is in.
 func keyIn(path string) string {
 	_, rest, _ := strings.Cut(path, ".")
 	key, _, _ := strings.Cut(rest, ".")
@@ -113,7 +113,7 @@ func warnOfPendingHardware(u *Update) {
 	}
 }
 
-// deleteListedDisks covers delete.disk, which is sent with every update.
+// deleteListedDisks handles delete.disk, which is sent with every update.
 func deleteListedDisks(u *Update) {
 	if u.After.Unknown("delete.disk") {
 		u.Doubt()
@@ -151,7 +151,7 @@ func mountOverDisk(u *Update, d *Difference) {
 	}
 }
 
-// doubtRepeatedImport covers import_from, which every update sends again for a disk that exists.
+// doubtRepeatedImport handles import_from, which every update sends again for a disk that exists.
 func doubtRepeatedImport(u *Update) {
 	for path := range u.After.Paths() {
 		if attrpath.Last(path) == "import_from" && u.Before.Has(attrpath.Parent(path)) {

@@ -15,7 +15,7 @@ var bpgDiskRefinements = []Rule{
 			d.Effect = NeedsRestart
 		}
 	}},
-	// These releases take every disk's aio for changed.
+	// These releases treat every disk's aio as changed.
 	{Span: Span{Before: "0.66.2"}, Once: func(u *Update) { raiseDisks(u, NeedsRestart) }},
 	{Span: Span{From: "0.66.2"}, Once: restartForMissingAIO},
 	{Span: Span{From: "0.79.0", Before: "0.82.1"}, Once: importAgain(NeedsRestart)},
@@ -81,7 +81,7 @@ func holdsData(config map[string]string, slot string) bool {
 
 const aioRestarts = "aio-restarts"
 
-// restartForMissingAIO covers a disk that Proxmox holds without aio=. The state shows the default for it,
+// restartForMissingAIO handles a disk that Proxmox holds without aio=. The state shows the default for it,
 // but with any change to any disk the provider compares against the live option, finds it different, and restarts.
 func restartForMissingAIO(u *Update) {
 	if !u.Running || !u.Changed("disk") {
@@ -102,7 +102,7 @@ func restartForMissingAIO(u *Update) {
 	}
 }
 
-// importAgain covers the releases that send import_from for a disk that exists, with any change to any disk.
+// importAgain handles the releases that send import_from for a disk that exists, with any change to any disk.
 func importAgain(effect Effect) func(*Update) {
 	return func(u *Update) {
 		if !u.Changed("disk") {
@@ -135,7 +135,7 @@ func refuseBootDisk(u *Update, path, slot string) (refused bool) {
 	return refused
 }
 
-// refuseProtectedDrive goes by the old setting, since Proxmox checks it before it writes the new one.
+// refuseProtectedDrive uses the old setting, since Proxmox checks it before it writes the new one.
 func refuseProtectedDrive(u *Update, path, slot string) {
 	if u.Before.Bool("protection", false) {
 		u.Report(Blocker, "protected", path, "it is protected, so Proxmox refuses to remove "+slot,
@@ -168,7 +168,8 @@ func detachUndeclaredDisks(u *Update) {
 	}
 }
 
-// refuseForeignVolume covers what the provider takes for another VM's, as it does a linked clone's "base-9000-disk-0/vm-101-disk-0".
+// refuseForeignVolume handles a volume that the provider treats as another VM's, such as a linked clone's
+// "base-9000-disk-0/vm-101-disk-0".
 func refuseForeignVolume(u *Update, d *Difference) {
 	volume := u.Before.Text(attrpath.Parent(d.OldPath) + ".path_in_datastore")
 	vmid := cmp.Or(u.Before.Text("id"), u.Before.Text("vm_id"))
@@ -179,7 +180,7 @@ func refuseForeignVolume(u *Update, d *Difference) {
 	}
 }
 
-// takeSlot covers a drive that is written over whatever its slot holds.
+// takeSlot handles a drive that is written over whatever its slot holds.
 func takeSlot(u *Update, path, drive, slot string) {
 	if u.Loses(slot) || declaredSlots(u.Before)[slot] == "" && !holdsData(u.Config(), slot) {
 		return
@@ -229,7 +230,7 @@ func cloudInitSlot(config map[string]string) string {
 	return ""
 }
 
-// reallocate covers the EFI disk and the TPM state, for which a change asks Proxmox for a new, empty volume.
+// reallocate handles the EFI disk and the TPM state, for which a change asks Proxmox for a new, empty volume.
 func reallocate(movesDatastore bool) func(*Update, *Difference) {
 	return func(u *Update, d *Difference) {
 		block, _, _ := strings.Cut(d.Pattern, ".")

@@ -39,12 +39,12 @@ var bpgVMEarlier = []Revision{
 	{Span: Span{Before: "0.64.0"}, Defaults: map[string]string{"cpu.architecture": "x86_64"}},
 }
 
-// cutsToRestartWithoutAgent holds for the releases that shut a VM down cleanly to stop it, or to work on it while it is off.
+// cutsToRestartWithoutAgent is true for the releases that shut a VM down cleanly to stop it, or to work on it while it is off.
 func cutsToRestartWithoutAgent(u *Update) bool {
 	return !u.Stops && !u.Has(NeedsPowerOff) && cutsWithoutAgent(u)
 }
 
-// replaceWithCloudInit covers a removed initialization block that held a field which forces replacement.
+// replaceWithCloudInit handles a removed initialization block that held a field which forces replacement.
 func replaceWithCloudInit(fields ...string) func(*Update, *Difference) {
 	return func(u *Update, d *Difference) {
 		held := func(field string) bool {
@@ -62,7 +62,7 @@ func moreCPUs(u *Update, d *Difference) bool {
 	return d.Within("cpu.cores cpu.sockets") && u.Before.Has("cpu") && u.After.Int(d.Path) > max(u.Before.Int(d.OldPath), 1)
 }
 
-// warnOfUnpluggedGrowth covers the releases that take any growth for hot-pluggable, and so leave it pending.
+// warnOfUnpluggedGrowth handles the releases that treat any growth as hot-pluggable, and so leave it pending.
 func warnOfUnpluggedGrowth(u *Update) {
 	pending := func(d *Difference) bool {
 		return d.Effect == Live && (d.Within("cpu.cores cpu.sockets") || d.Within("cpu") && !bpgHotplugs(u, "cpu") ||
@@ -82,7 +82,7 @@ func warnOfPowerOffAnyway(u *Update) {
 	}
 }
 
-// refuseCloudInitWhileRunning covers the releases that send the cloud-init drive again without media=cdrom.
+// refuseCloudInitWhileRunning handles the releases that send the cloud-init drive again without media=cdrom.
 func refuseCloudInitWhileRunning(u *Update) {
 	at := slices.IndexFunc(u.Differences, func(d *Difference) bool { return d.Within("initialization") && !d.NotSent })
 	offFirst := u.Any(func(d *Difference) bool { return d.Effect == NeedsPowerOff && d.Within("initialization tpm_state") })

@@ -13,7 +13,7 @@ func hotplugs(features, feature string) bool {
 	return features == "1" || slices.Contains(strings.Split(strings.ReplaceAll(cmp.Or(features, defaultHotplug), " ", ""), ","), feature)
 }
 
-// bpgHotplugs goes by the last known value when the files leave hotplug out, since Proxmox then keeps it.
+// bpgHotplugs uses the last known value when the files leave hotplug out, since Proxmox then keeps it.
 func bpgHotplugs(u *Update, feature string) bool {
 	return hotplugs(cmp.Or(u.After.Text("hotplug"), u.Before.Text("hotplug"), u.Cluster.Config["hotplug"]), feature)
 }
@@ -60,7 +60,7 @@ func pluggedCPUs(u *Update, d *Difference) bool {
 	return d.Pattern == "cpu.hotplugged" && u.Before.Has("cpu")
 }
 
-// liveIfAll spares the restart when every change in a block is of a kind that the provider takes for hot-pluggable.
+// liveIfAll avoids the restart if the provider treats every change in a block as hot-pluggable.
 func liveIfAll(block string, pluggable func(*Update, *Difference) bool) func(*Update) {
 	return func(u *Update) {
 		if u.Any(func(d *Difference) bool { return d.Within(block) && !pluggable(u, d) }) {
@@ -112,7 +112,7 @@ var bpgInstanceData = instanceData{
 	},
 }
 
-// refuseLocalDevices covers a migration with a device of the old node. Later releases first take off those that change.
+// refuseLocalDevices handles a migration with a device of the old node. Later releases first take off those that change.
 func refuseLocalDevices(takesOffChanged bool) func(*Update, *Difference) {
 	return func(u *Update, move *Difference) {
 		for _, device := range slices.Concat(u.Before.Elements("hostpci"), u.Before.Elements("usb")) {
@@ -133,7 +133,7 @@ func refuseLocalDevices(takesOffChanged bool) func(*Update, *Difference) {
 	}
 }
 
-// refuseWhileRunning covers reboot_after_update = false.
+// refuseWhileRunning handles reboot_after_update = false.
 func refuseWhileRunning(u *Update) {
 	if !u.Running || u.MayRestart {
 		return
@@ -170,7 +170,7 @@ func warnOfPendingRestart(u *Update) {
 	}
 }
 
-// cutsWithoutAgent goes by the agent option. The provider writes the new one first, except where it must power off before it can write.
+// cutsWithoutAgent uses the agent option. The provider writes the new one first, except where it must power off before it can write.
 func cutsWithoutAgent(u *Update) bool {
 	options := u.After
 	if u.Any(func(d *Difference) bool { return d.Effect == NeedsPowerOff && !d.Within("disk efi_disk template") }) {

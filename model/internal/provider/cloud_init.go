@@ -12,7 +12,7 @@ type instanceData struct {
 	enabled func(*Update) bool
 }
 
-// warnOfNewInstance covers a change that makes cloud-init take the VM for a new one.
+// warnOfNewInstance handles a change that makes cloud-init treat the VM as a new instance.
 func (data instanceData) warnOfNewInstance(u *Update) {
 	if !u.Changed(data.user+" "+data.network) || !data.enabled(u) || data.custom(u.After, "meta") {
 		return
@@ -31,7 +31,7 @@ func (data instanceData) warnOfNewInstance(u *Update) {
 	}
 }
 
-// RerunEffects says what happens when cloud-init takes a VM for a new one, and RerunFix how to prepare for it.
+// RerunEffects is what happens when cloud-init treats a VM as a new instance, and RerunFix how to prepare for it.
 const (
 	RerunEffects = "SSH host keys change, runcmd runs and packages may upgrade"
 	RerunFix     = "To keep the host keys, first put ssh_deletekeys: false in a file under /etc/cloud/cloud.cfg.d in the guest."

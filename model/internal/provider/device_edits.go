@@ -40,7 +40,7 @@ func (l *DeviceList) SlotAt(values Values, path string) string {
 }
 
 // PathFor returns where a device that is at a path of the state would come in the files.
-// It is "" if the devices go by position, and the files do not end just before it.
+// It is "" if the devices use position, and the files do not end just before it.
 func (l *DeviceList) PathFor(declared Values, path string) string {
 	next := l.pathAt(len(l.writtenIn(declared, "")))
 	switch {
@@ -63,7 +63,7 @@ type DeviceField struct {
 var essentialReadings = []string{sizeKey, volumeKeys, ":bridge", ":tag", ":name", ":mp"}
 
 // FieldsOf returns what declares the device at a path, the essential fields first.
-// It is empty for a gap in a list, and for a VM's disk that is no volume with a size in whole units.
+// It is empty for a gap in a list, and for a VM's disk that is not a volume with a size in whole units.
 func (t *Type) FieldsOf(l *DeviceList, values Values, path string) (fields []DeviceField) {
 	if l.Pairing != ByName && !anyText(values, path+".", l.Witness) {
 		return nil

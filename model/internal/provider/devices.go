@@ -11,7 +11,7 @@ import (
 type DiskList struct {
 	// At is the path of one disk, with * for a step that varies. Without a *, every guest has this disk.
 	At string
-	// The slot is SlotPrefix followed by the value of SlotField, or else by what the last * stands for.
+	// The slot is SlotPrefix followed by the value of SlotField, or else by what the last * represents.
 	SlotPrefix, SlotField string
 	// The other fields are named as they are below At. Datastore holds a datastore's name or a volume id.
 	Datastore, Size, MountPath, Volume string
@@ -20,7 +20,7 @@ type DiskList struct {
 	// Positional is set when a disk can be written at the next free index. SizeUnit then follows its size, in GiB.
 	Positional bool
 	SizeUnit   string
-	// SlotOf names the slot in a list that also holds drives that are no disks.
+	// SlotOf names the slot in a list that also holds drives that are not disks.
 	SlotOf func(values Values, path string) (slot string, isDisk bool)
 }
 
@@ -89,7 +89,7 @@ func (l *DiskList) holdsDisk(values Values, path string) bool {
 	return isDisk
 }
 
-// matchSteps returns the start of a path that fits a pattern with stars, and the step that the last star stands for.
+// matchSteps returns the start of a path that fits a pattern with stars, and the step that the last star represents.
 func matchSteps(path, pattern string) (start, starred string, matches bool) {
 	rest, length := path, -1
 	for wanted := range strings.SplitSeq(pattern, ".") {

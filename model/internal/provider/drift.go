@@ -9,12 +9,12 @@ import (
 	"pvefleet/model/attrpath"
 )
 
-// Outcome is what the next plan makes of a change that was made outside Terraform.
+// Outcome is what the next plan does with a change made outside Terraform.
 type Outcome int
 
 // The outcomes.
 const (
-	// Undone is drift: the plan takes the change back.
+	// Undone is drift: the plan reverts the change.
 	Undone Outcome = iota
 	// Settled is a change that the files have too.
 	Settled
@@ -24,12 +24,12 @@ const (
 	Left
 )
 
-// Outside is a setting or a device that Proxmox has otherwise than the state.
+// Outside is a setting or a device that differs between Proxmox and the state.
 type Outside struct {
 	Outcome Outcome
 	// Path is the attribute or the device as the files have it, or would.
 	Path, Label string
-	// Was and Is are spelled as the attribute is. Those of a device are short descriptions, and "" on the side that lacks it.
+	// Was and Is are written as the attribute is. Those of a device are short descriptions, and "" on the side that lacks it.
 	Was, Is string
 	Form    *Form
 	// Slot is set for a whole device, and Fields then holds what Proxmox has, by the paths below Path.
@@ -37,7 +37,7 @@ type Outside struct {
 	Fields map[string]string
 }
 
-// Comparison holds the state of one guest and its files, to compare with what Proxmox has.
+// Comparison contains the state of one guest and its files, to compare with what Proxmox has.
 type Comparison struct {
 	Type    *Type
 	Version string

@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// Harm is what a change to a resource that is no guest does to guests or to data.
+// Harm is the effect of a non-guest resource's change on guests or data.
 type Harm string
 
 // The harms that need consent.
@@ -44,9 +44,9 @@ const (
 	ByMapping
 )
 
-// Facility describes a type that is no guest, and that guests depend on.
+// Facility describes a type that is not a guest, and that guests depend on.
 type Facility struct {
-	// Noun words what is lost with it. Name and Node are the attributes with its name, and with its node if it is on one.
+	// Noun describes what is lost with it. Name and Node are the attributes with its name and, if it has one, its node.
 	Noun, Name, Node string
 	Reach            Reach
 	Hazards          []Hazard
@@ -54,7 +54,7 @@ type Facility struct {
 	Force string
 	// Nodes and Content are the lists that limit a datastore. Priorities is the map of the nodes that HA prefers.
 	Nodes, Content, Priorities string
-	// Slot, Datastore, Size and MountPath describe the one disk that the resource stands for.
+	// Slot, Datastore, Size and MountPath describe the one disk that the resource represents.
 	Slot, Datastore, Size, MountPath string
 	// On says what it is built on or belongs to: the attribute that holds that name, by the other resource's reach.
 	On map[Reach]string
@@ -86,17 +86,17 @@ const (
 	PoolMember
 )
 
-// Hazard is one way in which a change does harm. The first that a change meets counts.
+// Hazard is one way in which a change can cause downtime or data loss. The first one that matches is used.
 type Hazard struct {
 	Harm Harm
-	// Deleted holds for a destroy or a replacement, Removed only for a destroy, and Created for a create or a replacement.
+	// Deleted is true for a destroy or a replacement, Removed only for a destroy, and Created for a create or a replacement.
 	Deleted, Removed, Created bool
-	// Changed holds for an update of one of these attributes, and Lowered for one that lowers a number below it.
+	// Changed is true for an update of one of these attributes, and Lowered for one that lowers a number below it.
 	Changed, Lowered string
-	// Becomes holds when the change gives an attribute a value. Only limits the hazard to resources that have one,
+	// Becomes is true when the change gives an attribute a value. Only limits the hazard to resources that have one,
 	// and Unless to those that have not. Each is "attribute=value", with | between alternatives.
 	Becomes, Only, Unless string
-	// Narrowed holds for the guests that Facility.Nodes or Facility.Content no longer allows.
+	// Narrowed is true for the guests that Facility.Nodes or Facility.Content no longer allows.
 	Narrowed bool
 }
 

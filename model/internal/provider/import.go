@@ -9,11 +9,11 @@ import (
 
 // Import says what the provider records for a guest that it imports.
 type Import struct {
-	// Unreadable holds what only a guest's creation knows, so that an import leaves it empty. A * stands for any step.
+	// Unreadable lists the create-only attributes, which an import leaves empty. A * matches any step.
 	Unreadable Path
-	// Unkept holds what only the provider keeps, which an import finds at its default.
+	// Unkept lists the attributes that exist only in the provider, which an import sets to their defaults.
 	Unkept Path
-	// Settings are read from the live configuration, beside those that the paths, disks and network devices cover.
+	// Settings are read from the live configuration, besides those that the paths, disks and network devices cover.
 	Settings []LiveSetting
 	// Extra returns a setting that is recorded although the files leave it out, or "".
 	Extra func(declared Values, config map[string]string) (path, text string)
@@ -48,7 +48,7 @@ func (s LiveSetting) In(config map[string]string) string {
 	return cmp.Or(text, s.Default)
 }
 
-// Covering returns the start of a path that one of these paths stands for, or "".
+// Covering returns the start of a path that one of these paths represents, or "".
 func (p Path) Covering(path string) string {
 	for pattern := range strings.FieldsSeq(string(p)) {
 		if start, _, matches := matchSteps(path, pattern); matches {
@@ -97,7 +97,7 @@ var bpgContainerImport = Import{
 		{Path: "operating_system.0.type", Option: "ostype", Default: "unmanaged"},
 		{Path: "features.0.nesting", Option: "features", Keys: []string{"nesting"}, Flag: true},
 	},
-	// Unless the setting is spelled out, the provider imports a console block, and reboots to drop it again.
+	// Unless the setting is written out, the provider imports a console block, and reboots to drop it again.
 	Extra: func(declared Values, config map[string]string) (path, text string) {
 		if config["console"] == "1" || declared.Has("console.0.enabled") {
 			return "", ""

@@ -82,7 +82,7 @@ type Paths struct {
 	Started, Template, Protection   Path
 	// Disk is the size of the system disk while no disk is declared.
 	Disk Path
-	// Datastores are used beside those of the disks.
+	// Datastores are used besides those of the disks.
 	Datastores Path
 	BootOrder  Path
 	EFIType    Path
@@ -96,7 +96,7 @@ type Paths struct {
 
 	// CloudInit is set in a guest that has cloud-init.
 	CloudInit, User, Password, Keys Path
-	// Snippets holds the volume id of each snippet. The other three take the place of a document that Proxmox generates.
+	// Snippets contains the volume id of each snippet. The other three take the place of a document that Proxmox generates.
 	Snippets, UserSnippet, NetworkSnippet, MetaSnippet Path
 
 	// Clone is the block that makes a guest a clone. Its template is named by VMID (CloneOf) or by name (CloneName).

@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// Privileges says what Proxmox asks of whoever writes a resource.
+// Privileges lists what Proxmox requires in order to write a resource.
 type Privileges struct {
 	// Config names the privilege on the guest that a change to a top-level attribute needs.
 	Config map[string]string
@@ -16,7 +16,7 @@ type Privileges struct {
 	Settings []SettingNeed
 	// Privileged reports whether a new container is a privileged one.
 	Privileged func(Values) bool
-	// MigratesThroughHA holds the releases that ask HA about a VM before they move it, and have HA move one that it manages.
+	// MigratesThroughHA contains the releases that ask HA about a VM before they move it, and have HA move one that it manages.
 	MigratesThroughHA *Span
 }
 
@@ -140,7 +140,7 @@ var telmateGuestPrivileges = Privileges{
 	Privileged: func(values Values) bool { return values.Bool("privileged", false) && !values.Has("clone.0") },
 }
 
-// otherNeeds covers the resources that are no guests, by their type without the provider's prefix.
+// otherNeeds handles the resources that are not guests, by their type without the provider's prefix.
 var otherNeeds = map[string][]SettingNeed{
 	"pool":            {{Prefix: "pool_id", Need: poolManagement}, {Prefix: "poolid", Need: poolManagement}},
 	"pool_membership": {{Prefix: "pool_id", Need: poolManagement}},
@@ -174,7 +174,7 @@ func (s *SettingNeed) at(path string, values Values, ofGuest bool) (Need, bool) 
 	if !strings.HasPrefix(path, s.Prefix) || !strings.HasSuffix(path, s.Suffix) {
 		return Need{}, false
 	}
-	// -1 stands for no start order.
+	// -1 represents no start order.
 	value := values.Text(path)
 	if value == "" || value == "-1" || s.Value != "" && value != s.Value {
 		return Need{}, false
@@ -186,7 +186,7 @@ func (s *SettingNeed) at(path string, values Values, ofGuest bool) (Need, bool) 
 	return need, true
 }
 
-// MigrationNeeds returns what a release needs to move a VM to another node, beside VM.Migrate.
+// MigrationNeeds returns what a release needs to move a VM to another node, besides VM.Migrate.
 func (t *Type) MigrationNeeds(version string, managedByHA bool) []Need {
 	switch span := t.Privileges.MigratesThroughHA; {
 	case span == nil || !span.holds(t.Provider, t.Provider.place(version)):

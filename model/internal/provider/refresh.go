@@ -21,7 +21,7 @@ type Refresh struct {
 	SkipsPower bool
 	// SkipsFirstTags is set when the tags are read only once the state has some.
 	SkipsFirstTags bool
-	// OnlyRecorded is set when only the values in the state are read, and no device comes or goes.
+	// OnlyRecorded is set when only the values in the state are read, and no device is added or removed.
 	OnlyRecorded bool
 
 	// byRelease caches the result of at.
@@ -35,12 +35,12 @@ type Reading struct {
 	// From is "option", or "option:key" for one of its properties. Of "key|key", the first that is there counts, and
 	// an empty key is the bare value. A device's field has no option, and ":*" is all of it.
 	From string
-	// Unset is what Proxmox is taken to have when the value is not there, or kept.
+	// Unset is the value assumed when Proxmox has none, or kept.
 	Unset string
 	Form  *Form
 }
 
-// kept stands for a value that the provider leaves in the state as it is when Proxmox has none.
+// kept represents a value that the provider leaves in the state as it is when Proxmox has none.
 const kept = "\x00"
 
 // When says which resources the provider reads some settings for. The zero value is all.
@@ -68,7 +68,7 @@ const (
 	// ByNumber puts net2 at index 2, and InOrder closes the gaps.
 	ByNumber Pairing = iota
 	InOrder
-	// ByField goes by SlotField, which holds the slot's name. With ByNumberField, it holds its number.
+	// ByField uses SlotField, which holds the slot's name. With ByNumberField, it holds its number.
 	ByField
 	ByNumberField
 	// ByName has the slot's name for the last * in the path, and its bus for any other.
@@ -96,7 +96,7 @@ type DeviceList struct {
 	Sees func(clone bool, recorded int) bool
 	// KeepsLast is set when the state keeps its devices once Proxmox has none at all.
 	KeepsLast bool
-	// FieldsOnly is set when the list holds settings of devices, which neither come nor go by it.
+	// FieldsOnly is set when the list holds settings of devices, which neither come nor use it.
 	FieldsOnly bool
 	// Skips reports whether the resource asks for a slot to be left alone.
 	Skips func(values Values, slot string) bool
@@ -131,7 +131,7 @@ type Form struct {
 	Unit Unit
 	// List is set for a list of strings, which Read joins with ListSeparator.
 	List bool
-	// Bit is set for a flag that is spelled 0 or 1.
+	// Bit is set for a flag that is written 0 or 1.
 	Bit bool
 	// Filled is set when the state has a value wherever the release has the attribute.
 	Filled bool
@@ -184,7 +184,7 @@ func asList(separator string) *Form {
 	return &Form{List: true, Read: func(text string) string { return strings.ReplaceAll(text, separator, ListSeparator) }}
 }
 
-// asFlagFor is for a flag that stands for one value, and asTextBut for the attribute that takes every other.
+// asFlagFor is for a flag that represents one value, and asTextBut for the attribute that takes every other.
 func asFlagFor(value string) *Form {
 	return &Form{Filled: true, Read: func(text string) string { return strconv.FormatBool(text == value) }}
 }
@@ -228,7 +228,7 @@ func datastoreIn(volume string) string {
 	return datastore
 }
 
-// property is Properties for one key. It allocates nothing, since drift is worked out for every guest at every refresh.
+// property is Properties for one key. It allocates nothing, since drift is computed for every guest at every refresh.
 func property(text, key string) string {
 	for text != "" {
 		var part string
@@ -252,7 +252,7 @@ func firstKey(text string, keys []string) string {
 	return ""
 }
 
-// raw returns the setting as Proxmox spells it, from a guest's configuration or the value of a device's slot.
+// raw returns the setting as Proxmox writes it, from a guest's configuration or the value of a device's slot.
 func (s *Reading) raw(config map[string]string, device string) string {
 	option, keys, picks := strings.Cut(s.From, ":")
 	if option != "" {
@@ -319,7 +319,7 @@ func isDisk(drive string) bool {
 
 func isVolume(drive string) bool { return isDisk(drive) && !strings.HasPrefix(volumeIn(drive), "/") }
 
-// optionLabels names what Proxmox's own word would not tell. Any other setting goes by its option and key.
+// optionLabels has labels for the options whose Proxmox names are unclear. Any other setting uses its option and key.
 var optionLabels = map[string]string{
 	"acpi": "ACPI", "affinity": "CPU affinity", "agent:|enabled": "agent", "agent:fstrim_cloned_disks": "agent trim",
 	"arch": "architecture", "args": "KVM arguments", "bios": "BIOS", "boot": "boot order", "boot:order": "boot order",

@@ -9,7 +9,7 @@ import (
 
 // Provider is one Terraform provider for Proxmox.
 type Provider struct {
-	// Source is in lower case, as a lock file spells it. Name is as its makers spell it.
+	// Source is in lower case, as a lock file writes it. Name is as its authors write it.
 	Source, Name string
 	// Releases lists those whose rules are known, the oldest first.
 	Releases []string
@@ -41,7 +41,7 @@ func (p *Provider) Newest() string { return p.Releases[len(p.Releases)-1] }
 // tooOld is the place of a version that comes before every known release.
 const tooOld = -1
 
-// place returns the index of the release whose rules hold for a version. No version stands for the newest.
+// place returns the index of the release whose rules hold for a version. No version represents the newest.
 func (p *Provider) place(number string) int {
 	if number == "" {
 		return len(p.Releases) - 1

@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// Relocated returns the attributes that change when a guest's state entry is to stand for another VMID or node.
+// Relocated returns the attributes that change when a guest's state entry is to represent another VMID or node.
 func (t *Type) Relocated(values Values, node string, vmid int) map[string]string {
 	changes, number := map[string]string{}, strconv.Itoa(vmid)
 	id := number

@@ -8,7 +8,7 @@ import (
 	"pvefleet/model/attrpath"
 )
 
-// Effect is what the change of one attribute calls for. The values are those of impact.Effect.
+// Effect is what the change of one attribute requires. The values are those of impact.Effect.
 type Effect string
 
 // The effects.
@@ -54,7 +54,7 @@ type Rules struct {
 	Readings []string
 	// FreeText settings often hold secrets under any name, and their text is not shown.
 	FreeText []string
-	// Telling fields are named when their block comes or goes, even at their default.
+	// Telling fields are named when their block is added or removed, even at their default.
 	Telling []string
 	Labels  map[string]string
 	Units   map[string]Unit
@@ -75,12 +75,12 @@ type Rules struct {
 // Spelling replaces the start of a path, From, with To. The zero value keeps the path, and an empty To leaves it out.
 type Spelling struct {
 	From, To string
-	// Implies holds the fields below To for which the other spelling has no value. Drop keeps only those.
+	// Implies contains the fields below To for which the other spelling has no value. Drop keeps only those.
 	Implies map[string]string
 	Drop    bool
 }
 
-// Block is a nested block whose coming or going is one change, not one for each field.
+// Block is a nested block whose addition or removal is one change, not one for each field.
 type Block struct {
 	Added, Removed Effect
 	// SlotField names the field that identifies a device. Without it, the position does. SlotPrefix goes before either.
@@ -89,7 +89,7 @@ type Block struct {
 	Exact bool
 	// InheritedWhole is set when that holds only once the files declare one.
 	InheritedWhole bool
-	// ByField is set when the block's coming or going is shown by the fields that change with it, if any do.
+	// ByField is set when the block's addition or removal is shown by the fields that change with it, if any do.
 	ByField bool
 	// Placeholder is the field that is filled in with its default for a block that sets nothing, so that the block is seen.
 	Placeholder string
@@ -190,7 +190,7 @@ func (r Revision) apply(rules *Rules) {
 // Known reports whether there are rules for updates at all.
 func (r *Rules) Known() bool { return len(r.Effects) > 0 }
 
-// Effect returns what a change of the attribute with this pattern calls for.
+// Effect returns what a change of the attribute with this pattern requires.
 func (r *Rules) Effect(pattern string) Effect {
 	for ; pattern != ""; pattern = attrpath.Parent(pattern) {
 		if effect, ok := r.Effects[pattern]; ok {

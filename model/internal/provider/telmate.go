@@ -31,7 +31,7 @@ var telmateStartupDefaults = map[string]string{
 }
 
 // VersionFor corrects a version that cannot have run a resource. Terraform never picks a release candidate by itself,
-// so a plan or root that does not name its version is taken for the last stable release, whose schema is another.
+// so a plan or root that does not name its version is treated as the last stable release, whose schema is another.
 func (t *Type) VersionFor(version string, values Values) string {
 	if t.Provider != telmate || version != telmate.Oldest() {
 		return version
@@ -53,7 +53,7 @@ func sameTags(before, after string) bool {
 	return slices.Equal(tags(before), tags(after))
 }
 
-// noteBlockOfDefaults covers a block that the provider records even when the files have none, and then plans to remove.
+// noteBlockOfDefaults handles a block that the provider records even when the files have none, and then plans to remove.
 func noteBlockOfDefaults(u *Update, d *Difference) {
 	if !d.Added && !d.Removed {
 		return
@@ -67,7 +67,7 @@ func noteBlockOfDefaults(u *Update, d *Difference) {
 // stopProtected is for the releases that cut the power before they learn that a destroy is refused.
 func stopProtected(r *Rules) { r.Power.StopsProtected = true }
 
-// stopThroughHA covers an HA state that makes the cluster's HA manager shut the guest down.
+// stopThroughHA handles an HA state that makes the cluster's HA manager shut the guest down.
 func stopThroughHA(u *Update, d *Difference) {
 	if state := u.After.Text(d.Path); u.Running && (state == "stopped" || state == "disabled" || u.After.Unknown(d.Path)) {
 		u.Stops, u.Restarts = true, false

@@ -137,7 +137,7 @@ func isNewKey(u *Update, mount string) bool {
 	})
 }
 
-// replaceUnrecordedMounts covers an imported container: the provider reads mount points only once the state has one.
+// replaceUnrecordedMounts handles an imported container: the provider reads mount points only once the state has one.
 func replaceUnrecordedMounts(u *Update, mounts []string) {
 	for _, mount := range mounts {
 		if !isNewKey(u, mount) || u.After.Text(mount+".volume") != "" || u.Before.Has(mount) {

@@ -17,7 +17,7 @@ type drive struct {
 	path string
 }
 
-// bytesIn reads a size as Proxmox and the provider spell it. It is 0 for any other text.
+// bytesIn reads a size as Proxmox and the provider write it. It is 0 for any other text.
 func bytesIn(text string, bare Unit) float64 {
 	digits, unit := strings.TrimRight(text, "KMGT"), float64(bare)
 	if suffix := text[len(digits):]; suffix != "" {
@@ -161,7 +161,7 @@ func replug(u *Update, slot string) {
 	}
 }
 
-// restartForRewrittenDisks covers a change to any option of a disk: the provider then writes them all,
+// restartForRewrittenDisks handles a change to any option of a disk: the provider then writes them all,
 // and drops those that it does not know.
 func restartForRewrittenDisks(u *Update) {
 	for _, d := range u.Differences {
@@ -185,7 +185,7 @@ func warnOfPassthroughCrash(u *Update, d *Difference) {
 	}
 }
 
-// checkPositionalDisk covers 2.9, which keeps each position's volume unless the files name another.
+// checkPositionalDisk handles 2.9, which keeps each position's volume unless the files name another.
 func checkPositionalDisk(u *Update, d *Difference) {
 	switch {
 	case d.Shrinks:

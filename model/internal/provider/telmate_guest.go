@@ -106,7 +106,7 @@ func detachMount(u *Update, d *Difference) {
 	}
 }
 
-// refuseShutdown covers automatic_reboot = false, which also forbids the shutdown that power_state asks for.
+// refuseShutdown handles automatic_reboot = false, which also forbids the shutdown that power_state asks for.
 func refuseShutdown(u *Update) {
 	if !u.Running || u.MayRestart {
 		return

@@ -10,7 +10,7 @@ var telmateVMImport = Import{
 		{Path: "scsihw", Option: "scsihw", Default: "lsi"},
 		{Path: "balloon", Option: "balloon", Default: "0"},
 	},
-	// An import records false, so the default of true replaces even a VM that is no clone.
+	// An import records false, so the default of true replaces even a VM that is not a clone.
 	Extra: func(Values, map[string]string) (path, text string) { return "full_clone", "false" },
 }
 

@@ -87,7 +87,7 @@ func elementOf(path string) string {
 }
 
 // restartUnlessDeclaredHotplug is the provider's own test, on the new value of hotplug. Each feature lists the settings
-// that it covers, beside the blocks of its own name that come or go.
+// that it covers, besides the blocks of its own name that are added or removed.
 func restartUnlessDeclaredHotplug(settings map[string]string) func(*Update) {
 	return func(u *Update) {
 		declared := cmp.Or(u.After.Text("hotplug"), defaultHotplug)
@@ -109,7 +109,7 @@ var hotplugFeatures = map[string]string{
 	"memory": "memory", "cpu": "cpu", "vcpus": "cpu", "tablet": "usb", "usb": "usb", "network": "network", "disk": "disk",
 }
 
-// settleHotplug decides each change that hotplug decides. Without word from the cluster, one that it covers may still restart.
+// settleHotplug resolves each change that depends on hotplug. Without cluster data, a hot-pluggable change may still restart.
 func settleHotplug(recorded func(*Update) bool) func(*Update) {
 	return func(u *Update) {
 		if !u.Has(MayRestart) {
@@ -133,7 +133,7 @@ func settleHotplug(recorded func(*Update) bool) func(*Update) {
 	}
 }
 
-// needRestart makes the update restart the guest for a reason that is no difference of its own.
+// needRestart makes the update restart the guest for a reason that is not a difference of its own.
 func needRestart(u *Update, code, reason, fix string) {
 	if !u.Running || u.Stops || u.Has(NeedsRestart) {
 		return
@@ -145,7 +145,7 @@ func needRestart(u *Update, code, reason, fix string) {
 	u.Restarts = u.Restarts || u.MayRestart
 }
 
-// restartForUnsetOptions covers options that every update writes. Proxmox takes a default that is spelled out for a change.
+// restartForUnsetOptions handles options that every update writes. Proxmox treats an explicit default as a change.
 func restartForUnsetOptions(options string) func(*Update) {
 	return func(u *Update) {
 		if !u.Running || u.Config() == nil {
@@ -197,7 +197,7 @@ func waitsForRestart(u *Update) bool {
 	return u.Running && !u.Stops && (u.Waits || u.Has(NeedsRestart) || u.Has(NeedsPowerOff))
 }
 
-// warnWithoutReboot covers automatic_reboot = false. Newer releases make an error of it, unless they are told not to.
+// warnWithoutReboot handles automatic_reboot = false. Newer releases make an error of it, unless they are told not to.
 func warnWithoutReboot(fails bool) func(*Update) {
 	return func(u *Update) {
 		switch {
@@ -213,7 +213,7 @@ func warnWithoutReboot(fails bool) func(*Update) {
 	}
 }
 
-// restartDespiteTheFlag covers 3.0.2-rc08, which reboots when it may not, and fails when it may.
+// restartDespiteTheFlag handles 3.0.2-rc08, which reboots when it may not, and fails when it may.
 func restartDespiteTheFlag(u *Update) {
 	const fix = "Upgrade the provider to 3.0.2-rc09 or later."
 	switch {
@@ -226,7 +226,7 @@ func restartDespiteTheFlag(u *Update) {
 	}
 }
 
-// refuseMigrationWithDevices goes by the old side, since the provider migrates before it writes anything.
+// refuseMigrationWithDevices uses the old side, since the provider migrates before it writes anything.
 func refuseMigrationWithDevices(u *Update, d *Difference) {
 	if d.WasUnset || u.After.Text(d.Path) == "" {
 		return

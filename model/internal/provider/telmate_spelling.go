@@ -110,7 +110,7 @@ func respellTelmateDevices(values Values, path string) Spelling {
 	if CountsWhenEmpty(path) && !values.Unknown(path) {
 		return Spelling{From: path}
 	}
-	// Terraform keeps values by position, so a drive that is no disk may hold those of the disk that was in its place.
+	// Terraform keeps values by position, so a drive that is not a disk may hold those of the disk that was in its place.
 	if disk := attrpath.Parent(path); attrpath.Parent(disk) == "disk" && !values.Unknown(disk+".type") {
 		used, limited := telmateDriveFields[values.Text(disk+".type")]
 		field := attrpath.Last(path)
@@ -130,7 +130,7 @@ func CountsWhenEmpty(path string) bool {
 	return strings.HasSuffix(path, ".cdrom.0") && strings.HasPrefix(path, "disks.")
 }
 
-// respellWithEmptyDrives is for the releases that make a drive of an empty cdrom block. Later ones take it for none.
+// respellWithEmptyDrives is for the releases that create a drive for an empty cdrom block. Later ones ignore the block.
 func respellWithEmptyDrives(values Values, path string) Spelling {
 	if CountsWhenEmpty(path) {
 		return respellTrees(values, path)

@@ -121,7 +121,7 @@ var telmateVMRevisions = []Revision{
 	},
 	{Span: Span{Before: "3.0.2-rc04"}, Edit: stopProtected},
 	{Span: Span{Before: "3.0.2-rc02"}, Computed: []string{"tags"}},
-	// Any change to the cpu block reboots, even when the block only comes or goes.
+	// Any change to the cpu block reboots, even when the block only is added or removed.
 	{
 		Span:    Span{From: "3.0.1-rc9", Before: "3.0.2-rc02"},
 		Effects: byEffect(map[Effect]string{NeedsRestart: "cpu cpu_type cores sockets numa", MayRestart: "vcpus"}),
@@ -155,7 +155,7 @@ var telmateVMRevisions = []Revision{
 	telmateVMBefore3,
 }
 
-// telmateVMBefore3 goes by its own list alone. It pairs disks by position, and never takes a device off a VM.
+// telmateVMBefore3 uses its own list alone. It pairs disks by position, and never takes a device off a VM.
 var telmateVMBefore3 = Revision{
 	Span: Span{Before: telmate3},
 	Effects: byEffect(map[Effect]string{

@@ -8,10 +8,10 @@ import (
 	"sync"
 )
 
-// Kind is what a resource stands for.
+// Kind is what a resource represents.
 type Kind string
 
-// The kinds. The first two are spelled as model.Kind spells them.
+// The kinds. The first two are written as model.Kind spells them.
 const (
 	VM        Kind = "vm"
 	Container Kind = "lxc"
@@ -22,7 +22,7 @@ const (
 
 // Type is the descriptor of one resource type.
 type Type struct {
-	// Names holds the type's name and its aliases.
+	// Names contains the type's name and its aliases.
 	Names    []string
 	Provider *Provider
 	Kind     Kind
@@ -44,7 +44,7 @@ type Type struct {
 	// ImportID is the id that an import block takes, with {node} and {vmid} to fill in.
 	ImportID string
 	Import   Import
-	// Refresh is nil for a type that is no guest.
+	// Refresh is nil for a type that is not a guest.
 	Refresh *Refresh
 	// Studied is set when it is known how an apply fails, so that a foreseen failure is a blocker and not a warning.
 	Studied bool

@@ -9,7 +9,7 @@ import (
 	"pvefleet/model/attrpath"
 )
 
-// Possession is a kind of thing that belongs to one guest. Its text is what a message calls it.
+// Possession is a kind of thing that belongs to one guest. Its value is the name that messages use.
 type Possession string
 
 // The possessions. Addresses are found through a type's NICs.
@@ -25,7 +25,7 @@ const (
 // unique is an attribute whose value two guests must not share.
 type unique struct {
 	what Possession
-	// at is the attribute, with * for a step that varies. device is the path of the block that stands for the whole
+	// at is the attribute, with * for a step that varies. device is the path of the block that represents the whole
 	// disk or device, where that is not the attribute's own block.
 	at, device string
 	// only and except pick the values that name something which exists.
@@ -51,7 +51,7 @@ var (
 	cloudInitSource = regexp.MustCompile(`^ds=[^;]*(;s(eedfrom)?=[^;]*)?;?$`)
 )
 
-// uniques holds the unique attributes of each type, under its first name.
+// uniques contains the unique attributes of each type, under its first name.
 var uniques = map[string][]unique{
 	"proxmox_virtual_environment_vm": {
 		{what: OwnVolume, at: "disk.*.path_in_datastore", except: readOnlyMedium, datastore: "datastore_id", usualDatastore: "local-lvm"},
@@ -121,7 +121,7 @@ type Claim struct {
 	What Possession
 	// Path is the attribute that names it, and Device the block of the disk or device.
 	Path, Device string
-	// ID is spelled alike for every guest that has the thing. It is "" while the value is unknown.
+	// ID is written alike for every guest that has the thing. It is "" while the value is unknown.
 	ID string
 	// Shareable is set when guests may share it on purpose.
 	Shareable bool

@@ -18,7 +18,7 @@ type Update struct {
 	Running, MayRestart bool
 	// Restarts and Stops say whether the guest goes down. They are set before the checks, and a check may correct them.
 	Restarts, Stops bool
-	// Waits is set by a check that finds a restart to be needed for something that is no difference.
+	// Waits is set by a check that finds a restart to be needed for something that is not a difference.
 	Waits   bool
 	Cluster Cluster
 	// IgnoreChanges is empty for a plan, which has applied it already.
@@ -30,15 +30,15 @@ type Update struct {
 	Unsure bool
 }
 
-// Cluster is what Proxmox says of the guest. Rules read it through Config and Pending.
+// Cluster is the guest's data from Proxmox. Rules read it through Config and Pending.
 type Cluster struct {
-	// Config holds the guest's options, and Pending those that wait for a restart. Each is nil unless it was read.
+	// Config contains the guest's options, and Pending those that wait for a restart. Each is nil unless it was read.
 	Config, Pending map[string]string
-	// Failed is set when the cluster was asked, and did not answer.
+	// Failed is set when the cluster was queried, and did not respond.
 	Failed bool
 }
 
-// Difference is one changed setting, or one block that comes or goes.
+// Difference is one changed setting, or one block that is added or removed.
 type Difference struct {
 	// Path is the attribute on the new side, OldPath on the old side, and Pattern is Path without its indexes.
 	Path, OldPath, Pattern string
@@ -55,7 +55,7 @@ type Difference struct {
 	NotSent, RerunsCloudInit bool
 }
 
-// Severity is spelled as model.Severity.
+// Severity is written as model.Severity.
 type Severity string
 
 // The severities.
@@ -110,7 +110,7 @@ func (u *Update) Loses(slot string) bool {
 	return slices.ContainsFunc(u.Lost, func(lost Loss) bool { return lost.Slot == slot })
 }
 
-// Doubt makes the effect of the whole update unknown.
+// Doubt marks the effect of the whole update as unknown.
 func (u *Update) Doubt() {
 	for _, d := range u.Differences {
 		d.Effect = NotKnown
