@@ -25,7 +25,7 @@ type Resource struct {
 	Address    string
 	Type       string
 	Attributes Attributes
-	// ProviderVersion picks the rules that a change is judged by. "" represents the newest release.
+	// ProviderVersion picks the rules that a change is judged by. "" means the newest release.
 	ProviderVersion string
 }
 

@@ -9,7 +9,7 @@ import (
 	"pvefleet/model"
 )
 
-// AnyDatastore represents the datastore with the most room on each node.
+// AnyDatastore means the datastore with the most room on each node.
 const AnyDatastore = "*"
 
 // Unlimited is the count of a Fit that nothing known limits.
@@ -68,7 +68,7 @@ func sizeOn(disks []model.Disk, datastore string) (size model.Size) {
 	return size
 }
 
-// lacks says why a node cannot run a guest however empty it is, or returns "".
+// whyUnsuitable returns why a node cannot run a guest even when empty, or "".
 func (c *Cluster) whyUnsuitable(guest Guest, node model.Node) string {
 	switch {
 	case !node.Online():

@@ -52,7 +52,7 @@ var (
 	controlPlane = regexp.MustCompile(`(^|[^a-z])(control(ler|plane)?s?|ctrl|cp|masters?|etcd|(k3s|rke2?)[-_]?servers?)([^a-z]|$)`)
 )
 
-// Of returns the groups among the guests, by kind and name. Of several with the same members, the first represents all.
+// Of returns the groups among the guests, by kind and name. Of several with the same members, only the first is returned.
 // Leave templates out of the guests.
 func Of(guests []Guest) []Group {
 	type key struct {

@@ -81,7 +81,7 @@ type Options struct {
 	Sides Sides
 	// IgnoreChanges contains dotted attribute paths, or the one word "all".
 	IgnoreChanges []string
-	// Replaced and ReplacePaths are the plan's verdict. In an edit, Replaced represents a trigger, and ReplacePaths
+	// Replaced and ReplacePaths are the plan's verdict. In an edit, Replaced means that a trigger fired, and ReplacePaths
 	// names the attributes that take the id of a file that is replaced.
 	Replaced     bool
 	ReplacePaths []string

@@ -58,7 +58,7 @@ func (o ownPaths) find(path string) string {
 	return ""
 }
 
-// ownPath formats a path as the new side does, or as the old side did if the new one has nothing there.
+// ownPath writes a path as the new side does, or as the old side did if the new one has nothing there.
 func (c comparison) ownPath(path string) string {
 	if own := c.ownAfter.find(path); own != "" || len(c.ownBefore) == 0 || c.after.Has(path) {
 		return cmp.Or(own, path)

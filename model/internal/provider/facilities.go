@@ -16,7 +16,7 @@ var (
 	neededToRun = []Hazard{{Harm: BlocksStart, Removed: true}}
 )
 
-// facilities handles bpg 0.111.1 and Telmate 3.0.2. Their other types hold no data and take no guest down: access, ACME, APT,
+// facilities covers bpg 0.111.1 and Telmate 3.0.2. Their other types hold no data and take no guest down: access, ACME, APT,
 // certificates, DNS, hosts, time, metrics, options and pools. Firewall rules and SDN fabrics can, but only the traffic would tell.
 var facilities = map[string]*Facility{
 	"proxmox_ceph_pool":     {Noun: "all data in Ceph pool", Name: "name", Reach: ByCephPool, Force: "force_destroy", Hazards: deletesData},

@@ -140,7 +140,7 @@ var telmateGuestPrivileges = Privileges{
 	Privileged: func(values Values) bool { return values.Bool("privileged", false) && !values.Has("clone.0") },
 }
 
-// otherNeeds handles the resources that are not guests, by their type without the provider's prefix.
+// otherNeeds covers the resources that are not guests, by their type without the provider's prefix.
 var otherNeeds = map[string][]SettingNeed{
 	"pool":            {{Prefix: "pool_id", Need: poolManagement}, {Prefix: "poolid", Need: poolManagement}},
 	"pool_membership": {{Prefix: "pool_id", Need: poolManagement}},
@@ -174,7 +174,7 @@ func (s *SettingNeed) at(path string, values Values, ofGuest bool) (Need, bool) 
 	if !strings.HasPrefix(path, s.Prefix) || !strings.HasSuffix(path, s.Suffix) {
 		return Need{}, false
 	}
-	// -1 represents no start order.
+	// -1 means no start order.
 	value := values.Text(path)
 	if value == "" || value == "-1" || s.Value != "" && value != s.Value {
 		return Need{}, false

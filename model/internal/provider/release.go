@@ -41,7 +41,7 @@ func (p *Provider) Newest() string { return p.Releases[len(p.Releases)-1] }
 // tooOld is the place of a version that comes before every known release.
 const tooOld = -1
 
-// place returns the index of the release whose rules hold for a version. No version represents the newest.
+// place returns the index of the release whose rules hold for a version. An empty version means the newest.
 func (p *Provider) place(number string) int {
 	if number == "" {
 		return len(p.Releases) - 1

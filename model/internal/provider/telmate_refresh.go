@@ -220,7 +220,7 @@ var (
 	}
 )
 
-// telmateGuestAddresses formats the addresses of a device, whose fields have a separator after the family.
+// telmateGuestAddresses describes the addresses of a device, whose fields have a separator after the family.
 func telmateGuestAddresses(separator string) []Reading {
 	settings := []Reading{
 		{"ipv4_address", ":ip", "", asTextBut("dhcp", "manual")}, {"ipv4_dhcp", ":ip", "", asFlagFor("dhcp")},
