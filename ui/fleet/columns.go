@@ -204,6 +204,9 @@ func syncCell(r row) kit.Cell {
 		if r.image.Age == image.Old {
 			return kit.Cell{Text: "old image", Style: kit.Caution}
 		}
+		if r.unread {
+			return kit.Cell{Text: "drift unknown", Style: kit.Dim}
+		}
 		return kit.Cell{Text: text}
 	case model.InOtherRoot:
 		return otherRootCell(r)

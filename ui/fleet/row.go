@@ -23,7 +23,9 @@ type row struct {
 	// task is what the cluster is doing to the guest now.
 	task  string
 	stale bool
-	cover *model.Cover
+	// unread is set if the guest's node is offline and its configuration was never read.
+	unread bool
+	cover  *model.Cover
 	// tagUses counts the guests of the whole fleet that carry each tag.
 	tagUses map[string]int
 	// In the list of all roots, from is the root that acts on the row, and scope starts its identity.
@@ -50,6 +52,7 @@ func rowsOf(fleet event.Fleet) []row {
 		}
 		if member.Live != nil {
 			rows[i].cover = fleet.Live.Cover
+			rows[i].unread = member.Live.NodeDown && fleet.Live.Configs[member.Live.VMID] == nil
 			rows[i].address, rows[i].task = fleet.Live.Addresses[member.Live.VMID], tasks[member.Live.VMID]
 		}
 	}
@@ -102,8 +105,12 @@ func (r row) notes() (notes []string) {
 	if r.Recorded != nil && r.Recorded.Tainted {
 		notes = append(notes, "Tainted by a failed create. An apply recreates it.")
 	}
-	for _, difference := range r.Drift {
-		notes = append(notes, fmt.Sprintf("Changed by hand: %s %s → %s.", difference.What, difference.Recorded, difference.Live))
+	if len(r.Drift) > 0 {
+		changes := make([]string, len(r.Drift))
+		for i, difference := range r.Drift {
+			changes[i] = fmt.Sprintf("%s %s → %s", difference.What, difference.Recorded, difference.Live)
+		}
+		notes = append(notes, "Changed by hand: "+strings.Join(changes, "; ")+".")
 	}
 	for _, disk := range r.ExtraDisks {
 		notes = append(notes, fmt.Sprintf("%s (%s) is attached, but not in the files. An apply may detach it.", disk.What, disk.Live))

@@ -111,7 +111,8 @@ func (g *guestExamination) lastTask(ctx context.Context, c *Check) {
 
 // taskFixes override diagnoses whose advice is about an apply, or points to the log that is already shown here.
 var taskFixes = map[string]string{
-	"start-failed": "QEMU's error is in the log above. Common causes are too little free memory, an unsupported CPU type or a missing device.",
+	"start-failed": "If the log does not show QEMU's error, run `qm start <vmid>` on the node. " +
+		"Common causes are too little free memory, an unsupported CPU type or a missing device.",
 	"guest-locked": "Wait for the task that holds the lock. Only if none is running, remove the lock on the node with `qm unlock <vmid>` " +
 		"(`pct unlock` for a container).",
 }

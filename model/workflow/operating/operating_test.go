@@ -12,6 +12,7 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/config"
+	"pvefleet/model/diagnose"
 	"pvefleet/model/journal"
 	"pvefleet/model/redact"
 	"pvefleet/model/workflow/applying"
@@ -308,5 +309,16 @@ func TestAGuestThatAnApplyChangesIsRefusedEvenAfterTheConfirmation(t *testing.T)
 	_, err = r.Start(t.Context(), agreed)
 	if left, _ := folder.Actions().Applies(); !errors.Is(err, model.ErrRefused) || len(left)+len(r.sim.Writes()) > 0 {
 		t.Errorf("got %v, and left %v", err, left)
+	}
+}
+
+func TestAFailedActionIsNotExplainedAsAnApply(t *testing.T) {
+	progress := Progress{Action: journal.Action{Operation: journal.Start, Targets: []journal.Target{
+		{Name: "db", VMID: 100, State: journal.TargetFailed, Detail: "start failed: QEMU exited with code 1"},
+		{Name: "web", VMID: 101, State: journal.TargetFailed, Detail: "VM is locked (backup)"},
+	}}}
+	findings := progress.Findings(func(text string) []model.Finding { return diagnose.Text(text, diagnose.Context{}) })
+	if text := fmt.Sprint(findings); strings.Contains(text, "tainted") || !strings.Contains(text, "qm unlock 101") {
+		t.Errorf("got %s", text)
 	}
 }

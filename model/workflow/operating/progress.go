@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -110,6 +111,12 @@ func (p Progress) Findings(diagnose func(text string) []model.Finding) (findings
 			})
 		default:
 			for _, finding := range diagnose(target.Detail) {
+				// The diagnosis of a failed start warns that an apply taints the guest, which an action never does.
+				if finding.Code == "start-failed" {
+					finding.Message = "QEMU did not start, so the VM is off"
+					finding.Fix = "`pvefleet doctor " + target.Name + "` shows the task's log, and looks for the cause."
+				}
+				finding.Fix = strings.ReplaceAll(finding.Fix, "<vmid>", strconv.Itoa(target.VMID))
 				findings = append(findings, finding.Naming(target.Name))
 			}
 		}
