@@ -165,12 +165,13 @@ func (p *palette) view(title string, width, height int) string {
 
 // paletteColumns do not depend on the query, so they do not move while the user types.
 func paletteColumns(actions []kit.Binding, width int) []kit.Column[kit.Binding] {
-	const gaps = 6
+	const gaps, shortestReason = 6, 20
 	nameWidth, keyWidth := 1, 1
 	for _, action := range actions {
 		nameWidth, keyWidth = max(nameWidth, kit.Width(action.Name())), max(keyWidth, kit.Width(action.Label()))
 	}
 	nameWidth = min(nameWidth, width-keyWidth-gaps-12)
+	noteWidth := width - nameWidth - keyWidth - gaps
 	cell := func(action kit.Binding, text string, style kit.Style) kit.Cell {
 		if action.Disabled != "" {
 			style = kit.Dim
@@ -179,11 +180,14 @@ func paletteColumns(actions []kit.Binding, width int) []kit.Column[kit.Binding] 
 	}
 	return []kit.Column[kit.Binding]{
 		{Width: nameWidth, Cell: func(action kit.Binding) kit.Cell { return cell(action, action.Name(), kit.Plain) }},
-		{Width: width - nameWidth - keyWidth - gaps, Cell: func(action kit.Binding) kit.Cell {
-			if action.Disabled != "" {
-				return cell(action, "off: "+action.Disabled, kit.Dim)
+		{Width: noteWidth, Cell: func(action kit.Binding) kit.Cell {
+			switch {
+			case action.Disabled == "":
+				return cell(action, action.Note, kit.Dim)
+			case noteWidth < shortestReason: // The whole reason is shown under the list.
+				return cell(action, "off", kit.Dim)
 			}
-			return cell(action, action.Note, kit.Dim)
+			return cell(action, "off: "+action.Disabled, kit.Dim)
 		}},
 		{Width: keyWidth, Right: true, Cell: func(action kit.Binding) kit.Cell { return cell(action, action.Label(), kit.Accent) }},
 	}

@@ -125,3 +125,12 @@ func TestProductionShowsOnAConfirmationWithoutColour(t *testing.T) {
 		t.Error("the border lacks the accent")
 	}
 }
+
+func TestANarrowPaletteShowsNoStubOfAReason(t *testing.T) {
+	action := kit.Action("Plan only the selected guests…", "", nil).Unless(true, "The console was opened with --read-only.")
+	for width, want := range map[int]string{54: "off", 74: "off: " + action.Disabled} {
+		if got := paletteColumns([]kit.Binding{action}, width)[1].Cell(action).Text; got != want {
+			t.Errorf("%d columns: got %q", width, got)
+		}
+	}
+}

@@ -132,7 +132,8 @@ func (a *app) executeAction(ctx context.Context, offer *operating.Offer, flags a
 		return progress, err
 	}
 	if names := uneditable(offer); flags.edit && names != "" {
-		return progress, model.Errorf(model.ErrRefused, "the files cannot be edited for %s, so nothing was done: run it without --edit", names)
+		return progress, model.Errorf(model.ErrRefused,
+			"the files cannot be edited for %s, so nothing was done: run it without --edit", names)
 	}
 	if len(offer.Acted()) == 0 {
 		a.note("There is nothing to do.")

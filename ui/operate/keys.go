@@ -15,7 +15,10 @@ import (
 
 // Actions returns the palette's entries. chosen holds the marked guests, or else the selected one.
 func Actions(s *session.Session, selected model.Member, chosen []model.Member) []kit.Binding {
-	const notLive = "This needs a VM or container that the cluster lists."
+	notLive := "This needs a VM or container that the cluster lists."
+	if s.Offline {
+		notLive = "The console was opened with --offline."
+	}
 	isGuest := func(m model.Member) bool { return m.Live != nil && !m.Live.Template }
 	none := !slices.ContainsFunc(chosen, isGuest)
 	// A guest's listed status lags, so it disables no action. The confirmation queries the guest's node.

@@ -107,3 +107,11 @@ func TestSnapshotListAndForm(t *testing.T) {
 	d := kittest.Drive(t, list).Send(kit.Shown{}).Golden("snapshots").Press("c")
 	d.Type("2nd").Press("tab").Type("before the move").Press("tab", "space", "enter").Golden("snapshot-form")
 }
+
+func TestOfflineIsTheReasonThatActionsAreOff(t *testing.T) {
+	for _, action := range Actions(session.New(session.Options{Offline: true}), model.Member{}, nil) {
+		if !strings.Contains(action.Disabled, "--offline") {
+			t.Errorf("%s: got %q", action.Name(), action.Disabled)
+		}
+	}
+}

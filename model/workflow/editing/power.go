@@ -29,7 +29,8 @@ func (e Editor) SetPower(names []string, running bool) (*Proposal, error) {
 		return solve.ScalarEdit(d, guest, path, input.Guess(text), false)
 	})
 	if shared, isShared := errors.AsType[*solve.SharedError](err); isShared {
-		return nil, model.Errorf(model.ErrRefused, "%s shares %s. Add a field for each guest that sets %s there, or add %[3]s to ignore_changes",
+		return nil, model.Errorf(model.ErrRefused,
+			"%s shares %s. Add a field for each guest that sets %s there, or add %[3]s to ignore_changes",
 			shared.Guest, shared.Place, attribute)
 	} else if err != nil {
 		return nil, err

@@ -315,10 +315,9 @@ func TestAGuestThatAnApplyChangesIsRefusedEvenAfterTheConfirmation(t *testing.T)
 func TestAFailedActionIsNotExplainedAsAnApply(t *testing.T) {
 	progress := Progress{Action: journal.Action{Operation: journal.Start, Targets: []journal.Target{
 		{Name: "db", VMID: 100, State: journal.TargetFailed, Detail: "start failed: QEMU exited with code 1"},
-		{Name: "web", VMID: 101, State: journal.TargetFailed, Detail: "VM is locked (backup)"},
 	}}}
 	findings := progress.Findings(func(text string) []model.Finding { return diagnose.Text(text, diagnose.Context{}) })
-	if text := fmt.Sprint(findings); strings.Contains(text, "tainted") || !strings.Contains(text, "qm unlock 101") {
+	if text := fmt.Sprint(findings); strings.Contains(text, "tainted") || !strings.Contains(text, "pvefleet doctor db") {
 		t.Errorf("got %s", text)
 	}
 }

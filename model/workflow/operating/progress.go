@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -116,7 +115,6 @@ func (p Progress) Findings(diagnose func(text string) []model.Finding) (findings
 					finding.Message = "QEMU did not start, so the VM is off"
 					finding.Fix = "`pvefleet doctor " + target.Name + "` shows the task's log, and looks for the cause."
 				}
-				finding.Fix = strings.ReplaceAll(finding.Fix, "<vmid>", strconv.Itoa(target.VMID))
 				findings = append(findings, finding.Naming(target.Name))
 			}
 		}
