@@ -162,3 +162,15 @@ func TestAPausedOrStaleGuestIsNotShownAsOffOrLive(t *testing.T) {
 		t.Errorf("got %s", screen)
 	}
 }
+
+func TestMarksADeviceThatWasRemovedByHand(t *testing.T) {
+	for drift, want := range map[string]bool{"NIC net1": true, "cores": false} {
+		fleet := dbFleet()
+		member := &fleet.Members[0]
+		member.Recorded.NICs = append(member.Recorded.NICs, model.NIC{Bridge: "vmbr1"})
+		member.Drift = []model.Difference{{What: drift}}
+		if view := open(t, &fakeCluster{}, fleet).Screen(80, 24); strings.Contains(view, "≠ net1") != want {
+			t.Errorf("with drift in %s:\n%s", drift, view)
+		}
+	}
+}

@@ -180,7 +180,8 @@ func TestACensusReadsTheStoppedGuestsThatAreManaged(t *testing.T) {
 			state.Guests = append(state.Guests, model.RecordedGuest{Resource: model.Resource{Address: guest.Name()}, Spec: guest.Spec()})
 		}
 	}
-	census, err := NewDirectory(client, func(context.Context) Written { return Written{Views: model.Views{State: state}} }).Census(t.Context())
+	written := func(context.Context) Written { return Written{Views: model.Views{State: state}} }
+	census, err := NewDirectory(client, written).Census(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}
