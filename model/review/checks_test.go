@@ -269,3 +269,18 @@ func TestCapacity(t *testing.T) {
 		t.Error(diff)
 	}
 }
+
+func TestTheUntaintCommandQuotesItsAddress(t *testing.T) {
+	const document = `{"format_version": "1.2", "resource_changes": [
+		{"address": "proxmox_lxc.a[\"it's\"]", "type": "proxmox_lxc", "action_reason": "replace_because_tainted",
+			"change": {"actions": ["delete", "create"], "before": {"hostname": "a"}, "after": {"hostname": "a"}}}]}`
+	plan, err := Parse(strings.NewReader(document))
+	if err != nil {
+		t.Fatal(err)
+	}
+	findings := Of(plan, Context{}).Changes[0].Findings
+	const want = `terraform untaint 'proxmox_lxc.a["it'\''s"]'`
+	if !slices.ContainsFunc(findings, func(f model.Finding) bool { return strings.HasSuffix(f.Fix, want) }) {
+		t.Errorf("no fix ends in %s: %v", want, findings)
+	}
+}

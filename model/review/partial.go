@@ -26,7 +26,7 @@ func (r *Review) MarkPartial(targets []string) {
 	if pulled := r.beyond(targets); len(pulled) > 0 {
 		leading = append(leading, pulledInFinding(pulled))
 	}
-	r.Findings = append(leading, slices.DeleteFunc(r.Findings, func(f model.Finding) bool { return f.Code == CodePartial })...)
+	r.Findings = slices.Concat(leading, slices.DeleteFunc(r.Findings, func(f model.Finding) bool { return f.Code == CodePartial }))
 }
 
 func (r *Review) beyond(targets []string) []Change {

@@ -14,31 +14,8 @@ func (p *Plan) SurveyRequest() model.SurveyRequest {
 	var request model.SurveyRequest
 	for _, resource := range p.resources {
 		requestHazardData(&request, resource)
-		if !resource.isGuest() || !resource.writes() {
-			continue
-		}
-		was, will := resource.was, resource.will
-		request.Configs = append(request.Configs, was.VMID)
-		if resource.actions.Update() && resource.descriptor().HeedsPending() {
-			request.Pending = append(request.Pending, was.VMID)
-		}
-		if resource.creates() {
-			request.Configs = append(request.Configs, will.CloneOf)
-			request.ProbeVMIDs = append(request.ProbeVMIDs, will.VMID)
-		}
-		request.Jobs = request.Jobs || resource.deletes() || resource.migrates()
-		// Only the guests' own disks tell which of them are linked to a template.
-		request.AllConfigs = request.AllConfigs || was.Template && resource.deletes()
-		change := assess(resource, impact.Cluster{})
-		if resource.deletes() || resource.snapshotsMayBlock() || len(change.Lost) > 0 {
-			request.GuestSnapshots = append(request.GuestSnapshots, was.VMID)
-		}
-		request.Backups = request.Backups || resource.deletes() || len(change.Lost) > 0
-		if was.Started && (change.Impact.Deletes() || change.Impact.Interrupts()) {
-			request.Addresses = append(request.Addresses, was.VMID)
-		}
-		for _, volume := range neededVolumes(resource) {
-			request.Volumes = append(request.Volumes, datastoreOf(will.Node, volume))
+		if resource.isGuest() && resource.writes() {
+			requestGuestData(&request, resource)
 		}
 	}
 	for _, drifted := range p.drift {
@@ -55,6 +32,32 @@ func (p *Plan) SurveyRequest() model.SurveyRequest {
 	})
 	request.Volumes = slices.Compact(request.Volumes)
 	return request
+}
+
+func requestGuestData(request *model.SurveyRequest, resource *resourceChange) {
+	was, will := resource.was, resource.will
+	request.Configs = append(request.Configs, was.VMID)
+	if resource.actions.Update() && resource.descriptor().HeedsPending() {
+		request.Pending = append(request.Pending, was.VMID)
+	}
+	if resource.creates() {
+		request.Configs = append(request.Configs, will.CloneOf)
+		request.ProbeVMIDs = append(request.ProbeVMIDs, will.VMID)
+	}
+	request.Jobs = request.Jobs || resource.deletes() || resource.migrates()
+	// Only the guests' own disks tell which of them are linked to a template.
+	request.AllConfigs = request.AllConfigs || was.Template && resource.deletes()
+	change := assess(resource, impact.Cluster{})
+	if resource.deletes() || resource.snapshotsMayBlock() || len(change.Lost) > 0 {
+		request.GuestSnapshots = append(request.GuestSnapshots, was.VMID)
+	}
+	request.Backups = request.Backups || resource.deletes() || len(change.Lost) > 0
+	if was.Started && (change.Impact.Deletes() || change.Impact.Interrupts()) {
+		request.Addresses = append(request.Addresses, was.VMID)
+	}
+	for _, volume := range neededVolumes(resource) {
+		request.Volumes = append(request.Volumes, datastoreOf(will.Node, volume))
+	}
 }
 
 // neededVolumes returns the ids of the files that a guest needs in order to be created or to start.

@@ -49,7 +49,7 @@ func TestStateThatNoDiskTakesIsPrinted(t *testing.T) {
 	l := newLab(t)
 	l.outgrowTheDisk()
 	applied := l.finish(l.program("/bin/sh", "-c", limitFiles+`; exec "$0" apply --yes --json`, binary)).exits(1).
-		says("It holds secrets", "web-03 is on the cluster (103 on pve1) but outside the state")
+		says("It contains secrets", "web-03 is on the cluster (103 on pve1) but outside the state")
 	if report := l.expectResult(applied, "failed"); report.hasFinding("state-copy") || !report.hasFinding("errored-state") {
 		t.Errorf("the account is %+v", report.Findings)
 	}

@@ -98,12 +98,7 @@ func (c Check) withStatus() Check {
 
 // listSome joins the first few distinct names, and counts the rest.
 func listSome(names []string) string {
-	const most = 4
-	names = slices.Compact(slices.Sorted(slices.Values(names)))
-	if len(names) <= most {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:most-1], ", "), len(names)-most+1)
+	return model.FirstNames(slices.Compact(slices.Sorted(slices.Values(names))), 3)
 }
 
 func blockerIf(sure bool) model.Severity {

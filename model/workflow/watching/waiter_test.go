@@ -81,7 +81,7 @@ func TestATimeOutNamesWhoIsStuckAndWhy(t *testing.T) {
 			t.Fatalf("took %v: %v", took, err)
 		}
 		for _, text := range []string{
-			"vm-101: its guest agent does not answer", "169.254.7.3", "vm-103: its node", "guest 999: the cluster does not list it",
+			"vm-101: its guest agent does not respond", "169.254.7.3", "vm-103: its node", "guest 999: the cluster does not list it",
 		} {
 			if !strings.Contains(err.Error(), text) {
 				t.Errorf("%q lacks %q", err, text)

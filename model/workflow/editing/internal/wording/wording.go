@@ -28,7 +28,7 @@ func List(names []string) string {
 	case last < 1:
 		return strings.Join(names, "")
 	case last >= most:
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:most-1], ", "), len(names)-most+1)
+		return model.FirstNames(names, most-1)
 	default:
 		return strings.Join(names[:last], ", ") + " and " + names[last]
 	}
