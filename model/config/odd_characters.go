@@ -99,6 +99,9 @@ func blameOddCharacter(f *file, as format, err error) error {
 	if bytes.HasPrefix(f.source, []byte{0xff, 0xfe}) || bytes.HasPrefix(f.source, []byte{0xfe, 0xff}) {
 		return &FileError{Location: model.Location{File: f.name, Line: 1}, Cause: "the file is saved as UTF-16", Fix: "Save it as UTF-8."}
 	}
+	if conflict := conflictIn(f); conflict != nil {
+		return conflict
+	}
 	odd := oddCharactersIn(f.source, as)
 	if len(odd) == 0 {
 		return err

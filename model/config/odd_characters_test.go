@@ -23,6 +23,8 @@ func TestSyntaxErrorsNameAnInvisibleCharacter(t *testing.T) {
 		{"f.yaml", "a:\n  b: 1\n  c:\u00a02\n  d: 3\n", "f.yaml:3: column 5 has a no-break space"},
 		{"f.yaml", "a:\n  b: 1\n\tc: 2\n", "f.yaml:3: column 1 has a tab (U+0009), which is not allowed there. Indent with spaces."},
 		{"f.yaml", "a: 1\nb: 2\x1b\n", "f.yaml:2: column 5 has an escape character"},
+		{"terraform.tfvars", "a = 1\r\n<<<<<<< HEAD\r\n=======\r\n>>>>>>> main\r\n", "tfvars:2: the file has a git merge conflict"},
+		{"f.yaml", "<<<<<<< HEAD\na: 1\n=======\na: 2\n>>>>>>> main\n", "f.yaml:1: the file has a git merge conflict"},
 		// These are not to blame.
 		{"a.tf", "locals {\n  a = \"x\u00a0y\" 1\n}", "a.tf:2: Missing newline after argument"},
 		{"f.yaml", "a: \"\u00a0\"\nb: c: d\n", "f.yaml:2: this is not valid YAML"},
