@@ -63,6 +63,19 @@ func (g Git) place(ctx context.Context) (place, error) {
 	return place{prefix: filepath.Clean(lines[3]), gitDirs: slices.Compact(lines[1:3]), shallow: lines[0] == "true"}, nil
 }
 
+// unfinished names the command that git has stopped in, from the files that it keeps meanwhile.
+func (p place) unfinished() string {
+	for _, mark := range []struct{ file, command string }{
+		{"rebase-merge", "rebase"}, {"rebase-apply/rebasing", "rebase"},
+		{"MERGE_HEAD", "merge"}, {"CHERRY_PICK_HEAD", "cherry-pick"}, {"REVERT_HEAD", "revert"},
+	} {
+		if _, err := os.Stat(filepath.Join(p.gitDirs[0], mark.file)); err == nil {
+			return mark.command
+		}
+	}
+	return ""
+}
+
 // fromRoot converts a path relative to the top of the working tree into one relative to the root.
 func (p place) fromRoot(path string) string {
 	relative, _ := filepath.Rel(p.prefix, path)
@@ -97,7 +110,7 @@ func (g Git) Status(ctx context.Context, dirs []string) (checkout.Status, error)
 	output, err := g.read(ctx, append([]string{
 		"status", "--porcelain=v2", "-z", "--branch", "--ahead-behind", "--no-renames", "--untracked-files=all", "--ignore-submodules",
 	}, at.pathspecs(dirs)...)...)
-	status, upstream := checkout.Status{GitDirs: at.gitDirs}, ""
+	status, upstream := checkout.Status{GitDirs: at.gitDirs, Unfinished: at.unfinished()}, ""
 	listed := map[string]bool{}
 	for _, record := range records(output) {
 		header, isHeader := strings.CutPrefix(record, "# ")

@@ -129,7 +129,10 @@ func findingsOf(u *checkout.Uncommitted) (findings []model.Finding) {
 			findings = append(findings, model.Finding{Severity: severity, Message: message})
 		}
 	}
-	add(u.Branch == "" && len(u.Files) > 0, model.Warning, "HEAD is detached, so the commit will be on no branch")
+	if err := u.CheckFinished(); err != nil {
+		add(true, model.Blocker, err.Error())
+	}
+	add(u.Branch == "" && u.Unfinished == "" && len(u.Files) > 0, model.Warning, "HEAD is detached, so the commit will be on no branch")
 	add(u.Behind > 0, model.Warning, fmt.Sprintf("you are %s behind %s", model.Count(u.Behind, "commit"), u.Upstream))
 	const named = 4
 	add(len(u.Others) > 0, model.Note, "not included, because they are not this root's files: "+report.Names(u.Others, named))
@@ -151,5 +154,8 @@ func (d *diffScreen) Keys() []kit.Binding {
 	open := func() tea.Cmd { return kit.Open(newMessageScreen(d)) }
 	commit := kit.Key("c enter", "commit", "Write the message, and commit these files", open).
 		Titled("Commit…").Writing().Unless(d.uncommitted == nil || len(d.uncommitted.Files) == 0, "The root has nothing to commit.")
+	if u := d.uncommitted; u != nil {
+		commit = commit.Unless(u.Unfinished != "", "Finish the "+u.Unfinished+" with git first.")
+	}
 	return append([]kit.Binding{commit}, d.scroller.Keys()...)
 }

@@ -42,6 +42,8 @@ type Status struct {
 	// Upstream is a name such as "origin/main", or "" if the branch has none.
 	Upstream      string
 	Ahead, Behind int
+	// Unfinished is "rebase", "merge", "cherry-pick" or "revert" while git is in the middle of one.
+	Unfinished string
 	// Files are those with uncommitted changes.
 	Files []File
 	// GitDirs are the directories in which git records a commit, a checkout or a fetch.

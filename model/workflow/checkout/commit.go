@@ -2,6 +2,7 @@ package checkout
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -158,6 +159,14 @@ func isText(content []byte) bool {
 // same distinguishes an empty file from a missing one.
 func same(a, b []byte) bool { return bytes.Equal(a, b) && (a == nil) == (b == nil) }
 
+// CheckFinished refuses a commit in the middle of a rebase or the like: it would replace the commit that git has stopped at.
+func (s Status) CheckFinished() error {
+	if s.Unfinished == "" {
+		return nil
+	}
+	return model.Errorf(model.ErrRefused, "git is in the middle of a %s: run git %[1]s --continue or --abort first", s.Unfinished)
+}
+
 // Commit commits the files as they were shown, and returns the abbreviated commit. Whatever else is staged stays staged.
 func (c Checkout) Commit(ctx context.Context, u *Uncommitted, message string) (string, error) {
 	switch message = strings.TrimSpace(message); {
@@ -167,6 +176,10 @@ func (c Checkout) Commit(ctx context.Context, u *Uncommitted, message string) (s
 		return "", model.Errorf(model.ErrRefused, "the root has nothing to commit")
 	case message == "":
 		return "", model.Errorf(model.ErrRefused, "the commit message is empty: write one")
+	}
+	status, err := c.Git.Status(ctx, dirsOf(nil))
+	if err = cmp.Or(err, status.CheckFinished()); err != nil {
+		return "", err
 	}
 	for _, change := range u.contents {
 		if now, err := readFile(filepath.Join(u.dir, change.File)); err != nil || !same(now, change.After) {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -179,4 +180,22 @@ func TestCommitIsRefused(t *testing.T) {
 	}
 	equal(t, "the status", c.git("status", "--short"), "?? new.tf")
 	equal(t, "the commits", c.git("rev-list", "--count", "HEAD"), "1")
+}
+
+func TestNoCommitWhileGitHasStoppedAtAConflict(t *testing.T) {
+	for _, command := range []string{"rebase", "merge", "cherry-pick"} {
+		theirs, mine := team(t)
+		theirs.declare(bigWeb, db).commit()
+		mine.declare("web-01 = { id = 101, cores = 8 }", db).commit().git("fetch")
+		if exec.Command("git", "-C", mine.dir, command, "origin/main").Run() == nil {
+			t.Fatalf("the %s found no conflict", command)
+		}
+		mine.declare(bigWeb, db, api).git("add", ".")
+		uncommitted, err := mine.checkout().Uncommitted(t.Context(), mine.root())
+		check(t, err)
+		_, err = mine.checkout().Commit(t.Context(), uncommitted, "Mine")
+		if !errors.Is(err, model.ErrRefused) || !strings.Contains(err.Error(), "git "+command+" --continue") {
+			t.Errorf("a commit during a %s: got %v", command, err)
+		}
+	}
 }

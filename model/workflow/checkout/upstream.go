@@ -15,7 +15,7 @@ import (
 
 // Annotate adds findings to the top of a review if the plan may come from the wrong files: the state belongs to another
 // variable file, or the upstream branch declares the guests differently. It removes the "revert my edit" remedy from
-// changes that the user's edits did not cause. If git fails, the review is left unchanged.
+// changes that the user's edits did not cause. With no git, only the undo journal shows what the user did.
 func (c Checkout) Annotate(
 	ctx context.Context, reviewed *review.Review, root *config.Root, readState func(context.Context) (*model.State, error),
 ) {
@@ -30,6 +30,8 @@ func (c Checkout) Annotate(
 		found = blame{findings: []model.Finding{*finding}, unedited: changes}
 	} else if status, err := c.Git.Status(ctx, dirsOf(root)); err == nil && status.Head != "" {
 		found = c.blame(ctx, changes, root, status)
+	} else {
+		found.unedited = c.notInJournal(slices.DeleteFunc(changes, func(change review.Change) bool { return !needsUndo(change) }))
 	}
 	review.Mask(nil, found.findings, c.Redactor)
 	reviewed.Findings = slices.Insert(reviewed.Findings, 0, found.findings...)
@@ -162,6 +164,12 @@ func neverDeclared(status Status, guests []review.Change) model.Finding {
 		Message: fmt.Sprintf("the state has %s, which no recent commit on %s declares or removes", review.Names(guests), status.Branch),
 		Fix:     "A teammate may have applied a commit that you do not have. Run `git fetch`, and plan again.",
 	}
+}
+
+// needsUndo reports whether only an undo can revert a change: a whole guest comes or goes, so there is no value to write back.
+func needsUndo(change review.Change) bool {
+	whole := change.Impact == impact.Destroy || change.Impact == impact.Create
+	return whole && slices.ContainsFunc(change.Remedies, isRevert) && len(restoresOf(change)) == 0
 }
 
 func isRevert(remedy review.Remedy) bool { return remedy.Kind == review.RemedyRevert }

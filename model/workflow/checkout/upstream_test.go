@@ -28,6 +28,7 @@ func TestReviewSaysWhoseChangeItUndoes(t *testing.T) {
 	const behind = "you are 1 commit behind origin/main, "
 	destroyAPI, destroyDB := planned(impact.Destroy, "api-01"), planned(impact.Destroy, "db-01")
 	updateWeb := planned(impact.Update, "web-01")
+	dropGit := func(_, mine *clone) { check(t, os.RemoveAll(filepath.Join(mine.top, ".git"))) }
 	for name, test := range map[string]struct {
 		arrange func(theirs, mine *clone)
 		change  review.Change
@@ -128,7 +129,15 @@ func TestReviewSaysWhoseChangeItUndoes(t *testing.T) {
 			},
 			destroyAPI, "", false,
 		},
-		"no repository": {func(_, mine *clone) { check(t, os.RemoveAll(filepath.Join(mine.top, ".git"))) }, destroyAPI, "", true},
+		"no repository, and no edit":         {dropGit, destroyAPI, "", false},
+		"no repository, and an edit by hand": {dropGit, updateWeb, "", true},
+		"no repository, and I removed it": {
+			func(theirs, mine *clone) {
+				dropGit(theirs, mine)
+				mine.edits = []journal.Edit{{Kind: "remove", Guests: []string{address("api-01")}}}
+			},
+			destroyAPI, "", true,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -181,7 +190,7 @@ func TestStateOfAnotherVariableFileIsNamed(t *testing.T) {
 			if c.write("env/staging.tfvars", test.staging); test.arrange != nil {
 				test.arrange(c)
 			}
-			reviewed := &review.Review{Changes: []review.Change{planned(impact.Destroy, "db-01")}, Findings: []model.Finding{{}}}
+			reviewed := &review.Review{Changes: []review.Change{planned(impact.Recreate, "db-01")}, Findings: []model.Finding{{}}}
 			c.checkout().Annotate(t.Context(), reviewed, c.root(), func(context.Context) (*model.State, error) { return state, nil })
 			if said := reviewed.Findings[0].Message; !strings.Contains(said, test.says) || test.says == "" && said != "" {
 				t.Errorf("got %q, want %q", said, test.says)
