@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
 	"net/netip"
 	"slices"
@@ -104,6 +105,22 @@ func Adoption(guests []model.LiveGuest, siblings roots.Siblings) (findings []mod
 				Code: "other-root-not-read", Severity: model.Warning, Subject: sibling.Name,
 				Message: fmt.Sprintf("the root %s cannot be read, and may already declare these guests", sibling.Name),
 				Fix:     "Fix its files first: pvefleet check -C " + sibling.Name,
+			})
+		}
+	}
+	return findings
+}
+
+// DoubtfulAdoption warns about guests that a root with another endpoint declares. It may reach the same cluster.
+func DoubtfulAdoption(guests []model.LiveGuest, doubtful roots.Siblings) (findings []model.Finding) {
+	owners := doubtful.Owners(guests)
+	for _, live := range guests {
+		if owner, owned := owners[live.VMID]; owned {
+			findings = append(findings, model.Finding{
+				Code: "guest-of-other-root", Severity: model.Warning, Subject: strconv.Itoa(live.VMID),
+				Message: fmt.Sprintf("the root %s also declares %s, at %s. If that is this cluster, either root could destroy it",
+					owner.Label(), describe(live), cmp.Or(roots.ClusterOf(owner.Root).Name(), "an unknown endpoint")),
+				Fix: "If it is the same guest, release it in that root first.",
 			})
 		}
 	}

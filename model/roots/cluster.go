@@ -103,6 +103,13 @@ func (c Cluster) mayBe(other Cluster) bool {
 	return shared || len(c.Nodes) == 0 || len(other.Nodes) == 0
 }
 
+// differsByPort reports whether the two are reached at different ports of one host, as two tunnels are.
+func (c Cluster) differsByPort(other Cluster) bool {
+	return slices.ContainsFunc(c.Endpoints, func(own string) bool {
+		return slices.ContainsFunc(other.Endpoints, func(its string) bool { return own != its && hostOf(own) == hostOf(its) })
+	})
+}
+
 // firstOfCluster returns, for each cluster, the index of its first occurrence.
 func firstOfCluster(clusters []Cluster) []int {
 	first := make([]int, len(clusters))

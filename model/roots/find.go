@@ -3,6 +3,7 @@
 package roots
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -35,6 +36,9 @@ type Environment struct {
 func Find(dir string, varFiles, environ []string) ([]Site, error) {
 	sites := InParallel(config.DiscoverSure(dir), func(site config.Site) Site { return chooseVarFiles(dir, site, varFiles, environ) })
 	if len(sites) == 0 {
+		if _, err := (Site{Dir: dir}).Load(environ); errors.Is(err, config.ErrTerragrunt) {
+			return nil, err
+		}
 		return nil, model.Errorf(config.ErrNoRoot, "there is no Proxmox root in or below %s: name another folder with -C", dir)
 	}
 	for _, file := range varFiles {

@@ -150,6 +150,24 @@ func (x *Index) SiblingsOf(root *config.Root, status *model.ClusterStatus) (sibl
 	return siblings
 }
 
+// Doubtful returns the roots that are not siblings only because their endpoint names another host.
+// The files cannot show whether that is another node, or another name, of this root's cluster.
+func (x *Index) Doubtful(root *config.Root) (doubtful Siblings) {
+	if x == nil || root == nil {
+		return nil
+	}
+	own := ClusterOf(root)
+	for _, declaration := range x.read(root) {
+		if declaration.Root == nil {
+			continue
+		}
+		if other := ClusterOf(declaration.Root); !own.mayBe(other) && !own.differsByPort(other) {
+			doubtful = append(doubtful, Sibling{Declaration: declaration, Guests: declaration.Root.Guests()})
+		}
+	}
+	return doubtful
+}
+
 // leavesEndpointOpen reports whether a root takes its endpoint from the environment.
 func leavesEndpointOpen(root *config.Root) bool {
 	written, unreadable := root.WrittenEndpoint()

@@ -41,5 +41,6 @@ func clashesWithOtherRoots(d *draft.Draft) []model.Finding {
 	if model.HasBlocker(findings) {
 		return findings
 	}
+	findings = append(findings, check.DoubtfulAdoption(adopted, e.Roots.Doubtful(e.Root))...)
 	return append(findings, check.Caused(check.Clashes(e.Root.Guests(), siblings), check.Clashes(d.Root.Guests(), siblings))...)
 }

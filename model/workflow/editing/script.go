@@ -100,6 +100,9 @@ func (s Script) propose(ctx context.Context, options ScriptOptions, propose func
 			cancel()
 		}
 		if proposal, err = propose(editor); err != nil {
+			if surveyErr != nil && errors.Is(err, adopting.ErrNoSurvey) {
+				err = fmt.Errorf("%w\nReading the cluster failed: %s", err, surveyErr.Error())
+			}
 			return editor, nil, err
 		}
 		more = editor.Survey != nil && proposal.Widen(&request, state)

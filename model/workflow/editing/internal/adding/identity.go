@@ -21,6 +21,7 @@ import (
 func Allocator(d *draft.Draft) *check.Allocator {
 	allocator := check.NewAllocator(check.FleetOf(d.Root), d.Base.State, d.Base.Survey)
 	allocator.TakeSiblings(d.Base.OtherRoots())
+	allocator.TakeSiblings(d.Base.Roots.Doubtful(d.Base.Root))
 	for _, guest := range d.Root.Guests() {
 		for _, path := range provider.For(guest.Type).AddressPaths(guest.Attributes) {
 			for _, address := range iptext.Static(solve.AddressSetting(d, guest, path)) {

@@ -25,6 +25,10 @@ type Request struct {
 	Fields           []input.Assignment
 }
 
+// ErrNoSurvey is the error of an adoption without the cluster.
+var ErrNoSurvey = errors.New("a guest is adopted from its live configuration, and the cluster was not read: " +
+	"leave out --offline, or see pvefleet doctor")
+
 // Adoptee is a live guest that is being adopted.
 type Adoptee struct {
 	Live   model.LiveGuest
@@ -72,8 +76,7 @@ func adoptees(base draft.Base, vmids []int, name string) (all []Adoptee, err err
 	case len(vmids) > 1 && name != "":
 		return nil, wording.Usagef("--name names one guest: adopt that one by itself")
 	case base.Survey == nil:
-		return nil, errors.New("a guest is adopted from its live configuration, and the cluster was not read: " +
-			"leave out --offline, or see pvefleet doctor")
+		return nil, ErrNoSurvey
 	}
 	held, byName, named := managedVMIDs(base), map[string][]model.Guest{}, map[string]int{}
 	for _, guest := range base.Root.Guests() {

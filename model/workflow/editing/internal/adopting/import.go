@@ -141,6 +141,8 @@ func destroysWarning(guest model.Guest, first review.Change, keep bool) model.Fi
 	}
 	if keep {
 		finding.Severity = model.Blocker
+		finding.Fix = "pvefleet could not add that to the resource's ignore_changes. Add it yourself, or adopt with --keep=false and " +
+			"fix it before you apply."
 	}
 	return finding
 }
