@@ -100,10 +100,12 @@ func (a *app) listAll(_ context.Context, opened *session.Roots) error {
 		Findings []rootFinding `json:"findings"`
 	}{Guests: []listedGuest{}, Findings: []rootFinding{}}
 	var notes strings.Builder
+	var failed []string
 	for i, s := range sessions {
 		root, err := readings[i].root, readings[i].err
 		if document.Roots = append(document.Roots, outcomeOf(s, err)); err != nil {
 			fmt.Fprintf(&notes, "%s cannot be read: %v\n", labelOf(s), err)
+			failed = append(failed, labelOf(s))
 			continue
 		}
 		for _, guest := range root.Guests() {
@@ -115,20 +117,40 @@ func (a *app) listAll(_ context.Context, opened *session.Roots) error {
 		gaps := slices.DeleteFunc(root.Findings(), func(f model.Finding) bool { return !config.HidesGuests(f) })
 		notes.WriteString(findingsText(prefixWithRoot(s, gaps)))
 	}
-	if !slices.ContainsFunc(readings, func(read reading) bool { return read.err == nil }) {
+	if len(failed) == len(sessions) {
 		return errors.New(strings.TrimSpace(notes.String()))
 	}
 	defer a.note("%s", notes.String())
 	if a.json {
-		return printJSON(a, document)
+		return cmp.Or(printJSON(a, document), incomplete(failed))
 	}
 	if len(document.Guests) > 0 {
 		a.printGuests(document.Guests)
 	} else if notes.Len() == 0 {
 		a.note("No root in %s declares a Proxmox guest.", a.session.Dir)
 	}
-	return nil
+	return incomplete(failed)
 }
+
+// incomplete fails a command after it has printed the other roots, so that a script does not take the missing guests for gone.
+func incomplete(failed []string) error {
+	if len(failed) == 0 {
+		return nil
+	}
+	return fmt.Errorf("the output is incomplete: the guests of %s could not be read", strings.Join(failed, ", "))
+}
+
+// failedRoots names the roots whose cluster could not be read, or whose guests could not be identified.
+func failedRoots(parts []watching.RootCensus) (failed []string) {
+	for _, part := range parts {
+		if hasFailed(part) {
+			failed = append(failed, part.Name)
+		}
+	}
+	return failed
+}
+
+func hasFailed(part watching.RootCensus) bool { return part.Err != nil || part.Written.RootErr != nil }
 
 func (a *app) checkAll(ctx context.Context, opened *session.Roots) error {
 	sessions, active := opened.Environments(), opened.Sessions()
@@ -193,6 +215,8 @@ func problemOf(s *session.Session, part watching.RootCensus) error {
 	case part.Err != nil:
 		_, err := s.LoadRoot()
 		return cmp.Or(err, part.Err)
+	case part.Written.RootErr != nil:
+		return part.Written.RootErr
 	case part.Written.StateErr != nil:
 		return fmt.Errorf("its state was not read, so its guests are identified from the files: %w", part.Written.StateErr)
 	}
@@ -214,6 +238,9 @@ func (a *app) statusAll(ctx context.Context, opened *session.Roots) error {
 			continue
 		}
 		own := statusDocumentOf(part.Census)
+		ownersUnknown := slices.ContainsFunc(parts, func(other watching.RootCensus) bool {
+			return hasFailed(other) && (other.Cluster.Name() == "" || other.Cluster.Name() == cluster)
+		})
 		for at, node := range own.Nodes {
 			node.Cluster = cluster
 			if !slices.ContainsFunc(document.Nodes, func(n nodeStatus) bool { return n.Cluster == cluster && n.Name == node.Name }) {
@@ -227,16 +254,31 @@ func (a *app) statusAll(ctx context.Context, opened *session.Roots) error {
 			if member.OtherRoot != "" {
 				// That root's state was not read.
 				guest.Managed, member.Sync = nil, "declared"
+			} else if guest.Root == nil && ownersUnknown {
+				guest.Managed, member.Sync = nil, "unknown"
 			}
 			document.Guests = append(document.Guests, guest)
 			guests = append(guests, append([]string{part.RootOf(member), cluster}, guestRow(part.Census, member)...))
 		}
 	}
 	if a.json {
-		return printJSON(a, document)
+		return cmp.Or(printJSON(a, document), incomplete(failedRoots(parts)))
 	}
 	a.printStatusTables(nodes, guests)
-	return nil
+	return incomplete(failedRoots(parts))
+}
+
+// noteUnreadSiblings says that the guests shown as unmanaged may belong to a root that cannot be read.
+func (a *app) noteUnreadSiblings(census *watching.Census) {
+	unowned := func(member model.Member) bool { return member.Address() == "" && member.OtherRoot == "" }
+	if census.Written.Siblings == nil || !slices.ContainsFunc(census.Members, unowned) {
+		return
+	}
+	for _, sibling := range census.Written.Siblings() {
+		if sibling.Root == nil {
+			a.note("The root %s cannot be read, so its guests show as unmanaged.", sibling.Label())
+		}
+	}
 }
 
 // readAllBackups reads the backups once per client. Backups that cannot be read show as unknown.
@@ -260,14 +302,17 @@ func readAllBackups(ctx context.Context, sessions []*session.Session, parts []wa
 	group.Wait()
 }
 
-func (a *app) inventoryOfAll(cmd *cobra.Command, managed bool) (watching.Inventory, error) {
+func (a *app) inventoryOfAll(cmd *cobra.Command, flags inventoryFlags) error {
 	ctx, stop := interruptible(cmd)
 	defer stop()
 	opened, err := a.session.OpenRoots()
 	if err != nil {
-		return watching.Inventory{}, err
+		return err
 	}
 	parts, notes, err := scanAllRoots(ctx, opened)
+	if err != nil {
+		return err
+	}
 	a.note("%s", strings.Join(notes, "\n"))
-	return watching.InventoryOfAll(parts, managed), err
+	return cmp.Or(a.printInventory(cmd, watching.InventoryOfAll(parts, flags.managed), flags), incomplete(failedRoots(parts)))
 }

@@ -108,10 +108,15 @@ func (r *repository) run(folder, line string, status int, texts ...string) (stdo
 
 func (r *repository) wantGuests(folder, line string, want ...string) {
 	r.t.Helper()
+	r.wantGuestsAndStatus(folder, line, 0, want...)
+}
+
+func (r *repository) wantGuestsAndStatus(folder, line string, status int, want ...string) {
+	r.t.Helper()
 	var document struct {
 		Guests []struct{ Name, Root *string }
 	}
-	if err := json.Unmarshal([]byte(r.run(folder, line+" --json", 0)), &document); err != nil {
+	if err := json.Unmarshal([]byte(r.run(folder, line+" --json", status)), &document); err != nil {
 		r.t.Fatal(err)
 	}
 	var got []string
@@ -158,11 +163,17 @@ func TestABrokenRootSpoilsOnlyItself(t *testing.T) {
 	r := newRepository(t)
 	r.write("staging/main.tf", `provider "proxmox" {`)
 	r.far.SetFaults(sim.Faults{Outage: true})
-	r.wantGuests(".", "list --all-roots", "edge:web-01", "prod:web-01")
-	r.run(".", "list --all-roots", 0, "staging cannot be read")
-	r.run(".", "status --all-roots", 0, "prod  ", "edge: ", "staging: main.tf:1")
+	r.wantGuestsAndStatus(".", "list --all-roots", 1, "edge:web-01", "prod:web-01")
+	r.run(".", "list --all-roots", 1, "staging cannot be read", "incomplete: the guests of staging could not be read")
+	r.run(".", "status --all-roots", 1, "prod  ", "edge: ", "staging: main.tf:1", "the guests of edge, staging could not")
+	r.run(".", "inventory --all-roots --managed", 1, `"web-01"`, "incomplete")
+	if out := r.run(".", "status --all-roots --json", 1, `"trial-01"`); strings.Contains(out, `"managed": false`) {
+		t.Errorf("a guest that may be the broken root's is called unmanaged:\n%s", out)
+	}
 	r.run(".", "check --all-roots", 3, "blocker: staging: main.tf:1", "warning: edge: Nothing was checked against the cluster")
 	r.run("prod", "adopt 500 --dry-run", 0, "the root ../staging cannot be read")
+	r.run("prod", "status", 0, "The root ../staging cannot be read, so its guests show as unmanaged")
+	r.run("edge", "adopt 500", 1, "Reading the cluster failed: ")
 }
 
 func TestTheShellsTokenReachesOnlyItsCluster(t *testing.T) {
@@ -171,7 +182,7 @@ func TestTheShellsTokenReachesOnlyItsCluster(t *testing.T) {
 	r.write("edge/main.tf", fmt.Sprintf(rootOfVMs, r.far.Endpoint(), ""))
 	t.Setenv("PROXMOX_VE_ENDPOINT", r.main.Endpoint())
 	t.Setenv("PROXMOX_VE_API_TOKEN", sim.Token)
-	r.run(".", "status --all-roots", 0, "prod  ", "edge: ", "PROXMOX_VE_API_TOKEN may be meant for another cluster")
+	r.run(".", "status --all-roots", 1, "prod  ", "edge: ", "PROXMOX_VE_API_TOKEN may be meant for another cluster")
 	r.run(".", "check --all-roots", 0)
 	if count := r.far.Requests(""); count > 0 {
 		t.Errorf("the other cluster got %d requests", count)
@@ -201,4 +212,20 @@ func TestInsideOneRootSiblingsAreRespected(t *testing.T) {
 	r.run("prod", "add web-02 --like web-01 --offline", 0, `id = 103, ip = "10.0.0.103/24"`)
 	r.run("edge", "add web-02 --like web-01 --offline", 0, `id = 102, ip = "10.0.0.102/24"`)
 	r.run("prod", "set web-02 id=102 --offline", 3, "VMID 102 is also used by trial-01 in the root ../staging")
+}
+
+func TestASiblingWithAnotherEndpointMayBeOnTheSameCluster(t *testing.T) {
+	r := newRepository(t)
+	r.write("staging/main.tf", fmt.Sprintf(rootOfVMs, strings.Replace(r.main.Endpoint(), "127.0.0.1", "localhost", 1), sim.Token))
+	r.run("prod", "adopt 102 --dry-run", 0, "warning: ", "the root ../staging also declares")
+	r.run("prod", "add web-02 --like web-01 --offline", 0, `id = 103, ip = "10.0.0.103/24"`)
+	if out := r.run("prod", "set web-02 id=102 --offline", 0); strings.Contains(out, "staging") {
+		t.Errorf("a VMID on what may be another cluster is a clash:\n%s", out)
+	}
+}
+
+func TestAllRootsNamesTerragrunt(t *testing.T) {
+	r := newRepository(t)
+	r.write("units/web/terragrunt.hcl", "")
+	r.run("units", "list --all-roots", 1, "uses Terragrunt")
 }

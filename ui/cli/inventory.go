@@ -48,10 +48,17 @@ func (a *app) inventory(cmd *cobra.Command, flags inventoryFlags) error {
 	if a.json && flags.format != "json" {
 		return model.Errorf(model.ErrUsage, "--json cannot be combined with --format %s", flags.format)
 	}
+	if a.session.AllRoots {
+		return a.inventoryOfAll(cmd, flags)
+	}
 	inventory, err := a.readInventory(cmd, flags.managed)
 	if err != nil {
 		return err
 	}
+	return a.printInventory(cmd, inventory, flags)
+}
+
+func (a *app) printInventory(cmd *cobra.Command, inventory watching.Inventory, flags inventoryFlags) (err error) {
 	if cmd.Flags().Changed("host") {
 		return a.printHost(inventory, flags.host)
 	}
@@ -76,9 +83,6 @@ func (a *app) inventory(cmd *cobra.Command, flags inventoryFlags) error {
 }
 
 func (a *app) readInventory(cmd *cobra.Command, managed bool) (watching.Inventory, error) {
-	if a.session.AllRoots {
-		return a.inventoryOfAll(cmd, managed)
-	}
 	census, err := a.scanCluster(cmd)
 	if err != nil {
 		return watching.Inventory{}, err

@@ -33,6 +33,7 @@ guest. No Terraform root is required.`,
 			if err := cmp.Or(census.Written.RootErr, census.Written.StateErr); err != nil {
 				a.note("Cannot tell which guests Terraform manages: %v", err)
 			}
+			a.noteUnreadSiblings(census)
 			if census.Cover, err = a.readBackups(cmd, census.Snapshot); err != nil {
 				return err
 			}
