@@ -150,7 +150,10 @@ func failedRoots(parts []watching.RootCensus) (failed []string) {
 	return failed
 }
 
-func hasFailed(part watching.RootCensus) bool { return part.Err != nil || part.Written.RootErr != nil }
+// hasFailed accepts an unreadable state as long as the files name the guests.
+func hasFailed(part watching.RootCensus) bool {
+	return part.Err != nil || part.Written.RootErr != nil || part.Written.StateErr != nil && len(part.Written.Declared) == 0
+}
 
 func (a *app) checkAll(ctx context.Context, opened *session.Roots) error {
 	sessions, active := opened.Environments(), opened.Sessions()

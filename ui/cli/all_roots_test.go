@@ -201,6 +201,8 @@ func TestEachVariableFileOfARootIsListed(t *testing.T) {
 	r.wantGuests(".", "status --all-roots",
 		"edge:web-01", ":legacy-01", "prod:web-01", ":legacy-01", "shop:shop-01", "staging:trial-01")
 	r.run(".", "check --all-roots --offline", 3, "VMID 102 is also used by shop-02 in the root shop (envs/trial.tfvars)")
+	r.write("shop/terraform.tfstate", "not a state")
+	r.run(".", "inventory --all-roots --managed", 1, "the guests of shop could not be read")
 }
 
 func TestInsideOneRootSiblingsAreRespected(t *testing.T) {
