@@ -132,10 +132,7 @@ func attachLive(members []Member, views Views) []Member {
 			claim(&members[i], recorded.VMID)
 		}
 	}
-	named := make(map[string][]*LiveGuest, len(unclaimed))
-	for _, guest := range unclaimed {
-		named[guest.Name] = append(named[guest.Name], guest)
-	}
+	named := namesakesOf(members, unclaimed)
 	for i := range members {
 		if members[i].Recorded == nil {
 			claim(&members[i], twinOf(*members[i].Declared, unclaimed, named))
@@ -148,6 +145,22 @@ func attachLive(members []Member, views Views) []Member {
 		}
 	}
 	return members
+}
+
+// namesakesOf groups the live guests by name. It keeps only the names of unrecorded members, since a cluster may have thousands.
+func namesakesOf(members []Member, guests map[int]*LiveGuest) map[string][]*LiveGuest {
+	named := map[string][]*LiveGuest{}
+	for i := range members {
+		if members[i].Recorded == nil {
+			named[members[i].Declared.Name] = nil
+		}
+	}
+	for _, guest := range guests {
+		if namesakes, wanted := named[guest.Name]; wanted {
+			named[guest.Name] = append(namesakes, guest)
+		}
+	}
+	return named
 }
 
 // twinOf returns the VMID of the live guest that an unrecorded one must be, or 0.

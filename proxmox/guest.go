@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"unique"
 
 	"pvefleet/model"
 	"pvefleet/model/redact"
@@ -31,7 +32,8 @@ func (c *Client) config(ctx context.Context, guest model.LiveGuest, what, path s
 	}
 	config := make(model.GuestConfig, len(settings))
 	for key, value := range settings {
-		config[redact.Printable(key)] = maskPassword(key, value)
+		// Every guest has much the same keys, and the console keeps them all.
+		config[unique.Make(redact.Printable(key)).Value()] = maskPassword(key, value)
 	}
 	return config, nil
 }

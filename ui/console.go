@@ -10,12 +10,23 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"pvefleet/model/workflow/watching"
 	"pvefleet/ui/kit"
 	"pvefleet/ui/session"
 )
 
-// gcPercent is the console's GOGC.
-const gcPercent = 50
+const (
+	// gcPercent is the console's GOGC, and largeGCPercent replaces it once the console holds largeFrom guests' configurations.
+	gcPercent, largeGCPercent = 50, 25
+	largeFrom                 = 2000
+)
+
+// limitGarbage collects more often in a large cluster, whose heap is mostly data that stays.
+func limitGarbage(before, after watching.View) {
+	if len(before.Configs) < largeFrom && len(after.Configs) >= largeFrom {
+		debug.SetGCPercent(largeGCPercent)
+	}
+}
 
 // Options configures the console.
 type Options struct {

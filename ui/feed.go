@@ -130,6 +130,7 @@ func (f *feed) update(msg tea.Msg) tea.Cmd {
 	case connected:
 		return f.onConnected(msg)
 	case liveRead:
+		limitGarbage(f.fleet.Live, msg.view)
 		f.fleet.Live = msg.view
 		f.session.NoteVersion(msg.view.Version)
 		return tea.Batch(f.join.start(), f.nextView)

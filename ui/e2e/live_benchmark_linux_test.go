@@ -64,10 +64,15 @@ func BenchmarkConsoleStart(b *testing.B) {
 }
 
 // BenchmarkConsoleIdle reports the share of one core that the console takes over six refreshes, with 500 guests.
+// The root is in a git repository, which the console also watches.
 func BenchmarkConsoleIdle(b *testing.B) {
 	const guests = 500
 	for b.Loop() {
 		l := slowLab(b, guests)
+		l.env = append(l.env, "GIT_CONFIG_NOSYSTEM=1")
+		l.git("init")
+		l.git("add", ".")
+		l.git("-c", "user.name=me", "-c", "user.email=me@example.invalid", "commit", "--message", "Start")
 		console := startTerminal(b, l.command(), 160, 45)
 		refreshes := func(count int) {
 			want := l.cluster.Requests("/cluster/resources") + count

@@ -11,7 +11,8 @@ import (
 
 // entry is what is known of one guest beyond its row in the list.
 type entry struct {
-	guest   model.LiveGuest
+	// guest points into the latest list, which is read-only once it is published.
+	guest   *model.LiveGuest
 	config  model.GuestConfig
 	address model.Address
 
@@ -59,12 +60,12 @@ func (r *scheduler) update(guests []model.LiveGuest, now time.Time) (vanished bo
 		guest := &guests[i]
 		e, known := r.entries[guest.VMID]
 		if !known {
-			e = &entry{guest: *guest}
+			e = &entry{guest: guest}
 			r.entries[guest.VMID] = e
 		}
-		before := e.guest
+		before := *e.guest
 		guest.Name = cmp.Or(guest.Name, e.config.Name(), before.Name)
-		e.guest, e.seen = *guest, r.updates
+		e.guest, e.seen = guest, r.updates
 		switch {
 		case !known:
 			r.restart(e, booting(*guest) || r.updates > 1 && guest.Uptime == 0, now)
@@ -105,7 +106,7 @@ func reconfigured(before, after model.LiveGuest) bool {
 
 // restart clears a guest's address, and schedules a full read.
 func (r *scheduler) restart(e *entry, follow bool, now time.Time) {
-	address, evident := model.EvidentAddress(e.guest, nil)
+	address, evident := model.EvidentAddress(*e.guest, nil)
 	if !evident {
 		address.State = model.AddressNotAsked
 	}
@@ -119,7 +120,7 @@ func (r *scheduler) restart(e *entry, follow bool, now time.Time) {
 
 // invalidate schedules a new read of a guest, and keeps the old data until then.
 func (r *scheduler) invalidate(e *entry, now time.Time) {
-	_, evident := model.EvidentAddress(e.guest, nil)
+	_, evident := model.EvidentAddress(*e.guest, nil)
 	e.needConfig, e.needAddress, e.retryAt, e.epoch = true, !evident, now, e.epoch+1
 }
 

@@ -68,7 +68,7 @@ func (r *scheduler) node(name string) *nodeQueue {
 
 // worthReading skips stopped guests that are not compared with anything. A template is compared with its clones.
 func (r *scheduler) worthReading(e *entry) bool {
-	_, evident := model.EvidentAddress(e.guest, nil)
+	_, evident := model.EvidentAddress(*e.guest, nil)
 	return !e.guest.NodeDown && (!evident || r.tracked[e.guest.VMID] || e.guest.Template || e.config != nil)
 }
 
@@ -181,7 +181,7 @@ func (r *scheduler) begin(e *entry, urgent, slow bool) visit {
 	}
 	e.visiting = true
 	return visit{
-		guest: e.guest, config: e.config, readConfig: e.needConfig, readAddress: e.needAddress,
+		guest: *e.guest, config: e.config, readConfig: e.needConfig, readAddress: e.needAddress,
 		entry: e, epoch: e.epoch, urgent: urgent, slow: slow,
 	}
 }
@@ -219,7 +219,7 @@ func (r *scheduler) finish(v visit, o outcome, now time.Time) (changed bool) {
 // keepFollowing schedules the next query of a followed guest, backing off over time.
 func (r *scheduler) keepFollowing(e *entry, now time.Time) {
 	until, followed := r.followed[e.guest.VMID]
-	if _, evident := model.EvidentAddress(e.guest, nil); !followed || evident {
+	if _, evident := model.EvidentAddress(*e.guest, nil); !followed || evident {
 		return
 	}
 	if settled(e.address) && e.guest.Lock == "" {
