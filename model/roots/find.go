@@ -24,7 +24,12 @@ type Site struct {
 	Environments []Environment
 	// NeedsChoice is set if the root needs one of the environments and none was chosen.
 	NeedsChoice bool
+	// loaded, if set, is asked before the root is evaluated.
+	loaded Loaded
 }
+
+// Loaded returns the root in dir as the caller last evaluated it with these variable files, or nil.
+type Loaded func(dir string, varFiles []string) *config.Root
 
 // Environment is a root evaluated with one of its variable files.
 type Environment struct {
@@ -34,7 +39,14 @@ type Environment struct {
 
 // Find returns the roots in and below a directory. Each named variable file goes to the roots that have it.
 func Find(dir string, varFiles, environ []string) ([]Site, error) {
-	sites := InParallel(config.DiscoverSure(dir), func(site config.Site) Site { return chooseVarFiles(dir, site, varFiles, environ) })
+	return find(dir, varFiles, environ, nil)
+}
+
+func find(dir string, varFiles, environ []string, loaded Loaded) ([]Site, error) {
+	sites := InParallel(config.DiscoverSure(dir), func(found config.Site) Site {
+		site := Site{Name: filepath.ToSlash(found.Dir), Dir: filepath.Join(dir, found.Dir), loaded: loaded}
+		return chooseVarFiles(site, found, varFiles, environ)
+	})
 	if len(sites) == 0 {
 		if _, err := (Site{Dir: dir}).Load(environ); errors.Is(err, config.ErrTerragrunt) {
 			return nil, err
@@ -62,8 +74,7 @@ func InParallel[Item, Result any](items []Item, work func(Item) Result) []Result
 }
 
 // chooseVarFiles picks a root's variable files: the named ones that it has, then its workspace's file, then its only usable file.
-func chooseVarFiles(base string, found config.Site, named, environ []string) Site {
-	site := Site{Name: filepath.ToSlash(found.Dir), Dir: filepath.Join(base, found.Dir)}
+func chooseVarFiles(site Site, found config.Site, named, environ []string) Site {
 	for _, file := range named {
 		// A file from elsewhere would give one cluster's credentials to every root.
 		_, err := os.Stat(filepath.Join(site.Dir, file))
@@ -101,7 +112,7 @@ func chooseVarFiles(base string, found config.Site, named, environ []string) Sit
 func environmentsOf(site Site, plain *config.Root, choices, environ []string) (environments []Environment) {
 	seen := []string{fingerprint(plain)}
 	for _, file := range choices {
-		with := Site{Dir: site.Dir, VarFiles: append(slices.Clone(site.VarFiles), file)}
+		with := Site{Dir: site.Dir, VarFiles: append(slices.Clone(site.VarFiles), file), loaded: site.loaded}
 		if root, err := with.Load(environ); err == nil && len(root.Guests()) > 0 && !slices.Contains(seen, fingerprint(root)) {
 			environments, seen = append(environments, Environment{file, root}), append(seen, fingerprint(root))
 		}
@@ -123,6 +134,11 @@ func (s Site) UsesVarFile() bool { return len(s.VarFiles) > 0 || s.NeedsChoice }
 
 // Load evaluates the root with its variable files.
 func (s Site) Load(environ []string) (*config.Root, error) {
+	if s.loaded != nil {
+		if root := s.loaded(s.Dir, s.VarFiles); root != nil {
+			return root, nil
+		}
+	}
 	return config.Load(config.Options{Dir: s.Dir, VarFiles: s.VarFiles, Environ: environ})
 }
 

@@ -133,7 +133,7 @@ func TestSiblingsAreThoseOfTheRepositoryOnTheSameCluster(t *testing.T) {
 	}
 	members := model.Join(model.Views{Declared: root.Guests(), State: &model.State{}, Snapshot: snapshot})
 	var got []string
-	for _, member := range Around(own, own, nil).SiblingsOf(root, nil).Attribute(members) {
+	for _, member := range Around(own, own, nil, nil).SiblingsOf(root, nil).Attribute(members) {
 		got = append(got, Declaration{Name: member.OtherRoot, VarFile: member.OtherVarFile}.Label())
 	}
 	if want := []string{"", "../../teams/x/lab", "", "", "../shop (trial.tfvars)"}; !slices.Equal(got, want) {
@@ -148,7 +148,7 @@ func TestASiblingsNamesakeIsNotTakenForAGuestToCreate(t *testing.T) {
 	root := load(t, filepath.Join(dir, "lab"), nil)
 	snapshot := &model.Snapshot{Guests: []model.LiveGuest{{VMID: 101, Name: "web", Kind: model.KindVM}}}
 	members := model.Join(model.Views{Declared: root.Guests(), State: &model.State{}, Snapshot: snapshot})
-	members = Around(root.Dir(), dir, nil).SiblingsOf(root, nil).Attribute(members)
+	members = Around(root.Dir(), dir, nil, nil).SiblingsOf(root, nil).Attribute(members)
 	if len(members) != 2 || members[0].Live != nil || members[1].OtherRoot != "../prod" {
 		t.Errorf("the members are %+v", members)
 	}
@@ -160,7 +160,7 @@ func TestOutsideARepositoryACopyIsNoSibling(t *testing.T) {
 		"prod/main.tf": files, "prod.bak/main.tf": files, "lab/main.tf": provider(at("a.example")) + vm("b", 102),
 	})
 	own := filepath.Join(dir, "prod")
-	if got := Around(own, dir, nil).SiblingsOf(load(t, own, nil), nil); len(got) != 1 || got[0].Name != "../lab" {
+	if got := Around(own, dir, nil, nil).SiblingsOf(load(t, own, nil), nil); len(got) != 1 || got[0].Name != "../lab" {
 		t.Errorf("the siblings are %+v, want ../lab alone", got)
 	}
 }
@@ -169,7 +169,7 @@ func TestTheIndexDoesNotEvaluateTheCallersRootAgain(t *testing.T) {
 	files := provider(at("a.example"))
 	dir := write(t, map[string]string{"prod/main.tf": files + vm("web", 101), "lab/main.tf": files + vm("b", 102)})
 	own := load(t, filepath.Join(dir, "prod"), nil)
-	got := Around(own.Dir(), dir, nil).read(own)
+	got := Around(own.Dir(), dir, nil, nil).read(own)
 	if len(got) != 2 || got[0].Root.Dir() != filepath.Join(dir, "lab") || got[1].Root != own {
 		t.Errorf("the index has %+v, want lab and the caller's own root", got)
 	}

@@ -45,20 +45,20 @@ func IndexOf(declarations []Declaration) *Index {
 }
 
 // Around returns the index of the repository that contains dir, or of the fallback folder if there is no repository.
-// Root names are relative to dir.
-func Around(dir, fallback string, environ []string) *Index {
+// Root names are relative to dir. The roots that others returns are not evaluated again; it may be nil.
+func Around(dir, fallback string, environ []string, others Loaded) *Index {
 	top := sync.OnceValue(func() string { return repositoryOf(dir) })
-	load := func(loaded *config.Root) []Declaration {
+	load := func(own *config.Root) []Declaration {
 		searched := cmp.Or(top(), fallback)
 		if isCommonFolder(searched) {
 			searched = dir
 		}
 		// A folder with no root has no siblings.
-		sites, _ := Find(searched, nil, environ)
+		sites, _ := find(searched, nil, environ, others.with(own))
 		if len(sites) == 1 && sites[0].Dir == dir && len(sites[0].Environments) == 0 {
 			return nil
 		}
-		return slices.Concat(InParallel(sites, func(site Site) []Declaration { return site.declarations(dir, environ, loaded) })...)
+		return slices.Concat(InParallel(sites, func(site Site) []Declaration { return site.declarations(dir, environ) })...)
 	}
 	var once sync.Once
 	var declarations []Declaration
@@ -66,6 +66,19 @@ func Around(dir, fallback string, environ []string) *Index {
 		once.Do(func() { declarations = load(loaded) })
 		return declarations
 	}}
+}
+
+// with adds one more root.
+func (l Loaded) with(root *config.Root) Loaded {
+	return func(dir string, varFiles []string) *config.Root {
+		switch {
+		case root.Dir() == dir && slices.Equal(root.NamedVarFiles(), varFiles):
+			return root
+		case l != nil:
+			return l(dir, varFiles)
+		}
+		return nil
+	}
 }
 
 func repositoryOf(dir string) string {
@@ -83,14 +96,11 @@ func isCommonFolder(dir string) bool {
 	return dir == filepath.Dir(dir) || dir == filepath.Clean(home) || dir == filepath.Clean(os.TempDir()) || dir == "/tmp"
 }
 
-func (s Site) declarations(from string, environ []string, loaded *config.Root) (declarations []Declaration) {
+func (s Site) declarations(from string, environ []string) (declarations []Declaration) {
 	name, _ := filepath.Rel(from, s.Dir)
 	name = filepath.ToSlash(name)
 	if !s.NeedsChoice {
-		root := loaded
-		if root.Dir() != s.Dir || !slices.Equal(root.NamedVarFiles(), s.VarFiles) {
-			root, _ = s.Load(environ)
-		}
+		root, _ := s.Load(environ)
 		declarations = append(declarations, Declaration{name, LastOf(s.VarFiles), root, false})
 	}
 	for _, environment := range s.Environments {

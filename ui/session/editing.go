@@ -14,7 +14,7 @@ func (s *Session) Editor(root *config.Root, state *model.State, survey *model.Su
 	folder, err := journal.FolderFor(root.Dir())
 	return editing.Editor{
 		Root: root, State: state, Survey: survey, Redactor: s.Redactor, Folder: folder, Force: s.Force, ReadOnly: s.ReadOnly,
-		Roots: s.readIndex(),
+		Roots: s.readIndex(nil),
 	}, err
 }
 

@@ -229,26 +229,52 @@ func (s *Session) otherApply() error {
 	return nil
 }
 
+// loaded implements roots.Loaded. Each root's frame reloads it when its files change, so the last load is current.
+func (r *Roots) loaded(dir string, varFiles []string) *config.Root {
+	for _, s := range r.Sessions() {
+		if s.Dir == dir && slices.Equal(s.VarFiles, varFiles) {
+			return s.currentRoot()
+		}
+	}
+	return nil
+}
+
+// currentRoot waits for a load in progress. It returns nil if the last load failed.
+func (s *Session) currentRoot() *config.Root {
+	s.link.loading.Lock()
+	defer s.link.loading.Unlock()
+	if first := s.link.first.Load(); first != nil {
+		root, _ := (*first)()
+		return root
+	}
+	s.link.mutex.Lock()
+	defer s.link.mutex.Unlock()
+	if s.link.rootErr != nil {
+		return nil
+	}
+	return s.link.root
+}
+
 // readIndex returns a new index of the repository's roots, which loads on first use.
-func (s *Session) readIndex() *roots.Index {
+func (s *Session) readIndex(loaded roots.Loaded) *roots.Index {
 	start, _ := filepath.Abs(s.startDir())
 	fallback := filepath.Dir(start)
 	if s.among != nil {
 		fallback = s.among.options.Dir
 	}
-	return roots.Around(start, fallback, os.Environ())
+	return roots.Around(start, fallback, os.Environ(), loaded)
 }
 
 // Index returns the repository's roots. Their files are read on first use, which is slow.
 func (s *Session) Index() *roots.Index {
 	r := s.among
 	if r == nil || !s.AllRoots {
-		return s.readIndex()
+		return s.readIndex(nil)
 	}
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	if time.Since(r.indexAt) > indexFreshFor {
-		r.index, r.indexAt = s.readIndex(), time.Now()
+		r.index, r.indexAt = s.readIndex(r.loaded), time.Now()
 	}
 	return r.index
 }

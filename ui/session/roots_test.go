@@ -93,3 +93,15 @@ func TestOneRootIsAppliedAtATime(t *testing.T) {
 		t.Errorf("a second apply is not refused: %v", err)
 	}
 }
+
+func TestSiblingsAreNotEvaluatedAgain(t *testing.T) {
+	a, b, _ := openAll(t, threeRoots(t))
+	own, errOwn := a.LoadRoot()
+	other, errOther := b.LoadRoot()
+	if err := errors.Join(errOwn, errOther); err != nil {
+		t.Fatal(err)
+	}
+	if got := a.Index().SiblingsOf(own, nil); len(got) != 1 || got[0].Root != other {
+		t.Errorf("the siblings are %+v, want b as its own session loaded it", got)
+	}
+}
