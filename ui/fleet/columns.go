@@ -61,9 +61,8 @@ var columns = []column{
 
 // compareNames puts web-9 before web-10.
 func compareNames(a, b row) int {
-	const digits = "0123456789"
 	return cmp.Or(
-		strings.Compare(strings.TrimRight(a.sortName, digits), strings.TrimRight(b.sortName, digits)),
+		strings.Compare(a.sortName[:a.stemLength], b.sortName[:b.stemLength]),
 		cmp.Compare(len(a.sortName), len(b.sortName)),
 		strings.Compare(a.sortName, b.sortName),
 	)

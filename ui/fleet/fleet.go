@@ -86,7 +86,7 @@ func (s *screen) reveal(address string) {
 
 func (s *screen) sortAndFilter() {
 	s.sizes.measure(s.all)
-	slices.SortStableFunc(s.all, s.order.compare)
+	s.order.sort(s.all)
 	s.applyFilter()
 }
 

@@ -19,6 +19,14 @@ type order struct {
 	reversed bool
 }
 
+// sort is stable. SortStableFunc would move each of these large rows many more times.
+func (o order) sort(rows []row) {
+	for i := range rows {
+		rows[i].position = i
+	}
+	slices.SortFunc(rows, func(a, b row) int { return cmp.Or(o.compare(a, b), a.position-b.position) })
+}
+
 func (o order) compare(a, b row) int {
 	var first int
 	if o.column != nil {

@@ -15,9 +15,11 @@ import (
 // row is a member of the fleet, with its extra live data.
 type row struct {
 	*model.Member
-	// sortName and group are calculated once, since sorting reads them many times.
-	sortName string
-	group    int
+	// These are calculated once, since sorting reads them many times. stemLength leaves out the number at the end of sortName.
+	sortName          string
+	stemLength, group int
+	// position breaks ties in a sort.
+	position int
 	address  model.Address
 	image    image.Verdict
 	// task is what the cluster is doing to the guest now.
@@ -46,6 +48,7 @@ func rowsOf(fleet event.Fleet) []row {
 	for i := range rows {
 		member := &fleet.Members[i]
 		rows[i] = row{Member: member, sortName: strings.ToLower(member.Name()), group: groupOf(member), stale: fleet.Live.Stale}
+		rows[i].stemLength = len(strings.TrimRight(rows[i].sortName, "0123456789"))
 		rows[i].image, rows[i].tagUses = fleet.Images[member.Address()], tagUses
 		for _, tag := range member.Tags() {
 			tagUses[tag]++
