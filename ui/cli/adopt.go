@@ -40,7 +40,15 @@ recreate the guest. Such attributes are added to ignore_changes, unless you pass
 				options.Inspect = vmids[0]
 			}
 			return a.runEdit(cmd, options, func(editor editing.Editor) (*editing.Proposal, error) {
-				return editor.AdoptMany(vmids, request)
+				proposal, err := editor.AdoptMany(vmids, request)
+				// Released scripts adopt one guest without --keep. If it cannot be kept, they still get a warning, not a refusal.
+				if err == nil && proposal.Blocked() && len(vmids) == 1 && !cmd.Flags().Changed("keep") {
+					request.Keep = false
+					if warned, err := editor.AdoptMany(vmids, request); err == nil && !warned.Blocked() {
+						return warned, nil
+					}
+				}
+				return proposal, err
 			})
 		},
 	}

@@ -56,3 +56,18 @@ func TestMarkedGuestsAreAdoptedTogetherAndReleasedByOneUndo(t *testing.T) {
 	k.wantRecorded("legacy-0", false)
 	k.wantConverged()
 }
+
+func TestAdoptingOneGuestThatCannotBeKeptWarnsUnlessKeepIsAskedFor(t *testing.T) {
+	t.Parallel()
+	l := newLab(t)
+	// The override's list wins, so adding to the resource's own has no effect.
+	l.write("vms_override.tf", `resource "proxmox_virtual_environment_vm" "workload" {
+  lifecycle {
+    ignore_changes = [description]
+  }
+}
+`)
+	l.run("adopt", "500", "--keep").exits(3).says("DESTROY")
+	l.run("adopt", "500", "503").exits(3).says("DESTROY")
+	l.run("adopt", "500").ok().says("DESTROY")
+}

@@ -30,16 +30,22 @@ func (r row) backedUpAt() time.Time {
 	return newest.Created
 }
 
-// backupNote returns the age of the selected guest's newest backup.
 func (s *screen) backupNote() string {
-	selected, exists := s.table.Selected()
-	if !exists || len(s.marked) > 0 {
-		return ""
+	if selected, exists := s.table.Selected(); exists && len(s.marked) == 0 {
+		return selected.backupNote()
 	}
-	cover, known := selected.backups()
-	if newest, found := cover.Newest(); found {
+	return ""
+}
+
+// backupNote returns the age of the newest backup. A guest that was just replaced has only those of the one before it.
+func (r row) backupNote() string {
+	cover, known := r.backups()
+	switch newest, found := cover.Newest(); {
+	case found:
 		return "newest is " + model.ShortDuration(time.Since(newest.Created)) + " old"
-	} else if known && cover.Unknown == "" {
+	case len(cover.Earlier) > 0:
+		return model.Count(len(cover.Earlier), "backup") + " of an earlier guest"
+	case known && cover.Unknown == "":
 		return "it has no backup"
 	}
 	return ""

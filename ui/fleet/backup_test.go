@@ -22,3 +22,17 @@ func TestUnprotectedIsOnlyWhatIsKnownToBe(t *testing.T) {
 		}
 	}
 }
+
+func TestAReplacedGuestIsNotSaidToHaveNoBackupToRestore(t *testing.T) {
+	cover := &model.Cover{
+		At: time.Now(), Permissions: model.Permissions{"/": {"Datastore.Audit": true}},
+		Backups: []model.Backup{{VMID: 101, Kind: model.KindVM, Created: time.Now().Add(-time.Hour)}},
+		Births:  map[int][]model.Birth{101: {{At: time.Now()}}},
+	}
+	for vmid, want := range map[int]string{101: "1 backup of an earlier guest", 102: "it has no backup"} {
+		r := row{Member: &model.Member{Live: &model.LiveGuest{VMID: vmid, Kind: model.KindVM}}, cover: cover}
+		if got := r.backupNote(); got != want {
+			t.Errorf("%d: want %q, got %q", vmid, want, got)
+		}
+	}
+}

@@ -50,6 +50,8 @@ func statusCell(r row) kit.Cell {
 	switch {
 	case r.stale:
 		return kit.Cell{Text: "? " + r.Status, Style: kit.Dim}
+	case r.Online() && r.away > 0 && r.running > 0:
+		return kit.Cell{Text: "● draining", Style: kit.Caution}
 	case r.Online() && r.away > 0:
 		return kit.Cell{Text: "● drained", Style: kit.Caution}
 	case r.Online():

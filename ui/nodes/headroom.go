@@ -59,8 +59,7 @@ func (r headroom) reserveLines(stale bool, width int) []string {
 
 func (r headroom) nodeLines(selected row, width int) (lines []string) {
 	if selected.away > 0 {
-		lines = []string{" " + kit.Caution.Of(fmt.Sprintf("Drained of %s. Press b to move them back.",
-			model.Count(selected.away, "guest")))}
+		lines = kit.Wrap(" "+kit.Caution.Of(selected.drainNote()), width, 0)
 	}
 	for _, loss := range r.losses {
 		if loss.Node == selected.Name && selected.allocated.Running > 0 {
@@ -68,6 +67,15 @@ func (r headroom) nodeLines(selected row, width int) (lines []string) {
 		}
 	}
 	return lines
+}
+
+// drainNote keeps a drain that is not applied, or that left guests behind, from looking like an empty node.
+func (r row) drainNote() string {
+	note := fmt.Sprintf("A drain moves %s off this node. Press b to move them back.", model.Count(r.away, "guest"))
+	if r.running > 0 {
+		note = fmt.Sprintf("Still running here: %s. %s", model.Count(r.running, "guest"), note)
+	}
+	return note
 }
 
 // drainsRead counts the guests that are away from each drained node, for one reading of the root.

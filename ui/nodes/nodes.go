@@ -39,8 +39,9 @@ type row struct {
 	// allocated and free count the pending edits.
 	allocated model.Allocation
 	free      model.Size
-	// away counts the guests that a drain has moved off the node.
+	// away counts the guests that a drain has moved off the node in the files. running counts those that really run on it.
 	away     int
+	running  int
 	nodeInfo nodeInfo
 	stale    bool
 }
@@ -108,7 +109,7 @@ func (s *screen) list() {
 			free, _ := s.headroom.Free(node.Name)
 			rows = append(rows, row{
 				Node: node, allocated: s.headroom.Given(node.Name), free: free, away: s.drains.away[node.Name],
-				nodeInfo: s.infos[node.Name], stale: s.live.Stale,
+				running: s.live.Snapshot.Allocated(node.Name).Running, nodeInfo: s.infos[node.Name], stale: s.live.Stale,
 			})
 		}
 	}

@@ -112,3 +112,12 @@ func TestStaleDataShowsNothingAsUp(t *testing.T) {
 		t.Errorf("got\n%s", screen)
 	}
 }
+
+func TestANodeIsDrainedOnlyWhenNoGuestRunsOnIt(t *testing.T) {
+	for running, status := range map[int]string{0: "● drained", 3: "● draining"} {
+		r := row{Node: model.Node{Status: "online"}, away: 2, running: running}
+		if got, note := statusCell(r).Text, r.drainNote(); got != status || strings.Contains(note, "here: 3 guests") != (running > 0) {
+			t.Errorf("with %d running: %s, %s", running, got, note)
+		}
+	}
+}

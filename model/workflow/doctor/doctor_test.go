@@ -197,7 +197,7 @@ func TestWayToTheCluster(t *testing.T) {
 		{"no endpoint", func(s *setup) { s.connection.Endpoint = "" }, list("blocker no-endpoint"), nil},
 		{"outage", faults(sim.Faults{Outage: true}), list("blocker cluster-unreachable"), nil},
 		{"untrusted", distrusted, list("blocker certificate-untrusted"), list("--ca-file")},
-		{"insecure", all(distrusted, insecure), list("warning tls-insecure"), list("can read the credentials")},
+		{"insecure", all(distrusted, insecure), list("warning tls-insecure"), list("can intercept the credentials")},
 		{"needlessly insecure", insecure, list("warning tls-insecure"), list("for no reason")},
 		{"CA file that the provider lacks", all(distrusted, caFile), list("blocker provider-distrusts"), list("SSL_CERT_FILE")},
 		{"CA file for the live views", all(distrusted, caFile, noRoot), list("note no-root"), list("signed by")},
@@ -284,7 +284,7 @@ func TestNodesDatastoresAndAgents(t *testing.T) {
 				"--content", ",import,snippets", "backup"),
 		},
 		{"vztmpl", content("nfs", "iso"), list("blocker datastore-content"), list("pvesm set nfs --content iso,vztmpl")},
-		{"files on block storage", edited("main.tf", `"nfs"`, `"ceph"`), list("blocker datastore-content"), list("rbd cannot hold files")},
+		{"files on block storage", edited("main.tf", `"nfs"`, `"ceph"`), list("blocker datastore-content"), list("rbd cannot store files")},
 		{
 			"inactive datastores", func(s *setup) { s.storagesDown = true }, slices.Repeat(list("blocker datastore-inactive"), 3),
 			list("pvesm status"),
