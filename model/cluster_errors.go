@@ -23,3 +23,9 @@ var (
 	// ErrGuestMoved means that the guest is no longer on the node that was queried.
 	ErrGuestMoved = errors.New("guest moved")
 )
+
+// IsOutage reports whether the cluster or a node did not answer, so that a later try may succeed.
+func IsOutage(err error) bool { return errors.Is(err, ErrUnreachable) || errors.Is(err, ErrNodeDown) }
+
+// IsDenied reports whether the login or one of its privileges was refused, which a retry cannot fix.
+func IsDenied(err error) bool { return errors.Is(err, ErrUnauthorized) || errors.Is(err, ErrForbidden) }

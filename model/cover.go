@@ -2,7 +2,6 @@ package model
 
 import (
 	"slices"
-	"strconv"
 	"sync"
 	"time"
 )
@@ -113,7 +112,7 @@ func (c *Cover) Unseen(vmid int, node string) string {
 		case c.Permissions.Allows(path, "Datastore.Allocate"):
 		case !c.Permissions.Allows(path, "Datastore.AllocateSpace"):
 			return "the login lacks Datastore.AllocateSpace on " + path
-		case !c.Permissions.Allows("/vms/"+strconv.Itoa(vmid), "VM.Backup"):
+		case !c.Permissions.Allows(GuestACL(vmid), "VM.Backup"):
 			return "the login lacks VM.Backup"
 		}
 	}

@@ -52,3 +52,8 @@ func (f Finding) WithoutName() Finding {
 func HasBlocker(findings []Finding) bool {
 	return slices.ContainsFunc(findings, func(f Finding) bool { return f.Severity == Blocker })
 }
+
+// Blockers returns the findings that stop the work.
+func Blockers(findings []Finding) []Finding {
+	return slices.DeleteFunc(slices.Clone(findings), func(f Finding) bool { return f.Severity != Blocker })
+}

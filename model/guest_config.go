@@ -72,7 +72,8 @@ func (c GuestConfig) HasSerialPort() bool {
 
 // WithoutPending returns the settings that a running guest has now.
 func (c GuestConfig) WithoutPending(pending []PendingChange) GuestConfig {
-	current := maps.Clone(c)
+	current := GuestConfig{}
+	maps.Copy(current, c)
 	for _, change := range pending {
 		if current[change.Key] = change.Current; change.Current == "" {
 			delete(current, change.Key)
@@ -113,4 +114,13 @@ func (c GuestConfig) nic(slot string) NIC {
 func atoi(text string) int {
 	number, _ := strconv.Atoi(text)
 	return number
+}
+
+// IsNICSlot reports whether a configuration key is a network device, such as net0.
+func IsNICSlot(key string) bool { return nicSlot.MatchString(key) }
+
+// VolumeIn returns the volume that a disk or mount point setting names.
+func VolumeIn(drive string) string {
+	properties := Properties(drive)
+	return cmp.Or(properties[""], properties["file"], properties["volume"])
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"path"
 	"slices"
-	"strconv"
 )
 
 // Sync is how a guest's files, state and live data compare.
@@ -212,7 +211,7 @@ func (v Views) sync(member Member) Sync {
 	case member.Declared == nil && v.AllDeclared:
 		return ToDestroy
 	case member.Live == nil && v.Snapshot != nil:
-		if v.Permissions.Allows("/vms/"+strconv.Itoa(member.Recorded.VMID), "VM.Audit") {
+		if v.Permissions.Allows(GuestACL(member.Recorded.VMID), "VM.Audit") {
 			return Missing
 		}
 		return Unseen

@@ -2,6 +2,7 @@ package model
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -16,6 +17,17 @@ const (
 	KindVM  Kind = "vm"
 	KindLXC Kind = "lxc"
 )
+
+// Noun returns "VM" or "container".
+func (k Kind) Noun() string { return map[Kind]string{KindVM: "VM", KindLXC: "container"}[k] }
+
+// DiskContent returns the content type that a datastore needs for this kind's disks.
+func (k Kind) DiskContent() string { return map[Kind]string{KindVM: "images", KindLXC: "rootdir"}[k] }
+
+// HAService returns a guest's ID in the HA manager, such as "ct:101".
+func (k Kind) HAService(vmid int) string {
+	return map[Kind]string{KindVM: "vm", KindLXC: "ct"}[k] + ":" + strconv.Itoa(vmid)
+}
 
 // Fact names a property of a guest, whatever the provider or the user calls it.
 type Fact string

@@ -35,6 +35,12 @@ func (r SurveyRequest) Empty() bool {
 // Datastore names a datastore on a node.
 type Datastore struct{ Node, Name string }
 
+// DatastoreOf returns the datastore that a volume ID names, as a node sees it.
+func DatastoreOf(node, volume string) Datastore {
+	name, _, _ := strings.Cut(volume, ":")
+	return Datastore{Node: node, Name: name}
+}
+
 // Survey is the cluster data for a check or a review. A missing key or a nil map means that it could not be read, never that it
 // is absent.
 type Survey struct {
@@ -78,11 +84,14 @@ type Backing struct {
 // to whether it also holds below that path.
 type Permissions map[string]map[string]bool
 
+// GuestACL returns the path on which privileges for a guest are granted.
+func GuestACL(vmid int) string { return "/vms/" + strconv.Itoa(vmid) }
+
 // Hide records a guest that exists but is not listed. Proxmox leaves a path
 // with no privileges out of its answer, where it looks like one that inherits.
 func (p Permissions) Hide(vmid int) {
 	if p != nil {
-		p["/vms/"+strconv.Itoa(vmid)] = map[string]bool{}
+		p[GuestACL(vmid)] = map[string]bool{}
 	}
 }
 

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"strings"
 	"time"
+
+	"pvefleet/model/internal/provider"
 )
 
 // PlanOptions selects the kind of plan. Replace and Targets hold resource addresses.
@@ -155,3 +157,10 @@ func (d Diagnostic) HeldLock() *StateLock {
 		Operation: strings.ToLower(strings.TrimPrefix(fields["Operation"], "OperationType")),
 	}
 }
+
+const (
+	// LockFile is where init records the version of each provider.
+	LockFile = provider.LockFile
+	// ErroredStateFile is where Terraform leaves a state that it could not save to the backend.
+	ErroredStateFile = "errored.tfstate"
+)

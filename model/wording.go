@@ -36,3 +36,9 @@ func FirstNames(names []string, most int) string {
 	}
 	return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
 }
+
+// Ago formats an age: "5m ago".
+func Ago(age time.Duration) string { return ShortDuration(age) + " ago" }
+
+// LocalTime formats a moment in the user's time zone, to the minute.
+func LocalTime(at time.Time) string { return at.Local().Format("2006-01-02 15:04") }

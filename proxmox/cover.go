@@ -94,7 +94,7 @@ func (r *coverReader) readStorage(ctx context.Context, store model.Datastore, re
 	err := model.ErrNodeDown
 	for _, node := range readers[:min(len(readers), 2)] {
 		backups, err = r.client.Backups(ctx, model.Datastore{Node: node, Name: store.Name})
-		if err == nil || errors.Is(err, model.ErrUnauthorized) || errors.Is(err, model.ErrForbidden) {
+		if err == nil || model.IsDenied(err) {
 			break
 		}
 	}

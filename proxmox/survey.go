@@ -11,6 +11,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"pvefleet/model"
+	"pvefleet/model/lists"
+	"pvefleet/model/wait"
 )
 
 // Survey reads the snapshot and then, in parallel, everything in the request. It omits what cannot be read.
@@ -57,10 +59,7 @@ func (s *surveyor) retryGuests(ctx context.Context, request model.SurveyRequest)
 		if deadline, limited := ctx.Deadline(); again.Empty() || limited && time.Until(deadline) < pause+answerTimeout {
 			return nil
 		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-		}
+		wait.For(ctx, pause)
 		s.group, s.ctx = errgroup.WithContext(ctx)
 		s.readGuests(again)
 		if err := cmp.Or(s.group.Wait(), ctx.Err()); err != nil {
@@ -141,11 +140,11 @@ func (s *surveyor) readCluster(request model.SurveyRequest) {
 			}
 		})
 	}
-	for vmid := range setOf(request.ProbeVMIDs) {
+	for vmid := range lists.Set(request.ProbeVMIDs) {
 		probe := func(ctx context.Context) (bool, error) { return c.VMIDTaken(ctx, vmid) }
 		collect(s, probe, func(taken bool) { survey.TakenVMIDs[vmid] = taken })
 	}
-	for datastore := range setOf(request.Volumes) {
+	for datastore := range lists.Set(request.Volumes) {
 		if node, _ := survey.Node(datastore.Node); node.Online() {
 			list := func(ctx context.Context) ([]string, error) { return c.Volumes(ctx, datastore) }
 			collect(s, list, func(ids []string) { survey.Volumes[datastore] = ids })
@@ -154,8 +153,8 @@ func (s *surveyor) readCluster(request model.SurveyRequest) {
 }
 
 func (s *surveyor) readGuests(request model.SurveyRequest) {
-	configs, addresses := setOf(request.Configs), setOf(request.Addresses)
-	pending, snapshots := setOf(request.Pending), setOf(request.GuestSnapshots)
+	configs, addresses := lists.Set(request.Configs), lists.Set(request.Addresses)
+	pending, snapshots := lists.Set(request.Pending), lists.Set(request.GuestSnapshots)
 	s.eachGuest(func(guest model.LiveGuest) error {
 		err := s.readGuest(guest, request.AllConfigs || configs[guest.VMID], request.AllAddresses || addresses[guest.VMID])
 		if err == nil && pending[guest.VMID] {
@@ -224,12 +223,4 @@ func (s *surveyor) readGuest(guest model.LiveGuest, wantConfig, wantAddress bool
 		address, err = model.AskingFailed(err), nil
 	}
 	return s.keep(err, func() { s.survey.Addresses[guest.VMID] = address })
-}
-
-func setOf[T comparable](items []T) map[T]bool {
-	set := make(map[T]bool, len(items))
-	for _, item := range items {
-		set[item] = true
-	}
-	return set
 }

@@ -3,7 +3,6 @@ package proxmox
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -13,6 +12,7 @@ import (
 	"time"
 
 	"pvefleet/model"
+	"pvefleet/model/wait"
 )
 
 const (
@@ -130,9 +130,8 @@ func (c *Client) AwaitTask(ctx context.Context, task model.Task) error {
 	answered := time.Now()
 	for pause := firstPause; ; pause = min(2*pause, longestPause) {
 		now, err := c.TaskStatus(ctx, task)
-		temporary := errors.Is(err, model.ErrUnreachable) || errors.Is(err, model.ErrNodeDown)
 		switch {
-		case err != nil && (!temporary || time.Since(answered) > maxOutage):
+		case err != nil && (!model.IsOutage(err) || time.Since(answered) > maxOutage):
 			return err
 		case now.Failed():
 			return fmt.Errorf("the task %q failed on %s: %s", strings.TrimSpace(now.Action()+" "+now.Target), now.Node, now.Status)
@@ -141,9 +140,7 @@ func (c *Client) AwaitTask(ctx context.Context, task model.Task) error {
 		case err == nil:
 			answered = time.Now()
 		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
+		if !wait.For(ctx, pause) {
 			return ctx.Err()
 		}
 	}

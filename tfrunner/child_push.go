@@ -12,6 +12,8 @@ import (
 	"syscall"
 
 	"github.com/hashicorp/terraform-exec/tfexec"
+
+	"pvefleet/model"
 )
 
 // push uploads the job's state file. OpenTofu encrypts errored.tfstate and then refuses to push it,
@@ -81,7 +83,7 @@ func linkRoot(root, into string) error {
 	entries, err := os.ReadDir(root)
 	for _, entry := range entries {
 		name := entry.Name()
-		if !slices.Contains([]string{".terraform", lockFile}, name) && !strings.Contains(name, "terraform.tfstate") {
+		if !slices.Contains([]string{".terraform", model.LockFile}, name) && !strings.Contains(name, "terraform.tfstate") {
 			err = errors.Join(err, os.Symlink(filepath.Join(root, name), filepath.Join(into, name)))
 		}
 	}

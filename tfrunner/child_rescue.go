@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"pvefleet/model"
 	"pvefleet/model/journal"
 )
 
@@ -20,7 +21,7 @@ func fallbackDirs() []string {
 	return slices.DeleteFunc(places, func(place string) bool { return !filepath.IsAbs(place) })
 }
 
-func (c *child) erroredPath() string { return filepath.Join(c.Dir, "errored.tfstate") }
+func (c *child) erroredPath() string { return filepath.Join(c.Dir, model.ErroredStateFile) }
 
 // unsavedState returns the state if Terraform could not write it to any file that can be pushed, or nil.
 func (c *applyChild) unsavedState() []byte {

@@ -9,9 +9,9 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-)
 
-const lockFile = ".terraform.lock.hcl"
+	"pvefleet/model"
+)
 
 // ErrNotFound means that no CLI is installed, or none that the root allows. DownloadFor returns the release to fetch.
 var ErrNotFound = errors.New("neither terraform nor tofu is on PATH: install one, name it with --terraform, " +
@@ -77,6 +77,6 @@ func (r *Runner) find() (string, error) {
 }
 
 func (r *Runner) lockedByTerraform() bool {
-	lock, _ := os.ReadFile(r.inRoot(lockFile))
+	lock, _ := os.ReadFile(r.inRoot(model.LockFile))
 	return bytes.Contains(lock, []byte(`provider "registry.terraform.io/`))
 }

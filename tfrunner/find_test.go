@@ -26,7 +26,7 @@ func TestRequiredVersionChoosesTheCLIAndTheDownload(t *testing.T) {
 	write(t, dir, "bin/tofu", stubCLI("OpenTofu v1.9.1"))
 	write(t, dir, "pvefleet/terraform-1.9.8/terraform", stubCLI("Terraform v1.9.8"))
 	write(t, dir, "pvefleet/terraform-1.10.5/terraform", stubCLI("Terraform v1.10.5"))
-	write(t, dir, "locked/"+lockFile, `provider "registry.terraform.io/bpg/proxmox" {}`)
+	write(t, dir, "locked/"+model.LockFile, `provider "registry.terraform.io/bpg/proxmox" {}`)
 	for _, c := range []struct{ root, required, want string }{
 		{required: ">= 1.5", want: "bin/terraform"},
 		{required: "nonsense", want: "bin/terraform"},

@@ -8,6 +8,7 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/internal/provider"
+	"pvefleet/model/lists"
 )
 
 // Requirements are the versions that the root's terraform blocks require.
@@ -50,7 +51,7 @@ func (r *Root) readRequirements(e *evaluator, root *module) {
 			})
 		}
 	}
-	r.requirements.CLI = slices.Compact(slices.Sorted(slices.Values(r.requirements.CLI)))
+	r.requirements.CLI = lists.SortedSet(r.requirements.CLI)
 	for _, resource := range r.resources {
 		used[provider.For(resource.Type).Provider] = true
 	}

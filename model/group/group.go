@@ -90,17 +90,6 @@ func Of(guests []Guest) []Group {
 	return groups
 }
 
-// OfMembers is Of for a joined fleet. A template is in no group.
-func OfMembers(members []model.Member) []Group {
-	guests := make([]Guest, len(members))
-	for i, member := range members {
-		if !member.Template() {
-			guests[i] = Guest{Name: member.Name(), Address: member.Address(), Tags: member.Tags()}
-		}
-	}
-	return Of(guests)
-}
-
 // stem returns the pattern that a name shares with its siblings, or "".
 func stem(name string) string {
 	host, _, _ := strings.Cut(strings.ToLower(name), ".")

@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"testing"
-
-	"pvefleet/model"
 )
 
 func TestStem(t *testing.T) {
@@ -39,15 +37,5 @@ func TestGroupsByTagStemAndResource(t *testing.T) {
 	}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q\nwant %q", got, want)
-	}
-}
-
-func TestATemplateIsInNoGroup(t *testing.T) {
-	groups := OfMembers([]model.Member{
-		{Live: &model.LiveGuest{Name: "web-00", Template: true}},
-		{Live: &model.LiveGuest{Name: "web-01"}}, {Live: &model.LiveGuest{Name: "web-02"}},
-	})
-	if len(groups) != 1 || !slices.Equal(groups[0].Members, []int{1, 2}) {
-		t.Errorf("got %+v", groups)
 	}
 }

@@ -178,7 +178,7 @@ func (s *reviewedChange) stillAllows(facility *provider.Facility, guest *depende
 	allows := func(list, member string) bool {
 		return !s.narrows(list) || slices.Contains(s.after.Texts(list), member)
 	}
-	content := map[model.Kind]string{model.KindVM: "images", model.KindLXC: "rootdir"}[guest.kind]
+	content := guest.kind.DiskContent()
 	return allows(facility.Nodes, guest.node) && allows(facility.Content, content)
 }
 

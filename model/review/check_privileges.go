@@ -2,7 +2,6 @@ package review
 
 import (
 	"cmp"
-	"fmt"
 	"iter"
 	"maps"
 	"slices"
@@ -164,7 +163,7 @@ func guestPath(vmid int) string {
 	if vmid <= 0 {
 		return "/vms"
 	}
-	return fmt.Sprint("/vms/", vmid)
+	return model.GuestACL(vmid)
 }
 
 func (r *reviewer) hasAnywhere(privilege string) bool {

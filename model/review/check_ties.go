@@ -79,9 +79,8 @@ func (r *reviewer) checkJobs(s *reviewedChange) {
 	case purges || teardown.LeavesHA:
 		dropped = append(dropped, Loss{Kind: LostHA})
 	default:
-		service := map[model.Kind]string{model.KindVM: "vm", model.KindLXC: "ct"}[s.was.Kind]
 		s.report(severity, "under-ha", "it is under HA"+refused,
-			fmt.Sprintf("To destroy it, remove it from HA first: ha-manager remove %s:%d", service, vmid))
+			"To destroy it, remove it from HA first: ha-manager remove "+s.was.Kind.HAService(vmid))
 	}
 	if s.Lost = append(s.Lost, dropped...); len(dropped) > 0 && s.replaces() {
 		s.report(model.Warning, "jobs-dropped", "its replacement is not added back to "+strings.Join(jobKinds(dropped), " or "),

@@ -3,7 +3,6 @@ package review
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"pvefleet/model"
@@ -30,7 +29,7 @@ func (r *Review) where(wanted func(Change) bool) (changes []Change) {
 
 // Blockers returns every blocker. A change's blocker has the guest's name before its message.
 func (r *Review) Blockers() []model.Finding {
-	blockers := slices.DeleteFunc(slices.Clone(r.Findings), func(f model.Finding) bool { return f.Severity != model.Blocker })
+	blockers := model.Blockers(r.Findings)
 	for _, change := range r.Changes {
 		for _, finding := range change.Findings {
 			if finding.Severity == model.Blocker {

@@ -8,6 +8,7 @@ import (
 	"pvefleet/model"
 	"pvefleet/model/config"
 	"pvefleet/model/impact"
+	"pvefleet/model/lists"
 	"pvefleet/model/tfaddr"
 )
 
@@ -38,7 +39,7 @@ func (r *reviewer) enablingFlagOf(s *reviewedChange) []Origin {
 		return nil
 	}
 	origins := append(r.Root.Origins(s.address, "for_each"), r.Root.Origins(s.address, "count")...)
-	return nameOrigins(keep(origins, func(o config.Origin) bool {
+	return nameOrigins(lists.Keep(origins, func(o config.Origin) bool {
 		return o.Leaf && o.Role == config.Selects && o.Variable != "" && o.Field == nil && o.Absent == nil && o.Text() == "true"
 	}))
 }
@@ -66,13 +67,13 @@ func (s *reviewedChange) showsAsNew(origin config.Origin, d impact.Difference) b
 // editedOrigins narrows the places that feed a value to those that most likely changed it.
 func (r *reviewer) editedOrigins(s *reviewedChange, difference impact.Difference) []config.Origin {
 	origins := r.Root.Origins(s.address, difference.Path)
-	written := keep(origins, func(o config.Origin) bool { return o.Leaf && o.Absent == nil })
-	feeding := keep(written, func(o config.Origin) bool { return o.Role != config.Selects })
-	if edited := keep(feeding, func(o config.Origin) bool { return s.showsAsNew(o, difference) }); len(edited) > 0 {
+	written := lists.Keep(origins, func(o config.Origin) bool { return o.Leaf && o.Absent == nil })
+	feeding := lists.Keep(written, func(o config.Origin) bool { return o.Role != config.Selects })
+	if edited := lists.Keep(feeding, func(o config.Origin) bool { return s.showsAsNew(o, difference) }); len(edited) > 0 {
 		return edited
 	}
 	// A function may hide the text, as when a file is named after its URL. It can still show in another attribute.
-	if edited := keep(feeding, func(o config.Origin) bool {
+	if edited := lists.Keep(feeding, func(o config.Origin) bool {
 		return len(feeding) > 1 && slices.ContainsFunc(s.Differences, func(d impact.Difference) bool {
 			return textAt(s.after, d.Path) == literalOf(o) && s.showsAsNew(o, d) && slices.ContainsFunc(r.Root.Origins(s.address, d.Path),
 				func(other config.Origin) bool { return other.Node == o.Node })
@@ -82,15 +83,15 @@ func (r *reviewer) editedOrigins(s *reviewedChange, difference impact.Difference
 	}
 	// A part of both the old and the new value was most likely left alone.
 	before, after := textAt(s.before, difference.OldPath()), textAt(s.after, difference.Path)
-	suspects := keep(feeding, func(o config.Origin) bool {
+	suspects := lists.Keep(feeding, func(o config.Origin) bool {
 		literal := literalOf(o)
 		return literal == after || !strings.Contains(before, literal) || !strings.Contains(after, literal) || len(literal) < 3
 	})
 	for _, candidates := range [][]config.Origin{
-		keep(suspects, func(o config.Origin) bool { return o.Field != nil && !o.IsKey }),
-		keep(suspects, func(o config.Origin) bool { return o.Variable != "" }),
-		keep(feeding, func(o config.Origin) bool { return o.Field != nil && !o.IsKey }),
-		keep(feeding, func(o config.Origin) bool { return o.Variable != "" }),
+		lists.Keep(suspects, func(o config.Origin) bool { return o.Field != nil && !o.IsKey }),
+		lists.Keep(suspects, func(o config.Origin) bool { return o.Variable != "" }),
+		lists.Keep(feeding, func(o config.Origin) bool { return o.Field != nil && !o.IsKey }),
+		lists.Keep(feeding, func(o config.Origin) bool { return o.Variable != "" }),
 		feeding,
 		written,
 	} {
@@ -100,10 +101,6 @@ func (r *reviewer) editedOrigins(s *reviewedChange, difference impact.Difference
 	}
 	// An unset value is traced to where it could be set.
 	return origins[max(len(origins)-1, 0):]
-}
-
-func keep(origins []config.Origin, wanted func(config.Origin) bool) []config.Origin {
-	return slices.DeleteFunc(slices.Clone(origins), func(o config.Origin) bool { return !wanted(o) })
 }
 
 // nameOrigins returns the first origin, plus one alternative if it is unclear which was edited.

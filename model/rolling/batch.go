@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"pvefleet/model"
+	"pvefleet/model/lists"
 	"pvefleet/model/review"
 	"pvefleet/model/tfaddr"
 )
@@ -72,7 +73,7 @@ func (r *Roll) fill(queue []Unit) []Unit {
 		more := slices.Concat(down, unit.Down)
 		breaks := func(tier review.Tier) bool {
 			within := func(guests []string) int {
-				return len(keep(guests, func(guest string) bool { return slices.Contains(tier.Running, guest) }))
+				return len(lists.Keep(guests, func(guest string) bool { return slices.Contains(tier.Running, guest) }))
 			}
 			return within(unit.Down) > 0 && within(down) > 0 && tier.FailsWithout(within(more))
 		}
@@ -201,7 +202,7 @@ func (r *Roll) Done(batch Batch, planned []review.Resource) (complete []string) 
 	if batch.Stage == Quiet {
 		r.Quiet = r.Quiet[1:]
 	}
-	r.Quiet = keep(r.Quiet, func(set []string) bool {
+	r.Quiet = lists.Keep(r.Quiet, func(set []string) bool {
 		return slices.ContainsFunc(r.Left, func(item Item) bool { return slices.Contains(set, item.Address) })
 	})
 	return complete

@@ -9,6 +9,7 @@ import (
 	"pvefleet/model"
 	"pvefleet/model/attrpath"
 	"pvefleet/model/internal/provider"
+	"pvefleet/model/lists"
 	"pvefleet/model/review"
 )
 
@@ -92,18 +93,18 @@ func (i Item) differenceFrom(now review.Resource) string {
 	case now.MovedFrom != i.MovedFrom:
 		return "would be moved from an address other than the reviewed one"
 	}
-	gained := keep(now.ReplacePaths, func(path string) bool {
+	gained := lists.Keep(now.ReplacePaths, func(path string) bool {
 		return !slices.ContainsFunc(i.ReplacePaths, func(reviewed string) bool { return attrpath.Overlaps(path, reviewed) })
 	})
 	if gained != nil {
 		return "would also be replaced because of " + some(gained, ", ")
 	}
 	// A computed value of another provider, such as a timestamp, may change. A guest's volumes may not.
-	drifted := keep(i.differingPaths(i.Before, now.Before), func(path string) bool { return i.Guest || !i.After.Unknown(path) })
+	drifted := lists.Keep(i.differingPaths(i.Before, now.Before), func(path string) bool { return i.Guest || !i.After.Unknown(path) })
 	if drifted != nil {
 		return "has changed since the review, in " + some(drifted, ", ")
 	}
-	if other := keep(i.differingPaths(i.After, now.After), func(path string) bool { return !i.shuffled(path, now.After) }); other != nil {
+	if other := lists.Keep(i.differingPaths(i.After, now.After), func(path string) bool { return !i.shuffled(path, now.After) }); other != nil {
 		return "would get a value other than the reviewed one for " + some(other, ", ")
 	}
 	return ""

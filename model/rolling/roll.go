@@ -5,11 +5,11 @@ package rolling
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"pvefleet/model"
 	"pvefleet/model/guestip"
 	"pvefleet/model/impact"
+	"pvefleet/model/lists"
 	"pvefleet/model/review"
 )
 
@@ -80,7 +80,7 @@ func New(in Input, size int) (*Roll, error) {
 	}
 	r.arrange(planned)
 	first := func(u Unit) bool { return slices.Contains(in.First, u.Addresses[0]) }
-	r.Queue = append(keep(r.Queue, first), slices.DeleteFunc(r.Queue, first)...)
+	r.Queue = append(lists.Keep(r.Queue, first), slices.DeleteFunc(r.Queue, first)...)
 	return r, nil
 }
 
@@ -109,7 +109,7 @@ func (p plannedItem) goesLast() bool {
 
 // arrange puts each change in the queue or among the quiet work, or leaves it for the whole plan at the end.
 func (r *Roll) arrange(planned []plannedItem) {
-	leaving := keep(planned, func(p plannedItem) bool { return p.Guest && p.change.Impact == impact.Destroy })
+	leaving := lists.Keep(planned, func(p plannedItem) bool { return p.Guest && p.change.Impact == impact.Destroy })
 	var quiet []string
 	for _, p := range planned {
 		predecessor := slices.IndexFunc(leaving, p.takesOverFrom)
@@ -124,7 +124,7 @@ func (r *Roll) arrange(planned []plannedItem) {
 			quiet = append(quiet, p.Address)
 		}
 	}
-	slices.SortStableFunc(r.Queue, func(a, b Unit) int { return byName(a.Name, b.Name) })
+	slices.SortStableFunc(r.Queue, func(a, b Unit) int { return lists.CompareNumbered(a.Name, b.Name) })
 	if quiet != nil {
 		r.Quiet = [][]string{quiet}
 	}
@@ -141,12 +141,6 @@ func (p plannedItem) takesOverFrom(old plannedItem) bool {
 	had, fixed := guestip.Fixed(was.IP())
 	gets, _ := guestip.Fixed(will.IP())
 	return fixed && had.Addr() == gets.Addr() || was.VMID > 0 && was.VMID == will.VMID
-}
-
-// byName puts web-9 before web-10.
-func byName(a, b string) int {
-	const digits = "0123456789"
-	return cmp.Or(cmp.Compare(strings.TrimRight(a, digits), strings.TrimRight(b, digits)), cmp.Compare(len(a), len(b)), cmp.Compare(a, b))
 }
 
 // checkReach refuses a resource that takes down more guests than a batch may.
@@ -182,16 +176,6 @@ func checkTemplates(planned []plannedItem) error {
 		}
 	}
 	return nil
-}
-
-// keep returns the elements that are wanted, in a new list.
-func keep[T any](list []T, wanted func(T) bool) (kept []T) {
-	for _, element := range list {
-		if wanted(element) {
-			kept = append(kept, element)
-		}
-	}
-	return kept
 }
 
 // Fleeting returns the replacements that a plan made after a part of the roll may no longer show.

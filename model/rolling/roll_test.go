@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"pvefleet/model"
+	"pvefleet/model/lists"
 	"pvefleet/model/tfaddr"
 )
 
@@ -36,7 +37,7 @@ func (n needs) targeted(left []change, targets []string) []change {
 	for _, target := range targets {
 		pull(labelOf(target))
 	}
-	return keep(left, func(c change) bool {
+	return lists.Keep(left, func(c change) bool {
 		return targets == nil || slices.Contains(targets, c.address) || pulled[labelOf(c.address)]
 	})
 }
@@ -44,7 +45,7 @@ func (n needs) targeted(left []change, targets []string) []change {
 // play rolls to the end, and returns what each apply held.
 func play(t *testing.T, roll *Roll, dependencies needs, changes []change) (applies []string) {
 	t.Helper()
-	left := keep(changes, func(c change) bool { return c.actions != "no-op" })
+	left := lists.Keep(changes, func(c change) bool { return c.actions != "no-op" })
 	for range 1000 {
 		batch := roll.Next()
 		var part []change
@@ -136,7 +137,7 @@ func TestNoGraphOfDependenciesBreaksTheLimit(t *testing.T) {
 		random.Shuffle(len(labels), func(i, j int) { labels[i], labels[j] = labels[j], labels[i] })
 		var changes []change
 		for i, label := range labels {
-			dependencies[label] = keep(labels[:i], func(string) bool { return random.IntN(3) == 0 })
+			dependencies[label] = lists.Keep(labels[:i], func(string) bool { return random.IntN(3) == 0 })
 			changes = append(changes, retags(label+"-quiet"))
 			for n := range random.IntN(4) {
 				changes = append(changes, restarts(fmt.Sprint(label, "-down", n)))

@@ -178,7 +178,7 @@ func containerAttributes(v values, config model.GuestConfig) block {
 	for _, slot := range slots(config, "mp") {
 		mount := model.Properties(config[slot])
 		mounts = append(mounts, block{
-			"path": mount["mp"], "volume": volumeOf(config[slot]), "size": mount["size"], "backup": mount["backup"] == "1",
+			"path": mount["mp"], "volume": model.VolumeIn(config[slot]), "size": mount["size"], "backup": mount["backup"] == "1",
 		})
 	}
 	root, nesting := liveDisk(config["rootfs"]), model.Properties(config["features"])["nesting"] == "1"
@@ -190,7 +190,7 @@ func containerAttributes(v values, config model.GuestConfig) block {
 		"cpu":              blockIf(v.has("cpu") || cores > 1, block{"cores": cores}),
 		"memory":           blockIf(v.has("memory") || memory != 512 || swap != 0, block{"dedicated": memory, "swap": swap}),
 		"features":         blockIf(v.has("features") || nesting, block{"nesting": nesting}),
-		"disk":             []block{{"datastore_id": root.datastore, "size": root.size, "path_in_datastore": volumeOf(config["rootfs"])}},
+		"disk":             []block{{"datastore_id": root.datastore, "size": root.size, "path_in_datastore": model.VolumeIn(config["rootfs"])}},
 		"operating_system": []block{{"template_file_id": v.text("operating_system.0.template_file_id"), "type": config["ostype"]}},
 		"initialization": []block{{
 			"hostname": config["hostname"], "ip_config": ipConfigs, "dns": dnsBlocks(config),

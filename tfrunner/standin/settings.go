@@ -50,11 +50,6 @@ func vlanTag(device values) string {
 	return device.digits("vlan_id")
 }
 
-func volumeOf(setting string) string {
-	properties := model.Properties(setting)
-	return cmp.Or(properties[""], properties["file"], properties["volume"])
-}
-
 // slots lists the settings of one family, such as net0 and net1, in order.
 func slots(config model.GuestConfig, family string) []string {
 	otherFamily := func(key string) bool { return strings.TrimRight(key, "0123456789") != family }

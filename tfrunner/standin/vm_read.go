@@ -103,7 +103,7 @@ type disk struct {
 }
 
 func liveDisk(setting string) disk {
-	datastore, volume, _ := strings.Cut(volumeOf(setting), ":")
+	datastore, volume, _ := strings.Cut(model.VolumeIn(setting), ":")
 	size, _ := model.ParseSize(model.Properties(setting)["size"], model.Byte)
 	return disk{datastore: datastore, volume: volume, size: int(size / model.GiB)}
 }
@@ -142,7 +142,7 @@ func diskBlocks(v values, config model.GuestConfig) []block {
 
 func cloudInitSlot(config model.GuestConfig) string {
 	for slot, setting := range config {
-		if strings.HasSuffix(volumeOf(setting), "-cloudinit") {
+		if strings.HasSuffix(model.VolumeIn(setting), "-cloudinit") {
 			return slot
 		}
 	}

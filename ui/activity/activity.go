@@ -231,4 +231,4 @@ func (t *tab) whyEmpty() string {
 	return "The cluster lists no recent task. Without Sys.Audit, only your own are listed."
 }
 
-func (t *tab) ago(at time.Time) string { return model.ShortDuration(t.now().Sub(at)) + " ago" }
+func (t *tab) ago(at time.Time) string { return model.Ago(t.now().Sub(at)) }

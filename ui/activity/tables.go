@@ -36,7 +36,7 @@ func newApplyRow(entry journal.Apply) applyRow {
 	case named != "":
 		row.changes = named
 	case entry.BackupOnly() && len(recap.Guests) > 1:
-		row.changes = "back up " + report.Names(recap.Guests, namesInARow)
+		row.changes = "back up " + model.FirstNames(recap.Guests, namesInARow)
 	}
 	return row
 }

@@ -77,15 +77,10 @@ func entryLines(changes []review.Change, width int) (lines []string) {
 }
 
 func verbStyle(change review.Change) kit.Style {
-	switch {
-	case change.LosesData() || change.Blocked():
-		return kit.Danger
-	case change.HasDowntime():
-		return kit.Caution
-	case change.Guest:
-		return kit.Good
+	if change.Guest {
+		return kit.ChangeStyle(change, kit.Good)
 	}
-	return kit.Dim
+	return kit.ChangeStyle(change, kit.Dim)
 }
 
 // warningsOf merges warnings by code, so that a large plan does not repeat one for each guest.
@@ -105,7 +100,7 @@ func warningsOf(changes []review.Change) (warnings []model.Finding) {
 	}
 	for i, warning := range warnings {
 		if names := slices.Compact(others[warning.Code]); len(names) > 0 {
-			warnings[i].Message += fmt.Sprintf(" (similar for %s)", report.Names(names, namesOnTop))
+			warnings[i].Message += fmt.Sprintf(" (similar for %s)", model.FirstNames(names, namesOnTop))
 		}
 	}
 	return warnings

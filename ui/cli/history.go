@@ -74,8 +74,8 @@ func (a *app) listApplies() error {
 			apply.Summary, apply.Forced, outcome.Result, surprises, orEmpty(guests),
 		})
 		rows = append(rows, []string{
-			apply.ID, model.ShortDuration(time.Since(apply.Started)) + " ago", took, apply.User, apply.Commit, apply.Workspace,
-			result, apply.Summary, report.Names(guests, namesInARow),
+			apply.ID, model.Ago(time.Since(apply.Started)), took, apply.User, apply.Commit, apply.Workspace,
+			result, apply.Summary, model.FirstNames(guests, namesInARow),
 		})
 	}
 	switch {

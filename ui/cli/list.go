@@ -70,7 +70,7 @@ func (a *app) list(root *config.Root) error {
 	gaps := slices.DeleteFunc(slices.Clone(findings), func(f model.Finding) bool { return !config.HidesGuests(f) })
 	advice := varFileAdvice(root)
 	if len(guests) == 0 && len(gaps) > 0 && model.HasBlocker(findings) {
-		blockers := slices.DeleteFunc(findings, func(f model.Finding) bool { return f.Severity != model.Blocker })
+		blockers := model.Blockers(findings)
 		if advice != "" {
 			return fmt.Errorf("%s\n%s", gaps[0].Message, advice)
 		}

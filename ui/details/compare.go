@@ -3,7 +3,6 @@ package details
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -31,24 +30,12 @@ func (s *screen) specs() (specs [3]*model.Spec) {
 		specs[1] = &s.member.Recorded.Spec
 	}
 	if guest := s.member.Live; guest != nil {
-		live := s.runningConfig().Spec(*guest)
+		live := s.liveConfig().WithoutPending(s.pending.value).Spec(*guest)
 		live.Tags = guest.Tags
 		live.MemoryMB = cmp.Or(live.MemoryMB, int(guest.Memory.In(model.MiB)))
 		specs[2] = &live
 	}
 	return specs
-}
-
-// runningConfig returns the configuration without the changes that are pending a restart.
-func (s *screen) runningConfig() model.GuestConfig {
-	config := model.GuestConfig{}
-	maps.Copy(config, s.liveConfig())
-	for _, change := range s.pending.value {
-		if config[change.Key] = change.Current; change.Current == "" {
-			delete(config, change.Key)
-		}
-	}
-	return config
 }
 
 func number(n int) string {

@@ -65,7 +65,7 @@ func finishSection[T any](s *section, p response[T], none string) []string {
 
 func (s *screen) title(width int) string {
 	member := s.member
-	facts := []string{map[model.Kind]string{model.KindVM: "VM", model.KindLXC: "container"}[member.Kind()]}
+	facts := []string{member.Kind().Noun()}
 	if member.Template() {
 		facts[0] += " template"
 	}
@@ -249,7 +249,7 @@ func keyNames(encoded string) (names []string) {
 	return names
 }
 
-func ago(at time.Time) string { return model.ShortDuration(time.Since(at)) + " ago" }
+func ago(at time.Time) string { return model.Ago(time.Since(at)) }
 
 func (s *screen) recentTasks(width int) []string {
 	tasks := newSection("Recent tasks", width)

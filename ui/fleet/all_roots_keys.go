@@ -21,9 +21,6 @@ type InRoot struct {
 	Cmd tea.Cmd
 }
 
-// keysIgnoringMarks are the keys that act on the selected guest or its root, whatever is marked.
-var keysIgnoringMarks = strings.Fields("a c r X v u p s y t w W E V L T C ctrl+g")
-
 // keysWithoutVarFile are the keys that work before a root's variable file is chosen.
 var keysWithoutVarFile = strings.Fields("w E V")
 
@@ -46,7 +43,7 @@ func (p *rootTab) Keys() []kit.Binding {
 	actions := p.actions(true)
 	if marked := a.markedRoots(); slices.ContainsFunc(marked, func(other *rootTab) bool { return other != p }) {
 		for i, action := range actions {
-			if !action.IgnoresMarks && !slices.Contains(keysIgnoringMarks, keyOf(action)) {
+			if !action.IgnoresMarks {
 				actions[i].Disabled, actions[i].Run = "", func() tea.Cmd { return p.askWhichRoot(action, marked) }
 			}
 		}

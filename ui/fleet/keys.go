@@ -67,7 +67,7 @@ func (s *screen) Keys() []kit.Binding {
 		s.listKeys(chosen),
 		[]kit.Binding{s.acceptAction(chosen)},
 		rootKeys(s.session, chosen),
-		[]kit.Binding{playbook.Key(s.session, "").Titled("Configure with Ansible…")},
+		[]kit.Binding{playbook.Key(s.session, "").Titled("Configure with Ansible…").IgnoringMarks()},
 	)
 }
 
@@ -96,7 +96,7 @@ func planKeys(chosen selection) []kit.Binding {
 	}
 	return []kit.Binding{
 		kit.Key("p", "plan", "Plan, and review what would happen", func() tea.Cmd { return startPlan(event.Plan{}) }).
-			Titled("Plan").Unless(chosen.fleet.Root == nil, noRootToPlan),
+			Titled("Plan").IgnoringMarks().Unless(chosen.fleet.Root == nil, noRootToPlan),
 		kit.Key("R", "", "Plan to recreate this guest, or the marked ones, which runs cloud-init again",
 			func() tea.Cmd { return startPlan(event.Plan{Replace: replace}) }).
 			Titled("Recreate…").IfRoom("recreate").Unless(len(replace) == 0, "Only a declared guest can be recreated."),

@@ -20,11 +20,10 @@ import (
 
 // consoleKeys are for a guest that ssh cannot reach.
 func consoleKeys(s *session.Session, chosen selection) []kit.Binding {
-	const offline = "The console was opened with --offline."
 	const notListed = "The cluster does not list this guest."
 	member := chosen.member
 	needsCluster := func(key kit.Binding) kit.Binding {
-		return key.IgnoringMarks().Unless(!chosen.exists, noRows).Unless(s.Offline, offline)
+		return key.Unless(!chosen.exists, noRows).Unless(s.Offline, session.OfflineReason)
 	}
 	help := "Open the console here (" + terminal.EscapeKey + " comes back)"
 	open := needsCluster(kit.Key("t", "", help, func() tea.Cmd { return openConsole(s, member) })).Titled("Console").

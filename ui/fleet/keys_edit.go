@@ -17,18 +17,19 @@ func editKeys(s *session.Session, chosen selection) []kit.Binding {
 	keys := []kit.Binding{
 		kit.Key("e", "edit", "Edit this guest, or all the marked ones", func() tea.Cmd { return form.Bulk(s, fleet, guests) }).
 			Titled("Edit…").Unless(len(guests) == 0, undeclared),
-		kit.Key("a", "add", "Add a guest", func() tea.Cmd { return form.Add(s, fleet) }).Titled("Add a guest…"),
+		kit.Key("a", "add", "Add a guest", func() tea.Cmd { return form.Add(s, fleet) }).Titled("Add a guest…").IgnoringMarks(),
 		kit.Key("c", "copy", "Add one or more guests like this one", func() tea.Cmd { return form.Copy(s, fleet, *declared) }).
-			Titled("Copy…").Unless(declared == nil, undeclared),
+			Titled("Copy…").IgnoringMarks().Unless(declared == nil, undeclared),
 		kit.Key("d", "", "Remove this guest, or the marked ones, from the files", func() tea.Cmd { return form.Remove(s, fleet, guests) }).
 			Titled("Remove…").IfRoom("remove").Unless(len(guests) == 0, undeclared),
 		kit.Key("r", "", "Rename this guest, and keep it", func() tea.Cmd { return form.Rename(s, fleet, *declared) }).
-			Titled("Rename…").IfRoom("rename").Unless(declared == nil, undeclared),
+			Titled("Rename…").IgnoringMarks().IfRoom("rename").Unless(declared == nil, undeclared),
 		adoptKey(s, chosen),
 		kit.Key("X", "", "Stop managing this guest, and keep it", func() tea.Cmd { return form.Release(s, fleet, *declared) }).
-			Titled("Release from Terraform…").Unless(declared == nil, undeclared),
-		kit.Key("v", "", "Edit the root's other variables", func() tea.Cmd { return form.Variables(s, fleet) }).Titled("Edit variables…"),
-		kit.Key("u", "undo", "Undo the last edit", func() tea.Cmd { return form.Undo(s, fleet) }).Titled("Undo…"),
+			Titled("Release from Terraform…").IgnoringMarks().Unless(declared == nil, undeclared),
+		kit.Key("v", "", "Edit the root's other variables", func() tea.Cmd { return form.Variables(s, fleet) }).
+			Titled("Edit variables…").IgnoringMarks(),
+		kit.Key("u", "undo", "Undo the last edit", func() tea.Cmd { return form.Undo(s, fleet) }).Titled("Undo…").IgnoringMarks(),
 	}
 	for i, key := range keys {
 		if fleet.Root == nil {

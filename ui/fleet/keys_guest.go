@@ -14,10 +14,14 @@ import (
 func guestKeys(s *session.Session, chosen selection, backupNote string) []kit.Binding {
 	restore := apply.RestoreKeys(s, chosen.fleet, chosen.member)
 	restore[0].Note = backupNote
-	return slices.Concat(
+	keys := slices.Concat(
 		[]kit.Binding{login.Key(s, chosen.fleet).Titled("Log in to the cluster…")},
 		details.ReachKeys(chosen.fleet, chosen.member, ""),
 		consoleKeys(s, chosen),
 		restore,
 	)
+	for i, key := range keys {
+		keys[i] = key.IgnoringMarks()
+	}
+	return keys
 }

@@ -14,7 +14,7 @@ func rootKeys(s *session.Session, chosen selection) []kit.Binding {
 	return []kit.Binding{
 		kit.Key("w", "", "Switch the workspace, the variable file or the root",
 			func() tea.Cmd { return picker.Switch(s, chosen.fleet.Root) }).
-			Titled("Switch workspace or root…"),
-		git.EditorKey(s.Dir, chosen.fleet, chosen.member.Declared),
+			Titled("Switch workspace or root…").IgnoringMarks(),
+		git.EditorKey(s.Dir, chosen.fleet, chosen.member.Declared).IgnoringMarks(),
 	}
 }

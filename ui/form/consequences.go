@@ -48,23 +48,12 @@ func findingLines(findings []model.Finding, width, most int) []string {
 	return kit.Findings(merged, width)
 }
 
-func styleOf(change review.Change) kit.Style {
-	switch {
-	case change.LosesData() || change.Blocked():
-		return kit.Danger
-	case change.HasDowntime():
-		return kit.Caution
-	default:
-		return kit.Good
-	}
-}
-
 // changeLines draws what an edit does to each guest, and why.
 func changeLines(changes []review.Change, width int) []string {
 	var lines []string
 	for _, group := range report.Groups(changes) {
 		for _, change := range group.Changes {
-			line := " " + styleOf(change).Of(kit.Fit(report.Verb(change), report.VerbWidth)) + " " +
+			line := " " + kit.ChangeStyle(change, kit.Good).Of(kit.Fit(report.Verb(change), report.VerbWidth)) + " " +
 				kit.Strong.Of(redact.Printable(change.Name)) + "  " + redact.Printable(report.FullHeadline(change))
 			lines = append(lines, kit.Wrap(line, width, 4)...)
 		}
@@ -119,7 +108,7 @@ func consequence(changes []review.Change) string {
 	if slices.ContainsFunc(worst.Differences, func(d impact.Difference) bool { return d.RerunsCloudInit }) {
 		words += ", cloud-init runs again"
 	}
-	return styleOf(worst).Of(report.Sign(worst) + " " + redact.Printable(words))
+	return kit.ChangeStyle(worst, kit.Good).Of(report.Sign(worst) + " " + redact.Printable(words))
 }
 
 // namesOrCount lists names, or counts them when there are more than most.

@@ -135,7 +135,7 @@ func findingsOf(u *checkout.Uncommitted) (findings []model.Finding) {
 	add(u.Branch == "" && u.Unfinished == "" && len(u.Files) > 0, model.Warning, "HEAD is detached, so the commit will be on no branch")
 	add(u.Behind > 0, model.Warning, fmt.Sprintf("you are %s behind %s", model.Count(u.Behind, "commit"), u.Upstream))
 	const named = 4
-	add(len(u.Others) > 0, model.Note, "not included, because they are not this root's files: "+report.Names(u.Others, named))
+	add(len(u.Others) > 0, model.Note, "not included, because they are not this root's files: "+model.FirstNames(u.Others, named))
 	return findings
 }
 

@@ -7,11 +7,11 @@ import (
 	"charm.land/bubbles/v2/textarea"
 	tea "charm.land/bubbletea/v2"
 
+	"pvefleet/model"
 	"pvefleet/model/redact"
 	"pvefleet/model/workflow/checkout"
 	"pvefleet/ui/event"
 	"pvefleet/ui/kit"
-	"pvefleet/ui/report"
 )
 
 // messageScreen edits the message, and commits the files as the diff showed them when it opened.
@@ -61,7 +61,7 @@ func (m *messageScreen) Update(msg tea.Msg) tea.Cmd {
 
 func (m *messageScreen) View(width, height int) string {
 	const named = 6
-	files := kit.Wrap(" "+redact.Printable(report.Names(fileNames(m.uncommitted), named)), width, 0)
+	files := kit.Wrap(" "+redact.Printable(model.FirstNames(fileNames(m.uncommitted), named)), width, 0)
 	files = files[:min(len(files), height/3)]
 	m.area.SetWidth(width)
 	m.area.SetHeight(max(height-2-len(files), 1))

@@ -7,6 +7,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"pvefleet/model"
+	"pvefleet/model/review"
 )
 
 // Style is a way to emphasise text. Only the terminal's own sixteen colours are
@@ -61,4 +62,15 @@ func SeverityMark(severity model.Severity) (string, Style) {
 	default:
 		return "·", Dim
 	}
+}
+
+// ChangeStyle returns the colour of a change that loses data, is blocked or causes downtime, and otherwise harmless.
+func ChangeStyle(change review.Change, harmless Style) Style {
+	switch {
+	case change.LosesData() || change.Blocked():
+		return Danger
+	case change.HasDowntime():
+		return Caution
+	}
+	return harmless
 }

@@ -20,7 +20,7 @@ func Key(s *session.Session, fleet event.Fleet) kit.Binding {
 		hint = "log in"
 	}
 	return kit.Key("L", hint, "Log in to the cluster with a token or a password, for this session only", func() tea.Cmd { return open(s) }).
-		Unless(s.Offline, "The console was opened with --offline.").
+		Unless(s.Offline, session.OfflineReason).
 		Unless(errors.Is(fleet.Live.Err, model.ErrNoEndpoint), "The cluster's address is not known: start pvefleet with --endpoint.")
 }
 

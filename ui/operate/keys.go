@@ -17,7 +17,7 @@ import (
 func Actions(s *session.Session, selected model.Member, chosen []model.Member) []kit.Binding {
 	notLive := "This needs a VM or container that the cluster lists."
 	if s.Offline {
-		notLive = "The console was opened with --offline."
+		notLive = session.OfflineReason
 	}
 	isGuest := func(m model.Member) bool { return m.Live != nil && !m.Live.Template }
 	none := !slices.ContainsFunc(chosen, isGuest)

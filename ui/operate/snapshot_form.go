@@ -12,7 +12,6 @@ import (
 	"pvefleet/model/journal"
 	"pvefleet/model/workflow/operating"
 	"pvefleet/ui/kit"
-	"pvefleet/ui/report"
 	"pvefleet/ui/session"
 )
 
@@ -109,7 +108,7 @@ func (f *snapshotForm) View(width, _ int) string {
 	if f.inputs[nameLine].Value() == "" {
 		values[nameLine] += kit.Dim.Of(f.defaultName)
 	}
-	lines := []string{kit.Title("Take a snapshot of " + report.Names(names, 4)), ""}
+	lines := []string{kit.Title("Take a snapshot of " + model.FirstNames(names, 4)), ""}
 	for i, label := range []string{"Name", "Description", "Include RAM"}[:f.lines()] {
 		pointer := " "
 		if i == f.line {

@@ -48,7 +48,7 @@ func newSnapshotList(s *session.Session, member model.Member, purpose journal.Ve
 	l.table = kit.Table[model.GuestSnapshot]{Identity: name, Columns: []kit.Column[model.GuestSnapshot]{
 		column("SNAPSHOT", 20, 0, name),
 		column("AGE", 0, 0, func(s model.GuestSnapshot) string { return model.ShortDuration(l.now().Sub(s.Taken)) }),
-		column("TAKEN", 0, 2, func(s model.GuestSnapshot) string { return s.Taken.Local().Format("2006-01-02 15:04") }),
+		column("TAKEN", 0, 2, func(s model.GuestSnapshot) string { return model.LocalTime(s.Taken) }),
 		column("STATE", 0, 0, report.SnapshotMarks),
 		column("PARENT", 12, 1, func(s model.GuestSnapshot) string { return s.Parent }),
 		column("DESCRIPTION", 20, 0, func(s model.GuestSnapshot) string { return s.Description }),

@@ -10,7 +10,6 @@ import (
 	"pvefleet/model"
 	"pvefleet/model/workflow/applying"
 	"pvefleet/ui/kit"
-	"pvefleet/ui/report"
 )
 
 const (
@@ -57,7 +56,7 @@ func (t *tab) banner(width int) []string {
 	if t.planned == nil {
 		return nil
 	}
-	counts, right := t.counts, kit.Dim.Of(model.ShortDuration(t.now().Sub(t.planned.At))+" ago")
+	counts, right := t.counts, kit.Dim.Of(model.Ago(t.now().Sub(t.planned.At)))
 	if t.planned.Review.Errored {
 		counts = []string{kit.Danger.Of("failed, so it cannot be applied")}
 	} else if t.blockers > 0 {
@@ -101,7 +100,7 @@ func (r request) describe() string {
 	for i, target := range r.only {
 		names[i] = target.Name
 	}
-	add(len(names) > 0, "Partial plan: only "+report.Names(names, 3)+". Press p to plan everything.")
+	add(len(names) > 0, "Partial plan: only "+model.FirstNames(names, 3)+". Press p to plan everything.")
 	add(r.Destroy, "Destroys everything.")
 	add(r.RefreshOnly, "Refresh only: an apply updates the state, and no guest.")
 	add(len(r.Replace) > 0, "Recreates "+model.Count(len(r.Replace), "guest")+" on request.")

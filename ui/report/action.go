@@ -31,7 +31,7 @@ func ActionGuest(subject operating.Subject) string {
 	if live.Running() && live.Uptime > 0 {
 		status += " for " + model.ShortDuration(live.Uptime)
 	}
-	return fmt.Sprintf("%s %d on %s, %s", map[model.Kind]string{model.KindVM: "VM", model.KindLXC: "container"}[live.Kind],
+	return fmt.Sprintf("%s %d on %s, %s", live.Kind.Noun(),
 		live.VMID, live.Node, status)
 }
 

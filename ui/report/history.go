@@ -9,9 +9,6 @@ import (
 	"pvefleet/model/review"
 )
 
-// Names lists the first few names, and counts the rest.
-func Names(names []string, most int) string { return model.FirstNames(names, most) }
-
 // ByName summarises a review with its guests' names: "restart db-01 · create web-03, web-04 · 1 other resource".
 // It is "" for one that changes no guest.
 func ByName(r *review.Review, most int) string {
@@ -26,7 +23,7 @@ func ByName(r *review.Review, most int) string {
 		names[verb] = append(names[verb], change.Name)
 	}
 	for _, verb := range verbs {
-		parts = append(parts, verb+" "+Names(names[verb], most))
+		parts = append(parts, verb+" "+model.FirstNames(names[verb], most))
 	}
 	if len(guests) > 0 && len(others) > 0 {
 		parts = slices.Concat(parts, (&review.Review{Changes: others}).Counts())

@@ -14,10 +14,8 @@ func BackupTaken(backup model.Backup, now time.Time) string {
 	return timeAndAge(backup.Created, now)
 }
 
-const timeLayout = "2006-01-02 15:04"
-
 func timeAndAge(at, now time.Time) string {
-	return at.Local().Format(timeLayout) + " (" + model.ShortDuration(now.Sub(at)) + " ago)"
+	return model.LocalTime(at) + " (" + model.Ago(now.Sub(at)) + ")"
 }
 
 // RestoreSteps numbers the steps of a restore, one on each line.
@@ -38,7 +36,7 @@ func RestoreLoss(name string, backedUp bool) string {
 
 // Continues says that a restore completes an earlier one.
 func Continues(started time.Time) string {
-	return "This finishes the restore that began at " + started.Local().Format(timeLayout) + "."
+	return "This finishes the restore that began at " + model.LocalTime(started) + "."
 }
 
 // Restored describes a guest after a successful restore.

@@ -177,3 +177,6 @@ func (s *Session) Waiter() (*watching.Waiter, error) {
 	}
 	return watching.NewWaiter(cluster), nil
 }
+
+// OfflineReason explains a key that is disabled because it needs the cluster.
+const OfflineReason = "The console was opened with --offline."

@@ -46,7 +46,7 @@ func (s *Session) Diagnose(text string) []model.Finding {
 	if context.Principal == "" {
 		context.Principal = diagnose.PrincipalOf(config.ConnectionFrom(os.Environ()))
 	}
-	lockFile, _ := os.ReadFile(filepath.Join(s.Dir, ".terraform.lock.hcl"))
+	lockFile, _ := os.ReadFile(filepath.Join(s.Dir, model.LockFile))
 	context.ProviderVersion = diagnose.LockedProviderVersion(lockFile)
 	return diagnose.Text(text, context)
 }

@@ -32,7 +32,7 @@ func (s *Session) writtenViews(ctx context.Context) watching.Written {
 	}
 	if s.among != nil {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, stateDeadline)
+		ctx, cancel = context.WithTimeout(ctx, roots.StateDeadline)
 		defer cancel()
 	}
 	state, err := s.Runner(root).State(ctx)

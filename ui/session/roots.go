@@ -14,12 +14,8 @@ import (
 	"pvefleet/model/workflow/watching"
 )
 
-const (
-	// stateDeadline stops one root's unresponsive backend from blocking an --all-roots command.
-	stateDeadline = 30 * time.Second
-	// indexFreshFor lets roots that refresh together share one scan of the repository.
-	indexFreshFor = 3 * time.Second
-)
+// indexFreshFor lets roots that refresh together share one scan of the repository.
+const indexFreshFor = 3 * time.Second
 
 // Roots is every root in and below a directory, each with a session of its own.
 // They share one redactor, and one client and monitor for each login to a cluster.

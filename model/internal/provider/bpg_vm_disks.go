@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"pvefleet/model/attrpath"
+	"pvefleet/model/lists"
 )
 
 var bpgDiskRefinements = []Rule{
@@ -156,7 +157,7 @@ func detachUndeclaredDisks(u *Update) {
 		return
 	}
 	config, recorded, declared := u.Config(), declaredSlots(u.Before), declaredSlots(u.After)
-	for _, slot := range slices.SortedFunc(maps.Keys(config), compareNumbered) {
+	for _, slot := range slices.SortedFunc(maps.Keys(config), lists.CompareNumbered) {
 		if !holdsData(config, slot) || recorded[slot] != "" || declared[slot] != "" {
 			continue
 		}

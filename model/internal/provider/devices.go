@@ -1,10 +1,11 @@
 package provider
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"pvefleet/model/lists"
 )
 
 // DiskList is a place where a resource type keeps disks.
@@ -69,7 +70,7 @@ func (l *DiskList) disksIn(values Values) (disks []Disk) {
 			disks = append(disks, Disk{DiskList: l, Path: own, Slot: step})
 		}
 	}
-	slices.SortFunc(disks, func(a, b Disk) int { return compareNumbered(a.Slot, b.Slot) })
+	slices.SortFunc(disks, func(a, b Disk) int { return lists.CompareNumbered(a.Slot, b.Slot) })
 	for i, disk := range disks {
 		if l.SlotField != "" {
 			disk.Slot = disk.Text(values, l.SlotField)
@@ -103,12 +104,6 @@ func matchSteps(path, pattern string) (start, starred string, matches bool) {
 		}
 	}
 	return path[:length], starred, true
-}
-
-// compareNumbered puts scsi2 before scsi10.
-func compareNumbered(a, b string) int {
-	const digits = "0123456789"
-	return cmp.Or(cmp.Compare(strings.TrimRight(a, digits), strings.TrimRight(b, digits)), cmp.Compare(len(a), len(b)), cmp.Compare(a, b))
 }
 
 // NICPath is the path of a setting of each network device, with # for the device's number.

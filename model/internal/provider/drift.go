@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"pvefleet/model/attrpath"
+	"pvefleet/model/lists"
 )
 
 // Outcome is what the next plan does with a change made outside Terraform.
@@ -241,7 +242,7 @@ func (l *DeviceList) writtenIn(values Values, ending string) (devices []device) 
 		}
 		devices = append(devices, device{key, own})
 	}
-	slices.SortFunc(devices, func(a, b device) int { return compareNumbered(a.key, b.key) })
+	slices.SortFunc(devices, func(a, b device) int { return lists.CompareNumbered(a.key, b.key) })
 	return devices
 }
 

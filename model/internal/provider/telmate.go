@@ -3,6 +3,8 @@ package provider
 import (
 	"slices"
 	"strings"
+
+	"pvefleet/model/lists"
 )
 
 var telmate = &Provider{
@@ -47,8 +49,7 @@ func (t *Type) VersionFor(version string, values Values) string {
 func sameTags(before, after string) bool {
 	tags := func(list string) []string {
 		split := strings.FieldsFunc(strings.ToLower(list), func(r rune) bool { return strings.ContainsRune(";, "+ListSeparator, r) })
-		slices.Sort(split)
-		return slices.Compact(split)
+		return lists.SortedSet(split)
 	}
 	return slices.Equal(tags(before), tags(after))
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"pvefleet/model/lists"
 )
 
 // drive is what a slot holds, in Proxmox or in a resource.
@@ -101,7 +103,7 @@ func checkDrives(u *Update) {
 		// In an edit, the old side may hold a disk that is not made yet.
 		actual = liveDrives(config)
 	}
-	for _, slot := range slices.SortedFunc(maps.Keys(actual), compareNumbered) {
+	for _, slot := range slices.SortedFunc(maps.Keys(actual), lists.CompareNumbered) {
 		is, was := actual[slot], recorded[slot]
 		switch will, declared := wanted[slot]; {
 		case will.kind == "ignore":
@@ -122,7 +124,7 @@ func checkDrives(u *Update) {
 	}
 	restartForRewrittenDisks(u)
 	refuseUnpluggingBootDisk(u)
-	for _, slot := range slices.SortedFunc(maps.Keys(actual), compareNumbered) {
+	for _, slot := range slices.SortedFunc(maps.Keys(actual), lists.CompareNumbered) {
 		if _, declared := wanted[slot]; !declared && (recorded[slot].kind != "" || actual[slot].kind == "disk") {
 			refuseProtectedDrive(u, recorded[slot].path, slot)
 		}

@@ -55,7 +55,7 @@ func TestAdmit(t *testing.T) {
 	if err := (Applier{}).Admit(planned); !errors.Is(err, model.ErrRefused) || !strings.Contains(err.Error(), "the disk with "+r.dir) {
 		t.Errorf("no room: %v", err)
 	}
-	r.write(unsavedStateFile, "{}")
+	r.write(model.ErroredStateFile, "{}")
 	if err := (Applier{}).Admit(planned); !errors.Is(err, ErrUnsavedState) || !errors.Is(err, model.ErrRefused) {
 		t.Errorf("unsaved state: %v", err)
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"pvefleet/model"
+	"pvefleet/model/wait"
 )
 
 const (
@@ -29,10 +30,8 @@ func followCloudInit(ctx context.Context, reader cloudInitReader, guest model.Li
 		if err == nil && status.State != model.CloudInitRunning || failures == cloudInitTries || errors.Is(err, model.ErrUnauthorized) {
 			return
 		}
-		select {
-		case <-ctx.Done():
+		if !wait.For(ctx, pause) {
 			return
-		case <-time.After(pause):
 		}
 	}
 }

@@ -2,13 +2,13 @@ package applying
 
 import (
 	"context"
-	"errors"
 	"regexp"
 	"slices"
 	"sync"
 	"time"
 
 	"pvefleet/model"
+	"pvefleet/model/wait"
 	"pvefleet/model/workflow/watching"
 )
 
@@ -119,20 +119,13 @@ func (w *failureWatch) watch(at int, step Step) {
 			w.found[at] = task
 			return
 		}
-		if listed && err == nil || accessDenied(err) {
+		if listed && err == nil || model.IsDenied(err) {
 			return
 		}
-		select {
-		case <-w.ctx.Done():
+		if !wait.For(w.ctx, time.Second) {
 			return
-		case <-time.After(time.Second):
 		}
 	}
-}
-
-// accessDenied reports an error that a retry cannot fix.
-func accessDenied(err error) bool {
-	return errors.Is(err, model.ErrUnauthorized) || errors.Is(err, model.ErrForbidden)
 }
 
 // lastTask returns the guest's newest task, and whether the cluster lists the guest.

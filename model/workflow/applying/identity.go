@@ -14,7 +14,6 @@ import (
 
 var (
 	volumeSlot = regexp.MustCompile(`^(rootfs|(scsi|virtio|sata|ide|mp|unused|efidisk|tpmstate)\d+)$`)
-	nicSlot    = regexp.MustCompile(`^net\d+$`)
 	macAddress = regexp.MustCompile(`(?i)\b([0-9a-f]{2}:){5}[0-9a-f]{2}\b`)
 )
 
@@ -37,7 +36,7 @@ func identityOf(survey *model.Survey, guest model.LiveGuest) identity {
 	}
 	for slot, value := range config {
 		switch drive := model.Properties(value); {
-		case nicSlot.MatchString(slot):
+		case model.IsNICSlot(slot):
 			id.fields["MAC address of "+slot] = strings.ToUpper(macAddress.FindString(value))
 		case volumeSlot.MatchString(slot) && drive["media"] != "cdrom":
 			id.volumes[slot] = cmp.Or(drive[""], drive["file"], drive["volume"])

@@ -85,7 +85,7 @@ func (w *migrationWatch) stop() {
 func (w *migrationWatch) watch(ctx context.Context, step int, guest model.LiveGuest) {
 	cluster, err := w.cluster()
 	reader, reads := cluster.(taskReader)
-	for tick := time.Tick(migrationEvery); reads && !accessDenied(err); {
+	for tick := time.Tick(migrationEvery); reads && !model.IsDenied(err); {
 		select {
 		case <-ctx.Done():
 			return

@@ -30,7 +30,7 @@ func (r *rig) endUnsaved(outcome journal.Outcome) []model.Finding {
 
 func TestUnsavedStateLeavesTheRootOnlyOnceItIsPushed(t *testing.T) {
 	r := newRig(t)
-	r.write(unsavedStateFile, `{"serial":2}`)
+	r.write(model.ErroredStateFile, `{"serial":2}`)
 	r.pushErr = errors.New("newer")
 	if _, err := r.recovery().PushUnsavedState(t.Context()); !errors.Is(err, r.pushErr) || !r.recovery().HasUnsavedState() {
 		t.Fatalf("a refused push gave %v, or lost the file", err)
@@ -46,7 +46,7 @@ func TestUnsavedStateLeavesTheRootOnlyOnceItIsPushed(t *testing.T) {
 func TestStateThatIsCutShortIsNeverPushed(t *testing.T) {
 	for _, content := range []string{"", `{"version":4,"ser`} {
 		r := newRig(t)
-		r.write(unsavedStateFile, content)
+		r.write(model.ErroredStateFile, content)
 		if _, err := r.recovery().PushUnsavedState(t.Context()); err == nil || !strings.Contains(err.Error(), "truncated") || r.pushed != nil {
 			t.Errorf("%q: got %v after pushing %q", content, err, r.pushed)
 		}

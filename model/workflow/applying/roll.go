@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -162,7 +161,7 @@ func (r Rollout) notes(survey *model.Survey) (notes []model.Finding) {
 	unreadable := false
 	for _, guest := range slices.Concat(r.awaited, slices.Concat(slices.Collect(maps.Values(r.boots))...)) {
 		named, was := review.Change{Name: guest.Name}, survey.Addresses[guest.Spec.VMID]
-		isVM, path := guest.Spec.Kind == model.KindVM, "/vms/"+strconv.Itoa(guest.Spec.VMID)
+		isVM, path := guest.Spec.Kind == model.KindVM, model.GuestACL(guest.Spec.VMID)
 		switch {
 		case isVM && !guest.Spec.Agent && was.IP == "", was.State == model.AddressNoPermission,
 			was.State == model.AddressAgentOff && !guest.New, guest.NoAddressBefore && r.Check != "":

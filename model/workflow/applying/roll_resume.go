@@ -6,6 +6,7 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/journal"
+	"pvefleet/model/lists"
 	"pvefleet/model/review"
 	"pvefleet/model/workflow/supervising"
 )
@@ -71,7 +72,7 @@ func (p *Planned) resume() []model.Finding {
 	}
 	repeats := sameSet(options.Replace, roll.Replace) || sameSet(options.Replace, roll.Owed)
 	repairs := !slices.ContainsFunc(options.Replace, func(address string) bool { return !slices.Contains(roll.Awaited, address) })
-	title := "roll of " + roll.apply.Started.Local().Format("2006-01-02 15:04")
+	title := "roll of " + model.LocalTime(roll.apply.Started)
 	if !options.Resume || !repeats && !repairs || len(options.Targets) > 0 && !sameSet(options.Targets, roll.Targets) {
 		if roll.left() == "" {
 			return nil
@@ -85,7 +86,7 @@ func (p *Planned) resume() []model.Finding {
 	if repeats {
 		options.Replace = nil
 	}
-	options.Replace, options.Targets = sortedSet(slices.Concat(options.Replace, roll.Owed)), roll.Targets
+	options.Replace, options.Targets = lists.SortedSet(slices.Concat(options.Replace, roll.Owed)), roll.Targets
 	p.resumed = &roll.Roll
 	return []model.Finding{{
 		Code: "roll-resumed", Severity: model.Note,
@@ -113,6 +114,4 @@ func (r *stoppedRoll) left() (text string) {
 	return text
 }
 
-func sortedSet(texts []string) []string { return slices.Compact(slices.Sorted(slices.Values(texts))) }
-
-func sameSet(a, b []string) bool { return slices.Equal(sortedSet(a), sortedSet(b)) }
+func sameSet(a, b []string) bool { return slices.Equal(lists.SortedSet(a), lists.SortedSet(b)) }

@@ -3,6 +3,8 @@ package applying
 import (
 	"context"
 	"slices"
+
+	"pvefleet/model/lists"
 )
 
 // targetMoves adds both ends of each pending move to the targets, since Terraform refuses a targeted plan that leaves one out.
@@ -20,5 +22,5 @@ func (p *Planned) targetMoves(ctx context.Context) {
 			targets = append(targets, resource.Address, to)
 		}
 	}
-	p.Options.Targets = sortedSet(targets)
+	p.Options.Targets = lists.SortedSet(targets)
 }

@@ -11,8 +11,6 @@ import (
 	"pvefleet/model/journal"
 )
 
-const unsavedStateFile = "errored.tfstate"
-
 // UnsavedStateCode is the code of the finding about a state that an apply could not save.
 const UnsavedStateCode = "errored-state"
 
@@ -29,8 +27,8 @@ type unsavedState struct {
 }
 
 func findUnsavedState(dir string) (unsaved unsavedState) {
-	if path, err := filepath.Abs(filepath.Join(dir, unsavedStateFile)); err == nil && exists(path) {
-		return unsavedState{path: path, name: unsavedStateFile}
+	if path, err := filepath.Abs(filepath.Join(dir, model.ErroredStateFile)); err == nil && exists(path) {
+		return unsavedState{path: path, name: model.ErroredStateFile}
 	}
 	last, err := History{Dir: dir}.lastWithState()
 	if err != nil {

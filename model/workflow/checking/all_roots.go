@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 	"sync"
-	"time"
 
 	"pvefleet/model"
 	"pvefleet/model/check"
@@ -27,9 +26,6 @@ type reading struct {
 	gaps    []model.Finding
 	cluster Cluster
 }
-
-// stateDeadline stops one root's unresponsive backend from blocking the whole check.
-const stateDeadline = 30 * time.Second
 
 // All checks each root, and finds clashes between roots on one cluster. Roots that share a client share one survey.
 func All(ctx context.Context, targets []Target) []Result {
@@ -74,7 +70,7 @@ func read(ctx context.Context, target Target) *reading {
 	if r.root, r.err = c.Root(); r.err != nil {
 		return r
 	}
-	ctx, cancel := context.WithTimeout(ctx, stateDeadline)
+	ctx, cancel := context.WithTimeout(ctx, roots.StateDeadline)
 	defer cancel()
 	var err error
 	if c.State != nil {

@@ -125,7 +125,7 @@ func withoutStaticAddress(survey *model.Survey) (vmids []int) {
 
 // Verdict refuses a result that has a blocker, unless it is forced.
 func (r Result) Verdict(force bool) error {
-	blockers := slices.DeleteFunc(slices.Clone(r.Findings), func(f model.Finding) bool { return f.Severity != model.Blocker })
+	blockers := model.Blockers(r.Findings)
 	if len(blockers) == 0 || force {
 		return nil
 	}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"pvefleet/model"
+	"pvefleet/model/wait"
 	"pvefleet/model/workflow/watching"
 )
 
@@ -93,9 +94,7 @@ func (c Configurer) waitForSSH(ctx context.Context, hosts []watching.Host, onSte
 		if hosts = silent; len(hosts) == 0 {
 			return nil
 		}
-		select {
-		case <-time.After(probeInterval):
-		case <-ctx.Done():
+		if !wait.For(ctx, probeInterval) {
 			return sshTimedOut(ctx.Err(), hosts, failures)
 		}
 	}

@@ -43,7 +43,7 @@ func (e *examination) backend(c *Check) {
 	default:
 		c.Summary += model.Count(len(e.state.Guests), "guest") + " recorded"
 	}
-	if e.size("errored.tfstate") >= 0 {
+	if e.size(model.ErroredStateFile) >= 0 {
 		c.add(model.Blocker, "errored-state", "Run `pvefleet recover` to push it to the backend, or move the file away if you already pushed it.",
 			"errored.tfstate contains a state that an earlier apply could not save")
 	}

@@ -6,15 +6,12 @@ import (
 	"fmt"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"pvefleet/model"
 )
-
-var nicSlot = regexp.MustCompile(`^net\d+$`)
 
 // hasNoAddress is false for a running guest that cannot be queried, since it may be up.
 func (g *guestExamination) hasNoAddress() bool {
@@ -135,7 +132,7 @@ func (g *guestExamination) snippets(ctx context.Context, c *Check) {
 }
 
 func (g *guestExamination) bridges(ctx context.Context, c *Check) {
-	slots := slices.DeleteFunc(slices.Sorted(maps.Keys(g.config)), func(key string) bool { return !nicSlot.MatchString(key) })
+	slots := slices.DeleteFunc(slices.Sorted(maps.Keys(g.config)), func(key string) bool { return !model.IsNICSlot(key) })
 	if len(slots) == 0 {
 		c.Summary = "no network device"
 		// A VM may have a network card passed through.

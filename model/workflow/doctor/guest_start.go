@@ -79,7 +79,7 @@ func (g *guestExamination) lastPowerTask() (model.Task, bool) {
 }
 
 func describeTask(task model.Task) string {
-	return fmt.Sprintf("%s by %s, %s ago", task.Action(), task.Login(), model.ShortDuration(max(time.Since(task.Started), 0)))
+	return fmt.Sprintf("%s by %s, %s", task.Action(), task.Login(), model.Ago(time.Since(task.Started)))
 }
 
 func (g *guestExamination) lastTask(ctx context.Context, c *Check) {

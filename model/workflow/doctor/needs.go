@@ -7,6 +7,7 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/diagnose"
+	"pvefleet/model/impact"
 	"pvefleet/model/internal/provider"
 )
 
@@ -35,10 +36,6 @@ type storageUse struct {
 	resourceType string
 }
 
-func isDownload(resourceType string) bool {
-	return provider.For(resourceType).Kind == provider.Download
-}
-
 func isUpload(resourceType string) bool { return provider.For(resourceType).Kind == provider.Upload }
 
 func (e *examination) storageUses() []storageUse {
@@ -55,7 +52,7 @@ func (e *examination) storageUses() []storageUse {
 		}
 	}
 	for _, guest := range e.guests() {
-		t, content := provider.For(guest.Type), map[model.Kind]string{model.KindVM: "images", model.KindLXC: "rootdir"}[guest.Kind]
+		t, content := provider.For(guest.Type), guest.Kind.DiskContent()
 		for _, disk := range guest.Disks {
 			add(guest.Node, disk.Datastore, content, "")
 		}
@@ -140,7 +137,7 @@ func guestPath(vmid int) string {
 	if vmid <= 0 {
 		return anyGuest
 	}
-	return "/vms/" + strconv.Itoa(vmid)
+	return model.GuestACL(vmid)
 }
 
 func (e *examination) guestNeeds(guest model.Guest) []need {
@@ -209,7 +206,7 @@ func (use storageUse) needs() []need {
 	on := func(privilege string) right { return right{"/storage/" + use.Name, privilege} }
 	needs := []need{{right: on("Datastore.Audit"), purpose: "see datastores", optional: true}}
 	switch {
-	case isDownload(use.resourceType):
+	case impact.IsDownload(use.resourceType):
 		return append(needs,
 			need{right: on("Datastore.AllocateTemplate"), purpose: "store images"},
 			need{right: on("Datastore.Allocate"), purpose: "delete images", optional: true},

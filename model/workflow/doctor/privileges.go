@@ -8,6 +8,7 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/diagnose"
+	"pvefleet/model/lists"
 )
 
 func (n need) metBy(permissions model.Permissions) bool {
@@ -86,7 +87,7 @@ func (e *examination) grant(l missingRights) string {
 	for _, needed := range l.paths {
 		places = append(places, diagnose.GrantPath(e.survey.Permissions, needed))
 	}
-	places = slices.Compact(slices.Sorted(slices.Values(places)))
+	places = lists.SortedSet(places)
 	recipe := diagnose.GrantOn(e.diagnosis(), places[:min(len(places), maxPaths)], l.privileges...)
 	if len(places) > maxPaths {
 		recipe += "\n# Do the same on " + listSome(places[maxPaths:])

@@ -7,6 +7,7 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/internal/provider"
+	"pvefleet/model/lists"
 )
 
 // sshNodes lists the nodes that the provider logs in to, to upload a snippet or import a disk.
@@ -18,7 +19,7 @@ func (e *examination) sshNodes() (nodes []string) {
 			nodes = append(nodes, t.Paths.Node.Text(r.Attributes))
 		}
 	}
-	return slices.Compact(slices.Sorted(slices.Values(nodes)))
+	return lists.SortedSet(nodes)
 }
 
 func (e *examination) ssh(c *Check) {

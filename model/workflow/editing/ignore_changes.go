@@ -8,6 +8,7 @@ import (
 	"pvefleet/model"
 	"pvefleet/model/attrpath"
 	"pvefleet/model/impact"
+	"pvefleet/model/lists"
 	"pvefleet/model/workflow/editing/internal/draft"
 	"pvefleet/model/workflow/editing/internal/refactoring"
 	"pvefleet/model/workflow/editing/internal/wording"
@@ -19,7 +20,7 @@ func ignoredChanges(d *draft.Draft, touched []string) (findings []model.Finding)
 	guestsOf := map[string][]model.Guest{}
 	var recorded map[string]bool
 	if state != nil {
-		recorded = draft.SetOf(refactoring.RecordedAddresses(state))
+		recorded = lists.Set(refactoring.RecordedAddresses(state))
 	}
 	for _, address := range touched {
 		before, existed := original.Guest(address)

@@ -10,6 +10,7 @@ import (
 	"pvefleet/model/config"
 	"pvefleet/model/edit"
 	"pvefleet/model/journal"
+	"pvefleet/model/lists"
 	"pvefleet/model/review"
 	"pvefleet/model/workflow/editing/internal/adopting"
 	"pvefleet/model/workflow/editing/internal/draft"
@@ -92,7 +93,7 @@ func (p *Proposal) blockers() []model.Finding {
 			findings = append(findings, finding.Naming(cmp.Or(change.Name, change.Address)))
 		}
 	}
-	return slices.DeleteFunc(findings, func(f model.Finding) bool { return f.Severity != model.Blocker })
+	return model.Blockers(findings)
 }
 
 // propose computes the diff, the effects and the findings of a draft.
@@ -152,7 +153,7 @@ func (p *Proposal) withoutRepeats(findings []model.Finding) []model.Finding {
 		code     string
 		severity model.Severity
 	}
-	touched, ofTouched, ofChange := draft.SetOf(p.touched), map[kind]bool{}, map[string][]model.Finding{}
+	touched, ofTouched, ofChange := lists.Set(p.touched), map[kind]bool{}, map[string][]model.Finding{}
 	for _, f := range findings {
 		if touched[f.Address] {
 			ofTouched[kind{f.Code, f.Severity}] = true

@@ -11,6 +11,7 @@ import (
 	"pvefleet/model"
 	"pvefleet/model/config"
 	"pvefleet/model/journal"
+	"pvefleet/model/lists"
 	"pvefleet/model/workflow/editing/internal/adopting"
 	"pvefleet/model/workflow/editing/internal/draft"
 	"pvefleet/model/workflow/editing/internal/refactoring"
@@ -121,7 +122,7 @@ func undoAdoption(d *draft.Draft, last journal.Edit) (*draft.Draft, editIntent, 
 		}
 	}
 	next, released, err := refactoring.Forget(next, d.GuestsAt(applied), state)
-	return next, editIntent{Releases: slices.Compact(slices.Sorted(slices.Values(append(released, kept...))))}, err
+	return next, editIntent{Releases: lists.SortedSet(append(released, kept...))}, err
 }
 
 // revertedUnless restores an edit's old text.

@@ -12,6 +12,7 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/guestip"
+	"pvefleet/model/wait"
 	"pvefleet/model/workflow/watching"
 )
 
@@ -146,10 +147,8 @@ func retry(ctx context.Context, try func() (done bool, err error)) error {
 		if done, err := try(); done || err != nil {
 			return err
 		}
-		select {
-		case <-ctx.Done():
+		if !wait.For(ctx, pause) {
 			return ctx.Err()
-		case <-time.After(pause):
 		}
 	}
 }

@@ -135,18 +135,13 @@ func (c *check) noteSettings(saved model.GuestConfig) {
 	}
 	kept := map[string]bool{}
 	for _, disk := range saved.Spec(c.Live).Disks {
-		kept[volumeIn(saved[disk.Slot])] = true
+		kept[model.VolumeIn(saved[disk.Slot])] = true
 	}
 	for _, disk := range c.config.Spec(c.Live).Disks {
-		if disk.Datastore != "" && !kept[volumeIn(c.config[disk.Slot])] {
+		if disk.Datastore != "" && !kept[model.VolumeIn(c.config[disk.Slot])] {
 			c.report(model.Warning, "disk-detached", disk.Slot+" is newer than the snapshot, so it is detached and kept as unused", "")
 		}
 	}
-}
-
-func volumeIn(drive string) string {
-	properties := model.Properties(drive)
-	return cmp.Or(properties[""], properties["file"], properties["volume"])
 }
 
 // noteDrift compares the state with the guest as it will be after the rollback, and reports only the new drift.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 
@@ -176,7 +175,7 @@ func (c *check) checkState(running bool) {
 // hasPrivilege returns true if the permissions could not be read, because Proxmox checks them anyway.
 func (c *check) hasPrivilege(privilege string) bool {
 	held := c.survey.Permissions
-	return held == nil || held.Allows("/vms/"+strconv.Itoa(c.Live.VMID), privilege) ||
+	return held == nil || held.Allows(model.GuestACL(c.Live.VMID), privilege) ||
 		c.Live.Pool != "" && held.Allows("/pool/"+c.Live.Pool, privilege)
 }
 
@@ -222,7 +221,7 @@ func lockBlocks(lock string, verb journal.Verb) bool {
 }
 
 func (c *check) checkHA() {
-	service := fmt.Sprintf("%s:%d", map[model.Kind]string{model.KindVM: "vm", model.KindLXC: "ct"}[c.Live.Kind], c.Live.VMID)
+	service := c.Live.Kind.HAService(c.Live.VMID)
 	switch state := c.Live.HAState; {
 	case !c.Live.UnderHA() || !isPower(c.Operation) && c.Operation != journal.Rollback:
 	case state == "error":

@@ -12,6 +12,7 @@ import (
 	"pvefleet/model"
 	"pvefleet/model/config"
 	"pvefleet/model/internal/provider"
+	"pvefleet/model/lists"
 	"pvefleet/model/shell"
 )
 
@@ -181,7 +182,7 @@ func (w *Way) checkPrivileges() {
 		need(true, "Datastore.AllocateSpace", "/storage/"+disk.Datastore)
 	}
 	if len(missing) > 0 {
-		w.block("missing-privileges", "The login lacks "+strings.Join(unique(missing), ", "), "`pvefleet doctor` prints a role for backups.")
+		w.block("missing-privileges", "The login lacks "+strings.Join(lists.SortedSet(missing), ", "), "`pvefleet doctor` prints a role for backups.")
 	}
 	if settings := rootOnly(w.saved, w.backup.Kind); len(settings) > 0 && w.cluster.Identity() != "root@pam" {
 		w.block("root-only", fmt.Sprintf("Only root@pam, with a password, may restore the %s of %s", strings.Join(settings, ", "), w.name),
@@ -202,5 +203,5 @@ func rootOnly(saved model.GuestConfig, kind model.Kind) (settings []string) {
 			settings = append(settings, key)
 		}
 	}
-	return unique(settings)
+	return lists.SortedSet(settings)
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"pvefleet/model"
+	"pvefleet/model/lists"
 	"pvefleet/model/shell"
 )
 
@@ -41,7 +42,7 @@ func (w *Way) dropped() (findings []model.Finding) {
 	if len(unread) > 0 {
 		findings = append(findings, model.Finding{
 			Code: "ties-unknown", Severity: model.Note, Fix: "Check in Proxmox. Reading them requires Sys.Audit on /.",
-			Message: fmt.Sprintf("pvefleet cannot tell whether Proxmox dropped %s from %s", w.name, strings.Join(unique(unread), ", ")),
+			Message: fmt.Sprintf("pvefleet cannot tell whether Proxmox dropped %s from %s", w.name, strings.Join(lists.SortedSet(unread), ", ")),
 		})
 	}
 	return findings

@@ -10,6 +10,7 @@ import (
 	"pvefleet/model"
 	"pvefleet/model/impact"
 	"pvefleet/model/internal/provider"
+	"pvefleet/model/lists"
 	"pvefleet/model/workflow/editing"
 )
 
@@ -31,7 +32,7 @@ func (w *Way) chooseEntry(editUndone bool) {
 		slices.Reverse(candidates)
 	}
 	chosen := candidates[max(slices.IndexFunc(candidates, func(e *entry) bool { return len(w.conflicts(*e)) == 0 }), 0)]
-	for _, conflict := range unique(slices.Concat(w.conflicts(*chosen), w.savedConflicts(w.files, *w.declared))) {
+	for _, conflict := range lists.SortedSet(slices.Concat(w.conflicts(*chosen), w.savedConflicts(w.files, *w.declared))) {
 		const message = "The files do not match the restored %s, so it would lose data again in the next apply: %s"
 		w.block("files-differ", fmt.Sprintf(message, w.name, conflict),
 			fmt.Sprintf("Put the old value back at %s, or add it to ignore_changes.", w.declared.Location))
@@ -42,8 +43,6 @@ func (w *Way) chooseEntry(editUndone bool) {
 		w.put = &relocated.Entry
 	}
 }
-
-func unique(texts []string) []string { return slices.Compact(slices.Sorted(slices.Values(texts))) }
 
 func (w *Way) conflicts(e entry) []string { return lossReasons(compare(w.relocated(e), *w.declared)) }
 

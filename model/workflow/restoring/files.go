@@ -159,11 +159,6 @@ func (r *preparation) savedSnippets() []string {
 	return volumes
 }
 
-func datastoreOf(node, volume string) model.Datastore {
-	name, _, _ := strings.Cut(volume, ":")
-	return model.Datastore{Node: node, Name: name}
-}
-
 // findDependencies finds the resources to apply before the restore. Without them the
 // guest could not start, or the next plan would replace it.
 func (w *Way) findDependencies() {
@@ -216,7 +211,7 @@ func (w *Way) recoverGeneratedValues(declared map[string]model.Resource, recorde
 }
 
 func (w *Way) needSnippet(volume string, dependencies map[string]bool) {
-	store := datastoreOf(w.Node, volume)
+	store := model.DatastoreOf(w.Node, volume)
 	volumes, read := w.survey.Volumes[store]
 	if slices.Contains(volumes, volume) {
 		return

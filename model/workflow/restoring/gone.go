@@ -8,6 +8,7 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/journal"
+	"pvefleet/model/lists"
 	"pvefleet/model/review"
 )
 
@@ -59,5 +60,5 @@ func Harmed(apply journal.Apply) (names []string, err error) {
 			names = append(names, change.Name)
 		}
 	}
-	return unique(names), err
+	return lists.SortedSet(names), err
 }

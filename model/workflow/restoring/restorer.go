@@ -204,7 +204,7 @@ func (r *preparation) surveyDetails(ctx context.Context) (err error) {
 	request := model.SurveyRequest{Configs: vmids, ProbeVMIDs: vmids, GuestSnapshots: vmids, Backings: true}
 	for _, node := range r.survey.Nodes {
 		for _, volume := range r.savedSnippets() {
-			request.Volumes = append(request.Volumes, datastoreOf(node.Name, volume))
+			request.Volumes = append(request.Volumes, model.DatastoreOf(node.Name, volume))
 		}
 	}
 	cover := r.survey.Cover

@@ -9,6 +9,7 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/journal"
+	"pvefleet/model/wait"
 )
 
 func init() { gob.Register(Backup{}) }
@@ -97,7 +98,7 @@ func (s *Supervisor) cleanupContext() (context.Context, func()) {
 	go func() {
 		defer cancel()
 		for going := true; going; {
-			going = sleep(ctx, 10*requestsEvery) && !s.Claim.Asked(journal.ForceStop)
+			going = wait.For(ctx, 10*requestsEvery) && !s.Claim.Asked(journal.ForceStop)
 		}
 	}()
 	return ctx, cancel

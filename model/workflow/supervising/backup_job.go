@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"pvefleet/model"
+	"pvefleet/model/wait"
 )
 
 const (
@@ -117,8 +118,8 @@ func (j *backupJob) start(ctx context.Context) error {
 			j.report()
 			return nil
 		}
-		retryable := errors.Is(err, model.ErrOutcomeUnknown) || errors.Is(err, model.ErrGuestMoved) || isOutage(err)
-		if !retryable || tries == startTries || !sleep(ctx, longestPause) {
+		retryable := errors.Is(err, model.ErrOutcomeUnknown) || errors.Is(err, model.ErrGuestMoved) || model.IsOutage(err)
+		if !retryable || tries == startTries || !wait.For(ctx, longestPause) {
 			return err
 		}
 	}
@@ -158,7 +159,7 @@ func (j *backupJob) findTask(ctx context.Context, guest model.LiveGuest, earlier
 				return nil
 			}
 		}
-		if !sleep(ctx, longestPause) {
+		if !wait.For(ctx, longestPause) {
 			return ctx.Err()
 		}
 	}
@@ -182,7 +183,7 @@ func (j *backupJob) follow(ctx context.Context) error {
 		if j.mayBeRunning = j.task.Running(); !j.mayBeRunning {
 			break
 		}
-		if !sleep(ctx, pause) {
+		if !wait.For(ctx, pause) {
 			return ctx.Err()
 		}
 	}

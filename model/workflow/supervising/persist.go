@@ -2,10 +2,10 @@ package supervising
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"pvefleet/model"
+	"pvefleet/model/wait"
 )
 
 const (
@@ -29,10 +29,10 @@ func Persist(ctx context.Context, read func() error, waiting func(error)) error 
 		case ctx.Err() != nil:
 			return ctx.Err()
 		// Each refused login is logged on the node, and can get this machine banned.
-		case errors.Is(err, model.ErrUnauthorized) || errors.Is(err, model.ErrForbidden):
+		case model.IsDenied(err):
 			return err
 		}
-		timeout, outage := errorTimeout, isOutage(err)
+		timeout, outage := errorTimeout, model.IsOutage(err)
 		if outage {
 			timeout = outageTimeout
 		}
@@ -45,22 +45,8 @@ func Persist(ctx context.Context, read func() error, waiting func(error)) error 
 		if wasOutage = outage; time.Since(since) >= timeout {
 			return err
 		}
-		if !sleep(ctx, pause) {
+		if !wait.For(ctx, pause) {
 			return ctx.Err()
 		}
-	}
-}
-
-func isOutage(err error) bool {
-	return errors.Is(err, model.ErrUnreachable) || errors.Is(err, model.ErrNodeDown)
-}
-
-// sleep returns false if ctx ended first.
-func sleep(ctx context.Context, howLong time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(howLong):
-		return true
 	}
 }

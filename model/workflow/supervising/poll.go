@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"pvefleet/model"
+	"pvefleet/model/wait"
 )
 
 const firstPollPause = 50 * time.Millisecond
@@ -38,7 +39,7 @@ func (p Poller) Until(ctx context.Context, done func() (bool, error)) error {
 		if err != nil || finished {
 			return err
 		}
-		if !sleep(ctx, pause) {
+		if !wait.For(ctx, pause) {
 			return ctx.Err()
 		}
 	}

@@ -12,6 +12,7 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/surprise"
+	"pvefleet/model/wait"
 )
 
 const (
@@ -92,7 +93,7 @@ func (w *watch) pollNodes(ctx context.Context) {
 
 // pause returns false if ctx ended first.
 func (w *watch) pause(ctx context.Context) bool {
-	return sleep(ctx, max(minPause, time.Duration(len(w.nodes))*pausePerNode))
+	return wait.For(ctx, max(minPause, time.Duration(len(w.nodes))*pausePerNode))
 }
 
 func (w *watch) finalRead(ctx context.Context) {

@@ -12,6 +12,7 @@ import (
 	"pvefleet/model/check"
 	"pvefleet/model/config"
 	"pvefleet/model/edit"
+	"pvefleet/model/lists"
 	"pvefleet/model/workflow/editing/internal/draft"
 	"pvefleet/model/workflow/editing/internal/fieldtree"
 	"pvefleet/model/workflow/editing/internal/input"
@@ -82,7 +83,7 @@ func copyEntry(d *draft.Draft, from blueprint, entry config.Entry, names []strin
 func (c copier) insertCopies(original, into *edit.Node, names []string, sideBySide bool) (*edit.Document, error) {
 	keys := c.keysFor(names)
 	// The first copy fixes how the collection ends. The others are then inserted together, unless two have the same key.
-	sideBySide = sideBySide && len(draft.SetOf(keys)) == len(keys)
+	sideBySide = sideBySide && len(lists.Set(keys)) == len(keys)
 	collection, after := into, c.lastRelative(original, into, names[0])
 	var versions [][]byte
 	for i, name := range names {

@@ -80,12 +80,3 @@ func OnlyAddress(guests []model.Guest) string {
 	}
 	return ""
 }
-
-// SetOf returns the texts as a set.
-func SetOf(texts []string) map[string]bool {
-	set := make(map[string]bool, len(texts))
-	for _, text := range texts {
-		set[text] = true
-	}
-	return set
-}

@@ -10,6 +10,7 @@ import (
 	"pvefleet/model"
 	"pvefleet/model/capacity"
 	"pvefleet/model/journal"
+	"pvefleet/model/lists"
 	"pvefleet/model/workflow/editing/internal/draft"
 	"pvefleet/model/workflow/editing/internal/wording"
 )
@@ -306,7 +307,7 @@ func (r *drainer) result(d *draft.Draft) *Result {
 		plan.Findings = append(plan.Findings, r.warnings()...)
 	}
 	plan.Moves = moves
-	plan.Before, plan.After = r.records(d, draft.SetOf(plan.Guests))
+	plan.Before, plan.After = r.records(d, lists.Set(plan.Guests))
 	return plan
 }
 

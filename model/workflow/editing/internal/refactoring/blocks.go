@@ -9,6 +9,7 @@ import (
 	"pvefleet/model"
 	"pvefleet/model/config"
 	"pvefleet/model/edit"
+	"pvefleet/model/lists"
 	"pvefleet/model/workflow/editing/internal/draft"
 )
 
@@ -86,7 +87,7 @@ func withMoved(d *draft.Draft, from, to string) (*draft.Draft, error) {
 
 // WithoutImports deletes the import blocks for some addresses, and evaluates the root once.
 func WithoutImports(d *draft.Draft, targets []string) (*draft.Draft, error) {
-	going, wanted := map[*edit.Document][]*edit.Item{}, draft.SetOf(targets)
+	going, wanted := map[*edit.Document][]*edit.Item{}, lists.Set(targets)
 	for _, imported := range d.Root.Imports() {
 		if !wanted[imported.To] {
 			continue

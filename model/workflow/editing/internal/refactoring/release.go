@@ -11,6 +11,7 @@ import (
 	"pvefleet/model/config"
 	"pvefleet/model/impact"
 	"pvefleet/model/internal/provider"
+	"pvefleet/model/lists"
 	"pvefleet/model/tfaddr"
 	"pvefleet/model/workflow/editing/internal/draft"
 	"pvefleet/model/workflow/editing/internal/wording"
@@ -21,7 +22,7 @@ import (
 // It returns their addresses.
 func Forget(d *draft.Draft, guests []model.Guest, state *model.State) (_ *draft.Draft, kept []string, err error) {
 	lost, owners := OnlyIn(d.Base.Root, d.Root), map[string]int{}
-	isLost, shifted := draft.SetOf(lost), len(d.ShiftWarnings()) > 0
+	isLost, shifted := lists.Set(lost), len(d.ShiftWarnings()) > 0
 	for i, guest := range guests {
 		if owners[guest.Address] = i; !isLost[guest.Address] || shifted {
 			return nil, nil, model.Errorf(model.ErrRefused, "%s is addressed by its index, so the next guest would take its address, and "+

@@ -8,6 +8,7 @@ import (
 	"pvefleet/model"
 	"pvefleet/model/config"
 	"pvefleet/model/edit"
+	"pvefleet/model/lists"
 	"pvefleet/model/workflow/editing/internal/draft"
 	"pvefleet/model/workflow/editing/internal/lookup"
 	"pvefleet/model/workflow/editing/internal/refactoring"
@@ -102,7 +103,7 @@ func checkSideEffects(d, after *draft.Draft, removed []model.Guest) error {
 		left[guest.Type+wording.Name(guest)]++
 	}
 	var lost []model.Guest
-	isRemoved := draft.SetOf(draft.Addresses(removed))
+	isRemoved := lists.Set(draft.Addresses(removed))
 	for _, guest := range d.Root.Guests() {
 		if isRemoved[guest.Address] {
 			continue
@@ -160,7 +161,7 @@ func countDown(d *draft.Draft, going []model.Guest) (*draft.Draft, error) {
 	if err != nil {
 		return nil, err
 	}
-	goes := draft.SetOf(draft.Addresses(going))
+	goes := lists.Set(draft.Addresses(going))
 	staying := d.GuestsAt(slices.DeleteFunc(slices.Clone(entry.Guests), func(address string) bool { return goes[address] }))
 	next := solve.Recount(d, going[0], entry, -len(going))
 	switch {

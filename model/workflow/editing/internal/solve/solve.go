@@ -11,6 +11,7 @@ import (
 	"pvefleet/model"
 	"pvefleet/model/attrpath"
 	"pvefleet/model/edit"
+	"pvefleet/model/lists"
 	"pvefleet/model/workflow/editing/internal/draft"
 	"pvefleet/model/workflow/editing/internal/wording"
 )
@@ -145,7 +146,7 @@ func sharers(d, after *draft.Draft, targets []string, attribute string) (names [
 		}
 		isTarget[address] = true
 	}
-	named := sync.OnceValue(func() map[string]bool { return draft.SetOf(namesOf(after.Root.Guests())) })
+	named := sync.OnceValue(func() map[string]bool { return lists.Set(namesOf(after.Root.Guests())) })
 	for _, before := range d.Root.Guests() {
 		if isTarget[before.Address] {
 			continue

@@ -1,0 +1,38 @@
+// Package lists has the few operations on slices that the standard library lacks.
+package lists
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// Keep returns the wanted items in a new slice, or nil if there are none.
+func Keep[T any](items []T, wanted func(T) bool) (kept []T) {
+	for _, item := range items {
+		if wanted(item) {
+			kept = append(kept, item)
+		}
+	}
+	return kept
+}
+
+// SortedSet returns the distinct items in order, in a new slice.
+func SortedSet[T cmp.Ordered](items []T) []T {
+	return slices.Compact(slices.Sorted(slices.Values(items)))
+}
+
+// Set returns the items as the keys of a map.
+func Set[T comparable](items []T) map[T]bool {
+	set := make(map[T]bool, len(items))
+	for _, item := range items {
+		set[item] = true
+	}
+	return set
+}
+
+// CompareNumbered sorts scsi2 before scsi10, and web-9 before web-10.
+func CompareNumbered(a, b string) int {
+	const digits = "0123456789"
+	return cmp.Or(cmp.Compare(strings.TrimRight(a, digits), strings.TrimRight(b, digits)), cmp.Compare(len(a), len(b)), cmp.Compare(a, b))
+}

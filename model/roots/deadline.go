@@ -1,0 +1,6 @@
+package roots
+
+import "time"
+
+// StateDeadline stops one root's unresponsive backend from blocking a command that reads several roots.
+const StateDeadline = 30 * time.Second
