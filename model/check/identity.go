@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -132,9 +133,6 @@ func describe(live model.LiveGuest) string {
 	case live.Kind == model.KindLXC:
 		noun = "container"
 	}
-	name := live.Name
-	if name == "" {
-		name = strconv.Itoa(live.VMID)
-	}
+	name := cmp.Or(live.Name, strconv.Itoa(live.VMID))
 	return fmt.Sprintf("the %s %s on %s", noun, name, live.Node)
 }

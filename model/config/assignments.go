@@ -10,21 +10,15 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"pvefleet/model"
+	"pvefleet/model/lists"
 )
 
 // automaticVarFiles picks the variable files that Terraform loads automatically, lowest precedence first.
-func automaticVarFiles(names []string) (files []string) {
-	for _, name := range []string{"terraform.tfvars", "terraform.tfvars.json"} {
-		if slices.Contains(names, name) {
-			files = append(files, name)
-		}
-	}
-	for _, name := range names {
-		if strings.HasSuffix(strings.TrimSuffix(name, ".json"), ".auto.tfvars") {
-			files = append(files, name)
-		}
-	}
-	return files
+func automaticVarFiles(names []string) []string {
+	return slices.Concat(
+		lists.Keep([]string{"terraform.tfvars", "terraform.tfvars.json"}, func(name string) bool { return slices.Contains(names, name) }),
+		lists.Keep(names, func(name string) bool { return strings.HasSuffix(strings.TrimSuffix(name, ".json"), ".auto.tfvars") }),
+	)
 }
 
 // readAssignments finds every place that sets a variable of the root, in Terraform's

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"pvefleet/model"
+	"pvefleet/model/lists"
 )
 
 var configurationName = regexp.MustCompile(`^([^.#].*)\.(tf|tofu)(\.json)?$`)
@@ -38,13 +39,8 @@ type block struct {
 	variableType *Type
 }
 
-func (m *module) all(blockType string) (blocks []*block) {
-	for _, b := range m.blocks {
-		if b.Key == blockType {
-			blocks = append(blocks, b)
-		}
-	}
-	return blocks
+func (m *module) all(blockType string) []*block {
+	return lists.Keep(m.blocks, func(b *block) bool { return b.Key == blockType })
 }
 
 // configurationFiles picks the files that Terraform reads, overrides last. x.tofu hides x.tf.

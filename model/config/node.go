@@ -9,6 +9,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"pvefleet/model"
+	"pvefleet/model/lists"
 )
 
 // Syntax is the language that a node is written in.
@@ -209,16 +210,11 @@ func (n *Node) pathFrom(ancestor *Node) ([]string, bool) {
 	return reversed, n != nil
 }
 
-func (n *Node) blocks(blockType string) (blocks []*Node) {
+func (n *Node) blocks(blockType string) []*Node {
 	if n == nil {
 		return nil
 	}
-	for _, child := range n.Children {
-		if child.Kind == Block && child.Key == blockType {
-			blocks = append(blocks, child)
-		}
-	}
-	return blocks
+	return lists.Keep(n.Children, func(child *Node) bool { return child.Kind == Block && child.Key == blockType })
 }
 
 // operand finds the object or list that is written inside an expression.

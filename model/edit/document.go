@@ -9,6 +9,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"pvefleet/model/lists"
 )
 
 // Syntax is the language of a file.
@@ -181,13 +183,7 @@ func (n *Node) Field(key string) *Item {
 
 // Fields returns every item with this key: repeated blocks, or duplicates.
 func (n *Node) Fields(key string) []*Item {
-	var fields []*Item
-	for _, item := range n.Items {
-		if n.hasFields() && item.Key == key {
-			fields = append(fields, item)
-		}
-	}
-	return fields
+	return lists.Keep(n.Items, func(item *Item) bool { return n.hasFields() && item.Key == key })
 }
 
 // Block returns the block of this type with these labels, or nil.

@@ -194,7 +194,7 @@ func (r *reviewer) checkVolumes(s *reviewedChange) {
 		return
 	}
 	for _, volume := range neededVolumes(s.resourceChange) {
-		datastore := datastoreOf(s.will.Node, volume)
+		datastore := model.DatastoreOf(s.will.Node, volume)
 		listed, read := r.Survey.Volumes[datastore]
 		made := slices.ContainsFunc(r.filesByID[volume], func(f *resourceChange) bool { return f.creates() && f.after != nil })
 		if !read || made || slices.Contains(listed, volume) {

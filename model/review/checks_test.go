@@ -38,7 +38,7 @@ func soundCluster(plan *Plan) *model.Survey {
 			addGuest(survey, resource.was)
 		}
 		for _, volume := range neededVolumes(resource) {
-			datastore := datastoreOf(resource.will.Node, volume)
+			datastore := model.DatastoreOf(resource.will.Node, volume)
 			survey.Volumes[datastore] = append(survey.Volumes[datastore], volume)
 		}
 	}

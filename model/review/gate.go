@@ -7,6 +7,7 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/impact"
+	"pvefleet/model/lists"
 )
 
 // Empty reports whether an apply would do nothing. Moves, imports and outputs count as something.
@@ -18,14 +19,7 @@ func (r *Review) Losses() []Change { return r.where(Change.LosesData) }
 // Downtime returns the guests that are restarted or stopped, or whose impact is unknown, and the other resources that take guests down.
 func (r *Review) Downtime() []Change { return r.where(Change.HasDowntime) }
 
-func (r *Review) where(wanted func(Change) bool) (changes []Change) {
-	for _, change := range r.Changes {
-		if wanted(change) {
-			changes = append(changes, change)
-		}
-	}
-	return changes
-}
+func (r *Review) where(wanted func(Change) bool) []Change { return lists.Keep(r.Changes, wanted) }
 
 // Blockers returns every blocker. A change's blocker has the guest's name before its message.
 func (r *Review) Blockers() []model.Finding {

@@ -5,6 +5,7 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/impact"
+	"pvefleet/model/lists"
 	"pvefleet/model/tfaddr"
 )
 
@@ -30,10 +31,7 @@ func (r *Review) MarkPartial(targets []string) {
 }
 
 func (r *Review) beyond(targets []string) []Change {
-	exact := make(map[string]bool, len(targets))
-	for _, target := range targets {
-		exact[target] = true
-	}
+	exact := lists.Set(targets)
 	return r.where(func(c Change) bool {
 		return !exact[c.Address] && !exact[c.PreviousAddress] &&
 			!slices.ContainsFunc(targets, func(target string) bool { return tfaddr.Within(c.Address, target) })

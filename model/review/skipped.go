@@ -75,7 +75,7 @@ var clusterChecks = []clusterCheck{
 		},
 		func(survey *model.Survey, s *reviewedChange) bool {
 			return !slices.ContainsFunc(neededVolumes(s.resourceChange), func(volume string) bool {
-				_, read := survey.Volumes[datastoreOf(s.will.Node, volume)]
+				_, read := survey.Volumes[model.DatastoreOf(s.will.Node, volume)]
 				return !read
 			})
 		},

@@ -56,7 +56,7 @@ func requestGuestData(request *model.SurveyRequest, resource *resourceChange) {
 		request.Addresses = append(request.Addresses, was.VMID)
 	}
 	for _, volume := range neededVolumes(resource) {
-		request.Volumes = append(request.Volumes, datastoreOf(will.Node, volume))
+		request.Volumes = append(request.Volumes, model.DatastoreOf(will.Node, volume))
 	}
 }
 
@@ -76,9 +76,4 @@ func neededVolumes(resource *resourceChange) []string {
 	}
 	slices.Sort(volumes)
 	return slices.DeleteFunc(volumes, func(volume string) bool { return !strings.Contains(volume, ":") })
-}
-
-func datastoreOf(node, volume string) model.Datastore {
-	name, _, _ := strings.Cut(volume, ":")
-	return model.Datastore{Node: node, Name: name}
 }

@@ -104,7 +104,8 @@ func (i Item) differenceFrom(now review.Resource) string {
 	if drifted != nil {
 		return "has changed since the review, in " + some(drifted, ", ")
 	}
-	if other := lists.Keep(i.differingPaths(i.After, now.After), func(path string) bool { return !i.shuffled(path, now.After) }); other != nil {
+	notShuffled := func(path string) bool { return !i.shuffled(path, now.After) }
+	if other := lists.Keep(i.differingPaths(i.After, now.After), notShuffled); other != nil {
 		return "would get a value other than the reviewed one for " + some(other, ", ")
 	}
 	return ""

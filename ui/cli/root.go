@@ -2,6 +2,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -175,9 +176,7 @@ func (a *app) checkOptions() error {
 	if options.Parallelism < 0 {
 		return model.Errorf(model.ErrUsage, "--parallelism takes a number of 1 or more, not %d", options.Parallelism)
 	}
-	if options.Terraform == "" {
-		options.Terraform = os.Getenv("PVEFLEET_TERRAFORM")
-	}
+	options.Terraform = cmp.Or(options.Terraform, os.Getenv("PVEFLEET_TERRAFORM"))
 	if info, err := os.Stat(options.Dir); err != nil || !info.IsDir() {
 		return model.Errorf(model.ErrUsage, "%s is not a directory: point -C at the folder that contains the .tf files", options.Dir)
 	}

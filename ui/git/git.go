@@ -2,6 +2,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -25,10 +26,7 @@ func Header(status *checkout.Status) string {
 		return ""
 	}
 	const longest = 24
-	text := redact.Printable(status.Branch)
-	if text == "" {
-		text = fmt.Sprintf("detached at %.7s", status.Head)
-	}
+	text := cmp.Or(redact.Printable(status.Branch), fmt.Sprintf("detached at %.7s", status.Head))
 	text = kit.Fit(text, min(kit.Width(text), longest))
 	if status.Behind > 0 {
 		text += " " + kit.Caution.Of(fmt.Sprint("↓", status.Behind))

@@ -1,6 +1,7 @@
 package operate
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -78,9 +79,7 @@ func (f *snapshotForm) submit() tea.Cmd {
 		Name:        strings.TrimSpace(f.inputs[nameLine].Value()),
 		Description: strings.TrimSpace(f.inputs[descriptionLine].Value()), Memory: f.memory,
 	}
-	if request.Snapshot.Name == "" {
-		request.Snapshot.Name = f.defaultName
-	}
+	request.Snapshot.Name = cmp.Or(request.Snapshot.Name, f.defaultName)
 	if err := model.CheckSnapshotName(request.Snapshot.Name); err != nil {
 		f.line, f.problem = nameLine, err.Error()
 		return nil

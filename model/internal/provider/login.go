@@ -1,6 +1,9 @@
 package provider
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Setting is an argument of a provider block, with the environment variables that stand in for it.
 type Setting struct {
@@ -28,12 +31,7 @@ func (l *Login) Needed() []Setting {
 
 // IsVariable reports whether an environment variable is one of a provider's.
 func IsVariable(name string) bool {
-	for _, p := range Providers {
-		if strings.HasPrefix(name, p.Login.VariablePrefix) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(Providers, func(p *Provider) bool { return strings.HasPrefix(name, p.Login.VariablePrefix) })
 }
 
 // bpgSetting has variables that are named after the argument.

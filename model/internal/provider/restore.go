@@ -3,6 +3,7 @@ package provider
 import (
 	"cmp"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -48,10 +49,5 @@ var stateOnly = []string{"random_", "tls_"}
 
 // LivesInState reports whether a resource is whole again once its state entry is, as a generated password or key is.
 func LivesInState(resourceType string) bool {
-	for _, start := range stateOnly {
-		if strings.HasPrefix(resourceType, start) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(stateOnly, func(start string) bool { return strings.HasPrefix(resourceType, start) })
 }

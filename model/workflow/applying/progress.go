@@ -9,6 +9,7 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/journal"
+	"pvefleet/model/lists"
 	"pvefleet/model/review"
 )
 
@@ -53,13 +54,8 @@ type Progress struct {
 }
 
 // In returns the steps that are in one of these states.
-func (p Progress) In(states ...StepState) (steps []Step) {
-	for _, step := range p.Steps {
-		if slices.Contains(states, step.State) {
-			steps = append(steps, step)
-		}
-	}
-	return steps
+func (p Progress) In(states ...StepState) []Step {
+	return lists.Keep(p.Steps, func(step Step) bool { return slices.Contains(states, step.State) })
 }
 
 // Count returns how many steps are in a state.

@@ -2,6 +2,7 @@
 package backingup
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -58,9 +59,7 @@ func Choose(survey *model.Survey, guests []Guest, options Options) Plan {
 	chooser := chooser{survey: survey, force: options.Force, reserved: map[model.Datastore]model.Size{}}
 	var warnings []model.Finding
 	for _, guest := range guests {
-		if guest.Storage == "" {
-			guest.Storage = options.Storage
-		}
+		guest.Storage = cmp.Or(guest.Storage, options.Storage)
 		backup, findings, refusal := chooser.place(guest)
 		if refusal != nil {
 			plan.Findings = append(plan.Findings, model.Finding{

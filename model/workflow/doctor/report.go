@@ -8,6 +8,7 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/diagnose"
+	"pvefleet/model/lists"
 )
 
 // Status is the result of a check.
@@ -97,9 +98,7 @@ func (c Check) withStatus() Check {
 }
 
 // listSome joins the first few distinct names, and counts the rest.
-func listSome(names []string) string {
-	return model.FirstNames(slices.Compact(slices.Sorted(slices.Values(names))), 3)
-}
+func listSome(names []string) string { return model.FirstNames(lists.SortedSet(names), 3) }
 
 func blockerIf(sure bool) model.Severity {
 	if sure {

@@ -182,7 +182,8 @@ func (w *Way) checkPrivileges() {
 		need(true, "Datastore.AllocateSpace", "/storage/"+disk.Datastore)
 	}
 	if len(missing) > 0 {
-		w.block("missing-privileges", "The login lacks "+strings.Join(lists.SortedSet(missing), ", "), "`pvefleet doctor` prints a role for backups.")
+		w.block("missing-privileges", "The login lacks "+strings.Join(lists.SortedSet(missing), ", "),
+			"`pvefleet doctor` prints a role for backups.")
 	}
 	if settings := rootOnly(w.saved, w.backup.Kind); len(settings) > 0 && w.cluster.Identity() != "root@pam" {
 		w.block("root-only", fmt.Sprintf("Only root@pam, with a password, may restore the %s of %s", strings.Join(settings, ", "), w.name),

@@ -161,7 +161,7 @@ func RequestFor(d *draft.Draft, adopted []model.Spec, collection string) (Reques
 	if like == nil {
 		return add, model.Errorf(model.ErrRefused,
 			"guest %d is a %s, and this root declares none to copy: write the first entry by hand",
-			spec.VMID, wording.Kind(spec.Kind))
+			spec.VMID, spec.Kind.Noun())
 	}
 	add.Like = like.Address
 	return add, nil

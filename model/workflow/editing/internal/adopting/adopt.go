@@ -11,6 +11,7 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/internal/provider"
+	"pvefleet/model/lists"
 	"pvefleet/model/workflow/editing/internal/adding"
 	"pvefleet/model/workflow/editing/internal/draft"
 	"pvefleet/model/workflow/editing/internal/input"
@@ -70,7 +71,7 @@ func noneAdopted(refusals []error) error {
 
 // adoptees checks that each guest can be adopted, and finds the entries that were already written by hand.
 func adoptees(base draft.Base, vmids []int, name string) (all []Adoptee, err error) {
-	switch vmids = slices.Compact(slices.Sorted(slices.Values(vmids))); {
+	switch vmids = lists.SortedSet(vmids); {
 	case len(vmids) == 0 || len(vmids) > adding.MaxNewGuests:
 		return nil, wording.Usagef("adopt from 1 to %d guests at a time", adding.MaxNewGuests)
 	case len(vmids) > 1 && name != "":
@@ -246,7 +247,7 @@ func declareTogether(d *draft.Draft, alike []Adoptee, collection string) (*draft
 	if len(added) != len(alike) || otherKind || len(copied.ShiftWarnings()) > 0 {
 		return nil, model.Errorf(model.ErrRefused,
 			"a new entry there would not add exactly one %s without moving the others: name another collection with --into",
-			wording.Kind(kind))
+			kind.Noun())
 	}
 	pairEntries(alike, added)
 	if copied, err = matchLive(copied, alike); err != nil {

@@ -40,10 +40,5 @@ func Usagef(format string, args ...any) error { return model.Errorf(model.ErrUsa
 // Place returns a node's name and location for a message.
 func Place(node *config.Node) string { return fmt.Sprintf("%s (%s)", node.Name(), node.Location) }
 
-// Kind returns "VM" or "container".
-func Kind(kind model.Kind) string {
-	return map[model.Kind]string{model.KindVM: "VM", model.KindLXC: "container"}[kind]
-}
-
 // Guests lists the names of some guests for a sentence.
 func Guests(guests []model.Guest) string { return List(Names(guests)) }
