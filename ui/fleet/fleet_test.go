@@ -175,3 +175,17 @@ func TestAdviceWrapsUnderTheTable(t *testing.T) {
 	}))
 	d.Press("down").Expect("check DHCP", "and the VLAN.")
 }
+
+// With --all-roots, every other key asks for a root when guests of several are marked.
+func TestTheKeysThatIgnoreMarks(t *testing.T) {
+	_, s := open(t, shop(func(*model.Views, *watching.View) {}))
+	var keys []string
+	for _, binding := range s.Keys() {
+		if binding.IgnoresMarks {
+			keys = append(keys, binding.Keys...)
+		}
+	}
+	if got, want := strings.Join(keys, " "), "a c r X v u p L s y t W T ctrl+g w E C"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
