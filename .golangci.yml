@@ -12,6 +12,7 @@ linters:
     - errorlint
     - gocognit
     - gocritic
+    - lll
     - misspell
     - nolintlint
     - revive
@@ -21,6 +22,8 @@ linters:
   settings:
     gocognit:
       min-complexity: 25
+    lll:
+      line-length: 140
     nolintlint:
       require-explanation: true
       require-specific: true

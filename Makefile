@@ -31,7 +31,7 @@ test-quick: build
 
 # The packages that run goroutines of their own.
 test-race: build
-	$(TERRAFORM) $(TEST) -short -race $(filter pvefleet/proxmox% pvefleet/tfrunner pvefleet/ui% %/redact %/watching %/applying %/supervising,$(UNITS))
+	$(TERRAFORM) $(TEST) -short -race $(filter pvefleet/proxmox% pvefleet/tfrunner pvefleet/ui% %/config %/redact %/watching %/applying %/supervising %/operating,$(UNITS))
 
 test-tofu:
 	PVEFLEET_TERRAFORM=tofu $(TEST) ./ui/e2e

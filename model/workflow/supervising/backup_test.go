@@ -207,8 +207,10 @@ func TestBackupsThatGoWrong(t *testing.T) {
 		"lost reply":             {&vault{refusals: []error{unknown}, sent: true}, false, journal.Applied, "[done]", "", 1, 1},
 		"lost request":           {&vault{refusals: []error{unknown}}, false, journal.Applied, "[done]", "", 1, 2},
 		"outage at the start":    {&vault{downUntil: minute}, false, journal.Applied, "[done]", "respond again", 1, 1},
-		"outage at the end":      {&vault{downFrom: 59 * minute, downUntil: 61 * minute}, false, journal.Applied, "[done]", "respond again", 1, 1},
-		"outage for good":        {&vault{downFrom: minute, downUntil: 999 * time.Hour}, false, journal.Failed, "[unfollowed]", "", 1, 1},
+		"outage at the end": {
+			&vault{downFrom: 59 * minute, downUntil: 61 * minute}, false, journal.Applied, "[done]", "respond again", 1, 1,
+		},
+		"outage for good": {&vault{downFrom: minute, downUntil: 999 * time.Hour}, false, journal.Failed, "[unfollowed]", "", 1, 1},
 		"cancel in an outage": {
 			&vault{downFrom: minute, downUntil: 999 * time.Hour, cancelAfter: 2 * minute}, false, journal.Cancelled, "[unfollowed]", "", 1, 1,
 		},
