@@ -5,6 +5,7 @@ TEST := go test -count 1 -timeout 60m
 # Prints the path of Terraform or OpenTofu, and fetches Terraform first if there is neither.
 TERRAFORM := terraform="$$(bin/pvefleet terraform-path)" && PVEFLEET_TERRAFORM="$$terraform"
 UNITS = $(filter-out %/e2e,$(shell go list ./...))
+BENCHMARKED = $(sort $(dir $(shell grep -rl --include '*_test.go' '^func Benchmark' .)))
 
 # The binary and the tests are compiled alike, so that they share the build cache.
 export GOFLAGS := $(shell go env GOFLAGS) -trimpath
@@ -56,7 +57,7 @@ apidiff:
 	.ci/apidiff
 
 bench: build
-	$(TERRAFORM) $(TEST) -p 1 -run '^$$' -bench . -benchmem ./...
+	$(TERRAFORM) $(TEST) -p 1 -run '^$$' -bench . -benchmem -benchtime 500ms $(BENCHMARKED)
 
 # Rewrites the generated pages of commands and keys. A test fails when they are out of date.
 docs:

@@ -17,8 +17,8 @@ import (
 
 const (
 	// gcPercent is the console's GOGC, and largeGCPercent replaces it once the console holds largeFrom guests' configurations.
-	gcPercent, largeGCPercent = 50, 25
-	largeFrom                 = 2000
+	gcPercent, largeGCPercent = 50, 20
+	largeFrom                 = 1000
 )
 
 // limitGarbage collects more often in a large cluster, whose heap is mostly data that stays.
