@@ -22,7 +22,8 @@ func TestBackups(t *testing.T) {
 	run(t, []scenario{
 		{"a few recent ones", backedUp(own, time.Hour, 2*time.Hour), nil, nil},
 		{"a job's", backedUp("gone", time.Hour, 2*time.Hour, 2*pileUpAge), nil, nil},
-		{"many of one guest", backedUp(own, time.Hour, 2*time.Hour, 3*time.Hour), list("warning backups-pile-up"),
+		{"many of one guest", backedUp(own, time.Hour, 2*time.Hour, 3*time.Hour),
+			list("warning backups-pile-up"),
 			list("VMID 700", "7.5G in total")},
 		{"an old one", backedUp(own, 2*pileUpAge), list("warning backups-pile-up"), list("backups delete")},
 		{"no snapshots", lacking("VM.Snapshot"), list("note action-role"), list("optional", "--privs VM.Snapshot")},
