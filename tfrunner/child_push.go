@@ -14,6 +14,7 @@ import (
 	"github.com/hashicorp/terraform-exec/tfexec"
 
 	"pvefleet/model"
+	"pvefleet/model/paths"
 )
 
 // push uploads the job's state file. OpenTofu encrypts errored.tfstate and then refuses to push it,
@@ -51,7 +52,7 @@ func isEncrypted(state []byte) bool {
 	return json.Unmarshal(state, &envelope) == nil && envelope.Version != ""
 }
 
-func (j job) inRoot(path string) string { return resolvePath(j.Dir, path) }
+func (j job) inRoot(path string) string { return paths.In(j.Dir, path) }
 
 // decrypt makes OpenTofu read the state in a temporary copy of the root that uses a
 // local backend. OpenTofu has no command that decrypts a single file.

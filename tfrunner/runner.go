@@ -15,6 +15,7 @@ import (
 	"github.com/hashicorp/terraform-exec/tfexec"
 
 	"pvefleet/model"
+	"pvefleet/model/paths"
 	"pvefleet/model/redact"
 	"pvefleet/model/tfstate"
 )
@@ -104,14 +105,7 @@ func (r *Runner) dataDir() string {
 	return r.inRoot(cmp.Or(os.Getenv("TF_DATA_DIR"), ".terraform"))
 }
 
-func (r *Runner) inRoot(path string) string { return resolvePath(r.options.Dir, path) }
-
-func resolvePath(dir, path string) string {
-	if filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(dir, path)
-}
+func (r *Runner) inRoot(path string) string { return paths.In(r.options.Dir, path) }
 
 // Plan creates a saved plan, running init first if needed. When the plan fails, the error is a
 // *model.TerraformError, and the errored plan is returned too if Terraform saved one.

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"pvefleet/model/paths"
+
 	tea "charm.land/bubbletea/v2"
 	"github.com/fsnotify/fsnotify"
 )
@@ -40,9 +42,7 @@ func (w *fileWatcher) add(files []string) {
 		return
 	}
 	for _, file := range files {
-		if !filepath.IsAbs(file) {
-			file = filepath.Join(w.dir, file)
-		}
+		file = paths.In(w.dir, file)
 		_ = w.notify.Add(filepath.Dir(file))
 		if target, err := filepath.EvalSymlinks(file); err == nil {
 			_ = w.notify.Add(filepath.Dir(target))

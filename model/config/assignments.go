@@ -11,13 +11,14 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/lists"
+	"pvefleet/model/paths"
 )
 
 // automaticVarFiles picks the variable files that Terraform loads automatically, lowest precedence first.
 func automaticVarFiles(names []string) []string {
 	return slices.Concat(
 		lists.Keep([]string{"terraform.tfvars", "terraform.tfvars.json"}, func(name string) bool { return slices.Contains(names, name) }),
-		lists.Keep(names, func(name string) bool { return strings.HasSuffix(strings.TrimSuffix(name, ".json"), ".auto.tfvars") }),
+		lists.Keep(names, paths.IsAutoVarFile),
 	)
 }
 

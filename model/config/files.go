@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"pvefleet/model"
+	"pvefleet/model/paths"
 )
 
 const (
@@ -92,12 +93,7 @@ func (s *fileSet) relative(name string) string {
 	return name
 }
 
-func (s *fileSet) absolute(name string) string {
-	if filepath.IsAbs(name) {
-		return name
-	}
-	return filepath.Join(s.dir, name)
-}
+func (s *fileSet) absolute(name string) string { return paths.In(s.dir, name) }
 
 func (s *fileSet) read(name string, readOnly bool) (*file, error) {
 	name = s.relative(name)

@@ -13,6 +13,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"pvefleet/model"
+	"pvefleet/model/edit"
 )
 
 var (
@@ -46,11 +47,7 @@ func parseYAML(f *file) (*Node, error) {
 		return nil, syntaxError(at, "this is not valid YAML: "+cause)
 	}
 	builder := yamlBuilder{file: f, anchors: map[*yaml.Node]*Node{}, resolved: map[string]cty.Value{}}
-	start := len(f.source) - len(bytes.TrimPrefix(f.source, byteOrderMark))
-	for line := range bytes.Lines(f.source[start:]) {
-		builder.lineStarts = append(builder.lineStarts, start)
-		start += len(line)
-	}
+	builder.lineStarts = edit.YAMLLineStarts(f.source, len(f.source)-len(bytes.TrimPrefix(f.source, byteOrderMark)))
 	return builder.node(document.Content[0], nil, 0)
 }
 

@@ -4,7 +4,8 @@ import (
 	"iter"
 	"path/filepath"
 	"slices"
-	"strings"
+
+	"pvefleet/model/paths"
 )
 
 // VarFileChoices finds the files that set variables of the root in dir and need -var-file. It looks below the root and in
@@ -26,7 +27,7 @@ func (e *evaluator) varFileChoices(root string) []string {
 		}
 		for _, name := range names {
 			automatic := relative == "." && slices.Contains(automaticVarFiles(names), name)
-			path, isVarFile := filepath.Join(relative, name), strings.HasSuffix(strings.TrimSuffix(name, ".json"), ".tfvars")
+			path, isVarFile := filepath.Join(relative, name), paths.IsVarFile(name)
 			if !automatic && isVarFile && e.setsVariableOf(config, filepath.Join(root, path)) {
 				choices = append(choices, path)
 			}

@@ -33,12 +33,18 @@ func (d *Document) parseYAML() (*Node, error) {
 	if len(document.Content) == 0 {
 		return d.newNode(Literal, Span{len(d.Source), len(d.Source)}), nil
 	}
-	r := yamlReader{d, []int{d.textStart()}}
-	for _, lineBreak := range yamlLineBreak.FindAllIndex(d.Source, -1) {
-		r.lineStarts = append(r.lineStarts, lineBreak[1])
-	}
+	r := yamlReader{d, YAMLLineStarts(d.Source, d.textStart())}
 	root := document.Content[0]
 	return r.value(root, min(r.offset(root), len(d.Source)), -1)
+}
+
+// YAMLLineStarts returns the offset of each line as the YAML parser counts them: it also breaks at CR, NEL, U+2028 and U+2029.
+func YAMLLineStarts(source []byte, textStart int) []int {
+	starts := []int{textStart}
+	for _, lineBreak := range yamlLineBreak.FindAllIndex(source, -1) {
+		starts = append(starts, lineBreak[1])
+	}
+	return starts
 }
 
 func (r yamlReader) offset(source *yaml.Node) int {

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"syscall"
 
+	"pvefleet/model/paths"
+
 	"github.com/google/renameio/v2"
 )
 
@@ -57,12 +59,7 @@ func Save(dir string, changes []FileChange) error {
 }
 
 // Path returns where the file is, for a root in dir.
-func (c FileChange) Path(dir string) string {
-	if filepath.IsAbs(c.File) {
-		return c.File
-	}
-	return filepath.Join(dir, filepath.FromSlash(c.File))
-}
+func (c FileChange) Path(dir string) string { return paths.In(dir, c.File) }
 
 func commit(files []*stagedFile) error {
 	for i, file := range files {

@@ -126,7 +126,7 @@ func (c comparison) differs(path, pattern string, before, after model.Value) boo
 		return true
 	}
 	from, to := c.orDefault(pattern, before.Text), c.orDefault(pattern, after.Text)
-	if from == to || isZero(from) && isZero(to) && !listed(c.ZeroCounts, pattern) {
+	if from == to || provider.IsZero(from) && provider.IsZero(to) && !listed(c.ZeroCounts, pattern) {
 		return false
 	}
 	if c.isTags(pattern) && c.Sides == Pending {
@@ -145,8 +145,6 @@ func (c comparison) plansEmpty(path string) bool {
 func (t table) orDefault(pattern, text string) string {
 	return cmp.Or(text, t.Defaults[pattern])
 }
-
-func isZero(text string) bool { return text == "" || text == "0" || text == "false" }
 
 func tagSet(list string) []string {
 	return model.CanonicalTags(model.SplitTags(strings.ReplaceAll(list, provider.ListSeparator, " ")))

@@ -6,6 +6,7 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/attrpath"
+	"pvefleet/model/internal/provider"
 )
 
 // ownPaths maps the paths that the rules use back to the paths that one resource uses.
@@ -40,7 +41,7 @@ func (t table) respelled(attributes model.Attributes) (model.Attributes, ownPath
 // weight decides between two spellings of one setting, since the provider fills the unused one with a zero or the default.
 func (t table) weight(path string, value model.Value) int {
 	switch {
-	case !value.Unknown && isZero(value.Text):
+	case !value.Unknown && provider.IsZero(value.Text):
 		return 0
 	case !value.Unknown && value.Text == t.Defaults[attrpath.Pattern(path)]:
 		return 1

@@ -17,6 +17,14 @@ func Keep[T any](items []T, wanted func(T) bool) (kept []T) {
 	return kept
 }
 
+// OrEmpty turns nil into an empty slice, which JSON prints as [] and not as null.
+func OrEmpty[T any](items []T) []T {
+	if items == nil {
+		return []T{}
+	}
+	return items
+}
+
 // SortedSet returns the distinct items in order, in a new slice.
 func SortedSet[T cmp.Ordered](items []T) []T {
 	return slices.Compact(slices.Sorted(slices.Values(items)))

@@ -9,6 +9,7 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/impact"
+	"pvefleet/model/lists"
 	"pvefleet/model/tfaddr"
 )
 
@@ -69,16 +70,9 @@ type Change struct {
 // MarshalJSON writes an empty list as [], never as null.
 func (c Change) MarshalJSON() ([]byte, error) {
 	type fields Change
-	c.ReplacePaths, c.Causes, c.Loses = orEmpty(c.ReplacePaths), orEmpty(c.Causes), orEmpty(c.Loses)
-	c.Findings = orEmpty(c.Findings)
+	c.ReplacePaths, c.Causes, c.Loses = lists.OrEmpty(c.ReplacePaths), lists.OrEmpty(c.Causes), lists.OrEmpty(c.Loses)
+	c.Findings = lists.OrEmpty(c.Findings)
 	return json.Marshal(fields(c))
-}
-
-func orEmpty[T any](list []T) []T {
-	if list == nil {
-		return []T{}
-	}
-	return list
 }
 
 // LosesData reports whether a guest is destroyed, is recreated or loses a disk, or whether another resource's data is deleted.

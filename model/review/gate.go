@@ -154,10 +154,4 @@ func namesOf(guests []Affected) string {
 	return listNames(names)
 }
 
-func listNames(names []string) string {
-	const shown = 6
-	if len(names) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
-	}
-	return strings.Join(names, ", ")
-}
+func listNames(names []string) string { return model.FirstNames(names, 6) }

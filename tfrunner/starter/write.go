@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"pvefleet/model"
+	"pvefleet/model/lists"
 )
 
 // format is the value of starter_format in root/versions.tf.
@@ -78,12 +79,7 @@ func checkRoom(dir string, files []file) error {
 	if len(conflicts) == 0 {
 		return nil
 	}
-	slices.Sort(conflicts)
-	conflicts = slices.Compact(conflicts)
-	named := strings.Join(conflicts[:min(len(conflicts), 3)], ", ")
-	if len(conflicts) > 3 {
-		named += fmt.Sprintf(" and %d more", len(conflicts)-3)
-	}
+	named := model.FirstNames(lists.SortedSet(conflicts), 3)
 	return model.Errorf(model.ErrRefused, "%s already contains %s: nothing was written, "+
 		"because init never overwrites a file or adds to another root; choose another directory", dir, named)
 }

@@ -14,6 +14,7 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/journal"
+	"pvefleet/model/lists"
 	"pvefleet/model/workflow/applying"
 	"pvefleet/model/workflow/editing"
 	"pvefleet/model/workflow/operating"
@@ -63,11 +64,11 @@ func newActionDocument(progress operating.Progress, findings []model.Finding) ac
 	document := actionDocument{
 		Result: report.ActionResult(progress.Result), Action: progress.Operation,
 		Snapshot: orNull(progress.Snapshot), ID: orNull(progress.Run.ID),
-		Guests: []targetDocument{}, Findings: orEmpty(findings), Drift: []driftEntry{}, Edited: []string{},
+		Guests: []targetDocument{}, Findings: lists.OrEmpty(findings), Drift: []driftEntry{}, Edited: []string{},
 	}
 	for _, t := range progress.Targets {
 		document.Guests = append(document.Guests,
-			targetDocument{t.Name, orNull(t.VMID), orNull(t.Node), t.State, orNull(t.Detail), orNull(t.IP), orEmpty(t.Tasks)})
+			targetDocument{t.Name, orNull(t.VMID), orNull(t.Node), t.State, orNull(t.Detail), orNull(t.IP), lists.OrEmpty(t.Tasks)})
 	}
 	return document
 }
@@ -94,7 +95,7 @@ func (a *app) runAction(cmd *cobra.Command, names []string, flags actionFlags) e
 	for _, difference := range offer.Subjects[0].Drift {
 		document.Drift = append(document.Drift, driftEntry(difference))
 	}
-	document.Edited, document.Error = orEmpty(document.Edited), errorOrNull(err)
+	document.Edited, document.Error = lists.OrEmpty(document.Edited), errorOrNull(err)
 	return finishWithJSON(a, document, err)
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/journal"
+	"pvefleet/model/lists"
 	"pvefleet/model/review"
 	"pvefleet/model/workflow/applying"
 )
@@ -35,8 +36,8 @@ type stepDocument struct {
 
 func newApplyDocument(progress applying.Progress, err error) applyDocument {
 	document := applyDocument{Review: *progress.Review, Result: progress.Result, ID: orNull(progress.Apply.ID), Steps: []stepDocument{}}
-	document.Findings = orEmpty(slices.Concat(document.Findings, progress.Findings))
-	document.Surprises, document.Watched = orEmpty(progress.Surprises), progress.Apply.Steps != "" && len(progress.Unwatched) == 0
+	document.Findings = lists.OrEmpty(slices.Concat(document.Findings, progress.Findings))
+	document.Surprises, document.Watched = lists.OrEmpty(progress.Surprises), progress.Apply.Steps != "" && len(progress.Unwatched) == 0
 	document.Backups = madeBackups(progress)
 	document.Roll = newRollDocument(progress)
 	document.Error = errorOrNull(err)

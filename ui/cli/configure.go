@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"pvefleet/model"
+	"pvefleet/model/lists"
 	"pvefleet/model/workflow/configuring"
 )
 
@@ -93,5 +94,5 @@ func (a *app) configure(ctx context.Context, request configuring.Request) error 
 		Playbook string                   `json:"playbook"`
 		Result   string                   `json:"result"`
 		Hosts    []configuring.HostResult `json:"hosts"`
-	}{run.Playbook, result, orEmpty(hosts)}, err)
+	}{run.Playbook, result, lists.OrEmpty(hosts)}, err)
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"pvefleet/model"
+	"pvefleet/model/lists"
 	"pvefleet/model/workflow/doctor"
 )
 
@@ -58,7 +59,7 @@ func (a *app) printDoctorReport(report doctor.Report) error {
 		return printJSON(a, struct {
 			Findings []model.Finding `json:"findings"`
 			Checks   []doctor.Check  `json:"checks"`
-		}{orEmpty(report.Findings()), report.Checks})
+		}{lists.OrEmpty(report.Findings()), report.Checks})
 	}
 	a.print(checksText(report.Checks, report.Findings()) + "\n" + report.Summary() + ".")
 	return nil

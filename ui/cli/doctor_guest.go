@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"pvefleet/model"
+	"pvefleet/model/lists"
 	"pvefleet/model/workflow/doctor"
 )
 
@@ -29,7 +30,7 @@ func (a *app) doctorGuest(ctx context.Context, name string) error {
 			Cause    *model.Finding  `json:"cause"`
 			Findings []model.Finding `json:"findings"`
 			Checks   []doctor.Check  `json:"checks"`
-		}{report.Name, orNull(report.VMID), orNull(report.IP), report.Cause(), orEmpty(report.Findings()), report.Checks})
+		}{report.Name, orNull(report.VMID), orNull(report.IP), report.Cause(), lists.OrEmpty(report.Findings()), report.Checks})
 	} else {
 		a.print(guestReportText(report))
 	}

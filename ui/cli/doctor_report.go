@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"pvefleet/model"
+	"pvefleet/model/lists"
 	"pvefleet/model/workflow/doctor"
 )
 
@@ -26,7 +27,7 @@ func (a *app) doctorReport(ctx context.Context, version string, names []string) 
 		}
 	}
 	own := doctor.Fact{Name: "pvefleet", Value: fmt.Sprintf("%s, %s/%s, %s", version, runtime.GOOS, runtime.GOARCH, runtime.Version())}
-	report.Setup, report.Calls = slices.Insert(report.Setup, 0, own), orEmpty(calls())
+	report.Setup, report.Calls = slices.Insert(report.Setup, 0, own), lists.OrEmpty(calls())
 	if a.json {
 		return printJSON(a, report)
 	}

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"pvefleet/model"
+	"pvefleet/model/lists"
 	"pvefleet/model/review"
 	"pvefleet/model/workflow/editing"
 	"pvefleet/ui/report"
@@ -46,7 +47,7 @@ func (a *app) runEdit(cmd *cobra.Command, options editing.ScriptOptions, propose
 	if !a.json {
 		a.print(strings.Join(sections, "\n\n"))
 	} else if err := printJSON(a, editResult{
-		proposal.Summary, saved, orEmpty(proposal.Files), proposal.Diff, orEmpty(proposal.Changes), orEmpty(proposal.Findings), proposal.Moves,
+		proposal.Summary, saved, lists.OrEmpty(proposal.Files), proposal.Diff, lists.OrEmpty(proposal.Changes), lists.OrEmpty(proposal.Findings), proposal.Moves,
 	}); err != nil {
 		return err
 	}

@@ -15,6 +15,7 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/diagnose"
+	"pvefleet/model/lists"
 )
 
 const (
@@ -62,7 +63,7 @@ func (a *app) printExplanation(findings []model.Finding, unknown []string) error
 		return printJSON(a, struct {
 			Findings []model.Finding `json:"findings"`
 			Unknown  []string        `json:"unknown_errors"`
-		}{orEmpty(findings), orEmpty(unknown)})
+		}{lists.OrEmpty(findings), lists.OrEmpty(unknown)})
 	}
 	var parts []string
 	for i, finding := range findings {

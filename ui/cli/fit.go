@@ -9,6 +9,7 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/capacity"
+	"pvefleet/model/lists"
 	"pvefleet/model/workflow/fitting"
 	"pvefleet/ui/report"
 )
@@ -92,7 +93,7 @@ func sizeFlag(cmd *cobra.Command, flag, text string, bareUnit model.Size) (model
 
 func (a *app) printFit(answer fitting.Answer, count int) error {
 	reserve, canLoseNode := report.Reserve(answer.Losses)
-	document := fitDocument{Nodes: []nodeFit{}, Count: count, Placed: answer.Placed, Findings: orEmpty(answer.Findings)}
+	document := fitDocument{Nodes: []nodeFit{}, Count: count, Placed: answer.Placed, Findings: lists.OrEmpty(answer.Findings)}
 	if answer.Losses != nil {
 		document.CanLoseNode = &canLoseNode
 	}

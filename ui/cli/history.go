@@ -8,6 +8,7 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/journal"
+	"pvefleet/model/lists"
 	"pvefleet/model/workflow/applying"
 	"pvefleet/ui/report"
 )
@@ -65,13 +66,13 @@ func (a *app) listApplies() error {
 		if outcome.Surprised {
 			// If the log is unreadable, only the guests' names are missing.
 			progress, _ := a.session.Follower().Recorded(apply)
-			result, surprises = result+": "+report.SurpriseSummary(progress.Surprises), orEmpty(progress.Surprises)
+			result, surprises = result+": "+report.SurpriseSummary(progress.Surprises), lists.OrEmpty(progress.Surprises)
 		}
 		guests := applying.RecapOf(apply).Guests
 		list := map[bool]string{false: "applies", true: "actions"}[apply.IsAction()]
 		entries[list] = append(entries[list], historyEntry{
 			apply.ID, apply.Started, orNull(outcome.Ended), apply.User, orNull(apply.Commit), apply.Workspace,
-			apply.Summary, apply.Forced, outcome.Result, surprises, orEmpty(guests),
+			apply.Summary, apply.Forced, outcome.Result, surprises, lists.OrEmpty(guests),
 		})
 		rows = append(rows, []string{
 			apply.ID, model.Ago(time.Since(apply.Started)), took, apply.User, apply.Commit, apply.Workspace,

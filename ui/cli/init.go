@@ -4,12 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"pvefleet/model"
+	"pvefleet/model/lists"
+	"pvefleet/model/paths"
 	"pvefleet/model/workflow/starting"
 	"pvefleet/tfrunner/starter"
 	"pvefleet/ui/setup"
@@ -72,10 +73,7 @@ func (a *app) writeRoot(ctx context.Context, named string, answers map[string]st
 	case !yes && a.needTerminal() != nil:
 		return model.Errorf(model.ErrUsage, "init needs a terminal for its prompts: pass --yes to use the flags and defaults")
 	}
-	dir := named
-	if !filepath.IsAbs(dir) {
-		dir = filepath.Join(a.session.Dir, dir)
-	}
+	dir := paths.In(a.session.Dir, named)
 	if err := starter.CheckRoom(dir, answers[starting.StarterKey]); err != nil {
 		return err
 	}
@@ -112,7 +110,7 @@ func (a *app) writeRoot(ctx context.Context, named string, answers map[string]st
 			Starter       string          `json:"starter"`
 			TokenCommands string          `json:"token_commands"`
 			Findings      []model.Finding `json:"findings"`
-		}{dir, outcome.Blueprint.Starter, interview.TokenCommands(), orEmpty(outcome.Findings)})
+		}{dir, outcome.Blueprint.Starter, interview.TokenCommands(), lists.OrEmpty(outcome.Findings)})
 	}
 	a.print(welcome(dir, interview, outcome))
 	return nil

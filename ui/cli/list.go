@@ -10,6 +10,7 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/config"
+	"pvefleet/model/lists"
 	"pvefleet/model/roots"
 )
 
@@ -82,7 +83,7 @@ func (a *app) list(root *config.Root) error {
 			Guests    []listedGuest   `json:"guests"`
 			Workspace string          `json:"workspace"`
 			Findings  []model.Finding `json:"findings"`
-		}{guests, root.Workspace(), orEmpty(findings)}); err != nil {
+		}{guests, root.Workspace(), lists.OrEmpty(findings)}); err != nil {
 			return err
 		}
 	case len(guests) > 0:
@@ -119,7 +120,7 @@ func listed(guest model.Guest) listedGuest {
 	entry.DiskGB = ifShown(shown(model.FactDisk), guest.DiskGB())
 	entry.IP = ifShown(shown(model.FactIP), guest.IP())
 	if shown(model.FactTags) {
-		entry.Tags = orEmpty(guest.Tags)
+		entry.Tags = lists.OrEmpty(guest.Tags)
 	}
 	return entry
 }

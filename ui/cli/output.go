@@ -11,6 +11,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"pvefleet/model"
+	"pvefleet/model/lists"
 	"pvefleet/model/redact"
 )
 
@@ -75,11 +76,6 @@ func errorOrNull(err error) *string {
 	return new(err.Error())
 }
 
-// orEmpty turns a nil list into an empty JSON array.
-func orEmpty[T any](list []T) []T {
-	return append([]T{}, list...)
-}
-
 // printTable aligns rows in columns. The first row holds the titles, and an empty cell shows a dash.
 func (a *app) printTable(rows [][]string) {
 	widths := make([]int, len(rows[0]))
@@ -118,7 +114,7 @@ func (a *app) printFindings(findings []model.Finding, none string) error {
 	if a.json {
 		return printJSON(a, struct {
 			Findings []model.Finding `json:"findings"`
-		}{orEmpty(findings)})
+		}{lists.OrEmpty(findings)})
 	}
 	a.print(cmp.Or(findingsText(findings), none))
 	return nil

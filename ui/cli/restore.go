@@ -12,6 +12,7 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/journal"
+	"pvefleet/model/lists"
 	"pvefleet/model/workflow/applying"
 	"pvefleet/model/workflow/backingup"
 	"pvefleet/model/workflow/restoring"
@@ -188,7 +189,7 @@ func (a *app) endWithoutRestore(document restoreDocument, cancelled bool, err er
 
 func (a *app) printRestore(document restoreDocument, err error) error {
 	document.Error = errorOrNull(err)
-	document.Steps, document.Backups, document.Findings = orEmpty(document.Steps), orEmpty(document.Backups), orEmpty(document.Findings)
+	document.Steps, document.Backups, document.Findings = lists.OrEmpty(document.Steps), lists.OrEmpty(document.Backups), lists.OrEmpty(document.Findings)
 	return finishWithJSON(a, document, err)
 }
 

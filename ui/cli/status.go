@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"pvefleet/model"
+	"pvefleet/model/lists"
 	"pvefleet/model/roots"
 	"pvefleet/model/workflow/watching"
 	"pvefleet/ui/report"
@@ -118,7 +119,7 @@ func statusDocumentOf(census *watching.Census) statusDocument {
 		live, address := member.Live, census.Addresses[member.VMID()]
 		guest := guestStatus{
 			VMID: live.VMID, Name: orNull(cmp.Or(live.Name, member.Name())), Node: orNull(live.Node), Kind: live.Kind, Template: live.Template,
-			Status: live.Status, Tags: orEmpty(live.Tags), Address: orNull(member.Address()),
+			Status: live.Status, Tags: lists.OrEmpty(live.Tags), Address: orNull(member.Address()),
 			IP: orNull(address.IP), IPState: cmp.Or(address.State, model.AddressNotAsked), IPDiffers: member.Strays(address),
 			Root: orNull(watching.RootCensus{Name: ".", Census: census}.RootOf(member)),
 		}

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"pvefleet/model"
+	"pvefleet/model/lists"
 )
 
 // guestDrift is all null for a guest that is not in the state.
@@ -24,7 +25,7 @@ func driftOf(member model.Member, config model.GuestConfig) guestDrift {
 	if member.Recorded == nil {
 		return guestDrift{}
 	}
-	drift := guestDrift{Drift: []driftEntry{}, ExtraDisks: orEmpty(namesOf(member.ExtraDisks)), DriftComplete: new(config != nil)}
+	drift := guestDrift{Drift: []driftEntry{}, ExtraDisks: lists.OrEmpty(namesOf(member.ExtraDisks)), DriftComplete: new(config != nil)}
 	for _, difference := range member.Drift {
 		drift.Drift = append(drift.Drift, driftEntry(difference))
 	}

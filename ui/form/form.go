@@ -6,13 +6,13 @@ import (
 	"cmp"
 	"errors"
 	"os"
-	"path/filepath"
 	"slices"
 
 	tea "charm.land/bubbletea/v2"
 
 	"pvefleet/model"
 	"pvefleet/model/config"
+	"pvefleet/model/paths"
 	"pvefleet/model/workflow/editing"
 	"pvefleet/ui/event"
 	"pvefleet/ui/kit"
@@ -105,11 +105,7 @@ func editorFor(s *session.Session, fleet event.Fleet) (editor editing.Editor, er
 
 func isOutdated(root *config.Root) bool {
 	return slices.ContainsFunc(root.Files(), func(name string) bool {
-		path := name
-		if !filepath.IsAbs(name) {
-			path = filepath.Join(root.Dir(), name)
-		}
-		content, err := os.ReadFile(path)
+		content, err := os.ReadFile(paths.In(root.Dir(), name))
 		return err != nil || !bytes.Equal(content, root.Source(name))
 	})
 }

@@ -78,7 +78,7 @@ func (t *Type) FieldsOf(l *DeviceList, values Values, path string) (fields []Dev
 			others = append(others, field)
 			continue
 		}
-		if l.Noun == diskNoun && t.Kind == VM && isZero(field.Text) {
+		if l.Noun == diskNoun && t.Kind == VM && IsZero(field.Text) {
 			return nil
 		}
 		if reading.Form == asDatastore {

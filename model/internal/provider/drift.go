@@ -408,7 +408,7 @@ func (c *Comparison) noteRemoved(list *DeviceList, was device) {
 func (l *DeviceList) describe(value func(*Reading) string) string {
 	told := map[string]string{}
 	for i := range l.Fields {
-		if text := value(&l.Fields[i]); !isZero(text) {
+		if text := value(&l.Fields[i]); !IsZero(text) {
 			told[l.Fields[i].From] = text
 		}
 	}

@@ -200,7 +200,8 @@ func asTextBut(values ...string) *Form {
 
 func isOn(text string) bool { return text == "1" || text == "on" || text == "yes" || text == "true" }
 
-func isZero(text string) bool { return text == "" || text == "0" || text == "false" }
+// IsZero reports whether a flattened value is one that a provider reads as unset.
+func IsZero(text string) bool { return text == "" || text == "0" || text == "false" }
 
 func sameNumber(a, b string) bool {
 	x, errX := strconv.ParseFloat(a, 64)
@@ -279,7 +280,7 @@ func (s *Reading) spelled(raw string) string {
 }
 
 func (f *Form) same(a, b string) bool {
-	return a == b || isZero(a) && isZero(b) || f.Same != nil && f.Same(a, b)
+	return a == b || IsZero(a) && IsZero(b) || f.Same != nil && f.Same(a, b)
 }
 
 // in returns an attribute's value, with a list as one text.

@@ -163,7 +163,7 @@ var telmateVMRefresh = &Refresh{
 	},
 }
 
-var asVLANOrNone = &Form{Filled: true, Same: func(a, b string) bool { return (a == "-1" || isZero(a)) && (b == "-1" || isZero(b)) }}
+var asVLANOrNone = &Form{Filled: true, Same: func(a, b string) bool { return (a == "-1" || IsZero(a)) && (b == "-1" || IsZero(b)) }}
 
 var telmateContainerRefresh = &Refresh{
 	Pool: true, KeepsPool: true, HAState: "hastate", SkipsPower: true,

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"pvefleet/model"
+	"pvefleet/model/paths"
 	"pvefleet/model/workflow/watching"
 )
 
@@ -93,7 +94,7 @@ func (c Configurer) Prepare(ctx context.Context, request Request, onStep func(St
 	if err != nil {
 		return nil, err
 	}
-	path := resolvePath(c.Root, playbook)
+	path := paths.In(c.Root, playbook)
 	run := &Run{Playbook: playbook, invocation: Invocation{Dir: workingDirectory(path), Playbook: path, Arguments: request.Arguments}}
 	if request.Limit != "" {
 		run.invocation.Arguments = append([]string{"--limit=" + request.Limit}, request.Arguments...)

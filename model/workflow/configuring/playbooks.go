@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"pvefleet/model"
+	"pvefleet/model/paths"
 )
 
 // folders lists the usual playbook directories, relative to the Terraform root.
@@ -52,7 +53,7 @@ func stem(name string) string {
 
 // findPlaybook accepts a path, a playbook's bare name, or "" if the choice is unambiguous.
 func findPlaybook(root, name string) (string, error) {
-	if info, err := os.Stat(resolvePath(root, name)); err == nil && !info.IsDir() {
+	if info, err := os.Stat(paths.In(root, name)); err == nil && !info.IsDir() {
 		return name, nil
 	}
 	all := Playbooks(root)
@@ -71,13 +72,6 @@ func findPlaybook(root, name string) (string, error) {
 			model.Errorf(model.ErrUsage, "found no playbook %s: keep playbooks in ansible/ or playbooks/, or give a path relative to the root",
 				strings.TrimSpace(name+" in "+root))
 	}
-}
-
-func resolvePath(root, name string) string {
-	if filepath.IsAbs(name) {
-		return name
-	}
-	return filepath.Join(root, name)
 }
 
 // workingDirectory returns the directory with the playbook's ansible.cfg. Ansible does not search parent directories.

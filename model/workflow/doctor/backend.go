@@ -10,16 +10,12 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/config"
+	"pvefleet/model/paths"
 )
 
 var checksumVariables = []string{"AWS_REQUEST_CHECKSUM_CALCULATION", "AWS_RESPONSE_CHECKSUM_VALIDATION"}
 
-func (e *examination) path(name string) string {
-	if filepath.IsAbs(name) {
-		return name
-	}
-	return filepath.Join(e.Root.Dir(), name)
-}
+func (e *examination) path(name string) string { return paths.In(e.Root.Dir(), name) }
 
 // size returns the size of a file in the root, or -1 if it does not exist.
 func (e *examination) size(name string) int64 {

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"pvefleet/model"
@@ -192,15 +191,11 @@ func (o *Offer) Summary() string {
 }
 
 func summary(request Request, subjects []Subject) string {
-	const most = 6
 	var names []string
-	for _, subject := range subjects[:min(len(subjects), most)] {
+	for _, subject := range subjects {
 		names = append(names, subject.Name)
 	}
-	guests, snapshot := strings.Join(names, ", "), request.Snapshot.Name
-	if len(subjects) > most {
-		guests += fmt.Sprintf(" and %d more", len(subjects)-most)
-	}
+	guests, snapshot := model.FirstNames(names, 6), request.Snapshot.Name
 	switch request.Operation {
 	case journal.Shutdown:
 		return "shut down " + guests

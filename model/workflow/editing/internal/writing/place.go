@@ -10,6 +10,7 @@ import (
 	"pvefleet/model/config"
 	"pvefleet/model/edit"
 	"pvefleet/model/internal/provider"
+	"pvefleet/model/paths"
 	"pvefleet/model/workflow/editing/internal/draft"
 	"pvefleet/model/workflow/editing/internal/fieldtree"
 	"pvefleet/model/workflow/editing/internal/input"
@@ -142,7 +143,7 @@ func (p Place) Put(value edit.Value) ([]edit.Splice, error) {
 }
 
 func callsFunctions(document *edit.Document) bool {
-	return document.Syntax == edit.HCL && !strings.HasSuffix(document.File, ".tfvars")
+	return document.Syntax == edit.HCL && !paths.IsVarFile(document.File)
 }
 
 // InResource reports whether a node is the body of a resource, or of a block in one.

@@ -6,6 +6,7 @@ import (
 
 	"pvefleet/model/config"
 	"pvefleet/model/edit"
+	"pvefleet/model/paths"
 	"pvefleet/model/workflow/editing/internal/draft"
 	"pvefleet/model/workflow/editing/internal/fieldtree"
 )
@@ -48,7 +49,7 @@ func variableFile(d *draft.Draft, variable config.Variable) (file string, exists
 		return DefaultVarFile, false
 	}
 	last := files[len(files)-1]
-	automatic := strings.Contains(last, ".auto.tfvars") && !strings.Contains(last, "/")
+	automatic := paths.IsAutoVarFile(last) && !strings.Contains(last, "/")
 	if automatic && (slices.Contains(files, DefaultVarFile) || edit.SyntaxOf(last) == edit.JSON) {
 		return DefaultVarFile, true
 	}
