@@ -79,7 +79,11 @@ func (p *rootTab) actions(withMarks bool) []kit.Binding {
 	if len(targetRows) == 0 {
 		targetRows = own.table.Rows()
 	}
-	return p.guard(own.Keys(), targetRows)
+	actions := p.guard(own.Keys(), targetRows)
+	if withMarks && len(list.marked) > 0 && len(own.marked) == 0 {
+		disableForLostMarks(actions)
+	}
+	return actions
 }
 
 func (p *rootTab) actionsOn(member model.Member) []kit.Binding {

@@ -13,6 +13,7 @@ import (
 	"pvefleet/model/config"
 	"pvefleet/model/workflow/watching"
 	"pvefleet/ui/event"
+	"pvefleet/ui/kit"
 	"pvefleet/ui/kit/kittest"
 	"pvefleet/ui/session"
 )
@@ -187,5 +188,37 @@ func TestTheKeysThatIgnoreMarks(t *testing.T) {
 	}
 	if got, want := strings.Join(keys, " "), "a c r X v u p L s y t W T ctrl+g w E C"; got != want {
 		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func bindingNamed(t *testing.T, s *screen, name string) kit.Binding {
+	t.Helper()
+	keys := s.Keys()
+	at := slices.IndexFunc(keys, func(key kit.Binding) bool { return key.Name() == name })
+	if at < 0 {
+		t.Fatalf("there is no action %q", name)
+	}
+	return keys[at]
+}
+
+func TestMarksNeverFallBackToTheGuestUnderTheCursor(t *testing.T) {
+	d, s := open(t, shop(nil))
+	d.Press("end", "space", "home")
+	for _, name := range []string{"Remove…", "Recreate…"} {
+		if bindingNamed(t, s, name).Disabled == "" {
+			t.Errorf("%s is on, and only an unmanaged guest is marked", name)
+		}
+	}
+	d.Send(shop(func(_ *model.Views, live *watching.View) {
+		live.Snapshot.Guests = slices.DeleteFunc(live.Snapshot.Guests, func(g model.LiveGuest) bool { return g.Name == "nas" })
+	}))
+	const stop = "Stop (cut the power)"
+	for _, name := range []string{stop, "Back up now…", "Accept drift…", "Remove…", "Recreate…", "Plan only the selected guests"} {
+		if reason := bindingNamed(t, s, name).Disabled; !strings.Contains(reason, "no longer in the list") {
+			t.Errorf("%s: got %q", name, reason)
+		}
+	}
+	if d.Press("esc"); bindingNamed(t, s, stop).Disabled != "" {
+		t.Error("it is still off with the marks cleared")
 	}
 }

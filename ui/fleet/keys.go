@@ -57,18 +57,33 @@ func (s *screen) Keys() []kit.Binding {
 		return s.filter.Keys()
 	}
 	chosen := s.selection()
-	return slices.Concat(
+	before := slices.Concat(
 		editKeys(s.session, chosen),
 		planKeys(chosen),
 		s.partialPlanKeys(chosen),
 		guestKeys(s.session, chosen, s.backupNote()),
 		[]kit.Binding{apply.BackupKey(s.session, chosen.live()).Titled("Back up now…").Noted(s.backupNote()).IfRoom("back up")},
 		operate.Actions(s.session, chosen.member, chosen.targets),
-		s.listKeys(chosen),
+	)
+	after := slices.Concat(
 		[]kit.Binding{s.acceptAction(chosen)},
 		rootKeys(s.session, chosen),
 		[]kit.Binding{playbook.Key(s.session, "").Titled("Configure with Ansible…").IgnoringMarks()},
 	)
+	if len(s.marked) > 0 && !chosen.hasMarks {
+		disableForLostMarks(before)
+		disableForLostMarks(after)
+	}
+	return slices.Concat(before, s.listKeys(chosen), after)
+}
+
+// disableForLostMarks keeps the actions that were meant for the marked guests from acting on the one under the cursor.
+func disableForLostMarks(actions []kit.Binding) {
+	for i := range actions {
+		if !actions[i].IgnoresMarks {
+			actions[i].Disabled = "The marked guests are no longer in the list. Press esc to clear the marks."
+		}
+	}
 }
 
 // live returns the targets that the cluster lists.
@@ -81,9 +96,9 @@ func (chosen selection) live() (guests []model.LiveGuest) {
 	return guests
 }
 
-// declared returns the marked guests that the files declare, or else the one under the cursor if they declare it.
+// declared returns the marked guests that the files declare, or with no marks the one under the cursor if they declare it.
 func (chosen selection) declared() []model.Guest {
-	if len(chosen.marked) == 0 && chosen.member.Declared != nil {
+	if !chosen.hasMarks && chosen.member.Declared != nil {
 		return []model.Guest{*chosen.member.Declared}
 	}
 	return chosen.marked

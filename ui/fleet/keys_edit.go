@@ -14,14 +14,18 @@ import (
 func editKeys(s *session.Session, chosen selection) []kit.Binding {
 	fleet, declared, guests := chosen.fleet, chosen.member.Declared, chosen.declared()
 	const undeclared = "The files do not declare this guest. A adopts an unmanaged one."
+	noGuests := undeclared
+	if chosen.hasMarks {
+		noGuests = "The files declare none of the marked guests."
+	}
 	keys := []kit.Binding{
 		kit.Key("e", "edit", "Edit this guest, or all the marked ones", func() tea.Cmd { return form.Bulk(s, fleet, guests) }).
-			Titled("Edit…").Unless(len(guests) == 0, undeclared),
+			Titled("Edit…").Unless(len(guests) == 0, noGuests),
 		kit.Key("a", "add", "Add a guest", func() tea.Cmd { return form.Add(s, fleet) }).Titled("Add a guest…").IgnoringMarks(),
 		kit.Key("c", "copy", "Add one or more guests like this one", func() tea.Cmd { return form.Copy(s, fleet, *declared) }).
 			Titled("Copy…").IgnoringMarks().Unless(declared == nil, undeclared),
 		kit.Key("d", "", "Remove this guest, or the marked ones, from the files", func() tea.Cmd { return form.Remove(s, fleet, guests) }).
-			Titled("Remove…").IfRoom("remove").Unless(len(guests) == 0, undeclared),
+			Titled("Remove…").IfRoom("remove").Unless(len(guests) == 0, noGuests),
 		kit.Key("r", "", "Rename this guest, and keep it", func() tea.Cmd { return form.Rename(s, fleet, *declared) }).
 			Titled("Rename…").IgnoringMarks().IfRoom("rename").Unless(declared == nil, undeclared),
 		adoptKey(s, chosen),
