@@ -115,3 +115,14 @@ func TestOfflineIsTheReasonThatActionsAreOff(t *testing.T) {
 		}
 	}
 }
+
+func TestTheSnapshotListFollowsAMoveButNotAReusedVMID(t *testing.T) {
+	list := newSnapshotList(session.New(session.Options{Offline: true}), member(), "")
+	moved, other := member(), model.Member{Live: new(subject("other", 121).Live)}
+	moved.Live.Node = "pve2"
+	list.Update(event.Fleet{Members: []model.Member{moved}})
+	list.Update(event.Fleet{Members: []model.Member{other}})
+	if live := list.member.Live; live.Name != "db-01" || live.Node != "pve2" {
+		t.Errorf("got %s on %s", live.Name, live.Node)
+	}
+}

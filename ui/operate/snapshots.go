@@ -65,7 +65,10 @@ func (l *snapshotList) Update(msg tea.Msg) tea.Cmd {
 			return snapshotsRead{l, snapshots, err}
 		}
 	case event.Fleet:
-		same := func(m model.Member) bool { return m.Live != nil && m.Live.VMID == l.member.VMID() }
+		// Another guest may take the VMID while the list is open.
+		same := func(m model.Member) bool {
+			return m.Live != nil && m.Live.VMID == l.member.VMID() && m.Name() == l.member.Name()
+		}
 		if at := slices.IndexFunc(msg.Members, same); at >= 0 {
 			l.member = msg.Members[at]
 		}

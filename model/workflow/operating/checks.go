@@ -109,6 +109,7 @@ func (c *check) run(ctx context.Context) error {
 		c.Live.Status = "running"
 	}
 	if c.checkState(running); c.Skip == "" {
+		c.checkSameGuest()
 		c.checkPrivilege()
 		c.checkBusy()
 		c.checkHA()
@@ -188,14 +189,32 @@ func (c *check) checkPrivilege() {
 	}
 }
 
-func (c *check) requirePrivilege(privilege string) {
-	severity := model.Blocker
-	if c.Applier.Force {
-		severity = model.Warning
+// checkSameGuest notices a guest that took the VMID of a deleted one that the state still has. A renamed guest keeps its MACs.
+func (c *check) checkSameGuest() {
+	recorded, name := c.member.Recorded, c.config.Name()
+	if recorded == nil || recorded.Name == "" || name == "" || strings.EqualFold(name, recorded.Name) || strings.EqualFold(name, c.Name) {
+		return
 	}
+	for _, nic := range c.config.Spec(c.Live).NICs {
+		if slices.ContainsFunc(recorded.NICs, func(own model.NIC) bool { return own.MAC != "" && strings.EqualFold(own.MAC, nic.MAC) }) {
+			return
+		}
+	}
+	c.report(c.blockerUnlessForced(), "guest-changed", fmt.Sprintf("VMID %d is now %s, which may be another guest", c.Live.VMID, name),
+		"Check it in Proxmox. If it is the right guest, use --force.")
+}
+
+func (c *check) blockerUnlessForced() model.Severity {
+	if c.Applier.Force {
+		return model.Warning
+	}
+	return model.Blocker
+}
+
+func (c *check) requirePrivilege(privilege string) {
 	if !c.hasPrivilege(privilege) {
 		message := fmt.Sprintf("%s lacks %s on /vms/%d", cmp.Or(c.cluster.Identity(), "the login"), privilege, c.Live.VMID)
-		c.report(severity, "missing-privilege", message, "`pvefleet doctor` prints the commands that grant it.")
+		c.report(c.blockerUnlessForced(), "missing-privilege", message, "`pvefleet doctor` prints the commands that grant it.")
 	}
 }
 

@@ -321,3 +321,23 @@ func TestAFailedActionIsNotExplainedAsAnApply(t *testing.T) {
 		t.Errorf("got %s", text)
 	}
 }
+
+func TestAReusedVMIDIsNotTakenForTheGuestInTheState(t *testing.T) {
+	r := newRig(t)
+	for _, c := range []struct {
+		name, mac string
+		refused   bool
+	}{
+		{"web", "BC:24:11:00:00:99", true},
+		{"web", "bc:24:11:00:00:01", false}, // It was renamed in Proxmox.
+		{"db", "BC:24:11:00:00:99", false},
+	} {
+		member := r.member()
+		spec := model.Spec{Kind: model.KindVM, VMID: vmid, Name: c.name, NICs: []model.NIC{{MAC: c.mac}}}
+		member.Recorded = &model.RecordedGuest{Spec: spec}
+		member.Declared = &model.Guest{Spec: spec}
+		if offer := r.prepare(journal.Reboot, "", member); (offer.Err() != nil) != c.refused {
+			t.Errorf("%v: got %q", c, codes(offer))
+		}
+	}
+}
