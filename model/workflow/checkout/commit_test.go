@@ -199,3 +199,17 @@ func TestNoCommitWhileGitHasStoppedAtAConflict(t *testing.T) {
 		}
 	}
 }
+
+func TestAnOverriddenSecretIsRefused(t *testing.T) {
+	c := plainFolder(t).init().commit().write("a.auto.tfvars", `pin = "hunter2"`).write("z.auto.tfvars", `pin = "hunter3"`)
+	equal(t, "files to commit", fmt.Sprint(c.uncommitted().Files), "[]")
+}
+
+func TestAFileThatTerraformWritesIsNotCommitted(t *testing.T) {
+	c := plainFolder(t).write("access.tf", `resource "local_sensitive_file" "kube" {
+  filename = "${path.module}/kubeconfig.yaml"
+  content  = talos_cluster_kubeconfig.main.kubeconfig_raw
+}
+`).init().commit().write("kubeconfig.yaml", "users:\n- user:\n    client-key-data: LS0tLS1CRUdJTiBFQyBQUklWQVRFIEtFWS0tLS0t\n")
+	equal(t, "the others", fmt.Sprint(c.uncommitted().Others), "[kubeconfig.yaml]")
+}

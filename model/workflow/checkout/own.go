@@ -72,6 +72,10 @@ func mentions(root *config.Root, name string) bool {
 	paths := config.Remember(root, key{}, func() map[string]bool {
 		paths := map[string]bool{}
 		for _, resource := range root.Resources() {
+			// local_file and local_sensitive_file write their path, often with a credential such as a kubeconfig.
+			if strings.HasPrefix(resource.Type, "local_") {
+				continue
+			}
 			for _, value := range resource.Attributes {
 				if filepath.Ext(value.Text) != "" && !strings.Contains(value.Text, "\n") {
 					paths[filepath.Clean(value.Text)] = true

@@ -31,8 +31,10 @@ func secretsIn(name string, content []byte, roots []*config.Root) []string {
 	for _, root := range roots {
 		var sensitive strings.Builder
 		for _, variable := range root.Variables() {
-			if variable.Sensitive && variable.Node != nil && variable.Node.File == name {
-				sensitive.WriteString(variable.Node.Text())
+			for _, place := range append([]*config.Node{variable.Node}, variable.Shadowed...) {
+				if variable.Sensitive && place != nil && place.File == name {
+					sensitive.WriteString(place.Text())
+				}
 			}
 		}
 		for _, secret := range root.Secrets() {
