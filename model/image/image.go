@@ -167,7 +167,7 @@ func (f fleet) compare(member, template model.Member, had string) Verdict {
 	case template.Recorded != nil && sourceOf(template.Recorded.Resource) != "":
 		return verdict(Unknown, "%s is a clone itself, so each of its builds has the same creation time", name)
 	}
-	return verdict(Current, "it has the creation time of its template %s", name)
+	return verdict(Current, "it was cloned from the latest build of its template %s", name)
 }
 
 func (f fleet) creationTime(member model.Member) string {

@@ -84,7 +84,7 @@ func (a *app) attachConsole(ctx context.Context, opener console.Opener, member m
 	}
 	switch err := terminal.Attach(member.Name(), stream, a.In.(*os.File), a.Out); {
 	case err == nil:
-		a.note("Left the console of %s. A login there stays open.", member.Name())
+		a.note("Left the console of %s. This does not log you out.", member.Name())
 	case errors.Is(err, terminal.ErrClosed):
 		a.note("The console of %s was closed: the guest has stopped or moved, or its shell has ended.", member.Name())
 	default:

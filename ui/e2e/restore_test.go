@@ -182,7 +182,7 @@ func (l *lab) loseAndRestore(name string, vmid int, losses ...loss) {
 		if l.cluster.ReadDisk(vmid, "scsi0")+l.cluster.ReadDisk(vmid, "rootfs") != "" {
 			l.t.Fatalf("%q lost no data", loss.edit)
 		}
-		run := l.run("restore", name, "--yes", "--allow-loss", name, "--json").ok().says("Terraform keeps it")
+		run := l.run("restore", name, "--yes", "--allow-loss", name, "--json").ok().says("the next apply keeps it")
 		got := decode[restoreResult](run)
 		var steps []string
 		for _, step := range got.Steps {
@@ -246,7 +246,7 @@ func TestRestoreOfANightlyBackupAdoptsAndOutlivesAKill(t *testing.T) {
 	must(t, syscall.Kill(supervisorOf(t, term), syscall.SIGKILL))
 	term.expect("again to finish it").wait()
 	l.cluster.SetFaults(sim.Faults{})
-	l.run("restore", "db-01", "--yes").ok().says("This finishes the restore", "Terraform keeps it")
+	l.run("restore", "db-01", "--yes").ok().says("This finishes the restore", "the next apply keeps it")
 	l.expectData(121, "nightly")
 	l.expectWholeState()
 
@@ -264,7 +264,7 @@ func TestRestoreInTheConsole(t *testing.T) {
 	l.run("apply", "--yes", "--backup", "--allow-loss", "db-01").ok()
 
 	term := startTerminal(t, l.command(), 80, 24).expect("web-01").send("\x07").expect("db-01 (121)").send(keyEnter)
-	term.expect("undo: remove db-01", "into the pool shop", "Restore db-01?").send("n").expect("web-01")
+	term.expect(`undo "remove db-01"`, "into the pool shop", "Restore db-01?").send("n").expect("web-01")
 	term.send("5").expect("destroy db-01").send("T").expect("Restore db-01?").send("y")
 	term.expect("✓ Restored", "--vmid 101,121")
 	if l.expectData(121, "orders"); l.guest(121).Pool != "shop" {

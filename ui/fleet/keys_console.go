@@ -93,7 +93,7 @@ func unavailableScreen(name string, unavailable *console.Unavailable) kit.Screen
 func afterConsole(name string, err error) tea.Msg {
 	switch {
 	case err == nil:
-		return kit.NoticeMsg{Text: "Back from the console of " + name + ". A login there stays open."}
+		return kit.NoticeMsg{Text: "Back from the console of " + name + ". This does not log you out."}
 	case errors.Is(err, terminal.ErrClosed):
 		return kit.NoticeMsg{Text: "The console of " + name + " was closed by its node."}
 	case errors.Is(err, terminal.ErrSignalled):

@@ -76,7 +76,7 @@ func adoptionForm(editor editing.Editor, guest model.LiveGuest, d draft) (editin
 	if len(editor.Collections()) > 1 {
 		fields = append(fields, editing.FormField{
 			Path: intoSetting, Label: "into", Subject: collectionSubject,
-			Help: "Where in the files it is written. Leave it empty to choose automatically.",
+			Help: "The map or list to add it to. Leave it empty to choose automatically.",
 		})
 	}
 	form.Fields = slices.Concat(fields, slices.DeleteFunc(form.Fields, func(f editing.FormField) bool { return f.Fact == model.FactName }))

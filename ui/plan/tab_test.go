@@ -161,7 +161,7 @@ func TestKindsOfPlan(t *testing.T) {
 	driver, _ := drive(t, p)
 	driver.Golden("idle").Press("p").Expect("no changes", "nothing to change")
 	driver.Press("s").Expect("no refresh").Press("r").Expect("Refresh only").Press("D").Expect("Destroys everything")
-	driver.Send(event.Plan{Replace: []string{"a.b"}}).Expect("Recreates 1 guest")
+	driver.Send(event.Plan{Replace: []string{"a.b"}}).Expect("You asked to recreate 1 guest")
 	if got := fmt.Sprint(p.asked); got != fmt.Sprint([]applying.PlanOptions{{}, {SkipRefresh: true}, {RefreshOnly: true},
 		{Destroy: true}, {Replace: []string{"a.b"}}}) {
 		t.Errorf("asked for %s", got)

@@ -103,7 +103,7 @@ func (r request) describe() string {
 	add(len(names) > 0, "Partial plan: only "+model.FirstNames(names, 3)+". Press p to plan everything.")
 	add(r.Destroy, "Destroys everything.")
 	add(r.RefreshOnly, "Refresh only: an apply updates the state, and no guest.")
-	add(len(r.Replace) > 0, "Recreates "+model.Count(len(r.Replace), "guest")+" on request.")
+	add(len(r.Replace) > 0, "You asked to recreate "+model.Count(len(r.Replace), "guest")+".")
 	add(len(r.leftOut) > 0, "Leaves out "+model.Count(len(r.leftOut), "guest")+".")
 	add(r.SkipRefresh, "Planned with no refresh, so it shows no drift.")
 	return strings.Join(kinds, " ")

@@ -63,7 +63,7 @@ func WorstBackup(changes []review.Change) string {
 	case len(changes) == 1:
 		return BackupAge(changes[0])
 	case counts[review.BackupNone] > 0:
-		return fmt.Sprintf("no backup of %d", counts[review.BackupNone])
+		return "no backup for " + model.Count(counts[review.BackupNone], "guest")
 	case counts[review.BackupUnknown] > 0:
 		return "backups: unknown"
 	case counts[review.BackupFound] > 0:

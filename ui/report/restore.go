@@ -41,6 +41,6 @@ func Continues(started time.Time) string {
 
 // Restored describes a guest after a successful restore.
 func Restored(record journal.Restore, plan string) string {
-	return fmt.Sprintf("%s is back as %d on %s, and Terraform keeps it. Plan: %s",
+	return fmt.Sprintf("%s is back as %d on %s, and the next apply keeps it. Plan: %s",
 		record.Name, record.VMID, record.Node, strings.TrimSpace(plan))
 }

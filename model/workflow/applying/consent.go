@@ -58,9 +58,9 @@ func ConfirmationWith(reviewed *review.Review, backups backingup.Plan) Confirmat
 	switch {
 	case len(backups.Backups) == 0 || !backups.Whole():
 	case len(lost) == 1 && lost[0].Guest:
-		confirmation.Ask = lost[0].Name + " is backed up, and then loses data. Type its name to apply:"
+		confirmation.Ask = lost[0].Name + " loses data, but is backed up first. Type its name to apply:"
 	case len(lost) == len(backups.Backups) && !slices.ContainsFunc(lost, func(change review.Change) bool { return !change.Guest }):
-		confirmation.Ask = fmt.Sprintf("%d guests are backed up, and then lose data. Type %[1]d to apply:", len(lost))
+		confirmation.Ask = fmt.Sprintf("%d guests lose data, but are backed up first. Type %[1]d to apply:", len(lost))
 	}
 	return confirmation
 }

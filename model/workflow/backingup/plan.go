@@ -19,7 +19,7 @@ const (
 )
 
 // LaterWrites is shown wherever a backup is offered before data loss.
-const LaterWrites = "What a guest writes after its backup begins is not in it."
+const LaterWrites = "Data written after the backup starts is not included."
 
 // Guest is a guest to back up.
 type Guest struct {

@@ -195,7 +195,7 @@ func summary(request Request, subjects []Subject) string {
 	for _, subject := range subjects {
 		names = append(names, subject.Name)
 	}
-	guests, snapshot := model.FirstNames(names, 6), request.Snapshot.Name
+	guests, snapshot := model.FirstNames(names, 6), strconv.Quote(request.Snapshot.Name)
 	switch request.Operation {
 	case journal.Shutdown:
 		return "shut down " + guests

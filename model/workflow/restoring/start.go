@@ -99,7 +99,7 @@ func (w *Way) buildSteps(first backingup.Plan) (described []journal.RestoreStep,
 	if w.declared.Started {
 		add("start", "Start", w.name, startGuest{model.LiveGuest{VMID: w.VMID, Kind: w.backup.Kind, Name: w.name, Node: w.Node}})
 	}
-	add("plan", "Plan", "and check that Terraform keeps "+w.name, lastPlan{Address: w.declared.Address})
+	add("plan", "Plan", "check that the next apply keeps "+w.name, lastPlan{Address: w.declared.Address})
 	return described, steps
 }
 
@@ -128,9 +128,9 @@ func (w *Way) restoreText() string {
 
 func (w *Way) entryText() string {
 	if w.oldEntry {
-		return "put back its entry from before apply " + w.old.from.ID
+		return "restore its state entry, saved " + model.LocalTime(w.old.from.Started)
 	}
-	return "update its entry"
+	return "update its state entry"
 }
 
 func (w *Way) entryStep() putEntries {

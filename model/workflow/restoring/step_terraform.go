@@ -48,8 +48,8 @@ func (p putEntries) do(ctx context.Context, r *run) error {
 			return fmt.Errorf("the state could not be copied, so it was not changed: %w", err)
 		}
 		r.record.Findings = append(r.record.Findings, model.Finding{
-			Code: "state-copy", Severity: model.Note, Message: "A copy of the state from before the push is kept in " + copied,
-			Fix: "It is not encrypted. Delete it once you have checked the guest.",
+			Code: "state-copy", Severity: model.Note, Message: "The state from before the restore is saved in " + copied,
+			Fix: "Check the guest, then delete this copy. It is not encrypted.",
 		})
 	}
 	path, err := r.Claim.Folder.KeepState("restored", next)
