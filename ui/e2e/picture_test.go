@@ -9,6 +9,8 @@ import (
 	"time"
 
 	uv "github.com/charmbracelet/ultraviolet"
+
+	"pvefleet/tfrunner/host"
 )
 
 // frame is one screen of the recording.
@@ -23,7 +25,7 @@ func TestPicture(t *testing.T) {
 	term := startTerminal(t, newLab(t, unapplied).command("demo"), 96, 19)
 	var frames []frame
 	record := func(seconds float64, caption string) {
-		frames = append(frames, frame{term.settledCells(), caption, seconds})
+		frames = append(frames, frame{withoutUser(term.settledCells()), caption, seconds})
 	}
 
 	term.expect("Welcome").send(keyEscape).expectMatch(`▌db-01 .* 10\.0\.0\.21 +none +in sync`).expect("agent off").
@@ -59,6 +61,18 @@ func TestPicture(t *testing.T) {
 
 	term.send("q").wait()
 	must(t, os.WriteFile("../../docs/console.svg", animatedSVG(frames), 0o644))
+}
+
+// withoutUser empties the line of an apply that names who made the recording, and keeps its border.
+func withoutUser(rows [][]uv.Cell) [][]uv.Cell {
+	for _, row := range rows {
+		if strings.Contains(uv.Line(row).String(), host.User()) {
+			for x := 1; x < len(row)-1; x++ {
+				row[x] = uv.EmptyCell
+			}
+		}
+	}
+	return rows
 }
 
 // settledCells copies the screen between two redraws, so that no frame is half drawn.
