@@ -37,7 +37,7 @@ func TestEverySampleReplyGivesItsPrimary(t *testing.T) {
 			guest.Kind = model.KindLXC
 		}
 		client := serveBody(t, string(sample.Reply))
-		// The choice must also hold for a caller that may not read the configuration.
+		// The choice must be the same for a caller that may not read the configuration.
 		for _, config := range []model.GuestConfig{sample.Config, nil} {
 			if config == nil && sample.Config["ipconfig1"] != "" {
 				continue

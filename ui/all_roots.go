@@ -96,7 +96,7 @@ func (a *allRoots) Init() tea.Cmd {
 func (a *allRoots) inEach(start func(*rootFrame) tea.Cmd) tea.Cmd {
 	cmds := make([]tea.Cmd, len(a.frames))
 	for i, f := range a.frames {
-		cmds[i] = f.route(start(f))
+		cmds[i] = f.tagMessages(start(f))
 	}
 	return tea.Batch(cmds...)
 }
@@ -106,8 +106,8 @@ var (
 	teaPath   = batchType.PkgPath()
 )
 
-// route addresses a command's messages to this frame. Bubble Tea's own messages, such as QuitMsg, pass unchanged.
-func (f *rootFrame) route(cmd tea.Cmd) tea.Cmd {
+// tagMessages tags a command's messages with this frame. Bubble Tea's own messages, such as QuitMsg, pass unchanged.
+func (f *rootFrame) tagMessages(cmd tea.Cmd) tea.Cmd {
 	if cmd == nil {
 		return nil
 	}
@@ -123,7 +123,7 @@ func (f *rootFrame) route(cmd tea.Cmd) tea.Cmd {
 			// A sequence has a private type, and like a batch it is a list of commands.
 			var cmds tea.BatchMsg
 			for _, part := range value.Convert(batchType).Interface().(tea.BatchMsg) {
-				cmds = append(cmds, f.route(part))
+				cmds = append(cmds, f.tagMessages(part))
 			}
 			return reflect.ValueOf(cmds).Convert(value.Type()).Interface()
 		}
@@ -156,7 +156,7 @@ func (a *allRoots) deliver(f *rootFrame, msg tea.Msg) tea.Cmd {
 	inView := f == a.shown
 	switch msg := msg.(type) {
 	case fleet.InRoot:
-		return a.frames[msg.At].route(msg.Cmd)
+		return a.frames[msg.At].tagMessages(msg.Cmd)
 	case event.Reopen:
 		return a.reopen(msg.Session)
 	case kit.NoticeMsg:
@@ -175,7 +175,7 @@ func (a *allRoots) deliver(f *rootFrame, msg tea.Msg) tea.Cmd {
 	if f != a.shown {
 		a.shown.unchanged = !inView && a.shown.drawn != ""
 	}
-	return tea.Batch(f.route(cmd), rebuildSoon)
+	return tea.Batch(f.tagMessages(cmd), rebuildSoon)
 }
 
 // reopen gives a root another variable file or workspace, and leaves the others as they are.
@@ -192,7 +192,7 @@ func (a *allRoots) reopen(next *session.Session) tea.Cmd {
 	}
 	a.list.Rebuild()
 	a.list.Select(at)
-	return f.route(f.Init())
+	return f.tagMessages(f.Init())
 }
 
 // onList reports whether the frame shows the Fleet tab, with nothing over it.
@@ -226,7 +226,7 @@ func (a *allRoots) step(by int) tea.Cmd {
 	from.current = 0
 	a.list.Select(to.at)
 	a.show(to)
-	return to.route(to.show(tab))
+	return to.tagMessages(to.show(tab))
 }
 
 func (a *allRoots) View() tea.View { return a.shown.View() }

@@ -26,15 +26,15 @@ func HidesGuests(finding model.Finding) bool {
 // validate runs a variable's validation blocks.
 func (m *moduleInstance) validate(variable *block) {
 	v := m.valueOf(variable)
-	subject := "variable " + variable.Labels[0]
+	checkedName := "variable " + variable.Labels[0]
 	if m.call != nil {
-		subject = fmt.Sprintf("argument %s of %s", variable.Labels[0], m.call.address)
+		checkedName = fmt.Sprintf("argument %s of %s", variable.Labels[0], m.call.address)
 	}
 	for _, rule := range variable.blocks("validation") {
-		if outcome := m.scope().check(rule, subject, ""); outcome != nil && outcome.partial && !v.partial && m.call == nil {
+		if outcome := m.scope().check(rule, checkedName, ""); outcome != nil && outcome.partial && !v.partial && m.call == nil {
 			m.report(model.Finding{
 				Code: "validation-deferred", Severity: model.Note,
-				Message: fmt.Sprintf("a rule for %s is checked at plan time: %s", subject, outcome.why),
+				Message: fmt.Sprintf("a rule for %s is checked at plan time: %s", checkedName, outcome.why),
 				Fix:     fmt.Sprintf("Run `pvefleet plan` to check the rule at %s.", rule.Location),
 			})
 		}
@@ -48,7 +48,7 @@ func (i *instance) checkPreconditions() {
 }
 
 // check reports a rule that is false, and returns its outcome. One that cannot be evaluated is left to the plan.
-func (s scope) check(rule *Node, subject, address string) *value {
+func (s scope) check(rule *Node, checkedName, address string) *value {
 	condition := rule.Child("condition")
 	if condition == nil {
 		return nil
@@ -75,7 +75,7 @@ func (s scope) check(rule *Node, subject, address string) *value {
 			explanation = cmp.Or(strings.Join(strings.Fields(s.withoutSecrets(textOf(message.cty))), " "), explanation)
 		}
 	}
-	message := fmt.Sprintf("%s fails its %s: %s", subject, rule.Key, explanation)
+	message := fmt.Sprintf("%s fails its %s: %s", checkedName, rule.Key, explanation)
 	if tfaddr.IsPlumbing(address) {
 		message = "a precondition fails: " + explanation
 	}

@@ -162,7 +162,7 @@ func TestPrincipalNeverHoldsTheSecret(t *testing.T) {
 	}
 }
 
-// TestRecordedErrors holds the rules to what real runs printed. The labels are model-labelled.
+// TestRecordedErrors checks the rules against the output of real runs. The labels are model-labelled.
 func TestRecordedErrors(t *testing.T) {
 	content, err := os.ReadFile("testdata/recorded.json")
 	if err != nil {

@@ -185,7 +185,7 @@ func FuzzSplices(f *testing.F) {
 	})
 }
 
-// FuzzAnyFile holds that no file makes the parser or an operation panic.
+// FuzzAnyFile checks that no file makes the parser or an operation panic.
 func FuzzAnyFile(f *testing.F) {
 	for _, d := range sampleFiles(f) {
 		f.Add(uint8(d.Syntax), d.Source, uint64(0))

@@ -8,7 +8,7 @@ import (
 	"pvefleet/model"
 )
 
-// The recorded sweeps hold the rules of the releases that were run. These cases hold what the others do, by their source,
+// The recorded sweeps test the releases that were run. These cases cover the other releases, based on their source code,
 // and what no apply shows: findings, paths and spellings.
 
 const (

@@ -31,7 +31,7 @@ func TestSourceMasksWhatIsWrittenInside(t *testing.T) {
 		"- name: DB_PASSWORD\n  value: «x»", `-H "Authorization: Bearer «x»"`, "curl -u ops:«x» a", "sshpass -p «x» ssh a",
 		"admin password: «Xy-1» until May", "CREATE USER a IDENTIFIED BY '«x»';", "passwd: «$6$salt$hash»", "password: «x»\r\nuser: a\r\n",
 		"«-----BEGIN PRIVATE KEY-----»\n«AAAA»\n«-----END PRIVATE KEY-----»",
-		// None of these holds a secret.
+		// None of these contains a secret.
 		"password: ${var.password}", "TOKEN=$TOKEN TOKEN=$(cat a)", "token: {{ vault_token }}", "sudo: ALL=(ALL) NOPASSWD:ALL",
 		"chpasswd: { expire: False }", "password = random_password.a.result", "password = optional(string)", "{ password = vm.password }",
 		`join("", ["PASSWORD=", "a"])`, "Ask for the token: it is in the vault", "private_key: ~/.ssh/id", "a.password == null",

@@ -55,7 +55,7 @@ func TestThresholdAsTyped(t *testing.T) {
 }
 
 func TestALostGuestGoesByItsPresentName(t *testing.T) {
-	// dc[1] is dc-b now, and is made anew as dc-c. Consent to losing dc-c must not cover it.
+	// dc[1] is dc-b now, and is recreated as dc-c. Consent to losing dc-c must not cover it.
 	shifted := named(t, Of(recorded(t, "count-remove-middle"), Context{}).Losses(), "dc[1]")
 	if !shifted.Is("dc-b") || !shifted.Is(shifted.Address) || shifted.Is("dc-c") || shifted.Is("1") {
 		t.Errorf("it is called %s", shifted.Name)

@@ -69,7 +69,7 @@ func busyCluster(plan *Plan) *model.Survey {
 	return survey
 }
 
-// harmOf sums up the change to the resource named x: its harm, its guests and its findings.
+// harmOf summarizes the change to the resource named x: its harm, its guests and its findings.
 func harmOf(review *Review) string {
 	change := review.where(func(c Change) bool { return strings.HasSuffix(c.Address, ".x") })[0]
 	return strings.Join(strings.Fields(string(change.Harm)+" "+change.AffectedNames()+" "+codesOf(&Review{Changes: []Change{change}})), " ")

@@ -14,7 +14,7 @@ import (
 	"pvefleet/model/tfaddr"
 )
 
-// needs holds, for the label of a block, those of the blocks that it depends on.
+// needs maps a block's label to the labels of the blocks that it depends on.
 type needs map[string][]string
 
 func labelOf(address string) string {

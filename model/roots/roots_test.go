@@ -205,7 +205,7 @@ func TestCredentialsGoOnlyToTheirOwnCluster(t *testing.T) {
 	for name, c := range map[string]struct {
 		roots, environ []string
 		flag           string
-		// want holds each root's host, and who logs in there.
+		// want contains each root's host, and who logs in there.
 		want string
 	}{
 		"the environment names its cluster": {[]string{a, b, open, ownB}, []string{token, endpoint}, "", "a:shell b: a:shell b:own"},

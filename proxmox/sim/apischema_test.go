@@ -35,7 +35,7 @@ type shape struct {
 // liveReply is one exchange with a real cluster.
 type liveReply struct{ Method, Path, Query, Status, Body string }
 
-// realCluster is what PVEFLEET_CORPUS holds of real Proxmox. Without that variable it is empty.
+// realCluster is the real Proxmox data in PVEFLEET_CORPUS. Without that variable it is empty.
 type realCluster struct {
 	// schemas is by release, such as "8.4".
 	schemas map[string]apiSchema

@@ -14,7 +14,7 @@ import (
 
 var placeholder = regexp.MustCompile(`\{[^}]+\}`)
 
-// samples holds a value for each placeholder of a path. The VMID is that of a VM; 503 is the container.
+// samples contains a value for each placeholder of a path. The VMID is that of a VM; 503 is the container.
 var samples = map[string]string{
 	"node": "pve1", "vmid": "500", "storage": "nfs", "volume": "nfs:snippets%2Fa.yaml", "poolid": "lab", "sid": "vm:501",
 	"snapname": "first",

@@ -17,7 +17,7 @@ func (c *Cluster) MostDown(vmids ...int) (most int) {
 	var outages []*outage
 	open := map[int]*outage{}
 	for _, t := range c.tasks {
-		vmid, verb := number(t.subject), strings.TrimPrefix(strings.TrimPrefix(t.kind, "qm"), "vz")
+		vmid, verb := number(t.targetID), strings.TrimPrefix(strings.TrimPrefix(t.kind, "qm"), "vz")
 		if !slices.Contains(vmids, vmid) {
 			continue
 		}
@@ -49,7 +49,7 @@ func (c *Cluster) MostDown(vmids ...int) (most int) {
 func (c *Cluster) CountTasks(kind string, vmid int) (count int) {
 	defer c.lock()()
 	for _, t := range c.tasks {
-		if t.kind == kind && number(t.subject) == vmid {
+		if t.kind == kind && number(t.targetID) == vmid {
 			count++
 		}
 	}

@@ -15,7 +15,7 @@ func (c *caller) taskLines() []string {
 	defer c.lock()()
 	var lines []string
 	for _, t := range c.tasks {
-		lines = append(lines, t.kind+" "+t.subject+" "+t.user)
+		lines = append(lines, t.kind+" "+t.targetID+" "+t.user)
 	}
 	return lines
 }

@@ -55,7 +55,7 @@ func (c *Cluster) ignoredShutdown(r *request, guest *Guest, action string) strin
 
 func (c *Cluster) abortShutdowns(guest *Guest) {
 	for _, t := range c.tasks {
-		if t.running() && t.subject == guest.id() && t.kind == dialects[guest.Kind].taskPrefix+"shutdown" {
+		if t.running() && t.targetID == guest.id() && t.kind == dialects[guest.Kind].taskPrefix+"shutdown" {
 			t.work = func() error { return errors.New("received interrupt") }
 			_ = t.finish()
 		}

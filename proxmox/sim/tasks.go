@@ -20,12 +20,12 @@ const (
 // task is a piece of work that takes effect when its time is up.
 type task struct {
 	actor
-	upid, kind, subject string
-	pid                 int
-	started, due, ended time.Time
-	log                 []string
-	exitStatus          string
-	work                func() error
+	upid, kind, targetID string
+	pid                  int
+	started, due, ended  time.Time
+	log                  []string
+	exitStatus           string
+	work                 func() error
 	// ready can delay a task, and may log its progress. cleanUp runs if the task is stopped.
 	ready   func() bool
 	cleanUp func()
@@ -46,22 +46,22 @@ func (c *Cluster) Cloning() int {
 func (t *task) running() bool { return t.exitStatus == "" }
 
 // startTask returns the UPID of a new task, which logs the lines and then does the work.
-func (c *Cluster) startTask(by actor, kind, subject string, work func() error, log ...string) string {
-	t := c.newTask(by, kind, subject, work, log...)
+func (c *Cluster) startTask(by actor, kind, targetID string, work func() error, log ...string) string {
+	t := c.newTask(by, kind, targetID, work, log...)
 	c.finishDueTasks()
 	return t.upid
 }
 
-func (c *Cluster) newTask(by actor, kind, subject string, work func() error, log ...string) *task {
+func (c *Cluster) newTask(by actor, kind, targetID string, work func() error, log ...string) *task {
 	now, duration := time.Now(), c.faults.TaskTime
 	if kind == cloneTask {
 		duration = c.faults.CloneTime
 	}
 	t := &task{
-		actor: by, kind: kind, subject: subject, pid: firstTaskPID + len(c.tasks),
+		actor: by, kind: kind, targetID: targetID, pid: firstTaskPID + len(c.tasks),
 		started: now, due: now.Add(duration), log: log, work: work,
 	}
-	t.upid = fmt.Sprintf("UPID:%s:%08X:%08X:%08X:%s:%s:%s:", t.node, t.pid, t.processStart(), now.Unix(), kind, subject, t.user)
+	t.upid = fmt.Sprintf("UPID:%s:%08X:%08X:%08X:%s:%s:%s:", t.node, t.pid, t.processStart(), now.Unix(), kind, targetID, t.user)
 	c.tasks = append(c.tasks, t)
 	return t
 }
@@ -96,7 +96,7 @@ func (t *task) owner() string {
 
 func (t *task) record() object {
 	record := object{
-		"upid": t.upid, "node": t.node, "type": t.kind, "id": t.subject, "user": t.owner(),
+		"upid": t.upid, "node": t.node, "type": t.kind, "id": t.targetID, "user": t.owner(),
 		"pid": t.pid, "pstart": t.processStart(), "starttime": t.started.Unix(),
 	}
 	if _, token, byToken := strings.Cut(t.user, "!"); byToken {
@@ -134,7 +134,7 @@ func (c *Cluster) clusterTasks(r *request) (any, error) {
 func (t *task) matches(filter map[string]string) bool {
 	source, started := cmp.Or(filter["source"], "archive"), int(t.started.Unix())
 	return (source == "all" || t.running() == (source == "active")) &&
-		cmp.Or(filter["vmid"], t.subject) == t.subject && cmp.Or(filter["typefilter"], t.kind) == t.kind &&
+		cmp.Or(filter["vmid"], t.targetID) == t.targetID && cmp.Or(filter["typefilter"], t.kind) == t.kind &&
 		started >= number(filter["since"]) && started <= cmp.Or(number(filter["until"]), started) &&
 		(filter["errors"] != "1" || t.exitStatus != "OK")
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
 )
 
-// unknownAtPlan stands for an attribute whose value only the apply will tell.
+// unknownAtPlan marks an attribute that is known only after apply.
 const unknownAtPlan = "(known after apply)"
 
 type recordedPlan struct {

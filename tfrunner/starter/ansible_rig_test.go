@@ -26,7 +26,7 @@ type rig struct {
 	python string
 	hosts  map[string]map[string]string
 	groups map[string][]string
-	// absent holds, by group, the guests that have no address.
+	// absent lists, by group, the guests that have no address.
 	absent map[string][]string
 }
 
@@ -73,7 +73,7 @@ func (r *rig) add(name, group string, dualStack bool) {
 	r.write(name+"/etc/fstab", "/dev/sda1 / ext4 rw 0 1\n/swapfile none swap sw 0 0\n")
 	r.write(name+"/swap", "/swapfile file 1G 0B -2\n")
 	r.write(name+"/packages", "")
-	// Every module runs through the host's Python, so this also holds for delegated tasks.
+	// Every module runs through the host's Python, so this also applies to delegated tasks.
 	r.write(name+".python", fmt.Sprintf("#!/bin/sh\nexport NODE=%s NODE_ROOT='%s' CALLS='%s' PATH='%s'\nexec '%s' \"$@\"\n",
 		name, r.path(name), r.path("calls"), r.path("stubs"), r.python))
 	number := 11 + len(r.hosts)

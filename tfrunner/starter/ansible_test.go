@@ -87,7 +87,7 @@ func TestAnsibleBuildsAndGrowsACluster(t *testing.T) {
 		t.Errorf("adding a worker leaves only %d of the three others unchanged:\n%s", unchanged, output)
 	}
 
-	// A rebuilt first control plane joins the cluster that the others still hold.
+	// A rebuilt first control plane joins the cluster that the others still run.
 	must(t, os.RemoveAll(r.path("control-1/etc/kubernetes")))
 	_, calls = r.mustPlay("site.yml", "--limit", "control-1")
 	wantSteps(t, clusterSteps(calls), "control-1 join control plane")
@@ -105,7 +105,7 @@ func TestAnsibleDualStackAndFailures(t *testing.T) {
 	}
 	wantText(t, output, "There is no cluster yet")
 
-	// While one control plane does not answer, it may be the one that holds the cluster.
+	// An unreachable control plane may be the one that runs the cluster.
 	r.add("control-2", controlPlanes, true)
 	r.hosts["control-2"]["ansible_connection"] = "ssh"
 	r.absent = map[string][]string{controlPlanes: {"control-3"}}

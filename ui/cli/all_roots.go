@@ -272,12 +272,12 @@ func (a *app) statusAll(ctx context.Context, opened *session.Roots) error {
 }
 
 // noteUnreadSiblings says that the guests shown as unmanaged may belong to a root that cannot be read.
-func (a *app) noteUnreadSiblings(census *watching.Census) {
+func (a *app) noteUnreadSiblings(overview *watching.Census) {
 	unowned := func(member model.Member) bool { return member.Address() == "" && member.OtherRoot == "" }
-	if census.Written.Siblings == nil || !slices.ContainsFunc(census.Members, unowned) {
+	if overview.Written.Siblings == nil || !slices.ContainsFunc(overview.Members, unowned) {
 		return
 	}
-	for _, sibling := range census.Written.Siblings() {
+	for _, sibling := range overview.Written.Siblings() {
 		if sibling.Root == nil {
 			a.note("The root %s cannot be read, so its guests show as unmanaged.", sibling.Label())
 		}

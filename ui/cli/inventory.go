@@ -83,15 +83,15 @@ func (a *app) printInventory(cmd *cobra.Command, inventory watching.Inventory, f
 }
 
 func (a *app) readInventory(cmd *cobra.Command, managed bool) (watching.Inventory, error) {
-	census, err := a.scanCluster(cmd)
+	overview, err := a.scanCluster(cmd)
 	if err != nil {
 		return watching.Inventory{}, err
 	}
-	if managed && !census.Written.HasRoot {
+	if managed && !overview.Written.HasRoot {
 		noRoot := model.Errorf(model.ErrUsage, "--managed needs a Terraform root, and %s is not one: name it with -C", a.session.Dir)
-		return watching.Inventory{}, cmp.Or(census.Written.RootErr, noRoot)
+		return watching.Inventory{}, cmp.Or(overview.Written.RootErr, noRoot)
 	}
-	return census.Inventory(managed), nil
+	return overview.Inventory(managed), nil
 }
 
 // printHost prints an empty object for an unknown host, as Ansible's protocol requires.

@@ -27,21 +27,21 @@ guest. No Terraform root is required.`,
   pvefleet status --all-roots --json`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			census, err := a.scanCluster(cmd)
+			overview, err := a.scanCluster(cmd)
 			if err != nil {
 				return err
 			}
-			if err := cmp.Or(census.Written.RootErr, census.Written.StateErr); err != nil {
+			if err := cmp.Or(overview.Written.RootErr, overview.Written.StateErr); err != nil {
 				a.note("Cannot tell which guests Terraform manages: %v", err)
 			}
-			a.noteUnreadSiblings(census)
-			if census.Cover, err = a.readBackups(cmd, census.Snapshot); err != nil {
+			a.noteUnreadSiblings(overview)
+			if overview.Cover, err = a.readBackups(cmd, overview.Snapshot); err != nil {
 				return err
 			}
 			if a.json {
-				return printJSON(a, statusDocumentOf(census))
+				return printJSON(a, statusDocumentOf(overview))
 			}
-			a.printStatus(census)
+			a.printStatus(overview)
 			return nil
 		},
 	})
@@ -54,11 +54,11 @@ func (a *app) scanCluster(cmd *cobra.Command) (*watching.Census, error) {
 	if err != nil {
 		return nil, err
 	}
-	census, err := directory.Census(ctx)
-	if err == nil && census.Blind() {
+	overview, err := directory.Census(ctx)
+	if err == nil && overview.Blind() {
 		a.note("The cluster may have guests that these credentials cannot see: grant VM.Audit on /vms to the token and its user.")
 	}
-	return census, err
+	return overview, err
 }
 
 func (a *app) readBackups(cmd *cobra.Command, snapshot model.Snapshot) (*model.Cover, error) {
@@ -110,24 +110,24 @@ type newestBackup struct {
 	Created time.Time `json:"created"`
 }
 
-func statusDocumentOf(census *watching.Census) statusDocument {
+func statusDocumentOf(overview *watching.Census) statusDocument {
 	document := statusDocument{Nodes: []nodeStatus{}, Guests: []guestStatus{}}
-	for _, node := range census.Nodes {
+	for _, node := range overview.Nodes {
 		document.Nodes = append(document.Nodes, nodeStatus{Name: node.Name, Status: node.Status})
 	}
-	for _, member := range census.Members {
-		live, address := member.Live, census.Addresses[member.VMID()]
+	for _, member := range overview.Members {
+		live, address := member.Live, overview.Addresses[member.VMID()]
 		guest := guestStatus{
 			VMID: live.VMID, Name: orNull(cmp.Or(live.Name, member.Name())), Node: orNull(live.Node), Kind: live.Kind, Template: live.Template,
 			Status: live.Status, Tags: lists.OrEmpty(live.Tags), Address: orNull(member.Address()),
 			IP: orNull(address.IP), IPState: cmp.Or(address.State, model.AddressNotAsked), IPDiffers: member.Strays(address),
-			Root: orNull(watching.RootCensus{Name: ".", Census: census}.RootOf(member)),
+			Root: orNull(watching.RootCensus{Name: ".", Census: overview}.RootOf(member)),
 		}
-		if census.StateKnown {
+		if overview.StateKnown {
 			guest.Managed = new(member.Recorded != nil)
 		}
-		guest.guestDrift = driftOf(member, census.Configs[live.VMID])
-		cover := census.Cover.Of(*live)
+		guest.guestDrift = driftOf(member, overview.Configs[live.VMID])
+		cover := overview.Cover.Of(*live)
 		if newest, found := cover.Newest(); found {
 			guest.Backup = &newestBackup{newest.VolID, newest.Created.UTC()}
 		}
@@ -144,13 +144,13 @@ var (
 	guestTitles = []string{"NAME", "ID", "NODE", "KIND", "STATUS", "ADDRESS", "TERRAFORM", "BACKUP", "TAGS"}
 )
 
-func (a *app) printStatus(census *watching.Census) {
+func (a *app) printStatus(overview *watching.Census) {
 	nodes, guests := [][]string{slices.Clone(nodeTitles)}, [][]string{slices.Clone(guestTitles)}
-	for _, node := range census.Nodes {
-		nodes = append(nodes, nodeRow(census, node))
+	for _, node := range overview.Nodes {
+		nodes = append(nodes, nodeRow(overview, node))
 	}
-	for _, member := range census.Members {
-		guests = append(guests, guestRow(census, member))
+	for _, member := range overview.Members {
+		guests = append(guests, guestRow(overview, member))
 	}
 	a.printStatusTables(nodes, guests)
 }
@@ -163,17 +163,17 @@ func (a *app) printStatusTables(nodes, guests [][]string) {
 	}
 }
 
-func nodeRow(census *watching.Census, node model.Node) []string {
-	row := []string{node.Name, node.Status, "", "", strconv.Itoa(census.Allocated(node.Name).Guests)}
+func nodeRow(overview *watching.Census, node model.Node) []string {
+	row := []string{node.Name, node.Status, "", "", strconv.Itoa(overview.Allocated(node.Name).Guests)}
 	if node.Online() && node.Memory > 0 {
 		row[2], row[3] = fmt.Sprintf("%.0f%%", node.CPU*100), fmt.Sprintf("%s/%s", node.MemoryUsed, node.Memory)
 	}
 	return row
 }
 
-func guestRow(census *watching.Census, member model.Member) []string {
-	live, address := member.Live, census.Addresses[member.VMID()]
-	status, where, sync := live.Status, address.String(), syncText(member, census.Configs[live.VMID])
+func guestRow(overview *watching.Census, member model.Member) []string {
+	live, address := member.Live, overview.Addresses[member.VMID()]
+	status, where, sync := live.Status, address.String(), syncText(member, overview.Configs[live.VMID])
 	if live.Template {
 		status, where = "template", ""
 	}
@@ -182,11 +182,11 @@ func guestRow(census *watching.Census, member model.Member) []string {
 	}
 	if member.Sync == model.InOtherRoot {
 		sync = "in " + roots.Declaration{Name: member.OtherRoot, VarFile: member.OtherVarFile}.Label()
-	} else if !census.StateKnown {
+	} else if !overview.StateKnown {
 		sync = ""
 	}
 	return []string{
 		cmp.Or(live.Name, member.Name()), strconv.Itoa(live.VMID), live.Node, string(live.Kind), status, where, sync,
-		report.BackupCell(census.Cover.Of(*live), time.Now()), strings.Join(live.Tags, ","),
+		report.BackupCell(overview.Cover.Of(*live), time.Now()), strings.Join(live.Tags, ","),
 	}
 }

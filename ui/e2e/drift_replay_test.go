@@ -70,7 +70,7 @@ func TestDriftHoldsForTheRecordedPlans(t *testing.T) {
 	})
 }
 
-// The sweeps hold hundreds of guests of several releases, each just as the provider had read it.
+// The sweeps contain hundreds of guests of several releases, each just as the provider had read it.
 func TestNoGuestOfTheSweepsHasDrift(t *testing.T) {
 	t.Parallel()
 	paths, _ := filepath.Glob(filepath.Join(sweepData, "*", "*", "*"+recordingSuffix))

@@ -50,7 +50,7 @@ func (l *lab) startSlowClone(console bool) *terminal {
 
 func (l *lab) releaseClones() { l.cluster.SetFaults(sim.Faults{}) }
 
-// expectWholeState checks that the state holds every guest that the root has made, and that its lock is free.
+// expectWholeState checks that the state contains every guest that the root created, and that its lock is free.
 func (l *lab) expectWholeState() {
 	l.t.Helper()
 	var state struct {
@@ -109,7 +109,7 @@ func surviveMishaps(t *testing.T, open func(*testing.T) *lab) {
 		l.cluster.SetFaults(sim.Faults{Latency: 300 * time.Millisecond})
 		l.cluster.ResetCounters()
 		term.send("p")
-		// Only the provider asks this, and Terraform holds the lock by then.
+		// Only the provider sends this request, and Terraform holds the lock by then.
 		l.eventually("the refresh runs", func() bool { return l.cluster.Requests("/storage/nfs/content") > 0 })
 		must(t, term.process.Process.Kill())
 		l.cluster.SetFaults(sim.Faults{})

@@ -181,7 +181,7 @@ func (l *lab) guest(vmid int) sim.Guest {
 	return guest
 }
 
-// eventually waits until the condition holds.
+// eventually waits until the condition is true.
 func (l *lab) eventually(what string, condition func() bool) {
 	l.t.Helper()
 	tick, deadline := time.Tick(20*time.Millisecond), time.After(patience)

@@ -14,7 +14,7 @@ import (
 var (
 	// binary is pvefleet, built once for all tests, and terraformCLI is Terraform or OpenTofu.
 	binary, terraformCLI string
-	// scratch holds whatever the tests share.
+	// scratch contains the files that the tests share.
 	scratch string
 	// realProvider says that Terraform installs bpg/proxmox in place of the stand-in.
 	realProvider = os.Getenv("PVEFLEET_TEST_PROVIDER") == "real"

@@ -46,7 +46,7 @@ type sweepCase struct {
 	// Live and Pending are settings made by hand after the creation, and HA is a state given by hand.
 	Live, Pending map[string]string
 	HA            string
-	// NeedsCluster is set when only the cluster can tell what will happen.
+	// NeedsCluster is set when the outcome depends on cluster data.
 	NeedsCluster bool `yaml:"needs_cluster"`
 }
 

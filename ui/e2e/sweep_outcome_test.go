@@ -48,7 +48,7 @@ func namesSlot(change review.Change, slot string) bool {
 	return slices.ContainsFunc(change.Loses, func(loss string) bool { return slices.Contains(strings.Fields(loss), slot) })
 }
 
-// missedBy lists the harm that came with no warning. "Unknown" warns of downtime, but never of a loss.
+// missedBy lists the downtime and data loss that the review did not predict. "Unknown" warns of downtime, but never of a loss.
 func (o outcome) missedBy(change review.Change) (missed []string) {
 	if change.Impact.Deletes() {
 		return nil
@@ -73,7 +73,7 @@ func (o outcome) missedBy(change review.Change) (missed []string) {
 	return missed
 }
 
-// overWarnings lists the harm that was foretold and did not come, in an apply that succeeded.
+// overWarnings lists the predicted downtime and data loss that did not happen in a successful apply.
 func (o outcome) overWarnings(change review.Change) (excess []string) {
 	if o.Failed {
 		return nil

@@ -17,7 +17,7 @@ import (
 	"pvefleet/proxmox/sim"
 )
 
-// twoVMs takes the provider's token from an ephemeral variable, which no saved plan holds.
+// twoVMs takes the provider's token from an ephemeral variable, which is not stored in a saved plan.
 const twoVMs = `
 variable "login" {
   type      = string
@@ -70,7 +70,7 @@ func (l *lab) logCommandLines() {
 	l.env = append(l.env, "PVEFLEET_TERRAFORM="+logging)
 }
 
-// storedWith lists the files in the home directory that hold a text.
+// storedWith lists the files in the home directory that contain a string.
 func (l *lab) storedWith(text string) (paths []string) {
 	must(l.t, filepath.WalkDir(l.home, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || !entry.Type().IsRegular() {

@@ -135,7 +135,7 @@ func TestUsersTextStaysText(t *testing.T) {
 	}
 }
 
-// The history holds a review as JSON, which has the words of its causes and losses and not their data.
+// The history stores a review as JSON, which has the text of its causes and losses but not their data.
 func TestAStoredReviewReadsTheSame(t *testing.T) {
 	plans, _ := filepath.Glob("../../testdata/recordings/*/plan.json")
 	if len(plans) == 0 {
@@ -147,7 +147,7 @@ func TestAStoredReviewReadsTheSame(t *testing.T) {
 		if err = errors.Join(err, json.Unmarshal(document, stored)); err != nil {
 			t.Fatal(err)
 		}
-		// The attribute that a blocker is about comes first, and the JSON does not hold it.
+		// The attribute that a blocker is about comes first, and the JSON does not include it.
 		if Text(fresh) != Text(stored) && len(fresh.Blockers()) == 0 {
 			t.Errorf("%s gives:\n%s\nand from its JSON:\n%s", plan, Text(fresh), Text(stored))
 		}

@@ -12,7 +12,7 @@ import (
 	"testing"
 )
 
-// sentences names the fields and methods that hold or return pvefleet's own words.
+// sentences names the fields and methods that contain or return pvefleet's own messages.
 var sentences = strings.Fields(`Message Fix Gist Unnamed Causes ShortCauses Loses Outline Skipped Reasons Summary Title Label Delta
 	Error Why Trail Stage Effect Verb Headline DifferenceText ShownUnset ShownUnknown ShownSensitive`)
 

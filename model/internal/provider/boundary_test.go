@@ -12,7 +12,7 @@ import (
 	"testing"
 )
 
-// mayNameProviders holds the starts of the paths that are about one provider by their nature.
+// mayNameProviders lists the path prefixes of code that is specific to one provider.
 var mayNameProviders = []string{
 	"model/internal/provider/", "model/diagnose/rules_", "model/workflow/starting/", "tfrunner/starter/", "tfrunner/standin/", "ui/demo/",
 }
@@ -23,7 +23,7 @@ var (
 	pathLike         = regexp.MustCompile(`^[\w.]+$`)
 )
 
-// providerWords returns the type names, and those attribute names that are nobody else's words.
+// providerWords returns the type names, and the attribute names that only a provider uses.
 func providerWords() map[string]bool {
 	words := map[string]bool{"initialization": true}
 	for _, descriptor := range Types() {

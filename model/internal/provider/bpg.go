@@ -32,7 +32,7 @@ var bpgLabels = map[string]string{
 
 var bpgTelling = []string{"size", "datastore_id", "bridge"}
 
-// bpgNICs pairs a list of devices by position with the list of their addresses.
+// bpgNICs builds the NIC paths. The provider matches each NIC to the ip_config block at the same index.
 func bpgNICs(list, model NICPath) NICPaths {
 	const addresses = "initialization.0.ip_config.#"
 	return NICPaths{
@@ -42,7 +42,7 @@ func bpgNICs(list, model NICPath) NICPaths {
 	}
 }
 
-// maskedByProxmox is true for a password once it is set: the state then has only asterisks, and the provider sees no difference.
+// maskedByProxmox reports whether the state has a masked password (all asterisks). The provider then never plans a change to it.
 func maskedByProxmox(before, _ string) bool {
 	return before != "" && strings.Trim(before, "*") == ""
 }

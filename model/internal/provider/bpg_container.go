@@ -74,7 +74,7 @@ var bpgContainerRules = Rules{
 		"network_interface.mac_address": strings.EqualFold,
 		bpgPassword:                     maskedByProxmox,
 		"mount_point.path":              func(before, after string) bool { return "/"+before == after },
-		// The files name a datastore, and the state the volume that was made there.
+		// The files name only a datastore. The state has the full ID of the volume that was created on it.
 		"mount_point.volume": func(before, after string) bool {
 			datastore, _, _ := strings.Cut(after, ":")
 			return strings.HasPrefix(before, datastore+":")
@@ -109,7 +109,7 @@ var bpgContainerRules = Rules{
 	},
 }
 
-// unmountRemoved finds the mount points that a container no longer has. Their slots shift, so they use path.
+// unmountRemoved records removed mount points as lost. It matches them by mount path, because a removal renumbers the slots.
 func unmountRemoved(u *Update) {
 	old, kept := u.Before.Elements("mount_point"), u.After.Elements("mount_point")
 	if !u.Changed("mount_point") || u.After.Unknown("mount_point") || len(kept) >= len(old) {
@@ -127,7 +127,8 @@ func unmountRemoved(u *Update) {
 	}
 }
 
-// changeMountInPlace handles the releases in which a mount point's volume and size do not replace the container.
+// changeMountInPlace covers older releases, which update a mount point in place: a new volume detaches the old
+// one, and a new size is ignored.
 func changeMountInPlace(u *Update, d *Difference) {
 	switch d.Pattern {
 	case "mount_point.volume":

@@ -8,7 +8,7 @@ import (
 	"pvefleet/model/attrpath"
 )
 
-// The provider's newer VM resources have objects and maps in place of blocks, and never restart a guest.
+// The provider's newer VM resources use objects and maps instead of blocks, and never restart a guest.
 
 var bpgBareVM = &Type{
 	Names: []string{"proxmox_vm", "proxmox_virtual_environment_vm2"}, Provider: bpg, Kind: VM, Import: bpgNewerImport,
@@ -99,7 +99,7 @@ func bySlot[V any](pattern string, value func(slot string) V) map[string]V {
 	return entries
 }
 
-// keyIn returns the key of the map entry that a path such as "disk.scsi0.size_gb" is in.
+// keyIn returns the map key in a path: "scsi0" for "disk.scsi0.size_gb".
 func keyIn(path string) string {
 	_, rest, _ := strings.Cut(path, ".")
 	key, _, _ := strings.Cut(rest, ".")
@@ -113,7 +113,7 @@ func warnOfPendingHardware(u *Update) {
 	}
 }
 
-// deleteListedDisks handles delete.disk, which is sent with every update.
+// deleteListedDisks records the disks in delete.disk as lost. The provider sends that list with every update, not only when it changes.
 func deleteListedDisks(u *Update) {
 	if u.After.Unknown("delete.disk") {
 		u.Doubt()
@@ -151,7 +151,8 @@ func mountOverDisk(u *Update, d *Difference) {
 	}
 }
 
-// doubtRepeatedImport handles import_from, which every update sends again for a disk that exists.
+// doubtRepeatedImport marks the update as unknown if an existing disk has import_from, because the provider
+// resends it with every update.
 func doubtRepeatedImport(u *Update) {
 	for path := range u.After.Paths() {
 		if attrpath.Last(path) == "import_from" && u.Before.Has(attrpath.Parent(path)) {

@@ -5,7 +5,7 @@ package provider
 const (
 	bpgInit    = "initialization.0."
 	bpgAccount = bpgInit + "user_account.0."
-	// bpgAnyAddress is set in a guest that has any ip_config.
+	// bpgAnyAddress lists the paths that show whether a guest has an ip_config.
 	bpgAnyAddress = bpgInit + "ip_config.0.ipv4.0.address " + bpgInit + "ip_config.0.ipv6.0.address " +
 		bpgInit + "ip_config.1.ipv4.0.address"
 )
@@ -251,7 +251,7 @@ var bpgBareVMRefresh = &Refresh{Options: []OptionGroup{{When{}, []Reading{
 	{"rng.source", "rng0:|source", "", asText},
 }}}}
 
-// This resource reads neither CPU nor memory, and keeps what Proxmox no longer has.
+// This resource refreshes neither CPU nor memory. A value that was deleted in Proxmox stays in the state.
 var bpgClonedVMRefresh = &Refresh{
 	OnlyRecorded: true, SkipsFirstTags: true,
 	Options: []OptionGroup{{When{}, []Reading{{"description", "description", "", asProse}}}},

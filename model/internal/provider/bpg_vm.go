@@ -39,7 +39,7 @@ var bpgVMRules = Rules{
 		NeedsRestart: `cpu memory initialization agent acpi bios boot_order keyboard_layout kvm_arguments machine
 			scsi_hardware tablet_device operating_system audio_device efi_disk hostpci usb numa rng serial_device
 			vga virtiofs watchdog amd_sev disk.aio disk.queues`,
-		// Disks are paired by this, so it differs only while it is unknown.
+		// Disks are matched by interface, so it only shows up as a difference when its value is unknown.
 		NotKnown: `disk.interface`,
 		Live: `name description tags on_boot protection hotplug hook_script_file_id startup smbios cdrom pool_id
 			started migrate reboot reboot_after_update stop_on_destroy purge_on_destroy mac_addresses

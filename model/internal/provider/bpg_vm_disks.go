@@ -56,7 +56,7 @@ var bpgDiskChecks = []Rule{
 	{Span: Span{From: "0.101.0"}, On: "efi_disk tpm_state", Each: reallocate(true)},
 }
 
-// raiseDisks gives an effect to each change of a disk that would have been live.
+// raiseDisks sets the effect of every disk change that is now Live or NeedsRestart.
 func raiseDisks(u *Update, effect Effect) {
 	for _, d := range u.Differences {
 		if d.Within("disk") && (d.Effect == Live || d.Effect == NeedsRestart) {
@@ -65,7 +65,7 @@ func raiseDisks(u *Update, effect Effect) {
 	}
 }
 
-// declaredSlots returns the path of each disk block by its slot.
+// declaredSlots maps each slot to the path of its disk block.
 func declaredSlots(values Values) map[string]string {
 	slots := map[string]string{}
 	for _, disk := range values.Elements("disk") {
@@ -74,7 +74,7 @@ func declaredSlots(values Values) map[string]string {
 	return slots
 }
 
-// holdsData reports whether a live option is a disk, and not a CD-ROM or the cloud-init drive.
+// holdsData reports whether a slot in the live configuration has a disk, as opposed to a CD-ROM or the cloud-init drive.
 func holdsData(config map[string]string, slot string) bool {
 	drive := config[slot]
 	return driveSlot.MatchString(slot) && drive != "" && Properties(drive)["media"] != "cdrom" && !strings.Contains(drive, "cloudinit")
@@ -82,8 +82,9 @@ func holdsData(config map[string]string, slot string) bool {
 
 const aioRestarts = "aio-restarts"
 
-// restartForMissingAIO handles a disk that Proxmox holds without aio=. The state shows the default for it,
-// but with any change to any disk the provider compares against the live option, finds it different, and restarts.
+// restartForMissingAIO predicts a restart for a disk that has no aio= in Proxmox.
+// The state shows the default, so the plan shows no difference.
+// But when any disk changes, the provider compares with the live value, writes aio and restarts the VM.
 func restartForMissingAIO(u *Update) {
 	if !u.Running || !u.Changed("disk") {
 		return
@@ -103,7 +104,7 @@ func restartForMissingAIO(u *Update) {
 	}
 }
 
-// importAgain handles the releases that send import_from for a disk that exists, with any change to any disk.
+// importAgain covers releases that resend import_from for existing disks when any disk changes, which replaces them with the image.
 func importAgain(effect Effect) func(*Update) {
 	return func(u *Update) {
 		if !u.Changed("disk") {
@@ -136,7 +137,8 @@ func refuseBootDisk(u *Update, path, slot string) (refused bool) {
 	return refused
 }
 
-// refuseProtectedDrive uses the old setting, since Proxmox checks it before it writes the new one.
+// refuseProtectedDrive blocks removing a drive from a protected guest.
+// It reads the old protection value, because Proxmox checks that before it writes the new one.
 func refuseProtectedDrive(u *Update, path, slot string) {
 	if u.Before.Bool("protection", false) {
 		u.Report(Blocker, "protected", path, "it is protected, so Proxmox refuses to remove "+slot,
@@ -151,7 +153,7 @@ func detach(u *Update, path, slot string) {
 	}
 }
 
-// detachUndeclaredDisks finds what the plan does not show: any change to a disk removes each one that is not declared.
+// detachUndeclaredDisks reports a loss that the plan does not show: when any disk changes, the provider detaches all undeclared disks.
 func detachUndeclaredDisks(u *Update) {
 	if !u.Changed("disk") || u.After.Unknown("disk") {
 		return
@@ -169,8 +171,8 @@ func detachUndeclaredDisks(u *Update) {
 	}
 }
 
-// refuseForeignVolume handles a volume that the provider treats as another VM's, such as a linked clone's
-// "base-9000-disk-0/vm-101-disk-0".
+// refuseForeignVolume blocks resizing or moving a volume that is not named after this VM, because the provider refuses to.
+// That includes a linked clone's "base-9000-disk-0/vm-101-disk-0".
 func refuseForeignVolume(u *Update, d *Difference) {
 	volume := u.Before.Text(attrpath.Parent(d.OldPath) + ".path_in_datastore")
 	vmid := cmp.Or(u.Before.Text("id"), u.Before.Text("vm_id"))
@@ -181,7 +183,7 @@ func refuseForeignVolume(u *Update, d *Difference) {
 	}
 }
 
-// takeSlot handles a drive that is written over whatever its slot holds.
+// takeSlot warns when a CD-ROM or cloud-init drive is written to a slot that has a disk, because that detaches the disk.
 func takeSlot(u *Update, path, drive, slot string) {
 	if u.Loses(slot) || declaredSlots(u.Before)[slot] == "" && !holdsData(u.Config(), slot) {
 		return
@@ -190,7 +192,7 @@ func takeSlot(u *Update, path, drive, slot string) {
 	u.Report(Warning, "slot-taken", path, drive+" goes to "+slot+", which detaches the disk that is there", "Give it a free slot.")
 }
 
-// moveCDROM also covers a block that is removed, for which the provider writes the default drive.
+// moveCDROM checks the slot that a CD-ROM moves to. If the block is removed, the provider writes a default drive to ide3.
 func moveCDROM(u *Update, d *Difference) {
 	const path, usual = "cdrom.0.interface", "ide3"
 	from, to := cmp.Or(u.Before.Text(path), usual), cmp.Or(u.After.Text(path), usual)
@@ -231,7 +233,7 @@ func cloudInitSlot(config map[string]string) string {
 	return ""
 }
 
-// reallocate handles the EFI disk and the TPM state, for which a change asks Proxmox for a new, empty volume.
+// reallocate checks changes to the EFI disk and the TPM state. The provider applies them by allocating a new, empty volume.
 func reallocate(movesDatastore bool) func(*Update, *Difference) {
 	return func(u *Update, d *Difference) {
 		block, _, _ := strings.Cut(d.Pattern, ".")
@@ -245,7 +247,7 @@ func reallocate(movesDatastore bool) func(*Update, *Difference) {
 			u.Lose(slot, datastore)
 			refuseProtectedDrive(u, d.Path, slot)
 		case d.Removed, u.Loses(slot), movesDatastore && !d.Added && u.Changed(block+".datastore_id"):
-		// Only a clone can have one that the state does not show.
+		// A clone may have inherited a volume that is not in the state. Adding the block replaces it.
 		case !d.Added || u.Before.Has("clone") && u.Config()[slot] != "":
 			inherited, _, _ := strings.Cut(u.Cluster.Config[slot], ":")
 			u.Lose(slot, cmp.Or(datastore, inherited))

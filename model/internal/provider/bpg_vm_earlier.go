@@ -2,9 +2,9 @@ package provider
 
 import "slices"
 
-// bpgVMEarlier says how older releases treat a VM. The rules that need more than a table carry their own spans.
+// bpgVMEarlier lists how older releases differ. Differences that need code are Rules with their own Span.
 var bpgVMEarlier = []Revision{
-	// These attributes came later, so no advice may name them.
+	// Older releases do not have these attributes, so fixes must not suggest them.
 	{Span: Span{Before: "0.109.0"}, Effects: byEffect(map[Effect]string{NotKnown: `agent.wait_for_ip.disabled`})},
 	{Span: Span{Before: "0.88.0"}, Effects: byEffect(map[Effect]string{NotKnown: `agent.wait_for_ip`})},
 
@@ -24,7 +24,7 @@ var bpgVMEarlier = []Revision{
 		Span:    Span{Before: "0.89.1"},
 		Effects: byEffect(map[Effect]string{NeedsRestart: `network_device`, Replaces: `efi_disk.file_format efi_disk.pre_enrolled_keys`}),
 		Blocks:  map[string]Block{"network_device": {Added: NeedsRestart, Removed: NeedsRestart, SlotPrefix: "net", Placeholder: "model"}},
-		// These releases ask Proxmox for a reboot or a shutdown, with or without an agent.
+		// These releases always request a clean reboot or shutdown, even without a guest agent.
 		Power: &Power{Permit: "reboot_after_update", PowersOffAnyway: true, StopsProtected: true},
 	},
 	{Span: Span{Before: "0.89.0"}, NotComputed: []string{"cpu.units"}, Defaults: map[string]string{"cpu.units": "100"}},
@@ -39,12 +39,12 @@ var bpgVMEarlier = []Revision{
 	{Span: Span{Before: "0.64.0"}, Defaults: map[string]string{"cpu.architecture": "x86_64"}},
 }
 
-// cutsToRestartWithoutAgent is true for the releases that shut a VM down cleanly to stop it, or to work on it while it is off.
+// cutsToRestartWithoutAgent covers releases that hard-stop a VM without an agent only to restart it. Other shutdowns are clean.
 func cutsToRestartWithoutAgent(u *Update) bool {
 	return !u.Stops && !u.Has(NeedsPowerOff) && cutsWithoutAgent(u)
 }
 
-// replaceWithCloudInit handles a removed initialization block that held a field which forces replacement.
+// replaceWithCloudInit predicts a replacement when the initialization block is removed while one of these force-new fields is set.
 func replaceWithCloudInit(fields ...string) func(*Update, *Difference) {
 	return func(u *Update, d *Difference) {
 		held := func(field string) bool {
@@ -62,7 +62,8 @@ func moreCPUs(u *Update, d *Difference) bool {
 	return d.Within("cpu.cores cpu.sockets") && u.Before.Has("cpu") && u.After.Int(d.Path) > max(u.Before.Int(d.OldPath), 1)
 }
 
-// warnOfUnpluggedGrowth handles the releases that treat any growth as hot-pluggable, and so leave it pending.
+// warnOfUnpluggedGrowth covers releases that assume added CPU or memory is always hot-plugged.
+// They skip the restart, so the change stays pending.
 func warnOfUnpluggedGrowth(u *Update) {
 	pending := func(d *Difference) bool {
 		return d.Effect == Live && (d.Within("cpu.cores cpu.sockets") || d.Within("cpu") && !bpgHotplugs(u, "cpu") ||
@@ -82,7 +83,7 @@ func warnOfPowerOffAnyway(u *Update) {
 	}
 }
 
-// refuseCloudInitWhileRunning handles the releases that send the cloud-init drive again without media=cdrom.
+// refuseCloudInitWhileRunning covers releases that resend the cloud-init drive without media=cdrom, which fails on a running VM.
 func refuseCloudInitWhileRunning(u *Update) {
 	at := slices.IndexFunc(u.Differences, func(d *Difference) bool { return d.Within("initialization") && !d.NotSent })
 	offFirst := u.Any(func(d *Difference) bool { return d.Effect == NeedsPowerOff && d.Within("initialization tpm_state") })

@@ -13,7 +13,8 @@ func hotplugs(features, feature string) bool {
 	return features == "1" || slices.Contains(strings.Split(strings.ReplaceAll(cmp.Or(features, defaultHotplug), " ", ""), ","), feature)
 }
 
-// bpgHotplugs uses the last known value when the files leave hotplug out, since Proxmox then keeps it.
+// bpgHotplugs reports whether hotplug covers a feature.
+// If the files omit hotplug, Proxmox keeps its value, so the last known one is used.
 func bpgHotplugs(u *Update, feature string) bool {
 	return hotplugs(cmp.Or(u.After.Text("hotplug"), u.Before.Text("hotplug"), u.Cluster.Config["hotplug"]), feature)
 }
@@ -26,7 +27,7 @@ var bpgVMRefinements = slices.Concat(bpgDiskRefinements, []Rule{
 			d.Effect = Live
 		}
 	}},
-	// These devices belong to a node, and are taken off the VM, powered down, before it migrates.
+	// These devices are tied to a node, so the provider shuts the VM down and removes them before it migrates.
 	{Span: Span{From: "0.108.0"}, On: "hostpci usb numa", Each: func(u *Update, d *Difference) {
 		if migrates(u) && !d.Added {
 			d.Effect = NeedsPowerOff
@@ -60,7 +61,7 @@ func pluggedCPUs(u *Update, d *Difference) bool {
 	return d.Pattern == "cpu.hotplugged" && u.Before.Has("cpu")
 }
 
-// liveIfAll avoids the restart if the provider treats every change in a block as hot-pluggable.
+// liveIfAll marks a block's changes as Live if all of them are hot-pluggable. Otherwise the provider restarts the VM.
 func liveIfAll(block string, pluggable func(*Update, *Difference) bool) func(*Update) {
 	return func(u *Update) {
 		if u.Any(func(d *Difference) bool { return d.Within(block) && !pluggable(u, d) }) {
@@ -106,13 +107,14 @@ var bpgInstanceData = instanceData{
 		path := "initialization.0." + document + "_data_file_id"
 		return values.Text(path) != "" || values.Unknown(path)
 	},
-	// A clone has its template's drive, declared or not.
+	// A clone inherits its template's cloud-init drive even if the files do not declare one.
 	enabled: func(u *Update) bool {
 		return !u.After.Bool("template", false) && (u.After.Has("initialization") || cloudInitSlot(u.Cluster.Config) != "")
 	},
 }
 
-// refuseLocalDevices handles a migration with a device of the old node. Later releases first take off those that change.
+// refuseLocalDevices checks a migration of a VM with passed-through devices.
+// With takesOffChanged, it skips devices that change in the same update, because later releases remove those first.
 func refuseLocalDevices(takesOffChanged bool) func(*Update, *Difference) {
 	return func(u *Update, move *Difference) {
 		for _, device := range slices.Concat(u.Before.Elements("hostpci"), u.Before.Elements("usb")) {
@@ -133,7 +135,7 @@ func refuseLocalDevices(takesOffChanged bool) func(*Update, *Difference) {
 	}
 }
 
-// refuseWhileRunning handles reboot_after_update = false.
+// refuseWhileRunning blocks changes that the provider rejects on a running VM with reboot_after_update = false.
 func refuseWhileRunning(u *Update) {
 	if !u.Running || u.MayRestart {
 		return
@@ -170,7 +172,8 @@ func warnOfPendingRestart(u *Update) {
 	}
 }
 
-// cutsWithoutAgent uses the agent option. The provider writes the new one first, except where it must power off before it can write.
+// cutsWithoutAgent reports whether the provider hard-stops the VM, which it does when the guest agent is disabled.
+// The new agent setting applies, unless the provider has to power off before it writes the configuration.
 func cutsWithoutAgent(u *Update) bool {
 	options := u.After
 	if u.Any(func(d *Difference) bool { return d.Effect == NeedsPowerOff && !d.Within("disk efi_disk template") }) {

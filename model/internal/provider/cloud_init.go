@@ -4,15 +4,15 @@ import "strings"
 
 // instanceData names what Proxmox hashes into a VM's cloud-init instance ID.
 type instanceData struct {
-	// user and network hold the patterns that go into each of the two generated documents.
+	// user and network list the attribute patterns that go into the generated user data and network data.
 	user, network string
-	// custom reports whether a snippet takes the place of a generated document: "user", "network" or "meta".
+	// custom reports whether a snippet overrides a generated document: "user", "network" or "meta".
 	custom func(values Values, document string) bool
 	// enabled reports whether the VM has a cloud-init drive.
 	enabled func(*Update) bool
 }
 
-// warnOfNewInstance handles a change that makes cloud-init treat the VM as a new instance.
+// warnOfNewInstance warns about a change to the instance ID, because cloud-init then runs its first-boot steps again.
 func (data instanceData) warnOfNewInstance(u *Update) {
 	if !u.Changed(data.user+" "+data.network) || !data.enabled(u) || data.custom(u.After, "meta") {
 		return

@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// DeviceAt returns the list in which a path is one whole device, or nil.
+// DeviceAt returns the device list if path points to a whole device, or nil.
 func (t *Type) DeviceAt(path string) *DeviceList {
 	if t.Refresh == nil {
 		return nil
@@ -20,7 +20,7 @@ func (t *Type) DeviceAt(path string) *DeviceList {
 	return nil
 }
 
-// In maps the slot of each device that some files declare to its path.
+// In maps the slot of each declared device to its path.
 func (l *DeviceList) In(values Values) map[string]string {
 	paths := map[string]string{}
 	for _, written := range l.writtenIn(values, "") {
@@ -39,8 +39,8 @@ func (l *DeviceList) SlotAt(values Values, path string) string {
 	return ""
 }
 
-// PathFor returns where a device that is at a path of the state would come in the files.
-// It is "" if the devices use position, and the files do not end just before it.
+// PathFor converts a device's path in the state to the path it would get if it were added to the files.
+// It returns "" if devices are identified by position and appending would put it at another index.
 func (l *DeviceList) PathFor(declared Values, path string) string {
 	next := l.pathAt(len(l.writtenIn(declared, "")))
 	switch {
@@ -52,18 +52,18 @@ func (l *DeviceList) PathFor(declared Values, path string) string {
 	return ""
 }
 
-// DeviceField is a value that declares a device.
+// DeviceField is one attribute of a device's block.
 type DeviceField struct {
 	Name, Text string
 	Form       *Form
-	// Essential fields say which device it is. Without one of them, the plan would replace it.
+	// Essential fields identify the device. If one is omitted, the plan replaces the device.
 	Essential bool
 }
 
 var essentialReadings = []string{sizeKey, volumeKeys, ":bridge", ":tag", ":name", ":mp"}
 
-// FieldsOf returns what declares the device at a path, the essential fields first.
-// It is empty for a gap in a list, and for a VM's disk that is not a volume with a size in whole units.
+// FieldsOf returns the fields needed to declare the device at path, essential ones first.
+// It returns nil for a gap in a list, and for a VM disk that has no datastore or no size in whole units.
 func (t *Type) FieldsOf(l *DeviceList, values Values, path string) (fields []DeviceField) {
 	if l.Pairing != ByName && !anyText(values, path+".", l.Witness) {
 		return nil
@@ -86,7 +86,7 @@ func (t *Type) FieldsOf(l *DeviceList, values Values, path string) (fields []Dev
 		}
 		fields = append(fields, field)
 	}
-	// A disk that is modelled on another must not be filled from that one's image.
+	// Clear the image fields, so that a block copied from another disk does not import that disk's image.
 	images := map[string]bool{}
 	for _, disks := range t.Disks {
 		if disks.At == l.At && l.Noun == diskNoun {

@@ -8,20 +8,20 @@ import (
 	"pvefleet/model/lists"
 )
 
-// DiskList is a place where a resource type keeps disks.
+// DiskList describes where a resource type declares disks.
 type DiskList struct {
-	// At is the path of one disk, with * for a step that varies. Without a *, every guest has this disk.
+	// At is the path of one disk, with * for an index or key. Without a *, every guest has this disk.
 	At string
-	// The slot is SlotPrefix followed by the value of SlotField, or else by what the last * represents.
+	// The slot name is SlotPrefix plus the value of SlotField. Without SlotField, the step that matches the last * is used.
 	SlotPrefix, SlotField string
-	// The other fields are named as they are below At. Datastore holds a datastore's name or a volume id.
+	// These are field names relative to At. The Datastore field contains a datastore name or a volume ID.
 	Datastore, Size, MountPath, Volume string
-	// ImportFrom and UploadFrom hold the id of the image that a new disk starts from. The second is imported over SSH.
+	// ImportFrom and UploadFrom are the fields for a new disk's source image. The provider imports UploadFrom over SSH.
 	ImportFrom, UploadFrom string
-	// Positional is set when a disk can be written at the next free index. SizeUnit then follows its size, in GiB.
+	// Positional is set when a disk can be appended at the next free index. SizeUnit is the suffix for its size in GiB.
 	Positional bool
 	SizeUnit   string
-	// SlotOf names the slot in a list that also holds drives that are not disks.
+	// SlotOf returns the slot for lists that mix disks with other drives, such as CD-ROMs.
 	SlotOf func(values Values, path string) (slot string, isDisk bool)
 }
 
@@ -50,7 +50,7 @@ func (t *Type) DisksIn(values Values) (disks []Disk) {
 	return disks
 }
 
-// NamesDiskSlot reports whether the resource says which slot its system disk is in.
+// NamesDiskSlot reports whether the resource specifies the slot of its system disk.
 func (t *Type) NamesDiskSlot(values Values) bool {
 	disks := t.DisksIn(values)
 	return len(disks) > 0 && (disks[0].SlotField == "" || values.Has(disks[0].Field(disks[0].SlotField)))
@@ -90,7 +90,7 @@ func (l *DiskList) holdsDisk(values Values, path string) bool {
 	return isDisk
 }
 
-// matchSteps returns the start of a path that fits a pattern with stars, and the step that the last star represents.
+// matchSteps returns the prefix of path that matches a pattern with * wildcards, and the step that matched the last *.
 func matchSteps(path, pattern string) (start, starred string, matches bool) {
 	rest, length := path, -1
 	for wanted := range strings.SplitSeq(pattern, ".") {
@@ -107,7 +107,7 @@ func matchSteps(path, pattern string) (start, starred string, matches bool) {
 }
 
 // NICPath is the path of a setting of each network device, with # for the device's number.
-// After a colon comes the key, if the attribute is a list of properties: "ipconfig#:ip".
+// If the attribute is a property string, the key follows a colon: "ipconfig#:ip".
 type NICPath string
 
 // At returns the attribute for one device, and the key in it.
@@ -143,15 +143,15 @@ func (p NICPath) Device(path string) (device int, found bool) {
 	return device, err == nil && device >= 0
 }
 
-// NICPaths says where a resource type keeps network devices, and their addresses, which may be a list of their own.
+// NICPaths lists the paths of a resource type's NIC settings. Some types keep the addresses in a separate list.
 type NICPaths struct {
 	Device, Bridge, VLAN, MAC, Model, Firewall NICPath
 	Addresses, IPv4, Gateway, IPv6, Gateway6   NICPath
-	// DHCP is a flag, for a type that does not take "dhcp" as an address.
+	// DHCP is the boolean for types that do not accept "dhcp" as an address.
 	DHCP NICPath
 }
 
-// NICsIn returns the spelling of network devices that a resource uses.
+// NICsIn returns the NIC paths for the syntax that the resource uses.
 func (t *Type) NICsIn(values Values) *NICPaths {
 	if t.OtherNICs != nil && t.OtherNICs.Count(values) > 0 {
 		return t.OtherNICs

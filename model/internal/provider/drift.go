@@ -17,23 +17,24 @@ type Outcome int
 const (
 	// Undone is drift: the plan reverts the change.
 	Undone Outcome = iota
-	// Settled is a change that the files have too.
+	// Settled means the files already match the change.
 	Settled
-	// Unnoticed is a disk that the provider does not read.
+	// Unnoticed is an added disk that the provider does not refresh, so the plan does not show it.
 	Unnoticed
-	// Left is a change to something that the files ignore or leave to Proxmox.
+	// Left means the plan keeps the change: the attribute is in ignore_changes, or is computed and not set.
 	Left
 )
 
 // Outside is a setting or a device that differs between Proxmox and the state.
 type Outside struct {
 	Outcome Outcome
-	// Path is the attribute or the device as the files have it, or would.
+	// Path is where the attribute or device is in the files, or where it would be added.
 	Path, Label string
-	// Was and Is are written as the attribute is. Those of a device are short descriptions, and "" on the side that lacks it.
+	// Was is the state's value and Is the live one, both in the attribute's format.
+	// For a device they are short descriptions, or "" where it is missing.
 	Was, Is string
 	Form    *Form
-	// Slot is set for a whole device, and Fields then holds what Proxmox has, by the paths below Path.
+	// Slot is set for a whole device. Fields then contains its live values, keyed by path relative to Path.
 	Slot   string
 	Fields map[string]string
 }
@@ -51,7 +52,7 @@ type Comparison struct {
 	found  []Outside
 }
 
-// Against returns what a refresh would find changed in a live configuration.
+// Against returns the changes that a refresh would find in this live configuration.
 func (c Comparison) Against(config map[string]string) []Outside {
 	if c.Type.Refresh == nil {
 		return nil
@@ -99,7 +100,7 @@ func (c *Comparison) compareGroup(group *OptionGroup) {
 	}
 }
 
-// read returns a setting as the state has it, and as a refresh would.
+// read returns a setting's value in the state, and its value after a refresh.
 func (c *Comparison) read(setting *Reading, path, device string) (was, is string, differs bool) {
 	raw, form := setting.raw(c.config, device), setting.Form
 	if was = form.in(c.Recorded, path); raw == "" && (was == "" || setting.Unset == kept) {
@@ -112,12 +113,12 @@ func (c *Comparison) read(setting *Reading, path, device string) (was, is string
 	if c.Type.Refresh.OnlyRecorded || form.same(was, is) {
 		return "", "", false
 	}
-	// An attribute that is missing from its block is one that this release does not have.
+	// If the state has the block but not this always-set attribute, this release does not support the attribute.
 	block := attrpath.Parent(path)
 	return was, is, !form.Filled || block != "" && !c.Recorded.Has(block)
 }
 
-// pattern returns the key that the rules have an attribute under.
+// pattern returns an attribute's key in the rule tables.
 func (c *Comparison) pattern(path string) string {
 	if respell := c.Type.At(c.Version).Respell; respell != nil {
 		if spelling := respell(c.Recorded, path); spelling.To != "" {
@@ -137,7 +138,7 @@ func (c *Comparison) note(setting *Reading, slot, path, was, is string) {
 	}
 }
 
-// Leaves reports whether the plan accepts any value at a path.
+// Leaves reports whether the plan keeps any live value at path, because the attribute is ignored, or computed and not set.
 func (c *Comparison) Leaves(path string) bool {
 	if c.Declared == nil {
 		return false
@@ -152,7 +153,7 @@ func (c *Comparison) Leaves(path string) bool {
 		slices.Contains(rules.ComputedBlocks, block) && unset(block)
 }
 
-// Judge says what the plan does once a refresh has put a value at a path.
+// Judge returns what the plan does after a refresh reads this value at path.
 func (c *Comparison) Judge(path, is string, form *Form) Outcome {
 	switch {
 	case c.Leaves(path):
@@ -194,7 +195,7 @@ func numberedSlots(config map[string]string) []slot {
 	return slots
 }
 
-// device is one entry of a list. Its key is what it is paired by: its slot, or its index in a list that is InOrder.
+// device is one entry of a device list. Devices are matched by key: the slot, or the position in an InOrder list.
 type device struct{ key, path string }
 
 func (l *DeviceList) pathAt(index int) string {
@@ -212,7 +213,7 @@ func (l *DeviceList) keyAt(values Values, path string, index int) string {
 	return key
 }
 
-// recordedIn lists the state's devices. Gaps are looked past as far as Proxmox has slots.
+// recordedIn lists the devices in the state. It skips gaps up to index atLeast, the highest slot in Proxmox.
 func (l *DeviceList) recordedIn(values Values, atLeast int) (devices []device) {
 	if l.Pairing == ByName {
 		return l.writtenIn(values, string(l.Witness))
@@ -226,7 +227,7 @@ func (l *DeviceList) recordedIn(values Values, atLeast int) (devices []device) {
 	}
 }
 
-// writtenIn finds devices by all their attributes, or those with one ending. The files may leave any one field out.
+// writtenIn finds devices through any attribute whose path has this ending. Pass "" for the files, where every field is optional.
 func (l *DeviceList) writtenIn(values Values, ending string) (devices []device) {
 	prefix, _, _ := strings.Cut(l.At, "*")
 	for path := range values.Paths() {
@@ -253,13 +254,13 @@ func pathOf(devices []device, key string) string {
 	return ""
 }
 
-// declared returns where the files have a device, or "".
+// declared returns a device's path in the files, or "".
 func (c *Comparison) declared(list *DeviceList, key string) string {
 	if c.Declared == nil {
 		return ""
 	}
 	written := list.writtenIn(c.Declared, "")
-	// A device that does not name its slot has the one that the state has in its place.
+	// If a block does not set its slot, use the slot that the state has at the same index.
 	for i, own := range written {
 		if own.key == "" {
 			written[i].key = list.keyAt(c.Recorded, own.path, i)
@@ -305,7 +306,7 @@ func (c *Comparison) compareDevices(list *DeviceList, slots []slot) {
 	}
 }
 
-// newPath returns where a device would be written in a list that has some already.
+// newPath returns the path for a device that is added to a list of count devices.
 func (l *DeviceList) newPath(key string, count int) string {
 	named, _ := slotNamed(key)
 	switch l.Pairing {
@@ -338,7 +339,7 @@ func (c *Comparison) skips(list *DeviceList, slot string) bool {
 
 func (c *Comparison) noteAdded(list *DeviceList, actual device, recorded int) {
 	seen := list.Sees == nil || list.Sees(c.clone, recorded)
-	// A clone that declares no disks has its template's.
+	// A clone that declares no disks inherits its template's, so those are not drift.
 	if !seen && (list.Noun != diskNoun || c.clone && (recorded == 0 || c.Type.Refresh.OnlyRecorded)) || c.skips(list, actual.key) {
 		return
 	}
@@ -364,7 +365,7 @@ func (c *Comparison) noteAdded(list *DeviceList, actual device, recorded int) {
 	c.found = append(c.found, added)
 }
 
-// nextIndex counts the entries of a list, with those that this comparison has found to be missing from it.
+// nextIndex returns the next free index in a list, skipping those already assigned to other added devices.
 func (c *Comparison) nextIndex(list *DeviceList, recorded int) int {
 	if c.Declared != nil {
 		recorded = len(list.writtenIn(c.Declared, ""))
@@ -404,21 +405,21 @@ func (c *Comparison) noteRemoved(list *DeviceList, was device) {
 	c.found = append(c.found, removed)
 }
 
-// describe gives the few fields that tell a device: "20G on ceph", "vmbr1, VLAN 30".
+// describe summarizes a device: "20G on ceph", "vmbr1, VLAN 30".
 func (l *DeviceList) describe(value func(*Reading) string) string {
-	told := map[string]string{}
+	byKey := map[string]string{}
 	for i := range l.Fields {
 		if text := value(&l.Fields[i]); !IsZero(text) {
-			told[l.Fields[i].From] = text
+			byKey[l.Fields[i].From] = text
 		}
 	}
-	switch size := told[sizeKey]; {
+	switch size := byKey[sizeKey]; {
 	case attrpath.IsIndex(size):
-		return size + "G on " + datastoreIn(told[volumeKeys])
+		return size + "G on " + datastoreIn(byKey[volumeKeys])
 	case size != "":
-		return size + " on " + datastoreIn(told[volumeKeys])
-	case told[":tag"] != "":
-		return told[":bridge"] + ", VLAN " + told[":tag"]
+		return size + " on " + datastoreIn(byKey[volumeKeys])
+	case byKey[":tag"] != "":
+		return byKey[":bridge"] + ", VLAN " + byKey[":tag"]
 	}
-	return cmp.Or(told[":bridge"], told[volumeKeys], "present")
+	return cmp.Or(byKey[":bridge"], byKey[volumeKeys], "present")
 }

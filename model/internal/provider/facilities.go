@@ -16,8 +16,9 @@ var (
 	neededToRun = []Hazard{{Harm: BlocksStart, Removed: true}}
 )
 
-// facilities covers bpg 0.111.1 and Telmate 3.0.2. Their other types hold no data and take no guest down: access, ACME, APT,
-// certificates, DNS, hosts, time, metrics, options and pools. Firewall rules and SDN fabrics can, but only the traffic would tell.
+// facilities covers bpg 0.111.1 and Telmate 3.0.2. Their other types cause neither data loss nor downtime:
+// access, ACME, APT, certificates, DNS, hosts, time, metrics, options and pools. Firewall rules and SDN fabrics
+// can cause an outage, but that depends on the traffic, so it cannot be predicted.
 var facilities = map[string]*Facility{
 	"proxmox_ceph_pool":     {Noun: "all data in Ceph pool", Name: "name", Reach: ByCephPool, Force: "force_destroy", Hazards: deletesData},
 	"proxmox_node_disk_zfs": {Noun: "all data in ZFS pool", Name: "name", Node: "node_name", Reach: ByZFSPool, Hazards: deletesData},
@@ -63,7 +64,7 @@ var facilities = map[string]*Facility{
 
 	"proxmox_hardware_mapping_pci": mapping, "proxmox_hardware_mapping_usb": mapping, "proxmox_hardware_mapping_dir": mapping,
 
-	// Telmate's.
+	// Telmate types.
 	"proxmox_lxc_disk": {
 		Name: "container", Reach: ByID, Slot: "slot", Datastore: "storage", Size: "size", MountPath: "mp",
 		Hazards: []Hazard{{Harm: Deletes, Deleted: true, Changed: "slot volume"}},

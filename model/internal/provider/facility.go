@@ -8,16 +8,16 @@ import (
 // Harm is the effect of a non-guest resource's change on guests or data.
 type Harm string
 
-// The harms that need consent.
+// These harms take effect during the apply, so they need consent.
 const (
 	Deletes Harm = "deletes-data"
 	Stops   Harm = "stops"
-	// CutsOff takes a network or a datastore away from a running guest.
+	// CutsOff means a running guest loses a network or a datastore.
 	CutsOff        Harm = "cuts-off"
 	RestartsGuests Harm = "restarts"
 )
 
-// The harms that come later, and so get a warning.
+// These harms only show later, so they get a warning.
 const (
 	BlocksStart   Harm = "blocks-start"
 	EndsBackups   Harm = "ends-backups"
@@ -27,43 +27,43 @@ const (
 // Reach says how to find the guests that depend on a resource, given its name.
 type Reach int
 
-// The reaches. With none, no guest is named.
+// The ways to find dependent guests. With the zero value, no guests are listed.
 const (
-	// ByID takes the name, or each of a list, for a guest's id: "101", "vm:101", "101-0" or "pve1/lxc/101".
+	// ByID treats the name, or each entry of a list, as a guest ID: "101", "vm:101", "101-0" or "pve1/lxc/101".
 	ByID Reach = iota + 1
 	ByCephPool
 	ByZFSPool
 	ByDatastore
 	ByBridge
-	// ByPort and ByZone lead to guests through the bridges and vnets that are built on the resource.
+	// ByPort and ByZone find guests through the bridges and vnets that use the resource.
 	ByPort
 	ByZone
-	// ByGroup leads to guests through the HA resources of a group.
+	// ByGroup finds guests through the HA resources in a group.
 	ByGroup
 	ByVolume
 	ByMapping
 )
 
-// Facility describes a type that is not a guest, and that guests depend on.
+// Facility describes a non-guest resource type that guests depend on, such as a datastore or a bridge.
 type Facility struct {
-	// Noun describes what is lost with it. Name and Node are the attributes with its name and, if it has one, its node.
+	// Noun describes the data that is lost when it is deleted. Name and Node are the attributes for its name and optional node.
 	Noun, Name, Node string
 	Reach            Reach
 	Hazards          []Hazard
-	// Force is the flag without which Proxmox refuses to delete it while guests have disks on it.
+	// Force is the flag that lets Proxmox delete it while guests still have disks on it.
 	Force string
-	// Nodes and Content are the lists that limit a datastore. Priorities is the map of the nodes that HA prefers.
+	// Nodes and Content are the attributes that restrict a datastore. Priorities is the attribute with HA's node priorities.
 	Nodes, Content, Priorities string
 	// Slot, Datastore, Size and MountPath describe the one disk that the resource represents.
 	Slot, Datastore, Size, MountPath string
-	// On says what it is built on or belongs to: the attribute that holds that name, by the other resource's reach.
+	// On lists the attributes that name the resources this one is built on or belongs to, keyed by their Reach.
 	On map[Reach]string
-	// Tie is set when it makes a guest a member of something. Pool is then the attribute that names the pool.
+	// Tie is set when the resource adds a guest to HA, replication or a pool. Pool is the attribute that names the pool.
 	Tie  Tie
 	Pool string
 }
 
-// Reads reports whether an attribute decides the harm of a change, and so is known to hold no secret. f may be nil.
+// Reads reports whether the hazard rules use an attribute. Those attributes never contain secrets, so they can be shown. f may be nil.
 func (f *Facility) Reads(attribute string) bool {
 	if f == nil {
 		return false
@@ -76,7 +76,7 @@ func (f *Facility) Reads(attribute string) bool {
 	return attribute != "" && slices.Contains(names, attribute)
 }
 
-// Tie is something that a guest is a member of.
+// Tie is a kind of guest membership: HA, replication or a pool.
 type Tie int
 
 // The ties.
@@ -89,23 +89,24 @@ const (
 // Hazard is one way in which a change can cause downtime or data loss. The first one that matches is used.
 type Hazard struct {
 	Harm Harm
-	// Deleted is true for a destroy or a replacement, Removed only for a destroy, and Created for a create or a replacement.
+	// Deleted matches a destroy or a replacement, Removed only a destroy, and Created a create or a replacement.
 	Deleted, Removed, Created bool
-	// Changed is true for an update of one of these attributes, and Lowered for one that lowers a number below it.
+	// Changed matches an update to one of these attributes. Lowered matches an update that reduces a number inside one.
 	Changed, Lowered string
-	// Becomes is true when the change gives an attribute a value. Only limits the hazard to resources that have one,
-	// and Unless to those that have not. Each is "attribute=value", with | between alternatives.
+	// Becomes matches a change that sets an attribute to a value.
+	// Only limits the hazard to resources with that value, and Unless excludes them.
+	// The format is "attribute=value", with | between alternatives.
 	Becomes, Only, Unless string
-	// Narrowed is true for the guests that Facility.Nodes or Facility.Content no longer allows.
+	// Narrowed matches the guests that Facility.Nodes or Facility.Content no longer allows.
 	Narrowed bool
 }
 
-// Teardown says what destroying a guest does about the jobs that name it.
+// Teardown describes how the provider handles a guest's backup jobs, HA and replication when it destroys the guest.
 // Proxmox refuses to destroy a guest that is still replicated or under HA.
 type Teardown struct {
-	// Purge is the flag, on by default, that takes the guest out of backup jobs, HA and replication.
+	// Purge is the flag (default true) that removes the guest from backup jobs, HA and replication.
 	Purge Path
-	// LeavesHA is set when the provider first takes the guest out of HA, and HAState is the attribute that puts it back.
+	// LeavesHA is set when the provider removes the guest from HA first. HAState is the attribute that adds it again.
 	LeavesHA bool
 	HAState  Path
 }

@@ -7,26 +7,26 @@ import (
 	"strings"
 )
 
-// Import says what the provider records for a guest that it imports.
+// Import describes the state that the provider writes when it imports a guest.
 type Import struct {
 	// Unreadable lists the create-only attributes, which an import leaves empty. A * matches any step.
 	Unreadable Path
-	// Unkept lists the attributes that exist only in the provider, which an import sets to their defaults.
+	// Unkept lists the attributes that Proxmox does not store. An import sets them to their defaults.
 	Unkept Path
-	// Settings are read from the live configuration, besides those that the paths, disks and network devices cover.
+	// Settings lists what an import reads from the live configuration, in addition to Paths, disks and NICs.
 	Settings []LiveSetting
-	// Extra returns a setting that is recorded although the files leave it out, or "".
+	// Extra returns a setting that an import writes to the state even if the files omit it, or "".
 	Extra func(declared Values, config map[string]string) (path, text string)
-	// DeleteNeeds is left empty by an import, and without it the guest cannot be replaced in the same plan.
+	// DeleteNeeds is an attribute that a delete requires but an import leaves empty, so one plan cannot both import and replace the guest.
 	DeleteNeeds Path
-	// KeepsUndeclared is set when the disks and network devices that the files leave out stay as they are.
+	// KeepsUndeclared is set when the provider does not touch disks and NICs that the files omit.
 	KeepsUndeclared bool
 }
 
-// LiveSetting ties an attribute to one of Proxmox's options.
+// LiveSetting maps an attribute to a Proxmox option.
 type LiveSetting struct {
 	Path, Option string
-	// Keys picks from an option that is a list of properties. The first that is there counts, and "" is the bare value.
+	// Keys selects from a property string. The first key that is present is used; "" selects the value without a key.
 	Keys    []string
 	Default string
 	Flag    bool
@@ -48,7 +48,7 @@ func (s LiveSetting) In(config map[string]string) string {
 	return cmp.Or(text, s.Default)
 }
 
-// Covering returns the start of a path that one of these paths represents, or "".
+// Covering returns the prefix of path that matches one of these patterns, or "".
 func (p Path) Covering(path string) string {
 	for pattern := range strings.FieldsSeq(string(p)) {
 		if start, _, matches := matchSteps(path, pattern); matches {
@@ -58,7 +58,7 @@ func (p Path) Covering(path string) string {
 	return ""
 }
 
-// PlaceDisks returns where a resource would hold the disks in some slots. A disk that has no place has no list.
+// PlaceDisks returns the path in the resource for the disk in each slot. DiskList is nil for a disk that cannot be declared.
 func (t *Type) PlaceDisks(values Values, slots []string) []Disk {
 	declared, places, filled := t.DisksIn(values), make([]Disk, len(slots)), 0
 	positional := slices.IndexFunc(t.Disks, func(list DiskList) bool { return list.Positional })
@@ -97,7 +97,7 @@ var bpgContainerImport = Import{
 		{Path: "operating_system.0.type", Option: "ostype", Default: "unmanaged"},
 		{Path: "features.0.nesting", Option: "features", Keys: []string{"nesting"}, Flag: true},
 	},
-	// Unless the setting is written out, the provider imports a console block, and reboots to drop it again.
+	// Unless console=1 is explicit in Proxmox, the provider imports a console block, then reboots the container to remove it.
 	Extra: func(declared Values, config map[string]string) (path, text string) {
 		if config["console"] == "1" || declared.Has("console.0.enabled") {
 			return "", ""

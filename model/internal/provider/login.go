@@ -5,26 +5,26 @@ import (
 	"strings"
 )
 
-// Setting is an argument of a provider block, with the environment variables that stand in for it.
+// Setting is an argument of a provider block, and the environment variables that can set it.
 type Setting struct {
 	Argument  string
 	Variables []string
 }
 
-// Login says where a provider takes its connection from. What it does not have is zero.
+// Login lists a provider's connection settings. Those that it does not support are zero.
 type Login struct {
 	Endpoint, Insecure, Username, Password Setting
-	// Token is a whole API token. TokenID and TokenSecret are its halves, for a provider that takes them apart.
+	// Token is a full API token. TokenID and TokenSecret are for providers that configure the two parts separately.
 	Token, TokenID, TokenSecret Setting
 	Ticket, CSRFToken           Setting
-	// SSH is the block for logging in to the nodes, and SSHNodes the list in it that gives their addresses.
+	// SSH is the block with the nodes' SSH login. SSHNodes is its list of node addresses.
 	SSH, SSHNodes                          string
 	SSHUser, SSHAgent, SSHKey, SSHPassword Setting
-	// VariablePrefix starts the name of each of its environment variables.
+	// VariablePrefix is the prefix of the provider's environment variables.
 	VariablePrefix string
 }
 
-// Needed returns the settings that say where the cluster is and who logs in.
+// Needed returns the endpoint and credential settings.
 func (l *Login) Needed() []Setting {
 	return []Setting{l.Endpoint, l.Token, l.TokenID, l.TokenSecret, l.Ticket, l.Username, l.Password}
 }
@@ -34,7 +34,7 @@ func IsVariable(name string) bool {
 	return slices.ContainsFunc(Providers, func(p *Provider) bool { return strings.HasPrefix(name, p.Login.VariablePrefix) })
 }
 
-// bpgSetting has variables that are named after the argument.
+// bpgSetting derives the environment variable names from the argument name.
 func bpgSetting(argument string) Setting {
 	name := strings.ToUpper(strings.ReplaceAll(argument, ".0.", "_"))
 	return Setting{argument, []string{"PROXMOX_VE_" + name, "PM_VE_" + name}}

@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// Values is a flattened resource, as model.Attributes holds it.
+// Values is a resource's flattened attributes. model.Attributes implements it.
 type Values interface {
 	Text(path string) string
 	Int(path string) int
@@ -29,7 +29,7 @@ func (p Path) In(values Values) string {
 	first, _, several := strings.Cut(string(p), " ")
 	if several {
 		for path := range strings.FieldsSeq(string(p)) {
-			// A state holds an empty value or a zero for the spelling that is not used.
+			// The state has "" or 0 for the alternative that is not in use.
 			if text := values.Text(path); text != "" && text != "0" || values.Unknown(path) {
 				return path
 			}
@@ -75,28 +75,28 @@ func (p Path) Is(path string) bool {
 	return false
 }
 
-// Paths says where a resource type keeps each fact.
+// Paths maps each common setting to its attribute in a resource type.
 type Paths struct {
 	Name, VMID, Node, Pool, Tags    Path
 	Cores, Sockets, Memory, Balloon Path
 	Started, Template, Protection   Path
-	// Disk is the size of the system disk while no disk is declared.
+	// Disk is the path for the system disk's size when no disk is declared.
 	Disk Path
-	// Datastores are used besides those of the disks.
+	// Datastores lists the datastore attributes other than those of disks.
 	Datastores Path
 	BootOrder  Path
 	EFIType    Path
-	// Migrate is the flag without which another node replaces the guest.
+	// Migrate is the flag that makes a node change migrate the guest instead of replacing it.
 	Migrate Path
-	// StopOnDestroy is the flag that cuts the power before a destroy.
+	// StopOnDestroy is the flag that hard-stops the guest before a destroy.
 	StopOnDestroy Path
 
-	// Agent turns the guest agent on. AgentWaitOff skips the wait for an address, and AgentWaitIPv4 holds out for an IPv4 one.
+	// Agent enables the guest agent. AgentWaitOff skips the wait for an address, and AgentWaitIPv4 waits for an IPv4 address.
 	Agent, AgentWaitOff, AgentWaitIPv4 Path
 
 	// CloudInit is set in a guest that has cloud-init.
 	CloudInit, User, Password, Keys Path
-	// Snippets contains the volume id of each snippet. The other three take the place of a document that Proxmox generates.
+	// Snippets lists the attributes with snippet volume IDs. The other three override a document that Proxmox generates.
 	Snippets, UserSnippet, NetworkSnippet, MetaSnippet Path
 
 	// Clone is the block that makes a guest a clone. Its template is named by VMID (CloneOf) or by name (CloneName).
@@ -104,7 +104,7 @@ type Paths struct {
 	// Image is the volume id of a container's OS template.
 	Image Path
 
-	// The rest are of files. Source is a URL or a local path, and Content the text of a snippet.
+	// These apply to file resources. Source is a URL or a local path, and Content is a snippet's text.
 	Datastore, ContentType, FileName, Source, Content, Size, Overwrite, Decompress Path
 }
 

@@ -8,15 +8,15 @@ import (
 
 // Privileges lists what Proxmox requires in order to write a resource.
 type Privileges struct {
-	// Config names the privilege on the guest that a change to a top-level attribute needs.
+	// Config maps each top-level attribute to the privilege on the guest that changing it requires.
 	Config map[string]string
-	// RootOnly lists the patterns that only the root@pam login may set. Its tokens do not count.
+	// RootOnly lists the patterns that only root@pam may set. Proxmox rejects even root's API tokens for them.
 	RootOnly []string
-	// Settings lists what needs a privilege somewhere else than on the guest.
+	// Settings lists the attributes that require a privilege on a path other than the guest's.
 	Settings []SettingNeed
 	// Privileged reports whether a new container is a privileged one.
 	Privileged func(Values) bool
-	// MigratesThroughHA contains the releases that ask HA about a VM before they move it, and have HA move one that it manages.
+	// MigratesThroughHA is the range of releases that check a VM's HA status before migrating it, and migrate HA-managed VMs through HA.
 	MigratesThroughHA *Span
 }
 
@@ -25,18 +25,19 @@ type Need struct {
 	Path, Privilege string
 	// Purpose completes "needed to".
 	Purpose string
-	// Setting is the top-level attribute whose writing needs it. With none, creating the guest, or any write of another resource, does.
+	// Setting is the top-level attribute that requires the privilege.
+	// If it is empty, creating the guest requires it, as does any write to a non-guest resource.
 	Setting string
-	// OnlyToChange is set when a create can write the setting without it.
+	// OnlyToChange is set when only an update requires the privilege, not a create.
 	OnlyToChange bool
-	// SincePVE is the first Proxmox VE that asks for it, if not all do.
+	// SincePVE is the first Proxmox VE version that requires it, or "" for all versions.
 	SincePVE string
 }
 
-// SettingNeed is the Need of each attribute whose path starts with Prefix and ends with Suffix. Its value fills {} in the path.
+// SettingNeed applies a Need to attributes that match Prefix and Suffix. The attribute's value replaces {} in Need.Path.
 type SettingNeed struct {
 	Prefix, Suffix string
-	// Value, if set, is the only one that needs it.
+	// Value, if set, limits the Need to that value.
 	Value string
 	Need
 }
@@ -66,7 +67,8 @@ func byPrivilege(lists map[string]string) map[string]string {
 	return config
 }
 
-// privilegedUnless is for a flag that is off by default. A clone is as its template is, and needs nothing.
+// privilegedUnless treats a container as privileged unless flag is true.
+// A clone inherits the setting from its template, which requires no extra privilege.
 func privilegedUnless(flag string) func(Values) bool {
 	return func(values Values) bool {
 		return !values.Bool(flag, false) && !values.Unknown(flag) && values.Text("clone") == "" && !values.Has("clone.0")
@@ -149,7 +151,7 @@ var otherNeeds = map[string][]SettingNeed{
 	"harule":          {{Need: haManagement}},
 }
 
-// NeedsOf returns the privileges that a resource with these values needs somewhere else than on a guest, a datastore or a bridge.
+// NeedsOf returns the privileges that a resource requires on paths other than guests, datastores and bridges.
 func NeedsOf(resourceType string, values Values) (needs []Need) {
 	t := For(resourceType)
 	settings := t.Privileges.Settings

@@ -9,52 +9,52 @@ import (
 	"sync"
 )
 
-// Refresh says what the provider reads back from Proxmox before it plans. Only that can be drift.
+// Refresh describes what the provider reads from Proxmox before a plan. Only those settings can show up as drift.
 type Refresh struct {
 	Options []OptionGroup
 	Devices []DeviceList
-	// Pool is set when the guest's pool is read. With KeepsPool, leaving it goes unnoticed.
+	// Pool is set when the provider reads the guest's pool. KeepsPool is set when it does not detect removal from a pool.
 	Pool, KeepsPool bool
-	// HAState names the attribute that takes the guest's HA state.
+	// HAState is the attribute that the guest's HA state is read into.
 	HAState Path
-	// SkipsPower is set when the power is not read.
+	// SkipsPower is set when the provider does not read the power state.
 	SkipsPower bool
-	// SkipsFirstTags is set when the tags are read only once the state has some.
+	// SkipsFirstTags is set when the provider reads tags only if the state already has some.
 	SkipsFirstTags bool
-	// OnlyRecorded is set when only the values in the state are read, and no device is added or removed.
+	// OnlyRecorded is set when the provider refreshes only values already in the state, and misses added or removed devices.
 	OnlyRecorded bool
 
 	// byRelease caches the result of at.
 	byRelease sync.Map
 }
 
-// Reading ties an attribute to a value in Proxmox.
+// Reading maps an attribute to the Proxmox value that a refresh reads into it.
 type Reading struct {
 	// Path is the attribute, or the field of a device.
 	Path string
-	// From is "option", or "option:key" for one of its properties. Of "key|key", the first that is there counts, and
-	// an empty key is the bare value. A device's field has no option, and ":*" is all of it.
+	// From is "option", or "option:key" for one of its properties. With "key|key", the first key present is used.
+	// An empty key selects the value without a key. Device fields omit the option, and ":*" selects the whole value.
 	From string
-	// Unset is the value assumed when Proxmox has none, or kept.
+	// Unset is the value that the provider assumes when the option is not set in Proxmox, or the constant kept.
 	Unset string
 	Form  *Form
 }
 
-// kept represents a value that the provider leaves in the state as it is when Proxmox has none.
+// kept, as Reading.Unset, means the provider keeps the state's value when the option is not set in Proxmox.
 const kept = "\x00"
 
-// When says which resources the provider reads some settings for. The zero value is all.
+// When is the condition under which the provider reads a group of settings. The zero value means always.
 type When struct {
 	Span
-	// Needs is an attribute that the state must hold, and Unless one that it must not.
+	// Needs is an attribute that must be set in the state, and Unless one that must not be.
 	Needs, Unless Path
-	// CloneNeeds is Needs for clones only, which take the rest from their template.
+	// CloneNeeds is like Needs, but applies only to clones, which inherit undeclared settings from their template.
 	CloneNeeds Path
-	// CloneSkipsDefault is set when a clone's setting is read only while the state does not have its default.
+	// CloneSkipsDefault is set when the provider skips a clone's setting if the state has the default value.
 	CloneSkipsDefault bool
 }
 
-// OptionGroup is settings that are read under the same condition.
+// OptionGroup is a set of settings that are read under the same condition.
 type OptionGroup struct {
 	When
 	Settings []Reading
@@ -65,40 +65,40 @@ type Pairing int
 
 // The pairings.
 const (
-	// ByNumber puts net2 at index 2, and InOrder closes the gaps.
+	// ByNumber puts net2 at index 2. InOrder lists the devices in slot order, without gaps.
 	ByNumber Pairing = iota
 	InOrder
-	// ByField uses SlotField, which holds the slot's name. With ByNumberField, it holds its number.
+	// With ByField, SlotField contains the slot's name. With ByNumberField, it contains the slot's number.
 	ByField
 	ByNumberField
-	// ByName has the slot's name for the last * in the path, and its bus for any other.
+	// With ByName, the last * in the path is the slot's name, and any other * is its bus.
 	ByName
 )
 
-// DeviceList is a place where a resource keeps devices of one kind.
+// DeviceList describes where a resource declares one kind of device, and how the provider refreshes it.
 type DeviceList struct {
 	When
-	// Noun is what a device is called, and Buses are the slots' names without their numbers.
+	// Noun names the device in messages. Buses are the slot names without their numbers.
 	Noun  string
 	Buses []string
-	// Holds picks this kind by a slot's value. Nil takes all.
+	// Holds reports whether a slot's value is this kind of device. Nil matches all.
 	Holds func(value string) bool
 	// At is the path of a device, with * for its index or slot.
 	At        string
 	Pairing   Pairing
 	SlotField string
-	// KeyField takes the slot's number too when a device is written.
+	// KeyField is a second field that is set to the slot number when a device is added to the files.
 	KeyField string
-	// Witness is a field that the state has for each device. Without one, any field counts.
+	// Witness is a field that is always set in the state, used to detect that a device exists. If it is empty, any field will do.
 	Witness Path
 	Fields  []Reading
-	// Sees reports whether a device that the state lacks is read, given how many it has. Nil means always.
+	// Sees reports whether the provider detects an added device, given the number already in the state. Nil means always.
 	Sees func(clone bool, recorded int) bool
-	// KeepsLast is set when the state keeps its devices once Proxmox has none at all.
+	// KeepsLast is set when the provider leaves the state unchanged after the last device is removed in Proxmox.
 	KeepsLast bool
-	// FieldsOnly is set when the list holds settings of devices, which neither come nor use it.
+	// FieldsOnly is set when only the fields are compared, and no device is reported as added or removed, as for ip_config.
 	FieldsOnly bool
-	// Skips reports whether the resource asks for a slot to be left alone.
+	// Skips reports whether a slot is excluded from the comparison, such as one that is marked as ignored.
 	Skips func(values Values, slot string) bool
 }
 
@@ -109,7 +109,7 @@ func seenUnlessInherited(clone bool, recorded int) bool { return !clone || recor
 func seenWhileEmpty(clone bool, recorded int) bool      { return !clone && recorded == 0 }
 func neverSeen(bool, int) bool                          { return false }
 
-// at returns what one release reads.
+// at returns the tables for one provider version.
 func (r *Refresh) at(p *Provider, version string) *Refresh {
 	cached, found := r.byRelease.Load(version)
 	if !found {
@@ -122,22 +122,22 @@ func (r *Refresh) at(p *Provider, version string) *Refresh {
 	return cached.(*Refresh)
 }
 
-// Form is how an attribute spells a value.
+// Form describes the format of an attribute's value.
 type Form struct {
-	// Read turns Proxmox's spelling into the attribute's, and Same compares two of the latter. Either may be nil.
+	// Read converts a Proxmox value to the attribute's format. Same compares two attribute values. Either may be nil.
 	Read func(text string) string
 	Same func(a, b string) bool
-	// Unit is that of a bare number in a size.
+	// Unit is the unit of a size that has no suffix.
 	Unit Unit
 	// List is set for a list of strings, which Read joins with ListSeparator.
 	List bool
 	// Bit is set for a flag that is written 0 or 1.
 	Bit bool
-	// Filled is set when the state has a value wherever the release has the attribute.
+	// Filled is set when the state always has a value, if the release supports the attribute.
 	Filled bool
-	// Hidden values are long or may hold secrets, and are never shown.
+	// Hidden values are long or may contain secrets, so they are never shown.
 	Hidden bool
-	// Pinned is set for what must be written with its device, even where it is 0 or the provider would compute it.
+	// Pinned fields must always be written with their device, even if they are 0 or computed.
 	Pinned bool
 }
 
@@ -160,7 +160,7 @@ var (
 		return strings.ReplaceAll(strings.TrimSpace(unescaped(text)), "\n", ListSeparator)
 	}}
 	asDatastore = &Form{Read: datastoreIn, Same: func(a, b string) bool { return datastoreIn(a) == datastoreIn(b) }}
-	// asDatastoreOnly is empty for a device of the node.
+	// asDatastoreOnly reads a passed-through host device as "".
 	asDatastoreOnly = &Form{Read: func(volume string) string {
 		if strings.HasPrefix(volume, "/") {
 			return ""
@@ -170,7 +170,7 @@ var (
 	asMountPath = &Form{Same: func(a, b string) bool { return strings.Trim(a, "/") == strings.Trim(b, "/") }}
 	asSize      = &Form{Unit: GiB, Same: sameSize}
 	asWholeGiB  = &Form{Unit: GiB, Read: func(text string) string { return strconv.Itoa(int(bytesIn(text, Byte) / float64(GiB))) }}
-	// asNICModel reads a whole device, whose model is the key that has the MAC for its value.
+	// asNICModel extracts the model from a NIC's value, such as "virtio" from "virtio=MAC".
 	asNICModel = &Form{Read: func(device string) string { return cmp.Or(property(device, "model"), firstKey(device, nicModels)) }}
 	asNICMAC   = &Form{Same: strings.EqualFold, Read: func(device string) string {
 		return cmp.Or(property(device, "macaddr"), property(device, firstKey(device, nicModels)))
@@ -184,7 +184,7 @@ func asList(separator string) *Form {
 	return &Form{List: true, Read: func(text string) string { return strings.ReplaceAll(text, separator, ListSeparator) }}
 }
 
-// asFlagFor is for a flag that represents one value, and asTextBut for the attribute that takes every other.
+// asFlagFor reads a boolean that is true for one value, such as "dhcp". asTextBut reads the attribute for all other values.
 func asFlagFor(value string) *Form {
 	return &Form{Filled: true, Read: func(text string) string { return strconv.FormatBool(text == value) }}
 }
@@ -220,7 +220,7 @@ func unescaped(text string) string {
 	return text
 }
 
-// datastoreIn takes a volume id or a datastore's name. A path of the node stays whole.
+// datastoreIn returns the datastore of a volume ID. A datastore name or host path is returned unchanged.
 func datastoreIn(volume string) string {
 	if strings.HasPrefix(volume, "/") {
 		return volume
@@ -283,7 +283,7 @@ func (f *Form) same(a, b string) bool {
 	return a == b || IsZero(a) && IsZero(b) || f.Same != nil && f.Same(a, b)
 }
 
-// in returns an attribute's value, with a list as one text.
+// in returns an attribute's value. A list is joined with ListSeparator.
 func (f *Form) in(values Values, path string) string {
 	if !f.List {
 		return values.Text(path)
@@ -337,7 +337,7 @@ var optionLabels = map[string]string{
 	":ip": "address", ":gw": "gateway", ":ip6": "IPv6 address", ":gw6": "IPv6 gateway", volumeKeys: "volume",
 }
 
-// label names a setting, of the device in a slot if it has one.
+// label returns a setting's display name, with the slot if it belongs to a device.
 func (s *Reading) label(slot string) string {
 	label := optionLabels[s.From]
 	switch _, keys, _ := strings.Cut(s.From, ":"); {

@@ -9,9 +9,9 @@ import (
 
 // Provider is one Terraform provider for Proxmox.
 type Provider struct {
-	// Source is in lower case, as a lock file writes it. Name is as its authors write it.
+	// Source is the lower-case address from the lock file. Name keeps the original capitalization.
 	Source, Name string
-	// Releases lists those whose rules are known, the oldest first.
+	// Releases lists the releases that pvefleet has rules for, oldest first.
 	Releases []string
 	Login    Login
 }
@@ -19,7 +19,7 @@ type Provider struct {
 // Providers lists the providers that have descriptors, the most used first.
 var Providers = []*Provider{bpg, telmate}
 
-// MapArguments returns the arguments of the providers and their resources that hold a map, where a block could be.
+// MapArguments returns the provider and resource arguments that are maps, and could be mistaken for blocks.
 func MapArguments() []string { return []string{"environment_variables", "pm_log_levels"} }
 
 // BySource returns the provider with a source address, with or without the registry's host, or nil.
@@ -38,15 +38,15 @@ func (p *Provider) Oldest() string { return p.Releases[0] }
 // Newest returns the newest release whose rules are known.
 func (p *Provider) Newest() string { return p.Releases[len(p.Releases)-1] }
 
-// tooOld is the place of a version that comes before every known release.
+// tooOld is the release index of a version older than every known release.
 const tooOld = -1
 
-// place returns the index of the release whose rules hold for a version. An empty version means the newest.
+// place returns the index of the release whose rules apply to a version. An empty version means the newest.
 func (p *Provider) place(number string) int {
 	if number == "" {
 		return len(p.Releases) - 1
 	}
-	// The list decides first, since release candidates are not always numbered in the order of their names.
+	// Look for an exact match first, because version comparison sorts rc10 before rc9.
 	if at := slices.Index(p.Releases, number); at >= 0 {
 		return at
 	}
@@ -71,7 +71,7 @@ func (p *Provider) IsNewer(number string) bool {
 	return err == nil && !slices.Contains(p.Releases, number) && parsed.GreaterThan(version.Must(version.NewVersion(p.Newest())))
 }
 
-// Span is a range of releases: From is the first, and Before the first one after it. Either may be left open.
+// Span is a range of releases. From is inclusive and Before is exclusive. An empty bound is open.
 type Span struct{ From, Before string }
 
 func (s Span) holds(p *Provider, place int) bool {

@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// Relocated returns the attributes that change when a guest's state entry is to represent another VMID or node.
+// Relocated returns the attributes to rewrite so that a guest's state entry points to another VMID or node.
 func (t *Type) Relocated(values Values, node string, vmid int) map[string]string {
 	changes, number := map[string]string{}, strconv.Itoa(vmid)
 	id := number
@@ -23,8 +23,8 @@ func (t *Type) Relocated(values Values, node string, vmid int) map[string]string
 	return changes
 }
 
-// FileNameIn returns the name that a file gets in its datastore. Without an
-// explicit one, a download takes the server's, which is usually that of the URL.
+// FileNameIn returns a file's name in its datastore.
+// If none is set, a download uses the name from the server, which is usually the last part of the URL.
 func (p *Paths) FileNameIn(values Values) (name string, explicit bool) {
 	if names := p.FileName.Texts(values); len(names) > 0 {
 		return names[0], true
@@ -44,10 +44,10 @@ func (p *Paths) VolumeID(values Values) string {
 	return values.Text("id")
 }
 
-// stateOnly begins the types whose values exist nowhere but in the state.
+// stateOnly lists the prefixes of resource types that exist only in the state.
 var stateOnly = []string{"random_", "tls_"}
 
-// LivesInState reports whether a resource is whole again once its state entry is, as a generated password or key is.
+// LivesInState reports whether restoring the state entry fully restores the resource, as for a generated password or key.
 func LivesInState(resourceType string) bool {
 	return slices.ContainsFunc(stateOnly, func(start string) bool { return strings.HasPrefix(resourceType, start) })
 }

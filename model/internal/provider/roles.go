@@ -9,10 +9,10 @@ import (
 	"pvefleet/model/attrpath"
 )
 
-// Role is what an attribute of a guest holds, whichever type it belongs to.
+// Role is the kind of value in a guest attribute, independent of the resource type.
 type Role int
 
-// The roles that a field of the user's takes from the attribute that it feeds.
+// The roles. A user's own field gets the role of the attribute that it is passed to.
 const (
 	NoRole Role = iota
 	NameRole
@@ -22,7 +22,7 @@ const (
 	TemplateRole
 	TagsRole
 	AddressRole
-	// MemoryRole counts in MiB, and DiskSizeRole in GiB.
+	// MemoryRole values are in MiB, and DiskSizeRole values in GiB.
 	MemoryRole
 	DiskSizeRole
 )
@@ -93,7 +93,7 @@ func (t *Type) Images(values Values) []string {
 	return images
 }
 
-// ImportsOverSSH reports whether the provider logs in to the node to make one of the guest's disks.
+// ImportsOverSSH reports whether the provider needs SSH access to the node to create one of the guest's disks.
 func (t *Type) ImportsOverSSH(values Values) bool {
 	return slices.ContainsFunc(t.DisksIn(values), func(disk Disk) bool { return Path(disk.Field(disk.UploadFrom)).Has(values) })
 }
@@ -110,5 +110,5 @@ const (
 // IsProxmoxType reports whether a resource type belongs to a Proxmox provider, with a descriptor or not.
 func IsProxmoxType(resourceType string) bool { return strings.HasPrefix(resourceType, typePrefix) }
 
-// ShortAddress takes the long prefix off the type in an address.
+// ShortAddress removes the long type prefix from an address.
 func ShortAddress(address string) string { return strings.Replace(address, longPrefix, "", 1) }

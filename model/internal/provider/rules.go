@@ -16,14 +16,14 @@ const (
 	Live Effect = "live"
 	// MayRestart is for a restart that only the cluster could confirm or rule out.
 	MayRestart Effect = "may-restart"
-	// NeedsRestart can wait for a restart by hand; NeedsPowerOff cannot be written while the VM runs.
+	// A NeedsRestart change can stay pending until a manual restart. A NeedsPowerOff change cannot be written while the VM runs.
 	NeedsRestart  Effect = "restart"
 	NeedsPowerOff Effect = "power-off"
 	NotKnown      Effect = "unknown"
 	Replaces      Effect = "replace"
 )
 
-// Unit is what a bare number means in a size, in bytes.
+// Unit is the unit of a size that has no suffix, in bytes.
 type Unit int64
 
 // The units.
@@ -38,44 +38,45 @@ const ListSeparator = "\x1f"
 
 // Rules say what one release does with a change to a resource. Every key is a pattern: an attribute path without its indexes.
 type Rules struct {
-	// Effects also holds for all that is below a key, unless that has its own entry. Without any, every update is unknown.
+	// An entry in Effects also covers nested attributes that have no entry of their own. If Effects is empty, every update is unknown.
 	Effects map[string]Effect
 	// Defaults lists the defaults that are not zero, false or empty.
 	Defaults map[string]string
-	// Computed attributes keep their recorded value when the files leave them out.
+	// Computed attributes keep their value in the state when the files omit them.
 	Computed []string
-	// ComputedBlocks are read from the cluster when the files have none of them.
+	// ComputedBlocks are read from the cluster when the files do not declare them.
 	ComputedBlocks []string
 	// CreatedWithBlock fields force replacement when they change, but not when their block is added.
 	CreatedWithBlock []string
-	// ZeroCounts lists the settings in which "0" or false is a value, and not the same as none.
+	// ZeroCounts lists the settings for which "0" or false differs from unset.
 	ZeroCounts []string
-	// Readings are reported by the provider, and set nothing.
+	// Readings are read-only attributes. A change to one is not sent to Proxmox.
 	Readings []string
-	// FreeText settings often hold secrets under any name, and their text is not shown.
+	// FreeText settings often contain secrets under arbitrary names, so their values are not shown.
 	FreeText []string
-	// Telling fields are named when their block is added or removed, even at their default.
+	// Telling fields are always shown for an added or removed block, even if they have their default value.
 	Telling []string
 	Labels  map[string]string
 	Units   map[string]Unit
-	// Equivalents tell when two spellings mean the same to the provider.
+	// Equivalents report whether the provider treats two values as equal.
 	Equivalents map[string]func(before, after string) bool
 	Blocks      map[string]Block
-	// NoBlocks is set for a type that has objects in place of nested blocks, so that no path has an index for them.
+	// NoBlocks is set for a type that uses objects instead of nested blocks, so its paths have no block indexes.
 	NoBlocks bool
 	Power    Power
-	// Respell is set for a type that has several spellings of a setting. It says how the rules spell an attribute.
+	// Respell is set for types with several syntaxes for one setting. It converts a path to the syntax that the rules use.
 	Respell func(values Values, path string) Spelling
 	// Refinements correct the effects that depend on more than one attribute.
 	Refinements []Rule
-	// Checks run on an update in place, once it is known whether the guest goes down. They report losses and findings.
+	// Checks run on an in-place update, after restarts and stops are determined. They report lost disks and findings.
 	Checks []Rule
 }
 
-// Spelling replaces the start of a path, From, with To. The zero value keeps the path, and an empty To leaves it out.
+// Spelling rewrites the path prefix From to To. The zero value keeps the path. An empty To drops the attribute.
 type Spelling struct {
 	From, To string
-	// Implies contains the fields below To for which the other spelling has no value. Drop keeps only those.
+	// Implies contains fields to add under To, which the original syntax expresses by its structure, such as the slot.
+	// With Drop, only those fields are kept.
 	Implies map[string]string
 	Drop    bool
 }
@@ -83,31 +84,31 @@ type Spelling struct {
 // Block is a nested block whose addition or removal is one change, not one for each field.
 type Block struct {
 	Added, Removed Effect
-	// SlotField names the field that identifies a device. Without it, the position does. SlotPrefix goes before either.
+	// SlotField is the field that identifies a device. If it is empty, the index is used. SlotPrefix is prepended to either.
 	SlotField, SlotPrefix string
-	// Exact is set when the state holds only the blocks that the files declare, and never one that a clone inherited.
+	// Exact is set when the state contains only declared blocks, never those that a clone inherited.
 	Exact bool
-	// InheritedWhole is set when that holds only once the files declare one.
+	// InheritedWhole is set when Exact applies only if the files declare at least one block.
 	InheritedWhole bool
-	// ByField is set when the block's addition or removal is shown by the fields that change with it, if any do.
+	// ByField is set when adding or removing the block is shown as changes to its fields, if any change.
 	ByField bool
-	// Placeholder is the field that is filled in with its default for a block that sets nothing, so that the block is seen.
+	// Placeholder is a field that gets its default when the block is empty, so that the block survives flattening.
 	Placeholder string
 }
 
-// Power says how the provider takes a guest down.
+// Power describes how the provider restarts and stops a guest.
 type Power struct {
-	// Permit is the flag, true unless set, without which the provider does not restart a guest for an update.
+	// Permit is the flag (default true) that allows the provider to restart a guest during an update.
 	Permit Path
-	// PowersOffAnyway is set when Permit does not hold back a change that needs the power off.
+	// PowersOffAnyway is set when the provider ignores Permit for changes that require a power-off.
 	PowersOffAnyway bool
-	// Cuts reports whether a restart or a stop cuts the power, with no clean shutdown. Nil means never.
+	// Cuts reports whether a restart or stop is a hard stop instead of a clean shutdown. Nil means never.
 	Cuts func(*Update) bool
-	// StopsProtected is set when a protected guest is shut down before its destroy is refused.
+	// StopsProtected is set when the provider stops a protected guest before Proxmox refuses the destroy, which leaves it off.
 	StopsProtected bool
 }
 
-// Rule is a part of the rules that a table cannot hold.
+// Rule is provider behaviour that needs code instead of a table entry.
 type Rule struct {
 	Span
 	// Each is called for every difference at or below one of the patterns in On.
@@ -124,15 +125,15 @@ type Revision struct {
 	Effects  map[string]Effect
 	Defaults map[string]string
 	Blocks   map[string]Block
-	// Computed adds to the lists of the newest release, and NotComputed takes from them.
+	// Computed adds to the newest release's lists, and NotComputed removes from them.
 	Computed, NotComputed []string
 	Power                 *Power
-	// Edit makes any other change. The maps and lists that it is given are copies.
+	// Edit makes any other change. It receives copies of the maps and lists.
 	Edit func(*Rules)
 }
 
-// At returns the rules of a version of the provider. A newer one than is known gets the newest, as does "".
-// An older one gets no effects.
+// At returns the rules for a provider version. "" and versions newer than any known release get the newest rules.
+// Versions older than any known release get no effects, so every update is unknown.
 func (t *Type) At(version string) *Rules {
 	if len(t.Provider.Releases) == 0 {
 		return &t.Rules

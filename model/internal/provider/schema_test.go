@@ -8,7 +8,7 @@ import (
 	"testing"
 )
 
-// The list holds each attribute of bpg/proxmox 0.111.1, as `terraform providers schema -json` gives them.
+// The list contains each attribute of bpg/proxmox 0.111.1, as `terraform providers schema -json` prints them.
 func TestEveryAttributeOfTheProviderHasARule(t *testing.T) {
 	document, err := os.ReadFile("testdata/attributes.json")
 	if err != nil {

@@ -15,9 +15,9 @@ var telmate = &Provider{
 }
 
 const (
-	// telmate3 is the first release that lets Proxmox's pending changes decide on a reboot.
+	// telmate3 is the first release that reboots based on the pending changes that Proxmox reports.
 	telmate3 = "3.0.1-rc1"
-	// telmateReadsPending is the first that records them in reboot_required, and keeps no long list of its own.
+	// telmateReadsPending is the first release that stores them in reboot_required, and drops its own list of attributes that reboot.
 	telmateReadsPending = "3.0.2-rc05"
 
 	telmateDescription = "Managed by Terraform."
@@ -32,8 +32,9 @@ var telmateStartupDefaults = map[string]string{
 	"startup_shutdown.order": "-1", "startup_shutdown.shutdown_timeout": "-1", "startup_shutdown.startup_delay": "-1",
 }
 
-// VersionFor corrects a version that cannot have run a resource. Terraform never picks a release candidate by itself,
-// so a plan or root that does not name its version is treated as the last stable release, whose schema is another.
+// VersionFor returns the newest Telmate release if the version is 2.9.14 but the resource uses 3.x attributes.
+// Terraform never selects a release candidate unless it is pinned, so an unpinned version is assumed to be the
+// last stable release, which has a different schema.
 func (t *Type) VersionFor(version string, values Values) string {
 	if t.Provider != telmate || version != telmate.Oldest() {
 		return version
@@ -45,7 +46,7 @@ func (t *Type) VersionFor(version string, values Values) string {
 	return version
 }
 
-// sameTags compares as Proxmox stores them: in lower case, once each and in order.
+// sameTags compares tags as Proxmox stores them: lower case, deduplicated and sorted.
 func sameTags(before, after string) bool {
 	tags := func(list string) []string {
 		split := strings.FieldsFunc(strings.ToLower(list), func(r rune) bool { return strings.ContainsRune(";, "+ListSeparator, r) })
@@ -54,7 +55,8 @@ func sameTags(before, after string) bool {
 	return slices.Equal(tags(before), tags(after))
 }
 
-// noteBlockOfDefaults handles a block that the provider records even when the files have none, and then plans to remove.
+// noteBlockOfDefaults explains a permanent diff: the provider writes the block to the state even if the files
+// omit it, then plans to remove it.
 func noteBlockOfDefaults(u *Update, d *Difference) {
 	if !d.Added && !d.Removed {
 		return
@@ -65,10 +67,10 @@ func noteBlockOfDefaults(u *Update, d *Difference) {
 	}
 }
 
-// stopProtected is for the releases that cut the power before they learn that a destroy is refused.
+// stopProtected covers releases that hard-stop a protected guest before Proxmox refuses the destroy.
 func stopProtected(r *Rules) { r.Power.StopsProtected = true }
 
-// stopThroughHA handles an HA state that makes the cluster's HA manager shut the guest down.
+// stopThroughHA predicts a stop when hastate becomes stopped or disabled, because the HA manager then shuts the guest down.
 func stopThroughHA(u *Update, d *Difference) {
 	if state := u.After.Text(d.Path); u.Running && (state == "stopped" || state == "disabled" || u.After.Unknown(d.Path)) {
 		u.Stops, u.Restarts = true, false

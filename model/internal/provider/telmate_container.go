@@ -34,7 +34,7 @@ var telmateContainer = &Type{
 	},
 }
 
-// The provider never restarts this kind of container. What Proxmox cannot apply at once stays pending.
+// The provider never restarts a proxmox_lxc. Changes that Proxmox cannot apply live stay pending.
 var telmateContainerRules = Rules{
 	Effects: byEffect(map[Effect]string{
 		Replaces: `vmid ostemplate clone clone_storage password ssh_public_keys rootfs.storage`,
@@ -87,13 +87,14 @@ var telmateContainerRules = Rules{
 	},
 }
 
-// detachMountPoints follows the provider, which pairs mount points by key and gives a new one a new volume.
+// detachMountPoints finds the mount points that lose their volume.
+// The provider matches them by key, and creates a new volume for a new key.
 func detachMountPoints(u *Update) {
 	if !u.Changed("mountpoint") && !reordersMountPoints(u) || u.After.Unknown("mountpoint") {
 		return
 	}
 	old, next := u.Before.Elements("mountpoint"), u.After.Elements("mountpoint")
-	// Terraform keeps a volume that the files leave out by position, so a block that moves up gets its neighbour's.
+	// If the files omit volume, Terraform keeps the state's value by index, so a block that moves up gets its neighbour's volume.
 	volume := func(values Values, mount string) string {
 		if declared := values.Text(mount + ".volume"); declared != "" || u.Planned || !slices.Contains(old, mount) {
 			return declared
@@ -119,7 +120,7 @@ func detachMountPoints(u *Update) {
 	replaceUnrecordedMounts(u, next)
 }
 
-// pinsItsVolume reports whether an edit names a volume that the files left out, and Proxmox is not known to have another.
+// pinsItsVolume reports whether an edit only makes the current volume explicit. If the live volume is unknown, it assumes so.
 func pinsItsVolume(u *Update, slot, mount string) bool {
 	named := u.After.Text(mount + ".volume")
 	return named != "" && cmp.Or(Properties(u.Cluster.Config[slot])[""], named) == named
@@ -137,7 +138,8 @@ func isNewKey(u *Update, mount string) bool {
 	})
 }
 
-// replaceUnrecordedMounts handles an imported container: the provider reads mount points only once the state has one.
+// replaceUnrecordedMounts warns when a new block overwrites a live mount point with an empty volume.
+// This happens after an import, because the provider reads mount points only if the state already has one.
 func replaceUnrecordedMounts(u *Update, mounts []string) {
 	for _, mount := range mounts {
 		if !isNewKey(u, mount) || u.After.Text(mount+".volume") != "" || u.Before.Has(mount) {
@@ -153,8 +155,8 @@ func replaceUnrecordedMounts(u *Update, mounts []string) {
 }
 
 func refuseProtectedVolume(u *Update, d *Difference) {
-	told := slices.ContainsFunc(u.Findings, func(f Finding) bool { return f.Code == "protected" })
-	if u.Before.Bool("protection", false) && !told && !d.Removed {
+	reported := slices.ContainsFunc(u.Findings, func(f Finding) bool { return f.Code == "protected" })
+	if u.Before.Bool("protection", false) && !reported && !d.Removed {
 		u.Refuse(d, "protected", "Proxmox refuses to write a protected container's volumes",
 			"Set protection = false and apply that on its own first.")
 	}

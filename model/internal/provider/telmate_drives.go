@@ -10,9 +10,9 @@ import (
 	"pvefleet/model/lists"
 )
 
-// drive is what a slot holds, in Proxmox or in a resource.
+// drive is the device in a slot, either live or declared.
 type drive struct {
-	// kind is disk, cdrom, cloudinit or ignore. Device is the path of one that is passed through.
+	// kind is disk, cdrom, cloudinit or ignore. device is the host path of a passed-through disk.
 	kind, device string
 	// size is in bytes, or 0 if it is not known. Path is the block that declares the drive.
 	size float64
@@ -37,7 +37,7 @@ func declaredDrives(values Values) map[string]drive {
 	drives := map[string]drive{}
 	for _, path := range values.Elements("disk") {
 		kind := cmp.Or(values.Text(path+".type"), "disk")
-		// The provider records a CD-ROM as a disk when Proxmox gives no size for its image.
+		// The provider records a CD-ROM as a disk when Proxmox reports no size for its image.
 		if values.Text(path+".format") == "iso" {
 			kind = "cdrom"
 		}
@@ -72,7 +72,8 @@ func liveDrives(config map[string]string) map[string]drive {
 
 func pluggableBus(slot string) bool { return busOf(slot) == "scsi" || busOf(slot) == "virtio" }
 
-// refineDrive leaves to hotplug the changes that plug a drive in or out, which only SCSI and VirtIO allow.
+// refineDrive sets the effect of a drive change.
+// Attaching or detaching depends on hotplug for SCSI and VirtIO, and needs a restart on other buses.
 func refineDrive(u *Update, d *Difference) {
 	was, will := declaredDrives(u.Before)[d.Slot], declaredDrives(u.After)[d.Slot]
 	switch {
@@ -92,7 +93,8 @@ func refineDrive(u *Update, d *Difference) {
 	}
 }
 
-// checkDrives finds the disks that are detached. Every update empties each slot that the resource does not declare.
+// checkDrives finds the disks that an update detaches.
+// On every update, the provider clears all slots that the resource does not declare.
 func checkDrives(u *Update) {
 	recorded, wanted := declaredDrives(u.Before), declaredDrives(u.After)
 	if _, unnamed := wanted[""]; unnamed || u.After.Unknown("disk") || u.Ignores("disk") || u.Ignores("disks") {
@@ -100,7 +102,7 @@ func checkDrives(u *Update) {
 	}
 	actual := recorded
 	if config := u.Config(); config != nil {
-		// In an edit, the old side may hold a disk that is not made yet.
+		// Prefer the live drives: in an edit, the old side may declare a disk that has not been created yet.
 		actual = liveDrives(config)
 	}
 	for _, slot := range slices.SortedFunc(maps.Keys(actual), lists.CompareNumbered) {
@@ -145,7 +147,7 @@ func refuseUnpluggingBootDisk(u *Update) {
 }
 
 func detachUndeclared(u *Update, slot string, is drive) {
-	// 3.0.1-rc1 fills these two slots from attributes of their own.
+	// 3.0.1-rc1 manages these two slots through iso and cloudinit_cdrom_storage.
 	if is.kind != "disk" && (slot == "ide2" || slot == "ide3") && (u.After.Has("cloudinit_cdrom_storage") || u.After.Has("iso")) {
 		return
 	}
@@ -163,8 +165,8 @@ func replug(u *Update, slot string) {
 	}
 }
 
-// restartForRewrittenDisks handles a change to any option of a disk: the provider then writes them all,
-// and drops those that it does not know.
+// restartForRewrittenDisks predicts a restart when a disk option changes: the provider rewrites all of the
+// disk's options and drops those it does not support.
 func restartForRewrittenDisks(u *Update) {
 	for _, d := range u.Differences {
 		if !d.Within("disk") || d.Pattern == "disk" || d.Within("disk.size disk.storage disk.format") {
@@ -187,7 +189,7 @@ func warnOfPassthroughCrash(u *Update, d *Difference) {
 	}
 }
 
-// checkPositionalDisk handles 2.9, which keeps each position's volume unless the files name another.
+// checkPositionalDisk covers 2.9, which matches disks by index and keeps each volume unless the files set another.
 func checkPositionalDisk(u *Update, d *Difference) {
 	switch {
 	case d.Shrinks:

@@ -32,11 +32,11 @@ var telmateGuest = &Type{
 	Rules:      telmateGuestRules,
 }
 
-// telmateGuestUnwritten lists what changes without a write to the container's configuration.
+// telmateGuestUnwritten lists the attributes that the provider applies without writing the container's configuration.
 const telmateGuestUnwritten = `automatic_reboot automatic_reboot_severity timeouts template pool power_state target_node target_nodes
 	root_mount.size mount.size`
 
-// The provider reboots when Proxmox reports a pending change, by vmconfig_hotplug_pending in pve-container.
+// The provider reboots when Proxmox reports a pending change. vmconfig_hotplug_pending in pve-container decides what is pending.
 var telmateGuestRules = Rules{
 	Respell: respellTrees,
 	Effects: byEffect(map[Effect]string{
@@ -106,7 +106,7 @@ func detachMount(u *Update, d *Difference) {
 	}
 }
 
-// refuseShutdown handles automatic_reboot = false, which also forbids the shutdown that power_state asks for.
+// refuseShutdown reports changes that fail with automatic_reboot = false. That flag also forbids a shutdown through power_state.
 func refuseShutdown(u *Update) {
 	if !u.Running || u.MayRestart {
 		return

@@ -10,7 +10,7 @@ var telmateVMImport = Import{
 		{Path: "scsihw", Option: "scsihw", Default: "lsi"},
 		{Path: "balloon", Option: "balloon", Default: "0"},
 	},
-	// An import records false, so the default of true replaces even a VM that is not a clone.
+	// An import sets full_clone to false. The default is true, so the next plan replaces the VM even if it is not a clone.
 	Extra: func(Values, map[string]string) (path, text string) { return "full_clone", "false" },
 }
 

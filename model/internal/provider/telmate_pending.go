@@ -86,8 +86,8 @@ func elementOf(path string) string {
 	return strings.Join(steps[:min(len(steps), 2)], ".")
 }
 
-// restartUnlessDeclaredHotplug is the provider's own test, on the new value of hotplug. Each feature lists the settings
-// that it covers, besides the blocks of its own name that are added or removed.
+// restartUnlessDeclaredHotplug mirrors the provider's own check: it restarts unless the new hotplug value includes the feature.
+// settings maps each feature to its attributes. Adding or removing a block named after the feature counts too.
 func restartUnlessDeclaredHotplug(settings map[string]string) func(*Update) {
 	return func(u *Update) {
 		declared := cmp.Or(u.After.Text("hotplug"), defaultHotplug)
@@ -101,10 +101,10 @@ func restartUnlessDeclaredHotplug(settings map[string]string) func(*Update) {
 	}
 }
 
-// planHasPending reports whether the plan's refresh has recorded the settings in effect, and whether others wait.
+// planHasPending reports whether the plan includes reboot_required, which shows whether changes are pending in Proxmox.
 func planHasPending(u *Update) bool { return u.Planned && u.Before.Text("reboot_required") != "" }
 
-// hotplugFeatures names the feature that each attribute needs to change on a running VM.
+// hotplugFeatures maps each attribute to the hotplug feature required to change it on a running VM.
 var hotplugFeatures = map[string]string{
 	"memory": "memory", "cpu": "cpu", "vcpus": "cpu", "tablet": "usb", "usb": "usb", "network": "network", "disk": "disk",
 }
@@ -133,7 +133,7 @@ func settleHotplug(recorded func(*Update) bool) func(*Update) {
 	}
 }
 
-// needRestart makes the update restart the guest for a reason that is not a difference of its own.
+// needRestart records a restart whose cause is not one of the plan's differences.
 func needRestart(u *Update, code, reason, fix string) {
 	if !u.Running || u.Stops || u.Has(NeedsRestart) {
 		return
@@ -145,7 +145,8 @@ func needRestart(u *Update, code, reason, fix string) {
 	u.Restarts = u.Restarts || u.MayRestart
 }
 
-// restartForUnsetOptions handles options that every update writes. Proxmox treats an explicit default as a change.
+// restartForUnsetOptions predicts a restart when options that every update writes are not yet set in Proxmox.
+// Proxmox treats writing the default as a change.
 func restartForUnsetOptions(options string) func(*Update) {
 	return func(u *Update) {
 		if !u.Running || u.Config() == nil {
@@ -155,7 +156,7 @@ func restartForUnsetOptions(options string) func(*Update) {
 		written := slices.DeleteFunc(strings.Fields(options), func(option string) bool {
 			return config[option] != "" || option == "balloon" && u.After.Int("balloon") > 0
 		})
-		// The provider never reads the display back.
+		// The provider never refreshes vga, so the plan does not show this difference.
 		display := Properties(config["vga"])
 		if u.After.Has("vga") && cmp.Or(display[""], display["type"]) != cmp.Or(u.After.Text("vga.0.type"), "std") && !u.Changed("vga") {
 			written = append(written, "vga")
@@ -197,7 +198,8 @@ func waitsForRestart(u *Update) bool {
 	return u.Running && !u.Stops && (u.Waits || u.Has(NeedsRestart) || u.Has(NeedsPowerOff))
 }
 
-// warnWithoutReboot handles automatic_reboot = false. Newer releases make an error of it, unless they are told not to.
+// warnWithoutReboot warns about a change that needs a restart with automatic_reboot = false.
+// Newer releases fail the apply, unless automatic_reboot_severity is "warning".
 func warnWithoutReboot(fails bool) func(*Update) {
 	return func(u *Update) {
 		switch {
@@ -213,7 +215,7 @@ func warnWithoutReboot(fails bool) func(*Update) {
 	}
 }
 
-// restartDespiteTheFlag handles 3.0.2-rc08, which reboots when it may not, and fails when it may.
+// restartDespiteTheFlag covers a bug in 3.0.2-rc08: it reboots with automatic_reboot = false, and fails instead of rebooting with true.
 func restartDespiteTheFlag(u *Update) {
 	const fix = "Upgrade the provider to 3.0.2-rc09 or later."
 	switch {
@@ -226,7 +228,8 @@ func restartDespiteTheFlag(u *Update) {
 	}
 }
 
-// refuseMigrationWithDevices uses the old side, since the provider migrates before it writes anything.
+// refuseMigrationWithDevices blocks migrating a VM with passed-through devices.
+// It checks the old values, because the provider migrates before it writes any change.
 func refuseMigrationWithDevices(u *Update, d *Difference) {
 	if d.WasUnset || u.After.Text(d.Path) == "" {
 		return

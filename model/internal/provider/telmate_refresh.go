@@ -36,14 +36,14 @@ var telmateCPUFlags = func() (settings []Reading) {
 			}
 			return ""
 		}
-		// The provider misspells one.
+		// The provider misspells pdpe1gb as pbpe1gb.
 		name := strings.NewReplacer("-", "_", "pdpe", "pbpe").Replace(flag)
 		settings = append(settings, Reading{"cpu.0.flags.0." + name, "cpu:flags", "", &Form{Read: read}})
 	}
 	return settings
 }()
 
-// asTelmateRate allows for the releases that record a million times the rate.
+// asTelmateRate also accepts the rate times one million, which some releases write to the state.
 var asTelmateRate = &Form{Filled: true, Same: func(a, b string) bool { return sameNumber(a, b+"e6") || sameNumber(a+"e6", b) }}
 
 var telmateDiskFields = []Reading{
@@ -220,7 +220,7 @@ var (
 	}
 )
 
-// telmateGuestAddresses describes the addresses of a device, whose fields have a separator after the family.
+// telmateGuestAddresses returns a NIC's fields and addresses. separator follows ipv4 or ipv6 in a field's path.
 func telmateGuestAddresses(separator string) []Reading {
 	settings := []Reading{
 		{"ipv4_address", ":ip", "", asTextBut("dhcp", "manual")}, {"ipv4_dhcp", ":ip", "", asFlagFor("dhcp")},

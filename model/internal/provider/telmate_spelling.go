@@ -10,7 +10,7 @@ import (
 	"pvefleet/model/attrpath"
 )
 
-// telmateNames maps the names that an attribute has had to the one that the rules use.
+// telmateNames maps an attribute's older and newer names to the one that the rules use.
 var (
 	telmateNames    = map[string]string{"desc": "description", "onboot": "start_at_node_boot", "power_state": "vm_state"}
 	telmateCPUNames = map[string]string{
@@ -19,15 +19,15 @@ var (
 	}
 )
 
-// telmateTree is a second spelling of a list of devices, with a block named for each slot: disks.0.scsi.0.scsi1.0.disk.0.size.
+// telmateTree is the nested syntax for a device list, with one block per slot: disks.0.scsi.0.scsi1.0.disk.0.size.
 type telmateTree struct {
-	// root is the tree's attribute, and list the other spelling's. Depth counts the steps up to the slot's own index.
+	// root is the tree's attribute, and list the equivalent flat list. depth is the number of path steps through the slot's index.
 	root, list string
 	depth      int
-	// slotField takes the slot's name, or its number if numbered is set.
+	// slotField is the list's field for the slot name, or for the slot number if numbered is set.
 	slotField string
 	numbered  bool
-	// kinds are the blocks of which a slot holds one, with the fields that say the same in the list.
+	// kinds maps each block type that a slot can contain to the equivalent fields in the flat list.
 	kinds map[string]map[string]string
 }
 
@@ -57,7 +57,7 @@ func (t telmateTree) respell(values Values, path string) Spelling {
 	}
 	slot, field := steps[t.depth-2], steps[t.depth]
 	number, _ := strconv.Atoi(slot[len(busOf(slot)):])
-	// Each slot gets an index of its own, far above those of the list.
+	// Give each slot a unique index, high enough not to collide with the flat list.
 	element := t.list + "." + strconv.Itoa(1000*(2+slices.Index(driveBuses, busOf(slot)))+number)
 	spelling := Spelling{From: strings.Join(steps[:t.depth], "."), To: element, Implies: map[string]string{t.slotField: slot}}
 	if t.numbered {
@@ -73,7 +73,7 @@ func (t telmateTree) respell(values Values, path string) Spelling {
 		return Spelling{From: path, To: t.list}
 	case isKind:
 		spelling.From, spelling.Implies = spelling.From+"."+field+".0", merged(spelling.Implies, implied)
-		// The size of a device that is passed through is only reported.
+		// The size of a passed-through device is read-only.
 		spelling.Drop = len(steps) <= t.depth+2 || field == "passthrough" && attrpath.Last(path) == "size"
 	}
 	return spelling
@@ -89,7 +89,7 @@ func respellTrees(values Values, path string) Spelling {
 }
 
 func respellTelmateNames(values Values, path string) Spelling {
-	// From 3.0.1-rc9 on, cpu is a block, which has a value of its own only while it is unknown.
+	// Since 3.0.1-rc9, cpu is a block. If the whole block is unknown, do not mistake it for the old cpu attribute.
 	if usual := cmp.Or(telmateNames[path], telmateCPUNames[path]); usual != "" && (path != "cpu" || !values.Unknown(path)) {
 		return Spelling{From: path, To: usual}
 	}
@@ -110,7 +110,7 @@ func respellTelmateDevices(values Values, path string) Spelling {
 	if CountsWhenEmpty(path) && !values.Unknown(path) {
 		return Spelling{From: path}
 	}
-	// Terraform keeps values by position, so a drive that is not a disk may hold those of the disk that was in its place.
+	// Terraform keeps values by index, so a CD-ROM or cloud-init drive may have leftover fields from the disk that had its index.
 	if disk := attrpath.Parent(path); attrpath.Parent(disk) == "disk" && !values.Unknown(disk+".type") {
 		used, limited := telmateDriveFields[values.Text(disk+".type")]
 		field := attrpath.Last(path)
@@ -125,7 +125,7 @@ var telmateDriveFields = map[string][]string{
 	"cdrom": {"slot", "type", "iso", "passthrough"}, "cloudinit": {"slot", "type", "storage"}, "ignore": {"slot", "type"},
 }
 
-// CountsWhenEmpty reports whether the block at a path can be a device although it sets nothing. It then gets an empty value of its own.
+// CountsWhenEmpty reports whether an empty block at path still declares a device. Flattening keeps such a block as an empty value.
 func CountsWhenEmpty(path string) bool {
 	return strings.HasSuffix(path, ".cdrom.0") && strings.HasPrefix(path, "disks.")
 }
@@ -147,7 +147,7 @@ func respellWithoutDiskBlocks(values Values, path string) Spelling {
 
 var driveSlot = regexp.MustCompile(`^(ide|sata|scsi|virtio)\d+$`)
 
-// telmateDiskSlot names the slot of a disk block. Before 3.0, its type is the bus and its position the number.
+// telmateDiskSlot returns the slot of a disk block. Before 3.0, type is the bus and the block's index is the slot number.
 func telmateDiskSlot(values Values, disk string) (slot string, isDisk bool) {
 	kind := values.Text(disk + ".type")
 	if slices.Contains(driveBuses, kind) {

@@ -43,7 +43,7 @@ var telmateAddresses, telmateCloudInit = func() (map[string]string, string) {
 // telmateColdDriveOptions are those that Proxmox cannot change on an attached disk.
 const telmateColdDriveOptions = "disk.asyncio disk.cache disk.discard disk.emulatessd disk.iothread disk.readonly"
 
-// The rules are written in the spellings of respellTelmateVM. MayRestart marks what hotplug decides.
+// The rules use the paths that respellTelmateVM returns. MayRestart marks changes that depend on the hotplug setting.
 var telmateVMRules = Rules{
 	Respell: respellTelmateVM,
 	Effects: byEffect(map[Effect]string{
@@ -71,7 +71,7 @@ var telmateVMRules = Rules{
 		"disk.type": "disk", "disk.backup": "true", "disk.format": "raw", "network.bridge": "nat", "pci.rombar": "true",
 		"efidisk.efitype": "4m", "efidisk.format": "raw", "tpm_state.version": "v2.0", "rng.limit": "1024", "rng.source": "/dev/urandom",
 	}),
-	// The provider also hides the removal of the last three.
+	// The last three are not computed, but the provider suppresses the diff when they are removed.
 	Computed:       strings.Fields(`vmid boot bootdisk network.macaddr smbios.uuid machine qemu_os ci_wait`),
 	ComputedBlocks: []string{"smbios", "efidisk"},
 	Readings: strings.Fields(`id current_node default_ipv4_address default_ipv6_address linked_vmid reboot_required ssh_host ssh_port
@@ -110,7 +110,7 @@ var telmateVMRules = Rules{
 var telmateVMRevisions = []Revision{
 	{Span: Span{Before: "3.0.2-rc09"}, NotComputed: []string{"efidisk"}},
 	{Span: Span{Before: "3.0.2-rc08"}, Effects: byEffect(map[Effect]string{Replaces: "efidisk"})},
-	// The provider reboots for each of these, whatever Proxmox says.
+	// These releases always reboot for these attributes, even if Proxmox reports nothing pending.
 	{
 		Span:    Span{Before: telmateReadsPending},
 		Effects: byEffect(map[Effect]string{NeedsRestart: "balloon hotplug os_type sshkeys usb"}),
@@ -147,15 +147,16 @@ var telmateVMRevisions = []Revision{
 		}),
 		Defaults: map[string]string{"preprovision": "true", "guest_agent_ready_timeout": "100", "vlan": "-1"},
 	},
-	// A value that a clone inherited and the files leave out is then a change in every plan.
+	// In these releases, a value that a clone inherited shows as a change in every plan unless the files set it.
 	{Span: Span{Before: "3.0.1-rc2"}, NotComputed: []string{"qemu_os"}},
 	{Span: Span{Before: "3.0.1-rc2"}, NotComputed: []string{"machine"}},
-	// This release accepts the disk blocks of 2.9, and acts on the disks tree alone.
+	// This release accepts 2.9's disk blocks but ignores them. Only the disks tree has an effect.
 	{Span: Span{From: telmate3, Before: "3.0.1-rc2"}, Edit: func(r *Rules) { r.Respell = respellWithoutDiskBlocks }},
 	telmateVMBefore3,
 }
 
-// telmateVMBefore3 uses its own list alone. It pairs disks by position, and never takes a device off a VM.
+// telmateVMBefore3 describes 2.9, which reboots only for a fixed list of attributes, matches disks by index, and
+// never removes a device.
 var telmateVMBefore3 = Revision{
 	Span: Span{Before: telmate3},
 	Effects: byEffect(map[Effect]string{

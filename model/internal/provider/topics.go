@@ -19,7 +19,7 @@ const (
 	OtherTopic     Topic = "other"
 )
 
-// topics covers the guest types of both providers. A block includes everything in it, and the longest match counts.
+// topics covers the guest types of both providers. A block's entry covers its fields, and the longest match wins.
 var topics = byTopic(map[Topic]string{
 	SizeTopic: `cpu cores sockets vcpus cpu_type cpulimit cpuunits numa memory balloon swap`,
 	DisksTopic: `disk disks efi_disk efidisk tpm_state cdrom mount_point mountpoint mount mounts rootfs root_mount virtiofs

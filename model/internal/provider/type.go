@@ -1,5 +1,6 @@
-// Package provider describes each resource type of the Proxmox providers: where it keeps a guest's facts, and what each
-// release does with a change. No other package names a provider or its attributes; they ask the descriptor.
+// Package provider describes the resource types of the Proxmox providers: which attribute stores each setting,
+// and how each release applies a change. Other packages use these descriptors instead of naming providers or
+// attributes.
 package provider
 
 import (
@@ -11,7 +12,7 @@ import (
 // Kind is what a resource represents.
 type Kind string
 
-// The kinds. The first two are written as model.Kind spells them.
+// The kinds. VM and Container have the same values as in model.Kind.
 const (
 	VM        Kind = "vm"
 	Container Kind = "lxc"
@@ -28,12 +29,12 @@ type Type struct {
 	Kind     Kind
 
 	Paths Paths
-	// Disks starts with the list that holds the system disk.
+	// Disks lists where disks are declared. The first entry contains the system disk.
 	Disks []DiskList
 	NICs  NICPaths
-	// OtherNICs is a second spelling of the network devices.
+	// OtherNICs is an alternative syntax for the NICs, if the type has one.
 	OtherNICs *NICPaths
-	// OffByDefault is set when a guest is not started unless the files say so. Its power setting then tells little.
+	// OffByDefault is set when guests are not started by default. An unset power attribute then does not mean the guest should be off.
 	OffByDefault bool
 	// TagsAsText is set when the tags are one string, not a list.
 	TagsAsText bool
@@ -41,12 +42,12 @@ type Type struct {
 	AllCores bool
 	// IDIsVMID is set when the resource's id is the guest's VMID.
 	IDIsVMID bool
-	// ImportID is the id that an import block takes, with {node} and {vmid} to fill in.
+	// ImportID is the ID format for an import block, with {node} and {vmid} placeholders.
 	ImportID string
 	Import   Import
 	// Refresh is nil for a type that is not a guest.
 	Refresh *Refresh
-	// Studied is set when it is known how an apply fails, so that a foreseen failure is a blocker and not a warning.
+	// Studied is set when the type's apply failures have been verified, so a predicted failure is a blocker instead of a warning.
 	Studied bool
 
 	Privileges Privileges
@@ -77,7 +78,7 @@ var byName = func() map[string]*Type {
 // other describes every type that has no descriptor of its own.
 var other = &Type{Provider: &Provider{}, Rules: Rules{Readings: []string{"id"}}}
 
-// For returns the descriptor of a resource type. That of an unknown type has no kind, no paths and no rules.
+// For returns the descriptor of a resource type. An unknown type gets one with no kind, paths or rules.
 func For(resourceType string) *Type {
 	if t, known := byName[resourceType]; known {
 		return t
@@ -94,7 +95,7 @@ func (t *Type) IsGuest() bool { return t.Kind == VM || t.Kind == Container }
 // IsFile reports whether resources of this type are files in a datastore.
 func (t *Type) IsFile() bool { return t.Kind == Upload || t.Kind == Download }
 
-// Started reports whether the attributes have the guest running.
+// Started reports whether the attributes declare the guest as running.
 func (t *Type) Started(values Values) bool {
 	switch state := t.Paths.Started.Text(values); {
 	case t.Paths.Template.Bool(values, false):
@@ -106,7 +107,7 @@ func (t *Type) Started(values Values) bool {
 	}
 }
 
-// VMIDIn returns the guest's VMID. A release that does not record it has it at the end of the id.
+// VMIDIn returns the guest's VMID. For releases that do not store it, it is parsed from the end of the id.
 func (t *Type) VMIDIn(values Values) int {
 	vmid := t.Paths.VMID.Int(values)
 	if id := values.Text("id"); vmid == 0 && strings.Count(id, "/") == 2 {

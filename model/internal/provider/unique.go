@@ -9,7 +9,7 @@ import (
 	"pvefleet/model/attrpath"
 )
 
-// Possession is a kind of thing that belongs to one guest. Its value is the name that messages use.
+// Possession is a kind of value that only one guest should use, such as a MAC address. The string appears in messages.
 type Possession string
 
 // The possessions. Addresses are found through a type's NICs.
@@ -25,18 +25,18 @@ const (
 // unique is an attribute whose value two guests must not share.
 type unique struct {
 	what Possession
-	// at is the attribute, with * for a step that varies. device is the path of the block that represents the whole
-	// disk or device, where that is not the attribute's own block.
+	// at is the attribute's path, with * for an index or key.
+	// device is the path of the whole disk or device, if that is not the attribute's parent block.
 	at, device string
-	// only and except pick the values that name something which exists.
+	// only and except limit the rule to values that refer to an existing volume or device.
 	only, except *regexp.Regexp
-	// unless is a neighbouring attribute that makes sharing harmless.
+	// unless is a sibling attribute that makes sharing safe, such as read_only.
 	unless string
-	// datastore is the neighbouring attribute that completes a volume's id, and usualDatastore its default.
+	// datastore is the sibling attribute with the volume's datastore, and usualDatastore is its default.
 	datastore, usualDatastore string
-	// allocates is set when the attribute also takes a datastore's name, to get a new volume there.
+	// allocates is set when the attribute also accepts a datastore name, which creates a new volume there.
 	allocates bool
-	// shareable is set for what guests may also share on purpose.
+	// shareable is set when guests may share the value on purpose.
 	shareable bool
 }
 
@@ -47,7 +47,7 @@ var (
 	readOnlyMedium = regexp.MustCompile(`(^|:)iso/|^(none|cdrom)$|(^|:)cloudinit$`)
 	// Any number of containers can open these.
 	commonDevice = regexp.MustCompile(`^/dev/(dri|net|fuse|kvm|kfd|nvidia|vhost)`)
-	// Cloud-init reads its source from the SMBIOS serial. Without a host name or an id, that suits every guest.
+	// An SMBIOS serial can set cloud-init's data source. Guests can share it if it has no hostname or instance ID.
 	cloudInitSource = regexp.MustCompile(`^ds=[^;]*(;s(eedfrom)?=[^;]*)?;?$`)
 )
 
@@ -116,25 +116,25 @@ var uniques = map[string][]unique{
 	},
 }
 
-// Claim is one thing that a guest has to itself.
+// Claim is a volume, device or identifier that a guest uses exclusively.
 type Claim struct {
 	What Possession
 	// Path is the attribute that names it, and Device the block of the disk or device.
 	Path, Device string
-	// ID is written alike for every guest that has the thing. It is "" while the value is unknown.
+	// ID is normalized, so that it can be compared between guests. It is "" while the value is unknown.
 	ID string
 	// Shareable is set when guests may share it on purpose.
 	Shareable bool
-	// Attached is set when the block only attaches something that exists, so that it means nothing without the attribute.
+	// Attached is set when the block only attaches an existing volume or device, so it is useless without the attribute.
 	Attached bool
-	// Datastore is what the attribute takes to get a new volume. When it is "", leaving the attribute out gets one.
+	// Datastore is the value that makes the attribute create a new volume. If it is "", omitting the attribute does that.
 	Datastore string
 }
 
-// OnOneNode reports whether the ID means something else on another node.
+// OnOneNode reports whether the ID is local to a node, so that guests on different nodes do not conflict.
 func (c Claim) OnOneNode() bool { return c.What == OwnDevice || strings.HasPrefix(c.ID, "/") }
 
-// Claims returns what a guest has to itself, in the order of the attributes.
+// Claims returns a guest's claims, sorted by path.
 func (t *Type) Claims(values Values) (claims []Claim) {
 	if len(t.Names) == 0 {
 		return nil

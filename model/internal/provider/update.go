@@ -7,7 +7,7 @@ import (
 	"pvefleet/model/attrpath"
 )
 
-// Update is a change to one resource as a rule sees it, with what the rules have found so far.
+// Update is the input and output of the rules: a change to one resource, and the findings so far.
 type Update struct {
 	Before, After Values
 	// Planned is set when the two sides come from a plan, and Edited when both come from the files.
@@ -16,17 +16,17 @@ type Update struct {
 	Differences     []*Difference
 	// Running is set when the guest runs before the update, and MayRestart when the provider is allowed to restart it.
 	Running, MayRestart bool
-	// Restarts and Stops say whether the guest goes down. They are set before the checks, and a check may correct them.
+	// Restarts and Stops are the predicted downtime. They are set before the checks run, and a check may override them.
 	Restarts, Stops bool
-	// Waits is set by a check that finds a restart to be needed for something that is not a difference.
+	// Waits is set by a check that finds a restart is needed for a reason other than the differences.
 	Waits   bool
 	Cluster Cluster
-	// IgnoreChanges is empty for a plan, which has applied it already.
+	// IgnoreChanges is empty for a plan, because Terraform has already applied ignore_changes.
 	IgnoreChanges []string
 
 	Findings []Finding
 	Lost     []Loss
-	// Unsure is set once a rule has asked for something that the cluster failed to return.
+	// Unsure is set when a rule needed cluster data that could not be read.
 	Unsure bool
 }
 
@@ -44,18 +44,18 @@ type Difference struct {
 	Path, OldPath, Pattern string
 	// Slot names the device, if the setting belongs to one.
 	Slot string
-	// Label names the setting, Before is its old value, and Text the whole difference, as they are shown.
+	// Label, Before and Text are for display: the setting's name, its old value, and the whole difference.
 	Label, Before, Text string
 	// Added and Removed are for a block, and WasUnset for a setting.
 	Added, Removed, WasUnset bool
 	// Grows and Shrinks are for a size whose two sides are known.
 	Grows, Shrinks bool
 	Effect         Effect
-	// A rule sets NotSent for a change that never reaches Proxmox, and RerunsCloudInit for one that gives a new instance ID.
+	// A rule sets NotSent if the provider never sends the change, and RerunsCloudInit if it changes the cloud-init instance ID.
 	NotSent, RerunsCloudInit bool
 }
 
-// Severity is written as model.Severity.
+// Severity has the same values as model.Severity.
 type Severity string
 
 // The severities.
@@ -71,14 +71,14 @@ type Finding struct {
 	Code, Path, Message, Gist, Fix string
 }
 
-// Loss is a disk that an update detaches or replaces. Datastore is needed only for one that is not among the guest's disks.
+// Loss is a disk that an update detaches or replaces. Datastore is only needed if the guest's disk list does not include it.
 type Loss struct{ Slot, Datastore string }
 
-// Config returns the guest's options in Proxmox, or nil. Ask only when the verdict depends on them:
-// if the read failed, asking makes the update unknown.
+// Config returns the guest's live options, or nil.
+// Call it only if the result depends on them: if they could not be read, the call marks the update as unknown.
 func (u *Update) Config() map[string]string { return u.read(u.Cluster.Config) }
 
-// Pending returns the options that already wait for a restart, or nil if they were not read. A failed read counts as in Config.
+// Pending returns the options that are waiting for a restart, or nil. Like Config, it marks the update as unknown if the read failed.
 func (u *Update) Pending() map[string]string { return u.read(u.Cluster.Pending) }
 
 func (u *Update) read(options map[string]string) map[string]string {
@@ -91,7 +91,7 @@ func (u *Update) Report(severity Severity, code, path, message, fix string) {
 	u.Findings = append(u.Findings, Finding{Severity: severity, Code: code, Path: path, Message: message, Fix: fix})
 }
 
-// Refuse adds a blocker that opens with the difference that it is about.
+// Refuse adds a blocker whose message starts with the difference's text.
 func (u *Update) Refuse(d *Difference, code, reason, fix string) {
 	u.Findings = append(u.Findings, Finding{
 		Severity: Blocker, Code: code, Path: d.Path, Message: d.Text + ": " + reason, Gist: reason, Fix: fix,

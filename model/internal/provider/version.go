@@ -14,7 +14,7 @@ const LockFile = ".terraform.lock.hcl"
 
 var lockEntry = regexp.MustCompile(`(?m)^[ \t\x{FEFF}]*provider\s+"([^"]+)"\s*\{(?:[^}]*?\n)??[ \t]*version\s*=\s*"([^"]+)"`)
 
-// Locked returns the version that the content of a lock file holds for this provider, or "".
+// Locked returns this provider's version in a lock file, or "".
 func (p *Provider) Locked(lockFile []byte) string {
 	for _, entry := range lockEntry.FindAllSubmatch(lockFile, -1) {
 		if BySource(string(entry[1])) == p {
@@ -24,7 +24,7 @@ func (p *Provider) Locked(lockFile []byte) string {
 	return ""
 }
 
-// Allows reports whether a version meets every constraint. One that cannot be read is left to Terraform.
+// Allows reports whether a version meets every constraint. Invalid versions and constraints pass, and are left for Terraform to report.
 func Allows(constraints []string, number string) bool {
 	parsed, err := version.NewVersion(number)
 	return err != nil || !slices.ContainsFunc(constraints, func(text string) bool {
@@ -36,10 +36,10 @@ func Allows(constraints []string, number string) bool {
 
 var mentionedVersion = regexp.MustCompile(`([<>!~]?)=?>?\s*v?(\d[\w.-]*)`)
 
-// Assume returns the version that init would install under some constraints: the newest known release that they allow,
-// or else the nearest version to those that they name.
+// Assume returns the version that init would install: the newest known release that meets the constraints, or
+// else a version close to one that they mention.
 func (p *Provider) Assume(constraints []string) string {
-	// Terraform takes a release candidate only where it is named exactly.
+	// Terraform selects a release candidate only if it is pinned exactly.
 	releases := slices.DeleteFunc(slices.Clone(p.Releases), func(release string) bool { return strings.Contains(release, "-") })
 	var nearest []*version.Version
 	for _, mention := range mentionedVersion.FindAllStringSubmatch(strings.Join(constraints, ","), -1) {
@@ -58,7 +58,7 @@ func (p *Provider) Assume(constraints []string) string {
 	return candidates[max(at, 0)]
 }
 
-// neighbours returns a version, and one on either side for a constraint that leaves the version itself out.
+// neighbours returns a version plus one below and one above it, for constraints such as < and > that exclude the version itself.
 func neighbours(named *version.Version) []*version.Version {
 	below := named.Segments()
 	for i := 2; i >= 0; i-- {
@@ -73,7 +73,7 @@ func neighbours(named *version.Version) []*version.Version {
 	return []*version.Version{named, spell(below, 0), spell(named.Segments(), 1)}
 }
 
-// CleanVersion returns a version as a person typed it in the form that releases have, and whether it is one.
+// CleanVersion normalizes a version that a user typed, and reports whether it is valid.
 func CleanVersion(typed string) (string, bool) {
 	parsed, err := version.NewVersion(strings.ToLower(strings.TrimSpace(typed)))
 	if err != nil || !strings.Contains(typed, ".") {

@@ -16,7 +16,7 @@ func TestTheAssumedVersionIsWhatInitWouldInstall(t *testing.T) {
 		telmate: {"": "2.9.14", ">= 2.9": "2.9.14", "3.0.1-rc10": "3.0.1-rc10", "= 3.0.2-rc04": "3.0.2-rc04", "2.9.11": "2.9.11"},
 	} {
 		for constraints, want := range cases {
-			// A semicolon parts the constraints of two modules.
+			// A semicolon separates the constraints of two modules.
 			if got := p.Assume(strings.Split(constraints, ";")); got != want {
 				t.Errorf("%s %q: got %s, want %s", p.Name, constraints, got, want)
 			}

@@ -150,7 +150,7 @@ func TestBackupByHandDoesNotHideAnUnsavedState(t *testing.T) {
 	apply, err := s.start(planned)
 	s.must(errors.Join(err, apply.Finish(journal.Outcome{Result: journal.Failed, Unsaved: true})))
 	backer := Backer{Sources: s.sources(), Applier: applier}
-	// An id holds the millisecond.
+	// An id contains the millisecond.
 	for time.Since(apply.Started) < 2*time.Millisecond {
 		continue
 	}

@@ -14,7 +14,7 @@ import (
 
 func (r *rig) recovery() Recovery { return Recovery{Sources: r.sources()} }
 
-// endUnsaved leaves an apply that made db and could not save the state, and returns what its account says.
+// endUnsaved leaves an apply that created db and could not save the state, and returns the findings.
 func (r *rig) endUnsaved(outcome journal.Outcome) []model.Finding {
 	r.t.Helper()
 	guests := r.guests

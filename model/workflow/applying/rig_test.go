@@ -72,7 +72,7 @@ type plannedChange struct {
 	} `json:"change"`
 }
 
-// vmChange has the action that its sides imply. Each holds further attributes as JSON, or is "" where there is no guest.
+// vmChange has the action that its sides imply. Each contains further attributes as JSON, or is "" where there is no guest.
 func vmChange(before, after string) plannedChange {
 	change := plannedChange{Address: dbAddress, Mode: "managed", Type: "proxmox_virtual_environment_vm"}
 	side := func(more string) json.RawMessage {

@@ -58,7 +58,7 @@ func newClone(t *testing.T, top string) *clone {
 	return &clone{t: t, top: top, dir: filepath.Join(top, "envs", "pröd [1]")}
 }
 
-// plainFolder holds the root with web-01 and db-01, and is no repository.
+// plainFolder contains the root with web-01 and db-01, and is not a repository.
 func plainFolder(t *testing.T) *clone {
 	c := newClone(t, t.TempDir())
 	return c.write("main.tf", mainFile).write("terraform.tfvars", vms(web, db))

@@ -163,7 +163,7 @@ func stateOf(c *clone, varFiles ...string) *model.State {
 func TestStateOfAnotherVariableFileIsNamed(t *testing.T) {
 	prod := vms(web, db, api)
 	for name, test := range map[string]struct {
-		// recorded is what the state holds, and staging what the file in force declares.
+		// recorded is what the state contains, and staging what the active file declares.
 		recorded, staging string
 		arrange           func(*clone)
 		says              string

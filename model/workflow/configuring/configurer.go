@@ -99,25 +99,25 @@ func (c Configurer) Prepare(ctx context.Context, request Request, onStep func(St
 	if request.Limit != "" {
 		run.invocation.Arguments = append([]string{"--limit=" + request.Limit}, request.Arguments...)
 	}
-	census, err := c.listGuests(ctx)
+	overview, err := c.listGuests(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(census.Written.RootErr, census.Written.StateErr); err != nil && !request.Everyone {
+	if err := cmp.Or(overview.Written.RootErr, overview.Written.StateErr); err != nil && !request.Everyone {
 		return nil, fmt.Errorf("cannot tell which guests belong to this root: %w", err)
 	}
-	hosts, err := c.hostsOf(ctx, run, census, request.Everyone)
+	hosts, err := c.hostsOf(ctx, run, overview, request.Everyone)
 	if err != nil {
 		return nil, err
 	}
 	if !request.NoWait {
 		waiting, stop := context.WithTimeout(ctx, request.Timeout)
 		defer stop()
-		if err := c.waitFor(waiting, census, hosts, onStep); err != nil {
+		if err := c.waitFor(waiting, overview, hosts, onStep); err != nil {
 			return nil, err
 		}
 	}
-	inventory := census.Inventory(!request.Everyone)
+	inventory := overview.Inventory(!request.Everyone)
 	run.LeftOut = inventory.Skipped
 	run.invocation.Inventory, err = inventory.YAML()
 	return run, err
@@ -125,27 +125,27 @@ func (c Configurer) Prepare(ctx context.Context, request Request, onStep func(St
 
 // listGuests fills in missing names from the root, since the cluster briefly lists a new guest without one.
 func (c Configurer) listGuests(ctx context.Context) (*watching.Census, error) {
-	census, err := c.Directory.Census(ctx)
+	overview, err := c.Directory.Census(ctx)
 	if err != nil {
 		return nil, err
 	}
-	for _, member := range census.Members {
+	for _, member := range overview.Members {
 		if member.Live.Name == "" {
 			member.Live.Name = member.Name()
 		}
 	}
-	if census.Addresses == nil {
-		census.Addresses = map[int]model.Address{}
+	if overview.Addresses == nil {
+		overview.Addresses = map[int]model.Address{}
 	}
-	return census, nil
+	return overview, nil
 }
 
 // hostsOf asks Ansible which guests the playbook and its limit select, to wait for only those.
-func (c Configurer) hostsOf(ctx context.Context, run *Run, census *watching.Census, everyone bool) ([]watching.Host, error) {
+func (c Configurer) hostsOf(ctx context.Context, run *Run, overview *watching.Census, everyone bool) ([]watching.Host, error) {
 	// A guest that is still booting must be listed too. Listing hosts connects to none of them.
-	expected := *census
-	expected.Addresses = maps.Clone(census.Addresses)
-	for _, member := range census.Members {
+	expected := *overview
+	expected.Addresses = maps.Clone(overview.Addresses)
+	for _, member := range overview.Members {
 		if member.Live.Running() || member.Declared != nil && member.Declared.Started {
 			expected.Addresses[member.VMID()] = model.Address{State: model.AddressOK, IP: "pending.invalid"}
 		}

@@ -79,8 +79,8 @@ type world struct {
 }
 
 func (w *world) Census(context.Context) (*watching.Census, error) {
-	census := &watching.Census{StateKnown: true, Written: watching.Written{StateErr: w.stateErr}}
-	census.Addresses = map[int]model.Address{100: {State: model.AddressOK, IP: "10.0.0.100"}, 103: {State: model.AddressOK, IP: "10.0.0.103"}}
+	overview := &watching.Census{StateKnown: true, Written: watching.Written{StateErr: w.stateErr}}
+	overview.Addresses = map[int]model.Address{100: {State: model.AddressOK, IP: "10.0.0.100"}, 103: {State: model.AddressOK, IP: "10.0.0.103"}}
 	for i, name := range []string{"old", "new", "silent", "stranger"} {
 		member := model.Member{
 			Live: &model.LiveGuest{VMID: 100 + i, Name: name, Status: "running", Kind: model.KindVM, Tags: []string{"role-web"}},
@@ -91,9 +91,9 @@ func (w *world) Census(context.Context) (*watching.Census, error) {
 		if name == "new" {
 			member.Live.Name = ""
 		}
-		census.Members = append(census.Members, member)
+		overview.Members = append(overview.Members, member)
 	}
-	return census, nil
+	return overview, nil
 }
 
 func (w *world) Wait(_ context.Context, targets []watching.Target, _ func(watching.Progress)) (progress []watching.Progress, _ error) {

@@ -22,9 +22,9 @@ const (
 )
 
 // waitFor waits for the hosts' addresses, records them, and then waits for the SSH servers.
-func (c Configurer) waitFor(ctx context.Context, census *watching.Census, hosts []watching.Host, onStep func(Step)) error {
+func (c Configurer) waitFor(ctx context.Context, overview *watching.Census, hosts []watching.Host, onStep func(Step)) error {
 	members := map[int]model.Member{}
-	for _, member := range census.Members {
+	for _, member := range overview.Members {
 		members[member.VMID()] = member
 	}
 	targets := make([]watching.Target, len(hosts))
@@ -49,8 +49,8 @@ func (c Configurer) waitFor(ctx context.Context, census *watching.Census, hosts 
 	for i, host := range hosts {
 		// The guest may have started since it was listed.
 		members[host.VMID].Live.Status = progress[i].Guest.Status
-		census.Addresses[host.VMID] = progress[i].Address
-		config := census.Configs[host.VMID]
+		overview.Addresses[host.VMID] = progress[i].Address
+		config := overview.Configs[host.VMID]
 		host.IP, _, err = watching.Reach(members[host.VMID], config, progress[i].Address)
 		switch {
 		case err != nil:

@@ -17,7 +17,7 @@ import (
 type scenario struct {
 	name  string
 	spoil func(*setup)
-	// want holds "severity code" for each finding, and says what their text must hold.
+	// want contains "severity code" for each finding. The says field lists text that they must contain.
 	want, says []string
 }
 

@@ -24,7 +24,7 @@ type guestCase struct {
 	faults   sim.Faults
 	// power is an action that somebody takes first, and status replaces the one that the cluster lists.
 	power, status string
-	// findings are "severity code", and unknown names the steps that cannot tell.
+	// findings are "severity code", and unknown names the steps whose result is unknown.
 	findings, unknown, says []string
 }
 

@@ -44,7 +44,7 @@ func TestACopySharesNothingThatMustBeUnique(t *testing.T) {
 	gpus := func(each, id string) string {
 		return nested(`dynamic "hostpci"`, "for_each = "+each, nested("content", "id = "+id))
 	}
-	// want holds what the copy has: "path=value", or "path=" for nothing at that path.
+	// want lists the copy's attributes: "path=value", or "path=" for nothing at that path.
 	for name, test := range map[string]struct{ root, want string }{
 		"a raw disk": {
 			vm(nested("disk", `interface = "scsi0"`), nested("disk", `datastore_id = ""`, `path_in_datastore = "/dev/sdb"`)),

@@ -17,7 +17,7 @@ import (
 // paperCloud follows Terraform's rules for moved, removed and import blocks, with a state and a cluster on paper.
 type paperCloud struct {
 	workbench
-	// recorded maps an address to a VMID, and live holds each guest's name.
+	// recorded maps an address to a VMID, and live contains each guest's name.
 	recorded map[string]int
 	live     map[int]string
 	steps    []string

@@ -136,7 +136,7 @@ type backupRun struct {
 	took   time.Duration
 	// wentOn is set if the step after the backups ran.
 	wentOn bool
-	// states holds the last of each guest, and log all messages.
+	// states contains each guest's last state, and log all messages.
 	states []model.BackupState
 	log    string
 }

@@ -14,7 +14,7 @@ import (
 	"pvefleet/model/roots"
 )
 
-// RootCensus is one root's part of the census of all roots.
+// RootCensus is one root's part of the result of CensusOfAll.
 type RootCensus struct {
 	Name    string
 	Cluster roots.Cluster

@@ -15,7 +15,7 @@ import (
 	"pvefleet/model"
 )
 
-// Both forms must mean to the real Ansible exactly what they hold, also for values that YAML could take for other types.
+// Real Ansible must read the exact values from both formats, including strings that YAML could parse as other types.
 func TestAnsibleReadsBothFormsAlike(t *testing.T) {
 	awkward := shopCensus(t).Inventory(false)
 	for _, name := range []string{"yes", "1.10", "0755", "2024-01-01", "null", "1e3", "0x1F"} {

@@ -13,16 +13,16 @@ import (
 )
 
 func shopCensus(t *testing.T) *Census {
-	census, err := shopDirectory(t).Census(t.Context())
+	overview, err := shopDirectory(t).Census(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}
-	return census
+	return overview
 }
 
 func TestInventoryHoldsOnlyPlainText(t *testing.T) {
-	census := shopCensus(t)
-	inventory := census.Inventory(false)
+	overview := shopCensus(t)
+	inventory := overview.Inventory(false)
 	wantConfig := `Host web-01
   HostName 10.0.0.11
   User debian
@@ -51,7 +51,7 @@ Host localhost_502
 		t.Errorf("skipped %q", inventory.Skipped)
 	}
 
-	managed := census.Inventory(true)
+	managed := overview.Inventory(true)
 	both, web := []string{"web-01", "shop-db"}, []string{"web-01"}
 	wantGroups := map[string][]string{"managed": both, "kind_vm": both, "node_pve1": both, "tag_role_web": web, "tag_v1_2": web}
 	if diff := cmp.Diff(wantGroups, managed.Groups); diff != "" {
@@ -67,9 +67,9 @@ Host localhost_502
 }
 
 func TestPlaybooksLearnOfTheRootsGuestsThatHaveNoAddress(t *testing.T) {
-	census := shopCensus(t)
-	census.Addresses[101] = model.Address{State: model.AddressStopped}
-	list, err := json.Marshal(census.Inventory(true))
+	overview := shopCensus(t)
+	overview.Addresses[101] = model.Address{State: model.AddressStopped}
+	list, err := json.Marshal(overview.Inventory(true))
 	var document struct{ All scriptEntry }
 	if err := errors.Join(err, json.Unmarshal(list, &document)); err != nil {
 		t.Fatal(err)

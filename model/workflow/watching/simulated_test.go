@@ -166,8 +166,8 @@ func TestANewGuestIsFoundBeforeTheListNamesIt(t *testing.T) {
 	if targets, err := directory.Targets(t.Context(), []string{"web-01"}); err != nil || targets[0].VMID != 101 {
 		t.Errorf("got %+v, %v", targets, err)
 	}
-	if census, err := directory.Census(t.Context()); err != nil || census.Members[0].Name() != "web-01" {
-		t.Errorf("got %+v, %v", census, err)
+	if overview, err := directory.Census(t.Context()); err != nil || overview.Members[0].Name() != "web-01" {
+		t.Errorf("got %+v, %v", overview, err)
 	}
 }
 
@@ -181,12 +181,12 @@ func TestACensusReadsTheStoppedGuestsThatAreManaged(t *testing.T) {
 		}
 	}
 	written := func(context.Context) Written { return Written{Views: model.Views{State: state}} }
-	census, err := NewDirectory(client, written).Census(t.Context())
+	overview, err := NewDirectory(client, written).Census(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}
-	if census.Configs[101] == nil || census.Configs[102] == nil || cluster.Requests("/103/config") > 0 {
-		t.Errorf("read %v", census.Configs)
+	if overview.Configs[101] == nil || overview.Configs[102] == nil || cluster.Requests("/103/config") > 0 {
+		t.Errorf("read %v", overview.Configs)
 	}
 }
 

@@ -16,7 +16,7 @@ import (
 	"github.com/creack/pty"
 )
 
-// pipe is a console whose other end the test holds.
+// pipe is a console whose other end the test controls.
 type pipe struct {
 	net.Conn
 	sizes chan string
