@@ -29,8 +29,8 @@ func TestHistoryAndUndoOfFormat1StillOpen(t *testing.T) {
 	}{
 		{"history", []string{"20261225-120740.612", "ops@example.invalid", "applied", "1 restart", "db-01"}},
 		{"history last", []string{"RESTART", "db-01", "memory 8G → 16G", "Apply complete!"}},
-		{"undo", []string{`undo "add db-02"`, "-    db-02 = { memory = 16384 }"}},
-		{"undo", []string{`undo "set memory on db-01"`, "+    db-01 = { memory = 8192 }"}},
+		{"undo", []string{"undo: add db-02", "-    db-02 = { memory = 16384 }"}},
+		{"undo", []string{"undo: set memory on db-01", "+    db-01 = { memory = 8192 }"}},
 	} {
 		var output strings.Builder
 		args := append([]string{"--offline", "-C", dir}, strings.Fields(step.command)...)

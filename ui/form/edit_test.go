@@ -29,7 +29,7 @@ func TestEachChangeShowsItsConsequence(t *testing.T) {
 		t.Errorf("saved:\n%s", d.read(tfvars))
 	}
 	d.reload()
-	d.Run(Undo(d.session, d.fleet)).Expect(`undo "set memory`).Press("y")
+	d.Run(Undo(d.session, d.fleet)).Expect("undo: set memory").Press("y")
 	if d.read(tfvars) != before {
 		t.Errorf("undone:\n%s", d.read(tfvars))
 	}

@@ -55,7 +55,7 @@ func (e Editor) Undo() (*Proposal, error) {
 		return nil, err
 	}
 	own := intent.Findings
-	intent.Kind, intent.Summary, intent.Findings = kindUndo, undoSummary(last.Summary), nil
+	intent.Kind, intent.Summary, intent.Findings = kindUndo, "undo: "+last.Summary, nil
 	for _, reversal := range last.Files {
 		if reversal.Restored(d.Files[reversal.File].After) {
 			intent.Verbatim = append(intent.Verbatim, reversal.File)
@@ -152,6 +152,3 @@ func changesWrongGuests(last journal.Edit, changed []string) bool {
 	}
 	return len(others) > 0
 }
-
-// undoSummary quotes the edit, so that undoing a removal does not read as a removal.
-func undoSummary(edit string) string { return `undo "` + edit + `"` }
