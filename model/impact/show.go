@@ -162,8 +162,8 @@ func (t table) describe(block *element) string {
 		value := block.settings[key]
 		pattern := attrpath.Pattern(value.path)
 		telling := slices.Contains(t.Telling, key[1:])
-		if value.Unknown || provider.IsZero(value.Text) || value.Text == block.slot || key[1:] == t.Blocks[attrpath.Pattern(block.path)].SlotField ||
-			listed(t.Computed, pattern) ||
+		namesSlot := value.Text == block.slot || key[1:] == t.Blocks[attrpath.Pattern(block.path)].SlotField
+		if value.Unknown || provider.IsZero(value.Text) || namesSlot || listed(t.Computed, pattern) ||
 			listed(t.Readings, pattern) || value.Text == t.Defaults[pattern] && !telling {
 			continue
 		}

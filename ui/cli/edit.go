@@ -47,7 +47,8 @@ func (a *app) runEdit(cmd *cobra.Command, options editing.ScriptOptions, propose
 	if !a.json {
 		a.print(strings.Join(sections, "\n\n"))
 	} else if err := printJSON(a, editResult{
-		proposal.Summary, saved, lists.OrEmpty(proposal.Files), proposal.Diff, lists.OrEmpty(proposal.Changes), lists.OrEmpty(proposal.Findings), proposal.Moves,
+		proposal.Summary, saved, lists.OrEmpty(proposal.Files), proposal.Diff,
+		lists.OrEmpty(proposal.Changes), lists.OrEmpty(proposal.Findings), proposal.Moves,
 	}); err != nil {
 		return err
 	}

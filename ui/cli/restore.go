@@ -189,7 +189,8 @@ func (a *app) endWithoutRestore(document restoreDocument, cancelled bool, err er
 
 func (a *app) printRestore(document restoreDocument, err error) error {
 	document.Error = errorOrNull(err)
-	document.Steps, document.Backups, document.Findings = lists.OrEmpty(document.Steps), lists.OrEmpty(document.Backups), lists.OrEmpty(document.Findings)
+	document.Steps, document.Backups = lists.OrEmpty(document.Steps), lists.OrEmpty(document.Backups)
+	document.Findings = lists.OrEmpty(document.Findings)
 	return finishWithJSON(a, document, err)
 }
 

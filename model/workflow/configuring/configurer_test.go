@@ -80,7 +80,10 @@ type world struct {
 
 func (w *world) Census(context.Context) (*watching.Census, error) {
 	overview := &watching.Census{StateKnown: true, Written: watching.Written{StateErr: w.stateErr}}
-	overview.Addresses = map[int]model.Address{100: {State: model.AddressOK, IP: "10.0.0.100"}, 103: {State: model.AddressOK, IP: "10.0.0.103"}}
+	overview.Addresses = map[int]model.Address{
+		100: {State: model.AddressOK, IP: "10.0.0.100"},
+		103: {State: model.AddressOK, IP: "10.0.0.103"},
+	}
 	for i, name := range []string{"old", "new", "silent", "stranger"} {
 		member := model.Member{
 			Live: &model.LiveGuest{VMID: 100 + i, Name: name, Status: "running", Kind: model.KindVM, Tags: []string{"role-web"}},
