@@ -157,7 +157,7 @@ func TestPromptOffersTheBackupAndAScriptGetsNone(t *testing.T) {
 	t.Parallel()
 	l := newLab(t)
 	l.run("remove", "web-02").ok()
-	term := startTerminal(t, l.command("apply"), 140, 60).expect("[x] Back up first: web-02 to nfs", "is not in it", "Type its name")
+	term := startTerminal(t, l.command("apply"), 140, 60).expect("[x] Back up first: web-02 to nfs", "is not included", "Type its name")
 	if status := term.send("b\r").expect("[ ] Back up first", "for good. Type its name").send("web-02\r").wait(); status != 0 {
 		t.Errorf("the apply ended with %d:\n%s", status, term.screen())
 	}

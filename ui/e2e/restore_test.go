@@ -264,7 +264,7 @@ func TestRestoreInTheConsole(t *testing.T) {
 	l.run("apply", "--yes", "--backup", "--allow-loss", "db-01").ok()
 
 	term := startTerminal(t, l.command(), 80, 24).expect("web-01").send("\x07").expect("db-01 (121)").send(keyEnter)
-	term.expect(`undo "remove db-01"`, "into the pool shop", "Restore db-01?").send("n").expect("web-01")
+	term.expect("undo: remove db-01", "into the pool shop", "Restore db-01?").send("n").expect("web-01")
 	term.send("5").expect("destroy db-01").send("T").expect("Restore db-01?").send("y")
 	term.expect("✓ Restored", "--vmid 101,121")
 	if l.expectData(121, "orders"); l.guest(121).Pool != "shop" {

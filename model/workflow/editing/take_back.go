@@ -40,7 +40,7 @@ func (e Editor) TakeBack(distance func(*config.Root) int) (*Proposal, error) {
 	if d, err = refactoring.DeleteLeftovers(d); err != nil {
 		return nil, err
 	}
-	proposal := propose(d, editIntent{Kind: kindUndo, Summary: `undo "` + wording.List(summaries) + `"`, Findings: d.ShiftWarnings()})
+	proposal := propose(d, editIntent{Kind: kindUndo, Summary: "undo: " + wording.List(summaries), Findings: d.ShiftWarnings()})
 	proposal.blockersToWarnings()
 	return proposal, nil
 }
