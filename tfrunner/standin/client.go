@@ -43,7 +43,7 @@ func newClient(config values) (*client, error) {
 			config.text("endpoint"))
 	}
 	c := &client{
-		base: strings.TrimSuffix(endpoint.String(), "/") + "/api2/json/", header: http.Header{}, ssh: config.in("ssh"),
+		base: strings.TrimSuffix(endpoint.String(), "/") + "/api2/json/", header: http.Header{}, ssh: config.in("ssh").shared(),
 		http: &http.Client{
 			Timeout:       requestTimeout,
 			Transport:     &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: config.flag("insecure")}, MaxIdleConnsPerHost: 10},

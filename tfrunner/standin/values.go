@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"sync"
 
 	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
 )
@@ -20,6 +21,16 @@ func prior(d *schema.ResourceData) values {
 	return func(path string) any {
 		before, _ := d.GetChange(path)
 		return before
+	}
+}
+
+// shared lets resources read the values at the same time. The SDK fills a cache on a read, without a lock.
+func (v values) shared() values {
+	var mutex sync.Mutex
+	return func(path string) any {
+		mutex.Lock()
+		defer mutex.Unlock()
+		return v(path)
 	}
 }
 
