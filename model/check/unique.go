@@ -11,7 +11,7 @@ import (
 
 // exclusiveItem is a volume, device, MAC or UUID that only one guest may use. node is set if the ID is local to a node.
 type exclusiveItem struct {
-	what     provider.Possession
+	what     provider.ClaimKind
 	id, node string
 }
 

@@ -56,7 +56,7 @@ func Removal(resource model.Resource) Assessment {
 	if rules.Power.StopsProtected {
 		finding.Message += ", but only after it is shut down, so it stays off"
 	}
-	if !rules.descriptor.Studied {
+	if !rules.descriptor.FailuresKnown {
 		finding.Severity = model.Warning
 	}
 	removal.Findings = []model.Finding{finding}

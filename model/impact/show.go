@@ -161,10 +161,10 @@ func (t table) describe(block *element) string {
 	for _, key := range slices.Sorted(maps.Keys(block.settings)) {
 		value := block.settings[key]
 		pattern := attrpath.Pattern(value.path)
-		telling := slices.Contains(t.Telling, key[1:])
+		always := slices.Contains(t.AlwaysShown, key[1:])
 		namesSlot := value.Text == block.slot || key[1:] == t.Blocks[attrpath.Pattern(block.path)].SlotField
 		if value.Unknown || provider.IsZero(value.Text) || namesSlot || listed(t.Computed, pattern) ||
-			listed(t.Readings, pattern) || value.Text == t.Defaults[pattern] && !telling {
+			listed(t.Readings, pattern) || value.Text == t.Defaults[pattern] && !always {
 			continue
 		}
 		field := attrpath.Last(pattern)

@@ -190,7 +190,7 @@ func (r *reviewer) checkDeletedSnippet(vm *resourceChange, volume string) {
 
 // checkVolumes finds a snippet or an image that a guest needs, and that its node does not have.
 func (r *reviewer) checkVolumes(s *reviewedChange) {
-	if r.Survey == nil || !s.descriptor().Studied {
+	if r.Survey == nil || !s.descriptor().FailuresKnown {
 		return
 	}
 	for _, volume := range neededVolumes(s.resourceChange) {

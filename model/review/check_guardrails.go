@@ -60,7 +60,7 @@ func (r *reviewer) surveyAfterDeletes() *model.Survey {
 // addGuardrailFinding adds a guardrail's finding if this apply would run into it.
 func (r *reviewer) addGuardrailFinding(s *reviewedChange, finding model.Finding) {
 	applies := s.sends(finding.Path) || s.sends(s.next().FactPath(model.FactNode))
-	sure := slices.Contains(refusedByProxmox, finding.Code) && s.descriptor().Studied && !r.severalClusters
+	sure := slices.Contains(refusedByProxmox, finding.Code) && s.descriptor().FailuresKnown && !r.severalClusters
 	switch finding.Code {
 	case "disk-shrink":
 		applies = s.sends(finding.Path) && !s.creates() && !s.has(finding.Code) && !s.has("disk-replaced")

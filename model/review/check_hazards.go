@@ -114,7 +114,7 @@ func (r *reviewer) checkHazard(s *reviewedChange) {
 		side = s.after
 	}
 	users, complete := r.usersOf(facility, side)
-	switch hazard.Harm {
+	switch hazard.Does {
 	case provider.Deletes:
 		r.noteDeletion(s, facility, users)
 		s.mayReachMore = !complete && facility.Reach != provider.ByVolume
@@ -125,7 +125,7 @@ func (r *reviewer) checkHazard(s *reviewedChange) {
 		}
 		s.noteDowntime(facility, hazard, users, complete)
 	default:
-		s.warnOfLater(hazard.Harm, affected(users))
+		s.warnOfLater(hazard.Does, affected(users))
 	}
 }
 
@@ -160,15 +160,15 @@ func (s *reviewedChange) noteDowntime(facility *provider.Facility, hazard *provi
 	if hazard.Narrowed {
 		users = slices.DeleteFunc(users, func(user use) bool { return s.stillAllows(facility, user.dependent) })
 	}
-	if hazard.Harm == provider.RestartsGuests {
+	if hazard.Does == provider.RestartsGuests {
 		// HA moves a VM live, but stops a container to move it.
 		users = slices.DeleteFunc(users, func(user use) bool { return user.kind == model.KindVM || prefers(s.after, facility, user.node) })
 	}
 	running := slices.DeleteFunc(slices.Clone(users), func(user use) bool { return !user.running })
 	switch {
 	case len(running) > 0 || !complete:
-		s.Harm, s.Affects, s.mayReachMore = hazard.Harm, affected(running), !complete && needsConfigs(facility)
-	case hazard.Harm == provider.CutsOff && (s.actions.Delete() || facility.Reach == provider.ByDatastore && !s.replaces()):
+		s.Harm, s.Affects, s.mayReachMore = hazard.Does, affected(running), !complete && needsConfigs(facility)
+	case hazard.Does == provider.CutsOff && (s.actions.Delete() || facility.Reach == provider.ByDatastore && !s.replaces()):
 		s.warnOfLater(provider.BlocksStart, affected(users))
 	}
 }
@@ -193,7 +193,7 @@ func prefers(attributes model.Attributes, facility *provider.Facility, node stri
 	return attributes.Text(own) != ""
 }
 
-func (s *reviewedChange) warnOfLater(harm provider.Harm, guests []Affected) {
+func (s *reviewedChange) warnOfLater(harm provider.SideEffect, guests []Affected) {
 	switch {
 	case harm == provider.PrunesBackups:
 		s.report(model.Warning, "retention-lowered", "it keeps fewer backups, so the next backup run deletes older ones",

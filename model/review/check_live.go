@@ -9,7 +9,7 @@ import (
 
 // checkLive checks a guest's change against the cluster's current state.
 func (r *reviewer) checkLive(s *reviewedChange) {
-	sure := s.descriptor().Studied && !r.severalClusters
+	sure := s.descriptor().FailuresKnown && !r.severalClusters
 	for _, name := range slices.Compact([]string{s.was.Node, s.will.Node}) {
 		r.checkOnline(s, name, sure)
 	}

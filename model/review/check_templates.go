@@ -22,7 +22,7 @@ func (r *reviewer) checkTemplates() {
 		}
 		if names := clones[s.was.VMID]; len(names) > 0 {
 			slices.Sort(names)
-			s.report(blockerIf(s.descriptor().Studied && !r.severalClusters), "template-in-use",
+			s.report(blockerIf(s.descriptor().FailuresKnown && !r.severalClusters), "template-in-use",
 				"Proxmox refuses to destroy a template that has linked clones: "+listNames(slices.Compact(names)),
 				"Create a new template with another VMID, and keep this one until its clones are gone.")
 		}

@@ -11,7 +11,7 @@ func (r *reviewer) checkVMID(s *reviewedChange) {
 	if !s.creates() {
 		return
 	}
-	sure := s.descriptor().Studied && !r.severalClusters
+	sure := s.descriptor().FailuresKnown && !r.severalClusters
 	if r.checkVanished(s, sure) {
 		return
 	}

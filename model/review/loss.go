@@ -40,7 +40,7 @@ type Loss struct {
 }
 
 // Harm is the effect of a non-guest resource's change on guests or data.
-type Harm = provider.Harm
+type Harm = provider.SideEffect
 
 // The harms, as written in the JSON output.
 const (

@@ -71,7 +71,7 @@ var clusterChecks = []clusterCheck{
 	{
 		"snippets and images that are gone",
 		func(s *reviewedChange) bool {
-			return s.descriptor().Studied && len(neededVolumes(s.resourceChange)) > 0
+			return s.descriptor().FailuresKnown && len(neededVolumes(s.resourceChange)) > 0
 		},
 		func(survey *model.Survey, s *reviewedChange) bool {
 			return !slices.ContainsFunc(neededVolumes(s.resourceChange), func(volume string) bool {

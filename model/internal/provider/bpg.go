@@ -30,7 +30,7 @@ var bpgLabels = map[string]string{
 	bpgKeys: "SSH keys", bpgPassword: "password",
 }
 
-var bpgTelling = []string{"size", "datastore_id", "bridge"}
+var bpgAlwaysShown = []string{"size", "datastore_id", "bridge"}
 
 // bpgNICs builds the NIC paths. The provider matches each NIC to the ip_config block at the same index.
 func bpgNICs(list, model NICPath) NICPaths {

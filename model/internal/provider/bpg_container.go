@@ -23,7 +23,7 @@ var bpgContainer = &Type{
 		},
 	},
 	NICs:     bpgNICs("network_interface.#", ""),
-	IDIsVMID: true, ImportID: "{node}/{vmid}", Studied: true,
+	IDIsVMID: true, ImportID: "{node}/{vmid}", FailuresKnown: true,
 	Privileges: bpgContainerPrivileges,
 	Refresh:    bpgContainerRefresh,
 	Rules:      bpgContainerRules,
@@ -90,8 +90,8 @@ var bpgContainerRules = Rules{
 		"clone":              {Added: Replaces, Removed: Replaces, Exact: true},
 		"operating_system":   {Added: Replaces, Removed: Replaces},
 	},
-	Telling: bpgTelling,
-	Power:   Power{StopsProtected: true},
+	AlwaysShown: bpgAlwaysShown,
+	Power:       Power{StopsProtected: true},
 	Refinements: []Rule{
 		// A new size replaces the container, unless the plan shows otherwise. In place, these releases restart it for any disk change.
 		{Span: Span{From: "0.82.0", Before: "0.93.0"}, On: "disk.size", Each: func(u *Update, d *Difference) {

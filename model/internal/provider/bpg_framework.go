@@ -16,7 +16,7 @@ var bpgBareVM = &Type{
 		Name: "name", VMID: "id", Node: "node_name", Tags: "tags", Cores: "cpu.cores", Sockets: "cpu.sockets", Template: "template",
 		Clone: "clone", CloneOf: "clone.id", StopOnDestroy: "stop_on_destroy",
 	},
-	OffByDefault: true, ImportID: "{node}/{vmid}", Studied: true, Refresh: bpgBareVMRefresh,
+	OffByDefault: true, ImportID: "{node}/{vmid}", FailuresKnown: true, Refresh: bpgBareVMRefresh,
 	Rules: Rules{
 		NoBlocks: true,
 		Effects:  byEffect(map[Effect]string{Replaces: `id template clone`, Live: bpgNewerSettings + ` node_name`}),
@@ -52,7 +52,7 @@ var bpgClonedVM = &Type{
 		Device: "network.net#", Bridge: "network.net#.bridge", VLAN: "network.net#.tag", MAC: "network.net#.mac_address",
 		Model: "network.net#.model", Firewall: "network.net#.firewall",
 	},
-	ImportID: "{node}/{vmid}", Studied: true, Refresh: bpgClonedVMRefresh,
+	ImportID: "{node}/{vmid}", FailuresKnown: true, Refresh: bpgClonedVMRefresh,
 	Rules: Rules{
 		NoBlocks: true,
 		Effects:  byEffect(map[Effect]string{Replaces: `id node_name clone`, Live: bpgNewerSettings + ` started memory network disk delete`}),

@@ -74,7 +74,7 @@ var bpgVMRefresh = &Refresh{
 	},
 	Devices: []DeviceList{
 		{
-			Noun: "NIC", Buses: []string{"net"}, At: "network_device.*", Witness: "model bridge",
+			Noun: "NIC", Buses: []string{"net"}, At: "network_device.*", Marker: "model bridge",
 			Fields: []Reading{
 				{"bridge", ":bridge", "", asText}, {"vlan_id", ":tag", "0", asNumber}, {"model", ":*", "", asNICModel},
 				{"mac_address", ":*", "", asNICMAC}, {"firewall", ":firewall", "", asFlag}, {"disconnected", ":link_down", "", asFlag},
@@ -84,10 +84,10 @@ var bpgVMRefresh = &Refresh{
 		},
 		{
 			When: When{CloneNeeds: bpgAnyAddress}, Buses: []string{"ipconfig"}, At: bpgInit + "ip_config.*",
-			Witness: "ipv4.0.address ipv6.0.address", Fields: bpgAddressFields, FieldsOnly: true,
+			Marker: "ipv4.0.address ipv6.0.address", Fields: bpgAddressFields, FieldsOnly: true,
 		},
 		{
-			Noun: diskNoun, Buses: driveBuses, Holds: isDisk, At: "disk.*", Pairing: ByField, SlotField: "interface", Witness: "interface",
+			Noun: diskNoun, Buses: driveBuses, Holds: isDisk, At: "disk.*", Pairing: ByField, SlotField: "interface", Marker: "interface",
 			Sees: neverSeen,
 			Fields: []Reading{
 				{"size", sizeKey, kept, asWholeGiB}, {"datastore_id", volumeKeys, "", asDatastoreOnly},
@@ -102,20 +102,20 @@ var bpgVMRefresh = &Refresh{
 		},
 		{
 			Noun: "cloud-init drive", Buses: driveBuses, Holds: isCloudInitDrive, At: "initialization.*", Pairing: ByField,
-			SlotField: "interface", Witness: "interface", Sees: seenWhileEmpty,
+			SlotField: "interface", Marker: "interface", Sees: seenWhileEmpty,
 			Fields: []Reading{{"datastore_id", volumeKeys, "", asDatastore}},
 		},
 		{
-			Noun: "CD-ROM", Buses: driveBuses, Holds: isCDROM, At: "cdrom.*", Pairing: ByField, SlotField: "interface", Witness: "file_id",
+			Noun: "CD-ROM", Buses: driveBuses, Holds: isCDROM, At: "cdrom.*", Pairing: ByField, SlotField: "interface", Marker: "file_id",
 			Sees: neverSeen, Fields: []Reading{{"file_id", volumeKeys, "", asText}},
 		},
 		{
 			When: When{Unless: "cdrom.0.interface"}, Noun: "CD-ROM", Buses: driveBuses, Holds: isCDROM, At: "cdrom.*", Pairing: ByField,
-			SlotField: "interface", Witness: "interface", Sees: seenUnlessInherited, Fields: []Reading{{"file_id", volumeKeys, "", asText}},
+			SlotField: "interface", Marker: "interface", Sees: seenUnlessInherited, Fields: []Reading{{"file_id", volumeKeys, "", asText}},
 			Skips: func(_ Values, slot string) bool { return slot != "ide3" },
 		},
 		{
-			Noun: "EFI disk", Buses: []string{"efidisk"}, At: "efi_disk.*", Witness: "datastore_id", Sees: seenUnlessInherited,
+			Noun: "EFI disk", Buses: []string{"efidisk"}, At: "efi_disk.*", Marker: "datastore_id", Sees: seenUnlessInherited,
 			KeepsLast: true,
 			Fields: []Reading{
 				{"datastore_id", volumeKeys, "", asDatastore}, {"type", ":efitype", "2m", asText},
@@ -123,16 +123,16 @@ var bpgVMRefresh = &Refresh{
 			},
 		},
 		{
-			Noun: "TPM", Buses: []string{"tpmstate"}, At: "tpm_state.*", Witness: "datastore_id", Sees: seenUnlessInherited,
+			Noun: "TPM", Buses: []string{"tpmstate"}, At: "tpm_state.*", Marker: "datastore_id", Sees: seenUnlessInherited,
 			KeepsLast: true,
 			Fields:    []Reading{{"datastore_id", volumeKeys, "", asDatastore}, {"version", ":version", "v2.0", asText}},
 		},
 		{
-			Noun: "serial port", Buses: []string{"serial"}, At: "serial_device.*", Witness: "device", Sees: seenUnlessInherited,
+			Noun: "serial port", Buses: []string{"serial"}, At: "serial_device.*", Marker: "device", Sees: seenUnlessInherited,
 			Fields: []Reading{{"device", ":*", "", asText}},
 		},
 		{
-			Noun: "PCI device", Buses: []string{"hostpci"}, At: "hostpci.*", Pairing: ByField, SlotField: "device", Witness: "device",
+			Noun: "PCI device", Buses: []string{"hostpci"}, At: "hostpci.*", Pairing: ByField, SlotField: "device", Marker: "device",
 			Sees: seenUnlessInherited,
 			Fields: []Reading{
 				{"id", ":|host", "", asText}, {"mapping", ":mapping", "", asText}, {"mdev", ":mdev", "", asText},
@@ -141,29 +141,29 @@ var bpgVMRefresh = &Refresh{
 			},
 		},
 		{
-			Noun: "USB device", Buses: []string{"usb"}, At: "usb.*", Pairing: InOrder, Witness: "host mapping", Sees: seenUnlessInherited,
+			Noun: "USB device", Buses: []string{"usb"}, At: "usb.*", Pairing: InOrder, Marker: "host mapping", Sees: seenUnlessInherited,
 			Fields: []Reading{{"host", ":|host", "", asText}, {"mapping", ":mapping", "", asText}, {"usb3", ":usb3", "", asFlag}},
 		},
 		{
-			Noun: "audio device", Buses: []string{"audio"}, At: "audio_device.*", Witness: "device", Sees: seenUnlessInherited,
+			Noun: "audio device", Buses: []string{"audio"}, At: "audio_device.*", Marker: "device", Sees: seenUnlessInherited,
 			Fields: []Reading{{"device", ":device", "", asText}, {"driver", ":driver", kept, asText}},
 		},
 		{
 			When: When{Span: Span{From: "0.72.0"}},
-			Noun: "random source", Buses: []string{"rng"}, At: "rng.*", Witness: "source", Sees: seenUnlessInherited, KeepsLast: true,
+			Noun: "random source", Buses: []string{"rng"}, At: "rng.*", Marker: "source", Sees: seenUnlessInherited, KeepsLast: true,
 			Fields: []Reading{
 				{"source", ":|source", "", asText}, {"max_bytes", ":max_bytes", kept, asNumber}, {"period", ":period", kept, asNumber},
 			},
 		},
 		{
 			When: When{Span: Span{From: "0.76.0"}},
-			Noun: "share", Buses: []string{"virtiofs"}, At: "virtiofs.*", Pairing: InOrder, Witness: "mapping", Sees: seenUnlessInherited,
+			Noun: "share", Buses: []string{"virtiofs"}, At: "virtiofs.*", Pairing: InOrder, Marker: "mapping", Sees: seenUnlessInherited,
 			Fields: []Reading{
 				{"mapping", ":|dirid", "", asText}, {"cache", ":cache", "auto", asText}, {"direct_io", ":direct-io", "", asFlag},
 			},
 		},
 		{
-			Noun: "NUMA node", Buses: []string{"numa"}, At: "numa.*", Pairing: ByField, SlotField: "device", Witness: "device",
+			Noun: "NUMA node", Buses: []string{"numa"}, At: "numa.*", Pairing: ByField, SlotField: "device", Marker: "device",
 			Sees: neverSeen, KeepsLast: true,
 			Fields: []Reading{{"cpus", ":cpus", "", asText}, {"hostnodes", ":hostnodes", "", asText}, {"memory", ":memory", "", asMiB}},
 		},
@@ -208,7 +208,7 @@ var bpgContainerRefresh = &Refresh{
 	},
 	Devices: []DeviceList{
 		{
-			Noun: "NIC", Buses: []string{"net"}, At: "network_interface.*", Pairing: InOrder, Witness: "name", Sees: seenUnlessInherited,
+			Noun: "NIC", Buses: []string{"net"}, At: "network_interface.*", Pairing: InOrder, Marker: "name", Sees: seenUnlessInherited,
 			Fields: []Reading{
 				{"name", ":name", "", asText}, {"bridge", ":bridge", "", asText}, {"vlan_id", ":tag", "0", asNumber},
 				{"mac_address", ":hwaddr", "", asMAC}, {"firewall", ":firewall", "", asFlag}, {"mtu", ":mtu", "0", asNumber},
@@ -217,11 +217,11 @@ var bpgContainerRefresh = &Refresh{
 		},
 		{
 			When: When{CloneNeeds: bpgAnyAddress}, Buses: []string{"net"}, At: bpgInit + "ip_config.*", Pairing: InOrder,
-			Holds:   func(nic string) bool { return property(nic, "ip") != "" || property(nic, "ip6") != "" },
-			Witness: "ipv4.0.address ipv6.0.address", Fields: bpgAddressFields, FieldsOnly: true,
+			Holds:  func(nic string) bool { return property(nic, "ip") != "" || property(nic, "ip6") != "" },
+			Marker: "ipv4.0.address ipv6.0.address", Fields: bpgAddressFields, FieldsOnly: true,
 		},
 		{
-			Noun: diskNoun, Buses: []string{"mp"}, At: "mount_point.*", Pairing: InOrder, Witness: "volume", Sees: seenUnlessInherited,
+			Noun: diskNoun, Buses: []string{"mp"}, At: "mount_point.*", Pairing: InOrder, Marker: "volume", Sees: seenUnlessInherited,
 			KeepsLast: true,
 			Fields: []Reading{
 				{"size", sizeKey, "", asSize}, {"volume", volumeKeys, "", asDatastore}, {"path", ":mp", "", asMountPath},
@@ -232,7 +232,7 @@ var bpgContainerRefresh = &Refresh{
 		},
 		{
 			When: When{Span: Span{From: "0.70.0"}},
-			Noun: "device", Buses: []string{"dev"}, At: "device_passthrough.*", Pairing: InOrder, Witness: "path",
+			Noun: "device", Buses: []string{"dev"}, At: "device_passthrough.*", Pairing: InOrder, Marker: "path",
 			Sees:      seenUnlessInherited,
 			KeepsLast: true,
 			Fields: []Reading{

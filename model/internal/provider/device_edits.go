@@ -65,7 +65,7 @@ var essentialReadings = []string{sizeKey, volumeKeys, ":bridge", ":tag", ":name"
 // FieldsOf returns the fields needed to declare the device at path, essential ones first.
 // It returns nil for a gap in a list, and for a VM disk that has no datastore or no size in whole units.
 func (t *Type) FieldsOf(l *DeviceList, values Values, path string) (fields []DeviceField) {
-	if l.Pairing != ByName && !anyText(values, path+".", l.Witness) {
+	if l.Pairing != ByName && !anyText(values, path+".", l.Marker) {
 		return nil
 	}
 	for name := range strings.FieldsSeq(l.SlotField + " " + l.KeyField) {

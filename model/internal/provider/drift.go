@@ -216,10 +216,10 @@ func (l *DeviceList) keyAt(values Values, path string, index int) string {
 // recordedIn lists the devices in the state. It skips gaps up to index atLeast, the highest slot in Proxmox.
 func (l *DeviceList) recordedIn(values Values, atLeast int) (devices []device) {
 	if l.Pairing == ByName {
-		return l.writtenIn(values, string(l.Witness))
+		return l.writtenIn(values, string(l.Marker))
 	}
 	for i := 0; ; i++ {
-		if path := l.pathAt(i); anyText(values, path+".", l.Witness) {
+		if path := l.pathAt(i); anyText(values, path+".", l.Marker) {
 			devices = append(devices, device{l.keyAt(values, path, i), path})
 		} else if i >= atLeast {
 			return devices

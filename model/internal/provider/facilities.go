@@ -12,8 +12,8 @@ func FacilityFor(resourceType string) *Facility {
 }
 
 var (
-	deletesData = []Hazard{{Harm: Deletes, Deleted: true}}
-	neededToRun = []Hazard{{Harm: BlocksStart, Removed: true}}
+	deletesData = []Hazard{{Does: Deletes, Deleted: true}}
+	neededToRun = []Hazard{{Does: BlocksStart, Removed: true}}
 )
 
 // facilities covers bpg 0.111.1 and Telmate 3.0.2. Their other types cause neither data loss nor downtime:
@@ -28,27 +28,27 @@ var facilities = map[string]*Facility{
 	"proxmox_storage_zfspool": datastore(map[Reach]string{ByZFSPool: "zfs_pool"}),
 
 	"proxmox_file": {Noun: "the file", Name: "id", Reach: ByVolume, Hazards: []Hazard{
-		{Harm: Deletes, Deleted: true, Only: "content_type=backup"},
+		{Does: Deletes, Deleted: true, Only: "content_type=backup"},
 		// A disk image that is replaced is uploaded again.
-		{Harm: Deletes, Removed: true, Only: "content_type=import"},
-		{Harm: BlocksStart, Removed: true, Only: "content_type=iso"},
+		{Does: Deletes, Removed: true, Only: "content_type=import"},
+		{Does: BlocksStart, Removed: true, Only: "content_type=iso"},
 	}},
-	"proxmox_download_file": {Name: "id", Reach: ByVolume, Hazards: []Hazard{{Harm: BlocksStart, Removed: true, Only: "content_type=iso"}}},
+	"proxmox_download_file": {Name: "id", Reach: ByVolume, Hazards: []Hazard{{Does: BlocksStart, Removed: true, Only: "content_type=iso"}}},
 
 	"proxmox_haresource": {Name: "resource_id", Reach: ByID, Tie: HA, On: map[Reach]string{ByGroup: "group"}, Hazards: []Hazard{
-		{Harm: Stops, Becomes: "state=stopped|disabled"}, {Harm: RestartsGuests, Changed: "group", Unless: "state=ignored"},
+		{Does: Stops, Becomes: "state=stopped|disabled"}, {Does: RestartsGuests, Changed: "group", Unless: "state=ignored"},
 	}},
 	"proxmox_harule": {Name: "resources", Reach: ByID, Priorities: "nodes", Hazards: []Hazard{
-		{Harm: RestartsGuests, Created: true, Changed: "nodes resources affinity strict disable", Unless: "disable=true"},
+		{Does: RestartsGuests, Created: true, Changed: "nodes resources affinity strict disable", Unless: "disable=true"},
 	}},
 	"proxmox_hagroup": {Name: "group", Reach: ByGroup, Priorities: "nodes", Hazards: []Hazard{
-		{Harm: RestartsGuests, Changed: "nodes restricted no_failback"},
+		{Does: RestartsGuests, Changed: "nodes restricted no_failback"},
 	}},
 	// Deleting the job deletes the copy on the target node.
 	"proxmox_replication": {Noun: "the replica made by job", Name: "id", Reach: ByID, Tie: Replication, Hazards: deletesData},
 	"proxmox_backup_job": {Name: "vmid", Reach: ByID, Hazards: []Hazard{
-		{Harm: EndsBackups, Removed: true, Unless: "enabled=false"}, {Harm: EndsBackups, Changed: "enabled", Only: "enabled=false"},
-		{Harm: PrunesBackups, Lowered: "prune_backups maxfiles"},
+		{Does: EndsBackups, Removed: true, Unless: "enabled=false"}, {Does: EndsBackups, Changed: "enabled", Only: "enabled=false"},
+		{Does: PrunesBackups, Lowered: "prune_backups maxfiles"},
 	}},
 	"proxmox_pool_membership": {Name: "vm_id", Reach: ByID, Tie: PoolMember, Pool: "pool_id"},
 
@@ -57,7 +57,7 @@ var facilities = map[string]*Facility{
 	"proxmox_network_linux_vlan":   network("name", "node_name", ByPort, "interface vlan", ByPort, "interface"),
 	"proxmox_sdn_vnet":             network("id", "", ByBridge, "zone tag isolate_ports vlan_aware", ByZone, "zone"),
 	"proxmox_sdn_subnet": {
-		Name: "vnet", Reach: ByBridge, Hazards: []Hazard{{Harm: CutsOff, Deleted: true, Changed: "gateway snat"}},
+		Name: "vnet", Reach: ByBridge, Hazards: []Hazard{{Does: CutsOff, Deleted: true, Changed: "gateway snat"}},
 	},
 	"proxmox_sdn_zone_simple": zone, "proxmox_sdn_zone_vlan": zone, "proxmox_sdn_zone_qinq": zone,
 	"proxmox_sdn_zone_vxlan": zone, "proxmox_sdn_zone_evpn": zone,
@@ -67,7 +67,7 @@ var facilities = map[string]*Facility{
 	// Telmate types.
 	"proxmox_lxc_disk": {
 		Name: "container", Reach: ByID, Slot: "slot", Datastore: "storage", Size: "size", MountPath: "mp",
-		Hazards: []Hazard{{Harm: Deletes, Deleted: true, Changed: "slot volume"}},
+		Hazards: []Hazard{{Does: Deletes, Deleted: true, Changed: "slot volume"}},
 	},
 	"proxmox_storage_iso":     {Name: "id", Reach: ByVolume, Hazards: neededToRun},
 	"proxmox_cloud_init_disk": {Name: "id", Reach: ByVolume, Hazards: neededToRun},
@@ -76,21 +76,21 @@ var facilities = map[string]*Facility{
 var (
 	mapping = &Facility{Name: "name", Reach: ByMapping, Hazards: neededToRun}
 	zone    = &Facility{Name: "id", Reach: ByZone, Hazards: []Hazard{
-		{Harm: CutsOff, Deleted: true, Changed: "nodes bridge peers service_vlan service_vlan_protocol controller vrf_vxlan exit_nodes"},
+		{Does: CutsOff, Deleted: true, Changed: "nodes bridge peers service_vlan service_vlan_protocol controller vrf_vxlan exit_nodes"},
 	}}
 )
 
 // datastore describes a storage entry. Deleting one keeps its data, but Proxmox can no longer reach it.
 func datastore(on map[Reach]string) *Facility {
 	return &Facility{Name: "id", Reach: ByDatastore, Nodes: "nodes", Content: "content", On: on, Hazards: []Hazard{
-		{Harm: CutsOff, Deleted: true}, {Harm: CutsOff, Changed: "disable", Only: "disable=true"},
-		{Harm: CutsOff, Narrowed: true}, {Harm: PrunesBackups, Lowered: "backups"},
+		{Does: CutsOff, Deleted: true}, {Does: CutsOff, Changed: "disable", Only: "disable=true"},
+		{Does: CutsOff, Narrowed: true}, {Does: PrunesBackups, Lowered: "backups"},
 	}}
 }
 
 func network(name, node string, reach Reach, disrupting string, base Reach, builtOn string) *Facility {
 	return &Facility{
 		Name: name, Node: node, Reach: reach, On: map[Reach]string{base: builtOn},
-		Hazards: []Hazard{{Harm: CutsOff, Deleted: true, Changed: disrupting}},
+		Hazards: []Hazard{{Does: CutsOff, Deleted: true, Changed: disrupting}},
 	}
 }

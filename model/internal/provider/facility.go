@@ -5,23 +5,23 @@ import (
 	"strings"
 )
 
-// Harm is the effect of a non-guest resource's change on guests or data.
-type Harm string
+// SideEffect is the effect of a non-guest resource's change on guests or data.
+type SideEffect string
 
-// These harms take effect during the apply, so they need consent.
+// These happen during the apply, so they need consent.
 const (
-	Deletes Harm = "deletes-data"
-	Stops   Harm = "stops"
+	Deletes SideEffect = "deletes-data"
+	Stops   SideEffect = "stops"
 	// CutsOff means a running guest loses a network or a datastore.
-	CutsOff        Harm = "cuts-off"
-	RestartsGuests Harm = "restarts"
+	CutsOff        SideEffect = "cuts-off"
+	RestartsGuests SideEffect = "restarts"
 )
 
-// These harms only show later, so they get a warning.
+// These only show later, so they get a warning.
 const (
-	BlocksStart   Harm = "blocks-start"
-	EndsBackups   Harm = "ends-backups"
-	PrunesBackups Harm = "prunes-backups"
+	BlocksStart   SideEffect = "blocks-start"
+	EndsBackups   SideEffect = "ends-backups"
+	PrunesBackups SideEffect = "prunes-backups"
 )
 
 // Reach says how to find the guests that depend on a resource, given its name.
@@ -88,7 +88,7 @@ const (
 
 // Hazard is one way in which a change can cause downtime or data loss. The first one that matches is used.
 type Hazard struct {
-	Harm Harm
+	Does SideEffect
 	// Deleted matches a destroy or a replacement, Removed only a destroy, and Created a create or a replacement.
 	Deleted, Removed, Created bool
 	// Changed matches an update to one of these attributes. Lowered matches an update that reduces a number inside one.

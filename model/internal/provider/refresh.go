@@ -89,9 +89,9 @@ type DeviceList struct {
 	SlotField string
 	// KeyField is a second field that is set to the slot number when a device is added to the files.
 	KeyField string
-	// Witness is a field that is always set in the state, used to detect that a device exists. If it is empty, any field will do.
-	Witness Path
-	Fields  []Reading
+	// Marker is a field that is always set in the state, used to detect that a device exists. If it is empty, any field will do.
+	Marker Path
+	Fields []Reading
 	// Sees reports whether the provider detects an added device, given the number already in the state. Nil means always.
 	Sees func(clone bool, recorded int) bool
 	// KeepsLast is set when the provider leaves the state unchanged after the last device is removed in Proxmox.

@@ -54,10 +54,10 @@ type Rules struct {
 	Readings []string
 	// FreeText settings often contain secrets under arbitrary names, so their values are not shown.
 	FreeText []string
-	// Telling fields are always shown for an added or removed block, even if they have their default value.
-	Telling []string
-	Labels  map[string]string
-	Units   map[string]Unit
+	// AlwaysShown fields are listed for an added or removed block, even if they have their default value.
+	AlwaysShown []string
+	Labels      map[string]string
+	Units       map[string]Unit
 	// Equivalents report whether the provider treats two values as equal.
 	Equivalents map[string]func(before, after string) bool
 	Blocks      map[string]Block

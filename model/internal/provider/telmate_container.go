@@ -22,7 +22,7 @@ var telmateContainer = &Type{
 		Device: "network.#", Bridge: "network.#.bridge", VLAN: "network.#.tag", MAC: "network.#.hwaddr", Firewall: "network.#.firewall",
 		IPv4: "network.#.ip", Gateway: "network.#.gw", IPv6: "network.#.ip6", Gateway6: "network.#.gw6",
 	},
-	OffByDefault: true, TagsAsText: true, AllCores: true, ImportID: "{node}/lxc/{vmid}", Studied: true,
+	OffByDefault: true, TagsAsText: true, AllCores: true, ImportID: "{node}/lxc/{vmid}", FailuresKnown: true,
 	Privileges: telmateContainerPrivileges,
 	Rules:      telmateContainerRules,
 	Earlier: []Revision{
@@ -45,10 +45,10 @@ var telmateContainerRules = Rules{
 			mountpoint.mp mountpoint.storage mountpoint.size mountpoint.volume mountpoint.acl mountpoint.backup mountpoint.quota
 			mountpoint.replicate mountpoint.shared`,
 	}),
-	Defaults: map[string]string{"arch": "amd64", "cmode": "tty", "console": "true", "cpuunits": "1024", "memory": "512", "tty": "2"},
-	Computed: strings.Fields(`vmid ostype mountpoint.volume network.hwaddr network.tag network.trunks network.type`),
-	Readings: strings.Fields(`id current_node unused rootfs.volume mountpoint.file network.id`),
-	Telling:  []string{"size", "storage", "bridge"},
+	Defaults:    map[string]string{"arch": "amd64", "cmode": "tty", "console": "true", "cpuunits": "1024", "memory": "512", "tty": "2"},
+	Computed:    strings.Fields(`vmid ostype mountpoint.volume network.hwaddr network.tag network.trunks network.type`),
+	Readings:    strings.Fields(`id current_node unused rootfs.volume mountpoint.file network.id`),
+	AlwaysShown: []string{"size", "storage", "bridge"},
 	Labels: merged(telmateLabels, map[string]string{
 		"ostemplate": "OS template", "clone": "template", "ssh_public_keys": "SSH keys", "rootfs.size": "disk size",
 		"rootfs.storage": "disk datastore", "mountpoint.storage": "datastore", "mountpoint.mp": "path",

@@ -27,7 +27,7 @@ var telmateGuest = &Type{
 		IPv4: "networks.0.net#.0.ipv4.0.address", Gateway: "networks.0.net#.0.ipv4.0.gateway",
 		IPv6: "networks.0.net#.0.ipv6.0.address", Gateway6: "networks.0.net#.0.ipv6.0.gateway",
 	},
-	AllCores: true, ImportID: "{node}/lxc/{vmid}", Studied: true,
+	AllCores: true, ImportID: "{node}/lxc/{vmid}", FailuresKnown: true,
 	Privileges: telmateGuestPrivileges,
 	Rules:      telmateGuestRules,
 }
@@ -52,9 +52,9 @@ var telmateGuestRules = Rules{
 		"memory": "512", "swap": "512", "cpu.units": "100", "network.connected": "true", "network.firewall": "true",
 		"mount.type": "data", "mount.backup": "true", "mount.replicate": "true", "mount.acl": "default", "root_mount.acl": "default",
 	}),
-	Computed: []string{"guest_id", "network.mac"},
-	Readings: strings.Fields(`id cpu_architecture os reboot_required`),
-	Telling:  []string{"size", "storage", "bridge"},
+	Computed:    []string{"guest_id", "network.mac"},
+	Readings:    strings.Fields(`id cpu_architecture os reboot_required`),
+	AlwaysShown: []string{"size", "storage", "bridge"},
 	Labels: merged(telmateLabels, map[string]string{
 		"guest_id": "VMID", "cpu.cores": "cores", "ssh_public_keys": "SSH keys", "template.file": "OS template",
 		"root_mount.size": "disk size", "root_mount.storage": "disk datastore", "mount.storage": "datastore", "mount.guest_path": "path",

@@ -65,10 +65,10 @@ var telmateNICFields = []Reading{
 }
 
 // telmateDrives describes one kind of drive in the disks tree.
-func telmateDrives(noun, kind string, witness Path, holds func(string) bool, fields []Reading) DeviceList {
+func telmateDrives(noun, kind string, marker Path, holds func(string) bool, fields []Reading) DeviceList {
 	return DeviceList{
 		When: When{Span: Span{From: "3.0.1-rc2"}, Unless: "disk.0.slot"}, Noun: noun, Buses: driveBuses, Holds: holds,
-		At: "disks.0.*.0.*.0." + kind + ".0", Pairing: ByName, Witness: "." + Path(kind) + ".0." + witness, Fields: fields,
+		At: "disks.0.*.0.*.0." + kind + ".0", Pairing: ByName, Marker: "." + Path(kind) + ".0." + marker, Fields: fields,
 		Skips: func(values Values, slot string) bool {
 			return values.Bool("disks.0."+busOf(slot)+".0."+slot+".0.ignore", false)
 		},
@@ -119,12 +119,12 @@ var telmateVMRefresh = &Refresh{
 	Devices: []DeviceList{
 		{
 			When: When{Span: Span{From: "3.0.1-rc5"}}, Noun: "NIC", Buses: []string{"net"}, At: "network.*", Pairing: ByNumberField,
-			SlotField: "id", Witness: "model", KeepsLast: true,
+			SlotField: "id", Marker: "model", KeepsLast: true,
 			Fields: append([]Reading{{"tag", ":tag", "0", asNumber}}, telmateNICFields...),
 		},
 		{
 			When: When{Span: Span{Before: "3.0.1-rc5"}}, Noun: "NIC", Buses: []string{"net"}, At: "network.*", Pairing: InOrder,
-			Witness: "model", KeepsLast: true, Fields: append([]Reading{{"tag", ":tag", "-1", asVLANOrNone}}, telmateNICFields...),
+			Marker: "model", KeepsLast: true, Fields: append([]Reading{{"tag", ":tag", "-1", asVLANOrNone}}, telmateNICFields...),
 		},
 		telmateDrives(diskNoun, "disk", "size", isVolume, telmateDiskFields),
 		telmateDrives("cloud-init drive", "cloudinit", "storage", isCloudInitDrive, []Reading{{"storage", volumeKeys, "", asDatastore}}),
@@ -132,24 +132,24 @@ var telmateVMRefresh = &Refresh{
 		{
 			When: When{Span: Span{From: "3.0.1-rc2"}, Needs: "disk.0.slot"}, Noun: diskNoun, Buses: driveBuses, Holds: isVolume,
 			At:      "disk.*",
-			Pairing: ByField, SlotField: "slot", Witness: "slot", Sees: neverSeen, Skips: holdsNoVolume, Fields: telmateDiskFields,
+			Pairing: ByField, SlotField: "slot", Marker: "slot", Sees: neverSeen, Skips: holdsNoVolume, Fields: telmateDiskFields,
 		},
 		{
 			When: When{Span: Span{Before: telmate3}}, Noun: diskNoun, Buses: []string{"scsi", "virtio", "sata", "ide"}, Holds: isVolume,
-			At: "disk.*", Pairing: InOrder, Witness: "size", Fields: telmateDiskFields[:2], FieldsOnly: true,
+			At: "disk.*", Pairing: InOrder, Marker: "size", Fields: telmateDiskFields[:2], FieldsOnly: true,
 		},
 		{
 			When: When{Span: Span{From: "3.0.1-rc4"}}, Noun: "serial port", Buses: []string{"serial"}, At: "serial.*",
 			Pairing:   ByNumberField,
-			SlotField: "id", Witness: "id", KeepsLast: true, Fields: []Reading{{"type", ":*", "", asText}},
+			SlotField: "id", Marker: "id", KeepsLast: true, Fields: []Reading{{"type", ":*", "", asText}},
 		},
 		{
-			When: When{Span: Span{From: "3.0.2-rc02"}}, Noun: "random source", Buses: []string{"rng"}, At: "rng.*", Witness: "source",
+			When: When{Span: Span{From: "3.0.2-rc02"}}, Noun: "random source", Buses: []string{"rng"}, At: "rng.*", Marker: "source",
 			KeepsLast: true, Fields: []Reading{{"source", ":|source", "", asText}},
 		},
 		{
 			When: When{Span: Span{From: "3.0.1-rc5"}, Needs: "usb.0.id"}, Noun: "USB device", Buses: []string{"usb"}, At: "usb.*",
-			Pairing: ByNumberField, SlotField: "id", Witness: "id", KeepsLast: true, Fields: []Reading{{"usb3", ":usb3", "", asFlag}},
+			Pairing: ByNumberField, SlotField: "id", Marker: "id", KeepsLast: true, Fields: []Reading{{"usb3", ":usb3", "", asFlag}},
 		},
 		{
 			When: When{Span: Span{From: "3.0.1-rc5"}, Unless: "usb.0.id"}, Noun: "USB device", Buses: []string{"usb"}, At: "usbs.0.*.0",
@@ -157,7 +157,7 @@ var telmateVMRefresh = &Refresh{
 		},
 		{
 			When: When{Span: Span{From: "3.0.1-rc5"}, Needs: "pci.0.id"}, Noun: "PCI device", Buses: []string{"hostpci"}, At: "pci.*",
-			Pairing: ByNumberField, SlotField: "id", Witness: "id", KeepsLast: true,
+			Pairing: ByNumberField, SlotField: "id", Marker: "id", KeepsLast: true,
 			Fields: []Reading{{"raw_id", ":|host", "", asText}, {"mapping_id", ":mapping", "", asText}, {"pcie", ":pcie", "", asFlag}},
 		},
 	},
@@ -188,7 +188,7 @@ var telmateContainerRefresh = &Refresh{
 	},
 	Devices: []DeviceList{
 		{
-			Noun: "NIC", Buses: []string{"net"}, At: "network.*", Pairing: InOrder, Witness: "name", Sees: seenOnceRecorded,
+			Noun: "NIC", Buses: []string{"net"}, At: "network.*", Pairing: InOrder, Marker: "name", Sees: seenOnceRecorded,
 			Fields: []Reading{
 				{"name", ":name", "", asText}, {"bridge", ":bridge", "", asText}, {"tag", ":tag", "0", asNumber},
 				{"hwaddr", ":hwaddr", "", asMAC}, {"firewall", ":firewall", "", asFlag}, {"mtu", ":mtu", "0", asNumber},
@@ -197,7 +197,7 @@ var telmateContainerRefresh = &Refresh{
 			},
 		},
 		{
-			Noun: diskNoun, Buses: []string{"mp"}, At: "mountpoint.*", Pairing: ByNumberField, SlotField: "slot", Witness: "mp",
+			Noun: diskNoun, Buses: []string{"mp"}, At: "mountpoint.*", Pairing: ByNumberField, SlotField: "slot", Marker: "mp",
 			Sees: seenOnceRecorded, KeyField: "key",
 			Fields: []Reading{
 				{"size", sizeKey, kept, asSize}, {"storage", volumeKeys, "", asDatastore}, {"volume", volumeKeys, "", asPinned},
@@ -256,20 +256,20 @@ var telmateGuestRefresh = &Refresh{
 		{
 			When: When{Needs: "network.0.id"}, Noun: "NIC", Buses: []string{"net"}, At: "network.*", Pairing: ByNumberField,
 			SlotField: "id",
-			Witness:   "id", Fields: telmateGuestAddresses("_"),
+			Marker:    "id", Fields: telmateGuestAddresses("_"),
 		},
 		{
 			When: When{Unless: "network.0.id"}, Noun: "NIC", Buses: []string{"net"}, At: "networks.0.*.0", Pairing: ByName,
-			Witness: ".bridge",
-			Fields:  telmateGuestAddresses(".0."),
+			Marker: ".bridge",
+			Fields: telmateGuestAddresses(".0."),
 		},
 		{
 			When: When{Needs: "mount.0.slot"}, Noun: diskNoun, Buses: []string{"mp"}, At: "mount.*", Pairing: ByField, SlotField: "slot",
-			Witness: "slot", Fields: telmateMountFields,
+			Marker: "slot", Fields: telmateMountFields,
 		},
 		{
 			When: When{Unless: "mount.0.slot"}, Noun: diskNoun, Buses: []string{"mp"}, Holds: isVolume, At: "mounts.0.*.0.data.0",
-			Pairing: ByName, Witness: ".size", Fields: telmateMountFields,
+			Pairing: ByName, Marker: ".size", Fields: telmateMountFields,
 		},
 	},
 }

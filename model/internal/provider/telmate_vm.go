@@ -24,7 +24,7 @@ var telmateVM = &Type{
 		Model: "network.#.model", Firewall: "network.#.firewall",
 		Addresses: "ipconfig#", IPv4: "ipconfig#:ip", Gateway: "ipconfig#:gw", IPv6: "ipconfig#:ip6", Gateway6: "ipconfig#:gw6",
 	},
-	TagsAsText: true, ImportID: "{node}/qemu/{vmid}", Studied: true,
+	TagsAsText: true, ImportID: "{node}/qemu/{vmid}", FailuresKnown: true,
 	Privileges: telmateVMPrivileges,
 	Rules:      telmateVMRules,
 	Earlier:    telmateVMRevisions,
@@ -76,8 +76,8 @@ var telmateVMRules = Rules{
 	ComputedBlocks: []string{"smbios", "efidisk"},
 	Readings: strings.Fields(`id current_node default_ipv4_address default_ipv6_address linked_vmid reboot_required ssh_host ssh_port
 		unused_disk disk.id disk.linked_disk_id`),
-	FreeText: []string{"args", "os_network_config"},
-	Telling:  []string{"size", "storage", "bridge"},
+	FreeText:    []string{"args", "os_network_config"},
+	AlwaysShown: []string{"size", "storage", "bridge"},
 	Labels: merged(telmateLabels, telmateAddresses, map[string]string{
 		"clone": "template", "clone_id": "template", "vm_state": "power", "balloon": "balloon minimum",
 		"cpu.cores": "cores", "cpu.sockets": "sockets", "cpu.type": "CPU type", "cpu.vcores": "vCPUs",

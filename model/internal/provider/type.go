@@ -47,8 +47,8 @@ type Type struct {
 	Import   Import
 	// Refresh is nil for a type that is not a guest.
 	Refresh *Refresh
-	// Studied is set when the type's apply failures have been verified, so a predicted failure is a blocker instead of a warning.
-	Studied bool
+	// FailuresKnown is set when the type's apply failures have been verified, so a predicted failure is a blocker instead of a warning.
+	FailuresKnown bool
 
 	Privileges Privileges
 

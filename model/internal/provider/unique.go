@@ -9,22 +9,22 @@ import (
 	"pvefleet/model/attrpath"
 )
 
-// Possession is a kind of value that only one guest should use, such as a MAC address. The string appears in messages.
-type Possession string
+// ClaimKind is a kind of value that only one guest should use, such as a MAC address. The string appears in messages.
+type ClaimKind string
 
-// The possessions. Addresses are found through a type's NICs.
+// The kinds of claim. Addresses are found through a type's NICs.
 const (
-	OwnVolume Possession = "volume"
-	OwnMount  Possession = "mount point"
-	OwnDevice Possession = "device"
-	OwnMAC    Possession = "MAC address"
-	OwnUUID   Possession = "UUID"
-	OwnSerial Possession = "serial number"
+	OwnVolume ClaimKind = "volume"
+	OwnMount  ClaimKind = "mount point"
+	OwnDevice ClaimKind = "device"
+	OwnMAC    ClaimKind = "MAC address"
+	OwnUUID   ClaimKind = "UUID"
+	OwnSerial ClaimKind = "serial number"
 )
 
 // unique is an attribute whose value two guests must not share.
 type unique struct {
-	what Possession
+	what ClaimKind
 	// at is the attribute's path, with * for an index or key.
 	// device is the path of the whole disk or device, if that is not the attribute's parent block.
 	at, device string
@@ -118,7 +118,7 @@ var uniques = map[string][]unique{
 
 // Claim is a volume, device or identifier that a guest uses exclusively.
 type Claim struct {
-	What Possession
+	What ClaimKind
 	// Path is the attribute that names it, and Device the block of the disk or device.
 	Path, Device string
 	// ID is normalized, so that it can be compared between guests. It is "" while the value is unknown.
