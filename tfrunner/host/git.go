@@ -173,6 +173,12 @@ func (g Git) Read(ctx context.Context, revision, file string) ([]byte, error) {
 	return []byte(content), err
 }
 
+// Stored implements checkout.Git.
+func (g Git) Stored(ctx context.Context, revision, file string) ([]byte, error) {
+	content, err := g.read(ctx, "cat-file", "blob", revision+":./"+file)
+	return []byte(content), err
+}
+
 // Tracked implements checkout.Git.
 func (g Git) Tracked(ctx context.Context, dirs []string) ([]string, error) {
 	at, err := g.place(ctx)

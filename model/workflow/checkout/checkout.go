@@ -24,6 +24,8 @@ type Git interface {
 	Differing(ctx context.Context, revision string) (map[string]bool, error)
 	// Read returns a file of a revision as a checkout would write it.
 	Read(ctx context.Context, revision, file string) ([]byte, error)
+	// Stored returns a file of a revision as the repository holds it, which git-crypt has encrypted.
+	Stored(ctx context.Context, revision, file string) ([]byte, error)
 	// Tracked lists the files that git tracks in these directories.
 	Tracked(ctx context.Context, dirs []string) ([]string, error)
 	// MergeBase returns the last commit that the branch shares with its upstream.

@@ -72,16 +72,19 @@ func (c Checkout) Uncommitted(ctx context.Context, root *config.Root) (*Uncommit
 	}
 	environments := environmentsOf(root, changed)
 	roots := []*config.Root{root}
-	var committed strings.Builder
+	// The old files may contain secrets that have since been removed, or moved to a name that does not mark them.
+	if before, err := undone(root, changed); err == nil {
+		roots = append(roots, before)
+	}
 	for _, change := range changed {
-		committed.Write(append(slices.Clip(change.Before), '\n'))
 		if other := environments[change.File]; other != nil {
 			roots = append(roots, other)
 		}
 	}
+	stored := c.stored(ctx, u.Head, changed)
 	var shown, leftOut []edit.FileChange
 	for _, change := range changed {
-		refused := change.After != nil && hasNewSecret(change.File, change.After, roots, committed.String())
+		refused := change.After != nil && hasNewSecret(change.File, change.After, roots, stored+string(change.Before))
 		if refused {
 			u.Refused, leftOut = append(u.Refused, Refusal{change.File, HasSecret}), append(leftOut, change)
 		} else {
@@ -94,16 +97,25 @@ func (c Checkout) Uncommitted(ctx context.Context, root *config.Root) (*Uncommit
 	u.Files = slices.DeleteFunc(own, func(file File) bool {
 		return !slices.ContainsFunc(u.contents, func(change edit.FileChange) bool { return change.File == file.Name })
 	})
-	// The old files may contain secrets that have since been removed.
-	if before, err := undone(root, shown); err == nil {
-		roots = append(roots, before)
-	}
 	u.Diff = c.Redactor.Own(editing.Diff(shown, roots...))
 	// The message must not mention guests whose file is left out.
 	if after, err := undone(root, leftOut); err == nil {
 		u.Changes = changesOf(after, environments, u.contents)
 	}
 	return u, ctx.Err()
+}
+
+// stored joins the old files as the repository holds them, so that a secret that git-crypt encrypts does not count as committed.
+func (c Checkout) stored(ctx context.Context, head string, changed []edit.FileChange) string {
+	var text strings.Builder
+	for _, change := range changed {
+		if change.Before != nil {
+			// If it cannot be read, its secrets count as new.
+			content, _ := c.Git.Stored(ctx, head, change.File)
+			text.Write(append(content, '\n'))
+		}
+	}
+	return text.String()
 }
 
 // readChanges reads both versions of each file, and refuses conflicted and non-text files.

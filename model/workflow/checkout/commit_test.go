@@ -213,3 +213,26 @@ func TestAFileThatTerraformWritesIsNotCommitted(t *testing.T) {
 `).init().commit().write("kubeconfig.yaml", "users:\n- user:\n    client-key-data: LS0tLS1CRUdJTiBFQyBQUklWQVRFIEtFWS0tLS0t\n")
 	equal(t, "the others", fmt.Sprint(c.uncommitted().Others), "[kubeconfig.yaml]")
 }
+
+func TestASecretThatGitStoresEncryptedIsNotCommittedInTheClear(t *testing.T) {
+	const secret, rot13 = `"correct-horse-battery"`, "tr a-zA-Z n-za-mN-ZA-M"
+	for name, test := range map[string]struct{ file, content, encrypted, refused string }{
+		"moved":                 {"plain.auto.tfvars", "pin = " + secret, "# Moved\n", "[{plain.auto.tfvars 1}]"},
+		"copied":                {"plain.auto.tfvars", "pin = " + secret, "# Copied\npin = " + secret, "[{plain.auto.tfvars 1}]"},
+		"moved to a plain name": {"plain.tf", "locals { word = " + secret + " }", "# Moved\n", "[{plain.tf 1}]"},
+		"left where it is":      {"plain.tf", "# New\n", "# Edited\npin = " + secret, "[]"},
+	} {
+		c := plainFolder(t).init().write(".gitattributes", "secret.* filter=crypt\n").write("secret.auto.tfvars", "pin = "+secret)
+		c.git("config", "filter.crypt.clean", rot13)
+		c.git("config", "filter.crypt.smudge", rot13)
+		c.commit().write("secret.auto.tfvars", test.encrypted).write(test.file, test.content)
+		equal(t, name, fmt.Sprint(c.uncommitted().Refused), test.refused)
+	}
+}
+
+func TestAVariableFileBesideTheRootIsCommittedOnlyWhenInUse(t *testing.T) {
+	c := plainFolder(t).write("../vars/a.tfvars", vms(web)).write("../vars/b.tfvars", vms(db)).init().commit()
+	c.write("../vars/a.tfvars", vms(bigWeb)).write("../vars/b.tfvars", vms(db, api)).varFiles = []string{"../vars/a.tfvars"}
+	equal(t, "the others", fmt.Sprint(c.uncommitted().Others), "[../vars/b.tfvars]")
+	equal(t, "the commit", c.commitRoot(), "M envs/vars/a.tfvars")
+}

@@ -20,11 +20,13 @@ var (
 // IsStateOrPlan reports whether a file name is that of a state or a saved plan.
 func IsStateOrPlan(name string) bool { return stateOrPlan.MatchString(name) }
 
-// filesOf returns the files that the root reads, and the variable files that it could be given.
+// filesOf returns the files that the root reads, and the variable files in its folder that it could be given.
 func filesOf(root *config.Root) []string {
 	type key struct{}
 	return config.Remember(root, key{}, func() []string {
-		return slices.Concat(root.Files(), slices.Collect(maps.Values(linksOf(root))), config.VarFileChoices(root.Dir()))
+		// An unused file in ../vars may be another root's.
+		choices := slices.DeleteFunc(config.VarFileChoices(root.Dir()), func(name string) bool { return !filepath.IsLocal(name) })
+		return slices.Concat(root.Files(), slices.Collect(maps.Values(linksOf(root))), choices)
 	})
 }
 
