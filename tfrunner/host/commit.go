@@ -5,18 +5,16 @@ import (
 	"context"
 	"os"
 	"os/user"
-	"strings"
 )
 
 // Commit returns the abbreviated commit that dir has checked out, with "+edits" if tracked
 // files in it differ. It is empty outside a repository, and without git.
 func Commit(ctx context.Context, dir string) string {
-	ask := func(args ...string) string {
-		output, _ := git(ctx, dir, args...).Output()
-		return strings.TrimSpace(string(output))
+	commit, err := Git{dir}.line(ctx, "rev-parse", "--verify", "--short", "HEAD")
+	if err != nil {
+		return ""
 	}
-	commit := ask("rev-parse", "--quiet", "--verify", "--short", "HEAD")
-	if commit != "" && ask("status", "--porcelain", "--untracked-files=no", ".") != "" {
+	if edits, _ := (Git{dir}).line(ctx, "status", "--porcelain", "--untracked-files=no", "."); edits != "" {
 		return commit + "+edits"
 	}
 	return commit

@@ -6,41 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"pvefleet/model/workflow/checkout"
 )
-
-// Git is the user's git, run in a root's directory. It implements checkout.Git.
-type Git struct{ Dir string }
-
-// read runs a read-only command. It never downloads objects that a partial clone or Git LFS omitted.
-func (g Git) read(ctx context.Context, args ...string) (string, error) {
-	cmd := git(ctx, g.Dir, args...)
-	cmd.Env = append(cmd.Environ(), "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=none", "GIT_LFS_SKIP_SMUDGE=1")
-	output, err := cmd.Output()
-	if failure, ok := errors.AsType[*exec.ExitError](err); ok {
-		return "", fmt.Errorf("git %s failed: %s", args[0], cmp.Or(strings.TrimSpace(string(failure.Stderr)), err.Error()))
-	}
-	return string(output), err
-}
-
-// write runs a command as the user would, including hooks. Prompts for a passphrase go to the terminal.
-func (g Git) write(ctx context.Context, input string, args ...string) error {
-	cmd := exec.CommandContext(ctx, "git", append([]string{"-C", g.Dir}, args...)...)
-	// An ssh master connection keeps the output open. SIGINT lets git remove its locks.
-	cmd.Stdin, cmd.WaitDelay, cmd.Cancel = strings.NewReader(input), time.Second, func() error { return cmd.Process.Signal(os.Interrupt) }
-	output, err := cmd.CombinedOutput()
-	if cmd.ProcessState != nil && cmd.ProcessState.Success() {
-		return nil
-	}
-	return fmt.Errorf("git %s failed (%w):\n%s", args[0], err, strings.TrimSpace(string(output)))
-}
 
 // place is the root's location in its repository.
 type place struct {
@@ -95,10 +67,6 @@ func literal(paths []string) []string {
 		specs = append(specs, ":(literal)"+path)
 	}
 	return specs
-}
-
-func records(output string) []string {
-	return strings.FieldsFunc(output, func(r rune) bool { return r == 0 })
 }
 
 // Status implements checkout.Git.
@@ -190,9 +158,20 @@ func (g Git) Tracked(ctx context.Context, dirs []string) ([]string, error) {
 }
 
 // MergeBase implements checkout.Git.
-func (g Git) MergeBase(ctx context.Context) (string, error) {
-	output, err := g.read(ctx, "merge-base", "HEAD", "@{upstream}")
-	return strings.TrimSpace(output), err
+func (g Git) MergeBase(ctx context.Context, revision string) (string, error) {
+	return g.line(ctx, "merge-base", "HEAD", revision)
+}
+
+// DefaultBranch implements checkout.Git. Only a clone sets origin/HEAD, so a checkout in CI has none.
+func (g Git) DefaultBranch(ctx context.Context) (name string, behind int) {
+	for _, branch := range []string{"HEAD", "main", "master"} {
+		if name, err := g.line(ctx, "rev-parse", "--verify", "--abbrev-ref", "refs/remotes/origin/"+branch); err == nil {
+			count, _ := g.line(ctx, "rev-list", "--count", "HEAD.."+name, "--")
+			behind, _ = strconv.Atoi(count)
+			return name, behind
+		}
+	}
+	return "", 0
 }
 
 // History implements checkout.Git.
@@ -236,8 +215,7 @@ func (g Git) Commit(ctx context.Context, files []checkout.File, message string) 
 	if err != nil {
 		return "", err
 	}
-	commit, err := g.read(ctx, "rev-parse", "--short", "HEAD")
-	return strings.TrimSpace(commit), err
+	return g.line(ctx, "rev-parse", "--short", "HEAD")
 }
 
 // Fetch implements checkout.Git.

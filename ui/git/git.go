@@ -45,7 +45,7 @@ func Keys(c checkout.Checkout, root *config.Root, status *checkout.Status) []kit
 	}).Titled("Show the diff, and commit…")
 	fetch := kit.Action("Fetch", "Run git fetch, to see how far behind you are. It changes no file.", func() tea.Cmd { return fetch(c) })
 	if status != nil {
-		fetch = fetch.Noted(status.Upstream).Unless(status.Upstream == "", "This checkout has no upstream branch.")
+		fetch = fetch.Noted(status.Upstream)
 		if len(status.Files) > 0 {
 			diff = diff.Noted(model.Count(len(status.Files), "file") + " changed")
 		}
@@ -68,9 +68,10 @@ func fetch(c checkout.Checkout) tea.Cmd {
 			return kit.FailureMsg{Err: err}
 		}
 		notice := kit.Notify("Fetched. You have every commit of %s.", status.Upstream)
-		if status.Behind > 0 {
-			notice = kit.Notify("Fetched. You are %s behind %s: git pull gets you up to date.",
-				model.Count(status.Behind, "commit"), status.Upstream)
+		if status.Upstream == "" {
+			notice = kit.Notify("This checkout has no upstream branch to compare with.")
+		} else if status.Behind > 0 {
+			notice = kit.Notify("Fetched. You are %s behind %s.", model.Count(status.Behind, "commit"), status.Upstream)
 		}
 		return tea.BatchMsg{notice, kit.Send(event.FilesChanged{})}
 	})

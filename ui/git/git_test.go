@@ -118,7 +118,7 @@ func TestHeaderAndKeysFollowTheStatus(t *testing.T) {
 			t.Errorf("got %q, want %q", got, want)
 		}
 		keys := Keys(checkout.Checkout{}, &config.Root{}, status)
-		if keys[0].Disabled == "" != (status != nil) || keys[1].Disabled == "" != (status != nil && status.Upstream != "") {
+		if keys[0].Disabled == "" != (status != nil) || keys[1].Disabled == "" != (status != nil) {
 			t.Errorf("%q: the diff is off for %q, and the fetch for %q", want, keys[0].Disabled, keys[1].Disabled)
 		}
 	}

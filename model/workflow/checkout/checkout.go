@@ -28,8 +28,10 @@ type Git interface {
 	Stored(ctx context.Context, revision, file string) ([]byte, error)
 	// Tracked lists the files that git tracks in these directories.
 	Tracked(ctx context.Context, dirs []string) ([]string, error)
-	// MergeBase returns the last commit that the branch shares with its upstream.
-	MergeBase(ctx context.Context) (string, error)
+	// MergeBase returns the last commit that the checkout shares with a revision.
+	MergeBase(ctx context.Context, revision string) (string, error)
+	// DefaultBranch returns a name such as "origin/main", or "", and how many of its commits the checkout lacks.
+	DefaultBranch(ctx context.Context) (name string, behind int)
 	// History returns the newest commits that changed these directories. It fails in a shallow clone.
 	History(ctx context.Context, dirs []string, limit int) ([]Commit, error)
 	// Commit commits these files as they are on disk and no others, and returns the abbreviated commit.
@@ -87,11 +89,16 @@ func (c Checkout) Status(ctx context.Context, root *config.Root) (Status, error)
 }
 
 // Fetch asks the remote for new commits, and changes no file of the root.
+// If the branch has no upstream, the status compares it with the default branch.
 func (c Checkout) Fetch(ctx context.Context) (Status, error) {
 	if err := c.Git.Fetch(ctx); err != nil {
 		return Status{}, err
 	}
-	return c.Git.Status(ctx, dirsOf(nil))
+	status, err := c.Git.Status(ctx, dirsOf(nil))
+	if status.Upstream == "" {
+		status.Upstream, status.Behind = c.Git.DefaultBranch(ctx)
+	}
+	return status, err
 }
 
 // at evaluates the root at a revision. Ignored files and untracked variable files are read from disk.

@@ -84,7 +84,10 @@ func (c Checkout) visibleToGit(ctx context.Context, changes []review.Change, roo
 }
 
 func restoresOf(change review.Change) []review.Restore {
-	return change.Remedies[slices.IndexFunc(change.Remedies, isRevert)].Restores
+	if at := slices.IndexFunc(change.Remedies, isRevert); at >= 0 {
+		return change.Remedies[at].Restores
+	}
+	return nil
 }
 
 // editedSince reports whether the values that the plan changes were edited, not just other values of the guest.

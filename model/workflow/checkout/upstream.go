@@ -1,6 +1,7 @@
 package checkout
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -67,7 +68,7 @@ func (c Checkout) base(ctx context.Context, root *config.Root, status Status) (*
 	revision := status.Head
 	if status.Ahead > 0 {
 		var err error
-		if revision, err = c.Git.MergeBase(ctx); err != nil {
+		if revision, err = c.Git.MergeBase(ctx, "@{upstream}"); err != nil {
 			return nil, err
 		}
 	}
@@ -90,21 +91,26 @@ func (c Checkout) blame(ctx context.Context, changes []review.Change, root *conf
 			found.findings = []model.Finding{behind(status, "whose files could not be evaluated, so it may declare these guests differently")}
 		}
 	}
+	trunk := status
+	if trunk.Upstream, trunk.Behind = c.Git.DefaultBranch(ctx); trunk.Behind > 0 && trunk.Upstream != status.Upstream {
+		applied, findings := c.appliedFrom(ctx, trunk, without(changes, theirs), root)
+		theirs, found.findings = append(theirs, applied...), append(found.findings, findings...)
+	}
 	if baseErr != nil {
 		return found
 	}
-	mine, blamed := touched(base, root), addressesOf(theirs)
-	found.unedited = slices.DeleteFunc(theirs, func(change review.Change) bool { return mine[change.Address] })
-	rest := slices.DeleteFunc(slices.Clone(changes), func(change review.Change) bool {
-		return mine[change.Address] || blamed[change.Address] || !slices.ContainsFunc(change.Remedies, isRevert)
+	mine := touched(base, root)
+	rest := slices.DeleteFunc(without(changes, theirs), func(change review.Change) bool {
+		return mine[change.Address] || !slices.ContainsFunc(change.Remedies, isRevert)
 	})
+	found.unedited = slices.DeleteFunc(theirs, func(change review.Change) bool { return mine[change.Address] })
 	byOthers, unexplained := c.trace(ctx, rest, root, status)
 	found.unedited = slices.Concat(found.unedited, byOthers, unexplained)
 	undeclared := slices.DeleteFunc(unexplained, func(change review.Change) bool {
 		_, isDeclared := declared(root)[change.Address]
 		return isDeclared
 	})
-	if len(undeclared) > 0 && status.Upstream != "" {
+	if len(undeclared) > 0 && cmp.Or(status.Upstream, trunk.Upstream) != "" {
 		found.findings = append(found.findings, neverDeclared(status, undeclared))
 	}
 	return found
@@ -161,8 +167,9 @@ func behind(status Status, what string) model.Finding {
 func neverDeclared(status Status, guests []review.Change) model.Finding {
 	return model.Finding{
 		Code: review.CodeNeverDeclared, Severity: model.Warning,
-		Message: fmt.Sprintf("the state has %s, which no recent commit on %s declares or removes", review.Names(guests), status.Branch),
-		Fix:     "A teammate may have applied a commit that you do not have. Run `git fetch`, and plan again.",
+		Message: fmt.Sprintf("the state has %s, which no recent commit on %s declares or removes",
+			review.Names(guests), cmp.Or(status.Branch, "HEAD")),
+		Fix: "A teammate may have applied a commit that you do not have. Run `git fetch`, and plan again.",
 	}
 }
 
@@ -173,6 +180,11 @@ func needsUndo(change review.Change) bool {
 }
 
 func isRevert(remedy review.Remedy) bool { return remedy.Kind == review.RemedyRevert }
+
+func without(changes, others []review.Change) []review.Change {
+	drop := addressesOf(others)
+	return slices.DeleteFunc(slices.Clone(changes), func(change review.Change) bool { return drop[change.Address] })
+}
 
 func addressesOf(changes []review.Change) map[string]bool {
 	addresses := map[string]bool{}

@@ -15,11 +15,11 @@ import (
 
 func address(name string) string { return `proxmox_virtual_environment_vm.vm["` + name + `"]` }
 
-// planned is a change as a review has it before git is asked. An update is one of the cores.
+// planned is a change as a review has it before git is asked. An update is one of the cores, from 4.
 func planned(what impact.Impact, name string) review.Change {
 	revert := review.Remedy{Kind: review.RemedyRevert}
 	if what == impact.Update {
-		revert.Restores = []review.Restore{{Address: address(name), Path: "cpu.0.cores"}}
+		revert.Restores = []review.Restore{{Address: address(name), Path: "cpu.0.cores", Value: model.Attributes{"cpu.0.cores": {Text: "4"}}}}
 	}
 	return review.Change{Address: address(name), Name: name, Guest: true, Impact: what, Remedies: []review.Remedy{revert}}
 }
@@ -28,6 +28,11 @@ func TestReviewSaysWhoseChangeItUndoes(t *testing.T) {
 	const behind = "you are 1 commit behind origin/main, "
 	destroyAPI, destroyDB := planned(impact.Destroy, "api-01"), planned(impact.Destroy, "db-01")
 	updateWeb := planned(impact.Update, "web-01")
+	onBranch := func(mine *clone) *clone {
+		mine.git("fetch")
+		mine.git("checkout", "-b", "topic")
+		return mine
+	}
 	dropGit := func(_, mine *clone) { check(t, os.RemoveAll(filepath.Join(mine.top, ".git"))) }
 	for name, test := range map[string]struct {
 		arrange func(theirs, mine *clone)
@@ -127,7 +132,40 @@ func TestReviewSaysWhoseChangeItUndoes(t *testing.T) {
 				mine.git("fetch")
 				mine.git("checkout", "--detach")
 			},
-			destroyAPI, "", false,
+			destroyAPI, behind + "which declares api-01", false,
+		},
+		"a detached HEAD that has not fetched": {
+			func(_, mine *clone) { mine.git("checkout", "--detach") },
+			destroyAPI, "the state has api-01, which no recent commit on HEAD declares or removes", false,
+		},
+		"a pushed branch, in a checkout with no origin/HEAD": {
+			func(theirs, mine *clone) {
+				theirs.declare(web, db, api).commit()
+				onBranch(mine).declare(bigWeb, db).commit().git("push", "--set-upstream", "origin", "topic")
+				mine.git("remote", "set-head", "origin", "--delete")
+			},
+			destroyAPI, behind + "which declares api-01", false,
+		},
+		"a branch, and main's change was applied": {
+			func(theirs, mine *clone) { theirs.declare(bigWeb, db).commit(); onBranch(mine) },
+			updateWeb, behind + "which declares web-01 differently", false,
+		},
+		"a branch, and main's change was not applied": {
+			func(theirs, mine *clone) {
+				theirs.declare("web-01 = { id = 101, cores = 16 }", db).commit()
+				onBranch(mine).declare("web-01 = { id = 101, cores = 8 }", db).commit()
+			},
+			updateWeb, "", true,
+		},
+		"a branch that removes it": {
+			func(theirs, mine *clone) {
+				theirs.declare(web, "db-01 = { id = 121, cores = 8 }").commit()
+				onBranch(mine).declare(web).commit()
+			},
+			destroyDB, "", true,
+		},
+		"a branch, and main does not parse": {
+			func(theirs, mine *clone) { theirs.write("main.tf", "{").commit(); onBranch(mine).declare(web) }, destroyDB, "", true,
 		},
 		"no repository, and no edit":         {dropGit, destroyAPI, "", false},
 		"no repository, and an edit by hand": {dropGit, updateWeb, "", true},
