@@ -88,7 +88,7 @@ func rootMenu(s *session.Session, sites []config.Site) kit.Screen {
 		choices = slices.Insert(choices, 0, allRoots(s))
 	}
 	return kit.Menu(kit.Question{Title: "Choose a root",
-		Body: kit.Paragraphs("These folders in " + s.SearchDir + " contain Terraform files for Proxmox.")}, choices)
+		Body: kit.Paragraphs("These folders in " + filepath.Base(s.SearchDir) + " contain Terraform files for Proxmox.")}, choices)
 }
 
 func allRoots(s *session.Session) kit.Choice {

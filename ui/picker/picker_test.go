@@ -28,7 +28,7 @@ func repository(t *testing.T) string {
 		t.Setenv(name, t.TempDir())
 	}
 	t.Setenv("CHECKPOINT_DISABLE", "1")
-	dir := t.TempDir()
+	dir := filepath.Join(t.TempDir(), "infra")
 	for name, content := range map[string]string{
 		"lab/main.tf":                          "# proxmox\n",
 		"shop/main.tf":                         "# proxmox\nvariable \"stage\" {}\n",
@@ -85,7 +85,8 @@ func atStart(s *session.Session) kit.Screen {
 
 func TestFromAboveTheRootsToAnEnvironment(t *testing.T) {
 	driver := kittest.Drive(t, kit.TextPager("Fleet", "")).Run(kit.Open(atStart(sessionIn(repository(t)))))
-	driver.Expect("Choose a root", "All roots", "lab", "shop", "envs/live.tfvars, envs/trial.tfvars").Press("down", "down", "enter")
+	driver.Expect("Choose a root", "All roots", "lab", "shop", "envs/live.tfvars, envs/trial.tfvars")
+	driver.Golden("root").Press("down", "down", "enter")
 	driver.Expect("Choose a variable file", "have no value").Golden("variable-file").Press("enter")
 	driver.Expect("Switch the workspace too?", "Stay in default").Golden("workspace-too").Press("enter")
 	s := wantReopened(t, driver, "shop", "live", "envs/live.tfvars")
