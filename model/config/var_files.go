@@ -4,6 +4,7 @@ import (
 	"iter"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"pvefleet/model/paths"
 )
@@ -41,7 +42,22 @@ func (e *evaluator) varFileChoices(root string) []string {
 		}
 	}
 	slices.Sort(choices)
-	return choices
+	return slices.DeleteFunc(choices, func(name string) bool { return isNeighbours(dir, name) })
+}
+
+// isNeighbours reports whether a file beside the root in dir, such as ../vars/dns.tfvars, is named after another root and not this one.
+func isNeighbours(dir, name string) bool {
+	words := strings.NewReplacer("/", " ", ".", " ", "-", " ", "_", " ")
+	namedAfter := func(root string) bool { return strings.Contains(words.Replace(name), " "+words.Replace(root)+" ") }
+	if filepath.IsLocal(name) || namedAfter(filepath.Base(dir)) {
+		return false
+	}
+	found := false
+	walk(filepath.Dir(dir), ".", 1, func(relative string, names []string) bool {
+		found = found || relative != "." && namedAfter(relative) && len(configurationFiles(names)) > 0
+		return true
+	})
+	return found
 }
 
 // setsVariableOf distinguishes a variable file from a backend config file, which often has the same extension.

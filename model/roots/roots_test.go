@@ -254,3 +254,19 @@ func TestFailoverAndTheCAFileStayWithTheNamedCluster(t *testing.T) {
 		t.Errorf("the named cluster gets %+v, and the other %+v", named, other)
 	}
 }
+
+func TestAVariableFileNamedAfterAnotherRootIsThatRoots(t *testing.T) {
+	dir := write(t, map[string]string{
+		"apps/main.tf": provider() + perEntry, "vars/apps.tfvars": "vms = { a = 101 }",
+		"dns/main.tf": provider() + perEntry, "vars/dns.tfvars": "vms = { b = 102 }",
+	})
+	sites, err := Find(dir, nil, nil)
+	if err != nil || len(sites) != 2 {
+		t.Fatal(sites, err)
+	}
+	for _, site := range sites {
+		if !slices.Equal(site.VarFiles, []string{"../vars/" + site.Name + ".tfvars"}) || len(site.Environments) > 0 {
+			t.Errorf("%s uses %v, and has %d more", site.Name, site.VarFiles, len(site.Environments))
+		}
+	}
+}
