@@ -89,7 +89,10 @@ func chooseVarFiles(site Site, found config.Site, named, environ []string) Site 
 	if err != nil {
 		return site
 	}
-	site.Environments = environmentsOf(site, plain, found.VarFiles, environ)
+	site.Environments, site.loaded = environmentsOf(site, plain, found.VarFiles, environ), site.loaded.with(plain)
+	for _, environment := range site.Environments {
+		site.loaded = site.loaded.with(environment.Root)
+	}
 	lacks := plain.LacksVarFile(found.VarFiles) || len(plain.Guests()) == 0 && len(site.Environments) > 0
 	choose := func(file string) {
 		site.VarFiles = append(site.VarFiles, file)

@@ -77,6 +77,14 @@ func (k *Keyring) Grant(root *config.Root) Grant {
 	return grant
 }
 
+// SameGrant reports whether two versions of a root have the same settings that a grant depends on.
+func SameGrant(a, b *config.Root) bool {
+	writtenA, unreadableA := a.WrittenEndpoint()
+	writtenB, unreadableB := b.WrittenEndpoint()
+	return writtenA == writtenB && unreadableA == unreadableB && a.Connection().Endpoint == b.Connection().Endpoint &&
+		slices.Equal(secretsOf(a.Connection()), secretsOf(b.Connection()))
+}
+
 // Restrict removes what was not granted from a connection. If no credentials remain, it records why.
 func (g Grant) Restrict(connection model.Connection) model.Connection {
 	connection.Endpoint = g.Endpoint

@@ -185,6 +185,9 @@ func (s *Session) VarFileChoices() (files []string) {
 // load evaluates the root. With --all-roots, it withholds secrets that are meant for another cluster.
 func (s *Session) load() (root *config.Root, grant roots.Grant, err error) {
 	own := roots.Site{Dir: s.Dir, VarFiles: s.VarFiles}
+	if root, grant, holds := s.loadAsGranted(own); holds {
+		return root, grant, nil
+	}
 	if first := s.link.first.Swap(nil); first != nil {
 		root, err = (*first)()
 	} else {
@@ -198,6 +201,18 @@ func (s *Session) load() (root *config.Root, grant roots.Grant, err error) {
 		root, err = own.Load(grant.Environ)
 	}
 	return root, grant, err
+}
+
+// loadAsGranted saves the evaluation with the full environment. The last grant holds as long as the provider's settings do.
+func (s *Session) loadAsGranted(own roots.Site) (*config.Root, roots.Grant, bool) {
+	s.link.mutex.Lock()
+	last, grant := s.link.root, s.link.grant
+	s.link.mutex.Unlock()
+	if len(grant.Withheld) == 0 {
+		return nil, grant, false
+	}
+	root, err := own.Load(grant.Environ)
+	return root, grant, err == nil && roots.SameGrant(last, root)
 }
 
 // environ returns the environment for the root's Terraform.

@@ -105,3 +105,22 @@ func TestSiblingsAreNotEvaluatedAgain(t *testing.T) {
 		t.Errorf("the siblings are %+v, want b as its own session loaded it", got)
 	}
 }
+
+func TestARefreshEvaluatesARootOnceWhenItsTokenIsWithheld(t *testing.T) {
+	t.Setenv("PROXMOX_VE_ENDPOINT", "https://127.0.0.1:1/")
+	t.Setenv("PROXMOX_VE_API_TOKEN", shellToken)
+	a, _, c := openAll(t, threeRoots(t))
+	cost := func(s *Session) float64 { return testing.AllocsPerRun(5, func() { _, _ = s.LoadRoot() }) }
+	if granted, withheld := cost(a), cost(c); withheld > 1.3*granted {
+		t.Errorf("a refresh makes %v allocations, and %v with the token withheld", granted, withheld)
+	}
+	for _, step := range []struct{ port, token string }{{"1", shellToken}, {"2", ""}} {
+		text := "provider \"proxmox\" {\n endpoint = \"https://127.0.0.1:" + step.port + "\"\n}\n"
+		if err := os.WriteFile(filepath.Join(c.Dir, "main.tf"), []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := c.LoadRoot(); err != nil || c.Connection().Token != step.token {
+			t.Errorf("on port %s, the root has the token %q (%v)", step.port, c.Connection().Token, err)
+		}
+	}
+}
