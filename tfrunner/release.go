@@ -5,9 +5,10 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
-	"slices"
 	"sync"
 	"time"
+
+	"pvefleet/model/versions"
 
 	"github.com/hashicorp/go-version"
 )
@@ -66,8 +67,5 @@ func releaseOf(path, dir string) release {
 
 // satisfies accepts an unknown version or an invalid constraint. Terraform checks those itself.
 func (r release) satisfies(required []string) bool {
-	return r.number == nil || !slices.ContainsFunc(required, func(text string) bool {
-		constraint, err := version.NewConstraint(text)
-		return err == nil && !constraint.Check(r.number)
-	})
+	return r.number == nil || versions.Meets(r.number.String(), required...)
 }

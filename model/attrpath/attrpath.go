@@ -1,7 +1,10 @@
 // Package attrpath works on dotted attribute paths, such as "disk.0.size".
 package attrpath
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Within reports whether path equals outer or is nested in it.
 func Within(path, outer string) bool {
@@ -11,6 +14,19 @@ func Within(path, outer string) bool {
 
 // Overlaps reports whether one of two paths is within the other.
 func Overlaps(a, b string) bool { return Within(a, b) || Within(b, a) }
+
+// Ignored is a resource's ignore_changes: dotted paths, or the one word "all".
+type Ignored []string
+
+// Covers reports whether every change to an attribute is ignored. An entry without indexes covers each element.
+func (i Ignored) Covers(path string) bool {
+	return slices.ContainsFunc(i, func(entry string) bool { return entry == "all" || Within(path, entry) || Within(Pattern(path), entry) })
+}
+
+// Touches reports whether changes to any part of an attribute are ignored.
+func (i Ignored) Touches(path string) bool {
+	return i.Covers(path) || slices.ContainsFunc(i, func(entry string) bool { return Within(entry, path) })
+}
 
 // Pattern returns a path without its indexes: "disk.size".
 func Pattern(path string) string {

@@ -28,3 +28,18 @@ func TestPartsOfAPath(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatIgnoreChangesCovers(t *testing.T) {
+	ignored := Ignored{"tags", "disk.0.size", "network.mac"}
+	for path, want := range map[string][2]bool{
+		"tags.3": {true, true}, "disk.0.size": {true, true}, "network.1.mac": {true, true},
+		"disk": {false, true}, "disk.1.size": {}, "tagset": {},
+	} {
+		if got := [2]bool{ignored.Covers(path), ignored.Touches(path)}; got != want {
+			t.Errorf("%s: covered and touched are %v", path, got)
+		}
+		if !(Ignored{"all"}).Covers(path) || (Ignored{}).Touches(path) {
+			t.Errorf("%s: all must cover it, and an empty list must not", path)
+		}
+	}
+}

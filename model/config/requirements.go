@@ -18,7 +18,8 @@ type Requirements struct {
 	// ProviderSource is in lower case. It is "" when the root names no Proxmox provider.
 	ProviderSource, ProviderVersion string
 
-	providers []model.Provider
+	providers   []model.Provider
+	constraints provider.Constraints
 }
 
 // Requirements returns the version constraints on the CLI and the Proxmox provider.
@@ -26,6 +27,11 @@ func (r *Root) Requirements() Requirements { return r.requirements }
 
 // Providers returns the Proxmox providers that the root uses, each with the version that it runs.
 func (r *Root) Providers() []model.Provider { return slices.Clone(r.requirements.providers) }
+
+// ProviderConstraints returns the constraints of the root and of its modules on the version of a provider.
+func (r *Root) ProviderConstraints(used model.Provider) []string {
+	return r.requirements.constraints.On(provider.BySource(used.Source))
+}
 
 // LockedProviders returns the Proxmox providers in a directory's lock file. It has none before the first init.
 func LockedProviders(dir string) (locked []model.Provider) {
@@ -41,17 +47,17 @@ func LockedProviders(dir string) (locked []model.Provider) {
 // readRequirements also sets the provider version of each resource.
 func (r *Root) readRequirements(e *evaluator, root *module) {
 	r.requirements = root.requirements()
-	used, constraints := map[*provider.Provider]bool{}, map[*provider.Provider][]string{}
+	used, constraints := map[*provider.Provider]bool{}, provider.Constraints{}
 	for _, m := range e.modules {
 		if m != nil {
 			r.requirements.CLI = append(r.requirements.CLI, m.requirements().CLI...)
 			m.eachRequiredProvider(func(source, constraint string) {
-				p := provider.BySource(source)
-				used[p], constraints[p] = true, append(constraints[p], constraint)
+				used[provider.BySource(source)] = true
+				constraints.Add(source, constraint)
 			})
 		}
 	}
-	r.requirements.CLI = lists.SortedSet(r.requirements.CLI)
+	r.requirements.CLI, r.requirements.constraints = lists.SortedSet(r.requirements.CLI), constraints
 	for _, resource := range r.resources {
 		used[provider.For(resource.Type).Provider] = true
 	}
@@ -61,7 +67,7 @@ func (r *Root) readRequirements(e *evaluator, root *module) {
 			versions[p] = locked[at].Version
 			r.requirements.providers = append(r.requirements.providers, locked[at])
 		} else if used[p] {
-			versions[p] = p.Assume(constraints[p])
+			versions[p] = p.Assume(constraints.On(p))
 			r.requirements.providers = append(r.requirements.providers, model.Provider{Source: p.Source, Version: versions[p], Assumed: true})
 		}
 	}

@@ -4,10 +4,9 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/hashicorp/go-version"
-
 	"pvefleet/model"
 	"pvefleet/model/internal/provider"
+	"pvefleet/model/versions"
 )
 
 // Context supplies the values that a fix names. Every field may be empty.
@@ -35,15 +34,13 @@ const (
 
 // ageFor compares the CLI with fixedIn, which maps each CLI to its first fixed version.
 func (c Context) ageFor(fixedIn map[string]string) age {
-	running, runningErr := version.NewVersion(c.CLIVersion)
-	fixed, fixedErr := version.NewVersion(fixedIn[c.CLI])
-	switch {
-	case runningErr != nil || fixedErr != nil:
-		return ageUnknown
-	case running.Core().LessThan(fixed):
+	switch fixed := fixedIn[c.CLI]; {
+	case versions.IsOlder(c.CLIVersion, fixed):
 		return ageOld
+	case versions.IsAtLeast(c.CLIVersion, fixed):
+		return ageFixed
 	}
-	return ageFixed
+	return ageUnknown
 }
 
 // PrincipalOf returns the token ID or user that a connection logs in as, or "" for a malformed token.

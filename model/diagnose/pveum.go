@@ -10,6 +10,7 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/shell"
+	"pvefleet/model/versions"
 )
 
 // The privilege to query a VM's agent for its addresses, before and since Proxmox VE 9.
@@ -20,7 +21,7 @@ const (
 
 // AgentPrivilege returns the privilege that reads a VM's addresses on this version. An unknown version counts as 9.
 func AgentPrivilege(pveVersion string) string {
-	if IsOlder(pveVersion, "9") {
+	if versions.IsOlder(pveVersion, "9") {
 		return agentPrivilege8
 	}
 	return agentPrivilege9

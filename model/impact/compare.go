@@ -33,7 +33,7 @@ func (c comparison) differences() []Difference {
 	for _, identity := range sortedUnion(before, after) {
 		found = append(found, c.ofElement(before[identity], after[identity])...)
 	}
-	return slices.DeleteFunc(found, c.ignored)
+	return slices.DeleteFunc(found, func(d Difference) bool { return attrpath.Ignored(c.IgnoreChanges).Covers(c.ownPath(d.Path)) })
 }
 
 func (c comparison) ofElement(before, after *element) []Difference {
@@ -148,11 +148,4 @@ func (t table) orDefault(pattern, text string) string {
 
 func tagSet(list string) []string {
 	return model.CanonicalTags(model.SplitTags(strings.ReplaceAll(list, provider.ListSeparator, " ")))
-}
-
-func (c comparison) ignored(d Difference) bool {
-	return slices.ContainsFunc(c.IgnoreChanges, func(ignored string) bool {
-		path := c.ownPath(d.Path)
-		return ignored == "all" || attrpath.Within(path, ignored) || attrpath.Within(attrpath.Pattern(path), ignored)
-	})
 }

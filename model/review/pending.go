@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"pvefleet/model"
+	"pvefleet/model/attrpath"
 	"pvefleet/model/config"
 	"pvefleet/model/impact"
 )
@@ -46,12 +47,11 @@ func Pending(root *config.Root, state *model.State) func(model.Guest) impact.Opt
 }
 
 // recordedArguments returns a trigger's arguments from the state. Values that are unknown in the files count as unchanged.
-func recordedArguments(recorded, declared model.Resource, ignored []string) model.Attributes {
-	guard := model.Guest{IgnoreChanges: ignored}
+func recordedArguments(recorded, declared model.Resource, ignored attrpath.Ignored) model.Attributes {
 	arguments := maps.Clone(declared.Attributes)
 	isCompared := func(path string) bool {
 		name, _, _ := strings.Cut(path, ".")
-		return slices.Contains(triggerArguments[declared.Type], name) && !guard.Ignores(path) && !declared.Attributes.Unknown(path)
+		return slices.Contains(triggerArguments[declared.Type], name) && !ignored.Covers(path) && !declared.Attributes.Unknown(path)
 	}
 	maps.DeleteFunc(arguments, func(path string, _ model.Value) bool { return isCompared(path) })
 	for path, value := range recorded.Attributes {

@@ -18,24 +18,44 @@ func findingWith(findings []model.Finding, code string) (found model.Finding) {
 	return found
 }
 
-func TestANamedVersionThatIsContradictedSaysSo(t *testing.T) {
-	plan := parse(t, `{"format_version":"1.2","resource_changes":[`+kept(model.TypeVM, "db", dbValues)+`],
-		"configuration":{"provider_config":{"proxmox":{"full_name":"registry.terraform.io/bpg/proxmox","version_constraint":">= 0.80"}}}}`)
+// vlanChange restarts its VM before bpg 0.89.1, and not since.
+func vlanChange(t *testing.T, source, constraint string) *Plan {
+	t.Helper()
+	change := updated(model.TypeVM, `"vm_id":101,"node_name":"pve1"`, `"network_device":[{"vlan_id":10}]`, `"network_device":[{"vlan_id":20}]`)
+	return parse(t, `{"format_version":"1.2","resource_changes":[`+change+`],
+		"configuration":{"provider_config":{"proxmox":{"full_name":"`+source+`","version_constraint":"`+constraint+`"}}}}`)
+}
+
+func TestAStaleNamedVersionHidesNoRestart(t *testing.T) {
 	locked := []model.Provider{{Source: "bpg/proxmox", Version: "0.83.0"}}
 	for _, c := range []struct {
-		context  Context
-		severity model.Severity
-		says     string
+		constraint string
+		context    Context
+		version    string
+		severity   model.Severity
+		says       string
 	}{
-		{Context{ProviderVersion: "0.111.1"}, "", ""},
-		{Context{ProviderVersion: "0.83.0", Locked: locked}, "", ""},
-		{Context{ProviderVersion: "0.111.1", Locked: locked}, model.Warning, "the lock file has 0.83.0"},
-		{Context{ProviderVersion: "2.9.14"}, model.Warning, "a release of Telmate/proxmox"},
-		{Context{ProviderVersion: "0.66.3"}, model.Note, "constraint rules that out"},
+		{">= 0.80", Context{ProviderVersion: "0.83.0"}, "0.83.0", "", ""},
+		{">= 0.80", Context{ProviderVersion: "0.83.0", Locked: locked}, "0.83.0", "", ""},
+		{">= 0.80", Context{ProviderVersion: "0.111.1", Locked: locked}, "0.83.0", model.Warning, "ignored, because the lock file has"},
+		{"< 0.84", Context{ProviderVersion: "2.9.14"}, "0.83.2", model.Warning, "ignored, because it is a release of Telmate/proxmox"},
+		{"0.83.0", Context{ProviderVersion: "0.111.1"}, "0.83.0", model.Warning, "ignored, because the plan requires 0.83.0"},
+		{"0.111.1", Context{ProviderVersion: "0.66.3"}, "0.66.3", model.Note, "but the plan requires 0.111.1"},
 	} {
-		got := findingWith(Of(plan, c.context).Findings, "provider-contradicted")
-		if got.Severity != c.severity || !strings.Contains(got.Message, c.says) {
-			t.Errorf("%s with %v: got %+v", c.context.ProviderVersion, c.context.Locked, got)
+		review := Of(vlanChange(t, "registry.terraform.io/bpg/proxmox", c.constraint), c.context)
+		got := findingWith(review.Findings, "provider-contradicted")
+		if review.Provider.Version != c.version || review.Changes[0].Impact != impact.Restart ||
+			got.Severity != c.severity || !strings.Contains(got.Message, c.says) {
+			t.Errorf("%+v: got %s, %s and %+v", c, review.Provider.Version, review.Changes[0].Impact, got)
+		}
+	}
+}
+
+func TestAForkGetsTheRulesOfItsVersion(t *testing.T) {
+	for constraint, want := range map[string]impact.Impact{"0.66.3": impact.Restart, "0.4.4": impact.Unknown, "": impact.Update} {
+		review := Of(vlanChange(t, "example.com/acme/proxmox", constraint), Context{})
+		if got := review.Changes[0].Impact; got != want || findingWith(review.Findings, "provider-other").Severity != model.Warning {
+			t.Errorf("%q: got %s and %+v", constraint, got, review.Findings)
 		}
 	}
 }

@@ -24,7 +24,7 @@ type Context struct {
 	Parallelism int
 	// Locked contains the providers of a lock file that was found with no root.
 	Locked []model.Provider
-	// ProviderVersion is the version that the user named. It overrides any other.
+	// ProviderVersion is the version that the user named. A lock file overrides it.
 	ProviderVersion string
 }
 

@@ -60,8 +60,8 @@ func (a *app) reviewCommand() *cobra.Command {
 FILE to read stdin. No root, Terraform or cluster is required; checks that need one are
 listed as skipped. Exits 3 if there is a blocker.
 
-Which changes restart a guest depends on the provider version. The version comes from
---provider-version, or from the lock file beside FILE or in this directory. Otherwise the
+Which changes restart a guest depends on the provider version. The version comes from the
+lock file beside FILE or in this directory, or else from --provider-version. Otherwise the
 newest version that the plan's constraint allows is assumed.`,
 		Example: `  terraform show -json tfplan | pvefleet review -
   pvefleet review plan.json --markdown --fail-on recreate`,
@@ -84,7 +84,7 @@ newest version that the plan's constraint allows is assumed.`,
 		},
 	}
 	flags.register(cmd)
-	cmd.Flags().StringVar(&providerVersion, "provider-version", "", "the Proxmox provider `VERSION` that created the plan")
+	cmd.Flags().StringVar(&providerVersion, "provider-version", "", "the Proxmox provider `VERSION` of the plan, if there is no lock file")
 	return cmd
 }
 

@@ -32,6 +32,12 @@ func BySource(source string) *Provider {
 	return nil
 }
 
+// IsFork reports whether a source address is of a Proxmox provider that has no descriptor. A fork or a private copy keeps the
+// resource types and the version numbers of its original, so it gets those rules.
+func IsFork(source string) bool {
+	return BySource(source) == nil && strings.HasSuffix(strings.ToLower(source), "/proxmox")
+}
+
 // Oldest returns the oldest release whose rules are known.
 func (p *Provider) Oldest() string { return p.Releases[0] }
 

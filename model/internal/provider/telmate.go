@@ -36,7 +36,7 @@ var telmateStartupDefaults = map[string]string{
 // Terraform never selects a release candidate unless it is pinned, so an unpinned version is assumed to be the
 // last stable release, which has a different schema.
 func (t *Type) VersionFor(version string, values Values) string {
-	if t.Provider != telmate || version != telmate.Oldest() {
+	if t.Provider != telmate || telmate.place(version) != 0 {
 		return version
 	}
 	marks := []string{"disks", "vm_state", "power_state", "cpu.0", "network.0.id"}

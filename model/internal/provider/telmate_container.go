@@ -127,7 +127,7 @@ func pinsItsVolume(u *Update, slot, mount string) bool {
 }
 
 func reordersMountPoints(u *Update) bool {
-	return !u.Ignores("mountpoint") && slices.ContainsFunc(u.After.Elements("mountpoint"), func(mount string) bool {
+	return !u.IgnoreChanges.Touches("mountpoint") && slices.ContainsFunc(u.After.Elements("mountpoint"), func(mount string) bool {
 		return u.Before.Text(mount+".key") != u.After.Text(mount+".key")
 	})
 }

@@ -97,7 +97,7 @@ func refineDrive(u *Update, d *Difference) {
 // On every update, the provider clears all slots that the resource does not declare.
 func checkDrives(u *Update) {
 	recorded, wanted := declaredDrives(u.Before), declaredDrives(u.After)
-	if _, unnamed := wanted[""]; unnamed || u.After.Unknown("disk") || u.Ignores("disk") || u.Ignores("disks") {
+	if _, unnamed := wanted[""]; unnamed || u.After.Unknown("disk") || u.IgnoreChanges.Touches("disk") || u.IgnoreChanges.Touches("disks") {
 		return
 	}
 	actual := recorded

@@ -22,7 +22,7 @@ type Update struct {
 	Waits   bool
 	Cluster Cluster
 	// IgnoreChanges is empty for a plan, because Terraform has already applied ignore_changes.
-	IgnoreChanges []string
+	IgnoreChanges attrpath.Ignored
 
 	Findings []Finding
 	Lost     []Loss
@@ -135,11 +135,6 @@ func (u *Update) Any(test func(*Difference) bool) bool {
 // Changed reports whether anything changes at or below one of some patterns.
 func (u *Update) Changed(patterns string) bool {
 	return u.Any(func(d *Difference) bool { return d.Within(patterns) })
-}
-
-// Ignores reports whether ignore_changes covers any part of an attribute.
-func (u *Update) Ignores(path string) bool {
-	return slices.ContainsFunc(u.IgnoreChanges, func(ignored string) bool { return ignored == "all" || attrpath.Overlaps(path, ignored) })
 }
 
 // Has reports whether some difference has an effect.

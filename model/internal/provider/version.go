@@ -6,6 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"pvefleet/model/lists"
+	"pvefleet/model/versions"
+
 	"github.com/hashicorp/go-version"
 )
 
@@ -14,24 +17,35 @@ const LockFile = ".terraform.lock.hcl"
 
 var lockEntry = regexp.MustCompile(`(?m)^[ \t\x{FEFF}]*provider\s+"([^"]+)"\s*\{(?:[^}]*?\n)??[ \t]*version\s*=\s*"([^"]+)"`)
 
-// Locked returns this provider's version in a lock file, or "".
-func (p *Provider) Locked(lockFile []byte) string {
+// Locked returns this provider's version in a lock file, or else that of a fork, or "".
+func (p *Provider) Locked(lockFile []byte) (number string) {
 	for _, entry := range lockEntry.FindAllSubmatch(lockFile, -1) {
-		if BySource(string(entry[1])) == p {
+		if source := string(entry[1]); BySource(source) == p {
 			return string(entry[2])
+		} else if IsFork(source) {
+			number = string(entry[2])
 		}
 	}
-	return ""
+	return number
 }
 
-// Allows reports whether a version meets every constraint. Invalid versions and constraints pass, and are left for Terraform to report.
-func Allows(constraints []string, number string) bool {
-	parsed, err := version.NewVersion(number)
-	return err != nil || !slices.ContainsFunc(constraints, func(text string) bool {
-		constraint, err := version.NewConstraint(text)
-		return err == nil && !constraint.Check(parsed) &&
-			(parsed.Prerelease() == "" || strings.Contains(text, "-") || !constraint.Check(parsed.Core()))
-	})
+// Constraints collects the version constraints on each provider. Those on a fork are under nil.
+type Constraints map[*Provider][]string
+
+// Add records a constraint, which may be empty, if it is on a Proxmox provider.
+func (c Constraints) Add(source, constraint string) {
+	if p := BySource(source); p != nil || IsFork(source) {
+		c[p] = append(c[p], constraint)
+	}
+}
+
+// On returns the constraints on a provider, or those on a fork if the provider itself is not required.
+func (c Constraints) On(p *Provider) []string {
+	found, required := c[p]
+	if !required {
+		found = c[nil]
+	}
+	return slices.DeleteFunc(lists.SortedSet(found), func(constraint string) bool { return constraint == "" })
 }
 
 var mentionedVersion = regexp.MustCompile(`([<>!~]?)=?>?\s*v?(\d[\w.-]*)`)
@@ -39,8 +53,16 @@ var mentionedVersion = regexp.MustCompile(`([<>!~]?)=?>?\s*v?(\d[\w.-]*)`)
 // Assume returns the version that init would install: the newest known release that meets the constraints, or
 // else a version close to one that they mention.
 func (p *Provider) Assume(constraints []string) string {
-	// Terraform selects a release candidate only if it is pinned exactly.
-	releases := slices.DeleteFunc(slices.Clone(p.Releases), func(release string) bool { return strings.Contains(release, "-") })
+	// Terraform selects a release candidate only if it is pinned exactly, so those come last.
+	var candidates, prereleases []string
+	for _, release := range slices.Backward(p.Releases) {
+		if strings.Contains(release, "-") {
+			prereleases = append(prereleases, release)
+		} else {
+			candidates = append(candidates, release)
+		}
+	}
+	candidates = append(candidates, prereleases...)
 	var nearest []*version.Version
 	for _, mention := range mentionedVersion.FindAllStringSubmatch(strings.Join(constraints, ","), -1) {
 		if named, err := version.NewVersion(mention[2]); err == nil && named.Prerelease() != "" && mention[1] == "" {
@@ -49,12 +71,10 @@ func (p *Provider) Assume(constraints []string) string {
 			nearest = append(nearest, neighbours(named)...)
 		}
 	}
-	slices.Reverse(releases)
-	candidates := releases
 	for _, near := range nearest {
 		candidates = append(candidates, near.String())
 	}
-	at := slices.IndexFunc(candidates, func(candidate string) bool { return Allows(constraints, candidate) })
+	at := slices.IndexFunc(candidates, func(candidate string) bool { return versions.Meets(candidate, constraints...) })
 	return candidates[max(at, 0)]
 }
 
@@ -78,6 +98,13 @@ func CleanVersion(typed string) (string, bool) {
 	parsed, err := version.NewVersion(strings.ToLower(strings.TrimSpace(typed)))
 	if err != nil || !strings.Contains(typed, ".") {
 		return "", false
+	}
+	// Telmate pads the number of some release candidates, and not of others.
+	unpadded := strings.NewReplacer("-rc0", "-rc").Replace
+	for _, release := range telmate.Releases {
+		if unpadded(release) == unpadded(parsed.String()) {
+			return release, true
+		}
 	}
 	return parsed.String(), true
 }

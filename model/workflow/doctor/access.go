@@ -9,6 +9,7 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/diagnose"
+	"pvefleet/model/versions"
 )
 
 const (
@@ -186,7 +187,7 @@ func (e *examination) connection(c *Check) {
 			"Open the endpoint in a browser on this machine: it must show Proxmox's login.", e.diagnosis())
 	case e.version != "":
 		c.Summary += ", Proxmox VE " + e.version
-		if !satisfies(e.version, ">= 8") {
+		if versions.IsOlder(e.version, "8") {
 			c.add(model.Warning, "pve-old", "Upgrade the cluster.", "pvefleet's privilege lists and rules are for Proxmox VE 8 and 9")
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"pvefleet/model"
 	"pvefleet/model/config"
 	"pvefleet/model/paths"
+	"pvefleet/model/versions"
 )
 
 var checksumVariables = []string{"AWS_REQUEST_CHECKSUM_CALCULATION", "AWS_RESPONSE_CHECKSUM_VALIDATION"}
@@ -107,7 +108,7 @@ func (e *examination) s3(c *Check, settings map[string]bool) {
 	case !settings["use_lockfile"] && !settings["dynamodb_table"]:
 		c.add(model.Warning, "state-unlocked", "Set use_lockfile = true in the backend. It needs version 1.10 of Terraform or OpenTofu.",
 			"the state has no lock, so concurrent applies can drop guests from it")
-	case settings["use_lockfile"] && !satisfies(e.cli.Version, ">= 1.10"):
+	case settings["use_lockfile"] && versions.IsOlder(e.cli.Version, "1.10"):
 		c.add(model.Blocker, "cli-version", "Upgrade to 1.10 or later.", "%s %s does not support use_lockfile", e.command(), e.cli.Version)
 	}
 	unset := func(name string) bool { return e.Machine.Getenv(name) == "" }

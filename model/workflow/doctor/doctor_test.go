@@ -156,6 +156,12 @@ func TestFilesAndPrograms(t *testing.T) {
 		{"old CLI", func(s *setup) { s.cli = CLI{Path: "/bin/tofu", Version: "1.6.2"} }, list("warning cli-old"), list("tofu 1.6.2")},
 		{"prerelease CLI", func(s *setup) { s.cli.Version = "1.15.0-rc1" }, nil, nil},
 		{"provider below the constraint", locked("0.50.0"), list("blocker provider-version"), list("init -upgrade")},
+		{"provider outside a module's constraint", all(
+			tracked("calls.tf", `module "m" { source = "./m" }`),
+			tracked("m/main.tf", "terraform {\n required_providers {\n proxmox = { source = \"bpg/proxmox\", version = \"< 0.70\" }\n}\n}\n"),
+		), list("blocker provider-version"), list("< 0.70")},
+		{"fork", all(edited(".terraform.lock.hcl", "bpg", "acme"), edited("versions.tf", "bpg", "acme"), locked("0.66.3")),
+			list("warning provider-other"), list("acme/proxmox", "bpg/proxmox 0.66.3")},
 		{"older provider", locked("0.66.3"), nil, list("bpg/proxmox 0.66.3")},
 		{"provider with no rules", all(locked("0.50.0"), edited("versions.tf", ">= 0.60", ">= 0.40")), list("warning provider-old"), nil},
 		{"new provider", locked("0.120.0"), list("note provider-new"), nil},

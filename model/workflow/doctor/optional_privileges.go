@@ -5,6 +5,7 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/diagnose"
+	"pvefleet/model/versions"
 )
 
 // guestActions lists what pvefleet does to a guest outside Terraform, with the privilege that each action needs.
@@ -39,7 +40,7 @@ func (e *examination) offerActionRole(c *Check, reported []string) {
 
 // fileReadPrivilege returns the privilege needed to read cloud-init's status.
 func fileReadPrivilege(pveVersion string) string {
-	if diagnose.IsOlder(pveVersion, "9") {
+	if versions.IsOlder(pveVersion, "9") {
 		return diagnose.AgentPrivilege(pveVersion)
 	}
 	return "VM.GuestAgent.FileRead"

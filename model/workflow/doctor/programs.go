@@ -9,21 +9,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hashicorp/go-version"
-
 	"pvefleet/model"
 	"pvefleet/model/internal/provider"
+	"pvefleet/model/versions"
 )
 
 // cliForAllFeatures added removed blocks, which pvefleet release needs.
 const cliForAllFeatures = "1.7"
-
-// satisfies returns true if it cannot parse the version or constraint: Terraform reports that.
-func satisfies(number, constraint string) bool {
-	parsed, versionErr := version.NewVersion(number)
-	wanted, constraintErr := version.NewConstraint(constraint)
-	return versionErr != nil || constraintErr != nil || wanted.Check(parsed.Core())
-}
 
 // command is the CLI's name as the user would type it.
 func (e *examination) command() string {
@@ -41,13 +33,13 @@ func (e *examination) terraform(c *Check) {
 	}
 	c.Summary = e.command() + " " + e.cli.Version + ", workspace " + e.cli.Workspace
 	for _, constraint := range e.Root.Requirements().CLI {
-		if !satisfies(e.cli.Version, constraint) {
+		if !versions.Meets(e.cli.Version, constraint) {
 			c.add(model.Blocker, "cli-version", "Install a matching version and pass it with --terraform, or change required_version.",
 				"the root requires version %s, and %s is %s", constraint, e.cli.Path, e.cli.Version)
 			return
 		}
 	}
-	if !satisfies(e.cli.Version, ">= "+cliForAllFeatures) {
+	if versions.IsOlder(e.cli.Version, cliForAllFeatures) {
 		c.add(model.Warning, "cli-old", "Upgrade to "+cliForAllFeatures+" or later.",
 			"%s %s is too old for some commands: adopt needs 1.5, and release needs %s", e.command(), e.cli.Version, cliForAllFeatures)
 	}
@@ -67,16 +59,20 @@ func (e *examination) provider(c *Check) {
 		summaries = append(summaries, summary)
 		e.checkProviderVersion(c, used)
 	}
+	if source := e.Root.Requirements().ProviderSource; provider.IsFork(source) {
+		c.add(model.Warning, "provider-other", "Assume that an update may restart its guest.",
+			"pvefleet has no rules for %s, so it uses those of the provider that has the same resource types", source)
+	}
 	c.Summary = cmp.Or(strings.Join(summaries, ", "), "the root uses no Proxmox provider")
 }
 
 func (e *examination) checkProviderVersion(c *Check, used model.Provider) {
-	known, required := provider.BySource(used.Source), e.Root.Requirements()
-	upgrade, sameSource := "`"+e.command()+" init -upgrade`", provider.BySource(required.ProviderSource) == known
+	known, required := provider.BySource(used.Source), e.Root.ProviderConstraints(used)
+	upgrade := "`" + e.command() + " init -upgrade`"
 	switch {
-	case !used.Assumed && sameSource && !provider.Allows([]string{required.ProviderVersion}, used.Version):
+	case !used.Assumed && !versions.Meets(used.Version, required...):
 		c.add(model.Blocker, "provider-version", "Run "+upgrade+", and review the next plan carefully.",
-			"the lock file has version %s, and the root requires %s", used.Version, required.ProviderVersion)
+			"the lock file has version %s, and the root requires %s", used.Version, strings.Join(required, ", "))
 	case known.IsTooOld(used.Version):
 		c.add(model.Warning, "provider-old", "Allow a later version in required_providers, run "+upgrade+", and review the next plan carefully.",
 			"pvefleet has no rules for versions before %s, so the effect of every update with %s is unknown", known.Oldest(), used.Version)

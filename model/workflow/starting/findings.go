@@ -8,6 +8,7 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/diagnose"
+	"pvefleet/model/versions"
 )
 
 // defaultDiskGB is the default of disk_size in the starter's workloads.
@@ -88,7 +89,7 @@ func (d *draft) checkVersion() {
 	case d.cluster.Version == "":
 		d.report(model.Note, "pve-version-unchecked", needs+".",
 			"On an older cluster, create a template by hand and run init with --template VMID.")
-	case diagnose.IsOlder(d.cluster.Version, diagnose.ImportsSince):
+	case versions.IsOlder(d.cluster.Version, diagnose.ImportsSince):
 		d.report(model.Warning, "pve-too-old", fmt.Sprintf("%s, and the cluster runs %s.", needs, d.cluster.Version), fix)
 	}
 }
