@@ -15,7 +15,7 @@ import (
 func Root(root *config.Root, state *model.State, survey *model.Survey) []model.Finding {
 	fleet := FleetOf(root)
 	fleet.root = root
-	findings := slices.Concat(root.Findings(), fleet.Check(movedState(root, state), survey))
+	findings := slices.Concat(root.Findings(), fleet.Check(movedState(root, state), survey), sharedFiles(fleet.Resources))
 	findings = slices.DeleteFunc(findings, func(f model.Finding) bool { return f.Code == "address-reserved" && usesOwnReservation(root, f) })
 	if slices.ContainsFunc(findings, func(f model.Finding) bool { return f.Code == config.CodeSeveralEndpoints }) {
 		for i, finding := range findings {
@@ -30,7 +30,7 @@ func Root(root *config.Root, state *model.State, survey *model.Survey) []model.F
 
 // singleClusterCodes are the findings that are certain only if all guests are on the cluster that was read.
 var singleClusterCodes = []string{
-	"duplicate-vmid", "duplicate-address", "duplicate-volume", "duplicate-mac",
+	"duplicate-vmid", "duplicate-address", "duplicate-volume", "duplicate-mac", "duplicate-file",
 	"foreign-vmid", "address-in-use", "too-many-cores", "disk-below-template",
 	"unknown-node", "unknown-datastore", "datastore-content", "unknown-bridge", "unknown-template",
 }

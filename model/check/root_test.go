@@ -92,3 +92,31 @@ provider "proxmox" {
 		}
 	}
 }
+
+func TestTwoUploadsOfOneFile(t *testing.T) {
+	const source = `resource "proxmox_virtual_environment_file" "a" {
+  for_each     = toset(["a", "b"])
+  node_name    = %s
+  datastore_id = "local"
+  source_raw {
+    file_name = %s
+    data      = %s
+  }
+}`
+	for want, settings := range map[string][][3]string{
+		"blocker duplicate-file": {{`"pve1"`, `"user.yml"`, "each.key"}},
+		"warning duplicate-file": {{`"pve1"`, `"user.yml"`, `"x"`}, {`"pve1"`, `"user.yml"`, "timestamp()"}},
+		"":                       {{"each.key", `"user.yml"`, "each.key"}, {`"pve1"`, "each.key", `"x"`}, {`"pve1"`, "uuid()", `"x"`}},
+	} {
+		for _, s := range settings {
+			overlay := map[string][]byte{"main.tf": fmt.Appendf(nil, source, s[0], s[1], s[2])}
+			root, err := config.Load(config.Options{Dir: t.TempDir(), Overlay: overlay})
+			if err != nil {
+				t.Fatal(err)
+			}
+			if got := summary(Root(root, nil, nil)); got != want {
+				t.Errorf("%v: got %q, want %q", s, got, want)
+			}
+		}
+	}
+}
