@@ -59,6 +59,7 @@ var idioms = []idiom{
 	{"splat", "map", `index(values(VMS)[*].id, each.value.id) + min(values(VMS)[*].id...)`},
 	{"filter", "map", `4 * index([for name, vm in VMS : name if vm.role == each.value.role], each.key) + each.value.id % 4`},
 	{"search", "yaml", `one([for name, vm in VMS : vm.id if each.key == name && vm.id >= 0])`},
+	{"peers", "map", `one([for name, vm in VMS : vm.id if vm.role != "" && name == each.key])`},
 	{"groups", "map", `4 * index(sort({ for name, vm in VMS : vm.role => name... }[each.value.role]), each.key) + each.value.id % 4`},
 	{"text", "map", `index(split(",", join(",", compact([for name, vm in VMS : name]))), each.key)`},
 	{"condition", "map", `index(each.key != "" ? [for name, vm in VMS : name] : tolist([]), each.key)`},
@@ -261,4 +262,18 @@ func TestACostlyRuleIsLeftToThePlan(t *testing.T) {
 func TestALargeFleetEarnsItsBudget(t *testing.T) {
 	root := tree{"main.tf": vm("x", "count = 4000\ndescription = length([for i in range(100) : count.index])")}.load(t)
 	equal(t, "guests", len(root.Guests()), 4000)
+}
+
+func TestEachGuestListsAllTheOthers(t *testing.T) {
+	const n = 40
+	files, _ := fleetIn("map", n)
+	files["main.tf"] = vm("x", `for_each = var.vms
+		name = each.key
+		vm_id = sum([for name, vm in var.vms : vm.id if name != each.key])
+		description = length([for vm in var.vms : 1 if vm.role != each.value.role])`)
+	for i, guest := range files.load(t).Guests() {
+		if guest.VMID != n*(n-1)/2-i || guest.Attributes.Int("description") != n-n/4 {
+			t.Errorf("guest %d has %v", i, guest.Attributes)
+		}
+	}
 }
