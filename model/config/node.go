@@ -136,8 +136,10 @@ func (n *Node) Container() *Node {
 
 // Within reports whether n is ancestor, or is nested in it.
 func (n *Node) Within(ancestor *Node) bool {
-	_, within := n.pathFrom(ancestor)
-	return within
+	for n != nil && n != ancestor {
+		n = n.Parent
+	}
+	return n != nil
 }
 
 // Path returns the keys that lead from the top of the file to n. A block gives its
@@ -188,11 +190,11 @@ func (n *Node) Editable() bool {
 }
 
 func (n *Node) pathFrom(ancestor *Node) ([]string, bool) {
+	if !n.Within(ancestor) {
+		return nil, false
+	}
 	var reversed []string
 	for ; n != ancestor; n = n.Parent {
-		if n == nil || n.Parent == nil {
-			return nil, false
-		}
 		if n.Parent.Kind == Expression {
 			continue
 		}
@@ -207,7 +209,7 @@ func (n *Node) pathFrom(ancestor *Node) ([]string, bool) {
 		reversed = append(reversed, n.Key)
 	}
 	slices.Reverse(reversed)
-	return reversed, n != nil
+	return reversed, true
 }
 
 func (n *Node) blocks(blockType string) []*Node {

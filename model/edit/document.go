@@ -175,8 +175,10 @@ func (n *Node) hasFields() bool { return n.Kind == Object || n.Kind == Body }
 
 // Field returns the item with this key, or nil. As in Terraform, the last one wins.
 func (n *Node) Field(key string) *Item {
-	if fields := n.Fields(key); len(fields) > 0 {
-		return fields[len(fields)-1]
+	for _, item := range slices.Backward(n.Items) {
+		if item.Key == key && n.hasFields() {
+			return item
+		}
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package edit
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -70,6 +71,7 @@ func (r replacement) copy(old *Node) *Node {
 	}
 	node := new(*old)
 	node.doc, node.Span, node.properties, node.Items = r.doc, r.span(old.Span), r.offset(old.properties), nil
+	node.Items = slices.Grow(node.Items, len(old.Items))
 	items := make([]Item, len(old.Items))
 	for i, from := range old.Items {
 		items[i] = Item{Span: r.span(from.Span), Key: from.Key, Labels: from.Labels, key: r.span(from.key), assign: r.offset(from.assign)}

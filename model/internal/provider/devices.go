@@ -93,9 +93,10 @@ func (l *DiskList) holdsDisk(values Values, path string) bool {
 // matchSteps returns the prefix of path that matches a pattern with * wildcards, and the step that matched the last *.
 func matchSteps(path, pattern string) (start, starred string, matches bool) {
 	rest, length := path, -1
-	for wanted := range strings.SplitSeq(pattern, ".") {
-		var step string
+	for pattern != "" {
+		var step, wanted string
 		step, rest, _ = strings.Cut(rest, ".")
+		wanted, pattern, _ = strings.Cut(pattern, ".")
 		if step == "" || wanted != "*" && wanted != step {
 			return "", "", false
 		}

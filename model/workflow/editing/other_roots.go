@@ -16,15 +16,14 @@ func clashesWithOtherRoots(d *draft.Draft) []model.Finding {
 	if e.Roots == nil {
 		return nil
 	}
-	before := map[string]model.Guest{}
-	imported := map[string]bool{}
-	for _, guest := range e.Root.Guests() {
-		before[guest.Address], imported[guest.ImportID] = guest, true
+	original, imported := e.NewDraft(), map[string]bool{}
+	for _, guest := range draft.GuestsOf(e.Root) {
+		imported[guest.ImportID] = true
 	}
 	var changed []model.Guest
 	var adopted []model.LiveGuest
-	for _, guest := range d.Root.Guests() {
-		if old, existed := before[guest.Address]; !existed || old.VMID != guest.VMID || !slices.Equal(old.NICs, guest.NICs) {
+	for _, guest := range draft.GuestsOf(d.Root) {
+		if old, existed := original.Guest(guest.Address); !existed || old.VMID != guest.VMID || !slices.Equal(old.NICs, guest.NICs) {
 			changed = append(changed, guest)
 		}
 		if vmid, err := strconv.Atoi(path.Base(guest.ImportID)); err == nil && !imported[guest.ImportID] && e.Survey != nil {

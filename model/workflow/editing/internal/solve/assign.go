@@ -50,14 +50,17 @@ func AssignmentEdit(d *draft.Draft, guest model.Guest, assignment input.Assignme
 			return Edit{}, err
 		}
 	}
+	if isFact && fields == nil && assignment.Operation != input.Unset {
+		return FactEdit(d, guest, fact, assignment)
+	}
 	feeds := lookup.Feeds(d, guest, entry)
-	if isFact && assignment.Operation == input.Unset && fields == nil {
+	if isFact && fields == nil {
 		fields = lookup.FieldFeeding(entry, feeds, guest.FactPath(fact))
 	}
 	switch {
-	case isFact && assignment.Operation == input.Unset && fields == nil:
+	case isFact && fields == nil:
 		return Edit{}, nil
-	case isFact && assignment.Operation != input.Unset && (fields == nil || isBetterAsFact(guest, fact, fields, feeds, assignment.Text)):
+	case isFact && assignment.Operation != input.Unset && isBetterAsFact(guest, fact, fields, feeds, assignment.Text):
 		return FactEdit(d, guest, fact, assignment)
 	case fields == nil:
 		return newFieldEdit(d, guest, entry, assignment)
