@@ -6,6 +6,8 @@ import (
 	"strconv"
 
 	"github.com/zclconf/go-cty/cty"
+
+	"pvefleet/model/redact"
 )
 
 // fieldsOf lists the fields of a guest's entry, and reports whether a type declares them.
@@ -48,7 +50,8 @@ func positionalFields(e *entry) (fields []Field) {
 // withValue returns the field with v as its value.
 func (f Field) withValue(v *value) Field {
 	f.Value, f.Unknown = v.cty, v.why
-	f.Sensitive = f.Sensitive || v.secret || (looksSecret(f.Name) && f.Type.Kind != BoolType && f.Type.Kind != NumberType)
+	f.Sensitive = f.Sensitive || v.secret ||
+		looksSecret(f.Name) && f.Type.Kind != BoolType && (f.Type.Kind != NumberType || redact.IsPasswordName(f.Name))
 	return f
 }
 

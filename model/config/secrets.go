@@ -62,6 +62,16 @@ func (e *evaluator) withoutSecrets(message string) string {
 	return quoted.Text(message)
 }
 
+// EntriesNamedLikeSecrets returns the entries whose key only looks like a secret's name, such as that of a guest api-token.
+func (r *Root) EntriesNamedLikeSecrets() (nodes []*Node) {
+	for node := range r.sharing {
+		if looksSecret(node.Key) {
+			nodes = append(nodes, node)
+		}
+	}
+	return nodes
+}
+
 // learnWritten records the secrets among the literals below n. That includes overridden and unused ones, since a diff can
 // show them too.
 func (e *evaluator) learnWritten(n *Node, secret bool) {

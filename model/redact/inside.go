@@ -25,6 +25,8 @@ var commands = []shape{
 	{"uthorization", regexp.MustCompile(`(?i)authorization["']?[:= ]+["']?(?:bearer|basic|token) +([^\s"']+)`)},
 	{"curl ", regexp.MustCompile(`curl .*?(?:-u|--user)[ =]*["']?[^\s:"']+:([^\s"']+)`)},
 	{"sshpass", regexp.MustCompile(`sshpass +-p *["']?([^\s"']+)`)},
+	{" -p", regexp.MustCompile(`\b(?:mysql|mariadb)[\w-]* (?:[^\n|;&]* )?-p["']?([^\s"']+)`)},
+	{" login ", regexp.MustCompile(`\b(?:docker|podman|registry) login (?:[^\n|;&]* )?-p +["']?([^\s"']+)`)},
 	{"IDENTIFIED BY", regexp.MustCompile(`IDENTIFIED BY +'([^']+)'`)},
 	{"PASSWORD '", regexp.MustCompile(`PASSWORD '([^']+)'`)},
 }

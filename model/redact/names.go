@@ -8,7 +8,9 @@ import (
 
 var (
 	secretName = regexp.MustCompile(`passw(or)?d|passphrase|secret|token|credential|ticket|conn_str|` +
-		`(private|api|access|auth|license|customer|encryption)[_-]?key|(^|[_.-])(pass|pwd?|psk)($|[_-])`)
+		`(private|api|access|auth|license|customer|encryption|preshared|signing|master|certificate|unseal|^app)[_-]?key|` +
+		`(^|[_.-])((require|db|root|admin|user)?pass|pwd?|psk)($|[_-])`)
+	passwordName = regexp.MustCompile(`(?i)(passw(or)?d|pass|pwd?)$`)
 	// notSecretName matches a name that only describes a secret, such as token_id, or that names a guest or a command.
 	notSecretName = regexp.MustCompile(`(^|[_.-]|token|key|secret)(id|name|user(name)?|files?|path|dir|url|length|ttl|enabled?|required|` +
 		`expir[a-z]*|auth(entication)?|validation|through|type|realm|server|service|system|store|host|node|vm|ip)$|` +
@@ -22,6 +24,9 @@ func IsSecretName(name string) bool {
 	name = strings.ToLower(name)
 	return hasHint(name) && secretName.MatchString(name) && !notSecretName.MatchString(name)
 }
+
+// IsPasswordName reports whether even a number under this name is a secret. Under a name like max_tokens it is not.
+func IsPasswordName(name string) bool { return IsSecretName(name) && passwordName.MatchString(name) }
 
 func hasHint(lowered string) bool {
 	return slices.ContainsFunc(hints, func(hint string) bool { return strings.Contains(lowered, hint) })

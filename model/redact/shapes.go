@@ -21,6 +21,12 @@ var shapes = []shape{
 	{"://", regexp.MustCompile(`://[^\s/:@"]*:([^\s/@"(]+)@`)},
 	{"://", regexp.MustCompile(`https?://([\w-]{20,})@`)},
 	{"://", regexp.MustCompile(`(?i)[?&][\w-]*(?:signature|sig|token|secret|key|password|credential)=([^\s&"'\\($][^\s&"'\\]*)`)},
+	{"://", regexp.MustCompile(`://(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/([\w/-]{16,})`)},
+	{"ghp_", regexp.MustCompile(`\b(ghp_\w{30,})`)},
+	{"_pat_", regexp.MustCompile(`\b((?:github|dckr)_pat_[\w-]{24,})`)},
+	{"glpat-", regexp.MustCompile(`\b(glpat-[\w.-]{20,})`)},
+	{"tskey-", regexp.MustCompile(`\b(tskey-[\w-]{20,})`)},
+	{"$", regexp.MustCompile(`(\$(?:[156y]|2[aby])\$[\w./=$]{20,})`)},
 	{"PRIVATE KEY-----", regexp.MustCompile(`(?s)(-----BEGIN [A-Z ]*PRIVATE KEY-----` +
 		`(?:.*?-----END [A-Z ]*PRIVATE KEY-----|(?:(?:\\n|[\s│])+[\w+/=]{16,})*))`)},
 }

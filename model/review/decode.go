@@ -80,13 +80,9 @@ func (d *decoder) decodeMember(key string) error {
 	case "output_changes":
 		return d.decodeOutputs()
 	case "resource_changes":
-		return d.decodeResources(func(change *resourceChange) { d.plan.resources = append(d.plan.resources, change) })
+		return d.decodeResources(&d.plan.resources, func(*resourceChange) bool { return true })
 	case "resource_drift":
-		return d.decodeResources(func(change *resourceChange) {
-			if !maps.Equal(change.before, change.after) {
-				d.plan.drift = append(d.plan.drift, change)
-			}
-		})
+		return d.decodeResources(&d.plan.drift, func(change *resourceChange) bool { return !maps.Equal(change.before, change.after) })
 	}
 	return d.skip(key, 0)
 }
@@ -121,7 +117,7 @@ func (d *decoder) skip(key string, depth int) error {
 	return err
 }
 
-func (d *decoder) decodeResources(keep func(*resourceChange)) error {
+func (d *decoder) decodeResources(into *[]*resourceChange, keep func(*resourceChange) bool) error {
 	switch token, err := d.json.Token(); {
 	case err != nil || token == nil:
 		return err
@@ -136,8 +132,9 @@ func (d *decoder) decodeResources(keep func(*resourceChange)) error {
 		if resource.Address == "" {
 			return errors.New("one of its resources has no address")
 		}
-		if change := d.resourceChange(resource); resource.Mode != tfjson.DataResourceMode {
-			keep(change)
+		if change := d.resourceChange(resource); resource.Mode != tfjson.DataResourceMode && keep(change) {
+			change.readSpecs()
+			*into = append(*into, change)
 		}
 	}
 	_, err := d.json.Token()
@@ -186,10 +183,11 @@ func (d *decoder) decodeOutputs() error {
 func (d *decoder) finish() *Plan {
 	plan := d.plan
 	d.findInputSecrets()
-	plan.secrets = slices.Sorted(maps.Keys(d.secrets))
-	for _, change := range slices.Concat(plan.resources, plan.drift) {
-		change.readSpecs()
+	for _, change := range plan.resources {
+		change.old().ForgetFacts(change.key, d.secrets)
+		change.next().ForgetFacts(change.key, d.secrets)
 	}
+	plan.secrets = slices.Sorted(maps.Keys(d.secrets))
 	return &plan
 }
 

@@ -66,3 +66,12 @@ func TestUnmarkedSecretsAreNeverShown(t *testing.T) {
 		t.Errorf("a fleet that is marked sensitive hides even its nodes:\n%s", output)
 	}
 }
+
+func TestTheNodeOfAGuestNamedLikeASecretIsShown(t *testing.T) {
+	plan := parse(t, `{"format_version": "1.2", "variables": {"nodes": {"value": {"api-token": "pve1"}}},
+	"resource_changes": [{"address": "proxmox_virtual_environment_vm.a[\"api-token\"]", "type": "proxmox_virtual_environment_vm",
+		"change": {"actions": ["create"], "after": {"name": "api-token", "node_name": "pve1"}}}]}`)
+	if node := Of(plan, Context{}).Changes[0].Node; node != "pve1" {
+		t.Errorf("got the node %q", node)
+	}
+}

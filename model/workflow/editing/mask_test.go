@@ -81,3 +81,20 @@ func TestNoEditShowsASecret(t *testing.T) {
 		w.wantInDiff(removal, kept)
 	}
 }
+
+func TestAGuestNamedLikeASecretHidesOnlyItsSecrets(t *testing.T) {
+	w := benchOf(t, map[string]string{"main.tf": `locals {
+  nodes = { api-token = "pve1", web = "pve1" }
+  vms = {
+    secrets = { node = "pve2", tags = ["prod"], password = "leak-text", admin_pass = 771177 }
+  }
+}
+` + vmWith("for_each = local.nodes", "name = each.key", "node_name = each.value") +
+		blockOf("proxmox_vm_qemu", "for_each = local.vms", "name = each.key", "target_node = each.value.node")})
+	moved := w.proposed(w.editor().Set(setRequest("api-token", "node=pve3")))
+	w.wantInDiff(moved, `{ api-token = "pve3", web = "pve1" }`)
+	w.wantInDiff(moved, `{ node = "pve2", tags = ["prod"], password = (sensitive), admin_pass = (sensitive) }`)
+	if moved.Changes[0].Node != "pve1" {
+		t.Errorf("got the node %q", moved.Changes[0].Node)
+	}
+}

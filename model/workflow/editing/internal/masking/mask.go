@@ -18,12 +18,19 @@ import (
 type Masker struct {
 	Redactor         *redact.Redactor
 	texts, variables map[string]bool
+	// guests holds the entries of the guests that are named like a secret. Such a name says nothing about their values.
+	guests map[place]bool
+}
+
+type place struct {
+	file, key string
+	offset    int
 }
 
 // New returns a Masker for the secrets of some roots.
 func New(roots ...*config.Root) Masker {
 	// Use a separate redactor, so that half-typed secrets from a form do not end up in the session's.
-	masker := Masker{Redactor: redact.New(), texts: map[string]bool{}, variables: map[string]bool{}}
+	masker := Masker{Redactor: redact.New(), texts: map[string]bool{}, variables: map[string]bool{}, guests: map[place]bool{}}
 	for _, root := range roots {
 		masker.Redactor.Add(root.Secrets()...)
 		for _, secret := range root.Secrets() {
@@ -31,6 +38,9 @@ func New(roots ...*config.Root) Masker {
 		}
 		for _, variable := range root.Variables() {
 			masker.variables[variable.Name] = masker.variables[variable.Name] || variable.Sensitive && !variable.Fleet
+		}
+		for _, node := range root.EntriesNamedLikeSecrets() {
+			masker.guests[place{node.File, node.Key, node.Range.Start}] = true
 		}
 	}
 	return masker
@@ -67,6 +77,7 @@ func (m Masker) lines(document *edit.Document, source []byte, hidden margins) []
 	values := m.values(document.Root, shown, false)
 	slices.SortStableFunc(values, func(a, b edit.Splice) int { return cmp.Compare(a.Start, b.Start) })
 	var masked strings.Builder
+	masked.Grow(len(source))
 	done := 0
 	for _, value := range append(values, edit.Splice{Span: edit.Span{Start: len(source), End: len(source)}}) {
 		if value.Start < done {
@@ -122,23 +133,28 @@ func (m Masker) values(node *edit.Node, shown edit.Span, secret bool) (splices [
 
 func (m Masker) isSecret(literal *edit.Node, marked bool) bool {
 	value := literal.Value()
-	return value.Text != "" && (marked || value.Type == edit.StringType && (m.texts[value.Text] || isNamedSecret(literal.Owner)))
+	isPIN := value.Type == edit.NumberType && literal.Owner != nil && redact.IsPasswordName(literal.Owner.Key)
+	return value.Text != "" && (marked || isPIN || value.Type == edit.StringType && (m.texts[value.Text] || m.isNamedSecret(literal.Owner)))
+}
+
+func (m Masker) isGuest(item *edit.Item) bool {
+	return m.guests[place{item.Value.Document().File, item.Key, item.Value.Start}]
 }
 
 // isNamedSecret checks an item's own key, the key of the list, map or fallback call around it, and the name field beside it.
-func isNamedSecret(item *edit.Item) bool {
-	if item == nil {
+func (m Masker) isNamedSecret(item *edit.Item) bool {
+	if item == nil || m.isGuest(item) {
 		return false
 	}
 	parent := item.Parent
 	switch {
 	case parent.Kind == edit.List || slices.Contains(fallbackFunctions, parent.Function) && item == parent.Items[len(parent.Items)-1]:
-		return isNamedSecret(parent.Owner)
+		return m.isNamedSecret(parent.Owner)
 	case item.Key == "value":
 		return slices.ContainsFunc(parent.Items, func(other *edit.Item) bool {
 			return (other.Key == "name" || other.Key == "key") && other.Value.Kind == edit.Literal && redact.IsSecretName(other.Value.Value().Text)
 		})
-	case parent.Kind == edit.Object && parent.Owner != nil && isMapOfSecrets(parent.Owner.Key):
+	case parent.Kind == edit.Object && parent.Owner != nil && isMapOfSecrets(parent.Owner.Key) && !m.isGuest(parent.Owner):
 		return true
 	}
 	return redact.IsSecretName(item.Key)
