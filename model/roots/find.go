@@ -13,6 +13,7 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/config"
+	"pvefleet/model/paths"
 )
 
 // Site is a root, with the variable files that it is opened with.
@@ -43,7 +44,7 @@ func Find(dir string, varFiles, environ []string) ([]Site, error) {
 }
 
 func find(dir string, varFiles, environ []string, loaded Loaded) ([]Site, error) {
-	sites := InParallel(config.DiscoverSure(dir), func(found config.Site) Site {
+	sites := InParallel(withoutWorktrees(dir, config.DiscoverSure(dir)), func(found config.Site) Site {
 		site := Site{Name: filepath.ToSlash(found.Dir), Dir: filepath.Join(dir, found.Dir), loaded: loaded}
 		return chooseVarFiles(site, found, varFiles, environ)
 	})
@@ -60,6 +61,28 @@ func find(dir string, varFiles, environ []string, loaded Loaded) ([]Site, error)
 		}
 	}
 	return sites, nil
+}
+
+// withoutWorktrees drops each root in a linked git worktree that the main checkout has too.
+func withoutWorktrees(dir string, sites []config.Site) []config.Site {
+	return slices.DeleteFunc(slices.Clone(sites), func(site config.Site) bool {
+		original, err := os.Stat(inMainCheckout(dir, site.Dir))
+		return err == nil && slices.ContainsFunc(sites, func(other config.Site) bool {
+			folder, _ := os.Stat(filepath.Join(dir, other.Dir))
+			return os.SameFile(original, folder)
+		})
+	})
+}
+
+// inMainCheckout returns where the main checkout has a folder of a linked worktree below dir, or "" for any other folder.
+func inMainCheckout(dir, folder string) string {
+	for top := folder; top != "."; top = filepath.Dir(top) {
+		link, _ := os.ReadFile(filepath.Join(dir, top, ".git"))
+		if main, _, linked := strings.Cut(strings.TrimPrefix(string(link), "gitdir: "), "/.git/worktrees/"); linked {
+			return filepath.Join(paths.In(filepath.Join(dir, top), main), strings.TrimPrefix(folder, top))
+		}
+	}
+	return ""
 }
 
 // InParallel runs work on all items concurrently, and returns the results in order.

@@ -270,3 +270,20 @@ func TestAVariableFileNamedAfterAnotherRootIsThatRoots(t *testing.T) {
 		}
 	}
 }
+
+func TestAWorktreeIsACopyAndASubmoduleIsNot(t *testing.T) {
+	dir := write(t, map[string]string{
+		"prod/main.tf": vm("a", 100), "trees/fix/prod/main.tf": vm("a", 100), "trees/fix/.git": "gitdir: ../../.git/worktrees/fix\n",
+		"lab/main.tf": vm("b", 101), "lab/.git": "gitdir: ../.git/modules/lab\n",
+	})
+	for start, want := range map[string]string{".": "lab prod", "trees": "fix/prod", "trees/fix": "prod"} {
+		sites, err := Find(filepath.Join(dir, start), nil, nil)
+		var names []string
+		for _, site := range sites {
+			names = append(names, site.Name)
+		}
+		if got := strings.Join(names, " "); got != want || err != nil {
+			t.Errorf("from %s, found %q (%v), want %q", start, got, err, want)
+		}
+	}
+}
