@@ -10,6 +10,7 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/config"
+	"pvefleet/model/shell"
 )
 
 const allRootsHint = "The console, list, status, check and inventory also accept --all-roots."
@@ -23,7 +24,11 @@ func varFileAdvice(root *config.Root) string {
 	if !root.LacksVarFile(choices) {
 		return exampleAdvice(root.Dir())
 	}
-	return "This root needs one of its variable files:\n  --var-file " + strings.Join(choices, "\n  --var-file ")
+	advice := "This root needs one of its variable files:"
+	for _, choice := range choices {
+		advice += "\n  --var-file " + shell.Word(choice)
+	}
+	return advice
 }
 
 // exampleAdvice is for a fresh checkout of a root whose variable file is kept out of the repository.
@@ -48,7 +53,7 @@ func rootsBelow(dir string) string {
 	var lines strings.Builder
 	for _, site := range config.Discover(dir) {
 		if site.Dir != "." {
-			lines.WriteString("\n  -C " + fromWorkingDirectory(dir, site.Dir))
+			lines.WriteString("\n  -C " + shell.Word(fromWorkingDirectory(dir, site.Dir)))
 		}
 	}
 	if lines.Len() == 0 {
