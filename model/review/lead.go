@@ -11,9 +11,11 @@ const (
 	CodeWrongVarFile   = "wrong-var-file"
 	CodeBehindUpstream = "behind-upstream"
 	CodeNeverDeclared  = "never-declared"
+	CodeInOtherRoot    = "declared-in-other-root"
 )
 
 // Leads reports whether a finding is shown first, even before blockers.
 func Leads(finding model.Finding) bool {
-	return slices.Contains([]string{CodeWrongVarFile, CodeBehindUpstream, CodeNeverDeclared, CodePartial, CodePulledIn}, finding.Code)
+	leading := []string{CodeWrongVarFile, CodeBehindUpstream, CodeNeverDeclared, CodeInOtherRoot, CodePartial, CodePulledIn}
+	return slices.Contains(leading, finding.Code)
 }

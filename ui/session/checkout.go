@@ -15,5 +15,5 @@ func (s *Session) Checkout() checkout.Checkout {
 		}
 		return folder.Edits()
 	}
-	return checkout.Checkout{Git: host.Git{Dir: s.Dir}, Edits: edits, Redactor: s.Redactor, ReadOnly: s.ReadOnly}
+	return checkout.Checkout{Git: host.Git{Dir: s.Dir}, Edits: edits, Roots: s.Index, Redactor: s.Redactor, ReadOnly: s.ReadOnly}
 }

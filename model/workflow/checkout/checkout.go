@@ -11,6 +11,7 @@ import (
 	"pvefleet/model/config"
 	"pvefleet/model/journal"
 	"pvefleet/model/redact"
+	"pvefleet/model/roots"
 )
 
 // ErrNoRepository means that git is missing, or that the root is not in a repository that git can read.
@@ -74,7 +75,9 @@ type Commit struct {
 type Checkout struct {
 	Git Git
 	// Edits reads the undo journal.
-	Edits    func() ([]journal.Edit, error)
+	Edits func() ([]journal.Edit, error)
+	// Roots, if set, returns the repository's roots.
+	Roots    func() *roots.Index
 	Redactor *redact.Redactor
 	ReadOnly bool
 }

@@ -15,7 +15,7 @@ import (
 )
 
 // Annotate adds findings to the top of a review if the plan may come from the wrong files: the state belongs to another
-// variable file, or the upstream branch declares the guests differently. It removes the "revert my edit" remedy from
+// variable file, or another branch or root declares the guests. It removes the "revert my edit" remedy from
 // changes that the user's edits did not cause. With no git, only the undo journal shows what the user did.
 func (c Checkout) Annotate(
 	ctx context.Context, reviewed *review.Review, root *config.Root, readState func(context.Context) (*model.State, error),
@@ -26,6 +26,7 @@ func (c Checkout) Annotate(
 	if len(changes) == 0 {
 		return
 	}
+	shared := c.sharedWithSiblings(changes, root)
 	var found blame
 	if finding := c.wrongVarFileOf(ctx, changes, root, readState); finding != nil {
 		found = blame{findings: []model.Finding{*finding}, unedited: changes}
@@ -34,6 +35,7 @@ func (c Checkout) Annotate(
 	} else {
 		found.unedited = c.notInJournal(slices.DeleteFunc(changes, func(change review.Change) bool { return !needsUndo(change) }))
 	}
+	found.findings = append(found.findings, shared...)
 	review.Mask(nil, found.findings, c.Redactor)
 	reviewed.Findings = slices.Insert(reviewed.Findings, 0, found.findings...)
 	unedited := addressesOf(found.unedited)

@@ -11,6 +11,7 @@ import (
 	"pvefleet/model/impact"
 	"pvefleet/model/journal"
 	"pvefleet/model/review"
+	"pvefleet/model/roots"
 )
 
 func address(name string) string { return `proxmox_virtual_environment_vm.vm["` + name + `"]` }
@@ -186,6 +187,28 @@ func TestReviewSaysWhoseChangeItUndoes(t *testing.T) {
 			equal(t, "the first finding", reviewed.Findings[0].Message, test.says)
 			equal(t, "revert is offered", len(reviewed.Changes[0].Remedies) > 0, test.reverts)
 		})
+	}
+}
+
+func TestAPlanThatDestroysOrImportsASiblingsGuestSaysSo(t *testing.T) {
+	const declared = " api-01, which the root ../dns declares"
+	for name, test := range map[string]struct {
+		sibling string
+		impact  impact.Impact
+		says    string
+	}{
+		"moved by hand":        {api, impact.Destroy, "this plan destroys" + declared},
+		"imported by hand":     {api, impact.Import, "this plan imports" + declared},
+		"a namesake":           {"api-01 = { id = 931 }", impact.Destroy, ""},
+		"its VMID is taken on": {"dns-01 = { id = 131 }", impact.Destroy, ""},
+	} {
+		c := plainFolder(t).write("../dns/main.tf", mainFile).write("../dns/terraform.tfvars", vms(test.sibling)).init()
+		change, useCase := planned(test.impact, "api-01"), c.checkout()
+		change.VMID, change.Imported = 131, test.impact == impact.Import
+		useCase.Roots = func() *roots.Index { return roots.Around(c.dir, "", nil, nil) }
+		reviewed := &review.Review{Changes: []review.Change{change}, Findings: []model.Finding{{}}}
+		useCase.Annotate(t.Context(), reviewed, c.root(), nil)
+		equal(t, name, reviewed.Findings[0].Message, test.says)
 	}
 }
 
