@@ -58,6 +58,8 @@ type frame struct {
 	unchanged bool
 	// allRoots is nil unless this frame belongs to the console on all roots.
 	allRoots *allRoots
+	// started is the last start or end of an apply, for the screens that open later.
+	started event.Applying
 	// next is the session to open once this one has ended.
 	next *session.Session
 }
@@ -131,6 +133,7 @@ func (f *frame) update(msg tea.Msg) tea.Cmd {
 	case rootRead:
 		return tea.Batch(f.feed.update(msg), f.offerChoice(msg))
 	case event.Applying:
+		f.started = msg
 		if f.applying, f.work = msg.Running, "applying"; msg.BackupOnly {
 			f.work = "backing up"
 		}
@@ -160,10 +163,14 @@ func (f *frame) broadcast(msg tea.Msg) tea.Cmd {
 	return tea.Batch(cmds...)
 }
 
-// open pushes a screen and sends it the current fleet.
+// open pushes a screen, and sends it the current fleet and the start of any running apply.
 func (f *frame) open(screen kit.Screen) tea.Cmd {
 	f.stack, f.palette = append(f.stack, screen), nil
-	return tea.Batch(screen.Update(f.fleet), screen.Update(kit.Shown{}))
+	cmds := []tea.Cmd{screen.Update(f.fleet)}
+	if f.started.Running {
+		cmds = append(cmds, screen.Update(f.started))
+	}
+	return tea.Batch(append(cmds, screen.Update(kit.Shown{}))...)
 }
 
 func (f *frame) close(screens ...kit.Screen) {

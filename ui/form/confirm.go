@@ -7,6 +7,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"pvefleet/model"
 	"pvefleet/model/edit"
 	"pvefleet/model/review"
 	"pvefleet/model/workflow/editing"
@@ -25,7 +26,10 @@ type confirmation struct {
 	width    int
 	lines    []string
 	saving   bool
+	applying bool
 }
+
+const stopsApply = "An apply is running. If it is a roll, a restore or still backing up, saving now stops it at its next step."
 
 type saved struct {
 	owner *confirmation
@@ -39,6 +43,9 @@ func (c *confirmation) Update(msg tea.Msg) tea.Cmd {
 	c.scroller.Mouse(msg)
 	if _, opened := msg.(kit.Shown); opened && c.form != nil {
 		c.form.openingDiff = false
+	}
+	if run, ok := msg.(event.Applying); ok {
+		c.applying = run.Running && !run.BackupOnly
 	}
 	result, ok := msg.(saved)
 	if !ok || result.owner != c {
@@ -75,15 +82,19 @@ func (c *confirmation) View(width, height int) string {
 	}
 	// The border needs some of the line.
 	title := kit.Fit(kit.Title("Save? "+c.proposal.Summary), max(width-kit.Width(verdict)-6, 8))
-	return kit.Spread(title, verdict, width) + "\n" + c.scroller.View(c.lines, height-1)
+	above := []string{kit.Spread(title, verdict, width)}
+	if c.applying {
+		above = append(above, kit.Message(model.Warning, stopsApply, width)...)
+	}
+	return strings.Join(above, "\n") + "\n" + c.scroller.View(c.lines, height-len(above))
 }
 
 func (c *confirmation) blocked() bool { return c.proposal.Blocked() && !c.editor.Force }
 
 func (c *confirmation) Keys() []kit.Binding {
 	keys := "y enter"
-	// A double enter must not save an edit that loses data.
-	if slices.ContainsFunc(c.proposal.Changes, review.Change.LosesData) {
+	// A double enter must not save an edit that loses data or stops a roll.
+	if c.applying || slices.ContainsFunc(c.proposal.Changes, review.Change.LosesData) {
 		keys = "y"
 	}
 	bindings := []kit.Binding{
