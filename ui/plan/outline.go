@@ -186,5 +186,6 @@ func providerItem(r *review.Review) item {
 	if r.Provider == nil || r.Empty() {
 		return item{}
 	}
-	return textItem("provider", "Provider", report.Providers(r))
+	draw := func(width int) []string { return wrap(1, strong("Provider")+"  "+plain(report.Providers(r)), width) }
+	return item{id: "provider", title: "Provider", draw: draw, detail: draw}
 }

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"fmt"
 	"slices"
 
 	tea "charm.land/bubbletea/v2"
@@ -60,7 +61,11 @@ func (t *tab) remedyLines(selected item, width int) (lines []string) {
 			selected.changes[0].Routine() && offer.kind != review.RemedyAccept && offer.kind != review.RemedyMove {
 			continue
 		}
-		lines = append(lines, wrap(5, kit.Accent.Of(offer.key)+"  "+plain(remedies[0].Title), width)...)
+		title := remedies[0].Title
+		if len(remedies) > 1 && offer.kind != review.RemedyIgnore { // Its title names the whole block.
+			title += fmt.Sprintf(" (for all %d)", len(remedies))
+		}
+		lines = append(lines, wrap(5, kit.Accent.Of(offer.key)+"  "+plain(title), width)...)
 	}
 	return lines
 }

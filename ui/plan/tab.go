@@ -9,6 +9,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"pvefleet/model/journal"
 	"pvefleet/model/workflow/applying"
 	"pvefleet/ui/apply"
 	"pvefleet/ui/event"
@@ -94,6 +95,8 @@ func (t *tab) Update(msg tea.Msg) tea.Cmd {
 	case event.Applying:
 		if msg.Running && !msg.BackupOnly && t.run == nil {
 			t.clear("The last plan was sent to apply. See the Activity tab.")
+		} else if !msg.Running && errors.Is(t.err, journal.ErrApplyRunning) {
+			t.clear("The apply has ended, so you can plan again.")
 		}
 	case progressed:
 		if msg.run == t.run {

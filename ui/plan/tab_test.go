@@ -15,6 +15,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"pvefleet/model"
+	"pvefleet/model/journal"
 	"pvefleet/model/review"
 	"pvefleet/model/workflow/applying"
 	"pvefleet/ui/event"
@@ -242,4 +243,10 @@ func TestAPlanEndsWithItsTab(t *testing.T) {
 	planning := tab.Update(event.Plan{})
 	tab.End()
 	kittest.Drive(t, tab).Run(planning).Expect(cancelled)
+}
+
+func TestARefusalDuringAnApplyEndsWithIt(t *testing.T) {
+	_, tab := drive(t, &planner{})
+	tab.err = fmt.Errorf("plan: %w", journal.ErrApplyRunning)
+	kittest.Drive(t, tab).Expect("an apply is running").Send(event.Applying{}).Expect("you can plan again")
 }
