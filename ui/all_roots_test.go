@@ -142,7 +142,7 @@ func TestTheFilterFindsRootsAndClusters(t *testing.T) {
 	c := openRoots(t)
 	for query, want := range map[string]string{
 		"root:prod": "2 of 6", "root:edge,staging": "2 of 6", "-root:prod web": "2 of 6", "is:unmanaged": "2 of 6",
-		"cluster:dc2*": "2 of 6", "root:qa": "Here root: can be edge, prod, shop, staging, tools.",
+		"cluster:dc2*": "2 of 6", "root:qa": `"root:" in this fleet: edge, prod, shop,`,
 	} {
 		c.filter(query).expect(want)
 	}

@@ -161,7 +161,7 @@ func TestFilter(t *testing.T) {
 		"is:to-create":               "1 of 8",
 		"is:drifted":                 "1 of 8",
 		"is:unmanaged 198.51.100.2 ": "1 of 8",
-		"status:up":                  "Here status: can be running.",
+		"status:up":                  `Values for "status:" in this fleet: running.`,
 	} {
 		c.filter(query).expect(want)
 	}
@@ -257,5 +257,16 @@ func BenchmarkFleetUpdate(b *testing.B) {
 				c.send(c.frame.fleet).frame.View()
 			}
 		})
+	}
+}
+
+func TestAnEditDuringAnApplyWarnsThatItStopsARoll(t *testing.T) {
+	c := openFleet(t, 0).expect("1 drifted").send(event.Applying{Running: true})
+	if header, _, _ := strings.Cut(c.screen(), "\n"); strings.Contains(header, "drifted") {
+		t.Errorf("the header counts drift during an apply: %s", header)
+	}
+	c.press("d").expect("Save?", "An apply is running")
+	if strings.Contains(c.send(event.Applying{}).screen(), "An apply is running") {
+		t.Errorf("the warning outlasts the apply:\n%s", c.screen())
 	}
 }

@@ -47,7 +47,7 @@ func (f *frame) frameKeys() []kit.Binding {
 		keys = append(keys, kit.Key("esc", "back", "Go back", kit.Do(func() { f.close(f.top()) })).Unlist())
 	}
 	if kit.IsTyping(f.top()) {
-		return append(keys, kit.Key("f1", "", "Show the keys", f.showHelp), kit.Key("ctrl+c", "", "Quit", f.quit))
+		return append(keys, kit.Key("f1", "", "Show the keys", f.showHelp).IfRoom("help"), kit.Key("ctrl+c", "", "Quit", f.quit))
 	}
 	for i, tab := range f.tabs {
 		keys = append(keys, kit.Key(strconv.Itoa(i+1), "", "Go to "+string(tab.name), func() tea.Cmd { return f.switchTo(i) }))

@@ -73,8 +73,11 @@ func search(actions []kit.Binding, query string) []kit.Binding {
 	for i, name := range names {
 		take(i, strings.Contains(name, " "+query))
 	}
-	for _, match := range fuzzy.Find(query, names) {
-		take(match.Index, true)
+	// Beside a real match, fuzzy ones are noise: "tour" would list "Stop (cut the power)".
+	if len(found) == 0 {
+		for _, match := range fuzzy.Find(query, names) {
+			take(match.Index, true)
+		}
 	}
 	for i, action := range actions {
 		take(i, strings.Contains(" "+strings.ToLower(action.Help), " "+query))

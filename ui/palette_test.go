@@ -134,3 +134,12 @@ func TestANarrowPaletteShowsNoStubOfAReason(t *testing.T) {
 		}
 	}
 }
+
+func TestPaletteIsFuzzyOnlyWhenNoWordMatches(t *testing.T) {
+	actions := []kit.Binding{kit.Action("Stop (cut the power)", "", nil), kit.Action("Show the tour", "", nil)}
+	for query, want := range map[string]string{"tour": "Show the tour", "stpw": "Stop (cut the power)"} {
+		if found := search(actions, query); len(found) != 1 || found[0].Name() != want {
+			t.Errorf("%q finds %v, want only %q", query, found, want)
+		}
+	}
+}

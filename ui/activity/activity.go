@@ -61,6 +61,7 @@ func (t *tab) Update(msg tea.Msg) tea.Cmd {
 		return t.readApplies
 	case appliesRead:
 		t.applies, t.historyErr = msg.rows, msg.err
+		t.applyTable.Columns = t.applyColumns()
 		t.fill()
 	case event.Fleet:
 		// A folder with no root has no applies, so show the tasks.

@@ -82,6 +82,8 @@ func (t *tab) took(started, ended time.Time) string {
 	return model.ShortDuration(cmp.Or(ended, t.now()).Sub(started))
 }
 
+const commitTitle = "COMMIT"
+
 func (t *tab) newApplyTable() kit.Table[applyRow] {
 	return kit.Table[applyRow]{
 		Identity: func(row applyRow) string { return row.ID },
@@ -90,12 +92,18 @@ func (t *tab) newApplyTable() kit.Table[applyRow] {
 			{Title: "RESULT", Cell: applyRow.result},
 			{Title: "TOOK", Right: true, Spare: 3, Cell: plain(func(row applyRow) string { return t.took(row.Started, row.outcome.Ended) })},
 			{Title: "WHO", Min: 10, Spare: 1, Cell: plain(func(row applyRow) string { return row.User })},
-			{Title: "COMMIT", Spare: 2, Cell: plain(func(row applyRow) string { return cmp.Or(row.Commit, "–") })},
+			{Title: commitTitle, Spare: 2, Cell: plain(func(row applyRow) string { return cmp.Or(row.Commit, "–") })},
 			{Title: "WORKSPACE", Spare: 4, Cell: plain(func(row applyRow) string { return row.Workspace })},
 			{Title: "CHANGES", Min: 40, Cell: plain(func(row applyRow) string { return row.changes })},
 			{Title: "ID", Spare: 5, Cell: func(row applyRow) kit.Cell { return kit.Cell{Text: row.ID, Style: kit.Dim} }},
 		},
 	}
+}
+
+// applyColumns leaves out the commit in a root without git, where it would only take room from the changes.
+func (t *tab) applyColumns() []kit.Column[applyRow] {
+	inGit := slices.ContainsFunc(t.applies, func(row applyRow) bool { return row.Commit != "" })
+	return slices.DeleteFunc(t.newApplyTable().Columns, func(c kit.Column[applyRow]) bool { return c.Title == commitTitle && !inGit })
 }
 
 func (t *tab) newTaskTable() kit.Table[taskRow] {

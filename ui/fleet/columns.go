@@ -56,7 +56,7 @@ var columns = []column{
 		func(a, b row) int { return a.backedUpAt().Compare(b.backedUpAt()) },
 	},
 	{kit.Column[row]{Title: syncTitle, Cell: syncCell}, by(func(r row) string { return syncCell(r).Text })},
-	{kit.Column[row]{Title: tagsTitle, Spare: 6, Cell: tagsCell}, by(func(r row) string { return tagsCell(r).Text })},
+	{kit.Column[row]{Title: tagsTitle, Spare: 6, Words: true, Cell: tagsCell}, by(func(r row) string { return tagsCell(r).Text })},
 }
 
 // compareNames puts web-9 before web-10.

@@ -124,7 +124,7 @@ func (q query) hint(rows []row) string {
 			values = append(values, filterFields[t.field](r)...)
 		}
 		values = slices.DeleteFunc(model.CanonicalTags(values), func(value string) bool { return value == "" })
-		return fmt.Sprintf("Here %s: can be %s.", t.field, strings.Join(values[:min(len(values), 30)], ", "))
+		return fmt.Sprintf(`Values for "%s:" in this fleet: %s.`, t.field, strings.Join(values[:min(len(values), 30)], ", "))
 	}
 	return "Filter by text, or by tag:, node:, status:, root: and is:. A leading - negates."
 }

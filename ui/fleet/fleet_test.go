@@ -103,7 +103,7 @@ func TestFilters(t *testing.T) {
 			t.Errorf("%q: got %q, want %q", query, shownNames(tab), want)
 		}
 	}
-	d.Send(event.FilterFleet{Query: "node:pve9"}).Expect("node: can be pve1, pve2, pve3")
+	d.Send(event.FilterFleet{Query: "node:pve9"}).Expect(`"node:" in this fleet: pve1, pve2, pve3`)
 }
 
 func TestWithoutARootOnlyWhatIsShownMatches(t *testing.T) {

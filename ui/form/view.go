@@ -54,7 +54,7 @@ func (f *formScreen) viewFields(width, height int) string {
 	listed, free := f.listed(), height-len(lines)-1
 	// The panel has a minimum height, so that the fields do not move, and grows when it needs to.
 	panel := f.viewPanel(width, free-min(len(listed), max(free/3, 3)))
-	room := min(len(listed), max(free-max(len(panel), min(panelLines, free/2)), 1))
+	room := min(len(listed), max(free-max(len(panel), min(panelLines, free/3)), 1))
 	at := slices.Index(listed, f.cursor)
 	f.top = max(min(f.top, at-f.headingsAbove(listed, at), len(listed)-room), at-room+1, 0)
 	labelWidth, valueWidth := f.columns(width)

@@ -81,3 +81,11 @@ func TestTheBarOfADangerousRowIsRed(t *testing.T) {
 		table.Next()
 	}
 }
+
+func TestAListIsCutBetweenWords(t *testing.T) {
+	for width, want := range map[int]string{15: "role-db env-dev", 14: "role-db …", 9: "role-db …", 8: "role-db env-dev"} {
+		if got := firstWords("role-db env-dev", width); got != want {
+			t.Errorf("in %d columns: got %q, want %q", width, got, want)
+		}
+	}
+}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
 
 	"pvefleet/model/redact"
 )
@@ -25,6 +26,8 @@ type Column[Row any] struct {
 	// Width, if set, is a fixed width, so that the column does not move when its cells change.
 	Width int
 	Right bool
+	// Words marks a list of words, which is cut between two of them if the first one fits.
+	Words bool
 	// Spare ranks the columns that are left out on a narrow screen, highest first. Zero always stays.
 	Spare int
 }
@@ -217,6 +220,9 @@ func (t *Table[Row]) line(cellOf func(*Column[Row]) Cell) string {
 			continue
 		}
 		cell := cellOf(&t.Columns[c])
+		if t.Columns[c].Words {
+			cell.Text = firstWords(cell.Text, width)
+		}
 		free := width - Width(cell.Text)
 		if free < 0 {
 			cell.Text, free = Fit(cell.Text, width), 0
@@ -229,4 +235,11 @@ func (t *Table[Row]) line(cellOf func(*Column[Row]) Cell) string {
 		gap = free + t.layout.gap
 	}
 	return line.String()
+}
+
+func firstWords(text string, width int) string {
+	if end := strings.LastIndexByte(ansi.Truncate(text, width-1, ""), ' '); end > 0 && Width(text) > width {
+		return text[:end] + " …"
+	}
+	return text
 }

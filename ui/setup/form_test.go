@@ -58,8 +58,8 @@ func TestFromConnectionToSettings(t *testing.T) {
 
 func TestWithoutTheClusterAndWithAWrongFlag(t *testing.T) {
 	f, d := open(t, map[string]string{"nameservers": "dns"})
-	d.Press("ctrl+o").Expect("cluster not read").Press("ctrl+s").Expect("▸ DNS servers", `"dns" is not an address`)
-	d.Press("backspace", "backspace", "backspace").Expect("▸ DNS servers").Press("esc").Expect("1 of 2")
+	d.Press("ctrl+o").Expect("cluster not read").Press("ctrl+s").Expect("▌DNS servers", `"dns" is not an address`)
+	d.Press("backspace", "backspace", "backspace").Expect("▌DNS servers").Press("esc").Expect("1 of 2")
 	if d.Press("ctrl+o", "ctrl+s"); !f.accepted {
 		t.Error("the corrected form was not accepted")
 	}

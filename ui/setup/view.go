@@ -30,7 +30,7 @@ func (f *form) View(width, height int) string {
 	room := max(height-1-helpLines, 2)
 	f.scroller.Reveal(f.cursor, f.cursor, room)
 	title := kit.Spread(kit.Title("New root in "+filepath.Base(f.interview.Dir)), kit.Dim.Of(f.status()+" "), width)
-	lines := strings.Split(title+"\n"+f.scroller.View(rows, room)+"\n", "\n")
+	lines := strings.Split(title+"\n"+f.scroller.View(rows, room)+"\n"+kit.Rule(width), "\n")
 	lines = append(lines, f.below(width, height-len(lines))...)
 	return strings.Join(lines[:min(len(lines), max(height, 0))], "\n")
 }
@@ -48,12 +48,12 @@ func (f *form) status() string {
 
 func (f *form) row(question starting.Question, focused bool, width int) string {
 	answer := f.interview.Answers[question.Key]
-	pointer, label, value := " ", question.Label, redact.Printable(answer)
+	label, value := " "+kit.Fit(question.Label, labelWidth-1), redact.Printable(answer)
 	if question.Key == starting.TokenKey {
 		value = strings.Repeat("*", min(len(answer), 12))
 	}
 	if focused {
-		pointer, label = kit.Accent.Of("▸"), kit.Accent.Of(label)
+		label = kit.RowBar(question.Label, labelWidth)
 		if !f.showsChoice {
 			f.input.SetWidth(max(width-labelWidth-6, 1))
 			value = f.input.View()
@@ -72,7 +72,7 @@ func (f *form) row(question starting.Question, focused bool, width int) string {
 	if question.Problem != nil {
 		sign = kit.Danger.Of("✗")
 	}
-	return kit.Fit(sign+pointer+" "+kit.Fit(label, labelWidth)+value, width)
+	return kit.Fit(label+sign+" "+value, width)
 }
 
 func (f *form) placeholder(question starting.Question) string {

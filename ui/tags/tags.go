@@ -26,13 +26,13 @@ type row struct {
 }
 
 var columns = []kit.Column[row]{
-	{Title: "PREFIX", Min: 8, Spare: 1, Cell: func(r row) kit.Cell { return kit.Cell{Text: r.group, Style: kit.Strong} }},
+	{Title: "PREFIX", Spare: 2, Cell: func(r row) kit.Cell { return kit.Cell{Text: r.group, Style: kit.Strong} }},
 	{Title: "TAG", Min: 24, Cell: func(r row) kit.Cell { return kit.Cell{Text: r.Tag} }},
 	{Title: "GUESTS", Right: true, Cell: func(r row) kit.Cell { return kit.Cell{Text: fmt.Sprint(len(r.Guests))} }},
 	{Title: "CORES", Right: true, Cell: func(r row) kit.Cell { return kit.Cell{Text: fmt.Sprint(math.Round(r.Cores*10) / 10)} }},
 	{Title: "MEMORY", Right: true, Cell: func(r row) kit.Cell { return kit.Cell{Text: r.Memory.String()} }},
 	{Title: "DISK", Right: true, Cell: func(r row) kit.Cell { return kit.Cell{Text: r.Disk.String()} }},
-	{Title: "NAMES", Min: 12, Spare: 1, Cell: func(r row) kit.Cell { return kit.Cell{Text: r.names(), Style: kit.Dim} }},
+	{Title: "NAMES", Min: 12, Spare: 1, Words: true, Cell: func(r row) kit.Cell { return kit.Cell{Text: r.names(), Style: kit.Dim} }},
 }
 
 func (r row) names() string { return strings.Join(r.Guests[:min(len(r.Guests), namesShown)], " ") }
