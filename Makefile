@@ -26,9 +26,9 @@ install:
 test: build
 	$(TERRAFORM) $(TEST) ./...
 
-# No end-to-end test, and fewer rounds of the property tests.
+# No end-to-end test, and fewer rounds of the property tests. The test cache skips the packages that a change cannot affect.
 test-quick: build
-	$(TERRAFORM) $(TEST) -short $(UNITS)
+	$(TERRAFORM) GOGC=400 go test -short -vet=off $(UNITS)
 
 # The packages that run goroutines of their own.
 test-race: build

@@ -41,7 +41,7 @@ func TestAdoptingManyGivesEachWhatItWouldGetAlone(t *testing.T) {
 	eachFleet(t, func(t *testing.T, w workbench) {
 		editor := w.editor()
 		editor.Force, editor.State = true, &model.State{}
-		survey, all := handMade(5, true)
+		survey, all := handMade(max(rounds(5), 2), true)
 		editor.Survey = survey
 		outline := func(g model.Guest) string {
 			// A root that cannot spell the guest's network gives it the next free address.
