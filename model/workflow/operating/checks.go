@@ -15,6 +15,7 @@ import (
 	"pvefleet/model/journal"
 	"pvefleet/model/workflow/applying"
 	"pvefleet/model/workflow/editing"
+	"pvefleet/model/workflow/internal/identity"
 )
 
 // maxParallel limits how many guests are read or changed at the same time.
@@ -150,7 +151,7 @@ func (c *check) locate() bool {
 		c.report(model.Blocker, "apply-running", "the apply or backup that is running in this root is changing it",
 			"Follow it with `pvefleet attach`, and try again when it has ended.")
 	default:
-		c.Live.Name = cmp.Or(c.config.Name(), c.Live.Name)
+		c.Live.Name, c.Identity = cmp.Or(c.config.Name(), c.Live.Name), identity.Of(c.Live, c.config)
 		return true
 	}
 	return false

@@ -249,9 +249,18 @@ func TestHowAnActionEnds(t *testing.T) {
 			state: journal.TargetNoAddress, want: "rebooted no address",
 		},
 		"no agent":      {verb: journal.Reboot, before: setting("agent", "0"), state: journal.TargetDone, want: "rebooted no address"},
-		"another guest": {verb: journal.Stop, after: setting("name", "other"), state: journal.TargetFailed, want: "is now other"},
+		"another guest": {verb: journal.Stop, after: setting("name", "other"), state: journal.TargetFailed, want: "its name is other"},
 		"a new lock":    {verb: journal.Stop, after: setting("lock", "backup"), state: journal.TargetFailed, want: "locked (backup)"},
 		"a migration":   {verb: journal.Stop, after: func(g *sim.Guest) { g.Node = "pve2" }, state: journal.TargetDone, want: "stopped"},
+		"a guest that was recreated under its name": {
+			verb: journal.Stop, after: setting("net0", "virtio=BC:24:11:00:00:02,bridge=vmbr0"),
+			state: journal.TargetFailed, want: "may no longer be db",
+		},
+		"a recreated guest with a fixed MAC": {
+			verb: journal.Rollback, snapshot: "first", before: setting("smbios1", "uuid=1"), after: setting("smbios1", "uuid=2"),
+			state: journal.TargetFailed, want: "its SMBIOS UUID is 2, not 1",
+		},
+		"an edit in between": {verb: journal.Stop, after: setting("cores", "4"), state: journal.TargetDone, want: "stopped"},
 		"a snapshot that was taken again": {
 			verb: journal.Rollback, snapshot: "first", after: func(g *sim.Guest) { g.Snapshots[0].Taken = time.Now() },
 			state: journal.TargetFailed, want: "taken again",

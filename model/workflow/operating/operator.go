@@ -16,6 +16,7 @@ import (
 	"pvefleet/model/redact"
 	"pvefleet/model/workflow/applying"
 	"pvefleet/model/workflow/editing"
+	"pvefleet/model/workflow/internal/identity"
 	"pvefleet/model/workflow/supervising"
 	"pvefleet/model/workflow/watching"
 )
@@ -83,6 +84,8 @@ type Subject struct {
 	Name string
 	// Live is the guest as its node reports it now.
 	Live model.LiveGuest
+	// Identity is compared again just before the action, since a confirmation can wait for hours.
+	Identity identity.Guest
 	// Skip is the reason to skip the guest. Needless is set when it is already in the requested state.
 	Skip     string
 	Needless bool

@@ -11,6 +11,7 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/journal"
+	"pvefleet/model/workflow/internal/identity"
 	"pvefleet/model/workflow/supervising"
 	"pvefleet/model/workflow/watching"
 )
@@ -130,11 +131,11 @@ func (j *job) confirmGuest(ctx context.Context) error {
 		}
 		return err
 	})
-	switch {
+	switch difference := j.Identity.Difference(identity.Of(j.Live, config)); {
 	case err != nil:
 		return err
-	case config.Name() != "" && config.Name() != j.Live.Name:
-		return fmt.Errorf("VMID %d is now %s, and was left alone", j.Live.VMID, config.Name())
+	case difference != "":
+		return fmt.Errorf("VMID %d may no longer be %s, and was left alone: %s", j.Live.VMID, j.Name, difference)
 	case lockBlocks(config["lock"], j.Action.Operation):
 		return fmt.Errorf("it has been locked (%s), and was left alone", config["lock"])
 	}
