@@ -30,6 +30,8 @@ type Finding struct {
 	Unnamed string `json:"-"`
 	// Gist is a shorter message, for a place that shows the old and the new value already.
 	Gist string `json:"-"`
+	// Advice is set if Fix points to one of pvefleet's commands.
+	Advice Advice `json:"-"`
 }
 
 // Naming returns the finding with a guest's name before its message, unless it names one already.

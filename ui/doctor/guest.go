@@ -85,6 +85,8 @@ func (s *guestScreen) View(width, height int) string {
 	// The answer comes first, so that it is on the first screen.
 	lines := kit.Paragraphs(s.report.Conclusion())(width)
 	if cause := s.report.Cause(); cause != nil {
+		// The keys of the fix work on this screen, so there is no guest to go to first.
+		cause.Advice.Guest = ""
 		lines = kit.Findings([]model.Finding{*cause}, width)
 	} else if s.report.IP != "" {
 		title = kit.Title(s.report.Name + " is up")

@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 
 	tea "charm.land/bubbletea/v2"
 
 	"pvefleet/model"
 	"pvefleet/model/workflow/console"
+	"pvefleet/ui/apply"
 	"pvefleet/ui/doctor"
 	"pvefleet/ui/internal/terminal"
 	"pvefleet/ui/kit"
@@ -32,8 +34,9 @@ func consoleKeys(s *session.Session, chosen selection) []kit.Binding {
 		return copyWebLink(s, member)
 	})).Unless(member.Live == nil, notListed)
 	why := needsCluster(kit.Key("W", "", "Find out why this guest is not up", func() tea.Cmd {
-		// The fix is often a start or a reboot.
-		next := append([]kit.Binding{open.IfRoom("console"), link}, operate.Actions(s, member, []model.Member{member})...)
+		// These are the keys that a fix can name.
+		next := slices.Concat([]kit.Binding{open.IfRoom("console"), link},
+			operate.Actions(s, member, []model.Member{member}), apply.RestoreKeys(s, chosen.fleet, member))
 		return kit.Open(doctor.NewGuest(s, member, next...))
 	})).Titled("Why is it not up?")
 	return []kit.Binding{open, why, link}

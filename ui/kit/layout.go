@@ -140,8 +140,8 @@ func Findings(findings []model.Finding, width int) []string {
 	for _, finding := range findings {
 		sign, style := SeverityMark(finding.Severity)
 		lines = append(lines, Wrap(" "+style.Of(sign)+" "+indentFollowingLines(finding.Message), width, 2)...)
-		if finding.Fix != "" {
-			lines = append(lines, Wrap("   "+Dim.Of("Fix:")+" "+indentFollowingLines(finding.Fix), width, 0)...)
+		if fix := fixOf(finding); fix != "" {
+			lines = append(lines, Wrap("   "+Dim.Of("Fix:")+" "+indentFollowingLines(fix), width, 0)...)
 		}
 	}
 	return lines

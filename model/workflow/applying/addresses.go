@@ -118,11 +118,12 @@ func (g *guestWatch) copyTo(step *Step, due bool) (changed bool) {
 func missingAddresses(steps []Step) (findings []model.Finding) {
 	for _, step := range steps {
 		if seen := step.Seen; step.State == Done && !step.inHealthCheck() && seen.Address.State != "" && !seen.Done && !seen.Ready() {
-			findings = append(findings, model.Finding{
+			finding := model.Finding{
 				Code: "no-address", Severity: model.Warning, Address: step.Address,
 				Message: step.Name + " has no address yet: " + seen.Why(),
-				Fix:     "To keep waiting, run `pvefleet wait " + step.Name + "`. `pvefleet doctor " + step.Name + "` shows why.",
-			})
+			}.Advising(model.WhyNotUp(step.Name))
+			finding.Fix += " To keep waiting, run `pvefleet wait " + step.Name + "`."
+			findings = append(findings, finding)
 		}
 	}
 	return findings

@@ -52,7 +52,7 @@ func (s *Step) cloudInitTrail() []string {
 // cloudInitFindings reports each guest whose cloud-init failed or was still running.
 func (f Follower) cloudInitFindings(steps []Step) (findings []model.Finding) {
 	for _, step := range steps {
-		finding := model.Finding{Address: step.Address, Fix: "Run `pvefleet doctor " + step.Name + "`."}
+		finding := model.Finding{Address: step.Address}.Advising(model.WhyNotUp(step.Name))
 		switch step.CloudInit.State {
 		case model.CloudInitFailed:
 			finding.Code, finding.Severity = "cloud-init-failed", model.Warning

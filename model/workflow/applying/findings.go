@@ -91,6 +91,5 @@ func unreadCluster(err error) model.Finding {
 	return model.Finding{
 		Code: "cluster-not-read", Severity: model.Warning,
 		Message: "The cluster could not be read, so the checks that need it were skipped: " + err.Error(),
-		Fix:     "Run `pvefleet doctor`.",
-	}
+	}.Advising(model.Advice{Before: "To find out why, ", Command: model.CommandDoctor, After: "."})
 }

@@ -41,7 +41,10 @@ func unsavedGuests(steps []Step, state *model.State, live map[string]model.LiveG
 		}
 		// Pushing the state fixes them all, and has its own finding.
 		if !recoverable {
-			finding.Fix = fmt.Sprintf("Keep it with `pvefleet adopt %d`, or delete it in Proxmox and apply again.", guest.VMID)
+			finding = finding.Advising(model.Advice{
+				Before: "To keep it, ", Command: model.CommandAdopt, Guest: fmt.Sprint(guest.VMID),
+				After: ". Or delete it in Proxmox and apply again.",
+			})
 		}
 		findings = append(findings, finding)
 	}

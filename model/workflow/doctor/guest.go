@@ -3,6 +3,7 @@ package doctor
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strconv"
 
@@ -180,12 +181,18 @@ func (g *guestExamination) onNode(verb string) string {
 	return tool + " " + verb + " " + strconv.Itoa(g.guest.VMID)
 }
 
-// command returns a pvefleet command for this guest. It uses the VMID if the name would need shell quoting.
-func (g *guestExamination) command(verb string) string {
-	if plainName.MatchString(g.name) {
-		return "`pvefleet " + verb + " " + g.name + "`"
+// advice points to a command for this guest. It uses the VMID if the name would need shell quoting.
+func (g *guestExamination) advice(before string, command model.Command, after string) model.Advice {
+	guest := g.name
+	if !plainName.MatchString(guest) {
+		guest = strconv.Itoa(g.member.VMID())
 	}
-	return "`pvefleet " + verb + " " + strconv.Itoa(g.member.VMID()) + "`"
+	return model.Advice{Before: before, Command: command, Guest: guest, After: after}
+}
+
+// advise is add for a fix that points to a command.
+func (c *Check) advise(severity model.Severity, code string, advice model.Advice, format string, args ...any) {
+	c.Findings = append(c.Findings, model.Finding{Code: code, Severity: severity, Message: fmt.Sprintf(format, args...)}.Advising(advice))
 }
 
 // where tells the user where to change a setting.

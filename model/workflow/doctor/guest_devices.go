@@ -72,8 +72,9 @@ func (g *guestExamination) checkBootVolume(ctx context.Context, c *Check, disk m
 		return
 	}
 	if g.lacksVolume(ctx, c, volume) {
-		c.add(model.Blocker, "boot-disk-missing", "Look for it on the other nodes with `pvesm list "+disk.Datastore+"`. If it is gone, "+
-			g.command("backups")+" lists the backups.", "its boot disk %s does not exist on %s", volume, g.guest.Node)
+		look := "Look for it on the other nodes with `pvesm list " + disk.Datastore + "`. "
+		c.advise(model.Blocker, "boot-disk-missing", g.advice(look+"If it is gone, ", model.CommandRestore, " to restore it from a backup."),
+			"its boot disk %s does not exist on %s", volume, g.guest.Node)
 	}
 }
 

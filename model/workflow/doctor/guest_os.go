@@ -25,12 +25,12 @@ var readOnlyTypes = []string{"squashfs", "iso9660", "udf", "cdfs", "erofs", "cra
 
 func (g *guestExamination) booting() bool { return g.guest.Uptime < bootTime }
 
-// consoleHint tells the user how to open the guest's console.
-func (g *guestExamination) consoleHint() string {
+// inConsole tells the user how to open the guest's console, and what to do there.
+func (g *guestExamination) inConsole(then string) model.Advice {
 	if !g.isVM() || g.config.HasSerialPort() {
-		return "Open its console with " + g.command("console") + "."
+		return g.advice("To open its console, ", model.CommandConsole, ". "+then)
 	}
-	return "Open its screen in the web interface: " + g.command("console --web") + " gives the link."
+	return g.advice("To open its screen in the web interface, ", model.CommandWebLink, ". "+then)
 }
 
 func (g *guestExamination) agent(_ context.Context, c *Check) {
@@ -52,12 +52,12 @@ func (g *guestExamination) agent(_ context.Context, c *Check) {
 			"it runs and may be fine, but its guest agent is not enabled, so Proxmox cannot see its address")
 	case state == model.AddressAgentSilent && g.booting():
 		c.Summary = "no answer yet"
-		c.add(model.Blocker, "agent-booting", "Wait for it with "+g.command("wait")+".",
+		c.advise(model.Blocker, "agent-booting", g.advice("Give it time: ", model.CommandWait, "."),
 			"it started %s ago, and its agent does not answer yet", model.ShortDuration(g.guest.Uptime))
 	case state == model.AddressAgentSilent:
 		c.Summary = "no answer"
-		fix := g.consoleHint() + " If it has booted, " + install + ". If cloud-init should have installed it, check the network first."
-		c.add(model.Blocker, "agent-silent", fix, "it has run for %s, and its agent does not answer", model.ShortDuration(g.guest.Uptime))
+		fix := g.inConsole("If it has booted, " + install + ". If cloud-init should have installed it, check the network first.")
+		c.advise(model.Blocker, "agent-silent", fix, "it has run for %s, and its agent does not answer", model.ShortDuration(g.guest.Uptime))
 	case state == model.AddressOK || state == model.AddressLinkLocal || state == model.AddressNone:
 		c.Summary = "answers"
 	default:
@@ -99,10 +99,10 @@ func (g *guestExamination) explainNoAddress(c *Check) {
 	ownNetwork := model.Properties(g.config["cicustom"])["network"] != ""
 	switch {
 	case g.booting():
-		c.add(model.Blocker, "address-booting", "Wait for it with "+g.command("wait")+". If none comes, check DHCP on "+network+".",
+		c.advise(model.Blocker, "address-booting", g.advice("Give it time: ", model.CommandWait, ". If none comes, check DHCP on "+network+"."),
 			"it started %s ago, and has no address yet", model.ShortDuration(g.guest.Uptime))
 	case fixed && !ownNetwork:
-		c.add(model.Blocker, "address-not-applied", g.consoleHint()+" Check `ip address`, and on a VM `cloud-init status --long`.",
+		c.advise(model.Blocker, "address-not-applied", g.inConsole("Check `ip address`, and on a VM `cloud-init status --long`."),
 			"its settings say %s, but the guest has not configured that address", setting)
 	case setting == "" && !ownNetwork && (!g.isVM() || g.spec.CloudInit):
 		c.add(model.Blocker, "address-not-set", "Give it a fixed address or DHCP "+g.where()+".", "its settings have no address")
@@ -121,7 +121,7 @@ func (g *guestExamination) cloudInit(ctx context.Context, c *Check) {
 		c.skip("a container has none")
 		return
 	}
-	const readLog = " Read /var/log/cloud-init-output.log there."
+	const readLog = "Read /var/log/cloud-init-output.log there."
 	status, err := g.Cluster.CloudInit(ctx, g.guest)
 	errs := "\n  " + strings.ReplaceAll(g.Redactor.Text(status.Errors), "\n", "\n  ")
 	c.Summary = string(status.State)
@@ -140,11 +140,13 @@ func (g *guestExamination) cloudInit(ctx context.Context, c *Check) {
 		}
 	case status.State == model.CloudInitFailed:
 		const again = " Most steps run only at the first boot: finish them by hand, or fix the data and recreate the guest."
-		c.add(model.Blocker, "cloud-init-failed", g.consoleHint()+readLog+again, "cloud-init failed:%s", errs)
+		c.advise(model.Blocker, "cloud-init-failed", g.inConsole(readLog+again), "cloud-init failed:%s", errs)
 	case status.State == model.CloudInitRunning && status.Errors != "":
-		c.add(model.Blocker, "cloud-init-failed", g.consoleHint()+readLog, "cloud-init is still running, and has had errors:%s", errs)
+		c.advise(model.Blocker, "cloud-init-failed", g.inConsole(readLog), "cloud-init is still running, and has had errors:%s", errs)
 	case status.State == model.CloudInitRunning:
-		c.add(model.Blocker, "cloud-init-running", "Wait: package updates can take minutes. "+g.consoleHint()+readLog,
+		fix := g.inConsole(readLog)
+		fix.Before = "Wait: package updates can take minutes. " + fix.Before
+		c.advise(model.Blocker, "cloud-init-running", fix,
 			"cloud-init is still running (%s), %s after the start",
 			cmp.Or(status.Stage, "between stages"), model.ShortDuration(g.guest.Uptime))
 	}

@@ -34,19 +34,21 @@ func (g *guestExamination) exists(_ context.Context, c *Check) {
 		c.Summary = fmt.Sprintf("container %d", vmid)
 	case !g.permissions.Allows(guestPath(vmid), "VM.Audit"):
 		c.Summary = "not visible"
-		c.add(model.Blocker, "guest-not-visible", "Grant VM.Audit on the guest. `pvefleet doctor` prints the commands.",
+		fix := model.Advice{Before: "Grant VM.Audit on the guest. For the commands, ", Command: model.CommandDoctor, After: "."}
+		c.advise(model.Blocker, "guest-not-visible", fix,
 			"cannot tell whether %s exists: the login may not see it", g.name)
 	case g.member.Recorded != nil:
 		c.Summary = "not on the cluster"
-		fix := "If it was deleted, " + g.command("restore") + " brings it back from a backup, and an apply creates a new, empty one. " +
-			"If it is still in the web interface, grant VM.Audit on it and do not apply until then."
-		c.add(model.Blocker, "guest-missing", fix, "%s is in the state, but the cluster does not list VMID %d", g.name, vmid)
+		fix := g.advice("If it was deleted, ", model.CommandRestore, " to restore it from a backup. An apply creates a new, empty one. "+
+			"If it is still in the web interface, grant VM.Audit on it and do not apply until then.")
+		c.advise(model.Blocker, "guest-missing", fix, "%s is in the state, but the cluster does not list VMID %d", g.name, vmid)
 	case g.member.Declared != nil:
 		c.Summary = "not created yet"
 		c.add(model.Blocker, "guest-not-created", "Plan and apply to create it.", "%s is in the files, but not on the cluster", g.name)
 	default:
 		c.Summary = "not on the cluster"
-		c.add(model.Blocker, "guest-missing", g.command("backups")+" lists its backups.", "the cluster no longer lists VMID %d", vmid)
+		c.advise(model.Blocker, "guest-missing", g.advice("To see its backups, ", model.CommandBackups, "."),
+			"the cluster no longer lists VMID %d", vmid)
 	}
 }
 
@@ -123,10 +125,12 @@ func (g *guestExamination) explainTask(ctx context.Context, c *Check, task model
 	if known := diagnose.Text(status+tail, g.diagnosis()); len(known) > 0 {
 		fix = cmp.Or(taskFixes[known[0].Code], known[0].Message+" "+known[0].Fix)
 	}
+	message := fmt.Sprintf("the task %q failed: %s%s", task.Action(), status, tail)
 	if fix = strings.ReplaceAll(fix, "<vmid>", fmt.Sprint(g.guest.VMID)); g.stopped() {
-		fix += "\nThen run " + g.command("start") + "."
+		c.advise(model.Blocker, "task-failed", g.advice(fix+"\nThen ", model.CommandStart, "."), "%s", message)
+	} else {
+		c.add(model.Warning, "task-failed", fix, "%s", message)
 	}
-	c.add(blockerIf(g.stopped()), "task-failed", fix, "the task %q failed: %s%s", task.Action(), status, tail)
 }
 
 // logTail returns the last lines of a task's log, to append to a message. It omits the line that repeats the task's status.
@@ -149,7 +153,7 @@ func (g *guestExamination) lock(_ context.Context, c *Check) {
 	switch holder := slices.IndexFunc(g.tasks, model.Task.Running); {
 	case lock == "":
 	case lock == "suspended":
-		c.add(severity, "guest-paused", "Run "+g.command("start")+" to resume it.", "it is hibernated")
+		c.advise(severity, "guest-paused", g.advice("To resume it, ", model.CommandStart, "."), "it is hibernated")
 	case holder >= 0 && g.guest.Running():
 		c.Summary += ", held by a running task"
 	case holder >= 0:
@@ -193,7 +197,7 @@ func (g *guestExamination) power(_ context.Context, c *Check) {
 	case g.member.Declared != nil && !g.member.Declared.Started:
 		c.add(model.Blocker, "declared-stopped", "Declare it as started in the files, and apply.", "it is stopped, as the files declare")
 	default:
-		c.add(model.Blocker, "guest-stopped", "Run "+g.command("start")+".", "it is stopped%s", g.stoppedBy())
+		c.advise(model.Blocker, "guest-stopped", g.advice("To start it, ", model.CommandStart, "."), "it is stopped%s", g.stoppedBy())
 	}
 }
 

@@ -95,6 +95,12 @@ func (c *check) report(severity model.Severity, code, message, fix string) {
 	c.Findings = append(c.Findings, model.Finding{Code: code, Severity: severity, Message: message, Fix: fix, Address: c.member.Address()})
 }
 
+// advise is report for a fix that points to a command which names no guest.
+func (c *check) advise(severity model.Severity, code, message, before string, command model.Command) {
+	finding := model.Finding{Code: code, Severity: severity, Message: message, Address: c.member.Address()}
+	c.Findings = append(c.Findings, finding.Advising(model.Advice{Before: before, Command: command, After: "."}))
+}
+
 func (c *check) run(ctx context.Context) error {
 	if !c.locate() {
 		return nil
@@ -148,8 +154,8 @@ func (c *check) locate() bool {
 	case c.Live.Kind != c.member.Live.Kind || c.Live.Name != c.member.Live.Name && c.Live.Name != "" && c.member.Live.Name != "":
 		c.report(model.Blocker, "guest-changed", fmt.Sprintf("VMID %d is now %s", c.Live.VMID, c.Live.Name), "Choose the guest again.")
 	case c.changing(c.Live):
-		c.report(model.Blocker, "apply-running", "the apply or backup that is running in this root is changing it",
-			"Follow it with `pvefleet attach`, and try again when it has ended.")
+		c.advise(model.Blocker, "apply-running", "the apply or backup that is running in this root is changing it",
+			"Try again when it has ended. To follow it, ", model.CommandAttach)
 	default:
 		c.Live.Name, c.Identity = cmp.Or(c.config.Name(), c.Live.Name), identity.Of(c.Live, c.config)
 		return true
@@ -202,7 +208,7 @@ func (c *check) checkSameGuest() {
 		}
 	}
 	c.report(c.blockerUnlessForced(), "guest-changed", fmt.Sprintf("VMID %d is now %s, which may be another guest", c.Live.VMID, name),
-		"Check it in Proxmox. If it is the right guest, use --force.")
+		"Check it in Proxmox. If it is the right guest, run pvefleet with --force.")
 }
 
 func (c *check) blockerUnlessForced() model.Severity {
@@ -215,7 +221,7 @@ func (c *check) blockerUnlessForced() model.Severity {
 func (c *check) requirePrivilege(privilege string) {
 	if !c.hasPrivilege(privilege) {
 		message := fmt.Sprintf("%s lacks %s on /vms/%d", cmp.Or(c.cluster.Identity(), "the login"), privilege, c.Live.VMID)
-		c.report(c.blockerUnlessForced(), "missing-privilege", message, "`pvefleet doctor` prints the commands that grant it.")
+		c.advise(c.blockerUnlessForced(), "missing-privilege", message, "For the commands that grant it, ", model.CommandDoctor)
 	}
 }
 
@@ -226,8 +232,8 @@ func (c *check) checkBusy() {
 	}
 	switch {
 	case other != "" && (c.Operation != journal.Stop || other != journal.Shutdown):
-		c.report(model.Blocker, "action-running", "another action on it is running: "+string(other),
-			"Wait for it. `pvefleet history` lists it.")
+		c.advise(model.Blocker, "action-running", "another action on it is running: "+string(other),
+			"Wait for it. To see how far it is, ", model.CommandHistory)
 	case lockBlocks(lock, c.Operation):
 		tool := map[model.Kind]string{model.KindVM: "qm", model.KindLXC: "pct"}[c.Live.Kind]
 		c.report(model.Blocker, "guest-locked", "it is locked ("+lock+")",

@@ -98,22 +98,22 @@ func (p Progress) Findings(diagnose func(text string) []model.Finding) (findings
 	for _, target := range p.Targets {
 		switch {
 		case target.State == journal.TargetNoAddress:
-			findings = append(findings, model.Finding{
-				Code: "no-address", Severity: model.Warning, Message: target.Name + " has no address",
-				Fix: "`pvefleet doctor " + target.Name + "` looks for the cause.",
-			})
+			finding := model.Finding{Code: "no-address", Severity: model.Warning, Message: target.Name + " has no address"}
+			findings = append(findings, finding.Advising(model.WhyNotUp(target.Name)))
 		case target.State != journal.TargetFailed:
 		case p.Operation == journal.Shutdown && len(target.Tasks) > 0:
-			findings = append(findings, model.Finding{
-				Code: "shutdown-failed", Severity: model.Warning, Message: target.Name + " did not shut down",
-				Fix: "Check its guest agent or ACPI, allow more time with --timeout, or cut its power with stop.",
+			finding := model.Finding{Code: "shutdown-failed", Severity: model.Warning, Message: target.Name + " did not shut down"}
+			finding = finding.Advising(model.Advice{
+				Before: "Check its guest agent or ACPI. To cut its power, ", Command: model.CommandStop, Guest: target.Name, After: ".",
 			})
+			finding.Fix += " --timeout allows more time."
+			findings = append(findings, finding)
 		default:
 			for _, finding := range diagnose(target.Detail) {
 				// The diagnosis of a failed start warns that an apply taints the guest, which an action never does.
 				if finding.Code == "start-failed" {
 					finding.Message = "QEMU did not start, so the VM is off"
-					finding.Fix = "`pvefleet doctor " + target.Name + "` shows the task's log, and looks for the cause."
+					finding = finding.Advising(model.WhyNotUp(target.Name))
 				}
 				findings = append(findings, finding.Naming(target.Name))
 			}
