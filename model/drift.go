@@ -49,7 +49,9 @@ func (m Member) LiveValues(config GuestConfig) (values []LiveValue) {
 		for field, text := range change.Fields {
 			value.put(change.Path+"."+field, text, strings.Contains(text, provider.ListSeparator))
 		}
-		if change.Slot == "" {
+		if change.Form.Secret && change.Is != "" {
+			value[change.Path] = Value{Sensitive: true}
+		} else if change.Slot == "" {
 			value.put(change.Path, change.Is, change.Form.List)
 		}
 		values = append(values, LiveValue{Difference: differenceOf(change, m.Recorded), Path: change.Path, Value: value})

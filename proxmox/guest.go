@@ -3,7 +3,10 @@ package proxmox
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"slices"
+	"strconv"
+	"strings"
 	"unique"
 
 	"pvefleet/model"
@@ -19,9 +22,9 @@ func (c *Client) Config(ctx context.Context, guest model.LiveGuest) (model.Guest
 }
 
 func (c *Client) config(ctx context.Context, guest model.LiveGuest, what, path string) (model.GuestConfig, error) {
-	var settings map[string]text
+	var settings map[string]configValue
 	err := c.limits.of(guest.Node).reads.hold(ctx, func() (err error) {
-		settings, err = read[map[string]text](ctx, c, what, path)
+		settings, err = read[map[string]configValue](ctx, c, what, path)
 		return err
 	})
 	if err != nil {
@@ -33,9 +36,32 @@ func (c *Client) config(ctx context.Context, guest model.LiveGuest, what, path s
 	config := make(model.GuestConfig, len(settings))
 	for key, value := range settings {
 		// Every guest has much the same keys, and the console keeps them all.
-		config[unique.Make(redact.Printable(key)).Value()] = maskPassword(key, value)
+		config[unique.Make(redact.Printable(key)).Value()] = maskPassword(key, value.text)
+		for i, entry := range value.idMap {
+			config["idmap"+strconv.Itoa(i)] = string(entry)
+		}
 	}
 	return config, nil
+}
+
+// configValue is one value of a configuration. A container's raw LXC lines come as a list of pairs, and only its ID map is kept.
+type configValue struct {
+	text  text
+	idMap []text
+}
+
+func (s *configValue) UnmarshalJSON(data []byte) error {
+	var lines [][2]text
+	if data[0] == '[' && json.Unmarshal(data, &lines) == nil {
+		for _, line := range lines {
+			if line[0] == "lxc.idmap" {
+				s.idMap = append(s.idMap, line[1])
+			}
+		}
+	}
+	// NUL separates a container's environment variables.
+	s.text = text(redact.Printable(strings.ReplaceAll(scalar(data), "\x00", " ")))
+	return nil
 }
 
 // Pending reads the settings that wait for the guest's next start.

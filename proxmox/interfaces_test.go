@@ -147,3 +147,11 @@ func TestAnEmptyConfigurationDoesNotTurnTheAgentOff(t *testing.T) {
 		t.Errorf("got %v, %v", config, err)
 	}
 }
+
+func TestAContainersIDMapAndEnvironmentAreRead(t *testing.T) {
+	const body = `{"data":{"env":"A=b\u0000C=d","lxc":[["lxc.idmap","u 0 1000 1"],["lxc.cap.drop",""],["lxc.idmap","g 0 1000 1"]]}}`
+	config := must(serveBody(t, body).Config(t.Context(), running(101, "pve1")))
+	if got := [3]string{config["env"], config["idmap0"], config["idmap1"]}; got != [3]string{"A=b C=d", "u 0 1000 1", "g 0 1000 1"} {
+		t.Errorf("got %q", config)
+	}
+}

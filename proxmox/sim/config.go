@@ -182,7 +182,10 @@ func (c *Cluster) guestConfig(r *request, guest *Guest) (any, error) {
 		if r.params["current"] == "1" {
 			value = guest.current(key)
 		}
-		if value != "" {
+		// A test gives the lines of an ID map as idmap0, idmap1 and so on, which is how the client returns them.
+		if lines, _ := config["lxc"].([][2]string); family(key) == "idmap" {
+			config["lxc"] = append(lines, [2]string{"lxc.idmap", value})
+		} else if value != "" {
 			config[key] = guest.apiValue(key, value)
 		}
 	}

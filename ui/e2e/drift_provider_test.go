@@ -47,7 +47,8 @@ func TestDriftIsWhatTheProviderPlans(t *testing.T) {
 				decoder := yaml.NewDecoder(bytes.NewReader(content))
 				decoder.KnownFields(true)
 				must(t, decoder.Decode(&groups))
-				s := newSweep(t, namespace, number, readCaseFile(t, filepath.Join(sweepData, namespace, name+".yaml")))
+				resource, _, _ := strings.Cut(name, "-")
+				s := newSweep(t, namespace, number, readCaseFile(t, filepath.Join(sweepData, namespace, resource+".yaml")))
 				recording := s.recordDrift(groups)
 				report := recording.compare(t)
 				if os.Getenv("PVEFLEET_UPDATE") != "" {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -100,6 +101,11 @@ func joinWith(root *config.Root, state *model.State, guests []sim.Guest) (map[st
 		live := model.LiveGuest{
 			VMID: guest.VMID, Kind: guest.Kind, Node: guest.Node, Name: guest.Config.Name(), Status: "stopped",
 			Tags: model.SplitTags(guest.Config["tags"]), Pool: guest.Pool, HAState: guest.HAState,
+		}
+		// The client does this to the NULs between a container's variables.
+		if environment, set := guest.Config["env"]; set {
+			guest.Config = maps.Clone(guest.Config)
+			guest.Config["env"] = strings.ReplaceAll(environment, "\x00", " ")
 		}
 		if guest.Running {
 			live.Status = "running"

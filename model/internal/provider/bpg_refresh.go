@@ -33,6 +33,9 @@ var bpgVMRefresh = &Refresh{
 			{"cpu.0.units", "cpuunits", kept, asNumber}, {"cpu.0.affinity", "affinity", "", asText},
 			{"cpu.0.architecture", "arch", kept, asText},
 		}},
+		{When{Needs: "cpu.0.units", Span: Span{From: "0.89.0"}}, []Reading{{"cpu.0.units", "cpuunits", "0", asNumber}}},
+		{When{Unless: "clone.0.vm_id"}, smbiosReadings()},
+		{When{Needs: "smbios.0.uuid", Unless: "clone.0.vm_id"}, []Reading{{"smbios.0.uuid", "smbios1:uuid", "", asText}}},
 		{When{CloneNeeds: "memory.0.dedicated"}, []Reading{
 			{"memory.0.dedicated", "memory:|current", kept, asMiB}, {"memory.0.floating", "balloon", "0", asMiB},
 			{"memory.0.shared", "ivshmem:size", "0", asMiB}, {"memory.0.hugepages", "hugepages", "", asText},
@@ -61,6 +64,11 @@ var bpgVMRefresh = &Refresh{
 			{"watchdog.0.action", "watchdog:action", kept, asText}, {"watchdog.0.model", "watchdog:|model", kept, asText},
 		}},
 		{When{CloneNeeds: "amd_sev.0.type"}, []Reading{{"amd_sev.0.type", "amd-sev:|type", "", asText}}},
+		{When{Needs: "amd_sev.0.type"}, []Reading{
+			{"amd_sev.0.allow_smt", "amd-sev:allow-smt", kept, asFlag}, {"amd_sev.0.kernel_hashes", "amd-sev:kernel-hashes", "", asFlag},
+			{"amd_sev.0.no_debug", "amd-sev:no-debug", "", asFlag}, {"amd_sev.0.no_key_sharing", "amd-sev:no-key-sharing", "", asFlag},
+		}},
+		{When{Needs: bpgAccount + "password"}, []Reading{{bpgAccount + "password", "cipassword", "", asPassword}}},
 		{When{CloneNeeds: bpgAccount + "username " + bpgAccount + "keys.0 " + bpgAccount + "password"}, []Reading{
 			{bpgAccount + "username", "ciuser", "", asText}, {bpgAccount + "keys", "sshkeys", "", asKeyList},
 		}},
@@ -94,6 +102,7 @@ var bpgVMRefresh = &Refresh{
 				{"aio", ":aio", "io_uring", asText}, {"backup", ":backup", "1", asFlag}, {"cache", ":cache", "none", asText},
 				{"discard", ":discard", "ignore", asText}, {"iothread", ":iothread", "", asFlag}, {"queues", ":queues", "0", asNumber},
 				{"replicate", ":replicate", "1", asFlag}, {"serial", ":serial", "", asText}, {"ssd", ":ssd", "", asFlag},
+				{"file_format", ":*", kept, asFormat},
 				{"speed.0.read", ":mbps_rd", "0", asNumber}, {"speed.0.read_burstable", ":mbps_rd_max", "0", asNumber},
 				{"speed.0.write", ":mbps_wr", "0", asNumber}, {"speed.0.write_burstable", ":mbps_wr_max", "0", asNumber},
 				{"speed.0.iops_read", ":iops_rd", "0", asNumber}, {"speed.0.iops_read_burstable", ":iops_rd_max", "0", asNumber},
@@ -103,7 +112,7 @@ var bpgVMRefresh = &Refresh{
 		{
 			Noun: "cloud-init drive", Buses: driveBuses, Holds: isCloudInitDrive, At: "initialization.*", Pairing: ByField,
 			SlotField: "interface", Marker: "interface", Sees: seenWhileEmpty,
-			Fields: []Reading{{"datastore_id", volumeKeys, "", asDatastore}},
+			Fields: []Reading{{"datastore_id", volumeKeys, "", asDatastore}, {"file_format", ":*", kept, asFormat}},
 		},
 		{
 			Noun: "CD-ROM", Buses: driveBuses, Holds: isCDROM, At: "cdrom.*", Pairing: ByField, SlotField: "interface", Marker: "file_id",
@@ -119,7 +128,7 @@ var bpgVMRefresh = &Refresh{
 			KeepsLast: true,
 			Fields: []Reading{
 				{"datastore_id", volumeKeys, "", asDatastore}, {"type", ":efitype", "2m", asText},
-				{"pre_enrolled_keys", ":pre-enrolled-keys", "", asFlag},
+				{"pre_enrolled_keys", ":pre-enrolled-keys", "", asFlag}, {"file_format", ":*", kept, asFormat},
 			},
 		},
 		{
@@ -137,7 +146,7 @@ var bpgVMRefresh = &Refresh{
 			Fields: []Reading{
 				{"id", ":|host", "", asText}, {"mapping", ":mapping", "", asText}, {"mdev", ":mdev", "", asText},
 				{"pcie", ":pcie", "", asFlag},
-				{"rombar", ":rombar", kept, asFlag}, {"rom_file", ":romfile", "", asText}, {"xvga", ":x-vga", "", asFlag},
+				{"rombar", ":rombar", "1", asFlag}, {"rom_file", ":romfile", "", asText}, {"xvga", ":x-vga", "", asFlag},
 			},
 		},
 		{
@@ -160,12 +169,16 @@ var bpgVMRefresh = &Refresh{
 			Noun: "share", Buses: []string{"virtiofs"}, At: "virtiofs.*", Pairing: InOrder, Marker: "mapping", Sees: seenUnlessInherited,
 			Fields: []Reading{
 				{"mapping", ":|dirid", "", asText}, {"cache", ":cache", "auto", asText}, {"direct_io", ":direct-io", "", asFlag},
+				{"expose_acl", ":expose-acl", "", asFlag}, {"expose_xattr", ":expose-xattr|expose-acl", "", asFlag},
 			},
 		},
 		{
 			Noun: "NUMA node", Buses: []string{"numa"}, At: "numa.*", Pairing: ByField, SlotField: "device", Marker: "device",
 			Sees: neverSeen, KeepsLast: true,
-			Fields: []Reading{{"cpus", ":cpus", "", asText}, {"hostnodes", ":hostnodes", "", asText}, {"memory", ":memory", "", asMiB}},
+			Fields: []Reading{
+				{"cpus", ":cpus", "", asText}, {"hostnodes", ":hostnodes", "", asText}, {"memory", ":memory", "", asMiB},
+				{"policy", ":policy", kept, asText},
+			},
 		},
 	},
 }
@@ -183,6 +196,11 @@ var bpgContainerRefresh = &Refresh{
 		{When{CloneSkipsDefault: true}, []Reading{
 			{"protection", "protection", "", asFlag}, {"description", "description", "", asProse}, {"template", "template", "", asFlag},
 		}},
+		{When{CloneSkipsDefault: true, Span: Span{From: "0.74.1"}}, []Reading{{"unprivileged", "unprivileged", "", asFlag}}},
+		{When{Needs: "cpu.0.units", Span: Span{From: "0.102.0"}}, []Reading{{"cpu.0.units", "cpuunits", "0", asNumber}}},
+		{When{Span: Span{From: "0.89.0"}}, []Reading{{"environment_variables", "env", "", asEnvironment}}},
+		{When{CloneNeeds: bpgInit + "hostname", Span: Span{From: "0.98.0"}}, []Reading{{bpgInit + "entrypoint", "entrypoint", "", asText}}},
+		{When{Needs: bpgInit + "dns.0.server"}, []Reading{bpgDNS[0], {bpgInit + "dns.0.server", "nameserver", "", asText}}},
 		{When{CloneSkipsDefault: true, Span: Span{From: "0.106.0"}}, []Reading{
 			{"start_on_boot", "onboot", "", asFlag}, {"hook_script_file_id", "hookscript", "", asText},
 		}},
@@ -238,6 +256,13 @@ var bpgContainerRefresh = &Refresh{
 			Fields: []Reading{
 				{"path", ":|path", "", asText}, {"uid", ":uid", "0", asNumber}, {"gid", ":gid", "0", asNumber},
 				{"mode", ":mode", kept, asText}, {"deny_write", ":deny-write", "", asFlag},
+			},
+		},
+		{
+			When: When{Span: Span{From: "0.97.0"}}, Noun: "ID map", Buses: []string{"idmap"}, At: "idmap.*", Marker: "type",
+			Fields: []Reading{
+				{"type", ":*", "", asWord(0, map[string]string{"u": "uid", "g": "gid"})}, {"container_id", ":*", "", asWord(1, nil)},
+				{"host_id", ":*", "", asWord(2, nil)}, {"size", ":*", "", asWord(3, nil)},
 			},
 		},
 	},

@@ -85,6 +85,7 @@ func anyText(values Values, prefix string, paths Path) bool {
 
 func (c *Comparison) meets(when *When) bool {
 	return (when.Needs == "" || anyText(c.Recorded, "", when.Needs)) && !anyText(c.Recorded, "", when.Unless) &&
+		(when.Option == "" || c.config[when.Option] != "") &&
 		(!c.clone || when.CloneNeeds == "" || anyText(c.Recorded, "", when.CloneNeeds))
 }
 

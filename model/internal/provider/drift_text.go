@@ -4,6 +4,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"pvefleet/model/attrpath"
 )
 
 // optionLabels has labels for the options whose Proxmox names are unclear. Any other setting uses its option and key.
@@ -12,6 +14,7 @@ var optionLabels = map[string]string{
 	"arch": "architecture", "args": "KVM arguments", "bios": "BIOS", "boot": "boot order", "boot:order": "boot order",
 	"cicustom": "cloud-init snippets", "cicustom:meta": "meta data", "cicustom:network": "network data", "cicustom:user": "user data",
 	"cicustom:vendor": "vendor data", "citype": "cloud-init type", "ciupgrade": "cloud-init upgrade", "ciuser": "cloud-init user",
+	"cipassword": "cloud-init password", "entrypoint": "entry point", "env": "environment", "smbios1:uuid": "SMBIOS UUID",
 	"cmode": "console mode", "cpu:|cputype": "CPU type", "cpu:flags": "CPU flags", "cpulimit": "CPU limit", "cpuunits": "CPU units",
 	"hookscript": "hook script", "ivshmem:size": "shared memory", "keephugepages": "keep hugepages", "kvm": "KVM",
 	"memory:|current": "memory", "nameserver": "DNS servers", "numa": "NUMA", "onboot": "start at boot", "ostype": "OS type",
@@ -33,13 +36,17 @@ func (s *Reading) label(slot string) string {
 		return "datastore of " + slot
 	case s.Form == asNICMAC:
 		label = "MAC"
+	case s.Form == asFormat:
+		label = "format"
 	case label != "":
+	case strings.HasPrefix(s.From, "smbios1:"):
+		label = "SMBIOS " + keys
 	case strings.HasPrefix(s.From, "ipconfig"):
 		return "net" + strings.TrimPrefix(s.From, "ipconfig") + " address"
 	case slot == "":
 		label = strings.Replace(s.From, ":", " ", 1)
 	case keys == "*":
-		label = s.Path
+		label = attrpath.Last(s.Path)
 	default:
 		label = keys[strings.LastIndexByte(keys, '|')+1:]
 	}
@@ -74,7 +81,9 @@ func (o Outside) Shown(sensitive bool) (was, is string) {
 
 func onOrOff(on bool) string { return map[bool]string{true: "on", false: "off"}[on] }
 
-func powerWord(running bool) string { return map[bool]string{true: "running", false: "stopped"}[running] }
+func powerWord(running bool) string {
+	return map[bool]string{true: "running", false: "stopped"}[running]
+}
 
 // exactSize does not round, since two sizes that round alike still differ.
 func exactSize(size Unit) string {

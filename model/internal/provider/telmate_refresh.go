@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strconv"
@@ -51,7 +52,8 @@ var telmateDiskFields = []Reading{
 	{"asyncio", ":aio", "", asText}, {"backup", ":backup", "1", asFlag}, {"cache", ":cache", "", asText},
 	{"discard", ":discard", "", asFlag}, {"emulatessd", ":ssd", "", asFlag}, {"iothread", ":iothread", "", asFlag},
 	{"readonly", ":ro", "", asFlag}, {"replicate", ":replicate", "1", asFlag}, {"serial", ":serial", "", asText},
-	{"wwn", ":wwn", "", asText},
+	{"wwn", ":wwn", "", asText}, {"format", ":*", kept, asFormat},
+	{"iops_r_burst_length", ":iops_rd_max_length", "0", asNumber}, {"iops_wr_burst_length", ":iops_wr_max_length", "0", asNumber},
 	{"mbps_r_concurrent", ":mbps_rd", "0", asNumber}, {"mbps_r_burst", ":mbps_rd_max", "0", asNumber},
 	{"mbps_wr_concurrent", ":mbps_wr", "0", asNumber}, {"mbps_wr_burst", ":mbps_wr_max", "0", asNumber},
 	{"iops_r_concurrent", ":iops_rd", "0", asNumber}, {"iops_r_burst", ":iops_rd_max", "0", asNumber},
@@ -62,6 +64,50 @@ var telmateNICFields = []Reading{
 	{"bridge", ":bridge", kept, asText}, {"model", ":*", "", asNICModel}, {"macaddr", ":*", "", asNICMAC},
 	{"firewall", ":firewall", "", asFlag}, {"link_down", ":link_down", "", asFlag}, {"mtu", ":mtu", "0", asNumber},
 	{"queues", ":queues", "0", asNumber}, {"rate", ":rate", "0", asTelmateRate},
+}
+
+var telmatePCIFields = []Reading{
+	{"mapping_id", ":mapping", "", asText}, {"pcie", ":pcie", "", asFlag}, {"primary_gpu", ":x-vga", "", asFlag},
+	{"rombar", ":rombar", "1", asFlag}, {"mdev", ":mdev", "", asText},
+	{"device_id", ":device-id", "", asText}, {"vendor_id", ":vendor-id", "", asText},
+	{"sub_device_id", ":sub-device-id", "", asText}, {"sub_vendor_id", ":sub-vendor-id", "", asText},
+}
+
+// telmateMappedPCIs describes the pcis tree, whose slots are not named as in Proxmox. The provider reads only mapped devices into it.
+func telmateMappedPCIs() (groups []OptionGroup) {
+	for i := range 16 {
+		at, slot := "pcis.0.pci"+strconv.Itoa(i)+".0.mapping.0.", "hostpci"+strconv.Itoa(i)
+		added := OptionGroup{When: When{Span: Span{From: "3.0.1-rc5"}, Unless: Path("pci.0.id hostpci.0.host " + at + "mapping_id")}}
+		added.Settings = []Reading{{at + "mapping_id", slot + ":mapping", kept, asText}}
+		declared := OptionGroup{When: When{Needs: Path(at + "mapping_id"), Option: slot}}
+		for _, field := range telmatePCIFields {
+			declared.Settings = append(declared.Settings, Reading{at + field.Path, slot + field.From, field.Unset, field.Form})
+		}
+		groups = append(groups, added, declared)
+	}
+	return groups
+}
+
+// telmateUSBFields returns the fields of a USB device. In the usbs tree, each kind of device has them in a block of its own.
+func telmateUSBFields(inTree bool) (fields []Reading) {
+	for _, kind := range []string{"device", "port", "mapping"} {
+		id := func(usb string) string {
+			switch host := cmp.Or(property(usb, "host"), property(usb, "")); {
+			case kind == "mapping":
+				return property(usb, "mapping")
+			case kind == "device" && strings.Contains(host, ":"), kind == "port" && strings.Contains(host, "-"):
+				return host
+			}
+			return ""
+		}
+		usb3 := func(usb string) string { return strconv.FormatBool(id(usb) != "" && isOn(property(usb, "usb3"))) }
+		if block := kind + ".0."; inTree {
+			fields = append(fields, Reading{block + kind + "_id", ":*", "", &Form{Read: id}}, Reading{block + "usb3", ":*", "", &Form{Read: usb3}})
+		} else {
+			fields = append(fields, Reading{kind + "_id", ":*", "", &Form{Read: id}})
+		}
+	}
+	return fields
 }
 
 // telmateDrives describes one kind of drive in the disks tree.
@@ -85,7 +131,7 @@ func holdsNoVolume(values Values, slot string) bool {
 
 var telmateVMRefresh = &Refresh{
 	Pool: true, HAState: "hastate",
-	Options: []OptionGroup{
+	Options: append(telmateMappedPCIs(), []OptionGroup{
 		{When{Needs: "cpu.0.cores"}, []Reading{
 			{"cpu.0.cores", "cores", "1", asNumber}, {"cpu.0.sockets", "sockets", "1", asNumber},
 			{"cpu.0.type", "cpu:|cputype", "host", asText}, {"cpu.0.vcores", "vcpus", "0", asNumber},
@@ -115,7 +161,8 @@ var telmateVMRefresh = &Refresh{
 		telmateStartup,
 		{When{Unless: "startup_shutdown.0.order"}, []Reading{{"startup", "startup", "", asProperties}}},
 		{When{}, telmateIPConfigs},
-	},
+		{When{}, append(smbiosReadings(), Reading{"smbios.0.uuid", "smbios1:uuid", kept, asText})},
+	}...),
 	Devices: []DeviceList{
 		{
 			When: When{Span: Span{From: "3.0.1-rc5"}}, Noun: "NIC", Buses: []string{"net"}, At: "network.*", Pairing: ByNumberField,
@@ -127,6 +174,8 @@ var telmateVMRefresh = &Refresh{
 			Marker: "model", KeepsLast: true, Fields: append([]Reading{{"tag", ":tag", "-1", asVLANOrNone}}, telmateNICFields...),
 		},
 		telmateDrives(diskNoun, "disk", "size", isVolume, telmateDiskFields),
+		telmateDrives("passed-through disk", "passthrough", "file", isHostDisk,
+			append([]Reading{{"file", volumeKeys, "", asText}}, telmateDiskFields[2:]...)),
 		telmateDrives("cloud-init drive", "cloudinit", "storage", isCloudInitDrive, []Reading{{"storage", volumeKeys, "", asDatastore}}),
 		telmateDrives("CD-ROM", "cdrom", "passthrough", isCDROM, []Reading{{"iso", volumeKeys, "", asTextBut("none", "cdrom")}}),
 		{
@@ -145,20 +194,34 @@ var telmateVMRefresh = &Refresh{
 		},
 		{
 			When: When{Span: Span{From: "3.0.2-rc02"}}, Noun: "random source", Buses: []string{"rng"}, At: "rng.*", Marker: "source",
-			KeepsLast: true, Fields: []Reading{{"source", ":|source", "", asText}},
+			KeepsLast: true,
+			Fields: []Reading{
+				{"source", ":|source", "", asText}, {"limit", ":max_bytes", kept, asNumber}, {"period", ":period", kept, asNumber},
+			},
 		},
 		{
-			When: When{Span: Span{From: "3.0.1-rc5"}, Needs: "usb.0.id"}, Noun: "USB device", Buses: []string{"usb"}, At: "usb.*",
-			Pairing: ByNumberField, SlotField: "id", Marker: "id", KeepsLast: true, Fields: []Reading{{"usb3", ":usb3", "", asFlag}},
+			When: When{Span: Span{From: "3.0.1-rc5"}, Needs: "usb.0.id", Unless: "usb.0.host"}, Noun: "USB device",
+			Buses: []string{"usb"}, At: "usb.*", Pairing: ByNumberField, SlotField: "id", Marker: "id", KeepsLast: true,
+			Fields: append(telmateUSBFields(false), Reading{"usb3", ":usb3", "", asFlag}),
+		},
+		{
+			When: When{Span: Span{From: "3.0.1-rc5"}, Needs: "usb.0.host"}, Noun: "USB device", Buses: []string{"usb"}, At: "usb.*",
+			Pairing: ByNumberField, SlotField: "id", Marker: "id", KeepsLast: true,
+			Fields: []Reading{{"host", ":|host", "", asText}, {"usb3", ":usb3", "", asFlag}},
 		},
 		{
 			When: When{Span: Span{From: "3.0.1-rc5"}, Unless: "usb.0.id"}, Noun: "USB device", Buses: []string{"usb"}, At: "usbs.0.*.0",
-			Pairing: ByName, KeepsLast: true,
+			Pairing: ByName, KeepsLast: true, Fields: telmateUSBFields(true),
 		},
 		{
 			When: When{Span: Span{From: "3.0.1-rc5"}, Needs: "pci.0.id"}, Noun: "PCI device", Buses: []string{"hostpci"}, At: "pci.*",
 			Pairing: ByNumberField, SlotField: "id", Marker: "id", KeepsLast: true,
-			Fields: []Reading{{"raw_id", ":|host", "", asText}, {"mapping_id", ":mapping", "", asText}, {"pcie", ":pcie", "", asFlag}},
+			Fields: append([]Reading{{"raw_id", ":|host", "", asText}}, telmatePCIFields...),
+		},
+		{
+			When: When{Span: Span{From: "3.0.1-rc5"}, Needs: "hostpci.0.host"}, Noun: "PCI device", Buses: []string{"hostpci"},
+			At: "hostpci.*", Pairing: InOrder, Marker: "host", KeepsLast: true,
+			Fields: []Reading{{"host", ":|host", "", asText}, {"pcie", ":pcie", "", asBit}, {"rombar", ":rombar", "1", asBit}},
 		},
 	},
 }
