@@ -5,20 +5,21 @@ import "strings"
 // Command is something that pvefleet does, written as its arguments. The console has a key or an action for each.
 type Command string
 
-// The commands that a fix can point to. NAME stands for a guest.
+// The commands that a fix can point to. NAME and SNAPSHOT stand for their arguments.
 const (
-	CommandStart    Command = "start NAME"
-	CommandStop     Command = "stop NAME"
-	CommandWait     Command = "wait NAME"
-	CommandConsole  Command = "console NAME"
-	CommandWebLink  Command = "console --web NAME"
-	CommandDiagnose Command = "doctor NAME"
-	CommandRestore  Command = "restore NAME"
-	CommandBackups  Command = "backups NAME"
-	CommandAdopt    Command = "adopt NAME"
-	CommandDoctor   Command = "doctor"
-	CommandAttach   Command = "attach"
-	CommandHistory  Command = "history"
+	CommandStart          Command = "start NAME"
+	CommandStop           Command = "stop NAME"
+	CommandWait           Command = "wait NAME"
+	CommandConsole        Command = "console NAME"
+	CommandWebLink        Command = "console --web NAME"
+	CommandDiagnose       Command = "doctor NAME"
+	CommandRestore        Command = "restore NAME"
+	CommandBackups        Command = "backups NAME"
+	CommandAdopt          Command = "adopt NAME"
+	CommandDeleteSnapshot Command = "snapshot delete NAME SNAPSHOT"
+	CommandDoctor         Command = "doctor"
+	CommandAttach         Command = "attach"
+	CommandHistory        Command = "history"
 )
 
 // Advice is a fix that points to a command, such as "To start it, " + how + ".". The console words the how as keys.
@@ -26,8 +27,8 @@ type Advice struct {
 	Before  string
 	Command Command
 	// Guest is the name or VMID that the command takes.
-	Guest string
-	After string
+	Guest, Snapshot string
+	After           string
 }
 
 // WhyNotUp is the advice to look for the reason why a guest is not up.
@@ -37,7 +38,7 @@ func WhyNotUp(guest string) Advice {
 
 // Advising returns the finding with the advice, and with a Fix that words it for the command line.
 func (f Finding) Advising(advice Advice) Finding {
-	f.Advice = advice
-	f.Fix = advice.Before + "run `pvefleet " + strings.Replace(string(advice.Command), "NAME", advice.Guest, 1) + "`" + advice.After
+	arguments := strings.NewReplacer("NAME", advice.Guest, "SNAPSHOT", advice.Snapshot).Replace(string(advice.Command))
+	f.Advice, f.Fix = advice, advice.Before+"run `pvefleet "+arguments+"`"+advice.After
 	return f
 }

@@ -37,8 +37,11 @@ func (r *reviewer) checkSnapshots(s *reviewedChange, live model.LiveGuest, sure 
 		return
 	}
 	block := func(severity model.Severity, code, what string) {
-		s.report(severity, code, "it has snapshots ("+strings.Join(snapshots, ", ")+"), so Proxmox "+what,
-			"Delete each first, and plan again: pvefleet snapshot delete "+s.Name+" "+snapshots[0])
+		message := "it has snapshots (" + strings.Join(snapshots, ", ") + "), so Proxmox " + what
+		s.Findings = append(s.Findings, model.Finding{Code: code, Severity: severity, Message: message, Address: s.address}.Advising(model.Advice{
+			Before: "Delete each first, and plan again. To delete one, ", After: ".",
+			Command: model.CommandDeleteSnapshot, Guest: s.Name, Snapshot: snapshots[0],
+		}))
 	}
 	if slots := s.movedDisks(); len(slots) > 0 {
 		block(blockerIf(sure), "snapshots-block-move", "refuses to move "+strings.Join(slots, ", ")+" to another datastore")

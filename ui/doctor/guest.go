@@ -9,6 +9,7 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/workflow/doctor"
+	"pvefleet/ui/event"
 	"pvefleet/ui/kit"
 )
 
@@ -29,9 +30,13 @@ type guestScreen struct {
 	member   model.Member
 	extra    []kit.Binding
 	report   doctor.GuestReport
+	seen     *sighting
 	running  bool
 	scroller kit.Scroller
 }
+
+// sighting is what the console last saw of the guest.
+type sighting struct{ node, status, lock, ip string }
 
 // NewGuest returns the screen that shows why a guest is not up. The extra keys are the next things to try.
 func NewGuest(examiner GuestExaminer, member model.Member, extra ...kit.Binding) kit.Screen {
@@ -40,10 +45,25 @@ func NewGuest(examiner GuestExaminer, member model.Member, extra ...kit.Binding)
 
 func (s *guestScreen) examine() tea.Cmd {
 	s.running = true
+	member := s.member
 	return func() tea.Msg {
-		report, err := s.examiner.ExamineGuest(s.Context(), s.member)
+		report, err := s.examiner.ExamineGuest(s.Context(), member)
 		return guestExamined{s, report, err}
 	}
+}
+
+// follow reports whether the guest has changed since the last check, as it does when the user takes the fix.
+func (s *guestScreen) follow(fleet event.Fleet) bool {
+	at := slices.IndexFunc(fleet.Members, func(m model.Member) bool { return m.Identity() == s.member.Identity() })
+	if at < 0 || s.running && s.seen != nil {
+		return false
+	}
+	before := s.seen
+	s.member, s.seen = fleet.Members[at], &sighting{}
+	if live := s.member.Live; live != nil {
+		s.seen = &sighting{live.Node, live.Status, live.Lock, fleet.Live.Addresses[live.VMID].IP}
+	}
+	return before != nil && *before != *s.seen
 }
 
 // Update implements kit.Screen.
@@ -51,6 +71,10 @@ func (s *guestScreen) Update(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
 	case kit.Shown:
 		if !s.running {
+			return s.examine()
+		}
+	case event.Fleet:
+		if s.follow(msg) {
 			return s.examine()
 		}
 	case guestExamined:

@@ -4,12 +4,14 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"testing"
 
 	tea "charm.land/bubbletea/v2"
 
 	"pvefleet/model"
 	"pvefleet/model/workflow/doctor"
+	"pvefleet/ui/event"
 	"pvefleet/ui/kit"
 	"pvefleet/ui/kit/kittest"
 )
@@ -53,5 +55,23 @@ func TestAClusterThatCannotBeReadIsAFailure(t *testing.T) {
 	driver := kittest.Drive(t, NewGuest(&fixedExaminer{err: failure}, web)).Send(kit.Shown{})
 	if !slices.Contains(driver.Sent, tea.Msg(kit.FailureMsg{Err: failure})) {
 		t.Errorf("it sent only %v", driver.Sent)
+	}
+}
+
+func TestTheFixNamesAKeyAndTheChecksRunAgainOnceTheGuestChanges(t *testing.T) {
+	fleet := func(status string) event.Fleet {
+		return event.Fleet{Members: []model.Member{{Live: &model.LiveGuest{VMID: 102, Name: "web-02", Status: status}}}}
+	}
+	stopped := model.Finding{Severity: model.Blocker, Message: "it is stopped"}.
+		Advising(model.Advice{Before: "To start it, ", Command: model.CommandStart, Guest: "web-02", After: "."})
+	examiner := &fixedExaminer{report: doctor.GuestReport{Name: "web-02"}}
+	examiner.report.Checks = []doctor.Check{{Name: "Power", Findings: []model.Finding{stopped}}}
+	screen := NewGuest(examiner, web)
+	driver := kittest.Drive(t, screen).Send(kit.Shown{}).Send(fleet("stopped"))
+	examiner.report = doctor.GuestReport{Name: "web-02", IP: "10.0.0.12"}
+	for _, step := range [][2]string{{"stopped", "To start it, press : and choose Start."}, {"running", "web-02 is up at 10.0.0.12"}} {
+		if driver.Send(fleet(step[0])); !strings.Contains(screen.View(80, 24), step[1]) {
+			t.Errorf("while it is %s, the screen is:\n%s", step[0], screen.View(80, 24))
+		}
 	}
 }

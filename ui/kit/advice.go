@@ -4,18 +4,19 @@ import "pvefleet/model"
 
 // ways says how the console does each command.
 var ways = map[model.Command]string{
-	model.CommandStart:    "press : and choose Start",
-	model.CommandStop:     "press : and choose Stop",
-	model.CommandWait:     "press r in a minute",
-	model.CommandConsole:  "press t",
-	model.CommandWebLink:  "press : and choose Copy the web interface link",
-	model.CommandDiagnose: "press W",
-	model.CommandRestore:  "press T",
-	model.CommandBackups:  "press ctrl+g",
-	model.CommandAdopt:    "press A",
-	model.CommandDoctor:   "see the Doctor tab",
-	model.CommandAttach:   "see the Activity tab",
-	model.CommandHistory:  "see the Activity tab",
+	model.CommandStart:          "press : and choose Start",
+	model.CommandStop:           "press : and choose Stop",
+	model.CommandWait:           "press r in a minute",
+	model.CommandConsole:        "press t",
+	model.CommandWebLink:        "press : and choose Copy the web interface link",
+	model.CommandDiagnose:       "press W",
+	model.CommandRestore:        "press T",
+	model.CommandBackups:        "press ctrl+g",
+	model.CommandAdopt:          "press A",
+	model.CommandDeleteSnapshot: "press : and choose Delete a snapshot",
+	model.CommandDoctor:         "see the Doctor tab",
+	model.CommandAttach:         "see the Activity tab",
+	model.CommandHistory:        "see the Activity tab",
 }
 
 // fixOf returns a finding's fix, with keys in place of a command.

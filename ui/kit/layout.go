@@ -141,7 +141,11 @@ func Findings(findings []model.Finding, width int) []string {
 		sign, style := SeverityMark(finding.Severity)
 		lines = append(lines, Wrap(" "+style.Of(sign)+" "+indentFollowingLines(finding.Message), width, 2)...)
 		if fix := fixOf(finding); fix != "" {
-			lines = append(lines, Wrap("   "+Dim.Of("Fix:")+" "+indentFollowingLines(fix), width, 0)...)
+			// Wrap breaks at hyphens, which would split a command's flag or a guest's name.
+			const unbroken = "\u2011"
+			for _, line := range Wrap("   "+Dim.Of("Fix:")+" "+strings.ReplaceAll(indentFollowingLines(fix), "-", unbroken), width, 0) {
+				lines = append(lines, strings.ReplaceAll(line, unbroken, "-"))
+			}
 		}
 	}
 	return lines

@@ -124,7 +124,7 @@ func (p *progressScreen) Keys() []kit.Binding {
 	return append([]kit.Binding{
 		kit.Key("e", "edit the files to match", "Edit the files, so that the next apply does not undo this", func() tea.Cmd {
 			return form.Propose(p.session, p.fleet, func(editor editing.Editor) (*editing.Proposal, error) {
-				return editor.SetPower(editable, running)
+				return operating.KeepPower(editor, editable, running)
 			})
 		}).Unless(len(editable) == 0, cmp.Or(p.revertWarning(), "The next apply does not undo this.")).Writing(),
 		kit.Key("o", "log", "Show the log of its tasks", p.showLog),

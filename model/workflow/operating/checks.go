@@ -313,7 +313,7 @@ func (c *check) checkNextApplyReverts() {
 	if c.Runs {
 		undoes = "stopped, so the next apply stops it again"
 	}
-	fix := "To keep it this way, set " + path + " = " + text + "."
+	fix := "To keep it this way, set " + path + " = " + text + ". That edit is offered afterwards."
 	if err := c.tryPowerEdit(); err != nil {
 		fix = "pvefleet cannot edit the files to match: " + c.Redactor.Text(err.Error()) + "."
 	} else {

@@ -14,6 +14,7 @@ import (
 	"pvefleet/model"
 	"pvefleet/model/journal"
 	"pvefleet/model/redact"
+	"pvefleet/model/review"
 	"pvefleet/model/workflow/applying"
 	"pvefleet/model/workflow/editing"
 	"pvefleet/model/workflow/internal/identity"
@@ -183,6 +184,18 @@ func (o *Offer) Editable() (addresses []string) {
 		}
 	}
 	return addresses
+}
+
+// KeepPower proposes the edit that keeps guests in the power state that an action gave them.
+// The editor compares with the state, which is behind, so the starts and stops that it reports for them are dropped.
+func KeepPower(editor editing.Editor, addresses []string, running bool) (*editing.Proposal, error) {
+	proposal, err := editor.SetPower(addresses, running)
+	if err == nil {
+		proposal.Changes = slices.DeleteFunc(proposal.Changes, func(change review.Change) bool {
+			return slices.Contains(addresses, change.Address) && len(change.Differences) == 1
+		})
+	}
+	return proposal, err
 }
 
 // Summary says what is done, and to which guests: "shut down web-01, web-02".
