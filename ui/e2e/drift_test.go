@@ -121,8 +121,8 @@ func TestEveryRecordedDriftIsAcceptedOrRefusedWithAReason(t *testing.T) {
 				t.Errorf("%s still has %v %v:\n%s", c.Name, members[c.Address].Drift, members[c.Address].ExtraDisks, block)
 			}
 		}
-		// A resource block has a place for nearly everything.
-		if refusals > len(r.Cases)/10 {
+		// A resource block has a place for nearly everything but secrets.
+		if refusals > max(len(r.Cases)/10, 2) {
 			t.Errorf("%d of %d were refused", refusals, len(r.Cases))
 		}
 	})

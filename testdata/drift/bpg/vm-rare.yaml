@@ -23,7 +23,7 @@ declared:
     format: {scsi0: +format=qcow2}
     efi-format: {efidisk0: +format=qcow2}
     rombar: {hostpci0: mapping=gpu}
-    share-acl: {virtiofs0: +expose-acl=1}
+    share-acl: {virtiofs0: "share,expose-acl=1"}
     numa-policy: {numa0: +policy=bind}
     sev: {amd-sev: +no-debug=1}
     password-deleted: {cipassword: ""}
