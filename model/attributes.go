@@ -1,6 +1,8 @@
 package model
 
 import (
+	"iter"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -64,6 +66,9 @@ func (a Attributes) Has(path string) bool {
 	}
 	return false
 }
+
+// Paths returns every path that has a value, in no order.
+func (a Attributes) Paths() iter.Seq[string] { return maps.Keys(a) }
 
 // Elements returns the paths of the elements of the list at path, in order.
 func (a Attributes) Elements(path string) []string {

@@ -2,7 +2,6 @@ package model
 
 import (
 	"cmp"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -95,18 +94,6 @@ type RestoreRequest struct {
 	Force bool
 }
 
-// PowerAction changes whether a guest runs.
-type PowerAction string
-
-// The power actions. Stop cuts the power, and only a VM can be reset.
-const (
-	PowerStart    PowerAction = "start"
-	PowerShutdown PowerAction = "shutdown"
-	PowerStop     PowerAction = "stop"
-	PowerReboot   PowerAction = "reboot"
-	PowerReset    PowerAction = "reset"
-)
-
 // BackupJob is a scheduled backup of its VMIDs, or of a pool, or of all guests but those excluded.
 type BackupJob struct {
 	ID, Storage, Schedule string
@@ -130,79 +117,4 @@ func (j BackupJob) Includes(guest LiveGuest) bool {
 		return slices.Contains(j.VMIDs, guest.VMID)
 	}
 	return (j.All || len(j.Exclude) > 0) && !slices.Contains(j.Exclude, guest.VMID)
-}
-
-// MissingForBackup lists the privileges that the caller lacks to back a guest up to a storage, each as "PRIVILEGE on PATH".
-func (p Permissions) MissingForBackup(storage string, vmid int) (missing []string) {
-	for _, need := range [][2]string{{"VM.Backup", GuestACL(vmid)}, {"Datastore.AllocateSpace", "/storage/" + storage}} {
-		if !p.Allows(need[1], need[0]) {
-			missing = append(missing, need[0]+" on "+need[1])
-		}
-	}
-	return missing
-}
-
-// OmissionReason says why a volume is in no backup.
-type OmissionReason string
-
-// The reasons, in the words that follow a volume's name.
-const (
-	OmittedByFlag     OmissionReason = "backup=0"
-	OmittedMountPoint OmissionReason = "mount point without backup=1"
-	OmittedBindMount  OmissionReason = "bind mount"
-	OmittedDevice     OmissionReason = "device mount"
-	OmittedShare      OmissionReason = "shared directory"
-	OmittedUnused     OmissionReason = "unused disk"
-)
-
-// Omission is a volume of a guest that a backup does not hold.
-type Omission struct {
-	// Slot is such as "scsi1" or "mp0". Path is where a container mounts it.
-	Slot, Path string
-	Reason     OmissionReason
-}
-
-// String writes it as "scsi1 (backup=0)" or "mp0 at /srv (bind mount)".
-func (o Omission) String() string {
-	if o.Path == "" {
-		return o.Slot + " (" + string(o.Reason) + ")"
-	}
-	return o.Slot + " at " + o.Path + " (" + string(o.Reason) + ")"
-}
-
-// NotInBackup lists the volumes that a backup of the guest would leave out.
-func (c GuestConfig) NotInBackup(kind Kind) (omissions []Omission) {
-	for _, slot := range slices.SortedFunc(maps.Keys(c), c.compareSlots) {
-		if reason := omitted(kind, slot, c[slot]); reason != "" {
-			omissions = append(omissions, Omission{Slot: slot, Path: Properties(c[slot])["mp"], Reason: reason})
-		}
-	}
-	return omissions
-}
-
-func omitted(kind Kind, slot, setting string) OmissionReason {
-	switch family := strings.TrimRight(slot, "0123456789"); {
-	case family == "unused":
-		return OmittedUnused
-	case family == "virtiofs":
-		return OmittedShare
-	case !diskSlot.MatchString(slot):
-		return ""
-	}
-	drive := Properties(setting)
-	volume, flag := cmp.Or(drive[""], drive["file"], drive["volume"]), strings.ToLower(drive["backup"])
-	off := slices.Contains([]string{"0", "no", "off", "false"}, flag)
-	switch {
-	case kind != KindLXC && off && drive["media"] != "cdrom":
-		return OmittedByFlag
-	case kind != KindLXC || slot == "rootfs":
-		return ""
-	case strings.HasPrefix(volume, "/dev/"):
-		return OmittedDevice
-	case strings.HasPrefix(volume, "/"):
-		return OmittedBindMount
-	case off || flag == "":
-		return OmittedMountPoint
-	}
-	return ""
 }

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"pvefleet/model/lists"
 )
 
 // Cover is one read of the cluster's backups and backup jobs. Do not change it once it is in use.
@@ -108,7 +110,7 @@ func (c *Cover) Unseen(vmid int, node string) string {
 		}
 	}
 	for _, storage := range c.Storages {
-		switch path := "/storage/" + storage; {
+		switch path := StorageACL(storage); {
 		case c.Permissions.Allows(path, "Datastore.Allocate"):
 		case !c.Permissions.Allows(path, "Datastore.AllocateSpace"):
 			return "the login lacks Datastore.AllocateSpace on " + path
@@ -125,12 +127,7 @@ func (c *Cover) Unseen(vmid int, node string) string {
 
 // Newest returns the guest's newest backup that is not known to be damaged.
 func (g GuestCover) Newest() (Backup, bool) {
-	for _, backup := range g.Backups {
-		if !backup.Damaged() {
-			return backup, true
-		}
-	}
-	return Backup{}, false
+	return lists.Find(g.Backups, func(backup Backup) bool { return !backup.Damaged() })
 }
 
 // Scheduled reports whether an enabled job backs the guest up.

@@ -1,3 +1,3 @@
-// Package model holds the nouns that every other package shares: a guest as it
+// Package model holds the types that every other package shares: a guest as it
 // is declared, recorded and live, and the join of those three views.
 package model

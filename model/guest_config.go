@@ -7,6 +7,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"pvefleet/model/internal/provider"
+	"pvefleet/model/lists"
 )
 
 // GuestConfig is a guest's configuration as Proxmox holds it: net0, scsi0, cicustom and the rest.
@@ -46,8 +49,7 @@ func (c GuestConfig) Spec(guest LiveGuest) Spec {
 		case nicSlot.MatchString(slot):
 			spec.NICs = append(spec.NICs, c.nic(slot))
 		case diskSlot.MatchString(slot):
-			drive := Properties(c[slot])
-			volume := cmp.Or(drive[""], drive["file"], drive["volume"])
+			drive, volume := Properties(c[slot]), VolumeIn(c[slot])
 			if strings.Contains(volume, "cloudinit") {
 				spec.CloudInit = true
 			} else if drive["media"] != "cdrom" {
@@ -91,8 +93,7 @@ func (c GuestConfig) compareSlots(a, b string) int {
 		}
 		return len(bootOrder)
 	}
-	bus := func(slot string) string { return strings.TrimRight(slot, "0123456789") }
-	return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(bus(a), bus(b)), cmp.Compare(len(a), len(b)), cmp.Compare(a, b))
+	return cmp.Or(cmp.Compare(rank(a), rank(b)), lists.CompareNumbered(a, b))
 }
 
 func (c GuestConfig) nic(slot string) NIC {
@@ -114,6 +115,12 @@ func (c GuestConfig) nic(slot string) NIC {
 func atoi(text string) int {
 	number, _ := strconv.Atoi(text)
 	return number
+}
+
+// Properties parses a Proxmox property string such as
+// "local-lvm:vm-101-disk-0,size=20G". A leading bare value gets the key "".
+func Properties(text string) map[string]string {
+	return provider.Properties(text)
 }
 
 // IsNICSlot reports whether a configuration key is a network device, such as net0.

@@ -50,6 +50,9 @@ func (m Member) Name() string {
 	return name
 }
 
+// Label returns its name for a message, or its Identity if it has none.
+func (m Member) Label() string { return cmp.Or(m.Name(), m.Identity()) }
+
 // VMID returns the id that it has, or else the one that it is to get, or 0.
 func (m Member) VMID() int {
 	declared, recorded := m.written()
@@ -90,19 +93,19 @@ func (m Member) Tags() []string {
 // Cores returns the virtual CPUs that it has, or else those that it is to get.
 func (m Member) Cores() float64 {
 	declared, recorded := m.written()
-	return cmp.Or(m.live().Cores, float64(declared.vCPUs()), float64(recorded.vCPUs()))
+	return cmp.Or(m.live().Cores, float64(declared.VCPUs()), float64(recorded.VCPUs()))
 }
 
 // Memory returns the memory that it has, or else what it is to get.
 func (m Member) Memory() Size {
 	declared, recorded := m.written()
-	return cmp.Or(m.live().Memory, Size(cmp.Or(declared.MemoryMB, recorded.MemoryMB))*MiB)
+	return cmp.Or(m.live().Memory, declared.Memory(), recorded.Memory())
 }
 
 // Disk returns the size of its system disk.
 func (m Member) Disk() Size {
 	declared, recorded := m.written()
-	return cmp.Or(m.live().Disk, Size(cmp.Or(declared.DiskGB(), recorded.DiskGB())*float64(GiB)))
+	return cmp.Or(m.live().Disk, Gigabytes(cmp.Or(declared.DiskGB(), recorded.DiskGB())))
 }
 
 // DeclaredIP returns its address setting as written.
@@ -110,5 +113,3 @@ func (m Member) DeclaredIP() string {
 	declared, recorded := m.written()
 	return cmp.Or(declared.IP(), recorded.IP())
 }
-
-func (s Spec) vCPUs() int { return s.Cores * max(s.Sockets, 1) }

@@ -1,8 +1,6 @@
 package model
 
 import (
-	"iter"
-	"maps"
 	"strings"
 
 	"pvefleet/model/internal/provider"
@@ -35,9 +33,6 @@ func (p Provider) Name() string {
 
 // IsGuestType reports whether resources of this type are VMs or containers.
 func IsGuestType(resourceType string) bool { return provider.For(resourceType).IsGuest() }
-
-// Paths returns every path that has a value, in no order.
-func (a Attributes) Paths() iter.Seq[string] { return maps.Keys(a) }
 
 // FactPath returns the attribute that contains a fact of this guest, or would
 // hold it once set. It is "" when the resource has no place for the fact.

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"fmt"
 
 	"pvefleet/model/tfaddr"
@@ -45,6 +46,9 @@ type Guest struct {
 	// Unknowns says why a fact could not be evaluated.
 	Unknowns map[Fact]string
 }
+
+// Label returns the guest's name for a message, or its key or address if it has none.
+func (g Guest) Label() string { return cmp.Or(g.Name, g.Key, g.Address) }
 
 // Trigger is one reference in replace_triggered_by.
 type Trigger struct {

@@ -42,6 +42,9 @@ func ParseSize(text string, bareUnit Size) (Size, error) {
 	return 0, fmt.Errorf("%q is too large for a size", text)
 }
 
+// Gigabytes returns the size of a number of GiB, which is how providers give a disk's size.
+func Gigabytes(number float64) Size { return Size(number * float64(GiB)) }
+
 // In returns the size as a number of units.
 func (s Size) In(unit Size) float64 {
 	return float64(s) / float64(unit)

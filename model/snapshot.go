@@ -1,6 +1,11 @@
 package model
 
-import "time"
+import (
+	"slices"
+	"time"
+
+	"pvefleet/model/lists"
+)
 
 // Snapshot is the cluster as one reading of its resource list showed it.
 // It contains only what the credentials may see, so absent does not mean gone.
@@ -61,32 +66,25 @@ type Storage struct {
 	Used, Total Size
 }
 
+// Accepts reports whether the datastore takes a content type. One whose types are unknown is assumed to.
+func (s Storage) Accepts(content string) bool {
+	return len(s.Content) == 0 || slices.Contains(s.Content, content)
+}
+
+// HoldsBackups reports whether the datastore is known to take backups.
+func (s Storage) HoldsBackups() bool { return slices.Contains(s.Content, "backup") }
+
 // Node finds a node by name.
 func (s Snapshot) Node(name string) (Node, bool) {
-	for _, node := range s.Nodes {
-		if node.Name == name {
-			return node, true
-		}
-	}
-	return Node{}, false
+	return lists.Find(s.Nodes, func(node Node) bool { return node.Name == name })
 }
 
 // Guest finds a guest by VMID.
 func (s Snapshot) Guest(vmid int) (LiveGuest, bool) {
-	for _, guest := range s.Guests {
-		if guest.VMID == vmid {
-			return guest, true
-		}
-	}
-	return LiveGuest{}, false
+	return lists.Find(s.Guests, func(guest LiveGuest) bool { return guest.VMID == vmid })
 }
 
 // Storage finds a datastore on a node.
 func (s Snapshot) Storage(node, name string) (Storage, bool) {
-	for _, storage := range s.Storages {
-		if storage.Node == node && storage.Name == name {
-			return storage, true
-		}
-	}
-	return Storage{}, false
+	return lists.Find(s.Storages, func(storage Storage) bool { return storage.Node == node && storage.Name == name })
 }

@@ -1,12 +1,7 @@
 package model
 
 import (
-	"slices"
 	"strconv"
-	"strings"
-	"unicode"
-
-	"pvefleet/model/internal/provider"
 )
 
 // Kind tells a virtual machine from a container.
@@ -108,31 +103,16 @@ func (s Spec) IP() string {
 	return ""
 }
 
+// VCPUs returns the cores of all sockets.
+func (s Spec) VCPUs() int { return s.Cores * max(s.Sockets, 1) }
+
+// Memory returns MemoryMB as a size.
+func (s Spec) Memory() Size { return Size(s.MemoryMB) * MiB }
+
 // DiskGB returns the size of the system disk.
 func (s Spec) DiskGB() float64 {
 	if len(s.Disks) == 0 {
 		return 0
 	}
 	return s.Disks[0].SizeGB
-}
-
-// SplitTags splits a tag list as Proxmox does: on semicolons, commas and spaces.
-func SplitTags(list string) []string {
-	return strings.FieldsFunc(list, func(r rune) bool { return r == ';' || r == ',' || unicode.IsSpace(r) })
-}
-
-// CanonicalTags returns tags as Proxmox stores them: lower-cased, distinct and sorted.
-func CanonicalTags(tags []string) []string {
-	canonical := make([]string, len(tags))
-	for i, tag := range tags {
-		canonical[i] = strings.ToLower(tag)
-	}
-	slices.Sort(canonical)
-	return slices.Compact(canonical)
-}
-
-// Properties parses a Proxmox property string such as
-// "local-lvm:vm-101-disk-0,size=20G". A leading bare value gets the key "".
-func Properties(text string) map[string]string {
-	return provider.Properties(text)
 }

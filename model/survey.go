@@ -1,7 +1,6 @@
 package model
 
 import (
-	"strconv"
 	"strings"
 )
 
@@ -78,37 +77,4 @@ type Backing struct {
 	External bool
 	// MaxProtected is its max-protected-backups, if that is set. It is -1 for no limit.
 	MaxProtected *int
-}
-
-// Permissions maps a path to the caller's privileges there, and each privilege
-// to whether it also holds below that path.
-type Permissions map[string]map[string]bool
-
-// GuestACL returns the path on which privileges for a guest are granted.
-func GuestACL(vmid int) string { return "/vms/" + strconv.Itoa(vmid) }
-
-// Hide records a guest that exists but is not listed. Proxmox leaves a path
-// with no privileges out of its answer, where it looks like one that inherits.
-func (p Permissions) Hide(vmid int) {
-	if p != nil {
-		p[GuestACL(vmid)] = map[string]bool{}
-	}
-}
-
-// Allows reports whether the caller has a privilege on a path. The nearest
-// listed path decides, as an ACL lower in the tree replaces those above it.
-func (p Permissions) Allows(path, privilege string) bool {
-	for at := path; ; {
-		if privileges, listed := p[at]; listed {
-			propagates, held := privileges[privilege]
-			return held && (propagates || at == path)
-		}
-		if at == "/" {
-			return false
-		}
-		at = at[:max(strings.LastIndexByte(at, '/'), 0)]
-		if at == "" {
-			at = "/"
-		}
-	}
 }

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"unicode"
 
 	"pvefleet/model/tagging"
 )
@@ -15,6 +16,21 @@ type TagUse struct {
 	Guests       []string
 	Cores        float64
 	Memory, Disk Size
+}
+
+// SplitTags splits a tag list as Proxmox does: on semicolons, commas and spaces.
+func SplitTags(list string) []string {
+	return strings.FieldsFunc(list, func(r rune) bool { return r == ';' || r == ',' || unicode.IsSpace(r) })
+}
+
+// CanonicalTags returns tags as Proxmox stores them: lower-cased, distinct and sorted.
+func CanonicalTags(tags []string) []string {
+	canonical := make([]string, len(tags))
+	for i, tag := range tags {
+		canonical[i] = strings.ToLower(tag)
+	}
+	slices.Sort(canonical)
+	return slices.Compact(canonical)
 }
 
 // TagPrefix returns "role-" for role-web, and "" for a tag of one word.
@@ -38,7 +54,7 @@ func TagUses(members []Member, configs map[int]GuestConfig) []TagUse {
 		for _, tag := range tags {
 			use := uses[tag]
 			uses[tag] = TagUse{
-				Tag: tag, Guests: append(use.Guests, cmp.Or(member.Name(), member.Identity())),
+				Tag: tag, Guests: append(use.Guests, member.Label()),
 				Cores: use.Cores + member.Cores(), Memory: use.Memory + member.Memory(), Disk: use.Disk + disk,
 			}
 		}
@@ -63,7 +79,7 @@ func (m Member) allDisks(configs map[int]GuestConfig) Size {
 	for _, disk := range disks {
 		gigabytes += disk.SizeGB
 	}
-	return cmp.Or(Size(gigabytes*float64(GiB)), m.Disk())
+	return cmp.Or(Gigabytes(gigabytes), m.Disk())
 }
 
 // TagFindings is tagging.Lint for this package's types.

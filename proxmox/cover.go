@@ -72,7 +72,7 @@ func (r *coverReader) run(read func() error) {
 func backupStorages(snapshot model.Snapshot) map[model.Datastore][]string {
 	stores := map[model.Datastore][]string{}
 	for _, storage := range snapshot.Storages {
-		if !slices.Contains(storage.Content, "backup") {
+		if !storage.HoldsBackups() {
 			continue
 		}
 		store := model.Datastore{Node: storage.Node, Name: storage.Name}

@@ -128,22 +128,19 @@ func (c *Client) TaskStatus(ctx context.Context, task model.Task) (model.Task, e
 func (c *Client) AwaitTask(ctx context.Context, task model.Task) error {
 	const firstPause, longestPause, maxOutage = 50 * time.Millisecond, 2 * time.Second, 2 * time.Minute
 	answered := time.Now()
-	for pause := firstPause; ; pause = min(2*pause, longestPause) {
+	return wait.Until(ctx, firstPause, longestPause, func() (bool, error) {
 		now, err := c.TaskStatus(ctx, task)
 		switch {
-		case err != nil && (!model.IsOutage(err) || time.Since(answered) > maxOutage):
-			return err
+		case model.IsOutage(err) && time.Since(answered) <= maxOutage:
+			return false, nil
+		case err != nil:
+			return false, err
 		case now.Failed():
-			return fmt.Errorf("the task %q failed on %s: %s", strings.TrimSpace(now.Action()+" "+now.Target), now.Node, now.Status)
-		case !now.Running():
-			return nil
-		case err == nil:
-			answered = time.Now()
+			return false, fmt.Errorf("the task %q failed on %s: %s", strings.TrimSpace(now.Action()+" "+now.Target), now.Node, now.Status)
 		}
-		if !wait.For(ctx, pause) {
-			return ctx.Err()
-		}
-	}
+		answered = time.Now()
+		return !now.Running(), nil
+	})
 }
 
 // StopTask asks a task to stop. It ends a moment later, with an error.

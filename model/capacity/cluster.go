@@ -205,4 +205,4 @@ func (c *Cluster) clone() *Cluster {
 	return &other
 }
 
-func sizeOf(disk model.Disk) model.Size { return model.Size(disk.SizeGB * float64(model.GiB)) }
+func sizeOf(disk model.Disk) model.Size { return model.Gigabytes(disk.SizeGB) }

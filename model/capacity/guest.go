@@ -20,10 +20,7 @@ type Guest struct {
 	Devices []string
 }
 
-// Memory returns what the guest is given.
-func (g Guest) Memory() model.Size { return model.Size(g.MemoryMB) * model.MiB }
-
-func (g Guest) cores() float64 { return float64(g.Cores * max(g.Sockets, 1)) }
+func (g Guest) cores() float64 { return float64(g.VCPUs()) }
 
 // Change is one managed guest before and after an apply. A side that does not exist is zero.
 type Change struct {

@@ -33,7 +33,7 @@ func (c *guestCheck) report(f problem, format string, args ...any) {
 		Code: f.code, Severity: f.severity, Fix: f.fix,
 		Message: fmt.Sprintf(format, args...),
 		Address: c.guest.Address, Path: cmp.Or(f.path, c.pathOf(f.value)), Subject: f.value,
-	}.Naming(label(c.guest)))
+	}.Naming(c.guest.Label()))
 }
 
 // pathOf finds the attribute that contains a value, alone or inside a property string.
@@ -53,8 +53,6 @@ func (c *guestCheck) pathOf(value string, names ...string) string {
 func (c *guestCheck) ignores(path string) bool {
 	return !c.isNew(c.guest) && c.guest.Ignores(path)
 }
-
-func label(guest *model.Guest) string { return cmp.Or(guest.Name, guest.Key, guest.Address) }
 
 func blockerIf(sure bool) model.Severity {
 	if sure {

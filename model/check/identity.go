@@ -68,7 +68,7 @@ func (c *guestCheck) vmid() {
 	}
 	at.code = "duplicate-vmid"
 	if other := firstOther(c.byVMID[id], c.guest); other != nil {
-		c.report(at, "VMID %d is also used by %s", id, label(other))
+		c.report(at, "VMID %d is also used by %s", id, other.Label())
 		return
 	}
 	recorded := c.recordedByID[id]
@@ -80,7 +80,7 @@ func (c *guestCheck) vmid() {
 	switch owner := c.byAddress[recorded.Address]; {
 	case owner == nil || owner == c.guest:
 	case owner.VMID <= 0 && owner.Name == recorded.Name:
-		c.report(at, "VMID %d was assigned to %s when it was created", id, label(owner))
+		c.report(at, "VMID %d was assigned to %s when it was created", id, owner.Label())
 	case recorded.Name != c.guest.Name:
 		at.code, at.severity, at.fix = "vmid-handover", model.Warning, "Free the VMID in one apply and reuse it in the next."
 		c.report(at, "VMID %d still belongs to %s, and the create may run before the destroy that frees it", id, recorded.Name)

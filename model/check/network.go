@@ -96,7 +96,7 @@ func (c *guestCheck) conflicts(index int, ip netip.Addr, setting string) {
 		}
 	}
 	if duplicate != nil {
-		c.report(at("duplicate-address", sure), "%s is also used by %s", ip, label(duplicate))
+		c.report(at("duplicate-address", sure), "%s is also used by %s", ip, duplicate.Label())
 		return
 	}
 	for _, other := range c.liveByIP[ip] {

@@ -37,14 +37,14 @@ func (c *guestCheck) placement() {
 
 func (c *guestCheck) capacity(node model.Node) {
 	guest := c.guest
-	if cores := vCPUs(guest.Spec); node.Cores > 0 && cores > node.Cores {
+	if cores := guest.VCPUs(); node.Cores > 0 && cores > node.Cores {
 		// A VM with too many cores does not start. A container just gets the cores that exist.
 		path := guest.FactPath(model.FactCores)
 		c.report(problem{"too-many-cores", blockerIf(guest.Kind == model.KindVM && guest.Started && !c.ignores(path)), path,
 			strconv.Itoa(cores) + "@" + node.Name, "Use at most " + strconv.Itoa(node.Cores) + "."},
 			"%d cores are more than the %d that %s has", cores, node.Cores, node.Name)
 	}
-	if memory := memoryOf(guest.Spec); node.Memory > 0 && memory > node.Memory {
+	if memory := guest.Memory(); node.Memory > 0 && memory > node.Memory {
 		path, value := guest.FactPath(model.FactMemory), memory.String()+"@"+node.Name
 		c.report(problem{"too-much-memory", model.Warning, path, value, "Lower it, or use a larger node."},
 			"%s of memory is more than the %s that %s has", memory, node.Memory, node.Name)
@@ -65,7 +65,7 @@ func (c *guestCheck) datastores() {
 	slices.Sort(names)
 	for _, name := range slices.Compact(names) {
 		storage, found := c.survey.Storage(guest.Node, name)
-		if name == "" || (found && supportsContent(storage, content)) || c.mayCreate(name, "_storage_") {
+		if name == "" || (found && storage.Accepts(content)) || c.mayCreate(name, "_storage_") {
 			continue
 		}
 		path := c.pathOf(name, lastSteps(provider.For(guest.Type).PathsFor(provider.DatastoreRole))...)
@@ -74,7 +74,7 @@ func (c *guestCheck) datastores() {
 		if found {
 			at.code, at.severity = "datastore-content", blockerIf(applies)
 			c.report(at, "datastore %s does not support the content type %s", name, content)
-		} else if sure := c.tokenCanSee("/storage/"+name, "Datastore.Audit"); sure || len(c.survey.Storages) > 0 {
+		} else if sure := c.tokenCanSee(model.StorageACL(name), "Datastore.Audit"); sure || len(c.survey.Storages) > 0 {
 			at.code, at.severity = "unknown-datastore", blockerIf(sure && applies)
 			c.report(at, "%s has no datastore %q%s", guest.Node, name, unlessHidden(sure))
 		}
@@ -109,21 +109,12 @@ func (c *guestCheck) alreadyHas(path string) bool {
 
 func datastoresFor(survey *model.Survey, node, content string) (names []string) {
 	for _, storage := range survey.Storages {
-		if storage.Node == node && supportsContent(storage, content) {
+		if storage.Node == node && storage.Accepts(content) {
 			names = append(names, storage.Name)
 		}
 	}
 	return names
 }
-
-// supportsContent returns true for a datastore whose content types are unknown.
-func supportsContent(storage model.Storage, content string) bool {
-	return len(storage.Content) == 0 || slices.Contains(storage.Content, content)
-}
-
-func vCPUs(spec model.Spec) int { return spec.Cores * max(spec.Sockets, 1) }
-
-func memoryOf(spec model.Spec) model.Size { return model.Size(spec.MemoryMB) * model.MiB }
 
 func unlessHidden(sure bool) string {
 	if sure {

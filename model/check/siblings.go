@@ -84,7 +84,7 @@ func (c *clash) bothRunOn(nic model.NIC, other *model.Guest, its model.NIC) bool
 
 func (c *clash) with(other *model.Guest, at problem, what, value string) {
 	at.value = value
-	c.report(at, "%s %s is also used by %s in the root %s", what, value, label(other), c.sibling.Label())
+	c.report(at, "%s %s is also used by %s in the root %s", what, value, other.Label(), c.sibling.Label())
 }
 
 // Adoption reports why this root should not adopt these guests: a sibling root manages them, or might.

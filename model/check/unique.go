@@ -97,7 +97,7 @@ func (c *guestCheck) shared(all owners) {
 			at.code, at.fix = "duplicate-device", "Only one of them can use it at a time. Remove it from the other."
 		}
 		if bothRun || claim.What != provider.OwnDevice {
-			c.report(at, "the %s %s is also used by %s", claim.What, claim.ID, label(other))
+			c.report(at, "the %s %s is also used by %s", claim.What, claim.ID, other.Label())
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"pvefleet/model"
+	"pvefleet/model/lists"
 )
 
 var facts = []model.Fact{
@@ -81,32 +82,16 @@ func ignoredPaths(n *Node) (paths []string) {
 // Find returns the guest with this address, name or key, in that order of preference.
 func (r *Root) Find(wanted string) (model.Guest, error) {
 	wanted = strings.TrimSpace(wanted)
-	for _, matches := range []func(*model.Guest) bool{
-		func(g *model.Guest) bool { return g.Address == wanted },
-		func(g *model.Guest) bool { return g.Name == wanted },
-		func(g *model.Guest) bool { return g.Key == wanted },
-		func(g *model.Guest) bool {
-			return strings.EqualFold(g.Name, wanted) || strings.EqualFold(g.Key, wanted)
-		},
-		// The shell strips the quotes from an unquoted address.
-		func(g *model.Guest) bool { return strings.ReplaceAll(g.Address, `"`, "") == wanted },
-	} {
-		var found model.Guest
-		var addresses []string
-		for i := range r.guests {
-			if wanted != "" && matches(&r.guests[i]) {
-				found, addresses = r.guests[i], append(addresses, r.guests[i].Address)
-			}
-		}
-		if len(addresses) == 1 {
-			return found, nil
-		}
-		if len(addresses) > 1 {
-			listed := strings.Join(addresses[:min(len(addresses), 10)], "\n  ")
-			return model.Guest{}, fmt.Errorf("%q matches %d guests: name one by its address\n  %s", wanted, len(addresses), listed)
-		}
+	found := model.DeclaredCalled(wanted, r.guests)
+	switch len(found) {
+	case 0:
+		return model.Guest{}, r.noSuchGuest(wanted)
+	case 1:
+		return found[0], nil
 	}
-	return model.Guest{}, r.noSuchGuest(wanted)
+	addresses := lists.Map(found[:min(len(found), 10)], func(guest model.Guest) string { return guest.Address })
+	listed := strings.Join(addresses, "\n  ")
+	return model.Guest{}, fmt.Errorf("%q matches %d guests: name one by its address\n  %s", wanted, len(found), listed)
 }
 
 func (r *Root) noSuchGuest(wanted string) error {

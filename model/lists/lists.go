@@ -44,3 +44,20 @@ func CompareNumbered(a, b string) int {
 	const digits = "0123456789"
 	return cmp.Or(cmp.Compare(strings.TrimRight(a, digits), strings.TrimRight(b, digits)), cmp.Compare(len(a), len(b)), cmp.Compare(a, b))
 }
+
+// Find returns the first wanted item.
+func Find[T any](items []T, wanted func(T) bool) (item T, found bool) {
+	if at := slices.IndexFunc(items, wanted); at >= 0 {
+		return items[at], true
+	}
+	return item, false
+}
+
+// Map converts each item. The result is never nil.
+func Map[T, U any](items []T, convert func(T) U) []U {
+	converted := make([]U, len(items))
+	for i, item := range items {
+		converted[i] = convert(item)
+	}
+	return converted
+}

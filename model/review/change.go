@@ -148,8 +148,6 @@ func nameOf(resource *resourceChange) string {
 	return cmp.Or(append(names, resource.address)...)
 }
 
-func gigabytes(number float64) model.Size { return model.Size(number * float64(model.GiB)) }
-
 func withoutSensitive(resource model.Resource) model.Resource {
 	resource.Attributes = maps.Clone(resource.Attributes)
 	maps.DeleteFunc(resource.Attributes, func(_ string, value model.Value) bool { return value.Sensitive })
@@ -165,17 +163,13 @@ func outline(spec model.Spec) string {
 	}
 	add(spec.Template, "template")
 	add(spec.Kind == model.KindLXC, "container")
-	add(spec.Cores > 0, model.Count(vCPUs(spec), "core"))
-	add(spec.MemoryMB > 0, memoryOf(spec).String())
-	add(spec.DiskGB() > 0, gigabytes(spec.DiskGB()).String()+" disk")
+	add(spec.Cores > 0, model.Count(spec.VCPUs(), "core"))
+	add(spec.MemoryMB > 0, spec.Memory().String())
+	add(spec.DiskGB() > 0, model.Gigabytes(spec.DiskGB()).String()+" disk")
 	add(spec.Node != "", spec.Node)
 	add(spec.IP() != "", spec.IP())
 	return strings.Join(parts, " · ")
 }
-
-func vCPUs(spec model.Spec) int { return spec.Cores * max(spec.Sockets, 1) }
-
-func memoryOf(spec model.Spec) model.Size { return model.Size(spec.MemoryMB) * model.MiB }
 
 // sortChanges puts guests before other resources, and the worst first. A lost disk
 // ranks just below a recreation, and a blocker just below the downtimes.

@@ -129,9 +129,9 @@ func (r *reviewer) checkFilePlace(s *reviewedChange) {
 		return
 	}
 	storage, found := r.Survey.Storage(node, name)
-	if !found && r.Survey.Permissions.Allows("/storage/"+name, "Datastore.Audit") {
+	if !found && r.Survey.Permissions.Allows(model.StorageACL(name), "Datastore.Audit") {
 		s.report(blockerIf(sure), "unknown-datastore", fmt.Sprintf("%s has no datastore %q", node, name), "Correct "+string(file.Datastore)+".")
-	} else if content != "" && len(storage.Content) > 0 && !slices.Contains(storage.Content, content) {
+	} else if content != "" && !storage.Accepts(content) {
 		s.report(blockerIf(sure), "datastore-content", fmt.Sprintf("datastore %s does not support the content type %s", name, content),
 			fmt.Sprintf("Run on a node: pvesm set %s --content %s", name, strings.Join(append(slices.Clone(storage.Content), content), ",")))
 	}
@@ -201,7 +201,7 @@ func (r *reviewer) checkVolumes(s *reviewedChange) {
 			continue
 		}
 		// The listing leaves out what the token may not use.
-		sure := r.Survey.Permissions.Allows("/storage/"+datastore.Name, "Datastore.Allocate") && !r.severalClusters && !r.makesUnknownThings
+		sure := r.Survey.Permissions.Allows(model.StorageACL(datastore.Name), "Datastore.Allocate") && !r.severalClusters && !r.makesUnknownThings
 		switch snippet := strings.Contains(volume, ":snippets/"); {
 		case snippet && (s.creates() || r.stillPointsAt(s, volume)):
 			s.report(blockerIf(sure && s.starts()), "snippet-missing",

@@ -79,7 +79,7 @@ func (r *reviewer) needs(s *reviewedChange) (needs []need) {
 		if held := r.Survey.Permissions; !held.Allows("/", "Sys.Audit") || !held.Allows("/", "Sys.Modify") {
 			needs = append(needs, need{"/nodes/" + node, "Sys.AccessNetwork"})
 		}
-		return append(needs, need{"/storage/" + datastore, "Datastore.AllocateTemplate"})
+		return append(needs, need{model.StorageACL(datastore), "Datastore.AllocateTemplate"})
 	case !s.writes():
 		return nil
 	case !t.IsGuest():
@@ -149,7 +149,7 @@ func (r *reviewer) needsToCreate(s *reviewedChange) []need {
 	}
 	for _, disk := range s.will.Disks {
 		if disk.Datastore != "" {
-			needs = append(needs, need{"/storage/" + disk.Datastore, "Datastore.AllocateSpace"})
+			needs = append(needs, need{model.StorageACL(disk.Datastore), "Datastore.AllocateSpace"})
 		}
 	}
 	// A network's zone is not in the plan, so the privilege on any of them will do.

@@ -74,7 +74,7 @@ func (r *reviewer) findDependents() *dependents {
 		}
 	}
 	if r.Survey != nil {
-		d.seesAll = r.Survey.Permissions.Allows("/vms", "VM.Audit") && !r.severalClusters
+		d.seesAll = r.Survey.Permissions.SeesAll() && !r.severalClusters
 		for _, live := range r.Survey.Guests {
 			if !slices.ContainsFunc(r.withVMID[live.VMID], (*resourceChange).deletes) {
 				d.addLive(live, r.Survey.Configs[live.VMID], slices.ContainsFunc(r.withVMID[live.VMID], (*resourceChange).writes))

@@ -170,7 +170,7 @@ func lossText(first Loss, count int, names []string) string {
 func describeDisk(disk model.Disk) string {
 	var details []string
 	if disk.SizeGB > 0 {
-		details = append(details, gigabytes(disk.SizeGB).String())
+		details = append(details, model.Gigabytes(disk.SizeGB).String())
 	}
 	if disk.Datastore != "" {
 		details = append(details, "on "+disk.Datastore)

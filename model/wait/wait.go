@@ -1,4 +1,4 @@
-// Package wait pauses between two tries, unless the work is cancelled.
+// Package wait pauses between tries, unless the work is cancelled.
 package wait
 
 import (
@@ -13,5 +13,17 @@ func For(ctx context.Context, duration time.Duration) bool {
 		return false
 	case <-time.After(duration):
 		return true
+	}
+}
+
+// Until calls done until it returns true or an error, or ctx ends. The pause between calls doubles from first up to longest.
+func Until(ctx context.Context, first, longest time.Duration, done func() (bool, error)) error {
+	for pause := first; ; pause = min(2*pause, longest) {
+		if finished, err := done(); finished || err != nil {
+			return err
+		}
+		if !For(ctx, pause) {
+			return ctx.Err()
+		}
 	}
 }

@@ -76,9 +76,9 @@ func (a *app) members(ctx context.Context, names []string) ([]model.Member, erro
 }
 
 func (a *app) findGuest(ctx context.Context, name string) (model.Member, error) {
-	members, err := a.members(ctx, []string{name})
+	directory, err := a.directory(ctx)
 	if err != nil {
 		return model.Member{}, err
 	}
-	return members[0], nil
+	return directory.Find(ctx, name)
 }

@@ -110,9 +110,9 @@ func (a *app) printFit(answer fitting.Answer, count int) error {
 		rows = append(rows, []string{node.Name, free, fits, strconv.Itoa(node.Placed), node.Reason})
 	}
 	guest := answer.Guest
-	what := fmt.Sprintf("%s of %s and %s", model.Count(count, "guest"), guest.Memory(), model.Count(guest.Cores*max(guest.Sockets, 1), "core"))
+	what := fmt.Sprintf("%s of %s and %s", model.Count(count, "guest"), guest.Memory(), model.Count(guest.VCPUs(), "core"))
 	if guest.DiskGB() > 0 {
-		what += fmt.Sprintf(", with a %s disk", model.Size(guest.DiskGB()*float64(model.GiB)))
+		what += fmt.Sprintf(", with a %s disk", model.Gigabytes(guest.DiskGB()))
 	}
 	var err error
 	if a.json {

@@ -115,7 +115,7 @@ func listed(guest model.Guest) listedGuest {
 	entry.VMID = ifShown(shown(model.FactVMID), guest.VMID)
 	entry.Node = ifShown(shown(model.FactNode), guest.Node)
 	entry.Cores = ifShown(shown(model.FactCores), guest.Cores)
-	entry.VCPUs = ifShown(shown(model.FactCores), guest.Cores*max(guest.Sockets, 1))
+	entry.VCPUs = ifShown(shown(model.FactCores), guest.VCPUs())
 	entry.MemoryMB = ifShown(shown(model.FactMemory), guest.MemoryMB)
 	entry.DiskGB = ifShown(shown(model.FactDisk), guest.DiskGB())
 	entry.IP = ifShown(shown(model.FactIP), guest.IP())
@@ -166,7 +166,7 @@ func (a *app) printGuests(guests []listedGuest) {
 			cell(model.FactNode, formatOrEmpty(g.Node, strings.Clone)),
 			cell(model.FactCores, formatOrEmpty(g.VCPUs, strconv.Itoa)),
 			cell(model.FactMemory, formatOrEmpty(g.MemoryMB, func(mb int) string { return (model.Size(mb) * model.MiB).String() })),
-			cell(model.FactDisk, formatOrEmpty(g.DiskGB, func(gb float64) string { return model.Size(gb * float64(model.GiB)).String() })),
+			cell(model.FactDisk, formatOrEmpty(g.DiskGB, func(gb float64) string { return model.Gigabytes(gb).String() })),
 			cell(model.FactIP, formatOrEmpty(g.IP, strings.Clone)),
 			cell(model.FactTags, strings.Join(g.Tags, ",")),
 			strings.TrimSuffix(g.File+":"+formatOrEmpty(g.Line, strconv.Itoa), ":"),

@@ -69,7 +69,7 @@ func properties(specs [3]*model.Spec, kind model.Kind) []property {
 		{label: "VMID", fact: model.FactVMID, text: func(s model.Spec) string { return number(s.VMID) }},
 		{label: "node", fact: model.FactNode, text: func(s model.Spec) string { return s.Node }},
 		{label: "power", text: func(s model.Spec) string { return onOff(s.Started) }},
-		{label: "cores", fact: model.FactCores, text: func(s model.Spec) string { return number(s.Cores * max(s.Sockets, 1)) }},
+		{label: "cores", fact: model.FactCores, text: func(s model.Spec) string { return number(s.VCPUs()) }},
 		{label: "memory", fact: model.FactMemory, text: func(s model.Spec) string { return mebibytes(s.MemoryMB) }},
 	}
 	var slots []string

@@ -91,7 +91,7 @@ func (s *screen) title(width int) string {
 	if s.gone {
 		sync = "no longer listed"
 	}
-	name := kit.Title(cmp.Or(member.Name(), member.Identity()))
+	name := kit.Title(member.Label())
 	return kit.Spread(name+"  "+redact.Printable(strings.Join(slices.Compact(facts), " · ")), sync+" ", width)
 }
 

@@ -22,7 +22,7 @@ func Add(s *session.Session, fleet event.Fleet) tea.Cmd {
 
 // Copy opens the form of more guests like this one.
 func Copy(s *session.Session, fleet event.Fleet, like model.Guest) tea.Cmd {
-	return openForm(s, fleet, addition{like: like}.target("Add more like "+nameOf(like)))
+	return openForm(s, fleet, addition{like: like}.target("Add more like "+like.Label()))
 }
 
 // addition adds guests. like is the guest to copy, or zero.
@@ -71,7 +71,7 @@ func (a addition) fields(editor editing.Editor, d draft) (editing.Form, error) {
 
 // suggest returns the next name in the target collection.
 func (a addition) suggest(editor editing.Editor, d draft) string {
-	last, into := nameOf(a.like), ""
+	last, into := a.like.Label(), ""
 	if collections := editor.Collections(); last == "" && len(collections) > 0 {
 		into = d.setting(intoSetting, collections[0].Name)
 		at := slices.IndexFunc(collections, func(c editing.Collection) bool { return c.Name == into })
@@ -81,7 +81,7 @@ func (a addition) suggest(editor editing.Editor, d draft) string {
 	}
 	guests := editor.Root.Guests()
 	if at := slices.IndexFunc(guests, func(g model.Guest) bool { return !g.Template }); last == "" && into == "" && at >= 0 {
-		last = nameOf(guests[at])
+		last = guests[at].Label()
 	}
 	allocator := check.NewAllocator(check.Fleet{Guests: guests}, editor.State, editor.Survey)
 	return allocator.NextName(cmp.Or(last, "vm-00"))

@@ -23,7 +23,7 @@ func Bulk(s *session.Session, fleet event.Fleet, guests []model.Guest) tea.Cmd {
 	}
 	names := make([]string, len(guests))
 	for i, guest := range guests {
-		names[i] = nameOf(guest)
+		names[i] = guest.Label()
 	}
 	return openForm(s, fleet, editTarget{
 		title:  "Edit " + namesOrCount(names, 4),

@@ -25,7 +25,7 @@ func Edit(s *session.Session, fleet event.Fleet, guest model.Guest) tea.Cmd {
 		return editor.Set(editing.SetRequest{Guests: []string{guest.Address}, Assignments: assignments})
 	}
 	read := func(editor editing.Editor) (editing.Form, error) { return editor.Form(guest.Address) }
-	edited := existingTarget("Edit "+nameOf(guest), set, read)
+	edited := existingTarget("Edit "+guest.Label(), set, read)
 	edited.guest = guest.Address
 	return openForm(s, fleet, edited)
 }
@@ -109,8 +109,6 @@ func isOutdated(root *config.Root) bool {
 		return err != nil || !bytes.Equal(content, root.Source(name))
 	})
 }
-
-func nameOf(guest model.Guest) string { return cmp.Or(guest.Name, guest.Key, guest.Address) }
 
 func addressesOf(guests []model.Guest) []string {
 	addresses := make([]string, len(guests))

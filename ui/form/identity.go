@@ -12,10 +12,10 @@ import (
 // Rename opens the form that renames a guest without replacing it.
 func Rename(s *session.Session, fleet event.Fleet, guest model.Guest) tea.Cmd {
 	return openForm(s, fleet, editTarget{
-		title: "Rename " + nameOf(guest),
+		title: "Rename " + guest.Label(),
 		fields: func(editing.Editor, draft) (editing.Form, error) {
 			help := "pvefleet adds moved blocks, so that Terraform keeps the guest."
-			return editing.Form{Location: guest.Location, Fields: []editing.FormField{setting(nameSetting, "new name", nameOf(guest), help)}}, nil
+			return editing.Form{Location: guest.Location, Fields: []editing.FormField{setting(nameSetting, "new name", guest.Label(), help)}}, nil
 		},
 		propose: func(editor editing.Editor, d draft) (*editing.Proposal, error) {
 			proposal, err := editor.Rename(editing.RenameRequest{Guest: guest.Address, NewName: d.setting(nameSetting, "")})

@@ -3,8 +3,6 @@ package applying
 import (
 	"context"
 	"regexp"
-	"slices"
-	"strings"
 
 	"pvefleet/model"
 )
@@ -61,11 +59,8 @@ func (p *Planned) recordedAddress(ctx context.Context, name string) string {
 	if err != nil {
 		return ""
 	}
-	matches := slices.DeleteFunc(slices.Clone(state.Guests), func(guest model.RecordedGuest) bool {
-		return guest.Name != name && !strings.HasSuffix(guest.Address, `["`+name+`"]`)
-	})
-	if len(matches) != 1 {
-		return ""
+	if found := model.RecordedCalled(name, state.Guests); len(found) == 1 {
+		return found[0].Address
 	}
-	return matches[0].Address
+	return ""
 }

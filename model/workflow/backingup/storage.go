@@ -45,7 +45,7 @@ func (c chooser) place(guest Guest) (model.GuestBackup, []model.Finding, *refusa
 	for _, disk := range config.Spec(live).Disks {
 		if !slices.ContainsFunc(omissions, func(o model.Omission) bool { return o.Slot == disk.Slot }) {
 			target.disks = append(target.disks, disk)
-			target.atMost += model.Size(disk.SizeGB * float64(model.GiB))
+			target.atMost += model.Gigabytes(disk.SizeGB)
 		}
 	}
 	storage, refused := c.pick(target, guest.Storage)
@@ -81,7 +81,7 @@ func (c chooser) find(guest Guest) (model.LiveGuest, *refusal) {
 // pick returns the best usable storage, or the reason why the best one is unusable.
 func (c chooser) pick(guest candidate, wanted string) (model.Storage, *refusal) {
 	storages := slices.DeleteFunc(slices.Clone(c.survey.Storages), func(s model.Storage) bool {
-		return s.Node != guest.Node || wanted != "" && s.Name != wanted || !holdsBackups(s)
+		return s.Node != guest.Node || wanted != "" && s.Name != wanted || !s.HoldsBackups()
 	})
 	if len(storages) == 0 {
 		return model.Storage{}, c.noStorage(guest, wanted)
@@ -151,7 +151,7 @@ func (c chooser) protectedLimit(storage model.Storage) int {
 	switch {
 	case backing.MaxProtected != nil:
 		return *backing.MaxProtected
-	case !known || c.survey.Permissions.Allows("/storage/"+storage.Name, "Datastore.Allocate"):
+	case !known || c.survey.Permissions.Allows(model.StorageACL(storage.Name), "Datastore.Allocate"):
 		return -1
 	}
 	return defaultProtected
@@ -219,11 +219,9 @@ func (g candidate) likelySize(storage model.Storage) model.Size {
 	return min(g.cover.Backups[at].Size*3/2, g.atMost)
 }
 
-func holdsBackups(storage model.Storage) bool { return slices.Contains(storage.Content, "backup") }
-
 func backupStorages(storages []model.Storage) (names []string) {
 	for _, storage := range storages {
-		if holdsBackups(storage) {
+		if storage.HoldsBackups() {
 			names = append(names, storage.Name)
 		}
 	}

@@ -2,7 +2,6 @@
 package console
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -50,7 +49,7 @@ func (u *Unavailable) Unwrap() error { return u.Cause }
 // Link returns the guest's page in the web interface.
 func (o Opener) Link(member model.Member) (string, error) {
 	if member.Live == nil {
-		return "", fmt.Errorf("the cluster does not list %s: it is not created yet, or the credentials cannot see it", nameOf(member))
+		return "", fmt.Errorf("the cluster does not list %s: it is not created yet, or the credentials cannot see it", member.Label())
 	}
 	return o.Cluster.WebLink(*member.Live), nil
 }
@@ -63,7 +62,7 @@ func (o Opener) Check(ctx context.Context, member model.Member) error {
 	if _, err := o.Link(member); err != nil {
 		return err
 	}
-	return o.withLink(member, o.checkGuest(ctx, *member.Live, nameOf(member)))
+	return o.withLink(member, o.checkGuest(ctx, *member.Live, member.Label()))
 }
 
 // Open connects to the guest's console. ctx bounds only the opening. The caller must close the stream.
@@ -84,8 +83,6 @@ func (o Opener) withLink(member model.Member, err error) error {
 	}
 	return &Unavailable{Cause: err, Link: o.Cluster.WebLink(*member.Live)}
 }
-
-func nameOf(member model.Member) string { return cmp.Or(member.Name(), member.Identity()) }
 
 func (o Opener) checkGuest(ctx context.Context, guest model.LiveGuest, name string) error {
 	switch {

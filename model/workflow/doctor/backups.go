@@ -55,7 +55,7 @@ func (e *examination) offerBackupRole(c *Check, cover *model.Cover) {
 	}
 	want("VM.Backup", guests...)
 	for _, storage := range cover.Storages {
-		want("Datastore.AllocateSpace", "/storage/"+storage)
+		want("Datastore.AllocateSpace", model.StorageACL(storage))
 	}
 	// A login with no privileges at all already has a finding.
 	if len(missing.privileges) == 0 || len(cover.Permissions) == 0 {

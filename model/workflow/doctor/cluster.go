@@ -97,7 +97,7 @@ func (e *examination) datastores(c *Check) {
 			missing[use.Name] = append(missing[use.Name], use.Node)
 		case !storage.Active:
 			inactive[use.Name] = append(inactive[use.Name], use.Node)
-		case use.content != "" && len(storage.Content) > 0 && !slices.Contains(storage.Content, use.content):
+		case use.content != "" && !storage.Accepts(use.content):
 			refusing[storageFault{use.Name, use.content}] = storage
 		}
 	}
@@ -106,7 +106,7 @@ func (e *examination) datastores(c *Check) {
 		c.Summary = "the root names none"
 	}
 	for _, name := range slices.Sorted(maps.Keys(missing)) {
-		sure := e.survey.Permissions.Allows("/storage/"+name, "Datastore.Audit")
+		sure := e.survey.Permissions.Allows(model.StorageACL(name), "Datastore.Audit")
 		fix := "Use one of: " + e.datastoresFor(missing[name][0], "") + ". Or add the node to it under Datacenter > Storage."
 		c.add(blockerIf(sure), "datastore-missing", fix, "this login sees no datastore %q on %s", name, listSome(missing[name]))
 	}

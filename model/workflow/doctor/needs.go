@@ -203,7 +203,7 @@ func (e *examination) bridgeNeed(nic model.NIC) need {
 }
 
 func (use storageUse) needs() []need {
-	on := func(privilege string) right { return right{"/storage/" + use.Name, privilege} }
+	on := func(privilege string) right { return right{model.StorageACL(use.Name), privilege} }
 	needs := []need{{right: on("Datastore.Audit"), purpose: "see datastores", optional: true}}
 	switch {
 	case impact.IsDownload(use.resourceType):

@@ -134,7 +134,7 @@ func acceptTemplate(d *draft, answer string) error {
 	if strings.EqualFold(answer, buildTemplate) && isLinux(d) {
 		return nil
 	}
-	if len(d.cluster.Guests) == 0 && !d.cluster.Permissions.Allows("/vms", "VM.Audit") {
+	if len(d.cluster.Guests) == 0 && !d.cluster.Permissions.SeesAll() {
 		vmid, err := strconv.Atoi(answer)
 		if d.Blueprint.CloneTemplate = vmid; err != nil || vmid <= 0 {
 			return fmt.Errorf("%q cannot be looked up because the cluster's guests could not be listed: give the template's VMID", answer)

@@ -167,25 +167,10 @@ func (j *backupJob) findTask(ctx context.Context, guest model.LiveGuest, earlier
 }
 
 // follow waits for the task to end, and returns an error if it failed.
-func (j *backupJob) follow(ctx context.Context) error {
-	for pause := firstPause; ; pause = min(2*pause, longestPause) {
-		// The status is read first, so that the log of a finished task is complete.
-		if err := j.persist(ctx, func() error {
-			task, err := j.cluster.TaskStatus(ctx, j.task)
-			if err == nil {
-				j.task = task
-			}
-			return err
-		}); err != nil {
-			return err
-		}
-		j.readLog(ctx)
-		if j.mayBeRunning = j.task.Running(); !j.mayBeRunning {
-			break
-		}
-		if !wait.For(ctx, pause) {
-			return ctx.Err()
-		}
+func (j *backupJob) follow(ctx context.Context) (err error) {
+	j.task, err = Poller{MaxPause: longestPause, retry: j.persist}.taskFrom(ctx, j.cluster, j.task, j.log.lines, j.takeLog)
+	if j.mayBeRunning = j.task.Running(); err != nil {
+		return err
 	}
 	if j.task.Failed() {
 		return errors.New(j.supervisor.Redactor.Text(cmp.Or(j.log.failure, j.task.Status)))
@@ -193,9 +178,7 @@ func (j *backupJob) follow(ctx context.Context) error {
 	return nil
 }
 
-// readLog ignores errors, because the next read returns the missed lines.
-func (j *backupJob) readLog(ctx context.Context) {
-	lines, _ := j.cluster.TaskLogFrom(ctx, j.task, j.log.lines)
+func (j *backupJob) takeLog(lines []string) {
 	for _, line := range lines {
 		j.log.take(line)
 		j.logLine(j.supervisor.Redactor.Text(line))

@@ -21,16 +21,16 @@ const (
 func Persist(ctx context.Context, read func() error, waiting func(error)) error {
 	var since time.Time
 	wasOutage := false
-	for pause := firstPause; ; pause = min(2*pause, longestPause) {
+	return wait.Until(ctx, firstPause, longestPause, func() (bool, error) {
 		err := read()
 		switch {
 		case err == nil:
-			return nil
+			return true, nil
 		case ctx.Err() != nil:
-			return ctx.Err()
+			return false, ctx.Err()
 		// Each refused login is logged on the node, and can get this machine banned.
 		case model.IsDenied(err):
-			return err
+			return false, err
 		}
 		timeout, outage := errorTimeout, model.IsOutage(err)
 		if outage {
@@ -43,10 +43,8 @@ func Persist(ctx context.Context, read func() error, waiting func(error)) error 
 			since = time.Now()
 		}
 		if wasOutage = outage; time.Since(since) >= timeout {
-			return err
+			return false, err
 		}
-		if !wait.For(ctx, pause) {
-			return ctx.Err()
-		}
-	}
+		return false, nil
+	})
 }

@@ -85,7 +85,7 @@ func nameBackups(survey *model.Survey, members []model.Member) (listed []ListedB
 	for _, backup := range survey.Cover.Backups {
 		entry := ListedBackup{Backup: backup, Name: names[backup.VMID]}
 		if !current[backup.VolID] {
-			entry.Gone = live[backup.VMID] || survey.Permissions.Allows(model.GuestACL(backup.VMID), "VM.Audit")
+			entry.Gone = live[backup.VMID] || survey.Permissions.Sees(backup.VMID)
 			if entry.Name = backup.GuestName(); !live[backup.VMID] {
 				entry.Name = cmp.Or(entry.Name, names[backup.VMID])
 			}

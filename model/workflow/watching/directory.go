@@ -117,7 +117,7 @@ func (d *Directory) withStoppedConfigs(ctx context.Context, survey *model.Survey
 
 // Blind reports whether the list is empty and the credentials lack VM.Audit, so guests may be hidden.
 func (c *Census) Blind() bool {
-	return len(c.Members) == 0 && c.Permissions != nil && !c.Permissions.Allows("/vms", "VM.Audit")
+	return len(c.Members) == 0 && c.Permissions != nil && !c.Permissions.SeesAll()
 }
 
 // Reading the state runs Terraform, which takes about as long as querying the cluster.

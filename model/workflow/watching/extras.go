@@ -42,7 +42,7 @@ func (l *loop) resetPermissions() {
 func readPermissions(ctx context.Context, cluster Cluster, absent []int) (model.Permissions, error) {
 	permissions, err := cluster.Permissions(ctx)
 	for _, vmid := range absent {
-		if !permissions.Allows(model.GuestACL(vmid), "VM.Audit") {
+		if !permissions.Sees(vmid) {
 			continue
 		}
 		if taken, err := cluster.VMIDTaken(ctx, vmid); errors.Is(err, model.ErrUnauthorized) {

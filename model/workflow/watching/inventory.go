@@ -9,6 +9,7 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/guestip"
+	"pvefleet/model/lists"
 )
 
 // Only these forms go into an inventory, so no value in it can be a template,
@@ -172,9 +173,5 @@ func groupName(prefix, value string) string {
 
 // Host finds a host by its name in the inventory.
 func (i Inventory) Host(name string) (Host, bool) {
-	at := slices.IndexFunc(i.Hosts, func(host Host) bool { return host.Name == name })
-	if at < 0 {
-		return Host{}, false
-	}
-	return i.Hosts[at], true
+	return lists.Find(i.Hosts, func(host Host) bool { return host.Name == name })
 }

@@ -39,7 +39,7 @@ func LoginOf(member model.Member, config model.GuestConfig, address model.Addres
 // Reach returns the address to connect to. If a running guest cannot be queried,
 // it uses the static address in the guest's live settings.
 func Reach(member model.Member, config model.GuestConfig, address model.Address) (ip string, assumed bool, err error) {
-	name := cmp.Or(member.Name(), member.Identity())
+	name := member.Label()
 	if member.Live == nil {
 		return "", false, fmt.Errorf("the cluster does not list %s: it is not created yet, or the credentials may not see it", name)
 	}

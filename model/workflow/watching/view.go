@@ -6,6 +6,7 @@ import (
 	"context"
 
 	"pvefleet/model"
+	"pvefleet/model/lists"
 )
 
 // GuestReader reads the guest list, and each guest's configuration and address.
@@ -72,10 +73,5 @@ func (v View) Underway(task model.Task) bool {
 
 // RunningTask returns the task that works on a guest now. An open console does not count.
 func (v View) RunningTask(vmid int) (model.Task, bool) {
-	for _, task := range v.Tasks {
-		if task.VMID == vmid && task.Type != "vncproxy" && v.Underway(task) {
-			return task, true
-		}
-	}
-	return model.Task{}, false
+	return lists.Find(v.Tasks, func(task model.Task) bool { return task.VMID == vmid && task.Type != "vncproxy" && v.Underway(task) })
 }
