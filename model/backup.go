@@ -106,8 +106,8 @@ type BackupJob struct {
 	Next time.Time
 }
 
-// Includes reports whether the job selects the guest, enabled or not.
-func (j BackupJob) Includes(guest LiveGuest) bool {
+// selects reports whether the job includes the guest, enabled or not.
+func (j BackupJob) selects(guest LiveGuest) bool {
 	switch {
 	case j.Node != "" && j.Node != guest.Node:
 		return false

@@ -66,7 +66,7 @@ func (c *Cover) Of(guest LiveGuest) GuestCover {
 	}
 	cover := GuestCover{At: c.At, JobsRead: c.JobsRead, Unknown: c.Unseen(guest.VMID, guest.Node)}
 	for _, job := range c.Jobs {
-		if job.Includes(guest) {
+		if job.selects(guest) {
 			cover.Jobs = append(cover.Jobs, job)
 		}
 	}

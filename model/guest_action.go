@@ -9,13 +9,12 @@ import (
 // PowerAction changes whether a guest runs.
 type PowerAction string
 
-// The power actions. Stop cuts the power, and only a VM can be reset.
+// The power actions. Stop cuts the power.
 const (
 	PowerStart    PowerAction = "start"
 	PowerShutdown PowerAction = "shutdown"
 	PowerStop     PowerAction = "stop"
 	PowerReboot   PowerAction = "reboot"
-	PowerReset    PowerAction = "reset"
 )
 
 // PowerRequest is a power action on one guest.

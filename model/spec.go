@@ -17,7 +17,12 @@ const (
 func (k Kind) Noun() string { return map[Kind]string{KindVM: "VM", KindLXC: "container"}[k] }
 
 // DiskContent returns the content type that a datastore needs for this kind's disks.
-func (k Kind) DiskContent() string { return map[Kind]string{KindVM: "images", KindLXC: "rootdir"}[k] }
+func (k Kind) DiskContent() string {
+	if k == KindLXC {
+		return "rootdir"
+	}
+	return "images"
+}
 
 // HAService returns a guest's ID in the HA manager, such as "ct:101".
 func (k Kind) HAService(vmid int) string {

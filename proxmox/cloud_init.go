@@ -13,6 +13,7 @@ import (
 	pve "github.com/luthermonson/go-proxmox"
 
 	"pvefleet/model"
+	"pvefleet/model/lists"
 )
 
 // Cloud-init writes the first file when it begins and the second when it ends. /run is empty after each boot.
@@ -82,11 +83,7 @@ func cloudInitProgress(content string) model.CloudInit {
 }
 
 func joinLines(texts []text) string {
-	lines := make([]string, len(texts))
-	for i, line := range texts {
-		lines[i] = string(line)
-	}
-	return strings.Join(lines, "\n")
+	return strings.Join(lists.Map(texts, func(line text) string { return string(line) }), "\n")
 }
 
 func (c *Client) readGuestFile(ctx context.Context, guest model.LiveGuest, path string) (string, error) {

@@ -79,8 +79,7 @@ func (c *Client) explainRefusal(what string, refusal *pve.APIError) error {
 }
 
 func (c *Client) explainCertificate(cause error) error {
-	next := "copy /etc/pve/pve-root-ca.pem from a node and pass it with --ca-file, " +
-		"or set insecure = true in the provider block (PROXMOX_VE_INSECURE=true) to skip the check"
+	next := passTheCA + ", or set insecure = true in the provider block (PROXMOX_VE_INSECURE=true) to skip the check"
 	if _, ok := errors.AsType[x509.HostnameError](cause); ok {
 		next = "use a name that is in the certificate as the endpoint"
 	} else if invalid, ok := errors.AsType[x509.CertificateInvalidError](cause); ok && invalid.Reason == x509.Expired {

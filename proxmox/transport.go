@@ -19,7 +19,10 @@ const (
 	// and above agentTimeout, so that a slow agent causes no failover.
 	answerTimeout = 12 * time.Second
 
+	// A node answers with these statuses when it cannot pass a request on to another node.
 	firstRelayStatus, lastRelayStatus = 595, 599
+
+	passTheCA = "copy /etc/pve/pve-root-ca.pem from a node and pass it with --ca-file"
 )
 
 // transport carries requests to whichever endpoint go-proxmox has chosen.
@@ -54,12 +57,11 @@ func tlsConfig(connection model.Connection) (*tls.Config, error) {
 	}
 	pem, err := os.ReadFile(connection.CAFile)
 	if err != nil {
-		return nil, fmt.Errorf("cannot read the CA file: %w; copy /etc/pve/pve-root-ca.pem from a node and pass it with --ca-file", err)
+		return nil, fmt.Errorf("cannot read the CA file: %w; %s", err, passTheCA)
 	}
 	config.RootCAs = x509.NewCertPool()
 	if !config.RootCAs.AppendCertsFromPEM(pem) {
-		return nil, fmt.Errorf("%s contains no PEM certificate: "+
-			"copy /etc/pve/pve-root-ca.pem from a node and pass it with --ca-file", connection.CAFile)
+		return nil, fmt.Errorf("%s contains no PEM certificate: %s", connection.CAFile, passTheCA)
 	}
 	return config, nil
 }

@@ -95,7 +95,7 @@ func (c *Cluster) whyUnsuitable(guest Guest, node model.Node) string {
 			return "it has no datastore " + name
 		case anywhere.Active && !storage.Active:
 			return "its datastore " + name + " is not available"
-		case !takesDisks(storage, guest.Kind):
+		case !storage.Accepts(guest.Kind.DiskContent()):
 			return "its datastore " + name + " does not support disks"
 		}
 	}
@@ -109,20 +109,11 @@ func (c *Cluster) datastoreFor(guest Guest, disk model.Disk, node string) string
 	}
 	for _, storage := range c.survey.Storages {
 		used, total := c.Stored(model.Datastore{Node: storage.Node, Name: storage.Name})
-		if storage.Node == node && storage.Active && takesDisks(storage, guest.Kind) && total-used > most {
+		if storage.Node == node && storage.Active && storage.Accepts(guest.Kind.DiskContent()) && total-used > most {
 			name, most = storage.Name, total-used
 		}
 	}
 	return name
-}
-
-// takesDisks assumes that a datastore with unknown content types supports disks.
-func takesDisks(storage model.Storage, kind model.Kind) bool {
-	content := "images"
-	if kind == model.KindLXC {
-		content = "rootdir"
-	}
-	return len(storage.Content) == 0 || slices.Contains(storage.Content, content)
 }
 
 // LocalDatastores returns those of a guest that only its node can reach.

@@ -92,9 +92,7 @@ func (a *app) runAction(cmd *cobra.Command, names []string, flags actionFlags) e
 		document.Edited, err = a.editPowerState(ctx, offer, flags)
 	}
 	err = cmp.Or(err, progress.Err())
-	for _, difference := range offer.Subjects[0].Drift {
-		document.Drift = append(document.Drift, driftEntry(difference))
-	}
+	document.Drift = driftEntries(offer.Subjects[0].Drift)
 	document.Edited, document.Error = lists.OrEmpty(document.Edited), errorOrNull(err)
 	return finishWithJSON(a, document, err)
 }

@@ -115,3 +115,17 @@ func stateWidth(progress applying.Progress) int {
 	}
 	return len(applying.Pending)
 }
+
+// resultWord returns the result in terms that fit the kind of run.
+func resultWord(run journal.Apply, result journal.Result) string {
+	if run.BackupOnly() && result == journal.Applied {
+		return "backed up"
+	}
+	if run.IsAction() {
+		return report.ActionResult(result)
+	}
+	if run.IsRestore() && result == journal.Applied {
+		return string(restored)
+	}
+	return string(result)
+}

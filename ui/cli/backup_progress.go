@@ -2,13 +2,12 @@ package cli
 
 import (
 	"fmt"
-	"strings"
 	"time"
 
 	"pvefleet/model"
 	"pvefleet/model/journal"
+	"pvefleet/model/lists"
 	"pvefleet/model/workflow/applying"
-	"pvefleet/ui/report"
 )
 
 // percentStep limits a long backup to ten progress lines.
@@ -54,34 +53,6 @@ func backupsText(progress applying.Progress) (text string) {
 	return "\nBackups\n" + text
 }
 
-// resultWord returns the result in terms that fit the kind of run.
-func resultWord(run journal.Apply, result journal.Result) string {
-	if run.BackupOnly() && result == journal.Applied {
-		return "backed up"
-	}
-	if run.IsAction() {
-		return report.ActionResult(result)
-	}
-	if run.IsRestore() && result == journal.Applied {
-		return string(restored)
-	}
-	return string(result)
-}
-
-func reviewText(progress applying.Progress) string {
-	if progress.Apply.BackupOnly() {
-		return progress.Apply.Summary + "\n"
-	}
-	if record := progress.Restore; record != nil {
-		text := "Restore " + record.Name + " from " + record.VolID + "\n" + strings.Join(report.RestoreSteps(record.Steps), "\n") + "\n"
-		if record.Plan == nil {
-			return text
-		}
-		return text + "\n" + report.Text(progress.Review)
-	}
-	return report.Text(progress.Review)
-}
-
 type madeBackup struct {
 	Name      string    `json:"name"`
 	VMID      int       `json:"vmid"`
@@ -92,9 +63,7 @@ type madeBackup struct {
 }
 
 func madeBackups(progress applying.Progress) []madeBackup {
-	backups := []madeBackup{}
-	for _, made := range progress.Made() {
-		backups = append(backups, madeBackup{made.Name, made.VMID, made.VolID, made.Created, orNull(int64(made.Size)), made.Protected})
-	}
-	return backups
+	return lists.Map(progress.Made(), func(made model.GuestBackup) madeBackup {
+		return madeBackup{made.Name, made.VMID, made.VolID, made.Created, orNull(int64(made.Size)), made.Protected}
+	})
 }

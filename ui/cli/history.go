@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -69,7 +70,10 @@ func (a *app) listApplies() error {
 			result, surprises = result+": "+report.SurpriseSummary(progress.Surprises), lists.OrEmpty(progress.Surprises)
 		}
 		guests := applying.RecapOf(apply).Guests
-		list := map[bool]string{false: "applies", true: "actions"}[apply.IsAction()]
+		list := "applies"
+		if apply.IsAction() {
+			list = "actions"
+		}
 		entries[list] = append(entries[list], historyEntry{
 			apply.ID, apply.Started, orNull(outcome.Ended), apply.User, orNull(apply.Commit), apply.Workspace,
 			apply.Summary, apply.Forced, outcome.Result, surprises, lists.OrEmpty(guests),
@@ -120,4 +124,18 @@ func (a *app) showApply(id string) error {
 	}
 	a.print(fmt.Sprintf("Apply %s\n%s\n\n%s%s\nLog\n%s", apply.ID, applying.Provenance(apply), reviewText(progress), outcome, log))
 	return nil
+}
+
+func reviewText(progress applying.Progress) string {
+	if progress.Apply.BackupOnly() {
+		return progress.Apply.Summary + "\n"
+	}
+	if record := progress.Restore; record != nil {
+		text := "Restore " + record.Name + " from " + record.VolID + "\n" + strings.Join(report.RestoreSteps(record.Steps), "\n") + "\n"
+		if record.Plan == nil {
+			return text
+		}
+		return text + "\n" + report.Text(progress.Review)
+	}
+	return report.Text(progress.Review)
 }

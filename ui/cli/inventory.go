@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -100,4 +101,19 @@ func (a *app) printHost(inventory watching.Inventory, name string) error {
 		return writeJSON(a, host.HostVars, nil)
 	}
 	return printJSON(a, struct{}{})
+}
+
+func (a *app) inventoryOfAll(cmd *cobra.Command, flags inventoryFlags) error {
+	ctx, stop := interruptible(cmd)
+	defer stop()
+	opened, err := a.session.OpenRoots()
+	if err != nil {
+		return err
+	}
+	parts, notes, err := scanAllRoots(ctx, opened)
+	if err != nil {
+		return err
+	}
+	a.note("%s", strings.Join(notes, "\n"))
+	return cmp.Or(a.printInventory(cmd, watching.InventoryOfAll(parts, flags.managed), flags), incomplete(failedRoots(parts)))
 }

@@ -63,19 +63,14 @@ CORES is the total over all sockets. In JSON, that total is vcpus and cores is p
 }
 
 func (a *app) list(root *config.Root) error {
-	guests := make([]listedGuest, 0, len(root.Guests()))
-	for _, guest := range root.Guests() {
-		guests = append(guests, listed(guest))
-	}
-	findings := root.Findings()
-	gaps := slices.DeleteFunc(slices.Clone(findings), func(f model.Finding) bool { return !config.HidesGuests(f) })
+	guests, findings := lists.Map(root.Guests(), listed), root.Findings()
+	gaps := lists.Keep(findings, config.HidesGuests)
 	advice := varFileAdvice(root)
 	if len(guests) == 0 && len(gaps) > 0 && model.HasBlocker(findings) {
-		blockers := model.Blockers(findings)
 		if advice != "" {
 			return fmt.Errorf("%s\n%s", gaps[0].Message, advice)
 		}
-		return fmt.Errorf("%s\n%s", gaps[0].Message, findingsText(blockers))
+		return fmt.Errorf("%s\n%s", gaps[0].Message, findingsText(model.Blockers(findings)))
 	}
 	switch {
 	case a.json:

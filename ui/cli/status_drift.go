@@ -25,11 +25,11 @@ func driftOf(member model.Member, config model.GuestConfig) guestDrift {
 	if member.Recorded == nil {
 		return guestDrift{}
 	}
-	drift := guestDrift{Drift: []driftEntry{}, ExtraDisks: lists.OrEmpty(namesOf(member.ExtraDisks)), DriftComplete: new(config != nil)}
-	for _, difference := range member.Drift {
-		drift.Drift = append(drift.Drift, driftEntry(difference))
-	}
-	return drift
+	return guestDrift{Drift: driftEntries(member.Drift), ExtraDisks: namesOf(member.ExtraDisks), DriftComplete: new(config != nil)}
+}
+
+func driftEntries(differences []model.Difference) []driftEntry {
+	return lists.Map(differences, func(d model.Difference) driftEntry { return driftEntry(d) })
 }
 
 func syncText(member model.Member, config model.GuestConfig) string {
@@ -44,9 +44,6 @@ func syncText(member model.Member, config model.GuestConfig) string {
 	return string(member.Sync)
 }
 
-func namesOf(differences []model.Difference) (names []string) {
-	for _, difference := range differences {
-		names = append(names, difference.What)
-	}
-	return names
+func namesOf(differences []model.Difference) []string {
+	return lists.Map(differences, func(d model.Difference) string { return d.What })
 }

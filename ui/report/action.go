@@ -31,8 +31,7 @@ func ActionGuest(subject operating.Subject) string {
 	if live.Running() && live.Uptime > 0 {
 		status += " for " + model.ShortDuration(live.Uptime)
 	}
-	return fmt.Sprintf("%s %d on %s, %s", live.Kind.Noun(),
-		live.VMID, live.Node, status)
+	return fmt.Sprintf("%s %d on %s, %s", live.Kind.Noun(), live.VMID, live.Node, status)
 }
 
 // ActionEffect says what an action does to its guests, where its name does not.

@@ -9,8 +9,8 @@ import (
 	"pvefleet/model/review"
 )
 
-// BackupAge briefly describes the newest backup of a guest that loses data. It is "" if the cluster was not queried.
-func BackupAge(change review.Change) string {
+// backupAge briefly describes the newest backup of a guest that loses data. It is "" if the cluster was not queried.
+func backupAge(change review.Change) string {
 	switch backup := change.Backup; {
 	case backup == nil:
 		return ""
@@ -22,9 +22,9 @@ func BackupAge(change review.Change) string {
 	return "backup: unknown"
 }
 
-// backupText is BackupAge with its caveats and the volumes that a backup leaves out.
+// backupText is backupAge with its caveats and the volumes that a backup leaves out.
 func backupText(change review.Change) string {
-	backup, text := change.Backup, BackupAge(change)
+	backup, text := change.Backup, backupAge(change)
 	if backup == nil {
 		return ""
 	}
@@ -61,7 +61,7 @@ func WorstBackup(changes []review.Change) string {
 	}
 	switch {
 	case len(changes) == 1:
-		return BackupAge(changes[0])
+		return backupAge(changes[0])
 	case counts[review.BackupNone] > 0:
 		return "no backup for " + model.Count(counts[review.BackupNone], "guest")
 	case counts[review.BackupUnknown] > 0:

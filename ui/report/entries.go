@@ -42,5 +42,5 @@ func sharedText(change review.Change, backups string) string {
 
 // backupRemarks is backupText without the age.
 func backupRemarks(change review.Change) string {
-	return strings.TrimPrefix(backupText(change), BackupAge(change))
+	return strings.TrimPrefix(backupText(change), backupAge(change))
 }

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"pvefleet/model"
@@ -119,4 +120,19 @@ func (t *text) findings(indent int, findings []model.Finding) {
 			t.line(indent+2*min(i, 1), line)
 		}
 	}
+}
+
+// shownFixes holds the multi-line fixes that a report has already printed, such as the commands that grant a privilege.
+type shownFixes []string
+
+// once returns a long fix the first time, and refers to it after that.
+func (s *shownFixes) once(fix string) string {
+	switch {
+	case !strings.Contains(fix, "\n"):
+	case slices.Contains(*s, fix):
+		return "The same commands as above."
+	default:
+		*s = append(*s, fix)
+	}
+	return fix
 }

@@ -9,7 +9,6 @@ import (
 	"pvefleet/model/tfaddr"
 	"pvefleet/model/workflow/editing/internal/draft"
 	"pvefleet/model/workflow/editing/internal/refactoring"
-	"pvefleet/model/workflow/editing/internal/wording"
 )
 
 const codeGuardDeleted = "prevent-destroy-deleted"
@@ -36,7 +35,7 @@ func lostGuards(d *draft.Draft, intent editIntent) (findings []model.Finding) {
 		findings = append(findings, model.Finding{
 			Code: codeGuardDeleted, Severity: model.Blocker, Address: address, Fix: fix,
 			Message: fmt.Sprintf("this edit deletes the prevent_destroy of %s (%s), so Terraform would no longer refuse to destroy it",
-				cmp.Or(wording.Name(guest), address), at),
+				cmp.Or(guest.Label(), address), at),
 		})
 	}
 	return findings

@@ -23,7 +23,7 @@ func (e Editor) SetPower(names []string, running bool) (*Proposal, error) {
 	d, err := solve.All(e.newDraft(), draft.Addresses(guests), false, func(d *draft.Draft, guest model.Guest) (solve.Edit, error) {
 		path, text := provider.For(guest.Type).PowerSetting(e.powerSpelling(guest), running)
 		if path == "" {
-			return solve.Edit{}, model.Errorf(model.ErrRefused, "%s is a %s, which has no setting for that", wording.Name(guest), guest.Type)
+			return solve.Edit{}, model.Errorf(model.ErrRefused, "%s is a %s, which has no setting for that", guest.Label(), guest.Type)
 		}
 		attribute, setting = path, path+" = "+text
 		return solve.ScalarEdit(d, guest, path, input.Guess(text), false)

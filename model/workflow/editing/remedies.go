@@ -27,7 +27,7 @@ func (e Editor) IgnoreChanges(address string, paths ...string) (*Proposal, error
 	var others []string
 	for _, other := range d.Root.Guests() {
 		if before, _ := e.Root.Find(other.Address); other.Address != guest.Address && !slices.Equal(before.IgnoreChanges, other.IgnoreChanges) {
-			others = append(others, wording.Name(other))
+			others = append(others, other.Label())
 		}
 	}
 	if len(others) > 0 {
@@ -37,7 +37,7 @@ func (e Editor) IgnoreChanges(address string, paths ...string) (*Proposal, error
 				wording.List(others), wording.List(paths)),
 		})
 	}
-	summary := fmt.Sprintf("ignore changes to %s of %s", wording.List(paths), wording.Name(guest))
+	summary := fmt.Sprintf("ignore changes to %s of %s", wording.List(paths), guest.Label())
 	return propose(d, editIntent{Kind: kindSet, Summary: summary, Guests: []string{guest.Address}}), nil
 }
 
@@ -54,7 +54,7 @@ func (e Editor) Restore(restores []review.Restore, shared bool) (*Proposal, erro
 		if d, err = solve.Restore(d, guest, restore, shared); err != nil {
 			return nil, publicError(err)
 		}
-		targets, paths = append(targets, guest.Address), append(paths, impact.Label(guest.Type, restore.Path)+" of "+wording.Name(guest))
+		targets, paths = append(targets, guest.Address), append(paths, impact.Label(guest.Type, restore.Path)+" of "+guest.Label())
 	}
 	return propose(d, editIntent{Kind: kindSet, Summary: "restore " + wording.List(paths), Guests: slices.Compact(targets)}), nil
 }

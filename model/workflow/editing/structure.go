@@ -49,7 +49,7 @@ func (e Editor) Rename(request RenameRequest) (*Proposal, error) {
 		return nil, err
 	}
 	return propose(renamed.Draft, editIntent{
-		Kind: kindRename, Summary: fmt.Sprintf("rename %s to %s", wording.Name(guest), wording.Name(renamed.Guest)),
+		Kind: kindRename, Summary: fmt.Sprintf("rename %s to %s", guest.Label(), renamed.Guest.Label()),
 		Details: map[string]string{"moves": string(recorded), "workspace": e.Root.Workspace()},
 		Guests:  []string{renamed.Guest.Address}, Moves: renamed.Moves, Findings: renamed.Findings,
 	}), nil
@@ -78,7 +78,7 @@ func (e Editor) Release(name string) (*Proposal, error) {
 	}
 	if !refactoring.MayBeInStateAfterMoves(e.base().TrustedState(), e.Root, guest.Address) && guest.ImportID == "" {
 		return nil, model.Errorf(model.ErrRefused, "%s has not been created yet, so there is nothing to keep: use pvefleet remove",
-			wording.Name(guest))
+			guest.Label())
 	}
 	d, err := removing.Remove(e.newDraft(), []model.Guest{guest})
 	if err != nil {
@@ -94,7 +94,7 @@ func (e Editor) Release(name string) (*Proposal, error) {
 	}
 	spec := e.recordedSpec(guest)
 	return propose(d, editIntent{
-		Kind: kindRelease, Summary: "release " + wording.Name(guest), Guests: []string{guest.Address}, Releases: kept,
+		Kind: kindRelease, Summary: "release " + guest.Label(), Guests: []string{guest.Address}, Releases: kept,
 		Findings: refactoring.OtherEnvironments(d),
 		Details: map[string]string{
 			"address": guest.Address, "kept": string(recorded), "node": spec.Node, "vmid": strconv.Itoa(spec.VMID),

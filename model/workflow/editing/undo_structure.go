@@ -16,7 +16,6 @@ import (
 	"pvefleet/model/workflow/editing/internal/draft"
 	"pvefleet/model/workflow/editing/internal/refactoring"
 	"pvefleet/model/workflow/editing/internal/removing"
-	"pvefleet/model/workflow/editing/internal/wording"
 )
 
 // stateFor returns the state that an edit would have been applied to, or nil if that state is not available.
@@ -94,7 +93,7 @@ func undoRelease(d *draft.Draft, last journal.Edit) (*draft.Draft, editIntent, e
 			"run pvefleet adopt with the VMID, or undo --discard", last.Summary)
 	}
 	again := adopting.AdopteeOf(d.Base, live)
-	again.Address, again.Name = address, wording.Name(guest)
+	again.Address, again.Name = address, guest.Label()
 	return imported(next, []adopting.Adoptee{again}, true)
 }
 

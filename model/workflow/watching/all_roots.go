@@ -7,7 +7,6 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 	"sync"
 
 	"pvefleet/model"
@@ -154,7 +153,7 @@ func InventoryOfAll(parts []RootCensus, managedOnly bool) Inventory {
 }
 
 func (i *Inventory) add(host hostOfRoot) {
-	host.enter(i.Groups, host.managed)
+	host.addToGroups(i.Groups, host.managed)
 	groups := []string{groupName("cluster", host.cluster)}
 	if host.Root != "" {
 		groups = append(groups, groupName("root", host.Root))
@@ -169,17 +168,11 @@ func (i *Inventory) add(host hostOfRoot) {
 }
 
 // makeNamesUnique makes duplicate host names unique. It appends the root (or the VMID), then the cluster, then the VMID.
-// A managed guest keeps its name if it only clashes with unmanaged ones.
 func makeNamesUnique(hosts []hostOfRoot) {
 	for round := range 3 {
-		all, owned := map[string]int{}, map[string]int{}
-		for _, host := range hosts {
-			if all[strings.ToLower(host.Name)]++; host.Root != "" {
-				owned[strings.ToLower(host.Name)]++
-			}
-		}
+		clashes := clashing(hosts, func(h hostOfRoot) string { return h.Name }, func(h hostOfRoot) bool { return h.Root != "" })
 		for i, host := range hosts {
-			if name := strings.ToLower(host.Name); all[name] > 1 && (owned[name] > 1 || host.Root == "") {
+			if clashes(host) {
 				vmid := strconv.Itoa(host.VMID)
 				hosts[i].Name = groupName(host.Name, []string{cmp.Or(host.Root, vmid), host.cluster, vmid}[round])
 			}

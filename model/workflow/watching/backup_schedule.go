@@ -42,15 +42,15 @@ func (l *loop) readCover(now time.Time) {
 }
 
 // noteTasks schedules an earlier read after a task that creates, deletes or orphans a backup.
-func (r *backupSchedule) noteTasks(tasks []model.Task) {
+func (s *backupSchedule) noteTasks(tasks []model.Task) {
 	for _, task := range tasks {
 		matters := task.Type == "imgdel" || slices.Contains([]string{"back up", "destroy", "restore"}, task.Action())
-		if !matters || task.Running() || task.UPID == r.lastTask.UPID || !task.Ended.After(r.lastTask.Ended) {
+		if !matters || task.Running() || task.UPID == s.lastTask.UPID || !task.Ended.After(s.lastTask.Ended) {
 			continue
 		}
-		r.lastTask = task
-		if soon := r.begunAt.Add(coverAtMostEvery); !r.begunAt.IsZero() && soon.Before(r.dueAt) {
-			r.dueAt = soon
+		s.lastTask = task
+		if soon := s.begunAt.Add(coverAtMostEvery); !s.begunAt.IsZero() && soon.Before(s.dueAt) {
+			s.dueAt = soon
 		}
 	}
 }

@@ -71,13 +71,17 @@ func (d *Directory) Census(ctx context.Context) (*Census, error) {
 		return nil, err
 	}
 	views.Snapshot, views.Permissions, views.Configs = &survey.Snapshot, survey.Permissions, survey.Configs
-	members := slices.DeleteFunc(model.Join(views.Views), func(m model.Member) bool { return m.Live == nil })
-	slices.SortFunc(members, func(a, b model.Member) int { return a.VMID() - b.VMID() })
+	members := liveByVMID(model.Join(views.Views))
 	if views.Siblings != nil && slices.ContainsFunc(members, roots.MayBeASiblings) {
-		members = slices.DeleteFunc(views.Siblings().Attribute(members), func(m model.Member) bool { return m.Live == nil })
-		slices.SortFunc(members, func(a, b model.Member) int { return a.VMID() - b.VMID() })
+		members = liveByVMID(views.Siblings().Attribute(members))
 	}
 	return &Census{Survey: *survey, Members: members, StateKnown: views.State != nil, Written: views}, nil
+}
+
+func liveByVMID(members []model.Member) []model.Member {
+	members = slices.DeleteFunc(members, func(m model.Member) bool { return m.Live == nil })
+	slices.SortFunc(members, func(a, b model.Member) int { return a.VMID() - b.VMID() })
+	return members
 }
 
 // withStoppedConfigs adds the configurations of the managed guests that are not running. They can drift like any other.

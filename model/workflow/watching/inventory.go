@@ -77,11 +77,11 @@ func (c *Census) Inventory(managedOnly bool) Inventory {
 		host := Host{Name: names[i], HostVars: hostVars(member, config, ip)}
 		if err == nil {
 			inventory.Hosts = append(inventory.Hosts, host)
-			host.enter(inventory.Groups, c.owns(member))
+			host.addToGroups(inventory.Groups, c.owns(member))
 			continue
 		}
 		if managedOnly {
-			host.enter(inventory.Absent, true)
+			host.addToGroups(inventory.Absent, true)
 		}
 		if address.State != model.AddressStopped {
 			inventory.Skipped = append(inventory.Skipped, err.Error())
@@ -95,26 +95,33 @@ func (c *Census) owns(member model.Member) bool {
 	return member.Recorded != nil || !c.StateKnown && member.Declared != nil
 }
 
-// hostNames adds the VMID to a name that is not unique. A managed guest keeps its name if it only clashes with unmanaged ones.
-func (c *Census) hostNames(members []model.Member) []string {
+// clashing returns a test for the hosts whose name is not unique. A managed one keeps its name if it only clashes with unmanaged ones.
+func clashing[T any](hosts []T, nameOf func(T) string, managed func(T) bool) func(T) bool {
 	all, owned := map[string]int{}, map[string]int{}
-	for _, member := range members {
-		name := strings.ToLower(member.Live.Name)
-		all[name]++
-		if c.owns(member) {
+	for _, host := range hosts {
+		name := strings.ToLower(nameOf(host))
+		if all[name]++; managed(host) {
 			owned[name]++
 		}
 	}
+	return func(host T) bool {
+		name := strings.ToLower(nameOf(host))
+		return all[name] > 1 && (owned[name] > 1 || !managed(host))
+	}
+}
+
+// hostNames adds the VMID to a name that is not unique.
+func (c *Census) hostNames(members []model.Member) []string {
+	clashes := clashing(members, func(m model.Member) string { return m.Live.Name }, c.owns)
 	names := make([]string, len(members))
 	for i, member := range members {
 		name := member.Live.Name
-		lower := strings.ToLower(name)
 		// No name in Proxmox has an underscore, so a suffixed name cannot clash.
 		suffix := "_" + strconv.Itoa(member.VMID())
-		switch unique := all[lower] == 1 || owned[lower] == 1 && c.owns(member); {
+		switch {
 		case !plainHost.MatchString(name):
 			name = string(member.Kind()) + suffix
-		case !unique || slices.Contains(takenHostNames, lower):
+		case clashes(member) || slices.Contains(takenHostNames, strings.ToLower(name)):
 			name += suffix
 		}
 		names[i] = name
@@ -148,8 +155,7 @@ func withoutPrefix(setting string) string {
 	return ""
 }
 
-// enter adds the host's name to each of its groups.
-func (h Host) enter(members map[string][]string, managed bool) {
+func (h Host) addToGroups(members map[string][]string, managed bool) {
 	groups := []string{groupName("kind", string(h.Kind))}
 	if h.Node != "" {
 		groups = append(groups, groupName("node", h.Node))

@@ -12,6 +12,8 @@ import (
 // plainUser matches names that cannot be read as an ssh option, an ssh_config token or a template.
 var plainUser = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.@-]*$`)
 
+const whyUnlisted = "it is not created yet, or the credentials may not see it"
+
 // Login is where, and as whom, to connect to a guest.
 type Login struct {
 	IP string
@@ -41,7 +43,7 @@ func LoginOf(member model.Member, config model.GuestConfig, address model.Addres
 func Reach(member model.Member, config model.GuestConfig, address model.Address) (ip string, assumed bool, err error) {
 	name := member.Label()
 	if member.Live == nil {
-		return "", false, fmt.Errorf("the cluster does not list %s: it is not created yet, or the credentials may not see it", name)
+		return "", false, fmt.Errorf("the cluster does not list %s: %s", name, whyUnlisted)
 	}
 	switch address.State {
 	case model.AddressOK:

@@ -49,27 +49,27 @@ func (m *Monitor) Updates() <-chan View { return m.updates }
 
 // Prioritize names the guests on screen, top first. They are queried first.
 func (m *Monitor) Prioritize(vmids []int) {
-	m.control(func(w *controls) { w.visible = slices.Clone(vmids) })
+	m.control(func(c *controls) { c.visible = slices.Clone(vmids) })
 }
 
 // Track names the managed guests, whose configuration is read even when they are stopped, so that drift shows.
 func (m *Monitor) Track(vmids []int) {
-	m.control(func(w *controls) { w.tracked, w.trackedChanged = slices.Clone(vmids), true })
+	m.control(func(c *controls) { c.tracked, c.trackedChanged = slices.Clone(vmids), true })
 }
 
 // SetApplying reduces the load during an apply: one agent query per node, and no background reads.
 func (m *Monitor) SetApplying(applying bool) {
-	m.control(func(w *controls) { w.applying = applying })
+	m.control(func(c *controls) { c.applying = applying })
 }
 
 // SetResting halves the refresh rate while the console is idle. Leaving that state refreshes immediately if one is due.
 func (m *Monitor) SetResting(resting bool) {
-	m.control(func(w *controls) { w.resting = resting })
+	m.control(func(c *controls) { c.resting = resting })
 }
 
 // Refresh reads the cluster now, also during a back-off or after rejected credentials.
 func (m *Monitor) Refresh() {
-	m.control(func(w *controls) { w.refresh = true })
+	m.control(func(c *controls) { c.refresh = true })
 }
 
 func (m *Monitor) control(change func(*controls)) {

@@ -48,7 +48,7 @@ func (p *Pool) follow(ctx context.Context, m *Monitor) {
 			}
 		}
 		if cluster != nil {
-			p.grant(m, cluster, requested)
+			p.join(m, cluster, requested)
 		}
 		select {
 		case <-ctx.Done():
@@ -58,7 +58,8 @@ func (p *Pool) follow(ctx context.Context, m *Monitor) {
 	}
 }
 
-func (p *Pool) grant(m *Monitor, cluster Cluster, requested controls) {
+// join adds a monitor to its connection's loop, or updates its settings there.
+func (p *Pool) join(m *Monitor, cluster Cluster, requested controls) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	shared := p.loops[cluster]
@@ -118,9 +119,9 @@ func (p *Pool) leave(m *Monitor, cluster Cluster) (last View) {
 func (s *sharedLoop) forward(refresh, trackedChanged bool) {
 	s.monitor.control(func(sum *controls) {
 		*sum = controls{resting: true, refresh: sum.refresh || refresh, trackedChanged: sum.trackedChanged || trackedChanged}
-		for _, w := range s.followers {
-			sum.visible, sum.tracked = append(sum.visible, w.visible...), append(sum.tracked, w.tracked...)
-			sum.applying, sum.resting = sum.applying || w.applying, sum.resting && w.resting
+		for _, c := range s.followers {
+			sum.visible, sum.tracked = append(sum.visible, c.visible...), append(sum.tracked, c.tracked...)
+			sum.applying, sum.resting = sum.applying || c.applying, sum.resting && c.resting
 		}
 	})
 }

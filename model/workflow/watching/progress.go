@@ -39,7 +39,7 @@ func (p Progress) Label() string { return cmp.Or(p.Name, "guest "+strconv.Itoa(p
 // Why returns the reason that the guest has no address, or "" if it has one.
 func (p Progress) Why() string {
 	if !p.Done && p.Guest.VMID == 0 {
-		return "the cluster does not list it: it is not created yet, or the credentials may not see it"
+		return "the cluster does not list it: " + whyUnlisted
 	}
 	return p.Address.Why()
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"pvefleet/model"
+	"pvefleet/model/lists"
 )
 
 // entry is what is known of one guest beyond its row in the list.
@@ -51,39 +52,39 @@ func newScheduler() *scheduler {
 
 // update stores a new guest list, and reports whether any guest disappeared. It fills
 // in the names that the list omits for new guests and for guests on an offline node.
-func (r *scheduler) update(guests []model.LiveGuest, now time.Time) (vanished bool) {
-	r.updates++
-	if r.updates == 1 {
-		r.firstRoundAt = now.Add(firstRoundDelay)
+func (s *scheduler) update(guests []model.LiveGuest, now time.Time) (vanished bool) {
+	s.updates++
+	if s.updates == 1 {
+		s.firstRoundAt = now.Add(firstRoundDelay)
 	}
 	for i := range guests {
 		guest := &guests[i]
-		e, known := r.entries[guest.VMID]
+		e, known := s.entries[guest.VMID]
 		if !known {
 			e = &entry{guest: guest}
-			r.entries[guest.VMID] = e
+			s.entries[guest.VMID] = e
 		}
 		before := *e.guest
 		guest.Name = cmp.Or(guest.Name, e.config.Name(), before.Name)
-		e.guest, e.seen = guest, r.updates
+		e.guest, e.seen = guest, s.updates
 		switch {
 		case !known:
-			r.restart(e, booting(*guest) || r.updates > 1 && guest.Uptime == 0, now)
+			s.restart(e, booting(*guest) || s.updates > 1 && guest.Uptime == 0, now)
 		case restarted(before, *guest):
-			r.restart(e, !before.NodeDown || booting(*guest), now)
+			s.restart(e, !before.NodeDown || booting(*guest), now)
 		case reconfigured(before, *guest):
-			r.invalidate(e, now)
+			s.invalidate(e, now)
 		}
 	}
-	for vmid, e := range r.entries {
-		if e.seen != r.updates {
-			delete(r.entries, vmid)
-			vanished, r.addresses, r.configs = true, nil, nil
+	for vmid, e := range s.entries {
+		if e.seen != s.updates {
+			delete(s.entries, vmid)
+			vanished, s.addresses, s.configs = true, nil, nil
 		}
 	}
-	maps.DeleteFunc(r.followed, func(_ int, until time.Time) bool { return now.After(until) })
-	r.renewOldest(now)
-	r.queueUp()
+	maps.DeleteFunc(s.followed, func(_ int, until time.Time) bool { return now.After(until) })
+	s.renewOldest(now)
+	s.queueUp()
 	return vanished
 }
 
@@ -105,49 +106,46 @@ func reconfigured(before, after model.LiveGuest) bool {
 }
 
 // restart clears a guest's address, and schedules a full read.
-func (r *scheduler) restart(e *entry, follow bool, now time.Time) {
+func (s *scheduler) restart(e *entry, follow bool, now time.Time) {
 	address, evident := model.EvidentAddress(*e.guest, nil)
 	if !evident {
 		address.State = model.AddressNotAsked
 	}
-	r.setAddress(e, address)
-	e.needConfig, e.needAddress, e.retryAt, e.epoch = true, !evident, now, e.epoch+1
+	s.setAddress(e, address)
+	s.invalidate(e, now)
 	e.silent = follow && e.guest.Kind == model.KindVM
 	if follow && !evident {
-		r.followed[e.guest.VMID] = now.Add(followFor)
+		s.followed[e.guest.VMID] = now.Add(followFor)
 	}
 }
 
 // invalidate schedules a new read of a guest, and keeps the old data until then.
-func (r *scheduler) invalidate(e *entry, now time.Time) {
+func (s *scheduler) invalidate(e *entry, now time.Time) {
 	_, evident := model.EvidentAddress(*e.guest, nil)
 	e.needConfig, e.needAddress, e.retryAt, e.epoch = true, !evident, now, e.epoch+1
 }
 
-func (r *scheduler) show(vmids []int, now time.Time) {
-	r.visible = vmids
-	if r.updates > 0 && len(vmids) > 0 && now.Before(r.firstRoundAt) {
-		r.firstRoundAt = now
+func (s *scheduler) show(vmids []int, now time.Time) {
+	s.visible = vmids
+	if s.updates > 0 && len(vmids) > 0 && now.Before(s.firstRoundAt) {
+		s.firstRoundAt = now
 	}
 }
 
-func (r *scheduler) track(vmids []int) (changed bool) {
-	tracked := make(map[int]bool, len(vmids))
-	for _, vmid := range vmids {
-		tracked[vmid] = true
-	}
-	if maps.Equal(tracked, r.tracked) {
+func (s *scheduler) track(vmids []int) (changed bool) {
+	tracked := lists.Set(vmids)
+	if maps.Equal(tracked, s.tracked) {
 		return false
 	}
-	r.tracked = tracked
-	r.queueUp()
+	s.tracked = tracked
+	s.queueUp()
 	return true
 }
 
 // absent returns the tracked guests that are not in the list.
-func (r *scheduler) absent() (vmids []int) {
-	for vmid := range r.tracked {
-		if r.entries[vmid] == nil {
+func (s *scheduler) absent() (vmids []int) {
+	for vmid := range s.tracked {
+		if s.entries[vmid] == nil {
 			vmids = append(vmids, vmid)
 		}
 	}
@@ -155,51 +153,51 @@ func (r *scheduler) absent() (vmids []int) {
 }
 
 // noteTasks schedules a new read of a guest when one of its tasks ends.
-func (r *scheduler) noteTasks(tasks []model.Task, now time.Time) {
+func (s *scheduler) noteTasks(tasks []model.Task, now time.Time) {
 	ended := make(map[string]bool, len(tasks))
 	for _, task := range tasks {
 		if task.Running() {
 			continue
 		}
 		ended[task.UPID] = true
-		if e := r.entries[task.VMID]; e != nil && r.endedTasks != nil && !r.endedTasks[task.UPID] {
-			r.invalidate(e, now)
+		if e := s.entries[task.VMID]; e != nil && s.endedTasks != nil && !s.endedTasks[task.UPID] {
+			s.invalidate(e, now)
 		}
 	}
-	r.endedTasks = ended
+	s.endedTasks = ended
 }
 
-func (r *scheduler) setAddress(e *entry, address model.Address) (changed bool) {
+func (s *scheduler) setAddress(e *entry, address model.Address) (changed bool) {
 	if e.address == address {
 		return false
 	}
-	e.address, r.addresses = address, nil
+	e.address, s.addresses = address, nil
 	return true
 }
 
-func (r *scheduler) setConfig(e *entry, config model.GuestConfig) (changed bool) {
+func (s *scheduler) setConfig(e *entry, config model.GuestConfig) (changed bool) {
 	if maps.Equal(e.config, config) {
 		return false
 	}
-	e.config, r.configs = config, nil
+	e.config, s.configs = config, nil
 	return true
 }
 
 // readings returns the maps for a view, and rebuilds them only after a change.
-func (r *scheduler) readings() (map[int]model.Address, map[int]model.GuestConfig) {
-	if r.addresses == nil {
-		r.addresses = make(map[int]model.Address, len(r.entries))
-		for vmid, e := range r.entries {
-			r.addresses[vmid] = e.address
+func (s *scheduler) readings() (map[int]model.Address, map[int]model.GuestConfig) {
+	if s.addresses == nil {
+		s.addresses = make(map[int]model.Address, len(s.entries))
+		for vmid, e := range s.entries {
+			s.addresses[vmid] = e.address
 		}
 	}
-	if r.configs == nil {
-		r.configs = make(map[int]model.GuestConfig, len(r.entries))
-		for vmid, e := range r.entries {
+	if s.configs == nil {
+		s.configs = make(map[int]model.GuestConfig, len(s.entries))
+		for vmid, e := range s.entries {
 			if e.config != nil {
-				r.configs[vmid] = e.config
+				s.configs[vmid] = e.config
 			}
 		}
 	}
-	return r.addresses, r.configs
+	return s.addresses, s.configs
 }

@@ -59,31 +59,31 @@ func (v visit) run(ctx context.Context, cluster GuestReader) outcome {
 	return o
 }
 
-func (r *scheduler) node(name string) *nodeQueue {
-	if r.nodes[name] == nil {
-		r.nodes[name] = &nodeQueue{backlogUntil: time.Now()}
+func (s *scheduler) node(name string) *nodeQueue {
+	if s.nodes[name] == nil {
+		s.nodes[name] = &nodeQueue{backlogUntil: time.Now()}
 	}
-	return r.nodes[name]
+	return s.nodes[name]
 }
 
 // worthReading skips stopped guests that are not compared with anything. A template is compared with its clones.
-func (r *scheduler) worthReading(e *entry) bool {
+func (s *scheduler) worthReading(e *entry) bool {
 	_, evident := model.EvidentAddress(*e.guest, nil)
-	return !e.guest.NodeDown && (!evident || r.tracked[e.guest.VMID] || e.guest.Template || e.config != nil)
+	return !e.guest.NodeDown && (!evident || s.tracked[e.guest.VMID] || e.guest.Template || e.config != nil)
 }
 
-func (r *scheduler) pending(e *entry) bool {
-	return e != nil && (e.needConfig || e.needAddress) && !e.visiting && r.entries[e.guest.VMID] == e && r.worthReading(e)
+func (s *scheduler) pending(e *entry) bool {
+	return e != nil && (e.needConfig || e.needAddress) && !e.visiting && s.entries[e.guest.VMID] == e && s.worthReading(e)
 }
 
 // queueUp lines up each node's background work: managed guests first, silent agents last.
-func (r *scheduler) queueUp() {
-	for _, node := range r.nodes {
+func (s *scheduler) queueUp() {
+	for _, node := range s.nodes {
 		node.backlog = nil
 	}
-	for _, e := range r.entries {
-		if r.pending(e) {
-			node := r.node(e.guest.Node)
+	for _, e := range s.entries {
+		if s.pending(e) {
+			node := s.node(e.guest.Node)
 			node.backlog = append(node.backlog, e)
 		}
 	}
@@ -91,12 +91,12 @@ func (r *scheduler) queueUp() {
 		switch {
 		case e.silent:
 			return 2
-		case r.tracked[e.guest.VMID]:
+		case s.tracked[e.guest.VMID]:
 			return 0
 		}
 		return 1
 	}
-	for _, node := range r.nodes {
+	for _, node := range s.nodes {
 		slices.SortFunc(node.backlog, func(a, b *entry) int {
 			return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a.guest.VMID, b.guest.VMID))
 		})
@@ -104,25 +104,25 @@ func (r *scheduler) queueUp() {
 }
 
 // renewOldest schedules a new read of the few guests with the oldest data.
-func (r *scheduler) renewOldest(now time.Time) {
+func (s *scheduler) renewOldest(now time.Time) {
 	dueAt := func(e *entry) time.Time {
 		switch {
-		case slices.Contains(r.visible, e.guest.VMID):
+		case slices.Contains(s.visible, e.guest.VMID):
 			return e.visitedAt.Add(renewVisibleAfter)
-		case r.tracked[e.guest.VMID]:
+		case s.tracked[e.guest.VMID]:
 			return e.visitedAt.Add(renewTrackedAfter)
 		}
 		return e.visitedAt.Add(renewOthersAfter)
 	}
 	var overdue []*entry
-	for _, e := range r.entries {
-		if !e.needConfig && !e.needAddress && !e.visiting && r.worthReading(e) && !dueAt(e).After(now) {
+	for _, e := range s.entries {
+		if !e.needConfig && !e.needAddress && !e.visiting && s.worthReading(e) && !dueAt(e).After(now) {
 			overdue = append(overdue, e)
 		}
 	}
 	// Rows on screen go first, or in a large cluster they would wait for the whole round.
 	hidden := func(e *entry) int {
-		if slices.Contains(r.visible, e.guest.VMID) {
+		if slices.Contains(s.visible, e.guest.VMID) {
 			return 0
 		}
 		return 1
@@ -131,50 +131,50 @@ func (r *scheduler) renewOldest(now time.Time) {
 		return cmp.Or(cmp.Compare(hidden(a), hidden(b)), dueAt(a).Compare(dueAt(b)))
 	})
 	for _, e := range overdue[:min(len(overdue), renewalsPerRefresh)] {
-		r.invalidate(e, now)
+		s.invalidate(e, now)
 	}
 }
 
 // nextVisits returns the visits that may start now. due also notes when to look again.
-func (r *scheduler) nextVisits(due func(time.Time) bool, applying bool) (visits []visit) {
-	background := !applying && due(r.firstRoundAt)
+func (s *scheduler) nextVisits(due func(time.Time) bool, applying bool) (visits []visit) {
+	background := !applying && due(s.firstRoundAt)
 	var silent []*entry
-	for _, vmid := range slices.Concat(r.visible, slices.Sorted(maps.Keys(r.followed))) {
-		e := r.entries[vmid]
+	for _, vmid := range slices.Concat(s.visible, slices.Sorted(maps.Keys(s.followed))) {
+		e := s.entries[vmid]
 		switch {
-		case !r.pending(e) || !due(e.retryAt):
+		case !s.pending(e) || !due(e.retryAt):
 		case e.silent:
 			silent = append(silent, e)
-		case r.node(e.guest.Node).urgent < urgentVisitsPerNode:
-			visits = append(visits, r.begin(e, true, false))
+		case s.node(e.guest.Node).urgent < urgentVisitsPerNode:
+			visits = append(visits, s.begin(e, true, false))
 		}
 	}
 	// Silent agents take turns, or the first would keep the slot to itself.
 	slices.SortStableFunc(silent, func(a, b *entry) int { return a.visitedAt.Compare(b.visitedAt) })
 	for _, e := range silent {
-		node := r.node(e.guest.Node)
+		node := s.node(e.guest.Node)
 		backlogsTurn := background && len(node.backlog) > 0 && !due(node.backlogUntil)
 		if node.idle() && !e.visiting && !backlogsTurn {
-			visits = append(visits, r.begin(e, true, true))
+			visits = append(visits, s.begin(e, true, true))
 		}
 	}
 	if !background {
 		return visits
 	}
-	for _, node := range r.nodes {
+	for _, node := range s.nodes {
 		for node.idle() && len(node.backlog) > 0 {
 			e := node.backlog[0]
 			node.backlog = node.backlog[1:]
-			if r.pending(e) && due(e.retryAt) {
-				visits = append(visits, r.begin(e, false, true))
+			if s.pending(e) && due(e.retryAt) {
+				visits = append(visits, s.begin(e, false, true))
 			}
 		}
 	}
 	return visits
 }
 
-func (r *scheduler) begin(e *entry, urgent, slow bool) visit {
-	if node := r.node(e.guest.Node); slow {
+func (s *scheduler) begin(e *entry, urgent, slow bool) visit {
+	if node := s.node(e.guest.Node); slow {
 		node.slow = true
 	} else {
 		node.urgent++
@@ -187,8 +187,8 @@ func (r *scheduler) begin(e *entry, urgent, slow bool) visit {
 }
 
 // finish stores a visit's result, and reports whether the view changed.
-func (r *scheduler) finish(v visit, o outcome, now time.Time) (changed bool) {
-	if node := r.node(v.guest.Node); v.slow {
+func (s *scheduler) finish(v visit, o outcome, now time.Time) (changed bool) {
+	if node := s.node(v.guest.Node); v.slow {
 		node.slow = false
 		if v.urgent && o.address.State == model.AddressAgentSilent {
 			node.backlogUntil = now.Add(backlogTurn)
@@ -201,29 +201,29 @@ func (r *scheduler) finish(v visit, o outcome, now time.Time) (changed bool) {
 	if e.epoch != v.epoch {
 		return false
 	}
-	changed = r.setConfig(e, o.config)
+	changed = s.setConfig(e, o.config)
 	if o.address.State != "" {
-		changed = r.setAddress(e, o.address) || changed
+		changed = s.setAddress(e, o.address) || changed
 		e.silent = o.address.State == model.AddressAgentSilent
 	} else if o.err != nil && e.address.State == model.AddressNotAsked {
-		changed = r.setAddress(e, model.AskingFailed(o.err)) || changed
+		changed = s.setAddress(e, model.AskingFailed(o.err)) || changed
 	}
 	e.needConfig, e.needAddress, e.visitedAt = false, false, now
 	if o.err != nil && !errors.Is(o.err, model.ErrForbidden) {
 		e.needConfig, e.needAddress, e.retryAt = v.readConfig, v.readAddress, now.Add(longestBackOff)
 	}
-	r.keepFollowing(e, now)
+	s.keepFollowing(e, now)
 	return changed
 }
 
 // keepFollowing schedules the next query of a followed guest, backing off over time.
-func (r *scheduler) keepFollowing(e *entry, now time.Time) {
-	until, followed := r.followed[e.guest.VMID]
+func (s *scheduler) keepFollowing(e *entry, now time.Time) {
+	until, followed := s.followed[e.guest.VMID]
 	if _, evident := model.EvidentAddress(*e.guest, nil); !followed || evident {
 		return
 	}
 	if settled(e.address) && e.guest.Lock == "" {
-		delete(r.followed, e.guest.VMID)
+		delete(s.followed, e.guest.VMID)
 		return
 	}
 	waited := followFor - until.Sub(now)

@@ -98,7 +98,7 @@ func addLike(d *draft.Draft, from blueprint, names []string, withDefaults bool) 
 	}
 	if entry.Shape == config.Counted && !entry.Positional {
 		return nil, model.Errorf(model.ErrRefused, "%s has no entry that can be copied: add the guest by hand, to what the for_each at %s reads",
-			wording.Name(like), entry.Node.Location)
+			like.Label(), entry.Node.Location)
 	}
 	next, err := copyThatLoads(d, from, entry, names, withDefaults)
 	if err != nil {
@@ -134,7 +134,7 @@ func copyThatLoads(d *draft.Draft, from blueprint, entry config.Entry, names []s
 
 func computedName(like model.Guest, entry config.Entry, next model.Guest) error {
 	return model.Errorf(model.ErrRefused, "%s is one of a counted set whose names are computed, at %s: "+
-		"the next one is %s, so add it by that name", wording.Name(like), entry.Node.Location, wording.Name(next))
+		"the next one is %s, so add it by that name", like.Label(), entry.Node.Location, next.Label())
 }
 
 // grow raises the count of a group by the new guests, or returns nil.

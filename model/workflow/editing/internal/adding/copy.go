@@ -18,7 +18,6 @@ import (
 	"pvefleet/model/workflow/editing/internal/input"
 	"pvefleet/model/workflow/editing/internal/lookup"
 	"pvefleet/model/workflow/editing/internal/solve"
-	"pvefleet/model/workflow/editing/internal/wording"
 	"pvefleet/model/workflow/editing/internal/writing"
 )
 
@@ -61,7 +60,7 @@ func copyEntry(d *draft.Draft, from blueprint, entry config.Entry, names []strin
 	}
 	if collection.Kind == edit.List && len(c.names)+len(c.numbered) == 0 && !entry.Positional {
 		return nil, model.Errorf(model.ErrRefused, "the entry of %s (%s) does not contain its name, so a copy cannot be renamed: "+
-			"add the guest by hand", wording.Name(c.like), entry.Node.Location)
+			"add the guest by hand", c.like.Label(), entry.Node.Location)
 	}
 	start := collection.Document()
 	end, err := c.insertCopies(original, collection, names, true)

@@ -102,7 +102,7 @@ func spread(d *draft.Draft) (*draft.Draft, error) {
 	for i, node := range d.Base.Capacity().Add(needs...) {
 		guest := added[i]
 		if nodes[guest.Address] = cmp.Or(node, guest.Node); node == "" {
-			crowded = append(crowded, wording.Name(guest))
+			crowded = append(crowded, guest.Label())
 		}
 	}
 	next, err := solve.All(d, draft.Addresses(d.Added()), false, func(d *draft.Draft, guest model.Guest) (solve.Edit, error) {

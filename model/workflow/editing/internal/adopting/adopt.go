@@ -123,7 +123,7 @@ func managedVMIDs(base draft.Base) map[int]error {
 		imported, _ := strconv.Atoi(path.Base(guest.ImportID))
 		for _, vmid := range []int{imported, recorded[guest.Address]} {
 			if vmid != 0 {
-				held[vmid] = model.Errorf(model.ErrRefused, "guest %d is already declared as %s, at %s", vmid, wording.Name(guest), guest.Location)
+				held[vmid] = model.Errorf(model.ErrRefused, "guest %d is already declared as %s, at %s", vmid, guest.Label(), guest.Location)
 			}
 		}
 	}

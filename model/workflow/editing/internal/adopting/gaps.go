@@ -5,7 +5,6 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/internal/provider"
-	"pvefleet/model/workflow/editing/internal/wording"
 )
 
 // checkNumbering refuses a guest with a gap in its network devices, where the resource numbers them by position.
@@ -18,7 +17,7 @@ func checkNumbering(guest model.Guest, live model.GuestConfig) error {
 	for i, nic := range live.Spec(model.LiveGuest{}).NICs {
 		if slot := "net" + strconv.Itoa(i); live[slot] == "" {
 			return model.Errorf(model.ErrRefused, "%s has no %s, and the provider numbers network devices by position, so it would detach "+
-				"the one on %s and add another: move that device to %s in Proxmox first", wording.Name(guest), slot, nic.Bridge, slot)
+				"the one on %s and add another: move that device to %s in Proxmox first", guest.Label(), slot, nic.Bridge, slot)
 		}
 	}
 	return nil

@@ -129,14 +129,14 @@ func destroysWarning(guest model.Guest, first review.Change, keep bool) model.Fi
 	finding := model.Finding{
 		Code: "import-recreates", Severity: model.Warning, Address: guest.Address,
 		Message: fmt.Sprintf("the next apply would DESTROY and recreate %s, because of %s",
-			wording.Name(guest), wording.List(first.ReplacePaths)),
+			guest.Label(), wording.List(first.ReplacePaths)),
 		Fix: "Make the entry match the live guest before you apply.",
 	}
 	if paths := unreadableIn(first); len(paths) > 0 {
 		verb := map[bool]string{true: "would", false: "may"}[first.Impact == impact.Recreate]
 		finding.Message = fmt.Sprintf(
 			"the next apply %s DESTROY and recreate %s, because its resource sets %s, which an import cannot read",
-			verb, wording.Name(guest), wording.List(paths))
+			verb, guest.Label(), wording.List(paths))
 		finding.Fix = "Add that to the resource's ignore_changes. Adopting with keep does that, and so does the plan's review."
 	}
 	if keep {

@@ -7,7 +7,6 @@ import (
 	"pvefleet/model/config"
 	"pvefleet/model/tfaddr"
 	"pvefleet/model/workflow/editing/internal/fieldtree"
-	"pvefleet/model/workflow/editing/internal/wording"
 )
 
 // Find returns the guest that a request names. A guest that was picked from an earlier load is followed to its
@@ -28,7 +27,7 @@ func (base Base) Find(name string) (model.Guest, error) {
 		return guest, nil
 	}
 	return model.Guest{}, model.Errorf(model.ErrRefused,
-		"the files changed, and %s can no longer be found in them: open it again from the fleet", wording.Name(picked))
+		"the files changed, and %s can no longer be found in them: open it again from the fleet", picked.Label())
 }
 
 // findMoved tries each way to recognise a guest, the most reliable first, until exactly one guest of its resource matches.

@@ -215,7 +215,7 @@ func (r *drainer) readTargets() error {
 		target := strings.TrimSpace(r.Targets[name])
 		switch {
 		case at < 0:
-			return wording.Usagef("%s is not one of the guests of %s", wording.Name(guest), r.Node)
+			return wording.Usagef("%s is not one of the guests of %s", guest.Label(), r.Node)
 		case target == Stay && r.candidates[at].Obstacle == "":
 			r.candidates[at].stay(LeftOut, "you chose to leave it")
 		case target != Stay:

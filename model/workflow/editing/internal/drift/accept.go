@@ -15,7 +15,6 @@ import (
 	"pvefleet/model/workflow/editing/internal/fieldtree"
 	"pvefleet/model/workflow/editing/internal/input"
 	"pvefleet/model/workflow/editing/internal/solve"
-	"pvefleet/model/workflow/editing/internal/wording"
 )
 
 // Result is accepted drift that is ready to be proposed.
@@ -42,7 +41,7 @@ func Accept(d *draft.Draft, restores []review.Restore) (*Result, error) {
 			firstRefusal, warnings = cmp.Or(firstRefusal, err), append(warnings, notAccepted(guest, what, err))
 			continue
 		}
-		d, targets, accepted = next, append(targets, guest.Address), append(accepted, what+" of "+wording.Name(guest))
+		d, targets, accepted = next, append(targets, guest.Address), append(accepted, what+" of "+guest.Label())
 	}
 	if firstRefusal != nil && len(d.Changes()) == 0 {
 		return nil, firstRefusal

@@ -16,14 +16,13 @@ import (
 	"pvefleet/model/workflow/editing/internal/fieldtree"
 	"pvefleet/model/workflow/editing/internal/input"
 	"pvefleet/model/workflow/editing/internal/solve"
-	"pvefleet/model/workflow/editing/internal/wording"
 	"pvefleet/model/workflow/editing/internal/writing"
 )
 
 func withDevice(d *draft.Draft, guest model.Guest, list *provider.DeviceList, restore review.Restore, what string) (*draft.Draft, error) {
 	refuse := func(why string) error {
 		return model.Errorf(model.ErrRefused, "%s of %s %s: declare it by hand at %s, or remove it in Proxmox",
-			what, wording.Name(guest), why, guest.Location)
+			what, guest.Label(), why, guest.Location)
 	}
 	fields := provider.For(guest.Type).FieldsOf(list, restore.Value, restore.Path)
 	slot := list.SlotAt(restore.Value, restore.Path)
@@ -179,7 +178,7 @@ func withoutDevice(d *draft.Draft, guest model.Guest, list *provider.DeviceList,
 	}
 	return nil, model.Errorf(model.ErrRefused, "%s of %s cannot be removed from its entry by itself: "+
 		"remove it by hand at %s, or apply to add it again",
-		what, wording.Name(guest), guest.Location)
+		what, guest.Label(), guest.Location)
 }
 
 // devicesOf returns the values of each device by its slot, wherever in the list it is.

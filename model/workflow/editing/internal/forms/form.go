@@ -173,7 +173,7 @@ func nameSource(d *draft.Draft, line *Line, guest model.Guest, evenOwn bool) {
 		if other.Address != guest.Address && slices.ContainsFunc(d.Root.Origins(other.Address, attribute), func(o config.Origin) bool {
 			return o.Node == origins[at].Node && o.Role != config.Selects
 		}) {
-			others = append(others, wording.Name(other))
+			others = append(others, other.Label())
 		}
 	}
 	if origins[at].Field == nil || len(others) > 0 {
@@ -207,7 +207,7 @@ func factLine(d *draft.Draft, guest model.Guest, entry config.Entry, fact model.
 	line.OnlyShared, line.Source = true, wording.Place(entry.Resource)
 	for _, other := range d.Root.Guests() {
 		if other.Address != guest.Address && tfaddr.Block(other.Address) == tfaddr.Block(guest.Address) {
-			line.SharedWith = append(line.SharedWith, wording.Name(other))
+			line.SharedWith = append(line.SharedWith, other.Label())
 		}
 	}
 	if guest.Attributes.Has(path) {

@@ -26,7 +26,7 @@ func Forget(d *draft.Draft, guests []model.Guest, state *model.State) (_ *draft.
 	for i, guest := range guests {
 		if owners[guest.Address] = i; !isLost[guest.Address] || shifted {
 			return nil, nil, model.Errorf(model.ErrRefused, "%s is addressed by its index, so the next guest would take its address, and "+
-				"Terraform cannot forget an address that is still declared: key these guests by name with for_each first", wording.Name(guest))
+				"Terraform cannot forget an address that is still declared: key these guests by name with for_each first", guest.Label())
 		}
 	}
 	var others, destroyed []string

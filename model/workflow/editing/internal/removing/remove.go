@@ -32,7 +32,7 @@ func ShiftWarnings(d *draft.Draft, removed []model.Guest) []model.Finding {
 			return []model.Finding{{
 				Code: "guests-shift", Severity: model.Warning,
 				Message: fmt.Sprintf("these guests are named by their position, so the name %s stays and the last name is removed: "+
-					"the entries of %s shift to the previous name", wording.Name(guest), wording.Guests(later)),
+					"the entries of %s shift to the previous name", guest.Label(), wording.Guests(later)),
 				Fix: "Give each guest a name of its own first.",
 			}}
 		}
@@ -100,7 +100,7 @@ func byEntry(d *draft.Draft, guests []model.Guest) (entries []config.Entry, in m
 func checkSideEffects(d, after *draft.Draft, removed []model.Guest) error {
 	left := map[string]int{}
 	for _, guest := range after.Root.Guests() {
-		left[guest.Type+wording.Name(guest)]++
+		left[guest.Type+guest.Label()]++
 	}
 	var lost []model.Guest
 	isRemoved := lists.Set(draft.Addresses(removed))
@@ -108,7 +108,7 @@ func checkSideEffects(d, after *draft.Draft, removed []model.Guest) error {
 		if isRemoved[guest.Address] {
 			continue
 		}
-		if left[guest.Type+wording.Name(guest)]--; left[guest.Type+wording.Name(guest)] < 0 && (!guest.Template || removed[0].Template) {
+		if left[guest.Type+guest.Label()]--; left[guest.Type+guest.Label()] < 0 && (!guest.Template || removed[0].Template) {
 			lost = append(lost, guest)
 		}
 	}
@@ -117,10 +117,10 @@ func checkSideEffects(d, after *draft.Draft, removed []model.Guest) error {
 			wording.Guests(lost))
 	}
 	for _, guest := range removed {
-		if left[guest.Type+wording.Name(guest)] > 0 {
+		if left[guest.Type+guest.Label()] > 0 {
 			again, _ := after.Guest(guest.Address)
 			return model.Errorf(model.ErrRefused, "%s is also declared at %s, which would take over: remove one of the two by hand first",
-				wording.Name(guest), cmp.Or(again.Location, guest.Location))
+				guest.Label(), cmp.Or(again.Location, guest.Location))
 		}
 	}
 	return nil

@@ -78,7 +78,7 @@ func newRenamer(d *draft.Draft, guest model.Guest, typedAs, newName string) (ren
 		return r, r.checkFree()
 	case len(entry.Guests) > 1:
 		return r, model.Errorf(model.ErrRefused, "%s is one of %d guests whose names are computed, at %s: give it an entry of its own first",
-			wording.Name(guest), len(entry.Guests), entry.Node.Location)
+			guest.Label(), len(entry.Guests), entry.Node.Location)
 	}
 	byKey := strings.EqualFold(strings.TrimSpace(typedAs), guest.Key) && guest.Key != guest.Name
 	keyIsPart := strings.Contains(guest.Name, asHostName(guest.Key))
@@ -259,13 +259,13 @@ func (r renamer) verify(after *draft.Draft, moves map[string]string) (model.Gues
 		}
 		return renamed, model.Errorf(model.ErrRefused, "%s cannot be renamed to %s by changing its entry (%s), because %s: "+
 			"edit the file by hand, and the plan will offer a moved block",
-			wording.Name(r.guest), r.name, r.entry.Node.Location, reason)
+			r.guest.Label(), r.name, r.entry.Node.Location, reason)
 	}
 	for _, other := range r.Root.Guests() {
 		now, kept := after.Guest(cmp.Or(moves[other.Address], other.Address))
 		if other.Address != r.guest.Address && (!kept || now.Name != other.Name) {
 			return renamed, model.Errorf(model.ErrRefused, "%s and %s get their names from the same value, so nothing was renamed: "+
-				"give it a name of its own first", wording.Name(r.guest), wording.Name(other))
+				"give it a name of its own first", r.guest.Label(), other.Label())
 		}
 	}
 	return renamed, nil

@@ -22,7 +22,7 @@ func FactEdit(d *draft.Draft, guest model.Guest, fact model.Fact, assignment inp
 	if path == "" && fact == model.FactDisk {
 		return Edit{}, noDisk(guest, guest.Location)
 	} else if path == "" {
-		return Edit{}, model.Errorf(model.ErrRefused, "%s is a %s, which has no setting for that", wording.Name(guest), guest.Type)
+		return Edit{}, model.Errorf(model.ErrRefused, "%s is a %s, which has no setting for that", guest.Label(), guest.Type)
 	}
 	if fact == model.FactTags {
 		return tagsEdit(d, guest, assignment)
@@ -46,7 +46,7 @@ func FactEdit(d *draft.Draft, guest model.Guest, fact model.Fact, assignment inp
 // noDisk refuses to guess a disk's slot, because a wrong one would detach the disk that came with the template.
 func noDisk(guest model.Guest, at model.Location) error {
 	return model.Errorf(model.ErrRefused, "the resource of %s declares no disk to resize: "+
-		"add one at %s, in the slot that the guest's disk has now", wording.Name(guest), at)
+		"add one at %s, in the slot that the guest's disk has now", guest.Label(), at)
 }
 
 func factTarget(guest model.Guest, fact model.Fact, text string) (attributeTarget, error) {
@@ -149,7 +149,7 @@ func tagsEdit(d *draft.Draft, guest model.Guest, assignment input.Assignment) (E
 	if kept := input.WithoutTags(fixed, wanted); len(kept) > 0 {
 		change.Notes = append(change.Notes, model.Finding{
 			Code: "tags-joined", Severity: model.Note, Address: guest.Address,
-			Message: fmt.Sprintf("%s also keeps %s, which the configuration adds to its own tags", wording.Name(guest), wording.List(kept)),
+			Message: fmt.Sprintf("%s also keeps %s, which the configuration adds to its own tags", guest.Label(), wording.List(kept)),
 		})
 	}
 	return change, err

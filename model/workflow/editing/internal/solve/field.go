@@ -96,7 +96,7 @@ func sharedSources(d *draft.Draft, guest model.Guest, entry config.Entry, own so
 }
 
 func unsetEdit(guest model.Guest, entry config.Entry, own source) (Edit, error) {
-	required := wording.Usagef("%s requires this field: set another value instead", wording.Name(guest))
+	required := wording.Usagef("%s requires this field: set another value instead", guest.Label())
 	if entry.Typed && !own.Fields.Last().Optional && entry.Shape != config.ResourceBlock {
 		return Edit{}, required
 	}
@@ -125,7 +125,7 @@ func newFieldEdit(d *draft.Draft, guest model.Guest, entry config.Entry, assignm
 	for _, fact := range input.SettableFacts {
 		facts = append(facts, string(fact))
 	}
-	unknown := noSuchField(wording.Name(guest), entry.Fields, facts...)
+	unknown := noSuchField(guest.Label(), entry.Fields, facts...)
 	fields := fieldtree.PathOf(fieldtree.SplitPath(assignment.Field))
 	isResource := entry.Node == entry.Resource
 	isAllowed := !isResource && !entry.Typed || isResource && impact.Knows(guest.Type, fields.String())

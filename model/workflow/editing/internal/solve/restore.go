@@ -13,7 +13,6 @@ import (
 	"pvefleet/model/workflow/editing/internal/fieldtree"
 	"pvefleet/model/workflow/editing/internal/input"
 	"pvefleet/model/workflow/editing/internal/lookup"
-	"pvefleet/model/workflow/editing/internal/wording"
 	"pvefleet/model/workflow/editing/internal/writing"
 )
 
@@ -22,7 +21,7 @@ func Restore(d *draft.Draft, guest model.Guest, restore review.Restore, shared b
 	steps := restoreSteps(guest, restore)
 	if len(steps) == 0 && len(restore.Value) > 0 {
 		return nil, model.Errorf(model.ErrRefused, "the files declare no %s for %s: add it by hand at %s",
-			restore.Path, wording.Name(guest), guest.Location)
+			restore.Path, guest.Label(), guest.Location)
 	}
 	for _, path := range steps {
 		d, err = All(d, []string{guest.Address}, shared, func(d *draft.Draft, guest model.Guest) (Edit, error) {

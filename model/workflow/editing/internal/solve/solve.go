@@ -13,7 +13,6 @@ import (
 	"pvefleet/model/edit"
 	"pvefleet/model/lists"
 	"pvefleet/model/workflow/editing/internal/draft"
-	"pvefleet/model/workflow/editing/internal/wording"
 )
 
 // Edit is a change to one guest: the candidate edits, and the test that proves one of them worked.
@@ -101,7 +100,7 @@ func tryAttempts(d *draft.Draft, change Edit, guest model.Guest, targets []strin
 		}
 		if !shared && (try.outside || len(sharers(d, next, targets, change.attribute)) > 0) {
 			others := sharers(d, next, []string{guest.Address}, change.attribute)
-			refusal = cmp.Or[error](refusal, &SharedError{Guest: wording.Name(guest), Place: try.place, Others: others})
+			refusal = cmp.Or[error](refusal, &SharedError{Guest: guest.Label(), Place: try.place, Others: others})
 			continue
 		}
 		next.AddNotes(slices.Concat(change.Notes, try.notes)...)
@@ -160,7 +159,7 @@ func sharers(d, after *draft.Draft, targets []string, attribute string) (names [
 			}
 		}
 		if shares {
-			names = append(names, wording.Name(before))
+			names = append(names, before.Label())
 		}
 	}
 	return names

@@ -257,16 +257,16 @@ func (t *tracer) unreachable(tried []source) error {
 	}
 	if len(names) == 0 && len(tried) == 0 {
 		return model.Errorf(model.ErrRefused, "%s does not get its %s from any value in this root: edit %s by hand",
-			wording.Name(t.guest), t.path, wording.Place(t.entry.Resource))
+			t.guest.Label(), t.path, wording.Place(t.entry.Resource))
 	}
 	if len(tried) == 0 && t.entry.Shape == config.Counted && !t.entry.Positional {
 		return model.Errorf(model.ErrRefused, "the for_each at %s computes %s from text that pvefleet does not edit, "+
-			"such as CSV or a heredoc: change it there by hand", t.entry.Node.Location, wording.Name(t.guest))
+			"such as CSV or a heredoc: change it there by hand", t.entry.Node.Location, t.guest.Label())
 	}
 	if len(names) == 0 {
 		names = []string{tried[0].name}
 	}
 	return model.Errorf(model.ErrRefused, "%s cannot get that value from a change to one field. Its %s is computed from %s: "+
 		"set one of those fields by name, or edit the file by hand",
-		wording.Name(t.guest), t.path, wording.List(names))
+		t.guest.Label(), t.path, wording.List(names))
 }

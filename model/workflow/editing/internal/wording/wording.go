@@ -1,25 +1,16 @@
 package wording
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 
 	"pvefleet/model"
 	"pvefleet/model/config"
+	"pvefleet/model/lists"
 )
 
-// Name returns the name to use for a guest in a message.
-func Name(guest model.Guest) string { return cmp.Or(guest.Name, guest.Key, guest.Address) }
-
-// Names returns the Name of each guest.
-func Names(guests []model.Guest) []string {
-	names := make([]string, len(guests))
-	for i, guest := range guests {
-		names[i] = Name(guest)
-	}
-	return names
-}
+// Names returns the label of each guest.
+func Names(guests []model.Guest) []string { return lists.Map(guests, model.Guest.Label) }
 
 // List joins names for a sentence, and counts the ones that do not fit.
 func List(names []string) string {

@@ -14,7 +14,6 @@ import (
 	"pvefleet/model/workflow/editing/internal/draft"
 	"pvefleet/model/workflow/editing/internal/fieldtree"
 	"pvefleet/model/workflow/editing/internal/input"
-	"pvefleet/model/workflow/editing/internal/wording"
 )
 
 // Place is where a value is written, or would be: a path of fields below a node of a file.
@@ -316,5 +315,5 @@ func (p Place) OverrideNote(guest model.Guest, value edit.Value) []model.Finding
 	return []model.Finding{model.Finding{
 		Code: "expression-replaced", Severity: model.Note, Address: guest.Address,
 		Message: "a plain value replaces " + strings.Join(strings.Fields(node.Text()), " "),
-	}.Naming(wording.Name(guest))}
+	}.Naming(guest.Label())}
 }

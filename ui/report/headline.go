@@ -1,11 +1,9 @@
-// Package report puts a review into words: as text, as Markdown, and as the pieces that the Plan tab lays out.
 package report
 
 import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"pvefleet/model"
@@ -13,58 +11,6 @@ import (
 	"pvefleet/model/review"
 	"pvefleet/model/tfaddr"
 )
-
-const separator = " · "
-
-var signs = map[impact.Impact]string{
-	impact.Destroy: "-", impact.Recreate: "±", impact.Unknown: "?", impact.Stop: "■", impact.Restart: "↻",
-	impact.Update: "~", impact.Create: "+", impact.Move: "→", impact.Import: "←", impact.Forget: "○",
-}
-
-// Verb returns the sign and the word that open a change's line: "± RECREATE".
-func Verb(change review.Change) string {
-	sign, word := verbOf(change)
-	return sign + " " + word
-}
-
-// Sign returns the sign of a change's verb.
-func Sign(change review.Change) string {
-	sign, _ := verbOf(change)
-	return sign
-}
-
-func verbOf(change review.Change) (sign, word string) {
-	switch {
-	case change.Impact.Deletes():
-	case change.Blocked():
-		return "✗", "WILL FAIL"
-	case detaches(change):
-		return "-", "DETACH"
-	case Migrates(change):
-		return "~", "MIGRATE"
-	case change.Harm == review.Stops:
-		return signs[impact.Stop], "STOP"
-	}
-	return signs[change.Impact], strings.ToUpper(string(change.Impact))
-}
-
-func detaches(change review.Change) bool {
-	return len(change.Loses) > 0 && !slices.Contains(change.Actions, "delete")
-}
-
-// VerbWidth is the width of the longest verb.
-const VerbWidth = 11
-
-// Migrates reports whether a change is a live migration with no downtime.
-func Migrates(change review.Change) bool {
-	stays := slices.ContainsFunc(change.Findings, func(f model.Finding) bool { return f.Code == "not-migrated" })
-	return change.Guest && change.Impact == impact.Update && !change.Blocked() && !stays &&
-		slices.ContainsFunc(change.Differences, func(d impact.Difference) bool { return d.Path == nodePath(change) })
-}
-
-func nodePath(change review.Change) string {
-	return model.Resource{Type: change.Type}.FactPath(model.FactNode)
-}
 
 // HarmText describes a non-guest resource's effect on running guests, or is "".
 func HarmText(change review.Change) string {
@@ -228,110 +174,3 @@ func DifferenceText(change review.Change, difference impact.Difference) string {
 	}
 	return difference.String() + " (" + note + ")"
 }
-
-// shownFixes contains the fixes of several lines that a report has given, such as the commands that grant a privilege.
-type shownFixes []string
-
-// once returns a long fix the first time, and refers to it after that.
-func (s *shownFixes) once(fix string) string {
-	switch {
-	case !strings.Contains(fix, "\n"):
-	case slices.Contains(*s, fix):
-		return "The same commands as above."
-	default:
-		*s = append(*s, fix)
-	}
-	return fix
-}
-
-// Title summarises a review: "1 recreate · 2 restart · 1 blocker".
-func Title(r *review.Review) string {
-	if r.Errored {
-		return "the plan failed, and cannot be applied"
-	}
-	if blockers := len(r.Blockers()); blockers > 0 {
-		return r.Summary() + separator + model.Count(blockers, "blocker")
-	}
-	return r.Summary()
-}
-
-// DriftText says what was changed outside Terraform.
-func DriftText(drift review.Drift) string {
-	if drift.Deleted {
-		return "is gone, or can no longer be seen"
-	}
-	texts := make([]string, len(drift.Differences))
-	for i, difference := range drift.Differences {
-		texts[i] = difference.String()
-	}
-	return strings.Join(texts, ", ")
-}
-
-// NodeLoads says for each node what changes: "memory 12G → 16G of 128G · cores 6 → 8 of 32".
-func NodeLoads(loads []review.Load) (nodes, texts []string) {
-	for _, load := range loads {
-		if at := len(nodes) - 1; at >= 0 && nodes[at] == load.Node {
-			texts[at] += separator + loadText(load)
-		} else {
-			nodes, texts = append(nodes, load.Node), append(texts, loadText(load))
-		}
-	}
-	return nodes, texts
-}
-
-func loadText(load review.Load) string {
-	amount := func(figure int64) string {
-		if load.What == review.LoadCores {
-			return strconv.FormatInt(figure, 10)
-		}
-		return model.Size(figure).String()
-	}
-	text := load.What + " " + amount(load.Before)
-	switch growth := load.After - load.Before; {
-	case amount(load.After) != amount(load.Before):
-		text += " → " + amount(load.After)
-	case growth > 0:
-		text += " + " + amount(growth)
-	case growth < 0:
-		text += " - " + amount(-growth)
-	}
-	if load.Total > 0 {
-		text += " of " + amount(load.Total)
-	}
-	return text
-}
-
-// Providers names the releases whose rules a review follows, or is "" for a plan that uses none.
-func Providers(r *review.Review) string {
-	if r.Provider == nil {
-		return ""
-	}
-	var names []string
-	for _, used := range append([]model.Provider{*r.Provider}, r.OtherProviders...) {
-		name := used.Name() + " " + used.Version
-		if used.Assumed {
-			name += " (assumed, not from a lock file)"
-		}
-		names = append(names, name)
-	}
-	return strings.Join(names, ", ")
-}
-
-// CapacityTitle says what the figures of the nodes count.
-func CapacityTitle(r *review.Review) string {
-	if r.ClusterChecked {
-		return "Nodes, before and after"
-	}
-	return "Nodes, before and after (this plan's guests only)"
-}
-
-// SkippedTitle says why some checks were not made.
-func SkippedTitle(r *review.Review) string {
-	if r.ClusterChecked {
-		return "Not checked: the cluster returned no data"
-	}
-	return "Not checked: the cluster was not read"
-}
-
-// DriftTitle heads what the refresh found.
-const DriftTitle = "Changed outside Terraform"
