@@ -14,7 +14,7 @@ func TestAnApplyThatEndsTheRoomToLoseANodeIsWarnedOf(t *testing.T) {
 	for _, test := range []struct {
 		spare  model.Size
 		warned bool
-	}{{memoryOf(grown.will) - model.MiB, true}, {100 * model.GiB, false}, {model.MiB, false}} {
+	}{{grown.will.Memory() - model.MiB, true}, {100 * model.GiB, false}, {model.MiB, false}} {
 		survey := soundCluster(plan)
 		for i := range survey.Nodes {
 			if node := &survey.Nodes[i]; node.Name != grown.will.Node {

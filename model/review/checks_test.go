@@ -48,7 +48,7 @@ func soundCluster(plan *Plan) *model.Survey {
 func addGuest(survey *model.Survey, spec model.Spec) {
 	guest := model.LiveGuest{
 		VMID: spec.VMID, Kind: spec.Kind, Name: spec.Name, Node: spec.Node, Template: spec.Template, Status: "stopped",
-		Cores: float64(vCPUs(spec)), Memory: memoryOf(spec),
+		Cores: float64(spec.VCPUs()), Memory: spec.Memory(),
 	}
 	if spec.Started {
 		guest.Status, guest.Uptime = "running", 41*24*time.Hour
