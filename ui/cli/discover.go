@@ -31,6 +31,18 @@ func varFileAdvice(root *config.Root) string {
 	return advice
 }
 
+// withVarFiles adds that advice to the error of a command that read the root.
+func (a *app) withVarFiles(err error) error {
+	root := a.session.LoadedRoot()
+	if root == nil {
+		return err
+	}
+	if advice := varFileAdvice(root); !strings.Contains(err.Error(), advice) {
+		return fmt.Errorf("%w\n%s", err, advice)
+	}
+	return err
+}
+
 // exampleAdvice is for a fresh checkout of a root whose variable file is kept out of the repository.
 func exampleAdvice(dir string) string {
 	entries, _ := os.ReadDir(dir)

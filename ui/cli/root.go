@@ -51,7 +51,7 @@ func Run(version string, args []string, streams Streams) int {
 	if !started {
 		err = model.Errorf(model.ErrUsage, "%w\nUsage: %s\nSee: %s --help", err, cmd.UseLine(), cmd.CommandPath())
 	}
-	a.printError(a.withRootsBelow(err))
+	a.printError(a.withVarFiles(a.withRootsBelow(err)))
 	return exitStatus(err)
 }
 

@@ -21,7 +21,7 @@ var ErrOffline = errors.New("--offline allows no request to the cluster")
 
 // link is the session's connection. It is updated each time the root is loaded.
 type link struct {
-	// loading is read-locked during each load, so that currentRoot can wait for them all.
+	// loading is read-locked during each load, so that LoadedRoot can wait for them all.
 	loading sync.RWMutex
 
 	mutex   sync.Mutex

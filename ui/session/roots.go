@@ -244,14 +244,14 @@ func (s *Session) otherApply() error {
 func (r *Roots) loaded(dir string, varFiles []string) *config.Root {
 	for _, s := range r.Sessions() {
 		if s.Dir == dir && slices.Equal(s.VarFiles, varFiles) {
-			return s.currentRoot()
+			return s.LoadedRoot()
 		}
 	}
 	return nil
 }
 
-// currentRoot waits for a load in progress. It returns nil if the last load failed.
-func (s *Session) currentRoot() *config.Root {
+// LoadedRoot waits for a load in progress. It returns nil if the last load failed, or there was none.
+func (s *Session) LoadedRoot() *config.Root {
 	s.link.loading.Lock()
 	defer s.link.loading.Unlock()
 	if first := s.link.first.Load(); first != nil {
