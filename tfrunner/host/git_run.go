@@ -27,6 +27,9 @@ func (g Git) read(ctx context.Context, args ...string) (string, error) {
 	cmd := g.command(ctx, append([]string{"--no-optional-locks", "-c", "core.fsmonitor=false"}, args...)...)
 	cmd.Env = append(cmd.Environ(), "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=none", "GIT_LFS_SKIP_SMUDGE=1")
 	output, err := cmd.Output()
+	if errors.Is(err, exec.ErrNotFound) {
+		return "", errors.New("git is not installed")
+	}
 	if failure, ok := errors.AsType[*exec.ExitError](err); ok {
 		reason, _, _ := strings.Cut(string(failure.Stderr), "\n")
 		return "", fmt.Errorf("git says: %s", cmp.Or(strings.TrimPrefix(reason, "fatal: "), err.Error()))

@@ -104,7 +104,7 @@ func (d *diffScreen) draw(width int) []string {
 		}
 		lines = slices.Concat(lines, message, []string{""})
 	} else if len(u.Refused) == 0 {
-		lines = append(lines, " The root's files match the last commit.")
+		lines = append(lines, " The root's tracked files match the last commit.")
 	}
 	return append(lines, kit.Diff(u.Diff, width)...)
 }
@@ -136,6 +136,7 @@ func findingsOf(u *checkout.Uncommitted) (findings []model.Finding) {
 	add(u.Behind > 0, model.Warning, fmt.Sprintf("you are %s behind %s", model.Count(u.Behind, "commit"), u.Upstream))
 	const named = 4
 	add(len(u.Others) > 0, model.Note, "not included, because they are not this root's files: "+model.FirstNames(u.Others, named))
+	add(len(u.Unseen) > 0, model.Note, "not compared, because this repository does not track them: "+model.FirstNames(u.Unseen, named))
 	return findings
 }
 

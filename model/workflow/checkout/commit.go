@@ -50,6 +50,8 @@ type Uncommitted struct {
 	Refused []Refusal
 	// Others lists changed files in the same directories that do not belong to the root.
 	Others []string
+	// Unseen lists the root's files that cannot be compared: git ignores them, or they are in a submodule or outside the repository.
+	Unseen []string
 
 	dir      string
 	contents []edit.FileChange
@@ -62,7 +64,7 @@ func (c Checkout) Uncommitted(ctx context.Context, root *config.Root) (*Uncommit
 		return nil, err
 	}
 	own, others := c.split(ctx, root, status)
-	u := &Uncommitted{Status: status, dir: root.Dir()}
+	u := &Uncommitted{Status: status, Unseen: c.unseen(ctx, root, status), dir: root.Dir()}
 	for _, file := range others {
 		u.Others = append(u.Others, file.Name)
 	}

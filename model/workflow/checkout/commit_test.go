@@ -236,3 +236,10 @@ func TestAVariableFileBesideTheRootIsCommittedOnlyWhenInUse(t *testing.T) {
 	equal(t, "the others", fmt.Sprint(c.uncommitted().Others), "[../vars/b.tfvars]")
 	equal(t, "the commit", c.commitRoot(), "M envs/vars/a.tfvars")
 }
+
+func TestFilesThatGitIgnoresOrKeepsInASubmoduleAreNamed(t *testing.T) {
+	c := plainFolder(t).write(".gitignore", "*.tfvars\n").write("m.tf", `module "m" { source = "../shared/vm" }`)
+	(&clone{t: t, top: filepath.Join(c.dir, "../shared"), dir: filepath.Join(c.dir, "../shared")}).write("vm/main.tf", "").init().commit()
+	u := c.init().commit().declare(web).write("../shared/vm/main.tf", "# Edited\n").write("new.tf", "").uncommitted()
+	equal(t, "unseen", fmt.Sprint(u.Unseen), "[../shared/vm/main.tf terraform.tfvars]")
+}

@@ -88,3 +88,15 @@ func mentions(root *config.Root, name string) bool {
 	})
 	return paths[name] || paths[filepath.Join(root.Dir(), name)]
 }
+
+// unseen returns the files that the root reads, and that git neither tracks nor lists as new.
+func (c Checkout) unseen(ctx context.Context, root *config.Root, status Status) []string {
+	seen, err := c.Git.Tracked(ctx, dirsOf(root))
+	if err != nil {
+		return nil
+	}
+	for _, file := range status.Files {
+		seen = append(seen, file.Name)
+	}
+	return slices.DeleteFunc(root.Files(), func(name string) bool { return slices.Contains(seen, name) })
+}
