@@ -3,6 +3,7 @@ package check
 import (
 	"cmp"
 	"slices"
+	"sync/atomic"
 
 	"pvefleet/model"
 	"pvefleet/model/config"
@@ -24,6 +25,8 @@ type Fleet struct {
 type devices struct {
 	disks  []provider.Disk
 	claims []provider.Claim
+	// sound is set once the checks that read nothing but the guest have passed.
+	sound atomic.Bool
 }
 
 type devicesKey struct{}
@@ -32,7 +35,7 @@ type devicesKey struct{}
 func (f *Fleet) devicesOf(guest *model.Guest) *devices {
 	search := func() *devices {
 		descriptor := provider.For(guest.Type)
-		return &devices{descriptor.DisksIn(guest.Attributes), slices.Clip(descriptor.Claims(guest.Attributes))}
+		return &devices{disks: descriptor.DisksIn(guest.Attributes), claims: slices.Clip(descriptor.Claims(guest.Attributes))}
 	}
 	if f.root == nil {
 		return search()
@@ -48,14 +51,18 @@ func (f Fleet) Check(state *model.State, survey *model.Survey) []model.Finding {
 	var findings []model.Finding
 	for i := range f.Guests {
 		guest := &f.Guests[i]
-		c := guestCheck{views: all, guest: guest, declaredDisks: f.devicesOf(guest).disks}
+		own := f.devicesOf(guest)
+		c := guestCheck{views: all, guest: guest, declaredDisks: own.disks}
 		c.name()
-		c.tags()
-		c.sizes()
+		if !own.sound.Load() {
+			c.tags()
+			c.sizes()
+			c.slots()
+			own.sound.Store(len(c.findings) == 0)
+		}
 		c.vmid()
 		c.network()
 		c.disks()
-		c.slots()
 		c.shared(owners)
 		c.placement()
 		c.source()

@@ -135,7 +135,7 @@ func (c converter) field(object, member *value, field *Field) (result *value, er
 	case field.defaultNode != nil:
 		result = c.defaultOf(field).wrap()
 	case field.Optional:
-		result = primitive(cty.NullVal(field.Type.constraint))
+		result = nullOf(field.Type)
 	default:
 		if result, err = c.mismatch(object, "lacks the required field "+strconv.Quote(field.Name)); err != nil {
 			return nil, err
@@ -147,6 +147,18 @@ func (c converter) field(object, member *value, field *Field) (result *value, er
 		result.absent = &absence{in: []*value{object}, path: []string{field.Name}}
 	}
 	return result, nil
+}
+
+// nulls are shared, since most optional fields of a fleet are unset.
+var nulls = map[TypeKind]*data{
+	StringType: {cty: cty.NullVal(cty.String)}, NumberType: {cty: cty.NullVal(cty.Number)}, BoolType: {cty: cty.NullVal(cty.Bool)},
+}
+
+func nullOf(t *Type) *value {
+	if shared := nulls[t.Kind]; shared != nil {
+		return &value{data: shared}
+	}
+	return primitive(cty.NullVal(t.constraint))
 }
 
 func (c converter) collection(v *value, t *Type) (*value, error) {

@@ -81,9 +81,7 @@ func (e *evaluator) load(varFiles []string, earlier *Root) (*Root, error) {
 	r.encrypted = m.readEncryption()
 	r.tofu = e.tofu || r.encrypted || config.hasBackendVariables() || lockedByTofu(files.dir)
 	m.learnAllSecrets()
-	for i := range r.guests {
-		r.guests[i].ForgetFacts(r.guests[i].Key, e.secrets)
-	}
+	r.forgetFacts(e.secrets)
 	m.downgradeMissingCredentials()
 	m.noteTerragrunt()
 	r.findings, r.secrets = e.findings, slices.Sorted(maps.Keys(e.secrets))

@@ -35,8 +35,10 @@ func (s scope) operation(op *hclsyntax.Operation, at *Node, exprs ...hclsyntax.E
 // arithmetic contains the operators that cannot fail on int64 values, so they can skip the checks of a function call.
 var arithmetic = map[*hclsyntax.Operation]func(a, b cty.Value) cty.Value{
 	hclsyntax.OpAdd: cty.Value.Add, hclsyntax.OpSubtract: cty.Value.Subtract, hclsyntax.OpMultiply: cty.Value.Multiply,
-	hclsyntax.OpLessThan: cty.Value.LessThan, hclsyntax.OpLessThanOrEqual: cty.Value.LessThanOrEqualTo,
-	hclsyntax.OpGreaterThan: cty.Value.GreaterThan, hclsyntax.OpGreaterThanOrEqual: cty.Value.GreaterThanOrEqualTo,
+	hclsyntax.OpLessThan: cty.Value.LessThan, hclsyntax.OpGreaterThan: cty.Value.GreaterThan,
+	// cty's own <= and >= also test for equality, which is far slower.
+	hclsyntax.OpLessThanOrEqual:    func(a, b cty.Value) cty.Value { return a.GreaterThan(b).Not() },
+	hclsyntax.OpGreaterThanOrEqual: func(a, b cty.Value) cty.Value { return a.LessThan(b).Not() },
 }
 
 func isInt64(v *value) bool {

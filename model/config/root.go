@@ -26,6 +26,8 @@ type Root struct {
 	sharing    map[*Node][]string
 	guestLoops []guestLoop
 
+	namedLikeSecrets []*Node
+
 	variables     []Variable
 	variableIndex map[*Node]int
 

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
@@ -63,13 +64,15 @@ func (e *evaluator) withoutSecrets(message string) string {
 }
 
 // EntriesNamedLikeSecrets returns the entries whose key only looks like a secret's name, such as that of a guest api-token.
-func (r *Root) EntriesNamedLikeSecrets() (nodes []*Node) {
-	for node := range r.sharing {
-		if looksSecret(node.Key) {
-			nodes = append(nodes, node)
+func (r *Root) EntriesNamedLikeSecrets() []*Node { return slices.Clone(r.namedLikeSecrets) }
+
+func (r *Root) forgetFacts(secrets map[string]bool) {
+	for i := range r.guests {
+		if guest := &r.guests[i]; looksSecret(guest.Key) {
+			guest.ForgetFacts(guest.Key, secrets)
+			r.namedLikeSecrets = append(r.namedLikeSecrets, r.entries[guest.Address].node)
 		}
 	}
-	return nodes
 }
 
 // learnWritten records the secrets among the literals below n. That includes overridden and unused ones, since a diff can

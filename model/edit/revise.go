@@ -10,6 +10,11 @@ import (
 
 // Revised parses a later version of the file. For HCL it parses only the object or list that contains the change, if there is one.
 func (d *Document) Revised(source []byte) (*Document, error) {
+	return d.Excerpt(source, Span{0, len(source)})
+}
+
+// Excerpt is Revised for reading one span of the later version. A node outside that span may lack its items.
+func (d *Document) Excerpt(source []byte, wanted Span) (*Document, error) {
 	prefix, suffix := CommonEnds(d.Source, source)
 	changed := d.Root.bracketsAround(Span{prefix, len(d.Source) - suffix})
 	if d.Syntax != HCL || changed == nil {
@@ -26,7 +31,7 @@ func (d *Document) Revised(source []byte) (*Document, error) {
 	if fresh.Kind != changed.Kind || fresh.Span != span {
 		return Parse(d.File, d.Syntax, source)
 	}
-	next.Root = replacement{next, changed, fresh, growth}.copy(d.Root)
+	next.Root = replacement{next, changed, fresh, growth, wanted}.copy(d.Root)
 	return next, nil
 }
 
@@ -54,6 +59,7 @@ type replacement struct {
 	doc            *Document
 	changed, fresh *Node
 	growth         int
+	wanted         Span
 }
 
 func (r replacement) offset(old int) int {
@@ -71,6 +77,9 @@ func (r replacement) copy(old *Node) *Node {
 	}
 	node := new(*old)
 	node.doc, node.Span, node.properties, node.Items = r.doc, r.span(old.Span), r.offset(old.properties), nil
+	if node.End < r.wanted.Start || node.Start > r.wanted.End {
+		return node
+	}
 	node.Items = slices.Grow(node.Items, len(old.Items))
 	items := make([]Item, len(old.Items))
 	for i, from := range old.Items {

@@ -288,3 +288,8 @@ func TestANewGuestThatIsKeyedByItsVMIDGetsTheOneThatIsAskedFor(t *testing.T) {
 		}
 	}
 }
+
+func TestASizeForAMemoryBlockIsTheGuestsMemory(t *testing.T) {
+	w := benchOf(t, map[string]string{"main.tf": blockOf(model.TypeVM, `name = "web"`, nested("memory", "dedicated = 512", "floating = 256"))})
+	w.wantEdit(changing("web", "memory=4G", false), "dedicated = 4096 floating = 256")
+}

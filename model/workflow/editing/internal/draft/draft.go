@@ -217,10 +217,13 @@ func (d *Draft) AddNotes(findings ...model.Finding) {
 	}
 }
 
-// Versions returns a changed file as it is on disk and as it is in the draft.
-func (d *Draft) Versions(change edit.FileChange) (before, after *edit.Document) {
+// Versions returns a changed file as it is on disk, and at least the shown part of it as it is in the draft.
+func (d *Draft) Versions(change edit.FileChange, shown edit.Span) (before, after *edit.Document) {
 	if before = d.originals[change.File]; before == nil {
 		before, _ = edit.Parse(change.File, edit.SyntaxOf(change.File), change.Before)
+	} else if d.documents[change.File] == nil && before.Syntax == edit.HCL {
+		after, _ = before.Excerpt(change.After, shown)
+		return before, after
 	}
 	after, _ = d.Document(change.File)
 	return before, after

@@ -12,17 +12,17 @@ import (
 )
 
 // Diff returns a masked unified diff. parse returns a file before and after its change, or nil to mask it as plain text.
-func (m Masker) Diff(changes []edit.FileChange, parse func(edit.FileChange) (before, after *edit.Document)) string {
+func (m Masker) Diff(changes []edit.FileChange, parse func(edit.FileChange, edit.Span) (before, after *edit.Document)) string {
 	var diff strings.Builder
 	for _, change := range changes {
-		before, after := parse(change)
+		before, after := parse(change, marginsOf(change).shown(change.After))
 		m.writeDiff(&diff, change, before, after)
 	}
 	return m.Redactor.Own(diff.String())
 }
 
 // ParseVersions parses a file before and after a change that no draft made.
-func ParseVersions(change edit.FileChange) (before, after *edit.Document) {
+func ParseVersions(change edit.FileChange, _ edit.Span) (before, after *edit.Document) {
 	return parseIfData(change.File, change.Before), parseIfData(change.File, change.After)
 }
 

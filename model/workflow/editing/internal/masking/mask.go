@@ -59,6 +59,10 @@ func marginsOf(change edit.FileChange) margins {
 	return margins{head, tail}
 }
 
+func (m margins) shown(source []byte) edit.Span {
+	return edit.Span{Start: m.head, End: len(source) - m.tail}
+}
+
 var (
 	comments      = regexp.MustCompile(`(?:(?:#|//).*\n?[ \t]*)+|/\*(?s:.*?)\*/`)
 	quotedSetting = regexp.MustCompile(`([\w-]+)([ \t]*=[ \t]*)".+"`)
@@ -73,7 +77,7 @@ func (m Masker) lines(document *edit.Document, source []byte, hidden margins) []
 	if document == nil {
 		return slices.Collect(strings.Lines(m.Redactor.Source(string(source))))
 	}
-	shown := edit.Span{Start: hidden.head, End: len(source) - hidden.tail}
+	shown := hidden.shown(source)
 	values := m.values(document.Root, shown, false)
 	slices.SortStableFunc(values, func(a, b edit.Splice) int { return cmp.Compare(a.Start, b.Start) })
 	var masked strings.Builder

@@ -45,6 +45,11 @@ func AssignmentEdit(d *draft.Draft, guest model.Guest, assignment input.Assignme
 	fact := model.Fact(strings.ToLower(assignment.Field))
 	isFact := slices.Contains(input.SettableFacts, fact)
 	fields := fieldtree.Follow(nil, entry.Fields, fieldtree.SplitPath(assignment.Field))
+	if fact == "memory" && fields != nil && !fieldtree.IsScalar(fields.Last()) && assignment.Operation == input.Put &&
+		!strings.ContainsAny(assignment.Text, "[{") {
+		// A size for a whole memory block can only mean the guest's memory.
+		return FactEdit(d, guest, model.FactMemory, assignment)
+	}
 	if fields == nil && !isFact {
 		if fields, err = fieldtree.FindField(entry.Fields, assignment.Field); err != nil {
 			return Edit{}, err
