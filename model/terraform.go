@@ -59,6 +59,8 @@ const (
 	// EventUnwatched says why a surprise could go unnoticed.
 	EventUnwatched EventKind = "unwatched"
 	EventBackup    EventKind = "backup"
+	// EventFailing has a resource's error, or only its summary, before Terraform reports it.
+	EventFailing EventKind = "failing"
 	// EventRefused reports why the plan is no longer valid.
 	EventRefused EventKind = "refused"
 )

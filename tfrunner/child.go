@@ -68,8 +68,8 @@ func inherit(descriptor int) *os.File {
 type child struct {
 	job
 	stream *stream
-	// debugPipe is where Terraform writes its debug log, if one is kept.
-	debugPipe string
+	// logPipe is where Terraform writes its log, while that is followed.
+	logPipe string
 }
 
 // onParentDisconnect waits until the parent closes this process's input, or dies.
@@ -133,14 +133,13 @@ func (c *child) withRootLock(ctx context.Context, work func() error) error {
 	if _, err := c.Folder.Sub("scratch"); err != nil {
 		return err
 	}
-	if c.DebugLog != "" {
-		c.debugPipe = c.Folder.Path("scratch", "debug")
-		finish, err := keepDebugLog(c.debugPipe, c.DebugLog, c.stream.redactor)
-		if err != nil {
+	if c.DebugLog != "" || c.Task == taskApply {
+		// An apply can do without its log: the errors then show at the end.
+		if finish, err := c.followLog(); err == nil {
+			defer finish()
+		} else if c.DebugLog != "" {
 			return fmt.Errorf("keeping the debug log: %w", err)
 		}
-		defer finish()
-		c.stream.emit(model.Event{Kind: model.EventDebugLog, Message: "Debug log: " + c.DebugLog})
 	}
 	return work()
 }
@@ -164,8 +163,8 @@ func (c *child) run(name task, command func(*tfexec.Terraform) error) error {
 	defer addArguments(name, c.extraArguments(name))()
 	c.stream.takeErrors()
 	tf, err := c.terraform()
-	if err == nil && c.debugPipe != "" {
-		err = logTo(tf, c.debugPipe)
+	if err == nil && c.logPipe != "" {
+		err = c.logTo(tf)
 	}
 	if err == nil {
 		err = command(tf)

@@ -88,7 +88,7 @@ func (s *stream) emit(event model.Event) { s.record(journal.Stamp(event, s.redac
 func (s *stream) record(event model.Event) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if d := event.Diagnostic; d != nil && !d.Warning && !slices.Contains(s.errors, *d) {
+	if d := event.Diagnostic; event.Kind == model.EventDiagnostic && d != nil && !d.Warning && !slices.Contains(s.errors, *d) {
 		s.errors = append(s.errors, *d)
 	}
 	_ = json.NewEncoder(s.out).Encode(event)

@@ -2,8 +2,10 @@ package applying
 
 import (
 	"context"
+	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -15,6 +17,8 @@ import (
 const (
 	// failureTries is how often a failed guest's tasks are read, a second apart, as the cluster's list lags a new guest.
 	failureTries = 15
+	// failureLength leaves room for the other steps.
+	failureLength = 300
 	// clockSlack is how far a node's clock may be behind this one.
 	clockSlack = 5 * time.Second
 )
@@ -65,8 +69,23 @@ func (t *tracker) takeError(d model.Diagnostic) {
 	}
 }
 
-// failureWatch reads from the cluster why a guest failed. Terraform prints its errors
-// only when the whole apply ends, which can be many minutes later.
+func (t *tracker) takeEarlyError(d *model.Diagnostic) {
+	if d == nil || t.Cancelling && isInterruptError(*d) {
+		return
+	}
+	t.takeError(*d)
+	text := strings.Join(strings.Fields(strings.TrimSuffix(d.Summary+": "+d.Detail, ": ")), " ")
+	if short := fmt.Sprintf("%.*s", failureLength, text); short != text {
+		text = short + "…"
+	}
+	for _, i := range t.byAddress[d.Address] {
+		if step := &t.Steps[i]; step.Failure == "" || step.failureFromLog {
+			step.Failure, step.failureFromLog = text, true
+		}
+	}
+}
+
+// failureWatch reads from the cluster why a guest's task failed.
 type failureWatch struct {
 	Sources
 	ctx     context.Context
@@ -93,7 +112,7 @@ func (w *failureWatch) sync(steps []Step, running bool) (changed bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for i, task := range w.found {
-		steps[i].failedTask, steps[i].Failure, changed = task.Type, w.Redactor.Text(task.Status), true
+		steps[i].failedTask, steps[i].Failure, steps[i].failureFromLog, changed = task.Type, w.Redactor.Text(task.Status), false, true
 	}
 	clear(w.found)
 	for i := range steps {

@@ -77,7 +77,7 @@ func Log(apply journal.Apply) (string, error) {
 	var log strings.Builder
 	for _, event := range events {
 		text := event.Message
-		if event.Diagnostic != nil {
+		if event.Diagnostic != nil && event.Kind != model.EventFailing {
 			text = event.Diagnostic.String()
 		}
 		fmt.Fprintf(&log, "%s %s\n", event.At.Local().Format("15:04:05"), strings.ReplaceAll(text, "\n", "\n         "))

@@ -61,7 +61,7 @@ type Step struct {
 	BackedUp bool
 	// Health is set for a guest that a roll waits for.
 	Health model.Health
-	// Failure is the error of the guest's failed task, if the cluster reported it before Terraform did.
+	// Failure is the step's error, if the cluster or Terraform's log had it before the apply ended.
 	Failure string
 
 	// text and detail are set only for a restore's steps, which are not resources.
@@ -72,6 +72,8 @@ type Step struct {
 	completed []string
 	// failedTask is the type of the Proxmox task that failed, where that is known.
 	failedTask string
+	// failureFromLog is set unless the failed task gave the Failure, which is shorter.
+	failureFromLog bool
 }
 
 func (s *Step) remaining() []string {

@@ -90,6 +90,8 @@ func (t *tracker) take(event model.Event) {
 			t.Diagnostics = append(t.Diagnostics, *d)
 			t.takeError(*d)
 		}
+	case model.EventFailing:
+		t.takeEarlyError(event.Diagnostic)
 	case model.EventStarted, model.EventCompleted, model.EventErrored:
 		t.changing = true
 		if step := t.stepFor(event); step != nil {
@@ -154,6 +156,10 @@ func (t *tracker) end(outcome journal.Outcome) {
 	}
 	for i := range t.Steps {
 		step := &t.Steps[i]
+		// The findings have the whole error from now on.
+		if step.failureFromLog {
+			step.Failure = ""
+		}
 		switch {
 		case (outcome.Result == journal.Applied || outcome.Complete) && step.State != Done && !t.Rolling() && t.Restore == nil:
 			step.State, step.Ended = Done, outcome.Ended
