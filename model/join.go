@@ -19,6 +19,8 @@ const (
 	ToRelease Sync = "to release"
 	Drifted   Sync = "drifted"
 	Missing   Sync = "missing"
+	// Applying replaces Drifted and Missing for a guest that a running apply has changed, as the state lags behind.
+	Applying Sync = "applying"
 	// Unseen is a recorded guest that the cluster does not list, to a caller that may not see it.
 	Unseen    Sync = "not visible"
 	Unmanaged Sync = "unmanaged"
@@ -45,6 +47,8 @@ type Views struct {
 	EditWithout func(member Member, settled []string) string
 
 	State *State
+	// Changing contains the addresses that an apply has begun to change since State was read, or is still changing.
+	Changing map[string]bool
 
 	Snapshot    *Snapshot
 	Configs     map[int]GuestConfig
@@ -87,7 +91,11 @@ func Join(views Views) []Member {
 		if member.Edit != "" && len(settled) > 0 && views.EditWithout != nil {
 			member.Edit = views.EditWithout(*member, settled)
 		}
-		member.Sync = views.sync(*member)
+		if member.Sync = views.sync(*member); views.Changing[member.Address()] {
+			if member.Drift, member.ExtraDisks = nil, nil; slices.Contains([]Sync{Drifted, Missing, Unseen}, member.Sync) {
+				member.Sync = Applying
+			}
+		}
 	}
 	return members
 }

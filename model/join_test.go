@@ -62,6 +62,22 @@ func TestJoinGivesEachGuestItsState(t *testing.T) {
 	}
 }
 
+func TestWhatAnApplyChangesIsNeitherDriftedNorMissing(t *testing.T) {
+	views := Views{State: &State{}, Snapshot: &Snapshot{}, Changing: map[string]bool{"vm.a": true, "vm.b": true}}
+	for i, name := range []string{"a", "b", "c"} {
+		declared, live := declaredVM(name, 101+i), liveVM(name, 101+i)
+		declared.Started, live.Status = true, "stopped"
+		views.Declared, views.State.Guests = append(views.Declared, declared), append(views.State.Guests, recordedVM(name, 101+i))
+		if name != "b" {
+			views.Snapshot.Guests = append(views.Snapshot.Guests, live)
+		}
+	}
+	got := Join(views)
+	if got[0].Sync != Applying || got[0].Drift != nil || got[1].Sync != Applying || got[2].Sync != Drifted {
+		t.Errorf("got %v", syncByIdentity(got))
+	}
+}
+
 func TestJoinNeverCallsAnUnseenGuestMissing(t *testing.T) {
 	for name, permissions := range map[string]Permissions{
 		"unread":     nil,

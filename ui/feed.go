@@ -34,6 +34,9 @@ type feed struct {
 	// stateIsDue defers the state read until the root is read, because the root configures the backend.
 	stateIsDue bool
 	siblings   siblingFeed
+	// changing is kept after an apply, until the state has been read again.
+	changing map[string]bool
+	applying bool
 }
 
 // task runs one command at a time. If it is started while running, it runs once more afterwards.
@@ -117,9 +120,12 @@ func (f *feed) update(msg tea.Msg) tea.Cmd {
 	case event.StateChanged:
 		return f.refresh()
 	case event.Applying:
-		if f.monitor != nil {
+		if f.applying = msg.Running; f.monitor != nil {
 			f.monitor.SetApplying(msg.Running)
 		}
+	case event.Changing:
+		f.changing = msg.Addresses
+		return f.join.start()
 	case filesTouched:
 		f.stateIsDue = f.stateIsDue || msg.state
 		return tea.Batch(f.watcher.next, f.readRoot.start())
@@ -166,6 +172,9 @@ func (f *feed) onRootRead(msg rootRead) tea.Cmd {
 }
 
 func (f *feed) onStateRead(msg stateRead) tea.Cmd {
+	if !f.applying {
+		f.changing = nil
+	}
 	if f.fleet.StateErr = msg.err; msg.err == nil {
 		f.fleet.State, f.written = msg.state, nil
 		f.track()
@@ -208,12 +217,13 @@ func (f *feed) nextView() tea.Msg {
 }
 
 func (f *feed) joinViews() tea.Cmd {
-	fleet, written, siblings := f.fleet, f.written, f.siblings.known
+	fleet, written, siblings, changing := f.fleet, f.written, f.siblings.known, f.changing
 	return func() tea.Msg {
 		if written == nil {
 			written = new(overview.Written(fleet.Root, fleet.State))
 		}
 		views := *written
+		views.Changing = changing
 		if live := fleet.Live; !live.Snapshot.At.IsZero() {
 			views.Snapshot, views.Configs, views.Permissions = &live.Snapshot, live.Configs, live.Permissions
 		}

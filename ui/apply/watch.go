@@ -65,7 +65,11 @@ func (w *Watch) Update(msg tea.Msg) tea.Cmd {
 		if msg.progress.Apply.ID != w.latest.Apply.ID {
 			return msg.next
 		}
+		was := begun(w.latest)
 		w.latest = msg.progress
+		if now := begun(w.latest); w.latest.Result == journal.Running && len(now) != len(was) {
+			return tea.Sequence(kit.Send(event.Changing{Addresses: now}), msg.next)
+		}
 		if !w.running || w.latest.Result == journal.Running {
 			return msg.next
 		}
@@ -73,6 +77,16 @@ func (w *Watch) Update(msg tea.Msg) tea.Cmd {
 		return tea.Batch(kit.Send(event.Applying{}), kit.Send(event.StateChanged{}), w.announceResult(), msg.next)
 	}
 	return nil
+}
+
+func begun(progress applying.Progress) map[string]bool {
+	addresses := map[string]bool{}
+	for i := range progress.Steps {
+		if step := &progress.Steps[i]; step.Guest && step.State != applying.Pending {
+			addresses[step.Address] = true
+		}
+	}
+	return addresses
 }
 
 func (w *Watch) announceResult() tea.Cmd {
@@ -85,7 +99,11 @@ func (w *Watch) announceResult() tea.Cmd {
 	if surprises := w.latest.Surprises; len(surprises) > 0 {
 		return kit.Notify("The apply was cancelled: %s. See the Activity tab for details.", report.SurpriseSummary(surprises))
 	}
-	return kit.Notify("The apply ended as %s: %s. See the Activity tab for details.", w.latest.Result, w.latest.Tally())
+	ended := "was " + string(w.latest.Result)
+	if w.latest.Result == journal.Failed {
+		ended = "failed"
+	}
+	return kit.Notify("The apply %s (%s). See the Activity tab for details.", ended, w.latest.Tally())
 }
 
 func (w *Watch) follow(msg applyFound) tea.Cmd {

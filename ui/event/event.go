@@ -59,6 +59,9 @@ type Applying struct {
 	BackupOnly bool
 }
 
+// Changing holds the addresses that the running apply has begun to change.
+type Changing struct{ Addresses map[string]bool }
+
 // FilterFleet narrows the Fleet tab.
 type FilterFleet struct{ Query string }
 
