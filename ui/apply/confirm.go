@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -197,10 +196,7 @@ func (c *confirmation) body(width int) []string {
 
 // settings draws the parallelism, and whether there is a debug log.
 func (c *confirmation) settings() string {
-	text := " " + model.Count(c.options.Parallelism, "operation") + " at once"
-	if len(c.offered) > 0 {
-		text = strings.Repeat(" ", noteIndent) + text
-	}
+	text := " Terraform runs " + model.Count(c.options.Parallelism, "operation") + " at once"
 	if c.options.DebugLog {
 		text += " · with a debug log"
 	}
