@@ -1,6 +1,7 @@
 package review
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -9,8 +10,16 @@ import (
 	"pvefleet/model/impact"
 )
 
-// CodeGroupDown marks the warning that a group of guests goes down as one.
-const CodeGroupDown = "group-down"
+// The warnings that a group of guests goes down as one. A roll avoids only the first.
+const (
+	CodeGroupDown       = "group-down"
+	codeGroupDownAnyway = "group-down-anyway"
+)
+
+// IsGroupDown reports whether a finding is either of them.
+func IsGroupDown(f model.Finding) bool {
+	return f.Code == CodeGroupDown || f.Code == codeGroupDownAnyway
+}
 
 // groupsNamed is how many groups get a warning of their own.
 const groupsNamed = 4
@@ -25,6 +34,8 @@ type Tier struct {
 	// Size counts the stopped members too, and Running holds the addresses of the others.
 	Size    int
 	Running []string
+	// joining counts the guests that the apply creates or starts in the group.
+	joining int
 }
 
 // FailsWithout reports whether the tier is out of service while this many of its running guests are down.
@@ -36,34 +47,46 @@ func (t Tier) FailsWithout(down int) bool {
 // Tiers returns the groups among the guests that exist before the apply.
 func (p *Plan) Tiers(context Context) (tiers []Tier) {
 	var guests []group.Guest
-	var running []bool
+	type member struct{ exists, runs, joins bool }
+	var members []member
 	live, inPlan := liveByVMID(context.Survey), map[string]bool{}
-	add := func(address, name string, spec model.Spec) {
+	add := func(address string, was, will model.Spec) {
+		m, spec := member{exists: was.Kind != "", runs: runs(was, live)}, was
+		if m.joins = will.Started && !m.runs; !m.exists {
+			spec = will
+		}
 		if spec.Kind != "" && !spec.Template {
-			guests, running = append(guests, group.Guest{Name: name, Address: address, Tags: spec.Tags}), append(running, runs(spec, live))
+			guests, members = append(guests, group.Guest{Name: spec.Name, Address: address, Tags: spec.Tags}), append(members, m)
 		}
 	}
 	for _, resource := range p.resources {
 		if inPlan[resource.address] = true; !resource.deposed {
-			add(resource.address, resource.was.Name, resource.was)
+			add(resource.address, resource.was, resource.will)
 		}
 	}
 	if context.Root != nil {
 		// A plan with targets leaves the other guests out.
 		for _, guest := range context.Root.Guests() {
 			if _, listed := live[guest.VMID]; !inPlan[guest.Address] && (listed || guest.VMID == 0 || context.Survey == nil) {
-				add(guest.Address, guest.Name, guest.Spec)
+				add(guest.Address, guest.Spec, model.Spec{})
 			}
 		}
 	}
 	for _, found := range group.Of(guests) {
-		tier := Tier{Label: found.Label(), ControlPlane: found.ControlPlane, Loose: found.Kind == group.Resource, Size: len(found.Members)}
-		for _, member := range found.Members {
-			if running[member] {
-				tier.Running = append(tier.Running, guests[member].Address)
+		tier := Tier{Label: found.Label(), ControlPlane: found.ControlPlane, Loose: found.Kind == group.Resource}
+		for _, at := range found.Members {
+			if members[at].exists {
+				tier.Size++
+			}
+			if members[at].runs {
+				tier.Running = append(tier.Running, guests[at].Address)
+			} else if members[at].joins {
+				tier.joining++
 			}
 		}
-		tiers = append(tiers, tier)
+		if tier.Size > 1 {
+			tiers = append(tiers, tier)
+		}
 	}
 	return tiers
 }
@@ -90,7 +113,8 @@ func (r *reviewer) checkTiers() {
 	if len(down) == 0 || !r.keepsSomething {
 		return
 	}
-	reported, failing := map[string]bool{}, 0
+	reported := map[string]bool{}
+	var findings []model.Finding
 	for _, tier := range r.plan.Tiers(r.Context) {
 		hit := slices.DeleteFunc(slices.Clone(tier.Running), func(address string) bool { return down[address].name == "" })
 		unreported := len(slices.DeleteFunc(slices.Clone(hit), func(address string) bool { return reported[address] }))
@@ -101,15 +125,15 @@ func (r *reviewer) checkTiers() {
 		for i, address := range hit {
 			outages[i], reported[address] = down[address], true
 		}
-		if failing++; failing <= groupsNamed {
-			r.findings = append(r.findings, tier.finding(outages))
-		}
+		findings = append(findings, tier.finding(outages))
 	}
-	if more := failing - groupsNamed; more > 0 {
-		r.findings = append(r.findings, model.Finding{
-			Code: CodeGroupDown, Severity: model.Warning, Message: "this apply takes down " + model.Count(more, "more group") + " as well",
-		})
+	if more := len(findings) - groupsNamed; more > 0 {
+		// Those that a roll cannot keep up are named first.
+		slices.SortStableFunc(findings, func(a, b model.Finding) int { return cmp.Compare(b.Code, a.Code) })
+		findings = findings[:groupsNamed+1]
+		findings[groupsNamed].Message, findings[groupsNamed].Fix = "this apply takes down "+model.Count(more, "more group")+" as well", ""
 	}
+	r.findings = append(r.findings, findings...)
 }
 
 // StaysDown reports whether a guest is meant to be off, or gone, after the change. With some
@@ -146,13 +170,13 @@ func (r *reviewer) goingDown() map[string]outage {
 }
 
 func (t Tier) finding(outages []outage) model.Finding {
-	verb, names, returning := "takes", make([]string, len(outages)), 0
+	verb, names, leaving := "takes", make([]string, len(outages)), 0
 	for i, outage := range outages {
 		if names[i] = outage.name; outage.unsure {
 			verb = "may take"
 		}
-		if !outage.staysDown {
-			returning++
+		if outage.staysDown {
+			leaving++
 		}
 	}
 	slices.Sort(names)
@@ -164,15 +188,16 @@ func (t Tier) finding(outages []outage) model.Finding {
 		which, then = fmt.Sprintf("%d of the %d guests", len(names), t.Size), ", so that control plane loses its quorum"
 	}
 	finding := model.Finding{
-		Code: CodeGroupDown, Severity: model.Warning,
+		Code: codeGroupDownAnyway, Severity: model.Warning,
 		Message: fmt.Sprintf("this apply %s down %s %s (%s)%s", verb, which, t.Label, listNames(names), then),
 	}
 	switch {
-	case returning == 0:
-	case t.FailsWithout(1):
+	case !t.FailsWithout(max(leaving, 1)):
+		finding.Code, finding.Fix = CodeGroupDown, "To take down one at a time, run: pvefleet apply --rolling"
+	case t.joining > 0:
+		finding.Code, finding.Fix = CodeGroupDown, "To start its other guests first, run: pvefleet apply --rolling"
+	case !t.FailsWithout(leaving):
 		finding.Fix = "Start the group's other guests first."
-	default:
-		finding.Fix = "To take down one at a time, run: pvefleet apply --rolling"
 	}
 	return finding
 }

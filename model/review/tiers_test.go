@@ -16,6 +16,8 @@ func TestAGroupThatGoesDownAsOneIsNamed(t *testing.T) {
 		switch fate {
 		case "replace":
 			return planned(vm, label, "delete create", values, values)
+		case "create":
+			return planned(vm, label, "create", "", values)
 		case "destroy":
 			return planned(vm, label, "delete", values, "")
 		case "restart":
@@ -41,6 +43,15 @@ func TestAGroupThatGoesDownAsOneIsNamed(t *testing.T) {
 			[]string{guest("web-01", "a", "destroy"), guest("web-02", "a", "destroy"), guest("db", "a", "keep")},
 			"this apply takes down all 2 running guests named web-* (web-01, web-02) | ",
 		},
+		"new guests take over": {
+			[]string{guest("web-01", "a", "destroy"), guest("web-02", "a", "destroy"), guest("web-03", "a", "create")},
+			"this apply takes down all 2 running guests named web-* (web-01, web-02) | " +
+				"To start its other guests first, run: pvefleet apply --rolling",
+		},
+		"a quorum for good": {
+			[]string{guest("cp-1", "a", "destroy"), guest("cp-2", "a", "destroy"), guest("cp-3", "a", "restart")},
+			"this apply takes down all 3 running guests named cp-* (cp-1, cp-2, cp-3) | ",
+		},
 		"most of a control plane": {
 			[]string{guest("cp-1", "a", "restart"), guest("cp-2", "a", "restart"), guest("cp-3", "a", "keep")},
 			"this apply takes down 2 of the 3 guests named cp-* (cp-1, cp-2), so that control plane loses its quorum" + roll,
@@ -50,8 +61,11 @@ func TestAGroupThatGoesDownAsOneIsNamed(t *testing.T) {
 	} {
 		var got []string
 		for _, finding := range Of(planOf(t, test.guests...), Context{}).Findings {
-			if finding.Code == CodeGroupDown {
+			if IsGroupDown(finding) {
 				got = append(got, finding.Message+" | "+finding.Fix)
+			}
+			if (finding.Code == CodeGroupDown) != strings.Contains(finding.Fix, "--rolling") {
+				t.Errorf("%s: the code is %s", name, finding.Code)
 			}
 		}
 		if strings.Join(got, "\n") != test.want {

@@ -30,6 +30,8 @@ type Batch struct {
 	Units []Unit
 	// Options has no targets for a whole plan.
 	Options model.PlanOptions
+	// Parallelism limits Terraform's operations at once, or is 0.
+	Parallelism int
 }
 
 // Next returns the batch whose turn it is.
@@ -48,6 +50,10 @@ func (r *Roll) Next() Batch {
 	switch {
 	case len(r.Queue)+len(r.Quiet)+len(r.Needed) == 0:
 		batch.Options.Targets = r.Remainder
+		// Only a whole plan removes a guest's dependents before the guest, so the limit is left to Terraform.
+		if len(r.Leaving()) > r.Size {
+			batch.Parallelism = r.Size
+		}
 	case moves != nil:
 		return Batch{Stage: Moves, Options: model.PlanOptions{RefreshOnly: true, Targets: moves}}
 	case len(r.Quiet) > 0:
@@ -124,7 +130,7 @@ func (r *Roll) Admit(batch Batch, planned []review.Resource) (bool, error) {
 	case others == nil:
 		return true, nil
 	case batch.Stage == Quiet:
-		r.Quiet = append(byBlock(r.Quiet[0]), r.Quiet[1:]...)
+		r.postponeQuiet()
 	default:
 		r.Needed = others
 	}
@@ -162,19 +168,31 @@ func (r *Roll) unitOf(item Item) (_ Unit, queued bool) {
 	return item.unit(), false
 }
 
-// byBlock splits quiet work of which some depends on a guest's downtime. One block that does waits for the last stage.
-func byBlock(addresses []string) (sets [][]string) {
-	blocks := map[string][]string{}
+// postponeQuiet splits quiet work of which some depends on a guest's downtime. One block that does waits for the last
+// stage, except for the guests that it starts: they join the queue, to be up before any guest goes for good.
+func (r *Roll) postponeQuiet() {
+	blocks, addresses := map[string][]string{}, r.Quiet[0]
 	for _, address := range addresses {
 		blocks[tfaddr.Block(address)] = append(blocks[tfaddr.Block(address)], address)
 	}
-	if len(blocks) == 1 {
-		return nil
+	if r.Quiet = r.Quiet[1:]; len(blocks) > 1 {
+		for _, block := range slices.Backward(slices.Sorted(maps.Keys(blocks))) {
+			r.Quiet = slices.Insert(r.Quiet, 0, blocks[block])
+		}
+		return
 	}
-	for _, block := range slices.Sorted(maps.Keys(blocks)) {
-		sets = append(sets, blocks[block])
+	for _, item := range r.Left {
+		if item.Starts && slices.Contains(addresses, item.Address) {
+			r.Queue = append(r.Queue, item.unit())
+		}
 	}
-	return sets
+}
+
+// Leaving returns the changes that take running guests down for good. They are in the last plan.
+func (r *Roll) Leaving() []Item {
+	return lists.Keep(r.Left, func(item Item) bool {
+		return len(item.Down) > 0 && !containsAddress(r.Queue, item.Address) && !slices.Contains(r.Targeted, item.Address)
+	})
 }
 
 // Done records that the admitted plan of a batch has been applied, and returns the addresses whose change is now complete.

@@ -39,6 +39,8 @@ type Item struct {
 	review.Resource
 	Name  string
 	Guest bool
+	// Starts is set for a guest that is new or off, and will run.
+	Starts bool
 	// Down contains the running guests that it takes down: each one's address, or its name if the plan has none.
 	Down []string
 }
@@ -72,6 +74,7 @@ func New(in Input, size int) (*Roll, error) {
 	for _, resource := range in.Plan.Resources(in.Context.Survey) {
 		change := changes[[2]string{resource.Address, resource.Deposed}]
 		item := Item{Resource: resource, Name: cmp.Or(change.Name, resource.Address), Guest: change.Guest}
+		item.Starts = change.Guest && change.After.Started && !resource.Running
 		item.Down = takenDown(resource, change, addressOf)
 		r.Left, planned = append(r.Left, item), append(planned, plannedItem{item, change})
 	}

@@ -115,6 +115,10 @@ func TestTheOrderOfARoll(t *testing.T) {
 			1, []change{data("dns", "update"), data("snippet", "delete create"), replaces("web-1"), replaces("web-2")},
 			needs{"dns": {"web"}, "web": {"snippet"}}, "quiet snippet; guests web-1; guests web-2; rest dns",
 		},
+		"new guests that must wait for another still start before the old ones go": {
+			1, []change{restarts("db-1"), creates("web-3"), creates("web-4"), destroys("web-1"), destroys("web-2")},
+			needs{"web": {"db"}}, "guests db-1; guests web-3 web-4; rest web-1 web-2",
+		},
 		"a move": {1, []change{moved, restarts("web-2")}, nil, "moves; guests web-1; guests web-2; rest"},
 		"a new guest at an old one's address": {
 			1, []change{
@@ -138,7 +142,7 @@ func TestNoGraphOfDependenciesBreaksTheLimit(t *testing.T) {
 		var changes []change
 		for i, label := range labels {
 			dependencies[label] = lists.Keep(labels[:i], func(string) bool { return random.IntN(3) == 0 })
-			changes = append(changes, retags(label+"-quiet"))
+			changes = append(changes, retags(label+"-quiet"), creates(label+"-new"))
 			for n := range random.IntN(4) {
 				changes = append(changes, restarts(fmt.Sprint(label, "-down", n)))
 			}
@@ -148,6 +152,15 @@ func TestNoGraphOfDependenciesBreaksTheLimit(t *testing.T) {
 			if strings.Count(apply, "-down") > size || len(roll.Left) > 0 {
 				t.Fatalf("size %d with %v: %q, and %d left", size, dependencies, apply, len(roll.Left))
 			}
+		}
+	}
+}
+
+func TestGuestsThatGoForGoodKeepToTheLimit(t *testing.T) {
+	for size, want := range map[int]int{1: 1, 2: 2, 3: 0} {
+		roll := rollOf(t, size, destroys("web-1"), destroys("web-2"), destroys("web-3"), keeps("db-1"))
+		if batch := roll.Next(); batch.Stage != Rest || batch.Parallelism != want || len(roll.Leaving()) != 3 {
+			t.Errorf("size %d: %+v, and %d leave", size, batch, len(roll.Leaving()))
 		}
 	}
 }

@@ -119,10 +119,10 @@ func (r *rollOption) setting(label, value, help string, set func(*applying.RollO
 // groupWarnings names the groups whose guests would all be down at the same time.
 func groupWarnings(reviewed *review.Review, rolling bool, width int) (lines []string) {
 	for _, finding := range reviewed.Findings {
-		if finding.Code != review.CodeGroupDown {
+		if !review.IsGroupDown(finding) {
 			continue
 		}
-		if rolling {
+		if rolling && finding.Code == review.CodeGroupDown {
 			finding.Severity, finding.Message, finding.Fix = model.Note, "without the roll, "+finding.Message, ""
 		}
 		lines = append(lines, kit.Findings([]model.Finding{finding}, width)...)

@@ -9,7 +9,7 @@ import (
 	"pvefleet/proxmox/sim"
 )
 
-func TestRollWithTelmate(t *testing.T) {
+func TestRollAndDrainWithTelmate(t *testing.T) {
 	t.Parallel()
 	l := newLab(t, unapplied, withUnmanaged(0), func(setup *labSetup) { setup.RealProvider = true })
 	l.dir = t.TempDir()
@@ -37,6 +37,7 @@ provider "proxmox" {
   agent                  = 1
   memory                 = 2048
   ipconfig0              = "ip=dhcp"
+  cpu { cores = 2 }
   network {
     id     = 0
     model  = "virtio"
@@ -61,5 +62,21 @@ provider "proxmox" {
 		says("all 2 running guests named web-*", "batch 2 of 2", "web-0: restarted → 10.30.0.103", "web-1: destroyed → created").
 		says("would update these again")
 	l.expectMostDown(1, 101, 102)
+	l.expectDestroys(map[int]int{101: 0, 102: 1})
+
+	// One value sets the node of both, so each must get its own first.
+	l.run("drain", "pve1").says("web-0 stays on pve1")
+	l.replace("main.tf", `target_node            = "pve1"`, `target_node = ["pve1", "pve1"][count.index]`)
+	before := l.read("main.tf")
+	l.run("drain", "pve1").ok()
+	l.run("apply", "--yes").ok().says("migrated to pve2", "migrated to pve3")
+	if a, b := l.guest(101).Node, l.guest(102).Node; a == b || a == "pve1" || b == "pve1" {
+		t.Errorf("the guests are on %s and %s", a, b)
+	}
+	l.run("drain", "pve1", "--return").ok()
+	l.run("apply", "--yes").ok().says("migrated to pve1")
+	if a, b := l.guest(101).Node, l.guest(102).Node; a != "pve1" || b != "pve1" || l.read("main.tf") != before {
+		t.Errorf("the guests are on %s and %s, with\n%s", a, b, l.read("main.tf"))
+	}
 	l.expectDestroys(map[int]int{101: 0, 102: 1})
 }

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -149,6 +150,55 @@ func TestRollStopsAtAChangeSinceTheReviewAndAtACancel(t *testing.T) {
 		says("web-02: destroyed → cloned → started → not seen to come back")
 	term.wait()
 	l.expectDestroys(map[int]int{101: 1, 102: 1})
+}
+
+func TestAnEditDuringTheLastBatchDoesNotFailARoll(t *testing.T) {
+	t.Parallel()
+	l := newLab(t)
+	l.run("apply", "--yes", "--allow-loss=all", "--rolling", "--replace=web-01", "--check", `echo "# note" >> vms.tf`).ok().
+		says("Every reviewed change is applied, but the last plan was skipped")
+}
+
+func TestRollStartsANewTierBeforeTheOldOneGoes(t *testing.T) {
+	t.Parallel()
+	l := newLab(t)
+	l.run("add", "web-03", "--like", "web-01", "vmid=103", "ip=10.0.0.13/24").ok()
+	l.run("add", "web-04", "--like", "web-02", "vmid=104", "ip=10.0.0.14/24").ok()
+	l.run("remove", "web-01", "web-02").ok()
+	l.write("hold-web-04", "")
+	roll := []string{"apply", "--yes", "--allow-loss=all", "--rolling", "--check", heldCheck}
+	l.run(append(slices.Clone(roll), "--wait", "2s")...).exits(1).
+		says("To start its other guests first", "Destroyed or stopped last, once the other guests are up: web-01, web-02").
+		says("web-04 did not come back", "Not touched: web-01, web-02")
+	l.expectMostDown(0, 101, 102)
+
+	must(t, os.Remove(l.path("hold-web-04")))
+	l.cluster.SetFaults(sim.Faults{TaskTime: 200 * time.Millisecond})
+	l.run(roll...).ok()
+	l.expectDestroys(map[int]int{101: 1, 102: 1})
+	log := l.run("history", "last").ok().stdout
+	if steps := regexp.MustCompile(`Destroying|Destruction`).FindAllString(log, -1); len(steps) != 4 || steps[1] != "Destruction" {
+		t.Errorf("the old guests did not go one at a time:\n%s", log)
+	}
+}
+
+func TestGuestsWithAnOldImageAreFoundAndRolled(t *testing.T) {
+	t.Parallel()
+	l := newLab(t)
+	l.replace("terraform.tfvars", "noble-cloudimg", "plucky-cloudimg")
+	l.run("apply", "--yes", "--allow-loss=all").ok()
+	l.expectDestroys(map[int]int{9000: 1, 101: 0, 102: 0, 121: 0})
+	l.cluster.SetFaults(slowBoot)
+
+	term := startTerminal(t, l.command(), 80, 24).expect("old image").send("/", "is:old-image web", keyEnter).expect("2 of ")
+	term.send("*", "R").expect("a apply", "all 2 running guests").send("a").expect("[x] Roll out").send("2", keyEnter)
+	term.expect("batch 2 of 2").expect("✓ Applied")
+	l.expectMostDown(1, 101, 102)
+	l.expectDestroys(map[int]int{101: 1, 102: 1, 121: 0})
+	if strings.Contains(term.transcript(), "drifted") {
+		t.Error("the console called the roll's own changes drift")
+	}
+	term.send(keyEnter, "1").expect("0 of ").send("/", keyClear, "is:old-image", keyEnter).expect("1 of ", "db-01")
 }
 
 func TestRollStopsAtASurprise(t *testing.T) {

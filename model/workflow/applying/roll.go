@@ -75,13 +75,13 @@ func (p *Planned) Rollout(options RollOptions) (Rollout, error) {
 	}
 	r.boots, r.awaited = p.guestsToAwait(roll)
 	r.Notes = r.notes(p.Survey)
-	r.Advised = p.resumed != nil || p.TakesAGroupDown() && len(r.boots) > 1
+	r.Advised = p.resumed != nil || p.TakesAGroupDown() && len(r.boots) > 0 && len(r.boots)+len(roll.Leaving()) > 1
 	return r, nil
 }
 
 // TakesAGroupDown reports whether the review warns of a group that goes down all at once.
 func (p *Planned) TakesAGroupDown() bool {
-	return slices.ContainsFunc(p.Review.Findings, func(f model.Finding) bool { return f.Code == review.CodeGroupDown })
+	return slices.ContainsFunc(p.Review.Findings, review.IsGroupDown)
 }
 
 // Helps reports whether the roll is worth offering.
@@ -190,6 +190,13 @@ func (r Rollout) notes(survey *model.Survey) (notes []model.Finding) {
 	if silent != nil {
 		add(model.Warning, "roll-silent", "No address is reported now by "+names(silent)+", and the roll stops at a guest that reports none",
 			"If you set a check, the roll uses that instead.")
+	}
+	var leaving []review.Change
+	for _, item := range r.roll.Leaving() {
+		leaving = append(leaving, review.Change{Name: item.Name})
+	}
+	if leaving != nil {
+		add(model.Note, "roll-last", "Destroyed or stopped last, once the other guests are up: "+names(leaving), "")
 	}
 	if unreadable {
 		add(model.Note, "roll-no-cloud-init", "The credentials cannot read cloud-init's status, so the roll does not wait for it",

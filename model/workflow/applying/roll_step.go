@@ -56,7 +56,10 @@ func (rollStep) Kind() string { return journal.RollStep }
 func (r rollStep) Run(ctx context.Context, s *supervising.Supervisor) journal.Outcome {
 	run := &roller{rollStep: r, s: s}
 	err := run.runBatches(ctx)
-	if because, isStale := errors.AsType[staleReason](err); isStale && run.changed {
+	if because, isStale := errors.AsType[staleReason](err); isStale && run.changed && len(r.Roll.Left) == 0 {
+		run.warn("Every reviewed change is applied, but the last plan was skipped: " + string(because) + " since the review")
+		err = nil
+	} else if isStale && run.changed {
 		err = fmt.Errorf("%s since the review, so the roll has stopped", string(because))
 	}
 	ended, hasEnded := errors.AsType[rollEnded](err)
@@ -109,17 +112,16 @@ func (r *roller) runBatches(ctx context.Context) error {
 			return err
 		}
 		if applied && batch.Stage == rolling.Rest || r.Roll.OnlyRepeats() {
-			r.warnOfRepeats()
+			if r.Roll.Repeats != nil {
+				r.warn("A new plan would update these again, which the roll did not do: " + strings.Join(r.Roll.Repeats, ", "))
+			}
 			return nil
 		}
 	}
 }
 
-func (r *roller) warnOfRepeats() {
-	if r.Roll.Repeats != nil {
-		summary := "A new plan would update these again, which the roll did not do: " + strings.Join(r.Roll.Repeats, ", ")
-		r.s.Emit(model.Event{Kind: model.EventDiagnostic, Message: summary, Diagnostic: &model.Diagnostic{Warning: true, Summary: summary}})
-	}
+func (r *roller) warn(summary string) {
+	r.s.Emit(model.Event{Kind: model.EventDiagnostic, Message: summary, Diagnostic: &model.Diagnostic{Warning: true, Summary: summary}})
 }
 
 func (r *roller) enter(stage string) {
@@ -172,7 +174,7 @@ func (r *roller) tryBatch(ctx context.Context, batch rolling.Batch) (applied boo
 		}
 	}
 	if batch.Stage == rolling.Moves || !review.Of(planned.plan, review.Context{}).Empty() {
-		if err := r.apply(ctx, planned, boots); err != nil {
+		if err := r.apply(ctx, planned, batch, boots); err != nil {
 			return false, err
 		}
 	}
@@ -251,8 +253,11 @@ func (r *roller) wentDownAgain(survey *model.Survey) (down []health.Guest) {
 	return down
 }
 
-func (r *roller) apply(ctx context.Context, planned *Planned, boots []health.Guest) error {
+func (r *roller) apply(ctx context.Context, planned *Planned, batch rolling.Batch, boots []health.Guest) error {
 	step := supervising.Apply{PlanFile: planned.file, Options: r.Options}
+	if limit := batch.Parallelism; limit > 0 {
+		step.Options.Parallelism = min(limit, cmp.Or(r.Options.Parallelism, limit))
+	}
 	if len(planned.Review.Changes) > 0 {
 		state, err := readState(ctx, r.s.Terraform)
 		if err != nil {
