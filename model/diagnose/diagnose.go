@@ -59,7 +59,7 @@ var rules = sync.OnceValue(func() (compiled []compiledRule) {
 		return regexp.MustCompile(pattern)
 	}
 	all := slices.Concat(accessRules, connectionRules, createRules, fileRules, changeRules, diskRules, clusterRules,
-		planRules, inputRules, stateRules, providerRules)
+		startRules, planRules, inputRules, stateRules, providerRules)
 	exact := slices.DeleteFunc(slices.Clone(all), func(r rule) bool { return r.fallback })
 	for _, r := range append(exact, slices.DeleteFunc(all, func(r rule) bool { return !r.fallback })...) {
 		c := compiledRule{rule: r, with: optional(r.with), unless: optional(r.unless), forces: optional(r.forces)}

@@ -48,6 +48,12 @@ var accessRules = []rule{
 			"pveum user token add USER@REALM NAME",
 	},
 	{
+		code:     "second-factor",
+		patterns: []string{`two-factor authentication is required for this account`},
+		cause:    "The provider logs in with a password, and that user has a second factor.",
+		fix:      "Use an API token, which needs no second factor.",
+	},
+	{
 		code: "root-only",
 		patterns: []string{
 			`only allowed for root@pam`, `(?i)only (?:root|\(sensitive\)) can (?:set|modify)`, `user != root@pam`,
@@ -123,9 +129,9 @@ var accessRules = []rule{
 	},
 	{
 		code:     "guest-not-visible",
-		patterns: []string{`Root object was present, but now absent`},
-		with:     `proxmox_virtual_environment_vm\.`,
-		cause: "The provider could not find the VM in the cluster's list right after writing it. " +
+		patterns: []string{`Root (?:object|resource) was present, but now absent`},
+		with:     `proxmox_(?:virtual_environment_(?:vm|container)|vm_qemu|lxc|lxc_guest)\.`,
+		cause: "The provider could not find the guest in the cluster's list right after writing it. " +
 			"The list omits guests that the token cannot see, so check VM.Audit first.",
 		fix: "Do not apply a plan that creates existing guests. Run pvefleet doctor; if VM.Audit is missing, then on a node, as root:\n" +
 			"{grant}",
@@ -231,7 +237,7 @@ var connectionRules = []rule{
 		patterns: []string{`no such file '/(?:cluster|nodes|access|version|json|api2)\b`, `"http://[^"\s]+:8006/[^"]*": EOF`,
 			`you must specify an endpoint for the Proxmox`},
 		cause: "The provider's URL is missing, or has the wrong scheme or path.",
-		fix:   `Write endpoint = "https://HOST:8006/" for bpg, or pm_api_url = "https://HOST:8006/api2/json" for Telmate.`,
+		fix:   endpointFix,
 	},
 	{
 		code:        "tls-version",
@@ -279,6 +285,21 @@ var connectionRules = []rule{
 			"The frequent 599 under parallel requests is fixed in libpve-http-server-perl 5.1.2: update the nodes.",
 	},
 	{
+		code:     "proxy-failed",
+		patterns: []string{`received an HTTP (?P<status>413|50[234]|52\d) response`},
+		cause: "HTTP {status} usually comes from a proxy in front of the cluster, which limits the size or the time of a request. " +
+			"The task may still be running.",
+		fix: "Point the provider at a node itself (https://HOST:8006/), or raise the proxy's limits. Look for a partly created guest.",
+	},
+	{
+		code:        "not-the-api",
+		proxmoxOnly: true,
+		patterns:    []string{`invalid character '<' looking for beginning of value`},
+		with:        `proxmox|/api2/`,
+		cause:       "The endpoint answered with a web page, not with the API. Its path is wrong, or a proxy shows its login page.",
+		fix:         endpointFix,
+	},
+	{
 		code:         "reply-shape",
 		proxmoxOnly:  true,
 		patterns:     []string{`json: cannot unmarshal`, `interface conversion: interface \{\} is`, `unexpected end of JSON input`},
@@ -290,6 +311,7 @@ var connectionRules = []rule{
 }
 
 const (
+	endpointFix = `Write endpoint = "https://HOST:8006/" for bpg, or pm_api_url = "https://HOST:8006/api2/json" for Telmate.`
 	nodeNameFix = "Spell node_name exactly as pvefleet status shows it, in the same case and with no domain."
 	// fetchesFile matches the provider's request for a file's source URL, which is not a request to the cluster.
 	fetchesFile = `failed to (?:HEAD|GET) the URL`

@@ -1,6 +1,6 @@
 package diagnose
 
-// clusterRules cover pools, HA, migration, and what a node lacks to run a guest.
+// clusterRules cover pools, HA, migration, tasks and other objects of the cluster.
 var clusterRules = []rule{
 	{
 		code:     "pool-move",
@@ -21,6 +21,34 @@ var clusterRules = []rule{
 		patterns: []string{`pool '(?P<pool>[^']+)' is not empty \(contains`},
 		cause:    "The pool {pool} cannot be deleted while it has members.",
 		fix:      "Remove its members first. Reference the pool's resource from each guest, so that Terraform gets the order right.",
+	},
+	{
+		code:        "pool-missing",
+		patterns:    []string{`(?:^|[^\w])pool '(?P<pool>[\w./-]+)' does not exist`},
+		proxmoxOnly: true,
+		cause:       "The cluster has no pool {pool}. A pool groups guests; it is not a datastore.",
+		fix: "If this root declares it, reference that resource from the guest. Otherwise correct the name, or run: " +
+			"pveum pool add {pool}",
+	},
+	{
+		code: "object-exists",
+		patterns: []string{
+			`create (?:pool|user|role|group) failed: (?P<object>\w+ '[^']+') already exists`, `(?P<object>storage ID '[^']+') already defined`,
+		},
+		cause: "The cluster already has the {object}, and the state does not.",
+		fix:   "Add an import block for {address}, or choose another name.",
+	},
+	{
+		code:     "firewall-rules-exist",
+		patterns: []string{`Existing rules detected\. Aborting`},
+		cause:    "That firewall already has rules, and the provider manages either all of them or none. A clone inherits its template's.",
+		fix:      "Import the rules into this resource, or delete them in Proxmox first. Use one rules resource for each firewall.",
+	},
+	{
+		code:     "config-changed",
+		patterns: []string{`checksum miss?match \(file change by other user\?\)`, `detected modified configuration - file changed by other user`},
+		cause:    "Something else changed the same configuration during the request, so Proxmox refused it.",
+		fix:      "Plan again. If two resources of this root write to it, apply with --parallelism 1.",
 	},
 	{
 		code:     "ha-groups-removed",
@@ -66,11 +94,18 @@ var clusterRules = []rule{
 	{
 		code: "migration-local-resource",
 		patterns: []string{
-			`can't migrate VM which uses local devices`, `can't migrate local (?:disk|cdrom)`, `can't migrate to '[^']+': missing mapped devices`,
+			`can't migrate VM which uses local devices`, `can't migrate VM with local (?:cdrom|CD/DVD)`,
+			`can't migrate local (?:disk|cdrom)`, `can't migrate to '[^']+': missing mapped devices`,
 		},
 		cause: "The VM cannot migrate: it uses a device, an ISO or a disk that exists only on its current node.",
 		fix: "Eject the ISO, and remove the device or use a mapping that covers both nodes, in a separate apply. " +
 			"For local disks, upgrade the provider, or run: qm migrate {vmid} NODE --online --with-local-disks",
+	},
+	{
+		code:     "migration-ssh",
+		patterns: []string{`Can't connect to destination address using public key`},
+		cause:    "One node could not log in to the other over SSH, usually because a node was reinstalled and has a new host key.",
+		fix:      "Run pvecm updatecerts on both nodes, and apply again.",
 	},
 	{
 		code:     "migration-failed",
@@ -102,35 +137,5 @@ var clusterRules = []rule{
 		},
 		cause: "The node's pve-container package does not support {system} {release}.",
 		fix:   "Update the node's packages, or use a template of a supported release.",
-	},
-	{
-		code:     "container-start-failed",
-		patterns: []string{`startup for container '(?P<vmid>\d+)' failed`},
-		cause:    "Container {vmid} did not start, and this error does not say why. Common causes are a missing bridge, bind mount or device.",
-		fix:      "Run this on its node to see the reason: pct start {vmid} --debug",
-	},
-	{
-		code:     "numa-needed",
-		patterns: []string{`NUMA needs to be enabled for memory hotplug`},
-		cause:    "The VM has memory in its hotplug list, which needs NUMA.",
-		fix:      "Set numa = true in the cpu block, or remove memory from hotplug.",
-	},
-	{
-		code:     "no-kvm",
-		patterns: []string{`KVM virtualisation configured, but not available`},
-		cause:    "The node has no hardware virtualisation, so the VM did not start.",
-		fix:      "Enable VT-x or AMD-V in the node's firmware. If the node is itself a VM, enable nested virtualisation for it.",
-	},
-	{
-		code:     "no-iommu",
-		patterns: []string{`cannot prepare PCI pass-through, IOMMU not present`},
-		cause:    "The VM has a PCI device, and its node has no active IOMMU.",
-		fix:      "Enable VT-d or AMD-Vi in the node's firmware and kernel, or remove the device.",
-	},
-	{
-		code:     "mapping-missing",
-		patterns: []string{`(?P<bus>PCI|USB) device mapping not found for '(?P<mapping>[^']+)'`},
-		cause:    "The {bus} mapping {mapping} has no device on the VM's node.",
-		fix:      "Add that node's device under Datacenter > Resource Mappings, or put the VM on a node that has one.",
 	},
 }

@@ -1,5 +1,7 @@
 package diagnose
 
+import "pvefleet/model"
+
 // barePath is Proxmox's error for a volume ID that does not start with a datastore.
 const barePath = `Only (?:root|\(sensitive\)) can pass arbitrary filesystem paths`
 
@@ -40,6 +42,50 @@ var diskRules = []rule{
 		cause: "Proxmox allows qemu-img 10 seconds to grow a disk file, and the datastore was too busy, as it often is right after a clone. " +
 			"No timeout in the provider changes that limit.",
 		fix: "Plan again and apply with --parallelism 1. To avoid the resize, give the template the disk size that its clones need.",
+	},
+	{
+		code:     "disk-missing",
+		patterns: []string{`\bdisk '(?P<disk>(?:scsi|virtio|sata|ide|mp)\d+)' does not exist`},
+		cause:    "The provider tried to resize or move {disk}, which the guest does not have. A clone keeps its template's slots.",
+		fix:      "Compare the files with qm config {vmid}, and declare the disk in the slot that it has there.",
+	},
+	{
+		code: "volume-missing",
+		patterns: []string{
+			`volume '(?P<volume>[^':]+:[^']*(?:vm|subvol)-\d+-[^']+)' does not exist`, `no such logical volume (?P<volume>[\w.+-]+/vm-\d+-[\w-]+)`,
+		},
+		cause: "The guest's configuration names the volume {volume}, and this node does not find it.",
+		fix: "Look for it with pvesm list on each node: a guest that HA moved leaves its local disks behind. " +
+			"On NFS, a new clone's disk can take some seconds to appear, so plan again.",
+	},
+	{
+		code:         "thin-pool-missing",
+		patterns:     []string{`no such logical volume (?P<volume>[\w.+-]+/[\w.+-]+)`},
+		supersededBy: []string{"volume-missing"},
+		cause:        "The datastore is defined for this node, but the node has no thin pool {volume}, as on a node that was installed on ZFS.",
+		fix:          "Use a datastore that pvesm status shows as active there, and limit this one to its nodes under Datacenter > Storage.",
+	},
+	{
+		code: "volume-busy",
+		patterns: []string{
+			`cannot destroy '(?P<volume>[^']*(?:vm|subvol)-\d+-[^']+)': dataset is busy`,
+			`Logical volume (?P<volume>\S+/vm-\d+-\S+) (?:is )?(?:in use|used by)`,
+		},
+		cause: "The node still has {volume} open, so it was not deleted. The node's own LVM or multipath may have claimed what is inside it.",
+		fix:   "See what holds it with lsblk on the node. Release it, then delete the volume with pvesm free.",
+	},
+	{
+		code:     "disk-has-snapshots",
+		patterns: []string{`you can't move a (?:disk|volume) with snapshots`, `can't resize volume: \w+ if snapshot exists`},
+		cause:    "Proxmox does not make this change to a disk that has snapshots.",
+		fix:      "Delete the guest's snapshots and apply again, or undo the change. Take a backup first if you need a way back.",
+	},
+	{
+		code:     "iothread-controller",
+		severity: model.Warning,
+		patterns: []string{`iothread is only valid with virtio disk or virtio-scsi-single controller`},
+		cause:    "A SCSI disk has iothread set, which its controller ignores.",
+		fix:      `Set scsi_hardware = "virtio-scsi-single" (scsihw with Telmate), or remove iothread.`,
 	},
 	{
 		code:     "boot-disk-unplug",

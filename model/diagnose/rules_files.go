@@ -12,7 +12,7 @@ var fileRules = []rule{
 	},
 	{
 		code:     "image-unreachable",
-		patterns: []string{`Could not read the file metadata from URL`, `Could not get file metadata`},
+		patterns: []string{`Could not read the file metadata from URL`, `Could not get file metadata`, `error retrieving URL metadata for`},
 		unless:   `HTTP (?:401|403|59\d)|x509:|failed to perform HTTP`,
 		cause:    "The node could not read the image's URL. The file may be gone, or the node may not reach that site.",
 		fix:      "Try the URL from the node itself. For an image that is already downloaded, overwrite = false skips this check.",
@@ -50,6 +50,12 @@ var fileRules = []rule{
 			"It may have rejected the file or the login, or a proxy may limit the size.",
 		fix: "Run pvefleet doctor to check the datastore's content types and the privileges, and check the free space in /var/tmp on the node. " +
 			"A download resource avoids the upload.",
+	},
+	{
+		code:     "datastore-has-no-path",
+		patterns: []string{`(?i)failed to determine the datastore path`},
+		cause:    "The provider uploads this file over SSH, and the datastore is not a directory on the node.",
+		fix:      "Use a directory, NFS or CephFS datastore that allows this content. LVM, ZFS and RBD datastores hold only disks.",
 	},
 	{
 		code:         "snippets-directory",

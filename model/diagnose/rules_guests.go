@@ -101,6 +101,12 @@ var createRules = []rule{
 		fix:      "Set full = true in the clone block.",
 	},
 	{
+		code:     "clone-running-container",
+		patterns: []string{`Full clone of a running container is only possible from a snapshot`},
+		cause:    "Proxmox does not clone a container while it runs.",
+		fix:      "Stop the source container, or turn it into a template.",
+	},
+	{
 		code:     "bridge-missing",
 		patterns: []string{`bridge '(?P<bridge>[\w.-]+)' does not exist`},
 		cause:    "The node has no bridge {bridge}, so the guest did not start.",
@@ -224,27 +230,6 @@ var changeRules = []rule{
 		fix:      "Lower memory.floating to memory.dedicated or less, or set it to 0 to turn ballooning off.",
 	},
 	{
-		code:     "too-many-cores",
-		patterns: []string{`MAX (?P<limit>\d+) vcpus allowed per VM on this node`},
-		cause:    "The VM has more cores than its node's {limit}, so it did not start and is still off.",
-		fix:      "Lower cores times sockets to {limit} or fewer, and apply again.",
-	},
-	{
-		code:     "snippet-missing",
-		patterns: []string{`volume '(?P<volume>[^':]+:snippets/[^']+)' does not exist`},
-		cause:    "The VM still points at the cloud-init snippet {volume}, which is gone, so it did not start and is still off.",
-		fix:      "Restore the snippet, or remove the reference and start the VM: qm set {vmid} --delete cicustom && qm start {vmid}",
-	},
-	{
-		code:         "start-failed",
-		supersededBy: []string{"bridge-missing", "ide-slot-on-q35"},
-		patterns:     []string{`start failed: QEMU exited with code`},
-		cause: "QEMU did not start, and this error does not say why. The VM is off. " +
-			"If it was being created, it is also tainted, and the next apply replaces it.",
-		fix: "Run qm start {vmid} on its node to see QEMU's error. " +
-			"Common causes are too little free memory, an unsupported CPU type or a missing device.",
-	},
-	{
 		code:     "agent-silent",
 		severity: model.Warning,
 		patterns: []string{`timeout while waiting for the QEMU agent on VM`, `QEMU guest agent is not running`,
@@ -255,6 +240,12 @@ var changeRules = []rule{
 			"Enabling the agent does not install it, and most cloud images lack it. Every plan waits for it again, for 15 minutes by default.",
 		fix: "Install and start qemu-guest-agent in the guest, through vendor data or the template. " +
 			"Until then set agent.wait_for_ip.disabled = true, or a short agent.timeout (agent = 0 with Telmate).",
+	},
+	{
+		code:     "agent-not-enabled",
+		patterns: []string{`No QEMU guest agent configured`},
+		cause:    "The provider asked the guest agent, but the running VM has the agent option off. It takes effect at a start.",
+		fix:      "Enable the agent in the files and in the template, then shut the VM down and start it. Or set agent = 0 with Telmate.",
 	},
 	{
 		code:         "agent-wait",

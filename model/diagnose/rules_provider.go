@@ -53,6 +53,35 @@ var providerRules = []rule{
 		fix: "List each module's constraint with {cli} providers, and pin one exact version that exists.",
 	},
 	{
+		code:     "provider-downgraded",
+		patterns: []string{`Resource instance managed by newer provider version`},
+		with:     `proxmox`,
+		cause:    "A newer release than {provider} wrote the state, and this one cannot read it.",
+		fix:      "Allow that release in required_providers, and run {cli} init -upgrade. Do not edit the state.",
+	},
+	{
+		code:     "provider-checksum",
+		patterns: []string{`/proxmox \S+ (?:that )?(?:doesn't|does not) match any of the checksums`},
+		cause:    "The provider's package is not one that the lock file records. Usually that was made on another platform.",
+		fix: "Record each platform that you use: {cli} providers lock -platform=linux_amd64 -platform=darwin_arm64. " +
+			"If this one was already recorded, do not trust the package.",
+	},
+	{
+		code:     "something-missing",
+		patterns: []string{`error (?:updating|creating|cloning|starting) (?:VM|container)[^:]*: the requested resource does not exist`},
+		fallback: true,
+		cause: "Proxmox said that something does not exist, and the provider did not report what. " +
+			"Usually it is the datastore local-lvm, which each block without datastore_id uses, including initialization.",
+		fix: "Set datastore_id in every disk, initialization and efi_disk block. pvefleet plan checks datastores, bridges and templates.",
+	},
+	{
+		code:     "provisioner-ssh",
+		patterns: []string{`timeout - last error: (?:dial tcp|SSH authentication failed|ssh: handshake failed)`},
+		with:     `with \S*proxmox_`,
+		cause:    "The guest was created, but a provisioner could not log in to it. It is now tainted, so the next apply replaces it.",
+		fix:      "Check the address, user and key in the connection block. To keep the guest, without provisioning it: {cli} untaint {address}",
+	},
+	{
 		code: "argument-unknown",
 		patterns: []string{`An argument named "(?P<name>[\w-]+)" is not expected here`, `Blocks of type "(?P<name>[\w-]+)" are not expected here`,
 			`Invalid resource type.{0,300}does not support resource type "(?P<name>proxmox_\w+)"`},

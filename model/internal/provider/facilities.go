@@ -28,7 +28,8 @@ var facilities = map[string]*Facility{
 	"proxmox_storage_zfspool": datastore(map[Reach]string{ByZFSPool: "zfs_pool"}),
 
 	"proxmox_file": {Noun: "the file", Name: "id", Reach: ByVolume, Hazards: []Hazard{
-		{Does: Deletes, Deleted: true, Only: "content_type=backup"},
+		// Older releases call a backup "dump".
+		{Does: Deletes, Deleted: true, Only: "content_type=backup|dump"},
 		// A disk image that is replaced is uploaded again.
 		{Does: Deletes, Removed: true, Only: "content_type=import"},
 		{Does: BlocksStart, Removed: true, Only: "content_type=iso"},
