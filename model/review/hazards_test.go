@@ -135,6 +135,9 @@ func TestHarmByOtherResources(t *testing.T) {
 		"a backup": {
 			destroyed("proxmox_virtual_environment_file", `"id":"nfs:backup/a.vma","content_type":"backup"`), "deletes-data", "deletes-data",
 		},
+		"a backup, as older releases call it": {
+			destroyed("proxmox_virtual_environment_file", `"id":"nfs:backup/a.vma","content_type":"dump"`), "deletes-data", "deletes-data",
+		},
 		"disk image": {
 			destroyed("proxmox_virtual_environment_file", `"id":"nfs:import/a.raw","content_type":"import"`), "deletes-data", "deletes-data",
 		},
