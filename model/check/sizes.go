@@ -18,7 +18,7 @@ func (c *guestCheck) sizes() {
 			"memory must be a whole number of MiB, at least %d, not %v", minMemoryMB, memory)
 	}
 	t := provider.For(guest.Type)
-	if cores, set := c.number(coresPath); set && (cores < 1 || cores != math.Trunc(cores)) && (cores != 0 || !t.AllCores) {
+	if cores, set := c.number(coresPath); set && (cores < 1 || cores != math.Trunc(cores)) && (cores != 0 || !t.AllowsZeroCores) {
 		c.report(problem{"invalid-cores", model.Blocker, coresPath, guest.Attributes.Text(coresPath), "Give it one core or more."},
 			"cores must be a whole number, at least 1, not %v", cores)
 	}

@@ -83,6 +83,10 @@ func TestTelmateLetsTheClusterDecideOnARestart(t *testing.T) {
 			before: "cpu.0.cores=1 sockets=0 cpu.0.sockets=1", after: "cpu= sockets=", options: plan(settled("")),
 			want: "update block-of-defaults",
 		},
+		"no CPU settings in the files": {
+			before: "cpu.0.cores=1 cpu.0.sockets=1 cores=0 sockets=0", after: "cpu=", options: plan(settled("")), want: "update block-of-defaults",
+		},
+		"a cpu block goes":     {before: "cpu.0.cores=4 cores=0", after: "cpu=", options: plan(settled("cores=4")), want: "restart"},
 		"earlier changes":      {after: "tags=a", options: plan(waiting), want: "restart restart-for-pending"},
 		"an empty update":      {options: plan(waiting), want: "restart restart-for-pending"},
 		"a stopped VM":         {before: "vm_state=stopped", after: "tags=a", options: plan(waiting), want: "update"},

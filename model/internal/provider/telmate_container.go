@@ -22,7 +22,7 @@ var telmateContainer = &Type{
 		Device: "network.#", Bridge: "network.#.bridge", VLAN: "network.#.tag", MAC: "network.#.hwaddr", Firewall: "network.#.firewall",
 		IPv4: "network.#.ip", Gateway: "network.#.gw", IPv6: "network.#.ip6", Gateway6: "network.#.gw6",
 	},
-	OffByDefault: true, TagsAsText: true, AllCores: true, ImportID: "{node}/lxc/{vmid}", FailuresKnown: true,
+	OffByDefault: true, TagsAsText: true, AllowsZeroCores: true, ImportID: "{node}/lxc/{vmid}", FailuresKnown: true,
 	Privileges: telmateContainerPrivileges,
 	Rules:      telmateContainerRules,
 	Earlier: []Revision{

@@ -27,7 +27,7 @@ var telmateGuest = &Type{
 		IPv4: "networks.0.net#.0.ipv4.0.address", Gateway: "networks.0.net#.0.ipv4.0.gateway",
 		IPv6: "networks.0.net#.0.ipv6.0.address", Gateway6: "networks.0.net#.0.ipv6.0.gateway",
 	},
-	AllCores: true, ImportID: "{node}/lxc/{vmid}", FailuresKnown: true,
+	AllowsZeroCores: true, ImportID: "{node}/lxc/{vmid}", FailuresKnown: true,
 	Privileges: telmateGuestPrivileges,
 	Rules:      telmateGuestRules,
 }

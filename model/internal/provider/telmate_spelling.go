@@ -89,6 +89,10 @@ func respellTrees(values Values, path string) Spelling {
 }
 
 func respellTelmateNames(values Values, path string) Spelling {
+	// A plan has 0 for an older CPU setting that the files omit, and the provider then uses the default.
+	if telmateCPUNames[path] != "" && values.Text(path) == "0" {
+		return Spelling{From: path}
+	}
 	// Since 3.0.1-rc9, cpu is a block. If the whole block is unknown, do not mistake it for the old cpu attribute.
 	if usual := cmp.Or(telmateNames[path], telmateCPUNames[path]); usual != "" && (path != "cpu" || !values.Unknown(path)) {
 		return Spelling{From: path, To: usual}

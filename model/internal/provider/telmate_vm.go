@@ -24,7 +24,7 @@ var telmateVM = &Type{
 		Model: "network.#.model", Firewall: "network.#.firewall",
 		Addresses: "ipconfig#", IPv4: "ipconfig#:ip", Gateway: "ipconfig#:gw", IPv6: "ipconfig#:ip6", Gateway6: "ipconfig#:gw6",
 	},
-	TagsAsText: true, ImportID: "{node}/qemu/{vmid}", FailuresKnown: true,
+	TagsAsText: true, AllowsZeroCores: true, ImportID: "{node}/qemu/{vmid}", FailuresKnown: true,
 	Privileges: telmateVMPrivileges,
 	Rules:      telmateVMRules,
 	Earlier:    telmateVMRevisions,

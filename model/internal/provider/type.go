@@ -38,8 +38,8 @@ type Type struct {
 	OffByDefault bool
 	// TagsAsText is set when the tags are one string, not a list.
 	TagsAsText bool
-	// AllCores is set when 0 cores means as many as the node has.
-	AllCores bool
+	// AllowsZeroCores is set when 0 cores means the default, or as many as the node has.
+	AllowsZeroCores bool
 	// IDIsVMID is set when the resource's id is the guest's VMID.
 	IDIsVMID bool
 	// ImportID is the ID format for an import block, with {node} and {vmid} placeholders.
