@@ -26,6 +26,13 @@ func (c Connection) Endpoints() ([]string, error) {
 	return endpoints, nil
 }
 
+// SameEndpoint reports whether two addresses are one cluster's, however each is written.
+func SameEndpoint(a, b string) bool {
+	first, err := canonicalEndpoint(a)
+	second, _ := canonicalEndpoint(b)
+	return a == b || err == nil && first == second
+}
+
 // canonicalEndpoint takes a cluster's address as people write it: a bare host,
 // the provider's URL with or without /api2/json, or the web interface's.
 func canonicalEndpoint(written string) (string, error) {

@@ -64,6 +64,36 @@ func TestMostGuestsChooseTheProvider(t *testing.T) {
 	equal(t, "note", root.Findings()[0].Code, "several-endpoints")
 }
 
+func TestTwoProvidersCanShareACluster(t *testing.T) {
+	root := tree{
+		"main.tf": `terraform {
+			required_providers {
+				proxmox = { source = "bpg/proxmox" }
+				old     = { source = "Telmate/proxmox" }
+			}
+		}
+		provider "proxmox" {
+			endpoint  = "https://pve:8006/"
+			api_token = "tf@pve!new=5eed0000-0000-4000-8000-000000000001"
+		}
+		provider "old" {
+			pm_api_url          = "https://PVE:8006/api2/json"
+			pm_api_token_id     = "tf@pve!old"
+			pm_api_token_secret = "5eed0000-0000-4000-8000-000000000002"
+		}
+		module "m" { source = "./m" }
+		` + vm("x", ""),
+		"m/main.tf": `terraform {
+			required_providers {
+				proxmox = { source = "telmate/proxmox" }
+			}
+		}
+		resource "proxmox_vm_qemu" "y" { name = "y" }`,
+	}.load(t)
+	same(t, "logins", root.Logins(), "tf@pve!new", "tf@pve!old")
+	equal(t, "findings", len(root.Findings()), 0)
+}
+
 func TestBackend(t *testing.T) {
 	equal(t, "none", loadFleet(t, "tfvars-map").Backend().Type, "local")
 	const backend = "backend \"s3\" {\nendpoints = { s3 = \"http://127.0.0.1\" }\nsecret_key = \"hush-hush\"\n}"

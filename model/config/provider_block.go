@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 
 	"pvefleet/model"
+	"pvefleet/model/internal/provider"
 )
 
 // providerBlock is a provider configuration in the module that declares it. Its block may be nil.
@@ -35,12 +36,24 @@ func (m *moduleInstance) provider(name string) providerBlock {
 	if passed := m.call.block.Child("providers"); passed != nil {
 		for _, pair := range passed.Children {
 			if pair.Key == name || (pair.keyExpr != nil && dottedName(pair.keyExpr) == name) {
-				name = dottedName(pair.syntax())
-				break
+				return m.parent().provider(dottedName(pair.syntax()))
 			}
 		}
 	}
-	return m.parent().provider(name)
+	return m.parent().provider(cmp.Or(m.parent().config.localName(m.config.providerSource(name)), name))
+}
+
+// localName returns the module's name for a provider, or "". A module inherits a provider by its source, not by its name.
+func (m *module) localName(source string) string {
+	wanted := provider.BySource(source)
+	for _, required := range m.settingsBlocks("required_providers") {
+		for _, entry := range required.Children {
+			if wanted != nil && provider.BySource(m.providerSource(entry.Key)) == wanted {
+				return entry.Key
+			}
+		}
+	}
+	return ""
 }
 
 func dottedName(expr hcl.Expression) string {
@@ -92,7 +105,7 @@ func (r *Root) mainProvider(root *moduleInstance) (main providerBlock, others []
 	for _, other := range providers {
 		switch {
 		case other == main:
-		case other.block == nil || other.connection().Endpoint == main.connection().Endpoint:
+		case other.block == nil || model.SameEndpoint(other.connection().Endpoint, main.connection().Endpoint):
 			others = append(others, other)
 		default:
 			root.report(model.Finding{

@@ -2,11 +2,14 @@ package review
 
 import (
 	"cmp"
-	"reflect"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
+	tfjson "github.com/hashicorp/terraform-json"
+
+	"pvefleet/model"
 	"pvefleet/model/internal/provider"
 	"pvefleet/model/tfaddr"
 )
@@ -21,6 +24,7 @@ type providerConfig struct {
 	Name              string
 	FullName          string `json:"full_name"`
 	VersionConstraint string `json:"version_constraint"`
+	Module            string `json:"module_address"`
 	Expressions       map[string]any
 }
 
@@ -28,7 +32,19 @@ func (c providerConfig) login() *provider.Login {
 	return &cmp.Or(provider.BySource(c.FullName), provider.Providers[0]).Login
 }
 
-func (c providerConfig) endpoint() any { return c.Expressions[c.login().Endpoint.Argument] }
+// endpoint returns the block's endpoint if it is a constant or a variable of the root, and otherwise what it refers to.
+func (c providerConfig) endpoint(variables map[string]tfjson.PlanVariable) string {
+	expression, _ := c.Expressions[c.login().Endpoint.Argument].(map[string]any)
+	value := expression["constant_value"]
+	references, _ := expression["references"].([]any)
+	if len(references) == 1 && c.Module == "" {
+		value = variables[strings.TrimPrefix(fmt.Sprint(references[0]), "var.")].Value
+	}
+	if text, known := value.(string); known {
+		return text
+	}
+	return fmt.Sprintf("%q", references)
+}
 
 // proxmoxProviders returns the provider blocks that name their own cluster or credentials.
 func (c configuration) proxmoxProviders() (providers []providerConfig) {
@@ -41,10 +57,10 @@ func (c configuration) proxmoxProviders() (providers []providerConfig) {
 }
 
 // severalClusters reports whether the root's providers may have different endpoints.
-func (c configuration) severalClusters() bool {
+func (c configuration) severalClusters(variables map[string]tfjson.PlanVariable) bool {
 	providers := c.proxmoxProviders()
 	return slices.ContainsFunc(providers, func(configured providerConfig) bool {
-		return !reflect.DeepEqual(configured.endpoint(), providers[0].endpoint())
+		return !model.SameEndpoint(configured.endpoint(variables), providers[0].endpoint(variables))
 	})
 }
 

@@ -187,6 +187,7 @@ func (d *decoder) finish() *Plan {
 		change.old().ForgetFacts(change.key, d.secrets)
 		change.next().ForgetFacts(change.key, d.secrets)
 	}
+	plan.severalClusters = plan.configuration.severalClusters(d.variables)
 	plan.secrets = slices.Sorted(maps.Keys(d.secrets))
 	return &plan
 }

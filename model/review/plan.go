@@ -24,6 +24,8 @@ type Plan struct {
 	checks        []tfjson.CheckResultStatic
 	configuration configuration
 	secrets       []string
+	// severalClusters is set when the provider blocks may have different endpoints.
+	severalClusters bool
 	// providers are the provider versions whose rules apply. In sets them.
 	providers []model.Provider
 }

@@ -82,3 +82,19 @@ func TestAContainersDiskThatGrowsInPlace(t *testing.T) {
 		}
 	}
 }
+
+func TestBothProvidersCanBeOnOneCluster(t *testing.T) {
+	for url, want := range map[string]bool{
+		`{"constant_value":"https://PVE:8006/api2/json"}`: false, `{"references":["var.url"]}`: false,
+		`{"constant_value":"https://lab:8006/api2/json"}`: true, `{"references":["local.url"]}`: true,
+	} {
+		plan := parse(t, `{"format_version":"1.2","resource_changes":[`+kept(model.TypeVM, "db", dbValues)+`],
+			"variables":{"endpoint":{"value":"https://pve:8006/"},"url":{"value":"https://pve:8006/api2/json"}},
+			"configuration":{"provider_config":{
+				"proxmox":{"full_name":"registry.opentofu.org/bpg/proxmox","expressions":{"endpoint":{"references":["var.endpoint"]}}},
+				"old":{"full_name":"registry.opentofu.org/telmate/proxmox","expressions":{"pm_api_url":`+url+`}}}}}`)
+		if plan.severalClusters != want {
+			t.Errorf("%s: got %v", url, plan.severalClusters)
+		}
+	}
+}

@@ -69,7 +69,7 @@ type reviewedChange struct {
 
 func newReviewer(plan *Plan, context Context) *reviewer {
 	r := &reviewer{
-		Context: context, plan: plan, severalClusters: plan.configuration.severalClusters(),
+		Context: context, plan: plan, severalClusters: plan.severalClusters,
 		byAddress: map[string]*reviewedChange{}, instances: map[string][]*reviewedChange{}, keyed: map[instanceOf]*reviewedChange{},
 		filesByID: map[string][]*resourceChange{}, withVMID: map[int][]*resourceChange{}, newWithVMID: map[int][]*resourceChange{},
 		live: liveByVMID(context.Survey), drifted: map[string]*Drift{},
