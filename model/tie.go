@@ -7,10 +7,15 @@ type TieKind string
 const (
 	TieBackupJob   TieKind = "backup-job"
 	TieHA          TieKind = "ha"
+	TieHARule      TieKind = "ha-rule"
 	TieReplication TieKind = "replication"
+	TieACL         TieKind = "acl"
 )
 
-// Tie is a backup job, an HA resource or a replication job that names guests by their VMIDs.
+// TieKinds lists every kind of tie.
+func TieKinds() []TieKind { return []TieKind{TieBackupJob, TieHA, TieHARule, TieReplication, TieACL} }
+
+// Tie is a backup job, an HA resource or rule, a replication job or an ACL entry that names guests by their VMIDs.
 type Tie struct {
 	Kind  TieKind `json:"kind"`
 	ID    string  `json:"id"`
@@ -19,7 +24,7 @@ type Tie struct {
 	Settings map[string]string `json:"settings,omitempty"`
 }
 
-// Ties is what was read of the cluster's jobs, HA resources and pools.
+// Ties is what was read of the cluster's jobs, HA settings, ACLs and pools.
 type Ties struct {
 	All []Tie
 	// Unread contains the kinds that could not be read.

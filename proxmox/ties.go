@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"maps"
+	"net/http"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,20 +21,26 @@ var tieLists = []struct {
 	{model.TieBackupJob, "/cluster/backup", "vmid", `schedule enabled storage node mode compress prune-backups notes-template protected
 		comment repeat-missed mailto mailnotification notification-mode bwlimit fleecing performance pbs-change-detection-mode`},
 	{model.TieHA, "/cluster/ha/resources", "sid", "state group max_restart max_relocate failback comment"},
+	{model.TieHARule, "/cluster/ha/rules", "resources", "type resources nodes strict affinity disable comment"},
 	{model.TieReplication, "/cluster/replication", "guest", "target schedule rate comment disable"},
+	// A login sees the ACL entries of every guest that it may create or destroy.
+	{model.TieACL, "/access/acl", "path", "type ugid roleid propagate"},
 }
 
-// Ties reads the jobs and HA resources that name guests by VMID, and the pools. The result lists what could not be read.
+// Ties reads the jobs, HA settings and ACL entries that name guests by VMID, and the pools. The result lists what could not be read.
 func (c *Client) Ties(ctx context.Context) (ties model.Ties) {
 	for _, list := range tieLists {
-		records, err := readList[map[string]setting](ctx, c, "the jobs and HA resources", list.path)
-		if err != nil {
+		var records []map[string]setting
+		// Proxmox VE 8 has no HA rules, and answers 501.
+		if err := c.get(ctx, list.path, &records); err != nil && statusOf(err) != http.StatusNotImplemented {
 			ties.Unread = append(ties.Unread, list.kind)
 		}
 		for _, record := range records {
-			tie := model.Tie{Kind: list.kind, ID: string(cmp.Or(record["id"], record["sid"])), Settings: map[string]string{}}
+			tie := model.Tie{Kind: list.kind, Settings: map[string]string{}}
+			tie.ID = string(cmp.Or(record["id"], record["sid"], record["rule"], record["path"]))
 			for _, member := range model.SplitTags(string(record[list.guests])) {
-				if vmid, err := strconv.Atoi(member[strings.IndexByte(member, ':')+1:]); err == nil {
+				member = strings.TrimPrefix(member[strings.IndexByte(member, ':')+1:], "/vms/")
+				if vmid, err := strconv.Atoi(member); err == nil {
 					tie.VMIDs = append(tie.VMIDs, vmid)
 				}
 			}

@@ -97,6 +97,21 @@ func (c *Cluster) require(path string, anyOf ...string) error {
 	return &apiError{status: http.StatusForbidden, reason: fmt.Sprintf("Permission check failed (%s, %s)", path, strings.Join(anyOf, "|"))}
 }
 
+// ACL gives a role on a guest to a "user", "group" or "token". It is listed, and not enforced.
+type ACL struct{ Type, ID, Role string }
+
+func (c *Cluster) listACLs(*request) (any, error) {
+	list := []object{}
+	for _, guest := range c.sortedGuests() {
+		for _, acl := range guest.ACLs {
+			if c.hasPrivilege("Sys.Audit") || c.require("/vms/"+guest.id(), "VM.Allocate") == nil {
+				list = append(list, object{"path": "/vms/" + guest.id(), "type": acl.Type, "ugid": acl.ID, "roleid": acl.Role, "propagate": 1})
+			}
+		}
+	}
+	return list, nil
+}
+
 func listUsers(*request) (any, error) {
 	tokenUser, _, _ := strings.Cut(TokenID, "!")
 	return []object{{"userid": Username, "enable": 1, "expire": 0}, {"userid": tokenUser, "enable": 1, "expire": 0}}, nil

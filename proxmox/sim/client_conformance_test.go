@@ -135,7 +135,9 @@ func TestTheClientAsksOnlyWhatProxmoxAccepts(t *testing.T) {
 			}
 			for release, schema := range known.schemas {
 				for _, problem := range schema.checkRequest(r.line(), r.params) {
-					t.Errorf("%s: %s on %s: %s", name, r.line(), release, problem)
+					if !slices.Contains(schemaGaps[strings.TrimPrefix(r.line(), "GET ")], problem) {
+						t.Errorf("%s: %s on %s: %s", name, r.line(), release, problem)
+					}
 				}
 			}
 		}

@@ -59,8 +59,10 @@ var sampleParameters = map[string]string{
 
 // schemaGaps are the accepted differences from the schema, by the end of the route.
 var schemaGaps = map[string][]string{
-	// The copies of the schema leave out the calls about users.
-	"/access/users": {"no such call"},
+	// The copies of the schema leave out the calls about users and ACLs, and Proxmox VE 8 has no HA rules.
+	"/access/users":     {"no such call"},
+	"/access/acl":       {"no such call"},
+	"/cluster/ha/rules": append(undeclared("type nodes resources"), "no such call"),
 	// The declared type is not the one that the code returns.
 	"/nextid":  {"data is not a valid integer"},
 	"/pending": {"data.value is not a valid string", "data.pending is not a valid string"},
@@ -104,6 +106,7 @@ func (c *caller) furnish() (upid string) {
 	}
 	unlock()
 	c.Edit(501, func(g *Guest) { g.HAState, g.Pool = haStarted, "prod" })
+	c.Edit(501, func(g *Guest) { g.ACLs, g.HARules = []ACL{{"user", Username, "PVEVMUser"}}, []HARule{{"near", "pve1"}} })
 	for _, vmid := range []int{500, 503} {
 		c.Edit(vmid, func(g *Guest) { g.Snapshots = []Snapshot{{Name: "first"}} })
 		if err := c.Configure(vmid, settings("nameserver=10.0.0.1 cores=4 delete=ostype")); err != nil {

@@ -22,6 +22,9 @@ type Guest struct {
 	// HAState is "started", "stopped", "disabled" or "ignored", and empty for a guest that HA does not manage.
 	HAState, Pool string
 	Snapshots     []Snapshot
+	// ACLs and HARules go with the guest when it is destroyed, and are in no backup.
+	ACLs    []ACL
+	HARules []HARule
 
 	haSettings          map[string]string
 	createdAt, bootedAt time.Time
@@ -76,6 +79,7 @@ func (g Guest) current(key string) string {
 func (g Guest) copy() Guest {
 	g.Config, g.superseded = maps.Clone(g.Config), maps.Clone(g.superseded)
 	g.Snapshots, g.contents = slices.Clone(g.Snapshots), maps.Clone(g.contents)
+	g.ACLs, g.HARules = slices.Clone(g.ACLs), slices.Clone(g.HARules)
 	return g
 }
 
@@ -154,9 +158,10 @@ func (c *Cluster) Configure(vmid int, settings map[string]string) error {
 	return c.configure(guest, settings)
 }
 
-// Remove deletes a guest directly, without the API.
+// Remove deletes a guest and purges it from its jobs, without the API.
 func (c *Cluster) Remove(vmid int) {
 	defer c.lock()()
+	c.purge(vmid)
 	delete(c.guests, vmid)
 }
 

@@ -5,6 +5,7 @@ import (
 	"crypto/sha1"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -72,6 +73,26 @@ func (c *Cluster) listHAResources(r *request) (any, error) {
 	return list, c.require("/", "Sys.Audit")
 }
 
+// HARule is a node affinity rule of the guests that name it. It is listed, and not enforced.
+type HARule struct{ ID, Nodes string }
+
+func (c *Cluster) listHARules(r *request) (any, error) {
+	if c.faults.PVE8 {
+		return notImplemented(r)
+	}
+	members := map[HARule][]string{}
+	for _, guest := range c.sortedGuests() {
+		for _, rule := range guest.HARules {
+			members[rule] = append(members[rule], guest.haID())
+		}
+	}
+	list := []object{}
+	for _, rule := range slices.SortedFunc(maps.Keys(members), func(a, b HARule) int { return cmp.Compare(a.ID, b.ID) }) {
+		list = append(list, object{"rule": rule.ID, "type": "node-affinity", "nodes": rule.Nodes, "resources": strings.Join(members[rule], ",")})
+	}
+	return list, c.require("/", "Sys.Audit")
+}
+
 func (c *Cluster) haStatus(*request) (any, error) {
 	list := []object{{"id": "quorum", "type": "quorum", "node": nodeNames[0], "status": "OK", "quorate": flag(c.quorate())}}
 	for _, guest := range c.sortedGuests() {
@@ -121,7 +142,7 @@ func (c *Cluster) updateHAResource(r *request, guest *Guest) (any, error) {
 }
 
 func removeHAResource(_ *request, guest *Guest) (any, error) {
-	guest.HAState, guest.haSettings = "", nil
+	guest.HAState, guest.haSettings, guest.HARules = "", nil, nil
 	return nil, nil
 }
 

@@ -30,6 +30,7 @@ func (c *Cluster) routes() map[string]handler {
 		"POST /access/ticket":     c.login,
 		"GET /access/permissions": c.permissions,
 		"GET /access/users":       listUsers,
+		"GET /access/acl":         c.listACLs,
 
 		"GET /version":           c.version,
 		"GET /cluster/resources": c.resources,
@@ -42,6 +43,7 @@ func (c *Cluster) routes() map[string]handler {
 		"GET /cluster/replication":               c.listReplicationJobs,
 
 		"GET /cluster/ha/status/current": c.haStatus,
+		"GET /cluster/ha/rules":          c.listHARules,
 		"GET " + ha:                      c.listHAResources,
 		"POST " + ha:                     c.addHAResource,
 		"GET " + ha + "/{sid}":           c.onHAResource("Sys.Audit", haResource),

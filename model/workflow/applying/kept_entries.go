@@ -80,7 +80,7 @@ func (p *Planned) keep(ctx context.Context, force bool) error {
 	case err != nil:
 		return fmt.Errorf("the state entries that a restore needs could not be saved, so nothing was applied (--force skips this): %w", err)
 	}
-	ties := model.Ties{Unread: []model.TieKind{model.TieBackupJob, model.TieHA, model.TieReplication}}
+	ties := model.Ties{Unread: model.TieKinds()}
 	if cluster, err := p.sources.Cluster(); err == nil && p.Survey != nil {
 		if reader, reads := cluster.(tieReader); reads {
 			ties = reader.Ties(ctx)

@@ -131,8 +131,8 @@ func (w *Way) checkOccupant(live model.LiveGuest, deleted bool) {
 		w.warn("snapshots-lost", fmt.Sprintf("%s loses its snapshots: %s", label, strings.Join(snapshots, ", ")), "")
 	}
 	for _, tie := range w.ties.All {
-		if deleted && tie.Kind != model.TieBackupJob && slices.Contains(tie.VMIDs, live.VMID) {
-			remove := map[model.TieKind]string{model.TieHA: "ha-manager remove ", model.TieReplication: "pvesr delete "}[tie.Kind]
+		remove := map[model.TieKind]string{model.TieHA: "ha-manager remove ", model.TieReplication: "pvesr delete "}[tie.Kind]
+		if deleted && remove != "" && slices.Contains(tie.VMIDs, live.VMID) {
 			w.refuse("still-tied", "Proxmox refuses to delete "+label+" while it is under HA or replicated", "First run: "+remove+shell.Word(tie.ID))
 		}
 	}

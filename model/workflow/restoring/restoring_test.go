@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -266,7 +267,13 @@ func TestOnlyTheGuestsOwnBackupIsTaken(t *testing.T) {
 
 func TestThePoolComesBackAndDroppedJobsAreNamed(t *testing.T) {
 	r := newRig(t)
-	r.cluster.Edit(101, func(g *sim.Guest) { g.Pool, g.HAState = "shop", "started" })
+	shared, web := sim.HARule{ID: "shared", Nodes: "pve1,pve2"}, sim.NewContainer(102, "web", "pve1")
+	web.HAState, web.HARules = "started", []sim.HARule{shared}
+	r.cluster.Add(web)
+	r.cluster.Edit(101, func(g *sim.Guest) {
+		g.Pool, g.HAState, g.HARules = "shop", "started", []sim.HARule{shared, {ID: "own", Nodes: "pve1:2"}}
+		g.ACLs = []sim.ACL{{Type: "group", ID: "dba", Role: "PVEVMAdmin"}, {Type: "token", ID: "ci@pve!deploy", Role: "PVEVMUser"}}
+	})
 	r.cluster.AddPool("shop")
 	r.cluster.AddBackupJobs(
 		sim.BackupJob{ID: "all", VMIDs: []int{100, 101}},
@@ -274,15 +281,14 @@ func TestThePoolComesBackAndDroppedJobsAreNamed(t *testing.T) {
 	)
 	r.cluster.AddReplicationJobs(sim.ReplicationJob{VMID: 101, Target: "pve2"})
 	r.destroy()
-	// This is what a purge leaves.
-	ties := model.Ties{All: []model.Tie{{Kind: model.TieBackupJob, ID: "all", VMIDs: []int{100}}}}
-	way := r.offer().Suggested()
-	way.ties = ties
-	way.afterwards = way.dropped()
-	progress := r.run(way, backingup.Plan{})
+	progress := r.run(r.offer().Suggested(), backingup.Plan{})
 	for _, want := range []string{
 		"pvesh set /cluster/backup/all --vmid 100,101", "pvesr create-local-job 101-0 pve2", "ha-manager add vm:101 --state started",
 		"pvesh create /cluster/backup --id own --vmid 101 --enabled 1 --mode snapshot --schedule 'sat 02:00' --storage nfs",
+		"ha-manager rules set node-affinity shared --resources ct:102,vm:101",
+		"ha-manager rules add node-affinity own --nodes pve1:2 --resources vm:101",
+		"pveum acl modify /vms/101 --groups dba --propagate 1 --roles PVEVMAdmin",
+		"pveum acl modify /vms/101 --propagate 1 --roles PVEVMUser --tokens 'ci@pve!deploy'",
 	} {
 		if !strings.Contains(textOf(progress.Findings), want) {
 			t.Errorf("%q is not in\n%s", want, textOf(progress.Findings))
@@ -290,6 +296,44 @@ func TestThePoolComesBackAndDroppedJobsAreNamed(t *testing.T) {
 	}
 	if guest, _ := r.cluster.Guest(101); guest.Pool != "shop" {
 		t.Errorf("db is in the pool %q", guest.Pool)
+	}
+}
+
+func TestOnlyWhatIsMissingAfterTheRestoreIsNamed(t *testing.T) {
+	grant := func(r *rig, vmid int, groups ...string) {
+		for _, group := range groups {
+			r.cluster.Edit(vmid, func(g *sim.Guest) { g.ACLs = append(g.ACLs, sim.ACL{Type: "group", ID: group, Role: "PVEVMUser"}) })
+		}
+	}
+	for name, c := range map[string]struct {
+		since func(*rig)
+		want  string
+	}{
+		"on Proxmox VE 8": {func(r *rig) { r.cluster.SetFaults(sim.Faults{PVE8: true}) }, "101 dba, 101 ops"},
+		"granted again":   {func(r *rig) { r.create(101, 9000, ""); grant(r, 101, "dba") }, "101 ops"},
+		"another VMID":    {func(r *rig) { r.edit("db vm_id=111") }, "111 dba, 111 ops"},
+		"granted on the replacement that is deleted": {
+			func(r *rig) { r.edit("db vm_id=111"); r.create(111, 9000, ""); grant(r, 111, "dba", "web") }, "101 dba, 101 ops, 101 web",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t)
+			grant(r, 101, "dba", "ops")
+			r.destroy()
+			c.since(r)
+			offer := r.offer()
+			way := offer.Keeping
+			if len(way.Losses) > 0 {
+				way = offer.Suggested()
+			}
+			var got []string
+			for _, match := range regexp.MustCompile(`/vms/(\d+) --groups (\w+)`).FindAllStringSubmatch(textOf(way.Findings), -1) {
+				got = append(got, match[1]+" "+match[2])
+			}
+			if strings.Join(got, ", ") != c.want || len(way.Findings) != len(got) {
+				t.Errorf("want %s, got\n%s", c.want, textOf(way.Findings))
+			}
+		})
 	}
 }
 
