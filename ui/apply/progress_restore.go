@@ -25,12 +25,12 @@ func (p *progressScreen) restoreLines(width int) (lines []string) {
 		lines = append(append(lines, kit.Spread(wrapped[0], kit.Dim.Of(elapsed+" "), width)), wrapped[1:]...)
 	}
 	if progress.Result == journal.Applied {
-		lines = append(lines, kit.Paragraphs("\n"+report.Restored(*progress.Restore, progress.Review.Summary()))(width)...)
+		lines = append(lines, kit.Paragraphs("\n"+report.Restored(*progress.Restore))(width)...)
 	}
 	if findings := kit.Findings(progress.Findings, width); len(findings) > 0 {
 		lines = slices.Concat(lines, []string{""}, findings)
 	}
-	if lines = append(lines, p.finishedBackupLines(width)...); progress.Restore.Plan != nil && !progress.Review.Empty() {
+	if lines = append(lines, p.finishedBackupLines(width)...); progress.Restore.Plan != nil {
 		lines = append(lines, kit.Paragraphs("\n"+report.Text(progress.Review))(width)...)
 	}
 	return lines

@@ -212,7 +212,7 @@ func (a *app) endRestore(progress applying.Progress) error {
 	}
 	if progress.Result == journal.Applied {
 		document.Result = restored
-		a.print("\n" + report.Restored(*record, progress.Review.Summary()))
+		a.print("\n" + report.Restored(*record))
 	}
 	for i, step := range record.Steps {
 		document.Steps = append(document.Steps, restoreStepDocument{step, progress.Steps[i].State})

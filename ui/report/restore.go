@@ -2,7 +2,6 @@ package report
 
 import (
 	"fmt"
-	"strings"
 	"time"
 
 	"pvefleet/model"
@@ -40,7 +39,6 @@ func Continues(started time.Time) string {
 }
 
 // Restored describes a guest after a successful restore.
-func Restored(record journal.Restore, plan string) string {
-	return fmt.Sprintf("%s is back as %d on %s, and the next apply keeps it. Plan: %s",
-		record.Name, record.VMID, record.Node, strings.TrimSpace(plan))
+func Restored(record journal.Restore) string {
+	return fmt.Sprintf("%s is back as %d on %s, and the next apply keeps it.", record.Name, record.VMID, record.Node)
 }
