@@ -141,7 +141,7 @@ func (p *restorePrompt) Typing() bool { return kit.IsTyping(p.Screen) }
 
 func (p *restorePrompt) View(width, height int) string {
 	if prompt, typed := p.Screen.(*kit.Prompt); typed {
-		prompt.Ask = report.RestoreLoss(p.offer.Name, len(p.backupFirst().Backups) > 0) + " Type its name:"
+		prompt.Ask = report.RestoreLoss(p.offer.Name, p.backupFirst()) + " Type its name:"
 	}
 	return p.Screen.View(width, height)
 }
@@ -195,7 +195,7 @@ func (p *restorePrompt) options(width int) (lines []string) {
 
 func (p *restorePrompt) body(width int) []string {
 	backup := p.offer.Backup
-	lines := kit.Paragraphs("From the backup of " + report.BackupTaken(backup, time.Now()) + " on " + backup.Storage)(width)
+	lines := kit.Paragraphs("From the backup on " + backup.Storage + " of " + report.BackupTaken(backup, time.Now()))(width)
 	if !p.offer.Continues.IsZero() {
 		lines = append(lines, kit.Paragraphs(report.Continues(p.offer.Continues))(width)...)
 	}

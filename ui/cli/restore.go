@@ -174,7 +174,7 @@ func (a *app) confirmRestore(ctx context.Context, name string, way *restoring.Wa
 	case flags.yes:
 		return nil
 	case len(way.Losses) > 0:
-		question := "\n" + report.RestoreLoss(name, len(first.Backups) > 0) + " Type its name to restore:"
+		question := "\n" + report.RestoreLoss(name, first) + " Type its name to restore:"
 		return a.confirm(ctx, confirmation{question: question, typed: name, verb: "restored"})
 	}
 	return a.confirm(ctx, confirmation{question: "\nRestore " + name + "?", verb: "restored"})

@@ -2,15 +2,18 @@ package report
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"pvefleet/model"
 	"pvefleet/model/journal"
+	"pvefleet/model/workflow/backingup"
 )
 
-// BackupTaken says when a backup was made: "2026-01-31 21:00 (7h ago)".
+// BackupTaken says when a backup was made and, for one of pvefleet's, why: "2026-01-31 21:00 (7h ago), before a restore".
 func BackupTaken(backup model.Backup, now time.Time) string {
-	return timeAndAge(backup.Created, now)
+	why, _, _ := strings.Cut(backup.Note(), ",")
+	return strings.TrimSuffix(timeAndAge(backup.Created, now)+", "+why, ", ")
 }
 
 func timeAndAge(at, now time.Time) string {
@@ -26,11 +29,14 @@ func RestoreSteps(steps []journal.RestoreStep) (lines []string) {
 }
 
 // RestoreLoss describes the data loss of a restore over an existing guest.
-func RestoreLoss(name string, backedUp bool) string {
-	if backedUp {
-		return "The current data of " + name + " will be only in the new backup."
+func RestoreLoss(name string, first backingup.Plan) string {
+	switch {
+	case len(first.Backups) == 0:
+		return "The current data of " + name + " is lost permanently."
+	case !first.Whole():
+		return "What the new backup of " + name + " leaves out may be lost permanently."
 	}
-	return "The current data of " + name + " is lost permanently."
+	return "The current data of " + name + " will be only in the new backup."
 }
 
 // Continues says that a restore completes an earlier one.

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"pvefleet/model"
@@ -132,7 +133,7 @@ func (p Planner) Plan(ctx context.Context, options PlanOptions, report func(Plan
 	}
 	planned.plan = planned.plan.In(review.Context{Root: planned.Root})
 	p.Redactor.Add(planned.plan.Secrets()...)
-	planned.findings = append(planned.outsideFindings(tracker.warnings), aboutRoll...)
+	planned.findings = slices.Concat(planned.outsideFindings(tracker.warnings), planned.unfinishedRestoreFindings(), aboutRoll)
 	if failure == nil {
 		if planned.Survey, err = survey(planned.surveyRequest()); err != nil {
 			planned.findings = append(planned.findings, unreadCluster(err))

@@ -38,6 +38,8 @@ func (t *tracker) takeRestoreEvent(event model.Event) {
 	if t.Restore == nil {
 		return
 	}
+	// A restore has no watch for surprises, so it cannot lose one.
+	t.Unwatched = nil
 	switch at := slices.IndexFunc(t.Steps, func(step Step) bool { return step.State == Running }); {
 	case at >= 0 && event.Kind == model.EventProgress:
 		t.Steps[at].detail = event.Message
@@ -90,11 +92,7 @@ func restoreFindings(progress Progress) (findings []model.Finding) {
 		return nil
 	}
 	if progress.Result != journal.Applied && record.Plan == nil {
-		findings = append(findings, model.Finding{
-			Code: "restore-unfinished", Severity: model.Warning,
-			Message: "The restore of " + record.Name + " is not finished, and an apply could replace it",
-			Fix:     "Run `pvefleet restore " + record.Name + "` again. It resumes from here, with the same backup.",
-		})
+		findings = append(findings, restoreUnfinished(record.Name))
 	}
 	if record.Restored {
 		findings = append(findings, record.Findings...)

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"pvefleet/model"
-	"pvefleet/model/journal"
+	"pvefleet/model/workflow/applying"
 )
 
 // maxBackupsRead limits how many backup configurations are read to find one that belongs to the guest.
@@ -185,31 +185,20 @@ func (r *preparation) noteLaterLoss() {
 
 // attempt is an earlier restore of the guest that did not finish.
 type attempt struct {
-	journal.Restore
-	started time.Time
-	// underway is set while Proxmox is still running its task.
-	underway bool
+	applying.UnfinishedRestore
+	// underway is set while Proxmox is still running its task, and used if the guest at its VMID has been started since.
+	underway, used bool
 }
 
-// unfinished returns the guest's last restore if it was interrupted and no apply has changed anything since.
+// unfinished returns the guest's last restore if that can be resumed.
 func (r *preparation) unfinished() (*attempt, error) {
-	applies, _ := r.folder.Applies()
-	for _, apply := range applies {
-		record, err := apply.Restore()
-		switch {
-		case err != nil:
-			return nil, err
-		case apply.Workspace != r.workspace || apply.Steps == journal.BackupStep:
-		case record == nil:
-			return nil, nil
-		case record.Address != r.address && record.Name != r.name:
-		case record.Plan != nil:
-			return nil, nil
-		default:
-			return &attempt{Restore: *record, started: apply.Started}, nil
+	all, err := applying.UnfinishedRestores(r.folder, r.workspace)
+	for _, restore := range all {
+		if restore.Address == r.address || restore.Name == r.name {
+			return &attempt{UnfinishedRestore: restore}, nil
 		}
 	}
-	return nil, nil
+	return nil, err
 }
 
 // refreshTask reads the status of the restore task that the attempt started.
@@ -221,7 +210,10 @@ func (a *attempt) refreshTask(ctx context.Context, cluster Cluster) error {
 	if err != nil {
 		return fmt.Errorf("cannot tell how far the last restore of %s got: %w", a.Name, err)
 	}
-	// Without the task's id, only a running task is assumed to be the attempt's. Restoring again is always safe.
+	a.used = slices.ContainsFunc(tasks, func(task model.Task) bool {
+		return task.Action() == "start" && !task.Started.Before(a.Started.Truncate(time.Second))
+	})
+	// Without the task's id, only a running task is assumed to be the attempt's. Restoring an unused guest again is safe.
 	at := slices.IndexFunc(tasks, func(task model.Task) bool {
 		return task.UPID == a.Task || a.Task == "" && task.Running() && task.Action() == "restore"
 	})

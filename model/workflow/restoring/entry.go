@@ -37,10 +37,24 @@ func (w *Way) chooseEntry(editUndone bool) {
 		w.block("files-differ", fmt.Sprintf(message, w.name, conflict),
 			fmt.Sprintf("Put the old value back at %s, or add it to ignore_changes.", w.declared.Location))
 	}
+	if w.old != nil && chosen == w.current {
+		w.warnOfUndeclaredDisks()
+	}
 	relocated := w.relocated(*chosen)
 	w.oldEntry = chosen != w.current
 	if w.oldEntry || chosen.tainted || string(relocated.Instance) != string(chosen.Instance) {
 		w.put = &relocated.Entry
+	}
+}
+
+// warnOfUndeclaredDisks names the disks that an edit removed and the backup brings back. No plan shows them.
+func (w *Way) warnOfUndeclaredDisks() {
+	edit := compare(w.relocated(w.old.entry), *w.declared)
+	for _, disk := range edit.Lost {
+		if edit.Impact != impact.Recreate && w.saved[disk.Slot] != "" {
+			w.warn("disk-not-declared", fmt.Sprintf("%s gets its disk %s back, but the files no longer declare it", w.name, disk.Slot),
+				fmt.Sprintf("Declare it again at %s, or a later apply may detach it.", w.declared.Location))
+		}
 	}
 }
 

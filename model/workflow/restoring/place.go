@@ -25,7 +25,9 @@ func (w *Way) place() {
 	if w.earlier != nil && w.earlier.Asked {
 		earlier = *w.earlier
 	}
-	w.VMID = cmp.Or(declared.VMID, earlier.VMID, current.VMID, w.backup.VMID)
+	if w.VMID = cmp.Or(declared.VMID, earlier.VMID, current.VMID); w.VMID == 0 {
+		w.VMID = w.formerOrFreeVMID()
+	}
 	w.Node = cmp.Or(declared.Node, current.Node, old.Node, w.backup.Node)
 	// A guest that has migrated stays where it is, and a backup on local storage is restored there.
 	if live, listed := w.survey.Guest(w.VMID); listed && w.mayBeOn(live.Node) {
@@ -37,6 +39,37 @@ func (w *Way) place() {
 	if earlier.VMID == w.VMID && earlier.Node == w.Node {
 		w.continued = earlier
 	}
+}
+
+// formerOrFreeVMID returns the backup's VMID, unless another guest has it and the files leave the choice to
+// Proxmox. That is common, because Proxmox gives the lowest free VMID to the next new guest.
+func (w *Way) formerOrFreeVMID() int {
+	vmid := w.backup.VMID
+	if w.declared == nil || w.declared.Attributes.Unknown(w.declared.FactPath(model.FactVMID)) {
+		return vmid
+	}
+	taken := maps.Clone(w.survey.TakenVMIDs)
+	for _, live := range w.survey.Guests {
+		// A guest with its name may be the guest itself, of which there must not be two.
+		if taken[live.VMID] = true; w.hasName(live.Name) || live.VMID == vmid && w.isOwn(live) {
+			return vmid
+		}
+	}
+	for _, guest := range w.state.Guests {
+		taken[guest.VMID] = true
+	}
+	for _, guest := range w.files.Guests() {
+		taken[guest.VMID] = true
+	}
+	if !taken[vmid] {
+		return vmid
+	}
+	// Under a VMID with backups, those of two guests would mix.
+	for taken[vmid] || len(w.survey.Cover.OfVMID(vmid)) > 0 {
+		vmid++
+	}
+	w.warn("vmid-changed", fmt.Sprintf("VMID %d now belongs to another guest, so %s is restored as %d", w.backup.VMID, w.name, vmid), "")
+	return vmid
 }
 
 func (w *Way) backupReaches(node string) bool {
@@ -66,8 +99,7 @@ func (w *Way) findOccupants() {
 	if w.over == nil {
 		w.continued.Restored, w.continued.underway = false, false
 	}
-	// The user already confirmed a guest that an earlier attempt began to overwrite, unless it has been started since.
-	if w.over != nil && !w.dataRestored() && (!w.continued.Asked || w.over.Guest.Running()) {
+	if w.over != nil && !w.dataRestored() && !w.givenUp(w.over.Guest) {
 		w.Losses = append(w.Losses, w.over.Guest)
 	}
 	if w.replacement != nil {
@@ -75,11 +107,16 @@ func (w *Way) findOccupants() {
 	}
 }
 
+// givenUp reports whether the user agreed to lose a guest in an earlier attempt, and it has been off since.
+func (w *Way) givenUp(live model.LiveGuest) bool {
+	return w.continued.Asked && !w.continued.used && !live.Running()
+}
+
 // dataRestored reports whether an earlier attempt has restored the data or is still doing so.
 func (w *Way) dataRestored() bool { return w.continued.Restored || w.continued.underway }
 
 func (w *Way) occupantOf(vmid int) *occupant {
-	const fix = "That guest is never overwritten. Give the guest another VMID in the files, and run the restore again."
+	fix := "That guest is never overwritten. Declare " + w.name + " with another VMID, and run the restore again."
 	live, listed := w.survey.Guest(vmid)
 	for _, other := range w.state.Guests {
 		if other.VMID == vmid && (w.current == nil || other.Address != w.current.Address) {

@@ -125,7 +125,7 @@ func (r Restorer) Prepare(ctx context.Context, request Request) (*Offer, error) 
 	}
 	offer := &Offer{Name: prep.name, Backup: prep.backup, Backups: prep.candidates(), Keeping: prep.way(nil)}
 	if prep.earlier != nil {
-		offer.Continues = prep.earlier.started
+		offer.Continues = prep.earlier.Started
 	}
 	// Once the restore request has been sent, the files must stay as they are.
 	if prep.earlier == nil || !prep.earlier.Asked {

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"strconv"
 	"strings"
 	"testing"
@@ -97,6 +98,47 @@ func TestAKilledRestoreIsFinishedByTheNext(t *testing.T) {
 				}
 			})
 		}
+	}
+}
+
+func TestAGuestThatWasUsedSinceTheKillIsNotOverwrittenUnasked(t *testing.T) {
+	for _, used := range []bool{false, true} {
+		t.Run(fmt.Sprint("used: ", used), func(t *testing.T) {
+			r := newRig(t)
+			r.destroy()
+			r.killAt = 3
+			r.run(r.offer().Suggested(), backingup.Plan{})
+			if used {
+				r.must(errors.Join(r.cluster.PowerAs("ann@pve", 101, "start"), r.cluster.PowerAs("ann@pve", 101, "stop")))
+			}
+			if way := r.offer().Suggested(); way.Allowed(nil) == used || len(way.BackupFirst("").Backups) != len(way.Losses) {
+				t.Errorf("losses: %v; backups: %v", way.Losses, way.BackupFirst("").Backups)
+			}
+		})
+	}
+}
+
+func TestOnlyAnApplyOfItsGuestEndsAnUnfinishedRestore(t *testing.T) {
+	for changed, resumes := range map[string]bool{"web": true, "db": false} {
+		t.Run(changed, func(t *testing.T) {
+			r := newRig(t)
+			losses["another template"].cause(r)
+			first := r.offer()
+			r.before = func(kind string) {
+				if kind == "entry" {
+					runtime.Goexit()
+				}
+			}
+			folder := r.run(first.Suggested(), first.Suggested().BackupFirst("")).Apply.Folder
+			reviewed := journal.Reviewed{Review: fmt.Appendf(nil, `{"changes":[{"name":%q,"guest":true,"impact":"update"}]}`, changed)}
+			claim, err := folder.Begin(journal.Record{Started: time.Now().Add(time.Second), Workspace: "default"}, reviewed)
+			r.must(err)
+			r.must(claim.Finish(journal.Outcome{Result: journal.Applied}))
+			claim.Close()
+			if again := r.offer(); again.Continues.IsZero() == resumes || (again.Backup.VolID == first.Backup.VolID) != resumes {
+				t.Errorf("it continues the restore of %v, from %s", again.Continues, again.Backup.VolID)
+			}
+		})
 	}
 }
 
@@ -234,6 +276,38 @@ func TestTheWayPastATakenVMIDIsAnother(t *testing.T) {
 	r.cluster.Add(sim.NewVM(101, "mail", "pve1"))
 	r.edit("db vm_id=111")
 	r.expectBack(r.run(r.offer().Suggested(), backingup.Plan{}), 111, 9000)
+}
+
+func TestAVMIDThatProxmoxChoseAndGaveAwayIsChosenAgain(t *testing.T) {
+	r := newRig(t)
+	r.write(strings.Replace(rigRoot, "vm_id = 101", "vm_id = null", 1))
+	r.destroy()
+	r.cluster.Add(sim.NewVM(101, "mail", "pve1"), sim.NewVM(103, "gone", "pve1"))
+	r.cluster.WriteDisk(101, "scsi0", "mail")
+	r.cluster.AddBackup(103, "nfs", time.Now())
+	r.cluster.Remove(103)
+	way := r.offer().Suggested()
+	r.expectBack(r.run(way, backingup.Plan{}), 104, 9000)
+	if r.cluster.ReadDisk(101, "scsi0") != "mail" || !strings.Contains(textOf(way.Findings), "db is restored as 104") {
+		t.Errorf("101 holds %q\n%s", r.cluster.ReadDisk(101, "scsi0"), textOf(way.Findings))
+	}
+}
+
+func TestADiskThatComesBackUndeclaredIsNamed(t *testing.T) {
+	r := newRig(t)
+	const kept, removed = `{"interface":"scsi0","size":20,"datastore_id":"ceph"}`, `{"interface":"scsi1","size":5,"datastore_id":"ceph"}`
+	withDisks := func(disks string) {
+		r.state = []byte(strings.Replace(string(r.state), `"started"`, `"disk":[`+disks+`],"started"`, 1))
+	}
+	r.write(strings.Replace(rigRoot, "  clone {", "disk {\ninterface = \"scsi0\"\nsize = 20\ndatastore_id = \"ceph\"\n}\nclone {", 1))
+	r.cluster.Edit(101, func(g *sim.Guest) { g.Config["scsi1"] = "ceph:vm-101-disk-1,size=5G" })
+	withDisks(kept + "," + removed)
+	r.destroy()
+	r.create(101, 9000, "")
+	withDisks(kept)
+	if way := r.offer().Suggested(); way.Blocked() || !strings.Contains(textOf(way.Findings), "db gets its disk scsi1 back") {
+		t.Errorf("findings:\n%s", textOf(way.Findings))
+	}
 }
 
 func TestOnlyTheGuestsOwnBackupIsTaken(t *testing.T) {

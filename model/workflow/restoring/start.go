@@ -26,8 +26,8 @@ func (w *Way) BackupChoices() []backingup.Plan {
 
 func (w *Way) atRisk() (guests []backingup.Guest) {
 	for _, live := range w.Losses {
-		// An earlier attempt has backed it up, or the user declined, and it has been off since.
-		if !w.continued.Asked || live.Running() {
+		// An earlier attempt has backed it up, or the user declined.
+		if !w.givenUp(live) {
 			guests = append(guests, backingup.Guest{Name: w.name, VMID: live.VMID})
 		}
 	}
