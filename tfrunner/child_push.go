@@ -34,7 +34,16 @@ func (c *child) push(ctx context.Context) error {
 		// If Terraform fails before it reads, the writer ends with this process.
 		go writeToPipe(path, plain)
 	}
-	return c.run(taskPush, func(tf *tfexec.Terraform) error { return tf.StatePush(ctx, path, tfexec.Lock(true)) })
+	push := func(tf *tfexec.Terraform) error { return tf.StatePush(ctx, path, tfexec.Lock(true)) }
+	err := c.run(taskPush, push)
+	// A local state is read without init, so a restore can get this far with no providers. A pipe can be read only once.
+	if !needsInit(err) || path != c.inRoot(c.Argument) {
+		return err
+	}
+	if err := c.initialize(ctx); err != nil {
+		return err
+	}
+	return c.run(taskPush, push)
 }
 
 // writeToPipe ignores errors, because Terraform rejects a truncated state.

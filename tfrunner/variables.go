@@ -44,6 +44,10 @@ func (j job) extraArguments(command task) (arguments []string) {
 	for _, file := range j.varFilesFor(command) {
 		arguments = append(arguments, "-var-file="+file)
 	}
+	// terraform-exec leaves this out, and an error in a frame cannot be parsed.
+	if command == taskPush {
+		arguments = append(arguments, "-no-color")
+	}
 	if command == taskInit {
 		for _, value := range j.BackendConfig {
 			arguments = append(arguments, "-backend-config="+value)
