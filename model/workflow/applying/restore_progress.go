@@ -94,6 +94,12 @@ func restoreFindings(progress Progress) (findings []model.Finding) {
 	if progress.Result != journal.Applied && record.Plan == nil {
 		findings = append(findings, restoreUnfinished(record.Name))
 	}
+	if record.Task != "" && !record.Restored && (progress.Result == journal.Cancelled || progress.Abrupt) {
+		findings = append(findings, model.Finding{
+			Code: "restore-task-running", Severity: model.Note,
+			Message: "Its restore task was left running in Proxmox, because stopping it would leave the guest without its data",
+		})
+	}
 	if record.Restored {
 		findings = append(findings, record.Findings...)
 	}

@@ -14,6 +14,7 @@ import (
 	"pvefleet/model/internal/provider"
 	"pvefleet/model/lists"
 	"pvefleet/model/shell"
+	"pvefleet/model/tfaddr"
 )
 
 // savedDisks returns the volumes that the restore allocates.
@@ -93,6 +94,7 @@ func (w *Way) check() {
 			w.warn("not-in-backup", fmt.Sprintf("The backup does not contain %s, so that data is not restored", omission), "")
 		}
 	}
+	w.checkShift()
 	if w.replacement != nil {
 		w.checkOccupant(w.replacement.Guest, true)
 	}
@@ -115,6 +117,18 @@ func (w *Way) check() {
 	}
 	w.checkStorages()
 	w.checkPrivileges()
+}
+
+// checkShift protects a neighbour that got the guest's name when the indexes of a count shifted.
+func (w *Way) checkShift() {
+	if w.old == nil || w.current == nil || len(w.Losses) == 0 || w.current.spec.VMID == w.old.spec.VMID {
+		return
+	}
+	if was := w.files.MovedTo(w.old.Address); tfaddr.Index(was) >= 0 && was != w.declared.Address {
+		const message = "%s was at %s, and its index has shifted, so %d may be another guest that was only renamed, with its own data"
+		w.block("index-shifted", fmt.Sprintf(message, w.name, provider.ShortAddress(was), w.current.spec.VMID),
+			fmt.Sprintf("Put the list back as it was, and run the restore again. To lose the data of %d, give --force.", w.current.spec.VMID))
+	}
 }
 
 func (w *Way) checkOccupant(live model.LiveGuest, deleted bool) {

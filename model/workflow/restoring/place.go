@@ -99,17 +99,13 @@ func (w *Way) findOccupants() {
 	if w.over == nil {
 		w.continued.Restored, w.continued.underway = false, false
 	}
-	if w.over != nil && !w.dataRestored() && !w.givenUp(w.over.Guest) {
+	// The user already confirmed a guest that an earlier attempt began to overwrite, unless it has been started since.
+	if w.over != nil && !w.dataRestored() && (!w.continued.Asked || w.continued.used || w.over.Guest.Running()) {
 		w.Losses = append(w.Losses, w.over.Guest)
 	}
 	if w.replacement != nil {
 		w.Losses = append(w.Losses, w.replacement.Guest)
 	}
-}
-
-// givenUp reports whether the user agreed to lose a guest in an earlier attempt, and it has been off since.
-func (w *Way) givenUp(live model.LiveGuest) bool {
-	return w.continued.Asked && !w.continued.used && !live.Running()
 }
 
 // dataRestored reports whether an earlier attempt has restored the data or is still doing so.

@@ -118,6 +118,20 @@ func TestAGuestThatWasUsedSinceTheKillIsNotOverwrittenUnasked(t *testing.T) {
 	}
 }
 
+func TestASecondRunCanStillBackUpTheReplacement(t *testing.T) {
+	r := newRig(t)
+	losses["another VMID"].cause(r)
+	r.before = func(kind string) {
+		if kind == "delete" {
+			runtime.Goexit()
+		}
+	}
+	r.run(r.offer().Suggested(), backingup.Plan{})
+	if first := r.offer().Suggested().BackupFirst(""); len(first.Backups) != 1 || first.Backups[0].VMID != 111 {
+		t.Errorf("backups: %v", first.Backups)
+	}
+}
+
 func TestOnlyAnApplyOfItsGuestEndsAnUnfinishedRestore(t *testing.T) {
 	for changed, resumes := range map[string]bool{"web": true, "db": false} {
 		t.Run(changed, func(t *testing.T) {
@@ -290,6 +304,32 @@ func TestAVMIDThatProxmoxChoseAndGaveAwayIsChosenAgain(t *testing.T) {
 	r.expectBack(r.run(way, backingup.Plan{}), 104, 9000)
 	if r.cluster.ReadDisk(101, "scsi0") != "mail" || !strings.Contains(textOf(way.Findings), "db is restored as 104") {
 		t.Errorf("101 holds %q\n%s", r.cluster.ReadDisk(101, "scsi0"), textOf(way.Findings))
+	}
+}
+
+func TestANeighbourThatACountRenamedIsNotOverwritten(t *testing.T) {
+	r := newRig(t)
+	counted := func(names string) {
+		r.write(`locals { names = [` + names + `] }
+resource "proxmox_virtual_environment_vm" "guest" {
+  count     = length(local.names)
+  name      = local.names[count.index]
+  vm_id     = 100 + count.index
+  node_name = "pve1"
+}`)
+	}
+	const instance = `{"index_key":%d,"attributes":{"id":"10%[1]d","vm_id":10%[1]d,"name":"db","node_name":"pve1"}}`
+	r.state = stateWith(fmt.Sprintf(instance, 1))
+	r.destroy()
+	r.cluster.Add(sim.NewVM(100, "db", "pve1"))
+	r.state = stateWith(fmt.Sprintf(instance, 0))
+	counted(`"db"`)
+	if way := r.offer().Suggested(); !way.Blocked() || !strings.Contains(textOf(way.Findings), "index-shifted") {
+		t.Errorf("it would lose %v\n%s", way.Losses, textOf(way.Findings))
+	}
+	counted(`"web", "db"`)
+	if way := r.offer().Suggested(); way.Blocked() || way.VMID != 101 || len(way.Losses) > 0 {
+		t.Errorf("as %d it would lose %v\n%s", way.VMID, way.Losses, textOf(way.Findings))
 	}
 }
 

@@ -8,9 +8,11 @@ import (
 	"errors"
 	"fmt"
 	"log"
+	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -157,7 +159,8 @@ func (r *rig) destroy() (volid string) {
 	r.must(err)
 	survey, err := r.client.Survey(r.t.Context(), model.SurveyRequest{})
 	r.must(err)
-	r.must(claim.Keep(applying.Keeping(file, map[string]string{dbAddress: dbAddress}, nil, survey, r.client.Ties(r.t.Context()))))
+	address := slices.Collect(maps.Keys(file.Entries()))[0]
+	r.must(claim.Keep(applying.Keeping(file, map[string]string{address: address}, nil, survey, r.client.Ties(r.t.Context()))))
 	r.must(claim.Finish(journal.Outcome{Result: journal.Applied, Ended: claim.Started}))
 	r.cluster.Remove(101)
 	r.state = stateWith("")

@@ -26,10 +26,7 @@ func (w *Way) BackupChoices() []backingup.Plan {
 
 func (w *Way) atRisk() (guests []backingup.Guest) {
 	for _, live := range w.Losses {
-		// An earlier attempt has backed it up, or the user declined.
-		if !w.givenUp(live) {
-			guests = append(guests, backingup.Guest{Name: w.name, VMID: live.VMID})
-		}
+		guests = append(guests, backingup.Guest{Name: w.name, VMID: live.VMID})
 	}
 	return guests
 }

@@ -144,8 +144,6 @@ func (d restoreData) do(ctx context.Context, r *run) error {
 	}
 	err := r.await(ctx, model.Task{UPID: r.record.Task, Node: d.Request.Node})
 	switch {
-	case ctx.Err() != nil && err != nil:
-		r.Log("The restore task keeps running in Proxmox, because stopping it would leave the guest without its data")
 	case errors.Is(err, errTask) && d.Over != nil:
 		return fmt.Errorf("%w. The disks that it had before may be gone", err)
 	case err == nil:
