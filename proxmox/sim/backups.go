@@ -29,6 +29,9 @@ type Backup struct {
 	contents map[string]string
 }
 
+// Disk returns the marker that the archive holds for a slot.
+func (b Backup) Disk(slot string) string { return b.contents[slot] }
+
 // Retention is a storage's limits on the backups of one guest.
 type Retention struct {
 	// Keep has the rules, such as "keep-last" and "keep-daily". Without any, all backups are kept.

@@ -67,6 +67,8 @@ type Faults struct {
 	FullStorages, UnreadableStorages []string
 	// LoseReplies carries out the writes whose "METHOD /path" contains the text, and drops the connection instead of answering.
 	LoseReplies string
+	// BeforeReply is called with the "METHOD /path" of each request that has been carried out. The reply waits for it.
+	BeforeReply func(request string)
 	// TasksUnreadable makes the nodes' task lists answer 500. A task's own status still works.
 	TasksUnreadable bool
 

@@ -77,7 +77,14 @@ func (c *Cluster) answer(r *request, h handler) (any, error) {
 	if strings.HasSuffix(r.URL.Path, "interfaces") {
 		defer c.beginAgentQuery(r.node)()
 	}
-	data, delay, err := c.dispatch(r, h)
+	data, faults, err := c.dispatch(r, h)
+	if faults.BeforeReply != nil {
+		faults.BeforeReply(r.line())
+	}
+	delay := faults.Latency
+	if faults.Stall {
+		delay = forever
+	}
 	if refusal, ok := errors.AsType[*apiError](err); ok {
 		delay += refusal.delay
 	}
@@ -91,14 +98,15 @@ func (c *Cluster) answer(r *request, h handler) (any, error) {
 	return data, err
 }
 
-func (c *Cluster) dispatch(r *request, h handler) (data any, delay time.Duration, err error) {
+// dispatch also returns the faults that were in force.
+func (c *Cluster) dispatch(r *request, h handler) (data any, faults Faults, err error) {
 	defer c.lock()()
 	c.counters.requests[r.line()]++
 	if r.Method != http.MethodGet {
 		c.counters.writes = append(c.counters.writes, r.line())
 	}
 	if c.faults.Stall {
-		return nil, forever, errDropped
+		return nil, c.faults, errDropped
 	}
 	if err = c.admit(r); err == nil {
 		data, err = h(r)
@@ -106,7 +114,7 @@ func (c *Cluster) dispatch(r *request, h handler) (data any, delay time.Duration
 	if lost := c.faults.LoseReplies; lost != "" && r.Method != http.MethodGet && strings.Contains(r.line(), lost) {
 		err = errDropped
 	}
-	return data, c.faults.Latency, err
+	return data, c.faults, err
 }
 
 // admit rejects a request that would not reach its handler.

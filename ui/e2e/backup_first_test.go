@@ -65,7 +65,7 @@ func (l *lab) startBackupFirst() *terminal {
 }
 
 // supervisorOf returns the detached process, which is the one child of the command that started it.
-func supervisorOf(t *testing.T, term *terminal) int {
+func supervisorOf(t testing.TB, term *terminal) int {
 	t.Helper()
 	processes, err := exec.Command("ps", "-Aww", "-o", "pid=", "-o", "ppid=", "-o", "args=").Output()
 	must(t, err)

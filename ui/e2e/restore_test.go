@@ -183,6 +183,9 @@ func (l *lab) loseAndRestore(name string, vmid int, losses ...loss) {
 			l.t.Fatalf("%q lost no data", loss.edit)
 		}
 		run := l.run("restore", name, "--yes", "--allow-loss", name, "--json").ok().says("the next apply keeps it")
+		if count := strings.Count(run.stderr, "Plan: no changes"); count != 1 {
+			l.t.Errorf("after %q the plan is shown %d times:\n%s", loss.edit, count, run.stderr)
+		}
 		got := decode[restoreResult](run)
 		var steps []string
 		for _, step := range got.Steps {
@@ -244,7 +247,7 @@ func TestRestoreOfANightlyBackupAdoptsAndOutlivesAKill(t *testing.T) {
 	l.cluster.SetFaults(sim.Faults{HoldRestores: true})
 	term := startTerminal(t, l.command("restore", "db-01"), 120, 60).expect("Restore db-01? [y/N]").send("y", keyEnter).expect("50%")
 	must(t, syscall.Kill(supervisorOf(t, term), syscall.SIGKILL))
-	term.expect("again to finish it").wait()
+	term.expect("left running in Proxmox", "again to finish it").wait()
 	l.cluster.SetFaults(sim.Faults{})
 	l.run("restore", "db-01", "--yes").ok().says("This finishes the restore", "the next apply keeps it")
 	l.expectData(121, "nightly")
@@ -262,6 +265,7 @@ func TestRestoreInTheConsole(t *testing.T) {
 	l.cluster.AddBackupJobs(sim.BackupJob{ID: "nightly", VMIDs: []int{101, 121}})
 	l.run("remove", "db-01").ok()
 	l.run("apply", "--yes", "--backup", "--allow-loss", "db-01").ok()
+	must(t, os.RemoveAll(l.path(".terraform")))
 
 	term := startTerminal(t, l.command(), 80, 24).expect("web-01").send("\x07").expect("db-01 (121)").send(keyEnter)
 	term.expect("undo: remove db-01", "into the pool shop", "Restore db-01?").send("n").expect("web-01")
