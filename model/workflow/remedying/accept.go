@@ -19,8 +19,7 @@ func AcceptLive(editor editing.Editor, names []string) (*editing.Proposal, error
 	views := overview.Paired(editor.Root, editor.State)
 	views.Snapshot, views.Configs = &editor.Survey.Snapshot, editor.Survey.Configs
 	members := model.Join(views)
-	var restores []review.Restore
-	var withExtraDisks []string
+	var drift, extraDisks []review.Restore
 	for _, name := range names {
 		guest, err := editor.Root.Find(name)
 		if err != nil {
@@ -35,15 +34,28 @@ func AcceptLive(editor editing.Editor, names []string) (*editing.Proposal, error
 			return nil, model.Errorf(model.ErrRefused, "the configuration of %s was not read: check that its node is up, and try again",
 				member.Name())
 		}
-		if len(member.ExtraDisks) > 0 {
-			withExtraDisks = append(withExtraDisks, guest.Address)
-		}
 		for _, value := range member.LiveValues(views.Configs[member.VMID()]) {
-			restores = append(restores, review.Restore{Address: guest.Address, Path: value.Path, Value: value.Value})
+			restore := review.Restore{Address: guest.Address, Path: value.Path, Value: value.Value}
+			if slices.Contains(member.ExtraDisks, value.Difference) {
+				extraDisks = append(extraDisks, restore)
+			} else {
+				drift = append(drift, restore)
+			}
 		}
 	}
-	if len(restores) == 0 {
+	if len(drift)+len(extraDisks) == 0 {
 		return &editing.Proposal{Summary: "there is no drift to accept", After: editor.Root}, nil
 	}
-	return accept(editor, restores, withExtraDisks...)
+	proposal, err := accept(editor, slices.Concat(drift, extraDisks))
+	if err != nil || len(extraDisks) == 0 {
+		return proposal, err
+	}
+	// A refresh reads the drift into the state, but not the extra disks. The next plan adds those, as if by a second edit.
+	if first, err := editor.AcceptDrift(drift); err == nil {
+		editor.Root = first.After
+	}
+	if second, err := editor.AcceptDrift(extraDisks); err == nil {
+		proposal.Changes = append(proposal.Changes, second.Changes...)
+	}
+	return proposal, nil
 }

@@ -157,3 +157,18 @@ func TestAPlanThatRemovesANICAddedByHandOffersToAcceptIt(t *testing.T) {
 		t.Error(diff)
 	}
 }
+
+func TestOnlyAnExtraDiskIsLeftToPlanBesideAcceptedDrift(t *testing.T) {
+	blocks := dynamic("disk", "each.value.disks", "interface = it.key", `datastore_id = "ceph"`, "size = it.value.gb")
+	editor := editorWith(t, `machine = "pc", disks = { scsi1 = { gb = 9 } }`, blocks+"\nmachine = each.value.machine",
+		model.GuestConfig{"machine": "q35", "scsi1": "ceph:vm-101-disk-1,size=9G", "scsi2": "ceph:vm-101-disk-2,size=5G"})
+	proposal := must[*editing.Proposal](t)(AcceptLive(editor, []string{"a"}))
+	if len(proposal.Changes) != 1 || !strings.Contains(proposal.Diff, "q35") {
+		t.Fatalf("%v\n%s", proposal.Changes, proposal.Diff)
+	}
+	for _, difference := range proposal.Changes[0].Differences {
+		if !strings.HasPrefix(difference.Path, "disk") {
+			t.Errorf("%s is shown as a change", difference.Path)
+		}
+	}
+}

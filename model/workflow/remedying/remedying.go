@@ -39,13 +39,13 @@ func Propose(editor editing.Editor, remedies []review.Remedy) (*editing.Proposal
 
 // accept writes the live values into the files. The editor compares with the state, which does not have
 // the drift yet, so the restarts and recreations that it reports for those values are dropped.
-func accept(editor editing.Editor, restores []review.Restore, stillPlanned ...string) (*editing.Proposal, error) {
+func accept(editor editing.Editor, restores []review.Restore) (*editing.Proposal, error) {
 	proposal, err := editor.AcceptDrift(restores)
 	if err != nil {
 		return nil, err
 	}
 	proposal.Changes = slices.DeleteFunc(proposal.Changes, func(change review.Change) bool {
-		return !slices.Contains(stillPlanned, change.Address) && !slices.ContainsFunc(change.Differences, func(d impact.Difference) bool {
+		return !slices.ContainsFunc(change.Differences, func(d impact.Difference) bool {
 			return !slices.ContainsFunc(restores, func(r review.Restore) bool {
 				return r.Address == change.Address && attrpath.Overlaps(d.Path, r.Path)
 			})
