@@ -33,15 +33,19 @@ func driftEntries(differences []model.Difference) []driftEntry {
 }
 
 func syncText(member model.Member, config model.GuestConfig) string {
+	text, extra := string(member.Sync), "extra disk: "+strings.Join(namesOf(member.ExtraDisks), ", ")
 	switch {
 	case member.Sync == model.Drifted:
-		return "drifted: " + strings.Join(namesOf(member.Drift), ", ")
+		text = "drifted: " + strings.Join(namesOf(member.Drift), ", ")
 	case member.Sync == model.InSync && len(member.ExtraDisks) > 0:
-		return "extra disk: " + strings.Join(namesOf(member.ExtraDisks), ", ")
+		return extra
 	case member.Sync == model.InSync && config == nil:
 		return "drift unknown"
 	}
-	return string(member.Sync)
+	if len(member.ExtraDisks) > 0 {
+		return text + "; " + extra
+	}
+	return text
 }
 
 func namesOf(differences []model.Difference) []string {

@@ -143,7 +143,11 @@ func (s *screen) liveSections(width int) []string {
 func (s *screen) usage(width int) []string {
 	live, now := s.member.Live, newSection("State", width)
 	if live.Running() && !s.fleet.Live.Stale {
-		now.add("load", fmt.Sprintf("%.0f%% of %g cores, %s of %s memory", live.CPU*100, live.Cores, live.MemoryUsed, live.Memory))
+		cores := fmt.Sprintf("%g cores", live.Cores)
+		if live.Cores == 1 {
+			cores = "1 core"
+		}
+		now.add("load", fmt.Sprintf("%.0f%% of %s, %s of %s memory", live.CPU*100, cores, live.MemoryUsed, live.Memory))
 	}
 	now.add("lock", cmp.Or(live.Lock, "none"))
 	now.add("HA", cmp.Or(live.HAState, "not managed by HA"))
