@@ -3,7 +3,6 @@ package model
 import (
 	"cmp"
 	"net/netip"
-	"strings"
 
 	"pvefleet/model/guestip"
 )
@@ -99,14 +98,4 @@ func EvidentAddress(guest LiveGuest, config GuestConfig) (Address, bool) {
 		return Address{State: AddressAgentOff}, true
 	}
 	return Address{}, false
-}
-
-// agentEnabled reports whether a VM has the guest agent's device.
-func (c GuestConfig) agentEnabled() bool {
-	agent := Properties(c["agent"])
-	switch strings.ToLower(cmp.Or(agent[""], agent["enabled"])) {
-	case "1", "on", "yes", "true":
-		return true
-	}
-	return false
 }

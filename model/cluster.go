@@ -1,6 +1,9 @@
 package model
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 // ClusterStatus is the membership of the cluster.
 type ClusterStatus struct {
@@ -24,6 +27,11 @@ type Sample struct {
 type PendingChange struct {
 	Key, Current, Next string
 	Delete             bool
+}
+
+// Transition returns "4096 → 8192".
+func (c PendingChange) Transition() string {
+	return cmp.Or(c.Current, "unset") + " → " + cmp.Or(c.Next, "removed")
 }
 
 // Bridge is a bridge or an SDN network on a node.

@@ -11,7 +11,7 @@ import (
 // Cover is one read of the cluster's backups and backup jobs. Do not change it once it is in use.
 type Cover struct {
 	At time.Time
-	// Backups contains all that the caller may see, newest first, of guests that are gone too.
+	// Backups lists every backup that the caller may see, newest first, including those of deleted guests.
 	Backups []Backup
 	// Storages names those that take backups. Unread holds the ones that could not be listed; a shared one has no node.
 	Storages []string
@@ -39,7 +39,7 @@ type Birth struct {
 type GuestCover struct {
 	// Backups are the guest's own, newest first. Earlier ones are of other guests that had its VMID.
 	Backups, Earlier []Backup
-	// Jobs contains those that select the guest, disabled ones too.
+	// Jobs lists the jobs that select the guest, including disabled ones.
 	Jobs     []BackupJob
 	JobsRead bool
 	// Unknown says why there may be backups that are not listed. It is empty if all were seen.

@@ -1,6 +1,10 @@
 package model
 
-import "slices"
+import (
+	"slices"
+
+	"pvefleet/model/lists"
+)
 
 // Severity says how much a finding matters.
 type Severity string
@@ -11,6 +15,14 @@ const (
 	Warning Severity = "warning"
 	Note    Severity = "note"
 )
+
+// BlockerIf returns Blocker only for a certain failure, and else Warning, since a false blocker stops a valid apply.
+func BlockerIf(sure bool) Severity {
+	if sure {
+		return Blocker
+	}
+	return Warning
+}
 
 // Finding is one result of a guardrail, a review, a doctor check or a diagnosis.
 type Finding struct {
@@ -57,5 +69,5 @@ func HasBlocker(findings []Finding) bool {
 
 // Blockers returns the findings that stop the work.
 func Blockers(findings []Finding) []Finding {
-	return slices.DeleteFunc(slices.Clone(findings), func(f Finding) bool { return f.Severity != Blocker })
+	return lists.Keep(findings, func(f Finding) bool { return f.Severity == Blocker })
 }

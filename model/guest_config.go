@@ -64,6 +64,12 @@ func (c GuestConfig) Spec(guest LiveGuest) Spec {
 // Name returns the name of a VM or the host name of a container, which the cluster's list lacks for a new guest.
 func (c GuestConfig) Name() string { return cmp.Or(c["name"], c["hostname"]) }
 
+// agentEnabled reports whether a VM has the guest agent's device.
+func (c GuestConfig) agentEnabled() bool {
+	agent := Properties(c["agent"])
+	return provider.IsOn(strings.ToLower(cmp.Or(agent[""], agent["enabled"])))
+}
+
 // RunsWindows reports whether a VM is marked as Windows: its type is win11, w2k8, wxp or the like.
 func (c GuestConfig) RunsWindows() bool { return strings.HasPrefix(c["ostype"], "w") }
 
@@ -127,7 +133,4 @@ func Properties(text string) map[string]string {
 func IsNICSlot(key string) bool { return nicSlot.MatchString(key) }
 
 // VolumeIn returns the volume that a disk or mount point setting names.
-func VolumeIn(drive string) string {
-	properties := Properties(drive)
-	return cmp.Or(properties[""], properties["file"], properties["volume"])
-}
+func VolumeIn(drive string) string { return provider.VolumeIn(drive) }

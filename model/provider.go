@@ -34,8 +34,7 @@ func (p Provider) Name() string {
 // IsGuestType reports whether resources of this type are VMs or containers.
 func IsGuestType(resourceType string) bool { return provider.For(resourceType).IsGuest() }
 
-// FactPath returns the attribute that contains a fact of this guest, or would
-// hold it once set. It is "" when the resource has no place for the fact.
+// FactPath returns the attribute that sets a fact of this guest, even if it is unset. It is "" if the resource has none.
 func (r Resource) FactPath(fact Fact) string {
 	t := provider.For(r.Type)
 	if !t.IsGuest() {

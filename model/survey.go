@@ -60,10 +60,9 @@ type Survey struct {
 	GuestSnapshots map[int][]string
 	// BackupJobs and Replications hold the ids of the jobs that name a guest by its VMID.
 	BackupJobs, Replications map[int][]string
-	// Backings contains what each datastore is built on.
+	// Backings is keyed by datastore.
 	Backings map[string]Backing
-	// Cover contains the backups and their jobs.
-	Cover *Cover
+	Cover    *Cover
 }
 
 // Backing is where a datastore keeps its volumes.

@@ -116,8 +116,8 @@ func (c *Cluster) datastoreFor(guest Guest, disk model.Disk, node string) string
 	return name
 }
 
-// LocalDatastores returns those of a guest that only its node can reach.
-func (c *Cluster) LocalDatastores(guest Guest) (names []string) {
+// localDatastores returns those of a guest that only its node can reach.
+func (c *Cluster) localDatastores(guest Guest) (names []string) {
 	for _, disk := range guest.Disks {
 		if storage, visible := c.datastores[disk.Datastore]; visible && !storage.Shared && !slices.Contains(names, disk.Datastore) {
 			names = append(names, disk.Datastore)

@@ -7,6 +7,7 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/group"
+	"pvefleet/model/lists"
 )
 
 // Move puts a managed guest on a node, whether it fits or not.
@@ -48,7 +49,7 @@ func (c *Cluster) Spread(addresses, to []string) []string {
 	for i, address := range addresses {
 		indexes[i] = c.indexOf(address)
 	}
-	return c.spread(indexes, slices.DeleteFunc(slices.Clone(c.nodes), func(node model.Node) bool { return !slices.Contains(to, node.Name) }))
+	return c.spread(indexes, lists.Keep(c.nodes, func(node model.Node) bool { return slices.Contains(to, node.Name) }))
 }
 
 func (c *Cluster) spread(indexes []int, nodes []model.Node) []string {

@@ -9,6 +9,7 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/group"
+	"pvefleet/model/lists"
 )
 
 // Loss is what would happen to a node's running guests if the node failed.
@@ -23,7 +24,7 @@ type Loss struct {
 
 // Losses simulates the failure of each online node. It needs at least two that report their memory.
 func (c *Cluster) Losses() (losses []Loss, known bool) {
-	online := slices.DeleteFunc(slices.Clone(c.nodes), func(node model.Node) bool { return !node.Online() })
+	online := lists.Keep(c.nodes, model.Node.Online)
 	if len(online) < 2 || slices.ContainsFunc(online, func(node model.Node) bool { return node.Memory == 0 }) {
 		return nil, false
 	}
@@ -43,7 +44,7 @@ func (c *Cluster) lose(name string, others []model.Node) Loss {
 			loss.Tied = append(loss.Tied, guest.label())
 		default:
 			movable = append(movable, i)
-			if len(c.LocalDatastores(guest)) > 0 {
+			if len(c.localDatastores(guest)) > 0 {
 				loss.Local = append(loss.Local, guest.label())
 			}
 		}

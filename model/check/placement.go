@@ -58,10 +58,7 @@ func (c *guestCheck) datastores() {
 		names = append(names, disk.Datastore)
 	}
 	names = append(names, provider.For(guest.Type).Paths.Datastores.Texts(guest.Attributes)...)
-	content := "images"
-	if guest.Kind == model.KindLXC {
-		content = "rootdir"
-	}
+	content := guest.Kind.DiskContent()
 	slices.Sort(names)
 	for _, name := range slices.Compact(names) {
 		storage, found := c.survey.Storage(guest.Node, name)

@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 
+	"pvefleet/model/lists"
+
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function/stdlib"
 )
@@ -99,7 +101,7 @@ func distinct(_ scope, arguments []*value) (*value, error) {
 		return nil, wrongArgument("a list", list)
 	}
 	seen := valueSet{}
-	items := slices.DeleteFunc(slices.Clone(list.items), func(item *value) bool { return !seen.add(item) })
+	items := lists.Keep(list.items, seen.add)
 	return sequenceOf(items, true, cty.DynamicPseudoType).from(arguments...), nil
 }
 

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 
+	"pvefleet/model/lists"
+
 	"github.com/zclconf/go-cty/cty"
 )
 
@@ -86,7 +88,7 @@ func (t *Type) addOptional(path []string, substitute *value) {
 
 // inferType describes what the samples have in common, with an object's fields in the order in which they are written.
 func inferType(samples []*value) *Type {
-	samples = slices.DeleteFunc(slices.Clone(samples), func(v *value) bool { return !v.present() })
+	samples = lists.Keep(samples, func(v *value) bool { return v.present() })
 	if len(samples) == 0 {
 		return anyType
 	}

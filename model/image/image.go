@@ -13,6 +13,7 @@ import (
 	"pvefleet/model/config"
 	"pvefleet/model/impact"
 	"pvefleet/model/internal/provider"
+	"pvefleet/model/lists"
 	"pvefleet/model/tfaddr"
 )
 
@@ -116,7 +117,7 @@ func (f fleet) judgeClone(member model.Member, wanted, had string) Verdict {
 }
 
 func (f fleet) template(source string) (model.Member, bool) {
-	matches := slices.DeleteFunc(slices.Clone(f.templates), func(t model.Member) bool { return !hasNameOrVMID(t, source) })
+	matches := lists.Keep(f.templates, func(t model.Member) bool { return hasNameOrVMID(t, source) })
 	if len(matches) != 1 {
 		return model.Member{}, false
 	}

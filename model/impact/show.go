@@ -27,6 +27,8 @@ const (
 const longestShown = 200
 
 // IsSecretName reports whether an attribute, variable or field is named like a secret.
+//
+// Deprecated: use redact.IsSecretName.
 func IsSecretName(name string) bool {
 	return redact.IsSecretName(name)
 }

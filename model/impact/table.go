@@ -54,9 +54,13 @@ func listed(patterns []string, pattern string) bool {
 }
 
 // Within reports whether a dotted path is outer, or is below it.
+//
+// Deprecated: use attrpath.Within.
 func Within(path, outer string) bool { return attrpath.Within(path, outer) }
 
 // Pattern returns a dotted path without its indexes.
+//
+// Deprecated: use attrpath.Pattern.
 func Pattern(path string) string { return attrpath.Pattern(path) }
 
 // Label names an attribute of a resource type for display.

@@ -8,6 +8,7 @@ import (
 	"pvefleet/model"
 	"pvefleet/model/attrpath"
 	"pvefleet/model/internal/provider"
+	"pvefleet/model/lists"
 )
 
 // existing returns the resource as it is now, or as it will be if it is new.
@@ -164,7 +165,7 @@ func (s *reviewedChange) noteDowntime(facility *provider.Facility, hazard *provi
 		// HA moves a VM live, but stops a container to move it.
 		users = slices.DeleteFunc(users, func(user use) bool { return user.kind == model.KindVM || prefers(s.after, facility, user.node) })
 	}
-	running := slices.DeleteFunc(slices.Clone(users), func(user use) bool { return !user.running })
+	running := lists.Keep(users, func(user use) bool { return user.running })
 	switch {
 	case len(running) > 0 || !complete:
 		s.Harm, s.Affects, s.mayReachMore = hazard.Does, affected(running), !complete && needsConfigs(facility)

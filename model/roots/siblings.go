@@ -9,6 +9,7 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/config"
+	"pvefleet/model/lists"
 )
 
 // Declaration is a root evaluated with one set of variable files.
@@ -214,7 +215,7 @@ func (s Siblings) Owners(guests []model.LiveGuest) map[int]Declaration {
 		if len(declared) == 0 {
 			continue
 		}
-		free := slices.DeleteFunc(slices.Clone(guests), func(live model.LiveGuest) bool { return owners[live.VMID].Name != "" })
+		free := lists.Keep(guests, func(live model.LiveGuest) bool { return owners[live.VMID].Name == "" })
 		for i, member := range model.Join(model.Views{Declared: declared, Snapshot: &model.Snapshot{Guests: free}})[:len(declared)] {
 			if member.Live != nil {
 				owners[member.Live.VMID] = s[from[i]].Declaration

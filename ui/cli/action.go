@@ -114,7 +114,7 @@ func (a *app) prepareAction(ctx context.Context, names []string, flags actionFla
 }
 
 func offerText(offer *operating.Offer) string {
-	text := report.ActionTitle(offer.Summary()) + "\n"
+	text := report.Capitalize(offer.Summary()) + "\n"
 	for _, subject := range offer.Subjects {
 		text += "  " + subject.Name + ": " + report.ActionGuest(subject) + "\n"
 	}
@@ -173,7 +173,7 @@ func (a *app) confirmAction(ctx context.Context, offer *operating.Offer, flags a
 		question := "Type " + name + " to roll it back:"
 		return a.confirm(ctx, confirmation{question: question, typed: name, verb: "done", extraFlags: "--allow-loss " + name})
 	}
-	return a.confirm(ctx, confirmation{question: report.ActionTitle(offer.Summary()) + "?", verb: "done"})
+	return a.confirm(ctx, confirmation{question: report.Capitalize(offer.Summary()) + "?", verb: "done"})
 }
 
 func allowsLoss(lists []string, member model.Member) bool {
@@ -250,6 +250,6 @@ func (a *app) showAction(run journal.Apply) error {
 		}{newActionDocument(progress, findings), log})
 	}
 	a.print(fmt.Sprintf("%s\n%s\n\n%s\nLog\n%s",
-		report.ActionTitle(run.Summary), applying.Provenance(run), actionText(progress, findings), log))
+		report.Capitalize(run.Summary), applying.Provenance(run), actionText(progress, findings), log))
 	return nil
 }

@@ -11,6 +11,7 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/config"
+	"pvefleet/model/lists"
 	"pvefleet/ui/event"
 	"pvefleet/ui/kit"
 	"pvefleet/ui/session"
@@ -95,7 +96,7 @@ func (s *screen) applyFilter() {
 	selected, _ := s.table.Selected()
 	shown := s.all
 	if len(query) > 0 {
-		shown = slices.DeleteFunc(slices.Clone(s.all), func(r row) bool { return !query.matches(r) })
+		shown = lists.Keep(s.all, query.matches)
 	}
 	s.table.SetRows(shown)
 	s.pending = pendingOf(s.all, s.table.Rows())
@@ -232,5 +233,5 @@ func (s *screen) markedRows() []row {
 	if len(s.marked) == 0 {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(s.all), func(r row) bool { return !s.marked[r.Identity()] })
+	return lists.Keep(s.all, func(r row) bool { return s.marked[r.Identity()] })
 }

@@ -2,9 +2,9 @@ package form
 
 import (
 	"slices"
-	"strings"
 
 	"pvefleet/model/workflow/editing"
+	"pvefleet/ui/report"
 )
 
 // sectionedRows lays a form out: first the lines that have no section, then each section under its title.
@@ -13,7 +13,7 @@ func sectionedRows(fields []editing.FormField) []row {
 	for _, section := range append([]editing.Section{""}, editing.Sections()...) {
 		own := fieldsIn(fields, section)
 		if len(own) > 0 && section != "" {
-			title := strings.ToUpper(string(section[:1])) + string(section[1:])
+			title := report.Capitalize(string(section))
 			rows = append(rows, row{FormField: editing.FormField{Label: title, Section: section, Depth: -1}, isSectionTitle: true})
 		}
 		rows = append(rows, rowsOf(own)...)

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"pvefleet/model"
+	"pvefleet/model/lists"
 	"pvefleet/model/redact"
 	"pvefleet/model/workflow/watching"
 	"pvefleet/ui/kit"
@@ -159,7 +160,7 @@ func pane(r row, live watching.View, left headroom, width, height int) []string 
 		lines = append(lines, left.nodeLines(r, width)...)
 		lines = append(append(lines, heading("Last hour")...), historyLines(r.nodeInfo, width)...)
 		lines = append(lines, heading("Storage")...)
-		storages := slices.DeleteFunc(slices.Clone(live.Snapshot.Storages), func(s model.Storage) bool { return s.Node != r.Name })
+		storages := lists.Keep(live.Snapshot.Storages, func(s model.Storage) bool { return s.Node == r.Name })
 		lines = append(lines, cut(storageLines(storages, width), height-len(lines)-2, "i lists them all")...)
 	}
 	lines[0] = kit.Heading(lines[0], width)

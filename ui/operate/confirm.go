@@ -26,7 +26,7 @@ func offer(s *session.Session, request operating.Request) tea.Cmd {
 }
 
 func launch(s *session.Session, offer *operating.Offer) tea.Cmd {
-	return kit.Work(report.ActionTitle(offer.Summary()), func(ctx context.Context) tea.Cmd {
+	return kit.Work(report.Capitalize(offer.Summary()), func(ctx context.Context) tea.Cmd {
 		run, err := s.Operator().Start(ctx, offer)
 		if err != nil {
 			return kit.Fail(err)
@@ -39,7 +39,7 @@ func launch(s *session.Session, offer *operating.Offer) tea.Cmd {
 }
 
 func confirmation(offer *operating.Offer, now time.Time, start func() tea.Cmd) kit.Screen {
-	title := report.ActionTitle(offer.Summary())
+	title := report.Capitalize(offer.Summary())
 	body := func(width int) []string {
 		// Findings come first, where neither a long list of guests nor a small screen can hide them.
 		return append(kit.Findings(offer.Findings(), width), guestLines(offer, width)...)

@@ -155,7 +155,7 @@ func ResultCell(result journal.Result) kit.Cell {
 	case journal.Running, "":
 		return kit.Cell{Text: "Running", Style: kit.Accent}
 	}
-	return kit.Cell{Text: "✗ " + report.ActionTitle(string(result)), Style: kit.Danger}
+	return kit.Cell{Text: "✗ " + report.Capitalize(string(result)), Style: kit.Danger}
 }
 
 func (p *progressScreen) View(width, height int) string {
@@ -178,6 +178,6 @@ func (p *progressScreen) View(width, height int) string {
 	if progress.Result == journal.Running {
 		lines = append(lines, kit.Dim.Of(" It is safe to go back or quit: the action continues."))
 	}
-	title := kit.Spread(kit.Title(report.ActionTitle(progress.Run.Summary)), result.Style.Of(result.Text)+aside+" ", width)
+	title := kit.Spread(kit.Title(report.Capitalize(progress.Run.Summary)), result.Style.Of(result.Text)+aside+" ", width)
 	return strings.Join([]string{title, p.scroller.View(lines, height-1)}, "\n")
 }

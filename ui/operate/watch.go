@@ -29,7 +29,7 @@ func Watch(ctx context.Context, msg tea.Msg) tea.Cmd {
 		}
 		return tea.BatchMsg{
 			kit.Send(event.StateChanged{}),
-			kit.Notify("%s: %v. See the Activity tab for details.", report.ActionTitle(started.run.Summary), progress.Err()),
+			kit.Notify("%s: %v. See the Activity tab for details.", report.Capitalize(started.run.Summary), progress.Err()),
 		}
 	}
 }

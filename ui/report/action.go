@@ -11,10 +11,8 @@ import (
 	"pvefleet/model/workflow/operating"
 )
 
-// ActionTitle is an action's summary with a capital letter.
-func ActionTitle(summary string) string { return capitalize(summary) }
-
-func capitalize(text string) string {
+// Capitalize starts a text with a capital letter.
+func Capitalize(text string) string {
 	if text == "" {
 		return ""
 	}

@@ -9,6 +9,7 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/impact"
+	"pvefleet/model/lists"
 	"pvefleet/model/redact"
 	"pvefleet/model/review"
 )
@@ -32,7 +33,7 @@ func CommitMessage(changes []review.Change, files []string) string {
 	}
 	var named, counted, lines []string
 	for _, verb := range []string{"add", "adopt", "change", "rename", "release", "remove"} {
-		group := slices.DeleteFunc(slices.Clone(changes), func(change review.Change) bool { return commitVerb(change) != verb })
+		group := lists.Keep(changes, func(change review.Change) bool { return commitVerb(change) == verb })
 		if len(group) == 0 {
 			continue
 		}
@@ -41,7 +42,7 @@ func CommitMessage(changes []review.Change, files []string) string {
 			lines = append(lines, commitLine(change))
 		}
 	}
-	subject := firstThatFits(capitalize(strings.Join(named, "; ")), capitalize(strings.Join(counted, ", ")))
+	subject := firstThatFits(Capitalize(strings.Join(named, "; ")), Capitalize(strings.Join(counted, ", ")))
 	if len(lines) == 1 && firstThatFits(lines[0], "") != "" {
 		return lines[0]
 	}
@@ -61,7 +62,7 @@ func commitLine(change review.Change) string {
 		shown := change.Differences[:min(len(change.Differences), most)]
 		details = append(details, differencesText(shown, len(change.Differences)-len(shown)))
 	}
-	line := capitalize(commitVerb(change)) + " " + change.Name
+	line := Capitalize(commitVerb(change)) + " " + change.Name
 	if details = slices.DeleteFunc(details, func(text string) bool { return text == "" }); len(details) > 0 {
 		line += ": " + strings.Join(details, ", ")
 	}

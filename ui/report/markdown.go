@@ -2,10 +2,10 @@ package report
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"pvefleet/model"
+	"pvefleet/model/lists"
 	"pvefleet/model/redact"
 	"pvefleet/model/review"
 )
@@ -31,7 +31,7 @@ func markdownOf(r *review.Review, title string) string {
 	}
 	guests, others := Split(r.Changes)
 	routine := func(changes []review.Change, wanted bool) []review.Change {
-		return slices.DeleteFunc(slices.Clone(changes), func(c review.Change) bool { return c.Routine() != wanted })
+		return lists.Keep(changes, func(c review.Change) bool { return c.Routine() == wanted })
 	}
 	m.changes(routine(guests, false))
 	m.changes(routine(others, false))

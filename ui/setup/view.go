@@ -12,6 +12,7 @@ import (
 	"pvefleet/model/redact"
 	"pvefleet/model/workflow/starting"
 	"pvefleet/ui/kit"
+	"pvefleet/ui/report"
 )
 
 const (
@@ -98,7 +99,7 @@ func (f *form) below(width, height int) []string {
 		return kit.Message(model.Blocker, question.Problem.Error(), width)
 	}
 	help := flagValue.ReplaceAllStringFunc(question.Help, asProse)
-	lines := append(kit.Wrap(" "+strings.ToUpper(help[:1])+help[1:]+".", width, 0), "")
+	lines := append(kit.Wrap(" "+report.Capitalize(help)+".", width, 0), "")
 	if f.step == starting.SettingsStep {
 		// Those that do not fit are printed once the root is written.
 		for _, finding := range f.outcome.Findings {

@@ -38,9 +38,9 @@ var (
 	asDigits  = &Form{Same: sameNumber}
 	asPinned  = &Form{Pinned: true}
 	asMiB     = &Form{Filled: true, Unit: MiB}
-	asFlag    = &Form{Filled: true, Read: func(text string) string { return strconv.FormatBool(isOn(text)) }}
-	asNotFlag = &Form{Filled: true, Read: func(text string) string { return strconv.FormatBool(!isOn(text)) }}
-	asBit     = &Form{Bit: true, Read: func(text string) string { return map[bool]string{true: "1", false: "0"}[isOn(text)] }}
+	asFlag    = &Form{Filled: true, Read: func(text string) string { return strconv.FormatBool(IsOn(text)) }}
+	asNotFlag = &Form{Filled: true, Read: func(text string) string { return strconv.FormatBool(!IsOn(text)) }}
+	asBit     = &Form{Bit: true, Read: func(text string) string { return map[bool]string{true: "1", false: "0"}[IsOn(text)] }}
 	asPresent = &Form{Read: func(text string) string { return strconv.FormatBool(text != "") }}
 	asMAC     = &Form{Same: strings.EqualFold}
 	asWords   = &Form{Same: sameWords}
@@ -118,7 +118,8 @@ func asTextBut(values ...string) *Form {
 	}}
 }
 
-func isOn(text string) bool { return text == "1" || text == "on" || text == "yes" || text == "true" }
+// IsOn reports whether a value is one of Proxmox's spellings of true, in lower case.
+func IsOn(text string) bool { return text == "1" || text == "on" || text == "yes" || text == "true" }
 
 // IsZero reports whether a flattened value is one that a provider reads as unset.
 func IsZero(text string) bool { return text == "" || text == "0" || text == "false" }
@@ -238,12 +239,13 @@ const (
 	sizeKey    = ":size"
 )
 
-func volumeIn(drive string) string {
+// VolumeIn returns the volume that a disk or mount point setting names.
+func VolumeIn(drive string) string {
 	return cmp.Or(property(drive, ""), property(drive, "file"), property(drive, "volume"))
 }
 
 func formatOf(drive string) string {
-	volume := volumeIn(drive)
+	volume := VolumeIn(drive)
 	if format := property(drive, "format"); format != "" || strings.HasPrefix(volume, "/") {
 		return format
 	}
@@ -253,16 +255,16 @@ func formatOf(drive string) string {
 	return "raw"
 }
 
-func isCloudInitDrive(drive string) bool { return strings.Contains(volumeIn(drive), "cloudinit") }
+func isCloudInitDrive(drive string) bool { return strings.Contains(VolumeIn(drive), "cloudinit") }
 
 func isCDROM(drive string) bool {
 	return property(drive, "media") == "cdrom" && !isCloudInitDrive(drive)
 }
 
 func isDisk(drive string) bool {
-	return property(drive, "media") != "cdrom" && !isCloudInitDrive(drive) && volumeIn(drive) != "none"
+	return property(drive, "media") != "cdrom" && !isCloudInitDrive(drive) && VolumeIn(drive) != "none"
 }
 
 func isHostDisk(drive string) bool { return isDisk(drive) && !isVolume(drive) }
 
-func isVolume(drive string) bool { return isDisk(drive) && !strings.HasPrefix(volumeIn(drive), "/") }
+func isVolume(drive string) bool { return isDisk(drive) && !strings.HasPrefix(VolumeIn(drive), "/") }

@@ -100,7 +100,7 @@ func telmateUSBFields(inTree bool) (fields []Reading) {
 			}
 			return ""
 		}
-		usb3 := func(usb string) string { return strconv.FormatBool(id(usb) != "" && isOn(property(usb, "usb3"))) }
+		usb3 := func(usb string) string { return strconv.FormatBool(id(usb) != "" && IsOn(property(usb, "usb3"))) }
 		if block := kind + ".0."; inTree {
 			fields = append(fields, Reading{block + kind + "_id", ":*", "", &Form{Read: id}}, Reading{block + "usb3", ":*", "", &Form{Read: usb3}})
 		} else {

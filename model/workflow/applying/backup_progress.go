@@ -9,11 +9,12 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/journal"
+	"pvefleet/model/lists"
 )
 
 // Made returns the backups that their storages list.
 func (p Progress) Made() []model.GuestBackup {
-	return slices.DeleteFunc(slices.Clone(p.Backups), func(backup model.GuestBackup) bool { return backup.State != model.BackupDone })
+	return lists.Keep(p.Backups, func(backup model.GuestBackup) bool { return backup.State == model.BackupDone })
 }
 
 // OnlyBackups reports whether only backups have started, so the guests and the state are unchanged.

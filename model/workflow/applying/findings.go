@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"pvefleet/model"
+	"pvefleet/model/review"
 )
 
 // outsideFindings returns the findings that do not come from the plan's JSON.
@@ -89,7 +90,7 @@ func explain(diagnostics []model.Diagnostic, diagnose func(text string) []model.
 
 func unreadCluster(err error) model.Finding {
 	return model.Finding{
-		Code: "cluster-not-read", Severity: model.Warning,
+		Code: review.CodeClusterNotRead, Severity: model.Warning,
 		Message: "The cluster could not be read, so the checks that need it were skipped: " + err.Error(),
 	}.Advising(model.Advice{Before: "To find out why, ", Command: model.CommandDoctor, After: "."})
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"pvefleet/model"
+	"pvefleet/model/lists"
 )
 
 // defaultProtected is Proxmox's default limit of protected backups per guest for a caller without Datastore.Allocate.
@@ -89,7 +90,7 @@ func (c chooser) pick(guest candidate, wanted string) (model.Storage, *refusal) 
 	slices.SortFunc(storages, func(a, b model.Storage) int {
 		return cmp.Or(cmp.Compare(guest.rank(a), guest.rank(b)), cmp.Compare(c.free(b), c.free(a)), cmp.Compare(a.Name, b.Name))
 	})
-	usable := slices.DeleteFunc(slices.Clone(storages), func(s model.Storage) bool { return c.unusable(guest, s) != nil })
+	usable := lists.Keep(storages, func(s model.Storage) bool { return c.unusable(guest, s) == nil })
 	if len(usable) == 0 {
 		return model.Storage{}, c.unusable(guest, storages[0])
 	}
@@ -105,7 +106,7 @@ func (c chooser) pick(guest candidate, wanted string) (model.Storage, *refusal) 
 }
 
 func (c chooser) noStorage(guest candidate, wanted string) *refusal {
-	onNode := slices.DeleteFunc(slices.Clone(c.survey.Storages), func(s model.Storage) bool { return s.Node != guest.Node })
+	onNode := lists.Keep(c.survey.Storages, func(s model.Storage) bool { return s.Node == guest.Node })
 	others := backupStorages(onNode)
 	if len(others) == 0 {
 		return &refusal{

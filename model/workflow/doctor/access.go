@@ -177,7 +177,7 @@ func (e *examination) connection(c *Check) {
 	c.Summary = cmp.Or(strings.Join(endpoints, ", "), "no endpoint")
 	switch {
 	case errors.Is(e.setupErr, model.ErrNoEndpoint):
-		c.add(blockerIf(e.Connection.Unreadable == ""), "no-endpoint",
+		c.add(model.BlockerIf(e.Connection.Unreadable == ""), "no-endpoint",
 			"Set endpoint in the provider block, or: export PROXMOX_VE_ENDPOINT=https://HOST:8006/",
 			"%s", cmp.Or(e.Connection.Unreadable, "the cluster's address is not set"))
 	case e.setupErr != nil:

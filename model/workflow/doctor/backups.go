@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"pvefleet/model"
+	"pvefleet/model/lists"
 )
 
 // pvefleet's backups are protected, so nothing prunes them. Proxmox allows most logins five protected backups per guest.
@@ -20,7 +21,7 @@ func (e *examination) backups(c *Check) {
 		c.skip("the cluster did not list them")
 		return
 	}
-	own := slices.DeleteFunc(slices.Clone(cover.Backups), func(backup model.Backup) bool { return !backup.Own() })
+	own := lists.Keep(cover.Backups, model.Backup.Own)
 	c.Summary = model.Count(len(cover.Backups), "backup") + ", " + strconv.Itoa(len(own)) + " by pvefleet"
 	if unseen := cover.Unseen(0, ""); unseen != "" && len(cover.Backups) == 0 {
 		c.Summary = "cannot tell: " + unseen

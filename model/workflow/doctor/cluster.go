@@ -108,7 +108,7 @@ func (e *examination) datastores(c *Check) {
 	for _, name := range slices.Sorted(maps.Keys(missing)) {
 		sure := e.survey.Permissions.Allows(model.StorageACL(name), "Datastore.Audit")
 		fix := "Use one of: " + e.datastoresFor(missing[name][0], "") + ". Or add the node to it under Datacenter > Storage."
-		c.add(blockerIf(sure), "datastore-missing", fix, "this login sees no datastore %q on %s", name, listSome(missing[name]))
+		c.add(model.BlockerIf(sure), "datastore-missing", fix, "this login sees no datastore %q on %s", name, listSome(missing[name]))
 	}
 	for _, name := range slices.Sorted(maps.Keys(inactive)) {
 		c.add(model.Blocker, "datastore-inactive", storageStatusFix, "%s is not available on %s", name, listSome(inactive[name]))

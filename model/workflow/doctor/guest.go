@@ -1,7 +1,6 @@
 package doctor
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -113,7 +112,7 @@ type guestExamination struct {
 
 // Examine runs the steps up to the first cause. It fails only without the list of guests, or when ctx ends.
 func (d GuestDoctor) Examine(ctx context.Context, member model.Member) (GuestReport, error) {
-	g := &guestExamination{GuestDoctor: d, member: member, name: cmp.Or(member.Name(), member.Identity())}
+	g := &guestExamination{GuestDoctor: d, member: member, name: member.Label()}
 	if err := g.read(ctx); err != nil {
 		return GuestReport{}, err
 	}

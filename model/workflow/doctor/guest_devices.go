@@ -39,7 +39,7 @@ func (g *guestExamination) bootDisk(ctx context.Context, c *Check) {
 	other := slices.IndexFunc(order, func(slot string) bool {
 		return g.config[slot] != "" && !strings.Contains(g.config[slot], "cloudinit") && !strings.HasPrefix(g.config[slot], "none")
 	})
-	severity := blockerIf(g.hasNoAddress() || other < 0 && g.address.IP == "")
+	severity := model.BlockerIf(g.hasNoAddress() || other < 0 && g.address.IP == "")
 	switch {
 	case other >= 0 && (len(g.spec.Disks) == 0 || g.address.IP != ""):
 		c.Summary = "none, it boots from " + order[other]
@@ -57,17 +57,13 @@ func (g *guestExamination) bootDisk(ctx context.Context, c *Check) {
 }
 
 func (g *guestExamination) checkBootVolume(ctx context.Context, c *Check, disk model.Disk) {
-	drive := model.Properties(g.config[disk.Slot])
-	volume := cmp.Or(drive[""], drive["file"], drive["volume"])
-	onDatastore, content := strings.Contains(volume, ":") && !strings.HasPrefix(volume, "/"), "rootdir"
-	if g.isVM() {
-		content = "images"
-	}
-	if !onDatastore || !g.checkDatastore(c, disk.Datastore, content) || !g.stopped() {
+	volume := model.VolumeIn(g.config[disk.Slot])
+	onDatastore := strings.Contains(volume, ":") && !strings.HasPrefix(volume, "/")
+	if !onDatastore || !g.checkDatastore(c, disk.Datastore, g.guest.Kind.DiskContent()) || !g.stopped() {
 		return
 	}
 	// Proxmox omits volumes that the login cannot use.
-	if !g.permissions.Allows(g.path(), "VM.Config.Disk") && !g.permissions.Allows("/storage/"+disk.Datastore, "Datastore.Allocate") {
+	if !g.permissions.Allows(g.path(), "VM.Config.Disk") && !g.permissions.Allows(model.StorageACL(disk.Datastore), "Datastore.Allocate") {
 		g.lacks(c, "VM.Config.Disk", g.path())
 		return
 	}
@@ -81,18 +77,19 @@ func (g *guestExamination) checkBootVolume(ctx context.Context, c *Check, disk m
 // checkDatastore reports whether the guest's node can use a datastore for a type of content.
 func (g *guestExamination) checkDatastore(c *Check, name, content string) bool {
 	switch storage, found := g.snapshot.Storage(g.guest.Node, name); {
-	case !found && !g.permissions.Allows("/storage/"+name, "Datastore.Audit"):
-		g.lacks(c, "Datastore.Audit", "/storage/"+name)
+	case !found && !g.permissions.Allows(model.StorageACL(name), "Datastore.Audit"):
+		g.lacks(c, "Datastore.Audit", model.StorageACL(name))
 	case !found:
-		c.add(blockerIf(g.stopped()), "datastore-missing", "Add the node to the datastore, or enable it, under Datacenter > Storage.",
+		c.add(model.BlockerIf(g.stopped()), "datastore-missing", "Add the node to the datastore, or enable it, under Datacenter > Storage.",
 			"%s has no datastore %s", g.guest.Node, name)
 	case !storage.Active:
-		c.add(blockerIf(g.hasNoAddress()), "datastore-inactive", storageStatusFix,
+		c.add(model.BlockerIf(g.hasNoAddress()), "datastore-inactive", storageStatusFix,
 			"the datastore %s is not available on %s", name, g.guest.Node)
-	case len(storage.Content) > 0 && !slices.Contains(storage.Content, content):
+	case !storage.Accepts(content):
 		fix := fmt.Sprintf("%spvesm set %s --content %s,%s", asRoot, name, strings.Join(storage.Content, ","), content)
 		// A start checks the content type of a disk, but not that of a snippet.
-		c.add(blockerIf(g.stopped() && content != "snippets"), "datastore-content", fix, "%s does not allow the content type %s", name, content)
+		c.add(model.BlockerIf(g.stopped() && content != "snippets"), "datastore-content", fix,
+			"%s does not allow the content type %s", name, content)
 	case storage.Total > 0 && storage.Used >= storage.Total:
 		c.add(model.Warning, "datastore-full", "Free some space on it.", "the datastore %s is full, so writes to it can fail", name)
 		return true
@@ -119,11 +116,11 @@ func (g *guestExamination) snippets(ctx context.Context, c *Check) {
 	c.Summary = cmp.Or(listSome(snippets), "none")
 	for _, snippet := range snippets {
 		switch datastore, _, _ := strings.Cut(snippet, ":"); {
-		case !g.permissions.Allows("/storage/"+datastore, "Datastore.Allocate"):
-			g.lacks(c, "Datastore.Allocate", "/storage/"+datastore)
+		case !g.permissions.Allows(model.StorageACL(datastore), "Datastore.Allocate"):
+			g.lacks(c, "Datastore.Allocate", model.StorageACL(datastore))
 		case g.checkDatastore(c, datastore, "snippets") && g.lacksVolume(ctx, c, snippet):
 			fix := "Restore the file. If Terraform manages it, an apply does that. A local datastore has its own files on each node."
-			c.add(blockerIf(g.stopped()), "snippet-missing", fix,
+			c.add(model.BlockerIf(g.stopped()), "snippet-missing", fix,
 				"the snippet %s does not exist on %s, so a start fails", snippet, g.guest.Node)
 		}
 		if model.HasBlocker(c.Findings) {
@@ -139,7 +136,7 @@ func (g *guestExamination) bridges(ctx context.Context, c *Check) {
 		// A VM may have a network card passed through.
 		passedThrough := g.config["hostpci0"] != "" || g.config["usb0"] != ""
 		if g.address.IP == "" {
-			c.add(blockerIf(!passedThrough), "no-network-device", "Add one "+g.where()+".", "it has no network device")
+			c.add(model.BlockerIf(!passedThrough), "no-network-device", "Add one "+g.where()+".", "it has no network device")
 		}
 		return
 	}
@@ -169,7 +166,7 @@ func describeNetwork(bridge, vlan string) string {
 }
 
 func (g *guestExamination) checkNIC(c *Check, slot string, bridges []model.Bridge) {
-	device, severity := model.Properties(g.config[slot]), blockerIf(g.hasNoAddress() && !g.stopped())
+	device, severity := model.Properties(g.config[slot]), model.BlockerIf(g.hasNoAddress() && !g.stopped())
 	name := device["bridge"]
 	vlan, _ := strconv.Atoi(device["tag"])
 	at := slices.IndexFunc(bridges, func(b model.Bridge) bool { return b.Name == name })
@@ -184,9 +181,9 @@ func (g *guestExamination) checkNIC(c *Check, slot string, bridges []model.Bridg
 		}
 		fix := fmt.Sprintf("Create the bridge on %s, or choose another %s. The node has: %s.",
 			g.guest.Node, g.where(), cmp.Or(listSome(names), "none"))
-		c.add(blockerIf(g.hasNoAddress()), "bridge-missing", fix, "%s is on %s, and %s has no such bridge", slot, name, g.guest.Node)
+		c.add(model.BlockerIf(g.hasNoAddress()), "bridge-missing", fix, "%s is on %s, and %s has no such bridge", slot, name, g.guest.Node)
 	case !bridges[at].Active:
-		c.add(blockerIf(g.hasNoAddress()), "bridge-down", "Apply the node's network configuration: run `ifreload -a` on "+g.guest.Node+".",
+		c.add(model.BlockerIf(g.hasNoAddress()), "bridge-down", "Apply the node's network configuration: run `ifreload -a` on "+g.guest.Node+".",
 			"%s is on the bridge %s, which is not active", slot, name)
 	case slices.Contains(strings.Split(g.config[slot], ","), "link_down=1"):
 		c.add(severity, "link-down", "Connect it "+g.where()+".", "%s is set to disconnected", slot)

@@ -174,6 +174,6 @@ func (g *guestExamination) fileSystems(ctx context.Context, c *Check) {
 	c.Summary = fmt.Sprintf("%s is %d%% full, of %s", worst.Mount, percent(worst), worst.Total)
 	if percent(worst) >= nearlyFullPercent {
 		fix := "Free some space in the guest, or make its disk larger " + g.where() + "."
-		c.add(blockerIf(isFull(worst)), "file-system-full", fix, "%s", c.Summary)
+		c.add(model.BlockerIf(isFull(worst)), "file-system-full", fix, "%s", c.Summary)
 	}
 }

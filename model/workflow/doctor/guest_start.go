@@ -62,7 +62,7 @@ func (g *guestExamination) node(ctx context.Context, c *Check) {
 	}
 	if status, err := g.Cluster.ClusterStatus(ctx); err == nil && !status.Quorate {
 		c.Summary += ", with no quorum"
-		c.add(blockerIf(g.stopped()), "no-quorum", quorumFix,
+		c.add(model.BlockerIf(g.stopped()), "no-quorum", quorumFix,
 			"the cluster has no quorum, so no guest can start")
 	}
 }
@@ -96,7 +96,7 @@ func (g *guestExamination) lastTask(ctx context.Context, c *Check) {
 	switch {
 	case starting && task.Running():
 		c.Summary = describeTask(task) + ": still running"
-		c.add(blockerIf(g.stopped()), "task-running", "Wait for it to end. The Activity tab shows its log.",
+		c.add(model.BlockerIf(g.stopped()), "task-running", "Wait for it to end. The Activity tab shows its log.",
 			"the task %q is still running%s", task.Action(), g.logTail(ctx, task))
 	case starting && task.Failed():
 		c.Summary = describeTask(task) + ": failed"
@@ -149,7 +149,7 @@ func (g *guestExamination) lock(_ context.Context, c *Check) {
 		lock = g.config["lock"]
 	}
 	c.Summary = cmp.Or(lock, "none")
-	severity := blockerIf(!g.guest.Running())
+	severity := model.BlockerIf(!g.guest.Running())
 	switch holder := slices.IndexFunc(g.tasks, model.Task.Running); {
 	case lock == "":
 	case lock == "suspended":

@@ -46,7 +46,7 @@ func (e *examination) privileges(c *Check) {
 	for _, l := range lacks {
 		missing = append(missing, l.privileges...)
 		paths := strings.ReplaceAll(listSome(l.paths), anyGuest, "/vms")
-		c.add(blockerIf(!l.optional), privilegeCode(l.privileges[0], e.version), e.grant(l),
+		c.add(model.BlockerIf(!l.optional), privilegeCode(l.privileges[0], e.version), e.grant(l),
 			"%s lacks %s on %s, needed to %s", who, strings.Join(l.privileges, ", "), paths, l.purpose)
 	}
 	if len(missing) > 0 {
@@ -70,7 +70,9 @@ func (e *examination) lacks() []missingRights {
 		}
 		lacks[at].paths = append(lacks[at].paths, n.path)
 	}
-	slices.SortStableFunc(lacks, func(a, b missingRights) int { return cmp.Compare(blockerIf(!a.optional), blockerIf(!b.optional)) })
+	slices.SortStableFunc(lacks, func(a, b missingRights) int {
+		return cmp.Compare(model.BlockerIf(!a.optional), model.BlockerIf(!b.optional))
+	})
 	return lacks
 }
 

@@ -48,7 +48,7 @@ func (r Report) Findings() []model.Finding {
 }
 
 func (r Report) count(status Status) int {
-	return len(slices.DeleteFunc(slices.Clone(r.Checks), func(c Check) bool { return c.Status != status }))
+	return len(lists.Keep(r.Checks, func(c Check) bool { return c.Status == status }))
 }
 
 // Summary counts the checks by status.
@@ -99,10 +99,3 @@ func (c Check) withStatus() Check {
 
 // listSome joins the first few distinct names, and counts the rest.
 func listSome(names []string) string { return model.FirstNames(lists.SortedSet(names), 3) }
-
-func blockerIf(sure bool) model.Severity {
-	if sure {
-		return model.Blocker
-	}
-	return model.Warning
-}

@@ -38,7 +38,7 @@ func (e *examination) ssh(c *Check) {
 	c.Summary = "incomplete"
 	switch {
 	case !hasSecret && !settings.Agent:
-		c.add(blockerIf(e.Connection.Unreadable == ""), "ssh-missing",
+		c.add(model.BlockerIf(e.Connection.Unreadable == ""), "ssh-missing",
 			`Give the provider an ssh block with username = "root" and either agent = true or a private_key. It ignores ~/.ssh/config.`,
 			"this root copies files to %s over SSH, and the provider has no key, agent or password for that", listSome(nodes))
 		return

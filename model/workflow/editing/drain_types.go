@@ -14,20 +14,10 @@ type Move = draining.Move
 // Obstacle is the reason why a guest cannot leave its node.
 type Obstacle = draining.Obstacle
 
-// The obstacles.
+// The obstacles that a screen or a command treats specially.
 const (
-	IsTemplate     = draining.IsTemplate
-	IsUnmanaged    = draining.IsUnmanaged
-	IsContainer    = draining.IsContainer
-	Passthrough    = draining.Passthrough
-	LocalSnapshots = draining.LocalSnapshots
-	LocalVolume    = draining.LocalVolume
-	SharedNode     = draining.SharedNode
-	NotEditable    = draining.NotEditable
-	NeedsMigrate   = draining.NeedsMigrate
-	WouldRecreate  = draining.WouldRecreate
-	WouldFail      = draining.WouldFail
-	Unsuited       = draining.Unsuited
-	NoRoom         = draining.NoRoom
-	LeftOut        = draining.LeftOut
+	NeedsMigrate = draining.NeedsMigrate
+	Unsuited     = draining.Unsuited
+	NoRoom       = draining.NoRoom
+	LeftOut      = draining.LeftOut
 )

@@ -291,7 +291,7 @@ func (c *check) notePending() {
 func (c *check) describe(changes []model.PendingChange) string {
 	texts := make([]string, len(changes))
 	for i, change := range changes {
-		texts[i] = change.Key + " " + cmp.Or(change.Current, "unset") + " → " + cmp.Or(change.Next, "removed")
+		texts[i] = change.Key + " " + change.Transition()
 	}
 	return c.Redactor.Text(strings.Join(texts, "; "))
 }

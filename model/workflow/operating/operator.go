@@ -13,6 +13,7 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/journal"
+	"pvefleet/model/lists"
 	"pvefleet/model/redact"
 	"pvefleet/model/review"
 	"pvefleet/model/workflow/applying"
@@ -22,8 +23,8 @@ import (
 	"pvefleet/model/workflow/watching"
 )
 
-// DefaultTimeout is how long a guest gets to shut down. Proxmox's own 60 seconds are short for a database.
-const DefaultTimeout = 3 * time.Minute
+// shutdownTimeout is how long a guest gets to shut down. Proxmox's own 60 seconds are short for a database.
+const shutdownTimeout = 3 * time.Minute
 
 // Cluster has the Proxmox calls that an action needs.
 type Cluster interface {
@@ -67,7 +68,7 @@ type Request struct {
 
 // NewRequest returns a request with the default timeouts.
 func NewRequest(verb journal.Verb, guests ...model.Member) Request {
-	return Request{Operation: verb, Guests: guests, Timeout: DefaultTimeout, Wait: applying.DefaultAddressWait}
+	return Request{Operation: verb, Guests: guests, Timeout: shutdownTimeout, Wait: applying.DefaultAddressWait}
 }
 
 // SnapshotNameAt returns the default name of a new snapshot.
@@ -140,7 +141,7 @@ func (o Operator) Prepare(ctx context.Context, request Request) (*Offer, error) 
 
 // Acted returns the guests that are not skipped.
 func (o *Offer) Acted() []Subject {
-	return slices.DeleteFunc(slices.Clone(o.Subjects), func(s Subject) bool { return s.Skip != "" })
+	return lists.Keep(o.Subjects, func(s Subject) bool { return s.Skip == "" })
 }
 
 // Findings returns all guests' findings with the guest's name added, blockers first.

@@ -39,7 +39,7 @@ func Of(guest model.LiveGuest, config model.GuestConfig) Guest {
 		case model.IsNICSlot(slot):
 			id.Fields["MAC address of "+slot] = strings.ToUpper(macAddress.FindString(value))
 		case volumeSlot.MatchString(slot) && drive["media"] != "cdrom":
-			id.Volumes[slot] = cmp.Or(drive[""], drive["file"], drive["volume"])
+			id.Volumes[slot] = model.VolumeIn(value)
 			id.Fields["volume in "+slot] = id.Volumes[slot]
 		}
 	}

@@ -5,6 +5,7 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/config"
+	"pvefleet/model/lists"
 	"pvefleet/model/tfaddr"
 	"pvefleet/model/workflow/editing/internal/fieldtree"
 )
@@ -48,7 +49,7 @@ func (base Base) findMoved(picked model.Guest, entry config.Entry) (model.Guest,
 		func(g model.Guest) bool { return !named && base.hasFields(g, entry.Fields) },
 		func(g model.Guest) bool { return !named && !numbered && sameCount && g.Address == picked.Address },
 	} {
-		found := slices.DeleteFunc(slices.Clone(siblings), func(g model.Guest) bool { return !fits(g) })
+		found := lists.Keep(siblings, fits)
 		if len(found) == 1 {
 			return found[0], true
 		}

@@ -11,6 +11,7 @@ import (
 	"pvefleet/model/config"
 	"pvefleet/model/edit"
 	"pvefleet/model/internal/provider"
+	"pvefleet/model/lists"
 	"pvefleet/model/workflow/editing/internal/fieldtree"
 )
 
@@ -56,7 +57,7 @@ var (
 func UseOf(guest model.Guest, field config.Field, attributes []string) FieldUse {
 	if fieldtree.KindOf(field) == config.BoolType {
 		// A bool may decide whether a datastore or a bridge is set, but it does not name one.
-		attributes = slices.DeleteFunc(slices.Clone(attributes), func(path string) bool { return subjectOfAttribute(path) != "" })
+		attributes = lists.Keep(attributes, func(path string) bool { return subjectOfAttribute(path) == "" })
 	}
 	if len(attributes) == 0 {
 		return UseOfName(field)

@@ -8,6 +8,7 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/config"
+	"pvefleet/model/lists"
 	"pvefleet/model/tfaddr"
 	"pvefleet/model/workflow/editing/internal/draft"
 	"pvefleet/model/workflow/editing/internal/refactoring"
@@ -21,8 +22,8 @@ func (r renamer) addressMoves(after *config.Root) map[string]string {
 	for _, from := range gone {
 		block := r.relabelled(tfaddr.Block(from))
 		inBlock := func(address string) bool { return tfaddr.Block(address) == block }
-		candidates := slices.DeleteFunc(slices.Clone(come), func(to string) bool { return !inBlock(to) })
-		rivals := slices.DeleteFunc(slices.Clone(gone), func(other string) bool { return tfaddr.Block(other) != tfaddr.Block(from) })
+		candidates := lists.Keep(come, inBlock)
+		rivals := lists.Keep(gone, func(other string) bool { return tfaddr.Block(other) == tfaddr.Block(from) })
 		if len(candidates) > 1 || len(rivals) > 1 {
 			candidates = slices.DeleteFunc(candidates, func(to string) bool { return !r.differOnlyByName(r.relabelled(from), to) })
 		}

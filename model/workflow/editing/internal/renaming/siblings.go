@@ -3,9 +3,9 @@ package renaming
 import (
 	"cmp"
 	"path"
-	"slices"
 
 	"pvefleet/model/edit"
+	"pvefleet/model/lists"
 	"pvefleet/model/workflow/editing/internal/draft"
 	"pvefleet/model/workflow/editing/internal/lookup"
 )
@@ -46,7 +46,7 @@ func withFilesRenamed(d *draft.Draft, splices []edit.Splice, stems map[string]st
 		if err != nil {
 			return nil, err
 		}
-		own := slices.DeleteFunc(slices.Clone(splices), func(s edit.Splice) bool { return s.File != file })
+		own := lists.Keep(splices, func(s edit.Splice) bool { return s.File == file })
 		content, err := edit.Apply(d.Root.Source(file), own)
 		if err != nil {
 			return nil, err
