@@ -3,6 +3,7 @@ package model
 import (
 	"iter"
 	"maps"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,6 +23,11 @@ type Value struct {
 // a list, so it always has an index. Nulls and empty collections have no key,
 // and an unknown collection has a single key at its own path.
 type Attributes map[string]Value
+
+// Equal is fast for a guest that an edit did not change, which keeps the same map.
+func (a Attributes) Equal(other Attributes) bool {
+	return reflect.ValueOf(a).UnsafePointer() == reflect.ValueOf(other).UnsafePointer() || maps.Equal(a, other)
+}
 
 // Text returns the value at path, or "" when it is unset or unknown.
 func (a Attributes) Text(path string) string {

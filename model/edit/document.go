@@ -4,6 +4,7 @@ package edit
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"path"
@@ -133,14 +134,20 @@ func (d *Document) With(splices []Splice) (*Document, error) {
 		return nil, err
 	}
 	next, err := d.Revised(source)
-	if err != nil && bytes.Count(d.Source, []byte("\r")) > bytes.Count(d.Source, []byte("\r\n")) {
-		return nil, fmt.Errorf("%s ends lines with a carriage return alone, so the edit was not made: save it with LF or CRLF first", d.File)
-	}
 	if err != nil {
-		return nil, fmt.Errorf("the edit would leave %s unreadable, so it was not made: %w", d.File, errors.Unwrap(err))
+		return nil, cmp.Or(d.checkLineEnds(),
+			fmt.Errorf("the edit would leave %s unreadable, so it was not made: %w", d.File, errors.Unwrap(err)))
 	}
 	next.newline, next.unit = d.newline, d.unit
 	return next, nil
+}
+
+// checkLineEnds refuses a lone CR, which ends a line in YAML but not for the code that finds an item's lines.
+func (d *Document) checkLineEnds() error {
+	if bytes.Count(d.Source, []byte("\r")) > bytes.Count(d.Source, []byte("\r\n")) {
+		return fmt.Errorf("%s ends lines with a carriage return alone, so the edit was not made: save it with LF or CRLF first", d.File)
+	}
+	return nil
 }
 
 // At returns the innermost node that contains offset. For an offset in a key it returns that key's value.

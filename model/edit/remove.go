@@ -9,6 +9,11 @@ func (i *Item) Remove() ([]Splice, error) {
 	if parent.Kind == Expression {
 		return nil, parent.errorf("a part of an expression cannot be removed")
 	}
+	if d.Syntax == YAML {
+		if err := d.checkLineEnds(); err != nil {
+			return nil, err
+		}
+	}
 	splices, err := i.Value.moveAnchorsOut()
 	if err != nil {
 		return nil, err
@@ -90,7 +95,7 @@ func (d *Document) removeIndented(item *Item, tail int) []Splice {
 	switch {
 	case len(parent.Items) > 1 && d.startsLine(item.Start):
 		return []Splice{d.removeLines(item, d.insertionPoint(item, tail))}
-	case len(parent.Items) > 1 && strings.TrimSpace(d.text(Span{tail, next.Start})) == "":
+	case next != nil && strings.TrimSpace(d.text(Span{tail, next.Start})) == "":
 		return []Splice{d.splice(item.Start, next.Start, "")}
 	case len(parent.Items) > 1:
 		return []Splice{d.splice(d.skipSpacesBack(item.Start), tail, "")}

@@ -128,7 +128,7 @@ func (e editReview) removed(guest model.Guest) Change {
 
 func (e editReview) edited(before, after model.Guest) Change {
 	forced, triggers := e.forcedPaths(after), e.triggeredBy(after)
-	if before.Address == after.Address && len(forced)+len(triggers) == 0 && maps.Equal(before.Attributes, after.Attributes) {
+	if before.Address == after.Address && len(forced)+len(triggers) == 0 && before.Attributes.Equal(after.Attributes) {
 		return Change{}
 	}
 	resource := &resourceChange{
@@ -238,7 +238,9 @@ func replacedFiles(edit Edit) map[string]bool {
 		if to, moved := edit.Moves[resource.Address]; moved {
 			resource.Address = to
 		}
-		before[resource.Address] = resource
+		if impact.IsFile(resource.Type) {
+			before[resource.Address] = resource
+		}
 	}
 	replaced := map[string]bool{}
 	for _, file := range edit.After.Resources() {

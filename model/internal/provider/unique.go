@@ -116,6 +116,27 @@ var uniques = map[string][]unique{
 	},
 }
 
+// ProvisionerHost is the attribute from which a provisioner takes its host, in the types that have one.
+const ProvisionerHost = "ssh_forward_ip"
+
+var (
+	qemuArguments   Path = "kvm_arguments args"
+	uniqueArguments      = regexp.MustCompile(`vfio-pci|usb-host|-uuid |uuid=|mac=|hostfwd=|=/dev/(disk|[sv]d|nvme|tty)`)
+)
+
+// OpaqueClaims returns the attributes that seem to belong to one guest, but that cannot be taken apart: raw QEMU arguments
+// with a device or an identifier, and snippets that match ownName.
+func (t *Type) OpaqueClaims(values Values, ownName *regexp.Regexp) []string {
+	paths := slices.DeleteFunc(slices.Concat(t.Paths.Snippets.All(), t.Paths.NetworkSnippet.All()), func(path string) bool {
+		_, file, _ := strings.Cut(values.Text(path), "/")
+		return !ownName.MatchString(file)
+	})
+	if uniqueArguments.MatchString(qemuArguments.Text(values)) {
+		paths = append(paths, qemuArguments.In(values))
+	}
+	return paths
+}
+
 // Claim is a volume, device or identifier that a guest uses exclusively.
 type Claim struct {
 	What ClaimKind

@@ -63,7 +63,8 @@ func TestACopySharesNothingThatMustBeUnique(t *testing.T) {
 				nested("disk", `serial = "DATA09"`), nested("disk", `interface = "scsi1"`, `serial = "DATA10"`)),
 			"smbios.0.serial=ds=nocloud;h=api disk.0.serial=DATA12 disk.1.serial=DATA11",
 		},
-		"a cloud-init source": {vm(nested("smbios", `serial = "ds=nocloud"`)), "smbios.0.serial=ds=nocloud"},
+		"the host of provisioners": {telmate(`ipconfig0 = "ip=10.0.0.5/24"`, `ssh_forward_ip = "10.0.0.5"`), "ssh_forward_ip=10.0.0.6"},
+		"a cloud-init source":      {vm(nested("smbios", `serial = "ds=nocloud"`)), "smbios.0.serial=ds=nocloud"},
 		"mount points": {
 			container(nested("mount_point", `volume = "zfs:subvol-101-disk-1"`, `size = "8G"`), nested("mount_point", `volume = "/tank/web"`),
 				nested("mount_point", `volume = "/tank/media"`, "read_only = true"), nested("mount_point", `volume = "zfs"`)),
@@ -171,6 +172,7 @@ func TestAProvisionerOfACopyPointsAtTheCopy(t *testing.T) {
 		"from a variable": {"var.ip", `command = "10.0.0.22"`},
 		"put together":    {`"${var.net}.21"`, `command = "${var.net}.22"`},
 		"by its VMID":     {`"sleep 101; qm guest exec 101 ls"`, `"sleep 101; qm guest exec 102 ls"`},
+		"by its name":     {`"ssh root@web.lan apt install web; curl https://web.io"`, `"ssh root@api.lan apt install web; curl https://web.io"`},
 		"by its resource": {"proxmox_vm_qemu.web.ssh_host", "proxmox_vm_qemu.api.ssh_host"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -234,4 +236,16 @@ func TestACopiedModuleCallWritesOutTheListsThatItMustNotShare(t *testing.T) {
 			nested(`dynamic "hostpci"`, "for_each = var.gpus", nested("content", "id = hostpci.value.id"))),
 	})
 	w.wantEdit(addEdit("api", "web"), `macs = ["bc:24:11:00:00:01"] gpus`, `name = "api" macs = ["bc:24:11:00:00:02"] gpus = []`)
+}
+
+func TestACopyOfRawArgumentsOrAnOwnSnippetIsWarnedOf(t *testing.T) {
+	for setting, want := range map[string]string{
+		`args = "-device vfio-pci,host=03:00.0"`: "args", `cicustom = "user=local:snippets/user-web.yml"`: "cicustom",
+		`args = "-cpu host"`: "", `cicustom = "user=local:snippets/webservers.yml"`: "",
+	} {
+		w := benchOf(t, map[string]string{"main.tf": blockOf(model.TypeTelmateVM, `name = "web"`, setting)})
+		if got := w.proposed(addingWith()(w.editor())).finding("copy-keeps").Path; got != want {
+			t.Errorf("%s: got %q", setting, got)
+		}
+	}
 }

@@ -158,3 +158,15 @@ func TestLinesThatEndInACarriageReturnAreNamedAsTheCause(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestRemovingFromYAMLWithLoneCarriageReturnsIsRefused(t *testing.T) {
+	w := benchOf(t, map[string]string{
+		"main.tf":  vmWith(`for_each = yamldecode(file("vms.yaml"))`, "name = each.key"),
+		"vms.yaml": "a: {} # one\rb: {}\rc: {}\r",
+	})
+	for _, name := range []string{"a", "c"} {
+		if _, err := w.editor().Remove(RemoveRequest{Guests: []string{name}}); !strings.Contains(fmt.Sprint(err), "carriage return") {
+			t.Errorf("%s: got %v", name, err)
+		}
+	}
+}

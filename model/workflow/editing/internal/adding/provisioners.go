@@ -36,7 +36,13 @@ func (p pointer) spansIn(text string) (spans []edit.Span) {
 	return spans
 }
 
-// pointersFor returns the original's addresses, its VMID as an argument of qm or pct, and its resource address.
+// These surround a host name. Elsewhere, a guest's name may be that of a package, a playbook or a vendor's site.
+const (
+	hostLead = `(?:@|://|\b(?:ssh|ssh-keygen -R|set-hostname) +|--limit[ =]|\bhost *= *")`
+	hostTail = `(?:\.(?:lan|local|localdomain|home|lab|internal)\b|[^\w.-]|$)`
+)
+
+// pointersFor returns the original's addresses, its name as a host, its VMID as an argument of qm or pct, and its resource address.
 func pointersFor(d *draft.Draft, from original, copied model.Guest) (pointers []pointer) {
 	add := func(lead, old, fresh, tail string) {
 		if old != fresh {
@@ -48,6 +54,9 @@ func pointersFor(d *draft.Draft, from original, copied model.Guest) (pointers []
 		for i, old := range iptext.Static(solve.AddressSetting(from.files, from.Guest, path)) {
 			add(`\b`, iptext.WithoutPrefix(old), iptext.WithoutPrefix(append(own, "")[min(i, len(own))]), `\b`)
 		}
+	}
+	if from.Name != "" && copied.Name != "" && !strings.HasPrefix(copied.Name, from.Name+".") {
+		add(hostLead, from.Name, copied.Name, hostTail)
 	}
 	if from.VMID > 0 && copied.VMID > 0 {
 		add(`(?:\b(?:qm|pct)(?: +[a-z-]+){1,2} +|/(?:qemu|qemu-server|lxc)/)`, strconv.Itoa(from.VMID), strconv.Itoa(copied.VMID), `\b`)
@@ -89,7 +98,8 @@ func repointEntry(d *draft.Draft, guest model.Guest, pointers []pointer) (splice
 	for _, p := range pointers {
 		for _, span := range p.spansIn(written.Text()) {
 			span = edit.Span{Start: written.Start + span.Start, End: written.Start + span.End}
-			if p.new != "" && !feedsAnAttribute(d, guest, written.Document().At(span.Start)) {
+			node := written.Document().At(span.Start)
+			if p.new != "" && (!feeds(d, guest, "", node) || feeds(d, guest, provider.ProvisionerHost, node)) {
 				splices = append(splices, edit.Splice{File: entry.Node.File, Span: span, Text: p.new})
 			}
 		}
@@ -97,8 +107,9 @@ func repointEntry(d *draft.Draft, guest model.Guest, pointers []pointer) (splice
 	return splices
 }
 
-func feedsAnAttribute(d *draft.Draft, guest model.Guest, node *edit.Node) bool {
-	return slices.ContainsFunc(d.Root.Origins(guest.Address, ""), func(origin config.Origin) bool {
+// feeds reports whether a node of the guest's entry sets an attribute at or below path.
+func feeds(d *draft.Draft, guest model.Guest, path string, node *edit.Node) bool {
+	return slices.ContainsFunc(d.Root.Origins(guest.Address, path), func(origin config.Origin) bool {
 		if origin.Field == nil || origin.IsKey || origin.Kind != config.Literal && origin.Kind != config.Expression {
 			return false
 		}

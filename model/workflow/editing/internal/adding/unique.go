@@ -240,4 +240,15 @@ func noteShared(d *draft.Draft, from original, asked []input.Assignment) {
 			warn(own.Path, describeClaim(own))
 		}
 	}
+	ownName := regexp.MustCompile(`(^|[^[:alnum:]])` + regexp.QuoteMeta(from.Label()) + `([^[:alnum:]]|$)`)
+	for _, path := range provider.For(from.Type).OpaqueClaims(from.Attributes, ownName) {
+		if copied.Attributes[path] == from.Attributes[path] {
+			d.AddNotes(model.Finding{
+				Code: "copy-keeps", Severity: model.Warning, Address: copied.Address, Path: path,
+				Message: fmt.Sprintf("%s has the same %s as %s, which seems to be meant for that guest alone",
+					copied.Label(), attrpath.Last(path), from.Label()),
+				Fix: "Give the copy a value of its own, or unset it.",
+			})
+		}
+	}
 }

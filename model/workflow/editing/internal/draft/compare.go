@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"reflect"
 	"slices"
 
 	"pvefleet/model"
@@ -22,7 +21,7 @@ func ChangedGuests(before, after *config.Root) []string {
 	}
 	var changed []string
 	for _, guest := range GuestsOf(after) {
-		if old, existed := remaining[guest.Address]; !existed || !SameAttributes(old, guest.Attributes) {
+		if old, existed := remaining[guest.Address]; !existed || !old.Equal(guest.Attributes) {
 			changed = append(changed, guest.Address)
 		}
 		delete(remaining, guest.Address)
@@ -30,15 +29,10 @@ func ChangedGuests(before, after *config.Root) []string {
 	return append(changed, slices.Sorted(maps.Keys(remaining))...)
 }
 
-// SameAttributes compares two guests' attributes. It is fast for an unedited guest, which keeps the same map.
-func SameAttributes(a, b model.Attributes) bool {
-	return reflect.ValueOf(a).UnsafePointer() == reflect.ValueOf(b).UnsafePointer() || maps.Equal(a, b)
-}
-
 // Differs reports whether any resource is different in the other draft.
 func (d *Draft) Differs(other *Draft) bool {
 	return !slices.EqualFunc(d.Root.Resources(), other.Root.Resources(), func(a, b model.Resource) bool {
-		return a.Address == b.Address && SameAttributes(a.Attributes, b.Attributes)
+		return a.Address == b.Address && a.Attributes.Equal(b.Attributes)
 	})
 }
 

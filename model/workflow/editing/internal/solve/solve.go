@@ -146,14 +146,14 @@ func sharers(d, after *draft.Draft, targets []string, attribute string) (names [
 		isTarget[address] = true
 	}
 	named := sync.OnceValue(func() map[string]bool { return lists.Set(namesOf(after.Root.Guests())) })
-	for _, before := range d.Root.Guests() {
+	for _, before := range draft.GuestsOf(d.Root) {
 		if isTarget[before.Address] {
 			continue
 		}
 		guest, kept := after.Guest(before.Address)
 		// A template may be added or removed with the guests on its node.
 		shares := !kept && !before.Template && !named()[before.Name]
-		if kept && !draft.SameAttributes(before.Attributes, guest.Attributes) {
+		if kept && !before.Attributes.Equal(guest.Attributes) {
 			for pattern := range changedPatterns(before, guest) {
 				shares = shares || edited[pattern] && (attribute == "" || pattern == attrpath.Pattern(attribute))
 			}
