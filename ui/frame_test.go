@@ -261,11 +261,7 @@ func BenchmarkFleetUpdate(b *testing.B) {
 }
 
 func TestAnEditDuringAnApplyWarnsThatItStopsARoll(t *testing.T) {
-	c := openFleet(t, 0).expect("1 drifted").send(event.Applying{Running: true})
-	if header, _, _ := strings.Cut(c.screen(), "\n"); strings.Contains(header, "drifted") {
-		t.Errorf("the header counts drift during an apply: %s", header)
-	}
-	c.press("d").expect("Save?", "An apply is running")
+	c := openFleet(t, 0).send(event.Applying{Running: true}).press("d").expect("Save?", "An apply is running")
 	if strings.Contains(c.send(event.Applying{}).screen(), "An apply is running") {
 		t.Errorf("the warning outlasts the apply:\n%s", c.screen())
 	}

@@ -40,8 +40,7 @@ func (f *frame) health() []part {
 	if live := f.fleet.Live; !live.Stale && len(live.Snapshot.Nodes) > 0 {
 		parts = append(parts, nodeParts(live)...)
 	}
-	// An apply changes a guest before it saves the state, which is not drift.
-	if f.guestCounts.drifted > 0 && !f.applying {
+	if f.guestCounts.drifted > 0 {
 		parts = append(parts, part{kit.Odd.Of(fmt.Sprint(f.guestCounts.drifted, " drifted")), 3})
 	}
 	if f.applying {
