@@ -1,7 +1,6 @@
 package ui
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -32,8 +31,12 @@ func TestReferencePageIsUpToDate(t *testing.T) {
 }
 
 func describe(page io.Writer, title string, keys []kit.Binding) {
-	fmt.Fprintf(page, "\n## %s\n\n| Key | Action | Does |\n|---|---|---|\n", title)
+	fmt.Fprintf(page, "\n## %s\n\n| Key | Does |\n|---|---|\n", title)
 	for _, key := range keys {
-		fmt.Fprintf(page, "| `%s` | %s | %s |\n", strings.ReplaceAll(cmp.Or(key.Labels(), ":"), " ", "` `"), key.Title, key.Help)
+		label := "`" + strings.ReplaceAll(key.Labels(), " ", "` `") + "`"
+		if len(key.Keys) == 0 {
+			label = "`:` " + key.Title
+		}
+		fmt.Fprintf(page, "| %s | %s |\n", label, key.Help)
 	}
 }
