@@ -130,7 +130,5 @@ func differenceOf(change provider.Outside, recorded *RecordedGuest) Difference {
 
 // Ignores reports whether ignore_changes covers an attribute path.
 func (g Guest) Ignores(path string) bool {
-	return slices.ContainsFunc(g.IgnoreChanges, func(ignored string) bool {
-		return ignored == "all" || attrpath.Within(path, ignored)
-	})
+	return attrpath.Ignored(g.IgnoreChanges).Covers(path)
 }

@@ -148,7 +148,7 @@ func (c *Comparison) Leaves(path string) bool {
 		return c.Declared.Text(path) == "" && !c.Declared.Has(path+".0") && !c.Declared.Unknown(path)
 	}
 	computed := slices.ContainsFunc(rules.Computed, func(outer string) bool { return attrpath.Within(pattern, outer) })
-	return c.Ignores(path) || c.Ignores(attrpath.Pattern(path)) || computed && unset(path) ||
+	return c.Ignores(path) || computed && unset(path) ||
 		slices.Contains(rules.ComputedBlocks, block) && unset(block)
 }
 
