@@ -4,6 +4,7 @@ package rolling
 
 import (
 	"cmp"
+	"net/netip"
 	"slices"
 
 	"pvefleet/model"
@@ -32,7 +33,12 @@ type Roll struct {
 	// Repeats contains the resources that are done and that the whole plan would update again, as with a difference that a provider
 	// never settles. The last plan then has only Remainder as its targets.
 	Repeats, Remainder []string
+	// Clashes contains the guests that get an address which another gives up in a different batch.
+	Clashes []Clash
 }
+
+// Clash names a guest that takes an IP address, and the running one that has it now.
+type Clash struct{ Taker, Holder, IP string }
 
 // Item is one reviewed change.
 type Item struct {
@@ -82,6 +88,7 @@ func New(in Input, size int) (*Roll, error) {
 		return nil, err
 	}
 	r.arrange(planned)
+	r.findClashes(planned)
 	first := func(u Unit) bool { return slices.Contains(in.First, u.Addresses[0]) }
 	r.Queue = append(lists.Keep(r.Queue, first), slices.DeleteFunc(r.Queue, first)...)
 	return r, nil
@@ -130,6 +137,23 @@ func (r *Roll) arrange(planned []plannedItem) {
 	slices.SortStableFunc(r.Queue, func(a, b Unit) int { return lists.CompareNumbered(a.Name, b.Name) })
 	if quiet != nil {
 		r.Quiet = [][]string{quiet}
+	}
+}
+
+func (r *Roll) findClashes(planned []plannedItem) {
+	holders := map[netip.Addr]plannedItem{}
+	for _, p := range planned {
+		if had, fixed := guestip.Fixed(p.change.Before.IP()); fixed && p.Running {
+			holders[had.Addr()] = p
+		}
+	}
+	for _, p := range planned {
+		gets, _ := guestip.Fixed(p.change.After.IP())
+		holder, held := holders[gets.Addr()]
+		unit, _ := r.unitOf(p.Item)
+		if held && p.change.After.Started && p.change.After.IP() != p.change.Before.IP() && !slices.Contains(unit.Addresses, holder.Address) {
+			r.Clashes = append(r.Clashes, Clash{Taker: p.Name, Holder: holder.Name, IP: gets.Addr().String()})
+		}
 	}
 }
 

@@ -165,6 +165,16 @@ func TestGuestsThatGoForGoodKeepToTheLimit(t *testing.T) {
 	}
 }
 
+func TestAnAddressThatChangesHandsBetweenBatchesIsNamed(t *testing.T) {
+	shifted := withIP(restarts("web-1"), "10.0.0.1/24")
+	shifted.after = withIP(restarts("web-1"), "10.0.0.2/24").after
+	roll := rollOf(t, 1, shifted, withIP(destroys("web-2"), "10.0.0.2/24"), withIP(restarts("db-1"), "10.0.0.3/24"),
+		withIP(creates("new-1"), "10.0.0.4/24"), withIP(destroys("old-1"), "10.0.0.4/24"))
+	if want := []Clash{{"web-1", "web-2", "10.0.0.2"}}; !slices.Equal(roll.Clashes, want) {
+		t.Errorf("got %v, want %v", roll.Clashes, want)
+	}
+}
+
 func TestAGuestThatMayBeDownGoesFirst(t *testing.T) {
 	in := inputOf(t, restarts("web-1"), restarts("web-2"), restarts("web-3"))
 	in.First = []string{at("web-2")}

@@ -45,7 +45,7 @@ func (r *rollOption) lines(width int) []string {
 	case !r.on:
 		return checkbox(false, label, "off: the guests go down together", width)
 	}
-	return checkbox(true, label, r.rollout.Summary(), width)
+	return checkbox(true, label, r.rollout.Summary()+" · ctrl+o to change", width)
 }
 
 func (r *rollOption) findings() []model.Finding {

@@ -156,6 +156,8 @@ func (r Rollout) Summary() string {
 // fileReaders are the privileges that allow reading a file through a guest agent. The last is that of Proxmox VE 8.
 var fileReaders = []string{"VM.GuestAgent.FileRead", "VM.GuestAgent.Unrestricted", "VM.Monitor"}
 
+const clashesNamed = 3
+
 func (r Rollout) notes(survey *model.Survey) (notes []model.Finding) {
 	var noAgent, silent []review.Change
 	unreadable := false
@@ -190,6 +192,14 @@ func (r Rollout) notes(survey *model.Survey) (notes []model.Finding) {
 	if silent != nil {
 		add(model.Warning, "roll-silent", "No address is reported now by "+names(silent)+", and the roll stops at a guest that reports none",
 			"If you set a check, the roll uses that instead.")
+	}
+	if clashes := r.roll.Clashes; clashes != nil {
+		texts := make([]string, len(clashes))
+		for i, clash := range clashes {
+			texts[i] = fmt.Sprintf("%s (%s, then %s)", clash.IP, clash.Holder, clash.Taker)
+		}
+		add(model.Warning, "roll-address-clash", "Two guests may have one address during the roll: "+model.FirstNames(texts, clashesNamed),
+			"Free the address in one apply, and reuse it in the next.")
 	}
 	var leaving []review.Change
 	for _, item := range r.roll.Leaving() {
