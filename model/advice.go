@@ -18,6 +18,7 @@ const (
 	CommandAdopt          Command = "adopt NAME"
 	CommandDeleteSnapshot Command = "snapshot delete NAME SNAPSHOT"
 	CommandDoctor         Command = "doctor"
+	CommandRoll           Command = "apply --rolling"
 	CommandAttach         Command = "attach"
 	CommandHistory        Command = "history"
 )

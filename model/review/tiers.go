@@ -191,11 +191,15 @@ func (t Tier) finding(outages []outage) model.Finding {
 		Code: codeGroupDownAnyway, Severity: model.Warning,
 		Message: fmt.Sprintf("this apply %s down %s %s (%s)%s", verb, which, t.Label, listNames(names), then),
 	}
+	avoidable := func(how string) model.Finding {
+		finding.Code = CodeGroupDown
+		return finding.Advising(model.Advice{Before: how, Command: model.CommandRoll, After: "."})
+	}
 	switch {
 	case !t.FailsWithout(max(leaving, 1)):
-		finding.Code, finding.Fix = CodeGroupDown, "To take down one at a time, run: pvefleet apply --rolling"
+		return avoidable("To take down one at a time, ")
 	case t.joining > 0:
-		finding.Code, finding.Fix = CodeGroupDown, "To start its other guests first, run: pvefleet apply --rolling"
+		return avoidable("To start its other guests first, ")
 	case !t.FailsWithout(leaving):
 		finding.Fix = "Start the group's other guests first."
 	}

@@ -25,7 +25,7 @@ func TestAGroupThatGoesDownAsOneIsNamed(t *testing.T) {
 		}
 		return kept(vm, label, values)
 	}
-	const roll = " | To take down one at a time, run: pvefleet apply --rolling"
+	const roll = " | To take down one at a time, run `pvefleet apply --rolling`."
 	for name, test := range map[string]struct {
 		guests []string
 		want   string
@@ -46,7 +46,7 @@ func TestAGroupThatGoesDownAsOneIsNamed(t *testing.T) {
 		"new guests take over": {
 			[]string{guest("web-01", "a", "destroy"), guest("web-02", "a", "destroy"), guest("web-03", "a", "create")},
 			"this apply takes down all 2 running guests named web-* (web-01, web-02) | " +
-				"To start its other guests first, run: pvefleet apply --rolling",
+				"To start its other guests first, run `pvefleet apply --rolling`.",
 		},
 		"a quorum for good": {
 			[]string{guest("cp-1", "a", "destroy"), guest("cp-2", "a", "destroy"), guest("cp-3", "a", "restart")},

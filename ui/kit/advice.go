@@ -15,6 +15,7 @@ var ways = map[model.Command]string{
 	model.CommandAdopt:          "press A",
 	model.CommandDeleteSnapshot: "press : and choose Delete a snapshot",
 	model.CommandDoctor:         "see the Doctor tab",
+	model.CommandRoll:           "press a, and leave Roll out on",
 	model.CommandAttach:         "see the Activity tab",
 	model.CommandHistory:        "see the Activity tab",
 }
