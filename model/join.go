@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"path"
 	"slices"
+
+	"pvefleet/model/lists"
 )
 
 // Sync is how a guest's files, state and live data compare.
@@ -177,7 +179,7 @@ func twinOf(guest Guest, unclaimed map[int]*LiveGuest, named map[string][]*LiveG
 	}
 	vmid := guest.VMID
 	if vmid == 0 && guest.Name != "" {
-		namesakes := slices.DeleteFunc(slices.Clone(named[guest.Name]), func(live *LiveGuest) bool { return !guest.CouldBe(*live) })
+		namesakes := lists.Keep(named[guest.Name], func(live *LiveGuest) bool { return guest.CouldBe(*live) })
 		if len(namesakes) == 1 {
 			vmid = namesakes[0].VMID
 		}
@@ -219,7 +221,7 @@ func (v Views) sync(member Member) Sync {
 	case member.Declared == nil && v.AllDeclared:
 		return ToDestroy
 	case member.Live == nil && v.Snapshot != nil:
-		if v.Permissions.Allows(GuestACL(member.Recorded.VMID), "VM.Audit") {
+		if v.Permissions.Sees(member.Recorded.VMID) {
 			return Missing
 		}
 		return Unseen

@@ -74,6 +74,9 @@ func (s Storage) Accepts(content string) bool {
 // HoldsBackups reports whether the datastore is known to take backups.
 func (s Storage) HoldsBackups() bool { return slices.Contains(s.Content, "backup") }
 
+// SameOnAllNodes reports whether every node sees the same content. A Proxmox Backup Server is not always marked as shared.
+func (s Storage) SameOnAllNodes() bool { return s.Shared || s.Type == "pbs" }
+
 // Node finds a node by name.
 func (s Snapshot) Node(name string) (Node, bool) {
 	return lists.Find(s.Nodes, func(node Node) bool { return node.Name == name })

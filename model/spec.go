@@ -24,6 +24,15 @@ func (k Kind) DiskContent() string {
 	return "images"
 }
 
+// NodeCommand returns a command line for a node's shell, such as "qm unlock 101" or "pct unlock 101".
+func (k Kind) NodeCommand(verb string, vmid int) string {
+	tool := "qm"
+	if k == KindLXC {
+		tool = "pct"
+	}
+	return tool + " " + verb + " " + strconv.Itoa(vmid)
+}
+
 // HAService returns a guest's ID in the HA manager, such as "ct:101".
 func (k Kind) HAService(vmid int) string {
 	return map[Kind]string{KindVM: "vm", KindLXC: "ct"}[k] + ":" + strconv.Itoa(vmid)

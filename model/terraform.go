@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strings"
@@ -166,3 +167,9 @@ const (
 	// ErroredStateFile is where Terraform leaves a state that it could not save to the backend.
 	ErroredStateFile = "errored.tfstate"
 )
+
+// DataDir returns where init keeps a root's providers, modules and backend settings. It may be relative to the root.
+func DataDir(getenv func(string) string) string { return cmp.Or(getenv("TF_DATA_DIR"), ".terraform") }
+
+// S3ChecksumVariables must be "when_required" for an S3 server that rejects the checksums that AWS's library sends by default.
+var S3ChecksumVariables = []string{"AWS_REQUEST_CHECKSUM_CALCULATION", "AWS_RESPONSE_CHECKSUM_VALIDATION"}

@@ -76,7 +76,7 @@ func backupStorages(snapshot model.Snapshot) map[model.Datastore][]string {
 			continue
 		}
 		store := model.Datastore{Node: storage.Node, Name: storage.Name}
-		if storage.Shared || storage.Type == "pbs" {
+		if storage.SameOnAllNodes() {
 			store.Node = ""
 		}
 		readers := stores[store]

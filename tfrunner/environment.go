@@ -43,7 +43,7 @@ func (r *Runner) environment() []string {
 	if !r.usesCustomS3() {
 		return environ
 	}
-	for _, name := range []string{"AWS_REQUEST_CHECKSUM_CALCULATION", "AWS_RESPONSE_CHECKSUM_VALIDATION"} {
+	for _, name := range model.S3ChecksumVariables {
 		if os.Getenv(name) == "" {
 			environ = append(environ, name+"=when_required")
 		}

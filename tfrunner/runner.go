@@ -102,7 +102,7 @@ func (r *Runner) Workspace() (string, error) {
 }
 
 func (r *Runner) dataDir() string {
-	return r.inRoot(cmp.Or(os.Getenv("TF_DATA_DIR"), ".terraform"))
+	return r.inRoot(model.DataDir(os.Getenv))
 }
 
 func (r *Runner) inRoot(path string) string { return paths.In(r.options.Dir, path) }

@@ -29,7 +29,7 @@ func sharedFiles(resources []model.Resource) (findings []model.Finding) {
 			continue
 		}
 		findings = append(findings, model.Finding{
-			Code: "duplicate-file", Severity: blockerIf(differBelow(string(t.Paths.Content), values, first.Attributes)),
+			Code: "duplicate-file", Severity: model.BlockerIf(differBelow(string(t.Paths.Content), values, first.Attributes)),
 			Address: resource.Address, Subject: own.volume,
 			Message: fmt.Sprintf("%s and %s both upload %s to %s", first.Address, resource.Address, own.volume, own.node),
 			Fix:     "Give each a file name of its own. The last upload overwrites the other, and destroying either deletes the file.",

@@ -53,10 +53,3 @@ func (c *guestCheck) pathOf(value string, names ...string) string {
 func (c *guestCheck) ignores(path string) bool {
 	return !c.isNew(c.guest) && c.guest.Ignores(path)
 }
-
-func blockerIf(sure bool) model.Severity {
-	if sure {
-		return model.Blocker
-	}
-	return model.Warning
-}

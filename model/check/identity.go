@@ -97,7 +97,7 @@ func (c *guestCheck) foreignVMID(at problem) {
 	adoptFix := fmt.Sprintf("Give it a free VMID, or adopt that guest with: pvefleet adopt %d", id)
 	switch {
 	case !listed && c.survey.TakenVMIDs[id]:
-		at.severity = blockerIf(c.state != nil)
+		at.severity = model.BlockerIf(c.state != nil)
 		c.report(at, "VMID %d is taken by a guest that this token cannot see", id)
 	case !listed:
 	case live.Kind != c.guest.Kind:
@@ -126,12 +126,9 @@ func firstOther(guests []*model.Guest, self *model.Guest) *model.Guest {
 }
 
 func describe(live model.LiveGuest) string {
-	noun := "VM"
-	switch {
-	case live.Template:
+	noun := live.Kind.Noun()
+	if live.Template {
 		noun = "template"
-	case live.Kind == model.KindLXC:
-		noun = "container"
 	}
 	name := cmp.Or(live.Name, strconv.Itoa(live.VMID))
 	return fmt.Sprintf("the %s %s on %s", noun, name, live.Node)

@@ -64,13 +64,13 @@ func (c *guestCheck) subnet(setting, gatewayText string, family int) {
 		c.report(problem{"invalid-address", model.Blocker, "", setting, "Put IPv4 and IPv6 addresses in their own settings."},
 			"%s is not an IPv%d address", setting, family)
 	case !isHost(subnet, ip):
-		c.report(problem{"address-not-a-host", blockerIf(ip.Is4()), "", setting, freeAddressFix},
+		c.report(problem{"address-not-a-host", model.BlockerIf(ip.Is4()), "", setting, freeAddressFix},
 			"%s is the network or broadcast address of its subnet", setting)
 	case gateway == ip:
 		c.report(problem{"address-is-gateway", model.Warning, "", setting, freeAddressFix}, "%s is also its own gateway", ip)
 	case gateway.IsValid() && !subnet.Contains(gateway) && !gateway.IsLinkLocalUnicast() && hostBits > 0:
 		const fix = "Use a gateway inside the subnet, or correct the address or its prefix length."
-		severity, value := blockerIf(ip.Is4() && hostBits > routedHostBits), gatewayText+" "+subnet.Masked().String()
+		severity, value := model.BlockerIf(ip.Is4() && hostBits > routedHostBits), gatewayText+" "+subnet.Masked().String()
 		c.report(problem{"gateway-outside-subnet", severity, c.pathOf(gatewayText), value, fix},
 			"gateway %s is outside %s", gateway, subnet.Masked())
 	}
@@ -79,7 +79,7 @@ func (c *guestCheck) subnet(setting, gatewayText string, family int) {
 func (c *guestCheck) conflicts(index int, ip netip.Addr, setting string) {
 	nic := c.guest.NICs[index]
 	at := func(code string, sure bool) problem {
-		return problem{code, blockerIf(sure), c.pathOf(setting), ip.String(), freeAddressFix}
+		return problem{code, model.BlockerIf(sure), c.pathOf(setting), ip.String(), freeAddressFix}
 	}
 	if name, reserved := c.Reserved.Holds(ip); reserved {
 		c.report(at("address-reserved", true), "%s is reserved by %s", ip, name)

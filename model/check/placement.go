@@ -24,7 +24,8 @@ func (c *guestCheck) placement() {
 		for _, node := range c.survey.Nodes {
 			names = append(names, node.Name)
 		}
-		c.report(problem{"unknown-node", blockerIf(!c.ignores(path)), path, guest.Node, oneOf(names)}, "the cluster has no node %q", guest.Node)
+		c.report(problem{"unknown-node", model.BlockerIf(!c.ignores(path)), path, guest.Node, oneOf(names)},
+			"the cluster has no node %q", guest.Node)
 	case !node.Online():
 		c.report(problem{"node-offline", model.Warning, path, guest.Node, "Bring the node back before you plan."},
 			"its node %s is %s", node.Name, node.Status)
@@ -40,7 +41,7 @@ func (c *guestCheck) capacity(node model.Node) {
 	if cores := guest.VCPUs(); node.Cores > 0 && cores > node.Cores {
 		// A VM with too many cores does not start. A container just gets the cores that exist.
 		path := guest.FactPath(model.FactCores)
-		c.report(problem{"too-many-cores", blockerIf(guest.Kind == model.KindVM && guest.Started && !c.ignores(path)), path,
+		c.report(problem{"too-many-cores", model.BlockerIf(guest.Kind == model.KindVM && guest.Started && !c.ignores(path)), path,
 			strconv.Itoa(cores) + "@" + node.Name, "Use at most " + strconv.Itoa(node.Cores) + "."},
 			"%d cores are more than the %d that %s has", cores, node.Cores, node.Name)
 	}
@@ -69,10 +70,10 @@ func (c *guestCheck) datastores() {
 		at := problem{path: path, value: name + "@" + guest.Node, fix: oneOf(datastoresFor(c.survey, guest.Node, content))}
 		applies := !c.ignores(at.path) && !c.alreadyHas(at.path)
 		if found {
-			at.code, at.severity = "datastore-content", blockerIf(applies)
+			at.code, at.severity = "datastore-content", model.BlockerIf(applies)
 			c.report(at, "datastore %s does not support the content type %s", name, content)
 		} else if sure := c.tokenCanSee(model.StorageACL(name), "Datastore.Audit"); sure || len(c.survey.Storages) > 0 {
-			at.code, at.severity = "unknown-datastore", blockerIf(sure && applies)
+			at.code, at.severity = "unknown-datastore", model.BlockerIf(sure && applies)
 			c.report(at, "%s has no datastore %q%s", guest.Node, name, unlessHidden(sure))
 		}
 	}
@@ -92,7 +93,7 @@ func (c *guestCheck) bridges() {
 		zone := "/sdn/zones/" + nic.Bridge
 		sure := c.tokenCanSee(zone, "SDN.Audit") || c.tokenCanSee(zone, "SDN.Use")
 		path := c.pathOf(nic.Bridge, "bridge")
-		severity := blockerIf(sure && !c.ignores(path) && !c.alreadyHas(path))
+		severity := model.BlockerIf(sure && !c.ignores(path) && !c.alreadyHas(path))
 		c.report(problem{"unknown-bridge", severity, path, nic.Bridge + "@" + guest.Node, oneOf(bridges)},
 			"%s has no bridge %q%s", guest.Node, nic.Bridge, unlessHidden(sure))
 	}

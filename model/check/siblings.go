@@ -42,7 +42,7 @@ func Clashes(guests []model.Guest, siblings roots.Siblings) (findings []model.Fi
 		for i := range guests {
 			c := clash{guestCheck{guest: &guests[i]}, sibling}
 			if others := theirs.byVMID[c.guest.VMID]; len(others) > 0 {
-				at := problem{"vmid-in-other-root", blockerIf(sibling.Certain), c.guest.FactPath(model.FactVMID), "", freeVMIDFix}
+				at := problem{"vmid-in-other-root", model.BlockerIf(sibling.Certain), c.guest.FactPath(model.FactVMID), "", freeVMIDFix}
 				c.with(others[0], at, "VMID", strconv.Itoa(c.guest.VMID))
 			}
 			for _, nic := range c.guest.NICs {
@@ -50,7 +50,7 @@ func Clashes(guests []model.Guest, siblings roots.Siblings) (findings []model.Fi
 					c.address(nic, ip, theirs.byIP[ip])
 				}
 				if other := macs[strings.ToLower(nic.MAC)]; nic.MAC != "" && other != nil {
-					severity := blockerIf(c.bothRunOn(nic, other, nicWith(other, nic.MAC)))
+					severity := model.BlockerIf(c.bothRunOn(nic, other, nicWith(other, nic.MAC)))
 					at := problem{"mac-in-other-root", severity, "", "", freeMACOrUUIDFix}
 					c.with(other, at, "the MAC", nic.MAC)
 				}
@@ -73,7 +73,7 @@ func (c *clash) address(nic model.NIC, ip netip.Addr, claims []declaredNIC) {
 		if !ip.Is4() {
 			setting = nic.IPv6
 		}
-		severity := blockerIf(c.bothRunOn(nic, other, other.NICs[claims[at].index]))
+		severity := model.BlockerIf(c.bothRunOn(nic, other, other.NICs[claims[at].index]))
 		c.with(other, problem{"address-in-other-root", severity, c.pathOf(setting), "", freeAddressFix}, "the address", ip.String())
 	}
 }

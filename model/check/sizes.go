@@ -48,7 +48,7 @@ func (c *guestCheck) disks() {
 			break
 		}
 		if size, shrinks := shrinksFrom(disk, existing); shrinks && !c.ignores(c.sizePath(i)) {
-			c.reportShrink(problem{code: "disk-shrink", severity: blockerIf(sure)}, i, disk.Slot, size)
+			c.reportShrink(problem{code: "disk-shrink", severity: model.BlockerIf(sure)}, i, disk.Slot, size)
 		}
 	}
 }

@@ -54,7 +54,7 @@ func (c *guestCheck) cloneSource() {
 	if !listed {
 		taken, probed := c.survey.TakenVMIDs[id]
 		sure := !taken && (probed || c.tokenCanSee("/vms/"+at.value, "VM.Audit"))
-		at.code, at.severity, at.fix = "unknown-template", blockerIf(sure && c.state != nil), oneOf(c.templates())
+		at.code, at.severity, at.fix = "unknown-template", model.BlockerIf(sure && c.state != nil), oneOf(c.templates())
 		c.report(at, "the cluster has no template %d%s", id, unlessHidden(sure))
 		return
 	}
@@ -74,7 +74,7 @@ func (c *guestCheck) cloneSource() {
 func (c *guestCheck) templateDisks(inherited []model.Disk) {
 	for i, disk := range c.guest.Disks {
 		if size, shrinks := shrinksFrom(disk, inherited); shrinks {
-			c.reportShrink(problem{code: "disk-below-template", severity: blockerIf(c.state != nil)}, i, "the template's "+disk.Slot, size)
+			c.reportShrink(problem{code: "disk-below-template", severity: model.BlockerIf(c.state != nil)}, i, "the template's "+disk.Slot, size)
 		}
 	}
 }

@@ -86,10 +86,11 @@ func (c *guestCheck) shared(all owners) {
 		bothRun := !isStandby(c.guest) && !isStandby(other)
 		switch claim.What {
 		case provider.OwnVolume:
-			at.code, at.severity = "duplicate-volume", blockerIf(!onlyOwnsDiskFor(c.guest, other, claim) && !onlyOwnsDiskFor(other, c.guest, claim))
+			bothUse := !onlyOwnsDiskFor(c.guest, other, claim) && !onlyOwnsDiskFor(other, c.guest, claim)
+			at.code, at.severity = "duplicate-volume", model.BlockerIf(bothUse)
 			at.fix = "Give it a volume of its own. Two guests on one volume corrupt it, and destroying its owner deletes it for both."
 		case provider.OwnMAC:
-			at.code, at.severity = "duplicate-mac", blockerIf(bothRun && sameSegment(nicWith(c.guest, claim.ID), nicWith(other, claim.ID)))
+			at.code, at.severity = "duplicate-mac", model.BlockerIf(bothRun && sameSegment(nicWith(c.guest, claim.ID), nicWith(other, claim.ID)))
 			at.fix = freeMACOrUUIDFix
 		case provider.OwnUUID:
 			at.code, at.fix = "duplicate-uuid", freeMACOrUUIDFix

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"pvefleet/model"
+
 	"github.com/mattn/go-shellwords"
 )
 
@@ -40,7 +42,7 @@ func (env environment) first(names ...string) string {
 }
 
 func (env environment) dataDir(files *fileSet) string {
-	return files.absolute(cmp.Or(env["TF_DATA_DIR"], ".terraform"))
+	return files.absolute(model.DataDir(func(name string) string { return env[name] }))
 }
 
 func (env environment) workspace(files *fileSet) string {

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 
+	"pvefleet/model/lists"
+
 	"github.com/zclconf/go-cty/cty"
 )
 
@@ -237,11 +239,7 @@ func listOf(items []*value) *value {
 }
 
 func plainValues(items []*value) []cty.Value {
-	plain := make([]cty.Value, len(items))
-	for i, item := range items {
-		plain[i] = item.cty
-	}
-	return plain
+	return lists.Map(items, func(item *value) cty.Value { return item.cty })
 }
 
 // rearranged wraps the result of a function that only picks and orders the

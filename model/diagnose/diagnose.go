@@ -11,6 +11,7 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/impact"
+	"pvefleet/model/lists"
 	"pvefleet/model/shell"
 )
 
@@ -113,7 +114,7 @@ func diagnose(p passage, context Context) []model.Finding {
 			continue
 		}
 		if r.forces != nil {
-			taken := slices.DeleteFunc(slices.Clone(unexplained), func(path string) bool { return !r.forces.MatchString(path) })
+			taken := lists.Keep(unexplained, r.forces.MatchString)
 			if unexplained = slices.DeleteFunc(unexplained, r.forces.MatchString); len(taken) == 0 {
 				continue
 			}

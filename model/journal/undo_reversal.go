@@ -12,6 +12,7 @@ import (
 	"github.com/aymanbagabas/go-udiff/lcs"
 
 	"pvefleet/model/edit"
+	"pvefleet/model/lists"
 )
 
 // ErrOvertaken means that something else has changed the edited lines since.
@@ -170,9 +171,5 @@ func lineDigests(lines [][]byte) []string {
 }
 
 func asStrings(lines [][]byte) []string {
-	texts := make([]string, len(lines))
-	for i, line := range lines {
-		texts[i] = string(line)
-	}
-	return texts
+	return lists.Map(lines, func(line []byte) string { return string(line) })
 }

@@ -66,7 +66,7 @@ func (s *reviewedChange) checkExtension() {
 	// Newer releases accept more extensions, but these two are known to be refused.
 	mixedUp := content == "import" && path.Ext(name) == ".img" || content == "iso" && path.Ext(name) == ".qcow2"
 	if mixedUp || explicit {
-		s.report(blockerIf(mixedUp), "file-extension",
+		s.report(model.BlockerIf(mixedUp), "file-extension",
 			fmt.Sprintf("Proxmox refuses %s as %s content, which requires %s", name, content, strings.Join(allowed, ", ")),
 			"Keep the source, and set a file_name that ends in "+allowed[0]+".")
 	}
@@ -120,7 +120,8 @@ func (r *reviewer) checkFilePlace(s *reviewedChange) {
 	sure := !r.severalClusters
 	if _, known := r.Survey.Node(node); !known {
 		if node != "" && len(r.Survey.Nodes) > 0 {
-			s.report(blockerIf(sure), "unknown-node", fmt.Sprintf("the cluster has no node %q", node), "Use the node's name as Proxmox shows it.")
+			s.report(model.BlockerIf(sure), "unknown-node", fmt.Sprintf("the cluster has no node %q", node),
+				"Use the node's name as Proxmox shows it.")
 		}
 		return
 	}
@@ -130,9 +131,10 @@ func (r *reviewer) checkFilePlace(s *reviewedChange) {
 	}
 	storage, found := r.Survey.Storage(node, name)
 	if !found && r.Survey.Permissions.Allows(model.StorageACL(name), "Datastore.Audit") {
-		s.report(blockerIf(sure), "unknown-datastore", fmt.Sprintf("%s has no datastore %q", node, name), "Correct "+string(file.Datastore)+".")
+		s.report(model.BlockerIf(sure), "unknown-datastore", fmt.Sprintf("%s has no datastore %q", node, name),
+			"Correct "+string(file.Datastore)+".")
 	} else if content != "" && !storage.Accepts(content) {
-		s.report(blockerIf(sure), "datastore-content", fmt.Sprintf("datastore %s does not support the content type %s", name, content),
+		s.report(model.BlockerIf(sure), "datastore-content", fmt.Sprintf("datastore %s does not support the content type %s", name, content),
 			fmt.Sprintf("Run on a node: pvesm set %s --content %s", name, strings.Join(append(slices.Clone(storage.Content), content), ",")))
 	}
 }
@@ -181,7 +183,7 @@ func (r *reviewer) checkDeletedSnippet(vm *resourceChange, volume string) {
 	if s := r.byAddress[vm.address]; s != nil && s.starts() {
 		// A copy on another node may be on storage that the two share.
 		copied := slices.ContainsFunc(files, func(f *resourceChange) bool { return f.file(f.after).volumeID() == volume })
-		s.report(blockerIf((r.Survey != nil || !copied) && !r.makesUnknownThings), "snippet-missing",
+		s.report(model.BlockerIf((r.Survey != nil || !copied) && !r.makesUnknownThings), "snippet-missing",
 			"this plan deletes "+volume+", which the VM still uses, so it will not start again", fix)
 	} else if file := r.byAddress[files[at].address]; file != nil && !file.has("snippet-in-use") {
 		file.report(model.Warning, "snippet-in-use", nameOf(vm)+" still uses it, and will not start again without it", fix)
@@ -204,11 +206,11 @@ func (r *reviewer) checkVolumes(s *reviewedChange) {
 		sure := r.Survey.Permissions.Allows(model.StorageACL(datastore.Name), "Datastore.Allocate") && !r.severalClusters && !r.makesUnknownThings
 		switch snippet := strings.Contains(volume, ":snippets/"); {
 		case snippet && (s.creates() || r.stillPointsAt(s, volume)):
-			s.report(blockerIf(sure && s.starts()), "snippet-missing",
+			s.report(model.BlockerIf(sure && s.starts()), "snippet-missing",
 				fmt.Sprintf("%s is not on %s, and the VM cannot start without it", volume, s.will.Node),
 				fmt.Sprintf("Put the file back, or remove it from the VM with: qm set %d --delete cicustom", s.will.VMID))
 		case !snippet && s.will.Kind == model.KindVM:
-			s.report(blockerIf(sure), "image-missing", fmt.Sprintf("%s is not on %s", volume, s.will.Node),
+			s.report(model.BlockerIf(sure), "image-missing", fmt.Sprintf("%s is not on %s", volume, s.will.Node),
 				"Download it there first, or correct its id.")
 		}
 	}

@@ -81,7 +81,7 @@ func (r *reviewer) addGuardrailFinding(s *reviewedChange, finding model.Finding)
 		return
 	}
 	if finding.Severity == model.Blocker {
-		finding.Severity = blockerIf(sure)
+		finding.Severity = model.BlockerIf(sure)
 	}
 	s.Findings = append(s.Findings, finding.WithoutName())
 }

@@ -151,7 +151,7 @@ func (r *reviewer) noteDeletion(s *reviewedChange, facility *provider.Facility, 
 		}
 	}
 	if facility.Force != "" && !s.before.Bool(facility.Force, false) && len(users) > 0 {
-		s.report(blockerIf(r.Survey != nil && r.Survey.Backings != nil && !r.severalClusters), "pool-in-use",
+		s.report(model.BlockerIf(r.Survey != nil && r.Survey.Backings != nil && !r.severalClusters), "pool-in-use",
 			"Proxmox refuses to destroy a pool that still contains disks of "+s.AffectedNames(),
 			"Move those disks to another datastore first, or keep the pool.")
 	}

@@ -49,7 +49,7 @@ func (r *reviewer) checkLive(s *reviewedChange) {
 
 func (r *reviewer) checkOnline(s *reviewedChange, name string, sure bool) {
 	if node, known := r.Survey.Node(name); known && !node.Online() {
-		s.report(blockerIf(sure && node.Status == "offline"), "node-offline", fmt.Sprintf("node %s is %s", name, node.Status),
+		s.report(model.BlockerIf(sure && node.Status == "offline"), "node-offline", fmt.Sprintf("node %s is %s", name, node.Status),
 			"Bring the node back, or leave its guests out of this apply.")
 	}
 }
@@ -90,22 +90,19 @@ func (s *reviewedChange) checkConfig(config model.GuestConfig, live model.LiveGu
 			if s.descriptor().At(s.providerVersion).Power.StopsProtected {
 				message += ", but only after it is shut down"
 			}
-			s.report(blockerIf(sure), "protected", message, "To destroy it, run this on its node, and plan again: "+unprotectCommand(live))
+			s.report(model.BlockerIf(sure), "protected", message, "To destroy it, run this on its node, and plan again: "+unprotectCommand(live))
 		}
 		s.loseUndeclared(config)
 	}
 	if actual.Protection && !s.was.Protection && !s.deletes() && len(s.Lost) > 0 && !s.has("protected") {
-		s.report(blockerIf(sure), "protected", "it was protected outside Terraform: Proxmox refuses to remove its disks",
+		s.report(model.BlockerIf(sure), "protected", "it was protected outside Terraform: Proxmox refuses to remove its disks",
 			"To remove the disk, run this on its node, and plan again: "+unprotectCommand(live))
 	}
 }
 
 // unprotectCommand is needed because a refresh does not read the protection of a clone whose files leave it unset.
 func unprotectCommand(guest model.LiveGuest) string {
-	if guest.Kind == model.KindLXC {
-		return fmt.Sprintf("pct set %d --protection 0", guest.VMID)
-	}
-	return fmt.Sprintf("qm set %d --protection 0", guest.VMID)
+	return guest.Kind.NodeCommand("set", guest.VMID) + " --protection 0"
 }
 
 func hasSlot(disks []model.Disk, slot string) bool {

@@ -36,7 +36,7 @@ func (r *reviewer) checkPrivileges() {
 		for path, privileges := range grouped(missing, func(path string) string { return diagnose.GrantPath(r.Survey.Permissions, path) }) {
 			grants = append(grants, diagnose.Grant(context, path, privileges...))
 		}
-		s.report(blockerIf(sure && slices.ContainsFunc(missing, s.surelyNeeds)), "missing-privilege",
+		s.report(model.BlockerIf(sure && slices.ContainsFunc(missing, s.surelyNeeds)), "missing-privilege",
 			"the token lacks "+strings.Join(lacks, "; "), strings.Join(grants, "\n"))
 	}
 	r.checkAgentPrivilege(context)

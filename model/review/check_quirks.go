@@ -20,7 +20,7 @@ func (s *reviewedChange) checkProviderQuirks() {
 		if stuck {
 			message = "a container cannot be replaced in the plan that imports it: the delete times out immediately"
 		}
-		s.report(blockerIf(stuck), "import-replaces", message,
+		s.report(model.BlockerIf(stuck), "import-replaces", message,
 			"Ignore changes to "+strings.Join(ignorable(s.replacePaths), ", ")+", and plan again.")
 	}
 	if s.tainted() {

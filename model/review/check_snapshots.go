@@ -44,13 +44,13 @@ func (r *reviewer) checkSnapshots(s *reviewedChange, live model.LiveGuest, sure 
 		}))
 	}
 	if slots := s.movedDisks(); len(slots) > 0 {
-		block(blockerIf(sure), "snapshots-block-move", "refuses to move "+strings.Join(slots, ", ")+" to another datastore")
+		block(model.BlockerIf(sure), "snapshots-block-move", "refuses to move "+strings.Join(slots, ", ")+" to another datastore")
 	}
 	if s.becomesTemplate() {
-		block(blockerIf(sure), "snapshots-block-template", "refuses to convert it to a template")
+		block(model.BlockerIf(sure), "snapshots-block-template", "refuses to convert it to a template")
 	}
 	if local := r.stuckDatastore(live); s.migrates() && local != "" && len(r.Survey.Replications[live.VMID]) == 0 {
-		block(blockerIf(sure && r.Survey.Replications != nil), "snapshots-block-migration",
+		block(model.BlockerIf(sure && r.Survey.Replications != nil), "snapshots-block-migration",
 			"cannot migrate its disks on "+local+", which is local")
 	}
 	if slices.ContainsFunc(s.Lost, func(loss Loss) bool { return loss.Kind == LostDisk }) {

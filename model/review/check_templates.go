@@ -22,7 +22,7 @@ func (r *reviewer) checkTemplates() {
 		}
 		if names := clones[s.was.VMID]; len(names) > 0 {
 			slices.Sort(names)
-			s.report(blockerIf(s.descriptor().FailuresKnown && !r.severalClusters), "template-in-use",
+			s.report(model.BlockerIf(s.descriptor().FailuresKnown && !r.severalClusters), "template-in-use",
 				"Proxmox refuses to destroy a template that has linked clones: "+listNames(slices.Compact(names)),
 				"Create a new template with another VMID, and keep this one until its clones are gone.")
 		}
@@ -77,7 +77,7 @@ func (r *reviewer) checkEFIType(s *reviewedChange) {
 		inherited = cmp.Or(model.Properties(r.Survey.Configs[s.will.CloneOf]["efidisk0"])["efitype"], "2m")
 	}
 	if inherited != "" && inherited != wanted {
-		s.report(blockerIf(!r.severalClusters), "efi-type",
+		s.report(model.BlockerIf(!r.severalClusters), "efi-type",
 			fmt.Sprintf("its template has an EFI disk of type %s, which a clone cannot change to %s", inherited, wanted),
 			fmt.Sprintf("Set %s = %q in the %s block.", attrpath.Last(string(path)), inherited, attrpath.Parent(attrpath.Pattern(string(path)))))
 	}

@@ -63,7 +63,7 @@ func (r *reviewer) membershipsOf(s *reviewedChange) (m memberships) {
 // checkJobs lists the jobs that a deleted guest drops out of, and finds those that make Proxmox refuse the destroy.
 func (r *reviewer) checkJobs(s *reviewedChange) {
 	descriptor, vmid, m := provider.For(s.resourceType), s.was.VMID, r.membershipsOf(s)
-	teardown, severity := descriptor.Teardown(), blockerIf(descriptor.FailuresKnown && !r.severalClusters)
+	teardown, severity := descriptor.Teardown(), model.BlockerIf(descriptor.FailuresKnown && !r.severalClusters)
 	purges := teardown.Purge != "" && teardown.Purge.Bool(s.before, true)
 	const refused = ": Proxmox refuses to destroy it, but only after it is shut down"
 	var dropped []Loss

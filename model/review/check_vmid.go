@@ -20,7 +20,7 @@ func (r *reviewer) checkVMID(s *reviewedChange) {
 		return
 	}
 	if first := r.newWithVMID[vmid][0]; first != s.resourceChange {
-		s.report(blockerIf(sure), "duplicate-vmid", fmt.Sprintf("VMID %d is also used by %s", vmid, nameOf(first)), freeVMIDFix)
+		s.report(model.BlockerIf(sure), "duplicate-vmid", fmt.Sprintf("VMID %d is also used by %s", vmid, nameOf(first)), freeVMIDFix)
 		return
 	}
 	for _, holder := range r.withVMID[vmid] {
@@ -30,11 +30,11 @@ func (r *reviewer) checkVMID(s *reviewedChange) {
 		return
 	}
 	if live, listed := r.live[vmid]; listed {
-		s.report(blockerIf(sure), "vmid-taken",
+		s.report(model.BlockerIf(sure), "vmid-taken",
 			fmt.Sprintf("VMID %d belongs to %s on %s, which is not in the state", vmid, liveName(live), live.Node),
 			fmt.Sprintf("Give it a free VMID, or adopt that guest with: pvefleet adopt %d", vmid))
 	} else if r.Survey.TakenVMIDs[vmid] {
-		s.report(blockerIf(sure), "vmid-taken", fmt.Sprintf("VMID %d is taken by a guest that this token cannot see", vmid), freeVMIDFix)
+		s.report(model.BlockerIf(sure), "vmid-taken", fmt.Sprintf("VMID %d is taken by a guest that this token cannot see", vmid), freeVMIDFix)
 	}
 }
 
@@ -44,7 +44,7 @@ func (s *reviewedChange) checkHolder(holder *resourceChange, sure bool) {
 	vmid := s.will.VMID
 	switch {
 	case holder == s.resourceChange && s.actions.CreateBeforeDestroy():
-		s.report(blockerIf(sure), "vmid-taken",
+		s.report(model.BlockerIf(sure), "vmid-taken",
 			fmt.Sprintf("create_before_destroy creates the new guest while the old one still has VMID %d", vmid),
 			"Remove create_before_destroy, or leave "+s.next().FactPath(model.FactVMID)+" unset.")
 	case holder == s.resourceChange:
@@ -53,11 +53,11 @@ func (s *reviewedChange) checkHolder(holder *resourceChange, sure bool) {
 		if s.twin != nil {
 			fix = "If this is a rename, add a moved block from " + s.twin.address + ", which keeps the guest."
 		}
-		s.report(blockerIf(sure), "vmid-race",
+		s.report(model.BlockerIf(sure), "vmid-race",
 			fmt.Sprintf("VMID %d is freed by %s in the same apply; if the create comes first it fails, and the old guest is destroyed anyway",
 				vmid, nameOf(holder)), fix)
 	default:
-		s.report(blockerIf(sure), "vmid-taken", fmt.Sprintf("VMID %d belongs to %s, which is kept", vmid, nameOf(holder)), freeVMIDFix)
+		s.report(model.BlockerIf(sure), "vmid-taken", fmt.Sprintf("VMID %d belongs to %s, which is kept", vmid, nameOf(holder)), freeVMIDFix)
 	}
 }
 
@@ -81,11 +81,11 @@ func (r *reviewer) checkVanished(s *reviewedChange, sure bool) bool {
 	sameContainer := live.Kind == model.KindLXC && was.Kind == model.KindLXC && (live.Name == was.Name || live.Name == "")
 	switch {
 	case listed && sameContainer && live.Node != was.Node:
-		s.report(blockerIf(sure), "container-migrated",
+		s.report(model.BlockerIf(sure), "container-migrated",
 			fmt.Sprintf("it was migrated from %s to %s by hand, and the provider treats it as deleted", was.Node, live.Node),
 			fmt.Sprintf("Migrate it back, or set its node to %s and import it again as %s/%d.", live.Node, live.Node, was.VMID))
 	case !listed && r.Survey.TakenVMIDs[was.VMID]:
-		s.report(blockerIf(sure), "guest-hidden",
+		s.report(model.BlockerIf(sure), "guest-hidden",
 			fmt.Sprintf("guest %d exists, but the token cannot see it, so the provider treats it as deleted", was.VMID),
 			"Give the token VM.Audit on /vms, and plan again.")
 	default:

@@ -51,7 +51,7 @@ func (r *reviewer) planFindings() []model.Finding {
 			for _, problem := range instance.Problems {
 				if !slices.ContainsFunc(r.Errors, func(f model.Finding) bool { return strings.Contains(f.Subject, problem.Message) }) {
 					findings = append(findings, model.Finding{
-						Code: "condition-failed", Severity: blockerIf(r.plan.Errored && result.Address.Kind != tfjson.CheckKindCheckBlock),
+						Code: "condition-failed", Severity: model.BlockerIf(r.plan.Errored && result.Address.Kind != tfjson.CheckKindCheckBlock),
 						Message: instance.Address.ToDisplay + ": " + problem.Message, Address: instance.Address.ToDisplay,
 					})
 				}

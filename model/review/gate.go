@@ -147,11 +147,7 @@ func Names(changes []Change) string {
 func (c Change) AffectedNames() string { return namesOf(c.Affects) }
 
 func namesOf(guests []Affected) string {
-	names := make([]string, len(guests))
-	for i, guest := range guests {
-		names[i] = guest.Name
-	}
-	return listNames(names)
+	return listNames(lists.Map(guests, func(guest Affected) string { return guest.Name }))
 }
 
 func listNames(names []string) string { return model.FirstNames(names, 6) }

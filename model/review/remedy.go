@@ -9,6 +9,7 @@ import (
 	"pvefleet/model/attrpath"
 	"pvefleet/model/impact"
 	"pvefleet/model/internal/provider"
+	"pvefleet/model/lists"
 )
 
 // RemedyKind is a way to avoid an unwanted change.
@@ -139,10 +140,7 @@ func (s *reviewedChange) deviceRestores(differences []impact.Difference) (restor
 }
 
 func labels(differences []impact.Difference) string {
-	names := make([]string, len(differences))
-	for i, difference := range differences {
-		names[i] = difference.Label
-	}
+	names := lists.Map(differences, func(difference impact.Difference) string { return difference.Label })
 	return strings.Join(names, ", ")
 }
 

@@ -171,11 +171,3 @@ func (s *reviewedChange) sends(path string) bool {
 func (s *reviewedChange) starts() bool {
 	return s.will.Started && s.writes() && (s.creates() || s.Impact == impact.Restart || !s.was.Started)
 }
-
-// blockerIf returns Blocker only for a certain failure, since a false blocker stops a valid apply.
-func blockerIf(sure bool) model.Severity {
-	if sure {
-		return model.Blocker
-	}
-	return model.Warning
-}

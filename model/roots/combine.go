@@ -1,6 +1,9 @@
 package roots
 
-import "pvefleet/model"
+import (
+	"pvefleet/model"
+	"pvefleet/model/lists"
+)
 
 // View is the fleet as one root sees it: its own guests, and all others on its cluster.
 type View struct {
@@ -19,11 +22,7 @@ type Place struct {
 
 // Clusters returns, for each view, the position of the first view on the same cluster.
 func Clusters(views []View) []int {
-	clusters := make([]Cluster, len(views))
-	for i, view := range views {
-		clusters[i] = view.Cluster
-	}
-	return firstOfCluster(clusters)
+	return firstOfCluster(lists.Map(views, func(view View) Cluster { return view.Cluster }))
 }
 
 type slot struct{ cluster, vmid int }

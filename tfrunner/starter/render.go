@@ -8,6 +8,8 @@ import (
 	"strings"
 	"text/template"
 
+	"pvefleet/model/lists"
+
 	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/zclconf/go-cty/cty"
 )
@@ -81,9 +83,5 @@ func quote(text string) string {
 }
 
 func quoteList(texts []string) string {
-	quoted := make([]string, len(texts))
-	for i, text := range texts {
-		quoted[i] = quote(text)
-	}
-	return "[" + strings.Join(quoted, ", ") + "]"
+	return "[" + strings.Join(lists.Map(texts, quote), ", ") + "]"
 }

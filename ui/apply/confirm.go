@@ -11,6 +11,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"pvefleet/model"
+	"pvefleet/model/lists"
 	"pvefleet/model/review"
 	"pvefleet/model/workflow/applying"
 	"pvefleet/ui/kit"
@@ -171,7 +172,7 @@ func (c *confirmation) lowerParallelism() {
 
 func (c *confirmation) body(width int) []string {
 	reviewed := c.planned.Review
-	leading := slices.DeleteFunc(slices.Clone(reviewed.Findings), func(f model.Finding) bool { return !review.Leads(f) })
+	leading := lists.Keep(reviewed.Findings, review.Leads)
 	lines := kit.Findings(leading, width)
 	if blockers := slices.DeleteFunc(reviewed.Blockers(), review.Leads); len(blockers) > 0 {
 		lines = slices.Concat(lines, []string{" " + kit.Danger.Of("Overridden by --force")}, kit.Findings(blockers, width))

@@ -9,6 +9,7 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/journal"
+	"pvefleet/model/lists"
 	"pvefleet/model/redact"
 	"pvefleet/model/workflow/applying"
 	"pvefleet/ui/kit"
@@ -75,7 +76,7 @@ func (p *progressScreen) View(width, height int) string {
 }
 
 func leftoversFirst(findings []model.Finding) []model.Finding {
-	left := slices.DeleteFunc(slices.Clone(findings), func(f model.Finding) bool { return !applying.IsLeftover(f) })
+	left := lists.Keep(findings, applying.IsLeftover)
 	return append(left, slices.DeleteFunc(slices.Clone(findings), applying.IsLeftover)...)
 }
 

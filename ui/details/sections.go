@@ -165,7 +165,7 @@ func (s *screen) usage(width int) []string {
 func (s *screen) pendingChanges(width int) []string {
 	pending := newSection("Pending until the next start", width)
 	for _, change := range s.pending.value {
-		pending.add(change.Key, cmp.Or(change.Current, "unset")+" → "+cmp.Or(change.Next, "removed"))
+		pending.add(change.Key, change.Transition())
 	}
 	return finishSection(pending, s.pending, "Nothing.")
 }

@@ -12,6 +12,7 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/config"
+	"pvefleet/model/lists"
 	"pvefleet/model/paths"
 	"pvefleet/model/workflow/editing"
 	"pvefleet/ui/event"
@@ -111,9 +112,5 @@ func isOutdated(root *config.Root) bool {
 }
 
 func addressesOf(guests []model.Guest) []string {
-	addresses := make([]string, len(guests))
-	for i, guest := range guests {
-		addresses[i] = guest.Address
-	}
-	return addresses
+	return lists.Map(guests, func(guest model.Guest) string { return guest.Address })
 }

@@ -77,7 +77,7 @@ func declaredSlots(values Values) map[string]string {
 // holdsData reports whether a slot in the live configuration has a disk, as opposed to a CD-ROM or the cloud-init drive.
 func holdsData(config map[string]string, slot string) bool {
 	drive := config[slot]
-	return driveSlot.MatchString(slot) && drive != "" && Properties(drive)["media"] != "cdrom" && !strings.Contains(drive, "cloudinit")
+	return DriveSlot.MatchString(slot) && drive != "" && Properties(drive)["media"] != "cdrom" && !strings.Contains(drive, "cloudinit")
 }
 
 const aioRestarts = "aio-restarts"
@@ -226,7 +226,7 @@ func moveCloudInitDrive(u *Update, d *Difference) {
 
 func cloudInitSlot(config map[string]string) string {
 	for slot, drive := range config {
-		if driveSlot.MatchString(slot) && strings.Contains(drive, "cloudinit") {
+		if DriveSlot.MatchString(slot) && strings.Contains(drive, "cloudinit") {
 			return slot
 		}
 	}

@@ -40,7 +40,7 @@ func (t *Type) VersionFor(version string, values Values) string {
 		return version
 	}
 	marks := []string{"disks", "vm_state", "power_state", "cpu.0", "network.0.id"}
-	if t == telmateGuest || t == telmateVM && (slices.ContainsFunc(marks, values.Has) || driveSlot.MatchString(values.Text("disk.0.slot"))) {
+	if t == telmateGuest || t == telmateVM && (slices.ContainsFunc(marks, values.Has) || DriveSlot.MatchString(values.Text("disk.0.slot"))) {
 		return telmate.Newest()
 	}
 	return version

@@ -52,7 +52,7 @@ func declaredDrives(values Values) map[string]drive {
 func liveDrives(config map[string]string) map[string]drive {
 	drives := map[string]drive{}
 	for slot, setting := range config {
-		if !driveSlot.MatchString(slot) {
+		if !DriveSlot.MatchString(slot) {
 			continue
 		}
 		properties := Properties(setting)
@@ -79,7 +79,7 @@ func refineDrive(u *Update, d *Difference) {
 	switch {
 	case d.Pattern == "disk" && !d.Added && !d.Removed:
 		return
-	case !driveSlot.MatchString(d.Slot), d.Within("disk.size disk.type disk.slot") && u.After.Unknown(d.Path):
+	case !DriveSlot.MatchString(d.Slot), d.Within("disk.size disk.type disk.slot") && u.After.Unknown(d.Path):
 		d.Effect = NotKnown
 	case will.kind == "ignore":
 		d.Effect = Live

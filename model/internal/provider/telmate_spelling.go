@@ -149,7 +149,8 @@ func respellWithoutDiskBlocks(values Values, path string) Spelling {
 	return respellWithEmptyDrives(values, path)
 }
 
-var driveSlot = regexp.MustCompile(`^(ide|sata|scsi|virtio)\d+$`)
+// DriveSlot matches the slot of a VM's drive, such as scsi0.
+var DriveSlot = regexp.MustCompile(`^(ide|sata|scsi|virtio)\d+$`)
 
 // telmateDiskSlot returns the slot of a disk block. Before 3.0, type is the bus and the block's index is the slot number.
 func telmateDiskSlot(values Values, disk string) (slot string, isDisk bool) {

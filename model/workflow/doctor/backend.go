@@ -14,8 +14,6 @@ import (
 	"pvefleet/model/versions"
 )
 
-var checksumVariables = []string{"AWS_REQUEST_CHECKSUM_CALCULATION", "AWS_RESPONSE_CHECKSUM_VALIDATION"}
-
 func (e *examination) path(name string) string { return paths.In(e.Root.Dir(), name) }
 
 // size returns the size of a file in the root, or -1 if it does not exist.
@@ -90,7 +88,7 @@ func (e *examination) backendSettings(backend model.Backend) map[string]bool {
 		}
 	}
 	// Before the first init there is no such file.
-	content, _ := os.ReadFile(e.path(filepath.Join(cmp.Or(e.Machine.Getenv("TF_DATA_DIR"), ".terraform"), "terraform.tfstate")))
+	content, _ := os.ReadFile(e.path(filepath.Join(model.DataDir(e.Machine.Getenv), "terraform.tfstate")))
 	if json.Unmarshal(content, &initialized) == nil && initialized.Backend.Type == backend.Type {
 		for name, value := range initialized.Backend.Config {
 			set[name] = set[name] || !slices.Contains([]string{"null", "false", `""`}, string(value))
@@ -121,8 +119,8 @@ func (e *examination) s3(c *Check, settings map[string]bool) {
 		c.add(model.Warning, "s3-settings", "Set "+strings.Join(skips, ", ")+" to true in the backend.",
 			"the bucket has a custom endpoint, but the backend will look up the account at AWS or send checksums that such servers reject")
 	}
-	if slices.ContainsFunc(checksumVariables, unset) {
-		c.add(model.Note, "s3-checksum", "export "+strings.Join(checksumVariables, "=when_required ")+"=when_required",
+	if slices.ContainsFunc(model.S3ChecksumVariables, unset) {
+		c.add(model.Note, "s3-checksum", "export "+strings.Join(model.S3ChecksumVariables, "=when_required ")+"=when_required",
 			"pvefleet sets two checksum variables for its own runs; "+
 				"without them, %s run by hand may fail to save the state after it has changed guests", e.command())
 	}

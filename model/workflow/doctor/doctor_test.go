@@ -334,7 +334,7 @@ func TestState(t *testing.T) {
 	)
 	file := func(name, content string) func(*setup) { return func(s *setup) { s.files[name] = content } }
 	checksums := func(s *setup) {
-		for _, name := range checksumVariables {
+		for _, name := range model.S3ChecksumVariables {
 			s.env[name] = "when_required"
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"pvefleet/model"
+	"pvefleet/model/lists"
 	"pvefleet/model/shell"
 	"pvefleet/model/workflow/checkout"
 )
@@ -41,10 +42,7 @@ func (e *examination) git(c *Check) {
 }
 
 func untrack(files []string) string {
-	quoted := make([]string, len(files))
-	for i, file := range files {
-		quoted[i] = shell.Quote(file)
-	}
+	quoted := lists.Map(files, shell.Quote)
 	return "Add them to .gitignore, and run in the root:\ngit rm --cached -- " + strings.Join(quoted, " ")
 }
 

@@ -171,13 +171,8 @@ func (g *guestExamination) isVM() bool { return g.guest.Kind == model.KindVM }
 
 func (g *guestExamination) path() string { return guestPath(g.guest.VMID) }
 
-// onNode returns a qm or pct command for this guest, such as "qm unlock 101".
 func (g *guestExamination) onNode(verb string) string {
-	tool := "pct"
-	if g.isVM() {
-		tool = "qm"
-	}
-	return tool + " " + verb + " " + strconv.Itoa(g.guest.VMID)
+	return g.guest.Kind.NodeCommand(verb, g.guest.VMID)
 }
 
 // advice points to a command for this guest. It uses the VMID if the name would need shell quoting.

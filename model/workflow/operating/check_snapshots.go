@@ -10,6 +10,7 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/journal"
+	"pvefleet/model/lists"
 )
 
 // hiddenSettings lists the settings that a rollback keeps, or that only describe the snapshot.
@@ -39,11 +40,7 @@ func (c *check) checkSnapshot(ctx context.Context) error {
 }
 
 func namesOf(snapshots []model.GuestSnapshot) string {
-	names := make([]string, len(snapshots))
-	for i, snapshot := range snapshots {
-		names[i] = snapshot.Name
-	}
-	return strings.Join(names, ", ")
+	return strings.Join(lists.Map(snapshots, func(snapshot model.GuestSnapshot) string { return snapshot.Name }), ", ")
 }
 
 func (c *check) storageType(disk model.Disk) string {

@@ -13,6 +13,7 @@ import (
 	"pvefleet/model"
 	"pvefleet/model/internal/provider"
 	"pvefleet/model/journal"
+	"pvefleet/model/lists"
 	"pvefleet/model/workflow/applying"
 	"pvefleet/model/workflow/editing"
 	"pvefleet/model/workflow/internal/identity"
@@ -235,9 +236,8 @@ func (c *check) checkBusy() {
 		c.advise(model.Blocker, "action-running", "another action on it is running: "+string(other),
 			"Wait for it. To see how far it is, ", model.CommandHistory)
 	case lockBlocks(lock, c.Operation):
-		tool := map[model.Kind]string{model.KindVM: "qm", model.KindLXC: "pct"}[c.Live.Kind]
 		c.report(model.Blocker, "guest-locked", "it is locked ("+lock+")",
-			fmt.Sprintf("Wait for its task. If none is running, run this on %s: %s unlock %d", c.Live.Node, tool, c.Live.VMID))
+			"Wait for its task. If none is running, run this on "+c.Live.Node+": "+c.Live.Kind.NodeCommand("unlock", c.Live.VMID))
 	}
 }
 
@@ -289,10 +289,7 @@ func (c *check) notePending() {
 }
 
 func (c *check) describe(changes []model.PendingChange) string {
-	texts := make([]string, len(changes))
-	for i, change := range changes {
-		texts[i] = change.Key + " " + change.Transition()
-	}
+	texts := lists.Map(changes, func(change model.PendingChange) string { return change.Key + " " + change.Transition() })
 	return c.Redactor.Text(strings.Join(texts, "; "))
 }
 

@@ -138,7 +138,7 @@ func (w *Way) checkOccupant(live model.LiveGuest, deleted bool) {
 	}
 	// The steps wait for a backup that is running.
 	if lock := w.survey.Configs[live.VMID]["lock"]; lock != "" && lock != "backup" {
-		fix := fmt.Sprintf("Wait for its task. If none is running: %s unlock %d", toolOf(live.Kind), live.VMID)
+		fix := "Wait for its task. If none is running: " + live.Kind.NodeCommand("unlock", live.VMID)
 		w.block("locked", label+" is locked ("+lock+")", fix)
 	}
 	if snapshots := w.survey.GuestSnapshots[live.VMID]; len(snapshots) > 0 {
@@ -152,17 +152,10 @@ func (w *Way) checkOccupant(live model.LiveGuest, deleted bool) {
 	}
 }
 
-func toolOf(kind model.Kind) string {
-	if kind == model.KindLXC {
-		return "pct"
-	}
-	return "qm"
-}
-
 func (w *Way) checkStorages() {
 	needed := map[string]model.Size{}
 	for _, disk := range w.savedDisks() {
-		needed[disk.Datastore] += model.Size(disk.SizeGB * float64(model.GiB))
+		needed[disk.Datastore] += model.Gigabytes(disk.SizeGB)
 	}
 	for _, name := range slices.Sorted(maps.Keys(needed)) {
 		storage, found := w.survey.Storage(w.Node, name)
@@ -188,12 +181,12 @@ func (w *Way) checkPrivileges() {
 			missing = append(missing, privilege+" on "+path)
 		}
 	}
-	own := fmt.Sprint("/vms/", w.VMID)
+	own := model.GuestACL(w.VMID)
 	need(!w.overwrites(), "VM.Allocate", own)
 	need(w.over != nil || w.declared.Started, "VM.PowerMgmt", own)
 	need(w.backup.Kind == model.KindLXC && w.saved["unprivileged"] != "1" && !w.overwrites(), "Sys.Modify", "/")
 	for _, disk := range w.savedDisks() {
-		need(true, "Datastore.AllocateSpace", "/storage/"+disk.Datastore)
+		need(true, "Datastore.AllocateSpace", model.StorageACL(disk.Datastore))
 	}
 	if len(missing) > 0 {
 		w.block("missing-privileges", "The login lacks "+strings.Join(lists.SortedSet(missing), ", "),

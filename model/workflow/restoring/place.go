@@ -74,7 +74,7 @@ func (w *Way) formerOrFreeVMID() int {
 
 func (w *Way) backupReaches(node string) bool {
 	storage, found := w.survey.Storage(node, w.backup.Storage)
-	return node == w.backup.Node || found && (storage.Shared || storage.Type == "pbs")
+	return node == w.backup.Node || found && storage.SameOnAllNodes()
 }
 
 // mayBeOn reports whether the files would keep the guest if it were on a node.

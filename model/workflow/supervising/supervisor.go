@@ -13,6 +13,7 @@ import (
 	"pvefleet/model"
 	"pvefleet/model/config"
 	"pvefleet/model/journal"
+	"pvefleet/model/lists"
 	"pvefleet/model/redact"
 	"pvefleet/model/workflow/health"
 )
@@ -31,11 +32,7 @@ type Step interface {
 
 // Kinds formats a list of steps for journal.Record.Steps.
 func Kinds(steps []Step) string {
-	kinds := make([]string, len(steps))
-	for i, step := range steps {
-		kinds[i] = step.Kind()
-	}
-	return strings.Join(kinds, " ")
+	return strings.Join(lists.Map(steps, Step.Kind), " ")
 }
 
 // Terraform runs the CLI in the root.

@@ -21,7 +21,7 @@ func TestAnsibleReadsBothFormsAlike(t *testing.T) {
 	for _, name := range []string{"yes", "1.10", "0755", "2024-01-01", "null", "1e3", "0x1F"} {
 		host := Host{Name: name, HostVars: HostVars{IP: "1:2:3:4:5:6:7:8", User: "1_000", Kind: model.KindLXC, Tags: []string{name, "off"}}}
 		awkward.Hosts = append(awkward.Hosts, host)
-		host.enter(awkward.Groups, false)
+		host.addToGroups(awkward.Groups, false)
 	}
 	for _, inventory := range []Inventory{awkward, {}} {
 		dir := t.TempDir()

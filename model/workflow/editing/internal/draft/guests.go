@@ -5,6 +5,7 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/config"
+	"pvefleet/model/lists"
 )
 
 type (
@@ -66,11 +67,7 @@ func (d *Draft) Variable(name string) (config.Variable, bool) {
 
 // Addresses returns the address of each guest.
 func Addresses(guests []model.Guest) []string {
-	list := make([]string, len(guests))
-	for i, guest := range guests {
-		list[i] = guest.Address
-	}
-	return list
+	return lists.Map(guests, func(guest model.Guest) string { return guest.Address })
 }
 
 // OnlyAddress returns the address for a finding: the guest's if there is exactly one, or else "".

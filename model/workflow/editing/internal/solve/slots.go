@@ -17,7 +17,6 @@ import (
 
 var (
 	slotField = regexp.MustCompile(`(?i)(^|_)(interface|slot)$`)
-	diskBus   = regexp.MustCompile(`^(scsi|virtio|sata|ide)\d+$`)
 )
 
 // onFreeSlot moves a new disk to the guest's next free slot, if its own slot is empty or in use.
@@ -33,13 +32,13 @@ func onFreeSlot(disk edit.Value, guest model.Spec) edit.Value {
 		slot := member.Value.Text
 		if member.Value.Type == edit.StringType && slot == "" && slotField.MatchString(member.Key) {
 			switch slot = "scsi0"; {
-			case len(guest.Disks) > 0 && diskBus.MatchString(guest.Disks[0].Slot):
+			case len(guest.Disks) > 0 && provider.DriveSlot.MatchString(guest.Disks[0].Slot):
 				slot = guest.Disks[0].Slot
 			case guest.CloneOf > 0:
 				slot = "scsi1" // The first slot holds the template's disk.
 			}
 		}
-		if diskBus.MatchString(slot) {
+		if provider.DriveSlot.MatchString(slot) {
 			for taken(slot) && fieldtree.DeviceSlot.MatchString(slot) {
 				slot = fieldtree.InNextSlot(cty.StringVal(slot)).AsString()
 			}
