@@ -5,9 +5,6 @@ import "pvefleet/model/versions"
 // ImportsSince is the first Proxmox VE that stores a disk image as the content type "import".
 const ImportsSince = "8.4"
 
-// IsOlder reports whether a cluster's version is known and older than release.
-func IsOlder(pveVersion, release string) bool { return versions.IsOlder(pveVersion, release) }
-
 // Enforces reports whether a cluster is known to make a check that was added in release since. An empty since means always.
 func Enforces(pveVersion, since string) bool {
 	return since == "" || versions.IsAtLeast(pveVersion, since)

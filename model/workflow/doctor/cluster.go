@@ -10,6 +10,7 @@ import (
 	"pvefleet/model"
 	"pvefleet/model/diagnose"
 	"pvefleet/model/internal/provider"
+	"pvefleet/model/versions"
 )
 
 // fileStorageTypes can store images, templates and snippets.
@@ -71,7 +72,7 @@ func (e *examination) checkImports(c *Check) {
 		name := cmp.Or(paths.FileName.Text(r.Attributes), paths.Source.Text(r.Attributes))
 		return paths.ContentType.Text(r.Attributes) == "import" && !strings.HasSuffix(name, ".ova")
 	}
-	if diagnose.IsOlder(e.version, diagnose.ImportsSince) && slices.ContainsFunc(e.resources(), storesDiskImage) {
+	if versions.IsOlder(e.version, diagnose.ImportsSince) && slices.ContainsFunc(e.resources(), storesDiskImage) {
 		c.add(model.Blocker, "pve-too-old",
 			"Upgrade the cluster, or clone a template that you created by hand. In a root from pvefleet init, set vm_clone_template_id.",
 			"this root stores a disk image with the content type import, which needs Proxmox VE %s or later, and the cluster runs %s",
