@@ -34,7 +34,8 @@ func (c usage) inAGuest(n *Node) bool {
 // shared defaults.
 func (r *Root) findEntries() {
 	all := make([][]*entry, len(r.guests))
-	counted := usage{map[*Node]int{}, map[*Node]int{}}
+	counted := usage{make(map[*Node]int, len(all)), map[*Node]int{}}
+	r.entries, r.sharing = make(map[string]*entry, len(all)), make(map[*Node][]string, len(all))
 	for g, guest := range r.guests {
 		all[g] = candidates(r.instances[guest.Address])
 		counted.count(guest, all[g])

@@ -17,6 +17,7 @@ var facts = []model.Fact{
 
 func (r *Root) collectGuests(e *evaluator, earlier *Root) {
 	r.resources, r.guests = slices.Grow(r.resources, len(e.resources)), slices.Grow(r.guests, e.guests)
+	r.instances = make(map[string]*instance, len(e.resources))
 	importIDs := map[string]string{}
 	for _, imported := range r.imports {
 		importIDs[imported.To] = imported.ID

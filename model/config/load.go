@@ -59,7 +59,6 @@ func (e *evaluator) load(varFiles []string, earlier *Root) (*Root, error) {
 	m := e.instantiate(config)
 	r := &Root{
 		files: files, env: env, namedVarFiles: varFiles, workspace: e.workspace, basis: e.earlier, namesRead: e.namesRead,
-		instances: map[string]*instance{}, entries: map[string]*entry{}, sharing: map[*Node][]string{},
 	}
 	if r.varFiles, err = m.readAssignments(varFiles); err != nil {
 		return nil, err

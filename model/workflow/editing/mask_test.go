@@ -2,6 +2,7 @@ package editing
 
 import (
 	"encoding/json"
+	"fmt"
 	"strings"
 	"testing"
 )
@@ -96,5 +97,17 @@ func TestAGuestNamedLikeASecretHidesOnlyItsSecrets(t *testing.T) {
 	w.wantInDiff(moved, `{ node = "pve2", tags = ["prod"], password = (sensitive), admin_pass = (sensitive) }`)
 	if moved.Changes[0].Node != "pve1" {
 		t.Errorf("got the node %q", moved.Changes[0].Node)
+	}
+}
+
+func TestTheDiffOfALongFileMasksItsContext(t *testing.T) {
+	entries := forEach(30, func(i int) string {
+		return fmt.Sprintf("  vm-%d = { # token = \"leak-%[1]d\"\n    memory = 512\n    password = \"leak\"\n  }\n", i)
+	})
+	w := benchOf(t, map[string]string{"main.tf": "locals {\nvms = {\n" + entries + "}\n}\n" +
+		vmWith("for_each = local.vms", "name = each.key", nested("memory", "dedicated = each.value.memory"))})
+	diff := w.proposed(w.editor().Set(setRequest("vm-15", "memory=1G"))).Diff
+	if strings.Contains(diff, "leak") || strings.Count(diff, "(sensitive)") != 4 || !strings.Contains(diff, "+    memory = 1024") {
+		t.Errorf("got\n%s", diff)
 	}
 }

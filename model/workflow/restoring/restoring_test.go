@@ -82,6 +82,9 @@ func TestEachLossIsRestored(t *testing.T) {
 func TestAKilledRestoreIsFinishedByTheNext(t *testing.T) {
 	for name, moments := range map[string]int{"destroyed": 10, "another template": 13, "another VMID": 15} {
 		for killAt := 1; killAt <= moments; killAt++ {
+			if testing.Short() && killAt%4 != moments%4 {
+				continue
+			}
 			t.Run(fmt.Sprint(name, " at ", killAt), func(t *testing.T) {
 				r := newRig(t)
 				losses[name].cause(r)

@@ -126,7 +126,12 @@ func (m Masker) values(node *edit.Node, shown edit.Span, secret bool) (splices [
 	case node.Kind == edit.Literal || node.Kind == edit.Expression && len(node.Items) == 0:
 		return []edit.Splice{{Span: node.Span, Text: m.Redactor.Source(node.Text())}}
 	}
-	for _, item := range node.Items {
+	for i, item := range node.Items {
+		// Of the items outside the diff, only the nearest on each side is needed, to bound the text between values.
+		previous, next := node.Items[max(i-1, 0)], node.Items[min(i+1, len(node.Items)-1)]
+		if next != item && max(item.End, next.End) < shown.Start || previous != item && min(item.Start, previous.Start) > shown.End {
+			continue
+		}
 		setsVariable := node.Owner == nil && !item.IsBlock() && m.variables[item.Key]
 		inVariable := node.Owner != nil && node.Owner.Key == "variable"
 		isDefault := inVariable && item.Key == "default" && m.variables[strings.Join(node.Owner.Labels, "")]
