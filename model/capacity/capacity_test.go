@@ -91,8 +91,8 @@ func TestFitSaysWhatLimitsANode(t *testing.T) {
 	l.survey.Bridges["pve1"] = []string{"vmbr0", "dmz"}
 	l.survey.Storages = append(l.survey.Storages, model.Storage{Name: "fast", Node: "pve1", Active: true, Total: model.TiB})
 	for want, change := range map[string]func(*Guest){
-		"3 it has 24G free of memory":                    func(*Guest) {},
-		"0 it has 24G free of memory, and 32G is needed": func(g *Guest) { g.MemoryMB = 32 << 10 },
+		"3 it has 24G of memory free":                    func(*Guest) {},
+		"0 it has 24G of memory free, and 32G is needed": func(g *Guest) { g.MemoryMB = 32 << 10 },
 		"0 it has 16 cores, and 24 are needed":           func(g *Guest) { g.Cores, g.Sockets = 12, 2 },
 		"0 it has no bridge dmz":                         func(g *Guest) { g.NICs = []model.NIC{{Bridge: "dmz"}} },
 		"0 it has no datastore fast":                     func(g *Guest) { g.Disks = []model.Disk{{Datastore: "fast"}} },

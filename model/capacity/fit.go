@@ -41,22 +41,22 @@ func (c *Cluster) fit(guest Guest, node model.Node) Fit {
 		}
 	}
 	if guest.Started && node.Memory > 0 && guest.Node != node.Name {
-		limit(c.free(node), guest.Memory(), "of memory")
+		limit(c.free(node), guest.Memory(), "of memory free")
 	}
 	for i, disk := range guest.Disks {
 		name := c.datastoreFor(guest, disk, node.Name)
 		stays := guest.Node != "" && c.keyOf(guest.Node, name) == c.keyOf(node.Name, name)
 		if used, total := c.Stored(model.Datastore{Node: node.Name, Name: name}); total > 0 && !stays {
-			limit(total-used, sizeOn(guest.Disks[i:], disk.Datastore), "on "+name)
+			limit(total-used, sizeOn(guest.Disks[i:], disk.Datastore), "free on "+name)
 		}
 	}
 	switch count {
 	case Unlimited:
 		return Fit{Count: count}
 	case 0:
-		return Fit{Reason: fmt.Sprintf("it has %s free %s, and %s is needed", free, what, needed)}
+		return Fit{Reason: fmt.Sprintf("it has %s %s, and %s is needed", free, what, needed)}
 	}
-	return Fit{Count: count, Reason: fmt.Sprintf("it has %s free %s", free, what)}
+	return Fit{Count: count, Reason: fmt.Sprintf("it has %s %s", free, what)}
 }
 
 func sizeOn(disks []model.Disk, datastore string) (size model.Size) {
