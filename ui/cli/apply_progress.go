@@ -33,7 +33,9 @@ func (p *progressPrinter) print(progress applying.Progress) {
 		p.backups.print(p.app, progress)
 	}
 	for i, step := range progress.Steps {
-		if trail := step.Trail(); step.State != applying.Pending && trail != p.trails[i] {
+		// A restore's step ends with the words that it began with.
+		repeats := progress.Restore != nil && step.State != applying.Running && p.trails[i] != ""
+		if trail := step.Trail(); step.State != applying.Pending && trail != p.trails[i] && !repeats {
 			p.trails[i] = trail
 			p.note("%s: %s", step.Label(), trail)
 		}

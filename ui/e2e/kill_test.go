@@ -68,7 +68,7 @@ func (l *lab) killAt(step string, args ...string) {
 	}
 	term := startTerminal(l.t, command, 160, 200)
 	started <- term
-	if status := term.wait(); status != 1 {
+	if status := term.wait(); status != 1 || strings.Contains(term.screen(), "signal: interrupt") {
 		l.t.Fatalf("killed at %s, it ended with %d:\n%s", step, status, term.screen())
 	}
 	log := l.run("history", "last").ok().stdout

@@ -113,7 +113,8 @@ func (t *tracker) takeSurprise(surprise *model.Surprise) {
 }
 
 func isInterruptError(d model.Diagnostic) bool {
-	return d.Summary == "execution halted" || d.Summary == "context canceled"
+	// The last comes from a Terraform that was still starting up.
+	return d.Summary == "execution halted" || d.Summary == "context canceled" || d.Summary == "signal: interrupt"
 }
 
 func (t *tracker) stepFor(event model.Event) *Step {
