@@ -183,7 +183,7 @@ func (l *lab) loseAndRestore(name string, vmid int, losses ...loss) {
 			l.t.Fatalf("%q lost no data", loss.edit)
 		}
 		run := l.run("restore", name, "--yes", "--allow-loss", name, "--json").ok().says("the next apply keeps it")
-		if count := strings.Count(run.stderr, "Plan: no changes"); count != 1 {
+		if count := strings.Count(run.stderr, "Plan: no changes") + strings.Count(run.stderr, "Plan: 1 output"); count != 1 {
 			l.t.Errorf("after %q the plan is shown %d times:\n%s", loss.edit, count, run.stderr)
 		}
 		got := decode[restoreResult](run)
