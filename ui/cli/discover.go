@@ -37,7 +37,7 @@ func (a *app) withVarFiles(err error) error {
 	if root == nil {
 		return err
 	}
-	if advice := varFileAdvice(root); !strings.Contains(err.Error(), advice) {
+	if advice := varFileAdvice(root); advice != "" {
 		return fmt.Errorf("%w\n%s", err, advice)
 	}
 	return err

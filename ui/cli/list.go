@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -68,7 +69,7 @@ func (a *app) list(root *config.Root) error {
 	advice := varFileAdvice(root)
 	if len(guests) == 0 && len(gaps) > 0 && model.HasBlocker(findings) {
 		if advice != "" {
-			return fmt.Errorf("%s\n%s", gaps[0].Message, advice)
+			return errors.New(gaps[0].Message) // withVarFiles adds the advice.
 		}
 		return fmt.Errorf("%s\n%s", gaps[0].Message, findingsText(model.Blockers(findings)))
 	}
