@@ -142,6 +142,13 @@ var stateRules = []rule{
 			"Or keep planning and applying there: edits, checks, the live views and pvefleet review still work.",
 	},
 	{
+		code:     "backend-changed",
+		patterns: []string{`Backend configuration changed`},
+		cause:    "The root was initialized for another state, as after a change of variable file or --backend-config.",
+		fix: "To switch to another environment's state, run {cli} init -reconfigure with the new -var-file or -backend-config. " +
+			"Use -migrate-state only to move this state: it overwrites the one in the new place.",
+	},
+	{
 		code:     "wrong-passphrase",
 		patterns: []string{`decryption failed for all provided methods`},
 		cause:    "The state or plan was encrypted with a different passphrase or key.",
