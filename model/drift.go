@@ -2,6 +2,7 @@ package model
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -45,18 +46,38 @@ func (m Member) LiveValues(config GuestConfig) (values []LiveValue) {
 		if change.Outcome == provider.Settled {
 			continue
 		}
-		value := Attributes{}
-		for field, text := range change.Fields {
-			value.put(change.Path+"."+field, text, strings.Contains(text, provider.ListSeparator))
-		}
-		if change.Form.Secret && change.Is != "" {
-			value[change.Path] = Value{Sensitive: true}
-		} else if change.Slot == "" {
-			value.put(change.Path, change.Is, change.Form.List)
-		}
-		values = append(values, LiveValue{Difference: differenceOf(change, m.Recorded), Path: change.Path, Value: value})
+		values = append(values, LiveValue{Difference: differenceOf(change, m.Recorded), Path: change.Path, Value: valueOf(change)})
 	}
 	return values
+}
+
+// Import writes into state what an import would read from this configuration, where that differs from the guest's files and the defaults.
+func (g Guest) Import(config GuestConfig, state Attributes) {
+	t := provider.For(g.Type)
+	comparison := provider.Comparison{
+		Type: t, Version: g.ProviderVersion, Recorded: state, Declared: g.Attributes, Ignores: g.Ignores, Importing: true,
+	}
+	for _, change := range comparison.Against(config) {
+		// The files seldom name the slot of the cloud-init drive, so it looks like a second one.
+		isOwnDrive := change.Slot != "" && g.CloudInit && t.Paths.CloudInit.Covering(change.Path) != ""
+		if change.Outcome == provider.Undone && !isOwnDrive && t.Import.Unreadable.Covering(change.Path) == "" {
+			maps.DeleteFunc(state, func(path string, _ Value) bool { return attrpath.Within(path, change.Path) })
+			maps.Copy(state, valueOf(change))
+		}
+	}
+}
+
+func valueOf(change provider.Outside) Attributes {
+	value := Attributes{}
+	for field, text := range change.Fields {
+		value.put(change.Path+"."+field, text, strings.Contains(text, provider.ListSeparator))
+	}
+	if change.Form.Secret && change.Is != "" {
+		value[change.Path] = Value{Sensitive: true}
+	} else if change.Slot == "" {
+		value.put(change.Path, change.Is, change.Form.List)
+	}
+	return value
 }
 
 func (a Attributes) put(path, text string, isList bool) {

@@ -44,6 +44,8 @@ type Comparison struct {
 	// Declared is nil when the files are not known.
 	Recorded, Declared Values
 	Ignores            func(path string) bool
+	// Importing is set when there is no state yet, and Recorded has only what the files set.
+	Importing bool
 
 	config map[string]string
 	clone  bool
@@ -114,7 +116,7 @@ func (c *Comparison) read(setting *Reading, path, device string) (was, is string
 	}
 	// If the state has the block but not this always-set attribute, this release does not support the attribute.
 	block := attrpath.Parent(path)
-	return was, is, !form.Filled || block != "" && !c.Recorded.Has(block)
+	return was, is, c.Importing || !form.Filled || block != "" && !c.Recorded.Has(block)
 }
 
 // pattern returns an attribute's key in the rule tables.

@@ -216,6 +216,9 @@ func firstApply(guest model.Guest, live model.LiveGuest, config model.GuestConfi
 		return noCloudInit || unread || t.Import.Unkept.Covering(path) != ""
 	})
 	if config != nil {
+		if !t.Import.KeepsUndeclared {
+			guest.Import(config, recorded.Attributes)
+		}
 		name := setting{path: guest.FactPath(model.FactName), text: spec.Name, recorded: spec.Kind == model.KindLXC}
 		for _, actual := range append(liveSettings(guest, spec, config), name) {
 			if actual.text == "" {

@@ -38,7 +38,9 @@ func liveSettings(guest model.Guest, spec model.Spec, live model.GuestConfig) []
 		settings = append(settings, setting{path: started, text: strconv.FormatBool(spec.Started)})
 	}
 	for _, own := range t.Import.Settings {
-		settings = append(settings, setting{path: own.Path, text: own.In(live)})
+		// A block that left out unprivileged = true would replace the container.
+		text, replaces := own.In(live), t.Rules.Effects[own.Path] == provider.Replaces
+		settings = append(settings, setting{path: own.Path, text: text, essential: replaces && text == "true"})
 	}
 	settings = slices.Concat(settings, diskSettings(guest, spec, live), nicSettings(t.NICsIn(guest.Attributes), spec, live))
 	return slices.DeleteFunc(settings, func(s setting) bool { return s.path == "" })
