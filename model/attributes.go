@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"pvefleet/model/attrpath"
+	"pvefleet/model/lists"
 )
 
 // Value is one primitive of a resource: a string, number or bool, as text.
@@ -91,11 +92,7 @@ func (a Attributes) Elements(path string) []string {
 		}
 	}
 	slices.Sort(indexes)
-	paths := make([]string, len(indexes))
-	for i, index := range indexes {
-		paths[i] = prefix + strconv.Itoa(index)
-	}
-	return paths
+	return lists.Map(indexes, func(index int) string { return prefix + strconv.Itoa(index) })
 }
 
 // Texts returns the known elements of the list of primitives at path.

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode"
 
+	"pvefleet/model/lists"
 	"pvefleet/model/tagging"
 )
 
@@ -25,10 +26,7 @@ func SplitTags(list string) []string {
 
 // CanonicalTags returns tags as Proxmox stores them: lower-cased, distinct and sorted.
 func CanonicalTags(tags []string) []string {
-	canonical := make([]string, len(tags))
-	for i, tag := range tags {
-		canonical[i] = strings.ToLower(tag)
-	}
+	canonical := lists.Map(tags, strings.ToLower)
 	slices.Sort(canonical)
 	return slices.Compact(canonical)
 }

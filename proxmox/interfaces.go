@@ -16,6 +16,7 @@ import (
 	pve "github.com/luthermonson/go-proxmox"
 
 	"pvefleet/model"
+	"pvefleet/model/lists"
 )
 
 // Proxmox gives an agent 3 s for a ping and 5 s for the command.
@@ -123,10 +124,7 @@ func (c *Client) readInterfaces(reply json.RawMessage, guest model.LiveGuest, co
 	if reported == nil {
 		return nil, addressForReply(reply, guest.Kind)
 	}
-	interfaces := make([]model.Interface, len(reported))
-	for i, r := range reported {
-		interfaces[i] = r.parse()
-	}
+	interfaces := lists.Map(reported, reportedInterface.parse)
 	return interfaces, model.ChooseAddress(interfaces, config.Spec(guest).NICs, *c.floating.Load())
 }
 

@@ -8,6 +8,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"pvefleet/model/lists"
 	"pvefleet/ui/event"
 	"pvefleet/ui/fleet"
 	"pvefleet/ui/kit"
@@ -94,10 +95,7 @@ func (a *allRoots) Init() tea.Cmd {
 }
 
 func (a *allRoots) inEach(start func(*rootFrame) tea.Cmd) tea.Cmd {
-	cmds := make([]tea.Cmd, len(a.frames))
-	for i, f := range a.frames {
-		cmds[i] = f.tagMessages(start(f))
-	}
+	cmds := lists.Map(a.frames, func(f *rootFrame) tea.Cmd { return f.tagMessages(start(f)) })
 	return tea.Batch(cmds...)
 }
 

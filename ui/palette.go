@@ -10,6 +10,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"github.com/sahilm/fuzzy"
 
+	"pvefleet/model/lists"
 	"pvefleet/model/redact"
 	"pvefleet/ui/kit"
 )
@@ -52,10 +53,7 @@ func (f *frame) actions() []kit.Binding {
 // Shorter names come first, so an exact name wins even if its action is off.
 func search(actions []kit.Binding, query string) []kit.Binding {
 	query = strings.ToLower(strings.Join(strings.Fields(query), " "))
-	names := make([]string, len(actions))
-	for i, action := range actions {
-		names[i] = strings.ToLower(action.Name())
-	}
+	names := lists.Map(actions, func(action kit.Binding) string { return strings.ToLower(action.Name()) })
 	var found []kit.Binding
 	taken := make([]bool, len(actions))
 	take := func(i int, matches bool) {

@@ -45,10 +45,7 @@ func (c *Cluster) Add(guests ...Guest) []string {
 // Spread moves managed guests to some of the nodes, and returns each one's new node, or "" where none has room. A guest goes
 // where the fewest of its group are, and then where the most memory is free. If that leaves one out, they are packed tightly.
 func (c *Cluster) Spread(addresses, to []string) []string {
-	indexes := make([]int, len(addresses))
-	for i, address := range addresses {
-		indexes[i] = c.indexOf(address)
-	}
+	indexes := lists.Map(addresses, c.indexOf)
 	return c.spread(indexes, lists.Keep(c.nodes, func(node model.Node) bool { return slices.Contains(to, node.Name) }))
 }
 

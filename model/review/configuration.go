@@ -11,6 +11,7 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/internal/provider"
+	"pvefleet/model/lists"
 	"pvefleet/model/tfaddr"
 )
 
@@ -98,10 +99,7 @@ func (m configModule) provisions(block string) bool {
 func constantsOf(expressions any) any {
 	switch tree := expressions.(type) {
 	case []any:
-		constants := make([]any, len(tree))
-		for i, element := range tree {
-			constants[i] = constantsOf(element)
-		}
+		constants := lists.Map(tree, constantsOf)
 		return constants
 	case map[string]any:
 		if constant, ok := tree["constant_value"]; ok {

@@ -14,6 +14,7 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/impact"
+	"pvefleet/model/lists"
 	"pvefleet/model/tfaddr"
 )
 
@@ -156,10 +157,7 @@ func (d *decoder) resourceChange(resource tfjson.ResourceChange) *resourceChange
 	}
 	for _, replacePath := range raw.ReplacePaths {
 		steps, _ := replacePath.([]any)
-		path := make([]string, len(steps))
-		for i, step := range steps {
-			path[i] = fmt.Sprint(step)
-		}
+		path := lists.Map(steps, func(step any) string { return fmt.Sprint(step) })
 		change.replacePaths = append(change.replacePaths, strings.Join(path, "."))
 	}
 	slices.Sort(change.replacePaths)

@@ -77,10 +77,7 @@ func (r *reviewer) offerRemedies(s *reviewedChange) {
 		offer(Remedy{Kind: RemedyRevert, Title: "revert my edit", Restores: restores})
 	}
 	if paths := ignorable(s.replacePaths); s.Impact == impact.Recreate && len(paths) > 0 && !s.replacedAnyway() && !s.has("index-shift") {
-		names := make([]string, len(paths))
-		for i, path := range paths {
-			names[i] = attrpath.Last(path)
-		}
+		names := lists.Map(paths, attrpath.Last)
 		title := "keep the guest: ignore changes to " + strings.Join(names, ", ")
 		if s.key != "" {
 			title = "keep the guest: ignore " + strings.Join(names, ", ") + " in its whole block"

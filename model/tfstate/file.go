@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"pvefleet/model"
+	"pvefleet/model/lists"
 	"pvefleet/model/redact"
 	"pvefleet/model/tfaddr"
 )
@@ -189,10 +190,7 @@ func (f *File) blockFor(module, typeAndName, provider string) *block {
 
 // Successor returns the state with its serial incremented. Terraform refuses the push if anyone else has written since.
 func (f *File) Successor() ([]byte, error) {
-	resources := make([]object, len(f.blocks))
-	for i, b := range f.blocks {
-		resources[i] = b.fields
-	}
+	resources := lists.Map(f.blocks, func(b *block) object { return b.fields })
 	if f.Lineage() == "" {
 		set(f.top, "lineage", strings.ToLower(rand.Text()))
 	}

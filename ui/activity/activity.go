@@ -13,6 +13,7 @@ import (
 	"pvefleet/model"
 	"pvefleet/model/config"
 	"pvefleet/model/journal"
+	"pvefleet/model/lists"
 	"pvefleet/model/redact"
 	"pvefleet/ui/apply"
 	"pvefleet/ui/event"
@@ -82,10 +83,7 @@ func (t *tab) Update(msg tea.Msg) tea.Cmd {
 
 func (t *tab) readApplies() tea.Msg {
 	applies, err := t.session.History().WithActions()
-	rows := make([]applyRow, len(applies))
-	for i, apply := range applies {
-		rows[i] = newApplyRow(apply)
-	}
+	rows := lists.Map(applies, newApplyRow)
 	return appliesRead{rows, err}
 }
 

@@ -6,6 +6,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"pvefleet/model"
+	"pvefleet/model/lists"
 	"pvefleet/model/workflow/editing"
 	"pvefleet/model/workflow/remedying"
 	"pvefleet/ui/form"
@@ -17,10 +18,7 @@ func (s *screen) acceptAction(chosen selection) kit.Binding {
 	hasNoDrift := func(m model.Member) bool { return m.Declared == nil || len(m.Drift)+len(m.ExtraDisks) == 0 }
 	members := slices.DeleteFunc(slices.Clone(chosen.targets), hasNoDrift)
 	return kit.Action("Accept drift…", "Write what was changed in Proxmox into the files", func() tea.Cmd {
-		addresses := make([]string, len(members))
-		for i, member := range members {
-			addresses[i] = member.Address()
-		}
+		addresses := lists.Map(members, model.Member.Address)
 		return form.Propose(s.session, chosen.fleet, func(editor editing.Editor) (*editing.Proposal, error) {
 			return remedying.AcceptLive(editor, addresses)
 		})

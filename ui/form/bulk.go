@@ -8,6 +8,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"pvefleet/model"
+	"pvefleet/model/lists"
 	"pvefleet/model/workflow/editing"
 	"pvefleet/ui/event"
 	"pvefleet/ui/session"
@@ -21,10 +22,7 @@ func Bulk(s *session.Session, fleet event.Fleet, guests []model.Guest) tea.Cmd {
 	if len(guests) == 1 {
 		return Edit(s, fleet, guests[0])
 	}
-	names := make([]string, len(guests))
-	for i, guest := range guests {
-		names[i] = guest.Label()
-	}
+	names := lists.Map(guests, model.Guest.Label)
 	return openForm(s, fleet, editTarget{
 		title:  "Edit " + namesOrCount(names, 4),
 		fields: func(editor editing.Editor, _ draft) (editing.Form, error) { return commonForm(editor, guests) },

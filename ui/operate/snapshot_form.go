@@ -11,6 +11,7 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/journal"
+	"pvefleet/model/lists"
 	"pvefleet/model/workflow/operating"
 	"pvefleet/ui/kit"
 	"pvefleet/ui/session"
@@ -93,10 +94,7 @@ func (f *snapshotForm) submit() tea.Cmd {
 
 func (f *snapshotForm) View(width, _ int) string {
 	const labelWidth = 13
-	names := make([]string, len(f.guests))
-	for i, guest := range f.guests {
-		names[i] = guest.Name()
-	}
+	names := lists.Map(f.guests, model.Member.Name)
 	values := []string{memoryLine: map[bool]string{true: "[x]", false: "[ ]"}[f.memory] + " a rollback then resumes the VM"}
 	f.inputs[descriptionLine].SetWidth(max(width-labelWidth-5, 1))
 	for i := range f.inputs {

@@ -5,6 +5,7 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/journal"
+	"pvefleet/model/lists"
 	"pvefleet/model/workflow/backingup"
 	"pvefleet/model/workflow/supervising"
 )
@@ -23,10 +24,7 @@ func (b Backer) Survey(ctx context.Context, guests []backingup.Guest) (*model.Su
 	if err := (History{Dir: b.Dir}).checkIdle(); err != nil {
 		return nil, err
 	}
-	vmids := make([]int, len(guests))
-	for i, guest := range guests {
-		vmids[i] = guest.VMID
-	}
+	vmids := lists.Map(guests, func(guest backingup.Guest) int { return guest.VMID })
 	return b.survey(ctx, backingup.SurveyRequest(vmids))
 }
 

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"pvefleet/model/lists"
 	"pvefleet/model/shell"
 
 	"pvefleet/model"
@@ -25,10 +26,7 @@ func (c Consent) Check(reviewed *review.Review) error {
 	var reasons []string
 	lost := slices.DeleteFunc(reviewed.Losses(), func(change review.Change) bool { return AllowsLoss(c.AllowLoss, change.Is) })
 	if len(lost) > 0 {
-		names := make([]string, len(lost))
-		for i, change := range lost {
-			names[i] = change.Name
-		}
+		names := lists.Map(lost, func(change review.Change) string { return change.Name })
 		list := strings.Join(names, ",")
 		// A shell would strip the quotes from an address with a key.
 		if strings.ContainsAny(list, `["' `) {

@@ -151,10 +151,7 @@ func (c *check) noteDrift(saved model.GuestConfig) {
 	if len(c.Drift) == 0 {
 		c.report(model.Note, "no-drift", "the rollback causes no drift", "")
 	} else {
-		texts := make([]string, len(c.Drift))
-		for i, d := range c.Drift {
-			texts[i] = d.What + " " + d.Recorded + " → " + d.Live
-		}
+		texts := lists.Map(c.Drift, func(d model.Difference) string { return d.What + " " + d.Recorded + " → " + d.Live })
 		c.report(model.Warning, "rollback-drift", "the rollback causes drift: "+c.Redactor.Text(strings.Join(texts, "; ")),
 			"The next apply changes that back. To keep it, edit the files to match.")
 	}

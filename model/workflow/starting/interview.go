@@ -13,6 +13,7 @@ import (
 	"pvefleet/model"
 	"pvefleet/model/check"
 	"pvefleet/model/diagnose"
+	"pvefleet/model/lists"
 )
 
 // Step says where the form asks a question.
@@ -118,11 +119,7 @@ var rules = slices.Concat(connectionRules, placeRules, loginRules, networkRules,
 
 // Topics lists every possible question.
 func Topics() []Topic {
-	topics := make([]Topic, len(rules))
-	for i, rule := range rules {
-		topics[i] = rule.Topic
-	}
-	return topics
+	return lists.Map(rules, func(rule rule) Topic { return rule.Topic })
 }
 
 // Outcome goes through the questions in order, since each can depend on those before it.

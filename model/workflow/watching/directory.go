@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"pvefleet/model"
+	"pvefleet/model/lists"
 	"pvefleet/model/roots"
 )
 
@@ -171,10 +172,7 @@ func (d *Directory) Targets(ctx context.Context, names []string) ([]Target, erro
 			return m.Live == nil || !m.Live.Running()
 		})
 	}
-	targets := make([]Target, len(chosen))
-	for i, member := range chosen {
-		targets[i] = targetOf(member, *views.Snapshot)
-	}
+	targets := lists.Map(chosen, func(member model.Member) Target { return targetOf(member, *views.Snapshot) })
 	return targets, nil
 }
 

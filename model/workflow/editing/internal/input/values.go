@@ -13,6 +13,7 @@ import (
 	"pvefleet/model"
 	"pvefleet/model/config"
 	"pvefleet/model/edit"
+	"pvefleet/model/lists"
 	"pvefleet/model/workflow/editing/internal/fieldtree"
 	"pvefleet/model/workflow/editing/internal/iptext"
 	"pvefleet/model/workflow/editing/internal/wording"
@@ -254,10 +255,7 @@ func Show(value edit.Value) string {
 	if value.Type != edit.ListType {
 		return value.Text
 	}
-	texts := make([]string, len(value.Members))
-	for i, member := range value.Members {
-		texts[i] = member.Value.Text
-	}
+	texts := lists.Map(value.Members, func(member edit.Member) string { return member.Value.Text })
 	if !slices.ContainsFunc(texts, func(text string) bool { return text == "" || strings.ContainsAny(text, ",;\n[") }) {
 		return strings.Join(texts, ", ")
 	}
