@@ -44,14 +44,14 @@ func (t Tier) FailsWithout(down int) bool {
 	return down > 0 && (left == 0 || t.ControlPlane && t.Size > 2 && 2*left <= t.Size)
 }
 
-// Tiers returns the groups among the guests that exist before the apply.
-func (p *Plan) Tiers(context Context) (tiers []Tier) {
-	var guests []group.Guest
-	type member struct{ exists, runs, joins bool }
-	var members []member
+// membership says what a guest adds to its groups, before the apply and after it.
+type membership struct{ exists, runs, joins bool }
+
+// possibleMembers returns the guests that exist before the apply or after it, each with its membership at the same index.
+func (p *Plan) possibleMembers(context Context) (guests []group.Guest, members []membership) {
 	live, inPlan := liveByVMID(context.Survey), map[string]bool{}
 	add := func(address string, was, will model.Spec) {
-		m, spec := member{exists: was.Kind != "", runs: runs(was, live)}, was
+		m, spec := membership{exists: was.Kind != "", runs: runs(was, live)}, was
 		if m.joins = will.Started && !m.runs; !m.exists {
 			spec = will
 		}
@@ -72,6 +72,12 @@ func (p *Plan) Tiers(context Context) (tiers []Tier) {
 			}
 		}
 	}
+	return guests, members
+}
+
+// Tiers returns the groups among the guests that exist before the apply.
+func (p *Plan) Tiers(context Context) (tiers []Tier) {
+	guests, members := p.possibleMembers(context)
 	for _, found := range group.Of(guests) {
 		tier := Tier{Label: found.Label(), ControlPlane: found.ControlPlane, Loose: found.Kind == group.Resource}
 		for _, at := range found.Members {

@@ -82,7 +82,7 @@ func repoint(d *draft.Draft, from original, asked []input.Assignment) (*draft.Dr
 	if next, err = next.With(computed); err == nil && len(files)+len(computed) > 0 {
 		next.AddNotes(model.Finding{
 			Code: codeCopyDiffers, Severity: model.Note,
-			Message: fmt.Sprintf("references to %s in the entry, such as in a provisioner, now point at the copy", from.Guest.Label()),
+			Message: fmt.Sprintf("references to %s in the entry, such as in a provisioner, now point at the copy", from.Label()),
 		})
 	}
 	return next, err
@@ -214,7 +214,7 @@ func repointed(text string, pointers []pointer) (_ string, known bool) {
 func strayProvisioner(copied model.Guest, from original, node *edit.Node) model.Finding {
 	finding := model.Finding{
 		Code: codeProvisionerTarget, Severity: model.Blocker, Address: copied.Address,
-		Message: fmt.Sprintf("a provisioner of %s points at %s, so its commands would run there", copied.Label(), from.Guest.Label()),
+		Message: fmt.Sprintf("a provisioner of %s points at %s, so its commands would run there", copied.Label(), from.Label()),
 	}
 	entry, _ := from.files.Root.Entry(from.Address)
 	finding.Fix = fmt.Sprintf("In %s, replace %s with a value of the guest's own, such as one from self.",

@@ -165,7 +165,7 @@ func renewEdit(d *draft.Draft, guest model.Guest, claim provider.Claim, fresh st
 		change.Notes = append(change.Notes, model.Finding{
 			Code: codeCopyDiffers, Severity: model.Note,
 			Message: fmt.Sprintf("a copy gets a new volume, without the data of %s, which stays with %s",
-				describeClaim(claim), from.Guest.Label()),
+				describeClaim(claim), from.Label()),
 		})
 	}
 	return change, err
@@ -193,7 +193,7 @@ func detachEdit(d *draft.Draft, guest model.Guest, claim provider.Claim, from or
 		},
 		Notes: []model.Finding{{
 			Code: codeCopyDiffers, Severity: model.Note, Path: claim.Path,
-			Message: fmt.Sprintf("%s stays with %s, and is left out of a copy", describeClaim(claim), from.Guest.Label()),
+			Message: fmt.Sprintf("%s stays with %s, and is left out of a copy", describeClaim(claim), from.Label()),
 		}},
 	}, nil
 }
@@ -214,7 +214,7 @@ func noteShared(d *draft.Draft, from original, asked []input.Assignment) {
 			d.AddNotes(model.Finding{
 				Code: codeCopyShares, Severity: model.Warning, Address: copied.Address, Path: path,
 				Message: fmt.Sprintf("%s has no field of its own for %s, so it shares it with %s",
-					copied.Label(), what, from.Guest.Label()),
+					copied.Label(), what, from.Label()),
 				Fix: fmt.Sprintf("Make %s differ for each guest, at %s.", attrpath.Pattern(path), origins[0].Location),
 			})
 		}
@@ -230,7 +230,7 @@ func noteShared(d *draft.Draft, from original, asked []input.Assignment) {
 			d.AddNotes(model.Finding{
 				Code: "copy-address-unknown", Severity: model.Warning, Address: copied.Address, Path: path,
 				Message: fmt.Sprintf("the files do not show the address of %s, and it is read from the same place as that of %s",
-					copied.Label(), from.Guest.Label()),
+					copied.Label(), from.Label()),
 				Fix: "Unless that is dhcp, give the copy its own, as in ip=10.0.0.12/24.",
 			})
 		}
