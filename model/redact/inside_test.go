@@ -9,9 +9,10 @@ func TestIsSecretName(t *testing.T) {
 	for want, names := range map[bool]string{
 		true: `password cipassword K3S_TOKEN PM_PASS root_pw password_hash hashed_passwd pm_api_token_secret api-key authkey conn_str
 			sse_customer_key AWS_SECRET_ACCESS_KEY TF_TOKEN_app_example_com auth_ticket ssh_private_key db.password adminPassword
-			PresharedKey MASTER_KEY APP_KEY rootpass`,
+			PresharedKey MASTER_KEY APP_KEY rootpass unseal_keys app_keycloak_password`,
 		false: `key ssh_keys pm_api_token_id tokenId AWS_ACCESS_KEY_ID password_file ssh_private_key_path passthrough pci_pass_through
-			ssh_pwauth lock_passwd chpasswd NOPASSWD PasswordAuthentication token-server passbolt skip_credentials_validation token_user`,
+			ssh_pwauth lock_passwd chpasswd NOPASSWD PasswordAuthentication token-server passbolt skip_credentials_validation token_user
+			app_keycloak_version master_keyboard`,
 	} {
 		for name := range strings.FieldsSeq(names) {
 			if IsSecretName(name) != want {

@@ -8,7 +8,8 @@ import (
 
 var (
 	secretName = regexp.MustCompile(`passw(or)?d|passphrase|secret|token|credential|ticket|conn_str|` +
-		`(private|api|access|auth|license|customer|encryption|preshared|signing|master|certificate|unseal|^app)[_-]?key|` +
+		`(private|api|access|auth|license|customer|encryption)[_-]?key|` +
+		`(preshared|signing|master|certificate|unseal|^app)[_-]?keys?($|[^a-z])|` +
 		`(^|[_.-])((require|db|root|admin|user)?pass|pwd?|psk)($|[_-])`)
 	passwordName = regexp.MustCompile(`(?i)(passw(or)?d|pass|pwd?)$`)
 	// notSecretName matches a name that only describes a secret, such as token_id, or that names a guest or a command.
