@@ -67,7 +67,8 @@ func (p *Planned) unfinishedRestoreFindings() (findings []model.Finding) {
 	// An unreadable history must not stop a plan.
 	unfinished, _ := UnfinishedRestores(folder, p.Workspace)
 	for _, restore := range unfinished {
-		if restore.Asked {
+		// A guest that the files no longer declare cannot be restored, so its warning would never end.
+		if restore.Asked && model.DeclaredCalled(restore.Name, p.Root.Guests()) != nil {
 			findings = append(findings, restoreUnfinished(restore.Name))
 		}
 	}

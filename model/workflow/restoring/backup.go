@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"pvefleet/model"
+	"pvefleet/model/lists"
 	"pvefleet/model/workflow/applying"
 )
 
@@ -210,9 +211,13 @@ func (a *attempt) refreshTask(ctx context.Context, cluster Cluster) error {
 	if err != nil {
 		return fmt.Errorf("cannot tell how far the last restore of %s got: %w", a.Name, err)
 	}
-	a.used = slices.ContainsFunc(tasks, func(task model.Task) bool {
-		return task.Action() == "start" && !task.Started.Before(a.Started.Truncate(time.Second))
-	})
+	// The attempt may have resumed an earlier one, and ended before it asked again.
+	since := a.Started.Truncate(time.Second)
+	last, found := lists.Find(tasks, func(task model.Task) bool { return task.Action() == "restore" })
+	if found && last.Started.Before(since) {
+		since = last.Started
+	}
+	a.used = slices.ContainsFunc(tasks, func(task model.Task) bool { return task.Action() == "start" && !task.Started.Before(since) })
 	// Without the task's id, only a running task is assumed to be the attempt's. Restoring an unused guest again is safe.
 	at := slices.IndexFunc(tasks, func(task model.Task) bool {
 		return task.UPID == a.Task || a.Task == "" && task.Running() && task.Action() == "restore"

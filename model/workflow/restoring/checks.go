@@ -124,7 +124,7 @@ func (w *Way) checkShift() {
 	if w.old == nil || w.current == nil || len(w.Losses) == 0 || w.current.spec.VMID == w.old.spec.VMID {
 		return
 	}
-	if was := w.files.MovedTo(w.old.Address); tfaddr.Index(was) >= 0 && was != w.declared.Address {
+	if was, is := w.files.MovedTo(w.old.Address), w.declared.Address; was != is && tfaddr.Index(was) >= 0 && tfaddr.Index(is) >= 0 {
 		const message = "%s was at %s, and its index has shifted, so %d may be another guest that was only renamed, with its own data"
 		w.block("index-shifted", fmt.Sprintf(message, w.name, provider.ShortAddress(was), w.current.spec.VMID),
 			fmt.Sprintf("Put the list back as it was, and run the restore again. To lose the data of %d, give --force.", w.current.spec.VMID))

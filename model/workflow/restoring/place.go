@@ -50,8 +50,8 @@ func (w *Way) formerOrFreeVMID() int {
 	}
 	taken := maps.Clone(w.survey.TakenVMIDs)
 	for _, live := range w.survey.Guests {
-		// A guest with its name may be the guest itself, of which there must not be two.
-		if taken[live.VMID] = true; w.hasName(live.Name) || live.VMID == vmid && w.isOwn(live) {
+		// A guest with its name or its identity may be the guest itself, of which there must not be two.
+		if taken[live.VMID] = true; w.hasName(live.Name) || identityOf(w.survey.Configs[live.VMID]).match(identityOf(w.saved)) {
 			return vmid
 		}
 	}

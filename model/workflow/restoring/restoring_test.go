@@ -14,6 +14,7 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/journal"
+	"pvefleet/model/workflow/applying"
 	"pvefleet/model/workflow/backingup"
 	"pvefleet/proxmox/sim"
 )
@@ -118,6 +119,41 @@ func TestAGuestThatWasUsedSinceTheKillIsNotOverwrittenUnasked(t *testing.T) {
 				t.Errorf("losses: %v; backups: %v", way.Losses, way.BackupFirst("").Backups)
 			}
 		})
+	}
+}
+
+func TestAUsedGuestIsStillAskedForAfterASecondRunThatGotNowhere(t *testing.T) {
+	r := newRig(t)
+	r.destroy()
+	r.killAt = 3
+	r.run(r.offer().Suggested(), backingup.Plan{})
+	r.must(errors.Join(r.cluster.PowerAs("ann@pve", 101, "start"), r.cluster.PowerAs("ann@pve", 101, "stop")))
+	// Tasks are timed in whole seconds.
+	time.Sleep(time.Until(time.Now().Truncate(time.Second).Add(time.Second)))
+	r.before = func(string) { runtime.Goexit() }
+	second := r.offer().Suggested()
+	r.run(second, second.BackupFirst(""))
+	if way := r.offer().Suggested(); way.Allowed(nil) || len(way.BackupFirst("").Backups) != 1 {
+		t.Errorf("losses: %v; backups: %v", way.Losses, way.BackupFirst("").Backups)
+	}
+}
+
+func TestAPlanWarnsOfAnUnfinishedRestoreOnlyWhileItsGuestIsDeclared(t *testing.T) {
+	r := newRig(t)
+	r.destroy()
+	r.killAt = 2
+	r.run(r.offer().Suggested(), backingup.Plan{})
+	for _, declared := range []bool{true, false} {
+		if !declared {
+			r.edit("remove db")
+		}
+		planner := r.restorer().Planner
+		planner.Cluster = func() (applying.Cluster, error) { return r.client, nil }
+		planned, err := planner.Plan(t.Context(), applying.PlanOptions{}, func(applying.PlanProgress) {})
+		r.must(err)
+		if text := textOf(planned.Review.Findings); strings.Contains(text, "restore-unfinished") != declared {
+			t.Errorf("declared: %v\n%s", declared, text)
+		}
 	}
 }
 
@@ -300,6 +336,7 @@ func TestAVMIDThatProxmoxChoseAndGaveAwayIsChosenAgain(t *testing.T) {
 	r.write(strings.Replace(rigRoot, "vm_id = 101", "vm_id = null", 1))
 	r.destroy()
 	r.cluster.Add(sim.NewVM(101, "mail", "pve1"), sim.NewVM(103, "gone", "pve1"))
+	r.cluster.Edit(101, func(g *sim.Guest) { g.Config["net0"] = "virtio=BC:24:11:AA:BB:CC,bridge=vmbr0" })
 	r.cluster.WriteDisk(101, "scsi0", "mail")
 	r.cluster.AddBackup(103, "nfs", time.Now())
 	r.cluster.Remove(103)
@@ -307,6 +344,27 @@ func TestAVMIDThatProxmoxChoseAndGaveAwayIsChosenAgain(t *testing.T) {
 	r.expectBack(r.run(way, backingup.Plan{}), 104, 9000)
 	if r.cluster.ReadDisk(101, "scsi0") != "mail" || !strings.Contains(textOf(way.Findings), "db is restored as 104") {
 		t.Errorf("101 holds %q\n%s", r.cluster.ReadDisk(101, "scsi0"), textOf(way.Findings))
+	}
+}
+
+func TestAGuestThatIsBackUnderAnotherNameGetsNoTwin(t *testing.T) {
+	r := newRig(t)
+	r.write(strings.Replace(rigRoot, "vm_id = 101", "vm_id = null", 1))
+	r.destroy()
+	r.cluster.Add(sim.NewVM(101, "db-old", "pve1"))
+	if way := r.offer().Suggested(); !way.Blocked() || !strings.Contains(textOf(way.Findings), "vmid-taken") {
+		t.Errorf("it would be restored as %d, with the same MAC address\n%s", way.VMID, textOf(way.Findings))
+	}
+}
+
+func TestAChangeFromCountToForEachIsNoShift(t *testing.T) {
+	r := newRig(t)
+	r.state = []byte(strings.Replace(string(r.state), `"index_key":"db"`, `"index_key":0`, 1))
+	r.destroy()
+	r.write(strings.Replace(rigRoot, "vm_id = 101", "vm_id = null", 1))
+	r.create(111, 9000, "")
+	if way := r.offer().Suggested(); way.Blocked() {
+		t.Errorf("findings:\n%s", textOf(way.Findings))
 	}
 }
 

@@ -281,6 +281,7 @@ func (c mortalCluster) TaskLogFrom(ctx context.Context, task model.Task, start i
 }
 
 func (r *rig) Parallelism() int                          { return 10 }
+func (r *rig) OrphanedBackup() string                    { return "" }
 func (r *rig) Workspace() (string, error)                { return "default", nil }
 func (r *rig) PullState(context.Context) ([]byte, error) { return r.state, nil }
 
