@@ -172,6 +172,7 @@ func TestAProvisionerOfACopyPointsAtTheCopy(t *testing.T) {
 		"from a variable": {"var.ip", `command = "10.0.0.22"`},
 		"put together":    {`"${var.net}.21"`, `command = "${var.net}.22"`},
 		"by its VMID":     {`"sleep 101; qm guest exec 101 ls"`, `"sleep 101; qm guest exec 102 ls"`},
+		"on its node":     {`"lxc-stop -n 101; vzdump 101; zfs list vm-101-disk-0"`, `"lxc-stop -n 102; vzdump 102; zfs list vm-102-disk-0"`},
 		"by its name":     {`"ssh root@web.lan apt install web; curl https://web.io"`, `"ssh root@api.lan apt install web; curl https://web.io"`},
 		"by its resource": {"proxmox_vm_qemu.web.ssh_host", "proxmox_vm_qemu.api.ssh_host"},
 	} {
@@ -184,6 +185,14 @@ func TestAProvisionerOfACopyPointsAtTheCopy(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAProvisionerOfACopyDropsWhatTheOriginalsNameAndVMIDComeFrom(t *testing.T) {
+	const locals = "locals {\nid = 101\nhost = \"web\"\nwait = 101\n}\n"
+	command := `"halt ${local.id}; sleep ${local.wait}; ping 10.0.0.${local.id}; drain ${local.host}"`
+	benchOf(t, map[string]string{"main.tf": locals + blockOf(model.TypeTelmateVM, "name = local.host", "vmid = local.id",
+		`ipconfig0 = "ip=10.0.0.101/24"`, nested(`provisioner "local-exec"`, "command = "+command))}).
+		wantEdit(addingWith("ip=10.0.0.7/24"), command, `"halt 102; sleep 101; ping 10.0.0.7; drain api"`)
 }
 
 func TestAProvisionerThatCannotBeTurnedBlocksACopy(t *testing.T) {

@@ -42,7 +42,12 @@ const (
 	hostTail = `(?:\.(?:lan|local|localdomain|home|lab|internal)\b|[^\w.-]|$)`
 )
 
-// pointersFor returns the original's addresses, its name as a host, its VMID as an argument of qm or pct, and its resource address.
+// vmidLead comes before a VMID in a node's commands, paths and volumes. Elsewhere, the number may be a port or a delay.
+const vmidLead = `(?:\b(?:(?:qm|pct)(?: +[a-z-]+){1,2}|vzdump|lxc-[a-z]+(?: +-n| +--name)?|vmid)[ =]+|` +
+	`/(?:qemu|qemu-server|lxc)/|\b(?:vm|ct|subvol)[:-])`
+
+// pointersFor returns the original's addresses, its name as a host, its VMID in a node's command, its resource address,
+// and the expressions that give it its name and VMID.
 func pointersFor(d *draft.Draft, from original, copied model.Guest) (pointers []pointer) {
 	add := func(lead, old, fresh, tail string) {
 		if old != fresh {
@@ -59,9 +64,18 @@ func pointersFor(d *draft.Draft, from original, copied model.Guest) (pointers []
 		add(hostLead, from.Name, copied.Name, hostTail)
 	}
 	if from.VMID > 0 && copied.VMID > 0 {
-		add(`(?:\b(?:qm|pct)(?: +[a-z-]+){1,2} +|/(?:qemu|qemu-server|lxc)/)`, strconv.Itoa(from.VMID), strconv.Itoa(copied.VMID), `\b`)
+		add(vmidLead, strconv.Itoa(from.VMID), strconv.Itoa(copied.VMID), `\b`)
 	}
 	add(`(?:^|[^\w.-])`, tfaddr.Block(from.Address), tfaddr.Block(copied.Address), `[.\[]`)
+	for _, fact := range []model.Fact{model.FactName, model.FactVMID} {
+		path := from.FactPath(fact)
+		for _, origin := range from.files.Root.Origins(from.Address, path) {
+			if origin.Field != nil && origin.Role == config.Direct && origin.Kind == config.Expression {
+				// After a dot it ends an address, which has a pointer of its own.
+				add(`[^.$]`, "${"+origin.Text()+"}", copied.Attributes.Text(path), "")
+			}
+		}
+	}
 	return pointers
 }
 
