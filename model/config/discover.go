@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"pvefleet/model/internal/provider"
 )
 
 // A search goes breadth first and stops at these bounds, so that it is quick even in a home directory.
@@ -30,7 +32,7 @@ type Site struct {
 func Discover(dir string) []Site { return newEvaluator(newFileSet(dir), nil).discover() }
 
 // DiscoverSure is Discover without the folders that look like modules: they need variables,
-// and have no provider block, backend, variable file or state.
+// and have no provider block, backend, variable file, lock file or state.
 func DiscoverSure(dir string) []Site {
 	e := newEvaluator(newFileSet(dir), nil)
 	return slices.DeleteFunc(e.discover(), func(site Site) bool { return len(site.VarFiles) == 0 && e.isLikeModule(site.Dir) })
@@ -114,7 +116,9 @@ func (e *evaluator) isLikeModule(dir string) bool {
 		return false
 	}
 	names, _ := e.files.list(dir)
-	ofRoot := func(name string) bool { return strings.Contains(name, ".tfvars") || strings.Contains(name, ".tfstate") }
+	ofRoot := func(name string) bool {
+		return name == provider.LockFile || strings.Contains(name, ".tfvars") || strings.Contains(name, ".tfstate")
+	}
 	return !slices.ContainsFunc(names, ofRoot) && len(config.settingsBlocks("backend", "cloud")) == 0 &&
 		slices.ContainsFunc(config.all("variable"), func(b *block) bool { return b.Child("default") == nil })
 }

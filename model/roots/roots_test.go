@@ -66,6 +66,7 @@ func TestFindSettlesVariableFilesAndLeavesOutModules(t *testing.T) {
 		"two/main.tf": provider() + perEntry, "two/live.tfvars": "vms = { a = 102 }", "two/trial.tfvars": "vms = { a = 103 }",
 		"named/main.tf": provider() + perEntry, "named/live.tfvars": "vms = { a = 104 }", "named/test.tfvars": "vms = { a = 105 }",
 		"named/.terraform/environment": "test",
+		"via-environment/main.tf":      perEntry, "via-environment/.terraform.lock.hcl": "",
 	})
 	fingerprint := func(varFiles ...string) (lines []string) {
 		sites, err := Find(dir, varFiles, nil)
@@ -77,7 +78,8 @@ func TestFindSettlesVariableFilesAndLeavesOutModules(t *testing.T) {
 		}
 		return lines
 	}
-	want := []string{"broken[] 0 false", "named[test.tfvars] 1 false", "one[only.tfvars] 0 false", "plain[] 0 false", "two[] 2 true"}
+	want := []string{"broken[] 0 false", "named[test.tfvars] 1 false", "one[only.tfvars] 0 false", "plain[] 0 false", "two[] 2 true",
+		"via-environment[] 0 false"}
 	if got := fingerprint(); !slices.Equal(got, want) {
 		t.Errorf("found %q, want %q", got, want)
 	}
