@@ -121,8 +121,9 @@ func mentionsInJSON(d *draft.Draft, file string, targets []string) (found []ment
 var inJSONString = strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace
 
 // Redirections returns the splices that point each reference to an old address, such as an output or depends_on, at the new one.
-func Redirections(d *draft.Draft, moves map[string]string) (splices []edit.Splice) {
-	for _, m := range mentions(d, ".", slices.Collect(maps.Keys(moves))) {
+// They are in the module in dir.
+func Redirections(d *draft.Draft, dir string, moves map[string]string) (splices []edit.Splice) {
+	for _, m := range mentions(d, dir, slices.Collect(maps.Keys(moves))) {
 		to := moves[m.target]
 		if m.inJSON {
 			to = inJSONString(to)
@@ -130,6 +131,14 @@ func Redirections(d *draft.Draft, moves map[string]string) (splices []edit.Splic
 		splices = append(splices, edit.Splice{File: m.File, Span: m.span, Text: to})
 	}
 	return splices
+}
+
+// BlockReference returns the reference to a resource or module block from its own module, with label as its last label.
+func BlockReference(block *config.Node, label string) string {
+	if block.Key == "module" {
+		return "module." + label
+	}
+	return block.Labels[0] + "." + label
 }
 
 // ReferenceTo returns the reference to a member of a root variable or local, with key as its last key. It returns "" for any other node.
@@ -161,10 +170,8 @@ func NoteReferences(d, before *draft.Draft, deleted []*config.Node) {
 	var members []string
 	for _, node := range deleted {
 		switch {
-		case node.Kind == config.Block && node.Key == "module":
-			broken = append(broken, mentions(d, path.Dir(node.File), []string{"module." + lookup.KeyOf(node)})...)
 		case node.Kind == config.Block:
-			broken = append(broken, mentions(d, path.Dir(node.File), []string{strings.Join(node.Labels, ".")})...)
+			broken = append(broken, mentions(d, path.Dir(node.File), []string{BlockReference(node, lookup.KeyOf(node))})...)
 		case node.Parent != nil && node.Parent.Kind == config.Object:
 			members = append(members, ReferenceTo(before, node, node.Key))
 		}

@@ -2,6 +2,7 @@ package renaming
 
 import (
 	"cmp"
+	"path"
 	"slices"
 	"strings"
 
@@ -45,7 +46,7 @@ func Rename(d *draft.Draft, guest model.Guest, typedAs, newName string) (*Result
 		return nil, err
 	}
 	blocks := wholeModules(moves)
-	if d, err = d.With(refactoring.Redirections(d, blocks)); err == nil {
+	if d, err = r.redirect(d, blocks); err == nil {
 		d, err = refactoring.WithMoves(d, blocks, d.Base.TrustedState())
 	}
 	if err != nil {
@@ -150,7 +151,7 @@ func (r renamer) rewrite() (*draft.Draft, error) {
 			references[refactoring.ReferenceTo(r.Draft, node, r.oldKey)] = refactoring.ReferenceTo(r.Draft, node, r.newKey)
 		}
 	}
-	splices = append(splices, refactoring.Redirections(r.Draft, references)...)
+	splices = append(splices, refactoring.Redirections(r.Draft, ".", references)...)
 	for _, node := range r.namingNodes() {
 		written, err := r.Node(node)
 		if err != nil {
@@ -170,6 +171,17 @@ func (r renamer) rewrite() (*draft.Draft, error) {
 		files[r.entry.Node.File] = r.newKey
 	}
 	return withFilesRenamed(r.Draft, append(splices, following...), files)
+}
+
+// redirect updates the references to what moved, and then those to a relabelled block as a whole, such as a splat in its own module.
+func (r renamer) redirect(d *draft.Draft, moves map[string]string) (*draft.Draft, error) {
+	d, err := d.With(refactoring.Redirections(d, ".", moves))
+	block := r.entry.Node
+	if err != nil || block.Kind != config.Block || r.newKey == r.oldKey {
+		return d, err
+	}
+	label := map[string]string{refactoring.BlockReference(block, r.oldKey): refactoring.BlockReference(block, r.newKey)}
+	return d.With(refactoring.Redirections(d, path.Dir(block.File), label))
 }
 
 // keyedNodes returns the entry, and the members of other maps that are read under the same key.
