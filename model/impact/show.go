@@ -148,11 +148,11 @@ func (t table) labelIn(slot, path string) string {
 		name, _, _ := strings.Cut(pattern, ".")
 		return slot + " " + strings.TrimLeft(strings.TrimPrefix(label, name), ". ")
 	}
-	if nic, _ := t.descriptor.NICs.Addresses.Device(path); nic > 0 && t.Known() {
-		return "net" + strconv.Itoa(nic) + " " + label
-	}
-	if !t.Known() {
+	if !t.Known() && label == pattern {
 		return path
+	}
+	if nic, _ := t.descriptor.NICs.Addresses.Device(path); nic > 0 {
+		return "net" + strconv.Itoa(nic) + " " + label
 	}
 	return label
 }

@@ -157,6 +157,11 @@ func (e editReview) edited(before, after model.Guest) Change {
 		}
 		change.ReplacePaths = append(change.ReplacePaths, difference.Path)
 	}
+	if known := provider.For(after.Type).Provider; change.Impact == impact.Unknown && known.IsTooOld(after.ProviderVersion) {
+		finding := providerTooOld(known, after.ProviderVersion)
+		finding.Address = after.Address
+		change.Findings = append(change.Findings, finding)
+	}
 	if change.Impact == impact.Recreate && after.PreventDestroy {
 		change.Findings = append(change.Findings, preventDestroy(after.Address))
 	}

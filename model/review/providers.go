@@ -120,12 +120,16 @@ func (p *Plan) providerFindings() (findings []model.Finding) {
 					known.Name, used.Version, known.Newest()),
 			})
 		case known.IsTooOld(used.Version) && updates:
-			findings = append(findings, model.Finding{
-				Code: "provider-old", Severity: model.Warning, Fix: "Upgrade the provider, or assume that each update restarts its guest.",
-				Message: fmt.Sprintf("pvefleet has no rules for %s before %s, so the effect of an update with %s is unknown",
-					known.Name, known.Oldest(), used.Version),
-			})
+			findings = append(findings, providerTooOld(known, used.Version))
 		}
 	}
 	return findings
+}
+
+func providerTooOld(known *provider.Provider, version string) model.Finding {
+	return model.Finding{
+		Code: "provider-old", Severity: model.Warning, Fix: "Upgrade the provider, or assume that each update restarts its guest.",
+		Message: fmt.Sprintf("pvefleet has no rules for %s before %s, so the effect of an update with %s is unknown",
+			known.Name, known.Oldest(), version),
+	}
 }

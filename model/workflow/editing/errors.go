@@ -24,6 +24,8 @@ type SharedError struct {
 	// Place is where the value is written, and Others names the other guests that use it.
 	Place  string
 	Others []string
+	// Selectors are the guest's own fields that choose the value, such as the name of a size.
+	Selectors []string
 }
 
 func (e *SharedError) Error() string { return (*solve.SharedError)(e).Error() }

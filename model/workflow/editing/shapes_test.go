@@ -244,6 +244,47 @@ func TestAGuestWithACompanionDoesNotShareIt(t *testing.T) {
 	}
 }
 
+func TestEveryReferenceToABlockFollowsItsNewLabel(t *testing.T) {
+	const old, renamed = "proxmox_vm_qemu.web", "proxmox_vm_qemu.api"
+	for name, test := range map[string]struct{ file, count, reference string }{
+		"a splat":     {"main.tf", "count = 1", "%s[*].name"},
+		"a counted":   {"main.tf", "count = 1", "[for vm in %[1]s : %[1]s[0].name]"},
+		"in a module": {"lab/main.tf", "", "%s.name"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			files := map[string]string{"main.tf": `module "lab" { source = "./lab" }`, "lab/db.tf": vmWith(`name = "db"`)}
+			files[test.file] = blockOf(model.TypeTelmateVM, test.count, `name = "web"`) +
+				nested(`output "name"`, "value = "+fmt.Sprintf(test.reference, old))
+			benchOf(t, files).wantEdit(renamingTo("web", "api"), "value = "+fmt.Sprintf(test.reference, renamed))
+		})
+	}
+}
+
+func TestARefusalNamesTheFieldThatSelectsASharedValue(t *testing.T) {
+	w := benchOf(t, map[string]string{"main.tf": "locals {\nsizes = { small = 1, large = 8 }\nvms = { web = { size = \"small\" } }\n}\n" +
+		vmWith("for_each = local.vms", "name = each.key", "cpu { cores = local.sizes[each.value.size] }")})
+	_, err := changing("web", "cores=4", false)(w.editor())
+	w.wantText(fmt.Sprint(err), "add --shared", "or set size, which selects it")
+}
+
+func TestAFailedGuessOutsideTheEntryIsNotTheReasonForARefusal(t *testing.T) {
+	w := benchOf(t, map[string]string{"main.tf": nested(`module "web"`, `source = "./vm"`, `vm = { name = "web" }`),
+		"vm/main.tf": nested(`variable "vm"`, "type = object({ name = string, tags = optional(map(string), {}) })") + "\n" +
+			vmWith("name = var.vm.name", `tags = [for k, v in merge({ env = "dev" }, var.vm.tags) : "${k}-${v}"]`)})
+	if _, err := changing("web", "tags+=new", false)(w.editor()); !errors.Is(err, model.ErrRefused) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAnEditWithAProviderTooOldForRulesSaysSo(t *testing.T) {
+	w := benchOf(t, map[string]string{"main.tf": vmWith(`name = "web"`, "cpu { cores = 1 }") +
+		nested("terraform", nested("required_providers", `proxmox = { source = "bpg/proxmox", version = "0.46.0" }`))})
+	change := w.proposed(changing("web", "cores=2", false)(w.editor())).Changes[0]
+	if len(change.Findings) != 1 || change.Findings[0].Code != "provider-old" || change.Differences[0].Label != "cores" {
+		t.Errorf("got %+v", change)
+	}
+}
+
 func TestRenamingAGuestRenamesItsFile(t *testing.T) {
 	files := map[string]string{
 		"main.tf": vmWith(`for_each = { for file in fileset(".", "vms/*.yaml") : trimsuffix(basename(file), ".yaml") => yamldecode(file(file)) }`,

@@ -55,7 +55,7 @@ func attributeEdit(d *draft.Draft, guest model.Guest, target attributeTarget, sh
 		return Edit{}, err
 	}
 	trace := tracerFor(d, guest, entry, target)
-	change := Edit{attribute: target.path, Verify: func(after *draft.Draft) bool {
+	change := Edit{attribute: target.path, selectors: trace.selectors, Verify: func(after *draft.Draft) bool {
 		edited, kept := after.Guest(guest.Address)
 		return kept && target.reached(edited)
 	}}

@@ -27,6 +27,8 @@ type SharedError struct {
 	// Place is where the value is written, and Others names the other guests that use it.
 	Place  string
 	Others []string
+	// Selectors are the guest's own fields that choose the value, such as the name of a size.
+	Selectors []string
 }
 
 func (e *SharedError) Error() string {
@@ -34,8 +36,12 @@ func (e *SharedError) Error() string {
 	if len(e.Others) > 0 {
 		users = wording.List(e.Others)
 	}
-	return fmt.Sprintf("%s has no value of its own here. The value comes from %s, and is shared with %s: add --shared to change it for all",
+	text := fmt.Sprintf("%s has no value of its own here. The value comes from %s, and is shared with %s: add --shared to change it for all",
 		e.Guest, e.Place, users)
+	if len(e.Selectors) > 0 {
+		text += ", or set " + strings.Join(e.Selectors, " or ") + ", which selects it"
+	}
+	return text
 }
 
 func (e *SharedError) Unwrap() error { return model.ErrRefused }

@@ -23,6 +23,8 @@ type Edit struct {
 	Verify func(after *draft.Draft) bool
 	// attribute, if set, must change in another guest for that guest to count as sharing the value.
 	attribute string
+	// selectors, if set, returns the guest's own fields that choose the value from a table.
+	selectors func() []string
 	// Failure is the error when no attempt succeeds.
 	Failure error
 	Notes   []model.Finding
@@ -95,12 +97,20 @@ func tryAttempts(d *draft.Draft, change Edit, guest model.Guest, targets []strin
 	var refusal, broken error
 	for _, try := range change.Attempts {
 		next, err := d.With(try.Splices)
-		if broken = cmp.Or(broken, err); err != nil || !change.verifier(guest)(next) {
+		if !try.outside {
+			// Outside the entry, a broken root only shows that the guess was wrong.
+			broken = cmp.Or(broken, err)
+		}
+		if err != nil || !change.verifier(guest)(next) {
 			continue
 		}
 		if !shared && (try.outside || len(sharers(d, next, targets, change.attribute)) > 0) {
 			others := sharers(d, next, []string{guest.Address}, change.attribute)
-			refusal = cmp.Or[error](refusal, &SharedError{Guest: guest.Label(), Place: try.place, Others: others})
+			sharing := &SharedError{Guest: guest.Label(), Place: try.place, Others: others}
+			if change.selectors != nil {
+				sharing.Selectors = change.selectors()
+			}
+			refusal = cmp.Or[error](refusal, sharing)
 			continue
 		}
 		next.AddNotes(slices.Concat(change.Notes, try.notes)...)

@@ -104,6 +104,20 @@ func (t *tracer) ownSources() (sources []source, spelledOut bool) {
 	return sources, spelledOut
 }
 
+// selectors returns the written fields of the entry that choose the attribute's value, except its name.
+func (t *tracer) selectors() (names []string) {
+	naming := lookup.NameFields(t.Draft, t.guest, t.entry)
+	for _, origin := range t.origins {
+		keys, own := fieldtree.KeysInEntry(origin)
+		name := strings.Join(keys, ".")
+		isName := slices.ContainsFunc(naming, func(fields fieldtree.Path) bool { return fields.String() == name })
+		if own && origin.Role == config.Selects && origin.Kind == config.Literal && name != "" && !isName && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
 // isOneTag detects a name or a role that the configuration puts into a list of tags. More tags cannot be written there.
 func (t *tracer) isOneTag(fields fieldtree.Path) bool {
 	if t.fact != model.FactTags || t.namedLikeFact(fields) || len(fields) > 0 && !fieldtree.IsScalar(fields.Last()) {
