@@ -168,7 +168,7 @@ func TestRollStartsANewTierBeforeTheOldOneGoes(t *testing.T) {
 	l.write("hold-web-04", "")
 	roll := []string{"apply", "--yes", "--allow-loss=all", "--rolling", "--check", heldCheck}
 	l.run(append(slices.Clone(roll), "--wait", "2s")...).exits(1).
-		says("To start its other guests first", "Destroyed or stopped last, once the other guests are up: web-01, web-02").
+		says("To start its other guests first", "Destroyed or stopped last, unless another change needs that first: web-01, web-02").
 		says("web-04 did not come back", "Not touched: web-01, web-02")
 	l.expectMostDown(0, 101, 102)
 

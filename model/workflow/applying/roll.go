@@ -206,7 +206,7 @@ func (r Rollout) notes(survey *model.Survey) (notes []model.Finding) {
 		leaving = append(leaving, review.Change{Name: item.Name})
 	}
 	if leaving != nil {
-		add(model.Note, "roll-last", "Destroyed or stopped last, once the other guests are up: "+names(leaving), "")
+		add(model.Note, "roll-last", "Destroyed or stopped last, unless another change needs that first: "+names(leaving), "")
 	}
 	if unreadable {
 		add(model.Note, "roll-no-cloud-init", "The credentials cannot read cloud-init's status, so the roll does not wait for it",
