@@ -285,6 +285,18 @@ func TestAnEditWithAProviderTooOldForRulesSaysSo(t *testing.T) {
 	}
 }
 
+func TestAModulesCountChangesInItsVariableUnlessThatIsShared(t *testing.T) {
+	call := func(name string) string {
+		return nested(`module "`+name+`"`, `source = "./pool"`, `name = "`+name+`"`, "size = var.size") + "\n"
+	}
+	w := benchOf(t, map[string]string{"main.tf": "variable \"size\" {}\n" + call("web"), "terraform.tfvars": "size = 2\n",
+		"pool/main.tf": "variable \"name\" {}\nvariable \"size\" {}\n" + vmWith("count = var.size", `name = "${var.name}-${count.index}"`)})
+	w.wantEdit(addEdit("web-2", "web-1"), "size = var.size", "tfvars: size = 3")
+	w.wantEdit(removeEdit("web-2"), "size = var.size", "tfvars: size = 2")
+	w.write("db.tf", call("db"))
+	w.wantEdit(addEdit("web-2", "web-1"), `"web" size = 3`, "tfvars: size = 2")
+}
+
 func TestRenamingAGuestRenamesItsFile(t *testing.T) {
 	files := map[string]string{
 		"main.tf": vmWith(`for_each = { for file in fileset(".", "vms/*.yaml") : trimsuffix(basename(file), ".yaml") => yamldecode(file(file)) }`,

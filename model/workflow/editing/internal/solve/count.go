@@ -41,16 +41,22 @@ func keepsAllBut(d, after *draft.Draft, addresses []string) bool {
 }
 
 // countPlaces returns the whole numbers and flags that may decide how many guests an entry has.
+// An expression comes last: overwriting it would leave its variable in the files, looking as if it still applied.
 func countPlaces(d *draft.Draft, guest model.Guest, entry config.Entry) (places []writing.Place) {
+	var expressions []writing.Place
 	if start, err := d.Node(entry.Node); err == nil && entry.Shape != config.Counted {
 		for _, fields := range fieldtree.Leaves(nil, entry.Fields) {
-			if fieldtree.ValueOf(fields.Last()).Text == strconv.Itoa(len(entry.Guests)) {
+			switch written := fields.Last().Node; {
+			case fieldtree.ValueOf(fields.Last()).Text != strconv.Itoa(len(entry.Guests)):
+			case written != nil && written.Kind == config.Expression:
+				expressions = append(expressions, writing.PlaceOf(start, fields))
+			default:
 				places = append(places, writing.PlaceOf(start, fields))
 			}
 		}
 	}
 	if entry.Node.Kind != config.Block {
-		return places
+		return append(places, expressions...)
 	}
 	trace := tracer{Draft: d, guest: guest, entry: entry}
 	for _, origin := range d.Root.Origins(guest.Address, "count") {
@@ -63,5 +69,5 @@ func countPlaces(d *draft.Draft, guest model.Guest, entry config.Entry) (places 
 			}
 		}
 	}
-	return places
+	return append(places, expressions...)
 }
