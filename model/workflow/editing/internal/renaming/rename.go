@@ -41,12 +41,12 @@ func Rename(d *draft.Draft, guest model.Guest, typedAs, newName string) (*Result
 		return nil, err
 	}
 	moves := r.addressMoves(d.Root)
-	renamed, err := r.verify(d, moves)
-	if err != nil {
+	blocks := wholeModules(moves)
+	if d, err = r.redirect(d, blocks); err != nil {
 		return nil, err
 	}
-	blocks := wholeModules(moves)
-	if d, err = r.redirect(d, blocks); err == nil {
+	renamed, err := r.verify(d, moves)
+	if err == nil {
 		d, err = refactoring.WithMoves(d, blocks, d.Base.TrustedState())
 	}
 	if err != nil {
