@@ -260,6 +260,13 @@ func TestEveryReferenceToABlockFollowsItsNewLabel(t *testing.T) {
 	}
 }
 
+func TestARenameIsNotRefusedForAReferenceThatWouldFollow(t *testing.T) {
+	w := benchOf(t, map[string]string{"main.tf": "locals { names = proxmox_vm_qemu.web[*].name }\n" +
+		blockOf(model.TypeTelmateVM, "count = 1", `name = "web${count.index}"`)})
+	_, err := renamingTo("web0", "api")(w.editor())
+	w.wantText(fmt.Sprint(err), "because it is computed")
+}
+
 func TestARefusalNamesTheFieldThatSelectsASharedValue(t *testing.T) {
 	w := benchOf(t, map[string]string{"main.tf": "locals {\nsizes = { small = 1, large = 8 }\nvms = { web = { size = \"small\" } }\n}\n" +
 		vmWith("for_each = local.vms", "name = each.key", "cpu { cores = local.sizes[each.value.size] }")})
@@ -295,6 +302,20 @@ func TestAModulesCountChangesInItsVariableUnlessThatIsShared(t *testing.T) {
 	w.wantEdit(removeEdit("web-2"), "size = var.size", "tfvars: size = 2")
 	w.write("db.tf", call("db"))
 	w.wantEdit(addEdit("web-2", "web-1"), `"web" size = 3`, "tfvars: size = 2")
+}
+
+func TestAGuestThatGetsANumberWhenItsGroupGrowsIsNotNew(t *testing.T) {
+	w := benchOf(t, map[string]string{"main.tf": "locals {\nn = 1\nmemory = 1024\n}\n" + vmWith("count = local.n", "vm_id = 200 + count.index",
+		`name = local.n > 1 ? "web-${count.index + 1}" : "web"`, "memory { dedicated = local.memory }")})
+	_, err := addEdit("api", "web")(w.editor())
+	w.wantText(fmt.Sprint(err), "the next one is web-2")
+	request := AddRequest{Name: "web-2", Like: "web", Assignments: setRequest("", "memory_mb=4096").Assignments}
+	if _, err := w.editor().Add(request); !errors.Is(err, model.ErrRefused) {
+		t.Errorf("the memory of web would change too: %v", err)
+	}
+	if proposal := w.wantEdit(addEdit("web-2", "web"), "n = 2"); len(proposal.Findings) > 0 {
+		t.Errorf("got %v", proposal.Findings)
+	}
 }
 
 func TestRenamingAGuestRenamesItsFile(t *testing.T) {

@@ -42,17 +42,20 @@ func (d *Draft) Breaks(earlier *Draft) bool {
 }
 
 // Added returns the new guests in the draft.
-// It leaves out guests that only shifted to another address, and templates that are built for the new guests.
+// It leaves out guests that only shifted to another address or got another name, and templates that are built for the new guests.
 func (d *Draft) Added() []model.Guest {
-	known := map[string]int{}
+	known, wasAt := map[string]int{}, map[string]string{}
 	identify := func(guest model.Guest) string { return guest.Type + cmp.Or(guest.Name, guest.Address) }
 	for _, guest := range d.Base.Root.Guests() {
 		known[identify(guest)]++
+		wasAt[guest.Address] = identify(guest)
 	}
 	added := slices.DeleteFunc(d.Root.Guests(), func(guest model.Guest) bool {
 		known[identify(guest)]--
 		return known[identify(guest)] >= 0
 	})
+	// The only guest of a group may get a number when the group grows.
+	added = slices.DeleteFunc(added, func(guest model.Guest) bool { return known[wasAt[guest.Address]] > 0 })
 	if slices.ContainsFunc(added, func(guest model.Guest) bool { return !guest.Template }) {
 		added = slices.DeleteFunc(added, func(guest model.Guest) bool { return guest.Template })
 	}
