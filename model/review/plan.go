@@ -98,9 +98,6 @@ func (c *resourceChange) readSpecs() {
 }
 
 func specOf(resource model.Resource) model.Spec {
-	spec, isGuest := model.SpecOf(resource)
-	if isGuest && spec.VMID == 0 {
-		spec.VMID = resource.Attributes.Int("id") // An imported container has no vm_id yet.
-	}
+	spec, _ := model.SpecOf(resource)
 	return spec
 }

@@ -107,10 +107,10 @@ func (t *Type) Started(values Values) bool {
 	}
 }
 
-// VMIDIn returns the guest's VMID. For releases that do not store it, it is parsed from the end of the id.
+// VMIDIn returns the guest's VMID. Some releases do not store it, nor does the import of a container, so it is then the end of the id.
 func (t *Type) VMIDIn(values Values) int {
 	vmid := t.Paths.VMID.Int(values)
-	if id := values.Text("id"); vmid == 0 && strings.Count(id, "/") == 2 {
+	if id := values.Text("id"); vmid == 0 && id != "" {
 		vmid, _ = strconv.Atoi(id[strings.LastIndexByte(id, '/')+1:])
 	}
 	return vmid

@@ -43,7 +43,6 @@ type keptGuest struct {
 func (r *preparation) entryOf(raw tfstate.Entry) entry {
 	resource := raw.Resource(r.Planner.Redactor)
 	spec, _ := model.SpecOf(resource)
-	spec.VMID = cmp.Or(spec.VMID, resource.Attributes.Int("id"))
 	return entry{Entry: raw, resource: resource, spec: spec}
 }
 
