@@ -26,15 +26,7 @@ func tableFor(resourceType, version string) table {
 
 func (t table) effect(pattern string) Effect { return Effect(t.Effect(pattern)) }
 
-// pattern returns the key of an attribute in the rules.
-func (t table) pattern(path string) string {
-	if t.Respell != nil {
-		if spelling := t.Respell(model.Attributes{}, path); spelling.To != "" {
-			path = spelling.To + path[min(len(spelling.From), len(path)):]
-		}
-	}
-	return attrpath.Pattern(path)
-}
+func (t table) pattern(path string) string { return t.Pattern(model.Attributes{}, path) }
 
 func (t table) label(pattern string) string {
 	if label, ok := t.Labels[pattern]; ok {

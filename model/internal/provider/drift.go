@@ -119,14 +119,8 @@ func (c *Comparison) read(setting *Reading, path, device string) (was, is string
 	return was, is, c.Importing || !form.Filled || block != "" && !c.Recorded.Has(block)
 }
 
-// pattern returns an attribute's key in the rule tables.
 func (c *Comparison) pattern(path string) string {
-	if respell := c.Type.At(c.Version).Respell; respell != nil {
-		if spelling := respell(c.Recorded, path); spelling.To != "" {
-			path = spelling.To + strings.TrimPrefix(path, spelling.From)
-		}
-	}
-	return attrpath.Pattern(path)
+	return c.Type.At(c.Version).Pattern(c.Recorded, path)
 }
 
 func (c *Comparison) defaultOf(path string) string {

@@ -81,6 +81,16 @@ type Spelling struct {
 	Drop    bool
 }
 
+// Pattern returns an attribute's key in the rules.
+func (r *Rules) Pattern(values Values, path string) string {
+	if r.Respell != nil {
+		if spelling := r.Respell(values, path); spelling.To != "" {
+			path = spelling.To + strings.TrimPrefix(path, spelling.From)
+		}
+	}
+	return attrpath.Pattern(path)
+}
+
 // Block is a nested block whose addition or removal is one change, not one for each field.
 type Block struct {
 	Added, Removed Effect
