@@ -10,10 +10,7 @@ import (
 	"pvefleet/model"
 )
 
-const (
-	freeVMIDFix      = "Give it a free VMID."
-	freeMACOrUUIDFix = "Choose another one, or let Proxmox generate it."
-)
+const freeMACOrUUIDFix = "Choose another one, or let Proxmox generate it."
 
 func (c *guestCheck) name() {
 	name := c.guest.Name
@@ -57,7 +54,7 @@ func (c *guestCheck) tags() {
 
 func (c *guestCheck) vmid() {
 	id := c.guest.VMID
-	at := problem{severity: model.Blocker, path: c.guest.FactPath(model.FactVMID), value: strconv.Itoa(id), fix: freeVMIDFix}
+	at := problem{severity: model.Blocker, path: c.guest.FactPath(model.FactVMID), value: strconv.Itoa(id), fix: FreeVMIDFix}
 	if err := VMID(id); err != nil {
 		at.code = "invalid-vmid"
 		c.report(at, "%v", err)
@@ -68,7 +65,7 @@ func (c *guestCheck) vmid() {
 	}
 	at.code = "duplicate-vmid"
 	if other := firstOther(c.byVMID[id], c.guest); other != nil {
-		c.report(at, "VMID %d is also used by %s", id, other.Label())
+		c.report(at, VMIDAlsoUsed, id, other.Label())
 		return
 	}
 	recorded := c.recordedByID[id]
@@ -82,7 +79,7 @@ func (c *guestCheck) vmid() {
 	case owner.VMID <= 0 && owner.Name == recorded.Name:
 		c.report(at, "VMID %d was assigned to %s when it was created", id, owner.Label())
 	case recorded.Name != c.guest.Name:
-		at.code, at.severity, at.fix = "vmid-handover", model.Warning, "Free the VMID in one apply and reuse it in the next."
+		at.code, at.severity, at.fix = "vmid-handover", model.Warning, HandoverFix
 		c.report(at, "VMID %d still belongs to %s, and the create may run before the destroy that frees it", id, recorded.Name)
 	}
 }
@@ -94,11 +91,11 @@ func (c *guestCheck) foreignVMID(at problem) {
 		return
 	}
 	live, listed := c.liveByID[id]
-	adoptFix := fmt.Sprintf("Give it a free VMID, or adopt that guest with: pvefleet adopt %d", id)
+	adoptFix := fmt.Sprintf(AdoptFix, id)
 	switch {
 	case !listed && c.survey.TakenVMIDs[id]:
 		at.severity = model.BlockerIf(c.state != nil)
-		c.report(at, "VMID %d is taken by a guest that this token cannot see", id)
+		c.report(at, VMIDHidden, id)
 	case !listed:
 	case live.Kind != c.guest.Kind:
 		c.report(at, "VMID %d belongs to %s", id, describe(live))

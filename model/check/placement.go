@@ -24,8 +24,7 @@ func (c *guestCheck) placement() {
 		for _, node := range c.survey.Nodes {
 			names = append(names, node.Name)
 		}
-		c.report(problem{"unknown-node", model.BlockerIf(!c.ignores(path)), path, guest.Node, oneOf(names)},
-			"the cluster has no node %q", guest.Node)
+		c.report(problem{"unknown-node", model.BlockerIf(!c.ignores(path)), path, guest.Node, oneOf(names)}, NoNode, guest.Node)
 	case !node.Online():
 		c.report(problem{"node-offline", model.Warning, path, guest.Node, "Bring the node back before you plan."},
 			"its node %s is %s", node.Name, node.Status)
@@ -71,10 +70,10 @@ func (c *guestCheck) datastores() {
 		applies := !c.ignores(at.path) && !c.alreadyHas(at.path)
 		if found {
 			at.code, at.severity = "datastore-content", model.BlockerIf(applies)
-			c.report(at, "datastore %s does not support the content type %s", name, content)
+			c.report(at, WrongContent, name, content)
 		} else if sure := c.tokenCanSee(model.StorageACL(name), "Datastore.Audit"); sure || len(c.survey.Storages) > 0 {
 			at.code, at.severity = "unknown-datastore", model.BlockerIf(sure && applies)
-			c.report(at, "%s has no datastore %q%s", guest.Node, name, unlessHidden(sure))
+			c.report(at, NoDatastore+"%s", guest.Node, name, unlessHidden(sure))
 		}
 	}
 }

@@ -42,7 +42,7 @@ func Clashes(guests []model.Guest, siblings roots.Siblings) (findings []model.Fi
 		for i := range guests {
 			c := clash{guestCheck{guest: &guests[i]}, sibling}
 			if others := theirs.byVMID[c.guest.VMID]; len(others) > 0 {
-				at := problem{"vmid-in-other-root", model.BlockerIf(sibling.Certain), c.guest.FactPath(model.FactVMID), "", freeVMIDFix}
+				at := problem{"vmid-in-other-root", model.BlockerIf(sibling.Certain), c.guest.FactPath(model.FactVMID), "", FreeVMIDFix}
 				c.with(others[0], at, "VMID", strconv.Itoa(c.guest.VMID))
 			}
 			for _, nic := range c.guest.NICs {

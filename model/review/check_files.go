@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"pvefleet/model"
+	"pvefleet/model/check"
 	"pvefleet/model/impact"
 	"pvefleet/model/internal/provider"
 )
@@ -120,7 +121,7 @@ func (r *reviewer) checkFilePlace(s *reviewedChange) {
 	sure := !r.severalClusters
 	if _, known := r.Survey.Node(node); !known {
 		if node != "" && len(r.Survey.Nodes) > 0 {
-			s.report(model.BlockerIf(sure), "unknown-node", fmt.Sprintf("the cluster has no node %q", node),
+			s.report(model.BlockerIf(sure), "unknown-node", fmt.Sprintf(check.NoNode, node),
 				"Use the node's name as Proxmox shows it.")
 		}
 		return
@@ -131,10 +132,10 @@ func (r *reviewer) checkFilePlace(s *reviewedChange) {
 	}
 	storage, found := r.Survey.Storage(node, name)
 	if !found && r.Survey.Permissions.Allows(model.StorageACL(name), "Datastore.Audit") {
-		s.report(model.BlockerIf(sure), "unknown-datastore", fmt.Sprintf("%s has no datastore %q", node, name),
+		s.report(model.BlockerIf(sure), "unknown-datastore", fmt.Sprintf(check.NoDatastore, node, name),
 			"Correct "+string(file.Datastore)+".")
 	} else if content != "" && !storage.Accepts(content) {
-		s.report(model.BlockerIf(sure), "datastore-content", fmt.Sprintf("datastore %s does not support the content type %s", name, content),
+		s.report(model.BlockerIf(sure), "datastore-content", fmt.Sprintf(check.WrongContent, name, content),
 			fmt.Sprintf("Run on a node: pvesm set %s --content %s", name, strings.Join(append(slices.Clone(storage.Content), content), ",")))
 	}
 }

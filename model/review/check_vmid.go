@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"pvefleet/model"
+	"pvefleet/model/check"
 )
 
 // checkVMID finds a create whose VMID is not free, or not yet.
@@ -20,7 +21,7 @@ func (r *reviewer) checkVMID(s *reviewedChange) {
 		return
 	}
 	if first := r.newWithVMID[vmid][0]; first != s.resourceChange {
-		s.report(model.BlockerIf(sure), "duplicate-vmid", fmt.Sprintf("VMID %d is also used by %s", vmid, nameOf(first)), freeVMIDFix)
+		s.report(model.BlockerIf(sure), "duplicate-vmid", fmt.Sprintf(check.VMIDAlsoUsed, vmid, nameOf(first)), check.FreeVMIDFix)
 		return
 	}
 	for _, holder := range r.withVMID[vmid] {
@@ -32,13 +33,11 @@ func (r *reviewer) checkVMID(s *reviewedChange) {
 	if live, listed := r.live[vmid]; listed {
 		s.report(model.BlockerIf(sure), "vmid-taken",
 			fmt.Sprintf("VMID %d belongs to %s on %s, which is not in the state", vmid, liveName(live), live.Node),
-			fmt.Sprintf("Give it a free VMID, or adopt that guest with: pvefleet adopt %d", vmid))
+			fmt.Sprintf(check.AdoptFix, vmid))
 	} else if r.Survey.TakenVMIDs[vmid] {
-		s.report(model.BlockerIf(sure), "vmid-taken", fmt.Sprintf("VMID %d is taken by a guest that this token cannot see", vmid), freeVMIDFix)
+		s.report(model.BlockerIf(sure), "vmid-taken", fmt.Sprintf(check.VMIDHidden, vmid), check.FreeVMIDFix)
 	}
 }
-
-const freeVMIDFix = "Give it a free VMID."
 
 func (s *reviewedChange) checkHolder(holder *resourceChange, sure bool) {
 	vmid := s.will.VMID
@@ -49,7 +48,7 @@ func (s *reviewedChange) checkHolder(holder *resourceChange, sure bool) {
 			"Remove create_before_destroy, or leave "+s.next().FactPath(model.FactVMID)+" unset.")
 	case holder == s.resourceChange:
 	case holder.deletes():
-		fix := "Free the VMID in one apply, and reuse it in the next."
+		fix := check.HandoverFix
 		if s.twin != nil {
 			fix = "If this is a rename, add a moved block from " + s.twin.address + ", which keeps the guest."
 		}
@@ -57,7 +56,7 @@ func (s *reviewedChange) checkHolder(holder *resourceChange, sure bool) {
 			fmt.Sprintf("VMID %d is freed by %s in the same apply; if the create comes first it fails, and the old guest is destroyed anyway",
 				vmid, nameOf(holder)), fix)
 	default:
-		s.report(model.BlockerIf(sure), "vmid-taken", fmt.Sprintf("VMID %d belongs to %s, which is kept", vmid, nameOf(holder)), freeVMIDFix)
+		s.report(model.BlockerIf(sure), "vmid-taken", fmt.Sprintf("VMID %d belongs to %s, which is kept", vmid, nameOf(holder)), check.FreeVMIDFix)
 	}
 }
 
