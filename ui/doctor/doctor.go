@@ -26,14 +26,27 @@ type examined struct {
 	err    error
 }
 
-type screen struct {
+// checklist is what the tab and a guest's screen share.
+type checklist struct {
 	kit.Lifetime
+	running  bool
+	scroller kit.Scroller
+}
+
+func (c *checklist) keys(examine func() tea.Cmd, copyLabel string, findings []model.Finding) []kit.Binding {
+	return append(c.scroller.Keys(),
+		kit.Key("r", "check again", "Run every check again", examine).Unless(c.running, "The checks are running."),
+		kit.Key("y", copyLabel, "Copy every finding and its fix", func() tea.Cmd { return copyFindings(findings) }).
+			Unless(len(findings) == 0, "There is nothing to fix."),
+	)
+}
+
+type screen struct {
+	checklist
 	examiner Examiner
 	report   doctor.Report
-	running  bool
 	// upToDate is set from the start of a run until the files or the state change.
 	upToDate bool
-	scroller kit.Scroller
 }
 
 // New returns the tab. It runs no check until it is shown.
@@ -68,15 +81,7 @@ func (s *screen) Update(msg tea.Msg) tea.Cmd {
 }
 
 // Keys implements kit.Screen.
-func (s *screen) Keys() []kit.Binding {
-	return append(s.scroller.Keys(),
-		kit.Key("r", "check again", "Run every check again", s.examine).Unless(s.running, "The checks are running."),
-		kit.Key("y", "copy fixes", "Copy every finding and its fix", s.copyFixes).
-			Unless(len(s.report.Findings()) == 0, "There is nothing to fix."),
-	)
-}
-
-func (s *screen) copyFixes() tea.Cmd { return copyFindings(s.report.Findings()) }
+func (s *screen) Keys() []kit.Binding { return s.keys(s.examine, "copy fixes", s.report.Findings()) }
 
 // copyFindings copies the text unwrapped, so that its commands can be pasted.
 func copyFindings(findings []model.Finding) tea.Cmd {

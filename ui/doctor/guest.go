@@ -25,14 +25,12 @@ type guestExamined struct {
 }
 
 type guestScreen struct {
-	kit.Lifetime
+	checklist
 	examiner GuestExaminer
 	member   model.Member
 	extra    []kit.Binding
 	report   doctor.GuestReport
 	seen     *sighting
-	running  bool
-	scroller kit.Scroller
 }
 
 // sighting is what the console last saw of the guest.
@@ -92,12 +90,7 @@ func (s *guestScreen) Update(msg tea.Msg) tea.Cmd {
 
 // Keys implements kit.Screen.
 func (s *guestScreen) Keys() []kit.Binding {
-	findings := s.report.Findings()
-	return slices.Concat(s.scroller.Keys(), []kit.Binding{
-		kit.Key("r", "check again", "Run the checks again", s.examine).Unless(s.running, "The checks are running."),
-		kit.Key("y", "copy fix", "Copy the cause and its fix", func() tea.Cmd { return copyFindings(findings) }).
-			Unless(len(findings) == 0, "There is nothing to fix."),
-	}, s.extra)
+	return append(s.keys(s.examine, "copy fix", s.report.Findings()), s.extra...)
 }
 
 // View implements kit.Screen.
