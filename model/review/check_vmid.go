@@ -56,7 +56,8 @@ func (s *reviewedChange) checkHolder(holder *resourceChange, sure bool) {
 			fmt.Sprintf("VMID %d is freed by %s in the same apply; if the create comes first it fails, and the old guest is destroyed anyway",
 				vmid, nameOf(holder)), fix)
 	default:
-		s.report(model.BlockerIf(sure), "vmid-taken", fmt.Sprintf("VMID %d belongs to %s, which is kept", vmid, nameOf(holder)), check.FreeVMIDFix)
+		s.report(model.BlockerIf(sure), "vmid-taken", fmt.Sprintf("VMID %d belongs to %s, which is kept", vmid, nameOf(holder)),
+			check.FreeVMIDFix)
 	}
 }
 
