@@ -63,6 +63,10 @@ func (g Guest) Import(config GuestConfig, state Attributes) {
 		if change.Outcome == provider.Undone && !isOwnDrive && t.Import.Unreadable.Covering(change.Path) == "" {
 			maps.DeleteFunc(state, func(path string, _ Value) bool { return attrpath.Within(path, change.Path) })
 			maps.Copy(state, valueOf(change))
+			// A device with no settings, such as an empty CD-ROM drive, is recorded too.
+			if fields := slices.Collect(maps.Keys(change.Fields)); len(fields) > 0 && !state.Has(change.Path) {
+				state[change.Path+"."+slices.Min(fields)] = Value{}
+			}
 		}
 	}
 }

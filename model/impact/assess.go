@@ -19,7 +19,7 @@ func Between(before, after model.Resource, options Options) Assessment {
 	a := &assessor{comparison: c, old: before, next: after}
 	a.Differences = c.differences()
 	// An update that changes nothing is still written, and can do harm.
-	written := len(a.Differences) > 0 || options.Sides == Planned && c.Known()
+	written := len(a.Differences) > 0 || options.Sides == Planned && c.Known() || options.Imported && descriptor.Import.AlwaysUpdates
 	if written {
 		a.refine()
 	}

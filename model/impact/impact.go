@@ -86,6 +86,8 @@ type Options struct {
 	Replaced     bool
 	ReplacePaths []string
 	Cluster      Cluster
+	// Imported is set when before is what an import will record.
+	Imported bool
 }
 
 // Cluster is the guest's data from Proxmox. The zero value means that it was not queried.

@@ -127,8 +127,8 @@ func (e editReview) removed(guest model.Guest) Change {
 }
 
 func (e editReview) edited(before, after model.Guest) Change {
-	forced, triggers := e.forcedPaths(after), e.triggeredBy(after)
-	if before.Address == after.Address && len(forced)+len(triggers) == 0 && before.Attributes.Equal(after.Attributes) {
+	forced, triggers, imported := e.forcedPaths(after), e.triggeredBy(after), slices.Contains(e.Imports, after.Address)
+	if !imported && before.Address == after.Address && len(forced)+len(triggers) == 0 && before.Attributes.Equal(after.Attributes) {
 		return Change{}
 	}
 	resource := &resourceChange{
@@ -136,7 +136,7 @@ func (e editReview) edited(before, after model.Guest) Change {
 		before: e.baseline(before, after), after: after.Attributes, was: before.Spec, will: after.Spec, providerVersion: after.ProviderVersion,
 	}
 	assessment := impact.Between(resource.old(), resource.next(), impact.Options{
-		IgnoreChanges: after.IgnoreChanges, ReplacePaths: forced, Replaced: len(triggers) > 0, Cluster: e.cluster(before),
+		IgnoreChanges: after.IgnoreChanges, ReplacePaths: forced, Replaced: len(triggers) > 0, Cluster: e.cluster(before), Imported: imported,
 	})
 	if e.notCreatedYet(before) {
 		return newChange(resource, impact.Assessment{Impact: impact.Create, Differences: assessment.Differences})

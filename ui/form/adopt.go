@@ -45,7 +45,7 @@ func AdoptMany(s *session.Session, fleet event.Fleet, guests []model.LiveGuest) 
 		if err != nil {
 			return nil, err
 		}
-		editor.Survey = extendSurvey(ctx, s, editor.Survey, model.SurveyRequest{Configs: vmids})
+		editor.Survey = extendSurvey(ctx, s, editor.Survey, model.SurveyRequest{Configs: vmids, Pending: vmids})
 		proposal, err := editor.AdoptMany(vmids, editing.AdoptRequest{Keep: true})
 		return &confirmation{editor: editor, proposal: proposal}, err
 	}

@@ -86,8 +86,8 @@ func anyText(values Values, prefix string, paths Path) bool {
 }
 
 func (c *Comparison) meets(when *When) bool {
-	return (when.Needs == "" || anyText(c.Recorded, "", when.Needs)) && !anyText(c.Recorded, "", when.Unless) &&
-		(when.Option == "" || c.config[when.Option] != "") &&
+	return (when.Needs == "" || when.Imported && c.Importing || anyText(c.Recorded, "", when.Needs)) &&
+		!anyText(c.Recorded, "", when.Unless) && (when.Option == "" || c.config[when.Option] != "") &&
 		(!c.clone || when.CloneNeeds == "" || anyText(c.Recorded, "", when.CloneNeeds))
 }
 
@@ -105,7 +105,8 @@ func (c *Comparison) compareGroup(group *OptionGroup) {
 func (c *Comparison) read(setting *Reading, path, device string) (was, is string, differs bool) {
 	raw, form := setting.raw(c.config, device), setting.Form
 	if was = form.in(c.Recorded, path); raw == "" && (was == "" || setting.Unset == kept) {
-		return "", "", false
+		// An import has no earlier value to keep.
+		return was, "", c.Importing && !form.same(was, "")
 	}
 	if is = setting.spelled(raw); was != "" {
 		return was, is, !form.same(was, is)

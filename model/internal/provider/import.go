@@ -19,6 +19,8 @@ type Import struct {
 	Extra func(declared Values, config map[string]string) (path, text string)
 	// DeleteNeeds is an attribute that a delete requires but an import leaves empty, so one plan cannot both import and replace the guest.
 	DeleteNeeds Path
+	// AlwaysUpdates is set when an import leaves out some of the provider's own settings, so that an update always follows it.
+	AlwaysUpdates bool
 	// KeepsUndeclared is set when the provider does not touch disks and NICs that the files omit.
 	KeepsUndeclared bool
 }

@@ -44,6 +44,8 @@ type When struct {
 	Span
 	// Needs is an attribute that must be set in the state, and Unless one that must not be.
 	Needs, Unless Path
+	// Imported is set when an import reads the settings, whatever the files have.
+	Imported bool
 	// Option is an option that the guest must have in Proxmox.
 	Option string
 	// CloneNeeds is like Needs, but applies only to clones, which inherit undeclared settings from their template.

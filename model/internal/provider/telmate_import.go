@@ -2,6 +2,7 @@ package provider
 
 var telmateVMImport = Import{
 	Unreadable: "clone clone_id full_clone pxe efidisk tpm_state ssh_user os_network_config force_recreate_on_change_of",
+	Unkept:     "cipassword", AlwaysUpdates: true,
 	Settings: []LiveSetting{
 		{Path: "onboot", Option: "onboot", Flag: true},
 		{Path: "start_at_node_boot", Option: "onboot", Flag: true},

@@ -132,13 +132,13 @@ func holdsNoVolume(values Values, slot string) bool {
 var telmateVMRefresh = &Refresh{
 	Pool: true, HAState: "hastate",
 	Options: append(telmateMappedPCIs(), []OptionGroup{
-		{When{Needs: "cpu.0.cores"}, []Reading{
+		{When{Needs: "cpu.0.cores", Imported: true}, []Reading{
 			{"cpu.0.cores", "cores", "1", asNumber}, {"cpu.0.sockets", "sockets", "1", asNumber},
 			{"cpu.0.type", "cpu:|cputype", "host", asText}, {"cpu.0.vcores", "vcpus", "0", asNumber},
 			{"cpu.0.limit", "cpulimit", "0", asNumber}, {"cpu.0.numa", "numa", "", asFlag}, {"cpu.0.units", "cpuunits", "0", asNumber},
 			{"cpu.0.affinity", "affinity", "", asText},
 		}},
-		{When{Needs: "cpu.0.cores"}, telmateCPUFlags},
+		{When{Needs: "cpu.0.cores", Imported: true}, telmateCPUFlags},
 		{When{Unless: "cpu.0.cores"}, []Reading{
 			{"cores", "cores", kept, asNumber}, {"sockets", "sockets", kept, asNumber}, {"numa", "numa", kept, asFlag},
 			{"vcpus", "vcpus", kept, asDigits},

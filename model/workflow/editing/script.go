@@ -1,6 +1,7 @@
 package editing
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -147,7 +148,7 @@ func (p *Proposal) Widen(request *model.SurveyRequest, state *model.State) (more
 		}
 	}
 	for _, change := range p.Changes {
-		more = askWhatIsPending(request, change, state) || more
+		more = p.askWhatIsPending(request, change, state) || more
 		if change.Guest && change.LosesData() && !request.Backups {
 			request.Backups, more = true, true
 		}
@@ -164,15 +165,20 @@ func (p *Proposal) Widen(request *model.SurveyRequest, state *model.State) (more
 }
 
 // askWhatIsPending requests the pending changes of a guest whose restart depends on them, and reports whether the request grew.
-func askWhatIsPending(request *model.SurveyRequest, change review.Change, state *model.State) bool {
-	if state == nil || !provider.For(change.Type).HeedsPending() {
+func (p *Proposal) askWhatIsPending(request *model.SurveyRequest, change review.Change, state *model.State) bool {
+	if !provider.For(change.Type).HeedsPending() {
 		return false
 	}
-	at := slices.IndexFunc(state.Guests, func(guest model.RecordedGuest) bool { return guest.Address == change.Address })
-	if at < 0 || slices.Contains(request.Pending, state.Guests[at].VMID) {
+	vmid, recorded := 0, cmp.Or(state, &model.State{}).Guests
+	if at := slices.IndexFunc(p.intent.adopted, func(a adopting.Adoptee) bool { return a.Address == change.Address }); at >= 0 {
+		vmid = p.intent.adopted[at].Live.VMID
+	} else if at := slices.IndexFunc(recorded, func(guest model.RecordedGuest) bool { return guest.Address == change.Address }); at >= 0 {
+		vmid = recorded[at].VMID
+	}
+	if vmid == 0 || slices.Contains(request.Pending, vmid) {
 		return false
 	}
-	request.Configs, request.Pending = append(request.Configs, state.Guests[at].VMID), append(request.Pending, state.Guests[at].VMID)
+	request.Configs, request.Pending = append(request.Configs, vmid), append(request.Pending, vmid)
 	return true
 }
 

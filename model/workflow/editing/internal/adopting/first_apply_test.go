@@ -53,7 +53,7 @@ resource "proxmox_virtual_environment_container" "ct" {
 	} {
 		live := maps.Clone(plain[c.kind])
 		live[c.option] = c.value
-		got := firstApply(guests[c.kind], model.LiveGuest{VMID: 101, Kind: c.kind, Node: "pve1", Status: "running"}, live)
+		got := firstApply(guests[c.kind], model.LiveGuest{VMID: 101, Kind: c.kind, Node: "pve1", Status: "running"}, surveyOf(live))
 		if got.Impact != c.want {
 			t.Errorf("with %s=%s, got %s for %+v, want %s", c.option, c.value, got.Impact, got.Differences, c.want)
 		}

@@ -37,7 +37,7 @@ func Import(d *draft.Draft, all []Adoptee, keep bool) (_ *draft.Draft, known []r
 	var unsure []model.Guest
 	for _, a := range all {
 		guest, _ := d.Guest(a.Address)
-		first := firstApply(guest, a.Live, a.config)
+		first := firstApply(guest, a.Live, d.Base.Survey)
 		if first.Impact != impact.None {
 			first.Imported, first.PreviousAddress = true, ""
 			known = append(known, first)
@@ -82,7 +82,7 @@ func ignoreReplaceCauses(d *draft.Draft, all []Adoptee) *draft.Draft {
 	guestsOf := map[string][]model.Guest{}
 	for _, a := range all {
 		guest, _ := d.Guest(a.Address)
-		first := firstApply(guest, a.Live, a.config)
+		first := firstApply(guest, a.Live, d.Base.Survey)
 		causes := unreadableIn(first)
 		for _, path := range first.ReplacePaths {
 			if provider.For(guest.Type).Import.Unreadable.Covering(path) == "" {

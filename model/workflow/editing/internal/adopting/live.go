@@ -206,7 +206,8 @@ func deviceCountEdits(above fieldtree.Path, fields []config.Field) (assignments 
 
 // firstApply compares a declared guest with what its import will record.
 // Without the live configuration, only the attributes that an import cannot read differ.
-func firstApply(guest model.Guest, live model.LiveGuest, config model.GuestConfig) review.Change {
+func firstApply(guest model.Guest, live model.LiveGuest, survey *model.Survey) review.Change {
+	config := AdopteeOf(draft.Base{Survey: survey}, live).config
 	recorded, spec := guest, config.Spec(live)
 	recorded.Attributes = maps.Clone(guest.Attributes)
 	t := provider.For(guest.Type)
@@ -228,13 +229,20 @@ func firstApply(guest model.Guest, live model.LiveGuest, config model.GuestConfi
 			}
 		}
 	}
+	if config != nil && t.Rules.Defaults[t.Paths.Started.In(model.Attributes{})] == "running" {
+		recorded.Attributes[t.Paths.Started.In(guest.Attributes)] = model.Value{Text: live.Status}
+	}
 	if t.Import.Extra != nil && config != nil {
 		if path, text := t.Import.Extra(guest.Attributes, config); path != "" {
 			recorded.Attributes[path] = model.Value{Text: text}
 		}
 	}
 	recorded.Spec, _ = model.SpecOf(recorded.Resource)
-	for _, change := range review.Declared([]model.Guest{recorded}, []model.Guest{guest}, review.Edit{}) {
+	// The review finds a guest in the survey by the id in its state.
+	entry := model.Resource{Address: guest.Address, Attributes: model.Attributes{"id": {Text: strconv.Itoa(live.VMID)}}}
+	state := &model.State{Guests: []model.RecordedGuest{{Resource: entry}}}
+	edit := review.Edit{State: state, Survey: survey, Imports: []string{guest.Address}}
+	for _, change := range review.Declared([]model.Guest{recorded}, []model.Guest{guest}, edit) {
 		return change
 	}
 	return review.Change{Impact: impact.None}
