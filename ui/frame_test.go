@@ -13,6 +13,7 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/config"
+	"pvefleet/model/journal"
 	"pvefleet/model/workflow/overview"
 	"pvefleet/model/workflow/watching"
 	"pvefleet/ui/event"
@@ -261,8 +262,17 @@ func BenchmarkFleetUpdate(b *testing.B) {
 }
 
 func TestAnEditDuringAnApplyWarnsThatItStopsARoll(t *testing.T) {
-	c := openFleet(t, 0).send(event.Applying{Running: true}).press("d").expect("Save?", "An apply is running")
-	if strings.Contains(c.send(event.Applying{}).screen(), "An apply is running") {
+	c := openFleet(t, 0)
+	folder, err := journal.FolderFor("../testdata/fleets/tfvars-map")
+	if err != nil {
+		t.Fatal(err)
+	}
+	claim, err := folder.Begin(journal.Record{Steps: journal.RollStep}, journal.WithoutPlan(nil))
+	if err != nil {
+		t.Fatal(err)
+	}
+	c.send(event.Applying{Running: true}).press("d").expect("Save?", "rolling apply is running")
+	if claim.Close(); strings.Contains(c.send(event.Applying{}).screen(), "apply is running") {
 		t.Errorf("the warning outlasts the apply:\n%s", c.screen())
 	}
 }

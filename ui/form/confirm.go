@@ -26,10 +26,15 @@ type confirmation struct {
 	width    int
 	lines    []string
 	saving   bool
+	// applying is set while a running apply may be disturbed, and warnings then say how.
 	applying bool
+	warnings []model.Finding
 }
 
-const stopsApply = "An apply is running. If it is a roll, a restore or still backing up, saving now stops it at its next step."
+type disturbs struct {
+	owner    *confirmation
+	warnings []model.Finding
+}
 
 type saved struct {
 	owner *confirmation
@@ -45,7 +50,12 @@ func (c *confirmation) Update(msg tea.Msg) tea.Cmd {
 		c.form.openingDiff = false
 	}
 	if run, ok := msg.(event.Applying); ok {
-		c.applying = run.Running && !run.BackupOnly
+		c.applying = run.Running
+		editor := c.editor
+		return func() tea.Msg { return disturbs{c, editor.Disturbs()} }
+	}
+	if answer, ok := msg.(disturbs); ok && answer.owner == c {
+		c.applying, c.warnings = len(answer.warnings) > 0, answer.warnings
 	}
 	result, ok := msg.(saved)
 	if !ok || result.owner != c {
@@ -82,10 +92,7 @@ func (c *confirmation) View(width, height int) string {
 	}
 	// The border needs some of the line.
 	title := kit.Fit(kit.Title("Save? "+c.proposal.Summary), max(width-kit.Width(verdict)-6, 8))
-	above := []string{kit.Spread(title, verdict, width)}
-	if c.applying {
-		above = append(above, kit.Message(model.Warning, stopsApply, width)...)
-	}
+	above := append([]string{kit.Spread(title, verdict, width)}, kit.Findings(c.warnings, width)...)
 	return strings.Join(above, "\n") + "\n" + c.scroller.View(c.lines, height-len(above))
 }
 

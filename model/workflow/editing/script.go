@@ -111,6 +111,10 @@ func (s Script) propose(ctx context.Context, options ScriptOptions, propose func
 	if s.Survey != nil && options.Inspect == 0 {
 		s.askAgents(ctx, proposal)
 	}
+	if !proposal.Empty() {
+		proposal.Findings = append(proposal.Findings, editor.Disturbs()...)
+		check.Sort(proposal.Findings)
+	}
 	proposal.noteUnread("the state", stateErr)
 	proposal.noteUnread("the cluster", surveyErr)
 	return editor, proposal, ctx.Err()
