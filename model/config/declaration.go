@@ -80,6 +80,8 @@ type Entry struct {
 	Variable *Variable
 	// Resource is the resource block, where an attribute that has no field in the entry can be written.
 	Resource *Node
+	// Overrides are the blocks of override files that apply to Node.
+	Overrides []*Node
 }
 
 // Collection is a map or list whose members declare guests. It may be empty.

@@ -181,6 +181,9 @@ func (r *Root) Entry(address string) (Entry, error) {
 		Node: n, Body: n.Container(), Collection: n.Parent, Companions: slices.Clone(found.companions), Guests: slices.Clone(r.sharing[n]),
 		Variable: r.variableAt(n), Resource: r.instances[address].block.parts[0],
 	}
+	if found.of != nil && found.of.block.parts[0] == n {
+		described.Overrides = slices.Clone(found.of.block.parts[1:])
+	}
 	described.Group = found.multiplied || len(described.Guests) > 1
 	described.Fields, described.Typed = r.fieldsOf(address, found)
 	switch {

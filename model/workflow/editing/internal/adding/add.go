@@ -8,6 +8,7 @@ import (
 	"pvefleet/model"
 	"pvefleet/model/check"
 	"pvefleet/model/config"
+	"pvefleet/model/tfaddr"
 	"pvefleet/model/workflow/editing/internal/draft"
 	"pvefleet/model/workflow/editing/internal/lookup"
 	"pvefleet/model/workflow/editing/internal/solve"
@@ -57,7 +58,32 @@ func addCopies(d *draft.Draft, from blueprint, names []string, request Request) 
 	if err != nil {
 		return nil, err
 	}
-	return customise(d, request, from.like)
+	if d, err = customise(d, request, from.like); err == nil {
+		noteOverrides(d, *from.like)
+	}
+	return d, err
+}
+
+// noteOverrides warns about what override files set in the original's block. They go by its label, so they do not reach a copy.
+func noteOverrides(d *draft.Draft, like model.Guest) {
+	copied := d.Added()[0]
+	entry, err := d.Base.Root.Entry(like.Address)
+	if err != nil || tfaddr.Block(copied.Address) == tfaddr.Block(like.Address) {
+		return
+	}
+	var left []string
+	for _, override := range entry.Overrides {
+		for _, setting := range override.Children {
+			left = append(left, cmp.Or(strings.Join(setting.Labels, " "), setting.Key)+" ("+setting.Location.String()+")")
+		}
+	}
+	if len(left) > 0 {
+		d.AddNotes(model.Finding{
+			Code: "copy-not-overridden", Severity: model.Warning, Address: copied.Address,
+			Message: copied.Label() + " does not get what an override file sets for " + like.Label() + ": " + wording.List(left),
+			Fix:     "Set what it needs in its own block, or add an override for it.",
+		})
+	}
 }
 
 func sharesWithOriginal(d *draft.Draft) bool {
