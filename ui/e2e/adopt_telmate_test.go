@@ -84,7 +84,7 @@ func TestAdoptWithTelmateNeverLooksMilderThanItsPlan(t *testing.T) {
 				maps.DeleteFunc(config, func(_, value string) bool { return value == "" })
 				l.cluster.Add(sim.Guest{VMID: vmid, Kind: model.KindVM, Node: "pve1", Running: name != "stopped", Config: config})
 				if adopt = append(adopt, strconv.Itoa(vmid)); name == "pending" {
-					l.cluster.Configure(vmid, model.GuestConfig{"ostype": "other"})
+					must(t, l.cluster.Configure(vmid, model.GuestConfig{"ostype": "other"}))
 				}
 			}
 			l.terraform("init").ok()

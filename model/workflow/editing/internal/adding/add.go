@@ -74,7 +74,7 @@ func noteOverrides(d *draft.Draft, like model.Guest) {
 	var left []string
 	for _, override := range entry.Overrides {
 		for _, setting := range override.Children {
-			left = append(left, cmp.Or(strings.Join(setting.Labels, " "), setting.Key)+" ("+setting.Location.String()+")")
+			left = append(left, cmp.Or(strings.Join(setting.Labels, " "), setting.Key)+" ("+setting.String()+")")
 		}
 	}
 	if len(left) > 0 {
