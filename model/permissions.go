@@ -49,7 +49,7 @@ func (p Permissions) SeesAll() bool { return p.Allows("/vms", "VM.Audit") }
 
 // MissingForBackup lists the privileges that the caller lacks to back a guest up to a storage, each as "PRIVILEGE on PATH".
 func (p Permissions) MissingForBackup(storage string, vmid int) (missing []string) {
-	for _, need := range [][2]string{{"VM.Backup", GuestACL(vmid)}, {"Datastore.AllocateSpace", "/storage/" + storage}} {
+	for _, need := range [][2]string{{"VM.Backup", GuestACL(vmid)}, {"Datastore.AllocateSpace", StorageACL(storage)}} {
 		if !p.Allows(need[1], need[0]) {
 			missing = append(missing, need[0]+" on "+need[1])
 		}

@@ -99,8 +99,7 @@ func (m configModule) provisions(block string) bool {
 func constantsOf(expressions any) any {
 	switch tree := expressions.(type) {
 	case []any:
-		constants := lists.Map(tree, constantsOf)
-		return constants
+		return lists.Map(tree, constantsOf)
 	case map[string]any:
 		if constant, ok := tree["constant_value"]; ok {
 			return constant

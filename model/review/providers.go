@@ -101,11 +101,7 @@ func (p *Plan) providerFindings() (findings []model.Finding) {
 		}
 	}
 	if len(forks) > 0 && len(p.providers) > 0 {
-		findings = append(findings, model.Finding{
-			Code: "provider-other", Severity: model.Warning, Fix: "Assume that an update may restart its guest.",
-			Message: fmt.Sprintf("pvefleet has no rules for %s, so it uses those of the provider that has the same resource types",
-				slices.Min(forks)),
-		})
+		findings = append(findings, ForkWarning(slices.Min(forks)))
 	}
 	for _, used := range p.providers {
 		known := provider.BySource(used.Source)
@@ -124,6 +120,14 @@ func (p *Plan) providerFindings() (findings []model.Finding) {
 		}
 	}
 	return findings
+}
+
+// ForkWarning says which rules a fork or a private copy of a provider gets.
+func ForkWarning(source string) model.Finding {
+	return model.Finding{
+		Code: "provider-other", Severity: model.Warning, Fix: "Assume that an update may restart its guest.",
+		Message: fmt.Sprintf("pvefleet has no rules for %s, so it uses those of the provider that has the same resource types", source),
+	}
 }
 
 func providerTooOld(known *provider.Provider, version string) model.Finding {

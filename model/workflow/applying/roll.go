@@ -11,6 +11,7 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/journal"
+	"pvefleet/model/lists"
 	"pvefleet/model/review"
 	"pvefleet/model/rolling"
 	"pvefleet/model/workflow/health"
@@ -194,10 +195,7 @@ func (r Rollout) notes(survey *model.Survey) (notes []model.Finding) {
 			"If you set a check, the roll uses that instead.")
 	}
 	if clashes := r.roll.Clashes; clashes != nil {
-		texts := make([]string, len(clashes))
-		for i, clash := range clashes {
-			texts[i] = fmt.Sprintf("%s (%s, then %s)", clash.IP, clash.Holder, clash.Taker)
-		}
+		texts := lists.Map(clashes, func(c rolling.Clash) string { return fmt.Sprintf("%s (%s, then %s)", c.IP, c.Holder, c.Taker) })
 		add(model.Warning, "roll-address-clash", "Two guests may have one address during the roll: "+model.FirstNames(texts, clashesNamed),
 			"Free the address in one apply, and reuse it in the next.")
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"pvefleet/model/config"
+	"pvefleet/model/lists"
 	"pvefleet/model/review"
 	"pvefleet/model/workflow/overview"
 )
@@ -84,10 +85,8 @@ func (c Checkout) visibleToGit(ctx context.Context, changes []review.Change, roo
 }
 
 func restoresOf(change review.Change) []review.Restore {
-	if at := slices.IndexFunc(change.Remedies, isRevert); at >= 0 {
-		return change.Remedies[at].Restores
-	}
-	return nil
+	revert, _ := lists.Find(change.Remedies, isRevert)
+	return revert.Restores
 }
 
 // editedSince reports whether the values that the plan changes were edited, not just other values of the guest.

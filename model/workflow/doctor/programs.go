@@ -11,6 +11,7 @@ import (
 
 	"pvefleet/model"
 	"pvefleet/model/internal/provider"
+	"pvefleet/model/review"
 	"pvefleet/model/versions"
 )
 
@@ -60,8 +61,7 @@ func (e *examination) provider(c *Check) {
 		e.checkProviderVersion(c, used)
 	}
 	if source := e.Root.Requirements().ProviderSource; provider.IsFork(source) {
-		c.add(model.Warning, "provider-other", "Assume that an update may restart its guest.",
-			"pvefleet has no rules for %s, so it uses those of the provider that has the same resource types", source)
+		c.Findings = append(c.Findings, review.ForkWarning(source))
 	}
 	c.Summary = cmp.Or(strings.Join(summaries, ", "), "the root uses no Proxmox provider")
 }

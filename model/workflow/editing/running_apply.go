@@ -30,8 +30,11 @@ func (e Editor) Disturbs() []model.Finding {
 // awaitsCheck reports whether the apply has a check of the files that it has not yet passed.
 func awaitsCheck(apply journal.Apply) bool {
 	number := slices.Index(strings.Fields(apply.Steps), journal.CheckStep) + 1
+	if number == 0 {
+		return false
+	}
 	events, _, _ := apply.Events(0)
-	return number > 0 && !slices.ContainsFunc(events, func(event model.Event) bool {
+	return !slices.ContainsFunc(events, func(event model.Event) bool {
 		return event.Kind == model.EventStep && event.ID == strconv.Itoa(number) && event.Action == string(journal.Applied)
 	})
 }

@@ -49,10 +49,7 @@ func (w *Way) dropped() (findings []model.Finding) {
 		}
 	}
 	if len(unread) > 0 {
-		var names []string
-		for _, kind := range unread {
-			names = append(names, tieNames[kind])
-		}
+		names := lists.Map(unread, func(kind model.TieKind) string { return tieNames[kind] })
 		findings = append(findings, model.Finding{
 			Code: "ties-unknown", Severity: model.Note, Fix: "Check in Proxmox. Reading them requires Sys.Audit on /.",
 			Message: fmt.Sprintf("pvefleet cannot tell whether Proxmox dropped %s from %s", w.name, strings.Join(lists.SortedSet(names), ", ")),

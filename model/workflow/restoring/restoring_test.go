@@ -105,13 +105,19 @@ func TestAKilledRestoreIsFinishedByTheNext(t *testing.T) {
 	}
 }
 
+// killedRestore destroys the guest, and kills its restore at the given moment.
+func killedRestore(t *testing.T, moment int) *rig {
+	r := newRig(t)
+	r.destroy()
+	r.killAt = moment
+	r.run(r.offer().Suggested(), backingup.Plan{})
+	return r
+}
+
 func TestAGuestThatWasUsedSinceTheKillIsNotOverwrittenUnasked(t *testing.T) {
 	for _, used := range []bool{false, true} {
 		t.Run(fmt.Sprint("used: ", used), func(t *testing.T) {
-			r := newRig(t)
-			r.destroy()
-			r.killAt = 3
-			r.run(r.offer().Suggested(), backingup.Plan{})
+			r := killedRestore(t, 3)
 			if used {
 				r.must(errors.Join(r.cluster.PowerAs("ann@pve", 101, "start"), r.cluster.PowerAs("ann@pve", 101, "stop")))
 			}
@@ -123,10 +129,7 @@ func TestAGuestThatWasUsedSinceTheKillIsNotOverwrittenUnasked(t *testing.T) {
 }
 
 func TestAUsedGuestIsStillAskedForAfterASecondRunThatGotNowhere(t *testing.T) {
-	r := newRig(t)
-	r.destroy()
-	r.killAt = 3
-	r.run(r.offer().Suggested(), backingup.Plan{})
+	r := killedRestore(t, 3)
 	r.must(errors.Join(r.cluster.PowerAs("ann@pve", 101, "start"), r.cluster.PowerAs("ann@pve", 101, "stop")))
 	// Tasks are timed in whole seconds.
 	time.Sleep(time.Until(time.Now().Truncate(time.Second).Add(time.Second)))
@@ -139,10 +142,7 @@ func TestAUsedGuestIsStillAskedForAfterASecondRunThatGotNowhere(t *testing.T) {
 }
 
 func TestAPlanWarnsOfAnUnfinishedRestoreOnlyWhileItsGuestIsDeclared(t *testing.T) {
-	r := newRig(t)
-	r.destroy()
-	r.killAt = 2
-	r.run(r.offer().Suggested(), backingup.Plan{})
+	r := killedRestore(t, 2)
 	for _, declared := range []bool{true, false} {
 		if !declared {
 			r.edit("remove db")
